@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.18)
+project(tarn VERSION 0.1.0 LANGUAGES C)
+
+option(TARN_TESTS "Build the unit tests (needs cmocka)" OFF)
+option(TARN_WERROR "Treat warnings as errors" OFF)
+set(TARN_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+
+include(cmake/Flags.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Kernels.cmake)
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER library_sources EXCLUDE REGEX "/src/(cli|kernel)/[^/]*$")
+tarn_kernel_objects(kernel_objects)
+add_library(libtarn STATIC ${library_sources} ${kernel_objects})
+set_target_properties(libtarn PROPERTIES OUTPUT_NAME tarn)
+target_link_libraries(libtarn PUBLIC tarn_flags tarn_dependencies)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+if(cli_sources)
+    add_executable(tarn ${cli_sources})
+    target_link_libraries(tarn PRIVATE libtarn)
+endif()
+
+if(TARN_TESTS)
+    enable_testing()
+    add_subdirectory(tests/unit)
+endif()

@@ -1,0 +1,22 @@
+# The compiler flags that every target shares, as the interface library tarn_flags.
+add_library(tarn_flags INTERFACE)
+target_include_directories(tarn_flags INTERFACE ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(tarn_flags INTERFACE _GNU_SOURCE TARN_VERSION="${PROJECT_VERSION}")
+target_compile_options(tarn_flags INTERFACE
+    -g -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2
+    -Wno-missing-field-initializers
+    # Vectors and rows are raw memory that is read at several widths.
+    -fno-strict-aliasing
+    # A fused multiply-add rounds differently, and answers must not depend on the CPU level.
+    -ffp-contract=off
+    -fno-math-errno)
+
+if(TARN_WERROR)
+    target_compile_options(tarn_flags INTERFACE -Werror)
+endif()
+
+if(TARN_SANITIZE)
+    target_compile_options(tarn_flags INTERFACE
+        -O1 -fsanitize=${TARN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    target_link_options(tarn_flags INTERFACE -fsanitize=${TARN_SANITIZE})
+endif()

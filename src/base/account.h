@@ -1,0 +1,17 @@
+// An account takes memory from the pool on behalf of one owner (a query, an operator, the cache)
+// and records how much, in itself and in its parents. Threads: any.
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/pool.h"
+
+typedef struct Account {
+    Pool *pool;
+    struct Account *parent; // May be NULL.
+    atomic_size_t used_bytes, peak_bytes;
+} Account;
+
+void account_init(Account *account, Pool *pool, Account *parent);
+MUST_USE void *account_take(Account *account, size_t bytes, Error *err);
+void account_give(Account *account, void *piece, size_t bytes);

@@ -1,0 +1,55 @@
+#include "base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/utf8.h"
+
+// Messages quote file contents and get cut short, and clients refuse text that is not UTF-8.
+static void repair_text(char *text) {
+    size_t length = strlen(text);
+    size_t at = utf8_valid_prefix(text, length);
+    while (at < length) {
+        text[at] = '?';
+        at += utf8_valid_prefix(text + at, length - at);
+    }
+}
+
+PRINTF_LIKE(3, 0)
+static void format_text(char *out, size_t capacity, const char *format, va_list arguments) {
+    (void)vsnprintf(out, capacity, format, arguments);
+    repair_text(out);
+}
+
+void error_set(Error *err, int32_t position, const char *sqlstate, const char *format, ...) {
+    Error fresh = {.position = position}; // The arguments may point into `err`.
+    memcpy(fresh.sqlstate, sqlstate, sizeof fresh.sqlstate - 1);
+    va_list arguments;
+    va_start(arguments, format);
+    format_text(fresh.message, sizeof fresh.message, format, arguments);
+    va_end(arguments);
+    *err = fresh;
+}
+
+void error_hint(Error *err, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    format_text(err->hint, sizeof err->hint, format, arguments);
+    va_end(arguments);
+}
+
+void error_context(Error *err, const char *format, ...) {
+    char context[sizeof err->message / 2];
+    va_list arguments;
+    va_start(arguments, format);
+    format_text(context, sizeof context, format, arguments);
+    va_end(arguments);
+
+    Error combined;
+    error_set(&combined, 0, err->sqlstate, "%s: %s", context, err->message);
+    memcpy(err->message, combined.message, sizeof err->message);
+}
+
+bool error_is(const Error *err, const char *sqlstate) {
+    return strcmp(err->sqlstate, sqlstate) == 0;
+}

@@ -1,0 +1,44 @@
+// Hash functions. Tables and partitions use a hash's high bits, which are the best mixed.
+#pragma once
+
+#include "base/base.h"
+
+#define HASH_MULTIPLIER 0x9E3779B97F4A7C15ULL
+#define HASH_MULTIPLIER_INVERSE 0xF1DE83E19937733DULL
+
+// A bijection, so a table can store the hash in place of the key. The second round spreads keys
+// that form an arithmetic sequence with an unlucky step.
+static inline uint64_t hash_word(uint64_t word) {
+    word *= HASH_MULTIPLIER;
+    word ^= word >> 32;
+    return word * HASH_MULTIPLIER;
+}
+
+static inline uint64_t hash_word_inverse(uint64_t hash) {
+    hash *= HASH_MULTIPLIER_INVERSE;
+    hash ^= hash >> 32;
+    return hash * HASH_MULTIPLIER_INVERSE;
+}
+
+// Mixes 16 bytes into `state` with one wide multiplication.
+static inline uint64_t hash_pair(uint64_t first, uint64_t second, uint64_t state) {
+    UInt128 product = (UInt128)(first ^ state ^ 0xC2B2AE3D27D4EB4FULL) * (second ^ HASH_MULTIPLIER);
+    // Adding the input keeps one half from erasing the other when its factor is zero.
+    return ((uint64_t)product ^ (uint64_t)(product >> 64)) + (first ^ state) + second;
+}
+
+static inline uint64_t hash_bytes(const void *data, size_t length, uint64_t seed) {
+    const uint8_t *bytes = data;
+    uint64_t state = seed + length * HASH_MULTIPLIER;
+    if (length < 8) {
+        uint64_t word = 0;
+        for (size_t i = 0; i < length; i++)
+            word |= (uint64_t)bytes[i] << (8 * i);
+        return hash_word(word ^ state);
+    }
+    for (size_t at = 0; at + 16 < length; at += 16)
+        state = hash_pair(load_u64(bytes + at), load_u64(bytes + at + 8), state);
+    // The last two words overlap earlier ones instead of being padded.
+    const uint8_t *end = bytes + length;
+    return hash_pair(load_u64(end - MIN(length, 16)), load_u64(end - 8), state) * HASH_MULTIPLIER;
+}

@@ -1,0 +1,93 @@
+// What an operator implements. A pipeline is one source, any number of transforms and one sink, and
+// it runs as one task for each worker. A blocking operator is the sink of one pipeline and the
+// source of the next, with the same global state in both. Pipelines run one after another.
+#pragma once
+
+#include "exec/query.h"
+
+typedef struct Pipeline Pipeline;
+
+// What all tasks share about one plan node.
+typedef struct Operator {
+    const Plan *plan;
+    const PlanNode *node;
+    const QueryOptions *options;
+    uint32_t max_tasks;
+    void *global;
+    // Lives until the operator's output has been consumed. Only for the calls that run alone.
+    Arena *arena;
+} Operator;
+
+// One task's use of an operator in one role.
+typedef struct Op {
+    Operator *shared;
+    void *global; // The same as shared->global.
+    void *local;  // One for each task, so it needs no lock.
+    Pipeline *pipeline;
+    uint32_t task;   // Below shared->max_tasks.
+    uint64_t morsel; // The one that the task is working on. Rises in each task.
+    // This task's own. A sink's lives as long as shared->arena, so the global state may take over
+    // what is in it; a source's or transform's ends with the pipeline.
+    Arena *arena;
+    Arena *scratch; // Reset before each call that takes or gives a batch.
+} Op;
+
+typedef enum Step {
+    STEP_NEEDS_INPUT, // This input is used up. For a source: the morsel has ended, with no batch.
+    STEP_HAS_MORE,    // Call again, with the same input.
+    STEP_BLOCKED,     // Nothing was done. The task parks, and calls again with the same input.
+    STEP_DONE,        // No more input is wanted from any task.
+} Step;
+
+typedef bool OpInit(Op *op, Error *err);
+
+// A source or transform may give an empty batch. `*step` starts as STEP_NEEDS_INPUT.
+typedef struct SourceOps {
+    bool (*begin)(Operator *shared, uint64_t *morsel_count, Error *err); // Once, alone.
+    OpInit *init_local;                                                  // Optional.
+    bool (*open_morsel)(Op *op, Error *err);
+    bool (*next)(Op *op, Batch *out, Step *step, Error *err);
+} SourceOps;
+
+typedef struct TransformOps {
+    OpInit *init_local; // Optional.
+    bool (*apply)(Op *op, const Batch *in, Batch *out, Step *step, Error *err);
+} TransformOps;
+
+// Work that a sink has left once its input has ended: `run` is called for each index below `count`,
+// in parallel. Each call should be short, because cancellation is checked between them.
+typedef struct FinishPhase {
+    uint64_t count;
+    bool (*run)(Op *op, uint64_t index, Error *err);
+} FinishPhase;
+
+typedef struct SinkOps {
+    OpInit *init_local; // Called for every task, even one that gets no input.
+    bool (*consume)(Op *op, const Batch *in, Step *step, Error *err); // `in` is not empty.
+    // Optional. Once for each task when its input has ended; tasks call it side by side.
+    bool (*combine)(Op *op, Error *err);
+    // Optional. Called alone, with every task's Op, and again after each phase that it asks for,
+    // until it leaves `phase->count` at zero. Phases run with those same Ops.
+    bool (*finish)(Op *const *ops, uint32_t task_count, FinishPhase *phase, Error *err);
+} SinkOps;
+
+// One kind of plan node: a source, a transform, or a sink with a source.
+typedef struct OperatorOps {
+    bool (*init)(Operator *shared, Error *err); // Optional. Once, before any pipeline runs.
+    const SourceOps *source;
+    const TransformOps *transform;
+    const SinkOps *sink;
+    // Optional. Appends what the operator did, for EXPLAIN ANALYZE, just before its state ends.
+    void (*describe)(const Operator *shared, Buffer *out);
+} OperatorOps;
+
+// Whether every earlier morsel of the pipeline has ended. A task that blocks because they have not
+// is woken when that changes.
+bool op_is_first(const Op *op);
+
+// Fails with 57014 if the query has been cancelled or has failed: for loops longer than a batch.
+MUST_USE bool op_check_cancelled(const Op *op, Error *err);
+
+// Where each of `wanted` stands among `available`, which holds them all.
+MUST_USE bool column_positions(ColumnList wanted, ColumnList available, Arena *arena,
+                               uint32_t **out, Error *err);

@@ -1,0 +1,59 @@
+// Builds expressions, applying PostgreSQL's rules for types: overloads are resolved, casts are
+// inserted, and quoted literals (TYPE_UNKNOWN) take the type that their context asks for. Every
+// function returns NULL on failure. Argument arrays are copied.
+#pragma once
+
+#include "expr/cast.h"
+#include "expr/expr.h"
+
+typedef struct ExprBuilder {
+    Arena *arena;
+    int32_t position; // Given to new nodes and to errors.
+    Error *err;
+} ExprBuilder;
+
+MUST_USE const Expr *build_column(const ExprBuilder *builder, ColumnId column, Type type);
+
+// Copies long text into the arena.
+MUST_USE const Expr *build_constant(const ExprBuilder *builder, Value value);
+
+// A numeric literal with an optional leading minus: integer, bigint, numeric or double precision.
+MUST_USE const Expr *build_number(const ExprBuilder *builder, const char *text);
+
+// Returns `arg` itself if it has the type. A quoted literal is converted at once.
+MUST_USE const Expr *build_cast(const ExprBuilder *builder, const Expr *arg, Type type,
+                                CastContext context);
+
+// A bare `::numeric`, whose precision and scale follow from the argument.
+MUST_USE const Expr *build_numeric_cast(const ExprBuilder *builder, const Expr *arg);
+
+// Requires a boolean, as the argument of `construct` (such as "WHERE").
+MUST_USE const Expr *build_condition(const ExprBuilder *builder, const Expr *arg,
+                                     const char *construct);
+
+// Casts `exprs`, in place, to their common type; text if all are quoted literals.
+MUST_USE bool build_common_type(const ExprBuilder *builder, const Expr **exprs, uint32_t count,
+                                const char *construct);
+
+// A scalar function, or an operator by its symbol. NULLIF, GREATEST and LEAST are calls too.
+MUST_USE const Expr *build_call(const ExprBuilder *builder, const char *name,
+                                const Expr *const *args, uint32_t count);
+
+MUST_USE const Expr *build_compare(const ExprBuilder *builder, CompareOp op, const Expr *left,
+                                   const Expr *right);
+
+// `kind` is EXPR_AND or EXPR_OR. Takes any number of arguments and flattens nested ones.
+MUST_USE const Expr *build_junction(const ExprBuilder *builder, ExprKind kind,
+                                    const Expr *const *args, uint32_t count);
+MUST_USE const Expr *build_not(const ExprBuilder *builder, const Expr *arg);
+MUST_USE const Expr *build_is_null(const ExprBuilder *builder, const Expr *arg);
+
+// Items that are not constants become equalities joined by OR.
+MUST_USE const Expr *build_in(const ExprBuilder *builder, const Expr *arg, const Expr *const *items,
+                              uint32_t count);
+
+// `args` is laid out as in EXPR_CASE.
+MUST_USE const Expr *build_case(const ExprBuilder *builder, const Expr *const *args,
+                                uint32_t count);
+MUST_USE const Expr *build_coalesce(const ExprBuilder *builder, const Expr *const *args,
+                                    uint32_t count);

@@ -1,0 +1,22 @@
+// Conversions between types: which are allowed where, and running them over vectors.
+#pragma once
+
+#include "vector/vector.h"
+
+// Where a cast may happen, from the most permissive cast to the least.
+typedef enum CastContext { CAST_IMPLICIT, CAST_ASSIGNMENT, CAST_EXPLICIT, CAST_NEVER } CastContext;
+
+// The first context that allows the cast.
+CastContext cast_context(Type from, Type to);
+
+// Whether some value of `from` makes the cast fail.
+bool cast_can_fail(Type from, Type to);
+
+// The type that both convert to implicitly, as for CASE, UNION and comparisons. False if none.
+MUST_USE bool cast_common_type(Type a, Type b, Type *out);
+
+// The numeric type that a bare `::numeric` gives a value of `from`.
+Type cast_numeric_type(Type from);
+
+// Converts all `value_count` values of a flat vector. Values under NULLs never fail.
+MUST_USE bool cast_vector(const Vector *vector, Type to, Arena *scratch, Vector *out, Error *err);

@@ -1,0 +1,82 @@
+// A typed expression. Expressions are plain data and do not change once they are built, so trees
+// may share nodes and a rewrite makes new ones. They are built by expr/build.h and run by
+// expr/evaluator.h.
+// Ownership: the statement's arena. Threads: any.
+#pragma once
+
+#include "base/array.h"
+#include "base/buffer.h"
+#include "kernel/compare_op.h"
+#include "vector/bounds.h"
+#include "vector/value.h"
+
+// Names one column throughout a plan, whichever operator hands it on.
+typedef uint32_t ColumnId;
+typedef ARRAY(ColumnId) ColumnList;
+
+typedef struct Expr Expr;
+typedef ARRAY(const Expr *) ExprList;
+
+typedef enum ExprKind {
+    EXPR_COLUMN,
+    EXPR_CONSTANT,
+    EXPR_CALL,     // A function or an operator.
+    EXPR_CAST,     // args[0] as `type`.
+    EXPR_COMPARE,  // Two arguments of one type.
+    EXPR_AND,      // Two or more arguments.
+    EXPR_OR,       // Two or more arguments.
+    EXPR_NOT,      // One argument.
+    EXPR_IS_NULL,  // One argument.
+    EXPR_IN,       // args[0] IN (args[1], ...), all of one type; the list holds only constants.
+    EXPR_CASE,     // WHEN args[0] THEN args[1] ... ELSE args[arg_count - 1].
+    EXPR_COALESCE, // Two or more arguments.
+} ExprKind;
+
+struct Expr {
+    ExprKind kind;
+    int32_t position; // In the SQL text, as in Error.
+    Type type;
+    uint32_t arg_count;
+    const Expr *const *args;
+    union {
+        ColumnId column;
+        Value value;
+        CompareOp op;
+        const struct Function *function;
+    };
+};
+
+// Whether both always give the same value. Positions do not count.
+bool expr_equal(const Expr *a, const Expr *b);
+
+// Equal expressions have equal hashes.
+uint64_t expr_hash(const Expr *expr);
+
+// Whether evaluating it can raise an error for some row. If so, it must stay behind its guards.
+bool expr_can_fail(const Expr *expr);
+
+// Whether two evaluations on the same row can differ.
+bool expr_is_volatile(const Expr *expr);
+
+// Adds the columns that `expr` reads and that `columns` does not hold yet.
+MUST_USE bool expr_collect_columns(const Expr *expr, Arena *arena, ColumnList *columns, Error *err);
+
+// Sets `*out` to what should stand in place of `node`, or leaves it NULL to look inside the node.
+typedef bool ExprRewriter(void *context, const Expr *node, const Expr **out, Error *err);
+
+// Rewrites from the root down. Replacements keep the type. Unchanged parts are shared.
+MUST_USE bool expr_rewrite(const Expr *expr, ExprRewriter *rewriter, void *context, Arena *arena,
+                           const Expr **out, Error *err);
+
+// What is known about the columns that expressions read, indexed by ColumnId.
+typedef struct ColumnInfo {
+    const char *name;
+    Type type;
+    Bounds bounds;
+} ColumnInfo;
+
+// Appends the expression as SQL, for EXPLAIN.
+void expr_format(const Expr *expr, const ColumnInfo *columns, Buffer *out);
+
+// Bounds that hold for every value that the expression can give without failing.
+Bounds expr_bounds(const Expr *expr, const ColumnInfo *columns);

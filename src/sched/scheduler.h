@@ -1,0 +1,44 @@
+// A fixed set of worker threads that all queries share. Tasks take turns: each runs for a short
+// while and then yields, parks or ends, so a short query passes a long one.
+// Ownership: the database. Threads: any.
+#pragma once
+
+#include "base/error.h"
+
+// Workers have this much stack, and so must any thread that parses or plans: the limit on how
+// deeply SQL may nest assumes it.
+#define THREAD_STACK_BYTES (8 * MIB)
+
+typedef struct Scheduler Scheduler;
+
+typedef enum TaskStep {
+    TASK_YIELD, // Run again after the tasks that are waiting.
+    TASK_PARK,  // Run again after scheduler_wake.
+    TASK_END,
+} TaskStep;
+
+// The owner embeds this in its own struct, and fills in the two functions.
+typedef struct Task {
+    TaskStep (*run)(struct Task *task);
+    void (*ended)(struct Task *task); // The scheduler's last use of the task; it may free it.
+
+    struct Task *next;
+    bool parked, woken;
+} Task;
+
+// Threads start when they first have work.
+MUST_USE bool scheduler_create(uint32_t worker_count, Scheduler **out, Error *err);
+
+// Every task has ended by now.
+void scheduler_destroy(Scheduler *scheduler);
+
+uint32_t scheduler_worker_count(const Scheduler *scheduler);
+
+void scheduler_submit(Scheduler *scheduler, Task *task);
+
+// If the task is not parked, its next attempt to park runs it again instead. So a task may announce
+// what it waits for before it returns TASK_PARK, and must expect to be woken for nothing.
+void scheduler_wake(Scheduler *scheduler, Task *task);
+
+// Whether other tasks are waiting for a worker. Cheap enough to ask after every batch.
+bool scheduler_has_waiting(const Scheduler *scheduler);

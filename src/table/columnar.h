@@ -1,0 +1,51 @@
+// Makes a table from a columnar format. The format supplies parts (Parquet's row groups) with
+// statistics, and a reader for one column of one part, which is called a chunk. Pruning, caching,
+// filtering and morsels are the same for every format, and are done on this side.
+// Threads: any for the source; one task at a time for a reader.
+#pragma once
+
+#include "table/table.h"
+
+// Whatever is set here is certain. A format leaves out statistics that it cannot trust.
+typedef struct ChunkStats {
+    bool may_have_nulls, may_have_values;
+    bool has_min, has_max;
+    bool may_have_nans; // NaNs lie outside `min` and `max`.
+    Value min, max;     // Of the column's type. Bounds, which need not occur among the values.
+} ChunkStats;
+
+// Names a chunk's contents for the cache: equal keys mean the same values of the same type.
+typedef struct ChunkKey {
+    uint64_t words[8];
+} ChunkKey;
+
+typedef struct ColumnarOps {
+    uint64_t (*part_rows)(const void *source, uint32_t part);
+    void (*chunk_stats)(const void *source, uint32_t part, uint32_t column, ChunkStats *out);
+    ChunkKey (*chunk_key)(const void *source, uint32_t part, uint32_t column);
+
+    // Releasing `arena` closes the reader.
+    bool (*open_chunk)(const void *source, uint32_t part, uint32_t column, Arena *arena,
+                       void **reader, Error *err);
+
+    // Decodes exactly the next `rows` rows, which may be far more than a batch, into `scratch`.
+    // The vector is flat, constant or a dictionary. A chunk has at most one dictionary, whose codes
+    // are all in range, whose values stay put until the reader closes, and which ends in a NULL
+    // entry if the column may have NULLs. Text is valid UTF-8.
+    bool (*read_chunk)(void *reader, uint32_t rows, Arena *scratch, Vector *out, Error *err);
+
+    // Adds the file, part and column to an error that the caller found in the chunk.
+    void (*locate_error)(const void *source, uint32_t part, uint32_t column, Error *err);
+} ColumnarOps;
+
+typedef struct ColumnarSource {
+    const ColumnarOps *ops;
+    const void *source;
+    const char *label;
+    const TableColumn *columns;
+    uint32_t column_count;
+    uint32_t part_count;
+} ColumnarSource;
+
+MUST_USE bool columnar_table(const ColumnarSource *source, Arena *arena, const Table **out,
+                             Error *err);

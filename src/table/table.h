@@ -1,0 +1,58 @@
+// A table is anything that a query can scan. It is split into morsels, which tasks scan side by
+// side. Morsels are numbered in the table's own row order.
+// Ownership: the statement's arena holds the table, a query's arena the scan, and a task's arena
+// the cursor. Threads: any for the table and the scan; one task at a time for a cursor.
+#pragma once
+
+#include "expr/expr.h"
+#include "vector/batch.h"
+
+typedef struct Table Table;
+typedef struct ColumnCache ColumnCache;
+
+typedef struct TableColumn {
+    const char *name;
+    Type type;
+    const char *unsupported; // If set, why the column cannot be read. Only naming it is an error.
+} TableColumn;
+
+typedef struct ScanRequest {
+    // The table's columns that the scan reads, and the ids by which the filters know them. Batches
+    // hold the first `output_count`; the rest serve only the filters.
+    const uint32_t *positions;
+    ColumnList columns;
+    uint32_t output_count;
+    ExprList filters; // Rows pass if all are true. Earlier ones guard later ones that can fail.
+
+    uint32_t batch_rows;
+    uint32_t morsel_rows;         // About how many rows make a morsel, where there is a choice.
+    ColumnCache *cache;           // NULL to cache nothing.
+    const atomic_bool *cancelled; // For work that lasts longer than a batch.
+} ScanRequest;
+
+typedef struct TableOps {
+    // May read file metadata, but no data.
+    Bounds (*bounds)(const Table *table, uint32_t position);
+
+    // `request` lives as long as the scan.
+    bool (*begin_scan)(const Table *table, const ScanRequest *request, Arena *arena, void **scan,
+                       uint64_t *morsel_count, Error *err);
+    bool (*open_cursor)(void *scan, Arena *arena, void **cursor, Error *err);
+    bool (*seek)(void *cursor, uint64_t morsel, Error *err);
+
+    // Gives the morsel's next batch, which may be empty, or sets `*ended`. The caller resets
+    // `scratch` between calls.
+    bool (*next)(void *cursor, Arena *scratch, Batch *out, bool *ended, Error *err);
+
+    // Optional. Appends what the ended scan did, for EXPLAIN ANALYZE: "row groups: 3 of 40, ...".
+    void (*describe_scan)(const void *scan, Buffer *out);
+} TableOps;
+
+// A provider embeds this as the first member of its own struct.
+struct Table {
+    const TableOps *ops;
+    const char *label; // For EXPLAIN and messages.
+    const TableColumn *columns;
+    uint32_t column_count;
+    uint64_t row_count; // An estimate.
+};

@@ -1,0 +1,12 @@
+// Values to and from PostgreSQL's text formats.
+#pragma once
+
+#include "base/buffer.h"
+#include "vector/value.h"
+
+// Appends the value at `datum`, which is laid out as one element of a vector and is not NULL.
+void text_format(Type type, const void *datum, Buffer *out);
+
+// Reads `text` as PostgreSQL's input function for `type` does. The result may borrow `text`.
+MUST_USE bool text_parse(Type type, const char *text, size_t length, Arena *arena, Datum *out,
+                         Error *err);

@@ -1,0 +1,91 @@
+// SQL types. A Type is a small value; a nested one points to its children, which outlive it.
+#pragma once
+
+#include "base/error.h"
+#include "kernel/storage.h"
+
+typedef enum TypeId {
+    TYPE_UNKNOWN, // A quoted literal or NULL whose context has not given it a type. Held as text.
+    TYPE_BOOL,
+    TYPE_INT8,
+    TYPE_INT16,
+    TYPE_INT32,
+    TYPE_INT64,
+    TYPE_UINT8,
+    TYPE_UINT16,
+    TYPE_UINT32,
+    TYPE_UINT64,
+    TYPE_NUMERIC, // The value times 10^scale, in 64 bits up to 18 digits and 128 beyond.
+    TYPE_FLOAT32,
+    TYPE_FLOAT64,
+    TYPE_TEXT,
+    TYPE_BYTEA,
+    TYPE_UUID,        // The big-endian number with its top bit flipped, so it sorts as an Int128.
+    TYPE_DATE,        // Days since 1970. The lowest and highest values mean infinity.
+    TYPE_TIME,        // Microseconds since midnight.
+    TYPE_TIMESTAMP,   // Microseconds since 1970. The lowest and highest values mean infinity.
+    TYPE_TIMESTAMPTZ, // The same, in UTC.
+    TYPE_INTERVAL,
+    TYPE_LIST,
+    TYPE_STRUCT,
+    TYPE_COUNT
+} TypeId;
+
+enum { NUMERIC_MAX_DIGITS = 38, NUMERIC_MAX_DIGITS_64 = 18 };
+
+typedef struct Type {
+    TypeId id;
+    uint8_t precision, scale; // Of a numeric.
+    uint16_t child_count;     // One for a list.
+    const struct Field *children;
+} Type;
+
+typedef struct Field {
+    const char *name;
+    Type type;
+} Field;
+
+typedef struct TypeName {
+    char text[96];
+} TypeName;
+
+static inline Type type_of(TypeId id) {
+    return (Type){.id = id};
+}
+
+static inline Type type_numeric(unsigned precision, unsigned scale) {
+    return (Type){.id = TYPE_NUMERIC, .precision = (uint8_t)precision, .scale = (uint8_t)scale};
+}
+
+static inline bool type_is_integer(Type type) {
+    return type.id >= TYPE_INT8 && type.id <= TYPE_UINT64;
+}
+
+static inline bool type_is_float(Type type) {
+    return type.id == TYPE_FLOAT32 || type.id == TYPE_FLOAT64;
+}
+
+static inline bool type_is_number(Type type) {
+    return type.id >= TYPE_INT8 && type.id <= TYPE_FLOAT64;
+}
+
+static inline bool type_is_nested(Type type) {
+    return type.id == TYPE_LIST || type.id == TYPE_STRUCT;
+}
+
+Storage type_storage(Type type);
+
+static inline size_t type_width(Type type) {
+    return storage_width(type_storage(type));
+}
+
+bool type_equal(Type a, Type b);
+
+// As PostgreSQL's messages spell it: "integer", "double precision", "numeric".
+const char *type_id_name(TypeId id);
+
+// With modifiers and children: "numeric(15,2)", "text[]".
+TypeName type_name(Type type);
+
+// 10^exponent, up to 10^38.
+Int128 power_of_ten(unsigned exponent);
