@@ -1,0 +1,116 @@
+// Scalar functions and operators. Each overload is one row of a table under expr/functions:
+//
+//     {.name = "repeat", .signature = "(s text, times integer) -> text", .kernel = repeat,
+//      .flags = FUNCTION_CAN_FAIL,
+//      .doc = "Joins `times` copies of `s`.", .example = "repeat('ab', 3)", .result = "ababab"},
+//
+// A signature names types as type_id_name does, or as "double", "time", "timestamp" and
+// "timestamptz". Besides:
+//   numeric   The argument keeps its precision and scale, or gets those of cast_numeric_type.
+//             As the result it is the first argument's type, unless `bind` says otherwise.
+//   any       All such arguments are cast to their common type, which "-> any" gives too.
+//   ...       After the last argument's type: it may repeat.
+// An operator is named by its symbol, and a prefix operator has one argument.
+#pragma once
+
+#include "expr/build.h"
+
+// One run of a kernel. Encodings and NULLs are the evaluator's work: an argument is flat or
+// constant, and if all are constant there is one row.
+typedef struct Call {
+    const Expr *expr;
+    const Vector *args;
+    uint32_t arg_count;
+    uint32_t rows; // From 1 to BATCH_MAX_ROWS.
+    // Flat, and NULL already wherever an argument is. The kernel writes every value, under NULLs
+    // too, but fails only for a row that is not NULL. Its text may borrow from the arguments.
+    Vector *result;
+    void *prepared; // What `prepare` made.
+    Arena *scratch;
+    Error *err;
+} Call;
+
+typedef enum FunctionFlags {
+    FUNCTION_CAN_FAIL = 1,      // For some arguments. Running out of memory does not count.
+    FUNCTION_VOLATILE = 2,      // Equal arguments can give different results.
+    FUNCTION_HANDLES_NULLS = 4, // The result starts without NULLs, whatever the arguments hold.
+    FUNCTION_MAY_BE_NULL = 8,   // It can give NULL when no argument is NULL.
+} FunctionFlags;
+
+typedef struct Function {
+    const char *name;
+    const char *signature;
+    bool (*kernel)(const Call *call);
+    unsigned flags;
+    int variant; // Tells apart rows that share a kernel or a hook.
+
+    // The hooks are optional.
+    // Settles what the signature leaves open. The arguments are cast already, and may be replaced.
+    bool (*bind)(const ExprBuilder *builder, const struct Function *function, const Expr **args,
+                 uint32_t count, Type *result);
+    // Narrows FUNCTION_CAN_FAIL by this call's types and constants. Leaves out the arguments' own
+    // failures.
+    bool (*can_fail)(const Expr *call);
+    // Given each argument's bounds, sets the result's `min` and `max`, which start as the type's
+    // and are clamped to it afterwards. Called only if the result's type has a range.
+    void (*bounds)(const Expr *call, const Bounds *args, Bounds *out);
+    // Runs once per task, before the first row, to digest the arguments that are EXPR_CONSTANT.
+    bool (*prepare)(const Expr *call, Arena *arena, void **prepared, Error *err);
+
+    const char *doc; // An overload may leave it to the row above.
+    const char *example, *result;
+} Function;
+
+// Each table ends with a row that has no name.
+extern const Function arithmetic_functions[], conditional_functions[], math_functions[],
+    numeric_functions[], string_functions[];
+
+// All the tables, then NULL.
+extern const Function *const function_tables[];
+
+// Argument `arg` of `call` at `row`, as an lvalue of the C type `Item`.
+#define CALL_ARG(Item, call, arg, row)                                                             \
+    (((const Item *)(call)->args[arg].values)[call_position(call, arg, row)])
+
+// The result at `row`, likewise.
+#define CALL_RESULT(Item, call, row) (((Item *)(call)->result->values)[row])
+
+static inline bool call_arg_is_constant(const Call *call, size_t arg) {
+    return call->args[arg].encoding == ENCODING_CONSTANT;
+}
+
+// Where `row` lies in the values of argument `arg`.
+static inline size_t call_position(const Call *call, size_t arg, size_t row) {
+    return call_arg_is_constant(call, arg) ? 0 : row;
+}
+
+static inline bool call_arg_is_null(const Call *call, size_t arg, size_t row) {
+    return !validity_get(call->args[arg].validity, call_position(call, arg, row));
+}
+
+static inline bool call_is_null(const Call *call, size_t row) {
+    return !validity_get(call->result->validity, row);
+}
+
+static inline int call_variant(const Call *call) {
+    return call->expr->function->variant;
+}
+
+MUST_USE bool call_set_null(const Call *call, size_t row);
+
+// The body of a kernel that has no tighter loop: runs `step` on each row that is not NULL, and
+// zeroes the rest.
+MUST_USE static inline ALWAYS_INLINE bool call_each_row(const Call *call,
+                                                        bool (*step)(const Call *, size_t row)) {
+    if (call->result->validity)
+        memset(call->result->values, 0, call->rows * type_width(call->result->type));
+    for (size_t row = 0; row < call->rows; row++)
+        if (!call_is_null(call, row)) TRY(step(call, row));
+    return true;
+}
+
+// Defines the kernel `name` from `static bool name_row(const Call *call, size_t row)`.
+#define ROW_KERNEL(name)                                                                           \
+    static bool name(const Call *call) {                                                           \
+        return call_each_row(call, name##_row);                                                    \
+    }
