@@ -1,0 +1,47 @@
+// The catalog turns names into tables. It holds named datastores, each a folder in which
+// NAME.parquet or NAME/*.parquet is the table NAME. Folders are read at every look-up and never
+// written.
+// Ownership: the arena given to catalog_create; a table belongs to the arena of the call that
+// opens it. Threads: one while it is being set up, then any.
+#pragma once
+
+#include "sql/ast.h"
+#include "table/table.h"
+
+typedef struct Catalog Catalog;
+
+MUST_USE bool catalog_create(Arena *arena, Catalog **out, Error *err);
+
+// `location` is a folder or a file:// URL; a relative one starts at the working directory. A folder
+// that does not exist holds no tables. The first datastore is the default unless another asks to
+// be.
+MUST_USE bool catalog_add_datastore(Catalog *catalog, const char *name, const char *location,
+                                    bool is_default, Error *err);
+
+// Keeps a file, such as the configuration, from every connection with FILE_ACCESS_CONFINED.
+MUST_USE bool catalog_protect_file(Catalog *catalog, const char *path, Error *err);
+
+// Which files a connection's SQL may name.
+typedef enum FileAccess {
+    FILE_ACCESS_CONFINED,     // Those under the working directory or a datastore: network clients.
+    FILE_ACCESS_UNRESTRICTED, // Whatever the process can read: the command line and the library.
+} FileAccess;
+
+// One connection's view of the catalog.
+typedef struct CatalogSession {
+    const Catalog *catalog;
+    ColumnCache *cache; // NULL to cache nothing.
+    FileAccess file_access;
+    const char *database; // The name that the client connected to.
+} CatalogSession;
+
+// Opens `table`, `schema.table`, `datastore.table` or `datastore.schema.table`. The database's
+// name stands for the default datastore. Fails with 42P01, at the name's position, if there is no
+// such table.
+MUST_USE bool catalog_open_table(const CatalogSession *session, const AstNameList *name,
+                                 Arena *arena, const Table **out, Error *err);
+
+// Opens the Parquet files that a path or glob names, in sorted order, as one table: read_parquet
+// and FROM 'file'. Fails with 58P01 if there are none, and 42501 if the session may not read them.
+MUST_USE bool catalog_open_files(const CatalogSession *session, const char *pattern, Arena *arena,
+                                 const Table **out, Error *err);
