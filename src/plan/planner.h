@@ -1,0 +1,17 @@
+// Turns a query's syntax tree into a plan: binds its names and types, rewrites it, and works out
+// each column's bounds and each node's size.
+// Ownership: `arena` holds the plan and its tables. The plan may point into the syntax tree.
+// Threads: any, one for each call.
+#pragma once
+
+#include "catalog/catalog.h"
+#include "plan/plan.h"
+
+typedef struct PlanOptions {
+    const char *user;    // For current_user. The database's name is in the CatalogSession.
+    const char *version; // What version() gives.
+    bool skip_rewrites;  // Runs the query as it is written, so that tests can compare.
+} PlanOptions;
+
+MUST_USE bool plan_query(const AstQuery *query, const CatalogSession *catalog,
+                         const PlanOptions *options, Arena *arena, const Plan **out, Error *err);
