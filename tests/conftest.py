@@ -1,0 +1,49 @@
+"""The fixtures that every test may use."""
+
+import contextlib
+import os
+from pathlib import Path
+
+import pytest
+
+from support.binary import REPOSITORY
+from support.server import Server
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--postgres",
+        metavar="CONNINFO",
+        help="run the files in tests/sql on this PostgreSQL server, to check what they expect",
+    )
+
+
+@pytest.fixture
+def start_server(tmp_path):
+    """Starts a Server, by default on `tmp_path`, that is stopped and checked after the test."""
+    with contextlib.ExitStack() as servers:
+
+        def start(datastore=tmp_path, **options):
+            return servers.enter_context(Server(datastore, **options))
+
+        yield start
+
+
+@pytest.fixture
+def server(start_server):
+    """A server with two workers whose datastore and working directory are `tmp_path`."""
+    return start_server(workers=2)
+
+
+@pytest.fixture
+def client(server):
+    return server.connect()
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of reference files beside the repository. A test that needs it may be skipped."""
+    folder = Path(os.environ.get("TARN_SHARED", REPOSITORY.parent / "shared"))
+    if not folder.is_dir():
+        pytest.skip(f"{folder} is absent")
+    return folder.resolve()

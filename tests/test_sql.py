@@ -1,0 +1,92 @@
+"""Runs each file of tests/sql under several configurations, which must not change its answers.
+
+With `--postgres CONNINFO` the files run on PostgreSQL, to check what they expect.
+"""
+
+import re
+from dataclasses import dataclass, field
+
+import pytest
+
+from support import sqllogic
+from support.binary import REPOSITORY, cpu_supports
+from support.client import Client
+
+FILES = sorted((REPOSITORY / "tests" / "sql").glob("*.test"))
+
+
+@dataclass
+class Configuration:
+    workers: int
+    cpu_level: str | None = None
+    settings: dict = field(default_factory=dict)
+
+
+CONFIGURATIONS = {
+    "default": Configuration(2),
+    "serial": Configuration(1, "baseline", {"rewrites": "off", "column_cache": "off"}),
+    "tiny": Configuration(3, None, {"batch_rows": 3, "morsel_rows": 10}),
+    "radix": Configuration(
+        4, "avx2", {"batch_rows": 257, "morsel_rows": 1000, "aggregate_strategy": "radix"}
+    ),
+    "hash": Configuration(
+        2, "baseline", {"batch_rows": 65, "morsel_rows": 4096, "aggregate_strategy": "hash"}
+    ),
+    "avx512": Configuration(2, "avx512", {"batch_rows": 1023}),
+}
+
+# PostgreSQL has no range(), and finds a temporary function only under its qualified name.
+POSTGRES_SETUP = """
+    SET timezone = 'UTC';
+    CREATE FUNCTION pg_temp.range(bigint, bigint, bigint DEFAULT 1) RETURNS TABLE (value bigint)
+        AS 'SELECT generate_series($1, $2 - sign($3)::bigint, $3)' LANGUAGE sql;
+    CREATE FUNCTION pg_temp.range(bigint) RETURNS TABLE (value bigint)
+        AS 'SELECT generate_series(0, $1 - 1)' LANGUAGE sql;
+"""
+
+each_file = pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
+
+
+def load(path):
+    return sqllogic.parse(str(path.relative_to(REPOSITORY)), path.read_text(encoding="utf-8"))
+
+
+def fail_on(reports):
+    if reports:
+        pytest.fail("\n\n".join([*reports, f"{len(reports)} records failed"]), pytrace=False)
+
+
+@pytest.mark.parametrize("name", CONFIGURATIONS)
+@each_file
+def test_on_tarn(path, name, start_server, pytestconfig):
+    if pytestconfig.getoption("postgres"):
+        pytest.skip("the files are running on PostgreSQL")
+    configuration = CONFIGURATIONS[name]
+    level = configuration.cpu_level
+    if level and not cpu_supports(level):
+        if level == name:
+            pytest.skip(f"this CPU lacks {level}")
+        level = None
+    script = load(path)
+    env = {"TARN_CPU_LEVEL": level} if level else {}
+    workers = 1 if "max_workers" in script.fixed_settings else configuration.workers
+    client = start_server(workers=workers, env=env).connect()
+    for setting, value in configuration.settings.items():
+        if setting not in script.fixed_settings:
+            client.set(**{setting: value})
+    fail_on(sqllogic.run(script, client.execute))
+
+
+@each_file
+def test_on_postgres(path, pytestconfig):
+    conninfo = pytestconfig.getoption("postgres")
+    script = load(path)
+    if not conninfo or script.tarn_only:
+        pytest.skip("the file is for tarn only" if conninfo else "needs --postgres CONNINFO")
+    with Client(conninfo) as client:
+        client.execute(POSTGRES_SETUP)
+
+        def execute(sql):
+            return client.execute(re.sub(r"\brange\(", "pg_temp.range(", sql))
+
+        fail_on(sqllogic.run(script, execute, on_postgres=True))
