@@ -1,0 +1,1 @@
+"""Races tarn against other engines on the same Parquet files. Run it with scripts/bench."""

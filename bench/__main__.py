@@ -1,0 +1,7 @@
+"""The entry point of `python -m bench`."""
+
+import sys
+
+from bench.race import main
+
+sys.exit(main())

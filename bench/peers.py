@@ -1,0 +1,105 @@
+"""Measures the other engines, each query in a new process that loads only one of them."""
+
+import json
+import multiprocessing
+import os
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench.case import Case
+from bench.measurement import Measurement, Rows, measure
+
+Tables = dict[str, Path]
+Execute = Callable[[str], Rows]
+
+
+@dataclass(frozen=True)
+class Peer:
+    title: str
+    package: str  # Its name on PyPI.
+    connect: Callable[[Tables, int], Execute]  # Takes the tables and a thread count.
+    reads_parquet: bool = True  # Only those that do are raced by default and count in the ratios.
+
+
+def measure_peer(name: str, case: Case, threads: int) -> Measurement:
+    sql = case.peer_sql.get(name, case.sql)
+    with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn")) as process:
+        try:
+            return process.submit(_measure_here, name, case.dataset.tables(), sql, threads).result()
+        except Exception as error:  # Each peer has its own errors, and may also crash.
+            return Measurement(failure=f"{type(error).__name__}: {error}")
+
+
+def _measure_here(name: str, tables: Tables, sql: str, threads: int) -> Measurement:
+    execute = PEERS[name].connect(tables, threads)
+    return measure(lambda: execute(sql))
+
+
+def _literal(path: Path) -> str:
+    return "'" + str(path).replace("'", "''") + "'"
+
+
+def _duckdb(tables: Tables, threads: int, relation: str = "VIEW") -> Execute:
+    import duckdb
+
+    connection = duckdb.connect(config={"threads": threads})
+    connection.execute("SET parquet_metadata_cache = true; SET enable_progress_bar = false")
+    for name, path in tables.items():
+        connection.execute(f"CREATE {relation} {name} AS FROM read_parquet({_literal(path)})")
+    return lambda sql: connection.execute(sql).fetchall()
+
+
+def _duckdb_native(tables: Tables, threads: int) -> Execute:
+    return _duckdb(tables, threads, "TABLE")
+
+
+def _clickhouse(tables: Tables, threads: int) -> Execute:
+    from chdb.session import Session
+
+    session = Session()
+    session.query(f"SET max_threads = {threads}, max_parsing_threads = {threads}")
+    session.query("SET use_parquet_metadata_cache = 1")
+    for name, path in tables.items():
+        session.query(f"CREATE VIEW {name} AS SELECT * FROM file({_literal(path)}, Parquet)")
+
+    def execute(sql: str) -> Rows:
+        return map(json.loads, session.query(sql, "JSONCompactEachRow").bytes().splitlines())
+
+    return execute
+
+
+def _datafusion(tables: Tables, threads: int) -> Execute:
+    os.environ["TOKIO_WORKER_THREADS"] = str(threads)
+    from datafusion import SessionConfig, SessionContext
+
+    config = SessionConfig().with_target_partitions(threads)
+    context = SessionContext(
+        config.set("datafusion.sql_parser.enable_ident_normalization", "false")
+    )
+    for name, path in tables.items():
+        context.register_parquet(name, str(path))
+
+    def execute(sql: str) -> Rows:
+        table = context.sql(sql).to_arrow_table()
+        return zip(*(column.to_pylist() for column in table.columns), strict=True)
+
+    return execute
+
+
+def _polars(tables: Tables, threads: int) -> Execute:
+    os.environ["POLARS_MAX_THREADS"] = str(threads)
+    import polars
+
+    context = polars.SQLContext({name: polars.scan_parquet(path) for name, path in tables.items()})
+    return lambda sql: context.execute(sql, eager=False).collect().rows()
+
+
+PEERS = {
+    "duckdb": Peer("DuckDB", "duckdb", _duckdb),
+    "clickhouse": Peer("ClickHouse", "chdb-core", _clickhouse),
+    "datafusion": Peer("DataFusion", "datafusion", _datafusion),
+    "polars": Peer("Polars", "polars", _polars),
+    "duckdb-native": Peer("DuckDB, own tables", "duckdb", _duckdb_native, reads_parquet=False),
+}

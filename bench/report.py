@@ -1,0 +1,116 @@
+"""Lays out the results of a race as Markdown."""
+
+import statistics
+from dataclasses import dataclass
+
+from bench.measurement import Measurement
+from bench.peers import PEERS
+from bench.tarn import CACHE_OFF, DEFAULT
+
+FIRST = slice(0, 1)
+HOT = slice(1, None)
+# The columns of tarn's times: the title, the variant and its runs that count.
+TARN_COLUMNS = (("hot", DEFAULT, HOT), ("first run", DEFAULT, FIRST), ("cache off", CACHE_OFF, HOT))
+
+
+@dataclass
+class Race:
+    """All that was measured for one case."""
+
+    name: str
+    tarn: dict[str, Measurement]  # By variant.
+    peers: dict[str, Measurement]
+
+    def ratio(self, variant: str, runs: slice) -> float | None:
+        """How many times faster tarn is than the fastest peer that reads Parquet."""
+        times = [m.best() for name, m in self.peers.items() if PEERS[name].reads_parquet]
+        fastest = min(filter(None, times), default=None)
+        own = self.tarn[variant].best(runs)
+        return fastest / own if fastest and own else None
+
+    def measurements(self) -> dict[str, Measurement]:
+        return {f"tarn ({variant})": m for variant, m in self.tarn.items()} | self.peers
+
+
+def render(races: list[Race]) -> str:
+    sections = [_times(races)]
+    if races[0].tarn:
+        sections += [_ratios(races), _variants(races)]
+    return "\n\n".join([*sections, *_problems(races)])
+
+
+def _times(races: list[Race]) -> str:
+    columns = TARN_COLUMNS if races[0].tarn else ()
+    header = ["Seconds", *(f"tarn, {title}" for title, _, _ in columns)]
+    header += [PEERS[name].title for name in races[0].peers]
+    rows = [
+        [
+            race.name,
+            *(_seconds(race.tarn[variant], runs) for _, variant, runs in columns),
+            *(_seconds(measurement, slice(None)) for measurement in race.peers.values()),
+        ]
+        for race in races
+    ]
+    return _table(header, rows)
+
+
+def _ratios(races: list[Race]) -> str:
+    header = ["Fastest peer over tarn", *(title.capitalize() for title, _, _ in TARN_COLUMNS)]
+    ratios = [[race.ratio(variant, runs) for _, variant, runs in TARN_COLUMNS] for race in races]
+    rows = [[race.name, *map(_ratio, row)] for race, row in zip(races, ratios, strict=True)]
+    means = [
+        statistics.geometric_mean(column) if all(column) else None
+        for column in zip(*ratios, strict=True)
+    ]
+    return _table(header, [*rows, ["*Geometric mean*", *map(_ratio, means)]])
+
+
+def _variants(races: list[Race]) -> str:
+    header = ["tarn", "First run", "Hot", "Hot page faults", "Hot pool growth"]
+    rows = [
+        [
+            race.name if variant == DEFAULT else f"{race.name}, {variant}",
+            *(_seconds(m, FIRST), _seconds(m, HOT), m.page_faults, m.pool_growth),
+        ]
+        for race in races
+        for variant, m in race.tarn.items()
+        if variant != CACHE_OFF
+    ]
+    return _table(header, rows)
+
+
+def _problems(races: list[Race]) -> list[str]:
+    problems = []
+    for race in races:
+        disputed = any(m.wrong for m in race.measurements().values())
+        for engine, m in race.measurements().items():
+            if m.failure:
+                problems.append(f"{race.name}: {engine} failed: {m.failure}")
+            elif disputed:
+                starts = dict.fromkeys(
+                    "; ".join(" ".join(map(str, row)) for row in answer[:3]) for answer in m.answers
+                )
+                problems.append(f"{race.name}: {engine} answered {', then '.join(starts)}")
+    return problems
+
+
+def _seconds(measurement: Measurement, runs: slice) -> str:
+    best = measurement.best(runs)
+    if best is None:
+        return "failed" if measurement.failure else "wrong"
+    return f"{best:.3f}" if best < 1 else f"{best:.2f}"
+
+
+def _ratio(ratio: float | None) -> str:
+    return "-" if ratio is None else f"{ratio:.2f}x"
+
+
+def _table(header: list[str], rows: list[list[str]]) -> str:
+    widths = [max(4, *map(len, column)) for column in zip(header, *rows, strict=True)]
+    rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
+
+    def line(cells: list[str]) -> str:
+        numbers = map(str.rjust, cells[1:], widths[1:])
+        return "| " + " | ".join([cells[0].ljust(widths[0]), *numbers]) + " |"
+
+    return "\n".join(map(line, [header, rule, *rows]))

@@ -1,0 +1,50 @@
+"""Runs a new tarn server on a free loopback port."""
+
+import contextlib
+import json
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+REPOSITORY = Path(__file__).resolve().parents[1]
+BINARY = Path(os.environ.get("TARN_BINARY", REPOSITORY / "build" / "tarn"))
+
+CONFIG = """\
+server:
+  bind: 127.0.0.1:0
+  workers: {workers}
+datastores:
+  default:
+    kind: pivotlake
+    location: {location}
+    default: true
+users:
+  pivot:
+    auth:
+      method: trust
+"""
+
+
+@contextlib.contextmanager
+def running(datastore: Path, workers: int) -> Iterator[str]:
+    """Yields the server's connection string, and stops the server afterwards."""
+    with tempfile.TemporaryDirectory(prefix="tarn-bench-") as folder:
+        config = Path(folder) / "config.yaml"
+        location = json.dumps(str(datastore.resolve()))
+        config.write_text(CONFIG.format(workers=workers, location=location))
+        command = [str(BINARY), "server", "--config", str(config)]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+            try:
+                yield f"host=127.0.0.1 port={_port(process)} user=pivot dbname=tarn"
+            finally:
+                process.terminate()
+
+
+def _port(process: subprocess.Popen[str]) -> int:
+    for line in process.stdout or ():
+        if ready := re.search(r"listening on \S+:(\d+)$", line):
+            return int(ready[1])
+    raise ConnectionError(f"the server did not start (status {process.wait()})")

@@ -1,0 +1,40 @@
+"""Measures tarn: a new server for each query, timed at the client."""
+
+import re
+
+import psycopg
+
+from bench import server
+from bench.case import Case
+from bench.measurement import Measurement, measure
+
+DEFAULT = "default"
+CACHE_OFF = "cache off"
+
+
+def measure_tarn(case: Case, workers: int) -> dict[str, Measurement]:
+    """Measures the case as it is, without the column cache, and in each of its variants."""
+    setups = {DEFAULT: None, CACHE_OFF: "SET column_cache = off", **case.variants}
+    return {label: _measure_on_new_server(case, workers, setup) for label, setup in setups.items()}
+
+
+def _measure_on_new_server(case: Case, workers: int, setup: str | None) -> Measurement:
+    try:
+        with (
+            server.running(case.dataset.folder, workers) as conninfo,
+            psycopg.connect(conninfo, autocommit=True, prepare_threshold=None) as connection,
+        ):
+            if setup:
+                connection.execute(setup)
+            measurement = measure(lambda: connection.execute(case.sql).fetchall())
+            plan = "\n".join(row[0] for row in connection.execute(f"EXPLAIN ANALYZE {case.sql}"))
+    except (psycopg.Error, OSError) as error:
+        return Measurement(failure=str(error))
+    measurement.pool_growth = _counter(plan, "Pool growth")
+    measurement.page_faults = _counter(plan, "Page faults")
+    return measurement
+
+
+def _counter(plan: str, name: str) -> str:
+    found = re.search(rf"^{name}: (.+)$", plan, re.MULTILINE)
+    return found[1] if found else "?"
