@@ -4,6 +4,9 @@
 #include "base/buffer.h"
 #include "vector/value.h"
 
+// Room for the text of any value that is not a string. The longest are intervals.
+enum { TEXT_FIXED_MAX_BYTES = 80 };
+
 // Appends the value at `datum`, which is laid out as one element of a vector and is not NULL.
 void text_format(Type type, const void *datum, Buffer *out);
 

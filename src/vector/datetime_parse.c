@@ -1,0 +1,371 @@
+// Reads dates, times and timestamps. All four types share one grammar: a date, a time of day, a
+// zone and an era in nearly any order, of which each type keeps what it needs. The numbers of the
+// date are collected first, since which is the year depends on all of them.
+#include <math.h>
+
+#include "vector/calendar.h"
+#include "vector/datetime_text.h"
+
+typedef struct Number {
+    int64_t value; // Capped at NUMBER_CAP.
+    size_t digits;
+} Number;
+
+// Out of range for every field, and small enough to multiply by an hour's microseconds.
+#define NUMBER_CAP ((int64_t)INT32_MAX + 1)
+
+typedef enum Meridiem { MERIDIEM_NONE, MERIDIEM_AM, MERIDIEM_PM } Meridiem;
+
+typedef struct Reader {
+    TypeId type;
+    TextCursor text, cursor;
+    Error *err;
+
+    Number date_numbers[3];
+    size_t date_number_count;
+    int32_t named_month; // 0 if none.
+    bool has_time, has_zone, has_era, before_christ;
+    Meridiem meridiem;
+    int64_t time, zone_offset; // In microseconds; east of Greenwich is positive.
+} Reader;
+
+static const char *const month_names[] = {"january",   "february", "march",    "april",
+                                          "may",       "june",     "july",     "august",
+                                          "september", "october",  "november", "december"};
+
+// Words that are allowed and mean nothing.
+static const char *const filler_words[] = {
+    "at",    "on",       "sun", "sunday", "mon",       "monday",  "tue",
+    "tues",  "tuesday",  "wed", "weds",   "wednesday", "thu",     "thur",
+    "thurs", "thursday", "fri", "friday", "sat",       "saturday"};
+
+static const char *const clock_words[] = {"now", "today", "tomorrow", "yesterday"};
+
+static const struct {
+    const char *name;
+    int minutes;
+} zone_abbreviations[] = {
+    {"z", 0},       {"utc", 0},     {"gmt", 0},    {"ut", 0},     {"uct", 0},    {"zulu", 0},
+    {"wet", 0},     {"bst", 60},    {"cet", 60},   {"cest", 120}, {"eet", 120},  {"eest", 180},
+    {"msk", 180},   {"hkt", 480},   {"jst", 540},  {"kst", 540},  {"aest", 600}, {"aedt", 660},
+    {"nzst", 720},  {"nzdt", 780},  {"ast", -240}, {"adt", -180}, {"est", -300}, {"edt", -240},
+    {"cst", -360},  {"cdt", -300},  {"mst", -420}, {"mdt", -360}, {"pst", -480}, {"pdt", -420},
+    {"akst", -540}, {"akdt", -480}, {"hst", -600}, {"etc/utc", 0}};
+
+static const char *short_type_name(TypeId type) {
+    if (type == TYPE_TIME) return "time";
+    return type == TYPE_TIMESTAMP ? "timestamp" : type_id_name(type);
+}
+
+static bool fail_syntax(const Reader *reader) {
+    return fail_input_syntax(SQLSTATE_INVALID_DATETIME_FORMAT, short_type_name(reader->type),
+                             reader->text, reader->err);
+}
+
+static bool fail_range(const Reader *reader, const char *what) {
+    return FAIL(reader->err, SQLSTATE_DATETIME_FIELD_OVERFLOW, "%s out of range: \"%.*s\"", what,
+                QUOTED(reader->text));
+}
+
+static bool fail_field(const Reader *reader) {
+    return fail_range(reader, "date/time field value");
+}
+
+// Marks a part as read, which it may be only once.
+static bool claim(const Reader *reader, bool *seen) {
+    if (*seen) return fail_syntax(reader);
+    *seen = true;
+    return true;
+}
+
+static Number take_number(Reader *reader) {
+    Int128 value;
+    size_t digits = cursor_take_number(&reader->cursor, &value);
+    return (Number){(int64_t)MIN(value, NUMBER_CAP), digits};
+}
+
+static size_t date_part_count(const Reader *reader) {
+    return reader->date_number_count + (reader->named_month != 0);
+}
+
+// A year and a day of that year, as in 1999.008.
+static bool date_is_ordinal(const Reader *reader) {
+    const Number *numbers = reader->date_numbers;
+    return reader->date_number_count == 2 && !reader->named_month && numbers[0].digits >= 3 &&
+           numbers[1].digits == 3 && numbers[1].value >= 1 && numbers[1].value <= 366;
+}
+
+static bool date_is_complete(const Reader *reader) {
+    return date_part_count(reader) == 3 || date_is_ordinal(reader);
+}
+
+// Reads the fraction of a second too, if one follows.
+static bool set_time(Reader *reader, int64_t hour, int64_t minute, int64_t second) {
+    TRY(claim(reader, &reader->has_time));
+    if (hour > 24 || minute > 59 || second > 60) return fail_field(reader);
+    reader->time = ((hour * 60 + minute) * 60 + second) * MICROSECONDS_PER_SECOND;
+    if (cursor_accept(&reader->cursor, '.'))
+        reader->time += llrint(cursor_take_fraction(&reader->cursor) * MICROSECONDS_PER_SECOND);
+    return reader->time <= MICROSECONDS_PER_DAY || fail_field(reader);
+}
+
+// What follows the first colon of hh:mm, hh:mm:ss or mm:ss.fraction.
+static bool read_time(Reader *reader, Number first) {
+    Number second = take_number(reader);
+    if (cursor_accept(&reader->cursor, ':'))
+        return set_time(reader, first.value, second.value, take_number(reader).value);
+    if (cursor_peek(&reader->cursor, 0) == '.')
+        return set_time(reader, 0, first.value, second.value);
+    return set_time(reader, first.value, second.value, 0);
+}
+
+// hhmm or hhmmss.
+static bool read_packed_time(Reader *reader, Number number) {
+    if (number.digits != 4 && number.digits != 6) return fail_syntax(reader);
+    int64_t packed = number.digits == 4 ? number.value * 100 : number.value;
+    return set_time(reader, packed / 10000, packed / 100 % 100, packed % 100);
+}
+
+static void set_date(Reader *reader, Number year, int32_t month, int32_t day) {
+    // With the month set aside, a short year follows the day and a long one may too.
+    reader->date_numbers[0] = (Number){day, 2};
+    reader->date_numbers[1] = year;
+    reader->date_number_count = 2;
+    reader->named_month = month;
+}
+
+// yymmdd or yyyymmdd.
+static bool read_packed_date(Reader *reader, Number number) {
+    int32_t month = (int32_t)(number.value / 100 % 100);
+    if (number.value == NUMBER_CAP || month == 0) return fail_field(reader);
+    set_date(reader, (Number){number.value / 10000, number.digits - 4}, month,
+             (int32_t)(number.value % 100));
+    return true;
+}
+
+static bool at_date_separator(const Reader *reader) {
+    char separator = cursor_peek(&reader->cursor, 0);
+    char next = cursor_peek(&reader->cursor, 1);
+    return (separator == '-' || separator == '/' || separator == '.') &&
+           (ascii_is_digit(next) || ascii_is_letter(next));
+}
+
+static void skip_date_separator(Reader *reader) {
+    if (!date_is_complete(reader) && at_date_separator(reader)) reader->cursor.at++;
+}
+
+static bool read_digits(Reader *reader) {
+    Number number = take_number(reader);
+    if (cursor_accept(&reader->cursor, ':')) return read_time(reader, number);
+    if (date_is_complete(reader)) return read_packed_time(reader, number);
+    if (date_part_count(reader) == 0) {
+        bool alone = !at_date_separator(reader);
+        if (reader->type == TYPE_TIME && (alone || number.digits == 6))
+            return read_packed_time(reader, number);
+        if (alone && number.digits >= 6) return read_packed_date(reader, number);
+    }
+    reader->date_numbers[reader->date_number_count++] = number;
+    skip_date_separator(reader);
+    return true;
+}
+
+// A sign, then h, hh, hhmm, hh:mm or hh:mm:ss.
+static bool read_offset(Reader *reader, int64_t *offset) {
+    bool negative = cursor_take_minus(&reader->cursor);
+    cursor_skip_spaces(&reader->cursor);
+    Number first = take_number(reader);
+    if (first.digits == 0) return fail_syntax(reader);
+    int64_t hours = first.value;
+    int64_t minutes = 0;
+    int64_t seconds = 0;
+    if (cursor_accept(&reader->cursor, ':')) {
+        minutes = take_number(reader).value;
+        if (cursor_accept(&reader->cursor, ':')) seconds = take_number(reader).value;
+    } else if (first.digits > 2) {
+        hours = first.value / 100;
+        minutes = first.value % 100;
+    }
+    if (hours > 15 || minutes > 59 || seconds > 59)
+        return FAIL(reader->err, SQLSTATE_INVALID_TIME_ZONE_DISPLACEMENT,
+                    "time zone displacement out of range: \"%.*s\"", QUOTED(reader->text));
+    *offset = ((hours * 60 + minutes) * 60 + seconds) * MICROSECONDS_PER_SECOND;
+    if (negative) *offset = -*offset;
+    return true;
+}
+
+static bool at_sign(const Reader *reader) {
+    return cursor_peek(&reader->cursor, 0) == '+' || cursor_peek(&reader->cursor, 0) == '-';
+}
+
+static bool is_zone_name_character(char character) {
+    return ascii_is_letter(character) || character == '/' || character == '_';
+}
+
+static bool read_zone_name(Reader *reader, TextCursor word) {
+    word.end = cursor_take(&reader->cursor, is_zone_name_character).end;
+    for (size_t i = 0; i < COUNT_OF(zone_abbreviations); i++) {
+        if (!cursor_is_word(word, zone_abbreviations[i].name)) continue;
+        TRY(claim(reader, &reader->has_zone));
+        reader->zone_offset = zone_abbreviations[i].minutes * MICROSECONDS_PER_MINUTE;
+        if (!at_sign(reader)) return true;
+        // An offset that is joined to a name counts westwards, as in POSIX.
+        TRY(read_offset(reader, &reader->zone_offset));
+        reader->zone_offset = -reader->zone_offset;
+        return true;
+    }
+    if (!memchr(word.at, '/', cursor_left(&word))) return fail_syntax(reader);
+    error_set(reader->err, 0, SQLSTATE_FEATURE_NOT_SUPPORTED,
+              "named time zones are not supported: \"%.*s\"", QUOTED(word));
+    error_hint(reader->err, "Give the zone as an offset, such as +02:00.");
+    return false;
+}
+
+static bool is_among(TextCursor word, const char *const *words, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (cursor_is_word(word, words[i])) return true;
+    return false;
+}
+
+// 0 if `word` names no month.
+static int32_t find_month(TextCursor word) {
+    if (cursor_is_word(word, "sept")) return 9;
+    for (int32_t month = 1; month <= 12; month++) {
+        const char *name = month_names[month - 1];
+        if (cursor_left(&word) == 3 ? cursor_abbreviates(word, name) : cursor_is_word(word, name))
+            return month;
+    }
+    return 0;
+}
+
+static bool read_julian_day(Reader *reader) {
+    int64_t days = take_number(reader).value + DATE_FIRST;
+    if (date_part_count(reader) > 0) return fail_syntax(reader);
+    if (!date_in_range(days)) return fail_field(reader);
+    TRY(claim(reader, &reader->has_era));
+    CivilDate date = calendar_from_days((int32_t)days);
+    reader->before_christ = date.year <= 0;
+    Number year = {date.year > 0 ? date.year : 1 - date.year, 4};
+    set_date(reader, year, date.month, date.day);
+    return true;
+}
+
+static bool read_word(Reader *reader) {
+    TextCursor word = cursor_take(&reader->cursor, ascii_is_letter);
+    bool before_digit = ascii_is_digit(cursor_peek(&reader->cursor, 0));
+    if (before_digit && cursor_is_word(word, "t"))
+        return reader->type == TYPE_TIME || date_is_complete(reader) || fail_syntax(reader);
+    if (before_digit && cursor_is_word(word, "j")) return read_julian_day(reader);
+    if (cursor_is_word(word, "bc") || cursor_is_word(word, "ad")) {
+        reader->before_christ = cursor_is_word(word, "bc");
+        return claim(reader, &reader->has_era);
+    }
+    if (cursor_is_word(word, "am") || cursor_is_word(word, "pm")) {
+        if (reader->meridiem != MERIDIEM_NONE) return fail_syntax(reader);
+        reader->meridiem = cursor_is_word(word, "am") ? MERIDIEM_AM : MERIDIEM_PM;
+        return true;
+    }
+    if (cursor_is_word(word, "allballs")) return claim(reader, &reader->has_time);
+    int32_t month = find_month(word);
+    if (month != 0) {
+        if (reader->named_month || date_is_complete(reader)) return fail_syntax(reader);
+        reader->named_month = month;
+        skip_date_separator(reader);
+        return true;
+    }
+    if (is_among(word, filler_words, COUNT_OF(filler_words))) return true;
+    if (is_among(word, clock_words, COUNT_OF(clock_words)))
+        return FAIL(reader->err, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                    "date/time input \"%.*s\" is not supported", QUOTED(word));
+    return read_zone_name(reader, word);
+}
+
+static bool read_parts(Reader *reader) {
+    while (!cursor_done(&reader->cursor)) {
+        char next = *reader->cursor.at;
+        if (ascii_is_digit(next))
+            TRY(read_digits(reader));
+        else if (ascii_is_letter(next))
+            TRY(read_word(reader));
+        else if (at_sign(reader))
+            TRY(read_offset(reader, &reader->zone_offset) && claim(reader, &reader->has_zone));
+        else if (ascii_is_space(next) || next == ',')
+            reader->cursor.at++;
+        else
+            return fail_syntax(reader);
+    }
+    return true;
+}
+
+static bool apply_meridiem(Reader *reader) {
+    const int64_t half_day = MICROSECONDS_PER_DAY / 2;
+    if (reader->meridiem == MERIDIEM_NONE) return true;
+    if (reader->time / MICROSECONDS_PER_HOUR > 12) return fail_field(reader);
+    reader->time = reader->time % half_day + (reader->meridiem == MERIDIEM_PM ? half_day : 0);
+    return true;
+}
+
+static bool resolve_year(const Reader *reader, Number written, int32_t *year) {
+    if (written.digits <= 2 && !reader->before_christ) {
+        *year = (int32_t)written.value + (written.value < 70 ? 2000 : 1900);
+        return true;
+    }
+    if (written.value == 0 || written.value == NUMBER_CAP) return fail_field(reader);
+    // Years that far back are out of range anyway, and the calendar ends there.
+    int64_t astronomical = reader->before_christ ? 1 - written.value : written.value;
+    *year = (int32_t)MAX(astronomical, CALENDAR_ORIGIN_YEAR + 1);
+    return true;
+}
+
+// The year comes first if it has three digits or more, and last otherwise.
+static bool resolve_date(const Reader *reader, int64_t *days) {
+    if (!date_is_complete(reader)) return fail_syntax(reader);
+    const Number *numbers = reader->date_numbers;
+    bool year_first = numbers[0].digits >= 3;
+    int32_t year;
+    TRY(resolve_year(reader, numbers[year_first ? 0 : reader->date_number_count - 1], &year));
+    const Number *rest = numbers + year_first;
+    if (date_is_ordinal(reader)) {
+        *days = calendar_to_days((CivilDate){year, 1, 1}) + rest[0].value - 1;
+        return true;
+    }
+    int64_t month = reader->named_month ? reader->named_month : rest[0].value;
+    int64_t day = rest[reader->named_month ? 0 : 1].value;
+    if (month < 1 || month > 12 || day < 1 || day > calendar_month_days(year, (int32_t)month))
+        return fail_field(reader);
+    *days = calendar_to_days((CivilDate){year, (int32_t)month, (int32_t)day});
+    return true;
+}
+
+static bool read_special_value(TypeId id, TextCursor word, int64_t *out) {
+    if (cursor_is_word(word, "epoch"))
+        *out = 0;
+    else if (cursor_is_word(word, "infinity"))
+        *out = id == TYPE_DATE ? DATE_INFINITY : TIMESTAMP_INFINITY;
+    else if (cursor_is_word(word, "-infinity"))
+        *out = id == TYPE_DATE ? DATE_MINUS_INFINITY : TIMESTAMP_MINUS_INFINITY;
+    else
+        return false;
+    return true;
+}
+
+bool datetime_parse(TypeId id, TextCursor text, int64_t *out, Error *err) {
+    Reader reader = {.type = id, .text = text, .cursor = cursor_trim(text), .err = err};
+    if (id != TYPE_TIME && read_special_value(id, reader.cursor, out)) return true;
+    TRY(read_parts(&reader));
+    TRY(apply_meridiem(&reader));
+    int64_t days = 0;
+    if (id != TYPE_TIME || date_part_count(&reader) > 0) TRY(resolve_date(&reader, &days));
+
+    if (id == TYPE_TIME) {
+        *out = reader.time;
+        return reader.has_time || fail_syntax(&reader);
+    }
+    if (id == TYPE_DATE) {
+        *out = days;
+        return date_in_range(days) || fail_range(&reader, "date");
+    }
+    Int128 timestamp = (Int128)days * MICROSECONDS_PER_DAY + reader.time;
+    if (id == TYPE_TIMESTAMPTZ) timestamp -= reader.zone_offset;
+    *out = (int64_t)timestamp;
+    return timestamp_in_range(timestamp) || fail_range(&reader, "timestamp");
+}

@@ -1,0 +1,18 @@
+// Dates, times, timestamps and intervals to and from text, as PostgreSQL has them with DateStyle
+// "ISO, MDY", IntervalStyle "postgres" and the time zone UTC. A writer takes any stored value,
+// needs TEXT_FIXED_MAX_BYTES of room and returns the end of what it wrote.
+#pragma once
+
+#include "vector/text_cursor.h"
+#include "vector/type.h"
+
+char *date_write(char *out, int32_t date);
+
+// Hours may exceed 24, and a negative time has a sign.
+char *time_write(char *out, int64_t microseconds);
+char *timestamp_write(char *out, int64_t timestamp, bool with_zone);
+char *interval_write(char *out, Interval interval);
+
+// For a date, a time or either kind of timestamp. The result is in the type's stored units.
+MUST_USE bool datetime_parse(TypeId id, TextCursor text, int64_t *out, Error *err);
+MUST_USE bool interval_parse(TextCursor text, Interval *out, Error *err);

@@ -1,0 +1,83 @@
+// Writes dates, times, timestamps and intervals.
+#include "vector/calendar.h"
+#include "vector/datetime_text.h"
+#include "vector/digits.h"
+#include "vector/number_text.h"
+
+static char *write_infinity(char *out, bool negative) {
+    return word_write(out, negative ? "-infinity" : "infinity");
+}
+
+static char *write_civil_date(char *out, CivilDate date) {
+    uint32_t year = (uint32_t)(date.year > 0 ? date.year : 1 - date.year);
+    if (year <= 9999)
+        out = digits_write_pair(digits_write_pair(out, year / 100), year % 100);
+    else
+        out = digits_write(out, year, 4);
+    *out++ = '-';
+    out = digits_write_pair(out, (uint64_t)date.month);
+    *out++ = '-';
+    return digits_write_pair(out, (uint64_t)date.day);
+}
+
+static char *write_era(char *out, CivilDate date) {
+    return date.year > 0 ? out : word_write(out, " BC");
+}
+
+char *date_write(char *out, int32_t date) {
+    if (!date_is_finite(date)) return write_infinity(out, date < 0);
+    CivilDate civil = calendar_from_days(date);
+    return write_era(write_civil_date(out, civil), civil);
+}
+
+char *time_write(char *out, int64_t microseconds) {
+    if (microseconds < 0) *out++ = '-';
+    uint64_t magnitude = microseconds < 0 ? -(uint64_t)microseconds : (uint64_t)microseconds;
+    uint64_t seconds = magnitude / MICROSECONDS_PER_SECOND;
+    uint64_t fraction = magnitude % MICROSECONDS_PER_SECOND;
+    uint64_t hours = seconds / 3600;
+    out = hours < 100 ? digits_write_pair(out, hours) : digits_write(out, hours, 2);
+    *out++ = ':';
+    out = digits_write_pair(out, seconds / 60 % 60);
+    *out++ = ':';
+    out = digits_write_pair(out, seconds % 60);
+    if (fraction == 0) return out;
+    *out++ = '.';
+    out = digits_write(out, fraction, 6);
+    while (out[-1] == '0')
+        out--;
+    return out;
+}
+
+char *timestamp_write(char *out, int64_t timestamp, bool with_zone) {
+    if (!timestamp_is_finite(timestamp)) return write_infinity(out, timestamp < 0);
+    CivilDate civil = calendar_from_days(timestamp_date(timestamp));
+    out = write_civil_date(out, civil);
+    *out++ = ' ';
+    out = time_write(out, timestamp_time(timestamp));
+    if (with_zone) out = word_write(out, "+00");
+    return write_era(out, civil);
+}
+
+// A positive part shows its sign when it follows a negative one.
+static char *start_interval_part(char *out, int64_t previous, int64_t amount) {
+    if (previous != 0) *out++ = ' ';
+    if (previous < 0 && amount > 0) *out++ = '+';
+    return out;
+}
+
+char *interval_write(char *out, Interval interval) {
+    static const char *const units[] = {" year", " mon", " day"};
+    const int32_t amounts[] = {interval.months / 12, interval.months % 12, interval.days};
+    int32_t previous = 0;
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
+        if (amounts[i] == 0) continue;
+        out = start_interval_part(out, previous, amounts[i]);
+        out = word_write(numeric_write(out, amounts[i], 0), units[i]);
+        if (amounts[i] != 1) *out++ = 's';
+        previous = amounts[i];
+    }
+    if (previous != 0 && interval.microseconds == 0) return out;
+    out = start_interval_part(out, previous, interval.microseconds);
+    return time_write(out, interval.microseconds);
+}

@@ -1,0 +1,35 @@
+// Decimal output, two digits to a division.
+#include "vector/digits.h"
+
+#include "vector/type.h"
+
+const char digit_pairs[201] = "0001020304050607080910111213141516171819"
+                              "2021222324252627282930313233343536373839"
+                              "4041424344454647484950515253545556575859"
+                              "6061626364656667686970717273747576777879"
+                              "8081828384858687888990919293949596979899";
+
+unsigned digits_count(uint64_t number) {
+    // 1233 / 4096 is just below log10(2), so the guess is right or one too small.
+    unsigned guess = bit_width(number) * 1233 / 4096;
+    return MAX(1, guess + (number >= (uint64_t)power_of_ten(guess)));
+}
+
+char *digits_write(char *out, uint64_t number, unsigned width) {
+    unsigned needed = digits_count(number);
+    unsigned count = MAX(needed, width);
+    char *end = out + count;
+    for (; count >= 2; count -= 2, number /= 100)
+        digits_write_pair(out + count - 2, number % 100);
+    if (count == 1) *out = (char)('0' + number);
+    return end;
+}
+
+char *digits_write_128(char *out, UInt128 number, unsigned width) {
+    enum { CHUNK_DIGITS = 19 };
+    if (number <= UINT64_MAX) return digits_write(out, (uint64_t)number, width);
+    uint64_t chunk = (uint64_t)power_of_ten(CHUNK_DIGITS);
+    UInt128 head = number / chunk;
+    out = digits_write_128(out, head, width > CHUNK_DIGITS ? width - CHUNK_DIGITS : 0);
+    return digits_write(out, (uint64_t)(number - head * chunk), CHUNK_DIGITS);
+}

@@ -1,0 +1,304 @@
+// Reads intervals in three forms: with units ("1 year 2 mons ago"), as the SQL standard writes
+// them ("1-2 3 4:05:06"), and ISO 8601 ("P1Y2M3DT4H", "P0001-02-03T04:05:06"). The first two mix.
+#include <math.h>
+
+#include "vector/calendar.h"
+#include "vector/datetime_text.h"
+
+typedef enum Unit {
+    UNIT_MICROSECOND,
+    UNIT_MILLISECOND,
+    UNIT_SECOND,
+    UNIT_MINUTE,
+    UNIT_HOUR,
+    UNIT_DAY,
+    UNIT_WEEK,
+    UNIT_MONTH,
+    UNIT_YEAR,
+    UNIT_DECADE,
+    UNIT_CENTURY,
+    UNIT_MILLENNIUM,
+    UNIT_NONE
+} Unit;
+
+// Sets of units, a bit for each.
+enum {
+    SECONDS_UNITS = 1 << UNIT_MICROSECOND | 1 << UNIT_MILLISECOND | 1 << UNIT_SECOND,
+    CLOCK_UNITS = SECONDS_UNITS | 1 << UNIT_MINUTE | 1 << UNIT_HOUR,
+};
+
+static const struct {
+    int64_t size; // In microseconds up to an hour, days for a day or a week, and years from a year.
+    const char *names[9];
+} units[UNIT_NONE] = {
+    [UNIT_MICROSECOND] = {1,
+                          {"microsecond", "microseconds", "us", "usec", "usecs", "usecond",
+                           "useconds"}},
+    [UNIT_MILLISECOND] = {1000,
+                          {"millisecond", "milliseconds", "ms", "msec", "msecs", "msecond",
+                           "mseconds"}},
+    [UNIT_SECOND] = {MICROSECONDS_PER_SECOND, {"second", "seconds", "s", "sec", "secs"}},
+    [UNIT_MINUTE] = {MICROSECONDS_PER_MINUTE, {"minute", "minutes", "m", "min", "mins"}},
+    [UNIT_HOUR] = {MICROSECONDS_PER_HOUR, {"hour", "hours", "h", "hr", "hrs"}},
+    [UNIT_DAY] = {1, {"day", "days", "d"}},
+    [UNIT_WEEK] = {7, {"week", "weeks", "w"}},
+    [UNIT_MONTH] = {1, {"month", "months", "mon", "mons"}},
+    [UNIT_YEAR] = {1, {"year", "years", "y", "yr", "yrs"}},
+    [UNIT_DECADE] = {10, {"decade", "decades", "dec", "decs"}},
+    [UNIT_CENTURY] = {100, {"century", "centuries", "c", "cent"}},
+    [UNIT_MILLENNIUM] = {1000, {"millennium", "millenniums", "millennia", "mil", "mils"}},
+};
+
+// Both parts carry the sign.
+typedef struct Amount {
+    Int128 whole;
+    double fraction;
+    bool negative;
+} Amount;
+
+typedef struct Reader {
+    TextCursor text, cursor;
+    Error *err;
+    unsigned seen_units;
+    Int128 years, months, days, microseconds; // Wide, so that one check at the end is enough.
+} Reader;
+
+static bool fail_syntax(const Reader *reader) {
+    return fail_input_syntax(SQLSTATE_INVALID_DATETIME_FORMAT, "interval", reader->text,
+                             reader->err);
+}
+
+static bool fail_field(const Reader *reader) {
+    return FAIL(reader->err, SQLSTATE_INTERVAL_FIELD_OVERFLOW,
+                "interval field value out of range: \"%.*s\"", QUOTED(reader->text));
+}
+
+static bool fits_32_bits(Int128 value) {
+    return value >= INT32_MIN && value <= INT32_MAX;
+}
+
+static bool fits_64_bits(Int128 value) {
+    return value >= INT64_MIN && value <= INT64_MAX;
+}
+
+// PostgreSQL rounds half a microsecond towards zero.
+static void add_microseconds(Reader *reader, double microseconds) {
+    double whole = trunc(microseconds);
+    reader->microseconds +=
+        (int64_t)whole + (microseconds - whole > 0.5) - (microseconds - whole < -0.5);
+}
+
+static void add_days(Reader *reader, double days) {
+    reader->days += (int64_t)days;
+    add_microseconds(reader, (days - trunc(days)) * MICROSECONDS_PER_DAY);
+}
+
+// A fraction spills into smaller units, except that years stop at months.
+static void add_amount(Reader *reader, Amount amount, Unit unit) {
+    Int128 whole = amount.whole * units[unit].size;
+    double fraction = amount.fraction * (double)units[unit].size;
+    if (unit >= UNIT_YEAR) {
+        reader->years += whole;
+        reader->months += llrint(fraction * 12);
+    } else if (unit == UNIT_MONTH) {
+        reader->months += whole;
+        add_days(reader, fraction * 30);
+    } else if (unit >= UNIT_DAY) {
+        reader->days += whole;
+        add_days(reader, fraction);
+    } else {
+        reader->microseconds += whole;
+        add_microseconds(reader, fraction);
+    }
+}
+
+static bool take_amount(Reader *reader, bool negative, Amount *out) {
+    const char *start = reader->cursor.at;
+    *out = (Amount){.negative = negative};
+    cursor_take_number(&reader->cursor, &out->whole);
+    if (cursor_accept(&reader->cursor, '.')) out->fraction = cursor_take_fraction(&reader->cursor);
+    if (reader->cursor.at == start) return fail_syntax(reader);
+    if (negative) {
+        out->whole = -out->whole;
+        out->fraction = -out->fraction;
+    }
+    return fits_64_bits(out->whole) || fail_field(reader);
+}
+
+static bool claim_units(Reader *reader, unsigned unit_set) {
+    if (reader->seen_units & unit_set) return fail_syntax(reader);
+    reader->seen_units |= unit_set;
+    return true;
+}
+
+static Unit find_unit(TextCursor word) {
+    for (Unit unit = 0; unit < UNIT_NONE; unit++)
+        for (const char *const *name = units[unit].names; *name; name++)
+            if (cursor_is_word(word, *name)) return unit;
+    return UNIT_NONE;
+}
+
+// What follows the first colon of h:mm, h:mm:ss or mm:ss.fraction.
+static bool read_clock(Reader *reader, Amount first) {
+    Int128 fields[3] = {first.negative ? -first.whole : first.whole};
+    cursor_take_number(&reader->cursor, &fields[1]);
+    if (cursor_accept(&reader->cursor, ':')) {
+        cursor_take_number(&reader->cursor, &fields[2]);
+    } else if (cursor_peek(&reader->cursor, 0) == '.') {
+        fields[2] = fields[1];
+        fields[1] = fields[0];
+        fields[0] = 0;
+    }
+    if (fields[1] > 59 || fields[2] > 60) return fail_field(reader);
+    Int128 time = ((fields[0] * 60 + fields[1]) * 60 + fields[2]) * MICROSECONDS_PER_SECOND;
+    if (cursor_accept(&reader->cursor, '.'))
+        time += llrint(cursor_take_fraction(&reader->cursor) * MICROSECONDS_PER_SECOND);
+    reader->microseconds += first.negative ? -time : time;
+    return claim_units(reader, CLOCK_UNITS);
+}
+
+// What follows the hyphen of years-months.
+static bool read_months(Reader *reader, Amount years) {
+    Int128 months;
+    cursor_take_number(&reader->cursor, &months);
+    if (cursor_peek(&reader->cursor, 0) == '-') return fail_syntax(reader);
+    if (months > 11) return fail_field(reader);
+    reader->months += years.whole * 12 + (years.negative ? -months : months);
+    return claim_units(reader, 1 << UNIT_MONTH);
+}
+
+static bool is_number_character(char character) {
+    return ascii_is_digit(character) || character == '.';
+}
+
+// A number without a unit counts days when hours follow, and seconds when it comes last.
+static Unit implied_unit(TextCursor rest) {
+    if (cursor_done(&rest)) return UNIT_SECOND;
+    cursor_take_minus(&rest);
+    cursor_take(&rest, is_number_character);
+    if (cursor_accept(&rest, ':')) return UNIT_DAY;
+    cursor_skip_spaces(&rest);
+    return find_unit(cursor_take(&rest, ascii_is_letter)) == UNIT_HOUR ? UNIT_DAY : UNIT_NONE;
+}
+
+static bool read_quantity(Reader *reader) {
+    TextCursor *cursor = &reader->cursor;
+    bool negative = cursor_take_minus(cursor);
+    cursor_skip_spaces(cursor);
+    Amount amount;
+    TRY(take_amount(reader, negative, &amount));
+    if (amount.fraction == 0 && cursor_accept(cursor, ':')) return read_clock(reader, amount);
+    if (amount.fraction == 0 && cursor_accept(cursor, '-')) return read_months(reader, amount);
+
+    cursor_skip_spaces(cursor);
+    TextCursor word = cursor_take(cursor, ascii_is_letter);
+    Unit unit = cursor_done(&word) ? implied_unit(*cursor) : find_unit(word);
+    if (unit == UNIT_NONE) return fail_syntax(reader);
+    add_amount(reader, amount, unit);
+    bool fractional_seconds = unit == UNIT_SECOND && amount.fraction != 0;
+    return claim_units(reader, fractional_seconds ? SECONDS_UNITS : 1U << unit);
+}
+
+static bool is_separator(char character) {
+    return ascii_is_space(character) || character == ',' || character == '@';
+}
+
+static bool read_quantities(Reader *reader) {
+    bool ago = false;
+    TextCursor *cursor = &reader->cursor;
+    for (cursor_take(cursor, is_separator); !cursor_done(cursor);
+         cursor_take(cursor, is_separator)) {
+        TextCursor word = cursor_take(cursor, ascii_is_letter);
+        if (cursor_done(&word))
+            TRY(read_quantity(reader));
+        else if (cursor_is_word(word, "ago"))
+            ago = true;
+        else if (find_unit(word) == UNIT_NONE) // A unit that follows no number is ignored.
+            return fail_syntax(reader);
+    }
+    if (ago) {
+        reader->years = -reader->years;
+        reader->months = -reader->months;
+        reader->days = -reader->days;
+        reader->microseconds = -reader->microseconds;
+    }
+    return reader->seen_units != 0 || fail_syntax(reader);
+}
+
+// The half of an ISO 8601 duration before the T, or the half after it.
+typedef struct IsoHalf {
+    const char *letters;
+    Unit units[4];
+    char separator;
+    ptrdiff_t packed_digits;
+} IsoHalf;
+
+static const IsoHalf iso_date = {"YMDW", {UNIT_YEAR, UNIT_MONTH, UNIT_DAY, UNIT_WEEK}, '-', 8};
+static const IsoHalf iso_time = {"HMS", {UNIT_HOUR, UNIT_MINUTE, UNIT_SECOND}, ':', 6};
+
+static bool take_iso_amount(Reader *reader, Amount *out) {
+    return take_amount(reader, cursor_accept(&reader->cursor, '-'), out);
+}
+
+static bool at_half_end(const Reader *reader) {
+    return cursor_done(&reader->cursor) || *reader->cursor.at == 'T';
+}
+
+// Numbers that have their unit by position: separated, or packed two digits to a unit.
+static bool read_iso_positions(Reader *reader, const IsoHalf *half) {
+    TextCursor ahead = reader->cursor;
+    TextCursor digits = cursor_take(&ahead, ascii_is_digit);
+    Amount amount;
+    TRY(take_iso_amount(reader, &amount));
+    if (digits.end - digits.at == half->packed_digits && at_half_end(reader)) {
+        add_amount(reader, (Amount){amount.whole / 10000}, half->units[0]);
+        add_amount(reader, (Amount){amount.whole / 100 % 100}, half->units[1]);
+        add_amount(reader, (Amount){amount.whole % 100, amount.fraction}, half->units[2]);
+        return true;
+    }
+    add_amount(reader, amount, half->units[0]);
+    for (size_t i = 1; i < 3 && cursor_accept(&reader->cursor, half->separator); i++) {
+        TRY(take_iso_amount(reader, &amount));
+        add_amount(reader, amount, half->units[i]);
+    }
+    return at_half_end(reader) || fail_syntax(reader);
+}
+
+static bool read_iso_half(Reader *reader, const IsoHalf *half) {
+    const char *start = reader->cursor.at;
+    for (bool first = true; !at_half_end(reader); first = false) {
+        Amount amount;
+        TRY(take_iso_amount(reader, &amount));
+        const char *letter =
+            memchr(half->letters, cursor_peek(&reader->cursor, 0), strlen(half->letters));
+        if (!letter) {
+            reader->cursor.at = start;
+            return first ? read_iso_positions(reader, half) : fail_syntax(reader);
+        }
+        reader->cursor.at++;
+        add_amount(reader, amount, half->units[letter - half->letters]);
+    }
+    return true;
+}
+
+static bool read_iso(Reader *reader) {
+    if (cursor_done(&reader->cursor)) return fail_syntax(reader);
+    TRY(read_iso_half(reader, &iso_date));
+    if (cursor_accept(&reader->cursor, 'T')) TRY(read_iso_half(reader, &iso_time));
+    return cursor_done(&reader->cursor) || fail_syntax(reader);
+}
+
+bool interval_parse(TextCursor text, Interval *out, Error *err) {
+    Reader reader = {.text = text, .cursor = text, .err = err};
+    TRY(cursor_accept(&reader.cursor, 'P') ? read_iso(&reader) : read_quantities(&reader));
+    if (!fits_32_bits(reader.years) || !fits_32_bits(reader.months) || !fits_32_bits(reader.days) ||
+        !fits_64_bits(reader.microseconds))
+        return fail_field(&reader);
+    Int128 months = reader.years * 12 + reader.months;
+    if (!fits_32_bits(months))
+        return FAIL(err, SQLSTATE_DATETIME_FIELD_OVERFLOW, "interval out of range");
+    *out = (Interval){.microseconds = (int64_t)reader.microseconds,
+                      .days = (int32_t)reader.days,
+                      .months = (int32_t)months};
+    return true;
+}

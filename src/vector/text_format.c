@@ -1,0 +1,94 @@
+// Hands each type to its own writer and reader.
+#include "vector/text_format.h"
+
+#include "vector/binary_text.h"
+#include "vector/datetime_text.h"
+#include "vector/digits.h"
+#include "vector/number_text.h"
+
+static char *write_fixed_width(char *out, Type type, const void *datum) {
+    switch (type.id) {
+    case TYPE_BOOL: return word_write(out, *(const uint8_t *)datum ? "t" : "f");
+    case TYPE_FLOAT32: return float_write(out, type.id, *(const float *)datum);
+    case TYPE_FLOAT64: return float_write(out, type.id, *(const double *)datum);
+    case TYPE_UUID: return uuid_write(out, *(const Int128 *)datum);
+    case TYPE_DATE: return date_write(out, *(const int32_t *)datum);
+    case TYPE_TIME: return time_write(out, *(const int64_t *)datum);
+    case TYPE_TIMESTAMP: return timestamp_write(out, *(const int64_t *)datum, false);
+    case TYPE_TIMESTAMPTZ: return timestamp_write(out, *(const int64_t *)datum, true);
+    case TYPE_INTERVAL: return interval_write(out, *(const Interval *)datum);
+    default:
+        return numeric_write(out, storage_load_integer(type_storage(type), datum, 0), type.scale);
+    }
+}
+
+void text_format(Type type, const void *datum, Buffer *out) {
+    assert(!type_is_nested(type));
+    if (type.id == TYPE_TEXT || type.id == TYPE_UNKNOWN) {
+        const String *string = datum;
+        buffer_append(out, string_text(string), string->length);
+    } else if (type.id == TYPE_BYTEA) {
+        bytea_format(datum, out);
+    } else {
+        char *room = buffer_room(out, TEXT_FIXED_MAX_BYTES);
+        if (room) out->length += (size_t)(write_fixed_width(room, type, datum) - room);
+    }
+}
+
+// Any abbreviation will do, unless it fits both "on" and "off".
+static bool bool_parse(TextCursor text, bool *out, Error *err) {
+    static const char *const words[][2] = {
+        {"false", "true"}, {"no", "yes"}, {"off", "on"}, {"0", "1"}};
+    TextCursor word = cursor_trim(text);
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        *out = cursor_abbreviates(word, words[i][1]);
+        if (*out != cursor_abbreviates(word, words[i][0])) return true;
+    }
+    return fail_input_syntax(SQLSTATE_INVALID_TEXT_REPRESENTATION, "boolean", text, err);
+}
+
+static bool parse_exact_number(Type type, TextCursor text, Datum *out, Error *err) {
+    Int128 number;
+    TRY(type.id == TYPE_NUMERIC ? numeric_parse(type, text, &number, err)
+                                : integer_parse(type, text, &number, err));
+    storage_store_integer(type_storage(type), out, 0, number);
+    return true;
+}
+
+static bool parse_float(Type type, TextCursor text, Arena *arena, Datum *out, Error *err) {
+    double number;
+    TRY(float_parse(type.id, text, arena, &number, err));
+    *out = value_float(type, number).as;
+    return true;
+}
+
+static bool parse_datetime(Type type, TextCursor text, Datum *out, Error *err) {
+    int64_t number;
+    TRY(datetime_parse(type.id, text, &number, err));
+    storage_store_integer(type_storage(type), out, 0, number);
+    return true;
+}
+
+bool text_parse(Type type, const char *text, size_t length, Arena *arena, Datum *out, Error *err) {
+    TextCursor cursor = {text, text + length};
+    out->i128 = 0;
+    switch (type.id) {
+    case TYPE_UNKNOWN:
+    case TYPE_TEXT: out->string = string_make(text, length); return true;
+    case TYPE_BOOL: return bool_parse(cursor, &out->boolean, err);
+    case TYPE_FLOAT32:
+    case TYPE_FLOAT64: return parse_float(type, cursor, arena, out, err);
+    case TYPE_BYTEA: return bytea_parse(cursor, arena, &out->string, err);
+    case TYPE_UUID: return uuid_parse_text(cursor, &out->i128, err);
+    case TYPE_DATE:
+    case TYPE_TIME:
+    case TYPE_TIMESTAMP:
+    case TYPE_TIMESTAMPTZ: return parse_datetime(type, cursor, out, err);
+    case TYPE_INTERVAL: return interval_parse(cursor, &out->interval, err);
+    case TYPE_LIST:
+    case TYPE_STRUCT:
+        return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "text input of type %s is not supported",
+                    type_name(type).text);
+    default: return parse_exact_number(type, cursor, out, err);
+    }
+}
