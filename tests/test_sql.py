@@ -44,6 +44,13 @@ POSTGRES_SETUP = """
         AS 'SELECT generate_series(0, $1 - 1)' LANGUAGE sql;
 """
 
+each_configuration = pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.threaded] if configuration.workers > 2 else [])
+        for name, configuration in CONFIGURATIONS.items()
+    ],
+)
 each_file = pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
 
 
@@ -56,7 +63,7 @@ def fail_on(reports):
         pytest.fail("\n\n".join([*reports, f"{len(reports)} records failed"]), pytrace=False)
 
 
-@pytest.mark.parametrize("name", CONFIGURATIONS)
+@each_configuration
 @each_file
 def test_on_tarn(path, name, start_server, pytestconfig):
     if pytestconfig.getoption("postgres"):
