@@ -18,10 +18,32 @@ void cache_clear(ColumnCache *cache);
 
 CacheStats cache_stats(ColumnCache *cache);
 
-// Builds an entry's contents in `arena`, which the entry keeps.
+// Builds an entry's contents in `arena`, which the entry keeps. Clean-ups registered with the arena
+// must not call the cache.
 typedef bool CacheLoader(void *context, Arena *arena, const void **contents, Error *err);
 
 // Finds the entry or loads it, and keeps it from eviction until `holder` is released. With a NULL
 // cache it loads into `holder`.
 MUST_USE bool cache_fetch(ColumnCache *cache, const ChunkKey *key, CacheLoader *load, void *context,
                           Arena *holder, const void **contents, Error *err);
+
+// The calls below are for a user that lets go of entries one by one. They need a cache.
+typedef struct CacheEntry CacheEntry;
+
+// Finds the entry or loads it, and keeps it from eviction until cache_unpin. If another thread is
+// loading it, waits for that, unless `cancelled` (which may be NULL) is set meanwhile.
+MUST_USE bool cache_pin(ColumnCache *cache, const ChunkKey *key, CacheLoader *load, void *context,
+                        const atomic_bool *cancelled, CacheEntry **out, Error *err);
+
+// Pins the entry only if it is loaded already.
+CacheEntry *cache_try_pin(ColumnCache *cache, const ChunkKey *key);
+void cache_unpin(CacheEntry *entry);
+
+const void *cache_entry_contents(const CacheEntry *entry);
+size_t cache_entry_bytes(const CacheEntry *entry);
+
+// Whether the entry is loaded. Asking does not count as a use.
+bool cache_contains(ColumnCache *cache, const ChunkKey *key);
+
+// What the cache could not give back now: entries that are pinned or being loaded.
+size_t cache_pinned_bytes(ColumnCache *cache);

@@ -56,3 +56,9 @@ struct Table {
     uint32_t column_count;
     uint64_t row_count; // An estimate.
 };
+
+// `cancelled` may be NULL.
+MUST_USE static inline bool scan_check_cancelled(const atomic_bool *cancelled, Error *err) {
+    if (!cancelled || !atomic_load_explicit(cancelled, memory_order_relaxed)) return true;
+    return FAIL(err, SQLSTATE_QUERY_CANCELED, "canceling statement due to user request");
+}

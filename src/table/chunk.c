@@ -1,0 +1,212 @@
+#include "table/chunk.h"
+
+// Shares of the budget. Pinned chunks cannot be evicted, so loads are given up beyond a quarter and
+// cached chunks are passed over beyond a half. A scan that outgrows the cache keeps its first
+// chunks there and streams the rest: if it cached all, each would be evicted before its next use.
+#define MAX_LOADING_SHARE 0.25
+#define MAX_PINNED_SHARE 0.5
+#define MAX_SCAN_SHARE 0.75
+#define MAX_STREAMING_SHARE 0.125
+
+// Generous guesses at the working memory that streaming takes for one value.
+enum { STREAMED_TEXT_BYTES = 1024, STREAMED_FIXED_BYTES = 64 };
+enum { MIN_SPAN_ROWS = SEGMENT_ROWS / 256 };
+
+static bool exceeds_share(const ChunkSupply *supply, size_t bytes, double share) {
+    return (double)bytes > (double)supply->budget_bytes * share;
+}
+
+static uint32_t choose_span_rows(const ChunkSupply *supply) {
+    const ScanRequest *request = supply->request;
+    size_t row_bytes = 0;
+    for (uint32_t slot = 0; slot < request->columns.count; slot++) {
+        Storage storage = type_storage(supply->source->columns[request->positions[slot]].type);
+        row_bytes += storage == STORAGE_STRING ? STREAMED_TEXT_BYTES : STREAMED_FIXED_BYTES;
+    }
+    row_bytes *= machine()->cpu_count;
+    uint32_t rows = SEGMENT_ROWS;
+    while (rows > MIN_SPAN_ROWS && exceeds_share(supply, rows * row_bytes, MAX_STREAMING_SHARE))
+        rows /= 2;
+    return rows;
+}
+
+bool chunk_supply_init(ChunkSupply *supply, const ColumnarSource *source,
+                       const ScanRequest *request, Arena *arena, Error *err) {
+    *supply = (ChunkSupply){.source = source,
+                            .request = request,
+                            .budget_bytes = pool_stats(arena->account->pool).budget_bytes};
+    supply->span_rows = choose_span_rows(supply);
+    size_t chunk_count = (size_t)source->part_count * request->columns.count;
+    TRY(supply->used = arena_array(arena, bitmap_words(chunk_count), sizeof *supply->used, err));
+    TRY(supply->too_large = arena_array(arena, request->columns.count, sizeof(atomic_bool), err));
+    return true;
+}
+
+static uint32_t position_of(const ChunkCursor *cursor) {
+    return cursor->supply->request->positions[cursor->slot];
+}
+
+static void close_reader(ChunkCursor *cursor) {
+    arena_release(&cursor->scratch);
+    arena_release(&cursor->reader_arena);
+    cursor->reader = NULL;
+}
+
+// Segments go to `arena`, or are for passing use if that is NULL.
+static bool open_reader(ChunkCursor *cursor, Arena *arena, Error *err) {
+    const ColumnarSource *source = cursor->supply->source;
+    uint32_t position = position_of(cursor);
+    close_reader(cursor);
+    ChunkStats declared;
+    source->ops->chunk_stats(source->source, cursor->part, position, &declared);
+    cursor->encoder = encoder_new(source->columns[position].type, &declared, arena);
+    cursor->segment_start = cursor->decoded_rows = 0;
+    void *reader;
+    TRY(source->ops->open_chunk(source->source, cursor->part, position, &cursor->reader_arena,
+                                &reader, err));
+    cursor->reader = reader;
+    return true;
+}
+
+// Decodes up to `max_rows` more rows, and only skips them if `out` is NULL.
+static bool decode(ChunkCursor *cursor, uint32_t max_rows, Segment *out, Error *err) {
+    const ColumnarSource *source = cursor->supply->source;
+    TRY(scan_check_cancelled(cursor->supply->request->cancelled, err));
+    uint32_t rows = (uint32_t)MIN(max_rows, cursor->part_rows - cursor->decoded_rows);
+    arena_reset(&cursor->scratch);
+    Vector vector;
+    TRY(source->ops->read_chunk(cursor->reader, rows, &cursor->scratch, &vector, err));
+    cursor->segment_start = cursor->decoded_rows;
+    cursor->decoded_rows += rows;
+    if (!out || encoder_encode(&cursor->encoder, &vector, rows, &cursor->scratch, out, err))
+        return true;
+    if (error_is(err, SQLSTATE_DATA_CORRUPTED))
+        source->ops->locate_error(source->source, cursor->part, position_of(cursor), err);
+    return false;
+}
+
+static bool check_room(const ChunkCursor *cursor, size_t extra_bytes, Error *err) {
+    const ChunkSupply *supply = cursor->supply;
+    size_t bytes = cache_pinned_bytes(supply->request->cache) + extra_bytes;
+    if (atomic_load(&supply->too_large[cursor->slot]) ||
+        exceeds_share(supply, bytes, MAX_LOADING_SHARE))
+        return FAIL(err, SQLSTATE_OUT_OF_MEMORY, "the column cache has no room for the chunk");
+    return true;
+}
+
+// Sizes the arena's next piece by what the segments to come are likely to need, so that a chunk
+// lies in a few large pieces and the last is not left half empty.
+static void size_next_piece(Arena *arena, size_t segment_bytes, size_t segments_left) {
+    size_t expected = MAX(segment_bytes * segments_left, POOL_PAGE_BYTES);
+    arena->next_chunk_bytes = MIN((size_t)1 << (bit_width(expected) - 1), POOL_BLOCK_BYTES);
+}
+
+static bool load_segments(void *context, Arena *arena, const void **contents, Error *err) {
+    ChunkCursor *cursor = context;
+    size_t count = divide_up(cursor->part_rows, SEGMENT_ROWS);
+    TRY(check_room(cursor, count * sizeof(Segment), err));
+    Segment *segments = arena_array(arena, count, sizeof *segments, err);
+    TRY(segments && open_reader(cursor, arena, err));
+    for (size_t i = 0; i < count; i++) {
+        size_t bytes_before = cursor->encoder.stored_bytes;
+        TRY(decode(cursor, SEGMENT_ROWS, &segments[i], err));
+        TRY(check_room(cursor, 0, err));
+        // The first segment's size says little, because it includes the dictionary.
+        size_t segment_bytes = i > 0 ? cursor->encoder.stored_bytes - bytes_before : 0;
+        size_next_piece(arena, segment_bytes, count - i - 1);
+    }
+    cursor->loaded_here = true;
+    *contents = segments;
+    return true;
+}
+
+// Leaves the cursor without an entry if the chunk has to be streamed.
+static bool pin_chunk(ChunkCursor *cursor, Error *err) {
+    ChunkSupply *supply = cursor->supply;
+    const ColumnarSource *source = supply->source;
+    ColumnCache *cache = supply->request->cache;
+    if (!cache || exceeds_share(supply, cache_pinned_bytes(cache), MAX_PINNED_SHARE)) return true;
+    ChunkKey key = source->ops->chunk_key(source->source, cursor->part, position_of(cursor));
+    if (atomic_load(&supply->too_large[cursor->slot]) ||
+        exceeds_share(supply, atomic_load(&supply->cached_bytes), MAX_SCAN_SHARE)) {
+        cursor->entry = cache_try_pin(cache, &key);
+        return true;
+    }
+    Error load_error;
+    bool pinned = cache_pin(cache, &key, load_segments, cursor, supply->request->cancelled,
+                            &cursor->entry, &load_error);
+    close_reader(cursor);
+    if (pinned) return true;
+    if (error_is(&load_error, SQLSTATE_OUT_OF_MEMORY)) {
+        atomic_store(&supply->too_large[cursor->slot], true);
+        return true;
+    }
+    *err = load_error;
+    return false;
+}
+
+// Whether this is the scan's first use of the chunk. Several cursors may share a part.
+static bool note_use(ChunkSupply *supply, uint32_t part, uint32_t slot) {
+    size_t chunk = (size_t)part * supply->request->columns.count + slot;
+    uint64_t bit = (uint64_t)1 << (chunk % 64);
+    return !(atomic_fetch_or(&supply->used[chunk / 64], bit) & bit);
+}
+
+static bool open_chunk(ChunkCursor *cursor, Error *err) {
+    ChunkSupply *supply = cursor->supply;
+    TRY(pin_chunk(cursor, err));
+    bool first_use = note_use(supply, cursor->part, cursor->slot);
+    atomic_fetch_add(&supply->used_count, first_use);
+    if (!cursor->entry) {
+        atomic_fetch_add(&supply->streamed_count, first_use);
+        return open_reader(cursor, NULL, err);
+    }
+    atomic_fetch_add(&supply->loaded_count, cursor->loaded_here);
+    if (first_use) atomic_fetch_add(&supply->cached_bytes, cache_entry_bytes(cursor->entry));
+    return true;
+}
+
+static bool stream_to(ChunkCursor *cursor, uint64_t row, Error *err) {
+    uint32_t span_rows = cursor->supply->span_rows;
+    if (row < cursor->segment_start) TRY(open_reader(cursor, NULL, err));
+    while (cursor->decoded_rows <= row) {
+        bool wanted = row - cursor->decoded_rows < span_rows;
+        TRY(decode(cursor, span_rows, wanted ? &cursor->segment : NULL, err));
+    }
+    return true;
+}
+
+bool chunk_cursor_fetch(ChunkCursor *cursor, uint64_t row, SegmentSlice *out, Error *err) {
+    if (!cursor->entry && !cursor->reader) TRY(open_chunk(cursor, err));
+    if (cursor->entry) {
+        const Segment *segments = cache_entry_contents(cursor->entry);
+        *out = (SegmentSlice){&segments[row / SEGMENT_ROWS], (uint32_t)(row % SEGMENT_ROWS)};
+        return true;
+    }
+    TRY(stream_to(cursor, row, err));
+    *out = (SegmentSlice){&cursor->segment, (uint32_t)(row - cursor->segment_start)};
+    return true;
+}
+
+static void close_cursor(void *context) {
+    ChunkCursor *cursor = context;
+    close_reader(cursor);
+    if (cursor->entry) cache_unpin(cursor->entry);
+    cursor->entry = NULL;
+    cursor->loaded_here = false;
+}
+
+bool chunk_cursor_init(ChunkCursor *cursor, ChunkSupply *supply, uint32_t slot, Arena *arena,
+                       Error *err) {
+    *cursor = (ChunkCursor){.supply = supply, .slot = slot};
+    arena_init(&cursor->reader_arena, arena->account);
+    arena_init(&cursor->scratch, arena->account);
+    return arena_defer(arena, close_cursor, cursor, err);
+}
+
+void chunk_cursor_move(ChunkCursor *cursor, uint32_t part) {
+    const ColumnarSource *source = cursor->supply->source;
+    close_cursor(cursor);
+    cursor->part = part;
+    cursor->part_rows = source->ops->part_rows(source->source, part);
+}

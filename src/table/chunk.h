@@ -1,0 +1,47 @@
+// Gives a scan the segments of one column of one part. A chunk is decoded whole into the cache when
+// the budget has room for it, and is otherwise streamed a span at a time.
+// Threads: any for the supply; one task at a time for a cursor.
+#pragma once
+
+#include "table/cache.h"
+#include "table/encoder.h"
+
+// What all of a scan's chunk cursors share.
+typedef struct ChunkSupply {
+    const ColumnarSource *source;
+    const ScanRequest *request;
+    size_t budget_bytes;
+    uint32_t span_rows;     // Divides SEGMENT_ROWS. A streamed segment has this many rows.
+    atomic_bool *too_large; // By slot: a load was given up, so the column is streamed from now on.
+    _Atomic uint64_t *used; // A bit for each chunk, by part and slot.
+    atomic_size_t cached_bytes; // Of the cached chunks among those.
+    atomic_uint_fast64_t used_count, loaded_count, streamed_count; // Of chunks.
+} ChunkSupply;
+
+typedef struct ChunkCursor {
+    ChunkSupply *supply;
+    uint32_t slot, part;
+    uint64_t part_rows;
+    bool loaded_here;
+    CacheEntry *entry; // Pinned, if the chunk is cached.
+
+    // While decoding, into the cache or not.
+    Arena reader_arena, scratch;
+    void *reader;
+    Encoder encoder;
+    Segment segment; // The rows from `segment_start` up to `decoded_rows`.
+    uint64_t segment_start, decoded_rows;
+} ChunkCursor;
+
+MUST_USE bool chunk_supply_init(ChunkSupply *supply, const ColumnarSource *source,
+                                const ScanRequest *request, Arena *arena, Error *err);
+
+// The cursor must stay where it is for as long as `arena` lives, which closes it.
+MUST_USE bool chunk_cursor_init(ChunkCursor *cursor, ChunkSupply *supply, uint32_t slot,
+                                Arena *arena, Error *err);
+
+// Lets go of the chunk before. Nothing of the new one is read until it is fetched.
+void chunk_cursor_move(ChunkCursor *cursor, uint32_t part);
+
+// The rows from `row` at least up to the next multiple of `span_rows`, or the part's end.
+MUST_USE bool chunk_cursor_fetch(ChunkCursor *cursor, uint64_t row, SegmentSlice *out, Error *err);

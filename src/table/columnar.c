@@ -1,0 +1,223 @@
+// The scan of a columnar source: prunes its parts, cuts the rest into morsels, and walks a morsel
+// span by span through a sieve.
+#include "table/columnar.h"
+
+#include <inttypes.h>
+
+#include "table/chunk.h"
+#include "table/sieve.h"
+
+#define NO_PART UINT32_MAX
+
+typedef struct ColumnarTable {
+    Table table;
+    ColumnarSource source;
+} ColumnarTable;
+
+// A part that survived pruning.
+typedef struct LivePart {
+    uint32_t part;
+    uint64_t rows, morsel_rows, first_morsel;
+} LivePart;
+
+typedef struct Scan {
+    const ColumnarSource *source;
+    const ScanRequest *request;
+    const SievePlan *sieve_plan;
+    ChunkSupply supply;
+    ARRAY(LivePart) parts;
+} Scan;
+
+typedef struct Cursor {
+    const Scan *scan;
+    Sieve *sieve;
+    ChunkCursor *chunks; // By slot.
+    uint32_t part;
+    uint64_t span_start, span_end, morsel_end; // Rows of the part.
+} Cursor;
+
+static const ColumnarSource *source_of(const Table *table) {
+    return &((const ColumnarTable *)table)->source;
+}
+
+static Bounds columnar_bounds(const Table *table, uint32_t position) {
+    const ColumnarSource *source = source_of(table);
+    Type type = source->columns[position].type;
+    Bounds bounds = bounds_of_type(type);
+    bool has_values = false;
+    bool has_nulls = false;
+    for (uint32_t part = 0; part < source->part_count; part++) {
+        if (source->ops->part_rows(source->source, part) == 0) continue;
+        ChunkStats stats;
+        source->ops->chunk_stats(source->source, part, position, &stats);
+        has_nulls |= stats.may_have_nulls;
+        Bounds chunk = chunk_bounds(type, &stats);
+        // No value can lie within crossed bounds: the scan would refuse it.
+        if (!stats.may_have_values || chunk.min > chunk.max) continue;
+        bounds = has_values ? bounds_union(bounds, chunk) : chunk;
+        has_values = true;
+    }
+    bounds.may_be_null = has_nulls;
+    return bounds;
+}
+
+typedef struct PartOfScan {
+    const Scan *scan;
+    uint32_t part;
+} PartOfScan;
+
+static void part_stats(const void *context, uint32_t slot, ChunkStats *out) {
+    const PartOfScan *at = context;
+    const ColumnarSource *source = at->scan->source;
+    source->ops->chunk_stats(source->source, at->part, at->scan->request->positions[slot], out);
+}
+
+static bool find_live_parts(Scan *scan, Arena *arena, Error *err) {
+    const ColumnarSource *source = scan->source;
+    for (uint32_t part = 0; part < source->part_count; part++) {
+        TRY(scan_check_cancelled(scan->request->cancelled, err));
+        LivePart live = {.part = part, .rows = source->ops->part_rows(source->source, part)};
+        PartOfScan at = {.scan = scan, .part = part};
+        if (live.rows > 0 && sieve_plan_admits(scan->sieve_plan, part_stats, &at))
+            TRY(ARRAY_PUSH(arena, &scan->parts, live, err));
+    }
+    return true;
+}
+
+static bool is_cached(const Scan *scan, uint32_t part) {
+    const ColumnarSource *source = scan->source;
+    const ScanRequest *request = scan->request;
+    for (uint32_t slot = 0; slot < request->columns.count; slot++) {
+        if (!request->cache) return false;
+        ChunkKey key = source->ops->chunk_key(source->source, part, request->positions[slot]);
+        if (!cache_contains(request->cache, &key)) return false;
+    }
+    return true;
+}
+
+// Workers that share a cold part wait for one another's decoding, or repeat it. So a cold part is
+// one morsel, unless it is so much more than one CPU's share that the others would sit idle.
+static uint64_t choose_morsel_rows(const Scan *scan, const LivePart *live, double total_rows) {
+    double cpu_share = total_rows / machine()->cpu_count;
+    if ((double)live->rows <= 1.5 * cpu_share && !is_cached(scan, live->part)) return live->rows;
+    uint64_t wanted = MAX(scan->request->morsel_rows, 1);
+    return wanted < SEGMENT_ROWS ? wanted
+                                 : (wanted + SEGMENT_ROWS / 2) / SEGMENT_ROWS * SEGMENT_ROWS;
+}
+
+static uint64_t plan_morsels(Scan *scan) {
+    double total_rows = 0;
+    for (uint32_t i = 0; i < scan->parts.count; i++)
+        total_rows += (double)scan->parts.items[i].rows;
+    uint64_t morsel_count = 0;
+    for (uint32_t i = 0; i < scan->parts.count; i++) {
+        LivePart *live = &scan->parts.items[i];
+        live->morsel_rows = choose_morsel_rows(scan, live, total_rows);
+        live->first_morsel = morsel_count;
+        morsel_count += divide_up(live->rows, live->morsel_rows);
+    }
+    return morsel_count;
+}
+
+static bool begin_scan(const Table *table, const ScanRequest *request, Arena *arena, void **out,
+                       uint64_t *morsel_count, Error *err) {
+    Scan *scan = arena_alloc(arena, sizeof *scan, err);
+    TRY(scan);
+    scan->source = source_of(table);
+    scan->request = request;
+    TRY(sieve_plan(request, arena, &scan->sieve_plan, err));
+    TRY(chunk_supply_init(&scan->supply, scan->source, request, arena, err));
+    TRY(find_live_parts(scan, arena, err));
+    *morsel_count = plan_morsels(scan);
+    *out = scan;
+    return true;
+}
+
+static bool fetch_slot(void *context, uint32_t slot, SegmentSlice *out, Error *err) {
+    Cursor *cursor = context;
+    return chunk_cursor_fetch(&cursor->chunks[slot], cursor->span_start, out, err);
+}
+
+static bool open_cursor(void *context, Arena *arena, void **out, Error *err) {
+    Scan *scan = context;
+    Cursor *cursor = arena_alloc(arena, sizeof *cursor, err);
+    TRY(cursor);
+    *cursor = (Cursor){.scan = scan, .part = NO_PART};
+    uint32_t slot_count = scan->request->columns.count;
+    TRY(cursor->chunks = arena_array(arena, slot_count, sizeof(ChunkCursor), err));
+    for (uint32_t slot = 0; slot < slot_count; slot++)
+        TRY(chunk_cursor_init(&cursor->chunks[slot], &scan->supply, slot, arena, err));
+    *out = cursor;
+    return sieve_new(scan->sieve_plan, scan->supply.span_rows, fetch_slot, cursor, arena,
+                     &cursor->sieve, err);
+}
+
+static const LivePart *find_part(const Scan *scan, uint64_t morsel) {
+    const LivePart *live = scan->parts.items;
+    for (uint32_t choices = scan->parts.count; choices > 1; choices -= choices / 2)
+        if (live[choices / 2].first_morsel <= morsel) live += choices / 2;
+    return live;
+}
+
+static bool seek(void *context, uint64_t morsel, Error *err) {
+    UNUSED(err);
+    Cursor *cursor = context;
+    const Scan *scan = cursor->scan;
+    const LivePart *live = find_part(scan, morsel);
+    if (cursor->part != live->part) {
+        cursor->part = live->part;
+        for (uint32_t slot = 0; slot < scan->request->columns.count; slot++)
+            chunk_cursor_move(&cursor->chunks[slot], live->part);
+        sieve_assume(cursor->sieve, part_stats, &(PartOfScan){.scan = scan, .part = live->part});
+    }
+    cursor->span_end = (morsel - live->first_morsel) * live->morsel_rows;
+    cursor->morsel_end = MIN(cursor->span_end + live->morsel_rows, live->rows);
+    sieve_discard(cursor->sieve);
+    return true;
+}
+
+static bool next(void *context, Arena *scratch, Batch *out, bool *ended, Error *err) {
+    Cursor *cursor = context;
+    *ended = !sieve_has_rows(cursor->sieve) && cursor->span_end == cursor->morsel_end;
+    if (*ended) return true;
+    if (!sieve_has_rows(cursor->sieve)) {
+        uint64_t boundary = round_up(cursor->span_end + 1, cursor->scan->supply.span_rows);
+        cursor->span_start = cursor->span_end;
+        cursor->span_end = MIN(boundary, cursor->morsel_end);
+        TRY(sieve_start(cursor->sieve, (uint32_t)(cursor->span_end - cursor->span_start), err));
+    }
+    return sieve_next(cursor->sieve, scratch, out, err);
+}
+
+static void describe_scan(const void *context, Buffer *out) {
+    const Scan *scan = context;
+    uint64_t used = atomic_load(&scan->supply.used_count);
+    uint64_t streamed = atomic_load(&scan->supply.streamed_count);
+    uint64_t decoded = MIN(used, streamed + atomic_load(&scan->supply.loaded_count));
+    uint32_t part_count = scan->source->part_count;
+    buffer_format(out, "row groups: %" PRIu32 " of %" PRIu32 ", %" PRIu32 " pruned; ",
+                  scan->parts.count, part_count, part_count - scan->parts.count);
+    buffer_format(out, "chunks: %" PRIu64 " cached, %" PRIu64 " decoded", used - decoded, decoded);
+    if (streamed > 0) buffer_format(out, " (%" PRIu64 " not kept)", streamed);
+}
+
+static const TableOps columnar_ops = {.bounds = columnar_bounds,
+                                      .begin_scan = begin_scan,
+                                      .open_cursor = open_cursor,
+                                      .seek = seek,
+                                      .next = next,
+                                      .describe_scan = describe_scan};
+
+bool columnar_table(const ColumnarSource *source, Arena *arena, const Table **out, Error *err) {
+    ColumnarTable *columnar = arena_alloc(arena, sizeof *columnar, err);
+    TRY(columnar);
+    columnar->source = *source;
+    columnar->table = (Table){.ops = &columnar_ops,
+                              .label = source->label,
+                              .columns = source->columns,
+                              .column_count = source->column_count};
+    for (uint32_t part = 0; part < source->part_count; part++)
+        columnar->table.row_count += source->ops->part_rows(source->source, part);
+    *out = &columnar->table;
+    return true;
+}

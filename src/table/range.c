@@ -1,0 +1,166 @@
+// Rows are numbered in 128 bits, because a series may have 2^64 of them, and values are computed in
+// wrapping arithmetic, which is exact because every one of them fits the type.
+#include "table/range.h"
+
+#include "table/sieve.h"
+
+// A filtered span is several batches long, so that its survivors make larger ones.
+enum { FILTERED_SPAN_BATCHES = 4 };
+
+typedef struct RangeTable {
+    Table table;
+    TableColumn column;
+    int64_t first, step;
+    UInt128 rows;
+} RangeTable;
+
+typedef struct RangeScan {
+    const RangeTable *range;
+    const SievePlan *sieve_plan;
+    uint32_t morsel_rows, span_rows;
+} RangeScan;
+
+typedef struct RangeCursor {
+    const RangeScan *scan;
+    Sieve *sieve;
+    void *values;
+    Segment span; // Has no data until it is fetched.
+    UInt128 span_start, morsel_end;
+} RangeCursor;
+
+static int64_t value_at(const RangeTable *range, UInt128 row) {
+    return (int64_t)((uint64_t)range->first + (uint64_t)row * (uint64_t)range->step);
+}
+
+// Of at least one row.
+static ChunkStats stats_of_rows(const RangeTable *range, UInt128 start, UInt128 end) {
+    int64_t first = value_at(range, start);
+    int64_t last = value_at(range, end - 1);
+    return (ChunkStats){.may_have_values = true,
+                        .has_min = true,
+                        .has_max = true,
+                        .min = value_integer(range->column.type, MIN(first, last)),
+                        .max = value_integer(range->column.type, MAX(first, last))};
+}
+
+// The table has one column, which a request may name in several slots.
+static void given_stats(const void *context, uint32_t slot, ChunkStats *out) {
+    UNUSED(slot);
+    *out = *(const ChunkStats *)context;
+}
+
+static Bounds range_bounds(const Table *table, uint32_t position) {
+    UNUSED(position);
+    const RangeTable *range = (const RangeTable *)table;
+    ChunkStats stats = stats_of_rows(range, 0, MAX(range->rows, 1));
+    return (Bounds){.has_range = true,
+                    .min = value_as_integer(&stats.min),
+                    .max = value_as_integer(&stats.max)};
+}
+
+static bool begin_scan(const Table *table, const ScanRequest *request, Arena *arena, void **out,
+                       uint64_t *morsel_count, Error *err) {
+    RangeScan *scan = arena_alloc(arena, sizeof *scan, err);
+    TRY(scan);
+    scan->range = (const RangeTable *)table;
+    scan->morsel_rows = MAX(request->morsel_rows, 2); // So that morsels can be counted in 64 bits.
+    scan->span_rows =
+        request->batch_rows * (request->filters.count > 0 ? FILTERED_SPAN_BATCHES : 1);
+    TRY(sieve_plan(request, arena, &scan->sieve_plan, err));
+    *morsel_count = (uint64_t)((scan->range->rows + scan->morsel_rows - 1) / scan->morsel_rows);
+    *out = scan;
+    return true;
+}
+
+static bool fetch_span(void *context, uint32_t slot, SegmentSlice *out, Error *err) {
+    UNUSED(slot);
+    UNUSED(err);
+    RangeCursor *cursor = context;
+    const RangeTable *range = cursor->scan->range;
+    Segment *span = &cursor->span;
+    if (!span->values.data) {
+        span->values = (NarrowArray){.data = cursor->values, .width = type_width(span->type)};
+        span->stats =
+            stats_of_rows(range, cursor->span_start, cursor->span_start + span->value_count);
+        narrow_kernels()->series(value_at(range, cursor->span_start), range->step,
+                                 span->value_count, span->values.width, cursor->values);
+    }
+    *out = (SegmentSlice){.segment = span};
+    return true;
+}
+
+static bool open_cursor(void *context, Arena *arena, void **out, Error *err) {
+    const RangeScan *scan = context;
+    RangeCursor *cursor = arena_alloc(arena, sizeof *cursor, err);
+    TRY(cursor);
+    cursor->scan = scan;
+    cursor->span = (Segment){.type = scan->range->column.type, .encoding = ENCODING_FLAT};
+    TRY(cursor->values = arena_buffer(arena, scan->span_rows, type_width(cursor->span.type), err));
+    *out = cursor;
+    return sieve_new(scan->sieve_plan, scan->span_rows, fetch_span, cursor, arena, &cursor->sieve,
+                     err);
+}
+
+static bool seek(void *context, uint64_t morsel, Error *err) {
+    UNUSED(err);
+    RangeCursor *cursor = context;
+    const RangeScan *scan = cursor->scan;
+    cursor->span_start = (UInt128)morsel * scan->morsel_rows;
+    cursor->span.value_count = 0;
+    cursor->morsel_end = MIN(cursor->span_start + scan->morsel_rows, scan->range->rows);
+    sieve_discard(cursor->sieve);
+
+    ChunkStats stats = stats_of_rows(scan->range, cursor->span_start, cursor->morsel_end);
+    if (sieve_plan_admits(scan->sieve_plan, given_stats, &stats))
+        sieve_assume(cursor->sieve, given_stats, &stats);
+    else
+        cursor->morsel_end = cursor->span_start;
+    return true;
+}
+
+static bool next(void *context, Arena *scratch, Batch *out, bool *ended, Error *err) {
+    RangeCursor *cursor = context;
+    UInt128 span_end = cursor->span_start + cursor->span.value_count;
+    *ended = !sieve_has_rows(cursor->sieve) && span_end == cursor->morsel_end;
+    if (*ended) return true;
+    if (!sieve_has_rows(cursor->sieve)) {
+        cursor->span_start = span_end;
+        cursor->span.value_count =
+            (uint32_t)MIN(cursor->scan->span_rows, cursor->morsel_end - span_end);
+        cursor->span.values.data = NULL;
+        TRY(sieve_start(cursor->sieve, cursor->span.value_count, err));
+    }
+    return sieve_next(cursor->sieve, scratch, out, err);
+}
+
+static const TableOps range_ops = {.bounds = range_bounds,
+                                   .begin_scan = begin_scan,
+                                   .open_cursor = open_cursor,
+                                   .seek = seek,
+                                   .next = next};
+
+static UInt128 count_rows(int64_t first, int64_t last, int64_t step, bool inclusive) {
+    Int128 distance = step > 0 ? (Int128)last - first : (Int128)first - last;
+    Int128 stride = step > 0 ? step : -(Int128)step;
+    distance -= !inclusive;
+    return distance < 0 ? 0 : (UInt128)(distance / stride + 1);
+}
+
+bool range_table(const char *column_name, Type type, int64_t first, int64_t last, int64_t step,
+                 bool inclusive, Arena *arena, const Table **out, Error *err) {
+    if (step == 0)
+        return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, "step size cannot equal zero");
+    RangeTable *range = arena_alloc(arena, sizeof *range, err);
+    TRY(range);
+    range->column = (TableColumn){.name = column_name, .type = type};
+    range->first = first;
+    range->step = step;
+    range->rows = count_rows(first, last, step, inclusive);
+    range->table = (Table){.ops = &range_ops,
+                           .label = inclusive ? "generate_series" : "range",
+                           .columns = &range->column,
+                           .column_count = 1,
+                           .row_count = (uint64_t)MIN(range->rows, UINT64_MAX)};
+    *out = &range->table;
+    return true;
+}
