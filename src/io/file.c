@@ -1,0 +1,117 @@
+// Local files. They are read with pread, because a mapped file that shrinks kills the process.
+#include "io/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct File {
+    const char *path;
+    uint64_t size;
+    FileIdentity identity;
+
+    pthread_mutex_t lock;
+    size_t holders;
+    int descriptor; // Valid while there are holders.
+};
+
+static uint64_t nanoseconds(struct timespec time) {
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+static FileIdentity identity_of(const struct stat *status) {
+    return (FileIdentity){{status->st_dev, status->st_ino, (uint64_t)status->st_size,
+                           nanoseconds(status->st_mtim), nanoseconds(status->st_ctim)}};
+}
+
+static bool fail_with_errno(const char *action, const char *path, Error *err) {
+    int code = errno;
+    const char *sqlstate = SQLSTATE_IO_ERROR;
+    if (code == ENOENT || code == ENOTDIR) sqlstate = SQLSTATE_UNDEFINED_FILE;
+    if (code == EACCES || code == EPERM) sqlstate = SQLSTATE_INSUFFICIENT_PRIVILEGE;
+    if (code == EMFILE || code == ENFILE) sqlstate = SQLSTATE_INSUFFICIENT_RESOURCES;
+    char reason[128];
+    return FAIL(err, sqlstate, "could not %s file \"%s\": %s", action, path,
+                strerror_r(code, reason, sizeof reason));
+}
+
+static bool fail_as_changed(const File *file, Error *err) {
+    error_set(err, 0, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE,
+              "file \"%s\" changed while it was being read", file->path);
+    error_hint(err, "Run the query again.");
+    return false;
+}
+
+static bool check_unchanged(const File *file, Error *err) {
+    struct stat status;
+    if (fstat(file->descriptor, &status) != 0) return fail_with_errno("read", file->path, err);
+    FileIdentity now = identity_of(&status);
+    return memcmp(&now, &file->identity, sizeof now) == 0 || fail_as_changed(file, err);
+}
+
+bool file_find(const char *path, Arena *arena, File **out, Error *err) {
+    struct stat status;
+    if (stat(path, &status) != 0) return fail_with_errno("open", path, err);
+    if (!S_ISREG(status.st_mode))
+        return FAIL(err, SQLSTATE_WRONG_OBJECT_TYPE, "cannot read \"%s\": it is %s", path,
+                    S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
+    File *file = arena_alloc(arena, sizeof *file, err);
+    TRY(file);
+    *file = (File){.size = (uint64_t)status.st_size,
+                   .identity = identity_of(&status),
+                   .lock = PTHREAD_MUTEX_INITIALIZER};
+    TRY(file->path = arena_text(arena, path, strlen(path), err));
+    *out = file;
+    return true;
+}
+
+const char *file_path(const File *file) {
+    return file->path;
+}
+
+uint64_t file_size(const File *file) {
+    return file->size;
+}
+
+FileIdentity file_identity(const File *file) {
+    return file->identity;
+}
+
+static bool open_descriptor(File *file, Error *err) {
+    // Without O_NONBLOCK, a FIFO that has taken the file's place would wait for a writer.
+    file->descriptor = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (file->descriptor < 0) return fail_with_errno("open", file->path, err);
+    if (check_unchanged(file, err)) return true;
+    close(file->descriptor);
+    return false;
+}
+
+static void drop_holder(void *context) {
+    File *file = context;
+    pthread_mutex_lock(&file->lock);
+    if (--file->holders == 0) close(file->descriptor);
+    pthread_mutex_unlock(&file->lock);
+}
+
+bool file_open(File *file, Arena *holder, Error *err) {
+    pthread_mutex_lock(&file->lock);
+    bool is_open = file->holders > 0 || open_descriptor(file, err);
+    file->holders += is_open;
+    pthread_mutex_unlock(&file->lock);
+    return is_open && arena_defer(holder, drop_holder, file, err);
+}
+
+bool file_read(const File *file, uint64_t offset, size_t bytes, void *out, Error *err) {
+    assert(offset <= file->size && bytes <= file->size - offset);
+    for (size_t done = 0; done < bytes;) {
+        ssize_t got =
+            pread(file->descriptor, (char *)out + done, bytes - done, (off_t)(offset + done));
+        if (got == 0) return fail_as_changed(file, err);
+        if (got < 0 && errno != EINTR) return fail_with_errno("read", file->path, err);
+        if (got > 0) done += (size_t)got;
+    }
+    // A write stamps the file before it changes the bytes, so checking afterwards catches it.
+    return check_unchanged(file, err);
+}

@@ -1,0 +1,26 @@
+// One version of a file, read by offset. Finding a file fixes the version; whatever is read later
+// belongs to that version, or the read fails.
+// Ownership: the arena given to file_find. Threads: any.
+#pragma once
+
+#include "base/arena.h"
+
+typedef struct File File;
+
+// Differs between any two files, and between two versions of one file.
+typedef struct FileIdentity {
+    uint64_t words[5];
+} FileIdentity;
+
+// Opens nothing, so a table may have more files than the process may have descriptors.
+MUST_USE bool file_find(const char *path, Arena *arena, File **out, Error *err);
+
+const char *file_path(const File *file);
+uint64_t file_size(const File *file);
+FileIdentity file_identity(const File *file);
+
+// Keeps the file open until `holder` is released. All holders share one descriptor.
+MUST_USE bool file_open(File *file, Arena *holder, Error *err);
+
+// Reads exactly `bytes` from an open file. The range lies within file_size.
+MUST_USE bool file_read(const File *file, uint64_t offset, size_t bytes, void *out, Error *err);

@@ -1,0 +1,95 @@
+#include "kernel/decode_strings.h"
+
+// Like string_make, with no branch on the length. It reads twelve bytes whatever the length.
+static inline String make_view(const uint8_t *text, uint32_t length) {
+    static const uint8_t masks[2 * STRING_INLINE_BYTES] = {0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF,
+                                                           0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF};
+    const uint8_t *mask = masks + STRING_INLINE_BYTES - MIN(length, STRING_INLINE_BYTES);
+    uint64_t prefix = load_u32(text) & load_u32(mask);
+    uint64_t rest = load_u64(text + STRING_PREFIX_BYTES) & load_u64(mask + STRING_PREFIX_BYTES);
+    uint64_t is_long = -(uint64_t)(length > STRING_INLINE_BYTES);
+    return (String){
+        .words = {length | prefix << 32, ((uintptr_t)text & is_long) | (rest & ~is_long)}};
+}
+
+static uint8_t *split_prefixed(uint8_t *data, const uint8_t *end, size_t count, String *out) {
+    for (size_t i = 0; i < count; i++) {
+        uint32_t length = load_u32(data);
+        if (UNLIKELY(length > STRING_MAX_BYTES || sizeof length + length > (size_t)(end - data)))
+            return NULL;
+        out[i] = make_view(data + sizeof length, length);
+        memset(data, 0, sizeof length);
+        data += sizeof length + length;
+    }
+    return data;
+}
+
+static inline bool is_continuation(uint8_t byte) {
+    return (byte & 0xC0) == 0x80;
+}
+
+static bool split_by_lengths(const uint8_t *data, const uint32_t *lengths, size_t count,
+                             String *out) {
+    bool splits_character = false;
+    for (size_t i = 0; i < count; i++) {
+        String string = make_view(data, lengths[i]);
+        splits_character |= is_continuation((uint8_t)string.prefix[0]);
+        out[i] = string;
+        data += lengths[i];
+    }
+    return !splits_character;
+}
+
+static void rebase(String *strings, size_t count, const void *from, const void *to) {
+    uint64_t distance = (uintptr_t)to - (uintptr_t)from;
+    for (size_t i = 0; i < count; i++)
+        strings[i].words[1] += distance & -(uint64_t)(strings[i].length > STRING_INLINE_BYTES);
+}
+
+// Whether a byte may stand where it does depends only on the three before it, so a block of bytes
+// is checked with no branch and no state, which the compiler vectorises.
+enum { LOOK_BACK = 3, UTF8_BLOCK = 128 };
+
+static inline uint8_t is_misplaced(const uint8_t *at) {
+    uint8_t byte = at[0];
+    uint8_t previous = at[-1];
+    uint8_t must_continue = (previous >= 0xC0) | (at[-2] >= 0xE0) | (at[-3] >= 0xF0);
+    uint8_t never_valid = (byte > 0xF4) | ((byte & 0xFE) == 0xC0);
+    uint8_t overlong = ((previous == 0xE0) & (byte < 0xA0)) | ((previous == 0xF0) & (byte < 0x90));
+    uint8_t surrogate = (previous == 0xED) & (byte > 0x9F);
+    uint8_t too_large = (previous == 0xF4) & (byte > 0x8F);
+    return (must_continue ^ is_continuation(byte)) | never_valid | overlong | surrogate | too_large;
+}
+
+static inline bool block_is_utf8(const uint8_t *block) {
+    uint64_t any_bits = load_u32(block - LOOK_BACK);
+    for (size_t i = 0; i < UTF8_BLOCK; i += sizeof any_bits)
+        any_bits |= load_u64(block + i);
+    if ((any_bits & 0x8080808080808080) == 0) return true;
+
+    uint8_t misplaced = 0;
+    for (size_t i = 0; i < UTF8_BLOCK; i++)
+        misplaced |= is_misplaced(block + i);
+    return !misplaced;
+}
+
+// Checks the first or last block, with zeros for what lies outside the text.
+static bool edge_is_utf8(const uint8_t *text, size_t length, size_t at) {
+    uint8_t padded[LOOK_BACK + UTF8_BLOCK] = {0};
+    size_t before = MIN(at, LOOK_BACK);
+    memcpy(padded + LOOK_BACK - before, text + at - before, before + MIN(length - at, UTF8_BLOCK));
+    return block_is_utf8(padded + LOOK_BACK);
+}
+
+static bool is_utf8(const uint8_t *text, size_t length) {
+    if (!edge_is_utf8(text, length, 0)) return false;
+    size_t at = UTF8_BLOCK;
+    for (; at + UTF8_BLOCK <= length; at += UTF8_BLOCK)
+        if (!block_is_utf8(text + at)) return false;
+    return at > length || edge_is_utf8(text, length, at);
+}
+
+const DecodeStringKernels PER_CPU(decode_string_kernels) = {.split_prefixed = split_prefixed,
+                                                            .split_by_lengths = split_by_lengths,
+                                                            .rebase = rebase,
+                                                            .is_utf8 = is_utf8};

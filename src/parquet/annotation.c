@@ -1,0 +1,131 @@
+#include "parquet/annotation.h"
+
+// Every logical type with parameters has two, in fields 1 and 2.
+static void read_parameter(Thrift *thrift, ThriftField field, Annotation *out) {
+    bool is_time = out->kind == ANNOTATION_TIME || out->kind == ANNOTATION_TIMESTAMP;
+    if (out->kind == ANNOTATION_DECIMAL && field.id == 1)
+        out->scale = thrift_i32(thrift, field.type);
+    else if (out->kind == ANNOTATION_DECIMAL && field.id == 2)
+        out->precision = thrift_i32(thrift, field.type);
+    else if (out->kind == ANNOTATION_INTEGER && field.id == 1)
+        out->bits = thrift_i32(thrift, field.type);
+    else if (out->kind == ANNOTATION_INTEGER && field.id == 2)
+        out->is_signed = thrift_bool(thrift, field.type);
+    else if (is_time && field.id == 1)
+        out->is_utc = thrift_bool(thrift, field.type);
+    else if (is_time && field.id == 2)
+        out->unit = thrift_union_id(thrift, field.type);
+    else
+        thrift_skip(thrift, field.type);
+}
+
+Annotation annotation_read_logical(Thrift *thrift, ThriftType type) {
+    Annotation annotation = {0};
+    for (ThriftField member = thrift_struct(thrift, type); thrift_next_field(thrift, &member);) {
+        annotation.kind = member.id;
+        ThriftField field = thrift_struct(thrift, member.type);
+        while (thrift_next_field(thrift, &field))
+            read_parameter(thrift, field, &annotation);
+    }
+    return annotation;
+}
+
+Annotation annotation_from_converted(int32_t converted_type, int32_t precision, int32_t scale) {
+    static const Annotation meanings[] = {
+        [0] = {ANNOTATION_STRING},
+        [4] = {ANNOTATION_ENUM},
+        [5] = {ANNOTATION_DECIMAL},
+        [6] = {ANNOTATION_DATE},
+        [7] = {ANNOTATION_TIME, .unit = PARQUET_MILLIS},
+        [8] = {ANNOTATION_TIME, .unit = PARQUET_MICROS},
+        [9] = {ANNOTATION_TIMESTAMP, .unit = PARQUET_MILLIS, .is_utc = true},
+        [10] = {ANNOTATION_TIMESTAMP, .unit = PARQUET_MICROS, .is_utc = true},
+        [11] = {ANNOTATION_INTEGER, .bits = 8},
+        [12] = {ANNOTATION_INTEGER, .bits = 16},
+        [13] = {ANNOTATION_INTEGER, .bits = 32},
+        [14] = {ANNOTATION_INTEGER, .bits = 64},
+        [15] = {ANNOTATION_INTEGER, .bits = 8, .is_signed = true},
+        [16] = {ANNOTATION_INTEGER, .bits = 16, .is_signed = true},
+        [17] = {ANNOTATION_INTEGER, .bits = 32, .is_signed = true},
+        [18] = {ANNOTATION_INTEGER, .bits = 64, .is_signed = true},
+        [19] = {ANNOTATION_JSON},
+        [21] = {ANNOTATION_INTERVAL},
+    };
+    if ((uint32_t)converted_type >= COUNT_OF(meanings) || !meanings[converted_type].kind)
+        return (Annotation){.kind = ANNOTATION_UNRECOGNISED};
+    Annotation annotation = meanings[converted_type];
+    annotation.precision = precision;
+    annotation.scale = scale;
+    return annotation;
+}
+
+static TypeId type_if(bool fits, TypeId id) {
+    return fits ? id : TYPE_UNKNOWN;
+}
+
+static TypeId integer_type(Annotation annotation, PhysicalType physical) {
+    if (physical == PHYSICAL_INT64)
+        return type_if(annotation.bits == 64, annotation.is_signed ? TYPE_INT64 : TYPE_UINT64);
+    if (physical != PHYSICAL_INT32) return TYPE_UNKNOWN;
+    if (annotation.bits == 8) return annotation.is_signed ? TYPE_INT8 : TYPE_UINT8;
+    if (annotation.bits == 16) return annotation.is_signed ? TYPE_INT16 : TYPE_UINT16;
+    return type_if(annotation.bits == 32, annotation.is_signed ? TYPE_INT32 : TYPE_UINT32);
+}
+
+// TYPE_UNKNOWN if the annotation is not known, or cannot stand on this physical type.
+static TypeId annotated_type(Annotation annotation, const ParquetColumn *column) {
+    bool is_int32 = column->physical == PHYSICAL_INT32;
+    bool is_int64 = column->physical == PHYSICAL_INT64;
+    bool is_byte_array = column->physical == PHYSICAL_BYTE_ARRAY;
+    uint32_t fixed_bytes = column->physical == PHYSICAL_FIXED_BYTES ? column->raw_width : 0;
+    bool has_unit = annotation.unit >= PARQUET_MILLIS && annotation.unit <= PARQUET_NANOS;
+    switch (annotation.kind) {
+    case ANNOTATION_STRING:
+    case ANNOTATION_ENUM:
+    case ANNOTATION_JSON: return type_if(is_byte_array, TYPE_TEXT);
+    case ANNOTATION_DECIMAL:
+        return type_if(is_int32 || is_int64 || is_byte_array || fixed_bytes > 0, TYPE_NUMERIC);
+    case ANNOTATION_DATE: return type_if(is_int32, TYPE_DATE);
+    case ANNOTATION_TIME:
+        return type_if(annotation.unit == PARQUET_MILLIS ? is_int32 : has_unit && is_int64,
+                       TYPE_TIME);
+    case ANNOTATION_TIMESTAMP:
+        return type_if(has_unit && is_int64, annotation.is_utc ? TYPE_TIMESTAMPTZ : TYPE_TIMESTAMP);
+    case ANNOTATION_INTERVAL: return type_if(fixed_bytes == 12, TYPE_INTERVAL);
+    case ANNOTATION_INTEGER: return integer_type(annotation, column->physical);
+    case ANNOTATION_UUID: return type_if(fixed_bytes == 16, TYPE_UUID);
+    case ANNOTATION_FLOAT16: return type_if(fixed_bytes == 2, TYPE_FLOAT32);
+    default: return TYPE_UNKNOWN;
+    }
+}
+
+static void apply_decimal(Annotation annotation, ParquetColumn *column) {
+    if (annotation.precision > NUMERIC_MAX_DIGITS)
+        column->unsupported = "decimals of more than 38 digits are not supported";
+    else if (annotation.precision < 1 || annotation.scale < 0 ||
+             annotation.scale > annotation.precision)
+        column->unsupported = "its decimal precision and scale are not valid";
+    else
+        column->type = type_numeric((unsigned)annotation.precision, (unsigned)annotation.scale);
+}
+
+void annotation_apply(Annotation annotation, ParquetColumn *column) {
+    static const TypeId physical_types[PHYSICAL_COUNT] = {
+        [PHYSICAL_BOOLEAN] = TYPE_BOOL,     [PHYSICAL_INT32] = TYPE_INT32,
+        [PHYSICAL_INT64] = TYPE_INT64,      [PHYSICAL_INT96] = TYPE_TIMESTAMP,
+        [PHYSICAL_FLOAT] = TYPE_FLOAT32,    [PHYSICAL_DOUBLE] = TYPE_FLOAT64,
+        [PHYSICAL_BYTE_ARRAY] = TYPE_BYTEA, [PHYSICAL_FIXED_BYTES] = TYPE_BYTEA};
+    column->type = type_of(physical_types[column->physical]);
+    column->is_always_null = annotation.kind == ANNOTATION_NULL;
+
+    TypeId id = annotated_type(annotation, column);
+    bool is_ignored = id == TYPE_UNKNOWN && annotation.kind != ANNOTATION_NONE;
+    column->has_unknown_order =
+        is_ignored || id == TYPE_INTERVAL || column->physical == PHYSICAL_INT96;
+    if (id == TYPE_NUMERIC) {
+        apply_decimal(annotation, column);
+    } else if (id != TYPE_UNKNOWN) {
+        column->type = type_of(id);
+        column->unit = (ParquetTimeUnit)annotation.unit;
+    }
+}

@@ -1,0 +1,266 @@
+#include "parquet/chunk.h"
+
+#include "kernel/decode.h"
+#include "kernel/gather.h"
+#include "parquet/codec.h"
+#include "parquet/convert.h"
+#include "parquet/page.h"
+#include "parquet/statistics.h"
+#include "parquet/values.h"
+
+// Room before a flat result for the levels of a page that is decompressed straight into it.
+enum { HEADROOM_BYTES = CACHE_LINE_BYTES };
+
+struct ParquetChunkReader {
+    const ParquetColumn *column;
+    size_t width;
+    bool may_have_nulls;
+    Arena *arena;
+
+    PageReader pages;
+    uint64_t unpaged_rows; // In the pages after the current one.
+    Page page;
+    uint32_t page_rows_left;
+    HybridDecoder levels;
+    ValueDecoder values;
+
+    Vector dictionary;        // Has no values until its page has been read.
+    uint32_t dictionary_size; // Without the NULL entry, which follows.
+};
+
+// The result of one read as it grows. It holds codes until a page comes that has none.
+typedef struct Output {
+    Arena *scratch;
+    uint32_t rows, done;
+    uint32_t *codes;
+    uint8_t *values;
+    uint64_t *validity;
+    bool has_nulls;
+} Output;
+
+bool parquet_chunk_open(File *file, const Footer *footer, const RowGroup *group,
+                        const ParquetColumn *column, Arena *arena, ParquetChunkReader **out,
+                        Error *err) {
+    const ParquetChunk *chunk = &group->chunks[column->leaf];
+    if (chunk->physical != (int32_t)column->physical)
+        return DAMAGED(err, "the column's physical type differs from the schema's");
+    ParquetChunkReader *reader = arena_alloc(arena, sizeof *reader, err);
+    TRY(reader);
+    reader->column = column;
+    reader->width = type_width(column->type);
+    reader->may_have_nulls = statistics_of_chunk(footer, group, column).may_have_nulls;
+    reader->arena = arena;
+    reader->unpaged_rows = (uint64_t)group->rows;
+    *out = reader;
+    if (group->rows == 0) return true; // Its offsets may be anything.
+    TRY(values_init(&reader->values, column, arena, err));
+    return pages_open(&reader->pages, file, footer, chunk, arena, err);
+}
+
+// Decodes the page's next `count` values as the column's SQL type.
+static bool read_values(ParquetChunkReader *reader, size_t count, Arena *arena, void *out,
+                        Error *err) {
+    void *raw = out;
+    if (!convert_works_in_place(reader->column)) {
+        TRY(values_check_count(&reader->values, count, err));
+        TRY(raw = arena_buffer(arena, count, reader->column->raw_width, err));
+    }
+    TRY(values_read(&reader->values, count, arena, raw, err));
+    return convert_values(reader->column, raw, count, out, err);
+}
+
+static bool read_dictionary(ParquetChunkReader *reader, Error *err) {
+    const Page *page = &reader->page;
+    Arena *arena = reader->arena;
+    Vector *dictionary = &reader->dictionary;
+    if (dictionary->values) return DAMAGED(err, "the column has two dictionaries");
+    if (page->encoding != PARQUET_PLAIN && page->encoding != PARQUET_PLAIN_DICTIONARY)
+        return encoding_refuse(page->encoding, "dictionaries", err);
+
+    // Strings point into the page, so it stays. Other values can often be converted where they lie.
+    bool is_strings = reader->column->physical == PHYSICAL_BYTE_ARRAY;
+    bool is_in_place = !is_strings && reader->column->physical != PHYSICAL_BOOLEAN &&
+                       convert_works_in_place(reader->column);
+    uint8_t *kept = NULL;
+    if (is_strings || is_in_place)
+        TRY(kept = arena_buffer(arena, page->body_bytes + reader->width, 1, err));
+    Bytes body;
+    TRY(pages_load_body(&reader->pages, page, kept, &body, err));
+    TRY(values_start(&reader->values, PARQUET_PLAIN, body, is_strings, err));
+
+    uint32_t size = page->value_count;
+    TRY(values_check_count(&reader->values, size, err));
+    uint8_t *entries = is_in_place ? kept : arena_buffer(arena, size + 1, reader->width, err);
+    TRY(entries);
+    TRY(read_values(reader, size, arena, entries, err));
+    memset(entries + size * reader->width, 0, reader->width);
+
+    reader->dictionary_size = size;
+    *dictionary = (Vector){.type = reader->column->type,
+                           .encoding = ENCODING_DICTIONARY,
+                           .value_count = size + reader->may_have_nulls,
+                           .values = entries,
+                           .dictionary_id = vector_new_dictionary_id()};
+    if (!reader->may_have_nulls) return true;
+    TRY(vector_add_validity(dictionary, arena, err));
+    bitmap_clear(dictionary->validity, size);
+    return true;
+}
+
+static bool find_data_page(ParquetChunkReader *reader, Error *err) {
+    const Page *page = &reader->page;
+    do {
+        TRY(pages_next(&reader->pages, &reader->page, err));
+        if (page->type == PAGE_DICTIONARY) TRY(read_dictionary(reader, err));
+    } while (page->type == PAGE_DICTIONARY || page->value_count == 0);
+
+    if (page->value_count > reader->unpaged_rows)
+        return DAMAGED(err, "the pages hold more rows than the row group");
+    if (encoding_uses_dictionary(page->encoding) && !reader->dictionary.values)
+        return DAMAGED(err, "a page needs a dictionary that the column does not have");
+    reader->unpaged_rows -= page->value_count;
+    reader->page_rows_left = page->value_count;
+    return true;
+}
+
+// A `target` lasts as long as the result does.
+static bool start_page(ParquetChunkReader *reader, uint8_t *target, Error *err) {
+    const Page *page = &reader->page;
+    Bytes body;
+    TRY(pages_load_body(&reader->pages, page, target, &body, err));
+    Bytes levels = page->levels;
+    if (reader->column->is_optional && page->type == PAGE_DATA) {
+        if (page->level_encoding != PARQUET_RLE)
+            return encoding_refuse(page->level_encoding, "definition levels", err);
+        if (!bytes_take_prefixed(&body, &levels))
+            return DAMAGED(err, "a page's levels are longer than the page");
+    }
+    reader->levels = hybrid_new(levels, 1);
+    return values_start(&reader->values, page->encoding, body, target != NULL, err);
+}
+
+static void look_up_codes(const ParquetChunkReader *reader, Output *output, size_t first,
+                          size_t count) {
+    gather_kernels()->gather(reader->dictionary.values, reader->width, output->codes + first, count,
+                             output->values + first * reader->width);
+}
+
+// Gives the output the array that the current page decodes into.
+static bool prepare_output(const ParquetChunkReader *reader, Output *output, Error *err) {
+    if (encoding_uses_dictionary(reader->page.encoding)) {
+        if (!output->codes)
+            output->codes = arena_buffer(output->scratch, output->rows, sizeof(uint32_t), err);
+        return output->codes != NULL;
+    }
+    if (output->values) return true;
+    uint8_t *memory =
+        arena_buffer(output->scratch, HEADROOM_BYTES + output->rows * reader->width, 1, err);
+    TRY(memory);
+    output->values = memory + HEADROOM_BYTES;
+    if (output->done > 0) look_up_codes(reader, output, 0, output->done);
+    return true;
+}
+
+// Marks which of the next `count` rows have a value, and counts them.
+static bool read_levels(ParquetChunkReader *reader, Output *output, size_t count, size_t *present,
+                        Error *err) {
+    *present = count;
+    if (!reader->column->is_optional) return true;
+    if (!hybrid_read_bits(&reader->levels, count, output->validity, output->done, present))
+        return DAMAGED(err, "a page's definition levels are damaged or end early");
+    if (*present < count && !reader->may_have_nulls)
+        return DAMAGED(err, "the column holds NULLs, but its statistics count none");
+    output->has_nulls |= *present < count;
+    return true;
+}
+
+// Reads from the current page until it ends or the output is full.
+static bool read_rows(ParquetChunkReader *reader, Output *output, Error *err) {
+    static const Datum zero;
+    uint32_t count = MIN(reader->page_rows_left, output->rows - output->done);
+    size_t present;
+    TRY(read_levels(reader, output, count, &present, err));
+    if (encoding_uses_dictionary(reader->page.encoding)) {
+        uint32_t *codes = output->codes + output->done;
+        TRY(values_read_codes(&reader->values, present, reader->dictionary_size, codes, err));
+        decode_kernels()->spread(codes, sizeof *codes, present, count, output->validity,
+                                 output->done, &reader->dictionary_size);
+        if (output->values) look_up_codes(reader, output, output->done, count);
+    } else {
+        uint8_t *values = output->values + output->done * reader->width;
+        TRY(read_values(reader, present, output->scratch, values, err));
+        decode_kernels()->spread(values, reader->width, present, count, output->validity,
+                                 output->done, &zero);
+    }
+    output->done += count;
+    reader->page_rows_left -= count;
+    return true;
+}
+
+// Whether the page is its rows' values as a vector holds them, after a few bytes of levels.
+static bool fits_in_output(const ParquetChunkReader *reader) {
+    const Page *page = &reader->page;
+    PhysicalType physical = reader->column->physical;
+    size_t value_bytes = page->value_count * reader->width;
+    return page->encoding == PARQUET_PLAIN && page->codec != CODEC_UNCOMPRESSED &&
+           physical != PHYSICAL_BOOLEAN && physical != PHYSICAL_BYTE_ARRAY &&
+           convert_works_in_place(reader->column) && page->body_bytes >= value_bytes &&
+           page->body_bytes - value_bytes <= HEADROOM_BYTES;
+}
+
+// Decompresses the page so that its values land where they belong. Its levels fall on the end of
+// the rows before, which are put back afterwards.
+static bool read_page_in_place(ParquetChunkReader *reader, Output *output, Error *err) {
+    uint8_t *values = output->values + output->done * reader->width;
+    size_t level_bytes = reader->page.body_bytes - reader->page.value_count * reader->width;
+    uint8_t displaced[HEADROOM_BYTES];
+    memcpy(displaced, values - level_bytes, level_bytes);
+    TRY(start_page(reader, values - level_bytes, err));
+    TRY(read_rows(reader, output, err));
+    memcpy(values - level_bytes, displaced, level_bytes);
+    return true;
+}
+
+static bool read_next_page(ParquetChunkReader *reader, Output *output, Error *err) {
+    TRY(find_data_page(reader, err));
+    TRY(prepare_output(reader, output, err));
+    const Page *page = &reader->page;
+    bool is_read_whole = page->value_count <= output->rows - output->done;
+    if (is_read_whole && fits_in_output(reader)) return read_page_in_place(reader, output, err);
+
+    // Strings can point into a page that no later read needs.
+    bool holds_strings =
+        reader->column->physical == PHYSICAL_BYTE_ARRAY &&
+        (page->encoding == PARQUET_PLAIN || page->encoding == PARQUET_DELTA_LENGTH_BYTE_ARRAY);
+    uint8_t *target = NULL;
+    if (is_read_whole && holds_strings)
+        TRY(target = arena_buffer(output->scratch, page->body_bytes, 1, err));
+    return start_page(reader, target, err) && read_rows(reader, output, err);
+}
+
+bool parquet_chunk_read(ParquetChunkReader *reader, uint32_t rows, Arena *scratch, Vector *out,
+                        Error *err) {
+    assert(rows <= reader->unpaged_rows + reader->page_rows_left);
+    if (rows == 0) return vector_alloc(reader->column->type, 0, scratch, out, err);
+    Output output = {.scratch = scratch, .rows = rows};
+    if (reader->column->is_optional) {
+        TRY(output.validity = arena_buffer(scratch, bitmap_words(rows), sizeof(uint64_t), err));
+        memset(output.validity, 0, bitmap_words(rows) * sizeof(uint64_t));
+    }
+    if (reader->page_rows_left > 0)
+        TRY(prepare_output(reader, &output, err) && read_rows(reader, &output, err));
+    while (output.done < rows)
+        TRY(read_next_page(reader, &output, err));
+
+    if (output.values) {
+        *out = (Vector){.type = reader->column->type,
+                        .encoding = ENCODING_FLAT,
+                        .value_count = rows,
+                        .values = output.values,
+                        .validity = output.has_nulls ? output.validity : NULL};
+    } else {
+        *out = reader->dictionary;
+        out->index = output.codes;
+    }
+    return true;
+}

@@ -1,0 +1,17 @@
+// Reads one flat column of one row group into vectors, page by page.
+// Ownership: the arena given to parquet_chunk_open. Threads: one at a time.
+#pragma once
+
+#include "parquet/footer.h"
+#include "vector/vector.h"
+
+typedef struct ParquetChunkReader ParquetChunkReader;
+
+MUST_USE bool parquet_chunk_open(File *file, const Footer *footer, const RowGroup *group,
+                                 const ParquetColumn *column, Arena *arena,
+                                 ParquetChunkReader **out, Error *err);
+
+// Keeps the promises of ColumnarOps.read_chunk. The result is a dictionary vector if all its rows
+// come from dictionary pages, and flat otherwise.
+MUST_USE bool parquet_chunk_read(ParquetChunkReader *reader, uint32_t rows, Arena *scratch,
+                                 Vector *out, Error *err);

@@ -1,0 +1,12 @@
+// The compression of pages. A codec is its number in the file.
+#pragma once
+
+#include "parquet/bytes.h"
+
+enum { CODEC_UNCOMPRESSED = 0 };
+
+// Fails if the codec is not supported, or if `stored` cannot possibly grow to `bytes`.
+MUST_USE bool codec_check(int32_t codec, Bytes stored, size_t bytes, Error *err);
+
+// Writes exactly `bytes`, which codec_check has passed.
+MUST_USE bool codec_decompress(int32_t codec, Bytes stored, uint8_t *out, size_t bytes, Error *err);

@@ -1,0 +1,181 @@
+#include "parquet/convert.h"
+
+#include <math.h>
+
+#include "kernel/decode.h"
+
+enum { JULIAN_DAY_OF_1970 = 2440588 };
+
+bool convert_works_in_place(const ParquetColumn *column) {
+    if (column->physical == PHYSICAL_FIXED_BYTES) return false;
+    return column->raw_width == type_width(column->type);
+}
+
+static int64_t nanos_to_micros(int64_t nanos) {
+    return nanos / 1000 - (nanos % 1000 < 0);
+}
+
+typedef struct Range {
+    int64_t low, high;
+} Range;
+
+// The stored integers that the column's type allows.
+static Range allowed_range(const ParquetColumn *column) {
+    static const int64_t units_per_day[] = {[PARQUET_MILLIS] = MICROSECONDS_PER_DAY / 1000,
+                                            [PARQUET_MICROS] = MICROSECONDS_PER_DAY,
+                                            [PARQUET_NANOS] = MICROSECONDS_PER_DAY * 1000};
+    switch (column->type.id) {
+    case TYPE_INT8: return (Range){INT8_MIN, INT8_MAX};
+    case TYPE_INT16: return (Range){INT16_MIN, INT16_MAX};
+    case TYPE_UINT8: return (Range){0, UINT8_MAX};
+    case TYPE_UINT16: return (Range){0, UINT16_MAX};
+    case TYPE_TIME: return (Range){0, units_per_day[column->unit]};
+    case TYPE_NUMERIC: {
+        if (column->type.precision > NUMERIC_MAX_DIGITS_64) break;
+        int64_t largest = (int64_t)power_of_ten(column->type.precision) - 1;
+        return (Range){-largest, largest};
+    }
+    default:
+        if (column->unit == PARQUET_MILLIS) return (Range){INT64_MIN / 1000, INT64_MAX / 1000};
+    }
+    return (Range){INT64_MIN, INT64_MAX};
+}
+
+static bool integers_fit(const ParquetColumn *column, const void *raw, size_t count) {
+    Range range = allowed_range(column);
+    if (range.high == INT64_MAX) return true;
+    if (column->physical == PHYSICAL_INT64)
+        return decode_kernels()->all_between_i64(raw, count, range.low, range.high);
+    return decode_kernels()->all_between_i32(raw, count, (int32_t)MAX(range.low, INT32_MIN),
+                                             (int32_t)MIN(range.high, INT32_MAX));
+}
+
+static void resize_integers(const ParquetColumn *column, const void *raw, size_t count, void *out) {
+    size_t width = type_width(column->type);
+    if (width == sizeof(Int128)) {
+        Storage storage = column->physical == PHYSICAL_INT32 ? STORAGE_I32 : STORAGE_I64;
+        for (size_t i = 0; i < count; i++)
+            ((Int128 *)out)[i] = storage_load_integer(storage, raw, i);
+    } else if (width != column->raw_width) {
+        decode_kernels()->resize_i32(raw, count, width, out);
+    } else if (raw != out) {
+        memcpy(out, raw, count * width);
+    }
+}
+
+static void rescale_to_micros(ParquetTimeUnit unit, int64_t *values, size_t count) {
+    if (unit == PARQUET_MILLIS)
+        for (size_t i = 0; i < count; i++)
+            values[i] *= 1000;
+    if (unit == PARQUET_NANOS)
+        for (size_t i = 0; i < count; i++)
+            values[i] = nanos_to_micros(values[i]);
+}
+
+// Nanoseconds of the day, then the Julian day.
+static bool convert_int96(const uint8_t *raw, size_t count, int64_t *out) {
+    for (size_t i = 0; i < count; i++, raw += 12) {
+        Int128 julian = (Int128)(int32_t)load_u32(raw + 8) * MICROSECONDS_PER_DAY +
+                        nanos_to_micros((int64_t)load_u64(raw));
+        Int128 micros = julian - (Int128)JULIAN_DAY_OF_1970 * MICROSECONDS_PER_DAY;
+        // Spark computes the Julian time in 64 bits, which overflows for the last 6,700 years of
+        // its range. No other timestamp is stored as those values, so truncating undoes it.
+        TRY(julian >= INT64_MIN && micros <= INT64_MAX);
+        out[i] = (int64_t)micros;
+    }
+    return true;
+}
+
+static inline UInt128 load_big_endian_128(const uint8_t *bytes) {
+    return (UInt128)__builtin_bswap64(load_u64(bytes)) << 64 |
+           __builtin_bswap64(load_u64(bytes + 8));
+}
+
+// Reads big-endian two's complement of any length. Returns false if it needs over 128 bits.
+static inline bool load_decimal(const uint8_t *bytes, size_t length, Int128 *out) {
+    TRY(length > 0);
+    if (length <= sizeof(int64_t)) {
+        *out = (int64_t)__builtin_bswap64(load_u64(bytes)) >> (64 - 8 * length);
+        return true;
+    }
+    for (; length > sizeof *out; length--, bytes++)
+        TRY(bytes[0] == (bytes[1] < 0x80 ? 0 : 0xFF));
+    *out = (Int128)load_big_endian_128(bytes) >> (128 - 8 * length);
+    return true;
+}
+
+static bool convert_decimals(const ParquetColumn *column, const void *raw, size_t count,
+                             void *out) {
+    Int128 limit = power_of_ten(column->type.precision);
+    bool is_fixed = column->physical == PHYSICAL_FIXED_BYTES;
+    bool is_wide = type_storage(column->type) == STORAGE_I128;
+    size_t width = column->raw_width;
+    const String *strings = raw;
+    for (size_t i = 0; i < count; i++) {
+        Int128 value;
+        if (is_fixed)
+            TRY(load_decimal((const uint8_t *)raw + i * width, width, &value));
+        else
+            TRY(load_decimal((const uint8_t *)string_text(&strings[i]), strings[i].length, &value));
+        TRY(value > -limit && value < limit);
+        storage_store_integer(is_wide ? STORAGE_I128 : STORAGE_I64, out, i, value);
+    }
+    return true;
+}
+
+static float load_float16(const uint8_t *bytes) {
+    int exponent = (bytes[1] >> 2) & 0x1F;
+    int fraction = (bytes[1] & 0x03) << 8 | bytes[0];
+    float magnitude;
+    if (exponent == 0x1F)
+        magnitude = fraction ? NAN : INFINITY;
+    else if (exponent == 0)
+        magnitude = (float)fraction * 0x1p-24F;
+    else
+        magnitude = (float)(0x400 + fraction) * (float)(1 << exponent) * 0x1p-25F;
+    return bytes[1] & 0x80 ? -magnitude : magnitude;
+}
+
+// Unsigned months, days and milliseconds.
+static bool load_interval(const uint8_t *bytes, Interval *out) {
+    *out = (Interval){.months = (int32_t)load_u32(bytes),
+                      .days = (int32_t)load_u32(bytes + 4),
+                      .microseconds = (int64_t)load_u32(bytes + 8) * 1000};
+    return out->months >= 0 && out->days >= 0;
+}
+
+static bool convert_fixed_bytes(const ParquetColumn *column, const uint8_t *raw, size_t count,
+                                void *out) {
+    TypeId id = column->type.id;
+    size_t width = column->raw_width;
+    for (size_t i = 0; i < count; i++, raw += width) {
+        switch (id) {
+        case TYPE_UUID: ((UInt128 *)out)[i] = load_big_endian_128(raw) ^ (UInt128)1 << 127; break;
+        case TYPE_FLOAT32: ((float *)out)[i] = load_float16(raw); break;
+        case TYPE_INTERVAL: TRY(load_interval(raw, (Interval *)out + i)); break;
+        default: ((String *)out)[i] = string_make((const char *)raw, width); break;
+        }
+    }
+    return true;
+}
+
+static bool convert(const ParquetColumn *column, const void *raw, size_t count, void *out) {
+    if (column->physical == PHYSICAL_INT32 || column->physical == PHYSICAL_INT64) {
+        TRY(integers_fit(column, raw, count));
+        resize_integers(column, raw, count, out);
+        rescale_to_micros(column->unit, out, count);
+        return true;
+    }
+    if (column->physical == PHYSICAL_INT96) return convert_int96(raw, count, out);
+    if (column->type.id == TYPE_NUMERIC) return convert_decimals(column, raw, count, out);
+    if (column->physical == PHYSICAL_FIXED_BYTES)
+        return convert_fixed_bytes(column, raw, count, out);
+    if (raw != out) memcpy(out, raw, count * column->raw_width);
+    return true;
+}
+
+bool convert_values(const ParquetColumn *column, const void *raw, size_t count, void *out,
+                    Error *err) {
+    if (convert(column, raw, count, out)) return true;
+    return DAMAGED(err, "a stored value is out of range for type %s", type_name(column->type).text);
+}

@@ -1,0 +1,182 @@
+#include "parquet/footer.h"
+
+#include <inttypes.h>
+
+enum { TAIL_BYTES = sizeof(uint32_t) + PARQUET_MAGIC_BYTES };
+
+// The least that the required fields of these structs take.
+enum { MIN_GROUP_BYTES = 5, MIN_CHUNK_BYTES = 3 };
+
+// Far beyond any real file, and small enough that sums of rows cannot wrap.
+#define MAX_FILE_ROWS ((int64_t)1 << 44)
+
+static void read_statistics(Thrift *thrift, ThriftType type, ParquetStatistics *out) {
+    for (ThriftField field = thrift_struct(thrift, type); thrift_next_field(thrift, &field);) {
+        switch (field.id) {
+        case 1: out->signed_max = thrift_binary(thrift, field.type); break;
+        case 2: out->signed_min = thrift_binary(thrift, field.type); break;
+        case 3: out->null_count = thrift_i64(thrift, field.type); break;
+        case 5: out->max = thrift_binary(thrift, field.type); break;
+        case 6: out->min = thrift_binary(thrift, field.type); break;
+        case 9: out->nan_count = thrift_i64(thrift, field.type); break;
+        default: thrift_skip(thrift, field.type); break;
+        }
+    }
+}
+
+static void read_chunk_metadata(Thrift *thrift, ThriftType type, ParquetChunk *out) {
+    for (ThriftField field = thrift_struct(thrift, type); thrift_next_field(thrift, &field);) {
+        switch (field.id) {
+        case 1: out->physical = thrift_i32(thrift, field.type); break;
+        case 4: out->codec = thrift_i32(thrift, field.type); break;
+        case 5: out->value_count = thrift_i64(thrift, field.type); break;
+        case 7: out->stored_bytes = thrift_i64(thrift, field.type); break;
+        case 9: out->data_offset = thrift_i64(thrift, field.type); break;
+        case 11: out->dictionary_offset = thrift_i64(thrift, field.type); break;
+        case 12: read_statistics(thrift, field.type, &out->statistics); break;
+        default: thrift_skip(thrift, field.type); break;
+        }
+    }
+}
+
+static void read_chunk(Thrift *thrift, ParquetChunk *out) {
+    *out = (ParquetChunk){.physical = -1, .statistics = {.null_count = -1, .nan_count = -1}};
+    for (ThriftField field = {0}; thrift_next_field(thrift, &field);) {
+        switch (field.id) {
+        case 1: out->is_external = bytes_left(thrift_binary(thrift, field.type)) > 0; break;
+        case 3: read_chunk_metadata(thrift, field.type, out); break;
+        default: thrift_skip(thrift, field.type); break;
+        }
+    }
+}
+
+static bool read_chunks(Thrift *thrift, ThriftType type, Arena *arena, RowGroup *group,
+                        Error *err) {
+    group->chunk_count = thrift_struct_list(thrift, type, MIN_CHUNK_BYTES);
+    TRY(group->chunks = arena_array(arena, group->chunk_count, sizeof *group->chunks, err));
+    for (uint32_t i = 0; i < group->chunk_count; i++)
+        read_chunk(thrift, &group->chunks[i]);
+    return true;
+}
+
+static bool read_groups(Thrift *thrift, ThriftType type, Arena *arena, Footer *footer, Error *err) {
+    footer->group_count = thrift_struct_list(thrift, type, MIN_GROUP_BYTES);
+    TRY(footer->groups = arena_array(arena, footer->group_count, sizeof *footer->groups, err));
+    for (uint32_t i = 0; i < footer->group_count; i++) {
+        RowGroup *group = &footer->groups[i];
+        group->rows = -1;
+        for (ThriftField field = {0}; thrift_next_field(thrift, &field);) {
+            switch (field.id) {
+            case 1: TRY(read_chunks(thrift, field.type, arena, group, err)); break;
+            case 3: group->rows = thrift_i64(thrift, field.type); break;
+            default: thrift_skip(thrift, field.type); break;
+            }
+        }
+    }
+    return true;
+}
+
+static bool read_orders(Thrift *thrift, ThriftType type, Arena *arena, Footer *footer, Error *err) {
+    footer->order_count = thrift_struct_list(thrift, type, 1);
+    TRY(footer->orders = arena_array(arena, footer->order_count, sizeof *footer->orders, err));
+    for (uint32_t i = 0; i < footer->order_count; i++) {
+        int32_t id = thrift_union_id(thrift, THRIFT_STRUCT);
+        bool is_known = id == ORDER_OF_TYPE || id == ORDER_IEEE_TOTAL;
+        footer->orders[i] = is_known ? (ColumnOrder)id : ORDER_OTHER;
+    }
+    return true;
+}
+
+static bool read_writer(Thrift *thrift, ThriftType type, Arena *arena, Footer *footer, Error *err) {
+    Bytes name = thrift_binary(thrift, type);
+    footer->writer = arena_text(arena, (const char *)name.at, bytes_left(name), err);
+    return footer->writer != NULL;
+}
+
+static bool refuse_encrypted(Error *err) {
+    return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "encrypted Parquet files are not supported");
+}
+
+static bool parse_footer(Bytes bytes, Arena *arena, Footer *footer, Error *err) {
+    Thrift thrift = {.bytes = bytes};
+    for (ThriftField field = {0}; thrift_next_field(&thrift, &field);) {
+        switch (field.id) {
+        case 2: TRY(parquet_schema_read(&thrift, field.type, arena, &footer->schema, err)); break;
+        case 4: TRY(read_groups(&thrift, field.type, arena, footer, err)); break;
+        case 6: TRY(read_writer(&thrift, field.type, arena, footer, err)); break;
+        case 7: TRY(read_orders(&thrift, field.type, arena, footer, err)); break;
+        case 8: return refuse_encrypted(err);
+        default: thrift_skip(&thrift, field.type); break;
+        }
+    }
+    if (thrift.failed || !footer->schema.columns || !footer->groups)
+        return DAMAGED(err, "the footer is damaged");
+    return true;
+}
+
+// A query may use a row count without reading a column, so the columns must vouch for it here.
+static bool check_group(const ParquetSchema *schema, const RowGroup *group, uint32_t number,
+                        Error *err) {
+    if (group->chunk_count != schema->leaf_count)
+        return DAMAGED(err, "row group %u has %u columns, but the schema has %u", number,
+                       group->chunk_count, schema->leaf_count);
+    for (uint32_t i = 0; i < schema->column_count; i++) {
+        const ParquetColumn *column = &schema->columns[i];
+        if (column->unsupported) continue;
+        int64_t values = group->chunks[column->leaf].value_count;
+        if (values != group->rows)
+            return DAMAGED(err,
+                           "row group %u has %" PRId64 " rows, but its column \"%s\" has %" PRId64,
+                           number, group->rows, column->name, values);
+    }
+    return true;
+}
+
+static bool check_groups(const Footer *footer, Error *err) {
+    int64_t rows_allowed = MAX_FILE_ROWS;
+    for (uint32_t i = 0; i < footer->group_count; i++) {
+        const RowGroup *group = &footer->groups[i];
+        if (group->rows < 0 || group->rows > rows_allowed)
+            return DAMAGED(err, "row group %u has an impossible number of rows", i);
+        rows_allowed -= group->rows;
+        TRY(check_group(&footer->schema, group, i, err));
+    }
+    return true;
+}
+
+static bool read_footer_bytes(File *file, Arena *holder, Arena *arena, Bytes *out, Error *err) {
+    uint64_t size = file_size(file);
+    if (size < PARQUET_MAGIC_BYTES + TAIL_BYTES)
+        return DAMAGED(err, "it is too short to be a Parquet file");
+    uint8_t tail[TAIL_BYTES];
+    TRY(file_open(file, holder, err));
+    TRY(file_read(file, size - TAIL_BYTES, TAIL_BYTES, tail, err));
+
+    uint32_t length = load_u32(tail);
+    const uint8_t *magic = tail + sizeof length;
+    if (memcmp(magic, "PARE", PARQUET_MAGIC_BYTES) == 0) return refuse_encrypted(err);
+    if (memcmp(magic, "PAR1", PARQUET_MAGIC_BYTES) != 0)
+        return DAMAGED(err, "it is truncated or is not a Parquet file");
+    if (length > size - TAIL_BYTES - PARQUET_MAGIC_BYTES)
+        return DAMAGED(err, "the footer claims %u bytes, more than the file holds", length);
+    TRY(out->at = arena_buffer(arena, length, 1, err));
+    out->end = out->at + length;
+    return file_read(file, size - TAIL_BYTES - length, length, out->at, err);
+}
+
+bool footer_read(File *file, Arena *arena, const Footer **out, Error *err) {
+    Arena holder;
+    arena_init(&holder, arena->account);
+    Bytes bytes;
+    bool was_read = read_footer_bytes(file, &holder, arena, &bytes, err);
+    arena_release(&holder);
+    TRY(was_read);
+
+    Footer *footer = arena_alloc(arena, sizeof *footer, err);
+    TRY(footer);
+    footer->writer = "";
+    footer->data_end = file_size(file) - TAIL_BYTES - bytes_left(bytes);
+    TRY(parse_footer(bytes, arena, footer, err));
+    *out = footer;
+    return check_groups(footer, err);
+}

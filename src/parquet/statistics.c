@@ -1,0 +1,110 @@
+#include "parquet/statistics.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/utf8.h"
+#include "parquet/convert.h"
+
+// Writers call themselves "NAME version MAJOR.MINOR...". One with no version counts as old.
+static bool writer_is_before(const Footer *footer, const char *name, long major, long minor) {
+    if (strncmp(footer->writer, name, strlen(name)) != 0) return false;
+    const char *version = strstr(footer->writer, "version ");
+    if (!version) return true;
+    char *rest;
+    long its_major = strtol(version + strlen("version "), &rest, 10);
+    long its_minor = *rest == '.' ? strtol(rest + 1, NULL, 10) : 0;
+    return its_major < major || (its_major == major && its_minor < minor);
+}
+
+static bool is_stored_as_bytes(const ParquetColumn *column) {
+    return column->physical == PHYSICAL_BYTE_ARRAY || column->physical == PHYSICAL_FIXED_BYTES;
+}
+
+// Whether comparing the stored values as signed numbers gives the column's own order.
+static bool has_signed_order(const ParquetColumn *column) {
+    bool is_unsigned = column->type.id >= TYPE_UINT8 && column->type.id <= TYPE_UINT64;
+    return !is_unsigned && !is_stored_as_bytes(column);
+}
+
+static bool writer_misorders(const Footer *footer, const ParquetColumn *column) {
+    if (has_signed_order(column)) return false;
+    bool is_byte_decimal = column->type.id == TYPE_NUMERIC;
+    return writer_is_before(footer, "parquet-mr", 1, 10) ||
+           writer_is_before(footer, "parquet-cpp", 1, 3) ||
+           (is_byte_decimal && writer_is_before(footer, "parquet-cpp", 4, 0));
+}
+
+static bool choose_bounds(const Footer *footer, const ParquetColumn *column,
+                          const ParquetStatistics *statistics, Bytes *min, Bytes *max) {
+    if (column->has_unknown_order || writer_misorders(footer, column)) return false;
+    ColumnOrder order = ORDER_UNSTATED;
+    if (footer->order_count == footer->schema.leaf_count) order = footer->orders[column->leaf];
+    if (order == ORDER_OTHER || (order == ORDER_IEEE_TOTAL && !type_is_float(column->type)))
+        return false;
+    bool is_current = order != ORDER_UNSTATED && (statistics->min.at || statistics->max.at);
+    *min = is_current ? statistics->min : statistics->signed_min;
+    *max = is_current ? statistics->max : statistics->signed_max;
+    return is_current || has_signed_order(column);
+}
+
+// A bound goes through the values' own conversion. That keeps order, even where it rounds, so the
+// result bounds the converted values.
+static bool decode_bound(const ParquetColumn *column, Bytes stored, Value *out) {
+    size_t length = bytes_left(stored);
+    TRY(stored.at && length <= STRING_MAX_BYTES);
+    Datum aligned[2] = {0}; // The second is slack.
+    const void *raw = aligned;
+    if (column->physical == PHYSICAL_BYTE_ARRAY) {
+        aligned->string = string_make((const char *)stored.at, length);
+        TRY(column->type.id != TYPE_TEXT || utf8_is_valid((const char *)stored.at, length));
+    } else if (column->physical == PHYSICAL_FIXED_BYTES) {
+        TRY(length == column->raw_width);
+        raw = stored.at;
+    } else {
+        TRY(length == column->raw_width);
+        TRY(column->physical != PHYSICAL_BOOLEAN || *stored.at <= 1);
+        memcpy(aligned, stored.at, length);
+    }
+    *out = (Value){.type = column->type};
+    Error ignored;
+    return convert_values(column, raw, 1, &out->as, &ignored);
+}
+
+static void settle_float_bounds(Type type, ChunkStats *stats) {
+    double min = stats->has_min ? value_as_float(&stats->min) : -INFINITY;
+    double max = stats->has_max ? value_as_float(&stats->max) : INFINITY;
+    // A writer that let a NaN into one bound compared with it, so the other is suspect too.
+    if (isnan(min) || isnan(max)) {
+        stats->has_min = stats->has_max = false;
+        stats->may_have_nans = true;
+    }
+    if (min == 0) stats->min = value_float(type, -0.0);
+    if (max == 0) stats->max = value_float(type, 0.0);
+}
+
+static void add_bounds(const Footer *footer, const ParquetColumn *column,
+                       const ParquetStatistics *statistics, ChunkStats *stats) {
+    Bytes min;
+    Bytes max;
+    if (!choose_bounds(footer, column, statistics, &min, &max)) return;
+    stats->has_min = decode_bound(column, min, &stats->min);
+    stats->has_max = decode_bound(column, max, &stats->max);
+    if (type_is_float(column->type)) settle_float_bounds(column->type, stats);
+    if (stats->has_min && stats->has_max && value_compare(&stats->min, &stats->max) > 0)
+        stats->has_min = stats->has_max = false;
+}
+
+ChunkStats statistics_of_chunk(const Footer *footer, const RowGroup *group,
+                               const ParquetColumn *column) {
+    const ParquetStatistics *statistics = &group->chunks[column->leaf].statistics;
+    bool trusts_null_count = column->is_optional && !writer_is_before(footer, "parquet-cpp", 6, 0);
+    int64_t null_count = trusts_null_count ? statistics->null_count : -1;
+    ChunkStats stats = {
+        .may_have_nulls = column->is_optional && null_count != 0,
+        .may_have_nans = type_is_float(column->type) && statistics->nan_count != 0,
+    };
+    add_bounds(footer, column, statistics, &stats);
+    stats.may_have_values = null_count != group->rows || stats.has_min || stats.has_max;
+    return stats;
+}

@@ -1,0 +1,60 @@
+// Decodes the values of one page after another, in any of Parquet's encodings. NULLs are not among
+// them. Values come out raw: of the column's physical type, `raw_width` bytes each.
+#pragma once
+
+#include "base/region.h"
+#include "parquet/delta.h"
+#include "parquet/hybrid.h"
+#include "parquet/schema.h"
+
+// Numbered as in the file.
+typedef enum ParquetEncoding {
+    PARQUET_PLAIN = 0,
+    PARQUET_PLAIN_DICTIONARY = 2,
+    PARQUET_RLE = 3,
+    PARQUET_BIT_PACKED = 4,
+    PARQUET_DELTA_BINARY_PACKED = 5,
+    PARQUET_DELTA_LENGTH_BYTE_ARRAY = 6,
+    PARQUET_DELTA_BYTE_ARRAY = 7,
+    PARQUET_RLE_DICTIONARY = 8,
+    PARQUET_BYTE_STREAM_SPLIT = 9,
+    PARQUET_ALP = 10
+} ParquetEncoding;
+
+typedef struct ValueDecoder {
+    const ParquetColumn *column;
+    int32_t encoding;
+    Bytes bytes;
+    bool may_borrow; // The page lasts as long as what is read from it.
+    size_t done;     // Values read from the page.
+    HybridDecoder runs;
+    DeltaDecoder deltas; // Integers, or the lengths of strings.
+    DeltaDecoder prefix_lengths;
+    Region previous; // The last string, whose start the next one shares.
+    size_t previous_length;
+} ValueDecoder;
+
+static inline bool encoding_uses_dictionary(int32_t encoding) {
+    return encoding == PARQUET_PLAIN_DICTIONARY || encoding == PARQUET_RLE_DICTIONARY;
+}
+
+// Fails with 0A000 and the encoding's name.
+MUST_USE bool encoding_refuse(int32_t encoding, const char *purpose, Error *err);
+
+// `decoder` must stay where it is for as long as `arena` lives.
+MUST_USE bool values_init(ValueDecoder *decoder, const ParquetColumn *column, Arena *arena,
+                          Error *err);
+
+// Decoding may overwrite `bytes`.
+MUST_USE bool values_start(ValueDecoder *decoder, int32_t encoding, Bytes bytes, bool may_borrow,
+                           Error *err);
+
+// Fails if the page is plainly too short for `count` more values.
+MUST_USE bool values_check_count(const ValueDecoder *decoder, size_t count, Error *err);
+
+// `out` has buffer slack. The text of strings goes to `arena`, and is checked if it must be UTF-8.
+MUST_USE bool values_read(ValueDecoder *decoder, size_t count, Arena *arena, void *out, Error *err);
+
+// For a page whose encoding uses the dictionary.
+MUST_USE bool values_read_codes(ValueDecoder *decoder, size_t count, uint32_t dictionary_size,
+                                uint32_t *out, Error *err);
