@@ -1,0 +1,181 @@
+// What the files of the parser share. The parser descends recursively, looks a few tokens ahead
+// and never backs up, so its time is linear in the text. Rules name keywords (in lower case) and
+// symbols by their text: `at` tests for one, `take` consumes it if it is there, and `expect`
+// insists.
+#pragma once
+
+#include "sql/ast.h"
+#include "sql/lexer.h"
+
+enum { LOOKAHEAD_TOKENS = 4 };
+
+typedef struct Parser {
+    Lexer lexer;
+    Token tokens[LOOKAHEAD_TOKENS]; // A ring that starts at `current`.
+    unsigned current;
+    unsigned depth; // Of the rules that are running.
+    Arena *arena;
+    Error *err;
+} Parser;
+
+// ---- Tokens (grammar.c)
+
+// The result is valid until the parser advances.
+static inline const Token *peek(const Parser *p, unsigned ahead) {
+    return &p->tokens[(p->current + ahead) % LOOKAHEAD_TOKENS];
+}
+
+static inline void advance(Parser *p) {
+    p->tokens[p->current] = lexer_next(&p->lexer);
+    p->current = (p->current + 1) % LOOKAHEAD_TOKENS;
+}
+
+static inline int32_t here(const Parser *p) {
+    return peek(p, 0)->position;
+}
+
+static inline bool token_is(const Token *token, const char *text) {
+    bool is_syntax = token->kind == TOKEN_WORD || token->kind == TOKEN_PUNCTUATION ||
+                     token->kind == TOKEN_OPERATOR;
+    return is_syntax && token->text[0] == text[0] && strcmp(token->text, text) == 0;
+}
+
+// `texts` ends with NULL.
+bool token_is_any(const Token *token, const char *const *texts);
+
+// Whether the token can name what words of that class can.
+static inline bool token_is_name(const Token *token, WordClass word_class) {
+    if (token->kind != TOKEN_WORD) return token->kind == TOKEN_QUOTED_NAME;
+    return word_class == WORD_RESERVED || token->word_class == WORD_PLAIN ||
+           token->word_class == word_class;
+}
+
+static inline bool at(const Parser *p, const char *text) {
+    return token_is(peek(p, 0), text);
+}
+
+static inline bool at_kind(const Parser *p, TokenKind kind) {
+    return peek(p, 0)->kind == kind;
+}
+
+static inline bool at_both(const Parser *p, const char *first, const char *second) {
+    return at(p, first) && token_is(peek(p, 1), second);
+}
+
+static inline bool take(Parser *p, const char *text) {
+    if (!at(p, text)) return false;
+    advance(p);
+    return true;
+}
+
+static inline bool take_both(Parser *p, const char *first, const char *second) {
+    return at_both(p, first, second) && take(p, first) && take(p, second);
+}
+
+static inline const char *take_text(Parser *p) {
+    const char *text = peek(p, 0)->text;
+    advance(p);
+    return text;
+}
+
+void parser_report_syntax(Parser *p);
+
+// These two fail at the current token.
+static inline bool syntax_error(Parser *p) {
+    parser_report_syntax(p);
+    return false;
+}
+
+static inline bool unsupported(Parser *p, const char *feature) {
+    return FAIL_AT(p->err, here(p), SQLSTATE_FEATURE_NOT_SUPPORTED, "%s is not supported yet",
+                   feature);
+}
+
+MUST_USE static inline bool expect(Parser *p, const char *text) {
+    return take(p, text) || syntax_error(p);
+}
+
+// ---- Names and numbers (grammar.c)
+
+MUST_USE bool parse_name(Parser *p, WordClass word_class, AstName *out);
+MUST_USE bool parse_name_onto(Parser *p, WordClass word_class, AstNameList *list);
+MUST_USE bool parse_name_list(Parser *p, AstNameList *out);                             // (a, b)
+MUST_USE bool parse_qualified_name(Parser *p, WordClass first_class, AstNameList *out); // a.b
+MUST_USE bool parser_join_names(Parser *p, const AstNameList *names, AstName *out);
+MUST_USE bool parse_int32(Parser *p, int32_t *out);
+
+// ---- Nodes and their depth (grammar.c)
+
+// Every cycle of rules passes through one that calls these.
+MUST_USE bool parser_enter(Parser *p);
+static inline void parser_leave(Parser *p) {
+    p->depth--;
+}
+
+// Makes a node higher than one of its children.
+MUST_USE bool parser_raise(Parser *p, uint16_t *height, uint32_t child_height);
+
+MUST_USE bool parser_new_expr(Parser *p, AstExprKind kind, int32_t position, AstExpr **out);
+MUST_USE bool parser_new_literal(Parser *p, AstExprKind kind, int32_t position, const char *text,
+                                 AstExpr **out);
+MUST_USE bool parser_new_call(Parser *p, const char *name, int32_t position, AstExpr **out);
+MUST_USE bool parser_add_argument(Parser *p, AstExpr *parent, AstExpr *argument);
+MUST_USE bool parser_attach_query(Parser *p, AstExpr *parent, AstQuery *query);
+
+// These replace `*expr` with a node that has it as the first argument.
+MUST_USE bool parser_wrap(Parser *p, AstExprKind kind, int32_t position, AstExpr **expr);
+MUST_USE bool parser_wrap_in_call(Parser *p, const char *name, int32_t position, AstExpr **expr);
+MUST_USE bool parser_wrap_in_cast(Parser *p, AstType *type, int32_t position, AstExpr **expr);
+
+// ---- Operators (parse_operator.c)
+
+MUST_USE bool parse_expr(Parser *p, AstExpr **out);
+MUST_USE bool parse_select_expr(Parser *p, AstExpr **out); // Stops at a keyword used as a label.
+MUST_USE bool parse_restricted_expr(Parser *p, AstExpr **out); // Stops at AND, IN and their like.
+MUST_USE bool parse_argument(Parser *p, AstExpr *parent);
+MUST_USE bool parse_arguments(Parser *p, AstExpr *parent); // a, b
+
+// ---- Operands (parse_operand.c)
+
+MUST_USE bool parse_operand(Parser *p, AstExpr **out);
+
+// Reads (query) into the parent's `query`, or (a, b) onto its arguments.
+MUST_USE bool parse_query_or_list(Parser *p, AstExpr *parent);
+
+// ---- Calls (parse_call.c)
+
+// Reads what follows a function's name.
+MUST_USE bool parse_call(Parser *p, const AstNameList *name, bool in_from, AstExpr **out);
+bool parser_at_special_call(const Parser *p);
+MUST_USE bool parse_special_call(Parser *p, AstExpr **out);
+
+// ---- Types (parse_type.c)
+
+MUST_USE bool parse_type_name(Parser *p, AstType **out);
+bool parser_at_keyword_literal(const Parser *p); // TIMESTAMP '...', INTERVAL '...' and their like.
+MUST_USE bool parse_keyword_literal(Parser *p, AstExpr **out);
+
+// Reads the string of `name '...'` or `name(modifiers) '...'`.
+MUST_USE bool parse_named_literal(Parser *p, const AstNameList *name, const AstExprList *modifiers,
+                                  AstExpr **out);
+
+// ---- Queries (parse_query.c, parse_select.c, parse_from.c)
+
+// At a query that does not start with a parenthesis.
+bool parser_at_query(const Parser *p);
+MUST_USE bool parse_query(Parser *p, AstQuery **out);
+MUST_USE bool parse_parenthesised_query(Parser *p, AstQuery **out);
+
+// Only what follows `((query)` shows whether the outer parenthesis holds a query too. A rule that
+// has read the inner one as an operand or a table finishes the outer one with these.
+bool parser_at_query_tail(const Parser *p);
+MUST_USE bool parse_query_tail(Parser *p, AstQuery **query);
+
+// Reads ORDER BY, if it is there, for a node of that height.
+MUST_USE bool parse_order_by(Parser *p, AstSortList *out, uint16_t *height);
+
+MUST_USE bool parse_select(Parser *p, AstQuery *query);
+bool token_ends_select_list(const Token *token);
+
+MUST_USE bool parse_table_reference(Parser *p, AstTable **out);
+MUST_USE bool parse_table_name(Parser *p, AstTable **out);

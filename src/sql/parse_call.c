@@ -1,0 +1,209 @@
+// Function calls, and the forms that SQL spells with keywords, which become calls here.
+#include "sql/grammar.h"
+
+// ---- Ordinary calls
+
+static bool at_argument_name(const Parser *p, bool in_from) {
+    const Token *mark = peek(p, 1);
+    if (in_from && token_is(mark, "=")) return token_is_name(peek(p, 0), WORD_COLUMN);
+    return token_is_name(peek(p, 0), WORD_RESERVED) &&
+           (token_is(mark, "=>") || token_is(mark, ":="));
+}
+
+static bool parse_call_argument(Parser *p, bool in_from, AstExpr *expr) {
+    AstNameList *names = &expr->call->argument_names;
+    if (at(p, "variadic")) return unsupported(p, "VARIADIC");
+    int32_t position = here(p);
+    bool named = at_argument_name(p, in_from);
+    if (named) {
+        TRY(parse_name_onto(p, WORD_RESERVED, names));
+        advance(p);
+    }
+    TRY(parse_argument(p, expr));
+    if (named || names->count == 0) return true;
+    return FAIL_AT(p->err, position, SQLSTATE_SYNTAX_ERROR,
+                   "positional argument cannot follow named argument");
+}
+
+static bool parse_call_arguments(Parser *p, bool in_from, AstExpr *expr) {
+    AstCall *call = expr->call;
+    call->star = take(p, "*");
+    if (call->star || at(p, ")")) return true;
+    call->distinct = !take(p, "all") && take(p, "distinct");
+    do {
+        TRY(parse_call_argument(p, in_from, expr));
+    } while (take(p, ","));
+    return parse_order_by(p, &call->order_by, &expr->height);
+}
+
+static bool parse_aggregate_clauses(Parser *p, AstExpr *expr) {
+    if (at_both(p, "within", "group")) return unsupported(p, "WITHIN GROUP");
+    if (take(p, "filter")) {
+        TRY(expect(p, "(") && expect(p, "where"));
+        TRY(parse_expr(p, &expr->call->filter) && expect(p, ")"));
+        TRY(parser_raise(p, &expr->height, expr->call->filter->height));
+    }
+    return !at(p, "over") || unsupported(p, "a window function (OVER)");
+}
+
+bool parse_call(Parser *p, const AstNameList *name, bool in_from, AstExpr **out) {
+    int32_t position = name->items[0].position;
+    if (name->count > 2)
+        return FAIL_AT(p->err, position, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                       "a database name before a function is not supported yet");
+    TRY(parser_new_call(p, NULL, position, out));
+    AstExpr *expr = *out;
+    expr->call->name = name->items[name->count - 1];
+    if (name->count == 2) expr->call->schema = name->items[0];
+    TRY(expect(p, "(") && parse_call_arguments(p, in_from, expr) && expect(p, ")"));
+    return in_from || parse_aggregate_clauses(p, expr);
+}
+
+// ---- Forms with their own syntax. Each rule reads what is between the parentheses.
+
+static bool parse_nullif(Parser *p, AstExpr *call) {
+    return parse_argument(p, call) && expect(p, ",") && parse_argument(p, call);
+}
+
+static bool parse_extract(Parser *p, AstExpr *call) {
+    if (!at_kind(p, TOKEN_STRING) && !token_is_name(peek(p, 0), WORD_PLAIN)) return syntax_error(p);
+    int32_t position = here(p);
+    AstExpr *field;
+    TRY(parser_new_literal(p, AST_STRING, position, take_text(p), &field));
+    TRY(parser_add_argument(p, call, field));
+    return expect(p, "from") && parse_argument(p, call);
+}
+
+static bool parse_position(Parser *p, AstExpr *call) {
+    AstExpr *needle, *haystack;
+    TRY(parse_restricted_expr(p, &needle) && expect(p, "in"));
+    TRY(parse_restricted_expr(p, &haystack));
+    return parser_add_argument(p, call, haystack) && parser_add_argument(p, call, needle);
+}
+
+static bool parse_substring(Parser *p, AstExpr *call) {
+    TRY(parse_argument(p, call));
+    if (take(p, ",")) return parse_arguments(p, call);
+    if (take(p, "from"))
+        return parse_argument(p, call) && (!take(p, "for") || parse_argument(p, call));
+    if (!take(p, "for")) return true;
+
+    AstExpr *start, *length;
+    TRY(parse_expr(p, &length));
+    if (take(p, "from")) {
+        TRY(parse_expr(p, &start));
+    } else {
+        // Without the cast, a length in quotes would choose the form that takes a pattern.
+        AstType *integer = arena_alloc(p->arena, sizeof *integer, p->err);
+        TRY(integer);
+        *integer = (AstType){.name = "int4", .position = length->position};
+        TRY(parser_wrap_in_cast(p, integer, length->position, &length));
+        TRY(parser_new_literal(p, AST_INTEGER, call->position, "1", &start));
+    }
+    return parser_add_argument(p, call, start) && parser_add_argument(p, call, length);
+}
+
+static bool parse_overlay(Parser *p, AstExpr *call) {
+    TRY(parse_argument(p, call));
+    if (take(p, ",")) return parse_arguments(p, call);
+    if (!take(p, "placing")) return true;
+    TRY(parse_argument(p, call) && expect(p, "from") && parse_argument(p, call));
+    return !take(p, "for") || parse_argument(p, call);
+}
+
+static bool parse_trim(Parser *p, AstExpr *call) {
+    const char *name = "btrim";
+    if (take(p, "leading")) {
+        name = "ltrim";
+    } else if (take(p, "trailing")) {
+        name = "rtrim";
+    } else {
+        take(p, "both");
+    }
+    call->call->name.text = call->call->name.spelling = name;
+    if (take(p, "from")) return parse_arguments(p, call);
+
+    AstExpr *first;
+    TRY(parse_expr(p, &first));
+    if (take(p, "from")) return parse_arguments(p, call) && parser_add_argument(p, call, first);
+    TRY(parser_add_argument(p, call, first));
+    return !take(p, ",") || parse_arguments(p, call);
+}
+
+static bool parse_precision(Parser *p, AstExpr *call) {
+    if (!at_kind(p, TOKEN_INTEGER)) return syntax_error(p);
+    int32_t position = here(p);
+    AstExpr *digits;
+    TRY(parser_new_literal(p, AST_INTEGER, position, take_text(p), &digits));
+    return parser_add_argument(p, call, digits);
+}
+
+static bool parse_no_arguments(Parser *p, AstExpr *call) {
+    UNUSED(call);
+    return at(p, ")") || syntax_error(p);
+}
+
+typedef struct SpecialCall {
+    const char *keyword;
+    bool (*parse)(Parser *p, AstExpr *call); // NULL if it takes no parentheses.
+    bool stands_alone;                       // It is a call even without them.
+    const char *unsupported;                 // The name of the feature.
+} SpecialCall;
+
+static const SpecialCall special_calls[] = {
+    {"coalesce", parse_arguments},
+    {"greatest", parse_arguments},
+    {"least", parse_arguments},
+    {"nullif", parse_nullif},
+    {"extract", parse_extract},
+    {"position", parse_position},
+    {"substring", parse_substring},
+    {"overlay", parse_overlay},
+    {"trim", parse_trim},
+    {"current_time", parse_precision, .stands_alone = true},
+    {"current_timestamp", parse_precision, .stands_alone = true},
+    {"localtime", parse_precision, .stands_alone = true},
+    {"localtimestamp", parse_precision, .stands_alone = true},
+    {"current_schema", parse_no_arguments, .stands_alone = true},
+    {"current_catalog", .stands_alone = true},
+    {"current_date", .stands_alone = true},
+    {"current_role", .stands_alone = true},
+    {"current_user", .stands_alone = true},
+    {"session_user", .stands_alone = true},
+    {"user", .stands_alone = true},
+    {"grouping", .unsupported = "GROUPING"},
+    {"normalize", .unsupported = "NORMALIZE"},
+    {"treat", .unsupported = "TREAT"},
+    {"xmlconcat", .unsupported = "XML"},
+    {"xmlelement", .unsupported = "XML"},
+    {"xmlexists", .unsupported = "XML"},
+    {"xmlforest", .unsupported = "XML"},
+    {"xmlparse", .unsupported = "XML"},
+    {"xmlpi", .unsupported = "XML"},
+    {"xmlroot", .unsupported = "XML"},
+    {"xmlserialize", .unsupported = "XML"},
+    {"xmltable", .unsupported = "XML"},
+};
+
+static const SpecialCall *find_special_call(const Parser *p) {
+    if (peek(p, 0)->word_class == WORD_PLAIN) return NULL;
+    for (size_t i = 0; i < COUNT_OF(special_calls); i++) {
+        const SpecialCall *form = &special_calls[i];
+        if (at(p, form->keyword) && (form->stands_alone || token_is(peek(p, 1), "("))) return form;
+    }
+    return NULL;
+}
+
+bool parser_at_special_call(const Parser *p) {
+    return find_special_call(p) || at_both(p, "collation", "for");
+}
+
+bool parse_special_call(Parser *p, AstExpr **out) {
+    const SpecialCall *form = find_special_call(p);
+    if (!form) return unsupported(p, "COLLATION FOR");
+    if (form->unsupported) return unsupported(p, form->unsupported);
+    TRY(parser_new_call(p, form->keyword, here(p), out));
+    advance(p);
+    if (!form->parse || !take(p, "(")) return true;
+    return form->parse(p, *out) && expect(p, ")");
+}

@@ -1,0 +1,166 @@
+// What FROM names: tables, files, functions, subqueries and joins.
+#include "sql/grammar.h"
+
+static bool new_table(Parser *p, AstTableKind kind, int32_t position, AstTable **out) {
+    *out = arena_alloc(p->arena, sizeof **out, p->err);
+    TRY(*out);
+    (*out)->kind = kind;
+    (*out)->position = position;
+    (*out)->height = 1;
+    return true;
+}
+
+static bool at_column_definitions(const Parser *p) {
+    return at(p, "(") && token_is_name(peek(p, 1), WORD_COLUMN) &&
+           token_is_name(peek(p, 2), WORD_RESERVED);
+}
+
+static bool parse_alias(Parser *p, AstTable *table) {
+    if (!take(p, "as") && !token_is_name(peek(p, 0), WORD_COLUMN)) return true;
+    if (!at(p, "(")) TRY(parse_name(p, WORD_COLUMN, &table->alias));
+    if (!at(p, "(")) return true;
+    if (table->kind == AST_TABLE_FUNCTION && at_column_definitions(p))
+        return unsupported(p, "a column definition list");
+    return table->alias.text ? parse_name_list(p, &table->column_aliases) : syntax_error(p);
+}
+
+// No table has children, so ONLY and `*` change nothing.
+bool parse_table_name(Parser *p, AstTable **out) {
+    bool only = take(p, "only");
+    bool parenthesised = only && take(p, "(");
+    TRY(new_table(p, AST_TABLE_NAMED, here(p), out));
+    TRY(parse_qualified_name(p, WORD_COLUMN, &(*out)->names));
+    if (!only) take(p, "*");
+    return !parenthesised || expect(p, ")");
+}
+
+static bool at_function(const Parser *p) {
+    if (token_is(peek(p, 1), "."))
+        return token_is_name(peek(p, 0), WORD_COLUMN) && token_is(peek(p, 3), "(");
+    return token_is_name(peek(p, 0), WORD_FUNCTION) &&
+           (token_is(peek(p, 1), "(") || !token_is_name(peek(p, 0), WORD_COLUMN));
+}
+
+static bool parse_function(Parser *p, AstTable **out) {
+    TRY(new_table(p, AST_TABLE_FUNCTION, here(p), out));
+    AstTable *table = *out;
+    if (parser_at_special_call(p)) {
+        TRY(parse_special_call(p, &table->function));
+    } else {
+        AstNameList name = {0};
+        TRY(parse_qualified_name(p, token_is(peek(p, 1), ".") ? WORD_COLUMN : WORD_FUNCTION,
+                                 &name));
+        TRY(parse_call(p, &name, true, &table->function));
+    }
+    if (at_both(p, "with", "ordinality")) return unsupported(p, "WITH ORDINALITY");
+    return parser_raise(p, &table->height, table->function->height);
+}
+
+static bool new_subquery(Parser *p, AstQuery *query, int32_t position, AstTable **out) {
+    TRY(new_table(p, AST_TABLE_SUBQUERY, position, out));
+    (*out)->query = query;
+    return parser_raise(p, &(*out)->height, query->height);
+}
+
+// A subquery or a join.
+static bool parse_parenthesised(Parser *p, AstTable **out) {
+    int32_t position = here(p);
+    advance(p);
+    AstQuery *query;
+    if (parser_at_query(p)) {
+        TRY(parse_query(p, &query));
+    } else {
+        TRY(parse_table_reference(p, out));
+        const AstTable *inner = *out;
+        if (inner->alias.text || inner->lateral) return syntax_error(p);
+        if (inner->kind == AST_TABLE_JOIN) return expect(p, ")");
+        if (inner->kind != AST_TABLE_SUBQUERY) return syntax_error(p);
+        query = inner->query;
+        TRY(parse_query_tail(p, &query));
+    }
+    return expect(p, ")") && new_subquery(p, query, position, out);
+}
+
+static bool parse_lateral(Parser *p, AstTable **out) {
+    int32_t position = here(p);
+    if (at(p, "(")) {
+        AstQuery *query;
+        TRY(parse_parenthesised_query(p, &query) && new_subquery(p, query, position, out));
+    } else {
+        TRY(parse_function(p, out));
+    }
+    (*out)->lateral = true;
+    return true;
+}
+
+static bool parse_source(Parser *p, AstTable **out) {
+    bool lateral = take(p, "lateral");
+    if (at_both(p, "rows", "from")) return unsupported(p, "ROWS FROM");
+    if (at_both(p, "cast", "(")) return unsupported(p, "CAST as a table");
+    if (lateral) return parse_lateral(p, out);
+    if (at(p, "(")) return parse_parenthesised(p, out);
+    if (at_function(p) || parser_at_special_call(p)) return parse_function(p, out);
+    if (!at_kind(p, TOKEN_STRING)) return parse_table_name(p, out);
+    TRY(new_table(p, AST_TABLE_FILE, here(p), out));
+    (*out)->path = take_text(p);
+    return true;
+}
+
+static bool parse_aliased_source(Parser *p, AstTable **out) {
+    TRY(parse_source(p, out) && parse_alias(p, *out));
+    return !at(p, "tablesample") || unsupported(p, "TABLESAMPLE");
+}
+
+// ---- Joins
+
+static bool parse_join_kind(Parser *p, AstJoin *join) {
+    join->natural = take(p, "natural");
+    if (!join->natural && take(p, "cross")) {
+        join->kind = AST_JOIN_CROSS;
+    } else if (take(p, "left")) {
+        join->kind = AST_JOIN_LEFT;
+    } else if (take(p, "right")) {
+        join->kind = AST_JOIN_RIGHT;
+    } else if (take(p, "full")) {
+        join->kind = AST_JOIN_FULL;
+    } else {
+        join->kind = AST_JOIN_INNER;
+        take(p, "inner");
+    }
+    if (join->kind != AST_JOIN_CROSS && join->kind != AST_JOIN_INNER) take(p, "outer");
+    return expect(p, "join");
+}
+
+static bool parse_join_condition(Parser *p, AstTable *table) {
+    AstJoin *join = &table->join;
+    if (take(p, "on"))
+        return parse_expr(p, &join->on) && parser_raise(p, &table->height, join->on->height);
+    TRY(expect(p, "using") && parse_name_list(p, &join->using_columns));
+    return !take(p, "as") || parse_name(p, WORD_COLUMN, &join->using_alias);
+}
+
+static bool parse_join(Parser *p, AstTable **table) {
+    AstTable *left = *table;
+    TRY(new_table(p, AST_TABLE_JOIN, here(p), table));
+    AstJoin *join = &(*table)->join;
+    join->left = left;
+    TRY(parse_join_kind(p, join));
+    if (join->natural || join->kind == AST_JOIN_CROSS) {
+        TRY(parse_aliased_source(p, &join->right));
+    } else {
+        // Joins that come before the condition nest: a JOIN b JOIN c ON x ON y.
+        TRY(parse_table_reference(p, &join->right) && parse_join_condition(p, *table));
+    }
+    return parser_raise(p, &(*table)->height, MAX(left->height, join->right->height));
+}
+
+bool parse_table_reference(Parser *p, AstTable **out) {
+    static const char *const join_words[] = {"join", "inner", "left",    "right",
+                                             "full", "cross", "natural", NULL};
+    TRY(parser_enter(p));
+    TRY(parse_aliased_source(p, out));
+    while (token_is_any(peek(p, 0), join_words))
+        TRY(parse_join(p, out));
+    parser_leave(p);
+    return true;
+}

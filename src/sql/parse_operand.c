@@ -1,0 +1,155 @@
+// What operators apply to: literals, names, CASE, CAST, and whatever is in parentheses.
+#include <stdlib.h>
+
+#include "sql/grammar.h"
+
+static bool parse_literal(Parser *p, AstExprKind kind, AstExpr **out) {
+    int32_t position = here(p);
+    return parser_new_literal(p, kind, position, take_text(p), out);
+}
+
+static bool parse_keyword_constant(Parser *p, AstExpr **out) {
+    TRY(parser_new_expr(p, at(p, "null") ? AST_NULL : AST_BOOLEAN, here(p), out));
+    (*out)->boolean = at(p, "true");
+    advance(p);
+    return true;
+}
+
+static bool parse_parameter(Parser *p, AstExpr **out) {
+    const char *digits = peek(p, 0)->text;
+    unsigned long long number = strtoull(digits, NULL, 10);
+    if (number > INT32_MAX)
+        return FAIL_AT(p->err, here(p), SQLSTATE_UNDEFINED_PARAMETER, "there is no parameter $%s",
+                       digits);
+    TRY(parser_new_expr(p, AST_PARAMETER, here(p), out));
+    (*out)->parameter = (uint32_t)number;
+    advance(p);
+    return true;
+}
+
+static bool parse_case(Parser *p, AstExpr **out) {
+    TRY(parser_new_expr(p, AST_CASE, here(p), out));
+    AstExpr *choice = *out, *otherwise;
+    advance(p);
+    choice->has_operand = !at(p, "when");
+    if (choice->has_operand) TRY(parse_argument(p, choice));
+    do {
+        TRY(expect(p, "when") && parse_argument(p, choice));
+        TRY(expect(p, "then") && parse_argument(p, choice));
+    } while (at(p, "when"));
+    TRY(take(p, "else") ? parse_expr(p, &otherwise)
+                        : parser_new_expr(p, AST_NULL, here(p), &otherwise));
+    TRY(parser_add_argument(p, choice, otherwise));
+    return expect(p, "end");
+}
+
+static bool parse_cast(Parser *p, AstExpr **out) {
+    int32_t position = here(p);
+    AstType *type;
+    advance(p);
+    TRY(expect(p, "(") && parse_expr(p, out));
+    TRY(expect(p, "as") && parse_type_name(p, &type) && expect(p, ")"));
+    return parser_wrap_in_cast(p, type, position, out);
+}
+
+static bool parse_exists(Parser *p, AstExpr **out) {
+    TRY(parser_new_expr(p, AST_EXISTS, here(p), out));
+    advance(p);
+    AstQuery *query;
+    TRY(parse_parenthesised_query(p, &query));
+    return parser_attach_query(p, *out, query);
+}
+
+static bool parse_explicit_row(Parser *p, AstExpr **out) {
+    TRY(parser_new_expr(p, AST_ROW, here(p), out));
+    TRY(expect(p, "row") && expect(p, "("));
+    if (!at(p, ")")) TRY(parse_arguments(p, *out));
+    return expect(p, ")");
+}
+
+bool parse_query_or_list(Parser *p, AstExpr *parent) {
+    TRY(expect(p, "("));
+    AstQuery *query;
+    if (parser_at_query(p)) {
+        TRY(parse_query(p, &query));
+    } else {
+        AstExpr *first;
+        TRY(parse_expr(p, &first));
+        if (first->kind != AST_SUBQUERY || !(at(p, ")") || parser_at_query_tail(p))) {
+            TRY(parser_add_argument(p, parent, first));
+            if (take(p, ",")) TRY(parse_arguments(p, parent));
+            return expect(p, ")");
+        }
+        query = first->query;
+        TRY(parse_query_tail(p, &query));
+    }
+    TRY(parser_attach_query(p, parent, query));
+    return expect(p, ")");
+}
+
+static bool parse_parenthesised(Parser *p, AstExpr **out) {
+    TRY(parser_new_expr(p, AST_ROW, here(p), out));
+    AstExpr *contents = *out;
+    TRY(parse_query_or_list(p, contents));
+    if (contents->query) contents->kind = AST_SUBQUERY;
+    if (contents->args.count == 1) *out = contents->args.items[0];
+    return !at(p, ".") || unsupported(p, "field selection");
+}
+
+// A column, `table.*`, a call, or a literal after its type's name.
+static bool parse_named(Parser *p, AstExpr **out) {
+    int32_t position = here(p);
+    bool is_function = token_is_name(peek(p, 0), WORD_FUNCTION);
+    bool is_column = token_is_name(peek(p, 0), WORD_COLUMN);
+    AstNameList names = {0};
+    TRY(is_column ? parse_qualified_name(p, WORD_COLUMN, &names)
+                  : parse_name_onto(p, WORD_FUNCTION, &names));
+    if (is_function || names.count > 1) {
+        if (at_kind(p, TOKEN_STRING)) return parse_named_literal(p, &names, &(AstExprList){0}, out);
+        if (at(p, "(")) {
+            TRY(parse_call(p, &names, false, out));
+            AstExprList modifiers = (*out)->args;
+            if (!at_kind(p, TOKEN_STRING) || modifiers.count == 0) return true;
+            return parse_named_literal(p, &names, &modifiers, out);
+        }
+    }
+    if (!is_column) return syntax_error(p);
+    TRY(parser_new_expr(p, take_both(p, ".", "*") ? AST_STAR : AST_COLUMN, position, out));
+    (*out)->names = names;
+    return true;
+}
+
+static bool parse_word(Parser *p, AstExpr **out) {
+    if (at(p, "null") || at(p, "true") || at(p, "false")) return parse_keyword_constant(p, out);
+    if (at(p, "case")) return parse_case(p, out);
+    if (at(p, "cast")) return parse_cast(p, out);
+    if (at_both(p, "exists", "(")) return parse_exists(p, out);
+    if (at_both(p, "row", "(")) return parse_explicit_row(p, out);
+    if (at(p, "array")) return unsupported(p, "ARRAY");
+    if (at(p, "default"))
+        return FAIL_AT(p->err, here(p), SQLSTATE_SYNTAX_ERROR,
+                       "DEFAULT is not allowed in this context");
+    if (parser_at_special_call(p)) return parse_special_call(p, out);
+    if (parser_at_keyword_literal(p)) return parse_keyword_literal(p, out);
+    return parse_named(p, out);
+}
+
+static bool parse_plain_operand(Parser *p, AstExpr **out) {
+    switch (peek(p, 0)->kind) {
+    case TOKEN_INTEGER: return parse_literal(p, AST_INTEGER, out);
+    case TOKEN_DECIMAL: return parse_literal(p, AST_DECIMAL, out);
+    case TOKEN_STRING: return parse_literal(p, AST_STRING, out);
+    case TOKEN_BIT_STRING: return unsupported(p, "a bit string");
+    case TOKEN_PARAMETER: return parse_parameter(p, out);
+    case TOKEN_QUOTED_NAME: return parse_named(p, out);
+    case TOKEN_WORD: return parse_word(p, out);
+    default: return at(p, "(") ? parse_parenthesised(p, out) : syntax_error(p);
+    }
+}
+
+bool parse_operand(Parser *p, AstExpr **out) {
+    TRY(parse_plain_operand(p, out));
+    if (at(p, "[")) return unsupported(p, "an array subscript");
+    if ((*out)->kind == AST_ROW && at(p, "overlaps")) return unsupported(p, "OVERLAPS");
+    return true;
+}

@@ -1,0 +1,234 @@
+// The outside of a query: WITH, set operations, ORDER BY and limits. Also VALUES and TABLE.
+#include "sql/grammar.h"
+
+static bool new_query(Parser *p, AstQueryKind kind, AstQuery **out) {
+    *out = arena_alloc(p->arena, sizeof **out, p->err);
+    TRY(*out);
+    (*out)->kind = kind;
+    (*out)->position = here(p);
+    (*out)->height = 1;
+    return true;
+}
+
+static bool fail_repeated(Parser *p, int32_t position, const char *clause) {
+    return FAIL_AT(p->err, position, SQLSTATE_SYNTAX_ERROR, "multiple %s clauses not allowed",
+                   clause);
+}
+
+// ---- Terms and set operations
+
+static bool parse_values(Parser *p, AstQuery *query) {
+    advance(p);
+    do {
+        AstExpr *row;
+        TRY(parser_new_expr(p, AST_ROW, here(p), &row));
+        TRY(expect(p, "(") && parse_arguments(p, row) && expect(p, ")"));
+        TRY(parser_raise(p, &query->height, row->height));
+        TRY(ARRAY_PUSH(p->arena, &query->rows, row, p->err));
+    } while (take(p, ","));
+    return true;
+}
+
+static bool parse_whole_table(Parser *p, AstQuery *query) {
+    AstSelectItem star = {0};
+    AstTable *table;
+    TRY(parser_new_expr(p, AST_STAR, here(p), &star.expr));
+    TRY(expect(p, "table") && parse_table_name(p, &table));
+    TRY(parser_raise(p, &query->height, table->height));
+    TRY(ARRAY_PUSH(p->arena, &query->select.items, star, p->err));
+    return ARRAY_PUSH(p->arena, &query->select.from, table, p->err);
+}
+
+static bool parse_term(Parser *p, AstQuery **out) {
+    if (at(p, "(")) return parse_parenthesised_query(p, out);
+    if (at(p, "values")) return new_query(p, AST_QUERY_VALUES, out) && parse_values(p, *out);
+    TRY(new_query(p, AST_QUERY_SELECT, out));
+    return at(p, "table") ? parse_whole_table(p, *out) : parse_select(p, *out);
+}
+
+static bool parse_intersections(Parser *p, AstQuery **query);
+
+static bool parse_set_operation(Parser *p, AstSetKind kind, AstQuery **query) {
+    AstQuery *left = *query;
+    TRY(new_query(p, AST_QUERY_SET, query));
+    AstSetOperation *set = &(*query)->set;
+    advance(p);
+    set->kind = kind;
+    set->left = left;
+    set->all = !take(p, "distinct") && take(p, "all");
+    TRY(parse_term(p, &set->right));
+    if (kind != AST_INTERSECT) TRY(parse_intersections(p, &set->right));
+    return parser_raise(p, &(*query)->height, MAX(left->height, set->right->height));
+}
+
+static bool parse_intersections(Parser *p, AstQuery **query) {
+    while (at(p, "intersect"))
+        TRY(parse_set_operation(p, AST_INTERSECT, query));
+    return true;
+}
+
+static bool parse_set_operations(Parser *p, AstQuery **query) {
+    TRY(parse_intersections(p, query));
+    while (at(p, "union") || at(p, "except"))
+        TRY(parse_set_operation(p, at(p, "union") ? AST_UNION : AST_EXCEPT, query));
+    return true;
+}
+
+// ---- ORDER BY and limits
+
+static bool parse_sort_key(Parser *p, AstSortKey *key) {
+    TRY(parse_expr(p, &key->expr));
+    if (take(p, "using")) {
+        if (!at_kind(p, TOKEN_OPERATOR) && !at(p, "operator")) return syntax_error(p);
+        key->descending = take(p, ">");
+        if (!key->descending && !take(p, "<"))
+            return unsupported(p, "ORDER BY USING an operator other than < or >");
+    } else {
+        key->descending = !take(p, "asc") && take(p, "desc");
+    }
+    if (take_both(p, "nulls", "first")) {
+        key->nulls = AST_NULLS_FIRST;
+    } else if (take_both(p, "nulls", "last")) {
+        key->nulls = AST_NULLS_LAST;
+    }
+    return true;
+}
+
+bool parse_order_by(Parser *p, AstSortList *out, uint16_t *height) {
+    if (!take(p, "order")) return true;
+    TRY(expect(p, "by"));
+    if (out->count > 0) return fail_repeated(p, here(p), "ORDER BY");
+    do {
+        AstSortKey key = {0};
+        TRY(parse_sort_key(p, &key));
+        TRY(parser_raise(p, height, key.expr->height));
+        TRY(ARRAY_PUSH(p->arena, out, key, p->err));
+    } while (take(p, ","));
+    return true;
+}
+
+static bool take_rows(Parser *p) {
+    return take(p, "row") || take(p, "rows");
+}
+
+static bool parse_fetch(Parser *p, AstQuery *query) {
+    TRY(take(p, "first") || expect(p, "next"));
+    if (query->limit) return fail_repeated(p, here(p), "LIMIT");
+    bool has_count = !(at(p, "row") || at(p, "rows"));
+    TRY(has_count ? parse_restricted_expr(p, &query->limit)
+                  : parser_new_literal(p, AST_INTEGER, here(p), "1", &query->limit));
+    if (!take_rows(p)) return syntax_error(p);
+    query->with_ties = take(p, "with");
+    TRY(expect(p, query->with_ties ? "ties" : "only"));
+    if (!query->with_ties || query->order_by.count > 0) return true;
+    return FAIL(p->err, SQLSTATE_SYNTAX_ERROR,
+                "WITH TIES cannot be specified without ORDER BY clause");
+}
+
+static bool parse_limit(Parser *p, AstQuery *query) {
+    int32_t position = here(p);
+    if (take(p, "fetch")) return parse_fetch(p, query);
+    advance(p);
+    if (query->limit) return fail_repeated(p, here(p), "LIMIT");
+    TRY(take(p, "all") ? parser_new_expr(p, AST_NULL, position, &query->limit)
+                       : parse_expr(p, &query->limit));
+    if (!at(p, ",")) return true;
+    error_set(p->err, position, SQLSTATE_SYNTAX_ERROR, "LIMIT #,# syntax is not supported");
+    error_hint(p->err, "Write LIMIT count OFFSET start.");
+    return false;
+}
+
+static bool parse_offset(Parser *p, AstQuery *query) {
+    advance(p);
+    if (query->offset) return fail_repeated(p, here(p), "OFFSET");
+    TRY(parse_expr(p, &query->offset));
+    take_rows(p);
+    return true;
+}
+
+// A limit and an offset may come in either order.
+static bool parse_limits(Parser *p, AstQuery *query) {
+    bool offset_first = at(p, "offset");
+    if (offset_first) TRY(parse_offset(p, query));
+    if (at(p, "limit") || at(p, "fetch")) TRY(parse_limit(p, query));
+    if (!offset_first && at(p, "offset")) TRY(parse_offset(p, query));
+    if (query->limit) TRY(parser_raise(p, &query->height, query->limit->height));
+    return !query->offset || parser_raise(p, &query->height, query->offset->height);
+}
+
+static bool parse_locking(Parser *p) {
+    static const char *const strengths[] = {"update", "share", "no", "key", NULL};
+    if (at(p, "for") && token_is_any(peek(p, 1), strengths))
+        return unsupported(p, "row locking (FOR UPDATE, FOR SHARE)");
+    return !take(p, "for") || (expect(p, "read") && expect(p, "only"));
+}
+
+bool parser_at_query_tail(const Parser *p) {
+    static const char *const words[] = {"union",  "intersect", "except", "order", "limit",
+                                        "offset", "fetch",     "for",    NULL};
+    return token_is_any(peek(p, 0), words);
+}
+
+bool parse_query_tail(Parser *p, AstQuery **query) {
+    TRY(parse_set_operations(p, query));
+    TRY(parse_order_by(p, &(*query)->order_by, &(*query)->height));
+    return parse_locking(p) && parse_limits(p, *query) && parse_locking(p);
+}
+
+// ---- WITH
+
+static bool refuse_modification(Parser *p) {
+    static const char *const verbs[] = {"insert", "update", "delete", "merge", NULL};
+    return !token_is_any(peek(p, 0), verbs) || unsupported(p, "WITH around a change to a table");
+}
+
+static bool parse_cte(Parser *p, AstCte *cte) {
+    TRY(parse_name(p, WORD_COLUMN, &cte->name));
+    if (at(p, "(")) TRY(parse_name_list(p, &cte->columns));
+    TRY(expect(p, "as"));
+    if (take(p, "not")) {
+        TRY(expect(p, "materialized"));
+        cte->materialize = AST_MATERIALIZE_NEVER;
+    } else if (take(p, "materialized")) {
+        cte->materialize = AST_MATERIALIZE_ALWAYS;
+    }
+    TRY(expect(p, "(") && refuse_modification(p));
+    TRY(parse_query(p, &cte->query) && expect(p, ")"));
+    if (at(p, "search")) return unsupported(p, "SEARCH");
+    return !at(p, "cycle") || unsupported(p, "CYCLE");
+}
+
+static bool parse_with_query(Parser *p, AstQuery **out) {
+    int32_t position = here(p);
+    advance(p);
+    bool recursive = token_is_name(peek(p, 1), WORD_COLUMN) && take(p, "recursive");
+    AstCteList ctes = {0};
+    do {
+        AstCte cte = {0};
+        TRY(parse_cte(p, &cte) && ARRAY_PUSH(p->arena, &ctes, cte, p->err));
+    } while (take(p, ","));
+    TRY(refuse_modification(p) && parse_term(p, out) && parse_query_tail(p, out));
+
+    AstQuery *query = *out;
+    if (query->with.count > 0) return fail_repeated(p, position, "WITH");
+    query->with = ctes;
+    query->recursive = recursive;
+    for (uint32_t i = 0; i < ctes.count; i++)
+        TRY(parser_raise(p, &query->height, ctes.items[i].query->height));
+    return true;
+}
+
+bool parser_at_query(const Parser *p) {
+    return at(p, "select") || at(p, "with") || at(p, "table") || at_both(p, "values", "(");
+}
+
+bool parse_query(Parser *p, AstQuery **out) {
+    TRY(parser_enter(p));
+    TRY(at(p, "with") ? parse_with_query(p, out) : parse_term(p, out) && parse_query_tail(p, out));
+    parser_leave(p);
+    return true;
+}
+
+bool parse_parenthesised_query(Parser *p, AstQuery **out) {
+    return expect(p, "(") && parse_query(p, out) && expect(p, ")");
+}

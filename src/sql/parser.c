@@ -1,0 +1,257 @@
+// The parser's entry, and the statements other than queries: EXPLAIN, settings and transactions.
+#include "sql/parser.h"
+
+#include <ctype.h>
+
+#include "sql/grammar.h"
+
+static AstName fixed_name(const char *text, int32_t position) {
+    return (AstName){.text = text, .spelling = text, .position = position};
+}
+
+static bool add_option(Parser *p, AstName name, const char *value, AstStatement *statement) {
+    AstOption option = {.name = name, .value = value};
+    return ARRAY_PUSH(p->arena, &statement->options, option, p->err);
+}
+
+// A word, a string or a signed number.
+static bool parse_value(Parser *p, const char **out) {
+    const Token *token = peek(p, 0);
+    if (token->kind == TOKEN_STRING || token_is_name(token, WORD_COLUMN) ||
+        token_is_name(token, WORD_FUNCTION) || at(p, "true") || at(p, "false") || at(p, "on")) {
+        *out = take_text(p);
+        return true;
+    }
+    bool negative = !take(p, "+") && take(p, "-");
+    if (!at_kind(p, TOKEN_INTEGER) && !at_kind(p, TOKEN_DECIMAL)) return syntax_error(p);
+    *out = arena_format(p->arena, p->err, "%s%s", negative ? "-" : "", take_text(p));
+    return *out != NULL;
+}
+
+// ---- Queries and EXPLAIN
+
+static bool refuse_other_statement(Parser *p) {
+    static const char *const verbs[] = {
+        "alter",    "analyse",  "analyze", "call",       "checkpoint", "close",     "cluster",
+        "comment",  "copy",     "create",  "deallocate", "declare",    "delete",    "discard",
+        "do",       "drop",     "execute", "fetch",      "grant",      "import",    "insert",
+        "listen",   "load",     "lock",    "merge",      "move",       "notify",    "prepare",
+        "reassign", "refresh",  "reindex", "release",    "revoke",     "savepoint", "security",
+        "truncate", "unlisten", "update",  "vacuum",     NULL};
+    if (!token_is_any(peek(p, 0), verbs)) return true;
+    char verb[16] = {0};
+    for (size_t i = 0; peek(p, 0)->text[i]; i++)
+        verb[i] = (char)toupper(peek(p, 0)->text[i]);
+    return unsupported(p, verb);
+}
+
+static bool take_analyze(Parser *p) {
+    return take(p, "analyze") || take(p, "analyse");
+}
+
+static bool parse_explain_options(Parser *p, AstStatement *statement) {
+    do {
+        AstName name = fixed_name("analyze", here(p));
+        const char *value = NULL;
+        if (!take_analyze(p)) TRY(parse_name(p, WORD_RESERVED, &name));
+        if (!at(p, ",") && !at(p, ")")) TRY(parse_value(p, &value));
+        TRY(add_option(p, name, value, statement));
+    } while (take(p, ","));
+    return expect(p, ")");
+}
+
+static bool at_explain_options(const Parser *p) {
+    static const char *const query_starts[] = {"(", "select", "with", "table", "values", NULL};
+    return at(p, "(") && !token_is_any(peek(p, 1), query_starts);
+}
+
+static bool parse_explain(Parser *p, AstStatement *statement) {
+    statement->kind = AST_STATEMENT_EXPLAIN;
+    if (at_explain_options(p)) {
+        advance(p);
+        TRY(parse_explain_options(p, statement));
+    } else {
+        AstName analyze = fixed_name("analyze", here(p));
+        if (take_analyze(p)) TRY(add_option(p, analyze, NULL, statement));
+        AstName verbose = fixed_name("verbose", here(p));
+        if (take(p, "verbose")) TRY(add_option(p, verbose, NULL, statement));
+    }
+    return refuse_other_statement(p) && parse_query(p, &statement->query);
+}
+
+// ---- Settings
+
+static bool parse_setting_name(Parser *p, AstName *out) {
+    AstNameList parts = {0};
+    return parse_qualified_name(p, WORD_COLUMN, &parts) && parser_join_names(p, &parts, out);
+}
+
+// What follows SHOW or RESET.
+static bool parse_setting_or_all(Parser *p, AstName *out) {
+    int32_t position = here(p);
+    if (take_both(p, "time", "zone")) {
+        *out = fixed_name("timezone", position);
+    } else if (take_both(p, "session", "authorization")) {
+        *out = fixed_name("session_authorization", position);
+    } else if (take_both(p, "transaction", "isolation")) {
+        *out = fixed_name("transaction_isolation", position);
+        return expect(p, "level");
+    } else if (!take(p, "all")) {
+        return parse_setting_name(p, out);
+    }
+    return true;
+}
+
+static bool parse_assignment(Parser *p, AstStatement *statement) {
+    TRY(parse_setting_name(p, &statement->setting));
+    if (at_both(p, "from", "current")) return unsupported(p, "SET FROM CURRENT");
+    TRY(take(p, "to") || expect(p, "="));
+    if (take(p, "default")) return true;
+    Buffer joined = buffer_new(p->arena);
+    const char *separator = "";
+    do {
+        const char *value;
+        TRY(parse_value(p, &value));
+        buffer_format(&joined, "%s%s", separator, value);
+        separator = ", ";
+    } while (take(p, ","));
+    statement->value = buffer_text(&joined, p->err);
+    return statement->value != NULL;
+}
+
+static bool parse_set_time_zone(Parser *p, AstStatement *statement) {
+    if (at(p, "interval")) return unsupported(p, "SET TIME ZONE INTERVAL");
+    return take(p, "default") || take(p, "local") || parse_value(p, &statement->value);
+}
+
+// The words of SET's special forms can name settings too.
+static bool at_assignment(const Parser *p) {
+    static const char *const marks[] = {"=", "to", ".", NULL};
+    return token_is_any(peek(p, 1), marks);
+}
+
+static bool parse_set(Parser *p, AstStatement *statement) {
+    statement->kind = AST_STATEMENT_SET;
+    if (!at_assignment(p)) statement->local = !take(p, "session") && take(p, "local");
+    if (at_assignment(p)) return parse_assignment(p, statement);
+
+    int32_t position = here(p);
+    if (take_both(p, "time", "zone")) {
+        statement->setting = fixed_name("timezone", position);
+        return parse_set_time_zone(p, statement);
+    }
+    if (at(p, "names") || at(p, "schema")) {
+        statement->setting =
+            fixed_name(at(p, "names") ? "client_encoding" : "search_path", position);
+        advance(p);
+        return take(p, "default") || parse_value(p, &statement->value);
+    }
+    if (at(p, "transaction")) return unsupported(p, "SET TRANSACTION");
+    if (at(p, "characteristics")) return unsupported(p, "SET SESSION CHARACTERISTICS");
+    if (at(p, "authorization") || at(p, "session"))
+        return unsupported(p, "SET SESSION AUTHORIZATION");
+    if (at(p, "role")) return unsupported(p, "SET ROLE");
+    if (at(p, "constraints")) return unsupported(p, "SET CONSTRAINTS");
+    if (at_both(p, "xml", "option")) return unsupported(p, "SET XML OPTION");
+    return parse_assignment(p, statement);
+}
+
+// ---- Transactions
+
+static bool parse_isolation_level(Parser *p, const char **out) {
+    TRY(expect(p, "level"));
+    if (take(p, "repeatable")) {
+        *out = "repeatable read";
+        return expect(p, "read");
+    }
+    if (take(p, "read")) {
+        *out = at(p, "committed") ? "read committed" : "read uncommitted";
+        return take(p, "committed") || expect(p, "uncommitted");
+    }
+    *out = "serializable";
+    return expect(p, "serializable");
+}
+
+static bool parse_transaction_mode(Parser *p, AstStatement *statement) {
+    int32_t position = here(p);
+    const char *setting, *value;
+    if (take(p, "isolation")) {
+        setting = "transaction_isolation";
+        TRY(parse_isolation_level(p, &value));
+    } else if (take(p, "read")) {
+        setting = "transaction_read_only";
+        value = at(p, "only") ? "on" : "off";
+        TRY(take(p, "only") || expect(p, "write"));
+    } else {
+        setting = "transaction_deferrable";
+        value = take(p, "not") ? "off" : "on";
+        TRY(expect(p, "deferrable"));
+    }
+    return add_option(p, fixed_name(setting, position), value, statement);
+}
+
+static bool at_statement_end(const Parser *p) {
+    return at(p, ";") || at_kind(p, TOKEN_END);
+}
+
+static bool parse_begin(Parser *p, AstStatement *statement) {
+    statement->kind = AST_STATEMENT_BEGIN;
+    statement->start_transaction = at(p, "start");
+    advance(p);
+    if (statement->start_transaction) {
+        TRY(expect(p, "transaction"));
+    } else if (!take(p, "work")) {
+        take(p, "transaction");
+    }
+    if (at_statement_end(p)) return true;
+    do {
+        TRY(parse_transaction_mode(p, statement));
+    } while (take(p, ",") || !at_statement_end(p));
+    return true;
+}
+
+static bool parse_transaction_end(Parser *p, AstStatementKind kind, AstStatement *statement) {
+    statement->kind = kind;
+    if (at(p, "prepared")) return unsupported(p, "two-phase commit");
+    if (!take(p, "work")) take(p, "transaction");
+    if (kind == AST_STATEMENT_ROLLBACK && at(p, "to"))
+        return unsupported(p, "ROLLBACK TO SAVEPOINT");
+    if (at_both(p, "and", "chain")) return unsupported(p, "AND CHAIN");
+    return !take(p, "and") || (expect(p, "no") && expect(p, "chain"));
+}
+
+// ---- Statements
+
+static bool parse_statement(Parser *p, AstStatement *statement) {
+    statement->position = here(p);
+    if (take(p, "explain")) return parse_explain(p, statement);
+    if (take(p, "set")) return parse_set(p, statement);
+    if (at(p, "show") || at(p, "reset")) {
+        statement->kind = at(p, "show") ? AST_STATEMENT_SHOW : AST_STATEMENT_RESET;
+        advance(p);
+        return parse_setting_or_all(p, &statement->setting);
+    }
+    if (at(p, "begin") || at(p, "start")) return parse_begin(p, statement);
+    if (take(p, "commit") || take(p, "end"))
+        return parse_transaction_end(p, AST_STATEMENT_COMMIT, statement);
+    if (take(p, "rollback") || take(p, "abort"))
+        return parse_transaction_end(p, AST_STATEMENT_ROLLBACK, statement);
+    statement->kind = AST_STATEMENT_QUERY;
+    return refuse_other_statement(p) && parse_query(p, &statement->query);
+}
+
+bool sql_parse(const char *text, size_t length, Arena *arena, AstStatementList *out, Error *err) {
+    Parser parser = {.arena = arena, .err = err}, *p = &parser;
+    *out = (AstStatementList){0};
+    TRY(lexer_init(&p->lexer, text, length, arena, err));
+    for (unsigned i = 0; i < LOOKAHEAD_TOKENS; i++)
+        advance(p);
+    while (!at_kind(p, TOKEN_END)) {
+        if (take(p, ";")) continue;
+        AstStatement *statement = arena_alloc(arena, sizeof *statement, err);
+        TRY(statement && parse_statement(p, statement));
+        if (!at_statement_end(p)) return syntax_error(p);
+        TRY(ARRAY_PUSH(arena, out, statement, err));
+    }
+    return true;
+}
