@@ -1,0 +1,100 @@
+// The list of datastores, and which of them a qualified name means.
+#include "catalog/datastore.h"
+#include "parquet/parquet.h"
+
+enum { NAME_MAX_PARTS = 3 };
+
+bool catalog_create(Arena *arena, Catalog **out, Error *err) {
+    *out = arena_alloc(arena, sizeof **out, err);
+    TRY(*out);
+    (*out)->arena = arena;
+    return true;
+}
+
+static bool locate_folder(const char *location, Arena *arena, const char **out, Error *err) {
+    const char *path;
+    TRY(path_from_location(location, &path, err));
+    if (path[0] == '\0')
+        return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE,
+                    "a datastore's location cannot be empty");
+    PathKind kind;
+    TRY(path_kind(path, &kind, err));
+    if (kind != PATH_FOLDER && kind != PATH_MISSING)
+        return FAIL(err, SQLSTATE_WRONG_OBJECT_TYPE, "location \"%s\" is not a folder", location);
+    *out = path_absolute(path, arena, err);
+    return *out != NULL;
+}
+
+bool catalog_add_datastore(Catalog *catalog, const char *name, const char *location,
+                           bool is_default, Error *err) {
+    for (uint32_t i = 0; i < catalog->datastores.count; i++)
+        if (strcmp(catalog->datastores.items[i].name, name) == 0)
+            return FAIL(err, SQLSTATE_DUPLICATE_OBJECT, "datastore \"%s\" already exists", name);
+    Datastore datastore = {.name = arena_text(catalog->arena, name, strlen(name), err)};
+    TRY(datastore.name && locate_folder(location, catalog->arena, &datastore.folder, err));
+    TRY(ARRAY_PUSH(catalog->arena, &catalog->datastores, datastore, err));
+    if (is_default) catalog->default_index = catalog->datastores.count - 1;
+    return true;
+}
+
+static NameMatch match(const AstName *name, const char *stored) {
+    return stored ? catalog_match_name(name, stored, strlen(stored)) : MATCH_NONE;
+}
+
+static bool is_default_schema(const AstName *name) {
+    return match(name, "public") != MATCH_NONE || match(name, "main") != MATCH_NONE;
+}
+
+static const Datastore *default_datastore(const Catalog *catalog) {
+    if (catalog->datastores.count == 0) return NULL;
+    return &catalog->datastores.items[catalog->default_index];
+}
+
+static const Datastore *named_datastore(const CatalogSession *session, const AstName *name) {
+    const Catalog *catalog = session->catalog;
+    const Datastore *best = NULL;
+    NameMatch best_match = MATCH_NONE;
+    for (uint32_t i = 0; i < catalog->datastores.count; i++) {
+        const Datastore *datastore = &catalog->datastores.items[i];
+        if (match(name, datastore->name) <= best_match) continue;
+        best = datastore;
+        best_match = match(name, datastore->name);
+    }
+    if (best) return best;
+    return match(name, session->database) != MATCH_NONE ? default_datastore(catalog) : NULL;
+}
+
+// NULL if the qualifiers name nothing.
+static const Datastore *datastore_of(const CatalogSession *session, const AstNameList *name) {
+    const AstName *parts = name->items;
+    if (name->count == 1 || (name->count == 2 && is_default_schema(&parts[0])))
+        return default_datastore(session->catalog);
+    if (name->count == 3 && !is_default_schema(&parts[1])) return NULL;
+    return named_datastore(session, &parts[0]);
+}
+
+static bool fail_unknown(const AstNameList *name, Arena *arena, Error *err) {
+    Buffer joined = buffer_new(arena);
+    for (uint32_t i = 0; i < name->count; i++)
+        buffer_format(&joined, "%s%s", i ? "." : "", name->items[i].text);
+    const char *text = buffer_text(&joined, err);
+    TRY(text);
+    int32_t position = name->items[0].position;
+    if (name->count > NAME_MAX_PARTS)
+        return FAIL_AT(err, position, SQLSTATE_SYNTAX_ERROR,
+                       "improper qualified name (too many dotted names): %s", text);
+    return FAIL_AT(err, position, SQLSTATE_UNDEFINED_TABLE, "relation \"%s\" does not exist", text);
+}
+
+bool catalog_open_table(const CatalogSession *session, const AstNameList *name, Arena *arena,
+                        const Table **out, Error *err) {
+    const Datastore *datastore = name->count <= NAME_MAX_PARTS ? datastore_of(session, name) : NULL;
+    TableFiles files = {0};
+    if (datastore)
+        TRY(datastore_find_table(datastore, &name->items[name->count - 1], arena, &files, err));
+    if (files.paths.count == 0) return fail_unknown(name, arena, err);
+    for (uint32_t i = 0; i < files.paths.count; i++)
+        TRY(catalog_check_unprotected(session, files.paths.items[i], err));
+    return parquet_table(files.name, files.paths.items, files.paths.count, session->cache, arena,
+                         out, err);
+}

@@ -1,0 +1,41 @@
+// Finds local files: lists folders, expands globs and resolves symbolic links. Opens no file.
+// Ownership: results belong to the arena given. Threads: any.
+#pragma once
+
+#include "base/array.h"
+
+typedef ARRAY(const char *) PathList;
+
+typedef enum PathKind { PATH_MISSING, PATH_FILE, PATH_FOLDER, PATH_OTHER } PathKind;
+
+// Follows symbolic links.
+MUST_USE bool path_kind(const char *path, PathKind *out, Error *err);
+
+// An empty folder is the working directory.
+MUST_USE const char *path_join(const char *folder, const char *name, Arena *arena, Error *err);
+
+// The path that a file:// URL names, or `location` itself if it is not a URL. Other schemes fail
+// with 0A000.
+MUST_USE bool path_from_location(const char *location, const char **out, Error *err);
+
+MUST_USE const char *path_absolute(const char *path, Arena *arena, Error *err);
+
+// An absolute path with no symbolic link, `.` or `..` in it. Parts that do not exist count as
+// folders, so the result does not show whether they do. Gives NULL if links loop or the path is
+// longer than the system allows.
+MUST_USE bool path_resolve(const char *path, Arena *arena, const char **out, Error *err);
+
+// Both paths are resolved. A folder is within itself.
+bool path_is_within(const char *path, const char *folder);
+
+// The names in a folder, in byte order. What is missing or is not a folder has none.
+MUST_USE bool path_list(const char *folder, Arena *arena, PathList *out, Error *err);
+
+// Refuses a path by failing, or gives the path to use in its place.
+typedef bool PathGuard(void *context, const char *path, const char **out, Error *err);
+
+// The regular files that match, in byte order. `*`, `?` and `[...]` stay within one name and skip
+// hidden ones; `**` is any number of folders. A pattern that matches nothing is tried as a plain
+// path. `guard`, if there is one, sees every path before the file system does.
+MUST_USE bool path_glob(const char *pattern, PathGuard *guard, void *context, Arena *arena,
+                        PathList *out, Error *err);
