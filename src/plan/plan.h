@@ -94,6 +94,9 @@ typedef struct PlanNode {
     };
 } PlanNode;
 
+// The name of a column that has none, as in PostgreSQL.
+#define UNNAMED_COLUMN "?column?"
+
 typedef struct Plan {
     PlanNode *root;
     const char **result_names; // For each of the root's outputs.

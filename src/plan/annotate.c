@@ -1,0 +1,63 @@
+// Gives a finished plan what execution relies on: columns' bounds and nodes' numbers.
+#include "plan/annotate.h"
+
+static void bound_scan(const ScanPlan *scan, ColumnInfo *columns) {
+    for (uint32_t i = 0; i < scan->columns.count; i++)
+        columns[scan->columns.items[i]].bounds =
+            scan->table->ops->bounds(scan->table, scan->positions.items[i]);
+}
+
+static void bound_values(const PlanNode *node, ColumnInfo *columns) {
+    uint32_t width = node->outputs.count;
+    for (uint32_t i = 0; i < node->values.cells.count; i++) {
+        Bounds cell = expr_bounds(node->values.cells.items[i], columns);
+        Bounds *bounds = &columns[node->outputs.items[i % width]].bounds;
+        *bounds = i < width ? cell : bounds_union(*bounds, cell);
+    }
+}
+
+static void bound_project(const PlanNode *node, ColumnInfo *columns) {
+    for (uint32_t i = 0; i < node->outputs.count; i++)
+        columns[node->outputs.items[i]].bounds = expr_bounds(node->project.exprs.items[i], columns);
+}
+
+static void bound_aggregate(const AggregatePlan *plan, ColumnInfo *columns) {
+    for (uint32_t i = 0; i < plan->keys.count; i++)
+        columns[plan->keys.items[i].output].bounds = expr_bounds(plan->keys.items[i].expr, columns);
+    for (uint32_t i = 0; i < plan->aggregates.count; i++) {
+        const PlanAggregate *aggregate = &plan->aggregates.items[i];
+        const AggregateCall *call = &aggregate->call;
+        Bounds arg = call->arg_count > 0 ? expr_bounds(call->args[0], columns) : (Bounds){0};
+        bool may_be_empty = plan->keys.count == 0 || aggregate->filter;
+        columns[aggregate->output].bounds = aggregate_bounds(call, arg, may_be_empty);
+    }
+}
+
+static void bound_node(const PlanNode *node, ColumnInfo *columns) {
+    for (uint32_t i = 0; i < node->inputs.count; i++)
+        bound_node(node->inputs.items[i], columns);
+    switch (node->kind) {
+    case PLAN_SCAN: bound_scan(&node->scan, columns); break;
+    case PLAN_VALUES: bound_values(node, columns); break;
+    case PLAN_PROJECT: bound_project(node, columns); break;
+    case PLAN_AGGREGATE: bound_aggregate(&node->aggregate, columns); break;
+    case PLAN_FILTER:
+    case PLAN_SORT:
+    case PLAN_LIMIT: break;
+    }
+}
+
+void annotate_bounds(Plan *plan) {
+    bound_node(plan->root, plan->columns.items);
+}
+
+static void number_node(PlanNode *node, uint32_t *count) {
+    node->number = (*count)++;
+    for (uint32_t i = 0; i < node->inputs.count; i++)
+        number_node(node->inputs.items[i], count);
+}
+
+void annotate_numbers(Plan *plan) {
+    plan->node_count = 0;
+    number_node(plan->root, &plan->node_count);
+}

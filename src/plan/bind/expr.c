@@ -1,0 +1,279 @@
+// Binds expressions. The rules for types are in expr/build.h; this file spells SQL's many forms in
+// the few that an Expr has.
+#include "plan/bind/binder.h"
+
+// BETWEEN, IN and a simple CASE use their operand several times, so nesting them multiplies the
+// work of every later pass.
+enum { MAX_REPEATED_NODES = 4 * 1000 * 1000 };
+
+static bool give(const Expr *expr, const Expr **out) {
+    *out = expr;
+    return expr != NULL;
+}
+
+static bool give_negated(const ExprBuilder *builder, bool negated, const Expr *expr,
+                         const Expr **out) {
+    TRY(expr);
+    return give(negated ? build_not(builder, expr) : expr, out);
+}
+
+int32_t ast_start(const AstExpr *ast) {
+    int32_t start = ast->position;
+    while (ast->args.count > 0) {
+        ast = ast->args.items[0];
+        if (ast->position > 0) start = MIN(start, ast->position);
+    }
+    return start;
+}
+
+const Expr *expr_find_column(const Expr *expr, ColumnId from) {
+    if (expr->kind == EXPR_COLUMN && expr->column >= from) return expr;
+    for (uint32_t i = 0; i < expr->arg_count; i++) {
+        const Expr *found = expr_find_column(expr->args[i], from);
+        if (found) return found;
+    }
+    return NULL;
+}
+
+bool bind_exprs(const Clause *clause, const AstExprList *asts, ExprList *out) {
+    for (uint32_t i = 0; i < asts->count; i++) {
+        const Expr *expr = NULL;
+        TRY(bind_expr(clause, asts->items[i], &expr));
+        TRY(PLAN_PUSH(clause->binder->planner, out, expr));
+    }
+    return true;
+}
+
+static bool default_to_text(const Binder *binder, const Expr **expr) {
+    if ((*expr)->type.id != TYPE_UNKNOWN) return true;
+    ExprBuilder builder = builder_at(binder, (*expr)->position);
+    return give(build_cast(&builder, *expr, type_of(TYPE_TEXT), CAST_IMPLICIT), expr);
+}
+
+bool bind_value(const Clause *clause, const AstExpr *ast, const Expr **out) {
+    return bind_expr(clause, ast, out) && default_to_text(clause->binder, out);
+}
+
+bool bind_condition(const Clause *clause, const AstExpr *ast, const char *construct,
+                    const Expr **out) {
+    TRY(bind_expr(clause, ast, out));
+    ExprBuilder builder = builder_at(clause->binder, ast_start(ast));
+    return give(build_condition(&builder, *out, construct), out);
+}
+
+// Binds an operand that the outcome will hold `copies` times.
+static bool bind_repeated(const Clause *clause, const AstExpr *ast, uint32_t copies,
+                          const Expr **out) {
+    Binder *binder = clause->binder;
+    uint64_t before = binder->expr_nodes;
+    TRY(bind_expr(clause, ast, out));
+    uint64_t added = (binder->expr_nodes - before) * (copies - 1);
+    binder->expr_nodes += added;
+    binder->repeated_nodes += added;
+    if (binder->repeated_nodes <= MAX_REPEATED_NODES) return true;
+    return FAIL_AT(binder->err, ast_start(ast), SQLSTATE_STATEMENT_TOO_COMPLEX,
+                   "expression is too complex");
+}
+
+static bool bind_column(const Clause *clause, const AstExpr *ast, const Expr **out) {
+    const Binder *binder = clause->binder;
+    const NamedColumn *column = NULL;
+    TRY(scope_find_column(clause->scope, ast, binder->catalog->database, &column, binder->err));
+    return give(column_expr(binder->planner, column->expr->column, ast->position), out);
+}
+
+static bool find_comparison(const char *symbol, CompareOp *out) {
+    static const char *const symbols[] = {
+        [COMPARE_EQUAL] = "=",       [COMPARE_NOT_EQUAL] = "<>", [COMPARE_LESS] = "<",
+        [COMPARE_LESS_EQUAL] = "<=", [COMPARE_GREATER] = ">",    [COMPARE_GREATER_EQUAL] = ">=",
+    };
+    for (size_t op = 0; op < COUNT_OF(symbols); op++) {
+        *out = (CompareOp)op;
+        if (strcmp(symbols[op], symbol) == 0) return true;
+    }
+    return false;
+}
+
+static bool bind_operator(const Clause *clause, const AstExpr *ast, const Expr **out) {
+    ExprBuilder builder = builder_at(clause->binder, ast->position);
+    ExprList args = {0};
+    TRY(bind_exprs(clause, &ast->args, &args));
+    CompareOp op = COMPARE_EQUAL;
+    if (args.count == 2 && find_comparison(ast->text, &op))
+        return give(build_compare(&builder, op, args.items[0], args.items[1]), out);
+
+    bool is_not_like = strcmp(ast->text, "!~~") == 0 || strcmp(ast->text, "!~~*") == 0;
+    const char *symbol = is_not_like ? ast->text + 1 : ast->text;
+    return give_negated(&builder, is_not_like, build_call(&builder, symbol, args.items, args.count),
+                        out);
+}
+
+static bool bind_junction(const Clause *clause, const AstExpr *ast, const Expr **out) {
+    bool is_and = ast->kind == AST_AND;
+    ExprList args = {0};
+    for (uint32_t i = 0; i < ast->args.count; i++) {
+        const Expr *arg = NULL;
+        TRY(bind_condition(clause, ast->args.items[i], is_and ? "AND" : "OR", &arg));
+        TRY(PLAN_PUSH(clause->binder->planner, &args, arg));
+    }
+    ExprBuilder builder = builder_at(clause->binder, ast->position);
+    return give(build_junction(&builder, is_and ? EXPR_AND : EXPR_OR, args.items, args.count), out);
+}
+
+static bool bind_not(const Clause *clause, const AstExpr *ast, const Expr **out) {
+    ExprBuilder builder = builder_at(clause->binder, ast->position);
+    TRY(bind_condition(clause, ast->args.items[0], "NOT", out));
+    return give(build_not(&builder, *out), out);
+}
+
+static bool bind_is_null(const Clause *clause, const AstExpr *ast, const Expr **out) {
+    ExprBuilder builder = builder_at(clause->binder, ast->position);
+    const char *construct = ast->negated ? "IS NOT UNKNOWN" : "IS UNKNOWN";
+    const Expr *arg = NULL;
+    TRY(ast->kind == AST_IS_UNKNOWN ? bind_condition(clause, ast->args.items[0], construct, &arg)
+                                    : bind_value(clause, ast->args.items[0], &arg));
+    return give_negated(&builder, ast->negated, build_is_null(&builder, arg), out);
+}
+
+static CompareOp distinct_if(bool distinct) {
+    return distinct ? COMPARE_DISTINCT : COMPARE_NOT_DISTINCT;
+}
+
+static bool bind_truth_test(const Clause *clause, const AstExpr *ast, const Expr **out) {
+    static const char *const constructs[2][2] = {{"IS FALSE", "IS NOT FALSE"},
+                                                 {"IS TRUE", "IS NOT TRUE"}};
+    ExprBuilder builder = builder_at(clause->binder, ast->position);
+    bool truth = ast->kind == AST_IS_TRUE;
+    const Expr *arg = NULL;
+    TRY(bind_condition(clause, ast->args.items[0], constructs[truth][ast->negated], &arg));
+    const Expr *constant = build_constant(&builder, value_bool(truth));
+    TRY(constant);
+    return give(build_compare(&builder, distinct_if(ast->negated), arg, constant), out);
+}
+
+static bool bind_is_distinct(const Clause *clause, const AstExpr *ast, const Expr **out) {
+    ExprBuilder builder = builder_at(clause->binder, ast->position);
+    const Expr *left = NULL, *right = NULL;
+    TRY(bind_expr(clause, ast->args.items[0], &left));
+    TRY(bind_expr(clause, ast->args.items[1], &right));
+    return give(build_compare(&builder, distinct_if(!ast->negated), left, right), out);
+}
+
+static bool build_between(const ExprBuilder *builder, bool negated, const Expr *value,
+                          const Expr *low, const Expr *high, const Expr **out) {
+    CompareOp low_op = negated ? COMPARE_LESS : COMPARE_GREATER_EQUAL;
+    CompareOp high_op = negated ? COMPARE_GREATER : COMPARE_LESS_EQUAL;
+    const Expr *tests[2];
+    TRY(give(build_compare(builder, low_op, value, low), &tests[0]));
+    TRY(give(build_compare(builder, high_op, value, high), &tests[1]));
+    return give(build_junction(builder, negated ? EXPR_OR : EXPR_AND, tests, 2), out);
+}
+
+static bool bind_between(const Clause *clause, const AstExpr *ast, const Expr **out) {
+    ExprBuilder builder = builder_at(clause->binder, ast->position);
+    uint32_t ways = ast->symmetric ? 2 : 1;
+    const Expr *value = NULL, *first = NULL, *second = NULL;
+    TRY(bind_repeated(clause, ast->args.items[0], 2 * ways, &value));
+    TRY(bind_repeated(clause, ast->args.items[1], ways, &first));
+    TRY(bind_repeated(clause, ast->args.items[2], ways, &second));
+    if (!ast->symmetric) return build_between(&builder, ast->negated, value, first, second, out);
+
+    const Expr *tests[2];
+    TRY(build_between(&builder, ast->negated, value, first, second, &tests[0]));
+    TRY(build_between(&builder, ast->negated, value, second, first, &tests[1]));
+    return give(build_junction(&builder, ast->negated ? EXPR_AND : EXPR_OR, tests, 2), out);
+}
+
+static bool bind_in_list(const Clause *clause, const AstExpr *ast, const Expr **out) {
+    ExprBuilder builder = builder_at(clause->binder, ast->position);
+    AstExprList list = {.items = ast->args.items + 1, .count = ast->args.count - 1};
+    ExprList items = {0};
+    TRY(bind_exprs(clause, &list, &items));
+    uint32_t copies = 1;
+    for (uint32_t i = 0; i < items.count; i++)
+        copies += items.items[i]->kind != EXPR_CONSTANT;
+
+    const Expr *value = NULL;
+    TRY(bind_repeated(clause, ast->args.items[0], copies, &value));
+    return give_negated(&builder, ast->negated, build_in(&builder, value, items.items, items.count),
+                        out);
+}
+
+static bool bind_case_operand(const Clause *clause, const AstExpr *ast, const Expr **out) {
+    const AstExpr *operand = ast->args.items[0];
+    TRY(bind_repeated(clause, operand, (ast->args.count - 2) / 2, out));
+    if (expr_is_volatile(*out))
+        return fail_unsupported(clause->binder, ast_start(operand), "a volatile operand of CASE");
+    return default_to_text(clause->binder, out);
+}
+
+// `operand` is NULL unless the CASE has one.
+static bool bind_when(const Clause *clause, const AstExpr *ast, const Expr *operand,
+                      const Expr **out) {
+    if (!operand) return bind_condition(clause, ast, "CASE/WHEN", out);
+    ExprBuilder builder = builder_at(clause->binder, ast_start(ast));
+    TRY(bind_expr(clause, ast, out));
+    return give(build_compare(&builder, COMPARE_EQUAL, operand, *out), out);
+}
+
+static bool bind_case(const Clause *clause, const AstExpr *ast, const Expr **out) {
+    const Expr *operand = NULL;
+    if (ast->has_operand) TRY(bind_case_operand(clause, ast, &operand));
+    ExprList args = {0};
+    for (uint32_t i = ast->has_operand; i < ast->args.count; i++) {
+        bool is_when = args.count % 2 == 0 && i + 1 < ast->args.count;
+        const Expr *arg = NULL;
+        TRY(is_when ? bind_when(clause, ast->args.items[i], operand, &arg)
+                    : bind_expr(clause, ast->args.items[i], &arg));
+        TRY(PLAN_PUSH(clause->binder->planner, &args, arg));
+    }
+    ExprBuilder builder = builder_at(clause->binder, ast->position);
+    return give(build_case(&builder, args.items, args.count), out);
+}
+
+static bool bind_literal(const Binder *binder, const AstExpr *ast, const Expr **out) {
+    ExprBuilder builder = builder_at(binder, ast->position);
+    if (ast->kind == AST_INTEGER || ast->kind == AST_DECIMAL)
+        return give(build_number(&builder, ast->text), out);
+    Value value = value_null(type_of(TYPE_UNKNOWN));
+    if (ast->kind == AST_BOOLEAN) value = value_bool(ast->boolean);
+    if (ast->kind == AST_STRING) value = value_string(value.type, ast->text, strlen(ast->text));
+    return give(build_constant(&builder, value), out);
+}
+
+bool bind_expr(const Clause *clause, const AstExpr *ast, const Expr **out) {
+    Binder *binder = clause->binder;
+    binder->expr_nodes++;
+    switch (ast->kind) {
+    case AST_NULL:
+    case AST_BOOLEAN:
+    case AST_INTEGER:
+    case AST_DECIMAL:
+    case AST_STRING: return bind_literal(binder, ast, out);
+    case AST_COLUMN: return bind_column(clause, ast, out);
+    case AST_OPERATOR: return bind_operator(clause, ast, out);
+    case AST_AND:
+    case AST_OR: return bind_junction(clause, ast, out);
+    case AST_NOT: return bind_not(clause, ast, out);
+    case AST_IS_NULL:
+    case AST_IS_UNKNOWN: return bind_is_null(clause, ast, out);
+    case AST_IS_TRUE:
+    case AST_IS_FALSE: return bind_truth_test(clause, ast, out);
+    case AST_IS_DISTINCT: return bind_is_distinct(clause, ast, out);
+    case AST_BETWEEN: return bind_between(clause, ast, out);
+    case AST_IN_LIST: return bind_in_list(clause, ast, out);
+    case AST_CASE: return bind_case(clause, ast, out);
+    case AST_CAST: return bind_cast(clause, ast, out);
+    case AST_CALL: return bind_call(clause, ast, out);
+    case AST_PARAMETER:
+        return FAIL_AT(binder->err, ast->position, SQLSTATE_UNDEFINED_PARAMETER,
+                       "there is no parameter $%u", ast->parameter);
+    case AST_STAR:
+    case AST_ROW: return fail_unsupported(binder, ast->position, "a row as a value");
+    case AST_SUBQUERY:
+    case AST_EXISTS:
+    case AST_ANY:
+    case AST_ALL: break;
+    }
+    return fail_unsupported(binder, ast->position, "a subquery in an expression");
+}

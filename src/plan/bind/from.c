@@ -1,0 +1,181 @@
+// Binds where a query's rows come from: tables, files, functions, subqueries and VALUES.
+#include "plan/bind/binder.h"
+
+// An item of FROM before its aliases are applied.
+typedef struct Source {
+    PlanNode *node;
+    const char *name;
+    ARRAY(NamedColumn) columns;
+    const char *synonym; // Another name for the first column, unless an alias renames it.
+} Source;
+
+// Gives the source's node one more output.
+static bool add_output(const Planner *planner, Source *source, const char *name, Type type) {
+    ColumnId id = 0;
+    TRY(column_new(planner, name, type, &id));
+    TRY(PLAN_PUSH(planner, &source->node->outputs, id));
+    NamedColumn column = {.name = name, .expr = column_expr(planner, id, 0)};
+    TRY(column.expr);
+    return PLAN_PUSH(planner, &source->columns, column);
+}
+
+static bool scan_table(const Planner *planner, const Table *table, Source *source) {
+    PlanNode *node = source->node = node_new(planner, PLAN_SCAN, NULL);
+    TRY(node);
+    node->scan.table = table;
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        const TableColumn *column = &table->columns[i];
+        if (column->unsupported) {
+            NamedColumn unreadable = {.name = column->name, .unsupported = column->unsupported};
+            TRY(PLAN_PUSH(planner, &source->columns, unreadable));
+            continue;
+        }
+        TRY(add_output(planner, source, column->name, column->type));
+        TRY(PLAN_PUSH(planner, &node->scan.columns, node->outputs.items[node->outputs.count - 1]));
+        TRY(PLAN_PUSH(planner, &node->scan.positions, i));
+    }
+    return true;
+}
+
+static bool bind_named(const Binder *binder, const AstTable *ast, Source *source) {
+    const Table *table = NULL;
+    TRY(catalog_open_table(binder->catalog, &ast->names, binder->planner->arena, &table,
+                           binder->err));
+    source->name = ast->names.items[ast->names.count - 1].text;
+    return scan_table(binder->planner, table, source);
+}
+
+// The relation is called after the file: FROM 'data/hits.parquet' is `hits`.
+static bool bind_file(const Binder *binder, const AstTable *ast, Source *source) {
+    Arena *arena = binder->planner->arena;
+    const Table *table = NULL;
+    TRY(catalog_open_files(binder->catalog, ast->path, arena, &table, binder->err));
+    const char *slash = strrchr(ast->path, '/');
+    const char *file = slash ? slash + 1 : ast->path;
+    source->name = arena_text(arena, file, strcspn(file, "."), binder->err);
+    TRY(source->name);
+    return scan_table(binder->planner, table, source);
+}
+
+static bool bind_function(Binder *binder, const AstTable *ast, const Scope *outer, Source *source) {
+    FunctionTable function = {0};
+    TRY(bind_table_function(binder, ast->function, outer, &function));
+    source->name = ast->function->call->name.text;
+    source->synonym = function.synonym;
+    TRY(scan_table(binder->planner, function.table, source));
+    if (function.alias_names_column && ast->alias.text)
+        source->columns.items[0].name = ast->alias.text;
+    return true;
+}
+
+static bool bind_subquery(Binder *binder, const AstTable *ast, const Scope *outer, Source *source) {
+    BoundQuery query;
+    TRY(bind_query(binder, ast->query, outer, &query));
+    source->node = query.node;
+    source->columns.items = query.columns.columns.items;
+    source->columns.count = source->columns.capacity = query.columns.columns.count;
+    return true;
+}
+
+static bool bind_source(Binder *binder, const AstTable *ast, const Scope *outer, Source *source) {
+    switch (ast->kind) {
+    case AST_TABLE_NAMED: return bind_named(binder, ast, source);
+    case AST_TABLE_FILE: return bind_file(binder, ast, source);
+    case AST_TABLE_FUNCTION: return bind_function(binder, ast, outer, source);
+    case AST_TABLE_SUBQUERY: return bind_subquery(binder, ast, outer, source);
+    case AST_TABLE_JOIN: break;
+    }
+    return fail_unsupported(binder, ast->position, "JOIN");
+}
+
+static bool apply_aliases(const Binder *binder, const AstTable *ast, Source *source) {
+    AstNameList aliases = ast->column_aliases;
+    if (ast->alias.text) source->name = ast->alias.text;
+    if (aliases.count > source->columns.count)
+        return FAIL(binder->err, SQLSTATE_INVALID_COLUMN_REFERENCE,
+                    "table \"%s\" has %u columns available but %u columns specified", source->name,
+                    source->columns.count, aliases.count);
+    for (uint32_t i = 0; i < aliases.count; i++)
+        source->columns.items[i].name = aliases.items[i].text;
+    if (aliases.count > 0) source->synonym = NULL;
+    return true;
+}
+
+static bool add_to_scope(const Planner *planner, const Source *source, AstNameList path,
+                         Scope *scope) {
+    Relation relation = {.name = source->name, .path = path};
+    for (uint32_t i = 0; i < source->columns.count; i++)
+        TRY(column_set_add(planner, &relation.columns, source->columns.items[i]));
+    if (source->synonym) {
+        NamedColumn synonym = {
+            .name = source->synonym, .expr = source->columns.items[0].expr, .hidden = true};
+        TRY(column_set_add(planner, &relation.columns, synonym));
+    }
+    return PLAN_PUSH(planner, &scope->relations, relation);
+}
+
+static bool bind_table(Binder *binder, const AstTable *ast, Scope *scope, PlanNode **out) {
+    Source source = {0};
+    TRY(bind_source(binder, ast, scope->parent, &source));
+    TRY(apply_aliases(binder, ast, &source));
+    *out = source.node;
+    bool keeps_path = ast->kind == AST_TABLE_NAMED && !ast->alias.text;
+    return add_to_scope(binder->planner, &source, keeps_path ? ast->names : (AstNameList){0},
+                        scope);
+}
+
+bool bind_from(Binder *binder, const AstTableList *from, Scope *scope, PlanNode **out) {
+    if (from->count > 1)
+        return fail_unsupported(binder, from->items[1]->position, "a join of several tables");
+    if (from->count == 1) return bind_table(binder, from->items[0], scope, out);
+    *out = node_new(binder->planner, PLAN_VALUES, NULL);
+    TRY(*out);
+    (*out)->values.row_count = 1;
+    return true;
+}
+
+static bool bind_cells(const Clause *clause, const AstExprList *rows, ExprList *cells) {
+    for (uint32_t i = 0; i < rows->count; i++) {
+        const AstExprList *row = &rows->items[i]->args;
+        TRY(bind_exprs(clause, row, cells));
+        if (row->count != rows->items[0]->args.count)
+            return FAIL_AT(clause->binder->err, ast_start(row->items[0]), SQLSTATE_SYNTAX_ERROR,
+                           "VALUES lists must all be the same length");
+    }
+    return true;
+}
+
+// Casts one column's cells to their common type. `scratch` has room for one in each row.
+static bool unify_column(const Binder *binder, ValuesPlan *values, uint32_t column,
+                         const Expr **scratch) {
+    size_t width = values->cells.count / values->row_count;
+    const Expr **cells = values->cells.items + column;
+    for (uint32_t row = 0; row < values->row_count; row++)
+        scratch[row] = cells[row * width];
+    ExprBuilder builder = builder_at(binder, cells[0]->position);
+    TRY(build_common_type(&builder, scratch, values->row_count, "VALUES"));
+    for (uint32_t row = 0; row < values->row_count; row++)
+        cells[row * width] = scratch[row];
+    return true;
+}
+
+bool bind_values(Binder *binder, const AstExprList *rows, Scope *scope, PlanNode **out) {
+    const Planner *planner = binder->planner;
+    Source source = {.node = node_new(planner, PLAN_VALUES, NULL), .name = "*VALUES*"};
+    TRY(source.node);
+    ValuesPlan *values = &source.node->values;
+    values->row_count = rows->count;
+    Clause clause = {.binder = binder, .scope = scope, .name = "VALUES"};
+    TRY(bind_cells(&clause, rows, &values->cells));
+
+    const Expr **scratch = arena_array(planner->arena, rows->count, sizeof(Expr *), planner->err);
+    TRY(scratch);
+    for (uint32_t i = 0; i < rows->items[0]->args.count; i++) {
+        TRY(unify_column(binder, values, i, scratch));
+        const char *name = arena_format(planner->arena, planner->err, "column%u", i + 1);
+        TRY(name);
+        TRY(add_output(planner, &source, name, values->cells.items[i]->type));
+    }
+    *out = source.node;
+    return add_to_scope(planner, &source, (AstNameList){0}, scope);
+}

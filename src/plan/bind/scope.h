@@ -1,0 +1,61 @@
+// What names mean at one place in a query. A name first matches as PostgreSQL would match it, and
+// only failing that in another case, so no query that PostgreSQL accepts changes its meaning.
+#pragma once
+
+#include "plan/hash_index.h"
+#include "plan/node.h"
+#include "sql/ast.h"
+
+// A column of a relation or of a select list.
+typedef struct NamedColumn {
+    const char *name;
+    const Expr *expr;        // NULL if the column is unsupported.
+    const char *unsupported; // Why it cannot be read. A `*` may carry it as long as nothing does.
+    bool hidden;             // It has to be named: `*` leaves it out.
+} NamedColumn;
+
+// A zeroed set is empty.
+typedef struct ColumnSet {
+    ARRAY(NamedColumn) columns;
+    HashIndex index;
+} ColumnSet;
+
+// One item of a FROM clause.
+typedef struct Relation {
+    const char *name;  // NULL for a subquery with no alias.
+    AstNameList path;  // The name as written, for a table with no alias.
+    ColumnSet columns; // Each is a bare column of the plan.
+} Relation;
+
+typedef struct Scope {
+    const struct Scope *parent; // Searched when this scope has no match.
+    ARRAY(Relation) relations;
+} Scope;
+
+// From the best match to the worst.
+typedef enum NameMatch { MATCH_FOLDED, MATCH_SPELLING, MATCH_ANY_CASE, MATCH_NONE } NameMatch;
+
+typedef struct ColumnMatch {
+    NameMatch quality;
+    const NamedColumn *column; // NULL with MATCH_NONE.
+    bool ambiguous;
+} ColumnMatch;
+
+MUST_USE bool column_set_add(const Planner *planner, ColumnSet *set, NamedColumn column);
+
+// Looks a name up in a select list, where columns with equal expressions count as one.
+ColumnMatch select_list_match(const ColumnSet *list, const AstName *name);
+
+// Looks an unqualified name up in this scope alone.
+ColumnMatch scope_match(const Scope *scope, const AstName *name);
+
+// Finds the relation that the first `count` of `names` mean.
+MUST_USE bool scope_find_relation(const Scope *scope, const AstName *names, uint32_t count,
+                                  const char *database, const Relation **out, Error *err);
+
+// Resolves an AST_COLUMN.
+MUST_USE bool scope_find_column(const Scope *scope, const AstExpr *reference, const char *database,
+                                const NamedColumn **out, Error *err);
+
+// Fails with 0A000 if the column is unsupported.
+MUST_USE bool column_check_readable(const NamedColumn *column, int32_t position, Error *err);

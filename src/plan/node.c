@@ -1,0 +1,115 @@
+// Makes and edits the nodes and columns of a plan.
+#include "plan/node.h"
+
+#include "plan/hash_index.h"
+
+void *planner_column_table(const Planner *planner, size_t item_bytes) {
+    return arena_array(planner->arena, planner->plan->columns.count, item_bytes, planner->err);
+}
+
+bool column_new(const Planner *planner, const char *name, Type type, ColumnId *out) {
+    ColumnInfo info = {.name = name, .type = type, .bounds = bounds_of_type(type)};
+    *out = planner->plan->columns.count;
+    return PLAN_PUSH(planner, &planner->plan->columns, info);
+}
+
+const Expr *column_expr(const Planner *planner, ColumnId column, int32_t position) {
+    ExprBuilder builder = planner_builder(planner, position);
+    return build_column(&builder, column, planner->plan->columns.items[column].type);
+}
+
+PlanNode *node_new(const Planner *planner, PlanKind kind, PlanNode *input) {
+    PlanNode *node = arena_alloc(planner->arena, sizeof *node, planner->err);
+    if (!node || (input && !PLAN_PUSH(planner, &node->inputs, input))) return NULL;
+    node->kind = kind;
+    return node;
+}
+
+bool node_wrap(const Planner *planner, PlanKind kind, PlanNode **node) {
+    PlanNode *above = node_new(planner, kind, *node);
+    TRY(above);
+    TRY(node_set_outputs(planner, above, (*node)->outputs));
+    *node = above;
+    return true;
+}
+
+bool node_set_outputs(const Planner *planner, PlanNode *node, ColumnList outputs) {
+    node->outputs = (ColumnList){0};
+    for (uint32_t i = 0; i < outputs.count; i++)
+        TRY(PLAN_PUSH(planner, &node->outputs, outputs.items[i]));
+    return true;
+}
+
+void node_become_values(PlanNode *node, uint32_t row_count) {
+    assert(row_count == 0 || node->outputs.count == 0);
+    *node = (PlanNode){
+        .kind = PLAN_VALUES, .outputs = node->outputs, .values = {.row_count = row_count}};
+}
+
+static bool scan_add_column(const Planner *planner, ScanPlan *scan, const ScanPlan *from,
+                            uint32_t index) {
+    TRY(PLAN_PUSH(planner, &scan->columns, from->columns.items[index]));
+    return PLAN_PUSH(planner, &scan->positions, from->positions.items[index]);
+}
+
+bool scan_keep_columns(const Planner *planner, PlanNode *node, const bool *needed) {
+    const ScanPlan *old = &node->scan;
+    HashIndex index = {0}; // An id serves as its own hash, so a match is exact.
+    for (uint32_t i = 0; i < old->columns.count; i++)
+        TRY(hash_index_add(&index, old->columns.items[i], planner->arena, planner->err));
+    bool *is_output = arena_array(planner->arena, old->columns.count, sizeof(bool), planner->err);
+    TRY(is_output);
+
+    ScanPlan scan = {.table = old->table, .filters = old->filters};
+    for (uint32_t i = 0; i < node->outputs.count; i++) {
+        uint32_t at = hash_index_first(&index, node->outputs.items[i]);
+        is_output[at] = true;
+        TRY(scan_add_column(planner, &scan, old, at));
+    }
+    for (uint32_t i = 0; i < old->columns.count; i++)
+        if (!is_output[i] && (!needed || needed[old->columns.items[i]]))
+            TRY(scan_add_column(planner, &scan, old, i));
+    node->scan = scan;
+    return true;
+}
+
+static bool visit_list(ExprList list, ExprVisitor *visitor, void *context) {
+    for (uint32_t i = 0; i < list.count; i++)
+        TRY(visitor(context, &list.items[i]));
+    return true;
+}
+
+static bool visit_call(const Planner *planner, AggregateCall *call, ExprVisitor *visitor,
+                       void *context) {
+    if (call->arg_count == 0) return true;
+    ExprList args = {.count = call->arg_count};
+    args.items = arena_copy(planner->arena, call->args, args.count * sizeof(Expr *), planner->err);
+    TRY(args.items);
+    call->args = args.items;
+    return visit_list(args, visitor, context);
+}
+
+static bool visit_aggregate(const Planner *planner, AggregatePlan *plan, ExprVisitor *visitor,
+                            void *context) {
+    for (uint32_t i = 0; i < plan->keys.count; i++)
+        TRY(visitor(context, &plan->keys.items[i].expr));
+    for (uint32_t i = 0; i < plan->aggregates.count; i++) {
+        PlanAggregate *aggregate = &plan->aggregates.items[i];
+        if (aggregate->filter) TRY(visitor(context, &aggregate->filter));
+        TRY(visit_call(planner, &aggregate->call, visitor, context));
+    }
+    return true;
+}
+
+bool node_visit_exprs(const Planner *planner, PlanNode *node, ExprVisitor *visitor, void *context) {
+    switch (node->kind) {
+    case PLAN_SCAN: return visit_list(node->scan.filters, visitor, context);
+    case PLAN_VALUES: return visit_list(node->values.cells, visitor, context);
+    case PLAN_FILTER: return visit_list(node->filter.conditions, visitor, context);
+    case PLAN_PROJECT: return visit_list(node->project.exprs, visitor, context);
+    case PLAN_AGGREGATE: return visit_aggregate(planner, &node->aggregate, visitor, context);
+    case PLAN_SORT:
+    case PLAN_LIMIT: break;
+    }
+    return true;
+}

@@ -1,0 +1,50 @@
+// Makes and edits the nodes and columns of a plan that is not finished yet.
+#pragma once
+
+#include "plan/plan.h"
+
+typedef struct Planner {
+    Plan *plan;
+    Arena *arena;
+    Error *err;
+} Planner;
+
+#define PLAN_PUSH(planner, array, item) ARRAY_PUSH((planner)->arena, array, item, (planner)->err)
+
+static inline ExprBuilder planner_builder(const Planner *planner, int32_t position) {
+    return (ExprBuilder){.arena = planner->arena, .position = position, .err = planner->err};
+}
+
+// A zeroed table with one item for each column that the plan has now.
+MUST_USE void *planner_column_table(const Planner *planner, size_t item_bytes);
+
+MUST_USE bool column_new(const Planner *planner, const char *name, Type type, ColumnId *out);
+
+// An expression that reads the column.
+MUST_USE const Expr *column_expr(const Planner *planner, ColumnId column, int32_t position);
+
+// A node with no outputs yet. `input` may be NULL.
+MUST_USE PlanNode *node_new(const Planner *planner, PlanKind kind, PlanNode *input);
+
+// Puts a new node, which hands on every column, above `*node` and in its place.
+MUST_USE bool node_wrap(const Planner *planner, PlanKind kind, PlanNode **node);
+
+MUST_USE bool node_set_outputs(const Planner *planner, PlanNode *node, ColumnList outputs);
+
+// Turns the node into `row_count` rows of VALUES. It must have no outputs or give no rows.
+void node_become_values(PlanNode *node, uint32_t row_count);
+
+// Puts a scan's outputs first among its columns, and of the others keeps those that are `needed`,
+// which is indexed by ColumnId. NULL keeps them all.
+MUST_USE bool scan_keep_columns(const Planner *planner, PlanNode *node, const bool *needed);
+
+static inline PlanNode *node_input(const PlanNode *node) {
+    return node->inputs.items[0];
+}
+
+// Looks at `*expr`, and may put another expression of the same type there.
+typedef bool ExprVisitor(void *context, const Expr **expr);
+
+// Calls `visitor` for each of the node's own expressions.
+MUST_USE bool node_visit_exprs(const Planner *planner, PlanNode *node, ExprVisitor *visitor,
+                               void *context);

@@ -1,0 +1,33 @@
+// The steps from a syntax tree to a finished plan.
+#include "plan/planner.h"
+
+#include "plan/annotate.h"
+#include "plan/bind/bind.h"
+#include "plan/rewrite/rewrite.h"
+
+static bool rewrite(const Planner *planner) {
+    TRY(simplify_exprs(planner));
+    TRY(push_filters(planner));
+    TRY(push_limits(planner));
+    // A projection merges only if few expressions read each of its columns, so the dead ones go
+    // first. Merging in turn shows what the group keys are made of.
+    TRY(prune_columns(planner));
+    TRY(merge_projections(planner));
+    TRY(reduce_group_keys(planner));
+    TRY(prune_columns(planner));
+    return merge_projections(planner);
+}
+
+bool plan_query(const AstQuery *query, const CatalogSession *catalog, const PlanOptions *options,
+                Arena *arena, const Plan **out, Error *err) {
+    Planner planner = {.plan = arena_alloc(arena, sizeof(Plan), err), .arena = arena, .err = err};
+    TRY(planner.plan);
+    TRY(bind_statement(&planner, query, catalog, options));
+    // Pruning is not optional: an expression that nothing reads must not get to fail.
+    TRY(options->skip_rewrites ? prune_columns(&planner) : rewrite(&planner));
+    annotate_bounds(planner.plan);
+    annotate_estimates(planner.plan);
+    annotate_numbers(planner.plan);
+    *out = planner.plan;
+    return true;
+}

@@ -1,0 +1,22 @@
+// Passes that change a plan into a cheaper one with the same result. A pass may spare a query an
+// error, by not computing what it does not need, but never causes one.
+#pragma once
+
+#include "plan/node.h"
+
+MUST_USE bool simplify_exprs(const Planner *planner);
+
+// Moves each condition as close to its scan as is safe. Runs before pruning.
+MUST_USE bool push_filters(const Planner *planner);
+
+// Moves limits below projections, and tells a sort how many rows are wanted of it.
+MUST_USE bool push_limits(const Planner *planner);
+
+// Removes the columns, aggregates and projected expressions that nothing reads.
+MUST_USE bool prune_columns(const Planner *planner);
+
+// Folds a projection into the node above it, or drops it if it computes nothing.
+MUST_USE bool merge_projections(const Planner *planner);
+
+// Removes the group keys that follow from the others, and computes them once for each group.
+MUST_USE bool reduce_group_keys(const Planner *planner);
