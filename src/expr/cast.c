@@ -1,0 +1,96 @@
+// The rules of casts: which exist, which can fail, and where two types meet.
+#include "expr/cast.h"
+
+#include "vector/bounds.h"
+#include "vector/numeric.h"
+
+// The scale of a numeric whose source does not suggest one.
+enum { DEFAULT_NUMERIC_SCALE = 16 };
+
+// Beside those among numbers, and those to and from text.
+static const struct {
+    TypeId from, to;
+    CastContext context;
+} other_casts[] = {
+    {TYPE_BOOL, TYPE_INT32, CAST_EXPLICIT},
+    {TYPE_INT32, TYPE_BOOL, CAST_EXPLICIT},
+    {TYPE_DATE, TYPE_TIMESTAMP, CAST_IMPLICIT},
+    {TYPE_DATE, TYPE_TIMESTAMPTZ, CAST_IMPLICIT},
+    {TYPE_TIME, TYPE_INTERVAL, CAST_IMPLICIT},
+    {TYPE_TIMESTAMP, TYPE_DATE, CAST_ASSIGNMENT},
+    {TYPE_TIMESTAMP, TYPE_TIME, CAST_ASSIGNMENT},
+    {TYPE_TIMESTAMP, TYPE_TIMESTAMPTZ, CAST_IMPLICIT},
+    {TYPE_TIMESTAMPTZ, TYPE_DATE, CAST_ASSIGNMENT},
+    {TYPE_TIMESTAMPTZ, TYPE_TIME, CAST_ASSIGNMENT},
+    {TYPE_TIMESTAMPTZ, TYPE_TIMESTAMP, CAST_ASSIGNMENT},
+    {TYPE_INTERVAL, TYPE_TIME, CAST_ASSIGNMENT},
+};
+
+// Whether every value of one integer or numeric type rounds to a value of the other.
+static bool range_fits(Type from, Type to) {
+    Bounds source = bounds_of_type(from);
+    Bounds target = bounds_of_type(to);
+    int shift = to.scale - from.scale;
+    return numeric_shift(source.min, shift, ROUNDING_NEAREST, &source.min) &&
+           numeric_shift(source.max, shift, ROUNDING_NEAREST, &source.max) &&
+           source.min >= target.min && source.max <= target.max;
+}
+
+static bool number_widens(Type from, Type to) {
+    if (type_is_integer(to)) return type_is_integer(from) && range_fits(from, to);
+    return from.id <= to.id; // The ids run from integers through numeric and real to double.
+}
+
+CastContext cast_context(Type from, Type to) {
+    if (type_equal(from, to) || from.id == TYPE_UNKNOWN) return CAST_IMPLICIT;
+    if (type_is_nested(from) || type_is_nested(to) || to.id == TYPE_UNKNOWN) return CAST_NEVER;
+    if (type_is_number(from) && type_is_number(to))
+        return number_widens(from, to) ? CAST_IMPLICIT : CAST_ASSIGNMENT;
+    if (to.id == TYPE_TEXT) return CAST_ASSIGNMENT;
+    if (from.id == TYPE_TEXT) return CAST_EXPLICIT;
+    for (size_t i = 0; i < COUNT_OF(other_casts); i++)
+        if (other_casts[i].from == from.id && other_casts[i].to == to.id)
+            return other_casts[i].context;
+    return CAST_NEVER;
+}
+
+bool cast_can_fail(Type from, Type to) {
+    if (type_equal(from, to) || to.id == TYPE_TEXT) return false;
+    if (type_is_float(from)) return to.id != TYPE_FLOAT64;
+    if (type_is_number(from) && type_is_number(to))
+        return !type_is_float(to) && !range_fits(from, to);
+    return from.id == TYPE_UNKNOWN || from.id == TYPE_TEXT || from.id == TYPE_DATE;
+}
+
+Type cast_numeric_type(Type from) {
+    if (from.id == TYPE_NUMERIC) return from;
+    if (type_is_integer(from)) return type_numeric(numeric_digits(bounds_of_type(from).max), 0);
+    return type_numeric(NUMERIC_MAX_DIGITS, DEFAULT_NUMERIC_SCALE);
+}
+
+static Type common_exact_type(Type a, Type b) {
+    if (type_is_integer(a) && type_is_integer(b)) {
+        if (range_fits(a, b)) return b;
+        if (range_fits(b, a)) return a;
+        for (TypeId id = TYPE_INT16; id <= TYPE_INT64; id++)
+            if (range_fits(a, type_of(id)) && range_fits(b, type_of(id))) return type_of(id);
+    }
+    a = cast_numeric_type(a);
+    b = cast_numeric_type(b);
+    unsigned scale = MAX(a.scale, b.scale);
+    unsigned whole_digits = (unsigned)MAX(a.precision - a.scale, b.precision - b.scale);
+    return type_numeric(MIN(whole_digits + scale, NUMERIC_MAX_DIGITS), scale);
+}
+
+bool cast_common_type(Type a, Type b, Type *out) {
+    if (type_is_number(a) && type_is_number(b) && !type_equal(a, b))
+        *out =
+            type_is_float(a) || type_is_float(b) ? type_of(TYPE_FLOAT64) : common_exact_type(a, b);
+    else if (cast_context(a, b) == CAST_IMPLICIT)
+        *out = b;
+    else if (cast_context(b, a) == CAST_IMPLICIT)
+        *out = a;
+    else
+        return false;
+    return true;
+}
