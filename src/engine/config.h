@@ -1,0 +1,26 @@
+// The server's configuration file, in Pivot's current layout or its old one. A key is either
+// honoured or refused by name; none is ignored.
+// Ownership: the caller frees it, after the database and the server. Threads: any, once loaded.
+#pragma once
+
+#include "engine/config_value.h"
+#include "engine/database.h"
+
+typedef struct Config {
+    DatabaseOptions database;
+    BindAddress bind;
+    uint32_t max_connections;
+    uint64_t startup_timeout_ms, idle_memory_timeout_ms;
+    ARRAY(const char *) users; // All are trusted.
+
+    // The database's pool cannot exist before its size is read, so this has a small one of its own.
+    Pool *pool;
+    Account account;
+    Arena arena;
+} Config;
+
+// Errors begin with "FILE:LINE: " and name the key.
+MUST_USE bool config_load(const char *file, Config **out, Error *err);
+void config_free(Config *config);
+
+bool config_has_user(const Config *config, const char *name);

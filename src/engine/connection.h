@@ -1,0 +1,56 @@
+// A connection is one user's state between statements: who they are, their settings and their
+// transaction. Statements only read, so all that a transaction can undo is SET.
+// Ownership: the arena given to connection_open. Threads: one at a time, but any may cancel.
+#pragma once
+
+#include "engine/database.h"
+#include "engine/settings.h"
+
+// The values are the letters that ReadyForQuery carries.
+typedef enum TransactionStatus {
+    TRANSACTION_IDLE = 'I',
+    TRANSACTION_OPEN = 'T',
+    TRANSACTION_FAILED = 'E',
+} TransactionStatus;
+
+typedef struct ConnectionOptions {
+    const char *user, *database_name;
+    FileAccess file_access;
+} ConnectionOptions;
+
+typedef struct Connection {
+    Database *database;
+    ConnectionOptions options;
+    Account *account;
+    atomic_bool cancelled;
+    TransactionStatus status;
+
+    Settings settings;
+    Settings defaults;               // What RESET goes back to.
+    Settings on_commit, on_rollback; // Valid while `settings_changed`.
+    bool settings_changed;           // In this transaction.
+} Connection;
+
+// The strings in `options` must live as long as the connection.
+MUST_USE bool connection_open(Database *database, const ConnectionOptions *options, Arena *arena,
+                              Connection **out, Error *err);
+
+// For a value that the client gives as it connects.
+MUST_USE bool connection_set_default(Connection *connection, const char *name, const char *value,
+                                     Error *err);
+
+// A NULL value means the default. A `local` one lasts to the end of the transaction.
+MUST_USE bool connection_set(Connection *connection, const char *name, const char *value,
+                             bool local, Error *err);
+void connection_reset_all(Connection *connection);
+
+// Ends the transaction, whether BEGIN opened it or it is the implicit one around a script.
+void connection_end_transaction(Connection *connection, bool commit);
+
+// After any error: an open transaction has failed, and an implicit one is rolled back.
+void connection_note_failure(Connection *connection);
+
+// Makes the running script fail with 57014. Safe in a signal handler.
+static inline void connection_cancel(Connection *connection) {
+    atomic_store(&connection->cancelled, true);
+}

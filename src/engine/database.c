@@ -1,0 +1,72 @@
+#include "engine/database.h"
+
+#include <stdlib.h>
+
+#include "base/counters.h"
+#include "base/machine.h"
+#include "table/cache.h"
+
+enum { DEFAULT_MEMORY_PERCENT = 60 };
+
+static size_t budget_bytes(const DatabaseOptions *options) {
+    size_t available = machine()->memory_bytes;
+    if (options->memory_bytes == 0) return available / 100 * DEFAULT_MEMORY_PERCENT;
+    return MIN(options->memory_bytes, available);
+}
+
+static bool create_catalog(Database *database, const DatabaseOptions *options, Error *err) {
+    TRY(catalog_create(&database->arena, &database->catalog, err));
+    for (uint32_t i = 0; i < options->datastore_count; i++) {
+        const Datastore *store = &options->datastores[i];
+        TRY(catalog_add_datastore(database->catalog, store->name, store->location,
+                                  store->is_default, err));
+    }
+    return !options->protected_file ||
+           catalog_protect_file(database->catalog, options->protected_file, err);
+}
+
+static bool create_parts(Database *database, const DatabaseOptions *options, Error *err) {
+    TRY(pool_create(budget_bytes(options), &database->pool, err));
+    account_init(&database->account, database->pool, NULL);
+    arena_init(&database->arena, &database->account);
+    uint32_t workers = options->workers ? options->workers : machine()->cpu_count;
+    TRY(scheduler_create(MIN(workers, MAX_WORKERS), &database->scheduler, err));
+    TRY(cache_create(database->pool, &database->cache, err));
+    return create_catalog(database, options, err);
+}
+
+bool database_open(const DatabaseOptions *options, Database **out, Error *err) {
+    TRY(machine_check(err));
+    Database *database = calloc(1, sizeof *database);
+    if (!database) return FAIL(err, SQLSTATE_OUT_OF_MEMORY, "could not create the database");
+    if (!create_parts(database, options, err)) {
+        database_close(database);
+        return false;
+    }
+    *out = database;
+    return true;
+}
+
+void database_close(Database *database) {
+    if (database->scheduler) scheduler_destroy(database->scheduler);
+    arena_release(&database->arena);
+    if (database->cache) cache_destroy(database->cache);
+    if (database->pool) pool_destroy(database->pool);
+    free(database);
+}
+
+void database_note_activity(Database *database) {
+    atomic_store_explicit(&database->last_active_ns, clock_now_ns(), memory_order_relaxed);
+}
+
+void database_trim_if_idle(Database *database, uint64_t idle_ms) {
+    uint64_t last_active_ns = atomic_load(&database->last_active_ns);
+    if ((clock_now_ns() - last_active_ns) / 1000000 >= idle_ms) pool_trim(database->pool, 0);
+}
+
+void database_shrink(Database *database, size_t resident_bytes) {
+    pool_trim(database->pool, resident_bytes);
+    if (pool_stats(database->pool).resident_bytes <= resident_bytes) return;
+    cache_clear(database->cache);
+    pool_trim(database->pool, resident_bytes);
+}

@@ -1,0 +1,46 @@
+// A database is what all connections share: the memory pool, the workers, the column cache and the
+// catalog.
+// Ownership: its creator closes it, after every connection. Threads: any.
+#pragma once
+
+#include "catalog/catalog.h"
+#include "sched/scheduler.h"
+
+enum { MAX_WORKERS = 1024 };
+
+typedef struct Datastore {
+    const char *name, *location;
+    bool is_default;
+} Datastore;
+
+typedef struct DatabaseOptions {
+    size_t memory_bytes; // 0 for 60% of the machine's. The machine's memory is a limit too.
+    uint32_t workers;    // 0 for one on each CPU.
+    const Datastore *datastores;
+    uint32_t datastore_count;
+    const char *protected_file; // One that no network client may name, or NULL.
+} DatabaseOptions;
+
+typedef struct Database {
+    Pool *pool;
+    Scheduler *scheduler;
+    ColumnCache *cache;
+    Catalog *catalog;
+
+    Account account;
+    Arena arena;
+    _Atomic uint64_t last_active_ns;
+} Database;
+
+MUST_USE bool database_open(const DatabaseOptions *options, Database **out, Error *err);
+void database_close(Database *database);
+
+// A running query calls this now and then, so that the database does not count as idle.
+void database_note_activity(Database *database);
+
+// Returns free memory to the system if no query has run for `idle_ms`. The cache stays.
+void database_trim_if_idle(Database *database, uint64_t idle_ms);
+
+// Returns memory to the system, the cache's too if need be, until `resident_bytes` are held or the
+// rest is in use.
+void database_shrink(Database *database, size_t resident_bytes);

@@ -1,0 +1,185 @@
+// Every setting, and the checks for those of PostgreSQL's that tarn can honour only in part.
+#include <ctype.h>
+#include <stdio.h>
+#include <strings.h>
+
+#include "engine/database.h"
+#include "engine/settings.h"
+#include "exec/query.h"
+
+#define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static bool is_one_of(const char *text, const char *const *choices) {
+    for (; *choices; choices++)
+        if (strcasecmp(text, *choices) == 0) return true;
+    return false;
+}
+
+static bool refuse(const Setting *setting, const SettingValue *value, const char *supported,
+                   Error *err) {
+    error_set(err, 0, SQLSTATE_FEATURE_NOT_SUPPORTED,
+              "value \"%s\" for parameter \"%s\" is not supported", value->text, setting->name);
+    error_hint(err, "tarn supports only %s.", supported);
+    return false;
+}
+
+static bool respell(SettingValue *value, const char *text) {
+    (void)snprintf(value->text, sizeof value->text, "%s", text);
+    return true;
+}
+
+static bool check_unchanged(const Setting *setting, SettingValue *value, Error *err) {
+    return strcmp(value->text, setting->initial) == 0 ||
+           refuse(setting, value, setting->initial, err);
+}
+
+// PostgreSQL keeps a name's first bytes, and only printable ASCII.
+static bool check_application_name(const Setting *setting, SettingValue *value, Error *err) {
+    UNUSED(setting), UNUSED(err);
+    value->text[NAME_MAX_BYTES] = '\0';
+    for (char *at = value->text; *at; at++)
+        if (*at < ' ' || *at > '~') *at = '?';
+    return true;
+}
+
+// Only letters and digits count in an encoding's name. SQL_ASCII asks for no conversion.
+static bool check_encoding(const Setting *setting, SettingValue *value, Error *err) {
+    char name[SETTING_TEXT_BYTES] = "";
+    size_t length = 0;
+    for (const char *at = value->text; *at; at++)
+        if (isalnum((unsigned char)*at)) name[length++] = *at;
+    if (is_one_of(name, CHOICES("utf8", "unicode"))) return respell(value, "UTF8");
+    if (strcasecmp(name, "sqlascii") == 0) return respell(value, "SQL_ASCII");
+    return refuse(setting, value, "UTF8", err);
+}
+
+static bool check_date_style(const Setting *setting, SettingValue *value, Error *err) {
+    SettingValue copy = *value;
+    char *rest;
+    for (char *word = strtok_r(copy.text, ", ", &rest); word; word = strtok_r(NULL, ", ", &rest)) {
+        if (!is_one_of(word, CHOICES("iso", "mdy", "us", "noneuro", "noneuropean", "default")))
+            return refuse(setting, value, setting->initial, err);
+    }
+    return respell(value, setting->initial);
+}
+
+static bool check_float_digits(const Setting *setting, SettingValue *value, Error *err) {
+    return value->number > 0 || refuse(setting, value, "1 to 3, which print floats exactly", err);
+}
+
+// A transaction's statements each see the files as they are then, which is no more than this.
+static bool check_isolation(const Setting *setting, SettingValue *value, Error *err) {
+    return is_one_of(value->text, CHOICES("read committed", "read uncommitted")) ||
+           refuse(setting, value, "read committed", err);
+}
+
+// There is one schema, so any path that names it finds the same tables.
+static bool check_search_path(const Setting *setting, SettingValue *value, Error *err) {
+    SettingValue copy = *value;
+    char *rest;
+    for (char *word = strtok_r(copy.text, ", ", &rest); word; word = strtok_r(NULL, ", ", &rest))
+        if (is_one_of(word, CHOICES("public", "main", "\"public\"", "\"main\""))) return true;
+    return refuse(setting, value, "a path that includes the schema public", err);
+}
+
+static bool check_time_zone(const Setting *setting, SettingValue *value, Error *err) {
+    const char *const *names = CHOICES("UTC", "Etc/UTC", "GMT", "Etc/GMT", "UCT", "Etc/UCT", "Zulu",
+                                       "Etc/Zulu", "Universal", "Etc/Universal");
+    for (; *names; names++)
+        if (strcasecmp(value->text, *names) == 0) return respell(value, *names);
+    if (is_one_of(value->text, CHOICES("0", "+0", "+00", "00:00", "+00:00", "-00:00")))
+        return respell(value, "UTC");
+    return refuse(setting, value, "UTC", err);
+}
+
+static const char *const strategies[] = {
+    [AGGREGATE_AUTO] = "auto", [AGGREGATE_HASH] = "hash", [AGGREGATE_RADIX] = "radix", NULL};
+static const char *const isolations[] = {"serializable", "repeatable read", "read committed",
+                                         "read uncommitted", NULL};
+static const char *const message_levels[] = {"debug5", "debug4",  "debug3",
+                                             "debug2", "debug1",  "log",
+                                             "notice", "warning", [MESSAGE_LEVEL_ERROR] = "error",
+                                             NULL};
+static const char *const bytea_formats[] = {"escape", "hex", NULL};
+static const char *const interval_styles[] = {"postgres", "postgres_verbose", "sql_standard",
+                                              "iso_8601", NULL};
+
+_Static_assert(BATCH_MAX_ROWS == 2048 && DEFAULT_MORSEL_ROWS == 131072,
+               "the table spells out these defaults");
+
+// clang-format off
+const Setting setting_table[SETTING_COUNT] = {
+    [SETTING_AGGREGATE_STRATEGY] = {"aggregate_strategy", SETTING_TYPE_CHOICE, "auto",
+        "How GROUP BY runs: adapting to the data, in one hash table, or in radix partitions.",
+        .choices = strategies},
+    [SETTING_APPLICATION_NAME] = {"application_name", SETTING_TYPE_TEXT, "",
+        "The client's name for itself.", .check = check_application_name, .reported = true},
+    [SETTING_BATCH_ROWS] = {"batch_rows", SETTING_TYPE_INTEGER, "2048",
+        "The most rows that operators hand on at a time.", .min = 1, .max = BATCH_MAX_ROWS},
+    [SETTING_BYTEA_OUTPUT] = {"bytea_output", SETTING_TYPE_CHOICE, "hex",
+        "The text format of bytea.", .choices = bytea_formats, .check = check_unchanged},
+    [SETTING_CLIENT_ENCODING] = {"client_encoding", SETTING_TYPE_TEXT, "UTF8",
+        "The encoding of the client's text.", .check = check_encoding, .reported = true},
+    [SETTING_CLIENT_MIN_MESSAGES] = {"client_min_messages", SETTING_TYPE_CHOICE, "notice",
+        "The least severe kind of message that the client gets.", .choices = message_levels},
+    [SETTING_COLUMN_CACHE] = {"column_cache", SETTING_TYPE_BOOL, "on",
+        "Whether scans use and fill the column cache."},
+    [SETTING_DATE_STYLE] = {"DateStyle", SETTING_TYPE_TEXT, "ISO, MDY",
+        "The text format of dates.", .check = check_date_style, .reported = true},
+    [SETTING_DEFAULT_TRANSACTION_ISOLATION] = {"default_transaction_isolation",
+        SETTING_TYPE_CHOICE, "read committed", "The isolation level of new transactions.",
+        .choices = isolations, .check = check_isolation},
+    [SETTING_DEFAULT_TRANSACTION_READ_ONLY] = {"default_transaction_read_only", SETTING_TYPE_BOOL,
+        "off", "Whether new transactions may only read.", .reported = true},
+    [SETTING_EXTRA_FLOAT_DIGITS] = {"extra_float_digits", SETTING_TYPE_INTEGER, "1",
+        "Above zero, floats print as the shortest text that reads back exactly.",
+        .min = -15, .max = 3, .check = check_float_digits},
+    [SETTING_IN_HOT_STANDBY] = {"in_hot_standby", SETTING_TYPE_BOOL, "off",
+        "Whether the server is a replica.", .read_only = true, .reported = true},
+    [SETTING_INTEGER_DATETIMES] = {"integer_datetimes", SETTING_TYPE_BOOL, "on",
+        "Whether times are held as integers.", .read_only = true, .reported = true},
+    [SETTING_INTERVAL_STYLE] = {"IntervalStyle", SETTING_TYPE_CHOICE, "postgres",
+        "The text format of intervals.",
+        .choices = interval_styles, .check = check_unchanged, .reported = true},
+    [SETTING_IS_SUPERUSER] = {"is_superuser", SETTING_TYPE_BOOL, "on",
+        "Whether the user is an administrator.", .read_only = true, .reported = true},
+    [SETTING_MAX_PARALLEL_WORKERS_PER_GATHER] = {"max_parallel_workers_per_gather",
+        SETTING_TYPE_INTEGER, "1024", "A query uses at most one worker more than this.",
+        .max = MAX_WORKERS},
+    [SETTING_MAX_WORKERS] = {"max_workers", SETTING_TYPE_INTEGER, "0",
+        "The most workers that one query uses; 0 means all.", .max = MAX_WORKERS},
+    [SETTING_MORSEL_ROWS] = {"morsel_rows", SETTING_TYPE_INTEGER, "131072",
+        "About how many rows of a table a worker claims at a time.", .min = 1, .max = INT32_MAX},
+    [SETTING_REWRITES] = {"rewrites", SETTING_TYPE_BOOL, "on",
+        "Whether the planner improves a query or runs it as written."},
+    [SETTING_SEARCH_PATH] = {"search_path", SETTING_TYPE_TEXT, "\"$user\", public",
+        "The schemas in which table names are looked up.", .check = check_search_path},
+    [SETTING_SERVER_ENCODING] = {"server_encoding", SETTING_TYPE_TEXT, "UTF8",
+        "The encoding of stored text.", .read_only = true, .reported = true},
+    [SETTING_SERVER_VERSION] = {"server_version", SETTING_TYPE_TEXT,
+        POSTGRES_VERSION " (tarn " TARN_VERSION ")",
+        "The version of PostgreSQL that tarn follows, and its own.",
+        .read_only = true, .reported = true},
+    [SETTING_SERVER_VERSION_NUM] = {"server_version_num", SETTING_TYPE_INTEGER,
+        POSTGRES_VERSION_NUMBER, "The version of PostgreSQL that tarn follows, as a number.",
+        .max = INT32_MAX, .read_only = true},
+    [SETTING_SESSION_AUTHORIZATION] = {"session_authorization", SETTING_TYPE_TEXT, "",
+        "The user who connected.", .read_only = true, .reported = true},
+    [SETTING_STANDARD_CONFORMING_STRINGS] = {"standard_conforming_strings", SETTING_TYPE_BOOL,
+        "on", "Whether a backslash in a plain string literal is an ordinary character.",
+        .check = check_unchanged, .reported = true},
+    [SETTING_STATEMENT_TIMEOUT] = {"statement_timeout", SETTING_TYPE_DURATION, "0",
+        "How long a statement may run; 0 means no limit.", .max = INT32_MAX},
+    [SETTING_TIME_ZONE] = {"TimeZone", SETTING_TYPE_TEXT, "UTC",
+        "The zone in which times are read and shown.", .check = check_time_zone, .reported = true},
+    [SETTING_TRANSACTION_DEFERRABLE] = {"transaction_deferrable", SETTING_TYPE_BOOL, "off",
+        "Has no effect at the supported isolation levels.", .per_transaction = true},
+    [SETTING_TRANSACTION_ISOLATION] = {"transaction_isolation", SETTING_TYPE_CHOICE,
+        "read committed", "The isolation level of this transaction.",
+        .choices = isolations, .check = check_isolation, .per_transaction = true},
+    [SETTING_TRANSACTION_READ_ONLY] = {"transaction_read_only", SETTING_TYPE_BOOL, "off",
+        "Whether this transaction may only read.", .per_transaction = true},
+    [SETTING_WORK_MEM] = {"work_mem", SETTING_TYPE_MEMORY, "4MB",
+        "Has no effect: all queries share the memory budget.", .min = 64, .max = INT32_MAX},
+};
+// clang-format on

@@ -1,0 +1,304 @@
+#include "engine/statement.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/counters.h"
+#include "plan/explain.h"
+#include "plan/planner.h"
+
+enum { NS_PER_MS = 1000000 };
+
+// ---- Results made of text
+
+static bool declare_text_columns(Statement *statement, const char *const *names, uint32_t count,
+                                 Error *err) {
+    Field *columns = arena_array(statement->arena, count, sizeof *columns, err);
+    statement->text_vectors = arena_array(statement->arena, count, sizeof(Vector), err);
+    TRY(columns && statement->text_vectors);
+    for (uint32_t i = 0; i < count; i++)
+        columns[i] = (Field){.name = names[i], .type = type_of(TYPE_TEXT)};
+    statement->columns = columns;
+    statement->column_count = count;
+    statement->returns_rows = true;
+    return true;
+}
+
+// `texts` goes row after row, and is borrowed.
+static bool set_text_rows(Statement *statement, const char *const *texts, uint32_t rows,
+                          Error *err) {
+    size_t columns = statement->column_count;
+    statement->cells = arena_buffer(statement->arena, rows * columns, sizeof(String), err);
+    TRY(statement->cells);
+    for (size_t i = 0; i < rows * columns; i++)
+        statement->cells[i % columns * rows + i / columns] =
+            string_make(texts[i], strlen(texts[i]));
+    statement->text_row_count = rows;
+    return true;
+}
+
+static QueryStep next_text_batch(Statement *statement, Batch *out) {
+    uint32_t rows = (uint32_t)MIN(statement->text_row_count - statement->row_count, BATCH_MAX_ROWS);
+    if (rows == 0) return QUERY_END;
+    for (size_t i = 0; i < statement->column_count; i++) {
+        String *values = statement->cells + i * statement->text_row_count + statement->row_count;
+        statement->text_vectors[i] =
+            (Vector){.type = type_of(TYPE_TEXT), .value_count = rows, .values = values};
+    }
+    *out = (Batch){statement->text_vectors, statement->column_count, rows};
+    return QUERY_BATCH;
+}
+
+// ---- Queries and EXPLAIN
+
+static ColumnCache *cache_in_use(const Connection *connection) {
+    bool enabled = settings_number(&connection->settings, SETTING_COLUMN_CACHE);
+    return enabled ? connection->database->cache : NULL;
+}
+
+static uint32_t worker_limit(const Connection *connection) {
+    uint32_t limit = scheduler_worker_count(connection->database->scheduler);
+    uint32_t own = settings_number(&connection->settings, SETTING_MAX_WORKERS);
+    uint32_t extra =
+        settings_number(&connection->settings, SETTING_MAX_PARALLEL_WORKERS_PER_GATHER);
+    if (own > 0) limit = MIN(limit, own);
+    return MIN(limit, extra + 1);
+}
+
+static bool make_plan(Statement *statement, Error *err) {
+    const Connection *connection = statement->connection;
+    CatalogSession *session = arena_alloc(statement->arena, sizeof *session, err);
+    TRY(session);
+    *session = (CatalogSession){.catalog = connection->database->catalog,
+                                .cache = cache_in_use(connection),
+                                .file_access = connection->options.file_access,
+                                .database = connection->options.database_name};
+    PlanOptions options = {.user = connection->options.user,
+                           .version = "PostgreSQL " POSTGRES_VERSION " (tarn " TARN_VERSION ")",
+                           .skip_rewrites =
+                               !settings_number(&connection->settings, SETTING_REWRITES)};
+    return plan_query(statement->ast->query, session, &options, statement->arena, &statement->plan,
+                      err);
+}
+
+static bool run_plan(Statement *statement, bool profile, Error *err) {
+    Connection *connection = statement->connection;
+    const Settings *settings = &connection->settings;
+    QueryOptions *options = arena_alloc(statement->arena, sizeof *options, err);
+    TRY(options);
+    *options =
+        (QueryOptions){.scheduler = connection->database->scheduler,
+                       .cache = cache_in_use(connection),
+                       .cancelled = &connection->cancelled,
+                       .max_workers = worker_limit(connection),
+                       .batch_rows = settings_number(settings, SETTING_BATCH_ROWS),
+                       .morsel_rows = settings_number(settings, SETTING_MORSEL_ROWS),
+                       .aggregate_strategy = settings_number(settings, SETTING_AGGREGATE_STRATEGY),
+                       .profile = profile};
+    return query_start(statement->plan, options, statement->arena, &statement->query, err);
+}
+
+static bool start_query(Statement *statement, Error *err) {
+    statement->command = "SELECT";
+    TRY(make_plan(statement, err));
+    const Plan *plan = statement->plan;
+    const ColumnList *outputs = &plan->root->outputs;
+    Field *columns = arena_array(statement->arena, outputs->count, sizeof *columns, err);
+    TRY(columns);
+    for (uint32_t i = 0; i < outputs->count; i++)
+        columns[i] = (Field){plan->result_names[i], plan->columns.items[outputs->items[i]].type};
+    statement->columns = columns;
+    statement->column_count = outputs->count;
+    statement->returns_rows = true;
+    return run_plan(statement, false, err);
+}
+
+static bool read_explain_option(const AstOption *option, bool *analyze, Error *err) {
+    const char *name = option->name.text;
+    int32_t position = option->name.position;
+    if (strcmp(name, "format") == 0) {
+        if (option->value && strcmp(option->value, "text") == 0) return true;
+        return FAIL_AT(err, position, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                       "EXPLAIN supports only FORMAT text");
+    }
+    bool enabled = true;
+    if (option->value && !boolean_parse(option->value, &enabled))
+        return FAIL_AT(err, position, SQLSTATE_SYNTAX_ERROR, "%s requires a Boolean value", name);
+    if (strcmp(name, "analyze") == 0) {
+        *analyze = enabled;
+        return true;
+    }
+    if (strcmp(name, "verbose") == 0) return true; // The plan always shows all that it has.
+    return FAIL_AT(err, position, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                   "EXPLAIN option \"%s\" is not supported", name);
+}
+
+static bool describe_plan(Statement *statement, const QueryProfile *profile, Error *err) {
+    ExplainLines lines = {0};
+    TRY(plan_explain(statement->plan, profile, statement->arena, &lines, err));
+    return set_text_rows(statement, lines.items, lines.count, err);
+}
+
+static bool start_explain(Statement *statement, Error *err) {
+    statement->command = "EXPLAIN";
+    const AstOptionList *options = &statement->ast->options;
+    bool analyze = false;
+    for (uint32_t i = 0; i < options->count; i++)
+        TRY(read_explain_option(&options->items[i], &analyze, err));
+    TRY(make_plan(statement, err));
+    TRY(declare_text_columns(statement, (const char *[]){"QUERY PLAN"}, 1, err));
+    return analyze ? run_plan(statement, true, err) : describe_plan(statement, NULL, err);
+}
+
+// EXPLAIN ANALYZE drops the query's rows, and has rows of its own once those have ended.
+static bool advance_analyze(Statement *statement, uint32_t wait_ms, Error *err) {
+    Batch dropped;
+    QueryStep step;
+    TRY(query_next(statement->query, wait_ms, &dropped, &step, err));
+    if (step != QUERY_END) return true;
+    TRY(describe_plan(statement, query_profile(statement->query), err));
+    statement->query = NULL;
+    return true;
+}
+
+// ---- Settings and transactions
+
+static bool warn(Statement *statement, const char *sqlstate, const char *message, Error *err) {
+    const Settings *settings = &statement->connection->settings;
+    if (settings_number(settings, SETTING_CLIENT_MIN_MESSAGES) >= MESSAGE_LEVEL_ERROR) return true;
+    Error *warning = arena_alloc(statement->arena, sizeof *warning, err);
+    TRY(warning);
+    error_set(warning, 0, sqlstate, "%s", message);
+    statement->warning = warning;
+    return true;
+}
+
+static bool run_show(Statement *statement, Error *err) {
+    statement->command = "SHOW";
+    const Settings *settings = &statement->connection->settings;
+    if (statement->ast->setting.text) {
+        SettingId id;
+        TRY(setting_find(statement->ast->setting.text, &id, err));
+        TRY(declare_text_columns(statement, &setting_table[id].name, 1, err));
+        return set_text_rows(statement, (const char *[]){settings_text(settings, id)}, 1, err);
+    }
+    const char *texts[SETTING_COUNT * 3];
+    const char **next = texts;
+    for (SettingId id = 0; id < SETTING_COUNT; id++) {
+        *next++ = setting_table[id].name;
+        *next++ = settings_text(settings, id);
+        *next++ = setting_table[id].doc;
+    }
+    TRY(declare_text_columns(statement, (const char *[]){"name", "setting", "description"}, 3,
+                             err));
+    return set_text_rows(statement, texts, SETTING_COUNT, err);
+}
+
+static bool run_set(Statement *statement, bool in_script, Error *err) {
+    const AstStatement *ast = statement->ast;
+    Connection *connection = statement->connection;
+    statement->command = ast->kind == AST_STATEMENT_SET ? "SET" : "RESET";
+    if (!ast->setting.text) {
+        connection_reset_all(connection);
+        return true;
+    }
+    if (ast->local && !in_script && connection->status == TRANSACTION_IDLE)
+        TRY(warn(statement, SQLSTATE_NO_ACTIVE_TRANSACTION,
+                 "SET LOCAL can only be used in transaction blocks", err));
+    return connection_set(connection, ast->setting.text, ast->value, ast->local, err);
+}
+
+static bool run_begin(Statement *statement, Error *err) {
+    const AstStatement *ast = statement->ast;
+    Connection *connection = statement->connection;
+    statement->command = ast->start_transaction ? "START TRANSACTION" : "BEGIN";
+    if (connection->status != TRANSACTION_IDLE)
+        TRY(warn(statement, SQLSTATE_ACTIVE_TRANSACTION,
+                 "there is already a transaction in progress", err));
+    for (uint32_t i = 0; i < ast->options.count; i++) {
+        const AstOption *mode = &ast->options.items[i];
+        TRY(connection_set(connection, mode->name.text, mode->value, true, err));
+    }
+    connection->status = TRANSACTION_OPEN;
+    return true;
+}
+
+static bool run_commit_or_rollback(Statement *statement, Error *err) {
+    Connection *connection = statement->connection;
+    if (connection->status == TRANSACTION_IDLE)
+        TRY(warn(statement, SQLSTATE_NO_ACTIVE_TRANSACTION, "there is no transaction in progress",
+                 err));
+    bool commit =
+        statement->ast->kind == AST_STATEMENT_COMMIT && connection->status != TRANSACTION_FAILED;
+    statement->command = commit ? "COMMIT" : "ROLLBACK";
+    connection_end_transaction(connection, commit);
+    return true;
+}
+
+// ---- Any statement
+
+bool statement_start(Connection *connection, const AstStatement *ast, bool in_script, Arena *arena,
+                     Statement **out, Error *err) {
+    bool ends_transaction =
+        ast->kind == AST_STATEMENT_COMMIT || ast->kind == AST_STATEMENT_ROLLBACK;
+    if (connection->status == TRANSACTION_FAILED && !ends_transaction)
+        return FAIL(err, SQLSTATE_IN_FAILED_TRANSACTION,
+                    "current transaction is aborted, commands ignored until end of transaction "
+                    "block");
+
+    Statement *statement = arena_alloc(arena, sizeof *statement, err);
+    TRY(statement);
+    *statement = (Statement){.connection = connection, .arena = arena, .ast = ast};
+    uint64_t timeout_ms = settings_number(&connection->settings, SETTING_STATEMENT_TIMEOUT);
+    if (timeout_ms > 0) statement->deadline_ns = clock_now_ns() + timeout_ms * NS_PER_MS;
+    *out = statement;
+
+    switch (ast->kind) {
+    case AST_STATEMENT_QUERY: return start_query(statement, err);
+    case AST_STATEMENT_EXPLAIN: return start_explain(statement, err);
+    case AST_STATEMENT_SHOW: return run_show(statement, err);
+    case AST_STATEMENT_SET:
+    case AST_STATEMENT_RESET: return run_set(statement, in_script, err);
+    case AST_STATEMENT_BEGIN: return run_begin(statement, err);
+    case AST_STATEMENT_COMMIT:
+    case AST_STATEMENT_ROLLBACK: return run_commit_or_rollback(statement, err);
+    }
+    return FAIL(err, SQLSTATE_INTERNAL_ERROR, "unknown kind of statement");
+}
+
+// Fails if the query has to stop, and otherwise shortens the wait to end at the deadline.
+static bool check_may_continue(const Statement *statement, uint32_t *wait_ms, Error *err) {
+    if (atomic_load(&statement->connection->cancelled))
+        return FAIL(err, SQLSTATE_QUERY_CANCELED, "canceling statement due to user request");
+    if (statement->deadline_ns == 0) return true;
+    uint64_t now_ns = clock_now_ns();
+    if (now_ns >= statement->deadline_ns)
+        return FAIL(err, SQLSTATE_QUERY_CANCELED, "canceling statement due to statement timeout");
+    *wait_ms = (uint32_t)MIN(*wait_ms, divide_up(statement->deadline_ns - now_ns, NS_PER_MS));
+    return true;
+}
+
+bool statement_next(Statement *statement, uint32_t wait_ms, Batch *out, QueryStep *step,
+                    Error *err) {
+    if (!statement->query) {
+        *step = next_text_batch(statement, out);
+    } else {
+        TRY(check_may_continue(statement, &wait_ms, err));
+        *step = QUERY_PENDING;
+        if (statement->ast->kind == AST_STATEMENT_EXPLAIN)
+            return advance_analyze(statement, wait_ms, err);
+        TRY(query_next(statement->query, wait_ms, out, step, err));
+    }
+    if (*step == QUERY_BATCH) statement->row_count += out->row_count;
+    return true;
+}
+
+CommandTag statement_tag(const Statement *statement) {
+    CommandTag tag;
+    if (statement->ast->kind == AST_STATEMENT_QUERY)
+        (void)snprintf(tag.text, sizeof tag.text, "%s %" PRIu64, statement->command,
+                       statement->row_count);
+    else
+        (void)snprintf(tag.text, sizeof tag.text, "%s", statement->command);
+    return tag;
+}

@@ -1,0 +1,43 @@
+// One run of one statement. The caller pulls its rows a batch at a time.
+// Ownership: releasing `arena` stops the statement and frees it. The syntax tree must outlive it.
+// Threads: one at a time.
+#pragma once
+
+#include "engine/connection.h"
+#include "exec/query.h"
+
+typedef struct CommandTag {
+    char text[40];
+} CommandTag;
+
+typedef struct Statement {
+    bool returns_rows; // A result may have rows but no columns.
+    const Field *columns;
+    uint32_t column_count;
+    const Error *warning; // For the client, or NULL.
+
+    Connection *connection;
+    Arena *arena;
+    const AstStatement *ast;
+    const char *command;
+    uint64_t deadline_ns; // 0 for none.
+    uint64_t row_count;
+    const Plan *plan;
+    Query *query;
+    // The rows of SHOW and EXPLAIN, column after column.
+    String *cells;
+    uint32_t text_row_count;
+    Vector *text_vectors;
+} Statement;
+
+// Plans a query and sets it going, or carries out any other statement. `in_script` says that it is
+// one of several that make up an implicit transaction.
+MUST_USE bool statement_start(Connection *connection, const AstStatement *ast, bool in_script,
+                              Arena *arena, Statement **out, Error *err);
+
+// As query_next. A statement that returns no rows ends at once.
+MUST_USE bool statement_next(Statement *statement, uint32_t wait_ms, Batch *out, QueryStep *step,
+                             Error *err);
+
+// After QUERY_END: "SELECT 3", "SET".
+CommandTag statement_tag(const Statement *statement);
