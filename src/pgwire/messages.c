@@ -1,0 +1,158 @@
+#include "pgwire/messages.h"
+
+#include "engine/script.h"
+#include "pgwire/pg_type.h"
+#include "vector/text_format.h"
+
+// Lengths are signed 32-bit numbers, and PostgreSQL sends nothing longer than this.
+#define MAX_MESSAGE_BYTES GIB
+
+static void put_u16(Buffer *out, uint16_t value) {
+    value = __builtin_bswap16(value);
+    buffer_append(out, &value, sizeof value);
+}
+
+static void put_u32(Buffer *out, uint32_t value) {
+    value = __builtin_bswap32(value);
+    buffer_append(out, &value, sizeof value);
+}
+
+static void put_string(Buffer *out, const char *text) {
+    buffer_append(out, text, strlen(text) + 1);
+}
+
+static void patch_u32(Buffer *out, size_t at, size_t value) {
+    uint32_t swapped = __builtin_bswap32((uint32_t)value);
+    if (!out->failed) memcpy(out->data + at, &swapped, sizeof swapped);
+}
+
+// Returns where the message starts, for end_message.
+static inline size_t begin_message(Buffer *out, char type) {
+    size_t start = out->length;
+    buffer_append(out, (char[5]){type}, 5);
+    return start;
+}
+
+static NO_INLINE bool withdraw_message(Buffer *out, size_t start, Error *err) {
+    if (buffer_check(out, err))
+        error_set(err, 0, SQLSTATE_PROGRAM_LIMIT_EXCEEDED, "cannot send a row of more than 1 GiB");
+    out->length = start;
+    out->failed = false;
+    return false;
+}
+
+static inline bool end_message(Wire *wire, size_t start, Error *err) {
+    Buffer *out = &wire->output;
+    if (UNLIKELY(out->failed || out->length - start > MAX_MESSAGE_BYTES))
+        return withdraw_message(out, start, err);
+    patch_u32(out, start + 1, out->length - start - 1);
+    return wire_flush_if_full(wire, err);
+}
+
+bool send_protocol_version(Wire *wire, const char *const *names, uint32_t count, Error *err) {
+    size_t start = begin_message(&wire->output, 'v');
+    put_u32(&wire->output, PROTOCOL_VERSION);
+    put_u32(&wire->output, count);
+    for (uint32_t i = 0; i < count; i++)
+        put_string(&wire->output, names[i]);
+    return end_message(wire, start, err);
+}
+
+bool send_authentication_ok(Wire *wire, Error *err) {
+    size_t start = begin_message(&wire->output, 'R');
+    put_u32(&wire->output, 0);
+    return end_message(wire, start, err);
+}
+
+bool send_parameter_status(Wire *wire, const char *name, const char *value, Error *err) {
+    size_t start = begin_message(&wire->output, 'S');
+    put_string(&wire->output, name);
+    put_string(&wire->output, value);
+    return end_message(wire, start, err);
+}
+
+bool send_cancel_key(Wire *wire, CancelKey key, Error *err) {
+    size_t start = begin_message(&wire->output, 'K');
+    put_u32(&wire->output, key.id);
+    put_u32(&wire->output, key.secret);
+    return end_message(wire, start, err);
+}
+
+bool send_ready(Wire *wire, TransactionStatus status, Error *err) {
+    size_t start = begin_message(&wire->output, 'Z');
+    buffer_append_char(&wire->output, (char)status);
+    return end_message(wire, start, err);
+}
+
+bool send_row_description(Wire *wire, const Field *columns, uint32_t count, Error *err) {
+    if (count > INT16_MAX)
+        return FAIL(err, SQLSTATE_TOO_MANY_COLUMNS, "cannot send a result of more than %d columns",
+                    INT16_MAX);
+    Buffer *out = &wire->output;
+    size_t start = begin_message(out, 'T');
+    put_u16(out, (uint16_t)count);
+    for (uint32_t i = 0; i < count; i++) {
+        PgType type = pg_type_of(columns[i].type);
+        put_string(out, columns[i].name);
+        put_u32(out, 0); // Tables have no OIDs,
+        put_u16(out, 0); // so columns have no numbers.
+        put_u32(out, type.oid);
+        put_u16(out, (uint16_t)type.length);
+        put_u32(out, (uint32_t)type.modifier);
+        put_u16(out, 0); // Text format.
+    }
+    return end_message(wire, start, err);
+}
+
+static inline void put_cell(Buffer *out, const Vector *column, const void *cell) {
+    if (!cell) {
+        put_u32(out, UINT32_MAX);
+        return;
+    }
+    size_t start = out->length;
+    put_u32(out, 0);
+    text_format(column->type, cell, out);
+    patch_u32(out, start, out->length - start - sizeof(uint32_t));
+}
+
+bool send_rows(Wire *wire, const Batch *batch, const size_t *widths, Error *err) {
+    Buffer *out = &wire->output;
+    for (uint32_t row = 0; row < batch->row_count; row++) {
+        size_t start = begin_message(out, 'D');
+        put_u16(out, (uint16_t)batch->column_count);
+        for (uint32_t i = 0; i < batch->column_count; i++)
+            put_cell(out, &batch->columns[i], result_cell(&batch->columns[i], widths[i], row));
+        TRY(end_message(wire, start, err));
+    }
+    return true;
+}
+
+bool send_command_complete(Wire *wire, const char *tag, Error *err) {
+    size_t start = begin_message(&wire->output, 'C');
+    put_string(&wire->output, tag);
+    return end_message(wire, start, err);
+}
+
+bool send_empty_query(Wire *wire, Error *err) {
+    return end_message(wire, begin_message(&wire->output, 'I'), err);
+}
+
+static void put_field(Buffer *out, char code, const char *text) {
+    buffer_append_char(out, code);
+    put_string(out, text);
+}
+
+bool send_report(Wire *wire, Severity severity, const Error *report, Error *err) {
+    static const char *const names[] = {
+        [SEVERITY_WARNING] = "WARNING", [SEVERITY_ERROR] = "ERROR", [SEVERITY_FATAL] = "FATAL"};
+    Buffer *out = &wire->output;
+    size_t start = begin_message(out, severity == SEVERITY_WARNING ? 'N' : 'E');
+    put_field(out, 'S', names[severity]);
+    put_field(out, 'V', names[severity]);
+    put_field(out, 'C', report->sqlstate);
+    put_field(out, 'M', report->message);
+    if (*report->hint) put_field(out, 'H', report->hint);
+    if (report->position > 0) buffer_format(out, "P%d%c", report->position, '\0');
+    buffer_append_char(out, '\0');
+    return end_message(wire, start, err);
+}

@@ -1,0 +1,19 @@
+// The PostgreSQL-protocol server: it accepts clients and gives each a thread.
+// Ownership: the configuration and the database outlive it. Threads: one.
+#pragma once
+
+#include "engine/config.h"
+
+typedef struct Server Server;
+
+// Clients can connect once this returns, and are served during server_run.
+MUST_USE bool server_open(const Config *config, Database *database, Server **out, Error *err);
+
+// HOST:PORT, with the port that was really taken.
+const char *server_address(const Server *server);
+
+// Serves until the descriptor `stop_request` is readable.
+void server_run(Server *server, int stop_request);
+
+// Cancels every query, tells every client 57P01, and waits for their threads.
+void server_close(Server *server);

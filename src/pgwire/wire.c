@@ -1,0 +1,119 @@
+#include "pgwire/wire.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/counters.h"
+
+enum { CLOSE_TIMEOUT_MS = 1000, NS_PER_MS = 1000000 };
+
+static void reset_output(Wire *wire) {
+    arena_release(&wire->overflow);
+    wire->output = (Buffer){
+        .data = wire->output_room, .capacity = sizeof wire->output_room, .arena = &wire->overflow};
+    wire->sent_bytes = 0;
+}
+
+void wire_open(Wire *wire, int socket, int stop_event, Account *account) {
+    wire->socket = socket;
+    wire->stop_event = stop_event;
+    wire->deadline_ns = 0;
+    wire->input_start = wire->input_end = 0;
+    arena_init(&wire->overflow, account);
+    reset_output(wire);
+}
+
+void wire_close(Wire *wire) {
+    wire->stop_event = -1;
+    wire_set_timeout(wire, CLOSE_TIMEOUT_MS);
+    Error ignored;
+    if (!wire_flush(wire, &ignored)) reset_output(wire);
+    close(wire->socket);
+}
+
+void wire_set_timeout(Wire *wire, uint64_t milliseconds) {
+    uint64_t longest_ms = INT32_MAX; // What poll can wait.
+    wire->deadline_ns =
+        milliseconds ? clock_now_ns() + MIN(milliseconds, longest_ms) * NS_PER_MS : 0;
+}
+
+static bool fail_gone(Error *err) {
+    return FAIL(err, SQLSTATE_CONNECTION_FAILURE, "connection to client lost");
+}
+
+// Sets `*happened` to the socket's events, which are none if the time ran out.
+static bool poll_socket(Wire *wire, short events, int timeout_ms, short *happened, Error *err) {
+    struct pollfd watched[] = {{.fd = wire->socket, .events = events},
+                               {.fd = wire->stop_event, .events = POLLIN}};
+    if (poll(watched, COUNT_OF(watched), timeout_ms) < 0 && errno != EINTR) return fail_gone(err);
+    *happened = watched[0].revents;
+    return !watched[1].revents || FAIL(err, SQLSTATE_ADMIN_SHUTDOWN,
+                                       "terminating connection due to administrator command");
+}
+
+static bool wait_for(Wire *wire, short events, Error *err) {
+    int timeout_ms = -1;
+    if (wire->deadline_ns) {
+        uint64_t now_ns = clock_now_ns();
+        if (now_ns >= wire->deadline_ns)
+            return FAIL(err, SQLSTATE_CONNECTION_FAILURE, "the client took too long");
+        timeout_ms = (int)divide_up(wire->deadline_ns - now_ns, NS_PER_MS);
+    }
+    short happened;
+    return poll_socket(wire, events, timeout_ms, &happened, err);
+}
+
+bool wire_check(Wire *wire, Error *err) {
+    short happened;
+    TRY(poll_socket(wire, POLLRDHUP, 0, &happened, err));
+    return !happened || fail_gone(err);
+}
+
+static bool receive_more(Wire *wire, Error *err) {
+    wire->input_end -= wire->input_start;
+    memmove(wire->input, wire->input + wire->input_start, wire->input_end);
+    wire->input_start = 0;
+
+    TRY(wait_for(wire, POLLIN, err));
+    ssize_t count =
+        recv(wire->socket, wire->input + wire->input_end, sizeof wire->input - wire->input_end, 0);
+    if (count > 0) wire->input_end += (size_t)count;
+    return count > 0 || (count < 0 && (errno == EAGAIN || errno == EINTR)) || fail_gone(err);
+}
+
+bool wire_borrow(Wire *wire, size_t bytes, const char **out, Error *err) {
+    assert(bytes <= WIRE_INPUT_BYTES);
+    while (wire->input_end - wire->input_start < bytes)
+        TRY(receive_more(wire, err));
+    *out = wire->input + wire->input_start;
+    wire->input_start += bytes;
+    return true;
+}
+
+bool wire_read(Wire *wire, size_t bytes, char *target, Error *err) {
+    for (size_t done = 0; done < bytes;) {
+        size_t count = MIN(bytes - done, WIRE_INPUT_BYTES);
+        const char *piece;
+        TRY(wire_borrow(wire, count, &piece, err));
+        if (target) memcpy(target + done, piece, count);
+        done += count;
+    }
+    return true;
+}
+
+bool wire_flush(Wire *wire, Error *err) {
+    while (wire->sent_bytes < wire->output.length) {
+        ssize_t count = send(wire->socket, wire->output.data + wire->sent_bytes,
+                             wire->output.length - wire->sent_bytes, MSG_NOSIGNAL);
+        if (count >= 0)
+            wire->sent_bytes += (size_t)count;
+        else if (errno == EAGAIN || errno == EINTR)
+            TRY(wait_for(wire, POLLOUT, err));
+        else
+            return fail_gone(err);
+    }
+    reset_output(wire);
+    return true;
+}

@@ -1,0 +1,49 @@
+// A wire is one client's socket with a buffer each way. The buffers are part of it, so that an
+// error or a cancel request gets through when the memory budget is used up.
+// Any wait ends with 57P01 once `stop_event` is readable, and with 08006 at the deadline or if the
+// client has gone. Threads: one.
+#pragma once
+
+#include "base/buffer.h"
+
+#define WIRE_INPUT_BYTES (16 * KIB)
+#define WIRE_FLUSH_BYTES (60 * KIB)
+
+typedef struct Wire {
+    int socket, stop_event;
+    uint64_t deadline_ns; // 0 for none.
+    size_t input_start, input_end;
+    Buffer output; // In `output_room`, or in `overflow` while it holds a long message.
+    size_t sent_bytes;
+    Arena overflow;
+    char input[WIRE_INPUT_BYTES];
+    char output_room[WIRE_FLUSH_BYTES + 4 * KIB];
+} Wire;
+
+// `socket` is non-blocking, and the wire now owns it.
+void wire_open(Wire *wire, int socket, int stop_event, Account *account);
+
+// Gives a client that is still there a moment to take the rest of the output.
+void wire_close(Wire *wire);
+
+// From now; 0 for no deadline.
+void wire_set_timeout(Wire *wire, uint64_t milliseconds);
+
+// The next `bytes`, at most WIRE_INPUT_BYTES, borrowed until the next read.
+MUST_USE bool wire_borrow(Wire *wire, size_t bytes, const char **out, Error *err);
+
+// Copies the next `bytes` to `target`, or drops them if it is NULL.
+MUST_USE bool wire_read(Wire *wire, size_t bytes, char *target, Error *err);
+
+MUST_USE bool wire_flush(Wire *wire, Error *err);
+
+MUST_USE static inline bool wire_flush_if_full(Wire *wire, Error *err) {
+    return wire->output.length < WIRE_FLUSH_BYTES || wire_flush(wire, err);
+}
+
+// Fails as a wait would, without waiting.
+MUST_USE bool wire_check(Wire *wire, Error *err);
+
+static inline uint32_t wire_load_u32(const char *bytes) {
+    return __builtin_bswap32(load_u32(bytes));
+}
