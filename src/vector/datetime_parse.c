@@ -150,8 +150,11 @@ static bool at_date_separator(const Reader *reader) {
            (ascii_is_digit(next) || ascii_is_letter(next));
 }
 
-static void skip_date_separator(Reader *reader) {
-    if (!date_is_complete(reader) && at_date_separator(reader)) reader->cursor.at++;
+// A hyphen that is joined to a whole date would otherwise pass for the sign of a zone.
+static bool skip_date_separator(Reader *reader) {
+    if (!at_date_separator(reader)) return true;
+    reader->cursor.at++;
+    return date_part_count(reader) < 3 || fail_syntax(reader);
 }
 
 static bool read_digits(Reader *reader) {
@@ -165,8 +168,7 @@ static bool read_digits(Reader *reader) {
         if (alone && number.digits >= 6) return read_packed_date(reader, number);
     }
     reader->date_numbers[reader->date_number_count++] = number;
-    skip_date_separator(reader);
-    return true;
+    return skip_date_separator(reader);
 }
 
 // A sign, then h, hh, hhmm, hh:mm or hh:mm:ss.
@@ -269,8 +271,7 @@ static bool read_word(Reader *reader) {
     if (month != 0) {
         if (reader->named_month || date_is_complete(reader)) return fail_syntax(reader);
         reader->named_month = month;
-        skip_date_separator(reader);
-        return true;
+        return skip_date_separator(reader);
     }
     if (is_among(word, filler_words, COUNT_OF(filler_words))) return true;
     if (is_among(word, clock_words, COUNT_OF(clock_words)))
@@ -353,12 +354,13 @@ bool datetime_parse(TypeId id, TextCursor text, int64_t *out, Error *err) {
     if (id != TYPE_TIME && read_special_value(id, reader.cursor, out)) return true;
     TRY(read_parts(&reader));
     TRY(apply_meridiem(&reader));
+    if (id == TYPE_TIME && !reader.has_time) return fail_syntax(&reader);
     int64_t days = 0;
     if (id != TYPE_TIME || date_part_count(&reader) > 0) TRY(resolve_date(&reader, &days));
 
     if (id == TYPE_TIME) {
         *out = reader.time;
-        return reader.has_time || fail_syntax(&reader);
+        return true;
     }
     if (id == TYPE_DATE) {
         *out = days;
