@@ -98,9 +98,12 @@ static Outcomes both(Outcomes a, Outcomes b) {
 static Outcomes in_list_outcomes(const Judge *judge, const Expr *expr) {
     ChunkStats stats = stats_of(judge, expr->args[0]->column);
     Outcomes outcomes = {.may_be_false = true};
-    for (uint32_t i = 1; i < expr->arg_count; i++)
-        outcomes =
-            either(outcomes, comparison_outcomes(&stats, COMPARE_EQUAL, &expr->args[i]->value));
+    for (uint32_t i = 1; i < expr->arg_count; i++) {
+        const Value *item = &expr->args[i]->value;
+        outcomes = either(outcomes, comparison_outcomes(&stats, COMPARE_EQUAL, item));
+        // The list may be long, and the rest of it could hardly settle the matter.
+        if (outcomes.may_be_true && outcomes.may_be_false) return any_outcome;
+    }
     return outcomes;
 }
 

@@ -1,4 +1,6 @@
 // Takes rows out of segments, and tests them where they lie.
+// Nothing prefetches the next batch. Hashing 54M cached bigints on an AMD EPYC took 1.7 to 1.8 ns a
+// row without that, and 2.0 to 2.1 ns with 512 bytes to 16 KiB prefetched.
 #include "table/segment.h"
 
 #include "kernel/gather.h"

@@ -226,10 +226,11 @@ static bool test_batch(Sieve *sieve, uint32_t index, uint32_t first, uint32_t co
     TRY(filter_select(sieve->filters[index], &batch, scratch, sieve->passing, &passed, err));
 
     const uint32_t *passing = sieve->passing;
-    const uint32_t *tested = sieve->listed ? sieve->rows + first : NULL;
+    const uint32_t *tested = sieve->rows + first;
     uint32_t *survivors = sieve->rows + *kept;
+    bool listed = sieve->listed;
     for (size_t i = 0; i < passed; i++)
-        survivors[i] = tested ? tested[passing[i]] : first + passing[i];
+        survivors[i] = listed ? tested[passing[i]] : first + passing[i];
     *kept += passed;
     return true;
 }
