@@ -12,6 +12,10 @@ typedef struct ExprBuilder {
     Error *err;
 } ExprBuilder;
 
+// `node` with these arguments, taken as they are: no type is checked and no cast is added.
+MUST_USE const Expr *build_node(const ExprBuilder *builder, Expr node, const Expr *const *args,
+                                uint32_t count);
+
 MUST_USE const Expr *build_column(const ExprBuilder *builder, ColumnId column, Type type);
 
 // Copies long text into the arena.
@@ -41,6 +45,10 @@ MUST_USE const Expr *build_call(const ExprBuilder *builder, const char *name,
 
 MUST_USE const Expr *build_compare(const ExprBuilder *builder, CompareOp op, const Expr *left,
                                    const Expr *right);
+
+// Casts two operands, in place, to the type in which they compare. Unlike build_compare, it may
+// add a cast that fails, when no numeric holds both.
+MUST_USE bool build_comparable(const ExprBuilder *builder, const Expr **pair);
 
 // `kind` is EXPR_AND or EXPR_OR. Takes any number of arguments and flattens nested ones.
 MUST_USE const Expr *build_junction(const ExprBuilder *builder, ExprKind kind,

@@ -37,6 +37,7 @@ struct Expr {
     int32_t position; // In the SQL text, as in Error.
     Type type;
     uint32_t arg_count;
+    uint32_t height, descendants; // Set by expr_new. A shared node counts each time it is reached.
     const Expr *const *args;
     union {
         ColumnId column;
@@ -45,6 +46,16 @@ struct Expr {
         const struct Function *function;
     };
 };
+
+// Walks over an expression recurse and do not notice sharing. These bound their stack and time.
+enum { EXPR_MAX_HEIGHT = 2500, EXPR_MAX_DESCENDANTS = 4000000 };
+
+// A copy of `node` and its array of arguments. Fails with SQLSTATE 54001 beyond the limits.
+MUST_USE const Expr *expr_new(Expr node, Arena *arena, Error *err);
+
+static inline bool expr_is_null_constant(const Expr *expr) {
+    return expr->kind == EXPR_CONSTANT && expr->value.is_null;
+}
 
 // Whether both always give the same value. Positions do not count.
 bool expr_equal(const Expr *a, const Expr *b);
@@ -57,6 +68,12 @@ bool expr_can_fail(const Expr *expr);
 
 // Whether two evaluations on the same row can differ.
 bool expr_is_volatile(const Expr *expr);
+
+// The last four for one node, whatever its arguments are.
+bool expr_node_equal(const Expr *a, const Expr *b);
+uint64_t expr_node_hash(const Expr *expr);
+bool expr_node_can_fail(const Expr *expr);
+bool expr_node_is_volatile(const Expr *expr);
 
 // Adds the columns that `expr` reads and that `columns` does not hold yet.
 MUST_USE bool expr_collect_columns(const Expr *expr, Arena *arena, ColumnList *columns, Error *err);
@@ -78,5 +95,6 @@ typedef struct ColumnInfo {
 // Appends the expression as SQL, for EXPLAIN.
 void expr_format(const Expr *expr, const ColumnInfo *columns, Buffer *out);
 
-// Bounds that hold for every value that the expression can give without failing.
+// Bounds that hold for every value that the expression can give without failing. With no
+// `columns`, they follow from types and constants alone.
 Bounds expr_bounds(const Expr *expr, const ColumnInfo *columns);

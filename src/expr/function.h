@@ -9,14 +9,16 @@
 //   numeric   The argument keeps its precision and scale, or gets those of cast_numeric_type.
 //             As the result it is the first argument's type, unless `bind` says otherwise.
 //   any       All such arguments are cast to their common type, which "-> any" gives too.
+//             A row with `bind` gets them as they are.
 //   ...       After the last argument's type: it may repeat.
 // An operator is named by its symbol, and a prefix operator has one argument.
 #pragma once
 
 #include "expr/build.h"
+#include "kernel/operand.h"
 
 // One run of a kernel. Encodings and NULLs are the evaluator's work: an argument is flat or
-// constant, and if all are constant there is one row.
+// constant, and if all are constant there is one row, unless the function is volatile.
 typedef struct Call {
     const Expr *expr;
     const Vector *args;
@@ -65,6 +67,10 @@ typedef struct Function {
 extern const Function arithmetic_functions[], conditional_functions[], math_functions[],
     numeric_functions[], string_functions[];
 
+// Brings a numeric to a finer scale for a comparison. What does not fit becomes ±10^38, which is
+// beyond every numeric, so the order holds and nothing fails. SQL cannot name it.
+extern const Function align_scale_function;
+
 // All the tables, then NULL.
 extern const Function *const function_tables[];
 
@@ -90,6 +96,10 @@ static inline bool call_arg_is_null(const Call *call, size_t arg, size_t row) {
 
 static inline bool call_is_null(const Call *call, size_t row) {
     return !validity_get(call->result->validity, row);
+}
+
+static inline Operand call_operand(const Call *call, size_t arg) {
+    return (Operand){call->args[arg].values, call_arg_is_constant(call, arg)};
 }
 
 static inline int call_variant(const Call *call) {

@@ -1,0 +1,109 @@
+// What is certain about an expression's values, given what is certain about its columns.
+#include "expr/function.h"
+
+// A call with more arguments than this gets the bounds of its type.
+enum { MAX_BOUNDED_ARGS = 4 };
+
+// An empty range means that no row gives a value, so the type's own range is as true as any.
+static Bounds clamp_to_type(Bounds bounds, Type type) {
+    Bounds clamped = bounds_of_type(type);
+    clamped.may_be_null = bounds.may_be_null;
+    if (!clamped.has_range || !bounds.has_range) return clamped;
+    Int128 min = MAX(bounds.min, clamped.min);
+    Int128 max = MIN(bounds.max, clamped.max);
+    if (min > max) return clamped;
+    clamped.min = min;
+    clamped.max = max;
+    return clamped;
+}
+
+static Bounds constant_bounds(const Value *value) {
+    Bounds bounds = {.may_be_null = value->is_null};
+    bounds.has_range = storage_is_integer(type_storage(value->type));
+    if (bounds.has_range && !value->is_null) bounds.min = bounds.max = value_as_integer(value);
+    return bounds;
+}
+
+static bool is_exact(Type type) {
+    return type_is_integer(type) || type.id == TYPE_NUMERIC;
+}
+
+static Bounds cast_bounds(const Expr *cast, const ColumnInfo *columns) {
+    Type from = cast->args[0]->type;
+    Type to = cast->type;
+    Bounds bounds = expr_bounds(cast->args[0], columns);
+    if (!(is_exact(from) || from.id == TYPE_BOOL) || !is_exact(to)) {
+        bounds.has_range = false;
+    } else if (to.scale >= from.scale) {
+        Int128 factor = power_of_ten(to.scale - from.scale);
+        if (__builtin_mul_overflow(bounds.min, factor, &bounds.min) ||
+            __builtin_mul_overflow(bounds.max, factor, &bounds.max))
+            bounds.has_range = false;
+    } else {
+        Int128 factor = power_of_ten(from.scale - to.scale); // Rounding moves away from zero.
+        bounds.min = bounds.min / factor - (bounds.min < 0);
+        bounds.max = bounds.max / factor + (bounds.max > 0);
+    }
+    return bounds;
+}
+
+static NO_INLINE Bounds call_bounds(const Expr *call, const ColumnInfo *columns) {
+    const Function *function = call->function;
+    Bounds args[MAX_BOUNDED_ARGS];
+    bool may_be_null = function->flags & (FUNCTION_HANDLES_NULLS | FUNCTION_MAY_BE_NULL);
+    for (uint32_t i = 0; i < call->arg_count; i++) {
+        Bounds arg = expr_bounds(call->args[i], columns);
+        may_be_null |= arg.may_be_null;
+        if (i < MAX_BOUNDED_ARGS) args[i] = arg;
+    }
+    Bounds bounds = bounds_of_type(call->type);
+    if (function->bounds && bounds.has_range && call->arg_count <= MAX_BOUNDED_ARGS)
+        function->bounds(call, args, &bounds);
+    bounds.may_be_null = may_be_null;
+    return bounds;
+}
+
+// CASE and COALESCE give one of their arguments.
+static Bounds choice_bounds(const Expr *expr, const ColumnInfo *columns) {
+    bool is_case = expr->kind == EXPR_CASE;
+    Bounds bounds = {0};
+    bool has_value = false;
+    bool any_nullable = false;
+    bool all_nullable = true;
+    for (uint32_t i = 0; i < expr->arg_count; i++) {
+        if (is_case && i % 2 == 0 && i + 1 < expr->arg_count) continue;
+        Bounds arg = expr_bounds(expr->args[i], columns);
+        any_nullable |= arg.may_be_null;
+        all_nullable &= arg.may_be_null;
+        if (expr_is_null_constant(expr->args[i])) continue;
+        bounds = has_value ? bounds_union(bounds, arg) : arg;
+        has_value = true;
+    }
+    bounds.may_be_null = is_case ? any_nullable : all_nullable;
+    return bounds;
+}
+
+static Bounds predicate_bounds(const Expr *expr, const ColumnInfo *columns) {
+    Bounds bounds = {0};
+    if (expr->kind == EXPR_IS_NULL) return bounds;
+    if (expr->kind == EXPR_COMPARE && compare_op_handles_nulls(expr->op)) return bounds;
+    for (uint32_t i = 0; i < expr->arg_count && !bounds.may_be_null; i++)
+        bounds.may_be_null = expr_bounds(expr->args[i], columns).may_be_null;
+    return bounds;
+}
+
+Bounds expr_bounds(const Expr *expr, const ColumnInfo *columns) {
+    Bounds bounds;
+    switch (expr->kind) {
+    case EXPR_COLUMN:
+        bounds = columns ? columns[expr->column].bounds : bounds_of_type(expr->type);
+        break;
+    case EXPR_CONSTANT: bounds = constant_bounds(&expr->value); break;
+    case EXPR_CALL: bounds = call_bounds(expr, columns); break;
+    case EXPR_CAST: bounds = cast_bounds(expr, columns); break;
+    case EXPR_CASE:
+    case EXPR_COALESCE: bounds = choice_bounds(expr, columns); break;
+    default: bounds = predicate_bounds(expr, columns); break;
+    }
+    return clamp_to_type(bounds, expr->type);
+}

@@ -1,0 +1,145 @@
+// Builds calls, logic and conditionals.
+#include "expr/build.h"
+
+#include <ctype.h>
+
+#include "expr/overload.h"
+
+const Expr *build_node(const ExprBuilder *builder, Expr node, const Expr *const *args,
+                       uint32_t count) {
+    node.position = builder->position;
+    node.args = args;
+    node.arg_count = count;
+    return expr_new(node, builder->arena, builder->err);
+}
+
+static const Expr **copy_args(const ExprBuilder *builder, const Expr *const *args, uint32_t count) {
+    return arena_copy(builder->arena, args, count * sizeof(Expr *), builder->err);
+}
+
+const Expr *build_column(const ExprBuilder *builder, ColumnId column, Type type) {
+    return build_node(builder, (Expr){.kind = EXPR_COLUMN, .type = type, .column = column}, NULL,
+                      0);
+}
+
+// Gives a common type to the arguments at which `picks` holds.
+static bool unify_args(const ExprBuilder *builder, const Expr **args, const bool *picks,
+                       uint32_t count, const char *construct, Type *out) {
+    const Expr **picked = copy_args(builder, args, count);
+    TRY(picked);
+    uint32_t picked_count = 0;
+    for (uint32_t i = 0; i < count; i++)
+        if (picks[i]) picked[picked_count++] = args[i];
+    if (picked_count == 0) return true;
+    TRY(build_common_type(builder, picked, picked_count, construct));
+    *out = picked[0]->type;
+    for (uint32_t i = 0; i < count; i++)
+        if (picks[i]) args[i] = *picked++;
+    if (!type_is_nested(*out)) return true;
+    return FAIL_AT(builder->err, builder->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                   "%s of type %s is not supported", construct, type_id_name(out->id));
+}
+
+static bool unify_any_args(const ExprBuilder *builder, const Function *function,
+                           const Signature *signature, const Expr **args, uint32_t count,
+                           Type *out) {
+    bool *picks = arena_array(builder->arena, count, sizeof *picks, builder->err);
+    char *construct =
+        arena_text(builder->arena, function->name, strlen(function->name), builder->err);
+    TRY(picks && construct);
+    for (char *at = construct; *at; at++)
+        *at = (char)toupper((unsigned char)*at);
+    for (uint32_t i = 0; i < count; i++)
+        picks[i] = signature_parameter(signature, i) == TYPE_UNKNOWN;
+    return unify_args(builder, args, picks, count, construct, out);
+}
+
+static bool bind_args(const ExprBuilder *builder, const Function *function, const Expr **args,
+                      uint32_t count, Type *result) {
+    Signature signature = signature_of(function);
+    for (uint32_t i = 0; i < count; i++) {
+        TypeId parameter = signature_parameter(&signature, i);
+        if (parameter == TYPE_NUMERIC)
+            TRY(args[i] = build_numeric_cast(builder, args[i]));
+        else if (parameter != TYPE_UNKNOWN && parameter != args[i]->type.id)
+            TRY(args[i] = build_cast(builder, args[i], type_of(parameter), CAST_EXPLICIT));
+    }
+    *result = type_of(signature.result);
+    if (signature.result == TYPE_NUMERIC && count > 0) *result = args[0]->type;
+    if (function->bind) return function->bind(builder, function, args, count, result);
+    if (!strstr(function->signature, " any")) return true;
+    Type common = *result;
+    TRY(unify_any_args(builder, function, &signature, args, count, &common));
+    if (signature.result == TYPE_UNKNOWN) *result = common;
+    return true;
+}
+
+const Expr *build_call(const ExprBuilder *builder, const char *name, const Expr *const *args,
+                       uint32_t count) {
+    Expr node = {.kind = EXPR_CALL};
+    if (!overload_resolve(builder, name, args, count, &node.function)) return NULL;
+    const Expr **bound = copy_args(builder, args, count);
+    if (!bound || !bind_args(builder, node.function, bound, count, &node.type)) return NULL;
+    return build_node(builder, node, bound, count);
+}
+
+static bool flatten_terms(const ExprBuilder *builder, ExprKind kind, const Expr *const *args,
+                          uint32_t count, ExprList *terms) {
+    for (uint32_t i = 0; i < count; i++) {
+        const Expr *term = build_condition(builder, args[i], kind == EXPR_AND ? "AND" : "OR");
+        TRY(term);
+        if (term->kind == kind)
+            TRY(flatten_terms(builder, kind, term->args, term->arg_count, terms));
+        else
+            TRY(ARRAY_PUSH(builder->arena, terms, term, builder->err));
+    }
+    return true;
+}
+
+const Expr *build_junction(const ExprBuilder *builder, ExprKind kind, const Expr *const *args,
+                           uint32_t count) {
+    ExprList terms = {0};
+    if (!flatten_terms(builder, kind, args, count, &terms)) return NULL;
+    if (terms.count == 0) return build_constant(builder, value_bool(kind == EXPR_AND));
+    if (terms.count == 1) return terms.items[0];
+    return build_node(builder, (Expr){.kind = kind, .type = type_of(TYPE_BOOL)}, terms.items,
+                      terms.count);
+}
+
+const Expr *build_not(const ExprBuilder *builder, const Expr *arg) {
+    arg = build_condition(builder, arg, "NOT");
+    if (!arg) return NULL;
+    return build_node(builder, (Expr){.kind = EXPR_NOT, .type = arg->type}, &arg, 1);
+}
+
+const Expr *build_is_null(const ExprBuilder *builder, const Expr *arg) {
+    return build_node(builder, (Expr){.kind = EXPR_IS_NULL, .type = type_of(TYPE_BOOL)}, &arg, 1);
+}
+
+// CASE and COALESCE: every argument that is not a WHEN is a possible result.
+static const Expr *build_choice(const ExprBuilder *builder, ExprKind kind, const Expr *const *args,
+                                uint32_t count) {
+    const Expr **bound = copy_args(builder, args, count);
+    bool *is_result = arena_array(builder->arena, count, sizeof *is_result, builder->err);
+    if (!bound || !is_result) return NULL;
+    for (uint32_t i = 0; i < count; i++) {
+        is_result[i] = kind == EXPR_COALESCE || i % 2 == 1 || i + 1 == count;
+        if (!is_result[i]) bound[i] = build_condition(builder, args[i], "CASE/WHEN");
+        if (!bound[i]) return NULL;
+    }
+    Expr node = {.kind = kind};
+    const char *construct = kind == EXPR_CASE ? "CASE" : "COALESCE";
+    if (!unify_args(builder, bound, is_result, count, construct, &node.type)) return NULL;
+    return count == 1 ? bound[0] : build_node(builder, node, bound, count);
+}
+
+const Expr *build_case(const ExprBuilder *builder, const Expr *const *args, uint32_t count) {
+    assert(count % 2 == 1);
+    return build_choice(builder, EXPR_CASE, args, count);
+}
+
+const Expr *build_coalesce(const ExprBuilder *builder, const Expr *const *args, uint32_t count) {
+    if (count > 0) return build_choice(builder, EXPR_COALESCE, args, count);
+    overload_error(builder, "coalesce", args, count, false);
+    return NULL;
+}

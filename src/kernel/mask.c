@@ -1,0 +1,93 @@
+#include "kernel/mask.h"
+
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
+
+#define EACH_BYTE 0x0101010101010101ULL
+
+// The count is 16 bits wide so that the loops stay in narrow lanes. A batch fits.
+static size_t both(const uint8_t *a, bool invert, const uint8_t *b, size_t count, uint8_t *out) {
+    assert(count <= UINT16_MAX);
+    uint8_t flip = invert;
+    uint16_t set = 0;
+#pragma GCC ivdep
+    for (size_t i = 0; i < count; i++) {
+        uint8_t value = (a[i] ^ flip) & b[i];
+        out[i] = value;
+        set += value;
+    }
+    return set;
+}
+
+static size_t copy(const uint8_t *a, bool invert, size_t count, uint8_t *out) {
+    assert(count <= UINT16_MAX);
+    uint8_t flip = invert;
+    uint16_t set = 0;
+#pragma GCC ivdep
+    for (size_t i = 0; i < count; i++) {
+        uint8_t value = a[i] ^ flip;
+        out[i] = value;
+        set += value;
+    }
+    return set;
+}
+
+static void either(const uint8_t *a, const uint8_t *b, size_t count, uint8_t *out) {
+#pragma GCC ivdep
+    for (size_t i = 0; i < count; i++)
+        out[i] = a[i] | b[i];
+}
+
+static void from_bits(const uint64_t *bits, bool invert, size_t count, uint8_t *out) {
+    const uint8_t *bytes = (const uint8_t *)bits;
+    uint64_t flip = invert ? EACH_BYTE : 0;
+    for (size_t i = 0; i < divide_up(count, 8); i++) {
+        // Byte n keeps bit n, and the addition carries that bit to the top of the byte.
+        uint64_t spread = (bytes[i] * EACH_BYTE) & 0x8040201008040201ULL;
+        uint64_t word = (((spread + 0x7F * EACH_BYTE) >> 7) & EACH_BYTE) ^ flip;
+        memcpy(out + i * 8, &word, sizeof word);
+    }
+}
+
+static void to_bits(const uint8_t *mask, bool invert, size_t count, uint64_t *out) {
+    uint8_t *bytes = (uint8_t *)out;
+    uint64_t flip = invert ? EACH_BYTE : 0;
+    memset(out, 0, divide_up(count, 64) * sizeof *out);
+    size_t row = 0;
+    // The product gathers the eight low bits in its top byte.
+    for (; row + 8 <= count; row += 8)
+        bytes[row / 8] = (uint8_t)(((load_u64(mask + row) ^ flip) * 0x0102040810204080ULL) >> 56);
+    for (; row < count; row++)
+        bytes[row / 8] |= (uint8_t)((mask[row] ^ invert) << (row % 8));
+}
+
+// Every row is written and only those that pass advance the output, so there is no branch to miss.
+static size_t select_rows(const uint8_t *mask, bool invert, size_t count, uint32_t *out) {
+    size_t kept = 0;
+    size_t row = 0;
+#ifdef __AVX2__
+    uint64_t flip = invert ? EACH_BYTE : 0;
+    __m256i first = _mm256_setzero_si256();
+    for (; row + 8 <= count; row += 8) {
+        uint64_t word = load_u64(mask + row) ^ flip;
+        uint64_t offsets = _pext_u64(0x0706050403020100ULL, word * 0xFF);
+        __m256i rows = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128((int64_t)offsets));
+        _mm256_storeu_si256((__m256i *)(out + kept), _mm256_add_epi32(rows, first));
+        first = _mm256_add_epi32(first, _mm256_set1_epi32(8));
+        kept += (size_t)__builtin_popcountll(word);
+    }
+#endif
+    for (; row < count; row++) {
+        out[kept] = (uint32_t)row;
+        kept += mask[row] ^ invert;
+    }
+    return kept;
+}
+
+const MaskKernels PER_CPU(mask_kernels) = {.both = both,
+                                           .copy = copy,
+                                           .either = either,
+                                           .from_bits = from_bits,
+                                           .select = select_rows,
+                                           .to_bits = to_bits};
