@@ -101,7 +101,7 @@ Int128 numeric_modulo(Int128 a, unsigned a_shift, Int128 b, unsigned b_shift) {
     UInt128 divisor;
     if (!scale_up(numeric_magnitude(b), b_shift, &divisor)) return a;
     UInt256 dividend = wide_multiply(numeric_magnitude(a), (UInt128)power_of_ten(a_shift));
-    if (dividend.high >= divisor) dividend.high %= divisor;
+    if (dividend.high != 0) wide_divide((UInt256){.low = dividend.high}, divisor, &dividend.high);
     UInt128 remainder;
     wide_divide(dividend, divisor, &remainder);
     return a < 0 ? -(Int128)remainder : (Int128)remainder;

@@ -51,7 +51,7 @@ UInt128 wide_divide(UInt256 dividend, UInt128 divisor, UInt128 *remainder) {
         *remainder = dividend.low - quotient * divisor;
         return quotient;
     }
-    unsigned shift = 128 - bit_width_128(divisor);
+    unsigned shift = 127 - bit_width_128(divisor >> 1);
     UInt256 shifted = wide_shift_left(dividend.low, shift);
     UInt128 rest = dividend.high << shift | shifted.high;
     uint64_t high = next_quotient_digit(&rest, high_half(shifted.low), divisor << shift);
