@@ -83,9 +83,10 @@ static Type common_exact_type(Type a, Type b) {
 }
 
 bool cast_common_type(Type a, Type b, Type *out) {
-    if (type_is_number(a) && type_is_number(b) && !type_equal(a, b))
-        *out =
-            type_is_float(a) || type_is_float(b) ? type_of(TYPE_FLOAT64) : common_exact_type(a, b);
+    bool both_exact =
+        type_is_number(a) && type_is_number(b) && !type_is_float(a) && !type_is_float(b);
+    if (both_exact)
+        *out = common_exact_type(a, b);
     else if (cast_context(a, b) == CAST_IMPLICIT)
         *out = b;
     else if (cast_context(b, a) == CAST_IMPLICIT)

@@ -12,11 +12,13 @@ CastContext cast_context(Type from, Type to);
 // Whether some value of `from` makes the cast fail.
 bool cast_can_fail(Type from, Type to);
 
-// The type that both convert to implicitly, as for CASE, UNION and comparisons. False if none.
+// The type that both convert to implicitly, as for CASE and UNION. False if none. A real with an
+// exact number gives real, so an operator first widens it to double precision.
 MUST_USE bool cast_common_type(Type a, Type b, Type *out);
 
 // The numeric type that a bare `::numeric` gives a value of `from`.
 Type cast_numeric_type(Type from);
 
 // Converts all `value_count` values of a flat vector. Values under NULLs never fail.
+// The result may borrow from the input. Only an infinite timestamp cast to time makes a new NULL.
 MUST_USE bool cast_vector(const Vector *vector, Type to, Arena *scratch, Vector *out, Error *err);

@@ -35,11 +35,8 @@ static Shape operator_shape(NumericOperator op, const Expr *const *args) {
     }
 }
 
-// The value, in stored units, of a constant that may have been widened to a larger integer.
+// In stored units.
 static bool constant_value(const Expr *expr, Int128 *out) {
-    if (expr->kind == EXPR_CAST && type_is_integer(expr->args[0]->type) && expr->type.scale == 0 &&
-        !cast_can_fail(expr->args[0]->type, expr->type))
-        expr = expr->args[0];
     if (expr->kind != EXPR_CONSTANT || expr->value.is_null) return false;
     *out = value_as_integer(&expr->value);
     return true;
