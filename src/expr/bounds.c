@@ -32,6 +32,7 @@ static Bounds cast_bounds(const Expr *cast, const ColumnInfo *columns) {
     Type from = cast->args[0]->type;
     Type to = cast->type;
     Bounds bounds = expr_bounds(cast->args[0], columns);
+    bounds.may_be_null |= to.id == TYPE_TIME; // An infinite timestamp has no time of day.
     if (!(is_exact(from) || from.id == TYPE_BOOL) || !is_exact(to)) {
         bounds.has_range = false;
     } else if (to.scale >= from.scale) {
