@@ -1,8 +1,6 @@
 // The parts that the grammar's rules are made of: errors, names, and nodes of bounded height.
 #include "sql/grammar.h"
 
-enum { QUOTED_IN_ERROR_BYTES = 200 };
-
 bool token_is_any(const Token *token, const char *const *texts) {
     for (; *texts; texts++)
         if (token_is(token, *texts)) return true;

@@ -2,7 +2,7 @@
 #include "base/utf8.h"
 #include "sql/scan.h"
 
-enum { OPERATOR_MAX_BYTES = 63, QUOTED_IN_ERROR_BYTES = 200 };
+enum { OPERATOR_MAX_BYTES = 63 };
 
 static const char operator_characters[] = "+-*/<>=~!@#%^&|`?";
 

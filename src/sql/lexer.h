@@ -5,6 +5,8 @@
 #include "base/buffer.h"
 #include "sql/keywords.h"
 
+enum { QUOTED_IN_ERROR_BYTES = 200 }; // The most of a token that a message shows.
+
 typedef enum TokenKind {
     TOKEN_END,
     TOKEN_ERROR, // The lexer's `error` says why. It counts only if the parser gets this far.

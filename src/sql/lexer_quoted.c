@@ -183,7 +183,7 @@ static bool scan_escape_character(Lexer *lexer, char *escape) {
     TRY(scan_skip_blanks(lexer));
     if (scan_peek(lexer, 0) != '\'')
         return scan_fail(lexer, keyword, "UESCAPE must be followed by a simple string literal");
-    Token string = {.start = lexer->next};
+    Token string = {.text = "", .start = lexer->next};
     TRY(scan_delimited(lexer, false, &string));
     *escape = string.text[0];
     if (strlen(string.text) != 1 || digit_value(*escape) >= 0 || scan_is_space(*escape) ||

@@ -15,6 +15,10 @@ static bool parse_keyword_constant(Parser *p, AstExpr **out) {
     return true;
 }
 
+static bool refuse_field_selection(Parser *p) {
+    return !at(p, ".") || unsupported(p, "field selection");
+}
+
 static bool parse_parameter(Parser *p, AstExpr **out) {
     const char *digits = peek(p, 0)->text;
     unsigned long long number = strtoull(digits, NULL, 10);
@@ -24,7 +28,7 @@ static bool parse_parameter(Parser *p, AstExpr **out) {
     TRY(parser_new_expr(p, AST_PARAMETER, here(p), out));
     (*out)->parameter = (uint32_t)number;
     advance(p);
-    return true;
+    return refuse_field_selection(p);
 }
 
 static bool parse_case(Parser *p, AstExpr **out) {
@@ -93,7 +97,7 @@ static bool parse_parenthesised(Parser *p, AstExpr **out) {
     TRY(parse_query_or_list(p, contents));
     if (contents->query) contents->kind = AST_SUBQUERY;
     if (contents->args.count == 1) *out = contents->args.items[0];
-    return !at(p, ".") || unsupported(p, "field selection");
+    return refuse_field_selection(p);
 }
 
 // A column, `table.*`, a call, or a literal after its type's name.

@@ -83,7 +83,10 @@ static bool parse_explain(Parser *p, AstStatement *statement) {
 
 static bool parse_setting_name(Parser *p, AstName *out) {
     AstNameList parts = {0};
-    return parse_qualified_name(p, WORD_COLUMN, &parts) && parser_join_names(p, &parts, out);
+    do {
+        TRY(parse_name_onto(p, WORD_COLUMN, &parts));
+    } while (take(p, "."));
+    return parser_join_names(p, &parts, out);
 }
 
 // What follows SHOW or RESET.
