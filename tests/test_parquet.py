@@ -1,0 +1,275 @@
+"""Parquet files read as the values that were written, whatever the type, encoding and layout."""
+
+import decimal
+import functools
+import itertools
+import struct
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from support import parquet_files as raw
+from support.parquet_files import assert_reads_as, select
+
+ROWS = 500
+CODECS = ["none", "snappy", "gzip", "zstd", "lz4"]
+INTEGERS = ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
+NULL_PATTERNS = {
+    "required": lambda rng, rows: np.zeros(rows, bool),
+    "none": lambda rng, rows: np.zeros(rows, bool),
+    "scattered": lambda rng, rows: rng.random(rows) < 0.3,
+    "runs": lambda rng, rows: np.arange(rows) // 150 % 2 == 0,
+    "all": lambda rng, rows: np.ones(rows, bool),
+}
+# For each encoding, the physical types that it can hold.
+ENCODINGS = {
+    "DELTA_BINARY_PACKED": {"INT32", "INT64"},
+    "DELTA_LENGTH_BYTE_ARRAY": {"BYTE_ARRAY"},
+    "DELTA_BYTE_ARRAY": {"BYTE_ARRAY", "FIXED_LEN_BYTE_ARRAY"},
+    "BYTE_STREAM_SPLIT": {"INT32", "INT64", "FLOAT", "DOUBLE", "FIXED_LEN_BYTE_ARRAY"},
+    "RLE": {"BOOLEAN"},
+}
+
+
+def integers(rng, name):
+    limits = np.iinfo(name)
+    values = rng.integers(limits.min, limits.max, ROWS, dtype=name, endpoint=True)
+    values[:3] = [limits.min, limits.max, 0]
+    values[ROWS // 2 :] >>= np.arange(ROWS // 2, dtype=name) // 32  # Deltas of many widths.
+    return pa.array(values)
+
+
+def decimals(rng, precision, scale):
+    largest = 10**precision - 1
+    numbers = [int.from_bytes(rng.bytes(16), "big") % (2 * largest) - largest for _ in range(ROWS)]
+    numbers[:4] = [largest, -largest, 0, -1]
+    return pa.array(
+        [decimal.Decimal(f"{n}e-{scale}") for n in numbers], pa.decimal128(precision, scale)
+    )
+
+
+@functools.cache
+def every_type():
+    rng = np.random.default_rng(1)
+    columns = {name: integers(rng, name) for name in INTEGERS}
+    columns["bool"] = pa.array((rng.random(ROWS) < 0.5) | (np.arange(ROWS) > 400))
+    for name in ["float16", "float32", "float64"]:
+        values = rng.normal(0, 100, ROWS)
+        values[:6] = [np.nan, np.inf, -np.inf, -0.0, 0.0, 1e-7]
+        columns[name] = pa.array(values.astype(name))
+    texts = ["aé東😀"[n % 4] * (n % 17 if n % 9 else n) for n in rng.integers(0, 300, ROWS)]
+    columns["text"] = pa.array(texts)
+    columns["bytes"] = pa.array([rng.bytes(n % 20) for n in range(ROWS)])
+    for width in [3, 16]:
+        columns[f"fixed{width}"] = pa.array([rng.bytes(width) for _ in texts], pa.binary(width))
+    for precision, scale in [(2, 2), (9, 2), (18, 0), (19, 4), (38, 10)]:
+        columns[f"decimal{precision}"] = decimals(rng, precision, scale)
+    columns["date"] = pa.array(rng.integers(-100_000, 100_000, ROWS, dtype="int32"), pa.date32())
+    columns["time_ms"] = pa.array(rng.integers(0, 86_400_000, ROWS, dtype="int32"), pa.time32("ms"))
+    for unit, zone in [("ms", None), ("us", "UTC"), ("ns", None)]:
+        second = raw.UNITS_PER_SECOND[unit]
+        moments = rng.integers(-4 * 10**9 * second, 4 * 10**9 * second, ROWS)
+        columns[f"timestamp_{unit}"] = pa.array(moments, pa.timestamp(unit, zone))
+        if unit != "ms":
+            columns[f"time_{unit}"] = pa.array(moments % (86_400 * second), pa.time64(unit))
+    return pa.table(columns)
+
+
+def with_nulls(table, pattern):
+    mask = NULL_PATTERNS[pattern](np.random.default_rng(2), table.num_rows)
+    table = table.take(pa.array(np.arange(table.num_rows), mask=mask))
+    fields = [field.with_nullable(pattern != "required") for field in table.schema]
+    return table.cast(pa.schema(fields))
+
+
+def encoding_options(path, table, encoding):
+    if encoding == "dictionary":
+        return {}
+    if encoding == "fallback":
+        return {"dictionary_pagesize_limit": 300}
+    pq.write_table(table.slice(0, 0), path)
+    suited = [
+        c.name
+        for c in pq.ParquetFile(path).schema
+        if c.physical_type in ENCODINGS.get(encoding, ())
+    ]
+    return {"use_dictionary": False, "column_encoding": dict.fromkeys(suited, encoding)}
+
+
+@pytest.mark.parametrize("encoding", ["PLAIN", "dictionary", "fallback", *ENCODINGS])
+def test_every_type_in_every_layout(client, tmp_path, encoding):
+    layouts = itertools.product(["1.0", "2.0"], NULL_PATTERNS)
+    for number, (version, pattern) in enumerate(layouts):
+        table = with_nulls(every_type(), pattern)
+        path = tmp_path / f"{version}_{pattern}.parquet"
+        options = encoding_options(path, table, encoding)
+        if encoding in ENCODINGS:
+            table = table.select(list(options["column_encoding"]))
+        pq.write_table(
+            table,
+            path,
+            compression=CODECS[(number + number // len(CODECS) + len(encoding)) % len(CODECS)],
+            data_page_version=version,
+            row_group_size=430,
+            data_page_size=1,
+            write_batch_size=141,
+            write_page_checksum=number % 2 == 0,
+            **options,
+        )
+        assert_reads_as(client, path, table)
+
+
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+def test_pages_that_straddle_reads(client, tmp_path, version):
+    rng = np.random.default_rng(3)
+    numbers = np.repeat(rng.integers(0, 2**62, 35_000), rng.integers(1, 4, 35_000))
+    texts = pa.array(numbers >> (numbers % 60)).cast(pa.string())
+    gaps = rng.random(len(numbers)) < 0.00005
+    table = pa.table(
+        {"n": pa.array(numbers, mask=gaps), "s": texts, "prefixed": texts, "d": numbers}
+    )
+    path = tmp_path / "long.parquet"
+    pq.write_table(
+        table,
+        path,
+        data_page_version=version,
+        write_batch_size=999,
+        data_page_size=50_000,
+        dictionary_pagesize_limit=50_000,
+        use_dictionary=["n", "s"],
+        column_encoding={"prefixed": "DELTA_BYTE_ARRAY", "d": "DELTA_BINARY_PACKED"},
+    )
+    assert_reads_as(client, path, table)
+
+
+def test_other_storages(client, tmp_path):
+    table = every_type().select(["decimal2", "decimal9", "decimal18", "timestamp_ns"])
+    table = table.append_column("nothing", pa.nulls(ROWS))
+    path = tmp_path / "other.parquet"
+    pq.write_table(table, path, store_decimal_as_integer=True, use_deprecated_int96_timestamps=True)
+    assert_reads_as(client, path, table)
+
+
+def test_int96_beyond_the_range_of_nanoseconds(client, tmp_path):
+    days = [-719_162, 2_932_896]  # The years 1 and 9999.
+    table = pa.table(
+        {"t": pa.array([day * 86_400 * 10**6 + 1 for day in days], pa.timestamp("us"))}
+    )
+    body = b"".join(struct.pack("<qi", 1999, day + 2_440_588) for day in days)
+    path = raw.write_column(tmp_path / "t.parquet", raw.INT96, 2, raw.page(2, body))
+    assert_reads_as(client, path, table.rename_columns(["c"]))
+
+
+@pytest.mark.parametrize(
+    ("physical", "element", "body", "expected"),
+    [
+        (raw.BYTE_ARRAY, {6: 4}, raw.prefixed(b"red"), "red"),
+        (raw.BYTE_ARRAY, {6: 19}, raw.prefixed(b"{}"), "{}"),
+        (raw.BYTE_ARRAY, {10: {999: {}}}, raw.prefixed(b"a"), "\\x61"),
+        (raw.BYTE_ARRAY, {6: 5, 7: 2, 8: 5}, raw.prefixed(b"\xff\x00"), "-2.56"),
+        (raw.BYTE_ARRAY, {6: 5, 8: 30}, raw.prefixed(b"\xff" * 20), "-1"),
+        (raw.INT32, {6: 13}, b"\xff" * 4, "4294967295"),
+        (raw.INT32, {6: 7}, struct.pack("<i", 1500), "00:00:01.5"),
+        (raw.INT64, {6: 9}, struct.pack("<q", -1), "1969-12-31 23:59:59.999+00"),
+        (raw.INT64, {6: 6}, struct.pack("<q", 7), "7"),
+        (
+            raw.FIXED,
+            {2: 12, 6: 21},
+            struct.pack("<3I", 14, 3, 4),
+            "1 year 2 mons 3 days 00:00:00.004",
+        ),
+        (
+            raw.FIXED,
+            {2: 16, 10: {14: {}}},
+            bytes(range(240, 256)),
+            "f0f1f2f3-f4f5-f6f7-f8f9-fafbfcfdfeff",
+        ),
+    ],
+)
+def test_annotations_of_other_writers(client, tmp_path, physical, element, body, expected):
+    path = raw.write_column(tmp_path / "t.parquet", physical, 1, raw.page(1, body), element=element)
+    assert client.value(select(path)) == expected
+
+
+def test_a_page_header_longer_than_the_window(client, tmp_path):
+    pages = raw.page(1, struct.pack("<i", 7), header={99: bytes(300_000)})
+    assert (
+        client.value(select(raw.write_column(tmp_path / "t.parquet", raw.INT32, 1, pages))) == "7"
+    )
+
+
+def test_unsupported_columns_do_not_stop_the_others(client, tmp_path):
+    table = pa.table(
+        {
+            "list": [[1], [2, 3]],
+            "first": [1, 2],
+            "struct": [{"a": 1, "b": {"c": 2}}, None],
+            "huge": pa.array([1, 2], pa.decimal256(50, 0)),
+            "squeezed": [3, 4],
+            "last": ["x", "y"],
+        }
+    )
+    path = tmp_path / "t.parquet"
+    pq.write_table(table, path, compression={"squeezed": "brotli"})
+    assert_reads_as(client, path, table.select(["first", "last"]))
+    causes = {"list": "nested", "struct": "nested", "huge": "38 digits", "squeezed": "brotli"}
+    for column, cause in causes.items():
+        error = client.error(select(path, [column]))
+        assert (error.sqlstate, cause in error.message) == ("0A000", True)
+
+
+def write_files(folder, *tables):
+    paths = [folder / f"part{number}.parquet" for number in range(len(tables))]
+    for path, columns in zip(paths, tables, strict=True):
+        pq.write_table(pa.table(columns), path)
+    return paths
+
+
+def test_files_are_matched_by_column_name(client, tmp_path):
+    paths = write_files(
+        tmp_path,
+        {"id": [1], "ID": [2], "Note": pa.nulls(1)},
+        {"extra": [0.5], "note": ["x"], "ID": [4], "id": [3]},
+        {"Id": [5], "NOTE": pa.nulls(1), "ID": [6]},
+        {"id": pa.array([], pa.int64())},
+    )
+    assert client.rows(select(paths)) == [("1", "2", None), ("3", "4", "x"), ("5", "6", None)]
+
+
+def test_files_that_disagree_are_named(client, tmp_path):
+    paths = write_files(tmp_path, {"a": [1], "b": [2], "c": [3]}, {"a": [4], "b": ["x"]})
+    assert client.rows(select(paths[1], ["b"])) == [("x",)]  # Cached under its own type.
+    assert client.rows(select(paths, ["a"])) == [("1",), ("4",)]
+    for column, sqlstate in [("b", "42804"), ("c", "42703")]:
+        error = client.error(select(paths, [column]))
+        assert error.sqlstate == sqlstate
+        assert "part1.parquet" in error.message
+        assert f'column "{column}"' in error.message
+
+
+def test_a_rewritten_file_is_read_afresh(client, tmp_path):
+    for value in range(3):
+        [path] = write_files(tmp_path, {"a": [value] * (value + 1)})
+        assert client.rows(select(path)) == [(str(value),)] * (value + 1)
+
+
+def test_apache_test_files(client, shared):
+    paths = sorted((shared / "parquet-testing").glob("*.parquet"))
+    # pyarrow refuses the first, and wraps the far dates of the second.
+    skipped = {"incorrect_map_schema.parquet", "int96_from_spark.parquet"}
+    assert paths
+    for path in paths:
+        if "corrupt-checksum" in path.name:
+            assert "checksum" in client.error(select(path)).message.rsplit(": ", 1)[1]
+        elif path.name not in skipped:
+            file = pq.ParquetFile(path)
+            flat = [field.name for field in file.schema_arrow if not pa.types.is_nested(field.type)]
+            if flat:
+                assert_reads_as(client, path, file.read(flat))
+
+
+def test_int96_from_spark(client, shared):
+    rows = client.rows(select(shared / "parquet-testing" / "int96_from_spark.parquet"))
+    assert (rows[2], rows[5]) == (("9999-12-31 03:00:00",), ("290000-12-30 23:00:00",))
