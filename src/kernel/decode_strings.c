@@ -48,7 +48,7 @@ static void rebase(String *strings, size_t count, const void *from, const void *
 
 // Whether a byte may stand where it does depends only on the three before it, so a block of bytes
 // is checked with no branch and no state, which the compiler vectorises.
-enum { LOOK_BACK = 3, UTF8_BLOCK = 128 };
+enum { LOOK_BACK = 3, UTF8_BLOCK = 256 };
 
 static inline uint8_t is_misplaced(const uint8_t *at) {
     uint8_t byte = at[0];
@@ -61,15 +61,27 @@ static inline uint8_t is_misplaced(const uint8_t *at) {
     return (must_continue ^ is_continuation(byte)) | never_valid | overlong | surrogate | too_large;
 }
 
+// The same, where no character nearby has more than two bytes.
+static inline uint8_t is_misplaced_in_short(const uint8_t *at) {
+    return ((at[-1] >= 0xC0) ^ is_continuation(at[0])) | ((at[0] & 0xFE) == 0xC0);
+}
+
 static inline bool block_is_utf8(const uint8_t *block) {
-    uint64_t any_bits = load_u32(block - LOOK_BACK);
-    for (size_t i = 0; i < UTF8_BLOCK; i += sizeof any_bits)
-        any_bits |= load_u64(block + i);
-    if ((any_bits & 0x8080808080808080) == 0) return true;
+    uint8_t highest = 0;
+    for (size_t i = 0; i < UTF8_BLOCK; i++)
+        highest = MAX(highest, block[i]);
+    for (size_t i = 1; i <= LOOK_BACK; i++)
+        highest = MAX(highest, *(block - i));
+    if (highest < 0x80) return true;
 
     uint8_t misplaced = 0;
-    for (size_t i = 0; i < UTF8_BLOCK; i++)
-        misplaced |= is_misplaced(block + i);
+    if (highest < 0xE0) {
+        for (size_t i = 0; i < UTF8_BLOCK; i++)
+            misplaced |= is_misplaced_in_short(block + i);
+    } else {
+        for (size_t i = 0; i < UTF8_BLOCK; i++)
+            misplaced |= is_misplaced(block + i);
+    }
     return !misplaced;
 }
 

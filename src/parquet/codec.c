@@ -2,9 +2,10 @@
 
 #include <libdeflate.h>
 #include <lz4.h>
-#include <snappy-c.h>
 #include <zstd.h>
 #include <zstd_errors.h>
+
+#include "kernel/snappy.h"
 
 typedef enum Outcome { DECOMPRESSED, MALFORMED, OUT_OF_MEMORY } Outcome;
 
@@ -18,10 +19,9 @@ static Outcome copy_plain(Bytes stored, uint8_t *out, size_t bytes) {
 }
 
 static Outcome decompress_snappy(Bytes stored, uint8_t *out, size_t bytes) {
-    size_t written = bytes;
-    snappy_status status =
-        snappy_uncompress((const char *)stored.at, bytes_left(stored), (char *)out, &written);
-    return outcome_of(status == SNAPPY_OK && written == bytes);
+    uint64_t stated;
+    return outcome_of(bytes_varint(&stored, &stated) && stated == bytes &&
+                      snappy_kernels()->decompress(stored.at, bytes_left(stored), out, bytes));
 }
 
 // A page may hold several gzip members, one after another.

@@ -8,5 +8,5 @@ enum { CODEC_UNCOMPRESSED = 0 };
 // Fails if the codec is not supported, or if `stored` cannot possibly grow to `bytes`.
 MUST_USE bool codec_check(int32_t codec, Bytes stored, size_t bytes, Error *err);
 
-// Writes exactly `bytes`, which codec_check has passed.
+// Makes exactly `bytes`, which codec_check has passed. `out` has buffer slack.
 MUST_USE bool codec_decompress(int32_t codec, Bytes stored, uint8_t *out, size_t bytes, Error *err);

@@ -45,7 +45,7 @@ static void unpacks_every_width_from_every_start(void **state) {
 static void check_utf8_at(const DecodeStringKernels *kernels, size_t at, size_t length) {
     static const uint8_t edges[] = {0x7F, 0x80, 0x8F, 0x90, 0x9F, 0xA0, 0xBF, 0xC1,
                                     0xC2, 0xDF, 0xE0, 0xED, 0xEF, 0xF0, 0xF4, 0xF5};
-    uint8_t text[400];
+    uint8_t text[600];
     memset(text, 'a', sizeof text);
     for (size_t choice = 0; choice < 1 << 16; choice++) {
         for (size_t i = 0; i < 4; i++)
@@ -59,9 +59,9 @@ static void checks_utf8_as_the_plain_loop_does(void **state) {
     for (CpuLevel level = 0; level <= machine()->cpu_level; level++) {
         const DecodeStringKernels *kernels = decode_string_kernels_for(level);
         check_utf8_at(kernels, 0, 3);
-        check_utf8_at(kernels, 124, 128);
-        check_utf8_at(kernels, 126, 300);
-        check_utf8_at(kernels, 253, 300);
+        check_utf8_at(kernels, 252, 256);
+        check_utf8_at(kernels, 254, 600);
+        check_utf8_at(kernels, 509, 600);
     }
 }
 
