@@ -59,7 +59,6 @@ need_python_packages() {
     fi
     [[ -f $stamp && $(<"$stamp") == "$wanted" ]] && return 0
 
-    [[ -f /etc/ssl/certs/ca-certificates.crt ]] || need_system_packages ca-certificates
     say "Installing the Python packages of requirements/$1.txt into $venv"
     "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --no-input \
         --requirement "$root/requirements/$1.txt" >&2
