@@ -5,6 +5,7 @@ import functools
 import itertools
 import struct
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -144,6 +145,20 @@ def test_pages_that_straddle_reads(client, tmp_path, version):
     assert_reads_as(client, path, table)
 
 
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_files_from_duckdb(client, tmp_path, version):
+    # Without dictionaries, version 2 uses the delta encodings and byte-stream-split.
+    names = ["int32", "int64", "uint64", "bool", "float64", "text", "bytes", "decimal38"]
+    table = with_nulls(every_type().select(names), "scattered")
+    path = tmp_path / "duckdb.parquet"
+    with duckdb.connect() as connection:
+        connection.register("source", table)
+        connection.execute(
+            f"COPY source TO '{path}' (parquet_version {version}, dictionary_size_limit 1)"
+        )
+    assert_reads_as(client, path, table)
+
+
 def test_other_storages(client, tmp_path):
     table = every_type().select(["decimal2", "decimal9", "decimal18", "timestamp_ns"])
     table = table.append_column("nothing", pa.nulls(ROWS))
@@ -198,6 +213,14 @@ def test_a_page_header_longer_than_the_window(client, tmp_path):
     assert (
         client.value(select(raw.write_column(tmp_path / "t.parquet", raw.INT32, 1, pages))) == "7"
     )
+
+
+def test_a_chunk_size_that_omits_the_dictionary_header(client, tmp_path):
+    data = raw.page(1, b"\1\2\0", encoding=8)
+    pages = raw.dictionary_page(1, struct.pack("<i", 7)) + data
+    changes = {"chunk": {7: 4 + len(data)}, "footer": {6: b"parquet-mr"}}
+    path = raw.write_column(tmp_path / "t.parquet", raw.INT32, 1, pages, **changes)
+    assert client.value(select(path)) == "7"
 
 
 def test_unsupported_columns_do_not_stop_the_others(client, tmp_path):

@@ -1,6 +1,7 @@
 #include "parquet/footer.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 enum { TAIL_BYTES = sizeof(uint32_t) + PARQUET_MAGIC_BYTES };
 
@@ -179,4 +180,15 @@ bool footer_read(File *file, Arena *arena, const Footer **out, Error *err) {
     TRY(parse_footer(bytes, arena, footer, err));
     *out = footer;
     return check_groups(footer, err);
+}
+
+// Writers call themselves "NAME version MAJOR.MINOR...". One with no version counts as old.
+bool footer_writer_is_before(const Footer *footer, const char *name, long major, long minor) {
+    if (strncmp(footer->writer, name, strlen(name)) != 0) return false;
+    const char *version = strstr(footer->writer, "version ");
+    if (!version) return true;
+    char *rest;
+    long its_major = strtol(version + strlen("version "), &rest, 10);
+    long its_minor = *rest == '.' ? strtol(rest + 1, NULL, 10) : 0;
+    return its_major < major || (its_major == major && its_minor < minor);
 }

@@ -49,3 +49,6 @@ enum { PARQUET_MAGIC_BYTES = 4 };
 
 // Leaves the file closed.
 MUST_USE bool footer_read(File *file, Arena *arena, const Footer **out, Error *err);
+
+// Whether the file comes from a release of the named writer that is older than major.minor.
+bool footer_writer_is_before(const Footer *footer, const char *name, long major, long minor);

@@ -78,10 +78,13 @@ bool pages_open(PageReader *pages, File *file, const Footer *footer, const Parqu
         chunk->stored_bytes > data_end - start)
         return DAMAGED(err, "the column's pages lie outside the file");
 
-    *pages = (PageReader){.file = file,
-                          .codec = chunk->codec,
-                          .offset = (uint64_t)start,
-                          .end = (uint64_t)(start + chunk->stored_bytes)};
+    // The first Java writers left the dictionary page's header out of the chunk's size.
+    int64_t end = start + chunk->stored_bytes;
+    if (footer_writer_is_before(footer, "parquet-mr", 1, 3))
+        end = MIN(end + (int64_t)HEADER_GUESS_BYTES, data_end);
+
+    *pages = (PageReader){
+        .file = file, .codec = chunk->codec, .offset = (uint64_t)start, .end = (uint64_t)end};
     TRY(region_init(&pages->window, arena, err));
     TRY(region_init(&pages->body, arena, err));
     return file_open(file, arena, err);

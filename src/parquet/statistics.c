@@ -1,21 +1,9 @@
 #include "parquet/statistics.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/utf8.h"
 #include "parquet/convert.h"
-
-// Writers call themselves "NAME version MAJOR.MINOR...". One with no version counts as old.
-static bool writer_is_before(const Footer *footer, const char *name, long major, long minor) {
-    if (strncmp(footer->writer, name, strlen(name)) != 0) return false;
-    const char *version = strstr(footer->writer, "version ");
-    if (!version) return true;
-    char *rest;
-    long its_major = strtol(version + strlen("version "), &rest, 10);
-    long its_minor = *rest == '.' ? strtol(rest + 1, NULL, 10) : 0;
-    return its_major < major || (its_major == major && its_minor < minor);
-}
 
 static bool is_stored_as_bytes(const ParquetColumn *column) {
     return column->physical == PHYSICAL_BYTE_ARRAY || column->physical == PHYSICAL_FIXED_BYTES;
@@ -30,9 +18,9 @@ static bool has_signed_order(const ParquetColumn *column) {
 static bool writer_misorders(const Footer *footer, const ParquetColumn *column) {
     if (has_signed_order(column)) return false;
     bool is_byte_decimal = column->type.id == TYPE_NUMERIC;
-    return writer_is_before(footer, "parquet-mr", 1, 10) ||
-           writer_is_before(footer, "parquet-cpp", 1, 3) ||
-           (is_byte_decimal && writer_is_before(footer, "parquet-cpp", 4, 0));
+    return footer_writer_is_before(footer, "parquet-mr", 1, 10) ||
+           footer_writer_is_before(footer, "parquet-cpp", 1, 3) ||
+           (is_byte_decimal && footer_writer_is_before(footer, "parquet-cpp", 4, 0));
 }
 
 static bool choose_bounds(const Footer *footer, const ParquetColumn *column,
@@ -98,7 +86,8 @@ static void add_bounds(const Footer *footer, const ParquetColumn *column,
 ChunkStats statistics_of_chunk(const Footer *footer, const RowGroup *group,
                                const ParquetColumn *column) {
     const ParquetStatistics *statistics = &group->chunks[column->leaf].statistics;
-    bool trusts_null_count = column->is_optional && !writer_is_before(footer, "parquet-cpp", 6, 0);
+    bool trusts_null_count =
+        column->is_optional && !footer_writer_is_before(footer, "parquet-cpp", 6, 0);
     int64_t null_count = trusts_null_count ? statistics->null_count : -1;
     ChunkStats stats = {
         .may_have_nulls = column->is_optional && null_count != 0,
