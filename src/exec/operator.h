@@ -33,7 +33,7 @@ typedef struct Op {
 } Op;
 
 typedef enum Step {
-    STEP_NEEDS_INPUT, // This input is used up. For a source: the morsel has ended, with no batch.
+    STEP_NEEDS_INPUT, // This input is used up. For a source: the morsel has ended.
     STEP_HAS_MORE,    // Call again, with the same input.
     STEP_BLOCKED,     // Nothing was done. The task parks, and calls again with the same input.
     STEP_DONE,        // No more input is wanted from any task.
@@ -45,7 +45,7 @@ typedef bool OpInit(Op *op, Error *err);
 typedef struct SourceOps {
     bool (*begin)(Operator *shared, uint64_t *morsel_count, Error *err); // Once, alone.
     OpInit *init_local;                                                  // Optional.
-    bool (*open_morsel)(Op *op, Error *err);
+    bool (*open_morsel)(Op *op, Error *err);                             // Optional.
     bool (*next)(Op *op, Batch *out, Step *step, Error *err);
 } SourceOps;
 
@@ -64,6 +64,8 @@ typedef struct FinishPhase {
 typedef struct SinkOps {
     OpInit *init_local; // Called for every task, even one that gets no input.
     bool (*consume)(Op *op, const Batch *in, Step *step, Error *err); // `in` is not empty.
+    // Optional. Tells a sink that keeps order that every morsel before this one has ended.
+    void (*advance)(Operator *shared, uint64_t first_morsel);
     // Optional. Once for each task when its input has ended; tasks call it side by side.
     bool (*combine)(Op *op, Error *err);
     // Optional. Called alone, with every task's Op, and again after each phase that it asks for,

@@ -26,7 +26,7 @@ typedef struct Task {
     bool parked, woken;
 } Task;
 
-// Threads start when they first have work.
+// Starts one thread; the others start when there is work for them.
 MUST_USE bool scheduler_create(uint32_t worker_count, Scheduler **out, Error *err);
 
 // Every task has ended by now.

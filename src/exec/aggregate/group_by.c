@@ -1,0 +1,122 @@
+#include "exec/aggregate/group_by.h"
+
+#include <inttypes.h>
+
+#include "base/machine.h"
+#include "exec/operators.h"
+
+static bool layout_of(const Operator *shared, RowUse use, const Expr *const *exprs, uint32_t count,
+                      RowLayout *out, Error *err) {
+    RowColumn *columns = arena_array(shared->arena, count, sizeof *columns, err);
+    TRY(columns);
+    for (uint32_t i = 0; i < count; i++) {
+        columns[i].type = exprs[i]->type;
+        columns[i].bounds = expr_bounds(exprs[i], shared->plan->columns.items);
+    }
+    return row_layout_init(out, use, columns, count, shared->arena, err);
+}
+
+// A key that does not read back from its packed form is carried along as an aggregate.
+static bool carry_key(const Operator *shared, GroupBy *group_by, GroupOutput *output, Error *err) {
+    const Expr *key = group_by->inputs.items[output->index];
+    if (row_key_reads_back(key->type)) return true;
+    ExprBuilder builder = {.arena = shared->arena, .err = err};
+    PlanAggregate carrier = {0};
+    TRY(build_aggregate(&builder, "any_value", &key, 1, &carrier.call));
+    *output = (GroupOutput){.is_key = false, .index = group_by->aggregates.members.count};
+    return aggregate_set_add(&group_by->aggregates, &carrier, shared->plan, shared->arena, err);
+}
+
+static bool plan_outputs(const Operator *shared, GroupBy *group_by, Error *err) {
+    const AggregatePlan *plan = &shared->node->aggregate;
+    Arena *arena = shared->arena;
+    ColumnList available = {0};
+    for (uint32_t i = 0; i < plan->keys.count; i++) {
+        TRY(ARRAY_PUSH(arena, &group_by->inputs, plan->keys.items[i].expr, err));
+        TRY(ARRAY_PUSH(arena, &available, plan->keys.items[i].output, err));
+    }
+    for (uint32_t i = 0; i < plan->aggregates.count; i++) {
+        const PlanAggregate *aggregate = &plan->aggregates.items[i];
+        TRY(aggregate_set_add(&group_by->aggregates, aggregate, shared->plan, arena, err));
+        TRY(ARRAY_PUSH(arena, &available, aggregate->output, err));
+    }
+
+    ColumnList outputs = shared->node->outputs;
+    uint32_t *positions;
+    TRY(column_positions(outputs, available, arena, &positions, err));
+    TRY(group_by->outputs = arena_array(arena, outputs.count, sizeof(GroupOutput), err));
+    for (uint32_t i = 0; i < outputs.count; i++) {
+        GroupOutput *output = &group_by->outputs[i];
+        output->is_key = positions[i] < plan->keys.count;
+        output->index = output->is_key ? positions[i] : positions[i] - plan->keys.count;
+        if (output->is_key) TRY(carry_key(shared, group_by, output, err));
+    }
+    return true;
+}
+
+static void plan_sizes(const Operator *shared, GroupBy *group_by) {
+    enum { SLOT_BYTES = 16, TYPICAL_TEXT_BYTES = 24 };
+    size_t row_bytes = (row_words(&group_by->keys) + group_by->aggregates.state_words) * 8;
+    size_t group_bytes =
+        row_bytes + SLOT_BYTES + (size_t)group_by->keys.string_count * TYPICAL_TEXT_BYTES;
+    Pool *pool = shared->arena->account->pool;
+
+    // A table in L3 is still faster than writing every row out and reading it back.
+    size_t table_bytes = MAX(machine()->l3_bytes / 2 / shared->max_tasks, machine()->l2_bytes);
+    table_bytes = MIN(table_bytes, pool_stats(pool).budget_bytes / 16 / shared->max_tasks);
+    group_by->max_table_groups = MAX(table_bytes / group_bytes, 1);
+    group_by->first_check_groups =
+        MIN(group_by->max_table_groups, machine()->l2_bytes / group_bytes + 1);
+
+    double input_rows = shared->node->inputs.items[0]->estimated_rows;
+    group_by->partition_bits =
+        partition_bits(input_rows * (double)row_bytes, shared->max_tasks, pool);
+}
+
+static bool init(Operator *shared, Error *err) {
+    GroupBy *group_by = arena_alloc(shared->arena, sizeof *group_by, err);
+    TRY(shared->global = group_by);
+    TRY(plan_outputs(shared, group_by, err));
+    ExprList *inputs = &group_by->inputs;
+    ExprList args = group_by->aggregates.args;
+    TRY(layout_of(shared, ROW_KEYS, inputs->items, inputs->count, &group_by->keys, err));
+    TRY(layout_of(shared, ROW_VALUES, args.items, args.count, &group_by->arguments, err));
+    for (uint32_t i = 0; i < args.count; i++)
+        TRY(ARRAY_PUSH(shared->arena, inputs, args.items[i], err));
+    plan_sizes(shared, group_by);
+    return true;
+}
+
+bool group_by_merge(const GroupBy *group_by, GroupTable *table, RowSpan rows, Arena *heap,
+                    Arena *scratch, Error *err) {
+    uint32_t *groups;
+    TRY(group_table_find(table, rows, scratch, &groups, err));
+    AggregateInput input = {.states = group_states(table, table->view.rows),
+                            .groups = groups,
+                            .count = rows.count,
+                            .heap = heap};
+    return aggregate_set_merge(&group_by->aggregates, &input, group_states(table, rows.first), err);
+}
+
+static void describe(const Operator *shared, Buffer *out) {
+    const GroupBy *group_by = shared->global;
+    GroupCounts total = {0};
+    for (uint32_t i = 0; i < group_by->task_count; i++) {
+        const GroupCounts *counts = &group_by->tasks[i]->counts;
+        total.by_array += counts->by_array;
+        total.by_table += counts->by_table;
+        total.in_runs += counts->in_runs;
+        total.runs += counts->runs;
+    }
+    if (!group_by->only_table && shared->options->aggregate_strategy != AGGREGATE_HASH)
+        buffer_format(out, "strategy: radix, %u partitions", 1U << group_by->partition_bits);
+    else
+        buffer_format(out, "strategy: %s", total.by_array > total.by_table ? "array" : "hash");
+    buffer_format(out, ", key: %zu bytes", row_words(&group_by->keys) * sizeof(uint64_t));
+    if (total.runs > 0)
+        buffer_format(out, ", %" PRIu64 " rows collapsed into %" PRIu64 " runs", total.in_runs,
+                      total.runs);
+}
+
+const OperatorOps group_by_operator = {
+    .init = init, .sink = &group_sink, .source = &group_source, .describe = describe};

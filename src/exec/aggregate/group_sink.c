@@ -1,0 +1,240 @@
+// The half of GROUP BY that takes rows, and decides between the table and the partitions.
+#include "exec/aggregate/group_by.h"
+#include "exec/aggregate/key_runs.h"
+
+// A batch's keys, hashed, with the aggregates' arguments for each of its rows.
+typedef struct KeyedRows {
+    uint64_t *keys;
+    uint32_t key_count, row_count;
+    const uint32_t *run_ends; // NULL if each row has a key of its own.
+    const Vector *args;
+} KeyedRows;
+
+static bool init_local(Op *op, Error *err) {
+    const GroupBy *group_by = op->global;
+    const PlanNode *input = op->shared->node->inputs.items[0];
+    GroupTask *task = arena_alloc(op->arena, sizeof *task, err);
+    TRY(op->local = task);
+    task->arena = op->arena;
+    if (op->shared->options->aggregate_strategy == AGGREGATE_RADIX) task->bypass_left = UINT64_MAX;
+    TRY(evaluator_new(group_by->inputs.items, group_by->inputs.count, input->outputs, op->arena,
+                      &task->evaluator, err));
+    TRY(group_table_init(&task->table, row_shape(&group_by->keys), group_by->aggregates.state_words,
+                         0, true, op->arena, err));
+    return group_array_new(&group_by->keys, input->estimated_rows, op->arena, &task->array, err);
+}
+
+// Writes rows to the task's partitions. Their text is copied, and they are changed to point to it.
+static bool partition_rows(const GroupBy *group_by, GroupTask *task, Tail tail,
+                           const RowParts *rows, size_t count, Error *err) {
+    Partitions **partitions = &task->partitions[tail];
+    if (!*partitions)
+        TRY(partitions_new(group_by->partition_bits, rows->head_words + rows->tail_words,
+                           task->arena, partitions, err));
+    TRY(partitions_keep_text(*partitions, rows->head, rows->head_words, row_shape(&group_by->keys),
+                             (uint64_t *)rows->head, rows->head_words, count, err));
+    if (tail == TAIL_ARGUMENTS)
+        TRY(partitions_keep_text(*partitions, rows->head, rows->head_words,
+                                 row_shape(&group_by->arguments), (uint64_t *)rows->tail,
+                                 rows->tail_words, count, err));
+    return partitions_add(*partitions, rows, count, err);
+}
+
+static bool partition_runs(Op *op, const KeyedRows *in, RowParts *rows, Error *err) {
+    const AggregateSet *aggregates = &((const GroupBy *)op->global)->aggregates;
+    States states = {.stride = aggregates->state_words};
+    TRY(states.first =
+            arena_array(op->scratch, in->key_count, states.stride * sizeof(uint64_t), err));
+    AggregateInput input = {.states = states, .count = in->key_count, .heap = op->arena};
+    rows->tail = states.first;
+    rows->tail_words = states.stride;
+    return aggregate_set_update_runs(aggregates, &input, in->run_ends, in->args, op->scratch, err);
+}
+
+static bool pack_arguments(Op *op, const KeyedRows *in, RowParts *rows, Error *err) {
+    const RowLayout *layout = &((const GroupBy *)op->global)->arguments;
+    rows->tail_words = row_words(layout);
+    if (rows->tail_words == 0) return true;
+    PackedColumns packed;
+    TRY(rows_pack(layout, in->args, in->row_count, op->scratch, &packed, err));
+    uint64_t *tails =
+        arena_buffer(op->scratch, in->row_count, rows->tail_words * sizeof(uint64_t), err);
+    TRY(rows->tail = tails);
+    rows_interleave(layout, packed, tails, rows->tail_words);
+    return true;
+}
+
+static bool add_to_partitions(Op *op, const KeyedRows *in, Error *err) {
+    const GroupBy *group_by = op->global;
+    GroupTask *task = op->local;
+    RowParts rows = {.head = in->keys, .head_words = row_words(&group_by->keys)};
+    TRY(in->run_ends ? partition_runs(op, in, &rows, err) : pack_arguments(op, in, &rows, err));
+    task->bypass_left -= MIN(task->bypass_left, in->key_count);
+    Tail tail = in->run_ends ? TAIL_STATES : TAIL_ARGUMENTS;
+    return partition_rows(group_by, task, tail, &rows, in->key_count, err);
+}
+
+static bool flush_table(const Op *op, GroupTask *task, Error *err) {
+    GroupTable *table = &task->table;
+    for (size_t first = 0; first < group_count(table); first += BATCH_MAX_ROWS) {
+        TRY(op_check_cancelled(op, err));
+        RowSpan span = group_rows(table, first, MIN(BATCH_MAX_ROWS, group_count(table) - first));
+        RowParts rows = {.head = span.first, .head_words = span.stride};
+        TRY(partition_rows(op->global, task, TAIL_STATES, &rows, span.count, err));
+    }
+    group_table_clear(table);
+    group_array_forget(task->array);
+    task->lookups = task->lookups_at_check = task->groups_at_check = 0;
+    return true;
+}
+
+// If keys are drawn evenly from D values, a table of g groups knows g / D of those that come.
+static double estimate_distinct(const GroupTask *task) {
+    double groups = group_count(&task->table);
+    double lookups = (double)(task->lookups - task->lookups_at_check);
+    double hits = lookups - (groups - task->groups_at_check);
+    return (groups + task->groups_at_check) / 2 * lookups / MAX(hits, 1);
+}
+
+// Runs each time the table has doubled. It may go on growing if all the groups look like fitting.
+static bool check_table(Op *op, Error *err) {
+    const GroupBy *group_by = op->global;
+    GroupTask *task = op->local;
+    size_t groups = group_count(&task->table);
+    size_t limit = group_by->max_table_groups;
+    size_t next_check = MAX(group_by->first_check_groups, (size_t)task->groups_at_check * 2);
+    if (groups < MIN(next_check, limit)) return true;
+    if (groups < limit && estimate_distinct(task) <= (double)limit) {
+        task->groups_at_check = (uint32_t)groups;
+        task->lookups_at_check = task->lookups;
+        return true;
+    }
+
+    // The table stays in use if it has spared the partitions most rows; text is dearer to write
+    // out. Otherwise it is bypassed for ever longer, so that the data is still looked at again.
+    uint64_t wanted_reduction = group_by->keys.string_count > 0 ? 2 : 3;
+    bool paid = task->lookups >= groups * wanted_reduction;
+    task->bypass_length = paid ? 0 : MAX(task->bypass_length * 2, groups * 32);
+    task->bypass_left = task->bypass_length;
+    return flush_table(op, task, err);
+}
+
+static bool update_table(Op *op, const KeyedRows *in, const uint32_t *groups, Error *err) {
+    const AggregateSet *aggregates = &((const GroupBy *)op->global)->aggregates;
+    GroupTask *task = op->local;
+    AggregateInput input = {.states = group_states(&task->table, task->table.view.rows),
+                            .groups = groups,
+                            .count = in->key_count,
+                            .heap = op->arena};
+    if (in->run_ends)
+        TRY(aggregate_set_update_runs(aggregates, &input, in->run_ends, in->args, op->scratch,
+                                      err));
+    else
+        TRY(aggregate_set_update(aggregates, &input, in->args, op->scratch, err));
+    task->lookups += in->key_count;
+    return op->shared->options->aggregate_strategy == AGGREGATE_HASH || check_table(op, err);
+}
+
+static bool hash_keys(Op *op, const Vector *keys, KeyedRows *out, Error *err) {
+    const RowLayout *layout = &((const GroupBy *)op->global)->keys;
+    GroupTask *task = op->local;
+    KeyRuns runs = {0};
+    if (op->shared->options->aggregate_strategy == AGGREGATE_AUTO)
+        TRY(key_runs_pack(layout, keys, out->row_count, &task->batches_until_run_search,
+                          op->scratch, &runs, err));
+    else
+        TRY(rows_pack(layout, keys, out->row_count, op->scratch, &runs.keys, err));
+    out->key_count = runs.keys.count;
+    out->run_ends = runs.run_ends;
+    if (runs.run_ends) {
+        task->counts.in_runs += out->row_count;
+        task->counts.runs += out->key_count;
+    }
+    return rows_make_keys(layout, runs.keys, op->scratch, &out->keys, err);
+}
+
+static bool may_use_array(const Op *op, const Vector *keys) {
+    const GroupBy *group_by = op->global;
+    const GroupTask *task = op->local;
+    // Hashing a key for each run is less work than a code for each row.
+    bool in_runs = group_by->keys.field_count == 1 && keys[0].encoding == ENCODING_RUNS;
+    return op->shared->options->aggregate_strategy == AGGREGATE_AUTO && task->bypass_left == 0 &&
+           !in_runs;
+}
+
+static bool consume(Op *op, const Batch *in, Step *step, Error *err) {
+    UNUSED(step);
+    const GroupBy *group_by = op->global;
+    GroupTask *task = op->local;
+    Batch inputs;
+    TRY(batch_alloc(group_by->inputs.count, in->row_count, op->scratch, &inputs, err));
+    TRY(evaluator_run(task->evaluator, in, op->scratch, inputs.columns, err));
+    const Vector *keys = inputs.columns;
+    KeyedRows rows = {.key_count = in->row_count,
+                      .row_count = in->row_count,
+                      .args = keys + group_by->keys.field_count};
+
+    uint32_t *groups = NULL;
+    if (may_use_array(op, keys))
+        TRY(group_array_find(task->array, &task->table, keys, in->row_count, op->scratch, &groups,
+                             err));
+    if (groups) {
+        task->counts.by_array += in->row_count;
+        return update_table(op, &rows, groups, err);
+    }
+
+    TRY(hash_keys(op, keys, &rows, err));
+    if (task->bypass_left > 0) return add_to_partitions(op, &rows, err);
+    RowSpan span = {rows.keys, row_words(&group_by->keys), rows.key_count};
+    TRY(group_table_find(&task->table, span, op->scratch, &groups, err));
+    task->counts.by_table += in->row_count;
+    return update_table(op, &rows, groups, err);
+}
+
+static bool flush_last_table(Op *op, uint64_t index, Error *err) {
+    GroupTask *task = ((const GroupBy *)op->global)->tasks[index];
+    TRY(flush_table(op, task, err));
+    group_table_release(&task->table);
+    return true;
+}
+
+static bool merge_tables(Op *op, GroupTable *into, Error *err) {
+    GroupBy *group_by = op->global;
+    for (uint32_t i = 0; i < group_by->task_count; i++) {
+        GroupTable *from = &group_by->tasks[i]->table;
+        if (from == into) continue;
+        for (size_t first = 0; first < group_count(from); first += BATCH_MAX_ROWS) {
+            arena_reset(op->scratch);
+            RowSpan rows = group_rows(from, first, MIN(BATCH_MAX_ROWS, group_count(from) - first));
+            TRY(group_by_merge(group_by, into, rows, op->arena, op->scratch, err));
+        }
+        group_table_release(from);
+    }
+    group_by->only_table = into;
+    return true;
+}
+
+static bool finish(Op *const *ops, uint32_t task_count, FinishPhase *phase, Error *err) {
+    GroupBy *group_by = ops[0]->global;
+    if (group_by->tasks) return true; // The tables have been flushed.
+    Arena *arena = ops[0]->shared->arena;
+    TRY(group_by->tasks = arena_array(arena, task_count, sizeof(GroupTask *), err));
+    group_by->task_count = task_count;
+
+    bool partitioned = false;
+    size_t total_groups = 0;
+    GroupTable *largest = &((GroupTask *)ops[0]->local)->table;
+    for (uint32_t i = 0; i < task_count; i++) {
+        GroupTask *task = group_by->tasks[i] = ops[i]->local;
+        partitioned |= task->partitions[TAIL_STATES] || task->partitions[TAIL_ARGUMENTS];
+        total_groups += group_count(&task->table);
+        if (group_count(&task->table) > group_count(largest)) largest = &task->table;
+    }
+    // Merging a few groups on one worker is quicker than partitioning them on all.
+    bool few_to_merge = total_groups - group_count(largest) <= 2 * group_by->first_check_groups;
+    if (!partitioned && few_to_merge) return merge_tables(ops[0], largest, err);
+    *phase = (FinishPhase){.count = task_count, .run = flush_last_table};
+    return true;
+}
+
+const SinkOps group_sink = {.init_local = init_local, .consume = consume, .finish = finish};

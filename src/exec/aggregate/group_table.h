@@ -1,0 +1,48 @@
+// A growing hash table of groups. Each is a row that holds the key and then the aggregate states,
+// and rows are numbered in the order in which their keys first came.
+// Ownership: `arena`. Threads: one at a time.
+#pragma once
+
+#include "base/region.h"
+#include "exec/rows/convert.h"
+#include "kernel/accumulate.h"
+#include "kernel/group.h"
+
+typedef struct GroupTable {
+    GroupSlots view;
+    KeyShape shape;
+    unsigned skipped_bits; // The high bits of the hash that chose the partition.
+    Region slots, rows;
+    size_t zeroed_rows;
+    Arena *text; // Where the keys' long text is copied to; NULL if it outlives the table anyway.
+} GroupTable;
+
+// `table` must stay where it is.
+MUST_USE bool group_table_init(GroupTable *table, KeyShape shape, size_t state_words,
+                               unsigned skipped_bits, bool copies_text, Arena *arena, Error *err);
+
+// Gives each hashed key's group, adding those that are new with empty states.
+MUST_USE bool group_table_find(GroupTable *table, RowSpan keys, Arena *scratch, uint32_t **groups,
+                               Error *err);
+
+// Forgets the groups, and keeps room for as many again.
+void group_table_clear(GroupTable *table);
+
+// Forgets the groups, and gives the memory back.
+void group_table_release(GroupTable *table);
+
+static inline uint32_t group_count(const GroupTable *table) {
+    return table->view.group_count;
+}
+
+// These two are valid until the next group_table_find.
+static inline RowSpan group_rows(const GroupTable *table, size_t first, uint32_t count) {
+    size_t stride = table->view.row_words;
+    return (RowSpan){.first = table->view.rows + first * stride, .stride = stride, .count = count};
+}
+
+// The states of any rows that are laid out as the table's.
+static inline States group_states(const GroupTable *table, const uint64_t *rows) {
+    return (States){.first = (uint64_t *)rows + key_words(table->shape),
+                    .stride = table->view.row_words};
+}

@@ -1,0 +1,84 @@
+// Aggregates without GROUP BY. Each task keeps one set of states, and they merge at the end.
+#include "exec/aggregate/aggregate_set.h"
+#include "exec/operators.h"
+#include "expr/evaluator.h"
+
+typedef struct Total {
+    AggregateSet set;
+    uint32_t *output_members;
+    States states;
+} Total;
+
+typedef struct TotalTask {
+    Evaluator *evaluator;
+    States states;
+} TotalTask;
+
+static bool init(Operator *shared, Error *err) {
+    const AggregatePlan *plan = &shared->node->aggregate;
+    Total *total = arena_alloc(shared->arena, sizeof *total, err);
+    TRY(shared->global = total);
+    ColumnList members = {0};
+    for (uint32_t i = 0; i < plan->aggregates.count; i++) {
+        const PlanAggregate *aggregate = &plan->aggregates.items[i];
+        TRY(aggregate_set_add(&total->set, aggregate, shared->plan, shared->arena, err));
+        TRY(ARRAY_PUSH(shared->arena, &members, aggregate->output, err));
+    }
+    return column_positions(shared->node->outputs, members, shared->arena, &total->output_members,
+                            err);
+}
+
+static bool init_local(Op *op, Error *err) {
+    const AggregateSet *set = &((const Total *)op->global)->set;
+    TotalTask *task = arena_alloc(op->arena, sizeof *task, err);
+    TRY(op->local = task);
+    TRY(task->states.first = arena_array(op->arena, set->state_words, sizeof(uint64_t), err));
+    return evaluator_new(set->args.items, set->args.count,
+                         op->shared->node->inputs.items[0]->outputs, op->arena, &task->evaluator,
+                         err);
+}
+
+static bool consume(Op *op, const Batch *in, Step *step, Error *err) {
+    UNUSED(step);
+    const AggregateSet *set = &((const Total *)op->global)->set;
+    const TotalTask *task = op->local;
+    Batch args;
+    TRY(batch_alloc(set->args.count, in->row_count, op->scratch, &args, err));
+    TRY(evaluator_run(task->evaluator, in, op->scratch, args.columns, err));
+    AggregateInput input = {.states = task->states, .count = in->row_count, .heap = op->arena};
+    return aggregate_set_update(set, &input, args.columns, op->scratch, err);
+}
+
+static bool finish(Op *const *ops, uint32_t task_count, FinishPhase *phase, Error *err) {
+    UNUSED(phase);
+    Total *total = ops[0]->global;
+    total->states = ((const TotalTask *)ops[0]->local)->states;
+    const uint32_t only_group = 0;
+    AggregateInput input = {
+        .states = total->states, .groups = &only_group, .count = 1, .heap = ops[0]->arena};
+    for (uint32_t i = 1; i < task_count; i++) {
+        const TotalTask *task = ops[i]->local;
+        TRY(aggregate_set_merge(&total->set, &input, task->states, err));
+    }
+    return true;
+}
+
+static bool begin(Operator *shared, uint64_t *morsel_count, Error *err) {
+    UNUSED(shared), UNUSED(err);
+    *morsel_count = 1;
+    return true;
+}
+
+static bool next(Op *op, Batch *out, Step *step, Error *err) {
+    UNUSED(step);
+    const Total *total = op->global;
+    TRY(batch_alloc(op->shared->node->outputs.count, 1, op->scratch, out, err));
+    for (uint32_t i = 0; i < out->column_count; i++)
+        TRY(aggregate_set_finish(&total->set, total->output_members[i], total->states, 1,
+                                 op->scratch, &out->columns[i], err));
+    return true;
+}
+
+static const SinkOps sink = {.init_local = init_local, .consume = consume, .finish = finish};
+static const SourceOps source = {.begin = begin, .next = next};
+const OperatorOps total_operator = {.init = init, .sink = &sink, .source = &source};

@@ -1,0 +1,69 @@
+#include "exec/compile.h"
+
+#include "exec/operators.h"
+
+typedef struct Compiler {
+    const CompileRequest *request;
+    Arena *arena;
+    PipelineList *pipelines;
+} Compiler;
+
+static const OperatorOps *operator_for(const PlanNode *node) {
+    switch (node->kind) {
+    case PLAN_SCAN: return &scan_operator;
+    case PLAN_VALUES: return &values_operator;
+    case PLAN_FILTER: return &filter_operator;
+    case PLAN_PROJECT: return &project_operator;
+    case PLAN_AGGREGATE: return node->aggregate.keys.count ? &group_by_operator : &total_operator;
+    case PLAN_SORT: return &sort_operator;
+    case PLAN_LIMIT: return &limit_operator;
+    }
+    __builtin_unreachable();
+}
+
+static bool new_operator(const Compiler *compiler, const PlanNode *node, OperatorState **out,
+                         Error *err) {
+    const CompileRequest *request = compiler->request;
+    OperatorState *state = arena_alloc(compiler->arena, sizeof *state, err);
+    TRY(state);
+    Account *query_account = compiler->arena->account;
+    account_init(&state->account, query_account->pool, query_account);
+    state->ops = operator_for(node);
+    state->profile = &request->profiles[node->number];
+    state->shared = (Operator){.plan = request->plan,
+                               .node = node,
+                               .options = request->options,
+                               .max_tasks = request->max_tasks};
+    TRY(state->shared.arena = arena_child(compiler->arena, &state->account, err));
+    *out = state;
+    return !state->ops->init || state->ops->init(&state->shared, err);
+}
+
+static bool add_pipeline(const Compiler *compiler, const PlanNode *input, OperatorState *sink,
+                         Error *err);
+
+// Appends the operators that stream `node`'s rows, after adding the pipelines that they wait for.
+static bool extend_chain(const Compiler *compiler, const PlanNode *node, OperatorChain *chain,
+                         Error *err) {
+    OperatorState *state;
+    TRY(new_operator(compiler, node, &state, err));
+    if (state->ops->sink)
+        TRY(add_pipeline(compiler, node->inputs.items[node->inputs.count - 1], state, err));
+    if (state->ops->transform) TRY(extend_chain(compiler, node->inputs.items[0], chain, err));
+    return ARRAY_PUSH(compiler->arena, chain, state, err);
+}
+
+static bool add_pipeline(const Compiler *compiler, const PlanNode *input, OperatorState *sink,
+                         Error *err) {
+    OperatorChain chain = {0};
+    TRY(extend_chain(compiler, input, &chain, err));
+    TRY(ARRAY_PUSH(compiler->arena, &chain, sink, err));
+    Pipeline *pipeline;
+    TRY(pipeline_new(chain, compiler->arena, &pipeline, err));
+    return ARRAY_PUSH(compiler->arena, compiler->pipelines, pipeline, err);
+}
+
+bool compile_plan(const CompileRequest *request, Arena *arena, PipelineList *out, Error *err) {
+    Compiler compiler = {.request = request, .arena = arena, .pipelines = out};
+    return add_pipeline(&compiler, request->plan->root, request->result_sink, err);
+}

@@ -1,0 +1,10 @@
+// The operator for each kind of plan node.
+#pragma once
+
+#include "exec/operator.h"
+
+extern const OperatorOps scan_operator, values_operator, filter_operator, project_operator,
+    limit_operator, sort_operator;
+
+// With keys, and without.
+extern const OperatorOps group_by_operator, total_operator;

@@ -1,0 +1,104 @@
+#include "exec/query.h"
+
+#include "base/counters.h"
+#include "exec/compile.h"
+#include "exec/result.h"
+
+struct Query {
+    QueryOptions options;
+    Account account;
+    Crew *crew;
+    PipelineList pipelines;
+    uint32_t current; // The pipeline that is running.
+    ResultQueue *results;
+    OperatorState result_sink;
+    NodeProfile result_profile;
+
+    QueryProfile profile;
+    uint64_t start_ns, start_page_faults;
+    size_t start_resident_bytes;
+};
+
+static bool plan_round(void *context, uint32_t *task_count, Error *err) {
+    Query *query = context;
+    for (; query->current < query->pipelines.count; query->current++) {
+        Pipeline *pipeline = query->pipelines.items[query->current];
+        TRY(pipeline_plan_round(pipeline, query->crew, task_count, err));
+        if (*task_count > 0) break;
+    }
+    return true;
+}
+
+static bool work(void *context, uint32_t task, TaskStep *step, Error *err) {
+    const Query *query = context;
+    return pipeline_work(query->pipelines.items[query->current], task, step, err);
+}
+
+static void start_profile(Query *query) {
+    query->start_page_faults = process_page_faults();
+    query->start_resident_bytes = pool_stats(query->account.pool).resident_bytes;
+    query->start_ns = clock_now_ns();
+}
+
+static void end_profile(Query *query) {
+    QueryProfile *profile = &query->profile;
+    profile->elapsed_ns = clock_now_ns() - query->start_ns;
+    profile->page_faults = process_page_faults() - query->start_page_faults;
+    profile->peak_bytes = query->account.peak_bytes;
+    size_t resident_bytes = pool_stats(query->account.pool).resident_bytes;
+    profile->pool_growth_bytes = resident_bytes - MIN(resident_bytes, query->start_resident_bytes);
+}
+
+static void ended(void *context, const Error *failure) {
+    Query *query = context;
+    if (query->options.profile) end_profile(query);
+    result_queue_end(query->results, failure);
+}
+
+static const CrewOps crew_ops = {.plan_round = plan_round, .work = work, .ended = ended};
+
+static bool build_pipelines(Query *query, const Plan *plan, Arena *arena, Error *err) {
+    TRY(result_queue_new(arena, &query->results, err));
+    query->result_sink.ops = &result_operator;
+    query->result_sink.profile = &query->result_profile;
+    query->result_sink.shared = (Operator){.global = query->results, .arena = arena};
+
+    CompileRequest request = {.plan = plan,
+                              .options = &query->options,
+                              .max_tasks = query->profile.workers,
+                              .result_sink = &query->result_sink};
+    TRY(request.profiles = arena_array(arena, plan->node_count, sizeof(NodeProfile), err));
+    query->profile.nodes = request.profiles;
+    return compile_plan(&request, arena, &query->pipelines, err);
+}
+
+bool query_start(const Plan *plan, const QueryOptions *options, Arena *arena, Query **out,
+                 Error *err) {
+    Query *query = arena_alloc(arena, sizeof *query, err);
+    TRY(query);
+    query->options = *options;
+    query->profile.workers = MIN(options->max_workers, scheduler_worker_count(options->scheduler));
+    account_init(&query->account, arena->account->pool, arena->account);
+    if (options->profile) start_profile(query);
+
+    // The workers get an arena of their own, since the caller goes on using `arena`.
+    Arena *work_arena = arena_child(arena, &query->account, err);
+    TRY(work_arena);
+    TRY(build_pipelines(query, plan, work_arena, err));
+    // Made last, so that it is stopped before anything that it uses is released.
+    TRY(crew_new(options->scheduler, query->profile.workers, options->cancelled, arena,
+                 &query->crew, err));
+    crew_start(query->crew, &crew_ops, query);
+    *out = query;
+    return true;
+}
+
+bool query_next(Query *query, uint32_t wait_ms, Batch *out, QueryStep *step, Error *err) {
+    const atomic_bool *cancelled = query->options.cancelled;
+    if (cancelled && *cancelled) TRY(crew_check(query->crew, err));
+    return result_queue_take(query->results, query->crew, wait_ms, out, step, err);
+}
+
+const QueryProfile *query_profile(const Query *query) {
+    return &query->profile;
+}

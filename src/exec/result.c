@@ -1,0 +1,193 @@
+#include "exec/result.h"
+
+#include <pthread.h>
+#include <time.h>
+
+#define MAX_QUEUED_BYTES (4 * MIB)
+enum {
+    MAX_QUEUED_BATCHES = 256,
+    // However full later morsels have made the queue, the first may stay this far ahead.
+    MIN_READY_BATCHES = 4,
+};
+
+// Lives in its own arena.
+typedef struct Entry {
+    struct Entry *next;
+    Arena arena;
+    Batch batch;
+    uint64_t morsel;
+    size_t bytes;
+} Entry;
+
+struct ResultQueue {
+    Account *account;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    Entry *entries; // By morsel, then by arrival.
+    Entry *lent;    // The caller's current batch.
+    size_t queued_bytes, queued_count;
+    uint64_t first_morsel;
+    bool has_parked_tasks, ended, failed;
+    Error failure;
+};
+
+static void free_entry(Entry *entry) {
+    if (!entry) return;
+    Arena arena = entry->arena;
+    arena_release(&arena);
+}
+
+static size_t approximate_bytes(const Batch *batch) {
+    size_t bytes = 0;
+    for (uint32_t i = 0; i < batch->column_count; i++) {
+        const Vector *column = &batch->columns[i];
+        bytes += column->value_count * type_width(column->type);
+        if (type_storage(column->type) != STORAGE_STRING) continue;
+        for (uint32_t row = 0; row < column->value_count; row++)
+            bytes += ((const String *)column->values)[row].length;
+    }
+    return bytes;
+}
+
+static bool new_entry(Account *account, const Batch *batch, Entry **out, Error *err) {
+    Arena arena;
+    arena_init(&arena, account);
+    Entry *entry = arena_alloc(&arena, sizeof *entry, err);
+    if (!entry || !batch_copy(batch, &arena, &entry->batch, err)) {
+        arena_release(&arena);
+        return false;
+    }
+    entry->arena = arena;
+    entry->bytes = approximate_bytes(&entry->batch);
+    *out = entry;
+    return true;
+}
+
+static bool is_ready(const ResultQueue *queue, const Entry *entry) {
+    return entry && entry->morsel <= queue->first_morsel;
+}
+
+static bool has_room(const ResultQueue *queue, uint64_t morsel) {
+    if (queue->queued_bytes < MAX_QUEUED_BYTES && queue->queued_count < MAX_QUEUED_BATCHES)
+        return true;
+    if (morsel > queue->first_morsel) return false;
+    size_t ready_count = 0;
+    size_t ready_bytes = 0;
+    for (const Entry *entry = queue->entries; is_ready(queue, entry); entry = entry->next) {
+        ready_bytes += entry->bytes;
+        if (++ready_count == MIN_READY_BATCHES || ready_bytes >= MAX_QUEUED_BYTES) return false;
+    }
+    return true;
+}
+
+static bool consume(Op *op, const Batch *in, Step *step, Error *err) {
+    ResultQueue *queue = op->global;
+    // Asking also has the pipeline wake this task when its morsel becomes the first.
+    (void)op_is_first(op);
+    pthread_mutex_lock(&queue->lock);
+    bool blocked = !has_room(queue, op->morsel);
+    queue->has_parked_tasks |= blocked;
+    pthread_mutex_unlock(&queue->lock);
+    if (blocked) {
+        *step = STEP_BLOCKED;
+        return true;
+    }
+
+    Entry *entry;
+    TRY(new_entry(queue->account, in, &entry, err));
+    entry->morsel = op->morsel;
+    pthread_mutex_lock(&queue->lock);
+    Entry **link = &queue->entries;
+    while (*link && (*link)->morsel <= entry->morsel)
+        link = &(*link)->next;
+    entry->next = *link;
+    *link = entry;
+    queue->queued_bytes += entry->bytes;
+    queue->queued_count++;
+    if (is_ready(queue, entry)) pthread_cond_signal(&queue->changed);
+    pthread_mutex_unlock(&queue->lock);
+    return true;
+}
+
+static void advance(Operator *shared, uint64_t first_morsel) {
+    ResultQueue *queue = shared->global;
+    pthread_mutex_lock(&queue->lock);
+    queue->first_morsel = first_morsel;
+    if (is_ready(queue, queue->entries)) pthread_cond_signal(&queue->changed);
+    pthread_mutex_unlock(&queue->lock);
+}
+
+static const SinkOps sink = {.consume = consume, .advance = advance};
+const OperatorOps result_operator = {.sink = &sink};
+
+void result_queue_end(ResultQueue *queue, const Error *failure) {
+    pthread_mutex_lock(&queue->lock);
+    queue->ended = true;
+    queue->failed = failure != NULL;
+    if (failure) queue->failure = *failure;
+    pthread_cond_signal(&queue->changed);
+    pthread_mutex_unlock(&queue->lock);
+}
+
+static void wait_for_change(ResultQueue *queue, uint32_t wait_ms) {
+    struct timespec deadline;
+    clock_gettime(CLOCK_MONOTONIC, &deadline);
+    int64_t nanoseconds = deadline.tv_nsec + (int64_t)wait_ms * 1000000;
+    deadline.tv_sec += nanoseconds / 1000000000;
+    deadline.tv_nsec = nanoseconds % 1000000000;
+    while (!queue->ended && !is_ready(queue, queue->entries))
+        if (pthread_cond_timedwait(&queue->changed, &queue->lock, &deadline) != 0) break;
+}
+
+bool result_queue_take(ResultQueue *queue, Crew *crew, uint32_t wait_ms, Batch *out,
+                       QueryStep *step, Error *err) {
+    free_entry(queue->lent);
+    queue->lent = NULL;
+
+    pthread_mutex_lock(&queue->lock);
+    wait_for_change(queue, wait_ms);
+    bool failed = queue->failed;
+    bool wake = false;
+    *step = queue->ended ? QUERY_END : QUERY_PENDING;
+    if (!failed && is_ready(queue, queue->entries)) {
+        queue->lent = queue->entries;
+        queue->entries = queue->lent->next;
+        queue->queued_bytes -= queue->lent->bytes;
+        queue->queued_count--;
+        wake = queue->has_parked_tasks;
+        queue->has_parked_tasks = false;
+        *out = queue->lent->batch;
+        *step = QUERY_BATCH;
+    }
+    pthread_mutex_unlock(&queue->lock);
+
+    if (wake) crew_wake_all(crew);
+    if (failed) *err = queue->failure;
+    return !failed;
+}
+
+static void destroy(void *context) {
+    ResultQueue *queue = context;
+    free_entry(queue->lent);
+    while (queue->entries) {
+        Entry *entry = queue->entries;
+        queue->entries = entry->next;
+        free_entry(entry);
+    }
+    pthread_cond_destroy(&queue->changed);
+    pthread_mutex_destroy(&queue->lock);
+}
+
+bool result_queue_new(Arena *arena, ResultQueue **out, Error *err) {
+    ResultQueue *queue = arena_alloc(arena, sizeof *queue, err);
+    TRY(queue);
+    queue->account = arena->account;
+    pthread_mutex_init(&queue->lock, NULL);
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&queue->changed, &attributes);
+    pthread_condattr_destroy(&attributes);
+    *out = queue;
+    return arena_defer(arena, destroy, queue, err);
+}

@@ -1,0 +1,237 @@
+// sum and avg, which keep the same states.
+#include <math.h>
+
+#include "expr/aggregates/ops.h"
+#include "vector/numeric.h"
+
+// As for the division of numerics.
+enum { MIN_AVERAGE_SCALE = 16 };
+
+static bool sum_overflow(Type type, Error *err) {
+    if (type.id == TYPE_NUMERIC) return numeric_overflow(type, err);
+    if (type_is_float(type))
+        return FAIL(err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE, "value out of range: overflow");
+    const char *sqlstate = type.id == TYPE_INTERVAL ? SQLSTATE_DATETIME_FIELD_OVERFLOW
+                                                    : SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE;
+    return FAIL(err, sqlstate, "%s out of range", type_id_name(type.id));
+}
+
+static bool update_exact(const AggregateCall *call, const AggregateInput *input, const void *values,
+                         Error *err) {
+    return accumulate_kernels()->sum_integers(type_storage(call->arg_type), input->states,
+                                              input->groups, values, input->count) ||
+           sum_overflow(call->type, err);
+}
+
+static bool merge_exact(const AggregateCall *call, const AggregateInput *input, States from,
+                        Error *err) {
+    bool overflow = false;
+    for (size_t i = 0; i < input->count; i++) {
+        IntegerSum *state = state_at(input->states, input->groups[i]);
+        const IntegerSum *other = state_at(from, i);
+        overflow |= __builtin_add_overflow(state->sum, other->sum, &state->sum);
+        state->count += other->count;
+    }
+    return !overflow || sum_overflow(call->type, err);
+}
+
+static bool finish_exact_sum(const AggregateCall *call, States states, Vector *out, Error *err) {
+    Bounds bounds = bounds_of_type(call->type);
+    Storage storage = type_storage(call->type);
+    for (size_t i = 0; i < out->value_count; i++) {
+        const IntegerSum *state = state_at(states, i);
+        if (state->sum < bounds.min || state->sum > bounds.max)
+            return sum_overflow(call->type, err);
+        storage_store_integer(storage, out->values, i, state->sum);
+        if (state->count == 0) bitmap_clear(out->validity, i);
+    }
+    return true;
+}
+
+static bool finish_exact_average(const AggregateCall *call, States states, Vector *out,
+                                 Error *err) {
+    unsigned extra_scale = call->type.scale - call->arg_type.scale;
+    Storage storage = type_storage(call->type);
+    for (size_t i = 0; i < out->value_count; i++) {
+        const IntegerSum *state = state_at(states, i);
+        Int128 average = 0;
+        if (state->count == 0)
+            bitmap_clear(out->validity, i);
+        else if (!numeric_divide(state->sum, state->count, extra_scale, &average))
+            return sum_overflow(call->type, err);
+        storage_store_integer(storage, out->values, i, average);
+    }
+    return true;
+}
+
+static bool update_float(const AggregateCall *call, const AggregateInput *input, const void *values,
+                         Error *err) {
+    UNUSED(err);
+    accumulate_kernels()->sum_floats(type_storage(call->arg_type), input->states, input->groups,
+                                     values, input->count);
+    return true;
+}
+
+static bool merge_float(const AggregateCall *call, const AggregateInput *input, States from,
+                        Error *err) {
+    UNUSED(call), UNUSED(err);
+    for (size_t i = 0; i < input->count; i++) {
+        FloatSum *state = state_at(input->states, input->groups[i]);
+        const FloatSum *other = state_at(from, i);
+        state->sum += other->sum;
+        state->count += other->count;
+        state->non_finite_count += other->non_finite_count;
+    }
+    return true;
+}
+
+static bool finish_float(const AggregateCall *call, States states, bool average, Vector *out,
+                         Error *err) {
+    for (size_t i = 0; i < out->value_count; i++) {
+        const FloatSum *state = state_at(states, i);
+        double result = average ? state->sum / (double)MAX(state->count, 1) : state->sum;
+        if (call->type.id == TYPE_FLOAT32)
+            result = ((float *)out->values)[i] = (float)result;
+        else
+            ((double *)out->values)[i] = result;
+        if (!isfinite(result) && state->non_finite_count == 0) return sum_overflow(call->type, err);
+        if (state->count == 0) bitmap_clear(out->validity, i);
+    }
+    return true;
+}
+
+static bool finish_float_sum(const AggregateCall *call, States states, Vector *out, Error *err) {
+    return finish_float(call, states, false, out, err);
+}
+
+static bool finish_float_average(const AggregateCall *call, States states, Vector *out,
+                                 Error *err) {
+    return finish_float(call, states, true, out, err);
+}
+
+typedef struct IntervalSum {
+    Interval sum;
+    uint64_t count;
+} IntervalSum;
+
+static bool add_interval(IntervalSum *state, const Interval *value, uint64_t count, Error *err) {
+    Interval *sum = &state->sum;
+    state->count += count;
+    if (__builtin_add_overflow(sum->microseconds, value->microseconds, &sum->microseconds) ||
+        __builtin_add_overflow(sum->days, value->days, &sum->days) ||
+        __builtin_add_overflow(sum->months, value->months, &sum->months))
+        return sum_overflow(type_of(TYPE_INTERVAL), err);
+    return true;
+}
+
+static bool update_interval(const AggregateCall *call, const AggregateInput *input,
+                            const void *values, Error *err) {
+    UNUSED(call);
+    for (size_t i = 0; i < input->count; i++) {
+        IntervalSum *state = state_at(input->states, input->groups ? input->groups[i] : 0);
+        TRY(add_interval(state, (const Interval *)values + i, 1, err));
+    }
+    return true;
+}
+
+static bool merge_interval(const AggregateCall *call, const AggregateInput *input, States from,
+                           Error *err) {
+    UNUSED(call);
+    for (size_t i = 0; i < input->count; i++) {
+        const IntervalSum *other = state_at(from, i);
+        TRY(add_interval(state_at(input->states, input->groups[i]), &other->sum, other->count,
+                         err));
+    }
+    return true;
+}
+
+static bool finish_interval_sum(const AggregateCall *call, States states, Vector *out, Error *err) {
+    UNUSED(call), UNUSED(err);
+    for (size_t i = 0; i < out->value_count; i++) {
+        const IntervalSum *state = state_at(states, i);
+        ((Interval *)out->values)[i] = state->sum;
+        if (state->count == 0) bitmap_clear(out->validity, i);
+    }
+    return true;
+}
+
+// What is left of the months goes to days, and what is left of the days to the time.
+static Interval divide_interval(Interval sum, int64_t count) {
+    int64_t month_rest = sum.months % count * 30;
+    Int128 day_rest = (Int128)(month_rest % count + sum.days % count) * MICROSECONDS_PER_DAY;
+    int64_t carried_days = (int64_t)(day_rest / count / MICROSECONDS_PER_DAY);
+    day_rest -= (Int128)carried_days * MICROSECONDS_PER_DAY * count;
+    long double microseconds = (long double)(day_rest + sum.microseconds) / (long double)count;
+    return (Interval){.months = (int32_t)(sum.months / count),
+                      .days = (int32_t)(sum.days / count + month_rest / count + carried_days),
+                      .microseconds = llrintl(microseconds)};
+}
+
+static bool finish_interval_average(const AggregateCall *call, States states, Vector *out,
+                                    Error *err) {
+    TRY(finish_interval_sum(call, states, out, err));
+    for (size_t i = 0; i < out->value_count; i++) {
+        const IntervalSum *state = state_at(states, i);
+        if (state->count > 0)
+            ((Interval *)out->values)[i] = divide_interval(state->sum, (int64_t)state->count);
+    }
+    return true;
+}
+
+typedef struct SumKind {
+    AggregateOps sum, average;
+    uint32_t state_bytes;
+} SumKind;
+
+static const SumKind *sum_kind(const AggregateCall *call) {
+    static const SumKind exact = {{update_exact, NULL, merge_exact, finish_exact_sum},
+                                  {update_exact, NULL, merge_exact, finish_exact_average},
+                                  sizeof(IntegerSum)};
+    static const SumKind inexact = {{update_float, NULL, merge_float, finish_float_sum},
+                                    {update_float, NULL, merge_float, finish_float_average},
+                                    sizeof(FloatSum)};
+    static const SumKind interval = {
+        {update_interval, NULL, merge_interval, finish_interval_sum},
+        {update_interval, NULL, merge_interval, finish_interval_average},
+        sizeof(IntervalSum)};
+    if (call->arg_count != 1) return NULL;
+    if (type_is_float(call->arg_type)) return &inexact;
+    if (type_is_number(call->arg_type)) return &exact;
+    return call->arg_type.id == TYPE_INTERVAL ? &interval : NULL;
+}
+
+static bool resolve_sum(AggregateCall *call) {
+    const SumKind *kind = sum_kind(call);
+    TRY(kind);
+    Type arg = call->arg_type;
+    call->ops = &kind->sum;
+    call->state_bytes = kind->state_bytes;
+    if (type_is_integer(arg) && type_width(arg) <= sizeof(int32_t))
+        call->type = type_of(TYPE_INT64);
+    else if (type_is_integer(arg) || arg.id == TYPE_NUMERIC)
+        call->type = type_numeric(NUMERIC_MAX_DIGITS, arg.scale);
+    else
+        call->type = arg;
+    return true;
+}
+
+static bool resolve_average(AggregateCall *call) {
+    const SumKind *kind = sum_kind(call);
+    TRY(kind);
+    Type arg = call->arg_type;
+    call->ops = &kind->average;
+    call->state_bytes = kind->state_bytes;
+    call->type = type_is_float(arg) ? type_of(TYPE_FLOAT64) : arg;
+    if (type_is_integer(arg) || arg.id == TYPE_NUMERIC) {
+        unsigned whole_digits = numeric_digits(bounds_of_type(arg).max) - arg.scale;
+        unsigned scale = MAX(arg.scale, MIN_AVERAGE_SCALE);
+        call->type = type_numeric(MIN(whole_digits + scale, NUMERIC_MAX_DIGITS), scale);
+    }
+    return true;
+}
+
+const AggregateFunction sum_aggregates[] = {
+    {"sum", resolve_sum, RANGE_OF_TYPE, "The sum of the values that are not NULL."},
+    {"avg", resolve_average, RANGE_OF_TYPE, "The mean of the values that are not NULL."},
+    {0},
+};

@@ -1,0 +1,35 @@
+// Finds and adds groups in an open-addressed table, and computes dense codes for keys.
+#pragma once
+
+#include "kernel/key.h"
+#include "kernel/storage.h"
+
+typedef struct GroupSlots {
+    uint32_t *slots; // A group's number plus one, or 0 for none.
+    uint32_t mask;
+    uint32_t shift; // A key's home slot is (hash >> shift) & mask.
+    uint64_t *rows; // Each starts with its key. One more readable row lies before the first.
+    size_t row_words;
+    uint32_t group_count;
+} GroupSlots;
+
+typedef struct GroupKernels {
+    // Looks only at each key's home slot, without a branch. Sets the groups that it finds, lists
+    // the other keys in `misses`, and returns how many those are.
+    size_t (*find)(const GroupSlots *table, KeyShape shape, const uint64_t *keys, size_t stride,
+                   size_t count, uint32_t *groups, uint32_t *misses);
+    // Finds or adds the groups of the listed keys. The table has room for all of them.
+    void (*add)(GroupSlots *table, KeyShape shape, const uint64_t *keys, size_t stride,
+                const uint32_t *misses, size_t miss_count, uint32_t *groups);
+    // Enters a range of the groups into the slots, which do not hold them yet.
+    void (*reenter)(const GroupSlots *table, uint32_t first, uint32_t count);
+
+    // codes[i] += (values[i] - base) * weight
+    void (*add_codes)(Storage storage, const void *values, size_t count, uint32_t base,
+                      uint32_t weight, uint32_t *codes);
+    // Like `find`, in an array of slots that the codes index directly.
+    size_t (*find_codes)(const uint32_t *slots, const uint32_t *codes, size_t count,
+                         uint32_t *groups, uint32_t *misses);
+} GroupKernels;
+
+KERNEL_TABLE(GroupKernels, group_kernels)

@@ -1,0 +1,143 @@
+#include "sched/crew.h"
+
+#include <pthread.h>
+
+#include "base/counters.h"
+
+// Long enough to win back the cache that another query's turn has cooled, short enough that nobody
+// notices waiting for it.
+enum { TURN_NS = 2 * 1000 * 1000 };
+
+typedef struct Member {
+    Task task;
+    Crew *crew;
+    uint32_t number;
+    uint64_t turn_start_ns;
+} Member;
+
+struct Crew {
+    Scheduler *scheduler;
+    const CrewOps *ops;
+    void *context;
+    const atomic_bool *cancelled;
+    atomic_bool stopping;
+    Member *members;
+    uint32_t max_members;
+    bool in_round; // False until the first round has been planned.
+    atomic_uint running_count;
+
+    pthread_mutex_t lock;
+    pthread_cond_t became_idle;
+    bool busy, failed;
+    Error failure;
+};
+
+static bool is_stopping(const Crew *crew) {
+    return crew->stopping || (crew->cancelled && *crew->cancelled);
+}
+
+bool crew_check(const Crew *crew, Error *err) {
+    if (!is_stopping(crew)) return true;
+    return FAIL(err, SQLSTATE_QUERY_CANCELED, "canceling statement due to user request");
+}
+
+bool crew_should_pause(Crew *crew, uint32_t member) {
+    if (is_stopping(crew)) return true;
+    return scheduler_has_waiting(crew->scheduler) &&
+           clock_now_ns() - crew->members[member].turn_start_ns > TURN_NS;
+}
+
+void crew_wake(Crew *crew, uint32_t member) {
+    scheduler_wake(crew->scheduler, &crew->members[member].task);
+}
+
+void crew_wake_all(Crew *crew) {
+    for (uint32_t member = 0; member < crew->max_members; member++)
+        crew_wake(crew, member);
+}
+
+static void fail(Crew *crew, const Error *err) {
+    pthread_mutex_lock(&crew->lock);
+    if (!crew->failed) crew->failure = *err;
+    crew->failed = true;
+    pthread_mutex_unlock(&crew->lock);
+    crew->stopping = true;
+    crew_wake_all(crew);
+}
+
+static TaskStep run_member(Task *task) {
+    Member *member = (Member *)task;
+    Crew *crew = member->crew;
+    if (!crew->in_round) return TASK_END;
+    member->turn_start_ns = clock_now_ns();
+    Error err;
+    TaskStep step = TASK_END;
+    if (crew_check(crew, &err) && crew->ops->work(crew->context, member->number, &step, &err))
+        return step;
+    fail(crew, &err);
+    return TASK_END;
+}
+
+static void end_work(Crew *crew) {
+    crew->ops->ended(crew->context, crew->failed ? &crew->failure : NULL);
+    pthread_mutex_lock(&crew->lock);
+    crew->busy = false;
+    pthread_cond_broadcast(&crew->became_idle);
+    pthread_mutex_unlock(&crew->lock);
+}
+
+static void member_ended(Task *task) {
+    Crew *crew = ((Member *)task)->crew;
+    if (atomic_fetch_sub(&crew->running_count, 1) > 1) return;
+
+    Error err;
+    uint32_t count = 0;
+    if (!crew_check(crew, &err) || !crew->ops->plan_round(crew->context, &count, &err))
+        fail(crew, &err);
+    if (crew->failed || count == 0) {
+        end_work(crew);
+        return;
+    }
+    assert(count <= crew->max_members);
+    crew->in_round = true;
+    crew->running_count = count;
+    for (uint32_t member = 0; member < count; member++)
+        scheduler_submit(crew->scheduler, &crew->members[member].task);
+}
+
+void crew_start(Crew *crew, const CrewOps *ops, void *context) {
+    crew->ops = ops;
+    crew->context = context;
+    crew->busy = true;
+    // An empty round, so that the first real one is planned on a worker like the rest.
+    crew->running_count = 1;
+    scheduler_submit(crew->scheduler, &crew->members[0].task);
+}
+
+static void stop_and_wait(void *context) {
+    Crew *crew = context;
+    crew->stopping = true;
+    crew_wake_all(crew);
+    pthread_mutex_lock(&crew->lock);
+    while (crew->busy)
+        pthread_cond_wait(&crew->became_idle, &crew->lock);
+    pthread_mutex_unlock(&crew->lock);
+    pthread_cond_destroy(&crew->became_idle);
+    pthread_mutex_destroy(&crew->lock);
+}
+
+bool crew_new(Scheduler *scheduler, uint32_t max_members, const atomic_bool *cancelled,
+              Arena *arena, Crew **out, Error *err) {
+    Crew *crew = arena_alloc(arena, sizeof *crew, err);
+    TRY(crew);
+    *crew = (Crew){.scheduler = scheduler, .cancelled = cancelled, .max_members = max_members};
+    TRY(crew->members = arena_array(arena, max_members, sizeof *crew->members, err));
+    for (uint32_t i = 0; i < max_members; i++) {
+        Task task = {.run = run_member, .ended = member_ended};
+        crew->members[i] = (Member){.task = task, .crew = crew, .number = i};
+    }
+    pthread_mutex_init(&crew->lock, NULL);
+    pthread_cond_init(&crew->became_idle, NULL);
+    *out = crew;
+    return arena_defer(arena, stop_and_wait, crew, err);
+}
