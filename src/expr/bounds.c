@@ -24,16 +24,12 @@ static Bounds constant_bounds(const Value *value) {
     return bounds;
 }
 
-static bool is_exact(Type type) {
-    return type_is_integer(type) || type.id == TYPE_NUMERIC;
-}
-
 static Bounds cast_bounds(const Expr *cast, const ColumnInfo *columns) {
     Type from = cast->args[0]->type;
     Type to = cast->type;
     Bounds bounds = expr_bounds(cast->args[0], columns);
     bounds.may_be_null |= to.id == TYPE_TIME; // An infinite timestamp has no time of day.
-    if (!(is_exact(from) || from.id == TYPE_BOOL) || !is_exact(to)) {
+    if (!(type_is_exact(from) || from.id == TYPE_BOOL) || !type_is_exact(to)) {
         bounds.has_range = false;
     } else if (to.scale >= from.scale) {
         Int128 factor = power_of_ten(to.scale - from.scale);

@@ -14,13 +14,9 @@ ROW_KERNEL(align_scale)
 const Function align_scale_function = {
     .name = "align_scale", .signature = "(x numeric) -> numeric", .kernel = align_scale};
 
-static bool is_exact(Type type) {
-    return type_is_integer(type) || type.id == TYPE_NUMERIC;
-}
-
 // Whether `common` holds every value of `expr`, as far as digits go.
 static bool has_room(Type common, const Expr *expr) {
-    if (common.id != TYPE_NUMERIC || !is_exact(expr->type)) return true;
+    if (common.id != TYPE_NUMERIC || !type_is_exact(expr->type)) return true;
     Type type = cast_numeric_type(expr->type);
     return type.scale <= common.scale &&
            type.precision - type.scale <= common.precision - common.scale;

@@ -5,16 +5,12 @@
 
 #include "expr/function.h"
 
-// Where a constant falls among the values of a narrower type.
+// Where a constant falls among the values of a narrower type. No value lies between the constant
+// and `value`.
 typedef struct Placement {
     Value value;
     int side; // 0 if the constant equals `value`, 1 if it lies above and -1 if below.
-    // No value of the type lies between the two.
 } Placement;
-
-static bool is_exact(Type type) {
-    return type_is_integer(type) || type.id == TYPE_NUMERIC;
-}
 
 // The argument of a conversion that keeps every value apart and in order, or NULL.
 static const Expr *widened_arg(const Expr *expr) {
@@ -22,10 +18,10 @@ static const Expr *widened_arg(const Expr *expr) {
     if (expr->kind != EXPR_CAST) return NULL;
     Type from = expr->args[0]->type;
     Type to = expr->type;
-    bool widens =
-        (is_exact(from) && is_exact(to) && to.scale >= from.scale && !cast_can_fail(from, to)) ||
-        (from.id == TYPE_DATE && to.id == TYPE_TIMESTAMP) ||
-        (from.id == TYPE_FLOAT32 && to.id == TYPE_FLOAT64);
+    bool widens = (type_is_exact(from) && type_is_exact(to) && to.scale >= from.scale &&
+                   !cast_can_fail(from, to)) ||
+                  (from.id == TYPE_DATE && to.id == TYPE_TIMESTAMP) ||
+                  (from.id == TYPE_FLOAT32 && to.id == TYPE_FLOAT64);
     return widens ? expr->args[0] : NULL;
 }
 

@@ -61,6 +61,10 @@ static inline bool type_is_integer(Type type) {
     return type.id >= TYPE_INT8 && type.id <= TYPE_UINT64;
 }
 
+static inline bool type_is_exact(Type type) {
+    return type_is_integer(type) || type.id == TYPE_NUMERIC;
+}
+
 static inline bool type_is_float(Type type) {
     return type.id == TYPE_FLOAT32 || type.id == TYPE_FLOAT64;
 }
