@@ -4,10 +4,11 @@
 static inline String make_view(const uint8_t *text, uint32_t length) {
     static const uint8_t masks[2 * STRING_INLINE_BYTES] = {0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF,
                                                            0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF};
-    const uint8_t *mask = masks + STRING_INLINE_BYTES - MIN(length, STRING_INLINE_BYTES);
+    int64_t spare_bytes = STRING_INLINE_BYTES - (int64_t)length;
+    uint64_t is_long = (uint64_t)(spare_bytes >> 63);
+    const uint8_t *mask = masks + ((uint64_t)spare_bytes & ~is_long);
     uint64_t prefix = load_u32(text) & load_u32(mask);
     uint64_t rest = load_u64(text + STRING_PREFIX_BYTES) & load_u64(mask + STRING_PREFIX_BYTES);
-    uint64_t is_long = -(uint64_t)(length > STRING_INLINE_BYTES);
     return (String){
         .words = {length | prefix << 32, ((uintptr_t)text & is_long) | (rest & ~is_long)}};
 }
@@ -38,12 +39,6 @@ static bool split_by_lengths(const uint8_t *data, const uint32_t *lengths, size_
         data += lengths[i];
     }
     return !splits_character;
-}
-
-static void rebase(String *strings, size_t count, const void *from, const void *to) {
-    uint64_t distance = (uintptr_t)to - (uintptr_t)from;
-    for (size_t i = 0; i < count; i++)
-        strings[i].words[1] += distance & -(uint64_t)(strings[i].length > STRING_INLINE_BYTES);
 }
 
 // Whether a byte may stand where it does depends only on the three before it, so a block of bytes
@@ -101,7 +96,5 @@ static bool is_utf8(const uint8_t *text, size_t length) {
     return at > length || edge_is_utf8(text, length, at);
 }
 
-const DecodeStringKernels PER_CPU(decode_string_kernels) = {.split_prefixed = split_prefixed,
-                                                            .split_by_lengths = split_by_lengths,
-                                                            .rebase = rebase,
-                                                            .is_utf8 = is_utf8};
+const DecodeStringKernels PER_CPU(decode_string_kernels) = {
+    .split_prefixed = split_prefixed, .split_by_lengths = split_by_lengths, .is_utf8 = is_utf8};

@@ -13,9 +13,6 @@ typedef struct DecodeStringKernels {
     bool (*split_by_lengths)(const uint8_t *data, const uint32_t *lengths, size_t count,
                              String *out);
 
-    // Points long strings, whose text lies after `from`, at its copy after `to`.
-    void (*rebase)(String *strings, size_t count, const void *from, const void *to);
-
     bool (*is_utf8)(const uint8_t *text, size_t length);
 } DecodeStringKernels;
 

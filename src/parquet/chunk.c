@@ -24,6 +24,11 @@ struct ParquetChunkReader {
     HybridDecoder levels;
     ValueDecoder values;
 
+    // A result may point into a page of strings that an earlier read began, and into one that a
+    // later read will finish. Such pages take turns in these.
+    Region split_pages[2];
+    unsigned split_page_count;
+
     Vector dictionary;        // Has no values until its page has been read.
     uint32_t dictionary_size; // Without the NULL entry, which follows.
 };
@@ -53,6 +58,8 @@ bool parquet_chunk_open(File *file, const Footer *footer, const RowGroup *group,
     reader->unpaged_rows = (uint64_t)group->rows;
     *out = reader;
     if (group->rows == 0) return true; // Its offsets may be anything.
+    for (size_t i = 0; i < COUNT_OF(reader->split_pages); i++)
+        TRY(region_init(&reader->split_pages[i], arena, err));
     TRY(values_init(&reader->values, column, arena, err));
     return pages_open(&reader->pages, file, footer, chunk, arena, err);
 }
@@ -86,7 +93,7 @@ static bool read_dictionary(ParquetChunkReader *reader, Error *err) {
         TRY(kept = arena_buffer(arena, page->body_bytes + reader->width, 1, err));
     Bytes body;
     TRY(pages_load_body(&reader->pages, page, kept, &body, err));
-    TRY(values_start(&reader->values, PARQUET_PLAIN, body, is_strings, err));
+    TRY(values_start(&reader->values, PARQUET_PLAIN, body, err));
 
     uint32_t size = page->value_count;
     TRY(values_check_count(&reader->values, size, err));
@@ -123,7 +130,6 @@ static bool find_data_page(ParquetChunkReader *reader, Error *err) {
     return true;
 }
 
-// A `target` lasts as long as the result does.
 static bool start_page(ParquetChunkReader *reader, uint8_t *target, Error *err) {
     const Page *page = &reader->page;
     Bytes body;
@@ -136,7 +142,7 @@ static bool start_page(ParquetChunkReader *reader, uint8_t *target, Error *err) 
             return DAMAGED(err, "a page's levels are longer than the page");
     }
     reader->levels = hybrid_new(levels, 1);
-    return values_start(&reader->values, page->encoding, body, target != NULL, err);
+    return values_start(&reader->values, page->encoding, body, err);
 }
 
 static void look_up_codes(const ParquetChunkReader *reader, Output *output, size_t first,
@@ -221,6 +227,15 @@ static bool read_page_in_place(ParquetChunkReader *reader, Output *output, Error
     return true;
 }
 
+// Strings point into their page, so it goes where it will outlast the result.
+static uint8_t *place_strings(ParquetChunkReader *reader, bool is_read_whole, Arena *scratch,
+                              Error *err) {
+    if (is_read_whole) return arena_buffer(scratch, reader->page.body_bytes, 1, err);
+    Region *region =
+        &reader->split_pages[reader->split_page_count++ % COUNT_OF(reader->split_pages)];
+    return region_reserve(region, reader->page.body_bytes, 0, err) ? region->data : NULL;
+}
+
 static bool read_next_page(ParquetChunkReader *reader, Output *output, Error *err) {
     TRY(find_data_page(reader, err));
     TRY(prepare_output(reader, output, err));
@@ -228,13 +243,11 @@ static bool read_next_page(ParquetChunkReader *reader, Output *output, Error *er
     bool is_read_whole = page->value_count <= output->rows - output->done;
     if (is_read_whole && fits_in_output(reader)) return read_page_in_place(reader, output, err);
 
-    // Strings can point into a page that no later read needs.
     bool holds_strings =
         reader->column->physical == PHYSICAL_BYTE_ARRAY &&
         (page->encoding == PARQUET_PLAIN || page->encoding == PARQUET_DELTA_LENGTH_BYTE_ARRAY);
     uint8_t *target = NULL;
-    if (is_read_whole && holds_strings)
-        TRY(target = arena_buffer(output->scratch, page->body_bytes, 1, err));
+    if (holds_strings) TRY(target = place_strings(reader, is_read_whole, output->scratch, err));
     return start_page(reader, target, err) && read_rows(reader, output, err);
 }
 

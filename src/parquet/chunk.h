@@ -12,6 +12,6 @@ MUST_USE bool parquet_chunk_open(File *file, const Footer *footer, const RowGrou
                                  ParquetChunkReader **out, Error *err);
 
 // Keeps the promises of ColumnarOps.read_chunk. The result is a dictionary vector if all its rows
-// come from dictionary pages, and flat otherwise.
+// come from dictionary pages, and flat otherwise. Its text lasts until the next read.
 MUST_USE bool parquet_chunk_read(ParquetChunkReader *reader, uint32_t rows, Arena *scratch,
                                  Vector *out, Error *err);

@@ -78,13 +78,11 @@ static bool start_encoding(ValueDecoder *decoder) {
     }
 }
 
-bool values_start(ValueDecoder *decoder, int32_t encoding, Bytes bytes, bool may_borrow,
-                  Error *err) {
+bool values_start(ValueDecoder *decoder, int32_t encoding, Bytes bytes, Error *err) {
     if (!encoding_suits(encoding, decoder->column->physical))
         return encoding_refuse(encoding, "this column's values", err);
     decoder->encoding = encoding;
     decoder->bytes = bytes;
-    decoder->may_borrow = may_borrow;
     decoder->done = 0;
     return start_encoding(decoder) || malformed(err);
 }
@@ -113,30 +111,18 @@ static bool check_text(const ValueDecoder *decoder, Bytes text, bool split_betwe
                 "invalid byte sequence for encoding \"UTF8\"");
 }
 
-// Moves the strings' text out of a page that will not last.
-static bool keep_text(const ValueDecoder *decoder, Bytes text, String *strings, size_t count,
-                      Arena *arena, Error *err) {
-    if (decoder->may_borrow) return true;
-    void *copy = arena_buffer(arena, bytes_left(text), 1, err);
-    TRY(copy);
-    memcpy(copy, text.at, bytes_left(text));
-    decode_string_kernels()->rebase(strings, count, text.at, copy);
-    return true;
-}
-
-static bool read_plain_strings(ValueDecoder *decoder, size_t count, Arena *arena, String *out,
-                               Error *err) {
+static bool read_plain_strings(ValueDecoder *decoder, size_t count, String *out, Error *err) {
     Bytes text = decoder->bytes;
     text.end = decode_string_kernels()->split_prefixed(text.at, text.end, count, out);
     if (!text.end) return malformed(err);
     decoder->bytes.at = text.end;
-    return check_text(decoder, text, true, err) && keep_text(decoder, text, out, count, arena, err);
+    return check_text(decoder, text, true, err);
 }
 
-static bool read_plain(ValueDecoder *decoder, size_t count, Arena *arena, void *out, Error *err) {
+static bool read_plain(ValueDecoder *decoder, size_t count, void *out, Error *err) {
     const ParquetColumn *column = decoder->column;
     if (column->physical == PHYSICAL_BYTE_ARRAY)
-        return read_plain_strings(decoder, count, arena, out, err);
+        return read_plain_strings(decoder, count, out, err);
     if (column->physical == PHYSICAL_BOOLEAN) {
         decode_kernels()->unpack_booleans(decoder->bytes.at, decoder->done, count, out);
         return true;
@@ -188,8 +174,7 @@ static bool read_delta_lengths(ValueDecoder *decoder, size_t count, Arena *arena
     uint32_t *lengths;
     Bytes text;
     TRY(read_joined(decoder, count, arena, &lengths, &text, err));
-    TRY(split_joined(decoder, text, lengths, count, out, err));
-    return keep_text(decoder, text, out, count, arena, err);
+    return split_joined(decoder, text, lengths, count, out, err);
 }
 
 // Turns the suffixes' lengths into whole lengths. Returns false if they do not fit together.
@@ -255,7 +240,7 @@ static bool read_encoded(ValueDecoder *decoder, size_t count, Arena *arena, void
         decode_kernels()->join_streams(decoder->bytes.at + decoder->done,
                                        bytes_left(decoder->bytes) / width, width, count, out);
         return true;
-    default: return read_plain(decoder, count, arena, out, err);
+    default: return read_plain(decoder, count, out, err);
     }
 }
 

@@ -25,8 +25,7 @@ typedef struct ValueDecoder {
     const ParquetColumn *column;
     int32_t encoding;
     Bytes bytes;
-    bool may_borrow; // The page lasts as long as what is read from it.
-    size_t done;     // Values read from the page.
+    size_t done; // Values read from the page.
     HybridDecoder runs;
     DeltaDecoder deltas; // Integers, or the lengths of strings.
     DeltaDecoder prefix_lengths;
@@ -46,13 +45,12 @@ MUST_USE bool values_init(ValueDecoder *decoder, const ParquetColumn *column, Ar
                           Error *err);
 
 // Decoding may overwrite `bytes`.
-MUST_USE bool values_start(ValueDecoder *decoder, int32_t encoding, Bytes bytes, bool may_borrow,
-                           Error *err);
+MUST_USE bool values_start(ValueDecoder *decoder, int32_t encoding, Bytes bytes, Error *err);
 
 // Fails if the page is plainly too short for `count` more values.
 MUST_USE bool values_check_count(const ValueDecoder *decoder, size_t count, Error *err);
 
-// `out` has buffer slack. The text of strings goes to `arena`, and is checked if it must be UTF-8.
+// `out` has buffer slack. Strings point into the page or `arena`, and text is checked for UTF-8.
 MUST_USE bool values_read(ValueDecoder *decoder, size_t count, Arena *arena, void *out, Error *err);
 
 // For a page whose encoding uses the dictionary.
