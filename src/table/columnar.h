@@ -31,7 +31,7 @@ typedef struct ColumnarOps {
     // Decodes exactly the next `rows` rows, which may be far more than a batch, into `scratch`.
     // The vector is flat, constant or a dictionary. A chunk has at most one dictionary, whose codes
     // are all in range, whose values stay put until the reader closes, and which ends in a NULL
-    // entry if the column may have NULLs. Text is valid UTF-8.
+    // entry if the column may have NULLs. Text is valid UTF-8, and lasts until the next read.
     bool (*read_chunk)(void *reader, uint32_t rows, Arena *scratch, Vector *out, Error *err);
 
     // Adds the file, part and column to an error that the caller found in the chunk.
