@@ -289,6 +289,7 @@ static bool check_access(Loader *loader, Error *err) {
         return false;
     }
     if (loader->config->bind.is_loopback || loader->allow_remote_trust) return true;
+    assert(loader->bind); // The default is loopback.
     loader->faulty = loader->bind;
     error_set(err, 0, SQLSTATE_CONFIG_FILE_ERROR,
               "other machines could connect to this address without a password");

@@ -1,0 +1,129 @@
+#include "cli/arguments.h"
+
+#include "engine/config_value.h"
+
+const char usage_text[] =
+    "tarn runs analytical SQL over Parquet files.\n"
+    "\n"
+    "Usage:\n"
+    "  tarn [OPTIONS] -c SQL                 Query the files in the working directory\n"
+    "  tarn open LOCATION [OPTIONS] -c SQL   Query the tables in the folder LOCATION\n"
+    "  tarn server --config FILE             Serve PostgreSQL clients\n"
+    "\n"
+    "Options:\n"
+    "  -c, --command SQL   Statements to run; may be repeated\n"
+    "  --format FORMAT     table (the default) or csv\n"
+    "  --workers N         Worker threads; the default is one for each CPU\n"
+    "  --memory SIZE       The memory budget, such as 512m, 4g or 25%; the default is 60%\n"
+    "  -h, --help          Show this help\n"
+    "  -V, --version       Show the version\n"
+    "\n"
+    "Example:\n"
+    "  tarn -c \"SELECT count(*) FROM 'hits.parquet'\"\n";
+
+#define BAD_USAGE(err, ...) FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, __VA_ARGS__)
+
+typedef struct Flag {
+    const char *name;
+    Command command; // The one that takes it.
+    bool (*read)(const char *value, Arguments *out, Error *err);
+} Flag;
+
+static bool read_script(const char *value, Arguments *out, Error *err) {
+    UNUSED(err);
+    out->scripts[out->script_count++] = value;
+    return true;
+}
+
+static bool read_config_file(const char *value, Arguments *out, Error *err) {
+    if (out->config_file) return BAD_USAGE(err, "given twice");
+    out->config_file = value;
+    return true;
+}
+
+static bool read_format(const char *value, Arguments *out, Error *err) {
+    out->format = strcmp(value, "csv") == 0 ? FORMAT_CSV : FORMAT_TABLE;
+    return out->format == FORMAT_CSV || strcmp(value, "table") == 0 ||
+           BAD_USAGE(err, "expected table or csv, not \"%s\"", value);
+}
+
+static bool read_workers(const char *value, Arguments *out, Error *err) {
+    return config_parse_count(value, 1, MAX_WORKERS, &out->workers, err);
+}
+
+static bool read_memory(const char *value, Arguments *out, Error *err) {
+    return config_parse_memory(value, &out->memory_bytes, err);
+}
+
+static const Flag flags[] = {
+    {"-c", COMMAND_SQL, read_script},       {"--command", COMMAND_SQL, read_script},
+    {"--format", COMMAND_SQL, read_format}, {"--workers", COMMAND_SQL, read_workers},
+    {"--memory", COMMAND_SQL, read_memory}, {"--config", COMMAND_SERVER, read_config_file},
+};
+
+typedef struct Parser {
+    char **next;
+    bool opens;                         // The word "open" has been seen.
+    const char *sql_flag, *server_flag; // One of each kind that has been seen.
+} Parser;
+
+// Takes `--name value` and `--name=value`.
+static bool parse_flag(Parser *parser, const char *word, Arguments *out, Error *err) {
+    size_t length = strcspn(word, "=");
+    for (const Flag *flag = flags; flag < flags + COUNT_OF(flags); flag++) {
+        if (strlen(flag->name) != length || memcmp(flag->name, word, length) != 0) continue;
+        const char *value = word[length] ? word + length + 1 : *parser->next++;
+        if (!value) return BAD_USAGE(err, "%s needs a value", flag->name);
+        *(flag->command == COMMAND_SQL ? &parser->sql_flag : &parser->server_flag) = flag->name;
+        if (flag->read(value, out, err)) return true;
+        error_context(err, "%s", flag->name);
+        return false;
+    }
+    return BAD_USAGE(err, "unknown option \"%.*s\"", (int)length, word);
+}
+
+static bool parse_word(Parser *parser, const char *word, Arguments *out, Error *err) {
+    bool has_command = parser->opens || out->command == COMMAND_SERVER;
+    if (parser->opens && !out->location)
+        out->location = word;
+    else if (has_command)
+        return BAD_USAGE(err, "unexpected argument \"%s\"", word);
+    else if (strcmp(word, "open") == 0)
+        parser->opens = true;
+    else if (strcmp(word, "server") == 0)
+        out->command = COMMAND_SERVER;
+    else
+        return BAD_USAGE(err, "unknown command \"%s\"", word);
+    return true;
+}
+
+static bool check_complete(const Parser *parser, const Arguments *arguments, Error *err) {
+    if (arguments->command == COMMAND_SERVER) {
+        if (parser->sql_flag)
+            return BAD_USAGE(err, "\"server\" does not take %s", parser->sql_flag);
+        return arguments->config_file || BAD_USAGE(err, "\"server\" needs --config FILE");
+    }
+    if (parser->server_flag) return BAD_USAGE(err, "only \"server\" takes %s", parser->server_flag);
+    if (parser->opens && !arguments->location) return BAD_USAGE(err, "\"open\" needs a LOCATION");
+    return arguments->script_count > 0 ||
+           BAD_USAGE(err, "the interactive shell is not supported yet; give the SQL with -c");
+}
+
+bool arguments_parse(int argc, char **argv, const char **scripts, Arguments *out, Error *err) {
+    *out = (Arguments){.command = COMMAND_SQL, .scripts = scripts};
+    Parser parser = {.next = argv + 1};
+    while (parser.next < argv + argc) {
+        const char *word = *parser.next++;
+        if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
+            out->command = COMMAND_HELP;
+            return true;
+        }
+        if (strcmp(word, "--version") == 0 || strcmp(word, "-V") == 0) {
+            out->command = COMMAND_VERSION;
+            return true;
+        }
+        TRY(word[0] == '-' ? parse_flag(&parser, word, out, err)
+                           : parse_word(&parser, word, out, err));
+    }
+    return check_complete(&parser, out, err);
+}

@@ -1,0 +1,36 @@
+// The tarn command.
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cli/commands.h"
+#include "cli/report.h"
+
+static int print(const char *text) {
+    return fputs(text, stdout) < 0 || fflush(stdout) != 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static int run(int argc, char **argv, const char **scripts) {
+    Arguments arguments;
+    Error err = {0};
+    if (!arguments_parse(argc, argv, scripts, &arguments, &err)) {
+        error_hint(&err, "Run \"tarn --help\" for the commands and options.");
+        report_failure(&err);
+        return EXIT_USAGE;
+    }
+    switch (arguments.command) {
+    case COMMAND_HELP: return print(usage_text);
+    case COMMAND_VERSION: return print("tarn " TARN_VERSION "\n");
+    case COMMAND_SERVER: return command_server(&arguments);
+    default: return command_sql(&arguments);
+    }
+}
+
+int main(int argc, char **argv) {
+    (void)signal(SIGPIPE, SIG_IGN); // A closed pipe shows as an error where it is written to.
+    const char **scripts = calloc((size_t)argc + 1, sizeof *scripts);
+    if (!scripts) return EXIT_FAILURE;
+    int exit_code = run(argc, argv, scripts);
+    free(scripts);
+    return exit_code;
+}
