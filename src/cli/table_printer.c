@@ -51,6 +51,7 @@ static void print_cell_line(Buffer *out, Column *column, bool is_header, bool is
     size_t bytes = strcspn(line, "\n");
     size_t padding = column->width - display_width(line, bytes);
     size_t before = is_header ? padding / 2 : column->align_right ? padding : 0;
+    if (is_last && !column->rest && !is_header) before = 0; // No trailing padding.
     column->rest = line[bytes] ? line + bytes + 1 : NULL;
 
     repeat(out, ' ', 1 + before);

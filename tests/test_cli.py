@@ -1,0 +1,154 @@
+"""The tarn command: its arguments, output formats, errors and exit codes."""
+
+import csv
+import io
+import signal
+import subprocess
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from support.binary import BINARY, TIMEOUT_SECONDS, check_no_sanitizer_report, run_cli
+
+ENDLESS_WORK = "SELECT count(*) FROM range(1000000000000000) WHERE value % 7 = value % 11"
+
+
+def output(*args, **options):
+    process = run_cli(*args, **options)
+    assert (process.returncode, process.stderr) == (0, "")
+    return process.stdout
+
+
+def start(*args):
+    return subprocess.Popen([BINARY, *args], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+
+
+def finish(process):
+    errors = process.communicate(timeout=TIMEOUT_SECONDS)[1].decode()
+    check_no_sanitizer_report(errors)
+    return process.returncode, errors
+
+
+def test_help_and_version():
+    assert "tarn server --config FILE" in output("server", "--help")
+    assert output("--version").startswith("tarn 0.")
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        ([], "interactive shell is not supported yet"),
+        (["open", "."], "interactive shell is not supported yet"),
+        (["open", "-c", "SELECT 1"], "needs a LOCATION"),
+        (["open", "a", "b"], 'unexpected argument "b"'),
+        (["serve"], 'unknown command "serve"'),
+        (["--fast"], 'unknown option "--fast"'),
+        (["-c"], "-c needs a value"),
+        (["--format=xml"], '--format: expected table or csv, not "xml"'),
+        (["--workers", "0"], "--workers: expected a whole number"),
+        (["--memory", "lots"], "--memory: expected a size"),
+        (["server"], "needs --config"),
+        (["server", "--config", "c", "--workers", "1"], "does not take --workers"),
+        (["--config", "c", "-c", "SELECT 1"], 'only "server" takes --config'),
+    ],
+)
+def test_bad_usage_exits_with_2(args, message):
+    process = run_cli(*args)
+    assert (process.returncode, process.stdout) == (2, "")
+    assert message in process.stderr
+
+
+def test_tables_look_as_in_psql():
+    rows = r"(1, 'a', 1.5), (1000, E'two\nlines', NULL), (NULL, E'日本\té\x1b', -20.5)"
+    assert output("-c", f"SELECT * FROM (VALUES {rows}) AS t(n, name, x)").split("\n") == [
+        "  n   |     name      |   x   ",
+        "------+---------------+-------",
+        "    1 | a             |   1.5",
+        " 1000 | two          +|      ",
+        "      | lines         | ",
+        "      | 日本    é\\x1B | -20.5",
+        "(3 rows)",
+        "",
+        "",
+    ]
+    assert output("-c", "SELECT 1 AS a WHERE false; SET batch_rows = 1; SELECT") == (
+        " a \n---\n(0 rows)\n\nSET\n--\n(1 row)\n\n"
+    )
+
+
+def test_csv_is_quoted_as_by_copy():
+    cells = r"""NULL AS n, '' AS e, 'a,b' AS "c,", 'say "hi"' AS q, E'x\ny' AS l, ' s ' AS s"""
+    assert output("--format", "csv", "-c", f"SELECT {cells}") == (
+        'n,e,"c,",q,l,s\n,"","a,b","say ""hi""","x\ny", s \n'
+    )
+    assert output("--format=csv", "-c", r"SELECT '\.' AS a") == 'a\n"\\."\n'
+    assert output("--format=csv", "-c", "SELECT 1 AS a WHERE false") == "a\n"
+
+
+def test_long_results_stream_within_a_small_budget():
+    count = 100000
+    text = "x" * 100
+    args = ("--memory", "8m", "--workers", "1", "-c", f"SELECT value, '{text}' FROM range({count})")
+    expected = [[str(n), text] for n in range(count)]
+    assert list(csv.reader(io.StringIO(output("--format", "csv", *args))))[1:] == expected
+    lines = output(*args).splitlines()
+    assert [line.strip().split(" | ") for line in lines[2:-2]] == expected
+    assert lines[-2] == f"({count} rows)"
+
+
+def test_scripts_share_a_connection_and_stop_at_the_first_error():
+    scripts = ["SET batch_rows = 5", "SHOW batch_rows; SELECT 1 / 0", "SELECT 2"]
+    process = run_cli("--format", "csv", *(arg for sql in scripts for arg in ("-c", sql)))
+    assert (process.returncode, process.stdout) == (1, "batch_rows\n5\n")
+    assert process.stderr.startswith("ERROR:  22012: division by zero\n")
+
+
+def test_an_error_shows_its_line_with_a_caret():
+    lines = run_cli("-c", "SELECT 1,\r\n\t'日本', nope\r\nFROM range(1)").stderr.splitlines()
+    assert lines[:3] == [
+        'ERROR:  42703: column "nope" does not exist',
+        "LINE 2:  '日本', nope",
+        "                 ^",
+    ]
+    _, line, caret, *_ = run_cli("-c", f"SELECT {'1, ' * 99} nope {', 1' * 99}").stderr.splitlines()
+    assert len(line) < 140 and line[caret.index("^") :].startswith("nope")
+    assert "HINT:  Available values" in run_cli("-c", "SET aggregate_strategy = x").stderr
+
+
+def test_the_datastore_is_the_working_directory_or_the_location(tmp_path):
+    pq.write_table(pa.table({"n": [1, 2]}), tmp_path / "t.parquet")
+    args = ("--format", "csv", "-c", "SELECT sum(n) FROM t")
+    assert output(*args, cwd=tmp_path) == output("open", tmp_path, *args) == "sum\n3\n"
+    for location, message in (("absent", "No such file"), ("t.parquet", "is not a folder")):
+        process = run_cli("open", location, *args, cwd=tmp_path)
+        assert process.returncode == 1 and message in process.stderr
+
+
+def test_an_unknown_cpu_level_is_refused():
+    process = run_cli("-c", "SELECT 1", env={"TARN_CPU_LEVEL": "warp"})
+    assert process.returncode == 1 and "warp" in process.stderr
+
+
+@pytest.mark.parametrize("sql", ["SELECT * FROM range(1000000000000000)", ENDLESS_WORK])
+def test_a_closed_pipe_ends_it_quietly(sql):
+    with start("--format", "csv", "-c", "SELECT 1", "-c", sql) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert process.wait(TIMEOUT_SECONDS) == 0
+        assert process.stderr.read() == b""
+
+
+def test_a_full_disk_is_an_error():
+    with open("/dev/full", "wb") as full:
+        process = subprocess.Popen([BINARY, "-c", "SELECT 1"], stdout=full, stderr=subprocess.PIPE)
+    status, errors = finish(process)
+    assert status == 1 and "No space left" in errors
+
+
+@pytest.mark.threaded
+def test_ctrl_c_cancels():
+    process = start("-c", "SELECT 1", "-c", ENDLESS_WORK)
+    process.stdout.readline()
+    process.send_signal(signal.SIGINT)
+    assert finish(process) == (1, "ERROR:  57014: canceling statement due to user request\n")

@@ -1,0 +1,207 @@
+"""The server's configuration: what it accepts, and how it names what it refuses."""
+
+import re
+import socket
+import tempfile
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from support.binary import run_cli
+from support.client import Client
+
+USERS = "users: {pivot: {auth: {method: trust}}}\n"
+ANY_PORT = "server: {bind: '127.0.0.1:0'}\n"
+
+CURRENT_LAYOUT = """\
+memory: 256m
+workers: 3
+datastore_refresh_interval: 30s
+server:
+  bind: 127.0.0.1:0
+datastores:
+  other: {kind: pivot, location: ./other, compact: false, vacuum: false, default_schema: main}
+  shop: {kind: pivotlake, location: ./data, default: true}
+users:
+  first: &trusted
+    auth: {method: trust}
+  pivot: *trusted
+"""
+
+OLD_LAYOUT = """\
+server:
+  bind: 127.0.0.1:0
+  memory: 256MB
+  workers: 3
+  refresh_interval: 1m
+metastore:
+  datastores:
+    shop:
+      kind: delta
+      location: data
+  users:
+    pivot:
+      auth:
+        method: trust
+"""
+
+
+@pytest.fixture
+def hits(tmp_path):
+    (tmp_path / "data").mkdir()
+    pq.write_table(pa.table({"UserID": [7, 8, 7]}), tmp_path / "data" / "hits.parquet")
+
+
+def refusal(tmp_path, contents):
+    """The message with which the server refuses to start."""
+    (tmp_path / "c.yaml").write_bytes(contents.encode(errors="surrogateescape"))
+    process = run_cli("server", "--config", "c.yaml", cwd=tmp_path)
+    assert (process.returncode, process.stdout) == (1, "")
+    return process.stderr.splitlines()[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [CURRENT_LAYOUT, OLD_LAYOUT, "\ufeff" + CURRENT_LAYOUT.replace("\n", "\r\n")],
+    ids=["current", "old", "bom-crlf"],
+)
+def test_layouts(start_server, hits, text):
+    server = start_server(config=text)
+    assert "3 workers and 256.0 MiB" in server.log()
+    assert server.connect(user="pivot").value("SELECT sum(UserID) FROM hits") == "22"
+
+
+def test_the_articles_configuration_and_query(start_server, hits, shared):
+    workloads = (shared / "workloads.md").read_text()
+    text = re.search(r"```yaml\n(.*?)```", workloads, re.DOTALL)[1]
+    sql = re.search(r'-c "(SELECT .*)"', workloads)[1]
+    server = start_server(config=text.replace(":5440", ":0"))
+    assert server.connect(user="pivot", dbname="pivot").value(sql) == "2"
+
+
+def test_memory_is_a_share_of_the_machine(start_server):
+    def budget_mib(line):
+        log = start_server(config=line + ANY_PORT + USERS).log()
+        amount, unit = re.search(r"([\d.]+) ([MGT])iB", log).groups()
+        return float(amount) * 1024 ** "MGT".index(unit)
+
+    whole = budget_mib("memory: 100%\n")
+    assert budget_mib("memory: 10%\n") == pytest.approx(whole * 0.1, rel=0.1)
+    assert budget_mib("") == pytest.approx(whole * 0.6, rel=0.1)
+    assert budget_mib("memory: 1000t\n") == pytest.approx(whole, rel=0.1)
+
+
+def has_ipv6():
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        return False
+    return True
+
+
+@pytest.mark.parametrize(
+    ("bind", "host"), [("localhost", "127.0.0.1"), ("localhost", "::1"), ("[::1]", "::1")]
+)
+def test_addresses(start_server, bind, host):
+    if host == "::1" and not has_ipv6():
+        pytest.skip("this machine has no IPv6")
+    server = start_server(config=f"server: {{bind: '{bind}:0'}}\n" + USERS)
+    assert server.host == bind
+    with Client(f"host={host} port={server.port} user=pivot gssencmode=disable") as client:
+        assert client.value("SELECT 1") == "1"
+
+
+def test_trust_beyond_loopback_needs_the_opt_in(tmp_path):
+    for address in ("0.0.0.0:0", "[::]:0"):
+        message = refusal(tmp_path, f"server:\n  bind: '{address}'\n" + USERS)
+        assert message.startswith('tarn: c.yaml:2: "server.bind": other machines could connect')
+    # The port is taken, so the server gets as far as binding and yet exposes nothing.
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        address = f"0.0.0.0:{taken.getsockname()[1]}"
+        opted_in = f"server: {{bind: '{address}', allow_remote_trust: true}}\n"
+        assert f"could not listen on {address}" in refusal(tmp_path, opted_in + USERS)
+
+
+def test_clients_may_name_the_configurations_neighbour_but_not_itself(start_server):
+    server = start_server(cwd=tempfile.gettempdir())  # The configuration lies under this.
+    neighbour = server.config_path.with_name("t.parquet")
+    pq.write_table(pa.table({"n": [1]}), neighbour)
+    client = server.connect()
+    assert client.value(f"SELECT * FROM read_parquet('{neighbour}')") == "1"
+    assert client.error(f"SELECT * FROM read_parquet('{server.config_path}')").sqlstate == "42501"
+
+
+def store(keys):
+    return f"datastores:\n  d:\n    kind: pivotlake\n    {keys}\n"
+
+
+def auth(keys):
+    return f"users:\n  u:\n    auth:\n      {keys}\n"
+
+
+REFUSALS = [
+    ("", '1: no "users"'),
+    ("workers: 1\nusers:\n", '2: "users": no "users"'),
+    ("just text", "1: expected lines"),
+    ("\nworker: 2", '2: "worker": unknown key'),
+    ("server:\n  prot: 1", '2: "server.prot": unknown key'),
+    ("workers: 1\n\nworkers: 2", '3: duplicate key "workers", first given on line 1'),
+    ("users:\n  a: {}\n  a: {}", '3: duplicate key "users.a"'),
+    ("memory: 1g\nserver:\n  memory: 1g", '3: "server.memory": conflicts with "memory" on line 1'),
+    ("workers:", '1: "workers": the value is missing'),
+    ("workers: [1]", '1: "workers": expected a single value'),
+    ("workers: 0", '1: "workers": expected a whole number from 1 to 1024, not "0"'),
+    ("workers: 4294967297", '1: "workers": expected a whole number'),
+    ("memory: 1.5g", '1: "memory": expected a size'),
+    ("memory: 1m", '1: "memory": expected a size of at least 2m'),
+    ("memory: 101%", '1: "memory": expected 1% to 100%'),
+    ("server: 5432", '1: "server": expected lines'),
+    ("server: {bind: 127.0.0.1}", '1: "server.bind": expected an address and port'),
+    ("server: {bind: '127.0.0.1:65536'}", '1: "server.bind": expected an address and port'),
+    ("server: {bind: '[:1'}", '1: "server.bind": expected an address and port'),
+    ("server: {startup_timeout: 0s}", '1: "server.startup_timeout": expected an interval'),
+    ("server:\n  tls: {cert: a, key: b}", '2: "server.tls": this key is not supported yet'),
+    ("secrets: {}", '1: "secrets": this key is not supported yet'),
+    ("spill_directory: /tmp", '1: "spill_directory": this key is not supported yet'),
+    ("metastore: {kind: file}", '1: "metastore.kind": this key is not supported yet'),
+    (store("default: true"), '2: "datastores.d": the key "location" is missing'),
+    (store("default: maybe"), '4: "datastores.d.default": expected true or false'),
+    (store("location: s3://b/p"), '4: "datastores.d.location": s3:// locations are not supported'),
+    (store("compact: true"), '4: "datastores.d.compact": "true" is not supported yet'),
+    ("datastores: {d: {kind: iceberg}}", '1: "datastores.d.kind": "iceberg" is not supported'),
+    (
+        "datastores:\n  a: &s {kind: pivot, location: x}\n  b: *s",
+        '1: "datastores": one of them needs "default: true"',
+    ),
+    (
+        "datastores:\n  a: {kind: pivot, location: x, default: true}\n  b: {default: true}",
+        '3: "datastores.b.default": conflicts with "datastores.a.default" on line 2',
+    ),
+    ("users: {u: {}}", '1: "users.u": the key "auth" is missing'),
+    (auth("method: password"), '4: "users.u.auth.method": authentication method "password" is not'),
+    (auth("method: ident"), '4: "users.u.auth.method": expected trust, not "ident"'),
+    (auth("password: hush"), '4: "users.u.auth.password": this key is not supported yet'),
+    ("server:\n\tbind: x", "2: invalid YAML"),
+    ("workers: 1\n# caf\udce9 noir", "2: invalid YAML"),
+    ("workers: 1\n---\nmemory: 1g", "2: a second YAML document"),
+    ("server: &s {bind: *s}", '1: "server.bind": there is no anchor "s"'),
+    ('"a\\0b": 1', "1: text cannot hold a NUL"),
+    ("[" * 100 + "]" * 100, "1: nested too deeply"),
+]
+
+
+@pytest.mark.parametrize(("contents", "message"), REFUSALS, ids=range(len(REFUSALS)))
+def test_a_refusal_names_the_file_line_and_key(tmp_path, contents, message):
+    assert refusal(tmp_path, contents).startswith(f"tarn: c.yaml:{message}")
+
+
+def test_aliases_cannot_multiply_without_limit(tmp_path):
+    levels = [f"k{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 10)}]" for n in range(1, 12)]
+    assert "more than 100000 values" in refusal(tmp_path, "\n".join(["k0: &a0 x", *levels]))
+
+
+def test_a_file_that_cannot_be_read_is_named(tmp_path):
+    for path, reason in ((tmp_path / "none.yaml", "No such file"), (tmp_path, "Is a directory")):
+        process = run_cli("server", "--config", path)
+        assert process.returncode == 1 and f'"{path}": {reason}' in process.stderr
