@@ -1,0 +1,59 @@
+// Runs the example of every row in the function tables. It must call that very row, and give the
+// row's result.
+#include "fixture.h"
+
+#include "expr/function.h"
+#include "expr/simplify.h"
+#include "plan/planner.h"
+#include "sql/parser.h"
+#include "vector/text_format.h"
+
+static const Expr *bind_example(Fixture *f, const char *example) {
+    const char *sql = arena_format(&f->arena, &f->err, "SELECT %s", example);
+    AstStatementList statements;
+    const Plan *plan;
+    CHECK_OK(f, sql && sql_parse(sql, strlen(sql), &f->arena, &statements, &f->err));
+    if (!plan_query(statements.items[0]->query, &(CatalogSession){.database = "tarn"},
+                    &(PlanOptions){.skip_rewrites = true}, &f->arena, &plan, &f->err)) {
+        fail_msg("%s: %s", example, f->err.message);
+        abort();
+    }
+    assert_int_equal(plan->root->kind, PLAN_PROJECT);
+    return plan->root->project.exprs.items[0];
+}
+
+static bool calls(const Expr *expr, const Function *function) {
+    for (uint32_t i = 0; i < expr->arg_count; i++)
+        if (calls(expr->args[i], function)) return true;
+    return expr->kind == EXPR_CALL && expr->function == function;
+}
+
+static void check_example(Fixture *f, const Function *function) {
+    const Expr *expr = bind_example(f, function->example);
+    if (!calls(expr, function))
+        fail_msg("%s does not call %s%s", function->example, function->name, function->signature);
+    Value value;
+    CHECK_OK(f, expr_evaluate_constant(expr, &f->arena, &value, &f->err));
+    assert_false(value.is_null);
+    Buffer buffer = buffer_new(&f->arena);
+    text_format(value.type, &value.as, &buffer);
+    const char *result = buffer_text(&buffer, &f->err);
+    CHECK_OK(f, result);
+    if (strcmp(result, function->result) != 0)
+        fail_msg("%s gives %s, not %s", function->example, result, function->result);
+}
+
+static void every_example_gives_its_result(void **state) {
+    for (const Function *const *table = function_tables; *table; table++) {
+        for (const Function *function = *table; function->name; function++) {
+            bool is_overload = function > *table && strcmp(function[-1].name, function->name) == 0;
+            if (!function->doc && !is_overload) fail_msg("%s has no doc", function->name);
+            check_example(*state, function);
+        }
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {FIXTURE_TEST(every_example_gives_its_result)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
