@@ -63,26 +63,40 @@ static void to_bits(const uint8_t *mask, bool invert, size_t count, uint64_t *ou
 }
 
 // Every row is written and only those that pass advance the output, so there is no branch to miss.
-static size_t select_rows(const uint8_t *mask, bool invert, size_t count, uint32_t *out) {
-    size_t kept = 0;
-    size_t row = 0;
+static inline ALWAYS_INLINE uint32_t *select_range(const uint8_t *mask, bool invert, size_t row,
+                                                   size_t end, uint32_t *out) {
 #ifdef __AVX2__
     uint64_t flip = invert ? EACH_BYTE : 0;
-    __m256i first = _mm256_setzero_si256();
-    for (; row + 8 <= count; row += 8) {
+    __m256i first = _mm256_set1_epi32((int32_t)row);
+    for (size_t words = (end - row) / 8; words > 0; words--, row += 8) {
         uint64_t word = load_u64(mask + row) ^ flip;
         uint64_t offsets = _pext_u64(0x0706050403020100ULL, word * 0xFF);
         __m256i rows = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128((int64_t)offsets));
-        _mm256_storeu_si256((__m256i *)(out + kept), _mm256_add_epi32(rows, first));
+        _mm256_storeu_si256((__m256i *)out, _mm256_add_epi32(rows, first));
         first = _mm256_add_epi32(first, _mm256_set1_epi32(8));
-        kept += (size_t)__builtin_popcountll(word);
+        out += __builtin_popcountll(word);
     }
 #endif
-    for (; row < count; row++) {
-        out[kept] = (uint32_t)row;
-        kept += mask[row] ^ invert;
+    for (; row < end; row++) {
+        *out = (uint32_t)row;
+        out += mask[row] ^ invert;
     }
-    return kept;
+    return out;
+}
+
+// A selective filter leaves most blocks empty, and they are skipped.
+static size_t select_rows(const uint8_t *mask, bool invert, size_t count, uint32_t *out) {
+    enum { BLOCK_ROWS = 64 };
+    uint64_t flip = invert ? EACH_BYTE : 0;
+    uint32_t *next = out;
+    size_t row = 0;
+    for (; row + BLOCK_ROWS <= count; row += BLOCK_ROWS) {
+        uint64_t any = 0;
+        for (size_t i = 0; i < BLOCK_ROWS; i += 8)
+            any |= load_u64(mask + row + i) ^ flip;
+        if (any) next = select_range(mask, invert, row, row + BLOCK_ROWS, next);
+    }
+    return (size_t)(select_range(mask, invert, row, count, next) - out);
 }
 
 const MaskKernels PER_CPU(mask_kernels) = {.both = both,
