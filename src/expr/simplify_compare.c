@@ -92,7 +92,8 @@ const Expr *simplify_compare(const ExprBuilder *builder, const Expr *expr) {
             return is_null && expr->op == COMPARE_DISTINCT ? build_not(builder, is_null) : is_null;
         }
         const Expr *arg = widened_arg(expr->args[0]);
-        if (!arg) break;
+        // IS DISTINCT FROM may become a constant, which would lose the argument's errors.
+        if (!arg || (compare_op_handles_nulls(expr->op) && expr_can_fail(arg))) break;
         expr = unwrap(builder, expr->op, arg, constant);
     }
     return expr;

@@ -18,8 +18,10 @@ static const Expr *bind_example(Fixture *f, const char *example) {
         fail_msg("%s: %s", example, f->err.message);
         abort();
     }
-    assert_int_equal(plan->root->kind, PLAN_PROJECT);
-    return plan->root->project.exprs.items[0];
+    const PlanNode *node = plan->root;
+    while (node->inputs.items[0]->kind == PLAN_PROJECT)
+        node = node->inputs.items[0];
+    return node->project.exprs.items[0];
 }
 
 static bool calls(const Expr *expr, const Function *function) {

@@ -6,27 +6,45 @@ static const void *arg_at(const Call *call, size_t arg, size_t row, size_t width
     return (const uint8_t *)call->args[arg].values + call_position(call, arg, row) * width;
 }
 
+// The first argument has the result's type, and the second has the type in which the two compare.
 static bool null_if_equal(const Call *call) {
-    uint8_t *equal = arena_buffer(call->scratch, call->rows, 1, call->err);
-    TRY(equal);
-    compare_kernels()->compare(type_storage(call->result->type), COMPARE_EQUAL,
-                               call_operand(call, 0), call_operand(call, 1), call->rows, equal);
+    Type common = call->args[1].type;
     Vector first;
     TRY(vector_flatten(&call->args[0], call->rows, call->scratch, &first, call->err));
+    first.value_count = call->rows;
     call->result->values = first.values;
+    Vector compared = first;
+    if (!type_equal(first.type, common))
+        TRY(cast_vector(&first, common, call->scratch, &compared, call->err));
+    uint8_t *equal = arena_buffer(call->scratch, call->rows, 1, call->err);
+    TRY(equal);
+    compare_kernels()->compare(type_storage(common), COMPARE_EQUAL,
+                               (Operand){compared.values, false}, call_operand(call, 1), call->rows,
+                               equal);
     for (size_t row = 0; row < call->rows; row++)
         if (call_arg_is_null(call, 0, row) || (equal[row] && !call_arg_is_null(call, 1, row)))
             TRY(call_set_null(call, row));
     return true;
 }
 
+// As in PostgreSQL, the first argument is converted only if it must become another kind of number.
 static bool bind_nullif(const ExprBuilder *builder, const Function *function, const Expr **args,
                         uint32_t count, Type *result) {
     UNUSED(function);
     UNUSED(count);
+    const Expr *first = args[0];
     TRY(build_comparable(builder, args));
+    Type common = args[0]->type;
+    if (common.id == TYPE_NUMERIC)
+        TRY(args[0] = build_numeric_cast(builder, first));
+    else if (first->type.id != TYPE_UNKNOWN && type_is_float(first->type) == type_is_float(common))
+        args[0] = first;
     *result = args[0]->type;
     return true;
+}
+
+static bool nullif_can_fail(const Expr *call) {
+    return cast_can_fail(call->args[0]->type, call->args[1]->type);
 }
 
 static void first_arg_bounds(const Expr *call, const Bounds *args, Bounds *out) {
@@ -60,7 +78,8 @@ static void any_arg_bounds(const Expr *call, const Bounds *args, Bounds *out) {
 // clang-format off
 const Function conditional_functions[] = {
     {.name = "nullif", .signature = "(a any, b any) -> any", .kernel = null_if_equal,
-     .flags = FUNCTION_HANDLES_NULLS, .bind = bind_nullif, .bounds = first_arg_bounds,
+     .flags = FUNCTION_HANDLES_NULLS | FUNCTION_CAN_FAIL, .bind = bind_nullif,
+     .can_fail = nullif_can_fail, .bounds = first_arg_bounds,
      .doc = "NULL if `a` equals `b`, and otherwise `a`.", .example = "nullif(3, 0)", .result = "3"},
     {.name = "greatest", .signature = "(x any...) -> any", .kernel = extreme, .variant = 1,
      .flags = FUNCTION_HANDLES_NULLS, .bounds = any_arg_bounds,
