@@ -52,12 +52,13 @@ static Chunk *add_chunk(const Partitions *partitions, Stream *stream, size_t par
 
 static bool extend_rows(Partitions *partitions, size_t partition, Error *err) {
     size_t row_bytes = partitions->row_words * sizeof(uint64_t);
+    (void)partitions_chunks(partitions, partition); // Settles the full chunk's count.
     Chunk *chunk =
         add_chunk(partitions, &partitions->streams[partition], partition, row_bytes, err);
     TRY(chunk);
-    chunk->word_count = (chunk->bytes - sizeof *chunk) / row_bytes * partitions->row_words;
+    size_t capacity = (chunk->bytes - sizeof *chunk) / row_bytes * partitions->row_words;
     partitions->cursors[partition] =
-        (PartitionCursor){.next = chunk->words, .end = chunk->words + chunk->word_count};
+        (PartitionCursor){.next = chunk->words, .end = chunk->words + capacity};
     return true;
 }
 
