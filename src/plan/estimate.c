@@ -10,6 +10,9 @@
 #define GUESS_OTHER (1.0 / 3)
 #define GUESS_DISTINCT 0.1 // Distinct values for each row.
 
+// Wider bounds are those of hashes, timestamps or a bare type, and most values in them never occur.
+#define MAX_DENSE_RANGE 1e9
+
 // How many values lie within the bounds: infinity if they have no range.
 static double range_size(Bounds bounds) {
     return bounds.has_range ? MAX(1, (double)bounds.max - (double)bounds.min + 1) : INFINITY;
@@ -82,11 +85,17 @@ static double filtered_rows(double rows, ExprList conditions, const ColumnInfo *
                 rows * share_passing_all(conditions.items, conditions.count, columns));
 }
 
+// How many different values there are among `rows` drawn at random from within the bounds.
+static double distinct_count(Bounds bounds, double rows) {
+    double size = range_size(bounds);
+    return size <= MAX_DENSE_RANGE ? -size * expm1(-rows / size) : rows * GUESS_DISTINCT;
+}
+
 static double group_count(const AggregatePlan *plan, double rows, const ColumnInfo *columns) {
     double groups = 1;
     for (uint32_t i = 0; i < plan->keys.count; i++) {
-        double size = range_size(columns[plan->keys.items[i].output].bounds);
-        groups = fmin(rows, groups * (size <= rows ? size : fmax(1, rows * GUESS_DISTINCT)));
+        double distinct = distinct_count(columns[plan->keys.items[i].output].bounds, rows);
+        groups = fmin(rows, groups * fmax(1, distinct));
     }
     return groups;
 }

@@ -26,9 +26,10 @@ PlanNode *node_new(const Planner *planner, PlanKind kind, PlanNode *input) {
 }
 
 bool node_wrap(const Planner *planner, PlanKind kind, PlanNode **node) {
+    ColumnList outputs = (*node)->outputs;
     PlanNode *above = node_new(planner, kind, *node);
     TRY(above);
-    TRY(node_set_outputs(planner, above, (*node)->outputs));
+    TRY(node_set_outputs(planner, above, outputs));
     *node = above;
     return true;
 }

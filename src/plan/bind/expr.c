@@ -58,7 +58,9 @@ bool bind_condition(const Clause *clause, const AstExpr *ast, const char *constr
                     const Expr **out) {
     TRY(bind_expr(clause, ast, out));
     ExprBuilder builder = builder_at(clause->binder, ast_start(ast));
-    return give(build_condition(&builder, *out, construct), out);
+    if (give(build_condition(&builder, *out, construct), out)) return true;
+    builder.err->position = builder.position; // The whole condition is at fault, not its operator.
+    return false;
 }
 
 // Binds an operand that the outcome will hold `copies` times.

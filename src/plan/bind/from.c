@@ -63,7 +63,7 @@ static bool bind_function(Binder *binder, const AstTable *ast, const Scope *oute
     source->name = ast->function->call->name.text;
     source->synonym = function.synonym;
     TRY(scan_table(binder->planner, function.table, source));
-    if (function.alias_names_column && ast->alias.text)
+    if (function.alias_names_column && ast->alias.text && source->columns.count == 1)
         source->columns.items[0].name = ast->alias.text;
     return true;
 }

@@ -115,7 +115,7 @@ static bool match_unqualified(const Scope *scope, const AstName *name, ColumnMat
         *out = scope_match(level, name);
         if (out->column) return true;
     }
-    if (match_relation(scope, name, 1, NULL))
+    if (scope && match_relation(scope, name, 1, NULL))
         return FAIL_AT(err, name->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
                        "using the whole row of \"%s\" as a value is not supported yet", name->text);
     return FAIL_AT(err, name->position, SQLSTATE_UNDEFINED_COLUMN, "column \"%s\" does not exist",

@@ -21,8 +21,9 @@ static bool mark_expr(void *needed, const Expr **expr) {
 // `exprs` holds any number of rows, each with one expression for each output.
 static void prune_exprs(const bool *needed, ColumnList outputs, ExprList *exprs) {
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < exprs->count; i++)
-        if (needed[outputs.items[i % outputs.count]]) exprs->items[kept++] = exprs->items[i];
+    for (uint32_t row = 0; row < exprs->count; row += outputs.count)
+        for (uint32_t i = 0; i < outputs.count; i++)
+            if (needed[outputs.items[i]]) exprs->items[kept++] = exprs->items[row + i];
     exprs->count = kept;
 }
 
