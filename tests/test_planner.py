@@ -1,0 +1,131 @@
+"""What sqllogictest cannot see of planning: names, error positions, files and very large queries.
+
+The expected names and positions are PostgreSQL's.
+"""
+
+import re
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+NAMES = {
+    "1": "?column?",
+    "true": "?column?",
+    "x": "x",
+    "t.x": "x",
+    "-x": "?column?",
+    "x AS Total": "total",
+    'x AS "Total"': "Total",
+    "x::text": "x",
+    "1::bigint": "int8",
+    "1::int::text": "text",
+    "1::double precision": "float8",
+    "date '2024-01-01'": "date",
+    "interval '1' day": "interval",
+    "CASE WHEN true THEN x END": "case",
+    "CASE WHEN true THEN 1 ELSE x END": "x",
+    "(CASE WHEN true THEN 1 END)::int8": "int8",
+    "coalesce(x, 1)": "coalesce",
+    "count(*)": "count",
+    "sum(x)::text": "sum",
+    "current_user": "current_user",
+}
+
+# The caret marks where the error points.
+POSITIONS = [
+    "SELECT 1, ^nothing",
+    "SELECT ^t.nothing FROM (VALUES (1)) AS t(x)",
+    "SELECT 1 FROM ^nowhere",
+    "SELECT 1 WHERE ^1 + 1",
+    "SELECT 1 ^+ true",
+    "SELECT count(*), 1 + ^x FROM (VALUES (1)) AS t(x)",
+    "SELECT count(*), ^* FROM (VALUES (1)) AS t(x)",
+    "SELECT sum(^count(*))",
+    "SELECT 1 + ^count(*) GROUP BY 1",
+    "SELECT 1 ORDER BY 1, ^2",
+    "SELECT DISTINCT x FROM (VALUES (1)) AS t(x) ORDER BY ^x + 1",
+    "SELECT x FROM (VALUES (1)) AS t(x) LIMIT 1 + ^x",
+    "SELECT ^'x'::integer",
+    "SELECT true^::date",
+    "SELECT 1::^nothing",
+    "SELECT interval ^'x' day",
+    "VALUES (1), (^1, 2)",
+    "VALUES (1), (^true)",
+]
+
+
+def test_result_names(client):
+    result = client.execute(f"SELECT {', '.join(NAMES)} FROM (VALUES (1)) AS t(x) GROUP BY t.x")
+    assert result.columns == list(NAMES.values())
+    assert client.execute("VALUES (1, 2)").columns == ["column1", "column2"]
+
+
+def test_error_positions(client):
+    actual = {sql: client.error(sql.replace("^", "")).position for sql in POSITIONS}
+    assert actual == {sql: sql.index("^") + 1 for sql in POSITIONS}
+
+
+def test_connection_constants(server):
+    client = server.connect(dbname="sales")
+    assert client.rows("SELECT current_database(), current_user") == [("sales", "tester")]
+
+
+@pytest.fixture
+def hits(tmp_path):
+    table = pa.table({"UserID": [1, 1, 2], "tags": [[1], [], None], "URL": ["a", "b", "c"]})
+    pq.write_table(table, tmp_path / "hits.parquet")
+
+
+@pytest.mark.usefixtures("hits")
+def test_results_keep_the_stored_spelling(client):
+    for source in ("hits", "public.hits", "'hits.parquet'", "read_parquet('hits.parquet') AS hits"):
+        result = client.execute(f"SELECT userid, HITS.url FROM {source} WHERE USERID = 2")
+        assert (result.columns, result.rows) == (["UserID", "URL"], [("2", "c")])
+    assert client.value("SELECT max(public.hits.userid) FROM hits") == "2"
+    assert client.error("SELECT other.hits.userid FROM hits").sqlstate == "42P01"
+
+
+@pytest.mark.usefixtures("hits")
+def test_an_unsupported_column_stops_only_queries_that_need_it(client):
+    assert client.value("SELECT max(c) FROM (SELECT * FROM hits ORDER BY 1) AS t(a, b, c)") == "c"
+    for sql in (
+        "SELECT * FROM hits",
+        "SELECT count(tags) FROM hits",
+        "SELECT tags FROM (SELECT * FROM hits)",
+        "SELECT url FROM (SELECT DISTINCT * FROM hits)",
+        "SELECT url FROM (SELECT * FROM hits ORDER BY 2)",
+    ):
+        error = client.error(sql)
+        assert (error.sqlstate, '"tags"' in error.message) == ("0A000", True), sql
+
+
+def test_explain_analyze(client):
+    rows = client.rows("EXPLAIN ANALYZE SELECT value % 7, count(*) FROM range(100) GROUP BY 1")
+    text = "\n".join(line for (line,) in rows)
+    assert re.findall(r"actual rows=(\d+), time=[\d.]+ ms, peak memory=", text) == ["7", "100"]
+    closing = ["Execution time", "Workers", "Peak memory", "Pool growth", "Page faults"]
+    assert [line.split(": ")[0] for (line,) in rows[-5:]] == closing
+
+
+def test_wide_queries(client):
+    items = ", ".join(f"value + {i} AS c{i}" for i in range(5000))
+    names = ", ".join(f"c{i}" for i in range(5000))
+    sql = f"SELECT {names} FROM (SELECT {items} FROM range(1)) GROUP BY {names}"
+    assert client.rows(sql) == [tuple(map(str, range(5000)))]
+
+
+def test_stacked_projections_do_not_double_in_size(client):
+    sql = "SELECT value::float8 AS x FROM range(2)"
+    for _ in range(40):
+        sql = f"SELECT x + x AS x FROM ({sql})"
+    assert client.value(f"SELECT x FROM ({sql}) WHERE x > 0") == str(2**40)
+
+
+def test_queries_that_multiply_in_size_are_refused(client):
+    condition, query = "value = 0", "SELECT 1"
+    for _ in range(60):
+        condition = f"({condition}) BETWEEN false AND true"
+        query = f"SELECT *, * FROM ({query})"
+    assert client.error(f"SELECT {condition} FROM range(1)").sqlstate == "54001"
+    assert client.error(query).sqlstate == "54011"
