@@ -15,10 +15,20 @@ unsigned digits_count(uint64_t number) {
     return MAX(1, guess + (number >= (uint64_t)power_of_ten(guess)));
 }
 
+// The four pairs do not wait for each other's divisions.
+static void write_eight(char *out, uint32_t number) {
+    uint32_t high = number / 10000;
+    uint32_t low = number % 10000;
+    out = digits_write_pair(digits_write_pair(out, high / 100), high % 100);
+    digits_write_pair(digits_write_pair(out, low / 100), low % 100);
+}
+
 char *digits_write(char *out, uint64_t number, unsigned width) {
     unsigned needed = digits_count(number);
     unsigned count = MAX(needed, width);
     char *end = out + count;
+    for (; count >= 8; count -= 8, number /= 100000000)
+        write_eight(out + count - 8, (uint32_t)(number % 100000000));
     for (; count >= 2; count -= 2, number /= 100)
         digits_write_pair(out + count - 2, number % 100);
     if (count == 1) *out = (char)('0' + number);
