@@ -3,6 +3,7 @@
 import decimal
 import functools
 import itertools
+import shutil
 import struct
 
 import duckdb
@@ -244,10 +245,9 @@ def test_unsupported_columns_do_not_stop_the_others(client, tmp_path):
 
 
 def write_files(folder, *tables):
-    paths = [folder / f"part{number}.parquet" for number in range(len(tables))]
-    for path, columns in zip(paths, tables, strict=True):
-        pq.write_table(pa.table(columns), path)
-    return paths
+    for number, columns in enumerate(tables):
+        pq.write_table(pa.table(columns), folder / f"part{number}.parquet")
+    return folder / "part*.parquet"
 
 
 def test_files_are_matched_by_column_name(client, tmp_path):
@@ -263,7 +263,8 @@ def test_files_are_matched_by_column_name(client, tmp_path):
 
 def test_files_that_disagree_are_named(client, tmp_path):
     paths = write_files(tmp_path, {"a": [1], "b": [2], "c": [3]}, {"a": [4], "b": ["x"]})
-    assert client.rows(select(paths[1], ["b"])) == [("x",)]  # Cached under its own type.
+    # This caches the chunk under its own type.
+    assert client.rows(select(tmp_path / "part1.parquet", ["b"])) == [("x",)]
     assert client.rows(select(paths, ["a"])) == [("1",), ("4",)]
     for column, sqlstate in [("b", "42804"), ("c", "42703")]:
         error = client.error(select(paths, [column]))
@@ -274,12 +275,20 @@ def test_files_that_disagree_are_named(client, tmp_path):
 
 def test_a_rewritten_file_is_read_afresh(client, tmp_path):
     for value in range(3):
-        [path] = write_files(tmp_path, {"a": [value] * (value + 1)})
+        path = write_files(tmp_path, {"a": [value] * (value + 1)})
         assert client.rows(select(path)) == [(str(value),)] * (value + 1)
 
 
-def test_apache_test_files(client, shared):
-    paths = sorted((shared / "parquet-testing").glob("*.parquet"))
+@pytest.fixture
+def apache_files(shared, tmp_path):
+    """Apache's test files, copied to where the server may read."""
+    for path in (shared / "parquet-testing").glob("*.parquet"):
+        shutil.copyfile(path, tmp_path / path.name)
+    return tmp_path
+
+
+def test_apache_test_files(client, apache_files):
+    paths = sorted(apache_files.glob("*.parquet"))
     # pyarrow refuses the first, and wraps the far dates of the second.
     skipped = {"incorrect_map_schema.parquet", "int96_from_spark.parquet"}
     assert paths
@@ -293,6 +302,6 @@ def test_apache_test_files(client, shared):
                 assert_reads_as(client, path, file.read(flat))
 
 
-def test_int96_from_spark(client, shared):
-    rows = client.rows(select(shared / "parquet-testing" / "int96_from_spark.parquet"))
+def test_int96_from_spark(client, apache_files):
+    rows = client.rows(select(apache_files / "int96_from_spark.parquet"))
     assert (rows[2], rows[5]) == (("9999-12-31 03:00:00",), ("290000-12-30 23:00:00",))

@@ -16,10 +16,9 @@ EPOCH = datetime.datetime(1970, 1, 1)
 UNITS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
-def select(paths, columns=None):
+def select(path, columns=None):
     names = ", ".join(f'"{name}"' for name in columns) if columns else "*"
-    files = [str(path) for path in paths] if isinstance(paths, list) else str(paths)
-    return f"SELECT {names} FROM read_parquet({files!r})"
+    return f"SELECT {names} FROM read_parquet('{path}')"
 
 
 def assert_reads_as(client, path, table):
