@@ -1,10 +1,13 @@
-"""What sqllogictest cannot see of planning: names, error positions, files and very large queries.
+"""What sqllogictest cannot see of planning: names, positions, files, large and random queries.
 
 The expected names and positions are PostgreSQL's.
 """
 
+import random
 import re
+from collections import Counter
 
+import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -129,3 +132,46 @@ def test_queries_that_multiply_in_size_are_refused(client):
         query = f"SELECT *, * FROM ({query})"
     assert client.error(f"SELECT {condition} FROM range(1)").sqlstate == "54001"
     assert client.error(query).sqlstate == "54011"
+
+
+def random_expression(rng, depth=2):
+    if depth == 0 or rng.random() < 0.45:
+        return rng.choice(["a", "b", "c", "a", "b", "c", "2", "NULL::bigint"])
+    left, right = (random_expression(rng, depth - 1) for _ in range(2))
+    forms = ["({} + {})", "({} - {})", "({} % 3 * {} % 5)", "coalesce({}, {})", "nullif({}, {})"]
+    return rng.choice([*forms, "({}::text::bigint + {})"]).format(left, right)
+
+
+def random_condition(rng):
+    left, right = random_expression(rng), random_expression(rng, 1)
+    forms = ["{} >= {}", "{} <> {}", "{} IS NULL OR {} > 1", "{} < 9 AND {} IS NOT NULL"]
+    return rng.choice(forms).format(left, right)
+
+
+def random_query(rng, depth):
+    """A stack of subqueries, each with the columns a, b and c."""
+    if depth == 0:
+        return "SELECT value % 4 AS a, nullif(value % 7, 3) AS b, value AS c FROM range(40)"
+    items = [f"{random_expression(rng)}::bigint" for _ in range(3)]
+    tail = f" WHERE {random_condition(rng)}" if rng.random() < 0.4 else ""
+    if rng.random() < 0.3:
+        items[2] = f"{rng.choice(['min', 'max', 'count'])}({items[2]})"
+        tail += " GROUP BY 1, 2" + rng.choice(["", ", a", " HAVING count(*) > 1"])
+    if rng.random() < 0.3:
+        tail += f" ORDER BY 2 DESC NULLS LAST, 1, 3 LIMIT {rng.choice(['ALL', 9, 20])}"
+        tail += rng.choice(["", " OFFSET 1"])
+    columns = ", ".join(f"{item} AS {name}" for item, name in zip(items, "abc", strict=True))
+    distinct = "DISTINCT " if rng.random() < 0.15 else ""
+    return f"SELECT {distinct}{columns} FROM ({random_query(rng, depth - 1)}) AS t{tail}"
+
+
+def test_rewrites_keep_the_answers_of_random_queries(client):
+    rng = random.Random(1)
+    with duckdb.connect() as oracle:
+        for _ in range(80):
+            sql = random_query(rng, rng.randint(1, 5))
+            rows = oracle.sql(sql.replace("range(40)", "range(40) AS r(value)")).fetchall()
+            expected = Counter(tuple(None if v is None else str(v) for v in row) for row in rows)
+            for rewrites in ("on", "off"):
+                client.set(rewrites=rewrites)
+                assert Counter(client.rows(sql)) == expected, f"rewrites {rewrites}: {sql}"

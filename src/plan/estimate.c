@@ -85,10 +85,9 @@ static double filtered_rows(double rows, ExprList conditions, const ColumnInfo *
                 rows * share_passing_all(conditions.items, conditions.count, columns));
 }
 
-// How many different values there are among `rows` drawn at random from within the bounds.
 static double distinct_count(Bounds bounds, double rows) {
     double size = range_size(bounds);
-    return size <= MAX_DENSE_RANGE ? -size * expm1(-rows / size) : rows * GUESS_DISTINCT;
+    return size <= MAX_DENSE_RANGE ? fmin(size, rows) : rows * GUESS_DISTINCT;
 }
 
 static double group_count(const AggregatePlan *plan, double rows, const ColumnInfo *columns) {
