@@ -228,6 +228,19 @@ static void describe_call(const char *name, const Expr *const *args, uint32_t co
     buffer_append_char(out, ')');
 }
 
+static bool is_temporal(Type type) {
+    return type.id >= TYPE_DATE && type.id <= TYPE_INTERVAL;
+}
+
+// Whether this is one of PostgreSQL's operators on text patterns or on time, which tarn lacks.
+static bool is_unbuilt_operator(const char *name, const Expr *const *args, uint32_t count) {
+    if (!is_operator(name) || count == 0) return false;
+    Type left = args[0]->type;
+    Type right = args[count - 1]->type;
+    if (strchr(name, '~')) return count == 2 && (left.id == TYPE_TEXT || left.id == TYPE_UNKNOWN);
+    return name[1] == '\0' && strchr("+-*/", name[0]) && (is_temporal(left) || is_temporal(right));
+}
+
 void overload_error(const ExprBuilder *builder, const char *name, const Expr *const *args,
                     uint32_t count, bool is_ambiguous) {
     Error *err = builder->err;
@@ -235,6 +248,11 @@ void overload_error(const ExprBuilder *builder, const char *name, const Expr *co
     describe_call(name, args, count, &buffer);
     const char *call = buffer_text(&buffer, err);
     if (!call) return;
+    if (is_unbuilt_operator(name, args, count)) {
+        error_set(err, builder->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                  "operator is not supported yet: %s", call);
+        return;
+    }
 
     const char *sqlstate = is_ambiguous ? SQLSTATE_AMBIGUOUS_FUNCTION : SQLSTATE_UNDEFINED_FUNCTION;
     const char *fault = is_ambiguous ? "is not unique" : "does not exist";

@@ -45,10 +45,23 @@ static bool bind_named(const Binder *binder, const AstTable *ast, Source *source
     return scan_table(binder->planner, table, source);
 }
 
+// Other formats would otherwise be reported as damaged Parquet files.
+static bool check_file_format(const Binder *binder, const AstTable *ast) {
+    static const char *const endings[] = {".csv",    ".tsv",   ".json", ".jsonl",
+                                          ".ndjson", ".arrow", ".xlsx"};
+    const char *ending = strrchr(ast->path, '.');
+    for (size_t i = 0; ending && i < COUNT_OF(endings); i++)
+        if (strcmp(ending, endings[i]) == 0)
+            return FAIL_AT(binder->err, ast->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                           "reading %s files is not supported yet", ending);
+    return true;
+}
+
 // The relation is called after the file: FROM 'data/hits.parquet' is `hits`.
 static bool bind_file(const Binder *binder, const AstTable *ast, Source *source) {
     Arena *arena = binder->planner->arena;
     const Table *table = NULL;
+    TRY(check_file_format(binder, ast));
     TRY(catalog_open_files(binder->catalog, ast->path, arena, &table, binder->err));
     const char *slash = strrchr(ast->path, '/');
     const char *file = slash ? slash + 1 : ast->path;
