@@ -11,7 +11,6 @@ static size_t both(const uint8_t *a, bool invert, const uint8_t *b, size_t count
     assert(count <= UINT16_MAX);
     uint8_t flip = invert;
     uint16_t set = 0;
-#pragma GCC ivdep
     for (size_t i = 0; i < count; i++) {
         uint8_t value = (a[i] ^ flip) & b[i];
         out[i] = value;
@@ -24,7 +23,6 @@ static size_t copy(const uint8_t *a, bool invert, size_t count, uint8_t *out) {
     assert(count <= UINT16_MAX);
     uint8_t flip = invert;
     uint16_t set = 0;
-#pragma GCC ivdep
     for (size_t i = 0; i < count; i++) {
         uint8_t value = a[i] ^ flip;
         out[i] = value;
@@ -34,7 +32,6 @@ static size_t copy(const uint8_t *a, bool invert, size_t count, uint8_t *out) {
 }
 
 static void either(const uint8_t *a, const uint8_t *b, size_t count, uint8_t *out) {
-#pragma GCC ivdep
     for (size_t i = 0; i < count; i++)
         out[i] = a[i] | b[i];
 }
