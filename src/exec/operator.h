@@ -66,8 +66,6 @@ typedef struct SinkOps {
     bool (*consume)(Op *op, const Batch *in, Step *step, Error *err); // `in` is not empty.
     // Optional. Tells a sink that keeps order that every morsel before this one has ended.
     void (*advance)(Operator *shared, uint64_t first_morsel);
-    // Optional. Once for each task when its input has ended; tasks call it side by side.
-    bool (*combine)(Op *op, Error *err);
     // Optional. Called alone, with every task's Op, and again after each phase that it asks for,
     // until it leaves `phase->count` at zero. Phases run with those same Ops.
     bool (*finish)(Op *const *ops, uint32_t task_count, FinishPhase *phase, Error *err);

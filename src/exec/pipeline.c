@@ -158,14 +158,6 @@ static bool start_task(const Pipeline *pipeline, PipelineTask *task, Error *err)
     return true;
 }
 
-static bool end_task(const Pipeline *pipeline, PipelineTask *task, Error *err) {
-    Stage *sink = &task->stages[sink_level(pipeline)];
-    uint64_t start_ns = start_timer(pipeline);
-    if (sink_of(pipeline)->combine) TRY(sink_of(pipeline)->combine(&sink->op, err));
-    sink->busy_ns += read_timer(pipeline, start_ns);
-    return true;
-}
-
 static bool stream(Pipeline *pipeline, uint32_t number, TaskStep *step, Error *err) {
     PipelineTask *task = pipeline->tasks[number];
     if (!task->started) TRY(start_task(pipeline, task, err));
@@ -174,7 +166,7 @@ static bool stream(Pipeline *pipeline, uint32_t number, TaskStep *step, Error *e
         bool between_morsels = task->level == 0 && !task->stages[0].has_input;
         if (between_morsels || task->level < pipeline->closed_levels) {
             claim_morsel(pipeline, task);
-            if (task->morsel == NO_MORSEL) return end_task(pipeline, task, err);
+            if (task->morsel == NO_MORSEL) return true;
         }
         TRY(run_stage(pipeline, task, &blocked, err));
     } while (!blocked && !crew_should_pause(pipeline->crew, number));

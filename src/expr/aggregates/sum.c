@@ -155,16 +155,24 @@ static bool finish_interval_sum(const AggregateCall *call, States states, Vector
     return true;
 }
 
-// What is left of the months goes to days, and what is left of the days to the time.
-static Interval divide_interval(Interval sum, int64_t count) {
-    int64_t month_rest = sum.months % count * 30;
-    Int128 day_rest = (Int128)(month_rest % count + sum.days % count) * MICROSECONDS_PER_DAY;
-    int64_t carried_days = (int64_t)(day_rest / count / MICROSECONDS_PER_DAY);
-    day_rest -= (Int128)carried_days * MICROSECONDS_PER_DAY * count;
-    long double microseconds = (long double)(day_rest + sum.microseconds) / (long double)count;
-    return (Interval){.months = (int32_t)(sum.months / count),
-                      .days = (int32_t)(sum.days / count + month_rest / count + carried_days),
-                      .microseconds = llrintl(microseconds)};
+static double round_to_millionths(double value) {
+    return rint(value * 1e6) / 1e6;
+}
+
+// A fraction of a month goes to days, and a fraction of a day to the time. PostgreSQL rounds both
+// to six places on the way.
+static Interval divide_interval(Interval sum, double count) {
+    const double seconds_per_day = 86400;
+    double months = sum.months / count;
+    double days = sum.days / count;
+    double month_days = round_to_millionths((months - trunc(months)) * 30);
+    double seconds = round_to_millionths((days - trunc(days) + month_days - trunc(month_days)) *
+                                         seconds_per_day);
+    double carried_days = trunc(seconds / seconds_per_day);
+    seconds -= carried_days * seconds_per_day;
+    return (Interval){.months = (int32_t)months,
+                      .days = (int32_t)(trunc(days) + trunc(month_days) + carried_days),
+                      .microseconds = llrint((double)sum.microseconds / count + seconds * 1e6)};
 }
 
 static bool finish_interval_average(const AggregateCall *call, States states, Vector *out,
@@ -172,8 +180,8 @@ static bool finish_interval_average(const AggregateCall *call, States states, Ve
     TRY(finish_interval_sum(call, states, out, err));
     for (size_t i = 0; i < out->value_count; i++) {
         const IntervalSum *state = state_at(states, i);
-        if (state->count > 0)
-            ((Interval *)out->values)[i] = divide_interval(state->sum, (int64_t)state->count);
+        if (state->count > 1)
+            ((Interval *)out->values)[i] = divide_interval(state->sum, (double)state->count);
     }
     return true;
 }
