@@ -17,6 +17,7 @@ static const OperatorOps *operator_for(const PlanNode *node) {
     case PLAN_AGGREGATE: return node->aggregate.keys.count ? &group_by_operator : &total_operator;
     case PLAN_SORT: return &sort_operator;
     case PLAN_LIMIT: return &limit_operator;
+    default: break;
     }
     __builtin_unreachable();
 }

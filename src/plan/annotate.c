@@ -43,6 +43,9 @@ static void bound_node(const PlanNode *node, ColumnInfo *columns) {
     case PLAN_AGGREGATE: bound_aggregate(&node->aggregate, columns); break;
     case PLAN_FILTER:
     case PLAN_SORT:
+    case PLAN_JOIN:
+    case PLAN_SHARE:
+    case PLAN_REUSE:
     case PLAN_LIMIT: break;
     }
 }

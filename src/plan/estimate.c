@@ -108,6 +108,9 @@ static double node_rows(const PlanNode *node, const ColumnInfo *columns) {
     case PLAN_FILTER: return filtered_rows(input, node->filter.conditions, columns);
     case PLAN_AGGREGATE: return group_count(&node->aggregate, input, columns);
     case PLAN_SORT: return fmin(input, (double)node->sort.limit);
+    case PLAN_JOIN:
+    case PLAN_SHARE:
+    case PLAN_REUSE:
     case PLAN_LIMIT:
         return fmin(fmax(0, input - (double)node->limit.offset), (double)node->limit.limit);
     case PLAN_PROJECT: break;

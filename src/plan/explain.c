@@ -168,6 +168,9 @@ static void print_properties(Printer *printer, const Plan *plan, const PlanNode 
     case PLAN_PROJECT: print_project(printer, node, plan->columns.items); break;
     case PLAN_AGGREGATE: print_aggregate(printer, node); break;
     case PLAN_SORT: print_sort(printer, &node->sort); break;
+    case PLAN_JOIN:
+    case PLAN_SHARE:
+    case PLAN_REUSE:
     case PLAN_LIMIT: break;
     }
 }
@@ -183,6 +186,9 @@ static void format_title(const PlanNode *node, Buffer *out) {
         buffer_append_text(out, "Sort");
         if (node->sort.limit != NO_LIMIT) buffer_format(out, " top %" PRIu64, node->sort.limit);
         break;
+    case PLAN_JOIN:
+    case PLAN_SHARE:
+    case PLAN_REUSE:
     case PLAN_LIMIT:
         if (node->limit.limit == NO_LIMIT)
             buffer_append_text(out, "Limit all");

@@ -110,6 +110,9 @@ bool node_visit_exprs(const Planner *planner, PlanNode *node, ExprVisitor *visit
     case PLAN_PROJECT: return visit_list(node->project.exprs, visitor, context);
     case PLAN_AGGREGATE: return visit_aggregate(planner, &node->aggregate, visitor, context);
     case PLAN_SORT:
+    case PLAN_JOIN:
+    case PLAN_SHARE:
+    case PLAN_REUSE:
     case PLAN_LIMIT: break;
     }
     return true;

@@ -14,7 +14,17 @@ typedef enum PlanKind {
     PLAN_AGGREGATE,
     PLAN_SORT,
     PLAN_LIMIT,
+    PLAN_JOIN,
+    PLAN_SHARE,
+    PLAN_REUSE,
 } PlanKind;
+
+// Lets a scan drop rows whose `column` no build row of a join above it has as its key. The scan may
+// drop any of those or none.
+typedef struct ScanKeyFilter {
+    ColumnId column; // One of the scan's, with the key's type.
+    uint32_t filter; // From 0, below Plan.key_filter_count.
+} ScanKeyFilter;
 
 // `outputs` is a prefix of `columns`. The others are read only by the filters.
 typedef struct ScanPlan {
@@ -22,6 +32,7 @@ typedef struct ScanPlan {
     ColumnList columns;
     ARRAY(uint32_t) positions; // In the table, for each of `columns`.
     ExprList filters;          // Earlier ones guard later ones.
+    ARRAY(ScanKeyFilter) key_filters;
 } ScanPlan;
 
 // Row after row, one cell for each output; a cell reads no column and has its column's type.
@@ -77,6 +88,69 @@ typedef struct LimitPlan {
     uint64_t offset, limit;
 } LimitPlan;
 
+// The left input, inputs[0], is streamed; the right one is built into a table first.
+typedef enum JoinKind {
+    JOIN_INNER,
+    JOIN_LEFT,
+    JOIN_RIGHT,
+    JOIN_FULL,
+    JOIN_SEMI,       // The left rows that have a match.
+    JOIN_ANTI,       // The left rows that have none.
+    JOIN_RIGHT_SEMI, // The same for the right rows.
+    JOIN_RIGHT_ANTI,
+    JOIN_MARK, // Every left row, with the boolean column `mark`.
+} JoinKind;
+
+typedef enum NullRule {
+    NULLS_NEVER_MATCH, // =
+    NULLS_MATCH,       // IS NOT DISTINCT FROM
+    // IN: where no row matches, the mark is NULL if some comparison was. Only for the sole key of a
+    // mark join that has no ranges, conditions or test.
+    NULLS_UNKNOWN,
+} NullRule;
+
+#define NO_KEY_FILTER UINT32_MAX
+
+// `left` reads the left input and `right` the right one. Both have the same type. They are computed
+// for every row of their side, so they must not be anything that a condition guards.
+typedef struct JoinKey {
+    const Expr *left, *right;
+    NullRule nulls;
+    uint32_t filter; // The key filter that the right side's values make, or NO_KEY_FILTER.
+} JoinKey;
+
+// `left op right`, under the same rules as a key, where `op` is <, <=, > or >=.
+typedef struct JoinRange {
+    const Expr *left, *right;
+    CompareOp op;
+} JoinRange;
+
+// Two rows match if all keys, ranges and conditions hold. With keys it is a hash join; with ranges,
+// which never come with keys, the right side is sorted; with neither every pair is tried.
+// `outputs` is any selection of the columns that the kind hands on.
+typedef struct JoinPlan {
+    JoinKind kind;
+    ARRAY(JoinKey) keys;
+    ARRAY(JoinRange) ranges;
+    ExprList conditions; // Over both sides. Earlier ones guard later ones.
+    // A left row's mark is the three-valued OR of `test` over its matches, and false if it has
+    // none. No test means true.
+    ColumnId mark;
+    const Expr *test;
+} JoinPlan;
+
+// Computes inputs[1] once and keeps its rows for the PLAN_REUSE nodes within inputs[0], whose rows
+// it hands on. `outputs` is that of inputs[0].
+typedef struct SharePlan {
+    uint32_t id; // From 0, below Plan.share_count.
+} SharePlan;
+
+// The rows that a PLAN_SHARE above keeps, in their order, under column ids of this node's own.
+typedef struct ReusePlan {
+    uint32_t id;
+    ColumnList sources; // For each output, the shared input's column.
+} ReusePlan;
+
 typedef struct PlanNode {
     PlanKind kind;
     uint32_t number; // From 0, unique in the finished plan.
@@ -91,6 +165,9 @@ typedef struct PlanNode {
         AggregatePlan aggregate;
         SortPlan sort;
         LimitPlan limit;
+        JoinPlan join;
+        SharePlan share;
+        ReusePlan reuse;
     };
 } PlanNode;
 
@@ -101,7 +178,7 @@ typedef struct Plan {
     PlanNode *root;
     const char **result_names; // For each of the root's outputs.
     ARRAY(ColumnInfo) columns; // Indexed by ColumnId. A column's bounds hold wherever it appears.
-    uint32_t node_count;
+    uint32_t node_count, share_count, key_filter_count;
 } Plan;
 
 // What one node did in a run, for EXPLAIN ANALYZE.

@@ -56,6 +56,9 @@ static bool lets_conditions_pass(const PlanNode *node) {
     case PLAN_AGGREGATE: return node->aggregate.keys.count > 0;
     case PLAN_SORT: return node->sort.limit == NO_LIMIT;
     case PLAN_VALUES:
+    case PLAN_JOIN:
+    case PLAN_SHARE:
+    case PLAN_REUSE:
     case PLAN_LIMIT: break;
     }
     return false;

@@ -87,6 +87,9 @@ static bool can_pick(const PlanNode *node, ColumnList columns) {
     case PLAN_FILTER:
     case PLAN_AGGREGATE:
     case PLAN_SORT: return true;
+    case PLAN_JOIN:
+    case PLAN_SHARE:
+    case PLAN_REUSE:
     case PLAN_LIMIT: return can_pick(node_input(node), columns);
     case PLAN_VALUES:
     case PLAN_PROJECT: break;
