@@ -97,7 +97,7 @@ static bool consume(Op *op, const Batch *in, Step *step, Error *err) {
         return true;
     }
     PackedColumns keys;
-    PackedColumns values;
+    PackedColumns values = {0};
     TRY(pack_wanted_rows(op, in, &keys, &values, err));
     if (keys.count == 0) return true;
 
@@ -199,6 +199,7 @@ static bool move_some_rows(Op *op, uint64_t index, Error *err) {
 static bool finish(Op *const *ops, uint32_t task_count, FinishPhase *phase, Error *err) {
     const Sort *sort = ops[0]->global;
     if (!sort->tasks) TRY(plan_ranges(ops, task_count, err));
+    assert(sort->tasks);
     for (uint32_t i = 0; sort->range_bits > 0 && i < task_count; i++)
         if (sort->tasks[i]->row_count > 0)
             *phase = (FinishPhase){.count = task_count, .run = move_some_rows};
