@@ -305,7 +305,7 @@ static bool read_config(Config *config, const char *file, Error *err) {
     YamlNode *root;
     TRY(yaml_tree_read(file, &config->arena, &root, err));
 
-    Loader loader = {.config = config, .faulty = root};
+    Loader loader = {.config = config};
     if (!read_section(&loader, top_keys, root, err) || !check_access(&loader, err)) {
         if (*loader.faulty->path) error_context(err, "\"%s\"", loader.faulty->path);
         error_context(err, "%s:%u", file, loader.faulty->line);
