@@ -20,16 +20,23 @@ typedef struct ColumnSet {
     HashIndex index;
 } ColumnSet;
 
-// One item of a FROM clause.
+// One item of a FROM clause. A join is one only if it has an alias or merges columns.
 typedef struct Relation {
-    const char *name;  // NULL for a subquery with no alias.
-    AstNameList path;  // The name as written, for a table with no alias.
-    ColumnSet columns; // Each is a bare column of the plan.
+    const char *name;   // NULL for a subquery with no alias.
+    AstNameList path;   // The name as written, for a table with no alias.
+    ColumnSet columns;  // Each is a bare column of the plan.
+    bool hides_name;    // The alias of a join around it has taken its place.
+    bool hides_columns; // They need its name before them, and a bare `*` leaves them out.
+    bool bars_lateral;  // It is on the left of the RIGHT or FULL join that is being bound.
 } Relation;
 
+// The names of one query. Its ON clauses and the subqueries in its FROM clause see a copy that has
+// the relations so far, so scopes cannot be told apart by their addresses.
 typedef struct Scope {
     const struct Scope *parent; // Searched when this scope has no match.
     ARRAY(Relation) relations;
+    uint32_t first_visible; // The relations before this one cannot be referred to from here.
+    struct With *with;      // NULL if the query has no WITH clause.
 } Scope;
 
 // From the best match to the worst.

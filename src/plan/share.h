@@ -1,0 +1,18 @@
+// Computes a subplan once for several readers.
+//
+//     uint32_t id = share_new_id(planner);
+//     TRY(reader = reuse_new(planner, id, shared->outputs));  // Any number of times.
+//     TRY(share_wrap(planner, id, shared, &top));             // `top` is above every reader.
+#pragma once
+
+#include "plan/node.h"
+
+static inline uint32_t share_new_id(const Planner *planner) {
+    return planner->plan->share_count++;
+}
+
+// A PLAN_REUSE with one new output column for each of `sources`, in their order.
+MUST_USE PlanNode *reuse_new(const Planner *planner, uint32_t id, ColumnList sources);
+
+// Puts a PLAN_SHARE that keeps the rows of `shared` above `*node`, in its place.
+MUST_USE bool share_wrap(const Planner *planner, uint32_t id, PlanNode *shared, PlanNode **node);
