@@ -88,6 +88,7 @@ MUST_USE bool expr_rewrite(const Expr *expr, ExprRewriter *rewriter, void *conte
 // What is known about the columns that expressions read, indexed by ColumnId.
 typedef struct ColumnInfo {
     const char *name;
+    const char *relation; // The item of FROM that it comes from, for EXPLAIN. May be NULL.
     Type type;
     Bounds bounds;
 } ColumnInfo;

@@ -1,6 +1,8 @@
 // Gives a finished plan what execution relies on: columns' bounds and nodes' numbers.
 #include "plan/annotate.h"
 
+#include "plan/sides.h"
+
 static void bound_scan(const ScanPlan *scan, ColumnInfo *columns) {
     for (uint32_t i = 0; i < scan->columns.count; i++)
         columns[scan->columns.items[i]].bounds =
@@ -33,19 +35,41 @@ static void bound_aggregate(const AggregatePlan *plan, ColumnInfo *columns) {
     }
 }
 
+static void bound_join(const PlanNode *node, ColumnInfo *columns) {
+    const JoinPlan *join = &node->join;
+    if (join->kind == JOIN_MARK) {
+        Bounds *mark = &columns[join->mark].bounds;
+        *mark = bounds_of_type(type_of(TYPE_BOOL));
+        mark->may_be_null = (join->test && expr_bounds(join->test, columns).may_be_null) ||
+                            (join->keys.count > 0 && join->keys.items[0].nulls == NULLS_UNKNOWN);
+    }
+    for (Side side = SIDE_LEFT; side <= SIDE_RIGHT; side++) {
+        if (!join_supplies_nulls(join->kind, side)) continue;
+        ColumnList padded = node->inputs.items[side]->outputs;
+        for (uint32_t i = 0; i < padded.count; i++)
+            columns[padded.items[i]].bounds.may_be_null = true;
+    }
+}
+
+static void bound_reuse(const PlanNode *node, ColumnInfo *columns) {
+    for (uint32_t i = 0; i < node->outputs.count; i++)
+        columns[node->outputs.items[i]].bounds = columns[node->reuse.sources.items[i]].bounds;
+}
+
 static void bound_node(const PlanNode *node, ColumnInfo *columns) {
-    for (uint32_t i = 0; i < node->inputs.count; i++)
+    // Backwards, so that what a share keeps comes before its reuses.
+    for (uint32_t i = node->inputs.count; i-- > 0;)
         bound_node(node->inputs.items[i], columns);
     switch (node->kind) {
     case PLAN_SCAN: bound_scan(&node->scan, columns); break;
     case PLAN_VALUES: bound_values(node, columns); break;
     case PLAN_PROJECT: bound_project(node, columns); break;
     case PLAN_AGGREGATE: bound_aggregate(&node->aggregate, columns); break;
+    case PLAN_JOIN: bound_join(node, columns); break;
+    case PLAN_REUSE: bound_reuse(node, columns); break;
     case PLAN_FILTER:
     case PLAN_SORT:
-    case PLAN_JOIN:
     case PLAN_SHARE:
-    case PLAN_REUSE:
     case PLAN_LIMIT: break;
     }
 }

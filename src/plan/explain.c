@@ -4,82 +4,16 @@
 #include <inttypes.h>
 
 #include "base/size.h"
+#include "plan/labels.h"
 
-enum {
-    INDENT_STEP = 5,
-    MAX_LABEL_BYTES = 60, // A computed column is called by its expression, up to this length.
-};
+enum { INDENT_STEP = 5 };
 
 typedef struct Printer {
     const QueryProfile *profile;
     ColumnInfo *columns; // The plan's, under the names that are printed.
-    Arena *arena;
-    Buffer text; // Every line, each ended by a NUL.
+    Buffer text;         // Every line, each ended by a NUL.
     int indent;
 } Printer;
-
-static void format_aggregate(const PlanAggregate *aggregate, const ColumnInfo *columns,
-                             Buffer *out) {
-    const AggregateCall *call = &aggregate->call;
-    buffer_format(out, "%s(%s", call->name, call->arg_count == 0 ? "*" : "");
-    for (uint32_t i = 0; i < call->arg_count; i++) {
-        if (i > 0) buffer_append_text(out, ", ");
-        expr_format(call->args[i], columns, out);
-    }
-    buffer_append_char(out, ')');
-    if (!aggregate->filter) return;
-    buffer_append_text(out, " FILTER (WHERE ");
-    expr_format(aggregate->filter, columns, out);
-    buffer_append_char(out, ')');
-}
-
-// ---- Names for the columns that the query leaves unnamed
-
-static bool set_label(Printer *printer, ColumnId column, Buffer *label, Error *err) {
-    const char *text = buffer_text(label, err);
-    TRY(text);
-    if (label->length <= MAX_LABEL_BYTES) printer->columns[column].name = text;
-    return true;
-}
-
-static bool label_by_expr(Printer *printer, ColumnId column, const Expr *expr, Error *err) {
-    Buffer label = buffer_new(printer->arena);
-    bool is_operation = expr->arg_count > 0;
-    if (is_operation) buffer_append_char(&label, '(');
-    expr_format(expr, printer->columns, &label);
-    if (is_operation) buffer_append_char(&label, ')');
-    return set_label(printer, column, &label, err);
-}
-
-static bool label_aggregate(Printer *printer, const AggregatePlan *plan, Error *err) {
-    for (uint32_t i = 0; i < plan->keys.count; i++)
-        TRY(label_by_expr(printer, plan->keys.items[i].output, plan->keys.items[i].expr, err));
-    for (uint32_t i = 0; i < plan->aggregates.count; i++) {
-        Buffer label = buffer_new(printer->arena);
-        format_aggregate(&plan->aggregates.items[i], printer->columns, &label);
-        TRY(set_label(printer, plan->aggregates.items[i].output, &label, err));
-    }
-    return true;
-}
-
-static bool is_unnamed(const ColumnInfo *column) {
-    return strcmp(column->name, UNNAMED_COLUMN) == 0;
-}
-
-static bool label_columns(Printer *printer, const PlanNode *node, Error *err) {
-    for (uint32_t i = 0; i < node->inputs.count; i++)
-        TRY(label_columns(printer, node->inputs.items[i], err));
-    if (node->kind == PLAN_AGGREGATE) return label_aggregate(printer, &node->aggregate, err);
-    if (node->kind != PLAN_PROJECT) return true;
-    for (uint32_t i = 0; i < node->outputs.count; i++) {
-        ColumnId output = node->outputs.items[i];
-        if (is_unnamed(&printer->columns[output]))
-            TRY(label_by_expr(printer, output, node->project.exprs.items[i], err));
-    }
-    return true;
-}
-
-// ---- Lines
 
 static void end_line(Printer *printer) {
     buffer_append_char(&printer->text, '\0');
@@ -124,7 +58,7 @@ static void print_project(Printer *printer, const PlanNode *node, const ColumnIn
         begin_item(printer, "Output", i);
         expr_format(expr, printer->columns, &printer->text);
         bool passes_through = expr->kind == EXPR_COLUMN && expr->column == output;
-        if (!passes_through && !is_unnamed(&original[output]))
+        if (!passes_through && !column_is_unnamed(&original[output]))
             buffer_format(&printer->text, " AS %s", original[output].name);
     }
     end_list(printer, node->outputs.count);
@@ -157,22 +91,88 @@ static void print_sort(Printer *printer, const SortPlan *sort) {
     end_list(printer, sort->keys.count);
 }
 
+static void print_key_filters(Printer *printer, const ScanPlan *scan) {
+    for (uint32_t i = 0; i < scan->key_filters.count; i++) {
+        ScanKeyFilter filter = scan->key_filters.items[i];
+        begin_item(printer, "Key filters", i);
+        buffer_format(&printer->text, "#%" PRIu32 " on %s", filter.filter,
+                      printer->columns[filter.column].name);
+    }
+    end_list(printer, scan->key_filters.count);
+}
+
+static void begin_comparison(Printer *printer, const char *name, JoinRange comparison) {
+    const Expr *args[] = {comparison.left, comparison.right};
+    Expr expr = {.kind = EXPR_COMPARE,
+                 .type = type_of(TYPE_BOOL),
+                 .op = comparison.op,
+                 .args = args,
+                 .arg_count = 2};
+    begin_property(printer, name);
+    expr_format(&expr, printer->columns, &printer->text);
+}
+
+static void print_key(Printer *printer, const JoinKey *key) {
+    CompareOp op = key->nulls == NULLS_MATCH ? COMPARE_NOT_DISTINCT : COMPARE_EQUAL;
+    begin_comparison(printer, "Key", (JoinRange){.left = key->left, .right = key->right, .op = op});
+    if (key->nulls == NULLS_UNKNOWN) buffer_append_text(&printer->text, " (null-aware)");
+    if (key->filter != NO_KEY_FILTER)
+        buffer_format(&printer->text, " (makes key filter #%" PRIu32 ")", key->filter);
+    end_line(printer);
+}
+
+static void print_join(Printer *printer, JoinPlan join) {
+    for (uint32_t i = 0; i < join.keys.count; i++)
+        print_key(printer, &join.keys.items[i]);
+    for (uint32_t i = 0; i < join.ranges.count; i++) {
+        begin_comparison(printer, "Range", join.ranges.items[i]);
+        end_line(printer);
+    }
+    print_conditions(printer, "Condition", join.conditions);
+    if (join.test) print_conditions(printer, "Test", (ExprList){.items = &join.test, .count = 1});
+    if (join.kind == JOIN_MARK)
+        print_columns(printer, "Mark", (ColumnList){.items = &join.mark, .count = 1});
+}
+
 static void print_properties(Printer *printer, const Plan *plan, const PlanNode *node) {
     switch (node->kind) {
     case PLAN_SCAN:
         print_columns(printer, "Columns", node->scan.columns);
         print_conditions(printer, "Filter", node->scan.filters);
+        print_key_filters(printer, &node->scan);
         break;
+    case PLAN_REUSE:
     case PLAN_VALUES: print_columns(printer, "Columns", node->outputs); break;
     case PLAN_FILTER: print_conditions(printer, "Condition", node->filter.conditions); break;
     case PLAN_PROJECT: print_project(printer, node, plan->columns.items); break;
     case PLAN_AGGREGATE: print_aggregate(printer, node); break;
     case PLAN_SORT: print_sort(printer, &node->sort); break;
-    case PLAN_JOIN:
+    case PLAN_JOIN: print_join(printer, node->join); break;
     case PLAN_SHARE:
-    case PLAN_REUSE:
     case PLAN_LIMIT: break;
     }
+}
+
+static void format_join_title(const JoinPlan *join, Buffer *out) {
+    static const char *const kinds[] = {
+        [JOIN_INNER] = "inner",
+        [JOIN_LEFT] = "left",
+        [JOIN_RIGHT] = "right",
+        [JOIN_FULL] = "full",
+        [JOIN_SEMI] = "semi",
+        [JOIN_ANTI] = "anti",
+        [JOIN_RIGHT_SEMI] = "right semi",
+        [JOIN_RIGHT_ANTI] = "right anti",
+        [JOIN_MARK] = "mark",
+    };
+    const char *method = join->ranges.count > 0 ? "Range" : "Nested loop";
+    buffer_format(out, "%s %s join", join->keys.count > 0 ? "Hash" : method, kinds[join->kind]);
+}
+
+// What a node does with its second input.
+static const char *input_role(const PlanNode *node, uint32_t input) {
+    if (input == 0) return "";
+    return node->kind == PLAN_SHARE ? "Shared: " : "Build: ";
 }
 
 static void format_title(const PlanNode *node, Buffer *out) {
@@ -186,9 +186,9 @@ static void format_title(const PlanNode *node, Buffer *out) {
         buffer_append_text(out, "Sort");
         if (node->sort.limit != NO_LIMIT) buffer_format(out, " top %" PRIu64, node->sort.limit);
         break;
-    case PLAN_JOIN:
-    case PLAN_SHARE:
-    case PLAN_REUSE:
+    case PLAN_JOIN: format_join_title(&node->join, out); break;
+    case PLAN_SHARE: buffer_format(out, "Share #%" PRIu32, node->share.id); break;
+    case PLAN_REUSE: buffer_format(out, "Reuse #%" PRIu32, node->reuse.id); break;
     case PLAN_LIMIT:
         if (node->limit.limit == NO_LIMIT)
             buffer_append_text(out, "Limit all");
@@ -203,10 +203,10 @@ static double milliseconds(uint64_t nanoseconds) {
     return (double)nanoseconds / 1e6;
 }
 
-static void print_node(Printer *printer, const Plan *plan, const PlanNode *node) {
+static void print_node(Printer *printer, const Plan *plan, const PlanNode *node, const char *role) {
     const NodeProfile *actual = printer->profile ? &printer->profile->nodes[node->number] : NULL;
     Buffer *text = &printer->text;
-    if (printer->indent > 0) buffer_format(text, "%*s", printer->indent, "-> ");
+    if (printer->indent > 0) buffer_format(text, "%*s%s", printer->indent, "-> ", role);
     format_title(node, text);
     buffer_format(text, "  (estimated rows=%.0f)", node->estimated_rows);
     if (actual)
@@ -223,7 +223,7 @@ static void print_node(Printer *printer, const Plan *plan, const PlanNode *node)
 
     printer->indent += INDENT_STEP;
     for (uint32_t i = 0; i < node->inputs.count; i++)
-        print_node(printer, plan, node->inputs.items[i]);
+        print_node(printer, plan, node->inputs.items[i], input_role(node, i));
     printer->indent -= INDENT_STEP;
 }
 
@@ -243,14 +243,10 @@ static void print_totals(Printer *printer, const QueryProfile *profile) {
 
 bool plan_explain(const Plan *plan, const QueryProfile *profile, Arena *arena, ExplainLines *out,
                   Error *err) {
-    Printer printer = {.profile = profile, .arena = arena, .text = buffer_new(arena)};
-    printer.columns = arena_array(arena, plan->columns.count, sizeof(ColumnInfo), err);
-    TRY(printer.columns);
-    for (uint32_t i = 0; i < plan->columns.count; i++)
-        printer.columns[i] = plan->columns.items[i];
-    TRY(label_columns(&printer, plan->root, err));
+    Printer printer = {.profile = profile, .text = buffer_new(arena)};
+    TRY(label_columns(plan, arena, &printer.columns, err));
 
-    print_node(&printer, plan, plan->root);
+    print_node(&printer, plan, plan->root, "");
     if (profile) print_totals(&printer, profile);
     TRY(buffer_check(&printer.text, err));
 

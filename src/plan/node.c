@@ -47,6 +47,15 @@ void node_become_values(PlanNode *node, uint32_t row_count) {
         .kind = PLAN_VALUES, .outputs = node->outputs, .values = {.row_count = row_count}};
 }
 
+bool node_become_project(const Planner *planner, PlanNode *node, PlanNode *input) {
+    ColumnList outputs = node->outputs;
+    *node = (PlanNode){.kind = PLAN_PROJECT, .estimated_rows = node->estimated_rows};
+    for (uint32_t i = 0; i < outputs.count; i++)
+        TRY(project_column(planner, node, outputs.items[i],
+                           column_expr(planner, outputs.items[i], 0)));
+    return PLAN_PUSH(planner, &node->inputs, input);
+}
+
 static bool scan_add_column(const Planner *planner, ScanPlan *scan, const ScanPlan *from,
                             uint32_t index) {
     TRY(PLAN_PUSH(planner, &scan->columns, from->columns.items[index]));
@@ -72,6 +81,30 @@ bool scan_keep_columns(const Planner *planner, PlanNode *node, const bool *neede
             TRY(scan_add_column(planner, &scan, old, i));
     node->scan = scan;
     return true;
+}
+
+uint32_t column_list_find(ColumnList columns, ColumnId column) {
+    uint32_t at = 0;
+    while (at < columns.count && columns.items[at] != column)
+        at++;
+    return at;
+}
+
+const Expr *node_definition(const PlanNode *node, ColumnId column) {
+    if (node->kind == PLAN_PROJECT) {
+        uint32_t at = column_list_find(node->outputs, column);
+        return at < node->outputs.count ? node->project.exprs.items[at] : NULL;
+    }
+    for (uint32_t i = 0; node->kind == PLAN_AGGREGATE && i < node->aggregate.keys.count; i++)
+        if (node->aggregate.keys.items[i].output == column)
+            return node->aggregate.keys.items[i].expr;
+    return NULL;
+}
+
+bool project_column(const Planner *planner, PlanNode *project, ColumnId output, const Expr *expr) {
+    TRY(expr);
+    TRY(PLAN_PUSH(planner, &project->outputs, output));
+    return PLAN_PUSH(planner, &project->project.exprs, expr);
 }
 
 static bool visit_list(ExprList list, ExprVisitor *visitor, void *context) {
@@ -102,6 +135,19 @@ static bool visit_aggregate(const Planner *planner, AggregatePlan *plan, ExprVis
     return true;
 }
 
+static bool visit_join(JoinPlan *join, ExprVisitor *visitor, void *context) {
+    for (uint32_t i = 0; i < join->keys.count; i++) {
+        TRY(visitor(context, &join->keys.items[i].left));
+        TRY(visitor(context, &join->keys.items[i].right));
+    }
+    for (uint32_t i = 0; i < join->ranges.count; i++) {
+        TRY(visitor(context, &join->ranges.items[i].left));
+        TRY(visitor(context, &join->ranges.items[i].right));
+    }
+    TRY(visit_list(join->conditions, visitor, context));
+    return !join->test || visitor(context, &join->test);
+}
+
 bool node_visit_exprs(const Planner *planner, PlanNode *node, ExprVisitor *visitor, void *context) {
     switch (node->kind) {
     case PLAN_SCAN: return visit_list(node->scan.filters, visitor, context);
@@ -109,8 +155,8 @@ bool node_visit_exprs(const Planner *planner, PlanNode *node, ExprVisitor *visit
     case PLAN_FILTER: return visit_list(node->filter.conditions, visitor, context);
     case PLAN_PROJECT: return visit_list(node->project.exprs, visitor, context);
     case PLAN_AGGREGATE: return visit_aggregate(planner, &node->aggregate, visitor, context);
+    case PLAN_JOIN: return visit_join(&node->join, visitor, context);
     case PLAN_SORT:
-    case PLAN_JOIN:
     case PLAN_SHARE:
     case PLAN_REUSE:
     case PLAN_LIMIT: break;

@@ -34,6 +34,9 @@ MUST_USE bool node_set_outputs(const Planner *planner, PlanNode *node, ColumnLis
 // Turns the node into `row_count` rows of VALUES. It must have no outputs or give no rows.
 void node_become_values(PlanNode *node, uint32_t row_count);
 
+// Turns the node into a projection of `input` in which each of its outputs reads itself.
+MUST_USE bool node_become_project(const Planner *planner, PlanNode *node, PlanNode *input);
+
 // Puts a scan's outputs first among its columns, and of the others keeps those that are `needed`,
 // which is indexed by ColumnId. NULL keeps them all.
 MUST_USE bool scan_keep_columns(const Planner *planner, PlanNode *node, const bool *needed);
@@ -41,6 +44,16 @@ MUST_USE bool scan_keep_columns(const Planner *planner, PlanNode *node, const bo
 static inline PlanNode *node_input(const PlanNode *node) {
     return node->inputs.items[0];
 }
+
+// Where the column is in the list, or the list's length if it is not there.
+uint32_t column_list_find(ColumnList columns, ColumnId column);
+
+// What a projection or a group key makes the column from. NULL for any other column.
+const Expr *node_definition(const PlanNode *node, ColumnId column);
+
+// Gives a projection one more output. `expr` may be the NULL of a failed call.
+MUST_USE bool project_column(const Planner *planner, PlanNode *project, ColumnId output,
+                             const Expr *expr);
 
 // Looks at `*expr`, and may put another expression of the same type there.
 typedef bool ExprVisitor(void *context, const Expr **expr);

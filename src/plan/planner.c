@@ -26,6 +26,8 @@ bool plan_query(const AstQuery *query, const CatalogSession *catalog, const Plan
     // Pruning is not optional: an expression that nothing reads must not get to fail.
     TRY(options->skip_rewrites ? prune_columns(&planner) : rewrite(&planner));
     annotate_bounds(planner.plan);
+    TRY(extract_join_keys(&planner));
+    annotate_bounds(planner.plan); // Fewer marks can be NULL now.
     annotate_estimates(planner.plan);
     annotate_numbers(planner.plan);
     *out = planner.plan;

@@ -51,6 +51,14 @@ Side expr_side(const JoinSides *sides, const Expr *expr) {
     return side;
 }
 
+Side join_side_of_column(const PlanNode *join, ColumnId column) {
+    for (Side side = SIDE_LEFT; side <= SIDE_RIGHT; side++) {
+        ColumnList outputs = join->inputs.items[side]->outputs;
+        if (column_list_find(outputs, column) < outputs.count) return side;
+    }
+    return SIDE_BOTH;
+}
+
 bool compares_sides(const JoinSides *sides, const Expr *condition, JoinRange *out) {
     if (condition->kind != EXPR_COMPARE || expr_is_volatile(condition)) return false;
     const Expr *first = condition->args[0], *second = condition->args[1];

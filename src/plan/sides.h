@@ -41,6 +41,9 @@ MUST_USE bool join_sides_of(const Planner *planner, const PlanNode *join, JoinSi
 // The side that `expr` reads. A column of neither input, such as the mark, counts as both.
 Side expr_side(const JoinSides *sides, const Expr *expr);
 
+// The same for one column, without building the sets.
+Side join_side_of_column(const PlanNode *join, ColumnId column);
+
 // If `condition` compares an expression of each side, gives them as `left op right`.
 bool compares_sides(const JoinSides *sides, const Expr *condition, JoinRange *out);
 

@@ -1,5 +1,6 @@
 // Pushes conditions down towards the scans. Conditions travel as a list in which earlier ones guard
 // later ones, so one that can fail stops wherever an earlier one has stopped.
+#include "plan/rewrite/conditions.h"
 #include "plan/rewrite/rewrite.h"
 #include "plan/rewrite/substitute.h"
 
@@ -28,17 +29,6 @@ static bool is_cheap_to_repeat(const Expr *expr) {
     if (expr_is_volatile(expr)) return false;
     return expr->arg_count == 0 ||
            (count_operations(expr) <= MAX_REPEATED_OPERATIONS && !touches_strings(expr));
-}
-
-static bool add_conjuncts(const Planner *planner, const Expr *condition, ExprList *list) {
-    if (condition->kind == EXPR_AND) {
-        for (uint32_t i = 0; i < condition->arg_count; i++)
-            TRY(add_conjuncts(planner, condition->args[i], list));
-        return true;
-    }
-    bool always_true = condition->kind == EXPR_CONSTANT && !condition->value.is_null &&
-                       condition->value.as.boolean;
-    return always_true || PLAN_PUSH(planner, list, condition);
 }
 
 // The list holds no constant that is true, so any constant rejects every row.
@@ -139,7 +129,8 @@ static bool push_into(Substitution *substitution, PlanNode **slot, ExprList cond
     ExprList above = {0}, below = {0};
     TRY(split_at_node(substitution, node, conditions, &above, &below));
     if (node->kind == PLAN_SCAN) node->scan.filters = below;
-    if (node->inputs.count > 0) TRY(push_into(substitution, &node->inputs.items[0], below));
+    for (uint32_t i = 0; i < node->inputs.count; i++)
+        TRY(push_into(substitution, &node->inputs.items[i], below));
     if (above.count == 0) return true;
     TRY(node_wrap(planner, PLAN_FILTER, slot));
     (*slot)->filter.conditions = above;

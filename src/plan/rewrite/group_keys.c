@@ -11,13 +11,6 @@ typedef struct Reducer {
     PlanNode *project; // Over the keys and aggregates alike.
 } Reducer;
 
-static bool project_column(const Planner *planner, PlanNode *project, ColumnId output,
-                           const Expr *expr) {
-    TRY(expr);
-    TRY(PLAN_PUSH(planner, &project->outputs, output));
-    return PLAN_PUSH(planner, &project->project.exprs, expr);
-}
-
 static bool keep_key(Reducer *reducer, GroupKey key) {
     const Planner *planner = reducer->key_columns->planner;
     TRY(PLAN_PUSH(planner, &reducer->reduced.keys, key));

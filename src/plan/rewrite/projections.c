@@ -86,12 +86,12 @@ static bool can_pick(const PlanNode *node, ColumnList columns) {
     case PLAN_SCAN:
     case PLAN_FILTER:
     case PLAN_AGGREGATE:
-    case PLAN_SORT: return true;
     case PLAN_JOIN:
+    case PLAN_SORT: return true;
     case PLAN_SHARE:
-    case PLAN_REUSE:
     case PLAN_LIMIT: return can_pick(node_input(node), columns);
     case PLAN_VALUES:
+    case PLAN_REUSE:
     case PLAN_PROJECT: break;
     }
     return same_columns(node->outputs, columns);
@@ -100,7 +100,8 @@ static bool can_pick(const PlanNode *node, ColumnList columns) {
 static bool pick(const Planner *planner, PlanNode *node, ColumnList columns) {
     TRY(node_set_outputs(planner, node, columns));
     if (node->kind == PLAN_SCAN) return scan_keep_columns(planner, node, NULL);
-    return node->kind != PLAN_LIMIT || pick(planner, node_input(node), columns);
+    bool repeats_input = node->kind == PLAN_LIMIT || node->kind == PLAN_SHARE;
+    return !repeats_input || pick(planner, node_input(node), columns);
 }
 
 static bool merge_node(Merger *merger, PlanNode **slot) {

@@ -5,6 +5,7 @@
 typedef struct Pruner {
     const Planner *planner;
     bool *needed; // Indexed by ColumnId.
+    bool *reused; // Indexed by a share's id.
 } Pruner;
 
 static void mark_columns(bool *needed, const Expr *expr) {
@@ -35,7 +36,20 @@ static void prune_aggregates(const bool *needed, AggregatePlan *plan) {
     plan->aggregates.count = kept;
 }
 
-static void prune_outputs(const bool *needed, PlanNode *node) {
+// Shows the share, whose own input is pruned after all its reuses, which columns are read.
+static void prune_reuse(bool *needed, PlanNode *node) {
+    ColumnList *sources = &node->reuse.sources;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < node->outputs.count; i++) {
+        if (!needed[node->outputs.items[i]]) continue;
+        needed[sources->items[i]] = true;
+        sources->items[kept++] = sources->items[i];
+    }
+    sources->count = kept;
+}
+
+static void prune_outputs(bool *needed, PlanNode *node) {
+    if (node->kind == PLAN_REUSE) prune_reuse(needed, node);
     if (node->kind == PLAN_VALUES) prune_exprs(needed, node->outputs, &node->values.cells);
     if (node->kind == PLAN_PROJECT) prune_exprs(needed, node->outputs, &node->project.exprs);
     if (node->kind == PLAN_AGGREGATE) prune_aggregates(needed, &node->aggregate);
@@ -51,9 +65,27 @@ static bool computes_nothing(const PlanNode *node) {
            node->aggregate.aggregates.count == 0;
 }
 
+static bool prune_node(const Pruner *pruner, PlanNode *node);
+
+static bool prune_share(const Pruner *pruner, PlanNode *node) {
+    TRY(prune_node(pruner, node_input(node)));
+    if (pruner->reused[node->share.id]) return prune_node(pruner, node->inputs.items[1]);
+    *node = *node_input(node);
+    return true;
+}
+
+static bool makes_unread_mark(const Pruner *pruner, const PlanNode *node) {
+    return node->kind == PLAN_JOIN && node->join.kind == JOIN_MARK &&
+           !pruner->needed[node->join.mark];
+}
+
 static bool prune_node(const Pruner *pruner, PlanNode *node) {
     prune_outputs(pruner->needed, node);
     if (computes_nothing(node)) node_become_values(node, 1);
+    if (makes_unread_mark(pruner, node))
+        TRY(node_become_project(pruner->planner, node, node_input(node)));
+    if (node->kind == PLAN_SHARE) return prune_share(pruner, node);
+    if (node->kind == PLAN_REUSE) pruner->reused[node->reuse.id] = true;
 
     TRY(node_visit_exprs(pruner->planner, node, mark_expr, pruner->needed));
     if (node->kind == PLAN_SORT)
@@ -68,7 +100,9 @@ static bool prune_node(const Pruner *pruner, PlanNode *node) {
 
 bool prune_columns(const Planner *planner) {
     Pruner pruner = {.planner = planner, .needed = planner_column_table(planner, sizeof(bool))};
-    TRY(pruner.needed);
+    pruner.reused =
+        arena_array(planner->arena, planner->plan->share_count, sizeof(bool), planner->err);
+    TRY(pruner.needed && pruner.reused);
     PlanNode *root = planner->plan->root;
     for (uint32_t i = 0; i < root->outputs.count; i++)
         pruner.needed[root->outputs.items[i]] = true;

@@ -1,0 +1,166 @@
+// Turns the conditions of each join into the keys of a hash join or, failing that, into ranges.
+// A key is computed for every row of its side, ahead of all conditions. So one that can fail takes
+// the earlier conditions on its own side along as a CASE, and stays a condition if an earlier one
+// over both sides reads its columns.
+#include "plan/rewrite/conditions.h"
+#include "plan/rewrite/nulls.h"
+#include "plan/rewrite/rewrite.h"
+
+// Beyond this many earlier conditions, one that can fail is taken to be guarded.
+enum { MAX_EXAMINED_GUARDS = 32 };
+
+typedef struct Extractor {
+    const Planner *planner;
+    JoinPlan *join;
+    JoinSides sides;
+    ExprList kept; // The earlier conditions that are neither keys nor ranges.
+} Extractor;
+
+static bool reads_column_of(const Expr *reader, const Expr *expr) {
+    if (expr->kind == EXPR_COLUMN) return expr_reads_any(reader, column_set_single(expr->column));
+    for (uint32_t i = 0; i < expr->arg_count; i++)
+        if (reads_column_of(reader, expr->args[i])) return true;
+    return false;
+}
+
+static bool is_guarded_by_key(const JoinPlan *join, Side side, const Expr *expr) {
+    if (join->keys.count > MAX_EXAMINED_GUARDS) return true;
+    for (uint32_t i = 0; i < join->keys.count; i++) {
+        const JoinKey *key = &join->keys.items[i];
+        if (reads_column_of(side == SIDE_LEFT ? key->left : key->right, expr)) return true;
+    }
+    return false;
+}
+
+static const Expr *null_unless(const Planner *planner, const Expr *guard, const Expr *expr) {
+    ExprBuilder builder = planner_builder(planner, expr->position);
+    const Expr *args[] = {guard, expr, build_constant(&builder, value_null(expr->type))};
+    if (!args[2]) return NULL;
+    return build_node(&builder, (Expr){.kind = EXPR_CASE, .type = expr->type}, args, 3);
+}
+
+// Makes `*operand` safe to compute for every row of its side, or sets it to NULL.
+static bool guard_operand(const Extractor *extractor, Side side, bool may_add_nulls,
+                          const Expr **operand) {
+    const Expr *expr = *operand;
+    if (!expr_can_fail(expr)) return true;
+    *operand = NULL;
+    if (extractor->kept.count > MAX_EXAMINED_GUARDS) return true;
+    for (uint32_t i = extractor->kept.count; i-- > 0;) {
+        const Expr *earlier = extractor->kept.items[i];
+        if (expr_side(&extractor->sides, earlier) == side && !expr_is_volatile(earlier)) {
+            if (!may_add_nulls) return true;
+            TRY(expr = null_unless(extractor->planner, earlier, expr));
+        } else if (reads_column_of(earlier, expr)) {
+            return true;
+        }
+    }
+    if (!is_guarded_by_key(extractor->join, side, expr)) *operand = expr;
+    return true;
+}
+
+static bool is_key_op(CompareOp op) {
+    return op == COMPARE_EQUAL || op == COMPARE_NOT_DISTINCT;
+}
+
+static bool is_range_op(CompareOp op) {
+    return op == COMPARE_LESS || op == COMPARE_LESS_EQUAL || op == COMPARE_GREATER ||
+           op == COMPARE_GREATER_EQUAL;
+}
+
+// Sets `*found` if the condition is a comparison that can be made ahead of the others.
+static bool find_comparison(const Extractor *extractor, const Expr *condition,
+                            bool (*wanted)(CompareOp), JoinRange *out, bool *found) {
+    *found = false;
+    if (!compares_sides(&extractor->sides, condition, out) || !wanted(out->op)) return true;
+    bool may_add_nulls = !compare_op_handles_nulls(out->op);
+    TRY(guard_operand(extractor, SIDE_LEFT, may_add_nulls, &out->left));
+    TRY(guard_operand(extractor, SIDE_RIGHT, may_add_nulls, &out->right));
+    *found = out->left && out->right;
+    return true;
+}
+
+static bool add_key(Extractor *extractor, JoinRange comparison, NullRule nulls) {
+    JoinKey key = {.left = comparison.left,
+                   .right = comparison.right,
+                   .nulls = nulls,
+                   .filter = NO_KEY_FILTER};
+    return PLAN_PUSH(extractor->planner, &extractor->join->keys, key);
+}
+
+static bool extract(Extractor *extractor, bool (*wanted)(CompareOp)) {
+    JoinPlan *join = extractor->join;
+    extractor->kept = (ExprList){0};
+    for (uint32_t i = 0; i < join->conditions.count; i++) {
+        const Expr *condition = join->conditions.items[i];
+        JoinRange comparison;
+        bool found = false;
+        TRY(find_comparison(extractor, condition, wanted, &comparison, &found));
+        if (!found)
+            TRY(PLAN_PUSH(extractor->planner, &extractor->kept, condition));
+        else if (is_range_op(comparison.op))
+            TRY(PLAN_PUSH(extractor->planner, &join->ranges, comparison));
+        else
+            TRY(add_key(extractor, comparison,
+                        comparison.op == COMPARE_EQUAL ? NULLS_NEVER_MATCH : NULLS_MATCH));
+    }
+    join->conditions = extractor->kept;
+    return true;
+}
+
+// A term of the test that is never NULL decides whether rows match, just as a condition does.
+static bool move_two_valued_terms(const Planner *planner, PlanNode *node) {
+    JoinPlan *join = &node->join;
+    ExprList terms = {0}, kept = {0};
+    TRY(add_conjuncts(planner, join->test, &terms));
+    for (uint32_t i = 0; i < terms.count; i++) {
+        const Expr *term = terms.items[i];
+        bool moves =
+            !may_be_null_in(planner->plan, node, term) && (kept.count == 0 || !expr_can_fail(term));
+        ExprList *list = moves ? &join->conditions : &kept;
+        TRY(PLAN_PUSH(planner, list, term));
+    }
+    ExprBuilder builder = planner_builder(planner, join->test->position);
+    join->test = NULL;
+    if (kept.count > 0)
+        TRY(join->test = build_junction(&builder, EXPR_AND, kept.items, kept.count));
+    return true;
+}
+
+static bool extract_test(Extractor *extractor) {
+    JoinPlan *join = extractor->join;
+    JoinRange comparison;
+    if (!join->test || join->conditions.count + join->keys.count + join->ranges.count > 0 ||
+        !compares_sides(&extractor->sides, join->test, &comparison) ||
+        comparison.op != COMPARE_EQUAL)
+        return true;
+    join->test = NULL;
+    return add_key(extractor, comparison, NULLS_UNKNOWN);
+}
+
+static bool extract_from_join(const Planner *planner, PlanNode *node) {
+    JoinPlan *join = &node->join;
+    Extractor extractor = {.planner = planner, .join = join};
+    TRY(join_sides_of(planner, node, &extractor.sides));
+    ExprList conditions = {0};
+    for (uint32_t i = 0; i < join->conditions.count; i++)
+        TRY(add_conjuncts(planner, join->conditions.items[i], &conditions));
+    join->conditions = conditions;
+    if (join->test) TRY(move_two_valued_terms(planner, node));
+
+    TRY(extract(&extractor, is_key_op));
+    if (join->keys.count == 0) TRY(extract(&extractor, is_range_op));
+    return extract_test(&extractor);
+}
+
+// From the top down, since what is known about NULLs comes from the conditions of lower joins.
+static bool extract_from_node(const Planner *planner, PlanNode *node) {
+    if (node->kind == PLAN_JOIN) TRY(extract_from_join(planner, node));
+    for (uint32_t i = 0; i < node->inputs.count; i++)
+        TRY(extract_from_node(planner, node->inputs.items[i]));
+    return true;
+}
+
+bool extract_join_keys(const Planner *planner) {
+    return extract_from_node(planner, planner->plan->root);
+}
