@@ -86,6 +86,7 @@ bool blocks_take(Blocks *blocks, size_t count, size_t *first) {
     TRY(find_run(blocks, count, true, first) || find_run(blocks, count, false, first));
 
     size_t end = *first + count;
+    size_t resident_before = blocks->resident_count;
     for (size_t block = *first; block < end; block++) {
         blocks->resident_count += blocks->states[block] == BLOCK_ABSENT;
         blocks->states[block] = BLOCK_USED;
@@ -94,7 +95,8 @@ bool blocks_take(Blocks *blocks, size_t count, size_t *first) {
     if (blocks->high_water <= SMALL_PAGE_BLOCKS && end > SMALL_PAGE_BLOCKS)
         populate_small_pages(blocks);
     blocks->high_water = MAX(blocks->high_water, end);
-    blocks_trim(blocks, blocks->budget_count);
+    // Free blocks that did not lie together go back, so the pool grows only when all is in use.
+    blocks_trim(blocks, resident_before);
     return true;
 }
 

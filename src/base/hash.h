@@ -27,6 +27,14 @@ static inline uint64_t hash_pair(uint64_t first, uint64_t second, uint64_t state
     return ((uint64_t)product ^ (uint64_t)(product >> 64)) + (first ^ state) + second;
 }
 
+// Four overlapping words cover any text of 8 to 32 bytes, with no branch on its length to
+// mispredict.
+enum { SHORT_TEXT_WORDS = 4, SHORT_TEXT_BYTES = 8 * SHORT_TEXT_WORDS };
+
+static inline size_t short_text_word(size_t word, size_t length) {
+    return MIN(8 * word, length - 8);
+}
+
 static inline uint64_t hash_bytes(const void *data, size_t length, uint64_t seed) {
     const uint8_t *bytes = data;
     uint64_t state = seed + length * HASH_MULTIPLIER;
@@ -36,9 +44,15 @@ static inline uint64_t hash_bytes(const void *data, size_t length, uint64_t seed
             word |= (uint64_t)bytes[i] << (8 * i);
         return hash_word(word ^ state);
     }
+    if (length <= SHORT_TEXT_BYTES) {
+        uint64_t second = load_u64(bytes + short_text_word(1, length));
+        uint64_t third = load_u64(bytes + short_text_word(2, length));
+        state = hash_pair(load_u64(bytes), second, state);
+        return hash_pair(third, load_u64(bytes + length - 8), state) * HASH_MULTIPLIER;
+    }
     for (size_t at = 0; at + 16 < length; at += 16)
         state = hash_pair(load_u64(bytes + at), load_u64(bytes + at + 8), state);
     // The last two words overlap earlier ones instead of being padded.
     const uint8_t *end = bytes + length;
-    return hash_pair(load_u64(end - MIN(length, 16)), load_u64(end - 8), state) * HASH_MULTIPLIER;
+    return hash_pair(load_u64(end - 16), load_u64(end - 8), state) * HASH_MULTIPLIER;
 }

@@ -3,71 +3,158 @@
 #include "kernel/specialize.h"
 
 // A partition's keys come from memory in short chunks, where the hardware is slow to follow.
-enum { KEY_PREFETCH_WORDS = 256 };
+enum { KEY_PREFETCH_WORDS = 256, SLOT_PREFETCH_KEYS = 16 };
 
-static inline ALWAYS_INLINE void find_loop(KeyShape shape, const GroupSlots *table,
-                                           const uint64_t *key, size_t stride, size_t count,
-                                           uint32_t *restrict groups, uint32_t *restrict misses,
-                                           size_t *miss_count) {
-    const GroupSlots local = *table;
-    const uint64_t *rows_by_slot = local.rows - local.row_words;
-    size_t missed = 0;
-    for (size_t i = 0; i < count; i++, key += stride) {
-        __builtin_prefetch(key + KEY_PREFETCH_WORDS);
-        size_t slot = local.slots[(key[0] >> local.shift) & local.mask];
-        bool equal = keys_equal(shape, rows_by_slot + slot * local.row_words, key);
-        groups[i] = (uint32_t)slot - 1;
-        misses[missed] = (uint32_t)i;
-        missed += (size_t)!equal | (size_t)(slot == 0);
+// The keys to look up, and where the answers go.
+typedef struct Lookup {
+    const uint64_t *keys;
+    size_t stride, count;
+    uint32_t *groups, *misses;
+    size_t miss_count;
+} Lookup;
+
+// Calls `loop(shape, narrow, table, lookup)` with the first two as constants.
+#define WITH_TABLE_FORM(shape, loop, table, lookup)                                                \
+    if ((table)->narrow) {                                                                         \
+        WITH_KEY_SHAPE(shape, loop, true, table, lookup)                                           \
+    } else {                                                                                       \
+        WITH_KEY_SHAPE(shape, loop, false, table, lookup)                                          \
     }
-    *miss_count = missed;
+
+static inline ALWAYS_INLINE size_t get_slot(bool narrow, const void *slots, size_t at) {
+    return narrow ? ((const uint16_t *)slots)[at] : ((const uint32_t *)slots)[at];
+}
+
+static inline ALWAYS_INLINE void set_slot(bool narrow, void *slots, size_t at, size_t slot) {
+    if (narrow)
+        ((uint16_t *)slots)[at] = (uint16_t)slot;
+    else
+        ((uint32_t *)slots)[at] = (uint32_t)slot;
+}
+
+static inline ALWAYS_INLINE size_t home_of(const GroupSlots *table, const uint64_t *key) {
+    return (key[0] >> table->shift) & table->mask;
+}
+
+static inline ALWAYS_INLINE void find_loop(bool narrow, const GroupSlots *shared,
+                                           Lookup *shared_lookup) {
+    // Local copies, which the compiler knows that no store changes.
+    const GroupSlots table = *shared;
+    const Lookup lookup = *shared_lookup;
+    const uint64_t *key = lookup.keys;
+    for (size_t i = 0; i < lookup.count; i++, key += lookup.stride) {
+        __builtin_prefetch(key + lookup.count * lookup.stride);
+        lookup.groups[i] = (uint32_t)get_slot(narrow, table.slots, home_of(&table, key)) - 1;
+    }
+}
+
+static inline ALWAYS_INLINE void claim_loop(KeyShape shape, bool narrow, GroupSlots *shared,
+                                            Lookup *shared_lookup) {
+    const GroupSlots table = *shared;
+    const Lookup lookup = *shared_lookup;
+    size_t group_count = table.group_count;
+    const uint64_t *key = lookup.keys;
+    for (size_t i = 0; i < lookup.count; i++, key += lookup.stride) {
+        __builtin_prefetch(key + KEY_PREFETCH_WORDS);
+        if (i + SLOT_PREFETCH_KEYS < lookup.count) {
+            size_t later = home_of(&table, key + SLOT_PREFETCH_KEYS * lookup.stride);
+            __builtin_prefetch((const uint16_t *)table.slots + (narrow ? later : 2 * later));
+        }
+        size_t home = home_of(&table, key);
+        size_t slot = get_slot(narrow, table.slots, home);
+        // The key goes to the next free row in any case, and stays there if it is new.
+        copy_words(table.rows + group_count * table.row_words, key, key_words(shape));
+        size_t is_new = slot == 0;
+        group_count += is_new;
+        slot |= group_count & -is_new;
+        set_slot(narrow, table.slots, home, slot);
+        lookup.groups[i] = (uint32_t)slot - 1;
+    }
+    shared->group_count = (uint32_t)group_count;
+}
+
+// Lists the keys that are not those of the groups that their home slots gave.
+static inline ALWAYS_INLINE void check_loop(KeyShape shape, const GroupSlots *shared,
+                                            Lookup *shared_lookup) {
+    const GroupSlots table = *shared;
+    const Lookup lookup = *shared_lookup;
+    for (size_t i = 0; shape.strings > 0 && i < lookup.count; i++) {
+        ptrdiff_t group = (int32_t)lookup.groups[i];
+        prefetch_key_text(shape, table.rows + group * (ptrdiff_t)table.row_words);
+        prefetch_key_text(shape, lookup.keys + i * lookup.stride);
+    }
+    size_t miss_count = 0;
+    const uint64_t *key = lookup.keys;
+    for (size_t i = 0; i < lookup.count; i++, key += lookup.stride) {
+        ptrdiff_t group = (int32_t)lookup.groups[i]; // -1 for an empty slot.
+        bool equal = keys_equal(shape, table.rows + group * (ptrdiff_t)table.row_words, key);
+        lookup.misses[miss_count] = (uint32_t)i;
+        miss_count += (size_t)!equal | ((size_t)group >> 63);
+    }
+    shared_lookup->miss_count = miss_count;
+}
+
+static NO_INLINE size_t check(const GroupSlots *table, KeyShape shape, Lookup *lookup) {
+    WITH_KEY_SHAPE(shape, check_loop, table, lookup)
+    return lookup->miss_count;
 }
 
 static size_t find(const GroupSlots *table, KeyShape shape, const uint64_t *keys, size_t stride,
                    size_t count, uint32_t *groups, uint32_t *misses) {
-    size_t miss_count;
-    WITH_KEY_SHAPE(shape, find_loop, table, keys, stride, count, groups, misses, &miss_count)
-    return miss_count;
+    Lookup lookup = {keys, stride, count, groups, misses, 0};
+    if (table->narrow)
+        find_loop(true, table, &lookup);
+    else
+        find_loop(false, table, &lookup);
+    return check(table, shape, &lookup);
 }
 
-static inline ALWAYS_INLINE uint32_t find_or_add(KeyShape shape, GroupSlots *table,
+static size_t claim(GroupSlots *table, KeyShape shape, const uint64_t *keys, size_t stride,
+                    size_t count, uint32_t *groups, uint32_t *misses) {
+    Lookup lookup = {keys, stride, count, groups, misses, 0};
+    WITH_TABLE_FORM(shape, claim_loop, table, &lookup)
+    return check(table, shape, &lookup);
+}
+
+static inline ALWAYS_INLINE uint32_t find_or_add(KeyShape shape, bool narrow, GroupSlots *table,
                                                  const uint64_t *key) {
-    for (size_t at = key[0] >> table->shift;; at++) {
-        uint32_t *slot = &table->slots[at & table->mask];
-        if (*slot == 0) {
+    for (size_t at = home_of(table, key);; at = (at + 1) & table->mask) {
+        size_t slot = get_slot(narrow, table->slots, at);
+        if (slot == 0) {
             uint32_t group = table->group_count++;
             copy_words(table->rows + group * table->row_words, key, key_words(shape));
-            *slot = group + 1;
+            set_slot(narrow, table->slots, at, group + 1);
             return group;
         }
-        uint32_t group = *slot - 1;
-        if (keys_equal(shape, table->rows + group * table->row_words, key)) return group;
+        if (keys_equal(shape, table->rows + (slot - 1) * table->row_words, key))
+            return (uint32_t)slot - 1;
     }
 }
 
-static inline ALWAYS_INLINE void add_loop(KeyShape shape, GroupSlots *table, const uint64_t *keys,
-                                          size_t stride, const uint32_t *misses, size_t miss_count,
-                                          uint32_t *groups) {
-    GroupSlots local = *table;
-    for (size_t i = 0; i < miss_count; i++) {
-        size_t row = misses[i];
-        groups[row] = find_or_add(shape, &local, keys + row * stride);
+static inline ALWAYS_INLINE void add_loop(KeyShape shape, bool narrow, GroupSlots *shared,
+                                          const Lookup *shared_lookup) {
+    GroupSlots table = *shared;
+    const Lookup lookup = *shared_lookup;
+    for (size_t i = 0; i < lookup.miss_count; i++) {
+        size_t row = lookup.misses[i];
+        lookup.groups[row] = find_or_add(shape, narrow, &table, lookup.keys + row * lookup.stride);
     }
-    table->group_count = local.group_count;
+    shared->group_count = table.group_count;
 }
 
 static void add(GroupSlots *table, KeyShape shape, const uint64_t *keys, size_t stride,
                 const uint32_t *misses, size_t miss_count, uint32_t *groups) {
-    WITH_KEY_SHAPE(shape, add_loop, table, keys, stride, misses, miss_count, groups)
+    Lookup lookup = {keys, stride, 0, groups, (uint32_t *)misses, miss_count};
+    WITH_TABLE_FORM(shape, add_loop, table, &lookup)
 }
 
-static void reenter(const GroupSlots *table, uint32_t first, uint32_t count) {
-    const GroupSlots local = *table;
-    for (size_t group = first; group < (size_t)first + count; group++) {
-        size_t at = local.rows[group * local.row_words] >> local.shift;
-        while (local.slots[at & local.mask] != 0)
-            at++;
-        local.slots[at & local.mask] = (uint32_t)group + 1;
+static void reenter(const GroupSlots *shared) {
+    const GroupSlots table = *shared;
+    for (size_t group = 0; group < table.group_count; group++) {
+        size_t at = home_of(&table, table.rows + group * table.row_words);
+        while (get_slot(table.narrow, table.slots, at) != 0)
+            at = (at + 1) & table.mask;
+        set_slot(table.narrow, table.slots, at, group + 1);
     }
 }
 
@@ -102,5 +189,9 @@ static size_t find_codes(const uint32_t *restrict slots, const uint32_t *restric
     return missed;
 }
 
-const GroupKernels PER_CPU(group_kernels) = {
-    .find = find, .add = add, .reenter = reenter, .add_codes = add_codes, .find_codes = find_codes};
+const GroupKernels PER_CPU(group_kernels) = {.find = find,
+                                             .claim = claim,
+                                             .add = add,
+                                             .reenter = reenter,
+                                             .add_codes = add_codes,
+                                             .find_codes = find_codes};

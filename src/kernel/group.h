@@ -5,7 +5,8 @@
 #include "kernel/storage.h"
 
 typedef struct GroupSlots {
-    uint32_t *slots; // A group's number plus one, or 0 for none.
+    void *slots; // Each is a group's number plus one, or 0 for none.
+    bool narrow; // Slots have 16 bits instead of 32.
     uint32_t mask;
     uint32_t shift; // A key's home slot is (hash >> shift) & mask.
     uint64_t *rows; // Each starts with its key. One more readable row lies before the first.
@@ -18,11 +19,15 @@ typedef struct GroupKernels {
     // the other keys in `misses`, and returns how many those are.
     size_t (*find)(const GroupSlots *table, KeyShape shape, const uint64_t *keys, size_t stride,
                    size_t count, uint32_t *groups, uint32_t *misses);
+    // The same, but a key whose home slot is empty takes it and becomes a group. That costs each
+    // key two stores, and pays when many are new. The table has room for all of them.
+    size_t (*claim)(GroupSlots *table, KeyShape shape, const uint64_t *keys, size_t stride,
+                    size_t count, uint32_t *groups, uint32_t *misses);
     // Finds or adds the groups of the listed keys. The table has room for all of them.
     void (*add)(GroupSlots *table, KeyShape shape, const uint64_t *keys, size_t stride,
                 const uint32_t *misses, size_t miss_count, uint32_t *groups);
-    // Enters a range of the groups into the slots, which do not hold them yet.
-    void (*reenter)(const GroupSlots *table, uint32_t first, uint32_t count);
+    // Enters every group into the slots, which are empty.
+    void (*reenter)(const GroupSlots *table);
 
     // codes[i] += (values[i] - base) * weight
     void (*add_codes)(Storage storage, const void *values, size_t count, uint32_t base,

@@ -28,6 +28,12 @@ static inline ALWAYS_INLINE bool keys_equal(KeyShape shape, const uint64_t *a, c
     return difference == 0;
 }
 
+static inline ALWAYS_INLINE void prefetch_key_text(KeyShape shape, const uint64_t *key) {
+    const String *strings = (const String *)(key + shape.words);
+    for (size_t i = 0; i < shape.strings; i++)
+        __builtin_prefetch(string_text(&strings[i]));
+}
+
 // Calls an always-inline loop with the common shapes as constants.
 #define WITH_KEY_SHAPE(shape, loop, ...)                                                           \
     if ((shape).strings == 0 && (shape).words == 1)                                                \

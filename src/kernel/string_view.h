@@ -42,10 +42,30 @@ static inline const char *string_text(const String *string) {
     return string_is_inline(string) ? string->inline_text : string->pointer;
 }
 
+// These two are for text that is too long to be inline.
+static inline bool long_text_equal(const char *a, const char *b, size_t length) {
+    if (length > SHORT_TEXT_BYTES) return memcmp(a, b, length) == 0;
+    uint64_t difference = 0;
+    for (size_t word = 0; word < SHORT_TEXT_WORDS; word++) {
+        size_t at = short_text_word(word, length);
+        difference |= load_u64(a + at) ^ load_u64(b + at);
+    }
+    return difference == 0;
+}
+
+static inline char *long_text_copy(char *to, const char *from, size_t length) {
+    if (length > SHORT_TEXT_BYTES) return memcpy(to, from, length);
+    for (size_t word = 0; word < SHORT_TEXT_WORDS; word++) {
+        size_t at = short_text_word(word, length);
+        memcpy(to + at, from + at, sizeof(uint64_t));
+    }
+    return to;
+}
+
 static inline bool string_equal(const String *a, const String *b) {
     if (a->words[0] != b->words[0]) return false;
     if (a->words[1] == b->words[1]) return true;
-    return !string_is_inline(a) && memcmp(a->pointer, b->pointer, a->length) == 0;
+    return !string_is_inline(a) && long_text_equal(a->pointer, b->pointer, a->length);
 }
 
 // Orders by unsigned bytes, as the C collation does.

@@ -87,6 +87,6 @@ MUST_USE static inline bool string_keep(String *string, Arena *arena, Error *err
     if (string_is_inline(string)) return true;
     char *text = arena_bytes(arena, string->length, err);
     TRY(text);
-    string->pointer = memcpy(text, string->pointer, string->length);
+    string->pointer = long_text_copy(text, string->pointer, string->length);
     return true;
 }

@@ -16,24 +16,35 @@ bool group_table_init(GroupTable *table, KeyShape shape, size_t state_words, uns
 // A key that is not in its home slot costs a mispredicted branch, so slots are kept sparse while
 // they fit the cache. Finishing 100M keys in partitions of 17,000 groups, Zen 3: 0.58 s with 4
 // slots for each group, 0.52 s with 8.
-static size_t slots_wanted(size_t groups, size_t incoming) {
+static size_t slots_wanted(size_t groups, size_t incoming, size_t slot_bytes) {
     size_t slots_per_group = 2;
-    if (groups * 4 * sizeof(uint32_t) <= machine()->l3_bytes / 4) slots_per_group = 4;
-    if (groups * 8 * sizeof(uint32_t) <= machine()->l2_bytes / 2) slots_per_group = 8;
+    if (groups * 4 * slot_bytes <= machine()->l3_bytes / 4) slots_per_group = 4;
+    if (groups * 8 * slot_bytes <= machine()->l2_bytes / 2) slots_per_group = 8;
     return MAX(groups * slots_per_group, (groups + incoming) * 2);
+}
+
+static size_t slot_bytes(bool narrow) {
+    return narrow ? sizeof(uint16_t) : sizeof(uint32_t);
+}
+
+static void clear_slots(const GroupSlots *view) {
+    memset(view->slots, 0, ((size_t)view->mask + 1) * slot_bytes(view->narrow));
 }
 
 static bool reserve_slots(GroupTable *table, size_t incoming, Error *err) {
     GroupSlots *view = &table->view;
-    size_t wanted = slots_wanted(view->group_count, incoming);
-    if (view->slots && wanted <= (size_t)view->mask + 1) return true;
+    bool narrow = view->group_count + incoming <= UINT16_MAX;
+    size_t wanted = slots_wanted(view->group_count, incoming, slot_bytes(narrow));
+    if (view->slots && wanted <= (size_t)view->mask + 1 && (narrow || !view->narrow)) return true;
     unsigned bits = log2_up(wanted);
     view->slots = NULL;
-    TRY(region_reserve(&table->slots, sizeof(uint32_t) << bits, 0, err));
-    view->slots = memset(table->slots.data, 0, sizeof(uint32_t) << bits);
+    TRY(region_reserve(&table->slots, slot_bytes(narrow) << bits, 0, err));
+    view->slots = table->slots.data;
+    view->narrow = narrow;
     view->mask = (uint32_t)(((size_t)1 << bits) - 1);
     view->shift = 64 - table->skipped_bits - bits;
-    group_kernels()->reenter(view, 0, view->group_count);
+    clear_slots(view);
+    group_kernels()->reenter(view);
     return true;
 }
 
@@ -67,9 +78,15 @@ bool group_table_find(GroupTable *table, RowSpan keys, Arena *scratch, uint32_t 
     TRY(*groups = arena_buffer(scratch, keys.count, sizeof **groups, err));
 
     const GroupKernels *kernels = group_kernels();
-    size_t miss_count =
-        kernels->find(view, table->shape, keys.first, keys.stride, keys.count, *groups, misses);
+    size_t miss_count;
+    if (old_count == 0 || table->expects_new_keys)
+        miss_count = kernels->claim(view, table->shape, keys.first, keys.stride, keys.count,
+                                    *groups, misses);
+    else
+        miss_count =
+            kernels->find(view, table->shape, keys.first, keys.stride, keys.count, *groups, misses);
     kernels->add(view, table->shape, keys.first, keys.stride, misses, miss_count, *groups);
+    table->expects_new_keys = view->group_count - old_count > keys.count / 8;
     if (!table->text) return true;
     return rows_keep_text(table->shape, view->rows + old_count * view->row_words, view->row_words,
                           view->group_count - old_count, table->text, err);
@@ -78,7 +95,7 @@ bool group_table_find(GroupTable *table, RowSpan keys, Arena *scratch, uint32_t 
 void group_table_clear(GroupTable *table) {
     GroupSlots *view = &table->view;
     if (view->group_count == 0) return;
-    if (view->slots) memset(view->slots, 0, ((size_t)view->mask + 1) * sizeof(uint32_t));
+    if (view->slots) clear_slots(view);
     view->group_count = 0;
     table->zeroed_rows = 0;
     if (table->text) arena_reset(table->text);

@@ -85,7 +85,7 @@ static bool keep_string(Partitions *partitions, size_t partition, String *string
         text->next = (char *)chunk->words;
         text->room = chunk->bytes - sizeof *chunk;
     }
-    string->pointer = memcpy(text->next, string->pointer, length);
+    string->pointer = long_text_copy(text->next, string->pointer, length);
     text->next += length;
     text->room -= length;
     __builtin_prefetch(text->next + CACHE_LINE_BYTES, 1);
