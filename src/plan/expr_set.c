@@ -13,3 +13,10 @@ bool expr_set_append(const Planner *planner, ExprSet *set, const Expr *expr) {
     TRY(PLAN_PUSH(planner, &set->exprs, expr));
     return hash_index_add(&set->index, expr_hash(expr), planner->arena, planner->err);
 }
+
+bool expr_set_add(ExprSet *set, const Expr *expr, Arena *arena, uint32_t *number, Error *err) {
+    *number = expr_set_find(set, expr);
+    if (*number != NO_ITEM) return true;
+    *number = set->exprs.count;
+    return expr_set_append(&(Planner){.arena = arena, .err = err}, set, expr);
+}

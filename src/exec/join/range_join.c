@@ -1,0 +1,168 @@
+// The join on inequalities. It turns each probe row into a box of ranks, and searches the build
+// side's index for the points in it.
+#include "exec/join/range_index.h"
+
+// About a millisecond of searching.
+enum { TURN_STEPS = 100000 };
+
+typedef struct RangeCursor {
+    const Join *join;
+    const RangeIndex *index;
+    RangeTree tree;
+    bool owns_tree;
+    Evaluator *left_sides;
+    Arena *arena;
+    uint32_t batch_rows;
+
+    // For each probe row.
+    Extent *boxes;
+    Extent *points; // Those still to be looked at.
+
+    // A round gives each open row up to `quota` matches. Where one match may settle a row, quotas
+    // start at one and double. The rows that stay open move to the front, for the next round.
+    uint32_t *open_rows;
+    uint32_t open_count, next_open, still_open;
+    uint32_t quota, quota_used;
+} RangeCursor;
+
+static bool apply_range(RangeCursor *cursor, uint32_t number, const Vector *left, uint32_t count,
+                        Arena *arena, Error *err) {
+    const RangeIndex *index = cursor->index;
+    const JoinRange *range = &cursor->join->plan->ranges.items[number];
+    uint32_t axis = index->axis_of_range[number];
+    Vector flat;
+    uint32_t *ranks = arena_buffer(arena, count, sizeof *ranks, err);
+    TRY(ranks && vector_flatten(left, count, arena, &flat, err));
+    bool counts_equal = range->op == COMPARE_LESS || range->op == COMPARE_GREATER_EQUAL;
+    TRY(key_sort_search(&index->sorts[axis], &flat, count, counts_equal, arena, ranks, err));
+
+    for (uint32_t row = 0; row < count; row++) {
+        Extent *extent = &cursor->boxes[(size_t)row * index->axes.count + axis];
+        if (!validity_get(flat.validity, row))
+            extent->high = 0;
+        else if (range_sets_lower_limit(range))
+            extent->low = MAX(extent->low, ranks[row]);
+        else
+            extent->high = MIN(extent->high, ranks[row]);
+    }
+    return true;
+}
+
+static bool make_boxes(RangeCursor *cursor, const Probe *probe, Error *err) {
+    uint32_t count = probe->batch->row_count;
+    size_t extent_count = (size_t)count * cursor->tree.axis_count;
+    TRY(cursor->boxes = arena_buffer(probe->arena, extent_count, sizeof(Extent), err));
+    for (size_t i = 0; i < extent_count; i++)
+        cursor->boxes[i] = (Extent){0, cursor->tree.point_count};
+    Batch left;
+    TRY(batch_alloc(cursor->join->plan->ranges.count, count, probe->arena, &left, err));
+    TRY(evaluator_run(cursor->left_sides, probe->batch, probe->arena, left.columns, err));
+    for (uint32_t i = 0; i < left.column_count; i++)
+        TRY(apply_range(cursor, i, &left.columns[i], count, probe->arena, err));
+    return true;
+}
+
+static bool start(void *state, const Probe *probe, Error *err) {
+    RangeCursor *cursor = state;
+    const RangeTree *tree = &cursor->tree;
+    if (probe->settled_build_rows && !cursor->owns_tree) {
+        TRY(range_tree_fork(&cursor->index->tree, cursor->arena, &cursor->tree, err));
+        cursor->owns_tree = true;
+    }
+    TRY(make_boxes(cursor, probe, err));
+
+    uint32_t main_axis = cursor->index->main_axis;
+    cursor->open_count = cursor->next_open = cursor->still_open = cursor->quota_used = 0;
+    cursor->quota = probe->settled ? 1 : UINT32_MAX;
+    for (uint32_t row = 0; row < probe->batch->row_count; row++) {
+        const Extent *box = cursor->boxes + (size_t)row * tree->axis_count;
+        bool is_open = true;
+        for (uint32_t axis = 0; axis < tree->axis_count; axis++)
+            is_open &= box[axis].low < box[axis].high;
+        cursor->points[row] =
+            main_axis == NO_AXIS ? (Extent){0, tree->point_count} : box[main_axis];
+        cursor->open_rows[cursor->open_count] = row;
+        cursor->open_count += is_open;
+    }
+    return true;
+}
+
+// Goes on with the next open row, and returns how many matches it wrote.
+static uint32_t search_row(RangeCursor *cursor, const Probe *probe, TreeSearch *search,
+                           uint32_t room, uint32_t *probe_rows, uint32_t *build_rows) {
+    uint32_t row = cursor->open_rows[cursor->next_open];
+    uint32_t count = 0;
+    bool is_done = probe->settled && probe->settled[row];
+    if (!is_done) {
+        search->box = cursor->boxes + (size_t)row * cursor->tree.axis_count;
+        search->points = cursor->points[row];
+        uint32_t limit = MIN(room, cursor->quota - cursor->quota_used);
+        count = range_tree_search(&cursor->tree, search, limit, build_rows);
+        cursor->points[row] = search->points;
+        is_done = search->points.low == search->points.high;
+    }
+    for (size_t i = 0; i < count; i++)
+        probe_rows[i] = row;
+    cursor->quota_used += count;
+    if (!is_done && cursor->quota_used < cursor->quota) return count;
+    if (!is_done) cursor->open_rows[cursor->still_open++] = row;
+    cursor->next_open++;
+    cursor->quota_used = 0;
+    return count;
+}
+
+static void end_round(RangeCursor *cursor) {
+    cursor->open_count = cursor->still_open;
+    cursor->next_open = cursor->still_open = 0;
+    if (cursor->quota < BATCH_MAX_ROWS) cursor->quota *= 2;
+}
+
+static bool next(void *state, const Probe *probe, Arena *scratch, Pairs *out, bool *ended,
+                 Error *err) {
+    RangeCursor *cursor = state;
+    uint32_t room = cursor->batch_rows;
+    uint32_t *probe_rows = arena_buffer(scratch, room, sizeof *probe_rows, err);
+    uint32_t *build_rows = arena_buffer(scratch, room, sizeof *build_rows, err);
+    TRY(probe_rows && build_rows);
+    TreeSearch search = {.struck_rows = probe->settled_build_rows};
+    uint32_t count = 0;
+    while (cursor->next_open < cursor->open_count && count < room && search.steps < TURN_STEPS)
+        count += search_row(cursor, probe, &search, room - count, probe_rows + count,
+                            build_rows + count);
+    if (cursor->next_open == cursor->open_count) end_round(cursor);
+    *out = (Pairs){.probe_rows = probe_rows, .build_rows = build_rows, .count = count};
+    *ended = cursor->open_count == 0;
+    return true;
+}
+
+static bool open_cursor(Op *op, const Join *join, void **state, Error *err) {
+    const RangeIndex *index = join->state;
+    RangeCursor *cursor = arena_alloc(op->arena, sizeof *cursor, err);
+    TRY(*state = cursor);
+    *cursor = (RangeCursor){.join = join,
+                            .index = index,
+                            .tree = index->tree,
+                            .arena = op->arena,
+                            .batch_rows = op->shared->options->batch_rows};
+    TRY(cursor->points = arena_buffer(op->arena, BATCH_MAX_ROWS, sizeof(Extent), err));
+    TRY(cursor->open_rows = arena_buffer(op->arena, BATCH_MAX_ROWS, sizeof(uint32_t), err));
+    ExprList left_sides = {0};
+    for (uint32_t i = 0; i < join->plan->ranges.count; i++)
+        TRY(ARRAY_PUSH(op->arena, &left_sides, join->plan->ranges.items[i].left, err));
+    return evaluator_new(left_sides.items, left_sides.count, join->probe_columns, op->arena,
+                         &cursor->left_sides, err);
+}
+
+static void describe(const Join *join, Buffer *out) {
+    const RangeIndex *index = join->state;
+    if (!index) return;
+    buffer_format(out, "sorted on %u %s", index->axes.count,
+                  index->axes.count == 1 ? "axis" : "axes");
+    if (index->main_axis == NO_AXIS) buffer_format(out, " in Z-order");
+}
+
+const JoinMethod range_join_method = {.build = range_index_build,
+                                      .open = open_cursor,
+                                      .start = start,
+                                      .next = next,
+                                      .describe = describe};

@@ -1,0 +1,212 @@
+#include "exec/join/range_sort.h"
+
+// A bucket's entries fit in L2, until there would be too many buckets to scatter to.
+enum { BUCKET_ROWS = 16384, MAX_BUCKET_BITS = 10, SAMPLES_PER_BUCKET = 16 };
+
+// Everything that the storage can hold, since probe values need not be within the build's bounds.
+static Bounds widest_bounds(Type type) {
+    Storage storage = type_storage(type);
+    if (!storage_is_integer(storage)) return (Bounds){0};
+    UInt128 span = ~(UInt128)0 >> (128 - 8 * storage_width(storage));
+    if (storage >= STORAGE_U8) return (Bounds){.has_range = true, .max = (Int128)span};
+    Int128 max = (Int128)(span / 2);
+    return (Bounds){.has_range = true, .min = -max - 1, .max = max};
+}
+
+static size_t unsorted_words(const KeySort *sort) {
+    return SORT_KEY_OFFSET + sort->key_words;
+}
+
+static uint64_t *unsorted_row(const KeySort *sort, size_t row) {
+    return (uint64_t *)sort->unsorted.data + row * unsorted_words(sort);
+}
+
+bool key_sort_init(KeySort *sort, Type type, uint32_t row_count, const uint8_t *is_left_out,
+                   Arena *arena, Error *err) {
+    *sort = (KeySort){.row_count = row_count, .is_left_out = is_left_out, .arena = arena};
+    RowColumn column = {.type = type, .bounds = widest_bounds(type)};
+    TRY(row_layout_init(&sort->layout, ROW_ORDER, &column, 1, arena, err));
+    TRY(order_init(&sort->order, &sort->layout, arena, err));
+    sort->key_words = row_words(&sort->layout);
+    Region *regions[] = {&sort->keys,     &sort->rows,    &sort->ranks,
+                         &sort->unsorted, &sort->entries, &sort->buckets};
+    for (size_t i = 0; i < COUNT_OF(regions); i++)
+        TRY(region_init(regions[i], arena, err));
+    return region_reserve(&sort->unsorted, row_count * unsorted_words(sort) * sizeof(uint64_t), 0,
+                          err);
+}
+
+static bool pack(const KeySort *sort, Vector values, uint32_t count, Arena *scratch,
+                 PackedColumns *out, Error *err) {
+    values.validity = NULL;
+    return rows_pack(&sort->layout, &values, count, scratch, out, err);
+}
+
+bool key_sort_store(KeySort *sort, uint32_t first, const Vector *values, uint32_t count,
+                    Arena *scratch, Arena *heap, Error *err) {
+    PackedColumns packed;
+    TRY(pack(sort, *values, count, scratch, &packed, err));
+    uint64_t *rows = unsorted_row(sort, first);
+    size_t stride = unsorted_words(sort);
+    for (size_t i = 0; i < count; i++)
+        rows[i * stride] = first + i;
+    rows += SORT_KEY_OFFSET;
+    rows_interleave(&sort->layout, packed, rows, stride);
+    return !heap || rows_keep_text(row_shape(&sort->layout), rows, stride, count, heap, err);
+}
+
+static size_t chunk_count(const KeySort *sort) {
+    return divide_up(sort->row_count, RANGE_CHUNK_ROWS);
+}
+
+static size_t bucket_count(const KeySort *sort) {
+    return (size_t)1 << sort->bucket_bits;
+}
+
+// Row numbers break ties, so equal values spread over buckets too.
+static bool choose_splitters(KeySort *sort, Error *err) {
+    sort->bucket_bits = MIN(log2_up(divide_up(sort->row_count, BUCKET_ROWS)), MAX_BUCKET_BITS);
+    size_t count = bucket_count(sort) * SAMPLES_PER_BUCKET;
+    SortEntry *samples = arena_array(sort->arena, 2 * count, sizeof *samples, err);
+    TRY(sort->splitters = samples);
+    for (size_t i = 0; i < count; i++) {
+        size_t row = (hash_word(i) >> 32) * sort->row_count >> 32;
+        bool repeats = sort->is_left_out[row] && i > 0;
+        samples[i].row = repeats ? samples[i - 1].row : unsorted_row(sort, row);
+    }
+    order_sort(&sort->order, samples, samples + count, count);
+    for (size_t i = 1; i < bucket_count(sort); i++) {
+        const uint64_t *row = samples[i * SAMPLES_PER_BUCKET].row;
+        samples[i - 1] = (SortEntry){order_first_digit(&sort->order, row), row};
+    }
+    size_t offset_count = chunk_count(sort) * bucket_count(sort);
+    TRY(sort->offsets = arena_array(sort->arena, offset_count, sizeof(uint32_t), err));
+    return region_reserve(&sort->buckets, sort->row_count * sizeof(uint16_t), 0, err);
+}
+
+static void count_chunk(KeySort *sort, size_t chunk) {
+    uint32_t *counts = sort->offsets + chunk * bucket_count(sort);
+    uint16_t *buckets = sort->buckets.data;
+    size_t end = MIN((chunk + 1) * RANGE_CHUNK_ROWS, sort->row_count);
+    for (size_t row = chunk * RANGE_CHUNK_ROWS; row < end; row++) {
+        if (sort->is_left_out[row]) continue;
+        buckets[row] = (uint16_t)order_rank(&sort->order, sort->splitters, sort->bucket_bits,
+                                            unsorted_row(sort, row));
+        counts[buckets[row]]++;
+    }
+}
+
+static bool place_buckets(KeySort *sort, Error *err) {
+    for (size_t bucket = 0; bucket < bucket_count(sort); bucket++) {
+        for (size_t chunk = 0; chunk < chunk_count(sort); chunk++) {
+            uint32_t *offset = &sort->offsets[chunk * bucket_count(sort) + bucket];
+            uint32_t count = *offset;
+            *offset = sort->rank_count;
+            sort->rank_count += count;
+        }
+    }
+    size_t count = MAX(sort->rank_count, 1);
+    TRY(region_reserve(&sort->entries, count * sizeof(SortEntry), 0, err));
+    TRY(region_reserve(&sort->keys, count * sort->key_words * sizeof(uint64_t), 0, err));
+    TRY(region_reserve(&sort->rows, count * sizeof(uint32_t), 0, err));
+    return region_reserve(&sort->ranks, sort->row_count * sizeof(uint32_t), 0, err);
+}
+
+static void scatter_chunk(KeySort *sort, size_t chunk) {
+    uint32_t *offsets = sort->offsets + chunk * bucket_count(sort);
+    const uint16_t *buckets = sort->buckets.data;
+    SortEntry *entries = sort->entries.data;
+    size_t end = MIN((chunk + 1) * RANGE_CHUNK_ROWS, sort->row_count);
+    for (size_t row = chunk * RANGE_CHUNK_ROWS; row < end; row++)
+        if (!sort->is_left_out[row]) entries[offsets[buckets[row]]++].row = unsorted_row(sort, row);
+}
+
+static bool sort_bucket(KeySort *sort, size_t bucket, Arena *scratch, Error *err) {
+    const uint32_t *ends = sort->offsets + (chunk_count(sort) - 1) * bucket_count(sort);
+    uint32_t first = bucket > 0 ? ends[bucket - 1] : 0;
+    SortEntry *entries = sort->entries.data;
+    SortEntry *spare = arena_buffer(scratch, ends[bucket] - first, sizeof *spare, err);
+    TRY(spare);
+    order_sort(&sort->order, entries + first, spare, ends[bucket] - first);
+
+    uint64_t *keys = sort->keys.data;
+    uint32_t *rows = sort->rows.data;
+    uint32_t *ranks = sort->ranks.data;
+    for (uint32_t rank = first; rank < ends[bucket]; rank++) {
+        const uint64_t *row = entries[rank].row;
+        rows[rank] = (uint32_t)row[0];
+        ranks[row[0]] = rank;
+        for (size_t word = 0; word < sort->key_words; word++)
+            keys[rank * sort->key_words + word] = row[SORT_KEY_OFFSET + word];
+    }
+    return true;
+}
+
+bool key_sort_advance(KeySort *sort, uint64_t *count, Error *err) {
+    sort->step++;
+    switch (sort->step) {
+    case SORT_COUNT: *count = chunk_count(sort); return choose_splitters(sort, err);
+    case SORT_SCATTER: *count = chunk_count(sort); return place_buckets(sort, err);
+    case SORT_BUCKETS: *count = bucket_count(sort); return true;
+    default: break;
+    }
+    *count = 0;
+    region_release(&sort->unsorted);
+    region_release(&sort->entries);
+    region_release(&sort->buckets);
+    return true;
+}
+
+bool key_sort_run(KeySort *sort, uint64_t index, Arena *scratch, Error *err) {
+    if (sort->step == SORT_BUCKETS) return sort_bucket(sort, index, scratch, err);
+    if (sort->step == SORT_COUNT)
+        count_chunk(sort, index);
+    else
+        scatter_chunk(sort, index);
+    return true;
+}
+
+typedef enum KeyForm { KEY_WORD, KEY_TWO_WORDS, KEY_STRING } KeyForm;
+
+static inline ALWAYS_INLINE bool precedes(KeyForm form, bool counts_equal, const uint64_t *keys,
+                                          size_t rank, const uint64_t *const *values, size_t row) {
+    if (form == KEY_WORD)
+        return counts_equal ? keys[rank] <= values[0][row] : keys[rank] < values[0][row];
+    if (form == KEY_STRING)
+        return string_compare((const String *)keys + rank, (const String *)values[0] + row) <
+               (int)counts_equal;
+    UInt128 key = (UInt128)keys[2 * rank] << 64 | keys[2 * rank + 1];
+    UInt128 value = (UInt128)values[0][row] << 64 | values[1][row];
+    return counts_equal ? key <= value : key < value;
+}
+
+// All the searches take each step together and without a branch, so their cache misses overlap.
+static inline ALWAYS_INLINE void search(KeyForm form, bool counts_equal, const KeySort *sort,
+                                        PackedColumns values, uint32_t *restrict out) {
+    const uint64_t *keys = sort->keys.data;
+    memset(out, 0, values.count * sizeof *out);
+    for (uint32_t candidates = sort->rank_count + 1; candidates > 1;) {
+        uint32_t half = candidates / 2;
+        for (size_t row = 0; row < values.count; row++) {
+            bool is_after =
+                precedes(form, counts_equal, keys, out[row] + half - 1, values.columns, row);
+            out[row] += half & -(uint32_t)is_after;
+        }
+        candidates -= half;
+    }
+}
+
+bool key_sort_search(const KeySort *sort, const Vector *values, uint32_t count, bool counts_equal,
+                     Arena *scratch, uint32_t *out, Error *err) {
+    PackedColumns packed;
+    TRY(pack(sort, *values, count, scratch, &packed, err));
+    if (sort->layout.string_count > 0)
+        search(KEY_STRING, counts_equal, sort, packed, out);
+    else if (sort->key_words == 2)
+        search(KEY_TWO_WORDS, counts_equal, sort, packed, out);
+    else if (counts_equal)
+        search(KEY_WORD, true, sort, packed, out);
+    else
+        search(KEY_WORD, false, sort, packed, out);
+    return true;
+}

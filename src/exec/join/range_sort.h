@@ -1,0 +1,54 @@
+// Sorts the values of one expression over a range join's build rows, and finds where other values
+// fall among them. It is a sample sort whose steps are short and can run in parallel.
+// Ownership: the arena given to `key_sort_init`.
+#pragma once
+
+#include "base/region.h"
+#include "exec/operator.h"
+#include "exec/sort/order.h"
+
+// The rows that one call of a parallel step takes.
+enum { RANGE_CHUNK_ROWS = 32 * BATCH_MAX_ROWS };
+
+typedef enum SortStep { SORT_SAMPLE, SORT_COUNT, SORT_SCATTER, SORT_BUCKETS, SORT_DONE } SortStep;
+
+typedef struct KeySort {
+    RowLayout layout;
+    Order order;
+    size_t key_words;
+    uint32_t row_count;
+    const uint8_t *is_left_out; // For each row.
+
+    // The results. A rank is a place in the order, and no two rows share one.
+    uint32_t rank_count;
+    Region keys;  // By rank.
+    Region rows;  // uint32_t, by rank.
+    Region ranks; // uint32_t, by row.
+
+    SortStep step;
+    Region unsorted; // Rows as exec/sort/order.h has them.
+    Region entries, buckets;
+    unsigned bucket_bits;
+    SortEntry *splitters;
+    uint32_t *offsets; // For each chunk, and within it for each bucket.
+    Arena *arena;
+} KeySort;
+
+// `sort` must stay where it is.
+MUST_USE bool key_sort_init(KeySort *sort, Type type, uint32_t row_count,
+                            const uint8_t *is_left_out, Arena *arena, Error *err);
+
+// Stores the values of rows `first` and on; different rows may be stored at once. Long text is
+// copied to `heap`, or borrowed if there is none.
+MUST_USE bool key_sort_store(KeySort *sort, uint32_t first, const Vector *values, uint32_t count,
+                             Arena *scratch, Arena *heap, Error *err);
+
+// Once all is stored, these two take turns: the first runs alone and says for how many indexes the
+// second must be called, in parallel. None means that the results are ready.
+MUST_USE bool key_sort_advance(KeySort *sort, uint64_t *count, Error *err);
+MUST_USE bool key_sort_run(KeySort *sort, uint64_t index, Arena *scratch, Error *err);
+
+// For each value, how many of the sorted ones are less than it, or also equal to it. What is given
+// for a NULL is arbitrary.
+MUST_USE bool key_sort_search(const KeySort *sort, const Vector *values, uint32_t count,
+                              bool counts_equal, Arena *scratch, uint32_t *out, Error *err);
