@@ -6,6 +6,7 @@ typedef struct Compiler {
     const CompileRequest *request;
     Arena *arena;
     PipelineList *pipelines;
+    const Operator **shares; // By their ids.
 } Compiler;
 
 static const OperatorOps *operator_for(const PlanNode *node) {
@@ -17,6 +18,8 @@ static const OperatorOps *operator_for(const PlanNode *node) {
     case PLAN_AGGREGATE: return node->aggregate.keys.count ? &group_by_operator : &total_operator;
     case PLAN_SORT: return &sort_operator;
     case PLAN_LIMIT: return &limit_operator;
+    case PLAN_SHARE: return &share_operator;
+    case PLAN_REUSE: return &reuse_operator;
     default: break;
     }
     __builtin_unreachable();
@@ -36,6 +39,8 @@ static bool new_operator(const Compiler *compiler, const PlanNode *node, Operato
                                .options = request->options,
                                .max_tasks = request->max_tasks};
     TRY(state->shared.arena = arena_child(compiler->arena, &state->account, err));
+    if (node->kind == PLAN_SHARE) compiler->shares[node->share.id] = &state->shared;
+    if (node->kind == PLAN_REUSE) state->shared.share = compiler->shares[node->reuse.id];
     *out = state;
     return !state->ops->init || state->ops->init(&state->shared, err);
 }
@@ -66,5 +71,6 @@ static bool add_pipeline(const Compiler *compiler, const PlanNode *input, Operat
 
 bool compile_plan(const CompileRequest *request, Arena *arena, PipelineList *out, Error *err) {
     Compiler compiler = {.request = request, .arena = arena, .pipelines = out};
+    TRY(compiler.shares = arena_array(arena, request->plan->share_count, sizeof(Operator *), err));
     return add_pipeline(&compiler, request->plan->root, request->result_sink, err);
 }

@@ -14,6 +14,7 @@ typedef struct Operator {
     const QueryOptions *options;
     uint32_t max_tasks;
     void *global;
+    const struct Operator *share; // For a PLAN_REUSE, the operator that keeps its rows.
     // Lives until the operator's output has been consumed. Only for the calls that run alone.
     Arena *arena;
 } Operator;

@@ -4,7 +4,7 @@
 #include "exec/operator.h"
 
 extern const OperatorOps scan_operator, values_operator, filter_operator, project_operator,
-    limit_operator, sort_operator;
+    limit_operator, sort_operator, share_operator, reuse_operator;
 
 // With keys, and without.
 extern const OperatorOps group_by_operator, total_operator;

@@ -46,6 +46,10 @@ bool build_aggregate(const ExprBuilder *builder, const char *name, const Expr *c
     return out->args != NULL;
 }
 
+bool aggregate_ignores_duplicates(const AggregateCall *call) {
+    return find_aggregate(call->name)->range == RANGE_OF_ARGUMENT;
+}
+
 Bounds aggregate_bounds(const AggregateCall *call, Bounds arg, bool may_be_empty) {
     AggregateRange range = find_aggregate(call->name)->range;
     Bounds bounds = range == RANGE_OF_ARGUMENT ? arg : bounds_of_type(call->type);

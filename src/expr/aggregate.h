@@ -23,6 +23,9 @@ bool aggregate_exists(const char *name);
 MUST_USE bool build_aggregate(const ExprBuilder *builder, const char *name, const Expr *const *args,
                               uint32_t count, AggregateCall *out);
 
+// Whether it picks one of its values, so that a repeated one changes nothing.
+bool aggregate_ignores_duplicates(const AggregateCall *call);
+
 // Bounds on the result, given those of the first argument. `may_be_empty` says whether it can
 // be asked about no rows at all, as it can without GROUP BY or with FILTER.
 Bounds aggregate_bounds(const AggregateCall *call, Bounds arg, bool may_be_empty);

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "plan/bind/bind.h"
+#include "plan/bind/cte.h"
 #include "plan/bind/scope.h"
+#include "plan/bind/stack.h"
 #include "plan/expr_set.h"
 
 typedef struct Binder {
@@ -12,6 +14,8 @@ typedef struct Binder {
     Error *err;
     uint64_t expr_nodes;     // Bound so far. An operand that is used several times counts for each.
     uint64_t repeated_nodes; // The part of that which the query's text does not spell out.
+    CteSet ctes;
+    uint32_t forward_height; // Of the WITH queries that are being bound ahead of their turn.
 } Binder;
 
 // The keys and aggregates of one SELECT, gathered as its clauses are bound.
@@ -19,7 +23,8 @@ typedef struct Grouping {
     AggregatePlan plan;
     ExprSet keys;
     HashIndex aggregates;
-    ColumnId first_output; // Columns before this one belong to the input.
+    ARRAY(bool) is_distinct; // For each aggregate.
+    ColumnId first_output;   // Columns before this one belong to the input.
 } Grouping;
 
 // Where an expression stands.
@@ -54,9 +59,38 @@ MUST_USE bool bind_query(Binder *binder, const AstQuery *query, const Scope *out
 
 // ---- from.c
 
-// Both add their relations to `scope`.
-MUST_USE bool bind_from(Binder *binder, const AstTableList *from, Scope *scope, PlanNode **out);
+// An item of FROM before its aliases are applied.
+typedef struct Source {
+    PlanNode *node;
+    const char *name;
+    bool name_may_repeat;
+    ARRAY(NamedColumn) columns;
+    const char *synonym; // Another name for the first column, unless an alias renames it.
+} Source;
+
+// These add their relations to `scope`, as do those of join.c.
+MUST_USE bool add_source(const Binder *binder, const AstTable *ast, Source *source, Scope *scope);
+MUST_USE bool bind_from_item(Binder *binder, const AstTable *ast, Scope *scope, PlanNode **out);
 MUST_USE bool bind_values(Binder *binder, const AstExprList *rows, Scope *scope, PlanNode **out);
+
+// ---- join.c
+
+MUST_USE bool bind_from(Binder *binder, const AstTableList *from, Scope *scope, PlanNode **out);
+MUST_USE bool bind_join(Binder *binder, const AstTable *ast, Scope *scope, PlanNode **out);
+
+// ---- with.c
+
+typedef struct WithMatch {
+    NameMatch quality;
+    struct With *with; // NULL with MATCH_NONE.
+    uint32_t index;
+} WithMatch;
+
+// Binds the query's WITH clause, and makes its names known in `scope`.
+MUST_USE bool bind_with(Binder *binder, const AstQuery *query, Scope *scope);
+
+WithMatch with_match(const Scope *scope, const AstName *name);
+MUST_USE bool bind_with_use(Binder *binder, WithMatch match, int32_t position, Source *out);
 
 // ---- table_function.c
 
@@ -91,6 +125,12 @@ MUST_USE bool grouping_lift(const Clause *clause, const Expr **expr);
 
 // Puts the aggregate above `*node`, in its place.
 MUST_USE bool grouping_add_node(const Planner *planner, const Grouping *grouping, PlanNode **node);
+
+// ---- distinct.c
+
+// As grouping_add_node, where some aggregates are DISTINCT.
+MUST_USE bool add_distinct_grouping(const Planner *planner, const Grouping *grouping,
+                                    PlanNode **node);
 
 // ---- expr.c
 

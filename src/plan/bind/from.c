@@ -1,13 +1,8 @@
 // Binds where a query's rows come from: tables, files, functions, subqueries and VALUES.
 #include "plan/bind/binder.h"
 
-// An item of FROM before its aliases are applied.
-typedef struct Source {
-    PlanNode *node;
-    const char *name;
-    ARRAY(NamedColumn) columns;
-    const char *synonym; // Another name for the first column, unless an alias renames it.
-} Source;
+// Names are looked up relation by relation.
+enum { MAX_RELATIONS = 4096 };
 
 // Gives the source's node one more output.
 static bool add_output(const Planner *planner, Source *source, const char *name, Type type) {
@@ -37,12 +32,19 @@ static bool scan_table(const Planner *planner, const Table *table, Source *sourc
     return true;
 }
 
-static bool bind_named(const Binder *binder, const AstTable *ast, Source *source) {
-    const Table *table = NULL;
-    TRY(catalog_open_table(binder->catalog, &ast->names, binder->planner->arena, &table,
-                           binder->err));
-    source->name = ast->names.items[ast->names.count - 1].text;
-    return scan_table(binder->planner, table, source);
+// A WITH query hides a table of its name, unless it takes another case to match.
+static bool bind_named(Binder *binder, const AstTable *ast, const Scope *scope, Source *source) {
+    const AstName *name = &ast->names.items[ast->names.count - 1];
+    source->name = name->text;
+    WithMatch match = with_match(ast->names.count == 1 ? scope : NULL, name);
+    if (match.quality != MATCH_FOLDED) {
+        const Table *table = NULL;
+        if (catalog_open_table(binder->catalog, &ast->names, binder->planner->arena, &table,
+                               binder->err))
+            return scan_table(binder->planner, table, source);
+        if (!match.with || !error_is(binder->err, SQLSTATE_UNDEFINED_TABLE)) return false;
+    }
+    return bind_with_use(binder, match, name->position, source);
 }
 
 // Other formats would otherwise be reported as damaged Parquet files.
@@ -67,6 +69,7 @@ static bool bind_file(const Binder *binder, const AstTable *ast, Source *source)
     const char *file = slash ? slash + 1 : ast->path;
     source->name = arena_text(arena, file, strcspn(file, "."), binder->err);
     TRY(source->name);
+    source->name_may_repeat = true;
     return scan_table(binder->planner, table, source);
 }
 
@@ -74,6 +77,7 @@ static bool bind_function(Binder *binder, const AstTable *ast, const Scope *oute
     FunctionTable function = {0};
     TRY(bind_table_function(binder, ast->function, outer, &function));
     source->name = ast->function->call->name.text;
+    source->name_may_repeat = !function.alias_names_column; // PostgreSQL's own may not.
     source->synonym = function.synonym;
     TRY(scan_table(binder->planner, function.table, source));
     if (function.alias_names_column && ast->alias.text && source->columns.count == 1)
@@ -81,42 +85,53 @@ static bool bind_function(Binder *binder, const AstTable *ast, const Scope *oute
     return true;
 }
 
-static bool bind_subquery(Binder *binder, const AstTable *ast, const Scope *outer, Source *source) {
+static bool bind_subquery(Binder *binder, const AstTable *ast, const Scope *scope, Source *source) {
+    Scope outer = *scope;
+    if (!ast->lateral) outer.first_visible = scope->relations.count;
     BoundQuery query;
-    TRY(bind_query(binder, ast->query, outer, &query));
+    TRY(bind_query(binder, ast->query, &outer, &query));
     source->node = query.node;
     source->columns.items = query.columns.columns.items;
     source->columns.count = source->columns.capacity = query.columns.columns.count;
     return true;
 }
 
-static bool bind_source(Binder *binder, const AstTable *ast, const Scope *outer, Source *source) {
+// `scope` holds the items to the left.
+static bool bind_source(Binder *binder, const AstTable *ast, const Scope *scope, Source *source) {
     switch (ast->kind) {
-    case AST_TABLE_NAMED: return bind_named(binder, ast, source);
+    case AST_TABLE_NAMED: return bind_named(binder, ast, scope, source);
     case AST_TABLE_FILE: return bind_file(binder, ast, source);
-    case AST_TABLE_FUNCTION: return bind_function(binder, ast, outer, source);
-    case AST_TABLE_SUBQUERY: return bind_subquery(binder, ast, outer, source);
-    case AST_TABLE_JOIN: break;
+    case AST_TABLE_FUNCTION: return bind_function(binder, ast, scope, source);
+    default: return bind_subquery(binder, ast, scope, source);
     }
-    return fail_unsupported(binder, ast->position, "JOIN");
 }
 
 static bool apply_aliases(const Binder *binder, const AstTable *ast, Source *source) {
     AstNameList aliases = ast->column_aliases;
-    if (ast->alias.text) source->name = ast->alias.text;
-    if (aliases.count > source->columns.count)
+    if (ast->alias.text) {
+        source->name = ast->alias.text;
+        source->name_may_repeat = false;
+    }
+    uint32_t width = 0;
+    for (uint32_t i = 0; i < source->columns.count; i++) {
+        NamedColumn *column = &source->columns.items[i];
+        if (column->hidden) continue;
+        if (width < aliases.count) column->name = aliases.items[width].text;
+        width++;
+    }
+    if (aliases.count > width)
         return FAIL(binder->err, SQLSTATE_INVALID_COLUMN_REFERENCE,
-                    "table \"%s\" has %u columns available but %u columns specified", source->name,
-                    source->columns.count, aliases.count);
-    for (uint32_t i = 0; i < aliases.count; i++)
-        source->columns.items[i].name = aliases.items[i].text;
+                    "%s \"%s\" has %u columns available but %u columns specified",
+                    ast->kind == AST_TABLE_JOIN ? "join expression" : "table", source->name, width,
+                    aliases.count);
     if (aliases.count > 0) source->synonym = NULL;
     return true;
 }
 
 static bool add_to_scope(const Planner *planner, const Source *source, AstNameList path,
                          Scope *scope) {
-    Relation relation = {.name = source->name, .path = path};
+    Relation relation = {
+        .name = source->name, .name_may_repeat = source->name_may_repeat, .path = path};
     for (uint32_t i = 0; i < source->columns.count; i++)
         TRY(column_set_add(planner, &relation.columns, source->columns.items[i]));
     if (source->synonym) {
@@ -127,24 +142,21 @@ static bool add_to_scope(const Planner *planner, const Source *source, AstNameLi
     return PLAN_PUSH(planner, &scope->relations, relation);
 }
 
-static bool bind_table(Binder *binder, const AstTable *ast, Scope *scope, PlanNode **out) {
-    Source source = {0};
-    TRY(bind_source(binder, ast, scope->parent, &source));
-    TRY(apply_aliases(binder, ast, &source));
-    *out = source.node;
+bool add_source(const Binder *binder, const AstTable *ast, Source *source, Scope *scope) {
+    if (scope->relations.count >= MAX_RELATIONS)
+        return FAIL_AT(binder->err, ast->position, SQLSTATE_STATEMENT_TOO_COMPLEX,
+                       "the FROM clause has too many items");
+    TRY(apply_aliases(binder, ast, source));
     bool keeps_path = ast->kind == AST_TABLE_NAMED && !ast->alias.text;
-    return add_to_scope(binder->planner, &source, keeps_path ? ast->names : (AstNameList){0},
-                        scope);
+    return add_to_scope(binder->planner, source, keeps_path ? ast->names : (AstNameList){0}, scope);
 }
 
-bool bind_from(Binder *binder, const AstTableList *from, Scope *scope, PlanNode **out) {
-    if (from->count > 1)
-        return fail_unsupported(binder, from->items[1]->position, "a join of several tables");
-    if (from->count == 1) return bind_table(binder, from->items[0], scope, out);
-    *out = node_new(binder->planner, PLAN_VALUES, NULL);
-    TRY(*out);
-    (*out)->values.row_count = 1;
-    return true;
+bool bind_from_item(Binder *binder, const AstTable *ast, Scope *scope, PlanNode **out) {
+    if (ast->kind == AST_TABLE_JOIN) return bind_join(binder, ast, scope, out);
+    Source source = {0};
+    TRY(bind_source(binder, ast, scope, &source));
+    *out = source.node;
+    return add_source(binder, ast, &source, scope);
 }
 
 static bool bind_cells(const Clause *clause, const AstExprList *rows, ExprList *cells) {

@@ -25,18 +25,20 @@ static bool same_aggregate(const PlanAggregate *a, const PlanAggregate *b) {
 }
 
 // Sets the aggregate's output.
-static bool add_aggregate(const Planner *planner, Grouping *grouping, PlanAggregate *aggregate) {
+static bool add_aggregate(const Planner *planner, Grouping *grouping, bool distinct,
+                          PlanAggregate *aggregate) {
     uint64_t hash = hash_aggregate(aggregate);
     uint32_t item = hash_index_first(&grouping->aggregates, hash);
     for (; item != NO_ITEM; item = hash_index_next(&grouping->aggregates, item)) {
         const PlanAggregate *known = &grouping->plan.aggregates.items[item];
-        if (same_aggregate(known, aggregate)) {
+        if (grouping->is_distinct.items[item] == distinct && same_aggregate(known, aggregate)) {
             aggregate->output = known->output;
             return true;
         }
     }
     TRY(column_new(planner, aggregate->call.name, aggregate->call.type, &aggregate->output));
     TRY(PLAN_PUSH(planner, &grouping->plan.aggregates, *aggregate));
+    TRY(PLAN_PUSH(planner, &grouping->is_distinct, distinct));
     return hash_index_add(&grouping->aggregates, hash, planner->arena, planner->err);
 }
 
@@ -53,8 +55,6 @@ static bool check_aggregate_form(const Binder *binder, const AstExpr *ast) {
         return FAIL_AT(binder->err, ast->position, SQLSTATE_WRONG_OBJECT_TYPE,
                        "%s(*) must be used to call a parameterless aggregate function",
                        ast->call->name.text);
-    if (ast->call->distinct)
-        return fail_unsupported(binder, ast->position, "DISTINCT in an aggregate");
     if (ast->call->order_by.count > 0)
         return fail_unsupported(binder, ast->position, "ORDER BY in an aggregate");
     return true;
@@ -75,7 +75,8 @@ bool bind_aggregate(const Clause *clause, const AstExpr *call, const Expr **out)
     if (!clause->grouping) return fail_misplaced(binder, clause->name, call->position);
     TRY(check_aggregate_form(binder, call));
 
-    TRY(add_aggregate(binder->planner, clause->grouping, &aggregate));
+    bool distinct = call->call->distinct && !aggregate_ignores_duplicates(&aggregate.call);
+    TRY(add_aggregate(binder->planner, clause->grouping, distinct, &aggregate));
     *out = column_expr(binder->planner, aggregate.output, call->position);
     return *out != NULL;
 }
@@ -140,6 +141,8 @@ bool grouping_lift(const Clause *clause, const Expr **expr) {
 
 bool grouping_add_node(const Planner *planner, const Grouping *grouping, PlanNode **node) {
     const AggregatePlan *plan = &grouping->plan;
+    for (uint32_t i = 0; i < grouping->is_distinct.count; i++)
+        if (grouping->is_distinct.items[i]) return add_distinct_grouping(planner, grouping, node);
     PlanNode *aggregate = node_new(planner, PLAN_AGGREGATE, *node);
     TRY(aggregate);
     aggregate->aggregate = *plan;

@@ -18,6 +18,7 @@ typedef struct Select {
     const Expr *having;
     ARRAY(OrderKey) order;
     LimitPlan limit;
+    HashIndex input_columns;      // Those of `node` below the projection, each its own hash.
     ExprSet projected;            // What the select list and ORDER BY compute, each once.
     ColumnList projected_columns; // The columns that hold them at the top of the plan.
 } Select;
@@ -129,7 +130,9 @@ static bool add_grouping(Select *select) {
 static bool project(Select *select, const char *name, const Expr *expr) {
     const Planner *planner = select->binder->planner;
     ColumnId output = 0;
-    if (expr->kind == EXPR_COLUMN)
+    // A column of an enclosing query gets a new id, since an outer join may make it NULL here.
+    if (expr->kind == EXPR_COLUMN &&
+        hash_index_first(&select->input_columns, expr->column) != NO_ITEM)
         output = expr->column;
     else
         TRY(column_new(planner, name, expr->type, &output));
@@ -139,6 +142,10 @@ static bool project(Select *select, const char *name, const Expr *expr) {
 
 // Gives, for each column of the select list, its number among the projected expressions.
 static bool project_list(Select *select, uint32_t *slots) {
+    const Planner *planner = select->binder->planner;
+    ColumnList inputs = select->node->outputs;
+    for (uint32_t i = 0; i < inputs.count; i++)
+        TRY(hash_index_add(&select->input_columns, inputs.items[i], planner->arena, planner->err));
     for (uint32_t i = 0; i < select->list.columns.count; i++) {
         const NamedColumn *column = &select->list.columns.items[i];
         if (!column->expr) continue;
@@ -241,8 +248,6 @@ static bool add_result(Select *select, bool distinct) {
 static bool check_supported(const Binder *binder, const AstQuery *query) {
     static const char *const set_names[] = {
         [AST_UNION] = "UNION", [AST_INTERSECT] = "INTERSECT", [AST_EXCEPT] = "EXCEPT"};
-    if (query->with.count > 0)
-        return fail_unsupported(binder, query->with.items[0].name.position, "WITH");
     if (query->kind == AST_QUERY_SET)
         return fail_unsupported(binder, query->position, set_names[query->set.kind]);
     if (query->kind == AST_QUERY_SELECT && query->select.distinct_on.count > 0)
@@ -269,6 +274,7 @@ NO_INLINE static bool bind_above_input(Select *select, const AstQuery *query) {
 bool bind_query(Binder *binder, const AstQuery *query, const Scope *outer, BoundQuery *out) {
     TRY(check_supported(binder, query));
     Select select = {.binder = binder, .scope = {.parent = outer}, .limit = {.limit = NO_LIMIT}};
+    if (query->with.count > 0) TRY(bind_with(binder, query, &select.scope));
     TRY(query->kind == AST_QUERY_VALUES
             ? bind_values(binder, &query->rows, &select.scope, &select.node)
             : bind_from(binder, &query->select.from, &select.scope, &select.node));
@@ -307,5 +313,6 @@ bool bind_statement(const Planner *planner, const AstQuery *query, const Catalog
     BoundQuery bound;
     TRY(bind_query(&binder, query, NULL, &bound));
     TRY(check_readable(&bound.columns, planner->err));
+    TRY(ctes_resolve(planner, &binder.ctes, &bound.node));
     return add_root(planner, &bound);
 }

@@ -45,6 +45,12 @@ static void improve_match(const ColumnSet *set, const AstName *name, bool merge_
     }
 }
 
+ColumnMatch column_set_match(const ColumnSet *set, const AstName *name) {
+    ColumnMatch best = {.quality = MATCH_NONE};
+    improve_match(set, name, false, &best);
+    return best;
+}
+
 ColumnMatch select_list_match(const ColumnSet *list, const AstName *name) {
     ColumnMatch best = {.quality = MATCH_NONE};
     improve_match(list, name, true, &best);
@@ -53,9 +59,39 @@ ColumnMatch select_list_match(const ColumnSet *list, const AstName *name) {
 
 ColumnMatch scope_match(const Scope *scope, const AstName *name) {
     ColumnMatch best = {.quality = MATCH_NONE};
-    for (uint32_t i = 0; i < scope->relations.count; i++)
-        improve_match(&scope->relations.items[i].columns, name, false, &best);
+    for (uint32_t i = scope->first_visible; i < scope->relations.count; i++) {
+        const Relation *relation = &scope->relations.items[i];
+        if (relation->hides_columns) continue;
+        improve_match(&relation->columns, name, false, &best);
+        if (best.column && !best.relation) best.relation = relation;
+    }
     return best;
+}
+
+// What a table's name was qualified with, or "" if that is the default.
+static const char *qualifier_of(const Relation *relation) {
+    const char *first = relation->path.count > 1 ? relation->path.items[0].text : "";
+    return strcmp(first, "public") == 0 || strcmp(first, "main") == 0 ? "" : first;
+}
+
+static bool claims_name(const Relation *relation) {
+    return relation->name && !relation->hides_name && !relation->name_may_repeat;
+}
+
+static bool names_conflict(const Relation *a, const Relation *b) {
+    if (!claims_name(a) || !claims_name(b) || strcmp(a->name, b->name) != 0) return false;
+    bool both_tables = a->path.count > 0 && b->path.count > 0;
+    return !both_tables || strcmp(qualifier_of(a), qualifier_of(b)) == 0;
+}
+
+bool scope_check_names(const Scope *scope, uint32_t first, uint32_t second, Error *err) {
+    const Relation *relations = scope->relations.items;
+    for (uint32_t a = first; a < second; a++)
+        for (uint32_t b = second; b < scope->relations.count; b++)
+            if (names_conflict(&relations[a], &relations[b]))
+                return FAIL(err, SQLSTATE_DUPLICATE_ALIAS,
+                            "table name \"%s\" specified more than once", relations[a].name);
+    return true;
 }
 
 // A schema or datastore before a table's name is a default one, or one that the FROM clause wrote.
@@ -67,35 +103,73 @@ static bool qualifier_fits(const Relation *relation, const AstName *name, const 
            match_name(database, name) != MATCH_NONE;
 }
 
-static const Relation *match_relation(const Scope *scope, const AstName *names, uint32_t count,
-                                      const char *database) {
-    const Relation *best = NULL;
-    NameMatch best_quality = MATCH_NONE;
-    for (uint32_t i = 0; i < scope->relations.count; i++) {
-        const Relation *relation = &scope->relations.items[i];
-        NameMatch quality =
-            relation->name ? match_name(relation->name, &names[count - 1]) : MATCH_NONE;
-        for (uint32_t k = 0; k + 1 < count; k++)
-            if (!qualifier_fits(relation, &names[k], database)) quality = MATCH_NONE;
-        if (quality < best_quality) {
-            best = relation;
-            best_quality = quality;
+typedef struct RelationMatch {
+    NameMatch quality;
+    const Relation *relation; // NULL with MATCH_NONE.
+    bool ambiguous;
+    bool out_of_sight; // A relation that cannot be referred to from here has the name.
+} RelationMatch;
+
+static NameMatch match_relation_name(const Relation *relation, const AstName *names, uint32_t count,
+                                     const char *database) {
+    for (uint32_t i = 0; i + 1 < count; i++)
+        if (!qualifier_fits(relation, &names[i], database)) return MATCH_NONE;
+    return relation->name ? match_name(relation->name, &names[count - 1]) : MATCH_NONE;
+}
+
+static RelationMatch match_relation(const Scope *scope, const AstName *names, uint32_t count,
+                                    const char *database) {
+    RelationMatch best = {.quality = MATCH_NONE};
+    for (; scope && best.quality != MATCH_FOLDED; scope = scope->parent) {
+        NameMatch inner = best.quality;
+        for (uint32_t i = 0; i < scope->relations.count; i++) {
+            const Relation *relation = &scope->relations.items[i];
+            NameMatch quality = match_relation_name(relation, names, count, database);
+            if (quality >= inner) continue;
+            if (i < scope->first_visible || relation->hides_name)
+                best.out_of_sight = true;
+            else if (quality < best.quality)
+                best = (RelationMatch){.quality = quality, .relation = relation};
+            else if (quality == best.quality)
+                best.ambiguous = true;
         }
     }
     return best;
 }
 
+static bool check_lateral(const Relation *relation, int32_t position, Error *err) {
+    if (!relation->bars_lateral) return true;
+    error_set(err, position, SQLSTATE_INVALID_COLUMN_REFERENCE,
+              "invalid reference to FROM-clause entry for table \"%s\"",
+              relation->name ? relation->name : "unnamed_join");
+    error_hint(err, "A LATERAL item can read the left side only of an INNER or LEFT join.");
+    return false;
+}
+
+static bool fail_no_relation(RelationMatch match, const char *name, int32_t position, Error *err) {
+    if (!match.out_of_sight)
+        return FAIL_AT(err, position, SQLSTATE_UNDEFINED_TABLE,
+                       "missing FROM-clause entry for table \"%s\"", name);
+    error_set(err, position, SQLSTATE_UNDEFINED_TABLE,
+              "invalid reference to FROM-clause entry for table \"%s\"", name);
+    error_hint(err, "ON sees only the sides of its join, a join's alias hides the names within it, "
+                    "and a subquery in FROM needs LATERAL to see the items before it.");
+    return false;
+}
+
 bool scope_find_relation(const Scope *scope, const AstName *names, uint32_t count,
                          const char *database, const Relation **out, Error *err) {
+    int32_t position = names[0].position;
     if (count > MAX_QUALIFIERS)
-        return FAIL_AT(err, names[0].position, SQLSTATE_SYNTAX_ERROR,
+        return FAIL_AT(err, position, SQLSTATE_SYNTAX_ERROR,
                        "improper qualified name (too many dotted names)");
-    for (; scope; scope = scope->parent) {
-        *out = match_relation(scope, names, count, database);
-        if (*out) return true;
-    }
-    return FAIL_AT(err, names[0].position, SQLSTATE_UNDEFINED_TABLE,
-                   "missing FROM-clause entry for table \"%s\"", names[count - 1].text);
+    RelationMatch match = match_relation(scope, names, count, database);
+    if (!match.relation) return fail_no_relation(match, names[count - 1].text, position, err);
+    if (match.ambiguous)
+        return FAIL_AT(err, position, SQLSTATE_AMBIGUOUS_ALIAS,
+                       "table reference \"%s\" is ambiguous", names[count - 1].text);
+    *out = match.relation;
+    return check_lateral(match.relation, position, err);
 }
 
 static bool match_qualified(const Scope *scope, AstNameList names, const char *database,
@@ -111,11 +185,12 @@ static bool match_qualified(const Scope *scope, AstNameList names, const char *d
 
 static bool match_unqualified(const Scope *scope, const AstName *name, ColumnMatch *out,
                               Error *err) {
-    for (const Scope *level = scope; level; level = level->parent) {
-        *out = scope_match(level, name);
-        if (out->column) return true;
+    for (const Scope *level = scope; level && out->quality != MATCH_FOLDED; level = level->parent) {
+        ColumnMatch match = scope_match(level, name);
+        if (match.quality < out->quality) *out = match;
     }
-    if (scope && match_relation(scope, name, 1, NULL))
+    if (out->column) return check_lateral(out->relation, name->position, err);
+    if (match_relation(scope, name, 1, NULL).relation)
         return FAIL_AT(err, name->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
                        "using the whole row of \"%s\" as a value is not supported yet", name->text);
     return FAIL_AT(err, name->position, SQLSTATE_UNDEFINED_COLUMN, "column \"%s\" does not exist",

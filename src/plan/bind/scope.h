@@ -22,12 +22,13 @@ typedef struct ColumnSet {
 
 // One item of a FROM clause. A join is one only if it has an alias or merges columns.
 typedef struct Relation {
-    const char *name;   // NULL for a subquery with no alias.
-    AstNameList path;   // The name as written, for a table with no alias.
-    ColumnSet columns;  // Each is a bare column of the plan.
-    bool hides_name;    // The alias of a join around it has taken its place.
-    bool hides_columns; // They need its name before them, and a bare `*` leaves them out.
-    bool bars_lateral;  // It is on the left of the RIGHT or FULL join that is being bound.
+    const char *name;     // NULL for a subquery with no alias.
+    AstNameList path;     // The name as written, for a table with no alias.
+    ColumnSet columns;    // Each is a bare column of the plan.
+    bool name_may_repeat; // It comes from a file or function, so only using it is ambiguous.
+    bool hides_name;      // The alias of a join around it has taken its place.
+    bool hides_columns;   // They need its name before them, and a bare `*` leaves them out.
+    bool bars_lateral;    // It is on the left of the RIGHT or FULL join that is being bound.
 } Relation;
 
 // The names of one query. Its ON clauses and the subqueries in its FROM clause see a copy that has
@@ -45,10 +46,13 @@ typedef enum NameMatch { MATCH_FOLDED, MATCH_SPELLING, MATCH_ANY_CASE, MATCH_NON
 typedef struct ColumnMatch {
     NameMatch quality;
     const NamedColumn *column; // NULL with MATCH_NONE.
+    const Relation *relation;  // The one that has the column, in a match from a scope.
     bool ambiguous;
 } ColumnMatch;
 
 MUST_USE bool column_set_add(const Planner *planner, ColumnSet *set, NamedColumn column);
+
+ColumnMatch column_set_match(const ColumnSet *set, const AstName *name);
 
 // Looks a name up in a select list, where columns with equal expressions count as one.
 ColumnMatch select_list_match(const ColumnSet *list, const AstName *name);
@@ -59,6 +63,9 @@ ColumnMatch scope_match(const Scope *scope, const AstName *name);
 // Finds the relation that the first `count` of `names` mean.
 MUST_USE bool scope_find_relation(const Scope *scope, const AstName *names, uint32_t count,
                                   const char *database, const Relation **out, Error *err);
+
+// Fails if a relation from `second` on has the name of one from `first` up to there.
+MUST_USE bool scope_check_names(const Scope *scope, uint32_t first, uint32_t second, Error *err);
 
 // Resolves an AST_COLUMN.
 MUST_USE bool scope_find_column(const Scope *scope, const AstExpr *reference, const char *database,

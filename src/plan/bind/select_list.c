@@ -65,7 +65,8 @@ static bool expand_star(const Clause *clause, const AstExpr *star, ColumnSet *ou
         return FAIL_AT(binder->err, star->position, SQLSTATE_SYNTAX_ERROR,
                        "SELECT * with no tables specified is not valid");
     for (uint32_t i = 0; i < scope->relations.count; i++)
-        TRY(add_relation(binder, &scope->relations.items[i], star->position, out));
+        if (!scope->relations.items[i].hides_columns)
+            TRY(add_relation(binder, &scope->relations.items[i], star->position, out));
     return true;
 }
 
