@@ -8,7 +8,7 @@ venv=$root/.venv
 # Debian's and Ubuntu's names. With NAME:COMMAND, having the command from anywhere is enough.
 build_packages=(
     gcc libc6-dev cmake:cmake ninja-build:ninja pkg-config:pkg-config
-    libdeflate-dev liblz4-dev libsnappy-dev libyaml-dev libzstd-dev
+    libdeflate-dev liblz4-dev libsnappy-dev libutf8proc-dev libyaml-dev libzstd-dev
 )
 test_packages=(libcmocka-dev postgresql-client:psql)
 

@@ -65,7 +65,8 @@ typedef struct Function {
 
 // Each table ends with a row that has no name.
 extern const Function arithmetic_functions[], conditional_functions[], math_functions[],
-    numeric_functions[], string_functions[];
+    numeric_functions[], string_functions[], substring_functions[], letter_case_functions[],
+    like_functions[], datetime_arithmetic_functions[], extract_functions[], date_trunc_functions[];
 
 // Brings a numeric to a finer scale for a comparison. What does not fit becomes ±10^38, which is
 // beyond every numeric, so the order holds and nothing fails. SQL cannot name it.

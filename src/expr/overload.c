@@ -196,8 +196,21 @@ static TypeId known_type(const Resolution *resolution) {
     return known;
 }
 
+static bool is_textual(const Expr *arg) {
+    return arg->type.id == TYPE_TEXT || arg->type.id == TYPE_UNKNOWN;
+}
+
+// PostgreSQL takes text after substring's first argument as a pattern, even if it spells a number.
+static bool is_pattern_substring(const char *name, const Expr *const *args, uint32_t count) {
+    return strcmp(name, "substring") == 0 && (count == 2 || count == 3) && is_textual(args[1]) &&
+           is_textual(args[count - 1]) && !expr_is_null_constant(args[1]);
+}
+
 bool overload_resolve(const ExprBuilder *builder, const char *name, const Expr *const *args,
                       uint32_t count, const Function **out) {
+    if (is_pattern_substring(name, args, count))
+        return FAIL_AT(builder->err, builder->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                       "substring with a pattern is not supported yet");
     Resolution resolution = {
         .args = args, .arg_count = count, .is_binary_operator = count == 2 && is_operator(name)};
     find_candidates(&resolution, name);
@@ -228,17 +241,11 @@ static void describe_call(const char *name, const Expr *const *args, uint32_t co
     buffer_append_char(out, ')');
 }
 
-static bool is_temporal(Type type) {
-    return type.id >= TYPE_DATE && type.id <= TYPE_INTERVAL;
-}
-
-// Whether this is one of PostgreSQL's operators on text patterns or on time, which tarn lacks.
+// Whether this is one of PostgreSQL's operators for regular expressions, which tarn lacks.
 static bool is_unbuilt_operator(const char *name, const Expr *const *args, uint32_t count) {
-    if (!is_operator(name) || count == 0) return false;
-    Type left = args[0]->type;
-    Type right = args[count - 1]->type;
-    if (strchr(name, '~')) return count == 2 && (left.id == TYPE_TEXT || left.id == TYPE_UNKNOWN);
-    return name[1] == '\0' && strchr("+-*/", name[0]) && (is_temporal(left) || is_temporal(right));
+    const char *symbol = name + (name[0] == '!');
+    bool is_match = strcmp(symbol, "~") == 0 || strcmp(symbol, "~*") == 0;
+    return is_match && count == 2 && is_textual(args[0]) && is_textual(args[1]);
 }
 
 void overload_error(const ExprBuilder *builder, const char *name, const Expr *const *args,

@@ -3,50 +3,30 @@
 #include <math.h>
 
 #include "vector/calendar.h"
+#include "vector/date_field_names.h"
 #include "vector/datetime_text.h"
-
-typedef enum Unit {
-    UNIT_MICROSECOND,
-    UNIT_MILLISECOND,
-    UNIT_SECOND,
-    UNIT_MINUTE,
-    UNIT_HOUR,
-    UNIT_DAY,
-    UNIT_WEEK,
-    UNIT_MONTH,
-    UNIT_YEAR,
-    UNIT_DECADE,
-    UNIT_CENTURY,
-    UNIT_MILLENNIUM,
-    UNIT_NONE
-} Unit;
 
 // Sets of units, a bit for each.
 enum {
-    SECONDS_UNITS = 1 << UNIT_MICROSECOND | 1 << UNIT_MILLISECOND | 1 << UNIT_SECOND,
-    CLOCK_UNITS = SECONDS_UNITS | 1 << UNIT_MINUTE | 1 << UNIT_HOUR,
+    SECONDS_UNITS = 1 << FIELD_MICROSECOND | 1 << FIELD_MILLISECOND | 1 << FIELD_SECOND,
+    CLOCK_UNITS = SECONDS_UNITS | 1 << FIELD_MINUTE | 1 << FIELD_HOUR,
 };
 
-static const struct {
-    int64_t size; // In microseconds up to an hour, days for a day or a week, and years from a year.
-    const char *names[9];
-} units[UNIT_NONE] = {
-    [UNIT_MICROSECOND] = {1,
-                          {"microsecond", "microseconds", "us", "usec", "usecs", "usecond",
-                           "useconds"}},
-    [UNIT_MILLISECOND] = {1000,
-                          {"millisecond", "milliseconds", "ms", "msec", "msecs", "msecond",
-                           "mseconds"}},
-    [UNIT_SECOND] = {MICROSECONDS_PER_SECOND, {"second", "seconds", "s", "sec", "secs"}},
-    [UNIT_MINUTE] = {MICROSECONDS_PER_MINUTE, {"minute", "minutes", "m", "min", "mins"}},
-    [UNIT_HOUR] = {MICROSECONDS_PER_HOUR, {"hour", "hours", "h", "hr", "hrs"}},
-    [UNIT_DAY] = {1, {"day", "days", "d"}},
-    [UNIT_WEEK] = {7, {"week", "weeks", "w"}},
-    [UNIT_MONTH] = {1, {"month", "months", "mon", "mons"}},
-    [UNIT_YEAR] = {1, {"year", "years", "y", "yr", "yrs"}},
-    [UNIT_DECADE] = {10, {"decade", "decades", "dec", "decs"}},
-    [UNIT_CENTURY] = {100, {"century", "centuries", "c", "cent"}},
-    [UNIT_MILLENNIUM] = {1000, {"millennium", "millenniums", "millennia", "mil", "mils"}},
+// In microseconds up to an hour, days for a day or a week, and years from a year. Zero for a field
+// that is no unit of intervals.
+static const int64_t unit_sizes[FIELD_UNKNOWN + 1] = {
+    [FIELD_MICROSECOND] = 1,
+    [FIELD_MILLISECOND] = 1000,
+    [FIELD_SECOND] = MICROSECONDS_PER_SECOND,
+    [FIELD_MINUTE] = MICROSECONDS_PER_MINUTE,
+    [FIELD_HOUR] = MICROSECONDS_PER_HOUR,
+    [FIELD_DAY] = 1,
+    [FIELD_WEEK] = 7,
+    [FIELD_MONTH] = 1,
+    [FIELD_YEAR] = 1,
+    [FIELD_DECADE] = 10,
+    [FIELD_CENTURY] = 100,
+    [FIELD_MILLENNIUM] = 1000,
 };
 
 // Both parts carry the sign.
@@ -94,16 +74,16 @@ static void add_days(Reader *reader, double days) {
 }
 
 // A fraction spills into smaller units, except that years stop at months.
-static void add_amount(Reader *reader, Amount amount, Unit unit) {
-    Int128 whole = amount.whole * units[unit].size;
-    double fraction = amount.fraction * (double)units[unit].size;
-    if (unit >= UNIT_YEAR) {
+static void add_amount(Reader *reader, Amount amount, DateField unit) {
+    Int128 whole = amount.whole * unit_sizes[unit];
+    double fraction = amount.fraction * (double)unit_sizes[unit];
+    if (unit >= FIELD_YEAR) {
         reader->years += whole;
         reader->months += llrint(fraction * 12);
-    } else if (unit == UNIT_MONTH) {
+    } else if (unit == FIELD_MONTH) {
         reader->months += whole;
         add_days(reader, fraction * 30);
-    } else if (unit >= UNIT_DAY) {
+    } else if (unit >= FIELD_DAY) {
         reader->days += whole;
         add_days(reader, fraction);
     } else {
@@ -131,11 +111,9 @@ static bool claim_units(Reader *reader, unsigned unit_set) {
     return true;
 }
 
-static Unit find_unit(TextCursor word) {
-    for (Unit unit = 0; unit < UNIT_NONE; unit++)
-        for (const char *const *name = units[unit].names; *name; name++)
-            if (cursor_is_word(word, *name)) return unit;
-    return UNIT_NONE;
+static DateField find_unit(TextCursor word) {
+    DateField field = date_field_named(word);
+    return unit_sizes[field] != 0 ? field : FIELD_UNKNOWN;
 }
 
 // What follows the first colon of h:mm, h:mm:ss or mm:ss.fraction.
@@ -164,7 +142,7 @@ static bool read_months(Reader *reader, Amount years) {
     if (cursor_peek(&reader->cursor, 0) == '-') return fail_syntax(reader);
     if (months > 11) return fail_field(reader);
     reader->months += years.whole * 12 + (years.negative ? -months : months);
-    return claim_units(reader, 1 << UNIT_MONTH);
+    return claim_units(reader, 1 << FIELD_MONTH);
 }
 
 static bool is_number_character(char character) {
@@ -172,13 +150,13 @@ static bool is_number_character(char character) {
 }
 
 // A number without a unit counts days when hours follow, and seconds when it comes last.
-static Unit implied_unit(TextCursor rest) {
-    if (cursor_done(&rest)) return UNIT_SECOND;
+static DateField implied_unit(TextCursor rest) {
+    if (cursor_done(&rest)) return FIELD_SECOND;
     cursor_take_minus(&rest);
     cursor_take(&rest, is_number_character);
-    if (cursor_accept(&rest, ':')) return UNIT_DAY;
+    if (cursor_accept(&rest, ':')) return FIELD_DAY;
     cursor_skip_spaces(&rest);
-    return find_unit(cursor_take(&rest, ascii_is_letter)) == UNIT_HOUR ? UNIT_DAY : UNIT_NONE;
+    return find_unit(cursor_take(&rest, ascii_is_letter)) == FIELD_HOUR ? FIELD_DAY : FIELD_UNKNOWN;
 }
 
 static bool read_quantity(Reader *reader) {
@@ -192,10 +170,10 @@ static bool read_quantity(Reader *reader) {
 
     cursor_skip_spaces(cursor);
     TextCursor word = cursor_take(cursor, ascii_is_letter);
-    Unit unit = cursor_done(&word) ? implied_unit(*cursor) : find_unit(word);
-    if (unit == UNIT_NONE) return fail_syntax(reader);
+    DateField unit = cursor_done(&word) ? implied_unit(*cursor) : find_unit(word);
+    if (unit == FIELD_UNKNOWN) return fail_syntax(reader);
     add_amount(reader, amount, unit);
-    bool fractional_seconds = unit == UNIT_SECOND && amount.fraction != 0;
+    bool fractional_seconds = unit == FIELD_SECOND && amount.fraction != 0;
     return claim_units(reader, fractional_seconds ? SECONDS_UNITS : 1U << unit);
 }
 
@@ -213,7 +191,7 @@ static bool read_quantities(Reader *reader) {
             TRY(read_quantity(reader));
         else if (cursor_is_word(word, "ago"))
             ago = true;
-        else if (find_unit(word) == UNIT_NONE) // A unit that follows no number is ignored.
+        else if (find_unit(word) == FIELD_UNKNOWN) // A unit that follows no number is ignored.
             return fail_syntax(reader);
     }
     if (ago) {
@@ -228,13 +206,13 @@ static bool read_quantities(Reader *reader) {
 // The half of an ISO 8601 duration before the T, or the half after it.
 typedef struct IsoHalf {
     const char *letters;
-    Unit units[4];
+    DateField units[4];
     char separator;
     ptrdiff_t packed_digits;
 } IsoHalf;
 
-static const IsoHalf iso_date = {"YMDW", {UNIT_YEAR, UNIT_MONTH, UNIT_DAY, UNIT_WEEK}, '-', 8};
-static const IsoHalf iso_time = {"HMS", {UNIT_HOUR, UNIT_MINUTE, UNIT_SECOND}, ':', 6};
+static const IsoHalf iso_date = {"YMDW", {FIELD_YEAR, FIELD_MONTH, FIELD_DAY, FIELD_WEEK}, '-', 8};
+static const IsoHalf iso_time = {"HMS", {FIELD_HOUR, FIELD_MINUTE, FIELD_SECOND}, ':', 6};
 
 static bool take_iso_amount(Reader *reader, Amount *out) {
     return take_amount(reader, cursor_accept(&reader->cursor, '-'), out);

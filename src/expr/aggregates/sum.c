@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "expr/aggregates/ops.h"
+#include "vector/interval.h"
 #include "vector/numeric.h"
 
 // As for the division of numerics.
@@ -11,9 +12,7 @@ static bool sum_overflow(Type type, Error *err) {
     if (type.id == TYPE_NUMERIC) return numeric_overflow(type, err);
     if (type_is_float(type))
         return FAIL(err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE, "value out of range: overflow");
-    const char *sqlstate = type.id == TYPE_INTERVAL ? SQLSTATE_DATETIME_FIELD_OVERFLOW
-                                                    : SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE;
-    return FAIL(err, sqlstate, "%s out of range", type_id_name(type.id));
+    return FAIL(err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE, "%s out of range", type_id_name(type.id));
 }
 
 static bool update_exact(const AggregateCall *call, const AggregateInput *input, const void *values,
@@ -115,13 +114,8 @@ typedef struct IntervalSum {
 } IntervalSum;
 
 static bool add_interval(IntervalSum *state, const Interval *value, uint64_t count, Error *err) {
-    Interval *sum = &state->sum;
     state->count += count;
-    if (__builtin_add_overflow(sum->microseconds, value->microseconds, &sum->microseconds) ||
-        __builtin_add_overflow(sum->days, value->days, &sum->days) ||
-        __builtin_add_overflow(sum->months, value->months, &sum->months))
-        return sum_overflow(type_of(TYPE_INTERVAL), err);
-    return true;
+    return interval_add(state->sum, *value, &state->sum, err);
 }
 
 static bool update_interval(const AggregateCall *call, const AggregateInput *input,
@@ -155,33 +149,14 @@ static bool finish_interval_sum(const AggregateCall *call, States states, Vector
     return true;
 }
 
-static double round_to_millionths(double value) {
-    return rint(value * 1e6) / 1e6;
-}
-
-// A fraction of a month goes to days, and a fraction of a day to the time. PostgreSQL rounds both
-// to six places on the way.
-static Interval divide_interval(Interval sum, double count) {
-    const double seconds_per_day = 86400;
-    double months = sum.months / count;
-    double days = sum.days / count;
-    double month_days = round_to_millionths((months - trunc(months)) * 30);
-    double seconds = round_to_millionths((days - trunc(days) + month_days - trunc(month_days)) *
-                                         seconds_per_day);
-    double carried_days = trunc(seconds / seconds_per_day);
-    seconds -= carried_days * seconds_per_day;
-    return (Interval){.months = (int32_t)months,
-                      .days = (int32_t)(trunc(days) + trunc(month_days) + carried_days),
-                      .microseconds = llrint((double)sum.microseconds / count + seconds * 1e6)};
-}
-
 static bool finish_interval_average(const AggregateCall *call, States states, Vector *out,
                                     Error *err) {
     TRY(finish_interval_sum(call, states, out, err));
     for (size_t i = 0; i < out->value_count; i++) {
         const IntervalSum *state = state_at(states, i);
         if (state->count > 1)
-            ((Interval *)out->values)[i] = divide_interval(state->sum, (double)state->count);
+            TRY(interval_divide(state->sum, (double)state->count, (Interval *)out->values + i,
+                                err));
     }
     return true;
 }

@@ -1,14 +1,6 @@
-// Functions of text and bytea.
-#include "base/utf8.h"
-#include "expr/function.h"
-
-// Room for a result of `length` bytes. Once it is filled, string_make gives the result.
-static char *text_room(const Call *call, UInt128 length, char *inline_room) {
-    if (length <= STRING_INLINE_BYTES) return inline_room;
-    if (length <= STRING_MAX_BYTES) return arena_bytes(call->scratch, (size_t)length, call->err);
-    error_set(call->err, 0, SQLSTATE_PROGRAM_LIMIT_EXCEEDED, "requested length too large");
-    return NULL;
-}
+// Functions that measure text and bytea, or build them from parts.
+#include "expr/functions/text_result.h"
+#include "kernel/text.h"
 
 static bool concatenate_row(const Call *call, size_t row) {
     const String *a = &CALL_ARG(String, call, 0, row);
@@ -32,6 +24,37 @@ static bool bind_as_text(const ExprBuilder *builder, const Function *function, c
     return true;
 }
 
+static bool concat_row(const Call *call, size_t row) {
+    size_t length = 0;
+    for (size_t arg = 0; arg < call->arg_count; arg++)
+        if (!call_arg_is_null(call, arg, row)) length += CALL_ARG(String, call, arg, row).length;
+    char inline_room[STRING_INLINE_BYTES];
+    char *text = text_room(call, length, inline_room);
+    TRY(text);
+    for (size_t arg = 0, at = 0; arg < call->arg_count; arg++) {
+        if (call_arg_is_null(call, arg, row)) continue;
+        const String *part = &CALL_ARG(String, call, arg, row);
+        memcpy(text + at, string_text(part), part->length);
+        at += part->length;
+    }
+    CALL_RESULT(String, call, row) = string_make(text, length);
+    return true;
+}
+ROW_KERNEL(concat)
+
+// Values appear as they do in results, where a boolean is the first letter of its cast to text.
+static bool bind_as_output(const ExprBuilder *builder, const Function *function, const Expr **args,
+                           uint32_t count, Type *result) {
+    for (uint32_t i = 0; i < count; i++) {
+        bool is_boolean = args[i]->type.id == TYPE_BOOL;
+        TRY(bind_as_text(builder, function, &args[i], 1, result));
+        if (!is_boolean) continue;
+        const Expr *pair[] = {args[i], build_number(builder, "1")};
+        TRY(pair[1] && (args[i] = build_call(builder, "left", pair, 2)));
+    }
+    return true;
+}
+
 static bool repeat_row(const Call *call, size_t row) {
     const String *string = &CALL_ARG(String, call, 0, row);
     UInt128 wanted = (UInt128)MAX(CALL_ARG(int64_t, call, 1, row), 0) * string->length;
@@ -47,13 +70,54 @@ static bool repeat_row(const Call *call, size_t row) {
 }
 ROW_KERNEL(repeat)
 
-static bool count_characters_row(const Call *call, size_t row) {
+// Returns the length of `string` with each `from` replaced, and writes it if there is `out`.
+static size_t replace_all(const String *string, const String *from, const String *to, char *out) {
+    const char *at = string_text(string);
+    const char *end = at + string->length;
+    size_t length = 0;
+    for (;;) {
+        const char *found =
+            text_kernels()->find(at, (size_t)(end - at), string_text(from), from->length);
+        size_t kept = (size_t)((found ? found : end) - at);
+        if (out) memcpy(out + length, at, kept);
+        length += kept;
+        if (!found) return length;
+        if (out) memcpy(out + length, string_text(to), to->length);
+        length += to->length;
+        at = found + from->length;
+    }
+}
+
+static bool replace_row(const Call *call, size_t row) {
     const String *string = &CALL_ARG(String, call, 0, row);
-    CALL_RESULT(int32_t, call, row) =
-        (int32_t)utf8_count_characters(string_text(string), string->length);
+    const String *from = &CALL_ARG(String, call, 1, row);
+    const String *to = &CALL_ARG(String, call, 2, row);
+    if (from->length == 0 || !text_kernels()->find(string_text(string), string->length,
+                                                   string_text(from), from->length)) {
+        CALL_RESULT(String, call, row) = *string;
+        return true;
+    }
+    bool may_grow = to->length > from->length;
+    char inline_room[STRING_INLINE_BYTES];
+    char *text = text_room(call, may_grow ? replace_all(string, from, to, NULL) : string->length,
+                           inline_room);
+    TRY(text);
+    CALL_RESULT(String, call, row) = string_make(text, replace_all(string, from, to, text));
     return true;
 }
-ROW_KERNEL(count_characters)
+ROW_KERNEL(replace)
+
+static bool replace_can_fail(const Expr *call) {
+    const Expr *from = call->args[1];
+    const Expr *to = call->args[2];
+    if (from->kind != EXPR_CONSTANT || to->kind != EXPR_CONSTANT) return true;
+    return to->value.as.string.length > from->value.as.string.length;
+}
+
+static bool count_characters(const Call *call) {
+    text_kernels()->count_characters(call->args[0].values, call->rows, call->result->values);
+    return true;
+}
 
 static bool count_bytes_row(const Call *call, size_t row) {
     CALL_RESULT(int32_t, call, row) = (int32_t)CALL_ARG(String, call, 0, row).length;
@@ -80,11 +144,24 @@ const Function string_functions[] = {
      .flags = FUNCTION_CAN_FAIL, .bind = bind_as_text, .example = "1.50 || 'm'", .result = "1.50m"},
     {.name = "||", .signature = "(a bytea, b bytea) -> bytea", .kernel = concatenate,
      .flags = FUNCTION_CAN_FAIL, .example = "'a'::bytea || 'b'", .result = "\\x6162"},
+    {.name = "concat", .signature = "(x any...) -> text", .kernel = concat,
+     .flags = FUNCTION_CAN_FAIL | FUNCTION_HANDLES_NULLS, .bind = bind_as_output,
+     .doc = "Joins its arguments as text, and skips NULLs.",
+     .example = "concat('a', NULL, 1)", .result = "a1"},
     {.name = "length", .signature = "(s text) -> integer", .kernel = count_characters,
      .bounds = length_bounds, .doc = "The number of characters in text, or of bytes in bytea.",
      .example = "length('né')", .result = "2"},
     {.name = "length", .signature = "(s bytea) -> integer", .kernel = count_bytes,
      .bounds = length_bounds, .example = "length('né'::bytea)", .result = "3"},
+    {.name = "char_length", .signature = "(s text) -> integer", .kernel = count_characters,
+     .bounds = length_bounds,
+     .doc = "The number of characters.", .example = "char_length('né')", .result = "2"},
+    {.name = "character_length", .signature = "(s text) -> integer", .kernel = count_characters,
+     .bounds = length_bounds,
+     .doc = "The number of characters.", .example = "character_length('né')", .result = "2"},
+    {.name = "strlen", .signature = "(s text) -> integer", .kernel = count_bytes,
+     .bounds = length_bounds,
+     .doc = "DuckDB's name for `octet_length`.", .example = "strlen('né')", .result = "3"},
     {.name = "octet_length", .signature = "(s text) -> integer", .kernel = count_bytes,
      .bounds = length_bounds,
      .doc = "The number of bytes.", .example = "octet_length('né')", .result = "3"},
@@ -93,6 +170,10 @@ const Function string_functions[] = {
     {.name = "repeat", .signature = "(s text, times bigint) -> text", .kernel = repeat,
      .flags = FUNCTION_CAN_FAIL,
      .doc = "Joins `times` copies of `s`.", .example = "repeat('ab', 3)", .result = "ababab"},
+    {.name = "replace", .signature = "(s text, old text, new text) -> text", .kernel = replace,
+     .flags = FUNCTION_CAN_FAIL, .can_fail = replace_can_fail,
+     .doc = "Puts `new` in place of each `old`.",
+     .example = "replace('banana', 'an', 'o')", .result = "booa"},
     {0},
 };
 // clang-format on

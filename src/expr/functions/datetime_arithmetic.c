@@ -1,0 +1,282 @@
+// The operators on dates, times, timestamps and intervals, and make_date. Every day has 24 hours,
+// because the session's zone is UTC.
+#include "expr/function.h"
+#include "kernel/date.h"
+#include "vector/calendar.h"
+#include "vector/interval.h"
+
+// An operator moves its first argument forwards by its second, unless the variant says otherwise.
+enum { BACKWARDS = 1, SWAPPED = 2 };
+
+static size_t moved_arg(int variant) {
+    return variant == SWAPPED;
+}
+
+#define MOVED(Item, call, row) CALL_ARG(Item, call, moved_arg(call_variant(call)), row)
+#define AMOUNT(Item, call, row) CALL_ARG(Item, call, 1 - moved_arg(call_variant(call)), row)
+
+static int64_t direction(const Call *call) {
+    return call_variant(call) == BACKWARDS ? -1 : 1;
+}
+
+static bool overflow(const Call *call, const char *message) {
+    return FAIL(call->err, SQLSTATE_DATETIME_FIELD_OVERFLOW, "%s", message);
+}
+
+// ---- Dates
+
+static bool add_days_row(const Call *call, size_t row) {
+    int64_t date = MOVED(int32_t, call, row);
+    if (date_is_finite((int32_t)date)) {
+        date += direction(call) * AMOUNT(int32_t, call, row);
+        if (!date_in_range(date)) return overflow(call, "date out of range");
+    }
+    CALL_RESULT(int32_t, call, row) = (int32_t)date;
+    return true;
+}
+
+static bool add_days(const Call *call) {
+    size_t date = moved_arg(call_variant(call));
+    return date_kernels()->add_days(call_operand(call, date), call_operand(call, 1 - date),
+                                    direction(call) < 0, call->rows, call->result->values) ||
+           call_each_row(call, add_days_row);
+}
+
+// Of a date plus or minus days, and of one date minus another.
+static void day_bounds(const Expr *call, const Bounds *args, Bounds *out) {
+    const Bounds *date = &args[moved_arg(call->function->variant)];
+    if (date->min == DATE_MINUS_INFINITY || date->max == DATE_INFINITY) return;
+    bool subtracts = call->function->variant == BACKWARDS;
+    out->min = args[0].min + (subtracts ? -args[1].max : args[1].min);
+    out->max = args[0].max + (subtracts ? -args[1].min : args[1].max);
+}
+
+static bool subtract_dates_row(const Call *call, size_t row) {
+    int32_t later = CALL_ARG(int32_t, call, 0, row);
+    int32_t earlier = CALL_ARG(int32_t, call, 1, row);
+    if (!date_is_finite(later) || !date_is_finite(earlier))
+        return overflow(call, "cannot subtract infinite dates");
+    return !__builtin_sub_overflow(later, earlier, &CALL_RESULT(int32_t, call, row)) ||
+           overflow(call, "date out of range");
+}
+
+static bool subtract_dates(const Call *call) {
+    return date_kernels()->days_between(call_operand(call, 0), call_operand(call, 1), call->rows,
+                                        call->result->values) ||
+           call_each_row(call, subtract_dates_row);
+}
+
+static bool make_date_row(const Call *call, size_t row) {
+    int32_t year = CALL_ARG(int32_t, call, 0, row);
+    CivilDate date = {.year = year + (year < 0),
+                      .month = CALL_ARG(int32_t, call, 1, row),
+                      .day = CALL_ARG(int32_t, call, 2, row)};
+    bool exists = year != 0 && date.month >= 1 && date.month <= 12 && date.day >= 1 &&
+                  date.day <= calendar_month_days(date.year, date.month);
+    if (!exists || date.year <= CALENDAR_ORIGIN_YEAR || !date_in_range(calendar_to_days(date)))
+        return FAIL(call->err, SQLSTATE_DATETIME_FIELD_OVERFLOW, "%s out of range: %d-%02d-%02d",
+                    exists ? "date" : "date field value", year, date.month, date.day);
+    CALL_RESULT(int32_t, call, row) = (int32_t)calendar_to_days(date);
+    return true;
+}
+ROW_KERNEL(make_date)
+
+// ---- Timestamps
+
+// A day that the new month lacks becomes its last. False if the year is far out of range.
+static bool add_months(int64_t timestamp, int64_t months, Int128 *out) {
+    CivilDate date = calendar_from_days(timestamp_date(timestamp));
+    months += ((int64_t)date.year - CALENDAR_ORIGIN_YEAR) * 12 + date.month - 1;
+    if (months < 12) return false;
+    date.year = (int32_t)(months / 12 + CALENDAR_ORIGIN_YEAR);
+    date.month = (int32_t)(months % 12 + 1);
+    date.day = MIN(date.day, calendar_month_days(date.year, date.month));
+    *out = (Int128)calendar_to_days(date) * MICROSECONDS_PER_DAY + timestamp_time(timestamp);
+    return true;
+}
+
+// Months come first, then days, then the time, and each step must stay within range.
+static inline bool move_timestamp(int64_t *timestamp, Interval interval, int64_t sign) {
+    Int128 moved = *timestamp;
+    if (interval.months != 0)
+        TRY(add_months(*timestamp, sign * interval.months, &moved) && timestamp_in_range(moved));
+    moved += (Int128)(sign * interval.days) * MICROSECONDS_PER_DAY;
+    TRY(timestamp_in_range(moved));
+    moved += (Int128)sign * interval.microseconds;
+    *timestamp = (int64_t)moved;
+    return timestamp_in_range(moved);
+}
+
+static inline ALWAYS_INLINE bool add_to_timestamp_row(const Call *call, size_t row) {
+    int64_t timestamp = MOVED(int64_t, call, row);
+    if (timestamp_is_finite(timestamp) &&
+        !move_timestamp(&timestamp, AMOUNT(Interval, call, row), direction(call)))
+        return overflow(call, "timestamp out of range");
+    CALL_RESULT(int64_t, call, row) = timestamp;
+    return true;
+}
+ROW_KERNEL(add_to_timestamp)
+
+// A date moves as its midnight does, and by a time as by an interval.
+static bool bind_midnight(const ExprBuilder *builder, const Function *function, const Expr **args,
+                          uint32_t count, Type *result) {
+    for (uint32_t i = 0; i < count; i++) {
+        Type type = i == moved_arg(function->variant) ? *result : type_of(TYPE_INTERVAL);
+        TRY(args[i] = build_cast(builder, args[i], type, CAST_IMPLICIT));
+    }
+    return true;
+}
+
+static bool subtract_timestamps_row(const Call *call, size_t row) {
+    int64_t later = CALL_ARG(int64_t, call, 0, row);
+    int64_t earlier = CALL_ARG(int64_t, call, 1, row);
+    if (!timestamp_is_finite(later) || !timestamp_is_finite(earlier))
+        return overflow(call, "cannot subtract infinite timestamps");
+    int64_t span;
+    if (__builtin_sub_overflow(later, earlier, &span))
+        return overflow(call, "interval out of range");
+    CALL_RESULT(Interval, call, row) = (Interval){.days = (int32_t)(span / MICROSECONDS_PER_DAY),
+                                                  .microseconds = span % MICROSECONDS_PER_DAY};
+    return true;
+}
+ROW_KERNEL(subtract_timestamps)
+
+// ---- Times of day
+
+static bool add_to_time_row(const Call *call, size_t row) {
+    int64_t amount = AMOUNT(Interval, call, row).microseconds % MICROSECONDS_PER_DAY;
+    CALL_RESULT(int64_t, call, row) =
+        timestamp_time(timestamp_time(MOVED(int64_t, call, row)) + direction(call) * amount);
+    return true;
+}
+ROW_KERNEL(add_to_time)
+
+// A file may hold any number as a time, so the difference wraps around in place of overflowing.
+static bool subtract_times_row(const Call *call, size_t row) {
+    uint64_t span = CALL_ARG(uint64_t, call, 0, row) - CALL_ARG(uint64_t, call, 1, row);
+    CALL_RESULT(Interval, call, row) = (Interval){.microseconds = (int64_t)span};
+    return true;
+}
+ROW_KERNEL(subtract_times)
+
+// ---- Intervals
+
+static bool add_intervals_row(const Call *call, size_t row) {
+    return interval_add(CALL_ARG(Interval, call, 0, row), CALL_ARG(Interval, call, 1, row),
+                        &CALL_RESULT(Interval, call, row), call->err);
+}
+ROW_KERNEL(add_intervals)
+
+static bool subtract_intervals_row(const Call *call, size_t row) {
+    return interval_subtract(CALL_ARG(Interval, call, 0, row), CALL_ARG(Interval, call, 1, row),
+                             &CALL_RESULT(Interval, call, row), call->err);
+}
+ROW_KERNEL(subtract_intervals)
+
+static bool negate_interval_row(const Call *call, size_t row) {
+    return interval_subtract((Interval){0}, CALL_ARG(Interval, call, 0, row),
+                             &CALL_RESULT(Interval, call, row), call->err);
+}
+ROW_KERNEL(negate_interval)
+
+static bool multiply_interval_row(const Call *call, size_t row) {
+    return interval_multiply(MOVED(Interval, call, row), AMOUNT(double, call, row),
+                             &CALL_RESULT(Interval, call, row), call->err);
+}
+ROW_KERNEL(multiply_interval)
+
+static bool divide_interval_row(const Call *call, size_t row) {
+    return interval_divide(CALL_ARG(Interval, call, 0, row), CALL_ARG(double, call, 1, row),
+                           &CALL_RESULT(Interval, call, row), call->err);
+}
+ROW_KERNEL(divide_interval)
+
+// clang-format off
+const Function datetime_arithmetic_functions[] = {
+    {.name = "+", .signature = "(d date, days integer) -> date", .kernel = add_days,
+     .flags = FUNCTION_CAN_FAIL, .bounds = day_bounds,
+     .doc = "Moves a date or a time forwards. A day that the new month lacks becomes its last.",
+     .example = "DATE '2024-02-28' + 2", .result = "2024-03-01"},
+    {.name = "+", .signature = "(days integer, d date) -> date", .kernel = add_days,
+     .flags = FUNCTION_CAN_FAIL, .variant = SWAPPED, .bounds = day_bounds,
+     .example = "1 + DATE '2024-02-28'", .result = "2024-02-29"},
+    {.name = "+", .signature = "(d date, i interval) -> timestamp", .kernel = add_to_timestamp,
+     .flags = FUNCTION_CAN_FAIL, .bind = bind_midnight,
+     .example = "DATE '2024-01-31' + INTERVAL '1 month'", .result = "2024-02-29 00:00:00"},
+    {.name = "+", .signature = "(i interval, d date) -> timestamp", .kernel = add_to_timestamp,
+     .flags = FUNCTION_CAN_FAIL, .variant = SWAPPED, .bind = bind_midnight,
+     .example = "INTERVAL '1 hour' + DATE '2024-01-31'", .result = "2024-01-31 01:00:00"},
+    {.name = "+", .signature = "(d date, t time) -> timestamp", .kernel = add_to_timestamp,
+     .flags = FUNCTION_CAN_FAIL, .bind = bind_midnight,
+     .example = "DATE '2024-01-31' + TIME '12:30'", .result = "2024-01-31 12:30:00"},
+    {.name = "+", .signature = "(t time, d date) -> timestamp", .kernel = add_to_timestamp,
+     .flags = FUNCTION_CAN_FAIL, .variant = SWAPPED, .bind = bind_midnight,
+     .example = "TIME '24:00' + DATE '2024-01-31'", .result = "2024-02-01 00:00:00"},
+    {.name = "+", .signature = "(t timestamp, i interval) -> timestamp",
+     .kernel = add_to_timestamp, .flags = FUNCTION_CAN_FAIL,
+     .example = "TIMESTAMP '2024-01-31' + INTERVAL '1 day'", .result = "2024-02-01 00:00:00"},
+    {.name = "+", .signature = "(i interval, t timestamp) -> timestamp",
+     .kernel = add_to_timestamp, .flags = FUNCTION_CAN_FAIL, .variant = SWAPPED,
+     .example = "INTERVAL '1 year' + TIMESTAMP '2024-02-29'", .result = "2025-02-28 00:00:00"},
+    {.name = "+", .signature = "(t timestamptz, i interval) -> timestamptz",
+     .kernel = add_to_timestamp, .flags = FUNCTION_CAN_FAIL,
+     .example = "TIMESTAMPTZ '2024-01-31' + INTERVAL '1 day'", .result = "2024-02-01 00:00:00+00"},
+    {.name = "+", .signature = "(i interval, t timestamptz) -> timestamptz",
+     .kernel = add_to_timestamp, .flags = FUNCTION_CAN_FAIL, .variant = SWAPPED,
+     .example = "INTERVAL '1 year' + TIMESTAMPTZ '2024-02-29'", .result = "2025-02-28 00:00:00+00"},
+    {.name = "+", .signature = "(t time, i interval) -> time", .kernel = add_to_time,
+     .example = "TIME '23:00' + INTERVAL '2 hours'", .result = "01:00:00"},
+    {.name = "+", .signature = "(i interval, t time) -> time", .kernel = add_to_time,
+     .variant = SWAPPED, .example = "INTERVAL '1 day' + TIME '23:00'", .result = "23:00:00"},
+    {.name = "+", .signature = "(a interval, b interval) -> interval", .kernel = add_intervals,
+     .flags = FUNCTION_CAN_FAIL,
+     .example = "INTERVAL '1 day' + INTERVAL '1 hour'", .result = "1 day 01:00:00"},
+    {.name = "-", .signature = "(d date, days integer) -> date", .kernel = add_days,
+     .flags = FUNCTION_CAN_FAIL, .variant = BACKWARDS, .bounds = day_bounds,
+     .doc = "Moves a date or a time backwards, or gives the span between two.",
+     .example = "DATE '2024-03-01' - 1", .result = "2024-02-29"},
+    {.name = "-", .signature = "(a date, b date) -> integer", .kernel = subtract_dates,
+     .flags = FUNCTION_CAN_FAIL, .variant = BACKWARDS, .bounds = day_bounds,
+     .example = "DATE '2024-03-01' - DATE '2024-02-01'", .result = "29"},
+    {.name = "-", .signature = "(d date, i interval) -> timestamp", .kernel = add_to_timestamp,
+     .flags = FUNCTION_CAN_FAIL, .variant = BACKWARDS, .bind = bind_midnight,
+     .example = "DATE '2024-03-31' - INTERVAL '1 month'", .result = "2024-02-29 00:00:00"},
+    {.name = "-", .signature = "(t timestamp, i interval) -> timestamp",
+     .kernel = add_to_timestamp, .flags = FUNCTION_CAN_FAIL, .variant = BACKWARDS,
+     .example = "TIMESTAMP '2024-01-31' - INTERVAL '1 hour'", .result = "2024-01-30 23:00:00"},
+    {.name = "-", .signature = "(a timestamp, b timestamp) -> interval",
+     .kernel = subtract_timestamps, .flags = FUNCTION_CAN_FAIL,
+     .example = "TIMESTAMP '2024-03-01 06:00' - '2024-02-01'", .result = "29 days 06:00:00"},
+    {.name = "-", .signature = "(t timestamptz, i interval) -> timestamptz",
+     .kernel = add_to_timestamp, .flags = FUNCTION_CAN_FAIL, .variant = BACKWARDS,
+     .example = "TIMESTAMPTZ '2024-01-31' - INTERVAL '1 hour'", .result = "2024-01-30 23:00:00+00"},
+    {.name = "-", .signature = "(a timestamptz, b timestamptz) -> interval",
+     .kernel = subtract_timestamps, .flags = FUNCTION_CAN_FAIL,
+     .example = "TIMESTAMPTZ '2024-03-01 06:00' - '2024-02-01'", .result = "29 days 06:00:00"},
+    {.name = "-", .signature = "(t time, i interval) -> time", .kernel = add_to_time,
+     .variant = BACKWARDS, .example = "TIME '01:00' - INTERVAL '2 hours'", .result = "23:00:00"},
+    {.name = "-", .signature = "(a time, b time) -> interval", .kernel = subtract_times,
+     .example = "TIME '01:00' - TIME '02:30'", .result = "-01:30:00"},
+    {.name = "-", .signature = "(a interval, b interval) -> interval",
+     .kernel = subtract_intervals, .flags = FUNCTION_CAN_FAIL,
+     .example = "INTERVAL '1 day' - INTERVAL '1 hour'", .result = "1 day -01:00:00"},
+    {.name = "-", .signature = "(i interval) -> interval", .kernel = negate_interval,
+     .flags = FUNCTION_CAN_FAIL, .example = "-INTERVAL '2 days'", .result = "-2 days"},
+    {.name = "*", .signature = "(i interval, factor double) -> interval",
+     .kernel = multiply_interval, .flags = FUNCTION_CAN_FAIL,
+     .doc = "Scales an interval. Fractions go to the next field, at 30 days to the month.",
+     .example = "INTERVAL '1 month' * 1.5", .result = "1 mon 15 days"},
+    {.name = "*", .signature = "(factor double, i interval) -> interval",
+     .kernel = multiply_interval, .flags = FUNCTION_CAN_FAIL, .variant = SWAPPED,
+     .example = "3 * INTERVAL '20 minutes'", .result = "01:00:00"},
+    {.name = "/", .signature = "(i interval, divisor double) -> interval",
+     .kernel = divide_interval, .flags = FUNCTION_CAN_FAIL,
+     .doc = "Divides an interval. Fractions go to the next field, at 30 days to the month.",
+     .example = "INTERVAL '1 day' / 4", .result = "06:00:00"},
+    {.name = "make_date", .signature = "(year integer, month integer, day integer) -> date",
+     .kernel = make_date, .flags = FUNCTION_CAN_FAIL,
+     .doc = "The date with these fields. A negative year is BC.",
+     .example = "make_date(2024, 2, 29)", .result = "2024-02-29"},
+    {0},
+};
+// clang-format on
