@@ -83,6 +83,12 @@ bool scan_keep_columns(const Planner *planner, PlanNode *node, const bool *neede
     return true;
 }
 
+bool node_has_branches(const PlanNode *node) {
+    while (node->inputs.count == 1)
+        node = node_input(node);
+    return node->inputs.count > 1;
+}
+
 uint32_t column_list_find(ColumnList columns, ColumnId column) {
     uint32_t at = 0;
     while (at < columns.count && columns.items[at] != column)

@@ -45,6 +45,9 @@ static inline PlanNode *node_input(const PlanNode *node) {
     return node->inputs.items[0];
 }
 
+// Whether there is a join or a share at or below the node.
+bool node_has_branches(const PlanNode *node);
+
 // Where the column is in the list, or the list's length if it is not there.
 uint32_t column_list_find(ColumnList columns, ColumnId column);
 

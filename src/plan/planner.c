@@ -7,6 +7,10 @@
 
 static bool rewrite(const Planner *planner) {
     TRY(simplify_exprs(planner));
+    if (node_has_branches(planner->plan->root)) {
+        TRY(prune_columns(planner)); // Bounds come from the files, at a cost for each column.
+        annotate_bounds(planner->plan);
+    }
     TRY(push_filters(planner));
     TRY(push_limits(planner));
     // A projection merges only if few expressions read each of its columns, so the dead ones go
@@ -14,6 +18,13 @@ static bool rewrite(const Planner *planner) {
     TRY(prune_columns(planner));
     TRY(merge_projections(planner));
     TRY(reduce_group_keys(planner));
+    TRY(find_anti_joins(planner));
+    TRY(prune_columns(planner));
+    return merge_projections(planner);
+}
+
+static bool hoist(const Planner *planner) {
+    TRY(hoist_from_joins(planner));
     TRY(prune_columns(planner));
     return merge_projections(planner);
 }
@@ -27,8 +38,11 @@ bool plan_query(const AstQuery *query, const CatalogSession *catalog, const Plan
     TRY(options->skip_rewrites ? prune_columns(&planner) : rewrite(&planner));
     annotate_bounds(planner.plan);
     TRY(extract_join_keys(&planner));
-    annotate_bounds(planner.plan); // Fewer marks can be NULL now.
+    bool rewrites_joins = !options->skip_rewrites && node_has_branches(planner.plan->root);
+    if (rewrites_joins) TRY(hoist(&planner));
+    annotate_bounds(planner.plan); // There may be new columns, and fewer marks can be NULL.
     annotate_estimates(planner.plan);
+    if (rewrites_joins) TRY(place_key_filters(&planner));
     annotate_numbers(planner.plan);
     *out = planner.plan;
     return true;

@@ -1,8 +1,7 @@
 // Pushes conditions down towards the scans. Conditions travel as a list in which earlier ones guard
 // later ones, so one that can fail stops wherever an earlier one has stopped.
-#include "plan/rewrite/conditions.h"
+#include "plan/rewrite/pusher.h"
 #include "plan/rewrite/rewrite.h"
-#include "plan/rewrite/substitute.h"
 
 enum {
     // A condition that passes a computed column computes it a second time, so that must be cheap.
@@ -42,12 +41,12 @@ static bool lets_conditions_pass(const PlanNode *node) {
     switch (node->kind) {
     case PLAN_SCAN:
     case PLAN_FILTER:
+    case PLAN_SHARE:
     case PLAN_PROJECT: return true;
     case PLAN_AGGREGATE: return node->aggregate.keys.count > 0;
     case PLAN_SORT: return node->sort.limit == NO_LIMIT;
     case PLAN_VALUES:
     case PLAN_JOIN:
-    case PLAN_SHARE:
     case PLAN_REUSE:
     case PLAN_LIMIT: break;
     }
@@ -104,41 +103,99 @@ static bool split_at_node(Substitution *substitution, const PlanNode *node, Expr
     return true;
 }
 
-// Takes the filter at `*slot` out of the plan. Its conditions come before those from above it.
-static bool absorb_filter(const Planner *planner, PlanNode **slot, ExprList *conditions) {
-    ExprList own = (*slot)->filter.conditions, all = {0};
+// A node's own conditions come before those from above it.
+static bool prepend_own(Pusher *pusher, ExprList own, ExprList *conditions) {
+    ExprList all = {0};
     for (uint32_t i = 0; i < own.count; i++)
-        TRY(add_conjuncts(planner, own.items[i], &all));
+        TRY(add_factored(pusher->planner, own.items[i], &all));
+    for (uint32_t i = 0; i < all.count; i++)
+        note_dropped_nulls(pusher, all.items[i], NULL);
     for (uint32_t i = 0; i < conditions->count; i++)
-        TRY(PLAN_PUSH(planner, &all, conditions->items[i]));
+        TRY(PLAN_PUSH(pusher->planner, &all, conditions->items[i]));
     *conditions = all;
-    *slot = node_input(*slot);
     return true;
 }
 
-static bool push_into(Substitution *substitution, PlanNode **slot, ExprList conditions) {
-    const Planner *planner = substitution->planner;
-    while ((*slot)->kind == PLAN_FILTER)
-        TRY(absorb_filter(planner, slot, &conditions));
+// The reuse keeps its conditions, since the share also holds the rows that the others want.
+static bool note_demand(Pusher *pusher, const PlanNode *reuse, ExprList conditions) {
+    const Planner *planner = pusher->planner;
+    ShareDemand *demand = &pusher->demands[reuse->reuse.id];
+    ExprList terms = {0};
+    for (uint32_t i = 0; i < conditions.count; i++)
+        if (expr_is_harmless(conditions.items[i]))
+            TRY(PLAN_PUSH(planner, &terms, conditions.items[i]));
+    demand->wants_all |= terms.count == 0;
+    if (demand->wants_all) return true;
+
+    for (uint32_t i = 0; i < reuse->outputs.count; i++) {
+        const Expr *source = column_expr(planner, reuse->reuse.sources.items[i], 0);
+        TRY(source && substitution_define(&pusher->substitution, reuse->outputs.items[i], source));
+    }
+    const Expr *arm = NULL;
+    TRY(combine_terms(planner, EXPR_AND, terms, &arm));
+    TRY(substitution_apply(&pusher->substitution, &arm));
+    substitution_clear(&pusher->substitution);
+    return PLAN_PUSH(planner, &demand->arms, arm);
+}
+
+// Comes after all the share's reuses.
+static bool push_into_shared(Pusher *pusher, PlanNode *share) {
+    const ShareDemand *demand = &pusher->demands[share->share.id];
+    ExprList conditions = {0};
+    if (pusher->spreads && !demand->wants_all) {
+        const Expr *wanted = NULL;
+        TRY(combine_terms(pusher->planner, EXPR_OR, demand->arms, &wanted));
+        TRY(add_factored(pusher->planner, wanted, &conditions));
+    }
+    return push_into(pusher, &share->inputs.items[1], conditions);
+}
+
+static bool push_through_node(Pusher *pusher, PlanNode *node, ExprList conditions,
+                              ExprList *above) {
+    if (node->kind == PLAN_JOIN) return push_through_join(pusher, node, conditions, above);
+    if (node->kind == PLAN_REUSE && pusher->spreads) TRY(note_demand(pusher, node, conditions));
+    ExprList below = {0};
+    TRY(split_at_node(&pusher->substitution, node, conditions, above, &below));
+    if (node->kind == PLAN_SCAN) node->scan.filters = below;
+    if (node->inputs.count == 0) return true;
+    pass_dropped_nulls(pusher, node);
+    TRY(push_into(pusher, &node->inputs.items[0], below));
+    return node->kind != PLAN_SHARE || push_into_shared(pusher, node);
+}
+
+bool push_into(Pusher *pusher, PlanNode **slot, ExprList conditions) {
+    const Planner *planner = pusher->planner;
+    for (; (*slot)->kind == PLAN_FILTER; *slot = node_input(*slot))
+        TRY(prepend_own(pusher, (*slot)->filter.conditions, &conditions));
     PlanNode *node = *slot;
+    if (node->kind == PLAN_SCAN) TRY(prepend_own(pusher, node->scan.filters, &conditions));
+    if (pusher->spreads) TRY(drop_repeats(planner, &conditions));
     if (rejects_every_row(conditions)) {
         node_become_values(node, 0);
         return true;
     }
+    if (node->kind == PLAN_JOIN && node->join.kind == JOIN_MARK)
+        TRY(reduce_mark_join(planner, node, conditions));
 
-    ExprList above = {0}, below = {0};
-    TRY(split_at_node(substitution, node, conditions, &above, &below));
-    if (node->kind == PLAN_SCAN) node->scan.filters = below;
-    for (uint32_t i = 0; i < node->inputs.count; i++)
-        TRY(push_into(substitution, &node->inputs.items[i], below));
+    ExprList above = {0};
+    TRY(push_through_node(pusher, node, conditions, &above));
     if (above.count == 0) return true;
     TRY(node_wrap(planner, PLAN_FILTER, slot));
     (*slot)->filter.conditions = above;
     return true;
 }
 
+static bool push_round(const Planner *planner, bool spreads) {
+    Pusher pusher = {.planner = planner, .spreads = spreads};
+    pusher.null_is_dropped = planner_column_table(planner, sizeof(bool));
+    pusher.demands =
+        arena_array(planner->arena, planner->plan->share_count, sizeof(ShareDemand), planner->err);
+    TRY(pusher.null_is_dropped && pusher.demands);
+    TRY(substitution_init(&pusher.substitution, planner));
+    return push_into(&pusher, &planner->plan->root, (ExprList){0});
+}
+
 bool push_filters(const Planner *planner) {
-    Substitution substitution;
-    TRY(substitution_init(&substitution, planner));
-    return push_into(&substitution, &planner->plan->root, (ExprList){0});
+    TRY(push_round(planner, false));
+    return !node_has_branches(planner->plan->root) || push_round(planner, true);
 }

@@ -6,9 +6,6 @@
 #include "plan/rewrite/nulls.h"
 #include "plan/rewrite/rewrite.h"
 
-// Beyond this many earlier conditions, one that can fail is taken to be guarded.
-enum { MAX_EXAMINED_GUARDS = 32 };
-
 typedef struct Extractor {
     const Planner *planner;
     JoinPlan *join;
@@ -16,18 +13,11 @@ typedef struct Extractor {
     ExprList kept; // The earlier conditions that are neither keys nor ranges.
 } Extractor;
 
-static bool reads_column_of(const Expr *reader, const Expr *expr) {
-    if (expr->kind == EXPR_COLUMN) return expr_reads_any(reader, column_set_single(expr->column));
-    for (uint32_t i = 0; i < expr->arg_count; i++)
-        if (reads_column_of(reader, expr->args[i])) return true;
-    return false;
-}
-
 static bool is_guarded_by_key(const JoinPlan *join, Side side, const Expr *expr) {
     if (join->keys.count > MAX_EXAMINED_GUARDS) return true;
     for (uint32_t i = 0; i < join->keys.count; i++) {
         const JoinKey *key = &join->keys.items[i];
-        if (reads_column_of(side == SIDE_LEFT ? key->left : key->right, expr)) return true;
+        if (exprs_share_column(side == SIDE_LEFT ? key->left : key->right, expr)) return true;
     }
     return false;
 }
@@ -51,7 +41,7 @@ static bool guard_operand(const Extractor *extractor, Side side, bool may_add_nu
         if (expr_side(&extractor->sides, earlier) == side && !expr_is_volatile(earlier)) {
             if (!may_add_nulls) return true;
             TRY(expr = null_unless(extractor->planner, earlier, expr));
-        } else if (reads_column_of(earlier, expr)) {
+        } else if (exprs_share_column(earlier, expr)) {
             return true;
         }
     }

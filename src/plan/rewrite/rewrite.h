@@ -6,7 +6,8 @@
 
 MUST_USE bool simplify_exprs(const Planner *planner);
 
-// Moves each condition as close to its scan as is safe. Runs before pruning.
+// Moves each condition as close to its scan as is safe, adds those that follow from it, and gives
+// joins the cheapest kind that the conditions allow. Joins need the bounds. Pruning must follow.
 MUST_USE bool push_filters(const Planner *planner);
 
 // Moves limits below projections, and tells a sort how many rows are wanted of it.
@@ -23,3 +24,13 @@ MUST_USE bool reduce_group_keys(const Planner *planner);
 
 // Finds the keys and ranges among each join's conditions. Needs the bounds.
 MUST_USE bool extract_join_keys(const Planner *planner);
+
+// Makes an anti join of an outer join of which only the unmatched rows are wanted. Needs the bounds
+// and a pruned plan.
+MUST_USE bool find_anti_joins(const Planner *planner);
+
+// Computes the one-sided parts of a keyless join's conditions below it. Pruning must follow.
+MUST_USE bool hoist_from_joins(const Planner *planner);
+
+// Tells scans which joins' keys may filter them. Needs the keys, bounds and estimates.
+MUST_USE bool place_key_filters(const Planner *planner);
