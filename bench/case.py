@@ -1,5 +1,7 @@
 """What a workload is made of: queries, and the data that they read."""
 
+import argparse
+import re
 import shutil
 import sys
 from collections.abc import Callable, Mapping
@@ -43,9 +45,51 @@ class Case:
     peer_sql: Mapping[str, str] = field(default_factory=dict)
     # Further runs of tarn: a label, and the statement that sets the run up.
     variants: Mapping[str, str] = field(default_factory=dict)
+    # Peers that cannot run the query, each with the reason.
+    skipped_peers: Mapping[str, str] = field(default_factory=dict)
+    # The cases of one group share a geometric mean.
+    group: str = ""
+    # The peer whose answer stands. Without one, the majority's does.
+    referee: str | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a part of a benchmark found."""
+
+    report: str  # Markdown.
+    passed: bool  # Whether its answers were right.
+
+
+Options = argparse.Namespace
 
 
 @dataclass(frozen=True)
 class Workload:
-    default_rows: int
-    cases: Callable[[Path, int], list[Case]]  # Takes a folder for its data, and a row count.
+    summary: str
+    add_options: Callable[[argparse.ArgumentParser], object]
+    cases: Callable[[Options], list[Case]]
+    default_workers: int = 1
+    races_peers: bool = True
+    # A measurement of tarn alone, which follows the race. Takes the cases that were chosen.
+    study: Callable[[list[Case], Options], Outcome] | None = None
+
+
+def parse_count(text: str) -> int:
+    found = re.fullmatch(r"([1-9][0-9]*)([km]?)", text.lower())
+    if not found:
+        raise argparse.ArgumentTypeError(f"{text} is not a count such as 500, 20k or 10M")
+    return int(found[1]) * {"": 1, "k": 1000, "m": 1_000_000}[found[2]]
+
+
+def format_count(count: int) -> str:
+    """The shortest text that parse_count reads as `count`."""
+    for suffix, unit in (("M", 1_000_000), ("k", 1000)):
+        if count % unit == 0:
+            return f"{count // unit}{suffix}"
+    return str(count)
+
+
+def add_rows_option(parser: argparse.ArgumentParser, default: str, table: str) -> None:
+    meaning = f"rows of {table} ({default})"
+    parser.add_argument("--rows", type=parse_count, default=default, metavar="N", help=meaning)

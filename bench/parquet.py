@@ -10,11 +10,16 @@ import pyarrow.parquet as pq
 ROW_GROUP_ROWS = 450_000
 
 
-def write_table(path: Path, rows: int, columns: Callable[[slice], dict[str, Any]]) -> None:
+def write_table(
+    path: Path,
+    rows: int,
+    columns: Callable[[slice], dict[str, Any]],
+    group_rows: int = ROW_GROUP_ROWS,
+) -> None:
     """Writes `rows` rows, asking `columns` for the arrays of one row group at a time."""
     groups = (
-        pa.table(columns(slice(start, min(start + ROW_GROUP_ROWS, rows))))
-        for start in range(0, rows, ROW_GROUP_ROWS)
+        pa.table(columns(slice(start, min(start + group_rows, rows))))
+        for start in range(0, rows, group_rows)
     )
     first = next(groups)
     with pq.ParquetWriter(path, first.schema, compression="snappy", use_dictionary=True) as writer:

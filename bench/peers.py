@@ -4,12 +4,12 @@ import json
 import multiprocessing
 import os
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from multiprocessing.connection import Connection
 from pathlib import Path
 
 from bench.case import Case
-from bench.measurement import Measurement, Rows, measure
+from bench.measurement import RUNS, Measurement, Rows, time_run
 
 Tables = dict[str, Path]
 Execute = Callable[[str], Rows]
@@ -23,18 +23,50 @@ class Peer:
     reads_parquet: bool = True  # Only those that do are raced by default and count in the ratios.
 
 
-def measure_peer(name: str, case: Case, threads: int) -> Measurement:
-    sql = case.peer_sql.get(name, case.sql)
-    with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn")) as process:
+def measure_peer(name: str, case: Case, threads: int, limit_seconds: float) -> Measurement:
+    """A run that takes longer than the limit is stopped, and is the peer's last."""
+    if name in case.skipped_peers:
+        return Measurement(failure=case.skipped_peers[name], note="skipped")
+    context = multiprocessing.get_context("spawn")
+    receiver, sender = context.Pipe(duplex=False)
+    arguments = (name, case.dataset.tables(), case.peer_sql.get(name, case.sql), threads, sender)
+    process = context.Process(target=_measure_here, args=arguments)
+    with receiver:
+        with sender:
+            process.start()
         try:
-            return process.submit(_measure_here, name, case.dataset.tables(), sql, threads).result()
-        except Exception as error:  # Each peer has its own errors, and may also crash.
-            return Measurement(failure=f"{type(error).__name__}: {error}")
+            return _collect(receiver, limit_seconds)
+        except EOFError:
+            return Measurement(failure="its process died")
+        finally:
+            process.kill()
+            process.join()
 
 
-def _measure_here(name: str, tables: Tables, sql: str, threads: int) -> Measurement:
-    execute = PEERS[name].connect(tables, threads)
-    return measure(lambda: execute(sql))
+def _measure_here(name: str, tables: Tables, sql: str, threads: int, parent: Connection) -> None:
+    """Sends None when it is ready, then each run. The text of an error ends that early."""
+    try:
+        execute = PEERS[name].connect(tables, threads)
+        parent.send(None)
+        for _ in range(RUNS):
+            parent.send(time_run(lambda: execute(sql)))
+    except Exception as error:  # Each peer has its own errors.
+        parent.send(f"{type(error).__name__}: {error}")
+
+
+def _collect(child: Connection, limit_seconds: float) -> Measurement:
+    if failure := child.recv():
+        return Measurement(failure=failure)
+    measurement = Measurement()
+    while len(measurement.seconds) < RUNS and child.poll(limit_seconds):
+        run = child.recv()
+        if isinstance(run, str):
+            return Measurement(failure=run)
+        measurement.add(*run)
+    if not measurement.seconds:
+        limit = f"{limit_seconds:g}"
+        return Measurement(failure=f"over the limit of {limit} s", note=f"> {limit}")
+    return measurement
 
 
 def _literal(path: Path) -> str:
@@ -61,6 +93,10 @@ def _clickhouse(tables: Tables, threads: int) -> Execute:
     session = Session()
     session.query(f"SET max_threads = {threads}, max_parsing_threads = {threads}")
     session.query("SET use_parquet_metadata_cache = 1")
+    session.query("SET join_use_nulls = 1")  # An outer join pads with zeros otherwise.
+    # So that a decimal arrives as one, with its scale.
+    session.query("SET output_format_json_quote_decimals = 1")
+    session.query("SET output_format_decimal_trailing_zeros = 1")
     for name, path in tables.items():
         session.query(f"CREATE VIEW {name} AS SELECT * FROM file({_literal(path)}, Parquet)")
 

@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 from bench import report
-from bench.case import Case
+from bench.case import Case, Options, Outcome, Workload, parse_count
 from bench.measurement import mark_wrong_answers
 from bench.peers import PEERS, measure_peer
 from bench.report import Race
@@ -26,35 +26,50 @@ def main() -> int:
     parser = _parser()
     options = parser.parse_args()
     workload = WORKLOADS[options.workload]
-    rows = options.rows or workload.default_rows
-    cases = workload.cases(options.data, rows)
-    names = [case.name for case in cases]
-    for pattern in options.only:
-        if not fnmatch.filter(names, pattern):
-            parser.error(f"no query matches {pattern}; there are {', '.join(names)}")
-    cases = [case for case in cases if any(fnmatch.fnmatch(case.name, p) for p in options.only)]
+    cases = _chosen(parser, workload.cases(options), options.only)
     cpus = sorted(os.sched_getaffinity(0))
     if options.workers > len(cpus):
         parser.error(f"--workers is more than the {len(cpus)} CPUs that this process may use")
 
     # Every engine inherits this, so none gains from threads that its settings do not count.
     os.sched_setaffinity(0, cpus[: options.workers])
-    races = [_race(case, options.engines, options.workers) for case in cases]
-    print(f"{options.workload}: {rows:,} rows, {options.workers} of {len(cpus)} CPUs, {_cpu()}")
-    print(_versions(options.engines) + "\n")
-    print(report.render(races))
-    return 1 if any(map(_went_wrong, races)) else 0
+    outcomes = [_race_all(cases, options)] if workload.races_peers else []
+    if workload.study and "tarn" in options.engines:
+        outcomes.append(workload.study(cases, options))
+    size = f"scale {options.scale:g}" if "scale" in options else f"{options.rows:,} rows"
+    print(f"{options.workload}: {size}, {options.workers} of {len(cpus)} CPUs, {_cpu()}")
+    print("\n\n".join(outcome.report for outcome in outcomes))
+    return 0 if all(outcome.passed for outcome in outcomes) else 1
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="scripts/bench",
         description="Races tarn against its peers, and fails unless their answers agree.",
+        epilog="For the options, see scripts/bench WORKLOAD --help.",
     )
+    commands = parser.add_subparsers(dest="workload", metavar="WORKLOAD", required=True)
+    for name, workload in WORKLOADS.items():
+        command = commands.add_parser(name, help=workload.summary, description=workload.summary)
+        workload.add_options(command)
+        _add_common_options(command, workload)
+    return parser
+
+
+def _add_common_options(parser: argparse.ArgumentParser, workload: Workload) -> None:
     add = parser.add_argument
-    add("workload", choices=WORKLOADS)
-    add("--rows", type=_count, metavar="N", help="rows to generate, such as 10M")
-    add("--workers", type=_count, default=1, metavar="N", help="threads for each engine (1)")
+    add(
+        "--workers",
+        type=parse_count,
+        default=workload.default_workers,
+        metavar="N",
+        help="threads for each engine (%(default)s)",
+    )
+    add("--only", nargs="+", default=["*"], metavar="QUERY", help="names of queries, or patterns")
+    add("--data", type=Path, default=REPOSITORY / "data", metavar="DIR", help="where data is kept")
+    if not workload.races_peers:
+        parser.set_defaults(engines=["tarn"])
+        return
     add(
         "--engines",
         nargs="+",
@@ -63,29 +78,40 @@ def _parser() -> argparse.ArgumentParser:
         metavar="NAME",
         help=f"some of {', '.join(ENGINES)} (those that read Parquet)",
     )
-    add("--only", nargs="+", default=["*"], metavar="QUERY", help="names of queries, or patterns")
-    add("--data", type=Path, default=REPOSITORY / "data", metavar="DIR", help="where data is kept")
-    return parser
+    add(
+        "--limit",
+        type=parse_count,
+        default=60,
+        metavar="SECONDS",
+        help="how long one run of a peer may take (%(default)s)",
+    )
 
 
-def _count(text: str) -> int:
-    found = re.fullmatch(r"([1-9][0-9]*)([km]?)", text.lower())
-    if not found:
-        raise argparse.ArgumentTypeError(f"{text} is not a count such as 500, 20k or 10M")
-    return int(found[1]) * {"": 1, "k": 1000, "m": 1_000_000}[found[2]]
+def _chosen(parser: argparse.ArgumentParser, cases: list[Case], patterns: list[str]) -> list[Case]:
+    names = [case.name for case in cases]
+    for pattern in patterns:
+        if not fnmatch.filter(names, pattern):
+            parser.error(f"no query matches {pattern}; there are {', '.join(names)}")
+    return [case for case in cases if any(fnmatch.fnmatch(case.name, p) for p in patterns)]
 
 
-def _race(case: Case, engines: list[str], workers: int) -> Race:
-    race = Race(case.name, {}, {})
-    for engine in engines:
+def _race_all(cases: list[Case], options: Options) -> Outcome:
+    races = [_race(case, options) for case in cases]
+    text = f"{_versions(options.engines)}\n\n{report.render(races)}"
+    return Outcome(text, passed=not any(map(_went_wrong, races)))
+
+
+def _race(case: Case, options: Options) -> Race:
+    race = Race(case.name, {}, {}, case.group)
+    for engine in options.engines:
         case.dataset.prepare()
         print(f"Running {case.name} on {engine}", file=sys.stderr)
         if engine == "tarn":
-            race.tarn = measure_tarn(case, workers)
+            race.tarn = measure_tarn(case, options.workers)
         else:
-            race.peers[engine] = measure_peer(engine, case, workers)
+            race.peers[engine] = measure_peer(engine, case, options.workers, options.limit)
     by_engine = {name: [measurement] for name, measurement in race.peers.items()}
-    mark_wrong_answers({**by_engine, "tarn": list(race.tarn.values())})
+    mark_wrong_answers({**by_engine, "tarn": list(race.tarn.values())}, case.referee)
     return race
 
 

@@ -20,11 +20,12 @@ class Race:
     name: str
     tarn: dict[str, Measurement]  # By variant.
     peers: dict[str, Measurement]
+    group: str = ""
 
-    def ratio(self, variant: str, runs: slice) -> float | None:
-        """How many times faster tarn is than the fastest peer that reads Parquet."""
-        times = [m.best() for name, m in self.peers.items() if PEERS[name].reads_parquet]
-        fastest = min(filter(None, times), default=None)
+    def ratio(self, variant: str, runs: slice, peer: str | None = None) -> float | None:
+        """How many times faster tarn is than `peer`, or the fastest peer that reads Parquet."""
+        names = [peer] if peer else [name for name in self.peers if PEERS[name].reads_parquet]
+        fastest = min(filter(None, (self.peers[name].best() for name in names)), default=None)
         own = self.tarn[variant].best(runs)
         return fastest / own if fastest and own else None
 
@@ -34,8 +35,10 @@ class Race:
 
 def render(races: list[Race]) -> str:
     sections = [_times(races)]
+    if races[0].tarn and races[0].peers:
+        sections += [_ratios(races), _means_by_peer(races)]
     if races[0].tarn:
-        sections += [_ratios(races), _variants(races)]
+        sections.append(_variants(races))
     return "\n\n".join([*sections, *_problems(races)])
 
 
@@ -46,23 +49,45 @@ def _times(races: list[Race]) -> str:
     rows = [
         [
             race.name,
-            *(_seconds(race.tarn[variant], runs) for _, variant, runs in columns),
-            *(_seconds(measurement, slice(None)) for measurement in race.peers.values()),
+            *(seconds(race.tarn[variant], runs) for _, variant, runs in columns),
+            *(seconds(measurement, slice(None)) for measurement in race.peers.values()),
         ]
         for race in races
     ]
-    return _table(header, rows)
+    return table(header, rows)
+
+
+def _groups(races: list[Race]) -> dict[str, list[Race]]:
+    """The races of each group, by the title of its mean."""
+    groups: dict[str, list[Race]] = {}
+    for race in races:
+        title = f"*Geometric mean, {race.group}*" if race.group else "*Geometric mean*"
+        groups.setdefault(title, []).append(race)
+    return groups
+
+
+def _mean(races: list[Race], variant: str, runs: slice, peer: str | None = None) -> str:
+    ratios = [race.ratio(variant, runs, peer) for race in races]
+    return _ratio(statistics.geometric_mean(filter(None, ratios)) if all(ratios) else None)
 
 
 def _ratios(races: list[Race]) -> str:
     header = ["Fastest peer over tarn", *(title.capitalize() for title, _, _ in TARN_COLUMNS)]
-    ratios = [[race.ratio(variant, runs) for _, variant, runs in TARN_COLUMNS] for race in races]
-    rows = [[race.name, *map(_ratio, row)] for race, row in zip(races, ratios, strict=True)]
-    means = [
-        statistics.geometric_mean(column) if all(column) else None
-        for column in zip(*ratios, strict=True)
+    columns = [(variant, runs) for _, variant, runs in TARN_COLUMNS]
+    rows = []
+    for title, group in _groups(races).items():
+        rows += [[race.name, *(_ratio(race.ratio(*c)) for c in columns)] for race in group]
+        rows.append([title, *(_mean(group, *column) for column in columns)])
+    return table(header, rows)
+
+
+def _means_by_peer(races: list[Race]) -> str:
+    peers = races[0].peers
+    rows = [
+        [title, *(_mean(group, DEFAULT, HOT, peer) for peer in peers)]
+        for title, group in _groups(races).items()
     ]
-    return _table(header, [*rows, ["*Geometric mean*", *map(_ratio, means)]])
+    return table(["Each peer over hot tarn", *(PEERS[peer].title for peer in peers)], rows)
 
 
 def _variants(races: list[Race]) -> str:
@@ -70,13 +95,13 @@ def _variants(races: list[Race]) -> str:
     rows = [
         [
             race.name if variant == DEFAULT else f"{race.name}, {variant}",
-            *(_seconds(m, FIRST), _seconds(m, HOT), m.page_faults, m.pool_growth),
+            *(seconds(m, FIRST), seconds(m, HOT), m.page_faults, m.pool_growth),
         ]
         for race in races
         for variant, m in race.tarn.items()
         if variant != CACHE_OFF
     ]
-    return _table(header, rows)
+    return table(header, rows)
 
 
 def _problems(races: list[Race]) -> list[str]:
@@ -85,7 +110,7 @@ def _problems(races: list[Race]) -> list[str]:
         disputed = any(m.wrong for m in race.measurements().values())
         for engine, m in race.measurements().items():
             if m.failure:
-                problems.append(f"{race.name}: {engine} failed: {m.failure}")
+                problems.append(f"{race.name}: {engine} gave no answer: {m.failure}")
             elif disputed:
                 starts = dict.fromkeys(
                     "; ".join(" ".join(map(str, row)) for row in answer[:3]) for answer in m.answers
@@ -94,10 +119,10 @@ def _problems(races: list[Race]) -> list[str]:
     return problems
 
 
-def _seconds(measurement: Measurement, runs: slice) -> str:
+def seconds(measurement: Measurement, runs: slice) -> str:
     best = measurement.best(runs)
     if best is None:
-        return "failed" if measurement.failure else "wrong"
+        return measurement.note if measurement.failure else "wrong"
     return f"{best:.3f}" if best < 1 else f"{best:.2f}"
 
 
@@ -105,7 +130,7 @@ def _ratio(ratio: float | None) -> str:
     return "-" if ratio is None else f"{ratio:.2f}x"
 
 
-def _table(header: list[str], rows: list[list[str]]) -> str:
+def table(header: list[str], rows: list[list[str]]) -> str:
     widths = [max(4, *map(len, column)) for column in zip(header, *rows, strict=True)]
     rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
 

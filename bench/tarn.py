@@ -1,11 +1,13 @@
 """Measures tarn: a new server for each query, timed at the client."""
 
+import contextlib
 import re
+from collections.abc import Iterator
 
 import psycopg
 
 from bench import server
-from bench.case import Case
+from bench.case import Case, Dataset
 from bench.measurement import Measurement, measure
 
 DEFAULT = "default"
@@ -18,12 +20,18 @@ def measure_tarn(case: Case, workers: int) -> dict[str, Measurement]:
     return {label: _measure_on_new_server(case, workers, setup) for label, setup in setups.items()}
 
 
+@contextlib.contextmanager
+def connect_to_new_server(dataset: Dataset, workers: int) -> Iterator[psycopg.Connection]:
+    with (
+        server.running(dataset.folder, workers) as conninfo,
+        psycopg.connect(conninfo, autocommit=True, prepare_threshold=None) as connection,
+    ):
+        yield connection
+
+
 def _measure_on_new_server(case: Case, workers: int, setup: str | None) -> Measurement:
     try:
-        with (
-            server.running(case.dataset.folder, workers) as conninfo,
-            psycopg.connect(conninfo, autocommit=True, prepare_threshold=None) as connection,
-        ):
+        with connect_to_new_server(case.dataset, workers) as connection:
             if setup:
                 connection.execute(setup)
             measurement = measure(lambda: connection.execute(case.sql).fetchall())

@@ -1,5 +1,11 @@
 """The workloads by name. To add one, write a module with a WORKLOAD and list it here."""
 
-from bench.workloads import group_by
+from bench.workloads import group_by, hash_join, nested_loop, prefetch, tpch
 
-WORKLOADS = {"group-by": group_by.WORKLOAD}
+WORKLOADS = {
+    "group-by": group_by.WORKLOAD,
+    "hash-join": hash_join.WORKLOAD,
+    "prefetch": prefetch.WORKLOAD,
+    "nested-loop": nested_loop.WORKLOAD,
+    "tpch": tpch.WORKLOAD,
+}

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from bench.case import Case, Dataset, Workload
+from bench.case import Case, Dataset, Workload, add_rows_option
 from bench.parquet import write_table
 
 SEED = 1
@@ -120,4 +120,8 @@ def cases(data: Path, rows: int) -> list[Case]:
     ]
 
 
-WORKLOAD = Workload(default_rows=100_000_000, cases=cases)
+WORKLOAD = Workload(
+    summary="GROUP BY with more groups than the cache holds",
+    add_options=lambda parser: add_rows_option(parser, "100M", "the table"),
+    cases=lambda options: cases(options.data, options.rows),
+)
