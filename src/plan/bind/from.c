@@ -128,6 +128,16 @@ static bool apply_aliases(const Binder *binder, const AstTable *ast, Source *sou
     return true;
 }
 
+// For EXPLAIN. A column that only passes through a subquery stays with its table.
+static void note_relation(const Planner *planner, const Source *source) {
+    for (uint32_t i = 0; i < source->columns.count; i++) {
+        const Expr *expr = source->columns.items[i].expr;
+        if (!expr || expr->kind != EXPR_COLUMN) continue;
+        ColumnInfo *column = &planner->plan->columns.items[expr->column];
+        if (!column->relation) column->relation = source->name;
+    }
+}
+
 static bool add_to_scope(const Planner *planner, const Source *source, AstNameList path,
                          Scope *scope) {
     Relation relation = {
@@ -147,6 +157,7 @@ bool add_source(const Binder *binder, const AstTable *ast, Source *source, Scope
         return FAIL_AT(binder->err, ast->position, SQLSTATE_STATEMENT_TOO_COMPLEX,
                        "the FROM clause has too many items");
     TRY(apply_aliases(binder, ast, source));
+    note_relation(binder->planner, source);
     bool keeps_path = ast->kind == AST_TABLE_NAMED && !ast->alias.text;
     return add_to_scope(binder->planner, source, keeps_path ? ast->names : (AstNameList){0}, scope);
 }
