@@ -94,6 +94,8 @@ static bool check_time_zone(const Setting *setting, SettingValue *value, Error *
 
 static const char *const strategies[] = {
     [AGGREGATE_AUTO] = "auto", [AGGREGATE_HASH] = "hash", [AGGREGATE_RADIX] = "radix", NULL};
+static const char *const prefetch_modes[] = {
+    [JOIN_PREFETCH_AUTO] = "auto", [JOIN_PREFETCH_ON] = "on", [JOIN_PREFETCH_OFF] = "off", NULL};
 static const char *const isolations[] = {"serializable", "repeatable read", "read committed",
                                          "read uncommitted", NULL};
 static const char *const message_levels[] = {"debug5", "debug4",  "debug3",
@@ -143,6 +145,9 @@ const Setting setting_table[SETTING_COUNT] = {
         .choices = interval_styles, .check = check_unchanged, .reported = true},
     [SETTING_IS_SUPERUSER] = {"is_superuser", SETTING_TYPE_BOOL, "on",
         "Whether the user is an administrator.", .read_only = true, .reported = true},
+    [SETTING_JOIN_PREFETCH] = {"join_prefetch", SETTING_TYPE_CHOICE, "auto",
+        "Whether hash joins prefetch: when the table outgrows the cache, always, or never.",
+        .choices = prefetch_modes},
     [SETTING_MAX_PARALLEL_WORKERS_PER_GATHER] = {"max_parallel_workers_per_gather",
         SETTING_TYPE_INTEGER, "1024", "A query uses at most one worker more than this.",
         .max = MAX_WORKERS},

@@ -94,6 +94,7 @@ static bool run_plan(Statement *statement, bool profile, Error *err) {
                        .batch_rows = settings_number(settings, SETTING_BATCH_ROWS),
                        .morsel_rows = settings_number(settings, SETTING_MORSEL_ROWS),
                        .aggregate_strategy = settings_number(settings, SETTING_AGGREGATE_STRATEGY),
+                       .join_prefetch = settings_number(settings, SETTING_JOIN_PREFETCH),
                        .profile = profile};
     return query_start(statement->plan, options, statement->arena, &statement->query, err);
 }

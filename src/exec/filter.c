@@ -26,9 +26,8 @@ static bool apply(Op *op, const Batch *in, Batch *out, Step *step, Error *err) {
     TRY(filter_select(task->filter, in, op->scratch, selection, &count, err));
     if (count == 0) return true;
 
-    TRY(batch_alloc(op->shared->node->outputs.count, in->row_count, op->scratch, out, err));
-    for (uint32_t i = 0; i < out->column_count; i++)
-        out->columns[i] = in->columns[task->output_positions[i]];
+    uint32_t output_count = op->shared->node->outputs.count;
+    TRY(batch_pick(in, task->output_positions, output_count, op->scratch, out, err));
     return count == in->row_count || batch_select(out, selection, count, op->scratch, out, err);
 }
 

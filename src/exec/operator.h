@@ -7,12 +7,20 @@
 
 typedef struct Pipeline Pipeline;
 
+// Where a join leaves a key filter for the scans below it.
+typedef struct KeyFilterSlot {
+    double scan_rows;               // About how many rows they would test.
+    const struct KeyFilter *filter; // NULL until the join is built, or if it makes none.
+} KeyFilterSlot;
+
 // What all tasks share about one plan node.
 typedef struct Operator {
     const Plan *plan;
     const PlanNode *node;
     const QueryOptions *options;
     uint32_t max_tasks;
+    uint32_t morsel_rows; // For a source: fewer than usual if each row makes much work.
+    KeyFilterSlot *key_filters;
     void *global;
     const struct Operator *share; // For a PLAN_REUSE, the operator that keeps its rows.
     // Lives until the operator's output has been consumed. Only for the calls that run alone.
@@ -53,6 +61,8 @@ typedef struct SourceOps {
 typedef struct TransformOps {
     OpInit *init_local; // Optional.
     bool (*apply)(Op *op, const Batch *in, Batch *out, Step *step, Error *err);
+    // Optional. Gives more rows once all input has passed, with the same Ops.
+    const SourceOps *drain;
 } TransformOps;
 
 // Work that a sink has left once its input has ended: `run` is called for each index below `count`,
@@ -72,7 +82,8 @@ typedef struct SinkOps {
     bool (*finish)(Op *const *ops, uint32_t task_count, FinishPhase *phase, Error *err);
 } SinkOps;
 
-// One kind of plan node: a source, a transform, or a sink with a source.
+// One kind of plan node: a source, a transform, or a sink with one of those. The sink takes
+// the node's last input, and the transform its first.
 typedef struct OperatorOps {
     bool (*init)(Operator *shared, Error *err); // Optional. Once, before any pipeline runs.
     const SourceOps *source;

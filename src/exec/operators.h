@@ -8,3 +8,5 @@ extern const OperatorOps scan_operator, values_operator, filter_operator, projec
 
 // With keys, and without.
 extern const OperatorOps group_by_operator, total_operator;
+
+const OperatorOps *join_operator(const JoinPlan *plan);

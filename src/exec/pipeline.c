@@ -34,8 +34,13 @@ struct Pipeline {
     Op **sink_ops;
     uint32_t task_count;
 
+    // Rows start at this stage: the source, and later each transform that drains. Their morsels
+    // are numbered on, from `source_morsel`, so that the order holds throughout.
+    uint32_t source_level;
+    uint64_t source_morsel;
+
     pthread_mutex_t lock;
-    uint64_t morsel_count, next_morsel;
+    uint64_t end_morsel, next_morsel;
     _Atomic uint64_t first_morsel; // The lowest that has not ended.
     atomic_uint closed_levels;     // Stages below this one are called no more.
 
@@ -49,6 +54,11 @@ static uint32_t sink_level(const Pipeline *pipeline) {
 
 static const SinkOps *sink_of(const Pipeline *pipeline) {
     return pipeline->chain.items[sink_level(pipeline)]->ops->sink;
+}
+
+static const SourceOps *source_at(const Pipeline *pipeline, uint32_t level) {
+    const OperatorOps *ops = pipeline->chain.items[level]->ops;
+    return level == 0 ? ops->source : ops->transform->drain;
 }
 
 static uint64_t start_timer(const Pipeline *pipeline) {
@@ -92,13 +102,17 @@ static void advance_first_morsel(Pipeline *pipeline) {
 static void claim_morsel(Pipeline *pipeline, PipelineTask *task) {
     pthread_mutex_lock(&pipeline->lock);
     bool was_first = task->morsel == pipeline->first_morsel;
-    bool more = pipeline->next_morsel < pipeline->morsel_count && pipeline->closed_levels == 0;
+    bool more = pipeline->next_morsel < pipeline->end_morsel &&
+                pipeline->closed_levels <= pipeline->source_level;
     task->morsel = more ? pipeline->next_morsel++ : NO_MORSEL;
     if (was_first) advance_first_morsel(pipeline);
     pthread_mutex_unlock(&pipeline->lock);
 
     for (uint32_t level = 0; level < pipeline->chain.count; level++)
         task->stages[level].op.morsel = task->morsel;
+    task->level = pipeline->source_level;
+    task->stages[task->level].has_input = false;
+    task->stages[task->level].op.morsel -= pipeline->source_morsel;
 }
 
 static void close_levels(Pipeline *pipeline, uint32_t count) {
@@ -114,9 +128,11 @@ static bool call_operator(const Pipeline *pipeline, Stage *stage, uint32_t level
     Op *op = &stage->op;
     arena_reset(op->scratch);
     if (level == sink_level(pipeline)) return ops->sink->consume(op, &stage->input, step, err);
-    if (level > 0) return ops->transform->apply(op, &stage->input, out, step, err);
-    if (!stage->has_input && ops->source->open_morsel) TRY(ops->source->open_morsel(op, err));
-    return ops->source->next(op, out, step, err);
+    if (level > pipeline->source_level)
+        return ops->transform->apply(op, &stage->input, out, step, err);
+    const SourceOps *source = source_at(pipeline, level);
+    if (!stage->has_input && source->open_morsel) TRY(source->open_morsel(op, err));
+    return source->next(op, out, step, err);
 }
 
 // Calls the stage whose turn it is. Its output goes down the chain before it is called again, so
@@ -137,7 +153,7 @@ static bool run_stage(Pipeline *pipeline, PipelineTask *task, bool *blocked, Err
         task->stages[++task->level].input = out;
         return true;
     }
-    while (task->level > 0 && !task->stages[task->level].has_input)
+    while (task->level > pipeline->source_level && !task->stages[task->level].has_input)
         task->level--;
     return true;
 }
@@ -163,7 +179,8 @@ static bool stream(Pipeline *pipeline, uint32_t number, TaskStep *step, Error *e
     if (!task->started) TRY(start_task(pipeline, task, err));
     bool blocked = false;
     do {
-        bool between_morsels = task->level == 0 && !task->stages[0].has_input;
+        bool between_morsels =
+            task->level <= pipeline->source_level && !task->stages[task->level].has_input;
         if (between_morsels || task->level < pipeline->closed_levels) {
             claim_morsel(pipeline, task);
             if (task->morsel == NO_MORSEL) return true;
@@ -212,13 +229,35 @@ static bool new_task(Pipeline *pipeline, uint32_t number, Error *err) {
     return true;
 }
 
-static bool begin_streaming(Pipeline *pipeline, Error *err) {
-    OperatorState *source = pipeline->chain.items[0];
+static bool begin_source(Pipeline *pipeline, uint32_t level, uint64_t *morsel_count, Error *err) {
+    OperatorState *state = pipeline->chain.items[level];
     uint64_t start_ns = start_timer(pipeline);
-    TRY(source->ops->source->begin(&source->shared, &pipeline->morsel_count, err));
-    source->profile->busy_ns += read_timer(pipeline, start_ns);
+    TRY(source_at(pipeline, level)->begin(&state->shared, morsel_count, err));
+    state->profile->busy_ns += read_timer(pipeline, start_ns);
+    pipeline->source_level = level;
+    pipeline->source_morsel = pipeline->next_morsel;
+    pipeline->end_morsel = pipeline->next_morsel + *morsel_count;
+    return true;
+}
 
-    uint32_t count = (uint32_t)MIN(MAX(pipeline->morsel_count, 1), source->shared.max_tasks);
+// Starts the next transform that has rows left to give, if there is one and they are wanted.
+static bool begin_draining(Pipeline *pipeline, uint32_t *task_count, Error *err) {
+    uint64_t morsel_count = 0;
+    uint32_t level = MAX(pipeline->source_level + 1, pipeline->closed_levels);
+    for (; level < sink_level(pipeline) && morsel_count == 0; level++)
+        if (source_at(pipeline, level)) TRY(begin_source(pipeline, level, &morsel_count, err));
+    *task_count = (uint32_t)MIN(morsel_count, pipeline->task_count);
+    return true;
+}
+
+static bool begin_streaming(Pipeline *pipeline, Error *err) {
+    uint64_t morsel_count;
+    TRY(begin_source(pipeline, 0, &morsel_count, err));
+    uint32_t count = pipeline->chain.items[0]->shared.max_tasks;
+    bool drains = false;
+    for (uint32_t level = 1; level < sink_level(pipeline); level++)
+        drains |= source_at(pipeline, level) != NULL;
+    if (!drains) count = (uint32_t)MIN(MAX(morsel_count, 1), count);
     TRY(pipeline->tasks = arena_array(pipeline->arena, count, sizeof(PipelineTask *), err));
     TRY(pipeline->sink_ops = arena_array(pipeline->arena, count, sizeof(Op *), err));
     for (uint32_t number = 0; number < count; number++)
@@ -276,7 +315,11 @@ bool pipeline_plan_round(Pipeline *pipeline, Crew *crew, uint32_t *task_count, E
         *task_count = pipeline->task_count;
         return true;
     }
-    if (pipeline->state == PIPELINE_STREAMING) TRY(retire_producers(pipeline, err));
+    if (pipeline->state == PIPELINE_STREAMING) {
+        TRY(begin_draining(pipeline, task_count, err));
+        if (*task_count > 0) return true;
+        TRY(retire_producers(pipeline, err));
+    }
     pipeline->state = PIPELINE_FINISHING;
     return plan_phase(pipeline, task_count, err);
 }

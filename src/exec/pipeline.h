@@ -1,6 +1,6 @@
 // Runs one pipeline as rounds of a crew: first the round that streams batches from the source to
-// the sink, then one for each of the sink's finishing phases.
-// Ownership: the query's arena. Threads: as CrewOps says.
+// the sink, then one for each transform that drains, then one for each of the sink's finishing
+// phases. Ownership: the query's arena. Threads: as CrewOps says.
 #pragma once
 
 #include "exec/operator.h"

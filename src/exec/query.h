@@ -15,6 +15,8 @@ typedef enum AggregateStrategy {
     AGGREGATE_RADIX, // Every row goes to a partition first.
 } AggregateStrategy;
 
+typedef enum JoinPrefetch { JOIN_PREFETCH_AUTO, JOIN_PREFETCH_ON, JOIN_PREFETCH_OFF } JoinPrefetch;
+
 // 64 batches: starting a morsel costs nothing beside its rows, and workers still end together.
 enum { DEFAULT_MORSEL_ROWS = 64 * BATCH_MAX_ROWS };
 
@@ -26,6 +28,7 @@ typedef struct QueryOptions {
     uint32_t batch_rows;          // From 1 to BATCH_MAX_ROWS.
     uint32_t morsel_rows;
     AggregateStrategy aggregate_strategy;
+    JoinPrefetch join_prefetch;
     bool profile; // Time each operator.
 } QueryOptions;
 

@@ -1,11 +1,66 @@
 // The source that reads a table.
 #include "exec/operators.h"
+#include "table/key_filter.h"
 
 typedef struct Scan {
     const TableOps *ops;
     ScanRequest request;
     void *scan;
 } Scan;
+
+static bool init(Operator *shared, Error *err) {
+    UNUSED(err);
+    const ScanPlan *plan = &shared->node->scan;
+    for (uint32_t i = 0; i < plan->key_filters.count; i++)
+        shared->key_filters[plan->key_filters.items[i].filter].scan_rows +=
+            shared->node->estimated_rows;
+    return true;
+}
+
+static bool add_bound(const Operator *shared, ColumnId column, CompareOp op, Int128 bound,
+                      ExprList *filters, Error *err) {
+    ExprBuilder builder = {.arena = shared->arena, .err = err};
+    Type type = shared->plan->columns.items[column].type;
+    const Expr *left = build_column(&builder, column, type);
+    const Expr *right = left ? build_constant(&builder, value_integer(type, bound)) : NULL;
+    const Expr *condition = right ? build_compare(&builder, op, left, right) : NULL;
+    return condition && ARRAY_PUSH(shared->arena, filters, condition, err);
+}
+
+// The keys' bounds become plain conditions, which prune row groups, where they cut off enough of
+// the column's range to pay for testing them.
+static bool add_key_bounds(const Operator *shared, ColumnId column, Bounds keys, ExprList *filters,
+                           Error *err) {
+    Bounds all = shared->plan->columns.items[column].bounds;
+    if (!keys.has_range || !all.has_range) return true;
+    double margin = ((double)all.max - (double)all.min) / 8;
+    if ((double)keys.min - (double)all.min > margin)
+        TRY(add_bound(shared, column, COMPARE_GREATER_EQUAL, keys.min, filters, err));
+    if ((double)all.max - (double)keys.max > margin)
+        TRY(add_bound(shared, column, COMPARE_LESS_EQUAL, keys.max, filters, err));
+    return true;
+}
+
+static bool gather_filters(const Operator *shared, ScanRequest *request, Error *err) {
+    const ScanPlan *plan = &shared->node->scan;
+    Arena *arena = shared->arena;
+    for (uint32_t i = 0; i < plan->key_filters.count; i++) {
+        ColumnId column = plan->key_filters.items[i].column;
+        const KeyFilter *filter = shared->key_filters[plan->key_filters.items[i].filter].filter;
+        if (!filter) continue;
+        if (filter->is_empty) {
+            ExprBuilder builder = {.arena = arena, .err = err};
+            const Expr *never = build_constant(&builder, value_bool(false));
+            return never && ARRAY_PUSH(arena, &request->filters, never, err);
+        }
+        TRY(add_key_bounds(shared, column, filter->bounds, &request->filters, err));
+        if (key_filter_has_set(filter))
+            TRY(ARRAY_PUSH(arena, &request->key_filters, ((ColumnKeyFilter){column, filter}), err));
+    }
+    for (uint32_t i = 0; i < plan->filters.count; i++)
+        TRY(ARRAY_PUSH(arena, &request->filters, plan->filters.items[i], err));
+    return true;
+}
 
 static bool begin(Operator *shared, uint64_t *morsel_count, Error *err) {
     const ScanPlan *plan = &shared->node->scan;
@@ -16,12 +71,12 @@ static bool begin(Operator *shared, uint64_t *morsel_count, Error *err) {
     scan->request = (ScanRequest){.positions = plan->positions.items,
                                   .columns = plan->columns,
                                   .output_count = shared->node->outputs.count,
-                                  .filters = plan->filters,
                                   .batch_rows = options->batch_rows,
-                                  .morsel_rows = options->morsel_rows,
+                                  .morsel_rows = shared->morsel_rows,
                                   .cache = options->cache,
                                   .cancelled = options->cancelled};
     shared->global = scan;
+    TRY(gather_filters(shared, &scan->request, err));
     return scan->ops->begin_scan(plan->table, &scan->request, shared->arena, &scan->scan,
                                  morsel_count, err);
 }
@@ -52,4 +107,4 @@ static void describe(const Operator *shared, Buffer *out) {
 
 static const SourceOps source = {
     .begin = begin, .init_local = init_local, .open_morsel = open_morsel, .next = next};
-const OperatorOps scan_operator = {.source = &source, .describe = describe};
+const OperatorOps scan_operator = {.init = init, .source = &source, .describe = describe};

@@ -35,6 +35,16 @@ static void make_keys(KeyShape shape, const uint64_t *const *columns, size_t cou
     WITH_KEY_SHAPE(shape, make_keys_loop, columns, count, keys)
 }
 
+static inline ALWAYS_INLINE void hash_rows_loop(KeyShape shape, uint64_t *rows, size_t stride,
+                                                size_t count) {
+    for (size_t i = 0; i < count; i++)
+        rows[i * stride] = hash_word(rows[i * stride] ^ hash_rest(shape, rows + i * stride));
+}
+
+static void hash_rows(KeyShape shape, uint64_t *rows, size_t stride, size_t count) {
+    WITH_KEY_SHAPE(shape, hash_rows_loop, rows, stride, count)
+}
+
 static inline ALWAYS_INLINE void unhash_loop(KeyShape shape, const uint64_t *keys, size_t stride,
                                              size_t count, uint64_t *restrict out) {
     for (size_t i = 0; i < count; i++)
@@ -75,6 +85,7 @@ static size_t list_marks(const uint8_t *marks, size_t count, uint32_t *rows) {
 }
 
 const KeyKernels PER_CPU(key_kernels) = {.make_keys = make_keys,
+                                         .hash_rows = hash_rows,
                                          .unhash = unhash,
                                          .mark_changes = mark_changes,
                                          .list_marks = list_marks};

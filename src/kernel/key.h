@@ -50,6 +50,8 @@ static inline ALWAYS_INLINE void prefetch_key_text(KeyShape shape, const uint64_
 typedef struct KeyKernels {
     // Makes adjacent keys from one column for each word and then one for each string.
     void (*make_keys)(KeyShape shape, const uint64_t *const *columns, size_t count, uint64_t *keys);
+    // Turns the rows' first words into hashes.
+    void (*hash_rows)(KeyShape shape, uint64_t *rows, size_t stride, size_t count);
     // The first words that the hashes stand for.
     void (*unhash)(KeyShape shape, const uint64_t *keys, size_t stride, size_t count,
                    uint64_t *out);

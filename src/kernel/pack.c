@@ -2,6 +2,8 @@
 
 #include "kernel/specialize.h"
 
+enum { ROWS_AHEAD = 24 }; // How far gathering prefetches.
+
 static inline ALWAYS_INLINE void pack_loop(Storage storage, const void *restrict values,
                                            size_t count, const BitField *field,
                                            uint64_t *restrict words) {
@@ -78,7 +80,6 @@ static void copy_strided(const uint64_t *from, size_t from_stride, size_t item_w
 
 static inline ALWAYS_INLINE void gather_rows_loop(size_t row_words, const uint64_t *const *rows,
                                                   size_t count, uint64_t *out) {
-    enum { ROWS_AHEAD = 24 };
     for (size_t i = 0; i < count; i++) {
         const uint64_t *later = rows[MIN(i + ROWS_AHEAD, count - 1)];
         __builtin_prefetch(later);
@@ -92,8 +93,29 @@ static void gather_rows(const uint64_t *const *rows, size_t row_words, size_t co
     WITH_SMALL_COUNT(row_words, gather_rows_loop, rows, count, out)
 }
 
+static inline ALWAYS_INLINE void take_rows_loop(size_t row_words, const uint64_t *rows,
+                                                size_t stride, const uint32_t *index, size_t count,
+                                                size_t prefetch_end, uint64_t *out) {
+    size_t i = 0;
+    for (; i + ROWS_AHEAD < prefetch_end; i++) {
+        const uint64_t *later = rows + index[i + ROWS_AHEAD] * stride;
+        __builtin_prefetch(later);
+        if (row_words > 1) __builtin_prefetch(later + row_words - 1);
+        copy_words(out + i * row_words, rows + index[i] * stride, row_words);
+    }
+    for (; i < count; i++)
+        copy_words(out + i * row_words, rows + index[i] * stride, row_words);
+}
+
+static void take_rows(const uint64_t *rows, size_t stride, size_t row_words, const uint32_t *index,
+                      size_t count, bool prefetch, uint64_t *out) {
+    size_t prefetch_end = prefetch ? count : 0;
+    WITH_SMALL_COUNT(row_words, take_rows_loop, rows, stride, index, count, prefetch_end, out)
+}
+
 const PackKernels PER_CPU(pack_kernels) = {.pack = pack,
                                            .unpack = unpack,
                                            .order_floats = order_floats,
                                            .copy_strided = copy_strided,
-                                           .gather_rows = gather_rows};
+                                           .gather_rows = gather_rows,
+                                           .take_rows = take_rows};

@@ -29,6 +29,9 @@ typedef struct PackKernels {
                          uint64_t *to, size_t to_stride);
     // Copies scattered rows to adjacent ones.
     void (*gather_rows)(const uint64_t *const *rows, size_t row_words, size_t count, uint64_t *out);
+    // The same for the rows that `index` names among some that lie `stride` words apart.
+    void (*take_rows)(const uint64_t *rows, size_t stride, size_t row_words, const uint32_t *index,
+                      size_t count, bool prefetch, uint64_t *out);
 } PackKernels;
 
 KERNEL_TABLE(PackKernels, pack_kernels)

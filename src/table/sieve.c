@@ -1,12 +1,14 @@
 // Steps that test an integer column against a range come first: they cannot fail, run on the
 // compact form, and narrow a bit mask of the span. The mask then becomes a list of rows, which the
-// other steps narrow through the evaluator, in the order written.
+// key filters of joins narrow, and then the other steps through the evaluator, in the order
+// written.
 #include "table/sieve.h"
 
 #include <stdlib.h>
 
 #include "expr/evaluator.h"
 #include "kernel/row_mask.h"
+#include "table/key_filter.h"
 #include "table/prune.h"
 
 typedef struct SieveStep {
@@ -28,6 +30,17 @@ struct SievePlan {
     uint32_t step_count, range_step_count;
 };
 
+// A key filter only spares the join work, so one that rejects too little is rested for a while.
+typedef struct KeyStep {
+    const KeyFilter *filter;
+    uint32_t slot;
+    uint32_t spans_to_rest;
+    double passing_share; // Of the last span that it saw.
+} KeyStep;
+
+#define MAX_PASSING_SHARE 0.6
+enum { SPANS_TO_REST = 30 };
+
 struct Sieve {
     const SievePlan *plan;
     SlotFetch *fetch;
@@ -35,6 +48,7 @@ struct Sieve {
     Arena *scratch;
     Filter **filters;     // By step.
     bool *proven;         // By step.
+    KeyStep *key_steps;   // The most selective first.
     SegmentSlice *slices; // By slot.
     uint64_t *mask;
     uint32_t *passing; // Of one batch.
@@ -152,6 +166,11 @@ static bool prepare_steps(Sieve *sieve, uint32_t span_rows, Arena *arena, Error 
         const SieveStep *step = &plan->steps[i];
         TRY(filter_new(&step->condition, 1, step->columns, arena, &sieve->filters[i], err));
     }
+    TRY(sieve->key_steps = arena_array(arena, request->key_filters.count, sizeof(KeyStep), err));
+    for (uint32_t i = 0; i < request->key_filters.count; i++) {
+        ColumnKeyFilter key = request->key_filters.items[i];
+        sieve->key_steps[i] = (KeyStep){.filter = key.filter, .slot = slot_of(plan, key.column)};
+    }
     return true;
 }
 
@@ -161,7 +180,8 @@ bool sieve_new(const SievePlan *plan, uint32_t span_rows, SlotFetch *fetch, void
     TRY(sieve);
     *sieve = (Sieve){.plan = plan, .fetch = fetch, .context = context};
     *out = sieve;
-    return plan->step_count == 0 || prepare_steps(sieve, span_rows, arena, err);
+    bool has_steps = plan->step_count > 0 || plan->request->key_filters.count > 0;
+    return !has_steps || prepare_steps(sieve, span_rows, arena, err);
 }
 
 static void segment_stats(const void *context, uint32_t slot, ChunkStats *out) {
@@ -196,7 +216,8 @@ static bool run_range_steps(Sieve *sieve, uint32_t rows, Error *err) {
         sieve->count = (uint32_t)row_mask_kernels()->count(sieve->mask, bitmap_words(rows));
     }
     // Without output columns or further steps, only the number of survivors matters.
-    bool rows_matter = plan->request->output_count > 0 || plan->step_count > plan->range_step_count;
+    bool rows_matter = plan->request->output_count > 0 || plan->request->key_filters.count > 0 ||
+                       plan->step_count > plan->range_step_count;
     sieve->listed = rows_matter && sieve->count > 0 && sieve->count < rows;
     if (sieve->listed) row_mask_kernels()->list(sieve->mask, bitmap_words(rows), sieve->rows);
     return true;
@@ -210,45 +231,79 @@ static bool read_survivors(const Sieve *sieve, SegmentSlice slice, uint32_t firs
     return segment_read(slice, count, scratch, out, err);
 }
 
-// Tests a batch of survivors, and moves those that pass down to `*kept` in the list.
-static bool test_batch(Sieve *sieve, uint32_t index, uint32_t first, uint32_t count, uint32_t *kept,
-                       Error *err) {
+// Selects, into `passing`, among `count` survivors from the one numbered `first` on.
+typedef bool BatchTest(Sieve *sieve, uint32_t step, uint32_t first, uint32_t count,
+                       uint32_t *passed, Error *err);
+
+static bool test_condition(Sieve *sieve, uint32_t index, uint32_t first, uint32_t count,
+                           uint32_t *passed, Error *err) {
     const SieveStep *step = &sieve->plan->steps[index];
-    Arena *scratch = sieve->scratch;
-    arena_reset(scratch);
     Batch batch;
-    TRY(batch_alloc(step->columns.count, count, scratch, &batch, err));
+    TRY(batch_alloc(step->columns.count, count, sieve->scratch, &batch, err));
     for (uint32_t i = 0; i < batch.column_count; i++) {
         SegmentSlice slice = sieve->slices[step->slots[i]];
-        TRY(read_survivors(sieve, slice, first, count, scratch, &batch.columns[i], err));
+        TRY(read_survivors(sieve, slice, first, count, sieve->scratch, &batch.columns[i], err));
     }
-    uint32_t passed;
-    TRY(filter_select(sieve->filters[index], &batch, scratch, sieve->passing, &passed, err));
+    return filter_select(sieve->filters[index], &batch, sieve->scratch, sieve->passing, passed,
+                         err);
+}
 
+static bool test_keys(Sieve *sieve, uint32_t index, uint32_t first, uint32_t count,
+                      uint32_t *passed, Error *err) {
+    const KeyStep *step = &sieve->key_steps[index];
+    Vector keys;
+    TRY(read_survivors(sieve, sieve->slices[step->slot], first, count, sieve->scratch, &keys, err));
+    return key_filter_select(step->filter, &keys, count, sieve->scratch, sieve->passing, passed,
+                             err);
+}
+
+// Tests the survivors batch by batch, and moves those that pass down in the list.
+static bool narrow_survivors(Sieve *sieve, BatchTest *test, uint32_t step, Error *err) {
+    const ScanRequest *request = sieve->plan->request;
     const uint32_t *passing = sieve->passing;
-    const uint32_t *tested = sieve->rows + first;
-    uint32_t *survivors = sieve->rows + *kept;
     bool listed = sieve->listed;
-    for (size_t i = 0; i < passed; i++)
-        survivors[i] = listed ? tested[passing[i]] : first + passing[i];
-    *kept += passed;
+    uint32_t kept = 0;
+    for (uint32_t first = 0; first < sieve->count; first += request->batch_rows) {
+        TRY(scan_check_cancelled(request->cancelled, err));
+        arena_reset(sieve->scratch);
+        uint32_t passed;
+        TRY(test(sieve, step, first, MIN(request->batch_rows, sieve->count - first), &passed, err));
+        const uint32_t *tested = sieve->rows + first;
+        uint32_t *survivors = sieve->rows + kept;
+        for (size_t i = 0, end = passed; i < end; i++)
+            survivors[i] = listed ? tested[passing[i]] : first + passing[i];
+        kept += passed;
+    }
+    sieve->listed |= kept < sieve->count;
+    sieve->count = kept;
+    return true;
+}
+
+static bool run_key_steps(Sieve *sieve, Error *err) {
+    for (uint32_t i = 0; i < sieve->plan->request->key_filters.count && sieve->count > 0; i++) {
+        KeyStep *step = &sieve->key_steps[i];
+        if (step->spans_to_rest > 0) {
+            step->spans_to_rest--;
+            continue;
+        }
+        uint32_t tested = sieve->count;
+        TRY(sieve->fetch(sieve->context, step->slot, &sieve->slices[step->slot], err));
+        TRY(narrow_survivors(sieve, test_keys, i, err));
+        step->passing_share = (double)sieve->count / tested;
+        if (step->passing_share > MAX_PASSING_SHARE) step->spans_to_rest = SPANS_TO_REST;
+        if (i > 0 && step->passing_share < step[-1].passing_share) {
+            KeyStep better = *step;
+            *step = step[-1];
+            step[-1] = better;
+        }
+    }
     return true;
 }
 
 static bool run_evaluated_step(Sieve *sieve, uint32_t index, Error *err) {
     bool needed;
     TRY(enter_step(sieve, index, &needed, err));
-    if (!needed) return true;
-    const ScanRequest *request = sieve->plan->request;
-    uint32_t kept = 0;
-    for (uint32_t first = 0; first < sieve->count; first += request->batch_rows) {
-        TRY(scan_check_cancelled(request->cancelled, err));
-        uint32_t count = MIN(request->batch_rows, sieve->count - first);
-        TRY(test_batch(sieve, index, first, count, &kept, err));
-    }
-    sieve->listed |= kept < sieve->count;
-    sieve->count = kept;
-    return true;
+    return !needed || narrow_survivors(sieve, test_condition, index, err);
 }
 
 bool sieve_start(Sieve *sieve, uint32_t rows, Error *err) {
@@ -257,6 +312,7 @@ bool sieve_start(Sieve *sieve, uint32_t rows, Error *err) {
     sieve->handed_out = 0;
     sieve->listed = false;
     if (plan->range_step_count > 0) TRY(run_range_steps(sieve, rows, err));
+    TRY(run_key_steps(sieve, err));
     for (uint32_t i = plan->range_step_count; i < plan->step_count && sieve->count > 0; i++)
         TRY(run_evaluated_step(sieve, i, err));
     return true;

@@ -16,6 +16,12 @@ typedef struct TableColumn {
     const char *unsupported; // If set, why the column cannot be read. Only naming it is an error.
 } TableColumn;
 
+// A join's key filter that has a set, on one of a scan's columns.
+typedef struct ColumnKeyFilter {
+    ColumnId column;
+    const struct KeyFilter *filter;
+} ColumnKeyFilter;
+
 typedef struct ScanRequest {
     // The table's columns that the scan reads, and the ids by which the filters know them. Batches
     // hold the first `output_count`; the rest serve only the filters.
@@ -23,6 +29,7 @@ typedef struct ScanRequest {
     ColumnList columns;
     uint32_t output_count;
     ExprList filters; // Rows pass if all are true. Earlier ones guard later ones that can fail.
+    ARRAY(ColumnKeyFilter) key_filters; // The scan may drop the rows that these reject.
 
     uint32_t batch_rows;
     uint32_t morsel_rows;         // About how many rows make a morsel, where there is a choice.

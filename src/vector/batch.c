@@ -8,6 +8,15 @@ bool batch_alloc(uint32_t column_count, uint32_t row_count, Arena *scratch, Batc
     return true;
 }
 
+bool batch_pick(const Batch *batch, const uint32_t *positions, uint32_t count, Arena *scratch,
+                Batch *out, Error *err) {
+    const Vector *columns = batch->columns;
+    TRY(batch_alloc(count, batch->row_count, scratch, out, err));
+    for (uint32_t i = 0; i < count; i++)
+        out->columns[i] = columns[positions[i]];
+    return true;
+}
+
 bool batch_select(const Batch *batch, const uint32_t *selection, uint32_t count, Arena *scratch,
                   Batch *out, Error *err) {
     const Vector *columns = batch->columns;

@@ -13,6 +13,9 @@ typedef struct Batch {
 // The caller fills in the columns.
 MUST_USE bool batch_alloc(uint32_t column_count, uint32_t row_count, Arena *scratch, Batch *out,
                           Error *err);
+// The columns at `positions`.
+MUST_USE bool batch_pick(const Batch *batch, const uint32_t *positions, uint32_t count,
+                         Arena *scratch, Batch *out, Error *err);
 MUST_USE bool batch_select(const Batch *batch, const uint32_t *selection, uint32_t count,
                            Arena *scratch, Batch *out, Error *err);
 MUST_USE bool batch_slice(const Batch *batch, uint32_t first, uint32_t count, Arena *scratch,

@@ -25,9 +25,21 @@ static bool reduce_count(const ExprBuilder *builder, const Plan *plan, Aggregate
 
 static bool add_argument(AggregateSet *set, const Expr *arg, Arena *arena, uint32_t *out,
                          Error *err) {
-    for (*out = 0; *out < set->args.count; (*out)++)
-        if (expr_equal(set->args.items[*out], arg) && !expr_is_volatile(arg)) return true;
-    return ARRAY_PUSH(arena, &set->args, arg, err);
+    uint64_t hash = expr_hash(arg);
+    *out = expr_is_volatile(arg) ? NO_ITEM : hash_index_first(&set->arg_index, hash);
+    for (; *out != NO_ITEM; *out = hash_index_next(&set->arg_index, *out))
+        if (expr_equal(set->args.items[*out], arg)) return true;
+    *out = set->args.count;
+    return hash_index_add(&set->arg_index, hash, arena, err) &&
+           ARRAY_PUSH(arena, &set->args, arg, err);
+}
+
+static uint32_t first_owner(const AggregateSet *set, uint32_t arg) {
+    return hash_index_first(&set->owners, arg);
+}
+
+static uint32_t next_owner(const AggregateSet *set, uint32_t member) {
+    return hash_index_next(&set->owners, member);
 }
 
 bool aggregate_set_add(AggregateSet *set, const PlanAggregate *aggregate, const Plan *plan,
@@ -40,15 +52,15 @@ bool aggregate_set_add(AggregateSet *set, const PlanAggregate *aggregate, const 
         TRY(add_argument(set, member.call.args[0], arena, &member.arg, err));
 
     member.offset = set->state_words;
-    for (uint32_t i = 0; i < set->members.count; i++) {
+    for (uint32_t i = first_owner(set, member.arg); i != NO_ITEM; i = next_owner(set, i)) {
         const AggregateMember *other = &set->members.items[i];
-        if (other->arg != member.arg || other->call.ops->update != member.call.ops->update)
-            continue;
+        if (other->call.ops->update != member.call.ops->update) continue;
         member.offset = other->offset;
         member.owns_state = false;
     }
     if (member.owns_state)
         set->state_words += (uint32_t)divide_up(member.call.state_bytes, sizeof(uint64_t));
+    TRY(hash_index_add(&set->owners, member.owns_state ? member.arg : UINT64_MAX, arena, err));
     return ARRAY_PUSH(arena, &set->members, member, err);
 }
 
@@ -80,9 +92,8 @@ static bool drop_nulls(Vector *flat, AggregateInput *input, Arena *scratch, Erro
 
 static bool update_members(const AggregateSet *set, uint32_t arg, const AggregateInput *input,
                            const void *values, Error *err) {
-    for (uint32_t i = 0; i < set->members.count; i++) {
+    for (uint32_t i = first_owner(set, arg); i != NO_ITEM; i = next_owner(set, i)) {
         const AggregateMember *member = &set->members.items[i];
-        if (member->arg != arg || !member->owns_state) continue;
         AggregateInput own = member_input(member, input);
         TRY(member->call.ops->update(&member->call, &own, values, err));
     }
@@ -110,9 +121,8 @@ bool aggregate_set_update(const AggregateSet *set, const AggregateInput *input, 
 bool aggregate_set_update_runs(const AggregateSet *set, const AggregateInput *input,
                                const uint32_t *run_ends, const Vector *args, Arena *scratch,
                                Error *err) {
-    for (uint32_t i = 0; i < set->members.count; i++) {
+    for (uint32_t i = first_owner(set, NO_ARGUMENT); i != NO_ITEM; i = next_owner(set, i)) {
         const AggregateMember *member = &set->members.items[i];
-        if (member->arg != NO_ARGUMENT || !member->owns_state) continue;
         AggregateInput own = member_input(member, input);
         member->call.ops->update_runs(&own, run_ends);
     }

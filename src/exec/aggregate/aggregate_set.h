@@ -3,6 +3,7 @@
 #pragma once
 
 #include "expr/aggregates/ops.h"
+#include "plan/hash_index.h"
 #include "plan/plan.h"
 
 #define NO_ARGUMENT UINT32_MAX
@@ -18,6 +19,8 @@ typedef struct AggregateMember {
 typedef struct AggregateSet {
     ARRAY(AggregateMember) members;
     ExprList args; // What must be computed for each row. No two are equal.
+    HashIndex arg_index;
+    HashIndex owners; // Numbered as the members. Each that owns a state is under its argument.
     uint32_t state_words;
 } AggregateSet;
 

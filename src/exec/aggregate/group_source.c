@@ -23,7 +23,7 @@ typedef struct GroupReader {
 static size_t morsel_groups(const Operator *shared) {
     // Groups are often few and what follows them costly, so their morsels are smaller than a
     // scan's.
-    return MAX(shared->options->morsel_rows / 8, 1);
+    return MAX(shared->morsel_rows / 8, 1);
 }
 
 static bool begin(Operator *shared, uint64_t *morsel_count, Error *err) {

@@ -26,6 +26,7 @@ typedef struct Probe {
     // for each build row, which other tasks set too. A method should skip such rows, but need not.
     const uint8_t *settled;
     const _Atomic uint8_t *settled_build_rows;
+    uint8_t *null_keys; // If set, `start` sets the bytes of the rows whose key is NULL.
 } Probe;
 
 typedef struct JoinMethod {
@@ -49,15 +50,15 @@ typedef struct JoinMethod {
     void (*describe)(const Join *join, Buffer *out); // Optional, for EXPLAIN ANALYZE.
 } JoinMethod;
 
-// One task's build rows, before they are arranged.
-typedef struct BuildTask {
-    Arena *arena;
-    Evaluator *keys;
-    // Rows whose key is NULL match nothing, and are kept only if the join gives unmatched ones.
-    Partitions *rows, *null_key_rows;
-    uint64_t row_count, null_key_count;
-    uint64_t lowest_word, highest_word; // Among the first words of the keys.
-} BuildTask;
+// The build rows of one batch, before they are arranged: a key, if the join has keys, whose first
+// word is not hashed, and then the payload.
+typedef struct RowBlock {
+    uint64_t *rows;
+    uint32_t count;
+    uint32_t first_row; // Counting through all the blocks.
+} RowBlock;
+
+typedef ARRAY(RowBlock) RowBlocks;
 
 struct Join {
     const JoinPlan *plan;
@@ -71,10 +72,12 @@ struct Join {
     ColumnList build_columns;
     size_t payload_offset, row_words;
 
-    BuildTask **tasks;
-    uint32_t task_count;
-    uint32_t row_count;      // That can match.
-    uint32_t null_key_count; // Those that are kept follow the others.
+    RowBlocks blocks;                   // Until join_free_blocks.
+    uint64_t lowest_word, highest_word; // Among the first words of the keys.
+    bool needs_one_match;               // Which build row a probe row matches does not matter.
+    bool prefetches;                    // The rows are expected to miss the cache.
+    uint32_t row_count;                 // That can match.
+    uint32_t null_key_count; // Rows with a NULL key. They follow the others if the join gives them.
     Region rows;
 
     struct JoinWiring *wiring; // Private to the common part.
@@ -87,3 +90,12 @@ static inline RowSpan join_build_rows(const Join *join, size_t first, uint32_t c
     const uint64_t *rows = join->rows.data;
     return (RowSpan){rows + first * join->row_words + join->payload_offset, join->row_words, count};
 }
+
+// For a method that arranges the rows itself.
+MUST_USE bool join_reserve_rows(Join *join, Error *err);
+void join_free_blocks(Join *join);
+
+// Lists the `*count` rows whose keys can match, and after them those with a NULL that never does.
+// Leaves `*rows` NULL if all can match.
+MUST_USE bool join_split_null_keys(const Join *join, const Batch *keys, Arena *scratch,
+                                   uint32_t **rows, uint32_t *count, Error *err);

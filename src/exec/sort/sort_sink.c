@@ -58,14 +58,6 @@ static bool keep_first_rows(Op *op, uint64_t limit, Error *err) {
     return true;
 }
 
-static bool pick_columns(const Batch *in, const uint32_t *positions, uint32_t count, Arena *scratch,
-                         Batch *out, Error *err) {
-    TRY(batch_alloc(count, in->row_count, scratch, out, err));
-    for (uint32_t i = 0; i < count; i++)
-        out->columns[i] = in->columns[positions[i]];
-    return true;
-}
-
 // Packs the rows that can still be among the first.
 static bool pack_wanted_rows(Op *op, const Batch *in, PackedColumns *keys, PackedColumns *values,
                              Error *err) {
@@ -73,9 +65,9 @@ static bool pack_wanted_rows(Op *op, const Batch *in, PackedColumns *keys, Packe
     const SortTask *task = op->local;
     Arena *scratch = op->scratch;
     Batch batch;
-    TRY(pick_columns(in, sort->key_positions, sort->key.field_count, scratch, &batch, err));
+    TRY(batch_pick(in, sort->key_positions, sort->key.field_count, scratch, &batch, err));
     TRY(rows_pack(&sort->key, batch.columns, batch.row_count, scratch, keys, err));
-    TRY(pick_columns(in, sort->payload_positions, sort->payload.field_count, scratch, &batch, err));
+    TRY(batch_pick(in, sort->payload_positions, sort->payload.field_count, scratch, &batch, err));
     if (task->last_wanted) {
         uint32_t *selection;
         uint32_t count;

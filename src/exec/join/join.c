@@ -1,0 +1,144 @@
+// Sets a join up: its method, the layout of its build rows, and where each column comes from.
+#include <inttypes.h>
+
+#include "exec/join/wiring.h"
+#include "exec/operators.h"
+#include "plan/hash_index.h"
+
+// Where each of the plan's columns stands in this join.
+typedef struct Wirer {
+    const Operator *shared;
+    Join *join;
+    HashIndex probe_index, build_index; // An id serves as its own hash.
+    Error *err;
+} Wirer;
+
+// In an inner join a build key equals the probe's, which saves storing and fetching it.
+static ColumnId equal_probe_column(const JoinPlan *plan, ColumnId column) {
+    for (uint32_t i = 0; plan->kind == JOIN_INNER && i < plan->keys.count; i++) {
+        const JoinKey *key = &plan->keys.items[i];
+        if (key->right->kind == EXPR_COLUMN && key->right->column == column &&
+            key->left->kind == EXPR_COLUMN && row_key_reads_back(key->left->type))
+            return key->left->column;
+    }
+    return column;
+}
+
+static bool find_source(Wirer *wirer, ColumnId column, ColumnSource *out) {
+    Join *join = wirer->join;
+    *out =
+        (ColumnSource){.side = SIDE_MARK, .type = wirer->shared->plan->columns.items[column].type};
+    if (join->plan->kind == JOIN_MARK && column == join->plan->mark) return true;
+    out->side = SIDE_PROBE;
+    out->position = hash_index_first(&wirer->probe_index, equal_probe_column(join->plan, column));
+    if (out->position != NO_ITEM) return true;
+
+    out->side = SIDE_BUILD;
+    out->position = hash_index_first(&wirer->build_index, column);
+    if (out->position != NO_ITEM) return true;
+    out->position = join->build_columns.count;
+    Arena *arena = wirer->shared->arena;
+    return hash_index_add(&wirer->build_index, column, arena, wirer->err) &&
+           ARRAY_PUSH(arena, &join->build_columns, column, wirer->err);
+}
+
+static bool map_columns(Wirer *wirer, ColumnList columns, ColumnMap *map) {
+    map->columns = columns;
+    TRY(map->sources =
+            arena_array(wirer->shared->arena, columns.count, sizeof(ColumnSource), wirer->err));
+    for (uint32_t i = 0; i < columns.count; i++) {
+        TRY(find_source(wirer, columns.items[i], &map->sources[i]));
+        map->reads_build |= map->sources[i].side == SIDE_BUILD;
+    }
+    return true;
+}
+
+static bool wire_columns(const Operator *shared, Join *join, Error *err) {
+    const JoinPlan *plan = join->plan;
+    Arena *arena = shared->arena;
+    Wirer wirer = {.shared = shared, .join = join, .err = err};
+    for (uint32_t i = 0; i < join->probe_columns.count; i++)
+        TRY(hash_index_add(&wirer.probe_index, join->probe_columns.items[i], arena, err));
+    TRY(map_columns(&wirer, shared->node->outputs, &join->wiring->outputs));
+
+    ColumnList checked = {0};
+    for (uint32_t i = 0; i < plan->conditions.count; i++)
+        TRY(expr_collect_columns(plan->conditions.items[i], arena, &checked, err));
+    if (plan->test) TRY(expr_collect_columns(plan->test, arena, &checked, err));
+    TRY(map_columns(&wirer, checked, &join->wiring->checked));
+
+    ColumnList ranged = {0};
+    for (uint32_t i = 0; i < plan->ranges.count; i++)
+        TRY(expr_collect_columns(plan->ranges.items[i].right, arena, &ranged, err));
+    return map_columns(&wirer, ranged, &(ColumnMap){0});
+}
+
+// A key's fields hold the values of both sides, so a probe key needs no check before it is packed.
+static bool lay_out_key(const Operator *shared, Join *join, Error *err) {
+    const JoinPlan *plan = join->plan;
+    if (plan->keys.count == 0) return true;
+    const ColumnInfo *infos = shared->plan->columns.items;
+    RowColumn *columns = arena_array(shared->arena, plan->keys.count, sizeof *columns, err);
+    TRY(columns);
+    for (uint32_t i = 0; i < plan->keys.count; i++) {
+        const JoinKey *key = &plan->keys.items[i];
+        columns[i].type = key->right->type;
+        columns[i].bounds =
+            bounds_union(expr_bounds(key->left, infos), expr_bounds(key->right, infos));
+        columns[i].bounds.may_be_null &= key->nulls == NULLS_MATCH;
+    }
+    return row_layout_init(&join->key, ROW_KEYS, columns, plan->keys.count, shared->arena, err);
+}
+
+static bool lay_out_payload(const Operator *shared, Join *join, Error *err) {
+    ColumnList ids = join->build_columns;
+    RowColumn *columns = arena_array(shared->arena, ids.count, sizeof *columns, err);
+    TRY(columns);
+    for (uint32_t i = 0; i < ids.count; i++) {
+        const ColumnInfo *info = &shared->plan->columns.items[ids.items[i]];
+        columns[i] = (RowColumn){.type = info->type, .bounds = info->bounds};
+    }
+    TRY(column_positions(ids, shared->node->inputs.items[1]->outputs, shared->arena,
+                         &join->wiring->payload_positions, err));
+    return row_layout_init(&join->payload, ROW_VALUES, columns, ids.count, shared->arena, err);
+}
+
+static bool init(Operator *shared, Error *err) {
+    const JoinPlan *plan = &shared->node->join;
+    Join *join = arena_alloc(shared->arena, sizeof *join, err);
+    TRY(shared->global = join);
+    TRY(join->wiring = arena_alloc(shared->arena, sizeof *join->wiring, err));
+    join->plan = plan;
+    join->probe_columns = shared->node->inputs.items[0]->outputs;
+    if (plan->keys.count > 0)
+        join->method = &hash_join_method;
+    else
+        join->method = plan->ranges.count > 0 ? &range_join_method : &loop_join_method;
+    join->needs_one_match = tracks_probe_rows(plan->kind) && !gives_pairs(plan->kind) &&
+                            plan->conditions.count == 0 && !plan->test;
+
+    TRY(wire_columns(shared, join, err));
+    TRY(lay_out_key(shared, join, err));
+    TRY(lay_out_payload(shared, join, err));
+    join->payload_offset = row_words(&join->key);
+    join->row_words = join->payload_offset + row_words(&join->payload);
+    return region_init(&join->rows, shared->arena, err);
+}
+
+static void describe(const Operator *shared, Buffer *out) {
+    const Join *join = shared->global;
+    buffer_format(out, "build rows: %" PRIu32, join->row_count + join->null_key_count);
+    if (join->row_count == 0 || !join->method->describe) return;
+    buffer_append_text(out, ", ");
+    join->method->describe(join, out);
+}
+
+const OperatorOps *join_operator(const JoinPlan *plan) {
+    static const OperatorOps streaming = {
+        .init = init, .sink = &join_sink, .transform = &join_transform, .describe = describe};
+    static const OperatorOps draining = {.init = init,
+                                         .sink = &join_sink,
+                                         .transform = &draining_join_transform,
+                                         .describe = describe};
+    return tracks_build_rows(plan->kind) ? &draining : &streaming;
+}

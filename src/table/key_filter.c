@@ -1,0 +1,126 @@
+#include "table/key_filter.h"
+
+#include "kernel/gather.h"
+#include "kernel/mask.h"
+
+enum {
+    BLOOM_BITS_PER_KEY = 12,
+    // A bitmap is exact and needs no hash, so it may be a good deal larger than a Bloom filter.
+    MAX_BITMAP_BITS_PER_KEY = 256,
+    // Adding a key costs about as much as testing this many rows.
+    MIN_ROWS_PER_BITMAP_KEY = 2,
+    MIN_ROWS_PER_BLOOM_KEY = 6,
+};
+
+bool key_filter_supports(Type type) {
+    return storage_is_integer(type_storage(type)) || type_storage(type) == STORAGE_STRING;
+}
+
+static bool bitmap_fits(Type type, Bounds bounds, uint64_t key_count, double scan_rows) {
+    if (!bounds.has_range || type_width(type) > sizeof(uint64_t)) return false;
+    Int128 span = bounds.max - bounds.min;
+    if (span >= INT32_MAX) return false;
+    // Few keys leave most of a bitmap untouched; clearing it must be cheap beside the scan.
+    bool is_small = span <= (Int128)machine()->l3_bytes * 2 && (double)span <= 8 * scan_rows;
+    return is_small || span <= (Int128)key_count * MAX_BITMAP_BITS_PER_KEY;
+}
+
+bool key_filter_init(KeyFilter *filter, Type type, Bounds bounds, uint64_t key_count,
+                     double scan_rows, Arena *arena, Error *err) {
+    *filter = (KeyFilter){.is_empty = key_count == 0, .bounds = bounds};
+    if (filter->is_empty) return true;
+    if (bitmap_fits(type, bounds, key_count, scan_rows)) {
+        uint32_t size = (uint32_t)(bounds.max - bounds.min) + 1;
+        if ((double)key_count * MIN_ROWS_PER_BITMAP_KEY > scan_rows) return true;
+        filter->bitmap = (RangeBitmap){.base = (uint64_t)bounds.min, .size = size};
+        TRY(filter->bitmap.bits = arena_array(arena, size / 32 + 1, sizeof(uint32_t), err));
+        return true;
+    }
+    if ((double)key_count * MIN_ROWS_PER_BLOOM_KEY > scan_rows) return true;
+    // A small filter is made sparser, since it stays in L1 either way.
+    unsigned word_bits =
+        log2_up(MAX(key_count * BLOOM_BITS_PER_KEY / 64, MIN(key_count + 1, 1024)));
+    filter->bloom.shift = 64 - word_bits;
+    TRY(filter->bloom.words = arena_array(arena, (size_t)1 << word_bits, sizeof(uint64_t), err));
+    return true;
+}
+
+static uint64_t *hash_values(const Vector *flat, size_t count, Arena *scratch, Error *err) {
+    uint64_t *hashes = arena_buffer(scratch, count, sizeof *hashes, err);
+    if (hashes) membership_kernels()->hash(type_storage(flat->type), flat->values, count, hashes);
+    return hashes;
+}
+
+bool key_filter_add(KeyFilter *filter, const Vector *keys, Arena *scratch, Error *err) {
+    const MembershipKernels *kernels = membership_kernels();
+    size_t count = keys->value_count;
+    if (filter->bitmap.bits) {
+        kernels->add_to_bitmap(&filter->bitmap, type_storage(keys->type), keys->values, count);
+        return true;
+    }
+    const uint64_t *hashes = hash_values(keys, count, scratch, err);
+    TRY(hashes);
+    kernels->add_to_bloom(&filter->bloom, hashes, count);
+    return true;
+}
+
+// Tests the first `count` values, whatever rows they stand for.
+static uint8_t *test_values(const KeyFilter *filter, const Vector *keys, size_t count,
+                            Arena *scratch, Error *err) {
+    const MembershipKernels *kernels = membership_kernels();
+    uint8_t *mask = arena_buffer(scratch, count, 1, err);
+    if (!mask) return NULL;
+    if (filter->bitmap.bits) {
+        kernels->test_bitmap(&filter->bitmap, type_storage(keys->type), keys->values, count, mask);
+    } else {
+        const uint64_t *hashes = hash_values(keys, count, scratch, err);
+        if (!hashes) return NULL;
+        kernels->test_bloom(&filter->bloom, hashes, count, mask);
+    }
+    for (size_t i = 0; keys->validity && i < count; i++)
+        mask[i] &= bitmap_get(keys->validity, i);
+    return mask;
+}
+
+// Visits only the runs that pass, which are usually few.
+static uint32_t select_runs(const Vector *runs, const uint32_t *passing, size_t passing_count,
+                            uint32_t *selection) {
+    enum { STRIDE = 8 };
+    uint32_t count = 0;
+    for (size_t i = 0; i < passing_count; i++) {
+        uint32_t start = passing[i] > 0 ? runs->index[passing[i] - 1] : 0;
+        uint32_t length = runs->index[passing[i]] - start;
+        for (uint32_t done = 0; done < length; done += STRIDE)
+            for (uint32_t step = 0; step < STRIDE; step++)
+                selection[(size_t)count + done + step] = start + done + step;
+        count += length;
+    }
+    return count;
+}
+
+bool key_filter_select(const KeyFilter *filter, const Vector *keys, uint32_t rows, Arena *scratch,
+                       uint32_t *selection, uint32_t *count, Error *err) {
+    Vector source = *keys;
+    bool by_value = keys->encoding != ENCODING_FLAT && keys->value_count < rows;
+    if (!by_value) TRY(vector_flatten(keys, rows, scratch, &source, err));
+    uint32_t tested = by_value ? source.value_count : rows;
+    uint8_t *mask = test_values(filter, &source, tested, scratch, err);
+    TRY(mask);
+
+    if (source.encoding == ENCODING_RUNS) {
+        uint32_t *runs = arena_buffer(scratch, tested, sizeof *runs, err);
+        TRY(runs);
+        size_t run_count = mask_kernels()->select(mask, false, tested, runs);
+        *count = select_runs(&source, runs, run_count, selection);
+        return true;
+    }
+    if (by_value) {
+        VectorView view;
+        TRY(vector_view(&source, rows, scratch, &view, err));
+        const uint8_t *value_mask = mask;
+        TRY(mask = arena_buffer(scratch, rows, 1, err));
+        gather_kernels()->gather(value_mask, 1, view.index, rows, mask);
+    }
+    *count = (uint32_t)mask_kernels()->select(mask, false, rows, selection);
+    return true;
+}
