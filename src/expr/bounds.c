@@ -90,6 +90,7 @@ static Bounds predicate_bounds(const Expr *expr, const ColumnInfo *columns) {
 }
 
 Bounds expr_bounds(const Expr *expr, const ColumnInfo *columns) {
+    if (expr->written) return clamp_to_type(expr_bounds(expr->written, columns), expr->type);
     Bounds bounds;
     switch (expr->kind) {
     case EXPR_COLUMN:

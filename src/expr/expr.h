@@ -39,6 +39,7 @@ struct Expr {
     uint32_t arg_count;
     uint32_t height, descendants; // Set by expr_new. A shared node counts each time it is reached.
     const Expr *const *args;
+    const Expr *written; // If expr/narrow.h made it: what it stands for.
     union {
         ColumnId column;
         Value value;

@@ -23,6 +23,7 @@ static bool needs_parentheses(const Expr *expr) {
 }
 
 static void format_operand(const Expr *expr, const ColumnInfo *columns, Buffer *out) {
+    if (expr->written) expr = expr->written;
     if (needs_parentheses(expr)) buffer_append_char(out, '(');
     expr_format(expr, columns, out);
     if (needs_parentheses(expr)) buffer_append_char(out, ')');
@@ -91,6 +92,7 @@ static void format_column(ColumnId column, const ColumnInfo *columns, Buffer *ou
 }
 
 void expr_format(const Expr *expr, const ColumnInfo *columns, Buffer *out) {
+    if (expr->written) expr = expr->written;
     switch (expr->kind) {
     case EXPR_COLUMN: format_column(expr->column, columns, out); break;
     case EXPR_CONSTANT: format_constant(&expr->value, out); break;

@@ -3,6 +3,7 @@
 
 #include "plan/annotate.h"
 #include "plan/bind/bind.h"
+#include "plan/narrow.h"
 #include "plan/rewrite/rewrite.h"
 
 static bool rewrite(const Planner *planner) {
@@ -44,6 +45,7 @@ bool plan_query(const AstQuery *query, const CatalogSession *catalog, const Plan
     annotate_estimates(planner.plan);
     if (rewrites_joins) TRY(place_key_filters(&planner));
     annotate_numbers(planner.plan);
+    if (!options->skip_rewrites) TRY(narrow_plan(&planner));
     *out = planner.plan;
     return true;
 }

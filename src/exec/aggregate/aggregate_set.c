@@ -8,8 +8,11 @@ static bool fold_filter(const ExprBuilder *builder, const Expr *filter, Aggregat
     const Expr *parts[] = {filter, call->args[0],
                            build_constant(builder, value_null(call->args[0]->type))};
     TRY(parts[2]);
-    const Expr *guarded = build_case(builder, parts, COUNT_OF(parts));
-    return guarded && build_aggregate(builder, call->name, &guarded, 1, call);
+    Expr choice = {.kind = EXPR_CASE, .type = call->args[0]->type};
+    const Expr *guarded = build_node(builder, choice, parts, COUNT_OF(parts));
+    TRY(guarded);
+    call->args = arena_copy(builder->arena, &guarded, sizeof(Expr *), builder->err);
+    return call->args != NULL;
 }
 
 // count(x) needs only to know whether x is NULL, which keeps x itself out of the partitions.

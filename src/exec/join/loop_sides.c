@@ -8,6 +8,7 @@ enum { READS_PROBE = 1, READS_BUILD = 2, READS_BOTH = READS_PROBE | READS_BUILD 
 typedef struct Splitter {
     const bool *is_build_column;
     ExprSet terms[2];
+    bool is_guarded; // Whether some pair may not reach some part of the condition at hand.
     Arena *arena;
 } Splitter;
 
@@ -25,14 +26,20 @@ static bool take_term(void *context, const Expr *node, const Expr **out, Error *
     unsigned sides = sides_read(splitter, node);
     if (sides == 0) *out = node;
     if (sides == 0 || sides == READS_BOTH) return true;
-    // What can fail stays behind its guards.
-    if (expr_can_fail(node) || expr_is_volatile(node)) return true;
+    if ((splitter->is_guarded && expr_can_fail(node)) || expr_is_volatile(node)) return true;
     bool is_build = sides == READS_BUILD;
     uint32_t number;
     TRY(expr_set_add(&splitter->terms[is_build], node, splitter->arena, &number, err));
     Expr column = {.kind = EXPR_COLUMN, .type = node->type, .column = 2 * number + is_build};
     *out = expr_new(column, splitter->arena, err);
     return *out != NULL;
+}
+
+static bool has_guards(const Expr *expr) {
+    for (uint32_t i = 0; i < expr->arg_count; i++)
+        if (has_guards(expr->args[i])) return true;
+    return expr->kind == EXPR_AND || expr->kind == EXPR_OR || expr->kind == EXPR_CASE ||
+           expr->kind == EXPR_COALESCE;
 }
 
 // Of two terms that meet, one is a constant, so a term counts half.
@@ -67,6 +74,7 @@ bool loop_sides_init(LoopSides *sides, const Join *join, const Plan *plan, Arena
     Splitter splitter = {.is_build_column = is_build_column, .arena = arena};
     for (uint32_t i = 0; i < join->plan->conditions.count; i++) {
         const Expr *condition = join->plan->conditions.items[i];
+        splitter.is_guarded = i > 0 || has_guards(condition);
         TRY(expr_rewrite(condition, take_term, &splitter, arena, &condition, err));
         TRY(ARRAY_PUSH(arena, &sides->conditions, condition, err));
         sides->pair_bytes += vector_bytes(condition);
