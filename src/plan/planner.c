@@ -4,9 +4,10 @@
 #include "plan/annotate.h"
 #include "plan/bind/bind.h"
 #include "plan/narrow.h"
+#include "plan/order/order.h"
 #include "plan/rewrite/rewrite.h"
 
-static bool rewrite(const Planner *planner) {
+static bool rewrite(const Planner *planner, ColumnCache *cache) {
     TRY(simplify_exprs(planner));
     if (node_has_branches(planner->plan->root)) {
         TRY(prune_columns(planner)); // Bounds come from the files, at a cost for each column.
@@ -20,6 +21,7 @@ static bool rewrite(const Planner *planner) {
     TRY(merge_projections(planner));
     TRY(reduce_group_keys(planner));
     TRY(find_anti_joins(planner));
+    TRY(order_joins(planner, cache));
     TRY(prune_columns(planner));
     return merge_projections(planner);
 }
@@ -36,13 +38,13 @@ bool plan_query(const AstQuery *query, const CatalogSession *catalog, const Plan
     TRY(planner.plan);
     TRY(bind_statement(&planner, query, catalog, options));
     // Pruning is not optional: an expression that nothing reads must not get to fail.
-    TRY(options->skip_rewrites ? prune_columns(&planner) : rewrite(&planner));
+    TRY(options->skip_rewrites ? prune_columns(&planner) : rewrite(&planner, catalog->cache));
     annotate_bounds(planner.plan);
     TRY(extract_join_keys(&planner));
     bool rewrites_joins = !options->skip_rewrites && node_has_branches(planner.plan->root);
     if (rewrites_joins) TRY(hoist(&planner));
     annotate_bounds(planner.plan); // There may be new columns, and fewer marks can be NULL.
-    annotate_estimates(planner.plan);
+    TRY(annotate_estimates(&planner));
     if (rewrites_joins) TRY(place_key_filters(&planner));
     annotate_numbers(planner.plan);
     if (!options->skip_rewrites) TRY(narrow_plan(&planner));

@@ -81,15 +81,20 @@ bool join_supplies_nulls(JoinKind kind, Side side) {
     return kind == JOIN_FULL || kind == (side == SIDE_LEFT ? JOIN_RIGHT : JOIN_LEFT);
 }
 
-void join_swap_sides(PlanNode *join) {
+JoinKind join_kind_mirror(JoinKind kind) {
     static const JoinKind mirrored[] = {
         [JOIN_INNER] = JOIN_INNER,     [JOIN_FULL] = JOIN_FULL,       [JOIN_LEFT] = JOIN_RIGHT,
         [JOIN_RIGHT] = JOIN_LEFT,      [JOIN_SEMI] = JOIN_RIGHT_SEMI, [JOIN_RIGHT_SEMI] = JOIN_SEMI,
         [JOIN_ANTI] = JOIN_RIGHT_ANTI, [JOIN_RIGHT_ANTI] = JOIN_ANTI,
     };
-    assert(join->join.kind != JOIN_MARK && join->join.keys.count + join->join.ranges.count == 0);
+    assert(kind != JOIN_MARK);
+    return mirrored[kind];
+}
+
+void join_swap_sides(PlanNode *join) {
+    assert(join->join.keys.count + join->join.ranges.count == 0);
     PlanNode *left = join->inputs.items[SIDE_LEFT];
     join->inputs.items[SIDE_LEFT] = join->inputs.items[SIDE_RIGHT];
     join->inputs.items[SIDE_RIGHT] = left;
-    join->join.kind = mirrored[join->join.kind];
+    join->join.kind = join_kind_mirror(join->join.kind);
 }

@@ -53,5 +53,8 @@ bool join_keeps_unmatched(JoinKind kind, Side side);
 // Whether the join puts NULLs in that side's columns for the other side's unmatched rows.
 bool join_supplies_nulls(JoinKind kind, Side side);
 
+// The kind that gives the same rows with the inputs exchanged. A mark join has none.
+JoinKind join_kind_mirror(JoinKind kind);
+
 // Exchanges the inputs and keeps the result. Not for a mark join, nor once keys are extracted.
 void join_swap_sides(PlanNode *join);

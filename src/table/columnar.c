@@ -5,9 +5,12 @@
 #include <inttypes.h>
 
 #include "table/chunk.h"
+#include "table/sample.h"
 #include "table/sieve.h"
 
 #define NO_PART UINT32_MAX
+
+enum { MAX_SAMPLED_PARTS = 4 };
 
 typedef struct ColumnarTable {
     Table table;
@@ -80,6 +83,41 @@ static bool find_live_parts(Scan *scan, Arena *arena, Error *err) {
         PartOfScan at = {.scan = scan, .part = part};
         if (live.rows > 0 && sieve_plan_admits(scan->sieve_plan, part_stats, &at))
             TRY(ARRAY_PUSH(arena, &scan->parts, live, err));
+    }
+    return true;
+}
+
+// Adds a batch, and the part's share of each column's distinct count.
+static bool sample_part(const Table *table, const ScanRequest *request, const LivePart *live,
+                        uint32_t part_count, Arena *arena, TableSample *out, Error *err) {
+    Batch batch;
+    TRY(batch_alloc(request->columns.count, BATCH_MAX_ROWS, arena, &batch, err));
+    for (uint32_t slot = 0; slot < batch.column_count; slot++) {
+        const ChunkSample *chunk;
+        TRY(chunk_sample(source_of(table), live->part, request->positions[slot], request->cache,
+                         arena, &chunk, err));
+        batch.columns[slot] = chunk->rows;
+        batch.row_count = MIN(batch.row_count, chunk->row_count);
+        out->columns[slot].is_clustered |= chunk->is_clustered;
+        out->columns[slot].distinct +=
+            chunk_sample_distinct(chunk, (double)live->rows, (double)table->row_count) / part_count;
+    }
+    for (uint32_t slot = 0; slot < batch.column_count; slot++)
+        batch.columns[slot].value_count = batch.row_count;
+    return ARRAY_PUSH(arena, &out->batches, batch, err);
+}
+
+static bool sample(const Table *table, const ScanRequest *request, Arena *arena, TableSample *out,
+                   Error *err) {
+    Scan scan = {.source = source_of(table), .request = request};
+    TRY(sieve_plan(request, arena, &scan.sieve_plan, err));
+    TRY(find_live_parts(&scan, arena, err));
+    for (uint32_t i = 0; i < scan.parts.count; i++)
+        out->scanned_rows += (double)scan.parts.items[i].rows;
+    uint32_t count = MIN(scan.parts.count, MAX_SAMPLED_PARTS);
+    for (uint32_t i = 0; i < count; i++) {
+        const LivePart *live = &scan.parts.items[sample_pick(i, count, scan.parts.count)];
+        TRY(sample_part(table, request, live, count, arena, out, err));
     }
     return true;
 }
@@ -202,6 +240,7 @@ static void describe_scan(const void *context, Buffer *out) {
 }
 
 static const TableOps columnar_ops = {.bounds = columnar_bounds,
+                                      .sample = sample,
                                       .begin_scan = begin_scan,
                                       .open_cursor = open_cursor,
                                       .seek = seek,

@@ -19,6 +19,9 @@ typedef struct ChunkKey {
     uint64_t words[8];
 } ChunkKey;
 
+// Formats leave this bit of a key's first word clear. With it, the key names the chunk's sample.
+#define CHUNK_KEY_SAMPLE ((uint64_t)1 << 63)
+
 typedef struct ColumnarOps {
     uint64_t (*part_rows)(const void *source, uint32_t part);
     void (*chunk_stats)(const void *source, uint32_t part, uint32_t column, ChunkStats *out);

@@ -2,6 +2,7 @@
 // wrapping arithmetic, which is exact because every one of them fits the type.
 #include "table/range.h"
 
+#include "table/sample.h"
 #include "table/sieve.h"
 
 // A filtered span is several batches long, so that its survivors make larger ones.
@@ -56,6 +57,26 @@ static Bounds range_bounds(const Table *table, uint32_t position) {
     return (Bounds){.has_range = true,
                     .min = value_as_integer(&stats.min),
                     .max = value_as_integer(&stats.max)};
+}
+
+static bool sample(const Table *table, const ScanRequest *request, Arena *arena, TableSample *out,
+                   Error *err) {
+    const RangeTable *range = (const RangeTable *)table;
+    out->scanned_rows = (double)table->row_count;
+    uint32_t count = (uint32_t)MIN(table->row_count, BATCH_MAX_ROWS);
+    if (count == 0) return true;
+    Vector picks;
+    TRY(vector_alloc(range->column.type, count, arena, &picks, err));
+    for (uint32_t i = 0; i < count; i++)
+        storage_store_integer(type_storage(picks.type), picks.values, i,
+                              value_at(range, sample_pick(i, count, table->row_count)));
+    Batch batch;
+    TRY(batch_alloc(request->columns.count, count, arena, &batch, err));
+    for (uint32_t slot = 0; slot < batch.column_count; slot++) {
+        batch.columns[slot] = picks;
+        out->columns[slot] = (ColumnSample){.distinct = out->scanned_rows, .is_clustered = true};
+    }
+    return ARRAY_PUSH(arena, &out->batches, batch, err);
 }
 
 static bool begin_scan(const Table *table, const ScanRequest *request, Arena *arena, void **out,
@@ -134,6 +155,7 @@ static bool next(void *context, Arena *scratch, Batch *out, bool *ended, Error *
 }
 
 static const TableOps range_ops = {.bounds = range_bounds,
+                                   .sample = sample,
                                    .begin_scan = begin_scan,
                                    .open_cursor = open_cursor,
                                    .seek = seek,

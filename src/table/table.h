@@ -37,9 +37,26 @@ typedef struct ScanRequest {
     const atomic_bool *cancelled; // For work that lasts longer than a batch.
 } ScanRequest;
 
+typedef struct ColumnSample {
+    double distinct;   // An estimate for the whole table, without NULL.
+    bool is_clustered; // Values follow the row order, so the bounds tell more than the batches do.
+} ColumnSample;
+
+// Some rows from the parts of a table that a scan would read. No filter has been applied to them.
+typedef struct TableSample {
+    double scanned_rows; // In those parts. If there are none, nothing else is set.
+    ARRAY(Batch) batches;
+    ColumnSample *columns; // Like the batches' vectors, one for each of the request's columns.
+} TableSample;
+
 typedef struct TableOps {
     // May read file metadata, but no data.
     Bounds (*bounds)(const Table *table, uint32_t position);
+
+    // Optional. Uses the request's columns, filters and cache, and gives the same rows whatever
+    // the cache holds. `out` comes with zeroed `columns` and nothing else.
+    bool (*sample)(const Table *table, const ScanRequest *request, Arena *arena, TableSample *out,
+                   Error *err);
 
     // `request` lives as long as the scan.
     bool (*begin_scan)(const Table *table, const ScanRequest *request, Arena *arena, void **scan,
