@@ -27,7 +27,9 @@ static bool hoist_part(void *context, const Expr *part, const Expr **out, Error 
     Hoister *hoister = context;
     const Planner *planner = hoister->planner;
     Side side = expr_side(&hoister->sides, part);
-    if (!side_is_single(side) || !is_worth_hoisting(part) || !expr_is_harmless(part)) return true;
+    if (!side_is_single(side) || !is_worth_hoisting(part) || expr_is_volatile(part) ||
+        can_fail_within_bounds(planner->plan, part))
+        return true;
 
     Hoisted *hoisted = &hoister->hoisted[side];
     uint32_t known = expr_set_find(&hoisted->exprs, part);

@@ -33,7 +33,7 @@ static const Expr *null_unless(const Planner *planner, const Expr *guard, const 
 static bool guard_operand(const Extractor *extractor, Side side, bool may_add_nulls,
                           const Expr **operand) {
     const Expr *expr = *operand;
-    if (!expr_can_fail(expr)) return true;
+    if (!can_fail_within_bounds(extractor->planner->plan, expr)) return true;
     *operand = NULL;
     if (extractor->kept.count > MAX_EXAMINED_GUARDS) return true;
     for (uint32_t i = extractor->kept.count; i-- > 0;) {

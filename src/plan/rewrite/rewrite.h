@@ -29,7 +29,8 @@ MUST_USE bool extract_join_keys(const Planner *planner);
 // and a pruned plan.
 MUST_USE bool find_anti_joins(const Planner *planner);
 
-// Computes the one-sided parts of a keyless join's conditions below it. Pruning must follow.
+// Computes the one-sided parts of a keyless join's conditions below it. Needs the bounds.
+// Pruning must follow.
 MUST_USE bool hoist_from_joins(const Planner *planner);
 
 // Tells scans which joins' keys may filter them. Needs the keys, bounds and estimates.
