@@ -18,9 +18,9 @@ static bool rewrite(const Planner *planner, ColumnCache *cache) {
     // A projection merges only if few expressions read each of its columns, so the dead ones go
     // first. Merging in turn shows what the group keys are made of.
     TRY(prune_columns(planner));
+    TRY(find_anti_joins(planner));
     TRY(merge_projections(planner));
     TRY(reduce_group_keys(planner));
-    TRY(find_anti_joins(planner));
     TRY(order_joins(planner, cache));
     TRY(prune_columns(planner));
     return merge_projections(planner);
