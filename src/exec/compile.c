@@ -17,6 +17,8 @@ static const OperatorOps *operator_for(const PlanNode *node) {
     case PLAN_FILTER: return &filter_operator;
     case PLAN_PROJECT: return &project_operator;
     case PLAN_AGGREGATE: return node->aggregate.keys.count ? &group_by_operator : &total_operator;
+    case PLAN_EXPAND: return &expand_operator;
+    case PLAN_NUMBER: return &number_operator;
     case PLAN_SORT: return &sort_operator;
     case PLAN_LIMIT: return &limit_operator;
     case PLAN_JOIN: return join_operator(&node->join);

@@ -15,3 +15,12 @@ bool column_positions(ColumnList wanted, ColumnList available, Arena *arena, uin
     }
     return true;
 }
+
+bool appended_positions(const PlanNode *node, ColumnId added, Arena *arena, uint32_t **out,
+                        Error *err) {
+    ColumnList inputs = node->inputs.items[0]->outputs, available = {0};
+    for (uint32_t i = 0; i < inputs.count; i++)
+        TRY(ARRAY_PUSH(arena, &available, inputs.items[i], err));
+    TRY(ARRAY_PUSH(arena, &available, added, err));
+    return column_positions(node->outputs, available, arena, out, err);
+}

@@ -103,3 +103,7 @@ MUST_USE bool op_check_cancelled(const Op *op, Error *err);
 // Where each of `wanted` stands among `available`, which holds them all.
 MUST_USE bool column_positions(ColumnList wanted, ColumnList available, Arena *arena,
                                uint32_t **out, Error *err);
+
+// Where each of the node's outputs stands among its input's columns followed by `added`.
+MUST_USE bool appended_positions(const PlanNode *node, ColumnId added, Arena *arena, uint32_t **out,
+                                 Error *err);

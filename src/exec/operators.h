@@ -6,6 +6,8 @@
 extern const OperatorOps scan_operator, values_operator, filter_operator, project_operator,
     limit_operator, sort_operator, share_operator, reuse_operator;
 
+extern const OperatorOps expand_operator, number_operator;
+
 // With keys, and without.
 extern const OperatorOps group_by_operator, total_operator;
 

@@ -67,6 +67,8 @@ static void bound_node(const PlanNode *node, ColumnInfo *columns) {
     case PLAN_AGGREGATE: bound_aggregate(&node->aggregate, columns); break;
     case PLAN_JOIN: bound_join(node, columns); break;
     case PLAN_REUSE: bound_reuse(node, columns); break;
+    case PLAN_EXPAND:
+    case PLAN_NUMBER:
     case PLAN_FILTER:
     case PLAN_SORT:
     case PLAN_SHARE:

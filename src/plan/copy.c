@@ -2,11 +2,14 @@
 #include "plan/copy.h"
 
 #include "plan/hash_index.h"
+#include "plan/share.h"
 
 typedef struct Copier {
     const Planner *planner;
     HashIndex old_ids; // An id serves as its own hash, so a match is exact.
     ColumnList new_ids;
+    HashIndex old_shares;
+    ARRAY(uint32_t) new_shares;
 } Copier;
 
 // Gives the array items of its own.
@@ -68,6 +71,20 @@ static bool copy_sort(Copier *copier, SortPlan *plan) {
     return true;
 }
 
+static bool rename_share(Copier *copier, uint32_t *id) {
+    const Planner *planner = copier->planner;
+    TRY(hash_index_add(&copier->old_shares, *id, planner->arena, planner->err));
+    *id = share_new_id(planner);
+    return PLAN_PUSH(planner, &copier->new_shares, *id);
+}
+
+static bool copy_reuse(Copier *copier, ReusePlan *plan) {
+    uint32_t known = hash_index_first(&copier->old_shares, plan->id);
+    if (known == NO_ITEM) return UNSHARE(copier->planner, &plan->sources);
+    plan->id = copier->new_shares.items[known];
+    return rename_columns(copier, &plan->sources);
+}
+
 static bool copy_details(Copier *copier, PlanNode *node) {
     const Planner *planner = copier->planner;
     switch (node->kind) {
@@ -83,7 +100,13 @@ static bool copy_details(Copier *copier, PlanNode *node) {
     case PLAN_JOIN:
         if (node->join.kind == JOIN_MARK) TRY(rename_column(copier, &node->join.mark));
         return UNSHARE(planner, &node->join.conditions);
-    case PLAN_REUSE: return UNSHARE(planner, &node->reuse.sources);
+    case PLAN_REUSE: return copy_reuse(copier, &node->reuse);
+    case PLAN_EXPAND:
+        TRY(rename_column(copier, &node->expand.output));
+        return UNSHARE(planner, &node->expand.args);
+    case PLAN_NUMBER:
+        TRY(rename_column(copier, &node->numbering.output));
+        return UNSHARE(planner, &node->numbering.keys);
     case PLAN_SHARE:
     case PLAN_LIMIT: break;
     }
@@ -92,10 +115,10 @@ static bool copy_details(Copier *copier, PlanNode *node) {
 
 static bool copy_node(Copier *copier, const PlanNode *original, PlanNode **out) {
     const Planner *planner = copier->planner;
-    assert(original->kind != PLAN_SHARE);
     PlanNode *node = arena_copy(planner->arena, original, sizeof *node, planner->err);
     TRY(*out = node);
     TRY(UNSHARE(planner, &node->inputs));
+    if (node->kind == PLAN_SHARE) TRY(rename_share(copier, &node->share.id));
     for (uint32_t i = 0; i < node->inputs.count; i++)
         TRY(copy_node(copier, original->inputs.items[i], &node->inputs.items[i]));
     TRY(copy_details(copier, node));

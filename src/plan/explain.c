@@ -79,6 +79,14 @@ static void print_aggregate(Printer *printer, const PlanNode *node) {
     if (plan->keys.count > 0) print_columns(printer, "Output", node->outputs);
 }
 
+static void print_exprs(Printer *printer, const char *label, ExprList exprs) {
+    for (uint32_t i = 0; i < exprs.count; i++) {
+        begin_item(printer, label, i);
+        expr_format(exprs.items[i], printer->columns, &printer->text);
+    }
+    end_list(printer, exprs.count);
+}
+
 static void print_sort(Printer *printer, const SortPlan *sort) {
     for (uint32_t i = 0; i < sort->keys.count; i++) {
         SortKey key = sort->keys.items[i];
@@ -146,6 +154,8 @@ static void print_properties(Printer *printer, const Plan *plan, const PlanNode 
     case PLAN_FILTER: print_conditions(printer, "Condition", node->filter.conditions); break;
     case PLAN_PROJECT: print_project(printer, node, plan->columns.items); break;
     case PLAN_AGGREGATE: print_aggregate(printer, node); break;
+    case PLAN_EXPAND: print_exprs(printer, "Arguments", node->expand.args); break;
+    case PLAN_NUMBER: print_exprs(printer, "Within", node->numbering.keys); break;
     case PLAN_SORT: print_sort(printer, &node->sort); break;
     case PLAN_JOIN: print_join(printer, node->join); break;
     case PLAN_SHARE:
@@ -180,6 +190,8 @@ static void format_title(const PlanNode *node, Buffer *out) {
     case PLAN_SCAN: buffer_format(out, "Scan %s", node->scan.table->label); break;
     case PLAN_VALUES: buffer_append_text(out, "Values"); break;
     case PLAN_FILTER: buffer_append_text(out, "Filter"); break;
+    case PLAN_EXPAND: buffer_format(out, "Expand %s", node->expand.function->name); break;
+    case PLAN_NUMBER: buffer_append_text(out, "Number rows"); break;
     case PLAN_PROJECT: buffer_append_text(out, "Project"); break;
     case PLAN_AGGREGATE: buffer_append_text(out, "Aggregate"); break;
     case PLAN_SORT:

@@ -34,6 +34,13 @@ bool node_wrap(const Planner *planner, PlanKind kind, PlanNode **node) {
     return true;
 }
 
+bool node_number_rows(const Planner *planner, PlanNode **node, ColumnId *number) {
+    TRY(column_new(planner, "row_number", type_of(TYPE_INT64), number));
+    TRY(node_wrap(planner, PLAN_NUMBER, node));
+    (*node)->numbering.output = *number;
+    return PLAN_PUSH(planner, &(*node)->outputs, *number);
+}
+
 bool node_set_outputs(const Planner *planner, PlanNode *node, ColumnList outputs) {
     node->outputs = (ColumnList){0};
     for (uint32_t i = 0; i < outputs.count; i++)
@@ -159,6 +166,8 @@ bool node_visit_exprs(const Planner *planner, PlanNode *node, ExprVisitor *visit
     case PLAN_SCAN: return visit_list(node->scan.filters, visitor, context);
     case PLAN_VALUES: return visit_list(node->values.cells, visitor, context);
     case PLAN_FILTER: return visit_list(node->filter.conditions, visitor, context);
+    case PLAN_EXPAND: return visit_list(node->expand.args, visitor, context);
+    case PLAN_NUMBER: return visit_list(node->numbering.keys, visitor, context);
     case PLAN_PROJECT: return visit_list(node->project.exprs, visitor, context);
     case PLAN_AGGREGATE: return visit_aggregate(planner, &node->aggregate, visitor, context);
     case PLAN_JOIN: return visit_join(&node->join, visitor, context);

@@ -29,6 +29,9 @@ MUST_USE PlanNode *node_new(const Planner *planner, PlanKind kind, PlanNode *inp
 // Puts a new node, which hands on every column, above `*node` and in its place.
 MUST_USE bool node_wrap(const Planner *planner, PlanKind kind, PlanNode **node);
 
+// The same with a PLAN_NUMBER that has no keys, whose column is `*number`.
+MUST_USE bool node_number_rows(const Planner *planner, PlanNode **node, ColumnId *number);
+
 MUST_USE bool node_set_outputs(const Planner *planner, PlanNode *node, ColumnList outputs);
 
 // Turns the node into `row_count` rows of VALUES. It must have no outputs or give no rows.

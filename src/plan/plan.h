@@ -4,6 +4,7 @@
 #pragma once
 
 #include "expr/aggregate.h"
+#include "expr/set_function.h"
 #include "table/table.h"
 
 typedef enum PlanKind {
@@ -17,6 +18,8 @@ typedef enum PlanKind {
     PLAN_JOIN,
     PLAN_SHARE,
     PLAN_REUSE,
+    PLAN_EXPAND,
+    PLAN_NUMBER,
 } PlanKind;
 
 // Lets a scan drop rows whose `column` no build row of a join above it has as its key. The scan may
@@ -151,6 +154,22 @@ typedef struct ReusePlan {
     ColumnList sources; // For each output, the shared input's column.
 } ReusePlan;
 
+// Repeats each input row once for each value that the function makes from it.
+// `outputs` is any selection of the input's columns and `output`.
+typedef struct ExpandPlan {
+    const SetFunction *function;
+    ExprList args;
+    ColumnId output;
+} ExpandPlan;
+
+// Numbers the rows in their order, from 1, and starts again wherever the keys change. It relies on
+// the order of its input, and no condition may pass it.
+// `outputs` is any selection of the input's columns and `output`, a bigint.
+typedef struct NumberPlan {
+    ExprList keys;
+    ColumnId output;
+} NumberPlan;
+
 typedef struct PlanNode {
     PlanKind kind;
     uint32_t number; // From 0, unique in the finished plan.
@@ -168,6 +187,8 @@ typedef struct PlanNode {
         JoinPlan join;
         SharePlan share;
         ReusePlan reuse;
+        ExpandPlan expand;
+        NumberPlan numbering;
     };
 } PlanNode;
 

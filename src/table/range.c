@@ -2,6 +2,7 @@
 // wrapping arithmetic, which is exact because every one of them fits the type.
 #include "table/range.h"
 
+#include "expr/set_function.h"
 #include "table/sample.h"
 #include "table/sieve.h"
 
@@ -161,23 +162,14 @@ static const TableOps range_ops = {.bounds = range_bounds,
                                    .seek = seek,
                                    .next = next};
 
-static UInt128 count_rows(int64_t first, int64_t last, int64_t step, bool inclusive) {
-    Int128 distance = step > 0 ? (Int128)last - first : (Int128)first - last;
-    Int128 stride = step > 0 ? step : -(Int128)step;
-    distance -= !inclusive;
-    return distance < 0 ? 0 : (UInt128)(distance / stride + 1);
-}
-
 bool range_table(const char *column_name, Type type, int64_t first, int64_t last, int64_t step,
                  bool inclusive, Arena *arena, const Table **out, Error *err) {
-    if (step == 0)
-        return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, "step size cannot equal zero");
     RangeTable *range = arena_alloc(arena, sizeof *range, err);
     TRY(range);
     range->column = (TableColumn){.name = column_name, .type = type};
     range->first = first;
     range->step = step;
-    range->rows = count_rows(first, last, step, inclusive);
+    TRY(series_length(first, last, step, inclusive, &range->rows, err));
     range->table = (Table){.ops = &range_ops,
                            .label = inclusive ? "generate_series" : "range",
                            .columns = &range->column,

@@ -16,6 +16,9 @@ typedef struct Binder {
     uint64_t repeated_nodes; // The part of that which the query's text does not spell out.
     CteSet ctes;
     uint32_t forward_height; // Of the WITH queries that are being bound ahead of their turn.
+    const struct Enclosing *enclosing; // The clauses around the query in hand, innermost first.
+    uint32_t subquery_count;
+    const char *last_subquery_name; // Of the column of the scalar subquery that was bound last.
 } Binder;
 
 // The keys and aggregates of one SELECT, gathered as its clauses are bound.
@@ -57,6 +60,17 @@ static inline bool fail_unsupported(const Binder *binder, int32_t position, cons
 MUST_USE bool bind_query(Binder *binder, const AstQuery *query, const Scope *outer,
                          BoundQuery *out);
 
+// ---- limit.c
+
+typedef struct BoundLimit {
+    const Expr *counts[2]; // OFFSET and LIMIT, each a bigint, or NULL if absent.
+} BoundLimit;
+
+// The counts must not read the columns of `input`.
+MUST_USE bool bind_limit(Binder *binder, const Scope *scope, const AstQuery *query,
+                         const PlanNode *input, BoundLimit *out);
+MUST_USE bool add_limit(const Planner *planner, const BoundLimit *limit, PlanNode **node);
+
 // ---- from.c
 
 // An item of FROM before its aliases are applied.
@@ -95,7 +109,9 @@ MUST_USE bool bind_with_use(Binder *binder, WithMatch match, int32_t position, S
 // ---- table_function.c
 
 typedef struct FunctionTable {
-    const Table *table;
+    const Table *table; // NULL if the arguments are not constants. Then these two serve.
+    ExpandPlan expand;
+    const char *column_name;
     bool alias_names_column; // As it does for PostgreSQL's functions that give one column.
     const char *synonym;     // Another name for the first column, or NULL.
 } FunctionTable;
@@ -144,11 +160,46 @@ MUST_USE bool bind_value(const Clause *clause, const AstExpr *ast, const Expr **
 MUST_USE bool bind_condition(const Clause *clause, const AstExpr *ast, const char *construct,
                              const Expr **out);
 
+// Gives a literal that has no type yet that of text.
+MUST_USE bool default_to_text(const Binder *binder, const Expr **expr);
+
+bool find_comparison(const char *symbol, CompareOp *out);
+MUST_USE bool build_operator(const ExprBuilder *builder, const char *symbol,
+                             const Expr *const *args, uint32_t count, const Expr **out);
+
 // The position of the expression's first character.
 int32_t ast_start(const AstExpr *ast);
 
 // The first column that the expression reads whose id is at least `from`, or NULL.
 const Expr *expr_find_column(const Expr *expr, ColumnId from);
+
+// ---- row.c
+
+// Whether it is a comparison, IN list, BETWEEN or test for NULL whose first operand is a row.
+bool is_row_predicate(const AstExpr *ast);
+MUST_USE bool bind_row_predicate(const Clause *clause, const AstExpr *ast, const Expr **out);
+
+// The fields of a row, or any other expression as the only one.
+MUST_USE bool bind_fields(const Clause *clause, const AstExpr *ast, ExprList *out);
+
+MUST_USE bool build_row_compare(const ExprBuilder *builder, CompareOp op, ExprList left,
+                                ExprList right, const Expr **out);
+
+// ---- subquery.c
+
+// Binds a query that sees the clause's scope.
+MUST_USE bool bind_nested_query(const Clause *clause, const AstQuery *query, BoundQuery *out);
+
+// An aggregate belongs to the innermost query whose columns it reads.
+const Clause *aggregate_owner(const Clause *clause, const PlanAggregate *aggregate);
+
+MUST_USE bool bind_scalar_subquery(const Clause *clause, const AstExpr *ast, const Expr **out);
+MUST_USE bool bind_exists(const Clause *clause, const AstExpr *ast, const Expr **out);
+MUST_USE bool bind_quantified(const Clause *clause, const AstExpr *ast, const Expr **out);
+
+// The fields of the subquery on the right of a comparison whose left is a row of that width.
+MUST_USE bool bind_row_subquery(const Clause *clause, const AstExpr *comparison, uint32_t width,
+                                ExprList *out);
 
 // ---- call.c
 

@@ -46,7 +46,8 @@ static bool fail_too_complex(Error *err) {
 // The query that the node is a use of, or NULL.
 static Cte *used_cte(const CteSet *set, const PlanNode *node) {
     if (node->kind != PLAN_REUSE) return NULL;
-    return set->ctes.items[hash_index_first(&set->share_ids, node->reuse.id)];
+    uint32_t item = hash_index_first(&set->share_ids, node->reuse.id);
+    return item == NO_ITEM ? NULL : set->ctes.items[item];
 }
 
 static bool reads_outside(const Survey *survey, const Expr *expr) {

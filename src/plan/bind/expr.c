@@ -44,7 +44,7 @@ bool bind_exprs(const Clause *clause, const AstExprList *asts, ExprList *out) {
     return true;
 }
 
-static bool default_to_text(const Binder *binder, const Expr **expr) {
+bool default_to_text(const Binder *binder, const Expr **expr) {
     if ((*expr)->type.id != TYPE_UNKNOWN) return true;
     ExprBuilder builder = builder_at(binder, (*expr)->position);
     return give(build_cast(&builder, *expr, type_of(TYPE_TEXT), CAST_IMPLICIT), expr);
@@ -84,7 +84,7 @@ static bool bind_column(const Clause *clause, const AstExpr *ast, const Expr **o
     return give(column_expr(binder->planner, column->expr->column, ast->position), out);
 }
 
-static bool find_comparison(const char *symbol, CompareOp *out) {
+bool find_comparison(const char *symbol, CompareOp *out) {
     static const char *const symbols[] = {
         [COMPARE_EQUAL] = "=",       [COMPARE_NOT_EQUAL] = "<>", [COMPARE_LESS] = "<",
         [COMPARE_LESS_EQUAL] = "<=", [COMPARE_GREATER] = ">",    [COMPARE_GREATER_EQUAL] = ">=",
@@ -96,18 +96,22 @@ static bool find_comparison(const char *symbol, CompareOp *out) {
     return false;
 }
 
+bool build_operator(const ExprBuilder *builder, const char *symbol, const Expr *const *args,
+                    uint32_t count, const Expr **out) {
+    CompareOp op = COMPARE_EQUAL;
+    if (count == 2 && find_comparison(symbol, &op))
+        return give(build_compare(builder, op, args[0], args[1]), out);
+
+    bool is_not_like = strcmp(symbol, "!~~") == 0 || strcmp(symbol, "!~~*") == 0;
+    const char *name = is_not_like ? symbol + 1 : symbol;
+    return give_negated(builder, is_not_like, build_call(builder, name, args, count), out);
+}
+
 static bool bind_operator(const Clause *clause, const AstExpr *ast, const Expr **out) {
     ExprBuilder builder = builder_at(clause->binder, ast->position);
     ExprList args = {0};
     TRY(bind_exprs(clause, &ast->args, &args));
-    CompareOp op = COMPARE_EQUAL;
-    if (args.count == 2 && find_comparison(ast->text, &op))
-        return give(build_compare(&builder, op, args.items[0], args.items[1]), out);
-
-    bool is_not_like = strcmp(ast->text, "!~~") == 0 || strcmp(ast->text, "!~~*") == 0;
-    const char *symbol = is_not_like ? ast->text + 1 : ast->text;
-    return give_negated(&builder, is_not_like, build_call(&builder, symbol, args.items, args.count),
-                        out);
+    return build_operator(&builder, ast->text, args.items, args.count, out);
 }
 
 static bool bind_junction(const Clause *clause, const AstExpr *ast, const Expr **out) {
@@ -246,6 +250,7 @@ static bool bind_literal(const Binder *binder, const AstExpr *ast, const Expr **
 bool bind_expr(const Clause *clause, const AstExpr *ast, const Expr **out) {
     Binder *binder = clause->binder;
     binder->expr_nodes++;
+    if (is_row_predicate(ast)) return bind_row_predicate(clause, ast, out);
     switch (ast->kind) {
     case AST_NULL:
     case AST_BOOLEAN:
@@ -270,12 +275,12 @@ bool bind_expr(const Clause *clause, const AstExpr *ast, const Expr **out) {
     case AST_PARAMETER:
         return FAIL_AT(binder->err, ast->position, SQLSTATE_UNDEFINED_PARAMETER,
                        "there is no parameter $%u", ast->parameter);
-    case AST_STAR:
-    case AST_ROW: return fail_unsupported(binder, ast->position, "a row as a value");
-    case AST_SUBQUERY:
-    case AST_EXISTS:
+    case AST_SUBQUERY: return bind_scalar_subquery(clause, ast, out);
+    case AST_EXISTS: return bind_exists(clause, ast, out);
     case AST_ANY:
-    case AST_ALL: break;
+    case AST_ALL: return bind_quantified(clause, ast, out);
+    case AST_STAR:
+    case AST_ROW: break;
     }
-    return fail_unsupported(binder, ast->position, "a subquery in an expression");
+    return fail_unsupported(binder, ast->position, "a row as a value");
 }

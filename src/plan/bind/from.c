@@ -73,13 +73,24 @@ static bool bind_file(const Binder *binder, const AstTable *ast, Source *source)
     return scan_table(binder->planner, table, source);
 }
 
+static bool expand_one_row(const Planner *planner, const FunctionTable *function, Source *source) {
+    PlanNode *row = node_new(planner, PLAN_VALUES, NULL);
+    TRY(row && (source->node = node_new(planner, PLAN_EXPAND, row)));
+    row->values.row_count = 1;
+    TRY(add_output(planner, source, function->column_name, function->expand.args.items[0]->type));
+    source->node->expand = function->expand;
+    source->node->expand.output = source->node->outputs.items[0];
+    return true;
+}
+
 static bool bind_function(Binder *binder, const AstTable *ast, const Scope *outer, Source *source) {
     FunctionTable function = {0};
     TRY(bind_table_function(binder, ast->function, outer, &function));
     source->name = ast->function->call->name.text;
     source->name_may_repeat = !function.alias_names_column; // PostgreSQL's own may not.
     source->synonym = function.synonym;
-    TRY(scan_table(binder->planner, function.table, source));
+    TRY(function.table ? scan_table(binder->planner, function.table, source)
+                       : expand_one_row(binder->planner, &function, source));
     if (function.alias_names_column && ast->alias.text && source->columns.count == 1)
         source->columns.items[0].name = ast->alias.text;
     return true;
@@ -89,7 +100,9 @@ static bool bind_subquery(Binder *binder, const AstTable *ast, const Scope *scop
     Scope outer = *scope;
     if (!ast->lateral) outer.first_visible = scope->relations.count;
     BoundQuery query;
-    TRY(bind_query(binder, ast->query, &outer, &query));
+    Clause clause = {
+        .binder = binder, .scope = &outer, .name = "FROM clause of their own query level"};
+    TRY(bind_nested_query(&clause, ast->query, &query));
     source->node = query.node;
     source->columns.items = query.columns.columns.items;
     source->columns.count = source->columns.capacity = query.columns.columns.count;

@@ -72,6 +72,7 @@ bool bind_aggregate(const Clause *clause, const AstExpr *call, const Expr **out)
         TRY(bind_condition(&inner, call->call->filter, "FILTER", &aggregate.filter));
     ExprBuilder builder = builder_at(binder, call->position);
     TRY(build_aggregate(&builder, call->call->name.text, args.items, args.count, &aggregate.call));
+    clause = aggregate_owner(clause, &aggregate);
     if (!clause->grouping) return fail_misplaced(binder, clause->name, call->position);
     TRY(check_aggregate_form(binder, call));
 

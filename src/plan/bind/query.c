@@ -1,7 +1,7 @@
 // Binds a query and stacks its clauses in SQL's order: FROM, WHERE, GROUP BY, HAVING, the select
 // list, DISTINCT, ORDER BY, LIMIT.
-#include "expr/simplify.h"
 #include "plan/bind/binder.h"
+#include "plan/decorrelate/decorrelate.h"
 
 typedef struct OrderKey {
     const Expr *expr;
@@ -17,7 +17,7 @@ typedef struct Select {
     ColumnSet list;
     const Expr *having;
     ARRAY(OrderKey) order;
-    LimitPlan limit;
+    BoundLimit limit;
     HashIndex input_columns;      // Those of `node` below the projection, each its own hash.
     ExprSet projected;            // What the select list and ORDER BY compute, each once.
     ColumnList projected_columns; // The columns that hold them at the top of the plan.
@@ -66,35 +66,6 @@ static bool bind_group_by(Select *select, const AstExprList *items) {
     return true;
 }
 
-// Leaves `*out` alone if the clause is absent or NULL.
-static bool bind_row_count(Select *select, const AstExpr *ast, const char *name,
-                           const char *sqlstate_if_negative, uint64_t *out) {
-    if (!ast) return true;
-    Error *err = select->binder->err;
-    Clause clause = clause_without_aggregates(select, name);
-    ExprBuilder builder = builder_at(select->binder, ast_start(ast));
-    const Expr *expr = NULL;
-    TRY(bind_expr(&clause, ast, &expr));
-    Type bigint = type_of(TYPE_INT64);
-    if (expr->type.id != TYPE_UNKNOWN && cast_context(expr->type, bigint) > CAST_ASSIGNMENT)
-        return FAIL_AT(err, builder.position, SQLSTATE_DATATYPE_MISMATCH,
-                       "argument of %s must be type bigint, not type %s", name,
-                       type_id_name(expr->type.id));
-    const Expr *column = expr_find_column(expr, 0);
-    if (column)
-        return FAIL_AT(err, column->position, SQLSTATE_INVALID_COLUMN_REFERENCE,
-                       "argument of %s must not contain variables", name);
-
-    expr = build_cast(&builder, expr, bigint, CAST_ASSIGNMENT);
-    TRY(expr);
-    Value count;
-    TRY(expr_evaluate_constant(expr, builder.arena, &count, err));
-    if (count.is_null) return true;
-    if (count.as.i64 < 0) return FAIL(err, sqlstate_if_negative, "%s must not be negative", name);
-    *out = (uint64_t)count.as.i64;
-    return true;
-}
-
 static bool bind_clauses(Select *select, const AstSelect *ast, const AstQuery *query) {
     Clause clause = clause_with_aggregates(select);
     select->grouping.first_output = select->binder->planner->plan->columns.count;
@@ -103,10 +74,7 @@ static bool bind_clauses(Select *select, const AstSelect *ast, const AstQuery *q
     if (ast->having) TRY(bind_condition(&clause, ast->having, "HAVING", &select->having));
     TRY(bind_order_by(select, &query->order_by));
     TRY(bind_group_by(select, &ast->group_by));
-    TRY(bind_row_count(select, query->offset, "OFFSET", SQLSTATE_INVALID_ROW_COUNT_IN_OFFSET,
-                       &select->limit.offset));
-    return bind_row_count(select, query->limit, "LIMIT", SQLSTATE_INVALID_ROW_COUNT_IN_LIMIT,
-                          &select->limit.limit);
+    return bind_limit(select->binder, &select->scope, query, select->node, &select->limit);
 }
 
 static bool check_readable(const ColumnSet *list, Error *err) {
@@ -216,13 +184,6 @@ static bool add_sort(Select *select) {
     return true;
 }
 
-static bool add_limit(Select *select) {
-    if (select->limit.offset == 0 && select->limit.limit == NO_LIMIT) return true;
-    TRY(node_wrap(select->binder->planner, PLAN_LIMIT, &select->node));
-    select->node->limit = select->limit;
-    return true;
-}
-
 // Stacks everything from the select list up, and points the list at the columns that result.
 static bool add_result(Select *select, bool distinct) {
     const Planner *planner = select->binder->planner;
@@ -234,7 +195,7 @@ static bool add_result(Select *select, bool distinct) {
     TRY(add_projection(select));
     if (distinct) TRY(add_distinct(select));
     if (select->order.count > 0) TRY(add_sort(select));
-    TRY(add_limit(select));
+    TRY(add_limit(planner, &select->limit, &select->node));
 
     for (uint32_t i = 0; i < width; i++) {
         NamedColumn *column = &select->list.columns.items[i];
@@ -273,7 +234,7 @@ NO_INLINE static bool bind_above_input(Select *select, const AstQuery *query) {
 
 bool bind_query(Binder *binder, const AstQuery *query, const Scope *outer, BoundQuery *out) {
     TRY(check_supported(binder, query));
-    Select select = {.binder = binder, .scope = {.parent = outer}, .limit = {.limit = NO_LIMIT}};
+    Select select = {.binder = binder, .scope = {.parent = outer}};
     if (query->with.count > 0) TRY(bind_with(binder, query, &select.scope));
     TRY(query->kind == AST_QUERY_VALUES
             ? bind_values(binder, &query->rows, &select.scope, &select.node)
@@ -313,6 +274,7 @@ bool bind_statement(const Planner *planner, const AstQuery *query, const Catalog
     BoundQuery bound;
     TRY(bind_query(&binder, query, NULL, &bound));
     TRY(check_readable(&bound.columns, planner->err));
+    TRY(decorrelate(planner, &bound.node));
     TRY(ctes_resolve(planner, &binder.ctes, &bound.node));
     return add_root(planner, &bound);
 }

@@ -21,6 +21,10 @@ static bool derive_name(const Clause *clause, const AstExpr *ast, DerivedName *o
         *out = (DerivedName){.text = column->name, .is_firm = true};
         break;
     case AST_CALL: *out = (DerivedName){.text = ast->call->name.text, .is_firm = true}; break;
+    case AST_EXISTS: *out = (DerivedName){.text = "exists", .is_firm = true}; break;
+    case AST_SUBQUERY:
+        *out = (DerivedName){.text = binder->last_subquery_name, .is_firm = true};
+        break;
     case AST_CAST:
     case AST_CASE:
         TRY(derive_name(clause, ast->args.items[ast->args.count - 1], out));

@@ -1,5 +1,6 @@
 // Binds WITH clauses and the names that refer to their queries. How those run is up to cte.c.
 #include "plan/bind/binder.h"
+#include "plan/decorrelate/decorrelate.h"
 
 // Under RECURSIVE a query may use a later one, which is then bound in the middle of it. This bounds
 // the total height of the queries that are waiting so.
@@ -45,6 +46,7 @@ static bool bind_item(Binder *binder, const With *with, WithItem *item) {
     item->is_started = true;
     BoundQuery query;
     TRY(bind_query(binder, item->ast->query, &with->scope, &query));
+    TRY(decorrelate(binder->planner, &query.node)); // So that its plan is whole for copying.
     TRY(name_columns(binder, item, &query));
     return cte_define(binder->planner, &binder->ctes, item->ast, query.node, &item->cte);
 }

@@ -8,6 +8,8 @@
 #include "plan/estimate/join.h"
 #include "plan/estimate/scan.h"
 
+enum { GUESSED_EXPANSION = 10 }; // The rows that a set function makes from one.
+
 // How many sources of group keys are told apart. Keys from further ones count as independent.
 enum { MAX_KEY_SOURCES = 16 };
 
@@ -50,6 +52,8 @@ static void mark_tested(bool *marks, const PlanNode *node) {
             marks[node->reuse.sources.items[i]] |= marks[node->outputs.items[i]];
         break;
     case PLAN_VALUES:
+    case PLAN_EXPAND:
+    case PLAN_NUMBER:
     case PLAN_SORT:
     case PLAN_LIMIT:
     case PLAN_SHARE: break;
@@ -151,6 +155,10 @@ static double estimate_rows(Estimator *estimator, const PlanNode *node) {
             describe_new_column(estimator, node, node->join.mark, input);
         return estimate_join(estimator, node);
     case PLAN_AGGREGATE: return estimate_aggregate(estimator, node);
+    case PLAN_EXPAND:
+        describe_new_column(estimator, node, node->expand.output, input * GUESSED_EXPANSION);
+        return input * GUESSED_EXPANSION;
+    case PLAN_NUMBER: describe_new_column(estimator, node, node->numbering.output, input); break;
     case PLAN_SORT: return fmin(input, (double)node->sort.limit);
     case PLAN_LIMIT:
         return fmin(fmax(0, input - (double)node->limit.offset), (double)node->limit.limit);

@@ -45,6 +45,8 @@ static bool lets_conditions_pass(const PlanNode *node) {
     case PLAN_PROJECT: return true;
     case PLAN_AGGREGATE: return node->aggregate.keys.count > 0;
     case PLAN_SORT: return node->sort.limit == NO_LIMIT;
+    case PLAN_EXPAND:
+    case PLAN_NUMBER:
     case PLAN_VALUES:
     case PLAN_JOIN:
     case PLAN_REUSE:

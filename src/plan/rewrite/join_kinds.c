@@ -22,8 +22,8 @@ void note_dropped_nulls(Pusher *pusher, const Expr *condition, const ColumnSet *
 
 void pass_dropped_nulls(Pusher *pusher, const PlanNode *node) {
     // Where rows are counted off, one that is dropped later still takes another's place.
-    bool counts_rows =
-        node->kind == PLAN_LIMIT || (node->kind == PLAN_SORT && node->sort.limit != NO_LIMIT);
+    bool counts_rows = node->kind == PLAN_LIMIT || node->kind == PLAN_NUMBER ||
+                       (node->kind == PLAN_SORT && node->sort.limit != NO_LIMIT);
     for (uint32_t i = 0; i < node->outputs.count; i++) {
         bool *is_dropped = &pusher->null_is_dropped[node->outputs.items[i]];
         if (counts_rows) *is_dropped = false;
@@ -105,6 +105,8 @@ static bool gives_no_rows(const PlanNode *node) {
     case PLAN_AGGREGATE: return node->aggregate.keys.count > 0 && gives_no_rows(node_input(node));
     case PLAN_FILTER:
     case PLAN_PROJECT:
+    case PLAN_EXPAND:
+    case PLAN_NUMBER:
     case PLAN_SORT:
     case PLAN_SHARE: return gives_no_rows(node_input(node));
     case PLAN_SCAN:

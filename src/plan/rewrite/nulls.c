@@ -97,6 +97,11 @@ static bool column_may_be_null(const Plan *plan, const PlanNode *node, ColumnId 
     case PLAN_FILTER:
         if (rejects_nulls(node->filter.conditions, column_set_single(column))) return false;
         break;
+    case PLAN_EXPAND:
+    case PLAN_NUMBER:
+        if (column_list_find(node_input(node)->outputs, column) == node_input(node)->outputs.count)
+            return node->kind == PLAN_EXPAND;
+        break;
     case PLAN_SORT:
     case PLAN_LIMIT:
     case PLAN_SHARE: break;

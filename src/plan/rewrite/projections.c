@@ -83,6 +83,8 @@ static bool same_columns(ColumnList a, ColumnList b) {
 // Whether the node can give just these of its outputs, in this order.
 static bool can_pick(const PlanNode *node, ColumnList columns) {
     switch (node->kind) {
+    case PLAN_EXPAND:
+    case PLAN_NUMBER:
     case PLAN_SCAN:
     case PLAN_FILTER:
     case PLAN_AGGREGATE:

@@ -52,6 +52,8 @@ static void visit(Trace *trace, PlanNode *node, ColumnId column) {
     case PLAN_JOIN: visit_join(trace, node, column); break;
     case PLAN_SCAN:
     case PLAN_VALUES:
+    case PLAN_EXPAND:
+    case PLAN_NUMBER:
     case PLAN_LIMIT:
     case PLAN_REUSE: break;
     }

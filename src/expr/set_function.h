@@ -1,0 +1,21 @@
+// Functions that make any number of rows, of one column, from one row of arguments.
+#pragma once
+
+#include "vector/vector.h"
+
+// `args` is flat, and none is NULL at `row`: a NULL argument gives no rows.
+typedef struct SetFunction {
+    const char *name;
+    bool (*count)(const Vector *args, uint32_t row, uint64_t *out, Error *err);
+    // Writes `count` of the row's values, from its `first` on, to the flat vector `out` at `at`.
+    void (*fill)(const Vector *args, uint32_t row, uint64_t first, uint32_t count, Vector *out,
+                 uint32_t at);
+} SetFunction;
+
+// Both take (first, last, step), all of the result's type, which is integer or bigint. Only
+// generate_series includes `last`.
+extern const SetFunction generate_series_function, range_function;
+
+// How many of first, first + step, ... come before `last`, or reach it if `inclusive`.
+MUST_USE bool series_length(int64_t first, int64_t last, int64_t step, bool inclusive, UInt128 *out,
+                            Error *err);

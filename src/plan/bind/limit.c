@@ -1,0 +1,129 @@
+// Binds LIMIT and OFFSET. Constant counts make a PLAN_LIMIT. One that comes from a subquery or an
+// enclosing query is known only as the query runs, so the rows are numbered and filtered instead.
+#include "expr/simplify.h"
+#include "plan/bind/binder.h"
+#include "plan/subquery.h"
+
+typedef enum RowCountKind { ROW_COUNT_OFFSET, ROW_COUNT_LIMIT } RowCountKind;
+
+static const char *const clause_names[] = {"OFFSET", "LIMIT"};
+
+static bool check_count(RowCountKind kind, int64_t count, Error *err) {
+    if (count >= 0) return true;
+    return FAIL(err,
+                kind == ROW_COUNT_LIMIT ? SQLSTATE_INVALID_ROW_COUNT_IN_LIMIT
+                                        : SQLSTATE_INVALID_ROW_COUNT_IN_OFFSET,
+                "%s must not be negative", clause_names[kind]);
+}
+
+static bool checked_count_row(const Call *call, size_t row) {
+    int64_t count = CALL_RESULT(int64_t, call, row) = CALL_ARG(int64_t, call, 0, row);
+    return check_count((RowCountKind)call_variant(call), count, call->err);
+}
+ROW_KERNEL(checked_count)
+
+static const Function checked_count_functions[] = {
+    {"offset_count", "(n bigint) -> bigint", checked_count, FUNCTION_CAN_FAIL, ROW_COUNT_OFFSET},
+    {"limit_count", "(n bigint) -> bigint", checked_count, FUNCTION_CAN_FAIL, ROW_COUNT_LIMIT},
+};
+
+static const Expr *find_own_column(const Expr *expr, const PlanNode *input) {
+    if (expr->kind == EXPR_COLUMN)
+        return column_list_find(input->outputs, expr->column) < input->outputs.count ? expr : NULL;
+    const Expr *found = NULL;
+    for (uint32_t i = 0; i < expr->arg_count && !found; i++)
+        found = find_own_column(expr->args[i], input);
+    return found;
+}
+
+static bool bind_count(const Clause *clause, const AstExpr *ast, const PlanNode *input,
+                       const Expr **out) {
+    Error *err = clause->binder->err;
+    ExprBuilder builder = builder_at(clause->binder, ast_start(ast));
+    const Expr *expr = NULL;
+    TRY(bind_expr(clause, ast, &expr));
+    Type bigint = type_of(TYPE_INT64);
+    if (expr->type.id != TYPE_UNKNOWN && cast_context(expr->type, bigint) > CAST_ASSIGNMENT)
+        return FAIL_AT(err, builder.position, SQLSTATE_DATATYPE_MISMATCH,
+                       "argument of %s must be type bigint, not type %s", clause->name,
+                       type_id_name(expr->type.id));
+    const Expr *column = find_own_column(expr, input);
+    if (column)
+        return FAIL_AT(err, column->position, SQLSTATE_INVALID_COLUMN_REFERENCE,
+                       "argument of %s must not contain variables", clause->name);
+    *out = build_cast(&builder, expr, bigint, CAST_ASSIGNMENT);
+    return *out != NULL;
+}
+
+bool bind_limit(Binder *binder, const Scope *scope, const AstQuery *query, const PlanNode *input,
+                BoundLimit *out) {
+    const AstExpr *asts[] = {query->offset, query->limit};
+    for (RowCountKind kind = ROW_COUNT_OFFSET; kind <= ROW_COUNT_LIMIT; kind++) {
+        Clause clause = {.binder = binder, .scope = scope, .name = clause_names[kind]};
+        if (asts[kind]) TRY(bind_count(&clause, asts[kind], input, &out->counts[kind]));
+    }
+    return true;
+}
+
+static bool is_variable(const Expr *count) {
+    return count && (expr_find_column(count, 0) || expr_has_subquery(count));
+}
+
+static bool add_constant_limit(const Planner *planner, const BoundLimit *limit, PlanNode **node) {
+    uint64_t counts[] = {0, NO_LIMIT};
+    for (RowCountKind kind = ROW_COUNT_OFFSET; kind <= ROW_COUNT_LIMIT; kind++) {
+        if (!limit->counts[kind]) continue;
+        Value count;
+        TRY(expr_evaluate_constant(limit->counts[kind], planner->arena, &count, planner->err));
+        if (count.is_null) continue;
+        TRY(check_count(kind, count.as.i64, planner->err));
+        counts[kind] = (uint64_t)count.as.i64;
+    }
+    if (counts[ROW_COUNT_OFFSET] == 0 && counts[ROW_COUNT_LIMIT] == NO_LIMIT) return true;
+    TRY(node_wrap(planner, PLAN_LIMIT, node));
+    (*node)->limit =
+        (LimitPlan){.offset = counts[ROW_COUNT_OFFSET], .limit = counts[ROW_COUNT_LIMIT]};
+    return true;
+}
+
+// The count, or what its absence means.
+static bool build_count(const ExprBuilder *builder, const BoundLimit *limit, RowCountKind kind,
+                        const Expr **out) {
+    Type bigint = type_of(TYPE_INT64);
+    Value absent = value_integer(bigint, kind == ROW_COUNT_LIMIT ? INT64_MAX : 0);
+    TRY(*out = build_constant(builder, absent));
+    if (!limit->counts[kind]) return true;
+    Expr check = {.kind = EXPR_CALL, .type = bigint, .function = &checked_count_functions[kind]};
+    const Expr *args[] = {build_node(builder, check, &limit->counts[kind], 1), *out};
+    TRY(args[0]);
+    *out = build_coalesce(builder, args, 2);
+    return *out != NULL;
+}
+
+// Keeps the rows whose number less the offset is from 1 to the limit.
+static bool add_variable_limit(const Planner *planner, const BoundLimit *limit, PlanNode **node) {
+    ExprBuilder builder = planner_builder(planner, 0);
+    ColumnId number = 0;
+    TRY(node_number_rows(planner, node, &number));
+    const Expr *terms[] = {column_expr(planner, number, 0), NULL}, *wanted = NULL;
+    TRY(terms[0] && build_count(&builder, limit, ROW_COUNT_OFFSET, &terms[1]));
+    TRY(build_count(&builder, limit, ROW_COUNT_LIMIT, &wanted));
+    const Expr *place = build_call(&builder, "-", terms, 2);
+    TRY(place);
+    const Expr *conditions[] = {build_compare(&builder, COMPARE_GREATER, terms[0], terms[1]),
+                                build_compare(&builder, COMPARE_LESS_EQUAL, place, wanted)};
+    TRY(node_wrap(planner, PLAN_FILTER, node));
+    for (size_t i = 0; i < COUNT_OF(conditions); i++)
+        TRY(conditions[i] && PLAN_PUSH(planner, &(*node)->filter.conditions, conditions[i]));
+
+    // A subquery's join may disturb the order.
+    TRY(node_wrap(planner, PLAN_SORT, node));
+    (*node)->sort.limit = NO_LIMIT;
+    return PLAN_PUSH(planner, &(*node)->sort.keys, (SortKey){.column = number});
+}
+
+bool add_limit(const Planner *planner, const BoundLimit *limit, PlanNode **node) {
+    if (is_variable(limit->counts[ROW_COUNT_OFFSET]) || is_variable(limit->counts[ROW_COUNT_LIMIT]))
+        return add_variable_limit(planner, limit, node);
+    return add_constant_limit(planner, limit, node);
+}

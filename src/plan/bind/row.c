@@ -1,0 +1,144 @@
+// Binds the predicates on rows, such as (a, b) < (1, 2), by spelling them out field by field.
+#include "plan/bind/binder.h"
+
+bool bind_fields(const Clause *clause, const AstExpr *ast, ExprList *out) {
+    if (ast->kind == AST_ROW) return bind_exprs(clause, &ast->args, out);
+    const Expr *field = NULL;
+    TRY(bind_expr(clause, ast, &field));
+    return PLAN_PUSH(clause->binder->planner, out, field);
+}
+
+static bool give_junction(const ExprBuilder *builder, ExprKind kind, ExprList terms,
+                          const Expr **out) {
+    *out = build_junction(builder, kind, terms.items, terms.count);
+    return *out != NULL;
+}
+
+// The first pair of fields that is not equal decides.
+static bool build_ordering(const ExprBuilder *builder, CompareOp op, ExprList left, ExprList right,
+                           const Expr **out) {
+    bool is_less = op == COMPARE_LESS || op == COMPARE_LESS_EQUAL;
+    CompareOp strict = is_less ? COMPARE_LESS : COMPARE_GREATER;
+    uint32_t last = left.count - 1;
+    TRY(*out = build_compare(builder, op, left.items[last], right.items[last]));
+    for (uint32_t i = last; i-- > 0;) {
+        const Expr *either[2], *tie[2] = {NULL, *out};
+        TRY(either[0] = build_compare(builder, strict, left.items[i], right.items[i]));
+        TRY(tie[0] = build_compare(builder, COMPARE_EQUAL, left.items[i], right.items[i]));
+        TRY(either[1] = build_junction(builder, EXPR_AND, tie, 2));
+        TRY(*out = build_junction(builder, EXPR_OR, either, 2));
+    }
+    return true;
+}
+
+bool build_row_compare(const ExprBuilder *builder, CompareOp op, ExprList left, ExprList right,
+                       const Expr **out) {
+    if (left.count != right.count)
+        return FAIL_AT(builder->err, builder->position, SQLSTATE_SYNTAX_ERROR,
+                       "unequal number of entries in row expressions");
+    if (left.count == 0 && !compare_op_handles_nulls(op))
+        return FAIL_AT(builder->err, builder->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                       "cannot compare rows of zero length");
+    bool needs_all = op == COMPARE_EQUAL || op == COMPARE_NOT_DISTINCT;
+    if (!needs_all && op != COMPARE_NOT_EQUAL && op != COMPARE_DISTINCT)
+        return build_ordering(builder, op, left, right, out);
+
+    ExprList terms = {0};
+    for (uint32_t i = 0; i < left.count; i++) {
+        const Expr *term = build_compare(builder, op, left.items[i], right.items[i]);
+        TRY(term && ARRAY_PUSH(builder->arena, &terms, term, builder->err));
+    }
+    return give_junction(builder, needs_all ? EXPR_AND : EXPR_OR, terms, out);
+}
+
+// Binds what a row is compared with.
+static bool bind_other_row(const Clause *clause, const AstExpr *ast, ExprList *out) {
+    if (ast->kind == AST_ROW) return bind_exprs(clause, &ast->args, out);
+    return fail_unsupported(clause->binder, ast_start(ast), "comparing a row with a single value");
+}
+
+static bool compare_with(const Clause *clause, int32_t position, CompareOp op, ExprList fields,
+                         const AstExpr *other, const Expr **out) {
+    ExprBuilder builder = builder_at(clause->binder, position);
+    ExprList others = {0};
+    TRY(bind_other_row(clause, other, &others));
+    return build_row_compare(&builder, op, fields, others, out);
+}
+
+static bool bind_row_operator(const Clause *clause, const AstExpr *ast, ExprList fields,
+                              const Expr **out) {
+    CompareOp op = COMPARE_EQUAL;
+    if (ast->args.count != 2 || !find_comparison(ast->text, &op))
+        return fail_unsupported(clause->binder, ast->position, "this operator on a row");
+    if (ast->args.items[1]->kind != AST_SUBQUERY)
+        return compare_with(clause, ast->position, op, fields, ast->args.items[1], out);
+    ExprBuilder builder = builder_at(clause->binder, ast->position);
+    ExprList others = {0};
+    TRY(bind_row_subquery(clause, ast, fields.count, &others));
+    return build_row_compare(&builder, op, fields, others, out);
+}
+
+// A row IS NULL if all its fields are, and IS NOT NULL if none is.
+static bool bind_row_is_null(const Clause *clause, const AstExpr *ast, ExprList fields,
+                             const Expr **out) {
+    ExprBuilder builder = builder_at(clause->binder, ast->position);
+    for (uint32_t i = 0; i < fields.count; i++) {
+        const Expr **field = &fields.items[i];
+        TRY(default_to_text(clause->binder, field));
+        TRY(*field = build_is_null(&builder, *field));
+        if (ast->negated) TRY(*field = build_not(&builder, *field));
+    }
+    return give_junction(&builder, EXPR_AND, fields, out);
+}
+
+static bool bind_row_in_list(const Clause *clause, const AstExpr *ast, ExprList fields,
+                             const Expr **out) {
+    ExprList terms = {0};
+    for (uint32_t i = 1; i < ast->args.count; i++) {
+        const Expr *term = NULL;
+        TRY(compare_with(clause, ast->position, COMPARE_EQUAL, fields, ast->args.items[i], &term));
+        TRY(PLAN_PUSH(clause->binder->planner, &terms, term));
+    }
+    ExprBuilder builder = builder_at(clause->binder, ast->position);
+    return give_junction(&builder, EXPR_OR, terms, out);
+}
+
+static bool bind_row_between(const Clause *clause, const AstExpr *ast, ExprList fields,
+                             const Expr **out) {
+    ExprBuilder builder = builder_at(clause->binder, ast->position);
+    ExprList ends[2] = {0};
+    for (size_t i = 0; i < 2; i++)
+        TRY(bind_other_row(clause, ast->args.items[i + 1], &ends[i]));
+    const Expr *ways[2];
+    uint32_t way_count = ast->symmetric ? 2 : 1;
+    for (uint32_t i = 0; i < way_count; i++) {
+        const Expr *tests[2];
+        TRY(build_row_compare(&builder, COMPARE_GREATER_EQUAL, fields, ends[i], &tests[0]));
+        TRY(build_row_compare(&builder, COMPARE_LESS_EQUAL, fields, ends[1 - i], &tests[1]));
+        TRY(ways[i] = build_junction(&builder, EXPR_AND, tests, 2));
+    }
+    return give_junction(&builder, EXPR_OR, (ExprList){.items = ways, .count = way_count}, out);
+}
+
+bool is_row_predicate(const AstExpr *ast) {
+    bool takes_rows = ast->kind == AST_OPERATOR || ast->kind == AST_IS_NULL ||
+                      ast->kind == AST_IS_DISTINCT || ast->kind == AST_IN_LIST ||
+                      ast->kind == AST_BETWEEN;
+    return takes_rows && ast->args.items[0]->kind == AST_ROW;
+}
+
+bool bind_row_predicate(const Clause *clause, const AstExpr *ast, const Expr **out) {
+    ExprList fields = {0};
+    TRY(bind_fields(clause, ast->args.items[0], &fields));
+    switch (ast->kind) {
+    case AST_OPERATOR: return bind_row_operator(clause, ast, fields, out);
+    case AST_IS_NULL: return bind_row_is_null(clause, ast, fields, out);
+    case AST_IN_LIST: TRY(bind_row_in_list(clause, ast, fields, out)); break;
+    case AST_BETWEEN: TRY(bind_row_between(clause, ast, fields, out)); break;
+    default:
+        TRY(compare_with(clause, ast->position, COMPARE_DISTINCT, fields, ast->args.items[1], out));
+    }
+    ExprBuilder builder = builder_at(clause->binder, ast->position);
+    if (ast->negated) *out = build_not(&builder, *out);
+    return *out != NULL;
+}
