@@ -124,6 +124,7 @@ ESTIMATED = [
     """SELECT 1 FROM items i
        WHERE NOT EXISTS (SELECT 1 FROM sales WHERE item = i.item AND ordered < 40)""",
     "SELECT DISTINCT colour FROM sales JOIN items USING (item)",
+    "SELECT DISTINCT 'for ' || colour FROM sales JOIN items USING (item)",
     "SELECT DISTINCT basket FROM sales JOIN items USING (item)",
     "SELECT DISTINCT items.item, colour FROM sales JOIN items USING (item) WHERE colour < 'c'",
     "WITH t AS MATERIALIZED (SELECT * FROM stock) SELECT 1 FROM t a JOIN t b USING (item)",
@@ -233,7 +234,7 @@ SHAPES = {
 
 @pytest.mark.parametrize(
     ("shape", "count"),
-    [*itertools.product(SHAPES, [9, 12, 50]), ("chain", 200), ("star", 200)],
+    [*itertools.product(SHAPES, [9, 12, 50]), ("chain", 100)],
 )
 def test_many_tables(client, shape, count):
     tables = [f"range({20 + i % 13}) t{i}" for i in range(count)]

@@ -9,6 +9,14 @@
 // Whoever asks for the rows without a match expects some, even if the counts suggest none.
 #define MIN_UNMATCHED_SHARE 0.05
 
+// What an OR implies about each side has been pushed to that side, and must not count twice.
+#define MIN_OR_SHARE 0.2
+
+double join_condition_share(const Estimator *estimator, const Expr *condition) {
+    return fmax(condition_share(estimator, condition),
+                condition->kind == EXPR_OR ? MIN_OR_SHARE : 0);
+}
+
 static double key_domain(const KeyEstimate *key) {
     return fmax(key->left.domain, key->right.domain);
 }
@@ -129,6 +137,6 @@ double estimate_join(Estimator *estimator, const PlanNode *node) {
         add_key(estimator, plan->kind, plan->keys.items[i].left, plan->keys.items[i].right, &join);
     for (uint32_t i = 0; i < plan->conditions.count; i++)
         if (!add_as_key(estimator, node, plan->conditions.items[i], &join))
-            join.other_share *= condition_share(estimator, plan->conditions.items[i]);
+            join.other_share *= join_condition_share(estimator, plan->conditions.items[i]);
     return join_rows(&join, plan->kind);
 }

@@ -20,6 +20,9 @@ typedef struct JoinEstimate {
 // The share of a key's rows on one side whose value the other side has.
 double key_coverage(ValueEstimate key, ValueEstimate other);
 
+// The share of pairs that pass a condition of a join, other than a key.
+double join_condition_share(const Estimator *estimator, const Expr *condition);
+
 // How many pairs of rows have equal keys.
 double join_key_pairs(const JoinEstimate *join);
 

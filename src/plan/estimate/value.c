@@ -23,8 +23,9 @@ ValueEstimate value_among(ValueEstimate value, double rows) {
 // Each combination of the arguments may give another result, but no more than one for each row.
 static ValueEstimate combine(ValueEstimate a, ValueEstimate b) {
     ValueEstimate both = a.source_rows >= b.source_rows ? a : b;
-    both.distinct = fmin(a.distinct * b.distinct, fmax(a.surviving_rows, b.surviving_rows));
-    both.domain = fmin(a.domain * b.domain, both.source_rows);
+    double rows = fmax(a.surviving_rows, b.surviving_rows);
+    both.distinct = fmax(1, fmin(a.distinct * b.distinct, rows));
+    both.domain = fmax(1, fmin(a.domain * b.domain, both.source_rows));
     return both;
 }
 

@@ -113,6 +113,7 @@ bool search_greedily(Region *region, const Subplan **out) {
         Candidate pair;
         TRY(choose_pair(&greedy, &pair) && join_pair(&greedy, pair));
     }
+    assert(greedy.trees.count == 1);
     *out = &greedy.trees.items[0]->subplan;
     return true;
 }

@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#include "plan/estimate/condition.h"
 #include "plan/estimate/join.h"
 #include "plan/expr_set.h"
 #include "plan/order/cost.h"
@@ -98,7 +97,7 @@ static Edge *edge_new(Connector *connector, const Expr *condition) {
     *edge = (Edge){.kind = EDGE_OTHER,
                    .condition = condition,
                    .number = connector->condition_count++,
-                   .share = condition_share(region->estimator, condition)};
+                   .share = join_condition_share(region->estimator, condition)};
     add_reads(region, condition, &edge->relations);
     return split_comparison(region, edge) ? edge : NULL;
 }

@@ -8,6 +8,9 @@
 // A key filter that lets more rows pass is not worth its own cost.
 #define MAX_USEFUL_FILTER_SHARE 0.6
 
+// A key filter is not exact, so a selective join is still better made early.
+#define FALSE_POSITIVE_SHARE 0.02
+
 // A link as the estimates and the costs see it.
 typedef struct SizedLink {
     JoinEstimate join;
@@ -132,7 +135,8 @@ static void add_key_filters(const SizedLink *sized, bool builds_left, Subplan *j
         double share =
             builds_left ? key_coverage(key->right, key->left) : key_coverage(key->left, key->right);
         if (target->takes_key_filter && share <= MAX_USEFUL_FILTER_SHARE)
-            join->filters[join->filter_count++] = (KeyFilter){target->relation, share};
+            join->filters[join->filter_count++] =
+                (KeyFilter){target->relation, share + FALSE_POSITIVE_SHARE};
     }
 }
 

@@ -41,7 +41,7 @@ typedef struct Link {
     ARRAY(LinkKey) class_keys; // For each class among those, in order.
 } Link;
 
-Subplan subplan_of_relation(const Region *region, uint32_t relation);
+Subplan subplan_of_relation(const Region *region, uint32_t number);
 
 // The relation, if the subplan is an attached one that still has to be joined.
 const Relation *subplan_attached(const Region *region, const Subplan *subplan);
