@@ -173,6 +173,8 @@ NO_INLINE static bool add_join_relation(Join *join, const AstTable *ast) {
         TRY(merge_column(join, &ast->join.using_columns.items[i], &merge));
     TRY(compute_merged(join, &merge.columns));
     if (ast->join.using_alias.text) TRY(add_using_alias(join, &ast->join.using_alias, &merge));
+    // The join's own alias replaces it altogether.
+    if (ast->join.using_alias.text && ast->alias.text) join->scope->relations.count--;
 
     for (uint32_t i = join->first_left; i < join->scope->relations.count; i++) {
         Relation *relation = &join->scope->relations.items[i];
