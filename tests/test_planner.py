@@ -55,6 +55,14 @@ POSITIONS = [
     "SELECT interval ^'x' day",
     "VALUES (1), (^1, 2)",
     "VALUES (1), (^true)",
+    "SELECT ^x FROM (SELECT 1 AS x) AS a, (SELECT 2 AS x) AS b",
+    "SELECT * FROM (SELECT 1 AS x) AS a JOIN (SELECT 'y'::text AS y) AS b ON x ^= y",
+    "SELECT * FROM (SELECT 1 AS x) AS a JOIN (SELECT 2) AS b ON ^x + 1",
+    "SELECT * FROM (SELECT 1 AS x) AS a, (SELECT ^a.x) AS b",
+    "SELECT * FROM (SELECT 1 AS x) AS a FULL JOIN LATERAL (SELECT ^x) AS b ON true",
+    "WITH t AS (SELECT 1), ^t AS (SELECT 2) SELECT 3",
+    "WITH ^t(a, b) AS (SELECT 1) SELECT 2",
+    "WITH t AS (SELECT * FROM ^t) SELECT 1",
 ]
 
 
