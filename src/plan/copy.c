@@ -23,6 +23,7 @@ static bool rename_column(Copier *copier, ColumnId *column) {
     const Planner *planner = copier->planner;
     uint32_t known = hash_index_first(&copier->old_ids, *column);
     if (known != NO_ITEM) {
+        assert(known < copier->new_ids.count);
         *column = copier->new_ids.items[known];
         return true;
     }

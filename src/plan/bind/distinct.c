@@ -125,6 +125,7 @@ static bool find_carrier(Levels *levels, Type type, Carrier **out) {
 }
 
 static bool add_only_value(Levels *levels) {
+    assert(levels->values.exprs.count == 1);
     const Expr *value = levels->values.exprs.items[0];
     Carrier *carrier = NULL;
     TRY(find_carrier(levels, value->type, &carrier));
