@@ -105,15 +105,20 @@ static bool fail_ungrouped(const Relation *relation, const NamedColumn *column, 
                    relation->name ? relation->name : "", relation->name ? "." : "", column->name);
 }
 
-// Fails if the column is one of the scope's own. One of an enclosing query is the same in every
-// group.
-static bool check_not_in_scope(const Scope *scope, const Expr *column, Error *err) {
+// For a column that is not a key. One of an enclosing query is the same in every group, and one
+// that USING merges may follow from the keys. Any other fails.
+static bool lift_column(const Clause *clause, const Expr *column, const Expr **out, Error *err) {
+    const Scope *scope = clause->scope;
     for (uint32_t r = 0; r < scope->relations.count; r++) {
         const Relation *relation = &scope->relations.items[r];
         for (uint32_t i = 0; i < relation->columns.columns.count; i++) {
             const NamedColumn *named = &relation->columns.columns.items[i];
-            if (named->expr && named->expr->column == column->column)
-                return fail_ungrouped(relation, named, column->position, err);
+            if (!named->expr || named->expr->column != column->column) continue;
+            if (!named->merged_from) return fail_ungrouped(relation, named, column->position, err);
+            *out = named->merged_from;
+            if (grouping_lift(clause, out)) return true;
+            err->position = column->position;
+            return false;
         }
     }
     return true;
@@ -131,7 +136,7 @@ static bool lift_node(void *context, const Expr *node, const Expr **out, Error *
         return *out != NULL;
     }
     if (node->kind != EXPR_COLUMN || node->column >= grouping->first_output) return true;
-    return check_not_in_scope(clause->scope, node, err);
+    return lift_column(clause, node, out, err);
 }
 
 bool grouping_lift(const Clause *clause, const Expr **expr) {

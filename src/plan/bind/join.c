@@ -136,6 +136,7 @@ static bool compute_merged(Join *join, ColumnSet *merged) {
         if (column->expr->kind == EXPR_COLUMN) continue;
         if (!has_projection) TRY(add_pass_through(planner, &join->node));
         has_projection = true;
+        column->merged_from = column->expr;
         TRY(add_computed(planner, join->node, column->name, &column->expr));
     }
     return true;

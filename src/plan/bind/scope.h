@@ -11,6 +11,7 @@ typedef struct NamedColumn {
     const char *name;
     const Expr *expr;        // NULL if the column is unsupported.
     const char *unsupported; // Why it cannot be read. A `*` may carry it as long as nothing does.
+    const Expr *merged_from; // What USING computes it from, if it is no input's own column.
     bool hidden;             // It has to be named: `*` leaves it out.
 } NamedColumn;
 

@@ -47,6 +47,7 @@ static bool add_relation(const Binder *binder, const Relation *relation, int32_t
     for (uint32_t i = 0; i < relation->columns.columns.count; i++) {
         NamedColumn column = relation->columns.columns.items[i];
         if (column.hidden) continue;
+        column.merged_from = NULL;
         if (column.expr) {
             column.expr = column_expr(binder->planner, column.expr->column, position);
             TRY(column.expr);
