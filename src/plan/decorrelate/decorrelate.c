@@ -148,12 +148,36 @@ static bool visit_subqueries(void *site, const Expr **expr) {
 
 // ---- Filters
 
+static bool is_query_constant(const Expr *expr) {
+    const Subquery *subquery = subquery_of(expr->kind == EXPR_CAST ? expr->args[0] : expr);
+    return subquery && subquery->kind == SUBQUERY_SCALAR && !subquery->is_correlated;
+}
+
+// Whether the condition is on one column, can fail, and follows a comparison of that column with an
+// uncorrelated subquery. To PostgreSQL, `x <> (SELECT 0)` is as plain a guard as `x <> 0`.
+static bool waits_for_subquery(const Planner *planner, ExprList earlier, const Expr *condition,
+                               bool *out) {
+    *out = false;
+    if (earlier.count == 0 || !expr_is_delicate(planner, condition)) return true;
+    ColumnList columns = {0};
+    TRY(expr_collect_columns(condition, planner->arena, &columns, planner->err));
+    for (uint32_t i = 0; columns.count == 1 && i < MIN(earlier.count, MAX_EXAMINED_GUARDS); i++) {
+        const Expr *guard = earlier.items[i];
+        *out |= guard->kind == EXPR_COMPARE && exprs_share_column(guard, condition) &&
+                (is_query_constant(guard->args[0]) || is_query_constant(guard->args[1]));
+    }
+    return true;
+}
+
 static bool split_conditions(const Planner *planner, ExprList conditions, ExprList *plain,
                              ExprList *with_subqueries) {
     ExprList conjuncts = {0};
     TRY(add_conditions(planner, conditions, &conjuncts));
     for (uint32_t i = 0; i < conjuncts.count; i++) {
-        ExprList *list = expr_has_subquery(conjuncts.items[i]) ? with_subqueries : plain;
+        bool is_late = expr_has_subquery(conjuncts.items[i]);
+        if (!is_late)
+            TRY(waits_for_subquery(planner, *with_subqueries, conjuncts.items[i], &is_late));
+        ExprList *list = is_late ? with_subqueries : plain;
         TRY(PLAN_PUSH(planner, list, conjuncts.items[i]));
     }
     return true;
