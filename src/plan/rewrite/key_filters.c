@@ -3,8 +3,9 @@
 #include "plan/rewrite/rewrite.h"
 #include "plan/rewrite/trace.h"
 
-// A filter costs work for each build row and saves it only for rows of the scan.
-#define MAX_BUILD_ROWS_PER_SCAN_ROW 2.0
+// A filter costs work for each build row and saves it only for the rows of the scan, or for those
+// that they would have made by the time they reach the join.
+#define MAX_BUILD_ROWS_PER_PROBE_ROW 2.0
 
 typedef struct Placer {
     const Planner *planner;
@@ -35,11 +36,12 @@ static bool place_for_key(Placer *placer, PlanNode *node, JoinKey *key) {
     if (key->left->kind != EXPR_COLUMN) return true;
 
     double build_rows = node->inputs.items[SIDE_RIGHT]->estimated_rows;
+    double probe_rows = node->inputs.items[SIDE_LEFT]->estimated_rows;
     trace_column(node->inputs.items[SIDE_LEFT], key->left->column, &placer->trace);
     for (uint32_t i = 0; i < placer->trace.count; i++) {
         Place place = placer->trace.places[i];
         if (place.node->kind != PLAN_SCAN ||
-            build_rows > place.node->estimated_rows * MAX_BUILD_ROWS_PER_SCAN_ROW)
+            build_rows > MAX(place.node->estimated_rows, probe_rows) * MAX_BUILD_ROWS_PER_PROBE_ROW)
             continue;
         if (key->filter == NO_KEY_FILTER) key->filter = planner->plan->key_filter_count++;
         ScanKeyFilter filter = {.column = place.column, .filter = key->filter};
