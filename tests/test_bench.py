@@ -1,5 +1,8 @@
 """Checks the benchmark's data, and that it gives no time to a wrong answer."""
 
+import dataclasses
+import subprocess
+import sys
 from decimal import Decimal
 
 import numpy as np
@@ -7,9 +10,12 @@ import pyarrow.parquet as pq
 import pytest
 
 from bench import report
-from bench.measurement import Measurement, mark_wrong_answers, to_answer
+from bench.join_tables import INT, TEXT, WIDE, Tables
+from bench.measurement import Measurement, mark_wrong_answers, same_answer, to_answer
+from bench.peers import measure_peer
 from bench.tarn import CACHE_OFF, DEFAULT, measure_tarn
-from bench.workloads import group_by
+from bench.workloads import group_by, nested_loop, prefetch, tpch
+from support.binary import REPOSITORY, TIMEOUT_SECONDS
 
 
 def answering(*runs):
@@ -76,3 +82,110 @@ def test_tarn_is_measured_in_each_variant(tmp_path):
         assert measurement.failure is None
         assert measurement.answers == [[(1760,)]] * 3
         assert measurement.page_faults.isdigit()
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "same"),
+    [
+        (Decimal("25.5360000000000001"), 25.536, True),
+        (Decimal("0.0501448123456789"), Decimal("0.050144"), True),
+        (Decimal("0.050144"), 0.0501448123456789, True),
+        (Decimal("0.0501458123456789"), Decimal("0.050144"), False),
+        (Decimal("123456789012.01"), Decimal("123456789012.02"), False),
+        (Decimal("123456789012.000001"), Decimal("123456789012.000002"), False),
+        (Decimal("5.0"), Decimal("5.04"), False),
+        (1.0, 1.00001, False),
+    ],
+)
+def test_only_floats_and_quotients_get_a_tolerance(left, right, same):
+    assert same_answer(to_answer([(left,)]), to_answer([(right,)])) == same
+
+
+def test_a_referee_outweighs_the_majority():
+    engines = {"a": [answering([(1,)])], "b": [answering([(1,)])], "c": [answering([(2,)])]}
+    mark_wrong_answers(engines, referee="c")
+    assert [group[0].wrong for group in engines.values()] == [True, True, False]
+
+
+def test_each_group_has_its_own_mean():
+    tarn = {DEFAULT: Measurement([1, 1, 1]), CACHE_OFF: Measurement([1, 1, 1])}
+    races = [
+        report.Race("q", tarn, {"duckdb": Measurement([seconds])}, group)
+        for group, seconds in (("a", 2), ("b", 7), ("a", 8))
+    ]
+    text = " ".join(report.render(races).split())
+    assert "| *Geometric mean, a* | 4.00x |" in text
+    assert "| *Geometric mean, b* | 7.00x |" in text
+
+
+def test_a_peer_may_be_skipped_or_too_slow(tmp_path):
+    endless = nested_loop.cases(tmp_path, 10**8)[0]
+    assert measure_peer("polars", endless, 1, limit_seconds=0.1).note == "skipped"
+    slow = measure_peer("duckdb", endless, 1, limit_seconds=0.1)
+    assert (slow.best(), slow.note) == (None, "> 0.1")
+
+
+@pytest.mark.parametrize("key", [INT, WIDE, TEXT[16]], ids=lambda key: key.name)
+def test_join_tables_have_the_stated_shape(tmp_path, key):
+    dataset = Tables(key, r_rows=4000, s_rows=100, one_in=4, copies=2).dataset(tmp_path)
+    dataset.prepare()
+    r, s = (pq.read_table(dataset.tables()[name])["k"].to_pylist() for name in "rs")
+    assert (len(r), len(s), len(set(s))) == (4000, 100, 50)
+    assert sum(k in s for k in r) == 1000
+    assert (r[:200] == r[200:400]) == key.in_order
+
+
+def test_cells_share_their_files(tmp_path):
+    tables = Tables(INT, r_rows=100, s_rows=10)
+    datasets = [t.dataset(tmp_path) for t in (tables, dataclasses.replace(tables, one_in=2))]
+    for dataset in datasets:
+        dataset.prepare()
+    first, second = (dataset.tables() for dataset in datasets)
+    assert first["s"].samefile(second["s"]) and not first["r"].samefile(second["r"])
+
+
+def test_auto_is_held_against_the_better_setting():
+    text = prefetch.render({"cell": [Measurement([5, 4]), Measurement([2, 3]), Measurement([2.5])]})
+    assert "| cell | 4.00 | 2.00 | 2.50 | -50% | +25% |" in " ".join(text.split())
+
+
+def test_views_become_with_items():
+    script = """-- It's a comment; create view x as y
+        create view v (a) as select ';'; CREATE VIEW w AS select 2 as b;
+        with u as (select 3) select * from u, v, w; drop view w; drop view v;"""
+    assert tpch.single_query(script) == (
+        "WITH v (a) AS ( select ';'), w AS ( select 2 as b), u as (select 3) select * from u, v, w"
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        (
+            "hash-join --rows 5k --sizes 100 --only text-100 *-duplicates --engines tarn duckdb",
+            ["Geometric mean, cells", "Geometric mean, variants"],
+        ),
+        (
+            "prefetch --rows 5k --sizes 100 --rounds 1 --only int-*-1in2 text1MB-*-4cols-1in1",
+            ["int-100-2cols-1in2", "text1MB-4-4cols-1in1", "at worst"],
+        ),
+        (
+            "nested-loop --rows 4k --only modulo band --engines tarn duckdb",
+            ["Geometric mean, ranges", "Peak resident", " 800 |"],
+        ),
+    ],
+    ids=["hash-join", "prefetch", "nested-loop"],
+)
+def test_a_workload_runs_at_a_tiny_size(tmp_path, arguments, expected):
+    command = [sys.executable, "-m", "bench", *arguments.split(), "--workers=1", "--data", tmp_path]
+    process = subprocess.run(
+        command,
+        cwd=REPOSITORY,
+        capture_output=True,
+        text=True,
+        timeout=TIMEOUT_SECONDS,
+        check=False,
+    )
+    assert process.returncode == 0, process.stdout + process.stderr
+    for text in expected:
+        assert text in process.stdout
