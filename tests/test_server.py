@@ -3,7 +3,6 @@
 import os
 import signal
 import struct
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -14,7 +13,7 @@ import pytest
 
 from support import wire as w
 from support.binary import BINARY, TIMEOUT_SECONDS, run_cli
-from support.server import USER, config_text
+from support.server import USER, config_text, wait_until
 
 ENDLESS_WORK = "SELECT count(*) FROM range(1000000000000000) WHERE value % 7 = value % 11"
 ENDLESS_ROWS = "SELECT value FROM range(1000000000000000)"
@@ -58,13 +57,6 @@ def configured(start_server, tmp_path):
     return start
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + TIMEOUT_SECONDS
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
-
-
 def stat_field(server, number):
     """A field of /proc/PID/stat, by its number in proc(5)."""
     return int(Path(f"/proc/{server.process.pid}/stat").read_text().split()[number - 1])
@@ -72,10 +64,6 @@ def stat_field(server, number):
 
 def resident_mib(server):
     return stat_field(server, 24) * os.sysconf("SC_PAGE_SIZE") / 2**20
-
-
-def descriptor_count(server):
-    return len(list(Path(f"/proc/{server.process.pid}/fd").iterdir()))
 
 
 def start_running(wire, sql):
@@ -350,13 +338,13 @@ def test_a_cancel_request_needs_the_key_and_stops_one_statement(server, dial):
 @pytest.mark.threaded
 @pytest.mark.parametrize("sql", [ENDLESS_WORK, ENDLESS_ROWS], ids=["computing", "mid-result"])
 def test_a_client_that_vanishes_takes_its_query_along(server, client, dial, sql):
-    before = descriptor_count(server)
+    before = server.descriptor_count()
     wire = dial(server)
     start_running(wire, sql)
     assert client.value("SELECT 1") == "1"
     wire.close()
     # The server closes its side last, after the query has stopped and been freed.
-    wait_until(lambda: descriptor_count(server) == before)
+    wait_until(lambda: server.descriptor_count() == before)
     assert client.value("SELECT 1") == "1"
 
 

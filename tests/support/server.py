@@ -36,6 +36,13 @@ def config_text(datastore, workers=None, memory=None, bind="127.0.0.1:0"):
     return "\n".join(lines) + "\n"
 
 
+def wait_until(condition):
+    deadline = time.monotonic() + TIMEOUT_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
 class Server:
     """A running server. Stopping it fails the test unless it exits cleanly on SIGTERM.
 
@@ -74,6 +81,9 @@ class Server:
         if self._final_log is not None:
             return self._final_log
         return self._log_path.read_text(errors="replace")
+
+    def descriptor_count(self):
+        return len(list(Path(f"/proc/{self.process.pid}/fd").iterdir()))
 
     def conninfo(self, user=USER, dbname="tarn"):
         return (
