@@ -271,3 +271,42 @@ NO_ZERO = "range(10) a JOIN (SELECT value % 9 + 1 FROM range(3000)) b(value) ON 
 def test_a_lower_join_goes_on_guarding_a_division(client, tables, count):
     """PostgreSQL promises no such thing, and fails on these."""
     assert client.value(f"SELECT count(*) FROM {tables}") == str(count)
+
+
+def random_condition(rng, new, earlier):
+    x, y, z = (f"{table}.{rng.choice('ab')}" for table in (new, *rng.choices(earlier, k=2)))
+    others = [f"{x} = {y} AND {x} <= {z}", f"{x} = coalesce({y}, 1)", f"{x} = ({y} + {z}) % 6"]
+    return rng.choice([f"{x} = {y}"] * 4 + others)
+
+
+def random_joins(rng, count):
+    tables, conditions = ["t0"], ["true"]
+    source = "r0 t0"
+    for name in (f"t{i}" for i in range(1, count)):
+        table, on = f"r{rng.randrange(4)} {name}", random_condition(rng, name, tables)
+        kind = rng.choice(["INNER", "LEFT"] * 4 + ["RIGHT", "FULL", "EXISTS", "NOT EXISTS", "MARK"])
+        exists = f"(SELECT 1 FROM {table} WHERE {on})"
+        if kind == "MARK":
+            conditions.append(f"(t0.a > 2 OR EXISTS {exists})")
+        elif kind.endswith("EXISTS"):
+            conditions.append(f"{kind} {exists}")
+        else:
+            source += f" {kind} JOIN {table} ON {on}"
+            tables.append(name)
+    sums = ", ".join(f"sum({table}.a), count({table}.b)" for table in tables)
+    return f"SELECT count(*), {sums} FROM {source} WHERE {' AND '.join(conditions)}"
+
+
+def test_reordering_mixed_joins_keeps_the_answer(client, tmp_path):
+    """Sizes reach past the exhaustive search. The written order gives the expected rows."""
+    rng = random.Random(3)
+    for number, rows in enumerate([5, 7, 9, 40]):
+        values = [*range(rows), 1, None]
+        columns = {name: rng.sample(values, len(values)) for name in "ab"}
+        pq.write_table(pa.table(columns), tmp_path / f"r{number}.parquet")
+    for _ in range(60):
+        sql = random_joins(rng, rng.choice([3, 5, 8, 16, 20]))
+        client.set(rewrites="off")
+        expected = client.rows(sql)
+        client.set(rewrites="on")
+        assert client.rows(sql) == expected, sql

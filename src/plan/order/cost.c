@@ -55,7 +55,8 @@ static double join_cost(const Subplan *join, Shares shares) {
     if (join->method == METHOD_HASH) cost += probe_rows * COST_PROBE * slowdown;
     if (join->method == METHOD_RANGE)
         cost += (probe_rows + build_rows) * log2(2 + build_rows) * COST_SEARCH_STEP;
-    cost += join->pairs * shares.result * COST_PAIR;
+    double pair_cost = COST_PAIR * (join->method == METHOD_HASH ? slowdown : 1);
+    cost += join->pairs * shares.result * pair_cost;
     double output_bytes = join->probe->result_bytes + join->build->result_bytes * slowdown;
     return cost + join->rows * shares.result * (COST_OUTPUT + output_bytes * COST_OUTPUT_BYTE);
 }
