@@ -90,6 +90,12 @@ bool scan_keep_columns(const Planner *planner, PlanNode *node, const bool *neede
     return true;
 }
 
+bool node_gives_one_row(const PlanNode *node) {
+    if (node->kind == PLAN_PROJECT) return node_gives_one_row(node_input(node));
+    if (node->kind == PLAN_VALUES) return node->values.row_count == 1;
+    return node->kind == PLAN_AGGREGATE && node->aggregate.keys.count == 0;
+}
+
 bool node_has_branches(const PlanNode *node) {
     while (node->inputs.count == 1)
         node = node_input(node);

@@ -48,6 +48,9 @@ static inline PlanNode *node_input(const PlanNode *node) {
     return node->inputs.items[0];
 }
 
+// Whether its form alone shows that the node gives exactly one row.
+bool node_gives_one_row(const PlanNode *node);
+
 // Whether there is a join or a share at or below the node.
 bool node_has_branches(const PlanNode *node);
 

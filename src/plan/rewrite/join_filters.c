@@ -12,18 +12,12 @@ typedef struct Router {
     ExprList stayed;     // The earlier conditions that did not go into an input.
 } Router;
 
-static bool gives_one_row(const PlanNode *node) {
-    if (node->kind == PLAN_PROJECT) return gives_one_row(node_input(node));
-    if (node->kind == PLAN_VALUES) return node->values.row_count == 1;
-    return node->kind == PLAN_AGGREGATE && node->aggregate.keys.count == 0;
-}
-
 // A mark join and a join with one row stand for subqueries, which a query uses like any value. So
 // `x <> (SELECT 0)` guards `1 / x`.
 static bool subquery_guards(const PlanNode *node, const Expr *earlier, const Expr *condition) {
     const JoinPlan *join = &node->join;
     if (join->kind != JOIN_MARK)
-        return gives_one_row(node->inputs.items[SIDE_RIGHT]) &&
+        return node_gives_one_row(node->inputs.items[SIDE_RIGHT]) &&
                exprs_share_column(earlier, condition);
     if (!expr_reads_any(earlier, column_set_single(join->mark))) return true;
     return exprs_share_column(earlier, condition) ||

@@ -1,26 +1,18 @@
 // Turns the conditions of each join into the keys of a hash join or, failing that, into ranges.
 // A key is computed for every row of its side, ahead of all conditions. So one that can fail takes
-// the earlier conditions on its own side along as a CASE, and stays a condition if an earlier one
-// over both sides reads its columns.
+// the earlier conditions on its own side along as a CASE, and stays a condition if there is an
+// earlier key, or an earlier condition over both sides that reads its columns.
 #include "plan/rewrite/conditions.h"
 #include "plan/rewrite/nulls.h"
 #include "plan/rewrite/rewrite.h"
 
 typedef struct Extractor {
     const Planner *planner;
+    const PlanNode *node;
     JoinPlan *join;
     JoinSides sides;
     ExprList kept; // The earlier conditions that are neither keys nor ranges.
 } Extractor;
-
-static bool is_guarded_by_key(const JoinPlan *join, Side side, const Expr *expr) {
-    if (join->keys.count > MAX_EXAMINED_GUARDS) return true;
-    for (uint32_t i = 0; i < join->keys.count; i++) {
-        const JoinKey *key = &join->keys.items[i];
-        if (exprs_share_column(side == SIDE_LEFT ? key->left : key->right, expr)) return true;
-    }
-    return false;
-}
 
 static const Expr *null_unless(const Planner *planner, const Expr *guard, const Expr *expr) {
     ExprBuilder builder = planner_builder(planner, expr->position);
@@ -35,7 +27,9 @@ static bool guard_operand(const Extractor *extractor, Side side, bool may_add_nu
     const Expr *expr = *operand;
     if (!can_fail_within_bounds(extractor->planner->plan, expr)) return true;
     *operand = NULL;
-    if (extractor->kept.count > MAX_EXAMINED_GUARDS) return true;
+    if (extractor->join->keys.count > 0 || extractor->kept.count > MAX_EXAMINED_GUARDS) return true;
+    // A scalar subquery must not fail unless some row needs it, and one row needs no table.
+    if (node_gives_one_row(extractor->node->inputs.items[side])) return true;
     for (uint32_t i = extractor->kept.count; i-- > 0;) {
         const Expr *earlier = extractor->kept.items[i];
         if (expr_side(&extractor->sides, earlier) == side && !expr_is_volatile(earlier)) {
@@ -45,7 +39,7 @@ static bool guard_operand(const Extractor *extractor, Side side, bool may_add_nu
             return true;
         }
     }
-    if (!is_guarded_by_key(extractor->join, side, expr)) *operand = expr;
+    *operand = expr;
     return true;
 }
 
@@ -130,7 +124,7 @@ static bool extract_test(Extractor *extractor) {
 
 static bool extract_from_join(const Planner *planner, PlanNode *node) {
     JoinPlan *join = &node->join;
-    Extractor extractor = {.planner = planner, .join = join};
+    Extractor extractor = {.planner = planner, .node = node, .join = join};
     TRY(join_sides_of(planner, node, &extractor.sides));
     ExprList conditions = {0};
     for (uint32_t i = 0; i < join->conditions.count; i++)

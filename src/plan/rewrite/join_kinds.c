@@ -101,13 +101,13 @@ bool reduce_mark_join(const Planner *planner, PlanNode *join, ExprList from_abov
 static bool gives_no_rows(const PlanNode *node) {
     switch (node->kind) {
     case PLAN_VALUES: return node->values.row_count == 0;
-    case PLAN_LIMIT: return node->limit.limit == 0 || gives_no_rows(node_input(node));
     case PLAN_AGGREGATE: return node->aggregate.keys.count > 0 && gives_no_rows(node_input(node));
     case PLAN_FILTER:
     case PLAN_PROJECT:
     case PLAN_EXPAND:
     case PLAN_NUMBER:
     case PLAN_SORT:
+    case PLAN_LIMIT:
     case PLAN_SHARE: return gives_no_rows(node_input(node));
     case PLAN_SCAN:
     case PLAN_JOIN:

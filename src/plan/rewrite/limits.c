@@ -8,10 +8,7 @@ static uint64_t rows_wanted(const LimitPlan *plan) {
 
 static bool sink_limit(const Planner *planner, PlanNode **slot) {
     PlanNode *limit = *slot;
-    if (limit->limit.limit == 0) {
-        node_become_values(limit, 0);
-        return true;
-    }
+    if (limit->limit.limit == 0) return true; // Pruning removes all below it.
     while (node_input(limit)->kind == PLAN_PROJECT) {
         PlanNode *project = node_input(limit);
         limit->inputs.items[0] = node_input(project);

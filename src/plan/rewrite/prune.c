@@ -82,6 +82,7 @@ static bool makes_unread_mark(const Pruner *pruner, const PlanNode *node) {
 static bool prune_node(const Pruner *pruner, PlanNode *node) {
     prune_outputs(pruner->needed, node);
     if (computes_nothing(node)) node_become_values(node, 1);
+    if (node->kind == PLAN_LIMIT && node->limit.limit == 0) node_become_values(node, 0);
     if (makes_unread_mark(pruner, node))
         TRY(node_become_project(pruner->planner, node, node_input(node)));
     if (node->kind == PLAN_SHARE) return prune_share(pruner, node);
