@@ -42,6 +42,18 @@ static bool drops_null_of_any(const Pusher *pusher, ColumnList columns) {
     return false;
 }
 
+// A correlated scalar subquery is an outer join with groups, of which only the matched ones may
+// raise an error. An inner join would let a condition down to all of them.
+static bool shields_groups(const PlanNode *input, const JoinSides *sides, Side side,
+                           ExprList from_above) {
+    while (input->kind == PLAN_PROJECT || input->kind == PLAN_FILTER)
+        input = node_input(input);
+    for (uint32_t i = 0; input->kind == PLAN_AGGREGATE && i < from_above.count; i++)
+        if (expr_side(sides, from_above.items[i]) == side && expr_can_fail(from_above.items[i]))
+            return true;
+    return false;
+}
+
 void reduce_outer_join(const Pusher *pusher, PlanNode *join, const JoinSides *sides,
                        ExprList from_above) {
     JoinKind *kind = &join->join.kind;
@@ -50,6 +62,7 @@ void reduce_outer_join(const Pusher *pusher, PlanNode *join, const JoinSides *si
         if (!drops_null_of_any(pusher, join->inputs.items[side]->outputs) &&
             !rejects_nulls(from_above, sides->columns[side]))
             continue;
+        if (shields_groups(join->inputs.items[side], sides, side, from_above)) continue;
         JoinKind keeping_side = side == SIDE_LEFT ? JOIN_LEFT : JOIN_RIGHT;
         *kind = *kind == JOIN_FULL ? keeping_side : JOIN_INNER;
     }
