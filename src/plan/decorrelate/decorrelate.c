@@ -5,6 +5,7 @@
 
 #include "plan/decorrelate/subquery_join.h"
 #include "plan/decorrelate/values.h"
+#include "plan/share.h"
 
 // The way down to an expression: it is args[index] of a node of this kind.
 typedef struct Path {
@@ -274,42 +275,81 @@ static bool join_to_sides(const Planner *planner, const JoinSides *sides, PlanNo
     return add_conditions(planner, conditions, &node->join.conditions);
 }
 
-// A subquery that reads both sides makes the conditions a filter on the side that may be missing,
-// which is then a lateral one.
-static bool resolve_outer_conditions(const Planner *planner, PlanNode *node, ExprList conditions) {
-    JoinSides sides;
-    TRY(join_sides_of(planner, node, &sides));
-    const Expr *two_sided = NULL;
+static bool is_two_sided(const JoinSides *sides, ExprList conditions) {
     for (uint32_t i = 0; i < conditions.count; i++)
-        if (has_two_sided_subquery(&sides, conditions.items[i])) two_sided = conditions.items[i];
-    if (!two_sided) return join_to_sides(planner, &sides, node, conditions);
-    if (node->join.kind == JOIN_FULL)
-        return FAIL_AT(planner->err, two_sided->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                       "a subquery that reads both sides of a FULL JOIN is not supported yet");
+        if (has_two_sided_subquery(sides, conditions.items[i])) return true;
+    return false;
+}
 
-    if (node->join.kind == JOIN_RIGHT) join_swap_sides(node);
-    PlanNode **right = &node->inputs.items[SIDE_RIGHT];
-    TRY(stack_filter(planner, node->join.conditions, right));
+static bool join_if_lateral(const Planner *planner, PlanNode **slot) {
+    const PlanNode *node = *slot;
+    bool is_dependent = false;
+    TRY(is_lateral(planner, node, &is_dependent));
+    if (!is_dependent) return true;
+    DependentJoin join = {.join = node->join, .right = node->inputs.items[SIDE_RIGHT]};
+    *slot = node_input(node);
+    return join_dependent(planner, join, slot);
+}
+
+// The conditions become a filter on the right side, which is then a lateral one.
+static bool resolve_two_sided_left(const Planner *planner, PlanNode **slot) {
+    PlanNode *node = *slot, **right = &node->inputs.items[SIDE_RIGHT];
+    ExprList plain = {0}, with_subqueries = {0};
+    TRY(split_conditions(planner, node->join.conditions, &plain, &with_subqueries));
     node->join.conditions = (ExprList){0};
-    return apply_conditions(planner, conditions, right);
+    TRY(stack_filter(planner, plain, right));
+    TRY(apply_conditions(planner, with_subqueries, right));
+    return join_if_lateral(planner, slot);
+}
+
+// The right rows are numbered and shared. A left join finds the numbers that each left row matches,
+// and the full join is by those.
+static bool resolve_two_sided_full(const Planner *planner, PlanNode **slot) {
+    PlanNode *node = *slot, *shared = node->inputs.items[SIDE_RIGHT], *right = NULL;
+    ColumnId number = 0;
+    TRY(node_number_rows(planner, &shared, &number));
+    TRY(begin_share(planner, shared, &right));
+    PlanNode *candidates = reuse_new(planner, right->reuse.id, shared->outputs);
+    TRY(candidates);
+    Replacements columns = {.planner = planner};
+    for (uint32_t i = 0; i < right->outputs.count; i++)
+        TRY(replacements_add(&columns, right->outputs.items[i],
+                             column_expr(planner, candidates->outputs.items[i], 0)));
+
+    JoinPlan left_join = {.kind = JOIN_LEFT, .conditions = node->join.conditions};
+    *slot = node_input(node);
+    TRY(stack_join(planner, left_join, candidates, slot));
+    TRY(replace_in_node(&columns, *slot));
+    TRY(resolve_two_sided_left(planner, slot));
+
+    ExprBuilder builder = planner_builder(planner, 0);
+    const Expr *own = column_expr(planner, number, 0), *matched = own;
+    TRY(own && replace_in_expr(&columns, &matched));
+    JoinPlan full_join = {.kind = JOIN_FULL};
+    const Expr *same = build_compare(&builder, COMPARE_EQUAL, matched, own);
+    TRY(same && PLAN_PUSH(planner, &full_join.conditions, same));
+    TRY(stack_join(planner, full_join, right, slot));
+    return share_wrap(planner, right->reuse.id, shared, slot);
 }
 
 static bool resolve_join(const Planner *planner, PlanNode **slot) {
     PlanNode *node = *slot;
     ExprList plain = {0}, with_subqueries = {0};
     TRY(split_conditions(planner, node->join.conditions, &plain, &with_subqueries));
-    node->join.conditions = plain;
-    bool is_inner = node->join.kind == JOIN_INNER, is_dependent = false;
-    if (!is_inner && with_subqueries.count > 0)
-        TRY(resolve_outer_conditions(planner, node, with_subqueries));
-
-    TRY(is_lateral(planner, node, &is_dependent));
-    if (is_dependent) {
-        DependentJoin join = {.join = node->join, .right = node->inputs.items[SIDE_RIGHT]};
-        *slot = node_input(node);
-        TRY(join_dependent(planner, join, slot));
+    if (node->join.kind == JOIN_INNER || with_subqueries.count == 0) {
+        node->join.conditions = plain;
+        return join_if_lateral(planner, slot) && apply_conditions(planner, with_subqueries, slot);
     }
-    return !is_inner || apply_conditions(planner, with_subqueries, slot);
+    JoinSides sides;
+    TRY(join_sides_of(planner, node, &sides));
+    if (!is_two_sided(&sides, with_subqueries)) {
+        node->join.conditions = plain;
+        return join_to_sides(planner, &sides, node, with_subqueries) &&
+               join_if_lateral(planner, slot);
+    }
+    if (node->join.kind == JOIN_FULL) return resolve_two_sided_full(planner, slot);
+    if (node->join.kind == JOIN_RIGHT) join_swap_sides(node);
+    return resolve_two_sided_left(planner, slot);
 }
 
 // ---- Other nodes

@@ -38,8 +38,7 @@ static bool join_every_row(const Planner *planner, ColumnSet outer, DependentJoi
     TRY(tree_reads(planner, right, outer, &is_dependent));
     if (!is_dependent) return stack_join(planner, join.join, right, left);
     if (is_total(right)) return join_total(planner, outer, join, left);
-    if (join.guard || !works_row_by_row(right))
-        return join_by_conditions(planner, outer, join, left);
+    if (!works_row_by_row(right)) return join_by_conditions(planner, outer, join, left);
 
     join.right = node_input(right);
     TRY(join_every_row(planner, outer, join, left));
@@ -54,7 +53,9 @@ bool join_dependent(const Planner *planner, DependentJoin join, PlanNode **left)
     ExprList conditions = {0};
     TRY(add_conditions(planner, join.join.conditions, &conditions));
     join.join.conditions = conditions;
-    if (join.join.kind == JOIN_LEFT && conditions.count == 0 && gives_one_row(join.right))
+    // The rows that a guard turns away get no match. An inner join with a total keeps even those.
+    bool always_matches = join.guard ? is_total(join.right) : gives_one_row(join.right);
+    if (join.join.kind == JOIN_LEFT && conditions.count == 0 && always_matches)
         join.join.kind = JOIN_INNER;
 
     if (join.join.kind == JOIN_INNER) {

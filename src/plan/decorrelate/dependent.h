@@ -14,7 +14,7 @@ typedef struct DependentJoin {
     JoinPlan join; // Inner, left, semi, anti or mark.
     PlanNode *right;
     // If not NULL, the outcome matters only for the left rows for which this is true, and `right`
-    // must not fail for the others.
+    // must not fail for the others. Only for left and mark joins.
     const Expr *guard;
     // `right` is an aggregate without keys, and may give no row where its input has none.
     bool may_drop_total;

@@ -31,6 +31,7 @@ typedef struct Domain {
     ColumnList wanted, sources; // What the fields and the guard read, and its ids in the share.
     ARRAY(TaggedShare) tagged_shares; // Of the right input.
     const PlanNode *droppable_total;
+    bool is_counted; // A LIMIT above counts off the rows of the node in hand as they come.
 } Domain;
 
 static bool add_tag(Domain *domain, PlanNode **slot, Tag *tag);
@@ -39,6 +40,7 @@ static bool add_tag(Domain *domain, PlanNode **slot, Tag *tag);
 
 static bool group_by_fields(const Domain *domain, PlanNode *aggregate, ExprList fields, Tag *tag) {
     const Planner *planner = domain->planner;
+    assert(fields.count == domain->fields.count);
     *tag = (Tag){0};
     for (uint32_t i = 0; i < fields.count; i++) {
         const Expr *output = NULL;
@@ -81,6 +83,7 @@ static bool read_domain(const Domain *domain, PlanNode **out, Tag *tag) {
 
 // Makes the node's own expressions read the tag in place of the outer columns.
 static bool read_tag(const Domain *domain, PlanNode *node, Tag tag) {
+    assert(tag.count == domain->fields.count);
     Replacements replacements = {.planner = domain->planner};
     for (uint32_t i = 0; i < tag.count; i++) {
         const Expr *field = domain->fields.items[i].expr;
@@ -181,7 +184,10 @@ static bool sort_by_tag(const Domain *domain, Tag tag, PlanNode **slot) {
 
 static bool tag_numbering(Domain *domain, PlanNode *node, Tag *tag) {
     const Planner *planner = domain->planner;
+    bool was_counted = domain->is_counted;
+    domain->is_counted = true;
     TRY(tag_input(domain, node, tag));
+    domain->is_counted = was_counted;
     TRY(sort_by_tag(domain, *tag, &node->inputs.items[0]));
     for (uint32_t i = 0; i < tag->count; i++) {
         if (!domain->fields.items[i].is_key) continue;
@@ -285,14 +291,23 @@ static bool tag_reuse(const Domain *domain, PlanNode *node, Tag *tag) {
     return true;
 }
 
+// Whether its rows have an order, which a join with the domain would lose.
+static bool is_sorted(const PlanNode *node) {
+    while (node->kind == PLAN_PROJECT || node->kind == PLAN_FILTER || node->kind == PLAN_LIMIT)
+        node = node_input(node);
+    return node->kind == PLAN_SORT;
+}
+
 // Makes `*slot` give its rows for every value of the domain.
 static bool add_tag(Domain *domain, PlanNode **slot, Tag *tag) {
     PlanNode *node = *slot;
     bool needs_domain = false;
     TRY(is_dependent(domain, node, &needs_domain));
-    switch (needs_domain ? node->kind : PLAN_SCAN) {
+    if (!needs_domain && !(domain->is_counted && is_sorted(node)))
+        return tag_independent(domain, slot, tag);
+    switch (node->kind) {
     case PLAN_SCAN:
-    case PLAN_VALUES: return tag_independent(domain, slot, tag);
+    case PLAN_VALUES: break; // Never dependent.
     case PLAN_FILTER:
     case PLAN_PROJECT:
     case PLAN_EXPAND:
@@ -334,14 +349,9 @@ static bool find_fields(Domain *domain, PlanNode *right) {
     return true;
 }
 
-// Gives a reader of `left` that has its column ids, since the nodes above know those.
-static bool share_left(Domain *domain, PlanNode *left, PlanNode **reader) {
+// Finds the columns of the shared left input that the domain is made from.
+static bool find_sources(Domain *domain, const PlanNode *reader) {
     const Planner *planner = domain->planner;
-    domain->share = share_new_id(planner);
-    TRY(*reader = node_new(planner, PLAN_REUSE, NULL));
-    TRY(node_set_outputs(planner, *reader, left->outputs));
-    TRY(renumber_outputs(planner, left));
-
     ExprList exprs;
     ColumnList read;
     ColumnSet is_read;
@@ -349,10 +359,9 @@ static bool share_left(Domain *domain, PlanNode *left, PlanNode **reader) {
     if (domain->guard) TRY(PLAN_PUSH(planner, &exprs, domain->guard));
     TRY(exprs_read_columns(planner, exprs, &read));
     TRY(column_set_of(planner, read, &is_read));
-    (*reader)->reuse.id = domain->share;
-    for (uint32_t i = 0; i < left->outputs.count; i++) {
-        ColumnId column = (*reader)->outputs.items[i], source = left->outputs.items[i];
-        TRY(PLAN_PUSH(planner, &(*reader)->reuse.sources, source));
+    domain->share = reader->reuse.id;
+    for (uint32_t i = 0; i < reader->outputs.count; i++) {
+        ColumnId column = reader->outputs.items[i], source = reader->reuse.sources.items[i];
         if (!column_set_has(is_read, column)) continue;
         TRY(PLAN_PUSH(planner, &domain->wanted, column));
         TRY(PLAN_PUSH(planner, &domain->sources, source));
@@ -368,7 +377,9 @@ bool join_through_domain(const Planner *planner, ColumnSet outer, DependentJoin 
                      .droppable_total = join.may_drop_total ? join.right : NULL};
     PlanNode *shared = *left;
     TRY(find_fields(&domain, join.right));
-    TRY(share_left(&domain, shared, left));
+    assert(domain.fields.count > 0);
+    TRY(begin_share(planner, shared, left));
+    TRY(find_sources(&domain, *left));
     Tag tag;
     ExprList fields;
     TRY(add_tag(&domain, &join.right, &tag));

@@ -2,6 +2,7 @@
 #include "plan/decorrelate/edit.h"
 
 #include "expr/simplify.h"
+#include "plan/share.h"
 
 bool add_conditions(const Planner *planner, ExprList more, ExprList *list) {
     for (uint32_t i = 0; i < more.count; i++)
@@ -213,7 +214,7 @@ static bool renumber_tree(Replacements *ids, PlanNode *node) {
     return replace_in_node(ids, node);
 }
 
-bool renumber_outputs(const Planner *planner, PlanNode *node) {
+static bool renumber_outputs(const Planner *planner, PlanNode *node) {
     Replacements ids = {.planner = planner};
     for (uint32_t i = 0; i < node->outputs.count; i++) {
         ColumnId id = 0;
@@ -221,6 +222,16 @@ bool renumber_outputs(const Planner *planner, PlanNode *node) {
         TRY(replacements_add(&ids, node->outputs.items[i], column_expr(planner, id, 0)));
     }
     return renumber_tree(&ids, node);
+}
+
+bool begin_share(const Planner *planner, PlanNode *node, PlanNode **reader) {
+    TRY(*reader = node_new(planner, PLAN_REUSE, NULL));
+    TRY(node_set_outputs(planner, *reader, node->outputs));
+    TRY(renumber_outputs(planner, node));
+    (*reader)->reuse.id = share_new_id(planner);
+    for (uint32_t i = 0; i < node->outputs.count; i++)
+        TRY(PLAN_PUSH(planner, &(*reader)->reuse.sources, node->outputs.items[i]));
+    return true;
 }
 
 bool gives_one_row(const PlanNode *node) {

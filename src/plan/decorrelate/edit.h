@@ -54,8 +54,9 @@ MUST_USE bool replace_in_expr(Replacements *replacements, const Expr **expr);
 MUST_USE bool replace_in_node(Replacements *replacements, PlanNode *node);
 MUST_USE bool replace_in_tree(Replacements *replacements, PlanNode *node);
 
-// Gives each output of `node` a new id throughout its tree, so that another node can take the old.
-MUST_USE bool renumber_outputs(const Planner *planner, PlanNode *node);
+// Readies `node` to be shared. `*reader` is a PLAN_REUSE of a new share that takes over the ids of
+// its outputs, since the nodes above know those, and `node` gets new ones throughout its tree.
+MUST_USE bool begin_share(const Planner *planner, PlanNode *node, PlanNode **reader);
 
 // ---- Tests
 

@@ -18,10 +18,10 @@ static bool pull(Puller *puller, PlanNode **slot, bool may_drop_total, ExprList 
 static bool copy_node(const Planner *planner, PlanNode **slot) {
     PlanNode *copy = arena_copy(planner->arena, *slot, sizeof *copy, planner->err);
     TRY(copy);
-    copy->inputs.items = NULL;
-    copy->inputs.count = copy->inputs.capacity = 0;
-    for (uint32_t i = 0; i < (*slot)->inputs.count; i++)
-        TRY(PLAN_PUSH(planner, &copy->inputs, (*slot)->inputs.items[i]));
+    copy->inputs.capacity = copy->inputs.count;
+    if (copy->inputs.count > 0)
+        TRY(copy->inputs.items = arena_copy(planner->arena, copy->inputs.items,
+                                            copy->inputs.count * sizeof(PlanNode *), planner->err));
     *slot = copy;
     return true;
 }

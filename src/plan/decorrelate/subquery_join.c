@@ -1,6 +1,9 @@
 // Says each kind of subquery as a dependent join, after taking off it what the join can do without.
 #include "plan/decorrelate/subquery_join.h"
 
+// An inlined select list may be repeated, as by BETWEEN, and so double at each level of nesting.
+enum { MAX_INLINED_NODES = 100 };
+
 static bool has_one_row_row(const Call *call, size_t row) {
     int64_t count = CALL_ARG(int64_t, call, 0, row);
     CALL_RESULT(uint8_t, call, row) = count == 1;
@@ -95,8 +98,11 @@ static bool should_inline(const Subquery *subquery, const Expr *guard) {
     const PlanNode *plan = subquery->plan;
     if (plan->kind != PLAN_PROJECT) return false;
     if (subquery->is_correlated) return true;
-    for (uint32_t i = 0; i < plan->project.exprs.count; i++)
-        if (expr_is_volatile(plan->project.exprs.items[i])) return false;
+    for (uint32_t i = 0; i < plan->project.exprs.count; i++) {
+        const Expr *expr = plan->project.exprs.items[i];
+        if (expr_is_volatile(expr) || (!guard && expr->descendants > MAX_INLINED_NODES))
+            return false;
+    }
     return guard || node_input(plan)->kind == PLAN_VALUES;
 }
 
