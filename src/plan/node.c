@@ -91,9 +91,30 @@ bool scan_keep_columns(const Planner *planner, PlanNode *node, const bool *neede
 }
 
 bool node_gives_one_row(const PlanNode *node) {
-    if (node->kind == PLAN_PROJECT) return node_gives_one_row(node_input(node));
-    if (node->kind == PLAN_VALUES) return node->values.row_count == 1;
-    return node->kind == PLAN_AGGREGATE && node->aggregate.keys.count == 0;
+    switch (node->kind) {
+    case PLAN_VALUES: return node->values.row_count == 1;
+    case PLAN_PROJECT:
+    case PLAN_SORT:
+    case PLAN_SHARE: return node_gives_one_row(node_input(node));
+    case PLAN_JOIN:
+        if (!node_gives_one_row(node_input(node))) return false;
+        if (node->join.kind == JOIN_LEFT) return node_gives_at_most_one_row(node->inputs.items[1]);
+        if (node->join.kind != JOIN_INNER) return node->join.kind == JOIN_MARK;
+        return node->join.conditions.count + node->join.keys.count + node->join.ranges.count == 0 &&
+               node_gives_one_row(node->inputs.items[1]);
+    default: return node_is_total(node);
+    }
+}
+
+bool node_gives_at_most_one_row(const PlanNode *node) {
+    switch (node->kind) {
+    case PLAN_LIMIT: return node->limit.limit <= 1 || node_gives_at_most_one_row(node_input(node));
+    case PLAN_FILTER:
+    case PLAN_PROJECT:
+    case PLAN_SORT:
+    case PLAN_SHARE: return node_gives_at_most_one_row(node_input(node));
+    default: return node_gives_one_row(node);
+    }
 }
 
 bool node_has_branches(const PlanNode *node) {

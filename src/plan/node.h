@@ -48,8 +48,13 @@ static inline PlanNode *node_input(const PlanNode *node) {
     return node->inputs.items[0];
 }
 
-// Whether its form alone shows that the node gives exactly one row.
+static inline bool node_is_total(const PlanNode *node) {
+    return node->kind == PLAN_AGGREGATE && node->aggregate.keys.count == 0;
+}
+
+// Whatever the data is.
 bool node_gives_one_row(const PlanNode *node);
+bool node_gives_at_most_one_row(const PlanNode *node);
 
 // Whether there is a join or a share at or below the node.
 bool node_has_branches(const PlanNode *node);

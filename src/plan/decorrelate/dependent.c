@@ -37,7 +37,7 @@ static bool join_every_row(const Planner *planner, ColumnSet outer, DependentJoi
     bool is_dependent = false;
     TRY(tree_reads(planner, right, outer, &is_dependent));
     if (!is_dependent) return stack_join(planner, join.join, right, left);
-    if (is_total(right)) return join_total(planner, outer, join, left);
+    if (node_is_total(right)) return join_total(planner, outer, join, left);
     if (!works_row_by_row(right)) return join_by_conditions(planner, outer, join, left);
 
     join.right = node_input(right);
@@ -54,7 +54,7 @@ bool join_dependent(const Planner *planner, DependentJoin join, PlanNode **left)
     TRY(add_conditions(planner, join.join.conditions, &conditions));
     join.join.conditions = conditions;
     // The rows that a guard turns away get no match. An inner join with a total keeps even those.
-    bool always_matches = join.guard ? is_total(join.right) : gives_one_row(join.right);
+    bool always_matches = join.guard ? node_is_total(join.right) : node_gives_one_row(join.right);
     if (join.join.kind == JOIN_LEFT && conditions.count == 0 && always_matches)
         join.join.kind = JOIN_INNER;
 

@@ -313,7 +313,8 @@ static bool add_tag(Domain *domain, PlanNode **slot, Tag *tag) {
     case PLAN_EXPAND:
     case PLAN_SORT: return tag_input(domain, node, tag) && hand_on(domain->planner, node, *tag);
     case PLAN_AGGREGATE:
-        if (is_total(node) && node != domain->droppable_total) return tag_total(domain, slot, tag);
+        if (node_is_total(node) && node != domain->droppable_total)
+            return tag_total(domain, slot, tag);
         return tag_groups(domain, node, tag);
     case PLAN_LIMIT: return tag_limit(domain, slot, tag);
     case PLAN_NUMBER: return tag_numbering(domain, node, tag);

@@ -234,32 +234,6 @@ bool begin_share(const Planner *planner, PlanNode *node, PlanNode **reader) {
     return true;
 }
 
-bool gives_one_row(const PlanNode *node) {
-    switch (node->kind) {
-    case PLAN_VALUES: return node->values.row_count == 1;
-    case PLAN_PROJECT:
-    case PLAN_SORT:
-    case PLAN_SHARE: return gives_one_row(node_input(node));
-    case PLAN_JOIN:
-        if (!gives_one_row(node_input(node))) return false;
-        if (node->join.kind == JOIN_LEFT) return gives_at_most_one_row(node->inputs.items[1]);
-        if (node->join.kind != JOIN_INNER) return node->join.kind == JOIN_MARK;
-        return node->join.conditions.count == 0 && gives_one_row(node->inputs.items[1]);
-    default: return is_total(node);
-    }
-}
-
-bool gives_at_most_one_row(const PlanNode *node) {
-    switch (node->kind) {
-    case PLAN_LIMIT: return node->limit.limit <= 1 || gives_at_most_one_row(node_input(node));
-    case PLAN_FILTER:
-    case PLAN_PROJECT:
-    case PLAN_SORT:
-    case PLAN_SHARE: return gives_at_most_one_row(node_input(node));
-    default: return gives_one_row(node);
-    }
-}
-
 bool expr_is_delicate(const Planner *planner, const Expr *expr) {
     if (expr_is_volatile(expr)) return true;
     if (!expr_can_fail(expr)) return false;

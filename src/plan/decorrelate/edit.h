@@ -60,13 +60,6 @@ MUST_USE bool begin_share(const Planner *planner, PlanNode *node, PlanNode **rea
 
 // ---- Tests
 
-static inline bool is_total(const PlanNode *node) {
-    return node->kind == PLAN_AGGREGATE && node->aggregate.keys.count == 0;
-}
-
-bool gives_one_row(const PlanNode *node);
-bool gives_at_most_one_row(const PlanNode *node);
-
 // Whether it matters which rows it is computed for: it is volatile, or can fail once its constants
 // are folded.
 bool expr_is_delicate(const Planner *planner, const Expr *expr);

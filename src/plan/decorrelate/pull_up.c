@@ -116,7 +116,7 @@ static bool pull_from_node(Puller *puller, PlanNode *node, bool may_drop_total, 
         TRY(pull(puller, &node->inputs.items[0], false, pulled));
         return check_passable(puller, node);
     case PLAN_AGGREGATE:
-        puller->gave_up |= is_total(node) && !may_drop_total;
+        puller->gave_up |= node_is_total(node) && !may_drop_total;
         TRY(pull(puller, &node->inputs.items[0], false, pulled));
         TRY(check_passable(puller, node));
         return pull_through_aggregate(puller, node, pulled);

@@ -53,7 +53,7 @@ static bool give_only_if(const Planner *planner, const Expr *condition, ExprList
 }
 
 static bool is_filtered_row(const PlanNode *node) {
-    return node->kind == PLAN_FILTER && gives_one_row(node_input(node));
+    return node->kind == PLAN_FILTER && node_gives_one_row(node_input(node));
 }
 
 static bool inline_filter(const Planner *planner, Subquery *subquery) {
@@ -116,7 +116,8 @@ static bool join_scalar(const Planner *planner, Subquery *subquery, const Expr *
             TRY(inline_filter(planner, subquery));
     }
     // The NULLs of a left join would not carry through an inlined select list.
-    if (is_inlined ? !gives_one_row(subquery->plan) : !gives_at_most_one_row(subquery->plan))
+    if (is_inlined ? !node_gives_one_row(subquery->plan)
+                   : !node_gives_at_most_one_row(subquery->plan))
         TRY(count_rows(planner, subquery));
     return join_guarded(planner, subquery, (JoinPlan){.kind = JOIN_LEFT}, guard, rows);
 }
@@ -127,7 +128,7 @@ static bool join_scalar(const Planner *planner, Subquery *subquery, const Expr *
 static bool keeps_existence(const PlanNode *node) {
     if (node->kind == PLAN_LIMIT) return node->limit.offset == 0 && node->limit.limit > 0;
     return node->kind == PLAN_PROJECT || node->kind == PLAN_SORT ||
-           (node->kind == PLAN_AGGREGATE && !is_total(node));
+           (node->kind == PLAN_AGGREGATE && !node_is_total(node));
 }
 
 static bool trim_exists(const Planner *planner, Subquery *subquery) {
