@@ -1,5 +1,7 @@
 #include "exec/join/range_index.h"
 
+#include <math.h>
+
 #include "plan/expr_set.h"
 
 enum { LOWER_LIMIT = 1, UPPER_LIMIT = 2, BOTH_LIMITS = LOWER_LIMIT | UPPER_LIMIT };
@@ -9,16 +11,40 @@ static RangeIndex *index_of(const Op *op) {
 }
 
 // In the order of one axis, a search costs a logarithm for each match as long as there is at most
-// one more axis and it has one limit: a node that reaches past that limit holds a match. Beyond
-// that, Z-order keeps the boxes small on every axis.
-static uint32_t choose_main_axis(const RangeIndex *index, const JoinPlan *plan) {
-    if (index->axes.count > 2) return NO_AXIS;
+// one more axis and it has one limit: a node that reaches past that limit holds a match. Otherwise
+// an axis's order serves the boxes that are thin on it, and Z-order the rest.
+static void plan_trees(RangeIndex *index, const JoinPlan *plan) {
     unsigned limits[2] = {0, 0};
-    for (uint32_t i = 0; i < plan->ranges.count; i++)
+    for (uint32_t i = 0; index->axes.count <= 2 && i < plan->ranges.count; i++)
         limits[index->axis_of_range[i]] |=
             range_sets_lower_limit(&plan->ranges.items[i]) ? LOWER_LIMIT : UPPER_LIMIT;
-    if (limits[1] != BOTH_LIMITS) return 0;
-    return limits[0] != BOTH_LIMITS ? 1 : NO_AXIS;
+    if (index->axes.count <= 2 && (limits[0] & limits[1]) != BOTH_LIMITS) {
+        index->tree_sorts[index->tree_count++] = limits[1] == BOTH_LIMITS ? 1 : 0;
+        return;
+    }
+    for (uint32_t axis = 0; axis < MIN(index->axes.count, MAX_AXIS_TREES); axis++)
+        index->tree_sorts[index->tree_count++] = axis;
+    index->tree_sorts[index->tree_count++] = index->axes.count;
+}
+
+// An axis's order costs a step for each point in the box's extent on it. Z-order costs several for
+// each leaf along the box's longest side.
+uint32_t range_index_choose_tree(const RangeIndex *index, const Extent *box, Extent *points) {
+    enum { STEPS_PER_DESCENT = 64, STEPS_PER_SIDE = 8 };
+    *points = box[index->tree_sorts[0]];
+    if (index->tree_count == 1) return 0;
+    uint32_t curve = index->tree_count - 1;
+    uint32_t thinnest = 0;
+    uint64_t longest = 0;
+    for (uint32_t axis = 0; axis < curve; axis++) {
+        longest = MAX(longest, extent_size(box[axis]));
+        if (extent_size(box[axis]) < extent_size(box[thinnest])) thinnest = axis;
+    }
+    *points = box[thinnest];
+    if (extent_size(*points) <= STEPS_PER_DESCENT + STEPS_PER_SIDE * longest / index->square_root)
+        return thinnest;
+    *points = (Extent){0, index->trees[curve].point_count};
+    return curve;
 }
 
 static bool find_axes(RangeIndex *index, const Join *join, Arena *arena, Error *err) {
@@ -31,7 +57,7 @@ static bool find_axes(RangeIndex *index, const Join *join, Arena *arena, Error *
         TRY(expr_collect_columns(right, arena, &index->columns, err));
     }
     index->axes = axes.exprs;
-    index->main_axis = choose_main_axis(index, plan);
+    plan_trees(index, plan);
     return column_positions(index->columns, join->build_columns, arena, &index->fields, err);
 }
 
@@ -130,15 +156,18 @@ static bool run_sort(Op *op, uint64_t part, Error *err) {
 static bool place_points(Op *op, uint64_t chunk, Error *err) {
     UNUSED(err);
     RangeIndex *index = index_of(op);
-    RangeTree *tree = &index->tree;
     uint32_t first = (uint32_t)(chunk * RANGE_CHUNK_ROWS);
-    uint32_t end = (uint32_t)chunk_end(chunk, tree->point_count);
-    for (uint32_t axis = 0; axis < tree->axis_count; axis++) {
-        const uint32_t *ranks = index->sorts[axis].ranks.data;
-        for (uint32_t point = first; point < end; point++)
-            tree->axes[axis][point] = axis == index->main_axis ? point : ranks[tree->rows[point]];
+    uint32_t end = (uint32_t)chunk_end(chunk, index->trees[0].point_count);
+    for (uint32_t i = 0; i < index->tree_count; i++) {
+        RangeTree *tree = &index->trees[i];
+        for (uint32_t axis = 0; axis < tree->axis_count; axis++) {
+            const uint32_t *ranks = index->sorts[axis].ranks.data;
+            bool is_order = axis == index->tree_sorts[i];
+            for (uint32_t point = first; point < end; point++)
+                tree->axes[axis][point] = is_order ? point : ranks[tree->rows[point]];
+        }
+        range_tree_bound_points(tree, first, end);
     }
-    range_tree_bound_points(tree, first, end);
     return true;
 }
 
@@ -149,7 +178,7 @@ static FinishPhase for_each_chunk(uint32_t rows, bool (*run)(Op *, uint64_t, Err
 // Asks for no phase once every sort has finished.
 static bool advance_sorts(RangeIndex *index, uint32_t row_count, Arena *arena, FinishPhase *phase,
                           Error *err) {
-    uint32_t sort_count = index->axes.count + (index->main_axis == NO_AXIS);
+    uint32_t sort_count = index->axes.count + (index->tree_count > 1);
     for (; index->finished_sorts < sort_count; index->finished_sorts++) {
         KeySort *sort = &index->sorts[index->finished_sorts];
         if (sort->row_count == 0) {
@@ -164,14 +193,22 @@ static bool advance_sorts(RangeIndex *index, uint32_t row_count, Arena *arena, F
     return true;
 }
 
+static bool begin_trees(RangeIndex *index, Arena *arena, FinishPhase *phase, Error *err) {
+    uint32_t point_count = index->sorts[0].rank_count;
+    index->square_root = (uint32_t)sqrt(point_count) + 1;
+    for (uint32_t i = 0; i < index->tree_count; i++)
+        TRY(range_tree_init(&index->trees[i], index->sorts[index->tree_sorts[i]].rows.data,
+                            point_count, index->axes.count, arena, err));
+    *phase = for_each_chunk(point_count, place_points);
+    return true;
+}
+
 static void finish_index(RangeIndex *index) {
-    range_tree_finish(&index->tree);
-    for (uint32_t i = 0; i < index->finished_sorts; i++) {
-        KeySort *sort = &index->sorts[i];
-        region_release(&sort->ranks);
-        if (sort->rows.data != index->tree.rows) region_release(&sort->rows);
-        if (i == index->axes.count) region_release(&sort->keys);
-    }
+    for (uint32_t i = 0; i < index->tree_count; i++)
+        range_tree_finish(&index->trees[i]);
+    for (uint32_t i = 0; i < index->finished_sorts; i++)
+        region_release(&index->sorts[i].ranks);
+    region_release(&index->sorts[index->axes.count].keys);
 }
 
 bool range_index_build(Op *op, Join *join, uint32_t step, FinishPhase *phase, Error *err) {
@@ -183,12 +220,7 @@ bool range_index_build(Op *op, Join *join, uint32_t step, FinishPhase *phase, Er
     RangeIndex *index = join->state;
     TRY(advance_sorts(index, join->row_count, arena, phase, err));
     if (phase->count > 0) return true;
-    if (index->tree.axis_count == 0) {
-        const KeySort *order = &index->sorts[MIN(index->main_axis, index->axes.count)];
-        *phase = for_each_chunk(order->rank_count, place_points);
-        return range_tree_init(&index->tree, order->rows.data, order->rank_count, index->axes.count,
-                               arena, err);
-    }
+    if (index->trees[0].axis_count == 0) return begin_trees(index, arena, phase, err);
     finish_index(index);
     return true;
 }

@@ -8,15 +8,17 @@
 #include "exec/join/range_sort.h"
 #include "exec/join/range_tree.h"
 
-#define NO_AXIS UINT32_MAX
+// A few trees in the order of one axis each, and one in Z-order.
+enum { MAX_AXIS_TREES = 3, MAX_TREES = MAX_AXIS_TREES + 1 };
 
 typedef struct RangeIndex {
     ExprList axes;
     uint32_t *axis_of_range;
-    // The axis in whose order the tree's points are, or NO_AXIS if they follow a Z-order curve.
-    uint32_t main_axis;
-    KeySort *sorts; // One for each axis, and then one for the curve.
-    RangeTree tree;
+    KeySort *sorts; // One for each axis, and then one for the Z-order curve.
+    RangeTree trees[MAX_TREES];
+    uint32_t tree_sorts[MAX_TREES]; // The one in whose order each tree's points are.
+    uint32_t tree_count;
+    uint32_t square_root; // Of the number of points.
 
     // While it is built.
     ColumnList columns; // Those that the axes read.
@@ -27,6 +29,9 @@ typedef struct RangeIndex {
 
 // JoinMethod.build. It makes `join->state` a RangeIndex.
 MUST_USE bool range_index_build(Op *op, Join *join, uint32_t step, FinishPhase *phase, Error *err);
+
+// The tree in which `box` is quickest to search, and the stretch of its points that can be in it.
+uint32_t range_index_choose_tree(const RangeIndex *index, const Extent *box, Extent *points);
 
 // Whether `left op right` holds for the right sides above some value, rather than below.
 static inline bool range_sets_lower_limit(const JoinRange *range) {

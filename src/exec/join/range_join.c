@@ -8,14 +8,15 @@ enum { TURN_STEPS = 100000 };
 typedef struct RangeCursor {
     const Join *join;
     const RangeIndex *index;
-    RangeTree tree;
-    bool owns_tree;
+    RangeTree trees[MAX_TREES];
+    bool owns_trees;
     Evaluator *left_sides;
     Arena *arena;
     uint32_t batch_rows;
 
     // For each probe row.
     Extent *boxes;
+    uint8_t *tree_of_row;
     Extent *points; // Those still to be looked at.
 
     // A round gives each open row up to `quota` matches. Where one match may settle a row, quotas
@@ -50,10 +51,10 @@ static bool apply_range(RangeCursor *cursor, uint32_t number, const Vector *left
 
 static bool make_boxes(RangeCursor *cursor, const Probe *probe, Error *err) {
     uint32_t count = probe->batch->row_count;
-    size_t extent_count = (size_t)count * cursor->tree.axis_count;
+    size_t extent_count = (size_t)count * cursor->index->axes.count;
     TRY(cursor->boxes = arena_buffer(probe->arena, extent_count, sizeof(Extent), err));
     for (size_t i = 0; i < extent_count; i++)
-        cursor->boxes[i] = (Extent){0, cursor->tree.point_count};
+        cursor->boxes[i] = (Extent){0, cursor->trees[0].point_count};
     Batch left;
     TRY(batch_alloc(cursor->join->plan->ranges.count, count, probe->arena, &left, err));
     TRY(evaluator_run(cursor->left_sides, probe->batch, probe->arena, left.columns, err));
@@ -64,25 +65,25 @@ static bool make_boxes(RangeCursor *cursor, const Probe *probe, Error *err) {
 
 static bool start(void *state, const Probe *probe, Error *err) {
     RangeCursor *cursor = state;
-    const RangeTree *tree = &cursor->tree;
-    if (probe->settled_build_rows && !cursor->owns_tree) {
-        TRY(range_tree_fork(&cursor->index->tree, cursor->arena, &cursor->tree, err));
-        cursor->owns_tree = true;
+    const RangeIndex *index = cursor->index;
+    if (probe->settled_build_rows && !cursor->owns_trees) {
+        for (uint32_t i = 0; i < index->tree_count; i++)
+            TRY(range_tree_fork(&index->trees[i], cursor->arena, &cursor->trees[i], err));
+        cursor->owns_trees = true;
     }
     TRY(make_boxes(cursor, probe, err));
 
-    uint32_t main_axis = cursor->index->main_axis;
     cursor->open_count = cursor->next_open = cursor->still_open = cursor->quota_used = 0;
     cursor->quota = probe->settled ? 1 : UINT32_MAX;
     for (uint32_t row = 0; row < probe->batch->row_count; row++) {
-        const Extent *box = cursor->boxes + (size_t)row * tree->axis_count;
+        const Extent *box = cursor->boxes + (size_t)row * index->axes.count;
         bool is_open = true;
-        for (uint32_t axis = 0; axis < tree->axis_count; axis++)
+        for (uint32_t axis = 0; axis < index->axes.count; axis++)
             is_open &= box[axis].low < box[axis].high;
-        cursor->points[row] =
-            main_axis == NO_AXIS ? (Extent){0, tree->point_count} : box[main_axis];
-        cursor->open_rows[cursor->open_count] = row;
-        cursor->open_count += is_open;
+        if (!is_open) continue;
+        cursor->tree_of_row[row] =
+            (uint8_t)range_index_choose_tree(index, box, &cursor->points[row]);
+        cursor->open_rows[cursor->open_count++] = row;
     }
     return true;
 }
@@ -94,10 +95,11 @@ static uint32_t search_row(RangeCursor *cursor, const Probe *probe, TreeSearch *
     uint32_t count = 0;
     bool is_done = probe->settled && probe->settled[row];
     if (!is_done) {
-        search->box = cursor->boxes + (size_t)row * cursor->tree.axis_count;
+        RangeTree *tree = &cursor->trees[cursor->tree_of_row[row]];
+        search->box = cursor->boxes + (size_t)row * tree->axis_count;
         search->points = cursor->points[row];
         uint32_t limit = MIN(room, cursor->quota - cursor->quota_used);
-        count = range_tree_search(&cursor->tree, search, limit, build_rows);
+        count = range_tree_search(tree, search, limit, build_rows);
         cursor->points[row] = search->points;
         is_done = search->points.low == search->points.high;
     }
@@ -141,9 +143,10 @@ static bool open_cursor(Op *op, const Join *join, void **state, Error *err) {
     TRY(*state = cursor);
     *cursor = (RangeCursor){.join = join,
                             .index = index,
-                            .tree = index->tree,
                             .arena = op->arena,
                             .batch_rows = op->shared->options->batch_rows};
+    memcpy(cursor->trees, index->trees, sizeof cursor->trees);
+    TRY(cursor->tree_of_row = arena_buffer(op->arena, BATCH_MAX_ROWS, 1, err));
     TRY(cursor->points = arena_buffer(op->arena, BATCH_MAX_ROWS, sizeof(Extent), err));
     TRY(cursor->open_rows = arena_buffer(op->arena, BATCH_MAX_ROWS, sizeof(uint32_t), err));
     ExprList left_sides = {0};
@@ -158,7 +161,7 @@ static void describe(const Join *join, Buffer *out) {
     if (!index) return;
     buffer_format(out, "sorted on %u %s", index->axes.count,
                   index->axes.count == 1 ? "axis" : "axes");
-    if (index->main_axis == NO_AXIS) buffer_format(out, " in Z-order");
+    if (index->tree_count > 1) buffer_format(out, " and in Z-order");
 }
 
 const JoinMethod range_join_method = {.build = range_index_build,

@@ -126,7 +126,7 @@ static inline ALWAYS_INLINE uint32_t search_leaf(uint32_t axis_count, RangeTree 
         bool is_within = !is_struck(tree, search->struck_rows, point);
         for (uint32_t axis = 0; axis < axis_count; axis++) {
             Extent extent = search->box[axis];
-            is_within &= tree->axes[axis][point] - extent.low < extent.high - extent.low;
+            is_within &= tree->axes[axis][point] - extent.low < extent_size(extent);
         }
         out[count] = tree->rows[point];
         count += is_within;

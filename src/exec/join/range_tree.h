@@ -15,6 +15,10 @@ typedef struct Extent {
     uint32_t low, high;
 } Extent;
 
+static inline uint32_t extent_size(Extent extent) {
+    return extent.high - extent.low;
+}
+
 typedef struct RangeTree {
     uint32_t point_count, axis_count, level_count;
     const uint32_t *rows;            // The build row that each point stands for.
