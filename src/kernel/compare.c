@@ -1,5 +1,7 @@
 #include "kernel/compare.h"
 
+#include "kernel/lanes.h"
+
 // Calls `loop` with the storage as a constant.
 #define WITH_CONSTANT_STORAGE(storage, loop, ...)                                                  \
     switch (storage) {                                                                             \
@@ -44,13 +46,60 @@ static inline ALWAYS_INLINE bool is_less(Storage storage, const void *a, const v
     }
 }
 
+#ifdef __AVX2__
+static inline ALWAYS_INLINE __m256i load_lanes(size_t width, const uint8_t *values, size_t row,
+                                               size_t step) {
+    if (step) return _mm256_loadu_si256((const __m256i *)(values + row * width));
+    return width == 4 ? _mm256_set1_epi32(AS(int32_t, values))
+                      : _mm256_set1_epi64x(AS(int64_t, values));
+}
+
+static inline ALWAYS_INLINE __m256i compare_lanes(Storage storage, bool less, __m256i a,
+                                                  __m256i b) {
+    if (storage == STORAGE_I32) return less ? _mm256_cmpgt_epi32(b, a) : _mm256_cmpeq_epi32(a, b);
+    if (storage == STORAGE_I64) return less ? _mm256_cmpgt_epi64(b, a) : _mm256_cmpeq_epi64(a, b);
+    __m256d x = _mm256_castsi256_pd(a);
+    __m256d y = _mm256_castsi256_pd(b);
+    return less ? FLOAT_LESS(x, y) : FLOAT_EQUAL(x, y);
+}
+
+// Returns how many rows it did.
+static inline ALWAYS_INLINE size_t compare_in_lanes(Storage storage, bool less, uint8_t flip,
+                                                    const uint8_t *restrict left,
+                                                    const uint8_t *restrict right, size_t count,
+                                                    uint8_t *restrict out, size_t left_step,
+                                                    size_t right_step) {
+    if (storage != STORAGE_I32 && storage != STORAGE_I64 && storage != STORAGE_F64) return 0;
+    size_t width = storage_width(storage);
+    size_t end = count / LANES_PER_STORE * LANES_PER_STORE;
+    for (size_t i = 0; i < end; i += LANES_PER_STORE) {
+        __m256i lanes[8];
+#pragma GCC unroll 8
+        for (size_t part = 0; part < width; part++) {
+            size_t row = i + part * (LANES_PER_STORE / width);
+            lanes[part] = compare_lanes(storage, less, load_lanes(width, left, row, left_step),
+                                        load_lanes(width, right, row, right_step));
+        }
+        if (width == 4)
+            lanes_store_32(lanes, flip, out + i);
+        else
+            lanes_store_64(lanes, flip, out + i);
+    }
+    return end;
+}
+#endif
+
 static inline ALWAYS_INLINE void compare_loop(Storage storage, bool less, uint8_t flip,
                                               const uint8_t *restrict left,
                                               const uint8_t *restrict right, size_t count,
                                               uint8_t *restrict out, size_t left_step,
                                               size_t right_step) {
     size_t width = storage_width(storage);
-    for (size_t i = 0; i < count; i++) {
+    size_t i = 0;
+#ifdef __AVX2__
+    i = compare_in_lanes(storage, less, flip, left, right, count, out, left_step, right_step);
+#endif
+    for (; i < count; i++) {
         const void *a = left + i * left_step * width;
         const void *b = right + i * right_step * width;
         out[i] = (uint8_t)(less ? is_less(storage, a, b) : is_equal(storage, a, b)) ^ flip;

@@ -6,6 +6,8 @@
 
 #define EACH_BYTE 0x0101010101010101ULL
 
+enum { BLOCK_ROWS = 64 };
+
 // The count is 16 bits wide so that the loops stay in narrow lanes. A batch fits.
 static size_t both(const uint8_t *a, bool invert, const uint8_t *b, size_t count, uint8_t *out) {
     assert(count <= UINT16_MAX);
@@ -81,18 +83,34 @@ static inline ALWAYS_INLINE uint32_t *select_range(const uint8_t *mask, bool inv
     return out;
 }
 
+static inline ALWAYS_INLINE uint32_t *select_block(const uint8_t *mask, bool invert, size_t row,
+                                                   uint32_t *out) {
+#ifdef __AVX2__
+    __m256i low = _mm256_slli_epi16(_mm256_loadu_si256((const __m256i *)(mask + row)), 7);
+    __m256i high = _mm256_slli_epi16(_mm256_loadu_si256((const __m256i *)(mask + row + 32)), 7);
+    uint64_t bits = (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)_mm256_movemask_epi8(high)
+                                                              << 32;
+    bits ^= -(uint64_t)invert;
+    if (LIKELY(bits == 0)) return out;
+    if ((bits & (bits - 1)) == 0) {
+        *out = (uint32_t)row + (uint32_t)__builtin_ctzll(bits);
+        return out + 1;
+    }
+#else
+    uint64_t any = 0;
+    for (size_t i = 0; i < BLOCK_ROWS; i += 8)
+        any |= load_u64(mask + row + i) ^ (invert ? EACH_BYTE : 0);
+    if (!any) return out;
+#endif
+    return select_range(mask, invert, row, row + BLOCK_ROWS, out);
+}
+
 // A selective filter leaves most blocks empty, and they are skipped.
 static size_t select_rows(const uint8_t *mask, bool invert, size_t count, uint32_t *out) {
-    enum { BLOCK_ROWS = 64 };
-    uint64_t flip = invert ? EACH_BYTE : 0;
     uint32_t *next = out;
     size_t row = 0;
-    for (; row + BLOCK_ROWS <= count; row += BLOCK_ROWS) {
-        uint64_t any = 0;
-        for (size_t i = 0; i < BLOCK_ROWS; i += 8)
-            any |= load_u64(mask + row + i) ^ flip;
-        if (any) next = select_range(mask, invert, row, row + BLOCK_ROWS, next);
-    }
+    for (; row + BLOCK_ROWS <= count; row += BLOCK_ROWS)
+        next = select_block(mask, invert, row, next);
     return (size_t)(select_range(mask, invert, row, count, next) - out);
 }
 

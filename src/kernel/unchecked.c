@@ -1,8 +1,6 @@
 #include "kernel/unchecked.h"
 
-#ifdef __AVX2__
-#include <immintrin.h>
-#endif
+#include "kernel/lanes.h"
 
 static inline ALWAYS_INLINE uint64_t step(Storage storage, UncheckedOp op, int64_t a, int64_t b) {
     switch (op) {
@@ -91,6 +89,17 @@ static inline __m256i outside_32(const uint32_t *values, __m256i inverse, __m256
     __m256i product = _mm256_add_epi32(_mm256_mullo_epi32(value, inverse), offset);
     return _mm256_or_si256(_mm256_cmpgt_epi32(product, limit), _mm256_and_si256(product, low_bits));
 }
+
+// The product is made of three of 32 bits. `upper` is the inverse's upper half.
+static inline __m256i outside_64(const uint64_t *values, __m256i inverse, __m256i upper,
+                                 __m256i offset, __m256i low_bits, __m256i limit) {
+    __m256i value = _mm256_loadu_si256((const __m256i *)values);
+    __m256i cross = _mm256_add_epi64(_mm256_mul_epu32(value, upper),
+                                     _mm256_mul_epu32(_mm256_srli_epi64(value, 32), inverse));
+    __m256i product = _mm256_add_epi64(_mm256_add_epi64(_mm256_mul_epu32(value, inverse), offset),
+                                       _mm256_slli_epi64(cross, 32));
+    return _mm256_or_si256(_mm256_cmpgt_epi64(product, limit), _mm256_and_si256(product, low_bits));
+}
 #endif
 
 static void progression_32(const uint32_t *restrict values, Progression of, uint8_t flip,
@@ -104,17 +113,11 @@ static void progression_32(const uint32_t *restrict values, Progression of, uint
     __m256i offset = _mm256_set1_epi32((int32_t)(0x80000000U - of.first * of.inverse));
     __m256i lows = _mm256_set1_epi32((int32_t)low_bits);
     __m256i limits = _mm256_set1_epi32((int32_t)(limit ^ 0x80000000U));
-    __m256i in_order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
-    for (; i < count / 32 * 32; i += 32) {
+    for (; i < count / LANES_PER_STORE * LANES_PER_STORE; i += LANES_PER_STORE) {
         __m256i lanes[4];
-        for (size_t part = 0; part < 4; part++)
+        for (size_t part = 0; part < COUNT_OF(lanes); part++)
             lanes[part] = outside_32(values + i + 8 * part, inverse, offset, lows, limits);
-        // Packing saturates, so what is not zero stays so.
-        __m256i bytes = _mm256_packs_epi16(_mm256_packs_epi32(lanes[0], lanes[1]),
-                                           _mm256_packs_epi32(lanes[2], lanes[3]));
-        bytes = _mm256_min_epu8(_mm256_permutevar8x32_epi32(bytes, in_order), _mm256_set1_epi8(1));
-        _mm256_storeu_si256((__m256i *)(out + i),
-                            _mm256_xor_si256(bytes, _mm256_set1_epi8((char)!flip)));
+        lanes_store_32(lanes, !flip, out + i);
     }
 #endif
     for (; i < count; i++) {
@@ -125,10 +128,27 @@ static void progression_32(const uint32_t *restrict values, Progression of, uint
 
 static void progression_64(const uint64_t *restrict values, Progression of, uint8_t flip,
                            size_t count, uint8_t *restrict out) {
-    for (size_t i = 0; i < count; i++) {
+    uint64_t low_bits = ((uint64_t)1 << of.shift) - 1;
+    uint64_t limit = of.last_index << of.shift;
+    size_t i = 0;
+#ifdef __AVX2__
+    uint64_t top_bit = (uint64_t)1 << 63;
+    __m256i inverse = _mm256_set1_epi64x((int64_t)of.inverse);
+    __m256i upper = _mm256_srli_epi64(inverse, 32);
+    __m256i offset = _mm256_set1_epi64x((int64_t)(top_bit - of.first * of.inverse));
+    __m256i lows = _mm256_set1_epi64x((int64_t)low_bits);
+    __m256i limits = _mm256_set1_epi64x((int64_t)(limit ^ top_bit));
+    for (; i < count / LANES_PER_STORE * LANES_PER_STORE; i += LANES_PER_STORE) {
+        __m256i lanes[8];
+#pragma GCC unroll 8
+        for (size_t part = 0; part < COUNT_OF(lanes); part++)
+            lanes[part] = outside_64(values + i + 4 * part, inverse, upper, offset, lows, limits);
+        lanes_store_64(lanes, !flip, out + i);
+    }
+#endif
+    for (; i < count; i++) {
         uint64_t product = (values[i] - of.first) * of.inverse;
-        uint64_t index = product >> (of.shift % 64) | product << (-of.shift % 64);
-        out[i] = (index <= of.last_index) ^ flip;
+        out[i] = ((product <= limit) & ((product & low_bits) == 0)) ^ flip;
     }
 }
 
