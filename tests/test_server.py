@@ -366,6 +366,39 @@ def test_an_exhausted_budget_leaves_no_memory_behind(start_server):
     assert resident_mib(server) < before + 8
 
 
+def write_wide_numbers(path, rows):
+    numbers = pa.array(range(0, rows * 2**40, 2**40), pa.int64())
+    pq.write_table(pa.table({"n": numbers}), path, row_group_size=100_000, use_dictionary=False)
+
+
+@real_memory
+def test_a_damaged_file_leaves_no_memory_behind_and_spares_the_cache(start_server, tmp_path):
+    write_wide_numbers(tmp_path / "good.parquet", 200_000)
+    path = tmp_path / "bad.parquet"
+    write_wide_numbers(path, 3_000_000)
+    with path.open("r+b") as file:
+        file.seek(pq.read_metadata(path).row_group(29).column(0).data_page_offset)
+        file.write(b"\xff" * 100)
+    server = start_server(tmp_path, workers=2)
+    client = server.connect()
+    client.value("SELECT sum(n) FROM good")
+    before = resident_mib(server)
+    assert client.error("SELECT n FROM bad ORDER BY n").sqlstate == "XX001"
+    assert resident_mib(server) < before + 8
+    assert "2 cached, 0 decoded" in str(client.rows("EXPLAIN ANALYZE SELECT sum(n) FROM good"))
+
+
+@real_memory
+def test_a_client_that_vanishes_leaves_no_memory_behind(server, client, dial):
+    client.value(many_groups(1000))
+    before = resident_mib(server)
+    wire = dial(server)
+    start_running(wire, "SELECT value, value * 3 FROM range(4000000) ORDER BY -value")
+    wait_until(lambda: resident_mib(server) > before + 32)
+    wire.close()
+    wait_until(lambda: resident_mib(server) < before + 8)
+
+
 @real_memory
 def test_an_idle_server_gives_memory_back(configured):
     server = configured(idle_memory_timeout="300ms")

@@ -64,9 +64,14 @@ void database_trim_if_idle(Database *database, uint64_t idle_ms) {
     if ((clock_now_ns() - last_active_ns) / 1000000 >= idle_ms) pool_trim(database->pool, 0);
 }
 
-void database_shrink(Database *database, size_t resident_bytes) {
-    pool_trim(database->pool, resident_bytes);
-    if (pool_stats(database->pool).resident_bytes <= resident_bytes) return;
-    cache_clear(database->cache);
-    pool_trim(database->pool, resident_bytes);
+MemoryMark database_mark(Database *database) {
+    return (MemoryMark){.resident_bytes = pool_stats(database->pool).resident_bytes,
+                        .cache_loads = cache_stats(database->cache).loads};
+}
+
+void database_shrink(Database *database, MemoryMark mark) {
+    pool_trim(database->pool, mark.resident_bytes);
+    if (pool_stats(database->pool).resident_bytes <= mark.resident_bytes) return;
+    cache_drop_since(database->cache, mark.cache_loads);
+    pool_trim(database->pool, mark.resident_bytes);
 }

@@ -41,6 +41,14 @@ void database_note_activity(Database *database);
 // Returns free memory to the system if no query has run for `idle_ms`. The cache stays.
 void database_trim_if_idle(Database *database, uint64_t idle_ms);
 
-// Returns memory to the system, the cache's too if need be, until `resident_bytes` are held or the
-// rest is in use.
-void database_shrink(Database *database, size_t resident_bytes);
+// What the database held at some moment.
+typedef struct MemoryMark {
+    size_t resident_bytes;
+    uint64_t cache_loads;
+} MemoryMark;
+
+MemoryMark database_mark(Database *database);
+
+// Returns to the system what has been taken since `mark` and is not in use, with the cache's newer
+// entries if need be.
+void database_shrink(Database *database, MemoryMark mark);

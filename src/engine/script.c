@@ -10,7 +10,7 @@ typedef struct Script {
     ResultSink *sink;
     AstStatementList statements;
     uint64_t watched_ns;
-    size_t resident_bytes; // What the pool held before the current statement.
+    MemoryMark mark; // From before the current statement.
 } Script;
 
 static bool watch_if_due(Script *script, Error *err) {
@@ -40,7 +40,7 @@ static bool run_statement(Script *script, const AstStatement *ast, Arena *arena,
 static bool run_statements(Script *script, Error *err) {
     Connection *connection = script->connection;
     for (uint32_t i = 0; i < script->statements.count; i++) {
-        if (i > 0) script->resident_bytes = pool_stats(connection->database->pool).resident_bytes;
+        if (i > 0) script->mark = database_mark(connection->database);
         Arena arena;
         arena_init(&arena, connection->account);
         bool ok = run_statement(script, script->statements.items[i], &arena, err);
@@ -56,7 +56,7 @@ bool script_run(Connection *connection, const char *sql, size_t length, ResultSi
     Script script = {.connection = connection,
                      .sink = sink,
                      .watched_ns = clock_now_ns(),
-                     .resident_bytes = pool_stats(database->pool).resident_bytes};
+                     .mark = database_mark(database)};
     atomic_store(&connection->cancelled, false);
     database_note_activity(database);
 
@@ -68,7 +68,8 @@ bool script_run(Connection *connection, const char *sql, size_t length, ResultSi
 
     if (!ok) {
         connection_note_failure(connection);
-        if (error_is(err, SQLSTATE_OUT_OF_MEMORY)) database_shrink(database, script.resident_bytes);
+        // A cancelled statement is likely to come again, so it keeps what it has warmed.
+        if (!error_is(err, SQLSTATE_QUERY_CANCELED)) database_shrink(database, script.mark);
     } else if (connection->status == TRANSACTION_IDLE) {
         connection_end_transaction(connection, true);
     }

@@ -20,6 +20,7 @@ struct CacheEntry {
     const void *contents;
     CacheEntry *next_in_bucket;
     CacheEntry *older, *newer; // In the queue, while there are no pins.
+    uint64_t earlier_loads;
     uint32_t pins, credits;
     bool loaded;
 };
@@ -33,6 +34,7 @@ struct ColumnCache {
     size_t bucket_count, entry_count;
     CacheEntry *oldest, *newest;
     size_t idle_bytes;
+    uint64_t load_count;
     CacheEntry *first_buckets[FIRST_BUCKET_COUNT];
 };
 
@@ -158,7 +160,7 @@ bool cache_create(Pool *pool, ColumnCache **out, Error *err) {
 }
 
 void cache_destroy(ColumnCache *cache) {
-    cache_clear(cache);
+    cache_drop_since(cache, 0);
     assert(cache->entry_count == 0);
     pool_remove_reclaimer(cache->account.pool, &cache->reclaimer);
     pthread_cond_destroy(&cache->load_ended);
@@ -166,14 +168,22 @@ void cache_destroy(ColumnCache *cache) {
     free(cache);
 }
 
-void cache_clear(ColumnCache *cache) {
-    reclaim(cache, SIZE_MAX);
+void cache_drop_since(ColumnCache *cache, uint64_t loads) {
+    pthread_mutex_lock(&cache->lock);
+    for (CacheEntry *entry = cache->oldest, *next; entry; entry = next) {
+        next = entry->newer;
+        if (entry->earlier_loads < loads) continue;
+        dequeue(cache, entry);
+        remove_entry(cache, entry);
+    }
+    pthread_mutex_unlock(&cache->lock);
 }
 
 CacheStats cache_stats(ColumnCache *cache) {
     pthread_mutex_lock(&cache->lock);
     CacheStats stats = {.bytes = atomic_load(&cache->account.used_bytes),
-                        .entries = cache->entry_count};
+                        .entries = cache->entry_count,
+                        .loads = cache->load_count};
     pthread_mutex_unlock(&cache->lock);
     return stats;
 }
@@ -233,6 +243,7 @@ static CacheEntry *claim(ColumnCache *cache, CacheEntry *candidate, const atomic
         CacheEntry **link = find_link(cache, &candidate->key);
         if (!*link) {
             cache->entry_count++;
+            candidate->earlier_loads = cache->load_count++;
             *link = candidate;
             return candidate;
         }

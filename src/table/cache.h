@@ -7,14 +7,15 @@
 
 typedef struct CacheStats {
     size_t bytes, entries;
+    uint64_t loads; // How many have ever begun.
 } CacheStats;
 
 // Registers the cache with the pool as a reclaimer.
 MUST_USE bool cache_create(Pool *pool, ColumnCache **out, Error *err);
 void cache_destroy(ColumnCache *cache);
 
-// Drops every entry that no query is using.
-void cache_clear(ColumnCache *cache);
+// Drops the entries that no query is using, except those of the first `loads` loads.
+void cache_drop_since(ColumnCache *cache, uint64_t loads);
 
 CacheStats cache_stats(ColumnCache *cache);
 

@@ -59,7 +59,7 @@ static void many_entries_are_each_loaded_once(void **state) {
     for (uint64_t number = 0; number < COUNT; number++)
         assert_false(use(*state, cache, number, 8));
     assert_int_equal(cache_stats(cache).entries, COUNT);
-    cache_clear(cache);
+    cache_drop_since(cache, 0);
     assert_int_equal(cache_stats(cache).bytes, 0);
     cache_destroy(cache);
 }
@@ -72,7 +72,7 @@ static void a_holder_keeps_its_entry(void **state) {
     const void *contents;
     CHECK_OK(fixture, cache_fetch(cache, &key, load_number, &load, &fixture->arena, &contents,
                                   &fixture->err));
-    cache_clear(cache);
+    cache_drop_since(cache, 0);
     assert_true(cache_pinned_bytes(cache) >= load.bytes);
     assert_null(pool_take(fixture->pool, load.bytes, &fixture->err));
     assert_int_equal(*(const uint64_t *)contents, 5);
