@@ -399,6 +399,12 @@ def test_a_client_that_vanishes_leaves_no_memory_behind(server, client, dial):
     wait_until(lambda: resident_mib(server) < before + 8)
 
 
+def test_an_exhausted_budget_is_not_blamed_on_a_file(start_server, tmp_path):
+    pq.write_table(pa.table({"s": ["x" * 20 * 2**20]}), tmp_path / "long.parquet")
+    error = start_server(tmp_path, memory="16m").connect().error("SELECT s FROM long")
+    assert error.message == "out of memory: the budget of 16.0 MiB is used up"
+
+
 @real_memory
 def test_an_idle_server_gives_memory_back(configured):
     server = configured(idle_memory_timeout="300ms")

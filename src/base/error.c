@@ -39,6 +39,7 @@ void error_hint(Error *err, const char *format, ...) {
 }
 
 void error_context(Error *err, const char *format, ...) {
+    if (error_is(err, SQLSTATE_OUT_OF_MEMORY)) return;
     char context[sizeof err->message / 2];
     va_list arguments;
     va_start(arguments, format);

@@ -29,6 +29,7 @@ void error_set(Error *err, int32_t position, const char *sqlstate, const char *f
 PRINTF_LIKE(2, 3) void error_hint(Error *err, const char *format, ...);
 
 // Puts "context: " before the message, for callers that know where the fault lies.
+// A lack of memory gets none, since the place where it ran out is not at fault.
 PRINTF_LIKE(2, 3) void error_context(Error *err, const char *format, ...);
 
 bool error_is(const Error *err, const char *sqlstate);
