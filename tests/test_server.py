@@ -405,6 +405,13 @@ def test_an_exhausted_budget_is_not_blamed_on_a_file(start_server, tmp_path):
     assert error.message == "out of memory: the budget of 16.0 MiB is used up"
 
 
+def test_a_small_budget_uses_fewer_workers_rather_than_fail(start_server):
+    client = start_server(workers=256, memory="48m").connect()
+    sql = "SELECT count(*) FROM (SELECT value % 1000 FROM range(40000000) GROUP BY 1)"
+    assert client.value(sql) == "1000"
+    assert "Workers: 4'" in str(client.rows("EXPLAIN ANALYZE SELECT 1"))
+
+
 @real_memory
 def test_an_idle_server_gives_memory_back(configured):
     server = configured(idle_memory_timeout="300ms")

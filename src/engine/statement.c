@@ -56,8 +56,14 @@ static ColumnCache *cache_in_use(const Connection *connection) {
     return enabled ? connection->database->cache : NULL;
 }
 
+// Each worker has pages, a dictionary and batches of its own. Streaming one bigint column of a file
+// with pyarrow's default page sizes failed with 16 MiB for two workers, and ran with 24 MiB.
+#define MIN_BYTES_PER_WORKER (12 * MIB)
+
 static uint32_t worker_limit(const Connection *connection) {
-    uint32_t limit = scheduler_worker_count(connection->database->scheduler);
+    const Database *database = connection->database;
+    size_t affordable = MAX(pool_stats(database->pool).budget_bytes / MIN_BYTES_PER_WORKER, 1);
+    uint32_t limit = (uint32_t)MIN(scheduler_worker_count(database->scheduler), affordable);
     uint32_t own = settings_number(&connection->settings, SETTING_MAX_WORKERS);
     uint32_t extra =
         settings_number(&connection->settings, SETTING_MAX_PARALLEL_WORKERS_PER_GATHER);
