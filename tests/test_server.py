@@ -346,6 +346,7 @@ def test_a_client_that_vanishes_takes_its_query_along(server, client, dial, sql)
     # The server closes its side last, after the query has stopped and been freed.
     wait_until(lambda: server.descriptor_count() == before)
     assert client.value("SELECT 1") == "1"
+    assert server.log().count(f'client lost during a query of user "{USER}"') == 1
 
 
 def test_an_exhausted_budget_fails_only_the_statement(start_server):

@@ -1,5 +1,9 @@
 // The conversation after start-up. A function here fails only when the connection has to end; an
 // error in a statement is sent to the client and is no failure.
+#include <poll.h>
+#include <stdio.h>
+#include <unistd.h>
+
 #include "pgwire/roster.h"
 
 #define MAX_LARGE_MESSAGE_BYTES (256 * MIB) // For those that carry SQL or data.
@@ -92,11 +96,21 @@ static bool run_query(Client *client, size_t length, Arena *arena, Error *err) {
     return client->answered || send_empty_query(&client->wire, err);
 }
 
+// The client cannot be told, so the log is. If nobody reads the log, the line is dropped rather
+// than hold up the thread.
+static void log_lost_client(const Client *client) {
+    struct pollfd log = {.fd = STDERR_FILENO, .events = POLLOUT};
+    if (poll(&log, 1, 0) <= 0) return;
+    (void)fprintf(stderr, "tarn: connection to client lost during a query of user \"%s\"\n",
+                  client->connection->options.user);
+}
+
 static bool answer_query(Client *client, size_t length, Error *err) {
     Arena arena;
     arena_init(&arena, &client->account);
     bool ok = run_query(client, length, &arena, err);
     arena_release(&arena);
+    if (!ok && error_is(err, SQLSTATE_CONNECTION_FAILURE)) log_lost_client(client);
     return (ok || recover(client, err)) && become_ready(client, err);
 }
 
