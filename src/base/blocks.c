@@ -72,12 +72,11 @@ static bool find_run(const Blocks *blocks, size_t count, bool resident_only, siz
     return false;
 }
 
-// Once the pool is in real use, its small pages would only trickle faults into later queries.
-static void populate_small_pages(const Blocks *blocks) {
+static void populate(const Blocks *blocks, size_t first, size_t count) {
 #ifdef MADV_POPULATE_WRITE
-    madvise(blocks->base, SMALL_PAGE_BLOCKS * POOL_BLOCK_BYTES, MADV_POPULATE_WRITE);
+    madvise(blocks->base + first * POOL_BLOCK_BYTES, count * POOL_BLOCK_BYTES, MADV_POPULATE_WRITE);
 #else
-    UNUSED(blocks);
+    UNUSED(blocks), UNUSED(first), UNUSED(count);
 #endif
 }
 
@@ -92,8 +91,9 @@ bool blocks_take(Blocks *blocks, size_t count, size_t *first) {
         blocks->states[block] = BLOCK_USED;
     }
     blocks->used_count += count;
+    // Once the pool is in real use, its small pages would only trickle faults into later queries.
     if (blocks->high_water <= SMALL_PAGE_BLOCKS && end > SMALL_PAGE_BLOCKS)
-        populate_small_pages(blocks);
+        populate(blocks, 0, SMALL_PAGE_BLOCKS);
     blocks->high_water = MAX(blocks->high_water, end);
     // Free blocks that did not lie together go back, so the pool grows only when all is in use.
     blocks_trim(blocks, resident_before);
@@ -104,6 +104,17 @@ void blocks_give(Blocks *blocks, size_t block) {
     assert(blocks->states[block] == BLOCK_USED);
     blocks->states[block] = BLOCK_FREE;
     blocks->used_count--;
+}
+
+void blocks_add_free(Blocks *blocks, size_t count) {
+    size_t wanted = MIN(blocks->resident_count + count, blocks->budget_count);
+    for (size_t block = 0; blocks->resident_count < wanted; block++) {
+        if (blocks->states[block] != BLOCK_ABSENT) continue;
+        populate(blocks, block, 1);
+        blocks->states[block] = BLOCK_FREE;
+        blocks->resident_count++;
+        blocks->high_water = MAX(blocks->high_water, block + 1);
+    }
 }
 
 void blocks_trim(Blocks *blocks, size_t resident_count) {

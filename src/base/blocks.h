@@ -18,4 +18,7 @@ void blocks_unreserve(Blocks *blocks);
 // Finds `count` adjacent blocks, resident ones if it can. False if the budget has no room.
 MUST_USE bool blocks_take(Blocks *blocks, size_t count, size_t *first);
 void blocks_give(Blocks *blocks, size_t block);
+
+// Makes up to `count` more blocks resident and free, as far as the budget allows.
+void blocks_add_free(Blocks *blocks, size_t count);
 void blocks_trim(Blocks *blocks, size_t resident_count);

@@ -168,6 +168,12 @@ void pool_give(Pool *pool, void *piece, size_t bytes) {
     pthread_mutex_unlock(&pool->lock);
 }
 
+void pool_grow(Pool *pool, size_t bytes) {
+    pthread_mutex_lock(&pool->lock);
+    blocks_add_free(&pool->blocks, divide_up(bytes, POOL_BLOCK_BYTES));
+    pthread_mutex_unlock(&pool->lock);
+}
+
 void pool_trim(Pool *pool, size_t resident_bytes) {
     pthread_mutex_lock(&pool->lock);
     blocks_trim(&pool->blocks, resident_bytes / POOL_BLOCK_BYTES);

@@ -33,6 +33,9 @@ void pool_destroy(Pool *pool);
 MUST_USE void *pool_take(Pool *pool, size_t bytes, Error *err);
 void pool_give(Pool *pool, void *piece, size_t bytes);
 
+// Takes about `bytes` more from the system ahead of need, as far as the budget allows.
+void pool_grow(Pool *pool, size_t bytes);
+
 // Returns free blocks to the system until at most `resident_bytes` are held or none is left.
 void pool_trim(Pool *pool, size_t resident_bytes);
 

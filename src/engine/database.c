@@ -8,6 +8,10 @@
 
 enum { DEFAULT_MEMORY_PERCENT = 60 };
 
+// A GROUP BY of 10M rows grew the pool by 60 to 186 MiB, and its repeats by another 2 MiB.
+enum { GROWTH_PER_HEADROOM = 8 };
+#define MAX_HEADROOM_BYTES (16 * MIB)
+
 static size_t budget_bytes(const DatabaseOptions *options) {
     size_t available = machine()->memory_bytes;
     if (options->memory_bytes == 0) return available / 100 * DEFAULT_MEMORY_PERCENT;
@@ -67,6 +71,13 @@ void database_trim_if_idle(Database *database, uint64_t idle_ms) {
 MemoryMark database_mark(Database *database) {
     return (MemoryMark){.resident_bytes = pool_stats(database->pool).resident_bytes,
                         .cache_loads = cache_stats(database->cache).loads};
+}
+
+void database_add_headroom(Database *database, MemoryMark mark) {
+    size_t resident_bytes = pool_stats(database->pool).resident_bytes;
+    size_t growth_bytes = resident_bytes - MIN(resident_bytes, mark.resident_bytes);
+    size_t headroom_bytes = MIN(growth_bytes / GROWTH_PER_HEADROOM, MAX_HEADROOM_BYTES);
+    if (headroom_bytes >= POOL_BLOCK_BYTES) pool_grow(database->pool, headroom_bytes);
 }
 
 void database_shrink(Database *database, MemoryMark mark) {

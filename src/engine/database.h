@@ -49,6 +49,11 @@ typedef struct MemoryMark {
 
 MemoryMark database_mark(Database *database);
 
+// If the pool has grown much since `mark`, grows it a little further. A repeated query needs as
+// much as its first run, but packs it differently, and without room to spare would take fresh
+// pages.
+void database_add_headroom(Database *database, MemoryMark mark);
+
 // Returns to the system what has been taken since `mark` and is not in use, with the cache's newer
 // entries if need be.
 void database_shrink(Database *database, MemoryMark mark);

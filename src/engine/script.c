@@ -46,6 +46,7 @@ static bool run_statements(Script *script, Error *err) {
         bool ok = run_statement(script, script->statements.items[i], &arena, err);
         arena_release(&arena);
         TRY(ok);
+        database_add_headroom(connection->database, script->mark);
     }
     return true;
 }

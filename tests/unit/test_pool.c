@@ -133,10 +133,24 @@ static void a_region_keeps_what_it_is_asked_to(void **state) {
     arena_release(&fixture->arena);
 }
 
+static void growing_ahead_serves_later_takes_and_keeps_to_the_budget(void **state) {
+    Fixture *fixture = *state;
+    Pool *pool = fixture->pool;
+    pool_grow(pool, 8 * MIB);
+    assert_int_equal(pool_stats(pool).resident_bytes, 8 * MIB);
+    CHECK_OK(fixture, arena_bytes(&fixture->arena, 7 * MIB, &fixture->err));
+    assert_int_equal(pool_stats(pool).resident_bytes, 8 * MIB);
+    pool_grow(pool, GIB);
+    assert_int_equal(pool_stats(pool).resident_bytes, pool_stats(pool).budget_bytes);
+    pool_trim(pool, 0);
+    assert_int_equal(pool_stats(pool).resident_bytes, 8 * MIB);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(pieces_never_overlap_and_merge_again),
         FIXTURE_TEST(freed_memory_is_reused_until_trimmed),
+        FIXTURE_TEST(growing_ahead_serves_later_takes_and_keeps_to_the_budget),
         FIXTURE_TEST(scattered_free_blocks_make_way_for_a_run),
         FIXTURE_TEST(a_reclaimer_is_asked_only_under_pressure),
         FIXTURE_TEST(an_impossible_size_is_an_error),
