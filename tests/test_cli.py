@@ -120,7 +120,11 @@ def test_the_datastore_is_the_working_directory_or_the_location(tmp_path):
     pq.write_table(pa.table({"n": [1, 2]}), tmp_path / "t.parquet")
     args = ("--format", "csv", "-c", "SELECT sum(n) FROM t")
     assert output(*args, cwd=tmp_path) == output("open", tmp_path, *args) == "sum\n3\n"
-    for location, message in (("absent", "No such file"), ("t.parquet", "is not a folder")):
+    for location, message in (
+        ("absent", "No such file"),
+        ("t.parquet", "SELECT * FROM 't.parquet'"),
+        ("t.parquet", "is not a folder"),
+    ):
         process = run_cli("open", location, *args, cwd=tmp_path)
         assert process.returncode == 1 and message in process.stderr
 

@@ -100,7 +100,7 @@ static bool check_location(const char *location, Error *err) {
                     strerror(errno));
     if (S_ISDIR(status.st_mode)) return true;
     error_set(err, 0, SQLSTATE_WRONG_OBJECT_TYPE, "\"%s\" is not a folder", location);
-    error_hint(err, "To query one file, name it in the SQL: FROM '%s'.", location);
+    error_hint(err, "To query one file, name it in the SQL: SELECT * FROM '%s'.", location);
     return false;
 }
 
