@@ -1,0 +1,76 @@
+// The Parquet reader must turn any file into printable values or a clear error. Each column is
+// scanned on its own, so that damage in one does not hide the others.
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "parquet/parquet.h"
+#include "target.h"
+#include "vector/text_format.h"
+
+// A few bytes can declare billions of valid rows.
+enum { MAX_BATCHES = 8 };
+
+static bool print_column(const Batch *batch, Arena *scratch, Error *err) {
+    Vector flat;
+    TRY(vector_flatten(&batch->columns[0], batch->row_count, scratch, &flat, err));
+    Buffer text = buffer_new(scratch);
+    for (size_t row = 0; row < batch->row_count; row++) {
+        if (!validity_get(flat.validity, row)) continue;
+        text.length = 0;
+        text_format(flat.type, (const char *)flat.values + row * type_width(flat.type), &text);
+    }
+    return buffer_check(&text, err);
+}
+
+static bool scan_column(const Table *table, uint32_t position, Arena *arena, Error *err) {
+    ScanRequest request = {.positions = &position,
+                           .output_count = 1,
+                           .batch_rows = BATCH_MAX_ROWS,
+                           .morsel_rows = BATCH_MAX_ROWS};
+    TRY(ARRAY_PUSH(arena, &request.columns, 0, err));
+    Arena *scratch = arena_child(arena, NULL, err);
+    TRY(scratch);
+    void *scan;
+    void *cursor;
+    uint64_t morsel_count;
+    TRY(table->ops->begin_scan(table, &request, arena, &scan, &morsel_count, err));
+    TRY(table->ops->open_cursor(scan, arena, &cursor, err));
+
+    uint64_t morsel = 0;
+    bool ended = true;
+    for (int turn = 0; turn < MAX_BATCHES && (!ended || morsel < morsel_count); turn++) {
+        if (ended) TRY(table->ops->seek(cursor, morsel++, err));
+        arena_reset(scratch);
+        Batch batch = {0};
+        TRY(table->ops->next(cursor, scratch, &batch, &ended, err));
+        if (!ended && batch.row_count > 0) TRY(print_column(&batch, scratch, err));
+    }
+    return true;
+}
+
+static void read_file(const char *path, Arena *arena) {
+    Error err = {0};
+    const Table *table;
+    if (!parquet_table(path, &path, 1, NULL, arena, &table, &err)) {
+        require_clear_error(&err);
+        return;
+    }
+    for (uint32_t position = 0; position < table->column_count; position++) {
+        if (table->columns[position].unsupported) continue;
+        (void)table->ops->bounds(table, position);
+        Arena scan_arena;
+        arena_init(&scan_arena, arena->account);
+        if (!scan_column(table, position, &scan_arena, &err)) require_clear_error(&err);
+        arena_release(&scan_arena);
+    }
+}
+
+static void fuzz_one(const uint8_t *data, size_t bytes, Arena *arena) {
+    int descriptor = memfd_create("input.parquet", MFD_CLOEXEC);
+    REQUIRE(descriptor >= 0 && write(descriptor, data, bytes) == (ssize_t)bytes);
+    Error err;
+    const char *path = arena_format(arena, &err, "/proc/self/fd/%d", descriptor);
+    REQUIRE(path);
+    read_file(path, arena);
+    close(descriptor);
+}

@@ -1,0 +1,79 @@
+"""Writes starting inputs for the fuzz targets: `seeds.py FOLDER` fills FOLDER/TARGET."""
+
+import itertools
+import re
+import sys
+from collections.abc import Iterator
+from decimal import Decimal
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+SQL_TESTS = Path(__file__).parent.parent / "tests" / "sql"
+TYPE_CHOICES = 20  # As in fuzz_text.c.
+
+
+def statements() -> Iterator[bytes]:
+    for path in sorted(SQL_TESTS.glob("*.test")):
+        pattern = rb"^(?:query|statement) [^\n]*\n(.*?)\n(?:----)?$"
+        yield from re.findall(pattern, path.read_bytes(), re.MULTILINE | re.DOTALL)
+
+
+def typed_texts() -> Iterator[bytes]:
+    literals = {text for sql in statements() for text in re.findall(rb"'([^']*)'", sql)}
+    for choice, text in itertools.product(range(TYPE_CHOICES), sorted(literals)):
+        yield bytes([choice]) + text
+
+
+def snappy_streams() -> Iterator[bytes]:
+    for text in (b"a" * 300, b"abcdefg" * 40, bytes(range(256)) * 3):
+        yield pa.compress(text, "snappy", asbytes=True)
+
+
+def parquet_files() -> Iterator[bytes]:
+    numbers = [None if i % 7 == 0 else i // 3 for i in range(40)]
+    texts = [None if n is None else "é" * n for n in numbers]
+    decimals = [None if n is None else Decimal(n) for n in numbers]
+    columns = [
+        (pa.array(numbers, pa.int64()), "DELTA_BINARY_PACKED"),
+        (pa.array(numbers, pa.date32()), "PLAIN"),
+        (pa.array(numbers, pa.timestamp("ns")), "PLAIN"),
+        (pa.array(numbers, pa.float32()), "BYTE_STREAM_SPLIT"),
+        (pa.array(numbers).cast(pa.bool_()), "RLE"),
+        (pa.array(decimals, pa.decimal128(25, 3)), "PLAIN"),
+        (pa.array(texts), "DELTA_BYTE_ARRAY"),
+        (pa.array(texts), "DELTA_LENGTH_BYTE_ARRAY"),
+    ]
+    layouts = itertools.product(columns, (True, False), ("1.0", "2.0"), ("none", "snappy"))
+    for (values, encoding), use_dictionary, version, codec in layouts:
+        file = pa.BufferOutputStream()
+        pq.write_table(
+            pa.table({"c": values}),
+            file,
+            use_dictionary=use_dictionary,
+            column_encoding=None if use_dictionary else encoding,
+            data_page_version=version,
+            compression=codec,
+            row_group_size=25,
+            store_schema=False,
+        )
+        yield file.getvalue().to_pybytes()
+
+
+def main() -> None:
+    seeds = {
+        "sql": statements(),
+        "text": typed_texts(),
+        "snappy": snappy_streams(),
+        "parquet": parquet_files(),
+    }
+    for target, inputs in seeds.items():
+        folder = Path(sys.argv[1]) / target
+        folder.mkdir(parents=True, exist_ok=True)
+        for number, data in enumerate(inputs):
+            (folder / f"seed-{number}").write_bytes(data)
+
+
+if __name__ == "__main__":
+    main()
