@@ -124,6 +124,7 @@ static inline ALWAYS_INLINE bool loop_float(ArithmeticOp op, const float *restri
                                             float *restrict out, size_t left_step,
                                             size_t right_step) {
     uint32_t doubt = 0;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         float a = left[i * left_step];
         float b = right[i * right_step];
@@ -139,6 +140,7 @@ static inline ALWAYS_INLINE bool loop_double(ArithmeticOp op, const double *rest
                                              double *restrict out, size_t left_step,
                                              size_t right_step) {
     uint64_t doubt = 0;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         double a = left[i * left_step];
         double b = right[i * right_step];
