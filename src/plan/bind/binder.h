@@ -41,7 +41,7 @@ typedef struct Clause {
 // A query's plan, and the columns of its result.
 typedef struct BoundQuery {
     PlanNode *node;
-    ColumnSet columns;
+    NamedColumns columns;
 } BoundQuery;
 
 static inline ExprBuilder builder_at(const Binder *binder, int32_t position) {
@@ -121,12 +121,12 @@ MUST_USE bool bind_table_function(Binder *binder, const AstExpr *call, const Sco
 
 // ---- select_list.c
 
-MUST_USE bool bind_select_list(const Clause *clause, const AstSelectList *items, ColumnSet *out);
+MUST_USE bool bind_select_list(const Clause *clause, const AstSelectList *items, NamedColumns *out);
 
 // Binds an item of GROUP BY or ORDER BY, which may be a position or a name in the select list.
-MUST_USE bool bind_group_item(const Clause *clause, const AstExpr *item, const ColumnSet *list,
+MUST_USE bool bind_group_item(const Clause *clause, const AstExpr *item, const NamedColumns *list,
                               const Expr **out);
-MUST_USE bool bind_order_item(const Clause *clause, const AstExpr *item, const ColumnSet *list,
+MUST_USE bool bind_order_item(const Clause *clause, const AstExpr *item, const NamedColumns *list,
                               const Expr **out);
 
 // ---- grouping.c

@@ -156,11 +156,11 @@ static bool add_to_scope(const Planner *planner, const Source *source, AstNameLi
     Relation relation = {
         .name = source->name, .name_may_repeat = source->name_may_repeat, .path = path};
     for (uint32_t i = 0; i < source->columns.count; i++)
-        TRY(column_set_add(planner, &relation.columns, source->columns.items[i]));
+        TRY(named_columns_add(planner, &relation.columns, source->columns.items[i]));
     if (source->synonym) {
         NamedColumn synonym = {
             .name = source->synonym, .expr = source->columns.items[0].expr, .hidden = true};
-        TRY(column_set_add(planner, &relation.columns, synonym));
+        TRY(named_columns_add(planner, &relation.columns, synonym));
     }
     return PLAN_PUSH(planner, &scope->relations, relation);
 }

@@ -1,10 +1,9 @@
 // Binds a FROM clause's joins. Each item adds its relations to the end of the scope, so the two
 // sides of a join are two neighbouring ranges of them.
 #include "plan/bind/binder.h"
+#include "plan/sides.h"
 
 enum { MAX_JOIN_COLUMNS = INT16_MAX }; // As in PostgreSQL.
-
-typedef enum Side { SIDE_LEFT, SIDE_RIGHT } Side;
 
 typedef struct Join {
     Binder *binder;
@@ -15,9 +14,9 @@ typedef struct Join {
 
 // The columns that USING or NATURAL makes one.
 typedef struct Merge {
-    ColumnSet sides[2];
+    NamedColumns sides[2];
     bool *is_merged[2]; // For each column of `sides`.
-    ColumnSet columns;
+    NamedColumns columns;
 } Merge;
 
 static JoinKind join_kind(AstJoinKind kind) {
@@ -61,7 +60,8 @@ static bool list_side(const Join *join, Side side, Merge *merge) {
         const Relation *relation = &join->scope->relations.items[r];
         if (relation->hides_columns) continue;
         for (uint32_t i = 0; i < relation->columns.columns.count; i++)
-            TRY(column_set_add(planner, &merge->sides[side], relation->columns.columns.items[i]));
+            TRY(named_columns_add(planner, &merge->sides[side],
+                                  relation->columns.columns.items[i]));
     }
     uint32_t count = merge->sides[side].columns.count;
     merge->is_merged[side] = arena_array(planner->arena, count, sizeof(bool), planner->err);
@@ -71,7 +71,7 @@ static bool list_side(const Join *join, Side side, Merge *merge) {
 static bool take_column(Merge *merge, Side side, const AstName *name, const NamedColumn **out,
                         Error *err) {
     const char *table = side == SIDE_LEFT ? "left" : "right";
-    ColumnMatch match = column_set_match(&merge->sides[side], name);
+    ColumnMatch match = named_columns_match(&merge->sides[side], name);
     if (!match.column)
         return FAIL(err, SQLSTATE_UNDEFINED_COLUMN,
                     "column \"%s\" specified in USING clause does not exist in %s table",
@@ -112,7 +112,7 @@ static bool merge_column(const Join *join, const AstName *name, Merge *merge) {
 
     NamedColumn merged = {.name = left->name};
     TRY(merged.expr = merged_value(&builder, join->node->join.kind, pair));
-    return column_set_add(planner, &merge->columns, merged);
+    return named_columns_add(planner, &merge->columns, merged);
 }
 
 // Only names that are spelt alike are common, since no query that PostgreSQL accepts may change.
@@ -120,7 +120,7 @@ static bool merge_common_columns(const Join *join, int32_t position, Merge *merg
     for (uint32_t i = 0; i < merge->sides[SIDE_LEFT].columns.count; i++) {
         const NamedColumn *column = &merge->sides[SIDE_LEFT].columns.items[i];
         AstName name = {.text = column->name, .spelling = column->name, .position = position};
-        ColumnMatch match = column_set_match(&merge->sides[SIDE_RIGHT], &name);
+        ColumnMatch match = named_columns_match(&merge->sides[SIDE_RIGHT], &name);
         if (match.quality == MATCH_FOLDED && !column->hidden && !match.column->hidden)
             TRY(merge_column(join, &name, merge));
     }
@@ -128,7 +128,7 @@ static bool merge_common_columns(const Join *join, int32_t position, Merge *merg
 }
 
 // Gives each merged column that is not simply one of the inputs a column of the plan.
-static bool compute_merged(Join *join, ColumnSet *merged) {
+static bool compute_merged(Join *join, NamedColumns *merged) {
     const Planner *planner = join->binder->planner;
     bool has_projection = false;
     for (uint32_t i = 0; i < merged->columns.count; i++) {

@@ -14,7 +14,7 @@ typedef struct Select {
     Scope scope;
     Grouping grouping;
     PlanNode *node; // The top of the plan so far.
-    ColumnSet list;
+    NamedColumns list;
     const Expr *having;
     ARRAY(OrderKey) order;
     BoundLimit limit;
@@ -77,7 +77,7 @@ static bool bind_clauses(Select *select, const AstSelect *ast, const AstQuery *q
     return bind_limit(select->binder, &select->scope, query, select->node, &select->limit);
 }
 
-static bool check_readable(const ColumnSet *list, Error *err) {
+static bool check_readable(const NamedColumns *list, Error *err) {
     for (uint32_t i = 0; i < list->columns.count; i++)
         TRY(column_check_readable(&list->columns.items[i], 0, err));
     return true;

@@ -23,7 +23,7 @@ static NameMatch match_name(const char *stored, const AstName *name) {
     return strcasecmp(stored, name->text) == 0 ? MATCH_ANY_CASE : MATCH_NONE;
 }
 
-bool column_set_add(const Planner *planner, ColumnSet *set, NamedColumn column) {
+bool named_columns_add(const Planner *planner, NamedColumns *set, NamedColumn column) {
     TRY(PLAN_PUSH(planner, &set->columns, column));
     return hash_index_add(&set->index, hash_name(column.name), planner->arena, planner->err);
 }
@@ -32,7 +32,7 @@ static bool same_value(const NamedColumn *a, const NamedColumn *b) {
     return a->expr && b->expr && expr_equal(a->expr, b->expr);
 }
 
-static void improve_match(const ColumnSet *set, const AstName *name, bool merge_equal,
+static void improve_match(const NamedColumns *set, const AstName *name, bool merge_equal,
                           ColumnMatch *best) {
     uint32_t item = hash_index_first(&set->index, hash_name(name->text));
     for (; item != NO_ITEM; item = hash_index_next(&set->index, item)) {
@@ -45,13 +45,13 @@ static void improve_match(const ColumnSet *set, const AstName *name, bool merge_
     }
 }
 
-ColumnMatch column_set_match(const ColumnSet *set, const AstName *name) {
+ColumnMatch named_columns_match(const NamedColumns *set, const AstName *name) {
     ColumnMatch best = {.quality = MATCH_NONE};
     improve_match(set, name, false, &best);
     return best;
 }
 
-ColumnMatch select_list_match(const ColumnSet *list, const AstName *name) {
+ColumnMatch select_list_match(const NamedColumns *list, const AstName *name) {
     ColumnMatch best = {.quality = MATCH_NONE};
     improve_match(list, name, true, &best);
     return best;

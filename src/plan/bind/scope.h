@@ -16,16 +16,16 @@ typedef struct NamedColumn {
 } NamedColumn;
 
 // A zeroed set is empty.
-typedef struct ColumnSet {
+typedef struct NamedColumns {
     ARRAY(NamedColumn) columns;
     HashIndex index;
-} ColumnSet;
+} NamedColumns;
 
 // One item of a FROM clause. A join is one only if it has an alias or merges columns.
 typedef struct Relation {
     const char *name;     // NULL for a subquery with no alias.
     AstNameList path;     // The name as written, for a table with no alias.
-    ColumnSet columns;    // Each is a bare column of the plan.
+    NamedColumns columns; // Each is a bare column of the plan.
     bool name_may_repeat; // It comes from a file or function, so only using it is ambiguous.
     bool hides_name;      // The alias of a join around it has taken its place.
     bool hides_columns;   // They need its name before them, and a bare `*` leaves them out.
@@ -51,12 +51,12 @@ typedef struct ColumnMatch {
     bool ambiguous;
 } ColumnMatch;
 
-MUST_USE bool column_set_add(const Planner *planner, ColumnSet *set, NamedColumn column);
+MUST_USE bool named_columns_add(const Planner *planner, NamedColumns *set, NamedColumn column);
 
-ColumnMatch column_set_match(const ColumnSet *set, const AstName *name);
+ColumnMatch named_columns_match(const NamedColumns *set, const AstName *name);
 
 // Looks a name up in a select list, where columns with equal expressions count as one.
-ColumnMatch select_list_match(const ColumnSet *list, const AstName *name);
+ColumnMatch select_list_match(const NamedColumns *list, const AstName *name);
 
 // Looks an unqualified name up in this scope alone.
 ColumnMatch scope_match(const Scope *scope, const AstName *name);

@@ -35,15 +35,16 @@ static bool derive_name(const Clause *clause, const AstExpr *ast, DerivedName *o
     return true;
 }
 
-static bool add_column(const Binder *binder, NamedColumn column, int32_t position, ColumnSet *out) {
+static bool add_column(const Binder *binder, NamedColumn column, int32_t position,
+                       NamedColumns *out) {
     if (out->columns.count == MAX_SELECT_COLUMNS)
         return FAIL_AT(binder->err, position, SQLSTATE_TOO_MANY_COLUMNS,
                        "target lists can have at most %d entries", MAX_SELECT_COLUMNS);
-    return column_set_add(binder->planner, out, column);
+    return named_columns_add(binder->planner, out, column);
 }
 
 static bool add_relation(const Binder *binder, const Relation *relation, int32_t position,
-                         ColumnSet *out) {
+                         NamedColumns *out) {
     for (uint32_t i = 0; i < relation->columns.columns.count; i++) {
         NamedColumn column = relation->columns.columns.items[i];
         if (column.hidden) continue;
@@ -57,7 +58,7 @@ static bool add_relation(const Binder *binder, const Relation *relation, int32_t
     return true;
 }
 
-static bool expand_star(const Clause *clause, const AstExpr *star, ColumnSet *out) {
+static bool expand_star(const Clause *clause, const AstExpr *star, NamedColumns *out) {
     const Binder *binder = clause->binder;
     const Scope *scope = clause->scope;
     if (star->names.count > 0) {
@@ -75,7 +76,7 @@ static bool expand_star(const Clause *clause, const AstExpr *star, ColumnSet *ou
     return true;
 }
 
-static bool bind_item(const Clause *clause, const AstSelectItem *item, ColumnSet *out) {
+static bool bind_item(const Clause *clause, const AstSelectItem *item, NamedColumns *out) {
     if (item->expr->kind == AST_STAR) return expand_star(clause, item->expr, out);
     const Expr *expr = NULL;
     TRY(bind_value(clause, item->expr, &expr));
@@ -85,7 +86,7 @@ static bool bind_item(const Clause *clause, const AstSelectItem *item, ColumnSet
     return add_column(clause->binder, column, ast_start(item->expr), out);
 }
 
-bool bind_select_list(const Clause *clause, const AstSelectList *items, ColumnSet *out) {
+bool bind_select_list(const Clause *clause, const AstSelectList *items, NamedColumns *out) {
     for (uint32_t i = 0; i < items->count; i++)
         TRY(bind_item(clause, &items->items[i], out));
     return true;
@@ -96,7 +97,7 @@ static bool is_literal(const AstExpr *ast) {
            ast->kind == AST_DECIMAL || ast->kind == AST_STRING;
 }
 
-static bool find_by_position(const AstExpr *item, const ColumnSet *list, const char *construct,
+static bool find_by_position(const AstExpr *item, const NamedColumns *list, const char *construct,
                              const NamedColumn **out, Error *err) {
     long long number = item->kind == AST_INTEGER ? strtoll(item->text, NULL, 10) : INT64_MAX;
     if (number < -INT32_MAX || number > INT32_MAX)
@@ -110,7 +111,7 @@ static bool find_by_position(const AstExpr *item, const ColumnSet *list, const c
 }
 
 // Leaves `*out` alone if the name means a column of the input, or nothing.
-static bool find_by_name(const Clause *clause, const AstName *name, const ColumnSet *list,
+static bool find_by_name(const Clause *clause, const AstName *name, const NamedColumns *list,
                          const char *construct, bool input_wins, const NamedColumn **out) {
     ColumnMatch output = select_list_match(list, name);
     NameMatch input = scope_match(clause->scope, name).quality;
@@ -123,7 +124,7 @@ static bool find_by_name(const Clause *clause, const AstName *name, const Column
     return true;
 }
 
-static bool bind_reference(const Clause *clause, const AstExpr *item, const ColumnSet *list,
+static bool bind_reference(const Clause *clause, const AstExpr *item, const NamedColumns *list,
                            const char *construct, bool input_wins, const Expr **out) {
     Error *err = clause->binder->err;
     const NamedColumn *column = NULL;
@@ -136,12 +137,12 @@ static bool bind_reference(const Clause *clause, const AstExpr *item, const Colu
     return column_check_readable(column, item->position, err);
 }
 
-bool bind_group_item(const Clause *clause, const AstExpr *item, const ColumnSet *list,
+bool bind_group_item(const Clause *clause, const AstExpr *item, const NamedColumns *list,
                      const Expr **out) {
     return bind_reference(clause, item, list, "GROUP BY", true, out);
 }
 
-bool bind_order_item(const Clause *clause, const AstExpr *item, const ColumnSet *list,
+bool bind_order_item(const Clause *clause, const AstExpr *item, const NamedColumns *list,
                      const Expr **out) {
     return bind_reference(clause, item, list, "ORDER BY", false, out);
 }

@@ -10,13 +10,13 @@ typedef struct WithItem {
     const AstCte *ast;
     bool is_started;
     Cte *cte; // NULL until it is bound.
-    ColumnSet columns;
+    NamedColumns columns;
     uint32_t *positions; // For each of `columns`, among the outputs of its plan.
 } WithItem;
 
 typedef struct With {
-    Scope scope;     // What its queries see: each other, and the enclosing queries.
-    ColumnSet names; // Of the items that can be referred to so far.
+    Scope scope;        // What its queries see: each other, and the enclosing queries.
+    NamedColumns names; // Of the items that can be referred to so far.
     WithItem *items;
 } With;
 
@@ -37,7 +37,7 @@ static bool name_columns(const Binder *binder, WithItem *item, const BoundQuery 
         NamedColumn column = query->columns.columns.items[i];
         if (i < aliases.count) column.name = aliases.items[i].text;
         if (column.expr) item->positions[i] = hash_index_first(&outputs, column.expr->column);
-        TRY(column_set_add(planner, &item->columns, column));
+        TRY(named_columns_add(planner, &item->columns, column));
     }
     return true;
 }
@@ -51,11 +51,11 @@ static bool bind_item(Binder *binder, const With *with, WithItem *item) {
     return cte_define(binder->planner, &binder->ctes, item->ast, query.node, &item->cte);
 }
 
-static bool add_name(const Planner *planner, ColumnSet *names, const AstName *name) {
-    if (column_set_match(names, name).quality == MATCH_FOLDED)
+static bool add_name(const Planner *planner, NamedColumns *names, const AstName *name) {
+    if (named_columns_match(names, name).quality == MATCH_FOLDED)
         return FAIL_AT(planner->err, name->position, SQLSTATE_DUPLICATE_ALIAS,
                        "WITH query name \"%s\" specified more than once", name->text);
-    return column_set_add(planner, names, (NamedColumn){.name = name->text});
+    return named_columns_add(planner, names, (NamedColumn){.name = name->text});
 }
 
 bool bind_with(Binder *binder, const AstQuery *query, Scope *scope) {
@@ -67,7 +67,7 @@ bool bind_with(Binder *binder, const AstQuery *query, Scope *scope) {
     scope->with = with;
     with->scope = *scope;
 
-    ColumnSet all_names = {0};
+    NamedColumns all_names = {0};
     for (uint32_t i = 0; i < count; i++) {
         with->items[i].ast = &query->with.items[i];
         TRY(add_name(planner, &all_names, &query->with.items[i].name));
@@ -85,7 +85,7 @@ WithMatch with_match(const Scope *scope, const AstName *name) {
     WithMatch best = {.quality = MATCH_NONE};
     for (; scope; scope = scope->parent) {
         if (!scope->with) continue;
-        ColumnMatch match = column_set_match(&scope->with->names, name);
+        ColumnMatch match = named_columns_match(&scope->with->names, name);
         if (match.quality >= best.quality || match.ambiguous) continue;
         best = (WithMatch){.quality = match.quality,
                            .with = scope->with,
