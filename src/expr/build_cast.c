@@ -2,6 +2,7 @@
 #include <ctype.h>
 
 #include "expr/build.h"
+#include "vector/numeric.h"
 #include "vector/text_format.h"
 
 // Exponents beyond this are far outside every numeric.
@@ -13,13 +14,6 @@ const Expr *build_constant(const ExprBuilder *builder, Value value) {
     Expr node = {
         .kind = EXPR_CONSTANT, .position = builder->position, .type = value.type, .value = value};
     return expr_new(node, builder->arena, builder->err);
-}
-
-static unsigned count_digits(Int128 number) {
-    unsigned digits = 1;
-    while (digits < NUMERIC_MAX_DIGITS && number / power_of_ten(digits) != 0)
-        digits++;
-    return digits;
 }
 
 static bool read_exponent(const char *at, const char *end, int64_t *out) {
@@ -63,7 +57,7 @@ static bool read_decimal(const char *at, const char *end, Value *out) {
     for (scale -= exponent; scale < 0; scale++)
         TRY(append_digit(&number, 0));
     if (scale > NUMERIC_MAX_DIGITS) return false;
-    Type type = type_numeric(MAX(count_digits(number), (unsigned)scale), (unsigned)scale);
+    Type type = type_numeric(MAX(numeric_digits(number), (unsigned)scale), (unsigned)scale);
     *out = value_integer(type, is_negative ? -number : number);
     return true;
 }
@@ -149,7 +143,7 @@ const Expr *build_numeric_cast(const ExprBuilder *builder, const Expr *arg) {
         if (arg->value.is_null)
             type = type_numeric(1, 0);
         else if (type_is_integer(arg->type))
-            type = type_numeric(count_digits(value_as_integer(&arg->value)), 0);
+            type = type_numeric(numeric_digits(value_as_integer(&arg->value)), 0);
         else if (arg->type.id == TYPE_UNKNOWN && read_quoted_decimal(&arg->value.as.string, &value))
             type = value.type;
     }

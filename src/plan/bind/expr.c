@@ -85,14 +85,8 @@ static bool bind_column(const Clause *clause, const AstExpr *ast, const Expr **o
 }
 
 bool find_comparison(const char *symbol, CompareOp *out) {
-    static const char *const symbols[] = {
-        [COMPARE_EQUAL] = "=",       [COMPARE_NOT_EQUAL] = "<>", [COMPARE_LESS] = "<",
-        [COMPARE_LESS_EQUAL] = "<=", [COMPARE_GREATER] = ">",    [COMPARE_GREATER_EQUAL] = ">=",
-    };
-    for (size_t op = 0; op < COUNT_OF(symbols); op++) {
-        *out = (CompareOp)op;
-        if (strcmp(symbols[op], symbol) == 0) return true;
-    }
+    for (*out = COMPARE_EQUAL; *out <= COMPARE_GREATER_EQUAL; (*out)++)
+        if (strcmp(compare_op_symbol(*out), symbol) == 0) return true;
     return false;
 }
 

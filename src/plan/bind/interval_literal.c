@@ -3,10 +3,8 @@
 
 #include <ctype.h>
 
+#include "vector/calendar.h"
 #include "vector/text_format.h"
-
-#define MICROS_IN_MINUTE (60 * INT64_C(1000000))
-#define MICROS_IN_HOUR (60 * MICROS_IN_MINUTE)
 
 typedef struct Word {
     const char *start, *end;
@@ -69,9 +67,10 @@ static void cut_off_below(AstIntervalField field, Interval *interval) {
     if (field == AST_FIELD_YEAR) interval->months -= interval->months % 12;
     if (field <= AST_FIELD_MONTH) interval->days = 0;
     if (field <= AST_FIELD_DAY) interval->microseconds = 0;
-    if (field == AST_FIELD_HOUR) interval->microseconds -= interval->microseconds % MICROS_IN_HOUR;
+    if (field == AST_FIELD_HOUR)
+        interval->microseconds -= interval->microseconds % MICROSECONDS_PER_HOUR;
     if (field == AST_FIELD_MINUTE)
-        interval->microseconds -= interval->microseconds % MICROS_IN_MINUTE;
+        interval->microseconds -= interval->microseconds % MICROSECONDS_PER_MINUTE;
 }
 
 bool interval_literal_parse(const char *text, const AstType *type, Arena *arena, Interval *out,
