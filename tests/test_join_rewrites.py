@@ -60,6 +60,9 @@ def explain(client, tmp_path):
 KINDS = {
     "a, b WHERE ak = bk": ["Hash inner join"],
     "a JOIN b ON an IS NOT DISTINCT FROM bn": ["Hash inner join"],
+    "a JOIN b ON an = bn OR (an IS NULL AND bn IS NULL)": ["Hash inner join"],
+    "a FULL JOIN b ON (bk IS NULL AND an IS NULL) OR an = bk": ["Hash full join"],
+    "a JOIN b ON an = bn OR (an IS NULL AND bk IS NULL)": ["Nested loop inner join"],
     "a JOIN b ON an < bk AND an + 1 = bn": ["Hash inner join"],
     "a LEFT JOIN b ON an <> 0 AND 60 / an = bn": ["Hash left join"],
     "a JOIN b ON an > bn AND 60 / an = bk": ["Range inner join"],

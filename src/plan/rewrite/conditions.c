@@ -75,7 +75,43 @@ static bool add_factored_or(const Planner *planner, const Expr *disjunction, Exp
     return add_conjuncts(planner, remainder, list);
 }
 
+// A comparison may have cast the value. Only a cast to time makes NULLs of its own.
+static bool tests_for_null(const Expr *test, const Expr *value) {
+    if (test->kind != EXPR_IS_NULL) return false;
+    return expr_equal(test->args[0], value) ||
+           (value->kind == EXPR_CAST && value->type.id != TYPE_TIME &&
+            tests_for_null(test, value->args[0]));
+}
+
+// Whether the two are `a = b` and `a IS NULL AND b IS NULL`.
+static bool match_nulls_too(const Expr *equality, const Expr *nulls) {
+    if (equality->kind != EXPR_COMPARE || equality->op != COMPARE_EQUAL ||
+        nulls->kind != EXPR_AND || nulls->arg_count != 2 || expr_is_volatile(equality))
+        return false;
+    const Expr *a = equality->args[0], *b = equality->args[1];
+    return (tests_for_null(nulls->args[0], a) && tests_for_null(nulls->args[1], b)) ||
+           (tests_for_null(nulls->args[0], b) && tests_for_null(nulls->args[1], a));
+}
+
+// The equality, if the OR is true just where its operands are not distinct. Otherwise NULL.
+static const Expr *find_null_safe_equality(const Expr *disjunction) {
+    for (uint32_t i = 0; disjunction->arg_count == 2 && i < 2; i++)
+        if (match_nulls_too(disjunction->args[i], disjunction->args[1 - i]))
+            return disjunction->args[i];
+    return NULL;
+}
+
+// As IS NOT DISTINCT FROM, it can be a join's key.
+static bool add_not_distinct(const Planner *planner, const Expr *equality, ExprList *list) {
+    Expr node = *equality;
+    node.op = COMPARE_NOT_DISTINCT;
+    const Expr *condition = expr_new(node, planner->arena, planner->err);
+    return condition && PLAN_PUSH(planner, list, condition);
+}
+
 bool add_factored(const Planner *planner, const Expr *condition, ExprList *list) {
+    const Expr *equality = condition->kind == EXPR_OR ? find_null_safe_equality(condition) : NULL;
+    if (equality) return add_not_distinct(planner, equality, list);
     if (condition->kind == EXPR_OR) return add_factored_or(planner, condition, list);
     if (condition->kind != EXPR_AND) return add_conjuncts(planner, condition, list);
     for (uint32_t i = 0; i < condition->arg_count; i++)

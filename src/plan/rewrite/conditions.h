@@ -6,7 +6,8 @@
 // Appends the terms of an AND one by one, and leaves out those that are the constant true.
 MUST_USE bool add_conjuncts(const Planner *planner, const Expr *condition, ExprList *list);
 
-// The same, but also takes out of an OR the terms that all its arms have.
+// The same, but also takes out of an OR the terms that all its arms have, and says
+// `a = b OR a IS NULL AND b IS NULL` as IS NOT DISTINCT FROM.
 MUST_USE bool add_factored(const Planner *planner, const Expr *condition, ExprList *list);
 
 // Appends what `condition` implies about one side alone, if anything. That cannot fail.
