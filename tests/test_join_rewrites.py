@@ -149,3 +149,30 @@ def test_key_filters(explain):
 def test_columns_with_one_name_are_told_apart(explain):
     [key] = explain("SELECT 1 FROM a l FULL JOIN a r ON l.ak = r.ak").values("join", "Key")
     assert sorted(key.split(" = ")) == ["l.ak", "r.ak"]
+
+
+# An earlier key guards a later equality, unless the bounds show that it cannot fail.
+SECOND_EQUALITIES = {
+    "x.day + 1 = y.day": True,
+    "x.day - INTERVAL '1 year' = y.day": True,
+    "extract(year FROM x.day) = extract(year FROM y.day)": True,
+    "x.n::int = y.n::int": True,
+    "x.day + 2147483000 = y.day": False,
+    "x.day - INTERVAL '7000 years' = y.day": False,
+    "x.far + INTERVAL '1 day' = y.day": False,
+    "extract(year FROM x.endless) = y.n": False,
+    "x.n::smallint = y.n": False,
+}
+
+
+@pytest.mark.parametrize("equality", SECOND_EQUALITIES)
+def test_an_equality_that_cannot_fail_within_bounds_is_a_key(client, tmp_path, equality):
+    def dates(*days):
+        return pa.array(days, pa.int32()).cast(pa.date32())
+
+    columns = {"k": [1, 2], "n": [1, 100_000], "day": dates(0, 20_000)}
+    columns |= {"far": dates(0, 2_000_000_000), "endless": dates(0, 2**31 - 1)}
+    pq.write_table(pa.table(columns), tmp_path / "t.parquet")
+    sql = f"EXPLAIN SELECT 1 FROM t x JOIN t y ON x.k = y.k AND {equality}"
+    plan = Plan(line for (line,) in client.rows(sql))
+    assert (plan.values("Hash", "Condition") == []) == SECOND_EQUALITIES[equality]

@@ -1,5 +1,6 @@
 // What is certain about an expression's values, given what is certain about its columns.
 #include "expr/function.h"
+#include "vector/calendar.h"
 
 // A call with more arguments than this gets the bounds of its type.
 enum { MAX_BOUNDED_ARGS = 4 };
@@ -24,12 +25,20 @@ static Bounds constant_bounds(const Value *value) {
     return bounds;
 }
 
+static bool casts_to_midnight(const Expr *cast) {
+    return cast->args[0]->type.id == TYPE_DATE &&
+           (cast->type.id == TYPE_TIMESTAMP || cast->type.id == TYPE_TIMESTAMPTZ);
+}
+
 static Bounds cast_bounds(const Expr *cast, const ColumnInfo *columns) {
     Type from = cast->args[0]->type;
     Type to = cast->type;
     Bounds bounds = expr_bounds(cast->args[0], columns);
     bounds.may_be_null |= to.id == TYPE_TIME; // An infinite timestamp has no time of day.
-    if (!(type_is_exact(from) || from.id == TYPE_BOOL) || !type_is_exact(to)) {
+    if (casts_to_midnight(cast)) {
+        bounds.min *= MICROSECONDS_PER_DAY; // The infinities land beyond the type, and are clamped.
+        bounds.max *= MICROSECONDS_PER_DAY;
+    } else if (!(type_is_exact(from) || from.id == TYPE_BOOL) || !type_is_exact(to)) {
         bounds.has_range = false;
     } else if (to.scale >= from.scale) {
         Int128 factor = power_of_ten(to.scale - from.scale);
@@ -104,4 +113,37 @@ Bounds expr_bounds(const Expr *expr, const ColumnInfo *columns) {
     default: bounds = predicate_bounds(expr, columns); break;
     }
     return clamp_to_type(bounds, expr->type);
+}
+
+static bool fails_only_by_overflow(const Expr *expr) {
+    if (expr->kind == EXPR_CAST)
+        return type_is_exact(expr->args[0]->type) && type_is_exact(expr->type);
+    const char *name = expr->function->name;
+    return type_is_integer(expr->type) &&
+           (strcmp(name, "+") == 0 || strcmp(name, "-") == 0 || strcmp(name, "*") == 0);
+}
+
+// For a cast or call that can fail, whatever its arguments' own failures.
+static NO_INLINE bool node_is_safe(const Expr *expr, const ColumnInfo *columns) {
+    if (expr->kind == EXPR_CAST && casts_to_midnight(expr)) {
+        Bounds midnights = cast_bounds(expr, columns);
+        return timestamp_in_range(midnights.min) && timestamp_in_range(midnights.max);
+    }
+    if (fails_only_by_overflow(expr)) {
+        // Bounds are clamped to the type, so those that reach its ends may lie beyond them.
+        Bounds values = expr_bounds(expr, columns), room = bounds_of_type(expr->type);
+        return values.min > room.min && values.max < room.max;
+    }
+    if (expr->kind != EXPR_CALL || !expr->function->is_safe || expr->arg_count > MAX_BOUNDED_ARGS)
+        return false;
+    Bounds args[MAX_BOUNDED_ARGS];
+    for (uint32_t i = 0; i < expr->arg_count; i++)
+        args[i] = expr_bounds(expr->args[i], columns);
+    return expr->function->is_safe(expr, args);
+}
+
+bool expr_can_fail_within(const Expr *expr, const ColumnInfo *columns) {
+    for (uint32_t i = 0; i < expr->arg_count; i++)
+        if (expr_can_fail_within(expr->args[i], columns)) return true;
+    return expr_node_can_fail(expr) && !node_is_safe(expr, columns);
 }

@@ -100,3 +100,6 @@ void expr_format(const Expr *expr, const ColumnInfo *columns, Buffer *out);
 // Bounds that hold for every value that the expression can give without failing. With no
 // `columns`, they follow from types and constants alone.
 Bounds expr_bounds(const Expr *expr, const ColumnInfo *columns);
+
+// Like expr_can_fail, but leaves out the failures that the columns' bounds rule out.
+bool expr_can_fail_within(const Expr *expr, const ColumnInfo *columns);

@@ -1,5 +1,7 @@
 // The operators on dates, times, timestamps and intervals, and make_date. Every day has 24 hours,
 // because the session's zone is UTC.
+#include <stdlib.h>
+
 #include "expr/function.h"
 #include "kernel/date.h"
 #include "vector/calendar.h"
@@ -49,6 +51,12 @@ static void day_bounds(const Expr *call, const Bounds *args, Bounds *out) {
     bool subtracts = call->function->variant == BACKWARDS;
     out->min = args[0].min + (subtracts ? -args[1].max : args[1].min);
     out->max = args[0].max + (subtracts ? -args[1].min : args[1].max);
+}
+
+static bool days_stay_in_range(const Expr *call, const Bounds *args) {
+    Bounds moved = bounds_of_type(call->type);
+    day_bounds(call, args, &moved);
+    return date_in_range((int64_t)moved.min) && date_in_range((int64_t)moved.max);
 }
 
 static bool subtract_dates_row(const Call *call, size_t row) {
@@ -116,6 +124,19 @@ static inline ALWAYS_INLINE bool add_to_timestamp_row(const Call *call, size_t r
     return true;
 }
 ROW_KERNEL(add_to_timestamp)
+
+static bool timestamps_stay_in_range(const Expr *call, const Bounds *args) {
+    enum { LONGEST_MONTH_DAYS = 31 };
+    size_t moved = moved_arg(call->function->variant);
+    const Expr *amount = call->args[1 - moved];
+    if (amount->kind != EXPR_CONSTANT || amount->value.is_null) return false;
+    Interval interval = amount->value.as.interval;
+    Int128 days = llabs(interval.months) * LONGEST_MONTH_DAYS + llabs(interval.days);
+    Int128 reach = days * MICROSECONDS_PER_DAY +
+                   MAX((Int128)interval.microseconds, -(Int128)interval.microseconds);
+    return timestamp_in_range(args[moved].min - reach) &&
+           timestamp_in_range(args[moved].max + reach);
+}
 
 // A date moves as its midnight does, and by a time as by an interval.
 static bool bind_midnight(const ExprBuilder *builder, const Function *function, const Expr **args,
@@ -194,35 +215,40 @@ ROW_KERNEL(divide_interval)
 // clang-format off
 const Function datetime_arithmetic_functions[] = {
     {.name = "+", .signature = "(d date, days integer) -> date", .kernel = add_days,
-     .flags = FUNCTION_CAN_FAIL, .bounds = day_bounds,
+     .flags = FUNCTION_CAN_FAIL, .bounds = day_bounds, .is_safe = days_stay_in_range,
      .doc = "Moves a date or a time forwards. A day that the new month lacks becomes its last.",
      .example = "DATE '2024-02-28' + 2", .result = "2024-03-01"},
     {.name = "+", .signature = "(days integer, d date) -> date", .kernel = add_days,
      .flags = FUNCTION_CAN_FAIL, .variant = SWAPPED, .bounds = day_bounds,
+     .is_safe = days_stay_in_range,
      .example = "1 + DATE '2024-02-28'", .result = "2024-02-29"},
     {.name = "+", .signature = "(d date, i interval) -> timestamp", .kernel = add_to_timestamp,
-     .flags = FUNCTION_CAN_FAIL, .bind = bind_midnight,
+     .flags = FUNCTION_CAN_FAIL, .bind = bind_midnight, .is_safe = timestamps_stay_in_range,
      .example = "DATE '2024-01-31' + INTERVAL '1 month'", .result = "2024-02-29 00:00:00"},
     {.name = "+", .signature = "(i interval, d date) -> timestamp", .kernel = add_to_timestamp,
      .flags = FUNCTION_CAN_FAIL, .variant = SWAPPED, .bind = bind_midnight,
+     .is_safe = timestamps_stay_in_range,
      .example = "INTERVAL '1 hour' + DATE '2024-01-31'", .result = "2024-01-31 01:00:00"},
     {.name = "+", .signature = "(d date, t time) -> timestamp", .kernel = add_to_timestamp,
-     .flags = FUNCTION_CAN_FAIL, .bind = bind_midnight,
+     .flags = FUNCTION_CAN_FAIL, .bind = bind_midnight, .is_safe = timestamps_stay_in_range,
      .example = "DATE '2024-01-31' + TIME '12:30'", .result = "2024-01-31 12:30:00"},
     {.name = "+", .signature = "(t time, d date) -> timestamp", .kernel = add_to_timestamp,
      .flags = FUNCTION_CAN_FAIL, .variant = SWAPPED, .bind = bind_midnight,
+     .is_safe = timestamps_stay_in_range,
      .example = "TIME '24:00' + DATE '2024-01-31'", .result = "2024-02-01 00:00:00"},
     {.name = "+", .signature = "(t timestamp, i interval) -> timestamp",
-     .kernel = add_to_timestamp, .flags = FUNCTION_CAN_FAIL,
+     .kernel = add_to_timestamp, .flags = FUNCTION_CAN_FAIL, .is_safe = timestamps_stay_in_range,
      .example = "TIMESTAMP '2024-01-31' + INTERVAL '1 day'", .result = "2024-02-01 00:00:00"},
     {.name = "+", .signature = "(i interval, t timestamp) -> timestamp",
      .kernel = add_to_timestamp, .flags = FUNCTION_CAN_FAIL, .variant = SWAPPED,
+     .is_safe = timestamps_stay_in_range,
      .example = "INTERVAL '1 year' + TIMESTAMP '2024-02-29'", .result = "2025-02-28 00:00:00"},
     {.name = "+", .signature = "(t timestamptz, i interval) -> timestamptz",
-     .kernel = add_to_timestamp, .flags = FUNCTION_CAN_FAIL,
+     .kernel = add_to_timestamp, .flags = FUNCTION_CAN_FAIL, .is_safe = timestamps_stay_in_range,
      .example = "TIMESTAMPTZ '2024-01-31' + INTERVAL '1 day'", .result = "2024-02-01 00:00:00+00"},
     {.name = "+", .signature = "(i interval, t timestamptz) -> timestamptz",
      .kernel = add_to_timestamp, .flags = FUNCTION_CAN_FAIL, .variant = SWAPPED,
+     .is_safe = timestamps_stay_in_range,
      .example = "INTERVAL '1 year' + TIMESTAMPTZ '2024-02-29'", .result = "2025-02-28 00:00:00+00"},
     {.name = "+", .signature = "(t time, i interval) -> time", .kernel = add_to_time,
      .example = "TIME '23:00' + INTERVAL '2 hours'", .result = "01:00:00"},
@@ -233,6 +259,7 @@ const Function datetime_arithmetic_functions[] = {
      .example = "INTERVAL '1 day' + INTERVAL '1 hour'", .result = "1 day 01:00:00"},
     {.name = "-", .signature = "(d date, days integer) -> date", .kernel = add_days,
      .flags = FUNCTION_CAN_FAIL, .variant = BACKWARDS, .bounds = day_bounds,
+     .is_safe = days_stay_in_range,
      .doc = "Moves a date or a time backwards, or gives the span between two.",
      .example = "DATE '2024-03-01' - 1", .result = "2024-02-29"},
     {.name = "-", .signature = "(a date, b date) -> integer", .kernel = subtract_dates,
@@ -240,15 +267,18 @@ const Function datetime_arithmetic_functions[] = {
      .example = "DATE '2024-03-01' - DATE '2024-02-01'", .result = "29"},
     {.name = "-", .signature = "(d date, i interval) -> timestamp", .kernel = add_to_timestamp,
      .flags = FUNCTION_CAN_FAIL, .variant = BACKWARDS, .bind = bind_midnight,
+     .is_safe = timestamps_stay_in_range,
      .example = "DATE '2024-03-31' - INTERVAL '1 month'", .result = "2024-02-29 00:00:00"},
     {.name = "-", .signature = "(t timestamp, i interval) -> timestamp",
      .kernel = add_to_timestamp, .flags = FUNCTION_CAN_FAIL, .variant = BACKWARDS,
+     .is_safe = timestamps_stay_in_range,
      .example = "TIMESTAMP '2024-01-31' - INTERVAL '1 hour'", .result = "2024-01-30 23:00:00"},
     {.name = "-", .signature = "(a timestamp, b timestamp) -> interval",
      .kernel = subtract_timestamps, .flags = FUNCTION_CAN_FAIL,
      .example = "TIMESTAMP '2024-03-01 06:00' - '2024-02-01'", .result = "29 days 06:00:00"},
     {.name = "-", .signature = "(t timestamptz, i interval) -> timestamptz",
      .kernel = add_to_timestamp, .flags = FUNCTION_CAN_FAIL, .variant = BACKWARDS,
+     .is_safe = timestamps_stay_in_range,
      .example = "TIMESTAMPTZ '2024-01-31' - INTERVAL '1 hour'", .result = "2024-01-30 23:00:00+00"},
     {.name = "-", .signature = "(a timestamptz, b timestamptz) -> interval",
      .kernel = subtract_timestamps, .flags = FUNCTION_CAN_FAIL,

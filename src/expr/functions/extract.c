@@ -215,6 +215,12 @@ static bool extract_can_fail(const Expr *call) {
            (call->function->variant == EXACT && can_be_infinite(type) && is_monotonic(field));
 }
 
+static bool extract_is_safe(const Expr *call, const Bounds *args) {
+    Bounds infinities = bounds_of_type(call->args[1]->type);
+    return has_field(type_for_fields(call), constant_field(call->args[0])) &&
+           args[1].min > infinities.min && args[1].max < infinities.max;
+}
+
 static void extract_bounds(const Expr *call, const Bounds *args, Bounds *out) {
     static const struct {
         int32_t min, max;
@@ -252,6 +258,7 @@ const Function extract_functions[] = {
     {.name = "extract", .signature = "(field text, source date) -> numeric",
      .kernel = extract, .flags = FUNCTION_CAN_FAIL | FUNCTION_MAY_BE_NULL, .variant = EXACT,
      .bind = bind_extract, .can_fail = extract_can_fail, .bounds = extract_bounds,
+     .is_safe = extract_is_safe,
      .doc = "A field such as `year`, `dow` or `epoch`.",
      .example = "extract(year FROM DATE '2024-05-17')", .result = "2024"},
     {.name = "extract", .signature = "(field text, source time) -> numeric",
@@ -261,10 +268,12 @@ const Function extract_functions[] = {
     {.name = "extract", .signature = "(field text, source timestamp) -> numeric",
      .kernel = extract, .flags = FUNCTION_CAN_FAIL | FUNCTION_MAY_BE_NULL, .variant = EXACT,
      .bind = bind_extract, .can_fail = extract_can_fail, .bounds = extract_bounds,
+     .is_safe = extract_is_safe,
      .example = "extract(dow FROM TIMESTAMP '2024-05-17 10:45')", .result = "5"},
     {.name = "extract", .signature = "(field text, source timestamptz) -> numeric",
      .kernel = extract, .flags = FUNCTION_CAN_FAIL | FUNCTION_MAY_BE_NULL, .variant = EXACT,
      .bind = bind_extract, .can_fail = extract_can_fail, .bounds = extract_bounds,
+     .is_safe = extract_is_safe,
      .example = "extract(hour FROM TIMESTAMPTZ '2024-05-17 10:45+02')", .result = "8"},
     {.name = "extract", .signature = "(field text, source interval) -> numeric",
      .kernel = extract, .flags = FUNCTION_CAN_FAIL, .variant = EXACT,

@@ -1,7 +1,6 @@
 // Splits conditions and draws conclusions from them.
 #include "plan/rewrite/conditions.h"
 
-#include "expr/function.h"
 #include "expr/simplify.h"
 #include "plan/expr_set.h"
 
@@ -152,22 +151,6 @@ bool drop_repeats(const Planner *planner, ExprList *list) {
             TRY(expr_set_append(planner, &seen, list->items[i]));
     *list = seen.exprs;
     return true;
-}
-
-static bool fails_only_by_overflow(const Expr *expr) {
-    if (expr->kind != EXPR_CALL || !type_is_integer(expr->type)) return false;
-    const char *name = expr->function->name;
-    return strcmp(name, "+") == 0 || strcmp(name, "-") == 0 || strcmp(name, "*") == 0;
-}
-
-bool can_fail_within_bounds(const Plan *plan, const Expr *expr) {
-    for (uint32_t i = 0; i < expr->arg_count; i++)
-        if (can_fail_within_bounds(plan, expr->args[i])) return true;
-    if (!expr_node_can_fail(expr)) return false;
-    if (!fails_only_by_overflow(expr)) return true;
-    // Bounds are clamped to the type, so those that reach its ends may lie beyond them.
-    Bounds values = expr_bounds(expr, plan->columns.items), room = bounds_of_type(expr->type);
-    return values.min == room.min || values.max == room.max;
 }
 
 bool exprs_share_column(const Expr *a, const Expr *b) {

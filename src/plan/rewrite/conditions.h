@@ -26,9 +26,6 @@ static inline bool expr_is_harmless(const Expr *expr) {
     return !expr_can_fail(expr) && !expr_is_volatile(expr);
 }
 
-// Like expr_can_fail, but leaves out the overflows that the columns' bounds rule out.
-bool can_fail_within_bounds(const Plan *plan, const Expr *expr);
-
 bool exprs_share_column(const Expr *a, const Expr *b);
 
 // The search for a condition's guards looks at no more than this many earlier ones. If there are

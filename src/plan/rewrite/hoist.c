@@ -28,7 +28,7 @@ static bool hoist_part(void *context, const Expr *part, const Expr **out, Error 
     const Planner *planner = hoister->planner;
     Side side = expr_side(&hoister->sides, part);
     if (!side_is_single(side) || !is_worth_hoisting(part) || expr_is_volatile(part) ||
-        can_fail_within_bounds(planner->plan, part))
+        expr_can_fail_within(part, planner->plan->columns.items))
         return true;
 
     Hoisted *hoisted = &hoister->hoisted[side];

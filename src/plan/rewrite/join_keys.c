@@ -25,7 +25,7 @@ static const Expr *null_unless(const Planner *planner, const Expr *guard, const 
 static bool guard_operand(const Extractor *extractor, Side side, bool may_add_nulls,
                           const Expr **operand) {
     const Expr *expr = *operand;
-    if (!can_fail_within_bounds(extractor->planner->plan, expr)) return true;
+    if (!expr_can_fail_within(expr, extractor->planner->plan->columns.items)) return true;
     *operand = NULL;
     if (extractor->join->keys.count > 0 || extractor->kept.count > MAX_EXAMINED_GUARDS) return true;
     // A scalar subquery must not fail unless some row needs it, and one row needs no table.
