@@ -4,6 +4,10 @@
 #include "exec/join/hash_table.h"
 #include "kernel/gather.h"
 
+// Where one pair that passes the conditions settles a probe row, a key's build rows are tried in
+// rounds of growing length, so that most rows of a heavy key are never paired.
+enum { FIRST_ROUND_PAIRS = 16, ROUND_GROWTH = 4 };
+
 typedef struct HashCursor {
     const Join *join;
     const HashTable *table;
@@ -18,7 +22,9 @@ typedef struct HashCursor {
     // The batch's rows that have a match, with the first build row of each.
     Pairs matches;
     uint32_t next_match;
-    uint32_t pairs_given; // Of that match.
+    uint32_t pairs_given;            // Of that match, in this round.
+    uint32_t round_start, round_end; // Among a key's build rows.
+    bool needs_next_round;
 } HashCursor;
 
 // Beyond L2, a load takes longer than the CPU can hide by running ahead.
@@ -179,6 +185,8 @@ static bool start(void *context, const Probe *probe, Error *err) {
     cursor->matches = (Pairs){match_count < count ? rows : NULL, firsts, match_count};
     cursor->next_match = 0;
     cursor->pairs_given = 0;
+    cursor->round_start = 0;
+    cursor->round_end = probe->settled ? FIRST_ROUND_PAIRS : UINT32_MAX;
     return true;
 }
 
@@ -217,16 +225,25 @@ static uint32_t expand_matches(HashCursor *cursor, const Probe *probe, uint32_t 
             __builtin_prefetch(run_lengths + matches.build_rows[match + MATCHES_AHEAD]);
         uint32_t row = matches.probe_rows ? matches.probe_rows[match] : match;
         uint32_t first = matches.build_rows[match];
-        uint32_t left = run_lengths[first] - cursor->pairs_given;
-        if (is_settled(cursor, probe, row, first)) left = 0;
+        uint32_t run = is_settled(cursor, probe, row, first) ? 0 : run_lengths[first];
+        uint32_t done = cursor->round_start + cursor->pairs_given;
+        uint32_t left = MAX(MIN(run, cursor->round_end), done) - done;
+        cursor->needs_next_round |= run > cursor->round_end;
 
         uint32_t length = MIN(left, cursor->batch_rows - count);
-        write_run(row, first + cursor->pairs_given, length, probe_rows + count, build_rows + count);
+        write_run(row, first + done, length, probe_rows + count, build_rows + count);
         count += length;
         cursor->pairs_given = length < left ? cursor->pairs_given + length : 0;
         cursor->next_match += length == left;
     }
     return count;
+}
+
+static void start_next_round(HashCursor *cursor) {
+    cursor->round_start = cursor->round_end;
+    cursor->round_end = (uint32_t)MIN((uint64_t)cursor->round_end * ROUND_GROWTH, UINT32_MAX);
+    cursor->next_match = 0;
+    cursor->needs_next_round = false;
 }
 
 static bool next(void *context, const Probe *probe, Arena *scratch, Pairs *out, bool *ended,
@@ -242,6 +259,8 @@ static bool next(void *context, const Probe *probe, Arena *scratch, Pairs *out, 
     uint32_t *build_rows = arena_buffer(scratch, cursor->batch_rows, sizeof(uint32_t), err);
     TRY(build_rows);
     *out = (Pairs){probe_rows, build_rows, expand_matches(cursor, probe, probe_rows, build_rows)};
+    if (cursor->next_match == cursor->matches.count && cursor->needs_next_round)
+        start_next_round(cursor);
     *ended = cursor->next_match == cursor->matches.count;
     return true;
 }

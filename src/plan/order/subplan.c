@@ -11,6 +11,9 @@
 // A key filter is not exact, so a selective join is still better made early.
 #define FALSE_POSITIVE_SHARE 0.02
 
+// A hash join tries this many pairs for a row before it looks whether one has passed.
+#define PAIRS_TRIED_AT_ONCE 16.0
+
 // A link as the estimates and the costs see it.
 typedef struct SizedLink {
     JoinEstimate join;
@@ -159,6 +162,9 @@ static Subplan join_one_way(const Region *region, const Link *link, const SizedL
     bool stops_at_first =
         join.kind == JOIN_SEMI || join.kind == JOIN_ANTI || join.kind == JOIN_MARK;
     if (stops_at_first && !sized->has_other) join.pairs = fmin(join.pairs, join.probe->rows);
+    if (stops_at_first && join.method == METHOD_HASH)
+        join.pairs =
+            fmin(join.pairs, join.probe->rows * PAIRS_TRIED_AT_ONCE / sized->join.other_share);
     add_key_filters(sized, builds_left, &join);
     join.cost = subplan_cost(region, &join);
     return join;
