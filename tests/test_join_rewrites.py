@@ -179,5 +179,7 @@ def test_an_equality_that_cannot_fail_within_bounds_is_a_key(client, tmp_path, e
 
 
 def test_exists_on_a_heavy_key_streams_the_side_that_one_pair_settles(explain):
-    plan = explain("SELECT 1 FROM b WHERE EXISTS (SELECT FROM a WHERE ak % 2 = bk % 2 AND an <> bn)")
+    plan = explain(
+        "SELECT 1 FROM b WHERE EXISTS (SELECT FROM a WHERE ak % 2 = bk % 2 AND an <> bn)"
+    )
     assert [title for title, _ in plan.nodes if title.endswith(" join")] == ["Hash semi join"]
