@@ -157,6 +157,8 @@ SECOND_EQUALITIES = {
     "x.day - INTERVAL '1 year' = y.day": True,
     "extract(year FROM x.day) = extract(year FROM y.day)": True,
     "x.n::int = y.n::int": True,
+    "abs(x.n) = y.n": True,
+    "abs(x.lowest) = y.n": False,
     "x.day + 2147483000 = y.day": False,
     "x.day - INTERVAL '7000 years' = y.day": False,
     "x.far + INTERVAL '1 day' = y.day": False,
@@ -170,7 +172,7 @@ def test_an_equality_that_cannot_fail_within_bounds_is_a_key(client, tmp_path, e
     def dates(*days):
         return pa.array(days, pa.int32()).cast(pa.date32())
 
-    columns = {"k": [1, 2], "n": [1, 100_000], "day": dates(0, 20_000)}
+    columns = {"k": [1, 2], "n": [1, 100_000], "lowest": [0, -(2**63)], "day": dates(0, 20_000)}
     columns |= {"far": dates(0, 2_000_000_000), "endless": dates(0, 2**31 - 1)}
     pq.write_table(pa.table(columns), tmp_path / "t.parquet")
     sql = f"EXPLAIN SELECT 1 FROM t x JOIN t y ON x.k = y.k AND {equality}"

@@ -119,8 +119,8 @@ static bool fails_only_by_overflow(const Expr *expr) {
     if (expr->kind == EXPR_CAST)
         return type_is_exact(expr->args[0]->type) && type_is_exact(expr->type);
     const char *name = expr->function->name;
-    return type_is_integer(expr->type) &&
-           (strcmp(name, "+") == 0 || strcmp(name, "-") == 0 || strcmp(name, "*") == 0);
+    return type_is_integer(expr->type) && (strcmp(name, "+") == 0 || strcmp(name, "-") == 0 ||
+                                           strcmp(name, "*") == 0 || strcmp(name, "abs") == 0);
 }
 
 // For a cast or call that can fail, whatever its arguments' own failures.
