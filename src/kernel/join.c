@@ -39,10 +39,11 @@ static void swap_rows(uint64_t *a, uint64_t *b, size_t words) {
 }
 
 // Takes one pass over the slot for each key in it, so a key with many rows costs only their number.
-static bool gather_equal_keys(const Directory *directory, KeyShape shape, size_t first,
-                              size_t end) {
+// Returns how many rows repeat a key.
+static size_t gather_equal_keys(const Directory *directory, KeyShape shape, size_t first,
+                                size_t end) {
     size_t words = directory->row_words;
-    bool any_equal = false;
+    size_t repeats = 0;
     while (first < end) {
         const uint64_t *key = directory->rows + first * words;
         size_t run_end = first + 1;
@@ -53,15 +54,15 @@ static bool gather_equal_keys(const Directory *directory, KeyShape shape, size_t
             run_end++;
         }
         directory->run_lengths[first] = (uint32_t)(run_end - first);
-        any_equal |= run_end - first > 1;
+        repeats += run_end - first - 1;
         first = run_end;
     }
-    return any_equal;
+    return repeats;
 }
 
-static bool link_rows(const Directory *shared, KeyShape shape, size_t first, size_t end) {
+static size_t link_rows(const Directory *shared, KeyShape shape, size_t first, size_t end) {
     const Directory directory = *shared;
-    bool any_equal = false;
+    size_t key_count = end - first;
     size_t slot_start = first;
     uint32_t tags = 0;
     bool tag_repeats = false; // Only then can the slot hold equal keys.
@@ -77,7 +78,7 @@ static bool link_rows(const Directory *shared, KeyShape shape, size_t first, siz
         uint64_t next = row + 1 < end ? directory.rows[(row + 1) * directory.row_words] : ~hash;
         bool slot_ends = (next ^ hash) >> directory.shift != 0;
         if (UNLIKELY(tag_repeats & slot_ends)) {
-            any_equal |= gather_equal_keys(&directory, shape, slot_start, row + 1);
+            key_count -= gather_equal_keys(&directory, shape, slot_start, row + 1);
             tag_repeats = false;
         }
         // Without a branch, since slots end at random.
@@ -85,7 +86,7 @@ static bool link_rows(const Directory *shared, KeyShape shape, size_t first, siz
         slot_start = (slot_start & stays) | ((row + 1) & ~stays);
         tags &= (uint32_t)stays;
     }
-    return any_equal;
+    return key_count;
 }
 
 typedef struct Probing {
@@ -193,6 +194,72 @@ static void probe(const Directory *directory, KeyShape shape, const uint64_t *ke
     WITH_KEY_SHAPE(shape, probe_loop, directory, probing, false)
 }
 
+static inline size_t spread_home(const SpreadTable *table, uint64_t hash) {
+    return MIN(hash >> table->shift, table->end - 1);
+}
+
+// The first place from `place` on that holds `hash`, or NO_MATCH. A gap, like a later slot, ends
+// the search.
+static inline ALWAYS_INLINE uint32_t find_hash(const SpreadTable *table, uint64_t hash,
+                                               size_t place) {
+    uint64_t last_of_slot = hash | (((uint64_t)1 << table->shift) - 1);
+    for (; place < table->end; place++) {
+        uint64_t stored = table->rows[place * table->row_words];
+        if (stored == hash) return (uint32_t)place;
+        if (stored > last_of_slot) break;
+    }
+    return NO_MATCH;
+}
+
+// This loop branches, unlike the directory's: going over the keys in rounds would visit each page
+// twice, and a misprediction costs little while the prefetches ahead are in flight.
+static inline ALWAYS_INLINE void find_hashes(const SpreadTable *shared, size_t key_stride,
+                                             Probing probing, bool prefetch) {
+    const SpreadTable table = *shared;
+    for (size_t i = 0; i < probing.count + PREFETCH_ROWS; i++) {
+        if (prefetch && i < probing.count) {
+            size_t home = spread_home(&table, probing.keys[i * key_stride]);
+            __builtin_prefetch(table.rows + home * table.row_words);
+            __builtin_prefetch(table.rows + (home + 2) * table.row_words - 1);
+        }
+        if (i < PREFETCH_ROWS) continue;
+        uint64_t hash = probing.keys[(i - PREFETCH_ROWS) * key_stride];
+        probing.firsts[i - PREFETCH_ROWS] = find_hash(&table, hash, spread_home(&table, hash));
+    }
+}
+
+static inline ALWAYS_INLINE void probe_spread_loop(KeyShape shape, const SpreadTable *table,
+                                                   Probing probing, bool prefetch) {
+    size_t key_stride = key_words(shape);
+    find_hashes(table, key_stride, probing, prefetch);
+    if (key_stride == 1) return; // The hash is the whole key.
+    for (size_t i = 0; i < probing.count; i++) {
+        size_t later = MIN(i + PREFETCH_ROWS / 2, probing.count - 1);
+        if (prefetch && probing.firsts[later] != NO_MATCH)
+            prefetch_key_text(shape, table->rows + probing.firsts[later] * table->row_words);
+        const uint64_t *key = probing.keys + i * key_stride;
+        uint32_t place = probing.firsts[i];
+        while (place != NO_MATCH && !keys_equal(shape, table->rows + place * table->row_words, key))
+            place = find_hash(table, key[0], (size_t)place + 1);
+        probing.firsts[i] = place;
+    }
+}
+
+static NO_INLINE void probe_spread_with_prefetch(const SpreadTable *table, KeyShape shape,
+                                                 Probing probing) {
+    WITH_KEY_SHAPE(shape, probe_spread_loop, table, probing, true)
+}
+
+static void probe_spread(const SpreadTable *table, KeyShape shape, const uint64_t *keys,
+                         size_t count, bool prefetch, uint32_t *places) {
+    Probing probing = {.keys = keys, .firsts = places, .count = count};
+    if (prefetch) {
+        probe_spread_with_prefetch(table, shape, probing);
+        return;
+    }
+    WITH_KEY_SHAPE(shape, probe_spread_loop, table, probing, false)
+}
+
 // A key outside the range is sent to the clear bit at its end.
 static inline uint32_t bit_of(const DenseIndex *index, uint64_t key) {
     uint64_t offset = (key >> index->shift) - index->base;
@@ -276,6 +343,7 @@ const JoinKernels PER_CPU(join_kernels) = {.count_slots = count_slots,
                                            .place_rows = place_rows,
                                            .link_rows = link_rows,
                                            .probe = probe,
+                                           .probe_spread = probe_spread,
                                            .mark_keys = mark_keys,
                                            .rank_words = rank_words,
                                            .find_ranks = find_ranks,

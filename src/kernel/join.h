@@ -1,5 +1,4 @@
-// Builds and probes the two indexes of a hash join. Both lead from a key to the first of its build
-// rows, which lie next to each other.
+// Builds and probes the indexes of a hash join. The build rows of one key lie next to each other.
 #pragma once
 
 #include "kernel/key.h"
@@ -16,6 +15,15 @@ typedef struct Directory {
     size_t row_words;
     uint32_t *run_lengths; // At a key's first row, how many rows it has.
 } Directory;
+
+// A directory's keys, spread out with gaps so that each lies at its slot's number or soon after. A
+// probe then misses the cache once instead of twice. A gap is all ones.
+typedef struct SpreadTable {
+    uint64_t *rows;
+    size_t row_words;
+    unsigned shift; // A hash's slot is hash >> shift.
+    uint32_t end;   // Just past the last key.
+} SpreadTable;
 
 // For keys of one word in a narrow range. A key's rank among the keys is found by counting bits.
 typedef struct RankWord {
@@ -37,12 +45,15 @@ typedef struct JoinKernels {
     void (*count_slots)(const Directory *directory, const uint64_t *rows, size_t count);
     void (*place_rows)(const Directory *directory, const uint64_t *rows, size_t count);
     // Fills the cleared entries of the placed rows from `first` to `end`, and brings equal keys
-    // together. Returns whether there are any.
-    bool (*link_rows)(const Directory *directory, KeyShape shape, size_t first, size_t end);
+    // together. Returns how many keys there are.
+    size_t (*link_rows)(const Directory *directory, KeyShape shape, size_t first, size_t end);
     // Gives each hashed key's first row or NO_MATCH. `pending` is scratch for `count` numbers, and
     // `run_lengths` may be NULL if all are 1.
     void (*probe)(const Directory *directory, KeyShape shape, const uint64_t *keys, size_t count,
                   bool prefetch, uint32_t *pending, uint32_t *firsts);
+    // The same, giving each key's place in the table.
+    void (*probe_spread)(const SpreadTable *table, KeyShape shape, const uint64_t *keys,
+                         size_t count, bool prefetch, uint32_t *places);
 
     // Sets the bits of every `stride`th word. Several threads may do so at once.
     void (*mark_keys)(const DenseIndex *index, const uint64_t *keys, size_t stride, size_t count);

@@ -98,29 +98,52 @@ static uint32_t select_runs(const Vector *runs, const uint32_t *passing, size_t 
     return count;
 }
 
-bool key_filter_select(const KeyFilter *filter, const Vector *keys, uint32_t rows, Arena *scratch,
-                       uint32_t *selection, uint32_t *count, Error *err) {
-    Vector source = *keys;
-    bool by_value = keys->encoding != ENCODING_FLAT && keys->value_count < rows;
-    if (!by_value) TRY(vector_flatten(keys, rows, scratch, &source, err));
-    uint32_t tested = by_value ? source.value_count : rows;
-    uint8_t *mask = test_values(filter, &source, tested, scratch, err);
-    TRY(mask);
+// Tests a dictionary whole once it has served half as many rows as it has values.
+static bool fill_memo(const KeyFilter *filter, KeyFilterMemo *memo, const Vector *keys,
+                      uint32_t rows, Arena *scratch, Error *err) {
+    if (keys->dictionary_id != memo->dictionary_id) {
+        memo->dictionary_id = keys->dictionary_id;
+        memo->rows_seen = 0;
+        memo->is_filled = false;
+    }
+    memo->rows_seen += rows;
+    if (memo->is_filled || memo->rows_seen * 2 < keys->value_count) return true;
+    const uint8_t *mask = test_values(filter, keys, keys->value_count, scratch, err);
+    TRY(mask && region_reserve(&memo->mask, keys->value_count, 0, err));
+    memcpy(memo->mask.data, mask, keys->value_count);
+    memo->is_filled = true;
+    return true;
+}
 
-    if (source.encoding == ENCODING_RUNS) {
-        uint32_t *runs = arena_buffer(scratch, tested, sizeof *runs, err);
+static uint8_t *test_rows(const KeyFilter *filter, KeyFilterMemo *memo, const Vector *keys,
+                          uint32_t rows, Arena *scratch, Error *err) {
+    if (keys->encoding == ENCODING_DICTIONARY && keys->dictionary_id != 0) {
+        if (!fill_memo(filter, memo, keys, rows, scratch, err)) return NULL;
+        if (memo->is_filled) {
+            uint8_t *mask = arena_buffer(scratch, rows, 1, err);
+            if (mask) gather_kernels()->gather(memo->mask.data, 1, keys->index, rows, mask);
+            return mask;
+        }
+    }
+    Vector flat;
+    if (!vector_flatten(keys, rows, scratch, &flat, err)) return NULL;
+    return test_values(filter, &flat, rows, scratch, err);
+}
+
+bool key_filter_select(const KeyFilter *filter, KeyFilterMemo *memo, const Vector *keys,
+                       uint32_t rows, Arena *scratch, uint32_t *selection, uint32_t *count,
+                       Error *err) {
+    if (keys->encoding == ENCODING_RUNS) {
+        const uint8_t *mask = test_values(filter, keys, keys->value_count, scratch, err);
+        TRY(mask);
+        uint32_t *runs = arena_buffer(scratch, keys->value_count, sizeof *runs, err);
         TRY(runs);
-        size_t run_count = mask_kernels()->select(mask, false, tested, runs);
-        *count = select_runs(&source, runs, run_count, selection);
+        size_t run_count = mask_kernels()->select(mask, false, keys->value_count, runs);
+        *count = select_runs(keys, runs, run_count, selection);
         return true;
     }
-    if (by_value) {
-        VectorView view;
-        TRY(vector_view(&source, rows, scratch, &view, err));
-        const uint8_t *value_mask = mask;
-        TRY(mask = arena_buffer(scratch, rows, 1, err));
-        gather_kernels()->gather(value_mask, 1, view.index, rows, mask);
-    }
+    const uint8_t *mask = test_rows(filter, memo, keys, rows, scratch, err);
+    TRY(mask);
     *count = (uint32_t)mask_kernels()->select(mask, false, rows, selection);
     return true;
 }

@@ -3,6 +3,7 @@
 // Threads: several may add at once; it is tested only after the last has been added.
 #pragma once
 
+#include "base/region.h"
 #include "kernel/membership.h"
 #include "vector/bounds.h"
 #include "vector/vector.h"
@@ -13,6 +14,13 @@ typedef struct KeyFilter {
     RangeBitmap bitmap; // At most one of these two has memory.
     Bloom bloom;
 } KeyFilter;
+
+// One task's verdicts on the values of the dictionary that it saw last.
+typedef struct KeyFilterMemo {
+    uint64_t dictionary_id, rows_seen;
+    bool is_filled;
+    Region mask;
+} KeyFilterMemo;
 
 bool key_filter_supports(Type type);
 
@@ -29,5 +37,6 @@ static inline bool key_filter_has_set(const KeyFilter *filter) {
 MUST_USE bool key_filter_add(KeyFilter *filter, const Vector *keys, Arena *scratch, Error *err);
 
 // As filter_select.
-MUST_USE bool key_filter_select(const KeyFilter *filter, const Vector *keys, uint32_t rows,
-                                Arena *scratch, uint32_t *selection, uint32_t *count, Error *err);
+MUST_USE bool key_filter_select(const KeyFilter *filter, KeyFilterMemo *memo, const Vector *keys,
+                                uint32_t rows, Arena *scratch, uint32_t *selection, uint32_t *count,
+                                Error *err);

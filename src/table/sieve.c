@@ -33,6 +33,7 @@ struct SievePlan {
 // A key filter only spares the join work, so one that rejects too little is rested for a while.
 typedef struct KeyStep {
     const KeyFilter *filter;
+    KeyFilterMemo *memo;
     uint32_t slot;
     uint32_t spans_to_rest;
     double passing_share; // Of the last span that it saw.
@@ -169,7 +170,10 @@ static bool prepare_steps(Sieve *sieve, uint32_t span_rows, Arena *arena, Error 
     TRY(sieve->key_steps = arena_array(arena, request->key_filters.count, sizeof(KeyStep), err));
     for (uint32_t i = 0; i < request->key_filters.count; i++) {
         ColumnKeyFilter key = request->key_filters.items[i];
-        sieve->key_steps[i] = (KeyStep){.filter = key.filter, .slot = slot_of(plan, key.column)};
+        KeyFilterMemo *memo = arena_alloc(arena, sizeof *memo, err);
+        TRY(memo && region_init(&memo->mask, arena, err));
+        sieve->key_steps[i] =
+            (KeyStep){.filter = key.filter, .memo = memo, .slot = slot_of(plan, key.column)};
     }
     return true;
 }
@@ -253,8 +257,8 @@ static bool test_keys(Sieve *sieve, uint32_t index, uint32_t first, uint32_t cou
     const KeyStep *step = &sieve->key_steps[index];
     Vector keys;
     TRY(read_survivors(sieve, sieve->slices[step->slot], first, count, sieve->scratch, &keys, err));
-    return key_filter_select(step->filter, &keys, count, sieve->scratch, sieve->passing, passed,
-                             err);
+    return key_filter_select(step->filter, step->memo, &keys, count, sieve->scratch, sieve->passing,
+                             passed, err);
 }
 
 // Tests the survivors batch by batch, and moves those that pass down in the list.

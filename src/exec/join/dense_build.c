@@ -85,15 +85,13 @@ static bool place_block(Op *op, uint64_t index, Error *err) {
     return true;
 }
 
-static bool sum_counters(const Operator *shared, const Join *join, HashTable *table, Error *err) {
-    TRY(table->run_lengths = arena_buffer(shared->arena, join->row_count, sizeof(uint32_t), err));
-    uint32_t row = 0;
-    for (size_t rank = 0; row < join->row_count; rank++) {
-        table->run_lengths[row] = table->first_rows[rank];
+static void sum_counters(const Join *join, HashTable *table) {
+    size_t rank = 0;
+    for (uint32_t row = 0; row < join->row_count; rank++) {
         row += table->first_rows[rank];
         table->first_rows[rank] = row;
     }
-    return true;
+    table->first_rows[rank] = join->row_count;
 }
 
 static bool plan_rows(const Operator *shared, Join *join, FinishPhase *phase, Error *err) {
@@ -104,8 +102,9 @@ static bool plan_rows(const Operator *shared, Join *join, FinishPhase *phase, Er
     join->row_words = join->needs_one_match ? 0 : row_words(&join->payload);
     TRY(join_reserve_rows(join, err));
     if (key_count < join->row_count && !join->needs_one_match) {
-        table->index_bytes += key_count * sizeof(uint32_t);
-        TRY(table->first_rows = arena_array(shared->arena, key_count, sizeof(uint32_t), err));
+        table->keys_repeat = true;
+        table->probed_bytes += key_count * sizeof(uint32_t);
+        TRY(table->first_rows = arena_array(shared->arena, key_count + 1, sizeof(uint32_t), err));
         *phase = (FinishPhase){.count = join->blocks.count, .run = count_block};
     } else if (join->row_words > 0) {
         *phase = (FinishPhase){.count = join->blocks.count, .run = place_block};
@@ -116,13 +115,13 @@ static bool plan_rows(const Operator *shared, Join *join, FinishPhase *phase, Er
 bool dense_build(Op *op, Join *join, uint32_t step, FinishPhase *phase, Error *err) {
     HashTable *table = join->state;
     if (step == 0) {
-        table->index_bytes = (table->dense.size / 32 + 1) * sizeof(RankWord);
-        TRY(table->dense.words = arena_alloc(op->shared->arena, table->index_bytes, err));
+        table->probed_bytes = (table->dense.size / 32 + 1) * sizeof(RankWord);
+        TRY(table->dense.words = arena_alloc(op->shared->arena, table->probed_bytes, err));
         *phase = (FinishPhase){.count = join->blocks.count, .run = mark_block};
     } else if (step == 1) {
         TRY(plan_rows(op->shared, join, phase, err));
     } else if (step == 2 && table->first_rows) {
-        TRY(sum_counters(op->shared, join, table, err));
+        sum_counters(join, table);
         *phase = (FinishPhase){.count = join->blocks.count, .run = place_block};
     }
     return true;

@@ -36,15 +36,15 @@ static bool visit_rows(const Op *op, size_t partition, RowVisitor *visit, Error 
 // A counting sort by slot, with the partition's own entries as the counters.
 static bool arrange_partition(Op *op, uint64_t partition, Error *err) {
     const Join *join = op->global;
-    HashTable *table = join->state;
+    const HashTable *table = join->state;
     const JoinKernels *kernels = join_kernels();
     size_t slot_count = (size_t)1 << (64 - table->directory.shift - table->partition_bits);
     uint32_t *entries = table->directory.entries + partition * slot_count;
-    uint32_t first_row = table->partition_starts[partition];
+    Stretch *stretch = &table->stretches[partition];
 
     memset(entries, 0, slot_count * sizeof *entries);
     TRY(visit_rows(op, partition, kernels->count_slots, err));
-    uint32_t end_row = first_row;
+    uint32_t end_row = stretch->first_row;
     for (size_t slot = 0; slot < slot_count; slot++) {
         uint32_t count = entries[slot];
         entries[slot] = end_row;
@@ -55,8 +55,9 @@ static bool arrange_partition(Op *op, uint64_t partition, Error *err) {
         if (table->partitions[task]) partitions_free(table->partitions[task], partition);
 
     memset(entries, 0, slot_count * sizeof *entries);
-    if (kernels->link_rows(&table->directory, row_shape(&join->key), first_row, end_row))
-        table->keys_repeat = true;
+    stretch->end_row = end_row;
+    stretch->key_count = (uint32_t)kernels->link_rows(&table->directory, row_shape(&join->key),
+                                                      stretch->first_row, end_row);
     return true;
 }
 
@@ -74,8 +75,8 @@ static bool plan_partitions(const Operator *shared, const Join *join, HashTable 
                             Error *err) {
     unsigned bits = slot_bits(join->row_count);
     table->directory.shift = 64 - bits;
-    table->index_bytes = sizeof(uint32_t) << bits;
-    double bytes = (double)(join->row_count * join->row_words * 8 + table->index_bytes);
+    table->probed_bytes = (sizeof(uint32_t) << bits) + join->row_count * join->row_words * 8;
+    double bytes = (double)table->probed_bytes;
     table->partition_bits = 1;
     if (bytes > (double)machine()->l2_bytes)
         table->partition_bits =
@@ -86,11 +87,10 @@ static bool plan_partitions(const Operator *shared, const Join *join, HashTable 
 
 static bool allocate_directory(const Operator *shared, Join *join, HashTable *table, Error *err) {
     size_t partition_count = (size_t)1 << table->partition_bits;
-    TRY(table->partition_starts =
-            arena_array(shared->arena, partition_count, sizeof(uint32_t), err));
+    TRY(table->stretches = arena_array(shared->arena, partition_count, sizeof(Stretch), err));
     size_t words = 0;
     for (size_t partition = 0; partition < partition_count; partition++) {
-        table->partition_starts[partition] = (uint32_t)(words / join->row_words);
+        table->stretches[partition].first_row = (uint32_t)(words / join->row_words);
         for (uint32_t task = 0; task < shared->max_tasks; task++)
             for (const Chunk *chunk = chunks_of(table, task, partition); chunk; chunk = chunk->next)
                 words += chunk->word_count;
@@ -103,9 +103,12 @@ static bool allocate_directory(const Operator *shared, Join *join, HashTable *ta
     directory->tag_bits = 16;
     while (directory->tag_bits + bit_width(join->row_count) > 32)
         directory->tag_bits /= 2;
-    TRY(directory->entries = arena_buffer(shared->arena, 1, table->index_bytes, err));
-    TRY(directory->run_lengths =
-            arena_buffer(shared->arena, (size_t)join->row_count + 1, sizeof(uint32_t), err));
+    TRY(region_init(&table->entries, shared->arena, err));
+    TRY(region_init(&table->run_lengths, shared->arena, err));
+    TRY(region_reserve(&table->entries, sizeof(uint32_t) << (64 - directory->shift), 0, err));
+    TRY(region_reserve(&table->run_lengths, (join->row_count + 1) * sizeof(uint32_t), 0, err));
+    directory->entries = table->entries.data;
+    directory->run_lengths = table->run_lengths.data;
     return true;
 }
 
@@ -115,8 +118,12 @@ static void seal_directory(const Join *join, HashTable *table) {
     memset(end, 0, join->payload_offset * sizeof *end);
     end[0] = ~*(end - join->row_words);
     directory->run_lengths[join->row_count] = 1;
-    if (!table->keys_repeat) directory->run_lengths = NULL;
-    table->run_lengths = directory->run_lengths;
+    for (size_t partition = 0; partition < (size_t)1 << table->partition_bits; partition++)
+        table->key_count += table->stretches[partition].key_count;
+    table->keys_repeat = table->key_count < join->row_count;
+    if (table->keys_repeat) return;
+    directory->run_lengths = NULL;
+    region_release(&table->run_lengths);
 }
 
 bool directory_build(Op *op, Join *join, uint32_t step, FinishPhase *phase, Error *err) {

@@ -1,29 +1,66 @@
-// The table of a hash join: an index that leads from a key to its build rows. Keys of one word in a
-// narrow range index it directly (dense_build.c); any others go by hash (directory_build.c).
+// The table of a hash join: an index that leads from a key to an entry, which is its build row if
+// no key repeats. Keys of one word in a narrow range index it directly (dense_build.c). Any others
+// go by hash (directory_build.c), and a large table that will be probed often is then spread out
+// (spread_build.c).
 #pragma once
 
 #include "exec/join/join.h"
 #include "kernel/join.h"
 
-typedef struct HashTable {
-    bool is_dense;
-    DenseIndex dense;
-    uint32_t *first_rows; // By rank, if dense keys repeat.
-    Directory directory;
-    uint32_t *run_lengths; // At a key's first row, how many it has. NULL if no key repeats.
-    size_t index_bytes;
-    bool prefetches; // The index is expected to miss the cache.
+typedef enum IndexKind { INDEX_DENSE, INDEX_DIRECTORY, INDEX_SPREAD } IndexKind;
 
-    // While the directory is built.
+// The build rows of one key.
+typedef struct Run {
+    uint32_t first, length;
+} Run;
+
+// One partition's share of a table that is being built.
+typedef struct Stretch {
+    uint32_t first_row, end_row;
+    uint32_t key_count;
+    uint32_t end_place; // In the spread table.
+} Stretch;
+
+typedef struct HashTable {
+    IndexKind kind;
+    bool keys_repeat;
+    size_t probed_bytes; // All that finding an entry reads from.
+    bool prefetches;
+
+    DenseIndex dense;
+    uint32_t *first_rows; // By rank, if keys repeat, and then the end of the last.
+
+    Directory directory;
+    Region entries, run_lengths;
+    uint32_t key_count;
     unsigned partition_bits;
     Partitions **partitions; // By task.
-    uint32_t *partition_starts;
-    atomic_bool keys_repeat;
+    Stretch *stretches;
+
+    SpreadTable spread; // If keys repeat, each is followed by its Run.
+    Region spread_rows;
 } HashTable;
+
+// Where an entry's run is noted.
+static inline const void *run_note(const HashTable *table, size_t entry) {
+    if (table->kind == INDEX_DENSE) return table->first_rows + entry;
+    if (table->kind == INDEX_DIRECTORY) return table->directory.run_lengths + entry;
+    return table->spread.rows + (entry + 1) * table->spread.row_words - 1;
+}
+
+static inline Run run_of(const HashTable *table, uint32_t entry) {
+    const uint32_t *note = run_note(table, entry);
+    if (table->kind == INDEX_DENSE) return (Run){note[0], note[1] - note[0]};
+    return table->kind == INDEX_DIRECTORY ? (Run){entry, note[0]} : (Run){note[0], note[1]};
+}
 
 // Sets the dense index's range, if the keys suit one.
 bool dense_index_suits(const Op *op, const Join *join, HashTable *table);
 
-// Both are as JoinMethod.build.
+// Whether spreading the finished directory would pay.
+bool spread_table_suits(const Op *op, const Join *join, const HashTable *table);
+
+// These are as JoinMethod.build.
 MUST_USE bool dense_build(Op *op, Join *join, uint32_t step, FinishPhase *phase, Error *err);
 MUST_USE bool directory_build(Op *op, Join *join, uint32_t step, FinishPhase *phase, Error *err);
+MUST_USE bool spread_build(Op *op, Join *join, uint32_t step, FinishPhase *phase, Error *err);

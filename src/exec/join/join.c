@@ -26,14 +26,14 @@ static ColumnId equal_probe_column(const JoinPlan *plan, ColumnId column) {
 
 static bool find_source(Wirer *wirer, ColumnId column, ColumnSource *out) {
     Join *join = wirer->join;
-    *out =
-        (ColumnSource){.side = SIDE_MARK, .type = wirer->shared->plan->columns.items[column].type};
+    *out = (ColumnSource){.origin = FROM_MARK,
+                          .type = wirer->shared->plan->columns.items[column].type};
     if (join->plan->kind == JOIN_MARK && column == join->plan->mark) return true;
-    out->side = SIDE_PROBE;
+    out->origin = FROM_PROBE;
     out->position = hash_index_first(&wirer->probe_index, equal_probe_column(join->plan, column));
     if (out->position != NO_ITEM) return true;
 
-    out->side = SIDE_BUILD;
+    out->origin = FROM_BUILD;
     out->position = hash_index_first(&wirer->build_index, column);
     if (out->position != NO_ITEM) return true;
     out->position = join->build_columns.count;
@@ -48,7 +48,7 @@ static bool map_columns(Wirer *wirer, ColumnList columns, ColumnMap *map) {
             arena_array(wirer->shared->arena, columns.count, sizeof(ColumnSource), wirer->err));
     for (uint32_t i = 0; i < columns.count; i++) {
         TRY(find_source(wirer, columns.items[i], &map->sources[i]));
-        map->reads_build |= map->sources[i].side == SIDE_BUILD;
+        map->reads_build |= map->sources[i].origin == FROM_BUILD;
     }
     return true;
 }

@@ -6,9 +6,6 @@
 // A row's number and its slot's tag share 32 bits.
 #define MAX_BUILD_ROWS (INT32_MAX - 1)
 
-// A build side this small is also kept as vectors, which output batches use as dictionaries.
-enum { MAX_DICTIONARY_ROWS = 4096 };
-
 typedef struct BuildTask {
     Evaluator *keys;
     Arena *block_arena;

@@ -51,9 +51,9 @@ bool join_assemble(const Join *join, const ColumnMap *map, const Batch *probe, P
     for (uint32_t i = 0; i < out->column_count; i++) {
         ColumnSource source = map->sources[i];
         Vector *column = &out->columns[i];
-        if (source.side == SIDE_PROBE && probe)
+        if (source.origin == FROM_PROBE && probe)
             TRY(probe_column(&probe->columns[source.position], pairs, scratch, column, err));
-        else if (source.side != SIDE_BUILD || !pairs.build_rows)
+        else if (source.origin != FROM_BUILD || !pairs.build_rows)
             TRY(null_column(source.type, scratch, column, err));
         else if (whole->row_count > 0)
             *column = as_dictionary(&whole->columns[source.position], pairs);

@@ -163,7 +163,7 @@ static bool give_probe_rows(const Op *op, Batch *out, Error *err) {
     }
     TRY(join_assemble(join, outputs, in, rows, op->scratch, out, err));
     for (uint32_t i = 0; i < out->column_count; i++)
-        if (outputs->sources[i].side == SIDE_MARK)
+        if (outputs->sources[i].origin == FROM_MARK)
             TRY(make_mark(task, rows.count, op->scratch, &out->columns[i], err));
     return true;
 }

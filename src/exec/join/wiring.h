@@ -4,10 +4,13 @@
 #include "exec/join/join.h"
 #include "table/key_filter.h"
 
-typedef enum Side { SIDE_PROBE, SIDE_BUILD, SIDE_MARK } Side;
+// A build side this small is also kept as vectors, which output batches use as dictionaries.
+enum { MAX_DICTIONARY_ROWS = 4096 };
+
+typedef enum Origin { FROM_PROBE, FROM_BUILD, FROM_MARK } Origin;
 
 typedef struct ColumnSource {
-    Side side;
+    Origin origin;
     uint32_t position; // In the probe batch or the payload.
     Type type;
 } ColumnSource;
