@@ -452,3 +452,9 @@ def test_a_port_in_use_is_one_clear_error(server, tmp_path):
     process = run_cli("server", "--config", tmp_path / "second.yaml")
     assert (process.returncode, process.stdout) == (1, "")
     assert process.stderr.startswith(f"tarn: could not listen on {address}: the port is already")
+
+
+def test_a_mistyped_location_shows_in_the_hint(start_server, tmp_path):
+    error = start_server(tmp_path / "nope", cwd=tmp_path).connect().error("TABLE hits")
+    assert error.sqlstate == "42P01"
+    assert f'there is no folder "{tmp_path / "nope"}"' in error.hint

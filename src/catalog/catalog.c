@@ -73,7 +73,8 @@ static const Datastore *datastore_of(const CatalogSession *session, const AstNam
     return named_datastore(session, &parts[0]);
 }
 
-static bool fail_unknown(const AstNameList *name, Arena *arena, Error *err) {
+static bool fail_unknown(const AstNameList *name, const Datastore *datastore, Arena *arena,
+                         Error *err) {
     Buffer joined = buffer_new(arena);
     for (uint32_t i = 0; i < name->count; i++)
         buffer_format(&joined, "%s%s", i ? "." : "", name->items[i].text);
@@ -83,7 +84,13 @@ static bool fail_unknown(const AstNameList *name, Arena *arena, Error *err) {
     if (name->count > NAME_MAX_PARTS)
         return FAIL_AT(err, position, SQLSTATE_SYNTAX_ERROR,
                        "improper qualified name (too many dotted names): %s", text);
-    return FAIL_AT(err, position, SQLSTATE_UNDEFINED_TABLE, "relation \"%s\" does not exist", text);
+    PathKind kind = PATH_FOLDER;
+    if (datastore) TRY(path_kind(datastore->folder, &kind, err));
+    error_set(err, position, SQLSTATE_UNDEFINED_TABLE, "relation \"%s\" does not exist", text);
+    if (kind != PATH_FOLDER)
+        error_hint(err, "Check the location of datastore \"%s\": there is no folder \"%s\".",
+                   datastore->name, datastore->folder);
+    return false;
 }
 
 bool catalog_open_table(const CatalogSession *session, const AstNameList *name, Arena *arena,
@@ -92,7 +99,7 @@ bool catalog_open_table(const CatalogSession *session, const AstNameList *name, 
     TableFiles files = {0};
     if (datastore)
         TRY(datastore_find_table(datastore, &name->items[name->count - 1], arena, &files, err));
-    if (files.paths.count == 0) return fail_unknown(name, arena, err);
+    if (files.paths.count == 0) return fail_unknown(name, datastore, arena, err);
     for (uint32_t i = 0; i < files.paths.count; i++)
         TRY(catalog_check_unprotected(session, files.paths.items[i], err));
     return parquet_table(files.name, files.paths.items, files.paths.count, session->cache, arena,
