@@ -1,24 +1,7 @@
 #include "kernel/compare.h"
 
 #include "kernel/lanes.h"
-
-// Calls `loop` with the storage as a constant.
-#define WITH_CONSTANT_STORAGE(storage, loop, ...)                                                  \
-    switch (storage) {                                                                             \
-    case STORAGE_I8: loop(STORAGE_I8, __VA_ARGS__); break;                                         \
-    case STORAGE_I16: loop(STORAGE_I16, __VA_ARGS__); break;                                       \
-    case STORAGE_I32: loop(STORAGE_I32, __VA_ARGS__); break;                                       \
-    case STORAGE_I64: loop(STORAGE_I64, __VA_ARGS__); break;                                       \
-    case STORAGE_I128: loop(STORAGE_I128, __VA_ARGS__); break;                                     \
-    case STORAGE_U8: loop(STORAGE_U8, __VA_ARGS__); break;                                         \
-    case STORAGE_U16: loop(STORAGE_U16, __VA_ARGS__); break;                                       \
-    case STORAGE_U32: loop(STORAGE_U32, __VA_ARGS__); break;                                       \
-    case STORAGE_U64: loop(STORAGE_U64, __VA_ARGS__); break;                                       \
-    case STORAGE_F32: loop(STORAGE_F32, __VA_ARGS__); break;                                       \
-    case STORAGE_F64: loop(STORAGE_F64, __VA_ARGS__); break;                                       \
-    case STORAGE_STRING: loop(STORAGE_STRING, __VA_ARGS__); break;                                 \
-    default: loop(STORAGE_INTERVAL, __VA_ARGS__); break;                                           \
-    }
+#include "kernel/specialize.h"
 
 #define AS(Item, pointer) (*(const Item *)(pointer))
 
@@ -140,7 +123,7 @@ static void compare(Storage storage, CompareOp op, Operand left, Operand right, 
         equal_to_inline_string(a.values, AS(String, b.values), flip, count, out);
         return;
     }
-    WITH_CONSTANT_STORAGE(storage, compare_as, less, flip, a, b, count, out)
+    WITH_FLAT_STORAGE(storage, compare_as, less, flip, a, b, count, out)
 }
 
 // Values below the range wrap around to lie above it, so one unsigned comparison tests both ends.
@@ -217,7 +200,7 @@ static inline ALWAYS_INLINE void set_loop(Storage storage, const uint8_t *values
 
 static void in_set(Storage storage, const void *values, const ValueSet *set, size_t count,
                    uint8_t *out) {
-    WITH_CONSTANT_STORAGE(storage, set_loop, values, *set, count, out)
+    WITH_FLAT_STORAGE(storage, set_loop, values, *set, count, out)
 }
 
 const CompareKernels PER_CPU(compare_kernels) = {

@@ -2,19 +2,7 @@
 
 #include <math.h>
 
-// Calls `loop` with an integer storage as a constant.
-#define WITH_CONSTANT_STORAGE(storage, loop, ...)                                                  \
-    switch (storage) {                                                                             \
-    case STORAGE_I8: loop(STORAGE_I8, __VA_ARGS__); break;                                         \
-    case STORAGE_I16: loop(STORAGE_I16, __VA_ARGS__); break;                                       \
-    case STORAGE_I32: loop(STORAGE_I32, __VA_ARGS__); break;                                       \
-    case STORAGE_I64: loop(STORAGE_I64, __VA_ARGS__); break;                                       \
-    case STORAGE_U8: loop(STORAGE_U8, __VA_ARGS__); break;                                         \
-    case STORAGE_U16: loop(STORAGE_U16, __VA_ARGS__); break;                                       \
-    case STORAGE_U32: loop(STORAGE_U32, __VA_ARGS__); break;                                       \
-    case STORAGE_U64: loop(STORAGE_U64, __VA_ARGS__); break;                                       \
-    default: loop(STORAGE_I128, __VA_ARGS__); break;                                               \
-    }
+#include "kernel/specialize.h"
 
 // A value below `min` wraps round to a large distance, so one comparison tests both ends.
 static inline ALWAYS_INLINE void between_loop(Storage storage, const void *values, size_t count,
@@ -35,7 +23,7 @@ static inline ALWAYS_INLINE void between_loop(Storage storage, const void *value
 static bool all_between(Storage storage, const void *values, size_t count, Int128 min, Int128 max) {
     bool all;
     UInt128 span = (UInt128)max - (UInt128)min;
-    WITH_CONSTANT_STORAGE(storage, between_loop, values, count, (UInt128)min, span, &all)
+    WITH_INTEGER_STORAGE(storage, between_loop, values, count, (UInt128)min, span, &all)
     return all;
 }
 
@@ -57,7 +45,7 @@ static inline ALWAYS_INLINE void resize_from(Storage from, const void *values, s
 }
 
 static void resize(Storage from, const void *values, size_t count, Storage to, void *out) {
-    WITH_CONSTANT_STORAGE(from, resize_from, values, count, to, out)
+    WITH_INTEGER_STORAGE(from, resize_from, values, count, to, out)
 }
 
 static inline ALWAYS_INLINE void to_floats_loop(Storage from, const void *restrict values,
@@ -73,7 +61,7 @@ static inline ALWAYS_INLINE void to_floats_loop(Storage from, const void *restri
 
 static void integers_to_floats(Storage from, const void *values, size_t count, double divisor,
                                Storage to, void *out) {
-    WITH_CONSTANT_STORAGE(from, to_floats_loop, values, count, to, out)
+    WITH_INTEGER_STORAGE(from, to_floats_loop, values, count, to, out)
     if (divisor == 1) return;
     if (to == STORAGE_F32) {
         for (size_t i = 0; i < count; i++)

@@ -17,6 +17,15 @@
     default: loop(STORAGE_I128, __VA_ARGS__); break;                                               \
     }
 
+#define WITH_FLAT_STORAGE(storage, loop, ...)                                                      \
+    switch (storage) {                                                                             \
+    case STORAGE_F32: loop(STORAGE_F32, __VA_ARGS__); break;                                       \
+    case STORAGE_F64: loop(STORAGE_F64, __VA_ARGS__); break;                                       \
+    case STORAGE_STRING: loop(STORAGE_STRING, __VA_ARGS__); break;                                 \
+    case STORAGE_INTERVAL: loop(STORAGE_INTERVAL, __VA_ARGS__); break;                             \
+    default: WITH_INTEGER_STORAGE(storage, loop, __VA_ARGS__) break;                               \
+    }
+
 // For a number of words. Beyond four it stays a variable.
 #define WITH_SMALL_COUNT(count, loop, ...)                                                         \
     switch (count) {                                                                               \

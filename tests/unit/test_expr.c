@@ -7,14 +7,14 @@
 enum { SMALL, WHOLE, BIG, PRICE, HUGE_NUMBER, DAY, SINGLE, FLAG, COLUMN_COUNT };
 
 static const ColumnInfo columns[COLUMN_COUNT] = {
-    [SMALL] = {"s", {.id = TYPE_INT16}},
-    [WHOLE] = {"i", {.id = TYPE_INT32}, {.has_range = true, .min = 5, .max = 250}},
-    [BIG] = {"b", {.id = TYPE_INT64}, {.may_be_null = true}},
-    [PRICE] = {"p", {.id = TYPE_NUMERIC, .precision = 15, .scale = 2}},
-    [HUGE_NUMBER] = {"h", {.id = TYPE_NUMERIC, .precision = 38}},
-    [DAY] = {"d", {.id = TYPE_DATE}},
-    [SINGLE] = {"r", {.id = TYPE_FLOAT32}},
-    [FLAG] = {"f", {.id = TYPE_BOOL}},
+    [SMALL] = {"s", NULL, {.id = TYPE_INT16}},
+    [WHOLE] = {"i", NULL, {.id = TYPE_INT32}, {.has_range = true, .min = 5, .max = 250}},
+    [BIG] = {"b", NULL, {.id = TYPE_INT64}, {.may_be_null = true}},
+    [PRICE] = {"p", NULL, {.id = TYPE_NUMERIC, .precision = 15, .scale = 2}},
+    [HUGE_NUMBER] = {"h", NULL, {.id = TYPE_NUMERIC, .precision = 38}},
+    [DAY] = {"d", NULL, {.id = TYPE_DATE}},
+    [SINGLE] = {"r", NULL, {.id = TYPE_FLOAT32}},
+    [FLAG] = {"f", NULL, {.id = TYPE_BOOL}},
 };
 
 static Fixture *fixture;
