@@ -264,8 +264,6 @@ class JoinMaker:
             merged = self.rng.sample(usable, min(len(usable), self.pick(1, 1, 2)))
             how = f" USING ({', '.join(merged)})"
         elif kind != "CROSS":
-            if kind == "FULL":  # tarn refuses a subquery here that reads both sides.
-                context = replace(context, depth=DEEPEST_SUBQUERY)
             condition = self.combine(lambda: self.join_term(context, left, right), 3)
             how = Fragment(" ON {}", condition)
         parts = left.sql, right.sql
