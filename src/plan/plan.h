@@ -108,7 +108,7 @@ typedef enum NullRule {
     NULLS_NEVER_MATCH, // =
     NULLS_MATCH,       // IS NOT DISTINCT FROM
     // IN: where no row matches, the mark is NULL if some comparison was. Only for the sole key of a
-    // mark join that has no ranges, conditions or test.
+    // mark join that has no ranges, conditions or test; rewrite/null_marks.c handles the others.
     NULLS_UNKNOWN,
 } NullRule;
 

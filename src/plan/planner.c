@@ -7,6 +7,16 @@
 #include "plan/order/order.h"
 #include "plan/rewrite/rewrite.h"
 
+// A semi join can move less freely than an inner one, so those are found in the best order of the
+// inner joins. They change the sizes, and so perhaps that order.
+static bool arrange_joins(const Planner *planner, ColumnCache *cache) {
+    TRY(order_joins(planner, cache));
+    TRY(prune_columns(planner));
+    bool found = false;
+    TRY(find_semi_joins(planner, &found));
+    return !found || (order_joins(planner, cache) && prune_columns(planner));
+}
+
 static bool rewrite(const Planner *planner, ColumnCache *cache) {
     TRY(simplify_exprs(planner));
     if (node_has_branches(planner->plan->root)) {
@@ -21,9 +31,11 @@ static bool rewrite(const Planner *planner, ColumnCache *cache) {
     TRY(find_anti_joins(planner));
     TRY(merge_projections(planner));
     TRY(reduce_group_keys(planner));
-    TRY(order_joins(planner, cache));
-    TRY(prune_columns(planner));
-    return merge_projections(planner);
+    TRY(arrange_joins(planner, cache));
+    TRY(merge_projections(planner));
+    if (!node_has_branches(planner->plan->root)) return true;
+    annotate_bounds(planner->plan);
+    return split_null_marks(planner);
 }
 
 static bool hoist(const Planner *planner) {

@@ -29,6 +29,14 @@ MUST_USE bool extract_join_keys(const Planner *planner);
 // and a pruned plan.
 MUST_USE bool find_anti_joins(const Planner *planner);
 
+// Makes a semi join of an inner join whose repeats of one side's rows change nothing, and says
+// whether there was one. Needs the estimates and a pruned plan.
+MUST_USE bool find_semi_joins(const Planner *planner, bool *found);
+
+// Splits a mark join whose test has equalities that can be NULL into joins that can hash them.
+// Needs the bounds. Pruning must follow.
+MUST_USE bool split_null_marks(const Planner *planner);
+
 // Computes the one-sided parts of a keyless join's conditions below it. Needs the bounds.
 // Pruning must follow.
 MUST_USE bool hoist_from_joins(const Planner *planner);
