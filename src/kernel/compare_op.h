@@ -39,6 +39,10 @@ static inline CompareOp compare_op_negate(CompareOp op) {
     }
 }
 
+static inline bool compare_op_is_equality(CompareOp op) {
+    return op == COMPARE_EQUAL || op == COMPARE_NOT_DISTINCT;
+}
+
 static inline bool compare_op_handles_nulls(CompareOp op) {
     return op == COMPARE_DISTINCT || op == COMPARE_NOT_DISTINCT;
 }

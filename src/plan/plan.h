@@ -122,11 +122,14 @@ typedef struct JoinKey {
     uint32_t filter; // The key filter that the right side's values make, or NO_KEY_FILTER.
 } JoinKey;
 
-// `left op right`, under the same rules as a key, where `op` is <, <=, > or >=.
+// `left op right`, under the same rules as a key, where `op` is <, <=, > or >=. Equalities, which
+// may be IS NOT DISTINCT FROM, can come before those.
 typedef struct JoinRange {
     const Expr *left, *right;
     CompareOp op;
 } JoinRange;
+
+typedef ARRAY(JoinRange) JoinRanges;
 
 // Two rows match if all keys, ranges and conditions hold. With keys it is a hash join; with ranges,
 // which never come with keys, the right side is sorted; with neither every pair is tried.
@@ -134,7 +137,8 @@ typedef struct JoinRange {
 typedef struct JoinPlan {
     JoinKind kind;
     ARRAY(JoinKey) keys;
-    ARRAY(JoinRange) ranges;
+    JoinRanges ranges;
+    bool prefers_ranges; // Keys alone would leave many pairs for each row. Only for the planner.
     ExprList conditions; // Over both sides. Earlier ones guard later ones.
     // A left row's mark is the three-valued OR of `test` over its matches, and false if it has
     // none. No test means true.

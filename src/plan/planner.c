@@ -31,6 +31,10 @@ static bool rewrite(const Planner *planner, ColumnCache *cache) {
     TRY(find_anti_joins(planner));
     TRY(merge_projections(planner));
     TRY(reduce_group_keys(planner));
+    if (node_has_branches(planner->plan->root)) {
+        annotate_bounds(planner->plan);
+        TRY(separate_differences(planner));
+    }
     TRY(arrange_joins(planner, cache));
     TRY(merge_projections(planner));
     if (!node_has_branches(planner->plan->root)) return true;

@@ -15,7 +15,7 @@ static RangeIndex *index_of(const Op *op) {
 // an axis's order serves the boxes that are thin on it, and Z-order the rest.
 static void plan_trees(RangeIndex *index, const JoinPlan *plan) {
     unsigned limits[2] = {0, 0};
-    for (uint32_t i = 0; index->axes.count <= 2 && i < plan->ranges.count; i++)
+    for (uint32_t i = index->equality_count; index->axes.count <= 2 && i < plan->ranges.count; i++)
         limits[index->axis_of_range[i]] |=
             range_sets_lower_limit(&plan->ranges.items[i]) ? LOWER_LIMIT : UPPER_LIMIT;
     if (index->axes.count <= 2 && (limits[0] & limits[1]) != BOTH_LIMITS) {
@@ -53,12 +53,30 @@ static bool find_axes(RangeIndex *index, const Join *join, Arena *arena, Error *
     TRY(index->axis_of_range = arena_array(arena, plan->ranges.count, sizeof(uint32_t), err));
     for (uint32_t i = 0; i < plan->ranges.count; i++) {
         const Expr *right = plan->ranges.items[i].right;
-        TRY(expr_set_add(&axes, right, arena, &index->axis_of_range[i], err));
+        if (compare_op_is_equality(plan->ranges.items[i].op))
+            TRY(ARRAY_PUSH(arena, &index->values, right, err));
+        else
+            TRY(expr_set_add(&axes, right, arena, &index->axis_of_range[i], err));
         TRY(expr_collect_columns(right, arena, &index->columns, err));
     }
+    index->equality_count = index->values.count;
     index->axes = axes.exprs;
+    for (uint32_t axis = 0; axis < index->axes.count; axis++)
+        TRY(ARRAY_PUSH(arena, &index->values, index->axes.items[axis], err));
     plan_trees(index, plan);
     return column_positions(index->columns, join->build_columns, arena, &index->fields, err);
+}
+
+static bool init_sort(RangeIndex *index, const Join *join, uint32_t axis, Arena *arena,
+                      Error *err) {
+    KeySort *sort = &index->sorts[axis];
+    for (uint32_t i = 0; i < index->equality_count; i++) {
+        const JoinRange *equality = &join->plan->ranges.items[i];
+        TRY(key_sort_add_column(sort, equality->right->type, compare_op_handles_nulls(equality->op),
+                                arena, err));
+    }
+    TRY(key_sort_add_column(sort, index->axes.items[axis]->type, false, arena, err));
+    return key_sort_init(sort, join->row_count, index->has_null, arena, err);
 }
 
 static bool new_index(Join *join, Arena *arena, Error *err) {
@@ -68,8 +86,26 @@ static bool new_index(Join *join, Arena *arena, Error *err) {
     TRY(index->has_null = arena_alloc(arena, join->row_count, err));
     TRY(index->sorts = arena_array(arena, index->axes.count + 1, sizeof(KeySort), err));
     for (uint32_t axis = 0; axis < index->axes.count; axis++)
-        TRY(key_sort_init(&index->sorts[axis], index->axes.items[axis]->type, join->row_count,
-                          index->has_null, arena, err));
+        TRY(init_sort(index, join, axis, arena, err));
+    return true;
+}
+
+// An equality's value goes to the sort of every axis, and any other to that of its own.
+static bool store_value(Op *op, uint32_t number, uint32_t first, const Vector *flat, uint32_t count,
+                        Arena *scratch, Error *err) {
+    const Join *join = op->global;
+    RangeIndex *index = join->state;
+    uint32_t column = MIN(number, index->equality_count);
+    bool is_equality = number < index->equality_count;
+    bool nulls_match = is_equality && compare_op_handles_nulls(join->plan->ranges.items[number].op);
+    for (uint32_t i = 0; flat->validity && !nulls_match && i < count; i++)
+        index->has_null[first + i] |= !bitmap_get(flat->validity, i);
+
+    Arena *heap = index->values.items[number]->kind == EXPR_COLUMN ? NULL : op->arena;
+    uint32_t first_axis = number - column;
+    uint32_t end_axis = is_equality ? index->axes.count : first_axis + 1;
+    for (uint32_t axis = first_axis; axis < end_axis; axis++)
+        TRY(key_sort_store(&index->sorts[axis], column, first, flat, count, scratch, heap, err));
     return true;
 }
 
@@ -80,19 +116,16 @@ static bool store_batch(Op *op, Evaluator *evaluator, uint32_t first, uint32_t c
     Batch rows;
     Batch values;
     TRY(batch_alloc(index->columns.count, count, scratch, &rows, err));
-    TRY(batch_alloc(index->axes.count, count, scratch, &values, err));
+    TRY(batch_alloc(index->values.count, count, scratch, &values, err));
     for (uint32_t i = 0; i < rows.column_count; i++)
         TRY(rows_read(&join->payload, index->fields[i], join_build_rows(join, first, count),
                       scratch, &rows.columns[i], err));
     TRY(evaluator_run(evaluator, &rows, scratch, values.columns, err));
 
-    for (uint32_t axis = 0; axis < index->axes.count; axis++) {
+    for (uint32_t i = 0; i < values.column_count; i++) {
         Vector flat;
-        TRY(vector_flatten(&values.columns[axis], count, scratch, &flat, err));
-        for (uint32_t i = 0; flat.validity && i < count; i++)
-            index->has_null[first + i] |= !bitmap_get(flat.validity, i);
-        Arena *heap = index->axes.items[axis]->kind == EXPR_COLUMN ? NULL : op->arena;
-        TRY(key_sort_store(&index->sorts[axis], first, &flat, count, scratch, heap, err));
+        TRY(vector_flatten(&values.columns[i], count, scratch, &flat, err));
+        TRY(store_value(op, i, first, &flat, count, scratch, err));
     }
     return true;
 }
@@ -107,8 +140,8 @@ static bool store_values(Op *op, uint64_t chunk, Error *err) {
     arena_reset(op->scratch);
     Arena *scratch = arena_child(op->scratch, NULL, err);
     Evaluator *evaluator;
-    TRY(scratch && evaluator_new(index->axes.items, index->axes.count, index->columns, op->scratch,
-                                 &evaluator, err));
+    TRY(scratch && evaluator_new(index->values.items, index->values.count, index->columns,
+                                 op->scratch, &evaluator, err));
     size_t end = chunk_end(chunk, join->row_count);
     for (size_t first = chunk * RANGE_CHUNK_ROWS; first < end; first += BATCH_MAX_ROWS) {
         arena_reset(scratch);
@@ -142,7 +175,7 @@ static bool store_curve(Op *op, uint64_t chunk, Error *err) {
         arena_reset(op->scratch);
         TRY(vector_alloc(type_of(TYPE_UINT64), count, op->scratch, &places, err));
         place_on_curve(index, first, count, places.values);
-        TRY(key_sort_store(sort, (uint32_t)first, &places, count, op->scratch, NULL, err));
+        TRY(key_sort_store(sort, 0, (uint32_t)first, &places, count, op->scratch, NULL, err));
     }
     return true;
 }
@@ -183,8 +216,8 @@ static bool advance_sorts(RangeIndex *index, uint32_t row_count, Arena *arena, F
         KeySort *sort = &index->sorts[index->finished_sorts];
         if (sort->row_count == 0) {
             *phase = for_each_chunk(row_count, store_curve);
-            return key_sort_init(sort, type_of(TYPE_UINT64), row_count, index->has_null, arena,
-                                 err);
+            return key_sort_add_column(sort, type_of(TYPE_UINT64), false, arena, err) &&
+                   key_sort_init(sort, row_count, index->has_null, arena, err);
         }
         phase->run = run_sort;
         TRY(key_sort_advance(sort, &phase->count, err));

@@ -1,6 +1,8 @@
-// What a range join makes of its build rows. Each distinct right side of its ranges is an axis, on
-// which the rows are ranked by value. A build row is then a point, and a probe row is a box: the
-// ranks that its ranges allow on each axis. Rows with a NULL on some axis are left out.
+// What a range join makes of its build rows. Each distinct right side of its inequalities is an
+// axis, on which the rows are ranked by value. A build row is then a point, and a probe row is a
+// box: the ranks that its ranges allow on each axis. Rows with a NULL on some axis are left out.
+// The right sides of its equalities lead the order of every axis, so rows that agree on those are a
+// group that has the same stretch of ranks on each.
 // Ownership: the operator's arena. Threads: any, once it is built.
 #pragma once
 
@@ -12,16 +14,18 @@
 enum { MAX_AXIS_TREES = 3, MAX_TREES = MAX_AXIS_TREES + 1 };
 
 typedef struct RangeIndex {
+    uint32_t equality_count; // The first of the ranges.
     ExprList axes;
-    uint32_t *axis_of_range;
-    KeySort *sorts; // One for each axis, and then one for the Z-order curve.
+    uint32_t *axis_of_range; // For the others.
+    KeySort *sorts;          // One for each axis, and then one for the Z-order curve.
     RangeTree trees[MAX_TREES];
     uint32_t tree_sorts[MAX_TREES]; // The one in whose order each tree's points are.
     uint32_t tree_count;
     uint32_t square_root; // Of the number of points.
 
     // While it is built.
-    ColumnList columns; // Those that the axes read.
+    ExprList values;    // The right sides of the equalities, and then the axes.
+    ColumnList columns; // Those that they read.
     uint32_t *fields;   // Where they are in the join's payload.
     uint8_t *has_null;  // For each build row.
     uint32_t finished_sorts;

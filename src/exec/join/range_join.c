@@ -26,20 +26,44 @@ typedef struct RangeCursor {
     uint32_t quota, quota_used;
 } RangeCursor;
 
-static bool apply_range(RangeCursor *cursor, uint32_t number, const Vector *left, uint32_t count,
-                        Arena *arena, Error *err) {
+// Narrows each probe row's group to the build rows for which one more equality holds.
+static bool apply_equality(const RangeCursor *cursor, uint32_t number, const Vector *left,
+                           uint32_t count, Extent *groups, Arena *arena, Error *err) {
+    const KeySort *sort = &cursor->index->sorts[0];
+    uint32_t *lows = arena_buffer(arena, 2 * (size_t)count, sizeof *lows, err);
+    TRY(lows);
+    uint32_t *highs = lows + count;
+    SortSearch search = {
+        .column = number, .values = left, .count = count, .within = number > 0 ? groups : NULL};
+    TRY(key_sort_search(sort, search, arena, lows, err));
+    search.counts_equal = true;
+    TRY(key_sort_search(sort, search, arena, highs, err));
+
+    bool nulls_match = compare_op_handles_nulls(cursor->join->plan->ranges.items[number].op);
+    for (uint32_t row = 0; row < count; row++) {
+        bool can_match = nulls_match || validity_get(left->validity, row);
+        groups[row] = (Extent){lows[row], can_match ? highs[row] : lows[row]};
+    }
+    return true;
+}
+
+static bool apply_inequality(RangeCursor *cursor, uint32_t number, const Vector *left,
+                             uint32_t count, const Extent *groups, Arena *arena, Error *err) {
     const RangeIndex *index = cursor->index;
     const JoinRange *range = &cursor->join->plan->ranges.items[number];
     uint32_t axis = index->axis_of_range[number];
-    Vector flat;
     uint32_t *ranks = arena_buffer(arena, count, sizeof *ranks, err);
-    TRY(ranks && vector_flatten(left, count, arena, &flat, err));
-    bool counts_equal = range->op == COMPARE_LESS || range->op == COMPARE_GREATER_EQUAL;
-    TRY(key_sort_search(&index->sorts[axis], &flat, count, counts_equal, arena, ranks, err));
+    SortSearch search = {.column = index->equality_count,
+                         .values = left,
+                         .count = count,
+                         .within = index->equality_count > 0 ? groups : NULL,
+                         .counts_equal =
+                             range->op == COMPARE_LESS || range->op == COMPARE_GREATER_EQUAL};
+    TRY(ranks && key_sort_search(&index->sorts[axis], search, arena, ranks, err));
 
     for (uint32_t row = 0; row < count; row++) {
         Extent *extent = &cursor->boxes[(size_t)row * index->axes.count + axis];
-        if (!validity_get(flat.validity, row))
+        if (!validity_get(left->validity, row))
             extent->high = 0;
         else if (range_sets_lower_limit(range))
             extent->low = MAX(extent->low, ranks[row]);
@@ -49,17 +73,35 @@ static bool apply_range(RangeCursor *cursor, uint32_t number, const Vector *left
     return true;
 }
 
-static bool make_boxes(RangeCursor *cursor, const Probe *probe, Error *err) {
+static bool compute_left_sides(RangeCursor *cursor, const Probe *probe, Batch *out, Error *err) {
     uint32_t count = probe->batch->row_count;
-    size_t extent_count = (size_t)count * cursor->index->axes.count;
-    TRY(cursor->boxes = arena_buffer(probe->arena, extent_count, sizeof(Extent), err));
-    for (size_t i = 0; i < extent_count; i++)
-        cursor->boxes[i] = (Extent){0, cursor->trees[0].point_count};
+    TRY(batch_alloc(cursor->join->plan->ranges.count, count, probe->arena, out, err));
+    TRY(evaluator_run(cursor->left_sides, probe->batch, probe->arena, out->columns, err));
+    for (uint32_t i = 0; i < out->column_count; i++) {
+        Vector encoded = out->columns[i];
+        TRY(vector_flatten(&encoded, count, probe->arena, &out->columns[i], err));
+    }
+    return true;
+}
+
+static bool make_boxes(RangeCursor *cursor, const Probe *probe, Error *err) {
+    const RangeIndex *index = cursor->index;
+    uint32_t count = probe->batch->row_count;
     Batch left;
-    TRY(batch_alloc(cursor->join->plan->ranges.count, count, probe->arena, &left, err));
-    TRY(evaluator_run(cursor->left_sides, probe->batch, probe->arena, left.columns, err));
-    for (uint32_t i = 0; i < left.column_count; i++)
-        TRY(apply_range(cursor, i, &left.columns[i], count, probe->arena, err));
+    Extent *groups = arena_buffer(probe->arena, count, sizeof *groups, err);
+    TRY(groups && compute_left_sides(cursor, probe, &left, err));
+    for (size_t row = 0; row < count; row++)
+        groups[row] = (Extent){0, cursor->trees[0].point_count};
+    for (uint32_t i = 0; i < index->equality_count; i++)
+        TRY(apply_equality(cursor, i, &left.columns[i], count, groups, probe->arena, err));
+
+    size_t axis_count = index->axes.count;
+    TRY(cursor->boxes = arena_buffer(probe->arena, count * axis_count, sizeof(Extent), err));
+    for (size_t row = 0; row < count; row++)
+        for (size_t axis = 0; axis < axis_count; axis++)
+            cursor->boxes[row * axis_count + axis] = groups[row];
+    for (uint32_t i = index->equality_count; i < left.column_count; i++)
+        TRY(apply_inequality(cursor, i, &left.columns[i], count, groups, probe->arena, err));
     return true;
 }
 

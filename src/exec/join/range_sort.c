@@ -21,13 +21,32 @@ static uint64_t *unsorted_row(const KeySort *sort, size_t row) {
     return (uint64_t *)sort->unsorted.data + row * unsorted_words(sort);
 }
 
-bool key_sort_init(KeySort *sort, Type type, uint32_t row_count, const uint8_t *is_left_out,
-                   Arena *arena, Error *err) {
-    *sort = (KeySort){.row_count = row_count, .is_left_out = is_left_out, .arena = arena};
-    RowColumn column = {.type = type, .bounds = widest_bounds(type)};
-    TRY(row_layout_init(&sort->layout, ROW_ORDER, &column, 1, arena, err));
-    TRY(order_init(&sort->order, &sort->layout, arena, err));
-    sort->key_words = row_words(&sort->layout);
+// The last step of an order is the row's number.
+static uint32_t value_steps(const SortColumn *column) {
+    return column->order.steps.count - 1;
+}
+
+bool key_sort_add_column(KeySort *sort, Type type, bool holds_nulls, Arena *arena, Error *err) {
+    RowColumn field = {.type = type, .bounds = widest_bounds(type)};
+    field.bounds.may_be_null = holds_nulls;
+    SortColumn column = {.offset = sort->key_words};
+    TRY(row_layout_init(&column.layout, ROW_ORDER, &field, 1, arena, err));
+    TRY(order_init(&column.order, &column.layout, arena, err));
+    for (uint32_t i = 0; i < value_steps(&column); i++) {
+        OrderStep step = column.order.steps.items[i];
+        step.offset += (uint32_t)column.offset;
+        TRY(ARRAY_PUSH(arena, &sort->order.steps, step, err));
+    }
+    sort->key_words += row_words(&column.layout);
+    return ARRAY_PUSH(arena, &sort->columns, column, err);
+}
+
+bool key_sort_init(KeySort *sort, uint32_t row_count, const uint8_t *is_left_out, Arena *arena,
+                   Error *err) {
+    sort->row_count = row_count;
+    sort->is_left_out = is_left_out;
+    sort->arena = arena;
+    TRY(ARRAY_PUSH(arena, &sort->order.steps, (OrderStep){.offset = 0}, err));
     Region *regions[] = {&sort->keys,     &sort->rows,    &sort->ranks,
                          &sort->unsorted, &sort->entries, &sort->buckets};
     for (size_t i = 0; i < COUNT_OF(regions); i++)
@@ -36,23 +55,24 @@ bool key_sort_init(KeySort *sort, Type type, uint32_t row_count, const uint8_t *
                           err);
 }
 
-static bool pack(const KeySort *sort, Vector values, uint32_t count, Arena *scratch,
+static bool pack(const RowLayout *layout, Vector values, uint32_t count, Arena *scratch,
                  PackedColumns *out, Error *err) {
-    values.validity = NULL;
-    return rows_pack(&sort->layout, &values, count, scratch, out, err);
+    if (!layout->fields[0].column.bounds.may_be_null) values.validity = NULL;
+    return rows_pack(layout, &values, count, scratch, out, err);
 }
 
-bool key_sort_store(KeySort *sort, uint32_t first, const Vector *values, uint32_t count,
-                    Arena *scratch, Arena *heap, Error *err) {
+bool key_sort_store(KeySort *sort, uint32_t column, uint32_t first, const Vector *values,
+                    uint32_t count, Arena *scratch, Arena *heap, Error *err) {
+    const RowLayout *layout = &sort->columns.items[column].layout;
     PackedColumns packed;
-    TRY(pack(sort, *values, count, scratch, &packed, err));
+    TRY(pack(layout, *values, count, scratch, &packed, err));
     uint64_t *rows = unsorted_row(sort, first);
     size_t stride = unsorted_words(sort);
     for (size_t i = 0; i < count; i++)
         rows[i * stride] = first + i;
-    rows += SORT_KEY_OFFSET;
-    rows_interleave(&sort->layout, packed, rows, stride);
-    return !heap || rows_keep_text(row_shape(&sort->layout), rows, stride, count, heap, err);
+    rows += SORT_KEY_OFFSET + sort->columns.items[column].offset;
+    rows_interleave(layout, packed, rows, stride);
+    return !heap || rows_keep_text(row_shape(layout), rows, stride, count, heap, err);
 }
 
 static size_t chunk_count(const KeySort *sort) {
@@ -166,47 +186,65 @@ bool key_sort_run(KeySort *sort, uint64_t index, Arena *scratch, Error *err) {
     return true;
 }
 
-typedef enum KeyForm { KEY_WORD, KEY_TWO_WORDS, KEY_STRING } KeyForm;
+typedef enum KeyForm { KEY_WORD, KEY_ANY } KeyForm;
 
-static inline ALWAYS_INLINE bool precedes(KeyForm form, bool counts_equal, const uint64_t *keys,
-                                          size_t rank, const uint64_t *const *values, size_t row) {
-    if (form == KEY_WORD)
-        return counts_equal ? keys[rank] <= values[0][row] : keys[rank] < values[0][row];
-    if (form == KEY_STRING)
-        return string_compare((const String *)keys + rank, (const String *)values[0] + row) <
-               (int)counts_equal;
-    UInt128 key = (UInt128)keys[2 * rank] << 64 | keys[2 * rank + 1];
-    UInt128 value = (UInt128)values[0][row] << 64 | values[1][row];
-    return counts_equal ? key <= value : key < value;
+static inline int compare_steps(const SortColumn *column, const uint64_t *key,
+                                const uint64_t *const *values, size_t row) {
+    int order = 0;
+    for (uint32_t i = 0; order == 0 && i < value_steps(column); i++) {
+        const OrderStep *step = &column->order.steps.items[i];
+        const uint64_t *part = key + (step->offset - SORT_KEY_OFFSET);
+        const uint64_t *others = values[step->column];
+        order = step->is_string ? string_compare((const String *)part, (const String *)others + row)
+                                : (*part > others[row]) - (*part < others[row]);
+    }
+    return order;
+}
+
+// Starts each search at its lowest rank, and returns the most ranks that any has to look among.
+static uint32_t begin_searches(const KeySort *sort, SortSearch search, uint32_t *out) {
+    uint32_t widest = search.within ? 0 : sort->rank_count;
+    for (size_t row = 0; row < search.count; row++) {
+        out[row] = search.within ? search.within[row].low : 0;
+        if (search.within) widest = MAX(widest, extent_size(search.within[row]));
+    }
+    return widest;
 }
 
 // All the searches take each step together and without a branch, so their cache misses overlap.
-static inline ALWAYS_INLINE void search(KeyForm form, bool counts_equal, const KeySort *sort,
-                                        PackedColumns values, uint32_t *restrict out) {
-    const uint64_t *keys = sort->keys.data;
-    memset(out, 0, values.count * sizeof *out);
-    for (uint32_t candidates = sort->rank_count + 1; candidates > 1;) {
+static inline ALWAYS_INLINE void search_as(KeyForm form, bool is_limited, const KeySort *sort,
+                                           SortSearch search, const uint64_t *const *values,
+                                           uint32_t *restrict out) {
+    const SortColumn *column = &sort->columns.items[search.column];
+    const uint64_t *keys = (const uint64_t *)sort->keys.data + column->offset;
+    size_t stride = sort->key_words;
+    for (uint32_t candidates = begin_searches(sort, search, out) + 1; candidates > 1;) {
         uint32_t half = candidates / 2;
-        for (size_t row = 0; row < values.count; row++) {
-            bool is_after =
-                precedes(form, counts_equal, keys, out[row] + half - 1, values.columns, row);
+        for (size_t row = 0; row < search.count; row++) {
+            size_t rank = (size_t)out[row] + half - 1;
+            bool is_after = !is_limited || rank < search.within[row].high;
+            const uint64_t *key = keys + (rank & -(size_t)is_after) * stride;
+            if (form == KEY_WORD)
+                is_after &=
+                    (*key < values[0][row]) | (search.counts_equal & (*key == values[0][row]));
+            else
+                is_after &= compare_steps(column, key, values, row) < (int)search.counts_equal;
             out[row] += half & -(uint32_t)is_after;
         }
         candidates -= half;
     }
 }
 
-bool key_sort_search(const KeySort *sort, const Vector *values, uint32_t count, bool counts_equal,
-                     Arena *scratch, uint32_t *out, Error *err) {
+bool key_sort_search(const KeySort *sort, SortSearch search, Arena *scratch, uint32_t *out,
+                     Error *err) {
+    const RowLayout *layout = &sort->columns.items[search.column].layout;
     PackedColumns packed;
-    TRY(pack(sort, *values, count, scratch, &packed, err));
-    if (sort->layout.string_count > 0)
-        search(KEY_STRING, counts_equal, sort, packed, out);
-    else if (sort->key_words == 2)
-        search(KEY_TWO_WORDS, counts_equal, sort, packed, out);
-    else if (counts_equal)
-        search(KEY_WORD, true, sort, packed, out);
+    TRY(pack(layout, *search.values, search.count, scratch, &packed, err));
+    if (row_words(layout) > 1)
+        search_as(KEY_ANY, search.within != NULL, sort, search, packed.columns, out);
+    else if (search.within)
+        search_as(KEY_WORD, true, sort, search, packed.columns, out);
     else
-        search(KEY_WORD, false, sort, packed, out);
+        search_as(KEY_WORD, false, sort, search, packed.columns, out);
     return true;
 }

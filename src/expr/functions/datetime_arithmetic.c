@@ -162,6 +162,13 @@ static bool subtract_timestamps_row(const Call *call, size_t row) {
 }
 ROW_KERNEL(subtract_timestamps)
 
+static bool spans_stay_in_range(const Expr *call, const Bounds *args) {
+    UNUSED(call);
+    Bounds both = bounds_union(args[0], args[1]);
+    return timestamp_in_range(both.min) && timestamp_in_range(both.max) &&
+           both.max - both.min <= INT64_MAX;
+}
+
 // ---- Times of day
 
 static bool add_to_time_row(const Call *call, size_t row) {
@@ -274,14 +281,14 @@ const Function datetime_arithmetic_functions[] = {
      .is_safe = timestamps_stay_in_range,
      .example = "TIMESTAMP '2024-01-31' - INTERVAL '1 hour'", .result = "2024-01-30 23:00:00"},
     {.name = "-", .signature = "(a timestamp, b timestamp) -> interval",
-     .kernel = subtract_timestamps, .flags = FUNCTION_CAN_FAIL,
+     .kernel = subtract_timestamps, .flags = FUNCTION_CAN_FAIL, .is_safe = spans_stay_in_range,
      .example = "TIMESTAMP '2024-03-01 06:00' - '2024-02-01'", .result = "29 days 06:00:00"},
     {.name = "-", .signature = "(t timestamptz, i interval) -> timestamptz",
      .kernel = add_to_timestamp, .flags = FUNCTION_CAN_FAIL, .variant = BACKWARDS,
      .is_safe = timestamps_stay_in_range,
      .example = "TIMESTAMPTZ '2024-01-31' - INTERVAL '1 hour'", .result = "2024-01-30 23:00:00+00"},
     {.name = "-", .signature = "(a timestamptz, b timestamptz) -> interval",
-     .kernel = subtract_timestamps, .flags = FUNCTION_CAN_FAIL,
+     .kernel = subtract_timestamps, .flags = FUNCTION_CAN_FAIL, .is_safe = spans_stay_in_range,
      .example = "TIMESTAMPTZ '2024-03-01 06:00' - '2024-02-01'", .result = "29 days 06:00:00"},
     {.name = "-", .signature = "(t time, i interval) -> time", .kernel = add_to_time,
      .variant = BACKWARDS, .example = "TIME '01:00' - INTERVAL '2 hours'", .result = "23:00:00"},

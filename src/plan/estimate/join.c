@@ -132,7 +132,14 @@ double estimate_join(Estimator *estimator, const PlanNode *node) {
     const JoinPlan *plan = &node->join;
     JoinEstimate join = {.left_rows = node->inputs.items[0]->estimated_rows,
                          .right_rows = node->inputs.items[1]->estimated_rows,
-                         .other_share = pow(GUESS_OTHER, plan->ranges.count)};
+                         .other_share = 1};
+    for (uint32_t i = 0; i < plan->ranges.count; i++) {
+        const JoinRange *range = &plan->ranges.items[i];
+        if (compare_op_is_equality(range->op))
+            add_key(estimator, plan->kind, range->left, range->right, &join);
+        else
+            join.other_share *= GUESS_OTHER;
+    }
     for (uint32_t i = 0; i < plan->keys.count; i++)
         add_key(estimator, plan->kind, plan->keys.items[i].left, plan->keys.items[i].right, &join);
     for (uint32_t i = 0; i < plan->conditions.count; i++)

@@ -32,6 +32,5 @@ double join_rows(const JoinEstimate *join, JoinKind kind);
 double estimate_join(Estimator *estimator, const PlanNode *node);
 
 static inline bool condition_is_equality(const Expr *condition) {
-    return condition->kind == EXPR_COMPARE &&
-           (condition->op == COMPARE_EQUAL || condition->op == COMPARE_NOT_DISTINCT);
+    return condition->kind == EXPR_COMPARE && compare_op_is_equality(condition->op);
 }

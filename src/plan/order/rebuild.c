@@ -68,6 +68,7 @@ static bool add_join(Region *region, const Subplan *subplan, PlanNode *build, Pl
     TRY(join && PLAN_PUSH(planner, &join->inputs, build));
     join->join = link.attached ? link.attached->join->join : (JoinPlan){.conditions = in_join};
     join->join.kind = subplan->kind;
+    join->join.prefers_ranges = subplan->method == METHOD_RANGE;
     TRY(set_outputs(planner, join));
     if (after_join.count > 0) {
         estimate_node(region->estimator, join);

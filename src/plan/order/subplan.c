@@ -14,6 +14,10 @@
 // A hash join tries this many pairs for a row before it looks whether one has passed.
 #define PAIRS_TRIED_AT_ONCE 16.0
 
+// With more pairs of equal keys than this for each row of its sides, a join that has an inequality
+// too sorts instead of hashing.
+#define MAX_HASHED_PAIRS_PER_ROW 32.0
+
 // A link as the estimates and the costs see it.
 typedef struct SizedLink {
     JoinEstimate join;
@@ -143,6 +147,13 @@ static void add_key_filters(const SizedLink *sized, bool builds_left, Subplan *j
     }
 }
 
+static JoinMethod choose_method(const SizedLink *sized) {
+    const JoinEstimate *join = &sized->join;
+    if (join->key_count == 0) return sized->has_inequality ? METHOD_RANGE : METHOD_LOOP;
+    double most_pairs = (join->left_rows + join->right_rows) * MAX_HASHED_PAIRS_PER_ROW;
+    return sized->has_inequality && join_key_pairs(join) > most_pairs ? METHOD_RANGE : METHOD_HASH;
+}
+
 static Subplan join_one_way(const Region *region, const Link *link, const SizedLink *sized,
                             bool builds_left) {
     const Subplan *left = link->left, *right = link->right;
@@ -154,10 +165,9 @@ static Subplan join_one_way(const Region *region, const Link *link, const SizedL
                     .probe = builds_left ? right : left,
                     .build = builds_left ? left : right,
                     .kind = builds_left ? join_kind_mirror(sized->kind) : sized->kind,
-                    .method = sized->has_inequality ? METHOD_RANGE : METHOD_LOOP,
+                    .method = choose_method(sized),
                     .pairs = join_key_pairs(&sized->join)};
     set_add_all(&join.relations, &right->relations);
-    if (sized->join.key_count > 0) join.method = METHOD_HASH;
     if (join.method == METHOD_RANGE) join.pairs *= sized->join.other_share;
     bool stops_at_first =
         join.kind == JOIN_SEMI || join.kind == JOIN_ANTI || join.kind == JOIN_MARK;
@@ -165,7 +175,7 @@ static Subplan join_one_way(const Region *region, const Link *link, const SizedL
     if (stops_at_first && join.method == METHOD_HASH)
         join.pairs =
             fmin(join.pairs, join.probe->rows * PAIRS_TRIED_AT_ONCE / sized->join.other_share);
-    add_key_filters(sized, builds_left, &join);
+    if (join.method == METHOD_HASH) add_key_filters(sized, builds_left, &join);
     join.cost = subplan_cost(region, &join);
     return join;
 }

@@ -1,4 +1,5 @@
 // Turns the conditions of each join into the keys of a hash join or, failing that, into ranges.
+// Where keys alone would leave many pairs, they lead the ranges instead.
 // A key is computed for every row of its side, ahead of all conditions. So one that can fail takes
 // the earlier conditions on its own side along as a CASE, and stays a condition if there is an
 // earlier key, or an earlier condition over both sides that reads its columns.
@@ -41,10 +42,6 @@ static bool guard_operand(const Extractor *extractor, Side side, bool may_add_nu
     }
     *operand = expr;
     return true;
-}
-
-static bool is_key_op(CompareOp op) {
-    return op == COMPARE_EQUAL || op == COMPARE_NOT_DISTINCT;
 }
 
 static bool is_range_op(CompareOp op) {
@@ -122,6 +119,20 @@ static bool extract_test(Extractor *extractor) {
     return add_key(extractor, comparison, NULLS_UNKNOWN);
 }
 
+static bool turn_keys_into_ranges(const Planner *planner, JoinPlan *join) {
+    JoinPlan old = *join;
+    join->keys.count = 0;
+    join->ranges = (JoinRanges){0};
+    for (uint32_t i = 0; i < old.keys.count; i++) {
+        const JoinKey *key = &old.keys.items[i];
+        CompareOp op = key->nulls == NULLS_MATCH ? COMPARE_NOT_DISTINCT : COMPARE_EQUAL;
+        TRY(PLAN_PUSH(planner, &join->ranges, ((JoinRange){key->left, key->right, op})));
+    }
+    for (uint32_t i = 0; i < old.ranges.count; i++)
+        TRY(PLAN_PUSH(planner, &join->ranges, old.ranges.items[i]));
+    return true;
+}
+
 static bool extract_from_join(const Planner *planner, PlanNode *node) {
     JoinPlan *join = &node->join;
     Extractor extractor = {.planner = planner, .node = node, .join = join};
@@ -132,8 +143,9 @@ static bool extract_from_join(const Planner *planner, PlanNode *node) {
     join->conditions = conditions;
     if (join->test) TRY(move_two_valued_terms(planner, node));
 
-    TRY(extract(&extractor, is_key_op));
-    if (join->keys.count == 0) TRY(extract(&extractor, is_range_op));
+    TRY(extract(&extractor, compare_op_is_equality));
+    if (join->keys.count == 0 || join->prefers_ranges) TRY(extract(&extractor, is_range_op));
+    if (join->ranges.count > 0) TRY(turn_keys_into_ranges(planner, join));
     return extract_test(&extractor);
 }
 

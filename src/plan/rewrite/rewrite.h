@@ -22,6 +22,10 @@ MUST_USE bool merge_projections(const Planner *planner);
 // Removes the group keys that follow from the others, and computes them once for each group.
 MUST_USE bool reduce_group_keys(const Planner *planner);
 
+// Says a join's conditions on the difference of its two sides as comparisons of the sides, which
+// can become keys and ranges. Needs the bounds.
+MUST_USE bool separate_differences(const Planner *planner);
+
 // Finds the keys and ranges among each join's conditions. Needs the bounds.
 MUST_USE bool extract_join_keys(const Planner *planner);
 
