@@ -176,6 +176,18 @@ static bool float_binary(const Call *call) {
     return true;
 }
 
+// Less than half the gap below the largest real is lost in rounding there, and cannot overflow it.
+static bool adds_small_constant(const Expr *call, const Bounds *args) {
+    UNUSED(args);
+    for (uint32_t i = 0; i < call->arg_count; i++) {
+        const Expr *arg = call->args[i];
+        if (arg->kind == EXPR_CONSTANT && !arg->value.is_null &&
+            fabs(value_as_float(&arg->value)) < 0x1p103)
+            return true;
+    }
+    return false;
+}
+
 static bool float_negate(const Call *call) {
     static const float minus_one_32 = -1;
     static const double minus_one_64 = -1;
@@ -206,11 +218,12 @@ static bool float_negate(const Call *call) {
 const Function arithmetic_functions[] = {
     INTEGER_ROWS(BINARY, "7", " + '2'", .result = "9", .name = "+", INTEGER_OP(ARITHMETIC_ADD),
                  .doc = "Adds."),
-    FLOAT_ROWS(BINARY, "1.5", " + '2'", .result = "3.5", .name = "+", FLOAT_OP(ARITHMETIC_ADD)),
+    FLOAT_ROWS(BINARY, "1.5", " + '2'", .result = "3.5", .name = "+", FLOAT_OP(ARITHMETIC_ADD),
+               .is_safe = adds_small_constant),
     INTEGER_ROWS(BINARY, "7", " - '2'", .result = "5", .name = "-", INTEGER_OP(ARITHMETIC_SUBTRACT),
                  .doc = "Subtracts."),
     FLOAT_ROWS(BINARY, "1.5", " - '2'", .result = "-0.5", .name = "-",
-               FLOAT_OP(ARITHMETIC_SUBTRACT)),
+               FLOAT_OP(ARITHMETIC_SUBTRACT), .is_safe = adds_small_constant),
     INTEGER_ROWS(BINARY, "7", " * '2'", .result = "14", .name = "*",
                  INTEGER_OP(ARITHMETIC_MULTIPLY), .doc = "Multiplies."),
     FLOAT_ROWS(BINARY, "1.5", " * '3'", .result = "4.5", .name = "*",
