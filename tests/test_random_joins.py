@@ -85,7 +85,9 @@ def describe_failure(client, oracle, query, problem):
 
 def load_oracle(tables):
     # A shrunk query may have lost a join's condition. The limit ends it before it fills the disk.
-    oracle = duckdb.connect(config={"threads": 1, "memory_limit": "500MB", "temp_directory": ""})
+    config = {"threads": 1, "memory_limit": "500MB", "temp_directory": ""}
+    # An internal error in one query would otherwise make DuckDB refuse all later ones.
+    oracle = duckdb.connect(config={**config, "disable_database_invalidation": True})
     for name, table in tables.items():
         oracle.from_arrow(table).create(name)
     return oracle
