@@ -133,7 +133,8 @@ static void print_join(Printer *printer, JoinPlan join) {
     for (uint32_t i = 0; i < join.keys.count; i++)
         print_key(printer, &join.keys.items[i]);
     for (uint32_t i = 0; i < join.ranges.count; i++) {
-        begin_comparison(printer, "Range", join.ranges.items[i]);
+        begin_comparison(printer, join.ranges_are_alternatives ? "Alternative" : "Range",
+                         join.ranges.items[i]);
         end_line(printer);
     }
     print_conditions(printer, "Condition", join.conditions);

@@ -131,6 +131,8 @@ typedef struct JoinRange {
 
 typedef ARRAY(JoinRange) JoinRanges;
 
+enum { MAX_JOIN_ALTERNATIVES = 16 };
+
 // Two rows match if all keys, ranges and conditions hold. With keys it is a hash join; with ranges,
 // which never come with keys, the right side is sorted; with neither every pair is tried.
 // `outputs` is any selection of the columns that the kind hands on.
@@ -138,6 +140,7 @@ typedef struct JoinPlan {
     JoinKind kind;
     ARRAY(JoinKey) keys;
     JoinRanges ranges;
+    bool ranges_are_alternatives; // They are all `=`, and it is enough that one holds.
     bool prefers_ranges; // Keys alone would leave many pairs for each row. Only for the planner.
     ExprList conditions; // Over both sides. Earlier ones guard later ones.
     // A left row's mark is the three-valued OR of `test` over its matches, and false if it has

@@ -53,7 +53,7 @@ static bool find_axes(RangeIndex *index, const Join *join, Arena *arena, Error *
     TRY(index->axis_of_range = arena_array(arena, plan->ranges.count, sizeof(uint32_t), err));
     for (uint32_t i = 0; i < plan->ranges.count; i++) {
         const Expr *right = plan->ranges.items[i].right;
-        if (compare_op_is_equality(plan->ranges.items[i].op))
+        if (compare_op_is_equality(plan->ranges.items[i].op) && !plan->ranges_are_alternatives)
             TRY(ARRAY_PUSH(arena, &index->values, right, err));
         else
             TRY(expr_set_add(&axes, right, arena, &index->axis_of_range[i], err));
@@ -63,47 +63,51 @@ static bool find_axes(RangeIndex *index, const Join *join, Arena *arena, Error *
     index->axes = axes.exprs;
     for (uint32_t axis = 0; axis < index->axes.count; axis++)
         TRY(ARRAY_PUSH(arena, &index->values, index->axes.items[axis], err));
-    plan_trees(index, plan);
+    if (!plan->ranges_are_alternatives) plan_trees(index, plan);
     return column_positions(index->columns, join->build_columns, arena, &index->fields, err);
 }
 
-static bool init_sort(RangeIndex *index, const Join *join, uint32_t axis, Arena *arena,
-                      Error *err) {
+static bool init_sort(const Op *op, uint32_t axis, Error *err) {
+    const Join *join = op->global;
+    RangeIndex *index = join->state;
+    Arena *arena = op->shared->arena;
     KeySort *sort = &index->sorts[axis];
     for (uint32_t i = 0; i < index->equality_count; i++) {
         const JoinRange *equality = &join->plan->ranges.items[i];
         TRY(key_sort_add_column(sort, equality->right->type, compare_op_handles_nulls(equality->op),
                                 arena, err));
     }
-    TRY(key_sort_add_column(sort, index->axes.items[axis]->type, false, arena, err));
+    const Expr *value = index->axes.items[axis];
+    bool holds_nulls = join->plan->ranges_are_alternatives &&
+                       expr_bounds(value, op->shared->plan->columns.items).may_be_null;
+    TRY(key_sort_add_column(sort, value->type, holds_nulls, arena, err));
     return key_sort_init(sort, join->row_count, index->has_null, arena, err);
 }
 
-static bool new_index(Join *join, Arena *arena, Error *err) {
+static bool new_index(const Op *op, Join *join, Error *err) {
+    Arena *arena = op->shared->arena;
     RangeIndex *index = arena_alloc(arena, sizeof *index, err);
     TRY(join->state = index);
     TRY(find_axes(index, join, arena, err));
     TRY(index->has_null = arena_alloc(arena, join->row_count, err));
     TRY(index->sorts = arena_array(arena, index->axes.count + 1, sizeof(KeySort), err));
     for (uint32_t axis = 0; axis < index->axes.count; axis++)
-        TRY(init_sort(index, join, axis, arena, err));
+        TRY(init_sort(op, axis, err));
     return true;
 }
 
 // An equality's value goes to the sort of every axis, and any other to that of its own.
 static bool store_value(Op *op, uint32_t number, uint32_t first, const Vector *flat, uint32_t count,
                         Arena *scratch, Error *err) {
-    const Join *join = op->global;
-    RangeIndex *index = join->state;
+    RangeIndex *index = index_of(op);
     uint32_t column = MIN(number, index->equality_count);
-    bool is_equality = number < index->equality_count;
-    bool nulls_match = is_equality && compare_op_handles_nulls(join->plan->ranges.items[number].op);
-    for (uint32_t i = 0; flat->validity && !nulls_match && i < count; i++)
+    uint32_t first_axis = number - column;
+    uint32_t end_axis = number < index->equality_count ? index->axes.count : first_axis + 1;
+    bool holds_nulls = key_sort_holds_nulls(&index->sorts[first_axis], column);
+    for (uint32_t i = 0; flat->validity && !holds_nulls && i < count; i++)
         index->has_null[first + i] |= !bitmap_get(flat->validity, i);
 
     Arena *heap = index->values.items[number]->kind == EXPR_COLUMN ? NULL : op->arena;
-    uint32_t first_axis = number - column;
-    uint32_t end_axis = is_equality ? index->axes.count : first_axis + 1;
     for (uint32_t axis = first_axis; axis < end_axis; axis++)
         TRY(key_sort_store(&index->sorts[axis], column, first, flat, count, scratch, heap, err));
     return true;
@@ -248,11 +252,11 @@ bool range_index_build(Op *op, Join *join, uint32_t step, FinishPhase *phase, Er
     Arena *arena = op->shared->arena;
     if (step == 0) {
         *phase = for_each_chunk(join->row_count, store_values);
-        return new_index(join, arena, err);
+        return new_index(op, join, err);
     }
     RangeIndex *index = join->state;
     TRY(advance_sorts(index, join->row_count, arena, phase, err));
-    if (phase->count > 0) return true;
+    if (phase->count > 0 || index->tree_count == 0) return true;
     if (index->trees[0].axis_count == 0) return begin_trees(index, arena, phase, err);
     finish_index(index);
     return true;

@@ -3,6 +3,7 @@
 // box: the ranks that its ranges allow on each axis. Rows with a NULL on some axis are left out.
 // The right sides of its equalities lead the order of every axis, so rows that agree on those are a
 // group that has the same stretch of ranks on each.
+// Ranges that are alternatives are all axes, which need no tree and leave no row out.
 // Ownership: the operator's arena. Threads: any, once it is built.
 #pragma once
 
@@ -14,7 +15,7 @@
 enum { MAX_AXIS_TREES = 3, MAX_TREES = MAX_AXIS_TREES + 1 };
 
 typedef struct RangeIndex {
-    uint32_t equality_count; // The first of the ranges.
+    uint32_t equality_count; // The first of the ranges, which lead each order.
     ExprList axes;
     uint32_t *axis_of_range; // For the others.
     KeySort *sorts;          // One for each axis, and then one for the Z-order curve.

@@ -1,6 +1,7 @@
 // The join on inequalities. It turns each probe row into a box of ranks, and searches the build
-// side's index for the points in it.
-#include "exec/join/range_index.h"
+// side's index for the points in it. A join on alternatives has a stretch of ranks for each
+// instead.
+#include "exec/join/range_union.h"
 
 // About a millisecond of searching.
 enum { TURN_STEPS = 100000 };
@@ -10,14 +11,15 @@ typedef struct RangeCursor {
     const RangeIndex *index;
     RangeTree trees[MAX_TREES];
     bool owns_trees;
+    uint32_t *skips; // As in UnionSearch.
     Evaluator *left_sides;
     Arena *arena;
     uint32_t batch_rows;
 
     // For each probe row.
-    Extent *boxes;
-    uint8_t *tree_of_row;
-    Extent *points; // Those still to be looked at.
+    Extent *boxes;        // Or the stretches of its alternatives.
+    uint8_t *tree_of_row; // Or the current alternative.
+    Extent *points;       // Those still to be looked at.
 
     // A round gives each open row up to `quota` matches. Where one match may settle a row, quotas
     // start at one and double. The rows that stay open move to the front, for the next round.
@@ -26,15 +28,18 @@ typedef struct RangeCursor {
     uint32_t quota, quota_used;
 } RangeCursor;
 
-// Narrows each probe row's group to the build rows for which one more equality holds.
+// Narrows each probe row's group to the build rows for which an equality holds.
 static bool apply_equality(const RangeCursor *cursor, uint32_t number, const Vector *left,
                            uint32_t count, Extent *groups, Arena *arena, Error *err) {
-    const KeySort *sort = &cursor->index->sorts[0];
+    const RangeIndex *index = cursor->index;
+    bool leads = number < index->equality_count;
+    const KeySort *sort = &index->sorts[leads ? 0 : index->axis_of_range[number]];
+    uint32_t column = leads ? number : 0;
     uint32_t *lows = arena_buffer(arena, 2 * (size_t)count, sizeof *lows, err);
     TRY(lows);
     uint32_t *highs = lows + count;
     SortSearch search = {
-        .column = number, .values = left, .count = count, .within = number > 0 ? groups : NULL};
+        .column = column, .values = left, .count = count, .within = column > 0 ? groups : NULL};
     TRY(key_sort_search(sort, search, arena, lows, err));
     search.counts_equal = true;
     TRY(key_sort_search(sort, search, arena, highs, err));
@@ -105,19 +110,9 @@ static bool make_boxes(RangeCursor *cursor, const Probe *probe, Error *err) {
     return true;
 }
 
-static bool start(void *state, const Probe *probe, Error *err) {
-    RangeCursor *cursor = state;
+static void open_boxes(RangeCursor *cursor, uint32_t count) {
     const RangeIndex *index = cursor->index;
-    if (probe->settled_build_rows && !cursor->owns_trees) {
-        for (uint32_t i = 0; i < index->tree_count; i++)
-            TRY(range_tree_fork(&index->trees[i], cursor->arena, &cursor->trees[i], err));
-        cursor->owns_trees = true;
-    }
-    TRY(make_boxes(cursor, probe, err));
-
-    cursor->open_count = cursor->next_open = cursor->still_open = cursor->quota_used = 0;
-    cursor->quota = probe->settled ? 1 : UINT32_MAX;
-    for (uint32_t row = 0; row < probe->batch->row_count; row++) {
+    for (uint32_t row = 0; row < count; row++) {
         const Extent *box = cursor->boxes + (size_t)row * index->axes.count;
         bool is_open = true;
         for (uint32_t axis = 0; axis < index->axes.count; axis++)
@@ -127,7 +122,72 @@ static bool start(void *state, const Probe *probe, Error *err) {
             (uint8_t)range_index_choose_tree(index, box, &cursor->points[row]);
         cursor->open_rows[cursor->open_count++] = row;
     }
+}
+
+static bool open_alternatives(RangeCursor *cursor, const Probe *probe, Error *err) {
+    uint32_t count = probe->batch->row_count;
+    size_t width = cursor->join->plan->ranges.count;
+    if (probe->settled_build_rows && !cursor->skips) {
+        size_t rank_count = (size_t)cursor->index->axes.count * cursor->join->row_count;
+        TRY(cursor->skips = arena_array(cursor->arena, rank_count, sizeof(uint32_t), err));
+    }
+    Batch left;
+    Extent *groups = arena_buffer(probe->arena, count, sizeof *groups, err);
+    TRY(groups && compute_left_sides(cursor, probe, &left, err));
+    TRY(cursor->boxes = arena_buffer(probe->arena, count * width, sizeof(Extent), err));
+    for (uint32_t i = 0; i < width; i++) {
+        TRY(apply_equality(cursor, i, &left.columns[i], count, groups, probe->arena, err));
+        for (size_t row = 0; row < count; row++)
+            cursor->boxes[row * width + i] = groups[row];
+    }
+    for (uint32_t row = 0; row < count; row++) {
+        cursor->tree_of_row[row] = 0;
+        cursor->points[row] = cursor->boxes[row * width];
+        cursor->open_rows[cursor->open_count++] = row;
+    }
     return true;
+}
+
+static bool start(void *state, const Probe *probe, Error *err) {
+    RangeCursor *cursor = state;
+    const RangeIndex *index = cursor->index;
+    if (probe->settled_build_rows && !cursor->owns_trees) {
+        for (uint32_t i = 0; i < index->tree_count; i++)
+            TRY(range_tree_fork(&index->trees[i], cursor->arena, &cursor->trees[i], err));
+        cursor->owns_trees = true;
+    }
+    cursor->open_count = cursor->next_open = cursor->still_open = cursor->quota_used = 0;
+    cursor->quota = probe->settled ? 1 : UINT32_MAX;
+    if (cursor->join->plan->ranges_are_alternatives) return open_alternatives(cursor, probe, err);
+    TRY(make_boxes(cursor, probe, err));
+    open_boxes(cursor, probe->batch->row_count);
+    return true;
+}
+
+static uint32_t search_box(RangeCursor *cursor, uint32_t row, TreeSearch *search, uint32_t limit,
+                           uint32_t *out) {
+    RangeTree *tree = &cursor->trees[cursor->tree_of_row[row]];
+    search->box = cursor->boxes + (size_t)row * tree->axis_count;
+    search->points = cursor->points[row];
+    uint32_t count = range_tree_search(tree, search, limit, out);
+    cursor->points[row] = search->points;
+    return count;
+}
+
+static uint32_t search_alternatives(RangeCursor *cursor, uint32_t row, TreeSearch *turn,
+                                    uint32_t limit, uint32_t *out) {
+    uint32_t width = cursor->join->plan->ranges.count;
+    UnionSearch search = {.stretches = cursor->boxes + (size_t)row * width,
+                          .count = width,
+                          .current = cursor->tree_of_row[row],
+                          .points = cursor->points[row],
+                          .struck_rows = turn->struck_rows,
+                          .skips = cursor->skips};
+    uint32_t count = range_union_search(cursor->index, &search, limit, out);
+    cursor->tree_of_row[row] = (uint8_t)search.current;
+    cursor->points[row] = search.points;
+    turn->steps += search.steps;
+    return count;
 }
 
 // Goes on with the next open row, and returns how many matches it wrote.
@@ -137,13 +197,11 @@ static uint32_t search_row(RangeCursor *cursor, const Probe *probe, TreeSearch *
     uint32_t count = 0;
     bool is_done = probe->settled && probe->settled[row];
     if (!is_done) {
-        RangeTree *tree = &cursor->trees[cursor->tree_of_row[row]];
-        search->box = cursor->boxes + (size_t)row * tree->axis_count;
-        search->points = cursor->points[row];
         uint32_t limit = MIN(room, cursor->quota - cursor->quota_used);
-        count = range_tree_search(tree, search, limit, build_rows);
-        cursor->points[row] = search->points;
-        is_done = search->points.low == search->points.high;
+        count = cursor->join->plan->ranges_are_alternatives
+                    ? search_alternatives(cursor, row, search, limit, build_rows)
+                    : search_box(cursor, row, search, limit, build_rows);
+        is_done = extent_size(cursor->points[row]) == 0;
     }
     for (size_t i = 0; i < count; i++)
         probe_rows[i] = row;

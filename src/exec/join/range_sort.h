@@ -47,6 +47,10 @@ typedef struct KeySort {
 MUST_USE bool key_sort_add_column(KeySort *sort, Type type, bool holds_nulls, Arena *arena,
                                   Error *err);
 
+static inline bool key_sort_holds_nulls(const KeySort *sort, uint32_t column) {
+    return sort->columns.items[column].layout.fields[0].column.bounds.may_be_null;
+}
+
 // Follows the last column. From here on `sort` must stay where it is.
 MUST_USE bool key_sort_init(KeySort *sort, uint32_t row_count, const uint8_t *is_left_out,
                             Arena *arena, Error *err);

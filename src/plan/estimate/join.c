@@ -135,7 +135,7 @@ double estimate_join(Estimator *estimator, const PlanNode *node) {
                          .other_share = 1};
     for (uint32_t i = 0; i < plan->ranges.count; i++) {
         const JoinRange *range = &plan->ranges.items[i];
-        if (compare_op_is_equality(range->op))
+        if (compare_op_is_equality(range->op) && !plan->ranges_are_alternatives)
             add_key(estimator, plan->kind, range->left, range->right, &join);
         else
             join.other_share *= GUESS_OTHER;

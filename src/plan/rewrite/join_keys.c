@@ -1,5 +1,6 @@
 // Turns the conditions of each join into the keys of a hash join or, failing that, into ranges.
-// Where keys alone would leave many pairs, they lead the ranges instead.
+// Where keys alone would leave many pairs, they lead the ranges instead. Without keys, an OR that
+// has an equality in each arm gives alternatives.
 // A key is computed for every row of its side, ahead of all conditions. So one that can fail takes
 // the earlier conditions on its own side along as a CASE, and stays a condition if there is an
 // earlier key, or an earlier condition over both sides that reads its columns.
@@ -133,6 +134,54 @@ static bool turn_keys_into_ranges(const Planner *planner, JoinPlan *join) {
     return true;
 }
 
+static bool find_harmless_equality(const Extractor *extractor, const Expr *arm, JoinRange *out) {
+    if (arm->kind != EXPR_AND)
+        return compares_sides(&extractor->sides, arm, out) && out->op == COMPARE_EQUAL &&
+               !expr_can_fail_within(arm, extractor->planner->plan->columns.items);
+    for (uint32_t i = 0; i < arm->arg_count; i++)
+        if (find_harmless_equality(extractor, arm->args[i], out)) return true;
+    return false;
+}
+
+static bool find_alternatives(const Extractor *extractor, const Expr *condition, JoinRange *out) {
+    if (condition->kind != EXPR_OR || condition->arg_count > MAX_JOIN_ALTERNATIVES) return false;
+    for (uint32_t i = 0; i < condition->arg_count; i++)
+        if (!find_harmless_equality(extractor, condition->args[i], &out[i])) return false;
+    return true;
+}
+
+// Two inequalities are likely to be a band, which leaves few pairs. One alone leaves many.
+static bool may_have_band(const Extractor *extractor) {
+    ExprList conditions = extractor->join->conditions;
+    uint32_t count = 0;
+    JoinRange range;
+    for (uint32_t i = 0; i < conditions.count; i++)
+        count +=
+            compares_sides(&extractor->sides, conditions.items[i], &range) && is_range_op(range.op);
+    return count >= 2;
+}
+
+// The OR stays a condition if some arm says more than its equality.
+static bool extract_alternatives(Extractor *extractor) {
+    const Planner *planner = extractor->planner;
+    JoinPlan *join = extractor->join;
+    ExprList kept = {0};
+    for (uint32_t i = 0; i < join->conditions.count; i++) {
+        const Expr *condition = join->conditions.items[i];
+        JoinRange found[MAX_JOIN_ALTERNATIVES];
+        bool is_taken = join->ranges.count == 0 && find_alternatives(extractor, condition, found);
+        bool stays = !is_taken;
+        for (uint32_t arm = 0; is_taken && arm < condition->arg_count; arm++) {
+            TRY(PLAN_PUSH(planner, &join->ranges, found[arm]));
+            stays |= condition->args[arm]->kind == EXPR_AND;
+        }
+        if (stays) TRY(PLAN_PUSH(planner, &kept, condition));
+    }
+    join->conditions = kept;
+    join->ranges_are_alternatives = join->ranges.count > 0;
+    return true;
+}
+
 static bool extract_from_join(const Planner *planner, PlanNode *node) {
     JoinPlan *join = &node->join;
     Extractor extractor = {.planner = planner, .node = node, .join = join};
@@ -144,6 +193,8 @@ static bool extract_from_join(const Planner *planner, PlanNode *node) {
     if (join->test) TRY(move_two_valued_terms(planner, node));
 
     TRY(extract(&extractor, compare_op_is_equality));
+    if (join->keys.count == 0 && !may_have_band(&extractor)) TRY(extract_alternatives(&extractor));
+    if (join->ranges_are_alternatives) return true;
     if (join->keys.count == 0 || join->prefers_ranges) TRY(extract(&extractor, is_range_op));
     if (join->ranges.count > 0) TRY(turn_keys_into_ranges(planner, join));
     return extract_test(&extractor);
