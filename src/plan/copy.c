@@ -82,6 +82,7 @@ static bool rename_share(Copier *copier, uint32_t *id) {
 static bool copy_reuse(Copier *copier, ReusePlan *plan) {
     uint32_t known = hash_index_first(&copier->old_shares, plan->id);
     if (known == NO_ITEM) return UNSHARE(copier->planner, &plan->sources);
+    assert(copier->new_shares.items);
     plan->id = copier->new_shares.items[known];
     return rename_columns(copier, &plan->sources);
 }

@@ -95,6 +95,7 @@ static bool run_test(const Op *op, Pairs pairs, Error *err) {
     Vector result;
     TRY(evaluator_run(task->test, &batch, op->scratch, &result, err));
     TRY(vector_flatten(&result, pairs.count, op->scratch, &result, err));
+    assert(task->matched && task->unknown); // Only a mark join has a test.
     for (size_t i = 0; i < pairs.count; i++) {
         bool known = validity_get(result.validity, i);
         task->matched[probe_row_of(&pairs, i)] |= known & ((const uint8_t *)result.values)[i];
