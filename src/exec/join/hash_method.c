@@ -27,11 +27,13 @@ typedef struct HashCursor {
     bool needs_next_round;
 } HashCursor;
 
-// Beyond L2, a load takes longer than the CPU can hide by running ahead.
+// The batch needs its share of L2, and a load from beyond it takes longer than the CPU can hide by
+// running ahead. 10M probes of wide keys on Zen 3, with prefetching: 1% slower with 1,000 keys, 9%
+// faster with 30,000 and 30% faster with a million.
 static bool should_prefetch(const Op *op, size_t bytes) {
     JoinPrefetch setting = op->shared->options->join_prefetch;
     if (setting != JOIN_PREFETCH_AUTO) return setting == JOIN_PREFETCH_ON;
-    return bytes > machine()->l2_bytes;
+    return bytes > machine()->l2_bytes / 2;
 }
 
 static bool build_index(Op *op, Join *join, uint32_t step, FinishPhase *phase, Error *err) {
