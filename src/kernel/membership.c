@@ -6,7 +6,7 @@
 
 #include "kernel/specialize.h"
 
-enum { PREFETCH_ROWS = 16, SLICE_VALUES = 256 };
+enum { PREFETCH_ROWS = 32, SLICE_VALUES = 256 };
 
 // A value outside the range is sent to the clear bit at its end.
 static inline ALWAYS_INLINE void locate_loop(Storage storage, const RangeBitmap *bitmap,
@@ -115,8 +115,12 @@ static void test_bloom(const Bloom *bloom, const uint64_t *restrict hashes, size
                        uint8_t *restrict out) {
     const uint64_t *words = bloom->words;
     unsigned shift = bloom->shift;
-    for (size_t i = 0; i < count; i++)
+    size_t prefetch_end = bloom->is_large ? count : 0;
+    for (size_t i = 0; i < count; i++) {
+        if (i + PREFETCH_ROWS < prefetch_end)
+            __builtin_prefetch(words + (hashes[i + PREFETCH_ROWS] >> shift));
         out[i] = (bloom_bits(hashes[i]) & ~words[hashes[i] >> shift]) == 0;
+    }
 }
 
 const MembershipKernels PER_CPU(membership_kernels) = {.add_to_bitmap = add_to_bitmap,

@@ -14,6 +14,7 @@ typedef struct RangeBitmap {
 typedef struct Bloom {
     uint64_t *words;
     unsigned shift; // A hash's word is hash >> shift.
+    bool is_large;  // Its words are expected to miss the cache.
 } Bloom;
 
 // A test writes 0 or 1 for each value. Bitmaps take integers of up to 64 bits.

@@ -9,7 +9,7 @@ enum {
     MAX_BITMAP_BITS_PER_KEY = 256,
     // Adding a key costs about as much as testing this many rows.
     MIN_ROWS_PER_BITMAP_KEY = 2,
-    MIN_ROWS_PER_BLOOM_KEY = 6,
+    MIN_ROWS_PER_BLOOM_KEY = 4,
 };
 
 bool key_filter_supports(Type type) {
@@ -41,6 +41,7 @@ bool key_filter_init(KeyFilter *filter, Type type, Bounds bounds, uint64_t key_c
     unsigned word_bits =
         log2_up(MAX(key_count * BLOOM_BITS_PER_KEY / 64, MIN(key_count + 1, 1024)));
     filter->bloom.shift = 64 - word_bits;
+    filter->bloom.is_large = sizeof(uint64_t) << word_bits > machine()->l2_bytes;
     TRY(filter->bloom.words = arena_array(arena, (size_t)1 << word_bits, sizeof(uint64_t), err));
     return true;
 }

@@ -1,8 +1,7 @@
 // The hash join. A probe batch goes through in stages: its keys are packed and hashed, looked up,
 // and only then expanded into pairs, so each stage's cache misses overlap.
 #include "base/size.h"
-#include "exec/join/hash_table.h"
-#include "kernel/gather.h"
+#include "exec/join/hash_lookup.h"
 
 // Where one pair that passes the conditions settles a probe row, a key's build rows are tried in
 // rounds of growing length, so that most rows of a heavy key are never paired.
@@ -13,11 +12,7 @@ typedef struct HashCursor {
     const HashTable *table;
     uint32_t batch_rows;
     Evaluator *keys;
-
-    // What each value of the last dictionary matches, once enough of its rows have come.
-    uint64_t dictionary_id, dictionary_rows;
-    bool knows_dictionary;
-    Region dictionary_entries;
+    HashLookup lookup;
 
     // The batch's rows that have a match, with the entry of each for a build row.
     Pairs matches;
@@ -69,107 +64,9 @@ static bool open_cursor(Op *op, const Join *join, void **out, Error *err) {
     ExprList keys = {0};
     for (uint32_t i = 0; i < join->plan->keys.count; i++)
         TRY(ARRAY_PUSH(op->arena, &keys, join->plan->keys.items[i].left, err));
-    TRY(region_init(&cursor->dictionary_entries, op->arena, err));
+    TRY(hash_lookup_init(&cursor->lookup, join, op->arena, err));
     return evaluator_new(keys.items, keys.count, join->probe_columns, op->arena, &cursor->keys,
                          err);
-}
-
-static bool look_up_packed(const HashCursor *cursor, PackedColumns packed, Arena *scratch,
-                           uint32_t *entries, Error *err) {
-    const HashTable *table = cursor->table;
-    const RowLayout *layout = &cursor->join->key;
-    const JoinKernels *kernels = join_kernels();
-    if (table->kind == INDEX_DENSE) {
-        kernels->find_ranks(&table->dense, packed.columns[0], 1, packed.count, table->prefetches,
-                            entries);
-        return true;
-    }
-    uint64_t *keys;
-    TRY(rows_make_keys(layout, packed, scratch, &keys, err));
-    KeyShape shape = row_shape(layout);
-    if (table->kind == INDEX_SPREAD) {
-        kernels->probe_spread(&table->spread, shape, keys, packed.count, table->prefetches,
-                              entries);
-        return true;
-    }
-    uint32_t *pending = arena_buffer(scratch, packed.count, sizeof *pending, err);
-    TRY(pending);
-    kernels->probe(&table->directory, shape, keys, packed.count, table->prefetches, pending,
-                   entries);
-    return true;
-}
-
-// Gives each row's entry in the table, or NO_MATCH.
-static bool look_up_rows(const HashCursor *cursor, Batch keys, Arena *scratch, uint32_t *entries,
-                         Error *err) {
-    uint32_t row_count = keys.row_count;
-    uint32_t *rows;
-    uint32_t count;
-    uint32_t *found = entries;
-    TRY(join_split_null_keys(cursor->join, &keys, scratch, &rows, &count, err));
-    if (rows) {
-        TRY(batch_select(&keys, rows, count, scratch, &keys, err));
-        TRY(found = arena_buffer(scratch, count, sizeof *found, err));
-    }
-    PackedColumns packed;
-    TRY(rows_pack(&cursor->join->key, keys.columns, count, scratch, &packed, err));
-    TRY(look_up_packed(cursor, packed, scratch, found, err));
-    if (!rows) return true;
-    memset(entries, 0xFF, row_count * sizeof *entries);
-    gather_kernels()->scatter(found, sizeof *found, rows, count, entries);
-    return true;
-}
-
-// The same for each value of an encoded key, whichever rows it stands for.
-static bool look_up_values(const HashCursor *cursor, const Vector *key, Arena *parent,
-                           uint32_t *entries, Error *err) {
-    Vector values = *key;
-    values.encoding = ENCODING_FLAT;
-    Arena *scratch = arena_child(parent, NULL, err);
-    TRY(scratch);
-    for (uint32_t first = 0; first < values.value_count; first += BATCH_MAX_ROWS) {
-        arena_reset(scratch);
-        Vector slice;
-        Batch keys = {&slice, 1, MIN(BATCH_MAX_ROWS, values.value_count - first)};
-        TRY(vector_slice(&values, first, keys.row_count, scratch, &slice, err));
-        TRY(look_up_rows(cursor, keys, scratch, entries + first, err));
-    }
-    return true;
-}
-
-// Looks a dictionary up whole once it has served half as many rows as it has values.
-static bool learn_dictionary(HashCursor *cursor, const Vector *key, uint32_t rows, Arena *scratch,
-                             Error *err) {
-    if (key->dictionary_id != cursor->dictionary_id) {
-        cursor->dictionary_id = key->dictionary_id;
-        cursor->dictionary_rows = 0;
-        cursor->knows_dictionary = false;
-    }
-    cursor->dictionary_rows += rows;
-    if (cursor->knows_dictionary || cursor->dictionary_rows * 2 < key->value_count) return true;
-    TRY(region_reserve(&cursor->dictionary_entries, key->value_count * sizeof(uint32_t), 0, err));
-    cursor->knows_dictionary = true;
-    return look_up_values(cursor, key, scratch, cursor->dictionary_entries.data, err);
-}
-
-// A value that no row uses may lie outside the key's bounds. It then packs as some other key, but
-// its answer is never read.
-static bool look_up(HashCursor *cursor, Batch keys, Arena *scratch, uint32_t *entries, Error *err) {
-    const Vector *key = &keys.columns[0];
-    uint32_t *value_entries = NULL;
-    if (keys.column_count == 1 && key->encoding == ENCODING_DICTIONARY && key->dictionary_id) {
-        TRY(learn_dictionary(cursor, key, keys.row_count, scratch, err));
-        if (cursor->knows_dictionary) value_entries = cursor->dictionary_entries.data;
-    } else if (keys.column_count == 1 && key->encoding != ENCODING_FLAT &&
-               key->value_count * 2 <= keys.row_count) {
-        TRY(value_entries = arena_buffer(scratch, key->value_count, sizeof *value_entries, err));
-        TRY(look_up_values(cursor, key, scratch, value_entries, err));
-    }
-    if (!value_entries) return look_up_rows(cursor, keys, scratch, entries, err);
-    VectorView view;
-    TRY(vector_view(key, keys.row_count, scratch, &view, err));
-    gather_kernels()->gather(value_entries, sizeof *entries, view.index, keys.row_count, entries);
-    return true;
 }
 
 static bool note_null_keys(const Join *join, const Batch *keys, const Probe *probe, Error *err) {
@@ -190,7 +87,7 @@ static bool start(void *context, const Probe *probe, Error *err) {
     if (probe->null_keys) TRY(note_null_keys(cursor->join, &keys, probe, err));
     uint32_t *entries = arena_buffer(probe->arena, 2 * (size_t)count, sizeof *entries, err);
     TRY(entries);
-    TRY(look_up(cursor, keys, probe->arena, entries, err));
+    TRY(hash_lookup(&cursor->lookup, keys, probe->arena, entries, err));
 
     uint32_t *rows = entries + count;
     uint32_t match_count = (uint32_t)join_kernels()->list_matches(entries, count, rows);
@@ -227,30 +124,62 @@ static inline void write_run(uint32_t row, uint32_t first, uint32_t length,
 
 // The hardware follows a long run by itself, so its two ends are enough.
 static inline void prefetch_rows(const Join *join, size_t first, size_t count) {
-    if (count == 0) return;
     __builtin_prefetch(join_build_rows(join, first, 0).first);
     __builtin_prefetch(join_build_rows(join, first + count - 1, 0).first);
 }
 
+enum { MATCHES_AHEAD = 16 };
+
+// The usual case: every pair is wanted, and whole runs fit. No step waits for the one before it,
+// so their cache misses overlap.
+static uint32_t expand_whole_runs(HashCursor *cursor, uint32_t *probe_rows, uint32_t *build_rows) {
+    const Pairs matches = cursor->matches;
+    const RunNotes notes = run_notes(cursor->table);
+    const Join *join = cursor->join;
+    size_t prefetch_end = cursor->table->prefetches ? matches.count : 0;
+    bool prefetches_rows = join->prefetches && join->payload.field_count > 0;
+    uint32_t room = cursor->batch_rows;
+    uint32_t count = 0;
+    size_t match = cursor->next_match;
+    for (; match < matches.count; match++) {
+        if (match + MATCHES_AHEAD < prefetch_end)
+            __builtin_prefetch(run_note(notes, matches.build_rows[match + MATCHES_AHEAD]));
+        Run run = run_of(notes, matches.build_rows[match]);
+        if (run.length > room - count) break;
+        if (prefetches_rows) prefetch_rows(join, run.first, run.length);
+        uint32_t row = matches.probe_rows ? matches.probe_rows[match] : (uint32_t)match;
+        write_run(row, run.first, run.length, probe_rows + count, build_rows + count);
+        count += run.length;
+    }
+    cursor->next_match = (uint32_t)match;
+    return count;
+}
+
 static uint32_t expand_matches(HashCursor *cursor, const Probe *probe, uint32_t *probe_rows,
                                uint32_t *build_rows) {
-    enum { MATCHES_AHEAD = 16 };
     const Pairs matches = cursor->matches;
     const HashTable *table = cursor->table;
+    const RunNotes notes = run_notes(table);
+    bool wants_every_pair = !probe->settled && !probe->settled_build_rows;
     uint32_t count = 0;
+    if (wants_every_pair && cursor->pairs_given == 0) {
+        count = expand_whole_runs(cursor, probe_rows, build_rows);
+        if (count > cursor->batch_rows / 2) return count;
+    }
     while (cursor->next_match < matches.count && count < cursor->batch_rows) {
         uint32_t match = cursor->next_match;
         if (table->prefetches && match + MATCHES_AHEAD < matches.count)
-            __builtin_prefetch(run_note(table, matches.build_rows[match + MATCHES_AHEAD]));
+            __builtin_prefetch(run_note(notes, matches.build_rows[match + MATCHES_AHEAD]));
         uint32_t row = matches.probe_rows ? matches.probe_rows[match] : match;
-        Run run = run_of(table, matches.build_rows[match]);
+        Run run = run_of(notes, matches.build_rows[match]);
         if (is_settled(cursor, probe, row, run.first)) run.length = 0;
         uint32_t done = cursor->round_start + cursor->pairs_given;
         uint32_t left = MAX(MIN(run.length, cursor->round_end), done) - done;
         cursor->needs_next_round |= run.length > cursor->round_end;
 
         uint32_t length = MIN(left, cursor->batch_rows - count);
-        if (cursor->join->prefetches) prefetch_rows(cursor->join, run.first + done, length);
+        if (cursor->join->prefetches && length > 0)
+            prefetch_rows(cursor->join, run.first + done, length);
         write_run(row, run.first + done, length, probe_rows + count, build_rows + count);
         count += length;
         cursor->pairs_given = length < left ? cursor->pairs_given + length : 0;

@@ -41,17 +41,29 @@ typedef struct HashTable {
     Region spread_rows;
 } HashTable;
 
-// Where an entry's run is noted.
-static inline const void *run_note(const HashTable *table, size_t entry) {
-    if (table->kind == INDEX_DENSE) return table->first_rows + entry;
-    if (table->kind == INDEX_DIRECTORY) return table->directory.run_lengths + entry;
-    return table->spread.rows + (entry + 1) * table->spread.row_words - 1;
+// Where each entry's run is noted, if keys repeat.
+typedef struct RunNotes {
+    IndexKind kind;
+    const uint32_t *first;
+    size_t stride;
+} RunNotes;
+
+static inline RunNotes run_notes(const HashTable *table) {
+    if (table->kind == INDEX_DENSE) return (RunNotes){table->kind, table->first_rows, 1};
+    if (table->kind == INDEX_DIRECTORY)
+        return (RunNotes){table->kind, table->directory.run_lengths, 1};
+    size_t words = table->spread.row_words;
+    return (RunNotes){table->kind, (const uint32_t *)(table->spread.rows + words - 1), 2 * words};
 }
 
-static inline Run run_of(const HashTable *table, uint32_t entry) {
-    const uint32_t *note = run_note(table, entry);
-    if (table->kind == INDEX_DENSE) return (Run){note[0], note[1] - note[0]};
-    return table->kind == INDEX_DIRECTORY ? (Run){entry, note[0]} : (Run){note[0], note[1]};
+static inline const uint32_t *run_note(RunNotes notes, size_t entry) {
+    return notes.first + entry * notes.stride;
+}
+
+static inline Run run_of(RunNotes notes, uint32_t entry) {
+    const uint32_t *note = run_note(notes, entry);
+    if (notes.kind == INDEX_DENSE) return (Run){note[0], note[1] - note[0]};
+    return notes.kind == INDEX_DIRECTORY ? (Run){entry, note[0]} : (Run){note[0], note[1]};
 }
 
 // Sets the dense index's range, if the keys suit one.
