@@ -1,7 +1,8 @@
 # The system libraries that tarn links, as the interface library tarn_dependencies.
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(system REQUIRED IMPORTED_TARGET libzstd liblz4 libdeflate libutf8proc yaml-0.1)
+pkg_check_modules(system REQUIRED IMPORTED_TARGET
+    libcrypto libdeflate liblz4 libpcre2-8 libutf8proc libzstd yaml-0.1)
 # Not every distribution ships a pkg-config file for snappy.
 find_library(snappy_library snappy REQUIRED)
 

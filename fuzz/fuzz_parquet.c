@@ -17,7 +17,8 @@ static bool print_column(const Batch *batch, Arena *scratch, Error *err) {
     for (size_t row = 0; row < batch->row_count; row++) {
         if (!validity_get(flat.validity, row)) continue;
         text.length = 0;
-        text_format(flat.type, (const char *)flat.values + row * type_width(flat.type), &text);
+        text_format(flat.type, (const char *)flat.values + row * type_width(flat.type), NULL,
+                    &text);
     }
     return buffer_check(&text, err);
 }

@@ -18,14 +18,14 @@ static void fuzz_one(const uint8_t *data, size_t bytes, Arena *arena) {
 
     Error err = {0};
     Value value = {.type = pick_type(data[0])};
-    if (!text_parse(value.type, text, bytes - 1, arena, &value.as, &err)) {
+    if (!text_parse(value.type, text, bytes - 1, NULL, arena, &value.as, &err)) {
         require_clear_error(&err);
         return;
     }
     Buffer printed = buffer_new(arena);
-    text_format(value.type, &value.as, &printed);
+    text_format(value.type, &value.as, NULL, &printed);
     REQUIRE(buffer_text(&printed, &err));
     Value reread = {.type = value.type};
-    REQUIRE(text_parse(value.type, printed.data, printed.length, arena, &reread.as, &err));
+    REQUIRE(text_parse(value.type, printed.data, printed.length, NULL, arena, &reread.as, &err));
     REQUIRE(value_compare(&value, &reread) == 0);
 }

@@ -8,7 +8,8 @@ venv=$root/.venv
 # Debian's and Ubuntu's names. With NAME:COMMAND, having the command from anywhere is enough.
 build_packages=(
     gcc libc6-dev cmake:cmake ninja-build:ninja pkg-config:pkg-config
-    libdeflate-dev liblz4-dev libsnappy-dev libutf8proc-dev libyaml-dev libzstd-dev
+    libdeflate-dev liblz4-dev libpcre2-dev libsnappy-dev libssl-dev libutf8proc-dev libyaml-dev
+    libzstd-dev tzdata
 )
 test_packages=(libcmocka-dev postgresql-client:psql)
 

@@ -72,7 +72,7 @@ static bool csv_rows(Printer *base, const Batch *batch, Error *err) {
             const void *cell = result_cell(column, printer->widths[i], row);
             if (!cell) continue;
             size_t start = out->length;
-            text_format(column->type, cell, out);
+            text_format(column->type, cell, base->statement->session.zone, out);
             if (!type_is_number(column->type)) quote_field(out, start, batch->column_count == 1);
         }
         buffer_append_char(out, '\n');

@@ -129,7 +129,7 @@ static bool table_rows(Printer *base, const Batch *batch, Error *err) {
             const Vector *column = &batch->columns[i];
             const void *cell = result_cell(column, type_width(column->type), row);
             text->length = 0;
-            if (cell) text_format(column->type, cell, text);
+            if (cell) text_format(column->type, cell, base->statement->session.zone, text);
             TRY(buffer_check(text, err));
             TRY(hold_cell(printer, &printer->columns[i], text->data, text->length, err));
         }

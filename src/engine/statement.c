@@ -81,6 +81,7 @@ static bool make_plan(Statement *statement, Error *err) {
                                 .database = connection->options.database_name};
     PlanOptions options = {.user = connection->options.user,
                            .version = "PostgreSQL " POSTGRES_VERSION " (tarn " TARN_VERSION ")",
+                           .session = &statement->session,
                            .skip_rewrites =
                                !settings_number(&connection->settings, SETTING_REWRITES)};
     return plan_query(statement->ast->query, session, &options, statement->arena, &statement->plan,

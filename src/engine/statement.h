@@ -15,6 +15,7 @@ typedef struct Statement {
     const Field *columns;
     uint32_t column_count;
     const Error *warning; // For the client, or NULL.
+    ExprSession session;  // Results are written in its zone.
 
     Connection *connection;
     Arena *arena;

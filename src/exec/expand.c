@@ -14,11 +14,12 @@ typedef struct ExpandTask {
 
 static bool init_local(Op *op, Error *err) {
     const PlanNode *node = op->shared->node;
-    ExprList args = node->expand.args;
+    ExprList args = node->expand.generators.items->args;
     ExpandTask *task = arena_alloc(op->arena, sizeof *task, err);
     TRY(op->local = task);
     TRY(task->args_arena = arena_child(op->arena, NULL, err));
-    TRY(appended_positions(node, node->expand.output, op->arena, &task->output_positions, err));
+    TRY(appended_positions(node, node->expand.generators.items->output, op->arena,
+                           &task->output_positions, err));
     return evaluator_new(args.items, args.count, node->inputs.items[0]->outputs, op->arena,
                          &task->evaluator, err);
 }
@@ -34,16 +35,15 @@ static bool begin_input(ExpandTask *task, uint32_t arg_count, const Batch *in, E
     return true;
 }
 
-static bool count_values(const ExpandTask *task, const ExpandPlan *plan, uint64_t *out,
-                         Error *err) {
+static bool count_values(const ExpandTask *task, const Generator *plan, uint64_t *out, Error *err) {
     *out = 0;
     for (uint32_t i = 0; i < plan->args.count; i++)
         if (!validity_get(task->args[i].validity, task->row)) return true;
-    return plan->function->count(task->args, task->row, out, err);
+    return plan->function->count(&(SetCall){.args = task->args, .row = task->row, .err = err}, out);
 }
 
 // Fills `values` as far as the input reaches, and `sources` with the row that each came from.
-static bool make_values(ExpandTask *task, const ExpandPlan *plan, uint32_t input_rows,
+static bool make_values(ExpandTask *task, const Generator *plan, uint32_t input_rows,
                         Vector *values, uint32_t *sources, Error *err) {
     uint32_t filled = 0;
     while (task->row < input_rows && filled < values->value_count) {
@@ -51,7 +51,8 @@ static bool make_values(ExpandTask *task, const ExpandPlan *plan, uint32_t input
         TRY(count_values(task, plan, &total, err));
         uint32_t count = (uint32_t)MIN(total - task->given, values->value_count - filled);
         if (count > 0)
-            plan->function->fill(task->args, task->row, task->given, count, values, filled);
+            TRY(plan->function->fill(&(SetCall){.args = task->args, .row = task->row, .err = err},
+                                     task->given, count, values, filled));
         for (uint32_t i = 0; i < count; i++)
             sources[filled++] = task->row;
         task->given += count;
@@ -66,14 +67,14 @@ static bool make_values(ExpandTask *task, const ExpandPlan *plan, uint32_t input
 static bool apply(Op *op, const Batch *in, Batch *out, Step *step, Error *err) {
     ExpandTask *task = op->local;
     const PlanNode *node = op->shared->node;
-    if (!task->args) TRY(begin_input(task, node->expand.args.count, in, err));
+    if (!task->args) TRY(begin_input(task, node->expand.generators.items->args.count, in, err));
 
     uint32_t room = op->shared->options->batch_rows;
-    Type type = op->shared->plan->columns.items[node->expand.output].type;
+    Type type = op->shared->plan->columns.items[node->expand.generators.items->output].type;
     uint32_t *sources = arena_buffer(op->scratch, room, sizeof *sources, err);
     Vector values;
     TRY(sources && vector_alloc(type, room, op->scratch, &values, err));
-    TRY(make_values(task, &node->expand, in->row_count, &values, sources, err));
+    TRY(make_values(task, node->expand.generators.items, in->row_count, &values, sources, err));
     if (task->row < in->row_count)
         *step = STEP_HAS_MORE;
     else

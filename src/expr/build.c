@@ -8,6 +8,7 @@
 const Expr *build_node(const ExprBuilder *builder, Expr node, const Expr *const *args,
                        uint32_t count) {
     node.position = builder->position;
+    if (!node.session) node.session = builder->session;
     node.args = args;
     node.arg_count = count;
     return expr_new(node, builder->arena, builder->err);
@@ -35,9 +36,7 @@ static bool unify_args(const ExprBuilder *builder, const Expr **args, const bool
     *out = picked[0]->type;
     for (uint32_t i = 0; i < count; i++)
         if (picks[i]) args[i] = *picked++;
-    if (!type_is_nested(*out)) return true;
-    return FAIL_AT(builder->err, builder->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                   "%s of type %s is not supported", construct, type_id_name(out->id));
+    return true;
 }
 
 static bool unify_any_args(const ExprBuilder *builder, const Function *function,

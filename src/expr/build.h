@@ -8,7 +8,8 @@
 
 typedef struct ExprBuilder {
     Arena *arena;
-    int32_t position; // Given to new nodes and to errors.
+    int32_t position;           // Given to new nodes and to errors.
+    const ExprSession *session; // May be NULL.
     Error *err;
 } ExprBuilder;
 

@@ -65,7 +65,8 @@ static bool read_decimal(const char *at, const char *end, Value *out) {
 static const Expr *parse_literal(const ExprBuilder *builder, const char *text, size_t length,
                                  Type type) {
     Value value = {.type = type, .as.i128 = 0};
-    if (text_parse(type, text, length, builder->arena, &value.as, builder->err))
+    if (text_parse(type, text, length, session_zone(builder->session), builder->arena, &value.as,
+                   builder->err))
         return build_constant(builder, value);
     builder->err->position = builder->position;
     return NULL;
@@ -88,12 +89,14 @@ static ExprBuilder builder_at(const ExprBuilder *builder, const Expr *expr) {
 }
 
 // False if the cast fails. Its error is then left for a row that reaches it.
-static bool convert_constant(const Value *value, Type type, Arena *arena, Value *out) {
+static bool convert_constant(const ExprBuilder *builder, const Value *value, Type type,
+                             Value *out) {
     Vector vector = vector_constant(value);
     vector.encoding = ENCODING_FLAT;
     Vector converted;
     Error ignored;
-    TRY(cast_vector(&vector, type, arena, &converted, &ignored));
+    TRY(cast_vector(&vector, type, session_zone(builder->session), builder->arena, &converted,
+                    &ignored));
     *out = vector_get(&converted, 0);
     return true;
 }
@@ -113,15 +116,10 @@ const Expr *build_cast(const ExprBuilder *builder, const Expr *arg, Type type,
         if (arg->value.is_null) return build_constant(&at_arg, value_null(type));
         if (is_literal) return parse_literal(&at_arg, string_text(text), text->length, type);
         Value value;
-        if (!type_is_nested(type) && convert_constant(&arg->value, type, builder->arena, &value))
+        if (convert_constant(builder, &arg->value, type, &value))
             return build_constant(&at_arg, value);
     }
-    Expr node = {.kind = EXPR_CAST,
-                 .position = builder->position,
-                 .type = type,
-                 .arg_count = 1,
-                 .args = &arg};
-    return expr_new(node, builder->arena, builder->err);
+    return build_node(builder, (Expr){.kind = EXPR_CAST, .type = type}, &arg, 1);
 }
 
 static bool read_quoted_decimal(const String *string, Value *out) {

@@ -22,7 +22,8 @@ static bool run_cast(const Call *call) {
     Vector arg = call->args[0];
     arg.encoding = ENCODING_FLAT;
     arg.value_count = call->rows;
-    return cast_vector(&arg, call->expr->type, call->scratch, call->result, call->err);
+    return cast_vector(&arg, call->expr->type, call_zone(call), call->scratch, call->result,
+                       call->err);
 }
 
 static bool run_not(const Call *call) {

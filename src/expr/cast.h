@@ -1,6 +1,7 @@
 // Conversions between types: which are allowed where, and running them over vectors.
 #pragma once
 
+#include "vector/time_zone.h"
 #include "vector/vector.h"
 
 // Where a cast may happen, from the most permissive cast to the least.
@@ -21,4 +22,5 @@ Type cast_numeric_type(Type from);
 
 // Converts all `value_count` values of a flat vector. Values under NULLs never fail.
 // The result may borrow from the input. Only an infinite timestamp cast to time makes a new NULL.
-MUST_USE bool cast_vector(const Vector *vector, Type to, Arena *scratch, Vector *out, Error *err);
+MUST_USE bool cast_vector(const Vector *vector, Type to, const TimeZone *zone, Arena *scratch,
+                          Vector *out, Error *err);

@@ -91,7 +91,7 @@ static bool any_to_text(const ValueCast *cast, const void *in, void *out) {
     // All but a long bytea fit here, and the buffer moves to the arena if it has to grow.
     char room[2 * TEXT_FIXED_MAX_BYTES];
     Buffer buffer = {.data = room, .capacity = sizeof room, .arena = cast->arena};
-    text_format(cast->from, in, &buffer);
+    text_format(cast->from, in, cast->zone, &buffer);
     TRY(buffer_check(&buffer, cast->err));
     if (buffer.length > STRING_MAX_BYTES)
         return FAIL(cast->err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED, "text result is too long");
@@ -104,7 +104,8 @@ static bool any_to_text(const ValueCast *cast, const void *in, void *out) {
 static bool text_to_any(const ValueCast *cast, const void *in, void *out) {
     const String *text = in;
     Datum datum;
-    TRY(text_parse(cast->to, string_text(text), text->length, cast->arena, &datum, cast->err));
+    TRY(text_parse(cast->to, string_text(text), text->length, cast->zone, cast->arena, &datum,
+                   cast->err));
     memcpy(out, &datum, type_width(cast->to));
     return true;
 }

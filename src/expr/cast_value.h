@@ -3,10 +3,12 @@
 #pragma once
 
 #include "base/arena.h"
+#include "vector/time_zone.h"
 #include "vector/value.h"
 
 typedef struct ValueCast {
     Type from, to;
+    const TimeZone *zone;
     Arena *arena; // For strings in the results.
     Error *err;
 } ValueCast;

@@ -175,7 +175,8 @@ static bool keeps_values(Type from, Type to) {
            (is_timestamp(from) && is_timestamp(to));
 }
 
-bool cast_vector(const Vector *vector, Type to, Arena *scratch, Vector *out, Error *err) {
+bool cast_vector(const Vector *vector, Type to, const TimeZone *zone, Arena *scratch, Vector *out,
+                 Error *err) {
     Type from = vector->type;
     Vector result = *vector;
     result.type = to;
@@ -189,7 +190,7 @@ bool cast_vector(const Vector *vector, Type to, Arena *scratch, Vector *out, Err
         TRY(cast_by_loops(&numbers, from, to));
         result.values = numbers.values;
         result.dictionary_id = 0;
-        ValueCast cast = {.from = from, .to = to, .arena = scratch, .err = err};
+        ValueCast cast = {.from = from, .to = to, .zone = zone, .arena = scratch, .err = err};
         if (numbers.gave_up) TRY(cast_by_rows(vector, &cast, &result));
         if (is_timestamp(from) && to.id == TYPE_TIME)
             TRY(null_infinite_timestamps(vector, scratch, &result, err));

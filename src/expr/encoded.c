@@ -110,7 +110,7 @@ static bool evaluate_recurring(Node *node, const Vector *input, const Scope *sco
 bool node_evaluate_encoded(Node *node, const Vector *input, const Scope *scope, Vector *out,
                            bool *done) {
     *done = false;
-    if (input->encoding == ENCODING_FLAT || type_is_nested(node->expr->type)) return true;
+    if (input->encoding == ENCODING_FLAT) return true;
     if (input->encoding == ENCODING_DICTIONARY && input->dictionary_id)
         return evaluate_recurring(node, input, scope, out, done);
     if (input->value_count >= scope->rows) return true;

@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "base/buffer.h"
+#include "expr/session.h"
 #include "kernel/compare_op.h"
 #include "vector/bounds.h"
 #include "vector/value.h"
@@ -39,7 +40,8 @@ struct Expr {
     uint32_t arg_count;
     uint32_t height, descendants; // Set by expr_new. A shared node counts each time it is reached.
     const Expr *const *args;
-    const Expr *written; // If expr/narrow.h made it: what it stands for.
+    const Expr *written;        // If expr/narrow.h made it: what it stands for.
+    const ExprSession *session; // Of a call or a cast. May be NULL.
     union {
         ColumnId column;
         Value value;

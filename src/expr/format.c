@@ -43,13 +43,13 @@ static void format_constant(const Value *value, Buffer *out) {
     } else if (value->type.id == TYPE_BOOL) {
         buffer_append_text(out, value->as.boolean ? "true" : "false");
     } else if (type_is_number(value->type)) {
-        text_format(value->type, &value->as, out);
+        text_format(value->type, &value->as, NULL, out);
     } else {
         buffer_append_char(out, '\'');
         if (value->type.id == TYPE_TEXT || value->type.id == TYPE_UNKNOWN)
             format_text(&value->as.string, out);
         else
-            text_format(value->type, &value->as, out);
+            text_format(value->type, &value->as, NULL, out);
         buffer_append_char(out, '\'');
     }
 }

@@ -1,12 +1,10 @@
 #include "expr/function.h"
 
-const Function *const function_tables[] = {
-    arithmetic_functions,  numeric_functions,
-    math_functions,        string_functions,
-    substring_functions,   letter_case_functions,
-    like_functions,        datetime_arithmetic_functions,
-    extract_functions,     date_trunc_functions,
-    conditional_functions, NULL,
+extern const FunctionTopic general_topic, number_topic, text_topic, time_topic, nested_topic,
+    json_topic;
+
+const FunctionTopic *const function_topics[] = {
+    &general_topic, &number_topic, &text_topic, &time_topic, &nested_topic, &json_topic, NULL,
 };
 
 bool call_set_null(const Call *call, size_t row) {

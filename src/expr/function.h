@@ -8,6 +8,10 @@
 // "timestamptz". Besides:
 //   numeric   The argument keeps its precision and scale, or gets those of cast_numeric_type.
 //             As the result it is the first argument's type, unless `bind` says otherwise.
+//   array, record, map
+//             The argument keeps its type. As the result it is the first argument's type, unless
+//             `bind` says otherwise.
+//   text[]    A list of that type, and likewise for any other type without modifiers.
 //   any       All such arguments are cast to their common type, which "-> any" gives too.
 //             A row with `bind` gets them as they are.
 //   ...       After the last argument's type: it may repeat.
@@ -37,6 +41,9 @@ typedef enum FunctionFlags {
     FUNCTION_VOLATILE = 2,      // Equal arguments can give different results.
     FUNCTION_HANDLES_NULLS = 4, // The result starts without NULLs, whatever the arguments hold.
     FUNCTION_MAY_BE_NULL = 8,   // It can give NULL when no argument is NULL.
+    // It stands for a row for each element of the list that it gives. In FROM, the fields of a
+    // struct element are the columns.
+    FUNCTION_RETURNS_SET = 16,
 } FunctionFlags;
 
 typedef struct Function {
@@ -65,17 +72,18 @@ typedef struct Function {
     const char *example, *result;
 } Function;
 
-// Each table ends with a row that has no name.
-extern const Function arithmetic_functions[], conditional_functions[], math_functions[],
-    numeric_functions[], string_functions[], substring_functions[], letter_case_functions[],
-    like_functions[], datetime_arithmetic_functions[], extract_functions[], date_trunc_functions[];
+// The functions of one folder of expr/functions, and one section of the reference.
+typedef struct FunctionTopic {
+    const char *title;
+    const Function *const *tables; // Each ends with a row that has no name. NULL follows the last.
+} FunctionTopic;
+
+// All the topics, then NULL.
+extern const FunctionTopic *const function_topics[];
 
 // Brings a numeric to a finer scale for a comparison. What does not fit becomes ±10^38, which is
 // beyond every numeric, so the order holds and nothing fails. SQL cannot name it.
 extern const Function align_scale_function;
-
-// All the tables, then NULL.
-extern const Function *const function_tables[];
 
 // Argument `arg` of `call` at `row`, as an lvalue of the C type `Item`.
 #define CALL_ARG(Item, call, arg, row)                                                             \
@@ -107,6 +115,10 @@ static inline Operand call_operand(const Call *call, size_t arg) {
 
 static inline int call_variant(const Call *call) {
     return call->expr->function->variant;
+}
+
+static inline const TimeZone *call_zone(const Call *call) {
+    return session_zone(call->expr->session);
 }
 
 MUST_USE bool call_set_null(const Call *call, size_t row);

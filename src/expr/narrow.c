@@ -3,7 +3,7 @@
 #include "expr/narrow.h"
 
 #include "expr/formula.h"
-#include "expr/functions/unchecked.h"
+#include "expr/functions/number/unchecked.h"
 
 // Larger expressions stay as they are: a part that is no formula is read again for each part that
 // encloses it, and narrowing adds nodes.

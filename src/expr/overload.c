@@ -118,16 +118,20 @@ static bool accepts(const Resolution *resolution, const Signature *signature) {
     return true;
 }
 
-static void find_candidates(Resolution *resolution, const char *name) {
-    for (const Function *const *table = function_tables; *table; table++) {
-        for (const Function *function = *table; function->name; function++) {
-            if (function->name[0] != name[0] || strcmp(function->name, name) != 0) continue;
-            Candidate candidate = {function, signature_of(function)};
-            if (!accepts(resolution, &candidate.signature)) continue;
-            assert(resolution->count < MAX_OVERLOADS);
-            resolution->candidates[resolution->count++] = candidate;
-        }
+static void search_table(Resolution *resolution, const Function *table, const char *name) {
+    for (const Function *function = table; function->name; function++) {
+        if (function->name[0] != name[0] || strcmp(function->name, name) != 0) continue;
+        Candidate candidate = {function, signature_of(function)};
+        if (!accepts(resolution, &candidate.signature)) continue;
+        assert(resolution->count < MAX_OVERLOADS);
+        resolution->candidates[resolution->count++] = candidate;
     }
+}
+
+static void find_candidates(Resolution *resolution, const char *name) {
+    for (const FunctionTopic *const *topic = function_topics; *topic; topic++)
+        for (const Function *const *table = (*topic)->tables; *table; table++)
+            search_table(resolution, *table, name);
 }
 
 // Says whether a candidate's `parameter` suits an argument of type `arg`. `hint` is the rule's own.

@@ -21,30 +21,32 @@ static int64_t integer_at(const Vector *arg, uint32_t row) {
     return (int64_t)storage_load_integer(type_storage(arg->type), arg->values, row);
 }
 
-static bool count_values(const Vector *args, uint32_t row, bool inclusive, uint64_t *out,
-                         Error *err) {
+static bool count_values(const SetCall *call, bool inclusive, uint64_t *out) {
     UInt128 length = 0;
-    TRY(series_length(integer_at(&args[ARG_FIRST], row), integer_at(&args[ARG_LAST], row),
-                      integer_at(&args[ARG_STEP], row), inclusive, &length, err));
+    TRY(series_length(integer_at(&call->args[ARG_FIRST], call->row),
+                      integer_at(&call->args[ARG_LAST], call->row),
+                      integer_at(&call->args[ARG_STEP], call->row), inclusive, &length, call->err));
     *out = (uint64_t)MIN(length, UINT64_MAX);
     return true;
 }
 
-static bool count_inclusive(const Vector *args, uint32_t row, uint64_t *out, Error *err) {
-    return count_values(args, row, true, out, err);
+static bool count_inclusive(const SetCall *call, uint64_t *out) {
+    return count_values(call, true, out);
 }
 
-static bool count_exclusive(const Vector *args, uint32_t row, uint64_t *out, Error *err) {
-    return count_values(args, row, false, out, err);
+static bool count_exclusive(const SetCall *call, uint64_t *out) {
+    return count_values(call, false, out);
 }
 
-static void fill_series(const Vector *args, uint32_t row, uint64_t first, uint32_t count,
-                        Vector *out, uint32_t at) {
-    int64_t step = integer_at(&args[ARG_STEP], row);
-    uint64_t start = (uint64_t)integer_at(&args[ARG_FIRST], row) + first * (uint64_t)step;
+static bool fill_series(const SetCall *call, uint64_t first, uint32_t count, Vector *out,
+                        uint32_t at) {
+    int64_t step = integer_at(&call->args[ARG_STEP], call->row);
+    uint64_t start =
+        (uint64_t)integer_at(&call->args[ARG_FIRST], call->row) + first * (uint64_t)step;
     size_t width = type_width(out->type);
     narrow_kernels()->series((int64_t)start, step, count, width,
                              (uint8_t *)out->values + at * width);
+    return true;
 }
 
 const SetFunction generate_series_function = {"generate_series", count_inclusive, fill_series};

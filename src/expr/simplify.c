@@ -32,7 +32,7 @@ bool expr_evaluate_constant(const Expr *expr, Arena *arena, Value *out, Error *e
 static bool is_foldable(const Expr *expr) {
     for (uint32_t i = 0; i < expr->arg_count; i++)
         if (expr->args[i]->kind != EXPR_CONSTANT) return false;
-    return !expr_node_is_volatile(expr) && !type_is_nested(expr->type);
+    return !expr_node_is_volatile(expr);
 }
 
 static NO_INLINE const Expr *fold(const ExprBuilder *builder, const Expr *expr) {
@@ -199,7 +199,8 @@ static NO_INLINE const Expr *simplify_node(const ExprBuilder *builder, const Exp
 }
 
 bool expr_simplify(const Expr *expr, Arena *arena, const Expr **out, Error *err) {
-    ExprBuilder builder = {.arena = arena, .position = expr->position, .err = err};
+    ExprBuilder builder = {
+        .arena = arena, .position = expr->position, .session = expr->session, .err = err};
     if (expr->arg_count == 0) {
         *out = expr->kind == EXPR_CALL && is_foldable(expr) ? fold(&builder, expr) : expr;
         return *out != NULL;

@@ -17,8 +17,6 @@ typedef enum Storage {
     STORAGE_F64,
     STORAGE_STRING,
     STORAGE_INTERVAL,
-    STORAGE_LIST,
-    STORAGE_STRUCT, // A uint32_t position in the child vectors.
     STORAGE_COUNT
 } Storage;
 
@@ -27,11 +25,6 @@ typedef struct Interval {
     int64_t microseconds;
     int32_t days, months;
 } Interval;
-
-// A list's elements: a range of the child vector.
-typedef struct ListEntry {
-    uint32_t offset, length;
-} ListEntry;
 
 #define MICROSECONDS_PER_DAY 86400000000LL
 
@@ -48,12 +41,10 @@ static inline size_t storage_width(Storage storage) {
     case STORAGE_U16: return 2;
     case STORAGE_I32:
     case STORAGE_U32:
-    case STORAGE_F32:
-    case STORAGE_STRUCT: return 4;
+    case STORAGE_F32: return 4;
     case STORAGE_I64:
     case STORAGE_U64:
-    case STORAGE_F64:
-    case STORAGE_LIST: return 8;
+    case STORAGE_F64: return 8;
     default: return 16;
     }
 }
@@ -99,7 +90,6 @@ static inline int float_compare(double a, double b) {
     return (a > b) - (a < b);
 }
 
-// Orders two values of any storage but list and struct.
 static inline ALWAYS_INLINE int storage_compare(Storage storage, const void *a, const void *b) {
     Int128 left;
     Int128 right;

@@ -28,12 +28,13 @@ static bool begin_result(ResultSink *sink, const Statement *statement, Error *er
     for (uint32_t i = 0; i < statement->column_count; i++)
         widths[i] = type_width(statement->columns[i].type);
     client->widths = widths;
+    client->zone = statement->session.zone;
     return send_row_description(&client->wire, statement->columns, statement->column_count, err);
 }
 
 static bool take_rows(ResultSink *sink, const Batch *batch, Error *err) {
     Client *client = (Client *)sink;
-    return send_rows(&client->wire, batch, client->widths, err);
+    return send_rows(&client->wire, batch, client->widths, client->zone, err);
 }
 
 static bool end_result(ResultSink *sink, const Statement *statement, Error *err) {

@@ -24,6 +24,7 @@ typedef struct Client {
     Arena arena;
     Settings reported;    // As the client was last told.
     const size_t *widths; // Of the columns of the result that is being sent.
+    const TimeZone *zone; // In which that result is written.
     bool answered;        // The current query string has had a statement.
     Wire wire;            // Last, because its buffers need no zeroing.
 } Client;

@@ -104,24 +104,27 @@ bool send_row_description(Wire *wire, const Field *columns, uint32_t count, Erro
     return end_message(wire, start, err);
 }
 
-static inline void put_cell(Buffer *out, const Vector *column, const void *cell) {
+static inline void put_cell(Buffer *out, const Vector *column, const void *cell,
+                            const TimeZone *zone) {
     if (!cell) {
         put_u32(out, UINT32_MAX);
         return;
     }
     size_t start = out->length;
     put_u32(out, 0);
-    text_format(column->type, cell, out);
+    text_format(column->type, cell, zone, out);
     patch_u32(out, start, out->length - start - sizeof(uint32_t));
 }
 
-bool send_rows(Wire *wire, const Batch *batch, const size_t *widths, Error *err) {
+bool send_rows(Wire *wire, const Batch *batch, const size_t *widths, const TimeZone *zone,
+               Error *err) {
     Buffer *out = &wire->output;
     for (uint32_t row = 0; row < batch->row_count; row++) {
         size_t start = begin_message(out, 'D');
         put_u16(out, (uint16_t)batch->column_count);
         for (uint32_t i = 0; i < batch->column_count; i++)
-            put_cell(out, &batch->columns[i], result_cell(&batch->columns[i], widths[i], row));
+            put_cell(out, &batch->columns[i], result_cell(&batch->columns[i], widths[i], row),
+                     zone);
         TRY(end_message(wire, start, err));
     }
     return true;

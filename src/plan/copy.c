@@ -104,8 +104,12 @@ static bool copy_details(Copier *copier, PlanNode *node) {
         return UNSHARE(planner, &node->join.conditions);
     case PLAN_REUSE: return copy_reuse(copier, &node->reuse);
     case PLAN_EXPAND:
-        TRY(rename_column(copier, &node->expand.output));
-        return UNSHARE(planner, &node->expand.args);
+        TRY(UNSHARE(planner, &node->expand.generators));
+        for (uint32_t i = 0; i < node->expand.generators.count; i++) {
+            TRY(rename_column(copier, &node->expand.generators.items[i].output));
+            TRY(UNSHARE(planner, &node->expand.generators.items[i].args));
+        }
+        return true;
     case PLAN_NUMBER:
         TRY(rename_column(copier, &node->numbering.output));
         return UNSHARE(planner, &node->numbering.keys);

@@ -155,7 +155,7 @@ static void print_properties(Printer *printer, const Plan *plan, const PlanNode 
     case PLAN_FILTER: print_conditions(printer, "Condition", node->filter.conditions); break;
     case PLAN_PROJECT: print_project(printer, node, plan->columns.items); break;
     case PLAN_AGGREGATE: print_aggregate(printer, node); break;
-    case PLAN_EXPAND: print_exprs(printer, "Arguments", node->expand.args); break;
+    case PLAN_EXPAND: print_exprs(printer, "Arguments", node->expand.generators.items->args); break;
     case PLAN_NUMBER: print_exprs(printer, "Within", node->numbering.keys); break;
     case PLAN_SORT: print_sort(printer, &node->sort); break;
     case PLAN_JOIN: print_join(printer, node->join); break;
@@ -191,7 +191,9 @@ static void format_title(const PlanNode *node, Buffer *out) {
     case PLAN_SCAN: buffer_format(out, "Scan %s", node->scan.table->label); break;
     case PLAN_VALUES: buffer_append_text(out, "Values"); break;
     case PLAN_FILTER: buffer_append_text(out, "Filter"); break;
-    case PLAN_EXPAND: buffer_format(out, "Expand %s", node->expand.function->name); break;
+    case PLAN_EXPAND:
+        buffer_format(out, "Expand %s", node->expand.generators.items->function->name);
+        break;
     case PLAN_NUMBER: buffer_append_text(out, "Number rows"); break;
     case PLAN_PROJECT: buffer_append_text(out, "Project"); break;
     case PLAN_AGGREGATE: buffer_append_text(out, "Aggregate"); break;

@@ -193,7 +193,10 @@ bool node_visit_exprs(const Planner *planner, PlanNode *node, ExprVisitor *visit
     case PLAN_SCAN: return visit_list(node->scan.filters, visitor, context);
     case PLAN_VALUES: return visit_list(node->values.cells, visitor, context);
     case PLAN_FILTER: return visit_list(node->filter.conditions, visitor, context);
-    case PLAN_EXPAND: return visit_list(node->expand.args, visitor, context);
+    case PLAN_EXPAND:
+        for (uint32_t i = 0; i < node->expand.generators.count; i++)
+            TRY(visit_list(node->expand.generators.items[i].args, visitor, context));
+        return true;
     case PLAN_NUMBER: return visit_list(node->numbering.keys, visitor, context);
     case PLAN_PROJECT: return visit_list(node->project.exprs, visitor, context);
     case PLAN_AGGREGATE: return visit_aggregate(planner, &node->aggregate, visitor, context);

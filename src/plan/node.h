@@ -6,13 +6,17 @@
 typedef struct Planner {
     Plan *plan;
     Arena *arena;
+    const ExprSession *session;
     Error *err;
 } Planner;
 
 #define PLAN_PUSH(planner, array, item) ARRAY_PUSH((planner)->arena, array, item, (planner)->err)
 
 static inline ExprBuilder planner_builder(const Planner *planner, int32_t position) {
-    return (ExprBuilder){.arena = planner->arena, .position = position, .err = planner->err};
+    return (ExprBuilder){.arena = planner->arena,
+                         .position = position,
+                         .session = planner->session,
+                         .err = planner->err};
 }
 
 // A zeroed table with one item for each column that the plan has now.

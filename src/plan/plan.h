@@ -5,6 +5,7 @@
 
 #include "expr/aggregate.h"
 #include "expr/set_function.h"
+#include "expr/window.h"
 #include "table/table.h"
 
 typedef enum PlanKind {
@@ -20,6 +21,7 @@ typedef enum PlanKind {
     PLAN_REUSE,
     PLAN_EXPAND,
     PLAN_NUMBER,
+    PLAN_WINDOW,
 } PlanKind;
 
 // Lets a scan drop rows whose `column` no build row of a join above it has as its key. The scan may
@@ -161,13 +163,36 @@ typedef struct ReusePlan {
     ColumnList sources; // For each output, the shared input's column.
 } ReusePlan;
 
-// Repeats each input row once for each value that the function makes from it.
-// `outputs` is any selection of the input's columns and `output`.
-typedef struct ExpandPlan {
-    const SetFunction *function;
+typedef struct Generator {
+    const SetFunction *function; // NULL numbers the rows that one input row makes, as a bigint.
     ExprList args;
     ColumnId output;
+} Generator;
+
+// Repeats each input row once for each value that the generators make from it. They run side by
+// side, and one that ends before the others gives NULLs. The first has a function.
+// `outputs` is any selection of the input's columns and the generators'.
+typedef struct ExpandPlan {
+    ARRAY(Generator) generators;
 } ExpandPlan;
+
+// The operator computes the arguments, the filter and the frame's offsets from the input's columns.
+typedef struct WindowCall {
+    WindowFunctionCall function; // Of kind WINDOW_AGGREGATE, with no arguments, for an aggregate.
+    PlanAggregate aggregate;     // Its `output` is not used.
+    bool distinct, ignore_nulls;
+    Frame frame;
+    ColumnId output;
+} WindowCall;
+
+// The calls that share a partitioning and an order. Peers keep their input order. Rows leave in
+// order within each partition, but the partitions in any.
+// `outputs` is any selection of the input's columns and the calls'.
+typedef struct WindowPlan {
+    ColumnList partition; // Of the input.
+    ARRAY(SortKey) order;
+    ARRAY(WindowCall) calls;
+} WindowPlan;
 
 // Numbers the rows in their order, from 1, and starts again wherever the keys change. It relies on
 // the order of its input, and no condition may pass it.
@@ -196,6 +221,7 @@ typedef struct PlanNode {
         ReusePlan reuse;
         ExpandPlan expand;
         NumberPlan numbering;
+        WindowPlan window;
     };
 } PlanNode;
 
@@ -204,6 +230,7 @@ typedef struct PlanNode {
 
 typedef struct Plan {
     PlanNode *root;
+    const ExprSession *session;
     const char **result_names; // For each of the root's outputs.
     ARRAY(ColumnInfo) columns; // Indexed by ColumnId. A column's bounds hold wherever it appears.
     uint32_t node_count, share_count, key_filter_count;

@@ -50,8 +50,12 @@ static bool hoist(const Planner *planner) {
 
 bool plan_query(const AstQuery *query, const CatalogSession *catalog, const PlanOptions *options,
                 Arena *arena, const Plan **out, Error *err) {
-    Planner planner = {.plan = arena_alloc(arena, sizeof(Plan), err), .arena = arena, .err = err};
+    Planner planner = {.plan = arena_alloc(arena, sizeof(Plan), err),
+                       .arena = arena,
+                       .session = options->session,
+                       .err = err};
     TRY(planner.plan);
+    planner.plan->session = options->session;
     TRY(bind_statement(&planner, query, catalog, options));
     // Pruning is not optional: an expression that nothing reads must not get to fail.
     TRY(options->skip_rewrites ? prune_columns(&planner) : rewrite(&planner, catalog->cache));

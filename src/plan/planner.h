@@ -8,9 +8,10 @@
 #include "plan/plan.h"
 
 typedef struct PlanOptions {
-    const char *user;    // For current_user. The database's name is in the CatalogSession.
-    const char *version; // What version() gives.
-    bool skip_rewrites;  // Runs the query as it is written, so that tests can compare.
+    const char *user;           // For current_user. The database's name is in the CatalogSession.
+    const char *version;        // What version() gives.
+    const ExprSession *session; // Lives as long as the plan.
+    bool skip_rewrites;         // Runs the query as it is written, so that tests can compare.
 } PlanOptions;
 
 MUST_USE bool plan_query(const AstQuery *query, const CatalogSession *catalog,

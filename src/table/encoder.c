@@ -333,7 +333,7 @@ static bool encode_coded(Encoder *encoder, const Vector *coded, uint32_t rows, A
 
 bool encoder_encode(Encoder *encoder, const Vector *vector, uint32_t rows, Arena *scratch,
                     Segment *out, Error *err) {
-    assert(rows > 0 && rows <= SEGMENT_ROWS && !type_is_nested(encoder->type));
+    assert(rows > 0 && rows <= SEGMENT_ROWS);
     *out = (Segment){.type = encoder->type, .encoding = ENCODING_FLAT};
     switch (vector->encoding) {
     case ENCODING_CONSTANT: return encode_constant(encoder, *vector, scratch, out, err);

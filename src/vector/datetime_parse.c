@@ -349,7 +349,8 @@ static bool read_special_value(TypeId id, TextCursor word, int64_t *out) {
     return true;
 }
 
-bool datetime_parse(TypeId id, TextCursor text, int64_t *out, Error *err) {
+bool datetime_parse(TypeId id, TextCursor text, const TimeZone *zone, int64_t *out, Error *err) {
+    UNUSED(zone);
     Reader reader = {.type = id, .text = text, .cursor = cursor_trim(text), .err = err};
     if (id != TYPE_TIME && read_special_value(id, reader.cursor, out)) return true;
     TRY(read_parts(&reader));

@@ -4,15 +4,18 @@
 #pragma once
 
 #include "vector/text_cursor.h"
+#include "vector/time_zone.h"
 #include "vector/type.h"
 
 char *date_write(char *out, int32_t date);
 
 // Hours may exceed 24, and a negative time has a sign.
 char *time_write(char *out, int64_t microseconds);
-char *timestamp_write(char *out, int64_t timestamp, bool with_zone);
+char *timestamp_write(char *out, int64_t timestamp);
+char *timestamptz_write(char *out, int64_t timestamp, const TimeZone *zone);
 char *interval_write(char *out, Interval interval);
 
 // For a date, a time or either kind of timestamp. The result is in the type's stored units.
-MUST_USE bool datetime_parse(TypeId id, TextCursor text, int64_t *out, Error *err);
+MUST_USE bool datetime_parse(TypeId id, TextCursor text, const TimeZone *zone, int64_t *out,
+                             Error *err);
 MUST_USE bool interval_parse(TextCursor text, Interval *out, Error *err);

@@ -49,7 +49,7 @@ char *time_write(char *out, int64_t microseconds) {
     return out;
 }
 
-char *timestamp_write(char *out, int64_t timestamp, bool with_zone) {
+static char *write_timestamp(char *out, int64_t timestamp, bool with_zone) {
     if (!timestamp_is_finite(timestamp)) return write_infinity(out, timestamp < 0);
     CivilDate civil = calendar_from_days(timestamp_date(timestamp));
     out = write_civil_date(out, civil);
@@ -57,6 +57,15 @@ char *timestamp_write(char *out, int64_t timestamp, bool with_zone) {
     out = time_write(out, timestamp_time(timestamp));
     if (with_zone) out = word_write(out, "+00");
     return write_era(out, civil);
+}
+
+char *timestamp_write(char *out, int64_t timestamp) {
+    return write_timestamp(out, timestamp, false);
+}
+
+char *timestamptz_write(char *out, int64_t timestamp, const TimeZone *zone) {
+    UNUSED(zone);
+    return write_timestamp(out, timestamp, true);
 }
 
 // A positive part shows its sign when it follows a negative one.

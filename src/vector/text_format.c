@@ -6,7 +6,7 @@
 #include "vector/digits.h"
 #include "vector/number_text.h"
 
-static char *write_fixed_width(char *out, Type type, const void *datum) {
+static char *write_fixed_width(char *out, Type type, const void *datum, const TimeZone *zone) {
     switch (type.id) {
     case TYPE_BOOL: return word_write(out, *(const uint8_t *)datum ? "t" : "f");
     case TYPE_FLOAT32: return float_write(out, type.id, *(const float *)datum);
@@ -14,15 +14,15 @@ static char *write_fixed_width(char *out, Type type, const void *datum) {
     case TYPE_UUID: return uuid_write(out, *(const Int128 *)datum);
     case TYPE_DATE: return date_write(out, *(const int32_t *)datum);
     case TYPE_TIME: return time_write(out, *(const int64_t *)datum);
-    case TYPE_TIMESTAMP: return timestamp_write(out, *(const int64_t *)datum, false);
-    case TYPE_TIMESTAMPTZ: return timestamp_write(out, *(const int64_t *)datum, true);
+    case TYPE_TIMESTAMP: return timestamp_write(out, *(const int64_t *)datum);
+    case TYPE_TIMESTAMPTZ: return timestamptz_write(out, *(const int64_t *)datum, zone);
     case TYPE_INTERVAL: return interval_write(out, *(const Interval *)datum);
     default:
         return numeric_write(out, storage_load_integer(type_storage(type), datum, 0), type.scale);
     }
 }
 
-void text_format(Type type, const void *datum, Buffer *out) {
+void text_format(Type type, const void *datum, const TimeZone *zone, Buffer *out) {
     assert(!type_is_nested(type));
     if (type.id == TYPE_TEXT || type.id == TYPE_UNKNOWN) {
         const String *string = datum;
@@ -31,7 +31,7 @@ void text_format(Type type, const void *datum, Buffer *out) {
         bytea_format(datum, out);
     } else {
         char *room = buffer_room(out, TEXT_FIXED_MAX_BYTES);
-        if (room) out->length += (size_t)(write_fixed_width(room, type, datum) - room);
+        if (room) out->length += (size_t)(write_fixed_width(room, type, datum, zone) - room);
     }
 }
 
@@ -62,14 +62,16 @@ static bool parse_float(Type type, TextCursor text, Arena *arena, Datum *out, Er
     return true;
 }
 
-static bool parse_datetime(Type type, TextCursor text, Datum *out, Error *err) {
+static bool parse_datetime(Type type, TextCursor text, const TimeZone *zone, Datum *out,
+                           Error *err) {
     int64_t number;
-    TRY(datetime_parse(type.id, text, &number, err));
+    TRY(datetime_parse(type.id, text, zone, &number, err));
     storage_store_integer(type_storage(type), out, 0, number);
     return true;
 }
 
-bool text_parse(Type type, const char *text, size_t length, Arena *arena, Datum *out, Error *err) {
+bool text_parse(Type type, const char *text, size_t length, const TimeZone *zone, Arena *arena,
+                Datum *out, Error *err) {
     TextCursor cursor = {text, text + length};
     out->i128 = 0;
     switch (type.id) {
@@ -83,7 +85,7 @@ bool text_parse(Type type, const char *text, size_t length, Arena *arena, Datum 
     case TYPE_DATE:
     case TYPE_TIME:
     case TYPE_TIMESTAMP:
-    case TYPE_TIMESTAMPTZ: return parse_datetime(type, cursor, out, err);
+    case TYPE_TIMESTAMPTZ: return parse_datetime(type, cursor, zone, out, err);
     case TYPE_INTERVAL: return interval_parse(cursor, &out->interval, err);
     case TYPE_LIST:
     case TYPE_STRUCT:

@@ -20,6 +20,8 @@ static const struct {
     [TYPE_FLOAT32] = {"real", STORAGE_F32},
     [TYPE_FLOAT64] = {"double precision", STORAGE_F64},
     [TYPE_TEXT] = {"text", STORAGE_STRING},
+    [TYPE_VARCHAR] = {"character varying", STORAGE_STRING},
+    [TYPE_CHAR] = {"character", STORAGE_STRING},
     [TYPE_BYTEA] = {"bytea", STORAGE_STRING},
     [TYPE_UUID] = {"uuid", STORAGE_I128},
     [TYPE_DATE] = {"date", STORAGE_I32},
@@ -27,9 +29,35 @@ static const struct {
     [TYPE_TIMESTAMP] = {"timestamp without time zone", STORAGE_I64},
     [TYPE_TIMESTAMPTZ] = {"timestamp with time zone", STORAGE_I64},
     [TYPE_INTERVAL] = {"interval", STORAGE_INTERVAL},
-    [TYPE_LIST] = {"array", STORAGE_LIST},
-    [TYPE_STRUCT] = {"record", STORAGE_STRUCT},
+    [TYPE_JSON] = {"json", STORAGE_STRING},
+    [TYPE_JSONB] = {"jsonb", STORAGE_STRING},
+    [TYPE_LIST] = {"array", STORAGE_STRING},
+    [TYPE_STRUCT] = {"record", STORAGE_STRING},
+    [TYPE_MAP] = {"map", STORAGE_STRING},
 };
+
+bool type_struct(const Field *fields, size_t count, Arena *arena, Type *out, Error *err) {
+    if (count > UINT16_MAX)
+        return FAIL(err, SQLSTATE_TOO_MANY_COLUMNS, "a struct can have at most %d fields",
+                    UINT16_MAX);
+    const Field *children = arena_copy(arena, fields, count * sizeof *fields, err);
+    *out = (Type){.id = TYPE_STRUCT, .child_count = (uint16_t)count, .children = children};
+    return children != NULL;
+}
+
+bool type_list(Type element, Arena *arena, Type *out, Error *err) {
+    TRY(type_struct(&(Field){"element", element}, 1, arena, out, err));
+    out->id = TYPE_LIST;
+    return true;
+}
+
+bool type_map(Type key, Type value, Arena *arena, Type *out, Error *err) {
+    Type entry;
+    TRY(type_struct((Field[]){{"key", key}, {"value", value}}, 2, arena, &entry, err));
+    TRY(type_list(entry, arena, out, err));
+    out->id = TYPE_MAP;
+    return true;
+}
 
 Storage type_storage(Type type) {
     if (type.id == TYPE_NUMERIC && type.precision <= NUMERIC_MAX_DIGITS_64) return STORAGE_I64;
@@ -38,6 +66,7 @@ Storage type_storage(Type type) {
 
 bool type_equal(Type a, Type b) {
     if (a.id != b.id || a.precision != b.precision || a.scale != b.scale) return false;
+    if (type_is_text(a)) return a.length == b.length;
     if (a.child_count != b.child_count) return false;
     for (size_t i = 0; i < a.child_count; i++) {
         if (!type_equal(a.children[i].type, b.children[i].type)) return false;

@@ -1,7 +1,7 @@
 // SQL types. A Type is a small value; a nested one points to its children, which outlive it.
 #pragma once
 
-#include "base/error.h"
+#include "base/arena.h"
 #include "kernel/storage.h"
 
 typedef enum TypeId {
@@ -19,6 +19,8 @@ typedef enum TypeId {
     TYPE_FLOAT32,
     TYPE_FLOAT64,
     TYPE_TEXT,
+    TYPE_VARCHAR,
+    TYPE_CHAR, // Held with its padding, which comparisons ignore.
     TYPE_BYTEA,
     TYPE_UUID,        // The big-endian number with its top bit flipped, so it sorts as an Int128.
     TYPE_DATE,        // Days since 1970. The lowest and highest values mean infinity.
@@ -26,8 +28,11 @@ typedef enum TypeId {
     TYPE_TIMESTAMP,   // Microseconds since 1970. The lowest and highest values mean infinity.
     TYPE_TIMESTAMPTZ, // The same, in UTC.
     TYPE_INTERVAL,
-    TYPE_LIST,
+    TYPE_JSON,  // Valid JSON, as it was written.
+    TYPE_JSONB, // As vector/json.h says.
+    TYPE_LIST,  // These three are held as vector/packed.h says.
     TYPE_STRUCT,
+    TYPE_MAP,
     TYPE_COUNT
 } TypeId;
 
@@ -36,8 +41,11 @@ enum { NUMERIC_MAX_DIGITS = 38, NUMERIC_MAX_DIGITS_64 = 18 };
 typedef struct Type {
     TypeId id;
     uint8_t precision, scale; // Of a numeric.
-    uint16_t child_count;     // One for a list.
-    const struct Field *children;
+    uint16_t child_count;     // One for a list, and for a map, whose child is a struct of two.
+    union {
+        const struct Field *children;
+        uint32_t length; // Of a varchar or char, in characters. 0 for no limit.
+    };
 } Type;
 
 typedef struct Field {
@@ -74,8 +82,23 @@ static inline bool type_is_number(Type type) {
 }
 
 static inline bool type_is_nested(Type type) {
-    return type.id == TYPE_LIST || type.id == TYPE_STRUCT;
+    return type.id == TYPE_LIST || type.id == TYPE_STRUCT || type.id == TYPE_MAP;
 }
+
+static inline bool type_is_text(Type type) {
+    return type.id >= TYPE_TEXT && type.id <= TYPE_CHAR;
+}
+
+// Of a list or a map.
+static inline Type type_element(Type type) {
+    return type.children->type;
+}
+
+MUST_USE bool type_list(Type element, Arena *arena, Type *out, Error *err);
+MUST_USE bool type_map(Type key, Type value, Arena *arena, Type *out, Error *err);
+
+// Copies the array, but not the names.
+MUST_USE bool type_struct(const Field *fields, size_t count, Arena *arena, Type *out, Error *err);
 
 Storage type_storage(Type type);
 

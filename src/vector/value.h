@@ -1,4 +1,4 @@
-// One value of any flat type: a constant, a statistic, a setting. Long text is borrowed.
+// One value of any type: a constant, a statistic, a setting. Long text is borrowed.
 #pragma once
 
 #include "vector/type.h"
@@ -35,7 +35,7 @@ Value value_string(Type type, const char *text, size_t length);
 Int128 value_as_integer(const Value *value);
 double value_as_float(const Value *value);
 
-// Orders two values of one type. Neither is NULL.
+// Orders two values of one type that needs no order key. Neither is NULL.
 int value_compare(const Value *a, const Value *b);
 
 // Whether either can stand for the other: the same type, and both NULL or the same bits.

@@ -76,7 +76,6 @@ bool vector_flatten(const Vector *vector, uint32_t rows, Arena *scratch, Vector 
     }
     TRY(expand_runs(&source, scratch, err));
     TRY(vector_alloc(source.type, rows, scratch, out, err));
-    out->children = source.children;
     size_t width = type_width(source.type);
     if (source.encoding == ENCODING_CONSTANT)
         gather_kernels()->fill(source.values, width, rows, out->values);
@@ -130,18 +129,9 @@ static bool keep_strings(Vector *vector, Arena *arena, Error *err) {
     return true;
 }
 
-static bool copy_children(Vector *vector, Arena *arena, Error *err) {
-    const Vector *children = vector->children;
-    TRY(vector->children = arena_array(arena, vector->type.child_count, sizeof(Vector), err));
-    for (size_t i = 0; i < vector->type.child_count; i++)
-        TRY(vector_copy(&children[i], children[i].value_count, arena, &vector->children[i], err));
-    return true;
-}
-
 static bool copy_values(Vector source, uint32_t count, Arena *arena, Vector *out, Error *err) {
     TRY(vector_alloc(source.type, count, arena, out, err));
     out->encoding = source.encoding;
-    out->children = source.children;
     if (count > 0) memcpy(out->values, source.values, count * type_width(source.type));
     if (!source.validity) return true;
     TRY(out->validity = alloc_bitmap(count, arena, err));
@@ -157,7 +147,6 @@ bool vector_copy(const Vector *vector, uint32_t rows, Arena *arena, Vector *out,
     else
         TRY(vector_flatten(vector, rows, arena, out, err));
 
-    if (type_is_nested(out->type)) return copy_children(out, arena, err);
     return type_storage(out->type) != STORAGE_STRING || keep_strings(out, arena, err);
 }
 

@@ -29,7 +29,6 @@ typedef struct Vector {
     // Not 0 if the dictionary recurs: vectors with equal ids have the same values at the same
     // codes, so work on an entry can be remembered. The memory is still only borrowed.
     uint64_t dictionary_id;
-    struct Vector *children; // Of a list or struct.
 } Vector;
 
 // Any encoding seen one way: row r is value view_position(view, r).

@@ -38,21 +38,26 @@ static void check_example(Fixture *f, const Function *function) {
     CHECK_OK(f, expr_evaluate_constant(expr, &f->arena, &value, &f->err));
     assert_false(value.is_null);
     Buffer buffer = buffer_new(&f->arena);
-    text_format(value.type, &value.as, &buffer);
+    text_format(value.type, &value.as, NULL, &buffer);
     const char *result = buffer_text(&buffer, &f->err);
     CHECK_OK(f, result);
     if (strcmp(result, function->result) != 0)
         fail_msg("%s gives %s, not %s", function->example, result, function->result);
 }
 
-static void every_example_gives_its_result(void **state) {
-    for (const Function *const *table = function_tables; *table; table++) {
+static void check_topic(void **state, const FunctionTopic *topic) {
+    for (const Function *const *table = topic->tables; *table; table++) {
         for (const Function *function = *table; function->name; function++) {
             bool is_overload = function > *table && strcmp(function[-1].name, function->name) == 0;
             if (!function->doc && !is_overload) fail_msg("%s has no doc", function->name);
             check_example(*state, function);
         }
     }
+}
+
+static void every_example_gives_its_result(void **state) {
+    for (const FunctionTopic *const *topic = function_topics; *topic; topic++)
+        check_topic(state, *topic);
 }
 
 int main(void) {

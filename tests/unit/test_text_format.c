@@ -34,7 +34,7 @@ static Int128 random_numeric(void) {
 
 static const char *format(Fixture *fixture, Value value) {
     Buffer buffer = buffer_new(&fixture->arena);
-    text_format(value.type, &value.as, &buffer);
+    text_format(value.type, &value.as, NULL, &buffer);
     const char *text = buffer_text(&buffer, &fixture->err);
     CHECK_OK(fixture, text);
     return text;
@@ -43,7 +43,7 @@ static const char *format(Fixture *fixture, Value value) {
 static Value parse(Fixture *fixture, Type type, const char *text) {
     Value value = {.type = type};
     CHECK_OK(fixture,
-             text_parse(type, text, strlen(text), &fixture->arena, &value.as, &fixture->err));
+             text_parse(type, text, strlen(text), NULL, &fixture->arena, &value.as, &fixture->err));
     return value;
 }
 
@@ -189,7 +189,7 @@ static void check_value_or_error(Fixture *fixture, Type type, const Buffer *text
     memcpy(exact, text->data, text->length);
     Value value = {.type = type};
     fixture->err = (Error){0};
-    if (!text_parse(type, exact, text->length, &fixture->arena, &value.as, &fixture->err))
+    if (!text_parse(type, exact, text->length, NULL, &fixture->arena, &value.as, &fixture->err))
         assert_true(strncmp(fixture->err.sqlstate, "22", 2) == 0 ||
                     error_is(&fixture->err, SQLSTATE_FEATURE_NOT_SUPPORTED));
     else if (type.id != TYPE_TEXT)

@@ -67,9 +67,6 @@ static bool place_value(Placer *placer, RowField *field, Error *err) {
 
 static bool place_field(Placer *placer, RowField *field, Error *err) {
     RowLayout *layout = placer->layout;
-    if (type_is_nested(field->column.type))
-        return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                    "grouping and sorting rows with nested values is not supported yet");
     field->storage = packed_storage(field->column.type);
     if (field->column.bounds.may_be_null)
         TRY(place(placer, 1, field->column.nulls_first, &field->null, err));

@@ -110,7 +110,7 @@ MUST_USE bool bind_with_use(Binder *binder, WithMatch match, int32_t position, S
 
 typedef struct FunctionTable {
     const Table *table; // NULL if the arguments are not constants. Then these two serve.
-    ExpandPlan expand;
+    Generator expand;
     const char *column_name;
     bool alias_names_column; // As it does for PostgreSQL's functions that give one column.
     const char *synonym;     // Another name for the first column, or NULL.
@@ -130,9 +130,6 @@ MUST_USE bool bind_order_item(const Clause *clause, const AstExpr *item, const N
                               const Expr **out);
 
 // ---- grouping.c
-
-// Adds the aggregate, unless it is there, and gives the column of its result.
-MUST_USE bool bind_aggregate(const Clause *clause, const AstExpr *call, const Expr **out);
 
 MUST_USE bool grouping_add_key(Binder *binder, Grouping *grouping, const Expr *key);
 

@@ -1,5 +1,5 @@
 // Binds calls: of aggregates, of scalar functions, and of those that describe the connection.
-#include "plan/bind/binder.h"
+#include "plan/bind/aggregate.h"
 
 bool check_call_schema(const Binder *binder, const AstExpr *ast) {
     const char *schema = ast->call->schema.text;

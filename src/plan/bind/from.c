@@ -78,9 +78,9 @@ static bool expand_one_row(const Planner *planner, const FunctionTable *function
     TRY(row && (source->node = node_new(planner, PLAN_EXPAND, row)));
     row->values.row_count = 1;
     TRY(add_output(planner, source, function->column_name, function->expand.args.items[0]->type));
-    source->node->expand = function->expand;
-    source->node->expand.output = source->node->outputs.items[0];
-    return true;
+    Generator generator = function->expand;
+    generator.output = source->node->outputs.items[0];
+    return PLAN_PUSH(planner, &source->node->expand.generators, generator);
 }
 
 static bool bind_function(Binder *binder, const AstTable *ast, const Scope *outer, Source *source) {

@@ -80,7 +80,7 @@ bool interval_literal_parse(const char *text, const AstType *type, Arena *arena,
     const char *full_text = buffer_text(&spelt, err);
     TRY(full_text);
     Datum datum;
-    TRY(text_parse(type_of(TYPE_INTERVAL), full_text, spelt.length, arena, &datum, err));
+    TRY(text_parse(type_of(TYPE_INTERVAL), full_text, spelt.length, NULL, arena, &datum, err));
     *out = datum.interval;
     cut_off_below(type->last_field, out);
     return true;

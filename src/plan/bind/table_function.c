@@ -66,7 +66,7 @@ static bool open_parquet(const TableCall *call, FunctionTable *out) {
     return catalog_open_files(binder->catalog, pattern, arena, &out->table, binder->err);
 }
 
-static bool expand_series(const TableCall *call, Type type, bool inclusive, ExpandPlan *out) {
+static bool expand_series(const TableCall *call, Type type, bool inclusive, Generator *out) {
     ExprBuilder builder = builder_at(call->binder, call->ast->position);
     const Expr *args[] = {build_constant(&builder, value_integer(type, 0)), NULL,
                           build_constant(&builder, value_integer(type, 1))};

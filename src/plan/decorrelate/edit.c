@@ -194,7 +194,10 @@ static void renumber_own_columns(const Replacements *ids, PlanNode *node) {
     case PLAN_JOIN:
         if (node->join.kind == JOIN_MARK) renumber(ids, &node->join.mark);
         break;
-    case PLAN_EXPAND: renumber(ids, &node->expand.output); break;
+    case PLAN_EXPAND:
+        for (uint32_t i = 0; i < node->expand.generators.count; i++)
+            renumber(ids, &node->expand.generators.items[i].output);
+        break;
     case PLAN_NUMBER: renumber(ids, &node->numbering.output); break;
     case PLAN_VALUES:
     case PLAN_FILTER:

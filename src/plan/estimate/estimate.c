@@ -156,7 +156,9 @@ static double estimate_rows(Estimator *estimator, const PlanNode *node) {
         return estimate_join(estimator, node);
     case PLAN_AGGREGATE: return estimate_aggregate(estimator, node);
     case PLAN_EXPAND:
-        describe_new_column(estimator, node, node->expand.output, input * GUESSED_EXPANSION);
+        for (uint32_t i = 0; i < node->expand.generators.count; i++)
+            describe_new_column(estimator, node, node->expand.generators.items[i].output,
+                                input * GUESSED_EXPANSION);
         return input * GUESSED_EXPANSION;
     case PLAN_NUMBER: describe_new_column(estimator, node, node->numbering.output, input); break;
     case PLAN_SORT: return fmin(input, (double)node->sort.limit);

@@ -1,4 +1,4 @@
-#include "expr/functions/unchecked.h"
+#include "expr/functions/number/unchecked.h"
 
 #include "kernel/arithmetic.h"
 #include "kernel/convert.h"

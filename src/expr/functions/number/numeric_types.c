@@ -1,6 +1,6 @@
 // A result's precision is what its largest value needs, cut to 38 digits. Only a result that was
 // cut can overflow.
-#include "expr/functions/numeric_types.h"
+#include "expr/functions/number/numeric_types.h"
 
 enum { MIN_QUOTIENT_SCALE = 16, MAX_PRODUCT_SCALE = 20 };
 

@@ -1,4 +1,4 @@
-#include "expr/functions/field_call.h"
+#include "expr/functions/time/field_call.h"
 
 #include "vector/date_field_names.h"
 

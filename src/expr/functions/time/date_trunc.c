@@ -1,5 +1,5 @@
 // date_trunc: rounds a timestamp down, or an interval towards zero, to a unit of time.
-#include "expr/functions/field_call.h"
+#include "expr/functions/time/field_call.h"
 #include "vector/calendar.h"
 
 // In microseconds up to a day, and in months from a month.

@@ -15,7 +15,7 @@ static bool null_if_equal(const Call *call) {
     call->result->values = first.values;
     Vector compared = first;
     if (!type_equal(first.type, common))
-        TRY(cast_vector(&first, common, call->scratch, &compared, call->err));
+        TRY(cast_vector(&first, common, call_zone(call), call->scratch, &compared, call->err));
     uint8_t *equal = arena_buffer(call->scratch, call->rows, 1, call->err);
     TRY(equal);
     compare_kernels()->compare(type_storage(common), COMPARE_EQUAL,

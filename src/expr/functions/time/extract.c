@@ -2,7 +2,7 @@
 // gives it as a double.
 #include <math.h>
 
-#include "expr/functions/field_call.h"
+#include "expr/functions/time/field_call.h"
 #include "kernel/date.h"
 #include "vector/calendar.h"
 #include "vector/numeric.h"

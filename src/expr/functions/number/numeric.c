@@ -1,6 +1,6 @@
 // Operators and functions on numerics. Each tries a tight loop that ignores NULLs, and goes row by
 // row with exact arithmetic where the loop does not apply or meets a value too large for it.
-#include "expr/functions/numeric_types.h"
+#include "expr/functions/number/numeric_types.h"
 #include "kernel/decimal.h"
 
 static bool is_wide(Type type) {

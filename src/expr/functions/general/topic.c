@@ -1,0 +1,7 @@
+#include "expr/function.h"
+
+extern const Function conditional_functions[];
+
+static const Function *const tables[] = {conditional_functions, NULL};
+
+const FunctionTopic general_topic = {"General", tables};

@@ -1,0 +1,16 @@
+// What the meaning of an expression takes from the connection. It is fixed for a statement.
+#pragma once
+
+#include "base/base.h"
+#include "vector/time_zone.h"
+
+typedef struct ExprSession {
+    const TimeZone *zone;
+    int64_t transaction_start, statement_start; // As timestamptz values.
+    bool fractional_division;                   // Integers divide to a double precision.
+} ExprSession;
+
+// `session` may be NULL.
+static inline const TimeZone *session_zone(const ExprSession *session) {
+    return session ? session->zone : NULL;
+}

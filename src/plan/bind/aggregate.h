@@ -1,0 +1,11 @@
+// Calls of aggregates.
+#pragma once
+
+#include "plan/bind/binder.h"
+
+// Adds the aggregate, unless it is there, and gives the column of its result.
+MUST_USE bool bind_aggregate(const Clause *clause, const AstExpr *call, const Expr **out);
+
+// Fails with 42803. `clause_name` is as in Clause.
+MUST_USE bool fail_misplaced_aggregate(const Binder *binder, const char *clause_name,
+                                       int32_t position);
