@@ -15,6 +15,7 @@ enum { SQL_MAX_DEPTH = 1000 };
 typedef struct AstExpr AstExpr;
 typedef struct AstTable AstTable;
 typedef struct AstQuery AstQuery;
+typedef struct AstType AstType;
 
 typedef struct AstName {
     const char *text;     // In lower case unless it was quoted. NULL if there is no name.
@@ -25,6 +26,8 @@ typedef struct AstName {
 
 typedef ARRAY(AstName) AstNameList;
 typedef ARRAY(AstExpr *) AstExprList;
+typedef ARRAY(AstType *) AstTypeList;
+typedef ARRAY(AstQuery *) AstQueryList;
 
 // ---- Types
 
@@ -41,13 +44,18 @@ typedef enum AstIntervalField {
 // A spelling that belongs to the grammar arrives under PostgreSQL's internal name: int2, int4,
 // int8, float4, float8, numeric, bool, varchar, bpchar, bit, varbit, time, timetz, timestamp,
 // timestamptz, interval. Any other name arrives as written, less a `pg_catalog.` before it.
-typedef struct AstType {
+//
+// `t[]`, `t[3]` and `t ARRAY` arrive as "[]" with the member t, once for each pair of brackets.
+// STRUCT(a int, ...) is "struct" with members and their names, and MAP(k, v) is "map" with two.
+struct AstType {
     const char *name;
+    AstTypeList members;
+    AstNameList member_names;
     int32_t modifiers[2]; // numeric(15, 2), varchar(10), timestamp(3). A bare `char` has (1).
     uint32_t modifier_count;
     AstIntervalField first_field, last_field; // DAY TO SECOND. Equal if only one is given.
     int32_t position;
-} AstType;
+};
 
 // ---- Expressions
 
@@ -59,7 +67,70 @@ typedef struct AstSortKey {
     AstNulls nulls;
 } AstSortKey;
 
-typedef ARRAY(AstSortKey) AstSortList;
+typedef ARRAY(AstSortKey) AstSortList; // USING < arrives as ASC, and USING > as DESC.
+
+typedef enum AstFrameUnit {
+    AST_FRAME_DEFAULT, // No frame is written. Its bounds are filled in, as those of a RANGE.
+    AST_FRAME_ROWS,
+    AST_FRAME_RANGE,
+    AST_FRAME_GROUPS,
+} AstFrameUnit;
+
+typedef enum AstBoundKind {
+    AST_BOUND_UNBOUNDED_PRECEDING,
+    AST_BOUND_PRECEDING,
+    AST_BOUND_CURRENT_ROW,
+    AST_BOUND_FOLLOWING,
+    AST_BOUND_UNBOUNDED_FOLLOWING,
+} AstBoundKind;
+
+typedef struct AstFrameBound {
+    AstBoundKind kind;
+    AstExpr *offset; // Of AST_BOUND_PRECEDING and AST_BOUND_FOLLOWING.
+} AstFrameBound;
+
+typedef enum AstFrameExclusion {
+    AST_EXCLUDE_NO_OTHERS,
+    AST_EXCLUDE_CURRENT_ROW,
+    AST_EXCLUDE_GROUP,
+    AST_EXCLUDE_TIES,
+} AstFrameExclusion;
+
+// The parser refuses a frame whose kinds of bound are in the wrong order, with 42P20.
+typedef struct AstFrame {
+    AstFrameUnit unit;
+    AstFrameBound start, end;
+    AstFrameExclusion exclusion;
+} AstFrame;
+
+typedef struct AstWindow {
+    AstName name;      // In a WINDOW clause.
+    AstName base;      // OVER base, or (base ORDER BY ...).
+    bool is_reference; // OVER base, with no parentheses: it takes the frame of `base` too.
+    AstExprList partition_by;
+    AstSortList order_by;
+    AstFrame frame;
+    int32_t position;
+} AstWindow;
+
+typedef ARRAY(AstWindow *) AstWindowList;
+
+typedef struct AstReplacement {
+    AstExpr *expr;
+    AstName column;
+} AstReplacement;
+
+typedef struct AstRenaming {
+    AstExpr *column; // An AST_COLUMN.
+    AstName name;
+} AstRenaming;
+
+// What follows a `*` in a select list.
+typedef struct AstStarOptions {
+    AstExprList exclude; // Each is an AST_COLUMN.
+    ARRAY(AstReplacement) replace;
+    ARRAY(AstRenaming) rename;
+} AstStarOptions;
 
 typedef enum AstExprKind {
     AST_NULL,
@@ -69,11 +140,12 @@ typedef enum AstExprKind {
     AST_STRING,    // `text`, with its escapes resolved.
     AST_PARAMETER, // $`parameter`
     AST_COLUMN,    // `names`: the qualifiers, then the column.
-    AST_STAR,      // `names`: the qualifiers, if any.
+    AST_STAR,      // `names`: the qualifiers, if any. May have `star_options`.
 
     // `text` is the symbol, with one argument (prefix) or two. `!=` arrives as `<>`, LIKE as `~~`,
     // ILIKE as `~~*`, and their negations as `!~~` and `!~~*`. With ESCAPE, the pattern is a call
-    // of like_escape(pattern, escape).
+    // of like_escape(pattern, escape). SIMILAR TO is `~` or `!~` with a call of
+    // similar_to_escape(pattern[, escape]). `==` arrives as `=`, `**` as `^`, and `//` as itself.
     AST_OPERATOR,
     AST_AND, // Two arguments or more.
     AST_OR,  // Two arguments or more.
@@ -89,7 +161,7 @@ typedef enum AstExprKind {
 
     AST_IN_LIST,  // The value, then the list. May be `negated`.
     AST_CASE,     // [operand if `has_operand`,] when, then, ..., else. No ELSE is an AST_NULL.
-    AST_CAST,     // One argument, to `type`. A typed literal is a cast of an AST_STRING.
+    AST_CAST,     // One argument, to `type`. May be `try_cast`. A typed literal casts a string.
     AST_CALL,     // `call`. COALESCE, NULLIF, GREATEST and LEAST are calls too.
     AST_ROW,      // (a, b) or ROW(...). Also a row of VALUES.
     AST_SUBQUERY, // `query`, as a value.
@@ -99,6 +171,28 @@ typedef enum AstExprKind {
     // AST_NOT around that.
     AST_ANY,
     AST_ALL,
+
+    // The value and an array, with the operator in `text`: x = ANY (array).
+    AST_ANY_ELEMENT,
+    AST_ALL_ELEMENTS,
+
+    AST_ARRAY,       // ARRAY[...], or [...] if `bare_brackets`. Inner brackets are AST_ARRAYs too.
+    AST_ARRAY_QUERY, // ARRAY(`query`)
+    AST_STRUCT,      // {'a': 1}: the values, and as many `names`.
+    AST_MAP,         // MAP {'k': 1}: key, value, key, value, ...
+    AST_SUBSCRIPT,   // The value and the index. x[1][2] is a subscript of a subscript.
+    AST_SLICE,       // The value, then the low end if `has_low`, then the high end if `has_high`.
+    AST_FIELD,       // (x).name: one argument, and one of `names`.
+    AST_ALL_FIELDS,  // (x).*: one argument.
+    AST_LAMBDA,      // lambda `names`: the one argument. Only as an argument of a call.
+    AST_COLLATE,     // One argument, and the collation in `text`.
+    AST_GROUPING,    // GROUPING(...)
+
+    // These three are only in GROUP BY. An AST_ROW among their arguments is a list of keys, which
+    // may be empty in GROUPING SETS. Only GROUPING SETS may hold any of the three.
+    AST_ROLLUP,
+    AST_CUBE,
+    AST_GROUPING_SETS,
 } AstExprKind;
 
 // The forms with a syntax of their own arrive as plain calls:
@@ -110,12 +204,22 @@ typedef enum AstExprKind {
 //     OVERLAY(s PLACING t FROM a FOR n)    overlay(s, t, a, n)
 //     x AT TIME ZONE z                     timezone(z, x)
 //     CURRENT_DATE, CURRENT_USER, ...      current_date(), current_user(), ...
+//     SUBSTRING(s SIMILAR p ESCAPE e)      substring(s, p, e)
+//     (a, b) OVERLAPS (c, d)               overlaps(a, b, c, d)
+//     x IS NFD NORMALIZED                  is_normalized(x, 'NFD')
+//     NORMALIZE(x, NFD)                    normalize(x, 'NFD')
+//     [e FOR x IN l IF c]                  list_transform(list_filter(l, lambda x: c), lambda x: e)
+//     count()                              count(*)
 typedef struct AstCall {
     AstName schema, name;
     AstNameList argument_names; // Of the last arguments: `name => value`, `name := value`.
     bool star, distinct;        // count(*) has no arguments.
+    bool variadic;              // The last argument is an array that follows VARIADIC.
+    bool within_group;          // `order_by` comes from WITHIN GROUP (ORDER BY ...).
+    bool ignore_nulls, respect_nulls;
     AstSortList order_by;
     AstExpr *filter;
+    AstWindow *over;
 } AstCall;
 
 struct AstExpr {
@@ -123,8 +227,10 @@ struct AstExpr {
     int32_t position;
     uint16_t height;
     bool negated, symmetric, has_operand, boolean;
+    bool try_cast, bare_brackets, has_low, has_high;
     AstExprList args;
     const char *text;
+    AstStarOptions *star_options;
     union {
         uint32_t parameter; // As written, so it may be 0.
         AstNameList names;
@@ -137,11 +243,12 @@ struct AstExpr {
 // ---- FROM
 
 typedef enum AstTableKind {
-    AST_TABLE_NAMED,    // `names`: the qualifiers, then the table.
-    AST_TABLE_FILE,     // FROM '`path`'
-    AST_TABLE_FUNCTION, // `function`, an AST_CALL. Here `name = value` names an argument too.
-    AST_TABLE_SUBQUERY, // `query`
-    AST_TABLE_JOIN,     // `join`
+    AST_TABLE_NAMED,     // `names`: the qualifiers, then the table.
+    AST_TABLE_FILE,      // FROM '`path`'
+    AST_TABLE_FUNCTION,  // `function`, an AST_CALL. Here `name = value` names an argument too.
+    AST_TABLE_SUBQUERY,  // `query`
+    AST_TABLE_JOIN,      // `join`
+    AST_TABLE_ROWS_FROM, // `functions`, each an AST_TABLE_FUNCTION with no alias.
 } AstTableKind;
 
 typedef enum AstJoinKind {
@@ -161,23 +268,25 @@ typedef struct AstJoin {
     AstName using_alias; // USING (...) AS alias
 } AstJoin;
 
+typedef ARRAY(AstTable *) AstTableList;
+
 struct AstTable {
     AstTableKind kind;
     int32_t position;
     uint16_t height;
-    bool lateral;
+    bool lateral, with_ordinality;
     AstName alias;
     AstNameList column_aliases;
+    AstTypeList column_types; // f() AS t(a int, b text): none, or one for each column alias.
     union {
         AstNameList names;
         const char *path;
         AstExpr *function;
         AstQuery *query;
         AstJoin join;
+        AstTableList functions;
     };
 };
-
-typedef ARRAY(AstTable *) AstTableList;
 
 // ---- Queries
 
@@ -191,20 +300,26 @@ typedef ARRAY(AstSelectItem) AstSelectList;
 typedef struct AstSelect {
     bool distinct; // Also set with DISTINCT ON.
     AstExprList distinct_on;
-    AstSelectList items; // May be empty.
+    AstSelectList items; // May be empty. FROM t, with no SELECT, arrives as SELECT * FROM t.
     AstTableList from;   // Each comma counts towards the height, as a join would.
     AstExpr *where;
     bool grouped;         // There is a GROUP BY, if only `GROUP BY ()`.
     AstExprList group_by; // `GROUP BY (a, b)` arrives as `GROUP BY a, b`.
+    bool group_by_all;    // GROUP BY ALL, with no list.
+    bool group_distinct;  // GROUP BY DISTINCT
     AstExpr *having;
+    AstWindowList windows;
+    AstExpr *qualify;
 } AstSelect;
 
 typedef enum AstSetKind { AST_UNION, AST_INTERSECT, AST_EXCEPT } AstSetKind;
 
+// A chain of one operation is one node, however long: a UNION b UNION c has three operands, and
+// means (a UNION b) UNION c.
 typedef struct AstSetOperation {
     AstSetKind kind;
-    bool all;
-    AstQuery *left, *right;
+    bool all, by_name;
+    AstQueryList operands; // Two or more.
 } AstSetOperation;
 
 typedef enum AstMaterialize {
@@ -240,7 +355,8 @@ struct AstQuery {
         AstExprList rows;
         AstSetOperation set;
     };
-    AstSortList order_by;
+    AstSortList order_by; // ORDER BY ALL is one key, whose `expr` is an AST_STAR.
+    bool order_by_all;
     AstExpr *limit, *offset; // LIMIT ALL is an AST_NULL. FETCH FIRST is a limit.
     bool with_ties;
 };

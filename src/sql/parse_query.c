@@ -48,17 +48,32 @@ static bool parse_term(Parser *p, AstQuery **out) {
 
 static bool parse_intersections(Parser *p, AstQuery **query);
 
+static bool add_operand(Parser *p, AstQuery *parent, AstQuery *operand) {
+    TRY(parser_raise(p, &parent->height, operand->height));
+    return ARRAY_PUSH(p->arena, &parent->set.operands, operand, p->err);
+}
+
+static bool continues_chain(const AstQuery *left, const AstSetOperation *set) {
+    bool has_clauses = left->with.count || left->order_by.count || left->limit || left->offset;
+    return left->kind == AST_QUERY_SET && !has_clauses && left->set.kind == set->kind &&
+           left->set.all == set->all && left->set.by_name == set->by_name;
+}
+
 static bool parse_set_operation(Parser *p, AstSetKind kind, AstQuery **query) {
-    AstQuery *left = *query;
-    TRY(new_query(p, AST_QUERY_SET, query));
-    AstSetOperation *set = &(*query)->set;
+    int32_t position = here(p);
     advance(p);
-    set->kind = kind;
-    set->left = left;
-    set->all = !take(p, "distinct") && take(p, "all");
-    TRY(parse_term(p, &set->right));
-    if (kind != AST_INTERSECT) TRY(parse_intersections(p, &set->right));
-    return parser_raise(p, &(*query)->height, MAX(left->height, set->right->height));
+    AstSetOperation set = {.kind = kind, .all = !take(p, "distinct") && take(p, "all")};
+    set.by_name = kind == AST_UNION && take_both(p, "by", "name");
+    AstQuery *left = *query, *right;
+    if (!continues_chain(left, &set)) {
+        TRY(new_query(p, AST_QUERY_SET, query));
+        (*query)->position = position;
+        (*query)->set = set;
+        TRY(add_operand(p, *query, left));
+    }
+    TRY(parse_term(p, &right));
+    if (kind != AST_INTERSECT) TRY(parse_intersections(p, &right));
+    return add_operand(p, *query, right);
 }
 
 static bool parse_intersections(Parser *p, AstQuery **query) {
