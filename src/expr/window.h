@@ -18,6 +18,17 @@ typedef enum WindowKind {
     WINDOW_NTH_VALUE,   // The value and its number, a bigint.
 } WindowKind;
 
+typedef struct WindowFunction {
+    const char *name;
+    const char *signature; // Only for the reference.
+    WindowKind kind;
+    uint32_t min_args, max_args;
+    const char *doc, *example, *result;
+} WindowFunction;
+
+// Ends with a row that has no name.
+extern const WindowFunction window_functions[];
+
 // One use of a function that is not an aggregate, resolved for its argument types.
 typedef struct WindowFunctionCall {
     const char *name;
