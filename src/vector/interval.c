@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "vector/calendar.h"
+
 static bool out_of_range(Error *err) {
     return FAIL(err, SQLSTATE_DATETIME_FIELD_OVERFLOW, "interval out of range");
 }
@@ -59,4 +61,48 @@ bool interval_divide(Interval interval, double divisor, Interval *out, Error *er
     if (divisor == 0) return FAIL(err, SQLSTATE_DIVISION_BY_ZERO, "division by zero");
     return from_fractions(interval.months / divisor, interval.days / divisor,
                           (double)interval.microseconds / divisor, out, err);
+}
+
+// ---- Moving timestamps. These are false if the result is out of range.
+
+static bool add_microseconds(int64_t *timestamp, Int128 microseconds) {
+    Int128 moved = *timestamp + microseconds;
+    *timestamp = (int64_t)moved;
+    return timestamp_in_range(moved);
+}
+
+static bool add_days(int64_t *timestamp, int64_t days) {
+    return add_microseconds(timestamp, (Int128)days * MICROSECONDS_PER_DAY);
+}
+
+static bool add_months(int64_t *timestamp, int64_t months) {
+    int32_t today = timestamp_date(*timestamp);
+    CivilDate date = calendar_from_days(today);
+    months += ((int64_t)date.year - CALENDAR_ORIGIN_YEAR) * 12 + date.month - 1;
+    TRY(months >= 12);
+    date.year = (int32_t)(months / 12 + CALENDAR_ORIGIN_YEAR);
+    date.month = (int32_t)(months % 12 + 1);
+    date.day = MIN(date.day, calendar_month_days(date.year, date.month));
+    return add_days(timestamp, calendar_to_days(date) - today);
+}
+
+static inline bool add_on_clock(int64_t *timestamp, bool (*add)(int64_t *, int64_t), int64_t amount,
+                                const TimeZone *zone) {
+    if (amount == 0) return true;
+    if (!zone) return add(timestamp, amount);
+    int64_t local = time_zone_to_local(zone, *timestamp);
+    TRY(timestamp_is_finite(local) && add(&local, amount));
+    *timestamp = time_zone_to_utc(zone, local);
+    return timestamp_in_range(*timestamp);
+}
+
+bool timestamp_add_interval(int64_t timestamp, Interval interval, int sign, const TimeZone *zone,
+                            int64_t *out, Error *err) {
+    *out = timestamp;
+    if (!timestamp_is_finite(timestamp)) return true;
+    if (add_on_clock(out, add_months, (int64_t)sign * interval.months, zone) &&
+        add_on_clock(out, add_days, (int64_t)sign * interval.days, zone) &&
+        add_microseconds(out, (Int128)sign * interval.microseconds))
+        return true;
+    return FAIL(err, SQLSTATE_DATETIME_FIELD_OVERFLOW, "timestamp out of range");
 }
