@@ -1,7 +1,5 @@
-// Builds calls, logic and conditionals.
+// Builds logic and conditionals.
 #include "expr/build.h"
-
-#include <ctype.h>
 
 #include "expr/overload.h"
 
@@ -23,9 +21,8 @@ const Expr *build_column(const ExprBuilder *builder, ColumnId column, Type type)
                       0);
 }
 
-// Gives a common type to the arguments at which `picks` holds.
-static bool unify_args(const ExprBuilder *builder, const Expr **args, const bool *picks,
-                       uint32_t count, const char *construct, Type *out) {
+bool build_common_type_at(const ExprBuilder *builder, const Expr **args, const bool *picks,
+                          uint32_t count, const char *construct, Type *out) {
     const Expr **picked = copy_args(builder, args, count);
     TRY(picked);
     uint32_t picked_count = 0;
@@ -37,49 +34,6 @@ static bool unify_args(const ExprBuilder *builder, const Expr **args, const bool
     for (uint32_t i = 0; i < count; i++)
         if (picks[i]) args[i] = *picked++;
     return true;
-}
-
-static bool unify_any_args(const ExprBuilder *builder, const Function *function,
-                           const Signature *signature, const Expr **args, uint32_t count,
-                           Type *out) {
-    bool *picks = arena_array(builder->arena, count, sizeof *picks, builder->err);
-    char *construct =
-        arena_text(builder->arena, function->name, strlen(function->name), builder->err);
-    TRY(picks && construct);
-    for (char *at = construct; *at; at++)
-        *at = (char)toupper((unsigned char)*at);
-    for (uint32_t i = 0; i < count; i++)
-        picks[i] = signature_parameter(signature, i) == TYPE_UNKNOWN;
-    return unify_args(builder, args, picks, count, construct, out);
-}
-
-static bool bind_args(const ExprBuilder *builder, const Function *function, const Expr **args,
-                      uint32_t count, Type *result) {
-    Signature signature = signature_of(function);
-    for (uint32_t i = 0; i < count; i++) {
-        TypeId parameter = signature_parameter(&signature, i);
-        if (parameter == TYPE_NUMERIC)
-            TRY(args[i] = build_numeric_cast(builder, args[i]));
-        else if (parameter != TYPE_UNKNOWN && parameter != args[i]->type.id)
-            TRY(args[i] = build_cast(builder, args[i], type_of(parameter), CAST_EXPLICIT));
-    }
-    *result = type_of(signature.result);
-    if (signature.result == TYPE_NUMERIC && count > 0) *result = args[0]->type;
-    if (function->bind) return function->bind(builder, function, args, count, result);
-    if (!strstr(function->signature, " any")) return true;
-    Type common = *result;
-    TRY(unify_any_args(builder, function, &signature, args, count, &common));
-    if (signature.result == TYPE_UNKNOWN) *result = common;
-    return true;
-}
-
-const Expr *build_call(const ExprBuilder *builder, const char *name, const Expr *const *args,
-                       uint32_t count) {
-    Expr node = {.kind = EXPR_CALL};
-    if (!overload_resolve(builder, name, args, count, &node.function)) return NULL;
-    const Expr **bound = copy_args(builder, args, count);
-    if (!bound || !bind_args(builder, node.function, bound, count, &node.type)) return NULL;
-    return build_node(builder, node, bound, count);
 }
 
 static bool flatten_terms(const ExprBuilder *builder, ExprKind kind, const Expr *const *args,
@@ -128,7 +82,7 @@ static const Expr *build_choice(const ExprBuilder *builder, ExprKind kind, const
     }
     Expr node = {.kind = kind};
     const char *construct = kind == EXPR_CASE ? "CASE" : "COALESCE";
-    if (!unify_args(builder, bound, is_result, count, construct, &node.type)) return NULL;
+    if (!build_common_type_at(builder, bound, is_result, count, construct, &node.type)) return NULL;
     return count == 1 ? bound[0] : build_node(builder, node, bound, count);
 }
 

@@ -40,9 +40,18 @@ MUST_USE const Expr *build_condition(const ExprBuilder *builder, const Expr *arg
 MUST_USE bool build_common_type(const ExprBuilder *builder, const Expr **exprs, uint32_t count,
                                 const char *construct);
 
+// The same for those at which `picks` holds. Sets `*out` to the type if there are any.
+MUST_USE bool build_common_type_at(const ExprBuilder *builder, const Expr **args, const bool *picks,
+                                   uint32_t count, const char *construct, Type *out);
+
 // A scalar function, or an operator by its symbol. NULLIF, GREATEST and LEAST are calls too.
 MUST_USE const Expr *build_call(const ExprBuilder *builder, const char *name,
                                 const Expr *const *args, uint32_t count);
+
+// `names` is as for overload_resolve.
+MUST_USE const Expr *build_named_call(const ExprBuilder *builder, const char *name,
+                                      const Expr *const *args, const char *const *names,
+                                      uint32_t count);
 
 MUST_USE const Expr *build_compare(const ExprBuilder *builder, CompareOp op, const Expr *left,
                                    const Expr *right);

@@ -9,11 +9,13 @@
 //   numeric   The argument keeps its precision and scale, or gets those of cast_numeric_type.
 //             As the result it is the first argument's type, unless `bind` says otherwise.
 //   array, record, map
-//             The argument keeps its type. As the result it is the first argument's type, unless
-//             `bind` says otherwise.
+//             The argument keeps its type. A quoted literal takes that of another such argument,
+//             or for "array" becomes a list of the "any" argument. As the result it is the first
+//             such argument's type, unless `bind` says otherwise.
 //   text[]    A list of that type, and likewise for any other type without modifiers.
 //   any       All such arguments are cast to their common type, which "-> any" gives too.
 //             A row with `bind` gets them as they are.
+//   = 0       After a type: the argument's default, read as a quoted literal would be.
 //   ...       After the last argument's type: it may repeat.
 // An operator is named by its symbol, and a prefix operator has one argument.
 #pragma once
@@ -80,6 +82,15 @@ typedef struct FunctionTopic {
 
 // All the topics, then NULL.
 extern const FunctionTopic *const function_topics[];
+
+// Walks over the rows of all the topics. Starts as zeros.
+typedef struct FunctionCursor {
+    uint32_t topic, table;
+    const Function *next;
+} FunctionCursor;
+
+// The next row with this name, or with any if `name` is NULL. NULL after the last.
+const Function *function_next(FunctionCursor *cursor, const char *name);
 
 // Brings a numeric to a finer scale for a comparison. What does not fit becomes ±10^38, which is
 // beyond every numeric, so the order holds and nothing fails. SQL cannot name it.

@@ -1,6 +1,7 @@
 #include "expr/overload.h"
 
-enum { MAX_OVERLOADS = 64 };
+// Rows of one name that can take the same arguments.
+enum { MAX_CANDIDATES = 256 };
 
 typedef enum Category {
     CATEGORY_ANY,
@@ -19,53 +20,20 @@ typedef struct Candidate {
 
 typedef struct Resolution {
     const Expr *const *args;
+    const char *const *names;
     uint32_t arg_count;
     bool is_binary_operator;
-    Candidate candidates[MAX_OVERLOADS];
+    Candidate *candidates;
     uint32_t count;
 } Resolution;
-
-static bool spells(const char *text, size_t length, const char *name) {
-    return strlen(name) == length && memcmp(text, name, length) == 0;
-}
-
-static TypeId parse_type(const char *text, size_t length) {
-    static const char *const short_names[TYPE_COUNT] = {[TYPE_UNKNOWN] = "any",
-                                                        [TYPE_FLOAT64] = "double",
-                                                        [TYPE_TIME] = "time",
-                                                        [TYPE_TIMESTAMP] = "timestamp",
-                                                        [TYPE_TIMESTAMPTZ] = "timestamptz"};
-    for (TypeId id = 0; id < TYPE_COUNT; id++) {
-        if (spells(text, length, type_id_name(id))) return id;
-        if (short_names[id] && spells(text, length, short_names[id])) return id;
-    }
-    assert(!"a signature names an unknown type");
-    return TYPE_UNKNOWN;
-}
-
-Signature signature_of(const Function *function) {
-    Signature signature = {0};
-    const char *at = function->signature + strlen("(");
-    while (*at != ')') {
-        at = strchr(at, ' ') + 1; // Past the parameter's name.
-        size_t length = strcspn(at, ",.)");
-        assert(signature.parameter_count < SIGNATURE_MAX_PARAMETERS);
-        signature.parameters[signature.parameter_count++] =
-            parse_type(at, length - (at[length - 1] == ' '));
-        size_t separator = strspn(at + length, ",. ");
-        signature.is_variadic = memchr(at + length, '.', separator) != NULL;
-        at += length + separator;
-    }
-    at += strlen(") -> ");
-    signature.result = parse_type(at, strlen(at));
-    return signature;
-}
 
 static Category category_of(TypeId id) {
     switch (id) {
     case TYPE_UNKNOWN: return CATEGORY_ANY;
     case TYPE_BOOL: return CATEGORY_BOOLEAN;
-    case TYPE_TEXT: return CATEGORY_STRING;
+    case TYPE_TEXT:
+    case TYPE_VARCHAR:
+    case TYPE_CHAR: return CATEGORY_STRING;
     case TYPE_DATE:
     case TYPE_TIME:
     case TYPE_TIMESTAMP:
@@ -80,7 +48,7 @@ static bool is_preferred(TypeId id) {
            id == TYPE_INTERVAL;
 }
 
-static bool is_operator(const char *name) {
+bool function_is_operator(const char *name) {
     return name[0] != '\0' && strchr("+-*/<>=~!@#%^&|`?", name[0]);
 }
 
@@ -100,55 +68,85 @@ static Type arg_type(const Resolution *resolution, uint32_t arg) {
     case TYPE_UINT16: return type_of(TYPE_INT32);
     case TYPE_UINT32: return type_of(TYPE_INT64);
     case TYPE_UINT64: return cast_numeric_type(type);
+    case TYPE_VARCHAR: return type_of(TYPE_TEXT);
     default: return type;
     }
 }
 
-static bool converts(Type from, TypeId to) {
-    if (from.id == to || from.id == TYPE_UNKNOWN || to == TYPE_UNKNOWN) return true;
-    if (to == TYPE_NUMERIC) return type_is_integer(from);
-    return cast_context(from, type_of(to)) == CAST_IMPLICIT;
+static bool converts(Type from, Parameter to) {
+    if (from.id == TYPE_UNKNOWN || to.id == TYPE_UNKNOWN) return true;
+    if (from.id == TYPE_LIST && to.id == TYPE_LIST)
+        return converts(from.child_count > 0 ? type_element(from) : type_of(TYPE_UNKNOWN),
+                        (Parameter){.id = to.element});
+    if (from.id == to.id) return true;
+    if (to.id == TYPE_NUMERIC) return type_is_integer(from);
+    return !type_is_nested(type_of(to.id)) && cast_context(from, type_of(to.id)) == CAST_IMPLICIT;
 }
 
-static bool accepts(const Resolution *resolution, const Signature *signature) {
-    if (resolution->arg_count < signature->parameter_count) return false;
-    if (resolution->arg_count > signature->parameter_count && !signature->is_variadic) return false;
-    for (uint32_t i = 0; i < resolution->arg_count; i++)
-        if (!converts(arg_type(resolution, i), signature_parameter(signature, i))) return false;
-    return true;
+static uint32_t position_of(const Resolution *resolution, const Signature *signature,
+                            uint32_t arg) {
+    const char *name = resolution->names ? resolution->names[arg] : NULL;
+    return name ? signature_find(signature, name) : arg;
 }
 
-static void search_table(Resolution *resolution, const Function *table, const char *name) {
-    for (const Function *function = table; function->name; function++) {
-        if (function->name[0] != name[0] || strcmp(function->name, name) != 0) continue;
-        Candidate candidate = {function, signature_of(function)};
-        if (!accepts(resolution, &candidate.signature)) continue;
-        assert(resolution->count < MAX_OVERLOADS);
-        resolution->candidates[resolution->count++] = candidate;
+static Parameter parameter_of(const Resolution *resolution, uint32_t candidate, uint32_t arg) {
+    const Signature *signature = &resolution->candidates[candidate].signature;
+    return signature_parameter(signature, position_of(resolution, signature, arg));
+}
+
+// Whether each argument has a parameter of its own, and each required parameter an argument.
+static bool fills(const Resolution *resolution, const Signature *signature) {
+    if (signature->is_variadic)
+        return !resolution->names && resolution->arg_count >= signature->parameter_count;
+    uint32_t filled = 0;
+    for (uint32_t i = 0; i < resolution->arg_count; i++) {
+        uint32_t position = position_of(resolution, signature, i);
+        if (position >= signature->parameter_count || (filled >> position & 1)) return false;
+        filled |= 1U << position;
     }
+    uint32_t required = (1U << signature->required_count) - 1;
+    return (filled & required) == required;
 }
 
 static void find_candidates(Resolution *resolution, const char *name) {
-    for (const FunctionTopic *const *topic = function_topics; *topic; topic++)
-        for (const Function *const *table = (*topic)->tables; *table; table++)
-            search_table(resolution, *table, name);
+    FunctionCursor cursor = {0};
+    for (const Function *function; (function = function_next(&cursor, name));) {
+        assert(resolution->count < MAX_CANDIDATES);
+        Candidate *candidate = &resolution->candidates[resolution->count];
+        *candidate = (Candidate){function, signature_parse(function->signature)};
+        bool accepts = fills(resolution, &candidate->signature);
+        for (uint32_t i = 0; accepts && i < resolution->arg_count; i++)
+            accepts =
+                converts(arg_type(resolution, i), parameter_of(resolution, resolution->count, i));
+        resolution->count += accepts;
+    }
 }
 
 // Says whether a candidate's `parameter` suits an argument of type `arg`. `hint` is the rule's own.
-typedef bool Rule(Type arg, TypeId parameter, TypeId hint);
+typedef bool Rule(Type arg, Parameter parameter, TypeId hint);
 
-static bool is_exact(Type arg, TypeId parameter, TypeId hint) {
+static bool is_exact(Type arg, Parameter parameter, TypeId hint) {
     TypeId id = arg.id == TYPE_UNKNOWN ? hint : arg.id;
-    return id != TYPE_UNKNOWN && id == parameter;
+    return id != TYPE_UNKNOWN && id == parameter.id;
 }
 
-static bool is_exact_or_preferred(Type arg, TypeId parameter, TypeId hint) {
+// A row made for nested values comes before one that takes anything, as in `array || text`.
+static bool is_exact_nested(Type arg, Parameter parameter, TypeId hint) {
+    return type_is_nested(arg) && is_exact(arg, parameter, hint);
+}
+
+static bool is_exact_element(Type arg, Parameter parameter, TypeId hint) {
+    return arg.id == TYPE_LIST &&
+           is_exact(type_element(arg), (Parameter){.id = parameter.element}, hint);
+}
+
+static bool is_exact_or_preferred(Type arg, Parameter parameter, TypeId hint) {
     if (arg.id == TYPE_UNKNOWN) return false;
     return is_exact(arg, parameter, hint) ||
-           (is_preferred(parameter) && category_of(parameter) == category_of(arg.id));
+           (is_preferred(parameter.id) && category_of(parameter.id) == category_of(arg.id));
 }
 
-static bool takes_hint(Type arg, TypeId parameter, TypeId hint) {
+static bool takes_hint(Type arg, Parameter parameter, TypeId hint) {
     return arg.id != TYPE_UNKNOWN || converts(type_of(hint), parameter);
 }
 
@@ -159,8 +157,7 @@ static void keep_best(Resolution *resolution, Rule *rule, TypeId hint, uint32_t 
         Candidate candidate = resolution->candidates[i];
         uint32_t score = 0;
         for (uint32_t arg = 0; arg < resolution->arg_count; arg++)
-            score += rule(arg_type(resolution, arg), signature_parameter(&candidate.signature, arg),
-                          hint);
+            score += rule(arg_type(resolution, arg), parameter_of(resolution, i, arg), hint);
         if (score < least) continue;
         if (score > least) kept = 0;
         least = score;
@@ -174,16 +171,16 @@ static void keep_best(Resolution *resolution, Rule *rule, TypeId hint, uint32_t 
 static void settle_literal(Resolution *resolution, uint32_t arg) {
     TypeId choice = TYPE_UNKNOWN;
     bool agree = true;
-    Category first = category_of(signature_parameter(&resolution->candidates->signature, arg));
+    Category first = category_of(parameter_of(resolution, 0, arg).id);
     for (uint32_t i = 0; i < resolution->count; i++) {
-        TypeId parameter = signature_parameter(&resolution->candidates[i].signature, arg);
+        TypeId parameter = parameter_of(resolution, i, arg).id;
         agree &= category_of(parameter) == first;
         if (is_preferred(parameter) && choice != TYPE_TEXT) choice = parameter;
     }
     if (choice == TYPE_UNKNOWN || (!agree && choice != TYPE_TEXT)) return;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < resolution->count; i++)
-        if (signature_parameter(&resolution->candidates[i].signature, arg) == choice)
+        if (parameter_of(resolution, i, arg).id == choice)
             resolution->candidates[kept++] = resolution->candidates[i];
     resolution->count = kept;
 }
@@ -200,27 +197,20 @@ static TypeId known_type(const Resolution *resolution) {
     return known;
 }
 
-static bool is_textual(const Expr *arg) {
-    return arg->type.id == TYPE_TEXT || arg->type.id == TYPE_UNKNOWN;
-}
-
-// PostgreSQL takes text after substring's first argument as a pattern, even if it spells a number.
-static bool is_pattern_substring(const char *name, const Expr *const *args, uint32_t count) {
-    return strcmp(name, "substring") == 0 && (count == 2 || count == 3) && is_textual(args[1]) &&
-           is_textual(args[count - 1]) && !expr_is_null_constant(args[1]);
-}
-
 bool overload_resolve(const ExprBuilder *builder, const char *name, const Expr *const *args,
-                      uint32_t count, const Function **out) {
-    if (is_pattern_substring(name, args, count))
-        return FAIL_AT(builder->err, builder->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                       "substring with a pattern is not supported yet");
-    Resolution resolution = {
-        .args = args, .arg_count = count, .is_binary_operator = count == 2 && is_operator(name)};
+                      const char *const *names, uint32_t count, const Function **out) {
+    Candidate candidates[MAX_CANDIDATES];
+    Resolution resolution = {.args = args,
+                             .names = names,
+                             .arg_count = count,
+                             .is_binary_operator = count == 2 && function_is_operator(name),
+                             .candidates = candidates};
     find_candidates(&resolution, name);
     TypeId known = known_type(&resolution);
     if (resolution.is_binary_operator) keep_best(&resolution, is_exact, known, count);
+    keep_best(&resolution, is_exact_nested, TYPE_UNKNOWN, 0);
     keep_best(&resolution, is_exact, TYPE_UNKNOWN, 0);
+    keep_best(&resolution, is_exact_element, TYPE_UNKNOWN, 0);
     keep_best(&resolution, is_exact_or_preferred, TYPE_UNKNOWN, 0);
     for (uint32_t i = 0; i < count && resolution.count > 1; i++)
         if (args[i]->type.id == TYPE_UNKNOWN) settle_literal(&resolution, i);
@@ -229,12 +219,12 @@ bool overload_resolve(const ExprBuilder *builder, const char *name, const Expr *
         overload_error(builder, name, args, count, resolution.count > 1);
         return false;
     }
-    *out = resolution.candidates[0].function;
+    *out = candidates[0].function;
     return true;
 }
 
 static void describe_call(const char *name, const Expr *const *args, uint32_t count, Buffer *out) {
-    if (is_operator(name) && count > 0) {
+    if (function_is_operator(name) && count > 0) {
         if (count > 1) buffer_format(out, "%s ", type_id_name(args[0]->type.id));
         buffer_format(out, "%s %s", name, type_id_name(args[count - 1]->type.id));
         return;
@@ -245,13 +235,6 @@ static void describe_call(const char *name, const Expr *const *args, uint32_t co
     buffer_append_char(out, ')');
 }
 
-// Whether this is one of PostgreSQL's operators for regular expressions, which tarn lacks.
-static bool is_unbuilt_operator(const char *name, const Expr *const *args, uint32_t count) {
-    const char *symbol = name + (name[0] == '!');
-    bool is_match = strcmp(symbol, "~") == 0 || strcmp(symbol, "~*") == 0;
-    return is_match && count == 2 && is_textual(args[0]) && is_textual(args[1]);
-}
-
 void overload_error(const ExprBuilder *builder, const char *name, const Expr *const *args,
                     uint32_t count, bool is_ambiguous) {
     Error *err = builder->err;
@@ -259,20 +242,15 @@ void overload_error(const ExprBuilder *builder, const char *name, const Expr *co
     describe_call(name, args, count, &buffer);
     const char *call = buffer_text(&buffer, err);
     if (!call) return;
-    if (is_unbuilt_operator(name, args, count)) {
-        error_set(err, builder->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                  "operator is not supported yet: %s", call);
-        return;
-    }
 
     const char *sqlstate = is_ambiguous ? SQLSTATE_AMBIGUOUS_FUNCTION : SQLSTATE_UNDEFINED_FUNCTION;
     const char *fault = is_ambiguous ? "is not unique" : "does not exist";
-    if (is_operator(name))
+    if (function_is_operator(name))
         error_set(err, builder->position, sqlstate, "operator %s: %s", fault, call);
     else
         error_set(err, builder->position, sqlstate, "function %s %s", call, fault);
 
-    const char *kind = is_operator(name) ? "operator" : "function";
+    const char *kind = function_is_operator(name) ? "operator" : "function";
     if (is_ambiguous)
         error_hint(err, "More than one %s fits. Cast the arguments to choose one.", kind);
     else

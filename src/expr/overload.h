@@ -2,26 +2,15 @@
 #pragma once
 
 #include "expr/function.h"
+#include "expr/signature.h"
 
-enum { SIGNATURE_MAX_PARAMETERS = 8 };
-
-// TYPE_UNKNOWN stands for "any".
-typedef struct Signature {
-    TypeId parameters[SIGNATURE_MAX_PARAMETERS];
-    uint32_t parameter_count;
-    bool is_variadic;
-    TypeId result;
-} Signature;
-
-Signature signature_of(const Function *function);
-
-static inline TypeId signature_parameter(const Signature *signature, uint32_t arg) {
-    return signature->parameters[MIN(arg, signature->parameter_count - 1)];
-}
-
+// `names` is NULL, or has the name of each argument that is given by name. Those come last.
 // Fails with SQLSTATE 42883 or 42725.
 MUST_USE bool overload_resolve(const ExprBuilder *builder, const char *name,
-                               const Expr *const *args, uint32_t count, const Function **out);
+                               const Expr *const *args, const char *const *names, uint32_t count,
+                               const Function **out);
+
+bool function_is_operator(const char *name);
 
 // Sets the error for a call that no row matches, or that several match equally well.
 void overload_error(const ExprBuilder *builder, const char *name, const Expr *const *args,

@@ -4,6 +4,8 @@
 #include "vector/binary_text.h"
 #include "vector/datetime_text.h"
 #include "vector/digits.h"
+#include "vector/fixed_text.h"
+#include "vector/nested_text.h"
 #include "vector/number_text.h"
 
 static char *write_fixed_width(char *out, Type type, const void *datum, const TimeZone *zone) {
@@ -23,12 +25,13 @@ static char *write_fixed_width(char *out, Type type, const void *datum, const Ti
 }
 
 void text_format(Type type, const void *datum, const TimeZone *zone, Buffer *out) {
-    assert(!type_is_nested(type));
-    if (type.id == TYPE_TEXT || type.id == TYPE_UNKNOWN) {
-        const String *string = datum;
-        buffer_append(out, string_text(string), string->length);
+    if (type_is_nested(type)) {
+        nested_format(type, datum, zone, out);
     } else if (type.id == TYPE_BYTEA) {
         bytea_format(datum, out);
+    } else if (type_storage(type) == STORAGE_STRING) {
+        const String *string = datum;
+        buffer_append(out, string_text(string), string->length);
     } else {
         char *room = buffer_room(out, TEXT_FIXED_MAX_BYTES);
         if (room) out->length += (size_t)(write_fixed_width(room, type, datum, zone) - room);
@@ -77,6 +80,8 @@ bool text_parse(Type type, const char *text, size_t length, const TimeZone *zone
     switch (type.id) {
     case TYPE_UNKNOWN:
     case TYPE_TEXT: out->string = string_make(text, length); return true;
+    case TYPE_VARCHAR:
+    case TYPE_CHAR: return text_fit(type, string_make(text, length), arena, &out->string, err);
     case TYPE_BOOL: return bool_parse(cursor, &out->boolean, err);
     case TYPE_FLOAT32:
     case TYPE_FLOAT64: return parse_float(type, cursor, arena, out, err);
@@ -89,8 +94,7 @@ bool text_parse(Type type, const char *text, size_t length, const TimeZone *zone
     case TYPE_INTERVAL: return interval_parse(cursor, &out->interval, err);
     case TYPE_LIST:
     case TYPE_STRUCT:
-        return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "text input of type %s is not supported",
-                    type_name(type).text);
+    case TYPE_MAP: return nested_parse(type, cursor, zone, arena, &out->string, err);
     default: return parse_exact_number(type, cursor, out, err);
     }
 }

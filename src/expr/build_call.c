@@ -1,0 +1,125 @@
+// Builds a call: picks the row, puts the arguments in its order and casts them to its types.
+#include <ctype.h>
+
+#include "expr/overload.h"
+
+static const Expr *build_default(const ExprBuilder *builder, TextCursor text) {
+    Type unknown = type_of(TYPE_UNKNOWN);
+    if (cursor_is_word(text, "null")) return build_constant(builder, value_null(unknown));
+    return build_constant(builder, value_string(unknown, text.at, cursor_left(&text)));
+}
+
+static bool arrange_args(const ExprBuilder *builder, const Signature *signature,
+                         const Expr *const *args, const char *const *names, uint32_t count,
+                         ExprList *out) {
+    *out = (ExprList){.count = MAX(count, signature->parameter_count)};
+    TRY(out->items = arena_array(builder->arena, out->count, sizeof(Expr *), builder->err));
+    for (uint32_t i = 0; i < count; i++)
+        out->items[names && names[i] ? signature_find(signature, names[i]) : i] = args[i];
+    for (uint32_t i = 0; i < out->count; i++)
+        if (!out->items[i])
+            TRY(out->items[i] = build_default(builder, signature_default(signature, i)));
+    return true;
+}
+
+// The first argument with a type whose parameter is `id` and says no more, or NULL.
+static const Expr *find_typed_arg(const Signature *signature, ExprList args, TypeId id) {
+    for (uint32_t i = 0; i < args.count; i++) {
+        Parameter parameter = signature_parameter(signature, i);
+        bool matches = parameter.id == id && parameter.element == TYPE_UNKNOWN;
+        if (matches && args.items[i]->type.id != TYPE_UNKNOWN) return args.items[i];
+    }
+    return NULL;
+}
+
+// The type of a quoted literal or NULL that stands for an array, a record or a map.
+static bool infer_open_type(const ExprBuilder *builder, const Signature *signature, ExprList args,
+                            uint32_t arg, Type *out) {
+    TypeId id = signature_parameter(signature, arg).id;
+    const Expr *peer = find_typed_arg(signature, args, id);
+    if (peer) {
+        *out = peer->type;
+        return true;
+    }
+    const Expr *element = find_typed_arg(signature, args, TYPE_UNKNOWN);
+    if (id == TYPE_LIST && (element || expr_is_null_constant(args.items[arg])))
+        return type_list(element ? element->type : type_of(TYPE_TEXT), builder->arena, out,
+                         builder->err);
+    error_set(builder->err, builder->position, SQLSTATE_DATATYPE_MISMATCH,
+              "could not determine polymorphic type because input has type unknown");
+    error_hint(builder->err, "Cast the literal, as in '{1,2}'::integer[].");
+    return false;
+}
+
+static const Expr *cast_arg(const ExprBuilder *builder, const Signature *signature, ExprList args,
+                            uint32_t index) {
+    const Expr *arg = args.items[index];
+    Parameter parameter = signature_parameter(signature, index);
+    if (parameter.id == TYPE_NUMERIC) return build_numeric_cast(builder, arg);
+    if (parameter.id == TYPE_UNKNOWN) return arg;
+    if (parameter.id == arg->type.id && parameter.element == TYPE_UNKNOWN) return arg;
+    Type type;
+    bool has_type = parameter_is_open(parameter)
+                        ? infer_open_type(builder, signature, args, index, &type)
+                        : parameter_type(parameter, builder->arena, &type, builder->err);
+    if (!has_type) return NULL;
+    if (parameter.element == TYPE_NUMERIC) return build_numeric_cast(builder, arg);
+    return build_cast(builder, arg, type, CAST_EXPLICIT);
+}
+
+static bool unify_any_args(const ExprBuilder *builder, const Function *function,
+                           const Signature *signature, ExprList args, Type *out) {
+    bool *picks = arena_array(builder->arena, args.count, sizeof *picks, builder->err);
+    char *construct =
+        arena_text(builder->arena, function->name, strlen(function->name), builder->err);
+    TRY(picks && construct);
+    for (char *at = construct; *at; at++)
+        *at = (char)toupper((unsigned char)*at);
+    for (uint32_t i = 0; i < args.count; i++)
+        picks[i] = signature_parameter(signature, i).id == TYPE_UNKNOWN;
+    return build_common_type_at(builder, args.items, picks, args.count, construct, out);
+}
+
+static bool result_type(const ExprBuilder *builder, const Signature *signature, ExprList args,
+                        Type *out) {
+    Parameter result = signature->result;
+    if (result.id == TYPE_NUMERIC && args.count > 0) {
+        *out = args.items[0]->type;
+    } else if (parameter_is_open(result)) {
+        const Expr *model = find_typed_arg(signature, args, result.id);
+        *out = model ? model->type : type_of(result.id);
+    } else {
+        TRY(parameter_type(result, builder->arena, out, builder->err));
+    }
+    return true;
+}
+
+static bool bind_args(const ExprBuilder *builder, const Function *function,
+                      const Signature *signature, ExprList args, Type *result) {
+    for (uint32_t i = 0; i < args.count; i++)
+        TRY(args.items[i] = cast_arg(builder, signature, args, i));
+    TRY(result_type(builder, signature, args, result));
+    if (function->bind) return function->bind(builder, function, args.items, args.count, result);
+    if (!strstr(function->signature, " any")) return true;
+    Type common = *result;
+    TRY(unify_any_args(builder, function, signature, args, &common));
+    if (signature->result.id == TYPE_UNKNOWN) *result = common;
+    return true;
+}
+
+const Expr *build_named_call(const ExprBuilder *builder, const char *name, const Expr *const *args,
+                             const char *const *names, uint32_t count) {
+    Expr node = {.kind = EXPR_CALL};
+    if (!overload_resolve(builder, name, args, names, count, &node.function)) return NULL;
+    Signature signature = signature_parse(node.function->signature);
+    ExprList bound;
+    if (!arrange_args(builder, &signature, args, names, count, &bound) ||
+        !bind_args(builder, node.function, &signature, bound, &node.type))
+        return NULL;
+    return build_node(builder, node, bound.items, bound.count);
+}
+
+const Expr *build_call(const ExprBuilder *builder, const char *name, const Expr *const *args,
+                       uint32_t count) {
+    return build_named_call(builder, name, args, NULL, count);
+}

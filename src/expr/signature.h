@@ -1,0 +1,41 @@
+// A function's signature, read from the text that expr/function.h describes.
+#pragma once
+
+#include "vector/text_cursor.h"
+#include "vector/type.h"
+
+enum { SIGNATURE_MAX_PARAMETERS = 10 };
+
+typedef struct Parameter {
+    TypeId id;      // TYPE_UNKNOWN stands for "any".
+    TypeId element; // Of a list. TYPE_UNKNOWN if any will do.
+} Parameter;
+
+typedef struct Signature {
+    const char *text;
+    Parameter parameters[SIGNATURE_MAX_PARAMETERS];
+    uint32_t parameter_count;
+    uint32_t required_count; // The others have defaults.
+    bool is_variadic;
+    Parameter result;
+} Signature;
+
+Signature signature_parse(const char *text);
+
+static inline Parameter signature_parameter(const Signature *signature, uint32_t arg) {
+    return signature->parameters[MIN(arg, signature->parameter_count - 1)];
+}
+
+// The position of the parameter with this name, or `parameter_count`.
+uint32_t signature_find(const Signature *signature, const char *name);
+
+// The literal that a parameter from `required_count` on takes when it is left out.
+TextCursor signature_default(const Signature *signature, uint32_t index);
+
+// Whether it says "array", "record" or "map", and so leaves the children open.
+static inline bool parameter_is_open(Parameter parameter) {
+    return type_is_nested(type_of(parameter.id)) && parameter.element == TYPE_UNKNOWN;
+}
+
+// For a parameter that is not open.
+MUST_USE bool parameter_type(Parameter parameter, Arena *arena, Type *out, Error *err);
