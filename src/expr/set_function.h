@@ -28,6 +28,13 @@ typedef struct SetFunctionCall {
     Type type; // Of a value.
 } SetFunctionCall;
 
+// Whether a call of this name in a select list stands for several rows.
+bool set_function_exists(const char *name);
+
+// Resolves a call of such a name, or of `range`. Fails with SQLSTATE 42883 or 42725.
+MUST_USE bool set_function_resolve(const ExprBuilder *builder, const char *name,
+                                   const Expr *const *args, uint32_t count, SetFunctionCall *out);
+
 // Both take (first, last, step), all of the result's type, which is integer or bigint. Only
 // generate_series includes `last`.
 extern const SetFunction generate_series_function, range_function;

@@ -112,6 +112,19 @@ void list_builder_add_range(ListBuilder *builder, const PackedList *list, uint32
     }
 }
 
+void list_builder_add_values(ListBuilder *builder, const Vector *values, uint32_t first,
+                             uint32_t count) {
+    size_t width = builder->width > 0 ? builder->width : sizeof(String);
+    const char *datum = (const char *)values->values + first * width;
+    if (builder->width > 0 && !values->validity) {
+        buffer_append(&builder->slots, datum, count * width);
+        builder->count += count;
+        return;
+    }
+    for (uint32_t i = first; i < first + count; i++, datum += width)
+        list_builder_add(builder, validity_get(values->validity, i) ? datum : NULL);
+}
+
 bool list_builder_finish(ListBuilder *builder, Arena *arena, String *out, Error *err) {
     Buffer *slots = &builder->slots;
     Buffer *tail = &builder->tail;

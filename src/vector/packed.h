@@ -125,6 +125,10 @@ void list_builder_add(ListBuilder *builder, const void *datum);
 void list_builder_add_range(ListBuilder *builder, const PackedList *list, uint32_t first,
                             uint32_t count);
 
+// Adds `count` values of a flat vector, from `first` on.
+void list_builder_add_values(ListBuilder *builder, const Vector *values, uint32_t first,
+                             uint32_t count);
+
 // Packs the list into `arena` and starts the next. Fails with 54000 if it is too long for a String.
 MUST_USE bool list_builder_finish(ListBuilder *builder, Arena *arena, String *out, Error *err);
 

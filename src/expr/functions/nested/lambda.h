@@ -1,0 +1,31 @@
+// Functions that run an expression, the lambda's body, on each element of a list. The ordinary
+// evaluator runs it over the elements of many rows at once.
+//
+// The call's first argument is the list. The others are what the body takes from the row, so to the
+// planner it is a call like any other, and the body itself reads no column of the plan.
+#pragma once
+
+#include "expr/build.h"
+
+typedef enum LambdaKind {
+    LAMBDA_TRANSFORM,
+    LAMBDA_FILTER,
+    LAMBDA_REDUCE,
+    LAMBDA_ANY, // Whether the body holds for some element, in three-valued logic.
+    LAMBDA_ALL,
+} LambdaKind;
+
+// The parameters, in the order in which they are written. Only a reduction has the first, and the
+// last is optional.
+enum { LAMBDA_ACCUMULATOR, LAMBDA_ELEMENT, LAMBDA_POSITION, LAMBDA_PARAMETER_COUNT };
+
+typedef struct Lambda {
+    LambdaKind kind;
+    // The column nodes by which `body` reads each parameter, or NULL. The position is a bigint.
+    const Expr *parameters[LAMBDA_PARAMETER_COUNT];
+    const Expr *body;
+    const Expr *row_value; // A node of `body` that is computed once for each row. May be NULL.
+} Lambda;
+
+MUST_USE const Expr *build_lambda_call(const ExprBuilder *builder, const Expr *list,
+                                       const Lambda *lambda);
