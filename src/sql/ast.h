@@ -55,6 +55,7 @@ struct AstType {
     uint32_t modifier_count;
     AstIntervalField first_field, last_field; // DAY TO SECOND. Equal if only one is given.
     int32_t position;
+    uint16_t height;
 };
 
 // ---- Expressions

@@ -7,6 +7,14 @@ bool token_is_any(const Token *token, const char *const *texts) {
     return false;
 }
 
+bool token_ends_list(const Token *token) {
+    static const char *const enders[] = {")",      "]",      "}",         ";",      "select",
+                                         "from",   "into",   "where",     "group",  "having",
+                                         "window", "union",  "intersect", "except", "order",
+                                         "limit",  "offset", "fetch",     "for",    NULL};
+    return token->kind == TOKEN_END || token_is_any(token, enders);
+}
+
 void parser_report_syntax(Parser *p) {
     const Token *token = peek(p, 0);
     if (token->kind == TOKEN_ERROR) {
@@ -41,7 +49,7 @@ bool parse_name_list(Parser *p, AstNameList *out) {
     TRY(expect(p, "("));
     do {
         TRY(parse_name_onto(p, WORD_COLUMN, out));
-    } while (take(p, ","));
+    } while (take_comma(p));
     return expect(p, ")");
 }
 
@@ -78,7 +86,7 @@ bool parse_int32(Parser *p, int32_t *out) {
 static bool fail_too_deep(Parser *p) {
     error_set(p->err, here(p), SQLSTATE_STATEMENT_TOO_COMPLEX,
               "statement is nested more than %d levels deep", SQL_MAX_DEPTH);
-    error_hint(p->err, "Each operator, join or set operation in a chain counts as a level.");
+    error_hint(p->err, "Each operator or join in a chain counts as a level.");
     return false;
 }
 
@@ -117,6 +125,13 @@ bool parser_new_call(Parser *p, const char *name, int32_t position, AstExpr **ou
     return true;
 }
 
+bool parser_new_type(Parser *p, const char *name, int32_t position, AstType **out) {
+    *out = arena_alloc(p->arena, sizeof **out, p->err);
+    TRY(*out);
+    **out = (AstType){.name = name, .position = position, .height = 1};
+    return true;
+}
+
 bool parser_add_argument(Parser *p, AstExpr *parent, AstExpr *argument) {
     TRY(parser_raise(p, &parent->height, argument->height));
     return ARRAY_PUSH(p->arena, &parent->args, argument, p->err);
@@ -142,5 +157,5 @@ bool parser_wrap_in_call(Parser *p, const char *name, int32_t position, AstExpr 
 bool parser_wrap_in_cast(Parser *p, AstType *type, int32_t position, AstExpr **expr) {
     TRY(parser_wrap(p, AST_CAST, position, expr));
     (*expr)->type = type;
-    return true;
+    return parser_raise(p, &(*expr)->height, type->height);
 }

@@ -7,7 +7,7 @@
 #include "sql/ast.h"
 #include "sql/lexer.h"
 
-enum { LOOKAHEAD_TOKENS = 4 };
+enum { LOOKAHEAD_TOKENS = 8 };
 
 typedef struct Parser {
     Lexer lexer;
@@ -78,6 +78,14 @@ static inline const char *take_text(Parser *p) {
     return text;
 }
 
+// Whether the token closes a bracket or starts a clause.
+bool token_ends_list(const Token *token);
+
+// Takes a comma, and says whether an item follows. As in DuckDB, a list may end with a comma.
+static inline bool take_comma(Parser *p) {
+    return take(p, ",") && !token_ends_list(peek(p, 0));
+}
+
 void parser_report_syntax(Parser *p);
 
 // These two fail at the current token.
@@ -119,6 +127,7 @@ MUST_USE bool parser_new_expr(Parser *p, AstExprKind kind, int32_t position, Ast
 MUST_USE bool parser_new_literal(Parser *p, AstExprKind kind, int32_t position, const char *text,
                                  AstExpr **out);
 MUST_USE bool parser_new_call(Parser *p, const char *name, int32_t position, AstExpr **out);
+MUST_USE bool parser_new_type(Parser *p, const char *name, int32_t position, AstType **out);
 MUST_USE bool parser_add_argument(Parser *p, AstExpr *parent, AstExpr *argument);
 MUST_USE bool parser_attach_query(Parser *p, AstExpr *parent, AstQuery *query);
 
@@ -135,12 +144,31 @@ MUST_USE bool parse_restricted_expr(Parser *p, AstExpr **out); // Stops at AND, 
 MUST_USE bool parse_argument(Parser *p, AstExpr *parent);
 MUST_USE bool parse_arguments(Parser *p, AstExpr *parent); // a, b
 
+// These read one expression, or a list, for a node of that height.
+MUST_USE bool parse_expr_under(Parser *p, uint16_t *height, AstExpr **out);
+MUST_USE bool parse_exprs_under(Parser *p, uint16_t *height, AstExprList *out);
+
 // ---- Operands (parse_operand.c)
 
 MUST_USE bool parse_operand(Parser *p, AstExpr **out);
 
 // Reads (query) into the parent's `query`, or (a, b) onto its arguments.
 MUST_USE bool parse_query_or_list(Parser *p, AstExpr *parent);
+
+// ---- Arrays, structs and maps (parse_nested.c)
+
+bool parser_at_constructor(const Parser *p);
+MUST_USE bool parse_constructor(Parser *p, AstExpr **out);
+bool parser_at_lambda(const Parser *p);
+MUST_USE bool parse_lambda(Parser *p, AstExpr **out);
+
+// Wraps `*expr` in the subscripts and fields that follow it.
+MUST_USE bool parse_indirection(Parser *p, AstExpr **expr);
+
+// ---- Windows (parse_window.c). These read what follows the keyword.
+
+MUST_USE bool parse_over(Parser *p, AstExpr *call);
+MUST_USE bool parse_window_clause(Parser *p, AstQuery *query);
 
 // ---- Calls (parse_call.c)
 
@@ -149,11 +177,18 @@ MUST_USE bool parse_call(Parser *p, const AstNameList *name, bool in_from, AstEx
 bool parser_at_special_call(const Parser *p);
 MUST_USE bool parse_special_call(Parser *p, AstExpr **out);
 
-// ---- Types (parse_type.c)
+// Adds NFC, NFD, NFKC or NFKD to the call's arguments, as a string.
+bool parser_at_normal_form(const Parser *p);
+MUST_USE bool parse_normal_form(Parser *p, AstExpr *call);
+
+// ---- Types (parse_type.c, parse_interval.c)
 
 MUST_USE bool parse_type_name(Parser *p, AstType **out);
 bool parser_at_keyword_literal(const Parser *p); // TIMESTAMP '...', INTERVAL '...' and their like.
 MUST_USE bool parse_keyword_literal(Parser *p, AstExpr **out);
+
+bool parser_at_interval_multiple(const Parser *p);
+MUST_USE bool parse_interval_multiple(Parser *p, AstExpr **out);
 
 // Reads the string of `name '...'` or `name(modifiers) '...'`.
 MUST_USE bool parse_named_literal(Parser *p, const AstNameList *name, const AstExprList *modifiers,
@@ -175,7 +210,13 @@ MUST_USE bool parse_query_tail(Parser *p, AstQuery **query);
 MUST_USE bool parse_order_by(Parser *p, AstSortList *out, uint16_t *height);
 
 MUST_USE bool parse_select(Parser *p, AstQuery *query);
-bool token_ends_select_list(const Token *token);
+MUST_USE bool parser_select_all_columns(Parser *p, AstQuery *query); // Adds `*` to its list.
+
+// QUALIFY is not reserved, so it is an alias unless a condition follows.
+bool parser_at_qualify(const Parser *p);
+
+// VALUES (...), (...) as a table. It leaves a comma that no row follows.
+MUST_USE bool parse_values(Parser *p, AstQuery **out);
 
 MUST_USE bool parse_table_reference(Parser *p, AstTable **out);
 MUST_USE bool parse_table_name(Parser *p, AstTable **out);

@@ -12,38 +12,64 @@ static bool at_argument_name(const Parser *p, bool in_from) {
 
 static bool parse_call_argument(Parser *p, bool in_from, AstExpr *expr) {
     AstNameList *names = &expr->call->argument_names;
-    if (at(p, "variadic")) return unsupported(p, "VARIADIC");
+    expr->call->variadic = take(p, "variadic");
     int32_t position = here(p);
     bool named = at_argument_name(p, in_from);
     if (named) {
         TRY(parse_name_onto(p, WORD_RESERVED, names));
         advance(p);
     }
-    TRY(parse_argument(p, expr));
+    AstExpr *argument;
+    TRY(parser_at_lambda(p) ? parse_lambda(p, &argument) : parse_expr(p, &argument));
+    TRY(parser_add_argument(p, expr, argument));
     if (named || names->count == 0) return true;
     return FAIL_AT(p->err, position, SQLSTATE_SYNTAX_ERROR,
                    "positional argument cannot follow named argument");
 }
 
+static void take_null_treatment(Parser *p, AstCall *call) {
+    if (call->ignore_nulls || call->respect_nulls) return;
+    call->ignore_nulls = take_both(p, "ignore", "nulls");
+    call->respect_nulls = !call->ignore_nulls && take_both(p, "respect", "nulls");
+}
+
 static bool parse_call_arguments(Parser *p, bool in_from, AstExpr *expr) {
     AstCall *call = expr->call;
-    call->star = take(p, "*");
+    call->star = take(p, "*") || (at(p, ")") && strcmp(call->name.text, "count") == 0);
     if (call->star || at(p, ")")) return true;
     call->distinct = !take(p, "all") && take(p, "distinct");
     do {
         TRY(parse_call_argument(p, in_from, expr));
-    } while (take(p, ","));
-    return parse_order_by(p, &call->order_by, &expr->height);
+    } while (!call->variadic && take_comma(p));
+    TRY(parse_order_by(p, &call->order_by, &expr->height));
+    take_null_treatment(p, call);
+    return true;
+}
+
+static bool parse_within_group(Parser *p, AstExpr *expr) {
+    AstCall *call = expr->call;
+    const char *conflict = NULL;
+    if (call->variadic) conflict = "VARIADIC";
+    if (call->distinct) conflict = "DISTINCT";
+    if (call->order_by.count > 0) conflict = "multiple ORDER BY clauses";
+    if (conflict)
+        return FAIL_AT(p->err, here(p), SQLSTATE_SYNTAX_ERROR, "cannot use %s with WITHIN GROUP",
+                       conflict);
+    call->within_group = true;
+    TRY(expect(p, "within") && expect(p, "group") && expect(p, "("));
+    if (!at(p, "order")) return syntax_error(p);
+    return parse_order_by(p, &call->order_by, &expr->height) && expect(p, ")");
 }
 
 static bool parse_aggregate_clauses(Parser *p, AstExpr *expr) {
-    if (at_both(p, "within", "group")) return unsupported(p, "WITHIN GROUP");
+    if (at(p, "within")) TRY(parse_within_group(p, expr));
     if (take(p, "filter")) {
-        TRY(expect(p, "(") && expect(p, "where"));
-        TRY(parse_expr(p, &expr->call->filter) && expect(p, ")"));
-        TRY(parser_raise(p, &expr->height, expr->call->filter->height));
+        TRY(expect(p, "("));
+        take(p, "where"); // DuckDB does without it.
+        TRY(parse_expr_under(p, &expr->height, &expr->call->filter) && expect(p, ")"));
     }
-    return !at(p, "over") || unsupported(p, "a window function (OVER)");
+    take_null_treatment(p, expr->call);
+    return !take(p, "over") || parse_over(p, expr);
 }
 
 bool parse_call(Parser *p, const AstNameList *name, bool in_from, AstExpr **out) {
@@ -84,6 +110,8 @@ static bool parse_position(Parser *p, AstExpr *call) {
 static bool parse_substring(Parser *p, AstExpr *call) {
     TRY(parse_argument(p, call));
     if (take(p, ",")) return parse_arguments(p, call);
+    if (take(p, "similar"))
+        return parse_argument(p, call) && expect(p, "escape") && parse_argument(p, call);
     if (take(p, "from"))
         return parse_argument(p, call) && (!take(p, "for") || parse_argument(p, call));
     if (!take(p, "for")) return true;
@@ -94,9 +122,8 @@ static bool parse_substring(Parser *p, AstExpr *call) {
         TRY(parse_expr(p, &start));
     } else {
         // Without the cast, a length in quotes would choose the form that takes a pattern.
-        AstType *integer = arena_alloc(p->arena, sizeof *integer, p->err);
-        TRY(integer);
-        *integer = (AstType){.name = "int4", .position = length->position};
+        AstType *integer;
+        TRY(parser_new_type(p, "int4", length->position, &integer));
         TRY(parser_wrap_in_cast(p, integer, length->position, &length));
         TRY(parser_new_literal(p, AST_INTEGER, call->position, "1", &start));
     }
@@ -128,6 +155,35 @@ static bool parse_trim(Parser *p, AstExpr *call) {
     if (take(p, "from")) return parse_arguments(p, call) && parser_add_argument(p, call, first);
     TRY(parser_add_argument(p, call, first));
     return !take(p, ",") || parse_arguments(p, call);
+}
+
+static bool parse_grouping(Parser *p, AstExpr *call) {
+    call->kind = AST_GROUPING;
+    call->call = NULL;
+    return parse_arguments(p, call);
+}
+
+static const char *normal_form(const Parser *p) {
+    if (at(p, "nfc")) return "NFC";
+    if (at(p, "nfd")) return "NFD";
+    if (at(p, "nfkc")) return "NFKC";
+    return at(p, "nfkd") ? "NFKD" : NULL;
+}
+
+bool parser_at_normal_form(const Parser *p) {
+    return normal_form(p) != NULL;
+}
+
+bool parse_normal_form(Parser *p, AstExpr *call) {
+    if (!parser_at_normal_form(p)) return syntax_error(p);
+    AstExpr *form;
+    TRY(parser_new_literal(p, AST_STRING, here(p), normal_form(p), &form));
+    advance(p);
+    return parser_add_argument(p, call, form);
+}
+
+static bool parse_normalize(Parser *p, AstExpr *call) {
+    return parse_argument(p, call) && (!take(p, ",") || parse_normal_form(p, call));
 }
 
 static bool parse_precision(Parser *p, AstExpr *call) {
@@ -171,8 +227,8 @@ static const SpecialCall special_calls[] = {
     {"current_user", .stands_alone = true},
     {"session_user", .stands_alone = true},
     {"user", .stands_alone = true},
-    {"grouping", .unsupported = "GROUPING"},
-    {"normalize", .unsupported = "NORMALIZE"},
+    {"grouping", parse_grouping},
+    {"normalize", parse_normalize},
     {"treat", .unsupported = "TREAT"},
     {"xmlconcat", .unsupported = "XML"},
     {"xmlelement", .unsupported = "XML"},

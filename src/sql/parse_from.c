@@ -15,12 +15,24 @@ static bool at_column_definitions(const Parser *p) {
            token_is_name(peek(p, 2), WORD_RESERVED);
 }
 
+static bool parse_column_definitions(Parser *p, AstTable *table) {
+    TRY(expect(p, "("));
+    do {
+        AstType *type;
+        TRY(parse_name_onto(p, WORD_COLUMN, &table->column_aliases) && parse_type_name(p, &type));
+        TRY(parser_raise(p, &table->height, type->height));
+        TRY(ARRAY_PUSH(p->arena, &table->column_types, type, p->err));
+    } while (take_comma(p));
+    return expect(p, ")");
+}
+
 static bool parse_alias(Parser *p, AstTable *table) {
+    if (parser_at_qualify(p)) return true;
     if (!take(p, "as") && !token_is_name(peek(p, 0), WORD_COLUMN)) return true;
     if (!at(p, "(")) TRY(parse_name(p, WORD_COLUMN, &table->alias));
     if (!at(p, "(")) return true;
-    if (table->kind == AST_TABLE_FUNCTION && at_column_definitions(p))
-        return unsupported(p, "a column definition list");
+    bool is_function = table->kind == AST_TABLE_FUNCTION || table->kind == AST_TABLE_ROWS_FROM;
+    if (is_function && at_column_definitions(p)) return parse_column_definitions(p, table);
     return table->alias.text ? parse_name_list(p, &table->column_aliases) : syntax_error(p);
 }
 
@@ -52,8 +64,26 @@ static bool parse_function(Parser *p, AstTable **out) {
                                  &name));
         TRY(parse_call(p, &name, true, &table->function));
     }
-    if (at_both(p, "with", "ordinality")) return unsupported(p, "WITH ORDINALITY");
     return parser_raise(p, &table->height, table->function->height);
+}
+
+static bool parse_rows_from(Parser *p, AstTable **out) {
+    TRY(new_table(p, AST_TABLE_ROWS_FROM, here(p), out));
+    TRY(expect(p, "rows") && expect(p, "from") && expect(p, "("));
+    do {
+        AstTable *function;
+        TRY(parse_function(p, &function));
+        if (take(p, "as")) TRY(parse_column_definitions(p, function));
+        TRY(parser_raise(p, &(*out)->height, function->height));
+        TRY(ARRAY_PUSH(p->arena, &(*out)->functions, function, p->err));
+    } while (take(p, ","));
+    return expect(p, ")");
+}
+
+static bool parse_function_table(Parser *p, AstTable **out) {
+    TRY(at_both(p, "rows", "from") ? parse_rows_from(p, out) : parse_function(p, out));
+    (*out)->with_ordinality = take_both(p, "with", "ordinality");
+    return true;
 }
 
 static bool new_subquery(Parser *p, AstQuery *query, int32_t position, AstTable **out) {
@@ -87,7 +117,7 @@ static bool parse_lateral(Parser *p, AstTable **out) {
         AstQuery *query;
         TRY(parse_parenthesised_query(p, &query) && new_subquery(p, query, position, out));
     } else {
-        TRY(parse_function(p, out));
+        TRY(parse_function_table(p, out));
     }
     (*out)->lateral = true;
     return true;
@@ -95,11 +125,15 @@ static bool parse_lateral(Parser *p, AstTable **out) {
 
 static bool parse_source(Parser *p, AstTable **out) {
     bool lateral = take(p, "lateral");
-    if (at_both(p, "rows", "from")) return unsupported(p, "ROWS FROM");
     if (at_both(p, "cast", "(")) return unsupported(p, "CAST as a table");
     if (lateral) return parse_lateral(p, out);
     if (at(p, "(")) return parse_parenthesised(p, out);
-    if (at_function(p) || parser_at_special_call(p)) return parse_function(p, out);
+    if (at_both(p, "values", "(")) {
+        AstQuery *query;
+        return parse_values(p, &query) && new_subquery(p, query, query->position, out);
+    }
+    if (at_function(p) || at_both(p, "rows", "from") || parser_at_special_call(p))
+        return parse_function_table(p, out);
     if (!at_kind(p, TOKEN_STRING)) return parse_table_name(p, out);
     TRY(new_table(p, AST_TABLE_FILE, here(p), out));
     (*out)->path = take_text(p);

@@ -15,10 +15,6 @@ static bool parse_keyword_constant(Parser *p, AstExpr **out) {
     return true;
 }
 
-static bool refuse_field_selection(Parser *p) {
-    return !at(p, ".") || unsupported(p, "field selection");
-}
-
 static bool parse_parameter(Parser *p, AstExpr **out) {
     const char *digits = peek(p, 0)->text;
     unsigned long long number = strtoull(digits, NULL, 10);
@@ -28,7 +24,7 @@ static bool parse_parameter(Parser *p, AstExpr **out) {
     TRY(parser_new_expr(p, AST_PARAMETER, here(p), out));
     (*out)->parameter = (uint32_t)number;
     advance(p);
-    return refuse_field_selection(p);
+    return true;
 }
 
 static bool parse_case(Parser *p, AstExpr **out) {
@@ -49,11 +45,14 @@ static bool parse_case(Parser *p, AstExpr **out) {
 
 static bool parse_cast(Parser *p, AstExpr **out) {
     int32_t position = here(p);
+    bool try_cast = at(p, "try_cast");
     AstType *type;
     advance(p);
     TRY(expect(p, "(") && parse_expr(p, out));
     TRY(expect(p, "as") && parse_type_name(p, &type) && expect(p, ")"));
-    return parser_wrap_in_cast(p, type, position, out);
+    TRY(parser_wrap_in_cast(p, type, position, out));
+    (*out)->try_cast = try_cast;
+    return true;
 }
 
 static bool parse_exists(Parser *p, AstExpr **out) {
@@ -81,7 +80,9 @@ bool parse_query_or_list(Parser *p, AstExpr *parent) {
         TRY(parse_expr(p, &first));
         if (first->kind != AST_SUBQUERY || !(at(p, ")") || parser_at_query_tail(p))) {
             TRY(parser_add_argument(p, parent, first));
-            if (take(p, ",")) TRY(parse_arguments(p, parent));
+            // (1,) is not the value 1, but IN (1,) is a list.
+            bool has_more = parent->kind == AST_IN_LIST ? take_comma(p) : take(p, ",");
+            if (has_more) TRY(parse_arguments(p, parent));
             return expect(p, ")");
         }
         query = first->query;
@@ -97,7 +98,7 @@ static bool parse_parenthesised(Parser *p, AstExpr **out) {
     TRY(parse_query_or_list(p, contents));
     if (contents->query) contents->kind = AST_SUBQUERY;
     if (contents->args.count == 1) *out = contents->args.items[0];
-    return refuse_field_selection(p);
+    return true;
 }
 
 // A column, `table.*`, a call, or a literal after its type's name.
@@ -126,19 +127,20 @@ static bool parse_named(Parser *p, AstExpr **out) {
 static bool parse_word(Parser *p, AstExpr **out) {
     if (at(p, "null") || at(p, "true") || at(p, "false")) return parse_keyword_constant(p, out);
     if (at(p, "case")) return parse_case(p, out);
-    if (at(p, "cast")) return parse_cast(p, out);
+    if (at(p, "cast") || at_both(p, "try_cast", "(")) return parse_cast(p, out);
     if (at_both(p, "exists", "(")) return parse_exists(p, out);
     if (at_both(p, "row", "(")) return parse_explicit_row(p, out);
-    if (at(p, "array")) return unsupported(p, "ARRAY");
     if (at(p, "default"))
         return FAIL_AT(p->err, here(p), SQLSTATE_SYNTAX_ERROR,
                        "DEFAULT is not allowed in this context");
     if (parser_at_special_call(p)) return parse_special_call(p, out);
+    if (parser_at_interval_multiple(p)) return parse_interval_multiple(p, out);
     if (parser_at_keyword_literal(p)) return parse_keyword_literal(p, out);
     return parse_named(p, out);
 }
 
 static bool parse_plain_operand(Parser *p, AstExpr **out) {
+    if (parser_at_constructor(p)) return parse_constructor(p, out);
     switch (peek(p, 0)->kind) {
     case TOKEN_INTEGER: return parse_literal(p, AST_INTEGER, out);
     case TOKEN_DECIMAL: return parse_literal(p, AST_DECIMAL, out);
@@ -151,9 +153,24 @@ static bool parse_plain_operand(Parser *p, AstExpr **out) {
     }
 }
 
+static bool add_period(Parser *p, const AstExpr *period, const char *side, AstExpr *call) {
+    if (period->kind != AST_ROW || period->args.count != 2)
+        return FAIL_AT(p->err, period->position, SQLSTATE_SYNTAX_ERROR,
+                       "wrong number of parameters on %s side of OVERLAPS expression", side);
+    return parser_add_argument(p, call, period->args.items[0]) &&
+           parser_add_argument(p, call, period->args.items[1]);
+}
+
+static bool parse_overlaps(Parser *p, AstExpr **expr) {
+    AstExpr *left = *expr, *right;
+    TRY(parser_new_call(p, "overlaps", here(p), expr));
+    advance(p);
+    TRY(at(p, "row") ? parse_explicit_row(p, &right) : parse_parenthesised(p, &right));
+    return add_period(p, left, "left", *expr) && add_period(p, right, "right", *expr);
+}
+
 bool parse_operand(Parser *p, AstExpr **out) {
     TRY(parse_plain_operand(p, out));
-    if (at(p, "[")) return unsupported(p, "an array subscript");
-    if ((*out)->kind == AST_ROW && at(p, "overlaps")) return unsupported(p, "OVERLAPS");
-    return true;
+    if ((*out)->kind == AST_ROW && at(p, "overlaps")) return parse_overlaps(p, out);
+    return parse_indirection(p, out);
 }

@@ -32,7 +32,15 @@ typedef struct Infix {
 
 static bool parse_above(Parser *p, Level floor, Context context, AstExpr **out);
 
-static Level symbol_level(const char *symbol) {
+// DuckDB's spellings of PostgreSQL's operators.
+static const char *standard_symbol(const char *symbol) {
+    if (!strcmp(symbol, "==")) return "=";
+    return !strcmp(symbol, "**") ? "^" : symbol;
+}
+
+static Level symbol_level(const char *spelling) {
+    const char *symbol = standard_symbol(spelling);
+    if (!strcmp(symbol, "//")) return LEVEL_MULTIPLY;
     if (symbol[1] != '\0') {
         bool compares = !strcmp(symbol, "<=") || !strcmp(symbol, ">=") || !strcmp(symbol, "<>");
         return compares ? LEVEL_COMPARE : LEVEL_OTHER;
@@ -48,6 +56,7 @@ static Level keyword_level(const Parser *p) {
     if (at(p, "or")) return LEVEL_OR;
     if (at(p, "and")) return LEVEL_AND;
     if (at(p, "is") || at(p, "isnull") || at(p, "notnull")) return LEVEL_IS;
+    if (at(p, "similar") && !token_is(peek(p, 1), "to")) return LEVEL_NONE; // In SUBSTRING.
     if (token_is_any(peek(p, at(p, "not") ? 1 : 0), matchers)) return LEVEL_MATCH;
     if (at(p, "at")) return LEVEL_TIME_ZONE;
     return at(p, "collate") ? LEVEL_COLLATE : LEVEL_NONE;
@@ -61,7 +70,7 @@ static Level infix_level(const Parser *p, Context context) {
     if (at_both(p, "operator", "(")) return LEVEL_OTHER;
     if (context == CONTEXT_RESTRICTED) return at(p, "is") ? LEVEL_IS : LEVEL_NONE;
     if (context == CONTEXT_SELECT_LIST && !keyword_needs_as(peek(p, 0)->text) &&
-        (token_is(peek(p, 1), ",") || token_ends_select_list(peek(p, 1))))
+        (token_is(peek(p, 1), ",") || token_ends_list(peek(p, 1))))
         return LEVEL_NONE;
     return keyword_level(p);
 }
@@ -85,7 +94,7 @@ static bool parse_symbol(Parser *p, const char **out) {
     if (spelt_out && !take_both(p, "pg_catalog", ".") && token_is(peek(p, 1), "."))
         return unsupported(p, "an operator outside pg_catalog");
     if (!at_kind(p, TOKEN_OPERATOR)) return syntax_error(p);
-    *out = take_text(p);
+    *out = standard_symbol(take_text(p));
     return !spelt_out || expect(p, ")");
 }
 
@@ -93,14 +102,19 @@ static bool at_quantifier(const Parser *p, const Infix *infix) {
     return infix->context != CONTEXT_RESTRICTED && (at(p, "any") || at(p, "some") || at(p, "all"));
 }
 
-// Turns an operator that has its left operand into `left operator ANY (query)`.
+// Turns an operator that has its left operand into `left operator ANY (query or array)`.
 static bool parse_quantified(Parser *p, AstExpr *comparison) {
-    comparison->kind = at(p, "all") ? AST_ALL : AST_ANY;
+    bool all = at(p, "all");
     advance(p);
     TRY(parse_query_or_list(p, comparison));
-    if (comparison->query) return true;
-    return FAIL_AT(p->err, comparison->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                   "ANY or ALL over an array is not supported yet");
+    if (comparison->query) {
+        comparison->kind = all ? AST_ALL : AST_ANY;
+        return true;
+    }
+    comparison->kind = all ? AST_ALL_ELEMENTS : AST_ANY_ELEMENT;
+    if (comparison->args.count == 2) return true;
+    return FAIL_AT(p->err, comparison->args.items[2]->position, SQLSTATE_SYNTAX_ERROR,
+                   "ANY and ALL take one array or one query, not a list");
 }
 
 static bool parse_binary(Parser *p, const Infix *infix, AstExpr **expr) {
@@ -118,14 +132,12 @@ static bool parse_connective(Parser *p, const Infix *infix, AstExpr **expr) {
 }
 
 static bool parse_is_test(Parser *p, const Infix *infix, AstExprKind *kind) {
-    static const char *const normal_forms[] = {"normalized", "nfc", "nfd", "nfkc", "nfkd", NULL};
     if (take(p, "distinct")) {
         *kind = AST_IS_DISTINCT;
         return expect(p, "from");
     }
     if (at(p, "document")) return unsupported(p, "IS DOCUMENT");
     if (infix->context == CONTEXT_RESTRICTED) return syntax_error(p);
-    if (token_is_any(peek(p, 0), normal_forms)) return unsupported(p, "IS NORMALIZED");
     if (take(p, "true")) {
         *kind = AST_IS_TRUE;
     } else if (take(p, "false")) {
@@ -138,13 +150,24 @@ static bool parse_is_test(Parser *p, const Infix *infix, AstExprKind *kind) {
     return true;
 }
 
-static bool parse_is(Parser *p, const Infix *infix, AstExpr **expr) {
+static bool parse_is_normalized(Parser *p, const Infix *infix, AstExpr **expr) {
+    TRY(parser_wrap_in_call(p, "is_normalized", infix->position, expr));
+    if (parser_at_normal_form(p)) TRY(parse_normal_form(p, *expr));
+    TRY(expect(p, "normalized"));
+    return !infix->negated || parser_wrap(p, AST_NOT, infix->position, expr);
+}
+
+static bool parse_is(Parser *p, Infix *infix, AstExpr **expr) {
+    bool is_one_word = !at(p, "is");
+    infix->negated = at(p, "notnull") || at_both(p, "is", "not");
+    if (!take_both(p, "is", "not")) advance(p);
+    if (!is_one_word && (at(p, "normalized") || parser_at_normal_form(p)))
+        return parse_is_normalized(p, infix, expr);
+
     TRY(parser_wrap(p, AST_IS_NULL, infix->position, expr));
     AstExpr *test = *expr;
-    test->negated = take(p, "notnull");
-    if (test->negated || take(p, "isnull")) return true;
-    advance(p);
-    test->negated = take(p, "not");
+    test->negated = infix->negated;
+    if (is_one_word) return true;
     TRY(parse_is_test(p, infix, &test->kind));
     return test->kind != AST_IS_DISTINCT || parse_right_operand(p, infix, test);
 }
@@ -163,14 +186,24 @@ static bool parse_between(Parser *p, const Infix *infix, AstExpr **expr) {
 static bool parse_in(Parser *p, const Infix *infix, AstExpr **expr) {
     TRY(parser_wrap(p, AST_IN_LIST, infix->position, expr));
     AstExpr *in = *expr;
-    TRY(parse_query_or_list(p, in));
-    if (!in->query) {
-        in->negated = infix->negated;
-        return true;
+    if (at(p, "[")) {
+        AstExpr *list;
+        TRY(parse_operand(p, &list) && parser_add_argument(p, in, list));
+        in->kind = AST_ANY_ELEMENT;
+    } else {
+        TRY(parse_query_or_list(p, in));
+        if (!in->query) {
+            in->negated = infix->negated;
+            return true;
+        }
+        in->kind = AST_ANY;
     }
-    in->kind = AST_ANY;
     in->text = "=";
     return !infix->negated || parser_wrap(p, AST_NOT, infix->position, expr);
+}
+
+static bool parse_pattern(Parser *p, const Infix *infix, AstExpr **out) {
+    return parse_above(p, infix->level, infix->context, out) && refuse_chain(p, infix);
 }
 
 static bool parse_like(Parser *p, const Infix *infix, const char *symbol, AstExpr **expr) {
@@ -178,12 +211,21 @@ static bool parse_like(Parser *p, const Infix *infix, const char *symbol, AstExp
     (*expr)->text = symbol;
     if (at_quantifier(p, infix)) return parse_quantified(p, *expr);
     AstExpr *pattern;
-    TRY(parse_above(p, infix->level, infix->context, &pattern));
-    TRY(refuse_chain(p, infix));
+    TRY(parse_pattern(p, infix, &pattern));
     if (take(p, "escape")) {
         TRY(parser_wrap_in_call(p, "like_escape", infix->position, &pattern));
         TRY(parse_right_operand(p, infix, pattern));
     }
+    return parser_add_argument(p, *expr, pattern);
+}
+
+static bool parse_similar(Parser *p, const Infix *infix, AstExpr **expr) {
+    TRY(parser_wrap(p, AST_OPERATOR, infix->position, expr));
+    (*expr)->text = infix->negated ? "!~" : "~";
+    AstExpr *pattern;
+    TRY(expect(p, "similar") && expect(p, "to") && parse_pattern(p, infix, &pattern));
+    TRY(parser_wrap_in_call(p, "similar_to_escape", infix->position, &pattern));
+    if (take(p, "escape")) TRY(parse_right_operand(p, infix, pattern));
     return parser_add_argument(p, *expr, pattern);
 }
 
@@ -193,7 +235,7 @@ static bool parse_match(Parser *p, Infix *infix, AstExpr **expr) {
     if (take(p, "in")) return parse_in(p, infix, expr);
     if (take(p, "like")) return parse_like(p, infix, infix->negated ? "!~~" : "~~", expr);
     if (take(p, "ilike")) return parse_like(p, infix, infix->negated ? "!~~*" : "~~*", expr);
-    return unsupported(p, "SIMILAR TO");
+    return parse_similar(p, infix, expr);
 }
 
 static bool parse_time_zone(Parser *p, const Infix *infix, AstExpr **expr) {
@@ -205,14 +247,15 @@ static bool parse_time_zone(Parser *p, const Infix *infix, AstExpr **expr) {
 }
 
 // Text always compares by bytes, so the collations that say so leave no node.
-static bool parse_collate(Parser *p, const Infix *infix) {
+static bool parse_collate(Parser *p, const Infix *infix, AstExpr **expr) {
     advance(p);
     AstName name;
     TRY(parse_name(p, take_both(p, "pg_catalog", ".") ? WORD_RESERVED : WORD_COLUMN, &name));
     if (!strcmp(name.text, "C") || !strcmp(name.text, "POSIX") || !strcmp(name.text, "default"))
         return true;
-    return FAIL_AT(p->err, infix->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                   "COLLATE \"%s\" is not supported yet", name.text);
+    TRY(parser_wrap(p, AST_COLLATE, infix->position, expr));
+    (*expr)->text = name.text;
+    return true;
 }
 
 static bool parse_cast_suffix(Parser *p, const Infix *infix, AstExpr **expr) {
@@ -229,7 +272,7 @@ static bool parse_infix(Parser *p, Infix *infix, AstExpr **expr) {
     case LEVEL_IS: return parse_is(p, infix, expr);
     case LEVEL_MATCH: return parse_match(p, infix, expr);
     case LEVEL_TIME_ZONE: return parse_time_zone(p, infix, expr);
-    case LEVEL_COLLATE: return parse_collate(p, infix);
+    case LEVEL_COLLATE: return parse_collate(p, infix, expr);
     case LEVEL_CAST: return parse_cast_suffix(p, infix, expr);
     default: return parse_binary(p, infix, expr);
     }
@@ -296,8 +339,17 @@ bool parse_argument(Parser *p, AstExpr *parent) {
 }
 
 bool parse_arguments(Parser *p, AstExpr *parent) {
+    return parse_exprs_under(p, &parent->height, &parent->args);
+}
+
+bool parse_expr_under(Parser *p, uint16_t *height, AstExpr **out) {
+    return parse_expr(p, out) && parser_raise(p, height, (*out)->height);
+}
+
+bool parse_exprs_under(Parser *p, uint16_t *height, AstExprList *out) {
     do {
-        TRY(parse_argument(p, parent));
-    } while (take(p, ","));
+        AstExpr *expr;
+        TRY(parse_expr_under(p, height, &expr) && ARRAY_PUSH(p->arena, out, expr, p->err));
+    } while (take_comma(p));
     return true;
 }

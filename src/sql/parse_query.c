@@ -17,31 +17,29 @@ static bool fail_repeated(Parser *p, int32_t position, const char *clause) {
 
 // ---- Terms and set operations
 
-static bool parse_values(Parser *p, AstQuery *query) {
-    advance(p);
+bool parse_values(Parser *p, AstQuery **out) {
+    TRY(new_query(p, AST_QUERY_VALUES, out));
     do {
+        advance(p);
         AstExpr *row;
         TRY(parser_new_expr(p, AST_ROW, here(p), &row));
         TRY(expect(p, "(") && parse_arguments(p, row) && expect(p, ")"));
-        TRY(parser_raise(p, &query->height, row->height));
-        TRY(ARRAY_PUSH(p->arena, &query->rows, row, p->err));
-    } while (take(p, ","));
+        TRY(parser_raise(p, &(*out)->height, row->height));
+        TRY(ARRAY_PUSH(p->arena, &(*out)->rows, row, p->err));
+    } while (at_both(p, ",", "("));
     return true;
 }
 
 static bool parse_whole_table(Parser *p, AstQuery *query) {
-    AstSelectItem star = {0};
     AstTable *table;
-    TRY(parser_new_expr(p, AST_STAR, here(p), &star.expr));
-    TRY(expect(p, "table") && parse_table_name(p, &table));
+    TRY(parser_select_all_columns(p, query) && expect(p, "table") && parse_table_name(p, &table));
     TRY(parser_raise(p, &query->height, table->height));
-    TRY(ARRAY_PUSH(p->arena, &query->select.items, star, p->err));
     return ARRAY_PUSH(p->arena, &query->select.from, table, p->err);
 }
 
 static bool parse_term(Parser *p, AstQuery **out) {
     if (at(p, "(")) return parse_parenthesised_query(p, out);
-    if (at(p, "values")) return new_query(p, AST_QUERY_VALUES, out) && parse_values(p, *out);
+    if (at(p, "values")) return parse_values(p, out) && (!take_comma(p) || syntax_error(p));
     TRY(new_query(p, AST_QUERY_SELECT, out));
     return at(p, "table") ? parse_whole_table(p, *out) : parse_select(p, *out);
 }
@@ -91,8 +89,7 @@ static bool parse_set_operations(Parser *p, AstQuery **query) {
 
 // ---- ORDER BY and limits
 
-static bool parse_sort_key(Parser *p, AstSortKey *key) {
-    TRY(parse_expr(p, &key->expr));
+static bool parse_direction(Parser *p, AstSortKey *key) {
     if (take(p, "using")) {
         if (!at_kind(p, TOKEN_OPERATOR) && !at(p, "operator")) return syntax_error(p);
         key->descending = take(p, ">");
@@ -115,11 +112,22 @@ bool parse_order_by(Parser *p, AstSortList *out, uint16_t *height) {
     if (out->count > 0) return fail_repeated(p, here(p), "ORDER BY");
     do {
         AstSortKey key = {0};
-        TRY(parse_sort_key(p, &key));
-        TRY(parser_raise(p, height, key.expr->height));
+        TRY(parse_expr_under(p, height, &key.expr) && parse_direction(p, &key));
         TRY(ARRAY_PUSH(p->arena, out, key, p->err));
-    } while (take(p, ","));
+    } while (take_comma(p));
     return true;
+}
+
+static bool parse_query_order(Parser *p, AstQuery *query) {
+    bool by_all = at_both(p, "order", "by") && token_is(peek(p, 2), "all");
+    if (!by_all || query->order_by.count > 0)
+        return parse_order_by(p, &query->order_by, &query->height);
+    take_both(p, "order", "by");
+    query->order_by_all = true;
+    AstSortKey key = {0};
+    TRY(parser_new_expr(p, AST_STAR, here(p), &key.expr));
+    TRY(expect(p, "all") && parse_direction(p, &key));
+    return ARRAY_PUSH(p->arena, &query->order_by, key, p->err);
 }
 
 static bool take_rows(Parser *p) {
@@ -186,7 +194,7 @@ bool parser_at_query_tail(const Parser *p) {
 
 bool parse_query_tail(Parser *p, AstQuery **query) {
     TRY(parse_set_operations(p, query));
-    TRY(parse_order_by(p, &(*query)->order_by, &(*query)->height));
+    TRY(parse_query_order(p, *query));
     return parse_locking(p) && parse_limits(p, *query) && parse_locking(p);
 }
 
@@ -209,8 +217,8 @@ static bool parse_cte(Parser *p, AstCte *cte) {
     }
     TRY(expect(p, "(") && refuse_modification(p));
     TRY(parse_query(p, &cte->query) && expect(p, ")"));
-    if (at(p, "search")) return unsupported(p, "SEARCH");
-    return !at(p, "cycle") || unsupported(p, "CYCLE");
+    if (at(p, "search")) return unsupported(p, "the SEARCH clause");
+    return !at(p, "cycle") || unsupported(p, "the CYCLE clause");
 }
 
 static bool parse_with_query(Parser *p, AstQuery **out) {
@@ -221,7 +229,7 @@ static bool parse_with_query(Parser *p, AstQuery **out) {
     do {
         AstCte cte = {0};
         TRY(parse_cte(p, &cte) && ARRAY_PUSH(p->arena, &ctes, cte, p->err));
-    } while (take(p, ","));
+    } while (take_comma(p));
     TRY(refuse_modification(p) && parse_term(p, out) && parse_query_tail(p, out));
 
     AstQuery *query = *out;
@@ -234,7 +242,8 @@ static bool parse_with_query(Parser *p, AstQuery **out) {
 }
 
 bool parser_at_query(const Parser *p) {
-    return at(p, "select") || at(p, "with") || at(p, "table") || at_both(p, "values", "(");
+    return at(p, "select") || at(p, "from") || at(p, "with") || at(p, "table") ||
+           at_both(p, "values", "(");
 }
 
 bool parse_query(Parser *p, AstQuery **out) {

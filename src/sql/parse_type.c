@@ -64,8 +64,8 @@ static bool parse_float(Parser *p, AstType *type) {
         return FAIL_AT(p->err, position, SQLSTATE_INVALID_PARAMETER_VALUE,
                        "precision for type float must be %s",
                        bits < 1 ? "at least 1 bit" : "less than 54 bits");
-    *type =
-        (AstType){.name = bits <= FLOAT4_BITS ? "float4" : "float8", .position = type->position};
+    type->name = bits <= FLOAT4_BITS ? "float4" : "float8";
+    type->modifiers[--type->modifier_count] = 0;
     return true;
 }
 
@@ -128,15 +128,8 @@ static const KeywordType *find_keyword_type(const Parser *p) {
     return NULL;
 }
 
-static bool new_type(Parser *p, const char *name, int32_t position, AstType **out) {
-    *out = arena_alloc(p->arena, sizeof **out, p->err);
-    TRY(*out);
-    **out = (AstType){.name = name, .position = position};
-    return true;
-}
-
 static bool parse_keyword_type(Parser *p, const KeywordType *keyword, AstType **out) {
-    TRY(new_type(p, keyword->name, here(p), out));
+    TRY(parser_new_type(p, keyword->name, here(p), out));
     advance(p);
     if (keyword->second_word) advance(p);
     return !keyword->parse_rest || keyword->parse_rest(p, *out);
@@ -152,10 +145,38 @@ static bool new_named_type(Parser *p, const AstNameList *names, AstType **out) {
     AstName name = names->items[names->count - 1];
     if (names->count != 2 || strcmp(names->items[0].text, "pg_catalog") != 0)
         TRY(parser_join_names(p, names, &name));
-    return new_type(p, name.text, names->items[0].position, out);
+    return parser_new_type(p, name.text, names->items[0].position, out);
 }
 
-bool parse_type_name(Parser *p, AstType **out) {
+static bool add_member(Parser *p, AstType *type, AstType *member) {
+    TRY(parser_raise(p, &type->height, member->height));
+    return ARRAY_PUSH(p->arena, &type->members, member, p->err);
+}
+
+static bool parse_member(Parser *p, AstType *type) {
+    AstType *member;
+    return parse_type_name(p, &member) && add_member(p, type, member);
+}
+
+// STRUCT(a int, ...) or MAP(key, value).
+static bool parse_nested_type(Parser *p, AstType **out) {
+    bool is_map = at(p, "map");
+    TRY(parser_new_type(p, is_map ? "map" : "struct", here(p), out));
+    advance(p);
+    TRY(expect(p, "(") && parser_enter(p));
+    if (is_map) {
+        TRY(parse_member(p, *out) && expect(p, ",") && parse_member(p, *out));
+    } else {
+        do {
+            TRY(parse_name_onto(p, WORD_RESERVED, &(*out)->member_names) && parse_member(p, *out));
+        } while (take_comma(p));
+    }
+    parser_leave(p);
+    return expect(p, ")");
+}
+
+static bool parse_element_type(Parser *p, AstType **out) {
+    if (at_both(p, "struct", "(") || at_both(p, "map", "(")) return parse_nested_type(p, out);
     if (at(p, "setof")) return unsupported(p, "SETOF");
     const KeywordType *keyword = find_keyword_type(p);
     if (keyword) {
@@ -169,7 +190,27 @@ bool parse_type_name(Parser *p, AstType **out) {
         TRY(parse_qualified_name(p, WORD_FUNCTION, &names));
         TRY(new_named_type(p, &names, out) && parse_modifiers(p, *out));
     }
-    return !(at(p, "[") || at(p, "array")) || unsupported(p, "an array type");
+    return true;
+}
+
+static bool wrap_in_array(Parser *p, AstType **type) {
+    AstType *element = *type;
+    return parser_new_type(p, "[]", element->position, type) && add_member(p, *type, element);
+}
+
+// As in PostgreSQL, a size between the brackets means nothing.
+bool parse_type_name(Parser *p, AstType **out) {
+    TRY(parse_element_type(p, out));
+    int32_t size;
+    if (take(p, "array")) {
+        if (take(p, "[")) TRY(parse_int32(p, &size) && expect(p, "]"));
+        return wrap_in_array(p, out);
+    }
+    while (take(p, "[")) {
+        if (!at(p, "]")) TRY(parse_int32(p, &size));
+        TRY(expect(p, "]") && wrap_in_array(p, out));
+    }
+    return true;
 }
 
 // ---- Typed literals
