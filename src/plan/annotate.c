@@ -56,6 +56,56 @@ static void bound_reuse(const PlanNode *node, ColumnInfo *columns) {
         columns[node->outputs.items[i]].bounds = columns[node->reuse.sources.items[i]].bounds;
 }
 
+static const Bounds row_number_bounds = {.has_range = true, .min = 1, .max = INT64_MAX};
+
+static Bounds window_call_bounds(const WindowCall *call, const ColumnInfo *columns) {
+    const Expr *const *args = call->function.args.items;
+    const AggregateCall *aggregate = &call->aggregate.call;
+    Bounds bounds = bounds_of_type(columns[call->output].type);
+    switch (call->function.kind) {
+    case WINDOW_AGGREGATE:
+        bounds = aggregate->arg_count > 0 ? expr_bounds(aggregate->args[0], columns) : (Bounds){0};
+        return aggregate_bounds(aggregate, bounds, true);
+    case WINDOW_ROW_NUMBER:
+    case WINDOW_RANK:
+    case WINDOW_DENSE_RANK: return row_number_bounds;
+    case WINDOW_PERCENT_RANK:
+    case WINDOW_CUME_DIST: return (Bounds){.may_be_null = false};
+    case WINDOW_LAG:
+    case WINDOW_LEAD:
+        bounds = bounds_union(expr_bounds(args[0], columns), expr_bounds(args[2], columns));
+        break;
+    case WINDOW_FIRST_VALUE:
+    case WINDOW_LAST_VALUE:
+    case WINDOW_NTH_VALUE: bounds = expr_bounds(args[0], columns); break;
+    case WINDOW_NTILE: break;
+    }
+    bounds.may_be_null = true;
+    return bounds;
+}
+
+static void bound_window(const WindowPlan *plan, ColumnInfo *columns) {
+    for (uint32_t i = 0; i < plan->calls.count; i++)
+        columns[plan->calls.items[i].output].bounds =
+            window_call_bounds(&plan->calls.items[i], columns);
+}
+
+static void bound_expand(const ExpandPlan *plan, ColumnInfo *columns) {
+    for (uint32_t i = 0; i < plan->generators.count; i++)
+        if (!plan->generators.items[i].function)
+            columns[plan->generators.items[i].output].bounds = row_number_bounds;
+}
+
+static void bound_union(const PlanNode *node, ColumnInfo *columns) {
+    for (uint32_t input = 0; input < node->inputs.count; input++) {
+        for (uint32_t i = 0; i < node->outputs.count; i++) {
+            Bounds source = columns[node->union_all.sources.items[input].items[i]].bounds;
+            Bounds *bounds = &columns[node->outputs.items[i]].bounds;
+            *bounds = input == 0 ? source : bounds_union(*bounds, source);
+        }
+    }
+}
+
 static void bound_node(const PlanNode *node, ColumnInfo *columns) {
     // Backwards, so that what a share keeps comes before its reuses.
     for (uint32_t i = node->inputs.count; i-- > 0;)
@@ -67,8 +117,11 @@ static void bound_node(const PlanNode *node, ColumnInfo *columns) {
     case PLAN_AGGREGATE: bound_aggregate(&node->aggregate, columns); break;
     case PLAN_JOIN: bound_join(node, columns); break;
     case PLAN_REUSE: bound_reuse(node, columns); break;
-    case PLAN_EXPAND:
-    case PLAN_NUMBER:
+    case PLAN_WINDOW: bound_window(&node->window, columns); break;
+    case PLAN_UNION: bound_union(node, columns); break;
+    case PLAN_EXPAND: bound_expand(&node->expand, columns); break;
+    case PLAN_NUMBER: columns[node->numbering.output].bounds = row_number_bounds; break;
+    case PLAN_RECURSION: // Its columns feed on themselves, so only their types bound them.
     case PLAN_FILTER:
     case PLAN_SORT:
     case PLAN_SHARE:

@@ -72,6 +72,26 @@ static bool copy_sort(Copier *copier, SortPlan *plan) {
     return true;
 }
 
+static bool copy_window(Copier *copier, WindowPlan *plan) {
+    TRY(rename_columns(copier, &plan->partition));
+    TRY(UNSHARE(copier->planner, &plan->order));
+    TRY(UNSHARE(copier->planner, &plan->calls));
+    for (uint32_t i = 0; i < plan->order.count; i++)
+        TRY(rename_column(copier, &plan->order.items[i].column));
+    for (uint32_t i = 0; i < plan->calls.count; i++) {
+        TRY(rename_column(copier, &plan->calls.items[i].output));
+        TRY(UNSHARE(copier->planner, &plan->calls.items[i].function.args));
+    }
+    return true;
+}
+
+static bool copy_union(Copier *copier, UnionPlan *plan) {
+    TRY(UNSHARE(copier->planner, &plan->sources));
+    for (uint32_t i = 0; i < plan->sources.count; i++)
+        TRY(rename_columns(copier, &plan->sources.items[i]));
+    return true;
+}
+
 static bool rename_share(Copier *copier, uint32_t *id) {
     const Planner *planner = copier->planner;
     TRY(hash_index_add(&copier->old_shares, *id, planner->arena, planner->err));
@@ -113,6 +133,12 @@ static bool copy_details(Copier *copier, PlanNode *node) {
     case PLAN_NUMBER:
         TRY(rename_column(copier, &node->numbering.output));
         return UNSHARE(planner, &node->numbering.keys);
+    case PLAN_WINDOW: return copy_window(copier, &node->window);
+    case PLAN_UNION: return copy_union(copier, &node->union_all);
+    case PLAN_RECURSION:
+        TRY(rename_columns(copier, &node->recursion.sources[RECURSION_START]));
+        TRY(rename_columns(copier, &node->recursion.sources[RECURSION_STEP]));
+        return rename_columns(copier, &node->recursion.columns);
     case PLAN_SHARE:
     case PLAN_LIMIT: break;
     }
@@ -125,6 +151,7 @@ static bool copy_node(Copier *copier, const PlanNode *original, PlanNode **out) 
     TRY(*out = node);
     TRY(UNSHARE(planner, &node->inputs));
     if (node->kind == PLAN_SHARE) TRY(rename_share(copier, &node->share.id));
+    if (node->kind == PLAN_RECURSION) TRY(rename_share(copier, &node->recursion.id));
     for (uint32_t i = 0; i < node->inputs.count; i++)
         TRY(copy_node(copier, original->inputs.items[i], &node->inputs.items[i]));
     TRY(copy_details(copier, node));

@@ -87,16 +87,26 @@ static void print_exprs(Printer *printer, const char *label, ExprList exprs) {
     end_list(printer, exprs.count);
 }
 
-static void print_sort(Printer *printer, const SortPlan *sort) {
-    for (uint32_t i = 0; i < sort->keys.count; i++) {
-        SortKey key = sort->keys.items[i];
+static void print_order(Printer *printer, const SortKey *keys, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        SortKey key = keys[i];
         begin_item(printer, "Order by", i);
         buffer_append_text(&printer->text, printer->columns[key.column].name);
         if (key.descending) buffer_append_text(&printer->text, " DESC");
         if (key.nulls_first != key.descending)
             buffer_append_text(&printer->text, key.nulls_first ? " NULLS FIRST" : " NULLS LAST");
     }
-    end_list(printer, sort->keys.count);
+    end_list(printer, count);
+}
+
+static void print_window(Printer *printer, const WindowPlan *plan) {
+    print_columns(printer, "Partition by", plan->partition);
+    print_order(printer, plan->order.items, plan->order.count);
+    for (uint32_t i = 0; i < plan->calls.count; i++) {
+        begin_item(printer, "Calls", i);
+        format_window_call(&plan->calls.items[i], printer->columns, &printer->text);
+    }
+    end_list(printer, plan->calls.count);
 }
 
 static void print_key_filters(Printer *printer, const ScanPlan *scan) {
@@ -150,14 +160,20 @@ static void print_properties(Printer *printer, const Plan *plan, const PlanNode 
         print_conditions(printer, "Filter", node->scan.filters);
         print_key_filters(printer, &node->scan);
         break;
+    case PLAN_UNION:
+    case PLAN_RECURSION:
     case PLAN_REUSE:
     case PLAN_VALUES: print_columns(printer, "Columns", node->outputs); break;
     case PLAN_FILTER: print_conditions(printer, "Condition", node->filter.conditions); break;
     case PLAN_PROJECT: print_project(printer, node, plan->columns.items); break;
     case PLAN_AGGREGATE: print_aggregate(printer, node); break;
-    case PLAN_EXPAND: print_exprs(printer, "Arguments", node->expand.generators.items->args); break;
+    case PLAN_EXPAND:
+        for (uint32_t i = 0; i < node->expand.generators.count; i++)
+            print_exprs(printer, "Arguments", node->expand.generators.items[i].args);
+        break;
     case PLAN_NUMBER: print_exprs(printer, "Within", node->numbering.keys); break;
-    case PLAN_SORT: print_sort(printer, &node->sort); break;
+    case PLAN_SORT: print_order(printer, node->sort.keys.items, node->sort.keys.count); break;
+    case PLAN_WINDOW: print_window(printer, &node->window); break;
     case PLAN_JOIN: print_join(printer, node->join); break;
     case PLAN_SHARE:
     case PLAN_LIMIT: break;
@@ -182,8 +198,17 @@ static void format_join_title(const JoinPlan *join, Buffer *out) {
 
 // What a node does with its second input.
 static const char *input_role(const PlanNode *node, uint32_t input) {
-    if (input == 0) return "";
+    if (input == 0 || node->kind == PLAN_UNION) return "";
+    if (node->kind == PLAN_RECURSION) return "Step: ";
     return node->kind == PLAN_SHARE ? "Shared: " : "Build: ";
+}
+
+static void format_expand_title(const ExpandPlan *plan, Buffer *out) {
+    for (uint32_t i = 0; i < plan->generators.count; i++) {
+        const SetFunction *function = plan->generators.items[i].function;
+        buffer_format(out, "%s %s", i == 0 ? "Expand" : ",",
+                      function ? function->name : "ordinality");
+    }
 }
 
 static void format_title(const PlanNode *node, Buffer *out) {
@@ -191,8 +216,12 @@ static void format_title(const PlanNode *node, Buffer *out) {
     case PLAN_SCAN: buffer_format(out, "Scan %s", node->scan.table->label); break;
     case PLAN_VALUES: buffer_append_text(out, "Values"); break;
     case PLAN_FILTER: buffer_append_text(out, "Filter"); break;
-    case PLAN_EXPAND:
-        buffer_format(out, "Expand %s", node->expand.generators.items->function->name);
+    case PLAN_EXPAND: format_expand_title(&node->expand, out); break;
+    case PLAN_WINDOW: buffer_append_text(out, "Window"); break;
+    case PLAN_UNION: buffer_append_text(out, "Union all"); break;
+    case PLAN_RECURSION:
+        buffer_format(out, "Recursive union%s #%" PRIu32, node->recursion.distinct ? "" : " all",
+                      node->recursion.id);
         break;
     case PLAN_NUMBER: buffer_append_text(out, "Number rows"); break;
     case PLAN_PROJECT: buffer_append_text(out, "Project"); break;

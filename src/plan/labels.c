@@ -26,6 +26,20 @@ void format_aggregate(const PlanAggregate *aggregate, const ColumnInfo *columns,
     buffer_append_char(out, ')');
 }
 
+void format_window_call(const WindowCall *call, const ColumnInfo *columns, Buffer *out) {
+    const WindowFunctionCall *function = &call->function;
+    if (function->kind == WINDOW_AGGREGATE) {
+        format_aggregate(&call->aggregate, columns, out);
+        return;
+    }
+    buffer_format(out, "%s(", function->name);
+    for (uint32_t i = 0; i < function->args.count; i++) {
+        if (i > 0) buffer_append_text(out, ", ");
+        expr_format(function->args.items[i], columns, out);
+    }
+    buffer_append_char(out, ')');
+}
+
 // ---- Names for the columns that the query leaves unnamed
 
 static bool set_label(Labeller *labeller, ColumnId column, Buffer *label, Error *err) {

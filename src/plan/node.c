@@ -13,6 +13,11 @@ bool column_new(const Planner *planner, const char *name, Type type, ColumnId *o
     return PLAN_PUSH(planner, &planner->plan->columns, info);
 }
 
+bool column_like(const Planner *planner, ColumnId model, ColumnId *out) {
+    ColumnInfo info = planner->plan->columns.items[model];
+    return column_new(planner, info.name, info.type, out);
+}
+
 const Expr *column_expr(const Planner *planner, ColumnId column, int32_t position) {
     ExprBuilder builder = planner_builder(planner, position);
     return build_column(&builder, column, planner->plan->columns.items[column].type);
@@ -90,9 +95,17 @@ bool scan_keep_columns(const Planner *planner, PlanNode *node, const bool *neede
     return true;
 }
 
+bool node_gives_no_rows(const PlanNode *node) {
+    if (node->kind == PLAN_VALUES) return node->values.row_count == 0;
+    bool needs_input_rows =
+        node->inputs.count == 1 || node->kind == PLAN_SHARE || node->kind == PLAN_RECURSION;
+    return needs_input_rows && !node_is_total(node) && node_gives_no_rows(node_input(node));
+}
+
 bool node_gives_one_row(const PlanNode *node) {
     switch (node->kind) {
     case PLAN_VALUES: return node->values.row_count == 1;
+    case PLAN_WINDOW:
     case PLAN_PROJECT:
     case PLAN_SORT:
     case PLAN_SHARE: return node_gives_one_row(node_input(node));
@@ -128,6 +141,11 @@ uint32_t column_list_find(ColumnList columns, ColumnId column) {
     while (at < columns.count && columns.items[at] != column)
         at++;
     return at;
+}
+
+bool node_input_has(const PlanNode *node, ColumnId column) {
+    ColumnList columns = node_input(node)->outputs;
+    return column_list_find(columns, column) < columns.count;
 }
 
 const Expr *node_definition(const PlanNode *node, ColumnId column) {
@@ -175,6 +193,16 @@ static bool visit_aggregate(const Planner *planner, AggregatePlan *plan, ExprVis
     return true;
 }
 
+static bool visit_window_call(const Planner *planner, WindowCall *call, ExprVisitor *visitor,
+                              void *context) {
+    const Expr **optional[] = {&call->aggregate.filter, &call->frame.start.offset,
+                               &call->frame.end.offset};
+    for (size_t i = 0; i < COUNT_OF(optional); i++)
+        if (*optional[i]) TRY(visitor(context, optional[i]));
+    TRY(visit_list(call->function.args, visitor, context));
+    return visit_call(planner, &call->aggregate.call, visitor, context);
+}
+
 static bool visit_join(JoinPlan *join, ExprVisitor *visitor, void *context) {
     for (uint32_t i = 0; i < join->keys.count; i++) {
         TRY(visitor(context, &join->keys.items[i].left));
@@ -201,6 +229,12 @@ bool node_visit_exprs(const Planner *planner, PlanNode *node, ExprVisitor *visit
     case PLAN_PROJECT: return visit_list(node->project.exprs, visitor, context);
     case PLAN_AGGREGATE: return visit_aggregate(planner, &node->aggregate, visitor, context);
     case PLAN_JOIN: return visit_join(&node->join, visitor, context);
+    case PLAN_WINDOW:
+        for (uint32_t i = 0; i < node->window.calls.count; i++)
+            TRY(visit_window_call(planner, &node->window.calls.items[i], visitor, context));
+        return true;
+    case PLAN_UNION:
+    case PLAN_RECURSION:
     case PLAN_SORT:
     case PLAN_SHARE:
     case PLAN_REUSE:

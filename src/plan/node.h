@@ -24,6 +24,9 @@ MUST_USE void *planner_column_table(const Planner *planner, size_t item_bytes);
 
 MUST_USE bool column_new(const Planner *planner, const char *name, Type type, ColumnId *out);
 
+// A new column with the name and type of another.
+MUST_USE bool column_like(const Planner *planner, ColumnId model, ColumnId *out);
+
 // An expression that reads the column.
 MUST_USE const Expr *column_expr(const Planner *planner, ColumnId column, int32_t position);
 
@@ -57,14 +60,27 @@ static inline bool node_is_total(const PlanNode *node) {
 }
 
 // Whatever the data is.
+bool node_gives_no_rows(const PlanNode *node);
 bool node_gives_one_row(const PlanNode *node);
 bool node_gives_at_most_one_row(const PlanNode *node);
 
-// Whether there is a join or a share at or below the node.
+// Whether there is a node with several inputs at or below this one.
 bool node_has_branches(const PlanNode *node);
+
+// The input that comes at `turn`, in an order in which rows are made before they are reused.
+static inline uint32_t node_input_at_turn(const PlanNode *node, uint32_t turn) {
+    return node->kind == PLAN_RECURSION ? turn : node->inputs.count - 1 - turn;
+}
+
+// Whether the column is among the outputs of the node's first input.
+bool node_input_has(const PlanNode *node, ColumnId column);
 
 // Where the column is in the list, or the list's length if it is not there.
 uint32_t column_list_find(ColumnList columns, ColumnId column);
+
+static inline bool window_partitions_by(const PlanNode *node, ColumnId column) {
+    return column_list_find(node->window.partition, column) < node->window.partition.count;
+}
 
 // What a projection or a group key makes the column from. NULL for any other column.
 const Expr *node_definition(const PlanNode *node, ColumnId column);

@@ -22,6 +22,8 @@ typedef enum PlanKind {
     PLAN_EXPAND,
     PLAN_NUMBER,
     PLAN_WINDOW,
+    PLAN_UNION,
+    PLAN_RECURSION,
 } PlanKind;
 
 // Lets a scan drop rows whose `column` no build row of a join above it has as its key. The scan may
@@ -158,6 +160,7 @@ typedef struct SharePlan {
 } SharePlan;
 
 // The rows that a PLAN_SHARE above keeps, in their order, under column ids of this node's own.
+// Within the step of a PLAN_RECURSION with the same id, it reads that node's working table.
 typedef struct ReusePlan {
     uint32_t id;
     ColumnList sources; // For each output, the shared input's column.
@@ -202,6 +205,24 @@ typedef struct NumberPlan {
     ColumnId output;
 } NumberPlan;
 
+// UNION ALL: the rows of each input in turn, under column ids of this node's own.
+typedef struct UnionPlan {
+    // For each input, its column for each output. That has the output's type, and may come twice.
+    ARRAY(ColumnList) sources;
+} UnionPlan;
+
+enum { RECURSION_START, RECURSION_STEP };
+
+// Gives the rows of its start, inputs[0]. Then it runs its step, inputs[1], again and again on the
+// rows that it gave last, the working table, until there are none.
+// `outputs` is any selection of `columns`.
+typedef struct RecursionPlan {
+    uint32_t id;           // Numbered with the shares.
+    bool distinct;         // It drops the rows that it has given before.
+    ColumnList columns;    // Of the working table.
+    ColumnList sources[2]; // For each input, its column for each of `columns`.
+} RecursionPlan;
+
 typedef struct PlanNode {
     PlanKind kind;
     uint32_t number; // From 0, unique in the finished plan.
@@ -222,6 +243,8 @@ typedef struct PlanNode {
         ExpandPlan expand;
         NumberPlan numbering;
         WindowPlan window;
+        UnionPlan union_all;
+        RecursionPlan recursion;
     };
 } PlanNode;
 

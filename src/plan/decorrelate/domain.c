@@ -31,7 +31,7 @@ typedef struct Domain {
     ColumnList wanted, sources; // What the fields and the guard read, and its ids in the share.
     ARRAY(TaggedShare) tagged_shares; // Of the right input.
     const PlanNode *droppable_total;
-    bool is_counted; // A LIMIT above counts off the rows of the node in hand as they come.
+    bool is_counted; // A LIMIT or a window above takes the rows of the node in hand as they come.
 } Domain;
 
 static bool add_tag(Domain *domain, PlanNode **slot, Tag *tag);
@@ -277,18 +277,59 @@ static bool tag_share(Domain *domain, PlanNode *node, Tag *tag) {
     return node_set_outputs(domain->planner, node, node_input(node)->outputs);
 }
 
-static bool tag_reuse(const Domain *domain, PlanNode *node, Tag *tag) {
-    const Planner *planner = domain->planner;
-    Tag kept = find_tagged_share(domain, node->reuse.id)->tag;
-    *tag = (Tag){0};
-    for (uint32_t i = 0; i < kept.count; i++) {
-        ColumnId output = 0;
-        TRY(column_like(planner, kept.items[i], &output));
-        TRY(PLAN_PUSH(planner, &node->reuse.sources, kept.items[i]));
-        TRY(PLAN_PUSH(planner, &node->outputs, output));
-        TRY(PLAN_PUSH(planner, tag, output));
-    }
+static bool tag_window(Domain *domain, PlanNode *node, Tag *tag) {
+    bool was_counted = domain->is_counted;
+    domain->is_counted = true;
+    TRY(tag_input(domain, node, tag));
+    domain->is_counted = was_counted;
+    for (uint32_t i = 0; i < tag->count; i++)
+        if (domain->fields.items[i].is_key)
+            TRY(PLAN_PUSH(domain->planner, &node->window.partition, tag->items[i]));
+    return hand_on(domain->planner, node, *tag);
+}
+
+static bool append_tag(const Domain *domain, Tag tag, ColumnList *columns) {
+    for (uint32_t i = 0; i < tag.count; i++)
+        TRY(PLAN_PUSH(domain->planner, columns, tag.items[i]));
     return true;
+}
+
+// Gives the node more outputs, for a tag that has new ids.
+static bool add_own_tag(const Domain *domain, PlanNode *node, Tag model, Tag *tag) {
+    *tag = (Tag){0};
+    for (uint32_t i = 0; i < model.count; i++) {
+        ColumnId output = 0;
+        TRY(column_like(domain->planner, model.items[i], &output));
+        TRY(PLAN_PUSH(domain->planner, tag, output));
+    }
+    return append_tag(domain, *tag, &node->outputs);
+}
+
+static bool tag_reuse(const Domain *domain, PlanNode *node, Tag *tag) {
+    Tag kept = find_tagged_share(domain, node->reuse.id)->tag;
+    return append_tag(domain, kept, &node->reuse.sources) && add_own_tag(domain, node, kept, tag);
+}
+
+static bool tag_union(Domain *domain, PlanNode *node, Tag *tag) {
+    Tag below = {0};
+    for (uint32_t i = 0; i < node->inputs.count; i++) {
+        TRY(add_tag(domain, &node->inputs.items[i], &below));
+        TRY(append_tag(domain, below, &node->union_all.sources.items[i]));
+    }
+    return add_own_tag(domain, node, below, tag);
+}
+
+// The tag goes round with the rows, so the recursions of all values run as one.
+static bool tag_recursion(Domain *domain, PlanNode *node, Tag *tag) {
+    RecursionPlan *plan = &node->recursion;
+    Tag below;
+    TRY(add_tag(domain, &node->inputs.items[RECURSION_START], &below));
+    TRY(append_tag(domain, below, &plan->sources[RECURSION_START]));
+    TRY(add_own_tag(domain, node, below, tag));
+    TRY(append_tag(domain, *tag, &plan->columns));
+    TRY(PLAN_PUSH(domain->planner, &domain->tagged_shares, ((TaggedShare){plan->id, *tag})));
+    TRY(add_tag(domain, &node->inputs.items[RECURSION_STEP], &below));
+    return append_tag(domain, below, &plan->sources[RECURSION_STEP]);
 }
 
 // Whether its rows have an order, which a join with the domain would lose.
@@ -318,6 +359,9 @@ static bool add_tag(Domain *domain, PlanNode **slot, Tag *tag) {
         return tag_groups(domain, node, tag);
     case PLAN_LIMIT: return tag_limit(domain, slot, tag);
     case PLAN_NUMBER: return tag_numbering(domain, node, tag);
+    case PLAN_WINDOW: return tag_window(domain, node, tag);
+    case PLAN_UNION: return tag_union(domain, node, tag);
+    case PLAN_RECURSION: return tag_recursion(domain, node, tag);
     case PLAN_JOIN: return tag_join(domain, slot, tag);
     case PLAN_SHARE: return tag_share(domain, node, tag);
     case PLAN_REUSE: return tag_reuse(domain, node, tag);

@@ -28,11 +28,6 @@ bool only_if(const Planner *planner, const Expr *condition, const Expr **expr) {
     return *expr != NULL;
 }
 
-bool column_like(const Planner *planner, ColumnId model, ColumnId *out) {
-    ColumnInfo info = planner->plan->columns.items[model];
-    return column_new(planner, info.name, info.type, out);
-}
-
 bool stack_filter(const Planner *planner, ExprList conditions, PlanNode **node) {
     if (conditions.count == 0) return true;
     TRY(node_wrap(planner, PLAN_FILTER, node));
@@ -199,12 +194,21 @@ static void renumber_own_columns(const Replacements *ids, PlanNode *node) {
             renumber(ids, &node->expand.generators.items[i].output);
         break;
     case PLAN_NUMBER: renumber(ids, &node->numbering.output); break;
+    case PLAN_WINDOW:
+        renumber_list(ids, node->window.partition);
+        for (uint32_t i = 0; i < node->window.order.count; i++)
+            renumber(ids, &node->window.order.items[i].column);
+        for (uint32_t i = 0; i < node->window.calls.count; i++)
+            renumber(ids, &node->window.calls.items[i].output);
+        break;
+    case PLAN_RECURSION: renumber_list(ids, node->recursion.columns); break;
+    case PLAN_REUSE: renumber_list(ids, node->reuse.sources); break; // Of a working table.
+    case PLAN_UNION:
     case PLAN_VALUES:
     case PLAN_FILTER:
     case PLAN_PROJECT:
     case PLAN_LIMIT:
-    case PLAN_SHARE:
-    case PLAN_REUSE: break;
+    case PLAN_SHARE: break;
     }
 }
 
@@ -263,7 +267,8 @@ static bool visit_reading(void *context, const Expr **expr) {
 }
 
 bool node_is_delicate(const Planner *planner, PlanNode *node, bool *found) {
-    Search search = {.planner = planner, .found = *found || node->kind == PLAN_EXPAND};
+    Search search = {.planner = planner,
+                     .found = *found || node->kind == PLAN_EXPAND || node->kind == PLAN_RECURSION};
     TRY(node_visit_exprs(planner, node, visit_delicate, &search));
     *found = search.found;
     return true;

@@ -13,9 +13,6 @@ MUST_USE bool column_exprs(const Planner *planner, ColumnList columns, ExprList 
 // Makes `*expr` NULL, and leaves it uncomputed, unless `condition` is true.
 MUST_USE bool only_if(const Planner *planner, const Expr *condition, const Expr **expr);
 
-// A new column with the name and type of another.
-MUST_USE bool column_like(const Planner *planner, ColumnId model, ColumnId *out);
-
 // These put a node above `*node`, in its place, that hands on every column. No conditions need no
 // filter.
 MUST_USE bool stack_filter(const Planner *planner, ExprList conditions, PlanNode **node);

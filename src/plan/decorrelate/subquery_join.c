@@ -127,7 +127,7 @@ static bool join_scalar(const Planner *planner, Subquery *subquery, const Expr *
 // Whether the node has rows just if its input has.
 static bool keeps_existence(const PlanNode *node) {
     if (node->kind == PLAN_LIMIT) return node->limit.offset == 0 && node->limit.limit > 0;
-    return node->kind == PLAN_PROJECT || node->kind == PLAN_SORT ||
+    return node->kind == PLAN_PROJECT || node->kind == PLAN_SORT || node->kind == PLAN_WINDOW ||
            (node->kind == PLAN_AGGREGATE && !node_is_total(node));
 }
 

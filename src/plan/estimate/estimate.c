@@ -10,6 +10,9 @@
 
 enum { GUESSED_EXPANSION = 10 }; // The rows that a set function makes from one.
 
+// A recursion is taken to run this many steps, each on this many times the rows of its start.
+enum { GUESSED_STEPS = 10, GUESSED_GROWTH = 10 };
+
 // How many sources of group keys are told apart. Keys from further ones count as independent.
 enum { MAX_KEY_SOURCES = 16 };
 
@@ -51,6 +54,14 @@ static void mark_tested(bool *marks, const PlanNode *node) {
         for (uint32_t i = 0; i < node->outputs.count; i++)
             marks[node->reuse.sources.items[i]] |= marks[node->outputs.items[i]];
         break;
+    case PLAN_UNION:
+        for (uint32_t input = 0; input < node->inputs.count; input++)
+            for (uint32_t i = 0; i < node->outputs.count; i++)
+                marks[node->union_all.sources.items[input].items[i]] |=
+                    marks[node->outputs.items[i]];
+        break;
+    case PLAN_RECURSION:
+    case PLAN_WINDOW:
     case PLAN_VALUES:
     case PLAN_EXPAND:
     case PLAN_NUMBER:
@@ -121,6 +132,35 @@ static double estimate_aggregate(Estimator *estimator, const PlanNode *node) {
     return groups;
 }
 
+// Inputs may have the same values or none in common. The estimate lies between those.
+static double estimate_union(Estimator *estimator, const PlanNode *node) {
+    double rows = 0;
+    for (uint32_t input = 0; input < node->inputs.count; input++)
+        rows += node->inputs.items[input]->estimated_rows;
+    for (uint32_t i = 0; i < node->outputs.count; i++) {
+        double total = 0, most = 0, domain = 0;
+        for (uint32_t input = 0; input < node->inputs.count; input++) {
+            const ValueEstimate *source =
+                &estimator->columns[node->union_all.sources.items[input].items[i]];
+            total += source->distinct;
+            most = fmax(most, source->distinct);
+            domain = fmax(domain, source->domain);
+        }
+        describe_new_column(estimator, node, node->outputs.items[i], rows);
+        ValueEstimate *value = &estimator->columns[node->outputs.items[i]];
+        value->distinct = fmax(1, fmin(value->distinct, (total + most) / 2));
+        value->domain = fmax(value->distinct, domain);
+        value->source_rows = fmax(rows, value->domain);
+    }
+    return rows;
+}
+
+static double describe_recursion(Estimator *estimator, const PlanNode *node, double rows) {
+    for (uint32_t i = 0; i < node->recursion.columns.count; i++)
+        describe_new_column(estimator, node, node->recursion.columns.items[i], rows);
+    return rows;
+}
+
 static double apply_conditions(Estimator *estimator, ExprList conditions, double rows,
                                double share) {
     narrow_columns(estimator, conditions, share);
@@ -161,6 +201,14 @@ static double estimate_rows(Estimator *estimator, const PlanNode *node) {
                                 input * GUESSED_EXPANSION);
         return input * GUESSED_EXPANSION;
     case PLAN_NUMBER: describe_new_column(estimator, node, node->numbering.output, input); break;
+    case PLAN_WINDOW:
+        for (uint32_t i = 0; i < node->window.calls.count; i++)
+            describe_new_column(estimator, node, node->window.calls.items[i].output, input);
+        break;
+    case PLAN_UNION: return estimate_union(estimator, node);
+    case PLAN_RECURSION:
+        input += node->inputs.items[RECURSION_STEP]->estimated_rows * GUESSED_STEPS;
+        return describe_recursion(estimator, node, input);
     case PLAN_SORT: return fmin(input, (double)node->sort.limit);
     case PLAN_LIMIT:
         return fmin(fmax(0, input - (double)node->limit.offset), (double)node->limit.limit);
@@ -178,14 +226,18 @@ void estimate_node(Estimator *estimator, PlanNode *node) {
     }
 }
 
-void estimate_shared(Estimator *estimator, const PlanNode *share) {
-    estimator->shared_rows[share->share.id] = share->inputs.items[1]->estimated_rows;
+void estimate_shared(Estimator *estimator, const PlanNode *node) {
+    if (node->kind == PLAN_SHARE)
+        estimator->shared_rows[node->share.id] = node->inputs.items[1]->estimated_rows;
+    if (node->kind == PLAN_RECURSION)
+        estimator->shared_rows[node->recursion.id] =
+            describe_recursion(estimator, node, node_input(node)->estimated_rows * GUESSED_GROWTH);
 }
 
 static void estimate_tree(Estimator *estimator, PlanNode *node) {
-    for (uint32_t i = node->inputs.count; i-- > 0;) {
-        estimate_tree(estimator, node->inputs.items[i]);
-        if (node->kind == PLAN_SHARE && i == 1) estimate_shared(estimator, node);
+    for (uint32_t turn = 0; turn < node->inputs.count; turn++) {
+        estimate_tree(estimator, node->inputs.items[node_input_at_turn(node, turn)]);
+        if (turn == 0) estimate_shared(estimator, node);
     }
     estimate_node(estimator, node);
 }

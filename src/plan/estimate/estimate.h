@@ -35,9 +35,9 @@ MUST_USE bool estimator_init(Estimator *estimator, const Planner *planner);
 MUST_USE bool estimator_use_samples(Estimator *estimator, ColumnCache *cache);
 
 // Estimates a node whose inputs are done, and keeps `estimated_rows` if that is set already. The
-// shared input of a PLAN_SHARE goes first, followed by a call of estimate_shared.
+// inputs go as node_input_at_turn says, with a call of estimate_shared after the first.
 void estimate_node(Estimator *estimator, PlanNode *node);
-void estimate_shared(Estimator *estimator, const PlanNode *share);
+void estimate_shared(Estimator *estimator, const PlanNode *node);
 
 ValueEstimate estimate_value(const Estimator *estimator, const Expr *expr);
 

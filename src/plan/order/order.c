@@ -117,9 +117,9 @@ static bool order_node(Orderer *orderer, PlanNode **slot) {
         arena_release(&arena);
         return is_ordered;
     }
-    for (uint32_t i = node->inputs.count; i-- > 0;) {
-        TRY(order_node(orderer, &node->inputs.items[i]));
-        if (node->kind == PLAN_SHARE && i == 1) estimate_shared(&orderer->estimator, node);
+    for (uint32_t turn = 0; turn < node->inputs.count; turn++) {
+        TRY(order_node(orderer, &node->inputs.items[node_input_at_turn(node, turn)]));
+        if (turn == 0) estimate_shared(&orderer->estimator, node);
     }
     estimate_node(&orderer->estimator, node);
     return true;

@@ -2,6 +2,7 @@
 // later ones, so one that can fail stops wherever an earlier one has stopped.
 #include "plan/rewrite/pusher.h"
 #include "plan/rewrite/rewrite.h"
+#include "plan/union.h"
 
 enum {
     // A condition that passes a computed column computes it a second time, so that must be cheap.
@@ -41,11 +42,14 @@ static bool lets_conditions_pass(const PlanNode *node) {
     switch (node->kind) {
     case PLAN_SCAN:
     case PLAN_FILTER:
+    case PLAN_WINDOW:
+    case PLAN_EXPAND:
     case PLAN_SHARE:
     case PLAN_PROJECT: return true;
     case PLAN_AGGREGATE: return node->aggregate.keys.count > 0;
     case PLAN_SORT: return node->sort.limit == NO_LIMIT;
-    case PLAN_EXPAND:
+    case PLAN_UNION:
+    case PLAN_RECURSION:
     case PLAN_NUMBER:
     case PLAN_VALUES:
     case PLAN_JOIN:
@@ -73,11 +77,25 @@ static bool define_outputs(Substitution *substitution, const PlanNode *node) {
     return true;
 }
 
+// Whether it reads only input columns, and keeps or drops a window's partitions whole.
+static bool reads_only_passing_columns(const PlanNode *node, const Expr *expr) {
+    for (uint32_t i = 0; i < expr->arg_count; i++)
+        if (!reads_only_passing_columns(node, expr->args[i])) return false;
+    if (expr->kind != EXPR_COLUMN) return true;
+    if (node->kind == PLAN_EXPAND) return node_input_has(node, expr->column);
+    return window_partitions_by(node, expr->column) && equal_means_identical(expr->type);
+}
+
 // Sets `*out` to the condition as it reads below the node, or to NULL if it cannot go there.
 static bool move_below(Substitution *substitution, const PlanNode *node, const Expr *condition,
                        const Expr **out) {
     *out = NULL;
     if (!lets_conditions_pass(node) || expr_is_volatile(condition)) return true;
+    // A row that expands to none would have been spared the condition.
+    if (node->kind == PLAN_EXPAND && expr_can_fail(condition)) return true;
+    if ((node->kind == PLAN_EXPAND || node->kind == PLAN_WINDOW) &&
+        !reads_only_passing_columns(node, condition))
+        return true;
     const Expr *moved = condition;
     if (node->kind == PLAN_PROJECT || node->kind == PLAN_AGGREGATE) {
         if (!substitution_covers(substitution, condition)) return true;
@@ -152,9 +170,33 @@ static bool push_into_shared(Pusher *pusher, PlanNode *share) {
     return push_into(pusher, &share->inputs.items[1], conditions);
 }
 
+// Each row comes from one input, so every condition may go into all of them.
+static bool push_into_branches(Pusher *pusher, PlanNode *node, ExprList conditions) {
+    const Planner *planner = pusher->planner;
+    pass_dropped_nulls(pusher, node);
+    for (uint32_t input = 0; input < node->inputs.count; input++) {
+        ColumnList sources = node->union_all.sources.items[input];
+        for (uint32_t i = 0; conditions.count > 0 && i < sources.count; i++) {
+            const Expr *source = column_expr(planner, sources.items[i], 0);
+            TRY(source &&
+                substitution_define(&pusher->substitution, node->outputs.items[i], source));
+        }
+        ExprList below = {0};
+        for (uint32_t i = 0; i < conditions.count; i++) {
+            const Expr *moved = conditions.items[i];
+            TRY(substitution_apply(&pusher->substitution, &moved));
+            TRY(add_conjuncts(planner, moved, &below));
+        }
+        substitution_clear(&pusher->substitution);
+        TRY(push_into(pusher, &node->inputs.items[input], below));
+    }
+    return union_drop_empty_inputs(planner, node);
+}
+
 static bool push_through_node(Pusher *pusher, PlanNode *node, ExprList conditions,
                               ExprList *above) {
     if (node->kind == PLAN_JOIN) return push_through_join(pusher, node, conditions, above);
+    if (node->kind == PLAN_UNION) return push_into_branches(pusher, node, conditions);
     if (node->kind == PLAN_REUSE && pusher->spreads) TRY(note_demand(pusher, node, conditions));
     ExprList below = {0};
     TRY(split_at_node(&pusher->substitution, node, conditions, above, &below));
@@ -162,6 +204,8 @@ static bool push_through_node(Pusher *pusher, PlanNode *node, ExprList condition
     if (node->inputs.count == 0) return true;
     pass_dropped_nulls(pusher, node);
     TRY(push_into(pusher, &node->inputs.items[0], below));
+    if (node->kind == PLAN_RECURSION)
+        return push_into(pusher, &node->inputs.items[RECURSION_STEP], (ExprList){0});
     return node->kind != PLAN_SHARE || push_into_shared(pusher, node);
 }
 

@@ -27,6 +27,10 @@ void pass_dropped_nulls(Pusher *pusher, const PlanNode *node) {
     for (uint32_t i = 0; i < node->outputs.count; i++) {
         bool *is_dropped = &pusher->null_is_dropped[node->outputs.items[i]];
         if (counts_rows) *is_dropped = false;
+        if (node->kind == PLAN_WINDOW)
+            *is_dropped &= window_partitions_by(node, node->outputs.items[i]);
+        for (uint32_t k = 0; *is_dropped && node->kind == PLAN_UNION && k < node->inputs.count; k++)
+            pusher->null_is_dropped[node->union_all.sources.items[k].items[i]] = true;
         if (*is_dropped && node->kind == PLAN_PROJECT)
             note_strict_columns(pusher, node->project.exprs.items[i], NULL);
     }
@@ -111,24 +115,6 @@ bool reduce_mark_join(const Planner *planner, PlanNode *join, ExprList from_abov
 
 // ---- Joins with an empty side
 
-static bool gives_no_rows(const PlanNode *node) {
-    switch (node->kind) {
-    case PLAN_VALUES: return node->values.row_count == 0;
-    case PLAN_AGGREGATE: return node->aggregate.keys.count > 0 && gives_no_rows(node_input(node));
-    case PLAN_FILTER:
-    case PLAN_PROJECT:
-    case PLAN_EXPAND:
-    case PLAN_NUMBER:
-    case PLAN_SORT:
-    case PLAN_LIMIT:
-    case PLAN_SHARE: return gives_no_rows(node_input(node));
-    case PLAN_SCAN:
-    case PLAN_JOIN:
-    case PLAN_REUSE: break;
-    }
-    return false;
-}
-
 // Every row of that side is unmatched.
 static bool keep_only_side(const Planner *planner, PlanNode *node, Side side) {
     PlanNode *input = node->inputs.items[side];
@@ -144,7 +130,7 @@ static bool keep_only_side(const Planner *planner, PlanNode *node, Side side) {
 
 bool reduce_empty_join(const Planner *planner, PlanNode *join) {
     for (Side side = SIDE_LEFT; side <= SIDE_RIGHT; side++) {
-        if (!gives_no_rows(join->inputs.items[side])) continue;
+        if (!node_gives_no_rows(join->inputs.items[side])) continue;
         if (join_keeps_unmatched(join->join.kind, side_opposite(side)))
             return keep_only_side(planner, join, side_opposite(side));
         node_become_values(join, 0);

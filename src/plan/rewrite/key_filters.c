@@ -60,6 +60,6 @@ static bool place_below(Placer *placer, PlanNode *node) {
 }
 
 bool place_key_filters(const Planner *planner) {
-    Placer placer = {.planner = planner};
+    Placer placer = {.planner = planner, .trace.enters_unions = true};
     return place_below(&placer, planner->plan->root);
 }

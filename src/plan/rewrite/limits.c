@@ -6,6 +6,14 @@ static uint64_t rows_wanted(const LimitPlan *plan) {
     return __builtin_add_overflow(plan->offset, plan->limit, &rows) ? NO_LIMIT : rows;
 }
 
+// A union stops by itself once it has given enough. Only the sorts that feed it need telling.
+static void limit_sorts(PlanNode *node, uint64_t rows) {
+    if (node->kind == PLAN_SORT) node->sort.limit = MIN(node->sort.limit, rows);
+    if (node->kind != PLAN_UNION && node->kind != PLAN_PROJECT) return;
+    for (uint32_t i = 0; i < node->inputs.count; i++)
+        limit_sorts(node->inputs.items[i], rows);
+}
+
 static bool sink_limit(const Planner *planner, PlanNode **slot) {
     PlanNode *limit = *slot;
     if (limit->limit.limit == 0) return true; // Pruning removes all below it.
@@ -17,7 +25,7 @@ static bool sink_limit(const Planner *planner, PlanNode **slot) {
         slot = &project->inputs.items[0];
     }
     PlanNode *input = node_input(limit);
-    if (input->kind == PLAN_SORT) input->sort.limit = rows_wanted(&limit->limit);
+    limit_sorts(input, rows_wanted(&limit->limit));
     return node_set_outputs(planner, limit, input->outputs);
 }
 

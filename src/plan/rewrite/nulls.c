@@ -81,6 +81,15 @@ static bool join_may_give_null(const Plan *plan, const PlanNode *node, ColumnId 
     return column_may_be_null(plan, node->inputs.items[side], column);
 }
 
+static bool union_may_give_null(const Plan *plan, const PlanNode *node, ColumnId column) {
+    uint32_t output = column_list_find(node->outputs, column);
+    for (uint32_t i = 0; i < node->inputs.count; i++)
+        if (column_may_be_null(plan, node->inputs.items[i],
+                               node->union_all.sources.items[i].items[output]))
+            return true;
+    return false;
+}
+
 // Among the node's outputs.
 static bool column_may_be_null(const Plan *plan, const PlanNode *node, ColumnId column) {
     if (!plan->columns.items[column].bounds.may_be_null) return false;
@@ -88,6 +97,8 @@ static bool column_may_be_null(const Plan *plan, const PlanNode *node, ColumnId 
     case PLAN_SCAN: return scan_may_give_null(&node->scan, column);
     case PLAN_VALUES: return values_may_give_null(node, column);
     case PLAN_JOIN: return join_may_give_null(plan, node, column);
+    case PLAN_UNION: return union_may_give_null(plan, node, column);
+    case PLAN_RECURSION:
     case PLAN_REUSE: return true;
     case PLAN_PROJECT:
     case PLAN_AGGREGATE: {
@@ -98,9 +109,9 @@ static bool column_may_be_null(const Plan *plan, const PlanNode *node, ColumnId 
         if (rejects_nulls(node->filter.conditions, column_set_single(column))) return false;
         break;
     case PLAN_EXPAND:
+    case PLAN_WINDOW:
     case PLAN_NUMBER:
-        if (column_list_find(node_input(node)->outputs, column) == node_input(node)->outputs.count)
-            return node->kind == PLAN_EXPAND;
+        if (!node_input_has(node, column)) return node->kind != PLAN_NUMBER;
         break;
     case PLAN_SORT:
     case PLAN_LIMIT:

@@ -2,6 +2,7 @@
 // another projection or an aggregate becomes part of that node's expressions.
 #include "plan/rewrite/rewrite.h"
 #include "plan/rewrite/substitute.h"
+#include "plan/union.h"
 
 // Merging adds the depths of expressions, and every pass over them recurses.
 enum { MAX_MERGED_DEPTH = 100 };
@@ -83,6 +84,8 @@ static bool same_columns(ColumnList a, ColumnList b) {
 // Whether the node can give just these of its outputs, in this order.
 static bool can_pick(const PlanNode *node, ColumnList columns) {
     switch (node->kind) {
+    case PLAN_WINDOW:
+    case PLAN_RECURSION:
     case PLAN_EXPAND:
     case PLAN_NUMBER:
     case PLAN_SCAN:
@@ -92,6 +95,7 @@ static bool can_pick(const PlanNode *node, ColumnList columns) {
     case PLAN_SORT: return true;
     case PLAN_SHARE:
     case PLAN_LIMIT: return can_pick(node_input(node), columns);
+    case PLAN_UNION:
     case PLAN_VALUES:
     case PLAN_REUSE:
     case PLAN_PROJECT: break;
@@ -112,6 +116,7 @@ static bool merge_node(Merger *merger, PlanNode **slot) {
     for (uint32_t i = 0; i < node->inputs.count; i++)
         TRY(merge_node(merger, &node->inputs.items[i]));
 
+    if (node->kind == PLAN_UNION) return union_flatten(planner, node);
     if (node->kind != PLAN_PROJECT && node->kind != PLAN_AGGREGATE) return true;
     if (node_input(node)->kind == PLAN_PROJECT) TRY(absorb_input(merger, node));
 

@@ -31,9 +31,12 @@ static bool input_repeats_matter(const PlanNode *node, uint32_t input, bool repe
     case PLAN_JOIN: return repeats_matter && !only_tests_side(node->join.kind, (Side)input);
     case PLAN_SORT: return repeats_matter || node->sort.limit != NO_LIMIT;
     case PLAN_SHARE: return repeats_matter || input == 1;
+    case PLAN_RECURSION: return !node->recursion.distinct;
+    case PLAN_UNION:
     case PLAN_FILTER:
     case PLAN_PROJECT:
     case PLAN_EXPAND: return repeats_matter;
+    case PLAN_WINDOW:
     case PLAN_LIMIT:
     case PLAN_NUMBER:
     case PLAN_SCAN:

@@ -2,6 +2,7 @@
 #include "plan/rewrite/substitute.h"
 
 #include "expr/simplify.h"
+#include "vector/order_key.h"
 
 bool substitution_init(Substitution *substitution, const Planner *planner) {
     *substitution = (Substitution){.planner = planner,
@@ -44,5 +45,5 @@ bool substitution_apply(Substitution *substitution, const Expr **expr) {
 }
 
 bool equal_means_identical(Type type) {
-    return !type_is_float(type) && type.id != TYPE_INTERVAL && !type_is_nested(type);
+    return !type_is_float(type) && type.id != TYPE_INTERVAL && !type_needs_order_key(type);
 }

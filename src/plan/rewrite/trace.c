@@ -50,9 +50,21 @@ static void visit(Trace *trace, PlanNode *node, ColumnId column) {
         break;
     }
     case PLAN_JOIN: visit_join(trace, node, column); break;
+    case PLAN_WINDOW:
+        if (window_partitions_by(node, column)) visit(trace, node_input(node), column);
+        break;
+    case PLAN_EXPAND:
+        if (node_input_has(node, column)) visit(trace, node_input(node), column);
+        break;
+    case PLAN_UNION: {
+        uint32_t output = column_list_find(node->outputs, column);
+        for (uint32_t i = 0; trace->enters_unions && i < node->inputs.count; i++)
+            visit(trace, node->inputs.items[i], node->union_all.sources.items[i].items[output]);
+        break;
+    }
+    case PLAN_RECURSION:
     case PLAN_SCAN:
     case PLAN_VALUES:
-    case PLAN_EXPAND:
     case PLAN_NUMBER:
     case PLAN_LIMIT:
     case PLAN_REUSE: break;

@@ -14,6 +14,9 @@ enum { MAX_TRACED_PLACES = 256 };
 typedef struct Trace {
     Place places[MAX_TRACED_PLACES];
     uint32_t count;
+    // Set by the caller. A condition can then be tested at the places, but one that holds there
+    // need not hold above.
+    bool enters_unions;
 } Trace;
 
 // Finds places such that each row of `node` is made from a row there with an equal value. So a
