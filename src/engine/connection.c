@@ -73,9 +73,11 @@ static void settle_settings(Connection *connection, bool commit) {
 void connection_end_transaction(Connection *connection, bool commit) {
     settle_settings(connection, commit);
     connection->status = TRANSACTION_IDLE;
+    connection->transaction_start = 0;
 }
 
 void connection_note_failure(Connection *connection) {
     settle_settings(connection, false);
+    connection->transaction_start = 0;
     if (connection->status == TRANSACTION_OPEN) connection->status = TRANSACTION_FAILED;
 }

@@ -24,6 +24,7 @@ typedef struct Connection {
     Account *account;
     atomic_bool cancelled;
     TransactionStatus status;
+    int64_t transaction_start; // A timestamptz, or 0 before the transaction's first statement.
 
     Settings settings;
     Settings defaults;               // What RESET goes back to.

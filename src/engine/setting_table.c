@@ -1,11 +1,15 @@
 // Every setting, and the checks for those of PostgreSQL's that tarn can honour only in part.
 #include <ctype.h>
+#include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <strings.h>
 
 #include "engine/database.h"
 #include "engine/settings.h"
 #include "exec/query.h"
+#include "vector/calendar.h"
+#include "vector/datetime_text.h"
 
 #define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
@@ -82,14 +86,38 @@ static bool check_search_path(const Setting *setting, SettingValue *value, Error
     return refuse(setting, value, "a path that includes the schema public", err);
 }
 
+// Reads a number of hours or INTERVAL '...', both of which count eastwards.
+static bool read_zone_offset(const char *text, double *seconds) {
+    static const char prefix[] = "interval '";
+    char *end;
+    *seconds = strtod(text, &end) * 3600;
+    if (end != text && *end == '\0') return true;
+    if (strncasecmp(text, prefix, strlen(prefix)) != 0) return false;
+    TextCursor quoted = {text + strlen(prefix), strrchr(text, '\'')};
+    Interval interval;
+    Error ignored;
+    TRY(quoted.at <= quoted.end && quoted.end[1] == '\0' &&
+        interval_parse(quoted, &interval, &ignored));
+    *seconds = (double)interval.microseconds / MICROSECONDS_PER_SECOND;
+    return interval.months == 0 && interval.days == 0;
+}
+
+// An offset becomes a POSIX specification, whose own sign is the opposite of its label's.
 static bool check_time_zone(const Setting *setting, SettingValue *value, Error *err) {
-    const char *const *names = CHOICES("UTC", "Etc/UTC", "GMT", "Etc/GMT", "UCT", "Etc/UCT", "Zulu",
-                                       "Etc/Zulu", "Universal", "Etc/Universal");
-    for (; *names; names++)
-        if (strcasecmp(value->text, *names) == 0) return respell(value, *names);
-    if (is_one_of(value->text, CHOICES("0", "+0", "+00", "00:00", "+00:00", "-00:00")))
-        return respell(value, "UTC");
-    return refuse(setting, value, "UTC", err);
+    char name[SETTING_TEXT_BYTES];
+    memcpy(name, value->text, sizeof name);
+    double seconds;
+    if (read_zone_offset(value->text, &seconds) &&
+        fabs(seconds) * MICROSECONDS_PER_SECOND < TIME_ZONE_REACH) {
+        char label[sizeof "+hhh:mm:ss"];
+        *zone_offset_write(label, (int64_t)seconds * MICROSECONDS_PER_SECOND) = '\0';
+        (void)snprintf(name, sizeof name, "<%s>%c%s", label, label[0] == '+' ? '-' : '+',
+                       label + 1);
+    }
+    if (time_zone_find((TextCursor){name, name + strlen(name)}, &value->zone, err))
+        return respell(value, time_zone_name(value->zone));
+    error_context(err, "invalid value for parameter \"%s\"", setting->name);
+    return false;
 }
 
 static const char *const strategies[] = {
@@ -140,6 +168,8 @@ const Setting setting_table[SETTING_COUNT] = {
         "Whether the server is a replica.", .read_only = true, .reported = true},
     [SETTING_INTEGER_DATETIMES] = {"integer_datetimes", SETTING_TYPE_BOOL, "on",
         "Whether times are held as integers.", .read_only = true, .reported = true},
+    [SETTING_INTEGER_DIVISION] = {"integer_division", SETTING_TYPE_BOOL, "on",
+        "Whether / of two integers gives an integer, or a double precision."},
     [SETTING_INTERVAL_STYLE] = {"IntervalStyle", SETTING_TYPE_CHOICE, "postgres",
         "The text format of intervals.",
         .choices = interval_styles, .check = check_unchanged, .reported = true},

@@ -51,7 +51,7 @@ static bool parse_bool(const Setting *setting, const char *text, SettingValue *o
     if (!boolean_parse(text, &value))
         return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE,
                     "parameter \"%s\" requires a Boolean value", setting->name);
-    *out = value ? (SettingValue){1, "on"} : (SettingValue){0, "off"};
+    *out = value ? (SettingValue){.number = 1, .text = "on"} : (SettingValue){.text = "off"};
     return true;
 }
 

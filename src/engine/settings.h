@@ -2,7 +2,7 @@
 // A Settings is a plain value, so a transaction saves one by copying it.
 #pragma once
 
-#include "base/error.h"
+#include "vector/time_zone.h"
 
 // The version of PostgreSQL whose behaviour tarn follows. Clients choose their queries by it.
 #define POSTGRES_VERSION "15.18"
@@ -23,6 +23,7 @@ typedef enum SettingId {
     SETTING_EXTRA_FLOAT_DIGITS,
     SETTING_IN_HOT_STANDBY,
     SETTING_INTEGER_DATETIMES,
+    SETTING_INTEGER_DIVISION,
     SETTING_INTERVAL_STYLE,
     SETTING_IS_SUPERUSER,
     SETTING_JOIN_PREFETCH,
@@ -63,6 +64,7 @@ enum { NAME_MAX_BYTES = 63, SETTING_TEXT_BYTES = 124 };
 typedef struct SettingValue {
     int32_t number;
     char text[SETTING_TEXT_BYTES]; // As SHOW gives it.
+    const TimeZone *zone;          // Of TimeZone.
 } SettingValue;
 
 typedef struct Setting {

@@ -245,6 +245,26 @@ static bool run_commit_or_rollback(Statement *statement, Error *err) {
 
 // ---- Any statement
 
+static bool read_setting(const void *settings, const char *name, const char **out, Error *err) {
+    SettingId id;
+    TRY(setting_find(name, &id, err));
+    *out = settings_text(settings, id);
+    return true;
+}
+
+static ExprSession start_session(Connection *connection) {
+    const Settings *settings = &connection->settings;
+    int64_t now = instant_now();
+    if (connection->transaction_start == 0) connection->transaction_start = now;
+    return (ExprSession){.zone = settings->values[SETTING_TIME_ZONE].zone,
+                         .transaction_start = connection->transaction_start,
+                         .statement_start = now,
+                         .fractional_division =
+                             !settings_number(settings, SETTING_INTEGER_DIVISION),
+                         .read_setting = read_setting,
+                         .settings = settings};
+}
+
 bool statement_start(Connection *connection, const AstStatement *ast, bool in_script, Arena *arena,
                      Statement **out, Error *err) {
     bool ends_transaction =
@@ -256,7 +276,8 @@ bool statement_start(Connection *connection, const AstStatement *ast, bool in_sc
 
     Statement *statement = arena_alloc(arena, sizeof *statement, err);
     TRY(statement);
-    *statement = (Statement){.connection = connection, .arena = arena, .ast = ast};
+    *statement = (Statement){
+        .connection = connection, .arena = arena, .ast = ast, .session = start_session(connection)};
     uint64_t timeout_ms = settings_number(&connection->settings, SETTING_STATEMENT_TIMEOUT);
     if (timeout_ms > 0) statement->deadline_ns = clock_now_ns() + timeout_ms * NS_PER_MS;
     *out = statement;

@@ -8,6 +8,9 @@ typedef struct ExprSession {
     const TimeZone *zone;
     int64_t transaction_start, statement_start; // As timestamptz values.
     bool fractional_division;                   // Integers divide to a double precision.
+    // The text of a setting, as SHOW gives it. Fails with SQLSTATE 42704.
+    bool (*read_setting)(const void *settings, const char *name, const char **out, Error *err);
+    const void *settings;
 } ExprSession;
 
 // `session` may be NULL.

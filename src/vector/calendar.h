@@ -31,6 +31,16 @@ static inline bool timestamp_in_range(Int128 microseconds) {
     return microseconds >= DATE_FIRST * MICROSECONDS_PER_DAY && microseconds < TIMESTAMP_INFINITY;
 }
 
+// How far `value` lies above a multiple of `size`.
+static inline ALWAYS_INLINE int64_t floor_remainder(int64_t value, int64_t size) {
+    int64_t rest = value % size;
+    return rest < 0 ? rest + size : rest;
+}
+
+static inline ALWAYS_INLINE int64_t floor_divide(int64_t value, int64_t size) {
+    return value / size - (value % size < 0);
+}
+
 static inline int32_t calendar_month_days(int32_t year, int32_t month) {
     static const uint8_t days[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
     return days[month - 1] + (month == 2 && calendar_is_leap_year(year));

@@ -2,8 +2,10 @@
 // zone and an era in nearly any order, of which each type keeps what it needs. The numbers of the
 // date are collected first, since which is the year depends on all of them.
 #include <math.h>
+#include <strings.h>
 
 #include "vector/calendar.h"
+#include "vector/calendar_names.h"
 #include "vector/datetime_text.h"
 
 typedef struct Number {
@@ -19,6 +21,7 @@ typedef enum Meridiem { MERIDIEM_NONE, MERIDIEM_AM, MERIDIEM_PM } Meridiem;
 typedef struct Reader {
     TypeId type;
     TextCursor text, cursor;
+    const int64_t *now; // May be NULL.
     Error *err;
 
     Number date_numbers[3];
@@ -26,12 +29,11 @@ typedef struct Reader {
     int32_t named_month; // 0 if none.
     bool has_time, has_zone, has_era, before_christ;
     Meridiem meridiem;
-    int64_t time, zone_offset; // In microseconds; east of Greenwich is positive.
+    int64_t time;
+    // The session's zone, unless the text names one. An offset in the text makes it UTC.
+    const TimeZone *zone;
+    int64_t zone_offset; // In microseconds; east of Greenwich is positive.
 } Reader;
-
-static const char *const month_names[] = {"january",   "february", "march",    "april",
-                                          "may",       "june",     "july",     "august",
-                                          "september", "october",  "november", "december"};
 
 // Words that are allowed and mean nothing.
 static const char *const filler_words[] = {
@@ -39,18 +41,7 @@ static const char *const filler_words[] = {
     "tues",  "tuesday",  "wed", "weds",   "wednesday", "thu",     "thur",
     "thurs", "thursday", "fri", "friday", "sat",       "saturday"};
 
-static const char *const clock_words[] = {"now", "today", "tomorrow", "yesterday"};
-
-static const struct {
-    const char *name;
-    int minutes;
-} zone_abbreviations[] = {
-    {"z", 0},       {"utc", 0},     {"gmt", 0},    {"ut", 0},     {"uct", 0},    {"zulu", 0},
-    {"wet", 0},     {"bst", 60},    {"cet", 60},   {"cest", 120}, {"eet", 120},  {"eest", 180},
-    {"msk", 180},   {"hkt", 480},   {"jst", 540},  {"kst", 540},  {"aest", 600}, {"aedt", 660},
-    {"nzst", 720},  {"nzdt", 780},  {"ast", -240}, {"adt", -180}, {"est", -300}, {"edt", -240},
-    {"cst", -360},  {"cdt", -300},  {"mst", -420}, {"mdt", -360}, {"pst", -480}, {"pdt", -420},
-    {"akst", -540}, {"akdt", -480}, {"hst", -600}, {"etc/utc", 0}};
+static const char *const relative_days[] = {"yesterday", "today", "tomorrow"};
 
 static const char *short_type_name(TypeId type) {
     if (type == TYPE_TIME) return "time";
@@ -199,26 +190,25 @@ static bool at_sign(const Reader *reader) {
     return cursor_peek(&reader->cursor, 0) == '+' || cursor_peek(&reader->cursor, 0) == '-';
 }
 
-static bool is_zone_name_character(char character) {
-    return ascii_is_letter(character) || character == '/' || character == '_';
+static bool read_zone_offset(Reader *reader) {
+    reader->zone = NULL;
+    return read_offset(reader, &reader->zone_offset) && claim(reader, &reader->has_zone);
 }
 
+static bool is_zone_name_character(char character) {
+    return ascii_is_letter(character) || ascii_is_digit(character) ||
+           (character != '\0' && strchr("/_+-:.", character));
+}
+
+// The name may be a POSIX specification, so an offset that is joined to it counts westwards. An
+// unknown name of letters alone may have been meant as anything.
 static bool read_zone_name(Reader *reader, TextCursor word) {
-    word.end = cursor_take(&reader->cursor, is_zone_name_character).end;
-    for (size_t i = 0; i < COUNT_OF(zone_abbreviations); i++) {
-        if (!cursor_is_word(word, zone_abbreviations[i].name)) continue;
-        TRY(claim(reader, &reader->has_zone));
-        reader->zone_offset = zone_abbreviations[i].minutes * MICROSECONDS_PER_MINUTE;
-        if (!at_sign(reader)) return true;
-        // An offset that is joined to a name counts westwards, as in POSIX.
-        TRY(read_offset(reader, &reader->zone_offset));
-        reader->zone_offset = -reader->zone_offset;
-        return true;
-    }
-    if (!memchr(word.at, '/', cursor_left(&word))) return fail_syntax(reader);
-    error_set(reader->err, 0, SQLSTATE_FEATURE_NOT_SUPPORTED,
-              "named time zones are not supported: \"%.*s\"", QUOTED(word));
-    error_hint(reader->err, "Give the zone as an offset, such as +02:00.");
+    TextCursor rest = cursor_take(&reader->cursor, is_zone_name_character);
+    word.end = rest.end;
+    if (time_zone_find_any(word, &reader->zone, reader->err))
+        return claim(reader, &reader->has_zone);
+    if (cursor_done(&rest) && error_is(reader->err, SQLSTATE_INVALID_PARAMETER_VALUE))
+        return fail_syntax(reader);
     return false;
 }
 
@@ -231,16 +221,16 @@ static bool is_among(TextCursor word, const char *const *words, size_t count) {
 // 0 if `word` names no month.
 static int32_t find_month(TextCursor word) {
     if (cursor_is_word(word, "sept")) return 9;
+    size_t length = cursor_left(&word);
     for (int32_t month = 1; month <= 12; month++) {
         const char *name = month_names[month - 1];
-        if (cursor_left(&word) == 3 ? cursor_abbreviates(word, name) : cursor_is_word(word, name))
+        if ((length == 3 || length == strlen(name)) && strncasecmp(word.at, name, length) == 0)
             return month;
     }
     return 0;
 }
 
-static bool read_julian_day(Reader *reader) {
-    int64_t days = take_number(reader).value + DATE_FIRST;
+static bool set_whole_date(Reader *reader, int64_t days) {
     if (date_part_count(reader) > 0) return fail_syntax(reader);
     if (!date_in_range(days)) return fail_field(reader);
     TRY(claim(reader, &reader->has_era));
@@ -251,12 +241,31 @@ static bool read_julian_day(Reader *reader) {
     return true;
 }
 
+static bool read_clock(const Reader *reader, TextCursor word, int64_t *local) {
+    if (!reader->now)
+        return FAIL(reader->err, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                    "date/time input \"%.*s\" is supported only in a literal", QUOTED(word));
+    *local = time_zone_to_local(reader->zone, *reader->now);
+    return true;
+}
+
+static bool read_now(Reader *reader, TextCursor word) {
+    int64_t local;
+    TRY(read_clock(reader, word, &local));
+    TRY(claim(reader, &reader->has_time) && claim(reader, &reader->has_zone));
+    reader->time = timestamp_time(local);
+    reader->zone = NULL;
+    reader->zone_offset = local - *reader->now;
+    return set_whole_date(reader, timestamp_date(local));
+}
+
 static bool read_word(Reader *reader) {
     TextCursor word = cursor_take(&reader->cursor, ascii_is_letter);
     bool before_digit = ascii_is_digit(cursor_peek(&reader->cursor, 0));
     if (before_digit && cursor_is_word(word, "t"))
         return reader->type == TYPE_TIME || date_is_complete(reader) || fail_syntax(reader);
-    if (before_digit && cursor_is_word(word, "j")) return read_julian_day(reader);
+    if (before_digit && cursor_is_word(word, "j"))
+        return set_whole_date(reader, take_number(reader).value + DATE_FIRST);
     if (cursor_is_word(word, "bc") || cursor_is_word(word, "ad")) {
         reader->before_christ = cursor_is_word(word, "bc");
         return claim(reader, &reader->has_era);
@@ -266,7 +275,10 @@ static bool read_word(Reader *reader) {
         reader->meridiem = cursor_is_word(word, "am") ? MERIDIEM_AM : MERIDIEM_PM;
         return true;
     }
-    if (cursor_is_word(word, "allballs")) return claim(reader, &reader->has_time);
+    if (cursor_is_word(word, "allballs")) {
+        reader->zone = NULL;
+        return claim(reader, &reader->has_time) && claim(reader, &reader->has_zone);
+    }
     int32_t month = find_month(word);
     if (month != 0) {
         if (reader->named_month || date_is_complete(reader)) return fail_syntax(reader);
@@ -274,9 +286,13 @@ static bool read_word(Reader *reader) {
         return skip_date_separator(reader);
     }
     if (is_among(word, filler_words, COUNT_OF(filler_words))) return true;
-    if (is_among(word, clock_words, COUNT_OF(clock_words)))
-        return FAIL(reader->err, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                    "date/time input \"%.*s\" is not supported", QUOTED(word));
+    if (cursor_is_word(word, "now")) return read_now(reader, word);
+    for (int32_t i = 0; i < (int32_t)COUNT_OF(relative_days); i++) {
+        if (!cursor_is_word(word, relative_days[i])) continue;
+        int64_t local;
+        return read_clock(reader, word, &local) &&
+               set_whole_date(reader, timestamp_date(local) + i - 1);
+    }
     return read_zone_name(reader, word);
 }
 
@@ -288,7 +304,7 @@ static bool read_parts(Reader *reader) {
         else if (ascii_is_letter(next))
             TRY(read_word(reader));
         else if (at_sign(reader))
-            TRY(read_offset(reader, &reader->zone_offset) && claim(reader, &reader->has_zone));
+            TRY(read_zone_offset(reader));
         else if (ascii_is_space(next) || next == ',')
             reader->cursor.at++;
         else
@@ -322,7 +338,7 @@ static bool resolve_date(const Reader *reader, int64_t *days) {
     if (!date_is_complete(reader)) return fail_syntax(reader);
     const Number *numbers = reader->date_numbers;
     bool year_first = numbers[0].digits >= 3;
-    int32_t year;
+    int32_t year = 0;
     TRY(resolve_year(reader, numbers[year_first ? 0 : reader->date_number_count - 1], &year));
     const Number *rest = numbers + year_first;
     if (date_is_ordinal(reader)) {
@@ -350,8 +366,17 @@ static bool read_special_value(TypeId id, TextCursor word, int64_t *out) {
 }
 
 bool datetime_parse(TypeId id, TextCursor text, const TimeZone *zone, int64_t *out, Error *err) {
-    UNUSED(zone);
-    Reader reader = {.type = id, .text = text, .cursor = cursor_trim(text), .err = err};
+    return datetime_parse_at(id, text, zone, NULL, out, err);
+}
+
+bool datetime_parse_at(TypeId id, TextCursor text, const TimeZone *zone, const int64_t *now,
+                       int64_t *out, Error *err) {
+    Reader reader = {.type = id,
+                     .text = text,
+                     .cursor = cursor_trim(text),
+                     .now = now,
+                     .zone = zone,
+                     .err = err};
     if (id != TYPE_TIME && read_special_value(id, reader.cursor, out)) return true;
     TRY(read_parts(&reader));
     TRY(apply_meridiem(&reader));
@@ -369,6 +394,8 @@ bool datetime_parse(TypeId id, TextCursor text, const TimeZone *zone, int64_t *o
     }
     Int128 timestamp = (Int128)days * MICROSECONDS_PER_DAY + reader.time;
     if (id == TYPE_TIMESTAMPTZ) timestamp -= reader.zone_offset;
+    if (id == TYPE_TIMESTAMPTZ && timestamp == (int64_t)timestamp)
+        timestamp = time_zone_to_utc(reader.zone, (int64_t)timestamp);
     *out = (int64_t)timestamp;
     return timestamp_in_range(timestamp) || fail_range(&reader, "timestamp");
 }

@@ -1,5 +1,5 @@
 // Dates, times, timestamps and intervals to and from text, as PostgreSQL has them with DateStyle
-// "ISO, MDY", IntervalStyle "postgres" and the time zone UTC. A writer takes any stored value,
+// "ISO, MDY" and IntervalStyle "postgres". A writer takes any stored value,
 // needs TEXT_FIXED_MAX_BYTES of room and returns the end of what it wrote.
 #pragma once
 
@@ -11,6 +11,10 @@ char *date_write(char *out, int32_t date);
 
 // Hours may exceed 24, and a negative time has a sign.
 char *time_write(char *out, int64_t microseconds);
+
+// +hh, with minutes and seconds if it has them.
+char *zone_offset_write(char *out, int64_t offset);
+
 char *timestamp_write(char *out, int64_t timestamp);
 char *timestamptz_write(char *out, int64_t timestamp, const TimeZone *zone);
 char *interval_write(char *out, Interval interval);
@@ -18,4 +22,10 @@ char *interval_write(char *out, Interval interval);
 // For a date, a time or either kind of timestamp. The result is in the type's stored units.
 MUST_USE bool datetime_parse(TypeId id, TextCursor text, const TimeZone *zone, int64_t *out,
                              Error *err);
+
+// The same, with an instant by which to read "now", "today", "tomorrow" and "yesterday". If `now`
+// is NULL, they fail with SQLSTATE 0A000.
+MUST_USE bool datetime_parse_at(TypeId id, TextCursor text, const TimeZone *zone,
+                                const int64_t *now, int64_t *out, Error *err);
+
 MUST_USE bool interval_parse(TextCursor text, Interval *out, Error *err);

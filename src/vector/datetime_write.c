@@ -49,23 +49,31 @@ char *time_write(char *out, int64_t microseconds) {
     return out;
 }
 
-static char *write_timestamp(char *out, int64_t timestamp, bool with_zone) {
+char *zone_offset_write(char *out, int64_t offset) {
+    *out++ = offset < 0 ? '-' : '+';
+    out = time_write(out, offset < 0 ? -offset : offset);
+    if (offset % MICROSECONDS_PER_HOUR == 0) return out - strlen(":mm:ss");
+    return offset % MICROSECONDS_PER_MINUTE == 0 ? out - strlen(":ss") : out;
+}
+
+// The offset goes to the time of day, where it cannot overflow.
+static char *write_timestamp(char *out, int64_t timestamp, const ZoneState *state) {
     if (!timestamp_is_finite(timestamp)) return write_infinity(out, timestamp < 0);
-    CivilDate civil = calendar_from_days(timestamp_date(timestamp));
+    int64_t time = timestamp_time(timestamp) + (state ? state->offset : 0);
+    CivilDate civil = calendar_from_days(timestamp_date(timestamp) + timestamp_date(time));
     out = write_civil_date(out, civil);
     *out++ = ' ';
-    out = time_write(out, timestamp_time(timestamp));
-    if (with_zone) out = word_write(out, "+00");
+    out = time_write(out, timestamp_time(time));
+    if (state) out = zone_offset_write(out, state->offset);
     return write_era(out, civil);
 }
 
 char *timestamp_write(char *out, int64_t timestamp) {
-    return write_timestamp(out, timestamp, false);
+    return write_timestamp(out, timestamp, NULL);
 }
 
 char *timestamptz_write(char *out, int64_t timestamp, const TimeZone *zone) {
-    UNUSED(zone);
-    return write_timestamp(out, timestamp, true);
+    return write_timestamp(out, timestamp, time_zone_state(zone, timestamp));
 }
 
 // A positive part shows its sign when it follows a negative one.

@@ -3,6 +3,7 @@
 // instant and needs no search. Instants beyond the table are moved into it by whole cycles.
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "vector/time_zone_rules.h"
 
@@ -79,6 +80,12 @@ const char *time_zone_name(const TimeZone *zone) {
     return zone ? zone->name : "UTC";
 }
 
+int64_t instant_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec * MICROSECONDS_PER_SECOND + now.tv_nsec / 1000;
+}
+
 bool time_zone_is_utc(const TimeZone *zone) {
     return !zone || (zone->min_offset == 0 && zone->max_offset == 0);
 }
@@ -93,8 +100,7 @@ static inline int64_t fold(const TimeZone *zone, int64_t time) {
     if (LIKELY(time >= zone->first && time <= zone->last)) return time;
     if (time < zone->first && !zone->repeats_backwards) return zone->first;
     if (time > zone->last && !zone->repeats_forwards) return zone->last;
-    int64_t rest = (time % ZONE_CYCLE - zone->cycle_start % ZONE_CYCLE) % ZONE_CYCLE;
-    return zone->cycle_start + (rest < 0 ? rest + ZONE_CYCLE : rest);
+    return zone->cycle_start + floor_remainder(time % ZONE_CYCLE - zone->cycle_start, ZONE_CYCLE);
 }
 
 // Few slots hold two changes, so the loop is predictable after one step without a branch.

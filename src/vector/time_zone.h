@@ -26,12 +26,13 @@ MUST_USE bool time_zone_find(TextCursor name, const TimeZone **out, Error *err);
 // The same, but an abbreviation such as CET comes first.
 MUST_USE bool time_zone_find_any(TextCursor name, const TimeZone **out, Error *err);
 
-bool time_zone_is_abbreviation(TextCursor word);
-
 // As the database spells it.
 const char *time_zone_name(const TimeZone *zone);
 
 // ---- Conversion
+
+// The instant that it is, by the system's clock.
+int64_t instant_now(void);
 
 // Whether the offset is zero at all times.
 bool time_zone_is_utc(const TimeZone *zone);

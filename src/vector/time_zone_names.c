@@ -205,7 +205,3 @@ bool time_zone_find(TextCursor name, const TimeZone **out, Error *err) {
 bool time_zone_find_any(TextCursor name, const TimeZone **out, Error *err) {
     return find(name, zone_abbreviation_find(name), out, err);
 }
-
-bool time_zone_is_abbreviation(TextCursor word) {
-    return zone_abbreviation_find(word) != NULL;
-}
