@@ -35,13 +35,19 @@ static bool is_whole_number(const char *text) {
     return digits[0] != '\0' && digits[strspn(digits, "0123456789")] == '\0';
 }
 
+// After INTERVAL '3', PostgreSQL reads DAY as a field, and DAYS as a label where one can stand.
+static bool unit_follows_string(const Parser *p) {
+    const Token *word = peek(p, 2), *next = peek(p, 3);
+    if (!find_unit(word) || keyword_needs_as(word->text)) return false;
+    return !p->label_may_follow || !(token_is(next, ",") || token_ends_list(next));
+}
+
 bool parser_at_interval_multiple(const Parser *p) {
     if (!at(p, "interval")) return false;
-    const Token *amount = peek(p, 1), *unit = peek(p, 2);
+    const Token *amount = peek(p, 1);
     if (amount->kind == TOKEN_INTEGER || amount->kind == TOKEN_DECIMAL) return true;
-    // The units that are no label without AS are SQL's own: INTERVAL '3' DAY TO HOUR.
     if (amount->kind == TOKEN_STRING)
-        return find_unit(unit) && !keyword_needs_as(unit->text) && is_whole_number(amount->text);
+        return is_whole_number(amount->text) && unit_follows_string(p);
     bool is_precision = token_is(peek(p, 3), ")") && peek(p, 4)->kind == TOKEN_STRING;
     return token_is(amount, "(") && !is_precision;
 }

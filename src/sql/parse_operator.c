@@ -320,16 +320,24 @@ static bool parse_above(Parser *p, Level floor, Context context, AstExpr **out) 
     return true;
 }
 
+static bool parse_whole(Parser *p, Context context, AstExpr **out) {
+    bool outer = p->label_may_follow;
+    p->label_may_follow = context == CONTEXT_SELECT_LIST;
+    TRY(parse_above(p, LEVEL_NONE, context, out));
+    p->label_may_follow = outer;
+    return true;
+}
+
 bool parse_expr(Parser *p, AstExpr **out) {
-    return parse_above(p, LEVEL_NONE, CONTEXT_ANY, out);
+    return parse_whole(p, CONTEXT_ANY, out);
 }
 
 bool parse_select_expr(Parser *p, AstExpr **out) {
-    return parse_above(p, LEVEL_NONE, CONTEXT_SELECT_LIST, out);
+    return parse_whole(p, CONTEXT_SELECT_LIST, out);
 }
 
 bool parse_restricted_expr(Parser *p, AstExpr **out) {
-    return parse_above(p, LEVEL_NONE, CONTEXT_RESTRICTED, out);
+    return parse_whole(p, CONTEXT_RESTRICTED, out);
 }
 
 bool parse_argument(Parser *p, AstExpr *parent) {

@@ -15,8 +15,11 @@ enum { JSON_MAX_DEPTH = 1000 };
 MUST_USE bool json_validate(const char *text, size_t length, Error *err);
 
 // Reads UTF-8 text, or a json, as a jsonb. Fails as json_validate does, and with 22P05 for \u0000.
-// The result may borrow `text`.
 MUST_USE bool jsonb_parse(const char *text, size_t length, Arena *arena, String *out, Error *err);
+MUST_USE bool jsonb_append(const char *text, size_t length, Buffer *out, Error *err);
+
+// Fails with 54000 if a String cannot be that long.
+MUST_USE bool json_check_length(size_t length, Error *err);
 
 // Appends the order key (vector/order_key.h) of a jsonb. No such key is the beginning of another.
 void jsonb_order_key_append(const String *jsonb, Buffer *out);

@@ -1,0 +1,129 @@
+#include "vector/json_scan.h"
+
+const char *json_kind_name(JsonKind kind) {
+    static const char *const names[] = {"null", "string", "number", "boolean", "array", "object"};
+    return names[kind];
+}
+
+// ---- Skipping. Each function starts at the first byte of a value and gives the end of it.
+
+static inline const char *skip_string(const char *at, const char *end) {
+    for (at++; (at = json_find_special(at, end)) < end; at += MIN(2, end - at))
+        if (*at == '"') return at + 1;
+    return end;
+}
+
+static const char *skip_container(const char *at, const char *end) {
+    static const int8_t depth_change[256] = {['['] = 1, ['{'] = 1, [']'] = -1, ['}'] = -1};
+    int64_t depth = 0;
+    do {
+        if (*at == '"')
+            at = skip_string(at, end);
+        else
+            depth += depth_change[(uint8_t)*at++];
+    } while (depth > 0 && at < end);
+    return at;
+}
+
+static inline const char *skip_value(const char *at, const char *end) {
+    if (*at == '"') return skip_string(at, end);
+    if (*at == '[' || *at == '{') return skip_container(at, end);
+    do {
+        at++;
+    } while (at < end && *at != ',' && *at > ' ');
+    return at;
+}
+
+// ---- Arrays and objects
+
+JsonItems json_items(TextCursor container) {
+    JsonItems items = {.has_keys = json_kind(container) == JSON_OBJECT};
+    if (!json_is_scalar(container)) items.rest = json_string_contents(container);
+    return items;
+}
+
+static inline bool is_separator(char character) {
+    return (uint8_t)character <= ' ' || character == ',' || character == ':';
+}
+
+static inline ALWAYS_INLINE bool take_value(TextCursor *rest, TextCursor *out) {
+    cursor_take(rest, is_separator);
+    if (cursor_done(rest)) return false;
+    out->at = rest->at;
+    out->end = rest->at = skip_value(rest->at, rest->end);
+    return true;
+}
+
+static inline ALWAYS_INLINE bool next_item(JsonItems *items) {
+    if (items->has_keys && !take_value(&items->rest, &items->key)) return false;
+    return take_value(&items->rest, &items->value);
+}
+
+bool json_next(JsonItems *items) {
+    return next_item(items);
+}
+
+uint32_t json_count(TextCursor container) {
+    uint32_t count = 0;
+    for (JsonItems items = json_items(container); next_item(&items);)
+        count++;
+    return count;
+}
+
+bool json_element(TextCursor array, int64_t index, TextCursor *out) {
+    if (json_kind(array) != JSON_ARRAY) return false;
+    if (index < 0) index += json_count(array);
+    for (JsonItems items = json_items(array); index >= 0 && next_item(&items); index--) {
+        if (index > 0) continue;
+        *out = items.value;
+        return true;
+    }
+    return false;
+}
+
+// Settles most comparisons without a call: an escape is longer than what it stands for.
+static inline bool may_be_key(TextCursor string, TextCursor key) {
+    if (cursor_left(&string) < cursor_left(&key) + 2) return false;
+    return cursor_done(&key) || string.at[1] == key.at[0] || string.at[1] == '\\';
+}
+
+bool json_member(TextCursor object, TextCursor key, bool is_jsonb, TextCursor *out) {
+    if (json_kind(object) != JSON_OBJECT) return false;
+    bool found = false;
+    for (JsonItems items = json_items(object); next_item(&items);) {
+        if (!may_be_key(items.key, key) || !json_string_is(items.key, key)) continue;
+        *out = items.value;
+        found = true;
+        if (is_jsonb) break;
+    }
+    return found;
+}
+
+// ---- Numbers
+
+JsonbNumber jsonb_number(TextCursor number) {
+    JsonbNumber parts = {.sign = cursor_accept(&number, '-') ? -1 : 1};
+    cursor_accept(&number, '0');
+    parts.whole = cursor_take(&number, ascii_is_digit);
+    cursor_accept(&number, '.');
+    while (!cursor_done(&number) && number.end[-1] == '0')
+        number.end--;
+    parts.fraction = number;
+    if (cursor_done(&parts.whole) && cursor_done(&parts.fraction)) parts.sign = 0;
+    return parts;
+}
+
+static int compare_lengths(TextCursor a, TextCursor b) {
+    return (cursor_left(&a) > cursor_left(&b)) - (cursor_left(&a) < cursor_left(&b));
+}
+
+int jsonb_compare_numbers(TextCursor a, TextCursor b) {
+    JsonbNumber x = jsonb_number(a), y = jsonb_number(b);
+    if (x.sign != y.sign) return x.sign - y.sign;
+    size_t shared_places = MIN(cursor_left(&x.fraction), cursor_left(&y.fraction));
+    int order = compare_lengths(x.whole, y.whole);
+    if (order == 0) order = memcmp(x.whole.at, y.whole.at, cursor_left(&x.whole));
+    if (order == 0) order = memcmp(x.fraction.at, y.fraction.at, shared_places);
+    if (order == 0) order = compare_lengths(x.fraction, y.fraction);
+    return x.sign * ((order > 0) - (order < 0));
+}
