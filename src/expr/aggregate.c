@@ -1,59 +1,229 @@
 #include "expr/aggregate.h"
 
 #include "expr/aggregates/ops.h"
+#include "expr/simplify.h"
+#include "vector/order_key.h"
 
-static const AggregateFunction *find_aggregate(const char *name) {
-    static const AggregateFunction *const tables[] = {count_aggregates, sum_aggregates,
-                                                      extreme_aggregates};
-    for (size_t i = 0; i < COUNT_OF(tables); i++)
-        for (const AggregateFunction *function = tables[i]; function->name; function++)
-            if (strcmp(function->name, name) == 0) return function;
-    return NULL;
+extern const AggregateFunction count_aggregates[], sum_aggregates[], extreme_aggregates[],
+    pick_aggregates[], gather_aggregates[];
+
+const AggregateFunction *const aggregate_tables[] = {
+    count_aggregates, sum_aggregates, extreme_aggregates, pick_aggregates, gather_aggregates, NULL};
+
+static bool has_name(const AggregateFunction *function, const char *name) {
+    if (strcmp(function->name, name) == 0) return true;
+    for (const char *alias = function->aliases; alias && *alias;) {
+        size_t length = strcspn(alias, " ");
+        if (strncmp(alias, name, length) == 0 && name[length] == '\0') return true;
+        alias += length + (alias[length] == ' ');
+    }
+    return false;
+}
+
+// Prefers the row that has the wanted form.
+static const AggregateFunction *find_aggregate(const char *name, bool within_group) {
+    const AggregateFunction *found = NULL;
+    for (const AggregateFunction *const *table = aggregate_tables; *table; table++)
+        for (const AggregateFunction *function = *table; function->name; function++)
+            if (has_name(function, name) && (!found || function->within_group == within_group))
+                found = function;
+    return found;
 }
 
 bool aggregate_exists(const char *name) {
-    return find_aggregate(name) != NULL;
+    return find_aggregate(name, false) != NULL;
 }
 
-static bool no_such_overload(const ExprBuilder *builder, const char *name, const Expr *const *args,
-                             uint32_t count) {
+// ---- For the functions' `resolve`
+
+bool draft_refuse(const AggregateDraft *draft) {
+    const ExprBuilder *builder = draft->builder;
+    const AggregateRequest *request = draft->request;
+    ExprList args = request->args;
+    uint32_t count = args.count + (request->within_group ? request->keys.count : 0);
     Buffer types = buffer_new(builder->arena);
-    for (uint32_t i = 0; i < count; i++)
-        buffer_format(&types, "%s%s", i > 0 ? ", " : "", type_id_name(args[i]->type.id));
+    for (uint32_t i = 0; i < count; i++) {
+        const Expr *arg = i < args.count ? args.items[i] : request->keys.items[i - args.count];
+        buffer_format(&types, "%s%s", i > 0 ? ", " : "", type_id_name(arg->type.id));
+    }
     const char *text = buffer_text(&types, builder->err);
     TRY(text);
-    bool ambiguous = count == 1 && args[0]->type.id == TYPE_UNKNOWN;
+    bool ambiguous = draft->arg_count == 1 && draft->args[0]->type.id == TYPE_UNKNOWN;
     error_set(builder->err, builder->position,
               ambiguous ? SQLSTATE_AMBIGUOUS_FUNCTION : SQLSTATE_UNDEFINED_FUNCTION,
-              "function %s(%s) %s", name, text, ambiguous ? "is not unique" : "does not exist");
+              "function %s(%s) %s", request->name, text,
+              ambiguous ? "is not unique" : "does not exist");
     error_hint(builder->err, "Check the number of arguments, or cast them to other types.");
     return false;
 }
 
-bool build_aggregate(const ExprBuilder *builder, const char *name, const Expr *const *args,
-                     uint32_t count, AggregateCall *out) {
-    const AggregateFunction *function = find_aggregate(name);
-    *out = (AggregateCall){.arg_count = count};
-    if (count > 0) out->arg_type = args[0]->type;
-    if (!function || count > 1 || !function->resolve(out))
-        return no_such_overload(builder, name, args, count);
-    out->name = function->name;
-    if (count == 0) return true;
-
-    const Expr *arg = build_cast(builder, args[0], out->arg_type, CAST_IMPLICIT);
-    TRY(arg);
-    out->args = arena_copy(builder->arena, &arg, sizeof(const Expr *), builder->err);
-    return out->args != NULL;
+bool draft_cast(AggregateDraft *draft, uint32_t arg, Type type) {
+    if (cast_context(draft->args[arg]->type, type) != CAST_IMPLICIT) return draft_refuse(draft);
+    draft->args[arg] = build_cast(draft->builder, draft->args[arg], type, CAST_IMPLICIT);
+    return draft->args[arg] != NULL;
 }
 
-bool aggregate_ignores_duplicates(const AggregateCall *call) {
-    return find_aggregate(call->name)->range == RANGE_OF_ARGUMENT;
+bool draft_settle(AggregateDraft *draft, uint32_t arg) {
+    return draft->args[arg]->type.id != TYPE_UNKNOWN || draft_cast(draft, arg, type_of(TYPE_TEXT));
+}
+
+bool draft_take_parameter(AggregateDraft *draft) {
+    const Expr *last = draft->args[draft->arg_count - 1];
+    TRY(expr_simplify(last, draft->builder->arena, &last, draft->builder->err));
+    if (last->kind != EXPR_CONSTANT) return true;
+    draft->call->parameter = last;
+    draft->arg_count--;
+    return true;
+}
+
+bool check_comparable(const ExprBuilder *builder, Type type) {
+    return type_is_comparable(type) ||
+           FAIL_AT(builder->err, builder->position, SQLSTATE_UNDEFINED_FUNCTION,
+                   "could not identify an ordering operator for type %s", type_name(type).text);
+}
+
+bool draft_add_key(AggregateDraft *draft, const Expr *key, AggregateOrder order) {
+    const ExprBuilder *builder = draft->builder;
+    TRY(check_comparable(builder, key->type));
+    return ARRAY_PUSH(builder->arena, &draft->keys, key, builder->err) &&
+           ARRAY_PUSH(builder->arena, &draft->order, order, builder->err);
+}
+
+bool draft_follow_order(AggregateDraft *draft) {
+    const AggregateRequest *request = draft->request;
+    draft->call->flags |= AGGREGATE_FOLLOWS_ORDER;
+    for (uint32_t i = 0; i < request->keys.count; i++)
+        TRY(draft_add_key(draft, request->keys.items[i], request->order[i]));
+    // PostgreSQL finds distinct rows by sorting them, and queries rely on that order.
+    for (uint32_t i = 0; request->distinct && i < draft->arg_count; i++) {
+        bool is_key = false;
+        for (uint32_t k = 0; k < draft->keys.count; k++)
+            is_key |= expr_equal(draft->keys.items[k], draft->args[i]);
+        if (!is_key) TRY(draft_add_key(draft, draft->args[i], (AggregateOrder){0}));
+    }
+    return true;
+}
+
+// ---- Building a call
+
+static bool check_form(const AggregateDraft *draft, const AggregateFunction *function) {
+    const ExprBuilder *builder = draft->builder;
+    const AggregateRequest *request = draft->request;
+    if (function->within_group == request->within_group) return true;
+    return FAIL_AT(builder->err, builder->position, SQLSTATE_WRONG_OBJECT_TYPE,
+                   function->within_group
+                       ? "WITHIN GROUP is required for ordered-set aggregate %s"
+                       : "%s is not an ordered-set aggregate, so it cannot have WITHIN GROUP",
+                   request->name);
+}
+
+static bool take_arguments(AggregateDraft *draft, const AggregateFunction *function) {
+    const AggregateRequest *request = draft->request;
+    uint32_t key_count = request->within_group ? request->keys.count : 0;
+    uint32_t count = request->args.count + key_count;
+    if (!function || count < function->min_args || count > function->max_args)
+        return draft_refuse(draft);
+    TRY(check_form(draft, function));
+    if (key_count > 1) return draft_refuse(draft);
+    if (key_count == 1) draft->args[draft->arg_count++] = request->keys.items[0];
+    for (uint32_t i = 0; i < request->args.count; i++)
+        draft->args[draft->arg_count++] = request->args.items[i];
+    return true;
+}
+
+static bool finish_call(const AggregateDraft *draft) {
+    const ExprBuilder *builder = draft->builder;
+    AggregateCall *call = draft->call;
+    ExprList args = {0};
+    for (uint32_t i = 0; i < draft->arg_count; i++)
+        TRY(ARRAY_PUSH(builder->arena, &args, draft->args[i], builder->err));
+    for (uint32_t i = 0; i < draft->keys.count; i++)
+        TRY(ARRAY_PUSH(builder->arena, &args, draft->keys.items[i], builder->err));
+    call->args = args.items;
+    call->arg_count = args.count;
+    call->strict_count = MIN(call->strict_count, args.count);
+    call->order = draft->order.items;
+    call->order_count = draft->order.count;
+    if (args.count > 0) call->arg_type = args.items[0]->type;
+    return true;
+}
+
+bool build_aggregate_call(const ExprBuilder *builder, const AggregateRequest *request,
+                          AggregateCall *out) {
+    const AggregateFunction *function = find_aggregate(request->name, request->within_group);
+    AggregateDraft draft = {.builder = builder, .request = request, .call = out};
+    TRY(take_arguments(&draft, function));
+    for (uint32_t i = 0; i < request->keys.count; i++)
+        TRY(check_comparable(builder, request->keys.items[i]->type));
+    for (uint32_t i = 0; request->distinct && i < draft.arg_count; i++)
+        TRY(check_comparable(builder, draft.args[i]->type));
+    *out = (AggregateCall){.name = function->name,
+                           .range = function->range,
+                           .strict_count = draft.arg_count,
+                           .variant = function->variant,
+                           .descending = request->within_group ? request->order[0].descending
+                                                               : function->descending,
+                           .session = builder->session};
+    return function->resolve(&draft) && finish_call(&draft);
+}
+
+bool build_aggregate(const ExprBuilder *builder, const char *name, const Expr *const *args,
+                     uint32_t count, AggregateCall *out) {
+    AggregateRequest request = {.name = name, .args = {(const Expr **)args, count, count}};
+    return build_aggregate_call(builder, &request, out);
+}
+
+static bool make_null_unless(const ExprBuilder *builder, const Expr *condition, const Expr **arg) {
+    Type type = (*arg)->type;
+    const Expr *parts[] = {condition, *arg, build_constant(builder, value_null(type))};
+    TRY(parts[2]);
+    *arg = build_node(builder, (Expr){.kind = EXPR_CASE, .type = type}, parts, COUNT_OF(parts));
+    return *arg != NULL;
+}
+
+bool aggregate_fold_filter(const ExprBuilder *builder, AggregateCall *call, const Expr **filter) {
+    const Expr *condition = *filter;
+    if (!condition) return true;
+    if (call->strict_count > 0 || call->arg_count == 0) *filter = NULL;
+    if (call->arg_count == 0) return build_aggregate(builder, "count_if", &condition, 1, call);
+    const Expr **args =
+        arena_copy(builder->arena, call->args, call->arg_count * sizeof(Expr *), builder->err);
+    TRY(call->args = args);
+    for (uint32_t i = 0; i < call->arg_count; i++) {
+        // A volatile condition would not give each argument the same answer.
+        bool guards = expr_can_fail(args[i]) && !expr_is_volatile(condition);
+        if (guards || (i == 0 && call->strict_count > 0))
+            TRY(make_null_unless(builder, condition, &args[i]));
+    }
+    return true;
+}
+
+// ---- About a call
+
+bool aggregate_same_state(const AggregateCall *a, const AggregateCall *b) {
+    if (a->ops->update != b->ops->update || a->descending != b->descending ||
+        a->strict_count != b->strict_count || a->order_count != b->order_count ||
+        (a->flags ^ b->flags) & AGGREGATE_FOLLOWS_ORDER)
+        return false;
+    if (a->order_count > 0 && memcmp(a->order, b->order, a->order_count * sizeof *a->order) != 0)
+        return false;
+    return !a->whole || aggregate_same_state(a->whole, b->whole);
+}
+
+bool aggregate_same_result(const AggregateCall *a, const AggregateCall *b) {
+    if (!aggregate_same_state(a, b) || a->ops->finish != b->ops->finish ||
+        a->variant != b->variant || !type_equal(a->type, b->type) ||
+        (a->whole && !aggregate_same_result(a->whole, b->whole)))
+        return false;
+    return a->parameter && b->parameter ? expr_equal(a->parameter, b->parameter)
+                                        : a->parameter == b->parameter;
 }
 
 Bounds aggregate_bounds(const AggregateCall *call, Bounds arg, bool may_be_empty) {
-    AggregateRange range = find_aggregate(call->name)->range;
+    AggregateRange range = call->range;
     Bounds bounds = range == RANGE_OF_ARGUMENT ? arg : bounds_of_type(call->type);
-    bounds.may_be_null = range != RANGE_OF_COUNT && (arg.may_be_null || may_be_empty);
+    bounds.may_be_null =
+        range != RANGE_OF_COUNT && (range == RANGE_UNKNOWN || arg.may_be_null || may_be_empty);
     if (range == RANGE_OF_COUNT) bounds.min = 0;
     return bounds;
 }

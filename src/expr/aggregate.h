@@ -6,25 +6,100 @@
 
 typedef struct AggregateOps AggregateOps;
 
+typedef enum AggregateFlags {
+    AGGREGATE_IGNORES_DUPLICATES = 1, // A repeated row changes nothing.
+    // The state keeps more as it sees more rows. Merging it into another uses it up, while any
+    // other state stays as it was.
+    AGGREGATE_GROWS = 2,
+    AGGREGATE_FOLLOWS_ORDER = 4, // The result depends on the order of the rows.
+} AggregateFlags;
+
+// What is known about the result beforehand.
+typedef enum AggregateRange {
+    RANGE_UNKNOWN,
+    RANGE_OF_TYPE,     // It is NULL only if no value was seen.
+    RANGE_OF_ARGUMENT, // Likewise, and it is one of the first argument's values.
+    RANGE_OF_COUNT,    // It is never NULL or negative, and is zero for no rows.
+} AggregateRange;
+
+// Results that follow from the sorted values of the first argument, NULLs left out. A window can
+// keep those in order as its frame slides, instead of using states.
+typedef enum AggregateStatistic {
+    STATISTIC_NONE,
+    STATISTIC_QUANTILE, // expr/aggregates/quantile.h makes the result.
+    // The commonest value. Of several, the first seen if the call follows order; otherwise the
+    // lowest, or the highest if it is `descending`.
+    STATISTIC_MODE,
+} AggregateStatistic;
+
+typedef struct AggregateOrder {
+    bool descending, nulls_first;
+} AggregateOrder;
+
 // One use of an aggregate function, resolved for its argument types.
 typedef struct AggregateCall {
     const char *name;
     const AggregateOps *ops;
-    Type type; // Of the result.
-    Type arg_type;
+    Type type;     // Of the result.
+    Type arg_type; // Of the first argument.
     uint32_t state_bytes;
-    const Expr *const *args; // None for count(*).
+    unsigned flags;
+    AggregateRange range;
+    AggregateStatistic statistic;
+
+    // All that is computed for each row. None for count(*).
+    const Expr *const *args;
     uint32_t arg_count;
+    uint32_t strict_count; // A row is skipped if one of this many first arguments is NULL.
+    uint32_t order_count;  // This many last arguments are sort keys.
+    const AggregateOrder *order;
+
+    int variant;           // Chooses among the results that one kind of state can give.
+    bool descending;       // It starts from the highest value or the last row.
+    const Expr *parameter; // A constant argument that is not in `args`, such as a delimiter.
+    const ExprSession *session;
+    const struct AggregateCall *whole; // The call that this is one half of, or NULL.
 } AggregateCall;
+
+// A call as it was written.
+typedef struct AggregateRequest {
+    const char *name;
+    ExprList args, keys; // The keys are those of ORDER BY or WITHIN GROUP.
+    const AggregateOrder *order;
+    bool distinct, within_group;
+} AggregateRequest;
 
 bool aggregate_exists(const char *name);
 
-// Picks the overload and casts the arguments.
+// Picks the overload and casts the arguments. The caller sees to it that DISTINCT rows come once.
+MUST_USE bool build_aggregate_call(const ExprBuilder *builder, const AggregateRequest *request,
+                                   AggregateCall *out);
+
+// The same for a call that has nothing but arguments.
 MUST_USE bool build_aggregate(const ExprBuilder *builder, const char *name, const Expr *const *args,
                               uint32_t count, AggregateCall *out);
 
-// Whether it picks one of its values, so that a repeated one changes nothing.
-bool aggregate_ignores_duplicates(const AggregateCall *call);
+// Any call can be computed in two steps. The partial call runs over each part of the rows, with the
+// call's own arguments and FILTER. The combining one runs over those results, `partial`, skips
+// NULLs, and gives just what `call` would, in its type. It can be split in turn.
+MUST_USE bool build_partial_aggregate(const ExprBuilder *builder, const AggregateCall *call,
+                                      AggregateCall *out);
+MUST_USE bool build_combining_aggregate(const ExprBuilder *builder, const AggregateCall *call,
+                                        const Expr *partial, AggregateCall *out);
+
+// Moves FILTER into the arguments, which then fail only for rows that pass it. If that makes the
+// call skip the other rows, `*filter` becomes NULL. It may be NULL already.
+MUST_USE bool aggregate_fold_filter(const ExprBuilder *builder, AggregateCall *call,
+                                    const Expr **filter);
+
+static inline bool aggregate_ignores_duplicates(const AggregateCall *call) {
+    return call->flags & AGGREGATE_IGNORES_DUPLICATES;
+}
+
+// Whether the same rows leave both with the same state, and whether also with the same result.
+// Neither looks at the arguments.
+bool aggregate_same_state(const AggregateCall *a, const AggregateCall *b);
+bool aggregate_same_result(const AggregateCall *a, const AggregateCall *b);
 
 // Bounds on the result, given those of the first argument. `may_be_empty` says whether it can
 // be asked about no rows at all, as it can without GROUP BY or with FILTER.

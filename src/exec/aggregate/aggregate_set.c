@@ -2,18 +2,7 @@
 
 #include "kernel/gather.h"
 
-// Every aggregate skips NULLs, so FILTER comes down to an argument that is NULL where it fails.
-static bool fold_filter(const ExprBuilder *builder, const Expr *filter, AggregateCall *call) {
-    if (call->arg_count == 0) return build_aggregate(builder, "count_if", &filter, 1, call);
-    const Expr *parts[] = {filter, call->args[0],
-                           build_constant(builder, value_null(call->args[0]->type))};
-    TRY(parts[2]);
-    Expr choice = {.kind = EXPR_CASE, .type = call->args[0]->type};
-    const Expr *guarded = build_node(builder, choice, parts, COUNT_OF(parts));
-    TRY(guarded);
-    call->args = arena_copy(builder->arena, &guarded, sizeof(Expr *), builder->err);
-    return call->args != NULL;
-}
+// ---- Building
 
 // count(x) needs only to know whether x is NULL, which keeps x itself out of the partitions.
 static bool reduce_count(const ExprBuilder *builder, const Plan *plan, AggregateCall *call) {
@@ -37,8 +26,35 @@ static bool add_argument(AggregateSet *set, const Expr *arg, Arena *arena, uint3
            ARRAY_PUSH(arena, &set->args, arg, err);
 }
 
-static uint32_t first_owner(const AggregateSet *set, uint32_t arg) {
-    return hash_index_first(&set->owners, arg);
+static bool same_feed(const AggregateFeed *a, const AggregateFeed *b) {
+    return a->arg_count == b->arg_count && a->strict_count == b->strict_count &&
+           a->condition == b->condition &&
+           memcmp(a->args, b->args, a->arg_count * sizeof *a->args) == 0;
+}
+
+// Sets the member's `feed` and `arg`.
+static bool add_feed(AggregateSet *set, AggregateMember *member, const Expr *condition,
+                     Arena *arena, Error *err) {
+    const AggregateCall *call = &member->call;
+    uint32_t *args = arena_array(arena, call->arg_count, sizeof *args, err);
+    TRY(args);
+    for (uint32_t i = 0; i < call->arg_count; i++)
+        TRY(add_argument(set, call->args[i], arena, &args[i], err));
+    member->arg = call->arg_count > 0 ? args[0] : NO_ARGUMENT;
+    AggregateFeed feed = {args, call->arg_count, call->strict_count, NO_ARGUMENT};
+    if (condition) TRY(add_argument(set, condition, arena, &feed.condition, err));
+
+    uint64_t hash = hash_bytes(args, feed.arg_count * sizeof *args, feed.condition);
+    member->feed = hash_index_first(&set->feed_index, hash);
+    for (; member->feed != NO_ITEM; member->feed = hash_index_next(&set->feed_index, member->feed))
+        if (same_feed(&set->feeds.items[member->feed], &feed)) return true;
+    member->feed = set->feeds.count;
+    return hash_index_add(&set->feed_index, hash, arena, err) &&
+           ARRAY_PUSH(arena, &set->feeds, feed, err);
+}
+
+static uint32_t first_owner(const AggregateSet *set, uint32_t feed) {
+    return hash_index_first(&set->owners, feed);
 }
 
 static uint32_t next_owner(const AggregateSet *set, uint32_t member) {
@@ -48,24 +64,27 @@ static uint32_t next_owner(const AggregateSet *set, uint32_t member) {
 bool aggregate_set_add(AggregateSet *set, const PlanAggregate *aggregate, const Plan *plan,
                        Arena *arena, Error *err) {
     ExprBuilder builder = {.arena = arena, .err = err};
-    AggregateMember member = {.call = aggregate->call, .arg = NO_ARGUMENT, .owns_state = true};
-    if (aggregate->filter) TRY(fold_filter(&builder, aggregate->filter, &member.call));
+    AggregateMember member = {.call = aggregate->call, .owns_state = true};
+    const Expr *condition = aggregate->filter;
+    TRY(aggregate_fold_filter(&builder, &member.call, &condition));
     TRY(reduce_count(&builder, plan, &member.call));
-    if (member.call.arg_count > 0)
-        TRY(add_argument(set, member.call.args[0], arena, &member.arg, err));
+    TRY(add_feed(set, &member, condition, arena, err));
 
     member.offset = set->state_words;
-    for (uint32_t i = first_owner(set, member.arg); i != NO_ITEM; i = next_owner(set, i)) {
+    for (uint32_t i = first_owner(set, member.feed); i != NO_ITEM; i = next_owner(set, i)) {
         const AggregateMember *other = &set->members.items[i];
-        if (other->call.ops->update != member.call.ops->update) continue;
+        if (!aggregate_same_state(&other->call, &member.call)) continue;
         member.offset = other->offset;
         member.owns_state = false;
     }
     if (member.owns_state)
         set->state_words += (uint32_t)divide_up(member.call.state_bytes, sizeof(uint64_t));
-    TRY(hash_index_add(&set->owners, member.owns_state ? member.arg : UINT64_MAX, arena, err));
+    set->flags |= member.call.flags;
+    TRY(hash_index_add(&set->owners, member.owns_state ? member.feed : UINT64_MAX, arena, err));
     return ARRAY_PUSH(arena, &set->members, member, err);
 }
+
+// ---- Running
 
 static AggregateInput member_input(const AggregateMember *member, const AggregateInput *input) {
     AggregateInput own = *input;
@@ -73,19 +92,48 @@ static AggregateInput member_input(const AggregateMember *member, const Aggregat
     return own;
 }
 
-static bool drop_nulls(Vector *flat, AggregateInput *input, Arena *scratch, Error *err) {
-    if (!flat->validity) return true;
+// A bit for each row that the feed takes, or NULL if it takes them all.
+static bool find_taken(const AggregateFeed *feed, const Vector *flat, const Vector *condition,
+                       const AggregateInput *input, const uint64_t **out, Error *err) {
+    *out = feed->strict_count > 0 ? flat[0].validity : NULL;
+    if (feed->strict_count <= 1 && !condition) return true;
+    size_t words = bitmap_words(input->count);
+    uint64_t *taken = arena_buffer(input->scratch, words, sizeof *taken, err);
+    TRY(taken);
+    memset(taken, 0xFF, words * sizeof *taken);
+    for (uint32_t arg = 0; arg < feed->strict_count; arg++)
+        for (size_t word = 0; flat[arg].validity && word < words; word++)
+            taken[word] &= flat[arg].validity[word];
+    for (size_t row = 0; condition && row < input->count; row++)
+        if (!validity_get(condition->validity, row) || !((const bool *)condition->values)[row])
+            bitmap_clear(taken, row);
+    *out = bitmap_count(taken, input->count) < input->count ? taken : NULL;
+    return true;
+}
+
+static bool keep_rows(const AggregateFeed *feed, const uint64_t *taken, Vector *flat,
+                      AggregateInput *input, Error *err) {
+    Arena *scratch = input->scratch;
     uint32_t *kept = arena_buffer(scratch, input->count, sizeof *kept, err);
     TRY(kept);
     uint32_t count = 0;
     for (uint32_t row = 0; row < input->count; row++) {
         kept[count] = row;
-        count += bitmap_get(flat->validity, row);
+        count += bitmap_get(taken, row);
     }
     input->count = count;
-    const void *values = flat->values;
-    TRY(vector_alloc(flat->type, count, scratch, flat, err));
-    gather_kernels()->gather(values, type_width(flat->type), kept, count, flat->values);
+    if (count == 0) return true;
+    for (uint32_t arg = 0; arg < feed->arg_count; arg++) {
+        if (arg < feed->strict_count) flat[arg].validity = NULL;
+        TRY(vector_select(&flat[arg], kept, count, scratch, &flat[arg], err));
+        TRY(vector_flatten(&flat[arg], count, scratch, &flat[arg], err));
+    }
+    if (input->positions) {
+        uint64_t *positions = arena_buffer(scratch, count, sizeof *positions, err);
+        TRY(positions);
+        gather_kernels()->gather(input->positions, sizeof *positions, kept, count, positions);
+        input->positions = positions;
+    }
     if (!input->groups) return true;
     for (uint32_t i = 0; i < count; i++)
         kept[i] = input->groups[kept[i]];
@@ -93,52 +141,67 @@ static bool drop_nulls(Vector *flat, AggregateInput *input, Arena *scratch, Erro
     return true;
 }
 
-static bool update_members(const AggregateSet *set, uint32_t arg, const AggregateInput *input,
-                           const void *values, Error *err) {
-    for (uint32_t i = first_owner(set, arg); i != NO_ITEM; i = next_owner(set, i)) {
-        const AggregateMember *member = &set->members.items[i];
-        AggregateInput own = member_input(member, input);
-        TRY(member->call.ops->update(&member->call, &own, values, err));
-    }
-    return true;
-}
+static bool update_feed(const AggregateSet *set, uint32_t index, AggregateInput rows,
+                        const Vector *args, Arena *scratch, Error *err) {
+    const AggregateFeed *feed = &set->feeds.items[index];
+    rows.scratch = scratch;
+    Vector only, condition;
+    Vector *flat = &only; // A window may update a row at a time, so this spares its scratch.
+    if (feed->arg_count > 1) TRY(flat = arena_array(scratch, feed->arg_count, sizeof *flat, err));
+    for (uint32_t i = 0; i < feed->arg_count; i++)
+        TRY(vector_flatten(&args[feed->args[i]], rows.count, scratch, &flat[i], err));
+    bool has_condition = feed->condition != NO_ARGUMENT;
+    if (has_condition)
+        TRY(vector_flatten(&args[feed->condition], rows.count, scratch, &condition, err));
+    const uint64_t *taken;
+    TRY(find_taken(feed, flat, has_condition ? &condition : NULL, &rows, &taken, err));
+    if (taken) TRY(keep_rows(feed, taken, flat, &rows, err));
+    if (rows.count == 0) return true;
 
-static bool update_from_arguments(const AggregateSet *set, const AggregateInput *input,
-                                  const Vector *args, Arena *scratch, Error *err) {
-    for (uint32_t arg = 0; arg < set->args.count; arg++) {
-        Vector flat;
-        AggregateInput valid_rows = *input;
-        TRY(vector_flatten(&args[arg], input->count, scratch, &flat, err));
-        TRY(drop_nulls(&flat, &valid_rows, scratch, err));
-        TRY(update_members(set, arg, &valid_rows, flat.values, err));
+    for (uint32_t i = first_owner(set, index); i != NO_ITEM; i = next_owner(set, i)) {
+        const AggregateMember *member = &set->members.items[i];
+        AggregateInput own = member_input(member, &rows);
+        TRY(member->call.ops->update(&member->call, &own, flat, err));
     }
     return true;
 }
 
 bool aggregate_set_update(const AggregateSet *set, const AggregateInput *input, const Vector *args,
                           Arena *scratch, Error *err) {
-    TRY(update_members(set, NO_ARGUMENT, input, NULL, err));
-    return update_from_arguments(set, input, args, scratch, err);
+    for (uint32_t feed = 0; feed < set->feeds.count; feed++)
+        TRY(update_feed(set, feed, *input, args, scratch, err));
+    return true;
+}
+
+static bool expand_runs(const AggregateInput *runs, const uint32_t *run_ends, Arena *scratch,
+                        AggregateInput *rows, Error *err) {
+    *rows = *runs;
+    rows->count = run_ends[runs->count - 1];
+    uint32_t *groups = arena_buffer(scratch, rows->count, sizeof *groups, err);
+    TRY(rows->groups = groups);
+    gather_kernels()->number_runs(run_ends, runs->count, groups);
+    for (uint32_t row = 0; runs->groups && row < rows->count; row++)
+        groups[row] = runs->groups[groups[row]];
+    return true;
 }
 
 bool aggregate_set_update_runs(const AggregateSet *set, const AggregateInput *input,
                                const uint32_t *run_ends, const Vector *args, Arena *scratch,
                                Error *err) {
-    for (uint32_t i = first_owner(set, NO_ARGUMENT); i != NO_ITEM; i = next_owner(set, i)) {
-        const AggregateMember *member = &set->members.items[i];
-        AggregateInput own = member_input(member, input);
-        member->call.ops->update_runs(&own, run_ends);
+    AggregateInput rows = {0};
+    if (set->args.count > 0) TRY(expand_runs(input, run_ends, scratch, &rows, err));
+    for (uint32_t feed = 0; feed < set->feeds.count; feed++) {
+        if (set->feeds.items[feed].arg_count > 0) {
+            TRY(update_feed(set, feed, rows, args, scratch, err));
+            continue;
+        }
+        for (uint32_t i = first_owner(set, feed); i != NO_ITEM; i = next_owner(set, i)) {
+            const AggregateMember *member = &set->members.items[i];
+            AggregateInput own = member_input(member, input);
+            member->call.ops->update_runs(&own, run_ends);
+        }
     }
-    if (set->args.count == 0) return true;
-
-    AggregateInput rows = *input;
-    rows.count = run_ends[input->count - 1];
-    uint32_t *groups = arena_buffer(scratch, rows.count, sizeof *groups, err);
-    TRY(rows.groups = groups);
-    gather_kernels()->number_runs(run_ends, input->count, groups);
-    for (uint32_t row = 0; input->groups && row < rows.count; row++)
-        groups[row] = input->groups[groups[row]];
-    return update_from_arguments(set, &rows, args, scratch, err);
+    return true;
 }
 
 bool aggregate_set_merge(const AggregateSet *set, const AggregateInput *input, States from,
@@ -159,7 +222,7 @@ bool aggregate_set_finish(const AggregateSet *set, uint32_t member, States state
     states.first += set->members.items[member].offset;
     TRY(vector_alloc(call->type, count, scratch, out, err));
     TRY(vector_add_validity(out, scratch, err));
-    TRY(call->ops->finish(call, states, out, err));
+    TRY(call->ops->finish(call, states, out, scratch, err));
     if (bitmap_count(out->validity, count) == count) out->validity = NULL;
     return true;
 }

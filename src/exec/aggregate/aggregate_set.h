@@ -8,9 +8,19 @@
 
 #define NO_ARGUMENT UINT32_MAX
 
+// The rows and arguments that one or more members take.
+typedef struct AggregateFeed {
+    const uint32_t *args; // In the set's `args`.
+    uint32_t arg_count, strict_count;
+    uint32_t condition; // A boolean in the set's `args` that a row must meet, or NO_ARGUMENT.
+} AggregateFeed;
+
 typedef struct AggregateMember {
     AggregateCall call;
-    uint32_t arg;    // In `args`, or NO_ARGUMENT.
+    // Its first argument in `args`, or NO_ARGUMENT. If the call skips its NULLs, it is also NULL
+    // where FILTER rejects the row.
+    uint32_t arg;
+    uint32_t feed;
     uint32_t offset; // Of its state, in words.
     bool owns_state; // Otherwise it only reads an earlier member's.
 } AggregateMember;
@@ -18,10 +28,12 @@ typedef struct AggregateMember {
 // A zeroed set is empty.
 typedef struct AggregateSet {
     ARRAY(AggregateMember) members;
+    ARRAY(AggregateFeed) feeds;
     ExprList args; // What must be computed for each row. No two are equal.
-    HashIndex arg_index;
-    HashIndex owners; // Numbered as the members. Each that owns a state is under its argument.
+    HashIndex arg_index, feed_index;
+    HashIndex owners; // Numbered as the members. Each that owns a state is under its feed.
     uint32_t state_words;
+    unsigned flags; // The AggregateFlags that any member has.
 } AggregateSet;
 
 MUST_USE bool aggregate_set_add(AggregateSet *set, const PlanAggregate *aggregate, const Plan *plan,
@@ -39,6 +51,7 @@ MUST_USE bool aggregate_set_update_runs(const AggregateSet *set, const Aggregate
 MUST_USE bool aggregate_set_merge(const AggregateSet *set, const AggregateInput *input, States from,
                                   Error *err);
 
-// One member's results for `count` states. Text is borrowed from the states' heaps.
+// One member's results for `count` states. They live as long as `scratch` and the states'
+// heaps, and the states can go on taking rows.
 MUST_USE bool aggregate_set_finish(const AggregateSet *set, uint32_t member, States states,
                                    uint32_t count, Arena *scratch, Vector *out, Error *err);

@@ -5,13 +5,18 @@
 #include "base/machine.h"
 #include "exec/operators.h"
 
-static bool layout_of(const Operator *shared, RowUse use, const Expr *const *exprs, uint32_t count,
+static bool layout_of(const Operator *shared, RowUse use, ExprList exprs, bool adds_position,
                       RowLayout *out, Error *err) {
-    RowColumn *columns = arena_array(shared->arena, count, sizeof *columns, err);
+    uint32_t count = exprs.count;
+    RowColumn *columns = arena_array(shared->arena, count + 1, sizeof *columns, err);
     TRY(columns);
     for (uint32_t i = 0; i < count; i++) {
-        columns[i].type = exprs[i]->type;
-        columns[i].bounds = expr_bounds(exprs[i], shared->plan->columns.items);
+        columns[i].type = exprs.items[i]->type;
+        columns[i].bounds = expr_bounds(exprs.items[i], shared->plan->columns.items);
+    }
+    if (adds_position) {
+        Bounds bounds = {.has_range = true, .max = UINT64_MAX};
+        columns[count++] = (RowColumn){.type = type_of(TYPE_UINT64), .bounds = bounds};
     }
     return row_layout_init(out, use, columns, count, shared->arena, err);
 }
@@ -79,8 +84,9 @@ static bool init(Operator *shared, Error *err) {
     TRY(plan_outputs(shared, group_by, err));
     ExprList *inputs = &group_by->inputs;
     ExprList args = group_by->aggregates.args;
-    TRY(layout_of(shared, ROW_KEYS, inputs->items, inputs->count, &group_by->keys, err));
-    TRY(layout_of(shared, ROW_VALUES, args.items, args.count, &group_by->arguments, err));
+    TRY(layout_of(shared, ROW_KEYS, *inputs, false, &group_by->keys, err));
+    TRY(layout_of(shared, ROW_VALUES, args, group_by_follows_order(group_by), &group_by->arguments,
+                  err));
     for (uint32_t i = 0; i < args.count; i++)
         TRY(ARRAY_PUSH(shared->arena, inputs, args.items[i], err));
     plan_sizes(shared, group_by);

@@ -34,6 +34,7 @@ typedef struct GroupTask {
     uint32_t groups_at_check;
     uint64_t bypass_left, bypass_length; // Keys that go straight to the partitions.
     uint32_t batches_until_run_search;
+    uint64_t next_position;
     GroupCounts counts;
 } GroupTask;
 
@@ -43,7 +44,8 @@ typedef struct GroupOutput {
 } GroupOutput;
 
 typedef struct GroupBy {
-    RowLayout keys, arguments;
+    RowLayout keys;
+    RowLayout arguments; // With the row's position last, if an aggregate follows order.
     AggregateSet aggregates;
     ExprList inputs; // The keys, then the aggregates' arguments.
     GroupOutput *outputs;
@@ -54,6 +56,10 @@ typedef struct GroupBy {
     uint32_t task_count;
     const GroupTable *only_table; // Holds every group, if nothing was partitioned.
 } GroupBy;
+
+static inline bool group_by_follows_order(const GroupBy *group_by) {
+    return group_by->aggregates.flags & AGGREGATE_FOLLOWS_ORDER;
+}
 
 extern const SinkOps group_sink;
 extern const SourceOps group_source;

@@ -1,6 +1,7 @@
 // The half of GROUP BY that takes rows, and decides between the table and the partitions.
 #include "exec/aggregate/group_by.h"
 #include "exec/aggregate/key_runs.h"
+#include "exec/aggregate/row_positions.h"
 
 // A batch's keys, hashed, with the aggregates' arguments for each of its rows.
 typedef struct KeyedRows {
@@ -8,6 +9,7 @@ typedef struct KeyedRows {
     uint32_t key_count, row_count;
     const uint32_t *run_ends; // NULL if each row has a key of its own.
     const Vector *args;
+    const uint64_t *positions; // Of each row, if an aggregate follows order.
 } KeyedRows;
 
 static bool init_local(Op *op, Error *err) {
@@ -45,7 +47,8 @@ static bool partition_runs(Op *op, const KeyedRows *in, RowParts *rows, Error *e
     States states = {.stride = aggregates->state_words};
     TRY(states.first =
             arena_array(op->scratch, in->key_count, states.stride * sizeof(uint64_t), err));
-    AggregateInput input = {.states = states, .count = in->key_count, .heap = op->arena};
+    AggregateInput input = {
+        .states = states, .count = in->key_count, .positions = in->positions, .heap = op->arena};
     rows->tail = states.first;
     rows->tail_words = states.stride;
     return aggregate_set_update_runs(aggregates, &input, in->run_ends, in->args, op->scratch, err);
@@ -125,6 +128,7 @@ static bool update_table(Op *op, const KeyedRows *in, const uint32_t *groups, Er
     AggregateInput input = {.states = group_states(&task->table, task->table.view.rows),
                             .groups = groups,
                             .count = in->key_count,
+                            .positions = in->positions,
                             .heap = op->arena};
     if (in->run_ends)
         TRY(aggregate_set_update_runs(aggregates, &input, in->run_ends, in->args, op->scratch,
@@ -167,12 +171,18 @@ static bool consume(Op *op, const Batch *in, Step *step, Error *err) {
     const GroupBy *group_by = op->global;
     GroupTask *task = op->local;
     Batch inputs;
-    TRY(batch_alloc(group_by->inputs.count, in->row_count, op->scratch, &inputs, err));
+    TRY(batch_alloc(group_by->inputs.count + 1, in->row_count, op->scratch, &inputs, err));
     TRY(evaluator_run(task->evaluator, in, op->scratch, inputs.columns, err));
     const Vector *keys = inputs.columns;
     KeyedRows rows = {.key_count = in->row_count,
                       .row_count = in->row_count,
                       .args = keys + group_by->keys.field_count};
+    if (group_by_follows_order(group_by)) {
+        TRY(row_positions(op, &task->next_position, in->row_count, &rows.positions, err));
+        inputs.columns[group_by->inputs.count] = (Vector){.type = type_of(TYPE_UINT64),
+                                                          .value_count = in->row_count,
+                                                          .values = (void *)rows.positions};
+    }
 
     uint32_t *groups = NULL;
     if (may_use_array(op, keys))

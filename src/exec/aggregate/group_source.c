@@ -21,9 +21,15 @@ typedef struct GroupReader {
 } GroupReader;
 
 static size_t morsel_groups(const Operator *shared) {
+    enum { MORSELS_PER_TASK = 16 };
+    const GroupBy *group_by = shared->global;
     // Groups are often few and what follows them costly, so their morsels are smaller than a
-    // scan's.
-    return MAX(shared->morsel_rows / 8, 1);
+    // scan's. Finishing states that have grown is much work even for a few.
+    size_t groups = shared->morsel_rows / 8;
+    if (group_by->aggregates.flags & AGGREGATE_GROWS)
+        groups =
+            MIN(groups, group_count(group_by->only_table) / shared->max_tasks / MORSELS_PER_TASK);
+    return MAX(groups, 1);
 }
 
 static bool begin(Operator *shared, uint64_t *morsel_count, Error *err) {
@@ -80,6 +86,8 @@ static bool combine_arguments(Op *op, RowSpan rows, Error *err) {
                             .groups = groups,
                             .count = rows.count,
                             .heap = reader->heap};
+    if (group_by_follows_order(group_by))
+        input.positions = args.columns[args.column_count - 1].values;
     return aggregate_set_update(&group_by->aggregates, &input, args.columns, op->scratch, err);
 }
 

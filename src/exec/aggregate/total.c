@@ -1,5 +1,6 @@
 // Aggregates without GROUP BY. Each task keeps one set of states, and they merge at the end.
 #include "exec/aggregate/aggregate_set.h"
+#include "exec/aggregate/row_positions.h"
 #include "exec/operators.h"
 #include "expr/evaluator.h"
 
@@ -12,6 +13,7 @@ typedef struct Total {
 typedef struct TotalTask {
     Evaluator *evaluator;
     States states;
+    uint64_t next_position;
 } TotalTask;
 
 static bool init(Operator *shared, Error *err) {
@@ -41,11 +43,13 @@ static bool init_local(Op *op, Error *err) {
 static bool consume(Op *op, const Batch *in, Step *step, Error *err) {
     UNUSED(step);
     const AggregateSet *set = &((const Total *)op->global)->set;
-    const TotalTask *task = op->local;
+    TotalTask *task = op->local;
     Batch args;
     TRY(batch_alloc(set->args.count, in->row_count, op->scratch, &args, err));
     TRY(evaluator_run(task->evaluator, in, op->scratch, args.columns, err));
     AggregateInput input = {.states = task->states, .count = in->row_count, .heap = op->arena};
+    if (set->flags & AGGREGATE_FOLLOWS_ORDER)
+        TRY(row_positions(op, &task->next_position, in->row_count, &input.positions, err));
     return aggregate_set_update(set, &input, args.columns, op->scratch, err);
 }
 

@@ -1,19 +1,20 @@
-// min, max and any_value: the aggregates that pick one of their values.
-#include "expr/aggregates/ops.h"
-
-typedef enum Pick { PICK_LOWEST = -1, PICK_ANY = 0, PICK_HIGHEST = 1 } Pick;
+// min and max, any_value, and bool_and and bool_or, which are the min and max of booleans.
+#include "expr/aggregates/held.h"
+#include "expr/aggregates/pick.h"
+#include "vector/order_key.h"
 
 // Integers of up to 64 bits are ranked without a branch; see Extreme.
 
-static uint64_t rank_flip(const AggregateCall *call, Pick pick) {
+static uint64_t rank_flip(const AggregateCall *call) {
     uint64_t sign = type_storage(call->type) < STORAGE_U8 ? (uint64_t)INT64_MIN : 0;
-    return pick == PICK_LOWEST ? ~sign : sign;
+    return call->descending ? sign : ~sign;
 }
 
-static bool update_rank(const AggregateCall *call, const AggregateInput *input, const void *values,
-                        Pick pick) {
-    accumulate_kernels()->extreme(type_storage(call->type), input->states, input->groups, values,
-                                  input->count, rank_flip(call, pick));
+static bool update_rank(const AggregateCall *call, const AggregateInput *input, const Vector *args,
+                        Error *err) {
+    UNUSED(err);
+    accumulate_kernels()->extreme(type_storage(call->type), input->states, input->groups,
+                                  args->values, input->count, rank_flip(call));
     return true;
 }
 
@@ -28,9 +29,11 @@ static bool merge_rank(const AggregateCall *call, const AggregateInput *input, S
     return true;
 }
 
-static bool finish_rank(const AggregateCall *call, States states, Vector *out, Pick pick) {
+static bool finish_rank(const AggregateCall *call, States states, Vector *out, Arena *scratch,
+                        Error *err) {
+    UNUSED(scratch), UNUSED(err);
     Storage storage = type_storage(call->type);
-    uint64_t flip = rank_flip(call, pick);
+    uint64_t flip = rank_flip(call);
     for (size_t i = 0; i < out->value_count; i++) {
         const Extreme *state = state_at(states, i);
         storage_store_integer(storage, out->values, i, state->seen ? state->rank ^ flip : 0);
@@ -39,132 +42,171 @@ static bool finish_rank(const AggregateCall *call, States states, Vector *out, P
     return true;
 }
 
-// Other values are kept as they are, and compared.
-typedef struct Choice {
-    Datum value;
-    uint32_t seen;
-    uint32_t text_capacity; // Of the buffer that a long string points to, which the next may reuse.
-} Choice;
+// Other values are held as they are, and compared.
 
-static inline ALWAYS_INLINE bool improves(Storage storage, const Choice *state, const void *value,
-                                          Pick pick) {
-    if (!state->seen) return true;
-    if (pick == PICK_ANY) return false;
+typedef enum Wanted { WANTED_LOWEST, WANTED_HIGHEST, WANTED_ANY } Wanted;
+
+static inline ALWAYS_INLINE bool improves(Storage storage, const Held *state, const void *value,
+                                          Wanted wanted) {
+    if (!state->is_set) return true;
+    if (wanted == WANTED_ANY) return false;
     int order = storage_compare(storage, value, &state->value);
     // Among equal values that print differently, such as 0 and -0, PostgreSQL keeps the last.
     if (order == 0) return storage != STORAGE_STRING;
-    return (order < 0) == (pick == PICK_LOWEST);
-}
-
-static bool keep_string(Choice *state, String string, Arena *heap, Error *err) {
-    if (string_is_inline(&string)) {
-        state->text_capacity = 0;
-    } else {
-        char *text = (char *)state->value.string.pointer;
-        if (string.length > state->text_capacity) {
-            // Doubling keeps a rising series of lengths from filling the heap.
-            state->text_capacity = MAX(string.length, state->text_capacity * 2);
-            TRY(text = arena_bytes(heap, state->text_capacity, err));
-        }
-        string.pointer = memcpy(text, string.pointer, string.length);
-    }
-    state->value.string = string;
-    return true;
+    return (order < 0) == (wanted == WANTED_LOWEST);
 }
 
 static inline ALWAYS_INLINE bool choose_loop(Storage storage, const AggregateInput *input,
-                                             const uint8_t *values, Pick pick, Error *err) {
+                                             const uint8_t *values, Wanted wanted, Error *err) {
     size_t width = storage_width(storage);
     for (size_t i = 0; i < input->count; i++) {
-        Choice *state = state_at(input->states, input->groups ? input->groups[i] : 0);
+        Held *state = input_state(input, i);
         const void *value = values + i * width;
-        if (!improves(storage, state, value, pick)) continue;
-        state->seen = true;
-        if (storage == STORAGE_STRING)
-            TRY(keep_string(state, *(const String *)value, input->heap, err));
-        else
-            memcpy(&state->value, value, width);
+        if (improves(storage, state, value, wanted))
+            TRY(held_set(state, storage, value, input->heap, err));
     }
     return true;
 }
 
-static bool update_choice(const AggregateCall *call, const AggregateInput *input,
-                          const void *values, Pick pick, Error *err) {
-    Storage storage = type_storage(call->type);
-    if (storage == STORAGE_STRING) return choose_loop(STORAGE_STRING, input, values, pick, err);
-    if (storage == STORAGE_F64) return choose_loop(STORAGE_F64, input, values, pick, err);
-    if (storage == STORAGE_I128) return choose_loop(STORAGE_I128, input, values, pick, err);
-    return choose_loop(storage, input, values, pick, err);
+static bool choose(const AggregateInput *input, const Vector *arg, Wanted wanted, Error *err) {
+    Storage storage = type_storage(arg->type);
+    const uint8_t *values = arg->values;
+    if (storage == STORAGE_STRING) return choose_loop(STORAGE_STRING, input, values, wanted, err);
+    if (storage == STORAGE_F64) return choose_loop(STORAGE_F64, input, values, wanted, err);
+    if (storage == STORAGE_I128) return choose_loop(STORAGE_I128, input, values, wanted, err);
+    return choose_loop(storage, input, values, wanted, err);
 }
 
-static bool merge_choice(const AggregateCall *call, const AggregateInput *input, States from,
-                         Pick pick) {
+static bool update_held(const AggregateCall *call, const AggregateInput *input, const Vector *args,
+                        Error *err) {
+    return choose(input, args, call->variant, err);
+}
+
+// It is a function of its own so that any_value does not share the state of min.
+static bool update_any(const AggregateCall *call, const AggregateInput *input, const Vector *args,
+                       Error *err) {
+    UNUSED(call);
+    return choose(input, args, WANTED_ANY, err);
+}
+
+static bool merge_held(const AggregateCall *call, const AggregateInput *input, States from,
+                       Error *err) {
     Storage storage = type_storage(call->type);
     for (size_t i = 0; i < input->count; i++) {
-        Choice *state = state_at(input->states, input->groups[i]);
-        const Choice *other = state_at(from, i);
-        if (other->seen && improves(storage, state, &other->value, pick)) *state = *other;
+        Held *state = state_at(input->states, input->groups[i]);
+        const Held *other = state_at(from, i);
+        if (other->is_set && improves(storage, state, &other->value, call->variant))
+            TRY(held_set(state, storage, &other->value, input->heap, err));
     }
     return true;
 }
 
-static bool finish_choice(const AggregateCall *call, States states, Vector *out, Error *err) {
-    UNUSED(err);
-    size_t width = type_width(call->type);
-    for (size_t i = 0; i < out->value_count; i++) {
-        const Choice *state = state_at(states, i);
-        memcpy((uint8_t *)out->values + i * width, &state->value, width);
-        if (!state->seen) bitmap_clear(out->validity, i);
-    }
+static bool finish_held(const AggregateCall *call, States states, Vector *out, Arena *scratch,
+                        Error *err) {
+    Storage storage = type_storage(call->type);
+    for (size_t i = 0; i < out->value_count; i++)
+        TRY(held_give(state_at(states, i), storage, out, i, scratch, err));
     return true;
 }
 
-static bool is_ranked(Type type) {
-    return storage_is_integer(type_storage(type)) && type_width(type) <= sizeof(uint64_t);
+static void use_ops(AggregateDraft *draft, const AggregateOps *held_ops) {
+    static const AggregateOps ranked_ops = {.update = update_rank,
+                                            .merge = merge_rank,
+                                            .finish = finish_rank,
+                                            .split = split_as_itself};
+    AggregateCall *call = draft->call;
+    call->type = draft->args[0]->type;
+    bool is_ranked =
+        storage_is_integer(type_storage(call->type)) && type_width(call->type) <= sizeof(uint64_t);
+    call->ops = is_ranked ? &ranked_ops : held_ops;
+    call->state_bytes = is_ranked ? sizeof(Extreme) : sizeof(Held);
+    call->flags = AGGREGATE_IGNORES_DUPLICATES;
 }
 
-static bool update(const AggregateCall *call, const AggregateInput *input, const void *values,
-                   Pick pick, Error *err) {
-    if (is_ranked(call->type)) return update_rank(call, input, values, pick);
-    return update_choice(call, input, values, pick, err);
+static bool resolve_extreme(AggregateDraft *draft) {
+    static const AggregateOps ops = {.update = update_held,
+                                     .merge = merge_held,
+                                     .finish = finish_held,
+                                     .split = split_as_itself};
+    Type type = draft->args[0]->type;
+    if (type.id == TYPE_UNKNOWN || type.id == TYPE_VARCHAR)
+        TRY(draft_cast(draft, 0, type_of(TYPE_TEXT)));
+    TRY(check_comparable(draft->builder, type));
+    use_ops(draft, &ops);
+    if (!type_needs_order_key(type)) return true;
+    pick_use(draft);
+    return draft_add_key(draft, draft->args[0], (AggregateOrder){0});
 }
 
-static bool resolve(AggregateCall *call, const AggregateOps *ops) {
-    TRY(call->arg_count == 1 && !type_is_nested(call->arg_type));
-    if (call->arg_type.id == TYPE_UNKNOWN) call->arg_type = type_of(TYPE_TEXT);
-    call->ops = ops;
-    call->type = call->arg_type;
-    call->state_bytes = is_ranked(call->type) ? sizeof(Extreme) : sizeof(Choice);
-    return true;
-}
-
-// Fixes the pick for one function's operations.
-#define PICKING_AGGREGATE(name, pick)                                                              \
-    static bool update_##name(const AggregateCall *call, const AggregateInput *input,              \
-                              const void *values, Error *err) {                                    \
-        return update(call, input, values, pick, err);                                             \
-    }                                                                                              \
-    static bool merge_##name(const AggregateCall *call, const AggregateInput *input, States from,  \
-                             Error *err) {                                                         \
-        return is_ranked(call->type) ? merge_rank(call, input, from, err)                          \
-                                     : merge_choice(call, input, from, pick);                      \
-    }                                                                                              \
-    static bool finish_##name(const AggregateCall *call, States states, Vector *out, Error *err) { \
-        return is_ranked(call->type) ? finish_rank(call, states, out, pick)                        \
-                                     : finish_choice(call, states, out, err);                      \
-    }                                                                                              \
-    static bool resolve_##name(AggregateCall *call) {                                              \
-        static const AggregateOps ops = {update_##name, NULL, merge_##name, finish_##name};        \
-        return resolve(call, &ops);                                                                \
+static bool resolve_any(AggregateDraft *draft) {
+    static const AggregateOps ops = {
+        .update = update_any, .merge = merge_held, .finish = finish_held, .split = split_as_itself};
+    TRY(draft_settle(draft, 0));
+    if (draft->request->keys.count == 0) {
+        use_ops(draft, &ops);
+        return true;
     }
+    pick_use(draft);
+    return draft_follow_order(draft);
+}
 
-PICKING_AGGREGATE(min, PICK_LOWEST)
-PICKING_AGGREGATE(max, PICK_HIGHEST)
-PICKING_AGGREGATE(any, PICK_ANY)
+static bool resolve_boolean(AggregateDraft *draft) {
+    return draft_cast(draft, 0, type_of(TYPE_BOOL)) && resolve_extreme(draft);
+}
 
 const AggregateFunction extreme_aggregates[] = {
-    {"min", resolve_min, RANGE_OF_ARGUMENT, "The lowest value that is not NULL."},
-    {"max", resolve_max, RANGE_OF_ARGUMENT, "The highest value that is not NULL."},
-    {"any_value", resolve_any, RANGE_OF_ARGUMENT, "Some value that is not NULL."},
+    {.name = "min",
+     .signature = "(x any) -> any",
+     .min_args = 1,
+     .max_args = 1,
+     .resolve = resolve_extreme,
+     .variant = WANTED_LOWEST,
+     .range = RANGE_OF_ARGUMENT,
+     .doc = "The lowest value.",
+     .example = "SELECT min(x) FROM (VALUES ('pen'), ('ink')) t(x)",
+     .result = "ink"},
+    {.name = "max",
+     .signature = "(x any) -> any",
+     .min_args = 1,
+     .max_args = 1,
+     .resolve = resolve_extreme,
+     .variant = WANTED_HIGHEST,
+     .descending = true,
+     .range = RANGE_OF_ARGUMENT,
+     .doc = "The highest value.",
+     .example = "SELECT max(x) FROM (VALUES ('pen'), ('ink')) t(x)",
+     .result = "pen"},
+    {.name = "any_value",
+     .signature = "(x any) -> any",
+     .min_args = 1,
+     .max_args = 1,
+     .resolve = resolve_any,
+     .variant = WANTED_ANY,
+     .range = RANGE_OF_ARGUMENT,
+     .doc = "Some value that is not NULL. With `ORDER BY` it is the first such.",
+     .example = "SELECT any_value(x) FROM (VALUES (NULL), (7)) t(x)",
+     .result = "7"},
+    {.name = "bool_and",
+     .aliases = "every",
+     .signature = "(x boolean) -> boolean",
+     .min_args = 1,
+     .max_args = 1,
+     .resolve = resolve_boolean,
+     .variant = WANTED_LOWEST,
+     .range = RANGE_OF_ARGUMENT,
+     .doc = "Whether all values are true.",
+     .example = "SELECT bool_and(x > 1) FROM generate_series(1, 3) x",
+     .result = "f"},
+    {.name = "bool_or",
+     .signature = "(x boolean) -> boolean",
+     .min_args = 1,
+     .max_args = 1,
+     .resolve = resolve_boolean,
+     .variant = WANTED_HIGHEST,
+     .descending = true,
+     .range = RANGE_OF_ARGUMENT,
+     .doc = "Whether any value is true.",
+     .example = "SELECT bool_or(x > 1) FROM generate_series(1, 3) x",
+     .result = "t"},
     {0},
 };

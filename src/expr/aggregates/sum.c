@@ -15,10 +15,10 @@ static bool sum_overflow(Type type, Error *err) {
     return FAIL(err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE, "%s out of range", type_id_name(type.id));
 }
 
-static bool update_exact(const AggregateCall *call, const AggregateInput *input, const void *values,
+static bool update_exact(const AggregateCall *call, const AggregateInput *input, const Vector *args,
                          Error *err) {
     return accumulate_kernels()->sum_integers(type_storage(call->arg_type), input->states,
-                                              input->groups, values, input->count) ||
+                                              input->groups, args->values, input->count) ||
            sum_overflow(call->type, err);
 }
 
@@ -34,7 +34,9 @@ static bool merge_exact(const AggregateCall *call, const AggregateInput *input, 
     return !overflow || sum_overflow(call->type, err);
 }
 
-static bool finish_exact_sum(const AggregateCall *call, States states, Vector *out, Error *err) {
+static bool finish_exact_sum(const AggregateCall *call, States states, Vector *out, Arena *scratch,
+                             Error *err) {
+    UNUSED(scratch);
     Bounds bounds = bounds_of_type(call->type);
     Storage storage = type_storage(call->type);
     for (size_t i = 0; i < out->value_count; i++) {
@@ -48,7 +50,8 @@ static bool finish_exact_sum(const AggregateCall *call, States states, Vector *o
 }
 
 static bool finish_exact_average(const AggregateCall *call, States states, Vector *out,
-                                 Error *err) {
+                                 Arena *scratch, Error *err) {
+    UNUSED(scratch);
     unsigned extra_scale = call->type.scale - call->arg_type.scale;
     Storage storage = type_storage(call->type);
     for (size_t i = 0; i < out->value_count; i++) {
@@ -63,11 +66,11 @@ static bool finish_exact_average(const AggregateCall *call, States states, Vecto
     return true;
 }
 
-static bool update_float(const AggregateCall *call, const AggregateInput *input, const void *values,
+static bool update_float(const AggregateCall *call, const AggregateInput *input, const Vector *args,
                          Error *err) {
     UNUSED(err);
     accumulate_kernels()->sum_floats(type_storage(call->arg_type), input->states, input->groups,
-                                     values, input->count);
+                                     args->values, input->count);
     return true;
 }
 
@@ -99,12 +102,15 @@ static bool finish_float(const AggregateCall *call, States states, bool average,
     return true;
 }
 
-static bool finish_float_sum(const AggregateCall *call, States states, Vector *out, Error *err) {
+static bool finish_float_sum(const AggregateCall *call, States states, Vector *out, Arena *scratch,
+                             Error *err) {
+    UNUSED(scratch);
     return finish_float(call, states, false, out, err);
 }
 
 static bool finish_float_average(const AggregateCall *call, States states, Vector *out,
-                                 Error *err) {
+                                 Arena *scratch, Error *err) {
+    UNUSED(scratch);
     return finish_float(call, states, true, out, err);
 }
 
@@ -119,11 +125,11 @@ static bool add_interval(IntervalSum *state, const Interval *value, uint64_t cou
 }
 
 static bool update_interval(const AggregateCall *call, const AggregateInput *input,
-                            const void *values, Error *err) {
+                            const Vector *args, Error *err) {
     UNUSED(call);
     for (size_t i = 0; i < input->count; i++) {
-        IntervalSum *state = state_at(input->states, input->groups ? input->groups[i] : 0);
-        TRY(add_interval(state, (const Interval *)values + i, 1, err));
+        IntervalSum *state = input_state(input, i);
+        TRY(add_interval(state, (const Interval *)args->values + i, 1, err));
     }
     return true;
 }
@@ -139,8 +145,9 @@ static bool merge_interval(const AggregateCall *call, const AggregateInput *inpu
     return true;
 }
 
-static bool finish_interval_sum(const AggregateCall *call, States states, Vector *out, Error *err) {
-    UNUSED(call), UNUSED(err);
+static bool finish_interval_sum(const AggregateCall *call, States states, Vector *out,
+                                Arena *scratch, Error *err) {
+    UNUSED(call), UNUSED(scratch), UNUSED(err);
     for (size_t i = 0; i < out->value_count; i++) {
         const IntervalSum *state = state_at(states, i);
         ((Interval *)out->values)[i] = state->sum;
@@ -150,8 +157,8 @@ static bool finish_interval_sum(const AggregateCall *call, States states, Vector
 }
 
 static bool finish_interval_average(const AggregateCall *call, States states, Vector *out,
-                                    Error *err) {
-    TRY(finish_interval_sum(call, states, out, err));
+                                    Arena *scratch, Error *err) {
+    TRY(finish_interval_sum(call, states, out, scratch, err));
     for (size_t i = 0; i < out->value_count; i++) {
         const IntervalSum *state = state_at(states, i);
         if (state->count > 1)
@@ -161,32 +168,49 @@ static bool finish_interval_average(const AggregateCall *call, States states, Ve
     return true;
 }
 
+// A sum of reals is rounded once, at the end.
+static void split_float_sum(AggregateCall *partial, AggregateCall *combining) {
+    UNUSED(combining);
+    partial->type = type_of(TYPE_FLOAT64);
+}
+
 typedef struct SumKind {
     AggregateOps sum, average;
     uint32_t state_bytes;
 } SumKind;
 
-static const SumKind *sum_kind(const AggregateCall *call) {
-    static const SumKind exact = {{update_exact, NULL, merge_exact, finish_exact_sum},
-                                  {update_exact, NULL, merge_exact, finish_exact_average},
-                                  sizeof(IntegerSum)};
-    static const SumKind inexact = {{update_float, NULL, merge_float, finish_float_sum},
-                                    {update_float, NULL, merge_float, finish_float_average},
-                                    sizeof(FloatSum)};
+static const SumKind *sum_kind(Type arg) {
+    static const SumKind exact = {
+        {.update = update_exact,
+         .merge = merge_exact,
+         .finish = finish_exact_sum,
+         .split = split_as_itself},
+        {.update = update_exact, .merge = merge_exact, .finish = finish_exact_average},
+        sizeof(IntegerSum)};
+    static const SumKind inexact = {
+        {.update = update_float,
+         .merge = merge_float,
+         .finish = finish_float_sum,
+         .split = split_float_sum},
+        {.update = update_float, .merge = merge_float, .finish = finish_float_average},
+        sizeof(FloatSum)};
     static const SumKind interval = {
-        {update_interval, NULL, merge_interval, finish_interval_sum},
-        {update_interval, NULL, merge_interval, finish_interval_average},
+        {.update = update_interval,
+         .merge = merge_interval,
+         .finish = finish_interval_sum,
+         .split = split_as_itself},
+        {.update = update_interval, .merge = merge_interval, .finish = finish_interval_average},
         sizeof(IntervalSum)};
-    if (call->arg_count != 1) return NULL;
-    if (type_is_float(call->arg_type)) return &inexact;
-    if (type_is_number(call->arg_type)) return &exact;
-    return call->arg_type.id == TYPE_INTERVAL ? &interval : NULL;
+    if (type_is_float(arg)) return &inexact;
+    if (type_is_number(arg)) return &exact;
+    return arg.id == TYPE_INTERVAL ? &interval : NULL;
 }
 
-static bool resolve_sum(AggregateCall *call) {
-    const SumKind *kind = sum_kind(call);
-    TRY(kind);
-    Type arg = call->arg_type;
+static bool resolve_sum(AggregateDraft *draft) {
+    AggregateCall *call = draft->call;
+    Type arg = draft->args[0]->type;
+    const SumKind *kind = sum_kind(arg);
+    if (!kind) return draft_refuse(draft);
     call->ops = &kind->sum;
     call->state_bytes = kind->state_bytes;
     if (type_is_integer(arg) && type_width(arg) <= sizeof(int32_t))
@@ -198,10 +222,11 @@ static bool resolve_sum(AggregateCall *call) {
     return true;
 }
 
-static bool resolve_average(AggregateCall *call) {
-    const SumKind *kind = sum_kind(call);
-    TRY(kind);
-    Type arg = call->arg_type;
+static bool resolve_average(AggregateDraft *draft) {
+    AggregateCall *call = draft->call;
+    Type arg = draft->args[0]->type;
+    const SumKind *kind = sum_kind(arg);
+    if (!kind) return draft_refuse(draft);
     call->ops = &kind->average;
     call->state_bytes = kind->state_bytes;
     call->type = type_is_float(arg) ? type_of(TYPE_FLOAT64) : arg;
@@ -214,7 +239,24 @@ static bool resolve_average(AggregateCall *call) {
 }
 
 const AggregateFunction sum_aggregates[] = {
-    {"sum", resolve_sum, RANGE_OF_TYPE, "The sum of the values that are not NULL."},
-    {"avg", resolve_average, RANGE_OF_TYPE, "The mean of the values that are not NULL."},
+    {.name = "sum",
+     .signature = "(x number or interval)",
+     .min_args = 1,
+     .max_args = 1,
+     .resolve = resolve_sum,
+     .range = RANGE_OF_TYPE,
+     .doc = "The sum: a `bigint` for integers of up to 32 bits, and a `numeric` for larger ones.",
+     .example = "SELECT sum(x) FROM generate_series(1, 4) x",
+     .result = "10"},
+    {.name = "avg",
+     .aliases = "mean",
+     .signature = "(x number or interval)",
+     .min_args = 1,
+     .max_args = 1,
+     .resolve = resolve_average,
+     .range = RANGE_OF_TYPE,
+     .doc = "The mean: a `numeric` for exact numbers, and a `double precision` for floats.",
+     .example = "SELECT avg(x) FROM generate_series(1, 4) x",
+     .result = "2.5000000000000000"},
     {0},
 };

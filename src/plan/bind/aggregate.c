@@ -16,8 +16,8 @@ static bool same_result(const Expr *a, const Expr *b) {
     return a && b ? expr_equal(a, b) && !expr_is_volatile(a) : a == b;
 }
 
-static bool same_aggregate(const PlanAggregate *a, const PlanAggregate *b) {
-    if (strcmp(a->call.name, b->call.name) != 0 || a->call.arg_count != b->call.arg_count)
+bool same_aggregate(const PlanAggregate *a, const PlanAggregate *b) {
+    if (a->call.arg_count != b->call.arg_count || !aggregate_same_result(&a->call, &b->call))
         return false;
     for (uint32_t i = 0; i < a->call.arg_count; i++)
         if (!same_result(a->call.args[i], b->call.args[i])) return false;
@@ -51,32 +51,81 @@ bool fail_misplaced_aggregate(const Binder *binder, const char *clause_name, int
 }
 
 static bool check_aggregate_form(const Binder *binder, const AstExpr *ast) {
-    if (ast->args.count == 0 && !ast->call->star)
+    if (ast->args.count == 0 && !ast->call->star && !ast->call->within_group)
         return FAIL_AT(binder->err, ast->position, SQLSTATE_WRONG_OBJECT_TYPE,
                        "%s(*) must be used to call a parameterless aggregate function",
                        ast->call->name.text);
-    if (ast->call->order_by.count > 0)
-        return fail_unsupported(binder, ast->position, "ORDER BY in an aggregate");
+    if (ast->call->variadic)
+        return fail_unsupported(binder, ast->position, "VARIADIC in an aggregate");
     return true;
+}
+
+static bool bind_sort_keys(const Clause *inner, const AstSortList *keys,
+                           AggregateRequest *request) {
+    const Planner *planner = inner->binder->planner;
+    AggregateOrder *order = arena_array(planner->arena, keys->count, sizeof *order, planner->err);
+    TRY(request->order = order);
+    for (uint32_t i = 0; i < keys->count; i++) {
+        const AstSortKey *key = &keys->items[i];
+        const Expr *expr = NULL;
+        TRY(request->within_group ? bind_expr(inner, key->expr, &expr)
+                                  : bind_value(inner, key->expr, &expr));
+        TRY(PLAN_PUSH(planner, &request->keys, expr));
+        order[i].descending = key->descending;
+        order[i].nulls_first =
+            key->nulls == AST_NULLS_DEFAULT ? key->descending : key->nulls == AST_NULLS_FIRST;
+    }
+    return true;
+}
+
+// An argument counts as it was written or as the function has cast it.
+static bool is_argument(const Expr *key, const AggregateRequest *request,
+                        const AggregateCall *call) {
+    for (uint32_t i = 0; i < request->args.count; i++)
+        if (expr_equal(key, request->args.items[i])) return true;
+    for (uint32_t i = 0; i < call->arg_count - call->order_count; i++)
+        if (expr_equal(key, call->args[i])) return true;
+    return false;
+}
+
+static bool check_distinct_order(const Binder *binder, const AstCall *ast,
+                                 const AggregateRequest *request, const AggregateCall *call) {
+    for (uint32_t i = 0; request->distinct && i < request->keys.count; i++)
+        if (!is_argument(request->keys.items[i], request, call))
+            return FAIL_AT(binder->err, ast_start(ast->order_by.items[i].expr),
+                           SQLSTATE_INVALID_COLUMN_REFERENCE,
+                           "in an aggregate with DISTINCT, ORDER BY expressions must appear in "
+                           "argument list");
+    return true;
+}
+
+bool bind_aggregate_call(const Clause *inner, const AstExpr *call, PlanAggregate *out,
+                         bool *distinct) {
+    Binder *binder = inner->binder;
+    const AstCall *ast = call->call;
+    AggregateRequest request = {
+        .name = ast->name.text, .distinct = ast->distinct, .within_group = ast->within_group};
+    *out = (PlanAggregate){0};
+    TRY(bind_exprs(inner, &call->args, &request.args));
+    TRY(bind_sort_keys(inner, &ast->order_by, &request));
+    Clause filter = {.binder = binder, .scope = inner->scope, .name = "FILTER"};
+    if (ast->filter) TRY(bind_condition(&filter, ast->filter, "FILTER", &out->filter));
+
+    ExprBuilder builder = builder_at(binder, call->position);
+    TRY(build_aggregate_call(&builder, &request, &out->call));
+    TRY(check_distinct_order(binder, ast, &request, &out->call));
+    *distinct = ast->distinct && !aggregate_ignores_duplicates(&out->call);
+    return check_aggregate_form(binder, call);
 }
 
 bool bind_aggregate(const Clause *clause, const AstExpr *call, const Expr **out) {
     Binder *binder = clause->binder;
     Clause inner = {.binder = binder, .scope = clause->scope};
-    ExprList args = {0};
-    TRY(bind_exprs(&inner, &call->args, &args));
-
-    PlanAggregate aggregate = {0};
-    inner.name = "FILTER";
-    if (call->call->filter)
-        TRY(bind_condition(&inner, call->call->filter, "FILTER", &aggregate.filter));
-    ExprBuilder builder = builder_at(binder, call->position);
-    TRY(build_aggregate(&builder, call->call->name.text, args.items, args.count, &aggregate.call));
+    PlanAggregate aggregate;
+    bool distinct;
+    TRY(bind_aggregate_call(&inner, call, &aggregate, &distinct));
     clause = aggregate_owner(clause, &aggregate);
     if (!clause->grouping) return fail_misplaced_aggregate(binder, clause->name, call->position);
-    TRY(check_aggregate_form(binder, call));
-
-    bool distinct = call->call->distinct && !aggregate_ignores_duplicates(&aggregate.call);
     TRY(add_aggregate(binder->planner, clause->grouping, distinct, &aggregate));
     *out = column_expr(binder->planner, aggregate.output, call->position);
     return *out != NULL;

@@ -1,26 +1,37 @@
 // Plans DISTINCT aggregates as two ordinary groupings. The lower one also groups by the distinct
-// value, so the upper one sees each value once. Plain aggregates are computed in parts below, which
-// are combined above.
+// values, so the upper one sees each set of them once. Plain aggregates are computed in parts
+// below, which are combined above.
 //
-// With several distinct values, each input row is repeated once for each, under a tag that says
-// which of them the copy carries. The input is read once and the groups need no joining.
+// If the aggregates differ in their values, each input row is repeated once for each such tuple,
+// under a tag that says which of them the copy carries. The input is read once and the groups need
+// no joining.
 #include "plan/bind/binder.h"
 
-// A key of the lower grouping that carries all distinct values of one type.
+// What one or more aggregates need to be distinct: their arguments, and FILTER's condition if it
+// could not be folded into those.
+typedef struct Tuple {
+    ExprList values;
+    uint32_t *carriers; // For each value.
+} Tuple;
+
+// A key of the lower grouping that carries one value, of its type, for each tuple that needs it.
 typedef struct Carrier {
     Type type;
-    ExprList cases; // WHEN and THEN, for each value.
+    uint32_t last_tag;
+    ExprList cases; // WHEN and THEN, for each tuple.
     const Expr *column;
 } Carrier;
 
 typedef struct Levels {
     const Planner *planner;
     ExprBuilder builder;
-    ExprSet values; // A value's number is its tag.
-    uint32_t *tags; // For each distinct aggregate.
+    ARRAY(Tuple) tuples; // A tuple's number is its tag.
+    HashIndex tuple_index;
+    ARRAY(PlanAggregate) aggregates; // The distinct ones have their FILTER folded.
+    uint32_t *tags;                  // For each distinct aggregate.
     ARRAY(Carrier) carriers;
-    const Expr *input_tag, *lower_tag; // NULL with one value.
-    PlanNode *lower, *upper, *result;
+    const Expr *input_tag, *lower_tag; // NULL with one tuple.
+    PlanNode *lower, *upper;
 } Levels;
 
 static const Expr *build_null(const ExprBuilder *builder, Type type) {
@@ -36,31 +47,49 @@ static const Expr *build_tag_test(const ExprBuilder *builder, const Expr *column
     return constant ? build_compare(builder, COMPARE_EQUAL, column, constant) : NULL;
 }
 
-// Aggregates skip NULLs, so a row that FILTER rejects may as well have that value.
-static bool distinct_value(const ExprBuilder *builder, const PlanAggregate *aggregate,
-                           const Expr **out) {
-    *out = aggregate->call.args[0];
-    if ((*out)->type.id == TYPE_UNKNOWN)
-        TRY(*out = build_cast(builder, *out, type_of(TYPE_TEXT), CAST_IMPLICIT));
-    if (!aggregate->filter) return true;
-    const Expr *args[] = {aggregate->filter, *out, build_null(builder, (*out)->type)};
-    TRY(args[2]);
-    *out = build_node(builder, (Expr){.kind = EXPR_CASE, .type = (*out)->type}, args, 3);
-    return *out != NULL;
+static uint32_t find_value(ExprList values, const Expr *value) {
+    uint32_t i = 0;
+    while (i < values.count && !expr_equal(values.items[i], value))
+        i++;
+    return i;
 }
 
-static bool find_values(Levels *levels, const Grouping *grouping) {
+static bool same_values(ExprList a, ExprList b) {
+    if (a.count != b.count) return false;
+    for (uint32_t i = 0; i < a.count; i++)
+        if (!expr_equal(a.items[i], b.items[i]) || expr_is_volatile(a.items[i])) return false;
+    return true;
+}
+
+static bool add_tuple(Levels *levels, const PlanAggregate *aggregate, uint32_t *tag) {
+    const Planner *planner = levels->planner;
+    const AggregateCall *call = &aggregate->call;
+    Tuple tuple = {0};
+    for (uint32_t i = 0; i <= call->arg_count; i++) {
+        const Expr *value = i < call->arg_count ? call->args[i] : aggregate->filter;
+        if (value && find_value(tuple.values, value) == tuple.values.count)
+            TRY(PLAN_PUSH(planner, &tuple.values, value));
+    }
+    uint64_t hash = expr_hash(call->args[0]);
+    *tag = hash_index_first(&levels->tuple_index, hash);
+    for (; *tag != NO_ITEM; *tag = hash_index_next(&levels->tuple_index, *tag))
+        if (same_values(levels->tuples.items[*tag].values, tuple.values)) return true;
+    *tag = levels->tuples.count;
+    TRY(hash_index_add(&levels->tuple_index, hash, planner->arena, planner->err));
+    return PLAN_PUSH(planner, &levels->tuples, tuple);
+}
+
+static bool find_tuples(Levels *levels, const Grouping *grouping) {
     const Planner *planner = levels->planner;
     uint32_t count = grouping->plan.aggregates.count;
     TRY(levels->tags = arena_array(planner->arena, count, sizeof(uint32_t), planner->err));
     for (uint32_t i = 0; i < count; i++) {
-        if (!grouping->is_distinct.items[i]) continue;
-        const Expr *value = NULL;
-        TRY(distinct_value(&levels->builder, &grouping->plan.aggregates.items[i], &value));
-        levels->tags[i] = expr_is_volatile(value) ? NO_ITEM : expr_set_find(&levels->values, value);
-        if (levels->tags[i] != NO_ITEM) continue;
-        levels->tags[i] = levels->values.exprs.count;
-        TRY(expr_set_append(planner, &levels->values, value));
+        PlanAggregate aggregate = grouping->plan.aggregates.items[i];
+        if (grouping->is_distinct.items[i]) {
+            TRY(aggregate_fold_filter(&levels->builder, &aggregate.call, &aggregate.filter));
+            TRY(add_tuple(levels, &aggregate, &levels->tags[i]));
+        }
+        TRY(PLAN_PUSH(planner, &levels->aggregates, aggregate));
     }
     return true;
 }
@@ -75,7 +104,7 @@ static bool repeat_rows(Levels *levels, ExprList keys, PlanNode **node) {
 
     PlanNode *tags = node_new(planner, PLAN_VALUES, NULL);
     TRY(tags);
-    tags->values.row_count = levels->values.exprs.count;
+    tags->values.row_count = levels->tuples.count;
     for (uint32_t tag = 0; tag < tags->values.row_count; tag++) {
         const Expr *cell = build_tag(&levels->builder, tag);
         TRY(cell);
@@ -101,160 +130,123 @@ static bool add_key(const Planner *planner, PlanNode *node, const Expr **expr) {
     return *expr != NULL;
 }
 
-// Calls `name` on `*expr`, which is NULL for count(*), and replaces that with the result's column.
-static bool add_call(const Levels *levels, PlanNode *node, const char *name, const Expr *filter,
-                     const Expr **expr) {
-    const Planner *planner = levels->planner;
-    PlanAggregate aggregate = {.filter = filter};
-    TRY(build_aggregate(&levels->builder, name, expr, *expr ? 1 : 0, &aggregate.call));
-    TRY(column_new(planner, name, aggregate.call.type, &aggregate.output));
+static bool add_call(const Planner *planner, PlanNode *node, PlanAggregate aggregate) {
     TRY(PLAN_PUSH(planner, &node->aggregate.aggregates, aggregate));
-    TRY(PLAN_PUSH(planner, &node->outputs, aggregate.output));
-    *expr = column_expr(planner, aggregate.output, 0);
-    return *expr != NULL;
+    return PLAN_PUSH(planner, &node->outputs, aggregate.output);
 }
 
-static bool find_carrier(Levels *levels, Type type, Carrier **out) {
-    uint32_t i = 0;
-    while (i < levels->carriers.count && !type_equal(levels->carriers.items[i].type, type))
-        i++;
-    if (i == levels->carriers.count)
-        TRY(PLAN_PUSH(levels->planner, &levels->carriers, (Carrier){.type = type}));
-    *out = &levels->carriers.items[i];
-    return true;
-}
-
-static bool add_only_value(Levels *levels) {
-    assert(levels->values.exprs.count == 1);
-    const Expr *value = levels->values.exprs.items[0];
-    Carrier *carrier = NULL;
-    TRY(find_carrier(levels, value->type, &carrier));
+// Gives the value to the first carrier of its type that the tuple has not used yet.
+static bool load_carrier(Levels *levels, uint32_t tag, const Expr *value, uint32_t *out) {
+    const Planner *planner = levels->planner;
+    for (*out = 0; *out < levels->carriers.count; (*out)++) {
+        const Carrier *carrier = &levels->carriers.items[*out];
+        if (carrier->last_tag != tag && type_equal(carrier->type, value->type)) break;
+    }
+    if (*out == levels->carriers.count)
+        TRY(PLAN_PUSH(planner, &levels->carriers, (Carrier){.type = value->type}));
+    Carrier *carrier = &levels->carriers.items[*out];
+    carrier->last_tag = tag;
     carrier->column = value;
-    return add_key(levels->planner, levels->lower, &carrier->column);
+    if (!levels->input_tag) return true;
+    const Expr *test = build_tag_test(&levels->builder, levels->input_tag, tag);
+    TRY(test);
+    return PLAN_PUSH(planner, &carrier->cases, test) && PLAN_PUSH(planner, &carrier->cases, value);
 }
 
 static bool add_carrier_key(const Levels *levels, Carrier *carrier) {
-    const Expr *otherwise = build_null(&levels->builder, carrier->type);
-    TRY(otherwise);
-    TRY(PLAN_PUSH(levels->planner, &carrier->cases, otherwise));
-    Expr choice = {.kind = EXPR_CASE, .type = carrier->type};
-    TRY(carrier->column =
-            build_node(&levels->builder, choice, carrier->cases.items, carrier->cases.count));
+    if (levels->input_tag) {
+        const Expr *otherwise = build_null(&levels->builder, carrier->type);
+        TRY(otherwise);
+        TRY(PLAN_PUSH(levels->planner, &carrier->cases, otherwise));
+        Expr choice = {.kind = EXPR_CASE, .type = carrier->type};
+        TRY(carrier->column =
+                build_node(&levels->builder, choice, carrier->cases.items, carrier->cases.count));
+    }
     return add_key(levels->planner, levels->lower, &carrier->column);
 }
 
-static bool add_tagged_values(Levels *levels) {
-    for (uint32_t tag = 0; tag < levels->values.exprs.count; tag++) {
-        const Expr *value = levels->values.exprs.items[tag];
-        const Expr *test = build_tag_test(&levels->builder, levels->input_tag, tag);
-        TRY(test);
-        Carrier *carrier = NULL;
-        TRY(find_carrier(levels, value->type, &carrier));
-        TRY(PLAN_PUSH(levels->planner, &carrier->cases, test));
-        TRY(PLAN_PUSH(levels->planner, &carrier->cases, value));
+static bool add_tuple_keys(Levels *levels) {
+    const Planner *planner = levels->planner;
+    for (uint32_t tag = 0; tag < levels->tuples.count; tag++) {
+        Tuple *tuple = &levels->tuples.items[tag];
+        uint32_t count = tuple->values.count;
+        TRY(tuple->carriers = arena_array(planner->arena, count, sizeof(uint32_t), planner->err));
+        for (uint32_t i = 0; i < count; i++)
+            TRY(load_carrier(levels, tag, tuple->values.items[i], &tuple->carriers[i]));
     }
     for (uint32_t i = 0; i < levels->carriers.count; i++)
         TRY(add_carrier_key(levels, &levels->carriers.items[i]));
     levels->lower_tag = levels->input_tag;
-    return add_key(levels->planner, levels->lower, &levels->lower_tag);
+    return !levels->lower_tag || add_key(planner, levels->lower, &levels->lower_tag);
 }
 
-static bool plan_distinct(Levels *levels, const char *name, uint32_t tag, const Expr **out) {
-    Carrier *carrier = NULL;
-    TRY(find_carrier(levels, levels->values.exprs.items[tag]->type, &carrier));
-    const Expr *filter = NULL;
-    if (levels->lower_tag) TRY(filter = build_tag_test(&levels->builder, levels->lower_tag, tag));
-    *out = carrier->column;
-    return add_call(levels, levels->upper, name, filter, out);
+// Narrows `*filter`, which may be NULL, to the rows that have the tag, if there are tags.
+static bool require_tag(const Levels *levels, const Expr *column, uint32_t tag,
+                        const Expr **filter) {
+    if (!column) return true;
+    const Expr *tests[] = {build_tag_test(&levels->builder, column, tag), *filter};
+    TRY(tests[0]);
+    *filter = build_junction(&levels->builder, EXPR_AND, tests, *filter ? 2 : 1);
+    return *filter != NULL;
 }
 
-// Computes `name` of the aggregate's argument below, and combines the parts above.
-static bool plan_in_parts(const Levels *levels, const PlanAggregate *aggregate, const char *name,
-                          const Expr **out) {
-    const ExprBuilder *builder = &levels->builder;
-    const Expr *filter = aggregate->filter;
-    if (levels->input_tag) { // Only one copy of each row counts.
-        const Expr *tests[] = {build_tag_test(builder, levels->input_tag, 0), filter};
-        TRY(tests[0]);
-        TRY(filter = build_junction(builder, EXPR_AND, tests, filter ? 2 : 1));
-    }
-    *out = aggregate->call.arg_count > 0 ? aggregate->call.args[0] : NULL;
-    // A sum of reals is rounded once, at the end.
-    if (*out && (*out)->type.id == TYPE_FLOAT32 && strcmp(name, "sum") == 0)
-        TRY(*out = build_cast(builder, *out, type_of(TYPE_FLOAT64), CAST_IMPLICIT));
-    TRY(add_call(levels, levels->lower, name, filter, out));
-    return add_call(levels, levels->upper, strcmp(name, "count") == 0 ? "sum" : name, NULL, out);
+static const Expr *carried(const Levels *levels, uint32_t tag, const Expr *value) {
+    const Tuple *tuple = &levels->tuples.items[tag];
+    return levels->carriers.items[tuple->carriers[find_value(tuple->values, value)]].column;
 }
 
-static bool plan_count(const Levels *levels, const PlanAggregate *aggregate, const Expr **out) {
-    const ExprBuilder *builder = &levels->builder;
-    const Expr *args[] = {NULL, build_constant(builder, value_integer(aggregate->call.type, 0))};
-    TRY(args[1]);
-    TRY(plan_in_parts(levels, aggregate, "count", &args[0]));
-    TRY(args[0] = build_cast(builder, args[0], aggregate->call.type, CAST_EXPLICIT));
-    *out = build_coalesce(builder, args, 2);
-    return *out != NULL;
+static bool plan_distinct(const Levels *levels, PlanAggregate aggregate, uint32_t tag) {
+    ExprList args = {0};
+    for (uint32_t i = 0; i < aggregate.call.arg_count; i++)
+        TRY(PLAN_PUSH(levels->planner, &args, carried(levels, tag, aggregate.call.args[i])));
+    aggregate.call.args = args.items;
+    if (aggregate.filter) aggregate.filter = carried(levels, tag, aggregate.filter);
+    TRY(require_tag(levels, levels->lower_tag, tag, &aggregate.filter));
+    return add_call(levels->planner, levels->upper, aggregate);
 }
 
-// Where the count is zero the sum is NULL, so the division does not fail.
-static bool plan_average(const Levels *levels, const PlanAggregate *aggregate, const Expr **out) {
-    const Expr *args[2];
-    TRY(plan_in_parts(levels, aggregate, "sum", &args[0]));
-    TRY(plan_in_parts(levels, aggregate, "count", &args[1]));
-    if (args[0]->type.id != TYPE_NUMERIC)
-        TRY(args[1] = build_cast(&levels->builder, args[1], type_of(TYPE_FLOAT64), CAST_EXPLICIT));
-    *out = build_call(&levels->builder, "/", args, 2);
-    return *out != NULL;
-}
-
-static bool plan_plain(const Levels *levels, const PlanAggregate *aggregate, const Expr **out) {
-    const char *name = aggregate->call.name;
-    if (strcmp(name, "count") == 0) return plan_count(levels, aggregate, out);
-    if (strcmp(name, "avg") == 0) return plan_average(levels, aggregate, out);
-    if (strcmp(name, "sum") == 0 || aggregate_ignores_duplicates(&aggregate->call))
-        return plan_in_parts(levels, aggregate, name, out);
-    return FAIL(levels->planner->err, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                "%s beside a DISTINCT aggregate is not supported yet", name);
-}
-
-static bool add_result(const Levels *levels, ColumnId output, const Expr *expr) {
+static bool plan_in_parts(const Levels *levels, PlanAggregate aggregate) {
     const Planner *planner = levels->planner;
-    Type type = planner->plan->columns.items[output].type;
-    TRY(expr = build_cast(&levels->builder, expr, type, CAST_EXPLICIT));
-    TRY(PLAN_PUSH(planner, &levels->result->outputs, output));
-    return PLAN_PUSH(planner, &levels->result->project.exprs, expr);
+    PlanAggregate partial = {.filter = aggregate.filter};
+    TRY(require_tag(levels, levels->input_tag, 0, &partial.filter)); // One copy of a row counts.
+    TRY(build_partial_aggregate(&levels->builder, &aggregate.call, &partial.call));
+    TRY(column_new(planner, partial.call.name, partial.call.type, &partial.output));
+    TRY(add_call(planner, levels->lower, partial));
+
+    PlanAggregate combining = {.output = aggregate.output};
+    const Expr *parts = column_expr(planner, partial.output, 0);
+    TRY(parts);
+    TRY(build_combining_aggregate(&levels->builder, &aggregate.call, parts, &combining.call));
+    return add_call(planner, levels->upper, combining);
 }
 
-// Makes the three nodes above `input`, with all their keys.
+// Makes the two nodes above `input`, with all their keys.
 static bool add_levels(Levels *levels, const AggregatePlan *plan, PlanNode *input) {
     const Planner *planner = levels->planner;
     ExprList keys = {0};
     for (uint32_t i = 0; i < plan->keys.count; i++)
         TRY(PLAN_PUSH(planner, &keys, plan->keys.items[i].expr));
-    if (levels->values.exprs.count > 1) TRY(repeat_rows(levels, keys, &input));
+    if (levels->tuples.count > 1) TRY(repeat_rows(levels, keys, &input));
     TRY(levels->lower = node_new(planner, PLAN_AGGREGATE, input));
     TRY(levels->upper = node_new(planner, PLAN_AGGREGATE, levels->lower));
-    TRY(levels->result = node_new(planner, PLAN_PROJECT, levels->upper));
     for (uint32_t i = 0; i < keys.count; i++) {
         TRY(add_key(planner, levels->lower, &keys.items[i]));
-        TRY(add_key(planner, levels->upper, &keys.items[i]));
-        TRY(add_result(levels, plan->keys.items[i].output, keys.items[i]));
+        GroupKey key = {.expr = keys.items[i], .output = plan->keys.items[i].output};
+        TRY(PLAN_PUSH(planner, &levels->upper->aggregate.keys, key));
+        TRY(PLAN_PUSH(planner, &levels->upper->outputs, key.output));
     }
-    return levels->input_tag ? add_tagged_values(levels) : add_only_value(levels);
+    return add_tuple_keys(levels);
 }
 
 bool add_distinct_grouping(const Planner *planner, const Grouping *grouping, PlanNode **node) {
     Levels levels = {.planner = planner, .builder = planner_builder(planner, 0)};
-    TRY(find_values(&levels, grouping));
+    TRY(find_tuples(&levels, grouping));
     TRY(add_levels(&levels, &grouping->plan, *node));
-    for (uint32_t i = 0; i < grouping->plan.aggregates.count; i++) {
-        const PlanAggregate *aggregate = &grouping->plan.aggregates.items[i];
-        const Expr *value = NULL;
-        TRY(grouping->is_distinct.items[i]
-                ? plan_distinct(&levels, aggregate->call.name, levels.tags[i], &value)
-                : plan_plain(&levels, aggregate, &value));
-        TRY(add_result(&levels, aggregate->output, value));
+    for (uint32_t i = 0; i < levels.aggregates.count; i++) {
+        PlanAggregate aggregate = levels.aggregates.items[i];
+        TRY(grouping->is_distinct.items[i] ? plan_distinct(&levels, aggregate, levels.tags[i])
+                                           : plan_in_parts(&levels, aggregate));
     }
-    *node = levels.result;
+    *node = levels.upper;
     return true;
 }

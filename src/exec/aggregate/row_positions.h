@@ -1,0 +1,20 @@
+// Numbers the rows that a task of a sink takes, so that the rows of all tasks can be put back in
+// their order. A position is the morsel and then the row within it.
+#pragma once
+
+#include "exec/operator.h"
+#include "expr/aggregates/ops.h"
+
+enum { MORSEL_POSITION_BITS = 34 };
+
+// `*next` belongs to the task, and starts as zero.
+MUST_USE static inline bool row_positions(const Op *op, uint64_t *next, uint32_t count,
+                                          const uint64_t **out, Error *err) {
+    uint64_t *positions = arena_buffer(op->scratch, count, sizeof *positions, err);
+    TRY(*out = positions);
+    uint64_t first = MAX(*next, op->morsel << MORSEL_POSITION_BITS);
+    for (uint32_t row = 0; row < count; row++)
+        positions[row] = first + row;
+    *next = first + count;
+    return true;
+}

@@ -1,0 +1,41 @@
+// A bag is a state that keeps all the words that are added to it, in a chain of blocks from the
+// heap. Blocks start small and double, so a small group takes little memory, nothing is ever
+// copied, and merging only links two chains. A zeroed bag is empty.
+#pragma once
+
+#include "expr/aggregates/ops.h"
+
+typedef struct Bag {
+    struct BagBlock *newest;
+    uint32_t used, capacity; // Of that block, in words.
+} Bag;
+
+typedef struct BagBlock {
+    Bag older;
+    uint64_t words[];
+} BagBlock;
+
+// Starts a block with room for at least one item.
+MUST_USE bool bag_grow(Bag *bag, uint32_t item_words, Arena *heap, Error *err);
+
+// Room for one item, or NULL. All items of a bag have the same size.
+MUST_USE static inline uint64_t *bag_add(Bag *bag, uint32_t item_words, Arena *heap, Error *err) {
+    if (UNLIKELY(bag->used == bag->capacity) && !bag_grow(bag, item_words, heap, err)) return NULL;
+    uint64_t *item = bag->newest->words + bag->used;
+    bag->used += item_words;
+    return item;
+}
+
+MUST_USE bool bag_add_words(Bag *bag, const uint64_t *words, size_t count, Arena *heap, Error *err);
+
+size_t bag_word_count(Bag bag);
+
+// Copies all `count` words, the oldest first. `out` need not be aligned.
+void bag_copy(Bag bag, size_t count, void *out);
+
+// AggregateOps.merge for states that begin with a bag.
+bool bag_merge(const AggregateCall *call, const AggregateInput *input, States from, Error *err);
+
+// Appends the words as one block. Restoring gives where that block ends.
+void bag_save(Bag bag, Buffer *out);
+char *bag_restore(Bag *bag, char *saved);

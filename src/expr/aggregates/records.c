@@ -1,0 +1,198 @@
+#include "expr/aggregates/records.h"
+
+#include "expr/aggregates/bag.h"
+#include "expr/aggregates/held.h"
+#include "expr/aggregates/keys.h"
+
+enum { KEY_OFFSET = 1, KEY_WORDS = sizeof(String) / sizeof(uint64_t) };
+
+_Static_assert(ROW_POSITION_BITS + RECORD_MAX_VALUES <= 64, "a position and NULLs share a word");
+
+static RecordShape shape_of(const AggregateCall *call) {
+    RecordShape shape = {.words = KEY_OFFSET,
+                         .value_count = call->arg_count - call->order_count,
+                         .has_key = call->order_count > 0};
+    assert(shape.value_count <= RECORD_MAX_VALUES);
+    if (shape.has_key) {
+        shape.strings[shape.string_count++] = KEY_OFFSET;
+        shape.words += KEY_WORDS;
+    }
+    for (uint32_t i = 0; i < shape.value_count; i++) {
+        Type type = call->args[i]->type;
+        if (type_storage(type) == STORAGE_STRING) shape.strings[shape.string_count++] = shape.words;
+        shape.offsets[i] = shape.words;
+        shape.widths[i] = (uint32_t)type_width(type);
+        shape.words += (uint32_t)divide_up(shape.widths[i], sizeof(uint64_t));
+    }
+    return shape;
+}
+
+// ---- Keeping rows
+
+// The record starts as zeros, which stay under a NULL.
+static void write_values(const RecordShape *shape, const Vector *args, size_t row,
+                         uint64_t *record) {
+    for (uint32_t i = 0; i < shape->value_count; i++) {
+        size_t width = shape->widths[i];
+        if (validity_get(args[i].validity, row))
+            memcpy(record + shape->offsets[i], (const char *)args[i].values + row * width, width);
+        else
+            record[0] |= (uint64_t)1 << i;
+    }
+}
+
+static bool update(const AggregateCall *call, const AggregateInput *input, const Vector *args,
+                   Error *err) {
+    RecordShape shape = shape_of(call);
+    const String *keys = NULL;
+    if (shape.has_key) TRY(keys_for_order(call, args, input->count, input->scratch, &keys, err));
+    for (size_t row = 0; row < input->count; row++) {
+        uint64_t *record = bag_add(input_state(input, row), shape.words, input->heap, err);
+        TRY(record);
+        record[0] = input_position(input, row) << RECORD_MAX_VALUES;
+        if (keys) memcpy(record + KEY_OFFSET, &keys[row], sizeof(String));
+        write_values(&shape, args, row, record);
+        for (uint32_t i = 0; i < shape.string_count; i++)
+            TRY(string_keep((String *)(record + shape.strings[i]), input->heap, err));
+    }
+    return true;
+}
+
+// The text follows the records, in their order.
+static void save(const AggregateCall *call, const void *state, Buffer *out) {
+    RecordShape shape = shape_of(call);
+    size_t first = out->length + sizeof(BagBlock);
+    bag_save(*(const Bag *)state, out);
+    size_t end = out->failed ? 0 : out->length;
+    for (size_t at = first; at < end; at += shape.words * sizeof(uint64_t)) {
+        for (uint32_t i = 0; i < shape.string_count; i++) {
+            String string;
+            memcpy(&string, out->data + at + shape.strings[i] * sizeof(uint64_t), sizeof string);
+            string_save(&string, out);
+        }
+    }
+}
+
+static void restore(const AggregateCall *call, void *state, char *saved, size_t bytes) {
+    UNUSED(bytes);
+    RecordShape shape = shape_of(call);
+    Bag *bag = state;
+    char *text = bag_restore(bag, saved);
+    for (size_t at = 0; at < bag->used; at += shape.words)
+        for (uint32_t i = 0; i < shape.string_count; i++)
+            string_restore((String *)(bag->newest->words + at + shape.strings[i]), &text);
+}
+
+// ---- Sorting them. Every step is stable.
+
+static const String *entry_key(const SortEntry *entry) {
+    return (const String *)(entry->row + KEY_OFFSET);
+}
+
+static bool comes_before(const SortEntry *a, const SortEntry *b) {
+    return key_compare(entry_key(a), entry_key(b)) < 0;
+}
+
+static void merge_sort(SortEntry *entries, SortEntry *spare, size_t count) {
+    if (count < 2) return;
+    size_t half = count / 2;
+    merge_sort(entries, spare, half);
+    merge_sort(entries + half, spare, count - half);
+    if (!comes_before(&entries[half], &entries[half - 1])) return;
+    memcpy(spare, entries, half * sizeof *spare);
+    for (size_t left = 0, right = half, at = 0; left < half; at++) {
+        bool takes_right = right < count && comes_before(&entries[right], &spare[left]);
+        entries[at] = takes_right ? entries[right++] : spare[left++];
+    }
+}
+
+// Sets each digit to the first eight bytes in which the keys can differ. False if they are all
+// equal.
+static bool load_digits(SortEntry *entries, size_t count) {
+    const String *first = entry_key(entries);
+    size_t shared = first->length;
+    size_t longest = 0;
+    for (size_t i = 0; i < count; i++) {
+        const String *key = entry_key(&entries[i]);
+        longest = MAX(longest, key->length);
+        size_t same = 0;
+        while (same < MIN(shared, key->length) &&
+               string_text(key)[same] == string_text(first)[same])
+            same++;
+        shared = same;
+    }
+    for (size_t i = 0; shared < longest && i < count; i++) {
+        const String *key = entry_key(&entries[i]);
+        uint64_t bytes = 0;
+        memcpy(&bytes, string_text(key) + shared, MIN(sizeof bytes, key->length - shared));
+        entries[i].digit = __builtin_bswap64(bytes);
+    }
+    return shared < longest;
+}
+
+// A radix sort by one digit after another, for as long as that pays.
+static void sort_by_keys(SortEntry *entries, SortEntry *spare, size_t count, unsigned depth) {
+    enum { MIN_RADIX_ENTRIES = 32, MAX_DEPTH = 8 };
+    if (count < MIN_RADIX_ENTRIES || depth == MAX_DEPTH) {
+        merge_sort(entries, spare, count);
+        return;
+    }
+    if (!load_digits(entries, count)) return;
+    sort_kernels()->sort(entries, spare, count);
+    for (size_t start = 0, end = 0; start < count; start = end) {
+        while (end < count && entries[end].digit == entries[start].digit)
+            end++;
+        sort_by_keys(entries + start, spare, end - start, depth + 1);
+    }
+}
+
+static bool sort_records(Bag bag, Records *records, Arena *scratch, Error *err) {
+    size_t words = records->shape.words;
+    size_t count = records->count = bag_word_count(bag) / words;
+    if (count > UINT32_MAX)
+        return FAIL(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED, "too many rows to sort in one group");
+    if (count > records->capacity) {
+        records->capacity = MAX(count, records->capacity * 2);
+        TRY(records->entries = arena_buffer(scratch, records->capacity, sizeof(SortEntry), err));
+        TRY(records->spare = arena_buffer(scratch, records->capacity, sizeof(SortEntry), err));
+    }
+    bool in_order = true;
+    uint64_t next_position = UINT64_MAX;
+    for (size_t index = count; bag.newest; bag = bag.newest->older) {
+        for (size_t end = bag.used; end > 0; end -= words) {
+            const uint64_t *record = bag.newest->words + end - words;
+            uint64_t position = record[0] >> RECORD_MAX_VALUES;
+            in_order &= position <= next_position;
+            next_position = position;
+            records->entries[--index] = (SortEntry){.digit = position, .row = record};
+        }
+    }
+    if (!in_order) sort_kernels()->sort(records->entries, records->spare, count);
+    if (records->shape.has_key) sort_by_keys(records->entries, records->spare, count, 0);
+    return true;
+}
+
+bool records_finish(const AggregateCall *call, States states, RecordsFinish *finish, void *context,
+                    Vector *out, Arena *scratch, Error *err) {
+    Records records = {.shape = shape_of(call)};
+    memset(out->values, 0, out->value_count * type_width(out->type));
+    for (size_t row = 0; row < out->value_count; row++) {
+        TRY(sort_records(*(const Bag *)state_at(states, row), &records, scratch, err));
+        if (records.count > 0)
+            TRY(finish(context, &records, row, err));
+        else
+            bitmap_clear(out->validity, row);
+    }
+    return true;
+}
+
+bool records_use(AggregateDraft *draft,
+                 bool (*finish)(const AggregateCall *, States, Vector *, Arena *, Error *)) {
+    AggregateOps ops = {
+        .update = update, .merge = bag_merge, .finish = finish, .save = save, .restore = restore};
+    AggregateCall *call = draft->call;
+    call->state_bytes = sizeof(Bag);
+    call->flags |= AGGREGATE_GROWS;
+    call->ops = arena_copy(draft->builder->arena, &ops, sizeof ops, draft->builder->err);
+    return call->ops != NULL;
+}

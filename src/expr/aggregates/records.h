@@ -1,0 +1,41 @@
+// The state of an aggregate that needs all its rows in order. Each row is kept as a record in a
+// bag, and a group's records are sorted when it is finished.
+#pragma once
+
+#include "expr/aggregates/ops.h"
+#include "kernel/sort.h"
+
+enum { RECORD_MAX_VALUES = 2 };
+
+// A record is a word with the row's position and NULLs, then its sort key if the call has one, and
+// then the other arguments.
+typedef struct RecordShape {
+    uint32_t words, value_count;
+    uint32_t offsets[RECORD_MAX_VALUES], widths[RECORD_MAX_VALUES];
+    uint32_t strings[1 + RECORD_MAX_VALUES], string_count; // The offset of each String.
+    bool has_key;
+} RecordShape;
+
+// One group's records, sorted by their keys and then by position.
+typedef struct Records {
+    RecordShape shape;
+    SortEntry *entries, *spare;
+    size_t count, capacity;
+} Records;
+
+// Argument `arg` of a record, laid out as one element of a vector, or NULL for a NULL.
+static inline const void *records_value(const Records *records, size_t index, uint32_t arg) {
+    const uint64_t *record = records->entries[index].row;
+    return record[0] >> arg & 1 ? NULL : record + records->shape.offsets[arg];
+}
+
+// Writes the result of a group that has rows to `out` at `row`.
+typedef bool RecordsFinish(void *context, const Records *records, size_t row, Error *err);
+
+// The body of AggregateOps.finish. A group without rows gives NULL.
+MUST_USE bool records_finish(const AggregateCall *call, States states, RecordsFinish *finish,
+                             void *context, Vector *out, Arena *scratch, Error *err);
+
+// Gives the call this kind of state, and `finish`.
+MUST_USE bool records_use(AggregateDraft *draft, bool (*finish)(const AggregateCall *, States,
+                                                                Vector *, Arena *, Error *));
