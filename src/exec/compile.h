@@ -3,8 +3,6 @@
 
 #include "exec/pipeline.h"
 
-typedef ARRAY(Pipeline *) PipelineList;
-
 typedef struct CompileRequest {
     const Plan *plan;
     const QueryOptions *options;
@@ -13,6 +11,5 @@ typedef struct CompileRequest {
     OperatorState *result_sink; // Takes the root's rows.
 } CompileRequest;
 
-// The pipelines come in the order in which they must run.
-MUST_USE bool compile_plan(const CompileRequest *request, Arena *arena, PipelineList *out,
-                           Error *err);
+// Gives the last pipeline, which runs the others as it needs them.
+MUST_USE bool compile_plan(const CompileRequest *request, Arena *arena, Pipeline **out, Error *err);

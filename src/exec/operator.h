@@ -1,6 +1,7 @@
-// What an operator implements. A pipeline is one source, any number of transforms and one sink, and
-// it runs as one task for each worker. A blocking operator is the sink of one pipeline and the
-// source of the next, with the same global state in both. Pipelines run one after another.
+// What an operator implements. Rows go from a source through any number of transforms to a sink,
+// and this pipeline runs as one task for each worker. A blocking operator is the sink of one
+// pipeline and the source of the next, with the same global state in both. Pipelines run one after
+// another.
 #pragma once
 
 #include "exec/query.h"
@@ -17,12 +18,13 @@ typedef struct KeyFilterSlot {
 typedef struct Operator {
     const Plan *plan;
     const PlanNode *node;
+    uint32_t input; // For one branch of a union or a recursion: which of the inputs it is.
     const QueryOptions *options;
     uint32_t max_tasks;
     uint32_t morsel_rows; // For a source: fewer than usual if each row makes much work.
     KeyFilterSlot *key_filters;
     void *global;
-    const struct Operator *share; // For a PLAN_REUSE, the operator that keeps its rows.
+    const struct Operator *share; // For a reader of kept rows, the operator that keeps them.
     // Lives until the operator's output has been consumed. Only for the calls that run alone.
     Arena *arena;
 } Operator;
@@ -85,7 +87,7 @@ typedef struct SinkOps {
 // One kind of plan node: a source, a transform, or a sink with one of those. The sink takes
 // the node's last input, and the transform its first.
 typedef struct OperatorOps {
-    bool (*init)(Operator *shared, Error *err); // Optional. Once, before any pipeline runs.
+    bool (*init)(Operator *shared, Error *err); // Optional. Once, and when a recursion restarts it.
     const SourceOps *source;
     const TransformOps *transform;
     const SinkOps *sink;

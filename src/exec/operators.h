@@ -6,7 +6,10 @@
 extern const OperatorOps scan_operator, values_operator, filter_operator, project_operator,
     limit_operator, sort_operator, share_operator, reuse_operator;
 
-extern const OperatorOps expand_operator, number_operator;
+extern const OperatorOps expand_operator, number_operator, recursion_operator;
+
+// One for each input of a union or a recursion.
+extern const OperatorOps branch_operator;
 
 // With keys, and without.
 extern const OperatorOps group_by_operator, total_operator;

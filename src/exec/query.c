@@ -8,8 +8,9 @@ struct Query {
     QueryOptions options;
     Account account;
     Crew *crew;
-    PipelineList pipelines;
-    uint32_t current; // The pipeline that is running.
+    Pipeline *last_pipeline;
+    Round round;
+    bool round_is_ahead; // It has been planned, but the crew has not started it.
     ResultQueue *results;
     OperatorState result_sink;
     NodeProfile result_profile;
@@ -21,17 +22,26 @@ struct Query {
 
 static bool plan_round(void *context, uint32_t *task_count, Error *err) {
     Query *query = context;
-    for (; query->current < query->pipelines.count; query->current++) {
-        Pipeline *pipeline = query->pipelines.items[query->current];
-        TRY(pipeline_plan_round(pipeline, query->crew, task_count, err));
-        if (*task_count > 0) break;
-    }
+    if (!query->round_is_ahead)
+        TRY(pipeline_plan_round(query->last_pipeline, query->crew, &query->round, err));
+    query->round_is_ahead = false;
+    *task_count = query->round.task_count;
     return true;
 }
 
+// A lone task goes on to the next round by itself. A recursion can have millions of tiny ones.
 static bool work(void *context, uint32_t task, TaskStep *step, Error *err) {
-    const Query *query = context;
-    return pipeline_work(query->pipelines.items[query->current], task, step, err);
+    Query *query = context;
+    Round *round = &query->round;
+    do {
+        TRY(pipeline_work(round->pipeline, task, step, err));
+        if (*step != TASK_END || round->task_count > 1) return true;
+        TRY(pipeline_plan_round(query->last_pipeline, query->crew, round, err));
+        query->round_is_ahead = round->task_count != 1;
+        if (query->round_is_ahead) return true;
+    } while (!crew_should_pause(query->crew, task));
+    *step = TASK_YIELD;
+    return true;
 }
 
 static void start_profile(Query *query) {
@@ -69,7 +79,7 @@ static bool build_pipelines(Query *query, const Plan *plan, Arena *arena, Error 
                               .result_sink = &query->result_sink};
     TRY(request.profiles = arena_array(arena, plan->node_count, sizeof(NodeProfile), err));
     query->profile.nodes = request.profiles;
-    return compile_plan(&request, arena, &query->pipelines, err);
+    return compile_plan(&request, arena, &query->last_pipeline, err);
 }
 
 bool query_start(const Plan *plan, const QueryOptions *options, Arena *arena, Query **out,

@@ -91,7 +91,7 @@ static void bound_window(const WindowPlan *plan, ColumnInfo *columns) {
 }
 
 static void bound_expand(const ExpandPlan *plan, ColumnInfo *columns) {
-    for (uint32_t i = 0; i < plan->generators.count; i++)
+    for (uint32_t i = 0; i < plan->generators.count && !plan->keeps_empty_rows; i++)
         if (!plan->generators.items[i].function)
             columns[plan->generators.items[i].output].bounds = row_number_bounds;
 }

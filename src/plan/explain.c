@@ -204,10 +204,10 @@ static const char *input_role(const PlanNode *node, uint32_t input) {
 }
 
 static void format_expand_title(const ExpandPlan *plan, Buffer *out) {
+    buffer_append_text(out, plan->keeps_empty_rows ? "Left expand" : "Expand");
     for (uint32_t i = 0; i < plan->generators.count; i++) {
         const SetFunction *function = plan->generators.items[i].function;
-        buffer_format(out, "%s %s", i == 0 ? "Expand" : ",",
-                      function ? function->name : "ordinality");
+        buffer_format(out, "%s %s", i == 0 ? "" : ",", function ? function->name : "ordinality");
     }
 }
 
@@ -217,7 +217,11 @@ static void format_title(const PlanNode *node, Buffer *out) {
     case PLAN_VALUES: buffer_append_text(out, "Values"); break;
     case PLAN_FILTER: buffer_append_text(out, "Filter"); break;
     case PLAN_EXPAND: format_expand_title(&node->expand, out); break;
-    case PLAN_WINDOW: buffer_append_text(out, "Window"); break;
+    case PLAN_WINDOW:
+        buffer_append_text(out, "Window");
+        if (node->window.rank_limit > 0)
+            buffer_format(out, " top %" PRIu64, node->window.rank_limit);
+        break;
     case PLAN_UNION: buffer_append_text(out, "Union all"); break;
     case PLAN_RECURSION:
         buffer_format(out, "Recursive union%s #%" PRIu32, node->recursion.distinct ? "" : " all",

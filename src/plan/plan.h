@@ -146,6 +146,7 @@ typedef struct JoinPlan {
     JoinRanges ranges;
     bool ranges_are_alternatives; // They are all `=`, and it is enough that one holds.
     bool prefers_ranges; // Keys alone would leave many pairs for each row. Only for the planner.
+    bool is_repeated;    // An input reads a recursion's working table. Only for the planner.
     ExprList conditions; // Over both sides. Earlier ones guard later ones.
     // A left row's mark is the three-valued OR of `test` over its matches, and false if it has
     // none. No test means true.
@@ -177,6 +178,7 @@ typedef struct Generator {
 // `outputs` is any selection of the input's columns and the generators'.
 typedef struct ExpandPlan {
     ARRAY(Generator) generators;
+    bool keeps_empty_rows; // A row that makes no values gives one row of NULLs, as in a left join.
 } ExpandPlan;
 
 // The operator computes the arguments, the filter and the frame's offsets from the input's columns.
@@ -195,6 +197,9 @@ typedef struct WindowPlan {
     ColumnList partition; // Of the input.
     ARRAY(SortKey) order;
     ARRAY(WindowCall) calls;
+    // If not 0, rows whose rank() is above this may be dropped, and every call is row_number or
+    // rank. If all are row_number, so may the rows whose number is above it.
+    uint64_t rank_limit;
 } WindowPlan;
 
 // Numbers the rows in their order, from 1, and starts again wherever the keys change. It relies on

@@ -5,6 +5,7 @@
 #include "plan/bind/bind.h"
 #include "plan/narrow.h"
 #include "plan/order/order.h"
+#include "plan/recursion.h"
 #include "plan/rewrite/rewrite.h"
 
 // A semi join can move less freely than an inner one, so those are found in the best order of the
@@ -31,6 +32,7 @@ static bool rewrite(const Planner *planner, ColumnCache *cache) {
     TRY(find_anti_joins(planner));
     TRY(merge_projections(planner));
     TRY(reduce_group_keys(planner));
+    limit_ranks(planner->plan->root);
     if (node_has_branches(planner->plan->root)) {
         annotate_bounds(planner->plan);
         TRY(separate_differences(planner));
@@ -59,6 +61,7 @@ bool plan_query(const AstQuery *query, const CatalogSession *catalog, const Plan
     TRY(bind_statement(&planner, query, catalog, options));
     // Pruning is not optional: an expression that nothing reads must not get to fail.
     TRY(options->skip_rewrites ? prune_columns(&planner) : rewrite(&planner, catalog->cache));
+    TRY(orient_recursive_joins(&planner));
     annotate_bounds(planner.plan);
     TRY(extract_join_keys(&planner));
     bool rewrites_joins = !options->skip_rewrites && node_has_branches(planner.plan->root);

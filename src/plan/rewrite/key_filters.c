@@ -54,6 +54,8 @@ static bool place_below(Placer *placer, PlanNode *node) {
     for (uint32_t i = 0; i < node->inputs.count; i++)
         TRY(place_below(placer, node->inputs.items[i]));
     if (node->kind != PLAN_JOIN || join_keeps_unmatched(node->join.kind, SIDE_LEFT)) return true;
+    // A scan that serves every step of a recursion must not be filtered for one of them.
+    if (node->join.is_repeated) return true;
     for (uint32_t i = 0; i < node->join.keys.count; i++)
         TRY(place_for_key(placer, node, &node->join.keys.items[i]));
     return true;

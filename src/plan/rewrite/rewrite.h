@@ -13,6 +13,9 @@ MUST_USE bool push_filters(const Planner *planner);
 // Moves limits below projections, and tells a sort how many rows are wanted of it.
 MUST_USE bool push_limits(const Planner *planner);
 
+// Gives a window the limit that a filter right above puts on its ranks. Needs a pruned plan.
+void limit_ranks(PlanNode *node);
+
 // Removes the columns, aggregates and projected expressions that nothing reads.
 MUST_USE bool prune_columns(const Planner *planner);
 
