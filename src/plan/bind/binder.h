@@ -3,6 +3,7 @@
 
 #include "plan/bind/bind.h"
 #include "plan/bind/cte.h"
+#include "plan/bind/deferred.h"
 #include "plan/bind/scope.h"
 #include "plan/bind/stack.h"
 #include "plan/expr_set.h"
@@ -19,24 +20,54 @@ typedef struct Binder {
     const struct Enclosing *enclosing; // The clauses around the query in hand, innermost first.
     uint32_t subquery_count;
     const char *last_subquery_name; // Of the column of the scalar subquery that was bound last.
+    ARRAY(const Deferred *) set_functions; // One for each that is called outside FROM.
 } Binder;
+
+// A call of GROUPING.
+typedef struct GroupingCall {
+    ExprList args;
+    ColumnId output;
+} GroupingCall;
 
 // The keys and aggregates of one SELECT, gathered as its clauses are bound.
 typedef struct Grouping {
     AggregatePlan plan;
     ExprSet keys;
     HashIndex aggregates;
-    ARRAY(bool) is_distinct; // For each aggregate.
-    ColumnId first_output;   // Columns before this one belong to the input.
+    ARRAY(bool) is_distinct;  // For each aggregate.
+    ColumnId first_output;    // Columns before this one belong to the input.
+    ARRAY(const bool *) sets; // Which keys each grouping set has. There are none, or several.
+    ARRAY(GroupingCall) calls;
 } Grouping;
 
 // Where an expression stands.
 typedef struct Clause {
     Binder *binder;
     const Scope *scope;
-    Grouping *grouping; // NULL where aggregates are not allowed.
-    const char *name;   // For that error: "WHERE". NULL within an aggregate's arguments.
+    Grouping *grouping;      // NULL where aggregates are not allowed.
+    struct Windows *windows; // NULL where window calls are not allowed.
+    bool allows_sets;        // Calls of set-returning functions.
+    const char *name;        // For those errors: "WHERE". NULL within an aggregate's arguments.
 } Clause;
+
+typedef struct OrderKey {
+    const Expr *expr;
+    bool descending, nulls_first;
+    int32_t position;
+} OrderKey;
+
+typedef ARRAY(OrderKey) OrderKeys;
+
+// All but the expression.
+static inline OrderKey order_key_of(const AstSortKey *ast) {
+    bool nulls_first =
+        ast->nulls == AST_NULLS_DEFAULT ? ast->descending : ast->nulls == AST_NULLS_FIRST;
+    return (OrderKey){.descending = ast->descending, .nulls_first = nulls_first};
+}
+
+static inline bool order_keys_agree(OrderKey a, OrderKey b) {
+    return a.descending == b.descending && a.nulls_first == b.nulls_first;
+}
 
 // A query's plan, and the columns of its result.
 typedef struct BoundQuery {
@@ -70,6 +101,14 @@ typedef struct BoundLimit {
 MUST_USE bool bind_limit(Binder *binder, const Scope *scope, const AstQuery *query,
                          const PlanNode *input, BoundLimit *out);
 MUST_USE bool add_limit(const Planner *planner, const BoundLimit *limit, PlanNode **node);
+
+// FETCH ... WITH TIES keeps the rows whose `rank` passes `*condition`. That leaves only the offset
+// in `*limit`. The counts may get computed above `*node`.
+MUST_USE bool limit_by_rank(const Planner *planner, BoundLimit *limit, const Expr *rank,
+                            PlanNode **node, const Expr **condition);
+
+// Fails with 42P10 if `expr`, the argument of the clause, reads a column of `input`.
+MUST_USE bool check_no_variables(const Clause *clause, const Expr *expr, const PlanNode *input);
 
 // ---- from.c
 
@@ -123,15 +162,66 @@ MUST_USE bool bind_table_function(Binder *binder, const AstExpr *call, const Sco
 
 MUST_USE bool bind_select_list(const Clause *clause, const AstSelectList *items, NamedColumns *out);
 
-// Binds an item of GROUP BY or ORDER BY, which may be a position or a name in the select list.
-MUST_USE bool bind_group_item(const Clause *clause, const AstExpr *item, const NamedColumns *list,
+// Binds an item of the clause, which may be a position or a name in the select list. In GROUP BY a
+// name is rather the input's, and elsewhere the list's.
+MUST_USE bool bind_group_item(const Clause *clause, const AstExpr *item, NamedColumns *list,
+                              bool in_sets, const Expr **out);
+MUST_USE bool bind_order_item(const Clause *clause, const AstExpr *item, NamedColumns *list,
                               const Expr **out);
-MUST_USE bool bind_order_item(const Clause *clause, const AstExpr *item, const NamedColumns *list,
-                              const Expr **out);
+
+// ---- star.c
+
+// Adds the columns that an AST_STAR or AST_ALL_FIELDS stands for.
+MUST_USE bool expand_star(const Clause *clause, const AstExpr *star, NamedColumns *out);
+
+// Fails if the select list is full.
+MUST_USE bool select_list_add(const Binder *binder, NamedColumn column, int32_t position,
+                              NamedColumns *list);
+
+// ---- reference.c
+
+// Resolves an AST_COLUMN: a column, perhaps with fields after it, a whole row or an alias. An
+// AST_STAR with a qualifier is a whole row too.
+MUST_USE bool bind_column_reference(const Clause *clause, const AstExpr *ast, const Expr **out);
+
+// The same, with the name that a select list would give it.
+MUST_USE bool resolve_reference(const Clause *clause, const AstExpr *ast, NamedColumn *out);
+
+// Uses a column of the select list once more, at `position` in the clause.
+MUST_USE bool reuse_list_column(const Clause *clause, NamedColumn *column, int32_t position,
+                                const Expr **out);
+
+// Notes that an expression of `count` nodes is used once more. Fails with 54001 after too many.
+MUST_USE bool count_repeated_nodes(Binder *binder, uint64_t count, int32_t position);
+
+// ---- set_call.c
+
+MUST_USE bool bind_set_call(const Clause *clause, const AstExpr *ast, const Expr **out);
+
+// Fails with 0A000.
+MUST_USE bool fail_misplaced_set(const Clause *clause, int32_t position);
+
+// Fails if `ast`, which is bound as `expr`, has a set-returning call under a condition.
+MUST_USE bool check_set_calls(const Binder *binder, const AstExpr *ast, const Expr *expr);
+
+// ---- group_by.c
+
+MUST_USE bool bind_group_by(const Clause *clause, const AstSelect *ast, NamedColumns *list,
+                            Grouping *grouping);
+
+// Binds an AST_GROUPING, or a call of grouping_id.
+MUST_USE bool bind_grouping_call(const Clause *clause, const AstExpr *ast, const Expr **out);
+
+// ---- grouping_sets.c
+
+// As grouping_add_node, with the grouping sets and the calls of GROUPING.
+MUST_USE bool add_grouping_sets(const Planner *planner, const Grouping *grouping, PlanNode **node);
 
 // ---- grouping.c
 
-MUST_USE bool grouping_add_key(Binder *binder, Grouping *grouping, const Expr *key);
+// Gives the key's number, and adds it unless it is there.
+MUST_USE bool grouping_add_key(const Planner *planner, Grouping *grouping, const Expr *key,
+                               uint32_t *number);
 
 // Rewrites an expression over the input and the aggregates into one over the groups.
 MUST_USE bool grouping_lift(const Clause *clause, const Expr **expr);

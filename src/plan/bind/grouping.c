@@ -1,14 +1,12 @@
-// Binds GROUP BY. Clauses are first bound over the input, with a new column for each
+// Groups rows. Clauses are first bound over the input, with a new column for each
 // aggregate; once the keys are known, their expressions are lifted to read the groups instead.
-#include "plan/bind/aggregate.h"
+#include "plan/bind/binder.h"
 
-bool grouping_add_key(Binder *binder, Grouping *grouping, const Expr *key) {
-    const Planner *planner = binder->planner;
-    // A position or an alias may have brought an aggregate along from the select list.
-    const Expr *aggregate = expr_find_column(key, grouping->first_output);
-    if (aggregate) return fail_misplaced_aggregate(binder, "GROUP BY", aggregate->position);
-    if (expr_set_find(&grouping->keys, key) != NO_ITEM) return true;
-
+bool grouping_add_key(const Planner *planner, Grouping *grouping, const Expr *key,
+                      uint32_t *number) {
+    *number = expr_set_find(&grouping->keys, key);
+    if (*number != NO_ITEM) return true;
+    *number = grouping->plan.keys.count;
     const char *name =
         key->kind == EXPR_COLUMN ? planner->plan->columns.items[key->column].name : UNNAMED_COLUMN;
     GroupKey group_key = {.expr = key};

@@ -1,208 +1,120 @@
-// Binds a query and stacks its clauses in SQL's order: FROM, WHERE, GROUP BY, HAVING, the select
-// list, DISTINCT, ORDER BY, LIMIT.
-#include "plan/bind/binder.h"
+// Binds a query's clauses, in the order in which PostgreSQL finds their errors.
+#include "plan/bind/select.h"
 #include "plan/decorrelate/decorrelate.h"
 
-typedef struct OrderKey {
-    const Expr *expr;
-    const AstSortKey *ast;
-} OrderKey;
-
-// One SELECT on its way to a plan.
-typedef struct Select {
-    Binder *binder;
-    Scope scope;
-    Grouping grouping;
-    PlanNode *node; // The top of the plan so far.
-    NamedColumns list;
-    const Expr *having;
-    ARRAY(OrderKey) order;
-    BoundLimit limit;
-    HashIndex input_columns;      // Those of `node` below the projection, each its own hash.
-    ExprSet projected;            // What the select list and ORDER BY compute, each once.
-    ColumnList projected_columns; // The columns that hold them at the top of the plan.
-} Select;
-
-static Clause clause_with_aggregates(Select *select) {
-    return (Clause){
-        .binder = select->binder, .scope = &select->scope, .grouping = &select->grouping};
-}
-
-static Clause clause_without_aggregates(Select *select, const char *name) {
+static Clause row_clause(Select *select, const char *name) {
     return (Clause){.binder = select->binder, .scope = &select->scope, .name = name};
 }
 
-static bool add_filter(Select *select, const Expr *condition) {
-    const Planner *planner = select->binder->planner;
-    TRY(node_wrap(planner, PLAN_FILTER, &select->node));
-    return PLAN_PUSH(planner, &select->node->filter.conditions, condition);
+static Clause group_clause(Select *select, const char *name) {
+    Clause clause = row_clause(select, name);
+    clause.grouping = &select->grouping;
+    return clause;
 }
 
-static bool bind_where(Select *select, const AstExpr *where) {
-    if (!where) return true;
-    Clause clause = clause_without_aggregates(select, "WHERE");
-    const Expr *condition = NULL;
-    TRY(bind_condition(&clause, where, "WHERE", &condition));
-    return add_filter(select, condition);
+static Clause window_clause(Select *select, const char *name) {
+    Clause clause = group_clause(select, name);
+    clause.windows = &select->windows;
+    return clause;
 }
 
-static bool bind_order_by(Select *select, const AstSortList *keys) {
-    Clause clause = clause_with_aggregates(select);
-    for (uint32_t i = 0; i < keys->count; i++) {
-        OrderKey key = {.ast = &keys->items[i]};
-        TRY(bind_order_item(&clause, key.ast->expr, &select->list, &key.expr));
+static Clause result_clause(Select *select, const char *name) {
+    Clause clause = window_clause(select, name);
+    clause.allows_sets = true;
+    return clause;
+}
+
+static bool bind_filter(Clause clause, const AstExpr *ast, const Expr **out) {
+    return !ast || bind_condition(&clause, ast, clause.name, out);
+}
+
+static bool order_by_all(Select *select, const AstSortKey *ast) {
+    Clause clause = result_clause(select, "ORDER BY");
+    OrderKey key = order_key_of(ast);
+    key.position = ast->expr->position;
+    for (uint32_t i = 0; i < select->list.columns.count; i++) {
+        TRY(reuse_list_column(&clause, &select->list.columns.items[i], key.position, &key.expr));
         TRY(PLAN_PUSH(select->binder->planner, &select->order, key));
     }
     return true;
 }
 
-static bool bind_group_by(Select *select, const AstExprList *items) {
-    Clause clause = clause_without_aggregates(select, "GROUP BY");
-    for (uint32_t i = 0; i < items->count; i++) {
-        const Expr *key = NULL;
-        TRY(bind_group_item(&clause, items->items[i], &select->list, &key));
-        TRY(grouping_add_key(select->binder, &select->grouping, key));
+static bool bind_key(Select *select, const char *name, const AstSortKey *ast, OrderKeys *keys) {
+    Clause clause = result_clause(select, name);
+    OrderKey key = order_key_of(ast);
+    key.position = ast_start(ast->expr);
+    TRY(bind_order_item(&clause, ast->expr, &select->list, &key.expr));
+    return PLAN_PUSH(select->binder->planner, keys, key);
+}
+
+static bool bind_order_by(Select *select, const AstQuery *query) {
+    if (query->order_by_all) return order_by_all(select, &query->order_by.items[0]);
+    for (uint32_t i = 0; i < query->order_by.count; i++)
+        TRY(bind_key(select, "ORDER BY", &query->order_by.items[i], &select->order));
+    return true;
+}
+
+// The sort keys that are in DISTINCT ON must come first, and any others only after all of them.
+static bool match_distinct_on(Select *select) {
+    const Planner *planner = select->binder->planner;
+    ExprSet wanted = {0}, sorted = {0};
+    for (uint32_t i = 0; i < select->distinct_on.count; i++)
+        TRY(expr_set_append(planner, &wanted, select->distinct_on.items[i].expr));
+    bool has_other_key = false;
+    for (uint32_t i = 0; i < select->order.count && !has_other_key; i++) {
+        has_other_key = expr_set_find(&wanted, select->order.items[i].expr) == NO_ITEM;
+        TRY(expr_set_append(planner, &sorted, select->order.items[i].expr));
+    }
+    for (uint32_t i = 0; i < select->distinct_on.count; i++) {
+        OrderKey key = select->distinct_on.items[i];
+        if (expr_set_find(&sorted, key.expr) != NO_ITEM) continue;
+        if (has_other_key)
+            return FAIL_AT(
+                planner->err, key.position, SQLSTATE_INVALID_COLUMN_REFERENCE,
+                "SELECT DISTINCT ON expressions must match initial ORDER BY expressions");
     }
     return true;
+}
+
+static bool has_set_call(OrderKeys keys) {
+    for (uint32_t i = 0; i < keys.count; i++)
+        if (find_deferred(keys.items[i].expr, DEFERRED_SET)) return true;
+    return false;
+}
+
+static bool bind_distinct(Select *select, const AstSelect *ast) {
+    select->distinct = ast->distinct && ast->distinct_on.count == 0;
+    if (ast->distinct_on.count == 0) return true;
+    for (uint32_t i = 0; i < ast->distinct_on.count; i++) {
+        AstSortKey key = {.expr = ast->distinct_on.items[i]};
+        TRY(bind_key(select, "DISTINCT ON", &key, &select->distinct_on));
+    }
+    select->sets_follow_distinct_on = select->order.count > 0 && !has_set_call(select->order) &&
+                                      !has_set_call(select->distinct_on);
+    return match_distinct_on(select);
 }
 
 static bool bind_clauses(Select *select, const AstSelect *ast, const AstQuery *query) {
-    Clause clause = clause_with_aggregates(select);
-    select->grouping.first_output = select->binder->planner->plan->columns.count;
-    TRY(bind_select_list(&clause, &ast->items, &select->list));
-    TRY(bind_where(select, ast->where));
-    if (ast->having) TRY(bind_condition(&clause, ast->having, "HAVING", &select->having));
-    TRY(bind_order_by(select, &query->order_by));
-    TRY(bind_group_by(select, &ast->group_by));
-    return bind_limit(select->binder, &select->scope, query, select->node, &select->limit);
-}
-
-static bool check_readable(const NamedColumns *list, Error *err) {
-    for (uint32_t i = 0; i < list->columns.count; i++)
-        TRY(column_check_readable(&list->columns.items[i], 0, err));
-    return true;
-}
-
-static bool add_grouping(Select *select) {
-    Clause clause = clause_with_aggregates(select);
-    TRY(check_readable(&select->list, select->binder->err));
-    for (uint32_t i = 0; i < select->list.columns.count; i++)
-        TRY(grouping_lift(&clause, &select->list.columns.items[i].expr));
-    for (uint32_t i = 0; i < select->order.count; i++)
-        TRY(grouping_lift(&clause, &select->order.items[i].expr));
-    if (select->having) TRY(grouping_lift(&clause, &select->having));
-    TRY(grouping_add_node(select->binder->planner, &select->grouping, &select->node));
-    return !select->having || add_filter(select, select->having);
-}
-
-static bool project(Select *select, const char *name, const Expr *expr) {
     const Planner *planner = select->binder->planner;
-    ColumnId output = 0;
-    // A column of an enclosing query gets a new id, since an outer join may make it NULL here.
-    if (expr->kind == EXPR_COLUMN &&
-        hash_index_first(&select->input_columns, expr->column) != NO_ITEM)
-        output = expr->column;
-    else
-        TRY(column_new(planner, name, expr->type, &output));
-    TRY(PLAN_PUSH(planner, &select->projected_columns, output));
-    return expr_set_append(planner, &select->projected, expr);
-}
+    select->scope.list = &select->list;
+    select->scope.first_output = select->grouping.first_output = planner->plan->columns.count;
+    TRY(windows_init(planner, ast->windows, select->node, &select->windows));
+    Clause list = result_clause(select, "SELECT"), keys = row_clause(select, "GROUP BY");
+    keys.allows_sets = true;
 
-// Gives, for each column of the select list, its number among the projected expressions.
-static bool project_list(Select *select, uint32_t *slots) {
-    const Planner *planner = select->binder->planner;
-    ColumnList inputs = select->node->outputs;
-    for (uint32_t i = 0; i < inputs.count; i++)
-        TRY(hash_index_add(&select->input_columns, inputs.items[i], planner->arena, planner->err));
-    for (uint32_t i = 0; i < select->list.columns.count; i++) {
-        const NamedColumn *column = &select->list.columns.items[i];
-        if (!column->expr) continue;
-        bool can_share = !expr_is_volatile(column->expr);
-        slots[i] = can_share ? expr_set_find(&select->projected, column->expr) : NO_ITEM;
-        if (slots[i] != NO_ITEM) continue;
-        slots[i] = select->projected.exprs.count;
-        TRY(project(select, column->name, column->expr));
-    }
-    return true;
-}
-
-static bool project_order(Select *select, bool distinct) {
-    for (uint32_t i = 0; i < select->order.count; i++) {
-        OrderKey key = select->order.items[i];
-        if (expr_set_find(&select->projected, key.expr) != NO_ITEM) continue;
-        if (distinct)
-            return FAIL_AT(select->binder->err, ast_start(key.ast->expr),
-                           SQLSTATE_INVALID_COLUMN_REFERENCE,
-                           "for SELECT DISTINCT, ORDER BY expressions must appear in select list");
-        TRY(project(select, UNNAMED_COLUMN, key.expr));
-    }
-    return true;
-}
-
-static bool add_projection(Select *select) {
-    const Planner *planner = select->binder->planner;
-    select->node = node_new(planner, PLAN_PROJECT, select->node);
-    TRY(select->node);
-    select->node->project.exprs = select->projected.exprs;
-    return node_set_outputs(planner, select->node, select->projected_columns);
-}
-
-static bool add_distinct(Select *select) {
-    const Planner *planner = select->binder->planner;
-    TRY(check_readable(&select->list, planner->err));
-    Grouping grouping = {.first_output = planner->plan->columns.count};
-    for (uint32_t i = 0; i < select->projected_columns.count; i++) {
-        ColumnId *column = &select->projected_columns.items[i];
-        const Expr *key = column_expr(planner, *column, 0);
-        TRY(key);
-        TRY(grouping_add_key(select->binder, &grouping, key));
-        *column = grouping.plan.keys.items[i].output;
-    }
-    return grouping_add_node(planner, &grouping, &select->node);
-}
-
-static bool add_sort(Select *select) {
-    const Planner *planner = select->binder->planner;
-    bool *is_key =
-        arena_array(planner->arena, select->projected.exprs.count, sizeof(bool), planner->err);
-    TRY(is_key);
-    TRY(node_wrap(planner, PLAN_SORT, &select->node));
-    SortPlan *sort = &select->node->sort;
-    sort->limit = NO_LIMIT;
-    for (uint32_t i = 0; i < select->order.count; i++) {
-        const AstSortKey *ast = select->order.items[i].ast;
-        uint32_t slot = expr_set_find(&select->projected, select->order.items[i].expr);
-        if (is_key[slot]) continue; // A second use of a key breaks no tie.
-        is_key[slot] = true;
-        SortKey key = {.column = select->projected_columns.items[slot],
-                       .descending = ast->descending,
-                       .nulls_first = ast->nulls == AST_NULLS_DEFAULT
-                                          ? ast->descending
-                                          : ast->nulls == AST_NULLS_FIRST};
-        TRY(PLAN_PUSH(planner, &sort->keys, key));
-    }
-    return true;
-}
-
-// Stacks everything from the select list up, and points the list at the columns that result.
-static bool add_result(Select *select, bool distinct) {
-    const Planner *planner = select->binder->planner;
-    uint32_t width = select->list.columns.count;
-    uint32_t *slots = arena_array(planner->arena, width, sizeof *slots, planner->err);
-    TRY(slots);
-    TRY(project_list(select, slots));
-    TRY(project_order(select, distinct));
-    TRY(add_projection(select));
-    if (distinct) TRY(add_distinct(select));
-    if (select->order.count > 0) TRY(add_sort(select));
-    TRY(add_limit(planner, &select->limit, &select->node));
-
-    for (uint32_t i = 0; i < width; i++) {
-        NamedColumn *column = &select->list.columns.items[i];
-        if (!column->expr) continue;
-        column->expr = column_expr(planner, select->projected_columns.items[slots[i]], 0);
-        TRY(column->expr);
-    }
+    TRY(bind_select_list(&list, &ast->items, &select->list));
+    TRY(bind_filter(row_clause(select, "WHERE"), ast->where, &select->where));
+    // Before the clauses that may use a column of the list, since it can change what that is.
+    TRY(bind_group_by(&keys, ast, &select->list, &select->grouping));
+    TRY(bind_filter(group_clause(select, "HAVING"), ast->having, &select->having));
+    TRY(bind_filter(window_clause(select, "QUALIFY"), ast->qualify, &select->qualify));
+    TRY(bind_order_by(select, query));
+    TRY(bind_distinct(select, ast));
+    TRY(bind_limit(select->binder, &select->scope, query, select->node, &select->limit));
+    TRY(check_named_windows(&list));
+    select->with_ties = query->with_ties;
+    select->is_grouped = ast->grouped || ast->having || select->grouping.calls.count > 0 ||
+                         select->grouping.plan.aggregates.count > 0;
     return true;
 }
 
@@ -211,10 +123,6 @@ static bool check_supported(const Binder *binder, const AstQuery *query) {
         [AST_UNION] = "UNION", [AST_INTERSECT] = "INTERSECT", [AST_EXCEPT] = "EXCEPT"};
     if (query->kind == AST_QUERY_SET)
         return fail_unsupported(binder, query->position, set_names[query->set.kind]);
-    if (query->kind == AST_QUERY_SELECT && query->select.distinct_on.count > 0)
-        return fail_unsupported(binder, ast_start(query->select.distinct_on.items[0]),
-                                "DISTINCT ON");
-    if (query->with_ties) return fail_unsupported(binder, query->position, "FETCH ... WITH TIES");
     return true;
 }
 
@@ -226,10 +134,7 @@ NO_INLINE static bool bind_above_input(Select *select, const AstQuery *query) {
     AstSelect select_all = {.items = {.items = &item, .count = 1}};
     const AstSelect *ast = query->kind == AST_QUERY_VALUES ? &select_all : &query->select;
 
-    TRY(bind_clauses(select, ast, query));
-    if (ast->grouped || ast->having || select->grouping.plan.aggregates.count > 0)
-        TRY(add_grouping(select));
-    return add_result(select, ast->distinct);
+    return bind_clauses(select, ast, query) && stack_select(select);
 }
 
 bool bind_query(Binder *binder, const AstQuery *query, const Scope *outer, BoundQuery *out) {
@@ -273,7 +178,7 @@ bool bind_statement(const Planner *planner, const AstQuery *query, const Catalog
         .planner = planner, .catalog = catalog, .options = options, .err = planner->err};
     BoundQuery bound;
     TRY(bind_query(&binder, query, NULL, &bound));
-    TRY(check_readable(&bound.columns, planner->err));
+    TRY(check_list_readable(&bound.columns, planner->err));
     TRY(decorrelate(planner, &bound.node));
     TRY(ctes_resolve(planner, &binder.ctes, &bound.node));
     return add_root(planner, &bound);

@@ -5,8 +5,6 @@
 
 #include "base/hash.h"
 
-enum { MAX_QUALIFIERS = 3 }; // Datastore, schema and table.
-
 // Setting this bit folds the letters' case, and merges little else.
 enum { CASE_BIT = 0x20 };
 
@@ -17,7 +15,7 @@ static uint64_t hash_name(const char *name) {
     return hash;
 }
 
-static NameMatch match_name(const char *stored, const AstName *name) {
+NameMatch match_name(const char *stored, const AstName *name) {
     if (strcmp(stored, name->text) == 0) return MATCH_FOLDED;
     if (strcmp(stored, name->spelling) == 0) return MATCH_SPELLING;
     return strcasecmp(stored, name->text) == 0 ? MATCH_ANY_CASE : MATCH_NONE;
@@ -54,6 +52,20 @@ ColumnMatch named_columns_match(const NamedColumns *set, const AstName *name) {
 ColumnMatch select_list_match(const NamedColumns *list, const AstName *name) {
     ColumnMatch best = {.quality = MATCH_NONE};
     improve_match(list, name, true, &best);
+    return best;
+}
+
+NamedColumn *select_list_alias(NamedColumns *list, const AstName *name) {
+    NamedColumn *best = NULL;
+    NameMatch best_quality = MATCH_NONE;
+    uint32_t item = hash_index_first(&list->index, hash_name(name->text));
+    for (; item != NO_ITEM; item = hash_index_next(&list->index, item)) {
+        NamedColumn *column = &list->columns.items[item];
+        NameMatch quality = match_name(column->name, name);
+        if (!column->is_alias || quality >= best_quality) continue;
+        best = column;
+        best_quality = quality;
+    }
     return best;
 }
 
@@ -172,15 +184,15 @@ bool scope_find_relation(const Scope *scope, const AstName *names, uint32_t coun
     return check_lateral(match.relation, position, err);
 }
 
-static bool match_qualified(const Scope *scope, AstNameList names, const char *database,
-                            ColumnMatch *out, Error *err) {
-    const AstName *name = &names.items[names.count - 1];
+static bool match_qualified(const Scope *scope, const AstName *names, uint32_t count,
+                            const char *database, ColumnMatch *out, Error *err) {
+    const AstName *name = &names[count - 1];
     const Relation *relation = NULL;
-    TRY(scope_find_relation(scope, names.items, names.count - 1, database, &relation, err));
+    TRY(scope_find_relation(scope, names, count - 1, database, &relation, err));
     improve_match(&relation->columns, name, false, out);
     if (out->column) return true;
-    return FAIL_AT(err, names.items[0].position, SQLSTATE_UNDEFINED_COLUMN,
-                   "column %s.%s does not exist", names.items[names.count - 2].text, name->text);
+    return FAIL_AT(err, names[0].position, SQLSTATE_UNDEFINED_COLUMN, "column %s.%s does not exist",
+                   names[count - 2].text, name->text);
 }
 
 static bool match_unqualified(const Scope *scope, const AstName *name, ColumnMatch *out,
@@ -190,25 +202,27 @@ static bool match_unqualified(const Scope *scope, const AstName *name, ColumnMat
         if (match.quality < out->quality) *out = match;
     }
     if (out->column) return check_lateral(out->relation, name->position, err);
-    if (match_relation(scope, name, 1, NULL).relation)
-        return FAIL_AT(err, name->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                       "using the whole row of \"%s\" as a value is not supported yet", name->text);
     return FAIL_AT(err, name->position, SQLSTATE_UNDEFINED_COLUMN, "column \"%s\" does not exist",
                    name->text);
 }
 
+bool scope_find_named(const Scope *scope, const AstName *names, uint32_t count,
+                      const char *database, const NamedColumn **out, Error *err) {
+    ColumnMatch match = {.quality = MATCH_NONE};
+    TRY(count > 1 ? match_qualified(scope, names, count, database, &match, err)
+                  : match_unqualified(scope, names, &match, err));
+    if (match.ambiguous)
+        return FAIL_AT(err, names[0].position, SQLSTATE_AMBIGUOUS_COLUMN,
+                       "column reference \"%s\" is ambiguous", names[count - 1].text);
+    *out = match.column;
+    return true;
+}
+
 bool scope_find_column(const Scope *scope, const AstExpr *reference, const char *database,
                        const NamedColumn **out, Error *err) {
-    AstNameList names = reference->names;
-    const AstName *name = &names.items[names.count - 1];
-    ColumnMatch match = {.quality = MATCH_NONE};
-    TRY(names.count > 1 ? match_qualified(scope, names, database, &match, err)
-                        : match_unqualified(scope, name, &match, err));
-    if (match.ambiguous)
-        return FAIL_AT(err, reference->position, SQLSTATE_AMBIGUOUS_COLUMN,
-                       "column reference \"%s\" is ambiguous", name->text);
-    *out = match.column;
-    return column_check_readable(match.column, reference->position, err);
+    TRY(scope_find_named(scope, reference->names.items, reference->names.count, database, out,
+                         err));
+    return column_check_readable(*out, reference->position, err);
 }
 
 bool column_check_readable(const NamedColumn *column, int32_t position, Error *err) {

@@ -6,6 +6,8 @@
 #include "plan/node.h"
 #include "sql/ast.h"
 
+enum { MAX_QUALIFIERS = 3 }; // Datastore, schema and table.
+
 // A column of a relation or of a select list.
 typedef struct NamedColumn {
     const char *name;
@@ -13,6 +15,7 @@ typedef struct NamedColumn {
     const char *unsupported; // Why it cannot be read. A `*` may carry it as long as nothing does.
     const Expr *merged_from; // What USING computes it from, if it is no input's own column.
     bool hidden;             // It has to be named: `*` leaves it out.
+    bool is_alias;           // AS names it, so the rest of its SELECT can use it.
 } NamedColumn;
 
 // A zeroed set is empty.
@@ -30,6 +33,7 @@ typedef struct Relation {
     bool hides_name;      // The alias of a join around it has taken its place.
     bool hides_columns;   // They need its name before them, and a bare `*` leaves them out.
     bool bars_lateral;    // It is on the left of the RIGHT or FULL join that is being bound.
+    bool is_optional;     // An outer join may give NULLs in place of its row.
 } Relation;
 
 // The names of one query. Its ON clauses and the subqueries in its FROM clause see a copy that has
@@ -39,6 +43,8 @@ typedef struct Scope {
     ARRAY(Relation) relations;
     uint32_t first_visible; // The relations before this one cannot be referred to from here.
     struct With *with;      // NULL if the query has no WITH clause.
+    NamedColumns *list; // The select list so far, whose aliases serve if nothing else has a name.
+    ColumnId first_output; // In those, the columns from this one on are aggregates.
 } Scope;
 
 // From the best match to the worst.
@@ -58,6 +64,9 @@ ColumnMatch named_columns_match(const NamedColumns *set, const AstName *name);
 // Looks a name up in a select list, where columns with equal expressions count as one.
 ColumnMatch select_list_match(const NamedColumns *list, const AstName *name);
 
+// The last column that has the name as its alias, or NULL.
+NamedColumn *select_list_alias(NamedColumns *list, const AstName *name);
+
 // Looks an unqualified name up in this scope alone.
 ColumnMatch scope_match(const Scope *scope, const AstName *name);
 
@@ -68,9 +77,18 @@ MUST_USE bool scope_find_relation(const Scope *scope, const AstName *names, uint
 // Fails if a relation from `second` on has the name of one from `first` up to there.
 MUST_USE bool scope_check_names(const Scope *scope, uint32_t first, uint32_t second, Error *err);
 
+// Finds the column that the first `count` of `names` mean, which may be unsupported.
+MUST_USE bool scope_find_named(const Scope *scope, const AstName *names, uint32_t count,
+                               const char *database, const NamedColumn **out, Error *err);
+
 // Resolves an AST_COLUMN.
 MUST_USE bool scope_find_column(const Scope *scope, const AstExpr *reference, const char *database,
                                 const NamedColumn **out, Error *err);
+
+// Adds a hint to the error that one of those searches gave, if it was for a name close to one here.
+void scope_suggest(const Scope *scope, const AstName *names, uint32_t count, Error *err);
+
+NameMatch match_name(const char *stored, const AstName *name);
 
 // Fails with 0A000 if the column is unsupported.
 MUST_USE bool column_check_readable(const NamedColumn *column, int32_t position, Error *err);

@@ -3,87 +3,68 @@
 
 #include "plan/bind/binder.h"
 
-// The protocol counts a row's columns in 16 signed bits.
-enum { MAX_SELECT_COLUMNS = INT16_MAX };
-
 typedef struct DerivedName {
     const char *text;
     bool is_firm; // A cast or a CASE around the expression keeps the name.
 } DerivedName;
 
+static const char *cast_name(const AstType *type) {
+    while (strcmp(type->name, "[]") == 0)
+        type = type->members.items[0];
+    return type->name;
+}
+
+// The name that the kind of expression gives it, or NULL.
+static const char *own_name(const Binder *binder, const AstExpr *ast) {
+    switch (ast->kind) {
+    case AST_CALL: return ast->call->name.text;
+    case AST_STAR:
+    case AST_FIELD: return ast->names.items[ast->names.count - 1].text;
+    case AST_SUBQUERY: return binder->last_subquery_name;
+    case AST_EXISTS: return "exists";
+    case AST_ARRAY:
+    case AST_ARRAY_QUERY: return "array";
+    case AST_ROW:
+    case AST_STRUCT: return "row";
+    case AST_MAP: return "map";
+    case AST_GROUPING: return "grouping";
+    default: return NULL;
+    }
+}
+
 // `ast` has been bound, so its names resolve.
 static bool derive_name(const Clause *clause, const AstExpr *ast, DerivedName *out) {
-    const Binder *binder = clause->binder;
-    const NamedColumn *column = NULL;
+    NamedColumn column;
     switch (ast->kind) {
     case AST_COLUMN:
-        TRY(scope_find_column(clause->scope, ast, binder->catalog->database, &column, binder->err));
-        *out = (DerivedName){.text = column->name, .is_firm = true};
-        break;
-    case AST_CALL: *out = (DerivedName){.text = ast->call->name.text, .is_firm = true}; break;
-    case AST_EXISTS: *out = (DerivedName){.text = "exists", .is_firm = true}; break;
-    case AST_SUBQUERY:
-        *out = (DerivedName){.text = binder->last_subquery_name, .is_firm = true};
-        break;
+        TRY(resolve_reference(clause, ast, &column));
+        *out = (DerivedName){.text = column.name, .is_firm = true};
+        return true;
+    case AST_SUBSCRIPT:
+    case AST_SLICE:
+    case AST_COLLATE: return derive_name(clause, ast->args.items[0], out);
     case AST_CAST:
     case AST_CASE:
         TRY(derive_name(clause, ast->args.items[ast->args.count - 1], out));
-        if (!out->is_firm) out->text = ast->kind == AST_CAST ? ast->type->name : "case";
-        break;
-    default: *out = (DerivedName){.text = UNNAMED_COLUMN};
+        if (!out->is_firm) out->text = ast->kind == AST_CAST ? cast_name(ast->type) : "case";
+        return true;
+    default: break;
     }
-    return true;
-}
-
-static bool add_column(const Binder *binder, NamedColumn column, int32_t position,
-                       NamedColumns *out) {
-    if (out->columns.count == MAX_SELECT_COLUMNS)
-        return FAIL_AT(binder->err, position, SQLSTATE_TOO_MANY_COLUMNS,
-                       "target lists can have at most %d entries", MAX_SELECT_COLUMNS);
-    return named_columns_add(binder->planner, out, column);
-}
-
-static bool add_relation(const Binder *binder, const Relation *relation, int32_t position,
-                         NamedColumns *out) {
-    for (uint32_t i = 0; i < relation->columns.columns.count; i++) {
-        NamedColumn column = relation->columns.columns.items[i];
-        if (column.hidden) continue;
-        column.merged_from = NULL;
-        if (column.expr) {
-            column.expr = column_expr(binder->planner, column.expr->column, position);
-            TRY(column.expr);
-        }
-        TRY(add_column(binder, column, position, out));
-    }
-    return true;
-}
-
-static bool expand_star(const Clause *clause, const AstExpr *star, NamedColumns *out) {
-    const Binder *binder = clause->binder;
-    const Scope *scope = clause->scope;
-    if (star->names.count > 0) {
-        const Relation *relation = NULL;
-        TRY(scope_find_relation(scope, star->names.items, star->names.count,
-                                binder->catalog->database, &relation, binder->err));
-        return add_relation(binder, relation, star->position, out);
-    }
-    if (scope->relations.count == 0)
-        return FAIL_AT(binder->err, star->position, SQLSTATE_SYNTAX_ERROR,
-                       "SELECT * with no tables specified is not valid");
-    for (uint32_t i = 0; i < scope->relations.count; i++)
-        if (!scope->relations.items[i].hides_columns)
-            TRY(add_relation(binder, &scope->relations.items[i], star->position, out));
+    const char *name = own_name(clause->binder, ast);
+    *out = (DerivedName){.text = name ? name : UNNAMED_COLUMN, .is_firm = name != NULL};
     return true;
 }
 
 static bool bind_item(const Clause *clause, const AstSelectItem *item, NamedColumns *out) {
-    if (item->expr->kind == AST_STAR) return expand_star(clause, item->expr, out);
+    const AstExpr *ast = item->expr;
+    if (ast->kind == AST_STAR || ast->kind == AST_ALL_FIELDS) return expand_star(clause, ast, out);
     const Expr *expr = NULL;
-    TRY(bind_value(clause, item->expr, &expr));
+    TRY(bind_value(clause, ast, &expr));
+    TRY(check_set_calls(clause->binder, ast, expr));
     DerivedName name = {.text = item->alias.text};
-    if (!name.text) TRY(derive_name(clause, item->expr, &name));
-    NamedColumn column = {.name = name.text, .expr = expr};
-    return add_column(clause->binder, column, ast_start(item->expr), out);
+    if (!name.text) TRY(derive_name(clause, ast, &name));
+    NamedColumn column = {.name = name.text, .expr = expr, .is_alias = item->alias.text != NULL};
+    return select_list_add(clause->binder, column, ast_start(ast), out);
 }
 
 bool bind_select_list(const Clause *clause, const AstSelectList *items, NamedColumns *out) {
@@ -112,37 +93,48 @@ static bool find_by_position(const AstExpr *item, const NamedColumns *list, cons
 
 // Leaves `*out` alone if the name means a column of the input, or nothing.
 static bool find_by_name(const Clause *clause, const AstName *name, const NamedColumns *list,
-                         const char *construct, bool input_wins, const NamedColumn **out) {
+                         bool input_wins, const NamedColumn **out) {
     ColumnMatch output = select_list_match(list, name);
     NameMatch input = scope_match(clause->scope, name).quality;
     if (!output.column || input < output.quality || (input == output.quality && input_wins))
         return true;
     if (output.ambiguous)
         return FAIL_AT(clause->binder->err, name->position, SQLSTATE_AMBIGUOUS_COLUMN,
-                       "%s \"%s\" is ambiguous", construct, name->text);
+                       "%s \"%s\" is ambiguous", clause->name, name->text);
     *out = output.column;
     return true;
 }
 
-static bool bind_reference(const Clause *clause, const AstExpr *item, const NamedColumns *list,
-                           const char *construct, bool input_wins, const Expr **out) {
-    Error *err = clause->binder->err;
+// Gives NULL unless the item is a position or a name in the select list.
+static bool find_item(const Clause *clause, const AstExpr *item, NamedColumns *list,
+                      bool input_wins, NamedColumn **out) {
     const NamedColumn *column = NULL;
     if (is_literal(item))
-        TRY(find_by_position(item, list, construct, &column, err));
+        TRY(find_by_position(item, list, clause->name, &column, clause->binder->err));
     else if (item->kind == AST_COLUMN && item->names.count == 1)
-        TRY(find_by_name(clause, &item->names.items[0], list, construct, input_wins, &column));
-    if (!column) return bind_value(clause, item, out);
-    *out = column->expr;
-    return column_check_readable(column, item->position, err);
+        TRY(find_by_name(clause, &item->names.items[0], list, input_wins, &column));
+    *out = column ? list->columns.items + (column - list->columns.items) : NULL;
+    return true;
 }
 
-bool bind_group_item(const Clause *clause, const AstExpr *item, const NamedColumns *list,
-                     const Expr **out) {
-    return bind_reference(clause, item, list, "GROUP BY", true, out);
+static bool bind_found(const Clause *clause, const AstExpr *item, NamedColumn *column,
+                       const Expr **out) {
+    if (column) return reuse_list_column(clause, column, item->position, out);
+    return bind_value(clause, item, out) && check_set_calls(clause->binder, item, *out);
 }
 
-bool bind_order_item(const Clause *clause, const AstExpr *item, const NamedColumns *list,
+bool bind_group_item(const Clause *clause, const AstExpr *item, NamedColumns *list, bool in_sets,
                      const Expr **out) {
-    return bind_reference(clause, item, list, "ORDER BY", false, out);
+    NamedColumn *column = NULL;
+    TRY(find_item(clause, item, list, true, &column));
+    // A grouping set can make this constant NULL, and must leave equal ones alone.
+    if (in_sets && column && column->expr && column->expr->kind == EXPR_CONSTANT)
+        TRY(defer_once(clause->binder->planner, column->name, &column->expr));
+    return bind_found(clause, item, column, out);
+}
+
+bool bind_order_item(const Clause *clause, const AstExpr *item, NamedColumns *list,
+                     const Expr **out) {
+    NamedColumn *column = NULL;
+    return find_item(clause, item, list, false, &column) && bind_found(clause, item, column, out);
 }

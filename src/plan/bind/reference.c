@@ -1,0 +1,150 @@
+// Resolves a dotted name in an expression. What PostgreSQL would take it for comes first: a column,
+// then a table's whole row. Failing that it is a field of a struct, or an alias in the select list.
+#include "expr/functions/nested/build.h"
+#include "plan/bind/aggregate.h"
+#include "plan/bind/window.h"
+#include "plan/subquery.h"
+
+bool count_repeated_nodes(Binder *binder, uint64_t count, int32_t position) {
+    // Nested repeats multiply the work of every later pass.
+    enum { MAX_NODES = 4 * 1000 * 1000 };
+    binder->expr_nodes += count;
+    binder->repeated_nodes += count;
+    if (binder->repeated_nodes <= MAX_NODES) return true;
+    return FAIL_AT(binder->err, position, SQLSTATE_STATEMENT_TOO_COMPLEX,
+                   "expression is too complex");
+}
+
+static bool read_column(const Binder *binder, const NamedColumn *column, int32_t position,
+                        NamedColumn *out) {
+    TRY(column_check_readable(column, position, binder->err));
+    *out = (NamedColumn){.name = column->name,
+                         .expr = column_expr(binder->planner, column->expr->column, position)};
+    return out->expr != NULL;
+}
+
+// The row that an outer join made up is NULL, and is known by having only NULLs.
+static bool null_if_missing(const ExprBuilder *builder, ExprList fields, const Expr **row) {
+    for (uint32_t i = 0; i < fields.count; i++)
+        TRY(fields.items[i] = build_is_null(builder, fields.items[i]));
+    const Expr *args[] = {build_junction(builder, EXPR_AND, fields.items, fields.count),
+                          build_constant(builder, value_null((*row)->type)), *row};
+    TRY(args[0] && args[1]);
+    *row = build_case(builder, args, COUNT_OF(args));
+    return *row != NULL;
+}
+
+static bool read_row(const Binder *binder, const Relation *relation, int32_t position,
+                     NamedColumn *out) {
+    ExprList fields = {0};
+    ARRAY(const char *) names = {0};
+    for (uint32_t i = 0; i < relation->columns.columns.count; i++) {
+        if (relation->columns.columns.items[i].hidden) continue;
+        NamedColumn field;
+        TRY(read_column(binder, &relation->columns.columns.items[i], position, &field));
+        TRY(PLAN_PUSH(binder->planner, &fields, field.expr));
+        TRY(PLAN_PUSH(binder->planner, &names, field.name));
+    }
+    ExprBuilder builder = builder_at(binder, position);
+    *out = (NamedColumn){.name = relation->name,
+                         .expr = build_struct(&builder, names.items, fields.items, fields.count)};
+    TRY(out->expr);
+    return !relation->is_optional || null_if_missing(&builder, fields, &out->expr);
+}
+
+bool reuse_list_column(const Clause *clause, NamedColumn *column, int32_t position,
+                       const Expr **out) {
+    TRY(column_check_readable(column, position, clause->binder->err));
+    const Expr *expr = column->expr;
+    const Expr *aggregate = expr_find_column(expr, clause->scope->first_output);
+    const Expr *window = find_deferred(expr, DEFERRED_WINDOW);
+    const Expr *set = find_deferred(expr, DEFERRED_SET);
+    if (aggregate && !clause->grouping)
+        return fail_misplaced_aggregate(clause->binder, clause->name, aggregate->position);
+    if (window && !clause->windows) return fail_misplaced_window(clause, window->position);
+    if (set && !clause->allows_sets) return fail_misplaced_set(clause, set->position);
+    if (expr_is_volatile(expr) || expr_has_subquery(expr))
+        TRY(defer_once(clause->binder->planner, column->name, &column->expr));
+    *out = column->expr;
+    return true;
+}
+
+// Leaves `*out` alone if there is no such alias. Of several, the last one counts.
+static bool find_alias(const Clause *clause, const AstName *name, NamedColumn *out) {
+    NamedColumn *alias = clause->scope->list ? select_list_alias(clause->scope->list, name) : NULL;
+    if (!alias) return true;
+    out->name = alias->name;
+    TRY(reuse_list_column(clause, alias, name->position, &out->expr));
+    return count_repeated_nodes(clause->binder, out->expr->descendants, name->position);
+}
+
+static bool is_undefined(const Error *err) {
+    return error_is(err, SQLSTATE_UNDEFINED_COLUMN) || error_is(err, SQLSTATE_UNDEFINED_TABLE) ||
+           error_is(err, SQLSTATE_SYNTAX_ERROR); // Too many names for a column.
+}
+
+// Resolves the first `count` names. Leaves `*out` alone if they mean nothing, as the error says.
+static bool resolve_names(const Clause *clause, const AstExpr *ast, uint32_t count,
+                          NamedColumn *out, Error *missing) {
+    const Binder *binder = clause->binder;
+    const AstName *names = ast->names.items;
+    const char *database = binder->catalog->database;
+    const NamedColumn *column = NULL;
+    if (scope_find_named(clause->scope, names, count, database, &column, missing))
+        return read_column(binder, column, ast->position, out);
+    if (!is_undefined(missing)) {
+        *binder->err = *missing;
+        return false;
+    }
+    if (count > 1) return true;
+    const Relation *relation = NULL;
+    Error ignored = {0};
+    if (ast->names.count == 1 &&
+        scope_find_relation(clause->scope, names, 1, database, &relation, &ignored))
+        return read_row(binder, relation, ast->position, out);
+    return find_alias(clause, names, out);
+}
+
+static bool read_fields(const Binder *binder, AstNameList names, uint32_t first,
+                        NamedColumn *value) {
+    for (uint32_t i = first; i < names.count; i++) {
+        ExprBuilder builder = builder_at(binder, names.items[i].position);
+        TRY(value->expr = build_field(&builder, value->expr, names.items[i].text));
+        value->name = names.items[i].text;
+    }
+    return true;
+}
+
+bool resolve_reference(const Clause *clause, const AstExpr *ast, NamedColumn *out) {
+    const Binder *binder = clause->binder;
+    AstNameList names = ast->names;
+    Error missing = {0}, ignored = {0};
+    *out = (NamedColumn){0};
+    TRY(resolve_names(clause, ast, names.count, out, &missing));
+    if (out->expr) return true;
+    for (uint32_t count = MIN(names.count - 1, MAX_QUALIFIERS + 1); count > 0; count--) {
+        TRY(resolve_names(clause, ast, count, out, &ignored));
+        if (out->expr && out->expr->type.id == TYPE_STRUCT)
+            return read_fields(binder, names, count, out);
+    }
+    *binder->err = missing;
+    scope_suggest(clause->scope, names.items, names.count, binder->err);
+    return false;
+}
+
+bool bind_column_reference(const Clause *clause, const AstExpr *ast, const Expr **out) {
+    const Binder *binder = clause->binder;
+    NamedColumn value;
+    if (ast->kind == AST_COLUMN) {
+        TRY(resolve_reference(clause, ast, &value));
+    } else {
+        if (ast->names.count == 0 || ast->star_options)
+            return fail_unsupported(binder, ast->position, "* within an expression");
+        const Relation *relation = NULL;
+        TRY(scope_find_relation(clause->scope, ast->names.items, ast->names.count,
+                                binder->catalog->database, &relation, binder->err));
+        TRY(read_row(binder, relation, ast->position, &value));
+    }
+    *out = value.expr;
+    return true;
+}

@@ -1,0 +1,58 @@
+// Finds the column or table that a misspelt name may have stood for.
+#include <strings.h>
+
+#include "base/spelling.h"
+#include "plan/bind/scope.h"
+
+static void consider_columns(Spelling *spelling, const NamedColumns *set, bool only_aliases) {
+    for (uint32_t i = 0; i < set->columns.count; i++)
+        if (!only_aliases || set->columns.items[i].is_alias)
+            (void)spelling_consider(spelling, set->columns.items[i].name);
+}
+
+// `qualifier` may be NULL.
+static void suggest_column(const Scope *scope, const AstName *qualifier, const AstName *name,
+                           Error *err) {
+    Spelling spelling = spelling_new(name->text);
+    const char *owner = NULL; // Another table that has the very name.
+    for (const Scope *level = scope; level; level = level->parent) {
+        for (uint32_t i = level->first_visible; i < level->relations.count; i++) {
+            const Relation *relation = &level->relations.items[i];
+            bool has_name = relation->name && !relation->hides_name;
+            if (qualifier ? has_name && match_name(relation->name, qualifier) != MATCH_NONE
+                          : !relation->hides_columns)
+                consider_columns(&spelling, &relation->columns, false);
+            else if (!owner && has_name && named_columns_match(&relation->columns, name).column)
+                owner = relation->name;
+        }
+    }
+    if (!qualifier && scope->list) consider_columns(&spelling, scope->list, true);
+    if (owner)
+        error_hint(err, "Did you mean \"%s.%s\"?", owner, name->text);
+    else if (spelling.best && qualifier)
+        error_hint(err, "Did you mean \"%s.%s\"?", qualifier->text, spelling.best);
+    else if (spelling.best)
+        error_hint(err, "Did you mean \"%s\"?", spelling.best);
+}
+
+static void suggest_relation(const Scope *scope, const AstName *name, Error *err) {
+    Spelling spelling = spelling_new(name->text);
+    for (const Scope *level = scope; level; level = level->parent) {
+        for (uint32_t i = level->first_visible; i < level->relations.count; i++) {
+            const Relation *relation = &level->relations.items[i];
+            if (relation->name && !relation->hides_name)
+                (void)spelling_consider(&spelling, relation->name);
+        }
+    }
+    // If the name is right, the fault is in what qualifies it.
+    if (spelling.best && strcasecmp(spelling.best, name->text) != 0)
+        error_hint(err, "Did you mean \"%s\"?", spelling.best);
+}
+
+void scope_suggest(const Scope *scope, const AstName *names, uint32_t count, Error *err) {
+    const AstName *qualifier = count > 1 ? &names[count - 2] : NULL;
+    if (error_is(err, SQLSTATE_UNDEFINED_COLUMN))
+        suggest_column(scope, qualifier, &names[count - 1], err);
+    else if (error_is(err, SQLSTATE_UNDEFINED_TABLE) && qualifier && !err->hint[0])
+        suggest_relation(scope, qualifier, err);
+}
