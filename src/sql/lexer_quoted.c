@@ -2,6 +2,7 @@
 // lexer's scratch buffer.
 #include <strings.h>
 
+#include "base/code_point.h"
 #include "sql/scan.h"
 
 enum { HIGH_SURROGATE = 0xD800, LOW_SURROGATE = 0xDC00, SURROGATE_COUNT = 0x400 };
@@ -27,11 +28,8 @@ static int read_digits(const char **next, const char *end, int base, int limit, 
 }
 
 static void append_code_point(Buffer *out, uint32_t code) {
-    static const uint8_t lead_bits[] = {0x00, 0xC0, 0xE0, 0xF0};
-    int trailing = (code >= 0x80) + (code >= 0x800) + (code >= FIRST_PAIRED_CODE);
-    buffer_append_char(out, (char)(lead_bits[trailing] | code >> (6 * trailing)));
-    while (trailing-- > 0)
-        buffer_append_char(out, (char)(0x80 | ((code >> (6 * trailing)) & 0x3F)));
+    char bytes[CODE_POINT_MAX_BYTES];
+    buffer_append(out, bytes, code_point_write(code, bytes));
 }
 
 // How a kind of string writes a code point: \uXXXX and \UXXXXXXXX, or \XXXX and \+XXXXXX.

@@ -4,6 +4,7 @@
 #include "vector/json_scan.h"
 #include "vector/number_text.h"
 #include "vector/text_format.h"
+#include "vector/vector.h"
 
 bool json_check_length(size_t length, Error *err) {
     return length <= STRING_MAX_BYTES ||

@@ -87,14 +87,14 @@ static inline bool may_be_key(TextCursor string, TextCursor key) {
     return cursor_done(&key) || string.at[1] == key.at[0] || string.at[1] == '\\';
 }
 
-bool json_member(TextCursor object, TextCursor key, bool is_jsonb, TextCursor *out) {
+bool json_member(TextCursor object, TextCursor key, bool first_wins, TextCursor *out) {
     if (json_kind(object) != JSON_OBJECT) return false;
     bool found = false;
     for (JsonItems items = json_items(object); next_item(&items);) {
         if (!may_be_key(items.key, key) || !json_string_is(items.key, key)) continue;
         *out = items.value;
         found = true;
-        if (is_jsonb) break;
+        if (first_wins) break;
     }
     return found;
 }

@@ -115,8 +115,8 @@ uint32_t json_count(TextCursor container);
 // These are false if there is no such item, or the container is of another kind.
 // A negative index counts from the end.
 bool json_element(TextCursor array, int64_t index, TextCursor *out);
-// The last of equal keys counts, so the search stops early only if `is_jsonb`.
-bool json_member(TextCursor object, TextCursor key, bool is_jsonb, TextCursor *out);
+// Of equal keys the last counts, unless `first_wins`, which saves time where keys are unique.
+bool json_member(TextCursor object, TextCursor key, bool first_wins, TextCursor *out);
 
 // ---- Numbers of a jsonb
 
