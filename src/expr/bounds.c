@@ -26,8 +26,9 @@ static Bounds constant_bounds(const Value *value) {
 }
 
 static bool casts_to_midnight(const Expr *cast) {
-    return cast->args[0]->type.id == TYPE_DATE &&
-           (cast->type.id == TYPE_TIMESTAMP || cast->type.id == TYPE_TIMESTAMPTZ);
+    Type from = cast->args[0]->type;
+    return from.id == TYPE_DATE && type_is_timestamp(cast->type) &&
+           !cast_moves_clock(from, cast->type, session_zone(cast->session));
 }
 
 static Bounds cast_bounds(const Expr *cast, const ColumnInfo *columns) {

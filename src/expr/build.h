@@ -29,7 +29,17 @@ MUST_USE const Expr *build_number(const ExprBuilder *builder, const char *text);
 MUST_USE const Expr *build_cast(const ExprBuilder *builder, const Expr *arg, Type type,
                                 CastContext context);
 
-// A bare `::numeric`, whose precision and scale follow from the argument.
+// Gives each numeric in `*type` that has no precision the digits that suit `arg`.
+MUST_USE bool build_closed_type(const ExprBuilder *builder, const Expr *arg, Type *type);
+
+// A quoted literal as a value of the same kind as `model`, but with its own digits and length.
+MUST_USE const Expr *build_literal_like(const ExprBuilder *builder, const Expr *literal,
+                                        Type model);
+
+// Fails with 42883 unless values of `type` can be grouped, or sorted if `needs_order`.
+MUST_USE bool build_check_comparable(const ExprBuilder *builder, Type type, bool needs_order);
+
+// A bare `::numeric`, whose precision and scale follow from the argument. A list gives a list.
 MUST_USE const Expr *build_numeric_cast(const ExprBuilder *builder, const Expr *arg);
 
 // Requires a boolean, as the argument of `construct` (such as "WHERE").

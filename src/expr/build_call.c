@@ -63,7 +63,8 @@ static const Expr *cast_arg(const ExprBuilder *builder, const Signature *signatu
                         ? infer_open_type(builder, signature, args, index, &type)
                         : parameter_type(parameter, builder->arena, &type, builder->err);
     if (!has_type) return NULL;
-    if (parameter.element == TYPE_NUMERIC) return build_numeric_cast(builder, arg);
+    if (arg->type.id == TYPE_UNKNOWN) return build_literal_like(builder, arg, type);
+    if (!build_closed_type(builder, arg, &type)) return NULL;
     return build_cast(builder, arg, type, CAST_EXPLICIT);
 }
 

@@ -1,5 +1,7 @@
 // Builds comparisons and IN lists. Integers and numerics of any kinds compare exactly.
+#include "expr/cast_functions.h"
 #include "expr/overload.h"
+#include "vector/order_key.h"
 
 static bool align_scale_row(const Call *call, size_t row) {
     const Vector *arg = &call->args[0];
@@ -31,8 +33,7 @@ static bool adapt_literal(const ExprBuilder *builder, const Expr **literal, Type
     if (other.id == TYPE_NUMERIC && (is_quoted || is_integer)) {
         *literal = build_numeric_cast(builder, expr);
     } else if (is_quoted) {
-        Type type = other.id == TYPE_UNKNOWN ? type_of(TYPE_TEXT) : other;
-        *literal = build_cast(builder, expr, type, CAST_EXPLICIT);
+        *literal = build_literal_like(builder, expr, other);
     } else if (is_integer && type_is_integer(other)) {
         Bounds bounds = bounds_of_type(other);
         Int128 number = value_as_integer(&expr->value);
@@ -48,14 +49,18 @@ static bool comparison_type(const ExprBuilder *builder, CompareOp op, const Expr
     TRY(adapt_literal(builder, &pair[0], pair[1]->type));
     Type left = overload_operand_type(pair[0]->type, pair[1]->type);
     Type right = overload_operand_type(pair[1]->type, pair[0]->type);
-    if (!cast_common_type(left, right, out)) {
+    if (!cast_types_meet(left, right) || left.id == TYPE_JSON) {
         const char *symbol = compare_op_handles_nulls(op) ? "=" : compare_op_symbol(op);
         overload_error(builder, symbol, pair, 2, false);
         return false;
     }
-    if (type_is_nested(*out))
-        return FAIL_AT(builder->err, builder->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                       "comparing values of type %s is not supported", type_id_name(out->id));
+    TRY(cast_meeting_type(left, right, builder->arena, out, builder->err));
+    TRY(build_check_comparable(builder, *out, false));
+    if (type_is_text(*out)) { // Padding is ignored between a char and anything but text.
+        bool has_char = left.id == TYPE_CHAR || right.id == TYPE_CHAR;
+        bool has_text = left.id == TYPE_TEXT || right.id == TYPE_TEXT;
+        *out = type_of(has_char && !has_text ? TYPE_CHAR : TYPE_TEXT);
+    }
     if (!has_room(*out, pair[0]) || !has_room(*out, pair[1]))
         *out = type_numeric(NUMERIC_MAX_DIGITS, MAX(left.scale, right.scale));
     return true;
@@ -70,7 +75,8 @@ bool build_comparable(const ExprBuilder *builder, const Expr **pair) {
 }
 
 static const Expr *build_operand(const ExprBuilder *builder, const Expr *arg, Type type) {
-    if (has_room(type, arg)) return build_cast(builder, arg, type, CAST_EXPLICIT);
+    if (has_room(type, arg))
+        return build_order_key(builder, build_cast(builder, arg, type, CAST_EXPLICIT));
     Expr node = {.kind = EXPR_CALL, .type = type, .function = &align_scale_function};
     return build_node(builder, node, &arg, 1);
 }
@@ -94,13 +100,13 @@ static bool list_type(ExprList list, Type *out) {
     for (uint32_t i = 0; i < list.count; i++) {
         Type type = list.items[i]->type;
         if (type.id == TYPE_UNKNOWN) continue;
-        if (common.id != TYPE_UNKNOWN) TRY(cast_common_type(common, list.items[i]->type, &type));
-        common = type;
+        if (common.id != TYPE_UNKNOWN && type_is_nested(type)) TRY(type_equal(common, type));
+        TRY(cast_common_type(common, type, &common));
     }
     for (uint32_t i = 0; i < list.count; i++)
         TRY(has_room(common, list.items[i]));
-    *out = common;
-    return !type_is_nested(common);
+    *out = common.id == TYPE_VARCHAR ? type_of(TYPE_TEXT) : common;
+    return type_is_comparable(common);
 }
 
 // Makes an EXPR_IN of an argument followed by constants, or leaves `*out` NULL if it cannot.
@@ -115,7 +121,7 @@ static bool build_constant_list(const ExprBuilder *builder, ExprList list, const
         TRY(adapt_literal(builder, &args[i], type));
     if (!list_type((ExprList){.items = args, .count = list.count}, &type)) return true;
     for (uint32_t i = 0; i < list.count; i++) {
-        TRY(args[i] = build_cast(builder, args[i], type, CAST_EXPLICIT));
+        TRY(args[i] = build_order_key(builder, build_cast(builder, args[i], type, CAST_EXPLICIT)));
         if (i > 0 && args[i]->kind != EXPR_CONSTANT) return true;
     }
     Expr node = {.kind = EXPR_IN, .type = type_of(TYPE_BOOL)};

@@ -19,9 +19,7 @@ typedef struct InList {
 } InList;
 
 static bool run_cast(const Call *call) {
-    Vector arg = call->args[0];
-    arg.encoding = ENCODING_FLAT;
-    arg.value_count = call->rows;
+    Vector arg = call_flat_arg(call, 0);
     return cast_vector(&arg, call->expr->type, call_zone(call), call->scratch, call->result,
                        call->err);
 }

@@ -24,6 +24,9 @@ static const struct {
     {TYPE_TIMESTAMPTZ, TYPE_TIME, CAST_ASSIGNMENT},
     {TYPE_TIMESTAMPTZ, TYPE_TIMESTAMP, CAST_ASSIGNMENT},
     {TYPE_INTERVAL, TYPE_TIME, CAST_ASSIGNMENT},
+    {TYPE_JSON, TYPE_JSONB, CAST_ASSIGNMENT},
+    {TYPE_JSONB, TYPE_JSON, CAST_ASSIGNMENT},
+    {TYPE_JSONB, TYPE_BOOL, CAST_EXPLICIT},
 };
 
 // Whether every value of one integer or numeric type rounds to a value of the other.
@@ -41,13 +44,27 @@ static bool number_widens(Type from, Type to) {
     return from.id <= to.id; // The ids run from integers through numeric and real to double.
 }
 
+static bool nest_alike(Type a, Type b) {
+    return type_is_nested(a) && a.id == b.id && a.child_count == b.child_count;
+}
+
+static CastContext children_context(Type from, Type to) {
+    CastContext context = CAST_IMPLICIT;
+    for (uint32_t i = 0; i < from.child_count; i++) {
+        CastContext child = cast_context(from.children[i].type, to.children[i].type);
+        context = MAX(context, child);
+    }
+    return context;
+}
+
 CastContext cast_context(Type from, Type to) {
+    if (nest_alike(from, to)) return children_context(from, to);
     if (type_equal(from, to) || from.id == TYPE_UNKNOWN) return CAST_IMPLICIT;
-    if (type_is_nested(from) || type_is_nested(to) || to.id == TYPE_UNKNOWN) return CAST_NEVER;
+    if (to.id == TYPE_UNKNOWN) return CAST_NEVER;
     if (type_is_number(from) && type_is_number(to))
         return number_widens(from, to) ? CAST_IMPLICIT : CAST_ASSIGNMENT;
-    if (to.id == TYPE_TEXT) return CAST_ASSIGNMENT;
-    if (from.id == TYPE_TEXT) return CAST_EXPLICIT;
+    if (type_is_text(to)) return type_is_text(from) ? CAST_IMPLICIT : CAST_ASSIGNMENT;
+    if (type_is_text(from) || (from.id == TYPE_JSONB && type_is_number(to))) return CAST_EXPLICIT;
     for (size_t i = 0; i < COUNT_OF(other_casts); i++)
         if (other_casts[i].from == from.id && other_casts[i].to == to.id)
             return other_casts[i].context;
@@ -55,11 +72,23 @@ CastContext cast_context(Type from, Type to) {
 }
 
 bool cast_can_fail(Type from, Type to) {
-    if (type_equal(from, to) || to.id == TYPE_TEXT) return false;
+    if (type_equal(from, to) || type_is_text(to)) return false;
+    if (nest_alike(from, to)) {
+        for (uint32_t i = 0; i < from.child_count; i++)
+            if (cast_can_fail(from.children[i].type, to.children[i].type)) return true;
+        return false;
+    }
+    if (from.id == TYPE_JSONB) return to.id != TYPE_JSON;
     if (type_is_float(from)) return to.id != TYPE_FLOAT64;
     if (type_is_number(from) && type_is_number(to))
         return !type_is_float(to) && !range_fits(from, to);
-    return from.id == TYPE_UNKNOWN || from.id == TYPE_TEXT || from.id == TYPE_DATE;
+    return type_storage(from) == STORAGE_STRING || from.id == TYPE_DATE;
+}
+
+bool cast_moves_clock(Type from, Type to, const TimeZone *zone) {
+    bool has_instant = from.id == TYPE_TIMESTAMPTZ || to.id == TYPE_TIMESTAMPTZ;
+    bool has_text = type_storage(from) == STORAGE_STRING || type_storage(to) == STORAGE_STRING;
+    return has_instant && from.id != to.id && !has_text && !time_zone_is_utc(zone);
 }
 
 Type cast_numeric_type(Type from) {
@@ -87,11 +116,32 @@ bool cast_common_type(Type a, Type b, Type *out) {
         type_is_number(a) && type_is_number(b) && !type_is_float(a) && !type_is_float(b);
     if (both_exact)
         *out = common_exact_type(a, b);
+    else if (type_is_text(a) && type_is_text(b)) // Each converts to the other, so the first wins.
+        *out = type_equal(a, b) ? a : type_of(a.id);
     else if (cast_context(a, b) == CAST_IMPLICIT)
         *out = b;
     else if (cast_context(b, a) == CAST_IMPLICIT)
         *out = a;
     else
         return false;
+    return true;
+}
+
+bool cast_types_meet(Type a, Type b) {
+    Type common;
+    if (!nest_alike(a, b)) return cast_common_type(a, b, &common);
+    for (uint32_t i = 0; i < a.child_count; i++)
+        TRY(cast_types_meet(a.children[i].type, b.children[i].type));
+    return true;
+}
+
+bool cast_meeting_type(Type a, Type b, Arena *arena, Type *out, Error *err) {
+    if (!nest_alike(a, b)) return cast_common_type(a, b, out);
+    *out = a;
+    if (type_equal(a, b)) return true;
+    Field *children = arena_copy(arena, a.children, a.child_count * sizeof *children, err);
+    TRY(out->children = children);
+    for (uint32_t i = 0; i < a.child_count; i++)
+        TRY(cast_meeting_type(children[i].type, b.children[i].type, arena, &children[i].type, err));
     return true;
 }

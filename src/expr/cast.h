@@ -13,9 +13,18 @@ CastContext cast_context(Type from, Type to);
 // Whether some value of `from` makes the cast fail.
 bool cast_can_fail(Type from, Type to);
 
+// Whether the cast goes between an instant and the clocks of a zone that is not UTC. Such a cast
+// does not keep the order of values, and can fail at the ends of the range.
+bool cast_moves_clock(Type from, Type to, const TimeZone *zone);
+
 // The type that both convert to implicitly, as for CASE and UNION. False if none. A real with an
 // exact number gives real, so an operator first widens it to double precision.
 MUST_USE bool cast_common_type(Type a, Type b, Type *out);
+
+// The same for nested types too, whose children meet one by one and keep the names in `a`. The
+// second requires the first to hold.
+bool cast_types_meet(Type a, Type b);
+MUST_USE bool cast_meeting_type(Type a, Type b, Arena *arena, Type *out, Error *err);
 
 // The numeric type that a bare `::numeric` gives a value of `from`.
 Type cast_numeric_type(Type from);
@@ -24,3 +33,7 @@ Type cast_numeric_type(Type from);
 // The result may borrow from the input. Only an infinite timestamp cast to time makes a new NULL.
 MUST_USE bool cast_vector(const Vector *vector, Type to, const TimeZone *zone, Arena *scratch,
                           Vector *out, Error *err);
+
+// The same, but a value that does not convert becomes NULL, as does such an element or field.
+MUST_USE bool cast_vector_or_null(const Vector *vector, Type to, const TimeZone *zone,
+                                  Arena *scratch, Vector *out, Error *err);

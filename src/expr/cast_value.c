@@ -4,8 +4,11 @@
 
 #include "vector/bounds.h"
 #include "vector/calendar.h"
+#include "vector/fixed_text.h"
 #include "vector/float_digits.h"
+#include "vector/json.h"
 #include "vector/numeric.h"
+#include "vector/text_cursor.h"
 #include "vector/text_format.h"
 #include "vector/vector.h"
 
@@ -18,6 +21,7 @@ static double load_float(const ValueCast *cast, const void *in) {
 }
 
 static bool fail_range(const ValueCast *cast) {
+    if (cast->gives_null) return false;
     if (cast->to.id == TYPE_NUMERIC) return numeric_overflow(cast->to, cast->err);
     return FAIL(cast->err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE, "%s out of range",
                 type_id_name(cast->to.id));
@@ -83,8 +87,11 @@ static bool integer_to_bool(const ValueCast *cast, const void *in, void *out) {
 // The cast spells out what the output format abbreviates.
 static bool bool_to_text(const ValueCast *cast, const void *in, void *out) {
     const char *word = load_integer(cast, in) ? "true" : "false";
-    *(String *)out = string_make(word, strlen(word));
-    return true;
+    return text_fit(cast->to, string_make(word, strlen(word)), cast->arena, out, cast->err);
+}
+
+static bool char_to_text(const ValueCast *cast, const void *in, void *out) {
+    return text_fit(cast->to, text_without_padding(in), cast->arena, out, cast->err);
 }
 
 static bool any_to_text(const ValueCast *cast, const void *in, void *out) {
@@ -97,12 +104,21 @@ static bool any_to_text(const ValueCast *cast, const void *in, void *out) {
         return FAIL(cast->err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED, "text result is too long");
     String text = string_make(buffer.data, buffer.length);
     if (buffer.data == room) TRY(string_keep(&text, cast->arena, cast->err));
-    *(String *)out = text;
-    return true;
+    return text_fit(cast->to, text, cast->arena, out, cast->err);
+}
+
+// Most text that is no number shows it at once, which spares the reader writing a message.
+static bool is_plainly_not(Type type, const String *text) {
+    if (!type_is_exact(type)) return text->length == 0 && type_storage(type) != STORAGE_STRING;
+    const char *bytes = string_text(text);
+    for (size_t i = 0; i < text->length; i++)
+        if (bytes[i] > '9' && ascii_lower(bytes[i]) != 'e') return true;
+    return text->length == 0;
 }
 
 static bool text_to_any(const ValueCast *cast, const void *in, void *out) {
     const String *text = in;
+    if (cast->gives_null && is_plainly_not(cast->to, text)) return false;
     Datum datum;
     TRY(text_parse(cast->to, string_text(text), text->length, cast->zone, cast->arena, &datum,
                    cast->err));
@@ -146,10 +162,29 @@ static bool time_to_interval(const ValueCast *cast, const void *in, void *out) {
     return true;
 }
 
+static bool jsonb_to_any(const ValueCast *cast, const void *in, void *out) {
+    Datum datum;
+    TRY(jsonb_to_scalar(in, cast->to, cast->arena, &datum, cast->err));
+    memcpy(out, &datum, type_width(cast->to));
+    return true;
+}
+
+// A map with a key that does not convert is lost as a whole.
+static bool map_to_map(const ValueCast *cast, const void *in, void *out) {
+    ValueCast strict = *cast;
+    strict.gives_null = false;
+    String map = *(const String *)in;
+    return cast_nested(&strict, &(Vector){.type = cast->from, .value_count = 1, .values = &map},
+                       out);
+}
+
 CastStep *cast_step(Type from, Type to) {
-    if (from.id == TYPE_UNKNOWN || from.id == TYPE_TEXT) return text_to_any;
+    if (from.id == TYPE_CHAR && type_is_text(to) && to.id != TYPE_CHAR) return char_to_text;
+    if (from.id == TYPE_UNKNOWN || type_is_text(from) || from.id == TYPE_JSON) return text_to_any;
+    if (type_is_text(to)) return from.id == TYPE_BOOL ? bool_to_text : any_to_text;
+    if (from.id == TYPE_JSONB) return jsonb_to_any;
     switch (to.id) {
-    case TYPE_TEXT: return from.id == TYPE_BOOL ? bool_to_text : any_to_text;
+    case TYPE_MAP: return map_to_map;
     case TYPE_BOOL: return integer_to_bool;
     case TYPE_NUMERIC: return type_is_float(from) ? float_to_numeric : exact_to_exact;
     case TYPE_FLOAT32:

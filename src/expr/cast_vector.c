@@ -127,74 +127,146 @@ static bool float_to_float(Numbers *numbers, Type to) {
     return true;
 }
 
-static bool is_timestamp(Type type) {
-    return type.id == TYPE_TIMESTAMP || type.id == TYPE_TIMESTAMPTZ;
-}
-
 static bool cast_by_loops(Numbers *numbers, Type from, Type to) {
     bool from_exact = type_is_integer(from) || from.id == TYPE_NUMERIC || from.id == TYPE_BOOL;
     if (from_exact && type_is_float(to)) return exact_to_float(numbers, from, to);
     if (from_exact && type_is_number(to)) return exact_to_exact(numbers, from, to);
     if (type_is_float(from) && type_is_float(to)) return float_to_float(numbers, to);
     if (type_is_float(from) && type_is_integer(to)) return float_to_integer(numbers, to);
-    if (from.id == TYPE_DATE && is_timestamp(to))
+    if (from.id == TYPE_DATE && type_is_timestamp(to))
         return scale_up(numbers, MICROSECONDS_PER_DAY, bounds_of_type(to), STORAGE_I64);
     numbers->gave_up = true;
     return true;
 }
 
-static bool cast_by_rows(const Vector *vector, const ValueCast *cast, Vector *result) {
+// `result` may share its bitmap with `vector`, until the first call.
+static bool add_null(const ValueCast *cast, const Vector *vector, size_t position, Vector *result) {
+    if (vector->validity && result->validity == vector->validity) {
+        size_t bytes = bitmap_words(vector->value_count) * sizeof(uint64_t);
+        TRY(result->validity = arena_copy(cast->arena, vector->validity, bytes, cast->err));
+    }
+    TRY(vector_add_validity(result, cast->arena, cast->err));
+    bitmap_clear(result->validity, position);
+    return true;
+}
+
+// Deals with a value that did not convert.
+static bool forgive(const ValueCast *cast, const Vector *vector, size_t position, Vector *result) {
+    TRY(cast->gives_null && !error_is(cast->err, SQLSTATE_OUT_OF_MEMORY));
+    size_t width = type_width(result->type);
+    memset((char *)result->values + position * width, 0, width);
+    return add_null(cast, vector, position, result);
+}
+
+static bool replace_result(const ValueCast *cast, Vector *result) {
+    result->values =
+        arena_buffer(cast->arena, result->value_count, type_width(result->type), cast->err);
+    return result->values != NULL;
+}
+
+static bool cast_by_rows(const ValueCast *cast, const Vector *vector, Vector *result) {
     size_t from_width = type_width(cast->from);
     size_t to_width = type_width(cast->to);
-    TRY(result->values = arena_buffer(cast->arena, vector->value_count, to_width, cast->err));
+    TRY(replace_result(cast, result));
     if (vector->validity) memset(result->values, 0, vector->value_count * to_width);
     CastStep *step = cast_step(cast->from, cast->to);
     const char *in = vector->values;
     char *out = result->values;
     for (size_t i = 0; i < vector->value_count; i++)
-        if (validity_get(vector->validity, i))
-            TRY(step(cast, in + i * from_width, out + i * to_width));
+        if (validity_get(vector->validity, i) &&
+            !step(cast, in + i * from_width, out + i * to_width))
+            TRY(forgive(cast, vector, i, result));
     return true;
 }
 
-// An infinite timestamp has no time of day.
-static bool null_infinite_timestamps(const Vector *vector, Arena *scratch, Vector *result,
-                                     Error *err) {
-    const int64_t *timestamps = vector->values;
-    result->validity = NULL;
+static bool cast_scalars(const ValueCast *cast, const Vector *vector, Vector *result) {
+    Numbers numbers = {.storage = type_storage(cast->from),
+                       .values = vector->values,
+                       .count = vector->value_count,
+                       .bounds = bounds_of_type(cast->from),
+                       .scratch = cast->arena,
+                       .err = cast->err};
+    TRY(cast_by_loops(&numbers, cast->from, cast->to));
+    result->values = numbers.values;
+    if (numbers.gave_up) TRY(cast_by_rows(cast, vector, result));
+    if (!type_is_timestamp(cast->from) || cast->to.id != TYPE_TIME) return true;
+    for (size_t i = 0; i < vector->value_count; i++) // An infinite timestamp has no time of day.
+        if (!timestamp_is_finite(((const int64_t *)vector->values)[i]))
+            TRY(add_null(cast, vector, i, result));
+    return true;
+}
+
+// Between the two kinds of timestamp.
+static bool move_clock(const ValueCast *cast, const Vector *vector, Vector *result) {
+    const int64_t *times = vector->values;
+    TRY(replace_result(cast, result));
+    int64_t *moved = result->values;
+    if (cast->to.id == TYPE_TIMESTAMPTZ)
+        time_zone_to_utc_all(cast->zone, times, vector->value_count, moved);
+    else
+        time_zone_to_local_all(cast->zone, times, vector->value_count, moved);
     for (size_t i = 0; i < vector->value_count; i++) {
-        if (validity_get(vector->validity, i) && timestamp_is_finite(timestamps[i])) continue;
-        TRY(vector_add_validity(result, scratch, err));
-        bitmap_clear(result->validity, i);
+        if (timestamp_in_range(moved[i]) || !timestamp_is_finite(times[i]) ||
+            !validity_get(vector->validity, i))
+            continue;
+        error_set(cast->err, 0, SQLSTATE_DATETIME_FIELD_OVERFLOW, "timestamp out of range");
+        TRY(forgive(cast, vector, i, result));
     }
     return true;
 }
 
+static bool cast_through_timestamp(const ValueCast *cast, const Vector *vector, Vector *result) {
+    ValueCast first = *cast;
+    ValueCast second = *cast;
+    first.to = second.from = type_of(TYPE_TIMESTAMP);
+    return cast_values(&first, vector, result) && cast_values(&second, result, result);
+}
+
 static bool keeps_values(Type from, Type to) {
-    return type_equal(from, to) || (from.id == TYPE_UNKNOWN && to.id == TYPE_TEXT) ||
-           (is_timestamp(from) && is_timestamp(to));
+    if (type_equal(from, to) || (type_is_timestamp(from) && type_is_timestamp(to))) return true;
+    if (from.id == TYPE_JSONB && to.id == TYPE_JSON) return true;
+    if (!type_is_text(to) || to.length > 0) return false;
+    if (from.id == TYPE_CHAR) return to.id == TYPE_CHAR;
+    return from.id == TYPE_UNKNOWN || type_is_text(from) || from.id == TYPE_JSON ||
+           from.id == TYPE_JSONB;
+}
+
+bool cast_values(const ValueCast *cast, const Vector *vector, Vector *out) {
+    Type from = cast->from;
+    Type to = cast->to;
+    Vector result = *vector;
+    result.type = to;
+    result.dictionary_id = 0;
+    if (cast_moves_clock(from, to, cast->zone))
+        TRY(type_is_timestamp(from) && type_is_timestamp(to)
+                ? move_clock(cast, vector, &result)
+                : cast_through_timestamp(cast, vector, &result));
+    else if (keeps_values(from, to))
+        result.dictionary_id = vector->dictionary_id;
+    else if (type_is_nested(from) && from.id == to.id && !(cast->gives_null && to.id == TYPE_MAP))
+        TRY(replace_result(cast, &result) && cast_nested(cast, vector, result.values));
+    else
+        TRY(cast_scalars(cast, vector, &result));
+    *out = result;
+    return true;
 }
 
 bool cast_vector(const Vector *vector, Type to, const TimeZone *zone, Arena *scratch, Vector *out,
                  Error *err) {
-    Type from = vector->type;
-    Vector result = *vector;
-    result.type = to;
-    if (!keeps_values(from, to)) {
-        Numbers numbers = {.storage = type_storage(from),
-                           .values = vector->values,
-                           .count = vector->value_count,
-                           .bounds = bounds_of_type(from),
-                           .scratch = scratch,
-                           .err = err};
-        TRY(cast_by_loops(&numbers, from, to));
-        result.values = numbers.values;
-        result.dictionary_id = 0;
-        ValueCast cast = {.from = from, .to = to, .zone = zone, .arena = scratch, .err = err};
-        if (numbers.gave_up) TRY(cast_by_rows(vector, &cast, &result));
-        if (is_timestamp(from) && to.id == TYPE_TIME)
-            TRY(null_infinite_timestamps(vector, scratch, &result, err));
-    }
-    *out = result;
-    return true;
+    ValueCast cast = {.from = vector->type, .to = to, .zone = zone, .arena = scratch, .err = err};
+    return cast_values(&cast, vector, out);
+}
+
+bool cast_vector_or_null(const Vector *vector, Type to, const TimeZone *zone, Arena *scratch,
+                         Vector *out, Error *err) {
+    Error forgiven = {0};
+    ValueCast cast = {.from = vector->type,
+                      .to = to,
+                      .zone = zone,
+                      .gives_null = true,
+                      .arena = scratch,
+                      .err = &forgiven};
+    if (cast_values(&cast, vector, out)) return true;
+    *err = forgiven;
+    return false;
 }

@@ -23,13 +23,18 @@ const Expr *expr_new(Expr node, Arena *arena, Error *err) {
     return arena_copy(arena, &node, sizeof node, err);
 }
 
+static bool same_function(const Function *a, const Function *b) {
+    return a == b ||
+           (a->body && b->body && a->variant == b->variant && expr_equal(a->body, b->body));
+}
+
 bool expr_node_equal(const Expr *a, const Expr *b) {
     if (a->kind != b->kind || a->arg_count != b->arg_count || !type_equal(a->type, b->type))
         return false;
     switch (a->kind) {
     case EXPR_COLUMN: return a->column == b->column;
     case EXPR_CONSTANT: return value_identical(&a->value, &b->value);
-    case EXPR_CALL: return a->function == b->function;
+    case EXPR_CALL: return same_function(a->function, b->function);
     case EXPR_COMPARE: return a->op == b->op;
     default: return true;
     }
@@ -71,7 +76,9 @@ uint64_t expr_hash(const Expr *expr) {
 }
 
 bool expr_node_can_fail(const Expr *expr) {
-    if (expr->kind == EXPR_CAST) return cast_can_fail(expr->args[0]->type, expr->type);
+    if (expr->kind == EXPR_CAST)
+        return cast_can_fail(expr->args[0]->type, expr->type) ||
+               cast_moves_clock(expr->args[0]->type, expr->type, session_zone(expr->session));
     if (expr->kind != EXPR_CALL) return false;
     if (expr->function->can_fail) return expr->function->can_fail(expr);
     return expr->function->flags & FUNCTION_CAN_FAIL;

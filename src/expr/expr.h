@@ -60,6 +60,10 @@ static inline bool expr_is_null_constant(const Expr *expr) {
     return expr->kind == EXPR_CONSTANT && expr->value.is_null;
 }
 
+static inline int32_t expr_position_or(const Expr *expr, int32_t otherwise) {
+    return expr->position > 0 ? expr->position : otherwise;
+}
+
 // Whether both always give the same value. Positions do not count.
 bool expr_equal(const Expr *a, const Expr *b);
 

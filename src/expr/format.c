@@ -46,7 +46,7 @@ static void format_constant(const Value *value, Buffer *out) {
         text_format(value->type, &value->as, NULL, out);
     } else {
         buffer_append_char(out, '\'');
-        if (value->type.id == TYPE_TEXT || value->type.id == TYPE_UNKNOWN)
+        if (type_is_text(value->type) || value->type.id == TYPE_UNKNOWN)
             format_text(&value->as.string, out);
         else
             text_format(value->type, &value->as, NULL, out);

@@ -70,7 +70,10 @@ typedef struct Function {
     // Runs once per task, before the first row, to digest the arguments that are EXPR_CONSTANT.
     bool (*prepare)(const Expr *call, Arena *arena, void **prepared, Error *err);
 
-    const char *doc; // An overload may leave it to the row above.
+    const Expr *body; // Of a lambda, whose every call has a function of its own.
+
+    const char *alias_of; // A row with only this and a name lends the name that function's rows.
+    const char *doc;      // An overload may leave it to the row above.
     const char *example, *result;
 } Function;
 
@@ -122,6 +125,14 @@ static inline bool call_is_null(const Call *call, size_t row) {
 
 static inline Operand call_operand(const Call *call, size_t arg) {
     return (Operand){call->args[arg].values, call_arg_is_constant(call, arg)};
+}
+
+// An argument of a call whose other arguments are constant, as a flat vector of the call's rows.
+static inline Vector call_flat_arg(const Call *call, size_t arg) {
+    Vector flat = call->args[arg];
+    flat.encoding = ENCODING_FLAT;
+    flat.value_count = call->rows;
+    return flat;
 }
 
 static inline int call_variant(const Call *call) {

@@ -57,20 +57,11 @@ Type overload_operand_type(Type type, Type other) {
     return widens ? type_of(TYPE_FLOAT64) : type;
 }
 
-// The integers that PostgreSQL lacks count as the first of its own types that holds them.
 static Type arg_type(const Resolution *resolution, uint32_t arg) {
     Type type = resolution->args[arg]->type;
     if (resolution->is_binary_operator)
         type = overload_operand_type(type, resolution->args[1 - arg]->type);
-    switch (type.id) {
-    case TYPE_INT8:
-    case TYPE_UINT8: return type_of(TYPE_INT16);
-    case TYPE_UINT16: return type_of(TYPE_INT32);
-    case TYPE_UINT32: return type_of(TYPE_INT64);
-    case TYPE_UINT64: return cast_numeric_type(type);
-    case TYPE_VARCHAR: return type_of(TYPE_TEXT);
-    default: return type;
-    }
+    return type.id == TYPE_VARCHAR ? type_of(TYPE_TEXT) : type_for_postgres(type);
 }
 
 static bool converts(Type from, Parameter to) {
@@ -111,6 +102,10 @@ static bool fills(const Resolution *resolution, const Signature *signature) {
 static void find_candidates(Resolution *resolution, const char *name) {
     FunctionCursor cursor = {0};
     for (const Function *function; (function = function_next(&cursor, name));) {
+        if (function->alias_of) {
+            find_candidates(resolution, function->alias_of);
+            continue;
+        }
         assert(resolution->count < MAX_CANDIDATES);
         Candidate *candidate = &resolution->candidates[resolution->count];
         *candidate = (Candidate){function, signature_parse(function->signature)};
@@ -221,38 +216,4 @@ bool overload_resolve(const ExprBuilder *builder, const char *name, const Expr *
     }
     *out = candidates[0].function;
     return true;
-}
-
-static void describe_call(const char *name, const Expr *const *args, uint32_t count, Buffer *out) {
-    if (function_is_operator(name) && count > 0) {
-        if (count > 1) buffer_format(out, "%s ", type_id_name(args[0]->type.id));
-        buffer_format(out, "%s %s", name, type_id_name(args[count - 1]->type.id));
-        return;
-    }
-    buffer_format(out, "%s(", name);
-    for (uint32_t i = 0; i < count; i++)
-        buffer_format(out, "%s%s", i > 0 ? ", " : "", type_id_name(args[i]->type.id));
-    buffer_append_char(out, ')');
-}
-
-void overload_error(const ExprBuilder *builder, const char *name, const Expr *const *args,
-                    uint32_t count, bool is_ambiguous) {
-    Error *err = builder->err;
-    Buffer buffer = buffer_new(builder->arena);
-    describe_call(name, args, count, &buffer);
-    const char *call = buffer_text(&buffer, err);
-    if (!call) return;
-
-    const char *sqlstate = is_ambiguous ? SQLSTATE_AMBIGUOUS_FUNCTION : SQLSTATE_UNDEFINED_FUNCTION;
-    const char *fault = is_ambiguous ? "is not unique" : "does not exist";
-    if (function_is_operator(name))
-        error_set(err, builder->position, sqlstate, "operator %s: %s", fault, call);
-    else
-        error_set(err, builder->position, sqlstate, "function %s %s", call, fault);
-
-    const char *kind = function_is_operator(name) ? "operator" : "function";
-    if (is_ambiguous)
-        error_hint(err, "More than one %s fits. Cast the arguments to choose one.", kind);
-    else
-        error_hint(err, "No %s has this name and these argument types. A cast may help.", kind);
 }

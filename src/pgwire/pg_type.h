@@ -9,5 +9,6 @@ typedef struct PgType {
     int32_t modifier; // -1 for none.
 } PgType;
 
-// A type that PostgreSQL lacks becomes the smallest of its types that holds every value.
+// A type that PostgreSQL lacks becomes the smallest of its types that holds every value, and
+// a map becomes text.
 PgType pg_type_of(Type type);

@@ -2,6 +2,7 @@
 
 #include "kernel/gather.h"
 #include "kernel/mask.h"
+#include "vector/order_key.h"
 
 enum {
     BLOOM_BITS_PER_KEY = 12,
@@ -13,6 +14,7 @@ enum {
 };
 
 bool key_filter_supports(Type type) {
+    if (type_needs_order_key(type)) return false;
     return storage_is_integer(type_storage(type)) || type_storage(type) == STORAGE_STRING;
 }
 

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "vector/fixed_text.h"
+#include "vector/json.h"
 #include "vector/packed.h"
 
 enum { MARK_END, MARK_VALUE, MARK_NULL };
@@ -76,6 +77,7 @@ static void append_string(Type type, const String *value, Buffer *out) {
     case TYPE_LIST:
     case TYPE_MAP: append_list(type_element(type), value, out); break;
     case TYPE_STRUCT: append_struct(type, value, out); break;
+    case TYPE_JSONB: jsonb_order_key_append(value, out); break;
     case TYPE_CHAR: {
         String trimmed = text_without_padding(value);
         append_bytes(&trimmed, out);

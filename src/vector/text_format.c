@@ -5,6 +5,7 @@
 #include "vector/datetime_text.h"
 #include "vector/digits.h"
 #include "vector/fixed_text.h"
+#include "vector/json.h"
 #include "vector/nested_text.h"
 #include "vector/number_text.h"
 
@@ -82,6 +83,10 @@ bool text_parse(Type type, const char *text, size_t length, const TimeZone *zone
     case TYPE_TEXT: out->string = string_make(text, length); return true;
     case TYPE_VARCHAR:
     case TYPE_CHAR: return text_fit(type, string_make(text, length), arena, &out->string, err);
+    case TYPE_JSON:
+        out->string = string_make(text, length);
+        return json_validate(text, length, err);
+    case TYPE_JSONB: return jsonb_parse(text, length, arena, &out->string, err);
     case TYPE_BOOL: return bool_parse(cursor, &out->boolean, err);
     case TYPE_FLOAT32:
     case TYPE_FLOAT64: return parse_float(type, cursor, arena, out, err);

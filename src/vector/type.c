@@ -1,6 +1,12 @@
 #include "vector/type.h"
 
+#include <stdarg.h>
 #include <stdio.h>
+
+#include "base/utf8.h"
+
+// Types share their children, so a short query can describe a huge one.
+enum { TYPE_MAX_PARTS = 200000 };
 
 static const struct {
     const char *name;
@@ -36,19 +42,44 @@ static const struct {
     [TYPE_MAP] = {"map", STORAGE_STRING},
 };
 
+static bool is_within_limits(Type type, uint32_t depth, uint32_t *parts) {
+    TRY(depth <= TYPE_MAX_DEPTH && ++*parts <= TYPE_MAX_PARTS);
+    for (uint32_t i = 0; i < type.child_count; i++)
+        TRY(is_within_limits(type.children[i].type, depth + 1, parts));
+    return true;
+}
+
 bool type_struct(const Field *fields, size_t count, Arena *arena, Type *out, Error *err) {
     if (count > UINT16_MAX)
         return FAIL(err, SQLSTATE_TOO_MANY_COLUMNS, "a struct can have at most %d fields",
                     UINT16_MAX);
     const Field *children = arena_copy(arena, fields, count * sizeof *fields, err);
     *out = (Type){.id = TYPE_STRUCT, .child_count = (uint16_t)count, .children = children};
-    return children != NULL;
+    uint32_t parts = 0;
+    TRY(children);
+    return is_within_limits(*out, 0, &parts) ||
+           FAIL(err, SQLSTATE_STATEMENT_TOO_COMPLEX, "type is too large or too deeply nested");
 }
 
 bool type_list(Type element, Arena *arena, Type *out, Error *err) {
     TRY(type_struct(&(Field){"element", element}, 1, arena, out, err));
     out->id = TYPE_LIST;
     return true;
+}
+
+bool type_lists(Type leaf, uint32_t depth, Arena *arena, Type *out, Error *err) {
+    *out = leaf;
+    for (uint32_t i = 0; i < depth; i++)
+        TRY(type_list(*out, arena, out, err));
+    return true;
+}
+
+Type type_leaf(Type type) {
+    return type.id == TYPE_LIST ? type_leaf(type_element(type)) : type;
+}
+
+uint32_t type_list_depth(Type type) {
+    return type.id == TYPE_LIST ? type_list_depth(type_element(type)) + 1 : 0;
 }
 
 bool type_map(Type key, Type value, Arena *arena, Type *out, Error *err) {
@@ -76,18 +107,61 @@ bool type_equal(Type a, Type b) {
     return true;
 }
 
+Type type_for_postgres(Type type) {
+    enum { UINT64_DIGITS = 20 };
+    switch (type.id) {
+    case TYPE_INT8:
+    case TYPE_UINT8: return type_of(TYPE_INT16);
+    case TYPE_UINT16: return type_of(TYPE_INT32);
+    case TYPE_UINT32: return type_of(TYPE_INT64);
+    case TYPE_UINT64: return type_numeric(UINT64_DIGITS, 0);
+    default: return type;
+    }
+}
+
 const char *type_id_name(TypeId id) {
     return types[id].name;
 }
 
+PRINTF_LIKE(2, 3) static void name_append(TypeName *name, const char *format, ...) {
+    size_t length = strlen(name->text);
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(name->text + length, sizeof name->text - length, format, arguments);
+    va_end(arguments);
+    name->text[utf8_valid_prefix(name->text, strlen(name->text))] = '\0';
+}
+
+static void spell_type(Type type, bool in_full, TypeName *name) {
+    if (type.id == TYPE_LIST) {
+        Type element = type_element(type);
+        if (!in_full) element = type_leaf(element); // PostgreSQL does not count dimensions.
+        spell_type(element.id == TYPE_UNKNOWN ? type_of(TYPE_TEXT) : element, in_full, name);
+        name_append(name, "[]");
+        return;
+    }
+    name_append(name, "%s", in_full && type.id == TYPE_STRUCT ? "struct" : type_id_name(type.id));
+    if (!in_full) return;
+    if (type.id == TYPE_NUMERIC) name_append(name, "(%d,%d)", type.precision, type.scale);
+    if (type_is_text(type) && type.length > 0) name_append(name, "(%u)", type.length);
+    Type record = type.id == TYPE_MAP ? type_element(type) : type;
+    for (uint32_t i = 0; i < record.child_count; i++) {
+        name_append(name, i == 0 ? "(" : ", ");
+        if (type.id == TYPE_STRUCT) name_append(name, "%s ", record.children[i].name);
+        spell_type(record.children[i].type, in_full, name);
+    }
+    if (record.child_count > 0) name_append(name, ")");
+}
+
 TypeName type_name(Type type) {
-    TypeName name;
-    if (type.id == TYPE_NUMERIC)
-        (void)snprintf(name.text, sizeof name.text, "numeric(%d,%d)", type.precision, type.scale);
-    else if (type.id == TYPE_LIST)
-        (void)snprintf(name.text, sizeof name.text, "%.90s[]", type_name(type.children->type).text);
-    else
-        (void)snprintf(name.text, sizeof name.text, "%s", type_id_name(type.id));
+    TypeName name = {""};
+    spell_type(type, true, &name);
+    return name;
+}
+
+TypeName type_label(Type type) {
+    TypeName name = {""};
+    spell_type(type, false, &name);
     return name;
 }
 

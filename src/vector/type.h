@@ -89,11 +89,27 @@ static inline bool type_is_text(Type type) {
     return type.id >= TYPE_TEXT && type.id <= TYPE_CHAR;
 }
 
+static inline bool type_is_timestamp(Type type) {
+    return type.id == TYPE_TIMESTAMP || type.id == TYPE_TIMESTAMPTZ;
+}
+
+static inline bool type_has_seconds(Type type) {
+    return type.id >= TYPE_TIME && type.id <= TYPE_INTERVAL;
+}
+
 // Of a list or a map.
 static inline Type type_element(Type type) {
     return type.children->type;
 }
 
+// What the lists within lists hold in the end, and how many they are. Any other type has depth 0.
+Type type_leaf(Type type);
+uint32_t type_list_depth(Type type);
+
+// These fail with 54001 if a type nests deeper than this, so a walk over one may recurse.
+enum { TYPE_MAX_DEPTH = 128 };
+
+MUST_USE bool type_lists(Type leaf, uint32_t depth, Arena *arena, Type *out, Error *err);
 MUST_USE bool type_list(Type element, Arena *arena, Type *out, Error *err);
 MUST_USE bool type_map(Type key, Type value, Arena *arena, Type *out, Error *err);
 
@@ -108,11 +124,17 @@ static inline size_t type_width(Type type) {
 
 bool type_equal(Type a, Type b);
 
+// An integer type that PostgreSQL lacks becomes the first of its own types that holds every value.
+Type type_for_postgres(Type type);
+
 // As PostgreSQL's messages spell it: "integer", "double precision", "numeric".
 const char *type_id_name(TypeId id);
 
 // With modifiers and children: "numeric(15,2)", "text[]".
 TypeName type_name(Type type);
+
+// As messages and pg_typeof have it, without modifiers: "numeric", "text[]", "record".
+TypeName type_label(Type type);
 
 // 10^exponent, up to 10^38.
 Int128 power_of_ten(unsigned exponent);

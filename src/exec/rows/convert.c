@@ -88,8 +88,10 @@ static bool pack_strings(const Packer *packer, const RowField *field, const Vect
 
 static bool pack_field(const Packer *packer, const RowField *field, const Vector *vector,
                        Error *err) {
-    Vector flat;
-    TRY(vector_flatten(vector, packer->count, packer->scratch, &flat, err));
+    Vector flat = *vector;
+    if (packer->layout->use != ROW_VALUES && type_needs_order_key(field->column.type))
+        TRY(order_keys(vector, packer->count, packer->scratch, &flat, err));
+    TRY(vector_flatten(&flat, packer->count, packer->scratch, &flat, err));
     assert(field->null.bits.width > 0 || next_null(&flat, 0, packer->count) == packer->count);
     TRY(pack_nulls(packer, &field->null, &flat, err));
     if (field->storage == STORAGE_STRING) return pack_strings(packer, field, &flat, err);

@@ -8,11 +8,12 @@
 #include "kernel/pack.h"
 #include "vector/batch.h"
 #include "vector/bounds.h"
+#include "vector/order_key.h"
 
 typedef enum RowUse {
     ROW_VALUES, // Every column reads back as it was written.
-    // Equal values give equal bits, and there is at least one word. Floats and intervals, whose
-    // equal values can differ, do not read back.
+    // Equal values give equal bits, and there is at least one word. Floats, intervals and the
+    // types that need order keys, whose equal values can differ, do not read back.
     ROW_KEYS,
     // Like keys, and the words compare as unsigned numbers in the columns' order. A text column
     // comes between two words: after the first `words_before` of them.
@@ -63,5 +64,5 @@ static inline size_t row_words(const RowLayout *layout) {
 
 // Whether a value of `type` in a ROW_KEYS layout reads back.
 static inline bool row_key_reads_back(Type type) {
-    return !type_is_float(type) && type.id != TYPE_INTERVAL;
+    return !type_is_float(type) && type.id != TYPE_INTERVAL && !type_needs_order_key(type);
 }

@@ -1,5 +1,8 @@
 // Binds calls: of aggregates, of scalar functions, and of those that describe the connection.
+#include "expr/functions/nested/list_call.h"
+#include "expr/simplify.h"
 #include "plan/bind/aggregate.h"
+#include "vector/packed.h"
 
 bool check_call_schema(const Binder *binder, const AstExpr *ast) {
     const char *schema = ast->call->schema.text;
@@ -17,6 +20,7 @@ bool check_plain_call(const Binder *binder, const AstExpr *ast) {
     if (call->filter) extra = "FILTER";
     if (call->order_by.count > 0) extra = "ORDER BY";
     if (call->distinct) extra = "DISTINCT";
+    if (call->ignore_nulls) extra = "IGNORE NULLS";
     if (call->star) extra = "(*)";
     if (!extra) return true;
     return FAIL_AT(binder->err, ast->position, SQLSTATE_WRONG_OBJECT_TYPE,
@@ -27,7 +31,7 @@ bool check_plain_call(const Binder *binder, const AstExpr *ast) {
 bool fail_no_function(const Binder *binder, const AstExpr *ast, ExprList args, bool ambiguous) {
     Buffer types = buffer_new(binder->planner->arena);
     for (uint32_t i = 0; i < args.count; i++)
-        buffer_format(&types, "%s%s", i > 0 ? ", " : "", type_id_name(args.items[i]->type.id));
+        buffer_format(&types, "%s%s", i > 0 ? ", " : "", type_label(args.items[i]->type).text);
     const char *text = buffer_text(&types, binder->err);
     TRY(text);
     error_set(binder->err, ast->position,
@@ -57,28 +61,73 @@ static const char *connection_constant(const Binder *binder, const char *name) {
     return NULL;
 }
 
+static const Expr *build_named(const ExprBuilder *builder, const AstCall *call, ExprList args) {
+    const char **names = arena_array(builder->arena, args.count, sizeof *names, builder->err);
+    if (!names) return NULL;
+    uint32_t first = args.count - call->argument_names.count;
+    for (uint32_t i = first; i < args.count; i++)
+        names[i] = call->argument_names.items[i - first].text;
+    return build_named_call(builder, call->name.text, args.items, names, args.count);
+}
+
+static bool is_either(const char *name, const char *first, const char *second) {
+    return strcmp(name, first) == 0 || strcmp(name, second) == 0;
+}
+
 static const Expr *build_scalar(const Binder *binder, const AstExpr *ast, ExprList args) {
     ExprBuilder builder = builder_at(binder, ast->position);
     const char *name = ast->call->name.text;
+    if (ast->call->argument_names.count > 0) return build_named(&builder, ast->call, args);
     const char *constant = args.count == 0 ? connection_constant(binder, name) : NULL;
     if (constant)
         return build_constant(&builder,
                               value_string(type_of(TYPE_TEXT), constant, strlen(constant)));
-    if (strcmp(name, "coalesce") == 0 && args.count > 0)
+    // These evaluate only the arguments that they need.
+    if (strcmp(name, "coalesce") == 0 || (args.count == 2 && is_either(name, "ifnull", "nvl")))
         return build_coalesce(&builder, args.items, args.count);
+    if (args.count == 3 && is_either(name, "if", "iif"))
+        return build_case(&builder, args.items, args.count);
     return build_call(&builder, name, args.items, args.count);
+}
+
+// Puts the elements of the array that follows VARIADIC in its place.
+static bool spread_last(const Binder *binder, const AstExpr *ast, ExprList *args) {
+    ExprBuilder builder = builder_at(binder, ast_start(ast));
+    const Expr *array = args->items[--args->count];
+    if (array->type.id != TYPE_LIST)
+        return FAIL_AT(builder.err, builder.position, SQLSTATE_DATATYPE_MISMATCH,
+                       "VARIADIC argument must be an array");
+    if (ast->kind == AST_ARRAY) {
+        for (uint32_t i = 0; i < array->arg_count; i++)
+            TRY(PLAN_PUSH(binder->planner, args, array->args[i]));
+        return true;
+    }
+    if (expr_is_self_contained(array))
+        TRY(expr_simplify(array, builder.arena, &array, builder.err));
+    if (array->kind != EXPR_CONSTANT || array->value.is_null)
+        return fail_unsupported(binder, builder.position,
+                                "VARIADIC with an array of varying length");
+    Value element = {.type = type_element(array->type)};
+    PackedList list = packed_list(&array->value.as.string, packed_width(element.type));
+    for (uint32_t i = 0; i < list.count; i++) {
+        element.is_null = !packed_list_get(&list, i, &element.as);
+        const Expr *constant = build_constant(&builder, element);
+        TRY(constant && PLAN_PUSH(binder->planner, args, constant));
+    }
+    return true;
 }
 
 bool bind_call(const Clause *clause, const AstExpr *ast, const Expr **out) {
     const Binder *binder = clause->binder;
     const AstCall *call = ast->call;
     TRY(check_call_schema(binder, ast));
-    if (call->argument_names.count > 0)
-        return fail_unsupported(binder, call->argument_names.items[0].position, "a named argument");
-    if (aggregate_exists(call->name.text)) return bind_aggregate(clause, ast, out);
+    if (call->over) return fail_unsupported(binder, ast->position, "a window function");
+    if (call->within_group || aggregate_exists(call->name.text))
+        return bind_aggregate(clause, ast, out);
 
     ExprList args = {0};
     TRY(bind_exprs(clause, &ast->args, &args));
+    if (call->variadic) TRY(spread_last(binder, ast->args.items[args.count - 1], &args));
     *out = build_scalar(binder, ast, args);
     TRY(*out);
     return check_plain_call(binder, ast);

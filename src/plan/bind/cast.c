@@ -1,117 +1,100 @@
-// Binds casts and typed literals: from a type's name and modifiers to a Type.
-#include "plan/bind/binder.h"
+// Binds casts and typed literals.
+#include "expr/cast_functions.h"
+#include "expr/functions/nested/build.h"
 #include "plan/bind/interval_literal.h"
+#include "plan/bind/type_name.h"
+#include "vector/nested_text.h"
 
-enum {
-    MAX_DECLARED_PRECISION = 1000, // PostgreSQL's limit. Beyond it, a precision is invalid.
-    MICROSECOND_DIGITS = 6,
-};
-
-// The parser has already turned the grammar's own spellings, such as `bigint`, into these.
-static const struct {
-    const char *name;
-    TypeId id;
-} type_names[] = {
-    {"bool", TYPE_BOOL},         {"tinyint", TYPE_INT8},        {"int2", TYPE_INT16},
-    {"int4", TYPE_INT32},        {"int8", TYPE_INT64},          {"utinyint", TYPE_UINT8},
-    {"usmallint", TYPE_UINT16},  {"uinteger", TYPE_UINT32},     {"ubigint", TYPE_UINT64},
-    {"numeric", TYPE_NUMERIC},   {"hugeint", TYPE_NUMERIC},     {"float4", TYPE_FLOAT32},
-    {"float8", TYPE_FLOAT64},    {"double", TYPE_FLOAT64},      {"text", TYPE_TEXT},
-    {"varchar", TYPE_TEXT},      {"string", TYPE_TEXT},         {"bytea", TYPE_BYTEA},
-    {"blob", TYPE_BYTEA},        {"uuid", TYPE_UUID},           {"date", TYPE_DATE},
-    {"time", TYPE_TIME},         {"timestamp", TYPE_TIMESTAMP}, {"timestamptz", TYPE_TIMESTAMPTZ},
-    {"interval", TYPE_INTERVAL},
-};
-
-static const char *const unsupported_types[] = {
-    "bit",    "bpchar",  "char",     "cidr",   "inet",     "json",         "jsonb",   "macaddr",
-    "money",  "name",    "oid",      "point",  "regclass", "regnamespace", "regproc", "regtype",
-    "timetz", "tsquery", "tsvector", "varbit", "variant",  "xml",
-};
-
-static bool find_type(const AstType *ast, TypeId *out, Error *err) {
-    for (size_t i = 0; i < COUNT_OF(type_names); i++) {
-        *out = type_names[i].id;
-        if (strcmp(type_names[i].name, ast->name) == 0) return true;
+// In PostgreSQL an array type does not say how many dimensions a value has, so the value decides.
+static bool take_dimensions(const ExprBuilder *builder, const Expr *arg, Type *type) {
+    uint32_t depth = type_list_depth(arg->type);
+    if (arg->kind == EXPR_CONSTANT && !arg->value.is_null &&
+        (arg->type.id == TYPE_UNKNOWN || type_is_text(arg->type))) {
+        const char *text = string_text(&arg->value.as.string);
+        TextCursor cursor = cursor_trim((TextCursor){text, text + arg->value.as.string.length});
+        if (!cursor_is_word(cursor, "{}")) depth = array_text_dimensions(cursor);
     }
-    for (size_t i = 0; i < COUNT_OF(unsupported_types); i++)
-        if (strcmp(unsupported_types[i], ast->name) == 0)
-            return FAIL_AT(err, ast->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                           "type \"%s\" is not supported yet", ast->name);
-    return FAIL_AT(err, ast->position, SQLSTATE_UNDEFINED_OBJECT, "type \"%s\" does not exist",
-                   ast->name);
+    bool is_open = arg->type.id == TYPE_LIST && type_leaf(arg->type).id == TYPE_UNKNOWN;
+    if (type->id != TYPE_LIST || depth == 0 || (is_open && depth < type_list_depth(*type)))
+        return true;
+    return type_lists(type_leaf(*type), depth, builder->arena, type, builder->err);
 }
 
-static bool resolve_numeric(const AstType *ast, Type *out, Error *err) {
-    int32_t precision = ast->modifiers[0];
-    int32_t scale = ast->modifier_count > 1 ? ast->modifiers[1] : 0;
-    if (precision < 1 || precision > MAX_DECLARED_PRECISION)
-        return FAIL_AT(err, ast->position, SQLSTATE_INVALID_PARAMETER_VALUE,
-                       "NUMERIC precision %d must be between 1 and %d", precision,
-                       MAX_DECLARED_PRECISION);
-    if (precision > NUMERIC_MAX_DIGITS)
-        return FAIL_AT(err, ast->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                       "a NUMERIC precision above %d is not supported", NUMERIC_MAX_DIGITS);
-    if (scale < 0 || scale > precision)
-        return FAIL_AT(err, ast->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                       "a NUMERIC scale below 0 or above the precision is not supported");
-    *out = type_numeric((unsigned)precision, (unsigned)scale);
-    return true;
+static bool convert(const Binder *binder, const AstExpr *cast, Type type, const Expr **value) {
+    // A literal that does not parse is to blame itself; otherwise the cast is.
+    bool is_literal = (*value)->type.id == TYPE_UNKNOWN;
+    ExprBuilder builder = builder_at(binder, is_literal ? (*value)->position : cast->position);
+    TRY(take_dimensions(&builder, *value, &type) && build_closed_type(&builder, *value, &type));
+    *value = cast->try_cast ? build_try_cast(&builder, *value, type)
+                            : build_cast(&builder, *value, type, CAST_EXPLICIT);
+    return *value != NULL;
 }
 
-static bool has_fractional_seconds(TypeId id) {
-    return id == TYPE_TIME || id == TYPE_TIMESTAMP || id == TYPE_TIMESTAMPTZ || id == TYPE_INTERVAL;
+// The items of ARRAY[...] are cast one by one, so they need no common type of their own.
+static bool bind_as(const Clause *clause, const AstExpr *cast, const AstExpr *ast, Type type,
+                    const Expr **out) {
+    const Binder *binder = clause->binder;
+    if (ast->kind != AST_ARRAY || type.id != TYPE_LIST || ast->args.count == 0)
+        return bind_expr(clause, ast, out) && convert(binder, cast, type, out);
+    ExprList items = {0};
+    for (uint32_t i = 0; i < ast->args.count; i++) {
+        const AstExpr *item = ast->args.items[i];
+        const Expr *bound = NULL;
+        if (item->kind == AST_ARRAY) {
+            TRY(bind_as(clause, cast, item, type_list_depth(type) > 1 ? type_element(type) : type,
+                        &bound));
+        } else {
+            TRY(bind_expr(clause, item, &bound));
+            bool is_list = bound->type.id == TYPE_LIST;
+            if (item->kind != AST_NULL)
+                TRY(convert(binder, cast, is_list ? type : type_leaf(type), &bound));
+        }
+        TRY(PLAN_PUSH(binder->planner, &items, bound));
+    }
+    ExprBuilder builder = builder_at(binder, ast->position);
+    TRY(*out = build_list(&builder, items.items, items.count));
+    return convert(binder, cast, type, out);
 }
 
-// A bare `numeric` comes back with no precision.
-static bool resolve_type(const Binder *binder, const AstType *ast, Type *out) {
-    TypeId id = TYPE_UNKNOWN;
-    TRY(find_type(ast, &id, binder->err));
-    *out = strcmp(ast->name, "hugeint") == 0 ? type_numeric(NUMERIC_MAX_DIGITS, 0) : type_of(id);
-    if (ast->modifier_count == 0) return true;
-
-    if (strcmp(ast->name, "numeric") == 0) return resolve_numeric(ast, out, binder->err);
-    if (strcmp(ast->name, "varchar") == 0)
-        return fail_unsupported(binder, ast->position, "varchar with a length");
-    if (has_fractional_seconds(id))
-        return ast->modifiers[0] >= MICROSECOND_DIGITS ||
-               fail_unsupported(binder, ast->position, "a precision of seconds below 6");
-    return FAIL_AT(binder->err, ast->position, SQLSTATE_SYNTAX_ERROR,
-                   "type modifier is not allowed for type \"%s\"", ast->name);
-}
-
-static bool bind_qualified_interval(const Binder *binder, const AstExpr *ast, const Expr **out) {
+// The fields also say what a number without a unit counts.
+static bool bind_interval_literal(const Binder *binder, const AstExpr *ast, const Expr **out) {
     const AstExpr *literal = ast->args.items[0];
     ExprBuilder builder = builder_at(binder, literal->position);
-    Value value = value_null(type_of(TYPE_INTERVAL));
-    if (literal->kind == AST_STRING) {
-        value.is_null = false;
-        if (!interval_literal_parse(literal->text, ast->type, builder.arena, &value.as.interval,
-                                    builder.err)) {
-            builder.err->position = literal->position;
-            return false;
-        }
-    } else if (literal->kind != AST_NULL) {
-        return fail_unsupported(binder, ast->type->position,
-                                "casting an expression to an interval with fields");
+    Value value = {.type = type_of(TYPE_INTERVAL)};
+    if (!interval_literal_parse(literal->text, ast->type, builder.arena, &value.as.interval,
+                                builder.err)) {
+        builder.err->position = literal->position;
+        TRY(ast->try_cast && !error_is(builder.err, SQLSTATE_OUT_OF_MEMORY));
+        value = value_null(value.type);
     }
     *out = build_constant(&builder, value);
     return *out != NULL;
 }
 
+static bool cut_interval(const ExprBuilder *builder, AstIntervalField field, const Expr **value) {
+    static const char *const units[] = {[AST_FIELD_YEAR] = "year",
+                                        [AST_FIELD_MONTH] = "month",
+                                        [AST_FIELD_DAY] = "day",
+                                        [AST_FIELD_HOUR] = "hour",
+                                        [AST_FIELD_MINUTE] = "minute"};
+    if (field == AST_FIELD_NONE || field == AST_FIELD_SECOND) return true;
+    Value unit = value_string(type_of(TYPE_TEXT), units[field], strlen(units[field]));
+    const Expr *args[] = {build_constant(builder, unit), *value};
+    return args[0] && (*value = build_call(builder, "date_trunc", args, 2));
+}
+
 bool bind_cast(const Clause *clause, const AstExpr *ast, const Expr **out) {
     const Binder *binder = clause->binder;
+    ExprBuilder builder = builder_at(binder, ast->position);
     Type type;
-    TRY(resolve_type(binder, ast->type, &type));
-    if (ast->type->last_field != AST_FIELD_NONE) return bind_qualified_interval(binder, ast, out);
-
-    const Expr *arg = NULL;
-    TRY(bind_expr(clause, ast->args.items[0], &arg));
-    // A literal that does not parse is to blame itself; otherwise the cast is.
-    bool is_literal = arg->type.id == TYPE_UNKNOWN;
-    ExprBuilder builder = builder_at(binder, is_literal ? arg->position : ast->position);
-    bool is_bare_numeric = type.id == TYPE_NUMERIC && type.precision == 0;
-    *out = is_bare_numeric ? build_numeric_cast(&builder, arg)
-                           : build_cast(&builder, arg, type, CAST_EXPLICIT);
+    TRY(bind_type(binder, ast->type, &type));
+    if (ast->type->last_field != AST_FIELD_NONE && ast->args.items[0]->kind == AST_STRING) {
+        TRY(bind_interval_literal(binder, ast, out));
+    } else {
+        TRY(bind_as(clause, ast, ast->args.items[0], type, out));
+        TRY(cut_interval(&builder, ast->type->last_field, out));
+    }
+    if (type_has_seconds(type) && ast->type->modifier_count > 0)
+        *out = build_rounded_seconds(&builder, *out, ast->type->modifiers[0]);
     return *out != NULL;
 }

@@ -1,6 +1,7 @@
 // Binds expressions. The rules for types are in expr/build.h; this file spells SQL's many forms in
 // the few that an Expr has.
-#include "plan/bind/binder.h"
+#include "plan/bind/nested.h"
+#include "plan/bind/row.h"
 
 // BETWEEN, IN and a simple CASE use their operand several times, so nesting them multiplies the
 // work of every later pass.
@@ -90,15 +91,32 @@ bool find_comparison(const char *symbol, CompareOp *out) {
     return false;
 }
 
+// `//` is PostgreSQL's `/` whatever the session says.
+static bool build_division(const ExprBuilder *builder, const char *symbol, const Expr *const *args,
+                           const Expr **out) {
+    TRY(give(build_call(builder, "/", args, 2), out));
+    bool is_fractional = builder->session && builder->session->fractional_division && !symbol[1];
+    for (size_t i = 0; i < 2; i++)
+        is_fractional &= type_is_integer(args[i]->type) || args[i]->type.id == TYPE_UNKNOWN;
+    if (!is_fractional) return true;
+    const Expr *floats[2];
+    for (size_t i = 0; i < 2; i++)
+        TRY(floats[i] = build_cast(builder, args[i], type_of(TYPE_FLOAT64), CAST_EXPLICIT));
+    return give(build_call(builder, "/", floats, 2), out);
+}
+
 bool build_operator(const ExprBuilder *builder, const char *symbol, const Expr *const *args,
                     uint32_t count, const Expr **out) {
     CompareOp op = COMPARE_EQUAL;
     if (count == 2 && find_comparison(symbol, &op))
         return give(build_compare(builder, op, args[0], args[1]), out);
 
-    bool is_not_like = strcmp(symbol, "!~~") == 0 || strcmp(symbol, "!~~*") == 0;
-    const char *name = is_not_like ? symbol + 1 : symbol;
-    return give_negated(builder, is_not_like, build_call(builder, name, args, count), out);
+    if (count == 2 && (strcmp(symbol, "/") == 0 || strcmp(symbol, "//") == 0))
+        return build_division(builder, symbol, args, out);
+
+    bool is_mismatch = strncmp(symbol, "!~", 2) == 0; // NOT LIKE and its kin.
+    const char *name = is_mismatch ? symbol + 1 : symbol;
+    return give_negated(builder, is_mismatch, build_call(builder, name, args, count), out);
 }
 
 static bool bind_operator(const Clause *clause, const AstExpr *ast, const Expr **out) {
@@ -132,6 +150,8 @@ static bool bind_is_null(const Clause *clause, const AstExpr *ast, const Expr **
     const Expr *arg = NULL;
     TRY(ast->kind == AST_IS_UNKNOWN ? bind_condition(clause, ast->args.items[0], construct, &arg)
                                     : bind_value(clause, ast->args.items[0], &arg));
+    if (is_row_value(ast->args.items[0], arg))
+        return build_row_is_null(&builder, arg, ast->negated, out);
     return give_negated(&builder, ast->negated, build_is_null(&builder, arg), out);
 }
 
@@ -241,6 +261,17 @@ static bool bind_literal(const Binder *binder, const AstExpr *ast, const Expr **
     return give(build_constant(&builder, value), out);
 }
 
+static bool bind_field(const Clause *clause, const AstExpr *ast, const Expr **out) {
+    return bind_expr(clause, ast->args.items[0], out) &&
+           bind_field_of(clause->binder, *out, &ast->names.items[0], out);
+}
+
+// The parser drops the collations that mean the order of bytes.
+static bool fail_collation(const Binder *binder, const AstExpr *ast) {
+    return FAIL_AT(binder->err, ast->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                   "collation \"%s\" is not supported", ast->text);
+}
+
 bool bind_expr(const Clause *clause, const AstExpr *ast, const Expr **out) {
     Binder *binder = clause->binder;
     binder->expr_nodes++;
@@ -273,8 +304,25 @@ bool bind_expr(const Clause *clause, const AstExpr *ast, const Expr **out) {
     case AST_EXISTS: return bind_exists(clause, ast, out);
     case AST_ANY:
     case AST_ALL: return bind_quantified(clause, ast, out);
+    case AST_ANY_ELEMENT:
+    case AST_ALL_ELEMENTS: return bind_quantified_elements(clause, ast, out);
+    case AST_ROW:
+    case AST_ARRAY:
+    case AST_STRUCT:
+    case AST_MAP: return bind_constructor(clause, ast, out);
+    case AST_ARRAY_QUERY: return bind_array_query(clause, ast, out);
+    case AST_SUBSCRIPT:
+    case AST_SLICE: return bind_subscripts(clause, ast, out);
+    case AST_FIELD: return bind_field(clause, ast, out);
+    case AST_COLLATE: return fail_collation(binder, ast);
     case AST_STAR:
-    case AST_ROW: break;
+    case AST_ALL_FIELDS: return fail_unsupported(binder, ast->position, "a * within an expression");
+    case AST_LAMBDA: return fail_unsupported(binder, ast->position, "a lambda for this function");
+    case AST_GROUPING:
+    case AST_ROLLUP:
+    case AST_CUBE:
+    case AST_GROUPING_SETS: break;
     }
-    return fail_unsupported(binder, ast->position, "a row as a value");
+    return FAIL_AT(binder->err, ast->position, SQLSTATE_SYNTAX_ERROR,
+                   "grouping sets are allowed only in GROUP BY");
 }

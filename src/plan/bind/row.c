@@ -1,5 +1,8 @@
 // Binds the predicates on rows, such as (a, b) < (1, 2), by spelling them out field by field.
-#include "plan/bind/binder.h"
+#include "plan/bind/row.h"
+
+#include "expr/function.h"
+#include "expr/functions/nested/build.h"
 
 bool bind_fields(const Clause *clause, const AstExpr *ast, ExprList *out) {
     if (ast->kind == AST_ROW) return bind_exprs(clause, &ast->args, out);
@@ -51,25 +54,18 @@ bool build_row_compare(const ExprBuilder *builder, CompareOp op, ExprList left, 
     return give_junction(builder, needs_all ? EXPR_AND : EXPR_OR, terms, out);
 }
 
-// Binds what a row is compared with.
-static bool bind_other_row(const Clause *clause, const AstExpr *ast, ExprList *out) {
-    if (ast->kind == AST_ROW) return bind_exprs(clause, &ast->args, out);
-    return fail_unsupported(clause->binder, ast_start(ast), "comparing a row with a single value");
-}
-
 static bool compare_with(const Clause *clause, int32_t position, CompareOp op, ExprList fields,
                          const AstExpr *other, const Expr **out) {
     ExprBuilder builder = builder_at(clause->binder, position);
     ExprList others = {0};
-    TRY(bind_other_row(clause, other, &others));
+    TRY(bind_fields(clause, other, &others));
     return build_row_compare(&builder, op, fields, others, out);
 }
 
 static bool bind_row_operator(const Clause *clause, const AstExpr *ast, ExprList fields,
                               const Expr **out) {
     CompareOp op = COMPARE_EQUAL;
-    if (ast->args.count != 2 || !find_comparison(ast->text, &op))
-        return fail_unsupported(clause->binder, ast->position, "this operator on a row");
+    find_comparison(ast->text, &op);
     if (ast->args.items[1]->kind != AST_SUBQUERY)
         return compare_with(clause, ast->position, op, fields, ast->args.items[1], out);
     ExprBuilder builder = builder_at(clause->binder, ast->position);
@@ -79,16 +75,31 @@ static bool bind_row_operator(const Clause *clause, const AstExpr *ast, ExprList
 }
 
 // A row IS NULL if all its fields are, and IS NOT NULL if none is.
-static bool bind_row_is_null(const Clause *clause, const AstExpr *ast, ExprList fields,
+static bool build_null_tests(const ExprBuilder *builder, ExprList fields, bool negated,
                              const Expr **out) {
-    ExprBuilder builder = builder_at(clause->binder, ast->position);
     for (uint32_t i = 0; i < fields.count; i++) {
         const Expr **field = &fields.items[i];
-        TRY(default_to_text(clause->binder, field));
-        TRY(*field = build_is_null(&builder, *field));
-        if (ast->negated) TRY(*field = build_not(&builder, *field));
+        TRY(*field = build_is_null(builder, *field));
+        if (negated) TRY(*field = build_not(builder, *field));
     }
-    return give_junction(&builder, EXPR_AND, fields, out);
+    return give_junction(builder, EXPR_AND, fields, out);
+}
+
+bool is_row_value(const AstExpr *ast, const Expr *value) {
+    if (value->type.id != TYPE_STRUCT || value->type.child_count == 0) return false;
+    bool is_whole_row = ast->kind == AST_COLUMN && value->arg_count == value->type.child_count &&
+                        value->kind == EXPR_CALL && strcmp(value->function->name, "row") == 0;
+    return is_whole_row || strcmp(value->type.children[0].name, "f1") == 0;
+}
+
+bool build_row_is_null(const ExprBuilder *builder, const Expr *row, bool negated,
+                       const Expr **out) {
+    ExprList fields = {0};
+    for (uint32_t i = 0; i < row->type.child_count; i++) {
+        const Expr *field = build_field_at(builder, row, i);
+        TRY(field && ARRAY_PUSH(builder->arena, &fields, field, builder->err));
+    }
+    return build_null_tests(builder, fields, negated, out);
 }
 
 static bool bind_row_in_list(const Clause *clause, const AstExpr *ast, ExprList fields,
@@ -108,7 +119,7 @@ static bool bind_row_between(const Clause *clause, const AstExpr *ast, ExprList 
     ExprBuilder builder = builder_at(clause->binder, ast->position);
     ExprList ends[2] = {0};
     for (size_t i = 0; i < 2; i++)
-        TRY(bind_other_row(clause, ast->args.items[i + 1], &ends[i]));
+        TRY(bind_fields(clause, ast->args.items[i + 1], &ends[i]));
     const Expr *ways[2];
     uint32_t way_count = ast->symmetric ? 2 : 1;
     for (uint32_t i = 0; i < way_count; i++) {
@@ -120,25 +131,32 @@ static bool bind_row_between(const Clause *clause, const AstExpr *ast, ExprList 
     return give_junction(&builder, EXPR_OR, (ExprList){.items = ways, .count = way_count}, out);
 }
 
+// A row beside any other value is a value itself, and compares as a struct.
 bool is_row_predicate(const AstExpr *ast) {
-    bool takes_rows = ast->kind == AST_OPERATOR || ast->kind == AST_IS_NULL ||
-                      ast->kind == AST_IS_DISTINCT || ast->kind == AST_IN_LIST ||
-                      ast->kind == AST_BETWEEN;
-    return takes_rows && ast->args.items[0]->kind == AST_ROW;
+    CompareOp op;
+    bool compares =
+        ast->kind == AST_OPERATOR && ast->args.count == 2 && find_comparison(ast->text, &op);
+    TRY(compares || ast->kind == AST_IS_NULL || ast->kind == AST_IS_DISTINCT ||
+        ast->kind == AST_IN_LIST || ast->kind == AST_BETWEEN);
+    for (uint32_t i = 0; i < ast->args.count; i++) {
+        AstExprKind kind = ast->args.items[i]->kind;
+        TRY(kind == AST_ROW || (compares && i == 1 && kind == AST_SUBQUERY));
+    }
+    return true;
 }
 
 bool bind_row_predicate(const Clause *clause, const AstExpr *ast, const Expr **out) {
+    ExprBuilder builder = builder_at(clause->binder, ast->position);
     ExprList fields = {0};
     TRY(bind_fields(clause, ast->args.items[0], &fields));
     switch (ast->kind) {
     case AST_OPERATOR: return bind_row_operator(clause, ast, fields, out);
-    case AST_IS_NULL: return bind_row_is_null(clause, ast, fields, out);
+    case AST_IS_NULL: return build_null_tests(&builder, fields, ast->negated, out);
     case AST_IN_LIST: TRY(bind_row_in_list(clause, ast, fields, out)); break;
     case AST_BETWEEN: TRY(bind_row_between(clause, ast, fields, out)); break;
     default:
         TRY(compare_with(clause, ast->position, COMPARE_DISTINCT, fields, ast->args.items[1], out));
     }
-    ExprBuilder builder = builder_at(clause->binder, ast->position);
     if (ast->negated) *out = build_not(&builder, *out);
     return *out != NULL;
 }

@@ -1,7 +1,8 @@
 // Binds subqueries in expressions, as the calls that plan/subquery.h describes.
 #include "plan/subquery.h"
 
-#include "plan/bind/binder.h"
+#include "expr/functions/nested/build.h"
+#include "plan/bind/nested.h"
 
 // Each becomes a join, and the passes over a plan recurse.
 enum { MAX_SUBQUERIES = 1000 };
@@ -88,13 +89,42 @@ static bool check_width(const Binder *binder, const Draft *draft, uint32_t width
                    columns > width ? "many" : "few");
 }
 
+static bool begin_single_column(const Clause *clause, const AstExpr *ast, Draft *draft) {
+    TRY(begin_subquery(clause, ast, SUBQUERY_SCALAR, draft));
+    return draft->subquery->columns.count == 1 ||
+           FAIL_AT(clause->binder->err, ast->position, SQLSTATE_SYNTAX_ERROR,
+                   "subquery must return only one column");
+}
+
+// Makes the subquery give one row, with the list of its values.
+static bool gather_rows(const Planner *planner, const ExprBuilder *builder, Subquery *subquery) {
+    ColumnId *column = &subquery->columns.items[0];
+    const Expr *value = column_expr(planner, *column, builder->position);
+    PlanAggregate list = {0};
+    TRY(value && build_aggregate(builder, "array_agg", &value, 1, &list.call));
+    TRY(column_new(planner, "array", list.call.type, &list.output));
+    *column = list.output;
+    Grouping grouping = {0};
+    TRY(PLAN_PUSH(planner, &grouping.plan.aggregates, list));
+    TRY(PLAN_PUSH(planner, &grouping.is_distinct, false));
+    return grouping_add_node(planner, &grouping, &subquery->plan);
+}
+
+bool bind_array_query(const Clause *clause, const AstExpr *ast, const Expr **out) {
+    const Planner *planner = clause->binder->planner;
+    ExprBuilder builder = builder_at(clause->binder, ast->position);
+    Draft draft = {0};
+    TRY(begin_single_column(clause, ast, &draft) && gather_rows(planner, &builder, draft.subquery));
+    const Expr *choices[2];
+    TRY(choices[0] = subquery_call(planner, draft.subquery, 0, draft.args));
+    TRY(choices[1] = build_list(&builder, choices, 0));
+    return (*out = build_coalesce(&builder, choices, 2)) != NULL;
+}
+
 bool bind_scalar_subquery(const Clause *clause, const AstExpr *ast, const Expr **out) {
     Binder *binder = clause->binder;
     Draft draft = {0};
-    TRY(begin_subquery(clause, ast, SUBQUERY_SCALAR, &draft));
-    if (draft.subquery->columns.count != 1)
-        return FAIL_AT(binder->err, ast->position, SQLSTATE_SYNTAX_ERROR,
-                       "subquery must return only one column");
+    TRY(begin_single_column(clause, ast, &draft));
     binder->last_subquery_name = draft.query.columns.columns.items[0].name;
     *out = subquery_call(binder->planner, draft.subquery, 0, draft.args);
     return *out != NULL;

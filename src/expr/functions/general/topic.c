@@ -1,7 +1,7 @@
 #include "expr/function.h"
 
-extern const Function conditional_functions[];
+extern const Function conditional_functions[], inspect_functions[];
 
-static const Function *const tables[] = {conditional_functions, NULL};
+static const Function *const tables[] = {conditional_functions, inspect_functions, NULL};
 
 const FunctionTopic general_topic = {"General", tables};

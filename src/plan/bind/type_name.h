@@ -1,0 +1,8 @@
+// From a type's name and modifiers to a Type.
+#pragma once
+
+#include "plan/bind/binder.h"
+
+// A bare `numeric` comes back with no precision: see build_closed_type. The precision of a time and
+// the fields of an interval are checked, but are no part of a Type.
+MUST_USE bool bind_type(const Binder *binder, const AstType *ast, Type *out);
