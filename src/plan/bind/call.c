@@ -2,6 +2,7 @@
 #include "expr/functions/nested/list_call.h"
 #include "expr/simplify.h"
 #include "plan/bind/aggregate.h"
+#include "plan/bind/window.h"
 #include "vector/packed.h"
 
 bool check_call_schema(const Binder *binder, const AstExpr *ast) {
@@ -121,9 +122,12 @@ bool bind_call(const Clause *clause, const AstExpr *ast, const Expr **out) {
     const Binder *binder = clause->binder;
     const AstCall *call = ast->call;
     TRY(check_call_schema(binder, ast));
-    if (call->over) return fail_unsupported(binder, ast->position, "a window function");
-    if (call->within_group || aggregate_exists(call->name.text))
-        return bind_aggregate(clause, ast, out);
+    const char *name = call->name.text;
+    if (call->over || (window_function_exists(name) && !call->within_group))
+        return bind_window_call(clause, ast, out);
+    if (call->within_group || aggregate_exists(name)) return bind_aggregate(clause, ast, out);
+    if (strcmp(name, "grouping_id") == 0) return bind_grouping_call(clause, ast, out);
+    if (set_function_exists(name)) return bind_set_call(clause, ast, out);
 
     ExprList args = {0};
     TRY(bind_exprs(clause, &ast->args, &args));

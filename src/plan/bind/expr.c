@@ -3,10 +3,6 @@
 #include "plan/bind/nested.h"
 #include "plan/bind/row.h"
 
-// BETWEEN, IN and a simple CASE use their operand several times, so nesting them multiplies the
-// work of every later pass.
-enum { MAX_REPEATED_NODES = 4 * 1000 * 1000 };
-
 static bool give(const Expr *expr, const Expr **out) {
     *out = expr;
     return expr != NULL;
@@ -70,19 +66,8 @@ static bool bind_repeated(const Clause *clause, const AstExpr *ast, uint32_t cop
     Binder *binder = clause->binder;
     uint64_t before = binder->expr_nodes;
     TRY(bind_expr(clause, ast, out));
-    uint64_t added = (binder->expr_nodes - before) * (copies - 1);
-    binder->expr_nodes += added;
-    binder->repeated_nodes += added;
-    if (binder->repeated_nodes <= MAX_REPEATED_NODES) return true;
-    return FAIL_AT(binder->err, ast_start(ast), SQLSTATE_STATEMENT_TOO_COMPLEX,
-                   "expression is too complex");
-}
-
-static bool bind_column(const Clause *clause, const AstExpr *ast, const Expr **out) {
-    const Binder *binder = clause->binder;
-    const NamedColumn *column = NULL;
-    TRY(scope_find_column(clause->scope, ast, binder->catalog->database, &column, binder->err));
-    return give(column_expr(binder->planner, column->expr->column, ast->position), out);
+    return count_repeated_nodes(binder, (binder->expr_nodes - before) * (copies - 1),
+                                ast_start(ast));
 }
 
 bool find_comparison(const char *symbol, CompareOp *out) {
@@ -282,7 +267,8 @@ bool bind_expr(const Clause *clause, const AstExpr *ast, const Expr **out) {
     case AST_INTEGER:
     case AST_DECIMAL:
     case AST_STRING: return bind_literal(binder, ast, out);
-    case AST_COLUMN: return bind_column(clause, ast, out);
+    case AST_COLUMN:
+    case AST_STAR: return bind_column_reference(clause, ast, out);
     case AST_OPERATOR: return bind_operator(clause, ast, out);
     case AST_AND:
     case AST_OR: return bind_junction(clause, ast, out);
@@ -315,10 +301,10 @@ bool bind_expr(const Clause *clause, const AstExpr *ast, const Expr **out) {
     case AST_SLICE: return bind_subscripts(clause, ast, out);
     case AST_FIELD: return bind_field(clause, ast, out);
     case AST_COLLATE: return fail_collation(binder, ast);
-    case AST_STAR:
-    case AST_ALL_FIELDS: return fail_unsupported(binder, ast->position, "a * within an expression");
+    case AST_ALL_FIELDS:
+        return fail_unsupported(binder, ast->position, "(...).* within an expression");
     case AST_LAMBDA: return fail_unsupported(binder, ast->position, "a lambda for this function");
-    case AST_GROUPING:
+    case AST_GROUPING: return bind_grouping_call(clause, ast, out);
     case AST_ROLLUP:
     case AST_CUBE:
     case AST_GROUPING_SETS: break;
