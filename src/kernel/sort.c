@@ -1,5 +1,7 @@
 #include "kernel/sort.h"
 
+#include "kernel/specialize.h"
+
 enum { MAX_RADIX_BITS = 11, INSERTION_LIMIT = 24 };
 
 static void insertion_sort(SortEntry *entries, size_t count) {
@@ -53,4 +55,14 @@ static void sort(SortEntry *entries, SortEntry *spare, size_t count) {
     insertion_sort(entries, count);
 }
 
-const SortKernels PER_CPU(sort_kernels) = {.sort = sort};
+static inline ALWAYS_INLINE void gather_loop(size_t row_words, const SortEntry *entries,
+                                             size_t count, uint64_t *out) {
+    for (size_t i = 0; i < count; i++)
+        copy_words(out + i * row_words, entries[i].row, row_words);
+}
+
+static void gather(const SortEntry *entries, size_t row_words, size_t count, uint64_t *out) {
+    WITH_SMALL_COUNT(row_words, gather_loop, entries, count, out)
+}
+
+const SortKernels PER_CPU(sort_kernels) = {.sort = sort, .gather = gather};

@@ -11,6 +11,8 @@ typedef struct SortEntry {
 typedef struct SortKernels {
     // Stable. `spare` has room for as many entries, and `count` is below 2^32.
     void (*sort)(SortEntry *entries, SortEntry *spare, size_t count);
+    // Copies the entries' rows next to each other.
+    void (*gather)(const SortEntry *entries, size_t row_words, size_t count, uint64_t *out);
 } SortKernels;
 
 KERNEL_TABLE(SortKernels, sort_kernels)

@@ -35,31 +35,38 @@ static bool make_layout(const Operator *shared, const SortColumns *list, RowUse 
     return row_layout_init(layout, use, list->columns.items, list->ids.count, shared->arena, err);
 }
 
-static bool init(Operator *shared, Error *err) {
-    const PlanNode *node = shared->node;
-    Sort *sort = arena_alloc(shared->arena, sizeof *sort, err);
-    TRY(shared->global = sort);
+bool sort_init(Sort *sort, const Operator *shared, const SortRequest *request, Error *err) {
+    *sort = (Sort){.limit = request->limit, .keeps_ties = request->keeps_ties};
     SortColumns keys = {0};
-    for (uint32_t i = 0; i < node->sort.keys.count; i++)
-        TRY(add_column(shared, &keys, node->sort.keys.items[i], err));
+    for (uint32_t i = 0; i < request->key_count; i++)
+        TRY(add_column(shared, &keys, request->keys[i], err));
     SortColumns payload = {0};
-    TRY(sort->outputs = arena_array(shared->arena, node->outputs.count, sizeof(SortOutput), err));
-    for (uint32_t i = 0; i < node->outputs.count; i++)
-        TRY(place_output(shared, &keys, &payload, node->outputs.items[i], &sort->outputs[i], err));
+    ColumnList outputs = request->outputs;
+    TRY(sort->outputs = arena_array(shared->arena, outputs.count, sizeof(SortOutput), err));
+    for (uint32_t i = 0; i < outputs.count; i++)
+        TRY(place_output(shared, &keys, &payload, outputs.items[i], &sort->outputs[i], err));
 
     TRY(make_layout(shared, &keys, ROW_ORDER, &sort->key, &sort->key_positions, err));
     TRY(make_layout(shared, &payload, ROW_VALUES, &sort->payload, &sort->payload_positions, err));
     sort->payload_offset = SORT_KEY_OFFSET + row_words(&sort->key);
     sort->row_words = sort->payload_offset + row_words(&sort->payload);
-    return order_init(&sort->order, &sort->key, shared->arena, err);
+    TRY(order_init(&sort->order, &sort->key, shared->arena, err));
+    order_set_partition(&sort->order, &sort->key, request->partition_key_count);
+    return true;
+}
+
+static size_t count_rows(const Sort *sort, const Chunk *chunk) {
+    size_t words = 0;
+    for (; chunk; chunk = chunk->next)
+        words += chunk->word_count;
+    return words / sort->row_words;
 }
 
 bool sort_chunks(const Sort *sort, const Chunk *const *lists, size_t list_count, Region *region,
                  size_t *count, Error *err) {
     *count = 0;
     for (size_t i = 0; i < list_count; i++)
-        for (const Chunk *chunk = lists[i]; chunk; chunk = chunk->next)
-            *count += chunk->word_count / sort->row_words;
+        *count += count_rows(sort, lists[i]);
     if (*count > UINT32_MAX)
         return FAIL(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED, "too many rows for one range of a sort");
     TRY(region_reserve(region, 2 * *count * sizeof(SortEntry), 0, err));
@@ -74,22 +81,75 @@ bool sort_chunks(const Sort *sort, const Chunk *const *lists, size_t list_count,
     return true;
 }
 
-bool sort_gather(const Sort *sort, const SortEntry *entries, size_t count, Arena *scratch,
-                 uint64_t **rows, Error *err) {
-    const uint64_t **pointers = arena_buffer(scratch, count, sizeof(uint64_t *), err);
-    TRY(pointers);
-    TRY(*rows = arena_buffer(scratch, count, sort->row_words * sizeof(uint64_t), err));
-    for (size_t i = 0; i < count; i++)
-        pointers[i] = entries[i].row;
-    pack_kernels()->gather_rows(pointers, sort->row_words, count, *rows);
+void sort_gather(const Sort *sort, const SortEntry *entries, size_t count, uint64_t *rows) {
+    sort_kernels()->gather(entries, sort->row_words, count, rows);
+}
+
+static Partitions *ranges_of(const Sort *sort, uint32_t task) {
+    return sort->range_bits > 0 ? sort->tasks[task]->ranges : sort->tasks[task]->store;
+}
+
+size_t sort_range_rows(const Sort *sort, size_t range) {
+    size_t count = 0;
+    for (uint32_t i = 0; i < sort->task_count; i++)
+        count += count_rows(sort, partitions_chunks(ranges_of(sort, i), range));
+    return count;
+}
+
+bool sort_range(const Sort *sort, size_t range, Arena *scratch, Region *region, size_t *count,
+                Error *err) {
+    const Chunk **lists = arena_array(scratch, sort->task_count, sizeof(Chunk *), err);
+    TRY(lists);
+    for (uint32_t i = 0; i < sort->task_count; i++)
+        lists[i] = partitions_chunks(ranges_of(sort, i), range);
+    return sort_chunks(sort, lists, sort->task_count, region, count, err);
+}
+
+void sort_free_range(const Sort *sort, size_t range) {
+    for (uint32_t i = 0; i < sort->task_count; i++)
+        partitions_free(ranges_of(sort, i), range);
+}
+
+void sort_unflip_keys(const Sort *sort, uint64_t *rows, size_t count) {
+    for (size_t word = 0; word < sort->key.words.count; word++) {
+        uint64_t flip = sort->key.words.items[word].flip;
+        for (size_t i = 0; flip != 0 && i < count; i++)
+            rows[i * sort->row_words + SORT_KEY_OFFSET + word] ^= flip;
+    }
+}
+
+bool sort_read_output(const Sort *sort, uint32_t output, const uint64_t *rows, uint32_t count,
+                      Arena *scratch, Vector *out, Error *err) {
+    SortOutput place = sort->outputs[output];
+    size_t offset = place.is_key ? SORT_KEY_OFFSET : sort->payload_offset;
+    RowSpan span = {.first = rows + offset, .stride = sort->row_words, .count = count};
+    return rows_read(place.is_key ? &sort->key : &sort->payload, place.field, span, scratch, out,
+                     err);
+}
+
+bool sort_read(const Sort *sort, const uint64_t *rows, uint32_t count, uint32_t column_count,
+               Arena *scratch, Batch *out, Error *err) {
+    TRY(batch_alloc(column_count, count, scratch, out, err));
+    for (uint32_t i = 0; i < column_count; i++)
+        TRY(sort_read_output(sort, i, rows, count, scratch, &out->columns[i], err));
     return true;
 }
 
-static void describe(const Operator *shared, Buffer *out) {
+void sort_describe(const Operator *shared, Buffer *out) {
     const Sort *sort = shared->global;
     buffer_format(out, "row: %zu bytes", sort->row_words * sizeof(uint64_t));
     if (sort->range_bits > 0) buffer_format(out, ", %u ranges", 1U << sort->range_bits);
 }
 
+static bool init(Operator *shared, Error *err) {
+    const SortPlan *plan = &shared->node->sort;
+    SortRequest request = {.keys = plan->keys.items,
+                           .key_count = plan->keys.count,
+                           .outputs = shared->node->outputs,
+                           .limit = plan->limit};
+    TRY(shared->global = arena_alloc(shared->arena, sizeof(Sort), err));
+    return sort_init(shared->global, shared, &request, err);
+}
+
 const OperatorOps sort_operator = {
-    .init = init, .sink = &sort_sink, .source = &sort_source, .describe = describe};
+    .init = init, .sink = &sort_sink, .source = &sort_source, .describe = sort_describe};

@@ -3,20 +3,22 @@
 // on as a morsel. With a limit, a task keeps only the first rows so far and drops later ones as
 // they come.
 //
-// sort_sink.c takes the rows, sort_source.c gives them, and this is what they share.
+// sort_sink.c takes the rows, sort_source.c gives them, and this is what they share. A window has
+// the same sink and a source of its own.
 #pragma once
 
 #include "base/region.h"
 #include "exec/operator.h"
 #include "exec/rows/partitions.h"
-#include "exec/sort/order.h"
+#include "exec/sort/splitters.h"
 
 typedef struct SortTask {
     Arena *store_arena, *spare_arena; // The first holds `store` and the rows' text.
     Partitions *store;                // All in the first partition.
     uint64_t row_count;
     Partitions *ranges;
-    const uint64_t *last_wanted; // With a limit: no row that comes after this one is needed.
+    struct Cutoffs *cutoffs; // With a limit, once some rows are known to be beyond it.
+    uint64_t next_trim_rows;
     uint64_t morsel, sequence;
 } SortTask;
 
@@ -25,8 +27,19 @@ typedef struct SortOutput {
     uint32_t field;
 } SortOutput;
 
+typedef struct SortRequest {
+    const SortKey *keys;
+    uint32_t key_count;
+    uint32_t partition_key_count; // The first keys. Only a large partition spans several ranges.
+    ColumnList outputs;
+    uint64_t limit;  // Rows of a partition beyond this many may be dropped.
+    bool keeps_ties; // But not the peers of one that is kept.
+} SortRequest;
+
 // A row is its sequence number, its key, and the outputs that the key does not hold.
 typedef struct Sort {
+    uint64_t limit;
+    bool keeps_ties;
     RowLayout key, payload;
     uint32_t *key_positions, *payload_positions; // In the input.
     size_t payload_offset, row_words;
@@ -36,9 +49,14 @@ typedef struct Sort {
     SortTask **tasks;
     uint32_t task_count;
     unsigned range_bits; // 0 if the rows stay in the stores, as one range.
-    SortEntry *splitters;
+    Splitters splitters;
 } Sort;
 
+MUST_USE bool sort_init(Sort *sort, const Operator *shared, const SortRequest *request, Error *err);
+
+MUST_USE bool sort_task_init(SortTask *task, const Op *op, Error *err);
+
+// Its operator's global state starts with a Sort, and each task's with a SortTask.
 extern const SinkOps sort_sink;
 extern const SourceOps sort_source;
 
@@ -47,5 +65,34 @@ MUST_USE bool sort_chunks(const Sort *sort, const Chunk *const *lists, size_t li
                           Region *region, size_t *count, Error *err);
 
 // Copies the entries' rows next to each other.
-MUST_USE bool sort_gather(const Sort *sort, const SortEntry *entries, size_t count, Arena *scratch,
-                          uint64_t **rows, Error *err);
+void sort_gather(const Sort *sort, const SortEntry *entries, size_t count, uint64_t *rows);
+
+// Packs a batch as adjacent rows in `arena`, which borrow its text. Those beyond the limit may be
+// left out.
+MUST_USE bool sort_pack(Op *op, const Batch *in, Arena *arena, uint64_t **rows, uint32_t *count,
+                        Error *err);
+MUST_USE bool sort_keep_text(const Sort *sort, uint64_t *rows, size_t count, Arena *heap,
+                             Error *err);
+
+// Adds rows to the task's store, with their text.
+MUST_USE bool sort_store(const Sort *sort, SortTask *task, uint64_t *rows, size_t count,
+                         Error *err);
+
+// These three are for one range, once the sink has finished.
+size_t sort_range_rows(const Sort *sort, size_t range);
+MUST_USE bool sort_range(const Sort *sort, size_t range, Arena *scratch, Region *region,
+                         size_t *count, Error *err);
+void sort_free_range(const Sort *sort, size_t range);
+
+// Undoes the flips that made descending keys sort, so that they read back.
+void sort_unflip_keys(const Sort *sort, uint64_t *rows, size_t count);
+
+// Reads one of the request's outputs from adjacent rows, unflipped.
+MUST_USE bool sort_read_output(const Sort *sort, uint32_t output, const uint64_t *rows,
+                               uint32_t count, Arena *scratch, Vector *out, Error *err);
+
+// The same for the first `column_count` of them.
+MUST_USE bool sort_read(const Sort *sort, const uint64_t *rows, uint32_t count,
+                        uint32_t column_count, Arena *scratch, Batch *out, Error *err);
+
+void sort_describe(const Operator *shared, Buffer *out);
