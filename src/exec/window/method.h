@@ -1,0 +1,108 @@
+// A routine is how one call is computed: a method, and the columns of a block that it reads. The
+// method builds an index once for each block, and can then answer for any of its rows, so tasks
+// share a large partition without waiting for each other.
+#pragma once
+
+#include "base/region.h"
+#include "exec/aggregate/aggregate_set.h"
+#include "exec/operator.h"
+#include "exec/window/block.h"
+
+#define NO_COLUMN UINT32_MAX
+
+typedef ARRAY(uint32_t) ColumnNumbers;
+
+typedef struct Routine {
+    const WindowCall *call;
+    const struct Method *method;
+    uint32_t start_offset, end_offset, range_key; // Columns, where the frame needs them.
+    bool descending;                              // Whether `range_key` is.
+    // The call's arguments. An aggregate's are NULL where its filter fails, and are there only
+    // for a method that looks at them itself.
+    ColumnNumbers args;
+
+    AggregateSet aggregate; // Of one member.
+    ColumnNumbers inputs;   // For each of the set's arguments.
+    uint32_t filter;        // A column that goes with `args`, or NO_COLUMN.
+    bool skips_repeats;     // It is DISTINCT, and all of a partition's frames start together.
+} Routine;
+
+// What one task keeps for one call from batch to batch of a block. It starts as NULL.
+typedef struct Cursor {
+    void *data;
+    Arena *arena;
+} Cursor;
+
+// One task's work on one call in one block.
+typedef struct Work {
+    const Op *op;
+    const Routine *routine;
+    const Block *block;
+    CallIndex *index;
+    Cursor *cursor; // Not while the index is built.
+    Arena *scratch; // May be reset while the index is built.
+    Error *err;
+} Work;
+
+enum { MAX_FRAME_PARTS = 3 };
+
+// The frames of some rows. An exclusion splits a frame into parts, which are in order and may be
+// empty. Part p of frame i is the rows from starts[p][i] up to ends[p][i], exclusive.
+typedef struct Frames {
+    uint32_t count, part_count;
+    uint32_t *starts[MAX_FRAME_PARTS], *ends[MAX_FRAME_PARTS];
+} Frames;
+
+// How an aggregate's arguments reach it.
+typedef enum ArgumentUse {
+    ARGUMENTS_OWN, // The method reads Routine.args.
+    ARGUMENTS_FED, // The aggregate's states are given Routine.inputs.
+    ARGUMENTS_BOTH,
+} ArgumentUse;
+
+// A method has one of `for_rows` and `for_frames`. Each makes a vector of the call's type.
+typedef struct Method {
+    const char *name;
+    bool (*build_index)(const Work *work); // Optional.
+    bool (*for_rows)(const Work *work, const BlockRows *rows, Vector *out);
+    bool (*for_frames)(const Work *work, const Frames *frames, Vector *out);
+    ArgumentUse arguments;
+    bool reads_every_row; // Of each frame, so batches must be short where frames are wide.
+} Method;
+
+extern const Method ranking_method, dense_rank_method, ntile_method, shift_method, nth_value_method;
+extern const Method prefix_count_method, prefix_sum_method, total_method, direct_method,
+    running_method, tree_method;
+extern const Method quantile_method, distinct_count_method, distinct_sum_method, distinct_method,
+    mode_method;
+
+// Chooses the method, and adds what it reads to `arguments`.
+MUST_USE bool routine_init(Routine *routine, const WindowCall *call, const Operator *shared,
+                           ExprList *arguments, Error *err);
+
+MUST_USE bool routine_build_index(const Work *work);
+
+// Lowers `rows->count`, to no less than 1, if the work for so many would be too much at once.
+MUST_USE bool routine_limit_rows(const Work *work, BlockRows *rows);
+MUST_USE bool routine_compute(const Work *work, const BlockRows *rows, Vector *out);
+
+static inline const Column *work_arg(const Work *work, uint32_t arg) {
+    return &work->block->columns[work->routine->args.items[arg]];
+}
+
+static inline Type call_type(const WindowCall *call) {
+    return call->function.kind == WINDOW_AGGREGATE ? call->aggregate.call.type
+                                                   : call->function.type;
+}
+
+// A flat vector for results, all of them valid so far.
+MUST_USE static inline bool work_new_result(const Work *work, uint32_t count, Vector *out) {
+    return vector_alloc(call_type(work->routine->call), count, work->scratch, out, work->err) &&
+           vector_add_validity(out, work->scratch, work->err);
+}
+
+// For a loop over the rows of a block.
+MUST_USE static inline bool work_check_cancelled(const Work *work, size_t step) {
+    return LIKELY(step % (32 * (size_t)BATCH_MAX_ROWS) != 0) ||
+           op_check_cancelled(work->op, work->err);
+}

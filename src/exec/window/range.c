@@ -1,0 +1,151 @@
+// The edges of RANGE frames that have an offset. As in PostgreSQL, an edge only ever moves forwards
+// through its partition, even where a month before a later timestamp is an earlier one.
+#include <math.h>
+
+#include "exec/window/frames.h"
+#include "vector/calendar.h"
+#include "vector/interval.h"
+#include "vector/numeric.h"
+
+#define HIGHEST ((Int128)(~(UInt128)0 >> 1))
+
+// Keys and limits are compared as places: 128-bit integers that order as the keys do.
+typedef struct Sweep {
+    const Column *keys, *offsets;
+    const TimeZone *zone;
+    bool is_end;
+    int direction; // -1 if the keys descend.
+    int sign;      // Of the offset, as it is added to a key.
+    // The offset of the current partition.
+    Int128 distance;
+    Datum offset;
+} Sweep;
+
+static Int128 float_place(double value) {
+    if (isnan(value)) return HIGHEST;
+    int64_t bits;
+    double magnitude = fabs(value);
+    memcpy(&bits, &magnitude, sizeof bits);
+    return value < 0 ? -bits : bits;
+}
+
+static double float_key(const Column *keys, uint32_t row) {
+    const void *key = column_at(keys, row);
+    return keys->storage == STORAGE_F32 ? *(const float *)key : *(const double *)key;
+}
+
+static bool is_moment(Type type) {
+    return type.id == TYPE_DATE || type.id == TYPE_TIMESTAMP || type.id == TYPE_TIMESTAMPTZ;
+}
+
+static inline Int128 key_place(const Column *keys, uint32_t row) {
+    if (storage_is_float(keys->storage)) return float_place(float_key(keys, row));
+    if (keys->storage == STORAGE_INTERVAL)
+        return interval_span(*(const Interval *)column_at(keys, row));
+    Int128 key = column_integer(keys, row);
+    if (!is_moment(keys->type)) return key;
+    bool is_date = keys->type.id == TYPE_DATE;
+    if (is_date ? !date_is_finite((int32_t)key) : !timestamp_is_finite((int64_t)key))
+        return key < 0 ? -HIGHEST : HIGHEST;
+    return is_date ? key * MICROSECONDS_PER_DAY : key;
+}
+
+static Int128 float_limit(const Sweep *sweep, uint32_t row) {
+    double key = float_key(sweep->keys, row);
+    double limit = key + sweep->sign * sweep->offset.f64;
+    // Every number is within an infinite distance of infinity.
+    if (isnan(limit) && !isnan(key))
+        limit = (sweep->is_end ? INFINITY : -INFINITY) * (double)sweep->direction;
+    return float_place(limit);
+}
+
+// Months and a zone's days vary in length. Beyond the calendar they take their usual ones.
+static Int128 moment_limit(const Sweep *sweep, Int128 key) {
+    if (key == HIGHEST || key == -HIGHEST) return key;
+    Interval offset = sweep->offset.interval;
+    bool varies = offset.months != 0 || (sweep->zone && offset.days != 0);
+    int64_t moved;
+    Error ignored;
+    if (varies && timestamp_in_range(key) &&
+        timestamp_add_interval((int64_t)key, offset, sweep->sign, sweep->zone, &moved, &ignored))
+        return moved;
+    return key + sweep->sign * sweep->distance;
+}
+
+static inline Int128 limit_place(const Sweep *sweep, uint32_t row) {
+    if (storage_is_float(sweep->keys->storage)) return float_limit(sweep, row);
+    Int128 key = key_place(sweep->keys, row);
+    if (is_moment(sweep->keys->type)) return moment_limit(sweep, key);
+    Int128 limit;
+    if (__builtin_add_overflow(key, sweep->sign > 0 ? sweep->distance : -sweep->distance, &limit))
+        return sweep->sign * HIGHEST;
+    return limit;
+}
+
+static void read_offset(Sweep *sweep, uint32_t row) {
+    const Column *offsets = sweep->offsets;
+    memcpy(&sweep->offset, column_at(offsets, row), storage_width(offsets->storage));
+    if (offsets->storage == STORAGE_INTERVAL) {
+        Interval offset = sweep->offset.interval;
+        sweep->distance =
+            sweep->keys->type.id == TYPE_TIME ? offset.microseconds : interval_span(offset);
+    } else if (storage_is_integer(offsets->storage)) {
+        // An offset that is finer than the keys rounds so as to narrow the frame.
+        bool widens = (sweep->sign == sweep->direction) == sweep->is_end;
+        int digits = sweep->keys->type.scale - offsets->type.scale;
+        if (!numeric_shift(column_integer(offsets, row), digits,
+                           widens ? ROUNDING_FLOOR : ROUNDING_CEILING, &sweep->distance))
+            sweep->distance = HIGHEST;
+    }
+}
+
+static inline bool is_before_edge(const Sweep *sweep, Int128 key, Int128 limit) {
+    if (key == limit) return sweep->is_end;
+    return (key < limit) == (sweep->direction > 0);
+}
+
+// NULL keys lie together at one end of the partition, and reach only each other.
+static bool sweep_partition(const Work *work, const Sweep *sweep, uint32_t start, uint32_t end,
+                            uint32_t *edges) {
+    uint32_t first = start;
+    uint32_t last = end;
+    while (first < end && column_is_null(sweep->keys, first))
+        first++;
+    while (last > first && column_is_null(sweep->keys, last - 1))
+        last--;
+    for (uint32_t row = start; row < first; row++)
+        edges[row] = sweep->is_end ? first : start;
+    for (uint32_t row = last; row < end; row++)
+        edges[row] = sweep->is_end ? end : last;
+
+    for (uint32_t row = first, edge = first; row < last; row++) {
+        TRY(work_check_cancelled(work, row));
+        Int128 limit = limit_place(sweep, row);
+        while (edge < last && is_before_edge(sweep, key_place(sweep->keys, edge), limit))
+            edge++;
+        edges[row] = edge;
+    }
+    return true;
+}
+
+bool range_find_edges(const Work *work, bool is_end, const uint32_t **out) {
+    const Routine *routine = work->routine;
+    const Block *block = work->block;
+    FrameEdge edge = is_end ? routine->call->frame.end : routine->call->frame.start;
+    Sweep sweep = {.keys = &block->columns[routine->range_key],
+                   .offsets = &block->columns[is_end ? routine->end_offset : routine->start_offset],
+                   .is_end = is_end,
+                   .direction = routine->descending ? -1 : 1};
+    sweep.sign = edge.kind == FRAME_PRECEDING ? -sweep.direction : sweep.direction;
+    if (sweep.keys->type.id == TYPE_TIMESTAMPTZ)
+        sweep.zone = session_zone(work->op->shared->plan->session);
+
+    uint32_t *edges = arena_buffer(work->index->arena, block->row_count, sizeof *edges, work->err);
+    TRY(*out = edges);
+    const uint32_t *starts = block->partitions.starts;
+    for (uint32_t i = 0; i < block->partitions.count; i++) {
+        if (i == 0 || sweep.offsets->row_mask != 0) read_offset(&sweep, starts[i]);
+        TRY(sweep_partition(work, &sweep, starts[i], starts[i + 1], edges));
+    }
+    return true;
+}
