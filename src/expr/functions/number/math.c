@@ -3,6 +3,8 @@
 
 #include "base/counters.h"
 #include "expr/function.h"
+#include "expr/functions/number/domain.h"
+#include "vector/numeric.h"
 
 // For functions that are safe on whatever lies under a NULL.
 static inline ALWAYS_INLINE bool map_doubles(const Call *call, double (*function)(double)) {
@@ -29,6 +31,7 @@ DOUBLE_KERNEL(double_round, rint)
 DOUBLE_KERNEL(double_floor, floor)
 DOUBLE_KERNEL(double_ceil, ceil)
 DOUBLE_KERNEL(double_trunc, trunc)
+DOUBLE_KERNEL(cube_root, cbrt)
 
 static bool real_abs_row(const Call *call, size_t row) {
     CALL_RESULT(float, call, row) = fabsf(CALL_ARG(float, call, 0, row));
@@ -38,31 +41,80 @@ ROW_KERNEL(real_abs)
 
 static bool square_root_row(const Call *call, size_t row) {
     double x = CALL_ARG(double, call, 0, row);
-    if (x < 0)
-        return FAIL(call->err, SQLSTATE_INVALID_ARGUMENT_FOR_POWER,
-                    "cannot take square root of a negative number");
     CALL_RESULT(double, call, row) = sqrt(x);
-    return true;
+    return check_root(x, call->err);
 }
 ROW_KERNEL(square_root)
+
+static bool fail_range(double result, Error *err) {
+    return FAIL(err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE, "value out of range: %s",
+                result == 0 ? "underflow" : "overflow");
+}
 
 static bool power_row(const Call *call, size_t row) {
     double base = CALL_ARG(double, call, 0, row);
     double exponent = CALL_ARG(double, call, 1, row);
-    if (base == 0 && exponent < 0)
-        return FAIL(call->err, SQLSTATE_INVALID_ARGUMENT_FOR_POWER,
-                    "zero raised to a negative power is undefined");
-    if (base < 0 && !isnan(exponent) && floor(exponent) != exponent)
-        return FAIL(call->err, SQLSTATE_INVALID_ARGUMENT_FOR_POWER,
-                    "a negative number raised to a non-integer power yields a complex result");
-    double result = pow(base, exponent);
+    TRY(check_power(base, exponent, call->err));
+    double result = exponent == 2 ? base * base : pow(base, exponent);
     if (isfinite(base) && isfinite(exponent) && (isinf(result) || (result == 0 && base != 0)))
-        return FAIL(call->err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE, "value out of range: %s",
-                    result == 0 ? "underflow" : "overflow");
+        return fail_range(result, call->err);
     CALL_RESULT(double, call, row) = result;
     return true;
 }
 ROW_KERNEL(power)
+
+static bool exponential_row(const Call *call, size_t row) {
+    double x = CALL_ARG(double, call, 0, row);
+    double result = exp(x);
+    CALL_RESULT(double, call, row) = result;
+    return !isfinite(x) || (result != 0 && !isinf(result)) || fail_range(result, call->err);
+}
+ROW_KERNEL(exponential)
+
+// The variant is the base, or 0 for e.
+static bool logarithm_row(const Call *call, size_t row) {
+    double x = CALL_ARG(double, call, 0, row);
+    TRY(check_logarithm(x, call->err));
+    switch (call_variant(call)) {
+    case 2: CALL_RESULT(double, call, row) = log2(x); break;
+    case 10: CALL_RESULT(double, call, row) = log10(x); break;
+    default: CALL_RESULT(double, call, row) = log(x); break;
+    }
+    return true;
+}
+ROW_KERNEL(logarithm)
+
+// The extra precision makes log(10, 1000) exactly 3.
+static bool logarithm_to_base_row(const Call *call, size_t row) {
+    double base = CALL_ARG(double, call, 0, row);
+    double x = CALL_ARG(double, call, 1, row);
+    TRY(check_logarithm(base, call->err) && check_logarithm(x, call->err));
+    if (base == 1) return FAIL(call->err, SQLSTATE_DIVISION_BY_ZERO, "division by zero");
+    CALL_RESULT(double, call, row) = (double)(logl(x) / logl(base));
+    return true;
+}
+ROW_KERNEL(logarithm_to_base)
+
+// As DuckDB does it. Where scaling overflows, there is nothing to round or nothing left.
+static bool round_digits_row(const Call *call, size_t row) {
+    double x = CALL_ARG(double, call, 0, row);
+    int32_t digits = CALL_ARG(int32_t, call, 1, row);
+    double (*to_whole)(double) = call_variant(call) == ROUNDING_TRUNCATE ? trunc : round;
+    double unit = pow(10, fabs((double)digits));
+    double result = digits >= 0 ? to_whole(x * unit) / unit : to_whole(x / unit) * unit;
+    if (!isfinite(result)) result = digits >= 0 || !isfinite(x) ? x : 0;
+    CALL_RESULT(double, call, row) = result;
+    return true;
+}
+ROW_KERNEL(round_digits)
+
+static bool classify_row(const Call *call, size_t row) {
+    int class = fpclassify(CALL_ARG(double, call, 0, row));
+    if (class != FP_NAN && class != FP_INFINITE) class = FP_NORMAL;
+    CALL_RESULT(uint8_t, call, row) = class == call_variant(call);
+    return true;
+}
+ROW_KERNEL(classify)
 
 // Each call in each task has a counter of its own, which its address and the clock start apart.
 static bool seed_random(const Expr *call, Arena *arena, void **prepared, Error *err) {
@@ -85,6 +137,15 @@ static bool random_double(const Call *call) {
     return call_each_row(call, random_row);
 }
 
+#define LOGARITHM(base)                                                                            \
+    .signature = "(x double) -> double", .kernel = logarithm, .variant = (base),                   \
+    .flags = FUNCTION_CAN_FAIL
+#define CLASSIFIES(class)                                                                          \
+    .signature = "(x double) -> boolean", .kernel = classify, .variant = (class)
+#define WITH_DIGITS(rounding)                                                                      \
+    .signature = "(x double, digits integer) -> double", .kernel = round_digits,                   \
+    .variant = (rounding)
+
 // clang-format off
 const Function math_functions[] = {
     {.name = "abs", .signature = "(x real) -> real", .kernel = real_abs,
@@ -96,26 +157,46 @@ const Function math_functions[] = {
     {.name = "round", .signature = "(x double) -> double", .kernel = double_round,
      .doc = "The nearest whole number. Halves go to the even one.",
      .example = "round(2.5::float8)", .result = "2"},
+    {.name = "round", WITH_DIGITS(ROUNDING_NEAREST),
+     .doc = "Rounds to `digits` after the point. Halves go away from zero.",
+     .example = "round(pi(), 2)", .result = "3.14"},
     {.name = "floor", .signature = "(x double) -> double", .kernel = double_floor,
      .doc = "Rounds down.", .example = "floor(-1.5::float8)", .result = "-2"},
     {.name = "ceil", .signature = "(x double) -> double", .kernel = double_ceil,
      .doc = "Rounds up.", .example = "ceil(1.25::float8)", .result = "2"},
-    {.name = "ceiling", .signature = "(x double) -> double", .kernel = double_ceil,
-     .doc = "The same as `ceil`.", .example = "ceiling(1.25::float8)", .result = "2"},
+    {.name = "ceiling", .alias_of = "ceil"},
     {.name = "trunc", .signature = "(x double) -> double", .kernel = double_trunc,
      .doc = "Rounds towards zero.", .example = "trunc(-1.75::float8)", .result = "-1"},
+    {.name = "trunc", WITH_DIGITS(ROUNDING_TRUNCATE), .example = "trunc(pi(), 3)", .result = "3.141"},
     {.name = "sqrt", .signature = "(x double) -> double", .kernel = square_root,
      .flags = FUNCTION_CAN_FAIL,
      .doc = "The square root.", .example = "sqrt(2.25::float8)", .result = "1.5"},
     {.name = "power", .signature = "(base double, exponent double) -> double", .kernel = power,
      .flags = FUNCTION_CAN_FAIL,
      .doc = "Raises `base` to `exponent`.", .example = "power(2, 10)", .result = "1024"},
-    {.name = "pow", .signature = "(base double, exponent double) -> double", .kernel = power,
-     .flags = FUNCTION_CAN_FAIL,
-     .doc = "The same as `power`.", .example = "pow(2, -1)", .result = "0.5"},
-    {.name = "^", .signature = "(base double, exponent double) -> double", .kernel = power,
-     .flags = FUNCTION_CAN_FAIL,
-     .doc = "The same as `power`.", .example = "3 ^ 2", .result = "9"},
+    {.name = "pow", .alias_of = "power"},
+    {.name = "^", .alias_of = "power"},
+    {.name = "|/", .alias_of = "sqrt"},
+    {.name = "@", .alias_of = "abs"},
+    {.name = "cbrt", .signature = "(x double) -> double", .kernel = cube_root,
+     .doc = "The cube root.", .example = "cbrt(-8)", .result = "-2"},
+    {.name = "||/", .alias_of = "cbrt"},
+    {.name = "exp", .signature = "(x double) -> double", .kernel = exponential,
+     .flags = FUNCTION_CAN_FAIL, .doc = "e to the power of `x`.",
+     .example = "exp(1)", .result = "2.718281828459045"},
+    {.name = "ln", LOGARITHM(0), .doc = "The natural logarithm.", .example = "ln(1)", .result = "0"},
+    {.name = "log2", LOGARITHM(2), .doc = "The logarithm to base 2.", .example = "log2(8)", .result = "3"},
+    {.name = "log", LOGARITHM(10), .doc = "The logarithm to base 10, or to `base`.",
+     .example = "log(1000)", .result = "3"},
+    {.name = "log", .signature = "(base double, x double) -> double", .kernel = logarithm_to_base,
+     .flags = FUNCTION_CAN_FAIL, .example = "log(10, 1000)", .result = "3"},
+    {.name = "log10", .alias_of = "log"},
+    {.name = "isnan", CLASSIFIES(FP_NAN), .doc = "Whether `x` is NaN.",
+     .example = "isnan('NaN'::float8)", .result = "t"},
+    {.name = "isinf", CLASSIFIES(FP_INFINITE), .doc = "Whether `x` is an infinity.",
+     .example = "isinf(1e308::float8)", .result = "f"},
+    {.name = "isfinite", CLASSIFIES(FP_NORMAL), .doc = "Whether `x` is neither NaN nor an infinity.",
+     .example = "isfinite(0::float8)", .result = "t"},
     {.name = "random", .signature = "() -> double", .kernel = random_double,
      .flags = FUNCTION_VOLATILE, .prepare = seed_random,
      .doc = "A random number that is at least 0 and below 1. Not fit for secrets.",

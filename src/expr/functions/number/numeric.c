@@ -138,6 +138,15 @@ static bool round_digits(const Call *call) {
     .variant = (rounding), .kernel = round_digits, .flags = FUNCTION_CAN_FAIL,                     \
     .bind = numeric_bind_rounding, .can_fail = numeric_rounding_can_fail,                          \
     .bounds = numeric_rounding_bounds
+// Without these rows an integer would be rounded as a double precision.
+#define ROUNDS_INTEGER(function, rounding, type)                                                   \
+    {                                                                                              \
+        .name = (function), .signature = "(x " type ", digits integer) -> numeric",                \
+        ROUNDS(rounding), .example = function "(1234::" type ", -2)", .result = "1200"             \
+    }
+#define ROUNDS_INTEGERS(function, rounding)                                                        \
+    ROUNDS_INTEGER(function, rounding, "smallint"), ROUNDS_INTEGER(function, rounding, "integer"), \
+        ROUNDS_INTEGER(function, rounding, "bigint")
 #define UNARY "(x numeric) -> numeric"
 #define WITH_DIGITS "(x numeric, digits integer) -> numeric"
 
@@ -214,6 +223,7 @@ const Function numeric_functions[] = {
             "scale if `digits` is a constant, and otherwise the scale of `x`.",
      .example = "round(2.345, 2)",
      .result = "2.35"},
+    ROUNDS_INTEGERS("round", ROUNDING_NEAREST),
     {.name = "trunc",
      .signature = UNARY,
      ROUNDS(ROUNDING_TRUNCATE),
@@ -226,18 +236,13 @@ const Function numeric_functions[] = {
      .doc = "Like `round`, but towards zero.",
      .example = "trunc(2.349, 2)",
      .result = "2.34"},
+    ROUNDS_INTEGERS("trunc", ROUNDING_TRUNCATE),
     {.name = "ceil",
      .signature = UNARY,
      ROUNDS(ROUNDING_CEILING),
      .doc = "The least whole number that is not below `x`.",
      .example = "ceil(-2.7)",
      .result = "-2"},
-    {.name = "ceiling",
-     .signature = UNARY,
-     ROUNDS(ROUNDING_CEILING),
-     .doc = "The same as `ceil`.",
-     .example = "ceiling(2.1)",
-     .result = "3"},
     {.name = "floor",
      .signature = UNARY,
      ROUNDS(ROUNDING_FLOOR),

@@ -136,6 +136,7 @@ static Shape rounding_shape(Rounding rounding, const Expr *const *args, uint32_t
 
 bool numeric_bind_rounding(const ExprBuilder *builder, const Function *function, const Expr **args,
                            uint32_t count, Type *result) {
+    TRY(args[0] = build_numeric_cast(builder, args[0]));
     TRY(tighten_constant(builder, &args[0]));
     *result = shape_type(rounding_shape(function->variant, args, count));
     return true;

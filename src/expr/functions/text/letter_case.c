@@ -1,6 +1,7 @@
-// lower and upper, by Unicode's simple case mappings: one character always gives one.
+// Letter case, by Unicode's simple case mappings: one character always gives one.
 #include <utf8proc.h>
 
+#include "expr/functions/text/characters.h"
 #include "expr/functions/text_result.h"
 #include "kernel/text.h"
 
@@ -66,12 +67,35 @@ static bool change_case(const Call *call) {
     return true;
 }
 
+static bool is_in_word(int32_t character) {
+    utf8proc_category_t category = utf8proc_category(character);
+    bool is_letter = category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_LO;
+    return is_letter || category == UTF8PROC_CATEGORY_ND;
+}
+
+static bool capitalize_row(const Call *call, size_t row, Buffer *out) {
+    const String *string = &CALL_ARG(String, call, 0, row);
+    bool starts_word = true;
+    for (const char *at = string_text(string), *end = text_end(string); at < end;) {
+        int32_t character = (int32_t)read_character(&at, end);
+        append_character(out, (uint32_t)map_character(character, starts_word));
+        starts_word = !is_in_word(character);
+    }
+    return true;
+}
+WRITING_KERNEL(capitalize)
+
 // clang-format off
 const Function letter_case_functions[] = {
     {.name = "lower", .signature = "(s text) -> text", .kernel = change_case, .variant = TO_LOWER,
      .doc = "The text in lower case.", .example = "lower('Tarn')", .result = "tarn"},
     {.name = "upper", .signature = "(s text) -> text", .kernel = change_case, .variant = TO_UPPER,
      .doc = "The text in upper case.", .example = "upper('Tarn')", .result = "TARN"},
+    {.name = "lcase", .alias_of = "lower"},
+    {.name = "ucase", .alias_of = "upper"},
+    {.name = "initcap", .signature = "(s text) -> text", .kernel = capitalize,
+     .doc = "The first letter of each word in upper case, and the others in lower case.",
+     .example = "initcap('red TARN')", .result = "Red Tarn"},
     {0},
 };
 // clang-format on

@@ -1,5 +1,6 @@
 // LIKE and ILIKE: compiles patterns for kernel/text.h.
 #include "base/utf8.h"
+#include "expr/functions/text/string.h"
 #include "expr/functions/text_result.h"
 #include "kernel/text.h"
 
@@ -108,7 +109,9 @@ static bool match_like(const Call *call) {
 
 static bool bind_ilike(const ExprBuilder *builder, const Function *function, const Expr **args,
                        uint32_t count, Type *result) {
-    UNUSED(function), UNUSED(result);
+    UNUSED(result);
+    Type text = type_of(TYPE_TEXT);
+    TRY(bind_as_output(builder, function, args, count, &text));
     for (uint32_t i = 0; i < count; i++)
         TRY(args[i] = build_call(builder, "lower", &args[i], 1));
     return true;
@@ -159,10 +162,16 @@ const Function like_functions[] = {
      .flags = FUNCTION_CAN_FAIL, .can_fail = like_can_fail, .prepare = prepare_like,
      .doc = "LIKE. In the pattern, `_` is any character, `%` is any text and a backslash escapes.",
      .example = "'tarn' LIKE 't_r%'", .result = "t"},
+    {.name = "~~", .signature = "(s char, pattern text) -> boolean", .kernel = match_like,
+     .flags = FUNCTION_CAN_FAIL, .can_fail = like_can_fail, .prepare = prepare_like,
+     .example = "'a'::char(2) LIKE 'a'", .result = "f"},
     {.name = "~~*", .signature = "(s text, pattern text) -> boolean", .kernel = match_like,
      .flags = FUNCTION_CAN_FAIL, .bind = bind_ilike, .can_fail = like_can_fail,
      .prepare = prepare_like, .doc = "ILIKE, which is LIKE with both sides in lower case.",
      .example = "'Tarn' ILIKE 'tA%'", .result = "t"},
+    {.name = "~~*", .signature = "(s char, pattern text) -> boolean", .kernel = match_like,
+     .flags = FUNCTION_CAN_FAIL, .bind = bind_ilike, .can_fail = like_can_fail,
+     .prepare = prepare_like, .example = "'a'::char(2) ILIKE 'A_'", .result = "t"},
     {.name = "like_escape", .signature = "(pattern text, escape text) -> text",
      .kernel = like_escape, .flags = FUNCTION_CAN_FAIL,
      .doc = "Rewrites a LIKE pattern with this escape character to use a backslash.",

@@ -1,6 +1,10 @@
 // Functions that measure text and bytea, or build them from parts.
+#include "expr/functions/text/string.h"
+
+#include "expr/functions/text/characters.h"
 #include "expr/functions/text_result.h"
 #include "kernel/text.h"
+#include "vector/text_format.h"
 
 static bool concatenate_row(const Call *call, size_t row) {
     const String *a = &CALL_ARG(String, call, 0, row);
@@ -16,8 +20,8 @@ static bool concatenate_row(const Call *call, size_t row) {
 }
 ROW_KERNEL(concatenate)
 
-static bool bind_as_text(const ExprBuilder *builder, const Function *function, const Expr **args,
-                         uint32_t count, Type *result) {
+bool bind_as_text(const ExprBuilder *builder, const Function *function, const Expr **args,
+                  uint32_t count, Type *result) {
     UNUSED(function);
     for (uint32_t i = 0; i < count; i++)
         TRY(args[i] = build_cast(builder, args[i], *result, CAST_EXPLICIT));
@@ -42,18 +46,39 @@ static bool concat_row(const Call *call, size_t row) {
 }
 ROW_KERNEL(concat)
 
-// Values appear as they do in results, where a boolean is the first letter of its cast to text.
-static bool bind_as_output(const ExprBuilder *builder, const Function *function, const Expr **args,
-                           uint32_t count, Type *result) {
+static bool output_row(const Call *call, size_t row, Buffer *out) {
+    Value value = vector_get(&call->args[0], (uint32_t)row);
+    text_format(value.type, &value.as, call_zone(call), out);
+    return true;
+}
+WRITING_KERNEL(output)
+
+// Only a boolean, which is one letter, and a char, which keeps its padding, differ from their
+// casts.
+bool bind_as_output(const ExprBuilder *builder, const Function *function, const Expr **args,
+                    uint32_t count, Type *result) {
+    static const Function output_function = {
+        .name = "output", .signature = "(x any) -> text", .kernel = output};
     for (uint32_t i = 0; i < count; i++) {
-        bool is_boolean = args[i]->type.id == TYPE_BOOL;
-        TRY(bind_as_text(builder, function, &args[i], 1, result));
-        if (!is_boolean) continue;
-        const Expr *pair[] = {args[i], build_number(builder, "1")};
-        TRY(pair[1] && (args[i] = build_call(builder, "left", pair, 2)));
+        Expr node = {.kind = EXPR_CALL, .type = *result, .function = &output_function};
+        if (args[i]->type.id == TYPE_BOOL || args[i]->type.id == TYPE_CHAR)
+            TRY(args[i] = build_node(builder, node, &args[i], 1));
+    }
+    return bind_as_text(builder, function, args, count, result);
+}
+
+static bool concat_separated_row(const Call *call, size_t row, Buffer *out) {
+    if (call_arg_is_null(call, 0, row)) return call_set_null(call, row);
+    bool is_first = true;
+    for (size_t arg = 1; arg < call->arg_count; arg++) {
+        if (call_arg_is_null(call, arg, row)) continue;
+        if (!is_first) append_string(out, &CALL_ARG(String, call, 0, row));
+        append_string(out, &CALL_ARG(String, call, arg, row));
+        is_first = false;
     }
     return true;
 }
+WRITING_KERNEL(concat_separated)
 
 static bool repeat_row(const Call *call, size_t row) {
     const String *string = &CALL_ARG(String, call, 0, row);
@@ -125,6 +150,14 @@ static bool count_bytes_row(const Call *call, size_t row) {
 }
 ROW_KERNEL(count_bytes)
 
+static bool count_bits_row(const Call *call, size_t row) {
+    if (__builtin_mul_overflow(CALL_ARG(String, call, 0, row).length, 8,
+                               &CALL_RESULT(int32_t, call, row)))
+        return FAIL(call->err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE, "integer out of range");
+    return true;
+}
+ROW_KERNEL(count_bits)
+
 static void length_bounds(const Expr *call, const Bounds *args, Bounds *out) {
     UNUSED(call);
     UNUSED(args);
@@ -148,6 +181,11 @@ const Function string_functions[] = {
      .flags = FUNCTION_CAN_FAIL | FUNCTION_HANDLES_NULLS, .bind = bind_as_output,
      .doc = "Joins its arguments as text, and skips NULLs.",
      .example = "concat('a', NULL, 1)", .result = "a1"},
+    {.name = "concat_ws", .signature = "(separator text, x any...) -> text",
+     .kernel = concat_separated, .bind = bind_as_output,
+     .flags = FUNCTION_CAN_FAIL | FUNCTION_HANDLES_NULLS | FUNCTION_MAY_BE_NULL,
+     .doc = "Like `concat`, with `separator` between the values.",
+     .example = "concat_ws('-', 'a', NULL, 1)", .result = "a-1"},
     {.name = "length", .signature = "(s text) -> integer", .kernel = count_characters,
      .bounds = length_bounds, .doc = "The number of characters in text, or of bytes in bytea.",
      .example = "length('né')", .result = "2"},
@@ -167,6 +205,14 @@ const Function string_functions[] = {
      .doc = "The number of bytes.", .example = "octet_length('né')", .result = "3"},
     {.name = "octet_length", .signature = "(s bytea) -> integer", .kernel = count_bytes,
      .bounds = length_bounds, .example = "octet_length('ab'::bytea)", .result = "2"},
+    {.name = "octet_length", .signature = "(s char) -> integer", .kernel = count_bytes,
+     .bounds = length_bounds, .example = "octet_length('a'::char(3))", .result = "3"},
+    {.name = "len", .alias_of = "length"},
+    {.name = "bit_length", .signature = "(s text) -> integer", .kernel = count_bits,
+     .flags = FUNCTION_CAN_FAIL,
+     .doc = "The number of bits.", .example = "bit_length('né')", .result = "24"},
+    {.name = "bit_length", .signature = "(s bytea) -> integer", .kernel = count_bits,
+     .flags = FUNCTION_CAN_FAIL, .example = "bit_length('ab'::bytea)", .result = "16"},
     {.name = "repeat", .signature = "(s text, times bigint) -> text", .kernel = repeat,
      .flags = FUNCTION_CAN_FAIL,
      .doc = "Joins `times` copies of `s`.", .example = "repeat('ab', 3)", .result = "ababab"},

@@ -1,39 +1,10 @@
 // Functions that cut a part out of text, or look for one. Long results borrow the argument's text.
-#include "base/utf8.h"
 #include "expr/function.h"
+#include "expr/functions/text/characters.h"
 #include "kernel/text.h"
 
-#define HIGH_BITS 0x8080808080808080ULL
-
 enum { TRIM_LEADING = 1, TRIM_TRAILING = 2, TRIM_BOTH = TRIM_LEADING | TRIM_TRAILING };
-
-// Stops at `end` if the text has fewer characters.
-static const char *skip_characters(const char *at, const char *end, uint64_t count) {
-    if (count >= (size_t)(end - at)) return end;
-    for (; count >= 8 && (load_u64(at) & HIGH_BITS) == 0; count -= 8)
-        at += 8;
-    for (; count > 0 && at < end; count--)
-        do
-            at++;
-        while (at < end && utf8_is_continuation(*at));
-    return at;
-}
-
-// Where the last `count` characters start.
-static const char *skip_characters_back(const char *start, const char *at, uint64_t count) {
-    if (count >= (size_t)(at - start)) return start;
-    for (; count >= 8 && (load_u64(at - 8) & HIGH_BITS) == 0; count -= 8)
-        at -= 8;
-    for (; count > 0 && at > start; count--)
-        do
-            at--;
-        while (at > start && utf8_is_continuation(*at));
-    return at;
-}
-
-static inline String text_between(const char *start, const char *end) {
-    return string_make(start, (size_t)(end - start));
-}
+enum { PART_AT_START, PART_AT_END, PART_ANYWHERE };
 
 // Up to `count` characters after the first `skipped`.
 static inline ALWAYS_INLINE String cut(const String *string, uint64_t skipped, uint64_t count) {
@@ -143,16 +114,53 @@ static void position_bounds(const Expr *call, const Bounds *args, Bounds *out) {
     out->max = STRING_MAX_BYTES;
 }
 
-static bool starts_with(const Call *call) {
-    size_t prefixes = call_arg_is_constant(call, 1) ? 1 : call->rows;
-    for (size_t row = 0; row < prefixes; row++) {
-        const String *prefix = &CALL_ARG(String, call, 1, row);
-        PatternPiece pieces[] = {{string_text(prefix), prefix->length, prefix->length}, {""}};
-        Pattern pattern = {pieces, COUNT_OF(pieces), prefix->length};
-        text_kernels()->match(&pattern, &CALL_ARG(String, call, 0, row), call->rows / prefixes,
+static bool has_part(const Call *call) {
+    size_t parts = call_arg_is_constant(call, 1) ? 1 : call->rows;
+    for (size_t row = 0; row < parts; row++) {
+        const String *part = &CALL_ARG(String, call, 1, row);
+        PatternPiece pieces[] = {{""}, {string_text(part), part->length, part->length}, {""}};
+        // An inner piece may not be empty.
+        int place = part->length > 0 ? call_variant(call) : PART_AT_START;
+        Pattern pattern = {pieces + (place == PART_AT_START), 2 + (place == PART_ANYWHERE),
+                           part->length};
+        text_kernels()->match(&pattern, &CALL_ARG(String, call, 0, row), call->rows / parts,
                               &CALL_RESULT(uint8_t, call, row));
     }
     return true;
+}
+
+static const char *find_between(const char *at, const char *end, const String *part) {
+    if (part->length == 0) return NULL;
+    return text_kernels()->find(at, (size_t)(end - at), string_text(part), part->length);
+}
+
+static bool split_part_row(const Call *call, size_t row) {
+    const String *string = &CALL_ARG(String, call, 0, row);
+    const String *delimiter = &CALL_ARG(String, call, 1, row);
+    int64_t wanted = CALL_ARG(int64_t, call, 2, row);
+    if (wanted == 0)
+        return FAIL(call->err, SQLSTATE_INVALID_PARAMETER_VALUE, "field position must not be zero");
+    const char *start = string_text(string);
+    const char *end = text_end(string);
+    if (wanted < 0) {
+        wanted += 2;
+        for (const char *at = start; (at = find_between(at, end, delimiter)); wanted++)
+            at += delimiter->length;
+        if (wanted < 1) start = end;
+    }
+    const char *next = find_between(start, end, delimiter);
+    for (; wanted > 1 && start < end; wanted--) {
+        start = next ? next + delimiter->length : end;
+        next = find_between(start, end, delimiter);
+    }
+    CALL_RESULT(String, call, row) = text_between(start, next ? next : end);
+    return true;
+}
+ROW_KERNEL(split_part)
+
+static bool split_part_can_fail(const Expr *call) {
+    Bounds field = expr_bounds(call->args[2], NULL);
+    return field.min <= 0 && field.max >= 0;
 }
 
 // clang-format off
@@ -193,14 +201,25 @@ const Function substring_functions[] = {
      .bounds = position_bounds,
      .doc = "The character at which `part` first occurs, counted from 1, or 0.",
      .example = "position('r' IN 'tarn')", .result = "3"},
-    {.name = "strpos", .signature = "(s text, part text) -> integer", .kernel = position,
-     .bounds = position_bounds, .doc = "Another name for `position`.",
-     .example = "strpos('tarn', 'x')", .result = "0"},
-    {.name = "starts_with", .signature = "(s text, prefix text) -> boolean", .kernel = starts_with,
+    {.name = "strpos", .alias_of = "position"},
+    {.name = "instr", .alias_of = "position"},
+    {.name = "starts_with", .signature = "(s text, prefix text) -> boolean", .kernel = has_part,
      .doc = "Whether `s` starts with `prefix`.",
      .example = "starts_with('tarn', 'ta')", .result = "t"},
-    {.name = "^@", .signature = "(s text, prefix text) -> boolean", .kernel = starts_with,
+    {.name = "^@", .signature = "(s text, prefix text) -> boolean", .kernel = has_part,
      .doc = "`starts_with` as an operator.", .example = "'tarn' ^@ 'ar'", .result = "f"},
+    {.name = "prefix", .alias_of = "starts_with"},
+    {.name = "ends_with", .signature = "(s text, suffix text) -> boolean", .kernel = has_part,
+     .variant = PART_AT_END, .doc = "Whether `s` ends with `suffix`.",
+     .example = "ends_with('tarn', 'rn')", .result = "t"},
+    {.name = "suffix", .alias_of = "ends_with"},
+    {.name = "contains", .signature = "(s text, part text) -> boolean", .kernel = has_part,
+     .variant = PART_ANYWHERE, .doc = "Whether `part` occurs in `s`.",
+     .example = "contains('tarn', 'ar')", .result = "t"},
+    {.name = "split_part", .signature = "(s text, delimiter text, n bigint) -> text",
+     .kernel = split_part, .flags = FUNCTION_CAN_FAIL, .can_fail = split_part_can_fail,
+     .doc = "Field `n` of `s`, counted from 1, or from the end if `n` is negative.",
+     .example = "split_part('a,b,c', ',', 2)", .result = "b"},
     {0},
 };
 // clang-format on

@@ -1,0 +1,80 @@
+// Whole numbers in other bases, and as sizes in bytes.
+#include "expr/functions/text_result.h"
+#include "vector/digits.h"
+#include "vector/numeric.h"
+
+enum { LOWER_HEX, UPPER_HEX, OCTAL, BINARY };
+
+static bool in_base_row(const Call *call, size_t row, Buffer *out) {
+    static const unsigned digit_bits[] = {
+        [LOWER_HEX] = 4, [UPPER_HEX] = 4, [OCTAL] = 3, [BINARY] = 1};
+    const char *digits = call_variant(call) == UPPER_HEX ? "0123456789ABCDEF" : "0123456789abcdef";
+    unsigned bits = digit_bits[call_variant(call)];
+    uint64_t number = call->args[0].type.id == TYPE_INT32 ? CALL_ARG(uint32_t, call, 0, row)
+                                                          : CALL_ARG(uint64_t, call, 0, row);
+    for (size_t place = divide_up(MAX(bit_width(number), 1), bits); place-- > 0;)
+        buffer_append_char(out, digits[number >> (place * bits) & ((1U << bits) - 1)]);
+    return true;
+}
+WRITING_KERNEL(in_base)
+
+// Cut, not rounded, to one decimal.
+static bool binary_size_row(const Call *call, size_t row, Buffer *out) {
+    static const char *const units[] = {"KiB", "MiB", "GiB", "TiB", "PiB"};
+    int64_t bytes = CALL_ARG(int64_t, call, 0, row);
+    unsigned long long size = (uint64_t)numeric_magnitude(bytes);
+    if (size < KIB) {
+        buffer_format(out, "%d byte%s", (int)bytes, size == 1 ? "" : "s");
+        return true;
+    }
+    size_t unit = 0;
+    for (; size >= MIB && unit + 1 < COUNT_OF(units); unit++)
+        size /= KIB;
+    buffer_format(out, "%s%llu.%llu %s", bytes < 0 ? "-" : "", size / KIB, size % KIB * 10 / KIB,
+                  units[unit]);
+    return true;
+}
+WRITING_KERNEL(binary_size)
+
+// In the first unit that leaves fewer than 10,240.
+static bool pretty_size_row(const Call *call, size_t row, Buffer *out) {
+    static const char *const units[] = {"bytes", "kB", "MB", "GB", "TB", "PB"};
+    const Vector *arg = &call->args[0];
+    Int128 bytes = storage_load_integer(type_storage(arg->type), arg->values, row);
+    UInt128 size = numeric_magnitude(bytes) / (UInt128)power_of_ten(arg->type.scale);
+    UInt128 shown = size;
+    size_t unit = 0;
+    while (shown >= 10 * KIB && ++unit < COUNT_OF(units))
+        shown = ((size >> (10 * unit - 1)) + 1) / 2;
+    char digits[NUMERIC_MAX_DIGITS + 2] = {0};
+    digits_write_128(digits, shown, 1);
+    buffer_format(out, "%s%s %s", bytes < 0 ? "-" : "", digits,
+                  units[MIN(unit, COUNT_OF(units) - 1)]);
+    return true;
+}
+WRITING_KERNEL(pretty_size)
+
+#define IN_BASE(type, base)                                                                        \
+    .signature = "(x " type ") -> text", .kernel = in_base, .variant = (base)
+
+// clang-format off
+const Function notation_functions[] = {
+    {.name = "to_hex", IN_BASE("integer", LOWER_HEX), .doc = "The bits in hexadecimal.",
+     .example = "to_hex(-1)", .result = "ffffffff"},
+    {.name = "to_hex", IN_BASE("bigint", LOWER_HEX), .example = "to_hex(255::bigint)", .result = "ff"},
+    {.name = "hex", IN_BASE("bigint", UPPER_HEX), .doc = "The bits in upper-case hexadecimal.",
+     .example = "hex(255)", .result = "FF"},
+    {.name = "to_oct", IN_BASE("integer", OCTAL), .doc = "The bits in octal.",
+     .example = "to_oct(8)", .result = "10"},
+    {.name = "to_oct", IN_BASE("bigint", OCTAL), .example = "to_oct(9::bigint)", .result = "11"},
+    {.name = "to_bin", IN_BASE("integer", BINARY), .doc = "The bits.",
+     .example = "to_bin(5)", .result = "101"},
+    {.name = "to_bin", IN_BASE("bigint", BINARY), .example = "to_bin(6::bigint)", .result = "110"},
+    {.name = "bin", .alias_of = "to_bin"},
+    {.name = "format_bytes", .signature = "(bytes bigint) -> text", .kernel = binary_size,
+     .doc = "A size in binary units.", .example = "format_bytes(2621440)", .result = "2.5 MiB"},
+    {.name = "pg_size_pretty", .signature = "(bytes numeric) -> text", .kernel = pretty_size,
+     .doc = "A size as PostgreSQL shows it.", .example = "pg_size_pretty(2621440)", .result = "2560 kB"},
+    {0},
+};
+// clang-format on

@@ -1,0 +1,79 @@
+// Steps through valid UTF-8 text.
+#pragma once
+
+#include "base/buffer.h"
+#include "base/utf8.h"
+#include "kernel/string_view.h"
+
+#define HIGH_BITS 0x8080808080808080ULL
+
+enum { MAX_CODE_POINT = 0x10FFFF, MAX_CHARACTER_BYTES = 4 };
+
+// Stops at `end` if the text has fewer characters.
+static inline const char *skip_characters(const char *at, const char *end, uint64_t count) {
+    if (count >= (size_t)(end - at)) return end;
+    for (; count >= 8 && (load_u64(at) & HIGH_BITS) == 0; count -= 8)
+        at += 8;
+    for (; count > 0 && at < end; count--)
+        do
+            at++;
+        while (at < end && utf8_is_continuation(*at));
+    return at;
+}
+
+// Where the last `count` characters start.
+static inline const char *skip_characters_back(const char *start, const char *at, uint64_t count) {
+    if (count >= (size_t)(at - start)) return start;
+    for (; count >= 8 && (load_u64(at - 8) & HIGH_BITS) == 0; count -= 8)
+        at -= 8;
+    for (; count > 0 && at > start; count--)
+        do
+            at--;
+        while (at > start && utf8_is_continuation(*at));
+    return at;
+}
+
+static inline String text_between(const char *start, const char *end) {
+    return string_make(start, (size_t)(end - start));
+}
+
+static inline const char *text_end(const String *string) {
+    return string_text(string) + string->length;
+}
+
+static inline void append_string(Buffer *out, const String *string) {
+    buffer_append(out, string_text(string), string->length);
+}
+
+static inline void append_between(Buffer *out, const char *start, const char *end) {
+    buffer_append(out, start, (size_t)(end - start));
+}
+
+static inline void append_repeated(Buffer *out, char byte, size_t count) {
+    char *room = buffer_room(out, count);
+    if (!room) return;
+    memset(room, byte, count);
+    out->length += count;
+}
+
+static inline bool is_surrogate(uint32_t character) {
+    return character >= 0xD800 && character <= 0xDFFF;
+}
+
+// The code point at `*at`, which moves past it.
+static inline uint32_t read_character(const char **at, const char *end) {
+    uint32_t character = (uint8_t) * (*at)++;
+    if (character < 0x80) return character;
+    character &= character < 0xE0 ? 0x1F : 0x0F;
+    while (*at < end && utf8_is_continuation(**at))
+        character = character << 6 | ((uint8_t) * (*at)++ & 0x3F);
+    return character;
+}
+
+static inline void append_character(Buffer *out, uint32_t character) {
+    static const uint8_t leads[] = {0x00, 0xC0, 0xE0, 0xF0};
+    unsigned following = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
+    buffer_append_char(out, (char)(leads[following] | character >> (6 * following)));
+    while (following-- > 0)
+        buffer_append_char(out, (char)(0x80 | (character >> (6 * following) & 0x3F)));
+}

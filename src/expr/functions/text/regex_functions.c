@@ -1,0 +1,373 @@
+// The functions and operators that use regular expressions.
+#include "expr/functions/text/characters.h"
+#include "expr/functions/text/regex.h"
+#include "expr/functions/text_result.h"
+#include "vector/packed.h"
+
+enum { DUCKDB_OPTIONS = REGEX_PERL | REGEX_STOPS_AT_NEWLINE };
+
+// ---- Arguments
+
+// The flags are the argument `flags_arg`, if there are that many. The variant holds the options.
+static bool begin_search(const Call *call, size_t row, size_t flags_arg, RegexSearch *out) {
+    const String *flags =
+        flags_arg < call->arg_count ? &CALL_ARG(String, call, flags_arg, row) : NULL;
+    *out = (RegexSearch){.text = &CALL_ARG(String, call, 0, row)};
+    return regex_for_row(call, row, (unsigned)call_variant(call), flags, &out->regex);
+}
+
+static bool is_global(const RegexSearch *search) {
+    return regex_options(search->regex) & REGEX_GLOBAL;
+}
+
+static bool begin_plain_search(const Call *call, size_t row, size_t flags_arg, RegexSearch *out) {
+    TRY(begin_search(call, row, flags_arg, out));
+    return !is_global(out) ||
+           FAIL(call->err, SQLSTATE_INVALID_PARAMETER_VALUE,
+                "%s() does not support the \"global\" option", call->expr->function->name);
+}
+
+static bool read_number(const Call *call, size_t row, size_t arg, const char *name, int32_t least,
+                        size_t *out) {
+    int32_t number = CALL_ARG(int32_t, call, arg, row);
+    *out = (size_t)number;
+    return number >= least || FAIL(call->err, SQLSTATE_INVALID_PARAMETER_VALUE,
+                                   "invalid value for parameter \"%s\": %d", name, number);
+}
+
+static bool move_to_start(const Call *call, size_t row, size_t arg, RegexSearch *search) {
+    size_t start;
+    TRY(read_number(call, row, arg, "start", 1, &start));
+    const char *text = string_text(search->text);
+    search->next = (size_t)(skip_characters(text, text_end(search->text), start - 1) - text);
+    if (utf8_count_characters(text, search->next) < start - 1) search->next = SIZE_MAX;
+    return true;
+}
+
+static bool give_group(const Call *call, size_t row, RegexGroup group) {
+    CALL_RESULT(String, call, row) = text_between(group.start, group.end);
+    return group.start || call_set_null(call, row);
+}
+
+// ---- Finding
+
+static bool test_row(const Call *call, size_t row) {
+    RegexSearch search;
+    TRY(begin_plain_search(call, row, 2, &search));
+    TRY(regex_test(search.regex, search.text, 0, &search.found, call->err));
+    CALL_RESULT(uint8_t, call, row) = search.found;
+    return true;
+}
+ROW_KERNEL(test)
+
+static bool test_can_fail(const Expr *call) {
+    const Expr *flags = call->args[2];
+    return flags->kind != EXPR_CONSTANT || flags->value.as.string.length > 0 ||
+           regex_can_fail(call);
+}
+
+static bool bind_whole_text(const ExprBuilder *builder, const Function *function, const Expr **args,
+                            uint32_t count, Type *result) {
+    UNUSED(function), UNUSED(count), UNUSED(result);
+    const Expr *before[] = {build_constant(builder, value_string(args[1]->type, "\\A(?:", 5)),
+                            args[1]};
+    const Expr *after[] = {NULL, build_constant(builder, value_string(args[1]->type, ")\\z", 3))};
+    TRY(before[0] && after[1] && (after[0] = build_call(builder, "||", before, 2)));
+    return (args[1] = build_call(builder, "||", after, 2)) != NULL;
+}
+
+static bool count_row(const Call *call, size_t row) {
+    RegexSearch search;
+    TRY(begin_plain_search(call, row, 3, &search) && move_to_start(call, row, 2, &search));
+    int32_t matches = 0;
+    do {
+        TRY(regex_search(&search, call->err));
+        matches += search.found;
+    } while (search.found);
+    CALL_RESULT(int32_t, call, row) = matches;
+    return true;
+}
+ROW_KERNEL(count)
+
+// The arguments are the text, the pattern, the start, the match's number, ..., flags and the group.
+static bool find_numbered(const Call *call, size_t row, RegexGroup *out) {
+    RegexSearch search;
+    size_t number;
+    size_t group;
+    TRY(read_number(call, row, 3, "n", 1, &number));
+    TRY(read_number(call, row, call->arg_count - 1, "subexpr", 0, &group));
+    TRY(begin_plain_search(call, row, call->arg_count - 2, &search));
+    TRY(move_to_start(call, row, 2, &search));
+    do
+        TRY(regex_search(&search, call->err));
+    while (search.found && --number > 0);
+    if (group == 1 && regex_group_count(search.regex) == 0) group = 0;
+    *out = search.found ? regex_group(&search, group) : (RegexGroup){0};
+    return true;
+}
+
+static bool locate_row(const Call *call, size_t row) {
+    int32_t wants_end = CALL_ARG(int32_t, call, 4, row);
+    if (wants_end != 0 && wants_end != 1)
+        return FAIL(call->err, SQLSTATE_INVALID_PARAMETER_VALUE,
+                    "invalid value for parameter \"endoption\": %d", wants_end);
+    RegexGroup group;
+    TRY(find_numbered(call, row, &group));
+    const char *text = string_text(&CALL_ARG(String, call, 0, row));
+    const char *place = wants_end ? group.end : group.start;
+    CALL_RESULT(int32_t, call, row) =
+        place ? (int32_t)utf8_count_characters(text, (size_t)(place - text)) + 1 : 0;
+    return true;
+}
+ROW_KERNEL(locate)
+
+static bool numbered_match_row(const Call *call, size_t row) {
+    RegexGroup group;
+    return find_numbered(call, row, &group) && give_group(call, row, group);
+}
+ROW_KERNEL(numbered_match)
+
+static bool first_group_row(const Call *call, size_t row) {
+    RegexSearch search;
+    TRY(begin_search(call, row, SIZE_MAX, &search) && regex_search(&search, call->err));
+    size_t group = MIN(1, regex_group_count(search.regex));
+    return give_group(call, row, search.found ? regex_group(&search, group) : (RegexGroup){0});
+}
+ROW_KERNEL(first_group)
+
+// substring(s, pattern, escape) takes the pattern of SIMILAR TO.
+static bool bind_similar(const ExprBuilder *builder, const Function *function, const Expr **args,
+                         uint32_t count, Type *result) {
+    UNUSED(function), UNUSED(count), UNUSED(result);
+    return (args[1] = build_call(builder, "similar_to_escape", &args[1], 2)) != NULL;
+}
+
+static bool extract_row(const Call *call, size_t row) {
+    RegexSearch search;
+    size_t number;
+    TRY(read_number(call, row, 2, "group", 0, &number));
+    TRY(begin_plain_search(call, row, 3, &search) && regex_search(&search, call->err));
+    RegexGroup group = search.found ? regex_group(&search, number) : (RegexGroup){0};
+    CALL_RESULT(String, call, row) = text_between(group.start, group.end);
+    return true;
+}
+ROW_KERNEL(extract)
+
+// ---- Lists
+
+// `inner` is for lists of text within the result, which `items` gathers.
+typedef bool ListStep(const Call *call, size_t row, ListBuilder *items, ListBuilder *inner);
+
+static bool make_lists(const Call *call, ListStep *step) {
+    ListBuilder items = list_builder_new(type_element(call->result->type), call->scratch);
+    ListBuilder inner = list_builder_new(type_of(TYPE_TEXT), call->scratch);
+    for (size_t row = 0; row < call->rows; row++) {
+        if (!call_is_null(call, row)) TRY(step(call, row, &items, &inner));
+        TRY(list_builder_finish(&items, call->scratch, &CALL_RESULT(String, call, row), call->err));
+    }
+    return true;
+}
+
+#define LIST_KERNEL(name)                                                                          \
+    static bool name(const Call *call) {                                                           \
+        return make_lists(call, name##_row);                                                       \
+    }
+
+static void add_group(ListBuilder *list, RegexGroup group) {
+    String text = text_between(group.start, group.end);
+    list_builder_add(list, group.start ? &text : NULL);
+}
+
+static void add_groups(ListBuilder *list, const RegexSearch *search) {
+    uint32_t count = regex_group_count(search->regex);
+    for (uint32_t group = MIN(1, count); group <= count; group++)
+        add_group(list, regex_group(search, group));
+}
+
+static bool match_row(const Call *call, size_t row, ListBuilder *items, ListBuilder *inner) {
+    UNUSED(inner);
+    RegexSearch search;
+    TRY(begin_plain_search(call, row, 2, &search) && regex_search(&search, call->err));
+    if (search.found) add_groups(items, &search);
+    return search.found || call_set_null(call, row);
+}
+LIST_KERNEL(match)
+
+static bool matches_row(const Call *call, size_t row, ListBuilder *items, ListBuilder *inner) {
+    RegexSearch search;
+    TRY(begin_search(call, row, 2, &search));
+    do {
+        TRY(regex_search(&search, call->err));
+        if (!search.found) break;
+        String groups;
+        add_groups(inner, &search);
+        TRY(list_builder_finish(inner, call->scratch, &groups, call->err));
+        list_builder_add(items, &groups);
+    } while (is_global(&search));
+    return true;
+}
+LIST_KERNEL(matches)
+
+static bool bind_list_of_results(const ExprBuilder *builder, const Function *function,
+                                 const Expr **args, uint32_t count, Type *result) {
+    UNUSED(function), UNUSED(args), UNUSED(count);
+    return type_list(*result, builder->arena, result, builder->err);
+}
+
+static bool extract_all_row(const Call *call, size_t row, ListBuilder *items, ListBuilder *inner) {
+    UNUSED(inner);
+    RegexSearch search;
+    size_t group;
+    TRY(read_number(call, row, 2, "group", 0, &group) && begin_search(call, row, 3, &search));
+    if (group > regex_group_count(search.regex))
+        return FAIL(call->err, SQLSTATE_INVALID_PARAMETER_VALUE, "the pattern has no group %zu",
+                    group);
+    for (;;) {
+        TRY(regex_search(&search, call->err));
+        if (!search.found) return true;
+        add_group(items, regex_group(&search, group));
+    }
+}
+LIST_KERNEL(extract_all)
+
+static bool split_row(const Call *call, size_t row, ListBuilder *items, ListBuilder *inner) {
+    UNUSED(inner);
+    RegexSearch search;
+    TRY(begin_plain_search(call, row, 2, &search));
+    const char *start = string_text(search.text);
+    const char *end = text_end(search.text);
+    for (;;) {
+        TRY(regex_search(&search, call->err));
+        if (!search.found) break;
+        RegexGroup separator = regex_group(&search, 0);
+        // An empty match at either end, or straight after another match, separates nothing.
+        if (separator.start == end || separator.end == start) continue;
+        add_group(items, (RegexGroup){start, separator.start});
+        start = separator.end;
+    }
+    add_group(items, (RegexGroup){start, end});
+    return true;
+}
+LIST_KERNEL(split)
+
+// ---- Replacing
+
+static void append_replacement(Buffer *out, const String *replacement, const RegexSearch *search) {
+    const char *at = string_text(replacement);
+    const char *end = text_end(replacement);
+    while (at < end) {
+        char next = at + 1 < end && *at == '\\' ? at[1] : '\0';
+        if (next == '&' || (next >= '1' && next <= '9')) {
+            RegexGroup group = regex_group(search, next == '&' ? 0 : (size_t)(next - '0'));
+            append_between(out, group.start, group.end);
+            at += 2;
+        } else {
+            buffer_append_char(out, *at);
+            at += 1 + (next == '\\');
+        }
+    }
+}
+
+// The fourth argument is the flags, or the start, which the match's number and the flags follow.
+static bool replace_row(const Call *call, size_t row, Buffer *out) {
+    RegexSearch search;
+    TRY(begin_search(call, row, call->arg_count - 1, &search));
+    size_t wanted = is_global(&search) ? 0 : 1;
+    if (call->arg_count > 4) {
+        TRY(move_to_start(call, row, 3, &search) && read_number(call, row, 4, "n", 0, &wanted));
+    }
+    const char *copied = string_text(search.text);
+    for (size_t number = 1; wanted == 0 || number <= wanted; number++) {
+        TRY(regex_search(&search, call->err));
+        if (!search.found) break;
+        if (number < wanted) continue;
+        RegexGroup match = regex_group(&search, 0);
+        append_between(out, copied, match.start);
+        append_replacement(out, &CALL_ARG(String, call, 2, row), &search);
+        copied = match.end;
+    }
+    append_between(out, copied, text_end(search.text));
+    return true;
+}
+WRITING_KERNEL(replace)
+
+#define USES(kernel_name, more_flags)                                                              \
+    .kernel = (kernel_name), .prepare = regex_prepare, .flags = FUNCTION_CAN_FAIL | (more_flags)
+#define OPERATOR(type, options)                                                                    \
+    .signature = "(s " type ", pattern text) -> boolean", USES(test, 0), .variant = (options),     \
+    .can_fail = regex_can_fail
+#define WITH_FLAGS "(s text, pattern text, flags text = '')"
+
+// clang-format off
+const Function regex_functions[] = {
+    {.name = "~", OPERATOR("text", 0),
+     .doc = "Whether the regular expression matches anywhere in `s`. `!~` is the opposite.",
+     .example = "'tarn' ~ 'a.n$'", .result = "t"},
+    {.name = "~", OPERATOR("char", 0), .example = "'a'::char(2) ~ 'a$'", .result = "f"},
+    {.name = "~*", OPERATOR("text", REGEX_IGNORES_CASE),
+     .doc = "Like `~`, ignoring case. `!~*` is the opposite.", .example = "'Tarn' ~* '^t'", .result = "t"},
+    {.name = "~*", OPERATOR("char", REGEX_IGNORES_CASE), .example = "'a'::char(2) ~* 'A '", .result = "t"},
+    {.name = "regexp_like", .signature = WITH_FLAGS " -> boolean", USES(test, 0),
+     .can_fail = test_can_fail, .doc = "`~` as a function.",
+     .example = "regexp_like('Tarn', '^t', 'i')", .result = "t"},
+    {.name = "regexp_full_match", .signature = WITH_FLAGS " -> boolean", USES(test, 0),
+     .variant = DUCKDB_OPTIONS, .bind = bind_whole_text, .doc = "Whether the pattern matches all of `s`.",
+     .example = "regexp_full_match('tarn', 't|tar')", .result = "f"},
+    {.name = "regexp_count", USES(count, 0),
+     .signature = "(s text, pattern text, start integer = 1, flags text = '') -> integer",
+     .doc = "How many matches there are from the character `start` on.",
+     .example = "regexp_count('banana', 'an')", .result = "2"},
+    {.name = "regexp_instr", USES(locate, 0),
+     .signature = "(s text, pattern text, start integer = 1, n integer = 1, endoption integer = 0, "
+                  "flags text = '', subexpr integer = 0) -> integer",
+     .doc = "Where match `n`, or its group `subexpr`, starts, or 0. With `endoption` 1, where it has ended.",
+     .example = "regexp_instr('banana', 'an', 1, 2)", .result = "4"},
+    {.name = "regexp_substr", USES(numbered_match, FUNCTION_MAY_BE_NULL),
+     .signature = "(s text, pattern text, start integer = 1, n integer = 1, flags text = '', "
+                  "subexpr integer = 0) -> text",
+     .doc = "Match `n`, or its group `subexpr`, or NULL.",
+     .example = "regexp_substr('a1b22', '\\d+', 1, 2)", .result = "22"},
+    {.name = "substring", .signature = "(s text, pattern text) -> text",
+     USES(first_group, FUNCTION_MAY_BE_NULL), .can_fail = regex_can_fail,
+     .doc = "The first match, or its first group if it has one, or NULL.",
+     .example = "substring('id=42' FROM '=(\\d+)')", .result = "42"},
+    {.name = "substring", .signature = "(s text, pattern text, escape text) -> text",
+     USES(first_group, FUNCTION_MAY_BE_NULL), .bind = bind_similar,
+     .doc = "The part of `s` between the escaped double quotes of a pattern for SIMILAR TO.",
+     .example = "substring('tarn' SIMILAR 't#\"a_#\"%' ESCAPE '#')", .result = "ar"},
+    {.name = "regexp_extract", USES(extract, 0), .variant = DUCKDB_OPTIONS,
+     .signature = "(s text, pattern text, group integer = 0, flags text = '') -> text",
+     .doc = "The first match, or one of its groups. Empty if there is none.",
+     .example = "regexp_extract('a=1', '(\\w)=(\\d)', 2)", .result = "1"},
+    {.name = "regexp_extract_all", USES(extract_all, 0), .variant = DUCKDB_OPTIONS,
+     .signature = "(s text, pattern text, group integer = 0, flags text = '') -> text[]",
+     .doc = "Every match, or one group of each.",
+     .example = "regexp_extract_all('a1b22', '\\d+')", .result = "{1,22}"},
+    {.name = "regexp_match", .signature = WITH_FLAGS " -> text[]", USES(match, FUNCTION_MAY_BE_NULL),
+     .doc = "The groups of the first match, or the match itself if there are none, or NULL.",
+     .example = "regexp_match('a=1', '(\\w)=(\\d)')", .result = "{a,1}"},
+    {.name = "regexp_matches", .signature = WITH_FLAGS " -> text[]",
+     USES(matches, FUNCTION_RETURNS_SET), .bind = bind_list_of_results,
+     .doc = "A row like that of `regexp_match` for the first match or, with the flag `g`, for each.",
+     .example = "regexp_matches('a=1', '(\\w)=(\\d)', 'g')", .result = "{a,1}"},
+    {.name = "regexp_split_to_array", .signature = WITH_FLAGS " -> text[]", USES(split, 0),
+     .doc = "The parts of `s` between the matches.",
+     .example = "regexp_split_to_array('a, b,c', ', *')", .result = "{a,b,c}"},
+    {.name = "string_split_regex", .alias_of = "regexp_split_to_array"},
+    {.name = "str_split_regex", .alias_of = "regexp_split_to_array"},
+    {.name = "regexp_split_to_table", .signature = WITH_FLAGS " -> text[]",
+     USES(split, FUNCTION_RETURNS_SET), .doc = "A row for each part of `s` between the matches.",
+     .example = "regexp_split_to_table('a, b', ', *')", .result = "a\nb"},
+    {.name = "regexp_replace", USES(replace, 0),
+     .signature = "(s text, pattern text, replacement text, flags text = '') -> text",
+     .doc = "Replaces the first match or, with the flag `g`, each. In `replacement`, `\\1` to `\\9` "
+            "are the groups and `\\&` is the match.",
+     .example = "regexp_replace('a1b22', '\\d+', '<\\&>', 'g')", .result = "a<1>b<22>"},
+    {.name = "regexp_replace", USES(replace, 0),
+     .signature = "(s text, pattern text, replacement text, start integer, n integer = 1, "
+                  "flags text = '') -> text",
+     .doc = "Replaces match `n` from the character `start` on, or each if `n` is 0.",
+     .example = "regexp_replace('a1b22', '\\d+', '#', 1, 2)", .result = "a1b#"},
+    {0},
+};
+// clang-format on
