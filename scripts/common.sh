@@ -11,7 +11,7 @@ build_packages=(
     libdeflate-dev liblz4-dev libpcre2-dev libsnappy-dev libssl-dev libutf8proc-dev libyaml-dev
     libzstd-dev tzdata
 )
-test_packages=(libcmocka-dev postgresql-client:psql)
+test_packages=(libcmocka-dev postgresql postgresql-client:psql)
 
 say() {
     echo "==> $*" >&2

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from support.binary import REPOSITORY
+from support.postgres import Postgres
 from support.server import Server
 
 
@@ -38,6 +39,19 @@ def server(start_server):
 @pytest.fixture
 def client(server):
     return server.connect()
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    with Postgres() as started:
+        yield started
+
+
+@pytest.fixture
+def postgres(postgres_server):
+    """A connection to a real PostgreSQL. A test leaves only temporary objects there."""
+    with postgres_server.connect() as connection:
+        yield connection
 
 
 @pytest.fixture(scope="session")
