@@ -83,17 +83,23 @@ def number(rng):
     if rng.random() < 0.4:
         return f"({text})::{rng.choice(['int', 'bigint'])}"
     fraction = rng.choice(["0", "5", "004", "995", "25", str(rng.randrange(10**5))])
-    return f"({text}.{fraction})::{rng.choice(['numeric', 'numeric', 'float8', 'real'])}"
+    # PostgreSQL drops the rest of the pattern when a real has no digit left for the fraction.
+    types = ["numeric", "numeric", "float8"] + ["real"] * (whole < 1000)
+    return f"({text}.{fraction})::{rng.choice(types)}"
 
 
 def number_pattern(rng):
     whole = pieces(rng, ["9", "9", "99", "0", "9,999", "0G000"], 4)
-    fraction = rng.choice(["", "", "V9", rng.choice(".D") + rng.choice("90") + pieces(rng, "90", 3)])
+    fraction = rng.choice(
+        ["", "", "V9", rng.choice(".D") + rng.choice("90") + pieces(rng, "90", 3)]
+    )
     before, after = rng.choice(
         [("", "")] * 4
         + [("S", ""), ("", "S"), ("MI", ""), ("", "MI"), ("SG", ""), ("", "PR"), ("", "th")]
         + [("$", ""), ("L", ""), ("", "%"), ('"No "', ' "kg"')]
     )
+    if after == "S" and fraction == "V9":
+        fraction = ""  # There PostgreSQL moves the sign to the front.
     return quote(rng.choice(["", "FM"]) + before + (whole or "9") + fraction + after)
 
 

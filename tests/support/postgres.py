@@ -20,7 +20,7 @@ SETTINGS = {
     "fsync": "off",
     "jit": "off",
     "max_parallel_workers_per_gather": "0",
-    "log_min_messages": "fatal",
+    "log_min_messages": "panic",
 }
 
 

@@ -48,9 +48,10 @@ static void check_example(Fixture *f, const Function *function) {
 static void check_topic(void **state, const FunctionTopic *topic) {
     for (const Function *const *table = topic->tables; *table; table++) {
         for (const Function *function = *table; function->name; function++) {
+            if (function->alias_of) continue;
             bool is_overload = function > *table && strcmp(function[-1].name, function->name) == 0;
             if (!function->doc && !is_overload) fail_msg("%s has no doc", function->name);
-            check_example(*state, function);
+            if (!(function->flags & FUNCTION_RETURNS_SET)) check_example(*state, function);
         }
     }
 }

@@ -121,8 +121,8 @@ static void write_place(Writer *writer) {
 
 static void write_point(Writer *writer) {
     begin_number(writer);
-    if (writer->pads && writer->digits.fraction == 0 && writer->picture->fraction > 0) return;
-    buffer_append_char(writer->out, '.');
+    bool lost_fraction = writer->digits.fraction == 0 && writer->picture->fraction > 0;
+    if (!lost_fraction || writer->overflows) buffer_append_char(writer->out, '.');
     if (writer->last_shown < writer->picture->whole) end_number(writer);
 }
 
@@ -177,7 +177,7 @@ static void write_item(Writer *writer, PictureItem item) {
 static void choose_places(Writer *writer) {
     const Picture *picture = writer->picture;
     const Digits *digits = &writer->digits;
-    writer->overflows = digits->whole > picture->whole;
+    writer->overflows = MAX(digits->whole, 1) > picture->whole;
     int fraction = digits->fraction;
     while (!writer->pads && !writer->overflows && fraction > picture->forced_fraction &&
            digits->text[digits->whole + fraction - 1] == '0')
