@@ -41,6 +41,31 @@ static inline ALWAYS_INLINE int64_t floor_divide(int64_t value, int64_t size) {
     return value / size - (value % size < 0);
 }
 
+// Of a unit of time: in microseconds up to a week, and in months from a month.
+static inline ALWAYS_INLINE int64_t unit_size(DateField unit) {
+    static const int64_t sizes[FIELD_MILLENNIUM + 1] = {
+        [FIELD_MICROSECOND] = 1,
+        [FIELD_MILLISECOND] = 1000,
+        [FIELD_SECOND] = MICROSECONDS_PER_SECOND,
+        [FIELD_MINUTE] = MICROSECONDS_PER_MINUTE,
+        [FIELD_HOUR] = MICROSECONDS_PER_HOUR,
+        [FIELD_DAY] = MICROSECONDS_PER_DAY,
+        [FIELD_WEEK] = 7 * MICROSECONDS_PER_DAY,
+        [FIELD_MONTH] = 1,
+        [FIELD_QUARTER] = 3,
+        [FIELD_YEAR] = 12,
+        [FIELD_DECADE] = 120,
+        [FIELD_CENTURY] = 1200,
+        [FIELD_MILLENNIUM] = 12000,
+    };
+    return sizes[unit];
+}
+
+// Since January of the year 0.
+static inline int64_t calendar_months(CivilDate date) {
+    return (int64_t)date.year * 12 + date.month - 1;
+}
+
 static inline int32_t calendar_month_days(int32_t year, int32_t month) {
     static const uint8_t days[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
     return days[month - 1] + (month == 2 && calendar_is_leap_year(year));
@@ -52,4 +77,15 @@ static inline int64_t calendar_to_days(CivilDate date) {
     int64_t leap_days = years / 4 - years / 100 + years / 400;
     uint32_t in_year = calendar_days_since_march((uint32_t)(date.month + 9) % 12);
     return CALENDAR_ORIGIN_DAY + years * 365 + leap_days + in_year + date.day - 1;
+}
+
+// Whether the month has such a day. The year may be any.
+static inline bool calendar_has_day(int64_t year, int64_t month, int64_t day) {
+    return month >= 1 && month <= 12 && day >= 1 && day <= calendar_month_days((int32_t)(year % 400), (int32_t)month);
+}
+
+// The Monday of the first ISO week, which is the week of 4 January.
+static inline int64_t calendar_iso_new_year(int32_t year) {
+    int64_t fourth = calendar_to_days((CivilDate){year, 1, 4});
+    return fourth - calendar_weekday((int32_t)fourth);
 }

@@ -28,4 +28,7 @@ MUST_USE bool datetime_parse(TypeId id, TextCursor text, const TimeZone *zone, i
 MUST_USE bool datetime_parse_at(TypeId id, TextCursor text, const TimeZone *zone,
                                 const int64_t *now, int64_t *out, Error *err);
 
+// An offset alone, such as +05:30, in microseconds east of Greenwich.
+MUST_USE bool zone_offset_parse(TextCursor text, int64_t *out, Error *err);
+
 MUST_USE bool interval_parse(TextCursor text, Interval *out, Error *err);

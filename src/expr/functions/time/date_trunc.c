@@ -1,31 +1,8 @@
 // date_trunc: rounds a timestamp down, or an interval towards zero, to a unit of time.
 #include "expr/functions/time/field_call.h"
-#include "vector/calendar.h"
-
-// In microseconds up to a day, and in months from a month.
-static const int64_t unit_sizes[FIELD_MILLENNIUM + 1] = {
-    [FIELD_MICROSECOND] = 1,
-    [FIELD_MILLISECOND] = 1000,
-    [FIELD_SECOND] = MICROSECONDS_PER_SECOND,
-    [FIELD_MINUTE] = MICROSECONDS_PER_MINUTE,
-    [FIELD_HOUR] = MICROSECONDS_PER_HOUR,
-    [FIELD_DAY] = MICROSECONDS_PER_DAY,
-    [FIELD_MONTH] = 1,
-    [FIELD_QUARTER] = 3,
-    [FIELD_YEAR] = 12,
-    [FIELD_DECADE] = 120,
-    [FIELD_CENTURY] = 1200,
-    [FIELD_MILLENNIUM] = 12000,
-};
 
 static bool has_unit(TypeId type, DateField field) {
     return field <= FIELD_MILLENNIUM && !(type == TYPE_INTERVAL && field == FIELD_WEEK);
-}
-
-// How far `value` lies above a multiple of `size`.
-static inline ALWAYS_INLINE int64_t excess(int64_t value, int64_t size) {
-    int64_t rest = value % size;
-    return rest < 0 ? rest + size : rest;
 }
 
 // Centuries and millennia start in the year 1, and decades in the year 0.
@@ -35,7 +12,7 @@ static inline ALWAYS_INLINE int64_t first_day(int32_t days, DateField unit) {
     if (unit == FIELD_MONTH) return days - date.day + 1;
     if (unit == FIELD_QUARTER)
         return calendar_to_days((CivilDate){date.year, date.month - (date.month - 1) % 3, 1});
-    date.year -= (int32_t)excess(date.year - (unit >= FIELD_CENTURY), unit_sizes[unit] / 12);
+    date.year -= (int32_t)floor_remainder(date.year - (unit >= FIELD_CENTURY), unit_size(unit) / 12);
     return calendar_to_days((CivilDate){date.year, 1, 1});
 }
 
@@ -45,7 +22,7 @@ static inline ALWAYS_INLINE int64_t truncate_timestamp(int64_t timestamp, DateFi
     int64_t start;
     bool overflows =
         unit <= FIELD_DAY
-            ? __builtin_sub_overflow(timestamp, excess(timestamp, unit_sizes[unit]), &start)
+            ? __builtin_sub_overflow(timestamp, floor_remainder(timestamp, unit_size(unit)), &start)
             : __builtin_mul_overflow(first_day(timestamp_date(timestamp), unit),
                                      MICROSECONDS_PER_DAY, &start);
     if (overflows) return TIMESTAMP_MINUS_INFINITY;
@@ -53,7 +30,7 @@ static inline ALWAYS_INLINE int64_t truncate_timestamp(int64_t timestamp, DateFi
 }
 
 static inline ALWAYS_INLINE void truncate_loop(const FieldRows *rows, DateField unit) {
-    const int64_t *timestamps = rows->source;
+    const int64_t *timestamps = rows->local;
     int64_t *restrict out = rows->result;
     for (size_t i = 0; i < rows->count; i++)
         out[i] = truncate_timestamp(timestamps[i], unit);
@@ -72,11 +49,26 @@ static void truncate_timestamps(const FieldRows *rows) {
     }
 }
 
+// Within a day, the start keeps the offset of the instant, which tells apart hours that clocks show
+// twice.
+static void return_to_utc(const FieldRows *rows) {
+    const int64_t *instants = rows->source;
+    const int64_t *locals = rows->local;
+    int64_t *starts = rows->result;
+    if (rows->field >= FIELD_DAY) {
+        time_zone_to_utc_all(rows->zone, starts, rows->count, starts);
+        return;
+    }
+    for (size_t i = 0; i < rows->count; i++)
+        if (timestamp_is_finite(starts[i]) && __builtin_sub_overflow(instants[i], locals[i] - starts[i], &starts[i]))
+            starts[i] = TIMESTAMP_MINUS_INFINITY;
+}
+
 static Interval truncate_interval(Interval interval, DateField unit) {
     if (unit > FIELD_DAY)
-        return (Interval){.months = interval.months - interval.months % (int32_t)unit_sizes[unit]};
+        return (Interval){.months = interval.months - interval.months % (int32_t)unit_size(unit)};
     interval.microseconds -=
-        unit == FIELD_DAY ? interval.microseconds : interval.microseconds % unit_sizes[unit];
+        unit == FIELD_DAY ? interval.microseconds : interval.microseconds % unit_size(unit);
     return interval;
 }
 
@@ -88,6 +80,7 @@ static bool truncate_rows(const FieldRows *rows) {
     }
     if (rows->type != TYPE_INTERVAL) {
         truncate_timestamps(rows);
+        if (rows->zone) return_to_utc(rows);
         return true;
     }
     for (size_t i = 0; i < rows->count; i++)
@@ -100,15 +93,25 @@ static bool date_trunc(const Call *call) {
     return call_by_field(call, truncate_rows);
 }
 
+// False if the call names a zone that is not constant or does not exist.
+static bool find_known_zone(const Expr *call, const TimeZone **zone) {
+    *zone = zone_of_arg(call, 1);
+    return call->arg_count == 2 || constant_zone(call->args[2], zone);
+}
+
 static bool date_trunc_can_fail(const Expr *call) {
-    return !has_unit(call->type.id, constant_field(call->args[0]));
+    const TimeZone *zone;
+    return !has_unit(call->type.id, constant_field(call->args[0])) || !find_known_zone(call, &zone);
 }
 
 static void date_trunc_bounds(const Expr *call, const Bounds *args, Bounds *out) {
-    if (date_trunc_can_fail(call)) return;
     DateField unit = constant_field(call->args[0]);
-    out->min = truncate_timestamp((int64_t)args[1].min, unit);
-    out->max = truncate_timestamp((int64_t)args[1].max, unit);
+    const TimeZone *zone;
+    if (!has_unit(call->type.id, unit) || !find_known_zone(call, &zone)) return;
+    Bounds local = bounds_to_local(zone, args[1]);
+    local.min = truncate_timestamp((int64_t)local.min, unit);
+    local.max = truncate_timestamp((int64_t)local.max, unit);
+    *out = bounds_to_utc(zone, local);
 }
 
 // clang-format off
@@ -122,9 +125,27 @@ const Function date_trunc_functions[] = {
      .kernel = date_trunc, .flags = FUNCTION_CAN_FAIL, .can_fail = date_trunc_can_fail,
      .bounds = date_trunc_bounds,
      .example = "date_trunc('quarter', DATE '2024-05-17')", .result = "2024-04-01 00:00:00+00"},
+    {.name = "date_trunc", .signature = "(unit text, t timestamptz, zone text) -> timestamptz",
+     .kernel = date_trunc, .flags = FUNCTION_CAN_FAIL, .can_fail = date_trunc_can_fail,
+     .bounds = date_trunc_bounds,
+     .example = "date_trunc('day', TIMESTAMPTZ '2024-05-17 10:45Z', 'Asia/Tokyo')",
+     .result = "2024-05-16 15:00:00+00"},
     {.name = "date_trunc", .signature = "(unit text, i interval) -> interval",
      .kernel = date_trunc, .flags = FUNCTION_CAN_FAIL, .can_fail = date_trunc_can_fail,
      .example = "date_trunc('year', INTERVAL '30 months 2 days')", .result = "2 years"},
+    {.name = "datetrunc", .signature = "(unit text, d date) -> timestamp",
+     .kernel = date_trunc, .flags = FUNCTION_CAN_FAIL, .can_fail = date_trunc_can_fail,
+     .bind = bind_dates_as_timestamps, .bounds = date_trunc_bounds,
+     .doc = "`date_trunc`, except that a date gives a timestamp without a zone.",
+     .example = "datetrunc('month', DATE '2024-05-17')", .result = "2024-05-01 00:00:00"},
+    {.name = "datetrunc", .signature = "(unit text, t timestamp) -> timestamp",
+     .kernel = date_trunc, .flags = FUNCTION_CAN_FAIL, .can_fail = date_trunc_can_fail,
+     .bounds = date_trunc_bounds,
+     .example = "datetrunc('day', TIMESTAMP '2024-05-17 10:45')", .result = "2024-05-17 00:00:00"},
+    {.name = "datetrunc", .signature = "(unit text, t timestamptz) -> timestamptz",
+     .kernel = date_trunc, .flags = FUNCTION_CAN_FAIL, .can_fail = date_trunc_can_fail,
+     .bounds = date_trunc_bounds,
+     .example = "datetrunc('year', TIMESTAMPTZ '2024-05-17')", .result = "2024-01-01 00:00:00+00"},
     {0},
 };
 // clang-format on

@@ -1,10 +1,8 @@
-// The operators on dates, times, timestamps and intervals, and make_date. Every day has 24 hours,
-// because the session's zone is UTC.
+// The operators on dates, times, timestamps and intervals.
 #include <stdlib.h>
 
-#include "expr/function.h"
+#include "expr/functions/time/time_call.h"
 #include "kernel/date.h"
-#include "vector/calendar.h"
 #include "vector/interval.h"
 
 // An operator moves its first argument forwards by its second, unless the variant says otherwise.
@@ -74,56 +72,45 @@ static bool subtract_dates(const Call *call) {
            call_each_row(call, subtract_dates_row);
 }
 
-static bool make_date_row(const Call *call, size_t row) {
-    int32_t year = CALL_ARG(int32_t, call, 0, row);
-    CivilDate date = {.year = year + (year < 0),
-                      .month = CALL_ARG(int32_t, call, 1, row),
-                      .day = CALL_ARG(int32_t, call, 2, row)};
-    bool exists = year != 0 && date.month >= 1 && date.month <= 12 && date.day >= 1 &&
-                  date.day <= calendar_month_days(date.year, date.month);
-    if (!exists || date.year <= CALENDAR_ORIGIN_YEAR || !date_in_range(calendar_to_days(date)))
-        return FAIL(call->err, SQLSTATE_DATETIME_FIELD_OVERFLOW, "%s out of range: %d-%02d-%02d",
-                    exists ? "date" : "date field value", year, date.month, date.day);
-    CALL_RESULT(int32_t, call, row) = (int32_t)calendar_to_days(date);
-    return true;
-}
-ROW_KERNEL(make_date)
-
 // ---- Timestamps
 
-// A day that the new month lacks becomes its last. False if the year is far out of range.
-static bool add_months(int64_t timestamp, int64_t months, Int128 *out) {
-    CivilDate date = calendar_from_days(timestamp_date(timestamp));
-    months += ((int64_t)date.year - CALENDAR_ORIGIN_YEAR) * 12 + date.month - 1;
-    if (months < 12) return false;
-    date.year = (int32_t)(months / 12 + CALENDAR_ORIGIN_YEAR);
-    date.month = (int32_t)(months % 12 + 1);
-    date.day = MIN(date.day, calendar_month_days(date.year, date.month));
-    *out = (Int128)calendar_to_days(date) * MICROSECONDS_PER_DAY + timestamp_time(timestamp);
-    return true;
-}
-
-// Months come first, then days, then the time, and each step must stay within range.
-static inline bool move_timestamp(int64_t *timestamp, Interval interval, int64_t sign) {
-    Int128 moved = *timestamp;
-    if (interval.months != 0)
-        TRY(add_months(*timestamp, sign * interval.months, &moved) && timestamp_in_range(moved));
-    moved += (Int128)(sign * interval.days) * MICROSECONDS_PER_DAY;
-    TRY(timestamp_in_range(moved));
-    moved += (Int128)sign * interval.microseconds;
-    *timestamp = (int64_t)moved;
-    return timestamp_in_range(moved);
+static const TimeZone *moved_zone(const Expr *call) {
+    return zone_of_arg(call, moved_arg(call->function->variant));
 }
 
 static inline ALWAYS_INLINE bool add_to_timestamp_row(const Call *call, size_t row) {
-    int64_t timestamp = MOVED(int64_t, call, row);
-    if (timestamp_is_finite(timestamp) &&
-        !move_timestamp(&timestamp, AMOUNT(Interval, call, row), direction(call)))
-        return overflow(call, "timestamp out of range");
-    CALL_RESULT(int64_t, call, row) = timestamp;
+    return timestamp_add_interval(MOVED(int64_t, call, row), AMOUNT(Interval, call, row),
+                                  (int)direction(call), moved_zone(call->expr),
+                                  &CALL_RESULT(int64_t, call, row), call->err);
+}
+
+// Takes intervals that are a number of microseconds whatever they are added to. False, and the result
+// is of no use, if one is not or any value is near the end of the range.
+static bool add_fixed_spans(const Call *call) {
+    enum { MAX_DAYS = 1000000 };
+    const int64_t margin = MAX_DAYS * MICROSECONDS_PER_DAY;
+    size_t moved = moved_arg(call_variant(call));
+    const int64_t *timestamps = call->args[moved].values;
+    const Interval *intervals = call->args[1 - moved].values;
+    size_t timestamp_step = !call_arg_is_constant(call, moved);
+    size_t interval_step = !call_arg_is_constant(call, 1 - moved);
+    int32_t max_days = moved_zone(call->expr) ? 0 : MAX_DAYS;
+    int64_t sign = direction(call);
+    int64_t *restrict out = call->result->values;
+    for (size_t row = 0; row < call->rows; row++) {
+        int64_t timestamp = timestamps[row * timestamp_step];
+        Interval interval = intervals[row * interval_step];
+        TRY(interval.months == 0 && interval.days >= -max_days && interval.days <= max_days);
+        TRY(interval.microseconds > -margin && interval.microseconds < margin);
+        TRY(timestamp > DATE_FIRST * MICROSECONDS_PER_DAY + 2 * margin && timestamp < TIMESTAMP_INFINITY - 2 * margin);
+        out[row] = timestamp + sign * (interval.days * MICROSECONDS_PER_DAY + interval.microseconds);
+    }
     return true;
 }
-ROW_KERNEL(add_to_timestamp)
+
+static bool add_to_timestamp(const Call *call) {
+    return add_fixed_spans(call) || call_each_row(call, add_to_timestamp_row);
+}
 
 static bool timestamps_stay_in_range(const Expr *call, const Bounds *args) {
     enum { LONGEST_MONTH_DAYS = 31 };
@@ -134,6 +121,7 @@ static bool timestamps_stay_in_range(const Expr *call, const Bounds *args) {
     Int128 days = llabs(interval.months) * LONGEST_MONTH_DAYS + llabs(interval.days);
     Int128 reach = days * MICROSECONDS_PER_DAY +
                    MAX((Int128)interval.microseconds, -(Int128)interval.microseconds);
+    if (moved_zone(call)) reach += 4 * TIME_ZONE_REACH; // Two trips to the zone's clock and back.
     return timestamp_in_range(args[moved].min - reach) &&
            timestamp_in_range(args[moved].max + reach);
 }
@@ -310,10 +298,22 @@ const Function datetime_arithmetic_functions[] = {
      .kernel = divide_interval, .flags = FUNCTION_CAN_FAIL,
      .doc = "Divides an interval. Fractions go to the next field, at 30 days to the month.",
      .example = "INTERVAL '1 day' / 4", .result = "06:00:00"},
-    {.name = "make_date", .signature = "(year integer, month integer, day integer) -> date",
-     .kernel = make_date, .flags = FUNCTION_CAN_FAIL,
-     .doc = "The date with these fields. A negative year is BC.",
-     .example = "make_date(2024, 2, 29)", .result = "2024-02-29"},
+    {.name = "date_add", .signature = "(d date, days integer) -> date", .kernel = add_days,
+     .flags = FUNCTION_CAN_FAIL, .bounds = day_bounds, .is_safe = days_stay_in_range,
+     .doc = "The same as `+`.",
+     .example = "date_add(DATE '2024-02-28', 2)", .result = "2024-03-01"},
+    {.name = "date_add", .signature = "(d date, i interval) -> timestamp",
+     .kernel = add_to_timestamp, .flags = FUNCTION_CAN_FAIL, .bind = bind_midnight,
+     .is_safe = timestamps_stay_in_range,
+     .example = "date_add(DATE '2024-01-31', INTERVAL '1 month')", .result = "2024-02-29 00:00:00"},
+    {.name = "date_add", .signature = "(t timestamp, i interval) -> timestamp",
+     .kernel = add_to_timestamp, .flags = FUNCTION_CAN_FAIL, .is_safe = timestamps_stay_in_range,
+     .example = "date_add(TIMESTAMP '2024-01-31', '1 hour')", .result = "2024-01-31 01:00:00"},
+    {.name = "date_add", .signature = "(t timestamptz, i interval) -> timestamptz",
+     .kernel = add_to_timestamp, .flags = FUNCTION_CAN_FAIL, .is_safe = timestamps_stay_in_range,
+     .example = "date_add(TIMESTAMPTZ '2024-01-31', '1 day')", .result = "2024-02-01 00:00:00+00"},
+    {.name = "date_add", .signature = "(t time, i interval) -> time", .kernel = add_to_time,
+     .example = "date_add(TIME '23:00', '2 hours')", .result = "01:00:00"},
     {0},
 };
 // clang-format on

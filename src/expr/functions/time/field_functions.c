@@ -1,0 +1,228 @@
+// DuckDB's functions that each give one field, such as year and dayname. Unlike extract, they count
+// whole seconds, have a year 0, and give NULL for an infinity.
+#include "expr/functions/time/field_call.h"
+#include "vector/calendar_names.h"
+
+// From extract's number for a field to DuckDB's. It never falls as that rises.
+static inline ALWAYS_INLINE int64_t restate(int64_t value, DateField field, TypeId type) {
+    if (field == FIELD_SECOND) return value / MICROSECONDS_PER_SECOND;
+    if (field == FIELD_MILLISECOND) return value / 1000;
+    bool is_year = field == FIELD_YEAR || field == FIELD_ISO_YEAR;
+    return value + (is_year && type != TYPE_INTERVAL && value < 0);
+}
+
+// A date is its midnight.
+static bool has_whole_field(TypeId type, DateField field) {
+    return field != FIELD_EPOCH && field != FIELD_JULIAN &&
+           type_has_field(type == TYPE_DATE ? TYPE_TIMESTAMP : type, field);
+}
+
+static bool whole_field_rows(const FieldRows *rows) {
+    DateField field = rows->field;
+    if (!has_whole_field(rows->type, field)) return refuse_field(rows, rows->type, field != FIELD_UNKNOWN);
+    int64_t *out = rows->result;
+    TRY(field_read(rows, field, out));
+    if (field == FIELD_SECOND || field == FIELD_MILLISECOND || field_is_monotonic(field))
+        for (size_t i = 0; i < rows->count; i++)
+            out[i] = restate(out[i], field, rows->type);
+    return field_drop_infinities(rows);
+}
+
+static bool whole_field(const Call *call) {
+    return call_by_field(call, whole_field_rows);
+}
+
+static bool whole_field_can_fail(const Expr *call) {
+    return !has_whole_field(call->args[call->arg_count - 1]->type.id, field_of_call(call));
+}
+
+static void whole_field_bounds(const Expr *call, const Bounds *args, Bounds *out) {
+    DateField field = field_of_call(call);
+    TypeId type = call->args[call->arg_count - 1]->type.id;
+    field_bounds(call, field, args, out);
+    out->min = restate((int64_t)out->min, field, type);
+    out->max = restate((int64_t)out->max, field, type);
+}
+
+// ---- Fields that are made of others
+
+static int64_t *read_into_scratch(const FieldRows *rows, DateField field) {
+    int64_t *values = arena_buffer(rows->call->scratch, rows->count, sizeof *values, rows->call->err);
+    return values && field_read(rows, field, values) ? values : NULL;
+}
+
+static int64_t join_year_and_week(int64_t iso_year, int64_t week) {
+    int64_t year = restate(iso_year, FIELD_ISO_YEAR, TYPE_DATE);
+    return year * 100 + (year > 0 ? week : -week);
+}
+
+static bool year_week_rows(const FieldRows *rows) {
+    int64_t *out = rows->result;
+    const int64_t *weeks = read_into_scratch(rows, FIELD_WEEK);
+    TRY(weeks && field_read(rows, FIELD_ISO_YEAR, out));
+    for (size_t i = 0; i < rows->count; i++)
+        out[i] = join_year_and_week(out[i], weeks[i]);
+    return field_drop_infinities(rows);
+}
+
+static bool year_week(const Call *call) {
+    return call_by_field(call, year_week_rows);
+}
+
+static void year_week_bounds(const Expr *call, const Bounds *args, Bounds *out) {
+    enum { MAX_WEEK = 53 };
+    whole_field_bounds(call, args, out);
+    out->min = out->min * 100 - MAX_WEEK;
+    out->max = out->max * 100 + MAX_WEEK;
+}
+
+static bool field_name_rows(const FieldRows *rows) {
+    const int64_t *numbers = read_into_scratch(rows, rows->field);
+    TRY(numbers);
+    for (size_t i = 0; i < rows->count; i++) {
+        const char *name =
+            rows->field == FIELD_MONTH ? month_names[numbers[i] - 1] : weekday_names[numbers[i]];
+        ((String *)rows->result)[i] = string_make(name, strlen(name));
+    }
+    return field_drop_infinities(rows);
+}
+
+static bool field_name(const Call *call) {
+    return call_by_field(call, field_name_rows);
+}
+
+static int32_t end_of_month(int32_t days) {
+    CivilDate date = calendar_from_days(days);
+    int64_t last = (int64_t)days - date.day + calendar_month_days(date.year, date.month);
+    return (int32_t)MIN(last, DATE_INFINITY);
+}
+
+static bool last_day_row(const Call *call, size_t row) {
+    int32_t days = CALL_ARG(int32_t, call, 0, row);
+    CALL_RESULT(int32_t, call, row) = end_of_month(days);
+    return date_is_finite(days) || call_set_null(call, row);
+}
+ROW_KERNEL(last_day)
+
+static void last_day_bounds(const Expr *call, const Bounds *args, Bounds *out) {
+    UNUSED(call);
+    out->min = end_of_month((int32_t)args[0].min);
+    out->max = end_of_month((int32_t)args[0].max);
+}
+
+static bool bind_last_day(const ExprBuilder *builder, const Function *function, const Expr **args,
+                          uint32_t count, Type *result) {
+    TRY(bind_dated_source(builder, function, args, count, result));
+    args[0] = build_cast(builder, args[0], *result, CAST_EXPLICIT);
+    return args[0] != NULL;
+}
+
+static bool is_finite_row(const Call *call, size_t row) {
+    TypeId type = call->args[0].type.id;
+    CALL_RESULT(uint8_t, call, row) =
+        type == TYPE_DATE ? date_is_finite(CALL_ARG(int32_t, call, 0, row))
+                          : type == TYPE_INTERVAL || timestamp_is_finite(CALL_ARG(int64_t, call, 0, row));
+    return true;
+}
+ROW_KERNEL(is_finite)
+
+#define WHOLE_FIELD(field)                                                                         \
+    .signature = "(t any) -> bigint", .kernel = whole_field, .variant = (field),                   \
+    .flags = FUNCTION_CAN_FAIL | FUNCTION_MAY_BE_NULL, .bind = bind_time_source,                   \
+    .can_fail = whole_field_can_fail, .bounds = whole_field_bounds
+
+// clang-format off
+const Function field_functions[] = {
+    {.name = "year", WHOLE_FIELD(FIELD_YEAR),
+     .doc = "The year, in which 1 BC is 0.",
+     .example = "year(DATE '2024-05-17')", .result = "2024"},
+    {.name = "quarter", WHOLE_FIELD(FIELD_QUARTER),
+     .doc = "The quarter of the year, from 1.",
+     .example = "quarter(DATE '2024-05-17')", .result = "2"},
+    {.name = "month", WHOLE_FIELD(FIELD_MONTH),
+     .doc = "The month, from 1.",
+     .example = "month(DATE '2024-05-17')", .result = "5"},
+    {.name = "week", WHOLE_FIELD(FIELD_WEEK),
+     .doc = "The ISO week.",
+     .example = "week(DATE '2024-05-17')", .result = "20"},
+    {.name = "weekofyear", WHOLE_FIELD(FIELD_WEEK),
+     .doc = "The same as `week`.",
+     .example = "weekofyear(DATE '2024-05-17')", .result = "20"},
+    {.name = "day", WHOLE_FIELD(FIELD_DAY),
+     .doc = "The day of the month.",
+     .example = "day(DATE '2024-05-17')", .result = "17"},
+    {.name = "dayofmonth", WHOLE_FIELD(FIELD_DAY),
+     .doc = "The same as `day`.",
+     .example = "dayofmonth(DATE '2024-05-17')", .result = "17"},
+    {.name = "dayofweek", WHOLE_FIELD(FIELD_DAY_OF_WEEK),
+     .doc = "The day of the week, from 0 for Sunday.",
+     .example = "dayofweek(DATE '2024-05-17')", .result = "5"},
+    {.name = "weekday", WHOLE_FIELD(FIELD_DAY_OF_WEEK),
+     .doc = "The same as `dayofweek`.",
+     .example = "weekday(DATE '2024-05-17')", .result = "5"},
+    {.name = "isodow", WHOLE_FIELD(FIELD_ISO_DAY_OF_WEEK),
+     .doc = "The day of the week, from 1 for Monday.",
+     .example = "isodow(DATE '2024-05-17')", .result = "5"},
+    {.name = "dayofyear", WHOLE_FIELD(FIELD_DAY_OF_YEAR),
+     .doc = "The day of the year, from 1.",
+     .example = "dayofyear(DATE '2024-05-17')", .result = "138"},
+    {.name = "isoyear", WHOLE_FIELD(FIELD_ISO_YEAR),
+     .doc = "The year of the ISO week.",
+     .example = "isoyear(DATE '2024-12-31')", .result = "2025"},
+    {.name = "decade", WHOLE_FIELD(FIELD_DECADE),
+     .doc = "The year divided by 10.",
+     .example = "decade(DATE '2024-05-17')", .result = "202"},
+    {.name = "century", WHOLE_FIELD(FIELD_CENTURY),
+     .doc = "The century. The 21st starts in 2001.",
+     .example = "century(DATE '2024-05-17')", .result = "21"},
+    {.name = "millennium", WHOLE_FIELD(FIELD_MILLENNIUM),
+     .doc = "The millennium. The third starts in 2001.",
+     .example = "millennium(DATE '2024-05-17')", .result = "3"},
+    {.name = "hour", WHOLE_FIELD(FIELD_HOUR),
+     .doc = "The hour.",
+     .example = "hour(TIME '10:45:07.5')", .result = "10"},
+    {.name = "minute", WHOLE_FIELD(FIELD_MINUTE),
+     .doc = "The minute.",
+     .example = "minute(TIME '10:45:07.5')", .result = "45"},
+    {.name = "second", WHOLE_FIELD(FIELD_SECOND),
+     .doc = "The whole seconds.",
+     .example = "second(TIME '10:45:07.5')", .result = "7"},
+    {.name = "millisecond", WHOLE_FIELD(FIELD_MILLISECOND),
+     .doc = "The seconds, in whole milliseconds.",
+     .example = "millisecond(TIME '10:45:07.5')", .result = "7500"},
+    {.name = "microsecond", WHOLE_FIELD(FIELD_MICROSECOND),
+     .doc = "The seconds, in microseconds.",
+     .example = "microsecond(TIME '10:45:07.5')", .result = "7500000"},
+    {.name = "datepart", .signature = "(field text, t any) -> bigint", .kernel = whole_field,
+     .flags = FUNCTION_CAN_FAIL | FUNCTION_MAY_BE_NULL, .bind = bind_time_source,
+     .can_fail = whole_field_can_fail, .bounds = whole_field_bounds,
+     .doc = "A field other than `epoch` and `julian`, as the function of that name gives it.",
+     .example = "datepart('second', TIME '10:45:07.5')", .result = "7"},
+    {.name = "yearweek", .signature = "(t any) -> bigint", .kernel = year_week,
+     .flags = FUNCTION_MAY_BE_NULL, .variant = FIELD_ISO_YEAR, .bind = bind_dated_source,
+     .bounds = year_week_bounds, .doc = "The ISO year and week as one number.",
+     .example = "yearweek(DATE '2024-12-31')", .result = "202501"},
+    {.name = "dayname", .signature = "(t any) -> text", .kernel = field_name,
+     .flags = FUNCTION_MAY_BE_NULL, .variant = FIELD_DAY_OF_WEEK, .bind = bind_dated_source,
+     .doc = "The English name of the day of the week.",
+     .example = "dayname(DATE '2024-05-17')", .result = "Friday"},
+    {.name = "monthname", .signature = "(t any) -> text", .kernel = field_name,
+     .flags = FUNCTION_MAY_BE_NULL, .variant = FIELD_MONTH, .bind = bind_dated_source,
+     .doc = "The English name of the month.",
+     .example = "monthname(DATE '2024-05-17')", .result = "May"},
+    {.name = "last_day", .signature = "(t any) -> date", .kernel = last_day,
+     .flags = FUNCTION_MAY_BE_NULL, .bind = bind_last_day, .bounds = last_day_bounds,
+     .doc = "The last day of the month.",
+     .example = "last_day(DATE '2024-02-10')", .result = "2024-02-29"},
+    {.name = "isfinite", .signature = "(d date) -> boolean", .kernel = is_finite,
+     .doc = "Whether the value is neither `infinity` nor `-infinity`.",
+     .example = "isfinite(DATE 'infinity')", .result = "f"},
+    {.name = "isfinite", .signature = "(t timestamp) -> boolean", .kernel = is_finite,
+     .example = "isfinite(TIMESTAMP '2024-05-17')", .result = "t"},
+    {.name = "isfinite", .signature = "(t timestamptz) -> boolean", .kernel = is_finite,
+     .example = "isfinite(TIMESTAMPTZ '-infinity')", .result = "f"},
+    {.name = "isfinite", .signature = "(i interval) -> boolean", .kernel = is_finite,
+     .example = "isfinite(INTERVAL '1 day')", .result = "t"},
+    {0},
+};
+// clang-format on
