@@ -29,7 +29,7 @@ static void append_count(uint32_t count, Buffer *out) {
 
 // A jsonb has no zero byte, and each of its escapes stands for one byte.
 static void append_string_key(TextCursor string, Buffer *out) {
-    TextCursor rest = json_string_contents(string);
+    TextCursor rest = json_contents(string);
     while (!cursor_done(&rest)) {
         const char *escape = memchr(rest.at, '\\', cursor_left(&rest));
         TextCursor plain = {rest.at, escape ? escape : rest.end};

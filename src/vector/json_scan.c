@@ -38,7 +38,7 @@ static inline const char *skip_value(const char *at, const char *end) {
 
 JsonItems json_items(TextCursor container) {
     JsonItems items = {.has_keys = json_kind(container) == JSON_OBJECT};
-    if (!json_is_scalar(container)) items.rest = json_string_contents(container);
+    if (!json_is_scalar(container)) items.rest = json_contents(container);
     return items;
 }
 
@@ -91,12 +91,59 @@ bool json_member(TextCursor object, TextCursor key, bool first_wins, TextCursor 
     if (json_kind(object) != JSON_OBJECT) return false;
     bool found = false;
     for (JsonItems items = json_items(object); next_item(&items);) {
-        if (!may_be_key(items.key, key) || !json_string_is(items.key, key)) continue;
+        if (!may_be_key(items.key, key) || !json_is_text(items.key, key)) continue;
         *out = items.value;
         found = true;
         if (first_wins) break;
     }
     return found;
+}
+
+// ---- Compact text. A json may be nested to any depth, so this goes by tokens and does not
+// recurse.
+
+static inline bool is_closer(char character) {
+    return character == ']' || character == '}';
+}
+
+static bool is_in_word(char character) {
+    return !is_separator(character) && !is_closer(character);
+}
+
+static TextCursor take_token(TextCursor *rest) {
+    cursor_take(rest, is_separator);
+    const char *start = rest->at;
+    char first = cursor_peek(rest, 0);
+    if (first == '"')
+        rest->at = skip_string(start, rest->end);
+    else if (first == '[' || first == '{' || is_closer(first))
+        rest->at++;
+    else
+        cursor_take(rest, is_in_word);
+    return (TextCursor){start, rest->at};
+}
+
+bool json_compact(TextCursor value, bool strip_nulls, Buffer *out, Error *err) {
+    bool follows_value = false;
+    for (TextCursor token = take_token(&value); !cursor_done(&token); token = take_token(&value)) {
+        cursor_skip_spaces(&value);
+        bool is_key = cursor_accept(&value, ':');
+        TextCursor ahead = value;
+        if (is_key && strip_nulls && json_kind(take_token(&ahead)) == JSON_NULL) {
+            value = ahead;
+            continue;
+        }
+        if (follows_value && !is_closer(*token.at)) buffer_append_char(out, ',');
+        follows_value = !is_key && json_is_scalar(token);
+        if (json_kind(token) == JSON_STRING) {
+            TRY(json_unquote(token, out->arena, &token, err));
+            json_quote(token, out);
+        } else {
+            buffer_append_cursor(out, token);
+        }
+        if (is_key) buffer_append_char(out, ':');
+    }
+    return true;
 }
 
 // ---- Numbers

@@ -23,6 +23,10 @@ static inline TextCursor string_cursor(const String *string) {
     return (TextCursor){text, text + string->length};
 }
 
+static inline TextCursor cursor_over(const char *text) {
+    return (TextCursor){text, text + strlen(text)};
+}
+
 static inline String cursor_string(TextCursor text) {
     return string_make(text.at, cursor_left(&text));
 }
@@ -55,6 +59,12 @@ static inline bool json_is_scalar(TextCursor value) {
     return json_kind(value) < JSON_ARRAY;
 }
 
+// What lies between a string's quotes or a container's brackets.
+static inline TextCursor json_contents(TextCursor value) {
+    if (cursor_left(&value) < 2) return (TextCursor){value.at, value.at};
+    return (TextCursor){value.at + 1, value.end - 1};
+}
+
 const char *json_kind_name(JsonKind kind);
 
 // ---- Strings
@@ -75,12 +85,6 @@ static inline const char *json_find_special(const char *at, const char *end) {
     return at;
 }
 
-// What lies between a string's quotes.
-static inline TextCursor json_string_contents(TextCursor string) {
-    if (cursor_left(&string) < 2) return (TextCursor){string.at, string.at};
-    return (TextCursor){string.at + 1, string.end - 1};
-}
-
 enum { JSON_NOT_AN_ESCAPE = -1 };
 
 // Reads the escape at a backslash, joining a pair of surrogates, and gives its code point.
@@ -91,13 +95,19 @@ MUST_USE bool json_check_code_point(int32_t code_point, Error *err);
 
 // The text that a string stands for, which may borrow from it.
 MUST_USE bool json_unquote(TextCursor string, Arena *arena, TextCursor *out, Error *err);
-bool json_string_is(TextCursor string, TextCursor text);
+
+// Whether the value is a string that stands for `text`.
+bool json_is_text(TextCursor value, TextCursor text);
 
 // Appends `text` as a string, or as a part of one, with the escapes that PostgreSQL uses.
 void json_quote(TextCursor text, Buffer *out);
 void json_escape(TextCursor text, Buffer *out);
 
 // ---- Arrays and objects
+
+// Appends a value without spaces or needless escapes. If `strip_nulls`, it leaves out the members
+// of objects that are null.
+MUST_USE bool json_compact(TextCursor value, bool strip_nulls, Buffer *out, Error *err);
 
 typedef struct JsonItems {
     TextCursor key; // A string. Only an object's items have one.

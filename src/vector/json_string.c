@@ -45,7 +45,7 @@ bool json_check_code_point(int32_t code_point, Error *err) {
 }
 
 bool json_unquote(TextCursor string, Arena *arena, TextCursor *out, Error *err) {
-    TextCursor rest = json_string_contents(string);
+    TextCursor rest = json_contents(string);
     *out = rest;
     if (json_find_special(rest.at, rest.end) == rest.end) return true;
     char *next = arena_bytes(arena, cursor_left(&rest), err);
@@ -64,8 +64,9 @@ bool json_unquote(TextCursor string, Arena *arena, TextCursor *out, Error *err) 
     return true;
 }
 
-bool json_string_is(TextCursor string, TextCursor text) {
-    TextCursor rest = json_string_contents(string);
+bool json_is_text(TextCursor value, TextCursor text) {
+    if (json_kind(value) != JSON_STRING) return false;
+    TextCursor rest = json_contents(value);
     while (!cursor_done(&rest)) {
         if (*rest.at != '\\') {
             if (!cursor_accept(&text, *rest.at++)) return false;
