@@ -1,6 +1,7 @@
 // Inlines, copies or shares the queries of WITH clauses.
 #include "plan/bind/cte.h"
 
+#include "plan/bind/recursion.h"
 #include "plan/copy.h"
 #include "plan/share.h"
 
@@ -26,7 +27,7 @@ struct Cte {
     uint64_t size;
     bool is_costly; // It does more than filter and project one table.
     bool is_volatile;
-    bool is_correlated; // It reads columns of an enclosing query.
+    bool is_correlated; // It reads columns of an enclosing query, or a working table.
     bool is_copied;
     ARRAY(CteUse) uses;
 };
@@ -48,6 +49,12 @@ static Cte *used_cte(const CteSet *set, const PlanNode *node) {
     if (node->kind != PLAN_REUSE) return NULL;
     uint32_t item = hash_index_first(&set->share_ids, node->reuse.id);
     return item == NO_ITEM ? NULL : set->ctes.items[item];
+}
+
+const SelfReference *cte_self_reference(const CteSet *set, const PlanNode *node) {
+    for (uint32_t i = 0; node->kind == PLAN_REUSE && i < set->recursions.count; i++)
+        if (set->recursions.items[i]->id == node->reuse.id) return set->recursions.items[i];
+    return NULL;
 }
 
 static bool reads_outside(const Survey *survey, const Expr *expr) {
@@ -80,6 +87,7 @@ static bool survey_node(Survey *survey, PlanNode *node, uint32_t depth) {
         TRY(survey_node(survey, node->inputs.items[i], depth + 1));
     survey->cte->size += NODE_SIZE + node->outputs.count;
     survey->cte->is_costly |= is_costly(survey->set, node);
+    survey->cte->is_correlated |= cte_self_reference(survey->set, node) != NULL;
     TRY(node_visit_exprs(planner, node, survey_expr, survey));
     for (uint32_t i = 0; i < node->outputs.count; i++) {
         ColumnId column = node->outputs.items[i];

@@ -14,6 +14,9 @@ typedef struct CteSet {
     ARRAY(Cte *) ctes; // Each reads only earlier ones.
     HashIndex share_ids;
     uint64_t copied_size;
+    uint32_t open_count;                      // How many are being bound.
+    ARRAY(struct SelfReference *) recursions; // Those of them whose step is.
+    uint32_t rebound_steps, set_operation_count;
 } CteSet;
 
 MUST_USE bool cte_define(const Planner *planner, CteSet *set, const AstCte *ast, PlanNode *plan,
@@ -22,6 +25,9 @@ MUST_USE bool cte_define(const Planner *planner, CteSet *set, const AstCte *ast,
 // A node with one new column for each output of the query's plan.
 MUST_USE bool cte_use(const Planner *planner, CteSet *set, Cte *cte, int32_t position,
                       PlanNode **out);
+
+// The query among `recursions` whose working table the node reads, or NULL.
+const struct SelfReference *cte_self_reference(const CteSet *set, const PlanNode *node);
 
 // Once the whole statement is bound. A query that `*root` does not reach never runs.
 MUST_USE bool ctes_resolve(const Planner *planner, CteSet *set, PlanNode **root);

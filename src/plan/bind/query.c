@@ -1,5 +1,6 @@
 // Binds a query's clauses, in the order in which PostgreSQL finds their errors.
 #include "plan/bind/select.h"
+#include "plan/bind/set_operation.h"
 #include "plan/decorrelate/decorrelate.h"
 
 static Clause row_clause(Select *select, const char *name) {
@@ -118,32 +119,27 @@ static bool bind_clauses(Select *select, const AstSelect *ast, const AstQuery *q
     return true;
 }
 
-static bool check_supported(const Binder *binder, const AstQuery *query) {
-    static const char *const set_names[] = {
-        [AST_UNION] = "UNION", [AST_INTERSECT] = "INTERSECT", [AST_EXCEPT] = "EXCEPT"};
-    if (query->kind == AST_QUERY_SET)
-        return fail_unsupported(binder, query->position, set_names[query->set.kind]);
-    return true;
+static bool bind_input(Binder *binder, const AstQuery *query, Scope *scope, PlanNode **out) {
+    if (query->kind == AST_QUERY_SET) return bind_set_operation(binder, query, scope, out);
+    if (query->kind == AST_QUERY_VALUES) return bind_values(binder, &query->rows, scope, out);
+    return bind_from(binder, &query->select.from, scope, out);
 }
 
 // Not inlined, so that its variables stay out of the frames that nested subqueries stack up.
 NO_INLINE static bool bind_above_input(Select *select, const AstQuery *query) {
-    // The clauses after VALUES mean what they would after SELECT * FROM (VALUES ...).
+    // The clauses after VALUES or a set operation mean what they would after SELECT * FROM (...).
     AstExpr star = {.kind = AST_STAR, .position = query->position};
     AstSelectItem item = {.expr = &star};
     AstSelect select_all = {.items = {.items = &item, .count = 1}};
-    const AstSelect *ast = query->kind == AST_QUERY_VALUES ? &select_all : &query->select;
+    const AstSelect *ast = query->kind == AST_QUERY_SELECT ? &query->select : &select_all;
 
     return bind_clauses(select, ast, query) && stack_select(select);
 }
 
 bool bind_query(Binder *binder, const AstQuery *query, const Scope *outer, BoundQuery *out) {
-    TRY(check_supported(binder, query));
     Select select = {.binder = binder, .scope = {.parent = outer}};
     if (query->with.count > 0) TRY(bind_with(binder, query, &select.scope));
-    TRY(query->kind == AST_QUERY_VALUES
-            ? bind_values(binder, &query->rows, &select.scope, &select.node)
-            : bind_from(binder, &query->select.from, &select.scope, &select.node));
+    TRY(bind_input(binder, query, &select.scope, &select.node));
     TRY(bind_above_input(&select, query));
     *out = (BoundQuery){.node = select.node, .columns = select.list};
     return true;

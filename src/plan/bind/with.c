@@ -1,5 +1,5 @@
 // Binds WITH clauses and the names that refer to their queries. How those run is up to cte.c.
-#include "plan/bind/binder.h"
+#include "plan/bind/recursion.h"
 #include "plan/decorrelate/decorrelate.h"
 
 // Under RECURSIVE a query may use a later one, which is then bound in the middle of it. This bounds
@@ -9,6 +9,7 @@ enum { MAX_FORWARD_HEIGHT = SQL_MAX_DEPTH / 4 };
 typedef struct WithItem {
     const AstCte *ast;
     bool is_started;
+    SelfReference self;
     Cte *cte; // NULL until it is bound.
     NamedColumns columns;
     uint32_t *positions; // For each of `columns`, among the outputs of its plan.
@@ -18,6 +19,8 @@ typedef struct With {
     Scope scope;        // What its queries see: each other, and the enclosing queries.
     NamedColumns names; // Of the items that can be referred to so far.
     WithItem *items;
+    bool is_recursive;
+    WithItem *current; // The innermost that is being bound.
 } With;
 
 static bool name_columns(const Binder *binder, WithItem *item, const BoundQuery *query) {
@@ -42,10 +45,17 @@ static bool name_columns(const Binder *binder, WithItem *item, const BoundQuery 
     return true;
 }
 
-static bool bind_item(Binder *binder, const With *with, WithItem *item) {
+static bool bind_item(Binder *binder, With *with, WithItem *item) {
+    WithItem *waiting = with->current;
+    with->current = item;
     item->is_started = true;
+    item->self.ast = item->ast;
+    binder->ctes.open_count++;
     BoundQuery query;
     TRY(bind_query(binder, item->ast->query, &with->scope, &query));
+    binder->ctes.open_count--;
+    with->current = waiting;
+
     TRY(decorrelate(binder->planner, &query.node)); // So that its plan is whole for copying.
     TRY(name_columns(binder, item, &query));
     return cte_define(binder->planner, &binder->ctes, item->ast, query.node, &item->cte);
@@ -66,6 +76,7 @@ bool bind_with(Binder *binder, const AstQuery *query, Scope *scope) {
     TRY(with->items = arena_array(planner->arena, count, sizeof(WithItem), planner->err));
     scope->with = with;
     with->scope = *scope;
+    with->is_recursive = query->recursive;
 
     NamedColumns all_names = {0};
     for (uint32_t i = 0; i < count; i++) {
@@ -94,8 +105,16 @@ WithMatch with_match(const Scope *scope, const AstName *name) {
     return best;
 }
 
-static bool bind_forward(Binder *binder, const With *with, WithItem *item, int32_t position) {
-    if (item->is_started) return fail_unsupported(binder, position, "a recursive query");
+SelfReference *with_self_reference(const Scope *scope, const AstQuery *query) {
+    const With *with = scope->parent ? scope->parent->with : NULL;
+    if (!with || !with->is_recursive || !with->current || with->current->ast->query != query)
+        return NULL;
+    return query->set.kind == AST_UNION && !query->set.by_name ? &with->current->self : NULL;
+}
+
+static bool bind_forward(Binder *binder, With *with, WithItem *item, int32_t position) {
+    if (item->is_started)
+        return fail_unsupported(binder, position, "mutual recursion between WITH items");
     binder->forward_height += item->ast->query->height;
     if (binder->forward_height > MAX_FORWARD_HEIGHT)
         return FAIL_AT(binder->err, position, SQLSTATE_STATEMENT_TOO_COMPLEX,
@@ -108,6 +127,7 @@ static bool bind_forward(Binder *binder, const With *with, WithItem *item, int32
 bool bind_with_use(Binder *binder, WithMatch match, int32_t position, Source *out) {
     const Planner *planner = binder->planner;
     WithItem *item = &match.with->items[match.index];
+    if (item == match.with->current) return bind_self_reference(binder, &item->self, position, out);
     if (!item->cte) TRY(bind_forward(binder, match.with, item, position));
     TRY(cte_use(planner, &binder->ctes, item->cte, position, &out->node));
     for (uint32_t i = 0; i < item->columns.columns.count; i++) {

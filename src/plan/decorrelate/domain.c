@@ -31,7 +31,7 @@ typedef struct Domain {
     ColumnList wanted, sources; // What the fields and the guard read, and its ids in the share.
     ARRAY(TaggedShare) tagged_shares; // Of the right input.
     const PlanNode *droppable_total;
-    bool is_counted; // A LIMIT or a window above takes the rows of the node in hand as they come.
+    bool needs_order; // A node above takes the rows of the one in hand as they come.
 } Domain;
 
 static bool add_tag(Domain *domain, PlanNode **slot, Tag *tag);
@@ -147,9 +147,24 @@ static bool tag_input(Domain *domain, PlanNode *node, Tag *tag) {
     return read_tag(domain, node, *tag);
 }
 
+static bool tag_ordered_input(Domain *domain, PlanNode *node, Tag *tag) {
+    bool was_ordered = domain->needs_order;
+    domain->needs_order = true;
+    TRY(tag_input(domain, node, tag));
+    domain->needs_order = was_ordered;
+    return true;
+}
+
+static bool follows_order(const AggregatePlan *plan) {
+    for (uint32_t i = 0; i < plan->aggregates.count; i++)
+        if (plan->aggregates.items[i].call.flags & AGGREGATE_FOLLOWS_ORDER) return true;
+    return false;
+}
+
 static bool tag_groups(Domain *domain, PlanNode *node, Tag *tag) {
     ExprList fields;
-    TRY(tag_input(domain, node, tag));
+    TRY(follows_order(&node->aggregate) ? tag_ordered_input(domain, node, tag)
+                                        : tag_input(domain, node, tag));
     TRY(column_exprs(domain->planner, *tag, &fields));
     return group_by_fields(domain, node, fields, tag);
 }
@@ -184,10 +199,7 @@ static bool sort_by_tag(const Domain *domain, Tag tag, PlanNode **slot) {
 
 static bool tag_numbering(Domain *domain, PlanNode *node, Tag *tag) {
     const Planner *planner = domain->planner;
-    bool was_counted = domain->is_counted;
-    domain->is_counted = true;
-    TRY(tag_input(domain, node, tag));
-    domain->is_counted = was_counted;
+    TRY(tag_ordered_input(domain, node, tag));
     TRY(sort_by_tag(domain, *tag, &node->inputs.items[0]));
     for (uint32_t i = 0; i < tag->count; i++) {
         if (!domain->fields.items[i].is_key) continue;
@@ -278,10 +290,7 @@ static bool tag_share(Domain *domain, PlanNode *node, Tag *tag) {
 }
 
 static bool tag_window(Domain *domain, PlanNode *node, Tag *tag) {
-    bool was_counted = domain->is_counted;
-    domain->is_counted = true;
-    TRY(tag_input(domain, node, tag));
-    domain->is_counted = was_counted;
+    TRY(tag_ordered_input(domain, node, tag));
     for (uint32_t i = 0; i < tag->count; i++)
         if (domain->fields.items[i].is_key)
             TRY(PLAN_PUSH(domain->planner, &node->window.partition, tag->items[i]));
@@ -344,7 +353,7 @@ static bool add_tag(Domain *domain, PlanNode **slot, Tag *tag) {
     PlanNode *node = *slot;
     bool needs_domain = false;
     TRY(is_dependent(domain, node, &needs_domain));
-    if (!needs_domain && !(domain->is_counted && is_sorted(node)))
+    if (!needs_domain && !(domain->needs_order && is_sorted(node)))
         return tag_independent(domain, slot, tag);
     switch (node->kind) {
     case PLAN_SCAN:
