@@ -123,7 +123,7 @@ bool operands_unify(const ExprBuilder *builder, const char *operation, SetOperan
 bool operand_check_comparable(const ExprBuilder *builder, const SetOperand *operand) {
     ExprList exprs = operand->branches.items[0].exprs;
     for (uint32_t i = 0; i < exprs.count; i++)
-        TRY(build_compare(builder, COMPARE_EQUAL, exprs.items[i], exprs.items[i]));
+        TRY(build_check_comparable(builder, exprs.items[i]->type, false));
     return true;
 }
 

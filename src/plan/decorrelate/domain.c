@@ -385,6 +385,14 @@ static bool add_field(Domain *domain, const Expr *expr, bool is_key) {
     return expr && PLAN_PUSH(domain->planner, &domain->fields, field);
 }
 
+// A cast would cut a char's padding off. concat keeps it, but has to be told of a NULL.
+static const Expr *exact_text(const ExprBuilder *builder, const Expr *value) {
+    if (value->type.id != TYPE_CHAR)
+        return build_cast(builder, value, type_of(TYPE_TEXT), CAST_EXPLICIT);
+    const Expr *args[] = {build_is_null(builder, value), value};
+    return args[0] ? build_call(builder, "concat", args, COUNT_OF(args)) : NULL;
+}
+
 static bool find_fields(Domain *domain, PlanNode *right) {
     const Planner *planner = domain->planner;
     ExprBuilder builder = planner_builder(planner, 0);
@@ -396,9 +404,7 @@ static bool find_fields(Domain *domain, PlanNode *right) {
         TRY(column);
         bool is_key = equal_means_identical(column->type);
         TRY(add_field(domain, column, is_key));
-        if (!is_key)
-            TRY(add_field(domain, build_cast(&builder, column, type_of(TYPE_TEXT), CAST_EXPLICIT),
-                          true));
+        if (!is_key) TRY(add_field(domain, exact_text(&builder, column), true));
     }
     return true;
 }
