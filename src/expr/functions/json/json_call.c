@@ -28,21 +28,22 @@ bool call_put_json(const Call *call, size_t row, const TextCursor *part) {
     return !is_null || call_put(call, row, NULL);
 }
 
+bool call_put_written(const Call *call, size_t row, const Buffer *text) {
+    String *result = &CALL_RESULT(String, call, row);
+    TRY(buffer_check(text, call->err) && json_check_length(text->length, call->err));
+    if (call->result->type.id == TYPE_JSONB)
+        return jsonb_parse(text->data, text->length, call->scratch, result, call->err);
+    *result = string_make(text->data, text->length);
+    return string_keep(result, call->scratch, call->err);
+}
+
 bool call_each_json(const Call *call, JsonStep *step) {
     Buffer text = buffer_new(call->scratch);
     for (size_t row = 0; row < call->rows; row++) {
-        String *result = &CALL_RESULT(String, call, row);
-        *result = string_make(NULL, 0);
         text.length = 0;
         if (!call_is_null(call, row)) TRY(step(call, row, &text));
-        if (call_is_null(call, row)) continue;
-        TRY(buffer_check(&text, call->err) && json_check_length(text.length, call->err));
-        if (call->result->type.id == TYPE_JSONB) {
-            TRY(jsonb_parse(text.data, text.length, call->scratch, result, call->err));
-        } else {
-            *result = string_make(text.data, text.length);
-            TRY(string_keep(result, call->scratch, call->err));
-        }
+        TRY(call_is_null(call, row) ? call_put(call, row, NULL)
+                                    : call_put_written(call, row, &text));
     }
     return true;
 }

@@ -34,11 +34,14 @@ MUST_USE bool json_part_as(const Call *call, TypeId type, TextCursor part, Strin
 // Sets the result at `row` in that way. No part is a NULL.
 MUST_USE bool call_put_json(const Call *call, size_t row, const TextCursor *part);
 
+// Sets the result at `row` to a copy of `text`. For a jsonb that may be any JSON, and is
+// normalised.
+MUST_USE bool call_put_written(const Call *call, size_t row, const Buffer *text);
+
 // Appends the text of the result at `row` to `out`, or makes that result NULL.
 typedef bool JsonStep(const Call *call, size_t row, Buffer *out);
 
-// The body of a kernel that writes its results: runs `step` on each row that is not NULL. For a
-// jsonb the step may write any JSON, which is then normalised.
+// The body of a kernel that writes its results: runs `step` on each row that is not NULL.
 MUST_USE bool call_each_json(const Call *call, JsonStep *step);
 
 // Defines the kernel `name` from `static bool name_text(const Call *, size_t row, Buffer *)`.
