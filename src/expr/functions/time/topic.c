@@ -11,7 +11,20 @@ extern const Function span_functions[];
 extern const Function justify_functions[];
 extern const Function make_functions[];
 extern const Function epoch_functions[];
+extern const Function time_format_functions[];
 
-static const Function *const tables[] = {clock_functions, datetime_arithmetic_functions, at_time_zone_functions, extract_functions, field_functions, date_trunc_functions, bucket_functions, span_functions, justify_functions, make_functions, epoch_functions, NULL};
+static const Function *const tables[] = {clock_functions,
+                                         datetime_arithmetic_functions,
+                                         at_time_zone_functions,
+                                         extract_functions,
+                                         field_functions,
+                                         date_trunc_functions,
+                                         bucket_functions,
+                                         span_functions,
+                                         justify_functions,
+                                         make_functions,
+                                         epoch_functions,
+                                         time_format_functions,
+                                         NULL};
 
 const FunctionTopic time_topic = {"Dates and times", tables};
