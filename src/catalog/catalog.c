@@ -86,7 +86,12 @@ static bool fail_unknown(const AstNameList *name, const Datastore *datastore, Ar
                        "improper qualified name (too many dotted names): %s", text);
     PathKind kind = PATH_FOLDER;
     if (datastore) TRY(path_kind(datastore->folder, &kind, err));
+    const char *meant = NULL;
+    if (datastore && kind == PATH_FOLDER)
+        TRY(datastore_suggest_table(datastore, name->items[name->count - 1].text, arena, &meant,
+                                    err));
     error_set(err, position, SQLSTATE_UNDEFINED_TABLE, "relation \"%s\" does not exist", text);
+    if (meant) error_hint(err, "Did you mean \"%s\"?", meant);
     if (kind != PATH_FOLDER)
         error_hint(err, "Check the location of datastore \"%s\": there is no folder \"%s\".",
                    datastore->name, datastore->folder);

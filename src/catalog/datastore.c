@@ -4,6 +4,8 @@
 
 #include <strings.h>
 
+#include "base/spelling.h"
+
 static const char extension[] = ".parquet";
 
 static bool is_spelt(const char *text, const char *stored, size_t length) {
@@ -75,4 +77,27 @@ bool datastore_find_table(const Datastore *datastore, const AstName *name, Arena
     if (!found) return true;
     out->name = arena_text(arena, found, strlen(name->text), err);
     return out->name != NULL;
+}
+
+bool datastore_suggest_table(const Datastore *datastore, const char *name, Arena *arena,
+                             const char **out, Error *err) {
+    PathList entries;
+    TRY(path_list(datastore->folder, arena, &entries, err));
+    Spelling spelling = spelling_new(name);
+    for (uint32_t i = 0; i < entries.count; i++) {
+        const char *entry = entries.items[i];
+        size_t stem = stem_length(entry);
+        const char *table = stem > 0 ? arena_text(arena, entry, stem, err) : entry;
+        TRY(table);
+        Spelling closer = spelling;
+        if (!spelling_consider(&closer, table)) continue;
+        // A folder that cannot be read is no reason to hide the real error.
+        PathList paths = {0};
+        Error ignored;
+        if (stem > 0 ? add_file(datastore->folder, entry, arena, &paths, &ignored)
+                     : add_folder(datastore->folder, entry, arena, &paths, &ignored))
+            spelling = paths.count > 0 ? closer : spelling;
+    }
+    *out = spelling.best;
+    return true;
 }

@@ -19,14 +19,15 @@ static char *set_bits(char *bits, size_t count) {
     return bits + bytes;
 }
 
+bool packed_check_size(UInt128 bytes, Error *err) {
+    return bytes <= STRING_MAX_BYTES ||
+           FAIL(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,
+                "array or struct size exceeds the maximum allowed (%zu)", (size_t)STRING_MAX_BYTES);
+}
+
 // Where to write a value of `bytes`, which finish_value then completes.
 static char *begin_value(size_t bytes, Arena *arena, String *out, Error *err) {
-    if (bytes > STRING_MAX_BYTES) {
-        error_set(err, 0, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,
-                  "array or struct size exceeds the maximum allowed (%zu)",
-                  (size_t)STRING_MAX_BYTES);
-        return NULL;
-    }
+    if (!packed_check_size(bytes, err)) return NULL;
     *out = (String){.words = {0, 0}};
     out->length = (uint32_t)bytes;
     if (string_is_inline(out)) return out->inline_text;

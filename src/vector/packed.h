@@ -107,6 +107,9 @@ static inline bool packed_field_get(const PackedField *field, const String *reco
 
 // ---- Writing one list at a time
 
+// Fails with 54000 if a value of this many bytes is too long for a String.
+MUST_USE bool packed_check_size(UInt128 bytes, Error *err);
+
 // Gathers elements and packs them. It is reused for one list after another, and as with a Buffer,
 // a lack of memory shows at the end.
 typedef struct ListBuilder {

@@ -1,5 +1,5 @@
 // Binds where a query's rows come from: tables, files, functions, subqueries and VALUES.
-#include "plan/bind/binder.h"
+#include "plan/bind/table_function.h"
 
 // Names are looked up relation by relation.
 enum { MAX_RELATIONS = 4096 };
@@ -14,7 +14,7 @@ static bool add_output(const Planner *planner, Source *source, const char *name,
     return PLAN_PUSH(planner, &source->columns, column);
 }
 
-static bool scan_table(const Planner *planner, const Table *table, Source *source) {
+bool source_scan_table(const Planner *planner, const Table *table, Source *source) {
     PlanNode *node = source->node = node_new(planner, PLAN_SCAN, NULL);
     TRY(node);
     node->scan.table = table;
@@ -41,7 +41,7 @@ static bool bind_named(Binder *binder, const AstTable *ast, const Scope *scope, 
         const Table *table = NULL;
         if (catalog_open_table(binder->catalog, &ast->names, binder->planner->arena, &table,
                                binder->err))
-            return scan_table(binder->planner, table, source);
+            return source_scan_table(binder->planner, table, source);
         if (!match.with || !error_is(binder->err, SQLSTATE_UNDEFINED_TABLE)) return false;
     }
     return bind_with_use(binder, match, name->position, source);
@@ -70,30 +70,7 @@ static bool bind_file(const Binder *binder, const AstTable *ast, Source *source)
     source->name = arena_text(arena, file, strcspn(file, "."), binder->err);
     TRY(source->name);
     source->name_may_repeat = true;
-    return scan_table(binder->planner, table, source);
-}
-
-static bool expand_one_row(const Planner *planner, const FunctionTable *function, Source *source) {
-    PlanNode *row = node_new(planner, PLAN_VALUES, NULL);
-    TRY(row && (source->node = node_new(planner, PLAN_EXPAND, row)));
-    row->values.row_count = 1;
-    TRY(add_output(planner, source, function->column_name, function->expand.args.items[0]->type));
-    Generator generator = function->expand;
-    generator.output = source->node->outputs.items[0];
-    return PLAN_PUSH(planner, &source->node->expand.generators, generator);
-}
-
-static bool bind_function(Binder *binder, const AstTable *ast, const Scope *outer, Source *source) {
-    FunctionTable function = {0};
-    TRY(bind_table_function(binder, ast->function, outer, &function));
-    source->name = ast->function->call->name.text;
-    source->name_may_repeat = !function.alias_names_column; // PostgreSQL's own may not.
-    source->synonym = function.synonym;
-    TRY(function.table ? scan_table(binder->planner, function.table, source)
-                       : expand_one_row(binder->planner, &function, source));
-    if (function.alias_names_column && ast->alias.text && source->columns.count == 1)
-        source->columns.items[0].name = ast->alias.text;
-    return true;
+    return source_scan_table(binder->planner, table, source);
 }
 
 static bool bind_subquery(Binder *binder, const AstTable *ast, const Scope *scope, Source *source) {
@@ -114,7 +91,8 @@ static bool bind_source(Binder *binder, const AstTable *ast, const Scope *scope,
     switch (ast->kind) {
     case AST_TABLE_NAMED: return bind_named(binder, ast, scope, source);
     case AST_TABLE_FILE: return bind_file(binder, ast, source);
-    case AST_TABLE_FUNCTION: return bind_function(binder, ast, scope, source);
+    case AST_TABLE_FUNCTION:
+    case AST_TABLE_ROWS_FROM: return bind_function_item(binder, ast, scope, source);
     default: return bind_subquery(binder, ast, scope, source);
     }
 }

@@ -1,6 +1,6 @@
 // Binds a FROM clause's joins. Each item adds its relations to the end of the scope, so the two
 // sides of a join are two neighbouring ranges of them.
-#include "plan/bind/binder.h"
+#include "plan/bind/table_function.h"
 #include "plan/sides.h"
 
 enum { MAX_JOIN_COLUMNS = INT16_MAX }; // As in PostgreSQL.
@@ -187,10 +187,20 @@ NO_INLINE static bool add_join_relation(Join *join, const AstTable *ast) {
     return add_source(join->binder, ast, &source, join->scope);
 }
 
+// `LEFT JOIN f(...) ON true` needs no join, if the function makes up for the rows that it lacks.
+static bool pads_itself(const AstJoin *ast, PlanNode *right) {
+    bool is_function =
+        ast->right->kind == AST_TABLE_FUNCTION || ast->right->kind == AST_TABLE_ROWS_FROM;
+    return ast->kind == AST_JOIN_LEFT && is_function && ast->on && ast->on->kind == AST_BOOLEAN &&
+           ast->on->boolean && function_item_keep_empty_rows(right);
+}
+
 bool bind_join(Binder *binder, const AstTable *ast, Scope *scope, PlanNode **out) {
     Join join = {.binder = binder, .scope = scope, .first_left = scope->relations.count};
     TRY(bind_from_item(binder, ast->join.left, scope, &join.node));
     TRY(add_right_side(&join, join_kind(ast->join.kind), ast->join.right));
+    if (pads_itself(&ast->join, join.node->inputs.items[SIDE_RIGHT]))
+        join.node->join.kind = JOIN_INNER;
     if (ast->join.on) TRY(bind_on(&join, ast->join.on));
     if (ast->join.natural || ast->join.using_columns.count > 0 || ast->alias.text)
         TRY(add_join_relation(&join, ast));

@@ -1,151 +1,289 @@
-// The functions that stand in FROM. Constant arguments are worked out while binding, and give a
-// table. A series may also take its arguments from other tables or from subqueries.
+// Files, and series of integers with constant arguments, are tables that workers scan in parallel.
+// Any other function expands one empty row. Where its arguments read the items to its left, the
+// decorrelator puts those in the place of that row.
+#include "plan/bind/table_function.h"
+
+#include "expr/functions/nested/build.h"
 #include "expr/simplify.h"
-#include "plan/bind/binder.h"
+#include "plan/bind/type_name.h"
 #include "plan/subquery.h"
 #include "table/range.h"
 
+// The functions of one item of FROM, which run side by side.
+typedef struct FunctionItem {
+    Binder *binder;
+    const Scope *outer;
+    const AstTable *ast;
+    PlanNode *expand;
+    Source *source;
+    bool has_one_value; // It is one function that gives no struct, so its alias names the value.
+} FunctionItem;
+
+// One of them.
 typedef struct TableCall {
-    const Binder *binder;
-    const AstExpr *ast;
+    const AstTable *ast;
+    const char *name;
+    int32_t position;
     ExprList args;
 } TableCall;
 
-typedef struct TableFunction {
-    const char *name;
-    uint32_t min_args, max_args;
-    bool (*open)(const TableCall *call, FunctionTable *out);
-    bool alias_names_column;
-    const char *synonym;
-} TableFunction;
+static bool is_named(const TableCall *call, const char *name) {
+    return strcmp(call->name, name) == 0;
+}
 
-// Whether every argument converts to the type without being asked.
-static bool arguments_fit(const TableCall *call, Type type) {
-    for (uint32_t i = 0; i < call->args.count; i++) {
-        Type from = call->args.items[i]->type;
-        if (from.id != TYPE_UNKNOWN && cast_context(from, type) != CAST_IMPLICIT) return false;
-    }
+// What follows "json_" or "jsonb_" in the function's name.
+static bool is_json_named(const TableCall *call, const char *ending) {
+    const char *underscore = strchr(call->name, '_');
+    return strncmp(call->name, "json", strlen("json")) == 0 && underscore &&
+           strcmp(underscore + 1, ending) == 0;
+}
+
+static bool are_constants(ExprList args) {
+    for (uint32_t i = 0; i < args.count; i++)
+        if (expr_find_column(args.items[i], 0) || expr_has_subquery(args.items[i])) return false;
     return true;
 }
 
-static bool has_argument_of(const TableCall *call, TypeId id) {
-    for (uint32_t i = 0; i < call->args.count; i++)
-        if (call->args.items[i]->type.id == id) return true;
-    return false;
+static bool is_alone(const FunctionItem *item) {
+    return item->ast->kind == AST_TABLE_FUNCTION && !item->ast->with_ordinality;
 }
 
-static bool has_variable_argument(const TableCall *call) {
-    for (uint32_t i = 0; i < call->args.count; i++)
-        if (expr_find_column(call->args.items[i], 0) || expr_has_subquery(call->args.items[i]))
-            return true;
-    return false;
-}
-
-static bool evaluate_argument(const TableCall *call, uint32_t index, Type type, Value *out) {
-    ExprBuilder builder = builder_at(call->binder, call->args.items[index]->position);
-    const Expr *arg = build_cast(&builder, call->args.items[index], type, CAST_IMPLICIT);
-    TRY(arg);
-    return expr_evaluate_constant(arg, builder.arena, out, builder.err);
-}
-
-static bool open_parquet(const TableCall *call, FunctionTable *out) {
-    const Binder *binder = call->binder;
-    Arena *arena = binder->planner->arena;
+static bool open_parquet(const FunctionItem *item, const TableCall *call) {
+    const Binder *binder = item->binder;
+    ExprBuilder builder = builder_at(binder, call->position);
     Type text = type_of(TYPE_TEXT);
-    if (!arguments_fit(call, text)) return fail_no_function(binder, call->ast, call->args, false);
-    if (has_variable_argument(call))
-        return fail_unsupported(binder, call->ast->position, "a path that is not a constant");
+    const Expr *arg = call->args.count == 1 ? call->args.items[0] : NULL;
+    if (!arg || (arg->type.id != TYPE_UNKNOWN && cast_context(arg->type, text) != CAST_IMPLICIT))
+        return fail_no_function(binder, call->ast->function, call->args, false);
+    if (!are_constants(call->args))
+        return fail_unsupported(binder, call->position, "a path that is not a constant");
+    if (!is_alone(item))
+        return fail_unsupported(binder, call->position, "a file in ROWS FROM or WITH ORDINALITY");
     Value path;
-    TRY(evaluate_argument(call, 0, text, &path));
+    TRY(arg = build_cast(&builder, arg, text, CAST_IMPLICIT));
+    TRY(expr_evaluate_constant(arg, builder.arena, &path, builder.err));
     if (path.is_null)
-        return FAIL_AT(binder->err, call->ast->position, SQLSTATE_INVALID_PARAMETER_VALUE,
+        return FAIL_AT(binder->err, call->position, SQLSTATE_INVALID_PARAMETER_VALUE,
                        "the path of read_parquet must not be NULL");
     const String *string = &path.as.string;
-    const char *pattern = arena_text(arena, string_text(string), string->length, binder->err);
-    TRY(pattern);
-    return catalog_open_files(binder->catalog, pattern, arena, &out->table, binder->err);
+    const char *pattern =
+        arena_text(builder.arena, string_text(string), string->length, builder.err);
+    const Table *table = NULL;
+    TRY(pattern &&
+        catalog_open_files(binder->catalog, pattern, builder.arena, &table, builder.err));
+    return source_scan_table(binder->planner, table, item->source);
 }
 
-static bool expand_series(const TableCall *call, Type type, bool inclusive, Generator *out) {
-    ExprBuilder builder = builder_at(call->binder, call->ast->position);
-    const Expr *args[] = {build_constant(&builder, value_integer(type, 0)), NULL,
-                          build_constant(&builder, value_integer(type, 1))};
-    const Expr **given = call->args.count == 1 ? &args[1] : args;
-    for (uint32_t i = 0; i < call->args.count; i++)
-        TRY(given[i] = build_cast(&builder, call->args.items[i], type, CAST_IMPLICIT));
-    out->function = inclusive ? &generate_series_function : &range_function;
-    for (size_t i = 0; i < COUNT_OF(args); i++)
-        TRY(args[i] && PLAN_PUSH(call->binder->planner, &out->args, args[i]));
+static bool open_series(const FunctionItem *item, const SetFunctionCall *series,
+                        const char *column) {
+    const Planner *planner = item->binder->planner;
+    int64_t numbers[3];
+    bool has_null = false;
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        Value value;
+        TRY(expr_evaluate_constant(series->args.items[i], planner->arena, &value, planner->err));
+        has_null |= value.is_null;
+        numbers[i] = (int64_t)value_as_integer(&value);
+    }
+    if (has_null) memcpy(numbers, (const int64_t[]){1, 0, 1}, sizeof numbers);
+    const Table *table = NULL;
+    TRY(range_table(column, series->type, numbers[0], numbers[1], numbers[2],
+                    series->function == &generate_series_function, planner->arena, &table,
+                    planner->err));
+    return source_scan_table(planner, table, item->source);
+}
+
+static bool add_column(const FunctionItem *item, const char *name, const Expr *expr) {
+    NamedColumn column = {.name = name, .expr = expr};
+    return expr && PLAN_PUSH(item->binder->planner, &item->source->columns, column);
+}
+
+// Gives the expression that reads the generator's values.
+static const Expr *add_generator(const FunctionItem *item, const SetFunctionCall *set,
+                                 const char *name) {
+    const Planner *planner = item->binder->planner;
+    Generator generator = {.function = set->function, .args = set->args};
+    if (!column_new(planner, name, set->type, &generator.output) ||
+        !PLAN_PUSH(planner, &item->expand->expand.generators, generator) ||
+        !PLAN_PUSH(planner, &item->expand->outputs, generator.output))
+        return NULL;
+    return column_expr(planner, generator.output, item->ast->position);
+}
+
+static const Expr *build_json_member(const ExprBuilder *builder, const Expr *object,
+                                     const char *key, Type type) {
+    bool is_json = type.id == TYPE_JSON || type.id == TYPE_JSONB;
+    Value name = value_string(type_of(TYPE_TEXT), key, strlen(key));
+    const Expr *args[] = {object, build_constant(builder, name)};
+    return args[1] ? build_call(builder, is_json ? "->" : "->>", args, 2) : NULL;
+}
+
+// AS t(a integer, b text), for the fields of a struct or the members of a JSON object.
+static bool add_defined_columns(const FunctionItem *item, const TableCall *call,
+                                const Expr *value) {
+    const AstTable *ast = call->ast;
+    ExprBuilder builder = builder_at(item->binder, call->position);
+    bool is_struct = value->type.id == TYPE_STRUCT;
+    if (is_struct && value->type.child_count != ast->column_types.count)
+        return FAIL_AT(builder.err, call->position, SQLSTATE_DATATYPE_MISMATCH,
+                       "function return row and query-specified return row do not match");
+    for (uint32_t i = 0; i < ast->column_types.count; i++) {
+        const char *name = ast->column_aliases.items[i].text;
+        Type type;
+        TRY(bind_type(item->binder, ast->column_types.items[i], &type));
+        const Expr *part = is_struct ? build_field_at(&builder, value, i)
+                                     : build_json_member(&builder, value, name, type);
+        TRY(part && add_column(item, name, build_cast(&builder, part, type, CAST_EXPLICIT)));
+    }
     return true;
 }
 
-// The arguments are ([first,] last [, step]).
-static bool open_series(const TableCall *call, const char *column, Type type, bool inclusive,
-                        FunctionTable *out) {
-    const Planner *planner = call->binder->planner;
-    if (!arguments_fit(call, type))
-        return fail_no_function(call->binder, call->ast, call->args, false);
-    out->column_name = column;
-    if (has_variable_argument(call)) return expand_series(call, type, inclusive, &out->expand);
-    int64_t numbers[] = {0, 0, 1};
-    int64_t *given = call->args.count == 1 ? &numbers[1] : numbers;
-    for (uint32_t i = 0; i < call->args.count; i++) {
-        Value value;
-        TRY(evaluate_argument(call, i, type, &value));
-        if (value.is_null)
-            return range_table(column, type, 0, 0, 1, false, planner->arena, &out->table,
-                               planner->err);
-        given[i] = (int64_t)value_as_integer(&value);
+// The name that the function itself gives its one column, which an alias of the table leaves alone.
+static const char *own_column_name(const TableCall *call) {
+    bool is_value = is_named(call, "range") || is_json_named(call, "array_elements") ||
+                    is_json_named(call, "array_elements_text");
+    return is_value ? "value" : NULL;
+}
+
+static bool add_set(FunctionItem *item, const TableCall *call, const SetFunctionCall *set) {
+    ExprBuilder builder = builder_at(item->binder, call->position);
+    bool is_struct = set->type.id == TYPE_STRUCT;
+    const char *name = own_column_name(call) ? own_column_name(call) : call->name;
+    if (!is_struct && call->ast->column_types.count > 0)
+        return FAIL_AT(
+            builder.err, call->position, SQLSTATE_SYNTAX_ERROR,
+            "a column definition list is only allowed for functions returning \"record\"");
+    item->has_one_value = !is_struct && item->expand->expand.generators.count == 0;
+    if (set->function != &unnest_function && type_is_integer(set->type) && is_alone(item) &&
+        are_constants(set->args))
+        return open_series(item, set, name);
+
+    const Expr *value = add_generator(item, set, name);
+    TRY(value);
+    if (!is_struct) return add_column(item, name, value);
+    if (call->ast->column_types.count > 0) return add_defined_columns(item, call, value);
+    for (uint32_t i = 0; i < set->type.child_count; i++)
+        TRY(add_column(item, set->type.children[i].name, build_field_at(&builder, value, i)));
+    return true;
+}
+
+// A value that is no set is a set of one.
+static bool set_of_one(const ExprBuilder *builder, const Expr *value, SetFunctionCall *out) {
+    const Expr *list = value ? build_list(builder, &value, 1) : NULL;
+    return list && set_function_of_list(builder, list, out);
+}
+
+// json_to_record and json_to_recordset, and the same for jsonb.
+static bool add_json_records(const FunctionItem *item, const TableCall *call) {
+    ExprBuilder builder = builder_at(item->binder, call->position);
+    bool is_binary = call->name[strlen("json")] == 'b';
+    if (call->args.count != 1)
+        return fail_no_function(item->binder, call->ast->function, call->args, false);
+    if (call->ast->column_types.count == 0)
+        return FAIL_AT(builder.err, call->position, SQLSTATE_SYNTAX_ERROR,
+                       "a column definition list is required for functions returning \"record\"");
+    Type type = type_of(is_binary ? TYPE_JSONB : TYPE_JSON);
+    const Expr *json = build_cast(&builder, call->args.items[0], type, CAST_IMPLICIT);
+    const char *elements = is_binary ? "jsonb_array_elements" : "json_array_elements";
+    SetFunctionCall set;
+    TRY(json);
+    TRY(is_json_named(call, "to_record")
+            ? set_of_one(&builder, json, &set)
+            : set_function_resolve(&builder, elements, &json, 1, &set));
+    const Expr *object = add_generator(item, &set, call->name);
+    return object && add_defined_columns(item, call, object);
+}
+
+static bool add_set_call(FunctionItem *item, const TableCall *call) {
+    ExprBuilder builder = builder_at(item->binder, call->position);
+    bool is_zip = is_named(call, "unnest") && call->args.count > 1;
+    for (uint32_t i = 0; i < (is_zip ? call->args.count : 1); i++) {
+        SetFunctionCall set;
+        TRY(set_function_resolve(&builder, call->name,
+                                 is_zip ? &call->args.items[i] : call->args.items,
+                                 is_zip ? 1 : call->args.count, &set));
+        TRY(add_set(item, call, &set));
     }
-    return range_table(column, type, numbers[0], numbers[1], numbers[2], inclusive, planner->arena,
-                       &out->table, planner->err);
+    return true;
 }
 
-static bool open_range(const TableCall *call, FunctionTable *out) {
-    return open_series(call, "value", type_of(TYPE_INT64), false, out);
-}
-
-static bool open_generate_series(const TableCall *call, FunctionTable *out) {
-    if (has_argument_of(call, TYPE_NUMERIC) || has_argument_of(call, TYPE_INTERVAL))
-        return fail_unsupported(call->binder, call->ast->position,
-                                "generate_series over anything but integers");
-    // Only quoted literals convert to both text and integer.
-    if (arguments_fit(call, type_of(TYPE_TEXT)) && arguments_fit(call, type_of(TYPE_INT32)))
-        return fail_no_function(call->binder, call->ast, call->args, true);
-    Type type = type_of(arguments_fit(call, type_of(TYPE_INT32)) ? TYPE_INT32 : TYPE_INT64);
-    return open_series(call, "generate_series", type, true, out);
-}
-
-static const TableFunction table_functions[] = {
-    {"generate_series", 1, 3, open_generate_series, .alias_names_column = true},
-    {"range", 1, 3, open_range, .synonym = "range"},
-    {"read_parquet", 1, 1, open_parquet},
-};
-
-static const TableFunction *find_function(const char *name) {
-    for (size_t i = 0; i < COUNT_OF(table_functions); i++)
-        if (strcmp(table_functions[i].name, name) == 0) return &table_functions[i];
-    return NULL;
-}
-
-bool bind_table_function(Binder *binder, const AstExpr *call, const Scope *outer,
-                         FunctionTable *out) {
-    TRY(check_call_schema(binder, call));
-    TRY(check_plain_call(binder, call));
-    Scope scope = {.parent = outer};
+static bool add_function(FunctionItem *item, const AstTable *ast) {
+    Binder *binder = item->binder;
+    const AstExpr *function = ast->function;
+    TableCall call = {
+        .ast = ast, .name = function->call->name.text, .position = function->position};
+    Scope scope = {.parent = item->outer};
     Clause clause = {.binder = binder, .scope = &scope, .name = "functions in FROM"};
-    TableCall bound = {.binder = binder, .ast = call};
-    TRY(bind_exprs(&clause, &call->args, &bound.args));
-
-    const TableFunction *function = find_function(call->call->name.text);
-    if (function && call->call->argument_names.count > 0) {
-        const AstName *option = &call->call->argument_names.items[0];
-        return FAIL_AT(binder->err, option->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                       "option \"%s\" of %s is not supported yet", option->text, function->name);
+    bool is_file = is_named(&call, "read_parquet");
+    bool is_records = is_json_named(&call, "to_record") || is_json_named(&call, "to_recordset");
+    if (!is_file && !is_records && !is_named(&call, "range") && !set_function_exists(call.name)) {
+        ExprBuilder builder = builder_at(binder, call.position);
+        const Expr *value = NULL;
+        SetFunctionCall set;
+        TRY(bind_expr(&clause, function, &value) && set_of_one(&builder, value, &set));
+        return add_set(item, &call, &set);
     }
-    if (!function || bound.args.count < function->min_args || bound.args.count > function->max_args)
-        return fail_no_function(binder, call, bound.args, false);
-    out->alias_names_column = function->alias_names_column;
-    out->synonym = function->synonym;
-    return function->open(&bound, out);
+
+    TRY(check_call_schema(binder, function) && check_plain_call(binder, function));
+    TRY(bind_exprs(&clause, &function->args, &call.args));
+    if (function->call->argument_names.count > 0) {
+        const AstName *option = &function->call->argument_names.items[0];
+        return FAIL_AT(binder->err, option->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                       "option \"%s\" of %s is not supported yet", option->text, call.name);
+    }
+    if (is_file) return open_parquet(item, &call);
+    return is_records ? add_json_records(item, &call) : add_set_call(item, &call);
+}
+
+// Gives each field of a struct a column of the plan.
+static bool compute_fields(const Planner *planner, Source *source) {
+    for (uint32_t i = 0; i < source->columns.count; i++) {
+        NamedColumn *column = &source->columns.items[i];
+        if (column->expr->kind == EXPR_COLUMN) continue;
+        if (source->node->kind != PLAN_PROJECT) TRY(add_pass_through(planner, &source->node));
+        TRY(add_computed(planner, source->node, column->name, &column->expr));
+    }
+    return true;
+}
+
+static void name_source(const FunctionItem *item, const AstTable *first) {
+    Source *source = item->source;
+    TableCall call = {.name = first->function->call->name.text};
+    const char *alias = item->ast->alias.text;
+    source->name = call.name;
+    source->name_may_repeat = is_named(&call, "range") || is_named(&call, "read_parquet");
+    if (!item->has_one_value) return;
+    if (is_named(&call, "range"))
+        source->synonym = "range";
+    else if (own_column_name(&call))
+        source->synonym = alias ? alias : call.name;
+    else if (alias)
+        source->columns.items[0].name = alias;
+}
+
+bool bind_function_item(Binder *binder, const AstTable *ast, const Scope *outer, Source *source) {
+    const Planner *planner = binder->planner;
+    FunctionItem item = {.binder = binder, .outer = outer, .ast = ast, .source = source};
+    PlanNode *row = node_new(planner, PLAN_VALUES, NULL);
+    TRY(row && (item.expand = node_new(planner, PLAN_EXPAND, row)));
+    row->values.row_count = 1;
+
+    bool is_list = ast->kind == AST_TABLE_ROWS_FROM;
+    for (uint32_t i = 0; i < (is_list ? ast->functions.count : 1); i++)
+        TRY(add_function(&item, is_list ? ast->functions.items[i] : ast));
+    name_source(&item, is_list ? ast->functions.items[0] : ast);
+    if (source->node) return true;
+
+    SetFunctionCall numbers = {.type = type_of(TYPE_INT64)};
+    if (ast->with_ordinality)
+        TRY(add_column(&item, "ordinality", add_generator(&item, &numbers, "ordinality")));
+    source->node = item.expand;
+    return compute_fields(planner, source);
+}
+
+// The fields of a NULL are NULL, so a projection above the expansion may stay.
+bool function_item_keep_empty_rows(PlanNode *node) {
+    if (node->kind == PLAN_PROJECT) node = node_input(node);
+    if (node->kind == PLAN_EXPAND) node->expand.keeps_empty_rows = true;
+    return node->kind == PLAN_EXPAND;
 }

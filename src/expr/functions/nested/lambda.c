@@ -1,15 +1,10 @@
+// Each call has a function of its own. Its body reads the parameters as the first columns, and then
+// the call's arguments after the list.
 #include "expr/functions/nested/lambda.h"
 
 #include "expr/evaluator.h"
 #include "expr/functions/nested/list_call.h"
 #include "expr/simplify.h"
-
-// Each call has a function of its own. Its body reads the parameters as the first columns, and then
-// the call's arguments after the list.
-typedef struct LambdaFunction {
-    Function function;
-    const Expr *body;
-} LambdaFunction;
 
 typedef struct LambdaTask {
     Evaluator *evaluator;
@@ -34,8 +29,7 @@ static bool prepare(const Expr *call, Arena *arena, void **prepared, Error *err)
     ColumnList inputs = {0};
     for (ColumnId column = 0; column < LAMBDA_PARAMETER_COUNT + call->arg_count - 1; column++)
         TRY(ARRAY_PUSH(arena, &inputs, column, err));
-    const LambdaFunction *function = (const LambdaFunction *)call->function;
-    return evaluator_new(&function->body, 1, inputs, arena, &task->evaluator, err);
+    return evaluator_new(&call->function->body, 1, inputs, arena, &task->evaluator, err);
 }
 
 static uint32_t row_length(const Call *call, size_t row) {
@@ -97,12 +91,6 @@ static bool next_chunk(const Call *call, Cursor *cursor, Chunk *chunk) {
     return chunk_evaluate(call, chunk);
 }
 
-static bool null_where_list_is(const Call *call) {
-    for (size_t row = 0; call->args[0].validity && row < call->rows; row++)
-        if (call_arg_is_null(call, 0, row)) TRY(call_set_null(call, row));
-    return true;
-}
-
 // Ends the lists of the rows from `*row` up to `end`.
 static bool finish_lists(const Call *call, ListBuilder *builder, uint32_t *row, uint32_t end) {
     for (; *row < end; ++*row)
@@ -131,7 +119,7 @@ static bool transform_or_filter(const Call *call) {
             if (!is_filter) list_builder_add_values(&builder, &chunk.results, first, end - first);
         }
     }
-    return finish_lists(call, &builder, &row, call->rows) && null_where_list_is(call);
+    return finish_lists(call, &builder, &row, call->rows) && call_null_where_arg_is(call, 0);
 }
 
 static bool quantify(const Call *call) {
@@ -154,7 +142,7 @@ static bool quantify(const Call *call) {
         if (!decided[row] && has_null[row]) TRY(call_set_null(call, row));
         decided[row] ^= is_all;
     }
-    return null_where_list_is(call);
+    return call_null_where_arg_is(call, 0);
 }
 
 // Takes the element at `index` of each list that has one into its row's result. Those results are
@@ -267,17 +255,15 @@ static bool bind_lambda(const ExprBuilder *builder, const Expr *list, const Lamb
     TRY(ARRAY_PUSH(builder->arena, &captured.args, list, builder->err));
     TRY(expr_rewrite(body, capture, &captured, builder->arena, &body, builder->err));
 
-    LambdaFunction *own = arena_alloc(builder->arena, sizeof *own, builder->err);
+    Function *own = arena_copy(builder->arena, &kinds[lambda->kind], sizeof *own, builder->err);
     TRY(own && expr_simplify(body, builder->arena, &own->body, builder->err));
-    own->function = kinds[lambda->kind];
-    own->function.signature = "(list array, captured any...) -> any";
-    own->function.variant = (int)lambda->kind;
-    own->function.prepare = prepare;
-    own->function.flags = FUNCTION_HANDLES_NULLS | FUNCTION_MAY_BE_NULL |
-                          (expr_can_fail(own->body) ? FUNCTION_CAN_FAIL : 0) |
-                          (expr_is_volatile(own->body) ? FUNCTION_VOLATILE : 0);
-    *out =
-        build_bound_call(builder, &own->function, type, captured.args.items, captured.args.count);
+    own->signature = "(list array, captured any...) -> any";
+    own->variant = (int)lambda->kind;
+    own->prepare = prepare;
+    own->flags = FUNCTION_HANDLES_NULLS | FUNCTION_MAY_BE_NULL |
+                 (expr_can_fail(own->body) ? FUNCTION_CAN_FAIL : 0) |
+                 (expr_is_volatile(own->body) ? FUNCTION_VOLATILE : 0);
+    *out = build_bound_call(builder, own, type, captured.args.items, captured.args.count);
     return *out != NULL;
 }
 

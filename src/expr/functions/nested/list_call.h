@@ -18,9 +18,9 @@ MUST_USE static inline const Expr *build_bound_call(const ExprBuilder *builder,
     return build_node(builder, node, args, count);
 }
 
-// Whether it is a call that the planner replaces, as it does a subquery.
+// Whether it is a call that the planner replaces, as it does a subquery. Those have no signature.
 static inline bool expr_is_planned_call(const Expr *expr) {
-    return expr->kind == EXPR_CALL && !expr->function->kernel;
+    return expr->kind == EXPR_CALL && !expr->function->signature;
 }
 
 // Whether it can be evaluated with no input.
@@ -28,14 +28,6 @@ static inline bool expr_is_self_contained(const Expr *expr) {
     for (uint32_t i = 0; i < expr->arg_count; i++)
         if (!expr_is_self_contained(expr->args[i])) return false;
     return expr->kind != EXPR_COLUMN && !expr_is_planned_call(expr);
-}
-
-// How many lists lie within each other: 0 for a type that is not a list.
-static inline uint32_t list_depth(Type type) {
-    uint32_t depth = 0;
-    for (; type.id == TYPE_LIST; type = type_element(type))
-        depth++;
-    return depth;
 }
 
 static inline const String *call_string(const Call *call, size_t arg, size_t row) {
@@ -77,6 +69,22 @@ MUST_USE static inline bool call_put(const Call *call, size_t row, const void *d
     memset(slot, 0, width);
     return call_set_null(call, row);
 }
+
+// For a function with FUNCTION_HANDLES_NULLS that is strict in this argument.
+MUST_USE static inline bool call_null_where_arg_is(const Call *call, size_t arg) {
+    for (size_t row = 0; call->args[arg].validity && row < call->rows; row++)
+        if (call_arg_is_null(call, arg, row)) TRY(call_set_null(call, row));
+    return true;
+}
+
+// The kernel of a function that changes at most the type of its one argument.
+MUST_USE static inline bool call_same_bytes(const Call *call) {
+    call->result->values = call->args[0].values;
+    return true;
+}
+
+// The kernel that pairs up the elements of its arguments, as the result's structs.
+MUST_USE bool list_zip(const Call *call);
 
 // Adds the elements of the result at `row` to `out`, or makes that result NULL.
 typedef bool ListStep(const Call *call, void *context, size_t row, ListBuilder *out);

@@ -210,7 +210,7 @@ static const Expr *build_lookup(const ExprBuilder *builder, const Expr *base,
 const Expr *build_subscripts(const ExprBuilder *builder, const Expr *base,
                              const Subscript *subscripts, uint32_t count) {
     for (uint32_t at = 0, taken; base && at < count; at += taken) {
-        uint32_t dimensions = MIN(list_depth(base->type), count - at);
+        uint32_t dimensions = MIN(type_list_depth(base->type), count - at);
         bool has_slice = false;
         for (uint32_t i = 0; i < dimensions; i++)
             has_slice |= subscripts[at + i].is_slice;
@@ -223,24 +223,4 @@ const Expr *build_subscripts(const ExprBuilder *builder, const Expr *base,
             base = build_lookup(builder, base, &subscripts[at]);
     }
     return base;
-}
-
-static bool flatten_list(const Call *call, size_t row, ListBuilder *out) {
-    PackedList outer = packed_list(call_string(call, 0, row), 0);
-    for (uint32_t i = 0; i < outer.count; i++) {
-        String value = packed_list_string(&outer, i);
-        PackedList inner = packed_list(&value, out->width);
-        list_builder_add_range(out, &inner, 0, inner.count);
-    }
-    return true;
-}
-LIST_KERNEL(flatten)
-
-static const Function flatten_function = {
-    .name = "flatten", .signature = "(lists array) -> array", .kernel = flatten};
-
-const Expr *build_innermost_list(const ExprBuilder *builder, const Expr *list) {
-    while (list && list_depth(list->type) > 1)
-        list = build_bound_call(builder, &flatten_function, type_element(list->type), &list, 1);
-    return list;
 }
