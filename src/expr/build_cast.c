@@ -16,7 +16,7 @@ const Expr *build_constant(const ExprBuilder *builder, Value value) {
 static bool read_literal(const ExprBuilder *builder, TextCursor text, Value *value) {
     const ExprSession *session = builder->session;
     TypeId id = value->type.id;
-    if (!session || id < TYPE_DATE || id > TYPE_TIMESTAMPTZ)
+    if (!session || type_category(id) != CATEGORY_DATETIME)
         return text_parse(value->type, text.at, cursor_left(&text), session_zone(session),
                           builder->arena, &value->as, builder->err);
     int64_t time;

@@ -113,15 +113,25 @@ const Expr *build_literal_like(const ExprBuilder *builder, const Expr *literal, 
     return build_cast(builder, literal, model, CAST_EXPLICIT);
 }
 
+// PostgreSQL's SQLSTATE depends on whether the two are of one category.
+static bool fail_to_meet(const ExprBuilder *builder, const char *construct, Type common,
+                         const Expr *expr) {
+    int32_t position = expr_position_or(expr, builder->position);
+    if (type_category(common.id) == type_category(expr->type.id))
+        return FAIL_AT(builder->err, position, SQLSTATE_CANNOT_COERCE,
+                       "%s could not convert type %s to %s", construct, type_name(expr->type).text,
+                       type_name(common).text);
+    return FAIL_AT(builder->err, position, SQLSTATE_DATATYPE_MISMATCH,
+                   "%s types %s and %s cannot be matched", construct, type_label(common).text,
+                   type_label(expr->type).text);
+}
+
 static bool find_common_type(const ExprBuilder *builder, const Expr *const *exprs, uint32_t count,
                              const char *construct, Type *out) {
     *out = type_of(TYPE_UNKNOWN);
     for (uint32_t i = 0; i < count; i++) {
         Type type = exprs[i]->type;
-        if (!cast_types_meet(*out, type))
-            return FAIL_AT(builder->err, expr_position_or(exprs[i], builder->position),
-                           SQLSTATE_DATATYPE_MISMATCH, "%s types %s and %s cannot be matched",
-                           construct, type_label(*out).text, type_label(type).text);
+        if (!cast_types_meet(*out, type)) return fail_to_meet(builder, construct, *out, exprs[i]);
         TRY(cast_meeting_type(*out, type, builder->arena, out, builder->err));
     }
     if (out->id == TYPE_UNKNOWN) *out = type_of(TYPE_TEXT);

@@ -2,68 +2,24 @@
 #include <stdio.h>
 
 #include "base/spelling.h"
+#include "expr/aggregates/ops.h"
 #include "expr/overload.h"
 #include "expr/window.h"
 
 // Functions of PostgreSQL and DuckDB that tarn lacks. A name that ends in `_` stands for all that
 // begin so.
+// clang-format off
 static const char *const unsupported_functions[] = {
-    "abbrev",
-    "area",
-    "broadcast",
-    "center",
-    "col_description",
-    "crosstab",
-    "currval",
-    "daterange",
-    "format_type",
-    "generate_subscripts",
-    "has_",
-    "host",
-    "inet_",
-    "int4range",
-    "int8range",
-    "isempty",
-    "jsonb_path_",
-    "lastval",
-    "lo_",
-    "lower_inc",
-    "lower_inf",
-    "masklen",
-    "netmask",
-    "network",
-    "nextval",
-    "numrange",
-    "obj_description",
-    "pg_",
-    "phraseto_tsquery",
-    "plainto_tsquery",
-    "point",
-    "polygon",
-    "query_to_xml",
-    "range_agg",
-    "range_merge",
-    "setval",
-    "setweight",
-    "st_",
-    "to_regclass",
-    "to_regtype",
-    "to_tsquery",
-    "to_tsvector",
-    "ts_",
-    "tsrange",
-    "tstzrange",
-    "txid_",
-    "union_",
-    "upper_inc",
-    "upper_inf",
-    "websearch_to_tsquery",
-    "xml_",
-    "xmlagg",
-    "xmlcomment",
-    "xpath",
+    "abbrev", "area", "broadcast", "center", "col_description", "crosstab", "currval", "daterange",
+    "format_type", "has_", "host", "inet_", "int4range", "int8range", "isempty", "jsonb_path_",
+    "lastval", "lo_", "lower_inc", "lower_inf", "masklen", "netmask", "network", "nextval",
+    "numrange", "obj_description", "pg_", "phraseto_tsquery", "plainto_tsquery", "point", "polygon",
+    "query_to_xml", "range_agg", "range_merge", "setval", "setweight", "st_", "to_regclass",
+    "to_regtype", "to_tsquery", "to_tsvector", "ts_", "tsrange", "tstzrange", "txid_", "union_",
+    "upper_inc", "upper_inf", "websearch_to_tsquery", "xml_", "xmlagg", "xmlcomment", "xpath",
     "xpath_exists",
 };
+// clang-format on
 
 static bool is_unsupported(const char *name) {
     for (size_t i = 0; i < COUNT_OF(unsupported_functions); i++) {
@@ -90,12 +46,17 @@ static void describe_call(const char *name, const Expr *const *args, uint32_t co
 static void hint_spelling(const char *name, Error *err) {
     Spelling spelling = spelling_new(name);
     spelling_consider(&spelling, "coalesce");
+    spelling_consider(&spelling, "generate_series");
     FunctionCursor cursor = {0};
     for (const Function *function; (function = function_next(&cursor, NULL));)
         if (!function_is_operator(function->name)) spelling_consider(&spelling, function->name);
     for (const WindowFunction *function = window_functions; function->name; function++)
         spelling_consider(&spelling, function->name);
-    if (spelling.best) error_hint(err, "Did you mean \"%s\"?", spelling.best);
+    for (const AggregateFunction *const *table = aggregate_tables; *table; table++)
+        for (const AggregateFunction *function = *table; function->name; function++)
+            spelling_consider(&spelling, function->name);
+    if (spelling.best && spelling.distance > 0)
+        error_hint(err, "Did you mean \"%s\"?", spelling.best);
 }
 
 // Lists as many signatures as the hint has room for.

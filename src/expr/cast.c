@@ -44,14 +44,37 @@ static bool number_widens(Type from, Type to) {
     return from.id <= to.id; // The ids run from integers through numeric and real to double.
 }
 
-static bool nest_alike(Type a, Type b) {
-    return type_is_nested(a) && a.id == b.id && a.child_count == b.child_count;
+// The first child with this name, or `child_count`.
+static uint32_t find_child(Type type, const char *name) {
+    uint32_t index = 0;
+    while (index < type.child_count && strcmp(type.children[index].name, name) != 0)
+        index++;
+    return index;
+}
+
+uint32_t cast_source_child(Type from, Type to, uint32_t child) {
+    const char *name = to.children[child].name;
+    if (strcmp(from.children[child].name, name) == 0) return child;
+    uint32_t namesake = find_child(from, name);
+    if (namesake < from.child_count) return namesake;
+    return find_child(to, from.children[child].name) < to.child_count ? from.child_count : child;
+}
+
+static Type source_type(Type from, Type to, uint32_t child) {
+    return from.children[cast_source_child(from, to, child)].type;
+}
+
+static bool nest_alike(Type from, Type to) {
+    TRY(type_is_nested(from) && from.id == to.id && from.child_count == to.child_count);
+    for (uint32_t i = 0; i < to.child_count; i++)
+        TRY(cast_source_child(from, to, i) < from.child_count);
+    return true;
 }
 
 static CastContext children_context(Type from, Type to) {
     CastContext context = CAST_IMPLICIT;
     for (uint32_t i = 0; i < from.child_count; i++) {
-        CastContext child = cast_context(from.children[i].type, to.children[i].type);
+        CastContext child = cast_context(source_type(from, to, i), to.children[i].type);
         context = MAX(context, child);
     }
     return context;
@@ -75,7 +98,7 @@ bool cast_can_fail(Type from, Type to) {
     if (type_equal(from, to) || type_is_text(to)) return false;
     if (nest_alike(from, to)) {
         for (uint32_t i = 0; i < from.child_count; i++)
-            if (cast_can_fail(from.children[i].type, to.children[i].type)) return true;
+            if (cast_can_fail(source_type(from, to, i), to.children[i].type)) return true;
         return false;
     }
     if (from.id == TYPE_JSONB) return to.id != TYPE_JSON;
@@ -129,19 +152,20 @@ bool cast_common_type(Type a, Type b, Type *out) {
 
 bool cast_types_meet(Type a, Type b) {
     Type common;
-    if (!nest_alike(a, b)) return cast_common_type(a, b, &common);
+    if (!nest_alike(b, a)) return cast_common_type(a, b, &common);
     for (uint32_t i = 0; i < a.child_count; i++)
-        TRY(cast_types_meet(a.children[i].type, b.children[i].type));
+        TRY(cast_types_meet(a.children[i].type, source_type(b, a, i)));
     return true;
 }
 
 bool cast_meeting_type(Type a, Type b, Arena *arena, Type *out, Error *err) {
-    if (!nest_alike(a, b)) return cast_common_type(a, b, out);
+    if (!nest_alike(b, a)) return cast_common_type(a, b, out);
     *out = a;
     if (type_equal(a, b)) return true;
     Field *children = arena_copy(arena, a.children, a.child_count * sizeof *children, err);
     TRY(out->children = children);
     for (uint32_t i = 0; i < a.child_count; i++)
-        TRY(cast_meeting_type(children[i].type, b.children[i].type, arena, &children[i].type, err));
+        TRY(cast_meeting_type(children[i].type, source_type(b, a, i), arena, &children[i].type,
+                              err));
     return true;
 }

@@ -10,6 +10,10 @@ typedef enum CastContext { CAST_IMPLICIT, CAST_ASSIGNMENT, CAST_EXPLICIT, CAST_N
 // The first context that allows the cast.
 CastContext cast_context(Type from, Type to);
 
+// Which child of `from` becomes this child of `to`, which has as many: the one of the same name, or
+// else the one in the same place. `child_count` if that one's name sends it elsewhere.
+uint32_t cast_source_child(Type from, Type to, uint32_t child);
+
 // Whether some value of `from` makes the cast fail.
 bool cast_can_fail(Type from, Type to);
 

@@ -1,10 +1,11 @@
 // Casts between nested types: all the elements or fields of a vector are cast as one column.
+#include "expr/cast.h"
 #include "expr/cast_value.h"
 #include "vector/packed.h"
 
 static bool cast_child(const ValueCast *cast, uint32_t child, Vector *values) {
     ValueCast inner = *cast;
-    inner.from = cast->from.children[child].type;
+    inner.from = values->type;
     inner.to = cast->to.children[child].type;
     return cast_values(&inner, values, values);
 }
@@ -21,7 +22,8 @@ static bool cast_structs(const ValueCast *cast, const Vector *records, String *o
     Vector *fields = arena_array(cast->arena, cast->to.child_count, sizeof *fields, cast->err);
     TRY(fields);
     for (uint32_t i = 0; i < cast->to.child_count; i++) {
-        TRY(packed_structs_unpack(records, i, cast->arena, &fields[i], cast->err));
+        uint32_t source = cast_source_child(cast->from, cast->to, i);
+        TRY(packed_structs_unpack(records, source, cast->arena, &fields[i], cast->err));
         TRY(cast_child(cast, i, &fields[i]));
     }
     return packed_structs_pack(cast->to, fields, records->value_count, cast->arena, out, cast->err);

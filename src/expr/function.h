@@ -15,7 +15,8 @@
 //   text[]    A list of that type, and likewise for any other type without modifiers.
 //   any       All such arguments are cast to their common type, which "-> any" gives too.
 //             A row with `bind` gets them as they are.
-//   = 0       After a type: the argument's default, read as a quoted literal would be.
+//   = 0       After a type: the argument's default, read as a quoted literal would be. It may
+//             stand in quotes, but has no comma or parenthesis.
 //   ...       After the last argument's type: it may repeat.
 // An operator is named by its symbol, and a prefix operator has one argument.
 #pragma once

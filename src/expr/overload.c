@@ -3,16 +3,6 @@
 // Rows of one name that can take the same arguments.
 enum { MAX_CANDIDATES = 256 };
 
-typedef enum Category {
-    CATEGORY_ANY,
-    CATEGORY_BOOLEAN,
-    CATEGORY_NUMBER,
-    CATEGORY_STRING,
-    CATEGORY_DATETIME,
-    CATEGORY_TIMESPAN,
-    CATEGORY_OTHER,
-} Category;
-
 typedef struct Candidate {
     const Function *function;
     Signature signature;
@@ -26,22 +16,6 @@ typedef struct Resolution {
     Candidate *candidates;
     uint32_t count;
 } Resolution;
-
-static Category category_of(TypeId id) {
-    switch (id) {
-    case TYPE_UNKNOWN: return CATEGORY_ANY;
-    case TYPE_BOOL: return CATEGORY_BOOLEAN;
-    case TYPE_TEXT:
-    case TYPE_VARCHAR:
-    case TYPE_CHAR: return CATEGORY_STRING;
-    case TYPE_DATE:
-    case TYPE_TIME:
-    case TYPE_TIMESTAMP:
-    case TYPE_TIMESTAMPTZ: return CATEGORY_DATETIME;
-    case TYPE_INTERVAL: return CATEGORY_TIMESPAN;
-    default: return type_is_number(type_of(id)) ? CATEGORY_NUMBER : CATEGORY_OTHER;
-    }
-}
 
 static bool is_preferred(TypeId id) {
     return id == TYPE_BOOL || id == TYPE_FLOAT64 || id == TYPE_TEXT || id == TYPE_TIMESTAMPTZ ||
@@ -138,7 +112,7 @@ static bool is_exact_element(Type arg, Parameter parameter, TypeId hint) {
 static bool is_exact_or_preferred(Type arg, Parameter parameter, TypeId hint) {
     if (arg.id == TYPE_UNKNOWN) return false;
     return is_exact(arg, parameter, hint) ||
-           (is_preferred(parameter.id) && category_of(parameter.id) == category_of(arg.id));
+           (is_preferred(parameter.id) && type_category(parameter.id) == type_category(arg.id));
 }
 
 static bool takes_hint(Type arg, Parameter parameter, TypeId hint) {
@@ -166,10 +140,10 @@ static void keep_best(Resolution *resolution, Rule *rule, TypeId hint, uint32_t 
 static void settle_literal(Resolution *resolution, uint32_t arg) {
     TypeId choice = TYPE_UNKNOWN;
     bool agree = true;
-    Category first = category_of(parameter_of(resolution, 0, arg).id);
+    TypeCategory first = type_category(parameter_of(resolution, 0, arg).id);
     for (uint32_t i = 0; i < resolution->count; i++) {
         TypeId parameter = parameter_of(resolution, i, arg).id;
-        agree &= category_of(parameter) == first;
+        agree &= type_category(parameter) == first;
         if (is_preferred(parameter) && choice != TYPE_TEXT) choice = parameter;
     }
     if (choice == TYPE_UNKNOWN || (!agree && choice != TYPE_TEXT)) return;

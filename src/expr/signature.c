@@ -57,7 +57,9 @@ TextCursor signature_default(const Signature *signature, uint32_t index) {
     for (uint32_t i = 0; i < index; i++)
         at = next_parameter(at);
     at = strchr(at, '=') + 1;
-    return cursor_trim((TextCursor){at, at + strcspn(at, ",)")});
+    TextCursor literal = cursor_trim((TextCursor){at, at + strcspn(at, ",)")});
+    if (cursor_accept(&literal, '\'')) literal.end--;
+    return literal;
 }
 
 bool parameter_type(Parameter parameter, Arena *arena, Type *out, Error *err) {

@@ -18,9 +18,11 @@ static const Expr *widened_arg(const Expr *expr) {
     if (expr->kind != EXPR_CAST) return NULL;
     Type from = expr->args[0]->type;
     Type to = expr->type;
+    bool keeps_clock = type_category(from.id) == CATEGORY_DATETIME &&
+                       !cast_moves_clock(from, to, session_zone(expr->session));
     bool widens = (type_is_exact(from) && type_is_exact(to) && to.scale >= from.scale &&
                    !cast_can_fail(from, to)) ||
-                  (from.id == TYPE_DATE && to.id == TYPE_TIMESTAMP) ||
+                  (type_is_timestamp(to) && keeps_clock) ||
                   (from.id == TYPE_FLOAT32 && to.id == TYPE_FLOAT64);
     return widens ? expr->args[0] : NULL;
 }

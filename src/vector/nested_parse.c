@@ -94,6 +94,10 @@ static bool read_list(Reader *reader, Type type, String *out) {
         const void *datum = &room;
         if (element.id == TYPE_LIST && (next == '{' || next == '['))
             TRY(read_list(reader, element, &room.string));
+        else if (next == '{' && list.count == 0 && !is_square)
+            return FAIL(reader->err, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                        "an array with more dimensions than its type is not supported: \"%.*s\"",
+                        QUOTED(reader->whole));
         else if (is_square)
             TRY(read_element(reader, element, next == '"' ? '"' : '\'', ",]", &room, &datum));
         else

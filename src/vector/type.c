@@ -90,6 +90,23 @@ bool type_map(Type key, Type value, Arena *arena, Type *out, Error *err) {
     return true;
 }
 
+TypeCategory type_category(TypeId id) {
+    if (type_is_number(type_of(id))) return CATEGORY_NUMBER;
+    if (type_is_text(type_of(id))) return CATEGORY_STRING;
+    switch (id) {
+    case TYPE_UNKNOWN: return CATEGORY_ANY;
+    case TYPE_BOOL: return CATEGORY_BOOLEAN;
+    case TYPE_DATE:
+    case TYPE_TIME:
+    case TYPE_TIMESTAMP:
+    case TYPE_TIMESTAMPTZ: return CATEGORY_DATETIME;
+    case TYPE_INTERVAL: return CATEGORY_TIMESPAN;
+    case TYPE_LIST: return CATEGORY_ARRAY;
+    case TYPE_STRUCT: return CATEGORY_RECORD;
+    default: return CATEGORY_OTHER;
+    }
+}
+
 Storage type_storage(Type type) {
     if (type.id == TYPE_NUMERIC && type.precision <= NUMERIC_MAX_DIGITS_64) return STORAGE_I64;
     return types[type.id].storage;

@@ -116,6 +116,21 @@ MUST_USE bool type_map(Type key, Type value, Arena *arena, Type *out, Error *err
 // Copies the array, but not the names.
 MUST_USE bool type_struct(const Field *fields, size_t count, Arena *arena, Type *out, Error *err);
 
+// PostgreSQL's, which guide its choice among overloads and common types.
+typedef enum TypeCategory {
+    CATEGORY_ANY,
+    CATEGORY_BOOLEAN,
+    CATEGORY_NUMBER,
+    CATEGORY_STRING,
+    CATEGORY_DATETIME,
+    CATEGORY_TIMESPAN,
+    CATEGORY_ARRAY,
+    CATEGORY_RECORD,
+    CATEGORY_OTHER,
+} TypeCategory;
+
+TypeCategory type_category(TypeId id);
+
 Storage type_storage(Type type);
 
 static inline size_t type_width(Type type) {

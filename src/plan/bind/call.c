@@ -118,6 +118,23 @@ static bool spread_last(const Binder *binder, const AstExpr *ast, ExprList *args
     return true;
 }
 
+// PostgreSQL lets the name of a type serve as a function, as in date(t).
+static bool is_cast_call(const AstExpr *ast) {
+    static const char *const types[] = {"bool", "bpchar",      "date", "float4", "float8",
+                                        "int2", "int4",        "int8", "jsonb",  "name",
+                                        "text", "timestamptz", "uuid"};
+    const char *name = ast->call->name.text;
+    for (size_t i = 0; ast->args.count == 1 && i < COUNT_OF(types); i++)
+        if (strcmp(types[i], name) == 0) return !function_next(&(FunctionCursor){0}, name);
+    return false;
+}
+
+static NO_INLINE bool bind_cast_call(const Clause *clause, const AstExpr *ast, const Expr **out) {
+    AstType type = {.name = ast->call->name.text, .position = ast->position};
+    AstExpr cast = {.kind = AST_CAST, .position = ast->position, .args = ast->args, .type = &type};
+    return bind_cast(clause, &cast, out) && check_plain_call(clause->binder, ast);
+}
+
 bool bind_call(const Clause *clause, const AstExpr *ast, const Expr **out) {
     const Binder *binder = clause->binder;
     const AstCall *call = ast->call;
@@ -127,6 +144,7 @@ bool bind_call(const Clause *clause, const AstExpr *ast, const Expr **out) {
         return bind_window_call(clause, ast, out);
     if (call->within_group || aggregate_exists(name)) return bind_aggregate(clause, ast, out);
     if (strcmp(name, "grouping_id") == 0) return bind_grouping_call(clause, ast, out);
+    if (is_cast_call(ast)) return bind_cast_call(clause, ast, out);
     if (set_function_exists(name)) return bind_set_call(clause, ast, out);
 
     ExprList args = {0};
