@@ -243,10 +243,11 @@ bool regex_search(RegexSearch *search, Error *err) {
     if (outcome < 0) return !gave_up(outcome) || fail_in_library(outcome, err);
 
     search->found = true;
-    RegexGroup match = regex_group(search, 0);
-    search->next = (size_t)(match.end - string_text(text));
-    if (match.start < match.end) return true;
-    size_t step = (size_t)(skip_characters(match.end, text_end(text), 1) - match.end);
+    const PCRE2_SIZE *match = pcre2_get_ovector_pointer(search->regex->groups);
+    search->next = match[1];
+    if (match[0] < match[1]) return true;
+    const char *at = string_text(text) + match[1];
+    size_t step = (size_t)(skip_characters(at, text_end(text), 1) - at);
     search->next += MAX(step, 1);
     return true;
 }
