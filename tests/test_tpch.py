@@ -11,6 +11,7 @@ import duckdb
 import pytest
 
 from bench.measurement import same_answer, to_answer
+from bench.suites import query_path
 from bench.workloads import tpch
 from support.server import Server
 
@@ -40,7 +41,7 @@ def in_order(rows):
 @pytest.mark.parametrize("number", tpch.QUERY_NUMBERS)
 def test_query(engines, number):
     client, oracle = engines
-    sql = tpch.single_query(tpch.query_path(Path(CHECKOUT), number).read_text())
+    sql = tpch.single_query(query_path(Path(CHECKOUT), "tpch", number).read_text())
     # So few orders include none as large as query 18 asks for.
     sql = re.sub(r"sum\(l_quantity\) > \d+", "sum(l_quantity) > 280", sql)
     expected = oracle.execute(sql).fetchall()

@@ -1,11 +1,13 @@
 """The workloads by name. To add one, write a module with a WORKLOAD and list it here."""
 
-from bench.workloads import group_by, hash_join, nested_loop, prefetch, tpch
+from bench.workloads import analytics, group_by, hash_join, nested_loop, prefetch, tpcds, tpch
 
 WORKLOADS = {
     "group-by": group_by.WORKLOAD,
     "hash-join": hash_join.WORKLOAD,
     "prefetch": prefetch.WORKLOAD,
     "nested-loop": nested_loop.WORKLOAD,
+    "analytics": analytics.WORKLOAD,
     "tpch": tpch.WORKLOAD,
+    "tpcds": tpcds.WORKLOAD,
 }

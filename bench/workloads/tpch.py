@@ -3,32 +3,17 @@
 Figures from these runs are not official TPC results.
 """
 
-import argparse
 import re
-import shutil
-import subprocess
-import sysconfig
 from pathlib import Path
 
 from bench.case import Case, Dataset, Workload
+from bench.suites import add_suite_options, query_path, run_generator, statements
 
 QUERY_NUMBERS = range(1, 23)
 
-_TOKEN = re.compile(r"""'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/|.""", re.DOTALL)
 _CREATE_VIEW = re.compile(r"create\s+view\s+(.+?)\s*\bas\b(.+)", re.IGNORECASE | re.DOTALL)
 _DROP_VIEW = re.compile(r"drop\s+view\b", re.IGNORECASE)
 _WITH = re.compile(r"with\b", re.IGNORECASE)
-
-
-def statements(script: str) -> list[str]:
-    """The statements of a script, without its comments."""
-    texts = [""]
-    for token in _TOKEN.findall(script):
-        if token == ";":
-            texts.append("")
-        else:
-            texts[-1] += " " if token.startswith(("--", "/*")) else token
-    return [text.strip() for text in texts if text.strip()]
 
 
 def single_query(script: str) -> str:
@@ -49,14 +34,7 @@ def single_query(script: str) -> str:
 
 
 def generate(folder: Path, scale: float) -> None:
-    # The environment's own commands are not on the PATH unless it has been activated.
-    program = shutil.which("tpchgen-cli", path=sysconfig.get_path("scripts")) or "tpchgen-cli"
-    options = ["--quiet", f"--scale-factor={scale}", f"--output-dir={folder}"]
-    subprocess.run([program, "parquet", *options], check=True)
-
-
-def query_path(checkout: Path, number: int) -> Path:
-    return checkout / "tpch" / "queries" / f"q{number}.sql"
+    run_generator(["tpchgen-cli", "parquet"], folder, scale)
 
 
 def cases(data: Path, scale: float, checkout: Path) -> list[Case]:
@@ -65,29 +43,16 @@ def cases(data: Path, scale: float, checkout: Path) -> list[Case]:
         Case(
             f"q{number}",
             dataset,
-            single_query(query_path(checkout, number).read_text()),
+            single_query(query_path(checkout, "tpch", number).read_text()),
             referee="duckdb",
         )
         for number in QUERY_NUMBERS
     ]
 
 
-def parse_checkout(text: str) -> Path:
-    for number in QUERY_NUMBERS:
-        if not (path := query_path(Path(text), number)).is_file():
-            raise argparse.ArgumentTypeError(f"there is no file {path}")
-    return Path(text)
-
-
-def add_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("checkout", type=parse_checkout, help="a checkout of apache/datafusion-benchmarks")
-    add("--scale", type=float, default=5, metavar="N", help="the scale factor (%(default)s)")
-
-
 WORKLOAD = Workload(
     summary="the 22 queries of TPC-H",
-    add_options=add_options,
+    add_options=lambda parser: add_suite_options(parser, "tpch", QUERY_NUMBERS, 5),
     cases=lambda options: cases(options.data, options.scale, options.checkout),
     default_workers=2,
 )
