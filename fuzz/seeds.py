@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 SQL_TESTS = Path(__file__).parent.parent / "tests" / "sql"
-TYPE_CHOICES = 20  # As in fuzz_text.c.
+SCALAR_TYPES, SHAPES = 23, 6  # As in fuzz_text.c.
 
 
 def statements() -> Iterator[bytes]:
@@ -22,8 +22,12 @@ def statements() -> Iterator[bytes]:
 
 def typed_texts() -> Iterator[bytes]:
     literals = {text for sql in statements() for text in re.findall(rb"'([^']*)'", sql)}
-    for choice, text in itertools.product(range(TYPE_CHOICES), sorted(literals)):
+    for choice, text in itertools.product(range(SCALAR_TYPES), sorted(literals)):
         yield bytes([choice]) + text
+    bracketed = sorted(text for text in literals if text.startswith((b"{", b"[", b"(")))
+    nested_choices = itertools.cycle(range(SCALAR_TYPES, SCALAR_TYPES * SHAPES))
+    for text in bracketed * SHAPES:
+        yield bytes([next(nested_choices)]) + text
 
 
 def snappy_streams() -> Iterator[bytes]:

@@ -2,6 +2,7 @@
 #include "expr/functions/nested/list_call.h"
 #include "expr/simplify.h"
 #include "plan/bind/aggregate.h"
+#include "plan/bind/nested_call.h"
 #include "plan/bind/window.h"
 #include "vector/packed.h"
 
@@ -146,6 +147,7 @@ bool bind_call(const Clause *clause, const AstExpr *ast, const Expr **out) {
     if (strcmp(name, "grouping_id") == 0) return bind_grouping_call(clause, ast, out);
     if (is_cast_call(ast)) return bind_cast_call(clause, ast, out);
     if (set_function_exists(name)) return bind_set_call(clause, ast, out);
+    if (is_nested_call(ast)) return bind_nested_call(clause, ast, out);
 
     ExprList args = {0};
     TRY(bind_exprs(clause, &ast->args, &args));
