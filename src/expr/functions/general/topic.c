@@ -1,7 +1,8 @@
 #include "expr/function.h"
 
-extern const Function conditional_functions[], inspect_functions[];
+extern const Function conditional_functions[], inspect_functions[], setting_functions[];
 
-static const Function *const tables[] = {conditional_functions, inspect_functions, NULL};
+static const Function *const tables[] = {conditional_functions, inspect_functions,
+                                         setting_functions, NULL};
 
 const FunctionTopic general_topic = {"General", tables};
