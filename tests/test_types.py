@@ -1,0 +1,41 @@
+"""How types look from outside: their OIDs, and the hints for a name that does not exist."""
+
+import pytest
+
+OIDS = {
+    "'a'::varchar(3)": 1043,
+    "'a'::char(3)": 1042,
+    "'1'::json": 114,
+    "'1'::jsonb": 3802,
+    "ARRAY[1]": 1007,
+    "ARRAY[[1.5]]": 1231,
+    "ARRAY['a'::varchar]": 1015,
+    "ARRAY[NULL]": 1009,
+    "[1::utinyint]": 1005,
+    "ROW(1, 2)": 2249,
+    "ARRAY[ROW(1, 2)]": 2287,
+    "MAP {1: 2}": 25,
+}
+
+
+def test_columns_have_the_oids_of_postgres(client):
+    assert client.execute("SELECT " + ", ".join(OIDS)).type_oids == list(OIDS.values())
+
+
+@pytest.mark.parametrize(
+    ("expression", "hint"),
+    [
+        ("uper('a')", 'Did you mean "upper"?'),
+        ("string_ag('a', ',')", 'Did you mean "string_agg"?'),
+        ("row_numbr()", 'Did you mean "row_number"?'),
+        ("1::intger", 'Did you mean "integer"?'),
+        ("repeat(1, 2, 3)", "(s text, times integer)"),
+    ],
+)
+def test_a_wrong_name_or_call_gets_a_hint(client, expression, hint):
+    assert hint in client.error(f"SELECT {expression}").hint
+
+
+def test_a_type_that_doubles_at_each_level_is_refused(client):
+    levels = "".join(f", t{n + 1} AS (SELECT ROW(r, r) r FROM t{n})" for n in range(40))
+    assert client.error(f"WITH t0 AS (SELECT 1 r){levels} SELECT r FROM t40").sqlstate == "54001"
