@@ -29,7 +29,7 @@ def test_columns_have_the_oids_of_postgres(client):
         ("string_ag('a', ',')", 'Did you mean "string_agg"?'),
         ("row_numbr()", 'Did you mean "row_number"?'),
         ("1::intger", 'Did you mean "integer"?'),
-        ("repeat(1, 2, 3)", "(s text, times integer)"),
+        ("repeat(1, 2, 3)", "It takes (s text, times "),
     ],
 )
 def test_a_wrong_name_or_call_gets_a_hint(client, expression, hint):

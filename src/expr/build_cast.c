@@ -76,8 +76,9 @@ const Expr *build_cast(const ExprBuilder *builder, const Expr *arg, Type type,
     if (type_equal(arg->type, type)) return arg;
     bool is_literal = arg->type.id == TYPE_UNKNOWN;
     if (!is_literal && cast_context(arg->type, type) > MIN(context, CAST_EXPLICIT)) {
+        TypeName (*spell)(Type) = arg->type.id == type.id ? type_name : type_label;
         error_set(builder->err, builder->position, SQLSTATE_CANNOT_COERCE,
-                  "cannot cast type %s to %s", type_label(arg->type).text, type_label(type).text);
+                  "cannot cast type %s to %s", spell(arg->type).text, spell(type).text);
         return NULL;
     }
     if (arg->kind == EXPR_CONSTANT) {

@@ -47,14 +47,14 @@ static void hint_spelling(const char *name, Error *err) {
     Spelling spelling = spelling_new(name);
     spelling_consider(&spelling, "coalesce");
     spelling_consider(&spelling, "generate_series");
+    for (const AggregateFunction *const *table = aggregate_tables; *table; table++)
+        for (const AggregateFunction *function = *table; function->name; function++)
+            spelling_consider(&spelling, function->name);
     FunctionCursor cursor = {0};
     for (const Function *function; (function = function_next(&cursor, NULL));)
         if (!function_is_operator(function->name)) spelling_consider(&spelling, function->name);
     for (const WindowFunction *function = window_functions; function->name; function++)
         spelling_consider(&spelling, function->name);
-    for (const AggregateFunction *const *table = aggregate_tables; *table; table++)
-        for (const AggregateFunction *function = *table; function->name; function++)
-            spelling_consider(&spelling, function->name);
     if (spelling.best && spelling.distance > 0)
         error_hint(err, "Did you mean \"%s\"?", spelling.best);
 }

@@ -53,7 +53,8 @@ static const Expr *build_map_of_pairs(const ExprBuilder *builder, ExprList parts
 bool bind_constructor(const Clause *clause, const AstExpr *ast, const Expr **out) {
     ExprBuilder builder = builder_at(clause->binder, ast->position);
     ExprList parts = {0};
-    TRY(bind_exprs(clause, &ast->args, &parts));
+    TRY(ast->kind == AST_ROW ? bind_fields(clause, ast, &parts)
+                             : bind_exprs(clause, &ast->args, &parts));
     switch (ast->kind) {
     case AST_MAP: return (*out = build_map_of_pairs(&builder, parts)) != NULL;
     case AST_ARRAY: *out = build_list(&builder, parts.items, parts.count); break;

@@ -4,11 +4,32 @@
 #include "expr/function.h"
 #include "expr/functions/nested/build.h"
 
+static bool add_fields_of(const ExprBuilder *builder, const Expr *record, ExprList *out) {
+    if (record->type.id != TYPE_STRUCT)
+        return FAIL_AT(builder->err, builder->position, SQLSTATE_WRONG_OBJECT_TYPE,
+                       "type %s is not composite", type_label(record->type).text);
+    for (uint32_t i = 0; i < record->type.child_count; i++) {
+        const Expr *field = build_field_at(builder, record, i);
+        TRY(field && ARRAY_PUSH(builder->arena, out, field, builder->err));
+    }
+    return true;
+}
+
+// Within a row, t.* and (x).* stand for their fields.
+static bool bind_row_item(const Clause *clause, const AstExpr *item, ExprList *out) {
+    ExprBuilder builder = builder_at(clause->binder, item->position);
+    const Expr *value = NULL;
+    TRY(bind_expr(clause, item->kind == AST_ALL_FIELDS ? item->args.items[0] : item, &value));
+    if (item->kind == AST_STAR || item->kind == AST_ALL_FIELDS)
+        return add_fields_of(&builder, value, out);
+    return PLAN_PUSH(clause->binder->planner, out, value);
+}
+
 bool bind_fields(const Clause *clause, const AstExpr *ast, ExprList *out) {
-    if (ast->kind == AST_ROW) return bind_exprs(clause, &ast->args, out);
-    const Expr *field = NULL;
-    TRY(bind_expr(clause, ast, &field));
-    return PLAN_PUSH(clause->binder->planner, out, field);
+    if (ast->kind != AST_ROW) return bind_row_item(clause, ast, out);
+    for (uint32_t i = 0; i < ast->args.count; i++)
+        TRY(bind_row_item(clause, ast->args.items[i], out));
+    return true;
 }
 
 static bool give_junction(const ExprBuilder *builder, ExprKind kind, ExprList terms,
@@ -87,19 +108,16 @@ static bool build_null_tests(const ExprBuilder *builder, ExprList fields, bool n
 
 bool is_row_value(const AstExpr *ast, const Expr *value) {
     if (value->type.id != TYPE_STRUCT || value->type.child_count == 0) return false;
-    bool is_whole_row = ast->kind == AST_COLUMN && value->arg_count == value->type.child_count &&
-                        value->kind == EXPR_CALL && strcmp(value->function->name, "row") == 0;
+    bool is_whole_row = (ast->kind == AST_COLUMN || ast->kind == AST_STAR) &&
+                        value->arg_count == value->type.child_count && value->kind == EXPR_CALL &&
+                        strcmp(value->function->name, "row") == 0;
     return is_whole_row || strcmp(value->type.children[0].name, "f1") == 0;
 }
 
 bool build_row_is_null(const ExprBuilder *builder, const Expr *row, bool negated,
                        const Expr **out) {
     ExprList fields = {0};
-    for (uint32_t i = 0; i < row->type.child_count; i++) {
-        const Expr *field = build_field_at(builder, row, i);
-        TRY(field && ARRAY_PUSH(builder->arena, &fields, field, builder->err));
-    }
-    return build_null_tests(builder, fields, negated, out);
+    return add_fields_of(builder, row, &fields) && build_null_tests(builder, fields, negated, out);
 }
 
 static bool bind_row_in_list(const Clause *clause, const AstExpr *ast, ExprList fields,
