@@ -81,8 +81,10 @@ static bool quoted_numbers_type(const ExprBuilder *builder, const String *litera
 bool build_closed_type(const ExprBuilder *builder, const Expr *arg, Type *type) {
     if (arg->kind != EXPR_CONSTANT) return close_numerics(builder, arg->type, type);
     if (is_open_numeric(*type)) *type = constant_numeric_type(&arg->value);
-    if (arg->type.id == TYPE_UNKNOWN && !arg->value.is_null && is_open_numeric(type_leaf(*type)))
-        return quoted_numbers_type(builder, &arg->value.as.string, type);
+    if (arg->type.id == TYPE_UNKNOWN && is_open_numeric(type_leaf(*type))) {
+        String text = arg->value.is_null ? string_make("{}", strlen("{}")) : arg->value.as.string;
+        return quoted_numbers_type(builder, &text, type);
+    }
     return close_numerics(builder, arg->type, type);
 }
 
@@ -131,7 +133,10 @@ static bool find_common_type(const ExprBuilder *builder, const Expr *const *expr
     *out = type_of(TYPE_UNKNOWN);
     for (uint32_t i = 0; i < count; i++) {
         Type type = exprs[i]->type;
-        if (!cast_types_meet(*out, type)) return fail_to_meet(builder, construct, *out, exprs[i]);
+        if (type.id == TYPE_UNKNOWN) continue;
+        bool is_akin = out->id == TYPE_UNKNOWN || type_category(out->id) == type_category(type.id);
+        if (!is_akin || !cast_types_meet(*out, type))
+            return fail_to_meet(builder, construct, *out, exprs[i]);
         TRY(cast_meeting_type(*out, type, builder->arena, out, builder->err));
     }
     if (out->id == TYPE_UNKNOWN) *out = type_of(TYPE_TEXT);
