@@ -2,13 +2,27 @@
 
 #include "expr/aggregates/ops.h"
 #include "expr/simplify.h"
-#include "vector/order_key.h"
 
 extern const AggregateFunction count_aggregates[], sum_aggregates[], extreme_aggregates[],
-    pick_aggregates[], gather_aggregates[];
+    pick_aggregates[], bit_aggregates[], gather_aggregates[], variance_aggregates[],
+    regression_aggregates[], moment_aggregates[], product_aggregates[], quantile_aggregates[],
+    tally_aggregates[], distinct_sketch_aggregates[], quantile_sketch_aggregates[];
 
-const AggregateFunction *const aggregate_tables[] = {
-    count_aggregates, sum_aggregates, extreme_aggregates, pick_aggregates, gather_aggregates, NULL};
+const AggregateFunction *const aggregate_tables[] = {count_aggregates,
+                                                     sum_aggregates,
+                                                     extreme_aggregates,
+                                                     pick_aggregates,
+                                                     bit_aggregates,
+                                                     gather_aggregates,
+                                                     variance_aggregates,
+                                                     regression_aggregates,
+                                                     moment_aggregates,
+                                                     product_aggregates,
+                                                     quantile_aggregates,
+                                                     tally_aggregates,
+                                                     distinct_sketch_aggregates,
+                                                     quantile_sketch_aggregates,
+                                                     NULL};
 
 static bool has_name(const AggregateFunction *function, const char *name) {
     if (strcmp(function->name, name) == 0) return true;
@@ -67,6 +81,16 @@ bool draft_settle(AggregateDraft *draft, uint32_t arg) {
     return draft->args[arg]->type.id != TYPE_UNKNOWN || draft_cast(draft, arg, type_of(TYPE_TEXT));
 }
 
+bool draft_take_doubles(AggregateDraft *draft, const AggregateOps *ops, uint32_t state_bytes) {
+    AggregateCall *call = draft->call;
+    call->ops = ops;
+    call->type = type_of(TYPE_FLOAT64);
+    call->state_bytes = state_bytes;
+    for (uint32_t i = 0; i < draft->arg_count; i++)
+        TRY(draft_cast(draft, i, call->type));
+    return true;
+}
+
 bool draft_take_parameter(AggregateDraft *draft) {
     const Expr *last = draft->args[draft->arg_count - 1];
     TRY(expr_simplify(last, draft->builder->arena, &last, draft->builder->err));
@@ -76,15 +100,9 @@ bool draft_take_parameter(AggregateDraft *draft) {
     return true;
 }
 
-bool check_comparable(const ExprBuilder *builder, Type type) {
-    return type_is_comparable(type) ||
-           FAIL_AT(builder->err, builder->position, SQLSTATE_UNDEFINED_FUNCTION,
-                   "could not identify an ordering operator for type %s", type_name(type).text);
-}
-
 bool draft_add_key(AggregateDraft *draft, const Expr *key, AggregateOrder order) {
     const ExprBuilder *builder = draft->builder;
-    TRY(check_comparable(builder, key->type));
+    TRY(build_check_comparable(builder, key->type, true));
     return ARRAY_PUSH(builder->arena, &draft->keys, key, builder->err) &&
            ARRAY_PUSH(builder->arena, &draft->order, order, builder->err);
 }
@@ -106,6 +124,12 @@ bool draft_follow_order(AggregateDraft *draft) {
 
 // ---- Building a call
 
+static bool is_hypothetical(const char *name) {
+    static const AggregateFunction ranks = {.name = "rank",
+                                            .aliases = "dense_rank percent_rank cume_dist"};
+    return has_name(&ranks, name);
+}
+
 static bool check_form(const AggregateDraft *draft, const AggregateFunction *function) {
     const ExprBuilder *builder = draft->builder;
     const AggregateRequest *request = draft->request;
@@ -121,6 +145,10 @@ static bool take_arguments(AggregateDraft *draft, const AggregateFunction *funct
     const AggregateRequest *request = draft->request;
     uint32_t key_count = request->within_group ? request->keys.count : 0;
     uint32_t count = request->args.count + key_count;
+    if (!function && request->within_group && is_hypothetical(request->name))
+        return FAIL_AT(draft->builder->err, draft->builder->position,
+                       SQLSTATE_FEATURE_NOT_SUPPORTED,
+                       "a hypothetical-set aggregate is not supported yet");
     if (!function || count < function->min_args || count > function->max_args)
         return draft_refuse(draft);
     TRY(check_form(draft, function));
@@ -154,16 +182,15 @@ bool build_aggregate_call(const ExprBuilder *builder, const AggregateRequest *re
     AggregateDraft draft = {.builder = builder, .request = request, .call = out};
     TRY(take_arguments(&draft, function));
     for (uint32_t i = 0; i < request->keys.count; i++)
-        TRY(check_comparable(builder, request->keys.items[i]->type));
+        TRY(build_check_comparable(builder, request->keys.items[i]->type, true));
     for (uint32_t i = 0; request->distinct && i < draft.arg_count; i++)
-        TRY(check_comparable(builder, draft.args[i]->type));
+        TRY(build_check_comparable(builder, draft.args[i]->type, true));
     *out = (AggregateCall){.name = function->name,
                            .range = function->range,
                            .strict_count = draft.arg_count,
                            .variant = function->variant,
                            .descending = request->within_group ? request->order[0].descending
-                                                               : function->descending,
-                           .session = builder->session};
+                                                               : function->descending};
     return function->resolve(&draft) && finish_call(&draft);
 }
 

@@ -57,7 +57,9 @@ typedef struct AggregateCall {
     int variant;           // Chooses among the results that one kind of state can give.
     bool descending;       // It starts from the highest value or the last row.
     const Expr *parameter; // A constant argument that is not in `args`, such as a delimiter.
-    const ExprSession *session;
+    // If the function is a scalar one applied to what the state gives: that call, over columns that
+    // are numbered from 0.
+    const Expr *finisher;
     const struct AggregateCall *whole; // The call that this is one half of, or NULL.
 } AggregateCall;
 

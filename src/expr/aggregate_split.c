@@ -62,7 +62,7 @@ static bool import_states(const AggregateCall *call, const AggregateInput *input
         if (saved_bytes == 0) continue;
         char *saved = arena_copy(input->heap, bytes + call->state_bytes, saved_bytes, err);
         TRY(saved);
-        origin->ops->restore(origin, state_at(from, i), saved, saved_bytes);
+        origin->ops->restore(origin, state_at(from, i), saved);
     }
     AggregateInput into = *input;
     if (!into.groups)

@@ -226,3 +226,32 @@ bool aggregate_set_finish(const AggregateSet *set, uint32_t member, States state
     if (bitmap_count(out->validity, count) == count) out->validity = NULL;
     return true;
 }
+
+bool aggregate_set_plan_jobs(const AggregateSet *set, States states, uint32_t count, Arena *heap,
+                             AggregateJobs *jobs, Error *err) {
+    for (uint32_t i = 0; i < set->members.count; i++) {
+        const AggregateMember *member = &set->members.items[i];
+        const AggregateCall *call = &member->call;
+        for (uint32_t group = 0; call->ops->plan_job && group < count; group++) {
+            AggregateJob *job = NULL;
+            uint64_t *state = (uint64_t *)state_at(states, group) + member->offset;
+            TRY(call->ops->plan_job(call, state, heap, &job, err));
+            if (job) TRY(ARRAY_PUSH(heap, jobs, job, err));
+        }
+    }
+    return true;
+}
+
+uint64_t aggregate_jobs_part_count(AggregateJobs jobs) {
+    uint64_t count = 0;
+    for (uint32_t i = 0; i < jobs.count; i++)
+        count += jobs.items[i]->part_count;
+    return count;
+}
+
+bool aggregate_jobs_run(AggregateJobs jobs, uint64_t part, Arena *heap, Error *err) {
+    AggregateJob **job = jobs.items;
+    for (; part >= (*job)->part_count; job++)
+        part -= (*job)->part_count;
+    return (*job)->run(*job, (uint32_t)part, heap, err);
+}

@@ -55,3 +55,14 @@ MUST_USE bool aggregate_set_merge(const AggregateSet *set, const AggregateInput 
 // heaps, and the states can go on taking rows.
 MUST_USE bool aggregate_set_finish(const AggregateSet *set, uint32_t member, States states,
                                    uint32_t count, Arena *scratch, Vector *out, Error *err);
+
+typedef ARRAY(AggregateJob *) AggregateJobs;
+
+// Adds the work on `count` complete states that workers can share before they are finished. Doing
+// it is optional, but if it is planned, every part must run.
+MUST_USE bool aggregate_set_plan_jobs(const AggregateSet *set, States states, uint32_t count,
+                                      Arena *heap, AggregateJobs *jobs, Error *err);
+
+// The parts of all jobs are numbered together.
+uint64_t aggregate_jobs_part_count(AggregateJobs jobs);
+MUST_USE bool aggregate_jobs_run(AggregateJobs jobs, uint64_t part, Arena *heap, Error *err);

@@ -55,6 +55,7 @@ typedef struct GroupBy {
     GroupTask **tasks;
     uint32_t task_count;
     const GroupTable *only_table; // Holds every group, if nothing was partitioned.
+    AggregateJobs jobs;
 } GroupBy;
 
 static inline bool group_by_follows_order(const GroupBy *group_by) {

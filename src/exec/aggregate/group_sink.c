@@ -224,9 +224,24 @@ static bool merge_tables(Op *op, GroupTable *into, Error *err) {
     return true;
 }
 
+static bool run_job(Op *op, uint64_t part, Error *err) {
+    return aggregate_jobs_run(((const GroupBy *)op->global)->jobs, part, op->arena, err);
+}
+
+// With too few groups to keep the workers busy, they share the work on each.
+static bool plan_jobs(Op *op, FinishPhase *phase, Error *err) {
+    GroupBy *group_by = op->global;
+    const GroupTable *table = group_by->only_table;
+    if (group_count(table) > 2 * op->shared->max_tasks || group_count(table) == 0) return true;
+    TRY(aggregate_set_plan_jobs(&group_by->aggregates, group_states(table, table->view.rows),
+                                group_count(table), op->arena, &group_by->jobs, err));
+    *phase = (FinishPhase){.count = aggregate_jobs_part_count(group_by->jobs), .run = run_job};
+    return true;
+}
+
 static bool finish(Op *const *ops, uint32_t task_count, FinishPhase *phase, Error *err) {
     GroupBy *group_by = ops[0]->global;
-    if (group_by->tasks) return true; // The tables have been flushed.
+    if (group_by->tasks) return true; // Its one phase has run.
     Arena *arena = ops[0]->shared->arena;
     TRY(group_by->tasks = arena_array(arena, task_count, sizeof(GroupTask *), err));
     group_by->task_count = task_count;
@@ -242,7 +257,8 @@ static bool finish(Op *const *ops, uint32_t task_count, FinishPhase *phase, Erro
     }
     // Merging a few groups on one worker is quicker than partitioning them on all.
     bool few_to_merge = total_groups - group_count(largest) <= 2 * group_by->first_check_groups;
-    if (!partitioned && few_to_merge) return merge_tables(ops[0], largest, err);
+    if (!partitioned && few_to_merge)
+        return merge_tables(ops[0], largest, err) && plan_jobs(ops[0], phase, err);
     *phase = (FinishPhase){.count = task_count, .run = flush_last_table};
     return true;
 }

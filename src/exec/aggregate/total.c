@@ -8,6 +8,7 @@ typedef struct Total {
     AggregateSet set;
     uint32_t *output_members;
     States states;
+    AggregateJobs jobs;
 } Total;
 
 typedef struct TotalTask {
@@ -53,9 +54,13 @@ static bool consume(Op *op, const Batch *in, Step *step, Error *err) {
     return aggregate_set_update(set, &input, args.columns, op->scratch, err);
 }
 
+static bool run_job(Op *op, uint64_t part, Error *err) {
+    return aggregate_jobs_run(((const Total *)op->global)->jobs, part, op->arena, err);
+}
+
 static bool finish(Op *const *ops, uint32_t task_count, FinishPhase *phase, Error *err) {
-    UNUSED(phase);
     Total *total = ops[0]->global;
+    if (total->jobs.count > 0) return true; // They have run.
     total->states = ((const TotalTask *)ops[0]->local)->states;
     const uint32_t only_group = 0;
     AggregateInput input = {
@@ -64,6 +69,8 @@ static bool finish(Op *const *ops, uint32_t task_count, FinishPhase *phase, Erro
         const TotalTask *task = ops[i]->local;
         TRY(aggregate_set_merge(&total->set, &input, task->states, err));
     }
+    TRY(aggregate_set_plan_jobs(&total->set, total->states, 1, ops[0]->arena, &total->jobs, err));
+    *phase = (FinishPhase){.count = aggregate_jobs_part_count(total->jobs), .run = run_job};
     return true;
 }
 

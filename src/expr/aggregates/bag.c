@@ -1,5 +1,7 @@
 #include "expr/aggregates/bag.h"
 
+#include "expr/aggregates/held.h"
+
 enum { FIRST_BLOCK_WORDS = 6, MAX_BLOCK_WORDS = 4096 };
 
 bool bag_grow(Bag *bag, uint32_t item_words, Arena *heap, Error *err) {
@@ -55,7 +57,7 @@ bool bag_merge(const AggregateCall *call, const AggregateInput *input, States fr
 }
 
 // The saved block's header says how many words it has.
-void bag_save(Bag bag, Buffer *out) {
+void bag_save(Bag bag, const BagItem *shape, Buffer *out) {
     size_t count = bag_word_count(bag);
     if (count == 0) return;
     Bag header = {.used = (uint32_t)count};
@@ -63,13 +65,25 @@ void bag_save(Bag bag, Buffer *out) {
     char *room = buffer_room(out, count * sizeof(uint64_t));
     if (!room) return;
     bag_copy(bag, count, room);
+    size_t first = out->length;
     out->length += count * sizeof(uint64_t);
+    for (size_t at = 0; shape->string_count > 0 && at < count; at += shape->words) {
+        for (uint32_t i = 0; i < shape->string_count; i++) {
+            String string;
+            size_t offset = first + (at + shape->strings[i]) * sizeof(uint64_t);
+            memcpy(&string, out->data + offset, sizeof string);
+            string_save(&string, out);
+        }
+    }
 }
 
-char *bag_restore(Bag *bag, char *saved) {
+void bag_restore(Bag *bag, const BagItem *shape, char *saved) {
     BagBlock *block = (BagBlock *)saved;
     uint32_t count = block->older.used;
     block->older = (Bag){0};
     *bag = (Bag){.newest = block, .used = count, .capacity = count};
-    return (char *)(block->words + count);
+    char *text = (char *)(block->words + count);
+    for (size_t at = 0; shape->string_count > 0 && at < count; at += shape->words)
+        for (uint32_t i = 0; i < shape->string_count; i++)
+            string_restore((String *)(block->words + at + shape->strings[i]), &text);
 }

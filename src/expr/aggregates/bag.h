@@ -18,7 +18,7 @@ typedef struct BagBlock {
 // Starts a block with room for at least one item.
 MUST_USE bool bag_grow(Bag *bag, uint32_t item_words, Arena *heap, Error *err);
 
-// Room for one item, or NULL. All items of a bag have the same size.
+// Zeroed room for one item, or NULL. All items of a bag have the same size.
 MUST_USE static inline uint64_t *bag_add(Bag *bag, uint32_t item_words, Arena *heap, Error *err) {
     if (UNLIKELY(bag->used == bag->capacity) && !bag_grow(bag, item_words, heap, err)) return NULL;
     uint64_t *item = bag->newest->words + bag->used;
@@ -36,6 +36,21 @@ void bag_copy(Bag bag, size_t count, void *out);
 // AggregateOps.merge for states that begin with a bag.
 bool bag_merge(const AggregateCall *call, const AggregateInput *input, States from, Error *err);
 
-// Appends the words as one block. Restoring gives where that block ends.
-void bag_save(Bag bag, Buffer *out);
-char *bag_restore(Bag *bag, char *saved);
+enum { BAG_MAX_STRINGS = 3 };
+
+typedef struct BagItem {
+    uint32_t words;
+    uint32_t strings[BAG_MAX_STRINGS], string_count; // The offset of each String.
+} BagItem;
+
+// Moves the long text of one item into `heap`.
+MUST_USE static inline bool bag_keep_text(const BagItem *shape, uint64_t *item, Arena *heap,
+                                          Error *err) {
+    for (uint32_t i = 0; i < shape->string_count; i++)
+        TRY(string_keep((String *)(item + shape->strings[i]), heap, err));
+    return true;
+}
+
+// These two serve AggregateOps.save and restore. The items make one block, and their text follows.
+void bag_save(Bag bag, const BagItem *shape, Buffer *out);
+void bag_restore(Bag *bag, const BagItem *shape, char *saved);

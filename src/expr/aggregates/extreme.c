@@ -131,7 +131,7 @@ static bool resolve_extreme(AggregateDraft *draft) {
     Type type = draft->args[0]->type;
     if (type.id == TYPE_UNKNOWN || type.id == TYPE_VARCHAR)
         TRY(draft_cast(draft, 0, type_of(TYPE_TEXT)));
-    TRY(check_comparable(draft->builder, type));
+    TRY(build_check_comparable(draft->builder, type, true));
     use_ops(draft, &ops);
     if (!type_needs_order_key(type)) return true;
     pick_use(draft);

@@ -1,23 +1,35 @@
-// array_agg and string_agg, which put all their values together in order.
+// array_agg, string_agg and the JSON aggregates, which put all their values together in order.
 #include "expr/aggregates/records.h"
+#include "expr/evaluator.h"
 #include "vector/packed.h"
 
+// ---- Lists
+
+// Makes a list of each argument.
 typedef struct Lister {
-    ListBuilder list;
-    String *results;
+    ListBuilder builders[RECORD_MAX_VALUES];
+    Vector *lists;
     Arena *scratch;
 } Lister;
 
 static bool list_group(void *context, const Records *records, size_t row, Error *err) {
     Lister *lister = context;
-    for (size_t i = 0; i < records->count; i++)
-        list_builder_add(&lister->list, records_value(records, i, 0));
-    return list_builder_finish(&lister->list, lister->scratch, &lister->results[row], err);
+    for (uint32_t arg = 0; arg < records->shape.value_count; arg++) {
+        ListBuilder *builder = &lister->builders[arg];
+        for (size_t i = 0; i < records->count; i++)
+            list_builder_add(builder, records_value(records, i, arg));
+        String *list = (String *)lister->lists[arg].values + row;
+        TRY(list_builder_finish(builder, lister->scratch, list, err));
+    }
+    return true;
 }
 
-static bool finish_list(const AggregateCall *call, States states, Vector *out, Arena *scratch,
-                        Error *err) {
-    Lister lister = {list_builder_new(call->arg_type, scratch), out->values, scratch};
+// `out` has a vector for each argument. Only the first gets its NULLs.
+static bool finish_lists(const AggregateCall *call, States states, Vector *out, Arena *scratch,
+                         Error *err) {
+    Lister lister = {.lists = out, .scratch = scratch};
+    for (uint32_t arg = 0; arg < call->arg_count - call->order_count; arg++)
+        lister.builders[arg] = list_builder_new(call->args[arg]->type, scratch);
     return records_finish(call, states, list_group, &lister, out, scratch, err);
 }
 
@@ -26,8 +38,63 @@ static bool resolve_list(AggregateDraft *draft) {
     TRY(draft_settle(draft, 0));
     TRY(type_list(draft->args[0]->type, builder->arena, &draft->call->type, builder->err));
     draft->call->strict_count = 0;
-    return records_use(draft, finish_list) && draft_follow_order(draft);
+    return records_use(draft, finish_lists) && draft_follow_order(draft);
 }
+
+// ---- A scalar function of those lists
+
+static bool finish_applied(const AggregateCall *call, States states, Vector *out, Arena *scratch,
+                           Error *err) {
+    ColumnId ids[RECORD_MAX_VALUES] = {0, 1};
+    ColumnList columns = {.items = ids, .count = call->arg_count - call->order_count};
+    Batch lists;
+    TRY(batch_alloc(columns.count, out->value_count, scratch, &lists, err));
+    for (uint32_t arg = 0; arg < columns.count; arg++) {
+        Vector *list = &lists.columns[arg];
+        *list = *out;
+        TRY(type_list(call->args[arg]->type, scratch, &list->type, err));
+        TRY(list->values = arena_buffer(scratch, out->value_count, sizeof(String), err));
+        memset(list->values, 0, out->value_count * sizeof(String));
+    }
+    TRY(finish_lists(call, states, lists.columns, scratch, err));
+
+    Evaluator *evaluator;
+    Vector results;
+    TRY(evaluator_new(&call->finisher, 1, columns, scratch, &evaluator, err));
+    TRY(evaluator_run(evaluator, &lists, scratch, &results, err));
+    TRY(vector_flatten(&results, out->value_count, scratch, &results, err));
+    out->values = results.values; // They are NULL just where the lists are.
+    return true;
+}
+
+typedef enum JsonResult {
+    AS_JSON_ARRAY,
+    AS_JSONB_ARRAY,
+    AS_JSON_OBJECT,
+    AS_JSONB_OBJECT
+} JsonResult;
+
+static bool resolve_json(AggregateDraft *draft) {
+    static const char *const finishers[] = {[AS_JSON_ARRAY] = "list_to_json",
+                                            [AS_JSONB_ARRAY] = "to_jsonb",
+                                            [AS_JSON_OBJECT] = "lists_to_json",
+                                            [AS_JSONB_OBJECT] = "lists_to_jsonb"};
+    const ExprBuilder *builder = draft->builder;
+    AggregateCall *call = draft->call;
+    const Expr *lists[RECORD_MAX_VALUES] = {0};
+    for (uint32_t arg = 0; arg < draft->arg_count; arg++) {
+        Type type;
+        TRY(draft_settle(draft, arg));
+        TRY(type_list(draft->args[arg]->type, builder->arena, &type, builder->err));
+        TRY(lists[arg] = build_column(builder, arg, type));
+    }
+    TRY(call->finisher = build_call(builder, finishers[call->variant], lists, draft->arg_count));
+    call->type = call->finisher->type;
+    call->strict_count = 0;
+    return records_use(draft, finish_applied) && draft_follow_order(draft);
+}
+
+// ---- Joined text
 
 typedef struct Joiner {
     const Value *delimiter; // NULL if each row has its own.
@@ -112,5 +179,47 @@ const AggregateFunction gather_aggregates[] = {
             "first. It takes `bytea` too, and casts other types to text.",
      .example = "SELECT string_agg(s, '-' ORDER BY s) FROM (VALUES ('pen'), ('ink')) t(s)",
      .result = "ink-pen"},
+    {.name = "json_agg",
+     .aliases = "json_group_array",
+     .signature = "(x any) -> json",
+     .min_args = 1,
+     .max_args = 1,
+     .resolve = resolve_json,
+     .variant = AS_JSON_ARRAY,
+     .range = RANGE_OF_TYPE,
+     .doc = "All the values in order, NULLs too, as a JSON array.",
+     .example = "SELECT json_agg(x) FROM generate_series(1, 3) x",
+     .result = "[1, 2, 3]"},
+    {.name = "jsonb_agg",
+     .signature = "(x any) -> jsonb",
+     .min_args = 1,
+     .max_args = 1,
+     .resolve = resolve_json,
+     .variant = AS_JSONB_ARRAY,
+     .range = RANGE_OF_TYPE,
+     .doc = "As `json_agg`.",
+     .example = "SELECT jsonb_agg(x) FROM generate_series(1, 3) x",
+     .result = "[1, 2, 3]"},
+    {.name = "json_object_agg",
+     .aliases = "json_group_object",
+     .signature = "(key any, value any) -> json",
+     .min_args = 2,
+     .max_args = 2,
+     .resolve = resolve_json,
+     .variant = AS_JSON_OBJECT,
+     .range = RANGE_OF_TYPE,
+     .doc = "A JSON object with a member for each row. No key may be NULL.",
+     .example = "SELECT json_object_agg(k, v) FROM (VALUES ('pen', 3), ('ink', 9)) t(k, v)",
+     .result = "{ \"pen\" : 3, \"ink\" : 9 }"},
+    {.name = "jsonb_object_agg",
+     .signature = "(key any, value any) -> jsonb",
+     .min_args = 2,
+     .max_args = 2,
+     .resolve = resolve_json,
+     .variant = AS_JSONB_OBJECT,
+     .range = RANGE_OF_TYPE,
+     .doc = "As `json_object_agg`, but of equal keys only the last stays.",
+     .example = "SELECT jsonb_object_agg(k, v) FROM (VALUES ('pen', 3), ('pen', 9)) t(k, v)",
+     .result = "{\"pen\": 9}"},
     {0},
 };

@@ -54,16 +54,23 @@ struct AggregateOps {
     // For a state that points into its heap. `save` appends what it points to. `restore` is given
     // a copy of the state and of those bytes, aligned and in the heap, and points it to them.
     void (*save)(const AggregateCall *call, const void *state, Buffer *out);
-    void (*restore)(const AggregateCall *call, void *state, char *saved, size_t bytes);
+    void (*restore)(const AggregateCall *call, void *state, char *saved);
     // Offers a job, or leaves `*out` NULL. The state must see no more rows afterwards.
     bool (*plan_job)(const AggregateCall *call, void *state, Arena *heap, AggregateJob **out,
                      Error *err);
 };
 
+static inline bool fail_float_overflow(Error *err) {
+    return FAIL(err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE, "value out of range: overflow");
+}
+
 // The `split` of a function that gives the same when it is applied to its own results.
 void split_as_itself(AggregateCall *partial, AggregateCall *combining);
 
-enum { MAX_AGGREGATE_ARGS = 3 };
+enum { MAX_AGGREGATE_ARGS = 2 };
+
+// As for the division of numerics.
+enum { MIN_AVERAGE_SCALE = 16 };
 
 // A call while its function resolves it.
 typedef struct AggregateDraft {
@@ -86,6 +93,10 @@ MUST_USE bool draft_cast(AggregateDraft *draft, uint32_t arg, Type type);
 // Makes text of a literal that has no type yet.
 MUST_USE bool draft_settle(AggregateDraft *draft, uint32_t arg);
 
+// All of `resolve` for a function whose arguments and result are double precision.
+MUST_USE bool draft_take_doubles(AggregateDraft *draft, const AggregateOps *ops,
+                                 uint32_t state_bytes);
+
 // Makes the last argument the call's `parameter` if it is constant.
 MUST_USE bool draft_take_parameter(AggregateDraft *draft);
 
@@ -93,9 +104,6 @@ MUST_USE bool draft_take_parameter(AggregateDraft *draft);
 // not ask for them is one whose result does not depend on them.
 MUST_USE bool draft_add_key(AggregateDraft *draft, const Expr *key, AggregateOrder order);
 MUST_USE bool draft_follow_order(AggregateDraft *draft);
-
-// Fails with 42883 if values of the type cannot be compared.
-MUST_USE bool check_comparable(const ExprBuilder *builder, Type type);
 
 typedef struct AggregateFunction {
     const char *name;

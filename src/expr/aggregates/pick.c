@@ -72,8 +72,7 @@ static void save(const AggregateCall *call, const void *state, Buffer *out) {
     if (type_storage(call->type) == STORAGE_STRING) string_save(&pick->value.value.string, out);
 }
 
-static void restore(const AggregateCall *call, void *state, char *saved, size_t bytes) {
-    UNUSED(bytes);
+static void restore(const AggregateCall *call, void *state, char *saved) {
     Pick *pick = state;
     string_restore(&pick->key.value.string, &saved);
     if (type_storage(call->type) == STORAGE_STRING)

@@ -1,7 +1,5 @@
 #include "expr/aggregates/records.h"
 
-#include "expr/aggregates/bag.h"
-#include "expr/aggregates/held.h"
 #include "expr/aggregates/keys.h"
 
 enum { KEY_OFFSET = 1, KEY_WORDS = sizeof(String) / sizeof(uint64_t) };
@@ -9,20 +7,21 @@ enum { KEY_OFFSET = 1, KEY_WORDS = sizeof(String) / sizeof(uint64_t) };
 _Static_assert(ROW_POSITION_BITS + RECORD_MAX_VALUES <= 64, "a position and NULLs share a word");
 
 static RecordShape shape_of(const AggregateCall *call) {
-    RecordShape shape = {.words = KEY_OFFSET,
+    RecordShape shape = {.item.words = KEY_OFFSET,
                          .value_count = call->arg_count - call->order_count,
                          .has_key = call->order_count > 0};
     assert(shape.value_count <= RECORD_MAX_VALUES);
     if (shape.has_key) {
-        shape.strings[shape.string_count++] = KEY_OFFSET;
-        shape.words += KEY_WORDS;
+        shape.item.strings[shape.item.string_count++] = KEY_OFFSET;
+        shape.item.words += KEY_WORDS;
     }
     for (uint32_t i = 0; i < shape.value_count; i++) {
         Type type = call->args[i]->type;
-        if (type_storage(type) == STORAGE_STRING) shape.strings[shape.string_count++] = shape.words;
-        shape.offsets[i] = shape.words;
+        if (type_storage(type) == STORAGE_STRING)
+            shape.item.strings[shape.item.string_count++] = shape.item.words;
+        shape.offsets[i] = shape.item.words;
         shape.widths[i] = (uint32_t)type_width(type);
-        shape.words += (uint32_t)divide_up(shape.widths[i], sizeof(uint64_t));
+        shape.item.words += (uint32_t)divide_up(shape.widths[i], sizeof(uint64_t));
     }
     return shape;
 }
@@ -47,40 +46,24 @@ static bool update(const AggregateCall *call, const AggregateInput *input, const
     const String *keys = NULL;
     if (shape.has_key) TRY(keys_for_order(call, args, input->count, input->scratch, &keys, err));
     for (size_t row = 0; row < input->count; row++) {
-        uint64_t *record = bag_add(input_state(input, row), shape.words, input->heap, err);
+        uint64_t *record = bag_add(input_state(input, row), shape.item.words, input->heap, err);
         TRY(record);
         record[0] = input_position(input, row) << RECORD_MAX_VALUES;
         if (keys) memcpy(record + KEY_OFFSET, &keys[row], sizeof(String));
         write_values(&shape, args, row, record);
-        for (uint32_t i = 0; i < shape.string_count; i++)
-            TRY(string_keep((String *)(record + shape.strings[i]), input->heap, err));
+        TRY(bag_keep_text(&shape.item, record, input->heap, err));
     }
     return true;
 }
 
-// The text follows the records, in their order.
 static void save(const AggregateCall *call, const void *state, Buffer *out) {
     RecordShape shape = shape_of(call);
-    size_t first = out->length + sizeof(BagBlock);
-    bag_save(*(const Bag *)state, out);
-    size_t end = out->failed ? 0 : out->length;
-    for (size_t at = first; at < end; at += shape.words * sizeof(uint64_t)) {
-        for (uint32_t i = 0; i < shape.string_count; i++) {
-            String string;
-            memcpy(&string, out->data + at + shape.strings[i] * sizeof(uint64_t), sizeof string);
-            string_save(&string, out);
-        }
-    }
+    bag_save(*(const Bag *)state, &shape.item, out);
 }
 
-static void restore(const AggregateCall *call, void *state, char *saved, size_t bytes) {
-    UNUSED(bytes);
+static void restore(const AggregateCall *call, void *state, char *saved) {
     RecordShape shape = shape_of(call);
-    Bag *bag = state;
-    char *text = bag_restore(bag, saved);
-    for (size_t at = 0; at < bag->used; at += shape.words)
-        for (uint32_t i = 0; i < shape.string_count; i++)
-            string_restore((String *)(bag->newest->words + at + shape.strings[i]), &text);
+    bag_restore(state, &shape.item, saved);
 }
 
 // ---- Sorting them. Every step is stable.
@@ -147,7 +130,7 @@ static void sort_by_keys(SortEntry *entries, SortEntry *spare, size_t count, uns
 }
 
 static bool sort_records(Bag bag, Records *records, Arena *scratch, Error *err) {
-    size_t words = records->shape.words;
+    size_t words = records->shape.item.words;
     size_t count = records->count = bag_word_count(bag) / words;
     if (count > UINT32_MAX)
         return FAIL(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED, "too many rows to sort in one group");

@@ -2,7 +2,7 @@
 // bag, and a group's records are sorted when it is finished.
 #pragma once
 
-#include "expr/aggregates/ops.h"
+#include "expr/aggregates/bag.h"
 #include "kernel/sort.h"
 
 enum { RECORD_MAX_VALUES = 2 };
@@ -10,9 +10,9 @@ enum { RECORD_MAX_VALUES = 2 };
 // A record is a word with the row's position and NULLs, then its sort key if the call has one, and
 // then the other arguments.
 typedef struct RecordShape {
-    uint32_t words, value_count;
+    BagItem item;
+    uint32_t value_count;
     uint32_t offsets[RECORD_MAX_VALUES], widths[RECORD_MAX_VALUES];
-    uint32_t strings[1 + RECORD_MAX_VALUES], string_count; // The offset of each String.
     bool has_key;
 } RecordShape;
 

@@ -5,13 +5,9 @@
 #include "vector/interval.h"
 #include "vector/numeric.h"
 
-// As for the division of numerics.
-enum { MIN_AVERAGE_SCALE = 16 };
-
 static bool sum_overflow(Type type, Error *err) {
     if (type.id == TYPE_NUMERIC) return numeric_overflow(type, err);
-    if (type_is_float(type))
-        return FAIL(err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE, "value out of range: overflow");
+    if (type_is_float(type)) return fail_float_overflow(err);
     return FAIL(err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE, "%s out of range", type_id_name(type.id));
 }
 

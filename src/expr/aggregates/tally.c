@@ -1,0 +1,231 @@
+// mode and histogram, which count how often each value comes. A group has an entry for each value
+// in a bag, and a hash table that points to them.
+#include <stdlib.h>
+
+#include "expr/aggregates/bag.h"
+#include "expr/aggregates/keys.h"
+#include "vector/packed.h"
+
+typedef struct Entry {
+    String key;
+    Datum value;
+    uint64_t count, first_position;
+} Entry;
+
+enum { ENTRY_WORDS = sizeof(Entry) / sizeof(uint64_t), FIRST_SLOT_BITS = 2 };
+
+typedef struct Tally {
+    Bag entries;
+    Entry **slots;
+    uint32_t count, slot_bits;
+} Tally;
+
+static BagItem entry_shape(const AggregateCall *call) {
+    return (BagItem){.words = ENTRY_WORDS,
+                     .strings = {0, offsetof(Entry, value) / sizeof(uint64_t)},
+                     .string_count = type_storage(call->arg_type) == STORAGE_STRING ? 2 : 1};
+}
+
+// Takes the newest entry off a copy of a bag. NULL after the last.
+static Entry *next_entry(Bag *rest) {
+    if (rest->newest && rest->used == 0) *rest = rest->newest->older;
+    if (!rest->newest) return NULL;
+    rest->used -= ENTRY_WORDS;
+    return (Entry *)(rest->newest->words + rest->used);
+}
+
+static inline Entry **find_slot(const Tally *tally, const String *key) {
+    size_t mask = ((size_t)1 << tally->slot_bits) - 1;
+    size_t at = string_hash(key, 0) >> (64 - tally->slot_bits);
+    while (tally->slots[at] && !string_equal(&tally->slots[at]->key, key))
+        at = (at + 1) & mask;
+    return &tally->slots[at];
+}
+
+static bool grow(Tally *tally, Arena *heap, Error *err) {
+    if (tally->count > INT32_MAX)
+        return FAIL(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED, "too many values to count in one group");
+    tally->slot_bits = MAX(tally->slot_bits + 1, FIRST_SLOT_BITS);
+    TRY(tally->slots = arena_array(heap, (size_t)1 << tally->slot_bits, sizeof(Entry *), err));
+    Bag rest = tally->entries;
+    for (Entry *entry; (entry = next_entry(&rest));)
+        *find_slot(tally, &entry->key) = entry;
+    return true;
+}
+
+// A new entry is zeroed, and the caller fills it in.
+static inline Entry *find_entry(Tally *tally, const String *key, Arena *heap, Error *err) {
+    if ((size_t)tally->count * 2 + 1 >= (size_t)1 << tally->slot_bits && !grow(tally, heap, err))
+        return NULL;
+    Entry **slot = find_slot(tally, key);
+    if (*slot) return *slot;
+    tally->count++;
+    return *slot = (Entry *)bag_add(&tally->entries, ENTRY_WORDS, heap, err);
+}
+
+static bool update(const AggregateCall *call, const AggregateInput *input, const Vector *args,
+                   Error *err) {
+    BagItem shape = entry_shape(call);
+    size_t width = type_width(call->arg_type);
+    const String *keys;
+    TRY(keys_for_values(args, input->count, input->scratch, &keys, err));
+    for (size_t i = 0; i < input->count; i++) {
+        Tally *tally = input_state(input, i);
+        Entry *entry = find_entry(tally, &keys[i], input->heap, err);
+        TRY(entry);
+        uint64_t position = input->positions ? input->positions[i] : tally->count;
+        if (entry->count++ > 0) {
+            entry->first_position = MIN(entry->first_position, position);
+            continue;
+        }
+        entry->key = keys[i];
+        entry->first_position = position;
+        memcpy(&entry->value, (const char *)args->values + i * width, width);
+        TRY(bag_keep_text(&shape, (uint64_t *)entry, input->heap, err));
+    }
+    return true;
+}
+
+static bool merge(const AggregateCall *call, const AggregateInput *input, States from, Error *err) {
+    UNUSED(call);
+    for (size_t i = 0; i < input->count; i++) {
+        Bag rest = ((const Tally *)state_at(from, i))->entries;
+        for (const Entry *other; (other = next_entry(&rest));) {
+            Entry *entry = find_entry(input_state(input, i), &other->key, input->heap, err);
+            TRY(entry);
+            uint64_t count = entry->count + other->count;
+            if (entry->count == 0 || other->first_position < entry->first_position) *entry = *other;
+            entry->count = count;
+        }
+    }
+    return true;
+}
+
+static void save(const AggregateCall *call, const void *state, Buffer *out) {
+    BagItem shape = entry_shape(call);
+    bag_save(((const Tally *)state)->entries, &shape, out);
+}
+
+// A restored state is only merged from, which takes no slots.
+static void restore(const AggregateCall *call, void *state, char *saved) {
+    BagItem shape = entry_shape(call);
+    bag_restore(&((Tally *)state)->entries, &shape, saved);
+}
+
+static bool beats(const AggregateCall *call, const Entry *a, const Entry *b) {
+    if (a->count != b->count) return a->count > b->count;
+    if (call->flags & AGGREGATE_FOLLOWS_ORDER) return a->first_position < b->first_position;
+    return (key_compare(&a->key, &b->key) > 0) == call->descending;
+}
+
+static bool finish_mode(const AggregateCall *call, States states, Vector *out, Arena *scratch,
+                        Error *err) {
+    UNUSED(scratch), UNUSED(err);
+    static const Entry none = {.count = 0};
+    size_t width = type_width(call->type);
+    for (size_t row = 0; row < out->value_count; row++) {
+        Bag rest = ((const Tally *)state_at(states, row))->entries;
+        const Entry *best = &none;
+        for (const Entry *entry; (entry = next_entry(&rest));)
+            if (beats(call, entry, best)) best = entry;
+        memcpy((char *)out->values + row * width, &best->value, width);
+        if (best == &none) bitmap_clear(out->validity, row);
+    }
+    return true;
+}
+
+static int compare_entries(const void *a, const void *b) {
+    return key_compare(&((const Entry *)a)->key, &((const Entry *)b)->key);
+}
+
+static bool finish_histogram(const AggregateCall *call, States states, Vector *out, Arena *scratch,
+                             Error *err) {
+    Type pair_type = type_element(call->type);
+    ListBuilder pairs = list_builder_new(pair_type, scratch);
+    for (size_t row = 0; row < out->value_count; row++) {
+        const Tally *tally = state_at(states, row);
+        Entry *sorted = arena_array(scratch, tally->count, sizeof *sorted, err);
+        TRY(sorted);
+        bag_copy(tally->entries, (size_t)tally->count * ENTRY_WORDS, sorted);
+        qsort(sorted, tally->count, sizeof *sorted, compare_entries);
+        for (size_t i = 0; i < tally->count; i++) {
+            const void *fields[] = {&sorted[i].value, &sorted[i].count};
+            String pair;
+            TRY(packed_struct_make(pair_type, fields, scratch, &pair, err));
+            list_builder_add(&pairs, &pair);
+        }
+        TRY(list_builder_finish(&pairs, scratch, (String *)out->values + row, err));
+        if (tally->count == 0) bitmap_clear(out->validity, row);
+    }
+    return true;
+}
+
+static bool use_tally(AggregateDraft *draft, const AggregateOps *ops) {
+    draft->call->ops = ops;
+    draft->call->state_bytes = sizeof(Tally);
+    draft->call->flags = AGGREGATE_GROWS;
+    return draft_settle(draft, 0) &&
+           build_check_comparable(draft->builder, draft->args[0]->type, true);
+}
+
+static bool resolve_mode(AggregateDraft *draft) {
+    static const AggregateOps ops = {
+        .update = update, .merge = merge, .finish = finish_mode, .save = save, .restore = restore};
+    const AggregateRequest *request = draft->request;
+    AggregateCall *call = draft->call;
+    if (request->keys.count > 0 && !expr_equal(request->keys.items[0], draft->args[0]))
+        return FAIL_AT(draft->builder->err, request->keys.items[0]->position,
+                       SQLSTATE_FEATURE_NOT_SUPPORTED,
+                       "ordering mode by anything but its argument is not supported yet");
+    TRY(use_tally(draft, &ops));
+    call->type = draft->args[0]->type;
+    call->statistic = STATISTIC_MODE;
+    if (request->keys.count > 0)
+        call->descending = request->order[0].descending;
+    else if (!request->distinct)
+        call->flags |= AGGREGATE_FOLLOWS_ORDER;
+    return true;
+}
+
+static bool resolve_histogram(AggregateDraft *draft) {
+    static const AggregateOps ops = {.update = update,
+                                     .merge = merge,
+                                     .finish = finish_histogram,
+                                     .save = save,
+                                     .restore = restore};
+    const ExprBuilder *builder = draft->builder;
+    return use_tally(draft, &ops) && type_map(draft->args[0]->type, type_of(TYPE_UINT64),
+                                              builder->arena, &draft->call->type, builder->err);
+}
+
+const AggregateFunction tally_aggregates[] = {
+    {.name = "mode",
+     .signature = "() WITHIN GROUP (ORDER BY x any) -> any",
+     .min_args = 1,
+     .max_args = 1,
+     .within_group = true,
+     .resolve = resolve_mode,
+     .range = RANGE_OF_ARGUMENT,
+     .doc = "The commonest value. Of several, it is the first in that order.",
+     .example = "SELECT mode() WITHIN GROUP (ORDER BY x % 3) FROM generate_series(2, 6) x",
+     .result = "0"},
+    {.name = "mode",
+     .signature = "(x any) -> any",
+     .min_args = 1,
+     .max_args = 1,
+     .resolve = resolve_mode,
+     .range = RANGE_OF_ARGUMENT,
+     .doc = "The commonest value. Of several, it is the one that comes first.",
+     .example = "SELECT mode(x % 3) FROM generate_series(2, 6) x",
+     .result = "2"},
+    {.name = "histogram",
+     .signature = "(x any) -> map",
+     .min_args = 1,
+     .max_args = 1,
+     .resolve = resolve_histogram,
+     .range = RANGE_OF_TYPE,
+     .doc = "A map from each value, in rising order, to how often it comes.",
+     .example = "SELECT histogram(x % 2)[1] FROM generate_series(1, 5) x",
+     .result = "3"},
+    {0},
+};
