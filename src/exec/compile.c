@@ -1,6 +1,7 @@
 #include "exec/compile.h"
 
 #include "exec/operators.h"
+#include "exec/window/window.h"
 #include "plan/recursion.h"
 
 #define NO_CONSUMER UINT32_MAX
@@ -44,6 +45,7 @@ static const OperatorOps *operator_for(const PlanNode *node) {
     case PLAN_EXPAND: return &expand_operator;
     case PLAN_NUMBER: return &number_operator;
     case PLAN_SORT: return &sort_operator;
+    case PLAN_WINDOW: return &window_operator;
     case PLAN_LIMIT: return &limit_operator;
     case PLAN_JOIN: return join_operator(&node->join);
     case PLAN_SHARE: return &share_operator;
