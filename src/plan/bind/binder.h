@@ -79,6 +79,12 @@ static inline ExprBuilder builder_at(const Binder *binder, int32_t position) {
     return planner_builder(binder->planner, position);
 }
 
+// Fails with 42883 unless the key's type has an equality or, if it `needs_order`, an order.
+static inline bool check_key(const Binder *binder, const Expr *key, bool needs_order) {
+    ExprBuilder builder = builder_at(binder, key->position);
+    return build_check_comparable(&builder, key->type, needs_order);
+}
+
 // Fails with 0A000. `feature` is a noun in the singular.
 static inline bool fail_unsupported(const Binder *binder, int32_t position, const char *feature) {
     return FAIL_AT(binder->err, position, SQLSTATE_FEATURE_NOT_SUPPORTED, "%s is not supported yet",

@@ -7,6 +7,8 @@ bool grouping_add_key(const Planner *planner, Grouping *grouping, const Expr *ke
     *number = expr_set_find(&grouping->keys, key);
     if (*number != NO_ITEM) return true;
     *number = grouping->plan.keys.count;
+    ExprBuilder builder = planner_builder(planner, key->position);
+    TRY(build_check_comparable(&builder, key->type, false));
     const char *name =
         key->kind == EXPR_COLUMN ? planner->plan->columns.items[key->column].name : UNNAMED_COLUMN;
     GroupKey group_key = {.expr = key};

@@ -35,6 +35,7 @@ static bool order_by_all(Select *select, const AstSortKey *ast) {
     key.position = ast->expr->position;
     for (uint32_t i = 0; i < select->list.columns.count; i++) {
         TRY(reuse_list_column(&clause, &select->list.columns.items[i], key.position, &key.expr));
+        TRY(check_key(select->binder, key.expr, true));
         TRY(PLAN_PUSH(select->binder->planner, &select->order, key));
     }
     return true;
@@ -45,6 +46,7 @@ static bool bind_key(Select *select, const char *name, const AstSortKey *ast, Or
     OrderKey key = order_key_of(ast);
     key.position = ast_start(ast->expr);
     TRY(bind_order_item(&clause, ast->expr, &select->list, &key.expr));
+    TRY(check_key(select->binder, key.expr, keys == &select->order));
     return PLAN_PUSH(select->binder->planner, keys, key);
 }
 

@@ -2,6 +2,7 @@
 // then a table's whole row. Failing that it is a field of a struct, or an alias in the select list.
 #include "expr/functions/nested/build.h"
 #include "plan/bind/aggregate.h"
+#include "plan/bind/nested.h"
 #include "plan/bind/window.h"
 #include "plan/subquery.h"
 
@@ -69,7 +70,7 @@ bool reuse_list_column(const Clause *clause, NamedColumn *column, int32_t positi
     return true;
 }
 
-// Leaves `*out` alone if there is no such alias. Of several, the last one counts.
+// Leaves `*out` alone if there is no such alias.
 static bool find_alias(const Clause *clause, const AstName *name, NamedColumn *out) {
     NamedColumn *alias = clause->scope->list ? select_list_alias(clause->scope->list, name) : NULL;
     if (!alias) return true;
@@ -108,8 +109,7 @@ static bool resolve_names(const Clause *clause, const AstExpr *ast, uint32_t cou
 static bool read_fields(const Binder *binder, AstNameList names, uint32_t first,
                         NamedColumn *value) {
     for (uint32_t i = first; i < names.count; i++) {
-        ExprBuilder builder = builder_at(binder, names.items[i].position);
-        TRY(value->expr = build_field(&builder, value->expr, names.items[i].text));
+        TRY(bind_field_of(binder, value->expr, &names.items[i], &value->expr));
         value->name = names.items[i].text;
     }
     return true;

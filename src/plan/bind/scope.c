@@ -218,13 +218,6 @@ bool scope_find_named(const Scope *scope, const AstName *names, uint32_t count,
     return true;
 }
 
-bool scope_find_column(const Scope *scope, const AstExpr *reference, const char *database,
-                       const NamedColumn **out, Error *err) {
-    TRY(scope_find_named(scope, reference->names.items, reference->names.count, database, out,
-                         err));
-    return column_check_readable(*out, reference->position, err);
-}
-
 bool column_check_readable(const NamedColumn *column, int32_t position, Error *err) {
     if (column->expr) return true;
     error_set(err, position, SQLSTATE_FEATURE_NOT_SUPPORTED, "cannot read column \"%s\": %s",

@@ -81,11 +81,7 @@ MUST_USE bool scope_check_names(const Scope *scope, uint32_t first, uint32_t sec
 MUST_USE bool scope_find_named(const Scope *scope, const AstName *names, uint32_t count,
                                const char *database, const NamedColumn **out, Error *err);
 
-// Resolves an AST_COLUMN.
-MUST_USE bool scope_find_column(const Scope *scope, const AstExpr *reference, const char *database,
-                                const NamedColumn **out, Error *err);
-
-// Adds a hint to the error that one of those searches gave, if it was for a name close to one here.
+// Adds a hint to the error of that search, if it was for a name close to one here.
 void scope_suggest(const Scope *scope, const AstName *names, uint32_t count, Error *err);
 
 NameMatch match_name(const char *stored, const AstName *name);

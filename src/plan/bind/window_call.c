@@ -107,9 +107,6 @@ bool fail_misplaced_window(const Clause *clause, int32_t position) {
 
 static bool check_function_form(const Binder *binder, const AstExpr *ast) {
     const AstCall *call = ast->call;
-    if (!call->over)
-        return FAIL_AT(binder->err, ast->position, SQLSTATE_WRONG_OBJECT_TYPE,
-                       "window function %s requires an OVER clause", call->name.text);
     const char *extra = NULL;
     if (call->filter) extra = "FILTER";
     if (call->order_by.count > 0) extra = call->within_group ? "WITHIN GROUP" : "ORDER BY";
@@ -119,11 +116,23 @@ static bool check_function_form(const Binder *binder, const AstExpr *ast) {
                    "%s is not implemented for non-aggregate window functions", extra);
 }
 
+// The window function that is called, or NULL. Over a window, the aggregates first and last are
+// first_value and last_value, and rank with arguments is the aggregate of that name.
+static const char *function_name(const AstExpr *ast) {
+    const AstCall *call = ast->call;
+    const char *name = call->name.text;
+    bool is_plain = !call->distinct && !call->filter && call->order_by.count == 0;
+    if (is_plain && strcmp(name, "first") == 0) return "first_value";
+    if (is_plain && strcmp(name, "last") == 0) return "last_value";
+    if (ast->args.count > 0 && aggregate_exists(name)) return NULL;
+    return window_function_exists(name) ? name : NULL;
+}
+
 static bool bind_function(const Clause *inner, const AstExpr *ast, WindowCall *out) {
     ExprBuilder builder = builder_at(inner->binder, ast->position);
     ExprList args = {0};
     TRY(bind_exprs(inner, &ast->args, &args));
-    TRY(build_window_function(&builder, ast->call->name.text, args.items, args.count,
+    TRY(build_window_function(&builder, function_name(ast), args.items, args.count,
                               &out->function));
     return check_function_form(inner->binder, ast);
 }
@@ -159,7 +168,7 @@ static bool bind_callee(const Clause *clause, const AstExpr *ast, WindowCall *ou
                     .scope = clause->scope,
                     .grouping = clause->grouping,
                     .name = clause->windows ? "the arguments of a window function" : clause->name};
-    if (window_function_exists(call->name.text))
+    if (function_name(ast))
         TRY(bind_function(&inner, ast, out));
     else if (aggregate_exists(call->name.text))
         TRY(bind_windowed_aggregate(&inner, ast, out));
@@ -175,6 +184,9 @@ static bool bind_callee(const Clause *clause, const AstExpr *ast, WindowCall *ou
 bool bind_window_call(const Clause *clause, const AstExpr *ast, const Expr **out) {
     WindowUse use = {0};
     TRY(bind_callee(clause, ast, &use.call));
+    if (!ast->call->over)
+        return FAIL_AT(clause->binder->err, ast->position, SQLSTATE_WRONG_OBJECT_TYPE,
+                       "window function %s requires an OVER clause", ast->call->name.text);
     if (!clause->windows) return fail_misplaced_window(clause, ast->position);
     TRY(bind_window(clause, ast->call->over, &use.window));
     use.call.frame = use.window.frame;

@@ -65,11 +65,13 @@ static bool bind_keys(const Clause *clause, const AstWindow *ast, BoundWindow *w
     for (uint32_t i = 0; i < ast->partition_by.count; i++) {
         const Expr *key = NULL;
         TRY(bind_value(&inner, ast->partition_by.items[i], &key));
+        TRY(check_key(clause->binder, key, false));
         TRY(PLAN_PUSH(planner, &window->partition, key));
     }
     for (uint32_t i = 0; i < ast->order_by.count; i++) {
         OrderKey key = order_key_of(&ast->order_by.items[i]);
         TRY(bind_value(&inner, ast->order_by.items[i].expr, &key.expr));
+        TRY(check_key(clause->binder, key.expr, true));
         TRY(PLAN_PUSH(planner, &window->order, key));
     }
     return true;
