@@ -83,7 +83,9 @@ MUST_USE bool scope_find_named(const Scope *scope, const AstName *names, uint32_
 
 // Adds a hint to the error of that search, if it was for a name close to one here.
 void scope_suggest(const Scope *scope, const AstName *names, uint32_t count, Error *err);
+void scope_suggest_relation(const Scope *scope, const AstName *name, Error *err);
 
+// How well a name that was written matches one that exists.
 NameMatch match_name(const char *stored, const AstName *name);
 
 // Fails with 0A000 if the column is unsupported.

@@ -70,7 +70,8 @@ static bool bind_item(const Clause *clause, const AstSelectItem *item, NamedColu
 bool bind_select_list(const Clause *clause, const AstSelectList *items, NamedColumns *out) {
     for (uint32_t i = 0; i < items->count; i++)
         TRY(bind_item(clause, &items->items[i], out));
-    if (out->columns.count > 0 || items->count == 0 || !items->items[0].expr->star_options) return true;
+    if (out->columns.count > 0 || items->count == 0 || !items->items[0].expr->star_options)
+        return true;
     return FAIL_AT(clause->binder->err, items->items[0].expr->position, SQLSTATE_SYNTAX_ERROR,
                    "EXCLUDE leaves no columns in the select list");
 }

@@ -71,7 +71,9 @@ static bool add_qualified(Star *star, const AstExpr *ast) {
     NamedColumn value;
     if (resolve_reference(clause, &reference, &value) && value.expr->type.id == TYPE_STRUCT)
         return add_fields(star, value.expr);
-    if (!error_is(err, SQLSTATE_OUT_OF_MEMORY)) *err = no_table;
+    if (error_is(err, SQLSTATE_OUT_OF_MEMORY)) return false;
+    *err = no_table;
+    scope_suggest_relation(clause->scope, &ast->names.items[ast->names.count - 1], err);
     return false;
 }
 

@@ -35,7 +35,8 @@ static void suggest_column(const Scope *scope, const AstName *qualifier, const A
         error_hint(err, "Did you mean \"%s\"?", spelling.best);
 }
 
-static void suggest_relation(const Scope *scope, const AstName *name, Error *err) {
+void scope_suggest_relation(const Scope *scope, const AstName *name, Error *err) {
+    if (!error_is(err, SQLSTATE_UNDEFINED_TABLE) || err->hint[0]) return;
     Spelling spelling = spelling_new(name->text);
     for (const Scope *level = scope; level; level = level->parent) {
         for (uint32_t i = level->first_visible; i < level->relations.count; i++) {
@@ -53,6 +54,6 @@ void scope_suggest(const Scope *scope, const AstName *names, uint32_t count, Err
     const AstName *qualifier = count > 1 ? &names[count - 2] : NULL;
     if (error_is(err, SQLSTATE_UNDEFINED_COLUMN))
         suggest_column(scope, qualifier, &names[count - 1], err);
-    else if (error_is(err, SQLSTATE_UNDEFINED_TABLE) && qualifier && !err->hint[0])
-        suggest_relation(scope, qualifier, err);
+    else if (qualifier)
+        scope_suggest_relation(scope, qualifier, err);
 }
