@@ -151,19 +151,6 @@ MUST_USE bool bind_with(Binder *binder, const AstQuery *query, Scope *scope);
 WithMatch with_match(const Scope *scope, const AstName *name);
 MUST_USE bool bind_with_use(Binder *binder, WithMatch match, int32_t position, Source *out);
 
-// ---- table_function.c
-
-typedef struct FunctionTable {
-    const Table *table; // NULL if the arguments are not constants. Then these two serve.
-    Generator expand;
-    const char *column_name;
-    bool alias_names_column; // As it does for PostgreSQL's functions that give one column.
-    const char *synonym;     // Another name for the first column, or NULL.
-} FunctionTable;
-
-MUST_USE bool bind_table_function(Binder *binder, const AstExpr *call, const Scope *outer,
-                                  FunctionTable *out);
-
 // ---- select_list.c
 
 MUST_USE bool bind_select_list(const Clause *clause, const AstSelectList *items, NamedColumns *out);
