@@ -20,11 +20,18 @@ def statements() -> Iterator[bytes]:
         yield from re.findall(pattern, path.read_bytes(), re.MULTILINE | re.DOTALL)
 
 
+def literals() -> Iterator[bytes]:
+    yield from sorted({text for sql in statements() for text in re.findall(rb"'([^']*)'", sql)})
+
+
+def json_texts() -> Iterator[bytes]:
+    return (text for text in literals() if re.search(rb'[\[{"$]', text))
+
+
 def typed_texts() -> Iterator[bytes]:
-    literals = {text for sql in statements() for text in re.findall(rb"'([^']*)'", sql)}
-    for choice, text in itertools.product(range(SCALAR_TYPES), sorted(literals)):
+    for choice, text in itertools.product(range(SCALAR_TYPES), literals()):
         yield bytes([choice]) + text
-    bracketed = sorted(text for text in literals if text.startswith((b"{", b"[", b"(")))
+    bracketed = [text for text in literals() if text.startswith((b"{", b"[", b"("))]
     nested_choices = itertools.cycle(range(SCALAR_TYPES, SCALAR_TYPES * SHAPES))
     for text in bracketed * SHAPES:
         yield bytes([next(nested_choices)]) + text
@@ -69,6 +76,7 @@ def main() -> None:
     seeds = {
         "sql": statements(),
         "text": typed_texts(),
+        "json": json_texts(),
         "snappy": snappy_streams(),
         "parquet": parquet_files(),
     }

@@ -46,6 +46,44 @@ static void print_type(Buffer *out, const AstType *type) {
         buffer_format(out, ",%d", type->modifiers[i]);
     if (type->first_field)
         buffer_format(out, ",%s-%s", fields[type->first_field], fields[type->last_field]);
+    print_names(out, &type->member_names, "/", ",");
+    for (uint32_t i = 0; i < type->members.count; i++)
+        print_type(out, type->members.items[i]);
+}
+
+static void print_bound(Buffer *out, const AstFrameBound *bound) {
+    static const char *const kinds[] = {" first", " before", " current", " after", " last"};
+    print_clause(out, " ", bound->offset);
+    buffer_append_text(out, kinds[bound->kind]);
+}
+
+static void print_window(Buffer *out, const AstWindow *window) {
+    static const char *const units[] = {"", " rows", " range", " groups"};
+    static const char *const exclusions[] = {"", " -row", " -group", " -ties"};
+    buffer_format(out, " %s%s", window->name.text ? window->name.text : "over",
+                  window->is_reference ? " " : "[");
+    if (window->base.text) buffer_append_text(out, window->base.text);
+    print_list(out, " partition ", &window->partition_by);
+    print_order(out, &window->order_by);
+    if (window->frame.unit != AST_FRAME_DEFAULT) {
+        buffer_append_text(out, units[window->frame.unit]);
+        print_bound(out, &window->frame.start);
+        print_bound(out, &window->frame.end);
+        buffer_append_text(out, exclusions[window->frame.exclusion]);
+    }
+    print_flag(out, !window->is_reference, "]");
+}
+
+static void print_star_options(Buffer *out, const AstStarOptions *options) {
+    print_list(out, " exclude ", &options->exclude);
+    for (uint32_t i = 0; i < options->replace.count; i++) {
+        print_clause(out, " replace ", options->replace.items[i].expr);
+        buffer_format(out, ":%s", options->replace.items[i].column.text);
+    }
+    for (uint32_t i = 0; i < options->rename.count; i++) {
+        print_clause(out, " rename ", options->rename.items[i].column);
+        buffer_format(out, ":%s", options->rename.items[i].name.text);
+    }
 }
 
 static void print_call(Buffer *out, const AstExpr *expr) {
@@ -56,35 +94,62 @@ static void print_call(Buffer *out, const AstExpr *expr) {
     print_flag(out, call->distinct, "distinct ");
     print_list(out, "", &expr->args);
     print_names(out, &call->argument_names, " named ", ",");
+    print_flag(out, call->variadic, "...");
+    print_flag(out, call->within_group, " within");
     print_order(out, &call->order_by);
     print_clause(out, " filter ", call->filter);
+    print_flag(out, call->ignore_nulls, " ignore");
+    print_flag(out, call->respect_nulls, " respect");
+    if (call->over) print_window(out, call->over);
     buffer_append_char(out, ')');
 }
 
 static void print_operation(Buffer *out, const AstExpr *expr) {
-    static const char *const labels[AST_ALL + 1] = {[AST_AND] = "and",
-                                                    [AST_OR] = "or",
-                                                    [AST_NOT] = "not",
-                                                    [AST_IS_NULL] = "null?",
-                                                    [AST_IS_TRUE] = "true?",
-                                                    [AST_IS_FALSE] = "false?",
-                                                    [AST_IS_UNKNOWN] = "unknown?",
-                                                    [AST_IS_DISTINCT] = "distinct?",
-                                                    [AST_BETWEEN] = "between",
-                                                    [AST_IN_LIST] = "in",
-                                                    [AST_CASE] = "case",
-                                                    [AST_ROW] = "row",
-                                                    [AST_SUBQUERY] = "value",
-                                                    [AST_EXISTS] = "exists",
-                                                    [AST_ANY] = "any",
-                                                    [AST_ALL] = "all"};
+    static const char *const labels[] = {[AST_AND] = "and",
+                                         [AST_OR] = "or",
+                                         [AST_NOT] = "not",
+                                         [AST_IS_NULL] = "null?",
+                                         [AST_IS_TRUE] = "true?",
+                                         [AST_IS_FALSE] = "false?",
+                                         [AST_IS_UNKNOWN] = "unknown?",
+                                         [AST_IS_DISTINCT] = "distinct?",
+                                         [AST_BETWEEN] = "between",
+                                         [AST_IN_LIST] = "in",
+                                         [AST_CASE] = "case",
+                                         [AST_ROW] = "row",
+                                         [AST_SUBQUERY] = "value",
+                                         [AST_EXISTS] = "exists",
+                                         [AST_ANY] = "any",
+                                         [AST_ALL] = "all",
+                                         [AST_ANY_ELEMENT] = "any[]",
+                                         [AST_ALL_ELEMENTS] = "all[]",
+                                         [AST_ARRAY] = "array",
+                                         [AST_ARRAY_QUERY] = "array",
+                                         [AST_STRUCT] = "struct",
+                                         [AST_MAP] = "map",
+                                         [AST_SUBSCRIPT] = "at",
+                                         [AST_SLICE] = "slice",
+                                         [AST_FIELD] = "field",
+                                         [AST_ALL_FIELDS] = "fields",
+                                         [AST_LAMBDA] = "lambda",
+                                         [AST_COLLATE] = "-collate",
+                                         [AST_GROUPING] = "grouping",
+                                         [AST_ROLLUP] = "rollup",
+                                         [AST_CUBE] = "cube",
+                                         [AST_GROUPING_SETS] = "sets"};
     buffer_format(out, "(%s%s%s", expr->negated ? "!" : "", expr->text ? expr->text : "",
                   labels[expr->kind] ? labels[expr->kind] : "");
     print_flag(out, expr->symmetric, "-symmetric");
     print_flag(out, expr->has_operand, "-of");
+    print_flag(out, expr->try_cast, "try");
+    print_flag(out, expr->bare_brackets, "-bare");
+    print_flag(out, expr->has_low, "-from");
+    print_flag(out, expr->has_high, "-to");
     if (expr->kind == AST_CAST) print_type(out, expr->type);
+    if (expr->kind == AST_STRUCT || expr->kind == AST_FIELD || expr->kind == AST_LAMBDA)
+        print_names(out, &expr->names, "/", ",");
     print_list(out, " ", &expr->args);
-    if (expr->kind >= AST_SUBQUERY) {
+    if ((expr->kind >= AST_SUBQUERY && expr->kind <= AST_ALL) || expr->kind == AST_ARRAY_QUERY) {
         buffer_append_char(out, ' ');
         print_query(out, expr->query);
     }
@@ -103,6 +168,7 @@ static void print_expr(Buffer *out, const AstExpr *expr) {
     case AST_STAR:
         print_names(out, &expr->names, "", ".");
         print_flag(out, expr->kind == AST_STAR, "*");
+        if (expr->star_options) print_star_options(out, expr->star_options);
         break;
     case AST_CALL: print_call(out, expr); break;
     default: print_operation(out, expr);
@@ -118,6 +184,12 @@ static void print_table(Buffer *out, const AstTable *table) {
     case AST_TABLE_FILE: buffer_format(out, "<%s>", table->path); break;
     case AST_TABLE_FUNCTION: print_expr(out, table->function); break;
     case AST_TABLE_SUBQUERY: print_query(out, table->query); break;
+    case AST_TABLE_ROWS_FROM:
+        for (uint32_t i = 0; i < table->functions.count; i++) {
+            buffer_append_text(out, i ? " & " : "rows ");
+            print_table(out, table->functions.items[i]);
+        }
+        break;
     case AST_TABLE_JOIN:
         buffer_format(out, "(%s%s ", join->natural ? "natural " : "", joins[join->kind]);
         print_table(out, join->left);
@@ -128,8 +200,11 @@ static void print_table(Buffer *out, const AstTable *table) {
         if (join->using_alias.text) buffer_format(out, ":%s", join->using_alias.text);
         buffer_append_char(out, ')');
     }
+    print_flag(out, table->with_ordinality, "#");
     if (table->alias.text) buffer_format(out, ":%s", table->alias.text);
     print_names(out, &table->column_aliases, "/", ",");
+    for (uint32_t i = 0; i < table->column_types.count; i++)
+        print_type(out, table->column_types.items[i]);
 }
 
 static void print_select(Buffer *out, const AstSelect *select) {
@@ -146,8 +221,13 @@ static void print_select(Buffer *out, const AstSelect *select) {
     }
     print_clause(out, " where ", select->where);
     print_flag(out, select->grouped, " group");
+    print_flag(out, select->group_by_all, "-all");
+    print_flag(out, select->group_distinct, "-distinct");
     print_list(out, " ", &select->group_by);
     print_clause(out, " having ", select->having);
+    for (uint32_t i = 0; i < select->windows.count; i++)
+        print_window(out, select->windows.items[i]);
+    print_clause(out, " qualify ", select->qualify);
 }
 
 static void print_query(Buffer *out, const AstQuery *query) {
@@ -165,11 +245,16 @@ static void print_query(Buffer *out, const AstQuery *query) {
     if (query->kind == AST_QUERY_SELECT) print_select(out, &query->select);
     if (query->kind == AST_QUERY_VALUES) print_list(out, "values ", &query->rows);
     if (query->kind == AST_QUERY_SET) {
-        print_query(out, query->set.left);
-        buffer_format(out, " %s%s ", operations[query->set.kind], query->set.all ? " all" : "");
-        print_query(out, query->set.right);
+        const AstSetOperation *set = &query->set;
+        for (uint32_t i = 0; i < set->operands.count; i++) {
+            if (i > 0)
+                buffer_format(out, " %s%s%s ", operations[set->kind], set->all ? " all" : "",
+                              set->by_name ? " by name" : "");
+            print_query(out, set->operands.items[i]);
+        }
     }
     print_order(out, &query->order_by);
+    print_flag(out, query->order_by_all, " all");
     print_clause(out, query->with_ties ? " ties " : " limit ", query->limit);
     print_clause(out, " offset ", query->offset);
     buffer_append_char(out, '}');
@@ -268,6 +353,10 @@ static void precedence(void **state) {
         {"a not ilike b escape c", "(!~~* a like_escape(b c))"},
         {"a + b not in (1, 2) in (true)", "(in (!in (+ a b) 1 2) TRUE)"},
         {"a * b at time zone c ^ d", "(* a (^ timezone(c b) d))"},
+        {"a not similar to b || c escape d", "(!~ a similar_to_escape((|| b c) d))"},
+        {"a + b // c ** d == e collate x", "(= (+ a (// b (^ c d))) (x-collate e))"},
+        {"not (a, b) overlaps row(c, d)", "(not overlaps(a b c d))"},
+        {"a is not nfkc normalized", "(not is_normalized(a 'NFKC'))"},
         {"a operator(pg_catalog.*) b + c collate \"C\"", "(* a (+ b c))"},
     };
     check_select_lists(*state, cases, COUNT_OF(cases));
@@ -302,6 +391,9 @@ static void calls(void **state) {
         {"substring(a from 2), substring(a for 3 from 2)", "substring(a 2) substring(a 2 3)"},
         {"substring(a for 3), substring(a, 2, 3)", "substring(a 1 (::int4 3)) substring(a 2 3)"},
         {"trim(a), trim(leading b from a), trim(trailing from a)", "btrim(a) ltrim(a b) rtrim(a)"},
+        {"substring(a similar b escape c), normalize(a, nfd)",
+         "substring(a b c) normalize(a 'NFD')"},
+        {"f(a, variadic b), count(), grouping(a, b)", "f(a b...) count(*) (grouping a b)"},
         {"overlay(a placing b from 1 for 2), nullif(a, b)", "overlay(a b 1 2) nullif(a b)"},
         {"current_date, localtime(2), current_schema()",
          "current_date() localtime(2) current_schema()"},
@@ -319,6 +411,9 @@ static void types(void **state) {
         {"time without time zone 'x', timestamptz(1) 'x'", "(::time 'x') (::timestamptz,1 'x')"},
         {"interval '3' month, interval '3' months",
          "(::interval,month-month '3') (::interval '3'):months"},
+        {"a::int[3][], a::text array[2]", "(::[]::[]::int4 a) (::[]::text a)"},
+        {"try_cast(a as struct(x int, y map(text, date)))",
+         "(try::struct/x,y::int4::map::text::date a)"},
         {"a::interval day to second(2)", "(::interval,2,day-second a)"},
     };
     check_select_lists(*state, cases, COUNT_OF(cases));
@@ -336,6 +431,10 @@ static void from_clause(void **state) {
         {"* from a cross join b natural join c", "* from (natural inner (cross a b) c)"},
         {"* from ((select 1) s cross join lateral (select 2)) j (a)",
          "* from (cross {select 1}:s lateral {select 2}):j/a"},
+        {"* from f() with ordinality t (a int, b text)", "* from f()#:t/a,b::int4::text"},
+        {"* from lateral rows from (f() as (a int), g()) with ordinality",
+         "* from lateral rows f()/a::int4 & g()#"},
+        {"* from values (1), (2) t (a), u", "* from {values (row 1) (row 2)}:t/a, u"},
         {"* from only t, lateral s.f(1), values", "* from t, lateral s.f(1), values"},
     };
     check_select_lists(*state, cases, COUNT_OF(cases));
@@ -345,6 +444,12 @@ static void queries(void **state) {
     static const Case cases[] = {
         {"select distinct on (a) b where c group by (d, (e, f)), (), row(g) having h",
          "{distinct-on a b where c group d e f (row g) having h}"},
+        {"select group by distinct a, rollup (b, (c, d)), grouping sets ((), cube (e))",
+         "{select group-distinct a (rollup b (row c d)) (sets (row) (cube e))}"},
+        {"select 1 union select 2 union select 3 union all by name select 4",
+         "{{{select 1} union {select 2} union {select 3}} union all by name {select 4}}"},
+        {"(select 1 union select 2 limit 1) union select 3",
+         "{{{select 1} union {select 2} limit 1} union {select 3}}"},
         {"select group by ()", "{select group}"},
         {"select order by a nulls first, b using > nulls last offset 1 limit all",
          "{select order a first b desc last limit NULL offset 1}"},
@@ -358,6 +463,70 @@ static void queries(void **state) {
          "{recursive={select} values (row 1 2) (row 3 4)}"},
     };
     check_statements(*state, cases, COUNT_OF(cases));
+}
+
+static void windows(void **state) {
+    static const Case cases[] = {
+        {"f() over w, f() over (w), f() over ()", "f( over w) f( over[w]) f( over[])"},
+        {"f(a) filter (where b) over (partition by c, d order by e rows 1 preceding)",
+         "f(a filter b over[ partition c d order e rows 1 before current])"},
+        {"f() over (groups between current row and unbounded following exclude ties)",
+         "f( over[ groups current last -ties])"},
+        {"f() over (range between a + 1 following and b following exclude current row)",
+         "f( over[ range (+ a 1) after b after -row])"},
+        {"f(a ignore nulls) over w, f(a) respect nulls over w",
+         "f(a ignore over w) f(a respect over w)"},
+        {"f(a) within group (order by b desc)", "f(a within order b desc)"},
+        {"a from t window w as (), v as (w order by a) qualify b",
+         "a from t w[] v[w order a] qualify b"},
+    };
+    check_select_lists(*state, cases, COUNT_OF(cases));
+}
+
+static void nested_values(void **state) {
+    static const Case cases[] = {
+        {"array[[1], []], [[1]]", "(array (array 1) (array)) (array-bare (array-bare 1))"},
+        {"array(select), {'A': 1, b: 2}, map {1: 2}",
+         "(array {select}) (struct/A,b 1 2) (map 1 2)"},
+        {"a[1][2:], a[:3], -a[1]::int",
+         "(slice-from (at a 1) 2) (slice-to a 3) (- (::int4 (at a 1)))"},
+        {"(a).b.*, f().c, t.a[1].b", "(fields (field/b a)) (field/c f()) (field/b (at t.a 1))"},
+        {"a = any (b), a not like all (b)", "(=any[] a b) (!~~all[] a b)"},
+        {"f(a, lambda x, i: x > i), f(x -> x + 1)", "f(a (lambda/x,i (> x i))) f((-> x (+ x 1)))"},
+        {"[e for x in l if c]", "list_transform(list_filter(l (lambda/x c)) (lambda/x e))"},
+    };
+    check_select_lists(*state, cases, COUNT_OF(cases));
+}
+
+static void conveniences(void **state) {
+    static const Case cases[] = {
+        {"from t where a", "{select * from t where a}"},
+        {"from t, u select distinct a", "{distinct a from t, u}"},
+        {"select a, from t, group by a, order by a in (1,),",
+         "{select a from t group a order (in a 1)}"},
+        {"select a from t group by all qualify b order by all desc",
+         "{select a from t group-all qualify b order * desc all}"},
+        {"select * exclude (a, t.b) replace (1 as c) rename d as e, t.* exclude a",
+         "{select * exclude a t.b replace 1:c rename d:e t* exclude a}"},
+        {"select interval 3 weeks, interval (a) day, interval (2) '1'",
+         "{select (* 3 (::interval '7 days')) (* trunc(a) (::interval '1 day')) (::interval,2 "
+         "'1')}"},
+        {"select where a > interval '3' days", "{select where (> a (* 3 (::interval '1 day')))}"},
+    };
+    check_statements(*state, cases, COUNT_OF(cases));
+}
+
+static void new_keywords_are_names(void **state) {
+    static const Case cases[] = {
+        {"qualify, 1 qualify, f(lambda, map), rollup, try_cast, t.* exclude",
+         "qualify 1:qualify f(lambda map) rollup try_cast t*:exclude"},
+        {"* from t qualify left join u qualify (a) on b",
+         "* from (left t:qualify u:qualify/a on b)"},
+        {"* from t qualify left(a, 1) = b", "* from t qualify (= left(a 1) b)"},
+        {"f() ignore, f() over (order by rows rows unbounded + 1 preceding)",
+         "f():ignore f( over[ order rows rows (+ unbounded 1) before current])"},
+    };
+    check_select_lists(*state, cases, COUNT_OF(cases));
 }
 
 static void statements(void **state) {
@@ -396,7 +565,19 @@ static void errors(void **state) {
         {"select '\xff'", "22021@0 invalid byte sequence for encoding \"UTF8\": 0xff"},
         {"select e'\\0'", "22021@0 invalid byte sequence for encoding \"UTF8\": 0x00"},
         {"(select limit 1) limit 2", "42601@24 multiple LIMIT clauses not allowed"},
-        {"select f() over ()", "0A000@12 a window function (OVER) is not supported yet"},
+        {"select f() over (rows 1 following)",
+         "42P20@23 frame starting from following row cannot end with current row"},
+        {"select f() over (rows between current row and 1 preceding)",
+         "42P20@47 frame starting from current row cannot have preceding rows"},
+        {"select f(distinct a) within group (order by a)",
+         "42601@22 cannot use DISTINCT with WITHIN GROUP"},
+        {"select f(variadic a, b)", "42601@20 syntax error at or near \",\""},
+        {"select (1,)", "42601@11 syntax error at or near \")\""},
+        {"select 1,, 2", "42601@10 syntax error at or near \",\""},
+        {"select (a, b, c) overlaps (d, e)",
+         "42601@8 wrong number of parameters on left side of OVERLAPS expression"},
+        {"with a as (select) cycle x set y using z table a",
+         "0A000@20 the CYCLE clause is not supported yet"},
         {"select 1; create table t ()", "0A000@11 CREATE is not supported yet"},
     };
     check_statements(*state, cases, COUNT_OF(cases));
@@ -439,7 +620,15 @@ static void depth_is_limited(void **state) {
         {"select ", "", "1", "::int"},
         {"", "(", "select", ")"},
         {"", "with a as (", "select", ") select"},
-        {"", "", "select", " union select"},
+        {"", "", "select", " union select except select"},
+        {"select ", "[", "1", "]"},
+        {"select ", "{a: ", "1", "}"},
+        {"select ", "", "a", "[1].b"},
+        {"select ", "f() over (order by ", "1", ")"},
+        {"select ", "interval (", "1", ") day"},
+        {"select 1::", "struct(a ", "int", ")"},
+        {"select 1::", "", "int", "[]"},
+        {"select group by ", "grouping sets (", "a", ")"},
         {"select from ", "(", "a cross join b", ")"},
         {"select from ", "a join ", "a", " on true"},
         {"select from ", "", "a", " cross join a"},
@@ -473,6 +662,9 @@ static void long_lists_stay_flat(void **state) {
     assert_int_equal(terms->items[ITEMS]->position, 8 + 5 * ITEMS);
     query = query_of(f, repeat(f, (Pattern){"values ", "(1), ", "(1)", ""}, ITEMS));
     assert_int_equal(query->rows.count, ITEMS + 1);
+    query = query_of(f, repeat(f, (Pattern){"", "select union all ", "select", ""}, ITEMS / 10));
+    assert_int_equal(query->height, 2);
+    assert_int_equal(query->set.operands.count, ITEMS / 10 + 1);
 }
 
 // Each prefix sits in a block of its own size, so a sanitizer sees any read past its end.
@@ -502,6 +694,10 @@ int main(void) {
         FIXTURE_TEST(types),
         FIXTURE_TEST(from_clause),
         FIXTURE_TEST(queries),
+        FIXTURE_TEST(windows),
+        FIXTURE_TEST(nested_values),
+        FIXTURE_TEST(conveniences),
+        FIXTURE_TEST(new_keywords_are_names),
         FIXTURE_TEST(statements),
         FIXTURE_TEST(errors),
         FIXTURE_TEST(names_keep_their_spelling),

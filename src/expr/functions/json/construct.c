@@ -179,7 +179,8 @@ JSON_KERNEL(object)
 
 // Of a list, or of the list that a quoted literal spells.
 static uint32_t dimensions(const Expr *arg) {
-    if (arg->type.id != TYPE_UNKNOWN || arg->kind != EXPR_CONSTANT) return list_depth(arg->type);
+    if (arg->type.id != TYPE_UNKNOWN || arg->kind != EXPR_CONSTANT)
+        return type_list_depth(arg->type);
     if (arg->value.is_null) return 1;
     TextCursor text = cursor_trim(string_cursor(&arg->value.as.string));
     uint32_t count = 0;
