@@ -46,14 +46,30 @@ static bool take_quoted(Reader *reader, char quote, Member *member) {
     return true;
 }
 
-// Up to one of `stops` that no bracket encloses, without the spaces at the end.
+// Copies a nested value as it stands, for its own reader.
+static bool take_bracketed(Reader *reader, Member *member) {
+    TextCursor *text = &reader->text;
+    const char *start = text->at;
+    char quote = '\0';
+    size_t depth = 0;
+    do {
+        bool is_escaped = cursor_accept(text, '\\');
+        if (cursor_done(text)) return fail_malformed(reader);
+        char next = *text->at++;
+        if (is_escaped || (quote && next != quote)) continue;
+        bool opens_quote = next == '"' || (next == '\'' && strchr("[= ", text->at[-2]));
+        if (quote || opens_quote) quote = (char)(quote ? '\0' : next);
+        if (next == '{' || next == '(' || next == '[') depth++;
+        if (next == '}' || next == ')' || next == ']') depth--;
+    } while (depth > 0);
+    buffer_append(&member->text, start, (size_t)(text->at - start));
+    return true;
+}
+
+// Up to one of `stops`, without the spaces at the end.
 static bool take_bare(Reader *reader, const char *stops, Member *member) {
     size_t kept = 0;
-    for (size_t depth = 0;;) {
-        char next = cursor_peek(&reader->text, 0);
-        if (depth == 0 && strchr(stops, next)) break;
-        if (!strchr(stops, '{'))
-            depth += (next == '{' || next == '(') - (depth > 0 && strchr("})", next));
+    for (char next; !strchr(stops, next = cursor_peek(&reader->text, 0));) {
         TRY(take_character(reader, member));
         if (!ascii_is_space(next)) kept = member->text.length;
     }
@@ -71,10 +87,17 @@ static bool parse_member(const Reader *reader, Type type, Member *member, Datum 
 static bool read_element(Reader *reader, Type type, char quote, const char *stops, Datum *room,
                          const void **out) {
     Member member = {.text = buffer_new(reader->arena)};
-    TRY(accept(reader, quote) ? take_quoted(reader, quote, &member)
-                              : take_bare(reader, stops, &member));
-    TextCursor word = {member.text.data,
-                       member.text.data ? member.text.data + member.text.length : NULL};
+    bool is_quoted = accept(reader, quote);
+    char next = cursor_peek(&reader->text, 0);
+    if (is_quoted)
+        TRY(take_quoted(reader, quote, &member));
+    else if (type_is_nested(type) && quote == '\'' && (next == '{' || next == '(' || next == '['))
+        TRY(take_bracketed(reader, &member));
+    else
+        TRY(take_bare(reader, stops, &member));
+    const char *text = buffer_text(&member.text, reader->err);
+    TRY(text);
+    TextCursor word = {text, text + member.text.length};
     bool is_null = !member.is_quoted && cursor_is_word(word, "null");
     *out = is_null ? NULL : room;
     return is_null || parse_member(reader, type, &member, room);
