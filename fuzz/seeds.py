@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 SQL_TESTS = Path(__file__).parent.parent / "tests" / "sql"
-SCALAR_TYPES, SHAPES = 23, 6  # As in fuzz_text.c.
+SCALAR_TYPES, SHAPES = 24, 6  # As in fuzz_text.c.
 
 
 def statements() -> Iterator[bytes]:

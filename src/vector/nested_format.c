@@ -13,7 +13,7 @@ typedef struct Quoting {
 static const Quoting array_quoting = {.special = "{},\"\\", .quote = '"', .spells_null = true};
 static const Quoting record_quoting = {.special = "(),\"\\", .quote = '"', .doubles = true};
 static const Quoting map_quoting = {
-    .special = "{}[](),=:'\"", .quote = '\'', .spells_null = true, .keeps_inner_spaces = true};
+    .special = "{}[](),=:'\"\\", .quote = '\'', .spells_null = true, .keeps_inner_spaces = true};
 
 static bool needs_quotes(TextCursor text, const Quoting *quoting) {
     if (cursor_done(&text) || ascii_is_space(*text.at) || ascii_is_space(text.end[-1])) return true;
