@@ -1,4 +1,5 @@
-// Pushes limits down, so that fewer rows are projected and a sort keeps only the first few.
+// Pushes limits down, so that fewer rows are projected and a sort or a share keeps only a few.
+#include "plan/decorrelate/edit.h"
 #include "plan/rewrite/rewrite.h"
 
 static uint64_t rows_wanted(const LimitPlan *plan) {
@@ -6,12 +7,33 @@ static uint64_t rows_wanted(const LimitPlan *plan) {
     return __builtin_add_overflow(plan->offset, plan->limit, &rows) ? NO_LIMIT : rows;
 }
 
-// A union stops by itself once it has given enough. Only the sorts that feed it need telling.
-static void limit_sorts(PlanNode *node, uint64_t rows) {
-    if (node->kind == PLAN_SORT) node->sort.limit = MIN(node->sort.limit, rows);
-    if (node->kind != PLAN_UNION && node->kind != PLAN_PROJECT) return;
-    for (uint32_t i = 0; i < node->inputs.count; i++)
-        limit_sorts(node->inputs.items[i], rows);
+// Only the first `rows` of the node are wanted. `reused_rows` says the same of each share, by its
+// id.
+static bool spread_limit(const Planner *planner, uint64_t *reused_rows, PlanNode *node,
+                         uint64_t rows) {
+    switch (node->kind) {
+    case PLAN_PROJECT:
+    case PLAN_UNION:
+    case PLAN_SHARE: break;
+    case PLAN_LIMIT:
+        rows = rows_wanted(&(LimitPlan){node->limit.offset, MIN(node->limit.limit, rows)});
+        break;
+    case PLAN_REUSE: reused_rows[node->reuse.id] = MAX(reused_rows[node->reuse.id], rows); break;
+    case PLAN_SORT:
+        if (rows > 0) node->sort.limit = MIN(node->sort.limit, rows);
+        rows = NO_LIMIT;
+        break;
+    default: rows = NO_LIMIT;
+    }
+    for (uint32_t i = 0; i < node->inputs.count; i++) {
+        PlanNode **input = &node->inputs.items[i];
+        if (node->kind == PLAN_SHARE && i == 1) {
+            rows = reused_rows[node->share.id];
+            if (rows != NO_LIMIT) TRY(stack_limit(planner, rows, input));
+        }
+        TRY(spread_limit(planner, reused_rows, *input, rows));
+    }
+    return true;
 }
 
 static bool sink_limit(const Planner *planner, PlanNode **slot) {
@@ -24,9 +46,7 @@ static bool sink_limit(const Planner *planner, PlanNode **slot) {
         *slot = project;
         slot = &project->inputs.items[0];
     }
-    PlanNode *input = node_input(limit);
-    limit_sorts(input, rows_wanted(&limit->limit));
-    return node_set_outputs(planner, limit, input->outputs);
+    return node_set_outputs(planner, limit, node_input(limit)->outputs);
 }
 
 static bool push_limits_in(const Planner *planner, PlanNode **slot) {
@@ -37,5 +57,8 @@ static bool push_limits_in(const Planner *planner, PlanNode **slot) {
 }
 
 bool push_limits(const Planner *planner) {
+    uint64_t *reused_rows =
+        arena_array(planner->arena, planner->plan->share_count, sizeof(uint64_t), planner->err);
+    TRY(reused_rows && spread_limit(planner, reused_rows, planner->plan->root, NO_LIMIT));
     return push_limits_in(planner, &planner->plan->root);
 }

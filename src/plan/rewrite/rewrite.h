@@ -10,7 +10,7 @@ MUST_USE bool simplify_exprs(const Planner *planner);
 // joins the cheapest kind that the conditions allow. Joins need the bounds. Pruning must follow.
 MUST_USE bool push_filters(const Planner *planner);
 
-// Moves limits below projections, and tells a sort how many rows are wanted of it.
+// Moves limits below projections, and tells sorts and shares how many rows are wanted.
 MUST_USE bool push_limits(const Planner *planner);
 
 // Gives a window the limit that a filter right above puts on its ranks. Needs a pruned plan.
