@@ -1,4 +1,4 @@
-"""Seeded random GROUP BY queries that mean the same to PostgreSQL and DuckDB.
+"""Seeded random GROUP BY queries that mean the same to tarn and DuckDB.
 
 Each has one right answer: a LIMIT comes with an ORDER BY that leaves no ties.
 """
@@ -72,10 +72,36 @@ class QueryMaker:
 
     def _aggregate(self):
         column = self._rng.choice(self._columns)
+        if self._chance(0.35):
+            call = self._filtered(self._rich_call(column))
+            return f"({call})[{self._rng.randint(1, 4)}]" if call.startswith("array") else call
         functions = ["count"] + ["sum", "sum"] * column.kind.summable
         functions += ["min", "max"] * column.kind.has_extremes
         call = f"{self._rng.choice(functions)}({column.name})"
         return self._filtered("count(*)" if self._chance(0.3) else call)
+
+    def _rich_call(self, column):
+        """A call that keeps its rows, follows their order or is DISTINCT, and gives one value."""
+        rng = self._rng
+        name, other = column.name, rng.choice(self._columns).name
+        order = f"ORDER BY {other} {self._direction()}, {name} {self._direction()}"
+        calls = [
+            f"count(DISTINCT {name})",
+            f"quantile_disc({name}, {rng.choice([0, 0.125, 0.5, 0.75, 1])})",
+            f"{rng.choice(['first', 'last'])}({name})",
+            f"{rng.choice(['first', 'last', 'any_value'])}({name} {order})",
+            f"{rng.choice(['arg_min', 'arg_max'])}({name}, {other} ORDER BY {name})",
+            f"regr_count(length({name}::text), length({other}::text))",
+            f"array_agg({name} {rng.choice(['', order])})",
+            f"array_agg(DISTINCT {name} ORDER BY {name} {self._direction()})",
+        ]
+        if pa.types.is_integer(column.kind.type):
+            calls.append(f"{rng.choice(['bit_and', 'bit_or', 'bit_xor'])}({name})")
+        return rng.choice(calls)
+
+    def _direction(self):
+        rng = self._rng
+        return f"{rng.choice(['ASC', 'DESC'])} NULLS {rng.choice(['FIRST', 'LAST'])}"
 
     def _averages(self):
         names = [column.name for column in self._columns if column.kind.summable]
@@ -98,8 +124,7 @@ class QueryMaker:
     def _order(self, positions, *, limit):
         rng = self._rng
         terms = [
-            f"o{position} {rng.choice(['ASC', 'DESC'])} NULLS {rng.choice(['FIRST', 'LAST'])}"
-            for position in rng.sample(positions, len(positions))
+            f"o{position} {self._direction()}" for position in rng.sample(positions, len(positions))
         ]
         clause = f" ORDER BY {', '.join(terms)}"
         if limit:
