@@ -130,7 +130,7 @@ def test_a_bad_start_up_ends_only_that_connection(server, client, dial):
     cases = [
         (w.startup_packet(user="pivot"), "28000", '"pivot"'),
         (w.startup_packet(user=""), "28000", "no user"),
-        (w.startup_packet(TimeZone="Europe/Oslo"), "0A000", "Europe/Oslo"),
+        (w.startup_packet(TimeZone="Europe/Atlantis"), "22023", "Europe/Atlantis"),
         (w.startup_packet(client_encoding="LATIN1"), "0A000", "LATIN1"),
         (w.startup_packet(replication="database"), "0A000", "replication"),
         (w.startup_packet(colour="red"), "42704", "colour"),

@@ -1,4 +1,5 @@
-// The current date and time. Most of these stand still for a transaction, so they fold to constants.
+// The current date and time. Most of these stand still for a transaction, so they fold to
+// constants.
 #include "expr/functions/time/time_call.h"
 #include "vector/numeric.h"
 
@@ -34,10 +35,8 @@ const Function clock_functions[] = {
     {.name = "now", .signature = "() -> timestamptz", .kernel = current,
      .doc = "When the transaction started.",
      .example = "now() > '2020-01-01'", .result = "t"},
-    {.name = "transaction_timestamp", .signature = "() -> timestamptz", .kernel = current,
-     .doc = "The same as `now`.", .example = "transaction_timestamp() = now()", .result = "t"},
-    {.name = "get_current_timestamp", .signature = "() -> timestamptz", .kernel = current,
-     .doc = "The same as `now`.", .example = "get_current_timestamp() = now()", .result = "t"},
+    {.name = "transaction_timestamp", .alias_of = "now"},
+    {.name = "get_current_timestamp", .alias_of = "now"},
     {.name = "current_timestamp", .signature = "(precision integer = 6) -> timestamptz",
      .kernel = current, .doc = "`now`, with the seconds rounded to `precision` decimals.",
      .example = "current_timestamp = now()", .result = "t"},
@@ -47,10 +46,11 @@ const Function clock_functions[] = {
     {.name = "localtime", .signature = "(precision integer = 6) -> time", .kernel = current,
      .doc = "The time of day of `localtimestamp`.",
      .example = "localtime = now()::time", .result = "t"},
+    {.name = "current_localtimestamp", .alias_of = "localtimestamp"},
+    {.name = "current_localtime", .alias_of = "localtime"},
     {.name = "current_date", .signature = "() -> date", .kernel = current,
      .doc = "The date of `localtimestamp`.", .example = "current_date = now()::date", .result = "t"},
-    {.name = "today", .signature = "() -> date", .kernel = current,
-     .doc = "The same as `current_date`.", .example = "today() = current_date", .result = "t"},
+    {.name = "today", .alias_of = "current_date"},
     {.name = "statement_timestamp", .signature = "() -> timestamptz", .kernel = current,
      .variant = STATEMENT_START, .doc = "When the statement started.",
      .example = "statement_timestamp() >= now()", .result = "t"},

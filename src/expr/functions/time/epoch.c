@@ -12,7 +12,8 @@ enum { NANOSECONDS = 1, MICROSECONDS = 1000, MILLISECONDS = 1000000 };
 static inline bool read_microseconds(const Call *call, size_t row, Int128 *out) {
     if (call->args[0].type.id == TYPE_INTERVAL) {
         Interval interval = CALL_ARG(Interval, call, 0, row);
-        *out = ((Int128)interval.months * 30 + interval.days) * MICROSECONDS_PER_DAY + interval.microseconds;
+        *out = ((Int128)interval.months * 30 + interval.days) * MICROSECONDS_PER_DAY +
+               interval.microseconds;
         return true;
     }
     *out = CALL_ARG(int64_t, call, 0, row);
@@ -25,8 +26,10 @@ static bool epoch_row(const Call *call, size_t row) {
     Int128 microseconds;
     bool is_finite = read_microseconds(call, row, &microseconds);
     if (call->args[0].type.id == TYPE_INTERVAL)
-        microseconds += (Int128)(CALL_ARG(Interval, call, 0, row).months / 12) * beyond_twelve_months;
-    double total = microseconds == (int64_t)microseconds ? (double)(int64_t)microseconds : (double)microseconds;
+        microseconds +=
+            (Int128)(CALL_ARG(Interval, call, 0, row).months / 12) * beyond_twelve_months;
+    double total = microseconds == (int64_t)microseconds ? (double)(int64_t)microseconds
+                                                         : (double)microseconds;
     CALL_RESULT(double, call, row) = total / MICROSECONDS_PER_SECOND;
     return is_finite || call_set_null(call, row);
 }
@@ -74,7 +77,8 @@ static inline Int128 count_to_timestamp(int64_t count, int unit) {
 }
 
 static bool from_count_row(const Call *call, size_t row) {
-    return call_set_timestamp(call, row, count_to_timestamp(CALL_ARG(int64_t, call, 0, row), call_variant(call)));
+    return call_set_timestamp(
+        call, row, count_to_timestamp(CALL_ARG(int64_t, call, 0, row), call_variant(call)));
 }
 ROW_KERNEL(from_count)
 
@@ -94,17 +98,19 @@ static bool from_seconds_row(const Call *call, size_t row) {
     enum { SECONDS_TO_2000 = 946684800 };
     double seconds = CALL_ARG(double, call, 0, row);
     if (isinf(seconds)) {
-        CALL_RESULT(int64_t, call, row) = seconds < 0 ? TIMESTAMP_MINUS_INFINITY : TIMESTAMP_INFINITY;
+        CALL_RESULT(int64_t, call, row) =
+            seconds < 0 ? TIMESTAMP_MINUS_INFINITY : TIMESTAMP_INFINITY;
         return true;
     }
     double since_2000 = rint((seconds - SECONDS_TO_2000) * MICROSECONDS_PER_SECOND);
     if (!(fabs(since_2000) < 0x1p63)) return call_out_of_range(call, "timestamp");
-    return call_set_timestamp(call, row, (Int128)(int64_t)since_2000 + SECONDS_TO_2000 * MICROSECONDS_PER_SECOND);
+    return call_set_timestamp(
+        call, row, (Int128)(int64_t)since_2000 + SECONDS_TO_2000 * MICROSECONDS_PER_SECOND);
 }
 ROW_KERNEL(from_seconds)
 
-#define TO_COUNT(type, unit)                                                                       \
-    .signature = "(t " type ") -> bigint", .kernel = to_count, .variant = (unit),                       \
+#define TO_COUNT(unit)                                                                             \
+    .signature = "(t any) -> bigint", .kernel = to_count, .variant = (unit),                       \
     .flags = FUNCTION_CAN_FAIL | FUNCTION_MAY_BE_NULL, .bind = bind_counted,                       \
     .can_fail = to_count_can_fail, .bounds = to_count_bounds
 
@@ -118,14 +124,14 @@ const Function epoch_functions[] = {
      .flags = FUNCTION_MAY_BE_NULL, .bind = bind_counted,
      .doc = "The seconds since 1970, since midnight or in an interval.",
      .example = "epoch(DATE '1970-01-02')", .result = "86400"},
-    {.name = "epoch_ms", TO_COUNT("any", MILLISECONDS),
+    {.name = "epoch_ms", TO_COUNT(MILLISECONDS),
      .doc = "`epoch` in milliseconds, or the timestamp for such a count.",
      .example = "epoch_ms(TIMESTAMP '1970-01-01 00:00:01.5')", .result = "1500"},
     {.name = "epoch_ms", .signature = "(milliseconds bigint) -> timestamp",
      FROM_COUNT(MILLISECONDS), .example = "epoch_ms(1500)", .result = "1970-01-01 00:00:01.5"},
-    {.name = "epoch_us", TO_COUNT("any", MICROSECONDS), .doc = "`epoch` in microseconds.",
+    {.name = "epoch_us", TO_COUNT(MICROSECONDS), .doc = "`epoch` in microseconds.",
      .example = "epoch_us(TIME '00:00:01.5')", .result = "1500000"},
-    {.name = "epoch_ns", TO_COUNT("any", NANOSECONDS), .doc = "`epoch` in nanoseconds.",
+    {.name = "epoch_ns", TO_COUNT(NANOSECONDS), .doc = "`epoch` in nanoseconds.",
      .example = "epoch_ns(INTERVAL '2 seconds')", .result = "2000000000"},
     {.name = "make_timestamp", .signature = "(microseconds bigint) -> timestamp",
      FROM_COUNT(MICROSECONDS), .doc = "The timestamp so many microseconds after 1970 began.",

@@ -1,5 +1,5 @@
-// DuckDB's functions that each give one field, such as year and dayname. Unlike extract, they count
-// whole seconds, have a year 0, and give NULL for an infinity.
+// Functions that each give one fact about a time, such as year and dayname. The fields are
+// DuckDB's: unlike extract, they count whole seconds, have a year 0, and give NULL for an infinity.
 #include "expr/functions/time/field_call.h"
 #include "vector/calendar_names.h"
 
@@ -19,7 +19,8 @@ static bool has_whole_field(TypeId type, DateField field) {
 
 static bool whole_field_rows(const FieldRows *rows) {
     DateField field = rows->field;
-    if (!has_whole_field(rows->type, field)) return refuse_field(rows, rows->type, field != FIELD_UNKNOWN);
+    if (!has_whole_field(rows->type, field))
+        return refuse_field(rows, rows->type, field != FIELD_UNKNOWN);
     int64_t *out = rows->result;
     TRY(field_read(rows, field, out));
     if (field == FIELD_SECOND || field == FIELD_MILLISECOND || field_is_monotonic(field))
@@ -47,7 +48,8 @@ static void whole_field_bounds(const Expr *call, const Bounds *args, Bounds *out
 // ---- Fields that are made of others
 
 static int64_t *read_into_scratch(const FieldRows *rows, DateField field) {
-    int64_t *values = arena_buffer(rows->call->scratch, rows->count, sizeof *values, rows->call->err);
+    int64_t *values =
+        arena_buffer(rows->call->scratch, rows->count, sizeof *values, rows->call->err);
     return values && field_read(rows, field, values) ? values : NULL;
 }
 
@@ -110,18 +112,36 @@ static void last_day_bounds(const Expr *call, const Bounds *args, Bounds *out) {
     out->max = end_of_month((int32_t)args[0].max);
 }
 
-static bool bind_last_day(const ExprBuilder *builder, const Function *function, const Expr **args,
-                          uint32_t count, Type *result) {
-    TRY(bind_dated_source(builder, function, args, count, result));
+static bool bind_date(const ExprBuilder *builder, const Function *function, const Expr **args,
+                      uint32_t count, Type *result) {
+    UNUSED(function), UNUSED(count);
     args[0] = build_cast(builder, args[0], *result, CAST_EXPLICIT);
     return args[0] != NULL;
+}
+
+// Binding has cast the argument.
+static bool same_date(const Call *call) {
+    memcpy(call->result->values, call->args[0].values, call->rows * sizeof(int32_t));
+    return true;
+}
+
+static void same_bounds(const Expr *call, const Bounds *args, Bounds *out) {
+    UNUSED(call);
+    *out = args[0];
+}
+
+static bool bind_last_day(const ExprBuilder *builder, const Function *function, const Expr **args,
+                          uint32_t count, Type *result) {
+    return bind_dated_source(builder, function, args, count, result) &&
+           bind_date(builder, function, args, count, result);
 }
 
 static bool is_finite_row(const Call *call, size_t row) {
     TypeId type = call->args[0].type.id;
     CALL_RESULT(uint8_t, call, row) =
-        type == TYPE_DATE ? date_is_finite(CALL_ARG(int32_t, call, 0, row))
-                          : type == TYPE_INTERVAL || timestamp_is_finite(CALL_ARG(int64_t, call, 0, row));
+        type == TYPE_DATE
+            ? date_is_finite(CALL_ARG(int32_t, call, 0, row))
+            : type == TYPE_INTERVAL || timestamp_is_finite(CALL_ARG(int64_t, call, 0, row));
     return true;
 }
 ROW_KERNEL(is_finite)
@@ -145,21 +165,15 @@ const Function field_functions[] = {
     {.name = "week", WHOLE_FIELD(FIELD_WEEK),
      .doc = "The ISO week.",
      .example = "week(DATE '2024-05-17')", .result = "20"},
-    {.name = "weekofyear", WHOLE_FIELD(FIELD_WEEK),
-     .doc = "The same as `week`.",
-     .example = "weekofyear(DATE '2024-05-17')", .result = "20"},
+    {.name = "weekofyear", .alias_of = "week"},
     {.name = "day", WHOLE_FIELD(FIELD_DAY),
      .doc = "The day of the month.",
      .example = "day(DATE '2024-05-17')", .result = "17"},
-    {.name = "dayofmonth", WHOLE_FIELD(FIELD_DAY),
-     .doc = "The same as `day`.",
-     .example = "dayofmonth(DATE '2024-05-17')", .result = "17"},
+    {.name = "dayofmonth", .alias_of = "day"},
     {.name = "dayofweek", WHOLE_FIELD(FIELD_DAY_OF_WEEK),
      .doc = "The day of the week, from 0 for Sunday.",
      .example = "dayofweek(DATE '2024-05-17')", .result = "5"},
-    {.name = "weekday", WHOLE_FIELD(FIELD_DAY_OF_WEEK),
-     .doc = "The same as `dayofweek`.",
-     .example = "weekday(DATE '2024-05-17')", .result = "5"},
+    {.name = "weekday", .alias_of = "dayofweek"},
     {.name = "isodow", WHOLE_FIELD(FIELD_ISO_DAY_OF_WEEK),
      .doc = "The day of the week, from 1 for Monday.",
      .example = "isodow(DATE '2024-05-17')", .result = "5"},
@@ -210,6 +224,9 @@ const Function field_functions[] = {
      .flags = FUNCTION_MAY_BE_NULL, .variant = FIELD_MONTH, .bind = bind_dated_source,
      .doc = "The English name of the month.",
      .example = "monthname(DATE '2024-05-17')", .result = "May"},
+    {.name = "date", .signature = "(value any) -> date", .kernel = same_date, .bind = bind_date,
+     .bounds = same_bounds, .doc = "The same as `value::date`.",
+     .example = "date(TIMESTAMP '2024-05-17 10:45')", .result = "2024-05-17"},
     {.name = "last_day", .signature = "(t any) -> date", .kernel = last_day,
      .flags = FUNCTION_MAY_BE_NULL, .bind = bind_last_day, .bounds = last_day_bounds,
      .doc = "The last day of the month.",

@@ -146,26 +146,28 @@ static int64_t day_in_week(const Reader *reader, int64_t new_year) {
     return first_week + (week - 1) * 7 + day;
 }
 
-// A month or a day of the month takes precedence over other ways to name the day.
+// A day of the month settles the date. Without one, there may be one other way to name the day.
 static bool resolve_date(const Reader *reader) {
     const int32_t *values = reader->values;
     const bool *has = reader->has;
     CivilDate date = {values[PART_SIGNED_YEAR], values[PART_MONTH], values[PART_DAY]};
+    bool is_iso = has[PART_SIGNED_ISO_YEAR] || has[PART_ISO_WEEK];
+    int ways = has[PART_DAY_OF_YEAR] + has[PART_SUNDAY_WEEK] + has[PART_MONDAY_WEEK] + is_iso;
     int64_t *days = &reader->out->days;
-    *days = calendar_to_days(date);
-    if (has[PART_MONTH] || has[PART_DAY]) return calendar_has_day(date.year, date.month, date.day);
-    if (has[PART_DAY_OF_YEAR]) {
-        *days += values[PART_DAY_OF_YEAR] - 1;
-        return values[PART_DAY_OF_YEAR] <= 365 + calendar_is_leap_year(date.year);
+    if (has[PART_DAY] || ways == 0) {
+        *days = calendar_to_days(date);
+        return calendar_has_day(date.year, date.month, date.day);
     }
-    if (has[PART_SUNDAY_WEEK] || has[PART_MONDAY_WEEK]) {
-        *days = day_in_week(reader, *days);
-    } else if (has[PART_SIGNED_ISO_YEAR] || has[PART_ISO_WEEK]) {
+    TRY(ways == 1);
+    if (is_iso) {
         *days = calendar_iso_new_year(values[PART_SIGNED_ISO_YEAR]) +
                 (values[PART_ISO_WEEK] - 1) * 7LL + values[PART_ISO_WEEKDAY] - 1;
         return !has[PART_SIGNED_YEAR];
     }
-    return true;
+    int64_t new_year = calendar_to_days((CivilDate){date.year, 1, 1});
+    *days = has[PART_DAY_OF_YEAR] ? new_year + values[PART_DAY_OF_YEAR] - 1
+                                  : day_in_week(reader, new_year);
+    return values[PART_DAY_OF_YEAR] <= 365 + calendar_is_leap_year(date.year);
 }
 
 bool time_read_specifiers(const TimeFormat *format, TextCursor text, ReadTime *out, Error *err) {

@@ -24,18 +24,22 @@ static Interval subtract_fields(int64_t later, int64_t earlier) {
 
 static int64_t last_midnight(const Call *call) {
     const ExprSession *session = call->expr->session;
-    int64_t now = time_zone_to_local(call_zone(call), session ? session->transaction_start : instant_now());
+    int64_t now =
+        time_zone_to_local(call_zone(call), session ? session->transaction_start : instant_now());
     return time_zone_to_utc(zone_of_arg(call->expr, 0), now - timestamp_time(now));
 }
 
 static bool age_row(const Call *call, size_t row) {
     int64_t end = call->arg_count == 2 ? CALL_ARG(int64_t, call, 0, row) : last_midnight(call);
     int64_t start = CALL_ARG(int64_t, call, call->arg_count - 1, row);
-    if (!timestamp_is_finite(start) || !timestamp_is_finite(end)) return call_out_of_range(call, "timestamp");
+    if (!timestamp_is_finite(start) || !timestamp_is_finite(end))
+        return call_out_of_range(call, "timestamp");
     const TimeZone *zone = zone_of_arg(call->expr, 0);
-    Interval span = subtract_fields(time_zone_to_local(zone, MAX(start, end)), time_zone_to_local(zone, MIN(start, end)));
+    Interval span = subtract_fields(time_zone_to_local(zone, MAX(start, end)),
+                                    time_zone_to_local(zone, MIN(start, end)));
     if (end < start)
-        span = (Interval){.months = -span.months, .days = -span.days, .microseconds = -span.microseconds};
+        span = (Interval){
+            .months = -span.months, .days = -span.days, .microseconds = -span.microseconds};
     CALL_RESULT(Interval, call, row) = span;
     return true;
 }
@@ -48,12 +52,14 @@ enum { BOUNDARIES, WHOLE_UNITS };
 // DuckDB counts the days for any field that numbers them, and seconds for the epoch.
 static DateField counted_unit(DateField field) {
     if (field == FIELD_EPOCH) return FIELD_SECOND;
-    bool numbers_days = (field >= FIELD_DAY_OF_WEEK && field <= FIELD_DAY_OF_YEAR) || field == FIELD_JULIAN;
+    bool numbers_days =
+        (field >= FIELD_DAY_OF_WEEK && field <= FIELD_DAY_OF_YEAR) || field == FIELD_JULIAN;
     return numbers_days ? FIELD_DAY : field;
 }
 
 static bool can_count(TypeId type, DateField unit) {
-    return type == TYPE_TIME ? unit <= FIELD_HOUR : unit <= FIELD_MILLENNIUM || unit == FIELD_ISO_YEAR;
+    return type == TYPE_TIME ? unit <= FIELD_HOUR
+                             : unit <= FIELD_MILLENNIUM || unit == FIELD_ISO_YEAR;
 }
 
 typedef struct Moment {
@@ -99,7 +105,8 @@ static inline Moment moment_at(const TimeZone *zone, int64_t instant) {
     return (Moment){instant, zone ? time_zone_to_local(zone, instant) : instant};
 }
 
-static inline ALWAYS_INLINE bool count_rows(const Call *call, size_t first, size_t end, DateField unit) {
+static inline ALWAYS_INLINE bool count_rows(const Call *call, size_t first, size_t end,
+                                            DateField unit) {
     const TimeZone *zone = zone_of_arg(call->expr, 1);
     bool counts_boundaries = call_variant(call) == BOUNDARIES;
     for (size_t row = first; row < end; row++) {
@@ -109,7 +116,8 @@ static inline ALWAYS_INLINE bool count_rows(const Call *call, size_t first, size
         if (!timestamp_is_finite(from.local) || !timestamp_is_finite(to.local))
             TRY(call_set_null(call, row));
         else
-            count = counts_boundaries ? count_boundaries(from, to, unit) : count_whole_units(from, to, unit);
+            count = counts_boundaries ? count_boundaries(from, to, unit)
+                                      : count_whole_units(from, to, unit);
         CALL_RESULT(int64_t, call, row) = (int64_t)count;
         if (count != (int64_t)count && !call_is_null(call, row))
             return FAIL(call->err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE, "bigint out of range");
@@ -137,7 +145,8 @@ static bool count_units(const Call *call) {
         DateField unit = counted_unit(date_field_named(call_text(call, 0, first)));
         TypeId type = call->args[1].type.id;
         if (!can_count(type, unit))
-            return refuse_field(&(FieldRows){.call = call, .first = first}, type, unit != FIELD_UNKNOWN);
+            return refuse_field(&(FieldRows){.call = call, .first = first}, type,
+                                unit != FIELD_UNKNOWN);
         TRY(count_in_unit(call, first, first + step, unit));
     }
     return true;
@@ -153,7 +162,8 @@ static void count_bounds(const Expr *call, const Bounds *args, Bounds *out) {
     enum { SHORTEST_MONTH_DAYS = 28 };
     DateField unit = counted_unit(constant_field(call->args[0]));
     if (unit > FIELD_MILLENNIUM) return;
-    int64_t size = unit_size(unit) * (unit >= FIELD_MONTH ? SHORTEST_MONTH_DAYS * MICROSECONDS_PER_DAY : 1);
+    int64_t size =
+        unit_size(unit) * (unit >= FIELD_MONTH ? SHORTEST_MONTH_DAYS * MICROSECONDS_PER_DAY : 1);
     Bounds start = bounds_to_local(zone_of_arg(call, 1), args[1]);
     Bounds end = bounds_to_local(zone_of_arg(call, 2), args[2]);
     out->min = MIN(end.min - start.max, 0) / size - 1;
@@ -167,7 +177,8 @@ static bool bind_ends(const ExprBuilder *builder, const Function *function, cons
     if (is_untyped) TRY(bind_dated_source(builder, function, args, count, result));
     TRY(bind_dates_as_timestamps(builder, function, args, count, result));
     TRY(build_common_type(builder, args + 1, 2, function->name));
-    return args[2]->type.id == TYPE_TIME || bind_dated_source(builder, function, args, count, result);
+    return args[2]->type.id == TYPE_TIME ||
+           bind_dated_source(builder, function, args, count, result);
 }
 
 // ---- OVERLAPS
@@ -210,9 +221,11 @@ static bool bind_overlaps(const ExprBuilder *builder, const Function *function, 
     bool is_untyped = true;
     for (uint32_t i = 0; i < count; i++)
         is_untyped &= args[i]->type.id == TYPE_UNKNOWN;
-    if (is_untyped) TRY(args[0] = build_cast(builder, args[0], type_of(TYPE_TIMESTAMPTZ), CAST_IMPLICIT));
+    if (is_untyped)
+        TRY(args[0] = build_cast(builder, args[0], type_of(TYPE_TIMESTAMPTZ), CAST_IMPLICIT));
     TRY(build_common_type(builder, args, count, "OVERLAPS"));
-    return args[0]->type.id == TYPE_TIME || bind_dated_source(builder, function, args, count, result);
+    return args[0]->type.id == TYPE_TIME ||
+           bind_dated_source(builder, function, args, count, result);
 }
 
 #define COUNT_UNITS(kind)                                                                          \
@@ -237,13 +250,11 @@ const Function span_functions[] = {
     {.name = "date_diff", COUNT_UNITS(BOUNDARIES),
      .doc = "How many times a unit starts between two dates, times or timestamps.",
      .example = "date_diff('month', DATE '2024-01-31', DATE '2024-02-01')", .result = "1"},
-    {.name = "datediff", COUNT_UNITS(BOUNDARIES), .doc = "The same as `date_diff`.",
-     .example = "datediff('hour', TIME '01:59', TIME '03:00')", .result = "2"},
+    {.name = "datediff", .alias_of = "date_diff"},
     {.name = "date_sub", COUNT_UNITS(WHOLE_UNITS),
      .doc = "How many whole units lie between two dates, times or timestamps.",
      .example = "date_sub('month', DATE '2024-01-31', DATE '2024-02-01')", .result = "0"},
-    {.name = "datesub", COUNT_UNITS(WHOLE_UNITS), .doc = "The same as `date_sub`.",
-     .example = "datesub('hour', TIME '01:59', TIME '03:00')", .result = "1"},
+    {.name = "datesub", .alias_of = "date_sub"},
     {.name = "overlaps", .signature = "(start1 any, end1 any, start2 any, end2 any) -> boolean",
      .kernel = overlaps, .flags = FUNCTION_HANDLES_NULLS, .bind = bind_overlaps,
      .doc = "Whether two periods share a moment. Each leaves out its end, which may be an interval.",

@@ -124,7 +124,7 @@ static void take_suffix(TextCursor *text, FormatItem *item) {
     bool is_upper = take_spelling(text, "TH", false);
     bool is_ordinal = is_upper || take_spelling(text, "TH", true);
     if (!is_ordinal) take_spelling(text, "SP", false); // PostgreSQL ignores it too.
-    if (is_ordinal && item->part <= PART_LAST_NUMBER)
+    if (is_ordinal && item->part <= PART_LAST_NUMBER && item->part != PART_ZONE_MINUTE)
         item->flags |= ITEM_ORDINAL | (is_upper ? ITEM_UPPER_CASE : 0);
 }
 
