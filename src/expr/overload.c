@@ -135,23 +135,43 @@ static void keep_best(Resolution *resolution, Rule *rule, TypeId hint, uint32_t 
     if (kept > 0) resolution->count = kept;
 }
 
-// A quoted literal is text if any candidate takes text there. Otherwise, if all take one category,
-// it is that category's preferred type.
-static void settle_literal(Resolution *resolution, uint32_t arg) {
-    TypeId choice = TYPE_UNKNOWN;
+// What the candidates would have a quoted literal be.
+typedef struct Leaning {
+    TypeCategory category;
+    bool has_preferred; // Some candidate takes the category's preferred type.
+} Leaning;
+
+// A string if any candidate takes one there, or else the category that all take. False if none.
+static bool find_leaning(const Resolution *resolution, uint32_t arg, Leaning *out) {
+    *out = (Leaning){.category = type_category(parameter_of(resolution, 0, arg).id)};
     bool agree = true;
-    TypeCategory first = type_category(parameter_of(resolution, 0, arg).id);
     for (uint32_t i = 0; i < resolution->count; i++) {
-        TypeId parameter = parameter_of(resolution, i, arg).id;
-        agree &= type_category(parameter) == first;
-        if (is_preferred(parameter) && choice != TYPE_TEXT) choice = parameter;
+        TypeId id = parameter_of(resolution, i, arg).id;
+        TypeCategory category = type_category(id);
+        agree &= category == out->category;
+        if (category == CATEGORY_STRING && out->category != category) *out = (Leaning){category};
+        if (category == out->category) out->has_preferred |= is_preferred(id);
     }
-    if (choice == TYPE_UNKNOWN || (!agree && choice != TYPE_TEXT)) return;
+    return agree || out->category == CATEGORY_STRING;
+}
+
+// Keeps the candidates that suit every literal's leaning, if each has one and some candidate does.
+static void settle_literals(Resolution *resolution) {
+    bool is_out[MAX_CANDIDATES] = {false};
+    for (uint32_t arg = 0; arg < resolution->arg_count; arg++) {
+        if (resolution->args[arg]->type.id != TYPE_UNKNOWN) continue;
+        Leaning leaning;
+        if (!find_leaning(resolution, arg, &leaning)) return;
+        for (uint32_t i = 0; i < resolution->count; i++) {
+            TypeId id = parameter_of(resolution, i, arg).id;
+            is_out[i] |=
+                type_category(id) != leaning.category || leaning.has_preferred != is_preferred(id);
+        }
+    }
     uint32_t kept = 0;
     for (uint32_t i = 0; i < resolution->count; i++)
-        if (parameter_of(resolution, i, arg).id == choice)
-            resolution->candidates[kept++] = resolution->candidates[i];
-    resolution->count = kept;
+        if (!is_out[i]) resolution->candidates[kept++] = resolution->candidates[i];
+    if (kept > 0) resolution->count = kept;
 }
 
 // The one type of all the arguments that have a type, or TYPE_UNKNOWN.
@@ -181,8 +201,7 @@ bool overload_resolve(const ExprBuilder *builder, const char *name, const Expr *
     keep_best(&resolution, is_exact, TYPE_UNKNOWN, 0);
     keep_best(&resolution, is_exact_element, TYPE_UNKNOWN, 0);
     keep_best(&resolution, is_exact_or_preferred, TYPE_UNKNOWN, 0);
-    for (uint32_t i = 0; i < count && resolution.count > 1; i++)
-        if (args[i]->type.id == TYPE_UNKNOWN) settle_literal(&resolution, i);
+    if (resolution.count > 1) settle_literals(&resolution);
     keep_best(&resolution, takes_hint, known, count);
     if (resolution.count != 1) {
         overload_error(builder, name, args, count, resolution.count > 1);
