@@ -70,6 +70,7 @@ static bool trim(Op *op, Error *err) {
     task->store_arena = task->spare_arena;
     task->spare_arena = old_arena;
     task->row_count = 0;
+    task->key_texts = (TextCache){0};
     TRY(partitions_new(1, sort->row_words, task->store_arena, &task->store, err));
     uint64_t *rows =
         arena_buffer(old_arena, MIN(BATCH_MAX_ROWS, count), sort->row_words * sizeof *rows, err);

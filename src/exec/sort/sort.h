@@ -11,10 +11,12 @@
 #include "exec/operator.h"
 #include "exec/rows/partitions.h"
 #include "exec/sort/splitters.h"
+#include "exec/sort/text_cache.h"
 
 typedef struct SortTask {
     Arena *store_arena, *spare_arena; // The first holds `store` and the rows' text.
     Partitions *store;                // All in the first partition.
+    TextCache key_texts;
     uint64_t row_count;
     Partitions *ranges;
     struct Cutoffs *cutoffs; // With a limit, once some rows are known to be beyond it.
@@ -71,7 +73,9 @@ void sort_gather(const Sort *sort, const SortEntry *entries, size_t count, uint6
 // left out.
 MUST_USE bool sort_pack(Op *op, const Batch *in, Arena *arena, uint64_t **rows, uint32_t *count,
                         Error *err);
-MUST_USE bool sort_keep_text(const Sort *sort, uint64_t *rows, size_t count, Arena *heap,
+
+// Copies the rows' long text to the task's store.
+MUST_USE bool sort_keep_text(const Sort *sort, SortTask *task, uint64_t *rows, size_t count,
                              Error *err);
 
 // Adds rows to the task's store, with their text.

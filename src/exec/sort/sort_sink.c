@@ -21,16 +21,17 @@ static bool init_local(Op *op, Error *err) {
     return sort_task_init(op->local, op, err);
 }
 
-bool sort_keep_text(const Sort *sort, uint64_t *rows, size_t count, Arena *heap, Error *err) {
+bool sort_keep_text(const Sort *sort, SortTask *task, uint64_t *rows, size_t count, Error *err) {
     size_t stride = sort->row_words;
-    return rows_keep_text(row_shape(&sort->key), rows + SORT_KEY_OFFSET, stride, count, heap,
-                          err) &&
-           rows_keep_text(row_shape(&sort->payload), rows + sort->payload_offset, stride, count,
+    Arena *heap = task->store_arena;
+    TRY(text_cache_keep(&task->key_texts, row_shape(&sort->key), rows + SORT_KEY_OFFSET, stride,
+                        count, heap, err));
+    return rows_keep_text(row_shape(&sort->payload), rows + sort->payload_offset, stride, count,
                           heap, err);
 }
 
 bool sort_store(const Sort *sort, SortTask *task, uint64_t *rows, size_t count, Error *err) {
-    TRY(sort_keep_text(sort, rows, count, task->store_arena, err));
+    TRY(sort_keep_text(sort, task, rows, count, err));
     task->row_count += count;
     RowParts parts = {.head = rows, .head_words = sort->row_words};
     return partitions_add(task->store, &parts, count, err);

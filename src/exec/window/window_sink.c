@@ -26,7 +26,7 @@ static bool consume(Op *op, const Batch *in, Step *step, Error *err) {
     WindowTask *task = op->local;
     Piece piece = {0};
     return sort_pack(op, in, op->arena, &piece.rows, &piece.count, err) &&
-           sort_keep_text(&window->sort, piece.rows, piece.count, op->arena, err) &&
+           sort_keep_text(&window->sort, &task->sort, piece.rows, piece.count, err) &&
            ARRAY_PUSH(op->arena, &task->batches, piece, err);
 }
 
