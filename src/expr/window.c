@@ -118,6 +118,11 @@ static bool settle_values(const ExprBuilder *builder, const char *name, const Ex
 bool build_window_function(const ExprBuilder *builder, const char *name, const Expr *const *args,
                            uint32_t count, WindowFunctionCall *out) {
     const WindowFunction *function = find_function(name);
+    // With arguments, these name the aggregates that rank a row which is not there.
+    if (function && count > 0 && function->kind >= WINDOW_RANK &&
+        function->kind <= WINDOW_CUME_DIST)
+        return FAIL_AT(builder->err, builder->position, SQLSTATE_WRONG_OBJECT_TYPE,
+                       "window function %s takes no arguments", name);
     uint32_t number = function ? number_position(function->kind) : 0;
     if (!function || count < function->min_args || count > function->max_args ||
         (number < count && !is_whole_number(args[number]->type))) {
