@@ -2,6 +2,7 @@
 // partial result is a bytea that needs no memory beyond itself: the words of the state, and then
 // whatever they point to.
 #include "expr/aggregates/ops.h"
+#include "kernel/specialize.h"
 
 void split_as_itself(AggregateCall *partial, AggregateCall *combining) {
     UNUSED(partial), UNUSED(combining);
@@ -12,6 +13,10 @@ static const AggregateCall *origin_of(const AggregateCall *call) {
     while (call->whole)
         call = call->whole;
     return call;
+}
+
+static size_t state_words(const AggregateCall *call) {
+    return divide_up(call->state_bytes, sizeof(uint64_t));
 }
 
 static bool update_whole(const AggregateCall *call, const AggregateInput *input, const Vector *args,
@@ -29,14 +34,29 @@ static bool finish_whole(const AggregateCall *call, States states, Vector *out, 
     return call->whole->ops->finish(call->whole, states, out, scratch, err);
 }
 
+// For states that point to nothing.
+static bool export_plain(const AggregateCall *call, States states, Vector *out, Arena *scratch,
+                         Error *err) {
+    size_t words = state_words(call);
+    uint64_t *copies = arena_buffer(scratch, out->value_count, words * sizeof *copies, err);
+    TRY(copies);
+    String *results = out->values;
+    for (size_t i = 0; i < out->value_count; i++) {
+        copy_words(copies + i * words, state_at(states, i), words);
+        results[i] = string_make((const char *)(copies + i * words), call->state_bytes);
+    }
+    return true;
+}
+
 static bool export_states(const AggregateCall *call, States states, Vector *out, Arena *scratch,
                           Error *err) {
     const AggregateCall *origin = origin_of(call);
+    if (!origin->ops->save) return export_plain(call, states, out, scratch, err);
     Buffer bytes = buffer_new(scratch);
     for (size_t i = 0; i < out->value_count; i++) {
         bytes.length = 0;
         buffer_append(&bytes, state_at(states, i), call->state_bytes);
-        if (origin->ops->save) origin->ops->save(origin, state_at(states, i), &bytes);
+        origin->ops->save(origin, state_at(states, i), &bytes);
         TRY(buffer_check(&bytes, err));
         if (bytes.length > STRING_MAX_BYTES)
             return FAIL(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,
@@ -51,7 +71,7 @@ static bool export_states(const AggregateCall *call, States states, Vector *out,
 static bool import_states(const AggregateCall *call, const AggregateInput *input,
                           const Vector *args, Error *err) {
     const AggregateCall *origin = origin_of(call);
-    States from = {.stride = divide_up(call->state_bytes, sizeof(uint64_t))};
+    States from = {.stride = state_words(call)};
     TRY(from.first =
             arena_buffer(input->scratch, input->count, from.stride * sizeof(uint64_t), err));
     for (size_t i = 0; i < input->count; i++) {

@@ -124,6 +124,8 @@ bool bind_aggregate(const Clause *clause, const AstExpr *call, const Expr **out)
     PlanAggregate aggregate;
     bool distinct;
     TRY(bind_aggregate_call(&inner, call, &aggregate, &distinct));
+    if (call->call->ignore_nulls)
+        return fail_unsupported(binder, call->position, "IGNORE NULLS without OVER");
     clause = aggregate_owner(clause, &aggregate);
     if (!clause->grouping) return fail_misplaced_aggregate(binder, clause->name, call->position);
     TRY(add_aggregate(binder->planner, clause->grouping, distinct, &aggregate));
