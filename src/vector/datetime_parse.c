@@ -7,6 +7,7 @@
 #include "vector/calendar.h"
 #include "vector/calendar_names.h"
 #include "vector/datetime_text.h"
+#include "vector/time_zone_abbreviations.h"
 
 typedef struct Number {
     int64_t value; // Capped at NUMBER_CAP.
@@ -211,6 +212,9 @@ static bool is_zone_name_character(char character) {
 static bool read_zone_name(Reader *reader, TextCursor word) {
     TextCursor rest = cursor_take(&reader->cursor, is_zone_name_character);
     word.end = rest.end;
+    // Text such as N/A is not worth a search of the database.
+    bool is_expected = reader->has_time || date_part_count(reader) >= 2;
+    if (!is_expected && !zone_abbreviation_find(word)) return fail_syntax(reader);
     if (time_zone_find_any(word, &reader->zone, reader->err))
         return claim(reader, &reader->has_zone);
     if (cursor_done(&rest) && error_is(reader->err, SQLSTATE_INVALID_PARAMETER_VALUE))
