@@ -194,7 +194,8 @@ static bool at_sign(const Reader *reader) {
 bool zone_offset_parse(TextCursor text, int64_t *out, Error *err) {
     Reader reader = {.type = TYPE_TIMESTAMPTZ, .text = text, .cursor = text, .err = err};
     if (at_sign(&reader) && read_offset(&reader, out) && cursor_done(&reader.cursor)) return true;
-    return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, "invalid numeric time zone \"%.*s\"", QUOTED(text));
+    return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, "invalid numeric time zone \"%.*s\"",
+                QUOTED(text));
 }
 
 static bool read_zone_offset(Reader *reader) {

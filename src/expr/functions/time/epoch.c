@@ -109,8 +109,8 @@ static bool from_seconds_row(const Call *call, size_t row) {
 }
 ROW_KERNEL(from_seconds)
 
-#define TO_COUNT(unit)                                                                             \
-    .signature = "(t any) -> bigint", .kernel = to_count, .variant = (unit),                       \
+#define TO_COUNT(type, unit)                                                                       \
+    .signature = "(t " type ") -> bigint", .kernel = to_count, .variant = (unit),                  \
     .flags = FUNCTION_CAN_FAIL | FUNCTION_MAY_BE_NULL, .bind = bind_counted,                       \
     .can_fail = to_count_can_fail, .bounds = to_count_bounds
 
@@ -124,14 +124,22 @@ const Function epoch_functions[] = {
      .flags = FUNCTION_MAY_BE_NULL, .bind = bind_counted,
      .doc = "The seconds since 1970, since midnight or in an interval.",
      .example = "epoch(DATE '1970-01-02')", .result = "86400"},
-    {.name = "epoch_ms", TO_COUNT(MILLISECONDS),
+    {.name = "epoch_ms", TO_COUNT("timestamp", MILLISECONDS),
      .doc = "`epoch` in milliseconds, or the timestamp for such a count.",
      .example = "epoch_ms(TIMESTAMP '1970-01-01 00:00:01.5')", .result = "1500"},
+    {.name = "epoch_ms", TO_COUNT("timestamptz", MILLISECONDS),
+     .example = "epoch_ms(TIMESTAMPTZ '1970-01-01 01:00+01')", .result = "0"},
+    {.name = "epoch_ms", TO_COUNT("date", MILLISECONDS),
+     .example = "epoch_ms(DATE '1970-01-02')", .result = "86400000"},
+    {.name = "epoch_ms", TO_COUNT("time", MILLISECONDS),
+     .example = "epoch_ms(TIME '00:01')", .result = "60000"},
+    {.name = "epoch_ms", TO_COUNT("interval", MILLISECONDS),
+     .example = "epoch_ms(INTERVAL '2 seconds')", .result = "2000"},
     {.name = "epoch_ms", .signature = "(milliseconds bigint) -> timestamp",
      FROM_COUNT(MILLISECONDS), .example = "epoch_ms(1500)", .result = "1970-01-01 00:00:01.5"},
-    {.name = "epoch_us", TO_COUNT(MICROSECONDS), .doc = "`epoch` in microseconds.",
+    {.name = "epoch_us", TO_COUNT("any", MICROSECONDS), .doc = "`epoch` in microseconds.",
      .example = "epoch_us(TIME '00:00:01.5')", .result = "1500000"},
-    {.name = "epoch_ns", TO_COUNT(NANOSECONDS), .doc = "`epoch` in nanoseconds.",
+    {.name = "epoch_ns", TO_COUNT("any", NANOSECONDS), .doc = "`epoch` in nanoseconds.",
      .example = "epoch_ns(INTERVAL '2 seconds')", .result = "2000000000"},
     {.name = "make_timestamp", .signature = "(microseconds bigint) -> timestamp",
      FROM_COUNT(MICROSECONDS), .doc = "The timestamp so many microseconds after 1970 began.",
