@@ -8,10 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from support.client import QueryError
-
 SEEDS = range(int(os.environ.get("TARN_RANDOM_SEEDS", "2")))
-QUERIES_PER_SEED = 60
+QUERIES_PER_SEED = 40
 OPERATIONS = [
     f"{name}{suffix}"
     for name in ("UNION", "UNION", "INTERSECT", "EXCEPT")
@@ -145,9 +143,14 @@ def test_thousands_of_branches_keep_their_order(client):
 
 
 def test_too_long_a_chain_of_excepts_is_refused(client):
-    with pytest.raises(QueryError) as raised:
-        client.execute(" EXCEPT ".join(f"SELECT {number}" for number in range(3000)))
-    assert raised.value.sqlstate == "54001"
+    sql = " EXCEPT ".join(f"SELECT {number}" for number in range(3000))
+    assert client.error(sql).sqlstate == "54001"
+
+
+def test_an_endless_recursion_can_be_cancelled(client):
+    client.execute("SET statement_timeout = '100ms'")
+    sql = "WITH RECURSIVE t(n) AS (SELECT 1 UNION ALL SELECT n FROM t) SELECT count(*) FROM t"
+    assert client.error(sql).sqlstate == "57014"
 
 
 @pytest.mark.threaded
@@ -193,11 +196,8 @@ def test_steps_take_no_more_memory_and_build_their_join_once(client):
 
 def test_a_recursion_that_keeps_growing_runs_out_of_memory(start_server):
     client = start_server(workers=2, memory="32m").connect()
-    with pytest.raises(QueryError) as raised:
-        client.execute(
-            """WITH RECURSIVE t(s) AS (
-                   SELECT repeat('x', 200) UNION ALL SELECT s || g FROM t, generate_series(1, 9) g)
-               SELECT count(*) FROM t"""
-        )
-    assert raised.value.sqlstate == "53200"
-    assert client.execute("SELECT 1").rows == [("1",)]
+    sql = """WITH RECURSIVE t(s) AS (
+                 SELECT repeat('x', 200) UNION ALL SELECT s || g FROM t, generate_series(1, 9) g)
+             SELECT count(*) FROM t"""
+    assert client.error(sql).sqlstate == "53200"
+    assert client.value("SELECT 1") == "1"

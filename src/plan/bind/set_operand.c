@@ -129,13 +129,15 @@ bool operand_check_comparable(const ExprBuilder *builder, const SetOperand *oper
 
 // ---- Plans
 
-static bool project_branch(const Planner *planner, const NamedColumns *names, SetBranch branch,
+// A union takes its names from here. A lone branch goes by its expressions in EXPLAIN.
+static bool project_branch(const Planner *planner, const SetOperand *operand, SetBranch branch,
                            PlanNode **out) {
     TRY(*out = node_new(planner, PLAN_PROJECT, branch.node));
     for (uint32_t i = 0; i < branch.exprs.count; i++) {
         ColumnId output = 0;
-        TRY(column_new(planner, names->columns.items[i].name, branch.exprs.items[i]->type,
-                       &output));
+        const char *name =
+            operand->branches.count > 1 ? operand->names.columns.items[i].name : UNNAMED_COLUMN;
+        TRY(column_new(planner, name, branch.exprs.items[i]->type, &output));
         TRY(project_column(planner, *out, output, branch.exprs.items[i]));
     }
     return true;
@@ -159,7 +161,7 @@ bool operand_to_plan(const Planner *planner, const SetOperand *operand, PlanNode
     PlanNode *all = node_new(planner, PLAN_UNION, NULL);
     TRY(all);
     for (uint32_t i = 0; i < operand->branches.count; i++) {
-        TRY(project_branch(planner, &operand->names, operand->branches.items[i], out));
+        TRY(project_branch(planner, operand, operand->branches.items[i], out));
         if (operand->branches.count == 1) break;
         TRY(union_add_input(planner, all, *out, (*out)->outputs));
         *out = all;

@@ -21,12 +21,23 @@ static double equal_share(const Estimator *estimator, const Expr *left, const Ex
            fmax(estimate_value(estimator, left).domain, estimate_value(estimator, right).domain);
 }
 
+// A number that counts rows has no upper bound, but is expected to end with its values.
+static Bounds likely_bounds(const Estimator *estimator, ColumnId column) {
+    const ValueEstimate *value = &estimator->columns[column];
+    Bounds bounds = column_infos(estimator)[column].bounds;
+    bool counts_rows =
+        value->source && (value->source->kind == PLAN_WINDOW || value->source->kind == PLAN_NUMBER);
+    if (counts_rows && bounds.min == 1 && value->domain < (double)bounds.max)
+        bounds.max = (Int128)value->domain;
+    return bounds;
+}
+
 // Whether the bounds tell where the column's values lie. Those of a sum, say, are far too wide.
 static bool has_tight_bounds(const Estimator *estimator, ColumnId column) {
     const PlanNode *source = estimator->columns[column].source;
-    const ColumnInfo *info = &column_infos(estimator)[column];
-    return source && source->kind != PLAN_AGGREGATE &&
-           range_size(info->bounds) < range_size(bounds_of_type(info->type));
+    Bounds bounds = likely_bounds(estimator, column);
+    return source && source->kind != PLAN_AGGREGATE && bounds.max != INT64_MAX &&
+           range_size(bounds) < range_size(bounds_of_type(column_infos(estimator)[column].type));
 }
 
 static bool is_upper_limit(CompareOp op) {
@@ -41,7 +52,7 @@ static bool match_limit(const Estimator *estimator, const Expr *condition, Compa
 }
 
 static double limit_share(const Estimator *estimator, Comparison limit) {
-    Bounds bounds = column_infos(estimator)[limit.column].bounds;
+    Bounds bounds = likely_bounds(estimator, limit.column);
     double below = (double)value_as_integer(limit.constant) - (double)bounds.min;
     if (limit.op == COMPARE_LESS_EQUAL || limit.op == COMPARE_GREATER) below += 1;
     double share = fmin(1, fmax(0, below / range_size(bounds)));

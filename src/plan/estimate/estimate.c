@@ -60,8 +60,11 @@ static void mark_tested(bool *marks, const PlanNode *node) {
                 marks[node->union_all.sources.items[input].items[i]] |=
                     marks[node->outputs.items[i]];
         break;
-    case PLAN_RECURSION:
     case PLAN_WINDOW:
+        for (uint32_t i = 0; i < node->window.partition.count; i++)
+            marks[node->window.partition.items[i]] = true;
+        break;
+    case PLAN_RECURSION:
     case PLAN_VALUES:
     case PLAN_EXPAND:
     case PLAN_NUMBER:
@@ -155,6 +158,22 @@ static double estimate_union(Estimator *estimator, const PlanNode *node) {
     return rows;
 }
 
+// A rank takes as many values as a partition has rows.
+static void describe_window(Estimator *estimator, const PlanNode *node, double rows) {
+    const WindowPlan *plan = &node->window;
+    double partitions = 1;
+    for (uint32_t i = 0; i < plan->partition.count; i++)
+        partitions *= estimator->columns[plan->partition.items[i]].distinct;
+    for (uint32_t i = 0; i < plan->calls.count; i++) {
+        const WindowCall *call = &plan->calls.items[i];
+        describe_new_column(estimator, node, call->output, rows);
+        WindowKind kind = call->function.kind;
+        ValueEstimate *value = &estimator->columns[call->output];
+        if (kind == WINDOW_ROW_NUMBER || kind == WINDOW_RANK || kind == WINDOW_DENSE_RANK)
+            value->distinct = value->domain = fmax(1, rows / partitions);
+    }
+}
+
 static double describe_recursion(Estimator *estimator, const PlanNode *node, double rows) {
     for (uint32_t i = 0; i < node->recursion.columns.count; i++)
         describe_new_column(estimator, node, node->recursion.columns.items[i], rows);
@@ -201,10 +220,7 @@ static double estimate_rows(Estimator *estimator, const PlanNode *node) {
                                 input * GUESSED_EXPANSION);
         return input * GUESSED_EXPANSION;
     case PLAN_NUMBER: describe_new_column(estimator, node, node->numbering.output, input); break;
-    case PLAN_WINDOW:
-        for (uint32_t i = 0; i < node->window.calls.count; i++)
-            describe_new_column(estimator, node, node->window.calls.items[i].output, input);
-        break;
+    case PLAN_WINDOW: describe_window(estimator, node, input); break;
     case PLAN_UNION: return estimate_union(estimator, node);
     case PLAN_RECURSION:
         input += node->inputs.items[RECURSION_STEP]->estimated_rows * GUESSED_STEPS;

@@ -33,16 +33,19 @@ static const Expr *uncast(const Expr *expr) {
     return expr;
 }
 
-// Whether adding the limit to an operand undoes the subtraction. Months differ in length.
-static bool is_exact(const Difference *difference) {
+// Whether adding the limit to an operand undoes the subtraction. Months differ in length, and so
+// do days where clocks change.
+static bool is_exact(const Difference *difference, const TimeZone *zone) {
     Type type = difference->first->type;
     const Expr *limit = difference->limit;
     if (type_is_exact(type)) return type_is_exact(limit->type);
     if (type.id != difference->second->type.id) return false;
     if (type.id == TYPE_DATE) return limit->type.id == TYPE_INT32 || limit->type.id == TYPE_INT16;
+    bool days_vary = type.id == TYPE_TIMESTAMPTZ && !time_zone_is_utc(zone);
     return (type.id == TYPE_TIMESTAMP || type.id == TYPE_TIMESTAMPTZ) &&
            limit->type.id == TYPE_INTERVAL && limit->kind == EXPR_CONSTANT &&
-           limit->value.as.interval.months == 0;
+           limit->value.as.interval.months == 0 &&
+           !(days_vary && limit->value.as.interval.days != 0);
 }
 
 static bool match(const JoinSides *sides, const Expr *value, CompareOp op, const Expr *limit,
@@ -55,7 +58,7 @@ static bool match(const JoinSides *sides, const Expr *value, CompareOp op, const
     *out = (Difference){value->args[0], value->args[1], uncast(limit), op, is_absolute};
     Side side = expr_side(sides, out->first);
     return side_is_single(side) && expr_side(sides, out->second) == side_opposite(side) &&
-           expr_side(sides, limit) != SIDE_BOTH && is_exact(out);
+           expr_side(sides, limit) != SIDE_BOTH && is_exact(out, session_zone(value->session));
 }
 
 static bool find_difference(const Separator *separator, const Expr *condition, Difference *out) {
