@@ -147,6 +147,12 @@ def test_too_long_a_chain_of_excepts_is_refused(client):
     assert client.error(sql).sqlstate == "54001"
 
 
+def test_an_endless_recursion_may_have_two_limited_readers(client):
+    sql = """WITH RECURSIVE t(n) AS (SELECT 1 UNION ALL SELECT n * 10 FROM t)
+             (SELECT * FROM t LIMIT 2) UNION ALL (SELECT -n FROM t LIMIT 2 OFFSET 3)"""
+    assert client.execute(sql).rows == [("1",), ("10",), ("-1000",), ("-10000",)]
+
+
 def test_an_endless_recursion_can_be_cancelled(client):
     client.execute("SET statement_timeout = '100ms'")
     sql = "WITH RECURSIVE t(n) AS (SELECT 1 UNION ALL SELECT n FROM t) SELECT count(*) FROM t"
