@@ -14,35 +14,52 @@ enum { FEW_MEMBERS = 32, SHOWN_BYTES = 24 };
 
 // A `"key": value` in the output.
 typedef struct Member {
-    size_t start, length;
+    size_t start;
     size_t key_length; // Of the text that the key stands for.
-    TextCursor key;    // Between the quotes. Set when the object is complete.
-    size_t key_bytes;  // Of that.
+    size_t key_bytes;  // Between its quotes.
+    TextCursor key;    // These two are set when the object is complete.
+    size_t length;
 } Member;
 
+typedef ARRAY(Member) MemberList;
+
+// An array or an object that is open.
+typedef struct Container {
+    char closer;
+    uint32_t first_member;
+} Container;
+
+// What takes a Reader is inlined and never recurses. So its fields stay in registers, and the copy
+// of the code that only checks has no trace of the writing.
 typedef struct Reader {
     TextCursor text;
+    Buffer *out;         // NULL if the text is only checked.
+    MemberList *members; // Of all the open objects.
+    Container *open;
     unsigned depth;
-    Buffer *out;           // NULL if the text is only checked.
-    ARRAY(Member) members; // Of all the objects that are open.
     Error *err;
 } Reader;
 
-static bool fail_syntax(const Reader *reader) {
-    TextCursor rest = reader->text;
+static void report_syntax(TextCursor rest, Error *err) {
     if (cursor_done(&rest))
-        return FAIL(reader->err, SQLSTATE_INVALID_TEXT_REPRESENTATION,
-                    "invalid input syntax for type json: the text ends too soon");
-    return FAIL(reader->err, SQLSTATE_INVALID_TEXT_REPRESENTATION,
-                "invalid input syntax for type json at \"%.*s\"",
-                (int)utf8_valid_prefix(rest.at, MIN(cursor_left(&rest), SHOWN_BYTES)), rest.at);
+        error_set(err, 0, SQLSTATE_INVALID_TEXT_REPRESENTATION,
+                  "invalid input syntax for type json: the text ends too soon");
+    else
+        error_set(err, 0, SQLSTATE_INVALID_TEXT_REPRESENTATION,
+                  "invalid input syntax for type json at \"%.*s\"",
+                  (int)utf8_valid_prefix(rest.at, MIN(cursor_left(&rest), SHOWN_BYTES)), rest.at);
 }
 
-static inline void emit(Reader *reader, const char *text, size_t length) {
+static inline ALWAYS_INLINE bool fail_syntax(const Reader *reader) {
+    report_syntax(reader->text, reader->err);
+    return false;
+}
+
+static inline ALWAYS_INLINE void emit(Reader *reader, const char *text, size_t length) {
     if (reader->out) buffer_append(reader->out, text, length);
 }
 
-static inline void emit_since(Reader *reader, const char *start) {
+static inline ALWAYS_INLINE void emit_since(Reader *reader, const char *start) {
     emit(reader, start, (size_t)(reader->text.at - start));
 }
 
@@ -51,7 +68,7 @@ static inline bool is_json_space(char character) {
            (character == ' ' || character == '\n' || character == '\t' || character == '\r');
 }
 
-static inline bool take_symbol(Reader *reader, char symbol) {
+static inline ALWAYS_INLINE bool take_symbol(Reader *reader, char symbol) {
     if (cursor_accept(&reader->text, symbol)) return true;
     cursor_take(&reader->text, is_json_space);
     return cursor_accept(&reader->text, symbol);
@@ -59,7 +76,7 @@ static inline bool take_symbol(Reader *reader, char symbol) {
 
 // ---- Scalars
 
-static inline bool read_word(Reader *reader, const char *word) {
+static inline ALWAYS_INLINE bool read_word(Reader *reader, const char *word) {
     size_t length = strlen(word);
     if (cursor_left(&reader->text) < length || memcmp(reader->text.at, word, length) != 0)
         return fail_syntax(reader);
@@ -68,8 +85,10 @@ static inline bool read_word(Reader *reader, const char *word) {
     return true;
 }
 
-static bool read_escape(Reader *reader, size_t *length) {
-    int32_t code_point = json_take_escape(&reader->text);
+static inline ALWAYS_INLINE bool read_escape(Reader *reader, size_t *length) {
+    TextCursor rest = reader->text;
+    int32_t code_point = json_take_escape(&rest);
+    reader->text = rest;
     if (code_point == JSON_NOT_AN_ESCAPE) return fail_syntax(reader);
     if (!reader->out) return true;
     TRY(json_check_code_point(code_point, reader->err));
@@ -81,7 +100,7 @@ static bool read_escape(Reader *reader, size_t *length) {
 }
 
 // Starts after the opening quote, and gives the length of the text that the string stands for.
-static inline bool read_string(Reader *reader, size_t *length) {
+static inline ALWAYS_INLINE bool read_string(Reader *reader, size_t *length) {
     TextCursor *text = &reader->text;
     *length = 0;
     for (const char *unwritten = text->at - 1;; unwritten = text->at) {
@@ -129,7 +148,7 @@ static bool write_decimal(const Decimal *number, Buffer *out, Error *err) {
     return buffer_check(out, err);
 }
 
-static bool read_number(Reader *reader) {
+static inline ALWAYS_INLINE bool read_number(Reader *reader) {
     TextCursor *text = &reader->text;
     const char *start = text->at;
     Decimal number = {.negative = cursor_accept(text, '-')};
@@ -200,6 +219,8 @@ static bool order_members(Member *members, size_t count, Buffer *out, Error *err
     for (size_t i = 0; i < count; i++) {
         const char *key = out->data + members[i].start + 1;
         members[i].key = (TextCursor){key, key + members[i].key_bytes};
+        size_t end = i + 1 < count ? members[i + 1].start - strlen(", ") : out->length;
+        members[i].length = end - members[i].start;
         is_ordered = is_ordered && (i == 0 || compare_keys(&members[i - 1], &members[i]) < 0);
     }
     if (is_ordered) return true;
@@ -221,51 +242,50 @@ static bool order_members(Member *members, size_t count, Buffer *out, Error *err
 
 // ---- Containers
 
-static bool read_value(Reader *reader);
-
-static bool read_member(Reader *reader) {
+// What comes before the value of an item: nothing, or a key and a colon.
+static inline ALWAYS_INLINE bool start_item(Reader *reader) {
+    if (reader->open[reader->depth - 1].closer == ']') return true;
     Buffer *out = reader->out;
     Member member = {.start = out ? out->length : 0};
     if (!take_symbol(reader, '"')) return fail_syntax(reader);
     TRY(read_string(reader, &member.key_length));
     if (!take_symbol(reader, ':')) return fail_syntax(reader);
-    if (!out) return read_value(reader);
-
+    if (!out) return true;
     member.key_bytes = out->length - member.start - 2;
     emit(reader, ": ", 2);
-    TRY(read_value(reader));
-    member.length = out->length - member.start;
-    return ARRAY_PUSH(out->arena, &reader->members, member, reader->err);
+    return ARRAY_PUSH(out->arena, reader->members, member, reader->err);
 }
 
-static bool read_container(Reader *reader, bool is_object) {
-    if (++reader->depth > JSON_MAX_DEPTH)
+static inline ALWAYS_INLINE bool open_container(Reader *reader, char closer) {
+    if (reader->depth == JSON_MAX_DEPTH)
         return FAIL(reader->err, SQLSTATE_STATEMENT_TOO_COMPLEX,
                     "JSON value is nested more than %d levels deep", JSON_MAX_DEPTH);
-    char closer = is_object ? '}' : ']';
-    uint32_t first = reader->members.count;
+    reader->open[reader->depth++] = (Container){closer, reader->out ? reader->members->count : 0};
     emit(reader, reader->text.at++, 1);
-    for (bool is_first = true; !take_symbol(reader, closer); is_first = false) {
-        if (!is_first && !take_symbol(reader, ',')) return fail_syntax(reader);
-        if (!is_first) emit(reader, ", ", 2);
-        TRY(is_object ? read_member(reader) : read_value(reader));
-    }
-    uint32_t count = reader->members.count - first;
-    if (count > 1)
-        TRY(order_members(reader->members.items + first, count, reader->out, reader->err));
-    reader->members.count = first;
-    reader->depth--;
-    emit(reader, &closer, 1);
     return true;
 }
 
-static bool read_value(Reader *reader) {
+static inline ALWAYS_INLINE bool close_container(Reader *reader) {
+    const Container *container = &reader->open[--reader->depth];
+    if (!take_symbol(reader, container->closer)) return fail_syntax(reader);
+    if (!reader->out) return true;
+    MemberList *members = reader->members;
+    uint32_t count = members->count - container->first_member;
+    members->count = container->first_member;
+    if (count > 1)
+        TRY(order_members(members->items + members->count, count, reader->out, reader->err));
+    emit(reader, &container->closer, 1);
+    return true;
+}
+
+// Reads a scalar, or only the opening bracket of a container.
+static inline ALWAYS_INLINE bool start_value(Reader *reader) {
     size_t length;
     cursor_take(&reader->text, is_json_space);
+    if (cursor_accept(&reader->text, '"')) return read_string(reader, &length);
     switch (cursor_peek(&reader->text, 0)) {
-    case '{': return read_container(reader, true);
-    case '[': return read_container(reader, false);
-    case '"': reader->text.at++; return read_string(reader, &length);
+    case '{': return open_container(reader, '}');
+    case '[': return open_container(reader, ']');
     case 't': return read_word(reader, "true");
     case 'f': return read_word(reader, "false");
     case 'n': return read_word(reader, "null");
@@ -273,21 +293,38 @@ static bool read_value(Reader *reader) {
     }
 }
 
-static bool read_document(Reader *reader) {
-    TRY(read_value(reader));
+static inline ALWAYS_INLINE bool read_document(Reader *reader) {
+    for (;;) {
+        unsigned outer_depth = reader->depth;
+        TRY(start_value(reader));
+        cursor_take(&reader->text, is_json_space);
+        bool has_opened = reader->depth > outer_depth;
+        if (has_opened && cursor_peek(&reader->text, 0) == reader->open[outer_depth].closer) {
+            TRY(close_container(reader));
+            has_opened = false;
+        }
+        if (!has_opened) {
+            while (reader->depth > 0 && !take_symbol(reader, ','))
+                TRY(close_container(reader));
+            if (reader->depth == 0) break;
+            emit(reader, ", ", 2);
+        }
+        TRY(start_item(reader));
+    }
     cursor_take(&reader->text, is_json_space);
     return cursor_done(&reader->text) || fail_syntax(reader);
 }
 
 bool json_validate(const char *text, size_t length, Error *err) {
-    return read_document(&(Reader){.text = {text, text + length}, .err = err});
+    Container open[JSON_MAX_DEPTH];
+    return read_document(&(Reader){.text = {text, text + length}, .open = open, .err = err});
 }
 
 bool jsonb_append(const char *text, size_t length, Buffer *out, Error *err) {
+    Container open[JSON_MAX_DEPTH];
     Member few[FEW_MEMBERS];
-    Reader reader = {.text = {text, text + length},
-                     .out = out,
-                     .members = {.items = few, .capacity = FEW_MEMBERS},
-                     .err = err};
+    MemberList members = {.items = few, .capacity = FEW_MEMBERS};
+    Reader reader = {
+        .text = {text, text + length}, .out = out, .members = &members, .open = open, .err = err};
     return read_document(&reader) && buffer_check(out, err);
 }

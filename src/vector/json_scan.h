@@ -71,7 +71,7 @@ const char *json_kind_name(JsonKind kind);
 
 // The first quote, backslash or control character, or `end`. Tests eight bytes at a time: a borrow
 // can flag a byte wrongly only above one that is flagged rightly.
-static inline const char *json_find_special(const char *at, const char *end) {
+static inline ALWAYS_INLINE const char *json_find_special(const char *at, const char *end) {
     const uint64_t ones = 0x0101010101010101;
     for (; end - at >= 8; at += 8) {
         uint64_t word = load_u64(at);

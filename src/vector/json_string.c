@@ -6,6 +6,7 @@ enum { HIGH_SURROGATES = 0xD800, LOW_SURROGATES = 0xDC00, SURROGATES_END = 0xE00
 
 static const char escape_letters[] = "\"\\bfnrt/";
 static const char escaped_characters[] = "\"\\\b\f\n\r\t/";
+enum { SHORT_ESCAPES = sizeof escape_letters - 1 };
 
 // \uXXXX
 static int32_t take_code_unit(TextCursor *text) {
@@ -20,7 +21,7 @@ static int32_t take_code_unit(TextCursor *text) {
 }
 
 int32_t json_take_escape(TextCursor *text) {
-    const char *letter = memchr(escape_letters, cursor_peek(text, 1), strlen(escape_letters));
+    const char *letter = memchr(escape_letters, cursor_peek(text, 1), SHORT_ESCAPES);
     if (letter) {
         text->at += 2;
         return escaped_characters[letter - escape_letters];
@@ -87,7 +88,7 @@ void json_escape(TextCursor text, Buffer *out) {
         const char *special = json_find_special(text.at, text.end);
         buffer_append_cursor(out, (TextCursor){text.at, special});
         if (special == text.end) return;
-        const char *known = memchr(escaped_characters, *special, strlen(escaped_characters));
+        const char *known = memchr(escaped_characters, *special, SHORT_ESCAPES);
         if (known)
             buffer_append(out, (char[]){'\\', escape_letters[known - escaped_characters]}, 2);
         else
