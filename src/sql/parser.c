@@ -122,8 +122,18 @@ static bool parse_assignment(Parser *p, AstStatement *statement) {
     return statement->value != NULL;
 }
 
+// '...' [HOUR [TO MINUTE]], which becomes the setting INTERVAL '...'.
+static bool parse_zone_interval(Parser *p, const char **out) {
+    if (!at_kind(p, TOKEN_STRING)) return syntax_error(p);
+    const char *text = take_text(p);
+    bool in_hours = take(p, "hour") && !at(p, "to") && !strchr(text, ':');
+    if (take(p, "to")) TRY(expect(p, "minute"));
+    *out = arena_format(p->arena, p->err, "INTERVAL '%s%s'", text, in_hours ? " hour" : "");
+    return *out != NULL;
+}
+
 static bool parse_set_time_zone(Parser *p, AstStatement *statement) {
-    if (at(p, "interval")) return unsupported(p, "SET TIME ZONE INTERVAL");
+    if (take(p, "interval")) return parse_zone_interval(p, &statement->value);
     return take(p, "default") || take(p, "local") || parse_value(p, &statement->value);
 }
 
