@@ -31,7 +31,11 @@ const Expr *build_try_cast(const ExprBuilder *builder, const Expr *arg, Type typ
                     cast_moves_clock(arg->type, type, session_zone(builder->session));
     if (!can_fail || cast_context(arg->type, type) == CAST_NEVER)
         return build_cast(builder, arg, type, CAST_EXPLICIT);
-    return build_hidden_call(builder, &function, type, &arg, 1);
+    // Only an ordinary cast reads a literal such as 'today'.
+    const Expr *literal = arg->type.id == TYPE_UNKNOWN && arg->kind == EXPR_CONSTANT
+                              ? build_cast(builder, arg, type, CAST_EXPLICIT)
+                              : NULL;
+    return literal ? literal : build_hidden_call(builder, &function, type, &arg, 1);
 }
 
 // A value too close to the end of the range to round up stays as it is.

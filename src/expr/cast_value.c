@@ -107,13 +107,24 @@ static bool any_to_text(const ValueCast *cast, const void *in, void *out) {
     return text_fit(cast->to, text, cast->arena, out, cast->err);
 }
 
-// Most text that is no number shows it at once, which spares the reader writing a message.
-static bool is_plainly_not(Type type, const String *text) {
-    if (!type_is_exact(type)) return text->length == 0 && type_storage(type) != STORAGE_STRING;
-    const char *bytes = string_text(text);
-    for (size_t i = 0; i < text->length; i++)
-        if (bytes[i] > '9' && ascii_lower(bytes[i]) != 'e') return true;
-    return text->length == 0;
+// Whether it can be a float, a date or a time without having a digit.
+static bool is_special_word(TextCursor text) {
+    static const char *const words[] = {"nan", "infinity", "epoch", "allballs"};
+    cursor_take_minus(&text);
+    TextCursor word = cursor_take(&text, ascii_is_letter);
+    for (size_t i = 0; !cursor_done(&word) && i < COUNT_OF(words); i++)
+        if (cursor_abbreviates(word, words[i])) return cursor_done(&text);
+    return false;
+}
+
+// Most text that is no number or time shows it at once, which spares the reader writing a message.
+static bool is_plainly_not(Type type, const String *string) {
+    TypeCategory category = type_category(type.id);
+    if (category != CATEGORY_NUMBER && category != CATEGORY_DATETIME) return false;
+    TextCursor text = {string_text(string), string_text(string) + string->length};
+    for (const char *at = text.at; at < text.end; at++)
+        if (ascii_is_digit(*at)) return false;
+    return !is_special_word(cursor_trim(text));
 }
 
 static bool text_to_any(const ValueCast *cast, const void *in, void *out) {

@@ -56,11 +56,33 @@ static void append_member(Type type, bool is_valid, const Datum *datum, Buffer *
     if (is_valid) order_key_append(type, datum, out);
 }
 
+// The commonest list, written without a call for each element.
+static inline ALWAYS_INLINE void append_integers(const PackedList *list, size_t width,
+                                                 Buffer *out) {
+    char *at = buffer_room(out, list->count * (1 + width) + sizeof(uint64_t));
+    if (!at) return;
+    for (size_t i = 0; i < list->count; i++, at += 1 + width) {
+        uint64_t bits = 0;
+        memcpy(&bits, list->slots + i * width, width);
+        bits = __builtin_bswap64(bits << (64 - 8 * width) ^ (uint64_t)1 << 63);
+        *at = MARK_VALUE;
+        memcpy(at + 1, &bits, sizeof bits);
+    }
+    out->length += list->count * (1 + width);
+}
+
 static void append_list(Type element, const String *value, Buffer *out) {
     PackedList list = packed_list(value, packed_width(element));
-    Datum datum;
-    for (uint32_t i = 0; i < list.count; i++)
-        append_member(element, packed_list_get(&list, i, &datum), &datum, out);
+    Storage storage = type_storage(element);
+    if (!list.validity && storage == STORAGE_I32) {
+        append_integers(&list, sizeof(int32_t), out);
+    } else if (!list.validity && storage == STORAGE_I64) {
+        append_integers(&list, sizeof(int64_t), out);
+    } else {
+        Datum datum;
+        for (uint32_t i = 0; i < list.count; i++)
+            append_member(element, packed_list_get(&list, i, &datum), &datum, out);
+    }
     buffer_append_char(out, MARK_END);
 }
 
@@ -113,11 +135,10 @@ static bool make_key(Type type, const void *datum, Buffer *buffer, String *out, 
     }
     buffer->length = 0;
     order_key_append(type, datum, buffer);
-    const char *bytes = buffer_text(buffer, err);
-    TRY(bytes);
+    if (buffer->failed) return buffer_check(buffer, err);
     if (buffer->length > STRING_MAX_BYTES)
         return FAIL(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED, "value is too large to compare");
-    *out = string_make(bytes, buffer->length);
+    *out = string_make(buffer->data, buffer->length);
     return string_keep(out, buffer->arena, err);
 }
 
