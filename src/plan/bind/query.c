@@ -70,8 +70,7 @@ static bool match_distinct_on(Select *select) {
     }
     for (uint32_t i = 0; i < select->distinct_on.count; i++) {
         OrderKey key = select->distinct_on.items[i];
-        if (expr_set_find(&sorted, key.expr) != NO_ITEM) continue;
-        if (has_other_key)
+        if (has_other_key && expr_set_find(&sorted, key.expr) == NO_ITEM)
             return FAIL_AT(
                 planner->err, key.position, SQLSTATE_INVALID_COLUMN_REFERENCE,
                 "SELECT DISTINCT ON expressions must match initial ORDER BY expressions");

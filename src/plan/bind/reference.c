@@ -76,6 +76,7 @@ static bool find_alias(const Clause *clause, const AstName *name, NamedColumn *o
     if (!alias) return true;
     out->name = alias->name;
     TRY(reuse_list_column(clause, alias, name->position, &out->expr));
+    assert(out->expr);
     return count_repeated_nodes(clause->binder, out->expr->descendants, name->position);
 }
 

@@ -178,7 +178,9 @@ static bool add_projection(Select *select) {
     for (uint32_t i = 0; i < count; i++) {
         const Expr **expr =
             i < width ? &select->list.columns.items[i].expr : &select->order.items[i - width].expr;
-        if (*expr) TRY(*expr = column_expr(planner, projection.columns.items[numbers[i]], 0));
+        if (!*expr) continue;
+        assert(numbers[i] < projection.columns.count && projection.columns.items);
+        TRY(*expr = column_expr(planner, projection.columns.items[numbers[i]], 0));
     }
     return true;
 }

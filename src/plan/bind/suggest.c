@@ -26,7 +26,7 @@ static void suggest_column(const Scope *scope, const AstName *qualifier, const A
                 owner = relation->name;
         }
     }
-    if (!qualifier && scope->list) consider_columns(&spelling, scope->list, true);
+    if (!qualifier && scope && scope->list) consider_columns(&spelling, scope->list, true);
     if (owner)
         error_hint(err, "Did you mean \"%s.%s\"?", owner, name->text);
     else if (spelling.best && qualifier)
