@@ -84,7 +84,7 @@ static bool shift(const Work *work, const BlockRows *rows, Vector *out) {
         int64_t distance = direction * MIN(MAX(offset, -INT32_MAX), INT32_MAX);
         int64_t ordinal = distance > 0 ? ordinal_at(ordinals, row + 1) + distance - 1
                                        : ordinal_at(ordinals, row) + distance;
-        bool is_inside = (ordinal >= ordinal_at(ordinals, partition[0])) &
+        bool is_inside = (ordinal >= ordinal_at(ordinals, partition[0])) &&
                          (ordinal < ordinal_at(ordinals, partition[1]));
         picks.rows[i] = is_inside && distance != 0 ? row_at(ordinals, ordinal) : row;
         picks.missing[picks.missing_count] = i;
