@@ -78,8 +78,13 @@ bool set_function_resolve(const ExprBuilder *builder, const char *name, const Ex
         return resolve_series(builder, &generate_series_function, args, count, out);
     if (strcmp(name, range_function.name) == 0)
         return resolve_series(builder, &range_function, args, count, out);
+    bool is_unnest = strcmp(name, unnest_function.name) == 0;
+    if (is_unnest && count == 1 && args[0]->type.id == TYPE_UNKNOWN) {
+        overload_error(builder, name, args, count, true);
+        return false;
+    }
     const Expr *list = build_call(builder, name, args, count);
     TRY(list);
     // Without its own call, the planner sees which list is read.
-    return set_function_of_list(builder, strcmp(name, "unnest") == 0 ? list->args[0] : list, out);
+    return set_function_of_list(builder, is_unnest ? list->args[0] : list, out);
 }

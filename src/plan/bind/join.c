@@ -38,6 +38,9 @@ static bool add_right_side(Join *join, JoinKind kind, const AstTable *right) {
     TRY(bind_from_item(join->binder, right, scope, &right_node));
     for (uint32_t i = join->first_left; i < join->first_right; i++)
         scope->relations.items[i].bars_lateral = false;
+    for (uint32_t i = join->first_left; i < scope->relations.count; i++)
+        scope->relations.items[i].is_optional |=
+            kind == JOIN_FULL || kind == (i < join->first_right ? JOIN_RIGHT : JOIN_LEFT);
     TRY(scope_check_names(scope, join->first_left, join->first_right, join->binder->err));
     return add_join(join->binder->planner, kind, right_node, &join->node);
 }

@@ -12,17 +12,24 @@ typedef struct Name {
 
 static const struct {
     const char *written, *meant;
-} synonyms[] = {
-    {"aggregate", "list_aggregate"},    {"apply", "list_transform"},
-    {"element_at", "map_extract"},      {"filter", "list_filter"},
-    {"list_aggr", "list_aggregate"},    {"list_append", "array_append"},
-    {"list_apply", "list_transform"},   {"list_cat", "list_concat"},
-    {"list_element", "list_extract"},   {"list_has", "list_contains"},
-    {"list_indexof", "array_position"}, {"list_inner_product", "list_dot_product"},
-    {"list_pack", "list_value"},        {"list_position", "array_position"},
-    {"list_prepend", "array_prepend"},  {"list_push_back", "array_append"},
-    {"list_reverse", "array_reverse"},  {"reduce", "list_reduce"},
-    {"split", "string_split"},          {"str_split", "string_split"},
+} lambda_synonyms[] = {
+    {"aggregate", "list_aggregate"},
+    {"apply", "list_transform"},
+    {"element_at", "map_extract"},
+    {"filter", "list_filter"},
+    {"list_aggr", "list_aggregate"},
+    {"list_apply", "list_transform"},
+    {"list_cat", "list_concat"},
+    {"list_element", "list_extract"},
+    {"list_has", "list_contains"},
+    {"list_indexof", "array_position"},
+    {"list_inner_product", "list_dot_product"},
+    {"list_pack", "list_value"},
+    {"list_prepend", "array_prepend"},
+    {"list_push_back", "array_append"},
+    {"list_reverse", "array_reverse"},
+    {"reduce", "list_reduce"},
+    {"split", "string_split"},
 };
 
 static bool function_exists(const char *name) {
@@ -40,9 +47,9 @@ static Name own_name(const char *written) {
     if (ending && (function_exists(written) || aggregate_exists(written))) ending = NULL;
     Name name;
     snprintf(name.text, sizeof name.text, "%s%s", ending ? "list_" : "", ending ? ending : written);
-    for (size_t i = 0; i < COUNT_OF(synonyms); i++)
-        if (strcmp(synonyms[i].written, name.text) == 0)
-            snprintf(name.text, sizeof name.text, "%s", synonyms[i].meant);
+    for (size_t i = 0; i < COUNT_OF(lambda_synonyms); i++)
+        if (strcmp(lambda_synonyms[i].written, name.text) == 0)
+            snprintf(name.text, sizeof name.text, "%s", lambda_synonyms[i].meant);
     return name;
 }
 

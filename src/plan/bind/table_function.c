@@ -3,6 +3,7 @@
 // decorrelator puts those in the place of that row.
 #include "plan/bind/table_function.h"
 
+#include "expr/functions/json/record.h"
 #include "expr/functions/nested/build.h"
 #include "expr/simplify.h"
 #include "plan/bind/type_name.h"
@@ -29,13 +30,6 @@ typedef struct TableCall {
 
 static bool is_named(const TableCall *call, const char *name) {
     return strcmp(call->name, name) == 0;
-}
-
-// What follows "json_" or "jsonb_" in the function's name.
-static bool is_json_named(const TableCall *call, const char *ending) {
-    const char *underscore = strchr(call->name, '_');
-    return strncmp(call->name, "json", strlen("json")) == 0 && underscore &&
-           strcmp(underscore + 1, ending) == 0;
 }
 
 static bool are_constants(ExprList args) {
@@ -110,38 +104,38 @@ static const Expr *add_generator(const FunctionItem *item, const SetFunctionCall
     return column_expr(planner, generator.output, item->ast->position);
 }
 
-static const Expr *build_json_member(const ExprBuilder *builder, const Expr *object,
-                                     const char *key, Type type) {
-    bool is_json = type.id == TYPE_JSON || type.id == TYPE_JSONB;
-    Value name = value_string(type_of(TYPE_TEXT), key, strlen(key));
-    const Expr *args[] = {object, build_constant(builder, name)};
-    return args[1] ? build_call(builder, is_json ? "->" : "->>", args, 2) : NULL;
+// The struct that AS t(a integer, b text) describes.
+static bool defined_type(const FunctionItem *item, const AstTable *ast, Type *out) {
+    const Planner *planner = item->binder->planner;
+    uint32_t count = ast->column_types.count;
+    Field *fields = arena_array(planner->arena, count, sizeof *fields, planner->err);
+    TRY(fields);
+    for (uint32_t i = 0; i < count; i++) {
+        fields[i].name = ast->column_aliases.items[i].text;
+        TRY(bind_type(item->binder, ast->column_types.items[i], &fields[i].type));
+    }
+    return type_struct(fields, count, planner->arena, out, planner->err);
 }
 
-// AS t(a integer, b text), for the fields of a struct or the members of a JSON object.
-static bool add_defined_columns(const FunctionItem *item, const TableCall *call,
-                                const Expr *value) {
-    const AstTable *ast = call->ast;
+static bool add_fields(const FunctionItem *item, const TableCall *call, const Expr *record) {
     ExprBuilder builder = builder_at(item->binder, call->position);
-    bool is_struct = value->type.id == TYPE_STRUCT;
-    if (is_struct && value->type.child_count != ast->column_types.count)
+    Type type = record->type;
+    if (call->ast->column_types.count > 0) TRY(defined_type(item, call->ast, &type));
+    if (type.child_count != record->type.child_count)
         return FAIL_AT(builder.err, call->position, SQLSTATE_DATATYPE_MISMATCH,
                        "function return row and query-specified return row do not match");
-    for (uint32_t i = 0; i < ast->column_types.count; i++) {
-        const char *name = ast->column_aliases.items[i].text;
-        Type type;
-        TRY(bind_type(item->binder, ast->column_types.items[i], &type));
-        const Expr *part = is_struct ? build_field_at(&builder, value, i)
-                                     : build_json_member(&builder, value, name, type);
-        TRY(part && add_column(item, name, build_cast(&builder, part, type, CAST_EXPLICIT)));
+    for (uint32_t i = 0; i < type.child_count; i++) {
+        const Field *column = &type.children[i];
+        const Expr *field = build_field_at(&builder, record, i);
+        TRY(field && (field = build_cast(&builder, field, column->type, CAST_ASSIGNMENT)));
+        TRY(add_column(item, column->name, field));
     }
     return true;
 }
 
 // The name that the function itself gives its one column, which an alias of the table leaves alone.
 static const char *own_column_name(const TableCall *call) {
-    bool is_value = is_named(call, "range") || is_json_named(call, "array_elements") ||
-                    is_json_named(call, "array_elements_text");
+    bool is_value = is_named(call, "range") || strstr(call->name, "_array_elements");
     return is_value ? "value" : NULL;
 }
 
@@ -160,38 +154,30 @@ static bool add_set(FunctionItem *item, const TableCall *call, const SetFunction
 
     const Expr *value = add_generator(item, set, name);
     TRY(value);
-    if (!is_struct) return add_column(item, name, value);
-    if (call->ast->column_types.count > 0) return add_defined_columns(item, call, value);
-    for (uint32_t i = 0; i < set->type.child_count; i++)
-        TRY(add_column(item, set->type.children[i].name, build_field_at(&builder, value, i)));
-    return true;
+    return is_struct ? add_fields(item, call, value) : add_column(item, name, value);
 }
 
 // A value that is no set is a set of one.
-static bool set_of_one(const ExprBuilder *builder, const Expr *value, SetFunctionCall *out) {
-    const Expr *list = value ? build_list(builder, &value, 1) : NULL;
-    return list && set_function_of_list(builder, list, out);
+static bool add_scalar(FunctionItem *item, const Clause *clause, const TableCall *call) {
+    ExprBuilder builder = builder_at(item->binder, call->position);
+    const Expr *value = NULL;
+    TRY(bind_expr(clause, call->ast->function, &value));
+    const Expr *list = build_list(&builder, &value, 1);
+    SetFunctionCall set;
+    return list && set_function_of_list(&builder, list, &set) && add_set(item, call, &set);
 }
 
-// json_to_record and json_to_recordset, and the same for jsonb.
-static bool add_json_records(const FunctionItem *item, const TableCall *call) {
+static bool add_json_records(FunctionItem *item, const TableCall *call) {
     ExprBuilder builder = builder_at(item->binder, call->position);
-    bool is_binary = call->name[strlen("json")] == 'b';
-    if (call->args.count != 1)
-        return fail_no_function(item->binder, call->ast->function, call->args, false);
     if (call->ast->column_types.count == 0)
         return FAIL_AT(builder.err, call->position, SQLSTATE_SYNTAX_ERROR,
                        "a column definition list is required for functions returning \"record\"");
-    Type type = type_of(is_binary ? TYPE_JSONB : TYPE_JSON);
-    const Expr *json = build_cast(&builder, call->args.items[0], type, CAST_IMPLICIT);
-    const char *elements = is_binary ? "jsonb_array_elements" : "json_array_elements";
+    Type type;
+    TRY(defined_type(item, call->ast, &type));
+    const Expr *list =
+        build_json_records(&builder, call->name, call->args.items, call->args.count, type);
     SetFunctionCall set;
-    TRY(json);
-    TRY(is_json_named(call, "to_record")
-            ? set_of_one(&builder, json, &set)
-            : set_function_resolve(&builder, elements, &json, 1, &set));
-    const Expr *object = add_generator(item, &set, call->name);
-    return object && add_defined_columns(item, call, object);
+    return list && set_function_of_list(&builder, list, &set) && add_set(item, call, &set);
 }
 
 static bool add_set_call(FunctionItem *item, const TableCall *call) {
@@ -215,14 +201,9 @@ static bool add_function(FunctionItem *item, const AstTable *ast) {
     Scope scope = {.parent = item->outer};
     Clause clause = {.binder = binder, .scope = &scope, .name = "functions in FROM"};
     bool is_file = is_named(&call, "read_parquet");
-    bool is_records = is_json_named(&call, "to_record") || is_json_named(&call, "to_recordset");
-    if (!is_file && !is_records && !is_named(&call, "range") && !set_function_exists(call.name)) {
-        ExprBuilder builder = builder_at(binder, call.position);
-        const Expr *value = NULL;
-        SetFunctionCall set;
-        TRY(bind_expr(&clause, function, &value) && set_of_one(&builder, value, &set));
-        return add_set(item, &call, &set);
-    }
+    bool is_records = json_record_function_exists(call.name);
+    if (!is_file && !is_records && !is_named(&call, "range") && !set_function_exists(call.name))
+        return add_scalar(item, &clause, &call);
 
     TRY(check_call_schema(binder, function) && check_plain_call(binder, function));
     TRY(bind_exprs(&clause, &function->args, &call.args));

@@ -3,7 +3,6 @@
 // Ownership: the call's scratch.
 #pragma once
 
-#include "expr/aggregates/ops.h"
 #include "expr/functions/nested/list_call.h"
 
 typedef struct Elements {

@@ -32,7 +32,7 @@ static bool from_lists(const Call *call) {
 }
 
 static bool settle_map(const ExprBuilder *builder, Type key, Type value, Type *out) {
-    return check_comparable(builder, key) &&
+    return build_check_comparable(builder, key, false) &&
            type_map(key, value, builder->arena, out, builder->err);
 }
 

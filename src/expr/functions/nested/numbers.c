@@ -99,7 +99,7 @@ const Function list_number_functions[] = {
      .result = "{\"2024-01-01 00:00:00\"}"},
     {.name = "list_dot_product", .signature = "(a double[], b double[]) -> double",
      .kernel = measure, .variant = DOT_PRODUCT, .flags = FUNCTION_CAN_FAIL,
-     .doc = "The sum of the elements' products. Also `list_inner_product`.",
+     .doc = "The sum of the elements' products.",
      .example = "list_dot_product([1, 2], [3, 4])", .result = "11"},
     {.name = "list_distance", .signature = "(a double[], b double[]) -> double",
      .kernel = measure, .variant = DISTANCE, .flags = FUNCTION_CAN_FAIL,

@@ -23,9 +23,10 @@ static bool settle_list(const ExprBuilder *builder, Type left, const Expr **list
     if (type.id == TYPE_UNKNOWN ||
         (type.id == TYPE_LIST && type_element(type).id == TYPE_UNKNOWN)) {
         Type element = left.id == TYPE_UNKNOWN || type_is_text(left) ? type_of(TYPE_TEXT) : left;
-        if (left.id == TYPE_NUMERIC) element = cast_numeric_type(type_of(TYPE_TEXT));
+        bool is_quoted = type.id == TYPE_UNKNOWN;
         TRY(type_list(element, builder->arena, &type, builder->err));
-        TRY(*list = build_cast(builder, *list, type, CAST_EXPLICIT));
+        TRY(*list = is_quoted ? build_literal_like(builder, *list, type)
+                              : build_cast(builder, *list, type, CAST_EXPLICIT));
     }
     if (type.id != TYPE_LIST)
         return FAIL_AT(builder->err, builder->position, SQLSTATE_WRONG_OBJECT_TYPE,

@@ -138,7 +138,7 @@ static bool bind_search(BIND_PARAMETERS) {
                        "searching for elements in multidimensional arrays is not supported");
     TRY(unify_elements(builder, function, args, replaces ? 3 : 2, 1U << ARG_LIST));
     if (replaces || function->variant == REMOVE_MATCHES) *result = args[ARG_LIST]->type;
-    return check_comparable(builder, args[ARG_SOUGHT]->type);
+    return build_check_comparable(builder, args[ARG_SOUGHT]->type, false);
 }
 
 // The map's keys are cast if the one that is sought is of a wider type.
@@ -161,16 +161,11 @@ enum { MATCHES_NULLS = FUNCTION_HANDLES_NULLS | FUNCTION_MAY_BE_NULL };
 const Function search_functions[] = {
     {.name = "list_contains", .signature = "(list array, x any) -> boolean", .kernel = contains,
      .bind = bind_search,
-     .doc = "Whether an element equals `x`. Unlike `= ANY`, it takes no notice of NULL elements. "
-            "Also `list_has`.",
+     .doc = "Whether an element equals `x`. Unlike `= ANY`, it takes no notice of NULL elements.",
      .example = "list_contains([1, NULL], 2)", .result = "f"},
-    {.name = "contains", .signature = "(list array, x any) -> boolean", .kernel = contains,
-     .bind = bind_search, .doc = "The same as `list_contains`.",
-     .example = "contains([1, 2], 2)", .result = "t"},
     {.name = "array_position", .signature = "(list array, x any) -> integer", .kernel = position,
      .flags = MATCHES_NULLS, .bind = bind_search,
-     .doc = "Where `x`, which may be NULL, first comes, from `start` on. NULL if it does not. "
-            "Also `list_position` and `list_indexof`.",
+     .doc = "Where `x`, which may be NULL, first comes, from `start` on. NULL if it does not.",
      .example = "array_position(ARRAY['a', 'b', 'a'], 'b')", .result = "2"},
     {.name = "array_position", .signature = "(list array, x any, start integer) -> integer",
      .kernel = position, .flags = MATCHES_NULLS | FUNCTION_CAN_FAIL, .bind = bind_search,
@@ -196,9 +191,10 @@ const Function search_functions[] = {
      .example = "map_extract_value(MAP {'a': 1}, 'a')", .result = "1"},
     {.name = "map_extract", .signature = "(m map, key any) -> array", .kernel = rebuild,
      .variant = LIST_MAP_VALUES, .flags = MATCHES_NULLS, .bind = bind_key,
-     .doc = "A list of the key's value, which is empty if the map lacks the key. "
-            "Also `element_at`.",
+     .doc = "A list of the key's value, which is empty if the map lacks the key.",
      .example = "map_extract(MAP {'a': 1}, 'a')", .result = "{1}"},
+    {.name = "list_position", .alias_of = "array_position"},
+    {.name = "contains", .alias_of = "list_contains"},
     {0},
 };
 // clang-format on

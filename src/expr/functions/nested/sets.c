@@ -103,7 +103,7 @@ static bool count_distinct(const Call *call) {
 static bool bind_sets(BIND_PARAMETERS) {
     TRY(unify_elements(builder, function, args, count, UINT32_MAX));
     if (result->id == TYPE_LIST) *result = args[0]->type;
-    return check_comparable(builder, args[0]->type);
+    return build_check_comparable(builder, args[0]->type, false);
 }
 
 // PostgreSQL's operators take no notice of dimensions.

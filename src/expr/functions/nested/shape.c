@@ -74,11 +74,8 @@ static bool bind_innermost(BIND_PARAMETERS) {
 
 // clang-format off
 const Function list_shape_functions[] = {
-    {.name = "len", .signature = "(list array) -> bigint", .kernel = length,
-     .bounds = length_bounds, .doc = "The number of elements.",
-     .example = "len([4, NULL])", .result = "2"},
     {.name = "length", .signature = "(list array) -> bigint", .kernel = length,
-     .bounds = length_bounds, .doc = "The same as `len`.",
+     .bounds = length_bounds, .doc = "The number of elements.",
      .example = "length([[1, 2]])", .result = "1"},
     {.name = "cardinality", .signature = "(list array) -> integer", .kernel = length,
      .bind = bind_innermost, .bounds = length_bounds,
@@ -89,7 +86,7 @@ const Function list_shape_functions[] = {
     {.name = "array_length", .signature = "(list array, dimension integer) -> integer",
      .kernel = bound, .flags = FUNCTION_MAY_BE_NULL,
      .doc = "The length of a dimension, or NULL if the list is empty. Without a dimension it is "
-            "`len`.",
+            "`length`.",
      .example = "array_length(ARRAY[[1, 2, 3]], 2)", .result = "3"},
     {.name = "array_length", .signature = "(list array) -> bigint", .kernel = length,
      .bounds = length_bounds, .example = "array_length([])", .result = "0"},

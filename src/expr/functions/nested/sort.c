@@ -116,7 +116,7 @@ static bool sort(const Call *call) {
 }
 
 static bool bind_sort(BIND_PARAMETERS) {
-    return check_comparable(builder, *result = args[ARG_LIST]->type);
+    return build_check_comparable(builder, *result = args[ARG_LIST]->type, true);
 }
 
 // clang-format off

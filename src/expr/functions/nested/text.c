@@ -114,9 +114,9 @@ const Function list_text_functions[] = {
      .example = "string_to_table('a', ',')", .result = "a"},
     {.name = "string_split", .signature = "(s text, delimiter text) -> text[]", .kernel = split,
      .variant = AS_DUCKDB, .flags = FUNCTION_HANDLES_NULLS,
-     .doc = "Splits `s` at each delimiter, or into characters if that is empty. Also `str_split` "
-            "and `split`.",
+     .doc = "Splits `s` at each delimiter, or into characters if that is empty.",
      .example = "string_split('a b', ' ')", .result = "{a,b}"},
+    {.name = "str_split", .alias_of = "string_split"},
     {0},
 };
 // clang-format on
