@@ -55,7 +55,7 @@ static bool rebuild(Sketch *sketch, size_t slot_count, Arena *heap, Error *err) 
     Sketch larger = {.has_registers = slot_count > MAX_SLOTS};
     if (!larger.has_registers) larger.slot_count = (uint16_t)slot_count;
     TRY(larger.slots = arena_alloc(heap, sketch_bytes(&larger), err));
-    for (size_t i = 0; i < sketch->slot_count; i++)
+    for (size_t i = 0; sketch->slots && i < sketch->slot_count; i++)
         if (sketch->slots[i] != 0) put(&larger, sketch->slots[i]);
     *sketch = larger;
     return true;
@@ -90,6 +90,7 @@ static bool merge(const AggregateCall *call, const AggregateInput *input, States
             *sketch = other;
             other = smaller;
         }
+        if (!other.slots) continue;
         uint8_t *registers = sketch->registers;
         for (size_t k = 0; other.has_registers && k < REGISTERS; k++)
             registers[k] = MAX(registers[k], other.registers[k]);
@@ -103,10 +104,12 @@ static bool merge(const AggregateCall *call, const AggregateInput *input, States
 static double empty_weight(double share) {
     double sum = share;
     double factor = 1;
-    for (double before = -1; sum != before; factor *= 2) {
+    double before = -1;
+    while (sum != before) {
         before = sum;
         share *= share;
         sum += share * factor;
+        factor *= 2;
     }
     return sum;
 }

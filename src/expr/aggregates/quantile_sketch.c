@@ -50,10 +50,12 @@ static void compress(Digest *digest) {
     double passed = 0;
     double limit = 0;
     uint32_t count = 0;
-    for (uint32_t i = 0; i < digest->count; passed += sorted[i++].weight) {
-        if (count == 0 || passed + sorted[i].weight > limit) {
+    for (uint32_t i = 0; i < digest->count; i++) {
+        double start = passed;
+        passed += sorted[i].weight;
+        if (count == 0 || passed > limit) {
             digest->centroids[count++] = sorted[i];
-            limit = total * centroid_limit(passed / total);
+            limit = total * centroid_limit(start / total);
             continue;
         }
         Centroid *last = &digest->centroids[count - 1];

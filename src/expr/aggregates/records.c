@@ -132,6 +132,7 @@ static void sort_by_keys(SortEntry *entries, SortEntry *spare, size_t count, uns
 static bool sort_records(Bag bag, Records *records, Arena *scratch, Error *err) {
     size_t words = records->shape.item.words;
     size_t count = records->count = bag_word_count(bag) / words;
+    if (count == 0) return true;
     if (count > UINT32_MAX)
         return FAIL(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED, "too many rows to sort in one group");
     if (count > records->capacity) {

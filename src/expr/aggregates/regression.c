@@ -116,7 +116,7 @@ static bool resolve(AggregateDraft *draft) {
 
 #define REGRESSION(function, measure, type, text, value)                                           \
     {                                                                                              \
-        .name = function, .signature = "(y double, x double) -> " type, .min_args = 2,             \
+        .name = (function), .signature = "(y double, x double) -> " type, .min_args = 2,           \
         .max_args = 2, .resolve = resolve, .variant = (measure), .doc = (text),                    \
         .example = "SELECT " function "(2 * x + 1, x) FROM generate_series(1, 4) x",               \
         .result = (value)                                                                          \

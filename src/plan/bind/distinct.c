@@ -72,7 +72,7 @@ static bool add_tuple(Levels *levels, const PlanAggregate *aggregate, uint32_t *
     }
     uint64_t hash = expr_hash(call->args[0]);
     *tag = hash_index_first(&levels->tuple_index, hash);
-    for (; *tag != NO_ITEM; *tag = hash_index_next(&levels->tuple_index, *tag))
+    for (; *tag < levels->tuples.count; *tag = hash_index_next(&levels->tuple_index, *tag))
         if (same_values(levels->tuples.items[*tag].values, tuple.values)) return true;
     *tag = levels->tuples.count;
     TRY(hash_index_add(&levels->tuple_index, hash, planner->arena, planner->err));
