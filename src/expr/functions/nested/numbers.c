@@ -63,8 +63,8 @@ static double cosine(const PackedList *a, const PackedList *b) {
 }
 
 static bool measure_row(const Call *call, size_t row) {
-    PackedList a = call_list(call, 0, row);
-    PackedList b = call_list(call, 1, row);
+    PackedList a = packed_list(call_string(call, 0, row), sizeof(double));
+    PackedList b = packed_list(call_string(call, 1, row), sizeof(double));
     const char *name = call->expr->function->name;
     if (a.count != b.count)
         return FAIL(call->err, SQLSTATE_INVALID_PARAMETER_VALUE,
@@ -73,6 +73,7 @@ static bool measure_row(const Call *call, size_t row) {
     if (a.validity || b.validity)
         return FAIL(call->err, SQLSTATE_NULL_VALUE_NOT_ALLOWED,
                     "the lists of %s cannot hold a NULL", name);
+    assert(a.slots && b.slots);
     double *result = &CALL_RESULT(double, call, row);
     switch (call_variant(call)) {
     case DOT_PRODUCT: *result = dot_product(&a, &b); return true;
