@@ -86,14 +86,19 @@ static bool check_search_path(const Setting *setting, SettingValue *value, Error
     return refuse(setting, value, "a path that includes the schema public", err);
 }
 
+static const char interval_prefix[] = "interval '";
+
+static bool is_interval(const char *text) {
+    return strncasecmp(text, interval_prefix, strlen(interval_prefix)) == 0;
+}
+
 // Reads a number of hours or INTERVAL '...', both of which count eastwards.
 static bool read_zone_offset(const char *text, double *seconds) {
-    static const char prefix[] = "interval '";
     char *end;
     *seconds = strtod(text, &end) * 3600;
     if (end != text && *end == '\0') return true;
-    if (strncasecmp(text, prefix, strlen(prefix)) != 0) return false;
-    TextCursor quoted = {text + strlen(prefix), strrchr(text, '\'')};
+    TRY(is_interval(text));
+    TextCursor quoted = {text + strlen(interval_prefix), strrchr(text, '\'')};
     Interval interval;
     Error ignored;
     TRY(quoted.at <= quoted.end && quoted.end[1] == '\0' &&
@@ -113,6 +118,9 @@ static bool check_time_zone(const Setting *setting, SettingValue *value, Error *
         *zone_offset_write(label, (int64_t)seconds * MICROSECONDS_PER_SECOND) = '\0';
         (void)snprintf(name, sizeof name, "<%s>%c%s", label, label[0] == '+' ? '-' : '+',
                        label + 1);
+    } else if (is_interval(value->text)) {
+        return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE,
+                    "invalid value for parameter \"%s\": \"%s\"", setting->name, value->text);
     }
     if (time_zone_find((TextCursor){name, name + strlen(name)}, &value->zone, err))
         return respell(value, time_zone_name(value->zone));
