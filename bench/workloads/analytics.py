@@ -67,7 +67,8 @@ def queries(rows: int) -> dict[str, dict[str, str]]:
         },
         "rollup": {
             size: "SELECT count(*), max(n), sum(total), sum(level) FROM (SELECT count(*) AS n, "
-            f"sum(amount) AS total, grouping({keys}) AS level FROM sales GROUP BY ROLLUP ({keys})) AS t"
+            f"sum(amount) AS total, grouping({keys}) AS level "
+            f"FROM sales GROUP BY ROLLUP ({keys})) AS t"
             for size, keys in {"few": "region, shop, day", "many": "region, shop, customer"}.items()
         },
         "median": {"all": "SELECT median(price) FROM sales"}

@@ -23,9 +23,14 @@ def queries(checkout: Path, number: int) -> dict[str, str]:
     """By name: "q1", or "q14a" and "q14b" where a script has two."""
     script = query_path(checkout, "tpcds", number).read_text()
     # Neither PostgreSQL nor DuckDB takes `date + 14 days`.
-    texts = statements(re.sub(r"(?<=[+-])\s*(\d+)\s+days\b", r" INTERVAL '\1 days'", script))
+    texts = statements(re.sub(r"(\d+) days\)", r"INTERVAL '\1 days')", script))
     suffixes = ascii_lowercase if len(texts) > 1 else [""]
     return {f"q{number}{suffix}": text for suffix, text in zip(suffixes, texts, strict=False)}
+
+
+def for_duckdb(sql: str) -> str:
+    """One query has the alias `at`, which is a reserved word there."""
+    return DUCKDB_SETUP + sql.replace(") at,", ') "at",')
 
 
 def generate(folder: Path, scale: float) -> None:
@@ -35,7 +40,7 @@ def generate(folder: Path, scale: float) -> None:
 def cases(data: Path, scale: float, checkout: Path) -> list[Case]:
     dataset = Dataset(data / f"tpcds-{scale:g}", lambda into: generate(into, scale))
     return [
-        Case(name, dataset, sql, {"duckdb": DUCKDB_SETUP + sql}, referee="duckdb")
+        Case(name, dataset, sql, {"duckdb": for_duckdb(sql)}, referee="duckdb")
         for number in QUERY_NUMBERS
         for name, sql in queries(checkout, number).items()
     ]
