@@ -5,6 +5,7 @@
 
 #include "engine/connection.h"
 #include "exec/query.h"
+#include "sql/ast_statement.h"
 
 typedef struct CommandTag {
     char text[40];

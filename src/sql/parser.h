@@ -2,7 +2,7 @@
 // Ownership: `arena` holds the trees, which do not refer to the text. Threads: any.
 #pragma once
 
-#include "sql/ast.h"
+#include "sql/ast_statement.h"
 
 // Parses every statement of `text`, leaving out empty ones. Fails with 42601 for bad syntax, 22021
 // for text that is not UTF-8, 54001 for nesting beyond SQL_MAX_DEPTH, and 0A000 for PostgreSQL
