@@ -12,6 +12,7 @@ typedef struct PlanOptions {
     const char *version;        // What version() gives.
     const ExprSession *session; // Lives as long as the plan.
     bool skip_rewrites;         // Runs the query as it is written, so that tests can compare.
+    struct PlanRunner *runner;  // NULL if no query can be run while planning.
 } PlanOptions;
 
 MUST_USE bool plan_query(const AstQuery *query, const CatalogSession *catalog,

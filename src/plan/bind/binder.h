@@ -151,6 +151,9 @@ MUST_USE bool bind_with(Binder *binder, const AstQuery *query, Scope *scope);
 WithMatch with_match(const Scope *scope, const AstName *name);
 MUST_USE bool bind_with_use(Binder *binder, WithMatch match, int32_t position, Source *out);
 
+// Gives `query` those of the clause's queries that are bound so far.
+MUST_USE bool with_list_bound(const Planner *planner, const struct With *with, AstQuery *query);
+
 // ---- select_list.c
 
 MUST_USE bool bind_select_list(const Clause *clause, const AstSelectList *items, NamedColumns *out);

@@ -105,6 +105,13 @@ WithMatch with_match(const Scope *scope, const AstName *name) {
     return best;
 }
 
+bool with_list_bound(const Planner *planner, const With *with, AstQuery *query) {
+    query->recursive = with->is_recursive;
+    for (uint32_t i = 0; i < with->names.columns.count; i++)
+        if (with->items[i].cte) TRY(PLAN_PUSH(planner, &query->with, *with->items[i].ast));
+    return true;
+}
+
 SelfReference *with_self_reference(const Scope *scope, const AstQuery *query) {
     const With *with = scope->parent ? scope->parent->with : NULL;
     if (!with || !with->is_recursive || !with->current || with->current->ast->query != query)
