@@ -329,11 +329,27 @@ typedef enum AstMaterialize {
     AST_MATERIALIZE_NEVER,
 } AstMaterialize;
 
+// SEARCH {DEPTH | BREADTH} FIRST BY `by` SET `column`
+typedef struct AstSearch {
+    bool depth_first;
+    AstNameList by;
+    AstName column;
+} AstSearch;
+
+// CYCLE `by` SET `mark` [TO `value` DEFAULT `otherwise`] USING `path`. They default to booleans.
+typedef struct AstCycle {
+    AstNameList by;
+    AstName mark, path;
+    AstExpr *value, *otherwise;
+} AstCycle;
+
 typedef struct AstCte {
     AstName name;
     AstNameList columns;
     AstMaterialize materialize;
     AstQuery *query;
+    AstSearch *search;
+    AstCycle *cycle;
 } AstCte;
 
 typedef ARRAY(AstCte) AstCteList;

@@ -210,6 +210,8 @@ MUST_USE bool parse_query_tail(Parser *p, AstQuery **query);
 // Reads ORDER BY, if it is there, for a node of that height.
 MUST_USE bool parse_order_by(Parser *p, AstSortList *out, uint16_t *height);
 
+MUST_USE bool parse_search_and_cycle(Parser *p, AstCte *cte);
+
 MUST_USE bool parse_select(Parser *p, AstQuery *query);
 MUST_USE bool parser_select_all_columns(Parser *p, AstQuery *query); // Adds `*` to its list.
 

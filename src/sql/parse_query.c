@@ -217,8 +217,7 @@ static bool parse_cte(Parser *p, AstCte *cte) {
     }
     TRY(expect(p, "(") && refuse_modification(p));
     TRY(parse_query(p, &cte->query) && expect(p, ")"));
-    if (at(p, "search")) return unsupported(p, "the SEARCH clause");
-    return !at(p, "cycle") || unsupported(p, "the CYCLE clause");
+    return parse_search_and_cycle(p, cte);
 }
 
 static bool parse_with_query(Parser *p, AstQuery **out) {

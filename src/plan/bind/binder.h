@@ -44,10 +44,11 @@ typedef struct Grouping {
 typedef struct Clause {
     Binder *binder;
     const Scope *scope;
-    Grouping *grouping;      // NULL where aggregates are not allowed.
-    struct Windows *windows; // NULL where window calls are not allowed.
-    bool allows_sets;        // Calls of set-returning functions.
-    const char *name;        // For those errors: "WHERE". NULL within an aggregate's arguments.
+    Grouping *grouping;          // NULL where aggregates are not allowed.
+    struct Windows *windows;     // NULL where window calls are not allowed.
+    bool allows_sets;            // Calls of set-returning functions.
+    bool aliases_hide_ungrouped; // An alias wins over a column that no group key reads.
+    const char *name;            // For those errors: "WHERE". NULL within an aggregate's arguments.
 } Clause;
 
 typedef struct OrderKey {
@@ -148,6 +149,9 @@ typedef struct WithMatch {
 // Binds the query's WITH clause, and makes its names known in `scope`.
 MUST_USE bool bind_with(Binder *binder, const AstQuery *query, Scope *scope);
 
+// Fails if the WITH query lists more columns than `width`.
+MUST_USE bool check_cte_columns(const Binder *binder, const AstCte *ast, uint32_t width);
+
 WithMatch with_match(const Scope *scope, const AstName *name);
 MUST_USE bool bind_with_use(Binder *binder, WithMatch match, int32_t position, Source *out);
 
@@ -170,9 +174,20 @@ MUST_USE bool bind_order_item(const Clause *clause, const AstExpr *item, NamedCo
 // Adds the columns that an AST_STAR or AST_ALL_FIELDS stands for.
 MUST_USE bool expand_star(const Clause *clause, const AstExpr *star, NamedColumns *out);
 
+// How a struct becomes columns: not at all, one for each field, or likewise for inner structs too.
+typedef enum Spread { SPREAD_NONE, SPREAD_FIELDS, SPREAD_LEAVES } Spread;
+
+MUST_USE bool spread_fields(const Clause *clause, const Expr *value, Spread spread,
+                            int32_t position, NamedColumns *out);
+
 // Fails if the select list is full.
 MUST_USE bool select_list_add(const Binder *binder, NamedColumn column, int32_t position,
                               NamedColumns *list);
+
+// ---- columns.c
+
+// Binds a call of COLUMNS, as the column that is due in the loop of the clause's scope.
+MUST_USE bool bind_columns(const Clause *clause, const AstExpr *ast, const Expr **out);
 
 // ---- reference.c
 
@@ -182,6 +197,9 @@ MUST_USE bool bind_column_reference(const Clause *clause, const AstExpr *ast, co
 
 // The same, with the name that a select list would give it.
 MUST_USE bool resolve_reference(const Clause *clause, const AstExpr *ast, NamedColumn *out);
+
+MUST_USE bool read_column(const Binder *binder, const NamedColumn *column, int32_t position,
+                          NamedColumn *out);
 
 // Uses a column of the select list once more, at `position` in the clause.
 MUST_USE bool reuse_list_column(const Clause *clause, NamedColumn *column, int32_t position,
@@ -193,6 +211,11 @@ MUST_USE bool count_repeated_nodes(Binder *binder, uint64_t count, int32_t posit
 // ---- set_call.c
 
 MUST_USE bool bind_set_call(const Clause *clause, const AstExpr *ast, const Expr **out);
+
+// As a whole item of a select list, DuckDB's unnest also takes a struct, and `recursive := true`.
+bool is_unnest_item(const AstExpr *ast);
+MUST_USE bool bind_unnest_item(const Clause *clause, const AstExpr *ast, const Expr **out,
+                               Spread *spread);
 
 // Fails with 0A000.
 MUST_USE bool fail_misplaced_set(const Clause *clause, int32_t position);

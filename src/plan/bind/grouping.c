@@ -1,6 +1,6 @@
 // Groups rows. Clauses are first bound over the input, with a new column for each
 // aggregate; once the keys are known, their expressions are lifted to read the groups instead.
-#include "plan/bind/binder.h"
+#include "plan/bind/whole_row.h"
 
 bool grouping_add_key(const Planner *planner, Grouping *grouping, const Expr *key,
                       uint32_t *number) {
@@ -31,6 +31,8 @@ static bool lift_column(const Clause *clause, const Expr *column, const Expr **o
     const Scope *scope = clause->scope;
     for (uint32_t r = 0; r < scope->relations.count; r++) {
         const Relation *relation = &scope->relations.items[r];
+        if (relation->mark && relation->mark->column == column->column)
+            return fail_ungrouped(relation, &(NamedColumn){.name = "*"}, column->position, err);
         for (uint32_t i = 0; i < relation->columns.columns.count; i++) {
             const NamedColumn *named = &relation->columns.columns.items[i];
             if (!named->expr || named->expr->column != column->column) continue;

@@ -98,6 +98,32 @@ static bool add_masked_keys(const Planner *planner, const Grouping *grouping, co
     return true;
 }
 
+typedef struct Drawer {
+    const Planner *planner;
+    PlanNode *projection;
+} Drawer;
+
+static bool draw_once(void *context, const Expr *node, const Expr **out, Error *err) {
+    UNUSED(err);
+    const Drawer *drawer = context;
+    if (node->arg_count > 0 || !expr_node_is_volatile(node)) return true;
+    *out = node;
+    return add_computed(drawer->planner, drawer->projection, UNNAMED_COLUMN, out);
+}
+
+// Likewise the aggregates' calls of random() and its kind, so that the totals add up.
+static bool draw_before_repeating(const Planner *planner, PlanNode *projection,
+                                  AggregatePlan plan) {
+    Drawer drawer = {.planner = planner, .projection = projection};
+    PlanNode node = {.kind = PLAN_AGGREGATE, .aggregate = plan};
+    ExprSlots slots = {0};
+    TRY(slots_add_node(planner, &node, &slots));
+    for (uint32_t i = 0; i < slots.count; i++)
+        TRY(expr_rewrite(*slots.items[i], draw_once, &drawer, planner->arena, slots.items[i],
+                         planner->err));
+    return true;
+}
+
 // An empty set has a group even with no input. An outer join makes up a row for it, which the
 // aggregates do not see.
 static bool join_keeping_empty_sets(const Planner *planner, PlanNode *table, AggregatePlan *plan,
@@ -123,6 +149,7 @@ static bool add_repeated_sets(const Planner *planner, const Grouping *grouping, 
     PlanNode *table = NULL;
     TRY(build_set_table(planner, grouping, &table));
     TRY(add_pass_through(planner, node));
+    TRY(draw_before_repeating(planner, *node, all.plan));
     TRY(add_masked_keys(planner, grouping, table, *node, &all.plan));
     TRY(has_set_of(grouping, 0) ? join_keeping_empty_sets(planner, table, &all.plan, node)
                                 : add_join(planner, JOIN_INNER, table, node));

@@ -1,6 +1,7 @@
 // Binds a FROM clause's joins. Each item adds its relations to the end of the scope, so the two
 // sides of a join are two neighbouring ranges of them.
 #include "plan/bind/table_function.h"
+#include "plan/bind/whole_row.h"
 #include "plan/sides.h"
 
 enum { MAX_JOIN_COLUMNS = INT16_MAX }; // As in PostgreSQL.
@@ -38,11 +39,14 @@ static bool add_right_side(Join *join, JoinKind kind, const AstTable *right) {
     TRY(bind_from_item(join->binder, right, scope, &right_node));
     for (uint32_t i = join->first_left; i < join->first_right; i++)
         scope->relations.items[i].bars_lateral = false;
-    for (uint32_t i = join->first_left; i < scope->relations.count; i++)
-        scope->relations.items[i].is_optional |=
-            kind == JOIN_FULL || kind == (i < join->first_right ? JOIN_RIGHT : JOIN_LEFT);
     TRY(scope_check_names(scope, join->first_left, join->first_right, join->binder->err));
-    return add_join(join->binder->planner, kind, right_node, &join->node);
+    TRY(add_join(join->binder->planner, kind, right_node, &join->node));
+    for (uint32_t i = join->first_left; i < scope->relations.count; i++) {
+        Side side = i < join->first_right ? SIDE_LEFT : SIDE_RIGHT;
+        if (join_supplies_nulls(kind, side))
+            TRY(mark_optional(join->binder->planner, join->node, side, &scope->relations.items[i]));
+    }
+    return true;
 }
 
 static bool bind_on(Join *join, const AstExpr *on) {

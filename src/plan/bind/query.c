@@ -1,6 +1,8 @@
 // Binds a query's clauses, in the order in which PostgreSQL finds their errors.
+#include "plan/bind/columns.h"
 #include "plan/bind/select.h"
 #include "plan/bind/set_operation.h"
+#include "plan/bind/whole_row.h"
 #include "plan/decorrelate/decorrelate.h"
 
 static Clause row_clause(Select *select, const char *name) {
@@ -10,6 +12,12 @@ static Clause row_clause(Select *select, const char *name) {
 static Clause group_clause(Select *select, const char *name) {
     Clause clause = row_clause(select, name);
     clause.grouping = &select->grouping;
+    return clause;
+}
+
+static Clause having_clause(Select *select) {
+    Clause clause = group_clause(select, "HAVING");
+    clause.aliases_hide_ungrouped = true;
     return clause;
 }
 
@@ -25,8 +33,20 @@ static Clause result_clause(Select *select, const char *name) {
     return clause;
 }
 
-static bool bind_filter(Clause clause, const AstExpr *ast, const Expr **out) {
-    return !ast || bind_condition(&clause, ast, clause.name, out);
+// A condition with COLUMNS(...) must hold for each of them.
+static bool bind_filter(Select *select, Clause clause, const AstExpr *ast, const Expr **out) {
+    if (!ast) return true;
+    ColumnsLoop loop = {0};
+    ExprList terms = {0};
+    select->scope.columns_loop = &loop;
+    do {
+        TRY(bind_condition(&clause, ast, clause.name, out));
+        TRY(PLAN_PUSH(select->binder->planner, &terms, *out));
+    } while (columns_loop_next(&loop));
+    select->scope.columns_loop = NULL;
+    ExprBuilder builder = builder_at(select->binder, ast->position);
+    if (terms.count > 1) *out = build_junction(&builder, EXPR_AND, terms.items, terms.count);
+    return *out != NULL;
 }
 
 static bool order_by_all(Select *select, const AstSortKey *ast) {
@@ -52,8 +72,14 @@ static bool bind_key(Select *select, const char *name, const AstSortKey *ast, Or
 
 static bool bind_order_by(Select *select, const AstQuery *query) {
     if (query->order_by_all) return order_by_all(select, &query->order_by.items[0]);
-    for (uint32_t i = 0; i < query->order_by.count; i++)
-        TRY(bind_key(select, "ORDER BY", &query->order_by.items[i], &select->order));
+    for (uint32_t i = 0; i < query->order_by.count; i++) {
+        ColumnsLoop loop = {0};
+        select->scope.columns_loop = &loop;
+        do {
+            TRY(bind_key(select, "ORDER BY", &query->order_by.items[i], &select->order));
+        } while (columns_loop_next(&loop));
+        select->scope.columns_loop = NULL;
+    }
     return true;
 }
 
@@ -105,11 +131,11 @@ static bool bind_clauses(Select *select, const AstSelect *ast, const AstQuery *q
     keys.allows_sets = true;
 
     TRY(bind_select_list(&list, &ast->items, &select->list));
-    TRY(bind_filter(row_clause(select, "WHERE"), ast->where, &select->where));
+    TRY(bind_filter(select, row_clause(select, "WHERE"), ast->where, &select->where));
     // Before the clauses that may use a column of the list, since it can change what that is.
     TRY(bind_group_by(&keys, ast, &select->list, &select->grouping));
-    TRY(bind_filter(group_clause(select, "HAVING"), ast->having, &select->having));
-    TRY(bind_filter(window_clause(select, "QUALIFY"), ast->qualify, &select->qualify));
+    TRY(bind_filter(select, having_clause(select), ast->having, &select->having));
+    TRY(bind_filter(select, window_clause(select, "QUALIFY"), ast->qualify, &select->qualify));
     TRY(bind_order_by(select, query));
     TRY(bind_distinct(select, ast));
     TRY(bind_limit(select->binder, &select->scope, query, select->node, &select->limit));
@@ -134,7 +160,27 @@ NO_INLINE static bool bind_above_input(Select *select, const AstQuery *query) {
     AstSelect select_all = {.items = {.items = &item, .count = 1}};
     const AstSelect *ast = query->kind == AST_QUERY_SELECT ? &query->select : &select_all;
 
-    return bind_clauses(select, ast, query) && stack_select(select);
+    TRY(bind_clauses(select, ast, query));
+    TRY(add_row_marks(select->binder->planner, &select->scope, select->node));
+    return stack_select(select);
+}
+
+// A column that comes twice gets a second id, since a grouping set above may have only one of them.
+NO_INLINE static bool separate_repeats(const Planner *planner, BoundQuery *query) {
+    HashIndex seen = {0}; // An id serves as its own hash, so a match is exact.
+    bool has_projection = false;
+    for (uint32_t i = 0; i < query->columns.columns.count; i++) {
+        NamedColumn *column = &query->columns.columns.items[i];
+        if (!column->expr) continue;
+        if (hash_index_first(&seen, column->expr->column) == NO_ITEM) {
+            TRY(hash_index_add(&seen, column->expr->column, planner->arena, planner->err));
+            continue;
+        }
+        if (!has_projection) TRY(add_pass_through(planner, &query->node));
+        has_projection = true;
+        TRY(add_computed(planner, query->node, column->name, &column->expr));
+    }
+    return true;
 }
 
 bool bind_query(Binder *binder, const AstQuery *query, const Scope *outer, BoundQuery *out) {
@@ -143,15 +189,13 @@ bool bind_query(Binder *binder, const AstQuery *query, const Scope *outer, Bound
     TRY(bind_input(binder, query, &select.scope, &select.node));
     TRY(bind_above_input(&select, query));
     *out = (BoundQuery){.node = select.node, .columns = select.list};
-    return true;
+    return separate_repeats(binder->planner, out);
 }
 
-// The root gives exactly the result's columns, and one that comes twice gets a second id.
+// The root gives exactly the result's columns.
 static bool add_root(const Planner *planner, const BoundQuery *query) {
     Plan *plan = planner->plan;
     uint32_t width = query->columns.columns.count;
-    bool *is_output = planner_column_table(planner, sizeof(bool));
-    TRY(is_output);
     plan->result_names = arena_array(planner->arena, width, sizeof(char *), planner->err);
     TRY(plan->result_names);
     plan->root = node_new(planner, PLAN_PROJECT, query->node);
@@ -159,11 +203,8 @@ static bool add_root(const Planner *planner, const BoundQuery *query) {
 
     for (uint32_t i = 0; i < width; i++) {
         const NamedColumn *column = &query->columns.columns.items[i];
-        ColumnId output = column->expr->column;
-        if (is_output[output]) TRY(column_new(planner, column->name, column->expr->type, &output));
-        is_output[column->expr->column] = true;
         plan->result_names[i] = column->name;
-        TRY(PLAN_PUSH(planner, &plan->root->outputs, output));
+        TRY(PLAN_PUSH(planner, &plan->root->outputs, column->expr->column));
         TRY(PLAN_PUSH(planner, &plan->root->project.exprs, column->expr));
     }
     return true;

@@ -3,6 +3,7 @@
 // type here. So a step that widens one is bound again, until the types have settled.
 #include "plan/bind/recursion.h"
 
+#include "plan/bind/search.h"
 #include "plan/share.h"
 #include "plan/sides.h"
 
@@ -37,7 +38,8 @@ bool bind_self_reference(Binder *binder, SelfReference *self, int32_t position, 
     TRY(out->node = reuse_new(planner, self->id, self->columns));
     for (uint32_t i = 0; i < self->columns.count; i++) {
         ColumnId output = out->node->outputs.items[i];
-        NamedColumn column = {.name = planner->plan->columns.items[output].name};
+        NamedColumn column = {.name = planner->plan->columns.items[output].name,
+                              .hidden = i + search_column_count(self->ast) >= self->columns.count};
         TRY(column.expr = column_expr(planner, output, 0));
         TRY(PLAN_PUSH(planner, &out->columns, column));
     }
@@ -146,11 +148,13 @@ static bool bind_step(Binder *binder, SelfReference *self, const Scope *scope,
         TRY(PLAN_PUSH(planner, &self->columns, column));
     }
     AstQueryList operands = self->ast->query->set.operands;
+    const AstQuery *query = operands.items[operands.count - 1];
+    if (has_search_columns(self->ast)) TRY(search_carry_columns(binder, self->ast, &query));
     TRY(PLAN_PUSH(planner, &binder->ctes.recursions, self));
-    TRY(bind_set_operand(binder, operands.items[operands.count - 1], scope, step));
+    TRY(bind_set_operand(binder, query, scope, step));
     binder->ctes.recursions.count--;
     self->is_in_step = false;
-    return true;
+    return !has_search_columns(self->ast) || search_advance_step(binder, self->ast, start, step);
 }
 
 static bool add_recursion(const ExprBuilder *builder, const Planner *planner,
@@ -180,6 +184,7 @@ bool bind_recursion(Binder *binder, SelfReference *self, const Scope *scope, Set
     const Planner *planner = binder->planner;
     AstQueryList operands = self->ast->query->set.operands;
     ExprBuilder builder = builder_at(binder, operands.items[operands.count - 1]->position);
+    if (has_search_columns(self->ast)) TRY(search_extend_start(binder, self->ast, start));
     WorkingType *types =
         arena_array(planner->arena, operand_width(start), sizeof *types, binder->err);
     TRY(types);

@@ -1,8 +1,8 @@
 // Resolves a dotted name in an expression. What PostgreSQL would take it for comes first: a column,
 // then a table's whole row. Failing that it is a field of a struct, or an alias in the select list.
-#include "expr/functions/nested/build.h"
 #include "plan/bind/aggregate.h"
 #include "plan/bind/nested.h"
+#include "plan/bind/whole_row.h"
 #include "plan/bind/window.h"
 #include "plan/subquery.h"
 
@@ -16,41 +16,12 @@ bool count_repeated_nodes(Binder *binder, uint64_t count, int32_t position) {
                    "expression is too complex");
 }
 
-static bool read_column(const Binder *binder, const NamedColumn *column, int32_t position,
-                        NamedColumn *out) {
+bool read_column(const Binder *binder, const NamedColumn *column, int32_t position,
+                 NamedColumn *out) {
     TRY(column_check_readable(column, position, binder->err));
     *out = (NamedColumn){.name = column->name,
                          .expr = column_expr(binder->planner, column->expr->column, position)};
     return out->expr != NULL;
-}
-
-// The row that an outer join made up is NULL, and is known by having only NULLs.
-static bool null_if_missing(const ExprBuilder *builder, ExprList fields, const Expr **row) {
-    for (uint32_t i = 0; i < fields.count; i++)
-        TRY(fields.items[i] = build_is_null(builder, fields.items[i]));
-    const Expr *args[] = {build_junction(builder, EXPR_AND, fields.items, fields.count),
-                          build_constant(builder, value_null((*row)->type)), *row};
-    TRY(args[0] && args[1]);
-    *row = build_case(builder, args, COUNT_OF(args));
-    return *row != NULL;
-}
-
-static bool read_row(const Binder *binder, const Relation *relation, int32_t position,
-                     NamedColumn *out) {
-    ExprList fields = {0};
-    ARRAY(const char *) names = {0};
-    for (uint32_t i = 0; i < relation->columns.columns.count; i++) {
-        if (relation->columns.columns.items[i].hidden) continue;
-        NamedColumn field;
-        TRY(read_column(binder, &relation->columns.columns.items[i], position, &field));
-        TRY(PLAN_PUSH(binder->planner, &fields, field.expr));
-        TRY(PLAN_PUSH(binder->planner, &names, field.name));
-    }
-    ExprBuilder builder = builder_at(binder, position);
-    *out = (NamedColumn){.name = relation->name,
-                         .expr = build_struct(&builder, names.items, fields.items, fields.count)};
-    TRY(out->expr);
-    return !relation->is_optional || null_if_missing(&builder, fields, &out->expr);
 }
 
 bool reuse_list_column(const Clause *clause, NamedColumn *column, int32_t position,
@@ -70,14 +41,46 @@ bool reuse_list_column(const Clause *clause, NamedColumn *column, int32_t positi
     return true;
 }
 
+// An enclosing query's alias serves only if it can be computed anew from that query's input.
+static bool serves_inner_queries(const Scope *owner, const Expr *expr) {
+    return expr && !expr_find_column(expr, owner->first_output) && !expr_is_volatile(expr) &&
+           !expr_has_subquery(expr) && !find_deferred(expr, DEFERRED_WINDOW) &&
+           !find_deferred(expr, DEFERRED_SET) && !find_deferred(expr, DEFERRED_ONCE);
+}
+
 // Leaves `*out` alone if there is no such alias.
 static bool find_alias(const Clause *clause, const AstName *name, NamedColumn *out) {
-    NamedColumn *alias = clause->scope->list ? select_list_alias(clause->scope->list, name) : NULL;
-    if (!alias) return true;
-    out->name = alias->name;
-    TRY(reuse_list_column(clause, alias, name->position, &out->expr));
-    assert(out->expr);
-    return count_repeated_nodes(clause->binder, out->expr->descendants, name->position);
+    for (const Scope *scope = clause->scope; scope; scope = scope->parent) {
+        NamedColumn *alias = scope->list ? select_list_alias(scope->list, name) : NULL;
+        if (!alias) continue;
+        if (scope != clause->scope && !serves_inner_queries(scope, alias->expr)) return true;
+        *out = (NamedColumn){.name = alias->name, .expr = alias->expr};
+        if (scope == clause->scope)
+            TRY(reuse_list_column(clause, alias, name->position, &out->expr));
+        assert(out->expr);
+        return count_repeated_nodes(clause->binder, out->expr->descendants, name->position);
+    }
+    return true;
+}
+
+static bool reads_column(const Expr *expr, ColumnId column) {
+    for (uint32_t i = 0; i < expr->arg_count; i++)
+        if (reads_column(expr->args[i], column)) return true;
+    return expr->kind == EXPR_COLUMN && expr->column == column;
+}
+
+// In `SELECT sum(x) AS x ... HAVING x > 0` the column could only be an error, so the alias is
+// meant.
+static bool alias_hides(const Clause *clause, const AstName *name, const NamedColumn *column) {
+    const Scope *scope = clause->scope;
+    if (!clause->aliases_hide_ungrouped || !scope->list || !select_list_alias(scope->list, name))
+        return false;
+    if (scope_match(scope, name).column != column || !column->expr || column->merged_from)
+        return false;
+    const AggregatePlan *plan = &clause->grouping->plan;
+    for (uint32_t i = 0; i < plan->keys.count; i++)
+        if (reads_column(plan->keys.items[i].expr, column->expr->column)) return false;
+    return true;
 }
 
 static bool is_undefined(const Error *err) {
@@ -92,8 +95,10 @@ static bool resolve_names(const Clause *clause, const AstExpr *ast, uint32_t cou
     const AstName *names = ast->names.items;
     const char *database = binder->catalog->database;
     const NamedColumn *column = NULL;
-    if (scope_find_named(clause->scope, names, count, database, &column, missing))
+    if (scope_find_named(clause->scope, names, count, database, &column, missing)) {
+        if (count == 1 && alias_hides(clause, names, column)) return find_alias(clause, names, out);
         return read_column(binder, column, ast->position, out);
+    }
     if (!is_undefined(missing)) {
         *binder->err = *missing;
         return false;
@@ -103,7 +108,7 @@ static bool resolve_names(const Clause *clause, const AstExpr *ast, uint32_t cou
     Error ignored = {0};
     if (ast->names.count == 1 &&
         scope_find_relation(clause->scope, names, 1, database, &relation, &ignored))
-        return read_row(binder, relation, ast->position, out);
+        return bind_whole_row(binder, relation, ast->position, out);
     return find_alias(clause, names, out);
 }
 
@@ -144,7 +149,7 @@ bool bind_column_reference(const Clause *clause, const AstExpr *ast, const Expr 
         const Relation *relation = NULL;
         TRY(scope_find_relation(clause->scope, ast->names.items, ast->names.count,
                                 binder->catalog->database, &relation, binder->err));
-        TRY(read_row(binder, relation, ast->position, &value));
+        TRY(bind_whole_row(binder, relation, ast->position, &value));
     }
     *out = value.expr;
     return true;

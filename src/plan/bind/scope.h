@@ -14,6 +14,7 @@ typedef struct NamedColumn {
     const Expr *expr;        // NULL if the column is unsupported.
     const char *unsupported; // Why it cannot be read. A `*` may carry it as long as nothing does.
     const Expr *merged_from; // What USING computes it from, if it is no input's own column.
+    const AstExpr *literal;  // In a select list: the string or NULL that is all there is to it.
     bool hidden;             // It has to be named: `*` leaves it out.
     bool is_alias;           // AS names it, so the rest of its SELECT can use it.
 } NamedColumn;
@@ -33,7 +34,7 @@ typedef struct Relation {
     bool hides_name;      // The alias of a join around it has taken its place.
     bool hides_columns;   // They need its name before them, and a bare `*` leaves them out.
     bool bars_lateral;    // It is on the left of the RIGHT or FULL join that is being bound.
-    bool is_optional;     // An outer join may give NULLs in place of its row.
+    struct RowMark *mark; // NULL unless an outer join may give NULLs in place of its row.
 } Relation;
 
 // The names of one query. Its ON clauses and the subqueries in its FROM clause see a copy that has
@@ -44,7 +45,8 @@ typedef struct Scope {
     uint32_t first_visible; // The relations before this one cannot be referred to from here.
     struct With *with;      // NULL if the query has no WITH clause.
     NamedColumns *list; // The select list so far, whose aliases serve if nothing else has a name.
-    ColumnId first_output; // In those, the columns from this one on are aggregates.
+    ColumnId first_output;            // In those, the columns from this one on are aggregates.
+    struct ColumnsLoop *columns_loop; // NULL where COLUMNS(...) is not allowed.
 } Scope;
 
 // From the best match to the worst.

@@ -1,7 +1,7 @@
 // Binds a select list, names its columns, and resolves references to them by position or name.
 #include <stdlib.h>
 
-#include "plan/bind/binder.h"
+#include "plan/bind/columns.h"
 
 typedef struct DerivedName {
     const char *text;
@@ -55,16 +55,45 @@ static bool derive_name(const Clause *clause, const AstExpr *ast, DerivedName *o
     return true;
 }
 
-static bool bind_item(const Clause *clause, const AstSelectItem *item, NamedColumns *out) {
+static bool add_value(const Clause *clause, const AstSelectItem *item, const Expr *expr,
+                      NamedColumns *out) {
+    const AstExpr *ast = item->expr;
+    const ColumnsLoop *loop = clause->scope->columns_loop;
+    TRY(check_set_calls(clause->binder, ast, expr));
+    DerivedName name = {.text = item->alias.text};
+    if (loop->columns.columns.count > 0) {
+        if (name.text && strchr(name.text, '\\'))
+            return fail_unsupported(clause->binder, item->alias.position,
+                                    "a back reference in an alias");
+        if (!name.text) name.text = loop->columns.columns.items[loop->index].name;
+    }
+    if (!name.text) TRY(derive_name(clause, ast, &name));
+    NamedColumn column = {.name = name.text, .expr = expr, .is_alias = item->alias.text != NULL};
+    if (ast->kind == AST_STRING || ast->kind == AST_NULL) column.literal = ast;
+    return select_list_add(clause->binder, column, ast_start(ast), out);
+}
+
+static bool bind_item_once(const Clause *clause, const AstSelectItem *item, NamedColumns *out) {
     const AstExpr *ast = item->expr;
     if (ast->kind == AST_STAR || ast->kind == AST_ALL_FIELDS) return expand_star(clause, ast, out);
     const Expr *expr = NULL;
-    TRY(bind_value(clause, ast, &expr));
-    TRY(check_set_calls(clause->binder, ast, expr));
-    DerivedName name = {.text = item->alias.text};
-    if (!name.text) TRY(derive_name(clause, ast, &name));
-    NamedColumn column = {.name = name.text, .expr = expr, .is_alias = item->alias.text != NULL};
-    return select_list_add(clause->binder, column, ast_start(ast), out);
+    Spread spread = SPREAD_NONE;
+    TRY(is_unnest_item(ast) ? bind_unnest_item(clause, ast, &expr, &spread)
+                            : bind_value(clause, ast, &expr));
+    if (spread == SPREAD_NONE) return add_value(clause, item, expr, out);
+    return spread_fields(clause, expr, spread, ast->position, out);
+}
+
+static bool bind_item(const Clause *clause, const AstSelectItem *item, NamedColumns *out) {
+    ColumnsLoop loop = {0};
+    Scope scope = *clause->scope;
+    scope.columns_loop = &loop;
+    Clause inner = *clause;
+    inner.scope = &scope;
+    do {
+        TRY(bind_item_once(&inner, item, out));
+    } while (columns_loop_next(&loop));
+    return true;
 }
 
 bool bind_select_list(const Clause *clause, const AstSelectList *items, NamedColumns *out) {
@@ -131,8 +160,10 @@ bool bind_group_item(const Clause *clause, const AstExpr *item, NamedColumns *li
     NamedColumn *column = NULL;
     TRY(find_item(clause, item, list, true, &column));
     // A grouping set can make this constant NULL, and must leave equal ones alone.
-    if (in_sets && column && column->expr && column->expr->kind == EXPR_CONSTANT)
+    if (in_sets && column && column->expr && column->expr->kind == EXPR_CONSTANT) {
         TRY(defer_once(clause->binder->planner, column->name, &column->expr));
+        column->literal = NULL;
+    }
     return bind_found(clause, item, column, out);
 }
 

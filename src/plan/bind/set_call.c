@@ -27,22 +27,56 @@ static bool has_scalar_meaning(const AstExpr *call) {
     return strcmp(call->call->name.text, "regexp_matches") == 0;
 }
 
-bool bind_set_call(const Clause *clause, const AstExpr *ast, const Expr **out) {
+static bool build_set_call(const Clause *clause, const AstExpr *ast, ExprList args,
+                           const Expr **out) {
     ExprBuilder builder = builder_at(clause->binder, ast->position);
-    ExprList args = {0};
-    TRY(bind_exprs(clause, &ast->args, &args));
-    if (!clause->allows_sets && has_scalar_meaning(ast)) {
-        *out = build_call(&builder, "regexp_like", args.items, args.count);
-        return *out && check_plain_call(clause->binder, ast);
-    }
     SetFunctionCall call;
     TRY(set_function_resolve(&builder, ast->call->name.text, args.items, args.count, &call));
-    TRY(check_plain_call(clause->binder, ast));
-    if (!clause->allows_sets) return fail_misplaced_set(clause, ast->position);
     const Deferred *deferred = find_function(clause->binder, call.function);
     TRY(deferred);
     *out = deferred_call(&builder, deferred, call.type, call.args);
     return *out != NULL;
+}
+
+bool bind_set_call(const Clause *clause, const AstExpr *ast, const Expr **out) {
+    ExprList args = {0};
+    TRY(bind_exprs(clause, &ast->args, &args));
+    if (!clause->allows_sets && has_scalar_meaning(ast)) {
+        ExprBuilder builder = builder_at(clause->binder, ast->position);
+        *out = build_call(&builder, "regexp_like", args.items, args.count);
+        return *out && check_plain_call(clause->binder, ast);
+    }
+    TRY(build_set_call(clause, ast, args, out) && check_plain_call(clause->binder, ast));
+    return clause->allows_sets || fail_misplaced_set(clause, ast->position);
+}
+
+static bool has_recursive_option(const AstExpr *ast) {
+    AstNameList names = ast->call->argument_names;
+    return ast->args.count == 2 && names.count == 1 &&
+           strcmp(names.items[0].text, "recursive") == 0 && ast->args.items[1]->kind == AST_BOOLEAN;
+}
+
+bool is_unnest_item(const AstExpr *ast) {
+    if (ast->kind != AST_CALL || strcmp(ast->call->name.text, "unnest") != 0) return false;
+    const AstCall *call = ast->call;
+    if (call->schema.text || call->distinct || call->filter || call->over ||
+        call->order_by.count > 0)
+        return false;
+    return (ast->args.count == 1 && call->argument_names.count == 0) || has_recursive_option(ast);
+}
+
+bool bind_unnest_item(const Clause *clause, const AstExpr *ast, const Expr **out, Spread *spread) {
+    bool is_recursive = has_recursive_option(ast) && ast->args.items[1]->boolean;
+    const Expr *arg = NULL;
+    TRY(bind_expr(clause, ast->args.items[0], &arg));
+    *out = arg;
+    if (arg->type.id != TYPE_STRUCT)
+        TRY(build_set_call(clause, ast, (ExprList){.items = &arg, .count = 1}, out));
+    if (is_recursive && (*out)->type.id == TYPE_STRUCT)
+        *spread = SPREAD_LEAVES;
+    else
+        *spread = arg->type.id == TYPE_STRUCT ? SPREAD_FIELDS : SPREAD_NONE;
+    return true;
 }
 
 // Where an argument is not always evaluated, so that it cannot make rows.

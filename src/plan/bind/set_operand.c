@@ -4,42 +4,22 @@
 #include "plan/decorrelate/edit.h"
 #include "plan/union.h"
 
-static bool expands_to_columns(const AstExpr *item) {
-    return item->kind == AST_STAR || item->kind == AST_ALL_FIELDS;
-}
-
-// A bare literal in a select list has become text, but here it takes the other operand's type.
-static bool restore_literal(const Clause *clause, const AstExpr *item, const Expr **column) {
-    return (item->kind != AST_STRING && item->kind != AST_NULL) || bind_expr(clause, item, column);
-}
-
-// Items are matched to columns from both ends, as far as a `*`.
-static bool restore_literals(const Clause *clause, const AstSelectList *items, ExprList columns) {
-    uint32_t count = MIN(items->count, columns.count), first = 0;
-    for (; first < count && !expands_to_columns(items->items[first].expr); first++)
-        TRY(restore_literal(clause, items->items[first].expr, &columns.items[first]));
-    for (uint32_t back = 1; back <= count - first; back++) {
-        const AstExpr *item = items->items[items->count - back].expr;
-        if (expands_to_columns(item)) break;
-        TRY(restore_literal(clause, item, &columns.items[columns.count - back]));
-    }
-    return true;
-}
-
 bool bind_set_operand(Binder *binder, const AstQuery *query, const Scope *scope, SetOperand *out) {
     const Planner *planner = binder->planner;
     BoundQuery bound;
     TRY(bind_query(binder, query, scope, &bound));
     *out = (SetOperand){.names = bound.columns};
     SetBranch branch = {.node = bound.node};
+    Clause clause = {.binder = binder, .scope = scope};
     for (uint32_t i = 0; i < operand_width(out); i++) {
         const NamedColumn *column = &bound.columns.columns.items[i];
+        const Expr *value = column->expr;
         TRY(column_check_readable(column, query->position, binder->err));
-        TRY(PLAN_PUSH(planner, &branch.exprs, column->expr));
+        // A bare literal has become text, but here it takes the other operand's type.
+        if (column->literal && !query->select.distinct)
+            TRY(bind_expr(&clause, column->literal, &value));
+        TRY(PLAN_PUSH(planner, &branch.exprs, value));
     }
-    Clause clause = {.binder = binder, .scope = scope};
-    if (query->kind == AST_QUERY_SELECT && !query->select.distinct)
-        TRY(restore_literals(&clause, &query->select.items, branch.exprs));
     return PLAN_PUSH(planner, &out->branches, branch);
 }
 

@@ -43,17 +43,21 @@ static bool add_relation(Star *star, const Relation *relation) {
     return true;
 }
 
-static bool add_fields(Star *star, const Expr *value) {
+static bool add_fields(Star *star, const Expr *value, Spread spread) {
     const Binder *binder = star->clause->binder;
     Type type = value->type;
     if (type.id != TYPE_STRUCT)
         return FAIL_AT(binder->err, star->position, SQLSTATE_WRONG_OBJECT_TYPE,
                        "type %s is not composite", type_id_name(type.id));
+    if (expr_is_volatile(value) || expr_has_subquery(value))
+        TRY(defer_once(binder->planner, "row", &value));
     ExprBuilder builder = builder_at(binder, star->position);
     for (uint32_t i = 0; i < type.child_count; i++) {
         NamedColumn field = {.name = type.children[i].name,
                              .expr = build_field_at(&builder, value, i)};
-        TRY(field.expr && add_column(star, field));
+        TRY(field.expr);
+        bool goes_deeper = spread == SPREAD_LEAVES && field.expr->type.id == TYPE_STRUCT;
+        TRY(goes_deeper ? add_fields(star, field.expr, spread) : add_column(star, field));
     }
     return true;
 }
@@ -70,7 +74,7 @@ static bool add_qualified(Star *star, const AstExpr *ast) {
     AstExpr reference = {.kind = AST_COLUMN, .position = ast->position, .names = ast->names};
     NamedColumn value;
     if (resolve_reference(clause, &reference, &value) && value.expr->type.id == TYPE_STRUCT)
-        return add_fields(star, value.expr);
+        return add_fields(star, value.expr, SPREAD_FIELDS);
     if (error_is(err, SQLSTATE_OUT_OF_MEMORY)) return false;
     *err = no_table;
     scope_suggest_relation(clause->scope, &ast->names.items[ast->names.count - 1], err);
@@ -82,9 +86,7 @@ static bool find_columns(Star *star, const AstExpr *ast) {
     if (ast->kind == AST_ALL_FIELDS) {
         const Expr *value = NULL;
         TRY(bind_value(star->clause, ast->args.items[0], &value));
-        if (expr_is_volatile(value) || expr_has_subquery(value))
-            TRY(defer_once(star->clause->binder->planner, "row", &value));
-        return add_fields(star, value);
+        return add_fields(star, value, SPREAD_FIELDS);
     }
     if (ast->names.count > 0) return add_qualified(star, ast);
     if (scope->relations.count == 0)
@@ -176,12 +178,23 @@ static bool apply_options(const Star *star, const AstStarOptions *options) {
     return true;
 }
 
+static bool add_to_list(const Star *star, NamedColumns *out) {
+    for (uint32_t i = 0; i < star->columns.count; i++)
+        if (!star->columns.items[i].is_excluded)
+            TRY(select_list_add(star->clause->binder, star->columns.items[i].result, star->position,
+                                out));
+    return true;
+}
+
 bool expand_star(const Clause *clause, const AstExpr *ast, NamedColumns *out) {
     Star star = {.clause = clause, .position = ast->position};
     TRY(find_columns(&star, ast));
     if (ast->star_options) TRY(apply_options(&star, ast->star_options));
-    for (uint32_t i = 0; i < star.columns.count; i++)
-        if (!star.columns.items[i].is_excluded)
-            TRY(select_list_add(clause->binder, star.columns.items[i].result, ast->position, out));
-    return true;
+    return add_to_list(&star, out);
+}
+
+bool spread_fields(const Clause *clause, const Expr *value, Spread spread, int32_t position,
+                   NamedColumns *out) {
+    Star star = {.clause = clause, .position = position};
+    return add_fields(&star, value, spread) && add_to_list(&star, out);
 }

@@ -1,5 +1,6 @@
 // Binds WITH clauses and the names that refer to their queries. How those run is up to cte.c.
 #include "plan/bind/recursion.h"
+#include "plan/bind/search.h"
 #include "plan/decorrelate/decorrelate.h"
 
 // Under RECURSIVE a query may use a later one, which is then bound in the middle of it. This bounds
@@ -23,14 +24,18 @@ typedef struct With {
     WithItem *current; // The innermost that is being bound.
 } With;
 
+bool check_cte_columns(const Binder *binder, const AstCte *ast, uint32_t width) {
+    if (ast->columns.count <= width) return true;
+    return FAIL_AT(binder->err, ast->name.position, SQLSTATE_INVALID_COLUMN_REFERENCE,
+                   "WITH query \"%s\" has %u columns available but %u columns specified",
+                   ast->name.text, width, ast->columns.count);
+}
+
 static bool name_columns(const Binder *binder, WithItem *item, const BoundQuery *query) {
     const Planner *planner = binder->planner;
     AstNameList aliases = item->ast->columns;
     uint32_t width = query->columns.columns.count;
-    if (aliases.count > width)
-        return FAIL_AT(binder->err, item->ast->name.position, SQLSTATE_INVALID_COLUMN_REFERENCE,
-                       "WITH query \"%s\" has %u columns available but %u columns specified",
-                       item->ast->name.text, width, aliases.count);
+    TRY(check_cte_columns(binder, item->ast, width));
     HashIndex outputs = {0}; // An id serves as its own hash, so a match is exact.
     for (uint32_t i = 0; i < query->node->outputs.count; i++)
         TRY(hash_index_add(&outputs, query->node->outputs.items[i], planner->arena, planner->err));
@@ -55,6 +60,9 @@ static bool bind_item(Binder *binder, With *with, WithItem *item) {
     TRY(bind_query(binder, item->ast->query, &with->scope, &query));
     binder->ctes.open_count--;
     with->current = waiting;
+    if (has_search_columns(item->ast) && !item->self.is_used)
+        return FAIL_AT(binder->err, item->ast->name.position, SQLSTATE_SYNTAX_ERROR,
+                       "WITH query is not recursive");
 
     TRY(decorrelate(binder->planner, &query.node)); // So that its plan is whole for copying.
     TRY(name_columns(binder, item, &query));

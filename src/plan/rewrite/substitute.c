@@ -45,5 +45,6 @@ bool substitution_apply(Substitution *substitution, const Expr **expr) {
 }
 
 bool equal_means_identical(Type type) {
-    return !type_is_float(type) && type.id != TYPE_INTERVAL && !type_needs_order_key(type);
+    return type_is_comparable(type) && !type_is_float(type) && type.id != TYPE_INTERVAL &&
+           !type_needs_order_key(type);
 }

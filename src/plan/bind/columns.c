@@ -1,0 +1,133 @@
+// Finds the columns that COLUMNS(...) picks: by a star, a pattern, a list of names or a lambda.
+#include "plan/bind/columns.h"
+
+#include "expr/simplify.h"
+#include "vector/packed.h"
+
+// Makes list_filter(['a', 'b', ...], lambda) over the names of `all`.
+static bool filter_names(const Clause *clause, const NamedColumns *all, AstExpr *lambda,
+                         const Expr **out) {
+    const Planner *planner = clause->binder->planner;
+    AstExpr names = {.kind = AST_ARRAY, .position = lambda->position};
+    AstExpr *texts = arena_array(planner->arena, all->columns.count, sizeof *texts, planner->err);
+    TRY(texts);
+    for (uint32_t i = 0; i < all->columns.count; i++) {
+        texts[i] = (AstExpr){.kind = AST_STRING, .text = all->columns.items[i].name};
+        TRY(PLAN_PUSH(planner, &names.args, &texts[i]));
+    }
+    AstCall call = {.name = {.text = "list_filter", .spelling = "list_filter"}};
+    AstExpr filter = {.kind = AST_CALL,
+                      .position = lambda->position,
+                      .call = &call,
+                      .args = {.items = (AstExpr *[]){&names, lambda}, .count = 2}};
+    return bind_expr(clause, &filter, out);
+}
+
+// In `c -> c LIKE 'a%'` the arrow is the first operand of what follows it.
+static bool is_lambda(const AstExpr *ast) {
+    if (ast->kind == AST_LAMBDA) return true;
+    if (ast->kind == AST_OPERATOR && strcmp(ast->text, "->") == 0) return true;
+    return ast->args.count > 0 && is_lambda(ast->args.items[0]);
+}
+
+// Gives a pattern or a list of names.
+static bool bind_selector(Binder *binder, const NamedColumns *all, AstExpr *ast, Value *out) {
+    Scope no_columns = {0};
+    Clause clause = {.binder = binder, .scope = &no_columns, .name = "COLUMNS"};
+    const Expr *expr = NULL;
+    TRY(is_lambda(ast) ? filter_names(&clause, all, ast, &expr) : bind_value(&clause, ast, &expr));
+    TRY(expr_evaluate_constant(expr, binder->planner->arena, out, binder->err));
+    Type type = out->type;
+    if (!out->is_null && type_is_text(type.id == TYPE_LIST ? type_element(type) : type))
+        return true;
+    return FAIL_AT(binder->err, ast_start(ast), SQLSTATE_DATATYPE_MISMATCH,
+                   "argument of COLUMNS must be a star, a pattern, a list of names or a lambda");
+}
+
+static bool match_pattern(const ExprBuilder *builder, const NamedColumns *all, Value pattern,
+                          bool *is_picked) {
+    for (uint32_t i = 0; i < all->columns.count; i++) {
+        const char *text = all->columns.items[i].name;
+        Value name = {.type = type_of(TYPE_TEXT), .as.string = string_make(text, strlen(text))};
+        const Expr *args[] = {build_constant(builder, name), build_constant(builder, pattern)};
+        TRY(args[0] && args[1]);
+        const Expr *test = build_call(builder, "regexp_like", args, COUNT_OF(args));
+        Value matches;
+        TRY(test && expr_evaluate_constant(test, builder->arena, &matches, builder->err));
+        is_picked[i] = matches.as.boolean;
+    }
+    return true;
+}
+
+static bool match_names(const ExprBuilder *builder, const NamedColumns *all, Value names,
+                        bool *is_picked) {
+    PackedList list = packed_list(&names.as.string, 0);
+    for (uint32_t i = 0; i < list.count; i++) {
+        if (packed_list_is_null(&list, i)) continue;
+        String name = packed_list_string(&list, i);
+        const char *text =
+            arena_text(builder->arena, string_text(&name), name.length, builder->err);
+        TRY(text);
+        AstName wanted = {.text = text, .spelling = text};
+        NameMatch best = named_columns_match(all, &wanted).quality;
+        if (best == MATCH_NONE)
+            return FAIL_AT(builder->err, builder->position, SQLSTATE_UNDEFINED_COLUMN,
+                           "column \"%s\" does not exist", text);
+        for (uint32_t k = 0; k < all->columns.count; k++)
+            is_picked[k] |= match_name(all->columns.items[k].name, &wanted) == best;
+    }
+    return true;
+}
+
+static bool pick_columns(const Clause *clause, const AstExpr *ast, NamedColumns *out) {
+    Binder *binder = clause->binder;
+    AstExpr star = {.kind = AST_STAR, .position = ast->position};
+    if (ast->call->star) return expand_star(clause, &star, out);
+    if (ast->args.count != 1)
+        return FAIL_AT(binder->err, ast->position, SQLSTATE_SYNTAX_ERROR,
+                       "COLUMNS takes one argument");
+    AstExpr *arg = ast->args.items[0];
+    if (arg->kind == AST_STAR) return expand_star(clause, arg, out);
+
+    NamedColumns all = {0};
+    Value selector;
+    TRY(expand_star(clause, &star, &all) && bind_selector(binder, &all, arg, &selector));
+    ExprBuilder builder = builder_at(binder, ast_start(arg));
+    bool *is_picked = arena_array(builder.arena, all.columns.count, sizeof(bool), binder->err);
+    TRY(is_picked);
+    TRY(selector.type.id == TYPE_LIST ? match_names(&builder, &all, selector, is_picked)
+                                      : match_pattern(&builder, &all, selector, is_picked));
+    for (uint32_t i = 0; i < all.columns.count; i++)
+        if (is_picked[i]) TRY(named_columns_add(binder->planner, out, all.columns.items[i]));
+    return true;
+}
+
+static bool have_same_names(const NamedColumns *a, const NamedColumns *b) {
+    if (a->columns.count != b->columns.count) return false;
+    for (uint32_t i = 0; i < a->columns.count; i++)
+        if (strcmp(a->columns.items[i].name, b->columns.items[i].name) != 0) return false;
+    return true;
+}
+
+bool bind_columns(const Clause *clause, const AstExpr *ast, const Expr **out) {
+    Binder *binder = clause->binder;
+    ColumnsLoop *loop = clause->scope->columns_loop;
+    if (!loop) return fail_unsupported(binder, ast->position, "COLUMNS in this place");
+    Scope scope = *clause->scope;
+    scope.columns_loop = NULL; // For the expressions of REPLACE.
+    Clause inner = *clause;
+    inner.scope = &scope;
+    NamedColumns picked = {0};
+    TRY(pick_columns(&inner, ast, &picked));
+    if (picked.columns.count == 0)
+        return FAIL_AT(binder->err, ast->position, SQLSTATE_UNDEFINED_COLUMN,
+                       "COLUMNS matches no column");
+    if (loop->columns.columns.count == 0) loop->columns = picked;
+    if (!have_same_names(&loop->columns, &picked))
+        return FAIL_AT(binder->err, ast->position, SQLSTATE_SYNTAX_ERROR,
+                       "the COLUMNS of one expression must match the same columns");
+    const NamedColumn *column = &picked.columns.items[loop->index];
+    *out = column->expr;
+    return column_check_readable(column, ast->position, binder->err) &&
+           count_repeated_nodes(binder, picked.columns.count, ast->position);
+}
