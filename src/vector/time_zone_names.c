@@ -1,17 +1,14 @@
-// Finds a zone by name: among the abbreviations, in the system's database (under TZDIR, if that is
-// set), or by reading the name as a POSIX specification. Each is loaded once. Zones are only ever
-// added to the cache, so reading it takes no lock.
-#include <dirent.h>
+// Finds a zone by name: among the abbreviations, in the system's database, or by reading the name
+// as a POSIX specification. Each is loaded once. Zones are only ever added to the cache, so reading
+// it takes no lock.
 #include <errno.h>
-#include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
-#include <sys/stat.h>
 
 #include "vector/time_zone_abbreviations.h"
+#include "vector/time_zone_database.h"
 #include "vector/time_zone_rules.h"
 
 enum { CACHE_CHAINS = 256, FILE_MAX_BYTES = 64 * KIB };
@@ -34,7 +31,7 @@ static size_t specification_count; // Under `loading`.
 typedef struct Loader {
     ZoneRules rules;
     uint8_t bytes[FILE_MAX_BYTES];
-    char path[PATH_MAX];
+    ZoneFile file;
     const char *name; // As it will be shown.
 } Loader;
 
@@ -43,46 +40,14 @@ static bool not_recognized(TextCursor name, Error *err) {
                 QUOTED(name));
 }
 
-// ---- The system's database
-
-// Adds the entry of the folder `path` that is called `part` in any case. Only what the folder lists
-// is added, and nothing that starts with a dot, so no name leads out of the database.
-static bool descend(char *path, const char *part, size_t length) {
-    DIR *folder = opendir(path);
-    TRY(folder);
-    bool found = false;
-    size_t used = strlen(path);
-    for (const struct dirent *entry; !found && (entry = readdir(folder));) {
-        const char *name = entry->d_name;
-        found = name[0] != '.' && strlen(name) == length && strncasecmp(name, part, length) == 0;
-        if (found) snprintf(path + used, PATH_MAX - used, "/%s", name);
-    }
-    closedir(folder);
-    return found;
-}
-
-static bool find_file(Loader *loader, const char *name) {
-    const char *root = getenv("TZDIR");
-    if (!root || !*root) root = "/usr/share/zoneinfo";
-    TRY(strlen(root) + 1 + ZONE_NAME_MAX_BYTES < PATH_MAX);
-    snprintf(loader->path, sizeof loader->path, "%s", root);
-    for (const char *part = name;; part++) {
-        size_t length = strcspn(part, "/");
-        TRY(descend(loader->path, part, length));
-        part += length;
-        if (*part == '\0') break;
-    }
-    struct stat status;
-    TRY(stat(loader->path, &status) == 0 && S_ISREG(status.st_mode));
-    loader->name = loader->path + strlen(root) + 1;
-    return true;
-}
+// ---- Loading
 
 static bool read_file(Loader *loader, Error *err) {
-    FILE *file = fopen(loader->path, "rbe");
+    loader->name = loader->file.name;
+    FILE *file = fopen(loader->file.path, "rbe");
     if (!file)
         return FAIL(err, SQLSTATE_IO_ERROR, "could not open time zone file \"%s\": %s",
-                    loader->path, strerror(errno));
+                    loader->file.path, strerror(errno));
     size_t size = fread(loader->bytes, 1, sizeof loader->bytes, file);
     fclose(file);
     if (zone_rules_from_tzif(loader->bytes, size, &loader->rules)) return true;
@@ -92,10 +57,8 @@ static bool read_file(Loader *loader, Error *err) {
     return false;
 }
 
-// ---- Loading
-
 static bool load_name(Loader *loader, const char *name, Error *err) {
-    if (find_file(loader, name)) return read_file(loader, err);
+    if (zone_file_find(name, &loader->file)) return read_file(loader, err);
     TextCursor text = {name, name + strlen(name)};
     if (!zone_rules_from_posix(text, &loader->rules)) return false;
     if (specification_count == MAX_SPECIFICATIONS)
@@ -138,11 +101,12 @@ static bool load_abbreviation(Loader *loader, const ZoneAbbreviation *abbreviati
 // Puts the zone at the head of `chain`.
 static const TimeZone *load(const Entry *wanted, const ZoneAbbreviation *abbreviation,
                             _Atomic(const Entry *) *chain, Error *err) {
-    Loader *loader = calloc(1, sizeof *loader);
+    Loader *loader = malloc(sizeof *loader);
     Entry *entry = malloc(sizeof *entry);
     const TimeZone *zone = NULL;
     if (loader && entry) {
         loader->name = wanted->key;
+        memset(&loader->rules, 0, sizeof loader->rules);
         if (abbreviation ? load_abbreviation(loader, abbreviation, err)
                          : load_name(loader, wanted->key, err))
             zone = time_zone_create(loader->name, &loader->rules, err);
