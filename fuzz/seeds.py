@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 
 SQL_TESTS = Path(__file__).parent.parent / "tests" / "sql"
 SCALAR_TYPES, SHAPES = 24, 6  # As in fuzz_text.c.
+CALLS = 17  # As in fuzz_calls.c.
 
 
 def statements() -> Iterator[bytes]:
@@ -35,6 +36,25 @@ def typed_texts() -> Iterator[bytes]:
     nested_choices = itertools.cycle(range(SCALAR_TYPES, SCALAR_TYPES * SHAPES))
     for text in bracketed * SHAPES:
         yield bytes([next(nested_choices)]) + text
+
+
+def calls() -> Iterator[bytes]:
+    """Every call in fuzz_calls.c, with the literals of each call in the tests as its arguments."""
+    values = (b"-1234.5", b"2024-03-05 14:07", b"1 year 2 days 03:04")
+    found = [re.findall(rb"\(([^()]*'[^()]*)\)", sql) for sql in statements()]
+    argument_lists = sorted({tuple(re.findall(rb"'([^']*)'", a)) for a in itertools.chain(*found)})
+    for choice, texts in zip(itertools.cycle(range(CALLS)), argument_lists * 3, strict=False):
+        yield bytes([choice]) + b"\0".join(texts)
+    for choice, value in itertools.product(range(CALLS), values):
+        yield bytes([choice]) + value + b"\0FM9,999.00 YYYY-MM-DD %Y"
+        yield bytes([choice]) + b"EST5EDT,M3.2.0,J300/2\0" + value
+        for template in (b"%-5s %,d %.2f", b"{:>5} {:,} {:.2f}"):
+            yield bytes([choice]) + b"\0".join((template, value, b"7", b"1.5"))
+
+
+def zone_files() -> Iterator[bytes]:
+    for name in ("UTC", "Europe/Dublin", "Asia/Tokyo", "America/Nuuk", "Australia/Lord_Howe"):
+        yield Path("/usr/share/zoneinfo", name).read_bytes()
 
 
 def snappy_streams() -> Iterator[bytes]:
@@ -76,6 +96,8 @@ def main() -> None:
     seeds = {
         "sql": statements(),
         "text": typed_texts(),
+        "calls": calls(),
+        "zone": zone_files(),
         "json": json_texts(),
         "snappy": snappy_streams(),
         "parquet": parquet_files(),
