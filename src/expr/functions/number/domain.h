@@ -24,3 +24,10 @@ MUST_USE static inline bool check_power(double base, double exponent, Error *err
                     "a negative number raised to a non-integer power yields a complex result");
     return true;
 }
+
+// For a result that should be neither zero nor infinite.
+MUST_USE static inline bool check_magnitude(double result, Error *err) {
+    return (result != 0 && !isinf(result)) ||
+           FAIL(err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE, "value out of range: %s",
+                result == 0 ? "underflow" : "overflow");
+}

@@ -1,10 +1,10 @@
 // Mathematical functions of floats.
 #include <math.h>
 
-#include "base/counters.h"
 #include "expr/function.h"
 #include "expr/functions/number/domain.h"
-#include "vector/numeric.h"
+
+enum { AWAY_FROM_ZERO, TO_EVEN, TOWARDS_ZERO };
 
 // For functions that are safe on whatever lies under a NULL.
 static inline ALWAYS_INLINE bool map_doubles(const Call *call, double (*function)(double)) {
@@ -25,6 +25,11 @@ static double sign_of(double x) {
     return (x > 0) - (x < 0);
 }
 
+static double next_even(double x) {
+    return copysign(2 * ceil(fabs(x) / 2), x);
+}
+
+DOUBLE_KERNEL(double_even, next_even)
 DOUBLE_KERNEL(double_abs, fabs)
 DOUBLE_KERNEL(double_sign, sign_of)
 DOUBLE_KERNEL(double_round, rint)
@@ -46,20 +51,14 @@ static bool square_root_row(const Call *call, size_t row) {
 }
 ROW_KERNEL(square_root)
 
-static bool fail_range(double result, Error *err) {
-    return FAIL(err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE, "value out of range: %s",
-                result == 0 ? "underflow" : "overflow");
-}
-
 static bool power_row(const Call *call, size_t row) {
     double base = CALL_ARG(double, call, 0, row);
     double exponent = CALL_ARG(double, call, 1, row);
     TRY(check_power(base, exponent, call->err));
     double result = exponent == 2 ? base * base : pow(base, exponent);
-    if (isfinite(base) && isfinite(exponent) && (isinf(result) || (result == 0 && base != 0)))
-        return fail_range(result, call->err);
     CALL_RESULT(double, call, row) = result;
-    return true;
+    return !isfinite(base) || !isfinite(exponent) || base == 0 ||
+           check_magnitude(result, call->err);
 }
 ROW_KERNEL(power)
 
@@ -67,7 +66,7 @@ static bool exponential_row(const Call *call, size_t row) {
     double x = CALL_ARG(double, call, 0, row);
     double result = exp(x);
     CALL_RESULT(double, call, row) = result;
-    return !isfinite(x) || (result != 0 && !isinf(result)) || fail_range(result, call->err);
+    return !isfinite(x) || check_magnitude(result, call->err);
 }
 ROW_KERNEL(exponential)
 
@@ -95,18 +94,47 @@ static bool logarithm_to_base_row(const Call *call, size_t row) {
 }
 ROW_KERNEL(logarithm_to_base)
 
-// As DuckDB does it. Where scaling overflows, there is nothing to round or nothing left.
-static bool round_digits_row(const Call *call, size_t row) {
+static bool modulo_row(const Call *call, size_t row) {
+    double divisor = CALL_ARG(double, call, 1, row);
+    CALL_RESULT(double, call, row) = fmod(CALL_ARG(double, call, 0, row), divisor);
+    return divisor != 0 || FAIL(call->err, SQLSTATE_DIVISION_BY_ZERO, "division by zero");
+}
+ROW_KERNEL(modulo)
+
+// The variant says whether to take the logarithm.
+static bool gamma_function_row(const Call *call, size_t row) {
     double x = CALL_ARG(double, call, 0, row);
-    int32_t digits = CALL_ARG(int32_t, call, 1, row);
-    double (*to_whole)(double) = call_variant(call) == ROUNDING_TRUNCATE ? trunc : round;
-    double unit = pow(10, fabs((double)digits));
-    double result = digits >= 0 ? to_whole(x * unit) / unit : to_whole(x / unit) * unit;
-    if (!isfinite(result)) result = digits >= 0 || !isfinite(x) ? x : 0;
+    int sign;
+    double result = call_variant(call) ? lgamma_r(x, &sign) : tgamma(x);
     CALL_RESULT(double, call, row) = result;
+    return isfinite(result) || !isfinite(x) || check_magnitude(INFINITY, call->err);
+}
+ROW_KERNEL(gamma_function)
+
+// As DuckDB does it. Where scaling overflows, there is nothing to round or nothing left.
+static inline ALWAYS_INLINE bool round_with(const Call *call, double (*to_whole)(double)) {
+    int32_t digits = 0;
+    double unit = 1;
+    for (size_t row = 0; row < call->rows; row++) {
+        if (digits != CALL_ARG(int32_t, call, 1, row)) {
+            digits = CALL_ARG(int32_t, call, 1, row);
+            unit = pow(10, fabs((double)digits));
+        }
+        double x = CALL_ARG(double, call, 0, row);
+        double result = digits >= 0 ? to_whole(x * unit) / unit : to_whole(x / unit) * unit;
+        if (!isfinite(result)) result = digits >= 0 || !isfinite(x) ? x : 0;
+        CALL_RESULT(double, call, row) = result;
+    }
     return true;
 }
-ROW_KERNEL(round_digits)
+
+static bool round_digits(const Call *call) {
+    switch (call_variant(call)) {
+    case AWAY_FROM_ZERO: return round_with(call, round);
+    case TO_EVEN: return round_with(call, rint);
+    default: return round_with(call, trunc);
+    }
+}
 
 static bool classify_row(const Call *call, size_t row) {
     int class = fpclassify(CALL_ARG(double, call, 0, row));
@@ -115,27 +143,6 @@ static bool classify_row(const Call *call, size_t row) {
     return true;
 }
 ROW_KERNEL(classify)
-
-// Each call in each task has a counter of its own, which its address and the clock start apart.
-static bool seed_random(const Expr *call, Arena *arena, void **prepared, Error *err) {
-    UNUSED(call);
-    uint64_t *counter = arena_alloc(arena, sizeof *counter, err);
-    TRY(counter);
-    *counter = hash_word(hash_word((uintptr_t)counter) + clock_now_ns());
-    *prepared = counter;
-    return true;
-}
-
-static bool random_row(const Call *call, size_t row) {
-    uint64_t *counter = call->prepared;
-    uint64_t bits = hash_word(hash_word(++*counter));
-    CALL_RESULT(double, call, row) = (double)(bits >> 11) * 0x1p-53;
-    return true;
-}
-
-static bool random_double(const Call *call) {
-    return call_each_row(call, random_row);
-}
 
 #define LOGARITHM(base)                                                                            \
     .signature = "(x double) -> double", .kernel = logarithm, .variant = (base),                   \
@@ -157,7 +164,7 @@ const Function math_functions[] = {
     {.name = "round", .signature = "(x double) -> double", .kernel = double_round,
      .doc = "The nearest whole number. Halves go to the even one.",
      .example = "round(2.5::float8)", .result = "2"},
-    {.name = "round", WITH_DIGITS(ROUNDING_NEAREST),
+    {.name = "round", WITH_DIGITS(AWAY_FROM_ZERO),
      .doc = "Rounds to `digits` after the point. Halves go away from zero.",
      .example = "round(pi(), 2)", .result = "3.14"},
     {.name = "floor", .signature = "(x double) -> double", .kernel = double_floor,
@@ -167,7 +174,7 @@ const Function math_functions[] = {
     {.name = "ceiling", .alias_of = "ceil"},
     {.name = "trunc", .signature = "(x double) -> double", .kernel = double_trunc,
      .doc = "Rounds towards zero.", .example = "trunc(-1.75::float8)", .result = "-1"},
-    {.name = "trunc", WITH_DIGITS(ROUNDING_TRUNCATE), .example = "trunc(pi(), 3)", .result = "3.141"},
+    {.name = "trunc", WITH_DIGITS(TOWARDS_ZERO), .example = "trunc(pi(), 3)", .result = "3.141"},
     {.name = "sqrt", .signature = "(x double) -> double", .kernel = square_root,
      .flags = FUNCTION_CAN_FAIL,
      .doc = "The square root.", .example = "sqrt(2.25::float8)", .result = "1.5"},
@@ -197,10 +204,22 @@ const Function math_functions[] = {
      .example = "isinf(1e308::float8)", .result = "f"},
     {.name = "isfinite", CLASSIFIES(FP_NORMAL), .doc = "Whether `x` is neither NaN nor an infinity.",
      .example = "isfinite(0::float8)", .result = "t"},
-    {.name = "random", .signature = "() -> double", .kernel = random_double,
-     .flags = FUNCTION_VOLATILE, .prepare = seed_random,
-     .doc = "A random number that is at least 0 and below 1. Not fit for secrets.",
-     .example = "floor(random())", .result = "0"},
+    {.name = "%", .signature = "(a double, b double) -> double", .kernel = modulo,
+     .flags = FUNCTION_CAN_FAIL, .doc = "The remainder, with the sign of `a`.",
+     .example = "7.5::float8 % 2", .result = "1.5"},
+    {.name = "mod", .signature = "(a double, b double) -> double", .kernel = modulo,
+     .flags = FUNCTION_CAN_FAIL, .doc = "The same as `a % b`.",
+     .example = "mod(-7.5::float8, 2)", .result = "-1.5"},
+    {.name = "even", .signature = "(x double) -> double", .kernel = double_even,
+     .doc = "Rounds away from zero to an even number.", .example = "even(-2.1)", .result = "-4"},
+    {.name = "round_even", WITH_DIGITS(TO_EVEN), .doc = "Like `round`, but halves go to the even digit.",
+     .example = "round_even(0.125, 2)", .result = "0.12"},
+    {.name = "roundbankers", .alias_of = "round_even"},
+    {.name = "gamma", .signature = "(x double) -> double", .kernel = gamma_function,
+     .flags = FUNCTION_CAN_FAIL, .doc = "The gamma function.", .example = "gamma(5)", .result = "24"},
+    {.name = "lgamma", .signature = "(x double) -> double", .kernel = gamma_function, .variant = true,
+     .flags = FUNCTION_CAN_FAIL, .doc = "The natural logarithm of its magnitude.",
+     .example = "lgamma(2)", .result = "0"},
     {0},
 };
 // clang-format on

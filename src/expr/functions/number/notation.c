@@ -1,4 +1,5 @@
-// Whole numbers in other bases, and as sizes in bytes.
+// Numbers in other bases, as bars and as sizes in bytes.
+#include "expr/functions/text/characters.h"
 #include "expr/functions/text_result.h"
 #include "vector/digits.h"
 #include "vector/numeric.h"
@@ -17,6 +18,42 @@ static bool in_base_row(const Call *call, size_t row, Buffer *out) {
     return true;
 }
 WRITING_KERNEL(in_base)
+
+static bool in_radix_row(const Call *call, size_t row, Buffer *out) {
+    static const char symbols[] = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    char digits[64];
+    int64_t number = CALL_ARG(int64_t, call, 0, row);
+    int32_t radix = CALL_ARG(int32_t, call, 1, row);
+    int32_t fewest = CALL_ARG(int32_t, call, 2, row);
+    if (number < 0 || radix < 2 || radix >= (int)sizeof symbols || (size_t)fewest > sizeof digits)
+        return FAIL(call->err, SQLSTATE_INVALID_PARAMETER_VALUE,
+                    "to_base takes a number from 0 on, a radix from 2 to 36 and a length up to 64");
+    size_t count = 0;
+    for (; number > 0 || count < (size_t)MAX(fewest, 1); number /= radix)
+        digits[sizeof digits - ++count] = symbols[number % radix];
+    buffer_append(out, digits + sizeof digits - count, count);
+    return true;
+}
+WRITING_KERNEL(in_radix)
+
+// In eighths of a character.
+static bool bar_row(const Call *call, size_t row, Buffer *out) {
+    enum { MAX_WIDTH = 1000, FULL_BLOCK = 0x2588 }; // The blocks after it are ever narrower.
+    double min = CALL_ARG(double, call, 1, row);
+    double max = CALL_ARG(double, call, 2, row);
+    double width = CALL_ARG(double, call, 3, row);
+    if (!(width >= 1 && width <= MAX_WIDTH))
+        return FAIL(call->err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE,
+                    "the width of a bar must be from 1 to %d", MAX_WIDTH);
+    double x = CALL_ARG(double, call, 0, row);
+    double length = x >= max ? width : width * (x - min) / (max - min);
+    size_t eighths = x > min && length > 0 ? (size_t)(MIN(length, width) * 8) : 0;
+    for (size_t drawn = 0; drawn < eighths; drawn += 8)
+        append_character(out, FULL_BLOCK + 8 - (uint32_t)MIN(eighths - drawn, 8));
+    append_repeated(out, ' ', (size_t)width - MIN(divide_up(eighths, 8), (size_t)width));
+    return true;
+}
+WRITING_KERNEL(bar)
 
 // Cut, not rounded, to one decimal.
 static bool binary_size_row(const Call *call, size_t row, Buffer *out) {
@@ -71,6 +108,13 @@ const Function notation_functions[] = {
      .example = "to_bin(5)", .result = "101"},
     {.name = "to_bin", IN_BASE("bigint", BINARY), .example = "to_bin(6::bigint)", .result = "110"},
     {.name = "bin", .alias_of = "to_bin"},
+    {.name = "to_base", .signature = "(x bigint, radix integer, min_length integer = 0) -> text",
+     .kernel = in_radix, .flags = FUNCTION_CAN_FAIL, .doc = "The digits in a radix from 2 to 36.",
+     .example = "to_base(255, 16, 4)", .result = "00FF"},
+    {.name = "bar", .signature = "(x double, min double, max double, width double = 80) -> text",
+     .kernel = bar, .flags = FUNCTION_CAN_FAIL,
+     .doc = "A bar for a chart, which is empty at `min` and has `width` characters at `max`.",
+     .example = "bar(9, 0, 10, 5)", .result = "████▌"},
     {.name = "format_bytes", .signature = "(bytes bigint) -> text", .kernel = binary_size,
      .doc = "A size in binary units.", .example = "format_bytes(2621440)", .result = "2.5 MiB"},
     {.name = "pg_size_pretty", .signature = "(bytes numeric) -> text", .kernel = pretty_size,

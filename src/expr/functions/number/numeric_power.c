@@ -2,8 +2,8 @@
 // quadruple precision, which is ten times slower, if that leaves the last digit in doubt.
 #include <float.h>
 
-#include "expr/function.h"
 #include "expr/functions/number/domain.h"
+#include "expr/functions/number/exact.h"
 #include "vector/numeric.h"
 
 #if LDBL_MANT_DIG >= 113
@@ -35,7 +35,7 @@ typedef enum Operation {
     case LOGARITHM: return NAMED(log)(x);                                                          \
     case LOGARITHM_10: return NAMED(log)(x) / NAMED(log)(10);                                      \
     case LOGARITHM_TO_BASE: return NAMED(log)(y) / NAMED(log)(x);                                  \
-    default: return NAMED(pow)(x, y);                                                              \
+    default: return y == 0.5 ? NAMED(sqrt)(x) : NAMED(pow)(x, y);                                  \
     }
 #define EXTENDED(function) function##l
 
@@ -64,8 +64,32 @@ static long double error_growth(Operation operation, long double x, long double 
     case EXPONENTIAL: return result * (1 + fabsl(x));
     case LOGARITHM:
     case LOGARITHM_10: return fabsl(result) + 1;
-    case POWER: return fabsl(result) * (1 + fabsl(y) * (1 + fabs(log(fabs((double)x)))));
-    default: return INFINITY;
+    case POWER:
+        return y == 0.5 ? result
+                        : fabsl(result) * (1 + fabsl(y) * (1 + fabs(log(fabs((double)x)))));
+    default: return (fabsl(result) + 1) * (1 + 1 / fabs(log((double)x)));
+    }
+}
+
+// The digits before the point, less one; 0 for anything between 0.1 and 10.
+static int weight(double x) {
+    return x == 0 ? 0 : (int)log10(MIN(fabs(x), DBL_MAX));
+}
+
+// The same for the logarithm of `x`, which near 1 is taken to be `x` - 1.
+static int logarithm_weight(double x) {
+    if (x == 1 || x < 0.9 || x > 1.1) return weight(log(x));
+    return (int)floor(log10(fabs(x - 1)) + 1e-9);
+}
+
+// PostgreSQL rounds a result to about 16 significant digits, by this estimate of its weight.
+static int result_weight(Operation operation, double x, double y, double result) {
+    switch (operation) {
+    case ROOT: return x < 1 ? 0 : weight(x) / 4 * 2 + 1;
+    case LOGARITHM: return logarithm_weight(x);
+    case LOGARITHM_10: return logarithm_weight(x) - logarithm_weight(10);
+    case LOGARITHM_TO_BASE: return logarithm_weight(y) - logarithm_weight(x);
+    default: return operation == POWER && y == floor(y) ? 0 : weight(result);
     }
 }
 
@@ -83,29 +107,36 @@ static bool compute_row(const Call *call, size_t row) {
     Operation operation = call_variant(call);
     Int128 values[2];
     Int128 ones[2];
+    int scale = 0;
     for (size_t i = 0; i < 2; i++) {
         size_t arg = MIN(i, call->arg_count - 1);
         const Vector *vector = &call->args[arg];
-        values[i] = storage_load_integer(type_storage(vector->type), vector->values,
-                                         call_position(call, arg, row));
+        values[i] = call_integer(call, arg, row);
         ones[i] = power_of_ten(vector->type.scale);
+        scale = MAX(scale, vector->type.scale);
     }
     long double x = (long double)values[0] / (long double)ones[0];
     long double y = (long double)values[1] / (long double)ones[1];
     TRY(check_arguments(operation, (double)x, (double)y, call->err));
 
-    Int128 *out = &CALL_RESULT(Int128, call, row);
-    Int128 one = power_of_ten(call->result->type.scale);
     long double result = apply_extended(operation, x, y);
+    int wanted = RESULT_SCALE - result_weight(operation, (double)x, (double)y, (double)result);
+    scale = MIN(MAX(scale, wanted), RESULT_SCALE);
+    Int128 one = power_of_ten((unsigned)scale);
     long double units = result * (long double)one;
     long double error = error_growth(operation, x, y, result) * (long double)one * 4 * LDBL_EPSILON;
+    Int128 rounded;
     if (error < 0.5L && fabsl(units - rintl(units)) + error < 0.5L) {
-        *out = (Int128)rintl(units);
-        return true;
+        rounded = llrintl(units);
+    } else {
+        Quad exact =
+            apply_quad(operation, (Quad)values[0] / (Quad)ones[0], (Quad)values[1] / (Quad)ones[1]);
+        if (!round_quad(exact * (Quad)one, &rounded))
+            return numeric_overflow(call->result->type, call->err);
     }
-    Quad exact =
-        apply_quad(operation, (Quad)values[0] / (Quad)ones[0], (Quad)values[1] / (Quad)ones[1]);
-    return round_quad(exact * (Quad)one, out) || numeric_overflow(call->result->type, call->err);
+    return numeric_shift(rounded, RESULT_SCALE - scale, ROUNDING_NEAREST,
+                         &CALL_RESULT(Int128, call, row)) ||
+           numeric_overflow(call->result->type, call->err);
 }
 ROW_KERNEL(compute)
 

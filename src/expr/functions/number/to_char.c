@@ -5,9 +5,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "expr/functions/number/fixed_point.h"
 #include "expr/functions/number/picture.h"
 #include "expr/functions/text/characters.h"
 #include "expr/functions/text_result.h"
+#include "vector/digits.h"
 #include "vector/number_text.h"
 #include "vector/numeric.h"
 
@@ -50,11 +52,10 @@ static void round_exact(const Value *value, int fraction, int shift, Digits *out
 
 // A float shows no more digits than its type always preserves.
 static void round_float(const Value *value, int fraction, int shift, Digits *out) {
-    double number = value_as_float(value) * pow(10, shift);
-    int whole = snprintf(NULL, 0, "%.0f", fabs(number));
+    double number = value_as_float(value) * (shift == 0 ? 1 : pow(10, shift));
+    int whole = fabs(number) < 1e15 ? (int)digits_count((uint64_t)rint(fabs(number))) : DBL_DIG;
     int significant = value->type.id == TYPE_FLOAT32 ? FLT_DIG : DBL_DIG;
-    (void)snprintf(out->text, sizeof out->text, "%.*f", MAX(MIN(fraction, significant - whole), 0),
-                   number);
+    fixed_point_write(out->text, number, MAX(MIN(fraction, significant - whole), 0));
     if (!isfinite(number))
         (void)snprintf(out->text, sizeof out->text, "%s",
                        isnan(number) ? "NaN" : &"-Infinity"[number > 0]);

@@ -2,9 +2,12 @@
 #include <math.h>
 
 #include "expr/function.h"
+#include "expr/functions/number/domain.h"
 
 #define RADIANS_PER_DEGREE 0.0174532925199432957692
 #define EXACT_RADIANS_PER_DEGREE (M_PIl / 180)
+
+enum { IN_RADIANS, IN_DEGREES };
 
 static double cotangent(double x) {
     return 1 / tan(x);
@@ -51,14 +54,6 @@ static double atand(double x) {
     return (double)(atanl(x) / EXACT_RADIANS_PER_DEGREE);
 }
 
-static double degrees(double x) {
-    return x / RADIANS_PER_DEGREE;
-}
-
-static double radians(double x) {
-    return x * RADIANS_PER_DEGREE;
-}
-
 // An argument is out of range if it makes a NaN.
 static inline ALWAYS_INLINE bool apply(const Call *call, double (*function)(double)) {
     for (size_t row = 0; row < call->rows; row++) {
@@ -80,13 +75,16 @@ static inline ALWAYS_INLINE bool apply(const Call *call, double (*function)(doub
 KERNEL(sin) KERNEL(cos) KERNEL(tan) KERNEL(cotangent) KERNEL(asin) KERNEL(acos) KERNEL(atan)
 KERNEL(sind) KERNEL(cosd) KERNEL(tand) KERNEL(cotd) KERNEL(asind) KERNEL(acosd) KERNEL(atand)
 KERNEL(sinh) KERNEL(cosh) KERNEL(tanh) KERNEL(asinh) KERNEL(acosh) KERNEL(atanh)
-KERNEL(degrees) KERNEL(radians)
     // clang-format on
 
-    enum {
-        IN_RADIANS,
-        IN_DEGREES
-    };
+    static bool convert_row(const Call *call, size_t row) {
+    double x = CALL_ARG(double, call, 0, row);
+    double result =
+        call_variant(call) == IN_DEGREES ? x / RADIANS_PER_DEGREE : x * RADIANS_PER_DEGREE;
+    CALL_RESULT(double, call, row) = result;
+    return !isfinite(x) || x == 0 || check_magnitude(result, call->err);
+}
+ROW_KERNEL(convert)
 
 static bool angle_row(const Call *call, size_t row) {
     double y = CALL_ARG(double, call, 0, row);
@@ -104,6 +102,9 @@ static bool pi_row(const Call *call, size_t row) {
 }
 ROW_KERNEL(pi)
 
+#define CONVERTS(unit)                                                                             \
+    .signature = "(x double) -> double", .kernel = convert, .variant = (unit),                     \
+    .flags = FUNCTION_CAN_FAIL
 #define TOTAL(function) .signature = "(x double) -> double", .kernel = apply_##function
 #define PARTIAL(function) TOTAL(function), .flags = FUNCTION_CAN_FAIL
 #define ANGLE(unit)                                                                                \
@@ -113,9 +114,9 @@ ROW_KERNEL(pi)
 const Function trigonometry_functions[] = {
     {.name = "pi", .signature = "() -> double", .kernel = pi, .doc = "π.",
      .example = "pi()", .result = "3.141592653589793"},
-    {.name = "degrees", TOTAL(degrees), .doc = "Radians as degrees.",
+    {.name = "degrees", CONVERTS(IN_DEGREES), .doc = "Radians as degrees.",
      .example = "degrees(pi())", .result = "180"},
-    {.name = "radians", TOTAL(radians), .doc = "Degrees as radians.",
+    {.name = "radians", CONVERTS(IN_RADIANS), .doc = "Degrees as radians.",
      .example = "radians(180)", .result = "3.141592653589793"},
     {.name = "sin", PARTIAL(sin), .doc = "The sine.", .example = "sin(pi() / 2)", .result = "1"},
     {.name = "cos", PARTIAL(cos), .doc = "The cosine.", .example = "cos(pi())", .result = "-1"},

@@ -1,9 +1,10 @@
-// Cryptographic digests, through OpenSSL, and random identifiers.
+// Cryptographic digests, through OpenSSL, a fast hash and random identifiers.
 #include <openssl/evp.h>
 #include <openssl/rand.h>
 
 #include "expr/functions/text/encoding.h"
 #include "expr/functions/text_result.h"
+#include "vector/order_key.h"
 
 typedef enum Algorithm { MD5, SHA_1, SHA_224, SHA_256, SHA_384, SHA_512 } Algorithm;
 
@@ -62,6 +63,32 @@ static bool bind_sha256(const ExprBuilder *builder, const Function *function, co
     return args[0] != NULL;
 }
 
+// By order keys, which are equal for equal values.
+static bool hash(const Call *call) {
+    Buffer key = buffer_new(call->scratch);
+    for (size_t row = 0; row < call->rows; row++) {
+        key.length = 0;
+        for (size_t arg = 0; arg < call->arg_count; arg++) {
+            Value value = vector_get(&call->args[arg], (uint32_t)row);
+            buffer_append_char(&key, (char)value.is_null);
+            if (!value.is_null) order_key_append(value.type, &value.as, &key);
+        }
+        TRY(buffer_check(&key, call->err));
+        uint64_t bits = hash_word(hash_bytes(key.data, key.length, 0));
+        CALL_RESULT(uint64_t, call, row) = bits ^ bits >> 32; // `hash(x) % n` takes the low bits.
+    }
+    return true;
+}
+
+static bool bind_hash(const ExprBuilder *builder, const Function *function, const Expr **args,
+                      uint32_t count, Type *result) {
+    UNUSED(result);
+    for (uint32_t i = 0; i < count; i++)
+        TRY(build_common_type(builder, &args[i], 1, function->name) &&
+            build_check_comparable(builder, args[i]->type, false));
+    return true;
+}
+
 // Version 4 and the variant of RFC 9562.
 static bool random_uuid(const Call *call) {
     UInt128 *uuids = call->result->values;
@@ -96,6 +123,11 @@ const Function digest_functions[] = {
      .doc = "The SHA-384 digest.", .example = "substr(sha384('abc'), 1, 4)", .result = "\\xcb00753f"},
     {.name = "sha512", .signature = "(s bytea) -> bytea", DIGEST(SHA_512),
      .doc = "The SHA-512 digest.", .example = "substr(sha512('abc'), 1, 4)", .result = "\\xddaf35a1"},
+    {.name = "hash", .signature = "(x any...) -> ubigint", .kernel = hash, .bind = bind_hash,
+     .flags = FUNCTION_HANDLES_NULLS,
+     .doc = "A fast hash, the same for equal values of one type. It is not DuckDB's number, and may "
+            "change with tarn's version.",
+     .example = "hash(0::float8) = hash('-0'::float8)", .result = "t"},
     {.name = "gen_random_uuid", .signature = "() -> uuid", .kernel = random_uuid,
      .flags = FUNCTION_VOLATILE, .doc = "A random UUID of version 4.",
      .example = "substr(gen_random_uuid()::text, 15, 1)", .result = "4"},

@@ -1,4 +1,6 @@
 // How alike two texts are, by their characters.
+#include <stdlib.h>
+
 #include "expr/functions/text/characters.h"
 #include "expr/functions/text_result.h"
 
@@ -6,10 +8,11 @@
 #define MAX_CHARACTER_PAIRS ((size_t)1 << 26)
 
 enum { JARO, JARO_WINKLER };
+enum { WORK_ROWS = 3 };
 
 typedef struct Characters {
     uint32_t *points;
-    uint32_t *work; // As many as `points` and one more, for the measure's own use.
+    uint32_t *work; // WORK_ROWS rows of `count` + 1, for the measure's own use.
     size_t count;
 } Characters;
 
@@ -22,7 +25,8 @@ static bool measure_rows(const Call *call, Measure *measure) {
         for (size_t row = 0; row < call->rows; row++)
             longest = MAX(longest, CALL_ARG(String, call, arg, row).length);
         sides[arg].points = arena_buffer(call->scratch, longest, sizeof(uint32_t), call->err);
-        sides[arg].work = arena_buffer(call->scratch, longest + 1, sizeof(uint32_t), call->err);
+        sides[arg].work =
+            arena_buffer(call->scratch, WORK_ROWS * (longest + 1), sizeof(uint32_t), call->err);
         TRY(sides[arg].points && sides[arg].work);
     }
     for (size_t row = 0; row < call->rows; row++) {
@@ -59,6 +63,88 @@ static bool count_edits(const Call *call, size_t row, Characters a, Characters b
 
 static bool levenshtein(const Call *call) {
     return measure_rows(call, count_edits);
+}
+
+// Lowrance and Wagner's measure, with Zhao and Sahni's observation that a swap pays only if its two
+// characters are neighbours on one side, so that a few rows of the table are enough.
+static bool count_edits_with_swaps(const Call *call, size_t row, Characters a, Characters b) {
+    enum { FAR = INT32_MAX / 2 };
+    size_t width = b.count + 1;
+    uint32_t *before = b.work; // Two rows up, until the present row overwrites it.
+    uint32_t *above = before + width;
+    uint32_t *swap_base =
+        above + width; // Less the row at which this character of `b` last matched.
+    for (uint32_t j = 0; j < width; j++) {
+        before[j] = swap_base[j] = FAR;
+        above[j] = j;
+    }
+    for (uint32_t i = 1; i <= a.count; i++) {
+        uint32_t *edits = before;
+        uint32_t row_base = FAR;     // Less the column at which this character of `a` last matched.
+        uint32_t two_up = before[0]; // In the column to the left.
+        edits[0] = i;
+        for (uint32_t j = 1; j < width; j++) {
+            bool is_same = a.points[i - 1] == b.points[j - 1];
+            uint32_t least = MIN(above[j - 1] + !is_same, MIN(above[j], edits[j - 1]) + 1);
+            if (j > 1 && a.points[i - 1] == b.points[j - 2]) least = MIN(least, swap_base[j] + i);
+            if (i > 1 && a.points[i - 2] == b.points[j - 1]) least = MIN(least, row_base + j);
+            if (is_same && j > 1) swap_base[j] = above[j - 2] - i;
+            if (is_same) row_base = two_up - j;
+            two_up = before[j];
+            edits[j] = least;
+        }
+        before = above;
+        above = edits;
+    }
+    CALL_RESULT(int32_t, call, row) = (int32_t)above[b.count];
+    return true;
+}
+
+static bool damerau_levenshtein(const Call *call) {
+    return measure_rows(call, count_edits_with_swaps);
+}
+
+static bool count_mismatches(const Call *call, size_t row, Characters a, Characters b) {
+    if (a.count != b.count)
+        return FAIL(call->err, SQLSTATE_INVALID_PARAMETER_VALUE,
+                    "the arguments of hamming must have the same length");
+    int32_t mismatches = 0;
+    for (size_t i = 0; i < a.count; i++)
+        mismatches += a.points[i] != b.points[i];
+    CALL_RESULT(int32_t, call, row) = mismatches;
+    return true;
+}
+
+static bool hamming(const Call *call) {
+    return measure_rows(call, count_mismatches);
+}
+
+static int compare_points(const void *a, const void *b) {
+    return (int)*(const uint32_t *)a - (int)*(const uint32_t *)b;
+}
+
+static size_t keep_distinct(Characters text) {
+    qsort(text.points, text.count, sizeof *text.points, compare_points);
+    size_t kept = 0;
+    for (size_t i = 0; i < text.count; i++)
+        if (kept == 0 || text.points[i] != text.points[kept - 1])
+            text.points[kept++] = text.points[i];
+    return kept;
+}
+
+static bool score_overlap(const Call *call, size_t row, Characters a, Characters b) {
+    a.count = keep_distinct(a);
+    b.count = keep_distinct(b);
+    size_t shared = 0;
+    for (size_t i = 0; i < a.count; i++)
+        shared +=
+            bsearch(&a.points[i], b.points, b.count, sizeof *b.points, compare_points) != NULL;
+    CALL_RESULT(double, call, row) = (double)shared / (double)MAX(a.count + b.count - shared, 1);
+    return true;
+}
+
+static bool jaccard(const Call *call) {
+    return measure_rows(call, score_overlap);
 }
 
 static double jaro_similarity(Characters a, Characters b) {
@@ -107,6 +193,17 @@ const Function distance_functions[] = {
      .doc = "How many characters must be added, dropped or replaced to turn `a` into `b`.",
      .example = "levenshtein('tarn', 'torrent')", .result = "4"},
     {.name = "editdist3", .alias_of = "levenshtein"},
+    {.name = "damerau_levenshtein", .signature = "(a text, b text) -> integer",
+     .kernel = damerau_levenshtein, .flags = FUNCTION_CAN_FAIL,
+     .doc = "The same, where swapping two neighbours is one edit too.",
+     .example = "damerau_levenshtein('tarn', 'tran')", .result = "1"},
+    {.name = "hamming", .signature = "(a text, b text) -> integer", .kernel = hamming,
+     .flags = FUNCTION_CAN_FAIL, .doc = "In how many places two texts of one length differ.",
+     .example = "hamming('tarn', 'tram')", .result = "3"},
+    {.name = "mismatches", .alias_of = "hamming"},
+    {.name = "jaccard", .signature = "(a text, b text) -> double", .kernel = jaccard,
+     .flags = FUNCTION_CAN_FAIL, .doc = "The share of the different characters that are in both.",
+     .example = "jaccard('tarn', 'tram')", .result = "0.6"},
     {.name = "jaro_similarity", .signature = "(a text, b text) -> double", .kernel = jaro,
      .flags = FUNCTION_CAN_FAIL, .doc = "The Jaro similarity, from 0 to 1.",
      .example = "jaro_similarity('tarn', 'torn')", .result = "0.8333333333333334"},

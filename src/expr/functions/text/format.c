@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "expr/functions/text/characters.h"
+#include "expr/functions/text/conversion.h"
+#include "expr/functions/text/printf.h"
 #include "expr/functions/text/string.h"
 #include "expr/functions/text_result.h"
 #include "sql/keywords.h"
@@ -139,16 +141,7 @@ static bool fill_in(Template *t, Buffer *out) {
     const String *text;
     size_t start = out->length;
     TRY(take_argument(t, position, &text) && append_styled(out, *t->at++, text, t->call->err));
-    if (width == 0) return true;
-
-    size_t length = out->length - start;
-    size_t characters = length > 0 ? utf8_count_characters(out->data + start, length) : 0;
-    size_t padding = (size_t)MAX(llabs(width) - (int64_t)characters, 0);
-    append_repeated(out, ' ', padding);
-    TRY(buffer_check(out, t->call->err));
-    if (width < 0) return true;
-    memmove(out->data + start + padding, out->data + start, length);
-    memset(out->data + start, ' ', padding);
+    pad_written_text(out, start, (size_t)llabs(width), ' ', width < 0 ? ALIGN_LEFT : ALIGN_RIGHT);
     return true;
 }
 
@@ -166,17 +159,28 @@ static bool format_row(const Call *call, size_t row, Buffer *out) {
     }
     return true;
 }
-WRITING_KERNEL(format)
+
+static bool format(const Call *call) {
+    if (format_has_fields(call->expr->args, call->arg_count)) return format_fields(call);
+    return call_write_each_row(call, format_row);
+}
+
+static bool bind_format(const ExprBuilder *builder, const Function *function, const Expr **args,
+                        uint32_t count, Type *result) {
+    return format_has_fields(args, count) ? conversion_bind(builder, function, args, count, result)
+                                          : bind_as_output(builder, function, args, count, result);
+}
 
 #define FORMAT                                                                                     \
-    .name = "format", .kernel = format, .bind = bind_as_output,                                    \
+    .name = "format", .kernel = format, .bind = bind_format,                                       \
     .flags = FUNCTION_CAN_FAIL | FUNCTION_HANDLES_NULLS | FUNCTION_MAY_BE_NULL
 
 // clang-format off
 const Function format_functions[] = {
     {FORMAT, .signature = "(template text, x any...) -> text",
      .doc = "Fills in `%s` with text, `%I` with a name and `%L` with a literal. A place such as `2$` "
-            "and a width such as `-8` or `*` may follow the `%`.",
+            "and a width such as `-8` or `*` may follow the `%`. A literal template without these "
+            "may have DuckDB's [fields](text.md#templates), such as `{}` and `{:.2f}`.",
      .example = "format('%I = %L', 'My Col', 'it''s')", .result = "\"My Col\" = 'it''s'"},
     {FORMAT, .signature = "(template text) -> text", .example = "format('5%%')", .result = "5%"},
     {.name = "quote_ident", .signature = "(s text) -> text", .kernel = quote, .variant = 'I',

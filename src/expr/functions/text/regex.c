@@ -84,7 +84,8 @@ bool regex_can_fail(const Expr *call) {
     if (pattern->kind != EXPR_CONSTANT) return true;
     RegexTranslation discarded = {.pattern.failed = true};
     Error ignored;
-    return !regex_translate(&pattern->value.as.string, &discarded, &ignored);
+    return !regex_translate(&pattern->value.as.string, &discarded, &ignored) ||
+           discarded.may_be_refused;
 }
 
 // ---- Compiling

@@ -1,7 +1,9 @@
 // The functions and operators that use regular expressions.
+#include "expr/functions/call_text.h"
 #include "expr/functions/text/characters.h"
 #include "expr/functions/text/regex.h"
 #include "expr/functions/text_result.h"
+#include "expr/simplify.h"
 #include "vector/packed.h"
 
 enum { DUCKDB_OPTIONS = REGEX_PERL | REGEX_STOPS_AT_NEWLINE };
@@ -42,6 +44,11 @@ static bool move_to_start(const Call *call, size_t row, size_t arg, RegexSearch 
     search->next = (size_t)(skip_characters(text, text_end(search->text), start - 1) - text);
     if (utf8_count_characters(text, search->next) < start - 1) search->next = SIZE_MAX;
     return true;
+}
+
+static bool check_group(const Call *call, const RegexSearch *search, size_t group) {
+    return group <= regex_group_count(search->regex) ||
+           FAIL(call->err, SQLSTATE_INVALID_PARAMETER_VALUE, "the pattern has no group %zu", group);
 }
 
 static bool give_group(const Call *call, size_t row, RegexGroup group) {
@@ -153,6 +160,52 @@ static bool extract_row(const Call *call, size_t row) {
 }
 ROW_KERNEL(extract)
 
+static bool extract_groups(const Call *call) {
+    Type record = call->result->type;
+    uint32_t count = packed_list_count(&CALL_ARG(String, call, 2, 0));
+    Vector *fields = arena_array(call->scratch, count, sizeof *fields, call->err);
+    String *texts =
+        arena_array(call->scratch, (size_t)count * call->rows, sizeof *texts, call->err);
+    TRY(fields && texts);
+    for (size_t row = 0; row < call->rows; row++) {
+        if (call_is_null(call, row)) continue;
+        RegexSearch search;
+        TRY(begin_plain_search(call, row, 3, &search) && check_group(call, &search, count));
+        TRY(regex_search(&search, call->err));
+        for (size_t i = 0; search.found && i < count; i++) {
+            RegexGroup group = regex_group(&search, i + 1);
+            texts[i * call->rows + row] = text_between(group.start, group.end);
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        fields[i] = (Vector){.type = type_of(TYPE_TEXT),
+                             .encoding = ENCODING_FLAT,
+                             .values = texts + i * call->rows,
+                             .value_count = call->rows};
+    return packed_structs_pack(record, fields, call->rows, call->scratch, call->result->values,
+                               call->err);
+}
+
+static bool bind_group_names(const ExprBuilder *builder, const Function *function,
+                             const Expr **args, uint32_t count, Type *result) {
+    UNUSED(function), UNUSED(count);
+    TRY(expr_simplify(args[2], builder->arena, &args[2], builder->err));
+    PackedList names = {0};
+    if (expr_has_value(args[2])) names = packed_list(&args[2]->value.as.string, 0);
+    if (names.count == 0 || names.validity)
+        return FAIL_AT(builder->err, builder->position, SQLSTATE_INVALID_PARAMETER_VALUE,
+                       "the names of the groups must be a constant list of one or more texts");
+    Field *fields = arena_array(builder->arena, names.count, sizeof *fields, builder->err);
+    TRY(fields);
+    for (uint32_t i = 0; i < names.count; i++) {
+        String name = packed_list_string(&names, i);
+        fields[i].type = type_of(TYPE_TEXT);
+        TRY(fields[i].name =
+                arena_text(builder->arena, string_text(&name), name.length, builder->err));
+    }
+    return type_struct(fields, names.count, builder->arena, result, builder->err);
+}
+
 // ---- Lists
 
 // `inner` is for lists of text within the result, which `items` gathers.
@@ -219,9 +272,7 @@ static bool extract_all_row(const Call *call, size_t row, ListBuilder *items, Li
     RegexSearch search;
     size_t group;
     TRY(read_number(call, row, 2, "group", 0, &group) && begin_search(call, row, 3, &search));
-    if (group > regex_group_count(search.regex))
-        return FAIL(call->err, SQLSTATE_INVALID_PARAMETER_VALUE, "the pattern has no group %zu",
-                    group);
+    TRY(check_group(call, &search, group));
     for (;;) {
         TRY(regex_search(&search, call->err));
         if (!search.found) return true;
@@ -313,6 +364,9 @@ const Function regex_functions[] = {
     {.name = "regexp_full_match", .signature = WITH_FLAGS " -> boolean", USES(test, 0),
      .variant = DUCKDB_OPTIONS, .bind = bind_whole_text, .doc = "Whether the pattern matches all of `s`.",
      .example = "regexp_full_match('tarn', 't|tar')", .result = "f"},
+    {.name = "regexp_partial_match", .signature = WITH_FLAGS " -> boolean", USES(test, 0),
+     .variant = DUCKDB_OPTIONS, .doc = "`regexp_like` with DuckDB's syntax. `regexp_matches` means this in a condition.",
+     .example = "regexp_partial_match('a tarn', '\\bt')", .result = "t"},
     {.name = "regexp_count", USES(count, 0),
      .signature = "(s text, pattern text, start integer = 1, flags text = '') -> integer",
      .doc = "How many matches there are from the character `start` on.",
@@ -339,6 +393,10 @@ const Function regex_functions[] = {
      .signature = "(s text, pattern text, group integer = 0, flags text = '') -> text",
      .doc = "The first match, or one of its groups. Empty if there is none.",
      .example = "regexp_extract('a=1', '(\\w)=(\\d)', 2)", .result = "1"},
+    {.name = "regexp_extract", USES(extract_groups, 0), .variant = DUCKDB_OPTIONS, .bind = bind_group_names,
+     .signature = "(s text, pattern text, names text[], flags text = '') -> record",
+     .doc = "The groups of the first match, as a struct with these names.",
+     .example = "(regexp_extract('a=1', '(\\w)=(\\d)', ['k', 'v'])).v", .result = "1"},
     {.name = "regexp_extract_all", USES(extract_all, 0), .variant = DUCKDB_OPTIONS,
      .signature = "(s text, pattern text, group integer = 0, flags text = '') -> text[]",
      .doc = "Every match, or one group of each.",
@@ -353,8 +411,10 @@ const Function regex_functions[] = {
     {.name = "regexp_split_to_array", .signature = WITH_FLAGS " -> text[]", USES(split, 0),
      .doc = "The parts of `s` between the matches.",
      .example = "regexp_split_to_array('a, b,c', ', *')", .result = "{a,b,c}"},
-    {.name = "string_split_regex", .alias_of = "regexp_split_to_array"},
-    {.name = "str_split_regex", .alias_of = "regexp_split_to_array"},
+    {.name = "string_split_regex", .signature = WITH_FLAGS " -> text[]", USES(split, 0),
+     .variant = DUCKDB_OPTIONS, .doc = "`regexp_split_to_array` with DuckDB's syntax.",
+     .example = "string_split_regex('x or more', ' ?\\bor\\b ?')", .result = "{x,more}"},
+    {.name = "str_split_regex", .alias_of = "string_split_regex"},
     {.name = "regexp_split_to_table", .signature = WITH_FLAGS " -> text[]",
      USES(split, FUNCTION_RETURNS_SET), .doc = "A row for each part of `s` between the matches.",
      .example = "regexp_split_to_table('a, b', ', *')", .result = "a\nb"},

@@ -11,6 +11,11 @@ enum { NEWLINE_OPTIONS = REGEX_STOPS_AT_NEWLINE | REGEX_ANCHORS_LINES };
 
 typedef enum Last { LAST_NOTHING, LAST_ATOM, LAST_GROUP } Last; // What a quantifier would repeat.
 
+typedef struct Group {
+    char kind;           // '(' if it captures, ':' or '='.
+    bool may_set_choice; // Nothing before it had a preference.
+} Group;
+
 typedef struct Translator {
     const char *at, *end;
     RegexTranslation *result;
@@ -18,7 +23,7 @@ typedef struct Translator {
     Error *err;
     Last last;
     unsigned depth, lookaround_depth, group_count;
-    char opened[MAX_DEPTH];    // For each open parenthesis: '(' if it captures, ':' or '='.
+    Group opened[MAX_DEPTH];   // After the open ones lies the last that was closed.
     RegexChoice preference;    // Of the first quantifier or alternation.
     bool backtracking_differs; // The first match that is found may not be the preferred one.
     bool has_backreference;
@@ -89,7 +94,7 @@ static bool read_own_options(Translator *t) {
     if (take(t, "***=")) *options |= REGEX_LITERAL;
     if (*options & REGEX_LITERAL) return true;
     (void)take(t, "***:");
-    if (!isalpha(peek(t, 2)) || !take(t, "(?")) return true;
+    if (!isalpha(peek(t, 2)) || peek(t, 3) == '<' || !take(t, "(?")) return true;
     for (; !take(t, ")"); t->at++) {
         TRY(refuse_old_syntax((char)peek(t, 0), t->err));
         if (!apply_flag((char)peek(t, 0), options))
@@ -140,6 +145,20 @@ static bool fail_escape(const Translator *t) {
     return regex_fail_invalid(t->err, "invalid escape \\ sequence");
 }
 
+// DuckDB's \p{L} and \P{L}, which mean nothing to PostgreSQL. PCRE2 checks the name.
+static bool write_property(Translator *t) {
+    if ((peek(t, 0) != 'p' && peek(t, 0) != 'P') || peek(t, 1) != '{') return false;
+    size_t length = 2;
+    while (isalpha(peek(t, length)) || peek(t, length) == '_')
+        length++;
+    if (peek(t, length++) != '}') return false;
+    buffer_append_char(t->out, '\\');
+    buffer_append(t->out, t->at, length);
+    t->at += length;
+    t->result->may_be_refused = true;
+    return true;
+}
+
 // After a backslash: writes a class as it stands within brackets, if one follows.
 static bool write_class_escape(Translator *t) {
     static const char *const classes[][2] = {{"d", "0-9"}, {"D", "\\x{0}-/:-\\x{10ffff}"},
@@ -150,7 +169,7 @@ static bool write_class_escape(Translator *t) {
         buffer_append_text(t->out, classes[i][1]);
         return true;
     }
-    return false;
+    return write_property(t);
 }
 
 // ---- Brackets
@@ -255,6 +274,15 @@ static bool translate_escape(Translator *t) {
     return true;
 }
 
+// DuckDB's (?P<name>x) is a captured group. Nothing can refer to the name.
+static void skip_group_name(Translator *t) {
+    const char *start = t->at;
+    if (!take(t, "?P<")) return;
+    while (isalnum(peek(t, 0)) || peek(t, 0) == '_')
+        t->at++;
+    if (!take(t, ">")) t->at = start;
+}
+
 static bool open_group(Translator *t) {
     if (t->depth == MAX_DEPTH)
         return regex_fail_invalid(t->err, "regular expression is too complex");
@@ -263,17 +291,19 @@ static bool open_group(Translator *t) {
     if (kind == '(' && (take(t, "?=") || take(t, "?!") || take(t, "?<=") || take(t, "?<!")))
         kind = '=';
     append_between(t->out, start, t->at);
+    if (kind == '(') skip_group_name(t);
     if (kind == '(' && t->lookaround_depth > 0) buffer_append_text(t->out, "?:");
     t->group_count += kind == '(' && t->lookaround_depth == 0;
     t->lookaround_depth += kind == '=';
-    t->opened[t->depth++] = kind;
+    t->result->may_be_refused |= kind == '=' && start[2] == '<';
+    t->opened[t->depth++] = (Group){kind, .may_set_choice = t->preference == REGEX_FIRST};
     t->last = LAST_NOTHING;
     return true;
 }
 
 static bool close_group(Translator *t) {
     if (t->depth == 0) return regex_fail_invalid(t->err, "parentheses () not balanced");
-    bool was_lookaround = t->opened[--t->depth] == '=';
+    bool was_lookaround = t->opened[--t->depth].kind == '=';
     t->lookaround_depth -= was_lookaround;
     t->last = was_lookaround ? LAST_NOTHING : LAST_GROUP;
     buffer_append_char(t->out, ')');
@@ -284,6 +314,11 @@ static void note_preference(Translator *t, RegexChoice preference) {
     if (t->lookaround_depth > 0) return;
     if (t->preference == REGEX_FIRST) t->preference = preference;
     t->backtracking_differs |= preference != t->preference;
+}
+
+// A group's quantifier, and an alternation in it, override what the group's parts prefer.
+static void override_preference(Translator *t, const Group *group) {
+    if (t->lookaround_depth == 0 && (!group || group->may_set_choice)) t->preference = REGEX_FIRST;
 }
 
 static bool read_bounds(Translator *t, bool *is_fixed) {
@@ -305,6 +340,7 @@ static bool translate_quantifier(Translator *t) {
     append_between(t->out, start, t->at);
     // A repeat that is taken greedily can stand in the way of a longer one after it.
     t->backtracking_differs |= !is_fixed && (t->last == LAST_GROUP || t->preference != REGEX_FIRST);
+    if (!is_fixed && t->last == LAST_GROUP) override_preference(t, &t->opened[t->depth]);
     if (!is_fixed) note_preference(t, is_lazy ? REGEX_SHORTEST : REGEX_LONGEST);
     t->last = LAST_NOTHING;
     return true;
@@ -341,7 +377,7 @@ static bool translate_next(Translator *t) {
     case '\\': return translate_escape(t);
     case '.': buffer_append_char(t->out, '.'); return true;
     case '|':
-        if (t->depth == 0) t->preference = REGEX_LONGEST;
+        override_preference(t, t->depth > 0 ? &t->opened[t->depth - 1] : NULL);
         note_preference(t, REGEX_LONGEST);
         t->backtracking_differs = true;
         t->last = LAST_NOTHING;

@@ -21,8 +21,9 @@ typedef enum RegexChoice { REGEX_FIRST, REGEX_LONGEST, REGEX_SHORTEST } RegexCho
 
 typedef struct RegexTranslation {
     Buffer pattern;
-    unsigned options;   // With those that the pattern sets itself.
-    RegexChoice choice; // REGEX_FIRST wherever that is sure to be the same.
+    unsigned options;    // With those that the pattern sets itself.
+    RegexChoice choice;  // REGEX_FIRST wherever that is sure to be the same.
+    bool may_be_refused; // It has a part that only PCRE2 can judge.
 } RegexTranslation;
 
 // Applies flags such as "gi" to `*options`. Fails with 22023.

@@ -1,7 +1,9 @@
 // Code points, normal forms and accents.
+#include <stdlib.h>
 #include <strings.h>
 #include <utf8proc.h>
 
+#include "expr/functions/call_text.h"
 #include "expr/functions/text/characters.h"
 #include "expr/functions/text_result.h"
 
@@ -31,6 +33,47 @@ static bool character_row(const Call *call, size_t row, Buffer *out) {
     return true;
 }
 WRITING_KERNEL(character)
+
+// After a backslash: XXXX, uXXXX, +XXXXXX or UXXXXXXXX.
+static bool read_code_point(TextCursor *text, uint32_t *out, Error *err) {
+    size_t digits = 4;
+    if (cursor_accept(text, '+'))
+        digits = 6;
+    else if (cursor_accept(text, 'U'))
+        digits = 8;
+    else
+        (void)cursor_accept(text, 'u');
+    char hex[9] = {0};
+    memcpy(hex, text->at, MIN(digits, cursor_left(text)));
+    if (strspn(hex, "0123456789abcdefABCDEF") < digits)
+        return FAIL(err, SQLSTATE_SYNTAX_ERROR, "invalid Unicode escape");
+    text->at += digits;
+    *out = (uint32_t)strtoul(hex, NULL, 16);
+    return (*out > 0 && *out <= MAX_CODE_POINT) ||
+           FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, "invalid Unicode code point: %04X", *out);
+}
+
+static bool read_escape(TextCursor *text, uint32_t *out, Error *err) {
+    enum { FIRST_HIGH = 0xD800, FIRST_LOW = 0xDC00 };
+    TRY(read_code_point(text, out, err));
+    if (!is_surrogate(*out)) return true;
+    uint32_t low = 0;
+    TRY(*out >= FIRST_LOW || !cursor_accept(text, '\\') || read_code_point(text, &low, err));
+    *out = 0x10000 + ((*out - FIRST_HIGH) << 10) + (low - FIRST_LOW);
+    return (is_surrogate(low) && low >= FIRST_LOW) ||
+           FAIL(err, SQLSTATE_SYNTAX_ERROR, "invalid Unicode surrogate pair");
+}
+
+static bool unescape_row(const Call *call, size_t row, Buffer *out) {
+    for (TextCursor text = call_text(call, 0, row); !cursor_done(&text);) {
+        uint32_t character = read_character(&text.at, text.end);
+        if (character == '\\' && !cursor_accept(&text, '\\'))
+            TRY(read_escape(&text, &character, call->err));
+        append_character(out, character);
+    }
+    return true;
+}
+WRITING_KERNEL(unescape)
 
 static bool find_form(const Call *call, size_t row, utf8proc_option_t *out) {
     static const struct {
@@ -97,6 +140,9 @@ const Function unicode_functions[] = {
     {.name = "chr", .signature = "(code_point bigint) -> text", .kernel = character,
      .flags = FUNCTION_CAN_FAIL,
      .doc = "The character with this code point.", .example = "chr(233)", .result = "é"},
+    {.name = "unistr", .signature = "(s text) -> text", .kernel = unescape, .flags = FUNCTION_CAN_FAIL,
+     .doc = "Reads the escapes `\\XXXX`, `\\uXXXX`, `\\+XXXXXX`, `\\UXXXXXXXX` and `\\\\`.",
+     .example = "unistr('caf\\00e9')", .result = "café"},
     {.name = "normalize", .signature = "(s text) -> text", .kernel = normalize,
      .doc = "The text in the normal form NFC, or in NFD, NFKC or NFKD.",
      .example = "length(normalize('e' || chr(769)))", .result = "1"},

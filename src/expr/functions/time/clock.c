@@ -46,6 +46,8 @@ const Function clock_functions[] = {
     {.name = "localtime", .signature = "(precision integer = 6) -> time", .kernel = current,
      .doc = "The time of day of `localtimestamp`.",
      .example = "localtime = now()::time", .result = "t"},
+    {.name = "current_time", .alias_of = "localtime"},
+    {.name = "get_current_time", .alias_of = "localtime"},
     {.name = "current_localtimestamp", .alias_of = "localtimestamp"},
     {.name = "current_localtime", .alias_of = "localtime"},
     {.name = "current_date", .signature = "() -> date", .kernel = current,

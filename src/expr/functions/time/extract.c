@@ -18,11 +18,6 @@ static bool can_be_infinite(TypeId type) {
     return type != TYPE_TIME && type != TYPE_INTERVAL;
 }
 
-// Whether the field is the whole value in another unit, which may need more than 64 bits.
-static bool is_total(DateField field) {
-    return field == FIELD_EPOCH || field == FIELD_JULIAN;
-}
-
 // ---- Fields that are a part of the value
 
 // Whole seconds and their fraction are converted apart, which rounds as PostgreSQL does.
@@ -81,10 +76,10 @@ static double approximate_total(const FieldRows *rows, size_t i) {
            seconds_as_double(timestamp_time(microseconds), 1e6) / SECONDS_PER_DAY;
 }
 
-static void write_totals(const FieldRows *rows) {
+void field_write_totals(const FieldRows *rows) {
     Storage storage = type_storage(rows->call->result->type);
     for (size_t i = 0; i < rows->count; i++) {
-        if (call_variant(rows->call) == EXACT)
+        if (rows->call->result->type.id == TYPE_NUMERIC)
             storage_store_integer(storage, rows->result, i, exact_total(rows, i));
         else
             ((double *)rows->result)[i] = approximate_total(rows, i);
@@ -108,8 +103,8 @@ static bool extract_rows(const FieldRows *rows) {
     TypeId type = type_for_fields(rows->call->expr);
     if (!type_has_field(type, rows->field))
         return refuse_field(rows, type, rows->field != FIELD_UNKNOWN);
-    if (is_total(rows->field)) {
-        write_totals(rows);
+    if (field_is_total(rows->field)) {
+        field_write_totals(rows);
     } else {
         TRY(field_read(rows, rows->field, rows->result));
         if (call_variant(rows->call) == APPROXIMATE) parts_to_doubles(rows);

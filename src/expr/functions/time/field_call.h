@@ -38,6 +38,14 @@ static inline bool field_is_monotonic(DateField field) {
            (field >= FIELD_ISO_YEAR && field <= FIELD_EPOCH);
 }
 
+// Whether the field is the whole value in another unit, which may need more than 64 bits.
+static inline bool field_is_total(DateField field) {
+    return field == FIELD_EPOCH || field == FIELD_JULIAN;
+}
+
+// Writes such a field to a result that is a double, or has extract's type.
+void field_write_totals(const FieldRows *rows);
+
 // Any field but the epoch and the Julian date, as extract has it, with the seconds under all three
 // names as microseconds. An infinite source gives any number.
 MUST_USE bool field_read(const FieldRows *rows, DateField field, int64_t *out);

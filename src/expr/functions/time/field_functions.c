@@ -11,16 +11,21 @@ static inline ALWAYS_INLINE int64_t restate(int64_t value, DateField field, Type
     return value + (is_year && type != TYPE_INTERVAL && value < 0);
 }
 
-// A date is its midnight.
-static bool has_whole_field(TypeId type, DateField field) {
-    return field != FIELD_EPOCH && field != FIELD_JULIAN &&
+// A date is its midnight. Binding has chosen a double for a total, if it could tell the field.
+static bool gives_field(const Expr *call, DateField field) {
+    TypeId type = call->args[call->arg_count - 1]->type.id;
+    return field_is_total(field) == type_is_float(call->type) &&
            type_has_field(type == TYPE_DATE ? TYPE_TIMESTAMP : type, field);
 }
 
 static bool whole_field_rows(const FieldRows *rows) {
     DateField field = rows->field;
-    if (!has_whole_field(rows->type, field))
+    if (!gives_field(rows->call->expr, field))
         return refuse_field(rows, rows->type, field != FIELD_UNKNOWN);
+    if (field_is_total(field)) {
+        field_write_totals(rows);
+        return field_drop_infinities(rows);
+    }
     int64_t *out = rows->result;
     TRY(field_read(rows, field, out));
     if (field == FIELD_SECOND || field == FIELD_MILLISECOND || field_is_monotonic(field))
@@ -34,7 +39,13 @@ static bool whole_field(const Call *call) {
 }
 
 static bool whole_field_can_fail(const Expr *call) {
-    return !has_whole_field(call->args[call->arg_count - 1]->type.id, field_of_call(call));
+    return !gives_field(call, field_of_call(call));
+}
+
+static bool bind_field(const ExprBuilder *builder, const Function *function, const Expr **args,
+                       uint32_t count, Type *result) {
+    if (field_is_total(constant_field(args[0]))) *result = type_of(TYPE_FLOAT64);
+    return bind_time_source(builder, function, args, count, result);
 }
 
 static void whole_field_bounds(const Expr *call, const Bounds *args, Bounds *out) {
@@ -136,6 +147,12 @@ static bool bind_last_day(const ExprBuilder *builder, const Function *function, 
            bind_date(builder, function, args, count, result);
 }
 
+static bool bind_month_end(const ExprBuilder *builder, const Function *function, const Expr **args,
+                           uint32_t count, Type *result) {
+    TRY(bind_dated_source(builder, function, args, count, result));
+    return (args[0] = build_call(builder, "last_day", args, count)) != NULL;
+}
+
 static bool is_finite_row(const Call *call, size_t row) {
     TypeId type = call->args[0].type.id;
     CALL_RESULT(uint8_t, call, row) =
@@ -208,10 +225,16 @@ const Function field_functions[] = {
      .doc = "The seconds, in microseconds.",
      .example = "microsecond(TIME '10:45:07.5')", .result = "7500000"},
     {.name = "datepart", .signature = "(field text, t any) -> bigint", .kernel = whole_field,
-     .flags = FUNCTION_CAN_FAIL | FUNCTION_MAY_BE_NULL, .bind = bind_time_source,
+     .flags = FUNCTION_CAN_FAIL | FUNCTION_MAY_BE_NULL, .bind = bind_field,
      .can_fail = whole_field_can_fail, .bounds = whole_field_bounds,
-     .doc = "A field other than `epoch` and `julian`, as the function of that name gives it.",
+     .doc = "A field, as the function of that name gives it. `epoch` and `julian` must be literals.",
      .example = "datepart('second', TIME '10:45:07.5')", .result = "7"},
+    {.name = "julian", .signature = "(t any) -> double", .kernel = whole_field, .variant = FIELD_JULIAN,
+     .flags = FUNCTION_MAY_BE_NULL, .bind = bind_dated_source, .doc = "The Julian day, from midnight.",
+     .example = "julian(TIMESTAMP '2024-01-01 06:00')", .result = "2460311.25"},
+    {.name = "days_in_month", .signature = "(t any) -> bigint", .kernel = whole_field, .variant = FIELD_DAY,
+     .flags = FUNCTION_MAY_BE_NULL, .bind = bind_month_end, .bounds = whole_field_bounds,
+     .doc = "How many days the month has.", .example = "days_in_month(DATE '2024-02-10')", .result = "29"},
     {.name = "yearweek", .signature = "(t any) -> bigint", .kernel = year_week,
      .flags = FUNCTION_MAY_BE_NULL, .variant = FIELD_ISO_YEAR, .bind = bind_dated_source,
      .bounds = year_week_bounds, .doc = "The ISO year and week as one number.",

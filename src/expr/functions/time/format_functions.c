@@ -3,16 +3,19 @@
 #include "expr/functions/time/time_call.h"
 #include "expr/functions/time/time_format.h"
 #include "expr/overload.h"
+#include "expr/simplify.h"
+#include "vector/packed.h"
 
 enum { PATTERNS, SPECIFIERS, SPECIFIERS_OR_NULL };
 enum { VALUE_ARG, FORMAT_ARG };
 
 typedef struct Compiled {
     TimeFormat format;
-    char *room; // For one result.
+    char *room;                  // For one result.
+    const struct Compiled *next; // To try if the text does not fit this one.
 } Compiled;
 
-static Compiled *compile(int variant, const String *text, Arena *arena, Error *err) {
+static Compiled *compile_one(int variant, const String *text, Arena *arena, Error *err) {
     Compiled *compiled = arena_alloc(arena, sizeof *compiled, err);
     if (!compiled) return NULL;
     bool ok = variant == PATTERNS
@@ -22,18 +25,40 @@ static Compiled *compile(int variant, const String *text, Arena *arena, Error *e
     return compiled->room ? compiled : NULL;
 }
 
+// `formats` is the call's argument in one row: a text, or a list of them.
+static Compiled *compile(int variant, Type type, const String *formats, Arena *arena, Error *err) {
+    if (type.id != TYPE_LIST) return compile_one(variant, formats, arena, err);
+    PackedList list = packed_list(formats, 0);
+    if (list.count == 0 || list.validity) {
+        error_set(err, 0, SQLSTATE_INVALID_PARAMETER_VALUE,
+                  "a list of formats must not be empty or hold a NULL");
+        return NULL;
+    }
+    Compiled *first = NULL;
+    for (uint32_t i = list.count; i-- > 0;) {
+        String *text = arena_alloc(arena, sizeof *text, err); // The items point into it.
+        if (!text) return NULL;
+        *text = packed_list_string(&list, i);
+        Compiled *compiled = compile_one(variant, text, arena, err);
+        if (!compiled) return NULL;
+        compiled->next = first;
+        first = compiled;
+    }
+    return first;
+}
+
 // A bad format is left to fail when a row needs it.
 static bool prepare_format(const Expr *call, Arena *arena, void **prepared, Error *err) {
     const Expr *text = call->args[FORMAT_ARG];
     if (!expr_has_value(text)) return true;
-    *prepared = compile(call->function->variant, &text->value.as.string, arena, err);
+    *prepared = compile(call->function->variant, text->type, &text->value.as.string, arena, err);
     return *prepared || error_is(err, SQLSTATE_INVALID_PARAMETER_VALUE);
 }
 
 static const Compiled *format_of_row(const Call *call, size_t row) {
     if (call->prepared) return call->prepared;
-    return compile(call_variant(call), &CALL_ARG(String, call, FORMAT_ARG, row), call->scratch,
-                   call->err);
+    return compile(call_variant(call), call->args[FORMAT_ARG].type,
+                   &CALL_ARG(String, call, FORMAT_ARG, row), call->scratch, call->err);
 }
 
 // ---- Writing
@@ -147,25 +172,33 @@ static bool read_time_row(const Call *call, size_t row) {
     if (call_variant(call) == PATTERNS)
         return time_read_patterns(&compiled->format, text, &read, call->err) &&
                set_read_time(call, row, &read);
-    if (time_read_specifiers(&compiled->format, text, &read, call->err))
-        return set_read_time(call, row, &read);
+    for (; compiled; compiled = compiled->next)
+        if (time_read_specifiers(&compiled->format, text, &read, call->err))
+            return set_read_time(call, row, &read);
     return read_infinity(text, &CALL_RESULT(int64_t, call, row)) ||
            (call_variant(call) == SPECIFIERS_OR_NULL && call_set_null(call, row));
 }
 ROW_KERNEL(read_time)
 
+static bool reads_zone(const TimeFormat *format) {
+    for (size_t i = 0; i < format->count; i++)
+        if (format->items[i].part == PART_ZONE_OFFSET || format->items[i].part == PART_ZONE_NAME)
+            return true;
+    return false;
+}
+
 // A constant format that reads a zone gives a timestamptz.
 static bool bind_strptime(const ExprBuilder *builder, const Function *function, const Expr **args,
                           uint32_t count, Type *result) {
     UNUSED(count);
-    if (!expr_has_value(args[FORMAT_ARG])) return true;
-    const Compiled *compiled = compile(function->variant, &args[FORMAT_ARG]->value.as.string,
+    TRY(expr_simplify(args[FORMAT_ARG], builder->arena, &args[FORMAT_ARG], builder->err));
+    const Expr *formats = args[FORMAT_ARG];
+    if (!expr_has_value(formats)) return true;
+    const Compiled *compiled = compile(function->variant, formats->type, &formats->value.as.string,
                                        builder->arena, builder->err);
     TRY(compiled);
-    for (size_t i = 0; i < compiled->format.count; i++) {
-        TimePart part = compiled->format.items[i].part;
-        if (part == PART_ZONE_OFFSET || part == PART_ZONE_NAME) *result = type_of(TYPE_TIMESTAMPTZ);
-    }
+    for (; compiled; compiled = compiled->next)
+        if (reads_zone(&compiled->format)) *result = type_of(TYPE_TIMESTAMPTZ);
     return true;
 }
 
@@ -207,11 +240,19 @@ const Function time_format_functions[] = {
      .prepare = prepare_format,
      .doc = "Reads a timestamp by the `%` specifiers in `format`; a timestamptz with `%z` or `%Z`.",
      .example = "strptime('5/3/2024', '%d/%m/%Y')", .result = "2024-03-05 00:00:00"},
+    {.name = "strptime", .signature = "(s text, formats text[]) -> timestamp", .kernel = read_time,
+     .flags = FUNCTION_CAN_FAIL, .variant = SPECIFIERS, .bind = bind_strptime,
+     .prepare = prepare_format, .doc = "Reads a timestamp by the first of the formats that fits.",
+     .example = "strptime('5/3/2024', ['%Y-%m-%d', '%d/%m/%Y'])", .result = "2024-03-05 00:00:00"},
     {.name = "try_strptime", .signature = "(s text, format text) -> timestamp", .kernel = read_time,
      .flags = FUNCTION_CAN_FAIL | FUNCTION_MAY_BE_NULL, .variant = SPECIFIERS_OR_NULL,
      .bind = bind_strptime, .can_fail = format_can_fail, .prepare = prepare_format,
      .doc = "`strptime`, but NULL for text that does not fit.",
      .example = "try_strptime('30/2/2024', '%d/%m/%Y') IS NULL", .result = "t"},
+    {.name = "try_strptime", .signature = "(s text, formats text[]) -> timestamp", .kernel = read_time,
+     .flags = FUNCTION_CAN_FAIL | FUNCTION_MAY_BE_NULL, .variant = SPECIFIERS_OR_NULL,
+     .bind = bind_strptime, .prepare = prepare_format,
+     .example = "try_strptime('soon', ['%Y-%m-%d', '%d/%m/%Y']) IS NULL", .result = "t"},
     {0},
 };
 // clang-format on

@@ -1,20 +1,8 @@
 // What the functions on dates and times share: zones, range errors and kinds of argument.
 #pragma once
 
-#include "expr/function.h"
+#include "expr/functions/call_text.h"
 #include "vector/calendar.h"
-
-static inline TextCursor cursor_over(const String *string) {
-    return (TextCursor){string_text(string), string_text(string) + string->length};
-}
-
-static inline TextCursor call_text(const Call *call, size_t arg, size_t row) {
-    return cursor_over(&CALL_ARG(String, call, arg, row));
-}
-
-static inline bool expr_has_value(const Expr *expr) {
-    return expr->kind == EXPR_CONSTANT && !expr->value.is_null;
-}
 
 // `what` is such as "timestamp".
 static inline bool call_out_of_range(const Call *call, const char *what) {
