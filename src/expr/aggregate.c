@@ -1,12 +1,13 @@
 #include "expr/aggregate.h"
 
-#include "expr/aggregates/ops.h"
+#include "expr/aggregates/ordered.h"
 #include "expr/simplify.h"
 
 extern const AggregateFunction count_aggregates[], sum_aggregates[], extreme_aggregates[],
     pick_aggregates[], bit_aggregates[], gather_aggregates[], variance_aggregates[],
     regression_aggregates[], moment_aggregates[], product_aggregates[], quantile_aggregates[],
-    tally_aggregates[], distinct_sketch_aggregates[], quantile_sketch_aggregates[];
+    tally_aggregates[], distinct_sketch_aggregates[], quantile_sketch_aggregates[],
+    hypothetical_aggregates[];
 
 const AggregateFunction *const aggregate_tables[] = {count_aggregates,
                                                      sum_aggregates,
@@ -22,6 +23,7 @@ const AggregateFunction *const aggregate_tables[] = {count_aggregates,
                                                      tally_aggregates,
                                                      distinct_sketch_aggregates,
                                                      quantile_sketch_aggregates,
+                                                     hypothetical_aggregates,
                                                      NULL};
 
 static bool has_name(const AggregateFunction *function, const char *name) {
@@ -86,6 +88,7 @@ bool draft_take_doubles(AggregateDraft *draft, const AggregateOps *ops, uint32_t
     call->ops = ops;
     call->type = type_of(TYPE_FLOAT64);
     call->state_bytes = state_bytes;
+    call->flags = AGGREGATE_ROUNDS;
     for (uint32_t i = 0; i < draft->arg_count; i++)
         TRY(draft_cast(draft, i, call->type));
     return true;
@@ -124,12 +127,6 @@ bool draft_follow_order(AggregateDraft *draft) {
 
 // ---- Building a call
 
-static bool is_hypothetical(const char *name) {
-    static const AggregateFunction ranks = {.name = "rank",
-                                            .aliases = "dense_rank percent_rank cume_dist"};
-    return has_name(&ranks, name);
-}
-
 static bool check_form(const AggregateDraft *draft, const AggregateFunction *function) {
     const ExprBuilder *builder = draft->builder;
     const AggregateRequest *request = draft->request;
@@ -145,13 +142,10 @@ static bool take_arguments(AggregateDraft *draft, const AggregateFunction *funct
     const AggregateRequest *request = draft->request;
     uint32_t key_count = request->within_group ? request->keys.count : 0;
     uint32_t count = request->args.count + key_count;
-    if (!function && request->within_group && is_hypothetical(request->name))
-        return FAIL_AT(draft->builder->err, draft->builder->position,
-                       SQLSTATE_FEATURE_NOT_SUPPORTED,
-                       "a hypothetical-set aggregate is not supported yet");
     if (!function || count < function->min_args || count > function->max_args)
         return draft_refuse(draft);
     TRY(check_form(draft, function));
+    if (function->max_args == ANY_ARGUMENT_COUNT) return true;
     if (key_count > 1) return draft_refuse(draft);
     if (key_count == 1) draft->args[draft->arg_count++] = request->keys.items[0];
     for (uint32_t i = 0; i < request->args.count; i++)
@@ -191,7 +185,9 @@ bool build_aggregate_call(const ExprBuilder *builder, const AggregateRequest *re
                            .variant = function->variant,
                            .descending = request->within_group ? request->order[0].descending
                                                                : function->descending};
-    return function->resolve(&draft) && finish_call(&draft);
+    TRY(function->resolve(&draft) && finish_call(&draft));
+    draft.needs_sorted_rows |= out->flags & AGGREGATE_ROUNDS && request->keys.count > 0;
+    return !draft.needs_sorted_rows || (ordered_wrap(&draft) && finish_call(&draft));
 }
 
 bool build_aggregate(const ExprBuilder *builder, const char *name, const Expr *const *args,
@@ -227,11 +223,17 @@ bool aggregate_fold_filter(const ExprBuilder *builder, AggregateCall *call, cons
 
 // ---- About a call
 
+static bool same_parameter(const AggregateCall *a, const AggregateCall *b) {
+    return a->parameter && b->parameter ? expr_equal(a->parameter, b->parameter)
+                                        : a->parameter == b->parameter;
+}
+
 bool aggregate_same_state(const AggregateCall *a, const AggregateCall *b) {
     if (a->ops->update != b->ops->update || a->descending != b->descending ||
         a->strict_count != b->strict_count || a->order_count != b->order_count ||
         (a->flags ^ b->flags) & AGGREGATE_FOLLOWS_ORDER)
         return false;
+    if (a->flags & AGGREGATE_SHAPED_BY_PARAMETER && !same_parameter(a, b)) return false;
     if (a->order_count > 0 && memcmp(a->order, b->order, a->order_count * sizeof *a->order) != 0)
         return false;
     return !a->whole || aggregate_same_state(a->whole, b->whole);
@@ -242,15 +244,22 @@ bool aggregate_same_result(const AggregateCall *a, const AggregateCall *b) {
         a->variant != b->variant || !type_equal(a->type, b->type) ||
         (a->whole && !aggregate_same_result(a->whole, b->whole)))
         return false;
-    return a->parameter && b->parameter ? expr_equal(a->parameter, b->parameter)
-                                        : a->parameter == b->parameter;
+    if (a->inner && b->inner && !aggregate_same_result(a->inner, b->inner)) return false;
+    return same_parameter(a, b);
+}
+
+Value aggregate_empty_result(const AggregateCall *call) {
+    if (!aggregate_is_never_null(call)) return value_null(call->type);
+    int result = call->range == RANGE_OF_RANK;
+    return type_is_float(call->type) ? value_float(call->type, result)
+                                     : value_integer(call->type, result);
 }
 
 Bounds aggregate_bounds(const AggregateCall *call, Bounds arg, bool may_be_empty) {
     AggregateRange range = call->range;
     Bounds bounds = range == RANGE_OF_ARGUMENT ? arg : bounds_of_type(call->type);
-    bounds.may_be_null =
-        range != RANGE_OF_COUNT && (range == RANGE_UNKNOWN || arg.may_be_null || may_be_empty);
-    if (range == RANGE_OF_COUNT) bounds.min = 0;
+    bounds.may_be_null = !aggregate_is_never_null(call) &&
+                         (range == RANGE_UNKNOWN || arg.may_be_null || may_be_empty);
+    if (aggregate_is_never_null(call) && type_is_integer(call->type)) bounds.min = 0;
     return bounds;
 }

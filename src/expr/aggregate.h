@@ -12,6 +12,11 @@ typedef enum AggregateFlags {
     // other state stays as it was.
     AGGREGATE_GROWS = 2,
     AGGREGATE_FOLLOWS_ORDER = 4, // The result depends on the order of the rows.
+    // Only its last digits do. Merging the state of one row gives what an update with it would.
+    AGGREGATE_ROUNDS = 8,
+    AGGREGATE_SHAPED_BY_PARAMETER = 16, // The parameter decides what the state keeps.
+    AGGREGATE_HYPOTHETICAL = 32,        // Its direct arguments are a row to be ranked.
+    AGGREGATE_NEEDS_DISTINCT = 64,      // It must be run as if DISTINCT had been written.
 } AggregateFlags;
 
 // What is known about the result beforehand.
@@ -20,6 +25,7 @@ typedef enum AggregateRange {
     RANGE_OF_TYPE,     // It is NULL only if no value was seen.
     RANGE_OF_ARGUMENT, // Likewise, and it is one of the first argument's values.
     RANGE_OF_COUNT,    // It is never NULL or negative, and is zero for no rows.
+    RANGE_OF_RANK,     // Likewise, but it is one for no rows.
 } AggregateRange;
 
 // Results that follow from the sorted values of the first argument, NULLs left out. A window can
@@ -61,6 +67,7 @@ typedef struct AggregateCall {
     // are numbered from 0.
     const Expr *finisher;
     const struct AggregateCall *whole; // The call that this is one half of, or NULL.
+    const struct AggregateCall *inner; // The call that is given the rows once they are sorted.
 } AggregateCall;
 
 // A call as it was written.
@@ -97,6 +104,13 @@ MUST_USE bool aggregate_fold_filter(const ExprBuilder *builder, AggregateCall *c
 static inline bool aggregate_ignores_duplicates(const AggregateCall *call) {
     return call->flags & AGGREGATE_IGNORES_DUPLICATES;
 }
+
+static inline bool aggregate_is_never_null(const AggregateCall *call) {
+    return call->range == RANGE_OF_COUNT || call->range == RANGE_OF_RANK;
+}
+
+// The result for no rows.
+Value aggregate_empty_result(const AggregateCall *call);
 
 // Whether the same rows leave both with the same state, and whether also with the same result.
 // Neither looks at the arguments.

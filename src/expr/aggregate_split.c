@@ -114,7 +114,7 @@ static bool split(const ExprBuilder *builder, const AggregateCall *call, Aggrega
     TRY(combining->name = arena_format(builder->arena, builder->err, "combine_%s", call->name));
     combining->ops = &importing;
     combining->flags &= ~AGGREGATE_FOLLOWS_ORDER; // The states hold their rows' positions.
-    if (call->range != RANGE_OF_COUNT) combining->range = RANGE_UNKNOWN;
+    if (!aggregate_is_never_null(call)) combining->range = RANGE_UNKNOWN;
     return true;
 }
 

@@ -132,6 +132,10 @@ static bool resolve_extreme(AggregateDraft *draft) {
     if (type.id == TYPE_UNKNOWN || type.id == TYPE_VARCHAR)
         TRY(draft_cast(draft, 0, type_of(TYPE_TEXT)));
     TRY(build_check_comparable(draft->builder, type, true));
+    if (draft->arg_count == 2) {
+        AggregateOrder order = {.descending = draft->call->descending};
+        return top_use(draft) && draft_add_key(draft, draft->args[0], order);
+    }
     use_ops(draft, &ops);
     if (!type_needs_order_key(type)) return true;
     pick_use(draft);
@@ -156,24 +160,24 @@ static bool resolve_boolean(AggregateDraft *draft) {
 
 const AggregateFunction extreme_aggregates[] = {
     {.name = "min",
-     .signature = "(x any) -> any",
+     .signature = "(x any [, n bigint])",
      .min_args = 1,
-     .max_args = 1,
+     .max_args = 2,
      .resolve = resolve_extreme,
      .variant = WANTED_LOWEST,
      .range = RANGE_OF_ARGUMENT,
-     .doc = "The lowest value.",
+     .doc = "The lowest value, or an array of the `n` lowest.",
      .example = "SELECT min(x) FROM (VALUES ('pen'), ('ink')) t(x)",
      .result = "ink"},
     {.name = "max",
-     .signature = "(x any) -> any",
+     .signature = "(x any [, n bigint])",
      .min_args = 1,
-     .max_args = 1,
+     .max_args = 2,
      .resolve = resolve_extreme,
      .variant = WANTED_HIGHEST,
      .descending = true,
      .range = RANGE_OF_ARGUMENT,
-     .doc = "The highest value.",
+     .doc = "The highest value, or an array of the `n` highest.",
      .example = "SELECT max(x) FROM (VALUES ('pen'), ('ink')) t(x)",
      .result = "pen"},
     {.name = "any_value",

@@ -67,7 +67,10 @@ static inline bool fail_float_overflow(Error *err) {
 // The `split` of a function that gives the same when it is applied to its own results.
 void split_as_itself(AggregateCall *partial, AggregateCall *combining);
 
-enum { MAX_AGGREGATE_ARGS = 2 };
+enum { MAX_AGGREGATE_ARGS = 3 };
+
+// As `max_args`: `resolve` takes the arguments from the request, and the draft has none.
+#define ANY_ARGUMENT_COUNT UINT32_MAX
 
 // As for the division of numerics.
 enum { MIN_AVERAGE_SCALE = 16 };
@@ -82,6 +85,7 @@ typedef struct AggregateDraft {
     uint32_t arg_count;
     ExprList keys;
     ARRAY(AggregateOrder) order;
+    bool needs_sorted_rows; // The state cannot follow the call's ORDER BY by itself.
 } AggregateDraft;
 
 // Fails because the function does not take such arguments.
@@ -93,7 +97,7 @@ MUST_USE bool draft_cast(AggregateDraft *draft, uint32_t arg, Type type);
 // Makes text of a literal that has no type yet.
 MUST_USE bool draft_settle(AggregateDraft *draft, uint32_t arg);
 
-// All of `resolve` for a function whose arguments and result are double precision.
+// All of `resolve` for a function whose arguments and result are double precision, and round.
 MUST_USE bool draft_take_doubles(AggregateDraft *draft, const AggregateOps *ops,
                                  uint32_t state_bytes);
 

@@ -123,6 +123,38 @@ static bool finish_ranks(const AggregateCall *call, States states, Vector *out, 
     return true;
 }
 
+static double ranked_double(uint64_t rank) {
+    return rank_value(STORAGE_F64, rank).f64;
+}
+
+static double selection_median(Selection *selection) {
+    double low = ranked_double(selection_get(selection, (selection->count - 1) / 2));
+    double high = ranked_double(selection_get(selection, selection->count / 2));
+    return low == high ? low : low / 2 + high / 2;
+}
+
+static bool finish_deviations(const AggregateCall *call, States states, Vector *out, Arena *scratch,
+                              Error *err) {
+    UNUSED(call);
+    Selection selection = {0};
+    double *results = memset(out->values, 0, out->value_count * sizeof *results);
+    for (size_t row = 0; row < out->value_count; row++) {
+        Bag bag = ((const Ranks *)state_at(states, row))->bag;
+        size_t count = bag_word_count(bag);
+        if (count == 0) {
+            bitmap_clear(out->validity, row);
+            continue;
+        }
+        TRY(selection_load(&selection, bag, count, scratch, err));
+        double median = selection_median(&selection);
+        TRY(selection_load(&selection, bag, count, scratch, err));
+        for (size_t i = 0; i < count; i++)
+            selection.words[i] = double_rank(fabs(ranked_double(selection.words[i]) - median));
+        results[row] = selection_median(&selection);
+    }
+    return true;
+}
+
 // ---- Records
 
 typedef struct RecordReader {
@@ -218,6 +250,17 @@ static bool resolve_median(AggregateDraft *draft) {
     return resolve_quantile(draft);
 }
 
+static bool resolve_deviation(AggregateDraft *draft) {
+    static const AggregateOps ops = {.update = update_ranks,
+                                     .merge = bag_merge,
+                                     .finish = finish_deviations,
+                                     .save = save_ranks,
+                                     .restore = restore_ranks};
+    TRY(draft_take_doubles(draft, &ops, sizeof(Ranks)));
+    draft->call->flags = AGGREGATE_GROWS;
+    return true;
+}
+
 const AggregateFunction quantile_aggregates[] = {
     {.name = "percentile_cont",
      .signature = "(fraction double) WITHIN GROUP (ORDER BY x)",
@@ -271,5 +314,13 @@ const AggregateFunction quantile_aggregates[] = {
      .doc = "`quantile_cont(x, 0.5)` for numbers and times, and otherwise `quantile_disc(x, 0.5)`.",
      .example = "SELECT median(x) FROM generate_series(1, 4) x",
      .result = "2.5"},
+    {.name = "mad",
+     .signature = "(x double) -> double",
+     .min_args = 1,
+     .max_args = 1,
+     .resolve = resolve_deviation,
+     .doc = "The median of the values' distances from their median.",
+     .example = "SELECT mad(x) FROM (VALUES (1), (2), (4), (90)) t(x)",
+     .result = "1.5"},
     {0},
 };

@@ -1,29 +1,10 @@
 #include "expr/aggregates/pick.h"
 
-#include "expr/aggregates/held.h"
-#include "expr/aggregates/keys.h"
-
-typedef struct Pick {
-    Held value; // Not set if it is NULL.
-    Held key;   // Set once a row has been seen.
-    uint64_t position;
-} Pick;
-
-// Of rows at the same position, the candidate came later.
-static inline bool wins(const Pick *state, const String *key, uint64_t position, bool wants_last) {
-    if (!state->key.is_set) return true;
-    int order = key_compare(key, &state->key.value.string);
-    bool is_later = order != 0 ? order > 0 : position >= state->position;
-    return is_later == wants_last;
-}
-
-// `value` is NULL for a NULL.
-static bool take(Pick *state, Storage storage, const void *value, const String *key,
-                 uint64_t position, Arena *heap, Error *err) {
-    state->position = position;
-    state->value.is_set = false;
-    if (value) TRY(held_set(&state->value, storage, value, heap, err));
-    return held_set(&state->key, STORAGE_STRING, key, heap, err);
+bool pick_take(Pick *pick, Storage storage, const PickRow *row, Arena *heap, Error *err) {
+    pick->position = row->position;
+    pick->value.is_set = false;
+    if (row->value) TRY(held_set(&pick->value, storage, row->value, heap, err));
+    return held_set(&pick->key, STORAGE_STRING, row->key, heap, err);
 }
 
 static bool update(const AggregateCall *call, const AggregateInput *input, const Vector *args,
@@ -34,11 +15,10 @@ static bool update(const AggregateCall *call, const AggregateInput *input, const
     size_t width = storage_width(storage);
     for (size_t i = 0; i < input->count; i++) {
         Pick *state = input_state(input, i);
-        uint64_t position = input_position(input, i);
-        if (!wins(state, &keys[i], position, call->descending)) continue;
-        const char *value =
-            validity_get(args->validity, i) ? (char *)args->values + i * width : NULL;
-        TRY(take(state, storage, value, &keys[i], position, input->heap, err));
+        PickRow row = {.key = &keys[i], .position = input_position(input, i)};
+        if (!pick_loses_to(state, &row, call->descending)) continue;
+        if (validity_get(args->validity, i)) row.value = (char *)args->values + i * width;
+        TRY(pick_take(state, storage, &row, input->heap, err));
     }
     return true;
 }
@@ -48,10 +28,9 @@ static bool merge(const AggregateCall *call, const AggregateInput *input, States
     for (size_t i = 0; i < input->count; i++) {
         Pick *state = input_state(input, i);
         const Pick *other = state_at(from, i);
-        const String *key = &other->key.value.string;
-        if (!other->key.is_set || !wins(state, key, other->position, call->descending)) continue;
-        const Datum *value = other->value.is_set ? &other->value.value : NULL;
-        TRY(take(state, storage, value, key, other->position, input->heap, err));
+        PickRow row = pick_row(other);
+        if (other->key.is_set && pick_loses_to(state, &row, call->descending))
+            TRY(pick_take(state, storage, &row, input->heap, err));
     }
     return true;
 }
@@ -66,22 +45,25 @@ static bool finish(const AggregateCall *call, States states, Vector *out, Arena 
     return true;
 }
 
-static void save(const AggregateCall *call, const void *state, Buffer *out) {
-    const Pick *pick = state;
-    string_save(&pick->key.value.string, out);
-    if (type_storage(call->type) == STORAGE_STRING) string_save(&pick->value.value.string, out);
+void pick_save(const AggregateCall *call, const void *pick, Buffer *out) {
+    const Pick *own = pick;
+    string_save(&own->key.value.string, out);
+    if (type_storage(call->arg_type) == STORAGE_STRING) string_save(&own->value.value.string, out);
+}
+
+void pick_restore(const AggregateCall *call, Pick *pick, char **saved) {
+    string_restore(&pick->key.value.string, saved);
+    if (type_storage(call->arg_type) == STORAGE_STRING)
+        string_restore(&pick->value.value.string, saved);
 }
 
 static void restore(const AggregateCall *call, void *state, char *saved) {
-    Pick *pick = state;
-    string_restore(&pick->key.value.string, &saved);
-    if (type_storage(call->type) == STORAGE_STRING)
-        string_restore(&pick->value.value.string, &saved);
+    pick_restore(call, state, &saved);
 }
 
 void pick_use(AggregateDraft *draft) {
     static const AggregateOps ops = {
-        .update = update, .merge = merge, .finish = finish, .save = save, .restore = restore};
+        .update = update, .merge = merge, .finish = finish, .save = pick_save, .restore = restore};
     draft->call->ops = &ops;
     draft->call->type = draft->args[0]->type;
     draft->call->state_bytes = sizeof(Pick);
@@ -98,6 +80,7 @@ static bool resolve_end(AggregateDraft *draft) {
 static bool resolve_by(AggregateDraft *draft) {
     TRY(draft_settle(draft, 0) && draft_settle(draft, 1));
     pick_use(draft);
+    if (draft->arg_count == 3) TRY(top_use(draft));
     draft->arg_count = 1;
     AggregateOrder order = {.descending = draft->call->variant};
     return draft_add_key(draft, draft->args[1], order) && draft_follow_order(draft);
@@ -126,22 +109,24 @@ const AggregateFunction pick_aggregates[] = {
      .result = "3"},
     {.name = "arg_min",
      .aliases = "min_by argmin",
-     .signature = "(x any, key any) -> any",
+     .signature = "(x any, key any [, n bigint])",
      .min_args = 2,
-     .max_args = 2,
+     .max_args = 3,
      .resolve = resolve_by,
      .variant = false,
-     .doc = "`x` of the first row that has the lowest `key`. Skips rows where either is NULL.",
+     .doc = "`x` of the first row that has the lowest `key`. Skips rows where either is NULL. With "
+            "`n`, an array from that many rows.",
      .example = "SELECT arg_min(item, price) FROM (VALUES ('pen', 3), ('ink', 9)) t(item, price)",
      .result = "pen"},
     {.name = "arg_max",
      .aliases = "max_by argmax",
-     .signature = "(x any, key any) -> any",
+     .signature = "(x any, key any [, n bigint])",
      .min_args = 2,
-     .max_args = 2,
+     .max_args = 3,
      .resolve = resolve_by,
      .variant = true,
-     .doc = "`x` of the first row that has the highest `key`. Skips rows where either is NULL.",
+     .doc = "`x` of the first row that has the highest `key`. Skips rows where either is NULL. "
+            "With `n`, an array from that many rows.",
      .example = "SELECT arg_max(item, price) FROM (VALUES ('pen', 3), ('ink', 9)) t(item, price)",
      .result = "ink"},
     {0},

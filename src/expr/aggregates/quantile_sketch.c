@@ -208,6 +208,7 @@ static bool resolve(AggregateDraft *draft) {
 
 const AggregateFunction quantile_sketch_aggregates[] = {
     {.name = "approx_quantile",
+     .aliases = "reservoir_quantile",
      .signature = "(x, fraction double)",
      .min_args = 2,
      .max_args = 2,

@@ -156,18 +156,22 @@ static bool sort_records(Bag bag, Records *records, Arena *scratch, Error *err) 
     return true;
 }
 
-bool records_finish(const AggregateCall *call, States states, RecordsFinish *finish, void *context,
-                    Vector *out, Arena *scratch, Error *err) {
+bool records_visit(const AggregateCall *call, States states, size_t count, RecordsFinish *finish,
+                   void *context, Arena *scratch, Error *err) {
     Records records = {.shape = shape_of(call)};
-    memset(out->values, 0, out->value_count * type_width(out->type));
-    for (size_t row = 0; row < out->value_count; row++) {
+    for (size_t row = 0; row < count; row++) {
         TRY(sort_records(*(const Bag *)state_at(states, row), &records, scratch, err));
-        if (records.count > 0)
-            TRY(finish(context, &records, row, err));
-        else
-            bitmap_clear(out->validity, row);
+        if (records.count > 0) TRY(finish(context, &records, row, err));
     }
     return true;
+}
+
+bool records_finish(const AggregateCall *call, States states, RecordsFinish *finish, void *context,
+                    Vector *out, Arena *scratch, Error *err) {
+    memset(out->values, 0, out->value_count * type_width(out->type));
+    for (size_t row = 0; row < out->value_count; row++)
+        if (!((const Bag *)state_at(states, row))->newest) bitmap_clear(out->validity, row);
+    return records_visit(call, states, out->value_count, finish, context, scratch, err);
 }
 
 bool records_use(AggregateDraft *draft,

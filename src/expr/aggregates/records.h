@@ -29,10 +29,14 @@ static inline const void *records_value(const Records *records, size_t index, ui
     return record[0] >> arg & 1 ? NULL : record + records->shape.offsets[arg];
 }
 
-// Writes the result of a group that has rows to `out` at `row`.
+// Takes the group of state `row`, which has rows.
 typedef bool RecordsFinish(void *context, const Records *records, size_t row, Error *err);
 
-// The body of AggregateOps.finish. A group without rows gives NULL.
+// Sorts the records of each of `count` states.
+MUST_USE bool records_visit(const AggregateCall *call, States states, size_t count,
+                            RecordsFinish *finish, void *context, Arena *scratch, Error *err);
+
+// The body of AggregateOps.finish, where `finish` writes to `out`. A group without rows gives NULL.
 MUST_USE bool records_finish(const AggregateCall *call, States states, RecordsFinish *finish,
                              void *context, Vector *out, Arena *scratch, Error *err);
 

@@ -7,20 +7,22 @@ typedef struct Regression {
     double products; // Of the distances from the two means.
 } Regression;
 
+static inline bool add_one(Regression *state, double x, double y, Error *err) {
+    double count = ++state->count;
+    double scale = count > 1 ? 1 / (count * (count - 1)) : 0;
+    double dx = spread_distance(&state->x, x, count);
+    double dy = spread_distance(&state->y, y, count);
+    state->products += dx * dy * scale;
+    return spread_add(&state->x, spread_of(x), dx * dx * scale, err) &&
+           spread_add(&state->y, spread_of(y), dy * dy * scale, err);
+}
+
 static bool update(const AggregateCall *call, const AggregateInput *input, const Vector *args,
                    Error *err) {
     UNUSED(call);
     const double *ys = args[0].values, *xs = args[1].values;
-    for (size_t i = 0; i < input->count; i++) {
-        Regression *state = input_state(input, i);
-        double count = ++state->count;
-        double scale = count > 1 ? 1 / (count * (count - 1)) : 0;
-        double dx = spread_distance(&state->x, xs[i], count);
-        double dy = spread_distance(&state->y, ys[i], count);
-        TRY(spread_add(&state->x, spread_of(xs[i]), dx * dx * scale, err));
-        TRY(spread_add(&state->y, spread_of(ys[i]), dy * dy * scale, err));
-        state->products += dx * dy * scale;
-    }
+    for (size_t i = 0; i < input->count; i++)
+        TRY(add_one(input_state(input, i), xs[i], ys[i], err));
     return true;
 }
 
@@ -31,6 +33,10 @@ static bool merge(const AggregateCall *call, const AggregateInput *input, States
         const Regression *other = state_at(from, i);
         if (state->count == 0 || other->count == 0) {
             if (state->count == 0) *state = *other;
+            continue;
+        }
+        if (other->count == 1) {
+            TRY(add_one(state, other->x.sum, other->y.sum, err));
             continue;
         }
         double pairs = state->count * other->count;

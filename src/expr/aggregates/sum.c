@@ -173,6 +173,7 @@ static void split_float_sum(AggregateCall *partial, AggregateCall *combining) {
 typedef struct SumKind {
     AggregateOps sum, average;
     uint32_t state_bytes;
+    unsigned flags;
 } SumKind;
 
 static const SumKind *sum_kind(Type arg) {
@@ -182,21 +183,24 @@ static const SumKind *sum_kind(Type arg) {
          .finish = finish_exact_sum,
          .split = split_as_itself},
         {.update = update_exact, .merge = merge_exact, .finish = finish_exact_average},
-        sizeof(IntegerSum)};
+        sizeof(IntegerSum),
+        0};
     static const SumKind inexact = {
         {.update = update_float,
          .merge = merge_float,
          .finish = finish_float_sum,
          .split = split_float_sum},
         {.update = update_float, .merge = merge_float, .finish = finish_float_average},
-        sizeof(FloatSum)};
+        sizeof(FloatSum),
+        AGGREGATE_ROUNDS};
     static const SumKind interval = {
         {.update = update_interval,
          .merge = merge_interval,
          .finish = finish_interval_sum,
          .split = split_as_itself},
         {.update = update_interval, .merge = merge_interval, .finish = finish_interval_average},
-        sizeof(IntervalSum)};
+        sizeof(IntervalSum),
+        0};
     if (type_is_float(arg)) return &inexact;
     if (type_is_number(arg)) return &exact;
     return arg.id == TYPE_INTERVAL ? &interval : NULL;
@@ -204,10 +208,14 @@ static const SumKind *sum_kind(Type arg) {
 
 static bool resolve_sum(AggregateDraft *draft) {
     AggregateCall *call = draft->call;
+    if (draft->args[0]->type.id == TYPE_BOOL)
+        TRY(draft->args[0] =
+                build_cast(draft->builder, draft->args[0], type_of(TYPE_INT32), CAST_EXPLICIT));
     Type arg = draft->args[0]->type;
     const SumKind *kind = sum_kind(arg);
     if (!kind) return draft_refuse(draft);
     call->ops = &kind->sum;
+    call->flags = kind->flags;
     call->state_bytes = kind->state_bytes;
     if (type_is_integer(arg) && type_width(arg) <= sizeof(int32_t))
         call->type = type_of(TYPE_INT64);
@@ -224,6 +232,7 @@ static bool resolve_average(AggregateDraft *draft) {
     const SumKind *kind = sum_kind(arg);
     if (!kind) return draft_refuse(draft);
     call->ops = &kind->average;
+    call->flags = kind->flags;
     call->state_bytes = kind->state_bytes;
     call->type = type_is_float(arg) ? type_of(TYPE_FLOAT64) : arg;
     if (type_is_integer(arg) || arg.id == TYPE_NUMERIC) {
@@ -241,7 +250,8 @@ const AggregateFunction sum_aggregates[] = {
      .max_args = 1,
      .resolve = resolve_sum,
      .range = RANGE_OF_TYPE,
-     .doc = "The sum: a `bigint` for integers of up to 32 bits, and a `numeric` for larger ones.",
+     .doc = "The sum: a `bigint` for integers of up to 32 bits, and a `numeric` for larger ones. "
+            "Of booleans, it is how many are true.",
      .example = "SELECT sum(x) FROM generate_series(1, 4) x",
      .result = "10"},
     {.name = "avg",

@@ -1,5 +1,6 @@
-// mode and histogram, which count how often each value comes. A group has an entry for each value
-// in a bag, and a hash table that points to them.
+// mode, histogram and entropy, which count how often each value comes. A group has an entry for
+// each value in a bag, and a hash table that points to them.
+#include <math.h>
 #include <stdlib.h>
 
 #include "expr/aggregates/bag.h"
@@ -160,8 +161,28 @@ static bool finish_histogram(const AggregateCall *call, States states, Vector *o
     return true;
 }
 
-static bool use_tally(AggregateDraft *draft, const AggregateOps *ops) {
-    draft->call->ops = ops;
+static bool finish_entropy(const AggregateCall *call, States states, Vector *out, Arena *scratch,
+                           Error *err) {
+    UNUSED(call), UNUSED(scratch), UNUSED(err);
+    for (size_t row = 0; row < out->value_count; row++) {
+        Bag entries = ((const Tally *)state_at(states, row))->entries;
+        double total = 0, entropy = 0;
+        Bag rest = entries;
+        for (const Entry *entry; (entry = next_entry(&rest));)
+            total += (double)entry->count;
+        for (const Entry *entry; (entry = next_entry(&entries));)
+            entropy += (double)entry->count / total * log2(total / (double)entry->count);
+        ((double *)out->values)[row] = entropy;
+    }
+    return true;
+}
+
+static bool use_tally(AggregateDraft *draft,
+                      bool (*finish)(const AggregateCall *, States, Vector *, Arena *, Error *)) {
+    AggregateOps ops = {
+        .update = update, .merge = merge, .finish = finish, .save = save, .restore = restore};
+    TRY(draft->call->ops =
+            arena_copy(draft->builder->arena, &ops, sizeof ops, draft->builder->err));
     draft->call->state_bytes = sizeof(Tally);
     draft->call->flags = AGGREGATE_GROWS;
     return draft_settle(draft, 0) &&
@@ -169,18 +190,14 @@ static bool use_tally(AggregateDraft *draft, const AggregateOps *ops) {
 }
 
 static bool resolve_mode(AggregateDraft *draft) {
-    static const AggregateOps ops = {
-        .update = update, .merge = merge, .finish = finish_mode, .save = save, .restore = restore};
     const AggregateRequest *request = draft->request;
     AggregateCall *call = draft->call;
-    if (request->keys.count > 0 && !expr_equal(request->keys.items[0], draft->args[0]))
-        return FAIL_AT(draft->builder->err, request->keys.items[0]->position,
-                       SQLSTATE_FEATURE_NOT_SUPPORTED,
-                       "ordering mode by anything but its argument is not supported yet");
-    TRY(use_tally(draft, &ops));
+    draft->needs_sorted_rows =
+        request->keys.count > 0 && !expr_equal(request->keys.items[0], draft->args[0]);
+    TRY(use_tally(draft, finish_mode));
     call->type = draft->args[0]->type;
     call->statistic = STATISTIC_MODE;
-    if (request->keys.count > 0)
+    if (request->keys.count > 0 && !draft->needs_sorted_rows)
         call->descending = request->order[0].descending;
     else if (!request->distinct)
         call->flags |= AGGREGATE_FOLLOWS_ORDER;
@@ -188,14 +205,15 @@ static bool resolve_mode(AggregateDraft *draft) {
 }
 
 static bool resolve_histogram(AggregateDraft *draft) {
-    static const AggregateOps ops = {.update = update,
-                                     .merge = merge,
-                                     .finish = finish_histogram,
-                                     .save = save,
-                                     .restore = restore};
     const ExprBuilder *builder = draft->builder;
-    return use_tally(draft, &ops) && type_map(draft->args[0]->type, type_of(TYPE_UINT64),
-                                              builder->arena, &draft->call->type, builder->err);
+    return use_tally(draft, finish_histogram) &&
+           type_map(draft->args[0]->type, type_of(TYPE_UINT64), builder->arena, &draft->call->type,
+                    builder->err);
+}
+
+static bool resolve_entropy(AggregateDraft *draft) {
+    draft->call->type = type_of(TYPE_FLOAT64);
+    return use_tally(draft, finish_entropy);
 }
 
 const AggregateFunction tally_aggregates[] = {
@@ -227,5 +245,14 @@ const AggregateFunction tally_aggregates[] = {
      .doc = "A map from each value, in rising order, to how often it comes.",
      .example = "SELECT histogram(x % 2)[1] FROM generate_series(1, 5) x",
      .result = "3"},
+    {.name = "entropy",
+     .signature = "(x any) -> double",
+     .min_args = 1,
+     .max_args = 1,
+     .resolve = resolve_entropy,
+     .range = RANGE_OF_COUNT,
+     .doc = "The entropy of the values, in bits. It is 0 for no rows.",
+     .example = "SELECT entropy(x % 4) FROM generate_series(1, 8) x",
+     .result = "2"},
     {0},
 };

@@ -108,17 +108,19 @@ typedef struct FloatSpread {
     Spread spread;
 } FloatSpread;
 
+static inline bool add_one(FloatSpread *state, Spread one, Error *err) {
+    double count = ++state->count;
+    double distance = spread_distance(&state->spread, one.sum, count);
+    double added = count > 1 ? distance * distance / (count * (count - 1)) : 0;
+    return spread_add(&state->spread, one, added, err);
+}
+
 static bool update_float(const AggregateCall *call, const AggregateInput *input, const Vector *args,
                          Error *err) {
     UNUSED(call);
     const double *values = args->values;
-    for (size_t i = 0; i < input->count; i++) {
-        FloatSpread *state = input_state(input, i);
-        double count = ++state->count;
-        double distance = spread_distance(&state->spread, values[i], count);
-        double added = count > 1 ? distance * distance / (count * (count - 1)) : 0;
-        TRY(spread_add(&state->spread, spread_of(values[i]), added, err));
-    }
+    for (size_t i = 0; i < input->count; i++)
+        TRY(add_one(input_state(input, i), spread_of(values[i]), err));
     return true;
 }
 
@@ -128,6 +130,10 @@ static bool merge_float(const AggregateCall *call, const AggregateInput *input, 
     for (size_t i = 0; i < input->count; i++) {
         FloatSpread *state = input_state(input, i);
         const FloatSpread *other = state_at(from, i);
+        if (other->count == 1) {
+            TRY(add_one(state, other->spread, err));
+            continue;
+        }
         double pairs = state->count * other->count;
         double gap = state->spread.sum / state->count - other->spread.sum / other->count;
         state->count += other->count;

@@ -99,6 +99,19 @@ static bool check_distinct_order(const Binder *binder, const AstCall *ast,
     return true;
 }
 
+// The row is computed along with each row of the group, so it must be the same for them all.
+static bool check_hypothetical_row(const Clause *inner, ExprList values) {
+    for (uint32_t i = 0; i < values.count; i++) {
+        const Expr *value = values.items[i];
+        PlanAggregate reader = {.call = {.args = &value, .arg_count = 1}};
+        bool reads_own = expr_find_column(value, 0) && aggregate_owner(inner, &reader) == inner;
+        if (reads_own || expr_is_volatile(value))
+            return fail_unsupported(inner->binder, value->position,
+                                    "a hypothetical row that varies within its query");
+    }
+    return true;
+}
+
 bool bind_aggregate_call(const Clause *inner, const AstExpr *call, PlanAggregate *out,
                          bool *distinct) {
     Binder *binder = inner->binder;
@@ -114,7 +127,9 @@ bool bind_aggregate_call(const Clause *inner, const AstExpr *call, PlanAggregate
     ExprBuilder builder = builder_at(binder, call->position);
     TRY(build_aggregate_call(&builder, &request, &out->call));
     TRY(check_distinct_order(binder, ast, &request, &out->call));
-    *distinct = ast->distinct && !aggregate_ignores_duplicates(&out->call);
+    if (out->call.flags & AGGREGATE_HYPOTHETICAL) TRY(check_hypothetical_row(inner, request.args));
+    *distinct = (ast->distinct && !aggregate_ignores_duplicates(&out->call)) ||
+                out->call.flags & AGGREGATE_NEEDS_DISTINCT;
     return check_aggregate_form(binder, call);
 }
 
