@@ -36,7 +36,7 @@ const WindowFunction window_functions[] = {
      .example = "cume_dist() OVER ()",
      .result = "1"},
     {.name = "ntile",
-     .signature = "(buckets bigint) -> bigint",
+     .signature = "(buckets integer) -> integer",
      .kind = WINDOW_NTILE,
      .min_args = 1,
      .max_args = 1,
@@ -118,11 +118,6 @@ static bool settle_values(const ExprBuilder *builder, const char *name, const Ex
 bool build_window_function(const ExprBuilder *builder, const char *name, const Expr *const *args,
                            uint32_t count, WindowFunctionCall *out) {
     const WindowFunction *function = find_function(name);
-    // With arguments, these name the aggregates that rank a row which is not there.
-    if (function && count > 0 && function->kind >= WINDOW_RANK &&
-        function->kind <= WINDOW_CUME_DIST)
-        return FAIL_AT(builder->err, builder->position, SQLSTATE_WRONG_OBJECT_TYPE,
-                       "window function %s takes no arguments", name);
     uint32_t number = function ? number_position(function->kind) : 0;
     if (!function || count < function->min_args || count > function->max_args ||
         (number < count && !is_whole_number(args[number]->type))) {
@@ -134,6 +129,8 @@ bool build_window_function(const ExprBuilder *builder, const char *name, const E
     bool is_share = kind == WINDOW_PERCENT_RANK || kind == WINDOW_CUME_DIST;
     *out = (WindowFunctionCall){
         .name = function->name, .kind = kind, .type = is_share ? type_of(TYPE_FLOAT64) : bigint};
+
+    if (kind == WINDOW_NTILE) out->type = type_of(TYPE_INT32);
 
     const Expr *cast[MAX_ARGUMENTS] = {0};
     for (uint32_t i = 0; i < count; i++)

@@ -7,7 +7,8 @@ bool block_new(uint64_t row_count, ExprList arguments, uint32_t call_count, cons
                     "too many rows for one partition of a window");
     Block *block = arena_alloc(arena, sizeof *block, err);
     TRY(*out = block);
-    *block = (Block){.arena = arena, .row_count = (uint32_t)row_count};
+    *block =
+        (Block){.arena = arena, .row_count = (uint32_t)row_count, .column_count = arguments.count};
     TRY(block->changes = arena_buffer(arena, row_count, 1, err));
     TRY(block->indexes = arena_array(arena, call_count, sizeof(CallIndex), err));
     TRY(block->columns = arena_array(arena, arguments.count, sizeof(Column), err));
@@ -19,6 +20,15 @@ bool block_new(uint64_t row_count, ExprList arguments, uint32_t call_count, cons
             TRY(column_init(&block->columns[i], expr->type, expr_bounds(expr, infos).may_be_null,
                             row_count, arena, err));
     }
+    return true;
+}
+
+bool block_slice(const Block *block, uint32_t first, uint32_t count, Arena *scratch, Block *out,
+                 Error *err) {
+    *out = (Block){.arena = scratch, .row_count = count, .column_count = block->column_count};
+    TRY(out->columns = arena_array(scratch, block->column_count, sizeof(Column), err));
+    for (uint32_t i = 0; i < block->column_count; i++)
+        out->columns[i] = column_from(&block->columns[i], first);
     return true;
 }
 

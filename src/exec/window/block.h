@@ -28,6 +28,7 @@ typedef struct Block {
     uint8_t *changes; // For each row, as order_change gives them.
     Runs partitions, groups;
     Column *columns;
+    uint32_t column_count;
     CallIndex *indexes;
 } Block;
 
@@ -40,6 +41,10 @@ typedef struct BlockRows {
 // Makes room for `changes` and for a column for each of `arguments`.
 MUST_USE bool block_new(uint64_t row_count, ExprList arguments, uint32_t call_count,
                         const ColumnInfo *infos, Arena *arena, Block **out, Error *err);
+
+// Some of a block's rows, numbered from 0. It has nothing but their columns.
+MUST_USE bool block_slice(const Block *block, uint32_t first, uint32_t count, Arena *scratch,
+                          Block *out, Error *err);
 
 // Once `changes` is filled.
 MUST_USE bool block_find_runs(Block *block, Error *err);

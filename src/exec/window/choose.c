@@ -1,8 +1,7 @@
 // Chooses the method for a call, and the columns that it needs.
 #include "exec/window/frames.h"
 
-// Frames of up to this many rows are read whole. That costs about what a segment tree does, and
-// adds floats in PostgreSQL's order.
+// Frames of up to this many rows are read whole, which costs about what a segment tree does.
 enum { NARROW_FRAME_ROWS = 16 };
 
 typedef struct Chooser {
@@ -10,6 +9,7 @@ typedef struct Chooser {
     const Plan *plan;
     const WindowPlan *window;
     ExprList *arguments;
+    uint32_t batch_rows;
     ExprBuilder builder;
 } Chooser;
 
@@ -84,6 +84,13 @@ static bool is_narrow(const Frame *frame) {
            edge_distance(frame->end, &end) && end - start < NARROW_FRAME_ROWS;
 }
 
+static bool stays_within(const Frame *frame, uint32_t reach) {
+    Int128 start;
+    Int128 end;
+    return frame->unit == FRAME_ROWS && edge_distance(frame->start, &start) &&
+           edge_distance(frame->end, &end) && MAX(MAX(start, -start), MAX(end, -end)) <= reach;
+}
+
 static bool is_named(const AggregateCall *call, const char *name) {
     return strcmp(call->name, name) == 0;
 }
@@ -137,6 +144,8 @@ static bool init_aggregate(const Chooser *chooser) {
     Routine *routine = chooser->routine;
     const PlanAggregate *aggregate = &routine->call->aggregate;
     const Method *method = routine->method = aggregate_method(chooser);
+    routine->indexes_batches =
+        method->build_index && stays_within(&routine->call->frame, chooser->batch_rows / 2);
     TRY(aggregate_set_add(&routine->aggregate, aggregate, chooser->plan, chooser->builder.arena,
                           chooser->builder.err));
     bool feeds_states = method->arguments != ARGUMENTS_OWN;
@@ -146,6 +155,34 @@ static bool init_aggregate(const Chooser *chooser) {
     return add_guarded_args(chooser, method == &quantile_method ? 1 : aggregate->call.arg_count);
 }
 
+static bool add_lazy(const Chooser *chooser, const Expr *expr, bool needs_all, LazyArgument *out) {
+    const ColumnInfo *infos = chooser->plan->columns.items;
+    if (needs_all || expr_is_volatile(expr) || !expr_can_fail_within(expr, infos))
+        return list_column(chooser, expr, &out->columns);
+    out->expr = expr;
+    TRY(expr_collect_columns(expr, chooser->builder.arena, &out->inputs, chooser->builder.err));
+    for (uint32_t i = 0; i < out->inputs.count; i++) {
+        ColumnId input = out->inputs.items[i];
+        const Expr *column = build_column(&chooser->builder, input, infos[input].type);
+        TRY(column && list_column(chooser, column, &out->columns));
+    }
+    return true;
+}
+
+// Except for ntile, the arguments are a value, a number and a fallback, or the first of those.
+static bool init_function(const Chooser *chooser) {
+    Routine *routine = chooser->routine;
+    const WindowCall *call = routine->call;
+    ExprList args = call->function.args;
+    routine->method = function_method(call->function.kind);
+    if (args.count == 0) return true;
+    if (routine->method == &ntile_method)
+        return list_column(chooser, args.items[0], &routine->args);
+    TRY(add_lazy(chooser, args.items[0], call->ignore_nulls, &routine->value));
+    if (args.count > 1) TRY(list_column(chooser, args.items[1], &routine->args));
+    return args.count < 3 || add_lazy(chooser, args.items[2], false, &routine->fallback);
+}
+
 bool routine_init(Routine *routine, const WindowCall *call, const Operator *shared,
                   ExprList *arguments, Error *err) {
     *routine = (Routine){.call = call, .filter = NO_COLUMN};
@@ -153,12 +190,10 @@ bool routine_init(Routine *routine, const WindowCall *call, const Operator *shar
                        .plan = shared->plan,
                        .window = &shared->node->window,
                        .arguments = arguments,
+                       .batch_rows = shared->options->batch_rows,
                        .builder = {.arena = shared->arena, .err = err}};
     TRY(add_offset(&chooser, call->frame.start, false, &routine->start_offset));
     TRY(add_offset(&chooser, call->frame.end, true, &routine->end_offset));
-    if (call->function.kind == WINDOW_AGGREGATE) return init_aggregate(&chooser);
-    routine->method = function_method(call->function.kind);
-    for (uint32_t i = 0; i < call->function.args.count; i++)
-        TRY(list_column(&chooser, call->function.args.items[i], &routine->args));
-    return true;
+    return call->function.kind == WINDOW_AGGREGATE ? init_aggregate(&chooser)
+                                                   : init_function(&chooser);
 }

@@ -36,6 +36,14 @@ static inline const void *column_at(const Column *column, uint32_t row) {
            (row & column->row_mask) * storage_width(column->storage);
 }
 
+// The same column without the rows before `first`.
+static inline Column column_from(const Column *column, uint32_t first) {
+    Column rest = *column;
+    rest.values = (void *)column_at(column, first);
+    if (rest.is_null) rest.is_null += first & column->row_mask;
+    return rest;
+}
+
 static inline int64_t column_bigint(const Column *column, uint32_t row) {
     return ((const int64_t *)column->values)[row & column->row_mask];
 }

@@ -2,6 +2,7 @@
 // read a running state, and others merge a few nodes of a segment tree. Earlier rows are always
 // merged first, so the order of the rows holds.
 #include "exec/window/feeder.h"
+#include "exec/window/frames.h"
 
 // A node has four children: the tree is a third the size of its leaves, and a frame takes about as
 // many merges as in a binary one.
@@ -107,6 +108,9 @@ typedef struct Merges {
 
 enum { MAX_NODES_PER_PART = 2 * FANOUT * MAX_LEVELS };
 
+// Floats are added one by one in a frame of up to this many rows, which gives PostgreSQL's digits.
+enum { MAX_EXACT_ROWS = 64 };
+
 static bool flush_merges(const Work *work, Merges *merges) {
     uint32_t count = merges->count;
     merges->count = 0;
@@ -117,12 +121,12 @@ static bool flush_merges(const Work *work, Merges *merges) {
 
 // Climbs from the start of the rows and descends to their end, so that the nodes are in order.
 static void list_nodes(const States *levels, uint32_t start, uint32_t end, uint32_t frame,
-                       Merges *merges) {
+                       bool may_climb, Merges *merges) {
     const uint64_t **nodes = merges->nodes;
     uint32_t count = merges->count;
     unsigned level = 0;
     uint32_t node = start;
-    for (; round_up(node, FANOUT) / FANOUT < end >> (level + 1) * FANOUT_BITS;
+    for (; may_climb && round_up(node, FANOUT) / FANOUT < end >> (level + 1) * FANOUT_BITS;
          level++, node /= FANOUT)
         for (; node % FANOUT != 0; node++)
             nodes[count++] = state_at(levels[level], node);
@@ -141,12 +145,14 @@ static bool read_tree(const Work *work, const Frames *frames, Vector *out) {
     TRY(states_new(work, BATCH_MAX_ROWS, scratch, &merges.gathered));
     TRY(merges.nodes = arena_buffer(scratch, BATCH_MAX_ROWS, sizeof(uint64_t *), work->err));
     TRY(merges.groups = arena_buffer(scratch, BATCH_MAX_ROWS, sizeof(uint32_t), work->err));
+    bool rounds = work->routine->aggregate.flags & AGGREGATE_ROUNDS;
     for (uint32_t i = 0; i < frames->count; i++) {
+        bool may_climb = !rounds || frame_width(frames, i) > MAX_EXACT_ROWS;
         for (uint32_t part = 0; part < frames->part_count; part++) {
             if (merges.count > BATCH_MAX_ROWS - MAX_NODES_PER_PART)
                 TRY(flush_merges(work, &merges));
             list_nodes(work->index->data, frames->starts[part][i], frames->ends[part][i], i,
-                       &merges);
+                       may_climb, &merges);
         }
     }
     return flush_merges(work, &merges) && states_finish(work, merges.results, frames->count, out);

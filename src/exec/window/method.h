@@ -12,13 +12,25 @@
 
 typedef ARRAY(uint32_t) ColumnNumbers;
 
+// An argument that is wanted only at some rows. If it can fail, the block holds the columns that it
+// reads, and it is computed for those rows alone.
+typedef struct LazyArgument {
+    const Expr *expr; // NULL if the block holds its values, as the one column.
+    ColumnList inputs;
+    ColumnNumbers columns; // For each of `inputs`.
+} LazyArgument;
+
 typedef struct Routine {
     const WindowCall *call;
     const struct Method *method;
     uint32_t start_offset, end_offset, range_key; // Columns, where the frame needs them.
     bool descending;                              // Whether `range_key` is.
-    // The call's arguments. An aggregate's are NULL where its filter fails, and are there only
-    // for a method that looks at them itself.
+    // Its frames reach only a few rows, so each batch gets an index of its own. That keeps the
+    // index in cache, and lets all tasks build those of a large partition.
+    bool indexes_batches;
+    LazyArgument value, fallback; // For a call that takes a value from another row.
+    // The call's other arguments. An aggregate's are NULL where its filter fails, and are there
+    // only for a method that looks at them itself.
     ColumnNumbers args;
 
     AggregateSet aggregate; // Of one member.

@@ -1,6 +1,7 @@
 // The functions that take a value from another row. They count in ordinals: a row's number among
 // those that IGNORE NULLS leaves, or among all.
 #include "exec/window/frames.h"
+#include "expr/evaluator.h"
 
 // Both are absent if every row counts.
 typedef struct Ordinals {
@@ -20,8 +21,9 @@ static bool number_rows(const Work *work) {
     Arena *arena = work->index->arena;
     Ordinals *ordinals = arena_alloc(arena, sizeof *ordinals, work->err);
     TRY(work->index->data = ordinals);
-    const Column *values = work_arg(work, 0);
-    if (!work->routine->call->ignore_nulls || !values->is_null) return true;
+    if (!work->routine->call->ignore_nulls) return true;
+    const Column *values = &work->block->columns[work->routine->value.columns.items[0]];
+    if (!values->is_null) return true;
     uint32_t row_count = work->block->row_count;
     TRY(ordinals->before = arena_buffer(arena, row_count + 1, sizeof(uint32_t), work->err));
     TRY(ordinals->rows = arena_buffer(arena, row_count, sizeof(uint32_t), work->err));
@@ -35,7 +37,7 @@ static bool number_rows(const Work *work) {
     return true;
 }
 
-// Which row each result comes from. Those that have none name any row, and are listed.
+// Which row each result comes from. Those that have none are listed, rising.
 typedef struct Picks {
     uint32_t *rows, *missing;
     uint32_t missing_count;
@@ -48,9 +50,41 @@ static bool picks_init(const Work *work, uint32_t count, Picks *picks) {
     return true;
 }
 
+// A flat vector of the argument at these rows, which the caller may change.
+static bool read_lazy(const Work *work, const LazyArgument *argument, const uint32_t *rows,
+                      uint32_t count, Vector *out) {
+    Arena *scratch = work->scratch;
+    Batch inputs;
+    TRY(batch_alloc(argument->columns.count, count, scratch, &inputs, work->err));
+    for (uint32_t i = 0; i < inputs.column_count; i++)
+        TRY(column_gather(&work->block->columns[argument->columns.items[i]], rows, count, scratch,
+                          &inputs.columns[i], work->err));
+    if (!argument->expr) {
+        *out = inputs.columns[0];
+        return true;
+    }
+    Evaluator *evaluator;
+    Vector results;
+    return evaluator_new(&argument->expr, 1, argument->inputs, scratch, &evaluator, work->err) &&
+           evaluator_run(evaluator, &inputs, scratch, &results, work->err) &&
+           vector_flatten(&results, count, scratch, &results, work->err) &&
+           vector_copy(&results, count, scratch, out, work->err);
+}
+
 // Leaves the results NULL that have no row.
 static bool take_values(const Work *work, const Picks *picks, uint32_t count, Vector *out) {
-    TRY(column_gather(work_arg(work, 0), picks->rows, count, work->scratch, out, work->err));
+    if (picks->missing_count == count) {
+        TRY(work_new_result(work, count, out));
+        memset(out->values, 0, count * type_width(out->type));
+    } else {
+        // Those without a row borrow another's, so that no unwanted row is computed.
+        uint32_t found = 0;
+        while (found < picks->missing_count && picks->missing[found] == found)
+            found++;
+        for (uint32_t i = 0; i < picks->missing_count; i++)
+            picks->rows[picks->missing[i]] = picks->rows[found];
+        TRY(read_lazy(work, &work->routine->value, picks->rows, count, out));
+    }
     if (picks->missing_count == 0) return true;
     if (!out->validity) TRY(vector_add_validity(out, work->scratch, work->err));
     for (uint32_t i = 0; i < picks->missing_count; i++)
@@ -58,22 +92,30 @@ static bool take_values(const Work *work, const Picks *picks, uint32_t count, Ve
     return true;
 }
 
-static void take_defaults(const Work *work, const Picks *picks, uint32_t first, Vector *out) {
-    const Column *defaults = work_arg(work, 2);
-    size_t width = storage_width(defaults->storage);
+// A NULL offset gives NULL, and not the fallback. Uses up `picks`.
+static bool take_fallbacks(const Work *work, const Picks *picks, uint32_t first, Vector *out) {
+    uint32_t count = 0;
     for (uint32_t i = 0; i < picks->missing_count; i++) {
-        uint32_t at = picks->missing[i];
-        if (column_is_null(defaults, first + at) || column_is_null(work_arg(work, 1), first + at))
-            continue;
-        memcpy((uint8_t *)out->values + at * width, column_at(defaults, first + at), width);
+        picks->rows[count] = first + picks->missing[i];
+        count += !column_is_null(work_arg(work, 0), picks->rows[count]);
+    }
+    if (count == 0) return true;
+    Vector fallbacks;
+    TRY(read_lazy(work, &work->routine->fallback, picks->rows, count, &fallbacks));
+    size_t width = type_width(out->type);
+    for (uint32_t i = 0; i < count; i++) {
+        if (!validity_get(fallbacks.validity, i)) continue;
+        uint32_t at = picks->rows[i] - first;
+        memcpy((char *)out->values + at * width, (char *)fallbacks.values + i * width, width);
         bitmap_set(out->validity, at);
     }
+    return true;
 }
 
 // lag and lead.
 static bool shift(const Work *work, const BlockRows *rows, Vector *out) {
     const Ordinals ordinals = *(const Ordinals *)work->index->data;
-    const Column offsets = *work_arg(work, 1);
+    const Column offsets = *work_arg(work, 0);
     const uint32_t *partition_starts = work->block->partitions.starts;
     int64_t direction = work->routine->call->function.kind == WINDOW_LAG ? -1 : 1;
     Picks picks;
@@ -90,9 +132,8 @@ static bool shift(const Work *work, const BlockRows *rows, Vector *out) {
         picks.missing[picks.missing_count] = i;
         picks.missing_count += (!is_inside && distance != 0) || column_is_null(&offsets, row);
     }
-    TRY(take_values(work, &picks, rows->count, out));
-    take_defaults(work, &picks, rows->first, out);
-    return true;
+    return take_values(work, &picks, rows->count, out) &&
+           take_fallbacks(work, &picks, rows->first, out);
 }
 
 // Finds the row of a frame that has `skipped` before it.
@@ -120,13 +161,12 @@ static bool nth_value(const Work *work, const BlockRows *rows, Vector *out) {
     for (uint32_t i = 0, row = rows->first; i < rows->count; i++, row++) {
         int64_t number = kind == WINDOW_LAST_VALUE ? frame_count(&frames, i, ordinals.before)
                                                    : kind == WINDOW_FIRST_VALUE;
-        if (kind == WINDOW_NTH_VALUE && !column_is_null(work_arg(work, 1), row)) {
-            number = column_bigint(work_arg(work, 1), row);
+        if (kind == WINDOW_NTH_VALUE && !column_is_null(work_arg(work, 0), row)) {
+            number = column_bigint(work_arg(work, 0), row);
             if (number <= 0)
                 return FAIL(work->err, SQLSTATE_INVALID_ARGUMENT_FOR_NTH_VALUE,
                             "argument of nth_value must be greater than zero");
         }
-        picks.rows[i] = row;
         if (!find_in_frame(ordinals, &frames, i, number - 1, &picks.rows[i]))
             picks.missing[picks.missing_count++] = i;
     }

@@ -65,7 +65,7 @@ static uint32_t bucket_of(uint32_t position, uint32_t size, uint32_t bucket_coun
 static bool ntile(const Work *work, const BlockRows *rows, Vector *out) {
     const Column *bucket_counts = work_arg(work, 0);
     TRY(work_new_result(work, rows->count, out));
-    int64_t *numbers = out->values;
+    uint32_t *numbers = out->values;
     for (uint32_t i = 0; i < rows->count; i++) {
         const uint32_t *partition = &work->block->partitions.starts[rows->partitions[i]];
         numbers[i] = 0;

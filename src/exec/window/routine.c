@@ -11,7 +11,8 @@ bool routine_build_index(const Work *work) {
     TRY(op_check_cancelled(work->op, work->err));
     TRY(frames_build_index(work));
     if (routine->skips_repeats) TRY(value_ids_find_repeats(work, &work->index->is_repeat));
-    return !routine->method->build_index || routine->method->build_index(work);
+    return !routine->method->build_index || routine->indexes_batches ||
+           routine->method->build_index(work);
 }
 
 bool routine_limit_rows(const Work *work, BlockRows *rows) {
@@ -27,15 +28,50 @@ bool routine_limit_rows(const Work *work, BlockRows *rows) {
     return true;
 }
 
+// Makes a block of just the rows that the frames reach, and renumbers the frames to suit it.
+static bool narrow_block(const Work *work, Frames *frames, Block *out) {
+    uint32_t first = UINT32_MAX;
+    uint32_t end = 0;
+    for (uint32_t part = 0; part < frames->part_count; part++) {
+        for (uint32_t i = 0; i < frames->count; i++) {
+            first = MIN(first, frames->starts[part][i]);
+            end = MAX(end, frames->ends[part][i]);
+        }
+    }
+    for (uint32_t part = 0; part < frames->part_count; part++) {
+        for (uint32_t i = 0; i < frames->count; i++) {
+            frames->starts[part][i] -= first;
+            frames->ends[part][i] -= first;
+        }
+    }
+    return block_slice(work->block, first, end - first, work->scratch, out, work->err);
+}
+
+static bool run_method(const Work *work, Frames *frames, Vector *out) {
+    if (!work->routine->indexes_batches) return work->index->method->for_frames(work, frames, out);
+    Block block;
+    CallIndex index = {.method = work->routine->method};
+    Work own = *work;
+    own.block = &block;
+    own.index = &index;
+    TRY(narrow_block(work, frames, &block));
+    TRY(index.arena = arena_child(work->scratch, NULL, work->err));
+    TRY(own.scratch = arena_child(work->scratch, NULL, work->err));
+    TRY(index.method->build_index(&own));
+    own.cursor = &(Cursor){.arena = index.arena};
+    own.scratch = work->scratch;
+    return index.method->for_frames(&own, frames, out);
+}
+
 static bool compute_frames(const Work *work, const BlockRows *rows, Vector *out) {
     const Method *method = work->index->method;
     Frames frames;
     TRY(frames_find(work, rows, &frames));
     if (work->routine->call->frame.unit == FRAME_ROWS && !method->reads_every_row)
-        return method->for_frames(work, &frames, out);
+        return run_method(work, &frames, out);
     // Peers mostly share a frame.
     uint32_t *numbers;
-    TRY(frames_drop_repeats(work, &frames, &numbers) && method->for_frames(work, &frames, out));
+    TRY(frames_drop_repeats(work, &frames, &numbers) && run_method(work, &frames, out));
     return frames.count == rows->count ||
            vector_select(out, numbers, rows->count, work->scratch, out, work->err);
 }
