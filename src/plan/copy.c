@@ -121,7 +121,7 @@ static bool copy_details(Copier *copier, PlanNode *node) {
     case PLAN_SORT: return copy_sort(copier, &node->sort);
     case PLAN_JOIN:
         if (node->join.kind == JOIN_MARK) TRY(rename_column(copier, &node->join.mark));
-        return UNSHARE(planner, &node->join.conditions);
+        return UNSHARE(planner, &node->join.ranges) && UNSHARE(planner, &node->join.conditions);
     case PLAN_REUSE: return copy_reuse(copier, &node->reuse);
     case PLAN_EXPAND:
         TRY(UNSHARE(planner, &node->expand.generators));

@@ -193,6 +193,7 @@ static void format_join_title(const JoinPlan *join, Buffer *out) {
         [JOIN_MARK] = "mark",
     };
     const char *method = join->ranges.count > 0 ? "Range" : "Nested loop";
+    if (join->nearest) method = "As-of";
     buffer_format(out, "%s %s join", join->keys.count > 0 ? "Hash" : method, kinds[join->kind]);
 }
 

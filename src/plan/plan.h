@@ -145,6 +145,9 @@ typedef struct JoinPlan {
     ARRAY(JoinKey) keys;
     JoinRanges ranges;
     bool ranges_are_alternatives; // They are all `=`, and it is enough that one holds.
+    // ASOF: of the right rows that pass the ranges, only the one nearest in the last, its only
+    // inequality, matches. That range is there from the start, and the sides never change places.
+    bool nearest;
     bool prefers_ranges; // Keys alone would leave many pairs for each row. Only for the planner.
     bool is_repeated;    // An input reads a recursion's working table. Only for the planner.
     ExprList conditions; // Over both sides. Earlier ones guard later ones.

@@ -43,7 +43,7 @@ static bool orient_step(PlanNode *node, VaryingShares varying) {
     JoinPlan *join = &node->join;
     bool left_varies = orient_step(node->inputs.items[SIDE_LEFT], varying);
     bool right_varies = orient_step(node->inputs.items[SIDE_RIGHT], varying);
-    bool swaps = right_varies && !left_varies && join->kind != JOIN_MARK &&
+    bool swaps = right_varies && !left_varies && join->kind != JOIN_MARK && !join->nearest &&
                  can_keep_build(join_kind_mirror(join->kind));
     if (swaps) join_swap_sides(node);
     join->is_repeated |= left_varies || right_varies;

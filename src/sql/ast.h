@@ -211,6 +211,8 @@ typedef enum AstExprKind {
 //     NORMALIZE(x, NFD)                    normalize(x, 'NFD')
 //     [e FOR x IN l IF c]                  list_transform(list_filter(l, lambda x: c), lambda x: e)
 //     count()                              count(*)
+//     (x).f(y)                             f(x, y)
+//     COLUMNS(* EXCLUDE a)                 columns(an AST_STAR)
 typedef struct AstCall {
     AstName schema, name;
     AstNameList argument_names; // Of the last arguments: `name => value`, `name := value`.
@@ -250,6 +252,8 @@ typedef enum AstTableKind {
     AST_TABLE_SUBQUERY,  // `query`
     AST_TABLE_JOIN,      // `join`
     AST_TABLE_ROWS_FROM, // `functions`, each an AST_TABLE_FUNCTION with no alias.
+    AST_TABLE_PIVOT,   // `pivot`. The statement PIVOT t ... arrives as SELECT * FROM one of these.
+    AST_TABLE_UNPIVOT, // `unpivot`, likewise.
 } AstTableKind;
 
 typedef enum AstJoinKind {
@@ -258,16 +262,52 @@ typedef enum AstJoinKind {
     AST_JOIN_LEFT,
     AST_JOIN_RIGHT,
     AST_JOIN_FULL,
+    AST_JOIN_SEMI,
+    AST_JOIN_ANTI,
 } AstJoinKind;
 
 typedef struct AstJoin {
     AstJoinKind kind;
-    bool natural;
+    bool natural, asof;
     AstTable *left, *right;
     AstExpr *on;
     AstNameList using_columns;
     AstName using_alias; // USING (...) AS alias
 } AstJoin;
+
+typedef struct AstSelectItem {
+    AstExpr *expr;
+    AstName alias;
+} AstSelectItem;
+
+typedef ARRAY(AstSelectItem) AstSelectList;
+
+// FOR key IN (...). With neither `values` nor `query`, the values are those that the key has.
+typedef struct AstPivotKey {
+    AstExpr *expr;        // An AST_ROW if there are several, and then so is each value.
+    AstSelectList values; // A bare name arrives as a string.
+    AstQuery *query;
+} AstPivotKey;
+
+typedef struct AstPivot {
+    AstTable *input;
+    ARRAY(AstPivotKey) keys;
+    AstSelectList aggregates; // If there are keys, none arrives as count(*).
+    AstExprList group_by;
+} AstPivot;
+
+typedef struct AstUnpivot {
+    AstTable *input;
+    AstSelectList items; // Each is an AST_ROW if there are several `values`. A string is a column.
+    AstName name;        // The new columns.
+    AstNameList values;
+    bool includes_nulls;
+} AstUnpivot;
+
+typedef struct AstSample {
+    AstExpr *size, *seed;
+    bool counts_rows; // Otherwise `size` is a percentage.
+} AstSample;
 
 typedef ARRAY(AstTable *) AstTableList;
 
@@ -279,6 +319,8 @@ struct AstTable {
     AstName alias;
     AstNameList column_aliases;
     AstTypeList column_types; // f() AS t(a int, b text): none, or one for each column alias.
+    AstSample *sample;        // TABLESAMPLE
+    AstSample *from_sample;   // On the last item of FROM: USING SAMPLE, which is of them all.
     union {
         AstNameList names;
         const char *path;
@@ -286,17 +328,12 @@ struct AstTable {
         AstQuery *query;
         AstJoin join;
         AstTableList functions;
+        AstPivot *pivot;
+        AstUnpivot *unpivot;
     };
 };
 
 // ---- Queries
-
-typedef struct AstSelectItem {
-    AstExpr *expr;
-    AstName alias;
-} AstSelectItem;
-
-typedef ARRAY(AstSelectItem) AstSelectList;
 
 typedef struct AstSelect {
     bool distinct; // Also set with DISTINCT ON.

@@ -132,6 +132,15 @@ bool parser_new_type(Parser *p, const char *name, int32_t position, AstType **ou
     return true;
 }
 
+bool parser_new_table(Parser *p, AstTableKind kind, int32_t position, AstTable **out) {
+    *out = arena_alloc(p->arena, sizeof **out, p->err);
+    TRY(*out);
+    (*out)->kind = kind;
+    (*out)->position = position;
+    (*out)->height = 1;
+    return true;
+}
+
 bool parser_add_argument(Parser *p, AstExpr *parent, AstExpr *argument) {
     TRY(parser_raise(p, &parent->height, argument->height));
     return ARRAY_PUSH(p->arena, &parent->args, argument, p->err);

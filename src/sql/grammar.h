@@ -129,6 +129,7 @@ MUST_USE bool parser_new_literal(Parser *p, AstExprKind kind, int32_t position, 
                                  AstExpr **out);
 MUST_USE bool parser_new_call(Parser *p, const char *name, int32_t position, AstExpr **out);
 MUST_USE bool parser_new_type(Parser *p, const char *name, int32_t position, AstType **out);
+MUST_USE bool parser_new_table(Parser *p, AstTableKind kind, int32_t position, AstTable **out);
 MUST_USE bool parser_add_argument(Parser *p, AstExpr *parent, AstExpr *argument);
 MUST_USE bool parser_attach_query(Parser *p, AstExpr *parent, AstQuery *query);
 
@@ -162,6 +163,9 @@ bool parser_at_constructor(const Parser *p);
 MUST_USE bool parse_constructor(Parser *p, AstExpr **out);
 bool parser_at_lambda(const Parser *p);
 MUST_USE bool parse_lambda(Parser *p, AstExpr **out);
+
+// Reads the (y) of x.name(y), and puts name(x, y) in the place of `*expr`, which is x.
+MUST_USE bool parse_chained_call(Parser *p, AstName name, AstExpr **expr);
 
 // Wraps `*expr` in the subscripts and fields that follow it.
 MUST_USE bool parse_indirection(Parser *p, AstExpr **expr);
@@ -215,6 +219,11 @@ MUST_USE bool parse_search_and_cycle(Parser *p, AstCte *cte);
 MUST_USE bool parse_select(Parser *p, AstQuery *query);
 MUST_USE bool parser_select_all_columns(Parser *p, AstQuery *query); // Adds `*` to its list.
 
+MUST_USE bool parse_star(Parser *p, AstExpr **out); // `*`, with EXCLUDE and its like.
+
+// DuckDB's `alias: ...`, if it is there.
+MUST_USE bool parse_prefix_alias(Parser *p, AstName *out);
+
 // QUALIFY is not reserved, so it is an alias unless a condition follows.
 bool parser_at_qualify(const Parser *p);
 
@@ -223,3 +232,17 @@ MUST_USE bool parse_values(Parser *p, AstQuery **out);
 
 MUST_USE bool parse_table_reference(Parser *p, AstTable **out);
 MUST_USE bool parse_table_name(Parser *p, AstTable **out);
+
+// ---- PIVOT and UNPIVOT (parse_pivot.c). Neither word is reserved, so what follows it decides.
+
+bool parser_at_pivot_query(const Parser *p);
+MUST_USE bool parse_pivot_query(Parser *p, AstQuery *query);
+
+// The form that follows a table, and takes its place.
+bool parser_at_pivot_clause(const Parser *p);
+MUST_USE bool parse_pivot_clause(Parser *p, AstTable **table);
+
+// ---- Samples (parse_sample.c)
+
+// Reads what follows TABLESAMPLE or USING SAMPLE, for a node of that height.
+MUST_USE bool parse_sample(Parser *p, uint16_t *height, AstSample **out);

@@ -114,14 +114,34 @@ static bool refuse_junk(Lexer *lexer, const Token *token, const char *problem) {
     return scan_fail(lexer, token->start, problem);
 }
 
+// An underscore may stand between two digits.
+static void skip_digit_groups(Lexer *lexer) {
+    const char *start = lexer->next;
+    skip_digits(lexer);
+    while (lexer->next > start && scan_peek(lexer, 0) == '_' &&
+           scan_is_digit(scan_peek(lexer, 1))) {
+        lexer->next++;
+        skip_digits(lexer);
+    }
+}
+
+static char *copy_number(Lexer *lexer, const char *start) {
+    char *text = copy_since(lexer, start), *end = text;
+    if (!text) return NULL;
+    for (const char *next = text; *next; next++)
+        if (*next != '_') *end++ = *next;
+    *end = '\0';
+    return text;
+}
+
 static bool scan_number(Lexer *lexer, Token *token) {
     const char *junk = "trailing junk after numeric literal";
     token->kind = TOKEN_INTEGER;
-    skip_digits(lexer);
+    skip_digit_groups(lexer);
     if (scan_peek(lexer, 0) == '.' && scan_peek(lexer, 1) != '.') {
         token->kind = TOKEN_DECIMAL;
         lexer->next++;
-        skip_digits(lexer);
+        skip_digit_groups(lexer);
     }
     if (scan_lower(scan_peek(lexer, 0)) == 'e') {
         bool has_sign = scan_is_one_of(scan_peek(lexer, 1), "+-");
@@ -129,11 +149,11 @@ static bool scan_number(Lexer *lexer, Token *token) {
             token->kind = TOKEN_DECIMAL;
             lexer->next += has_sign ? 2 : 1;
             if (!scan_is_digit(scan_peek(lexer, 0))) return scan_fail(lexer, token->start, junk);
-            skip_digits(lexer);
+            skip_digit_groups(lexer);
         }
     }
     TRY(refuse_junk(lexer, token, junk));
-    token->text = copy_since(lexer, token->start);
+    token->text = copy_number(lexer, token->start);
     return token->text != NULL;
 }
 

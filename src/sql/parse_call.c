@@ -216,7 +216,7 @@ static const SpecialCall special_calls[] = {
     {"substring", parse_substring},
     {"overlay", parse_overlay},
     {"trim", parse_trim},
-    {"current_time", .stands_alone = true, .unsupported = "CURRENT_TIME"},
+    {"current_time", parse_precision, .stands_alone = true},
     {"current_timestamp", parse_precision, .stands_alone = true},
     {"localtime", parse_precision, .stands_alone = true},
     {"localtimestamp", parse_precision, .stands_alone = true},

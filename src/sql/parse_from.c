@@ -1,15 +1,6 @@
 // What FROM names: tables, files, functions, subqueries and joins.
 #include "sql/grammar.h"
 
-static bool new_table(Parser *p, AstTableKind kind, int32_t position, AstTable **out) {
-    *out = arena_alloc(p->arena, sizeof **out, p->err);
-    TRY(*out);
-    (*out)->kind = kind;
-    (*out)->position = position;
-    (*out)->height = 1;
-    return true;
-}
-
 static bool at_column_definitions(const Parser *p) {
     return at(p, "(") && token_is_name(peek(p, 1), WORD_COLUMN) &&
            token_is_name(peek(p, 2), WORD_RESERVED);
@@ -26,8 +17,20 @@ static bool parse_column_definitions(Parser *p, AstTable *table) {
     return expect(p, ")");
 }
 
+static const char *const join_words[] = {"join", "inner", "left",    "right",
+                                         "full", "cross", "natural", NULL};
+
+// DuckDB's words are not reserved, so they are aliases unless the rest of a join follows.
+static bool at_join(const Parser *p) {
+    static const char *const kinds[] = {"semi", "anti", "positional", NULL};
+    if (at(p, "asof"))
+        return token_is_any(peek(p, 1), join_words) || token_is_any(peek(p, 1), kinds);
+    if (token_is_any(peek(p, 0), kinds)) return token_is(peek(p, 1), "join");
+    return token_is_any(peek(p, 0), join_words);
+}
+
 static bool parse_alias(Parser *p, AstTable *table) {
-    if (parser_at_qualify(p)) return true;
+    if (parser_at_qualify(p) || at_join(p) || parser_at_pivot_clause(p)) return true;
     if (!take(p, "as") && !token_is_name(peek(p, 0), WORD_COLUMN)) return true;
     if (!at(p, "(")) TRY(parse_name(p, WORD_COLUMN, &table->alias));
     if (!at(p, "(")) return true;
@@ -40,7 +43,7 @@ static bool parse_alias(Parser *p, AstTable *table) {
 bool parse_table_name(Parser *p, AstTable **out) {
     bool only = take(p, "only");
     bool parenthesised = only && take(p, "(");
-    TRY(new_table(p, AST_TABLE_NAMED, here(p), out));
+    TRY(parser_new_table(p, AST_TABLE_NAMED, here(p), out));
     TRY(parse_qualified_name(p, WORD_COLUMN, &(*out)->names));
     if (!only) take(p, "*");
     return !parenthesised || expect(p, ")");
@@ -54,7 +57,7 @@ static bool at_function(const Parser *p) {
 }
 
 static bool parse_function(Parser *p, AstTable **out) {
-    TRY(new_table(p, AST_TABLE_FUNCTION, here(p), out));
+    TRY(parser_new_table(p, AST_TABLE_FUNCTION, here(p), out));
     AstTable *table = *out;
     if (parser_at_special_call(p)) {
         TRY(parse_special_call(p, &table->function));
@@ -68,7 +71,7 @@ static bool parse_function(Parser *p, AstTable **out) {
 }
 
 static bool parse_rows_from(Parser *p, AstTable **out) {
-    TRY(new_table(p, AST_TABLE_ROWS_FROM, here(p), out));
+    TRY(parser_new_table(p, AST_TABLE_ROWS_FROM, here(p), out));
     TRY(expect(p, "rows") && expect(p, "from") && expect(p, "("));
     do {
         AstTable *function;
@@ -87,7 +90,7 @@ static bool parse_function_table(Parser *p, AstTable **out) {
 }
 
 static bool new_subquery(Parser *p, AstQuery *query, int32_t position, AstTable **out) {
-    TRY(new_table(p, AST_TABLE_SUBQUERY, position, out));
+    TRY(parser_new_table(p, AST_TABLE_SUBQUERY, position, out));
     (*out)->query = query;
     return parser_raise(p, &(*out)->height, query->height);
 }
@@ -102,8 +105,10 @@ static bool parse_parenthesised(Parser *p, AstTable **out) {
     } else {
         TRY(parse_table_reference(p, out));
         const AstTable *inner = *out;
-        if (inner->alias.text || inner->lateral) return syntax_error(p);
-        if (inner->kind == AST_TABLE_JOIN) return expect(p, ")");
+        if (inner->alias.text || inner->lateral || inner->sample) return syntax_error(p);
+        if (inner->kind == AST_TABLE_JOIN || inner->kind == AST_TABLE_PIVOT ||
+            inner->kind == AST_TABLE_UNPIVOT)
+            return expect(p, ")");
         if (inner->kind != AST_TABLE_SUBQUERY) return syntax_error(p);
         query = inner->query;
         TRY(parse_query_tail(p, &query));
@@ -135,21 +140,33 @@ static bool parse_source(Parser *p, AstTable **out) {
     if (at_function(p) || at_both(p, "rows", "from") || parser_at_special_call(p))
         return parse_function_table(p, out);
     if (!at_kind(p, TOKEN_STRING)) return parse_table_name(p, out);
-    TRY(new_table(p, AST_TABLE_FILE, here(p), out));
+    TRY(parser_new_table(p, AST_TABLE_FILE, here(p), out));
     (*out)->path = take_text(p);
     return true;
 }
 
 static bool parse_aliased_source(Parser *p, AstTable **out) {
-    TRY(parse_source(p, out) && parse_alias(p, *out));
-    return !at(p, "tablesample") || unsupported(p, "TABLESAMPLE");
+    AstName prefix = {0};
+    TRY(parse_prefix_alias(p, &prefix) && parse_source(p, out));
+    if (prefix.text)
+        (*out)->alias = prefix;
+    else
+        TRY(parse_alias(p, *out));
+    return !take(p, "tablesample") || parse_sample(p, &(*out)->height, &(*out)->sample);
 }
 
 // ---- Joins
 
 static bool parse_join_kind(Parser *p, AstJoin *join) {
-    join->natural = take(p, "natural");
-    if (!join->natural && take(p, "cross")) {
+    if (at(p, "positional")) return unsupported(p, "POSITIONAL JOIN");
+    join->asof = take(p, "asof");
+    join->natural = !join->asof && take(p, "natural");
+    if (at(p, "semi") || at(p, "anti")) {
+        join->kind = at(p, "semi") ? AST_JOIN_SEMI : AST_JOIN_ANTI;
+        advance(p);
+        return expect(p, "join");
+    }
+    if (!join->natural && !join->asof && take(p, "cross")) {
         join->kind = AST_JOIN_CROSS;
     } else if (take(p, "left")) {
         join->kind = AST_JOIN_LEFT;
@@ -175,7 +192,7 @@ static bool parse_join_condition(Parser *p, AstTable *table) {
 
 static bool parse_join(Parser *p, AstTable **table) {
     AstTable *left = *table;
-    TRY(new_table(p, AST_TABLE_JOIN, here(p), table));
+    TRY(parser_new_table(p, AST_TABLE_JOIN, here(p), table));
     AstJoin *join = &(*table)->join;
     join->left = left;
     TRY(parse_join_kind(p, join));
@@ -189,12 +206,10 @@ static bool parse_join(Parser *p, AstTable **table) {
 }
 
 bool parse_table_reference(Parser *p, AstTable **out) {
-    static const char *const join_words[] = {"join", "inner", "left",    "right",
-                                             "full", "cross", "natural", NULL};
     TRY(parser_enter(p));
     TRY(parse_aliased_source(p, out));
-    while (token_is_any(peek(p, 0), join_words))
-        TRY(parse_join(p, out));
+    while (at_join(p) || parser_at_pivot_clause(p))
+        TRY(at_join(p) ? parse_join(p, out) : parse_pivot_clause(p, out) && parse_alias(p, *out));
     parser_leave(p);
     return true;
 }

@@ -132,12 +132,26 @@ static bool parse_subscript(Parser *p, AstExpr **expr) {
     return expect(p, "]");
 }
 
+bool parse_chained_call(Parser *p, AstName name, AstExpr **expr) {
+    AstExpr *first = *expr;
+    TRY(parse_call(p, &(AstNameList){.items = &name, .count = 1}, false, expr));
+    AstExprList *args = &(*expr)->args;
+    TRY(parser_add_argument(p, *expr, first));
+    memmove((void *)(args->items + 1), (void *)args->items, (args->count - 1) * sizeof(AstExpr *));
+    args->items[0] = first;
+    (*expr)->call->star = false; // As count() has it.
+    return true;
+}
+
 bool parse_indirection(Parser *p, AstExpr **expr) {
     while ((*expr)->kind != AST_STAR) {
         if (take(p, "[")) {
             TRY(parse_subscript(p, expr));
         } else if (take_both(p, ".", "*")) {
             return parser_wrap(p, AST_ALL_FIELDS, (*expr)->position, expr);
+        } else if (token_is(peek(p, 2), "(") && take(p, ".")) {
+            AstName name;
+            TRY(parse_name(p, WORD_RESERVED, &name) && parse_chained_call(p, name, expr));
         } else if (take(p, ".")) {
             TRY(parser_wrap(p, AST_FIELD, (*expr)->position, expr));
             TRY(parse_name_onto(p, WORD_RESERVED, &(*expr)->names));

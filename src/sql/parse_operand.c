@@ -101,6 +101,14 @@ static bool parse_parenthesised(Parser *p, AstExpr **out) {
     return true;
 }
 
+// Whether a.b.f() is a call on the column a.b, rather than one in the database a.
+static bool names_column_and_function(AstNameList names) {
+    if (names.count < 3) return false;
+    const char *schema = names.items[names.count - 2].text;
+    return strcmp(schema, "pg_catalog") != 0 && strcmp(schema, "public") != 0 &&
+           strcmp(schema, "main") != 0;
+}
+
 // A column, `table.*`, a call, or a literal after its type's name.
 static bool parse_named(Parser *p, AstExpr **out) {
     int32_t position = here(p);
@@ -109,6 +117,12 @@ static bool parse_named(Parser *p, AstExpr **out) {
     AstNameList names = {0};
     TRY(is_column ? parse_qualified_name(p, WORD_COLUMN, &names)
                   : parse_name_onto(p, WORD_FUNCTION, &names));
+    if (at(p, "(") && names_column_and_function(names)) {
+        AstName function = names.items[--names.count];
+        TRY(parser_new_expr(p, AST_COLUMN, position, out));
+        (*out)->names = names;
+        return parse_chained_call(p, function, out);
+    }
     if (is_function || names.count > 1) {
         if (at_kind(p, TOKEN_STRING)) return parse_named_literal(p, &names, &(AstExprList){0}, out);
         if (at(p, "(")) {
@@ -124,12 +138,20 @@ static bool parse_named(Parser *p, AstExpr **out) {
     return true;
 }
 
+static bool parse_all_columns(Parser *p, AstExpr **out) {
+    int32_t position = here(p);
+    TRY(expect(p, "columns") && expect(p, "(") && parser_enter(p) && parse_star(p, out));
+    parser_leave(p);
+    return expect(p, ")") && parser_wrap_in_call(p, "columns", position, out);
+}
+
 static bool parse_word(Parser *p, AstExpr **out) {
     if (at(p, "null") || at(p, "true") || at(p, "false")) return parse_keyword_constant(p, out);
     if (at(p, "case")) return parse_case(p, out);
     if (at(p, "cast") || at_both(p, "try_cast", "(")) return parse_cast(p, out);
     if (at_both(p, "exists", "(")) return parse_exists(p, out);
     if (at_both(p, "row", "(")) return parse_explicit_row(p, out);
+    if (at_both(p, "columns", "(") && token_is(peek(p, 2), "*")) return parse_all_columns(p, out);
     if (at(p, "default"))
         return FAIL_AT(p->err, here(p), SQLSTATE_SYNTAX_ERROR,
                        "DEFAULT is not allowed in this context");
@@ -172,5 +194,6 @@ static bool parse_overlaps(Parser *p, AstExpr **expr) {
 bool parse_operand(Parser *p, AstExpr **out) {
     TRY(parse_plain_operand(p, out));
     if ((*out)->kind == AST_ROW && at(p, "overlaps")) return parse_overlaps(p, out);
-    return parse_indirection(p, out);
+    TRY(parse_indirection(p, out));
+    return !at(p, "glob") || peek(p, 1)->kind != TOKEN_STRING || unsupported(p, "GLOB");
 }

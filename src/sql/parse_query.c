@@ -41,6 +41,7 @@ static bool parse_term(Parser *p, AstQuery **out) {
     if (at(p, "(")) return parse_parenthesised_query(p, out);
     if (at(p, "values")) return parse_values(p, out) && (!take_comma(p) || syntax_error(p));
     TRY(new_query(p, AST_QUERY_SELECT, out));
+    if (parser_at_pivot_query(p)) return parse_pivot_query(p, *out);
     return at(p, "table") ? parse_whole_table(p, *out) : parse_select(p, *out);
 }
 
@@ -242,7 +243,7 @@ static bool parse_with_query(Parser *p, AstQuery **out) {
 
 bool parser_at_query(const Parser *p) {
     return at(p, "select") || at(p, "from") || at(p, "with") || at(p, "table") ||
-           at_both(p, "values", "(");
+           at_both(p, "values", "(") || parser_at_pivot_query(p);
 }
 
 bool parse_query(Parser *p, AstQuery **out) {

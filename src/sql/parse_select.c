@@ -60,7 +60,17 @@ static bool parse_star_options(Parser *p, AstExpr *star) {
            parse_star_option(p, "rename", parse_renaming, star);
 }
 
+bool parse_star(Parser *p, AstExpr **out) {
+    return parser_new_expr(p, AST_STAR, here(p), out) && expect(p, "*") &&
+           parse_star_options(p, *out);
+}
+
 // ---- The select list
+
+bool parse_prefix_alias(Parser *p, AstName *out) {
+    if (!token_is_name(peek(p, 0), WORD_COLUMN) || !token_is(peek(p, 1), ":")) return true;
+    return parse_name(p, WORD_COLUMN, out) && expect(p, ":");
+}
 
 static bool parse_distinct(Parser *p, AstQuery *query) {
     AstSelect *select = &query->select;
@@ -76,10 +86,9 @@ static bool at_bare_label(const Parser *p) {
 }
 
 static bool parse_item(Parser *p, AstSelectItem *item) {
-    int32_t position = here(p);
-    if (take(p, "*"))
-        return parser_new_expr(p, AST_STAR, position, &item->expr) &&
-               parse_star_options(p, item->expr);
+    if (at(p, "*")) return parse_star(p, &item->expr);
+    TRY(parse_prefix_alias(p, &item->alias));
+    if (item->alias.text) return parse_expr(p, &item->expr);
     TRY(parse_select_expr(p, &item->expr));
     if (item->expr->kind == AST_STAR) TRY(parse_star_options(p, item->expr));
     bool has_label = take(p, "as") || at_bare_label(p);
@@ -154,7 +163,8 @@ static bool parse_group_by(Parser *p, AstQuery *query) {
     TRY(expect(p, "by"));
     select->grouped = true;
     if (take(p, "all")) {
-        select->group_by_all = token_ends_list(peek(p, 0)) || parser_at_qualify(p);
+        select->group_by_all =
+            token_ends_list(peek(p, 0)) || parser_at_qualify(p) || at(p, "using");
         if (select->group_by_all) return true;
     } else {
         select->group_distinct = take(p, "distinct");
@@ -191,6 +201,12 @@ static bool parse_list_and_from(Parser *p, AstQuery *query) {
     return !take(p, "from") || parse_from(p, query);
 }
 
+static bool parse_using_sample(Parser *p, AstQuery *query) {
+    AstTableList from = query->select.from;
+    if (from.count == 0 || !take_both(p, "using", "sample")) return true;
+    return parse_sample(p, &query->height, &from.items[from.count - 1]->from_sample);
+}
+
 bool parse_select(Parser *p, AstQuery *query) {
     AstSelect *select = &query->select;
     TRY(parse_list_and_from(p, query));
@@ -198,5 +214,6 @@ bool parse_select(Parser *p, AstQuery *query) {
     if (take(p, "group")) TRY(parse_group_by(p, query));
     if (take(p, "having")) TRY(parse_expr_under(p, &query->height, &select->having));
     if (take(p, "window")) TRY(parse_window_clause(p, query));
-    return !take(p, "qualify") || parse_expr_under(p, &query->height, &select->qualify);
+    if (take(p, "qualify")) TRY(parse_expr_under(p, &query->height, &select->qualify));
+    return parse_using_sample(p, query);
 }

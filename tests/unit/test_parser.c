@@ -176,7 +176,7 @@ static void print_expr(Buffer *out, const AstExpr *expr) {
 }
 
 static void print_table(Buffer *out, const AstTable *table) {
-    static const char *const joins[] = {"cross", "inner", "left", "right", "full"};
+    static const char *const joins[] = {"cross", "inner", "left", "right", "full", "semi", "anti"};
     const AstJoin *join = &table->join;
     print_flag(out, table->lateral, "lateral ");
     switch (table->kind) {
@@ -184,6 +184,8 @@ static void print_table(Buffer *out, const AstTable *table) {
     case AST_TABLE_FILE: buffer_format(out, "<%s>", table->path); break;
     case AST_TABLE_FUNCTION: print_expr(out, table->function); break;
     case AST_TABLE_SUBQUERY: print_query(out, table->query); break;
+    case AST_TABLE_PIVOT: print_table(out, table->pivot->input); break;
+    case AST_TABLE_UNPIVOT: print_table(out, table->unpivot->input); break;
     case AST_TABLE_ROWS_FROM:
         for (uint32_t i = 0; i < table->functions.count; i++) {
             buffer_append_text(out, i ? " & " : "rows ");
@@ -561,7 +563,7 @@ static void errors(void **state) {
         {"select /* /* */", "42601@8 unterminated /* comment at or near \"/* /* */\""},
         {"select $a$ $b$", "42601@8 unterminated dollar-quoted string at or near \"$a$ $b$\""},
         {"select \"\"", "42601@8 zero-length delimited identifier at or near \"\"\"\""},
-        {"select 1_000", "42601@8 trailing junk after numeric literal at or near \"1_000\""},
+        {"select 1__000", "42601@8 trailing junk after numeric literal at or near \"1__000\""},
         {"select '\xff'", "22021@0 invalid byte sequence for encoding \"UTF8\": 0xff"},
         {"select e'\\0'", "22021@0 invalid byte sequence for encoding \"UTF8\": 0x00"},
         {"(select limit 1) limit 2", "42601@24 multiple LIMIT clauses not allowed"},
@@ -576,8 +578,6 @@ static void errors(void **state) {
         {"select 1,, 2", "42601@10 syntax error at or near \",\""},
         {"select (a, b, c) overlaps (d, e)",
          "42601@8 wrong number of parameters on left side of OVERLAPS expression"},
-        {"with a as (select) cycle x set y using z table a",
-         "0A000@20 the CYCLE clause is not supported yet"},
         {"select 1; create table t ()", "0A000@11 CREATE is not supported yet"},
     };
     check_statements(*state, cases, COUNT_OF(cases));

@@ -112,6 +112,8 @@ static bool init(Operator *shared, Error *err) {
     join->probe_columns = shared->node->inputs.items[0]->outputs;
     if (plan->keys.count > 0)
         join->method = &hash_join_method;
+    else if (plan->nearest)
+        join->method = &nearest_join_method;
     else
         join->method = plan->ranges.count > 0 ? &range_join_method : &loop_join_method;
     join->needs_one_match = tracks_probe_rows(plan->kind) && !gives_pairs(plan->kind) &&

@@ -83,7 +83,7 @@ struct Join {
     struct JoinWiring *wiring; // Private to the common part.
 };
 
-extern const JoinMethod hash_join_method, range_join_method, loop_join_method;
+extern const JoinMethod hash_join_method, range_join_method, nearest_join_method, loop_join_method;
 
 // Build rows `first` and on, for reading `build_columns` with rows_read and the `payload` layout.
 static inline RowSpan join_build_rows(const Join *join, size_t first, uint32_t count) {

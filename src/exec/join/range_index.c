@@ -63,7 +63,7 @@ static bool find_axes(RangeIndex *index, const Join *join, Arena *arena, Error *
     index->axes = axes.exprs;
     for (uint32_t axis = 0; axis < index->axes.count; axis++)
         TRY(ARRAY_PUSH(arena, &index->values, index->axes.items[axis], err));
-    if (!plan->ranges_are_alternatives) plan_trees(index, plan);
+    if (!plan->ranges_are_alternatives && !plan->nearest) plan_trees(index, plan);
     return column_positions(index->columns, join->build_columns, arena, &index->fields, err);
 }
 

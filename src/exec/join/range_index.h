@@ -4,6 +4,7 @@
 // The right sides of its equalities lead the order of every axis, so rows that agree on those are a
 // group that has the same stretch of ranks on each.
 // Ranges that are alternatives are all axes, which need no tree and leave no row out.
+// Nor does a search for the nearest row need one.
 // Ownership: the operator's arena. Threads: any, once it is built.
 #pragma once
 

@@ -1,6 +1,6 @@
 // The join on inequalities. It turns each probe row into a box of ranks, and searches the build
 // side's index for the points in it. A join on alternatives has a stretch of ranks for each
-// instead.
+// instead. An ASOF join has one axis, and takes the row at one end of the box.
 #include "exec/join/range_union.h"
 
 // About a millisecond of searching.
@@ -96,7 +96,7 @@ static bool make_boxes(RangeCursor *cursor, const Probe *probe, Error *err) {
     Extent *groups = arena_buffer(probe->arena, count, sizeof *groups, err);
     TRY(groups && compute_left_sides(cursor, probe, &left, err));
     for (size_t row = 0; row < count; row++)
-        groups[row] = (Extent){0, cursor->trees[0].point_count};
+        groups[row] = (Extent){0, index->sorts[0].rank_count};
     for (uint32_t i = 0; i < index->equality_count; i++)
         TRY(apply_equality(cursor, i, &left.columns[i], count, groups, probe->arena, err));
 
@@ -237,6 +237,33 @@ static bool next(void *state, const Probe *probe, Arena *scratch, Pairs *out, bo
     return true;
 }
 
+static bool start_nearest(void *cursor, const Probe *probe, Error *err) {
+    return make_boxes(cursor, probe, err);
+}
+
+static bool next_nearest(void *state, const Probe *probe, Arena *scratch, Pairs *out, bool *ended,
+                         Error *err) {
+    const RangeCursor *cursor = state;
+    JoinRanges ranges = cursor->join->plan->ranges;
+    bool takes_lowest = range_sets_lower_limit(&ranges.items[ranges.count - 1]);
+    uint32_t row_count = probe->batch->row_count, count = 0;
+    uint32_t *probe_rows = arena_buffer(scratch, row_count, sizeof *probe_rows, err);
+    uint32_t *build_rows = arena_buffer(scratch, row_count, sizeof *build_rows, err);
+    TRY(probe_rows && build_rows);
+    for (uint32_t row = 0; row < row_count; row++) {
+        Extent box = cursor->boxes[row];
+        probe_rows[count] = row;
+        build_rows[count] = takes_lowest ? box.low : box.high - 1;
+        count += box.low < box.high;
+    }
+    const uint32_t *row_of_rank = cursor->index->sorts[0].rows.data;
+    for (uint32_t i = 0; i < count; i++)
+        build_rows[i] = row_of_rank[build_rows[i]];
+    *out = (Pairs){count < row_count ? probe_rows : NULL, build_rows, count};
+    *ended = true;
+    return true;
+}
+
 static bool open_cursor(Op *op, const Join *join, void **state, Error *err) {
     const RangeIndex *index = join->state;
     RangeCursor *cursor = arena_alloc(op->arena, sizeof *cursor, err);
@@ -269,3 +296,6 @@ const JoinMethod range_join_method = {.build = range_index_build,
                                       .start = start,
                                       .next = next,
                                       .describe = describe};
+
+const JoinMethod nearest_join_method = {
+    .build = range_index_build, .open = open_cursor, .start = start_nearest, .next = next_nearest};

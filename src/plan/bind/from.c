@@ -1,4 +1,6 @@
 // Binds where a query's rows come from: tables, files, functions, subqueries and VALUES.
+#include "plan/bind/pivot.h"
+#include "plan/bind/sample.h"
 #include "plan/bind/table_function.h"
 
 // Names are looked up relation by relation.
@@ -93,6 +95,8 @@ static bool bind_source(Binder *binder, const AstTable *ast, const Scope *scope,
     case AST_TABLE_FILE: return bind_file(binder, ast, source);
     case AST_TABLE_FUNCTION:
     case AST_TABLE_ROWS_FROM: return bind_function_item(binder, ast, scope, source);
+    case AST_TABLE_PIVOT: return bind_pivot(binder, ast, scope, source);
+    case AST_TABLE_UNPIVOT: return bind_unpivot(binder, ast, scope, source);
     default: return bind_subquery(binder, ast, scope, source);
     }
 }
@@ -154,11 +158,14 @@ bool add_source(const Binder *binder, const AstTable *ast, Source *source, Scope
 }
 
 bool bind_from_item(Binder *binder, const AstTable *ast, Scope *scope, PlanNode **out) {
-    if (ast->kind == AST_TABLE_JOIN) return bind_join(binder, ast, scope, out);
-    Source source = {0};
-    TRY(bind_source(binder, ast, scope, &source));
-    *out = source.node;
-    return add_source(binder, ast, &source, scope);
+    if (ast->kind == AST_TABLE_JOIN) {
+        TRY(bind_join(binder, ast, scope, out));
+    } else {
+        Source source = {0};
+        TRY(bind_source(binder, ast, scope, &source) && add_source(binder, ast, &source, scope));
+        *out = source.node;
+    }
+    return !ast->sample || bind_sample(binder, ast->sample, scope, out);
 }
 
 static bool bind_cells(const Clause *clause, const AstExprList *rows, ExprList *cells) {

@@ -1,5 +1,7 @@
 // Binds a FROM clause's joins. Each item adds its relations to the end of the scope, so the two
 // sides of a join are two neighbouring ranges of them.
+#include "plan/bind/asof.h"
+#include "plan/bind/sample.h"
 #include "plan/bind/table_function.h"
 #include "plan/bind/whole_row.h"
 #include "plan/sides.h"
@@ -11,6 +13,7 @@ typedef struct Join {
     Scope *scope;
     uint32_t first_left, first_right; // Among the scope's relations.
     PlanNode *node;
+    bool is_asof;
 } Join;
 
 // The columns that USING or NATURAL makes one.
@@ -25,8 +28,14 @@ static JoinKind join_kind(AstJoinKind kind) {
     case AST_JOIN_LEFT: return JOIN_LEFT;
     case AST_JOIN_RIGHT: return JOIN_RIGHT;
     case AST_JOIN_FULL: return JOIN_FULL;
+    case AST_JOIN_SEMI: return JOIN_SEMI;
+    case AST_JOIN_ANTI: return JOIN_ANTI;
     default: return JOIN_INNER;
     }
+}
+
+static bool only_filters(const AstJoin *ast) {
+    return ast->kind == AST_JOIN_SEMI || ast->kind == AST_JOIN_ANTI;
 }
 
 // Joins `join->node`, the left side so far, with `right`.
@@ -34,7 +43,8 @@ static bool add_right_side(Join *join, JoinKind kind, const AstTable *right) {
     Scope *scope = join->scope;
     join->first_right = scope->relations.count;
     for (uint32_t i = join->first_left; i < join->first_right; i++)
-        scope->relations.items[i].bars_lateral = kind == JOIN_RIGHT || kind == JOIN_FULL;
+        scope->relations.items[i].bars_lateral =
+            join->is_asof || (kind != JOIN_INNER && kind != JOIN_LEFT);
     PlanNode *right_node = NULL;
     TRY(bind_from_item(join->binder, right, scope, &right_node));
     for (uint32_t i = join->first_left; i < join->first_right; i++)
@@ -104,7 +114,7 @@ static const Expr *merged_value(const ExprBuilder *builder, JoinKind kind, const
     return pair[kind == JOIN_RIGHT || (kind == JOIN_INNER && spares_cast) ? SIDE_RIGHT : SIDE_LEFT];
 }
 
-static bool merge_column(const Join *join, const AstName *name, Merge *merge) {
+static bool merge_column(const Join *join, const AstName *name, CompareOp op, Merge *merge) {
     const Planner *planner = join->binder->planner;
     const NamedColumn *left = NULL, *right = NULL;
     TRY(take_column(merge, SIDE_LEFT, name, &left, planner->err));
@@ -113,9 +123,9 @@ static bool merge_column(const Join *join, const AstName *name, Merge *merge) {
     ExprBuilder builder = builder_at(join->binder, name->position);
     const Expr *pair[] = {left->expr, right->expr};
     TRY(build_common_type(&builder, pair, 2, "JOIN/USING"));
-    const Expr *equal = build_compare(&builder, COMPARE_EQUAL, left->expr, right->expr);
-    TRY(equal);
-    TRY(PLAN_PUSH(planner, &join->node->join.conditions, equal));
+    const Expr *condition = build_compare(&builder, op, left->expr, right->expr);
+    TRY(condition);
+    TRY(PLAN_PUSH(planner, &join->node->join.conditions, condition));
 
     NamedColumn merged = {.name = left->name};
     TRY(merged.expr = merged_value(&builder, join->node->join.kind, pair));
@@ -129,7 +139,7 @@ static bool merge_common_columns(const Join *join, int32_t position, Merge *merg
         AstName name = {.text = column->name, .spelling = column->name, .position = position};
         ColumnMatch match = named_columns_match(&merge->sides[SIDE_RIGHT], &name);
         if (match.quality == MATCH_FOLDED && !column->hidden && !match.column->hidden)
-            TRY(merge_column(join, &name, merge));
+            TRY(merge_column(join, &name, COMPARE_EQUAL, merge));
     }
     return true;
 }
@@ -170,6 +180,23 @@ static bool add_using_alias(const Join *join, const AstName *alias, const Merge 
                              join->binder->err);
 }
 
+static bool merge_using_columns(const Join *join, AstNameList names, Merge *merge) {
+    for (uint32_t i = 0; i < names.count; i++) {
+        bool is_ordered = join->is_asof && i + 1 == names.count;
+        TRY(merge_column(join, &names.items[i], is_ordered ? COMPARE_GREATER_EQUAL : COMPARE_EQUAL,
+                         merge));
+    }
+    return true;
+}
+
+// Once the join has all its conditions. Only those see the right side of a semi or anti join.
+static bool finish_join(Join *join, const AstTable *ast) {
+    if (join->is_asof) return bind_asof(join->binder, ast->position, &join->node);
+    if (!only_filters(&ast->join)) return true;
+    join->scope->relations.count = join->first_right;
+    return node_set_outputs(join->binder->planner, join->node, node_input(join->node)->outputs);
+}
+
 // Makes the join a relation, whose columns take the place of those of its sides.
 // Not inlined, so that its variables stay out of the frames that nested joins stack up.
 NO_INLINE static bool add_join_relation(Join *join, const AstTable *ast) {
@@ -177,8 +204,15 @@ NO_INLINE static bool add_join_relation(Join *join, const AstTable *ast) {
     TRY(list_side(join, SIDE_LEFT, &merge));
     TRY(list_side(join, SIDE_RIGHT, &merge));
     if (ast->join.natural) TRY(merge_common_columns(join, ast->position, &merge));
-    for (uint32_t i = 0; i < ast->join.using_columns.count; i++)
-        TRY(merge_column(join, &ast->join.using_columns.items[i], &merge));
+    TRY(merge_using_columns(join, ast->join.using_columns, &merge) && finish_join(join, ast));
+    if (only_filters(&ast->join)) {
+        merge = (Merge){0};
+        TRY(list_side(join, SIDE_LEFT, &merge));
+    }
+    if (join->is_asof) { // As in DuckDB, the left side's columns stay as and where they are.
+        merge.columns = (NamedColumns){0};
+        memset(merge.is_merged[SIDE_LEFT], 0, merge.sides[SIDE_LEFT].columns.count * sizeof(bool));
+    }
     TRY(compute_merged(join, &merge.columns));
     if (ast->join.using_alias.text) TRY(add_using_alias(join, &ast->join.using_alias, &merge));
     // The join's own alias replaces it altogether.
@@ -203,14 +237,17 @@ static bool pads_itself(const AstJoin *ast, PlanNode *right) {
 }
 
 bool bind_join(Binder *binder, const AstTable *ast, Scope *scope, PlanNode **out) {
-    Join join = {.binder = binder, .scope = scope, .first_left = scope->relations.count};
+    Join join = {.binder = binder,
+                 .scope = scope,
+                 .first_left = scope->relations.count,
+                 .is_asof = ast->join.asof};
     TRY(bind_from_item(binder, ast->join.left, scope, &join.node));
     TRY(add_right_side(&join, join_kind(ast->join.kind), ast->join.right));
     if (pads_itself(&ast->join, join.node->inputs.items[SIDE_RIGHT]))
         join.node->join.kind = JOIN_INNER;
     if (ast->join.on) TRY(bind_on(&join, ast->join.on));
-    if (ast->join.natural || ast->join.using_columns.count > 0 || ast->alias.text)
-        TRY(add_join_relation(&join, ast));
+    bool is_relation = ast->join.natural || ast->join.using_columns.count > 0 || ast->alias.text;
+    TRY(is_relation ? add_join_relation(&join, ast) : finish_join(&join, ast));
     *out = join.node;
     return true;
 }
@@ -226,5 +263,6 @@ bool bind_from(Binder *binder, const AstTableList *from, Scope *scope, PlanNode 
     for (uint32_t i = 1; i < from->count; i++)
         TRY(add_right_side(&join, JOIN_INNER, from->items[i]));
     *out = join.node;
-    return true;
+    const AstSample *sample = from->items[from->count - 1]->from_sample;
+    return !sample || bind_sample(binder, sample, scope, out);
 }

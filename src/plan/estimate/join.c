@@ -145,5 +145,6 @@ double estimate_join(Estimator *estimator, const PlanNode *node) {
     for (uint32_t i = 0; i < plan->conditions.count; i++)
         if (!add_as_key(estimator, node, plan->conditions.items[i], &join))
             join.other_share *= join_condition_share(estimator, plan->conditions.items[i]);
-    return join_rows(&join, plan->kind);
+    double rows = join_rows(&join, plan->kind);
+    return plan->nearest ? MIN(rows, join.left_rows) : rows;
 }

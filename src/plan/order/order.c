@@ -27,7 +27,7 @@ static bool any_volatile(ExprList conditions) {
 // A fixed join keeps its two sides, though either may be built. A volatile condition has to meet
 // the very pairs that it was written for.
 static bool is_fixed(const JoinPlan *join) {
-    return join->kind == JOIN_FULL || any_volatile(join->conditions) ||
+    return join->kind == JOIN_FULL || join->nearest || any_volatile(join->conditions) ||
            (join->test && expr_is_volatile(join->test));
 }
 
@@ -110,7 +110,8 @@ static bool order_region(Orderer *orderer, Arena *arena, PlanNode **slot) {
 
 static bool order_node(Orderer *orderer, PlanNode **slot) {
     PlanNode *node = *slot;
-    if (node->kind == PLAN_JOIN || (node->kind == PLAN_FILTER && belongs_in_region(node))) {
+    bool has_choice = node->kind == PLAN_JOIN && !node->join.nearest;
+    if (has_choice || (node->kind == PLAN_FILTER && belongs_in_region(node))) {
         Arena arena;
         arena_init(&arena, orderer->estimator.planner->arena->account);
         bool is_ordered = order_region(orderer, &arena, slot);

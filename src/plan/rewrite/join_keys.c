@@ -193,6 +193,7 @@ static bool extract_from_join(const Planner *planner, PlanNode *node) {
     if (join->test) TRY(move_two_valued_terms(planner, node));
 
     TRY(extract(&extractor, compare_op_is_equality));
+    if (join->nearest) return turn_keys_into_ranges(planner, join);
     if (join->keys.count == 0 && !may_have_band(&extractor)) TRY(extract_alternatives(&extractor));
     if (join->ranges_are_alternatives) return true;
     if (join->keys.count == 0 || join->prefers_ranges) TRY(extract(&extractor, is_range_op));

@@ -60,6 +60,12 @@ static bool shields_groups(const PlanNode *input, const JoinSides *sides, Side s
 
 void reduce_outer_join(const Pusher *pusher, PlanNode *join, const JoinSides *sides,
                        ExprList from_above) {
+    if (join->join.nearest) { // A right row that is dropped later still takes another's place.
+        ColumnList right = join->inputs.items[SIDE_RIGHT]->outputs;
+        for (uint32_t i = 0; i < right.count; i++)
+            pusher->null_is_dropped[right.items[i]] = false;
+        return;
+    }
     JoinKind *kind = &join->join.kind;
     for (Side side = SIDE_LEFT; side <= SIDE_RIGHT; side++) {
         if (!join_supplies_nulls(*kind, side)) continue;
