@@ -28,6 +28,7 @@ typedef struct Reader {
     Number date_numbers[3];
     size_t date_number_count;
     int32_t named_month; // 0 if none.
+    const char *joined;  // What follows the last separator within the date, or NULL.
     bool has_time, has_zone, has_era, before_christ;
     Meridiem meridiem;
     int64_t time;
@@ -145,13 +146,14 @@ static bool at_date_separator(const Reader *reader) {
 // A hyphen that is joined to a whole date would otherwise pass for the sign of a zone.
 static bool skip_date_separator(Reader *reader) {
     if (!at_date_separator(reader)) return true;
-    reader->cursor.at++;
+    reader->joined = ++reader->cursor.at;
     return date_part_count(reader) < 3 || fail_syntax(reader);
 }
 
 static bool read_digits(Reader *reader) {
+    bool is_joined = reader->cursor.at == reader->joined; // As the year in 10/Oct/2000:13:55.
     Number number = take_number(reader);
-    if (cursor_accept(&reader->cursor, ':')) return read_time(reader, number);
+    if (!is_joined && cursor_accept(&reader->cursor, ':')) return read_time(reader, number);
     if (date_is_complete(reader)) return read_packed_time(reader, number);
     if (date_part_count(reader) == 0) {
         bool alone = !at_date_separator(reader);
@@ -316,7 +318,7 @@ static bool read_parts(Reader *reader) {
             TRY(read_word(reader));
         else if (at_sign(reader))
             TRY(read_zone_offset(reader));
-        else if (ascii_is_space(next) || next == ',')
+        else if (ascii_is_space(next) || (next > ' ' && next <= '~' && next != '.'))
             reader->cursor.at++;
         else
             return fail_syntax(reader);
@@ -344,9 +346,19 @@ static bool resolve_year(const Reader *reader, Number written, int32_t *year) {
     return true;
 }
 
+// Loose numbers count as a month and a day, even where the rest of the date is missing.
+static bool fail_incomplete_date(const Reader *reader) {
+    static const int64_t limits[] = {12, 31};
+    const Number *numbers = reader->date_numbers;
+    if (reader->joined || reader->named_month || numbers[0].digits >= 3) return fail_syntax(reader);
+    for (size_t i = 0; i < MIN(reader->date_number_count, COUNT_OF(limits)); i++)
+        if (numbers[i].value < 1 || numbers[i].value > limits[i]) return fail_field(reader);
+    return fail_syntax(reader);
+}
+
 // The year comes first if it has three digits or more, and last otherwise.
 static bool resolve_date(const Reader *reader, int64_t *days) {
-    if (!date_is_complete(reader)) return fail_syntax(reader);
+    if (!date_is_complete(reader)) return fail_incomplete_date(reader);
     const Number *numbers = reader->date_numbers;
     bool year_first = numbers[0].digits >= 3;
     int32_t year = 0;
