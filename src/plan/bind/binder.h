@@ -18,6 +18,7 @@ typedef struct Binder {
     CteSet ctes;
     uint32_t forward_height; // Of the WITH queries that are being bound ahead of their turn.
     const struct Enclosing *enclosing; // The clauses around the query in hand, innermost first.
+    uint32_t stacked_height; // The most nodes that the clauses of nested queries have stacked so far.
     uint32_t subquery_count;
     const char *last_subquery_name; // Of the column of the scalar subquery that was bound last.
     ARRAY(const Deferred *) set_functions; // One for each that is called outside FROM.

@@ -6,8 +6,6 @@
 #include "plan/share.h"
 
 enum {
-    // Passes over a plan recurse, and a chain of WITH queries escapes the parser's limit on depth.
-    MAX_PLAN_DEPTH = 2500,
     MAX_SHARED_QUERIES = 500,
     // Copies of copies grow exponentially. A size counts columns and expression nodes, and a plan
     // node as many of those, since it may be one more table for the join order.

@@ -7,6 +7,10 @@
 #include "plan/node.h"
 #include "sql/ast.h"
 
+// Passes over a plan recurse. The parser's limit on depth is not enough for them: one SELECT can
+// stack hundreds of nodes, and a chain of WITH queries does not nest.
+enum { MAX_PLAN_DEPTH = 2500 };
+
 typedef struct Cte Cte;
 
 // All those of one statement. A zeroed set is empty.

@@ -152,6 +152,14 @@ static bool bind_input(Binder *binder, const AstQuery *query, Scope *scope, Plan
     return bind_from(binder, &query->select.from, scope, out);
 }
 
+static uint32_t height_above(const PlanNode *node, const PlanNode *input) {
+    if (node == input) return 0;
+    uint32_t below = 0;
+    for (uint32_t i = 0; i < node->inputs.count; i++)
+        below = MAX(below, height_above(node->inputs.items[i], input));
+    return below + 1;
+}
+
 // Not inlined, so that its variables stay out of the frames that nested subqueries stack up.
 NO_INLINE static bool bind_above_input(Select *select, const AstQuery *query) {
     // The clauses after VALUES or a set operation mean what they would after SELECT * FROM (...).
@@ -162,7 +170,12 @@ NO_INLINE static bool bind_above_input(Select *select, const AstQuery *query) {
 
     TRY(bind_clauses(select, ast, query));
     TRY(add_row_marks(select->binder->planner, &select->scope, select->node));
-    return stack_select(select);
+    const PlanNode *input = select->node;
+    TRY(stack_select(select));
+    select->binder->stacked_height += height_above(select->node, input);
+    return select->binder->stacked_height <= MAX_PLAN_DEPTH ||
+           FAIL_AT(select->binder->err, query->position, SQLSTATE_STATEMENT_TOO_COMPLEX,
+                   "the statement's plan is more than %d operators deep", MAX_PLAN_DEPTH);
 }
 
 // A column that comes twice gets a second id, since a grouping set above may have only one of them.
@@ -185,9 +198,12 @@ NO_INLINE static bool separate_repeats(const Planner *planner, BoundQuery *query
 
 bool bind_query(Binder *binder, const AstQuery *query, const Scope *outer, BoundQuery *out) {
     Select select = {.binder = binder, .scope = {.parent = outer}};
+    uint32_t height_beside = binder->stacked_height;
+    binder->stacked_height = 0;
     if (query->with.count > 0) TRY(bind_with(binder, query, &select.scope));
     TRY(bind_input(binder, query, &select.scope, &select.node));
     TRY(bind_above_input(&select, query));
+    binder->stacked_height = MAX(binder->stacked_height, height_beside);
     *out = (BoundQuery){.node = select.node, .columns = select.list};
     return separate_repeats(binder->planner, out);
 }
