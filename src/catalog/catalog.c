@@ -1,4 +1,7 @@
 // The list of datastores, and which of them a qualified name means.
+#include <stdlib.h>
+
+#include "base/spelling.h"
 #include "catalog/datastore.h"
 #include "parquet/parquet.h"
 
@@ -73,8 +76,32 @@ static const Datastore *datastore_of(const CatalogSession *session, const AstNam
     return named_datastore(session, &parts[0]);
 }
 
-static bool fail_unknown(const AstNameList *name, const Datastore *datastore, Arena *arena,
-                         Error *err) {
+// `datastore` may be NULL.
+static bool list_tables(const TempSchema *temp, const Datastore *datastore, Arena *arena,
+                        TableNames *out, Error *err) {
+    *out = (TableNames){0};
+    for (uint32_t i = 0; temp && i < temp->relations.count; i++)
+        TRY(ARRAY_PUSH(arena, out, temp->relations.items[i].name, err));
+    return !datastore || datastore_list_tables(datastore, arena, out, err);
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+bool catalog_list_tables(const CatalogSession *session, Arena *arena, TableNames *out, Error *err) {
+    TRY(list_tables(session->temp, default_datastore(session->catalog), arena, out, err));
+    if (out->count == 0) return true;
+    qsort((void *)out->items, out->count, sizeof *out->items, compare_names);
+    uint32_t count = 1;
+    for (uint32_t i = 1; i < out->count; i++)
+        if (strcmp(out->items[i], out->items[count - 1]) != 0) out->items[count++] = out->items[i];
+    out->count = count;
+    return true;
+}
+
+static bool fail_unknown(const CatalogSession *session, const AstNameList *name,
+                         const Datastore *datastore, Arena *arena, Error *err) {
     Buffer joined = buffer_new(arena);
     for (uint32_t i = 0; i < name->count; i++)
         buffer_format(&joined, "%s%s", i ? "." : "", name->items[i].text);
@@ -86,12 +113,14 @@ static bool fail_unknown(const AstNameList *name, const Datastore *datastore, Ar
                        "improper qualified name (too many dotted names): %s", text);
     PathKind kind = PATH_FOLDER;
     if (datastore) TRY(path_kind(datastore->folder, &kind, err));
-    const char *meant = NULL;
-    if (datastore && kind == PATH_FOLDER)
-        TRY(datastore_suggest_table(datastore, name->items[name->count - 1].text, arena, &meant,
-                                    err));
+    TableNames known;
+    TRY(list_tables(name->count == 1 ? session->temp : NULL, kind == PATH_FOLDER ? datastore : NULL,
+                    arena, &known, err));
+    Spelling spelling = spelling_new(name->items[name->count - 1].text);
+    for (uint32_t i = 0; i < known.count; i++)
+        spelling_consider(&spelling, known.items[i]);
     error_set(err, position, SQLSTATE_UNDEFINED_TABLE, "relation \"%s\" does not exist", text);
-    if (meant) error_hint(err, "Did you mean \"%s\"?", meant);
+    if (spelling.best) error_hint(err, "Did you mean \"%s\"?", spelling.best);
     if (kind != PATH_FOLDER)
         error_hint(err, "Check the location of datastore \"%s\": there is no folder \"%s\".",
                    datastore->name, datastore->folder);
@@ -104,7 +133,7 @@ bool catalog_open_table(const CatalogSession *session, const AstNameList *name, 
     TableFiles files = {0};
     if (datastore)
         TRY(datastore_find_table(datastore, &name->items[name->count - 1], arena, &files, err));
-    if (files.paths.count == 0) return fail_unknown(name, datastore, arena, err);
+    if (files.paths.count == 0) return fail_unknown(session, name, datastore, arena, err);
     for (uint32_t i = 0; i < files.paths.count; i++)
         TRY(catalog_check_unprotected(session, files.paths.items[i], err));
     return parquet_table(files.name, files.paths.items, files.paths.count, session->cache, arena,

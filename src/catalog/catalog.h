@@ -5,8 +5,7 @@
 // opens it. Threads: one while it is being set up, then any.
 #pragma once
 
-#include "sql/ast.h"
-#include "table/table.h"
+#include "catalog/temp.h"
 
 typedef struct Catalog Catalog;
 
@@ -33,6 +32,10 @@ typedef struct CatalogSession {
     ColumnCache *cache; // NULL to cache nothing.
     FileAccess file_access;
     const char *database; // The name that the client connected to.
+
+    const TempSchema *temp;
+    TempUses *temp_uses;              // Gathers those that the statement itself names.
+    const struct OpenView *open_view; // The innermost view whose query is being bound, or NULL.
 } CatalogSession;
 
 // Opens `table`, `schema.table`, `datastore.table` or `datastore.schema.table`. The database's
@@ -40,6 +43,12 @@ typedef struct CatalogSession {
 // such table.
 MUST_USE bool catalog_open_table(const CatalogSession *session, const AstNameList *name,
                                  Arena *arena, const Table **out, Error *err);
+
+typedef ARRAY(const char *) TableNames;
+
+// The temporary relations and the default datastore's tables, sorted and without repeats.
+MUST_USE bool catalog_list_tables(const CatalogSession *session, Arena *arena, TableNames *out,
+                                  Error *err);
 
 // Opens the Parquet files that a path or glob names, in sorted order, as one table: read_parquet
 // and FROM 'file'. Fails with 58P01 if there are none, and 42501 if the session may not read them.

@@ -4,8 +4,6 @@
 
 #include <strings.h>
 
-#include "base/spelling.h"
-
 static const char extension[] = ".parquet";
 
 static bool is_spelt(const char *text, const char *stored, size_t length) {
@@ -79,25 +77,19 @@ bool datastore_find_table(const Datastore *datastore, const AstName *name, Arena
     return out->name != NULL;
 }
 
-bool datastore_suggest_table(const Datastore *datastore, const char *name, Arena *arena,
-                             const char **out, Error *err) {
+bool datastore_list_tables(const Datastore *datastore, Arena *arena, TableNames *out, Error *err) {
     PathList entries;
     TRY(path_list(datastore->folder, arena, &entries, err));
-    Spelling spelling = spelling_new(name);
     for (uint32_t i = 0; i < entries.count; i++) {
         const char *entry = entries.items[i];
         size_t stem = stem_length(entry);
-        const char *table = stem > 0 ? arena_text(arena, entry, stem, err) : entry;
-        TRY(table);
-        Spelling closer = spelling;
-        if (!spelling_consider(&closer, table)) continue;
-        // A folder that cannot be read is no reason to hide the real error.
         PathList paths = {0};
-        Error ignored;
-        if (stem > 0 ? add_file(datastore->folder, entry, arena, &paths, &ignored)
-                     : add_folder(datastore->folder, entry, arena, &paths, &ignored))
-            spelling = paths.count > 0 ? closer : spelling;
+        bool is_read = stem > 0 ? add_file(datastore->folder, entry, arena, &paths, err)
+                                : add_folder(datastore->folder, entry, arena, &paths, err);
+        TRY(is_read || !error_is(err, SQLSTATE_OUT_OF_MEMORY));
+        if (!is_read || paths.count == 0) continue;
+        const char *table = stem > 0 ? arena_text(arena, entry, stem, err) : entry;
+        TRY(table && ARRAY_PUSH(arena, out, table, err));
     }
-    *out = spelling.best;
     return true;
 }

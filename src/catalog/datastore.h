@@ -29,9 +29,9 @@ typedef struct TableFiles {
 MUST_USE bool datastore_find_table(const Datastore *datastore, const AstName *name, Arena *arena,
                                    TableFiles *out, Error *err);
 
-// The name of the table that `name` was most likely meant to be, or NULL.
-MUST_USE bool datastore_suggest_table(const Datastore *datastore, const char *name, Arena *arena,
-                                      const char **out, Error *err);
+// Adds the names of its tables. A folder that cannot be read counts as none.
+MUST_USE bool datastore_list_tables(const Datastore *datastore, Arena *arena, TableNames *out,
+                                    Error *err);
 
 // Fails with 42501 if the session is confined and `path` leads to a protected file.
 MUST_USE bool catalog_check_unprotected(const CatalogSession *session, const char *path,

@@ -36,6 +36,8 @@ static bool begin_result(ResultSink *sink, const Statement *statement, Error *er
     Runner *runner = (Runner *)sink;
     TRY(check_not_interrupted(err));
     if (statement->warning) report_sql("WARNING", statement->warning, runner->sql);
+    for (uint32_t i = 0; i < statement->notices.count; i++)
+        report_sql("NOTICE", &statement->notices.items[i], runner->sql);
     runner->printer->statement = statement;
     return runner->printer->begin(runner->printer, err);
 }

@@ -7,6 +7,18 @@ static void reset_transaction_modes(Settings *settings) {
     values[SETTING_TRANSACTION_READ_ONLY] = values[SETTING_DEFAULT_TRANSACTION_READ_ONLY];
 }
 
+static void hold_schema(const TempSchema **held, const TempSchema *schema) {
+    if (schema) shared_retain(schema->shared);
+    if (*held) shared_release((*held)->shared);
+    *held = schema;
+}
+
+static void drop_temp(void *context) {
+    Connection *connection = context;
+    hold_schema(&connection->temp, NULL);
+    hold_schema(&connection->committed_temp, NULL);
+}
+
 bool connection_open(Database *database, const ConnectionOptions *options, Arena *arena,
                      Connection **out, Error *err) {
     Connection *connection = arena_alloc(arena, sizeof *connection, err);
@@ -18,7 +30,7 @@ bool connection_open(Database *database, const ConnectionOptions *options, Arena
     TRY(settings_init(&connection->defaults, options->user, err));
     connection->settings = connection->defaults;
     *out = connection;
-    return true;
+    return arena_defer(arena, drop_temp, connection, err);
 }
 
 static bool find_changeable(const char *name, SettingId *id, Error *err) {
@@ -70,13 +82,20 @@ static void settle_settings(Connection *connection, bool commit) {
     reset_transaction_modes(&connection->settings);
 }
 
+void connection_set_temp(Connection *connection, const TempSchema *temp) {
+    hold_schema(&connection->temp, temp);
+}
+
 void connection_end_transaction(Connection *connection, bool commit) {
+    if (commit) hold_schema(&connection->committed_temp, connection->temp);
+    connection_set_temp(connection, connection->committed_temp);
     settle_settings(connection, commit);
     connection->status = TRANSACTION_IDLE;
     connection->transaction_start = 0;
 }
 
 void connection_note_failure(Connection *connection) {
+    connection_set_temp(connection, connection->committed_temp);
     settle_settings(connection, false);
     connection->transaction_start = 0;
     if (connection->status == TRANSACTION_OPEN) connection->status = TRANSACTION_FAILED;

@@ -1,5 +1,5 @@
-// A connection is one user's state between statements: who they are, their settings and their
-// transaction. Statements only read, so all that a transaction can undo is SET.
+// A connection is one user's state between statements: who they are, their settings, their
+// temporary tables and views, and their transaction, which can undo changes to either.
 // Ownership: the arena given to connection_open. Threads: one at a time, but any may cancel.
 #pragma once
 
@@ -30,6 +30,8 @@ typedef struct Connection {
     Settings defaults;               // What RESET goes back to.
     Settings on_commit, on_rollback; // Valid while `settings_changed`.
     bool settings_changed;           // In this transaction.
+
+    const TempSchema *temp, *committed_temp; // It holds both.
 } Connection;
 
 // The strings in `options` must live as long as the connection.
@@ -44,6 +46,8 @@ MUST_USE bool connection_set_default(Connection *connection, const char *name, c
 MUST_USE bool connection_set(Connection *connection, const char *name, const char *value,
                              bool local, Error *err);
 void connection_reset_all(Connection *connection);
+
+void connection_set_temp(Connection *connection, const TempSchema *temp);
 
 // Ends the transaction, whether BEGIN opened it or it is the implicit one around a script.
 void connection_end_transaction(Connection *connection, bool commit);

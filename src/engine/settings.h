@@ -55,8 +55,8 @@ typedef enum SettingType {
     SETTING_TYPE_TEXT,
 } SettingType;
 
-// The choices of client_min_messages that hold warnings back start here.
-enum { MESSAGE_LEVEL_ERROR = 8 };
+// The choices of client_min_messages that hold back notices, and warnings too.
+enum { MESSAGE_LEVEL_WARNING = 7, MESSAGE_LEVEL_ERROR = 8 };
 
 // A name, such as a user's, has at most 63 bytes, as in PostgreSQL.
 enum { NAME_MAX_BYTES = 63, SETTING_TEXT_BYTES = 124 };

@@ -4,10 +4,13 @@
 #include <stdio.h>
 
 #include "base/counters.h"
+#include "engine/cache_control.h"
+#include "engine/change.h"
 #include "plan/explain.h"
 #include "plan/planner.h"
+#include "plan/runner.h"
 
-enum { NS_PER_MS = 1000000 };
+enum { NS_PER_MS = 1000000, PLANNER_WAIT_MS = 50 };
 
 // ---- Results made of text
 
@@ -71,27 +74,23 @@ static uint32_t worker_limit(const Connection *connection) {
     return MIN(limit, extra + 1);
 }
 
-static bool make_plan(Statement *statement, Error *err) {
-    const Connection *connection = statement->connection;
-    CatalogSession *session = arena_alloc(statement->arena, sizeof *session, err);
-    TRY(session);
-    *session = (CatalogSession){.catalog = connection->database->catalog,
-                                .cache = cache_in_use(connection),
-                                .file_access = connection->options.file_access,
-                                .database = connection->options.database_name};
-    PlanOptions options = {.user = connection->options.user,
-                           .version = "PostgreSQL " POSTGRES_VERSION " (tarn " TARN_VERSION ")",
-                           .session = &statement->session,
-                           .skip_rewrites =
-                               !settings_number(&connection->settings, SETTING_REWRITES)};
-    return plan_query(statement->ast->query, session, &options, statement->arena, &statement->plan,
-                      err);
+// Fails if the query has to stop, and otherwise shortens the wait to end at the deadline.
+static bool check_may_continue(const Statement *statement, uint32_t *wait_ms, Error *err) {
+    if (atomic_load(&statement->connection->cancelled))
+        return FAIL(err, SQLSTATE_QUERY_CANCELED, "canceling statement due to user request");
+    if (statement->deadline_ns == 0) return true;
+    uint64_t now_ns = clock_now_ns();
+    if (now_ns >= statement->deadline_ns)
+        return FAIL(err, SQLSTATE_QUERY_CANCELED, "canceling statement due to statement timeout");
+    *wait_ms = (uint32_t)MIN(*wait_ms, divide_up(statement->deadline_ns - now_ns, NS_PER_MS));
+    return true;
 }
 
-static bool run_plan(Statement *statement, bool profile, Error *err) {
+static bool start_plan(const Statement *statement, const Plan *plan, bool profile, Arena *arena,
+                       Query **out, Error *err) {
     Connection *connection = statement->connection;
     const Settings *settings = &connection->settings;
-    QueryOptions *options = arena_alloc(statement->arena, sizeof *options, err);
+    QueryOptions *options = arena_alloc(arena, sizeof *options, err);
     TRY(options);
     *options =
         (QueryOptions){.scheduler = connection->database->scheduler,
@@ -103,12 +102,53 @@ static bool run_plan(Statement *statement, bool profile, Error *err) {
                        .aggregate_strategy = settings_number(settings, SETTING_AGGREGATE_STRATEGY),
                        .join_prefetch = settings_number(settings, SETTING_JOIN_PREFETCH),
                        .profile = profile};
-    return query_start(statement->plan, options, statement->arena, &statement->query, err);
+    return query_start(plan, options, arena, out, err);
+}
+
+static bool run_for_planner(void *engine, const Plan *plan, BatchVisitor *visit, void *context,
+                            Error *err) {
+    const Statement *statement = engine;
+    Arena *arena = arena_child(statement->arena, NULL, err);
+    Query *query;
+    TRY(arena && start_plan(statement, plan, false, arena, &query, err));
+    for (QueryStep step = QUERY_PENDING; step != QUERY_END;) {
+        Batch batch;
+        uint32_t wait_ms = PLANNER_WAIT_MS;
+        TRY(check_may_continue(statement, &wait_ms, err));
+        TRY(query_next(query, wait_ms, &batch, &step, err));
+        if (step == QUERY_BATCH) TRY(visit(context, &batch, err));
+    }
+    arena_release(arena);
+    return true;
+}
+
+bool statement_plan(Statement *statement, const AstStatement *change, Error *err) {
+    const Connection *connection = statement->connection;
+    PlanRunner runner = {.run = run_for_planner, .engine = statement};
+    PlanOptions options = {.user = connection->options.user,
+                           .version = "PostgreSQL " POSTGRES_VERSION " (tarn " TARN_VERSION ")",
+                           .session = &statement->session,
+                           .runner = &runner,
+                           .change = change,
+                           .skip_rewrites =
+                               !settings_number(&connection->settings, SETTING_REWRITES)};
+    return plan_query(statement->ast->query, &statement->catalog, &options, statement->arena,
+                      &statement->plan, err);
+}
+
+static bool run_plan(Statement *statement, bool profile, Error *err) {
+    return start_plan(statement, statement->plan, profile, statement->arena, &statement->query,
+                      err);
+}
+
+bool statement_run(Statement *statement, Error *err) {
+    return run_plan(statement, false, err);
 }
 
 static bool start_query(Statement *statement, Error *err) {
     statement->command = "SELECT";
-    TRY(make_plan(statement, err));
+    statement->tag_has_count = true;
+    TRY(statement_plan(statement, NULL, err));
     const Plan *plan = statement->plan;
     const ColumnList *outputs = &plan->root->outputs;
     Field *columns = arena_array(statement->arena, outputs->count, sizeof *columns, err);
@@ -153,7 +193,7 @@ static bool start_explain(Statement *statement, Error *err) {
     bool analyze = false;
     for (uint32_t i = 0; i < options->count; i++)
         TRY(read_explain_option(&options->items[i], &analyze, err));
-    TRY(make_plan(statement, err));
+    TRY(statement_plan(statement, NULL, err));
     TRY(declare_text_columns(statement, (const char *[]){"QUERY PLAN"}, 1, err));
     return analyze ? run_plan(statement, true, err) : describe_plan(statement, NULL, err);
 }
@@ -179,6 +219,12 @@ static bool warn(Statement *statement, const char *sqlstate, const char *message
     error_set(warning, 0, sqlstate, "%s", message);
     statement->warning = warning;
     return true;
+}
+
+bool statement_notify(Statement *statement, const Error *notice, Error *err) {
+    const Settings *settings = &statement->connection->settings;
+    return settings_number(settings, SETTING_CLIENT_MIN_MESSAGES) >= MESSAGE_LEVEL_WARNING ||
+           ARRAY_PUSH(statement->arena, &statement->notices, *notice, err);
 }
 
 static bool run_show(Statement *statement, Error *err) {
@@ -278,6 +324,14 @@ bool statement_start(Connection *connection, const AstStatement *ast, bool in_sc
     TRY(statement);
     *statement = (Statement){
         .connection = connection, .arena = arena, .ast = ast, .session = start_session(connection)};
+    statement->catalog = (CatalogSession){.catalog = connection->database->catalog,
+                                          .cache = cache_in_use(connection),
+                                          .file_access = connection->options.file_access,
+                                          .database = connection->options.database_name,
+                                          .temp = connection->temp,
+                                          .temp_uses = &statement->temp_uses};
+    if (connection->temp) TRY(shared_hold(connection->temp->shared, arena, err));
+    TRY(statement_offer_cache(statement, err));
     uint64_t timeout_ms = settings_number(&connection->settings, SETTING_STATEMENT_TIMEOUT);
     if (timeout_ms > 0) statement->deadline_ns = clock_now_ns() + timeout_ms * NS_PER_MS;
     *out = statement;
@@ -291,32 +345,46 @@ bool statement_start(Connection *connection, const AstStatement *ast, bool in_sc
     case AST_STATEMENT_BEGIN: return run_begin(statement, err);
     case AST_STATEMENT_COMMIT:
     case AST_STATEMENT_ROLLBACK: return run_commit_or_rollback(statement, err);
+    case AST_STATEMENT_CREATE_TABLE:
+    case AST_STATEMENT_CREATE_VIEW: return start_create(statement, err);
+    case AST_STATEMENT_DROP_TABLE:
+    case AST_STATEMENT_DROP_VIEW: return run_drop(statement, err);
+    case AST_STATEMENT_TRUNCATE: return run_truncate(statement, err);
+    case AST_STATEMENT_ANALYZE: return run_analyze(statement, err);
+    case AST_STATEMENT_INSERT:
+    case AST_STATEMENT_UPDATE:
+    case AST_STATEMENT_DELETE: return start_change(statement, err);
     }
     return FAIL(err, SQLSTATE_INTERNAL_ERROR, "unknown kind of statement");
 }
 
-// Fails if the query has to stop, and otherwise shortens the wait to end at the deadline.
-static bool check_may_continue(const Statement *statement, uint32_t *wait_ms, Error *err) {
-    if (atomic_load(&statement->connection->cancelled))
-        return FAIL(err, SQLSTATE_QUERY_CANCELED, "canceling statement due to user request");
-    if (statement->deadline_ns == 0) return true;
-    uint64_t now_ns = clock_now_ns();
-    if (now_ns >= statement->deadline_ns)
-        return FAIL(err, SQLSTATE_QUERY_CANCELED, "canceling statement due to statement timeout");
-    *wait_ms = (uint32_t)MIN(*wait_ms, divide_up(statement->deadline_ns - now_ns, NS_PER_MS));
+static bool advance_write(Statement *statement, uint32_t wait_ms, QueryStep *step, Error *err) {
+    Batch batch;
+    TRY(query_next(statement->query, wait_ms, &batch, step, err));
+    if (*step == QUERY_END) return write_finish(statement, err);
+    if (*step == QUERY_BATCH) TRY(write_batch(statement, &batch, err));
+    *step = QUERY_PENDING;
     return true;
+}
+
+static bool advance(Statement *statement, uint32_t wait_ms, Batch *out, QueryStep *step,
+                    Error *err) {
+    TRY(check_may_continue(statement, &wait_ms, err));
+    *step = QUERY_PENDING;
+    if (statement->ast->kind == AST_STATEMENT_EXPLAIN)
+        return advance_analyze(statement, wait_ms, err);
+    if (statement->write) return advance_write(statement, wait_ms, step, err);
+    return query_next(statement->query, wait_ms, out, step, err);
 }
 
 bool statement_next(Statement *statement, uint32_t wait_ms, Batch *out, QueryStep *step,
                     Error *err) {
     if (!statement->query) {
         *step = next_text_batch(statement, out);
-    } else {
-        TRY(check_may_continue(statement, &wait_ms, err));
-        *step = QUERY_PENDING;
-        if (statement->ast->kind == AST_STATEMENT_EXPLAIN)
-            return advance_analyze(statement, wait_ms, err);
-        TRY(query_next(statement->query, wait_ms, out, step, err));
+    } else if (!advance(statement, wait_ms, out, step, err)) {
+        // The position may be one in the text of a view or a default.
+        if (statement->temp_uses.count > 0 || statement->write) err->position = 0;
+        return false;
     }
     if (*step == QUERY_BATCH) statement->row_count += out->row_count;
     return true;
@@ -324,7 +392,7 @@ bool statement_next(Statement *statement, uint32_t wait_ms, Batch *out, QuerySte
 
 CommandTag statement_tag(const Statement *statement) {
     CommandTag tag;
-    if (statement->ast->kind == AST_STATEMENT_QUERY)
+    if (statement->tag_has_count)
         (void)snprintf(tag.text, sizeof tag.text, "%s %" PRIu64, statement->command,
                        statement->row_count);
     else

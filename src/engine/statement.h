@@ -16,12 +16,17 @@ typedef struct Statement {
     const Field *columns;
     uint32_t column_count;
     const Error *warning; // For the client, or NULL.
+    ARRAY(Error) notices; // Likewise.
     ExprSession session;  // Results are written in its zone.
 
     Connection *connection;
     Arena *arena;
     const AstStatement *ast;
     const char *command;
+    bool tag_has_count;
+    CatalogSession catalog;
+    TempUses temp_uses;
+    struct Write *write;  // Takes the query's rows in the client's place, unless it is NULL.
     uint64_t deadline_ns; // 0 for none.
     uint64_t row_count;
     const Plan *plan;

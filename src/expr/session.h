@@ -11,6 +11,7 @@ typedef struct ExprSession {
     // The text of a setting, as SHOW gives it. Fails with SQLSTATE 42704.
     bool (*read_setting)(const void *settings, const char *name, const char **out, Error *err);
     const void *settings;
+    const struct CacheControl *cache_control; // May be NULL.
 } ExprSession;
 
 // `session` may be NULL.

@@ -21,6 +21,8 @@ static bool begin_result(ResultSink *sink, const Statement *statement, Error *er
     client->answered = true;
     if (statement->warning)
         TRY(send_report(&client->wire, SEVERITY_WARNING, statement->warning, err));
+    for (uint32_t i = 0; i < statement->notices.count; i++)
+        TRY(send_report(&client->wire, SEVERITY_NOTICE, &statement->notices.items[i], err));
     if (!statement->returns_rows) return true;
 
     size_t *widths = arena_array(statement->arena, statement->column_count, sizeof *widths, err);

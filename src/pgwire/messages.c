@@ -146,10 +146,12 @@ static void put_field(Buffer *out, char code, const char *text) {
 }
 
 bool send_report(Wire *wire, Severity severity, const Error *report, Error *err) {
-    static const char *const names[] = {
-        [SEVERITY_WARNING] = "WARNING", [SEVERITY_ERROR] = "ERROR", [SEVERITY_FATAL] = "FATAL"};
+    static const char *const names[] = {[SEVERITY_NOTICE] = "NOTICE",
+                                        [SEVERITY_WARNING] = "WARNING",
+                                        [SEVERITY_ERROR] = "ERROR",
+                                        [SEVERITY_FATAL] = "FATAL"};
     Buffer *out = &wire->output;
-    size_t start = begin_message(out, severity == SEVERITY_WARNING ? 'N' : 'E');
+    size_t start = begin_message(out, severity < SEVERITY_ERROR ? 'N' : 'E');
     put_field(out, 'S', names[severity]);
     put_field(out, 'V', names[severity]);
     put_field(out, 'C', report->sqlstate);

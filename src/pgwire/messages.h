@@ -28,6 +28,11 @@ MUST_USE bool send_rows(Wire *wire, const Batch *batch, const size_t *widths, co
 MUST_USE bool send_command_complete(Wire *wire, const char *tag, Error *err);
 MUST_USE bool send_empty_query(Wire *wire, Error *err);
 
-typedef enum Severity { SEVERITY_WARNING, SEVERITY_ERROR, SEVERITY_FATAL } Severity;
+typedef enum Severity {
+    SEVERITY_NOTICE,
+    SEVERITY_WARNING,
+    SEVERITY_ERROR,
+    SEVERITY_FATAL
+} Severity;
 
 MUST_USE bool send_report(Wire *wire, Severity severity, const Error *report, Error *err);

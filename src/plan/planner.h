@@ -13,6 +13,7 @@ typedef struct PlanOptions {
     const ExprSession *session; // Lives as long as the plan.
     bool skip_rewrites;         // Runs the query as it is written, so that tests can compare.
     struct PlanRunner *runner;  // NULL if no query can be run while planning.
+    const struct AstStatement *change; // If set, the query is the one that bind_change makes of it.
 } PlanOptions;
 
 MUST_USE bool plan_query(const AstQuery *query, const CatalogSession *catalog,

@@ -13,6 +13,16 @@ typedef struct AstOption {
 
 typedef ARRAY(AstOption) AstOptionList;
 
+typedef struct AstColumn {
+    AstName name;
+    AstType *type;
+    bool not_null;
+    AstExpr *default_value;
+    const char *default_text; // As it was written.
+} AstColumn;
+
+typedef ARRAY(AstColumn) AstColumnList;
+
 typedef enum AstStatementKind {
     AST_STATEMENT_QUERY,   // `query`
     AST_STATEMENT_EXPLAIN, // `query`, `options`. A bare ANALYZE or VERBOSE is an option too.
@@ -22,6 +32,22 @@ typedef enum AstStatementKind {
     AST_STATEMENT_BEGIN,   // `options`, `start_transaction`
     AST_STATEMENT_COMMIT,
     AST_STATEMENT_ROLLBACK,
+
+    // These two have `target` and `text`, and may be `temporary`, `or_replace` and `if_needed`.
+    AST_STATEMENT_CREATE_TABLE, // `columns`, or `names`, `query` and `no_data`. Also SELECT INTO.
+    AST_STATEMENT_CREATE_VIEW,  // `names`, `query`. RECURSIVE arrives as WITH RECURSIVE.
+
+    // These four have `targets`.
+    AST_STATEMENT_DROP_TABLE, // `if_needed`, `cascade`
+    AST_STATEMENT_DROP_VIEW,  // `if_needed`, `cascade`
+    AST_STATEMENT_TRUNCATE,
+    AST_STATEMENT_ANALYZE,
+
+    // These three have `target`. In `rows` and `values`, NULL stands for DEFAULT.
+    AST_STATEMENT_INSERT, // `names` or `by_name`; `query` or `rows`. DEFAULT VALUES is an empty
+                          // row.
+    AST_STATEMENT_UPDATE, // `names`, as many `values`, `where`
+    AST_STATEMENT_DELETE, // `where`
 } AstStatementKind;
 
 typedef struct AstStatement {
@@ -33,6 +59,16 @@ typedef struct AstStatement {
     const char *value; // A list is joined with ", ". NULL means DEFAULT.
     bool local;
     bool start_transaction; // Spelt START TRANSACTION, which is then its command tag.
+
+    const char *text; // The whole statement.
+    AstTable *target; // An AST_TABLE_NAMED, as is each of `targets`.
+    AstTableList targets;
+    AstNameList names; // Of columns.
+    AstColumnList columns;
+    AstExprList rows, values;
+    AstExpr *where;
+    bool temporary, or_replace, no_data, cascade, by_name;
+    bool if_needed; // IF EXISTS or IF NOT EXISTS.
 } AstStatement;
 
 typedef ARRAY(AstStatement *) AstStatementList;

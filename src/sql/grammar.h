@@ -13,8 +13,9 @@ typedef struct Parser {
     Lexer lexer;
     Token tokens[LOOKAHEAD_TOKENS]; // A ring that starts at `current`.
     unsigned current;
-    unsigned depth;        // Of the rules that are running.
-    bool label_may_follow; // The innermost expression is a whole item of a select list.
+    unsigned depth;                 // Of the rules that are running.
+    bool label_may_follow;          // The innermost expression is a whole item of a select list.
+    struct AstStatement *statement; // The one in hand.
     Arena *arena;
     Error *err;
 } Parser;

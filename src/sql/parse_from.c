@@ -1,5 +1,5 @@
 // What FROM names: tables, files, functions, subqueries and joins.
-#include "sql/grammar.h"
+#include "sql/parse_statement.h"
 
 static bool at_column_definitions(const Parser *p) {
     return at(p, "(") && token_is_name(peek(p, 1), WORD_COLUMN) &&
@@ -100,7 +100,9 @@ static bool parse_parenthesised(Parser *p, AstTable **out) {
     int32_t position = here(p);
     advance(p);
     AstQuery *query;
-    if (parser_at_query(p)) {
+    if (parser_at_description(p)) {
+        TRY(parse_description(p, &query));
+    } else if (parser_at_query(p)) {
         TRY(parse_query(p, &query));
     } else {
         TRY(parse_table_reference(p, out));

@@ -1,5 +1,5 @@
 // One SELECT, from its list to QUALIFY.
-#include "sql/grammar.h"
+#include "sql/parse_statement.h"
 
 bool parser_at_qualify(const Parser *p) {
     static const char *const follow_alias[] = {",",    "on",    "using",   "join",        "inner",
@@ -197,7 +197,7 @@ static bool parse_list_and_from(Parser *p, AstQuery *query) {
         return at(p, "select") ? parse_select_list(p, query) : parser_select_all_columns(p, query);
     }
     TRY(parse_select_list(p, query));
-    if (at(p, "into")) return unsupported(p, "SELECT INTO");
+    if (at(p, "into")) TRY(parse_select_into(p, query));
     return !take(p, "from") || parse_from(p, query);
 }
 

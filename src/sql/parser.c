@@ -3,7 +3,7 @@
 
 #include <ctype.h>
 
-#include "sql/grammar.h"
+#include "sql/parse_statement.h"
 
 static AstName fixed_name(const char *text, int32_t position) {
     return (AstName){.text = text, .spelling = text, .position = position};
@@ -30,19 +30,22 @@ static bool parse_value(Parser *p, const char **out) {
 
 // ---- Queries and EXPLAIN
 
+bool unsupported_word(Parser *p, const char *prefix) {
+    char *feature = arena_format(p->arena, p->err, "%s%s", prefix, peek(p, 0)->text);
+    TRY(feature);
+    for (char *letter = feature; *letter; letter++)
+        *letter = (char)toupper(*letter);
+    return unsupported(p, feature);
+}
+
 static bool refuse_other_statement(Parser *p) {
     static const char *const verbs[] = {
-        "alter",    "analyse",  "analyze", "call",       "checkpoint", "close",     "cluster",
-        "comment",  "copy",     "create",  "deallocate", "declare",    "delete",    "discard",
-        "do",       "drop",     "execute", "fetch",      "grant",      "import",    "insert",
-        "listen",   "load",     "lock",    "merge",      "move",       "notify",    "prepare",
-        "reassign", "refresh",  "reindex", "release",    "revoke",     "savepoint", "security",
-        "truncate", "unlisten", "update",  "vacuum",     NULL};
-    if (!token_is_any(peek(p, 0), verbs)) return true;
-    char verb[16] = {0};
-    for (size_t i = 0; peek(p, 0)->text[i]; i++)
-        verb[i] = (char)toupper(peek(p, 0)->text[i]);
-    return unsupported(p, verb);
+        "alter",      "call",     "checkpoint", "close",   "cluster", "comment", "copy",
+        "deallocate", "declare",  "discard",    "do",      "execute", "fetch",   "grant",
+        "import",     "listen",   "load",       "lock",    "merge",   "move",    "notify",
+        "prepare",    "reassign", "refresh",    "reindex", "release", "revoke",  "savepoint",
+        "security",   "unlisten", "vacuum",     NULL};
+    return !token_is_any(peek(p, 0), verbs) || unsupported_word(p, "");
 }
 
 static bool take_analyze(Parser *p) {
@@ -76,6 +79,8 @@ static bool parse_explain(Parser *p, AstStatement *statement) {
         AstName verbose = fixed_name("verbose", here(p));
         if (take(p, "verbose")) TRY(add_option(p, verbose, NULL, statement));
     }
+    static const char *const changes[] = {"create", "insert", "update", "delete", NULL};
+    if (token_is_any(peek(p, 0), changes)) return unsupported_word(p, "EXPLAIN ");
     return refuse_other_statement(p) && parse_query(p, &statement->query);
 }
 
@@ -203,10 +208,6 @@ static bool parse_transaction_mode(Parser *p, AstStatement *statement) {
     return add_option(p, fixed_name(setting, position), value, statement);
 }
 
-static bool at_statement_end(const Parser *p) {
-    return at(p, ";") || at_kind(p, TOKEN_END);
-}
-
 static bool parse_begin(Parser *p, AstStatement *statement) {
     statement->kind = AST_STATEMENT_BEGIN;
     statement->start_transaction = at(p, "start");
@@ -237,6 +238,15 @@ static bool parse_transaction_end(Parser *p, AstStatementKind kind, AstStatement
 
 static bool parse_statement(Parser *p, AstStatement *statement) {
     statement->position = here(p);
+    statement->kind = AST_STATEMENT_QUERY;
+    if (parser_at_description(p)) return parse_description(p, &statement->query);
+    if (take(p, "create")) return parse_create(p, statement);
+    if (take(p, "drop")) return parse_drop(p, statement);
+    if (take(p, "truncate")) return parse_truncate(p, statement);
+    if (take_analyze(p)) return parse_analyze(p, statement);
+    if (take(p, "insert")) return parse_insert(p, statement);
+    if (take(p, "update")) return parse_update(p, statement);
+    if (take(p, "delete")) return parse_delete(p, statement);
     if (take(p, "explain")) return parse_explain(p, statement);
     if (take(p, "set")) return parse_set(p, statement);
     if (at(p, "show") || at(p, "reset")) {
@@ -249,21 +259,38 @@ static bool parse_statement(Parser *p, AstStatement *statement) {
         return parse_transaction_end(p, AST_STATEMENT_COMMIT, statement);
     if (take(p, "rollback") || take(p, "abort"))
         return parse_transaction_end(p, AST_STATEMENT_ROLLBACK, statement);
-    statement->kind = AST_STATEMENT_QUERY;
     return refuse_other_statement(p) && parse_query(p, &statement->query);
+}
+
+static bool start_parser(Parser *p, const char *text, size_t length) {
+    TRY(lexer_init(&p->lexer, text, length, p->arena, p->err));
+    for (unsigned i = 0; i < LOOKAHEAD_TOKENS; i++)
+        advance(p);
+    return true;
+}
+
+bool sql_parse_name(const char *text, Arena *arena, AstNameList *out, Error *err) {
+    Parser parser = {.arena = arena, .err = err}, *p = &parser;
+    *out = (AstNameList){0};
+    TRY(start_parser(p, text, strlen(text)) && parse_qualified_name(p, WORD_RESERVED, out));
+    return at_kind(p, TOKEN_END) || syntax_error(p);
 }
 
 bool sql_parse(const char *text, size_t length, Arena *arena, AstStatementList *out, Error *err) {
     Parser parser = {.arena = arena, .err = err}, *p = &parser;
     *out = (AstStatementList){0};
-    TRY(lexer_init(&p->lexer, text, length, arena, err));
-    for (unsigned i = 0; i < LOOKAHEAD_TOKENS; i++)
-        advance(p);
+    TRY(start_parser(p, text, length));
     while (!at_kind(p, TOKEN_END)) {
         if (take(p, ";")) continue;
-        AstStatement *statement = arena_alloc(arena, sizeof *statement, err);
+        const char *start = peek(p, 0)->start;
+        AstStatement *statement = p->statement = arena_alloc(arena, sizeof *statement, err);
         TRY(statement && parse_statement(p, statement));
         if (!at_statement_end(p)) return syntax_error(p);
+        if (statement->kind == AST_STATEMENT_CREATE_TABLE ||
+            statement->kind == AST_STATEMENT_CREATE_VIEW) {
+            const char *end = at(p, ";") ? peek(p, 0)->start : text + length;
+            TRY(statement->text = arena_text(arena, start, (size_t)(end - start), err));
+        }
         TRY(ARRAY_PUSH(arena, out, statement, err));
     }
     return true;

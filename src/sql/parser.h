@@ -9,3 +9,6 @@
 // syntax that tarn does not support.
 MUST_USE bool sql_parse(const char *text, size_t length, Arena *arena, AstStatementList *out,
                         Error *err);
+
+// A text that holds only a name, which may be qualified.
+MUST_USE bool sql_parse_name(const char *text, Arena *arena, AstNameList *out, Error *err);

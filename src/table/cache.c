@@ -168,15 +168,18 @@ void cache_destroy(ColumnCache *cache) {
     free(cache);
 }
 
-void cache_drop_since(ColumnCache *cache, uint64_t loads) {
+uint64_t cache_drop_since(ColumnCache *cache, uint64_t loads) {
+    uint64_t count = 0;
     pthread_mutex_lock(&cache->lock);
     for (CacheEntry *entry = cache->oldest, *next; entry; entry = next) {
         next = entry->newer;
         if (entry->earlier_loads < loads) continue;
         dequeue(cache, entry);
         remove_entry(cache, entry);
+        count++;
     }
     pthread_mutex_unlock(&cache->lock);
+    return count;
 }
 
 CacheStats cache_stats(ColumnCache *cache) {

@@ -14,8 +14,9 @@ typedef struct CacheStats {
 MUST_USE bool cache_create(Pool *pool, ColumnCache **out, Error *err);
 void cache_destroy(ColumnCache *cache);
 
-// Drops the entries that no query is using, except those of the first `loads` loads.
-void cache_drop_since(ColumnCache *cache, uint64_t loads);
+// Drops the entries that no query is using, except those of the first `loads` loads. Returns how
+// many it dropped.
+uint64_t cache_drop_since(ColumnCache *cache, uint64_t loads);
 
 CacheStats cache_stats(ColumnCache *cache);
 

@@ -177,9 +177,15 @@ static bool stream_to(ChunkCursor *cursor, uint64_t row, Error *err) {
 }
 
 bool chunk_cursor_fetch(ChunkCursor *cursor, uint64_t row, SegmentSlice *out, Error *err) {
-    if (!cursor->entry && !cursor->reader) TRY(open_chunk(cursor, err));
-    if (cursor->entry) {
-        const Segment *segments = cache_entry_contents(cursor->entry);
+    const ColumnarSource *source = cursor->supply->source;
+    const Segment *segments = NULL;
+    if (source->ops->chunk_segments) {
+        segments = source->ops->chunk_segments(source->source, cursor->part, position_of(cursor));
+    } else {
+        if (!cursor->entry && !cursor->reader) TRY(open_chunk(cursor, err));
+        if (cursor->entry) segments = cache_entry_contents(cursor->entry);
+    }
+    if (segments) {
         *out = (SegmentSlice){&segments[row / SEGMENT_ROWS], (uint32_t)(row % SEGMENT_ROWS)};
         return true;
     }

@@ -125,6 +125,7 @@ static bool sample(const Table *table, const ScanRequest *request, Arena *arena,
 static bool is_cached(const Scan *scan, uint32_t part) {
     const ColumnarSource *source = scan->source;
     const ScanRequest *request = scan->request;
+    if (source->ops->chunk_segments) return true;
     for (uint32_t slot = 0; slot < request->columns.count; slot++) {
         if (!request->cache) return false;
         ChunkKey key = source->ops->chunk_key(source->source, part, request->positions[slot]);
@@ -233,9 +234,11 @@ static void describe_scan(const void *context, Buffer *out) {
     uint64_t streamed = atomic_load(&scan->supply.streamed_count);
     uint64_t decoded = MIN(used, streamed + atomic_load(&scan->supply.loaded_count));
     uint32_t part_count = scan->source->part_count;
-    buffer_format(out, "row groups: %" PRIu32 " of %" PRIu32 ", %" PRIu32 " pruned; ",
+    buffer_format(out, "row groups: %" PRIu32 " of %" PRIu32 ", %" PRIu32 " pruned",
                   scan->parts.count, part_count, part_count - scan->parts.count);
-    buffer_format(out, "chunks: %" PRIu64 " cached, %" PRIu64 " decoded", used - decoded, decoded);
+    if (scan->source->ops->chunk_segments) return;
+    buffer_format(out, "; chunks: %" PRIu64 " cached, %" PRIu64 " decoded", used - decoded,
+                  decoded);
     if (streamed > 0) buffer_format(out, " (%" PRIu64 " not kept)", streamed);
 }
 

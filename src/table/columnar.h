@@ -27,6 +27,10 @@ typedef struct ColumnarOps {
     void (*chunk_stats)(const void *source, uint32_t part, uint32_t column, ChunkStats *out);
     ChunkKey (*chunk_key)(const void *source, uint32_t part, uint32_t column);
 
+    // Only for a source that holds its chunks as segments. Scans then use those and not the cache,
+    // so it needs no `chunk_key` and no `locate_error`.
+    const struct Segment *(*chunk_segments)(const void *source, uint32_t part, uint32_t column);
+
     // Releasing `arena` closes the reader.
     bool (*open_chunk)(const void *source, uint32_t part, uint32_t column, Arena *arena,
                        void **reader, Error *err);

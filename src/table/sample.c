@@ -178,7 +178,8 @@ static bool load_sample(void *context, Arena *arena, const void **contents, Erro
 bool chunk_sample(const ColumnarSource *source, uint32_t part, uint32_t column, ColumnCache *cache,
                   Arena *holder, const ChunkSample **out, Error *err) {
     Sampler sampler = {.source = source, .part = part, .column = column, .parent = holder};
-    ChunkKey key = source->ops->chunk_key(source->source, part, column);
+    if (source->ops->chunk_segments) cache = NULL;
+    ChunkKey key = cache ? source->ops->chunk_key(source->source, part, column) : (ChunkKey){0};
     key.words[0] |= CHUNK_KEY_SAMPLE;
     const void *contents;
     TRY(cache_fetch(cache, &key, load_sample, &sampler, holder, &contents, err));

@@ -1,7 +1,9 @@
 // Binds where a query's rows come from: tables, files, functions, subqueries and VALUES.
 #include "plan/bind/pivot.h"
 #include "plan/bind/sample.h"
+#include "plan/bind/system_table.h"
 #include "plan/bind/table_function.h"
+#include "plan/bind/temp.h"
 
 // Names are looked up relation by relation.
 enum { MAX_RELATIONS = 4096 };
@@ -40,6 +42,8 @@ static bool bind_named(Binder *binder, const AstTable *ast, const Scope *scope, 
     source->name = name->text;
     WithMatch match = with_match(ast->names.count == 1 ? scope : NULL, name);
     if (match.quality != MATCH_FOLDED) {
+        const TempRelation *temp = find_temp_relation(binder, &ast->names);
+        if (temp) return bind_temp_relation(binder, temp, name->position, source);
         const Table *table = NULL;
         if (catalog_open_table(binder->catalog, &ast->names, binder->planner->arena, &table,
                                binder->err))
@@ -90,6 +94,7 @@ static bool bind_subquery(Binder *binder, const AstTable *ast, const Scope *scop
 
 // `scope` holds the items to the left.
 static bool bind_source(Binder *binder, const AstTable *ast, const Scope *scope, Source *source) {
+    if (is_system_table(ast)) return bind_system_table(binder, ast, scope, source);
     switch (ast->kind) {
     case AST_TABLE_NAMED: return bind_named(binder, ast, scope, source);
     case AST_TABLE_FILE: return bind_file(binder, ast, source);

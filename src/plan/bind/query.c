@@ -2,6 +2,7 @@
 #include "plan/bind/columns.h"
 #include "plan/bind/select.h"
 #include "plan/bind/set_operation.h"
+#include "plan/bind/temp.h"
 #include "plan/bind/whole_row.h"
 #include "plan/decorrelate/decorrelate.h"
 
@@ -231,7 +232,8 @@ bool bind_statement(const Planner *planner, const AstQuery *query, const Catalog
     Binder binder = {
         .planner = planner, .catalog = catalog, .options = options, .err = planner->err};
     BoundQuery bound;
-    TRY(bind_query(&binder, query, NULL, &bound));
+    TRY(options->change ? bind_change(&binder, options->change, &bound)
+                        : bind_query(&binder, query, NULL, &bound));
     TRY(check_list_readable(&bound.columns, planner->err));
     TRY(decorrelate(planner, &bound.node));
     TRY(ctes_resolve(planner, &binder.ctes, &bound.node));

@@ -1,8 +1,9 @@
 #include "expr/function.h"
 
-extern const Function conditional_functions[], inspect_functions[], setting_functions[];
+extern const Function conditional_functions[], inspect_functions[], setting_functions[],
+    cache_functions[];
 
 static const Function *const tables[] = {conditional_functions, inspect_functions,
-                                         setting_functions, NULL};
+                                         setting_functions, cache_functions, NULL};
 
 const FunctionTopic general_topic = {"General", tables};

@@ -1,0 +1,65 @@
+#include "engine/cache_control.h"
+
+#include "expr/cache_control.h"
+#include "sql/parser.h"
+#include "table/cache.h"
+
+static uint64_t drop(const void *context) {
+    return cache_drop_since(((const Statement *)context)->connection->database->cache, 0);
+}
+
+static bool request_all(const Table *table, Arena *arena, ScanRequest *request, Error *err) {
+    uint32_t *positions = arena_array(arena, table->column_count, sizeof *positions, err);
+    TRY(request->positions = positions);
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        if (table->columns[i].unsupported) continue;
+        positions[request->output_count++] = i;
+        TRY(ARRAY_PUSH(arena, &request->columns, i, err));
+    }
+    return true;
+}
+
+static bool read_table(const Statement *statement, const Table *table, Arena *arena, Error *err) {
+    ScanRequest *request = arena_alloc(arena, sizeof *request, err);
+    Arena *scratch = arena_child(arena, NULL, err);
+    TRY(request && scratch);
+    *request = (ScanRequest){.batch_rows = BATCH_MAX_ROWS,
+                             .morsel_rows = DEFAULT_MORSEL_ROWS,
+                             .cache = statement->catalog.cache,
+                             .cancelled = &statement->connection->cancelled};
+    void *scan, *cursor;
+    uint64_t morsel_count;
+    TRY(request_all(table, arena, request, err));
+    TRY(table->ops->begin_scan(table, request, arena, &scan, &morsel_count, err));
+    TRY(table->ops->open_cursor(scan, arena, &cursor, err));
+    for (uint64_t morsel = 0; morsel < morsel_count; morsel++) {
+        TRY(scan_check_cancelled(request->cancelled, err) && table->ops->seek(cursor, morsel, err));
+        for (bool ended = false; !ended; arena_reset(scratch))
+            TRY(table->ops->next(cursor, scratch, &(Batch){0}, &ended, err));
+    }
+    return true;
+}
+
+static bool warm(const void *context, const char *text, Arena *scratch, uint64_t *rows,
+                 Error *err) {
+    const Statement *statement = context;
+    Arena *arena = arena_child(scratch, NULL, err);
+    AstNameList name;
+    TRY(arena && sql_parse_name(text, arena, &name, err));
+    const TempRelation *temp = temp_schema_resolve(statement->catalog.temp, NULL, &name);
+    const Table *table;
+    if (temp && temp_is_view(temp))
+        return FAIL(err, SQLSTATE_WRONG_OBJECT_TYPE, "\"%s\" is not a table", temp->name);
+    TRY(temp ? memory_table(temp->rows, temp->name, arena, &table, err)
+             : catalog_open_table(&statement->catalog, &name, arena, &table, err) &&
+                   read_table(statement, table, arena, err));
+    *rows = table->row_count;
+    arena_release(arena);
+    return true;
+}
+
+bool statement_offer_cache(Statement *statement, Error *err) {
+    CacheControl control = {.drop = drop, .warm = warm, .context = statement};
+    statement->session.cache_control = arena_copy(statement->arena, &control, sizeof control, err);
+    return statement->session.cache_control != NULL;
+}

@@ -1,0 +1,42 @@
+// Rows held in memory, in the column cache's segments and scanned by the columnar scan. They never
+// change: a writer makes new rows, which share the parts that it keeps.
+// Ownership: whoever holds `shared`. Threads: any for scans; one at a time for the rest.
+#pragma once
+
+#include "table/segment.h"
+#include "table/shared.h"
+
+// Up to SEGMENT_ROWS rows, with one segment for each column.
+typedef struct MemoryPart {
+    SharedArena *shared;
+    uint32_t row_count;
+    const Segment *segments;
+} MemoryPart;
+
+typedef struct MemoryRows {
+    SharedArena *shared;
+    const TableColumn *columns;
+    uint32_t column_count;
+    ARRAY(MemoryPart) parts;
+} MemoryRows;
+
+// ---- memory.c
+
+// The rows must outlive `arena`.
+MUST_USE bool memory_table(const MemoryRows *rows, const char *label, Arena *arena,
+                           const Table **out, Error *err);
+
+// ---- memory_writer.c
+
+typedef struct MemoryWriter MemoryWriter;
+
+// Copies the columns. `arena` owns the writer, and holds its rows.
+MUST_USE bool memory_writer_new(const TableColumn *columns, uint32_t count, Arena *arena,
+                                MemoryWriter **out, Error *err);
+
+// Starts with earlier rows, whose columns may have other types that cast to the writer's.
+MUST_USE bool memory_writer_keep(MemoryWriter *writer, const MemoryRows *earlier, Error *err);
+
+// Columns beyond the writer's are left out.
+MUST_USE bool memory_writer_add(MemoryWriter *writer, const Batch *batch, Error *err);
+MUST_USE bool memory_writer_finish(MemoryWriter *writer, const MemoryRows **out, Error *err);
