@@ -59,6 +59,14 @@ def test_plans_stay_shallow(client, make, most, result):
     assert client.error(make(most + 1)).sqlstate == "54001"
 
 
+def test_nested_queries_add_up_their_depth(client):
+    ranks = " + ".join(f"rank() OVER (ORDER BY x + {i})" for i in range(150))
+    sql = "SELECT 1 AS x"
+    for _ in range(20):
+        sql = f"SELECT {ranks} AS x FROM ({sql}) AS s"
+    assert client.error(sql).sqlstate == "54001"
+
+
 @pytest.mark.parametrize(
     ("sql", "sqlstate", "meant"),
     [

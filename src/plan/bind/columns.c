@@ -81,14 +81,13 @@ static bool match_names(const ExprBuilder *builder, const NamedColumns *all, Val
 
 static bool pick_columns(const Clause *clause, const AstExpr *ast, NamedColumns *out) {
     Binder *binder = clause->binder;
-    AstExpr star = {.kind = AST_STAR, .position = ast->position};
-    if (ast->call->star) return expand_star(clause, &star, out);
     if (ast->args.count != 1)
         return FAIL_AT(binder->err, ast->position, SQLSTATE_SYNTAX_ERROR,
                        "COLUMNS takes one argument");
     AstExpr *arg = ast->args.items[0];
     if (arg->kind == AST_STAR) return expand_star(clause, arg, out);
 
+    AstExpr star = {.kind = AST_STAR, .position = ast->position};
     NamedColumns all = {0};
     Value selector;
     TRY(expand_star(clause, &star, &all) && bind_selector(binder, &all, arg, &selector));

@@ -43,7 +43,7 @@ bool bind_set_call(const Clause *clause, const AstExpr *ast, const Expr **out) {
     TRY(bind_exprs(clause, &ast->args, &args));
     if (!clause->allows_sets && has_scalar_meaning(ast)) {
         ExprBuilder builder = builder_at(clause->binder, ast->position);
-        *out = build_call(&builder, "regexp_like", args.items, args.count);
+        *out = build_call(&builder, "regexp_partial_match", args.items, args.count);
         return *out && check_plain_call(clause->binder, ast);
     }
     TRY(build_set_call(clause, ast, args, out) && check_plain_call(clause->binder, ast));

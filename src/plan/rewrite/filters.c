@@ -107,6 +107,31 @@ static bool move_below(Substitution *substitution, const PlanNode *node, const E
     return true;
 }
 
+// `year = 1 AND sum(x) > 0 OR year = 2` stays above its aggregate, but only those years need
+// groups.
+static bool add_implied_of_keys(Substitution *substitution, const PlanNode *node, ExprList stayed,
+                                ExprList *below) {
+    const Planner *planner = substitution->planner;
+    ColumnList keys = {0}, results = {0};
+    for (uint32_t i = 0; i < node->aggregate.keys.count; i++)
+        TRY(PLAN_PUSH(planner, &keys, node->aggregate.keys.items[i].output));
+    for (uint32_t i = 0; i < node->aggregate.aggregates.count; i++)
+        TRY(PLAN_PUSH(planner, &results, node->aggregate.aggregates.items[i].output));
+    JoinSides sides = {0};
+    TRY(column_set_of(planner, keys, &sides.columns[SIDE_LEFT]));
+    TRY(column_set_of(planner, results, &sides.columns[SIDE_RIGHT]));
+    ExprList implied = {0};
+    for (uint32_t i = 0; i < stayed.count; i++)
+        if (stayed.items[i]->kind == EXPR_OR)
+            TRY(add_implied(planner, &sides, SIDE_LEFT, stayed.items[i], &implied));
+    for (uint32_t i = 0; i < implied.count; i++) {
+        const Expr *moved = NULL;
+        TRY(move_below(substitution, node, implied.items[i], &moved));
+        if (moved && expr_is_harmless(moved)) TRY(add_conjuncts(planner, moved, below));
+    }
+    return true;
+}
+
 static bool split_at_node(Substitution *substitution, const PlanNode *node, ExprList conditions,
                           ExprList *above, ExprList *below) {
     if (conditions.count == 0) return true;
@@ -119,6 +144,7 @@ static bool split_at_node(Substitution *substitution, const PlanNode *node, Expr
         else
             TRY(PLAN_PUSH(substitution->planner, above, conditions.items[i]));
     }
+    if (node->kind == PLAN_AGGREGATE) TRY(add_implied_of_keys(substitution, node, *above, below));
     substitution_clear(substitution);
     return true;
 }
