@@ -39,6 +39,16 @@ bool node_wrap(const Planner *planner, PlanKind kind, PlanNode **node) {
     return true;
 }
 
+bool add_pass_through(const Planner *planner, PlanNode **node) {
+    TRY(node_wrap(planner, PLAN_PROJECT, node));
+    for (uint32_t i = 0; i < (*node)->outputs.count; i++) {
+        const Expr *column = column_expr(planner, (*node)->outputs.items[i], 0);
+        TRY(column);
+        TRY(PLAN_PUSH(planner, &(*node)->project.exprs, column));
+    }
+    return true;
+}
+
 bool node_number_rows(const Planner *planner, PlanNode **node, ColumnId *number) {
     TRY(column_new(planner, "row_number", type_of(TYPE_INT64), number));
     TRY(node_wrap(planner, PLAN_NUMBER, node));

@@ -36,6 +36,9 @@ MUST_USE PlanNode *node_new(const Planner *planner, PlanKind kind, PlanNode *inp
 // Puts a new node, which hands on every column, above `*node` and in its place.
 MUST_USE bool node_wrap(const Planner *planner, PlanKind kind, PlanNode **node);
 
+// Puts a projection that changes nothing above `*node`, in its place.
+MUST_USE bool add_pass_through(const Planner *planner, PlanNode **node);
+
 // The same with a PLAN_NUMBER that has no keys, whose column is `*number`.
 MUST_USE bool node_number_rows(const Planner *planner, PlanNode **node, ColumnId *number);
 

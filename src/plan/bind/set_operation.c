@@ -40,7 +40,7 @@ static bool unite_marked(const ExprBuilder *builder, const Planner *planner, Pla
     for (Side side = SIDE_LEFT; side <= SIDE_RIGHT; side++) {
         ColumnId mark = 0;
         TRY(column_new(planner, "is_left", type_of(TYPE_BOOL), &mark));
-        TRY(stack_project(planner, &sides[side]));
+        TRY(add_pass_through(planner, &sides[side]));
         TRY(project_column(planner, sides[side], mark, build_constant(builder, marks[side])));
         TRY(union_add_input(planner, *node, sides[side], sides[side]->outputs));
     }

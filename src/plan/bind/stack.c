@@ -1,22 +1,10 @@
 // Stacks nodes on a plan that is being bound.
 #include "plan/bind/stack.h"
 
-bool add_join(const Planner *planner, JoinKind kind, PlanNode *right, PlanNode **node) {
-    TRY(node_wrap(planner, PLAN_JOIN, node));
-    (*node)->join.kind = kind;
-    for (uint32_t i = 0; i < right->outputs.count; i++)
-        TRY(PLAN_PUSH(planner, &(*node)->outputs, right->outputs.items[i]));
-    return PLAN_PUSH(planner, &(*node)->inputs, right);
-}
+#include "plan/decorrelate/edit.h"
 
-bool add_pass_through(const Planner *planner, PlanNode **node) {
-    TRY(node_wrap(planner, PLAN_PROJECT, node));
-    for (uint32_t i = 0; i < (*node)->outputs.count; i++) {
-        const Expr *column = column_expr(planner, (*node)->outputs.items[i], 0);
-        TRY(column);
-        TRY(PLAN_PUSH(planner, &(*node)->project.exprs, column));
-    }
-    return true;
+bool add_join(const Planner *planner, JoinKind kind, PlanNode *right, PlanNode **node) {
+    return stack_join(planner, (JoinPlan){.kind = kind}, right, node);
 }
 
 bool add_computed(const Planner *planner, PlanNode *projection, const char *name,

@@ -6,9 +6,6 @@
 // Puts a join of `*node` with `right` in its place. It has no conditions yet.
 MUST_USE bool add_join(const Planner *planner, JoinKind kind, PlanNode *right, PlanNode **node);
 
-// Puts a projection that changes nothing above `*node`, in its place.
-MUST_USE bool add_pass_through(const Planner *planner, PlanNode **node);
-
 // Has the projection compute `*expr`, and replaces that with the new column.
 MUST_USE bool add_computed(const Planner *planner, PlanNode *projection, const char *name,
                            const Expr **expr);

@@ -87,7 +87,7 @@ static bool protect_operand(const Site *site, const Expr *guard, const Expr **op
     if (!expr_is_volatile(*operand)) return true;
     ColumnId column = 0;
     TRY(column_new(planner, UNNAMED_COLUMN, (*operand)->type, &column));
-    TRY(stack_project(planner, site->rows));
+    TRY(add_pass_through(planner, site->rows));
     TRY(project_column(planner, *site->rows, column, *operand));
     *operand = column_expr(planner, column, (*operand)->position);
     return *operand != NULL;

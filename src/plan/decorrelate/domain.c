@@ -242,7 +242,7 @@ static bool merge_tags(const Domain *domain, const Tag *sides, PlanNode **slot, 
     ExprBuilder builder = planner_builder(planner, 0);
     TRY(hand_on(planner, *slot, sides[SIDE_LEFT]));
     TRY(hand_on(planner, *slot, sides[SIDE_RIGHT]));
-    TRY(stack_project(planner, slot));
+    TRY(add_pass_through(planner, slot));
     *tag = (Tag){0};
     for (uint32_t i = 0; i < domain->fields.count; i++) {
         const Expr *args[] = {column_expr(planner, sides[SIDE_LEFT].items[i], 0),

@@ -35,11 +35,6 @@ bool stack_filter(const Planner *planner, ExprList conditions, PlanNode **node) 
     return true;
 }
 
-bool stack_project(const Planner *planner, PlanNode **node) {
-    TRY(node_wrap(planner, PLAN_PROJECT, node));
-    return column_exprs(planner, (*node)->outputs, &(*node)->project.exprs);
-}
-
 bool stack_limit(const Planner *planner, uint64_t limit, PlanNode **node) {
     TRY(node_wrap(planner, PLAN_LIMIT, node));
     (*node)->limit.limit = limit;

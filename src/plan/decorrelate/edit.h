@@ -16,7 +16,6 @@ MUST_USE bool only_if(const Planner *planner, const Expr *condition, const Expr 
 // These put a node above `*node`, in its place, that hands on every column. No conditions need no
 // filter.
 MUST_USE bool stack_filter(const Planner *planner, ExprList conditions, PlanNode **node);
-MUST_USE bool stack_project(const Planner *planner, PlanNode **node);
 MUST_USE bool stack_limit(const Planner *planner, uint64_t limit, PlanNode **node);
 MUST_USE bool stack_join(const Planner *planner, JoinPlan join, PlanNode *right, PlanNode **node);
 

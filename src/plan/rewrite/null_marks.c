@@ -162,7 +162,7 @@ static bool add_as_key(const Planner *planner, const Expr *condition, Reader *re
     ExprBuilder builder = planner_builder(planner, condition->position);
     ColumnId always = 0;
     TRY(column_new(planner, "always", type_of(TYPE_BOOL), &always));
-    TRY(stack_project(planner, &reader->node));
+    TRY(add_pass_through(planner, &reader->node));
     TRY(project_column(planner, reader->node, always, build_constant(&builder, value_bool(true))));
     const Expr *column = column_expr(planner, always, condition->position);
     TRY(column);
