@@ -103,8 +103,9 @@ bool set_counts_aside(const Planner *planner, PlanNode *total, PlanNode **mend) 
         if (!aggregate_bounds(&aggregate->call, (Bounds){0}, true).may_be_null) {
             ColumnId old = aggregate->output;
             TRY(column_like(planner, old, &aggregate->output));
-            const Expr *args[] = {column_expr(planner, aggregate->output, 0),
-                                  build_constant(&builder, value_integer(aggregate->call.type, 0))};
+            const Expr *args[] = {
+                column_expr(planner, aggregate->output, 0),
+                build_constant(&builder, aggregate_empty_result(&aggregate->call))};
             TRY(args[0] && args[1]);
             TRY(project_column(planner, *mend, old, build_coalesce(&builder, args, 2)));
         }

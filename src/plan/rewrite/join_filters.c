@@ -36,6 +36,16 @@ static bool is_guarded(const Router *router, const Expr *condition, Side side) {
     return false;
 }
 
+// EXCEPT and INTERSECT, which are such joins, may be what removes the values that would fail.
+static bool join_weeds_out(const JoinPlan *join, const Expr *condition) {
+    if ((join->kind != JOIN_SEMI && join->kind != JOIN_ANTI) || !expr_can_fail(condition))
+        return false;
+    if (join->conditions.count > MAX_EXAMINED_GUARDS) return true;
+    for (uint32_t i = 0; i < join->conditions.count; i++)
+        if (exprs_share_column(join->conditions.items[i], condition)) return true;
+    return false;
+}
+
 // Whether removing that input's rows is the same as applying a condition on them.
 static bool may_enter(JoinKind kind, Side side, bool is_own) {
     return is_own ? !join_keeps_unmatched(kind, side) : !join_supplies_nulls(kind, side);
@@ -49,7 +59,8 @@ static bool route(Router *router, const Expr *condition, bool is_own, bool *stay
     if (condition->kind == EXPR_CONSTANT) // It rejects every row, of whichever side it may enter.
         side = may_enter(kind, SIDE_LEFT, is_own) ? SIDE_LEFT : SIDE_RIGHT;
     *stays = !side_is_single(side) || !may_enter(kind, side, is_own) ||
-             expr_is_volatile(condition) || is_guarded(router, condition, side);
+             expr_is_volatile(condition) || is_guarded(router, condition, side) ||
+             (!is_own && join_weeds_out(&router->node->join, condition));
     if (!*stays) return PLAN_PUSH(planner, &router->below[side], condition);
 
     bool implies = condition->kind == EXPR_OR && side == SIDE_BOTH && !router->pusher->spreads;
