@@ -307,6 +307,7 @@ typedef struct AstUnpivot {
 typedef struct AstSample {
     AstExpr *size, *seed;
     bool counts_rows; // Otherwise `size` is a percentage.
+    bool by_blocks;   // SYSTEM, which may keep or drop neighbouring rows together.
 } AstSample;
 
 typedef ARRAY(AstTable *) AstTableList;

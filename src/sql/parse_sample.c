@@ -6,7 +6,7 @@
 // A size may have a unit: %, PERCENT or ROWS. Without one, BERNOULLI and SYSTEM take a percentage.
 #include "sql/grammar.h"
 
-typedef enum Method { METHOD_NONE, METHOD_SHARE, METHOD_RESERVOIR } Method;
+typedef enum Method { METHOD_NONE, METHOD_BERNOULLI, METHOD_SYSTEM, METHOD_RESERVOIR } Method;
 typedef enum Unit { UNIT_NONE, UNIT_PERCENT, UNIT_ROWS } Unit;
 
 typedef struct Sample {
@@ -22,8 +22,10 @@ static bool at_number(const Parser *p) {
 static bool parse_method(Parser *p, Sample *sample) {
     AstName name;
     TRY(parse_name(p, WORD_FUNCTION, &name));
-    if (strcmp(name.text, "bernoulli") == 0 || strcmp(name.text, "system") == 0)
-        sample->method = METHOD_SHARE;
+    if (strcmp(name.text, "bernoulli") == 0)
+        sample->method = METHOD_BERNOULLI;
+    else if (strcmp(name.text, "system") == 0)
+        sample->method = METHOD_SYSTEM;
     else if (strcmp(name.text, "reservoir") == 0)
         sample->method = METHOD_RESERVOIR;
     else
@@ -78,12 +80,14 @@ bool parse_sample(Parser *p, uint16_t *height, AstSample **out) {
     if (!sample.ast->seed && take(p, "repeatable"))
         TRY(expect(p, "(") && parse_expr_under(p, height, &sample.ast->seed) && expect(p, ")"));
 
-    if (sample.method == METHOD_SHARE && sample.unit == UNIT_ROWS)
+    bool takes_share = sample.method == METHOD_BERNOULLI || sample.method == METHOD_SYSTEM;
+    if (takes_share && sample.unit == UNIT_ROWS)
         return FAIL_AT(p->err, position, SQLSTATE_INVALID_TABLESAMPLE_ARGUMENT,
                        "only a reservoir sample can have a number of rows");
     if (sample.method == METHOD_RESERVOIR && sample.unit == UNIT_PERCENT)
         return FAIL_AT(p->err, position, SQLSTATE_FEATURE_NOT_SUPPORTED,
                        "a reservoir sample of a percentage is not supported yet");
-    sample.ast->counts_rows = sample.method != METHOD_SHARE && sample.unit != UNIT_PERCENT;
+    sample.ast->counts_rows = !takes_share && sample.unit != UNIT_PERCENT;
+    sample.ast->by_blocks = !sample.ast->counts_rows && sample.method != METHOD_BERNOULLI;
     return true;
 }

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 
+#include "base/hash.h"
 #include "table/chunk.h"
 #include "table/sample.h"
 #include "table/sieve.h"
@@ -14,6 +15,7 @@ enum { MAX_SAMPLED_PARTS = 4 };
 
 typedef struct ColumnarTable {
     Table table;
+    BlockSample blocks;
     ColumnarSource source;
 } ColumnarTable;
 
@@ -27,6 +29,7 @@ typedef struct Scan {
     const ColumnarSource *source;
     const ScanRequest *request;
     const SievePlan *sieve_plan;
+    BlockSample blocks;
     ChunkSupply supply;
     ARRAY(LivePart) parts;
 } Scan;
@@ -114,6 +117,7 @@ static bool sample(const Table *table, const ScanRequest *request, Arena *arena,
     TRY(find_live_parts(&scan, arena, err));
     for (uint32_t i = 0; i < scan.parts.count; i++)
         out->scanned_rows += (double)scan.parts.items[i].rows;
+    out->scanned_rows *= 1 - (double)((const ColumnarTable *)table)->blocks.threshold * 0x1p-64;
     uint32_t count = MIN(scan.parts.count, MAX_SAMPLED_PARTS);
     for (uint32_t i = 0; i < count; i++) {
         const LivePart *live = &scan.parts.items[sample_pick(i, count, scan.parts.count)];
@@ -163,6 +167,7 @@ static bool begin_scan(const Table *table, const ScanRequest *request, Arena *ar
     Scan *scan = arena_alloc(arena, sizeof *scan, err);
     TRY(scan);
     scan->source = source_of(table);
+    scan->blocks = ((const ColumnarTable *)table)->blocks;
     scan->request = request;
     TRY(sieve_plan(request, arena, &scan->sieve_plan, err));
     TRY(chunk_supply_init(&scan->supply, scan->source, request, arena, err));
@@ -215,6 +220,12 @@ static bool seek(void *context, uint64_t morsel, Error *err) {
     return true;
 }
 
+static bool is_in_sample(const Cursor *cursor) {
+    BlockSample blocks = cursor->scan->blocks;
+    uint64_t block = (uint64_t)cursor->part << 32 | cursor->span_start / SAMPLE_BLOCK_ROWS;
+    return hash_word(hash_word(hash_word(block) ^ blocks.seed)) >= blocks.threshold;
+}
+
 static bool next(void *context, Arena *scratch, Batch *out, bool *ended, Error *err) {
     Cursor *cursor = context;
     *ended = !sieve_has_rows(cursor->sieve) && cursor->span_end == cursor->morsel_end;
@@ -223,6 +234,12 @@ static bool next(void *context, Arena *scratch, Batch *out, bool *ended, Error *
         uint64_t boundary = round_up(cursor->span_end + 1, cursor->scan->supply.span_rows);
         cursor->span_start = cursor->span_end;
         cursor->span_end = MIN(boundary, cursor->morsel_end);
+        if (cursor->scan->blocks.threshold > 0) {
+            uint64_t block_end = round_up(cursor->span_start + 1, SAMPLE_BLOCK_ROWS);
+            cursor->span_end = MIN(cursor->span_end, block_end);
+            out->row_count = 0;
+            if (!is_in_sample(cursor)) return true;
+        }
         TRY(sieve_start(cursor->sieve, (uint32_t)(cursor->span_end - cursor->span_start), err));
     }
     return sieve_next(cursor->sieve, scratch, out, err);
@@ -261,5 +278,16 @@ bool columnar_table(const ColumnarSource *source, Arena *arena, const Table **ou
     for (uint32_t part = 0; part < source->part_count; part++)
         columnar->table.row_count += source->ops->part_rows(source->source, part);
     *out = &columnar->table;
+    return true;
+}
+
+bool columnar_sample_blocks(BlockSample blocks, Arena *arena, const Table **table, Error *err) {
+    const ColumnarTable *whole = (const ColumnarTable *)*table;
+    if ((*table)->ops != &columnar_ops || whole->blocks.threshold > 0) return true;
+    ColumnarTable *part = arena_alloc(arena, sizeof *part, err);
+    TRY(part);
+    *part = *whole;
+    part->blocks = blocks;
+    *table = &part->table;
     return true;
 }

@@ -56,3 +56,15 @@ typedef struct ColumnarSource {
 
 MUST_USE bool columnar_table(const ColumnarSource *source, Arena *arena, const Table **out,
                              Error *err);
+
+enum { SAMPLE_BLOCK_ROWS = 2048 };
+
+// TABLESAMPLE SYSTEM: each block of rows draws 64 bits, and is skipped if they are below
+// `threshold`.
+typedef struct BlockSample {
+    uint64_t threshold, seed;
+} BlockSample;
+
+// If `*table` is a whole columnar table, puts one in its place that has only some of its blocks.
+MUST_USE bool columnar_sample_blocks(BlockSample blocks, Arena *arena, const Table **table,
+                                     Error *err);

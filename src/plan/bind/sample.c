@@ -1,11 +1,13 @@
 // Each row draws a number from 0 to 1. A share keeps the rows whose draw is below it, and a count
 // keeps those with the lowest draws. With a seed the draw follows from the row's place in the
-// input, which does not depend on the workers or the batches.
+// input, which does not depend on the workers or the batches. SYSTEM has a large scan draw for
+// whole blocks instead, and skip them.
 #include "plan/bind/sample.h"
 
 #include "base/hash.h"
 #include "expr/simplify.h"
 #include "plan/subquery.h"
+#include "table/columnar.h"
 
 // One round leaves a pattern in the draws of neighbouring rows.
 static bool seeded_draw_row(const Call *call, size_t row) {
@@ -34,32 +36,40 @@ static bool bind_constant(const Clause *clause, const AstExpr *ast, TypeId type,
     return expr_evaluate_constant(expr, builder.arena, out, builder.err);
 }
 
-static bool bind_draw(const Clause *clause, const AstSample *ast, PlanNode **node,
-                      const Expr **out) {
-    const Planner *planner = clause->binder->planner;
-    ExprBuilder builder = planner_builder(planner, 0);
-    if (!ast->seed) return (*out = build_call(&builder, "random", NULL, 0)) != NULL;
-
+// Without REPEATABLE it is a random one.
+static bool bind_seed(const Clause *clause, const AstExpr *ast, uint64_t *out) {
+    ExprBuilder builder = builder_at(clause->binder, 0);
     Value seed;
-    TRY(bind_constant(clause, ast->seed, TYPE_FLOAT64, &seed));
+    if (ast) {
+        TRY(bind_constant(clause, ast, TYPE_FLOAT64, &seed));
+    } else {
+        const Expr *random = build_call(&builder, "random", NULL, 0);
+        TRY(random && expr_evaluate_constant(random, builder.arena, &seed, builder.err));
+    }
     if (seed.is_null)
-        return FAIL(planner->err, SQLSTATE_INVALID_TABLESAMPLE_REPEAT,
+        return FAIL(builder.err, SQLSTATE_INVALID_TABLESAMPLE_REPEAT,
                     "TABLESAMPLE REPEATABLE parameter cannot be null");
     double number = value_as_float(&seed) + 0.0; // Without the sign of a zero.
-    int64_t bits = (int64_t)hash_bytes(&number, sizeof number, 0);
+    *out = hash_bytes(&number, sizeof number, 0);
+    return true;
+}
+
+// Numbering the rows makes the workers take turns, so only a repeatable sample does it.
+static bool make_draw(const Planner *planner, const AstSample *ast, uint64_t seed, PlanNode **node,
+                      const Expr **out) {
+    ExprBuilder builder = planner_builder(planner, 0);
+    if (!ast->seed) return (*out = build_call(&builder, "random", NULL, 0)) != NULL;
     ColumnId place;
     TRY(node_number_rows(planner, node, &place));
-    const Expr *args[] = {column_expr(planner, place, 0),
-                          build_constant(&builder, value_integer(type_of(TYPE_INT64), bits))};
+    const Expr *args[] = {
+        column_expr(planner, place, 0),
+        build_constant(&builder, value_integer(type_of(TYPE_INT64), (int64_t)seed))};
     Expr draw = {
         .kind = EXPR_CALL, .type = type_of(TYPE_FLOAT64), .function = &seeded_draw_function};
     return args[0] && args[1] && (*out = build_node(&builder, draw, args, 2));
 }
 
 static bool keep_share(const Planner *planner, const Expr *draw, double percent, PlanNode **node) {
-    if (!(percent >= 0 && percent <= 100))
-        return FAIL(planner->err, SQLSTATE_INVALID_TABLESAMPLE_ARGUMENT,
-                    "sample percentage must be between 0 and 100");
     ExprBuilder builder = planner_builder(planner, 0);
     const Expr *share = build_constant(&builder, value_float(draw->type, percent / 100));
     const Expr *is_kept = share ? build_compare(&builder, COMPARE_LESS, draw, share) : NULL;
@@ -68,9 +78,6 @@ static bool keep_share(const Planner *planner, const Expr *draw, double percent,
 }
 
 static bool keep_count(const Planner *planner, const Expr *draw, Int128 count, PlanNode **node) {
-    if (count < 0)
-        return FAIL(planner->err, SQLSTATE_INVALID_TABLESAMPLE_ARGUMENT,
-                    "sample size must not be negative");
     TRY(add_pass_through(planner, node) && add_computed(planner, *node, "draw", &draw));
     TRY(node_wrap(planner, PLAN_SORT, node));
     (*node)->sort.limit = NO_LIMIT;
@@ -80,15 +87,44 @@ static bool keep_count(const Planner *planner, const Expr *draw, Int128 count, P
     return true;
 }
 
+// Sets `*done` if the node is a scan that can skip blocks, and has enough for a fair sample.
+static bool skip_blocks(const Planner *planner, double percent, uint64_t seed, PlanNode *node,
+                        bool *done) {
+    enum { MIN_BLOCKS = 100 };
+    double skipped = 1 - percent / 100;
+    if (node->kind != PLAN_SCAN || skipped >= 1) return true;
+    const Table *whole = node->scan.table;
+    if (whole->row_count / SAMPLE_BLOCK_ROWS < MIN_BLOCKS) return true;
+    BlockSample blocks = {.threshold = (uint64_t)(skipped * 0x1p64), .seed = seed};
+    TRY(columnar_sample_blocks(blocks, planner->arena, &node->scan.table, planner->err));
+    *done = node->scan.table != whole;
+    return true;
+}
+
+static bool check_size(const AstSample *ast, const Value *size, Error *err) {
+    const char *fault = NULL;
+    if (size->is_null)
+        fault = "TABLESAMPLE parameter cannot be null";
+    else if (ast->counts_rows && value_as_integer(size) < 0)
+        fault = "sample size must not be negative";
+    else if (!ast->counts_rows && !(value_as_float(size) >= 0 && value_as_float(size) <= 100))
+        fault = "sample percentage must be between 0 and 100";
+    return !fault || FAIL(err, SQLSTATE_INVALID_TABLESAMPLE_ARGUMENT, "%s", fault);
+}
+
 bool bind_sample(Binder *binder, const AstSample *ast, const Scope *scope, PlanNode **node) {
+    const Planner *planner = binder->planner;
     Clause clause = {.binder = binder, .scope = scope, .name = "TABLESAMPLE"};
     Value size;
-    const Expr *draw = NULL;
+    uint64_t seed = 0;
     TRY(bind_constant(&clause, ast->size, ast->counts_rows ? TYPE_INT64 : TYPE_FLOAT64, &size));
-    if (size.is_null)
-        return FAIL(binder->err, SQLSTATE_INVALID_TABLESAMPLE_ARGUMENT,
-                    "TABLESAMPLE parameter cannot be null");
-    TRY(bind_draw(&clause, ast, node, &draw));
-    return ast->counts_rows ? keep_count(binder->planner, draw, value_as_integer(&size), node)
-                            : keep_share(binder->planner, draw, value_as_float(&size), node);
+    TRY(check_size(ast, &size, binder->err) && bind_seed(&clause, ast->seed, &seed));
+
+    bool done = false;
+    if (ast->by_blocks) TRY(skip_blocks(planner, value_as_float(&size), seed, *node, &done));
+    if (done) return true;
+    const Expr *draw = NULL;
+    TRY(make_draw(planner, ast, seed, node, &draw));
+    return ast->counts_rows ? keep_count(planner, draw, value_as_integer(&size), node)
+                            : keep_share(planner, draw, value_as_float(&size), node);
 }
