@@ -302,7 +302,8 @@ static ExprSession start_session(Connection *connection) {
     const Settings *settings = &connection->settings;
     int64_t now = instant_now();
     if (connection->transaction_start == 0) connection->transaction_start = now;
-    return (ExprSession){.zone = settings->values[SETTING_TIME_ZONE].zone,
+    return (ExprSession){.cancelled = &connection->cancelled,
+                         .zone = settings->values[SETTING_TIME_ZONE].zone,
                          .transaction_start = connection->transaction_start,
                          .statement_start = now,
                          .fractional_division =

@@ -69,6 +69,15 @@ const Expr *build_is_null(const ExprBuilder *builder, const Expr *arg) {
     return build_node(builder, (Expr){.kind = EXPR_IS_NULL, .type = type_of(TYPE_BOOL)}, &arg, 1);
 }
 
+// Casts the results of a CASE that are another kind of text.
+static bool lead_with_text(const ExprBuilder *builder, TypeId id, const Expr **args,
+                           uint32_t count) {
+    for (uint32_t i = 1; i < count; i += 2)
+        if (type_is_text(args[i]->type) && args[i]->type.id != id)
+            TRY(args[i] = build_cast(builder, args[i], type_of(id), CAST_IMPLICIT));
+    return true;
+}
+
 // CASE and COALESCE: every argument that is not a WHEN is a possible result.
 static const Expr *build_choice(const ExprBuilder *builder, ExprKind kind, const Expr *const *args,
                                 uint32_t count) {
@@ -82,6 +91,10 @@ static const Expr *build_choice(const ExprBuilder *builder, ExprKind kind, const
     }
     Expr node = {.kind = kind};
     const char *construct = kind == EXPR_CASE ? "CASE" : "COALESCE";
+    // Of the kinds of text the first one wins, and to PostgreSQL the ELSE comes first.
+    Type last = bound[count - 1]->type;
+    if (kind == EXPR_CASE && type_is_text(last) && !lead_with_text(builder, last.id, bound, count))
+        return NULL;
     if (!build_common_type_at(builder, bound, is_result, count, construct, &node.type)) return NULL;
     return count == 1 ? bound[0] : build_node(builder, node, bound, count);
 }

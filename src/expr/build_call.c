@@ -86,6 +86,8 @@ static bool result_type(const ExprBuilder *builder, const Signature *signature, 
     Parameter result = signature->result;
     if (result.id == TYPE_NUMERIC && args.count > 0) {
         *out = args.items[0]->type;
+    } else if (result.id == TYPE_JSONB && args.count > 0 && type_is_variant(args.items[0]->type)) {
+        *out = type_variant();
     } else if (parameter_is_open(result)) {
         const Expr *model = find_typed_arg(signature, args, result.id);
         *out = model ? model->type : type_of(result.id);
@@ -108,6 +110,16 @@ static bool bind_args(const ExprBuilder *builder, const Function *function,
     return true;
 }
 
+// Arithmetic on a numeric whose scale is a guess shows only the zeros that its operands call for.
+static Type keep_guessed_scale(const char *name, const Expr *const *args, Type result) {
+    if (!cast_guessed_scale(args[0]->type) && !cast_guessed_scale(args[1]->type)) return result;
+    unsigned left = type_shown_scale(args[0]->type);
+    unsigned right = type_shown_scale(args[1]->type);
+    if (strcmp(name, "*") == 0) return type_with_shown_scale(result, left + right);
+    bool adds = strcmp(name, "+") == 0 || strcmp(name, "-") == 0;
+    return adds ? type_with_shown_scale(result, MAX(left, right)) : result;
+}
+
 const Expr *build_named_call(const ExprBuilder *builder, const char *name, const Expr *const *args,
                              const char *const *names, uint32_t count) {
     Expr node = {.kind = EXPR_CALL};
@@ -117,6 +129,8 @@ const Expr *build_named_call(const ExprBuilder *builder, const char *name, const
     if (!arrange_args(builder, &signature, args, names, count, &bound) ||
         !bind_args(builder, node.function, &signature, bound, &node.type))
         return NULL;
+    if (node.type.id == TYPE_NUMERIC && count == 2)
+        node.type = keep_guessed_scale(name, args, node.type);
     return build_node(builder, node, bound.items, bound.count);
 }
 

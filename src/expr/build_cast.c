@@ -1,5 +1,6 @@
 // Builds constants and casts.
 #include "expr/build.h"
+#include "expr/cast_functions.h"
 #include "expr/decimal_literal.h"
 #include "vector/datetime_text.h"
 #include "vector/text_format.h"
@@ -73,7 +74,8 @@ static bool is_text_as_varchar(const Expr *expr) {
 const Expr *build_cast(const ExprBuilder *builder, const Expr *arg, Type type,
                        CastContext context) {
     if (type.id == TYPE_TEXT && is_text_as_varchar(arg)) arg = arg->args[0];
-    if (type_equal(arg->type, type)) return arg;
+    bool shows_alike = type_shown_scale(arg->type) == type_shown_scale(type);
+    if (type_equal(arg->type, type) && (shows_alike || arg->kind != EXPR_CONSTANT)) return arg;
     bool is_literal = arg->type.id == TYPE_UNKNOWN;
     if (!is_literal && cast_context(arg->type, type) > MIN(context, CAST_EXPLICIT)) {
         TypeName (*spell)(Type) = arg->type.id == type.id ? type_name : type_label;
@@ -90,6 +92,7 @@ const Expr *build_cast(const ExprBuilder *builder, const Expr *arg, Type type,
         if (convert_constant(builder, &arg->value, type, &value))
             return build_constant(&at_arg, value);
     }
+    if (cast_reads_json(arg->type, type)) return build_json_cast(builder, arg, type);
     return build_node(builder, (Expr){.kind = EXPR_CAST, .type = type}, &arg, 1);
 }
 

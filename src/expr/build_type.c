@@ -69,12 +69,18 @@ static bool quoted_numbers_type(const ExprBuilder *builder, const String *litera
         Vector lists = values;
         TRY(packed_lists_unpack(&lists, builder->arena, &offsets, &values, builder->err));
     }
-    Type common = type_numeric(1, 0);
+    const Expr **numbers =
+        arena_array(builder->arena, values.value_count, sizeof(Expr *), builder->err);
+    TRY(numbers);
     values.type = type_of(TYPE_UNKNOWN);
+    uint32_t count = 0;
     for (uint32_t i = 0; i < values.value_count; i++) {
-        Value number = vector_get(&values, i);
-        TRY(cast_common_type(common, constant_numeric_type(&number), &common));
+        Value text = vector_get(&values, i);
+        const Expr *number = text.is_null ? NULL : build_constant(builder, text);
+        if (!text.is_null) TRY(number && (numbers[count++] = build_numeric_cast(builder, number)));
     }
+    TRY(build_common_type(builder, numbers, count, "ARRAY"));
+    Type common = count > 0 ? numbers[0]->type : type_numeric(1, 0);
     return type_lists(common, depth, builder->arena, type, builder->err);
 }
 
@@ -143,18 +149,37 @@ static bool find_common_type(const ExprBuilder *builder, const Expr *const *expr
     return true;
 }
 
+// Whether `expr` is written as before if it keeps only the zeros within `shown` digits.
+static bool can_show(const Expr *expr, unsigned shown) {
+    if (type_shown_scale(expr->type) <= shown) return true;
+    return expr->kind == EXPR_CONSTANT && !expr->value.is_null &&
+           value_as_integer(&expr->value) % 10 != 0;
+}
+
+// Lets 1 and 2.5 meet without becoming 1.0, where that costs no other value its zeros.
+static Type show_fewest_digits(const Expr *const *exprs, uint32_t count, Type common) {
+    unsigned shown = common.scale;
+    for (uint32_t i = 0; i < count; i++)
+        if (exprs[i]->type.id != TYPE_UNKNOWN) shown = MIN(shown, type_shown_scale(exprs[i]->type));
+    for (uint32_t i = 0; i < count; i++)
+        if (!can_show(exprs[i], shown)) return common;
+    return type_with_shown_scale(common, shown);
+}
+
 bool build_common_type(const ExprBuilder *builder, const Expr **exprs, uint32_t count,
                        const char *construct) {
     Type common;
     TRY(find_common_type(builder, exprs, count, construct, &common));
     for (uint32_t i = 0; i < count; i++) { // Constants bring their own digits and lengths.
         if (exprs[i]->kind != EXPR_CONSTANT) continue;
+        if (exprs[i]->type.id == TYPE_UNKNOWN && exprs[i]->value.is_null) continue;
         if (common.id == TYPE_NUMERIC)
             TRY(exprs[i] = build_numeric_cast(builder, exprs[i]));
-        else if (exprs[i]->type.id == TYPE_UNKNOWN && !exprs[i]->value.is_null)
+        else if (exprs[i]->type.id == TYPE_UNKNOWN)
             TRY(exprs[i] = build_literal_like(builder, exprs[i], common));
     }
     TRY(find_common_type(builder, exprs, count, construct, &common));
+    if (common.id == TYPE_NUMERIC) common = show_fewest_digits(exprs, count, common);
     for (uint32_t i = 0; i < count; i++)
         TRY(exprs[i] = build_cast(builder, exprs[i], common, CAST_EXPLICIT));
     return true;

@@ -11,13 +11,15 @@
 // clang-format off
 static const char *const unsupported_functions[] = {
     "abbrev", "area", "broadcast", "center", "col_description", "crosstab", "currval", "daterange",
-    "format_type", "has_", "host", "inet_", "int4range", "int8range", "isempty", "jsonb_path_",
-    "lastval", "lo_", "lower_inc", "lower_inf", "masklen", "netmask", "network", "nextval",
-    "numrange", "obj_description", "pg_", "phraseto_tsquery", "plainto_tsquery", "point", "polygon",
-    "query_to_xml", "range_agg", "range_merge", "setval", "setweight", "st_", "to_regclass",
-    "to_regtype", "to_tsquery", "to_tsvector", "ts_", "tsrange", "tstzrange", "txid_", "union_",
-    "upper_inc", "upper_inf", "websearch_to_tsquery", "xml_", "xmlagg", "xmlcomment", "xpath",
-    "xpath_exists",
+    "format_type", "from_json", "has_", "hashtext", "host", "inet_", "int4range", "int8range",
+    "isempty", "json_merge_patch", "json_populate_record", "json_populate_recordset",
+    "json_structure", "json_transform", "jsonb_path_", "jsonb_populate_record",
+    "jsonb_populate_recordset", "lastval", "lo_", "lower_inc", "lower_inf", "masklen", "netmask",
+    "network", "nextval", "numrange", "obj_description", "parse_ident", "pg_", "phraseto_tsquery",
+    "plainto_tsquery", "point", "polygon", "query_to_xml", "range_agg", "range_merge", "setseed",
+    "setval", "setweight", "st_", "timeofday", "to_ascii", "to_regclass", "to_regtype",
+    "to_tsquery", "to_tsvector", "ts_", "tsrange", "tstzrange", "txid_", "union_", "upper_inc",
+    "upper_inf", "websearch_to_tsquery", "xml_", "xmlagg", "xmlcomment", "xpath", "xpath_exists",
 };
 // clang-format on
 

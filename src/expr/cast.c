@@ -80,28 +80,48 @@ static CastContext children_context(Type from, Type to) {
     return context;
 }
 
+bool cast_reads_json(Type from, Type to) {
+    if (!type_is_json(from) || type_is_json(to)) return false;
+    if (type_is_variant(from)) return true;
+    return from.id == TYPE_JSON ? !type_is_text(to) : type_is_nested(to);
+}
+
+bool cast_writes_json(Type from, Type to) {
+    if (from.id == TYPE_UNKNOWN || type_is_text(from) || type_is_json(from)) return false;
+    return type_is_variant(to) || (type_is_json(to) && type_is_nested(from));
+}
+
 CastContext cast_context(Type from, Type to) {
     if (nest_alike(from, to)) return children_context(from, to);
     if (type_equal(from, to) || from.id == TYPE_UNKNOWN) return CAST_IMPLICIT;
     if (to.id == TYPE_UNKNOWN) return CAST_NEVER;
+    if (type_is_variant(to) && from.id != TYPE_JSONB) return CAST_ASSIGNMENT;
+    if (from.id == TYPE_JSONB && to.id == TYPE_JSONB) return CAST_IMPLICIT;
     if (type_is_number(from) && type_is_number(to))
         return number_widens(from, to) ? CAST_IMPLICIT : CAST_ASSIGNMENT;
     if (type_is_text(to)) return type_is_text(from) ? CAST_IMPLICIT : CAST_ASSIGNMENT;
     if (type_is_text(from) || (from.id == TYPE_JSONB && type_is_number(to))) return CAST_EXPLICIT;
+    if (cast_reads_json(from, to) || cast_writes_json(from, to)) return CAST_EXPLICIT;
     for (size_t i = 0; i < COUNT_OF(other_casts); i++)
         if (other_casts[i].from == from.id && other_casts[i].to == to.id)
             return other_casts[i].context;
     return CAST_NEVER;
 }
 
+bool cast_changes_keys(Type from, Type to) {
+    return from.id == TYPE_MAP && to.id == TYPE_MAP &&
+           !type_equal(type_element(from).children->type, type_element(to).children->type);
+}
+
 bool cast_can_fail(Type from, Type to) {
     if (type_equal(from, to) || type_is_text(to)) return false;
+    if (cast_writes_json(from, to) || cast_changes_keys(from, to)) return true;
     if (nest_alike(from, to)) {
         for (uint32_t i = 0; i < from.child_count; i++)
             if (cast_can_fail(source_type(from, to, i), to.children[i].type)) return true;
         return false;
     }
-    if (from.id == TYPE_JSONB) return to.id != TYPE_JSON;
+    if (from.id == TYPE_JSONB) return !type_is_json(to);
     if (type_is_float(from)) return to.id != TYPE_FLOAT64;
     if (type_is_number(from) && type_is_number(to))
         return !type_is_float(to) && !range_fits(from, to);
@@ -117,7 +137,11 @@ bool cast_moves_clock(Type from, Type to, const TimeZone *zone) {
 Type cast_numeric_type(Type from) {
     if (from.id == TYPE_NUMERIC) return from;
     if (type_is_integer(from)) return type_numeric(numeric_digits(bounds_of_type(from).max), 0);
-    return type_numeric(NUMERIC_MAX_DIGITS, DEFAULT_NUMERIC_SCALE);
+    return type_with_shown_scale(type_numeric(NUMERIC_MAX_DIGITS, DEFAULT_NUMERIC_SCALE), 0);
+}
+
+bool cast_guessed_scale(Type type) {
+    return type.scale >= DEFAULT_NUMERIC_SCALE && type_shown_scale(type) < type.scale;
 }
 
 static Type common_exact_type(Type a, Type b) {
@@ -131,7 +155,8 @@ static Type common_exact_type(Type a, Type b) {
     b = cast_numeric_type(b);
     unsigned scale = MAX(a.scale, b.scale);
     unsigned whole_digits = (unsigned)MAX(a.precision - a.scale, b.precision - b.scale);
-    return type_numeric(MIN(whole_digits + scale, NUMERIC_MAX_DIGITS), scale);
+    Type common = type_numeric(MIN(whole_digits + scale, NUMERIC_MAX_DIGITS), scale);
+    return type_with_shown_scale(common, MAX(type_shown_scale(a), type_shown_scale(b)));
 }
 
 bool cast_common_type(Type a, Type b, Type *out) {

@@ -33,6 +33,9 @@ MUST_USE bool cast_meeting_type(Type a, Type b, Arena *arena, Type *out, Error *
 // The numeric type that a bare `::numeric` gives a value of `from`.
 Type cast_numeric_type(Type from);
 
+// Whether the scale comes from there and not from the values, so that its zeros mean nothing.
+bool cast_guessed_scale(Type type);
+
 // Converts all `value_count` values of a flat vector. Values under NULLs never fail.
 // The result may borrow from the input. Only an infinite timestamp cast to time makes a new NULL.
 MUST_USE bool cast_vector(const Vector *vector, Type to, const TimeZone *zone, Arena *scratch,
@@ -41,3 +44,11 @@ MUST_USE bool cast_vector(const Vector *vector, Type to, const TimeZone *zone, A
 // The same, but a value that does not convert becomes NULL, as does such an element or field.
 MUST_USE bool cast_vector_or_null(const Vector *vector, Type to, const TimeZone *zone,
                                   Arena *scratch, Vector *out, Error *err);
+
+// Whether the cast takes the value that JSON stands for, which is NULL for a null, or makes JSON of
+// a value. Other casts treat JSON as its text.
+bool cast_reads_json(Type from, Type to);
+bool cast_writes_json(Type from, Type to);
+
+// Whether it is between maps, and could make two keys equal.
+bool cast_changes_keys(Type from, Type to);

@@ -25,8 +25,10 @@ static bool try_cast(const Call *call) {
 }
 
 const Expr *build_try_cast(const ExprBuilder *builder, const Expr *arg, Type type) {
-    static const Function function = {
-        .name = "try_cast", .kernel = try_cast, .flags = FUNCTION_MAY_BE_NULL};
+    static const Function function = {.name = "try_cast",
+                                      .signature = "(x any) -> any",
+                                      .kernel = try_cast,
+                                      .flags = FUNCTION_MAY_BE_NULL};
     bool can_fail = cast_can_fail(arg->type, type) ||
                     cast_moves_clock(arg->type, type, session_zone(builder->session));
     if (!can_fail || cast_context(arg->type, type) == CAST_NEVER)
@@ -36,6 +38,20 @@ const Expr *build_try_cast(const ExprBuilder *builder, const Expr *arg, Type typ
                               ? build_cast(builder, arg, type, CAST_EXPLICIT)
                               : NULL;
     return literal ? literal : build_hidden_call(builder, &function, type, &arg, 1);
+}
+
+static bool read_json(const Call *call) {
+    Vector arg = call_flat_arg(call, 0);
+    return cast_vector(&arg, call->expr->type, call_zone(call), call->scratch, call->result,
+                       call->err);
+}
+
+const Expr *build_json_cast(const ExprBuilder *builder, const Expr *arg, Type type) {
+    static const Function function = {.name = "read_json",
+                                      .signature = "(j any) -> any",
+                                      .kernel = read_json,
+                                      .flags = FUNCTION_MAY_BE_NULL | FUNCTION_CAN_FAIL};
+    return build_hidden_call(builder, &function, type, &arg, 1);
 }
 
 // A value too close to the end of the range to round up stays as it is.
@@ -64,7 +80,9 @@ static bool round_seconds(const Call *call) {
 }
 
 const Expr *build_rounded_seconds(const ExprBuilder *builder, const Expr *arg, int32_t digits) {
-    static const Function function = {.name = "round_seconds", .kernel = round_seconds};
+    static const Function function = {.name = "round_seconds",
+                                      .signature = "(x any, digits integer) -> any",
+                                      .kernel = round_seconds};
     if (digits >= MICROSECOND_DIGITS) return arg;
     const Expr *args[] = {arg, build_constant(builder, value_integer(type_of(TYPE_INT32), digits))};
     return args[1] ? build_hidden_call(builder, &function, arg->type, args, 2) : NULL;
@@ -76,7 +94,8 @@ static bool order_key(const Call *call) {
 }
 
 const Expr *build_order_key(const ExprBuilder *builder, const Expr *arg) {
-    static const Function function = {.name = "order_key", .kernel = order_key};
+    static const Function function = {
+        .name = "order_key", .signature = "(x any) -> bytea", .kernel = order_key};
     if (!arg || !type_needs_order_key(arg->type)) return arg;
     return build_hidden_call(builder, &function, type_of(TYPE_BYTEA), &arg, 1);
 }

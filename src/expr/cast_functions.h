@@ -13,3 +13,6 @@ MUST_USE const Expr *build_rounded_seconds(const ExprBuilder *builder, const Exp
 
 // What stands for `arg` in a comparison: its order key if its type needs one, and otherwise itself.
 MUST_USE const Expr *build_order_key(const ExprBuilder *builder, const Expr *arg);
+
+// A cast for which cast_reads_json holds. It is a call because it can give NULL.
+MUST_USE const Expr *build_json_cast(const ExprBuilder *builder, const Expr *arg, Type type);

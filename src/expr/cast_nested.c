@@ -1,6 +1,7 @@
 // Casts between nested types: all the elements or fields of a vector are cast as one column.
 #include "expr/cast.h"
 #include "expr/cast_value.h"
+#include "vector/map_keys.h"
 #include "vector/packed.h"
 
 static bool cast_child(const ValueCast *cast, uint32_t child, Vector *values) {
@@ -15,7 +16,11 @@ static bool cast_lists(const ValueCast *cast, const Vector *lists, String *out) 
     Vector elements;
     TRY(packed_lists_unpack(lists, cast->arena, &offsets, &elements, cast->err));
     if (elements.value_count > 0) TRY(cast_child(cast, 0, &elements));
-    return packed_lists_pack(&elements, offsets, lists->value_count, cast->arena, out, cast->err);
+    TRY(packed_lists_pack(&elements, offsets, lists->value_count, cast->arena, out, cast->err));
+    bool checks_keys = cast_changes_keys(cast->from, cast->to);
+    for (uint32_t i = 0; checks_keys && i < lists->value_count; i++)
+        TRY(map_check_keys(cast->to, &out[i], cast->arena, cast->err));
+    return true;
 }
 
 static bool cast_structs(const ValueCast *cast, const Vector *records, String *out) {

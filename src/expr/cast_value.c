@@ -2,11 +2,13 @@
 
 #include <math.h>
 
+#include "expr/cast.h"
 #include "vector/bounds.h"
 #include "vector/calendar.h"
 #include "vector/fixed_text.h"
 #include "vector/float_digits.h"
 #include "vector/json.h"
+#include "vector/json_value.h"
 #include "vector/numeric.h"
 #include "vector/text_cursor.h"
 #include "vector/text_format.h"
@@ -180,6 +182,27 @@ static bool jsonb_to_any(const ValueCast *cast, const void *in, void *out) {
     return true;
 }
 
+// A null gives zeros, which cast_values then marks as NULL.
+static bool json_to_value(const ValueCast *cast, const void *in, void *out) {
+    TextCursor value = json_value(in);
+    Datum datum = {.i128 = 0};
+    if (json_kind(value) == JSON_NUMBER && type_is_integer(cast->to))
+        TRY(json_round(value, cast->to, &datum, cast->err));
+    else if (json_kind(value) != JSON_NULL)
+        TRY(json_read(cast->to, value, cast->zone, cast->arena, &datum, cast->err));
+    memcpy(out, &datum, type_width(cast->to));
+    return true;
+}
+
+static bool value_to_json(const ValueCast *cast, const void *in, void *out) {
+    Buffer text = buffer_new(cast->arena);
+    JsonWriter writer = {&text, cast->zone, ",", ":", cast->err};
+    TRY(json_write(&writer, cast->from, in) && buffer_check(&text, cast->err) &&
+        json_check_length(text.length, cast->err));
+    String json = string_make(text.data, text.length);
+    return text_to_any(cast, &json, out);
+}
+
 // A map with a key that does not convert is lost as a whole.
 static bool map_to_map(const ValueCast *cast, const void *in, void *out) {
     ValueCast strict = *cast;
@@ -190,6 +213,8 @@ static bool map_to_map(const ValueCast *cast, const void *in, void *out) {
 }
 
 CastStep *cast_step(Type from, Type to) {
+    if (cast_reads_json(from, to)) return json_to_value;
+    if (cast_writes_json(from, to)) return value_to_json;
     if (from.id == TYPE_CHAR && type_is_text(to) && to.id != TYPE_CHAR) return char_to_text;
     if (from.id == TYPE_UNKNOWN || type_is_text(from) || from.id == TYPE_JSON) return text_to_any;
     if (type_is_text(to)) return from.id == TYPE_BOOL ? bool_to_text : any_to_text;

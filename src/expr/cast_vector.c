@@ -1,6 +1,7 @@
 // Casts of vectors. Numbers first go through loops that ignore NULLs and only report whether every
 // value converted. If one did not, or there is no such loop, each row is cast by itself.
 #include <float.h>
+#include <math.h>
 
 #include "expr/cast.h"
 #include "expr/cast_value.h"
@@ -8,6 +9,7 @@
 #include "kernel/decimal.h"
 #include "vector/bounds.h"
 #include "vector/calendar.h"
+#include "vector/json_scan.h"
 #include "vector/numeric.h"
 
 // Values on their way from one type to another.
@@ -116,6 +118,22 @@ static bool float_to_integer(Numbers *numbers, Type to) {
     return scale_up(numbers, 1, bounds_of_type(to), type_storage(to));
 }
 
+// Prices and the like are whole millionths. If that many, of up to 15 digits, give the double back,
+// then they are its 15 significant digits.
+static bool double_to_numeric(Numbers *numbers, Type to) {
+    const Type millionths = type_numeric(DBL_DIG, 6);
+    const double *values = numbers->values;
+    TRY(replace_values(numbers, STORAGE_I64));
+    for (size_t i = 0; i < numbers->count && !numbers->gave_up; i++) {
+        double scaled = values[i] * 1e6;
+        int64_t whole = fabs(scaled) < 1e15 - 1 ? (int64_t)(scaled + copysign(0.5, scaled)) : 0;
+        ((int64_t *)numbers->values)[i] = whole;
+        numbers->gave_up = (double)whole / 1e6 != values[i];
+    }
+    numbers->bounds = bounds_of_type(millionths);
+    return exact_to_exact(numbers, millionths, to);
+}
+
 static bool float_to_float(Numbers *numbers, Type to) {
     const void *values = numbers->values;
     TRY(replace_values(numbers, type_storage(to)));
@@ -133,6 +151,7 @@ static bool cast_by_loops(Numbers *numbers, Type from, Type to) {
     if (from_exact && type_is_number(to)) return exact_to_exact(numbers, from, to);
     if (type_is_float(from) && type_is_float(to)) return float_to_float(numbers, to);
     if (type_is_float(from) && type_is_integer(to)) return float_to_integer(numbers, to);
+    if (from.id == TYPE_FLOAT64 && to.id == TYPE_NUMERIC) return double_to_numeric(numbers, to);
     if (from.id == TYPE_DATE && type_is_timestamp(to))
         return scale_up(numbers, MICROSECONDS_PER_DAY, bounds_of_type(to), STORAGE_I64);
     numbers->gave_up = true;
@@ -179,6 +198,14 @@ static bool cast_by_rows(const ValueCast *cast, const Vector *vector, Vector *re
     return true;
 }
 
+static bool add_json_nulls(const ValueCast *cast, const Vector *vector, Vector *result) {
+    const String *documents = vector->values;
+    for (size_t i = 0; i < vector->value_count; i++)
+        if (validity_get(vector->validity, i) && json_kind(json_value(&documents[i])) == JSON_NULL)
+            TRY(add_null(cast, vector, i, result));
+    return true;
+}
+
 static bool cast_scalars(const ValueCast *cast, const Vector *vector, Vector *result) {
     Numbers numbers = {.storage = type_storage(cast->from),
                        .values = vector->values,
@@ -189,8 +216,9 @@ static bool cast_scalars(const ValueCast *cast, const Vector *vector, Vector *re
     TRY(cast_by_loops(&numbers, cast->from, cast->to));
     result->values = numbers.values;
     if (numbers.gave_up) TRY(cast_by_rows(cast, vector, result));
-    if (!type_is_timestamp(cast->from) || cast->to.id != TYPE_TIME) return true;
-    for (size_t i = 0; i < vector->value_count; i++) // An infinite timestamp has no time of day.
+    if (cast_reads_json(cast->from, cast->to)) return add_json_nulls(cast, vector, result);
+    bool takes_time = type_is_timestamp(cast->from) && cast->to.id == TYPE_TIME;
+    for (size_t i = 0; takes_time && i < vector->value_count; i++) // Infinity has no time of day.
         if (!timestamp_is_finite(((const int64_t *)vector->values)[i]))
             TRY(add_null(cast, vector, i, result));
     return true;
@@ -224,8 +252,8 @@ static bool cast_through_timestamp(const ValueCast *cast, const Vector *vector, 
 
 static bool keeps_values(Type from, Type to) {
     if (type_equal(from, to) || (type_is_timestamp(from) && type_is_timestamp(to))) return true;
-    if (from.id == TYPE_JSONB && to.id == TYPE_JSON) return true;
-    if (!type_is_text(to) || to.length > 0) return false;
+    if (from.id == TYPE_JSONB && type_is_json(to)) return true;
+    if (!type_is_text(to) || to.length > 0 || type_is_variant(from)) return false;
     if (from.id == TYPE_CHAR) return to.id == TYPE_CHAR;
     return from.id == TYPE_UNKNOWN || type_is_text(from) || from.id == TYPE_JSON ||
            from.id == TYPE_JSONB;

@@ -27,3 +27,9 @@ bool call_set_null(const Call *call, size_t row) {
     bitmap_clear(call->result->validity, row);
     return true;
 }
+
+bool call_check_cancelled(const Call *call) {
+    const ExprSession *session = call->expr->session;
+    if (!session || !session->cancelled || !atomic_load(session->cancelled)) return true;
+    return FAIL(call->err, SQLSTATE_QUERY_CANCELED, "canceling statement due to user request");
+}

@@ -146,6 +146,9 @@ static inline const TimeZone *call_zone(const Call *call) {
 
 MUST_USE bool call_set_null(const Call *call, size_t row);
 
+// Fails with 57014 if the statement has been cancelled: for a kernel that one value can keep busy.
+MUST_USE bool call_check_cancelled(const Call *call);
+
 // The body of a kernel that has no tighter loop: runs `step` on each row that is not NULL, and
 // zeroes the rest.
 MUST_USE static inline ALWAYS_INLINE bool call_each_row(const Call *call,

@@ -119,6 +119,12 @@ static bool takes_hint(Type arg, Parameter parameter, TypeId hint) {
     return arg.id != TYPE_UNKNOWN || converts(type_of(hint), parameter);
 }
 
+// Between an array and a map, a literal is the one that PostgreSQL has.
+static bool takes_literal_as_array(Type arg, Parameter parameter, TypeId hint) {
+    UNUSED(hint);
+    return arg.id != TYPE_UNKNOWN || parameter.id != TYPE_MAP;
+}
+
 // Keeps the candidates for which `rule` holds at the most arguments, if those are at least `least`.
 static void keep_best(Resolution *resolution, Rule *rule, TypeId hint, uint32_t least) {
     uint32_t kept = 0;
@@ -203,6 +209,7 @@ bool overload_resolve(const ExprBuilder *builder, const char *name, const Expr *
     keep_best(&resolution, is_exact_or_preferred, TYPE_UNKNOWN, 0);
     if (resolution.count > 1) settle_literals(&resolution);
     keep_best(&resolution, takes_hint, known, count);
+    keep_best(&resolution, takes_literal_as_array, TYPE_UNKNOWN, count);
     if (resolution.count != 1) {
         overload_error(builder, name, args, count, resolution.count > 1);
         return false;

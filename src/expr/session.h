@@ -1,10 +1,13 @@
 // What the meaning of an expression takes from the connection. It is fixed for a statement.
 #pragma once
 
+#include <stdatomic.h>
+
 #include "base/base.h"
 #include "vector/time_zone.h"
 
 typedef struct ExprSession {
+    const atomic_bool *cancelled; // May be NULL.
     const TimeZone *zone;
     int64_t transaction_start, statement_start; // As timestamptz values.
     bool fractional_division;                   // Integers divide to a double precision.

@@ -60,8 +60,10 @@ static bool resolve_series(const ExprBuilder *builder, const SetFunction *functi
     const Expr *bound[] = {build_number(builder, "0"), NULL, build_number(builder, "1")};
     TRY(bound[0] && bound[2]);
     memcpy(&bound[count == 1], args, count * sizeof(Expr *));
+    unsigned shown = MAX(type_shown_scale(bound[0]->type), type_shown_scale(bound[2]->type));
     TRY(cast_series(builder, id, bound));
     *out = (SetFunctionCall){.function = function, .type = bound[0]->type};
+    if (id == TYPE_NUMERIC) out->type = type_with_shown_scale(out->type, shown);
     for (size_t i = 0; i < SERIES_ARG_COUNT; i++)
         TRY(ARRAY_PUSH(builder->arena, &out->args, bound[i], builder->err));
     return true;

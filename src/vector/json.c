@@ -81,7 +81,7 @@ void jsonb_order_key_append(const String *jsonb, Buffer *out) {
 
 // ---- Casts
 
-static bool round_to_integer(TextCursor number, Type type, Datum *out, Error *err) {
+bool json_round(TextCursor number, Type type, Datum *out, Error *err) {
     Int128 rounded;
     char digits[TEXT_FIXED_MAX_BYTES];
     if (!numeric_parse(type_numeric(NUMERIC_MAX_DIGITS, 0), number, &rounded, err) ||
@@ -99,6 +99,6 @@ bool jsonb_to_scalar(const String *jsonb, Type type, Arena *arena, Datum *out, E
     if (kind != (type.id == TYPE_BOOL ? JSON_BOOLEAN : JSON_NUMBER))
         return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, "cannot cast jsonb %s to type %s",
                     kind == JSON_NUMBER ? "numeric" : json_kind_name(kind), type_id_name(type.id));
-    if (type_is_integer(type)) return round_to_integer(value, type, out, err);
+    if (type_is_integer(type)) return json_round(value, type, out, err);
     return text_parse(type, value.at, cursor_left(&value), NULL, arena, out, err);
 }

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "vector/text_cursor.h"
 #include "vector/value.h"
 
 enum { JSON_MAX_DEPTH = 1000 };
@@ -23,6 +24,9 @@ MUST_USE bool json_check_length(size_t length, Error *err);
 
 // Appends the order key (vector/order_key.h) of a jsonb. No such key is the beginning of another.
 void jsonb_order_key_append(const String *jsonb, Buffer *out);
+
+// Rounds a JSON number to an integer type.
+MUST_USE bool json_round(TextCursor number, Type type, Datum *out, Error *err);
 
 // Casts a jsonb to boolean or a number type. Fails with 22023 if it holds something else.
 MUST_USE bool jsonb_to_scalar(const String *jsonb, Type type, Arena *arena, Datum *out, Error *err);

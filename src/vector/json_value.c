@@ -1,11 +1,8 @@
 #include "vector/json_value.h"
 
+#include "vector/map_keys.h"
 #include "vector/packed.h"
 #include "vector/text_format.h"
-
-static bool is_json(Type type) {
-    return type.id == TYPE_JSON || type.id == TYPE_JSONB;
-}
 
 // ---- Writing
 
@@ -52,7 +49,7 @@ static bool write_scalar(const JsonWriter *writer, Type type, const void *datum,
 }
 
 bool json_write_key(const JsonWriter *writer, Type type, const void *datum) {
-    if (type_is_nested(type) || is_json(type))
+    if (type_is_nested(type) || type_is_json(type))
         return FAIL(writer->err, SQLSTATE_INVALID_PARAMETER_VALUE,
                     "key value must be scalar, not array, composite, or json");
     TRY(write_scalar(writer, type, datum, true));
@@ -113,7 +110,7 @@ static bool write_struct(const JsonWriter *writer, Type type, const String *valu
 }
 
 bool json_write(const JsonWriter *writer, Type type, const void *datum) {
-    if (!datum || is_json(type)) {
+    if (!datum || type_is_json(type)) {
         buffer_append_cursor(writer->out, datum ? string_cursor(datum) : cursor_over("null"));
         return true;
     }
@@ -157,14 +154,35 @@ static bool read_struct(Type type, TextCursor object, const TimeZone *zone, Aren
     return packed_struct_make(type, fields, arena, out, err);
 }
 
+static bool read_map(Type type, TextCursor object, const TimeZone *zone, Arena *arena, String *out,
+                     Error *err) {
+    if (json_kind(object) != JSON_OBJECT)
+        return FAIL(err, SQLSTATE_INVALID_TEXT_REPRESENTATION, "expected JSON object");
+    Type entry = type_element(type);
+    ListBuilder builder = list_builder_new(entry, arena);
+    for (JsonItems items = json_items(object); json_next(&items);) {
+        Datum key, value;
+        String packed;
+        bool is_null = json_kind(items.value) == JSON_NULL;
+        TRY(json_read(entry.children[0].type, items.key, zone, arena, &key, err));
+        if (!is_null) TRY(json_read(entry.children[1].type, items.value, zone, arena, &value, err));
+        const void *pair[] = {&key, is_null ? NULL : &value};
+        TRY(packed_struct_make(entry, pair, arena, &packed, err));
+        list_builder_add(&builder, &packed);
+    }
+    return list_builder_finish(&builder, arena, out, err) && map_check_keys(type, out, arena, err);
+}
+
 bool json_read(Type type, TextCursor value, const TimeZone *zone, Arena *arena, Datum *out,
                Error *err) {
-    if (json_kind(value) == JSON_STRING && !is_json(type)) {
+    if (json_kind(value) == JSON_STRING && !type_is_json(type)) {
         TRY(json_unquote(value, arena, &value, err));
     } else if (type.id == TYPE_LIST) {
         return read_list(type, value, zone, arena, &out->string, err);
     } else if (type.id == TYPE_STRUCT) {
         return read_struct(type, value, zone, arena, &out->string, err);
+    } else if (type.id == TYPE_MAP) {
+        return read_map(type, value, zone, arena, &out->string, err);
     }
     return text_parse(type, value.at, cursor_left(&value), zone, arena, out, err);
 }

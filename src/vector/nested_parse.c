@@ -1,4 +1,5 @@
 // Reads nested values. It recurses as deep as the type does, whatever the text holds.
+#include "vector/map_keys.h"
 #include "vector/nested_text.h"
 #include "vector/packed.h"
 
@@ -145,7 +146,8 @@ static bool read_map(Reader *reader, Type type, String *out) {
         TRY(packed_struct_make(entry, pair, reader->arena, &packed, reader->err));
         list_builder_add(&list, &packed);
     }
-    return list_builder_finish(&list, reader->arena, out, reader->err);
+    return list_builder_finish(&list, reader->arena, out, reader->err) &&
+           map_check_keys(type, out, reader->arena, reader->err);
 }
 
 // In a record, spaces count, and quotes may open and close anywhere.

@@ -9,6 +9,14 @@
 #include "vector/nested_text.h"
 #include "vector/number_text.h"
 
+static char *write_exact_number(char *out, Type type, const void *datum) {
+    char *end = numeric_write(out, storage_load_integer(type_storage(type), datum, 0), type.scale);
+    unsigned shown = type_shown_scale(type);
+    for (unsigned scale = type.scale; scale > shown && end[-1] == '0'; scale--)
+        end--;
+    return end[-1] == '.' ? end - 1 : end;
+}
+
 static char *write_fixed_width(char *out, Type type, const void *datum, const TimeZone *zone) {
     switch (type.id) {
     case TYPE_BOOL: return word_write(out, *(const uint8_t *)datum ? "t" : "f");
@@ -20,8 +28,7 @@ static char *write_fixed_width(char *out, Type type, const void *datum, const Ti
     case TYPE_TIMESTAMP: return timestamp_write(out, *(const int64_t *)datum);
     case TYPE_TIMESTAMPTZ: return timestamptz_write(out, *(const int64_t *)datum, zone);
     case TYPE_INTERVAL: return interval_write(out, *(const Interval *)datum);
-    default:
-        return numeric_write(out, storage_load_integer(type_storage(type), datum, 0), type.scale);
+    default: return write_exact_number(out, type, datum);
     }
 }
 

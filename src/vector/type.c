@@ -115,6 +115,7 @@ Storage type_storage(Type type) {
 bool type_equal(Type a, Type b) {
     if (a.id != b.id || a.precision != b.precision || a.scale != b.scale) return false;
     if (type_is_text(a)) return a.length == b.length;
+    if (a.id == TYPE_JSONB) return a.is_variant == b.is_variant;
     if (a.child_count != b.child_count) return false;
     for (size_t i = 0; i < a.child_count; i++) {
         if (!type_equal(a.children[i].type, b.children[i].type)) return false;
@@ -155,6 +156,10 @@ static void spell_type(Type type, bool in_full, TypeName *name) {
         if (!in_full) element = type_leaf(element); // PostgreSQL does not count dimensions.
         spell_type(element.id == TYPE_UNKNOWN ? type_of(TYPE_TEXT) : element, in_full, name);
         name_append(name, "[]");
+        return;
+    }
+    if (type_is_variant(type)) {
+        name_append(name, "variant");
         return;
     }
     name_append(name, "%s", in_full && type.id == TYPE_STRUCT ? "struct" : type_id_name(type.id));

@@ -45,6 +45,10 @@ typedef struct Type {
     union {
         const struct Field *children;
         uint32_t length; // Of a varchar or char, in characters. 0 for no limit.
+        // Of a numeric whose values would each have their own scale in PostgreSQL: how many of its
+        // last digits are left out of its text when they are zeros. It does not affect equality.
+        uint32_t optional_digits;
+        bool is_variant; // Of a jsonb: it casts as the value that it holds, not as JSON text.
     };
 } Type;
 
@@ -63,6 +67,33 @@ static inline Type type_of(TypeId id) {
 
 static inline Type type_numeric(unsigned precision, unsigned scale) {
     return (Type){.id = TYPE_NUMERIC, .precision = (uint8_t)precision, .scale = (uint8_t)scale};
+}
+
+static inline Type type_variant(void) {
+    return (Type){.id = TYPE_JSONB, .is_variant = true};
+}
+
+static inline bool type_is_json(Type type) {
+    return type.id == TYPE_JSON || type.id == TYPE_JSONB;
+}
+
+static inline bool type_is_variant(Type type) {
+    return type.id == TYPE_JSONB && type.is_variant;
+}
+
+// Whether `.name` looks a key up in each value, and so minds the case in which it is written.
+static inline bool type_has_keys(Type type) {
+    return type.id == TYPE_MAP || type_is_json(type);
+}
+
+// The digits after the point that every value of an integer or a numeric is written with.
+static inline unsigned type_shown_scale(Type type) {
+    return type.id == TYPE_NUMERIC ? type.scale - MIN(type.optional_digits, type.scale) : 0;
+}
+
+static inline Type type_with_shown_scale(Type numeric, unsigned shown) {
+    numeric.optional_digits = numeric.scale - MIN(shown, numeric.scale);
+    return numeric;
 }
 
 static inline bool type_is_integer(Type type) {

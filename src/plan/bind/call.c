@@ -2,6 +2,7 @@
 #include "expr/functions/nested/list_call.h"
 #include "expr/simplify.h"
 #include "plan/bind/aggregate.h"
+#include "plan/bind/chain.h"
 #include "plan/bind/nested_call.h"
 #include "plan/bind/window.h"
 #include "vector/packed.h"
@@ -139,11 +140,13 @@ static NO_INLINE bool bind_cast_call(const Clause *clause, const AstExpr *ast, c
 bool bind_call(const Clause *clause, const AstExpr *ast, const Expr **out) {
     const Binder *binder = clause->binder;
     const AstCall *call = ast->call;
+    if (is_chained_call(clause, ast)) return bind_chained_call(clause, ast, out);
     TRY(check_call_schema(binder, ast));
     const char *name = call->name.text;
     if (call->over || (window_function_exists(name) && !call->within_group))
         return bind_window_call(clause, ast, out);
     if (call->within_group || aggregate_exists(name)) return bind_aggregate(clause, ast, out);
+    if (strcmp(name, "columns") == 0) return bind_columns(clause, ast, out);
     if (strcmp(name, "grouping_id") == 0) return bind_grouping_call(clause, ast, out);
     if (is_cast_call(ast)) return bind_cast_call(clause, ast, out);
     if (set_function_exists(name)) return bind_set_call(clause, ast, out);

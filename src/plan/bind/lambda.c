@@ -91,7 +91,9 @@ static bool bind_lambda(const Clause *clause, AstExpr *ast, Type element, Lambda
     if (aggregated)
         return FAIL_AT(binder->err, aggregated->position, SQLSTATE_GROUPING_ERROR,
                        "the parameter of a lambda cannot be aggregated");
-    Scope scope = {.parent = clause->scope};
+    Scope scope = {.parent = clause->scope,
+                   .list = clause->scope->list,
+                   .first_output = clause->scope->first_output};
     Clause inner = *clause;
     inner.scope = &scope;
     return declare_parameters(binder->planner, names, element, lambda, &scope) &&

@@ -91,7 +91,8 @@ bool bind_subscripts(const Clause *clause, const AstExpr *ast, const Expr **out)
 bool bind_field_of(const Binder *binder, const Expr *record, const AstName *field,
                    const Expr **out) {
     ExprBuilder builder = builder_at(binder, field->position);
-    return (*out = build_field(&builder, record, field->text)) != NULL;
+    const char *name = type_has_keys(record->type) ? field->spelling : field->text;
+    return (*out = build_field(&builder, record, name)) != NULL;
 }
 
 static const Expr *build_symbol(const ExprBuilder *builder, const void *symbol, const Expr *left,

@@ -130,7 +130,7 @@ bool resolve_reference(const Clause *clause, const AstExpr *ast, NamedColumn *ou
     if (out->expr) return true;
     for (uint32_t count = MIN(names.count - 1, MAX_QUALIFIERS + 1); count > 0; count--) {
         TRY(resolve_names(clause, ast, count, out, &ignored));
-        if (out->expr && out->expr->type.id == TYPE_STRUCT)
+        if (out->expr && (out->expr->type.id == TYPE_STRUCT || type_has_keys(out->expr->type)))
             return read_fields(binder, names, count, out);
     }
     *binder->err = missing;

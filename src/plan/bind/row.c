@@ -108,6 +108,8 @@ static bool build_null_tests(const ExprBuilder *builder, ExprList fields, bool n
 
 bool is_row_value(const AstExpr *ast, const Expr *value) {
     if (value->type.id != TYPE_STRUCT || value->type.child_count == 0) return false;
+    // On the optional side of an outer join, a whole row is NULL or else the row.
+    if (value->kind == EXPR_CASE && value->arg_count == 3) value = value->args[2];
     bool is_whole_row = (ast->kind == AST_COLUMN || ast->kind == AST_STAR) &&
                         value->arg_count == value->type.child_count && value->kind == EXPR_CALL &&
                         strcmp(value->function->name, "row") == 0;

@@ -30,7 +30,7 @@ static const struct {
     {{"hugeint", "int128"}, {.id = TYPE_NUMERIC, .precision = NUMERIC_MAX_DIGITS}},
     {{"real", "float4"}, {.id = TYPE_FLOAT32}},
     {{"double", "float8"}, {.id = TYPE_FLOAT64}},
-    {{"text", "string"}, {.id = TYPE_TEXT}},
+    {{"text", "string", "jsonpath"}, {.id = TYPE_TEXT}},
     {{"varchar", "nvarchar"}, {.id = TYPE_VARCHAR}},
     {{"name"}, {.id = TYPE_VARCHAR, .length = NAME_LENGTH}},
     {{"char"}, {.id = TYPE_VARCHAR, .length = 1}},
@@ -44,17 +44,18 @@ static const struct {
     {{"interval"}, {.id = TYPE_INTERVAL}},
     {{"json"}, {.id = TYPE_JSON}},
     {{"jsonb"}, {.id = TYPE_JSONB}},
+    {{"variant"}, {.id = TYPE_JSONB, .is_variant = true}},
 };
 
 // clang-format off
 static const char *const unsupported_types[] = {
     "bignum", "bit", "bitstring", "box", "cidr", "circle", "datemultirange", "daterange", "enum",
-    "geometry", "inet", "int4multirange", "int4range", "int8multirange", "int8range", "jsonpath",
+    "geometry", "inet", "int4multirange", "int4range", "int8multirange", "int8range",
     "line", "lseg", "macaddr", "macaddr8", "money", "nummultirange", "numrange", "path", "pg_lsn",
     "point", "polygon", "record", "regclass", "regconfig", "regnamespace", "regoper", "regproc",
     "regprocedure", "regrole", "regtype", "tid", "timestamp_ms", "timestamp_ns", "timestamp_s",
     "timetz", "tsmultirange", "tsquery", "tsrange", "tstzmultirange", "tstzrange", "tsvector",
-    "uhugeint", "union", "varbit", "variant", "varint", "xid", "xml",
+    "uhugeint", "union", "varbit", "varint", "xid", "xml",
 };
 // clang-format on
 

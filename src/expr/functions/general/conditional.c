@@ -47,6 +47,10 @@ static bool bind_nullif(const ExprBuilder *builder, const Function *function, co
     Type common = args[0]->type;
     if (common.id == TYPE_NUMERIC)
         TRY(args[0] = build_numeric_cast(builder, first));
+    else if (first->type.id == TYPE_VARCHAR)
+        TRY(args[0] =
+                build_cast(builder, first, type_of(common.id == TYPE_CHAR ? TYPE_CHAR : TYPE_TEXT),
+                           CAST_IMPLICIT));
     else if (first->type.id != TYPE_UNKNOWN && type_is_float(first->type) == type_is_float(common))
         args[0] = first;
     *result = args[0]->type;

@@ -266,6 +266,7 @@ const Function json_construct_functions[] = {
     {.name = "lists_to_jsonb", .signature = "(keys array, values array) -> jsonb",
      .kernel = aggregate_object, .flags = FUNCTION_CAN_FAIL, .doc = "The same as a jsonb.",
      .example = "lists_to_jsonb(['a'], [1])", .result = "{\"a\": 1}"},
+    {.name = "json_quote", .alias_of = "to_json"},
     {0},
 };
 // clang-format on

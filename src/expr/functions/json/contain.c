@@ -87,6 +87,9 @@ const Function json_contain_functions[] = {
     {.name = "?&", .signature = "(j jsonb, keys text[]) -> boolean", .kernel = has_keys,
      .variant = ALL_KEYS, .doc = "As `?`, for all of the keys.",
      .example = "'{\"a\": 1}'::jsonb ?& '{a,b}'", .result = "f"},
+    {.name = "jsonb_exists", .alias_of = "?"},
+    {.name = "jsonb_exists_any", .alias_of = "?|"},
+    {.name = "jsonb_exists_all", .alias_of = "?&"},
     {0},
 };
 // clang-format on

@@ -1,13 +1,29 @@
 // Takes one part of a JSON value, and tells what a value is. A part borrows from the whole.
-#include "expr/functions/json/json_call.h"
+#include "expr/functions/json/simple_path.h"
+
+// Where PostgreSQL finds no member, a key such as `$.a.b` is tried as a path, as DuckDB reads it.
+static bool find_as_path(const Call *call, size_t row, TextCursor *part) {
+    TextCursor key = call_text(call, 1, row);
+    if (cursor_peek(&key, 0) != '$' || cursor_left(&key) == 1) return false;
+    Error ignored;
+    Search search = {call, key, call_json(call, 0, row), .found = true, .err = &ignored};
+    TRY(simple_path_follow(&search) && search.found);
+    *part = search.value;
+    return true;
+}
 
 static bool member_row(const Call *call, size_t row) {
     TextCursor part;
-    bool found =
-        json_member(call_json(call, 0, row), call_text(call, 1, row), call_has_jsonb(call), &part);
+    bool found = json_member(call_json(call, 0, row), call_text(call, 1, row), call_has_jsonb(call),
+                             &part) ||
+                 find_as_path(call, row, &part);
     return call_put_json(call, row, found ? &part : NULL);
 }
-ROW_KERNEL(member)
+
+static bool member(const Call *call) {
+    if (call->result->type.id == TYPE_LIST) return simple_path_list(call);
+    return call_each_row(call, member_row);
+}
 
 static bool element_row(const Call *call, size_t row) {
     TextCursor value = call_json(call, 0, row);
@@ -41,6 +57,7 @@ static bool at_steps_row(const Call *call, size_t row) {
     bool found = true;
     for (uint32_t arg = 1; found && arg < call->arg_count; arg++)
         found = descend(call, call_text(call, arg, row), &value);
+    if (!found && call->arg_count == 2) found = find_as_path(call, row, &value);
     return call_put_json(call, row, found ? &value : NULL);
 }
 ROW_KERNEL(at_steps)
@@ -67,20 +84,23 @@ enum { FINDS = FUNCTION_MAY_BE_NULL, FINDS_AND_UNQUOTES = FINDS | FUNCTION_CAN_F
 
 // clang-format off
 const Function json_extract_functions[] = {
-    {.name = "->", .signature = "(j json, key text) -> json", .kernel = member, .flags = FINDS,
-     .doc = "The object's member, or NULL.",
+    {.name = "->", .signature = "(j json, key text) -> json", .kernel = member,
+     .bind = simple_path_bind, .flags = FINDS,
+     .doc = "The object's member, or NULL. A missing key such as `$.a[0]` is tried as a path.",
      .example = "'{\"a\": \"x\"}'::json -> 'a'", .result = "\"x\""},
-    {.name = "->", .signature = "(j jsonb, key text) -> jsonb", .kernel = member, .flags = FINDS},
+    {.name = "->", .signature = "(j jsonb, key text) -> jsonb", .kernel = member,
+     .bind = simple_path_bind, .flags = FINDS},
     {.name = "->", .signature = "(j json, index integer) -> json", .kernel = element, .flags = FINDS,
      .doc = "The array's element, from 0, or NULL. A negative index counts from the end.",
      .example = "'[4, 5, 6]'::json -> -1", .result = "6"},
     {.name = "->", .signature = "(j jsonb, index integer) -> jsonb", .kernel = element,
      .flags = FINDS},
     {.name = "->>", .signature = "(j json, key text) -> text", .kernel = member,
-     .flags = FINDS_AND_UNQUOTES,
+     .bind = simple_path_bind, .flags = FINDS_AND_UNQUOTES,
      .doc = "As `->`, but as text: a string loses its quotes, and a null is NULL.",
      .example = "'{\"a\": \"x\"}'::json ->> 'a'", .result = "x"},
-    {.name = "->>", .signature = "(j jsonb, key text) -> text", .kernel = member, .flags = FINDS},
+    {.name = "->>", .signature = "(j jsonb, key text) -> text", .kernel = member,
+     .bind = simple_path_bind, .flags = FINDS},
     {.name = "->>", .signature = "(j json, index integer) -> text", .kernel = element,
      .flags = FINDS_AND_UNQUOTES},
     {.name = "->>", .signature = "(j jsonb, index integer) -> text", .kernel = element,

@@ -1,129 +1,42 @@
 // DuckDB's functions, which take JSON as text too and locate a part of it by `$.a.b[0]`, by
 // `/a/b/0`, by a key or by an index.
-#include "expr/functions/json/json_call.h"
+#include "expr/functions/json/simple_path.h"
 #include "vector/json.h"
 
-// A path is read to its end even after a step has found nothing, so that a bad one always fails.
-typedef struct Search {
-    const Call *call;
-    TextCursor path, value;
-    bool found;
-} Search;
-
-static void enter_member(Search *search, TextCursor key) {
-    search->found = search->found && json_member(search->value, key, true, &search->value);
-}
-
-static void enter_element(Search *search, int64_t index) {
-    search->found = search->found && json_element(search->value, index, &search->value);
-}
-
-static bool fail_path(const Search *search) {
-    return FAIL(search->call->err, SQLSTATE_INVALID_PARAMETER_VALUE,
-                "invalid JSON path at \"%.*s\"", QUOTED(search->path));
-}
-
-static bool is_in_bare_key(char character) {
-    return character != '.' && character != '[';
-}
-
-static bool is_in_quoted_key(char character) {
-    return character != '"';
-}
-
-static bool follow_key(Search *search) {
-    TextCursor *path = &search->path;
-    bool is_quoted = cursor_accept(path, '"');
-    TextCursor key =
-        is_quoted ? cursor_take(path, is_in_quoted_key) : cursor_take(path, is_in_bare_key);
-    if (is_quoted ? !cursor_accept(path, '"') : cursor_done(&key)) return fail_path(search);
-    enter_member(search, key);
-    return true;
-}
-
-// [n], or [-n] or [#-n] from the end.
-static bool follow_index(Search *search) {
-    TextCursor *path = &search->path;
-    if (cursor_peek(path, 1) == '-') cursor_accept(path, '#');
-    int64_t sign = cursor_accept(path, '-') ? -1 : 1;
-    Int128 index;
-    if (cursor_take_number(path, &index) == 0 || !cursor_accept(path, ']'))
-        return fail_path(search);
-    enter_element(search, sign * (int64_t)MIN(index, INT32_MAX));
-    return true;
-}
-
-static bool follow_steps(Search *search) {
-    TextCursor *path = &search->path;
-    while (!cursor_done(path)) {
-        if (cursor_peek(path, 1) == '*')
-            return FAIL(search->call->err, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                        "a wildcard in the path of %s is not supported yet",
-                        search->call->expr->function->name);
-        if (cursor_accept(path, '.'))
-            TRY(follow_key(search));
-        else
-            TRY(cursor_accept(path, '[') ? follow_index(search) : fail_path(search));
-    }
-    return true;
-}
-
-// In a step of a JSON pointer, ~0 stands for a tilde and ~1 for a slash.
-static bool follow_pointer(Search *search) {
-    TextCursor *path = &search->path;
-    char *text = arena_bytes(search->call->scratch, cursor_left(path), search->call->err);
-    TRY(text);
-    while (cursor_accept(path, '/')) {
-        char *end = text;
-        while (!cursor_done(path) && *path->at != '/') {
-            char character = *path->at++;
-            if (character == '~' && !cursor_accept(path, '0') && cursor_accept(path, '1'))
-                character = '/';
-            *end++ = character;
-        }
-        int64_t index;
-        TextCursor step = {text, end};
-        if (json_kind(search->value) == JSON_ARRAY && json_path_index(step, &index) && index >= 0)
-            enter_element(search, index);
-        else
-            enter_member(search, step);
-    }
-    return true;
-}
-
-static bool follow_path(Search *search, size_t row) {
-    const Call *call = search->call;
+static bool locate(const Call *call, size_t row, Search *out) {
+    *out =
+        (Search){.call = call, .value = call_json(call, 0, row), .found = true, .err = call->err};
+    if (call->arg_count == 1) return true;
     if (call->args[1].type.id == TYPE_INT64) {
-        enter_element(search, CALL_ARG(int64_t, call, 1, row));
+        out->found = json_element(out->value, CALL_ARG(int64_t, call, 1, row), &out->value);
         return true;
     }
-    search->path = call_text(call, 1, row);
-    if (cursor_peek(&search->path, 0) == '/') return follow_pointer(search);
-    if (cursor_accept(&search->path, '$') || cursor_done(&search->path))
-        return follow_steps(search);
-    enter_member(search, search->path);
-    return true;
-}
-
-static bool locate(const Call *call, size_t row, Search *out) {
-    *out = (Search){.call = call, .value = call_json(call, 0, row), .found = true};
-    return call->arg_count == 1 || follow_path(out, row);
+    out->path = call_text(call, 1, row);
+    return simple_path_follow(out);
 }
 
 // ---- What is made of the part
 
-static bool extract_text(const Call *call, size_t row, Buffer *out) {
+// Borrows from the document, unless the part has spaces or escapes that could be left out.
+static bool extract_row(const Call *call, size_t row, Buffer *compact) {
     Search search;
     TRY(locate(call, row, &search));
     JsonKind kind = json_kind(search.value);
-    bool as_text = call->result->type.id == TYPE_TEXT;
-    if (!search.found || (as_text && kind == JSON_NULL)) return call_set_null(call, row);
-    if (!as_text || kind != JSON_STRING) return json_compact(search.value, false, out, call->err);
-    TRY(json_unquote(search.value, call->scratch, &search.value, call->err));
-    buffer_append_cursor(out, search.value);
+    bool is_plain = kind == JSON_STRING ? call->result->type.id == TYPE_TEXT : kind < JSON_ARRAY;
+    if (!search.found || is_plain)
+        return call_put_json(call, row, search.found ? &search.value : NULL);
+    compact->length = 0;
+    return json_compact(search.value, false, compact, call->err) &&
+           call_put_written(call, row, compact);
+}
+
+static bool extract(const Call *call) {
+    if (call->result->type.id == TYPE_LIST) return simple_path_list(call);
+    Buffer compact = buffer_new(call->scratch);
+    for (size_t row = 0; row < call->rows; row++)
+        TRY(call_is_null(call, row) ? call_put(call, row, NULL) : extract_row(call, row, &compact));
     return true;
 }
-JSON_KERNEL(extract)
 
 static bool exists_row(const Call *call, size_t row) {
     Search search;
@@ -186,26 +99,30 @@ static bool valid_row(const Call *call, size_t row) {
 ROW_KERNEL(valid)
 
 #define LOCATES .flags = FUNCTION_CAN_FAIL | FUNCTION_MAY_BE_NULL, .bind = json_bind_document
+#define EXTRACTS                                                                                   \
+    .kernel = extract, .flags = FUNCTION_CAN_FAIL | FUNCTION_MAY_BE_NULL, .bind = simple_path_bind
 
 // clang-format off
 const Function json_locate_functions[] = {
-    {.name = "json_extract", .signature = "(j any, path text) -> json", .kernel = extract, LOCATES,
-     .doc = "The part of JSON or text at a path such as `$.a[0]` or `/a/0`, a key or an index.",
+    {.name = "json_extract", .signature = "(j any, path text) -> json", EXTRACTS,
+     .doc = "The part of JSON or text at a path such as `$.a[0]` or `/a/0`, a key or an index. "
+            "With `[*]` or `.*` in a constant path, or with a list of paths, it is a list.",
      .example = "json_extract('{\"a\": [[1, 2]]}', '$.a[0]')", .result = "[1,2]"},
-    {.name = "json_extract", .signature = "(j any, index bigint) -> json", .kernel = extract,
-     LOCATES},
-    {.name = "json_extract_string", .signature = "(j any, path text) -> text", .kernel = extract,
-     LOCATES, .doc = "As `json_extract`, but as text.",
+    {.name = "json_extract", .signature = "(j any, index bigint) -> json", EXTRACTS},
+    {.name = "json_extract", .signature = "(j any, paths text[]) -> json", EXTRACTS},
+    {.name = "json_extract_string", .signature = "(j any, path text) -> text", EXTRACTS, .doc = "As `json_extract`, but as text.",
      .example = "json_extract_string('{\"a\": \"x\"}', '$.a')", .result = "x"},
-    {.name = "json_extract_string", .signature = "(j any, index bigint) -> text", .kernel = extract,
-     LOCATES},
-    {.name = "->", .signature = "(j text, path text) -> json", .kernel = extract, LOCATES,
+    {.name = "json_extract_string", .signature = "(j any, index bigint) -> text", EXTRACTS},
+    {.name = "json_extract_string", .signature = "(j any, paths text[]) -> text", EXTRACTS},
+    {.name = "->", .signature = "(j text, path text) -> json", EXTRACTS,
      .doc = "On text, this is `json_extract`.", .example = "'[[4]]' -> '$[0][0]'", .result = "4"},
-    {.name = "->", .signature = "(j text, index bigint) -> json", .kernel = extract, LOCATES},
-    {.name = "->>", .signature = "(j text, path text) -> text", .kernel = extract, LOCATES,
+    {.name = "->", .signature = "(j text, index bigint) -> json", EXTRACTS},
+    {.name = "->>", .signature = "(j text, path text) -> text", EXTRACTS,
      .doc = "On text, this is `json_extract_string`.",
      .example = "'{\"a\": \"x\"}' ->> '$.a'", .result = "x"},
-    {.name = "->>", .signature = "(j text, index bigint) -> text", .kernel = extract, LOCATES},
+    {.name = "->>", .signature = "(j text, index bigint) -> text", EXTRACTS},
+    {.name = "json", .signature = "(j any) -> json", .kernel = extract, LOCATES,
+     .doc = "JSON or text as JSON without spaces.", .example = "json('[1, 2]')", .result = "[1,2]"},
     {.name = "json_exists", .signature = "(j any, path text) -> boolean", .kernel = exists, LOCATES,
      .doc = "Whether `json_extract` finds a part.",
      .example = "json_exists('{\"a\": null}', '$.a')", .result = "t"},

@@ -158,24 +158,50 @@ static bool edit_value(const Edit *edit, TextCursor value, uint32_t level) {
     return true;
 }
 
-// The variant is the action. A fourth argument that is true chooses the one after it.
-static bool edit_path_text(const Call *call, size_t row, Buffer *out) {
+static bool edit_document(const Call *call, size_t row, Action action, TextCursor new_value,
+                          Buffer *out) {
     TextCursor value = call_json(call, 0, row), items = json_contents(value);
-    Edit edit = {
-        .call = call, .action = call_variant(call), .path = call_list(call, 1, row), .out = out};
-    if (edit.action != DELETE) {
-        edit.new_value = call_json(call, 2, row);
-        edit.action += CALL_ARG(bool, call, 3, row);
-    }
+    Edit edit = {call, action, call_list(call, 1, row), new_value, out};
     if (json_is_scalar(value))
-        return fail_invalid(call, edit.action == DELETE ? "cannot delete path in scalar"
-                                                        : "cannot set path in scalar");
-    if (edit.path.count > 0 && (edit.action >= REPLACE_OR_ADD || !cursor_done(&items)))
+        return fail_invalid(call, action == DELETE ? "cannot delete path in scalar"
+                                                   : "cannot set path in scalar");
+    if (edit.path.count > 0 && (action >= REPLACE_OR_ADD || !cursor_done(&items)))
         return edit_value(&edit, value, 0);
     buffer_append_cursor(out, value);
     return true;
 }
+
+// The variant is the action. A fourth argument that is true chooses the one after it.
+static Action chosen_action(const Call *call, size_t row) {
+    return call_variant(call) + CALL_ARG(bool, call, 3, row);
+}
+
+static bool edit_path_text(const Call *call, size_t row, Buffer *out) {
+    if (call_variant(call) == DELETE) return edit_document(call, row, DELETE, (TextCursor){0}, out);
+    return edit_document(call, row, chosen_action(call, row), call_json(call, 2, row), out);
+}
 JSON_KERNEL(edit_path)
+
+static bool set_lax_text(const Call *call, size_t row, Buffer *out) {
+    if (call_arg_is_null(call, 0, row) || call_arg_is_null(call, 1, row) ||
+        call_arg_is_null(call, 3, row))
+        return call_set_null(call, row);
+    TextCursor treatment =
+        call_arg_is_null(call, 4, row) ? cursor_over("") : call_text(call, 4, row);
+    if (!call_arg_is_null(call, 2, row) && !call_arg_is_null(call, 4, row))
+        return edit_path_text(call, row, out);
+    if (cursor_equal(treatment, cursor_over("use_json_null")))
+        return edit_document(call, row, chosen_action(call, row), cursor_over("null"), out);
+    if (cursor_equal(treatment, cursor_over("delete_key")))
+        return edit_document(call, row, DELETE, (TextCursor){0}, out);
+    if (cursor_equal(treatment, cursor_over("raise_exception")))
+        return FAIL(call->err, SQLSTATE_NULL_VALUE_NOT_ALLOWED, "JSON value must not be null");
+    buffer_append_cursor(out, call_json(call, 0, row));
+    return cursor_equal(treatment, cursor_over("return_target")) ||
+           fail_invalid(call, "null_value_treatment must be \"delete_key\", \"return_target\", "
+                              "\"use_json_null\", or \"raise_exception\"");
+}
+JSON_KERNEL(set_lax)
 
 // ---- Other forms of the whole
 
@@ -233,6 +259,14 @@ const Function json_modify_functions[] = {
      .kernel = edit_path, .variant = REPLACE, .flags = FUNCTION_CAN_FAIL,
      .doc = "Replaces the part at `path`, or adds it if only the last step is missing.",
      .example = "jsonb_set('{\"a\": [1, 2]}', '{a,1}', '9')", .result = "{\"a\": [1, 9]}"},
+    {.name = "jsonb_set_lax",
+     .signature = "(j jsonb, path text[], replacement jsonb, create_if_missing boolean = true, "
+                  "null_value_treatment text = use_json_null) -> jsonb",
+     .kernel = set_lax, .variant = REPLACE,
+     .flags = FUNCTION_CAN_FAIL | FUNCTION_HANDLES_NULLS | FUNCTION_MAY_BE_NULL,
+     .doc = "As `jsonb_set`. For a NULL replacement it does as it is told: `use_json_null`, "
+            "`delete_key`, `return_target` or `raise_exception`.",
+     .example = "jsonb_set_lax('{\"a\": 1}', '{a}', NULL)", .result = "{\"a\": null}"},
     {.name = "jsonb_insert",
      .signature = "(j jsonb, path text[], replacement jsonb, insert_after boolean = false) -> jsonb",
      .kernel = edit_path, .variant = INSERT_BEFORE, .flags = FUNCTION_CAN_FAIL,

@@ -34,6 +34,11 @@ static bool bind_aggregate(BIND_PARAMETERS) {
         if (args[i]->kind != EXPR_CONSTANT || args[ARG_NAME]->value.is_null)
             return FAIL_AT(builder->err, args[i]->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
                            "the arguments of list_aggregate after the list must be constants");
+    if (type_element(args[ARG_LIST]->type).id == TYPE_UNKNOWN) { // It holds only NULLs.
+        Type integers;
+        TRY(type_list(type_of(TYPE_INT32), builder->arena, &integers, builder->err));
+        TRY(args[ARG_LIST] = build_cast(builder, args[ARG_LIST], integers, CAST_IMPLICIT));
+    }
     AggregateCall call;
     TRY(resolve(builder, args, count, &call));
     *result = call.type;
@@ -101,6 +106,7 @@ static bool update_all(const Call *call, States states) {
                 row++;
             groups[i] = row;
         }
+        TRY(call_check_cancelled(call));
         arena_reset(aggregate->scratch);
         TRY(vector_slice(&elements, first, batch.row_count, aggregate->scratch, &part, call->err));
         TRY(update(aggregate, states, &batch, groups, call->err));

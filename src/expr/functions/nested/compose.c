@@ -36,6 +36,13 @@ static bool bind_concatenate(BIND_PARAMETERS) {
     return true;
 }
 
+static bool bind_push_front(BIND_PARAMETERS) {
+    const Expr *list = args[0];
+    args[0] = args[1];
+    args[1] = list;
+    return bind_concatenate(builder, function, args, count, result);
+}
+
 static void add_element(ListBuilder *out, const PackedList *list, uint32_t index) {
     list_builder_add_range(out, list, index, 1);
 }
@@ -58,6 +65,16 @@ static bool trim_list(const Call *call, size_t row, ListBuilder *out) {
     return true;
 }
 LIST_KERNEL(trim)
+
+enum { POP_FRONT, POP_BACK };
+
+static bool pop_list(const Call *call, size_t row, ListBuilder *out) {
+    PackedList list = call_list(call, 0, row);
+    if (list.count > 0)
+        list_builder_add_range(out, &list, call_variant(call) == POP_FRONT, list.count - 1);
+    return true;
+}
+LIST_KERNEL(pop)
 
 static bool add_copies(const Call *call, const void *datum, int64_t count, ListBuilder *out) {
     size_t text_bytes = out->width == 0 && datum ? ((const String *)datum)->length : 0;
@@ -244,12 +261,6 @@ const Function list_compose_functions[] = {
     {.name = "||", .signature = "(x any, list array) -> array", .kernel = concatenate,
      .variant = ELEMENT_FIRST, .flags = GROWS, .bind = bind_concatenate,
      .example = "0 || ARRAY[1]", .result = "{0,1}"},
-    {.name = "||", .signature = "(list array, x text) -> array", .kernel = concatenate,
-     .variant = ELEMENT_LAST, .flags = GROWS, .bind = bind_concatenate,
-     .example = "ARRAY['a'] || 'b'::text", .result = "{a,b}"},
-    {.name = "||", .signature = "(x text, list array) -> array", .kernel = concatenate,
-     .variant = ELEMENT_FIRST, .flags = GROWS, .bind = bind_concatenate,
-     .example = "'a'::text || ARRAY['b']", .result = "{a,b}"},
     {.name = "array_cat", .signature = "(a array, b array) -> array", .kernel = concatenate,
      .flags = GROWS, .bind = bind_concatenate, .doc = "The same as `a || b`.",
      .example = "array_cat(ARRAY[1], NULL)", .result = "{1}"},
@@ -271,6 +282,15 @@ const Function list_compose_functions[] = {
     {.name = "trim_array", .signature = "(list array, n integer) -> array", .kernel = trim,
      .flags = FUNCTION_CAN_FAIL, .doc = "Drops the last `n` elements.",
      .example = "trim_array(ARRAY[1, 2, 3], 2)", .result = "{1}"},
+    {.name = "array_pop_back", .signature = "(list array) -> array", .kernel = pop,
+     .variant = POP_BACK, .doc = "Drops the last element, if there is one.",
+     .example = "array_pop_back([1, 2, 3])", .result = "{1,2}"},
+    {.name = "array_pop_front", .signature = "(list array) -> array", .kernel = pop,
+     .variant = POP_FRONT, .doc = "Drops the first element, if there is one.",
+     .example = "array_pop_front([1, 2, 3])", .result = "{2,3}"},
+    {.name = "array_push_front", .signature = "(list array, x any) -> array",
+     .kernel = concatenate, .variant = ELEMENT_FIRST, .flags = GROWS, .bind = bind_push_front,
+     .doc = "Adds `x` at the start.", .example = "array_push_front([1], 0)", .result = "{0,1}"},
     {.name = "array_fill", .signature = "(x any, sizes integer[]) -> array", .kernel = fill,
      .flags = GROWS, .bind = bind_fill, .doc = "Copies of `x`, in dimensions of these sizes.",
      .example = "array_fill(7, ARRAY[2, 1])", .result = "{{7},{7}}"},

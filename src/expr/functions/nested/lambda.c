@@ -70,6 +70,7 @@ static bool chunk_evaluate(const Call *call, Chunk *chunk) {
     Vector *columns = chunk->batch.columns;
     uint32_t count = chunk->batch.row_count;
     if (count == 0) return true;
+    TRY(call_check_cancelled(call));
     columns[LAMBDA_ELEMENT].value_count = columns[LAMBDA_POSITION].value_count = count;
     for (uint32_t arg = 1; arg < call->arg_count; arg++)
         TRY(vector_select(&call->args[arg], chunk->rows, count, task->scratch,

@@ -95,6 +95,7 @@ MUST_USE static inline ALWAYS_INLINE bool call_each_list(const Call *call, ListS
     ListBuilder builder = list_builder_new(type_element(call->result->type), call->scratch);
     for (size_t row = 0; row < call->rows; row++) {
         if (!call_is_null(call, row)) TRY(step(call, context, row, &builder));
+        if (builder.count > BATCH_MAX_ROWS) TRY(call_check_cancelled(call));
         TRY(list_builder_finish(&builder, call->scratch, &CALL_RESULT(String, call, row),
                                 call->err));
     }

@@ -40,6 +40,19 @@ static bool bind_from_lists(BIND_PARAMETERS) {
     return settle_map(builder, type_element(args[0]->type), type_element(args[1]->type), result);
 }
 
+static bool empty_list(const Call *call, size_t row, ListBuilder *out) {
+    UNUSED(call);
+    UNUSED(row);
+    UNUSED(out);
+    return true;
+}
+LIST_KERNEL(empty)
+
+static bool bind_empty(BIND_PARAMETERS) {
+    UNUSED(args);
+    return settle_map(builder, type_of(TYPE_UNKNOWN), type_of(TYPE_UNKNOWN), result);
+}
+
 static bool from_entries(const Call *call) {
     return call_same_bytes(call) && check_keys(call);
 }
@@ -133,6 +146,8 @@ const Function map_functions[] = {
      .flags = FUNCTION_CAN_FAIL, .bind = bind_from_lists,
      .doc = "The map of these keys, which are all different and not NULL, to these values.",
      .example = "map(['a', 'b'], [1, 2])['b']", .result = "2"},
+    {.name = "map", .signature = "() -> map", .kernel = empty, .bind = bind_empty,
+     .example = "map()", .result = "{}"},
     {.name = "map_from_entries", .signature = "(entries array) -> map", .kernel = from_entries,
      .flags = FUNCTION_CAN_FAIL, .bind = bind_from_entries,
      .doc = "The map of a list of structs of a key and a value.",

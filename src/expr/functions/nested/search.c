@@ -39,10 +39,10 @@ static bool search_begin(const Call *call, Search *out) {
 }
 
 // Makes `matches` hold for the elements of the row's list.
-static Span search_row(const Search *search, size_t row) {
-    Span span = elements_span(&search->elements, row);
-    if (!search->is_done) mark_matches(search, span, row);
-    return span;
+static bool search_row(const Search *search, size_t row, Span *out) {
+    *out = elements_span(&search->elements, row);
+    if (!search->is_done) mark_matches(search, *out, row);
+    return out->end - out->first <= BATCH_MAX_ROWS || call_check_cancelled(search->call);
 }
 
 // The first match in the span, or its end.
@@ -56,8 +56,11 @@ static bool contains(const Call *call) {
     Search search;
     TRY(search_begin(call, &search));
     for (size_t row = 0; row < call->rows; row++) {
-        Span span = search_row(&search, row);
+        Span span;
+        TRY(search_row(&search, row, &span));
         CALL_RESULT(uint8_t, call, row) = first_match(&search, span) < span.end;
+        if (span.first < span.end && call_arg_is_null(call, ARG_SOUGHT, row))
+            TRY(call_set_null(call, row));
     }
     return true;
 }
@@ -66,7 +69,8 @@ static bool position(const Call *call) {
     Search search;
     TRY(search_begin(call, &search));
     for (size_t row = 0; row < call->rows; row++) {
-        Span span = search_row(&search, row);
+        Span span;
+        TRY(search_row(&search, row, &span));
         Span rest = span;
         if (call->arg_count > ARG_START && span.end > span.first) {
             if (call_arg_is_null(call, ARG_START, row))
@@ -94,7 +98,8 @@ static bool map_value(const Call *call) {
     TRY(search_begin(call, &search));
     PackedField place = packed_field(search.elements.values.type, 1);
     for (size_t row = 0; row < call->rows; row++) {
-        Span span = search_row(&search, row);
+        Span span;
+        TRY(search_row(&search, row, &span));
         uint32_t at = first_match(&search, span);
         Datum value;
         TRY(call_put(call, row, at < span.end ? entry_value(&search, &place, at, &value) : NULL));
@@ -107,7 +112,8 @@ enum { LIST_POSITIONS, REMOVE_MATCHES, REPLACE_MATCHES, LIST_MAP_VALUES };
 
 static bool rebuild_row(const Call *call, void *context, size_t row, ListBuilder *out) {
     const Search *search = context;
-    Span span = search_row(search, row);
+    Span span;
+    TRY(search_row(search, row, &span));
     int variant = call_variant(call);
     for (uint32_t at = span.first; at < span.end; at++) {
         if (!search->matches[at]) {
@@ -160,7 +166,7 @@ enum { MATCHES_NULLS = FUNCTION_HANDLES_NULLS | FUNCTION_MAY_BE_NULL };
 // clang-format off
 const Function search_functions[] = {
     {.name = "list_contains", .signature = "(list array, x any) -> boolean", .kernel = contains,
-     .bind = bind_search,
+     .flags = MATCHES_NULLS, .bind = bind_search,
      .doc = "Whether an element equals `x`. Unlike `= ANY`, it takes no notice of NULL elements.",
      .example = "list_contains([1, NULL], 2)", .result = "f"},
     {.name = "array_position", .signature = "(list array, x any) -> integer", .kernel = position,
@@ -183,7 +189,7 @@ const Function search_functions[] = {
      .doc = "The list with `y` in place of each `x`. Either may be NULL.",
      .example = "array_replace(ARRAY[1, 2, 1], 1, 0)", .result = "{0,2,0}"},
     {.name = "map_contains", .signature = "(m map, key any) -> boolean", .kernel = contains,
-     .bind = bind_key, .doc = "Whether the map has the key.",
+     .flags = MATCHES_NULLS, .bind = bind_key, .doc = "Whether the map has the key.",
      .example = "map_contains(MAP {'a': 1}, 'b')", .result = "f"},
     {.name = "map_extract_value", .signature = "(m map, key any) -> any", .kernel = map_value,
      .flags = MATCHES_NULLS, .bind = bind_key,

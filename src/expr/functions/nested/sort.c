@@ -7,6 +7,7 @@ enum { ARG_LIST, ARG_DESCENDING, ARG_NULLS_FIRST };
 enum { INSERTION_RUN = 8 };
 
 typedef struct Sorter {
+    const Call *call;
     Elements elements;
     uint32_t *order, *spare;
     int direction; // 1 or -1.
@@ -20,7 +21,8 @@ static inline ALWAYS_INLINE bool precedes(const Sorter *sorter, Storage storage,
     return sorter->direction > 0 ? order < 0 : order > 0;
 }
 
-// Gives whichever of the sorter's arrays holds the first `count` of `order`, sorted.
+// Gives whichever of the sorter's arrays holds the first `count` of `order`, sorted. NULL if
+// the statement is cancelled.
 static inline ALWAYS_INLINE const uint32_t *merge_sort(const Sorter *sorter, Storage storage,
                                                        size_t count) {
     uint32_t *from = sorter->order;
@@ -33,6 +35,7 @@ static inline ALWAYS_INLINE const uint32_t *merge_sort(const Sorter *sorter, Sto
         from[at] = item;
     }
     for (size_t run = INSERTION_RUN; run < count; run *= 2) {
+        if (!call_check_cancelled(sorter->call)) return NULL;
         for (size_t first = 0; first < count; first += 2 * run) {
             size_t middle = MIN(first + run, count);
             size_t end = MIN(middle + run, count);
@@ -95,6 +98,7 @@ static bool sort_row(const Call *call, void *context, size_t row, ListBuilder *o
             list_builder_add(out, NULL);
     }
     const uint32_t *sorted = sort_positions(sorter, count);
+    TRY(sorted);
     for (uint32_t i = 0; i < count; i++)
         elements_copy(&sorter->elements, sorted[i], out);
     while (out->count < span.end - span.first)
@@ -103,7 +107,7 @@ static bool sort_row(const Call *call, void *context, size_t row, ListBuilder *o
 }
 
 static bool sort(const Call *call) {
-    Sorter sorter;
+    Sorter sorter = {.call = call};
     TRY(elements_of_arg(call, ARG_LIST, &sorter.elements));
     size_t longest = 0;
     for (size_t row = 0; row < call->rows; row++) {

@@ -1,6 +1,7 @@
 // Takes parts of nested values: elements and slices of lists, and fields of structs.
 #include <strings.h>
 
+#include "base/utf8.h"
 #include "expr/functions/nested/build.h"
 #include "expr/functions/nested/list_call.h"
 
@@ -67,6 +68,28 @@ static bool slice_list(const Call *call, size_t row, ListBuilder *out) {
     return add_slice(call, row, 1, call->args[0].type, call_string(call, 0, row), out);
 }
 LIST_KERNEL(slice)
+
+static const char *skip_characters(const char *at, const char *end, int64_t count) {
+    for (; count > 0 && at < end; count--)
+        for (at++; at < end && utf8_is_continuation(*at);)
+            at++;
+    return at;
+}
+
+static bool characters_row(const Call *call, size_t row) {
+    const String *string = call_string(call, 0, row);
+    const char *text = string_text(string);
+    const char *end = text + string->length;
+    uint32_t length = (uint32_t)utf8_count_characters(text, string->length);
+    int64_t lower = position_arg(call, 1, row, length);
+    int64_t upper = position_arg(call, call->arg_count - 1, row, length);
+    lower = MAX(lower, 1);
+    const char *first = skip_characters(text, end, lower - 1);
+    end = skip_characters(first, end, upper < lower ? 0 : upper - lower + 1);
+    CALL_RESULT(String, call, row) = string_make(first, (size_t)(end - first));
+    return true;
+}
+ROW_KERNEL(characters)
 
 // The second argument is the field's number, as a constant.
 static bool field(const Call *call) {
@@ -141,10 +164,17 @@ const Function subscript_functions[] = {
      .variant = FROM_EITHER_END, .flags = FUNCTION_MAY_BE_NULL, .bind = bind_element,
      .doc = "The element at `position`, from 1, or NULL. A negative position counts from the end.",
      .example = "list_extract([4, 5, 6], -1)", .result = "6"},
+    {.name = "list_extract", .signature = "(s text, position bigint) -> text", .kernel = characters,
+     .variant = FROM_EITHER_END, .doc = "The character there, or empty text, as `s[position]` gives.",
+     .example = "list_extract('hello', -1)", .result = "o"},
     {.name = "list_slice", .signature = "(list array, first bigint, last bigint) -> array",
      .kernel = slice, .variant = FROM_EITHER_END,
      .doc = "The elements from `first` to `last`. A negative position counts from the end.",
      .example = "list_slice([4, 5, 6], 2, -1)", .result = "{5,6}"},
+    {.name = "list_slice", .signature = "(s text, first bigint, last bigint) -> text",
+     .kernel = characters, .variant = FROM_EITHER_END,
+     .doc = "The same for characters, as `s[first:last]` gives.",
+     .example = "list_slice('hello', 2, -2)", .result = "ell"},
     {0},
 };
 // clang-format on
@@ -156,7 +186,16 @@ const Expr *build_field_at(const ExprBuilder *builder, const Expr *record, uint3
                             2);
 }
 
+static const Expr *build_member(const ExprBuilder *builder, const Expr *base, const char *name) {
+    if (base->type.id == TYPE_JSONB)
+        base = build_cast(builder, base, type_variant(), CAST_IMPLICIT);
+    const Expr *key =
+        build_constant(builder, value_string(type_of(TYPE_UNKNOWN), name, strlen(name)));
+    return base && key ? build_subscripts(builder, base, &(Subscript){.upper = key}, 1) : NULL;
+}
+
 const Expr *build_field(const ExprBuilder *builder, const Expr *record, const char *name) {
+    if (type_has_keys(record->type)) return build_member(builder, record, name);
     uint32_t index;
     if (!field_named(builder, record->type, name, &index)) return NULL;
     return build_field_at(builder, record, index);
@@ -193,29 +232,66 @@ static const Expr *build_element(const ExprBuilder *builder, const Expr *list,
     return build_bound_call(builder, &element_function, type_element(list->type), args, 2);
 }
 
+// A jsonb reads a key as an index if it is an array.
+static const Expr *build_json_lookup(const ExprBuilder *builder, const Expr *base,
+                                     const Expr *key) {
+    bool is_step = base->type.id == TYPE_JSONB && !type_is_number(key->type);
+    return build_call(builder, is_step ? "jsonb_extract_path" : "->", (const Expr *[]){base, key},
+                      2);
+}
+
+static const Expr *build_characters(const ExprBuilder *builder, const Expr *text,
+                                    const Subscript *subscript) {
+    const Expr *last = build_position(builder, subscript->upper, INT64_MAX);
+    const Expr *first = subscript->is_slice ? build_position(builder, subscript->lower, 1) : last;
+    if (!first || !last) return NULL;
+    return build_call(builder, "list_slice", (const Expr *[]){text, first, last}, 3);
+}
+
 static const Expr *build_lookup(const ExprBuilder *builder, const Expr *base,
                                 const Subscript *subscript) {
-    const char *name = base->type.id == TYPE_STRUCT  ? "struct_extract"
-                       : base->type.id == TYPE_MAP   ? "map_extract_value"
-                       : base->type.id == TYPE_JSONB ? "->"
-                                                     : NULL;
-    if (name && !subscript->is_slice)
-        return build_call(builder, name, (const Expr *[]){base, subscript->upper}, 2);
-    error_set(builder->err, builder->position, SQLSTATE_DATATYPE_MISMATCH,
-              "cannot subscript type %s because it does not support %s",
-              type_id_name(base->type.id), name ? "slices" : "subscripting");
-    return NULL;
+    Type type = base->type;
+    if (type_is_text(type) || type.id == TYPE_UNKNOWN)
+        return build_characters(builder, base, subscript);
+    if (subscript->is_slice || !(type_has_keys(type) || type.id == TYPE_STRUCT)) {
+        error_set(builder->err, builder->position, SQLSTATE_DATATYPE_MISMATCH,
+                  "cannot subscript type %s because it does not support %s", type_id_name(type.id),
+                  subscript->is_slice ? "slices" : "subscripting");
+        return NULL;
+    }
+    if (type_is_json(type)) return build_json_lookup(builder, base, subscript->upper);
+    return build_call(builder, type.id == TYPE_MAP ? "map_extract_value" : "struct_extract",
+                      (const Expr *[]){base, subscript->upper}, 2);
+}
+
+// PostgreSQL finds nothing with more subscripts than dimensions. Elements that take subscripts of
+// their own get them instead.
+static const Expr *build_surplus(const ExprBuilder *builder, Type type, bool is_slice) {
+    if (!is_slice) return build_constant(builder, value_null(type_leaf(type)));
+    const Expr *empty = build_list(builder, NULL, 0);
+    return empty ? build_cast(builder, empty, type, CAST_IMPLICIT) : NULL;
+}
+
+static bool has_slice(const Subscript *subscripts, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        if (subscripts[i].is_slice) return true;
+    return false;
+}
+
+static bool takes_subscripts(Type type) {
+    return type_is_nested(type) || type_is_json(type);
 }
 
 const Expr *build_subscripts(const ExprBuilder *builder, const Expr *base,
                              const Subscript *subscripts, uint32_t count) {
+    if (base->type.id == TYPE_LIST && count > type_list_depth(base->type) &&
+        !takes_subscripts(type_leaf(base->type)))
+        return build_surplus(builder, base->type, has_slice(subscripts, count));
     for (uint32_t at = 0, taken; base && at < count; at += taken) {
         uint32_t dimensions = MIN(type_list_depth(base->type), count - at);
-        bool has_slice = false;
-        for (uint32_t i = 0; i < dimensions; i++)
-            has_slice |= subscripts[at + i].is_slice;
-        taken = has_slice ? dimensions : 1;
-        if (has_slice)
+        bool slices = has_slice(&subscripts[at], dimensions);
+        taken = slices ? dimensions : 1;
+        if (slices)
             base = build_slices(builder, base, &subscripts[at], dimensions);
         else if (dimensions > 0)
             base = build_element(builder, base, subscripts[at].upper);
