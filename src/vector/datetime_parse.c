@@ -309,7 +309,40 @@ static bool read_word(Reader *reader) {
     return read_zone_name(reader, word);
 }
 
+// `shape` has a 0 for each digit.
+static inline ALWAYS_INLINE bool starts_with_shape(const TextCursor *cursor, const char *shape) {
+    size_t length = strlen(shape);
+    bool fits = cursor_left(cursor) >= length && !ascii_is_digit(cursor_peek(cursor, length));
+    if (!fits) return false;
+#pragma GCC unroll 10
+    for (size_t i = 0; i < length; i++)
+        fits &= shape[i] == '0' ? ascii_is_digit(cursor->at[i]) : cursor->at[i] == shape[i];
+    return fits;
+}
+
+static int64_t digit_pair(const char *at) {
+    return (at[0] - '0') * 10 + (at[1] - '0');
+}
+
+// A short cut for the commonest beginning: 2024-03-05, perhaps with 14:07:09 after it.
+static bool read_iso_start(Reader *reader) {
+    TextCursor *cursor = &reader->cursor;
+    const char *at = cursor->at;
+    char after = cursor_peek(cursor, 10);
+    if ((after && after != ' ' && after != 'T') || !starts_with_shape(cursor, "0000-00-00"))
+        return true;
+    reader->date_numbers[0] = (Number){digit_pair(at) * 100 + digit_pair(at + 2), 4};
+    reader->date_numbers[1] = (Number){digit_pair(at + 5), 2};
+    reader->date_numbers[2] = (Number){digit_pair(at + 8), 2};
+    reader->date_number_count = 3;
+    cursor->at += 10;
+    if (!after || !starts_with_shape(&(TextCursor){at + 11, cursor->end}, "00:00:00")) return true;
+    cursor->at += 9;
+    return set_time(reader, digit_pair(at + 11), digit_pair(at + 14), digit_pair(at + 17));
+}
+
 static bool read_parts(Reader *reader) {
+    TRY(read_iso_start(reader));
     while (!cursor_done(&reader->cursor)) {
         char next = *reader->cursor.at;
         if (ascii_is_digit(next))
@@ -400,7 +433,8 @@ bool datetime_parse_at(TypeId id, TextCursor text, const TimeZone *zone, const i
                      .now = now,
                      .zone = zone,
                      .err = err};
-    if (id != TYPE_TIME && read_special_value(id, reader.cursor, out)) return true;
+    bool is_word = !ascii_is_digit(cursor_peek(&reader.cursor, 0));
+    if (is_word && id != TYPE_TIME && read_special_value(id, reader.cursor, out)) return true;
     TRY(read_parts(&reader));
     TRY(apply_meridiem(&reader));
     if (id == TYPE_TIME && !reader.has_time) return fail_syntax(&reader);

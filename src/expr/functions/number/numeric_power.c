@@ -18,6 +18,7 @@ Quad sqrtf128(Quad), expf128(Quad), logf128(Quad), powf128(Quad, Quad);
 #endif
 
 enum { RESULT_SCALE = 16, TRUSTED_DIGITS = 30 };
+enum { MAX_MULTIPLIED_POWER = 64 }; // Up to here, multiplying is far faster than powl.
 
 typedef enum Operation {
     ROOT,
@@ -40,6 +41,8 @@ typedef enum Operation {
 #define EXTENDED(function) function##l
 
 static long double apply_extended(Operation operation, long double x, long double y) {
+    if (operation == POWER && fabsl(y) <= MAX_MULTIPLIED_POWER && y == (int)y)
+        return __builtin_powil(x, (int)y);
     APPLY(operation, x, y, EXTENDED)
 }
 

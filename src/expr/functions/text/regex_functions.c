@@ -151,9 +151,10 @@ static bool bind_similar(const ExprBuilder *builder, const Function *function, c
 
 static bool extract_row(const Call *call, size_t row) {
     RegexSearch search;
-    size_t number;
-    TRY(read_number(call, row, 2, "group", 0, &number));
-    TRY(begin_plain_search(call, row, 3, &search) && regex_search(&search, call->err));
+    size_t number = 0;
+    size_t flags_arg = call->arg_count - 1;
+    TRY(flags_arg == 2 || read_number(call, row, 2, "group", 0, &number));
+    TRY(begin_plain_search(call, row, flags_arg, &search) && regex_search(&search, call->err));
     RegexGroup group = search.found ? regex_group(&search, number) : (RegexGroup){0};
     CALL_RESULT(String, call, row) = text_between(group.start, group.end);
     return true;
@@ -393,6 +394,9 @@ const Function regex_functions[] = {
      .signature = "(s text, pattern text, group integer = 0, flags text = '') -> text",
      .doc = "The first match, or one of its groups. Empty if there is none.",
      .example = "regexp_extract('a=1', '(\\w)=(\\d)', 2)", .result = "1"},
+    {.name = "regexp_extract", USES(extract, 0), .variant = DUCKDB_OPTIONS,
+     .signature = "(s text, pattern text, flags text) -> text",
+     .example = "regexp_extract('TARN', 'a.', 'i')", .result = "AR"},
     {.name = "regexp_extract", USES(extract_groups, 0), .variant = DUCKDB_OPTIONS, .bind = bind_group_names,
      .signature = "(s text, pattern text, names text[], flags text = '') -> record",
      .doc = "The groups of the first match, as a struct with these names.",
