@@ -162,6 +162,51 @@ static bool sort_bucket(KeySort *sort, size_t bucket, Arena *scratch, Error *err
     return true;
 }
 
+static const uint64_t *key_at(const KeySort *sort, size_t rank) {
+    return (const uint64_t *)sort->keys.data + rank * sort->key_words;
+}
+
+static bool first_columns_tie(const KeySort *sort, size_t rank, size_t other_rank) {
+    const SortColumn *column = &sort->columns.items[0];
+    for (uint32_t i = 0; i < value_steps(column); i++) {
+        const OrderStep *step = &column->order.steps.items[i];
+        const uint64_t *a = key_at(sort, rank) + (step->offset - SORT_KEY_OFFSET);
+        const uint64_t *b = key_at(sort, other_rank) + (step->offset - SORT_KEY_OFFSET);
+        if (step->is_string ? string_compare((const String *)a, (const String *)b) != 0 : *a != *b)
+            return false;
+    }
+    return true;
+}
+
+// Gallops, so that it costs the logarithm of the run's length.
+static uint32_t end_of_run(const KeySort *sort, uint32_t first) {
+    size_t last = first, stride = 1;
+    for (; last + stride < sort->rank_count && first_columns_tie(sort, first, last + stride);
+         stride *= 2)
+        last += stride;
+    while ((stride /= 2) > 0)
+        if (last + stride < sort->rank_count && first_columns_tie(sort, first, last + stride))
+            last += stride;
+    return (uint32_t)last + 1;
+}
+
+static bool find_leaders(KeySort *sort, Error *err) {
+    enum { MAX_LEADERS = 32768, MIN_ROWS_PER_LEADER = 4 };
+    uint32_t room = MIN(sort->rank_count / MIN_ROWS_PER_LEADER, MAX_LEADERS), count = 0;
+    uint32_t *ranks = arena_buffer(sort->arena, room + 1, sizeof *ranks, err);
+    TRY(sort->leader_ranks = ranks);
+    for (ranks[0] = 0; count < room && ranks[count] < sort->rank_count; count++)
+        ranks[count + 1] = end_of_run(sort, ranks[count]);
+    if (count == 0 || ranks[count] < sort->rank_count) return true;
+
+    size_t key_bytes = sort->key_words * sizeof(uint64_t);
+    TRY(sort->leader_keys = arena_buffer(sort->arena, count, key_bytes, err));
+    for (size_t i = 0; i < count; i++)
+        memcpy(sort->leader_keys + i * sort->key_words, key_at(sort, ranks[i]), key_bytes);
+    sort->leader_count = count;
+    return true;
+}
+
 bool key_sort_advance(KeySort *sort, uint64_t *count, Error *err) {
     sort->step++;
     switch (sort->step) {
@@ -174,7 +219,7 @@ bool key_sort_advance(KeySort *sort, uint64_t *count, Error *err) {
     region_release(&sort->unsorted);
     region_release(&sort->entries);
     region_release(&sort->buckets);
-    return true;
+    return find_leaders(sort, err);
 }
 
 bool key_sort_run(KeySort *sort, uint64_t index, Arena *scratch, Error *err) {
@@ -201,9 +246,14 @@ static inline int compare_steps(const SortColumn *column, const uint64_t *key,
     return order;
 }
 
+static bool uses_leaders(const KeySort *sort, SortSearch search) {
+    return !search.within && sort->leader_count > 0;
+}
+
 // Starts each search at its lowest rank, and returns the most ranks that any has to look among.
 static uint32_t begin_searches(const KeySort *sort, SortSearch search, uint32_t *out) {
     uint32_t widest = search.within ? 0 : sort->rank_count;
+    if (uses_leaders(sort, search)) widest = sort->leader_count;
     for (size_t row = 0; row < search.count; row++) {
         out[row] = search.within ? search.within[row].low : 0;
         if (search.within) widest = MAX(widest, extent_size(search.within[row]));
@@ -216,7 +266,8 @@ static inline ALWAYS_INLINE void search_as(KeyForm form, bool is_limited, const 
                                            SortSearch search, const uint64_t *const *values,
                                            uint32_t *restrict out) {
     const SortColumn *column = &sort->columns.items[search.column];
-    const uint64_t *keys = (const uint64_t *)sort->keys.data + column->offset;
+    const uint64_t *keys =
+        uses_leaders(sort, search) ? sort->leader_keys : key_at(sort, 0) + column->offset;
     size_t stride = sort->key_words;
     for (uint32_t candidates = begin_searches(sort, search, out) + 1; candidates > 1;) {
         uint32_t half = candidates / 2;
@@ -246,5 +297,7 @@ bool key_sort_search(const KeySort *sort, SortSearch search, Arena *scratch, uin
         search_as(KEY_WORD, true, sort, search, packed.columns, out);
     else
         search_as(KEY_WORD, false, sort, search, packed.columns, out);
+    for (size_t row = 0; uses_leaders(sort, search) && row < search.count; row++)
+        out[row] = sort->leader_ranks[out[row]];
     return true;
 }

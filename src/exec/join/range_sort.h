@@ -33,6 +33,11 @@ typedef struct KeySort {
     Region rows;  // uint32_t, by rank.
     Region ranks; // uint32_t, by row.
 
+    // If the first column has few values, a search looks among those alone, and stays in the cache.
+    uint32_t leader_count;  // Otherwise 0.
+    uint32_t *leader_ranks; // The first rank with each value, and then `rank_count`.
+    uint64_t *leader_keys;
+
     SortStep step;
     Region unsorted; // Rows as exec/sort/order.h has them.
     Region entries, buckets;
