@@ -77,11 +77,11 @@ static bool edge_distance(FrameEdge edge, Int128 *out) {
     return true;
 }
 
-static bool is_narrow(const Frame *frame) {
+static bool is_narrow(const Frame *frame, uint32_t max_rows) {
     Int128 start;
     Int128 end;
     return frame->unit == FRAME_ROWS && edge_distance(frame->start, &start) &&
-           edge_distance(frame->end, &end) && end - start < NARROW_FRAME_ROWS;
+           edge_distance(frame->end, &end) && end - start < max_rows;
 }
 
 static bool stays_within(const Frame *frame, uint32_t reach) {
@@ -100,8 +100,8 @@ static const Method *aggregate_method(const Chooser *chooser) {
     const AggregateCall *call = &window_call->aggregate.call;
     const Frame *frame = &window_call->frame;
     bool is_count = is_named(call, "count");
-    bool is_exact_sum = (is_named(call, "sum") || is_named(call, "avg")) && call->arg_count == 1 &&
-                        type_is_exact(call->args[0]->type);
+    bool is_sum = (is_named(call, "sum") || is_named(call, "avg")) && call->arg_count == 1;
+    bool is_exact_sum = is_sum && type_is_exact(call->args[0]->type);
     bool is_running = reaches_partition_edge(chooser, frame->start);
     bool is_distinct = window_call->distinct && !aggregate_ignores_duplicates(call);
     chooser->routine->skips_repeats = is_distinct && is_running;
@@ -114,11 +114,13 @@ static const Method *aggregate_method(const Chooser *chooser) {
     if (is_count) return &prefix_count_method;
     if (is_running && reaches_partition_edge(chooser, frame->end)) return &total_method;
     if (is_exact_sum) return &prefix_sum_method;
+    if (is_sum && type_is_float(call->arg_type) && is_narrow(frame, MAX_EXACT_ROWS))
+        return &float_sum_method;
     if (call->statistic == STATISTIC_QUANTILE && !is_distinct) return &quantile_method;
     if (call->statistic == STATISTIC_MODE && call->order_count == 0 && !is_distinct)
         return &mode_method;
     if (is_named(call, "approx_count_distinct") && !is_distinct) return &distinct_count_method;
-    if (call->flags & AGGREGATE_GROWS || is_narrow(frame)) return &direct_method;
+    if (call->flags & AGGREGATE_GROWS || is_narrow(frame, NARROW_FRAME_ROWS)) return &direct_method;
     return is_running ? &running_method : &tree_method;
 }
 

@@ -108,9 +108,6 @@ typedef struct Merges {
 
 enum { MAX_NODES_PER_PART = 2 * FANOUT * MAX_LEVELS };
 
-// Floats are added one by one in a frame of up to this many rows, which gives PostgreSQL's digits.
-enum { MAX_EXACT_ROWS = 64 };
-
 static bool flush_merges(const Work *work, Merges *merges) {
     uint32_t count = merges->count;
     merges->count = 0;

@@ -58,6 +58,9 @@ typedef struct Work {
 
 enum { MAX_FRAME_PARTS = 3 };
 
+// Floats are added one by one in a frame of up to this many rows, which gives PostgreSQL's digits.
+enum { MAX_EXACT_ROWS = 64 };
+
 // The frames of some rows. An exclusion splits a frame into parts, which are in order and may be
 // empty. Part p of frame i is the rows from starts[p][i] up to ends[p][i], exclusive.
 typedef struct Frames {
@@ -83,8 +86,8 @@ typedef struct Method {
 } Method;
 
 extern const Method ranking_method, dense_rank_method, ntile_method, shift_method, nth_value_method;
-extern const Method prefix_count_method, prefix_sum_method, total_method, direct_method,
-    running_method, tree_method;
+extern const Method prefix_count_method, prefix_sum_method, float_sum_method, total_method,
+    direct_method, running_method, tree_method;
 extern const Method quantile_method, distinct_count_method, distinct_sum_method, distinct_method,
     mode_method;
 
