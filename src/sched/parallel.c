@@ -1,0 +1,95 @@
+#include "sched/parallel.h"
+
+#include <pthread.h>
+
+#include "sched/crew.h"
+
+typedef struct Loop {
+    ParallelStep *step;
+    void *context;
+    uint64_t count;
+    uint32_t member_count; // Of the round that is still to come.
+    Crew *crew;
+    atomic_uint_fast64_t next;
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    bool has_ended, has_failed;
+    uint64_t failed_index;
+    Error *err;
+} Loop;
+
+static void note_failure(Loop *loop, uint64_t index, const Error *failure) {
+    atomic_store(&loop->next, loop->count);
+    pthread_mutex_lock(&loop->lock);
+    if (!loop->has_failed || index < loop->failed_index) {
+        loop->has_failed = true;
+        loop->failed_index = index;
+        *loop->err = *failure;
+    }
+    pthread_mutex_unlock(&loop->lock);
+}
+
+static bool plan_round(void *context, uint32_t *member_count, Error *err) {
+    UNUSED(err);
+    Loop *loop = context;
+    *member_count = loop->member_count;
+    loop->member_count = 0;
+    return true;
+}
+
+static bool work(void *context, uint32_t member, TaskStep *step, Error *err) {
+    Loop *loop = context;
+    *step = TASK_END;
+    for (uint64_t index; (index = atomic_fetch_add(&loop->next, 1)) < loop->count;) {
+        if (!loop->step(loop->context, member, index, err)) note_failure(loop, index, err);
+        if (!crew_should_pause(loop->crew, member)) continue;
+        *step = TASK_YIELD;
+        break;
+    }
+    return true;
+}
+
+static void ended(void *context, const Error *failure) {
+    Loop *loop = context;
+    if (failure) note_failure(loop, loop->count, failure);
+    pthread_mutex_lock(&loop->lock);
+    loop->has_ended = true;
+    pthread_cond_signal(&loop->changed);
+    pthread_mutex_unlock(&loop->lock);
+}
+
+static bool run_here(const Workers *workers, const Loop *loop) {
+    for (uint64_t index = 0; index < loop->count; index++) {
+        if (workers->cancelled && atomic_load(workers->cancelled))
+            return FAIL(loop->err, SQLSTATE_QUERY_CANCELED,
+                        "canceling statement due to user request");
+        TRY(loop->step(loop->context, 0, index, loop->err));
+    }
+    return true;
+}
+
+bool parallel_for(const Workers *workers, uint64_t count, ParallelStep *step, void *context,
+                  Arena *arena, Error *err) {
+    static const CrewOps ops = {.plan_round = plan_round, .work = work, .ended = ended};
+    static const atomic_bool never;
+    Loop loop = {.step = step,
+                 .context = context,
+                 .count = count,
+                 .member_count = (uint32_t)MIN(workers->count, count),
+                 .lock = PTHREAD_MUTEX_INITIALIZER,
+                 .changed = PTHREAD_COND_INITIALIZER,
+                 .err = err};
+    if (!workers->scheduler || loop.member_count <= 1) return run_here(workers, &loop);
+
+    Arena *own = arena_child(arena, NULL, err);
+    TRY(own && crew_new(workers->scheduler, loop.member_count,
+                        workers->cancelled ? workers->cancelled : &never, own, &loop.crew, err));
+    crew_start(loop.crew, &ops, &loop);
+    pthread_mutex_lock(&loop.lock);
+    while (!loop.has_ended)
+        pthread_cond_wait(&loop.changed, &loop.lock);
+    pthread_mutex_unlock(&loop.lock);
+    arena_release(own); // Waits until the crew has let go of `loop`.
+    return !loop.has_failed;
+}

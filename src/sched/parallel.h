@@ -1,0 +1,21 @@
+// Shares a loop among the workers, for a thread that is not one of them: the planner, while it
+// reads footers or works out a file's types.
+#pragma once
+
+#include "base/arena.h"
+#include "sched/scheduler.h"
+
+typedef struct Workers {
+    Scheduler *scheduler;         // NULL to work on the caller's thread.
+    uint32_t count;               // At least 1.
+    const atomic_bool *cancelled; // May be NULL.
+} Workers;
+
+// `member` is below Workers.count, and no two calls that run at once share one. A call should be
+// short, because cancellation is checked between them.
+typedef bool ParallelStep(void *context, uint32_t member, uint64_t index, Error *err);
+
+// Calls `step` for each index below `count`, starting them in order, and waits. After a failure no
+// more start, and the error is that of the lowest index that failed.
+MUST_USE bool parallel_for(const Workers *workers, uint64_t count, ParallelStep *step,
+                           void *context, Arena *arena, Error *err);

@@ -1,0 +1,43 @@
+// What a file format implements to be written. Rows are encoded in pieces, such as Parquet's row
+// groups, on any number of workers at once. The pieces are then appended to a file in order. One
+// writer may serve many files.
+#pragma once
+
+#include "io/output.h"
+#include "table/file_options.h"
+#include "vector/batch.h"
+#include "vector/time_zone.h"
+
+typedef struct WriteRequest {
+    const Field *columns; // They outlive the writer.
+    uint32_t column_count;
+    const char *path;     // Only for its ending, which may ask for compression.
+    FileOptions *options; // The format asks for its own, and the caller checks that none is left.
+    const TimeZone *zone;
+} WriteRequest;
+
+// What the format would like a piece to hold. It must cope with less, down to one row.
+typedef struct PieceSize {
+    uint64_t rows;
+    size_t bytes; // Of the batches. The limit that is reached first counts.
+} PieceSize;
+
+typedef struct FileWriter {
+    const char *format;    // In SQL: "parquet".
+    const char *extension; // For the files of a folder: ".parquet".
+
+    // Checks the options and the types, before anything is written. `*writer` is then only read.
+    bool (*prepare)(const WriteRequest *request, Arena *arena, const void **writer, PieceSize *size,
+                    Error *err);
+
+    // On any worker. The batches, in any encoding and none empty, last only for the call. The piece
+    // lives in `arena`, and the caller resets `scratch` afterwards.
+    bool (*encode)(const void *writer, const Batch *batches, uint32_t count, Arena *scratch,
+                   Arena *arena, void **piece, Error *err);
+
+    // These three are called for a file by one thread at a time, with any number of pieces between
+    // the first and the last. A piece is gone after `append`. `arena` lasts as long as the file.
+    bool (*begin_file)(const void *writer, Output *output, Arena *arena, void **file, Error *err);
+    bool (*append)(void *file, const void *piece, Error *err);
+    bool (*end_file)(void *file, Error *err);
+} FileWriter;
