@@ -14,6 +14,8 @@ typedef struct TableColumn {
     const char *name;
     Type type;
     const char *unsupported; // If set, why the column cannot be read. Only naming it is an error.
+    const struct Origin *origin; // May be NULL. See table/origin.h, also for twins.
+    bool is_twin;
 } TableColumn;
 
 // A join's key filter that has a set, on one of a scan's columns.
