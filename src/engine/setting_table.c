@@ -193,6 +193,8 @@ const Setting setting_table[SETTING_COUNT] = {
         "The most workers that one query uses; 0 means all.", .max = MAX_WORKERS},
     [SETTING_MORSEL_ROWS] = {"morsel_rows", SETTING_TYPE_INTEGER, "131072",
         "About how many rows of a table a worker claims at a time.", .min = 1, .max = INT32_MAX},
+    [SETTING_PRUNING] = {"pruning", SETTING_TYPE_BOOL, "on",
+        "Whether scans skip the rows that statistics and indexes rule out."},
     [SETTING_REWRITES] = {"rewrites", SETTING_TYPE_BOOL, "on",
         "Whether the planner improves a query or runs it as written."},
     [SETTING_SEARCH_PATH] = {"search_path", SETTING_TYPE_TEXT, "\"$user\", public",

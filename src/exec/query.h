@@ -29,6 +29,7 @@ typedef struct QueryOptions {
     uint32_t morsel_rows;
     AggregateStrategy aggregate_strategy;
     JoinPrefetch join_prefetch;
+    bool skip_pruning;
     bool profile; // Time each operator.
 } QueryOptions;
 

@@ -71,6 +71,7 @@ static bool begin(Operator *shared, uint64_t *morsel_count, Error *err) {
     scan->request = (ScanRequest){.positions = plan->positions.items,
                                   .columns = plan->columns,
                                   .output_count = shared->node->outputs.count,
+                                  .skip_pruning = options->skip_pruning,
                                   .batch_rows = options->batch_rows,
                                   .morsel_rows = shared->morsel_rows,
                                   .cache = options->cache,

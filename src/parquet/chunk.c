@@ -4,7 +4,7 @@
 #include "kernel/gather.h"
 #include "parquet/codec.h"
 #include "parquet/convert.h"
-#include "parquet/page.h"
+#include "parquet/dictionary.h"
 #include "parquet/statistics.h"
 #include "parquet/values.h"
 
@@ -64,44 +64,15 @@ bool parquet_chunk_open(File *file, const Footer *footer, const RowGroup *group,
     return pages_open(&reader->pages, file, footer, chunk, arena, err);
 }
 
-// Decodes the page's next `count` values as the column's SQL type.
-static bool read_values(ParquetChunkReader *reader, size_t count, Arena *arena, void *out,
-                        Error *err) {
-    void *raw = out;
-    if (!convert_works_in_place(reader->column)) {
-        TRY(values_check_count(&reader->values, count, err));
-        TRY(raw = arena_buffer(arena, count, reader->column->raw_width, err));
-    }
-    TRY(values_read(&reader->values, count, arena, raw, err));
-    return convert_values(reader->column, raw, count, out, err);
-}
-
 static bool read_dictionary(ParquetChunkReader *reader, Error *err) {
     const Page *page = &reader->page;
     Arena *arena = reader->arena;
     Vector *dictionary = &reader->dictionary;
     if (dictionary->values) return DAMAGED(err, "the column has two dictionaries");
-    if (page->encoding != PARQUET_PLAIN && page->encoding != PARQUET_PLAIN_DICTIONARY)
-        return encoding_refuse(page->encoding, "dictionaries", err);
-
-    // Strings point into the page, so it stays. Other values can often be converted where they lie.
-    bool is_strings = reader->column->physical == PHYSICAL_BYTE_ARRAY;
-    bool is_in_place = !is_strings && reader->column->physical != PHYSICAL_BOOLEAN &&
-                       convert_works_in_place(reader->column);
-    uint8_t *kept = NULL;
-    if (is_strings || is_in_place)
-        TRY(kept = arena_buffer(arena, page->body_bytes + reader->width, 1, err));
-    Bytes body;
-    TRY(pages_load_body(&reader->pages, page, kept, &body, err));
-    TRY(values_start(&reader->values, PARQUET_PLAIN, body, err));
+    void *entries;
+    TRY(dictionary_read(&reader->pages, page, &reader->values, arena, &entries, err));
 
     uint32_t size = page->value_count;
-    TRY(values_check_count(&reader->values, size, err));
-    uint8_t *entries = is_in_place ? kept : arena_buffer(arena, size + 1, reader->width, err);
-    TRY(entries);
-    TRY(read_values(reader, size, arena, entries, err));
-    memset(entries + size * reader->width, 0, reader->width);
-
     reader->dictionary_size = size;
     *dictionary = (Vector){.type = reader->column->type,
                            .encoding = ENCODING_DICTIONARY,
@@ -194,7 +165,7 @@ static bool read_rows(ParquetChunkReader *reader, Output *output, Error *err) {
         if (output->values) look_up_codes(reader, output, output->done, count);
     } else {
         uint8_t *values = output->values + output->done * reader->width;
-        TRY(read_values(reader, present, output->scratch, values, err));
+        TRY(values_read_converted(&reader->values, present, output->scratch, values, err));
         decode_kernels()->spread(values, reader->width, present, count, output->validity,
                                  output->done, &zero);
     }

@@ -12,7 +12,7 @@ typedef struct PageHeader {
     int32_t type, body_bytes, stored_bytes;
     bool has_checksum;
     uint32_t checksum;
-    int32_t value_count, encoding, level_encoding;
+    int32_t value_count, encoding, level_encoding, repetition_encoding;
     int32_t definition_bytes, repetition_bytes;
     bool is_compressed;
 } PageHeader;
@@ -26,6 +26,8 @@ static void read_v1_header(Thrift *thrift, ThriftType type, bool has_levels, Pag
             out->encoding = thrift_i32(thrift, field.type);
         else if (field.id == 3 && has_levels)
             out->level_encoding = thrift_i32(thrift, field.type);
+        else if (field.id == 4 && has_levels)
+            out->repetition_encoding = thrift_i32(thrift, field.type);
         else
             thrift_skip(thrift, field.type);
     }
@@ -138,10 +140,9 @@ static bool read_stored(PageReader *pages, const PageHeader *header, Bytes *out,
 }
 
 static bool split_off_levels(const PageHeader *header, Page *page, Error *err) {
-    Bytes repetition;
     int64_t level_bytes = (int64_t)header->repetition_bytes + header->definition_bytes;
     if (level_bytes > header->body_bytes ||
-        !bytes_take(&page->stored, (uint32_t)header->repetition_bytes, &repetition) ||
+        !bytes_take(&page->stored, (uint32_t)header->repetition_bytes, &page->repetition_levels) ||
         !bytes_take(&page->stored, (uint32_t)header->definition_bytes, &page->levels))
         return DAMAGED(err, "a page's levels are longer than the page");
     page->body_bytes -= (size_t)level_bytes;
@@ -163,6 +164,7 @@ bool pages_next(PageReader *pages, Page *out, Error *err) {
                   .value_count = (uint32_t)header.value_count,
                   .encoding = header.encoding,
                   .level_encoding = header.level_encoding,
+                  .repetition_encoding = header.repetition_encoding,
                   .codec = pages->codec,
                   .stored = stored,
                   .body_bytes = (size_t)header.body_bytes};

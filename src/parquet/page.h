@@ -13,8 +13,8 @@ typedef struct Page {
     int32_t type;
     uint32_t value_count; // NULLs included.
     int32_t encoding;
-    int32_t level_encoding; // Of a version 1 page, whose levels open its body.
-    Bytes levels;           // Of a version 2 page.
+    int32_t level_encoding, repetition_encoding; // Of a version 1 page, whose levels open its body.
+    Bytes levels, repetition_levels;             // Of a version 2 page.
 
     int32_t codec;
     Bytes stored; // The body as the file has it.

@@ -2,6 +2,7 @@
 
 #include "kernel/decode.h"
 #include "kernel/decode_strings.h"
+#include "parquet/convert.h"
 
 static bool malformed(Error *err) {
     return DAMAGED(err, "a page's values are damaged or end early");
@@ -104,7 +105,8 @@ bool values_check_count(const ValueDecoder *decoder, size_t count, Error *err) {
 // `text` holds all the strings, and nothing else but zeros.
 static bool check_text(const ValueDecoder *decoder, Bytes text, bool split_between_characters,
                        Error *err) {
-    if (decoder->column->type.id != TYPE_TEXT) return true;
+    TypeId id = decoder->column->type.id;
+    if (id != TYPE_TEXT && id != TYPE_JSON) return true;
     if (split_between_characters && decode_string_kernels()->is_utf8(text.at, bytes_left(text)))
         return true;
     return FAIL(err, SQLSTATE_CHARACTER_NOT_IN_REPERTOIRE,
@@ -250,6 +252,17 @@ bool values_read(ValueDecoder *decoder, size_t count, Arena *arena, void *out, E
     TRY(read_encoded(decoder, count, arena, out, err));
     decoder->done += count;
     return true;
+}
+
+bool values_read_converted(ValueDecoder *decoder, size_t count, Arena *arena, void *out,
+                           Error *err) {
+    void *raw = out;
+    if (!convert_works_in_place(decoder->column)) {
+        TRY(values_check_count(decoder, count, err));
+        TRY(raw = arena_buffer(arena, count, decoder->column->raw_width, err));
+    }
+    TRY(values_read(decoder, count, arena, raw, err));
+    return convert_values(decoder->column, raw, count, out, err);
 }
 
 bool values_read_codes(ValueDecoder *decoder, size_t count, uint32_t dictionary_size, uint32_t *out,

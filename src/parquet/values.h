@@ -53,6 +53,10 @@ MUST_USE bool values_check_count(const ValueDecoder *decoder, size_t count, Erro
 // `out` has buffer slack. Strings point into the page or `arena`, and text is checked for UTF-8.
 MUST_USE bool values_read(ValueDecoder *decoder, size_t count, Arena *arena, void *out, Error *err);
 
+// The same, as values of the column's SQL type.
+MUST_USE bool values_read_converted(ValueDecoder *decoder, size_t count, Arena *arena, void *out,
+                                    Error *err);
+
 // For a page whose encoding uses the dictionary.
 MUST_USE bool values_read_codes(ValueDecoder *decoder, size_t count, uint32_t dictionary_size,
                                 uint32_t *out, Error *err);

@@ -19,8 +19,24 @@ typedef struct ChunkKey {
     uint64_t words[8];
 } ChunkKey;
 
-// Formats leave this bit of a key's first word clear. With it, the key names the chunk's sample.
+// Formats leave the top four bits of a key's first word clear. With these, the key names other
+// things about the chunk.
 #define CHUNK_KEY_SAMPLE ((uint64_t)1 << 63)
+#define CHUNK_KEY_ZONES ((uint64_t)1 << 62)
+#define CHUNK_KEY_DICTIONARY ((uint64_t)1 << 61)
+#define CHUNK_KEY_VISIT ((uint64_t)1 << 60)
+
+// A stretch of a chunk that has statistics of its own: a page in Parquet's page index.
+typedef struct Zone {
+    uint64_t end; // It starts where the one before ends.
+    ChunkStats stats;
+} Zone;
+
+// They cover the chunk, or there are none.
+typedef struct Zones {
+    Zone *items;
+    uint32_t count;
+} Zones;
 
 typedef struct ColumnarOps {
     uint64_t (*part_rows)(const void *source, uint32_t part);
@@ -43,6 +59,30 @@ typedef struct ColumnarOps {
 
     // Adds the file, part and column to an error that the caller found in the chunk.
     void (*locate_error)(const void *source, uint32_t part, uint32_t column, Error *err);
+
+    // The rest are optional, and only spare work. `out` comes zeroed, and stays so if the format
+    // has nothing to say about the chunk.
+
+    // The zones and their text are in `arena`.
+    bool (*chunk_zones)(const void *source, uint32_t part, uint32_t column, Arena *arena,
+                        Zones *out, Error *err);
+
+    // Sets `*out` if a Bloom filter shows that the chunk holds none of the values. They are not
+    // NULL. Their type may be wider than the column's, and they then compare as numbers.
+    bool (*chunk_lacks)(const void *source, uint32_t part, uint32_t column, const Value *values,
+                        uint32_t count, Arena *scratch, bool *out, Error *err);
+
+    // A flat vector in `arena` with every value that the chunk may hold, and NULL if it may hold
+    // that. Only if it is far cheaper to read than the chunk.
+    bool (*chunk_dictionary)(const void *source, uint32_t part, uint32_t column, Arena *arena,
+                             Vector *out, Error *err);
+
+    // Passes over as many of the next `rows` rows as it can without decoding, and counts them.
+    bool (*skip_rows)(void *reader, uint64_t rows, uint64_t *out, Error *err);
+
+    // Before the first read, asks the reader to put all its text in `arena`, the dictionary's too,
+    // which spares the caller a copy. Returns whether it will.
+    bool (*keep_text)(void *reader, Arena *arena);
 } ColumnarOps;
 
 typedef struct ColumnarSource {

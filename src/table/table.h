@@ -33,6 +33,7 @@ typedef struct ScanRequest {
     ExprList filters; // Rows pass if all are true. Earlier ones guard later ones that can fail.
     ARRAY(ColumnKeyFilter) key_filters; // The scan may drop the rows that these reject.
 
+    bool skip_pruning; // Reads every row, so that tests can compare.
     uint32_t batch_rows;
     uint32_t morsel_rows;         // About how many rows make a morsel, where there is a choice.
     ColumnCache *cache;           // NULL to cache nothing.
