@@ -7,10 +7,10 @@
 // A build side this small is also kept as vectors, which output batches use as dictionaries.
 enum { MAX_DICTIONARY_ROWS = 4096 };
 
-typedef enum Origin { FROM_PROBE, FROM_BUILD, FROM_MARK } Origin;
+typedef enum WireSource { FROM_PROBE, FROM_BUILD, FROM_MARK } WireSource;
 
 typedef struct ColumnSource {
-    Origin origin;
+    WireSource origin;
     uint32_t position; // In the probe batch or the payload.
     Type type;
 } ColumnSource;
