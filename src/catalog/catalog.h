@@ -5,6 +5,7 @@
 // opens it. Threads: one while it is being set up, then any.
 #pragma once
 
+#include "catalog/formats.h"
 #include "catalog/temp.h"
 
 typedef struct Catalog Catalog;
@@ -30,6 +31,7 @@ typedef enum FileAccess {
 typedef struct CatalogSession {
     const Catalog *catalog;
     ColumnCache *cache; // NULL to cache nothing.
+    Workers workers;    // For looking into files. If zeroed, the caller's thread does that.
     FileAccess file_access;
     const char *database; // The name that the client connected to.
 
@@ -50,7 +52,22 @@ typedef ARRAY(const char *) TableNames;
 MUST_USE bool catalog_list_tables(const CatalogSession *session, Arena *arena, TableNames *out,
                                   Error *err);
 
-// Opens the Parquet files that a path or glob names, in sorted order, as one table: read_parquet
-// and FROM 'file'. Fails with 58P01 if there are none, and 42501 if the session may not read them.
-MUST_USE bool catalog_open_files(const CatalogSession *session, const char *pattern, Arena *arena,
-                                 const Table **out, Error *err);
+// What FROM 'file', or a function such as read_csv, asks for.
+typedef struct FileRequest {
+    const FileFormat *format; // NULL to go by the files' endings.
+    TextList patterns;        // At least one. Each is a path, a glob or a folder.
+    FileOptions options;
+    const TimeZone *zone;
+    TypeFinder *find_type;
+    const void *finder_context;
+} FileRequest;
+
+// Opens the files as one table, pattern by pattern and each one's in sorted order. Fails with 58P01
+// if a pattern names none, and 42501 if the session may not read them.
+MUST_USE bool catalog_open_files(const CatalogSession *session, const FileRequest *request,
+                                 Arena *arena, const Table **out, Error *err);
+
+// Gives the local path to write to, with its links resolved if the session is confined. Fails with
+// 42501 if the session may not use it. The path need not exist.
+MUST_USE bool catalog_admit_path(const CatalogSession *session, const char *location, Arena *arena,
+                                 const char **out, Error *err);

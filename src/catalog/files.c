@@ -5,6 +5,7 @@
 
 #include "catalog/datastore.h"
 #include "parquet/parquet.h"
+#include "table/files/file_table.h"
 
 typedef struct Confinement {
     const CatalogSession *session;
@@ -31,8 +32,9 @@ static bool is_protected(const Catalog *catalog, const char *path) {
 
 static bool fail_denied(const char *path, Error *err) {
     error_set(err, 0, SQLSTATE_INSUFFICIENT_PRIVILEGE, "permission denied for file \"%s\"", path);
-    error_hint(err, "Over the network, SQL may read only under the server's working directory and "
-                    "its datastores, and never the configuration.");
+    error_hint(err,
+               "Over the network, SQL may use files only under the server's working directory and "
+               "its datastores, and never the configuration.");
     return false;
 }
 
@@ -67,16 +69,53 @@ static bool confine(void *context, const char *path, const char **out, Error *er
     return (*out && is_allowed(confinement, *out)) || fail_denied(confinement->pattern, err);
 }
 
-bool catalog_open_files(const CatalogSession *session, const char *pattern, Arena *arena,
+bool catalog_admit_path(const CatalogSession *session, const char *location, Arena *arena,
+                        const char **out, Error *err) {
+    TRY(path_from_location(location, out, err));
+    if (session->file_access == FILE_ACCESS_UNRESTRICTED) return true;
+    Confinement confinement = {.session = session, .pattern = location, .arena = arena};
+    return find_roots(&confinement, err) && confine(&confinement, *out, out, err);
+}
+
+bool catalog_open_files(const CatalogSession *session, const FileRequest *request, Arena *arena,
                         const Table **out, Error *err) {
-    const char *local;
-    TRY(path_from_location(pattern, &local, err));
-    Confinement confinement = {.session = session, .pattern = pattern, .arena = arena};
+    Confinement confinement = {.session = session, .arena = arena};
     bool confined = session->file_access != FILE_ACCESS_UNRESTRICTED;
     if (confined) TRY(find_roots(&confinement, err));
-    PathList paths;
-    TRY(path_glob(local, confined ? confine : NULL, &confinement, arena, &paths, err));
-    if (paths.count == 0)
-        return FAIL(err, SQLSTATE_UNDEFINED_FILE, "no file matches \"%s\"", pattern);
-    return parquet_table(pattern, paths.items, paths.count, session->cache, arena, out, err);
+    ARRAY(File *) files = {0};
+    PathList all = {0};
+    for (uint32_t i = 0; i < request->patterns.count; i++) {
+        const char *pattern = confinement.pattern = request->patterns.items[i];
+        const char *local;
+        PathList paths;
+        TRY(path_from_location(pattern, &local, err));
+        TRY(path_glob(local, confined ? confine : NULL, &confinement, arena, &paths, err));
+        if (paths.count == 0)
+            return FAIL(err, SQLSTATE_UNDEFINED_FILE, "no file matches \"%s\"", pattern);
+        for (uint32_t p = 0; p < paths.count; p++) {
+            File *file;
+            TRY(file_find(paths.items[p], arena, &file, err) &&
+                ARRAY_PUSH(arena, &files, file, err));
+            TRY(ARRAY_PUSH(arena, &all, paths.items[p], err));
+        }
+    }
+    const char *label = request->patterns.items[0];
+    const FileFormat *format = request->format ? request->format : format_of_path(label);
+    if (!format) format = format_default();
+    if (!format->reader && format == format_default())
+        return options_check_used(&request->options, "read_parquet") &&
+               parquet_table(label, all.items, all.count, session->cache, arena, out, err);
+    if (!format->reader)
+        return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "reading .%s files is not supported yet",
+                    format->endings[0]);
+    ReadRequest read = {.files = files.items,
+                        .file_count = files.count,
+                        .options = arena_copy(arena, &request->options, sizeof(FileOptions), err),
+                        .zone = request->zone,
+                        .cache = session->cache,
+                        .workers = session->workers,
+                        .find_type = request->find_type,
+                        .finder_context = request->finder_context};
+    read.workers.count = MAX(read.workers.count, 1);
+    return read.options && file_table_open(format->reader, &read, label, arena, out, err);
 }

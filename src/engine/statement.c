@@ -327,6 +327,9 @@ bool statement_start(Connection *connection, const AstStatement *ast, bool in_sc
         .connection = connection, .arena = arena, .ast = ast, .session = start_session(connection)};
     statement->catalog = (CatalogSession){.catalog = connection->database->catalog,
                                           .cache = cache_in_use(connection),
+                                          .workers = {.scheduler = connection->database->scheduler,
+                                                      .count = worker_limit(connection),
+                                                      .cancelled = &connection->cancelled},
                                           .file_access = connection->options.file_access,
                                           .database = connection->options.database_name,
                                           .temp = connection->temp,

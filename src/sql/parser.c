@@ -276,6 +276,12 @@ bool sql_parse_name(const char *text, Arena *arena, AstNameList *out, Error *err
     return at_kind(p, TOKEN_END) || syntax_error(p);
 }
 
+bool sql_parse_type(const char *text, Arena *arena, AstType **out, Error *err) {
+    Parser parser = {.arena = arena, .err = err}, *p = &parser;
+    TRY(start_parser(p, text, strlen(text)) && parse_type_name(p, out));
+    return at_kind(p, TOKEN_END) || syntax_error(p);
+}
+
 bool sql_parse(const char *text, size_t length, Arena *arena, AstStatementList *out, Error *err) {
     Parser parser = {.arena = arena, .err = err}, *p = &parser;
     *out = (AstStatementList){0};

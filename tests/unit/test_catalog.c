@@ -100,8 +100,11 @@ static const char *open_source(Fixture *f, const CatalogSession *session, const 
     CHECK_OK(f, sql && sql_parse(sql, strlen(sql), &f->arena, &list, &f->err));
     const AstTable *from = list.items[0]->query->select.from.items[0];
     const Table *table;
+    const char *path = from->path;
+    FileRequest request = {.patterns = {.items = &path, .count = 1},
+                           .options = {.arena = &f->arena, .err = &f->err}};
     bool opened = from->kind == AST_TABLE_FILE
-                      ? catalog_open_files(session, from->path, &f->arena, &table, &f->err)
+                      ? catalog_open_files(session, &request, &f->arena, &table, &f->err)
                       : catalog_open_table(session, &from->names, &f->arena, &table, &f->err);
     return opened ? table->columns[0].name : f->err.sqlstate;
 }

@@ -1,4 +1,5 @@
 // Binds where a query's rows come from: tables, files, functions, subqueries and VALUES.
+#include "plan/bind/file.h"
 #include "plan/bind/pivot.h"
 #include "plan/bind/sample.h"
 #include "plan/bind/system_table.h"
@@ -24,6 +25,7 @@ bool source_scan_table(const Planner *planner, const Table *table, Source *sourc
     node->scan.table = table;
     for (uint32_t i = 0; i < table->column_count; i++) {
         const TableColumn *column = &table->columns[i];
+        if (column->is_twin) continue;
         if (column->unsupported) {
             NamedColumn unreadable = {.name = column->name, .unsupported = column->unsupported};
             TRY(PLAN_PUSH(planner, &source->columns, unreadable));
@@ -51,32 +53,6 @@ static bool bind_named(Binder *binder, const AstTable *ast, const Scope *scope, 
         if (!match.with || !error_is(binder->err, SQLSTATE_UNDEFINED_TABLE)) return false;
     }
     return bind_with_use(binder, match, name->position, source);
-}
-
-// Other formats would otherwise be reported as damaged Parquet files.
-static bool check_file_format(const Binder *binder, const AstTable *ast) {
-    static const char *const endings[] = {".csv",    ".tsv",   ".json", ".jsonl",
-                                          ".ndjson", ".arrow", ".xlsx"};
-    const char *ending = strrchr(ast->path, '.');
-    for (size_t i = 0; ending && i < COUNT_OF(endings); i++)
-        if (strcmp(ending, endings[i]) == 0)
-            return FAIL_AT(binder->err, ast->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                           "reading %s files is not supported yet", ending);
-    return true;
-}
-
-// The relation is called after the file: FROM 'data/hits.parquet' is `hits`.
-static bool bind_file(const Binder *binder, const AstTable *ast, Source *source) {
-    Arena *arena = binder->planner->arena;
-    const Table *table = NULL;
-    TRY(check_file_format(binder, ast));
-    TRY(catalog_open_files(binder->catalog, ast->path, arena, &table, binder->err));
-    const char *slash = strrchr(ast->path, '/');
-    const char *file = slash ? slash + 1 : ast->path;
-    source->name = arena_text(arena, file, strcspn(file, "."), binder->err);
-    TRY(source->name);
-    source->name_may_repeat = true;
-    return source_scan_table(binder->planner, table, source);
 }
 
 static bool bind_subquery(Binder *binder, const AstTable *ast, const Scope *scope, Source *source) {

@@ -6,6 +6,7 @@
 #include "expr/functions/json/record.h"
 #include "expr/functions/nested/build.h"
 #include "expr/simplify.h"
+#include "plan/bind/file.h"
 #include "plan/bind/type_name.h"
 #include "plan/subquery.h"
 #include "table/range.h"
@@ -40,32 +41,6 @@ static bool are_constants(ExprList args) {
 
 static bool is_alone(const FunctionItem *item) {
     return item->ast->kind == AST_TABLE_FUNCTION && !item->ast->with_ordinality;
-}
-
-static bool open_parquet(const FunctionItem *item, const TableCall *call) {
-    const Binder *binder = item->binder;
-    ExprBuilder builder = builder_at(binder, call->position);
-    Type text = type_of(TYPE_TEXT);
-    const Expr *arg = call->args.count == 1 ? call->args.items[0] : NULL;
-    if (!arg || (arg->type.id != TYPE_UNKNOWN && cast_context(arg->type, text) != CAST_IMPLICIT))
-        return fail_no_function(binder, call->ast->function, call->args, false);
-    if (!are_constants(call->args))
-        return fail_unsupported(binder, call->position, "a path that is not a constant");
-    if (!is_alone(item))
-        return fail_unsupported(binder, call->position, "a file in ROWS FROM or WITH ORDINALITY");
-    Value path;
-    TRY(arg = build_cast(&builder, arg, text, CAST_IMPLICIT));
-    TRY(expr_evaluate_constant(arg, builder.arena, &path, builder.err));
-    if (path.is_null)
-        return FAIL_AT(binder->err, call->position, SQLSTATE_INVALID_PARAMETER_VALUE,
-                       "the path of read_parquet must not be NULL");
-    const String *string = &path.as.string;
-    const char *pattern =
-        arena_text(builder.arena, string_text(string), string->length, builder.err);
-    const Table *table = NULL;
-    TRY(pattern &&
-        catalog_open_files(binder->catalog, pattern, builder.arena, &table, builder.err));
-    return source_scan_table(binder->planner, table, item->source);
 }
 
 static bool open_series(const FunctionItem *item, const SetFunctionCall *series,
@@ -200,9 +175,13 @@ static bool add_function(FunctionItem *item, const AstTable *ast) {
         .ast = ast, .name = function->call->name.text, .position = function->position};
     Scope scope = {.parent = item->outer};
     Clause clause = {.binder = binder, .scope = &scope, .name = "functions in FROM"};
-    bool is_file = is_named(&call, "read_parquet");
+    const FileFormat *format = format_of_function(call.name);
+    if (format && !is_alone(item))
+        return fail_unsupported(binder, call.position, "a file in ROWS FROM or WITH ORDINALITY");
+    if (format) return bind_file_function(&clause, function, format, item->source);
+
     bool is_records = json_record_function_exists(call.name);
-    if (!is_file && !is_records && !is_named(&call, "range") && !set_function_exists(call.name))
+    if (!is_records && !is_named(&call, "range") && !set_function_exists(call.name))
         return add_scalar(item, &clause, &call);
 
     TRY(check_call_schema(binder, function) && check_plain_call(binder, function));
@@ -212,7 +191,6 @@ static bool add_function(FunctionItem *item, const AstTable *ast) {
         return FAIL_AT(binder->err, option->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
                        "option \"%s\" of %s is not supported yet", option->text, call.name);
     }
-    if (is_file) return open_parquet(item, &call);
     return is_records ? add_json_records(item, &call) : add_set_call(item, &call);
 }
 
@@ -232,7 +210,7 @@ static void name_source(const FunctionItem *item, const AstTable *first) {
     TableCall call = {.name = first->function->call->name.text};
     const char *alias = item->ast->alias.text;
     source->name = call.name;
-    source->name_may_repeat = is_named(&call, "range") || is_named(&call, "read_parquet");
+    source->name_may_repeat |= is_named(&call, "range");
     if (!item->has_one_value) return;
     if (is_named(&call, "range"))
         source->synonym = "range";

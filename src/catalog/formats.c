@@ -1,0 +1,51 @@
+#include "catalog/formats.h"
+
+#include <strings.h>
+
+#include "parquet/parquet.h"
+
+static const FileFormat formats[] = {
+    {{"read_parquet", "parquet_scan"}, {"parquet", "parq", "pq"}, NULL},
+
+    {{"read_csv", "read_csv_auto"}, {"csv", "tsv", "tab", "psv", "txt"}, NULL},
+
+    {{"read_json", "read_json_auto", "read_ndjson", "read_ndjson_auto"},
+     {"json", "jsonl", "ndjson"},
+     NULL},
+
+    {{"read_xlsx"}, {"xlsx", "xlsm"}, NULL},
+
+    {{"read_arrow", "read_ipc"}, {"arrow", "arrows", "feather", "ipc"}, NULL},
+};
+
+const FileFormat *format_default(void) {
+    return &formats[0];
+}
+
+const FileFormat *format_of_function(const char *name) {
+    for (const FileFormat *format = formats; format < formats + COUNT_OF(formats); format++)
+        for (size_t i = 0; i < COUNT_OF(format->functions) && format->functions[i]; i++)
+            if (strcmp(name, format->functions[i]) == 0) return format;
+    return NULL;
+}
+
+// If the first `*length` bytes end in a dot and `ending`, takes those off.
+static bool take_ending(const char *path, size_t *length, const char *ending) {
+    size_t size = strlen(ending);
+    if (*length <= size || path[*length - size - 1] != '.' ||
+        strncasecmp(path + *length - size, ending, size) != 0)
+        return false;
+    *length -= size + 1;
+    return true;
+}
+
+const FileFormat *format_of_path(const char *path) {
+    static const char *const compressions[] = {"gz", "gzip", "zst", "zstd"};
+    size_t length = strlen(path);
+    for (size_t i = 0; i < COUNT_OF(compressions); i++)
+        if (take_ending(path, &length, compressions[i])) break;
+    for (const FileFormat *format = formats; format < formats + COUNT_OF(formats); format++)
+        for (size_t i = 0; i < COUNT_OF(format->endings) && format->endings[i]; i++)
+            if (take_ending(path, &length, format->endings[i])) return format;
+    return NULL;
+}

@@ -1,0 +1,71 @@
+// The files of one table, and where each of the table's columns comes from in each file.
+// Ownership: the statement's arena. Threads: one while it is being set up, then any.
+#pragma once
+
+#include "table/file_reader.h"
+#include "table/files/names.h"
+
+typedef enum ColumnRole {
+    ROLE_STORED,     // The files hold it.
+    ROLE_PATH,       // A file's path gives one value for all its rows.
+    ROLE_ROW_NUMBER, // Counts from 0 in each file.
+} ColumnRole;
+
+typedef struct TableFile {
+    File *file;
+    FileSource source;
+    const uint32_t *positions; // In `source`, of each column that files hold, or NO_MATCH.
+} TableFile;
+
+typedef struct ColumnSupply {
+    ColumnRole role;
+    const Value *values;         // For ROLE_PATH: one for each file.
+    const TableFile *holder;     // For ROLE_STORED: the first file that has it, with a type if any.
+    const TableFile *clashes[2]; // Two files whose types have no widening, or NULL.
+} ColumnSupply;
+
+typedef struct FileSet {
+    const char *label;
+    TableFile *files;
+    uint32_t file_count;
+    bool by_name; // A column that a file lacks is NULL there.
+    ARRAY(TableColumn) columns;
+    ARRAY(ColumnSupply) supplies; // One for each column.
+    Account *account;
+} FileSet;
+
+// Gives the set every column that some file holds, in the type that holds all its values.
+MUST_USE bool file_set_unite_columns(FileSet *set, Arena *arena, Error *err);
+
+typedef enum FeedKind {
+    FEED_STORED,
+    FEED_WIDENED, // Stored in another type.
+    FEED_CONSTANT,
+    FEED_ROW_NUMBER,
+    FEED_UNREADABLE, // Fails only the queries that read this column of this file.
+} FeedKind;
+
+typedef struct Feed {
+    FeedKind kind;
+    uint32_t position; // In the file's source, if it is stored or widened.
+    Value constant;
+} Feed;
+
+static inline bool feed_is_read(Feed feed) {
+    return feed.kind == FEED_STORED || feed.kind == FEED_WIDENED;
+}
+
+Feed file_set_feed(const FileSet *set, const TableFile *file, uint32_t column);
+
+// Says why the feed is FEED_UNREADABLE, and returns false.
+bool file_set_fail_unreadable(const FileSet *set, const TableFile *file, uint32_t column,
+                              Error *err);
+
+// Adds the file and the column to an error.
+void file_set_locate_error(const FileSet *set, const TableFile *file, uint32_t column, Error *err);
+
+// The table of a set whose sources are all of that kind.
+MUST_USE bool file_set_columnar_table(const FileSet *set, Arena *arena, const Table **out,
+                                      Error *err);
+MUST_USE bool file_set_rowwise_table(const FileSet *set, Arena *arena, const Table **out,
+                                     Error *err);

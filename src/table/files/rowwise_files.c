@@ -1,0 +1,232 @@
+// The scan of files whose format yields whole rows. Each part of a file is a morsel. Files are
+// skipped by the conditions on their paths, and the other conditions are tested on every batch.
+#include <inttypes.h>
+
+#include "expr/evaluator.h"
+#include "table/files/file_set.h"
+#include "table/files/widen.h"
+
+typedef struct RowwiseTable {
+    Table table;
+    const FileSet *set;
+} RowwiseTable;
+
+// A file that was not skipped, and has parts.
+typedef struct LiveFile {
+    const TableFile *file;
+    uint64_t first_morsel;
+} LiveFile;
+
+typedef struct Scan {
+    const FileSet *set;
+    const ScanRequest *request;
+    ARRAY(LiveFile) files;
+    uint32_t pruned_count;
+    atomic_uint_fast64_t rows_read;
+} Scan;
+
+typedef struct Cursor {
+    Scan *scan;
+    Filter *filter; // NULL if there are no conditions.
+    Arena *part_arena;
+    const TableFile *file;
+    void *reader;
+    Feed *feeds; // By slot, which is a column's place in the request.
+} Cursor;
+
+static const FileSet *set_of(const Table *table) {
+    return ((const RowwiseTable *)table)->set;
+}
+
+static Bounds bounds(const Table *table, uint32_t position) {
+    return bounds_of_type(table->columns[position].type);
+}
+
+// ---- Skipping files
+
+static bool is_from_path(const Scan *scan, ColumnId column) {
+    const ScanRequest *request = scan->request;
+    for (uint32_t slot = 0; slot < request->columns.count; slot++)
+        if (request->columns.items[slot] == column)
+            return scan->set->supplies.items[request->positions[slot]].role == ROLE_PATH;
+    return false;
+}
+
+// The conditions that a file's path decides.
+static bool find_path_conditions(const Scan *scan, Arena *arena, ExprList *out, Error *err) {
+    for (uint32_t i = 0; i < scan->request->filters.count; i++) {
+        const Expr *condition = scan->request->filters.items[i];
+        ColumnList columns = {0};
+        TRY(expr_collect_columns(condition, arena, &columns, err));
+        bool is_decided = !expr_is_volatile(condition);
+        for (uint32_t c = 0; is_decided && c < columns.count; c++)
+            is_decided = is_from_path(scan, columns.items[c]);
+        if (is_decided) TRY(ARRAY_PUSH(arena, out, condition, err));
+    }
+    return true;
+}
+
+// A condition that fails rules nothing out: whether a row reaches it shows when the file is read.
+static bool is_ruled_out(const Scan *scan, const TableFile *file, Filter *filter, Arena *scratch) {
+    const ScanRequest *request = scan->request;
+    Error ignored;
+    Batch row;
+    TRY(batch_alloc(request->columns.count, 1, scratch, &row, &ignored));
+    for (uint32_t slot = 0; slot < row.column_count; slot++) {
+        const ColumnSupply *supply = &scan->set->supplies.items[request->positions[slot]];
+        if (supply->role == ROLE_PATH)
+            row.columns[slot] = vector_constant(&supply->values[file - scan->set->files]);
+    }
+    uint32_t *selection = arena_buffer(scratch, 1, sizeof *selection, &ignored);
+    uint32_t count;
+    TRY(selection && filter_select(filter, &row, scratch, selection, &count, &ignored));
+    return count == 0;
+}
+
+static bool find_live_files(Scan *scan, Arena *arena, uint64_t *morsel_count, Error *err) {
+    const ScanRequest *request = scan->request;
+    ExprList conditions = {0};
+    Filter *filter = NULL;
+    Arena *scratch = arena_child(arena, NULL, err);
+    TRY(scratch && (request->skip_pruning || find_path_conditions(scan, arena, &conditions, err)));
+    if (conditions.count > 0)
+        TRY(filter_new(conditions.items, conditions.count, request->columns, arena, &filter, err));
+    *morsel_count = 0;
+    for (uint32_t i = 0; i < scan->set->file_count; i++) {
+        TRY(scan_check_cancelled(request->cancelled, err));
+        LiveFile live = {.file = &scan->set->files[i], .first_morsel = *morsel_count};
+        uint32_t part_count = live.file->source.rowwise->part_count;
+        arena_reset(scratch);
+        if (filter && is_ruled_out(scan, live.file, filter, scratch)) {
+            scan->pruned_count++;
+        } else if (part_count > 0) {
+            TRY(ARRAY_PUSH(arena, &scan->files, live, err));
+            *morsel_count += part_count;
+        }
+    }
+    arena_release(scratch);
+    return true;
+}
+
+static bool begin_scan(const Table *table, const ScanRequest *request, Arena *arena, void **out,
+                       uint64_t *morsel_count, Error *err) {
+    Scan *scan = *out = arena_alloc(arena, sizeof *scan, err);
+    TRY(scan);
+    scan->set = set_of(table);
+    scan->request = request;
+    return find_live_files(scan, arena, morsel_count, err);
+}
+
+// ---- Reading
+
+static bool open_cursor(void *context, Arena *arena, void **out, Error *err) {
+    Scan *scan = context;
+    const ScanRequest *request = scan->request;
+    Cursor *cursor = *out = arena_alloc(arena, sizeof *cursor, err);
+    TRY(cursor);
+    cursor->scan = scan;
+    TRY(cursor->part_arena = arena_child(arena, NULL, err));
+    TRY(cursor->feeds = arena_array(arena, request->columns.count, sizeof(Feed), err));
+    return request->filters.count == 0 || filter_new(request->filters.items, request->filters.count,
+                                                     request->columns, arena, &cursor->filter, err);
+}
+
+static const LiveFile *find_file(const Scan *scan, uint64_t morsel) {
+    const LiveFile *live = scan->files.items;
+    for (uint32_t choices = scan->files.count; choices > 1; choices -= choices / 2)
+        if (live[choices / 2].first_morsel <= morsel) live += choices / 2;
+    return live;
+}
+
+static bool seek(void *context, uint64_t morsel, Error *err) {
+    Cursor *cursor = context;
+    const Scan *scan = cursor->scan;
+    const ScanRequest *request = scan->request;
+    const LiveFile *live = find_file(scan, morsel);
+    cursor->file = live->file;
+    arena_reset(cursor->part_arena);
+    ARRAY(uint32_t) positions = {0};
+    for (uint32_t slot = 0; slot < request->columns.count; slot++) {
+        Feed feed = file_set_feed(scan->set, live->file, request->positions[slot]);
+        if (feed_is_read(feed)) TRY(ARRAY_PUSH(cursor->part_arena, &positions, feed.position, err));
+        cursor->feeds[slot] = feed;
+    }
+    const RowwiseSource *source = live->file->source.rowwise;
+    return source->ops->open_part(source->source, (uint32_t)(morsel - live->first_morsel),
+                                  positions.items, positions.count, cursor->part_arena,
+                                  &cursor->reader, err);
+}
+
+// Makes the request's columns from those that the file gave.
+static bool complete_batch(const Cursor *cursor, const Batch *read, Arena *scratch, Batch *out,
+                           Error *err) {
+    const FileSet *set = cursor->scan->set;
+    const ScanRequest *request = cursor->scan->request;
+    TRY(batch_alloc(request->columns.count, read->row_count, scratch, out, err));
+    const Vector *stored = read->columns;
+    for (uint32_t slot = 0; slot < out->column_count; slot++) {
+        const Feed *feed = &cursor->feeds[slot];
+        uint32_t column = request->positions[slot];
+        if (feed->kind == FEED_UNREADABLE)
+            return file_set_fail_unreadable(set, cursor->file, column, err);
+        if (feed->kind == FEED_CONSTANT) {
+            out->columns[slot] = vector_constant(&feed->constant);
+        } else if (!widen_vector(stored++, set->columns.items[column].type, scratch,
+                                 &out->columns[slot], err)) {
+            file_set_locate_error(set, cursor->file, column, err);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool next(void *context, Arena *scratch, Batch *out, bool *ended, Error *err) {
+    Cursor *cursor = context;
+    const ScanRequest *request = cursor->scan->request;
+    Batch read = {0};
+    TRY(cursor->file->source.rowwise->ops->read(cursor->reader, request->batch_rows, scratch, &read,
+                                                err));
+    *ended = read.row_count == 0;
+    if (*ended) return true;
+    atomic_fetch_add_explicit(&cursor->scan->rows_read, read.row_count, memory_order_relaxed);
+    TRY(complete_batch(cursor, &read, scratch, out, err));
+
+    uint32_t count = out->row_count;
+    uint32_t *selection = NULL;
+    if (cursor->filter) {
+        TRY(selection = arena_buffer(scratch, count, sizeof *selection, err));
+        TRY(filter_select(cursor->filter, out, scratch, selection, &count, err));
+    }
+    out->column_count = request->output_count;
+    if (count == 0) out->row_count = 0;
+    return count == out->row_count || batch_select(out, selection, count, scratch, out, err);
+}
+
+static void describe_scan(const void *context, Buffer *out) {
+    const Scan *scan = context;
+    uint32_t file_count = scan->set->file_count;
+    buffer_format(out, "files: %" PRIu32 " of %" PRIu32 ", %" PRIu32 " pruned; rows read: %" PRIu64,
+                  file_count - scan->pruned_count, file_count, scan->pruned_count,
+                  (uint64_t)atomic_load(&scan->rows_read));
+}
+
+static const TableOps rowwise_ops = {.bounds = bounds,
+                                     .begin_scan = begin_scan,
+                                     .open_cursor = open_cursor,
+                                     .seek = seek,
+                                     .next = next,
+                                     .describe_scan = describe_scan};
+
+bool file_set_rowwise_table(const FileSet *set, Arena *arena, const Table **out, Error *err) {
+    RowwiseTable *rowwise = arena_alloc(arena, sizeof *rowwise, err);
+    TRY(rowwise);
+    *rowwise = (RowwiseTable){.table = {.ops = &rowwise_ops,
+                                        .label = set->label,
+                                        .columns = set->columns.items,
+                                        .column_count = set->columns.count},
+                              .set = set};
+    for (uint32_t i = 0; i < set->file_count; i++)
+        rowwise->table.row_count += set->files[i].source.rowwise->row_count;
+    *out = &rowwise->table;
+    return true;
+}
