@@ -3,7 +3,6 @@
 
 #include "base/spelling.h"
 #include "catalog/datastore.h"
-#include "parquet/parquet.h"
 
 enum { NAME_MAX_PARTS = 3 };
 
@@ -133,9 +132,7 @@ bool catalog_open_table(const CatalogSession *session, const AstNameList *name, 
     TableFiles files = {0};
     if (datastore)
         TRY(datastore_find_table(datastore, &name->items[name->count - 1], arena, &files, err));
-    if (files.paths.count == 0) return fail_unknown(session, name, datastore, arena, err);
-    for (uint32_t i = 0; i < files.paths.count; i++)
-        TRY(catalog_check_unprotected(session, files.paths.items[i], err));
-    return parquet_table(files.name, files.paths.items, files.paths.count, session->cache, arena,
-                         out, err);
+    if (files.matches.count == 0) return fail_unknown(session, name, datastore, arena, err);
+    FileRequest request = {.format = format_default(), .options = {.arena = arena, .err = err}};
+    return catalog_read_files(session, &request, files, arena, out, err);
 }

@@ -1,6 +1,6 @@
 // The catalog turns names into tables. It holds named datastores, each a folder in which
-// NAME.parquet or NAME/*.parquet is the table NAME. Folders are read at every look-up and never
-// written.
+// NAME.parquet or NAME/*.parquet, with any partitions beneath, is the table NAME. Folders are read
+// at every look-up.
 // Ownership: the arena given to catalog_create; a table belongs to the arena of the call that
 // opens it. Threads: one while it is being set up, then any.
 #pragma once

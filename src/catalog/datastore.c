@@ -23,53 +23,51 @@ static size_t stem_length(const char *entry) {
     return dot && strcmp(dot, extension) == 0 ? (size_t)(dot - entry) : 0;
 }
 
-static bool add_file(const char *folder, const char *entry, Arena *arena, PathList *out,
-                     Error *err) {
-    const char *path = path_join(folder, entry, arena, err);
-    PathKind kind;
-    TRY(path && path_kind(path, &kind, err));
-    return kind != PATH_FILE || ARRAY_PUSH(arena, out, path, err);
+static bool is_partition(const char *name) {
+    return strchr(name, '=') != NULL;
 }
 
-static bool add_folder(const char *parent, const char *entry, Arena *arena, PathList *out,
-                       Error *err) {
-    const char *folder = path_join(parent, entry, arena, err);
-    PathList names;
-    TRY(folder && path_list(folder, arena, &names, err));
-    for (uint32_t i = 0; i < names.count; i++) {
-        const char *name = names.items[i];
-        if (name[0] != '.' && stem_length(name) > 0) TRY(add_file(folder, name, arena, out, err));
-    }
+// NAME.parquet may be a file or a folder, and NAME only a folder.
+static bool add_files(const Datastore *datastore, const char *entry, bool may_be_file, Arena *arena,
+                      MatchList *out, Error *err) {
+    Match match = {0};
+    match.name = match.path = path_join(datastore->folder, entry, arena, err);
+    TRY(match.path && path_kind(match.path, &match.kind, err));
+    if (match.kind == PATH_FILE && may_be_file) return ARRAY_PUSH(arena, out, match, err);
+    MatchList contents = {0};
+    TRY(glob_add_contents(&(Glob){.arena = arena, .err = err}, match, is_partition, &contents));
+    for (uint32_t i = 0; i < contents.count; i++)
+        if (format_reads_path(format_default(), contents.items[i].name))
+            TRY(ARRAY_PUSH(arena, out, contents.items[i], err));
     return true;
 }
 
 // The files that `entry` holds for a table whose name matches just that well.
 static bool entry_files(const Datastore *datastore, const char *entry, const AstName *name,
-                        NameMatch match, Arena *arena, PathList *out, Error *err) {
-    if (catalog_match_name(name, entry, stem_length(entry)) == match)
-        return add_file(datastore->folder, entry, arena, out, err);
-    if (catalog_match_name(name, entry, strlen(entry)) == match)
-        return add_folder(datastore->folder, entry, arena, out, err);
-    return true;
+                        NameMatch match, Arena *arena, MatchList *out, Error *err) {
+    bool is_stem = catalog_match_name(name, entry, stem_length(entry)) == match;
+    if (!is_stem && catalog_match_name(name, entry, strlen(entry)) != match) return true;
+    return add_files(datastore, entry, is_stem, arena, out, err);
 }
 
 bool datastore_find_table(const Datastore *datastore, const AstName *name, Arena *arena,
                           TableFiles *out, Error *err) {
-    *out = (TableFiles){0};
-    PathList entries;
+    // No option can be given with a table's name, and tables gain columns over time.
+    *out = (TableFiles){.root_length = strlen(datastore->folder), .by_name = true};
+    FolderEntries entries;
     TRY(path_list(datastore->folder, arena, &entries, err));
     const char *found = NULL;
     for (NameMatch match = MATCH_EXACT; match > MATCH_NONE && !found; match--) {
         for (uint32_t i = 0; i < entries.count; i++) {
-            PathList paths = {0};
-            TRY(entry_files(datastore, entries.items[i], name, match, arena, &paths, err));
+            MatchList paths = {0};
+            TRY(entry_files(datastore, entries.items[i].name, name, match, arena, &paths, err));
             if (paths.count == 0) continue;
             if (found)
                 return FAIL_AT(err, name->position, SQLSTATE_AMBIGUOUS_ALIAS,
                                "table name \"%s\" is ambiguous: it matches \"%s\" and \"%s\"",
-                               name->spelling, found, entries.items[i]);
-            found = entries.items[i];
-            out->paths = paths;
+                               name->spelling, found, entries.items[i].name);
+            found = entries.items[i].name;
+            out->matches = paths;
         }
     }
     if (!found) return true;
@@ -78,14 +76,13 @@ bool datastore_find_table(const Datastore *datastore, const AstName *name, Arena
 }
 
 bool datastore_list_tables(const Datastore *datastore, Arena *arena, TableNames *out, Error *err) {
-    PathList entries;
+    FolderEntries entries;
     TRY(path_list(datastore->folder, arena, &entries, err));
     for (uint32_t i = 0; i < entries.count; i++) {
-        const char *entry = entries.items[i];
+        const char *entry = entries.items[i].name;
         size_t stem = stem_length(entry);
-        PathList paths = {0};
-        bool is_read = stem > 0 ? add_file(datastore->folder, entry, arena, &paths, err)
-                                : add_folder(datastore->folder, entry, arena, &paths, err);
+        MatchList paths = {0};
+        bool is_read = add_files(datastore, entry, stem > 0, arena, &paths, err);
         TRY(is_read || !error_is(err, SQLSTATE_OUT_OF_MEMORY));
         if (!is_read || paths.count == 0) continue;
         const char *table = stem > 0 ? arena_text(arena, entry, stem, err) : entry;

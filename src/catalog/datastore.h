@@ -2,7 +2,7 @@
 #pragma once
 
 #include "catalog/catalog.h"
-#include "io/paths.h"
+#include "io/glob.h"
 
 typedef struct Datastore {
     const char *name;
@@ -22,8 +22,10 @@ typedef enum NameMatch { MATCH_NONE, MATCH_ANY_CASE, MATCH_FOLDED, MATCH_EXACT }
 NameMatch catalog_match_name(const AstName *name, const char *stored, size_t length);
 
 typedef struct TableFiles {
-    const char *name; // As it is stored.
-    PathList paths;   // Empty if there is no such table.
+    const char *name;   // As it is stored.
+    MatchList matches;  // Empty if there is no such table.
+    size_t root_length; // This much of each path is the datastore's, and holds no partition keys.
+    bool by_name;       // A column that a file lacks is NULL there.
 } TableFiles;
 
 MUST_USE bool datastore_find_table(const Datastore *datastore, const AstName *name, Arena *arena,
@@ -33,6 +35,6 @@ MUST_USE bool datastore_find_table(const Datastore *datastore, const AstName *na
 MUST_USE bool datastore_list_tables(const Datastore *datastore, Arena *arena, TableNames *out,
                                     Error *err);
 
-// Fails with 42501 if the session is confined and `path` leads to a protected file.
-MUST_USE bool catalog_check_unprotected(const CatalogSession *session, const char *path,
-                                        Error *err);
+// Makes the table. The request has a format, and its patterns are not used.
+MUST_USE bool catalog_read_files(const CatalogSession *session, const FileRequest *request,
+                                 TableFiles found, Arena *arena, const Table **out, Error *err);

@@ -1,121 +1,151 @@
-// Files that SQL names by path, and which of them a connection may read. A confined connection's
-// path is judged by where it leads, before anything asks whether a file is there, so a refusal
-// tells nothing about what lies outside.
-#include <sys/stat.h>
+// From the paths, globs and folders that SQL names to a table of their files.
+#include <ctype.h>
 
-#include "catalog/datastore.h"
-#include "parquet/parquet.h"
+#include "catalog/access.h"
 #include "table/files/file_table.h"
 
-typedef struct Confinement {
-    const CatalogSession *session;
-    const char *pattern;
-    PathList roots; // Resolved.
-    Arena *arena;
-} Confinement;
+typedef struct Search {
+    Glob glob;
+    const FileFormat *format; // NULL until a name shows it.
+    MatchList files;
+} Search;
 
-bool catalog_protect_file(Catalog *catalog, const char *path, Error *err) {
-    const char *absolute = path_absolute(path, catalog->arena, err);
-    return absolute && ARRAY_PUSH(catalog->arena, &catalog->protected_files, absolute, err);
+// Hive and Trino give their files no ending, and start their names with a number.
+static bool is_data_file(const char *path, const FileFormat *format) {
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    if (strchr(name, '.')) return format_reads_path(format, name);
+    return isdigit((uint8_t)name[0]) || strncmp(name, "part-", strlen("part-")) == 0;
 }
 
-// Compares files rather than names, so that no link gets past.
-static bool is_protected(const Catalog *catalog, const char *path) {
-    struct stat file, secret;
-    if (stat(path, &file) != 0) return false;
-    for (uint32_t i = 0; i < catalog->protected_files.count; i++)
-        if (stat(catalog->protected_files.items[i], &secret) == 0 && secret.st_dev == file.st_dev &&
-            secret.st_ino == file.st_ino)
-            return true;
-    return false;
-}
-
-static bool fail_denied(const char *path, Error *err) {
-    error_set(err, 0, SQLSTATE_INSUFFICIENT_PRIVILEGE, "permission denied for file \"%s\"", path);
-    error_hint(err,
-               "Over the network, SQL may use files only under the server's working directory and "
-               "its datastores, and never the configuration.");
-    return false;
-}
-
-bool catalog_check_unprotected(const CatalogSession *session, const char *path, Error *err) {
-    if (session->file_access == FILE_ACCESS_UNRESTRICTED) return true;
-    return !is_protected(session->catalog, path) || fail_denied(path, err);
-}
-
-static bool add_root(Confinement *confinement, const char *folder, Error *err) {
-    const char *root;
-    TRY(path_resolve(folder, confinement->arena, &root, err));
-    return !root || ARRAY_PUSH(confinement->arena, &confinement->roots, root, err);
-}
-
-static bool find_roots(Confinement *confinement, Error *err) {
-    const Catalog *catalog = confinement->session->catalog;
-    for (uint32_t i = 0; i < catalog->datastores.count; i++)
-        TRY(add_root(confinement, catalog->datastores.items[i].folder, err));
-    return add_root(confinement, ".", err);
-}
-
-static bool is_allowed(const Confinement *confinement, const char *resolved) {
-    for (uint32_t i = 0; i < confinement->roots.count; i++)
-        if (path_is_within(resolved, confinement->roots.items[i]))
-            return !is_protected(confinement->session->catalog, resolved);
-    return false;
-}
-
-static bool confine(void *context, const char *path, const char **out, Error *err) {
-    const Confinement *confinement = context;
-    TRY(path_resolve(path, confinement->arena, out, err));
-    return (*out && is_allowed(confinement, *out)) || fail_denied(confinement->pattern, err);
-}
-
-bool catalog_admit_path(const CatalogSession *session, const char *location, Arena *arena,
-                        const char **out, Error *err) {
-    TRY(path_from_location(location, out, err));
-    if (session->file_access == FILE_ACCESS_UNRESTRICTED) return true;
-    Confinement confinement = {.session = session, .pattern = location, .arena = arena};
-    return find_roots(&confinement, err) && confine(&confinement, *out, out, err);
-}
-
-bool catalog_open_files(const CatalogSession *session, const FileRequest *request, Arena *arena,
-                        const Table **out, Error *err) {
-    Confinement confinement = {.session = session, .arena = arena};
-    bool confined = session->file_access != FILE_ACCESS_UNRESTRICTED;
-    if (confined) TRY(find_roots(&confinement, err));
-    ARRAY(File *) files = {0};
-    PathList all = {0};
-    for (uint32_t i = 0; i < request->patterns.count; i++) {
-        const char *pattern = confinement.pattern = request->patterns.items[i];
-        const char *local;
-        PathList paths;
-        TRY(path_from_location(pattern, &local, err));
-        TRY(path_glob(local, confined ? confine : NULL, &confinement, arena, &paths, err));
-        if (paths.count == 0)
-            return FAIL(err, SQLSTATE_UNDEFINED_FILE, "no file matches \"%s\"", pattern);
-        for (uint32_t p = 0; p < paths.count; p++) {
-            File *file;
-            TRY(file_find(paths.items[p], arena, &file, err) &&
-                ARRAY_PUSH(arena, &files, file, err));
-            TRY(ARRAY_PUSH(arena, &all, paths.items[p], err));
-        }
+// Parquet wins over the notes and settings that lie beside it.
+static bool choose_format(Search *search, const char *pattern, MatchList files) {
+    const FileFormat *other = NULL;
+    for (uint32_t i = 0; i < files.count && search->format != format_default(); i++) {
+        const FileFormat *format = format_of_path(files.items[i].name);
+        if (!search->format || format == format_default())
+            search->format = format;
+        else if (format && format != search->format)
+            other = format;
     }
-    const char *label = request->patterns.items[0];
-    const FileFormat *format = request->format ? request->format : format_of_path(label);
-    if (!format) format = format_default();
-    if (!format->reader && format == format_default())
-        return options_check_used(&request->options, "read_parquet") &&
-               parquet_table(label, all.items, all.count, session->cache, arena, out, err);
+    if (!search->format) search->format = format_default();
+    if (!other || search->format == format_default()) return true;
+    Error *err = search->glob.err;
+    error_set(err, 0, SQLSTATE_WRONG_OBJECT_TYPE, "\"%s\" has files of more than one format",
+              pattern);
+    error_hint(err, "Choose one, as with %s or %s.", search->format->functions[0],
+               other->functions[0]);
+    return false;
+}
+
+// Its files include those of older versions, so reading them all would give deleted rows.
+static bool check_not_delta(Search *search, Match folder) {
+    Glob *glob = &search->glob;
+    const char *log = path_join(folder.path, "_delta_log", glob->arena, glob->err);
+    PathKind kind;
+    TRY(log && (!glob->guard || glob->guard(glob->context, log, &log, glob->err)));
+    TRY(path_kind(log, &kind, glob->err));
+    return kind != PATH_FOLDER ||
+           FAIL(glob->err, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                "cannot read \"%s\" as a folder of files: it is a Delta Lake table", folder.name);
+}
+
+static bool add_folder(Search *search, Match folder, MatchList *out) {
+    MatchList contents = {0};
+    TRY(check_not_delta(search, folder) && glob_add_contents(&search->glob, folder, NULL, &contents));
+    if (!search->format) TRY(choose_format(search, folder.name, contents));
+    for (uint32_t i = 0; i < contents.count; i++)
+        if (is_data_file(contents.items[i].name, search->format))
+            TRY(ARRAY_PUSH(search->glob.arena, out, contents.items[i], search->glob.err));
+    return true;
+}
+
+// A wildcard takes in a folder only if it is named as a file is, as Spark's sales.parquet/ is, or
+// if the pattern ends in a slash.
+static bool is_data_folder(const Search *search, const char *name) {
+    if (name[0] && name[strlen(name) - 1] == '/') return true;
+    return search->format && format_reads_path(search->format, name);
+}
+
+static bool add_pattern(Search *search, const char *pattern) {
+    Arena *arena = search->glob.arena;
+    Error *err = search->glob.err;
+    const char *local;
+    MatchList matches;
+    bool is_literal;
+    TRY(path_from_location(pattern, &local, err));
+    TRY(glob_expand(&search->glob, local, &matches, &is_literal));
+    MatchList files = {0};
+    for (uint32_t i = 0; i < matches.count; i++) {
+        Match match = matches.items[i];
+        if (match.kind == PATH_FOLDER && (is_literal || is_data_folder(search, match.name)))
+            TRY(add_folder(search, match, &files));
+        else if (match.kind == PATH_FILE || is_literal)
+            TRY(ARRAY_PUSH(arena, &files, match, err));
+    }
+    if (files.count == 0)
+        return FAIL(err, SQLSTATE_UNDEFINED_FILE, "no file matches \"%s\"", pattern);
+    matches_sort(&files);
+    for (uint32_t i = 0; i < files.count; i++)
+        TRY(ARRAY_PUSH(arena, &search->files, files.items[i], err));
+    return search->format || choose_format(search, pattern, files);
+}
+
+static bool find_file(const CatalogSession *session, Match match, Arena *arena, File **out,
+                      Error *err) {
+    bool may_wait = session->file_access == FILE_ACCESS_UNRESTRICTED;
+    if (match.kind == PATH_PIPE && may_wait)
+        return file_from_pipe(match.path, session->workers.cancelled, arena, out, err);
+    TRY(file_find(match.path, arena, out, err));
+    file_rename(*out, match.name);
+    return true;
+}
+
+bool catalog_read_files(const CatalogSession *session, const FileRequest *request, TableFiles found,
+                        Arena *arena, const Table **out, Error *err) {
+    const FileFormat *format = request->format;
     if (!format->reader)
         return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "reading .%s files is not supported yet",
                     format->endings[0]);
-    ReadRequest read = {.files = files.items,
-                        .file_count = files.count,
+    uint32_t count = found.matches.count;
+    File **files = (File **)arena_array(arena, count, sizeof(File *), err);
+    TRY(files);
+    for (uint32_t i = 0; i < count; i++) {
+        TRY(scan_check_cancelled(session->workers.cancelled, err));
+        TRY(find_file(session, found.matches.items[i], arena, &files[i], err));
+    }
+    TRY(catalog_check_unprotected(session, files, count, arena, err));
+
+    ReadRequest read = {.files = files,
+                        .file_count = count,
                         .options = arena_copy(arena, &request->options, sizeof(FileOptions), err),
+                        .by_name = found.by_name,
                         .zone = request->zone,
                         .cache = session->cache,
                         .workers = session->workers,
                         .find_type = request->find_type,
                         .finder_context = request->finder_context};
     read.workers.count = MAX(read.workers.count, 1);
-    return read.options && file_table_open(format->reader, &read, label, arena, out, err);
+    return read.options &&
+           file_table_open(format->reader, &read, found.name, found.root_length, arena, out, err);
+}
+
+bool catalog_open_files(const CatalogSession *session, const FileRequest *request, Arena *arena,
+                        const Table **out, Error *err) {
+    Confinement confinement;
+    TRY(confinement_init(&confinement, session, arena, err));
+    const char *first = request->patterns.items[0];
+    Search search = {
+        .glob = {.guard = confinement.guard, .context = &confinement, .arena = arena, .err = err},
+        .format = request->format ? request->format : format_of_path(first)};
+    for (uint32_t i = 0; i < request->patterns.count; i++) {
+        confinement.pattern = request->patterns.items[i];
+        TRY(add_pattern(&search, confinement.pattern));
+    }
+    FileRequest settled = *request;
+    settled.format = search.format;
+    TableFiles found = {.name = first, .matches = search.files};
+    if (request->patterns.count > 1)
+        TRY(found.name = arena_format(arena, err, "%s and %u more", first, request->patterns.count - 1));
+    return catalog_read_files(session, &settled, found, arena, out, err);
 }

@@ -39,13 +39,22 @@ static bool take_ending(const char *path, size_t *length, const char *ending) {
     return true;
 }
 
-const FileFormat *format_of_path(const char *path) {
+static bool has_ending(const FileFormat *format, const char *path) {
     static const char *const compressions[] = {"gz", "gzip", "zst", "zstd"};
     size_t length = strlen(path);
     for (size_t i = 0; i < COUNT_OF(compressions); i++)
         if (take_ending(path, &length, compressions[i])) break;
+    for (size_t i = 0; i < COUNT_OF(format->endings) && format->endings[i]; i++)
+        if (take_ending(path, &length, format->endings[i])) return true;
+    return false;
+}
+
+const FileFormat *format_of_path(const char *path) {
     for (const FileFormat *format = formats; format < formats + COUNT_OF(formats); format++)
-        for (size_t i = 0; i < COUNT_OF(format->endings) && format->endings[i]; i++)
-            if (take_ending(path, &length, format->endings[i])) return format;
+        if (has_ending(format, path)) return format;
     return NULL;
+}
+
+bool format_reads_path(const FileFormat *format, const char *path) {
+    return has_ending(format->endings[0] ? format : format_default(), path);
 }

@@ -13,5 +13,8 @@ typedef struct FileFormat {
 const FileFormat *format_of_function(const char *name);
 const FileFormat *format_of_path(const char *path);
 
+// Whether the ending suits. A format without endings of its own looks into Parquet files.
+bool format_reads_path(const FileFormat *format, const char *path);
+
 // For a datastore's tables, and for a file whose ending means nothing.
 const FileFormat *format_default(void);

@@ -8,7 +8,8 @@
 #include <unistd.h>
 
 struct File {
-    const char *path;
+    const char *path;     // For people.
+    const char *location; // For the system.
     uint64_t size;
     FileIdentity identity;
 
@@ -51,20 +52,44 @@ static bool check_unchanged(const File *file, Error *err) {
     return memcmp(&now, &file->identity, sizeof now) == 0 || fail_as_changed(file, err);
 }
 
+static File *file_new(const struct stat *status, const char *path, Arena *arena, Error *err) {
+    File file = {.path = path,
+                 .location = path,
+                 .size = (uint64_t)status->st_size,
+                 .identity = identity_of(status),
+                 .lock = PTHREAD_MUTEX_INITIALIZER};
+    return arena_copy(arena, &file, sizeof file, err);
+}
+
 bool file_find(const char *path, Arena *arena, File **out, Error *err) {
     struct stat status;
     if (stat(path, &status) != 0) return fail_with_errno("open", path, err);
     if (!S_ISREG(status.st_mode))
         return FAIL(err, SQLSTATE_WRONG_OBJECT_TYPE, "cannot read \"%s\": it is %s", path,
                     S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
-    File *file = arena_alloc(arena, sizeof *file, err);
-    TRY(file);
-    *file = (File){.size = (uint64_t)status.st_size,
-                   .identity = identity_of(&status),
-                   .lock = PTHREAD_MUTEX_INITIALIZER};
-    TRY(file->path = arena_text(arena, path, strlen(path), err));
-    *out = file;
+    const char *kept = arena_text(arena, path, strlen(path), err);
+    TRY(kept);
+    *out = file_new(&status, kept, arena, err);
+    return *out != NULL;
+}
+
+bool file_from_descriptor(int descriptor, const char *name, Arena *arena, File **out, Error *err) {
+    struct stat status;
+    if (fstat(descriptor, &status) != 0) return fail_with_errno("read", name, err);
+    TRY(*out = file_new(&status, name, arena, err));
+    (*out)->descriptor = descriptor;
+    (*out)->holders = 1;
     return true;
+}
+
+void file_rename(File *file, const char *name) {
+    file->path = name;
+}
+
+bool file_is_same(const File *a, const File *b) {
+    const uint64_t *left = a->identity.words;
+    const uint64_t *right = b->identity.words;
+    return left[0] == right[0] && left[1] == right[1]; // The device and the inode.
 }
 
 const char *file_path(const File *file) {
@@ -81,7 +106,7 @@ FileIdentity file_identity(const File *file) {
 
 static bool open_descriptor(File *file, Error *err) {
     // Without O_NONBLOCK, a FIFO that has taken the file's place would wait for a writer.
-    file->descriptor = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    file->descriptor = open(file->location, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (file->descriptor < 0) return fail_with_errno("open", file->path, err);
     if (check_unchanged(file, err)) return true;
     close(file->descriptor);

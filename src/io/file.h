@@ -15,6 +15,20 @@ typedef struct FileIdentity {
 // Opens nothing, so a table may have more files than the process may have descriptors.
 MUST_USE bool file_find(const char *path, Arena *arena, File **out, Error *err);
 
+// Reads a pipe to its end, into a temporary file that has no name. `cancelled` may be NULL.
+MUST_USE bool file_from_pipe(const char *path, const atomic_bool *cancelled, Arena *arena,
+                             File **out, Error *err);
+
+// A regular file that the caller keeps open. `name` is borrowed.
+MUST_USE bool file_from_descriptor(int descriptor, const char *name, Arena *arena, File **out,
+                                   Error *err);
+
+// Changes only what file_path gives, so that a file is called as the user did. Borrows `name`.
+void file_rename(File *file, const char *name);
+
+// Whether they are one file, by whatever links and in whatever versions.
+bool file_is_same(const File *a, const File *b);
+
 const char *file_path(const File *file);
 uint64_t file_size(const File *file);
 FileIdentity file_identity(const File *file);

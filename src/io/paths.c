@@ -1,9 +1,9 @@
-// Local paths: joining, resolving, listing and globbing.
+// Local paths: joining, resolving and listing.
 #include "io/paths.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <fnmatch.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 enum { MAX_LINKS_FOLLOWED = 40 };   // As in Linux.
-enum { GLOB_MAX_NAMES = 10000000 }; // Bounds the time of patterns such as */../*/../*.
 
 static bool means_missing(int code) {
     return code == ENOENT || code == ENOTDIR || code == ELOOP || code == ENAMETOOLONG;
@@ -23,13 +22,18 @@ static bool fail_system(const char *action, const char *path, int code, Error *e
                 "could not %s \"%s\": %s", action, path, strerror_r(code, reason, sizeof reason));
 }
 
+static PathKind kind_of(mode_t mode) {
+    if (S_ISREG(mode)) return PATH_FILE;
+    if (S_ISFIFO(mode)) return PATH_PIPE;
+    return S_ISDIR(mode) ? PATH_FOLDER : PATH_OTHER;
+}
+
 bool path_kind(const char *path, PathKind *out, Error *err) {
     struct stat status;
     *out = PATH_MISSING;
     if (stat(path, &status) != 0)
         return means_missing(errno) || fail_system("access", path, errno, err);
-    *out = S_ISDIR(status.st_mode) ? PATH_FOLDER : PATH_OTHER;
-    if (S_ISREG(status.st_mode)) *out = PATH_FILE;
+    *out = kind_of(status.st_mode);
     return true;
 }
 
@@ -127,131 +131,37 @@ bool path_is_within(const char *path, const char *folder) {
 
 // ---- Listing
 
-static int compare_paths(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
+static int compare_entries(const void *a, const void *b) {
+    return strcmp(((const FolderEntry *)a)->name, ((const FolderEntry *)b)->name);
 }
 
-static void sort_paths(PathList *paths) {
-    if (paths->count > 1)
-        qsort((void *)paths->items, paths->count, sizeof *paths->items, compare_paths);
+// Most file systems say it in the entry, which spares a system call for each file.
+static PathKind kind_of_entry(DIR *stream, const struct dirent *entry) {
+    if (entry->d_type != DT_UNKNOWN) return kind_of(DTTOIF(entry->d_type));
+    struct stat status;
+    if (fstatat(dirfd(stream), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0) return PATH_OTHER;
+    return kind_of(status.st_mode);
 }
 
-static bool read_names(DIR *stream, const char *folder, Arena *arena, PathList *out, Error *err) {
+static bool read_entries(DIR *stream, const char *folder, Arena *arena, FolderEntries *out,
+                         Error *err) {
     for (;;) {
         errno = 0;
         const struct dirent *entry = readdir(stream);
         if (!entry) return errno == 0 || fail_system("list", folder, errno, err);
         if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0) continue;
-        const char *name = arena_text(arena, entry->d_name, strlen(entry->d_name), err);
-        TRY(name && ARRAY_PUSH(arena, out, name, err));
+        FolderEntry found = {arena_text(arena, entry->d_name, strlen(entry->d_name), err),
+                             kind_of_entry(stream, entry)};
+        TRY(found.name && ARRAY_PUSH(arena, out, found, err));
     }
 }
 
-bool path_list(const char *folder, Arena *arena, PathList *out, Error *err) {
-    *out = (PathList){0};
+bool path_list(const char *folder, Arena *arena, FolderEntries *out, Error *err) {
+    *out = (FolderEntries){0};
     DIR *stream = opendir(folder);
     if (!stream) return means_missing(errno) || fail_system("list", folder, errno, err);
-    bool listed = read_names(stream, folder, arena, out, err);
+    bool listed = read_entries(stream, folder, arena, out, err);
     closedir(stream);
-    sort_paths(out);
+    if (out->count > 1) qsort(out->items, out->count, sizeof *out->items, compare_entries);
     return listed;
-}
-
-// ---- Globbing: each segment of the pattern turns one list of paths into the next.
-
-typedef struct Glob {
-    PathGuard *guard;
-    void *context;
-    size_t names_seen;
-    Arena *arena;
-    Error *err;
-} Glob;
-
-static bool admit(const Glob *glob, const char *path, const char **out) {
-    *out = path[0] ? path : ".";
-    return !glob->guard || glob->guard(glob->context, *out, out, glob->err);
-}
-
-static bool add_path(const Glob *glob, const char *folder, const char *name, PathList *out) {
-    const char *path = path_join(folder, name, glob->arena, glob->err);
-    return path && ARRAY_PUSH(glob->arena, out, path, glob->err);
-}
-
-static bool add_matches(Glob *glob, const char *folder, const char *segment, PathList *out) {
-    const char *admitted;
-    PathList names;
-    TRY(admit(glob, folder, &admitted) && path_list(admitted, glob->arena, &names, glob->err));
-    glob->names_seen += names.count;
-    if (glob->names_seen > GLOB_MAX_NAMES)
-        return FAIL(glob->err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,
-                    "the pattern passes over more than %d files", GLOB_MAX_NAMES);
-    for (uint32_t i = 0; i < names.count; i++)
-        if (fnmatch(segment, names.items[i], FNM_PERIOD) == 0)
-            TRY(add_path(glob, folder, names.items[i], out));
-    return true;
-}
-
-// Links are not followed, so this cannot loop.
-static bool add_subfolders(Glob *glob, PathList *folders) {
-    for (uint32_t i = 0; i < folders->count; i++) {
-        PathList children = {0};
-        TRY(add_matches(glob, folders->items[i], "*", &children));
-        for (uint32_t c = 0; c < children.count; c++) {
-            struct stat status;
-            if (lstat(children.items[c], &status) == 0 && S_ISDIR(status.st_mode))
-                TRY(ARRAY_PUSH(glob->arena, folders, children.items[c], glob->err));
-        }
-    }
-    return true;
-}
-
-static bool has_wildcard(const char *pattern) {
-    return strpbrk(pattern, "*?[") != NULL;
-}
-
-static bool apply_segment(Glob *glob, const char *segment, bool is_last, PathList *paths) {
-    if (strcmp(segment, "**") == 0) {
-        TRY(add_subfolders(glob, paths));
-        if (!is_last) return true;
-    }
-    PathList next = {0};
-    for (uint32_t i = 0; i < paths->count; i++)
-        TRY(has_wildcard(segment) ? add_matches(glob, paths->items[i], segment, &next)
-                                  : add_path(glob, paths->items[i], segment, &next));
-    *paths = next;
-    return true;
-}
-
-static bool add_if_file(const Glob *glob, const char *path, PathList *out) {
-    const char *admitted;
-    PathKind kind;
-    TRY(admit(glob, path, &admitted) && path_kind(admitted, &kind, glob->err));
-    return kind != PATH_FILE || ARRAY_PUSH(glob->arena, out, admitted, glob->err);
-}
-
-static bool expand(Glob *glob, const char *pattern, PathList *out) {
-    char *rest = arena_text(glob->arena, pattern, strlen(pattern), glob->err);
-    PathList paths = {0};
-    TRY(rest && add_path(glob, "", pattern[0] == '/' ? "/" : "", &paths));
-    while (rest) {
-        const char *segment = strsep(&rest, "/");
-        TRY(apply_segment(glob, segment, rest == NULL, &paths));
-    }
-    sort_paths(&paths);
-    for (uint32_t i = 0; i < paths.count; i++) {
-        bool repeated = i > 0 && strcmp(paths.items[i], paths.items[i - 1]) == 0;
-        if (!repeated) TRY(add_if_file(glob, paths.items[i], out));
-    }
-    return true;
-}
-
-bool path_glob(const char *pattern, PathGuard *guard, void *context, Arena *arena, PathList *out,
-               Error *err) {
-    Glob glob = {.guard = guard, .context = context, .arena = arena, .err = err};
-    *out = (PathList){0};
-    if (strlen(pattern) >= PATH_MAX)
-        return FAIL(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED, "the path is longer than %d bytes",
-                    PATH_MAX - 1);
-    if (has_wildcard(pattern)) TRY(expand(&glob, pattern, out));
-    return out->count > 0 || add_if_file(&glob, pattern, out);
 }

@@ -1,4 +1,4 @@
-// Finds local files: lists folders, expands globs and resolves symbolic links. Opens no file.
+// Finds local files: lists folders and resolves symbolic links. Opens no file.
 // Ownership: results belong to the arena given. Threads: any.
 #pragma once
 
@@ -6,7 +6,7 @@
 
 typedef ARRAY(const char *) PathList;
 
-typedef enum PathKind { PATH_MISSING, PATH_FILE, PATH_FOLDER, PATH_OTHER } PathKind;
+typedef enum PathKind { PATH_MISSING, PATH_FILE, PATH_FOLDER, PATH_PIPE, PATH_OTHER } PathKind;
 
 // Follows symbolic links.
 MUST_USE bool path_kind(const char *path, PathKind *out, Error *err);
@@ -28,14 +28,12 @@ MUST_USE bool path_resolve(const char *path, Arena *arena, const char **out, Err
 // Both paths are resolved. A folder is within itself.
 bool path_is_within(const char *path, const char *folder);
 
-// The names in a folder, in byte order. What is missing or is not a folder has none.
-MUST_USE bool path_list(const char *folder, Arena *arena, PathList *out, Error *err);
+typedef struct FolderEntry {
+    const char *name;
+    PathKind kind; // PATH_OTHER for a link, wherever it leads.
+} FolderEntry;
 
-// Refuses a path by failing, or gives the path to use in its place.
-typedef bool PathGuard(void *context, const char *path, const char **out, Error *err);
+typedef ARRAY(FolderEntry) FolderEntries;
 
-// The regular files that match, in byte order. `*`, `?` and `[...]` stay within one name and skip
-// hidden ones; `**` is any number of folders. A pattern that matches nothing is tried as a plain
-// path. `guard`, if there is one, sees every path before the file system does.
-MUST_USE bool path_glob(const char *pattern, PathGuard *guard, void *context, Arena *arena,
-                        PathList *out, Error *err);
+// What is in a folder, in byte order. What is missing or is not a folder has nothing.
+MUST_USE bool path_list(const char *folder, Arena *arena, FolderEntries *out, Error *err);

@@ -44,8 +44,8 @@ typedef bool TypeFinder(const void *context, const char *name, Type *out, Error 
 typedef struct ReadRequest {
     File *const *files; // At least one. None is open.
     uint32_t file_count;
-    FileOptions
-        *options; // The format asks for its own before it reads, and checks that none is left.
+    // The format asks for its own before it reads, and checks that none is left.
+    FileOptions *options;
     bool by_name; // The files may have different columns.
     const TimeZone *zone;
     ColumnCache *cache; // For what was learnt about a file. May be NULL.
@@ -58,4 +58,5 @@ typedef struct FileReader {
     const char *function; // In SQL: "read_csv".
     // Fills one source for each file, and leaves the files closed.
     bool (*open)(const ReadRequest *request, Arena *arena, FileSource *out, Error *err);
+    bool describes_files; // Its rows are about the files, so their paths add no columns.
 } FileReader;

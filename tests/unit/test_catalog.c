@@ -7,7 +7,7 @@
 
 #include "catalog/catalog.h"
 #include "fixture.h"
-#include "io/paths.h"
+#include "io/glob.h"
 #include "sql/parser.h"
 
 static char root[] = "/tmp/tarn-catalog-XXXXXX";
@@ -168,7 +168,8 @@ static void unrestricted_sessions_read_anything(void **state) {
         {"'config.yaml'", "s"},
         {"'top[1].parquet'", "k"},
         {"'dangling'", "58P01"},
-        {"'data'", "58P01"},
+        {"'data/parts'", "p"},
+        {"'data/empty'", "58P01"},
         {"'data/*.csv'", "58P01"},
         {"''", "58P01"},
         {"'loop'", "58P01"},
@@ -224,14 +225,18 @@ static void globs_give_sorted_files(void **state) {
         {"**/**/3.parquet", " data/parts/deep/3.parquet"},
         {"data/parts/deep/**", " data/parts/deep/3.parquet"},
         {"**/o.parquet", ""},
+        {"data/{parts/{2,1,9},hits}.parquet", " data/hits.parquet data/parts/1.parquet data/parts/2.parquet"},
+        {"data/parts/_*", " data/parts/_SUCCESS"},
     };
     Fixture *f = *state;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        PathList paths;
-        CHECK_OK(f, path_glob(cases[i].source, NULL, NULL, &f->arena, &paths, &f->err));
+        Glob glob = {.arena = &f->arena, .err = &f->err};
+        MatchList paths;
+        bool is_literal;
+        CHECK_OK(f, glob_expand(&glob, cases[i].source, &paths, &is_literal));
         Buffer joined = buffer_new(&f->arena);
         for (uint32_t p = 0; p < paths.count; p++)
-            buffer_format(&joined, " %s", paths.items[p]);
+            buffer_format(&joined, " %s", paths.items[p].name);
         assert_string_equal(buffer_text(&joined, &f->err), cases[i].expected);
     }
 }

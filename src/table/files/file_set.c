@@ -1,7 +1,25 @@
 #include "table/files/file_set.h"
 
+#include <strings.h>
+
 #include "table/files/widen.h"
 #include "table/origin.h"
+
+bool file_set_add_column(FileSet *set, TableColumn column, ColumnSupply supply, Arena *arena,
+                         Error *err) {
+    return ARRAY_PUSH(arena, &set->columns, column, err) &&
+           ARRAY_PUSH(arena, &set->supplies, supply, err);
+}
+
+uint32_t file_set_find_column(const FileSet *set, const char *name) {
+    uint32_t found = NO_MATCH;
+    for (uint32_t i = 0; i < set->columns.count; i++) {
+        const char *other = set->columns.items[i].name;
+        if (strcmp(other, name) == 0) return i;
+        if (found == NO_MATCH && strcasecmp(other, name) == 0) found = i;
+    }
+    return found;
+}
 
 // ---- Uniting the files' columns
 
@@ -98,8 +116,7 @@ static bool add_column(FileSet *set, Schemas schemas, const char *name, Type *ty
     column.name = name;
     column.type = widening.type;
     TRY(merge_origins(set, number, &column, arena, err));
-    return ARRAY_PUSH(arena, &set->columns, column, err) &&
-           ARRAY_PUSH(arena, &set->supplies, supply, err);
+    return file_set_add_column(set, column, supply, arena, err);
 }
 
 static bool match_schemas(Schemas schemas, NameList names, Arena *arena, Error *err) {

@@ -37,6 +37,12 @@ typedef struct FileSet {
 // Gives the set every column that some file holds, in the type that holds all its values.
 MUST_USE bool file_set_unite_columns(FileSet *set, Arena *arena, Error *err);
 
+MUST_USE bool file_set_add_column(FileSet *set, TableColumn column, ColumnSupply supply,
+                                  Arena *arena, Error *err);
+
+// The column of that name, in another case if need be, or NO_MATCH.
+uint32_t file_set_find_column(const FileSet *set, const char *name);
+
 typedef enum FeedKind {
     FEED_STORED,
     FEED_WIDENED, // Stored in another type.

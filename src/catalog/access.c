@@ -1,0 +1,78 @@
+// Which files a connection may read and write. A confined connection's path is judged by where it
+// leads, before anything asks whether a file is there, so a refusal tells nothing about what lies
+// outside.
+#include "catalog/access.h"
+
+bool catalog_protect_file(Catalog *catalog, const char *path, Error *err) {
+    const char *absolute = path_absolute(path, catalog->arena, err);
+    return absolute && ARRAY_PUSH(catalog->arena, &catalog->protected_files, absolute, err);
+}
+
+static bool fail_denied(const char *path, Error *err) {
+    error_set(err, 0, SQLSTATE_INSUFFICIENT_PRIVILEGE, "permission denied for file \"%s\"", path);
+    error_hint(err, "Over the network, SQL may read and write only under the server's working "
+                    "directory and its datastores, and never the configuration.");
+    return false;
+}
+
+static bool is_confined(const CatalogSession *session) {
+    return session->file_access != FILE_ACCESS_UNRESTRICTED;
+}
+
+// `*out` is NULL if there is no such file to compare.
+static bool find_if_present(const char *path, Arena *arena, File **out, Error *err) {
+    *out = NULL;
+    return file_find(path, arena, out, err) || !error_is(err, SQLSTATE_OUT_OF_MEMORY);
+}
+
+// Compares files rather than names, so that no link gets past.
+bool catalog_check_unprotected(const CatalogSession *session, File *const *files, uint32_t count,
+                               Arena *arena, Error *err) {
+    const PathList *secrets = &session->catalog->protected_files;
+    for (uint32_t s = 0; is_confined(session) && s < secrets->count; s++) {
+        File *secret;
+        TRY(find_if_present(secrets->items[s], arena, &secret, err));
+        for (uint32_t i = 0; secret && i < count; i++)
+            if (file_is_same(files[i], secret)) return fail_denied(file_path(files[i]), err);
+    }
+    return true;
+}
+
+static bool add_root(Confinement *confinement, const char *folder, Error *err) {
+    const char *root;
+    TRY(path_resolve(folder, confinement->arena, &root, err));
+    return !root || ARRAY_PUSH(confinement->arena, &confinement->roots, root, err);
+}
+
+static bool confine(void *context, const char *path, const char **out, Error *err) {
+    const Confinement *confinement = context;
+    TRY(path_resolve(path, confinement->arena, out, err));
+    for (uint32_t i = 0; *out && i < confinement->roots.count; i++)
+        if (path_is_within(*out, confinement->roots.items[i])) return true;
+    return fail_denied(confinement->pattern, err);
+}
+
+bool confinement_init(Confinement *confinement, const CatalogSession *session, Arena *arena,
+                      Error *err) {
+    *confinement = (Confinement){.arena = arena};
+    if (!is_confined(session)) return true;
+    confinement->guard = confine;
+    const Catalog *catalog = session->catalog;
+    for (uint32_t i = 0; i < catalog->datastores.count; i++)
+        TRY(add_root(confinement, catalog->datastores.items[i].folder, err));
+    return add_root(confinement, ".", err);
+}
+
+bool catalog_admit_path(const CatalogSession *session, const char *location, Arena *arena,
+                        const char **out, Error *err) {
+    TRY(path_from_location(location, out, err));
+    if (!is_confined(session)) return true;
+    Confinement confinement;
+    TRY(confinement_init(&confinement, session, arena, err));
+    confinement.pattern = location;
+    File *file;
+    TRY(confine(&confinement, *out, out, err) && find_if_present(*out, arena, &file, err));
+    if (!file) return true;
+    file_rename(file, location);
+    return catalog_check_unprotected(session, &file, 1, arena, err);
+}
