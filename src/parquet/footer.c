@@ -3,10 +3,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "parquet/page.h"
+
 enum { TAIL_BYTES = sizeof(uint32_t) + PARQUET_MAGIC_BYTES };
 
 // The least that the required fields of these structs take.
-enum { MIN_GROUP_BYTES = 5, MIN_CHUNK_BYTES = 3 };
+enum { MIN_GROUP_BYTES = 5, MIN_CHUNK_BYTES = 3, MIN_PROPERTY_BYTES = 3 };
 
 // Far beyond any real file, and small enough that sums of rows cannot wrap.
 #define MAX_FILE_ROWS ((int64_t)1 << 44)
@@ -17,35 +19,87 @@ static void read_statistics(Thrift *thrift, ThriftType type, ParquetStatistics *
         case 1: out->signed_max = thrift_binary(thrift, field.type); break;
         case 2: out->signed_min = thrift_binary(thrift, field.type); break;
         case 3: out->null_count = thrift_i64(thrift, field.type); break;
+        case 4: out->distinct_count = thrift_i64(thrift, field.type); break;
         case 5: out->max = thrift_binary(thrift, field.type); break;
         case 6: out->min = thrift_binary(thrift, field.type); break;
+        case 7: out->max_is_exact = (int8_t)thrift_bool(thrift, field.type); break;
+        case 8: out->min_is_exact = (int8_t)thrift_bool(thrift, field.type); break;
         case 9: out->nan_count = thrift_i64(thrift, field.type); break;
         default: thrift_skip(thrift, field.type); break;
         }
     }
 }
 
+// Encodings that are too new to have a bit share the last one.
+static uint32_t encoding_bit(int32_t encoding) {
+    return 1U << MIN((uint32_t)encoding, 31U);
+}
+
+static uint32_t read_encodings(Thrift *thrift, ThriftType type) {
+    uint32_t encodings = 0;
+    ThriftType item_type;
+    for (uint32_t left = thrift_list(thrift, type, 1, &item_type); left > 0; left--)
+        encodings |= encoding_bit(thrift_i32(thrift, item_type));
+    return encodings;
+}
+
+static uint32_t read_data_encodings(Thrift *thrift, ThriftType type) {
+    uint32_t encodings = 0;
+    for (uint32_t left = thrift_struct_list(thrift, type, 1); left > 0; left--) {
+        int32_t page_type = -1;
+        int32_t encoding = -1;
+        for (ThriftField field = {0}; thrift_next_field(thrift, &field);) {
+            switch (field.id) {
+            case 1: page_type = thrift_i32(thrift, field.type); break;
+            case 2: encoding = thrift_i32(thrift, field.type); break;
+            default: thrift_skip(thrift, field.type); break;
+            }
+        }
+        if (page_type != PAGE_DICTIONARY) encodings |= encoding_bit(encoding);
+    }
+    return encodings;
+}
+
+// Before the format gave this field its meaning, a writer kept something else in it.
+static int32_t read_bloom_length(Thrift *thrift, ThriftType type) {
+    if (type == THRIFT_I32) return thrift_i32(thrift, type);
+    thrift_skip(thrift, type);
+    return 0;
+}
+
 static void read_chunk_metadata(Thrift *thrift, ThriftType type, ParquetChunk *out) {
     for (ThriftField field = thrift_struct(thrift, type); thrift_next_field(thrift, &field);) {
         switch (field.id) {
         case 1: out->physical = thrift_i32(thrift, field.type); break;
+        case 2: out->encodings = read_encodings(thrift, field.type); break;
         case 4: out->codec = thrift_i32(thrift, field.type); break;
         case 5: out->value_count = thrift_i64(thrift, field.type); break;
+        case 6: out->body_bytes = thrift_i64(thrift, field.type); break;
         case 7: out->stored_bytes = thrift_i64(thrift, field.type); break;
         case 9: out->data_offset = thrift_i64(thrift, field.type); break;
+        case 10: out->index_page_offset = thrift_i64(thrift, field.type); break;
         case 11: out->dictionary_offset = thrift_i64(thrift, field.type); break;
         case 12: read_statistics(thrift, field.type, &out->statistics); break;
+        case 13: out->data_encodings = read_data_encodings(thrift, field.type); break;
+        case 14: out->bloom_filter.offset = thrift_i64(thrift, field.type); break;
+        case 15: out->bloom_filter.bytes = read_bloom_length(thrift, field.type); break;
         default: thrift_skip(thrift, field.type); break;
         }
     }
 }
 
 static void read_chunk(Thrift *thrift, ParquetChunk *out) {
-    *out = (ParquetChunk){.physical = -1, .statistics = {.null_count = -1, .nan_count = -1}};
+    out->physical = -1;
+    out->statistics = (ParquetStatistics){.null_count = -1, .nan_count = -1, .distinct_count = -1, .min_is_exact = -1, .max_is_exact = -1};
     for (ThriftField field = {0}; thrift_next_field(thrift, &field);) {
         switch (field.id) {
         case 1: out->is_external = bytes_left(thrift_binary(thrift, field.type)) > 0; break;
+        case 2: out->file_offset = thrift_i64(thrift, field.type); break;
         case 3: read_chunk_metadata(thrift, field.type, out); break;
+        case 4: out->offset_index.offset = thrift_i64(thrift, field.type); break;
+        case 5: out->offset_index.bytes = thrift_i32(thrift, field.type); break;
+        case 6: out->column_index.offset = thrift_i64(thrift, field.type); break;
+        case 7: out->column_index.bytes = thrift_i32(thrift, field.type); break;
         default: thrift_skip(thrift, field.type); break;
         }
     }
@@ -69,6 +123,7 @@ static bool read_groups(Thrift *thrift, ThriftType type, Arena *arena, Footer *f
         for (ThriftField field = {0}; thrift_next_field(thrift, &field);) {
             switch (field.id) {
             case 1: TRY(read_chunks(thrift, field.type, arena, group, err)); break;
+            case 2: group->body_bytes = thrift_i64(thrift, field.type); break;
             case 3: group->rows = thrift_i64(thrift, field.type); break;
             default: thrift_skip(thrift, field.type); break;
             }
@@ -88,6 +143,22 @@ static bool read_orders(Thrift *thrift, ThriftType type, Arena *arena, Footer *f
     return true;
 }
 
+static bool read_properties(Thrift *thrift, ThriftType type, Arena *arena, Footer *footer, Error *err) {
+    footer->property_count = thrift_struct_list(thrift, type, MIN_PROPERTY_BYTES);
+    TRY(footer->properties = arena_array(arena, footer->property_count, sizeof(KeyValue), err));
+    for (uint32_t i = 0; i < footer->property_count; i++) {
+        KeyValue *property = &footer->properties[i];
+        for (ThriftField field = {0}; thrift_next_field(thrift, &field);) {
+            switch (field.id) {
+            case 1: property->key = thrift_binary(thrift, field.type); break;
+            case 2: property->value = thrift_binary(thrift, field.type); break;
+            default: thrift_skip(thrift, field.type); break;
+            }
+        }
+    }
+    return true;
+}
+
 static bool read_writer(Thrift *thrift, ThriftType type, Arena *arena, Footer *footer, Error *err) {
     Bytes name = thrift_binary(thrift, type);
     footer->writer = arena_text(arena, (const char *)name.at, bytes_left(name), err);
@@ -98,12 +169,14 @@ static bool refuse_encrypted(Error *err) {
     return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "encrypted Parquet files are not supported");
 }
 
-static bool parse_footer(Bytes bytes, Arena *arena, Footer *footer, Error *err) {
+static bool parse_footer(Bytes bytes, SchemaOptions options, Arena *arena, Footer *footer, Error *err) {
     Thrift thrift = {.bytes = bytes};
     for (ThriftField field = {0}; thrift_next_field(&thrift, &field);) {
         switch (field.id) {
-        case 2: TRY(parquet_schema_read(&thrift, field.type, arena, &footer->schema, err)); break;
+        case 1: footer->version = thrift_i32(&thrift, field.type); break;
+        case 2: TRY(parquet_schema_read(&thrift, field.type, options, arena, &footer->schema, err)); break;
         case 4: TRY(read_groups(&thrift, field.type, arena, footer, err)); break;
+        case 5: TRY(read_properties(&thrift, field.type, arena, footer, err)); break;
         case 6: TRY(read_writer(&thrift, field.type, arena, footer, err)); break;
         case 7: TRY(read_orders(&thrift, field.type, arena, footer, err)); break;
         case 8: return refuse_encrypted(err);
@@ -165,7 +238,7 @@ static bool read_footer_bytes(File *file, Arena *holder, Arena *arena, Bytes *ou
     return file_read(file, size - TAIL_BYTES - length, length, out->at, err);
 }
 
-bool footer_read(File *file, Arena *arena, const Footer **out, Error *err) {
+bool footer_read(File *file, SchemaOptions options, Arena *arena, const Footer **out, Error *err) {
     Arena holder;
     arena_init(&holder, arena->account);
     Bytes bytes;
@@ -177,7 +250,7 @@ bool footer_read(File *file, Arena *arena, const Footer **out, Error *err) {
     TRY(footer);
     footer->writer = "";
     footer->data_end = file_size(file) - TAIL_BYTES - bytes_left(bytes);
-    TRY(parse_footer(bytes, arena, footer, err));
+    TRY(parse_footer(bytes, options, arena, footer, err));
     *out = footer;
     return check_groups(footer, err);
 }

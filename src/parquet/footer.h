@@ -9,20 +9,33 @@
 typedef struct ParquetStatistics {
     Bytes min, max;
     Bytes signed_min, signed_max; // The deprecated fields.
-    int64_t null_count, nan_count;
+    int64_t null_count, nan_count, distinct_count;
+    int8_t min_is_exact, max_is_exact; // 0 or 1, and negative if absent.
 } ParquetStatistics;
+
+// A part of the file, as the footer claims it. The offset is 0 if there is none.
+typedef struct FileSpan {
+    int64_t offset;
+    int32_t bytes;
+} FileSpan;
 
 // Checked only when the chunk is read, so that a damaged column does not stop the others.
 typedef struct ParquetChunk {
     int32_t physical, codec;
     int64_t value_count;
     int64_t data_offset, dictionary_offset, stored_bytes;
+    int64_t body_bytes; // Of all pages, decompressed and with their headers.
+    int64_t file_offset, index_page_offset; // Of no use but to be shown.
+    FileSpan column_index, offset_index;
+    FileSpan bloom_filter;   // Older writers give no length.
+    uint32_t encodings;      // A bit for each that the chunk lists, by its number.
+    uint32_t data_encodings; // The same for its data pages' values. 0 if that is not stated.
     bool is_external;
     ParquetStatistics statistics;
 } ParquetChunk;
 
 typedef struct RowGroup {
-    int64_t rows;
+    int64_t rows, body_bytes;
     ParquetChunk *chunks; // One for each leaf.
     uint32_t chunk_count;
 } RowGroup;
@@ -35,6 +48,10 @@ typedef enum ColumnOrder {
     ORDER_OTHER
 } ColumnOrder;
 
+typedef struct KeyValue {
+    Bytes key, value;
+} KeyValue;
+
 typedef struct Footer {
     ParquetSchema schema;
     RowGroup *groups;
@@ -42,13 +59,16 @@ typedef struct Footer {
     ColumnOrder *orders; // One for each leaf, or none.
     uint32_t order_count;
     const char *writer;
+    int32_t version;
+    KeyValue *properties;
+    uint32_t property_count;
     uint64_t data_end; // The offset of the footer itself.
 } Footer;
 
 enum { PARQUET_MAGIC_BYTES = 4 };
 
 // Leaves the file closed.
-MUST_USE bool footer_read(File *file, Arena *arena, const Footer **out, Error *err);
+MUST_USE bool footer_read(File *file, SchemaOptions options, Arena *arena, const Footer **out, Error *err);
 
 // Whether the file comes from a release of the named writer that is older than major.minor.
 bool footer_writer_is_before(const Footer *footer, const char *name, long major, long minor);

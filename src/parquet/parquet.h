@@ -1,7 +1,9 @@
 // Parquet files as a table.
 #pragma once
 
-#include "table/table.h"
+#include "table/file_reader.h"
+
+extern const FileReader parquet_reader;
 
 // Reads the files' footers, through `cache` if there is one. The first file gives the columns, and
 // the others are matched to them by name. No file stays open.

@@ -3,7 +3,7 @@
 
 #include "base/arena.h"
 #include "parquet/thrift.h"
-#include "vector/type.h"
+#include "table/table.h"
 
 // Numbered as in the file.
 typedef enum PhysicalType {
@@ -42,10 +42,15 @@ typedef struct ParquetColumn {
 
 typedef struct ParquetSchema {
     ParquetColumn *columns;
+    TableColumn *table_columns; // The same, as a table shows them.
     uint32_t column_count;
     uint32_t leaf_count;
 } ParquetSchema;
 
+typedef struct SchemaOptions {
+    bool binary_as_string; // Byte arrays that have no annotation are text.
+} SchemaOptions;
+
 // Reads the footer's list of schema elements.
-MUST_USE bool parquet_schema_read(Thrift *thrift, ThriftType type, Arena *arena, ParquetSchema *out,
+MUST_USE bool parquet_schema_read(Thrift *thrift, ThriftType type, SchemaOptions options, Arena *arena, ParquetSchema *out,
                                   Error *err);

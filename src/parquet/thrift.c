@@ -69,13 +69,17 @@ static uint64_t read_list_header(Thrift *thrift, ThriftType *item_type) {
     return header >> 4 == 0x0F ? read_varint(thrift) : (uint64_t)(header >> 4);
 }
 
-uint32_t thrift_struct_list(Thrift *thrift, ThriftType type, size_t min_struct_bytes) {
+uint32_t thrift_list(Thrift *thrift, ThriftType type, size_t min_item_bytes, ThriftType *item_type) {
     require(thrift, type == THRIFT_LIST);
-    ThriftType item_type;
-    uint64_t count = read_list_header(thrift, &item_type);
-    require(thrift, count == 0 || item_type == THRIFT_STRUCT);
-    bool fits = count <= MIN(bytes_left(thrift->bytes) / min_struct_bytes, INT32_MAX);
+    uint64_t count = read_list_header(thrift, item_type);
+    bool fits = count <= INT32_MAX && count * min_item_bytes <= bytes_left(thrift->bytes);
     return require_input(thrift, fits) ? (uint32_t)count : 0;
+}
+
+uint32_t thrift_struct_list(Thrift *thrift, ThriftType type, size_t min_struct_bytes) {
+    ThriftType item_type;
+    uint32_t count = thrift_list(thrift, type, min_struct_bytes, &item_type);
+    return require(thrift, count == 0 || item_type == THRIFT_STRUCT) ? count : 0;
 }
 
 int32_t thrift_union_id(Thrift *thrift, ThriftType type) {

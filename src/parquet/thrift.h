@@ -48,7 +48,8 @@ Bytes thrift_binary(Thrift *thrift, ThriftType type);
 // Starts a struct, and gives the field to pass to thrift_next_field.
 ThriftField thrift_struct(Thrift *thrift, ThriftType type);
 
-// Starts a list of structs and gives their number, which the input is long enough to hold.
+// These start a list and give the number of its items, which the input is long enough to hold.
+uint32_t thrift_list(Thrift *thrift, ThriftType type, size_t min_item_bytes, ThriftType *item_type);
 uint32_t thrift_struct_list(Thrift *thrift, ThriftType type, size_t min_struct_bytes);
 
 // Skips a union and gives the id of its member.

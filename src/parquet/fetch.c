@@ -1,0 +1,58 @@
+#include "parquet/fetch.h"
+
+#include "table/cache.h"
+
+typedef struct Fetch {
+    const ReadRequest *request;
+    SchemaOptions options;
+    Arena **arenas; // One for each worker.
+    const Footer **footers;
+} Fetch;
+
+typedef struct Load {
+    File *file;
+    SchemaOptions options;
+} Load;
+
+ChunkKey parquet_cache_key(const File *file, ParquetKeyKind kind, uint64_t place,
+                           SchemaOptions options) {
+    FileIdentity identity = file_identity(file);
+    ChunkKey key = {{kind, place, options.binary_as_string}};
+    _Static_assert(sizeof identity + 3 * sizeof(uint64_t) == sizeof key, "the key is full");
+    memcpy(&key.words[3], &identity, sizeof identity);
+    return key;
+}
+
+static bool load_footer(void *context, Arena *arena, const void **contents, Error *err) {
+    const Load *load = context;
+    const Footer *footer;
+    if (!footer_read(load->file, load->options, arena, &footer, err)) {
+        error_context(err, "file \"%s\"", file_path(load->file));
+        return false;
+    }
+    *contents = footer;
+    return true;
+}
+
+static bool fetch_footer(void *context, uint32_t member, uint64_t index, Error *err) {
+    const Fetch *fetch = context;
+    Load load = {fetch->request->files[index], fetch->options};
+    ChunkKey key = parquet_cache_key(load.file, KEY_FOOTER, 0, load.options);
+    const void *footer;
+    TRY(cache_fetch(fetch->request->cache, &key, load_footer, &load, fetch->arenas[member], &footer,
+                    err));
+    fetch->footers[index] = footer;
+    return true;
+}
+
+bool footers_fetch(const ReadRequest *request, SchemaOptions options, Arena *arena,
+                   const Footer ***out, Error *err) {
+    Fetch fetch = {request, options};
+    fetch.arenas = (Arena **)arena_array(arena, request->workers.count, sizeof(void *), err);
+    fetch.footers = (const Footer **)arena_array(arena, request->file_count, sizeof(void *), err);
+    TRY(fetch.arenas && fetch.footers);
+    for (uint32_t i = 0; i < request->workers.count; i++)
+        TRY(fetch.arenas[i] = arena_child(arena, NULL, err));
+    *out = fetch.footers;
+    return parallel_for(&request->workers, request->file_count, fetch_footer, &fetch, arena, err);
+}
