@@ -52,7 +52,8 @@ static bool check_not_delta(Search *search, Match folder) {
 
 static bool add_folder(Search *search, Match folder, MatchList *out) {
     MatchList contents = {0};
-    TRY(check_not_delta(search, folder) && glob_add_contents(&search->glob, folder, NULL, &contents));
+    TRY(check_not_delta(search, folder) &&
+        glob_add_contents(&search->glob, folder, NULL, &contents));
     if (!search->format) TRY(choose_format(search, folder.name, contents));
     for (uint32_t i = 0; i < contents.count; i++)
         if (is_data_file(contents.items[i].name, search->format))
@@ -146,6 +147,7 @@ bool catalog_open_files(const CatalogSession *session, const FileRequest *reques
     settled.format = search.format;
     TableFiles found = {.name = first, .matches = search.files};
     if (request->patterns.count > 1)
-        TRY(found.name = arena_format(arena, err, "%s and %u more", first, request->patterns.count - 1));
+        TRY(found.name =
+                arena_format(arena, err, "%s and %u more", first, request->patterns.count - 1));
     return catalog_read_files(session, &settled, found, arena, out, err);
 }

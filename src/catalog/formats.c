@@ -5,7 +5,7 @@
 #include "parquet/parquet.h"
 
 static const FileFormat formats[] = {
-    {{"read_parquet", "parquet_scan"}, {"parquet", "parq", "pq"}, NULL},
+    {{"read_parquet", "parquet_scan"}, {"parquet", "parq", "pq"}, &parquet_reader},
 
     {{"read_csv", "read_csv_auto"}, {"csv", "tsv", "tab", "psv", "txt"}, NULL},
 

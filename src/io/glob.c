@@ -59,7 +59,8 @@ static bool match_entry(const Glob *glob, const Match *folder, FolderEntry entry
     *out = (Match){.name = path_join(folder->name, entry.name, glob->arena, glob->err),
                    .kind = entry.kind};
     if (!out->name || entry.kind == PATH_OTHER) return out->name != NULL;
-    out->path = glob->guard ? path_join(folder->path, entry.name, glob->arena, glob->err) : out->name;
+    out->path =
+        glob->guard ? path_join(folder->path, entry.name, glob->arena, glob->err) : out->name;
     return out->path != NULL;
 }
 
@@ -181,8 +182,9 @@ static bool expand_braces(Glob *glob, const char *pattern, MatchList *out) {
         }
         for (const char *choice = open + 1; choice <= close;) {
             size_t length = strcspn(choice, ",}");
-            const char *chosen = arena_format(glob->arena, glob->err, "%.*s%.*s%s",
-                                              (int)(open - whole), whole, (int)length, choice, close + 1);
+            const char *chosen =
+                arena_format(glob->arena, glob->err, "%.*s%.*s%s", (int)(open - whole), whole,
+                             (int)length, choice, close + 1);
             TRY(chosen && ARRAY_PUSH(glob->arena, &patterns, chosen, glob->err));
             choice += length + 1;
         }

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_LINKS_FOLLOWED = 40 };   // As in Linux.
+enum { MAX_LINKS_FOLLOWED = 40 }; // As in Linux.
 
 static bool means_missing(int code) {
     return code == ENOENT || code == ENOTDIR || code == ELOOP || code == ENAMETOOLONG;

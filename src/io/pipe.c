@@ -67,6 +67,7 @@ bool file_from_pipe(const char *path, const atomic_bool *cancelled, Arena *arena
     if (spool->bytes > 0) return file_from_descriptor(spool->output, path, arena, out, err);
     error_set(err, 0, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE, "nothing came through pipe \"%s\"",
               path);
-    error_hint(err, "A pipe can be read once. To use its rows again, put them in a temporary table.");
+    error_hint(err,
+               "A pipe can be read once. To use its rows again, put them in a temporary table.");
     return false;
 }

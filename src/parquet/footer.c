@@ -90,7 +90,11 @@ static void read_chunk_metadata(Thrift *thrift, ThriftType type, ParquetChunk *o
 
 static void read_chunk(Thrift *thrift, ParquetChunk *out) {
     out->physical = -1;
-    out->statistics = (ParquetStatistics){.null_count = -1, .nan_count = -1, .distinct_count = -1, .min_is_exact = -1, .max_is_exact = -1};
+    out->statistics = (ParquetStatistics){.null_count = -1,
+                                          .nan_count = -1,
+                                          .distinct_count = -1,
+                                          .min_is_exact = -1,
+                                          .max_is_exact = -1};
     for (ThriftField field = {0}; thrift_next_field(thrift, &field);) {
         switch (field.id) {
         case 1: out->is_external = bytes_left(thrift_binary(thrift, field.type)) > 0; break;
@@ -143,7 +147,8 @@ static bool read_orders(Thrift *thrift, ThriftType type, Arena *arena, Footer *f
     return true;
 }
 
-static bool read_properties(Thrift *thrift, ThriftType type, Arena *arena, Footer *footer, Error *err) {
+static bool read_properties(Thrift *thrift, ThriftType type, Arena *arena, Footer *footer,
+                            Error *err) {
     footer->property_count = thrift_struct_list(thrift, type, MIN_PROPERTY_BYTES);
     TRY(footer->properties = arena_array(arena, footer->property_count, sizeof(KeyValue), err));
     for (uint32_t i = 0; i < footer->property_count; i++) {
@@ -169,12 +174,15 @@ static bool refuse_encrypted(Error *err) {
     return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "encrypted Parquet files are not supported");
 }
 
-static bool parse_footer(Bytes bytes, SchemaOptions options, Arena *arena, Footer *footer, Error *err) {
+static bool parse_footer(Bytes bytes, SchemaOptions options, Arena *arena, Footer *footer,
+                         Error *err) {
     Thrift thrift = {.bytes = bytes};
     for (ThriftField field = {0}; thrift_next_field(&thrift, &field);) {
         switch (field.id) {
         case 1: footer->version = thrift_i32(&thrift, field.type); break;
-        case 2: TRY(parquet_schema_read(&thrift, field.type, options, arena, &footer->schema, err)); break;
+        case 2:
+            TRY(parquet_schema_read(&thrift, field.type, options, arena, &footer->schema, err));
+            break;
         case 4: TRY(read_groups(&thrift, field.type, arena, footer, err)); break;
         case 5: TRY(read_properties(&thrift, field.type, arena, footer, err)); break;
         case 6: TRY(read_writer(&thrift, field.type, arena, footer, err)); break;

@@ -24,7 +24,7 @@ typedef struct ParquetChunk {
     int32_t physical, codec;
     int64_t value_count;
     int64_t data_offset, dictionary_offset, stored_bytes;
-    int64_t body_bytes; // Of all pages, decompressed and with their headers.
+    int64_t body_bytes;                     // Of all pages, decompressed and with their headers.
     int64_t file_offset, index_page_offset; // Of no use but to be shown.
     FileSpan column_index, offset_index;
     FileSpan bloom_filter;   // Older writers give no length.
@@ -68,7 +68,8 @@ typedef struct Footer {
 enum { PARQUET_MAGIC_BYTES = 4 };
 
 // Leaves the file closed.
-MUST_USE bool footer_read(File *file, SchemaOptions options, Arena *arena, const Footer **out, Error *err);
+MUST_USE bool footer_read(File *file, SchemaOptions options, Arena *arena, const Footer **out,
+                          Error *err);
 
 // Whether the file comes from a release of the named writer that is older than major.minor.
 bool footer_writer_is_before(const Footer *footer, const char *name, long major, long minor);

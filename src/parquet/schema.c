@@ -87,8 +87,8 @@ static bool describe_column(const Element *element, Arena *arena, ParquetColumn 
     return true;
 }
 
-bool parquet_schema_read(Thrift *thrift, ThriftType type, SchemaOptions options, Arena *arena, ParquetSchema *out,
-                         Error *err) {
+bool parquet_schema_read(Thrift *thrift, ThriftType type, SchemaOptions options, Arena *arena,
+                         ParquetSchema *out, Error *err) {
     uint32_t elements_left = thrift_struct_list(thrift, type, MIN_ELEMENT_BYTES);
     Element element;
     TRY(next_element(thrift, &elements_left, &element, err));
@@ -98,10 +98,13 @@ bool parquet_schema_read(Thrift *thrift, ThriftType type, SchemaOptions options,
 
     for (uint32_t i = 0; i < out->column_count; i++) {
         TRY(next_element(thrift, &elements_left, &element, err));
-        if (options.binary_as_string && !element.annotation.kind) element.annotation.kind = ANNOTATION_STRING;
+        if (options.binary_as_string && !element.annotation.kind)
+            element.annotation.kind = ANNOTATION_STRING;
         ParquetColumn *column = &out->columns[i];
         TRY(describe_column(&element, arena, column, err));
-        out->table_columns[i] = (TableColumn){column->name, column->is_always_null ? type_of(TYPE_UNKNOWN) : column->type, column->unsupported};
+        out->table_columns[i] = (TableColumn){
+            column->name, column->is_always_null ? type_of(TYPE_UNKNOWN) : column->type,
+            column->unsupported};
         out->columns[i].leaf = out->leaf_count;
         out->leaf_count += is_leaf(&element);
         for (int64_t descendants = element.child_count; descendants > 0; descendants--) {

@@ -52,5 +52,5 @@ typedef struct SchemaOptions {
 } SchemaOptions;
 
 // Reads the footer's list of schema elements.
-MUST_USE bool parquet_schema_read(Thrift *thrift, ThriftType type, SchemaOptions options, Arena *arena, ParquetSchema *out,
-                                  Error *err);
+MUST_USE bool parquet_schema_read(Thrift *thrift, ThriftType type, SchemaOptions options,
+                                  Arena *arena, ParquetSchema *out, Error *err);

@@ -69,7 +69,8 @@ static uint64_t read_list_header(Thrift *thrift, ThriftType *item_type) {
     return header >> 4 == 0x0F ? read_varint(thrift) : (uint64_t)(header >> 4);
 }
 
-uint32_t thrift_list(Thrift *thrift, ThriftType type, size_t min_item_bytes, ThriftType *item_type) {
+uint32_t thrift_list(Thrift *thrift, ThriftType type, size_t min_item_bytes,
+                     ThriftType *item_type) {
     require(thrift, type == THRIFT_LIST);
     uint64_t count = read_list_header(thrift, item_type);
     bool fits = count <= INT32_MAX && count * min_item_bytes <= bytes_left(thrift->bytes);

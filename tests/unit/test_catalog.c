@@ -225,7 +225,8 @@ static void globs_give_sorted_files(void **state) {
         {"**/**/3.parquet", " data/parts/deep/3.parquet"},
         {"data/parts/deep/**", " data/parts/deep/3.parquet"},
         {"**/o.parquet", ""},
-        {"data/{parts/{2,1,9},hits}.parquet", " data/hits.parquet data/parts/1.parquet data/parts/2.parquet"},
+        {"data/{parts/{2,1,9},hits}.parquet",
+         " data/hits.parquet data/parts/1.parquet data/parts/2.parquet"},
         {"data/parts/_*", " data/parts/_SUCCESS"},
     };
     Fixture *f = *state;

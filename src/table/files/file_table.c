@@ -79,8 +79,8 @@ static bool list_files(const ReadRequest *request, const FileSource *sources, Ar
     return true;
 }
 
-bool file_table_open(const FileReader *reader, const ReadRequest *given, const char *label, size_t root_length,
-                     Arena *arena, const Table **out, Error *err) {
+bool file_table_open(const FileReader *reader, const ReadRequest *given, const char *label,
+                     size_t root_length, Arena *arena, const Table **out, Error *err) {
     ReadRequest *request = arena_copy(arena, given, sizeof *given, err);
     TRY(request && option_bool(request->options, "union_by_name", &request->by_name));
     Extras extras = {0};

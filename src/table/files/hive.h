@@ -4,7 +4,8 @@
 #include "table/files/file_set.h"
 
 typedef struct HiveOptions {
-    bool is_on, is_required; // If it is only on, paths that do not all have the same keys give none.
+    bool is_on,
+        is_required; // If it is only on, paths that do not all have the same keys give none.
     bool infers_types;
     ARRAY(Field) types;
 } HiveOptions;
