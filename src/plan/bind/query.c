@@ -156,8 +156,10 @@ static bool bind_input(Binder *binder, const AstQuery *query, Scope *scope, Plan
 static uint32_t height_above(const PlanNode *node, const PlanNode *input) {
     if (node == input) return 0;
     uint32_t below = 0;
-    for (uint32_t i = 0; i < node->inputs.count; i++)
-        below = MAX(below, height_above(node->inputs.items[i], input));
+    for (uint32_t i = 0; i < node->inputs.count; i++) {
+        uint32_t height = height_above(node->inputs.items[i], input);
+        below = MAX(below, height);
+    }
     return below + 1;
 }
 

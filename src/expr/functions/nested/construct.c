@@ -54,7 +54,8 @@ const Function constructor_functions[] = {
      .doc = "A struct whose fields are named `f1`, `f2` and so on.",
      .example = "row(1, 'a')", .result = "(1,a)"},
     {.name = "list_value", .signature = "() -> array", .kernel = make_list,
-     .flags = FUNCTION_HANDLES_NULLS, .bind = bind_list, .example = "list_value()", .result = "{}"},
+     .flags = FUNCTION_HANDLES_NULLS, .bind = bind_list,
+     .doc = "The empty list.", .example = "list_value()", .result = "{}"},
     {0},
 };
 // clang-format on
