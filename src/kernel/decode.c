@@ -1,5 +1,7 @@
 #include "kernel/decode.h"
 
+#include "base/bitmap.h"
+
 #ifdef __AVX2__
 #include <immintrin.h>
 #endif
@@ -141,14 +143,85 @@ static inline ALWAYS_INLINE void spread_loop(uint8_t *values, size_t width, size
     }
 }
 
+#ifdef __AVX2__
+// Spreads the last places a register at a time, and leaves fewer than a register's worth. Values
+// are one or more 32-bit lanes, and a present lane takes the one numbered by those before it.
+static inline ALWAYS_INLINE void spread_lanes(uint8_t *values, size_t width, size_t *present,
+                                              size_t *count, const uint64_t *bits, size_t first_bit,
+                                              const uint8_t *filler) {
+    const uint64_t each_byte = 0x0101010101010101;
+    size_t length = sizeof(__m256i) / width;
+    uint64_t bit_of_lane = width == 4   ? 0x8040201008040201
+                           : width == 8 ? 0x0808040402020101
+                                        : 0x0202020201010101;
+    __m256i fillers;
+    for (size_t i = 0; i < length; i++)
+        memcpy((uint8_t *)&fillers + i * width, filler, width);
+
+    size_t sources = *present;
+    size_t places = *count;
+    while (places >= length && places > sources) {
+        places -= length;
+        size_t bit = first_bit + places;
+        const uint8_t *bytes = (const uint8_t *)bits;
+        uint64_t two_bytes = bytes[bit / 8] | (uint64_t)bytes[(bit + length - 1) / 8] << 8;
+        uint64_t set = two_bytes >> bit % 8 & ((1U << length) - 1);
+        sources -= (size_t)__builtin_popcountll(set);
+        uint64_t is_present =
+            (((set * each_byte & bit_of_lane) + 0x7F * each_byte) >> 7) & each_byte;
+        // A gap's number is negative, which the blend looks at.
+        uint64_t numbers = (is_present * each_byte << 8) | (is_present ^ each_byte) << 7;
+        __m256i lanes = _mm256_cvtepi8_epi32(_mm_cvtsi64_si128((int64_t)numbers));
+        __m256i moved = _mm256_permutevar8x32_epi32(
+            _mm256_loadu_si256((const __m256i *)(values + sources * width)), lanes);
+        _mm256_storeu_si256((__m256i *)(values + places * width),
+                            _mm256_blendv_epi8(moved, fillers, _mm256_srai_epi32(lanes, 31)));
+    }
+    *present = sources;
+    *count = places;
+}
+#endif
+
 static void spread(void *values, size_t width, size_t present, size_t count, const uint64_t *bits,
                    size_t first_bit, const void *filler) {
+#ifdef __AVX2__
+    if (width == 4) spread_lanes(values, 4, &present, &count, bits, first_bit, filler);
+    if (width == 8) spread_lanes(values, 8, &present, &count, bits, first_bit, filler);
+    if (width == 16) spread_lanes(values, 16, &present, &count, bits, first_bit, filler);
+#endif
     switch (width) {
     case 1: spread_loop(values, 1, present, count, bits, first_bit, filler); break;
     case 2: spread_loop(values, 2, present, count, bits, first_bit, filler); break;
     case 4: spread_loop(values, 4, present, count, bits, first_bit, filler); break;
     case 8: spread_loop(values, 8, present, count, bits, first_bit, filler); break;
     default: spread_loop(values, 16, present, count, bits, first_bit, filler); break;
+    }
+}
+
+static inline ALWAYS_INLINE void cover_loop(uint8_t *values, size_t width, size_t count,
+                                            const uint64_t *bits) {
+    size_t first = 0;
+    while (first < count && !bitmap_get(bits, first))
+        first++;
+    if (first == count) return;
+    memmove(values, values + first * width, width);
+    for (size_t start = 0; start < count; start += 64) {
+        uint64_t gaps = ~bits[start / 64] & (UINT64_MAX >> (64 - MIN(count - start, 64)));
+        if (start == 0) gaps &= ~(uint64_t)1;
+        for (; gaps; gaps &= gaps - 1) {
+            uint8_t *gap = values + (start + (size_t)__builtin_ctzll(gaps)) * width;
+            memcpy(gap, gap - width, width);
+        }
+    }
+}
+
+static void cover_gaps(void *values, size_t width, size_t count, const uint64_t *bits) {
+    switch (width) {
+    case 1: cover_loop(values, 1, count, bits); break;
+    case 2: cover_loop(values, 2, count, bits); break;
+    case 4: cover_loop(values, 4, count, bits); break;
+    case 8: cover_loop(values, 8, count, bits); break;
+    default: cover_loop(values, 16, count, bits); break;
     }
 }
 
@@ -188,6 +261,7 @@ const DecodeKernels PER_CPU(decode_kernels) = {.unpack_u32 = unpack_u32,
                                                .unpack_booleans = unpack_booleans,
                                                .join_streams = join_streams,
                                                .spread = spread,
+                                               .cover_gaps = cover_gaps,
                                                .all_between_i32 = all_between_i32,
                                                .all_between_i64 = all_between_i64,
                                                .resize_i32 = resize_i32};

@@ -22,6 +22,9 @@ typedef struct DecodeKernels {
     void (*spread)(void *values, size_t width, size_t present, size_t count, const uint64_t *bits,
                    size_t first_bit, const void *filler);
 
+    // Gives each place whose bit is clear the value before it, or else the first that there is.
+    void (*cover_gaps)(void *values, size_t width, size_t count, const uint64_t *bits);
+
     bool (*all_between_i32)(const int32_t *values, size_t count, int32_t low, int32_t high);
     bool (*all_between_i64)(const int64_t *values, size_t count, int64_t low, int64_t high);
 

@@ -11,13 +11,16 @@ enum { FIRST_LONG_LITERAL = 60 };
 typedef struct Tag {
     uint16_t length;
     uint16_t distance_mask, distance_high; // For the two bytes that follow; to add to them.
-    uint16_t min_distance; // Below it a copy overlaps itself. Rare elements never reach it.
+    uint16_t min_distance; // Below it a copy overlaps itself or is near. Rare ones never reach it.
 } Tag;
+
+// In a column of 64-bit numbers, each copies its high bytes from one just before it.
+enum { NEAR_DISTANCE = 2 * sizeof(uint64_t) };
 
 #define LITERAL_TAG(size)                                                                          \
     { (size) + 1, 0, 0, (size) >= FIRST_LONG_LITERAL }
 #define COPY_1_TAG(size)                                                                           \
-    { (size) % 8 + 4, 0xFF, (size) / 8 * 256, (size) % 8 + 4 }
+    { (size) % 8 + 4, 0xFF, (size) / 8 * 256, NEAR_DISTANCE + 1 }
 #define COPY_2_TAG(size)                                                                           \
     { (size) + 1, 0xFFFF, 0, (size) + 1 }
 #define COPY_4_TAG(size)                                                                           \
@@ -33,19 +36,29 @@ static inline size_t near_distance(const Tag *tag, const uint8_t *element) {
     return (size_t)(next_bytes & tag->distance_mask) + tag->distance_high;
 }
 
-// Whether an element is a literal or a copy is as good as random. Even odds make the compiler use a
-// conditional move instead of a branch.
-#define EVEN_ODDS(condition) __builtin_expect_with_probability(condition, 1, 0.5)
-
-static inline size_t choose(bool condition, size_t if_true, size_t if_false) {
-    return EVEN_ODDS(condition) ? if_true : if_false;
+// Whether an element is a literal, with no distance, or a copy is as good as random. GCC turns the
+// choice into a branch if it can see how the two sources are worked out.
+static inline const uint8_t *choose_source(size_t distance, const uint8_t *earlier,
+                                           const uint8_t *literal) {
+    __asm__("" : "+r"(earlier), "+r"(literal));
+    const uint8_t *from = distance ? earlier : literal;
+    __asm__("" : "+r"(from));
+    return from;
 }
 
 // Moves up to 64 bytes in whole strides. What it moves beyond `length` is overwritten later.
 static inline void move_short(uint8_t *out, const uint8_t *from, size_t length) {
     typedef uint8_t Stride __attribute__((vector_size(32), aligned(1)));
     *(Stride *)out = *(const Stride *)from;
-    if (length > sizeof(Stride)) ((Stride *)out)[1] = ((const Stride *)from)[1];
+    if (UNLIKELY(length > sizeof(Stride))) ((Stride *)out)[1] = ((const Stride *)from)[1];
+}
+
+// Moves 4 to 8 bytes. It loads no more than the last such copy stored, so the CPU can forward that
+// store instead of waiting for it.
+static inline void move_part_of_word(uint8_t *out, const uint8_t *from, size_t length) {
+    size_t extra = length - sizeof(uint32_t);
+    uint64_t word = load_u32(from) | (uint64_t)load_u32(from + extra) << 8 * extra;
+    memcpy(out, &word, sizeof word);
 }
 
 // A copy that may overlap its own output, and then repeats a pattern.
@@ -90,37 +103,47 @@ static inline Progress decode_carefully(const uint8_t *in, size_t in_left, uint8
     return (Progress){in_bytes, length};
 }
 
+// No element can be found before the one before it is measured. Measuring one at every byte of a
+// block vectorises, and leaves a load and an addition between two elements.
+enum { BLOCK_BYTES = 1024 };
+
+static inline void measure_elements(const uint8_t *restrict in, size_t count,
+                                    uint8_t *restrict out) {
+    for (size_t i = 0; i < count; i++) {
+        uint8_t kind = in[i] & 3;
+        out[i] = kind == LITERAL ? (in[i] >> 2) + 2 : kind + 1;
+    }
+}
+
 // An element that passes the end of the input reads slack, and fails the final check.
 static bool decompress(const uint8_t *in, size_t in_bytes, uint8_t *out, size_t out_bytes) {
-    size_t at = 0;
+    uint8_t steps[BLOCK_BYTES];
     size_t done = 0;
-    size_t byte = in[0];
-    while (at + 1 < in_bytes) {
-        const Tag *tag = &tags[byte];
-        size_t length = tag->length;
-        size_t distance = near_distance(tag, in + at);
-        if (UNLIKELY(distance < tag->min_distance || distance > done ||
-                     done + length > out_bytes)) {
-            Progress step =
-                decode_carefully(in + at, in_bytes - at, out + done, done, out_bytes - done);
-            if (step.in_bytes == 0) return false;
+    size_t start = 0;
+    for (size_t at; start < in_bytes; start += at) {
+        const uint8_t *block = in + start;
+        size_t count = MIN(in_bytes - start, BLOCK_BYTES);
+        measure_elements(block, count, steps);
+        for (at = 0; at < count;) {
+            const Tag *tag = &tags[block[at]];
+            size_t length = tag->length;
+            size_t distance = near_distance(tag, block + at);
+            bool is_inside = distance <= done && done + length <= out_bytes;
+            uint8_t *to = out + done;
+            Progress step = {steps[at], length};
+            if (LIKELY(is_inside && distance >= tag->min_distance))
+                move_short(to, choose_source(distance, to - distance, block + at + 1), length);
+            else if (is_inside && distance >= length && length - 4 <= 4)
+                move_part_of_word(to, to - distance, length);
+            else
+                step =
+                    decode_carefully(block + at, in_bytes - start - at, to, done, out_bytes - done);
+            if (UNLIKELY(step.in_bytes == 0)) return false;
             at += step.in_bytes;
             done += step.out_bytes;
-            byte = in[at];
-            continue;
         }
-        size_t kind = byte & 3;
-        bool is_literal = kind == LITERAL;
-        const uint8_t *rest = in + at + 1;
-        const uint8_t *from = EVEN_ODDS(is_literal) ? rest : out + done - distance;
-        // Each element waits for its tag, so the next is loaded before anything is moved.
-        size_t literal_bytes = (byte >> 2) + 1;
-        byte = choose(is_literal, rest[literal_bytes], rest[kind]);
-        at += 1 + choose(is_literal, literal_bytes, kind);
-        move_short(out + done, from, length);
-        done += length;
     }
-    return at == in_bytes && done == out_bytes;
+    return start == in_bytes && done == out_bytes;
 }
 
 const SnappyKernels PER_CPU(snappy_kernels) = {.decompress = decompress};
