@@ -204,6 +204,36 @@ def test_a_file_larger_than_the_budget_is_scanned(start_server, tmp_path, group_
         assert client.value(f"SELECT sum(a) FROM t WHERE b < {2**39}") == expected
 
 
+def test_memory_does_not_grow_with_the_file_when_nothing_is_cached(client, tmp_path):
+    client.set(column_cache="off", max_workers=1)
+    peaks = []
+    for rows in (150_000, 900_000):
+        numbers = pa.array(np.arange(rows) * 10**12)
+        table = pa.table({"number": numbers, "word": numbers.cast(pa.string())})
+        pq.write_table(table, tmp_path / "t.parquet", row_group_size=rows, use_dictionary=False)
+        plan = client.rows("EXPLAIN ANALYZE SELECT max(number), max(word) FROM t")
+        peaks += map(float, re.findall(r"Peak memory: ([\d.]+) MiB", str(plan)))
+    assert peaks[1] < peaks[0] * 1.25
+
+
+@pytest.mark.parametrize("encoding", [None, "PLAIN", "DELTA_LENGTH_BYTE_ARRAY", "DELTA_BYTE_ARRAY"])
+def test_cached_text_outlives_its_reader(client, tmp_path, encoding):
+    # Pages of long strings, and pages of short ones with a few long ones among them.
+    words = [f"{i:0{40 if i // 9000 % 2 or i % 50 == 0 else 1}}" for i in range(40_000)]
+    words[::777] = [None] * len(words[::777])
+    pq.write_table(
+        pa.table({"a": words, "b": words[::-1]}),
+        tmp_path / "t.parquet",
+        use_dictionary=encoding is None,
+        dictionary_pagesize_limit=20_000,
+        column_encoding=encoding,
+        max_rows_per_page=4000,
+    )
+    for column, values in (("a", words), ("b", words[::-1]), ("a", words)):
+        joined = client.value(f"SELECT string_agg(coalesce({column}, '-'), ',') FROM t")
+        assert joined == ",".join(value or "-" for value in values)
+
+
 @pytest.mark.parametrize(
     ("first", "last", "step"),
     [

@@ -5,13 +5,25 @@
 #include "parquet/codec.h"
 #include "parquet/convert.h"
 #include "parquet/dictionary.h"
+#include "parquet/page_index.h"
 #include "parquet/statistics.h"
 #include "parquet/values.h"
+#include "table/encoder.h"
 
 // Room before a flat result for the levels of a page that is decompressed straight into it.
 enum { HEADROOM_BYTES = CACHE_LINE_BYTES };
 
+// A page whose strings are shorter than this on average, lengths included, is not worth keeping:
+// most of them fit in their views.
+enum { MIN_KEPT_STRING_BYTES = 20 };
+
+// Kept pages share pieces of up to this size. Alone, one of just over 1 MiB would leave half a
+// block idle, and fresh memory is the dearest part of filling the cache.
+#define SLAB_BYTES (32 * MIB)
+
 struct ParquetChunkReader {
+    File *file;
+    const RowGroup *group;
     const ParquetColumn *column;
     size_t width;
     bool may_have_nulls;
@@ -28,6 +40,14 @@ struct ParquetChunkReader {
     // later read will finish. Such pages take turns in these.
     Region split_pages[2];
     unsigned split_page_count;
+
+    Arena *text_arena;       // If set, where all text goes.
+    Bytes slab;              // The part of it that is ready for pages.
+    int64_t body_bytes_left; // Of the pages to come, as the footer claims.
+    bool page_is_kept;
+
+    bool may_skip, sought_locations;
+    PageLocations locations; // Of the pages that have not been passed.
 
     Vector dictionary;        // Has no values until its page has been read.
     uint32_t dictionary_size; // Without the NULL entry, which follows.
@@ -51,7 +71,12 @@ bool parquet_chunk_open(File *file, const Footer *footer, const RowGroup *group,
         return DAMAGED(err, "the column's physical type differs from the schema's");
     ParquetChunkReader *reader = arena_alloc(arena, sizeof *reader, err);
     TRY(reader);
+    reader->file = file;
+    reader->group = group;
     reader->column = column;
+    reader->body_bytes_left = MAX(chunk->body_bytes, 0);
+    // Its delta-encoded strings can start with part of the last one in the page before.
+    reader->may_skip = !footer_writer_is_before(footer, "parquet-mr", 1, 8);
     reader->width = type_width(column->type);
     reader->may_have_nulls = statistics_of_chunk(footer, group, column).may_have_nulls;
     reader->arena = arena;
@@ -69,8 +94,10 @@ static bool read_dictionary(ParquetChunkReader *reader, Error *err) {
     Arena *arena = reader->arena;
     Vector *dictionary = &reader->dictionary;
     if (dictionary->values) return DAMAGED(err, "the column has two dictionaries");
+    Arena *text_arena = reader->text_arena ? reader->text_arena : arena;
     void *entries;
-    TRY(dictionary_read(&reader->pages, page, &reader->values, arena, &entries, err));
+    TRY(dictionary_read_apart(&reader->pages, page, &reader->values, arena, text_arena, &entries,
+                              err));
 
     uint32_t size = page->value_count;
     reader->dictionary_size = size;
@@ -89,6 +116,7 @@ static bool find_data_page(ParquetChunkReader *reader, Error *err) {
     const Page *page = &reader->page;
     do {
         TRY(pages_next(&reader->pages, &reader->page, err));
+        reader->body_bytes_left -= (int64_t)page->body_bytes;
         if (page->type == PAGE_DICTIONARY) TRY(read_dictionary(reader, err));
     } while (page->type == PAGE_DICTIONARY || page->value_count == 0);
 
@@ -166,6 +194,8 @@ static bool read_rows(ParquetChunkReader *reader, Output *output, Error *err) {
     } else {
         uint8_t *values = output->values + output->done * reader->width;
         TRY(values_read_converted(&reader->values, present, output->scratch, values, err));
+        if (reader->text_arena && !reader->page_is_kept)
+            TRY(strings_copy_text((String *)values, present, reader->text_arena, err));
         decode_kernels()->spread(values, reader->width, present, count, output->validity,
                                  output->done, &zero);
     }
@@ -198,9 +228,23 @@ static bool read_page_in_place(ParquetChunkReader *reader, Output *output, Error
     return true;
 }
 
+static uint8_t *place_in_slab(ParquetChunkReader *reader, Error *err) {
+    size_t bytes = reader->page.body_bytes;
+    if (bytes > bytes_left(reader->slab)) {
+        size_t all_bytes = bytes + (size_t)MAX(reader->body_bytes_left, 0);
+        size_t slab_bytes = MAX(bytes, MIN(all_bytes, SLAB_BYTES));
+        uint8_t *slab = arena_buffer(reader->text_arena, slab_bytes, 1, err);
+        if (!slab) return NULL;
+        reader->slab = (Bytes){slab, slab + slab_bytes};
+    }
+    reader->slab.at += bytes;
+    return reader->slab.at - bytes;
+}
+
 // Strings point into their page, so it goes where it will outlast the result.
 static uint8_t *place_strings(ParquetChunkReader *reader, bool is_read_whole, Arena *scratch,
                               Error *err) {
+    if (reader->page_is_kept) return place_in_slab(reader, err);
     if (is_read_whole) return arena_buffer(scratch, reader->page.body_bytes, 1, err);
     Region *region =
         &reader->split_pages[reader->split_page_count++ % COUNT_OF(reader->split_pages)];
@@ -217,6 +261,8 @@ static bool read_next_page(ParquetChunkReader *reader, Output *output, Error *er
     bool holds_strings =
         reader->column->physical == PHYSICAL_BYTE_ARRAY &&
         (page->encoding == PARQUET_PLAIN || page->encoding == PARQUET_DELTA_LENGTH_BYTE_ARRAY);
+    reader->page_is_kept = holds_strings && reader->text_arena &&
+                           page->body_bytes / page->value_count >= MIN_KEPT_STRING_BYTES;
     uint8_t *target = NULL;
     if (holds_strings) TRY(target = place_strings(reader, is_read_whole, output->scratch, err));
     return start_page(reader, target, err) && read_rows(reader, output, err);
@@ -247,4 +293,101 @@ bool parquet_chunk_read(ParquetChunkReader *reader, uint32_t rows, Arena *scratc
         out->index = output.codes;
     }
     return true;
+}
+
+bool parquet_chunk_keep_text(ParquetChunkReader *reader, Arena *arena) {
+    const ParquetColumn *column = reader->column;
+    if (column->physical == PHYSICAL_BYTE_ARRAY && type_storage(column->type) == STORAGE_STRING)
+        reader->text_arena = arena;
+    return reader->text_arena != NULL;
+}
+
+// ---- Skipping
+
+static bool read_dictionary_if_next(ParquetChunkReader *reader, Error *err) {
+    PageOutline next;
+    TRY(pages_peek(&reader->pages, &next, err));
+    return next.type != PAGE_DICTIONARY ||
+           (pages_next(&reader->pages, &reader->page, err) && read_dictionary(reader, err));
+}
+
+static bool holds_rows(PageOutline page) {
+    return page.type == PAGE_DATA || page.type == PAGE_DATA_V2;
+}
+
+// These two go on to the page that leaves at least `rows_left` rows from its start.
+static bool jump_to_page(ParquetChunkReader *reader, uint64_t rows_left, Error *err) {
+    uint64_t rows = (uint64_t)reader->group->rows;
+    PageLocations *ahead = &reader->locations;
+    for (; ahead->count > 1 && ahead->items->end_row <= rows - rows_left; ahead->count--)
+        ahead->items++;
+    const PageLocation *location = ahead->items;
+    if (rows - location->first_row >= reader->unpaged_rows) return true;
+
+    PageOutline page;
+    TRY(pages_seek(&reader->pages, location->offset, err) &&
+        pages_peek(&reader->pages, &page, err));
+    if (!holds_rows(page) || page.value_count != location->end_row - location->first_row)
+        return DAMAGED(err, "a page does not match the offset index");
+    reader->unpaged_rows = rows - location->first_row;
+    return true;
+}
+
+static bool walk_to_page(ParquetChunkReader *reader, uint64_t rows_left, Error *err) {
+    while (reader->unpaged_rows > rows_left) {
+        PageOutline page;
+        TRY(pages_peek(&reader->pages, &page, err));
+        if (!holds_rows(page) || page.value_count > reader->unpaged_rows - rows_left) break;
+        TRY(pages_seek(&reader->pages, page.end, err));
+        reader->unpaged_rows -= page.value_count;
+    }
+    return true;
+}
+
+bool parquet_chunk_skip(ParquetChunkReader *reader, uint64_t rows, uint64_t *out, Error *err) {
+    uint64_t rows_before = reader->unpaged_rows + reader->page_rows_left;
+    assert(rows < rows_before);
+    if (rows < reader->page_rows_left || !reader->may_skip) return true;
+    reader->page_rows_left = 0;
+    reader->values.previous_length = 0;
+    if (!reader->sought_locations) {
+        reader->sought_locations = true;
+        TRY(page_index_locations(reader->file, reader->group, reader->column, reader->arena,
+                                 &reader->locations, err));
+        TRY(read_dictionary_if_next(reader, err));
+    }
+    TRY(reader->locations.count > 0 ? jump_to_page(reader, rows_before - rows, err)
+                                    : walk_to_page(reader, rows_before - rows, err));
+    *out = rows_before - reader->unpaged_rows;
+    return true;
+}
+
+// ---- The dictionary alone
+
+static bool copy_dictionary(ParquetChunkReader *reader, Arena *arena, Vector *out, Error *err) {
+    // More entries than this share of the rows are nearly as much work as the rows.
+    enum { MIN_ROWS_PER_ENTRY = 8 };
+    PageOutline page;
+    TRY(pages_peek(&reader->pages, &page, err));
+    if (page.type != PAGE_DICTIONARY ||
+        page.value_count > reader->unpaged_rows / MIN_ROWS_PER_ENTRY)
+        return true;
+    reader->arena = arena;
+    TRY(read_dictionary_if_next(reader, err));
+    *out = reader->dictionary;
+    out->encoding = ENCODING_FLAT;
+    out->dictionary_id = 0;
+    return true;
+}
+
+bool parquet_chunk_dictionary(File *file, const Footer *footer, const RowGroup *group,
+                              const ParquetColumn *column, Arena *arena, Vector *out, Error *err) {
+    if (!dictionary_serves_whole(&group->chunks[column->leaf])) return true;
+    Arena work;
+    arena_init(&work, arena->account);
+    ParquetChunkReader *reader;
+    bool was_read = parquet_chunk_open(file, footer, group, column, &work, &reader, err) &&
+                    copy_dictionary(reader, arena, out, err);
+    arena_release(&work);
+    return was_read;
 }

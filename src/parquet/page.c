@@ -15,6 +15,7 @@ typedef struct PageHeader {
     int32_t value_count, encoding, level_encoding, repetition_encoding;
     int32_t definition_bytes, repetition_bytes;
     bool is_compressed;
+    size_t own_bytes;
 } PageHeader;
 
 // A dictionary page's header has the same first two fields, and then a boolean.
@@ -125,12 +126,13 @@ static bool read_header(PageReader *pages, PageHeader *out, Error *err) {
 
     if (thrift.failed || out->type < 0 || out->body_bytes < 0 || out->stored_bytes < 0)
         return DAMAGED(err, "a page header is damaged");
-    pages->unread = thrift.bytes;
+    out->own_bytes = (size_t)(thrift.bytes.at - pages->unread.at);
     return true;
 }
 
 static bool read_stored(PageReader *pages, const PageHeader *header, Bytes *out, Error *err) {
     size_t bytes = (size_t)header->stored_bytes;
+    pages->unread.at += header->own_bytes;
     if (bytes <= chunk_bytes_left(pages)) TRY(fill_window(pages, bytes, err));
     if (!bytes_take(&pages->unread, bytes, out))
         return DAMAGED(err, "a page claims %zu bytes, more than its column holds", bytes);
@@ -172,6 +174,32 @@ bool pages_next(PageReader *pages, Page *out, Error *err) {
     if (out->codec == CODEC_UNCOMPRESSED && out->body_bytes != bytes_left(out->stored))
         return DAMAGED(err, "an uncompressed page has two different sizes");
     return codec_check(out->codec, out->stored, out->body_bytes, err);
+}
+
+static uint64_t next_page_offset(const PageReader *pages) {
+    return pages->offset - bytes_left(pages->unread);
+}
+
+bool pages_peek(PageReader *pages, PageOutline *out, Error *err) {
+    PageHeader header;
+    TRY(read_header(pages, &header, err));
+    *out = (PageOutline){.type = header.type,
+                         .value_count = (uint32_t)header.value_count,
+                         .end = next_page_offset(pages) + header.own_bytes +
+                                (size_t)header.stored_bytes};
+    return true;
+}
+
+bool pages_seek(PageReader *pages, uint64_t offset, Error *err) {
+    if (offset < next_page_offset(pages) || offset > pages->end)
+        return DAMAGED(err, "a page lies outside its column");
+    if (offset <= pages->offset) {
+        pages->unread.at += offset - next_page_offset(pages);
+    } else {
+        pages->unread.at = pages->unread.end;
+        pages->offset = offset;
+    }
+    return true;
 }
 
 bool pages_load_body(PageReader *pages, const Page *page, uint8_t *target, Bytes *out, Error *err) {

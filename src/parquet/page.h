@@ -37,6 +37,18 @@ MUST_USE bool pages_open(PageReader *pages, File *file, const Footer *footer,
 // Gives the next data or dictionary page. Running out of pages is an error.
 MUST_USE bool pages_next(PageReader *pages, Page *out, Error *err);
 
+// What the next page's header says, and where the page ends in the file.
+typedef struct PageOutline {
+    int32_t type;
+    uint32_t value_count;
+    uint64_t end;
+} PageOutline;
+
+MUST_USE bool pages_peek(PageReader *pages, PageOutline *out, Error *err);
+
+// Goes on to the page at `offset` in the file, without reading what lies before it.
+MUST_USE bool pages_seek(PageReader *pages, uint64_t offset, Error *err);
+
 // Decompresses the page's body into `target`, or with no target into a buffer of the reader's own.
 MUST_USE bool pages_load_body(PageReader *pages, const Page *page, uint8_t *target, Bytes *out,
                               Error *err);

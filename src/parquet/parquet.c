@@ -1,8 +1,10 @@
 // Presents a file's row groups as the parts of a columnar source.
 #include "parquet/parquet.h"
 
+#include "parquet/bloom.h"
 #include "parquet/chunk.h"
 #include "parquet/fetch.h"
+#include "parquet/page_index.h"
 #include "parquet/statistics.h"
 
 typedef struct Source {
@@ -92,12 +94,71 @@ static bool read_chunk(void *context, uint32_t rows, Arena *scratch, Vector *out
     return parquet_chunk_read(reader->flat, rows, scratch, out, err) || fail_in_chunk(reader, err);
 }
 
+static bool skip_rows(void *context, uint64_t rows, uint64_t *out, Error *err) {
+    Reader *reader = context;
+    return !reader->flat || parquet_chunk_skip(reader->flat, rows, out, err) ||
+           fail_in_chunk(reader, err);
+}
+
+static bool keep_text(void *context, Arena *arena) {
+    Reader *reader = context;
+    return reader->flat && parquet_chunk_keep_text(reader->flat, arena);
+}
+
+// The column, if its chunks' indexes describe its values. Otherwise NULL.
+static const ParquetColumn *indexed_column(const Source *source, uint32_t column) {
+    const ParquetColumn *stored = column_of(source, column);
+    bool is_flat =
+        !stored->unsupported && !type_is_nested(stored->type) && !type_is_variant(stored->type);
+    return is_flat && !stored->is_always_null ? stored : NULL;
+}
+
+static bool fail_at(const Source *source, uint32_t part, uint32_t column, Error *err) {
+    locate_error(source, part, column, err);
+    return false;
+}
+
+static bool chunk_zones(const void *context, uint32_t part, uint32_t column, Arena *arena,
+                        Zones *out, Error *err) {
+    const Source *source = context;
+    const ParquetColumn *stored = indexed_column(source, column);
+    return !stored ||
+           page_index_zones(source->file, source->footer, group_of(source, part), stored, arena,
+                            out, err) ||
+           fail_at(source, part, column, err);
+}
+
+static bool chunk_lacks(const void *context, uint32_t part, uint32_t column, const Value *values,
+                        uint32_t count, Arena *scratch, bool *out, Error *err) {
+    const Source *source = context;
+    const ParquetColumn *stored = indexed_column(source, column);
+    return !stored ||
+           parquet_bloom_lacks(source->file, group_of(source, part), stored, values, count, scratch,
+                               out, err) ||
+           fail_at(source, part, column, err);
+}
+
+static bool chunk_dictionary(const void *context, uint32_t part, uint32_t column, Arena *arena,
+                             Vector *out, Error *err) {
+    const Source *source = context;
+    const ParquetColumn *stored = indexed_column(source, column);
+    return !stored ||
+           parquet_chunk_dictionary(source->file, source->footer, group_of(source, part), stored,
+                                    arena, out, err) ||
+           fail_at(source, part, column, err);
+}
+
 static const ColumnarOps parquet_ops = {.part_rows = part_rows,
                                         .chunk_stats = chunk_stats,
                                         .chunk_key = chunk_key,
                                         .open_chunk = open_chunk,
                                         .read_chunk = read_chunk,
-                                        .locate_error = locate_error};
+                                        .locate_error = locate_error,
+                                        .chunk_zones = chunk_zones,
+                                        .chunk_lacks = chunk_lacks,
+                                        .chunk_dictionary = chunk_dictionary,
+                                        .skip_rows = skip_rows,
+                                        .keep_text = keep_text};
 
 static bool describe_file(Source *source, Arena *arena, FileSource *out, Error *err) {
     const Footer *footer = source->footer;

@@ -83,9 +83,8 @@ static void add_bounds(const Footer *footer, const ParquetColumn *column,
         stats->has_min = stats->has_max = false;
 }
 
-ChunkStats statistics_of_chunk(const Footer *footer, const RowGroup *group,
-                               const ParquetColumn *column) {
-    const ParquetStatistics *statistics = &group->chunks[column->leaf].statistics;
+ChunkStats statistics_of_rows(const Footer *footer, const ParquetColumn *column,
+                              const ParquetStatistics *statistics, int64_t rows) {
     bool trusts_null_count =
         column->is_optional && !footer_writer_is_before(footer, "parquet-cpp", 6, 0);
     int64_t null_count = trusts_null_count ? statistics->null_count : -1;
@@ -94,6 +93,11 @@ ChunkStats statistics_of_chunk(const Footer *footer, const RowGroup *group,
         .may_have_nans = type_is_float(column->type) && statistics->nan_count != 0,
     };
     add_bounds(footer, column, statistics, &stats);
-    stats.may_have_values = null_count != group->rows || stats.has_min || stats.has_max;
+    stats.may_have_values = null_count != rows || stats.has_min || stats.has_max;
     return stats;
+}
+
+ChunkStats statistics_of_chunk(const Footer *footer, const RowGroup *group,
+                               const ParquetColumn *column) {
+    return statistics_of_rows(footer, column, &group->chunks[column->leaf].statistics, group->rows);
 }

@@ -1,9 +1,12 @@
-// Decides what a chunk's statistics prove. docs/parquet.md lists the rules.
+// Decides what the statistics of a chunk or a page prove. docs/pruning.md lists the rules.
 #pragma once
 
 #include "parquet/footer.h"
 #include "table/columnar.h"
 
-// Text bounds borrow from the footer.
+// Text bounds borrow from `statistics`.
+ChunkStats statistics_of_rows(const Footer *footer, const ParquetColumn *column,
+                              const ParquetStatistics *statistics, int64_t rows);
+
 ChunkStats statistics_of_chunk(const Footer *footer, const RowGroup *group,
                                const ParquetColumn *column);

@@ -32,8 +32,10 @@ static uint32_t choose_span_rows(const ChunkSupply *supply) {
 
 bool chunk_supply_init(ChunkSupply *supply, const ColumnarSource *source,
                        const ScanRequest *request, Arena *arena, Error *err) {
+    static atomic_uint_fast64_t last_id;
     *supply = (ChunkSupply){.source = source,
                             .request = request,
+                            .id = atomic_fetch_add(&last_id, 1),
                             .budget_bytes = pool_stats(arena->account->pool).budget_bytes};
     supply->span_rows = choose_span_rows(supply);
     size_t chunk_count = (size_t)source->part_count * request->columns.count;
@@ -65,6 +67,8 @@ static bool open_reader(ChunkCursor *cursor, Arena *arena, Error *err) {
     TRY(source->ops->open_chunk(source->source, cursor->part, position, &cursor->reader_arena,
                                 &reader, err));
     cursor->reader = reader;
+    if (arena && source->ops->keep_text)
+        cursor->encoder.text_is_kept = source->ops->keep_text(reader, arena);
     return true;
 }
 
@@ -120,6 +124,24 @@ static bool load_segments(void *context, Arena *arena, const void **contents, Er
     return true;
 }
 
+static bool load_visit(void *context, Arena *arena, const void **contents, Error *err) {
+    const ChunkSupply *supply = context;
+    *contents = arena_copy(arena, &supply->id, sizeof supply->id, err);
+    return *contents != NULL;
+}
+
+// Whether no other scan has come for the chunk, as far as the cache remembers.
+static bool is_first_visit(ChunkSupply *supply, ChunkKey key) {
+    key.words[0] |= CHUNK_KEY_VISIT;
+    CacheEntry *visit;
+    Error ignored;
+    if (!cache_pin(supply->request->cache, &key, load_visit, supply, NULL, &visit, &ignored))
+        return true;
+    bool is_first = *(const uint64_t *)cache_entry_contents(visit) == supply->id;
+    cache_unpin(visit);
+    return is_first;
+}
+
 // Leaves the cursor without an entry if the chunk has to be streamed.
 static bool pin_chunk(ChunkCursor *cursor, Error *err) {
     ChunkSupply *supply = cursor->supply;
@@ -128,7 +150,8 @@ static bool pin_chunk(ChunkCursor *cursor, Error *err) {
     if (!cache || exceeds_share(supply, cache_pinned_bytes(cache), MAX_PINNED_SHARE)) return true;
     ChunkKey key = source->ops->chunk_key(source->source, cursor->part, position_of(cursor));
     if (atomic_load(&supply->too_large[cursor->slot]) ||
-        exceeds_share(supply, atomic_load(&supply->cached_bytes), MAX_SCAN_SHARE)) {
+        exceeds_share(supply, atomic_load(&supply->cached_bytes), MAX_SCAN_SHARE) ||
+        (cursor->is_sparse && is_first_visit(supply, key))) {
         cursor->entry = cache_try_pin(cache, &key);
         return true;
     }
@@ -166,17 +189,29 @@ static bool open_chunk(ChunkCursor *cursor, Error *err) {
     return true;
 }
 
-static bool stream_to(ChunkCursor *cursor, uint64_t row, Error *err) {
-    uint32_t span_rows = cursor->supply->span_rows;
-    if (row < cursor->segment_start) TRY(open_reader(cursor, NULL, err));
-    while (cursor->decoded_rows <= row) {
-        bool wanted = row - cursor->decoded_rows < span_rows;
-        TRY(decode(cursor, span_rows, wanted ? &cursor->segment : NULL, err));
+// The format passes over what it can, and the rest is decoded and dropped.
+static bool skip_to(ChunkCursor *cursor, uint64_t row, Error *err) {
+    const ColumnarOps *ops = cursor->supply->source->ops;
+    while (cursor->decoded_rows < row) {
+        uint64_t skipped = 0;
+        if (ops->skip_rows)
+            TRY(ops->skip_rows(cursor->reader, row - cursor->decoded_rows, &skipped, err));
+        cursor->decoded_rows += skipped;
+        uint32_t rest = (uint32_t)MIN(row - cursor->decoded_rows, cursor->supply->span_rows);
+        if (rest > 0) TRY(decode(cursor, rest, NULL, err));
     }
     return true;
 }
 
-bool chunk_cursor_fetch(ChunkCursor *cursor, uint64_t row, SegmentSlice *out, Error *err) {
+static bool stream(ChunkCursor *cursor, uint64_t row, uint64_t end, Error *err) {
+    if (row >= cursor->segment_start && end <= cursor->decoded_rows) return true;
+    if (row < cursor->decoded_rows) TRY(open_reader(cursor, NULL, err));
+    return skip_to(cursor, row, err) &&
+           decode(cursor, (uint32_t)(end - row), &cursor->segment, err);
+}
+
+bool chunk_cursor_fetch(ChunkCursor *cursor, uint64_t row, uint64_t end, SegmentSlice *out,
+                        Error *err) {
     const ColumnarSource *source = cursor->supply->source;
     const Segment *segments = NULL;
     if (source->ops->chunk_segments) {
@@ -189,7 +224,7 @@ bool chunk_cursor_fetch(ChunkCursor *cursor, uint64_t row, SegmentSlice *out, Er
         *out = (SegmentSlice){&segments[row / SEGMENT_ROWS], (uint32_t)(row % SEGMENT_ROWS)};
         return true;
     }
-    TRY(stream_to(cursor, row, err));
+    TRY(stream(cursor, row, end, err));
     *out = (SegmentSlice){&cursor->segment, (uint32_t)(row - cursor->segment_start)};
     return true;
 }
@@ -210,9 +245,10 @@ bool chunk_cursor_init(ChunkCursor *cursor, ChunkSupply *supply, uint32_t slot, 
     return arena_defer(arena, close_cursor, cursor, err);
 }
 
-void chunk_cursor_move(ChunkCursor *cursor, uint32_t part) {
+void chunk_cursor_move(ChunkCursor *cursor, uint32_t part, bool is_sparse) {
     const ColumnarSource *source = cursor->supply->source;
     close_cursor(cursor);
+    cursor->is_sparse = is_sparse;
     cursor->part = part;
     cursor->part_rows = source->ops->part_rows(source->source, part);
 }

@@ -1,5 +1,6 @@
 // Gives a scan the segments of one column of one part. A chunk is decoded whole into the cache when
-// the budget has room for it, and is otherwise streamed a span at a time.
+// the budget has room for it, and is otherwise streamed a span at a time. So is a chunk of which
+// few rows are wanted, until a second scan comes for it.
 // Threads: any for the supply; one task at a time for a cursor.
 #pragma once
 
@@ -10,8 +11,9 @@
 typedef struct ChunkSupply {
     const ColumnarSource *source;
     const ScanRequest *request;
+    uint64_t id; // Unique in the process.
     size_t budget_bytes;
-    uint32_t span_rows;     // Divides SEGMENT_ROWS. A streamed segment has this many rows.
+    uint32_t span_rows;     // Divides SEGMENT_ROWS. A streamed segment has at most this many.
     atomic_bool *too_large; // By slot: a load was given up, so the column is streamed from now on.
     _Atomic uint64_t *used; // A bit for each chunk, by part and slot.
     atomic_size_t cached_bytes; // Of the cached chunks among those.
@@ -22,7 +24,7 @@ typedef struct ChunkCursor {
     ChunkSupply *supply;
     uint32_t slot, part;
     uint64_t part_rows;
-    bool loaded_here;
+    bool is_sparse, loaded_here;
     CacheEntry *entry; // Pinned, if the chunk is cached.
 
     // While decoding, into the cache or not.
@@ -41,7 +43,9 @@ MUST_USE bool chunk_cursor_init(ChunkCursor *cursor, ChunkSupply *supply, uint32
                                 Arena *arena, Error *err);
 
 // Lets go of the chunk before. Nothing of the new one is read until it is fetched.
-void chunk_cursor_move(ChunkCursor *cursor, uint32_t part);
+// `is_sparse` says that most of its rows will not be.
+void chunk_cursor_move(ChunkCursor *cursor, uint32_t part, bool is_sparse);
 
-// The rows from `row` at least up to the next multiple of `span_rows`, or the part's end.
-MUST_USE bool chunk_cursor_fetch(ChunkCursor *cursor, uint64_t row, SegmentSlice *out, Error *err);
+// The rows from `row` up to `end`, which does not pass the next multiple of `span_rows`.
+MUST_USE bool chunk_cursor_fetch(ChunkCursor *cursor, uint64_t row, uint64_t end, SegmentSlice *out,
+                                 Error *err);

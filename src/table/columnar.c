@@ -1,5 +1,5 @@
-// The scan of a columnar source: prunes its parts, cuts the rest into morsels, and walks a morsel
-// span by span through a sieve.
+// The scan of a columnar source: prunes its parts, cuts the rest into morsels, and walks a morsel's
+// wanted rows span by span through a sieve.
 #include "table/columnar.h"
 
 #include <inttypes.h>
@@ -7,7 +7,7 @@
 #include "base/hash.h"
 #include "table/chunk.h"
 #include "table/sample.h"
-#include "table/sieve.h"
+#include "table/skipper.h"
 
 #define NO_PART UINT32_MAX
 
@@ -23,6 +23,7 @@ typedef struct ColumnarTable {
 typedef struct LivePart {
     uint32_t part;
     uint64_t rows, morsel_rows, first_morsel;
+    bool is_cached; // When the scan began, in all its columns.
 } LivePart;
 
 typedef struct Scan {
@@ -32,13 +33,18 @@ typedef struct Scan {
     BlockSample blocks;
     ChunkSupply supply;
     ARRAY(LivePart) parts;
+    atomic_uint bloom_skipped_parts, dictionary_skipped_parts;
+    atomic_uint_fast64_t zone_skipped_rows;
 } Scan;
 
 typedef struct Cursor {
-    const Scan *scan;
+    Scan *scan;
+    Skipper *skipper;
     Sieve *sieve;
     ChunkCursor *chunks; // By slot.
     uint32_t part;
+    WantedRows wanted;
+    uint32_t range; // Of `wanted`: none before it reaches beyond `span_end`.
     uint64_t span_start, span_end, morsel_end; // Rows of the part.
 } Cursor;
 
@@ -142,7 +148,7 @@ static bool is_cached(const Scan *scan, uint32_t part) {
 // one morsel, unless it is so much more than one CPU's share that the others would sit idle.
 static uint64_t choose_morsel_rows(const Scan *scan, const LivePart *live, double total_rows) {
     double cpu_share = total_rows / machine()->cpu_count;
-    if ((double)live->rows <= 1.5 * cpu_share && !is_cached(scan, live->part)) return live->rows;
+    if ((double)live->rows <= 1.5 * cpu_share && !live->is_cached) return live->rows;
     uint64_t wanted = MAX(scan->request->morsel_rows, 1);
     return wanted < SEGMENT_ROWS ? wanted
                                  : (wanted + SEGMENT_ROWS / 2) / SEGMENT_ROWS * SEGMENT_ROWS;
@@ -155,6 +161,7 @@ static uint64_t plan_morsels(Scan *scan) {
     uint64_t morsel_count = 0;
     for (uint32_t i = 0; i < scan->parts.count; i++) {
         LivePart *live = &scan->parts.items[i];
+        live->is_cached = is_cached(scan, live->part);
         live->morsel_rows = choose_morsel_rows(scan, live, total_rows);
         live->first_morsel = morsel_count;
         morsel_count += divide_up(live->rows, live->morsel_rows);
@@ -179,7 +186,8 @@ static bool begin_scan(const Table *table, const ScanRequest *request, Arena *ar
 
 static bool fetch_slot(void *context, uint32_t slot, SegmentSlice *out, Error *err) {
     Cursor *cursor = context;
-    return chunk_cursor_fetch(&cursor->chunks[slot], cursor->span_start, out, err);
+    return chunk_cursor_fetch(&cursor->chunks[slot], cursor->span_start, cursor->span_end, out,
+                              err);
 }
 
 static bool open_cursor(void *context, Arena *arena, void **out, Error *err) {
@@ -192,6 +200,7 @@ static bool open_cursor(void *context, Arena *arena, void **out, Error *err) {
     for (uint32_t slot = 0; slot < slot_count; slot++)
         TRY(chunk_cursor_init(&cursor->chunks[slot], &scan->supply, slot, arena, err));
     *out = cursor;
+    TRY(skipper_new(scan->source, scan->request, scan->sieve_plan, arena, &cursor->skipper, err));
     return sieve_new(scan->sieve_plan, scan->supply.span_rows, fetch_slot, cursor, arena,
                      &cursor->sieve, err);
 }
@@ -203,46 +212,77 @@ static const LivePart *find_part(const Scan *scan, uint64_t morsel) {
     return live;
 }
 
-static bool seek(void *context, uint64_t morsel, Error *err) {
-    UNUSED(err);
-    Cursor *cursor = context;
+static bool enter_part(Cursor *cursor, const LivePart *live, Error *err) {
     const Scan *scan = cursor->scan;
-    const LivePart *live = find_part(scan, morsel);
-    if (cursor->part != live->part) {
-        cursor->part = live->part;
-        for (uint32_t slot = 0; slot < scan->request->columns.count; slot++)
-            chunk_cursor_move(&cursor->chunks[slot], live->part);
-        sieve_assume(cursor->sieve, part_stats, &(PartOfScan){.scan = scan, .part = live->part});
+    cursor->part = live->part;
+    TRY(skipper_find_rows(cursor->skipper, live->part, live->is_cached, &cursor->wanted, err));
+    bool is_sparse = cursor->wanted.count < live->rows / 2;
+    for (uint32_t slot = 0; slot < scan->request->columns.count; slot++)
+        chunk_cursor_move(&cursor->chunks[slot], live->part, is_sparse);
+    sieve_assume(cursor->sieve, part_stats, &(PartOfScan){.scan = scan, .part = live->part});
+    return true;
+}
+
+static void count_skipped(Scan *scan, const LivePart *live, const WantedRows *wanted) {
+    if (wanted->count == live->rows) return;
+    switch (wanted->reason) {
+    case SKIP_BY_BLOOM: atomic_fetch_add(&scan->bloom_skipped_parts, 1); break;
+    case SKIP_BY_DICTIONARY: atomic_fetch_add(&scan->dictionary_skipped_parts, 1); break;
+    default: atomic_fetch_add(&scan->zone_skipped_rows, live->rows - wanted->count); break;
     }
+}
+
+static bool seek(void *context, uint64_t morsel, Error *err) {
+    Cursor *cursor = context;
+    const LivePart *live = find_part(cursor->scan, morsel);
+    if (cursor->part != live->part) TRY(enter_part(cursor, live, err));
+    if (morsel == live->first_morsel) count_skipped(cursor->scan, live, &cursor->wanted);
+    cursor->range = 0;
     cursor->span_end = (morsel - live->first_morsel) * live->morsel_rows;
     cursor->morsel_end = MIN(cursor->span_end + live->morsel_rows, live->rows);
     sieve_discard(cursor->sieve);
     return true;
 }
 
+// Moves on to the morsel's next wanted rows. Returns false if it has none.
+static bool find_span(Cursor *cursor) {
+    const RowRange *ranges = cursor->wanted.ranges.items;
+    uint32_t count = cursor->wanted.ranges.count;
+    while (cursor->range < count && ranges[cursor->range].end <= cursor->span_end)
+        cursor->range++;
+    if (cursor->range == count) return false;
+    uint64_t start = MAX(cursor->span_end, ranges[cursor->range].start);
+    if (start >= cursor->morsel_end) return false;
+
+    uint64_t end = MIN(ranges[cursor->range].end, cursor->morsel_end);
+    if (cursor->scan->blocks.threshold > 0) end = MIN(end, round_up(start + 1, SAMPLE_BLOCK_ROWS));
+    cursor->span_start = start;
+    cursor->span_end = MIN(end, round_up(start + 1, cursor->scan->supply.span_rows));
+    return true;
+}
+
 static bool is_in_sample(const Cursor *cursor) {
     BlockSample blocks = cursor->scan->blocks;
+    if (blocks.threshold == 0) return true;
     uint64_t block = (uint64_t)cursor->part << 32 | cursor->span_start / SAMPLE_BLOCK_ROWS;
     return hash_word(hash_word(hash_word(block) ^ blocks.seed)) >= blocks.threshold;
 }
 
 static bool next(void *context, Arena *scratch, Batch *out, bool *ended, Error *err) {
     Cursor *cursor = context;
-    *ended = !sieve_has_rows(cursor->sieve) && cursor->span_end == cursor->morsel_end;
-    if (*ended) return true;
+    *ended = false;
     if (!sieve_has_rows(cursor->sieve)) {
-        uint64_t boundary = round_up(cursor->span_end + 1, cursor->scan->supply.span_rows);
-        cursor->span_start = cursor->span_end;
-        cursor->span_end = MIN(boundary, cursor->morsel_end);
-        if (cursor->scan->blocks.threshold > 0) {
-            uint64_t block_end = round_up(cursor->span_start + 1, SAMPLE_BLOCK_ROWS);
-            cursor->span_end = MIN(cursor->span_end, block_end);
-            out->row_count = 0;
-            if (!is_in_sample(cursor)) return true;
-        }
+        out->row_count = 0;
+        *ended = !find_span(cursor);
+        if (*ended || !is_in_sample(cursor)) return true;
         TRY(sieve_start(cursor->sieve, (uint32_t)(cursor->span_end - cursor->span_start), err));
     }
     return sieve_next(cursor->sieve, scratch, out, err);
+}
+
+static void describe_skipped(Buffer *out, const char *means, uint64_t count, const char *unit) {
+    if (count == 0) return;
+    buffer_format(out, "; %s skipped %" PRIu64 " %s%s", means, count, unit, count == 1 ? "" : "s");
 }
 
 static void describe_scan(const void *context, Buffer *out) {
@@ -257,6 +297,10 @@ static void describe_scan(const void *context, Buffer *out) {
     buffer_format(out, "; chunks: %" PRIu64 " cached, %" PRIu64 " decoded", used - decoded,
                   decoded);
     if (streamed > 0) buffer_format(out, " (%" PRIu64 " not kept)", streamed);
+    describe_skipped(out, "Bloom filters", atomic_load(&scan->bloom_skipped_parts), "row group");
+    describe_skipped(out, "page indexes", atomic_load(&scan->zone_skipped_rows), "row");
+    describe_skipped(out, "dictionaries", atomic_load(&scan->dictionary_skipped_parts),
+                     "row group");
 }
 
 static const TableOps columnar_ops = {.bounds = columnar_bounds,

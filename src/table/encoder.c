@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "kernel/decode.h"
 #include "kernel/gather.h"
 #include "kernel/row_mask.h"
 
@@ -30,27 +31,12 @@ static bool is_text(Type type) {
 
 // Overwrites what lies under each NULL with the value before it, so that passes over the values
 // need not mind NULLs. Drops a bitmap that has none.
-static bool cover_nulls(Vector *flat, Arena *scratch, Error *err) {
-    if (!flat->validity) return true;
+static void cover_nulls(Vector *flat) {
+    if (!flat->validity) return;
     uint32_t count = flat->value_count;
     if (bitmap_count(flat->validity, count) == count) flat->validity = NULL;
-    if (!flat->validity || is_text(flat->type)) return true;
-
-    uint32_t *sources = arena_buffer(scratch, count, sizeof *sources, err);
-    TRY(sources);
-    uint32_t source = 0;
-    while (source + 1 < count && !bitmap_get(flat->validity, source))
-        source++;
-    for (uint32_t i = 0; i < count; i++) {
-        source = bitmap_get(flat->validity, i) ? i : source;
-        sources[i] = source;
-    }
-    size_t width = type_width(flat->type);
-    void *values = arena_buffer(scratch, count, width, err);
-    TRY(values);
-    gather_kernels()->gather(flat->values, width, sources, count, values);
-    flat->values = values;
-    return true;
+    if (flat->validity && !is_text(flat->type))
+        decode_kernels()->cover_gaps(flat->values, type_width(flat->type), count, flat->validity);
 }
 
 // Of a flat vector whose NULLs are covered.
@@ -124,23 +110,41 @@ static bool store_array(Encoder *encoder, NarrowArray *array, size_t count, size
     return true;
 }
 
-// Moves the text of the long strings into one buffer, in their order.
+static size_t long_text_bytes(const String *strings, size_t count) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < count; i++)
+        bytes += string_is_inline(&strings[i]) ? 0 : strings[i].length;
+    return bytes;
+}
+
+static void move_long_text(String *strings, size_t count, char *text) {
+    for (String *string = strings; string < strings + count; string++) {
+        if (string_is_inline(string)) continue;
+        string->pointer = long_text_copy(text, string->pointer, string->length);
+        text += string->length;
+    }
+}
+
+bool strings_copy_text(String *strings, size_t count, Arena *arena, Error *err) {
+    size_t bytes = long_text_bytes(strings, count);
+    if (bytes == 0) return true;
+    char *text = arena_buffer(arena, bytes, 1, err);
+    if (text) move_long_text(strings, count, text);
+    return text != NULL;
+}
+
 static bool store_text(Encoder *encoder, String *strings, const uint64_t *validity, uint32_t count,
                        Error *err) {
-    size_t bytes = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        if (!validity_get(validity, i)) strings[i] = string_make(NULL, 0);
-        bytes += string_is_inline(&strings[i]) ? 0 : strings[i].length;
+    for (uint32_t first = 0; validity && first < count; first += 64) {
+        uint64_t nulls = ~validity[first / 64] & (UINT64_MAX >> (64 - MIN(count - first, 64)));
+        for (; nulls; nulls &= nulls - 1)
+            strings[first + (uint32_t)__builtin_ctzll(nulls)] = string_make(NULL, 0);
     }
+    size_t bytes = encoder->text_is_kept ? 0 : long_text_bytes(strings, count);
     if (bytes == 0) return true;
     char *text = store(encoder, bytes, 1, NULL, err);
-    TRY(text);
-    for (uint32_t i = 0; i < count; i++) {
-        if (string_is_inline(&strings[i])) continue;
-        strings[i].pointer = memcpy(text, strings[i].pointer, strings[i].length);
-        text += strings[i].length;
-    }
-    return true;
+    if (text) move_long_text(strings, count, text);
+    return text != NULL;
 }
 
 // Gives the segment the vector's values, narrowed as far as the segment's statistics allow.
@@ -165,7 +169,7 @@ static bool inspect(const Encoder *encoder, Vector *vector, uint32_t rows, Arena
                     Segment *out, Error *err) {
     if (vector->encoding != ENCODING_FLAT) {
         TRY(vector_flatten(vector, rows, scratch, vector, err));
-        TRY(cover_nulls(vector, scratch, err));
+        cover_nulls(vector);
     }
     out->stats = measure(vector);
     return check_stats(encoder, &out->stats, err);
@@ -239,26 +243,25 @@ static uint32_t count_entries(const Vector *coded) {
     return coded->value_count - !validity_get(coded->validity, coded->value_count - 1);
 }
 
-// Operators may index arrays by every entry, used or not, so all must lie within the bounds.
+// A dictionary of fixed-width values must stay in L2. Operators may index arrays by every entry,
+// used or not, so all must lie within the bounds.
 static bool dictionary_is_usable(Encoder *encoder, const Vector *coded) {
+    if (coded->value_count * type_width(coded->type) > machine()->l2_bytes / 2) return false;
     if (!encoder->dictionary_examined) {
         Vector entries = {
             .type = coded->type, .value_count = count_entries(coded), .values = coded->values};
-        ChunkStats stats = measure(&entries);
-        encoder->dictionary_usable = within_bounds(encoder, &stats);
+        encoder->dictionary_stats = measure(&entries);
         encoder->dictionary_examined = true;
     }
-    return encoder->dictionary_usable;
+    return within_bounds(encoder, &encoder->dictionary_stats);
 }
 
 // For fixed-width values, codes cost every reader a gather, where offsets widen many at a time. So
-// they must save real space, and their dictionary must stay in L2. Grouping 100M rows by 10,000
-// wide keys, Zen 3: 0.48 s from plain values, 0.19 s from codes.
-static bool codes_pay(Encoder *encoder, const Vector *coded, const ChunkStats *stats) {
+// they must save real space. Grouping 100M rows by 10,000 wide keys, Zen 3: 0.48 s from plain
+// values, 0.19 s from codes.
+static bool codes_pay(const Encoder *encoder, const Vector *coded, const ChunkStats *stats) {
     size_t plain_width = narrowest_width(encoder, stats);
-    return plain_width > 2 && offset_width(coded->value_count - 1) < plain_width &&
-           coded->value_count * type_width(coded->type) <= machine()->l2_bytes / 2 &&
-           dictionary_is_usable(encoder, coded);
+    return plain_width > 2 && offset_width(coded->value_count - 1) < plain_width;
 }
 
 static bool store_dictionary(Encoder *encoder, Vector coded, Error *err) {
@@ -286,6 +289,11 @@ static bool store_codes(Encoder *encoder, const Vector *coded, uint32_t rows, ui
 // Sets `*encoded` if the vector is one value throughout, or has runs worth keeping.
 static bool try_runs(Encoder *encoder, const Vector *vector, uint32_t rows, Arena *scratch,
                      bool *encoded, Segment *out, Error *err) {
+    *encoded = false;
+    // Text is never kept as runs, and its ends nearly always show that it is not one value.
+    if (is_text(encoder->type) && vector->encoding == ENCODING_FLAT && !vector->validity &&
+        !string_equal(vector->values, (const String *)vector->values + rows - 1))
+        return true;
     uint64_t run_ends[SEGMENT_ROWS / 64];
     mark_run_ends(vector, rows, run_ends);
     uint32_t run_count = (uint32_t)row_mask_kernels()->count(run_ends, bitmap_words(rows));
@@ -300,12 +308,40 @@ static bool try_runs(Encoder *encoder, const Vector *vector, uint32_t rows, Aren
 static bool encode_flat(Encoder *encoder, Vector flat, uint32_t rows, Arena *scratch, Segment *out,
                         Error *err) {
     flat.value_count = rows;
-    TRY(cover_nulls(&flat, scratch, err));
+    cover_nulls(&flat);
     bool encoded;
     TRY(try_runs(encoder, &flat, rows, scratch, &encoded, out, err));
     if (encoded) return true;
     TRY(inspect(encoder, &flat, rows, scratch, out, err));
     return store_values(encoder, &flat, out, err);
+}
+
+// Bounds for rows whose codes lie in a range, without looking their values up. Writers number
+// values as they meet them, so these are close wherever the values are clustered.
+static ChunkStats measure_entries(Encoder *encoder, const Vector *coded, uint32_t min_code,
+                                  uint32_t max_code) {
+    Vector entries = {.type = coded->type,
+                      .value_count = MIN(max_code + 1, count_entries(coded)) - min_code,
+                      .values = (uint8_t *)coded->values + min_code * type_width(coded->type)};
+    bool is_whole = entries.value_count == count_entries(coded);
+    ChunkStats stats = is_whole ? encoder->dictionary_stats : measure(&entries);
+    stats.may_have_nulls = max_code >= count_entries(coded);
+    return stats;
+}
+
+// Like vector_flatten, but knows that only the last entry can be NULL.
+static bool look_up_codes(const Vector *coded, uint32_t rows, Arena *scratch, Vector *out,
+                          Error *err) {
+    TRY(vector_alloc(coded->type, rows, scratch, out, err));
+    gather_kernels()->gather(coded->values, type_width(coded->type), coded->index, rows,
+                             out->values);
+    if (!coded->validity) return true;
+    TRY(out->validity = arena_buffer(scratch, bitmap_words(rows), sizeof(uint64_t), err));
+    mask_fill(out->validity, rows);
+    WrappedRange entries = {.extent = count_entries(coded) - 1};
+    row_mask_kernels()->keep_range(coded->index, sizeof(uint32_t), rows, entries, out->validity);
+    cover_nulls(out);
+    return true;
 }
 
 static bool encode_coded(Encoder *encoder, const Vector *coded, uint32_t rows, Arena *scratch,
@@ -319,16 +355,19 @@ static bool encode_coded(Encoder *encoder, const Vector *coded, uint32_t rows, A
     bool encoded;
     TRY(try_runs(encoder, &vector, rows, scratch, &encoded, out, err));
     if (encoded) return true;
-    if (is_text(encoder->type)) {
-        out->stats =
-            (ChunkStats){.may_have_nulls = vector.validity != NULL, .may_have_values = true};
-        TRY(check_stats(encoder, &out->stats, err));
-    } else {
-        TRY(inspect(encoder, &vector, rows, scratch, out, err));
-        if (!codes_pay(encoder, coded, &out->stats))
-            return store_values(encoder, &vector, out, err);
+    bool keeps_codes = is_text(encoder->type);
+    out->stats = (ChunkStats){.may_have_nulls = vector.validity != NULL, .may_have_values = true};
+    if (!keeps_codes && dictionary_is_usable(encoder, coded)) {
+        out->stats = measure_entries(encoder, coded, min_code, max_code);
+        keeps_codes = codes_pay(encoder, coded, &out->stats);
     }
-    return store_codes(encoder, coded, rows, max_code, out, err);
+    if (keeps_codes)
+        return check_stats(encoder, &out->stats, err) &&
+               store_codes(encoder, coded, rows, max_code, out, err);
+    Vector flat;
+    TRY(look_up_codes(&vector, rows, scratch, &flat, err));
+    return inspect(encoder, &flat, rows, scratch, out, err) &&
+           store_values(encoder, &flat, out, err);
 }
 
 bool encoder_encode(Encoder *encoder, const Vector *vector, uint32_t rows, Arena *scratch,

@@ -23,7 +23,8 @@ typedef struct Segment {
     NarrowArray index;         // Codes of 1, 2 or 4 bytes, or run ends of 2.
     const uint16_t *run_marks; // Ends with an extra one, for the last run.
     uint64_t dictionary_id;
-    ChunkStats stats; // Exact. Intervals, and text unless constant, have no minimum and maximum.
+    // Exact, but for the bounds of codes. Intervals, and text unless constant, have no bounds.
+    ChunkStats stats;
 } Segment;
 
 // A segment's rows from `first` on, numbered from zero.

@@ -66,7 +66,7 @@ static int compare_columns(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-static uint32_t slot_of(const SievePlan *plan, ColumnId column) {
+uint32_t sieve_plan_slot(const SievePlan *plan, ColumnId column) {
     const ColumnSlot *found = bsearch(&(ColumnSlot){.column = column}, plan->column_slots,
                                       plan->request->columns.count, sizeof *found, compare_columns);
     assert(found);
@@ -101,7 +101,7 @@ static bool add_steps(SievePlan *plan, bool ranges, Arena *arena, Error *err) {
         TRY(expr_collect_columns(step.condition, arena, &step.columns, err));
         TRY(step.slots = arena_array(arena, step.columns.count, sizeof *step.slots, err));
         for (uint32_t j = 0; j < step.columns.count; j++)
-            step.slots[j] = slot_of(plan, step.columns.items[j]);
+            step.slots[j] = sieve_plan_slot(plan, step.columns.items[j]);
         plan->steps[plan->step_count++] = step;
     }
     return true;
@@ -133,11 +133,12 @@ typedef struct StatsSource {
 
 static void column_stats(const void *context, ColumnId column, ChunkStats *out) {
     const StatsSource *source = context;
-    source->stats(source->context, slot_of(source->plan, column), out);
+    source->stats(source->context, sieve_plan_slot(source->plan, column), out);
 }
 
 static Verdict judge_step(const SievePlan *plan, uint32_t step, SlotStats *stats,
                           const void *context) {
+    if (plan->request->skip_pruning) return VERDICT_UNKNOWN;
     StatsSource source = {.plan = plan, .stats = stats, .context = context};
     return prune_judge(plan->steps[step].condition, column_stats, &source);
 }
@@ -172,8 +173,8 @@ static bool prepare_steps(Sieve *sieve, uint32_t span_rows, Arena *arena, Error 
         ColumnKeyFilter key = request->key_filters.items[i];
         KeyFilterMemo *memo = arena_alloc(arena, sizeof *memo, err);
         TRY(memo && region_init(&memo->mask, arena, err));
-        sieve->key_steps[i] =
-            (KeyStep){.filter = key.filter, .memo = memo, .slot = slot_of(plan, key.column)};
+        sieve->key_steps[i] = (KeyStep){
+            .filter = key.filter, .memo = memo, .slot = sieve_plan_slot(plan, key.column)};
     }
     return true;
 }

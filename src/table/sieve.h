@@ -18,6 +18,8 @@ typedef bool SlotFetch(void *context, uint32_t slot, SegmentSlice *out, Error *e
 MUST_USE bool sieve_plan(const ScanRequest *request, Arena *arena, const SievePlan **out,
                          Error *err);
 
+uint32_t sieve_plan_slot(const SievePlan *plan, ColumnId column);
+
 // Whether rows with these statistics could pass.
 bool sieve_plan_admits(const SievePlan *plan, SlotStats *stats, const void *context);
 

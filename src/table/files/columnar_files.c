@@ -119,7 +119,7 @@ static bool chunk_zones(const void *context, uint32_t part, uint32_t column, Are
 static bool chunk_lacks(const void *context, uint32_t part, uint32_t column, const Value *values,
                         uint32_t count, Arena *scratch, bool *out, Error *err) {
     Chunk chunk = chunk_at(context, part, column);
-    bool keeps_numbers = chunk.feed.kind == FEED_WIDENED && type_is_integer(chunk.type);
+    bool keeps_numbers = chunk.feed.kind == FEED_WIDENED && type_is_number(chunk.type);
     if ((chunk.feed.kind != FEED_STORED && !keeps_numbers) || !chunk.ops->chunk_lacks) return true;
     return chunk.ops->chunk_lacks(chunk.source, chunk.part->number, chunk.feed.position, values,
                                   count, scratch, out, err);
