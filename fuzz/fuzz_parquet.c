@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "parquet/inspect/inspect.h"
 #include "parquet/parquet.h"
 #include "target.h"
 #include "vector/text_format.h"
@@ -49,10 +50,37 @@ static bool scan_column(const Table *table, uint32_t position, Arena *arena, Err
     return true;
 }
 
+static bool inspect(const FileSource *source, Arena *arena, Error *err) {
+    const RowwiseSource *rows = source->rowwise;
+    uint32_t last = source->column_count - 1;
+    void *reader;
+    Batch batch;
+    return rows->ops->open_part(rows->source, 0, &last, 1, arena, &reader, err) &&
+           rows->ops->read(reader, BATCH_MAX_ROWS, arena, &batch, err);
+}
+
+static bool open_as(const FileReader *reader, const char *path, Arena *arena, FileSource *out,
+                    Error *err) {
+    File *file;
+    TRY(file_find(path, arena, &file, err));
+    FileOptions options = {.arena = arena, .err = err};
+    ReadRequest request = {
+        .files = &file, .file_count = 1, .options = &options, .workers.count = 1};
+    return reader->open(&request, arena, out, err);
+}
+
 static void read_file(const char *path, Arena *arena) {
     Error err = {0};
+    FileSource source;
+    const FileReader *inspectors[] = {&parquet_schema_reader, &parquet_metadata_reader,
+                                      &parquet_file_metadata_reader, &parquet_kv_metadata_reader};
+    for (size_t i = 0; i < COUNT_OF(inspectors); i++)
+        if (!open_as(inspectors[i], path, arena, &source, &err) || !inspect(&source, arena, &err))
+            require_clear_error(&err);
+
     const Table *table;
-    if (!parquet_table(path, &path, 1, NULL, arena, &table, &err)) {
+    if (!open_as(&parquet_reader, path, arena, &source, &err) ||
+        !columnar_table(source.columnar, arena, &table, &err)) {
         require_clear_error(&err);
         return;
     }

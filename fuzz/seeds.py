@@ -75,6 +75,9 @@ def parquet_files() -> Iterator[bytes]:
         (pa.array(decimals, pa.decimal128(25, 3)), "PLAIN"),
         (pa.array(texts), "DELTA_BYTE_ARRAY"),
         (pa.array(texts), "DELTA_LENGTH_BYTE_ARRAY"),
+        (pa.array([None if t is None else [[t] * (len(t) % 3), None] for t in texts]), "PLAIN"),
+        (pa.array([{"n": n, "s": {"l": [n]}} if n else None for n in numbers]), "PLAIN"),
+        (pa.array([[(t or "", 1)] for t in texts], pa.map_(pa.string(), pa.int8())), "PLAIN"),
     ]
     layouts = itertools.product(columns, (True, False), ("1.0", "2.0"), ("none", "snappy"))
     for (values, encoding), use_dictionary, version, codec in layouts:

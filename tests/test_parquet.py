@@ -13,10 +13,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from support import parquet_files as raw
+from support.arrow_values import UNITS_PER_SECOND
 from support.parquet_files import assert_reads_as, select
 
 ROWS = 500
-CODECS = ["none", "snappy", "gzip", "zstd", "lz4"]
+CODECS = ["none", "snappy", "gzip", "zstd", "lz4", "brotli"]
 INTEGERS = ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
 NULL_PATTERNS = {
     "required": lambda rng, rows: np.zeros(rows, bool),
@@ -71,7 +72,7 @@ def every_type():
     columns["date"] = pa.array(rng.integers(-100_000, 100_000, ROWS, dtype="int32"), pa.date32())
     columns["time_ms"] = pa.array(rng.integers(0, 86_400_000, ROWS, dtype="int32"), pa.time32("ms"))
     for unit, zone in [("ms", None), ("us", "UTC"), ("ns", None)]:
-        second = raw.UNITS_PER_SECOND[unit]
+        second = UNITS_PER_SECOND[unit]
         moments = rng.integers(-4 * 10**9 * second, 4 * 10**9 * second, ROWS)
         columns[f"timestamp_{unit}"] = pa.array(moments, pa.timestamp(unit, zone))
         if unit != "ms":
@@ -225,57 +226,60 @@ def test_a_chunk_size_that_omits_the_dictionary_header(client, tmp_path):
 
 
 def test_unsupported_columns_do_not_stop_the_others(client, tmp_path):
-    table = pa.table(
-        {
-            "list": [[1], [2, 3]],
-            "first": [1, 2],
-            "struct": [{"a": 1, "b": {"c": 2}}, None],
-            "huge": pa.array([1, 2], pa.decimal256(50, 0)),
-            "squeezed": [3, 4],
-            "last": ["x", "y"],
-        }
-    )
-    path = tmp_path / "t.parquet"
-    pq.write_table(table, path, compression={"squeezed": "brotli"})
-    assert_reads_as(client, path, table.select(["first", "last"]))
-    causes = {"list": "nested", "struct": "nested", "huge": "38 digits", "squeezed": "brotli"}
-    for column, cause in causes.items():
+    unknown = raw.Leaf(99, [], 1)
+    number = raw.Leaf(raw.INT32, [struct.pack("<i", 7)], 1)
+    fields = [raw.field("odd", unknown), raw.group("empty"), raw.field("n", number)]
+    path = raw.write_fields(tmp_path / "t.parquet", 1, *fields)
+    assert client.value(select(path, ["n"])) == "7"
+    for column, cause in {"odd": "physical type", "empty": "without fields"}.items():
         error = client.error(select(path, [column]))
         assert (error.sqlstate, cause in error.message) == ("0A000", True)
 
 
-def write_files(folder, *tables):
-    for number, columns in enumerate(tables):
-        pq.write_table(pa.table(columns), folder / f"part{number}.parquet")
-    return folder / "part*.parquet"
+def test_decimals_of_over_38_digits_are_floats(client, tmp_path):
+    texts = ["0", "0.1", "-1234.5678", "-" + "9" * 38, "0.00000000000000000001", None]
+    table = pa.table({"d": pa.array(texts).cast(pa.decimal256(76, 38))})
+    pq.write_table(table, tmp_path / "t.parquet")
+    floats = pa.table({"d": [text and float(text) for text in texts]})
+    assert_reads_as(client, tmp_path / "t.parquet", floats)
 
 
-def test_files_are_matched_by_column_name(client, tmp_path):
-    paths = write_files(
-        tmp_path,
-        {"id": [1], "ID": [2], "Note": pa.nulls(1)},
-        {"extra": [0.5], "note": ["x"], "ID": [4], "id": [3]},
-        {"Id": [5], "NOTE": pa.nulls(1), "ID": [6]},
-        {"id": pa.array([], pa.int64())},
-    )
-    assert client.rows(select(paths)) == [("1", "2", None), ("3", "4", "x"), ("5", "6", None)]
+def test_json_columns(client, tmp_path):
+    def write(name, *texts):
+        pq.write_table(pa.table({"j": pa.array(texts, pa.json_())}), tmp_path / name)
+        return f"'{tmp_path / name}'"
+
+    good = write("good.parquet", '{"a":  [1, 2]}', None)
+    assert client.rows(f"SELECT j, j -> 'a' ->> 1, pg_typeof(j) FROM {good}") == [
+        ('{"a":  [1, 2]}', "2", "json"),
+        (None, None, "json"),
+    ]
+    assert client.error(f"SELECT j FROM {write('bad.parquet', '{')}").sqlstate == "22P02"
 
 
-def test_files_that_disagree_are_named(client, tmp_path):
-    paths = write_files(tmp_path, {"a": [1], "b": [2], "c": [3]}, {"a": [4], "b": ["x"]})
-    # This caches the chunk under its own type.
-    assert client.rows(select(tmp_path / "part1.parquet", ["b"])) == [("x",)]
-    assert client.rows(select(paths, ["a"])) == [("1",), ("4",)]
-    for column, sqlstate in [("b", "42804"), ("c", "42703")]:
-        error = client.error(select(paths, [column]))
-        assert error.sqlstate == sqlstate
-        assert "part1.parquet" in error.message
-        assert f'column "{column}"' in error.message
+def test_binary_as_string(client, tmp_path):
+    path = tmp_path / "t.parquet"
+    fixed = pa.array([b"c"], pa.binary(1))
+    pq.write_table(pa.table({"b": [b"a"], "l": [[b"b"]], "f": fixed, "bad": [b"\xff"]}), path)
+    as_text = f"read_parquet('{path}', binary_as_string = true)"
+    for _ in range(2):  # The cache keeps the two readings apart.
+        assert client.rows(f"SELECT b, l[1], f FROM {as_text}") == [("a", "b", "\\x63")]
+        assert client.rows(f"SELECT b, l[1] FROM '{path}'") == [("\\x61", "\\x62")]
+    assert client.error(f"SELECT bad FROM {as_text}").sqlstate == "22021"
+
+
+def test_bit_packed_levels(client, tmp_path):
+    # They fill each byte from its highest bit.
+    body = bytes([0b10100000, 0b01000000]) + struct.pack("<3i", 1, 2, 3)
+    pages = raw.page(10, body, header={5: {1: 10, 2: 0, 3: 4, 4: 4}})
+    path = raw.write_column(tmp_path / "t.parquet", raw.INT32, 10, pages, element={3: 1})
+    assert_reads_as(client, path, pa.table({"c": [1, None, 2, *[None] * 6, 3]}))
 
 
 def test_a_rewritten_file_is_read_afresh(client, tmp_path):
     for value in range(3):
-        path = write_files(tmp_path, {"a": [value] * (value + 1)})
+        path = tmp_path / "t.parquet"
+        pq.write_table(pa.table({"a": [value] * (value + 1)}), path)
         assert client.rows(select(path)) == [(str(value),)] * (value + 1)
 
 
@@ -296,10 +300,12 @@ def test_apache_test_files(client, apache_files):
         if "corrupt-checksum" in path.name:
             assert "checksum" in client.error(select(path)).message.rsplit(": ", 1)[1]
         elif path.name not in skipped:
-            file = pq.ParquetFile(path)
-            flat = [field.name for field in file.schema_arrow if not pa.types.is_nested(field.type)]
-            if flat:
-                assert_reads_as(client, path, file.read(flat))
+            assert_reads_as(client, path, pq.ParquetFile(path).read())
+
+
+def test_a_map_whose_keys_are_optional(client, apache_files):
+    value = client.value(select(apache_files / "incorrect_map_schema.parquet"))
+    assert value == "{parent=another, name=report}"
 
 
 def test_int96_from_spark(client, apache_files):

@@ -68,6 +68,7 @@ DAMAGED_CHUNKS = {
         raw.page(1, pa.compress(SEVEN, "zstd", asbytes=True), header={2: 10**6}),
         {"chunk": {4: 6}},
     ),
+    "brotli data is damaged": (raw.page(1, SEVEN), {"chunk": {4: 4}}),
     "gzip data is damaged": (raw.page(1, SEVEN), {"chunk": {4: 2}}),
     "checksum": (raw.page(1, SEVEN, header={4: 1}), {}),
     "more rows": (raw.page(2, SEVEN * 2), {}),
@@ -125,6 +126,12 @@ def sample_file(path, version, compression):
     columns |= dict.fromkeys(["text", "lengths", "prefixes", "coded"], texts)
     columns["flag"] = [None if n is None else n % 3 == 0 for n in numbers]
     columns["decimal"] = pa.array(numbers, pa.decimal128(20, 2))
+    columns["list"] = [None if t is None else [[t] * (len(t) % 3), None] for t in texts]
+    entries = [
+        None if n is None else [(k, {"a": n, "b": "x"}) for k in range(n % 3)] for n in numbers
+    ]
+    record = pa.struct({"a": pa.int64(), "b": pa.string()})
+    columns["map"] = pa.array(entries, pa.map_(pa.int8(), record))
     pq.write_table(
         pa.table(columns),
         path,

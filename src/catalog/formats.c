@@ -2,10 +2,15 @@
 
 #include <strings.h>
 
+#include "parquet/inspect/inspect.h"
 #include "parquet/parquet.h"
 
 static const FileFormat formats[] = {
     {{"read_parquet", "parquet_scan"}, {"parquet", "parq", "pq"}, &parquet_reader},
+    {{"parquet_schema"}, {NULL}, &parquet_schema_reader},
+    {{"parquet_metadata"}, {NULL}, &parquet_metadata_reader},
+    {{"parquet_file_metadata"}, {NULL}, &parquet_file_metadata_reader},
+    {{"parquet_kv_metadata"}, {NULL}, &parquet_kv_metadata_reader},
 
     {{"read_csv", "read_csv_auto"}, {"csv", "tsv", "tab", "psv", "txt"}, NULL},
 

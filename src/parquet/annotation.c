@@ -33,6 +33,9 @@ Annotation annotation_read_logical(Thrift *thrift, ThriftType type) {
 Annotation annotation_from_converted(int32_t converted_type, int32_t precision, int32_t scale) {
     static const Annotation meanings[] = {
         [0] = {ANNOTATION_STRING},
+        [1] = {ANNOTATION_MAP},
+        [2] = {ANNOTATION_MAP}, // Meant for a map's entries, but some writers put it on the map.
+        [3] = {ANNOTATION_LIST},
         [4] = {ANNOTATION_ENUM},
         [5] = {ANNOTATION_DECIMAL},
         [6] = {ANNOTATION_DATE},
@@ -49,6 +52,7 @@ Annotation annotation_from_converted(int32_t converted_type, int32_t precision, 
         [17] = {ANNOTATION_INTEGER, .bits = 32, .is_signed = true},
         [18] = {ANNOTATION_INTEGER, .bits = 64, .is_signed = true},
         [19] = {ANNOTATION_JSON},
+        [20] = {ANNOTATION_BSON},
         [21] = {ANNOTATION_INTERVAL},
     };
     if ((uint32_t)converted_type >= COUNT_OF(meanings) || !meanings[converted_type].kind)
@@ -81,8 +85,8 @@ static TypeId annotated_type(Annotation annotation, const ParquetColumn *column)
     bool has_unit = annotation.unit >= PARQUET_MILLIS && annotation.unit <= PARQUET_NANOS;
     switch (annotation.kind) {
     case ANNOTATION_STRING:
-    case ANNOTATION_ENUM:
-    case ANNOTATION_JSON: return type_if(is_byte_array, TYPE_TEXT);
+    case ANNOTATION_ENUM: return type_if(is_byte_array, TYPE_TEXT);
+    case ANNOTATION_JSON: return type_if(is_byte_array, TYPE_JSON);
     case ANNOTATION_DECIMAL:
         return type_if(is_int32 || is_int64 || is_byte_array || fixed_bytes > 0, TYPE_NUMERIC);
     case ANNOTATION_DATE: return type_if(is_int32, TYPE_DATE);
@@ -100,13 +104,36 @@ static TypeId annotated_type(Annotation annotation, const ParquetColumn *column)
 }
 
 static void apply_decimal(Annotation annotation, ParquetColumn *column) {
-    if (annotation.precision > NUMERIC_MAX_DIGITS)
-        column->unsupported = "decimals of more than 38 digits are not supported";
-    else if (annotation.precision < 1 || annotation.scale < 0 ||
-             annotation.scale > annotation.precision)
+    bool is_bytes = column->physical != PHYSICAL_INT32 && column->physical != PHYSICAL_INT64;
+    int32_t most_digits = is_bytes ? UINT8_MAX : NUMERIC_MAX_DIGITS;
+    if (annotation.precision < 1 || annotation.precision > most_digits || annotation.scale < 0 ||
+        annotation.scale > annotation.precision) {
         column->unsupported = "its decimal precision and scale are not valid";
-    else
+    } else if (annotation.precision > NUMERIC_MAX_DIGITS) {
+        column->type = type_of(TYPE_FLOAT64);
+        column->float_scale = (uint8_t)annotation.scale;
+        column->has_unknown_order = true;
+    } else {
         column->type = type_numeric((unsigned)annotation.precision, (unsigned)annotation.scale);
+    }
+}
+
+static StoredForm stored_form(int32_t kind, const ParquetColumn *column) {
+    bool is_fixed = column->physical == PHYSICAL_FIXED_BYTES;
+    switch (column->type.id) {
+    case TYPE_UNKNOWN: return STORED_AS_NULL;
+    case TYPE_FLOAT32: return is_fixed ? STORED_AS_FLOAT16 : STORED_AS_USUAL;
+    case TYPE_TEXT: return kind == ANNOTATION_ENUM ? STORED_AS_ENUM : STORED_AS_USUAL;
+    case TYPE_JSON: return STORED_AS_JSON;
+    case TYPE_BYTEA:
+        if (is_fixed) return STORED_AS_FIXED_BYTES;
+        return kind == ANNOTATION_BSON ? STORED_AS_BSON : STORED_AS_USUAL;
+    case TYPE_TIME: return STORED_AS_TIME;
+    case TYPE_TIMESTAMP:
+    case TYPE_TIMESTAMPTZ:
+        return column->physical == PHYSICAL_INT96 ? STORED_AS_INT96 : STORED_AS_TIMESTAMP;
+    default: return STORED_AS_USUAL;
+    }
 }
 
 void annotation_apply(Annotation annotation, ParquetColumn *column) {
@@ -121,11 +148,13 @@ void annotation_apply(Annotation annotation, ParquetColumn *column) {
     TypeId id = annotated_type(annotation, column);
     bool is_ignored = id == TYPE_UNKNOWN && annotation.kind != ANNOTATION_NONE;
     column->has_unknown_order =
-        is_ignored || id == TYPE_INTERVAL || column->physical == PHYSICAL_INT96;
+        is_ignored || id == TYPE_INTERVAL || id == TYPE_JSON || column->physical == PHYSICAL_INT96;
     if (id == TYPE_NUMERIC) {
         apply_decimal(annotation, column);
-    } else if (id != TYPE_UNKNOWN) {
+    } else if (id != TYPE_UNKNOWN || column->is_always_null) {
         column->type = type_of(id);
         column->unit = (ParquetTimeUnit)annotation.unit;
+        column->is_utc = annotation.is_utc;
     }
+    column->form = stored_form(annotation.kind, column);
 }

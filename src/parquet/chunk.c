@@ -5,6 +5,7 @@
 #include "parquet/codec.h"
 #include "parquet/convert.h"
 #include "parquet/dictionary.h"
+#include "parquet/levels.h"
 #include "parquet/page_index.h"
 #include "parquet/statistics.h"
 #include "parquet/values.h"
@@ -133,14 +134,8 @@ static bool start_page(ParquetChunkReader *reader, uint8_t *target, Error *err) 
     const Page *page = &reader->page;
     Bytes body;
     TRY(pages_load_body(&reader->pages, page, target, &body, err));
-    Bytes levels = page->levels;
-    if (reader->column->is_optional && page->type == PAGE_DATA) {
-        if (page->level_encoding != PARQUET_RLE)
-            return encoding_refuse(page->level_encoding, "definition levels", err);
-        if (!bytes_take_prefixed(&body, &levels))
-            return DAMAGED(err, "a page's levels are longer than the page");
-    }
-    reader->levels = hybrid_new(levels, 1);
+    HybridDecoder unused;
+    TRY(levels_split(page, reader->column, &body, &unused, &reader->levels, err));
     return values_start(&reader->values, page->encoding, body, err);
 }
 

@@ -1,5 +1,6 @@
 #include "parquet/codec.h"
 
+#include <brotli/decode.h>
 #include <libdeflate.h>
 #include <lz4.h>
 #include <zstd.h>
@@ -40,6 +41,13 @@ static Outcome decompress_gzip(Bytes stored, uint8_t *out, size_t bytes) {
     }
     libdeflate_free_decompressor(decompressor);
     return outcome_of(done == bytes);
+}
+
+static Outcome decompress_brotli(Bytes stored, uint8_t *out, size_t bytes) {
+    size_t written = bytes;
+    BrotliDecoderResult result =
+        BrotliDecoderDecompress(bytes_left(stored), stored.at, &written, out);
+    return outcome_of(result == BROTLI_DECODER_RESULT_SUCCESS && written == bytes);
 }
 
 static Outcome decompress_zstd(Bytes stored, uint8_t *out, size_t bytes) {
@@ -99,7 +107,8 @@ static const struct {
     {"snappy", decompress_snappy, 22},
     {"gzip", decompress_gzip, 1032},
     {"lzo"},
-    {"brotli"},
+    // A block holds at most 16 MiB, and its header takes more than four bytes.
+    {"brotli", decompress_brotli, 1 << 22},
     {"lz4", decompress_lz4, 255},
     // Four bytes repeat one byte for a whole block, whose size field has 21 bits.
     {"zstd", decompress_zstd, 1 << 19},

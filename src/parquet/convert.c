@@ -2,7 +2,9 @@
 
 #include <math.h>
 
+#include "base/utf8.h"
 #include "kernel/decode.h"
+#include "vector/json.h"
 
 enum { JULIAN_DAY_OF_1970 = 2440588 };
 
@@ -123,6 +125,33 @@ static bool convert_decimals(const ParquetColumn *column, const void *raw, size_
     return true;
 }
 
+// The extra digits of a long double absorb the rounding of these steps.
+static bool load_wide_decimal(const uint8_t *bytes, size_t length, long double divisor,
+                              double *out) {
+    TRY(length > 0);
+    long double digits = (int8_t)bytes[0];
+    for (size_t i = 1; i < length; i++)
+        digits = digits * 256 + bytes[i];
+    *out = (double)(digits / divisor);
+    return isfinite(*out);
+}
+
+static bool convert_wide_decimals(const ParquetColumn *column, const void *raw, size_t count,
+                                  double *out) {
+    long double divisor = powl(10, column->float_scale);
+    for (size_t i = 0; i < count; i++) {
+        const uint8_t *value = (const uint8_t *)raw + i * column->raw_width;
+        size_t length = column->raw_width;
+        if (column->physical == PHYSICAL_BYTE_ARRAY) {
+            const String *string = (const String *)raw + i;
+            value = (const uint8_t *)string_text(string);
+            length = string->length;
+        }
+        TRY(load_wide_decimal(value, length, divisor, &out[i]));
+    }
+    return true;
+}
+
 static float load_float16(const uint8_t *bytes) {
     int exponent = (bytes[1] >> 2) & 0x1F;
     int fraction = (bytes[1] & 0x03) << 8 | bytes[0];
@@ -166,7 +195,11 @@ static bool convert(const ParquetColumn *column, const void *raw, size_t count, 
         rescale_to_micros(column->unit, out, count);
         return true;
     }
-    if (column->physical == PHYSICAL_INT96) return convert_int96(raw, count, out);
+    if (column->physical == PHYSICAL_INT96)
+        return column->type.id == TYPE_BYTEA ? convert_fixed_bytes(column, raw, count, out)
+                                             : convert_int96(raw, count, out);
+    if (column->type.id == TYPE_FLOAT64 && column->physical != PHYSICAL_DOUBLE)
+        return convert_wide_decimals(column, raw, count, out);
     if (column->type.id == TYPE_NUMERIC) return convert_decimals(column, raw, count, out);
     if (column->physical == PHYSICAL_FIXED_BYTES)
         return convert_fixed_bytes(column, raw, count, out);
@@ -174,8 +207,37 @@ static bool convert(const ParquetColumn *column, const void *raw, size_t count, 
     return true;
 }
 
+static bool check_json(const String *documents, size_t count, Error *err) {
+    for (size_t i = 0; i < count; i++)
+        TRY(json_validate(string_text(&documents[i]), documents[i].length, err));
+    return true;
+}
+
 bool convert_values(const ParquetColumn *column, const void *raw, size_t count, void *out,
                     Error *err) {
+    if (column->type.id == TYPE_JSON) TRY(check_json(raw, count, err));
     if (convert(column, raw, count, out)) return true;
     return DAMAGED(err, "a stored value is out of range for type %s", type_name(column->type).text);
+}
+
+bool convert_bound(const ParquetColumn *column, Bytes stored, Value *out) {
+    size_t length = bytes_left(stored);
+    TRY(stored.at && length <= STRING_MAX_BYTES);
+    Datum aligned[2] = {0}; // The second is slack.
+    const void *raw = aligned;
+    if (column->physical == PHYSICAL_BYTE_ARRAY) {
+        aligned->string = string_make((const char *)stored.at, length);
+        bool is_text = column->type.id == TYPE_TEXT || column->type.id == TYPE_JSON;
+        TRY(!is_text || utf8_is_valid((const char *)stored.at, length));
+    } else if (column->physical == PHYSICAL_FIXED_BYTES || column->physical == PHYSICAL_INT96) {
+        TRY(length == column->raw_width);
+        raw = stored.at;
+    } else {
+        TRY(length == column->raw_width);
+        TRY(column->physical != PHYSICAL_BOOLEAN || *stored.at <= 1);
+        memcpy(aligned, stored.at, length);
+    }
+    *out = (Value){.type = column->type};
+    Error ignored;
+    return convert_values(column, raw, 1, &out->as, &ignored);
 }

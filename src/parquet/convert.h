@@ -9,3 +9,6 @@ bool convert_works_in_place(const ParquetColumn *column);
 // `raw`, and any text that it points to, has buffer slack. Strings may borrow from it.
 MUST_USE bool convert_values(const ParquetColumn *column, const void *raw, size_t count, void *out,
                              Error *err);
+
+// One value as statistics hold it, or false if that is not a value of the type. Borrows text.
+MUST_USE bool convert_bound(const ParquetColumn *column, Bytes stored, Value *out);

@@ -4,8 +4,7 @@
 #include <stdlib.h>
 
 #include "parquet/page.h"
-
-enum { TAIL_BYTES = sizeof(uint32_t) + PARQUET_MAGIC_BYTES };
+#include "parquet/table_columns.h"
 
 // The least that the required fields of these structs take.
 enum { MIN_GROUP_BYTES = 5, MIN_CHUNK_BYTES = 3, MIN_PROPERTY_BYTES = 3 };
@@ -129,6 +128,7 @@ static bool read_groups(Thrift *thrift, ThriftType type, Arena *arena, Footer *f
             case 1: TRY(read_chunks(thrift, field.type, arena, group, err)); break;
             case 2: group->body_bytes = thrift_i64(thrift, field.type); break;
             case 3: group->rows = thrift_i64(thrift, field.type); break;
+            case 6: group->stored_bytes = thrift_i64(thrift, field.type); break;
             default: thrift_skip(thrift, field.type); break;
             }
         }
@@ -206,7 +206,8 @@ static bool check_group(const ParquetSchema *schema, const RowGroup *group, uint
         const ParquetColumn *column = &schema->columns[i];
         if (column->unsupported) continue;
         int64_t values = group->chunks[column->leaf].value_count;
-        if (values != group->rows)
+        if (parquet_first_leaf(column)->repetition > 0 ? values < group->rows
+                                                       : values != group->rows)
             return DAMAGED(err,
                            "row group %u has %" PRId64 " rows, but its column \"%s\" has %" PRId64,
                            number, group->rows, column->name, values);
@@ -228,22 +229,22 @@ static bool check_groups(const Footer *footer, Error *err) {
 
 static bool read_footer_bytes(File *file, Arena *holder, Arena *arena, Bytes *out, Error *err) {
     uint64_t size = file_size(file);
-    if (size < PARQUET_MAGIC_BYTES + TAIL_BYTES)
+    if (size < PARQUET_MAGIC_BYTES + PARQUET_TAIL_BYTES)
         return DAMAGED(err, "it is too short to be a Parquet file");
-    uint8_t tail[TAIL_BYTES];
+    uint8_t tail[PARQUET_TAIL_BYTES];
     TRY(file_open(file, holder, err));
-    TRY(file_read(file, size - TAIL_BYTES, TAIL_BYTES, tail, err));
+    TRY(file_read(file, size - PARQUET_TAIL_BYTES, PARQUET_TAIL_BYTES, tail, err));
 
     uint32_t length = load_u32(tail);
     const uint8_t *magic = tail + sizeof length;
     if (memcmp(magic, "PARE", PARQUET_MAGIC_BYTES) == 0) return refuse_encrypted(err);
     if (memcmp(magic, "PAR1", PARQUET_MAGIC_BYTES) != 0)
         return DAMAGED(err, "it is truncated or is not a Parquet file");
-    if (length > size - TAIL_BYTES - PARQUET_MAGIC_BYTES)
+    if (length > size - PARQUET_TAIL_BYTES - PARQUET_MAGIC_BYTES)
         return DAMAGED(err, "the footer claims %u bytes, more than the file holds", length);
     TRY(out->at = arena_buffer(arena, length, 1, err));
     out->end = out->at + length;
-    return file_read(file, size - TAIL_BYTES - length, length, out->at, err);
+    return file_read(file, size - PARQUET_TAIL_BYTES - length, length, out->at, err);
 }
 
 bool footer_read(File *file, SchemaOptions options, Arena *arena, const Footer **out, Error *err) {
@@ -257,10 +258,26 @@ bool footer_read(File *file, SchemaOptions options, Arena *arena, const Footer *
     Footer *footer = arena_alloc(arena, sizeof *footer, err);
     TRY(footer);
     footer->writer = "";
-    footer->data_end = file_size(file) - TAIL_BYTES - bytes_left(bytes);
+    footer->data_end = file_size(file) - PARQUET_TAIL_BYTES - bytes_left(bytes);
     TRY(parse_footer(bytes, options, arena, footer, err));
+    TRY(table_columns_describe(footer, arena, err));
     *out = footer;
     return check_groups(footer, err);
+}
+
+const char *parquet_encoding_name(int32_t encoding) {
+    static const char *const names[] = {"PLAIN",
+                                        "GROUP_VAR_INT",
+                                        "PLAIN_DICTIONARY",
+                                        "RLE",
+                                        "BIT_PACKED",
+                                        "DELTA_BINARY_PACKED",
+                                        "DELTA_LENGTH_BYTE_ARRAY",
+                                        "DELTA_BYTE_ARRAY",
+                                        "RLE_DICTIONARY",
+                                        "BYTE_STREAM_SPLIT",
+                                        "ALP"};
+    return (uint32_t)encoding < COUNT_OF(names) ? names[encoding] : NULL;
 }
 
 // Writers call themselves "NAME version MAJOR.MINOR...". One with no version counts as old.

@@ -35,7 +35,7 @@ typedef struct ParquetChunk {
 } ParquetChunk;
 
 typedef struct RowGroup {
-    int64_t rows, body_bytes;
+    int64_t rows, body_bytes, stored_bytes;
     ParquetChunk *chunks; // One for each leaf.
     uint32_t chunk_count;
 } RowGroup;
@@ -65,11 +65,14 @@ typedef struct Footer {
     uint64_t data_end; // The offset of the footer itself.
 } Footer;
 
-enum { PARQUET_MAGIC_BYTES = 4 };
+enum { PARQUET_MAGIC_BYTES = 4, PARQUET_TAIL_BYTES = sizeof(uint32_t) + PARQUET_MAGIC_BYTES };
 
 // Leaves the file closed.
 MUST_USE bool footer_read(File *file, SchemaOptions options, Arena *arena, const Footer **out,
                           Error *err);
+
+// As the specification spells it, or NULL if it is not known.
+const char *parquet_encoding_name(int32_t encoding);
 
 // Whether the file comes from a release of the named writer that is older than major.minor.
 bool footer_writer_is_before(const Footer *footer, const char *name, long major, long minor);

@@ -4,6 +4,7 @@
 #include "parquet/bloom.h"
 #include "parquet/chunk.h"
 #include "parquet/fetch.h"
+#include "parquet/nested/assemble.h"
 #include "parquet/page_index.h"
 #include "parquet/statistics.h"
 
@@ -18,7 +19,9 @@ typedef struct Source {
 typedef struct Reader {
     const Source *source;
     uint32_t part, column;
-    ParquetChunkReader *flat; // NULL for a column of the null type.
+    ParquetChunkReader *flat; // A column of the null type has neither of these.
+    NestedReader *nested;
+    Arena *text_arena; // For the nested reader, if the scratch arena is not to be.
     Value null;
 } Reader;
 
@@ -34,11 +37,24 @@ static uint64_t part_rows(const void *source, uint32_t part) {
     return (uint64_t)group_of(source, part)->rows;
 }
 
+// Writers disagree on which of a field's NULLs they count, so only its bounds are used.
+static ChunkStats nested_stats(const Source *source, uint32_t part, const ParquetColumn *column) {
+    ChunkStats stats = {0};
+    const ParquetColumn *field = column->children;
+    if (column->shape == SHAPE_FIELD && field->shape == SHAPE_LEAF && !field->is_always_null)
+        stats = statistics_of_chunk(source->footer, group_of(source, part), field);
+    stats.may_have_nulls = column->is_optional;
+    stats.may_have_values = true;
+    return stats;
+}
+
 static void chunk_stats(const void *context, uint32_t part, uint32_t column, ChunkStats *out) {
     const Source *source = context;
     const ParquetColumn *stored = column_of(source, column);
     if (stored->unsupported)
         *out = (ChunkStats){.may_have_nulls = true, .may_have_values = true};
+    else if (stored->shape != SHAPE_LEAF)
+        *out = nested_stats(source, part, stored);
     else if (stored->is_always_null)
         *out = (ChunkStats){.may_have_nulls = true};
     else
@@ -70,8 +86,12 @@ static bool open_column(Reader *reader, Arena *arena, Error *err) {
     if (stored->unsupported)
         return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "%s", stored->unsupported);
     if (stored->is_always_null) return true;
-    return parquet_chunk_open(source->file, source->footer, group_of(source, reader->part), stored,
-                              arena, &reader->flat, err);
+    const RowGroup *group = group_of(source, reader->part);
+    if (stored->shape != SHAPE_LEAF)
+        return nested_open(source->file, source->footer, group, stored, arena, &reader->nested,
+                           err);
+    return parquet_chunk_open(source->file, source->footer, group, stored, arena, &reader->flat,
+                              err);
 }
 
 static bool open_chunk(const void *context, uint32_t part, uint32_t column, Arena *arena,
@@ -87,6 +107,11 @@ static bool open_chunk(const void *context, uint32_t part, uint32_t column, Aren
 
 static bool read_chunk(void *context, uint32_t rows, Arena *scratch, Vector *out, Error *err) {
     Reader *reader = context;
+    if (reader->nested) {
+        Arena *text = reader->text_arena ? reader->text_arena : scratch;
+        return nested_read(reader->nested, rows, scratch, text, out, err) ||
+               fail_in_chunk(reader, err);
+    }
     if (!reader->flat) {
         *out = vector_constant(&reader->null);
         return true;
@@ -102,14 +127,15 @@ static bool skip_rows(void *context, uint64_t rows, uint64_t *out, Error *err) {
 
 static bool keep_text(void *context, Arena *arena) {
     Reader *reader = context;
-    return reader->flat && parquet_chunk_keep_text(reader->flat, arena);
+    if (reader->flat) return parquet_chunk_keep_text(reader->flat, arena);
+    if (reader->nested) reader->text_arena = arena;
+    return reader->nested != NULL;
 }
 
 // The column, if its chunks' indexes describe its values. Otherwise NULL.
 static const ParquetColumn *indexed_column(const Source *source, uint32_t column) {
     const ParquetColumn *stored = column_of(source, column);
-    bool is_flat =
-        !stored->unsupported && !type_is_nested(stored->type) && !type_is_variant(stored->type);
+    bool is_flat = !stored->unsupported && stored->shape == SHAPE_LEAF;
     return is_flat && !stored->is_always_null ? stored : NULL;
 }
 
@@ -163,11 +189,12 @@ static const ColumnarOps parquet_ops = {.part_rows = part_rows,
 static bool describe_file(Source *source, Arena *arena, FileSource *out, Error *err) {
     const Footer *footer = source->footer;
     ColumnarSource *columnar = &source->columnar;
-    *columnar = (ColumnarSource){.ops = &parquet_ops,
-                                 .source = source,
-                                 .label = file_path(source->file),
-                                 .columns = footer->schema.table_columns,
-                                 .column_count = footer->schema.column_count};
+    *columnar =
+        (ColumnarSource){.ops = &parquet_ops,
+                         .source = source,
+                         .label = file_path(source->file),
+                         .columns = footer->schema.table_columns,
+                         .column_count = footer->schema.column_count + footer->schema.hidden_count};
     TRY(source->groups = arena_array(arena, footer->group_count, sizeof *source->groups, err));
     for (uint32_t i = 0; i < footer->group_count; i++)
         if (footer->groups[i].rows > 0) source->groups[columnar->part_count++] = i;

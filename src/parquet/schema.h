@@ -1,8 +1,9 @@
-// A file's top-level columns: how each is stored, and which SQL type it has.
+// A file's columns: how each is stored, and which SQL type it has.
 #pragma once
 
 #include "base/arena.h"
 #include "parquet/thrift.h"
+#include "table/origin.h"
 #include "table/table.h"
 
 // Numbered as in the file.
@@ -26,26 +27,55 @@ typedef enum ParquetTimeUnit {
     PARQUET_NANOS
 } ParquetTimeUnit;
 
+typedef enum ColumnShape {
+    SHAPE_LEAF,
+    SHAPE_STRUCT,
+    SHAPE_LIST,
+    SHAPE_MAP,
+    SHAPE_VARIANT,
+    SHAPE_FIELD // A column of its own for its one child, which has only structs around it.
+} ColumnShape;
+
+// A column, or a part of a nested one. Its children are its type's, except that a variant has one:
+// the struct that holds it.
 typedef struct ParquetColumn {
     const char *name;
     const char *unsupported; // If set, why the column cannot be read.
     Type type;
-    uint32_t leaf; // The position of its chunk in each row group.
+    ColumnShape shape;
+    uint32_t child_count;
+    struct ParquetColumn *children;
+    uint32_t element;          // Its position among the schema's elements.
+    uint32_t leaf, leaf_count; // The positions of its chunks in each row group.
+    uint8_t definition;        // The level from which it is not NULL.
+    uint8_t repetition;        // The number of lists around it.
+    bool is_optional;
 
+    // Of a leaf.
+    bool is_always_null;    // Parquet's null type.
+    bool has_unknown_order; // Its annotation defines none, or is not understood.
+    bool is_utc;
+    uint8_t float_scale; // Of a decimal that is too wide for a numeric, and is read as a float.
     PhysicalType physical;
     uint32_t raw_width; // Of one value as decoded: a byte for a boolean, a String for a byte array.
     ParquetTimeUnit unit;
-    bool is_optional;
-    bool is_always_null;    // Parquet's null type.
-    bool has_unknown_order; // Its annotation defines none, or is not understood.
+    StoredForm form;
 } ParquetColumn;
 
 typedef struct ParquetSchema {
     ParquetColumn *columns;
     TableColumn *table_columns; // The same, as a table shows them.
     uint32_t column_count;
+    uint32_t hidden_count; // These follow the columns. See parquet/table_columns.h.
     uint32_t leaf_count;
+    Bytes elements; // Starts with their list in the footer.
 } ParquetSchema;
+
+static inline const ParquetColumn *parquet_first_leaf(const ParquetColumn *column) {
+    while (column->shape != SHAPE_LEAF)
+        column = column->children;
+    return column;
+}
 
 typedef struct SchemaOptions {
     bool binary_as_string; // Byte arrays that have no annotation are text.

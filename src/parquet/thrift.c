@@ -29,7 +29,7 @@ static uint64_t read_varint(Thrift *thrift) {
     return require_input(thrift, bytes_varint(&thrift->bytes, &value)) ? value : 0;
 }
 
-bool thrift_next_field(Thrift *thrift, ThriftField *field) {
+bool thrift_next_field_slowly(Thrift *thrift, ThriftField *field) {
     uint8_t header = read_byte(thrift);
     if (header == 0) return false;
     field->type = header & 0x0F;
@@ -41,16 +41,11 @@ bool thrift_bool(Thrift *thrift, ThriftType type) {
     return require(thrift, type == THRIFT_TRUE || type == THRIFT_FALSE) && type == THRIFT_TRUE;
 }
 
-int64_t thrift_i64(Thrift *thrift, ThriftType type) {
+int64_t thrift_i64_slowly(Thrift *thrift, ThriftType type) {
     if (!require(thrift, type >= THRIFT_I8 && type <= THRIFT_I64)) return 0;
     if (type == THRIFT_I8) return (int8_t)read_byte(thrift);
     int64_t value;
     return require_input(thrift, bytes_zigzag(&thrift->bytes, &value)) ? value : 0;
-}
-
-int32_t thrift_i32(Thrift *thrift, ThriftType type) {
-    int64_t value = thrift_i64(thrift, type);
-    return require(thrift, value >= INT32_MIN && value <= INT32_MAX) ? (int32_t)value : 0;
 }
 
 Bytes thrift_binary(Thrift *thrift, ThriftType type) {

@@ -36,14 +36,45 @@ typedef struct ThriftField {
     ThriftType type;
 } ThriftField;
 
+// The inline functions below take the common cases themselves, and leave the rest to these.
+bool thrift_next_field_slowly(Thrift *thrift, ThriftField *field);
+int64_t thrift_i64_slowly(Thrift *thrift, ThriftType type);
+
 // Returns false at the end of the struct.
-bool thrift_next_field(Thrift *thrift, ThriftField *field);
+static inline bool thrift_next_field(Thrift *thrift, ThriftField *field) {
+    if (UNLIKELY(thrift->failed || bytes_left(thrift->bytes) == 0))
+        return thrift_next_field_slowly(thrift, field);
+    uint8_t header = *thrift->bytes.at;
+    bool has_full_id = header != 0 && header >> 4 == 0;
+    if (UNLIKELY(has_full_id || field->id > INT8_MAX))
+        return thrift_next_field_slowly(thrift, field);
+    thrift->bytes.at++;
+    if (header == 0) return false;
+    field->id += header >> 4;
+    field->type = header & 0x0F;
+    return true;
+}
 
 // Each of these takes the type that the input declared, and fails if it is another.
 bool thrift_bool(Thrift *thrift, ThriftType type);
-int32_t thrift_i32(Thrift *thrift, ThriftType type);
-int64_t thrift_i64(Thrift *thrift, ThriftType type);
 Bytes thrift_binary(Thrift *thrift, ThriftType type);
+
+static inline int64_t thrift_i64(Thrift *thrift, ThriftType type) {
+    Bytes rest = thrift->bytes;
+    int64_t value;
+    if (UNLIKELY(thrift->failed || type < THRIFT_I16 || type > THRIFT_I64 ||
+                 !bytes_zigzag(&rest, &value)))
+        return thrift_i64_slowly(thrift, type);
+    thrift->bytes.at = rest.at;
+    return value;
+}
+
+static inline int32_t thrift_i32(Thrift *thrift, ThriftType type) {
+    int64_t value = thrift_i64(thrift, type);
+    if (LIKELY(value >= INT32_MIN && value <= INT32_MAX)) return (int32_t)value;
+    thrift->failed = true;
+    return 0;
+}
 
 // Starts a struct, and gives the field to pass to thrift_next_field.
 ThriftField thrift_struct(Thrift *thrift, ThriftType type);

@@ -167,53 +167,6 @@ bool packed_lists_unpack(const Vector *lists, Arena *scratch, uint32_t **offsets
     return true;
 }
 
-static void write_strings(const Vector *elements, uint32_t first, uint32_t count, char *slots) {
-    const String *strings = (const String *)elements->values + first;
-    char *tail = slots + count * sizeof(uint32_t);
-    size_t end = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        if (validity_get(elements->validity, first + i)) {
-            memcpy(tail + end, string_text(&strings[i]), strings[i].length);
-            end += strings[i].length;
-        }
-        store_u32(slots + i * sizeof(uint32_t), end);
-    }
-}
-
-static bool pack_list(const Vector *elements, size_t width, uint32_t first, uint32_t count,
-                      Arena *arena, String *out, Error *err) {
-    bool has_nulls = false;
-    size_t body_bytes = count * packed_slot_bytes((uint32_t)width);
-    for (uint32_t i = first; (elements->validity || width == 0) && i < first + count; i++) {
-        if (!validity_get(elements->validity, i))
-            has_nulls = true;
-        else if (width == 0)
-            body_bytes += ((const String *)elements->values)[i].length;
-    }
-    char *slots = begin_list(count, has_nulls, body_bytes, arena, out, err);
-    TRY(slots);
-    if (width == 0)
-        write_strings(elements, first, count, slots);
-    else if (count > 0)
-        memcpy(slots, (const char *)elements->values + first * width, count * width);
-    for (uint32_t i = 0; has_nulls && i < count; i++) {
-        if (bitmap_get(elements->validity, first + i)) continue;
-        clear_bit(slots - divide_up(count, 8), i);
-        memset(slots + i * width, 0, width);
-    }
-    finish_value(out);
-    return true;
-}
-
-bool packed_lists_pack(const Vector *elements, const uint32_t *offsets, uint32_t count,
-                       Arena *arena, String *out, Error *err) {
-    uint32_t width = packed_width(elements->type);
-    for (uint32_t i = 0; i < count; i++)
-        TRY(pack_list(elements, width, offsets[i], offsets[i + 1] - offsets[i], arena, &out[i],
-                      err));
-    return true;
-}
-
 // ---- Structs
 
 // The place of the field after `field`, whose type is `next`.
@@ -258,50 +211,23 @@ static inline void write_field(uint32_t width, const void *datum, char **slot, c
     *slot += packed_slot_bytes(width);
 }
 
-// `widths` holds each field's packed_width, or is NULL if they are to be looked up.
-static inline ALWAYS_INLINE bool pack_struct(Type record, const uint32_t *widths, size_t tail,
-                                             const void *const *fields, Arena *arena, String *out,
-                                             Error *err) {
+bool packed_struct_make(Type record, const void *const *fields, Arena *arena, String *out,
+                        Error *err) {
+    size_t tail = tail_offset(record);
     size_t bytes = tail;
-    for (uint32_t i = 0; i < record.child_count; i++) {
-        uint32_t width = widths ? widths[i] : packed_width(record.children[i].type);
-        if (width == 0 && fields[i]) bytes += ((const String *)fields[i])->length;
-    }
+    for (uint32_t i = 0; i < record.child_count; i++)
+        if (fields[i] && packed_width(record.children[i].type) == 0)
+            bytes += ((const String *)fields[i])->length;
     char *start = begin_value(bytes, arena, out, err);
     TRY(start);
     char *slot = set_bits(start, record.child_count);
     size_t tail_bytes = 0;
     for (uint32_t i = 0; i < record.child_count; i++) {
         if (!fields[i]) clear_bit(start, i);
-        uint32_t width = widths ? widths[i] : packed_width(record.children[i].type);
-        write_field(width, fields[i], &slot, start + tail, &tail_bytes);
+        write_field(packed_width(record.children[i].type), fields[i], &slot, start + tail,
+                    &tail_bytes);
     }
     finish_value(out);
-    return true;
-}
-
-bool packed_struct_make(Type record, const void *const *fields, Arena *arena, String *out,
-                        Error *err) {
-    return pack_struct(record, NULL, tail_offset(record), fields, arena, out, err);
-}
-
-bool packed_structs_pack(Type record, const Vector *fields, uint32_t count, Arena *arena,
-                         String *out, Error *err) {
-    const void **datums = arena_array(arena, record.child_count, sizeof *datums, err);
-    uint32_t *widths = arena_array(arena, record.child_count, sizeof *widths, err);
-    TRY(datums && widths);
-    for (uint32_t i = 0; i < record.child_count; i++)
-        widths[i] = packed_width(record.children[i].type);
-    size_t tail = tail_offset(record);
-    for (uint32_t row = 0; row < count; row++) {
-        for (uint32_t i = 0; i < record.child_count; i++) {
-            size_t position = fields[i].encoding == ENCODING_CONSTANT ? 0 : row;
-            size_t width = widths[i] > 0 ? widths[i] : sizeof(String);
-            bool is_valid = validity_get(fields[i].validity, position);
-            datums[i] = is_valid ? (const char *)fields[i].values + position * width : NULL;
-        }
-        TRY(pack_struct(record, widths, tail, datums, arena, &out[row], err));
-    }
     return true;
 }
 

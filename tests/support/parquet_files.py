@@ -3,17 +3,13 @@
 A struct is a dict from field id to value, with the ids of the specification's parquet.thrift.
 """
 
-import datetime
-import decimal
+import dataclasses
 import struct
-import uuid
 
-import numpy as np
-import pyarrow as pa
+from support.arrow_values import assert_rows_match
 
 BOOLEAN, INT32, INT64, INT96, FLOAT, DOUBLE, BYTE_ARRAY, FIXED = range(8)
-EPOCH = datetime.datetime(1970, 1, 1)
-UNITS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+REQUIRED, OPTIONAL, REPEATED = range(3)
 
 
 def select(path, columns=None):
@@ -22,46 +18,7 @@ def select(path, columns=None):
 
 
 def assert_reads_as(client, path, table):
-    rows = client.rows(select(path, table.column_names))
-    assert len(rows) == table.num_rows
-    for position, field in enumerate(table.schema):
-        cells = [row[position] for row in rows]
-        if pa.types.is_floating(field.type):  # Either side may pick any digits that round-trip.
-            parse = float if field.type == pa.float64() else lambda cell: float(np.float32(cell))
-            cells = [cell and repr(parse(cell)) for cell in cells]
-        expected = _texts(table.column(position))
-        wrong = next((row for row, cell in enumerate(cells) if cell != expected[row]), None)
-        assert wrong is None, f"{field}, row {wrong}: {cells[wrong]!r}, not {expected[wrong]!r}"
-
-
-def _texts(column):
-    kind = column.type
-    if pa.types.is_floating(kind):
-        return [None if v is None else repr(v) for v in column.cast(pa.float64()).to_pylist()]
-    if pa.types.is_timestamp(kind) or pa.types.is_time(kind):
-        numbers = column.cast(pa.int32() if kind.bit_width == 32 else pa.int64()).to_pylist()
-        return [None if number is None else _time_text(number, kind) for number in numbers]
-    return [None if value is None else _text(value) for value in column.to_pylist()]
-
-
-def _time_text(number, kind):
-    micros = number * 10**6 // UNITS_PER_SECOND[kind.unit]
-    moment = EPOCH + datetime.timedelta(microseconds=micros)
-    text = moment.isoformat(" ", "microseconds").rstrip("0").rstrip(".")
-    if pa.types.is_time(kind):
-        return text.split(" ")[1]
-    return text + "+00" if kind.tz else text
-
-
-def _text(value):
-    if isinstance(value, bool):
-        return "t" if value else "f"
-    if isinstance(value, bytes):
-        return "\\x" + value.hex()
-    if isinstance(value, decimal.Decimal):
-        return f"{value:f}"
-    assert isinstance(value, int | str | datetime.date | uuid.UUID)
-    return str(value)
+    assert_rows_match(client.rows(select(path, table.column_names)), table)
 
 
 def varint(number):
@@ -103,7 +60,69 @@ def write_column(path, physical, rows, pages, *, element=None, chunk=None, foote
     size = len(pages)
     metadata = {1: physical, 2: [0], 3: [b"c"], 4: 0, 5: rows, 6: size, 7: size, 9: 4}
     schema = [{4: b"root", 5: 1}, {1: physical, 3: 0, 4: b"c"} | (element or {})]
-    group = {1: [{2: 0, 3: metadata | (chunk or {})}], 2: size, 3: rows}
-    tail = _thrift({1: 1, 2: schema, 3: rows, 4: [group], 7: [{1: {}}]} | (footer or {}))[1]
+    row_group = {1: [{2: 0, 3: metadata | (chunk or {})}], 2: size, 3: rows}
+    return _write_file(
+        path, pages, {1: 1, 2: schema, 3: rows, 4: [row_group], 7: [{1: {}}]} | (footer or {})
+    )
+
+
+def _write_file(path, pages, footer):
+    tail = _thrift(footer)[1]
     path.write_bytes(b"PAR1" + pages + tail + struct.pack("<I", len(tail)) + b"PAR1")
     return path
+
+
+@dataclasses.dataclass
+class Leaf:
+    """Plain values, and either a (repetition, definition) pair for each entry or their number."""
+
+    physical: int
+    values: list[bytes]
+    levels: list[tuple[int, int]] | int
+    bit_packed: bool = False
+
+    def page(self, highest_levels):
+        count = self.levels if isinstance(self.levels, int) else len(self.levels)
+        body = b""
+        for kind, highest in enumerate(highest_levels):
+            if highest > 0:
+                body += self._encode([pair[kind] for pair in self.levels], highest.bit_length())
+        encoding = 4 if self.bit_packed else 3
+        header = {5: {1: count, 2: 0, 3: encoding, 4: encoding}}
+        return count, page(count, body + b"".join(self.values), header=header)
+
+    def _encode(self, levels, bits):
+        if not self.bit_packed:
+            return prefixed(b"".join(bytes([2, level]) for level in levels))
+        digits = "".join(f"{level:0{bits}b}" for level in levels)
+        return bytes(int(digits[at : at + 8].ljust(8, "0"), 2) for at in range(0, len(digits), 8))
+
+
+def field(name, leaf, repetition=REQUIRED, element=None):
+    return {1: leaf.physical, 3: repetition, 4: name.encode()} | (element or {}), leaf
+
+
+def group(name, *children, repetition=REQUIRED, element=None):
+    return {3: repetition, 4: name.encode(), 5: len(children)} | (element or {}), children
+
+
+def write_fields(path, rows, *fields):
+    """Writes one row group of any schema, which `field` and `group` describe."""
+    schema, chunks, pages = [], [], bytearray()
+
+    def walk(node, repetition, definition):
+        element, below = node
+        schema.append(element)
+        levels = (repetition + (element[3] == REPEATED), definition + (element[3] != REQUIRED))
+        if not isinstance(below, Leaf):
+            for child in below:
+                walk(child, *levels)
+            return
+        count, data = below.page(levels)
+        place = {6: len(data), 7: len(data), 9: 4 + len(pages)}
+        chunks.append({2: 0, 3: {1: below.physical, 2: [0], 4: 0, 5: count} | place})
+        pages.extend(data)
+
+    walk(group("root", *fields), 0, 0)
+    row_group = {1: chunks, 2: len(pages), 3: rows}
+    return _write_file(path, bytes(pages), {1: 1, 2: schema, 3: rows, 4: [row_group]})

@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "table/field_column.h"
 #include "table/files/widen.h"
 #include "table/origin.h"
 
@@ -157,6 +158,19 @@ static bool is_useless_twin(const FileSet *set, Schemas schemas, NameList names,
     return is_twin && differs;
 }
 
+// Where a file lacks a field or spells it otherwise, only the whole struct says what it holds.
+static bool is_useless_field(Schemas schemas, NameList names, uint32_t field) {
+    if (names.items[field][0] != FIELD_PREFIX[0]) return false;
+    bool is_field = false;
+    bool is_everywhere = true;
+    for (uint32_t i = 0; i < schemas.count; i++) {
+        const TableColumn *stored = stored_column(schemas.items[i].first_file, field);
+        is_field |= stored && column_is_field(stored);
+        is_everywhere &= stored && stored->is_twin && strcmp(stored->name, names.items[field]) == 0;
+    }
+    return is_field && !is_everywhere;
+}
+
 bool file_set_unite_columns(FileSet *set, Arena *arena, Error *err) {
     Schemas schemas = {0};
     TRY(list_schemas(set, arena, &schemas, err));
@@ -166,7 +180,7 @@ bool file_set_unite_columns(FileSet *set, Arena *arena, Error *err) {
     TRY(match_schemas(schemas, all, arena, err));
     NameList names = {0};
     for (uint32_t i = 0; i < all.count; i++)
-        if (!is_useless_twin(set, schemas, all, i))
+        if (!is_useless_twin(set, schemas, all, i) && !is_useless_field(schemas, all, i))
             TRY(ARRAY_PUSH(arena, &names, all.items[i], err));
     if (names.count < all.count) TRY(match_schemas(schemas, names, arena, err));
 
