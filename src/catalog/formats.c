@@ -4,6 +4,7 @@
 
 #include "parquet/inspect/inspect.h"
 #include "parquet/parquet.h"
+#include "text/csv/csv.h"
 
 static const FileFormat formats[] = {
     {{"read_parquet", "parquet_scan"}, {"parquet", "parq", "pq"}, &parquet_reader},
@@ -12,7 +13,7 @@ static const FileFormat formats[] = {
     {{"parquet_file_metadata"}, {NULL}, &parquet_file_metadata_reader},
     {{"parquet_kv_metadata"}, {NULL}, &parquet_kv_metadata_reader},
 
-    {{"read_csv", "read_csv_auto"}, {"csv", "tsv", "tab", "psv", "txt"}, NULL},
+    {{"read_csv", "read_csv_auto"}, {"csv", "tsv", "tab", "psv", "txt"}, &csv_reader},
 
     {{"read_json", "read_json_auto", "read_ndjson", "read_ndjson_auto"},
      {"json", "jsonl", "ndjson"},

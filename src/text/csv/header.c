@@ -1,0 +1,162 @@
+#include "text/csv/header.h"
+
+enum { ROWS_COMPARED = 32, MAX_TITLE_ROWS = 64 };
+
+// What a row's cells say, compared with those below them.
+typedef struct Votes {
+    uint32_t header, data;
+    uint32_t labels; // Years, which may be names.
+    bool labels_differ;
+} Votes;
+
+static bool is_year(TextCursor text) {
+    Int128 year;
+    return cursor_take_number(&text, &year) == 4 && cursor_done(&text) && year >= 1800 &&
+           year <= 2100;
+}
+
+// The kind that most cells below have. `*has_years` says whether the first of them is a year.
+static CellKind kind_below(const CsvSample *sample, uint32_t row, uint32_t column,
+                           bool *has_years) {
+    uint32_t counts[CELL_KIND_COUNT] = {0};
+    *has_years = false;
+    for (uint32_t i = MIN(sample->rows.count - 1, row + ROWS_COMPARED); i > row; i--) {
+        const SampleRow *below = &sample->rows.items[i];
+        if (column >= below->count || below->cells[column].kind == CELL_EMPTY) continue;
+        counts[below->cells[column].kind]++;
+        *has_years = is_year(below->cells[column].text);
+    }
+    CellKind kind = CELL_EMPTY;
+    counts[CELL_EMPTY] = 0;
+    for (CellKind other = CELL_TEXT; other < CELL_KIND_COUNT; other++)
+        if (counts[other] > 0 && counts[other] >= counts[kind]) kind = other;
+    return kind;
+}
+
+// pandas numbers columns that have no names, after an empty cell above its index.
+static bool counts_columns(const SampleRow *row) {
+    for (uint32_t i = 1; i < row->count; i++) {
+        TextCursor text = row->cells[i].text;
+        Int128 number;
+        if (!cursor_take_number(&text, &number) || !cursor_done(&text) || number != i - 1)
+            return false;
+    }
+    return row->count > 2 && row->cells[0].kind == CELL_EMPTY;
+}
+
+static Votes count_votes(const CsvSample *sample, uint32_t index) {
+    const SampleRow *row = &sample->rows.items[index];
+    if (counts_columns(row)) return (Votes){.header = row->count};
+    Votes votes = {.labels_differ = true};
+    const char *last_year = NULL;
+    for (uint32_t i = 0; i < row->count; i++) {
+        const SampleCell *cell = &row->cells[i];
+        if (cell->kind < CELL_TEXT) continue;
+        bool has_years;
+        CellKind below = kind_below(sample, index, i, &has_years);
+        if (below > CELL_TEXT && below != cell->kind) {
+            votes.header++;
+        } else if (is_year(cell->text) && !has_years) {
+            votes.labels++;
+            votes.labels_differ &= !last_year || memcmp(last_year, cell->text.at, 4) != 0;
+            last_year = cell->text.at;
+        } else {
+            votes.data += cell_is_typed(cell);
+        }
+    }
+    return votes;
+}
+
+static bool says_header(Votes votes) {
+    if (votes.header > 0 || votes.data > 0) return votes.header > votes.data;
+    return votes.labels == 0 || (votes.labels > 1 && votes.labels_differ);
+}
+
+// A row that cannot be the table's first, because it is too narrow or mostly empty.
+static bool is_slight(const CsvSample *sample, uint32_t index) {
+    const SampleRow *row = &sample->rows.items[index];
+    uint32_t fullest = 0;
+    for (uint32_t i = index; i < MIN(sample->rows.count, index + ROWS_COMPARED); i++)
+        fullest = MAX(fullest, sample->rows.items[i].filled);
+    return row->filled * 2 <= MIN(fullest, sample->width);
+}
+
+static bool is_remark(const SampleRow *row) {
+    return *row->text.at == '#';
+}
+
+static bool has_typed_cell(const SampleRow *row) {
+    for (uint32_t i = 0; i < row->count; i++)
+        if (cell_is_typed(&row->cells[i])) return true;
+    return false;
+}
+
+static bool is_plainly_names(Votes votes) {
+    return votes.header > 0 && votes.data == 0;
+}
+
+// A title with commas, or a row that names groups of columns, looks like a header. But the real one
+// follows.
+static bool precedes_header(const CsvSample *sample, uint32_t index) {
+    if (index + 2 >= sample->rows.count) return false;
+    const SampleRow *row = &sample->rows.items[index], *next = row + 1;
+    bool stands_apart = next->follows_gap && !next[1].follows_gap;
+    bool names_groups = row->filled < next->filled && row->cells[0].kind != CELL_EMPTY;
+    return (row->count != sample->width || stands_apart || names_groups) &&
+           next->count == sample->width &&
+           !has_typed_cell(next) && is_plainly_names(count_votes(sample, index + 1));
+}
+
+// The first row whose cells are plainly names, if all above it can be taken for titles.
+static bool find_evident_header(const CsvSample *sample, uint32_t *out) {
+    bool needs_gap = false;
+    for (uint32_t i = 0; i < MIN(sample->rows.count, MAX_TITLE_ROWS); i++) {
+        const SampleRow *row = &sample->rows.items[i];
+        bool fits = row->count >= sample->width || (i == 0 && row->count + 1 == sample->width &&
+                                                    row->count > 1 && !is_remark(row));
+        if (row->follows_gap) needs_gap = false;
+        if (!fits || is_slight(sample, i) || precedes_header(sample, i)) continue;
+        Votes votes = count_votes(sample, i);
+        if (is_plainly_names(votes) && !needs_gap) {
+            *out = i;
+            return true;
+        }
+        // Data ends the search, unless a gap shows it to be details about the table.
+        if (votes.data > 0 && (i + 1 == sample->rows.count || !sample->rows.items[i + 1].follows_gap))
+            return false;
+        needs_gap = !is_remark(row);
+    }
+    return false;
+}
+
+// Passes the lines that are titles by their shape alone.
+static uint32_t skip_titles(const CsvSample *sample) {
+    uint32_t start = 0;
+    for (uint32_t i = 0; i + 1 < MIN(sample->rows.count, MAX_TITLE_ROWS); i++) {
+        const SampleRow *row = &sample->rows.items[i], *next = row + 1;
+        bool is_narrow = row->count < sample->width;
+        bool is_phrase = row->reach == 1 && row->cells[0].kind == CELL_TEXT;
+        bool stands_apart = next->follows_gap && !has_typed_cell(next);
+        bool is_padded = sample->width > 2 && is_slight(sample, i) && !has_typed_cell(next);
+        bool is_title = (is_remark(row) && row->count != sample->width) ||
+                        (is_phrase && (is_narrow || stands_apart || is_padded));
+        if (sample->width == 1 && !is_remark(row)) break;
+        if ((is_title && start == i) || (is_narrow && stands_apart))
+            start = i + 1;
+        else if (!is_narrow)
+            break;
+    }
+    return start;
+}
+
+CsvStart csv_find_start(const CsvSample *sample, const CsvOptions *options) {
+    CsvStart start = {0};
+    if (options->header == HEADER_ABSENT) return start;
+    if (options->skipped_lines < 0) {
+        start.is_evident = sample->width > 1 && find_evident_header(sample, &start.row);
+        if (!start.is_evident) start.row = skip_titles(sample);
+    }
+    start.has_header =
+        options->header == HEADER_PRESENT || says_header(count_votes(sample, start.row));
+    return start;
+}

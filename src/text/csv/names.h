@@ -1,0 +1,22 @@
+// Gives a file's columns their names in SQL, and the types that options declare for them.
+#pragma once
+
+#include "text/csv/layout.h"
+
+// The names are in UTF-8, none is empty, and no two differ only in case.
+MUST_USE bool csv_name_columns(const CsvLayout *layout, const CsvOptions *options, Arena *arena,
+                               const char ***out, Error *err);
+
+// NULL if options leave the type open.
+const Type *csv_declared_type(const CsvOptions *options, const char *name, uint32_t position);
+
+// Finds names without regard to case.
+typedef struct NameSet {
+    const char **names;
+    size_t mask;
+} NameSet;
+
+MUST_USE bool name_set_init(NameSet *set, size_t most_names, Arena *arena, Error *err);
+
+// The slot that holds the name, or the empty one where it belongs.
+size_t name_set_slot(const NameSet *set, const char *name);
