@@ -53,4 +53,4 @@ def test_same_as_postgres(seed, tmp_path, start_server, postgres):
     if reports:
         pytest.fail("\n".join(sorted(reports, key=len)), pytrace=False)
     assert judge.tally["errors"] >= QUERIES_PER_SEED * 0.07
-    assert judge.tally["values"] >= QUERIES_PER_SEED * 0.7
+    assert judge.tally["values"] >= QUERIES_PER_SEED * 0.6

@@ -50,7 +50,8 @@ def aggregate(rng, source):
     table = rng.choice([templates.AGGREGATES] * 2 + [templates.GROUP_AGGREGATES])
     marks = {"@": _filter(rng, scope)}
     if source.key and rng.random() < 0.25:
-        table, marks["^"] = templates.ORDERED_AGGREGATES, total_order(rng, source)
+        table = rng.choice([templates.ORDERED_AGGREGATES] * 6 + [templates.FLOAT_SUMS])
+        marks["^"] = total_order(rng, source)
     return scope.canonical(scope.call(table, marks=marks))
 
 
@@ -79,6 +80,8 @@ def window_call(rng, source):
         name = scope.any_type()
         neighbours = {name: templates.NEIGHBOURS.replace("$T", f"${name}")}
         tables = [templates.POSITIONS, templates.ORDERED_AGGREGATES, neighbours, neighbours]
+        if len(source.key) == 1:  # No join, so every frame is short.
+            tables.append(templates.FLOAT_SUMS)
     else:
         name = rng.choice([scope.any_type(), *RANGE_OFFSETS])
         key = scope.leaf(name, extreme=name.startswith(("int", "float", "numeric")))
@@ -89,7 +92,7 @@ def window_call(rng, source):
         if rng.random() < 0.15:
             order = frame = ""
     table = rng.choice([templates.AGGREGATES, *tables])
-    aggregated = table in (templates.AGGREGATES, templates.ORDERED_AGGREGATES)
+    aggregated = table in (templates.AGGREGATES, templates.ORDERED_AGGREGATES, templates.FLOAT_SUMS)
     condition = _filter(rng, scope) if aggregated else ""
     over = sql(condition, " OVER (", partition, order, frame, ")")
     return scope.canonical(scope.call(table, marks={"@": over, "^": ""}))

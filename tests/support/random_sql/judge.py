@@ -3,6 +3,7 @@
 Numbers compare by value and all else by its text. A difference is excused only by one of RULES.
 """
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from decimal import Decimal
@@ -65,7 +66,14 @@ def error_of_another_row(postgres, query, expected, actual):
     return any(getattr(other, "sqlstate", None) == actual.sqlstate for other in outcomes)
 
 
-RULES = [error_of_another_row]
+def infinity_among_other_fields(_postgres, _query, _expected, actual):
+    """`infinity` must stand alone (docs/time.md). PostgreSQL 15 goes on to read what is with it."""
+    refused = re.search(r'"(.*infinity.*)"', getattr(actual, "message", ""), re.IGNORECASE)
+    alone = refused and refused[1].strip().lower() in ("infinity", "-infinity")
+    return refused and not alone and actual.sqlstate == "22007"
+
+
+RULES = [error_of_another_row, infinity_among_other_fields]
 
 
 class Judge:
@@ -106,7 +114,7 @@ class Judge:
 
 
 def _may_fail(query, error):
-    return query.row_by_row and not error.sqlstate.startswith("42")
+    return query.may_be_invalid or (query.row_by_row and not error.sqlstate.startswith("42"))
 
 
 def _classify(result):

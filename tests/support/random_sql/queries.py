@@ -1,8 +1,8 @@
 """Builds queries whose rows are determined, whatever the plan.
 
-Whatever depends on an order gets a total one. Only `risky_query` can fail: it has one operation
-that may, in a place that some row always reaches, so neither the folding of constants nor the
-order of evaluation can decide whether it does.
+Whatever depends on an order gets a total one. A `risky_query` has one operation that may
+fail, in a place that some row always reaches, so neither the folding of constants nor the
+order of evaluation can decide whether it does. Only that and a `failing_query` can fail.
 """
 
 import itertools
@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from support.random_sql import templates
 from support.random_sql.calls import DIRECTIONS, aggregate, total_order, window_call
-from support.random_sql.expressions import Expressions
+from support.random_sql.expressions import Expressions, split
 from support.random_sql.syntax import Sql, listed, optional, sql
 from support.random_sql.tables import COLUMNS, ID, TABLE_ROWS, TYPES, Column, common_type, family_of
 
@@ -39,6 +39,7 @@ class Query:
     types: list[str]  # Of the columns c0, c1 and so on.
     ordered: bool = False
     row_by_row: list[Sql] = field(default_factory=list)  # What may fail, for each row alone.
+    may_be_invalid: bool = False
 
 
 @dataclass
@@ -56,11 +57,14 @@ class QueryMaker:
 
     def query(self):
         self._aliases = itertools.count()
-        kind = self.rng.choices(
-            [self.risky_query, self.expression_query, self.sorted_query, self.relation],
-            [38, 20, 7, 35],
-        )[0]
-        return kind()
+        kinds = {
+            self.risky_query: 30,
+            self.failing_query: 3,
+            self.expression_query: 22,
+            self.sorted_query: 5,
+            self.relation: 40,
+        }
+        return self.rng.choices(list(kinds), list(kinds.values()))[0]()
 
     # Expressions over one table.
 
@@ -81,6 +85,11 @@ class QueryMaker:
         before, after = form.split("?")
         alone = [sql("SELECT ", item, f" FROM {source.text} WHERE id = {n}") for n in rows]
         return Query(sql(f"{before}{item}{after}"), ["int4", item.type], row_by_row=alone)
+
+    def failing_query(self):
+        template = self.rng.choice(split(templates.FAILING_QUERIES))
+        text = self.scope(self.table("t1")).fill(template, "int4", 0)
+        return Query(sql(str(text)), [], may_be_invalid=True)
 
     def or_any_part(self, item):
         """Where the type is free, an expression may shrink to any within it."""
@@ -105,6 +114,26 @@ class QueryMaker:
         name, alias = name or self.rng.choice(list(TABLE_ROWS)), self.alias()
         return Source(sql(f"{name} {alias}"), [c.of(alias) for c in COLUMNS], [ID.of(alias).name])
 
+    def merged_tables(self):
+        """A join with USING, whose merged columns stand beside those of the two tables."""
+        left, right, alias = self.table("t2"), self.table("t3"), self.alias()
+        merged = self.rng.choice([c for c in COLUMNS if c.type != "json"])
+        using = f" USING ({merged.name}) AS {alias})"
+        text = sql("(", left.text, f" {self.rng.choice(JOINS)} ", right.text, using)
+        columns = [merged.of(alias)] * 10 + left.columns + right.columns
+        return Source(text, columns, left.key + right.key)
+
+    def values(self):
+        types, alias = self.rng.sample(list(TYPES), 3), self.alias()
+        constants = Expressions(self.rng, [])
+        rows = [
+            sql(f"({n}, ", listed([constants.literal(name) for name in types]), ")")
+            for n in range(self.rng.randint(1, 4))
+        ]
+        columns = [Column(f"c{n}", name).of(alias) for n, name in enumerate(["int4", *types])]
+        text = sql("(VALUES ", listed(rows), f") {alias} (c0, c1, c2, c3)")
+        return Source(text, columns, [columns[0].name])
+
     def derived(self, query, prefix=""):
         alias = self.alias()
         columns = [Column(f"c{n}", name).of(alias) for n, name in enumerate(query.types)]
@@ -113,16 +142,21 @@ class QueryMaker:
     def source(self, depth, keyed=False):
         def side(depth):
             nested = depth > 0 and not keyed and self.chance(0.5)
-            return self.derived(self.relation(depth - 1)) if nested else self.table()
+            if nested:
+                return self.derived(self.relation(depth - 1))
+            return self.rng.choices([self.table, self.merged_tables, self.values], [8, 1, 1])[0]()
 
-        left = side(depth)
-        if self.chance(0.7):
-            return left
+        source = side(depth)
+        for _ in range(self.rng.choices([0, 1, 2], [65, 25, 10])[0]):
+            source = self.join(source, lambda: side(min(depth, 1)), keyed)
+        return source
+
+    def join(self, left, make_right, keyed):
         if not keyed and self.chance(0.2):
             right = self.derived(self.correlated(self.scope(left)), "LATERAL ")
             kind, condition = self.rng.choice(["JOIN", "LEFT JOIN"]), "true"
         else:
-            right, kind = side(min(depth, 1)), self.rng.choice(JOINS)
+            right, kind = make_right(), self.rng.choice(JOINS)
             # PostgreSQL's FULL JOIN needs an equality.
             operator = "=" if kind == "FULL JOIN" else None
             condition = self.link(self.scope(left), self.scope(right), operator)
@@ -158,7 +192,8 @@ class QueryMaker:
         if self.chance(0.55):
             return ""
         if depth > 0 and self.chance(0.5):
-            return optional(" WHERE ", self.subquery_test(scope))
+            other = optional(self.rng.choice([" AND ", " OR "]), scope.safe("bool", 1))
+            return optional(" WHERE ", self.subquery_test(scope), other if self.chance(0.3) else "")
         return optional(" WHERE ", scope.safe("bool"))
 
     def select(self, items, *clauses, head="SELECT "):
@@ -185,6 +220,8 @@ class QueryMaker:
         tail = sql(" FROM ", source.text, " WHERE ", self.link(outer, inner))
         if self.chance(0.3):
             tail = sql(tail, optional(self.rng.choice([" AND ", " OR "]), both.safe("bool", 1)))
+        elif self.chance(0.15):  # A subquery within this one, which may read both rows.
+            tail = sql(tail, optional(" AND ", self.subquery_test(both)))
         if not type_name and self.chance(0.4):
             return self.select([aggregate(self.rng, source)], tail, " GROUP BY ()")
         item = self.value(both, type_name)

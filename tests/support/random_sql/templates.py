@@ -9,8 +9,13 @@ No template fails on ordinary values, unless it starts with `!`. One that starts
 extreme values, for which it could fail in two ways or leave the documented range of a numeric.
 
 A numeric's scale is fixed in tarn and varies in PostgreSQL. So a quotient is rounded, and a numeric
-is given a scale before it becomes text.
+is given a scale before it becomes text. The functions of degrees are rounded too (docs/sql.md).
 """
+
+
+def _words(text):
+    return text.split()
+
 
 WORDS = {
     "compare": ["=", "<>", "<", "<=", ">", ">=", "IS DISTINCT FROM", "IS NOT DISTINCT FROM"],
@@ -36,6 +41,23 @@ WORDS = {
         "'Month W WW CC RM SSSS'",
     ],
     "number_format": ["'9,999.99'", "'FM990.00'", "'S0000'", "'999PR'"],
+    # Pieces of patterns and of input, which a template strings together between quotes.
+    "atom": _words(r"a b l , . [a-c] [^a] \w \s \d \W (a|ab) (?:b|) [[:upper:]] é"),
+    "repeat": ["", "", "", "*", "+", "?", "{2}", "{1,2}"],
+    "anchor": ["", "", "", "", "^", "$", r"\y", r"\m", "(?=b)", "(?<!a)"],
+    "junk": _words(r"a b ( ) [ ] * + ? {2} {3,1} \ | ^ - . \1 (?: [b-a] [[:foo:]]"),
+    "wild": _words("a b l % % _ _ é , #% #_"),
+    "stamp": _words(
+        "YYYY YY Y,YYY IYYY IW ID MM Mon FMMonth MONTH DD DDth DDD D Dy FMDay HH HH24 MI SS MS US "
+        "FF2 SSSS AM p.m. BC CC Q W WW J RM TZ TZH TZM OF - / : FMDD FMHH12"
+    ),
+    "digits": _words("9 99 999 0 000 9,999 9G990 9999999 0999"),
+    "decimals": ["", "", ".9", ".00", "D990", "."],
+    "amount": _words("1 2 -3 1.5 0.25 -0.75 90 +7 100000"),
+    "span": _words("us ms s seconds min h hours d days weeks mons months y years decades"),
+    "clock": _words("04:05 4:05:06.789 040506 12:00am 11:59:60 24:00 25:00 1:2:3 04:05pm"),
+    "day": _words("2024-02-29 2023-02-29 1/8/1999 20240305 1999-Jan-08 08-Jan-99 1999.008 13/1/99"),
+    "offset": ["", "", "Z", "+05:30", " -8", "+0100", " PST", " Europe/Paris", " BC", "+16"],
 }
 
 # These give whichever type is asked for.
@@ -61,7 +83,7 @@ TEMPLATES = {
         $wide $compare {$int8|$numeric|$float8|2.5} ; $int2 $compare {100000|-32768|2.5|1e10}
         {$int4|$int8} {+|-} $k $order {$int4|$n} ; date_trunc($unit, {$ts|$tstz}) $order $date
         {$ts|$tstz}::date $order $date ; =extract(year FROM {$date|$ts|$tstz}) $order 2024
-        ROW($O, $int4) $order ANY (ARRAY[ROW($O, $int4), ROW($O, $int4)])
+        ROW($X, $int4) $order ANY (ARRAY[ROW($X, $int4), ROW($X, $int4)])
         $bool {AND|OR} $bool ; $bool AND $bool ; $bool OR $bool OR $bool ; NOT $bool
         $bool IS {|NOT} {TRUE|FALSE|UNKNOWN} ; ($O, $int4) $compare ($O, $int4)
         ($T, $text) IS {|NOT} NULL ; ($int2, $bool) {|NOT} IN (($n, true), ($int4, $bool))
@@ -77,6 +99,13 @@ TEMPLATES = {
         $text LIKE ANY (ARRAY[$like, $like]) ; $ints {@>|<@|&&} $ints ; $texts {@>|&&} $texts
         $jsonb {@>|<@} $jsonb ; $jsonb ? $key ; $jsonb ?& $texts ; $jsonb ?| $texts
         $jsonb @? $json_path ; !$text::boolean ; !$jsonb::boolean
+        $text {~|~*} '$anchor$atom$repeat$atom$repeat$anchor' ; regexp_like($text, $regex{|, 'i'})
+        $text {LIKE|ILIKE|SIMILAR TO} '$wild$wild$wild' ESCAPE '#' ; $text ^@ $piece
+        $text IS {|NOT} {NFC|NFD} NORMALIZED
+        jsonb_path_exists($jsonb, $json_path) ; $jsonb @@ '$[*] {>|==|!=} 1'
+        $time $order $interval
+        ($date, $date) OVERLAPS ($date, $date) ; $date = ANY (ARRAY[$ts, $tstz])
+        !$text ~ '$junk$junk$junk'
     """,
     "int2": """
         $int2 {+|-|&|#} $int2 ; $.int2 * $.int2 ; -$int2 ; abs($int2) ; ~$int2 ; $int2 | $int2
@@ -95,6 +124,10 @@ TEMPLATES = {
         !$int4 {/|%|*} $int4 ; !lcm($int4, $int4) ; !get_byte($bytea, $signed)
         !{$int8|$numeric|$wide|$float4|$float8|$text|$varchar|$char|$jsonb}::integer
         !json_array_length($json) ; !jsonb_array_length($jsonb)
+        mod($int4, $k) ; char_length($text) ; num_nonnulls($T, $text) ; array_ndims($ints)
+        regexp_{count|instr}($text, '$atom$repeat$atom$repeat'{|, $k}) ; min_scale($numeric)
+        regexp_instr($text, $regex, $k, $k, {0|1}) ; array_position($ints, $int4, $k)
+        !get_bit($bytea, $int4) ; !=width_bucket($.float8, $.float8, $.float8, $.int4)
     """,
     "int8": """
         $int8 {+|-|&|#} {$int8|$int4|$int2} ; $.int8 * $.int4 ; $int8 {/|%|*} $k ; -$int8
@@ -115,10 +148,13 @@ TEMPLATES = {
         !$numeric % $numeric ; !{$numeric|$int4|$int8|$text}::numeric({4,2|3,0|10,1})
         !=extract({hour|dow|timezone|week} FROM {$date|$time|$interval|$ts})
         !=round($.numeric / $.numeric, 6) ; !div($numeric, $numeric) ; !$jsonb::numeric(9,2)
+        =round({sqrt|ln|log}(abs($.numeric) + 0.5), 8) ; =round(exp($.numeric / 20), 6)
+        =round(power($.numeric, {2|3}), 9) ; ={gcd|lcm}($.numeric, $k) ; factorial($n)
+        =to_number(to_char($.numeric, 'S990.999'), 'S990.999') ; !=round({sqrt|ln}($.numeric), 8)
     """,
     "wide": """
         $wide {+|-} {$wide|$numeric|$int8} ; $.wide * {$k|0.5|$.int2} ; $wide % {$k|0.7} ; -$wide
-        {abs|ceil|floor|round|sign}($wide) ; {round|trunc}($wide, {$signed|$.int2})
+        {abs|ceil|floor|round|sign}($wide) ; {round|trunc}($wide, {$n|-1|-2|$.int2})
         {$numeric|$int8}::numeric(30,6) ; {coalesce|least}({$numeric|$int8}, $wide)
         =round($.wide * {$.wide|$.numeric}, 7) ; =round($.wide / {$k|0.03}, 6) ; !$wide % $numeric
     """,
@@ -136,6 +172,10 @@ TEMPLATES = {
         date_part('$time_field', {$time|$ts|$tstz|$interval})
         !$float8 {/|^|*} $float8 ; !{sqrt|ln|log|exp|asin|acos|acosh|atanh|tan|sinh}($float8)
         !{$text|$jsonb}::float8 ; !power($int4, $int2)
+        round({sind|cosd|atand}($float8) * 997.13) ; round(atan2d($float8, $float8) * 997.13)
+        asinh($float8) ; pi() * $int4
+        date_part({'century'|'decade'|'millennium'|'isodow'|'julian'}, {$date|$ts|$tstz})
+        !{cot|cosh|log10}($float8) ; !=round({asind|acosd|tand|cotd}($float8) * 997.13)
     """,
     "text": r"""
         $text || {$text|$varchar|$char|$int4|$date|$bool|$float8} ; $char || $char
@@ -158,10 +198,23 @@ TEMPLATES = {
         json_typeof($json) ; jsonb_{typeof|pretty}($jsonb) ; coalesce($text, {$varchar|$char})
         ARRAY[ARRAY[$int4, $int2], ARRAY[$int8, NULL]]::text ; ARRAY[$char, $char]::text
         ARRAY[{$date|$ts|$tstz}, {$date|$ts}]::text ; ARRAY[{$bytea|$interval|$jsonb|$bool}]::text
-        (ROW($int4, $text)).f2 ; pg_typeof(coalesce({$int2|$int8|$numeric}, {$int4|$float4}))::text
+        (ROW($text, $int4)).f2::text
+        pg_typeof(coalesce({$int2|$int8|$numeric}, {$int4|$float4}))::text
         ROW($int4, $text, {$bool|$ts|$ints|$char|$jsonb|$bytea})::text
         !substr($text, $int4, $int4) ; !chr($int4) ; !split_part($text, $text, $int2)
         !convert_from($bytea, 'UTF8')
+        to_char({$date|$ts|$tstz}, '$stamp $stamp$stamp')
+        to_char($time, '{HH24|HH12|FMHH} MI SS.MS')
+        to_char({$int4|$int8|$numeric}, '{||FM}{||S|MI|SG|L}$digits$decimals')
+        to_char({$int4|$numeric}, '{|FM}$digits' || '{S|MI|PL|PR}')
+        to_char($.float8, '{|FM}$digits.99')
+        =to_char($.int4, '999V9') ; to_char({$.int4|$numeric}, '9.99EEEE')
+        to_char($.int4, '{RN|FMRN|999th}')
+        regexp_substr($text, '$anchor$atom$repeat$atom$repeat') ; normalize($text, {NFC|NFD|NFKC})
+        regexp_replace($text, '$atom$repeat$anchor', '<\&>', 'g') ; pg_size_pretty($int8)
+        regexp_replace($text, $regex, $piece, $k, $n) ; format('%-4s%%%*s', $text, $n, $int4)
+        json_extract_path_text($json, $key{|, '0'}) ; jsonb_extract_path_text($jsonb, $key, $key)
+        substring($text SIMILAR '%#"{a|b_|l+}#"%' ESCAPE '#') ; !format('%I', $text)
     """,
     "varchar": "{$text|$char|$int4|$date|$bool|$float8}::varchar({1|3|6})",
     "char": "{$text|$varchar|$int4|$char::char(2)}::char(4)",
@@ -169,16 +222,19 @@ TEMPLATES = {
         $bytea || $bytea ; substr($bytea, $signed{|, $n}) ; convert_to($text, 'UTF8')
         sha256($bytea) ; decode(md5($text), 'hex') ; btrim($bytea, $bytea)
         !$text::bytea ; !decode($text, {'hex'|'base64'}) ; !set_byte($bytea, $signed, $int4)
+        sha{224|384|512}($bytea) ; !set_bit($bytea, $int4, {0|1})
     """,
     "uuid": "md5($text)::uuid ; $uuid::text::uuid ; !$text::uuid",
     "date": """
         =$date {+|-} {$.int4|$int2} ; $date {+|-} $n ; {$ts|$tstz}::date ; $date::text::date
         =make_date(2000 + $.int4, $k, 28) ; =to_date(to_char($date, 'DD Mon YYYY'), 'DD Mon YYYY')
         !$text::date ; !=make_date($int4, $int2, $int4) ; !$date + $int4
+        !'$day'::text::date ; !=to_date($.int4 || ' ' || $.int2 || ' 2023', '{DD MM|MM DD} YYYY')
     """,
     "time": """
         $time {+|-} $interval ; {$ts|$tstz|$interval}::time ; $time::time({0|2})
         !$text::time ; !make_time($int4, $int2, $float8)
+        !'$clock{||Z| pm}'::text::time
     """,
     "ts": """
         {$ts|$date} {+|-} $interval ; $date + $time ; {$date|$tstz}::timestamp
@@ -186,12 +242,17 @@ TEMPLATES = {
         date_bin({'15 min'|'1 day'|'7 hours'}, $ts, '2001-01-01') ; $ts::text::timestamp
         coalesce($date, $ts) ; !$text::timestamp ; !=date_bin($.interval, $ts, $ts)
         !=make_timestamp(2024, $int2, $int4, $int2, 0, $float8)
+        date_trunc({'decade'|'century'|'milliseconds'}, $.ts)
+        !'$day $clock$offset'::text::timestamp
     """,
     "tstz": """
         $tstz {+|-} $interval ; {$date|$ts}::timestamptz ; $ts AT TIME ZONE $zone
         date_trunc({$unit|'week'}, {$tstz|$date}) ; date_trunc($unit, $tstz, $zone)
         =to_timestamp({$.float8|$.int8}) ; $tstz::text::timestamptz ; greatest($tstz, {$ts|$date})
         !$text::timestamptz
+        !'$day $clock$offset'::text::timestamptz ; $ts AT TIME ZONE INTERVAL '{-8|5:30|0}'
+        =make_timestamptz(2024, {3|4|11}, {3|7|10}, $n, 30, 0{|, $zone})
+        !=to_timestamp(to_char($.ts, 'YYYY-MM-DD HH24:MI'), '{YYYY-DD-MM|YYYY MM DD} {HH|HH24}:MI')
     """,
     "interval": """
         $interval {+|-} $interval ; -$interval ; $.interval * {$n|$.float8} ; $interval / {$k|0.3}
@@ -201,6 +262,8 @@ TEMPLATES = {
         $interval::interval {day|hour|minute|year|second(0)}
         =make_interval(0, $.int4, 0, $.int4, $int2, 0, $.float8)
         !$interval {*|/} $float8 ; !$text::interval
+        !'$amount $span{| $amount $span| $clock}{|| ago}'::text::interval
+        !'P{|1Y|1.5M|2W}{|3D}{|T4H|T0.5M6S}'::text::interval
     """,
     "ints": """
         ARRAY[$int4{|, $int4|, $int2, NULL}] ; $ints || {$ints|$int4} ; $int4 || $ints
@@ -209,6 +272,7 @@ TEMPLATES = {
         $ints::text::integer[] ; array_fill($int4, ARRAY[$n])
         ARRAY(SELECT v FROM unnest($ints) v WHERE v $order $int4 ORDER BY v {|DESC})
         !{$text|$texts}::integer[] ; !trim_array($ints, $signed)
+        array_prepend($int4, $ints)
     """,
     "texts": """
         ARRAY[$text{|, $text|, $varchar}] ; $texts || $texts ; array_{append|remove}($texts, $text)
@@ -220,6 +284,7 @@ TEMPLATES = {
         to_json({$text|$int4|$bool|$float8|$date|$ts|$tstz|$interval|$ints|$texts|$char|$bytea})
         json_build_array($int4, $text, $json) ; json_build_object($key, {$json|$texts|$time})
         row_to_json(ROW($int4, $text, $jsonb)) ; !$text::json ; !json_build_object($text, $int4)
+        array_to_json({$ints|$texts}) ; json_extract_path($json, $key) ; !json_object($texts)
     """,
     "jsonb": """
         $jsonb -> {$key|$signed} ; $jsonb #> $path ; $json::jsonb ; jsonb_strip_nulls($jsonb)
@@ -228,12 +293,16 @@ TEMPLATES = {
         $jsonb || $jsonb ; jsonb_path_query_{array|first}($jsonb, $json_path)
         !$jsonb - {$key|$signed|$texts} ; !$jsonb #- $path ; !$text::jsonb
         !jsonb_{set|insert}($jsonb, $path, $jsonb{|, true|, false})
+        jsonb_extract_path($jsonb, $key) ; $jsonb[{$key|$signed}] ; !jsonb_object($texts{|, $texts})
     """,
 }
 
 # `@` stands where FILTER and OVER go. `$exact` is a float whose sums do not depend on their order.
 AGGREGATES = {
-    "int8": "count(*) @ ; count($T) @ ; sum({$int2|$int4}) @ ; bit_{and|or|xor}($int8) @",
+    "int8": """
+        count(*) @ ; count($T) @ ; sum({$int2|$int4}) @ ; bit_{and|or|xor}($int8) @
+        regr_count($float8, $float8) @
+    """,
     "int4": "{min|max|bit_and|bit_or}($int4) @",
     "numeric": """
         sum({$int8|$numeric|$wide}) @ ; {min|max}($numeric) @
@@ -244,6 +313,9 @@ AGGREGATES = {
         {sum|avg}($exact) @ ; {min|max}($float8) @ + 0
         round({var_pop|stddev}($exact) @ * 997.13)
         round({covar_pop|covar_samp|regr_avgx|regr_sxy}($exact, $exact) @ * 997.13) + 0
+        round({corr|regr_slope|regr_intercept|regr_r2}($exact, $exact) @ * 997.13) + 0
+        round({variance|stddev_samp}($exact) @ * 997.13)
+        round(regr_{sxx|syy}($exact, $exact) @ * 997.13)
     """,
     "bool": "{bool_and|bool_or|every}($bool) @",
     "text": "{min|max}({$text|$varchar}) @",
@@ -253,6 +325,12 @@ AGGREGATES = {
     "tstz": "{min|max}($tstz) @",
     "interval": "{sum|avg}($interval) @ ; justify_interval({min|max}($interval) @)",
     "ints": "{min|max}($ints) @",
+    "int2": """
+        {min|max|bit_xor}($int2) @
+    """,
+    "ts": """
+        {min|max}($ts) @
+    """,
 }
 
 # These depend on the order of their rows, which goes where `^` stands.
@@ -267,12 +345,20 @@ ORDERED_AGGREGATES = {
     "texts": "array_agg($text ^) @",
     "jsonb": "jsonb_agg({$int4|$texts|$jsonb} ^) @ ; jsonb_object_agg($key, $text ^) @",
 }
+# So do these, whose last digits are not PostgreSQL's in a wide frame (docs/sql.md).
+FLOAT_SUMS = {"float8": "{sum|avg}($float8 ^) @ + 0"}
 
 # PostgreSQL takes none of these over a window.
 GROUP_AGGREGATES = {
-    "int8": "count(DISTINCT {$O|$X}) @ ; sum(DISTINCT $int4) @ ; count(DISTINCT ($O, $bool)) @",
+    "int8": """
+        count(DISTINCT {$O|$X}) @ ; sum(DISTINCT $int4) @ ; count(DISTINCT ($O, $bool)) @
+        {rank|dense_rank}($k) WITHIN GROUP (ORDER BY $int4 {|DESC}) @
+    """,
     "numeric": "sum(DISTINCT $numeric) @ ; round(avg(DISTINCT $.int4) @, 6)",
-    "float8": "percentile_cont({0|0.25|0.5|1}) WITHIN GROUP (ORDER BY $exact {|DESC}) @",
+    "float8": """
+        percentile_cont({0|0.25|0.5|1}) WITHIN GROUP (ORDER BY $exact {|DESC}) @
+        {percent_rank|cume_dist}('ab') WITHIN GROUP (ORDER BY $text {|DESC}) @
+    """,
     "int4": "{mode()|percentile_disc(0.5)} WITHIN GROUP (ORDER BY $int4 {|DESC}) @",
     "text": """
         {mode()|percentile_disc({0|0.3|0.9})} WITHIN GROUP (ORDER BY $text {|DESC}) @
@@ -282,7 +368,34 @@ GROUP_AGGREGATES = {
         array_agg(DISTINCT $int4) @
         percentile_disc(ARRAY[0.75, 0.1, NULL]) WITHIN GROUP (ORDER BY $int4) @
     """,
+    "interval": """
+        justify_interval(percentile_cont({0.5|0.25}) WITHIN GROUP (ORDER BY $.time::interval) @)
+    """,
 }
+
+# Whole queries over t1 whose failure is not one expression's. Each can fail in only one way.
+FAILING_QUERIES = """
+    SELECT id, (SELECT id FROM t2 s1 WHERE s1.int2_ = s0.int2_ AND s1.id > $n) FROM t1 s0
+    SELECT id, CASE WHEN id < $n THEN (SELECT id FROM t3 s1 WHERE s1.id > s0.id + $n) END FROM t1 s0
+    SELECT id, {ntile($signed)|nth_value(id, $signed)} OVER (ORDER BY id) FROM t1 s0
+    SELECT id, count(*) OVER (ORDER BY id {ROWS|RANGE|GROUPS} {$signed|NULL} PRECEDING) FROM t1 s0
+    SELECT id, count(*) OVER (ORDER BY {text_|id|date_|id, ts_} RANGE 1 PRECEDING) FROM t1 s0
+    SELECT id, $X FROM t1 s0 ORDER BY id {LIMIT|OFFSET} {$signed|NULL|1.5}
+    SELECT percentile_{cont|disc}({-0.1|0.5|1.5|NULL}::float8) WITHIN GROUP (ORDER BY id) FROM t1 s0
+    SELECT jsonb_object_agg($text, 1) FROM t1 s0 ; SELECT generate_series(1, 3, $int2) FROM t1 s0
+    SELECT id, (jsonb_each{|_text}($jsonb)).* FROM t1 s0 ; SELECT j.* FROM t1 s0, json_each($json) j
+    SELECT id, jsonb_{object_keys|array_elements}($jsonb) FROM t1 s0
+    SELECT r.* FROM t1 s0, jsonb_to_record($jsonb) r (a text, b integer, c jsonb)
+    SELECT count(*) FROM t1 s0 TABLESAMPLE {BERNOULLI|SYSTEM} ({0|100|101|-1|NULL})
+    SELECT {id|int2_|int2_ + 1|count(*)} FROM t1 s0 GROUP BY {int2_|int2_ + 1|1|2|()}
+    SELECT id FROM t1 s0 WHERE {count(*) > 1|rank() OVER () = 1|id|text_|unnest(ints_) = 1}
+    SELECT {sum(count(*))|sum(rank() OVER ())|rank()|abs(id) OVER ()|grouping(id)} FROM t1 s0
+    SELECT DISTINCT {|ON (int2_)} int2_ FROM t1 s0 ORDER BY {id|int2_|2}
+    SELECT {id|s0.id|s1.nothing|s2.id} FROM t1 s0 JOIN t3 {s0|s1} {ON true|USING (id)|USING (no)}
+    SELECT $.int4 FROM t1 s0 {UNION|EXCEPT} SELECT {$.text|$.date|$.int8|1, 2|'x'|'1'} FROM t1 s0
+    SELECT {$.int4|$.date|$.text|$.uuid} {=|<} {$.int8|$.ts|$.bool|$.bytea} FROM t1 s0
+    SELECT coalesce({$.int4|$.date}, {$.int8|$.ts|$.bool|$.text}) FROM t1 s0
+"""
 
 # These give the same for rows that tie.
 RANKS = {"int8": "{rank|dense_rank}() @", "float8": "{percent_rank|cume_dist}() @"}
@@ -303,6 +416,10 @@ SET_FUNCTIONS = {
         unnest($texts) ; {string|regexp_split}_to_table($text, $piece)
         jsonb_array_elements_text(to_jsonb($texts))
         jsonb_object_keys(jsonb_build_object($key, 1, $key, 2))
+        json_array_elements_text(to_json($texts)) ; json_object_keys(row_to_json(ROW($int4, $text)))
     """,
     "jsonb": "jsonb_path_query($jsonb, $json_path) ; jsonb_array_elements('[]' || $jsonb)",
+    "texts": """
+        regexp_matches($text, $regex{|, 'g'|, 'gi'})
+    """,
 }
