@@ -180,6 +180,7 @@ bool build_aggregate_call(const ExprBuilder *builder, const AggregateRequest *re
     for (uint32_t i = 0; request->distinct && i < draft.arg_count; i++)
         TRY(build_check_comparable(builder, draft.args[i]->type, true));
     *out = (AggregateCall){.name = function->name,
+                           .session = builder->session,
                            .range = function->range,
                            .strict_count = draft.arg_count,
                            .variant = function->variant,

@@ -68,6 +68,7 @@ typedef struct AggregateCall {
     const Expr *finisher;
     const struct AggregateCall *whole; // The call that this is one half of, or NULL.
     const struct AggregateCall *inner; // The call that is given the rows once they are sorted.
+    const ExprSession *session;        // May be NULL.
 } AggregateCall;
 
 // A call as it was written.

@@ -28,8 +28,11 @@ bool call_set_null(const Call *call, size_t row) {
     return true;
 }
 
-bool call_check_cancelled(const Call *call) {
-    const ExprSession *session = call->expr->session;
+bool session_check_cancelled(const ExprSession *session, Error *err) {
     if (!session || !session->cancelled || !atomic_load(session->cancelled)) return true;
-    return FAIL(call->err, SQLSTATE_QUERY_CANCELED, "canceling statement due to user request");
+    return FAIL(err, SQLSTATE_QUERY_CANCELED, "canceling statement due to user request");
+}
+
+bool call_check_cancelled(const Call *call) {
+    return session_check_cancelled(call->expr->session, call->err);
 }

@@ -148,6 +148,7 @@ MUST_USE bool call_set_null(const Call *call, size_t row);
 
 // Fails with 57014 if the statement has been cancelled: for a kernel that one value can keep busy.
 MUST_USE bool call_check_cancelled(const Call *call);
+MUST_USE bool session_check_cancelled(const ExprSession *session, Error *err);
 
 // The body of a kernel that has no tighter loop: runs `step` on each row that is not NULL, and
 // zeroes the rest.

@@ -1,6 +1,7 @@
 #include "expr/aggregates/records.h"
 
 #include "expr/aggregates/keys.h"
+#include "expr/aggregates/sort_by_key.h"
 
 enum { KEY_OFFSET = 1, KEY_WORDS = sizeof(String) / sizeof(uint64_t) };
 
@@ -68,68 +69,8 @@ static void restore(const AggregateCall *call, void *state, char *saved) {
 
 // ---- Sorting them. Every step is stable.
 
-static const String *entry_key(const SortEntry *entry) {
-    return (const String *)(entry->row + KEY_OFFSET);
-}
-
-static bool comes_before(const SortEntry *a, const SortEntry *b) {
-    return key_compare(entry_key(a), entry_key(b)) < 0;
-}
-
-static void merge_sort(SortEntry *entries, SortEntry *spare, size_t count) {
-    if (count < 2) return;
-    size_t half = count / 2;
-    merge_sort(entries, spare, half);
-    merge_sort(entries + half, spare, count - half);
-    if (!comes_before(&entries[half], &entries[half - 1])) return;
-    memcpy(spare, entries, half * sizeof *spare);
-    for (size_t left = 0, right = half, at = 0; left < half; at++) {
-        bool takes_right = right < count && comes_before(&entries[right], &spare[left]);
-        entries[at] = takes_right ? entries[right++] : spare[left++];
-    }
-}
-
-// Sets each digit to the first eight bytes in which the keys can differ. False if they are all
-// equal.
-static bool load_digits(SortEntry *entries, size_t count) {
-    const String *first = entry_key(entries);
-    size_t shared = first->length;
-    size_t longest = 0;
-    for (size_t i = 0; i < count; i++) {
-        const String *key = entry_key(&entries[i]);
-        longest = MAX(longest, key->length);
-        size_t same = 0;
-        while (same < MIN(shared, key->length) &&
-               string_text(key)[same] == string_text(first)[same])
-            same++;
-        shared = same;
-    }
-    for (size_t i = 0; shared < longest && i < count; i++) {
-        const String *key = entry_key(&entries[i]);
-        uint64_t bytes = 0;
-        memcpy(&bytes, string_text(key) + shared, MIN(sizeof bytes, key->length - shared));
-        entries[i].digit = __builtin_bswap64(bytes);
-    }
-    return shared < longest;
-}
-
-// A radix sort by one digit after another, for as long as that pays.
-static void sort_by_keys(SortEntry *entries, SortEntry *spare, size_t count, unsigned depth) {
-    enum { MIN_RADIX_ENTRIES = 32, MAX_DEPTH = 8 };
-    if (count < MIN_RADIX_ENTRIES || depth == MAX_DEPTH) {
-        merge_sort(entries, spare, count);
-        return;
-    }
-    if (!load_digits(entries, count)) return;
-    sort_kernels()->sort(entries, spare, count);
-    for (size_t start = 0, end = 0; start < count; start = end) {
-        while (end < count && entries[end].digit == entries[start].digit)
-            end++;
-        sort_by_keys(entries + start, spare, end - start, depth + 1);
-    }
-}
-
-static bool sort_records(Bag bag, Records *records, Arena *scratch, Error *err) {
+static bool sort_records(const AggregateCall *call, Bag bag, Records *records, Arena *scratch,
+                         Error *err) {
     size_t words = records->shape.item.words;
     size_t count = records->count = bag_word_count(bag) / words;
     if (count == 0) return true;
@@ -152,15 +93,15 @@ static bool sort_records(Bag bag, Records *records, Arena *scratch, Error *err) 
         }
     }
     if (!in_order) sort_kernels()->sort(records->entries, records->spare, count);
-    if (records->shape.has_key) sort_by_keys(records->entries, records->spare, count, 0);
-    return true;
+    return !records->shape.has_key ||
+           sort_by_key(call, KEY_OFFSET, records->entries, records->spare, count, err);
 }
 
 bool records_visit(const AggregateCall *call, States states, size_t count, RecordsFinish *finish,
                    void *context, Arena *scratch, Error *err) {
     Records records = {.shape = shape_of(call)};
     for (size_t row = 0; row < count; row++) {
-        TRY(sort_records(*(const Bag *)state_at(states, row), &records, scratch, err));
+        TRY(sort_records(call, *(const Bag *)state_at(states, row), &records, scratch, err));
         if (records.count > 0) TRY(finish(context, &records, row, err));
     }
     return true;

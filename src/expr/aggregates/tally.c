@@ -1,10 +1,11 @@
 // mode, histogram and entropy, which count how often each value comes. A group has an entry for
 // each value in a bag, and a hash table that points to them.
 #include <math.h>
-#include <stdlib.h>
 
 #include "expr/aggregates/bag.h"
 #include "expr/aggregates/keys.h"
+#include "expr/aggregates/sort_by_key.h"
+#include "expr/function.h"
 #include "vector/packed.h"
 
 typedef struct Entry {
@@ -135,8 +136,15 @@ static bool finish_mode(const AggregateCall *call, States states, Vector *out, A
     return true;
 }
 
-static int compare_entries(const void *a, const void *b) {
-    return key_compare(&((const Entry *)a)->key, &((const Entry *)b)->key);
+static bool sort_entries(const AggregateCall *call, const Tally *tally, Arena *scratch,
+                         SortEntry **out, Error *err) {
+    SortEntry *sorted = arena_buffer(scratch, (size_t)tally->count * 2, sizeof *sorted, err);
+    TRY(*out = sorted);
+    Bag rest = tally->entries;
+    for (size_t i = 0; i < tally->count; i++)
+        sorted[i].row = (const uint64_t *)next_entry(&rest);
+    size_t key_offset = offsetof(Entry, key) / sizeof(uint64_t);
+    return sort_by_key(call, key_offset, sorted, sorted + tally->count, tally->count, err);
 }
 
 static bool finish_histogram(const AggregateCall *call, States states, Vector *out, Arena *scratch,
@@ -145,12 +153,12 @@ static bool finish_histogram(const AggregateCall *call, States states, Vector *o
     ListBuilder pairs = list_builder_new(pair_type, scratch);
     for (size_t row = 0; row < out->value_count; row++) {
         const Tally *tally = state_at(states, row);
-        Entry *sorted = arena_array(scratch, tally->count, sizeof *sorted, err);
-        TRY(sorted);
-        bag_copy(tally->entries, (size_t)tally->count * ENTRY_WORDS, sorted);
-        qsort(sorted, tally->count, sizeof *sorted, compare_entries);
+        SortEntry *sorted;
+        TRY(sort_entries(call, tally, scratch, &sorted, err));
         for (size_t i = 0; i < tally->count; i++) {
-            const void *fields[] = {&sorted[i].value, &sorted[i].count};
+            if ((i + 1) % BATCH_MAX_ROWS == 0) TRY(session_check_cancelled(call->session, err));
+            const Entry *entry = (const Entry *)sorted[i].row;
+            const void *fields[] = {&entry->value, &entry->count};
             String pair;
             TRY(packed_struct_make(pair_type, fields, scratch, &pair, err));
             list_builder_add(&pairs, &pair);
