@@ -35,7 +35,8 @@ static void take_null_treatment(Parser *p, AstCall *call) {
 
 static bool parse_call_arguments(Parser *p, bool in_from, AstExpr *expr) {
     AstCall *call = expr->call;
-    call->star = take(p, "*") || (at(p, ")") && strcmp(call->name.text, "count") == 0);
+    call->star = (!at_both(p, "*", "columns") && take(p, "*")) ||
+                 (at(p, ")") && strcmp(call->name.text, "count") == 0);
     if (call->star || at(p, ")")) return true;
     call->distinct = !take(p, "all") && take(p, "distinct");
     do {

@@ -55,9 +55,13 @@ static bool parse_star_option(Parser *p, const char *keyword,
 }
 
 static bool parse_star_options(Parser *p, AstExpr *star) {
-    return parse_star_option(p, "exclude", parse_exclusion, star) &&
-           parse_star_option(p, "replace", parse_replacement, star) &&
-           parse_star_option(p, "rename", parse_renaming, star);
+    static const char *const matchers[] = {"like", "ilike", "glob", "similar", "not", NULL};
+    TRY(parse_star_option(p, "exclude", parse_exclusion, star) &&
+        parse_star_option(p, "replace", parse_replacement, star) &&
+        parse_star_option(p, "rename", parse_renaming, star));
+    bool has_pattern = token_is_any(peek(p, 0), matchers) && !token_is(peek(p, 1), ",") &&
+                       !token_ends_list(peek(p, 1));
+    return !has_pattern || unsupported(p, "a pattern after *");
 }
 
 bool parse_star(Parser *p, AstExpr **out) {

@@ -44,13 +44,16 @@ static bool bind_selector(Binder *binder, const NamedColumns *all, AstExpr *ast,
                    "argument of COLUMNS must be a star, a pattern, a list of names or a lambda");
 }
 
-static bool match_pattern(const ExprBuilder *builder, const NamedColumns *all, Value pattern,
+static const Expr *build_name(const ExprBuilder *builder, const NamedColumn *column) {
+    return build_constant(builder,
+                          value_string(type_of(TYPE_TEXT), column->name, strlen(column->name)));
+}
+
+static bool match_pattern(const ExprBuilder *builder, const NamedColumns *all, const Expr *pattern,
                           bool *is_picked) {
     for (uint32_t i = 0; i < all->columns.count; i++) {
-        const char *text = all->columns.items[i].name;
-        Value name = {.type = type_of(TYPE_TEXT), .as.string = string_make(text, strlen(text))};
-        const Expr *args[] = {build_constant(builder, name), build_constant(builder, pattern)};
-        TRY(args[0] && args[1]);
+        const Expr *args[] = {build_name(builder, &all->columns.items[i]), pattern};
+        TRY(args[0]);
         const Expr *test = build_call(builder, "regexp_like", args, COUNT_OF(args));
         Value matches;
         TRY(test && expr_evaluate_constant(test, builder->arena, &matches, builder->err));
@@ -79,7 +82,8 @@ static bool match_names(const ExprBuilder *builder, const NamedColumns *all, Val
     return true;
 }
 
-static bool pick_columns(const Clause *clause, const AstExpr *ast, NamedColumns *out) {
+static bool pick_columns(const Clause *clause, const AstExpr *ast, ColumnsLoop *loop) {
+    NamedColumns *out = &loop->columns;
     Binder *binder = clause->binder;
     if (ast->args.count != 1)
         return FAIL_AT(binder->err, ast->position, SQLSTATE_SYNTAX_ERROR,
@@ -94,8 +98,9 @@ static bool pick_columns(const Clause *clause, const AstExpr *ast, NamedColumns 
     ExprBuilder builder = builder_at(binder, ast_start(arg));
     bool *is_picked = arena_array(builder.arena, all.columns.count, sizeof(bool), binder->err);
     TRY(is_picked);
-    TRY(selector.type.id == TYPE_LIST ? match_names(&builder, &all, selector, is_picked)
-                                      : match_pattern(&builder, &all, selector, is_picked));
+    if (selector.type.id != TYPE_LIST) TRY(loop->pattern = build_constant(&builder, selector));
+    TRY(loop->pattern ? match_pattern(&builder, &all, loop->pattern, is_picked)
+                      : match_names(&builder, &all, selector, is_picked));
     for (uint32_t i = 0; i < all.columns.count; i++)
         if (is_picked[i]) TRY(named_columns_add(binder->planner, out, all.columns.items[i]));
     return true;
@@ -116,12 +121,13 @@ bool bind_columns(const Clause *clause, const AstExpr *ast, const Expr **out) {
     scope.columns_loop = NULL; // For the expressions of REPLACE.
     Clause inner = *clause;
     inner.scope = &scope;
-    NamedColumns picked = {0};
-    TRY(pick_columns(&inner, ast, &picked));
+    ColumnsLoop own = {0};
+    TRY(pick_columns(&inner, ast, &own));
+    NamedColumns picked = own.columns;
     if (picked.columns.count == 0)
         return FAIL_AT(binder->err, ast->position, SQLSTATE_UNDEFINED_COLUMN,
                        "COLUMNS matches no column");
-    if (loop->columns.columns.count == 0) loop->columns = picked;
+    if (loop->columns.columns.count == 0) *loop = own;
     if (!have_same_names(&loop->columns, &picked))
         return FAIL_AT(binder->err, ast->position, SQLSTATE_SYNTAX_ERROR,
                        "the COLUMNS of one expression must match the same columns");
@@ -129,4 +135,37 @@ bool bind_columns(const Clause *clause, const AstExpr *ast, const Expr **out) {
     *out = column->expr;
     return column_check_readable(column, ast->position, binder->err) &&
            count_repeated_nodes(binder, picked.columns.count, ast->position);
+}
+
+static bool append_group(const ExprBuilder *builder, const ColumnsLoop *loop, int group,
+                         Buffer *out) {
+    if (!loop->pattern)
+        return FAIL_AT(builder->err, builder->position, SQLSTATE_SYNTAX_ERROR,
+                       "\\%d in an alias needs COLUMNS with a pattern", group);
+    const Expr *args[] = {build_name(builder, &loop->columns.columns.items[loop->index]),
+                          loop->pattern,
+                          build_constant(builder, value_integer(type_of(TYPE_INT32), group))};
+    TRY(args[0] && args[2]);
+    const Expr *call = build_call(builder, "regexp_extract", args, COUNT_OF(args));
+    Value matched;
+    TRY(call && expr_evaluate_constant(call, builder->arena, &matched, builder->err));
+    if (!matched.is_null)
+        buffer_append(out, string_text(&matched.as.string), matched.as.string.length);
+    return true;
+}
+
+bool columns_loop_name(const Binder *binder, const ColumnsLoop *loop, const AstName *alias,
+                       const char **out) {
+    ExprBuilder builder = builder_at(binder, alias->position);
+    Buffer name = buffer_new(builder.arena);
+    for (const char *at = alias->text ? alias->text : "\\0"; *at; at++) {
+        bool is_reference = at[0] == '\\' && at[1] >= '0' && at[1] <= '9';
+        if (!is_reference)
+            buffer_append_char(&name, *at);
+        else if (*++at == '0')
+            buffer_append_text(&name, loop->columns.columns.items[loop->index].name);
+        else
+            TRY(append_group(&builder, loop, *at - '0', &name));
+    }
+    return (*out = buffer_text(&name, builder.err)) != NULL;
 }

@@ -71,6 +71,15 @@ static bool enclose_in_withs(const Planner *planner, const Scope *scope, AstQuer
     return true;
 }
 
+static bool has_value(const PivotValues *found, const String *text) {
+    for (uint32_t i = 0; i < found->values.count; i++) {
+        const char *value = found->values.items[i].expr->text;
+        if (strncmp(value, string_text(text), text->length) == 0 && !value[text->length])
+            return true;
+    }
+    return false;
+}
+
 static bool add_values(void *context, const Batch *batch, Error *err) {
     PivotValues *found = context;
     const Planner *planner = found->binder->planner;
@@ -78,10 +87,12 @@ static bool add_values(void *context, const Batch *batch, Error *err) {
     Vector flat;
     TRY(vector_flatten(&batch->columns[0], batch->row_count, planner->arena, &flat, err));
     for (uint32_t row = 0; row < batch->row_count; row++) {
-        if (!validity_get(flat.validity, row)) continue;
+        const String *string = (const String *)flat.values + row;
+        // The query after IN may repeat a value.
+        if (!validity_get(flat.validity, row) || (found->key->query && has_value(found, string)))
+            continue;
         if (found->values.count == MAX_PIVOT_COLUMNS)
             return fail_pivot_too_wide(found->binder, position);
-        const String *string = (const String *)flat.values + row;
         const char *text = arena_text(planner->arena, string_text(string), string->length, err);
         AstSelectItem value = {.expr = NEW_NODE(planner, AstExpr, .kind = AST_STRING, .text = text,
                                                 .position = position)};

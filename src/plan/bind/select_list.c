@@ -61,12 +61,8 @@ static bool add_value(const Clause *clause, const AstSelectItem *item, const Exp
     const ColumnsLoop *loop = clause->scope->columns_loop;
     TRY(check_set_calls(clause->binder, ast, expr));
     DerivedName name = {.text = item->alias.text};
-    if (loop->columns.columns.count > 0) {
-        if (name.text && strchr(name.text, '\\'))
-            return fail_unsupported(clause->binder, item->alias.position,
-                                    "a back reference in an alias");
-        if (!name.text) name.text = loop->columns.columns.items[loop->index].name;
-    }
+    if (loop->columns.columns.count > 0)
+        TRY(columns_loop_name(clause->binder, loop, &item->alias, &name.text));
     if (!name.text) TRY(derive_name(clause, ast, &name));
     NamedColumn column = {.name = name.text, .expr = expr, .is_alias = item->alias.text != NULL};
     if (ast->kind == AST_STRING || ast->kind == AST_NULL) column.literal = ast;
