@@ -104,6 +104,7 @@ const Expr *build_numeric_cast(const ExprBuilder *builder, const Expr *arg) {
 }
 
 static bool drop_modifiers(const ExprBuilder *builder, Type *type) {
+    if (type_is_variant(*type)) return true;
     if (type->child_count == 0) {
         *type = type_of(type->id == TYPE_UNKNOWN ? TYPE_TEXT : type->id);
         return true;

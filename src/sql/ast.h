@@ -231,6 +231,7 @@ struct AstExpr {
     uint16_t height;
     bool negated, symmetric, has_operand, boolean;
     bool try_cast, bare_brackets, has_low, has_high;
+    bool parenthesised; // It matters to subscripts: (a[1:2])[1] is not a[1:2][1].
     AstExprList args;
     const char *text;
     AstStarOptions *star_options;

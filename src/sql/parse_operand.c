@@ -98,6 +98,7 @@ static bool parse_parenthesised(Parser *p, AstExpr **out) {
     TRY(parse_query_or_list(p, contents));
     if (contents->query) contents->kind = AST_SUBQUERY;
     if (contents->args.count == 1) *out = contents->args.items[0];
+    (*out)->parenthesised = true;
     return true;
 }
 
@@ -171,8 +172,10 @@ static bool parse_plain_operand(Parser *p, AstExpr **out) {
     case TOKEN_PARAMETER: return parse_parameter(p, out);
     case TOKEN_QUOTED_NAME: return parse_named(p, out);
     case TOKEN_WORD: return parse_word(p, out);
-    default: return at(p, "(") ? parse_parenthesised(p, out) : syntax_error(p);
+    default: break;
     }
+    if (at_both(p, "*", "columns")) return unsupported(p, "*COLUMNS");
+    return at(p, "(") ? parse_parenthesised(p, out) : syntax_error(p);
 }
 
 static bool add_period(Parser *p, const AstExpr *period, const char *side, AstExpr *call) {

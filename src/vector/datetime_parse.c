@@ -31,7 +31,7 @@ typedef struct Reader {
     const char *joined;  // What follows the last separator within the date, or NULL.
     bool has_time, has_zone, has_era, before_christ;
     Meridiem meridiem;
-    int64_t time;
+    int64_t hour, time; // The hour is as written, before a leap second carries into it.
     // The session's zone, unless the text names one. An offset in the text makes it UTC.
     const TimeZone *zone;
     int64_t zone_offset; // In microseconds; east of Greenwich is positive.
@@ -96,6 +96,7 @@ static bool date_is_complete(const Reader *reader) {
 static bool set_time(Reader *reader, int64_t hour, int64_t minute, int64_t second) {
     TRY(claim(reader, &reader->has_time));
     if (hour > 24 || minute > 59 || second > 60) return fail_field(reader);
+    reader->hour = hour;
     reader->time = ((hour * 60 + minute) * 60 + second) * MICROSECONDS_PER_SECOND;
     if (cursor_accept(&reader->cursor, '.'))
         reader->time += llrint(cursor_take_fraction(&reader->cursor) * MICROSECONDS_PER_SECOND);
@@ -145,6 +146,9 @@ static bool at_date_separator(const Reader *reader) {
 
 // A hyphen that is joined to a whole date would otherwise pass for the sign of a zone.
 static bool skip_date_separator(Reader *reader) {
+    char after = cursor_peek(&reader->cursor, 1);
+    if (reader->joined && date_is_complete(reader) && (!after || ascii_is_space(after)))
+        cursor_accept(&reader->cursor, '-'); // One that only trails the date means nothing.
     if (!at_date_separator(reader)) return true;
     reader->joined = ++reader->cursor.at;
     return date_part_count(reader) < 3 || fail_syntax(reader);
@@ -177,7 +181,7 @@ static bool read_offset(Reader *reader, int64_t *offset) {
     if (cursor_accept(&reader->cursor, ':')) {
         minutes = take_number(reader).value;
         if (cursor_accept(&reader->cursor, ':')) seconds = take_number(reader).value;
-    } else if (first.digits > 2) {
+    } else if (first.digits > 2 && !at_date_separator(reader)) {
         hours = first.value / 100;
         minutes = first.value % 100;
     }
@@ -360,11 +364,11 @@ static bool read_parts(Reader *reader) {
 }
 
 static bool apply_meridiem(Reader *reader) {
-    const int64_t half_day = MICROSECONDS_PER_DAY / 2;
     if (reader->meridiem == MERIDIEM_NONE) return true;
-    if (reader->time / MICROSECONDS_PER_HOUR > 12) return fail_field(reader);
-    reader->time = reader->time % half_day + (reader->meridiem == MERIDIEM_PM ? half_day : 0);
-    return true;
+    if (reader->hour > 12) return fail_field(reader);
+    int64_t hour = reader->hour % 12 + (reader->meridiem == MERIDIEM_PM ? 12 : 0);
+    reader->time += (hour - reader->hour) * MICROSECONDS_PER_HOUR;
+    return reader->time <= MICROSECONDS_PER_DAY || fail_field(reader);
 }
 
 static bool resolve_year(const Reader *reader, Number written, int32_t *year) {

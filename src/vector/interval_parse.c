@@ -149,6 +149,12 @@ static bool is_number_character(char character) {
     return ascii_is_digit(character) || character == '.';
 }
 
+// Punctuation that cannot belong to a number or a date counts as a space.
+static bool is_separator(char character) {
+    return ascii_is_space(character) ||
+           (character != '\0' && strchr("!\"#$%&'()*,;<=>?@[\\]^_`{|}~", character));
+}
+
 // A number without a unit counts days when hours follow, and seconds when it comes last.
 static DateField implied_unit(TextCursor rest) {
     if (cursor_done(&rest)) return FIELD_SECOND;
@@ -168,17 +174,13 @@ static bool read_quantity(Reader *reader) {
     if (amount.fraction == 0 && cursor_accept(cursor, ':')) return read_clock(reader, amount);
     if (amount.fraction == 0 && cursor_accept(cursor, '-')) return read_months(reader, amount);
 
-    cursor_skip_spaces(cursor);
+    cursor_take(cursor, is_separator);
     TextCursor word = cursor_take(cursor, ascii_is_letter);
     DateField unit = cursor_done(&word) ? implied_unit(*cursor) : find_unit(word);
     if (unit == FIELD_UNKNOWN) return fail_syntax(reader);
     add_amount(reader, amount, unit);
     bool fractional_seconds = unit == FIELD_SECOND && amount.fraction != 0;
     return claim_units(reader, fractional_seconds ? SECONDS_UNITS : 1U << unit);
-}
-
-static bool is_separator(char character) {
-    return ascii_is_space(character) || character == ',' || character == '@';
 }
 
 static bool read_quantities(Reader *reader) {

@@ -77,9 +77,9 @@ static bool bind_brackets(const Clause *clause, const AstExpr *ast, Subscript *o
 
 bool bind_subscripts(const Clause *clause, const AstExpr *ast, const Expr **out) {
     ExprBuilder builder = builder_at(clause->binder, ast->position);
-    uint32_t count = 0;
-    const AstExpr *base = ast;
-    for (; is_brackets(base); base = base->args.items[0])
+    uint32_t count = 1;
+    const AstExpr *base = ast->args.items[0];
+    for (; is_brackets(base) && !base->parenthesised; base = base->args.items[0])
         count++;
     Subscript *subscripts = arena_array(builder.arena, count, sizeof *subscripts, builder.err);
     TRY(subscripts && bind_expr(clause, base, out));

@@ -232,10 +232,13 @@ static const Expr *build_element(const ExprBuilder *builder, const Expr *list,
     return build_bound_call(builder, &element_function, type_element(list->type), args, 2);
 }
 
-// A jsonb reads a key as an index if it is an array.
+// A jsonb reads its subscript as a key or as an index, whichever suits the value.
 static const Expr *build_json_lookup(const ExprBuilder *builder, const Expr *base,
                                      const Expr *key) {
-    bool is_step = base->type.id == TYPE_JSONB && !type_is_number(key->type);
+    bool is_step = base->type.id == TYPE_JSONB;
+    if (is_step && type_is_integer(key->type))
+        key = build_cast(builder, key, type_of(TYPE_TEXT), CAST_EXPLICIT);
+    if (!key) return NULL;
     return build_call(builder, is_step ? "jsonb_extract_path" : "->", (const Expr *[]){base, key},
                       2);
 }

@@ -122,8 +122,7 @@ static void write_place(Writer *writer) {
 
 static void write_point(Writer *writer) {
     begin_number(writer);
-    bool lost_fraction = writer->digits.fraction == 0 && writer->picture->fraction > 0;
-    if (!lost_fraction || writer->overflows) buffer_append_char(writer->out, '.');
+    if (writer->digits.fraction > 0 || writer->overflows) buffer_append_char(writer->out, '.');
     if (writer->last_shown < writer->picture->whole) end_number(writer);
 }
 
@@ -179,7 +178,8 @@ static void choose_places(Writer *writer) {
     const Picture *picture = writer->picture;
     const Digits *digits = &writer->digits;
     writer->overflows = MAX(digits->whole, 1) > picture->whole;
-    int fraction = digits->fraction;
+    bool is_word = isalpha((uint8_t)digits->text[0]); // Infinity or NaN.
+    int fraction = is_word && writer->overflows ? picture->fraction : digits->fraction;
     while (!writer->pads && !writer->overflows && fraction > picture->forced_fraction &&
            digits->text[digits->whole + fraction - 1] == '0')
         fraction--;

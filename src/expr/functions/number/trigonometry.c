@@ -17,8 +17,9 @@ static double cotangent(double x) {
 static long double sine_of_degrees(long double angle) {
     long double turn = remainderl(angle, 360);
     long double size = fabsl(turn) > 90 ? 180 - fabsl(turn) : fabsl(turn);
+    if (size == 0) return copysignl(0, angle);
     long double sine = sinl(size * EXACT_RADIANS_PER_DEGREE);
-    return turn < 0 && size > 0 ? -sine : sine;
+    return turn < 0 ? -sine : sine;
 }
 
 static long double cosine_of_degrees(double angle) {
