@@ -137,11 +137,19 @@ static bool read_packed_date(Reader *reader, Number number) {
     return true;
 }
 
-static bool at_date_separator(const Reader *reader) {
+// 0 unless another part follows the separator, which may be repeated.
+static size_t date_separator_length(const Reader *reader) {
     char separator = cursor_peek(&reader->cursor, 0);
-    char next = cursor_peek(&reader->cursor, 1);
-    return (separator == '-' || separator == '/' || separator == '.') &&
-           (ascii_is_digit(next) || ascii_is_letter(next));
+    if (separator != '-' && separator != '/' && separator != '.') return 0;
+    size_t length = 1;
+    while (cursor_peek(&reader->cursor, length) == separator)
+        length++;
+    char next = cursor_peek(&reader->cursor, length);
+    return ascii_is_digit(next) || ascii_is_letter(next) ? length : 0;
+}
+
+static bool at_date_separator(const Reader *reader) {
+    return date_separator_length(reader) > 0;
 }
 
 // A hyphen that is joined to a whole date would otherwise pass for the sign of a zone.
@@ -150,7 +158,8 @@ static bool skip_date_separator(Reader *reader) {
     if (reader->joined && date_is_complete(reader) && (!after || ascii_is_space(after)))
         cursor_accept(&reader->cursor, '-'); // One that only trails the date means nothing.
     if (!at_date_separator(reader)) return true;
-    reader->joined = ++reader->cursor.at;
+    reader->cursor.at += date_separator_length(reader);
+    reader->joined = reader->cursor.at;
     return date_part_count(reader) < 3 || fail_syntax(reader);
 }
 
