@@ -162,6 +162,15 @@ static bool parse_word(Parser *p, AstExpr **out) {
     return parse_named(p, out);
 }
 
+// *COLUMNS(...), as a call of that name.
+static bool parse_unpacked_columns(Parser *p, AstExpr **out) {
+    if (!token_is(peek(p, 2), "(")) return syntax_error(p);
+    TRY(expect(p, "*") && parse_word(p, out));
+    if ((*out)->kind != AST_CALL) return syntax_error(p);
+    (*out)->call->name.text = "*columns";
+    return true;
+}
+
 static bool parse_plain_operand(Parser *p, AstExpr **out) {
     if (parser_at_constructor(p)) return parse_constructor(p, out);
     switch (peek(p, 0)->kind) {
@@ -174,7 +183,7 @@ static bool parse_plain_operand(Parser *p, AstExpr **out) {
     case TOKEN_WORD: return parse_word(p, out);
     default: break;
     }
-    if (at_both(p, "*", "columns")) return unsupported(p, "*COLUMNS");
+    if (at_both(p, "*", "columns")) return parse_unpacked_columns(p, out);
     return at(p, "(") ? parse_parenthesised(p, out) : syntax_error(p);
 }
 

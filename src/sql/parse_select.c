@@ -55,13 +55,38 @@ static bool parse_star_option(Parser *p, const char *keyword,
 }
 
 static bool parse_star_options(Parser *p, AstExpr *star) {
-    static const char *const matchers[] = {"like", "ilike", "glob", "similar", "not", NULL};
-    TRY(parse_star_option(p, "exclude", parse_exclusion, star) &&
-        parse_star_option(p, "replace", parse_replacement, star) &&
-        parse_star_option(p, "rename", parse_renaming, star));
-    bool has_pattern = token_is_any(peek(p, 0), matchers) && !token_is(peek(p, 1), ",") &&
-                       !token_ends_list(peek(p, 1));
-    return !has_pattern || unsupported(p, "a pattern after *");
+    return parse_star_option(p, "exclude", parse_exclusion, star) &&
+           parse_star_option(p, "replace", parse_replacement, star) &&
+           parse_star_option(p, "rename", parse_renaming, star);
+}
+
+// Makes `* [NOT] LIKE 'pattern'` into COLUMNS(*, lambda name: name [NOT] LIKE 'pattern').
+static bool parse_star_pattern(Parser *p, AstExpr **star) {
+    bool negated = at(p, "not");
+    const Token *matcher = peek(p, negated);
+    if (token_is(matcher, "glob") || token_is(matcher, "similar"))
+        return unsupported(p, "GLOB or SIMILAR TO after *");
+    bool ignores_case = token_is(matcher, "ilike");
+    if (!ignores_case && !token_is(matcher, "like")) return true;
+    if (peek(p, negated + 1)->kind != TOKEN_STRING) return true;
+    int32_t position = here(p);
+    if (negated) advance(p);
+    advance(p);
+
+    AstName name = {.text = "name", .spelling = "name", .position = position};
+    AstExpr *test;
+    AstExpr *pattern;
+    TRY(parser_new_expr(p, AST_COLUMN, position, &test));
+    TRY(ARRAY_PUSH(p->arena, &test->names, name, p->err));
+    AstNameList parameters = test->names;
+    TRY(parser_wrap(p, AST_OPERATOR, position, &test));
+    static const char *const operators[2][2] = {{"~~", "~~*"}, {"!~~", "!~~*"}};
+    test->text = operators[negated][ignores_case];
+    TRY(parse_operand(p, &pattern) && parser_add_argument(p, test, pattern));
+    TRY(parser_wrap(p, AST_LAMBDA, position, &test));
+    test->names = parameters;
+    return parser_wrap_in_call(p, "columns", (*star)->position, star) &&
+           parser_add_argument(p, *star, test);
 }
 
 bool parse_star(Parser *p, AstExpr **out) {
@@ -90,7 +115,7 @@ static bool at_bare_label(const Parser *p) {
 }
 
 static bool parse_item(Parser *p, AstSelectItem *item) {
-    if (at(p, "*")) return parse_star(p, &item->expr);
+    if (at(p, "*")) return parse_star(p, &item->expr) && parse_star_pattern(p, &item->expr);
     TRY(parse_prefix_alias(p, &item->alias));
     if (item->alias.text) return parse_expr(p, &item->expr);
     TRY(parse_select_expr(p, &item->expr));

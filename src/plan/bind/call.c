@@ -3,6 +3,7 @@
 #include "expr/simplify.h"
 #include "plan/bind/aggregate.h"
 #include "plan/bind/chain.h"
+#include "plan/bind/columns.h"
 #include "plan/bind/nested_call.h"
 #include "plan/bind/window.h"
 #include "vector/packed.h"
@@ -146,14 +147,16 @@ bool bind_call(const Clause *clause, const AstExpr *ast, const Expr **out) {
     if (call->over || (window_function_exists(name) && !call->within_group))
         return bind_window_call(clause, ast, out);
     if (call->within_group || aggregate_exists(name)) return bind_aggregate(clause, ast, out);
-    if (strcmp(name, "columns") == 0) return bind_columns(clause, ast, out);
+    if (strcmp(name, "columns") == 0 || is_unpacked_columns(ast))
+        return bind_columns(clause, ast, out);
     if (strcmp(name, "grouping_id") == 0) return bind_grouping_call(clause, ast, out);
     if (is_cast_call(ast)) return bind_cast_call(clause, ast, out);
     if (set_function_exists(name)) return bind_set_call(clause, ast, out);
     if (is_nested_call(ast)) return bind_nested_call(clause, ast, out);
 
     ExprList args = {0};
-    TRY(bind_exprs(clause, &ast->args, &args));
+    bool is_positional = !call->variadic && call->argument_names.count == 0;
+    TRY((is_positional ? bind_unpacking : bind_exprs)(clause, &ast->args, &args));
     if (call->variadic) TRY(spread_last(binder, ast->args.items[args.count - 1], &args));
     *out = build_scalar(binder, ast, args);
     TRY(*out);

@@ -85,16 +85,19 @@ static bool match_names(const ExprBuilder *builder, const NamedColumns *all, Val
 static bool pick_columns(const Clause *clause, const AstExpr *ast, ColumnsLoop *loop) {
     NamedColumns *out = &loop->columns;
     Binder *binder = clause->binder;
-    if (ast->args.count != 1)
+    // The parser adds a second one for `* LIKE`.
+    bool has_star = ast->args.count > 0 && ast->args.items[0]->kind == AST_STAR;
+    if (ast->args.count != 1 && !(has_star && ast->args.count == 2))
         return FAIL_AT(binder->err, ast->position, SQLSTATE_SYNTAX_ERROR,
                        "COLUMNS takes one argument");
-    AstExpr *arg = ast->args.items[0];
+    AstExpr *arg = ast->args.items[ast->args.count - 1];
     if (arg->kind == AST_STAR) return expand_star(clause, arg, out);
 
     AstExpr star = {.kind = AST_STAR, .position = ast->position};
     NamedColumns all = {0};
     Value selector;
-    TRY(expand_star(clause, &star, &all) && bind_selector(binder, &all, arg, &selector));
+    TRY(expand_star(clause, has_star ? ast->args.items[0] : &star, &all) &&
+        bind_selector(binder, &all, arg, &selector));
     ExprBuilder builder = builder_at(binder, ast_start(arg));
     bool *is_picked = arena_array(builder.arena, all.columns.count, sizeof(bool), binder->err);
     TRY(is_picked);
@@ -103,6 +106,42 @@ static bool pick_columns(const Clause *clause, const AstExpr *ast, ColumnsLoop *
                       : match_names(&builder, &all, selector, is_picked));
     for (uint32_t i = 0; i < all.columns.count; i++)
         if (is_picked[i]) TRY(named_columns_add(binder->planner, out, all.columns.items[i]));
+    return true;
+}
+
+static bool find_columns(const Clause *clause, const AstExpr *ast, ColumnsLoop *out) {
+    Scope scope = *clause->scope;
+    scope.columns_loop = NULL; // For the expressions of REPLACE.
+    Clause inner = *clause;
+    inner.scope = &scope;
+    TRY(pick_columns(&inner, ast, out));
+    if (out->columns.columns.count > 0) return true;
+    return FAIL_AT(clause->binder->err, ast->position, SQLSTATE_UNDEFINED_COLUMN,
+                   "COLUMNS matches no column");
+}
+
+bool is_unpacked_columns(const AstExpr *ast) {
+    return ast->kind == AST_CALL && strcmp(ast->call->name.text, "*columns") == 0;
+}
+
+static bool unpack_columns(const Clause *clause, const AstExpr *ast, ExprList *out) {
+    Binder *binder = clause->binder;
+    ColumnsLoop found = {0};
+    TRY(find_columns(clause, ast, &found));
+    for (uint32_t i = 0; i < found.columns.columns.count; i++) {
+        const NamedColumn *column = &found.columns.columns.items[i];
+        TRY(column_check_readable(column, ast->position, binder->err));
+        TRY(PLAN_PUSH(binder->planner, out, column->expr));
+    }
+    return count_repeated_nodes(binder, found.columns.columns.count, ast->position);
+}
+
+bool bind_unpacking(const Clause *clause, const AstExprList *asts, ExprList *out) {
+    for (uint32_t i = 0; i < asts->count; i++) {
+        AstExprList one = {.items = &asts->items[i], .count = 1};
+        TRY(is_unpacked_columns(asts->items[i]) ? unpack_columns(clause, asts->items[i], out)
+                                                : bind_exprs(clause, &one, out));
+    }
     return true;
 }
 
@@ -116,17 +155,12 @@ static bool have_same_names(const NamedColumns *a, const NamedColumns *b) {
 bool bind_columns(const Clause *clause, const AstExpr *ast, const Expr **out) {
     Binder *binder = clause->binder;
     ColumnsLoop *loop = clause->scope->columns_loop;
+    if (is_unpacked_columns(ast))
+        return fail_unsupported(binder, ast->position, "*COLUMNS in this place");
     if (!loop) return fail_unsupported(binder, ast->position, "COLUMNS in this place");
-    Scope scope = *clause->scope;
-    scope.columns_loop = NULL; // For the expressions of REPLACE.
-    Clause inner = *clause;
-    inner.scope = &scope;
     ColumnsLoop own = {0};
-    TRY(pick_columns(&inner, ast, &own));
+    TRY(find_columns(clause, ast, &own));
     NamedColumns picked = own.columns;
-    if (picked.columns.count == 0)
-        return FAIL_AT(binder->err, ast->position, SQLSTATE_UNDEFINED_COLUMN,
-                       "COLUMNS matches no column");
     if (loop->columns.columns.count == 0) *loop = own;
     if (!have_same_names(&loop->columns, &picked))
         return FAIL_AT(binder->err, ast->position, SQLSTATE_SYNTAX_ERROR,

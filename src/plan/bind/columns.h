@@ -19,3 +19,7 @@ static inline bool columns_loop_next(ColumnsLoop *loop) {
 // to \9 are what the pattern's groups matched.
 MUST_USE bool columns_loop_name(const Binder *binder, const ColumnsLoop *loop, const AstName *alias,
                                 const char **out);
+
+// *COLUMNS(...) stands for all its columns at once, as items of a list.
+bool is_unpacked_columns(const AstExpr *ast);
+MUST_USE bool bind_unpacking(const Clause *clause, const AstExprList *asts, ExprList *out);

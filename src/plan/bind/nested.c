@@ -1,6 +1,7 @@
 #include "plan/bind/nested.h"
 
 #include "expr/functions/nested/build.h"
+#include "plan/bind/columns.h"
 
 static bool is_untyped_null(const Expr *expr) {
     return expr->type.id == TYPE_UNKNOWN && expr_is_null_constant(expr);
@@ -53,8 +54,9 @@ static const Expr *build_map_of_pairs(const ExprBuilder *builder, ExprList parts
 bool bind_constructor(const Clause *clause, const AstExpr *ast, const Expr **out) {
     ExprBuilder builder = builder_at(clause->binder, ast->position);
     ExprList parts = {0};
-    TRY(ast->kind == AST_ROW ? bind_fields(clause, ast, &parts)
-                             : bind_exprs(clause, &ast->args, &parts));
+    TRY(ast->kind == AST_ROW     ? bind_fields(clause, ast, &parts)
+        : ast->kind == AST_ARRAY ? bind_unpacking(clause, &ast->args, &parts)
+                                 : bind_exprs(clause, &ast->args, &parts));
     switch (ast->kind) {
     case AST_MAP: return (*out = build_map_of_pairs(&builder, parts)) != NULL;
     case AST_ARRAY: *out = build_list(&builder, parts.items, parts.count); break;
