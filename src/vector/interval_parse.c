@@ -165,6 +165,14 @@ static DateField implied_unit(TextCursor rest) {
     return find_unit(cursor_take(&rest, ascii_is_letter)) == FIELD_HOUR ? FIELD_DAY : FIELD_UNKNOWN;
 }
 
+// PostgreSQL lets a number follow only these without a space, as in 1h30m.
+static bool may_touch_number(TextCursor word) {
+    static const char *const units[] = {"y", "mon", "d", "h", "m", "s", "dec"};
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (cursor_is_word(word, units[i])) return true;
+    return cursor_done(&word);
+}
+
 static bool read_quantity(Reader *reader) {
     TextCursor *cursor = &reader->cursor;
     bool negative = cursor_take_minus(cursor);
@@ -178,6 +186,8 @@ static bool read_quantity(Reader *reader) {
     TextCursor word = cursor_take(cursor, ascii_is_letter);
     DateField unit = cursor_done(&word) ? implied_unit(*cursor) : find_unit(word);
     if (unit == FIELD_UNKNOWN) return fail_syntax(reader);
+    if (ascii_is_digit(cursor_peek(cursor, 0)) && !may_touch_number(word))
+        return fail_syntax(reader);
     add_amount(reader, amount, unit);
     bool fractional_seconds = unit == FIELD_SECOND && amount.fraction != 0;
     return claim_units(reader, fractional_seconds ? SECONDS_UNITS : 1U << unit);

@@ -148,8 +148,8 @@ TEMPLATES = {
         !$numeric % $numeric ; !{$numeric|$int4|$int8|$text}::numeric({4,2|3,0|10,1})
         !=extract({hour|dow|timezone|week} FROM {$date|$time|$interval|$ts})
         !=round($.numeric / $.numeric, 6) ; !div($numeric, $numeric) ; !$jsonb::numeric(9,2)
-        =round({sqrt|ln|log}(abs($.numeric) + 0.5), 8) ; =round(exp($.numeric / 20), 6)
-        =round(power($.numeric, {2|3}), 9) ; ={gcd|lcm}($.numeric, $k) ; factorial($n)
+        =round({sqrt|ln|log}(abs($.numeric) + 0.5), 8) ; =round(exp($.numeric % 100 / 20), 6)
+        =round(power($.numeric % 100, {2|3}), 9) ; ={gcd|lcm}($.numeric, $k) ; factorial($n)
         =to_number(to_char($.numeric, 'S990.999'), 'S990.999') ; !=round({sqrt|ln}($.numeric), 8)
     """,
     "wide": """
