@@ -90,13 +90,16 @@ bool regex_can_fail(const Expr *call) {
 
 // ---- Compiling
 
-static uint32_t library_options(unsigned options, RegexChoice choice) {
+static uint32_t library_options(const char *pattern, unsigned options, RegexChoice choice) {
     uint32_t flags = PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C | PCRE2_DOLLAR_ENDONLY;
     if (!(options & REGEX_PERL)) flags |= PCRE2_UCP;
     if (options & REGEX_IGNORES_CASE) flags |= PCRE2_CASELESS;
     if (!(options & REGEX_STOPS_AT_NEWLINE)) flags |= PCRE2_DOTALL;
     if (options & REGEX_ANCHORS_LINES) flags |= PCRE2_MULTILINE | PCRE2_ALT_CIRCUMFLEX;
     if (choice == REGEX_SHORTEST) flags |= PCRE2_NO_AUTO_POSSESS;
+    // PCRE2 10.42 counts a lookahead's character twice, and decides that `b` is too short for
+    // `(?=b)a?b`.
+    if (strstr(pattern, "(?=")) flags |= PCRE2_NO_START_OPTIMIZE;
     return flags;
 }
 
@@ -127,8 +130,8 @@ static bool compile(Regex *regex, const String *source, unsigned options, const 
     regex->options = translation.options;
     regex->choice = translation.choice;
     regex->code = pcre2_compile((PCRE2_SPTR)pattern, translation.pattern.length,
-                                library_options(regex->options, regex->choice), &fault, &offset,
-                                regex->cache->compiling);
+                                library_options(pattern, regex->options, regex->choice), &fault,
+                                &offset, regex->cache->compiling);
     if (!regex->code) return fail_in_library(fault, call->err);
     regex->groups = pcre2_match_data_create_from_pattern(regex->code, NULL);
     return regex->groups || fail_memory(call->err);
