@@ -6,6 +6,7 @@
 #include "base/counters.h"
 #include "engine/cache_control.h"
 #include "engine/change.h"
+#include "engine/copy.h"
 #include "plan/explain.h"
 #include "plan/planner.h"
 #include "plan/runner.h"
@@ -101,7 +102,8 @@ static bool start_plan(const Statement *statement, const Plan *plan, bool profil
                        .morsel_rows = settings_number(settings, SETTING_MORSEL_ROWS),
                        .aggregate_strategy = settings_number(settings, SETTING_AGGREGATE_STRATEGY),
                        .join_prefetch = settings_number(settings, SETTING_JOIN_PREFETCH),
-                       .profile = profile};
+                       .profile = profile,
+                       .target = plan == statement->plan ? statement->target : NULL};
     return query_start(plan, options, arena, out, err);
 }
 
@@ -358,6 +360,8 @@ bool statement_start(Connection *connection, const AstStatement *ast, bool in_sc
     case AST_STATEMENT_INSERT:
     case AST_STATEMENT_UPDATE:
     case AST_STATEMENT_DELETE: return start_change(statement, err);
+    case AST_STATEMENT_COPY_TO:
+    case AST_STATEMENT_COPY_FROM: return start_copy(statement, err);
     }
     return FAIL(err, SQLSTATE_INTERNAL_ERROR, "unknown kind of statement");
 }
@@ -371,12 +375,22 @@ static bool advance_write(Statement *statement, uint32_t wait_ms, QueryStep *ste
     return true;
 }
 
+static bool advance_copy(Statement *statement, uint32_t wait_ms, QueryStep *step, Error *err) {
+    Batch none;
+    TRY(query_next(statement->query, wait_ms, &none, step, err));
+    if (*step != QUERY_END) return true;
+    const RowTarget *target = statement->target;
+    TRY(check_may_continue(statement, &wait_ms, err));
+    return target->publish(target->context, &statement->row_count, err);
+}
+
 static bool advance(Statement *statement, uint32_t wait_ms, Batch *out, QueryStep *step,
                     Error *err) {
     TRY(check_may_continue(statement, &wait_ms, err));
     *step = QUERY_PENDING;
     if (statement->ast->kind == AST_STATEMENT_EXPLAIN)
         return advance_analyze(statement, wait_ms, err);
+    if (statement->target) return advance_copy(statement, wait_ms, step, err);
     if (statement->write) return advance_write(statement, wait_ms, step, err);
     return query_next(statement->query, wait_ms, out, step, err);
 }

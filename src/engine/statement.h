@@ -26,8 +26,9 @@ typedef struct Statement {
     bool tag_has_count;
     CatalogSession catalog;
     TempUses temp_uses;
-    struct Write *write;  // Takes the query's rows in the client's place, unless it is NULL.
-    uint64_t deadline_ns; // 0 for none.
+    struct Write *write; // Takes the query's rows in the client's place, unless it is NULL.
+    const struct RowTarget *target; // Likewise, but on the workers.
+    uint64_t deadline_ns;           // 0 for none.
     uint64_t row_count;
     const Plan *plan;
     Query *query;

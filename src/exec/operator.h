@@ -99,6 +99,9 @@ typedef struct OperatorOps {
 // is woken when that changes.
 bool op_is_first(const Op *op);
 
+// Has the tasks that blocked try again.
+void op_wake_all(const Op *op);
+
 // Fails with 57014 if the query has been cancelled or has failed: for loops longer than a batch.
 MUST_USE bool op_check_cancelled(const Op *op, Error *err);
 
@@ -109,3 +112,6 @@ MUST_USE bool column_positions(ColumnList wanted, ColumnList available, Arena *a
 // Where each of the node's outputs stands among its input's columns followed by `added`.
 MUST_USE bool appended_positions(const PlanNode *node, ColumnId added, Arena *arena, uint32_t **out,
                                  Error *err);
+
+// About how much memory the values of a batch take.
+size_t batch_bytes(const Batch *batch);

@@ -9,6 +9,10 @@ bool op_is_first(const Op *op) {
     return pipeline->first_morsel == op->morsel;
 }
 
+void op_wake_all(const Op *op) {
+    crew_wake_all(op->pipeline->crew);
+}
+
 bool op_check_cancelled(const Op *op, Error *err) {
     return crew_check(op->pipeline->crew, err);
 }

@@ -3,6 +3,7 @@
 #include "base/counters.h"
 #include "exec/compile.h"
 #include "exec/result.h"
+#include "exec/target_sink.h"
 
 struct Query {
     QueryOptions options;
@@ -72,6 +73,11 @@ static bool build_pipelines(Query *query, const Plan *plan, Arena *arena, Error 
     query->result_sink.ops = &result_operator;
     query->result_sink.profile = &query->result_profile;
     query->result_sink.shared = (Operator){.global = query->results, .arena = arena};
+    if (query->options.target) {
+        query->result_sink.ops = &target_operator;
+        TRY(target_sink_new(query->options.target, query->profile.workers, arena,
+                            &query->result_sink.shared.global, err));
+    }
 
     CompileRequest request = {.plan = plan,
                               .options = &query->options,

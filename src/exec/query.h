@@ -30,7 +30,8 @@ typedef struct QueryOptions {
     AggregateStrategy aggregate_strategy;
     JoinPrefetch join_prefetch;
     bool skip_pruning;
-    bool profile; // Time each operator.
+    bool profile;                   // Time each operator.
+    const struct RowTarget *target; // If set, it takes the rows, and the caller gets none.
 } QueryOptions;
 
 typedef enum QueryStep { QUERY_BATCH, QUERY_PENDING, QUERY_END } QueryStep;

@@ -37,18 +37,6 @@ static void free_entry(Entry *entry) {
     arena_release(&arena);
 }
 
-static size_t approximate_bytes(const Batch *batch) {
-    size_t bytes = 0;
-    for (uint32_t i = 0; i < batch->column_count; i++) {
-        const Vector *column = &batch->columns[i];
-        bytes += column->value_count * type_width(column->type);
-        if (type_storage(column->type) != STORAGE_STRING) continue;
-        for (uint32_t row = 0; row < column->value_count; row++)
-            bytes += ((const String *)column->values)[row].length;
-    }
-    return bytes;
-}
-
 static bool new_entry(Account *account, const Batch *batch, Entry **out, Error *err) {
     Arena arena;
     arena_init(&arena, account);
@@ -58,7 +46,7 @@ static bool new_entry(Account *account, const Batch *batch, Entry **out, Error *
         return false;
     }
     entry->arena = arena;
-    entry->bytes = approximate_bytes(&entry->batch);
+    entry->bytes = batch_bytes(&entry->batch);
     *out = entry;
     return true;
 }

@@ -7,7 +7,13 @@
 
 typedef struct Output Output;
 
+// A symbolic link is followed. A pipe or a device, such as /dev/stdout, is written as bytes come.
 MUST_USE bool output_create(const char *path, Arena *arena, Output **out, Error *err);
+
+// A new file that has its name from the start, for a folder that is itself staged. Messages call it
+// `label`. It is finished with output_pause, and never published.
+MUST_USE bool output_create_staged(const char *path, const char *label, Arena *arena, Output **out,
+                                   Error *err);
 
 // Small writes are gathered.
 MUST_USE bool output_write(Output *output, const void *data, size_t bytes, Error *err);
@@ -15,5 +21,22 @@ MUST_USE bool output_write(Output *output, const void *data, size_t bytes, Error
 // How many bytes have been written.
 uint64_t output_size(const Output *output);
 
-// Gives the file its name, in place of any file that has it.
+// Has a staged file give up its descriptor and its buffer until the next write.
+MUST_USE bool output_pause(Output *output, Error *err);
+
+// Syncs the file, and then gives it its name, in place of any file that has it.
 MUST_USE bool output_publish(Output *output, Error *err);
+
+// ---- For whatever else changes the file system
+
+// Fails with "could not `action` "`path`"", and the reason and SQLSTATE that errno gives.
+bool output_fail(const char *action, const char *path, Error *err);
+
+// "." if the path has only one name.
+MUST_USE const char *output_parent(const char *path, Arena *arena, Error *err);
+
+// `prefix` and 32 random hexadecimal digits.
+MUST_USE const char *output_unique_name(const char *prefix, Arena *arena, Error *err);
+
+// Makes the names in a folder last, where its file system can.
+void output_sync_folder(const char *folder);

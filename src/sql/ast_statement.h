@@ -23,6 +23,24 @@ typedef struct AstColumn {
 
 typedef ARRAY(AstColumn) AstColumnList;
 
+typedef enum AstCopyValueKind {
+    AST_COPY_BARE,    // The option has no value.
+    AST_COPY_TEXT,    // `text`: a string, a word as it was spelt, a decimal or `*`.
+    AST_COPY_INTEGER, // `text`
+    AST_COPY_LIST,    // `members`, each AST_COPY_TEXT: (a, b) or ['a', 'b'].
+    AST_COPY_STRUCT,  // `members`, with names: {a: 1}.
+} AstCopyValueKind;
+
+typedef ARRAY(struct AstCopyOption) AstCopyOptionList;
+
+// PostgreSQL's old spellings arrive as the new: CSV is `format`, FORCE QUOTE is `force_quote`.
+typedef struct AstCopyOption {
+    AstName name;
+    AstCopyValueKind kind;
+    const char *text;
+    AstCopyOptionList members;
+} AstCopyOption;
+
 typedef enum AstStatementKind {
     AST_STATEMENT_QUERY,   // `query`
     AST_STATEMENT_EXPLAIN, // `query`, `options`. A bare ANALYZE or VERBOSE is an option too.
@@ -48,6 +66,10 @@ typedef enum AstStatementKind {
                           // row.
     AST_STATEMENT_UPDATE, // `names`, as many `values`, `where`
     AST_STATEMENT_DELETE, // `where`
+
+    // These two have `copy_options` and `path`, which is NULL for STDIN or STDOUT.
+    AST_STATEMENT_COPY_TO,   // `query`. A table arrives as a query of its columns.
+    AST_STATEMENT_COPY_FROM, // `target`, `names`, `where`
 } AstStatementKind;
 
 typedef struct AstStatement {
@@ -69,6 +91,9 @@ typedef struct AstStatement {
     AstExpr *where;
     bool temporary, or_replace, no_data, cascade, by_name;
     bool if_needed; // IF EXISTS or IF NOT EXISTS.
+
+    const char *path;
+    AstCopyOptionList copy_options;
 } AstStatement;
 
 typedef ARRAY(AstStatement *) AstStatementList;

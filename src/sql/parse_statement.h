@@ -33,6 +33,10 @@ MUST_USE bool parse_insert(Parser *p, AstStatement *statement);
 MUST_USE bool parse_update(Parser *p, AstStatement *statement);
 MUST_USE bool parse_delete(Parser *p, AstStatement *statement);
 
+// ---- parse_copy.c. This reads what follows the keyword.
+
+MUST_USE bool parse_copy(Parser *p, AstStatement *statement);
+
 // ---- parse_description.c
 
 // DESCRIBE, SUMMARIZE and SHOW TABLES are queries over the table functions tarn_describe(subquery),

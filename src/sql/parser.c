@@ -40,11 +40,11 @@ bool unsupported_word(Parser *p, const char *prefix) {
 
 static bool refuse_other_statement(Parser *p) {
     static const char *const verbs[] = {
-        "alter",      "call",     "checkpoint", "close",   "cluster", "comment", "copy",
-        "deallocate", "declare",  "discard",    "do",      "execute", "fetch",   "grant",
-        "import",     "listen",   "load",       "lock",    "merge",   "move",    "notify",
-        "prepare",    "reassign", "refresh",    "reindex", "release", "revoke",  "savepoint",
-        "security",   "unlisten", "vacuum",     NULL};
+        "alter",    "call",    "checkpoint", "close",   "cluster", "comment",   "deallocate",
+        "declare",  "discard", "do",         "execute", "fetch",   "grant",     "import",
+        "listen",   "load",    "lock",       "merge",   "move",    "notify",    "prepare",
+        "reassign", "refresh", "reindex",    "release", "revoke",  "savepoint", "security",
+        "unlisten", "vacuum",  NULL};
     return !token_is_any(peek(p, 0), verbs) || unsupported_word(p, "");
 }
 
@@ -79,7 +79,7 @@ static bool parse_explain(Parser *p, AstStatement *statement) {
         AstName verbose = fixed_name("verbose", here(p));
         if (take(p, "verbose")) TRY(add_option(p, verbose, NULL, statement));
     }
-    static const char *const changes[] = {"create", "insert", "update", "delete", NULL};
+    static const char *const changes[] = {"create", "insert", "update", "delete", "copy", NULL};
     if (token_is_any(peek(p, 0), changes)) return unsupported_word(p, "EXPLAIN ");
     return refuse_other_statement(p) && parse_query(p, &statement->query);
 }
@@ -247,6 +247,7 @@ static bool parse_statement(Parser *p, AstStatement *statement) {
     if (take(p, "insert")) return parse_insert(p, statement);
     if (take(p, "update")) return parse_update(p, statement);
     if (take(p, "delete")) return parse_delete(p, statement);
+    if (take(p, "copy")) return parse_copy(p, statement);
     if (take(p, "explain")) return parse_explain(p, statement);
     if (take(p, "set")) return parse_set(p, statement);
     if (at(p, "show") || at(p, "reset")) {

@@ -23,15 +23,19 @@ typedef struct PieceSize {
 } PieceSize;
 
 typedef struct FileWriter {
-    const char *format;    // In SQL: "parquet".
-    const char *extension; // For the files of a folder: ".parquet".
+    bool allows_repeated_names; // Otherwise the columns arrive renamed: a, a_1.
+    const char *format;         // In SQL: "parquet".
+    const char *extension;      // For the files of a folder: ".parquet".
 
     // Checks the options and the types, before anything is written. `*writer` is then only read.
     bool (*prepare)(const WriteRequest *request, Arena *arena, const void **writer, PieceSize *size,
                     Error *err);
 
-    // On any worker. The batches, in any encoding and none empty, last only for the call. The piece
-    // lives in `arena`, and the caller resets `scratch` afterwards.
+    // Optional. What follows the extension, given the options: ".gz" or "".
+    const char *(*compression_ending)(const void *writer);
+
+    // On any worker. The batches, flat or constant and none empty, last only for the call. The
+    // piece lives in `arena`, and the caller resets `scratch` afterwards.
     bool (*encode)(const void *writer, const Batch *batches, uint32_t count, Arena *scratch,
                    Arena *arena, void **piece, Error *err);
 

@@ -1,0 +1,123 @@
+#include "engine/copy.h"
+
+#include <strings.h>
+
+#include "catalog/file_writers.h"
+#include "engine/change.h"
+#include "vector/packed.h"
+#include "vector/text_format.h"
+
+// ---- Options
+
+static bool option_value(const AstCopyOption *option, Arena *arena, Value *out, Error *err);
+
+static bool list_value(const AstCopyOptionList *members, Arena *arena, Value *out, Error *err) {
+    ListBuilder builder = list_builder_new(type_of(TYPE_TEXT), arena);
+    for (uint32_t i = 0; i < members->count; i++) {
+        String text = string_make(members->items[i].text, strlen(members->items[i].text));
+        list_builder_add(&builder, &text);
+    }
+    return type_list(type_of(TYPE_TEXT), arena, &out->type, err) &&
+           list_builder_finish(&builder, arena, &out->as.string, err);
+}
+
+static bool struct_value(const AstCopyOptionList *members, Arena *arena, Value *out, Error *err) {
+    Field *fields = arena_array(arena, members->count, sizeof *fields, err);
+    Value *values = arena_array(arena, members->count, sizeof *values, err);
+    const void **datums = (const void **)arena_array(arena, members->count, sizeof *datums, err);
+    TRY(fields && values && datums);
+    for (uint32_t i = 0; i < members->count; i++) {
+        TRY(option_value(&members->items[i], arena, &values[i], err));
+        fields[i] = (Field){members->items[i].name.text, values[i].type};
+        datums[i] = &values[i].as;
+    }
+    return type_struct(fields, members->count, arena, &out->type, err) &&
+           packed_struct_make(out->type, datums, arena, &out->as.string, err);
+}
+
+static bool option_value(const AstCopyOption *option, Arena *arena, Value *out, Error *err) {
+    if (option->kind == AST_COPY_LIST) return list_value(&option->members, arena, out, err);
+    if (option->kind == AST_COPY_STRUCT) return struct_value(&option->members, arena, out, err);
+    if (option->kind == AST_COPY_BARE) {
+        *out = value_bool(true);
+        return true;
+    }
+    out->type = type_of(option->kind == AST_COPY_INTEGER ? TYPE_INT64 : TYPE_TEXT);
+    return text_parse(out->type, option->text, strlen(option->text), NULL, arena, &out->as, err);
+}
+
+static bool read_options(const AstCopyOptionList *list, FileOptions *out) {
+    for (uint32_t i = 0; i < list->count; i++) {
+        const AstCopyOption *written = &list->items[i];
+        FileOption option = {.name = written->name.text, .position = written->name.position};
+        TRY(option_value(written, out->arena, &option.value, out->err));
+        TRY(ARRAY_PUSH(out->arena, &out->list, option, out->err));
+    }
+    bool ignored; // DuckDB's. A file is always written aside first.
+    return option_bool(out, "use_tmp_file", &ignored);
+}
+
+// ---- Columns
+
+static bool has_name(const Field *columns, uint32_t count, const char *name) {
+    for (uint32_t i = 0; i < count; i++)
+        if (strcasecmp(columns[i].name, name) == 0) return true;
+    return false;
+}
+
+static bool rename_repeats(Field *columns, uint32_t count, Arena *arena, Error *err) {
+    for (uint32_t i = 1; i < count; i++) {
+        if (!has_name(columns, i, columns[i].name)) continue;
+        const char *name;
+        uint32_t number = 0;
+        do {
+            TRY(name = arena_format(arena, err, "%s_%u", columns[i].name, ++number));
+        } while (has_name(columns, count, name));
+        columns[i].name = name;
+    }
+    return true;
+}
+
+static bool describe_columns(const Statement *statement, const FileWriter *format,
+                             WriteRequest *request, Error *err) {
+    const Plan *plan = statement->plan;
+    const ColumnList *outputs = &plan->root->outputs;
+    if (outputs->count == 0)
+        return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "COPY needs at least one column");
+    Field *columns = arena_array(statement->arena, outputs->count, sizeof *columns, err);
+    TRY(columns);
+    for (uint32_t i = 0; i < outputs->count; i++)
+        columns[i] = (Field){plan->result_names[i], plan->columns.items[outputs->items[i]].type};
+    request->columns = columns;
+    request->column_count = outputs->count;
+    return format->allows_repeated_names ||
+           rename_repeats(columns, outputs->count, statement->arena, err);
+}
+
+// ---- The statement
+
+bool start_copy(Statement *statement, Error *err) {
+    const AstStatement *ast = statement->ast;
+    Arena *arena = statement->arena;
+    statement->command = "COPY";
+    statement->tag_has_count = true;
+    if (ast->kind == AST_STATEMENT_COPY_FROM || !ast->path)
+        return FAIL_AT(err, ast->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                       "COPY %s is not supported yet",
+                       ast->kind == AST_STATEMENT_COPY_FROM ? "FROM" : "TO STDOUT");
+
+    FileOptions options = {.arena = arena, .err = err};
+    WriteRequest request = {
+        .path = ast->path, .options = &options, .zone = statement->session.zone};
+    const FileWriter *format;
+    const char *path;
+    TRY(catalog_writable_path(&statement->catalog, ast->path, arena, &path, err));
+    TRY(read_options(&ast->copy_options, &options));
+    TRY(catalog_find_writer(ast->path, &options, &format, err));
+    TRY(statement_plan(statement, NULL, err) && describe_columns(statement, format, &request, err));
+
+    RowTarget *target = arena_alloc(arena, sizeof *target, err);
+    TRY(target && file_target_new(format, &request, path, arena, target, err));
+    statement->target = target;
+    return statement_run(statement, err);
+}

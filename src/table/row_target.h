@@ -1,0 +1,23 @@
+// Where a query's rows go when they are stored instead of returned. The executor cuts the rows into
+// pieces, has them encoded on all workers, and hands the results back in the rows' order.
+// Ownership: the arena that a target was made in. Releasing it drops what was not published.
+#pragma once
+
+#include "table/file_writer.h"
+
+typedef struct RowTarget {
+    void *context;
+    PieceSize size; // The executor takes fewer bytes if the memory budget is small.
+
+    // As in FileWriter.
+    bool (*encode)(void *context, const Batch *batches, uint32_t count, Arena *scratch,
+                   Arena *arena, void **piece, Error *err);
+    bool (*append)(void *context, const void *piece, uint64_t rows, Error *err);
+
+    // Once, after the query has ended. Makes the rows visible, and says how many they are.
+    bool (*publish)(void *context, uint64_t *rows, Error *err);
+} RowTarget;
+
+// The one file at `path`, which is as for output_create.
+MUST_USE bool file_target_new(const FileWriter *format, const WriteRequest *request,
+                              const char *path, Arena *arena, RowTarget *out, Error *err);
