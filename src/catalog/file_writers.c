@@ -3,13 +3,16 @@
 #include <strings.h>
 
 #include "catalog/datastore.h"
+#include "text/text_writer.h"
 
 // Each name serves for the option FORMAT and as an ending.
 static const struct {
     const char *name;
     const FileWriter *writer;
 } formats[] = {
-    {"csv", NULL},
+    {"csv", &csv_writer}, // The default.
+    {"tsv", &tsv_writer},    {"text", &postgres_text_writer}, {"json", &json_writer},
+    {"jsonl", &json_writer}, {"ndjson", &json_writer},
 };
 
 static bool take_ending(const char *path, size_t *length, const char *ending) {

@@ -96,6 +96,37 @@ static bool describe_columns(const Statement *statement, const FileWriter *forma
 
 // ---- The statement
 
+// One file is replaced whether or not that is asked for, as in DuckDB and PostgreSQL.
+static bool read_partitioning(FileOptions *options, Partitioning *out) {
+    static const char *const names[] = {[FOLDER_REPLACE_PARTITIONS] = "overwrite",
+                                        [FOLDER_REPLACE_FILES] = "overwrite_or_ignore",
+                                        [FOLDER_ADD_FILES] = "append"};
+    TRY(option_text_list(options, "partition_by", &out->columns));
+    for (FolderMode mode = FOLDER_REPLACE_PARTITIONS; mode <= FOLDER_ADD_FILES; mode++) {
+        bool is_chosen = false;
+        TRY(option_bool(options, names[mode], &is_chosen));
+        if (is_chosen && out->mode != FOLDER_MUST_BE_EMPTY)
+            return FAIL(options->err, SQLSTATE_SYNTAX_ERROR,
+                        "options \"%s\" and \"%s\" exclude each other", names[out->mode],
+                        names[mode]);
+        if (is_chosen) out->mode = mode;
+    }
+    return out->columns.count > 0 || out->mode != FOLDER_ADD_FILES ||
+           FAIL(options->err, SQLSTATE_INVALID_PARAMETER_VALUE,
+                "option \"append\" needs \"partition_by\": one file cannot be added to");
+}
+
+static bool make_target(Statement *statement, const FileWriter *format, const WriteRequest *request,
+                        const char *path, Error *err) {
+    Arena *arena = statement->arena;
+    Partitioning partitioning = {.folder = path, .cancelled = &statement->connection->cancelled};
+    RowTarget *target = arena_alloc(arena, sizeof *target, err);
+    TRY((statement->target = target) && read_partitioning(request->options, &partitioning));
+    if (partitioning.columns.count == 0)
+        return file_target_new(format, request, path, arena, target, err);
+    return partitioned_target_new(format, request, &partitioning, arena, target, err);
+}
+
 bool start_copy(Statement *statement, Error *err) {
     const AstStatement *ast = statement->ast;
     Arena *arena = statement->arena;
@@ -115,9 +146,5 @@ bool start_copy(Statement *statement, Error *err) {
     TRY(read_options(&ast->copy_options, &options));
     TRY(catalog_find_writer(ast->path, &options, &format, err));
     TRY(statement_plan(statement, NULL, err) && describe_columns(statement, format, &request, err));
-
-    RowTarget *target = arena_alloc(arena, sizeof *target, err);
-    TRY(target && file_target_new(format, &request, path, arena, target, err));
-    statement->target = target;
-    return statement_run(statement, err);
+    return make_target(statement, format, &request, path, err) && statement_run(statement, err);
 }

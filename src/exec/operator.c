@@ -24,15 +24,3 @@ bool appended_positions(const PlanNode *node, ColumnId added, Arena *arena, uint
     TRY(ARRAY_PUSH(arena, &available, added, err));
     return column_positions(node->outputs, available, arena, out, err);
 }
-
-size_t batch_bytes(const Batch *batch) {
-    size_t bytes = 0;
-    for (uint32_t i = 0; i < batch->column_count; i++) {
-        const Vector *column = &batch->columns[i];
-        bytes += column->value_count * type_width(column->type);
-        if (type_storage(column->type) != STORAGE_STRING) continue;
-        for (uint32_t row = 0; row < column->value_count; row++)
-            bytes += ((const String *)column->values)[row].length;
-    }
-    return bytes;
-}

@@ -112,6 +112,3 @@ MUST_USE bool column_positions(ColumnList wanted, ColumnList available, Arena *a
 // Where each of the node's outputs stands among its input's columns followed by `added`.
 MUST_USE bool appended_positions(const PlanNode *node, ColumnId added, Arena *arena, uint32_t **out,
                                  Error *err);
-
-// About how much memory the values of a batch take.
-size_t batch_bytes(const Batch *batch);

@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <time.h>
 
+#include "table/file_writer.h"
+
 #define MAX_QUEUED_BYTES (4 * MIB)
 enum {
     MAX_QUEUED_BATCHES = 256,

@@ -16,11 +16,18 @@ typedef struct WriteRequest {
     const TimeZone *zone;
 } WriteRequest;
 
+// The column that an option names: by its exact name, or else in any case. Fails with 42703.
+MUST_USE bool write_request_find_column(const WriteRequest *request, const char *option,
+                                        const char *name, uint32_t *out, Error *err);
+
 // What the format would like a piece to hold. It must cope with less, down to one row.
 typedef struct PieceSize {
     uint64_t rows;
     size_t bytes; // Of the batches. The limit that is reached first counts.
 } PieceSize;
+
+// About how much memory the values of a batch take.
+size_t batch_bytes(const Batch *batch);
 
 typedef struct FileWriter {
     bool allows_repeated_names; // Otherwise the columns arrive renamed: a, a_1.

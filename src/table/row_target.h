@@ -3,6 +3,7 @@
 // Ownership: the arena that a target was made in. Releasing it drops what was not published.
 #pragma once
 
+#include "io/output_folder.h"
 #include "table/file_writer.h"
 
 typedef struct RowTarget {
@@ -21,3 +22,15 @@ typedef struct RowTarget {
 // The one file at `path`, which is as for output_create.
 MUST_USE bool file_target_new(const FileWriter *format, const WriteRequest *request,
                               const char *path, Arena *arena, RowTarget *out, Error *err);
+
+typedef struct Partitioning {
+    const char *folder;
+    FolderMode mode;
+    TextList columns;
+    const atomic_bool *cancelled;
+} Partitioning;
+
+// A Hive folder: key=value/data_0.parquet, with a level for each of the columns.
+MUST_USE bool partitioned_target_new(const FileWriter *format, const WriteRequest *request,
+                                     const Partitioning *partitioning, Arena *arena, RowTarget *out,
+                                     Error *err);

@@ -1,0 +1,222 @@
+// The hidden folder lies in the target if that exists, and otherwise beside it. It holds `new`, the
+// tree to publish, and `old`, where replaced partitions wait to be removed. Its maker holds a lock
+// on it, which shows that it is not abandoned.
+#include "io/output_folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "io/paths.h"
+
+#define STAGING_PREFIX ".tarn-staging-"
+enum { NEW_FOLDER_MODE = 0777, WALK_DESCRIPTORS = 16, UNIQUE_DIGITS = 32 };
+
+struct OutputFolder {
+    const char *label, *path;
+    FolderMode mode;
+    bool exists;
+    const char *home; // Holds `staging`.
+    const char *staging, *new_tree, *old_tree;
+    int lock;
+    Arena *arena;
+};
+
+// ---- Staging
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
+    UNUSED(status);
+    UNUSED(kind);
+    UNUSED(walk);
+    (void)remove(path);
+    return 0;
+}
+
+// Follows no link, and stays on one file system.
+static void remove_tree(const char *path) {
+    (void)nftw(path, remove_entry, WALK_DESCRIPTORS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+static int open_folder(const char *path) {
+    return open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+static bool is_staging_name(const char *name) {
+    return strlen(name) == strlen(STAGING_PREFIX) + UNIQUE_DIGITS &&
+           strncmp(name, STAGING_PREFIX, strlen(STAGING_PREFIX)) == 0;
+}
+
+// A maker takes its lock before it makes `new`, so one that has only just begun is left alone.
+static bool remove_abandoned(const char *home, Arena *arena, Error *err) {
+    PathList names;
+    TRY(path_list(home, arena, &names, err));
+    for (uint32_t i = 0; i < names.count; i++) {
+        if (!is_staging_name(names.items[i])) continue;
+        const char *path = path_join(home, names.items[i], arena, err);
+        TRY(path);
+        int descriptor = open_folder(path);
+        if (descriptor < 0) continue;
+        if (faccessat(descriptor, "new", F_OK, 0) == 0 && flock(descriptor, LOCK_EX | LOCK_NB) == 0)
+            remove_tree(path);
+        close(descriptor);
+    }
+    return true;
+}
+
+static void drop(void *context) {
+    const OutputFolder *folder = context;
+    remove_tree(folder->staging);
+    if (folder->lock >= 0) close(folder->lock);
+}
+
+static bool make_staging(OutputFolder *folder, Error *err) {
+    Arena *arena = folder->arena;
+    const char *name = output_unique_name(STAGING_PREFIX, arena, err);
+    TRY(name && (folder->staging = path_join(folder->home, name, arena, err)));
+    TRY(folder->new_tree = path_join(folder->staging, "new", arena, err));
+    TRY(folder->old_tree = path_join(folder->staging, "old", arena, err));
+    if (mkdir(folder->staging, S_IRWXU) != 0)
+        return output_fail("create folder", folder->label, err);
+    TRY(arena_defer(arena, drop, folder, err));
+    folder->lock = open_folder(folder->staging);
+    if (folder->lock >= 0) (void)flock(folder->lock, LOCK_EX);
+    bool is_made = folder->lock >= 0 && mkdir(folder->new_tree, NEW_FOLDER_MODE) == 0 &&
+                   mkdir(folder->old_tree, S_IRWXU) == 0;
+    return is_made || output_fail("create folder", folder->label, err);
+}
+
+static bool check_empty(const OutputFolder *folder, Error *err) {
+    PathList names;
+    TRY(path_list(folder->path, folder->arena, &names, err));
+    for (uint32_t i = 0; i < names.count; i++) {
+        if (names.items[i][0] == '.') continue;
+        error_set(err, 0, SQLSTATE_DUPLICATE_FILE, "folder \"%s\" is not empty", folder->label);
+        error_hint(err,
+                   "Use the option OVERWRITE to replace its partitions, or APPEND to add to them.");
+        return false;
+    }
+    return true;
+}
+
+bool output_folder_create(const char *path, FolderMode mode, Arena *arena, OutputFolder **out,
+                          Error *err) {
+    OutputFolder *folder = *out = arena_alloc(arena, sizeof *folder, err);
+    TRY(folder);
+    *folder = (OutputFolder){.label = path, .mode = mode, .lock = -1, .arena = arena};
+    PathKind kind;
+    TRY(path_resolve(path, arena, &folder->path, err));
+    errno = *path ? ELOOP : ENOENT;
+    if (!folder->path || !*path) return output_fail("create folder", path, err);
+    TRY(path_kind(folder->path, &kind, err));
+    if (kind != PATH_FOLDER && kind != PATH_MISSING)
+        return FAIL(err, SQLSTATE_WRONG_OBJECT_TYPE,
+                    "cannot write partitions to \"%s\": it is not a folder", path);
+    folder->exists = kind == PATH_FOLDER;
+    TRY(folder->home = folder->exists ? folder->path : output_parent(folder->path, arena, err));
+    if (mode == FOLDER_MUST_BE_EMPTY) TRY(check_empty(folder, err));
+    return remove_abandoned(folder->home, arena, err) && make_staging(folder, err);
+}
+
+bool output_folder_add(OutputFolder *folder, const char *relative_path, Output **out, Error *err) {
+    const char *label = path_join(folder->label, relative_path, folder->arena, err);
+    char *path = arena_format(folder->arena, err, "%s/%s", folder->new_tree, relative_path);
+    TRY(label && path);
+    for (char *slash = path + strlen(folder->new_tree); (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        if (mkdir(path, NEW_FOLDER_MODE) != 0 && errno != EEXIST)
+            return output_fail("create the folder of", label, err);
+        *slash = '/';
+    }
+    return output_create_staged(path, label, folder->arena, out, err);
+}
+
+// ---- Publishing
+
+typedef struct Move {
+    const char *from, *to;
+} Move;
+
+typedef ARRAY(Move) Moves;
+
+// Links are not followed, so that none can lead a partition out of the folder.
+static PathKind own_kind(const char *path) {
+    struct stat status;
+    if (lstat(path, &status) != 0) return PATH_MISSING;
+    if (S_ISDIR(status.st_mode)) return PATH_FOLDER;
+    return S_ISREG(status.st_mode) ? PATH_FILE : PATH_OTHER;
+}
+
+static bool plan_removals(const OutputFolder *folder, Moves *moves, Error *err) {
+    Arena *arena = folder->arena;
+    PathList names;
+    TRY(path_list(folder->path, arena, &names, err));
+    for (uint32_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        if (name[0] == '.' || !strchr(name, '=')) continue;
+        Move move = {path_join(folder->path, name, arena, err),
+                     path_join(folder->old_tree, name, arena, err)};
+        TRY(move.from && move.to);
+        if (own_kind(move.from) == PATH_FOLDER) TRY(ARRAY_PUSH(arena, moves, move, err));
+    }
+    return true;
+}
+
+static bool plan_merge(const OutputFolder *folder, Move parents, Moves *moves, Error *err) {
+    Arena *arena = folder->arena;
+    PathList names;
+    TRY(path_list(parents.from, arena, &names, err));
+    for (uint32_t i = 0; i < names.count; i++) {
+        Move move = {path_join(parents.from, names.items[i], arena, err),
+                     path_join(parents.to, names.items[i], arena, err)};
+        TRY(move.from && move.to);
+        PathKind new_kind = own_kind(move.from), old_kind = own_kind(move.to);
+        bool are_folders = old_kind == PATH_FOLDER && new_kind == PATH_FOLDER;
+        bool are_files = old_kind == PATH_FILE && new_kind == PATH_FILE;
+        bool is_replaced = (are_folders && folder->mode == FOLDER_REPLACE_PARTITIONS) ||
+                           (are_files && folder->mode == FOLDER_REPLACE_FILES);
+        if (old_kind == PATH_MISSING || is_replaced)
+            TRY(ARRAY_PUSH(arena, moves, move, err));
+        else if (are_folders)
+            TRY(plan_merge(folder, move, moves, err));
+        else
+            return FAIL(err, SQLSTATE_DUPLICATE_FILE,
+                        "cannot write \"%s\": something else has that name", move.to);
+    }
+    return true;
+}
+
+static bool move_all(const OutputFolder *folder, const Moves *moves, Error *err) {
+    for (uint32_t i = 0; i < moves->count; i++) {
+        if (rename(moves->items[i].from, moves->items[i].to) == 0) continue;
+        output_fail("write folder", folder->label, err);
+        // A file that has replaced another cannot be taken back.
+        while (i-- > 0 && folder->mode != FOLDER_REPLACE_FILES)
+            (void)rename(moves->items[i].to, moves->items[i].from);
+        return false;
+    }
+    return true;
+}
+
+bool output_folder_publish(OutputFolder *folder, Error *err) {
+    // One sync serves thousands of files far faster than one for each.
+    if (syncfs(folder->lock) != 0) return output_fail("write folder", folder->label, err);
+    Move whole = {folder->new_tree, folder->path};
+    Moves moves = {0};
+    if (!folder->exists && own_kind(folder->path) == PATH_MISSING) {
+        TRY(ARRAY_PUSH(folder->arena, &moves, whole, err));
+    } else {
+        if (folder->mode == FOLDER_MUST_BE_EMPTY) TRY(check_empty(folder, err));
+        if (folder->mode == FOLDER_REPLACE_PARTITIONS) TRY(plan_removals(folder, &moves, err));
+        TRY(plan_merge(folder, whole, &moves, err));
+    }
+    TRY(move_all(folder, &moves, err));
+    if (folder->exists)
+        (void)syncfs(folder->lock);
+    else
+        output_sync_folder(folder->home);
+    return true;
+}

@@ -1,0 +1,26 @@
+// A folder of partitions that is being written. Its files are made in a hidden folder, and move to
+// their places only once they are all whole and synced. What a killed process has left is removed
+// by the next one that stages a folder there.
+// Ownership: `arena`; releasing it removes what was not published. Threads: one at a time.
+#pragma once
+
+#include "io/output.h"
+
+typedef struct OutputFolder OutputFolder;
+
+// What becomes of the things in a folder that is there already.
+typedef enum FolderMode {
+    FOLDER_MUST_BE_EMPTY,
+    FOLDER_REPLACE_PARTITIONS, // Its folders named key=value go, with all that they hold.
+    FOLDER_REPLACE_FILES,      // A new file takes the place of one with its name.
+    FOLDER_ADD_FILES,          // Nothing is replaced.
+} FolderMode;
+
+MUST_USE bool output_folder_create(const char *path, FolderMode mode, Arena *arena,
+                                   OutputFolder **out, Error *err);
+
+// A staged file at `relative_path`, which has no `.` or `..` in it. The caller pauses it last.
+MUST_USE bool output_folder_add(OutputFolder *folder, const char *relative_path, Output **out,
+                                Error *err);
+
+MUST_USE bool output_folder_publish(OutputFolder *folder, Error *err);
