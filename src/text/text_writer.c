@@ -77,7 +77,8 @@ static bool read_time_format(FileOptions *options, const char *names, Arena *are
                              TimeFormat *out) {
     const char *text = NULL;
     TRY(option_text(options, names, &text));
-    return !text || time_format_from_specifiers(cursor_over(text), arena, out, options->err);
+    return !text || time_format_from_specifiers((TextCursor){text, text + strlen(text)}, arena, out,
+                                                options->err);
 }
 
 static TimeFields fields_of(Type type, int64_t value, const TimeZone *session_zone) {
