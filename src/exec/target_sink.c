@@ -2,28 +2,19 @@
 
 #include <pthread.h>
 
+#include "exec/held_batch.h"
+
 #define EARLY_BYTES_PER_TASK (32 * MIB) // A whole morsel of a wide table.
 enum {
     // A task has a piece queued, one that it encodes with scratch to match, and two encoded. The
     // rest is for the query.
     PIECES_PER_TASK_IN_BUDGET = 12,
     SLOTS_PER_TASK = 2,
-    VECTOR_OVERHEAD_BYTES = sizeof(Vector) + (size_t)2 * CACHE_LINE_BYTES,
 };
-
-// A copy of a batch. It lives in its own arena, until all its rows have been encoded.
-typedef struct Held {
-    struct Held *next;
-    Arena arena;
-    Batch batch;
-    uint64_t morsel;
-    size_t row_bytes;
-    atomic_uint users; // The queue, and each piece that has some of its rows.
-} Held;
 
 typedef struct Piece {
     Arena arena;
-    Held *first; // With those that follow it.
+    Held *first; // With those that follow it. The piece is a user of each.
     uint32_t first_row, batch_count;
     uint64_t rows;
     void *encoded;
@@ -32,7 +23,6 @@ typedef struct Piece {
 
 typedef struct TargetSink {
     const RowTarget *target;
-    Account *account;
     uint32_t max_tasks;
     PieceSize size;
     size_t max_early_bytes;
@@ -51,39 +41,13 @@ typedef struct TargetSink {
     bool is_appending, has_parked_tasks;
 } TargetSink;
 
-// Where a task's next batch goes among the early ones, if `morsel` is still early.
-typedef struct LastHeld {
-    Held *held;
-    uint64_t morsel;
-} LastHeld;
+typedef struct SinkTask {
+    Holder *holder; // NULL until its first batch.
+    Held *last;     // Where the search for its next batch's place starts, if this is still early.
+    uint64_t last_morsel;
+} SinkTask;
 
-// ---- The queue. All but the first three are called with the lock held.
-
-static void drop_user(Held *held) {
-    if (--held->users > 0) return;
-    Arena arena = held->arena;
-    arena_release(&arena);
-}
-
-static bool hold(Account *account, const Batch *batch, Held **out, Error *err) {
-    Arena arena;
-    arena_init(&arena, account);
-    Held *held = arena_alloc(&arena, sizeof *held, err);
-    if (!held || !batch_copy(batch, &arena, &held->batch, err)) {
-        arena_release(&arena);
-        return false;
-    }
-    held->arena = arena;
-    held->users = 1;
-    size_t bytes = batch_bytes(&held->batch) + (size_t)batch->column_count * VECTOR_OVERHEAD_BYTES;
-    held->row_bytes = divide_up(MAX(bytes, POOL_PAGE_BYTES), batch->row_count);
-    *out = held;
-    return true;
-}
-
-static size_t held_bytes(const Held *held) {
-    return held->row_bytes * held->batch.row_count;
-}
+// ---- The queue. These are called with the lock held.
 
 static void make_ready(TargetSink *sink, Held *held) {
     held->next = NULL;
@@ -96,18 +60,19 @@ static void make_ready(TargetSink *sink, Held *held) {
     sink->ready_size.bytes += held_bytes(held);
 }
 
-static void enqueue(TargetSink *sink, Held *held, LastHeld *last) {
+static void enqueue(TargetSink *sink, Held *held, SinkTask *task) {
     if (held->morsel <= sink->first_morsel) {
         make_ready(sink, held);
         return;
     }
-    Held **link = last->morsel > sink->first_morsel ? &last->held->next : &sink->early;
+    Held **link = task->last_morsel > sink->first_morsel ? &task->last->next : &sink->early;
     while (*link && (*link)->morsel <= held->morsel)
         link = &(*link)->next;
     held->next = *link;
     *link = held;
     sink->early_bytes += held_bytes(held);
-    *last = (LastHeld){held, held->morsel};
+    task->last = held;
+    task->last_morsel = held->morsel;
 }
 
 static uint64_t whole_pieces(const TargetSink *sink) {
@@ -176,7 +141,7 @@ static void drop_rows(const Piece *piece) {
     Held *held = piece->first;
     for (uint32_t i = 0; held; i++) {
         Held *next = next_in_piece(piece, held, i);
-        drop_user(held);
+        held_drop(held);
         held = next;
     }
 }
@@ -215,7 +180,7 @@ static bool write_piece(Op *op, Piece *piece, Error *err) {
 // ---- The operator
 
 static bool init_local(Op *op, Error *err) {
-    op->local = arena_alloc(op->arena, sizeof(LastHeld), err);
+    op->local = arena_alloc(op->arena, sizeof(SinkTask), err);
     return op->local != NULL;
 }
 
@@ -238,10 +203,13 @@ static bool consume(Op *op, const Batch *in, Step *step, Error *err) {
     }
 
     Held *held;
-    TRY(hold(sink->account, in, &held, err));
-    held->morsel = op->morsel;
+    SinkTask *task = op->local;
+    if (!task->holder)
+        TRY(holder_new(in->column_count, sink->target->takes_dictionaries, op->arena, &task->holder,
+                       err));
+    TRY(holder_copy(task->holder, in, op->morsel, &held, err));
     pthread_mutex_lock(&sink->lock);
-    enqueue(sink, held, op->local);
+    enqueue(sink, held, task);
     if (whole_pieces(sink) > 0 || sink->early_bytes < sink->max_early_bytes)
         unlock_and_wake(sink, op);
     else
@@ -287,7 +255,7 @@ const OperatorOps target_operator = {.sink = &sink_ops};
 static void drop_list(Held *held) {
     while (held) {
         Held *next = held->next;
-        drop_user(held);
+        held_drop(held);
         held = next;
     }
 }
@@ -307,7 +275,6 @@ bool target_sink_new(const RowTarget *target, uint32_t max_tasks, Arena *arena, 
     TRY(sink);
     size_t share = pool_stats(arena->account->pool).budget_bytes / PIECES_PER_TASK_IN_BUDGET;
     *sink = (TargetSink){.target = target,
-                         .account = arena->account,
                          .max_tasks = max_tasks,
                          .size = {target->size.rows, MIN(target->size.bytes, share / max_tasks)},
                          .max_early_bytes = MIN(max_tasks * EARLY_BYTES_PER_TASK, share),

@@ -33,6 +33,7 @@ bool file_target_new(const FileWriter *format, const WriteRequest *request, cons
     TRY(target);
     target->format = format;
     *out = (RowTarget){.context = target, .encode = encode, .append = append, .publish = publish};
+    out->takes_dictionaries = format->takes_dictionaries;
     TRY(format->prepare(request, arena, &target->writer, &out->size, err));
     TRY(options_check_used(request->options, "COPY"));
 

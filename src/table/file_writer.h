@@ -31,6 +31,7 @@ size_t batch_bytes(const Batch *batch);
 
 typedef struct FileWriter {
     bool allows_repeated_names; // Otherwise the columns arrive renamed: a, a_1.
+    bool takes_dictionaries;    // And runs. Otherwise vectors arrive flat or constant.
     const char *format;         // In SQL: "parquet".
     const char *extension;      // For the files of a folder: ".parquet".
 
@@ -41,7 +42,7 @@ typedef struct FileWriter {
     // Optional. What follows the extension, given the options: ".gz" or "".
     const char *(*compression_ending)(const void *writer);
 
-    // On any worker. The batches, flat or constant and none empty, last only for the call. The
+    // On any worker. The batches, none empty, last only for the call. The
     // piece lives in `arena`, and the caller resets `scratch` afterwards.
     bool (*encode)(const void *writer, const Batch *batches, uint32_t count, Arena *scratch,
                    Arena *arena, void **piece, Error *err);

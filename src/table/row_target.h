@@ -9,6 +9,7 @@
 typedef struct RowTarget {
     void *context;
     PieceSize size; // The executor takes fewer bytes if the memory budget is small.
+    bool takes_dictionaries;
 
     // As in FileWriter.
     bool (*encode)(void *context, const Batch *batches, uint32_t count, Arena *scratch,
