@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "catalog/datastore.h"
+#include "ipc/ipc.h"
 #include "text/text_writer.h"
 
 // Each name serves for the option FORMAT and as an ending.
