@@ -8,6 +8,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 SQL_TESTS = Path(__file__).parent.parent / "tests" / "sql"
@@ -95,6 +96,34 @@ def parquet_files() -> Iterator[bytes]:
         yield file.getvalue().to_pybytes()
 
 
+def arrow_files() -> Iterator[bytes]:
+    numbers = pa.array([None if i % 7 == 0 else i // 3 for i in range(20)])
+    texts = pa.array([None if n is None else "é" * 3 * n for n in numbers.to_pylist()])
+    lists = [None if n is None else [n, None] for n in numbers.to_pylist()]
+    columns = [
+        numbers.cast(pa.bool_()),
+        numbers.cast(pa.timestamp("s", "UTC")),
+        numbers.cast(pa.decimal256(30, 2)),
+        texts,
+        texts.cast(pa.string_view()),
+        texts.dictionary_encode(),
+        pc.run_end_encode(texts),
+        pa.array(lists, pa.large_list(pa.int8())),
+        pa.array(lists, pa.list_(pa.int8(), 2)),
+        pa.array(lists, pa.list_view(pa.int8())),
+        pa.array([[("k", {"a": 1})], None], pa.map_(pa.string(), pa.struct({"a": pa.int8()}))),
+    ]
+    openers = (pa.ipc.new_file, pa.ipc.new_stream)
+    for values, opener, codec in itertools.product(columns, openers, (None, "lz4", "zstd")):
+        file = pa.BufferOutputStream()
+        table = pa.table({"c": values})
+        with opener(
+            file, table.schema, options=pa.ipc.IpcWriteOptions(compression=codec)
+        ) as writer:
+            writer.write_table(table, max_chunksize=12)
+        yield file.getvalue().to_pybytes()
+
+
 def main() -> None:
     seeds = {
         "sql": statements(),
@@ -102,6 +131,7 @@ def main() -> None:
         "calls": calls(),
         "zone": zone_files(),
         "json": json_texts(),
+        "arrow": arrow_files(),
         "snappy": snappy_streams(),
         "parquet": parquet_files(),
     }

@@ -24,8 +24,7 @@ static bool take_ending(const char *path, size_t *length, const char *ending) {
     return true;
 }
 
-bool catalog_find_writer(const char *path, FileOptions *options, const FileWriter **out,
-                         Error *err) {
+bool catalog_find_writer(const char *path, FileOptions *options, const FileWriter **out) {
     const char *names[COUNT_OF(formats) + 1] = {0};
     size_t length = strlen(path);
     if (!take_ending(path, &length, "gz")) take_ending(path, &length, "zst");
@@ -37,15 +36,31 @@ bool catalog_find_writer(const char *path, FileOptions *options, const FileWrite
     }
     TRY(option_choice(options, "format", names, &choice));
     *out = formats[choice].writer;
-    return *out || FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "writing %s is not supported yet",
-                        names[choice]);
+    return true;
 }
 
-bool catalog_writable_path(const CatalogSession *session, const char *location, Arena *arena,
-                           const char **out, Error *err) {
-    UNUSED(arena);
-    TRY(path_from_location(location, out, err));
-    return session->file_access == FILE_ACCESS_UNRESTRICTED ||
-           FAIL(err, SQLSTATE_INSUFFICIENT_PRIVILEGE, "permission denied for file \"%s\"",
-                location);
+bool catalog_admit_output(const CatalogSession *session, const char *location, Arena *arena,
+                          const char **out, Error *err) {
+    PathKind kind;
+    TRY(catalog_admit_path(session, location, arena, out, err) && path_kind(*out, &kind, err));
+    return kind != PATH_OTHER || session->file_access == FILE_ACCESS_UNRESTRICTED ||
+           FAIL(err, SQLSTATE_INSUFFICIENT_PRIVILEGE,
+                "permission denied for \"%s\": it is not a regular file", location);
+}
+
+// Publishing may replace whatever lies in a folder named key=value.
+bool catalog_admit_partitions(const CatalogSession *session, const char *folder, Arena *arena,
+                              Error *err) {
+    if (session->file_access == FILE_ACCESS_UNRESTRICTED) return true;
+    const PathList *secrets = &session->catalog->protected_files;
+    for (uint32_t i = 0; i < secrets->count; i++) {
+        const char *names[] = {secrets->items[i], NULL}; // It may be a link, and so have two.
+        TRY(path_resolve(names[0], arena, &names[1], err));
+        for (size_t n = 0; n < COUNT_OF(names); n++)
+            if (names[n] && path_is_within(names[n], folder) &&
+                strchr(names[n] + strlen(folder), '='))
+                return FAIL(err, SQLSTATE_INSUFFICIENT_PRIVILEGE,
+                            "permission denied for folder \"%s\"", folder);
+    }
+    return true;
 }

@@ -5,10 +5,13 @@
 #include "table/file_writer.h"
 
 // The format that the option FORMAT names, or else the path's ending. CSV if neither does.
-MUST_USE bool catalog_find_writer(const char *path, FileOptions *options, const FileWriter **out,
-                                  Error *err);
+MUST_USE bool catalog_find_writer(const char *path, FileOptions *options, const FileWriter **out);
 
-// The local path to write for `location`, which is a file or a folder of partitions. Fails with
-// 42501 if the session may not write there.
-MUST_USE bool catalog_writable_path(const CatalogSession *session, const char *location,
-                                    Arena *arena, const char **out, Error *err);
+// As catalog_admit_path, but a confined session may not write to a pipe or a device.
+MUST_USE bool catalog_admit_output(const CatalogSession *session, const char *location,
+                                   Arena *arena, const char **out, Error *err);
+
+// For a folder that catalog_admit_output gave. Fails with 42501 if the session is confined and a
+// protected file lies in one of its partitions.
+MUST_USE bool catalog_admit_partitions(const CatalogSession *session, const char *folder,
+                                       Arena *arena, Error *err);

@@ -2,7 +2,9 @@
 
 #include <strings.h>
 
+#include "ipc/ipc.h"
 #include "parquet/inspect/inspect.h"
+#include "ipc/ipc.h"
 #include "parquet/parquet.h"
 #include "text/csv/csv.h"
 
@@ -21,7 +23,7 @@ static const FileFormat formats[] = {
 
     {{"read_xlsx"}, {"xlsx", "xlsm"}, NULL},
 
-    {{"read_arrow", "read_ipc"}, {"arrow", "arrows", "feather", "ipc"}, NULL},
+    {{"read_arrow", "read_ipc"}, {"arrow", "arrows", "feather", "ipc"}, &arrow_reader},
 };
 
 const FileFormat *format_default(void) {

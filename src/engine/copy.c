@@ -124,6 +124,7 @@ static bool make_target(Statement *statement, const FileWriter *format, const Wr
     TRY((statement->target = target) && read_partitioning(request->options, &partitioning));
     if (partitioning.columns.count == 0)
         return file_target_new(format, request, path, arena, target, err);
+    TRY(catalog_admit_partitions(&statement->catalog, path, arena, err));
     return partitioned_target_new(format, request, &partitioning, arena, target, err);
 }
 
@@ -142,9 +143,9 @@ bool start_copy(Statement *statement, Error *err) {
         .path = ast->path, .options = &options, .zone = statement->session.zone};
     const FileWriter *format;
     const char *path;
-    TRY(catalog_writable_path(&statement->catalog, ast->path, arena, &path, err));
+    TRY(catalog_admit_output(&statement->catalog, ast->path, arena, &path, err));
     TRY(read_options(&ast->copy_options, &options));
-    TRY(catalog_find_writer(ast->path, &options, &format, err));
+    TRY(catalog_find_writer(ast->path, &options, &format));
     TRY(statement_plan(statement, NULL, err) && describe_columns(statement, format, &request, err));
     return make_target(statement, format, &request, path, err) && statement_run(statement, err);
 }

@@ -102,6 +102,7 @@ static bool start_plan(const Statement *statement, const Plan *plan, bool profil
                        .morsel_rows = settings_number(settings, SETTING_MORSEL_ROWS),
                        .aggregate_strategy = settings_number(settings, SETTING_AGGREGATE_STRATEGY),
                        .join_prefetch = settings_number(settings, SETTING_JOIN_PREFETCH),
+                       .skip_pruning = !settings_number(settings, SETTING_PRUNING),
                        .profile = profile,
                        .target = plan == statement->plan ? statement->target : NULL};
     return query_start(plan, options, arena, out, err);

@@ -52,11 +52,11 @@ static bool is_staging_name(const char *name) {
 
 // A maker takes its lock before it makes `new`, so one that has only just begun is left alone.
 static bool remove_abandoned(const char *home, Arena *arena, Error *err) {
-    PathList names;
-    TRY(path_list(home, arena, &names, err));
-    for (uint32_t i = 0; i < names.count; i++) {
-        if (!is_staging_name(names.items[i])) continue;
-        const char *path = path_join(home, names.items[i], arena, err);
+    FolderEntries entries;
+    TRY(path_list(home, arena, &entries, err));
+    for (uint32_t i = 0; i < entries.count; i++) {
+        if (!is_staging_name(entries.items[i].name)) continue;
+        const char *path = path_join(home, entries.items[i].name, arena, err);
         TRY(path);
         int descriptor = open_folder(path);
         if (descriptor < 0) continue;
@@ -90,10 +90,10 @@ static bool make_staging(OutputFolder *folder, Error *err) {
 }
 
 static bool check_empty(const OutputFolder *folder, Error *err) {
-    PathList names;
-    TRY(path_list(folder->path, folder->arena, &names, err));
-    for (uint32_t i = 0; i < names.count; i++) {
-        if (names.items[i][0] == '.') continue;
+    FolderEntries entries;
+    TRY(path_list(folder->path, folder->arena, &entries, err));
+    for (uint32_t i = 0; i < entries.count; i++) {
+        if (entries.items[i].name[0] == '.') continue;
         error_set(err, 0, SQLSTATE_DUPLICATE_FILE, "folder \"%s\" is not empty", folder->label);
         error_hint(err,
                    "Use the option OVERWRITE to replace its partitions, or APPEND to add to them.");
@@ -152,26 +152,25 @@ static PathKind own_kind(const char *path) {
 
 static bool plan_removals(const OutputFolder *folder, Moves *moves, Error *err) {
     Arena *arena = folder->arena;
-    PathList names;
-    TRY(path_list(folder->path, arena, &names, err));
-    for (uint32_t i = 0; i < names.count; i++) {
-        const char *name = names.items[i];
-        if (name[0] == '.' || !strchr(name, '=')) continue;
+    FolderEntries entries;
+    TRY(path_list(folder->path, arena, &entries, err));
+    for (uint32_t i = 0; i < entries.count; i++) {
+        const char *name = entries.items[i].name;
+        if (entries.items[i].kind != PATH_FOLDER || name[0] == '.' || !strchr(name, '=')) continue;
         Move move = {path_join(folder->path, name, arena, err),
                      path_join(folder->old_tree, name, arena, err)};
-        TRY(move.from && move.to);
-        if (own_kind(move.from) == PATH_FOLDER) TRY(ARRAY_PUSH(arena, moves, move, err));
+        TRY(move.from && move.to && ARRAY_PUSH(arena, moves, move, err));
     }
     return true;
 }
 
 static bool plan_merge(const OutputFolder *folder, Move parents, Moves *moves, Error *err) {
     Arena *arena = folder->arena;
-    PathList names;
-    TRY(path_list(parents.from, arena, &names, err));
-    for (uint32_t i = 0; i < names.count; i++) {
-        Move move = {path_join(parents.from, names.items[i], arena, err),
-                     path_join(parents.to, names.items[i], arena, err)};
+    FolderEntries entries;
+    TRY(path_list(parents.from, arena, &entries, err));
+    for (uint32_t i = 0; i < entries.count; i++) {
+        Move move = {path_join(parents.from, entries.items[i].name, arena, err),
+                     path_join(parents.to, entries.items[i].name, arena, err)};
         TRY(move.from && move.to);
         PathKind new_kind = own_kind(move.from), old_kind = own_kind(move.to);
         bool are_folders = old_kind == PATH_FOLDER && new_kind == PATH_FOLDER;
