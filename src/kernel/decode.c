@@ -225,11 +225,13 @@ static void cover_gaps(void *values, size_t width, size_t count, const uint64_t 
     }
 }
 
+// Counted from `low` without a sign, a value below it is larger than any in the range.
 static bool all_between_i32(const int32_t *values, size_t count, int32_t low, int32_t high) {
-    uint32_t outside = 0;
+    uint32_t largest = 0;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
-        outside |= (uint32_t)(values[i] < low) | (uint32_t)(values[i] > high);
-    return !outside;
+        largest = MAX(largest, (uint32_t)values[i] - (uint32_t)low);
+    return count == 0 || (low <= high && largest <= (uint32_t)high - (uint32_t)low);
 }
 
 static bool all_between_i64(const int64_t *values, size_t count, int64_t low, int64_t high) {

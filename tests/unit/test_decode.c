@@ -1,4 +1,5 @@
 // The decoding kernels, at every CPU level that this machine runs, against bit-by-bit references.
+#include "base/bitmap.h"
 #include "base/utf8.h"
 #include "fixture.h"
 #include "kernel/decode.h"
@@ -65,9 +66,48 @@ static void checks_utf8_as_the_plain_loop_does(void **state) {
     }
 }
 
+enum { PLACES = 150, WIDEST = 16, FILLER = 0xEE };
+
+// Every byte of a value is its number, counted from 1.
+static void check_gaps(const DecodeKernels *kernels, const uint64_t *bits, size_t width,
+                       size_t first_bit) {
+    _Alignas(WIDEST) uint8_t values[PLACES * WIDEST + BUFFER_SLACK_BYTES] = {0};
+    uint8_t filler[WIDEST];
+    memset(filler, FILLER, sizeof filler);
+    uint8_t numbers[PLACES];
+    size_t present = 0;
+    for (size_t i = 0; i < PLACES; i++) {
+        present += bitmap_get(bits, first_bit + i);
+        numbers[i] = (uint8_t)present;
+        memset(values + i * width, (int)i + 1, width);
+    }
+    kernels->spread(values, width, present, PLACES, bits, first_bit, filler);
+    for (size_t i = 0; i < PLACES * width; i++)
+        assert_int_equal(values[i],
+                         bitmap_get(bits, first_bit + i / width) ? numbers[i / width] : FILLER);
+    if (first_bit > 0) return;
+    kernels->cover_gaps(values, width, PLACES, bits);
+    for (size_t i = 0; i < PLACES * width; i++)
+        assert_int_equal(values[i], present > 0 ? MAX(numbers[i / width], 1) : FILLER);
+}
+
+static void spreads_values_and_covers_their_gaps(void **state) {
+    UNUSED(state);
+    const uint64_t patterns[][3] = {{0, 0, 0},
+                                    {UINT64_MAX, UINT64_MAX, UINT64_MAX - 2},
+                                    {0, 0x100, 0xFFFF0001},
+                                    {0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB}};
+    for (CpuLevel level = 0; level <= machine()->cpu_level; level++)
+        for (size_t i = 0; i < COUNT_OF(patterns); i++)
+            for (size_t width = 1; width <= WIDEST; width *= 2)
+                for (size_t first_bit = 0; first_bit < 9; first_bit++)
+                    check_gaps(decode_kernels_for(level), patterns[i], width, first_bit);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(unpacks_every_width_from_every_start),
+        cmocka_unit_test(spreads_values_and_covers_their_gaps),
         cmocka_unit_test(checks_utf8_as_the_plain_loop_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
