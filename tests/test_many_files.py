@@ -202,6 +202,21 @@ def test_other_widenings(client, write):
     assert_fails(client, "SELECT big FROM '*.parquet'", "22003", "0.parquet", str(2**53 + 1))
 
 
+def test_nested_members_widen(client, write):
+    small = pa.struct([("a", pa.int8()), ("Tags", pa.list_(pa.null()))])
+    records = pa.array([{"a": -1, "Tags": [None]}, None], small)
+    counts = pa.array([[("k", 1)], []], pa.map_(pa.string(), pa.int8()))
+    write("0.parquet", s=records, m=counts, l=[[{"x": 1}], None])
+    counts = pa.array([[("k", 0.5)]], pa.map_(pa.string(), pa.float64()))
+    write("1.parquet", s=[{"tags": ["t"], "b": True, "A": 300}], m=counts, l=[[{"x": "one"}]])
+    assert client.rows("SELECT to_jsonb(s), m['k'] FROM '*.parquet'") == [
+        ('{"a": -1, "b": null, "Tags": [null]}', "1"),
+        (None, None),
+        ('{"a": 300, "b": true, "Tags": ["t"]}', "0.5"),
+    ]
+    assert_fails(client, "SELECT l FROM '*.parquet'", "42804", "0.parquet", "1.parquet")
+
+
 # ---- Partitions
 
 
