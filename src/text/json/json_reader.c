@@ -1,0 +1,173 @@
+// Surveys the files, or finds their surveys in the cache, and settles the columns of them all.
+#include "text/json/json_reader.h"
+
+#include "base/utf8.h"
+#include "table/cache.h"
+#include "text/json/source.h"
+
+// "JSON", which no other format's cache keys start with.
+#define SURVEY_KEY 0x4E4F534A
+
+typedef struct Opening {
+    const ReadRequest *request;
+    JsonSource *sources;
+    Workers within_file;
+    Arena **holders; // One for each worker.
+} Opening;
+
+typedef struct SurveyJob {
+    const JsonSource *source;
+    const Workers *workers;
+} SurveyJob;
+
+static bool load_survey(void *context, Arena *arena, const void **contents, Error *err) {
+    const SurveyJob *job = context;
+    const JsonSource *source = job->source;
+    return json_survey(source->file, source->input, &source->table->options, job->workers, arena,
+                       (const JsonSurvey **)contents, err);
+}
+
+static bool find_survey(void *context, uint32_t member, uint64_t index, Error *err) {
+    const Opening *opening = context;
+    JsonSource *source = &opening->sources[index];
+    FileIdentity identity = file_identity(source->file);
+    ChunkKey key = {{SURVEY_KEY, source->table->options.survey_hash}};
+    memcpy(&key.words[2], &identity, sizeof identity);
+    SurveyJob job = {source, &opening->within_file};
+    return cache_fetch(opening->request->cache, &key, load_survey, &job, opening->holders[member],
+                       (const void **)&source->survey, err);
+}
+
+// The workers share out the files if that keeps them all busy, and otherwise each file's pieces.
+static bool find_surveys(const ReadRequest *request, JsonSource *sources, Arena *arena,
+                         Error *err) {
+    uint64_t total_bytes = 0, most_bytes = 0;
+    for (uint32_t i = 0; i < request->file_count; i++) {
+        total_bytes += file_size(request->files[i]);
+        most_bytes = MAX(most_bytes, file_size(request->files[i]));
+    }
+    bool shares_files =
+        request->file_count > 1 &&
+        (most_bytes < MIB || most_bytes * 2 * request->workers.count <= total_bytes);
+    Workers alone = {.count = 1, .cancelled = request->workers.cancelled};
+    const Workers *across_files = shares_files ? &request->workers : &alone;
+    Opening opening = {request, sources, shares_files ? alone : request->workers};
+
+    TRY(opening.holders = (Arena **)arena_array(arena, across_files->count, sizeof(Arena *), err));
+    for (uint32_t i = 0; i < across_files->count; i++)
+        TRY(opening.holders[i] = arena_child(arena, NULL, err));
+    return parallel_for(across_files, request->file_count, find_survey, &opening, arena, err);
+}
+
+static bool take_given_columns(JsonTable *table, const Shape *records, Arena *arena, Error *err) {
+    const JsonOptions *options = &table->options;
+    table->columns = options->columns;
+    table->column_count = options->column_count;
+    table->has_records = options->records == RECORDS_YES ||
+                         (options->records == RECORDS_AUTO &&
+                          (table->column_count > 1 || (records->seen & SEEN_OBJECT)));
+    if (!table->has_records && table->column_count > 1)
+        return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE,
+                    "option \"columns\" must name one column when \"records\" is false");
+    for (uint32_t i = 0; i < table->column_count; i++)
+        TRY(keys_add(&table->keys, cursor_over(table->columns[i].name), ENCODING_UTF8, arena, err));
+    return true;
+}
+
+static bool infer_columns(JsonTable *table, const Shape *records, const ShapeBuilder *builder) {
+    const JsonOptions *options = &table->options;
+    bool may_have_records = records->seen == SEEN_OBJECT || options->ignores_errors;
+    table->has_records =
+        records->members.count > 0 &&
+        (options->records == RECORDS_YES ||
+         (options->records == RECORDS_AUTO && may_have_records && options->max_depth > 0));
+    if (options->records == RECORDS_YES && !table->has_records && records->seen != 0)
+        return FAIL(builder->err, SQLSTATE_INVALID_PARAMETER_VALUE,
+                    "option \"records\" needs objects with 1 to %u distinct keys",
+                    options->max_keys);
+
+    uint32_t count = table->has_records ? records->members.count : 1;
+    TRY(table->columns = arena_array(builder->arena, count, sizeof *table->columns, builder->err));
+    if (!table->has_records) {
+        table->columns[table->column_count++].name = "json";
+        return shape_type(builder, records, 0, &table->columns[0].type);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        const Key *key = &records->keys.list.items[i];
+        if (!utf8_is_valid(key->text, key->length)) continue; // Its records are left out.
+        TableColumn *column = &table->columns[table->column_count++];
+        column->name =
+            key->length > 0 ? key->text : arena_format(builder->arena, builder->err, "column%u", i);
+        TRY(column->name && shape_type(builder, records->members.items[i], 1, &column->type));
+        TRY(keys_add(&table->keys, key_text(key), ENCODING_UTF8, builder->arena, builder->err));
+    }
+    return true;
+}
+
+static bool settle_columns(JsonTable *table, const JsonSource *sources, uint32_t count,
+                           Arena *arena, Error *err) {
+    ShapeBuilder builder = {&table->options, arena, err};
+    Shape records = {0};
+    for (uint32_t i = 0; i < count; i++)
+        TRY(shape_merge_files(&builder, &records, &sources[i].survey->shape));
+    return table->options.columns ? take_given_columns(table, &records, arena, err)
+                                  : infer_columns(table, &records, &builder);
+}
+
+static bool open_files(const FileReader *reader, JsonOptions defaults, const ReadRequest *request,
+                       Arena *arena, FileSource *out, Error *err) {
+    uint32_t count = request->file_count;
+    JsonTable *table = arena_alloc(arena, sizeof *table, err);
+    TRY(table);
+    *table = (JsonTable){.options = defaults, .zone = request->zone};
+    TRY(json_options_read(request, reader->function, arena, &table->options, err));
+
+    JsonSource *sources = arena_array(arena, count, sizeof *sources, err);
+    RowwiseSource *rowwise = arena_array(arena, count, sizeof *rowwise, err);
+    TRY(sources && rowwise);
+    for (uint32_t i = 0; i < count; i++) {
+        sources[i] = (JsonSource){.table = table, .file = request->files[i]};
+        TRY(sources[i].input = input_create(request->files[i], table->options.input,
+                                            &request->workers, arena, err));
+    }
+    TRY(find_surveys(request, sources, arena, err));
+    TRY(settle_columns(table, sources, count, arena, err));
+
+    for (uint32_t i = 0; i < count; i++) {
+        const JsonSurvey *survey = sources[i].survey;
+        rowwise[i] = (RowwiseSource){.ops = &json_source_ops,
+                                     .source = &sources[i],
+                                     .part_count = survey->parts.count,
+                                     .row_count = survey->record_count};
+        out[i] = (FileSource){
+            .columns = table->columns, .column_count = table->column_count, .rowwise = &rowwise[i]};
+    }
+    return true;
+}
+
+static bool open_json(const ReadRequest *request, Arena *arena, FileSource *out, Error *err) {
+    return open_files(&json_reader, (JsonOptions){.max_depth = -1}, request, arena, out, err);
+}
+
+static bool open_ndjson(const ReadRequest *request, Arena *arena, FileSource *out, Error *err) {
+    JsonOptions defaults = {.layout = LAYOUT_SEQUENCE, .max_depth = -1};
+    return open_files(&ndjson_reader, defaults, request, arena, out, err);
+}
+
+static bool open_json_objects(const ReadRequest *request, Arena *arena, FileSource *out,
+                              Error *err) {
+    JsonOptions defaults = {.records = RECORDS_NO};
+    return open_files(&json_objects_reader, defaults, request, arena, out, err);
+}
+
+static bool open_ndjson_objects(const ReadRequest *request, Arena *arena, FileSource *out,
+                                Error *err) {
+    JsonOptions defaults = {.layout = LAYOUT_SEQUENCE, .records = RECORDS_NO};
+    return open_files(&ndjson_objects_reader, defaults, request, arena, out, err);
+}
+
+const FileReader json_reader = {.function = "read_json", .open = open_json};
+const FileReader ndjson_reader = {.function = "read_ndjson", .open = open_ndjson};
+const FileReader json_objects_reader = {.function = "read_json_objects", .open = open_json_objects};
+const FileReader ndjson_objects_reader = {.function = "read_ndjson_objects",
+                                          .open = open_ndjson_objects};
