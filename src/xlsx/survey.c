@@ -1,0 +1,157 @@
+// Holds a sheet's opening rows until the header is found, and then notes the kinds of all the
+// cells.
+#include "xlsx/survey.h"
+
+#include <strings.h>
+
+#include "xlsx/header.h"
+
+typedef struct Surveyor {
+    const SheetOptions *options;
+    Arena *arena, *work;
+    SheetSurvey *result;
+    SheetColumn *columns; // For every column that a sheet can have.
+    uint32_t last_row;    // Of the table so far, or 0.
+    bool has_stopped;
+} Surveyor;
+
+bool sheet_fail(const File *file, const Workbook *workbook, Error *err) {
+    if (error_is(err, SQLSTATE_QUERY_CANCELED)) return false;
+    if (workbook->sheet_name)
+        error_context(err, "file \"%s\", sheet \"%s\"", file_path(file), workbook->sheet_name);
+    else
+        error_context(err, "file \"%s\"", file_path(file));
+    return false;
+}
+
+static bool keep_row(SheetRow *row, Arena *arena, Error *err) {
+    Cell *cells = arena_copy(arena, row->cells, row->count * sizeof *cells, err);
+    TRY(row->cells = cells);
+    for (Cell *cell = cells; cell < cells + row->count; cell++) {
+        if (!(cell->kind & (CELL_TEXT | CELL_ERROR))) continue;
+        size_t length = cursor_left(&cell->text);
+        TRY(cell->text.at = arena_text(arena, cell->text.at, length, err));
+        cell->text.end = cell->text.at + length;
+    }
+    return true;
+}
+
+static bool take_header(Surveyor *surveyor, const SheetRow *row, Error *err) {
+    surveyor->last_row = row->number;
+    for (const Cell *cell = row->cells; cell < row->cells + row->count; cell++) {
+        Datum datum;
+        TRY(cell_convert(cell, type_of(TYPE_TEXT), surveyor->work, &datum, err));
+        TextCursor name = cursor_trim(string_cursor(&datum.string));
+        if (cursor_done(&name)) continue;
+        TRY(surveyor->columns[cell->column].name =
+                arena_text(surveyor->arena, name.at, cursor_left(&name), err));
+    }
+    return true;
+}
+
+static void take_row(Surveyor *surveyor, const SheetRow *row) {
+    bool follows_gap = surveyor->last_row > 0 && row->number > surveyor->last_row + 1;
+    surveyor->has_stopped |= row->count == 0 || (follows_gap && surveyor->options->stops_at_empty);
+    if (surveyor->has_stopped) return;
+    surveyor->last_row = row->number;
+    surveyor->result->row_count++;
+    for (const Cell *cell = row->cells; cell < row->cells + row->count; cell++)
+        surveyor->columns[cell->column].kinds |= cell->kind;
+}
+
+static bool take_opening_rows(Surveyor *surveyor, Sheet *sheet, Error *err) {
+    const SheetOptions *options = surveyor->options;
+    SheetRow rows[HEADER_SEARCH_ROWS];
+    uint32_t count = 0;
+    for (; count < COUNT_OF(rows); count++) {
+        TRY(sheet_next(sheet, &rows[count], err));
+        if (rows[count].count == 0) break;
+        TRY(keep_row(&rows[count], surveyor->work, err));
+    }
+
+    uint32_t next = 0;
+    if (options->header != HEADER_NO && count > 0) {
+        bool has_header;
+        next = header_find(rows, count, !options->fixes_rows, &has_header);
+        if (has_header || options->header == HEADER_YES)
+            TRY(take_header(surveyor, &rows[next++], err));
+    }
+    surveyor->result->skipped_rows = next;
+    for (; next < count; next++)
+        take_row(surveyor, &rows[next]);
+    return true;
+}
+
+static bool is_taken(const SheetColumn *columns, uint32_t count, const char *name) {
+    for (uint32_t i = 0; i < count; i++)
+        if (strcasecmp(columns[i].name, name) == 0) return true;
+    return false;
+}
+
+// A column without a name takes its letters, and a repeated name takes a number.
+static bool name_column(SheetSurvey *survey, uint32_t index, Arena *arena, Error *err) {
+    SheetColumn *column = &survey->columns[index];
+    if (!column->name)
+        TRY(column->name =
+                arena_format(arena, err, "%s", column_letters(survey->first_column + index).text));
+    const char *written = column->name;
+    uint32_t repeats = 0;
+    for (uint32_t i = 0; i < index; i++)
+        repeats += strcasecmp(survey->columns[i].written_name, written) == 0;
+    column->written_name = written;
+    for (repeats = MAX(repeats, 1); is_taken(survey->columns, index, column->name); repeats++)
+        TRY(column->name = arena_format(arena, err, "%s_%u", written, repeats));
+    return true;
+}
+
+static bool is_blank(const SheetColumn *column) {
+    return !column->name && column->kinds == 0;
+}
+
+static bool settle_columns(const Surveyor *surveyor, Error *err) {
+    SheetSurvey *result = surveyor->result;
+    uint32_t first = surveyor->options->range.first_column;
+    uint32_t last = surveyor->options->range.last_column;
+    if (!surveyor->options->fixes_columns) {
+        while (last > first && is_blank(&surveyor->columns[last]))
+            last--;
+        while (first < last && is_blank(&surveyor->columns[first]))
+            first++;
+    }
+    result->first_column = first;
+    result->column_count = last - first + 1;
+    TRY(result->columns = arena_copy(surveyor->arena, &surveyor->columns[first],
+                                     result->column_count * sizeof *result->columns, err));
+    for (uint32_t i = 0; i < result->column_count; i++)
+        TRY(name_column(result, i, surveyor->arena, err));
+    return true;
+}
+
+static bool run(Surveyor *surveyor, File *file, const atomic_bool *cancelled, Error *err) {
+    Arena *work = surveyor->work;
+    Workbook *workbook = &surveyor->result->workbook;
+    Package *package;
+    Sheet *sheet;
+    TRY(package_open(file, cancelled, work, &package, err));
+    TRY(workbook_read(package, surveyor->options->sheet, surveyor->arena, work, workbook, err));
+    TRY(sheet_open(package, workbook, surveyor->options->range, work, &sheet, err));
+    TRY(surveyor->columns = arena_array(work, SHEET_MAX_COLUMNS, sizeof *surveyor->columns, err));
+    TRY(take_opening_rows(surveyor, sheet, err));
+    while (!surveyor->has_stopped) {
+        SheetRow row;
+        TRY(sheet_next(sheet, &row, err));
+        take_row(surveyor, &row);
+    }
+    return settle_columns(surveyor, err);
+}
+
+bool sheet_survey(File *file, const SheetOptions *options, const atomic_bool *cancelled,
+                  Arena *arena, SheetSurvey *out, Error *err) {
+    *out = (SheetSurvey){0};
+    Arena work;
+    arena_init(&work, arena->account);
+    Surveyor surveyor = {.options = options, .arena = arena, .work = &work, .result = out};
+    bool is_done = run(&surveyor, file, cancelled, err);
+    arena_release(&work);
+    return is_done || sheet_fail(file, &out->workbook, err);
+}

@@ -1,0 +1,6 @@
+// Reads one sheet of an Excel workbook (docs/xlsx.md).
+#pragma once
+
+#include "table/file_reader.h"
+
+extern const FileReader xlsx_reader;
