@@ -4,9 +4,10 @@
 
 #include "ipc/ipc.h"
 #include "parquet/inspect/inspect.h"
-#include "ipc/ipc.h"
 #include "parquet/parquet.h"
 #include "text/csv/csv.h"
+#include "text/json/json_reader.h"
+#include "xlsx/xlsx.h"
 
 static const FileFormat formats[] = {
     {{"read_parquet", "parquet_scan"}, {"parquet", "parq", "pq"}, &parquet_reader},
@@ -17,11 +18,14 @@ static const FileFormat formats[] = {
 
     {{"read_csv", "read_csv_auto"}, {"csv", "tsv", "tab", "psv", "txt"}, &csv_reader},
 
-    {{"read_json", "read_json_auto", "read_ndjson", "read_ndjson_auto"},
+    {{"read_json", "read_json_auto"}, {"json", "jsonl", "ndjson"}, &json_reader},
+    {{"read_ndjson", "read_ndjson_auto"}, {"json", "jsonl", "ndjson"}, &ndjson_reader},
+    {{"read_json_objects", "read_json_objects_auto"},
      {"json", "jsonl", "ndjson"},
-     NULL},
+     &json_objects_reader},
+    {{"read_ndjson_objects"}, {"json", "jsonl", "ndjson"}, &ndjson_objects_reader},
 
-    {{"read_xlsx"}, {"xlsx", "xlsm"}, NULL},
+    {{"read_xlsx"}, {"xlsx", "xlsm"}, &xlsx_reader},
 
     {{"read_arrow", "read_ipc"}, {"arrow", "arrows", "feather", "ipc"}, &arrow_reader},
 };

@@ -8,6 +8,7 @@
 #include "vector/datetime_text.h"
 #include "vector/number_text.h"
 #include "vector/text_format.h"
+#include "vector/vector.h"
 
 // Days since 1970 of each system's day 0. The 1900 system counts a 29 February 1900 as its day 60,
 // so this origin is right only from then on.
@@ -195,7 +196,7 @@ bool cell_convert(const Cell *cell, Type type, Arena *arena, Datum *out, Error *
         Datum datum = fixed_datum(cell, own.id);
         text_format(own, &datum, NULL, &text);
         out->string = string_make(text.data, text.length);
-        return string_keep(&out->string, arena, err);
+        return string_keep(&out->string, arena, err); // While `local` lives.
     }
     return string_keep(&out->string, arena, err);
 }
