@@ -8,6 +8,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from bench.measurement import Answer
+
+# Says whether an engine, given by its name, has answered rightly.
+Judge = Callable[[str, Answer], bool]
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -25,7 +30,7 @@ class Dataset:
             partial.mkdir(parents=True)
             self.generate(partial)
             partial.rename(self.folder)
-        for path in self.tables().values():
+        for path in filter(Path.is_file, self.folder.iterdir()):
             with path.open("rb") as file:
                 while file.read(1 << 22):
                     pass
@@ -51,6 +56,10 @@ class Case:
     group: str = ""
     # The peer whose answer stands. Without one, the majority's does.
     referee: str | None = None
+    # Takes the place of comparing answers.
+    judge: Judge | None = None
+    # Added to both times of a ratio.
+    added_seconds: float = 0
 
 
 @dataclass(frozen=True)

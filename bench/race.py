@@ -102,7 +102,7 @@ def _race_all(cases: list[Case], options: Options) -> Outcome:
 
 
 def _race(case: Case, options: Options) -> Race:
-    race = Race(case.name, {}, {}, case.group)
+    race = Race(case.name, {}, {}, case.group, case.added_seconds)
     for engine in options.engines:
         case.dataset.prepare()
         print(f"Running {case.name} on {engine}", file=sys.stderr)
@@ -111,7 +111,13 @@ def _race(case: Case, options: Options) -> Race:
         else:
             race.peers[engine] = measure_peer(engine, case, options.workers, options.limit)
     by_engine = {name: [measurement] for name, measurement in race.peers.items()}
-    mark_wrong_answers({**by_engine, "tarn": list(race.tarn.values())}, case.referee)
+    by_engine["tarn"] = list(race.tarn.values())
+    if case.judge:
+        for engine, measurements in by_engine.items():
+            for each in measurements:
+                each.wrong = not all(case.judge(engine, answer) for answer in each.answers)
+    else:
+        mark_wrong_answers(by_engine, case.referee)
     return race
 
 

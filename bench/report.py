@@ -21,13 +21,16 @@ class Race:
     tarn: dict[str, Measurement]  # By variant.
     peers: dict[str, Measurement]
     group: str = ""
+    added_seconds: float = 0
 
     def ratio(self, variant: str, runs: slice, peer: str | None = None) -> float | None:
         """How many times faster tarn is than `peer`, or the fastest peer that reads Parquet."""
         names = [peer] if peer else [name for name in self.peers if PEERS[name].reads_parquet]
         fastest = min(filter(None, (self.peers[name].best() for name in names)), default=None)
         own = self.tarn[variant].best(runs)
-        return fastest / own if fastest and own else None
+        if not fastest or not own:
+            return None
+        return (fastest + self.added_seconds) / (own + self.added_seconds)
 
     def measurements(self) -> dict[str, Measurement]:
         return {f"tarn ({variant})": m for variant, m in self.tarn.items()} | self.peers

@@ -8,7 +8,7 @@ import psycopg
 
 from bench import server
 from bench.case import Case, Dataset
-from bench.measurement import Measurement, measure
+from bench.measurement import Measurement, Rows, measure
 
 DEFAULT = "default"
 CACHE_OFF = "cache off"
@@ -34,13 +34,19 @@ def _measure_on_new_server(case: Case, workers: int, setup: str | None) -> Measu
         with connect_to_new_server(case.dataset, workers) as connection:
             if setup:
                 connection.execute(setup)
-            measurement = measure(lambda: connection.execute(case.sql).fetchall())
+            measurement = measure(lambda: _rows(connection.execute(case.sql)))
+            if case.sql.startswith("COPY"):
+                return measurement
             plan = "\n".join(row[0] for row in connection.execute(f"EXPLAIN ANALYZE {case.sql}"))
     except (psycopg.Error, OSError) as error:
         return Measurement(failure=str(error))
     measurement.pool_growth = _counter(plan, "Pool growth")
     measurement.page_faults = _counter(plan, "Page faults")
     return measurement
+
+
+def _rows(cursor: psycopg.Cursor) -> Rows:
+    return cursor.fetchall() if cursor.description else []
 
 
 def _counter(plan: str, name: str) -> str:

@@ -6,14 +6,18 @@ import sys
 from decimal import Decimal
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from bench import report
+from bench.case import Dataset
+from bench.hits import write_hits
 from bench.join_tables import INT, TEXT, WIDE, Tables
 from bench.measurement import Measurement, mark_wrong_answers, same_answer, to_answer
 from bench.peers import measure_peer
 from bench.tarn import CACHE_OFF, DEFAULT, measure_tarn
+from bench.ties import judge_of_ties
 from bench.workloads import group_by, nested_loop, prefetch, tpch
 from support.binary import REPOSITORY, TIMEOUT_SECONDS
 
@@ -40,6 +44,24 @@ def test_user_ids_have_the_stated_shape(tmp_path):
     assert 4 < rows / np.count_nonzero(np.diff(clustered)) < 4.5
     assert rows / np.count_nonzero(np.diff(shuffled)) < 1.01
     assert files[0].metadata.row_group(0).num_rows == 450_000
+
+
+def test_hits_has_the_stated_proportions(tmp_path):
+    shares = {"UserID": 0.18, "URL": 0.18, "Referer": 0.2, "Title": 0.1, "SearchPhrase": 0.06}
+    schema = pa.schema((name, pa.int64() if name == "UserID" else pa.string()) for name in shares)
+    write_hits(tmp_path / "hits.parquet", 50_000, schema, as_real_file=False)
+    table = pq.read_table(tmp_path / "hits.parquet")
+    found = {name: len(table[name].unique()) / len(table) for name in shares}
+    assert found == pytest.approx(shares, rel=0.1)
+
+
+def test_any_rows_that_tie_at_a_limit_are_right(tmp_path):
+    pq.write_table(pa.table({"k": list("abcde"), "n": [9, 7, 5, 5, 1]}), tmp_path / "t.parquet")
+    judge = judge_of_ties(
+        Dataset(tmp_path, None), "SELECT k FROM t ORDER BY n DESC LIMIT 2 OFFSET 1"
+    )
+    answers = ["bc", "bd", "cd", "ab", "be", "bb", "b", "bcd", "bx"]
+    assert [a for a in answers if judge("tarn", to_answer(zip(a)))] == ["bc", "bd"]
 
 
 def test_answers_agree_across_types_and_row_order():

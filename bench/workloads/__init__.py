@@ -1,6 +1,16 @@
 """The workloads by name. To add one, write a module with a WORKLOAD and list it here."""
 
-from bench.workloads import analytics, group_by, hash_join, nested_loop, prefetch, tpcds, tpch
+from bench.workloads import (
+    analytics,
+    clickbench,
+    files,
+    group_by,
+    hash_join,
+    nested_loop,
+    prefetch,
+    tpcds,
+    tpch,
+)
 
 WORKLOADS = {
     "group-by": group_by.WORKLOAD,
@@ -8,6 +18,8 @@ WORKLOADS = {
     "prefetch": prefetch.WORKLOAD,
     "nested-loop": nested_loop.WORKLOAD,
     "analytics": analytics.WORKLOAD,
+    "files": files.WORKLOAD,
+    "clickbench": clickbench.WORKLOAD,
     "tpch": tpch.WORKLOAD,
     "tpcds": tpcds.WORKLOAD,
 }
