@@ -12,8 +12,15 @@ static const struct {
     const FileWriter *writer;
 } formats[] = {
     {"csv", &csv_writer}, // The default.
-    {"tsv", &tsv_writer},    {"text", &postgres_text_writer}, {"json", &json_writer},
-    {"jsonl", &json_writer}, {"ndjson", &json_writer},
+    {"tsv", &tsv_writer},
+    {"text", &postgres_text_writer},
+    {"json", &json_writer},
+    {"jsonl", &json_writer},
+    {"ndjson", &json_writer},
+    {"arrow", &arrow_file_writer},
+    {"feather", &arrow_file_writer},
+    {"ipc", &arrow_file_writer},
+    {"arrows", &arrow_stream_writer},
 };
 
 static bool take_ending(const char *path, size_t *length, const char *ending) {
@@ -43,7 +50,8 @@ bool catalog_admit_output(const CatalogSession *session, const char *location, A
                           const char **out, Error *err) {
     PathKind kind;
     TRY(catalog_admit_path(session, location, arena, out, err) && path_kind(*out, &kind, err));
-    return kind != PATH_OTHER || session->file_access == FILE_ACCESS_UNRESTRICTED ||
+    bool is_ordinary = kind == PATH_MISSING || kind == PATH_FILE || kind == PATH_FOLDER;
+    return is_ordinary || session->file_access == FILE_ACCESS_UNRESTRICTED ||
            FAIL(err, SQLSTATE_INSUFFICIENT_PRIVILEGE,
                 "permission denied for \"%s\": it is not a regular file", location);
 }
