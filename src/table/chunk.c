@@ -210,6 +210,16 @@ static bool stream(ChunkCursor *cursor, uint64_t row, uint64_t end, Error *err) 
            decode(cursor, (uint32_t)(end - row), &cursor->segment, err);
 }
 
+// A nested type points into the statement that loaded the segment, which may have ended.
+static const Segment *with_own_type(ChunkCursor *cursor, const Segment *cached) {
+    if (!type_is_nested(cached->type)) return cached;
+    Segment *own = &cursor->segment;
+    *own = *cached;
+    own->type = cursor->supply->source->columns[position_of(cursor)].type;
+    own->stats.min.type = own->stats.max.type = own->type;
+    return own;
+}
+
 bool chunk_cursor_fetch(ChunkCursor *cursor, uint64_t row, uint64_t end, SegmentSlice *out,
                         Error *err) {
     const ColumnarSource *source = cursor->supply->source;
@@ -221,7 +231,9 @@ bool chunk_cursor_fetch(ChunkCursor *cursor, uint64_t row, uint64_t end, Segment
         if (cursor->entry) segments = cache_entry_contents(cursor->entry);
     }
     if (segments) {
-        *out = (SegmentSlice){&segments[row / SEGMENT_ROWS], (uint32_t)(row % SEGMENT_ROWS)};
+        const Segment *segment = &segments[row / SEGMENT_ROWS];
+        if (cursor->entry) segment = with_own_type(cursor, segment);
+        *out = (SegmentSlice){segment, (uint32_t)(row % SEGMENT_ROWS)};
         return true;
     }
     TRY(stream(cursor, row, end, err));

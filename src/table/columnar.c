@@ -106,6 +106,8 @@ static bool sample_part(const Table *table, const ScanRequest *request, const Li
         TRY(chunk_sample(source_of(table), live->part, request->positions[slot], request->cache,
                          arena, &chunk, err));
         batch.columns[slot] = chunk->rows;
+        // A cached nested type points into the statement that took the sample.
+        batch.columns[slot].type = table->columns[request->positions[slot]].type;
         batch.row_count = MIN(batch.row_count, chunk->row_count);
         out->columns[slot].is_clustered |= chunk->is_clustered;
         out->columns[slot].distinct +=
