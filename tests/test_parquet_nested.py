@@ -121,6 +121,47 @@ def test_a_row_may_go_on_in_the_next_page(client, tmp_path):
     assert client.rows(select(path)) == [("{1,2,3}",), ("{4}",)]
 
 
+FIELD_QUERIES = [
+    "SELECT s.a, s.b, s.inner.c, s.inner, s.l, s FROM t",
+    "SELECT id FROM t WHERE s.a BETWEEN 90 AND 120 OR s.inner.c IS NULL",
+    "SELECT id FROM t WHERE s.a = 101 AND s.b IS NOT NULL",
+    "SELECT count(*) FROM t WHERE s.a IS NULL",
+    "SELECT s.b, count(*) FROM t GROUP BY ROLLUP (s.b)",
+    "SELECT x.s.a, y.s.inner.c FROM t x FULL JOIN t y ON x.s.a = y.id + 150",
+    "SELECT (r).b, (i).c FROM (SELECT s AS r, s.inner AS i FROM t ORDER BY id DESC LIMIT 9)",
+    "SELECT (s).a, n FROM (SELECT s, unnest(s.l), rank() OVER (ORDER BY id) AS n FROM t)",
+    "SELECT id FROM t x WHERE EXISTS (SELECT FROM t y WHERE y.s.a = x.s.inner.c)",
+    "SELECT (s).a FROM (SELECT DISTINCT s FROM t UNION ALL SELECT s FROM t)",
+]
+
+
+def write_records(path, a_type, **options):
+    records = [
+        {"a": n if n % 5 else None, "b": f"a long text {n % 3}", "inner": {"c": n}, "l": [n, 1]}
+        | ({"inner": None, "b": None} if n % 7 == 0 else {})
+        for n in range(200)
+    ]
+    fields = {"b": pa.string(), "inner": pa.struct({"c": pa.int32()}), "l": pa.list_(pa.int32())}
+    kind = pa.struct(({"a": a_type} if a_type else {}) | fields)
+    column = pa.array([None if n % 11 == 0 else r for n, r in enumerate(records)], kind)
+    pq.write_table(pa.table({"id": range(200), "s": column}), path, row_group_size=50, **options)
+
+
+def test_fields_read_apart_are_those_of_the_whole(client, tmp_path):
+    write_records(tmp_path / "a1.parquet", pa.int32(), write_page_index=True)
+    write_records(tmp_path / "a2.parquet", pa.int64(), use_dictionary=False)
+    write_records(tmp_path / "b.parquet", None)
+    for files in ["a1.parquet", "a*.parquet", "*.parquet"]:
+        for query in FIELD_QUERIES:
+            table = f"(SELECT * FROM '{tmp_path / files}')"
+            apart, whole = (
+                sorted(client.rows(f"WITH t AS {how} {table} {query}"), key=repr)
+                for how in ["NOT MATERIALIZED", "MATERIALIZED"]
+            )
+            assert apart, query
+            assert apart == whole, query
+
+
 def test_deep_nesting(client, tmp_path):
     def write(depth):
         column = field("x", numbers([7], [(0, depth)]), REPEATED)

@@ -8,9 +8,11 @@ import random
 
 import duckdb
 import polars
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from support.arrow_values import assert_rows_match
 from support.parquet_files import assert_reads_as
 from support.random_arrow import COMMON_LEAVES, random_table
 
@@ -25,6 +27,20 @@ ENCODINGS = {
     "BYTE_ARRAY": ["PLAIN", "DELTA_LENGTH_BYTE_ARRAY", "DELTA_BYTE_ARRAY"],
     "FIXED_LEN_BYTE_ARRAY": ["PLAIN", "DELTA_BYTE_ARRAY", "BYTE_STREAM_SPLIT"],
 }
+
+
+def field_columns(table):
+    """Every field of the structs, at any depth, named as SQL reaches it."""
+    while any(pa.types.is_struct(field.type) for field in table.schema):
+        table = table.flatten()
+    return table
+
+
+def assert_reads_whole_and_by_field(client, path, table):
+    assert_reads_as(client, path, table)
+    fields = field_columns(table)
+    listed = ", ".join(f"t.{name}" for name in fields.column_names)
+    assert_rows_match(client.rows(f"SELECT {listed} FROM '{path}' t"), fields)
 
 
 def row_count(rng):
@@ -58,7 +74,7 @@ def test_from_pyarrow(client, tmp_path, seed):
         write_page_index=rng.random() < 0.5,
         **layout,
     )
-    assert_reads_as(client, path, table)
+    assert_reads_whole_and_by_field(client, path, table)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -79,7 +95,7 @@ def test_from_polars(client, tmp_path, seed):
             raise
         pytest.skip("Polars cannot write this table's maps")
     # Polars may have made a map a list of structs, so the file gives the shapes.
-    assert_reads_as(client, path, pq.read_table(path))
+    assert_reads_whole_and_by_field(client, path, pq.read_table(path))
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -95,4 +111,4 @@ def test_from_duckdb(client, tmp_path, seed):
     listed = ", ".join(f"{name} {value}" for name, value in options.items())
     duckdb.register("source", table)
     duckdb.execute(f"COPY source TO '{path}' ({listed})")
-    assert_reads_as(client, path, table)
+    assert_reads_whole_and_by_field(client, path, table)

@@ -166,7 +166,8 @@ static bool read_levels(ParquetChunkReader *reader, Output *output, size_t count
                         Error *err) {
     *present = count;
     if (!reader->column->is_optional) return true;
-    if (!hybrid_read_bits(&reader->levels, count, output->validity, output->done, present))
+    if (!levels_read_validity(&reader->levels, reader->column->definition, count, output->validity,
+                              output->done, present))
         return DAMAGED(err, "a page's definition levels are damaged or end early");
     if (*present < count && !reader->may_have_nulls)
         return DAMAGED(err, "the column holds NULLs, but its statistics count none");

@@ -11,4 +11,5 @@ MUST_USE bool convert_values(const ParquetColumn *column, const void *raw, size_
                              Error *err);
 
 // One value as statistics hold it, or false if that is not a value of the type. Borrows text.
+// Conversion keeps order, even where it rounds, so the result bounds the converted values.
 MUST_USE bool convert_bound(const ParquetColumn *column, Bytes stored, Value *out);

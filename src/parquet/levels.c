@@ -1,5 +1,8 @@
 #include "parquet/levels.h"
 
+#include "base/bitmap.h"
+#include "kernel/decode.h"
+#include "kernel/levels.h"
 #include "parquet/values.h"
 
 static bool too_long(Error *err) {
@@ -46,4 +49,26 @@ bool levels_split(const Page *page, const ParquetColumn *column, Bytes *body,
     if (page->type == PAGE_DATA_V2) return true;
     return take_levels(page, page->repetition_encoding, repetition_bits, body, repetition, err) &&
            take_levels(page, page->level_encoding, definition_bits, body, definition, err);
+}
+
+bool levels_read_validity(HybridDecoder *definition, uint8_t highest, size_t count,
+                          uint64_t *validity, size_t first, size_t *present) {
+    enum { BLOCK_ROWS = 1024 };
+    if (highest == 1) return hybrid_read_bits(definition, count, validity, first, present);
+    uint32_t levels[BLOCK_ROWS + BUFFER_SLACK_BYTES / sizeof(uint32_t)];
+    uint64_t bits[BLOCK_ROWS / 64];
+    *present = 0;
+    for (size_t at = first, end = first + count; at < end;) {
+        // A block lies within one word of `validity`, or starts at the beginning of one.
+        size_t length = MIN(end - at, at % 64 > 0 ? 64 - at % 64 : BLOCK_ROWS);
+        TRY(hybrid_read(definition, length, levels) &&
+            decode_kernels()->all_between_i32((int32_t *)levels, length, 0, highest));
+        level_kernels()->mark_between(levels, length, highest, highest, bits);
+        for (size_t word = 0; word < bitmap_words(length); word++) {
+            validity[at / 64 + word] |= bits[word] << at % 64;
+            *present += (size_t)__builtin_popcountll(bits[word]);
+        }
+        at += length;
+    }
+    return true;
 }

@@ -37,24 +37,13 @@ static uint64_t part_rows(const void *source, uint32_t part) {
     return (uint64_t)group_of(source, part)->rows;
 }
 
-// Writers disagree on which of a field's NULLs they count, so only its bounds are used.
-static ChunkStats nested_stats(const Source *source, uint32_t part, const ParquetColumn *column) {
-    ChunkStats stats = {0};
-    const ParquetColumn *field = column->children;
-    if (column->shape == SHAPE_FIELD && field->shape == SHAPE_LEAF && !field->is_always_null)
-        stats = statistics_of_chunk(source->footer, group_of(source, part), field);
-    stats.may_have_nulls = column->is_optional;
-    stats.may_have_values = true;
-    return stats;
-}
-
 static void chunk_stats(const void *context, uint32_t part, uint32_t column, ChunkStats *out) {
     const Source *source = context;
     const ParquetColumn *stored = column_of(source, column);
     if (stored->unsupported)
         *out = (ChunkStats){.may_have_nulls = true, .may_have_values = true};
     else if (stored->shape != SHAPE_LEAF)
-        *out = nested_stats(source, part, stored);
+        *out = (ChunkStats){.may_have_nulls = stored->is_optional, .may_have_values = true};
     else if (stored->is_always_null)
         *out = (ChunkStats){.may_have_nulls = true};
     else

@@ -32,8 +32,7 @@ typedef enum ColumnShape {
     SHAPE_STRUCT,
     SHAPE_LIST,
     SHAPE_MAP,
-    SHAPE_VARIANT,
-    SHAPE_FIELD // A column of its own for its one child, which has only structs around it.
+    SHAPE_VARIANT
 } ColumnShape;
 
 // A column, or a part of a nested one. Its children are its type's, except that a variant has one:
@@ -50,6 +49,7 @@ typedef struct ParquetColumn {
     uint8_t definition;        // The level from which it is not NULL.
     uint8_t repetition;        // The number of lists around it.
     bool is_optional;
+    bool is_field; // A struct's field that is read by itself. It is optional if an ancestor is.
 
     // Of a leaf.
     bool is_always_null;    // Parquet's null type.

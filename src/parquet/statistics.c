@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "base/utf8.h"
 #include "parquet/convert.h"
 
 static bool is_stored_as_bytes(const ParquetColumn *column) {
@@ -36,29 +35,6 @@ static bool choose_bounds(const Footer *footer, const ParquetColumn *column,
     return is_current || has_signed_order(column);
 }
 
-// A bound goes through the values' own conversion. That keeps order, even where it rounds, so the
-// result bounds the converted values.
-static bool decode_bound(const ParquetColumn *column, Bytes stored, Value *out) {
-    size_t length = bytes_left(stored);
-    TRY(stored.at && length <= STRING_MAX_BYTES);
-    Datum aligned[2] = {0}; // The second is slack.
-    const void *raw = aligned;
-    if (column->physical == PHYSICAL_BYTE_ARRAY) {
-        aligned->string = string_make((const char *)stored.at, length);
-        TRY(column->type.id != TYPE_TEXT || utf8_is_valid((const char *)stored.at, length));
-    } else if (column->physical == PHYSICAL_FIXED_BYTES) {
-        TRY(length == column->raw_width);
-        raw = stored.at;
-    } else {
-        TRY(length == column->raw_width);
-        TRY(column->physical != PHYSICAL_BOOLEAN || *stored.at <= 1);
-        memcpy(aligned, stored.at, length);
-    }
-    *out = (Value){.type = column->type};
-    Error ignored;
-    return convert_values(column, raw, 1, &out->as, &ignored);
-}
-
 static void settle_float_bounds(Type type, ChunkStats *stats) {
     double min = stats->has_min ? value_as_float(&stats->min) : -INFINITY;
     double max = stats->has_max ? value_as_float(&stats->max) : INFINITY;
@@ -76,8 +52,8 @@ static void add_bounds(const Footer *footer, const ParquetColumn *column,
     Bytes min;
     Bytes max;
     if (!choose_bounds(footer, column, statistics, &min, &max)) return;
-    stats->has_min = decode_bound(column, min, &stats->min);
-    stats->has_max = decode_bound(column, max, &stats->max);
+    stats->has_min = convert_bound(column, min, &stats->min);
+    stats->has_max = convert_bound(column, max, &stats->max);
     if (type_is_float(column->type)) settle_float_bounds(column->type, stats);
     if (stats->has_min && stats->has_max && value_compare(&stats->min, &stats->max) > 0)
         stats->has_min = stats->has_max = false;
@@ -85,8 +61,9 @@ static void add_bounds(const Footer *footer, const ParquetColumn *column,
 
 ChunkStats statistics_of_rows(const Footer *footer, const ParquetColumn *column,
                               const ParquetStatistics *statistics, int64_t rows) {
-    bool trusts_null_count =
-        column->is_optional && !footer_writer_is_before(footer, "parquet-cpp", 6, 0);
+    // Writers disagree on whether a field's count includes the NULLs of the structs around it.
+    bool trusts_null_count = column->is_optional && !column->is_field &&
+                             !footer_writer_is_before(footer, "parquet-cpp", 6, 0);
     int64_t null_count = trusts_null_count ? statistics->null_count : -1;
     ChunkStats stats = {
         .may_have_nulls = column->is_optional && null_count != 0,

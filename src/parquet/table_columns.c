@@ -68,27 +68,22 @@ static uint32_t count_fields(const ParquetColumn *column) {
     return count;
 }
 
-// `record` is what the column at `position` reads.
-static bool append_fields(ParquetSchema *schema, uint32_t position, const ParquetColumn *record,
-                          Arena *arena, Error *err) {
+static bool append_fields(ParquetSchema *schema, uint32_t position, Arena *arena, Error *err) {
+    const ParquetColumn *record = &schema->columns[position];
     for (uint32_t i = 0; record->shape == SHAPE_STRUCT && i < record->child_count; i++) {
-        ParquetColumn *field = &record->children[i];
+        const ParquetColumn *field = &record->children[i];
         uint32_t added = schema->column_count + schema->hidden_count++;
-        schema->columns[added] = (ParquetColumn){.type = field->type,
-                                                 .shape = SHAPE_FIELD,
-                                                 .child_count = 1,
-                                                 .children = field,
-                                                 .leaf = field->leaf,
-                                                 .leaf_count = field->leaf_count,
-                                                 .is_optional = field->definition > 0};
+        ParquetColumn *column = &schema->columns[added];
+        *column = *field;
+        column->is_field = true;
+        column->is_optional = field->definition > 0;
         const char *name =
             field_column_name(&schema->table_columns[position], field->name, arena, err);
         schema->table_columns[added] =
             (TableColumn){.name = name, .type = field->type, .is_twin = true};
         TRY(name);
-        TRY(schema->columns[added].name =
-                arena_format(arena, err, "%s.%s", schema->columns[position].name, field->name));
-        TRY(append_fields(schema, added, field, arena, err));
+        TRY(column->name = arena_format(arena, err, "%s.%s", record->name, field->name));
+        TRY(append_fields(schema, added, arena, err));
     }
     return true;
 }
@@ -104,7 +99,7 @@ static bool append_hidden(ParquetSchema *schema, uint32_t hidden_count, Arena *a
         if (columns[i].unsupported) continue;
         if (origin_has_twin(shown[i].type, shown[i].origin))
             TRY(append_twin(schema, i, arena, err));
-        TRY(append_fields(schema, i, &columns[i], arena, err));
+        TRY(append_fields(schema, i, arena, err));
     }
     return true;
 }

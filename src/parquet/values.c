@@ -3,29 +3,18 @@
 #include "kernel/decode.h"
 #include "kernel/decode_strings.h"
 #include "parquet/convert.h"
+#include "parquet/footer.h"
 
 static bool malformed(Error *err) {
     return DAMAGED(err, "a page's values are damaged or end early");
 }
 
 bool encoding_refuse(int32_t encoding, const char *purpose, Error *err) {
-    static const char *const names[] = {
-        "PLAIN",
-        "GROUP_VAR_INT",
-        "PLAIN_DICTIONARY",
-        "RLE",
-        "BIT_PACKED",
-        "DELTA_BINARY_PACKED",
-        "DELTA_LENGTH_BYTE_ARRAY",
-        "DELTA_BYTE_ARRAY",
-        "RLE_DICTIONARY",
-        "BYTE_STREAM_SPLIT",
-        "ALP",
-    };
-    if ((uint32_t)encoding >= COUNT_OF(names))
+    const char *name = parquet_encoding_name(encoding);
+    if (!name)
         return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "encoding %d is not supported", encoding);
-    return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "encoding %s is not supported for %s",
-                names[encoding], purpose);
+    return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "encoding %s is not supported for %s", name,
+                purpose);
 }
 
 static bool encoding_suits(int32_t encoding, PhysicalType physical) {

@@ -47,7 +47,6 @@ static bool open_leaves(NestedReader *reader, File *file, const Footer *footer,
 
 bool nested_open(File *file, const Footer *footer, const RowGroup *group,
                  const ParquetColumn *column, Arena *arena, NestedReader **out, Error *err) {
-    if (column->shape == SHAPE_FIELD) column = column->children;
     NestedReader *reader = arena_alloc(arena, sizeof *reader, err);
     TRY(*out = reader);
     *reader = (NestedReader){.column = column, .step_rows = FIRST_STEP_ROWS};
@@ -213,9 +212,8 @@ static bool read_step(NestedReader *reader, uint32_t rows, Arena *text, Vector *
 
 static bool append_step(const Vector *step, uint32_t first, Arena *scratch, Vector *out,
                         Error *err) {
-    size_t width = type_width(out->type);
-    uint8_t *values = (uint8_t *)out->values + first * width;
-    memcpy(values, step->values, step->value_count * width);
+    String *values = (String *)out->values + first;
+    memcpy(values, step->values, step->value_count * sizeof *values);
     if (!step->validity) return true;
     TRY(vector_add_validity(out, scratch, err));
     for (uint32_t word = 0; word < step->value_count; word += 64) {
@@ -223,17 +221,9 @@ static bool append_step(const Vector *step, uint32_t first, Arena *scratch, Vect
             uint32_t row = word + (uint32_t)__builtin_ctzll(nulls);
             if (row >= step->value_count) break;
             bitmap_clear(out->validity, first + row);
-            if (type_is_nested(out->type)) ((String *)values)[row] = (String){.words = {0, 0}};
+            values[row] = (String){.words = {0, 0}};
         }
     }
-    return true;
-}
-
-// A leaf's text lasts only for the step.
-static bool keep_text(const Vector *step, Arena *text, Error *err) {
-    if (type_storage(step->type) != STORAGE_STRING) return true;
-    for (uint32_t i = 0; i < step->value_count; i++)
-        TRY(string_keep((String *)step->values + i, text, err));
     return true;
 }
 
@@ -243,7 +233,6 @@ bool nested_read(NestedReader *reader, uint32_t rows, Arena *scratch, Arena *tex
     for (uint32_t done = 0; done < rows;) {
         Vector step;
         TRY(read_step(reader, MIN(reader->step_rows, rows - done), text, &step, err));
-        if (reader->column->shape == SHAPE_LEAF) TRY(keep_text(&step, text, err));
         TRY(append_step(&step, done, scratch, out, err));
         done += step.value_count;
     }

@@ -1,6 +1,6 @@
-// Reads a list, map, struct or variant column of one row group, or one field of a struct, by
-// assembling packed values (vector/packed.h) from the levels and values of its leaves. Ownership:
-// the arena given to nested_open. Threads: one at a time.
+// Reads a list, map, struct or variant column of one row group, by assembling packed values
+// (vector/packed.h) from the levels and values of its leaves.
+// Ownership: the arena given to nested_open. Threads: one at a time.
 #pragma once
 
 #include "parquet/footer.h"
