@@ -1,8 +1,10 @@
 // tarn's Snappy decoder must accept the streams that libsnappy accepts, and no others, and give the
-// same bytes at every CPU level.
+// same bytes at every CPU level. What tarn compresses, libsnappy must restore.
 #include <snappy-c.h>
 
 #include "kernel/snappy.h"
+#include "kernel/snappy_compress.h"
+#include "parquet/write/thrift_writer.h"
 #include "target.h"
 
 #define MAX_PLAIN_BYTES MIB
@@ -33,7 +35,23 @@ static void compare_decoders(const uint8_t *stream, size_t bytes, Arena *arena) 
     }
 }
 
+static void check_compressor(const uint8_t *data, size_t bytes, Arena *arena) {
+    Error err;
+    Buffer stream = buffer_new(arena);
+    buffer_append_varint(&stream, bytes);
+    uint8_t *elements = (uint8_t *)buffer_room(&stream, snappy_room_for(bytes));
+    uint8_t *plain = arena_buffer(arena, bytes, 1, &err);
+    char *restored = arena_bytes(arena, bytes, &err);
+    REQUIRE(elements && plain && restored);
+    memcpy(plain, data, bytes);
+    stream.length += snappy_compress_kernels()->compress(plain, bytes, elements);
+    size_t room = bytes;
+    REQUIRE(snappy_uncompress(stream.data, stream.length, restored, &room) == SNAPPY_OK);
+    REQUIRE(memcmp(restored, data, bytes) == 0);
+}
+
 static void fuzz_one(const uint8_t *data, size_t bytes, Arena *arena) {
+    check_compressor(data, bytes, arena);
     compare_decoders(data, bytes, arena);
 
     // Few long mutated streams are valid, so the input also serves as text to compress.

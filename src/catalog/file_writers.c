@@ -4,6 +4,7 @@
 
 #include "catalog/datastore.h"
 #include "ipc/ipc.h"
+#include "parquet/write/writer.h"
 #include "text/text_writer.h"
 
 // Each name serves for the option FORMAT and as an ending.
@@ -21,6 +22,7 @@ static const struct {
     {"feather", &arrow_file_writer},
     {"ipc", &arrow_file_writer},
     {"arrows", &arrow_stream_writer},
+{"parquet", &parquet_writer},
 };
 
 static bool take_ending(const char *path, size_t *length, const char *ending) {

@@ -4,6 +4,7 @@
 
 #include "catalog/file_writers.h"
 #include "engine/change.h"
+#include "plan/origins.h"
 #include "vector/packed.h"
 #include "vector/text_format.h"
 
@@ -78,6 +79,12 @@ static bool rename_repeats(Field *columns, uint32_t count, Arena *arena, Error *
     return true;
 }
 
+// A folder's name needs the SQL value of its key, and not the twin's.
+static bool ask_for_origins(Statement *statement, FileOptions *options, Error *err) {
+    TRY(statement->origins = arena_alloc(statement->arena, sizeof(OriginSearch), err));
+    return option_text_list(options, "partition_by", &statement->origins->kept_names);
+}
+
 static bool describe_columns(const Statement *statement, const FileWriter *format,
                              WriteRequest *request, Error *err) {
     const Plan *plan = statement->plan;
@@ -90,6 +97,7 @@ static bool describe_columns(const Statement *statement, const FileWriter *forma
         columns[i] = (Field){plan->result_names[i], plan->columns.items[outputs->items[i]].type};
     request->columns = columns;
     request->column_count = outputs->count;
+    if (statement->origins) request->origins = statement->origins->origins;
     return format->allows_repeated_names ||
            rename_repeats(columns, outputs->count, statement->arena, err);
 }
@@ -146,6 +154,7 @@ bool start_copy(Statement *statement, Error *err) {
     TRY(catalog_admit_output(&statement->catalog, ast->path, arena, &path, err));
     TRY(read_options(&ast->copy_options, &options));
     TRY(catalog_find_writer(ast->path, &options, &format));
+    if (format->keeps_origins) TRY(ask_for_origins(statement, &options, err));
     TRY(statement_plan(statement, NULL, err) && describe_columns(statement, format, &request, err));
     return make_target(statement, format, &request, path, err) && statement_run(statement, err);
 }

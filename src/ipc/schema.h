@@ -23,5 +23,5 @@ typedef struct IpcSchema {
 
 MUST_USE bool ipc_schema_read(FlatTable table, Arena *arena, IpcSchema *out, Error *err);
 
-// For fields made by arrow_field_of.
+// For any fields but unions. A dictionary's id is its ArrowField.dictionary.
 void ipc_schema_write(const ArrowField *fields, uint32_t count, size_t link, Buffer *out);

@@ -100,17 +100,23 @@ static bool has_right_children(const ArrowField *field) {
 
 // ---- Fields
 
+static bool has_key(FlatTable pair, const char *name) {
+    FlatVector key = flat_vector(pair, PAIR_KEY, 1);
+    return key.count == strlen(name) && memcmp(key.buffer->bytes + key.at, name, key.count) == 0;
+}
+
 static bool read_extension(const SchemaReader *reader, FlatTable table, ArrowField *field) {
     enum { MAX_PAIRS = 256 }; // Fields can share a list of any length.
     FlatVector pairs = flat_vector(table, COLUMN_METADATA, FLAT_LINK_BYTES);
     for (uint32_t i = 0; i < MIN(pairs.count, MAX_PAIRS); i++) {
         FlatTable pair = flat_table_at(pairs, i);
-        FlatVector key = flat_vector(pair, PAIR_KEY, 1);
-        if (key.count == strlen(IPC_EXTENSION_KEY) &&
-            memcmp(key.buffer->bytes + key.at, IPC_EXTENSION_KEY, key.count) == 0)
-            return read_text(reader, pair, PAIR_VALUE, &field->extension);
+        if (!field->extension && has_key(pair, IPC_EXTENSION_KEY))
+            TRY(read_text(reader, pair, PAIR_VALUE, &field->extension));
+        if (!has_key(pair, IPC_EXTENSION_METADATA_KEY)) continue;
+        FlatVector value = flat_vector(pair, PAIR_VALUE, 1);
+        field->extension_metadata = string_make((const char *)value.buffer->bytes + value.at, value.count);
     }
-    return true;
+    return string_keep(&field->extension_metadata, reader->arena, reader->err);
 }
 
 static bool read_encoding(const SchemaReader *reader, FlatTable encoding, ArrowField *field) {

@@ -5,6 +5,7 @@
 #include "plan/bind/bind.h"
 #include "plan/narrow.h"
 #include "plan/order/order.h"
+#include "plan/origins.h"
 #include "plan/recursion.h"
 #include "plan/rewrite/rewrite.h"
 
@@ -59,6 +60,7 @@ bool plan_query(const AstQuery *query, const CatalogSession *catalog, const Plan
     TRY(planner.plan);
     planner.plan->session = options->session;
     TRY(bind_statement(&planner, query, catalog, options));
+    if (options->origins) TRY(trace_origins(&planner, options->origins));
     // Pruning is not optional: an expression that nothing reads must not get to fail.
     TRY(options->skip_rewrites ? prune_columns(&planner) : rewrite(&planner, catalog->cache));
     TRY(orient_recursive_joins(&planner));

@@ -14,6 +14,7 @@ typedef struct PlanOptions {
     bool skip_rewrites;         // Runs the query as it is written, so that tests can compare.
     struct PlanRunner *runner;  // NULL if no query can be run while planning.
     const struct AstStatement *change; // If set, the query is the one that bind_change makes of it.
+    struct OriginSearch *origins;      // If set, it is answered. See plan/origins.h.
 } PlanOptions;
 
 MUST_USE bool plan_query(const AstQuery *query, const CatalogSession *catalog,

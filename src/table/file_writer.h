@@ -11,6 +11,8 @@
 typedef struct WriteRequest {
     const Field *columns; // They outlive the writer.
     uint32_t column_count;
+    // NULL, or how to store each column, which may be NULL too. See table/origin.h.
+    const struct Origin *const *origins;
     const char *path;     // Only for its ending, which may ask for compression.
     FileOptions *options; // The format asks for its own, and the caller checks that none is left.
     const TimeZone *zone;
@@ -32,6 +34,7 @@ size_t batch_bytes(const Batch *batch);
 typedef struct FileWriter {
     bool allows_repeated_names; // Otherwise the columns arrive renamed: a, a_1.
     bool takes_dictionaries;    // And runs. Otherwise vectors arrive flat or constant.
+    bool keeps_origins;         // It is given them, and twins in their columns' place.
     const char *format;         // In SQL: "parquet".
     const char *extension;      // For the files of a folder: ".parquet".
 

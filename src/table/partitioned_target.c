@@ -210,9 +210,14 @@ static bool choose_columns(PartitionedTarget *target, const WriteRequest *reques
 static bool prepare_format(PartitionedTarget *target, WriteRequest request, Arena *arena,
                            Error *err) {
     Field *stored = arena_array(arena, target->stored.count, sizeof *stored, err);
-    TRY(stored);
-    for (uint32_t i = 0; i < target->stored.count; i++)
+    const struct Origin **origins =
+        (const struct Origin **)arena_array(arena, target->stored.count, sizeof(void *), err);
+    TRY(stored && origins);
+    for (uint32_t i = 0; i < target->stored.count; i++) {
         stored[i] = target->columns[target->stored.items[i]];
+        if (request.origins) origins[i] = request.origins[target->stored.items[i]];
+    }
+    request.origins = origins;
     request.columns = stored;
     request.column_count = target->stored.count;
     return target->format->prepare(&request, arena, &target->writer, &target->file_piece_size, err);

@@ -82,6 +82,7 @@ typedef struct ArrowField {
     ArrowUnit unit;
     int32_t precision, scale;
     const char *zone, *extension; // Either may be NULL.
+    String extension_metadata;
     struct ArrowField *children;
     uint32_t child_count;
 

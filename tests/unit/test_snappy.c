@@ -1,9 +1,11 @@
-// The Snappy decoder against the library's, on sound streams and on seeded mutations of them.
+// Snappy against the library: the decoder on sound streams and on seeded mutations of them, and the
+// compressor by what the library makes of its output.
 #include <snappy-c.h>
 
 #include "base/hash.h"
 #include "fixture.h"
 #include "kernel/snappy.h"
+#include "kernel/snappy_compress.h"
 
 // Long enough for a stream's length to take exactly three bytes.
 enum { TEXT_BYTES = 20000, LENGTH_BYTES = 3 };
@@ -75,9 +77,45 @@ static void reads_four_byte_lengths_and_distances(void **state) {
     assert_memory_equal(out, "abcbcbcb", 8);
 }
 
+static void check_compression(const uint8_t *text, size_t bytes) {
+    uint8_t *stream = malloc(LENGTH_BYTES + snappy_room_for(bytes));
+    char *restored = malloc(bytes + 1);
+    if (!stream || !restored) abort();
+    for (size_t i = 0; i < LENGTH_BYTES; i++)
+        stream[i] = (uint8_t)((bytes >> 7 * i & 0x7F) | (i + 1 < LENGTH_BYTES ? 0x80 : 0));
+    for (CpuLevel level = 0; level <= machine()->cpu_level; level++) {
+        size_t size = snappy_compress_kernels_for(level)->compress(text, bytes, stream + LENGTH_BYTES);
+        size_t room = bytes;
+        assert_int_equal(snappy_uncompress((char *)stream, LENGTH_BYTES + size, restored, &room),
+                         SNAPPY_OK);
+        assert_true(memcmp(restored, text, bytes) == 0);
+    }
+    free(stream);
+    free(restored);
+}
+
+// The long text has a literal, a repeat and distances that all exceed 16 bits.
+static void the_library_restores_what_is_compressed(void **state) {
+    UNUSED(state);
+    enum { PARTS = 16, LONG_BYTES = PARTS * TEXT_BYTES, STRETCH_BYTES = 4 * TEXT_BYTES };
+    static uint8_t text[LONG_BYTES + BUFFER_SLACK_BYTES];
+    uint64_t seed = 2;
+    for (size_t part = 0; part < PARTS; part++)
+        make_text(&seed, text + part * TEXT_BYTES);
+    for (size_t bytes = 0; bytes < 400; bytes++)
+        check_compression(text + random_below(&seed, TEXT_BYTES), bytes);
+    check_compression(text, LONG_BYTES);
+    for (size_t at = 0; at < STRETCH_BYTES; at++) {
+        text[at] = (uint8_t)random_below(&seed, 256);
+        text[LONG_BYTES - 1 - at] = 0;
+    }
+    check_compression(text, LONG_BYTES);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(agrees_with_the_library),
+        cmocka_unit_test(the_library_restores_what_is_compressed),
         cmocka_unit_test(reads_four_byte_lengths_and_distances),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

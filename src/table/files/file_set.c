@@ -70,6 +70,19 @@ static bool has_type(const TableColumn *stored) {
     return stored && !stored->unsupported && stored->type.id != TYPE_UNKNOWN;
 }
 
+// A part that is always NULL takes any type without being changed.
+static bool is_widened(Type stored, Type type) {
+    if (stored.id == TYPE_UNKNOWN) return false;
+    if (!type_is_nested(type) || stored.id != type.id) return !type_equal(stored, type);
+    if (stored.child_count != type.child_count) return true;
+    for (uint32_t i = 0; i < type.child_count; i++) {
+        const Field *child = &stored.children[i];
+        if (type.id == TYPE_STRUCT && strcmp(child->name, type.children[i].name) != 0) return true;
+        if (is_widened(child->type, type.children[i].type)) return true;
+    }
+    return false;
+}
+
 // What every file says alike about how it stored the column.
 static bool merge_origins(const FileSet *set, uint32_t number, TableColumn *column, Arena *arena,
                           Error *err) {
@@ -79,7 +92,7 @@ static bool merge_origins(const FileSet *set, uint32_t number, TableColumn *colu
         const TableColumn *stored = stored_column(file, number);
         if (!has_type(stored))
             has_gaps = true;
-        else if (!type_equal(stored->type, column->type))
+        else if (is_widened(stored->type, column->type))
             column->origin = NULL;
         else
             TRY(origin_merge(column->type, column->origin, stored->origin, arena, &column->origin,

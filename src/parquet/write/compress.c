@@ -1,0 +1,87 @@
+#include "parquet/write/compress.h"
+
+#include <brotli/encode.h>
+#include <libdeflate.h>
+#include <lz4.h>
+#include <lz4hc.h>
+#include <zstd.h>
+
+#include "kernel/snappy_compress.h"
+#include "parquet/write/thrift_writer.h"
+
+CodecLevels codec_levels(WriteCodec codec) {
+    switch (codec) {
+    case WRITE_GZIP: return (CodecLevels){1, 6, 12};
+    case WRITE_BROTLI: return (CodecLevels){BROTLI_MIN_QUALITY, 5, BROTLI_MAX_QUALITY};
+    case WRITE_ZSTD: return (CodecLevels){ZSTD_minCLevel(), 3, ZSTD_maxCLevel()};
+    case WRITE_LZ4_RAW: return (CodecLevels){1, 1, LZ4HC_CLEVEL_MAX};
+    default: return (CodecLevels){0};
+    }
+}
+
+static bool fail_for_memory(Error *err) {
+    return FAIL(err, SQLSTATE_OUT_OF_MEMORY, "out of memory: could not compress a page");
+}
+
+static void free_zstd(void *state) {
+    ZSTD_freeCCtx(state);
+}
+
+static void free_gzip(void *state) {
+    libdeflate_free_compressor(state);
+}
+
+bool compressor_open(WriteCodec codec, int level, Arena *arena, Compressor *out, Error *err) {
+    *out = (Compressor){.codec = codec, .level = level, .out = buffer_new(arena)};
+    if (codec == WRITE_ZSTD)
+        out->state = ZSTD_createCCtx();
+    else if (codec == WRITE_GZIP)
+        out->state = libdeflate_alloc_compressor(level);
+    else
+        return true;
+    if (!out->state) return fail_for_memory(err);
+    return arena_defer(arena, codec == WRITE_ZSTD ? free_zstd : free_gzip, out->state, err);
+}
+
+static size_t most_bytes(const Compressor *compressor, size_t bytes) {
+    switch (compressor->codec) {
+    case WRITE_SNAPPY: return snappy_room_for(bytes);
+    case WRITE_GZIP: return libdeflate_gzip_compress_bound(compressor->state, bytes);
+    case WRITE_BROTLI: return BrotliEncoderMaxCompressedSize(bytes);
+    case WRITE_ZSTD: return ZSTD_compressBound(bytes);
+    default: return (size_t)LZ4_compressBound((int)bytes);
+    }
+}
+
+// Gives the number of bytes written, which is 0 if a library failed.
+static size_t compress(const Compressor *compressor, const char *in, size_t bytes, char *out,
+                       size_t room) {
+    int level = compressor->level;
+    switch (compressor->codec) {
+    case WRITE_SNAPPY: return snappy_compress_kernels()->compress((const uint8_t *)in, bytes, (uint8_t *)out);
+    case WRITE_GZIP: return libdeflate_gzip_compress(compressor->state, in, bytes, out, room);
+    case WRITE_BROTLI:
+        if (!BrotliEncoderCompress(level, BROTLI_DEFAULT_WINDOW, BROTLI_MODE_GENERIC, bytes,
+                                   (const uint8_t *)in, &room, (uint8_t *)out))
+            return 0;
+        return room;
+    case WRITE_ZSTD:
+        room = ZSTD_compressCCtx(compressor->state, out, room, in, bytes, level);
+        return ZSTD_isError(room) ? 0 : room;
+    default:
+        if (level < LZ4HC_CLEVEL_MIN)
+            return (size_t)LZ4_compress_default(in, out, (int)bytes, (int)room);
+        return (size_t)LZ4_compress_HC(in, out, (int)bytes, (int)room, level);
+    }
+}
+
+const Buffer *compressor_run(Compressor *compressor, const Buffer *page, Error *err) {
+    if (compressor->codec == WRITE_UNCOMPRESSED) return page;
+    Buffer *out = &compressor->out;
+    size_t room = most_bytes(compressor, page->length);
+    out->length = 0;
+    if (compressor->codec == WRITE_SNAPPY) buffer_append_varint(out, page->length);
+    char *next = buffer_room(out, room);
+    if (next) out->length += compress(compressor, page->data, page->length, next, room);
+    return (!out->failed && out->length > 0) || fail_for_memory(err) ? out : NULL;
+}
