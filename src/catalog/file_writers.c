@@ -22,7 +22,7 @@ static const struct {
     {"feather", &arrow_file_writer},
     {"ipc", &arrow_file_writer},
     {"arrows", &arrow_stream_writer},
-{"parquet", &parquet_writer},
+    {"parquet", &parquet_writer},
 };
 
 static bool take_ending(const char *path, size_t *length, const char *ending) {

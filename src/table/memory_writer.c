@@ -21,15 +21,6 @@ static bool keep_name(const char **name, Arena *arena, Error *err) {
     return !*name || (*name = arena_text(arena, *name, strlen(*name), err));
 }
 
-static bool keep_type(Type *type, Arena *arena, Error *err) {
-    if (type->child_count == 0) return true;
-    Field *children = arena_copy(arena, type->children, type->child_count * sizeof(Field), err);
-    TRY(type->children = children);
-    for (uint32_t i = 0; i < type->child_count; i++)
-        TRY(keep_name(&children[i].name, arena, err) && keep_type(&children[i].type, arena, err));
-    return true;
-}
-
 bool memory_writer_new(const TableColumn *columns, uint32_t count, Arena *arena, MemoryWriter **out,
                        Error *err) {
     MemoryWriter *writer = *out = arena_alloc(arena, sizeof *writer, err);
@@ -45,7 +36,7 @@ bool memory_writer_new(const TableColumn *columns, uint32_t count, Arena *arena,
     for (uint32_t i = 0; i < count; i++) {
         own[i] = columns[i];
         TRY(keep_name(&own[i].name, &shared->arena, err));
-        TRY(keep_type(&own[i].type, &shared->arena, err));
+        TRY(type_keep(&own[i].type, &shared->arena, err));
     }
     *writer->rows = (MemoryRows){.shared = shared, .columns = own, .column_count = count};
     return true;
@@ -98,7 +89,7 @@ static bool encode_column(MemoryWriter *writer, Vector vector, Arena *arena, Seg
     uint32_t rows = vector.value_count = writer->gathered_rows;
     if (bitmap_count(vector.validity, rows) == rows) vector.validity = NULL;
     ChunkStats declared = {.may_have_nulls = vector.validity != NULL, .may_have_values = true};
-    TRY(keep_type(&vector.type, arena, err)); // The part may outlive these rows.
+    TRY(type_keep(&vector.type, arena, err)); // The part may outlive these rows.
     arena_reset(writer->scratch);
     if (type_storage(vector.type) == STORAGE_STRING)
         TRY(try_dictionary(&vector, rows, writer->scratch, err));

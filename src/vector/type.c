@@ -61,6 +61,17 @@ bool type_struct(const Field *fields, size_t count, Arena *arena, Type *out, Err
            FAIL(err, SQLSTATE_STATEMENT_TOO_COMPLEX, "type is too large or too deeply nested");
 }
 
+bool type_keep(Type *type, Arena *arena, Error *err) {
+    if (type->child_count == 0) return true;
+    Field *children = arena_copy(arena, type->children, type->child_count * sizeof(Field), err);
+    TRY(type->children = children);
+    for (Field *child = children; child < children + type->child_count; child++) {
+        if (child->name) TRY(child->name = arena_text(arena, child->name, strlen(child->name), err));
+        TRY(type_keep(&child->type, arena, err));
+    }
+    return true;
+}
+
 bool type_list(Type element, Arena *arena, Type *out, Error *err) {
     TRY(type_struct(&(Field){"element", element}, 1, arena, out, err));
     out->id = TYPE_LIST;

@@ -147,6 +147,9 @@ MUST_USE bool type_map(Type key, Type value, Arena *arena, Type *out, Error *err
 // Copies the array, but not the names.
 MUST_USE bool type_struct(const Field *fields, size_t count, Arena *arena, Type *out, Error *err);
 
+// Moves a nested type's children and their names into `arena`.
+MUST_USE bool type_keep(Type *type, Arena *arena, Error *err);
+
 // PostgreSQL's, which guide its choice among overloads and common types.
 typedef enum TypeCategory {
     CATEGORY_ANY,
