@@ -53,6 +53,17 @@ def calls() -> Iterator[bytes]:
             yield bytes([choice]) + b"\0".join((template, value, b"7", b"1.5"))
 
 
+def csv_files() -> Iterator[bytes]:
+    rows = (
+        ("id", "note", "price", "day", "flag"),
+        ("1", '"a ""b""\nc"', "1234.5", "2024-01-31 14:07:00.5", "true"),
+        ("-20", " é ", '"1,234.50"', "31/01/2024", "no"),
+        ("9007199254740993", "", "1e5", "Jan 31, 2024 2:07 PM +01", ""),
+    )
+    for options, delimiter, end in itertools.product((8, 41), ",;\t", ("\n", "\r\n")):
+        yield bytes([options]) + "".join(delimiter.join(row) + end for row in rows).encode()
+
+
 def zone_files() -> Iterator[bytes]:
     for name in ("UTC", "Europe/Dublin", "Asia/Tokyo", "America/Nuuk", "Australia/Lord_Howe"):
         yield Path("/usr/share/zoneinfo", name).read_bytes()
@@ -132,6 +143,7 @@ def main() -> None:
         "zone": zone_files(),
         "json": json_texts(),
         "arrow": arrow_files(),
+        "csv": csv_files(),
         "snappy": snappy_streams(),
         "parquet": parquet_files(),
     }

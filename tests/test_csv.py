@@ -100,6 +100,10 @@ def test_headers(folder):
         "x,y\n0.5,true\n": [("x", "y"), ("0.5", "t")],
         "name,city\nBob,Rome\n": [("name", "city"), ("Bob", "Rome")],
         "Staff list\nname,city\nBob,Rome\n": [("name", "city"), ("Bob", "Rome")],
+        "# On 1 May, late\nname,city\nBob,Rome\n": [("name", "city"), ("Bob", "Rome")],
+        "# x,y\n1,2\n": [("# x", "y"), ("1", "2")],
+        "Account;7\nBank;Big\n\nwho;n\nBob;1\n": [("who", "n"), ("Bob", "1")],
+        "1,a\n\n2,b\n\nx,c\n\n4,d\n": [two, ("1", "a"), ("2", "b"), ("x", "c"), ("4", "d")],
         "name,\nBob,Rome\n": [("name", "column1"), ("Bob", "Rome")],
         "land,2020,2021\nNO,5,6\n": [("land", "2020", "2021"), ("NO", "5", "6")],
         ",0,1\n0,5,6\n": [("column0", "0", "1"), ("0", "5", "6")],
@@ -307,6 +311,17 @@ def test_errors_name_the_place(folder):
         error = folder.error(content, ", ".join(filter(None, [options, "buffer_size = 64"])))
         assert error.sqlstate == sqlstate, error
         assert message in error.message
+
+
+def test_utf8_is_checked_at_any_place(folder):
+    good = "\u0080\u07ff\u0800\ud7ff\ue000\U00010000\U0010ffff"
+    bad = ["80", "c1bf", "e09fbf", "eda080", "f08fbfbf", "f4908080", "f5808080", "e282", "f09f98"]
+    for padding in (0, *range(216, 223)):
+        start = b"a,b\n1,x" + b"x" * padding
+        assert folder.table(start + good.encode())[1][1].endswith(good)
+        for sequence in bad:
+            error = folder.error(start + bytes.fromhex(sequence), "encoding = 'utf-8'")
+            assert error.sqlstate == "22021", (padding, sequence)
 
 
 def test_long_rows_and_wide_files(folder):

@@ -43,6 +43,17 @@ static inline uint64_t between_quotes(uint64_t quotes) {
     return quotes ^ quotes << 32;
 }
 
+#if defined(__AVX2__) && !defined(__AVX512F__)
+// For each value of a byte, the places of its set bits, one in each byte of a word.
+#define PLACE(b, i) ((uint64_t)((b) >> (i) & 1) * (i) << 8 * __builtin_popcount((b) % (1 << (i))))
+#define PLACES(b)                                                                                  \
+    (PLACE(b, 1) | PLACE(b, 2) | PLACE(b, 3) | PLACE(b, 4) | PLACE(b, 5) | PLACE(b, 6) | PLACE(b, 7))
+#define PLACES_4(b) PLACES(b), PLACES((b) + 1), PLACES((b) + 2), PLACES((b) + 3)
+#define PLACES_16(b) PLACES_4(b), PLACES_4((b) + 4), PLACES_4((b) + 8), PLACES_4((b) + 12)
+#define PLACES_64(b) PLACES_16(b), PLACES_16((b) + 16), PLACES_16((b) + 32), PLACES_16((b) + 48)
+static const uint64_t places[256] = {PLACES_64(0), PLACES_64(64), PLACES_64(128), PLACES_64(192)};
+#endif
+
 // Writes the offset of each bit, and after them as many spare ones as saves branches.
 static inline ALWAYS_INLINE void write_offsets(uint64_t bits, uint32_t base, uint32_t *out) {
 #ifdef __AVX512F__
@@ -53,6 +64,15 @@ static inline ALWAYS_INLINE void write_offsets(uint64_t bits, uint32_t base, uin
         _mm512_storeu_si512(out, _mm512_mask_compress_epi32(offsets, chosen, offsets));
         out += __builtin_popcount(chosen);
         offsets = _mm512_add_epi32(offsets, _mm512_set1_epi32(16));
+    }
+#elif defined(__AVX2__)
+    __m256i first = _mm256_set1_epi32((int)base);
+    for (unsigned at = 0; at < CSV_BLOCK_BYTES; at += 8) {
+        uint8_t chosen = (uint8_t)(bits >> at);
+        __m256i lanes = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i_u *)&places[chosen]));
+        _mm256_storeu_si256((__m256i_u *)out, _mm256_add_epi32(first, lanes));
+        out += __builtin_popcount(chosen);
+        first = _mm256_add_epi32(first, _mm256_set1_epi32(8));
     }
 #else
     enum { AT_ONCE = 8 };

@@ -14,22 +14,38 @@ static bool is_null(const CsvNulls *nulls, TextCursor cell, bool is_quoted) {
     return false;
 }
 
+static inline ALWAYS_INLINE TextCursor raw_cell(const char *text, const uint32_t *marks,
+                                                uint32_t gap) {
+    return (TextCursor){text + (marks[0] + gap), text + marks[1]};
+}
+
+static uint32_t gap_before(const CsvSplitter *splitter, uint32_t column) {
+    return column == 0 ? 1 : splitter->delimiter_bytes;
+}
+
+void csv_splitter_raw_cells(const CsvSplitter *splitter, uint32_t column, TextCursor *out) {
+    const char *text = splitter->text;
+    const uint32_t *offsets = splitter->marks.offsets + column, *firsts = splitter->firsts;
+    const uint32_t gap = gap_before(splitter, column);
+    for (size_t row = 0, count = splitter->row_count; row < count; row++)
+        out[row] = raw_cell(text, offsets + firsts[row], gap);
+}
+
 void csv_splitter_cells(CsvSplitter *splitter, uint32_t column, TextCursor *out) {
     const CsvDialect dialect = splitter->shape->dialect;
     const char *text = splitter->text;
     const uint32_t *offsets = splitter->marks.offsets + column, *firsts = splitter->firsts;
-    const uint32_t gap = column == 0 ? 1 : splitter->delimiter_bytes;
+    const uint32_t gap = gap_before(splitter, column);
     const uint64_t null_lengths = splitter->null_lengths;
     const bool has_escapes = splitter->has_escapes || splitter->marks.has_doubled_quotes;
-    for (uint32_t row = 0, count = splitter->row_count; row < count; row++) {
-        uint32_t start = offsets[firsts[row]] + gap, end = offsets[firsts[row] + 1];
-        TextCursor cell = {text + start, text + end};
+    for (size_t row = 0, count = splitter->row_count; row < count; row++) {
+        TextCursor cell = raw_cell(text, offsets + firsts[row], gap);
         bool is_quoted = false;
-        if (start != end &&
-            (splitter->wraps[(uint8_t)*cell.at] | splitter->wraps[(uint8_t)cell.end[-1]])) {
+        if (UNLIKELY(!cursor_done(&cell) && (splitter->wraps[(uint8_t)*cell.at] ||
+                                             splitter->wraps[(uint8_t)cell.end[-1]]))) {
+            char *room = splitter->spare + (cell.at - text);
             is_quoted = csv_cell_unwrap(&dialect, &cell);
-            if (is_quoted && has_escapes)
-                cell = csv_cell_unescape(&dialect, cell, splitter->spare + start);
+            if (is_quoted && has_escapes) cell = csv_cell_unescape(&dialect, cell, room);
         }
         if (UNLIKELY(null_lengths >> cursor_left(&cell) % 64 & 1) &&
             is_null(&splitter->shape->nulls, cell, is_quoted)) {

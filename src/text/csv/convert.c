@@ -5,9 +5,9 @@
 #include "vector/text_format.h"
 
 // ---- Loops for the common spellings. Each converts from `row` on, and returns the row at which it
-// met a NULL or something else.
+// met a NULL or something else. They are not inlined, so that each has the registers to itself.
 
-static uint32_t convert_exact(const CsvFormat *format, const TextCursor *cells, uint32_t row,
+static NO_INLINE uint32_t convert_exact(const CsvFormat *format, const TextCursor *cells, uint32_t row,
                               uint32_t count, void *values) {
     Type type = format->type;
     Storage storage = type_storage(type);
@@ -25,7 +25,7 @@ static uint32_t convert_exact(const CsvFormat *format, const TextCursor *cells, 
     return row;
 }
 
-static uint32_t convert_bigints(const TextCursor *cells, uint32_t row, uint32_t count,
+static NO_INLINE uint32_t convert_bigints(const TextCursor *cells, uint32_t row, uint32_t count,
                                 int64_t *values) {
     for (PlainNumber number; row < count; row++) {
         if (!cells[row].at || !csv_plain_number(cells[row], '.', &number)) break;
@@ -35,7 +35,7 @@ static uint32_t convert_bigints(const TextCursor *cells, uint32_t row, uint32_t 
     return row;
 }
 
-static uint32_t convert_doubles(char point, const TextCursor *cells, uint32_t row, uint32_t count,
+static NO_INLINE uint32_t convert_doubles(char point, const TextCursor *cells, uint32_t row, uint32_t count,
                                 double *values) {
     for (PlainNumber number; row < count; row++) {
         if (!cells[row].at || !csv_plain_number(cells[row], point, &number)) break;
@@ -44,7 +44,7 @@ static uint32_t convert_doubles(char point, const TextCursor *cells, uint32_t ro
     return row;
 }
 
-static uint32_t convert_dates(const TextCursor *cells, uint32_t row, uint32_t count,
+static NO_INLINE uint32_t convert_dates(const TextCursor *cells, uint32_t row, uint32_t count,
                               int32_t *values) {
     for (CivilDate date; row < count; row++) {
         if (cursor_left(&cells[row]) != ISO_DATE_BYTES || !csv_iso_date(cells[row].at, &date)) break;
@@ -53,8 +53,24 @@ static uint32_t convert_dates(const TextCursor *cells, uint32_t row, uint32_t co
     return row;
 }
 
+static NO_INLINE uint32_t convert_timestamps(bool has_zone, const TextCursor *cells, uint32_t row,
+                                   uint32_t count, int64_t *values) {
+    for (; row < count; row++) {
+        TextCursor cell = cells[row];
+        if ((has_zone && !csv_drop_utc(&cell)) || !csv_iso_timestamp(cell, &values[row])) break;
+    }
+    return row;
+}
+
+static NO_INLINE uint32_t convert_booleans(const TextCursor *cells, uint32_t row, uint32_t count,
+                                 bool *values) {
+    while (row < count && csv_plain_boolean(cells[row], &values[row]))
+        row++;
+    return row;
+}
+
 // As string_make, without a branch on the length.
-static uint32_t convert_texts(const TextCursor *cells, uint32_t row, uint32_t count,
+static NO_INLINE uint32_t convert_texts(const TextCursor *cells, uint32_t row, uint32_t count,
                               String *values) {
     static const uint8_t masks[2 * STRING_INLINE_BYTES] = {255, 255, 255, 255, 255, 255,
                                                            255, 255, 255, 255, 255, 255};
@@ -77,10 +93,16 @@ static bool is_single_byte(TextEncoding encoding) {
 
 static uint32_t convert_common(const CsvFormat *format, const TextCursor *cells, uint32_t row,
                                uint32_t count, void *values) {
+    bool has_formats = format->times.date || format->times.timestamp;
     switch (format->type.id) {
+    case TYPE_BOOL: return convert_booleans(cells, row, count, values);
+    case TYPE_TIMESTAMP:
+    case TYPE_TIMESTAMPTZ:
+        if (has_formats) return row;
+        return convert_timestamps(format->type.id == TYPE_TIMESTAMPTZ, cells, row, count, values);
     case TYPE_INT64: return convert_bigints(cells, row, count, values);
     case TYPE_FLOAT64: return convert_doubles(format->point, cells, row, count, values);
-    case TYPE_DATE: return format->times.date ? row : convert_dates(cells, row, count, values);
+    case TYPE_DATE: return has_formats ? row : convert_dates(cells, row, count, values);
     case TYPE_TEXT:
         return is_single_byte(format->encoding) ? row : convert_texts(cells, row, count, values);
     default:

@@ -97,12 +97,11 @@ static bool is_one_column(const Search *search, const Candidate *split, const Cs
         undivided += sample->rows.items[i].count == 1 && sample->rows.items[i - 1].count > 1;
     for (uint32_t i = 1; i < lines->rows.count; i++)
         numbers += lines->rows.items[i].filled > 0 && cell_is_typed(lines->rows.items[i].cells);
-    if (numbers + 1 == lines->rows.count) return true;
+    if (numbers + 1 == lines->rows.count || split->regularity < 0.5) return true;
     if (csv_find_start(sample, search->options).is_evident) return false;
     bool is_name = first->cells[0].kind != CELL_EMPTY && ascii_is_letter(*first->cells[0].text.at) &&
                    !has_byte(first->text, ' ') && !first[1].follows_gap;
-    return is_name || undivided > 1 || (undivided == 1 && sample->rows.count < 8) ||
-           split->regularity < 0.5;
+    return is_name || undivided > 1 || (undivided == 1 && sample->rows.count < 8);
 }
 
 // Spaces divide cells only where quotes show it, as in R's tables.

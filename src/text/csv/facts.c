@@ -66,7 +66,16 @@ static bool add_cell(CsvFacts *facts, const CsvSpelling *spelling, TextCursor ce
 
 // ---- Loops that only check that cells still fit. Each returns the row of the first that may not.
 
-static uint32_t skip_integers(CsvFacts *facts, const TextCursor *cells, uint32_t row,
+// `text` is not empty.
+static inline bool are_digits(TextCursor text) {
+    uint64_t others = 0;
+    for (; cursor_left(&text) > 8; text.at += 8)
+        others |= bytes_above_nine(load_u64(text.at) ^ EACH_BYTE('0'));
+    uint64_t last = (load_u64(text.at) ^ EACH_BYTE('0')) << (64 - 8 * cursor_left(&text));
+    return (others | bytes_above_nine(last)) == 0;
+}
+
+static NO_INLINE uint32_t skip_integers(CsvFacts *facts, const TextCursor *cells, uint32_t row,
                               uint32_t count) {
     // Until one has been too long for a double, long ones are looked at closely.
     bool has_long = (facts->numbers[0].traits | facts->numbers[1].traits) & NUMBER_EXCEEDS_DOUBLE;
@@ -77,9 +86,8 @@ static uint32_t skip_integers(CsvFacts *facts, const TextCursor *cells, uint32_t
         if (cursor_done(&cell)) continue;
         cell.at += *cell.at == '-';
         char first = *cell.at;
-        uint64_t unused = 0;
-        uint32_t digits = csv_take_digits(&cell, &unused);
-        if (!cursor_done(&cell) || digits - 1 >= limit) break;
+        uint32_t digits = (uint32_t)cursor_left(&cell);
+        if (digits - 1 >= limit || !are_digits(cell)) break;
         if (((first == '0') & (digits > 1)) | ((first == '9') & (digits == PLAIN_MAX_DIGITS))) break;
         most = MAX(most, digits);
     }
@@ -93,7 +101,7 @@ static inline bool is_like_thousands(PlainNumber number, char first) {
     return (number.scale == 3) & (number.whole_digits <= 3) & (first != '0');
 }
 
-static uint32_t skip_fractions(CsvFacts *facts, const TextCursor *cells, uint32_t row,
+static NO_INLINE uint32_t skip_fractions(CsvFacts *facts, const TextCursor *cells, uint32_t row,
                                uint32_t count) {
     unsigned style = facts->readings == READ_COMMA_NUMBER;
     bool is_undecided = facts->readings == READ_NUMBER;
@@ -116,7 +124,7 @@ static uint32_t skip_fractions(CsvFacts *facts, const TextCursor *cells, uint32_
     return row;
 }
 
-static uint32_t skip_dates(const TextCursor *cells, uint32_t row, uint32_t count) {
+static NO_INLINE uint32_t skip_dates(const TextCursor *cells, uint32_t row, uint32_t count) {
     for (CivilDate date; row < count; row++) {
         size_t length = cursor_left(&cells[row]);
         if (length == ISO_DATE_BYTES ? !csv_iso_date(cells[row].at, &date) : length > 0) break;
@@ -124,7 +132,25 @@ static uint32_t skip_dates(const TextCursor *cells, uint32_t row, uint32_t count
     return row;
 }
 
-static uint32_t skip_fitting(CsvFacts *facts, const CsvSpelling *spelling, const TextCursor *cells,
+static NO_INLINE uint32_t skip_timestamps(bool has_zone, const TextCursor *cells, uint32_t row,
+                                uint32_t count) {
+    for (int64_t unused; row < count; row++) {
+        TextCursor cell = cells[row];
+        if (has_zone) csv_drop_utc(&cell);
+        if (!cursor_done(&cell) && !csv_iso_timestamp(cell, &unused)) break;
+    }
+    return row;
+}
+
+static NO_INLINE uint32_t skip_booleans(CsvFacts *facts, const TextCursor *cells, uint32_t row,
+                              uint32_t count) {
+    if (csv_facts_type(facts, READ_BOOLEAN).id != TYPE_BOOL) return row;
+    for (bool unused; row < count; row++)
+        if (!cursor_done(&cells[row]) && !csv_plain_boolean(cells[row], &unused)) break;
+    return row;
+}
+
+uint32_t csv_facts_skip(CsvFacts *facts, const CsvSpelling *spelling, const TextCursor *cells,
                              uint32_t row, uint32_t count) {
     unsigned readings = facts->readings;
     if (!(facts->sightings & SAW_VALUE)) return row;
@@ -134,14 +160,17 @@ static uint32_t skip_fitting(CsvFacts *facts, const CsvSpelling *spelling, const
         return traits & NUMBER_HAS_FRACTION ? skip_fractions(facts, cells, row, count)
                                             : skip_integers(facts, cells, row, count);
     }
-    bool has_formats = spelling->times.date || spelling->times.timestamp;
-    return !(readings & ~READ_DATE) && !has_formats ? skip_dates(cells, row, count) : row;
+    if (readings == READ_BOOLEAN) return skip_booleans(facts, cells, row, count);
+    if ((readings & ~READ_DATE) || spelling->times.date || spelling->times.timestamp) return row;
+    return facts->sightings & SAW_TIME
+               ? skip_timestamps(facts->sightings & SAW_ZONE, cells, row, count)
+               : skip_dates(cells, row, count);
 }
 
 uint32_t csv_facts_add(CsvFacts *facts, const CsvSpelling *spelling, const TextCursor *cells,
                        uint32_t count) {
     uint32_t witness = count;
-    for (uint32_t row = 0; (row = skip_fitting(facts, spelling, cells, row, count)) < count; row++)
+    for (uint32_t row = 0; (row = csv_facts_skip(facts, spelling, cells, row, count)) < count; row++)
         if (!cursor_done(&cells[row]) && add_cell(facts, spelling, cells[row])) witness = row;
     return witness;
 }

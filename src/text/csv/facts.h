@@ -52,6 +52,11 @@ typedef struct CsvSpelling {
 uint32_t csv_facts_add(CsvFacts *facts, const CsvSpelling *spelling, const TextCursor *cells,
                        uint32_t count);
 
+// Adds the cells from `row` on that plainly fit, and returns the row of the first that may not.
+// Padding and quotes never fit, so the cells may be raw.
+uint32_t csv_facts_skip(CsvFacts *facts, const CsvSpelling *spelling, const TextCursor *cells,
+                        uint32_t row, uint32_t count);
+
 // `later` is about rows that come later.
 void csv_facts_merge(CsvFacts *facts, const CsvFacts *later);
 

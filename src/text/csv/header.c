@@ -1,6 +1,6 @@
 #include "text/csv/header.h"
 
-enum { ROWS_COMPARED = 32, MAX_TITLE_ROWS = 64 };
+enum { ROWS_COMPARED = 32, MAX_TITLE_ROWS = 64, MAX_DETAIL_ROWS = 8 };
 
 // What a row's cells say, compared with those below them.
 typedef struct Votes {
@@ -27,7 +27,6 @@ static CellKind kind_below(const CsvSample *sample, uint32_t row, uint32_t colum
         *has_years = is_year(below->cells[column].text);
     }
     CellKind kind = CELL_EMPTY;
-    counts[CELL_EMPTY] = 0;
     for (CellKind other = CELL_TEXT; other < CELL_KIND_COUNT; other++)
         if (counts[other] > 0 && counts[other] >= counts[kind]) kind = other;
     return kind;
@@ -81,14 +80,24 @@ static bool is_slight(const CsvSample *sample, uint32_t index) {
     return row->filled * 2 <= MIN(fullest, sample->width);
 }
 
-static bool is_remark(const SampleRow *row) {
-    return *row->text.at == '#';
-}
-
 static bool has_typed_cell(const SampleRow *row) {
     for (uint32_t i = 0; i < row->count; i++)
         if (cell_is_typed(&row->cells[i])) return true;
     return false;
+}
+
+// A header may start with # too, but then it is as wide as the table and has values below it.
+static bool is_remark(const CsvSample *sample, uint32_t index) {
+    const SampleRow *row = &sample->rows.items[index];
+    if (*row->text.at != '#' || index + 1 == sample->rows.count) return false;
+    if (row->count != sample->width) return true;
+    return row->text.at[1] == ' ' && (*row[1].text.at == '#' || !has_typed_cell(row + 1));
+}
+
+// Whether a gap sets the row apart from those above, in a file that is not double-spaced.
+static bool starts_block(const CsvSample *sample, uint32_t index) {
+    const SampleRow *row = &sample->rows.items[index];
+    return row->follows_gap && (index + 1 == sample->rows.count || !row[1].follows_gap);
 }
 
 static bool is_plainly_names(Votes votes) {
@@ -100,7 +109,7 @@ static bool is_plainly_names(Votes votes) {
 static bool precedes_header(const CsvSample *sample, uint32_t index) {
     if (index + 2 >= sample->rows.count) return false;
     const SampleRow *row = &sample->rows.items[index], *next = row + 1;
-    bool stands_apart = next->follows_gap && !next[1].follows_gap;
+    bool stands_apart = starts_block(sample, index + 1);
     bool names_groups = row->filled < next->filled && row->cells[0].kind != CELL_EMPTY;
     return (row->count != sample->width || stands_apart || names_groups) &&
            next->count == sample->width &&
@@ -109,22 +118,23 @@ static bool precedes_header(const CsvSample *sample, uint32_t index) {
 
 // The first row whose cells are plainly names, if all above it can be taken for titles.
 static bool find_evident_header(const CsvSample *sample, uint32_t *out) {
+    // Details such as "Account;123" fill a table of two columns. Otherwise a full row is seldom a
+    // title, and then only above a gap.
+    uint32_t full_rows_left = sample->width == 2 ? MAX_DETAIL_ROWS : 1;
     bool needs_gap = false;
     for (uint32_t i = 0; i < MIN(sample->rows.count, MAX_TITLE_ROWS); i++) {
         const SampleRow *row = &sample->rows.items[i];
-        bool fits = row->count >= sample->width || (i == 0 && row->count + 1 == sample->width &&
-                                                    row->count > 1 && !is_remark(row));
-        if (row->follows_gap) needs_gap = false;
-        if (!fits || is_slight(sample, i) || precedes_header(sample, i)) continue;
-        Votes votes = count_votes(sample, i);
-        if (is_plainly_names(votes) && !needs_gap) {
+        bool fits = row->count >= sample->width ||
+                    (i == 0 && row->count + 1 == sample->width && row->count > 1);
+        if (starts_block(sample, i)) needs_gap = false;
+        if (!fits || is_remark(sample, i) || is_slight(sample, i) || precedes_header(sample, i))
+            continue;
+        if (!needs_gap && is_plainly_names(count_votes(sample, i))) {
             *out = i;
             return true;
         }
-        // Data ends the search, unless a gap shows it to be details about the table.
-        if (votes.data > 0 && (i + 1 == sample->rows.count || !sample->rows.items[i + 1].follows_gap))
-            return false;
-        needs_gap = !is_remark(row);
+        if (row->filled == sample->width && full_rows_left-- == 0) return false;
+        needs_gap = true;
     }
     return false;
 }
@@ -136,11 +146,11 @@ static uint32_t skip_titles(const CsvSample *sample) {
         const SampleRow *row = &sample->rows.items[i], *next = row + 1;
         bool is_narrow = row->count < sample->width;
         bool is_phrase = row->reach == 1 && row->cells[0].kind == CELL_TEXT;
-        bool stands_apart = next->follows_gap && !has_typed_cell(next);
+        bool stands_apart = starts_block(sample, i + 1) && !has_typed_cell(next);
         bool is_padded = sample->width > 2 && is_slight(sample, i) && !has_typed_cell(next);
-        bool is_title = (is_remark(row) && row->count != sample->width) ||
+        bool is_title = is_remark(sample, i) ||
                         (is_phrase && (is_narrow || stands_apart || is_padded));
-        if (sample->width == 1 && !is_remark(row)) break;
+        if (sample->width == 1 && !is_remark(sample, i)) break;
         if ((is_title && start == i) || (is_narrow && stands_apart))
             start = i + 1;
         else if (!is_narrow)

@@ -2,8 +2,6 @@
 
 #include "vector/calendar_names.h"
 
-enum { ISO_TIME_BYTES = 8, MICROSECOND_DIGITS = 6 };
-
 // One of the three parts of a date.
 typedef struct DatePart {
     int32_t number;
@@ -111,30 +109,14 @@ static bool take_fraction(TextCursor *text, int64_t *out) {
     return true;
 }
 
-// Reads 14:07:00 at once.
-static bool take_iso_clock(TextCursor *text, int64_t *hour, int64_t *minute, int64_t *second) {
-    uint64_t word = load_u64(text->at) ^ load_u64("00:00:00");
-    TRY(cursor_left(text) >= ISO_TIME_BYTES && !(bytes_above_nine(word) | (word & 0xFF0000FF0000)));
-    uint64_t pairs = word * 10 + (word >> 8);
-    *hour = pairs & 0xFF;
-    *minute = pairs >> 24 & 0xFF;
-    *second = pairs >> 48 & 0xFF;
-    text->at += ISO_TIME_BYTES;
-    return true;
-}
-
 static bool take_time(TextCursor *text, bool follows_date, CsvMoment *out) {
-    int64_t hour, minute, second = 0, fraction = 0;
-    bool has_seconds = true, is_padded = true;
-    if (!take_iso_clock(text, &hour, &minute, &second)) {
-        DatePart part = take_number(text);
-        hour = part.number;
-        is_padded = part.digits == 2;
-        TRY((is_padded || part.digits == 1) && cursor_accept(text, ':'));
-        TRY(take_sixtieths(text, &minute));
-        has_seconds = cursor_accept(text, ':');
-        if (has_seconds) TRY(take_sixtieths(text, &second));
-    }
+    DatePart part = take_number(text);
+    int64_t hour = part.number, minute, second = 0, fraction = 0;
+    bool is_padded = part.digits == 2;
+    TRY((is_padded || part.digits == 1) && cursor_accept(text, ':'));
+    TRY(take_sixtieths(text, &minute));
+    bool has_seconds = cursor_accept(text, ':');
+    if (has_seconds) TRY(take_sixtieths(text, &second));
     if (has_seconds && (cursor_accept(text, '.') || cursor_accept(text, ',')))
         TRY(take_fraction(text, &fraction));
 
@@ -149,7 +131,7 @@ static bool take_time(TextCursor *text, bool follows_date, CsvMoment *out) {
     }
     out->has_time = true;
     out->time = ((hour * 60 + minute) * 60 + second) * MICROSECONDS_PER_SECOND + fraction;
-    return hour < 24 && minute < 60 && second < 60;
+    return hour < 24;
 }
 
 static bool take_zone(TextCursor *text, CsvMoment *out) {

@@ -5,7 +5,7 @@
 #include "expr/functions/time/time_format.h"
 #include "text/csv/number.h"
 
-enum { ISO_DATE_BYTES = 10 };
+enum { ISO_DATE_BYTES = 10, ISO_TIMESTAMP_BYTES = 19, MICROSECOND_DIGITS = 6 };
 
 typedef enum DateOrder { DAY_FIRST, MONTH_FIRST, DATE_ORDER_COUNT } DateOrder;
 
@@ -47,4 +47,42 @@ static inline int32_t csv_date_to_days(CivilDate date) {
     uint32_t in_year = calendar_days_since_march((uint32_t)date.month - 3 + 12 * is_early);
     uint32_t days = years * DAYS_PER_4_YEARS / 4 - centuries + centuries / 4 + in_year;
     return (int32_t)days + date.day - 1 - DAYS_FROM_YEAR_ZERO_TO_1970;
+}
+
+// Reads the eight bytes of 14:07:00 as seconds.
+static inline ALWAYS_INLINE bool csv_iso_clock(const char *text, int64_t *out) {
+    uint64_t word = load_u64(text) ^ load_u64("00:00:00");
+    uint64_t pairs = word * 10 + (word >> 8);
+    int64_t hour = pairs & 0xFF, minute = pairs >> 24 & 0xFF, second = pairs >> 48 & 0xFF;
+    *out = (hour * 60 + minute) * 60 + second;
+    return !(bytes_above_nine(word) | (word & 0xFF0000FF0000)) & (hour < 24) & (minute < 60) &
+           (second < 60);
+}
+
+// Reads 2026-02-01 14:07:00, with a T or a space and up to six decimals.
+static inline ALWAYS_INLINE bool csv_iso_timestamp(TextCursor text, int64_t *out) {
+    CivilDate date;
+    int64_t seconds;
+    TRY(cursor_left(&text) >= ISO_TIMESTAMP_BYTES && csv_iso_date(text.at, &date));
+    TRY(text.at[ISO_DATE_BYTES] == ' ' || text.at[ISO_DATE_BYTES] == 'T');
+    TRY(csv_iso_clock(text.at + ISO_DATE_BYTES + 1, &seconds));
+    *out = csv_date_to_days(date) * MICROSECONDS_PER_DAY + seconds * MICROSECONDS_PER_SECOND;
+    text.at += ISO_TIMESTAMP_BYTES;
+    if (cursor_done(&text)) return true;
+
+    TRY(cursor_accept(&text, '.') && cursor_left(&text) - 1 < MICROSECOND_DIGITS);
+    uint64_t word = (load_u64(text.at) ^ EACH_BYTE('0')) << (64 - 8 * cursor_left(&text));
+    *out += (int64_t)join_digits(word >> 8 * (MICROSECOND_DIGITS - cursor_left(&text)));
+    return bytes_above_nine(word) == 0;
+}
+
+// Takes off the Z, +00 or +00:00 that ends an instant in UTC.
+static inline bool csv_drop_utc(TextCursor *text) {
+    TRY(cursor_left(text) > ISO_TIMESTAMP_BYTES);
+    size_t length = text->end[-1] == 'Z'                      ? 1
+                    : memcmp(text->end - 3, "+00", 3) == 0    ? 3
+                    : memcmp(text->end - 6, "+00:00", 6) == 0 ? 6
+                                                              : 0;
+    text->end -= length;
+    return length > 0;
 }

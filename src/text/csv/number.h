@@ -51,9 +51,29 @@ static inline ALWAYS_INLINE uint32_t csv_take_digits(TextCursor *text, uint64_t 
     return (uint32_t)(text->at - start);
 }
 
+// For one to eight bytes, which one word holds.
+static inline ALWAYS_INLINE bool csv_short_number(TextCursor text, char point, PlainNumber *out) {
+    uint32_t length = (uint32_t)cursor_left(&text);
+    uint64_t word = (load_u64(text.at) ^ EACH_BYTE('0')) << (64 - 8 * length);
+    uint64_t others = bytes_above_nine(word);
+    out->whole_digits = length;
+    if (others) {
+        uint32_t place = (uint32_t)__builtin_ctzll(others) / 8;
+        out->scale = 7 - place;
+        out->whole_digits = length - out->scale - 1;
+        if ((others & (others - 1)) || (char)(word >> 8 * place ^ '0') != point) return false;
+        if (out->scale == 0 || out->whole_digits == 0) return false;
+        uint64_t whole = (others >> 7) - 1; // The digits before the point move over it.
+        word = (word & whole) << 8 | (word & ~whole << 8);
+    }
+    out->digits = join_digits(word);
+    return true;
+}
+
 static inline ALWAYS_INLINE bool csv_plain_number(TextCursor text, char point, PlainNumber *out) {
     *out = (PlainNumber){.is_negative = (*text.at == '-') & !cursor_done(&text)};
     text.at += out->is_negative;
+    if (cursor_left(&text) - 1 < 8) return csv_short_number(text, point, out);
     out->whole_digits = csv_take_digits(&text, &out->digits);
     if (cursor_accept(&text, point)) {
         out->scale = csv_take_digits(&text, &out->digits);
@@ -72,7 +92,8 @@ static inline double csv_plain_to_double(PlainNumber number) {
         LIKELY(number.digits >> 53 == 0 && number.scale < PLAIN_MAX_DIGITS)
             ? (double)(int64_t)number.digits / (double)(int64_t)csv_powers_of_ten[number.scale]
             : csv_long_number_to_double(number.digits, number.scale);
-    return magnitude * (1 - 2 * number.is_negative);
+    static const double signs[] = {1, -1};
+    return magnitude * signs[number.is_negative];
 }
 
 typedef enum NumberTraits {

@@ -68,6 +68,9 @@ CsvQuirks csv_splitter_quirks(const CsvSplitter *splitter);
 // for BUFFER_SLACK_BYTES beyond its end.
 void csv_splitter_cells(CsvSplitter *splitter, uint32_t column, TextCursor *out);
 
+// The same, but as they stand in the text, and so sooner.
+void csv_splitter_raw_cells(const CsvSplitter *splitter, uint32_t column, TextCursor *out);
+
 uint64_t csv_splitter_row_offset(const CsvSplitter *splitter, uint32_t row);
 
 // All that the last call passed, skipped rows too. It ends at csv_splitter_offset.

@@ -3,6 +3,7 @@
 // wrong guess costs time but changes nothing.
 #include "text/csv/survey.h"
 
+#include "kernel/utf8_check.h"
 #include "table/table.h"
 #include "text/csv/names.h"
 
@@ -44,13 +45,25 @@ static void add_batch(const Pass *pass, CsvSplitter *splitter, uint32_t count, F
     for (uint32_t column = 0; column < column_count; column++) {
         CsvFacts *facts = &out->facts[column];
         if (facts->readings == 0 && (facts->sightings & SAW_VALUE)) continue;
+        csv_splitter_raw_cells(splitter, column, cells);
+        uint32_t first = csv_facts_skip(facts, spelling, cells, 0, count);
+        if (first == count) continue;
         csv_splitter_cells(splitter, column, cells);
-        uint32_t witness = csv_facts_add(facts, spelling, cells, count);
+        uint32_t witness = first + csv_facts_add(facts, spelling, cells + first, count - first);
         if (witness < count) facts->witness_offset = csv_splitter_row_offset(splitter, witness);
     }
     out->part.row_count += count;
     uint32_t blank = column_count == 1 ? csv_splitter_blank_tail(splitter) : 0;
     out->blank_tail = blank + (blank == count ? out->blank_tail : 0);
+}
+
+static void add_text(TextCursor text, Findings *out) {
+    size_t length = cursor_left(&text);
+    uint64_t sequences;
+    if (utf8_kernels()->check(text.at, length, &sequences))
+        out->census.sequences += sequences;
+    else
+        encoding_count(&out->census, text.at, length, out->part.end - length);
 }
 
 static bool read_rows(const Pass *pass, CsvSplitter *splitter, Findings *out, Error *err) {
@@ -60,10 +73,8 @@ static bool read_rows(const Pass *pass, CsvSplitter *splitter, Findings *out, Er
     for (uint32_t count = 1; count > 0;) {
         TRY(scan_check_cancelled(pass->workers->cancelled, err));
         TRY(csv_splitter_next(splitter, BATCH_ROWS, &count, err));
-        TextCursor text = csv_splitter_text(splitter);
         out->part.end = csv_splitter_offset(splitter);
-        encoding_count(&out->census, text.at, cursor_left(&text),
-                       out->part.end - cursor_left(&text));
+        add_text(csv_splitter_text(splitter), out);
         if (count > 0) add_batch(pass, splitter, count, out);
     }
     out->quirks = csv_splitter_quirks(splitter);
