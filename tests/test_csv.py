@@ -104,6 +104,8 @@ def test_headers(folder):
         "# x,y\n1,2\n": [("# x", "y"), ("1", "2")],
         "Account;7\nBank;Big\n\nwho;n\nBob;1\n": [("who", "n"), ("Bob", "1")],
         "1,a\n\n2,b\n\nx,c\n\n4,d\n": [two, ("1", "a"), ("2", "b"), ("x", "c"), ("4", "d")],
+        "a,b\n\nx,unknown\ny,5\nz,6\n": [("a", "b"), ("x", "unknown"), ("y", "5"), ("z", "6")],
+        "Report\ny,n\n1,2\n": [("y", "n"), ("1", "2")],
         "name,\nBob,Rome\n": [("name", "column1"), ("Bob", "Rome")],
         "land,2020,2021\nNO,5,6\n": [("land", "2020", "2021"), ("NO", "5", "6")],
         ",0,1\n0,5,6\n": [("column0", "0", "1"), ("0", "5", "6")],
@@ -305,6 +307,7 @@ def test_errors_name_the_place(folder):
         (b"\x7fELF\x02\x01\x01\x00" + b"abc" * 50, "", "22P04", "not text"),
         (rows, "types = {'c': 'int'}", "42703", '"c"'),
         (rows, "names = ['a', 'b', 'c']", "22023", "3 columns"),
+        ("a,b\n1,2\n", "columns = {'a': 'float8'}", "22P04", "expected 1 cell but found 2"),
         (rows, "quote = 'ab'", "22023", "quote"),
         (rows, "delimeter = ';'", "42601", "delimeter"),
     ]:  # fmt: skip

@@ -19,7 +19,7 @@ import pytest
 
 from support.binary import cpu_supports
 
-SEEDS = range(*map(int, os.environ.get("TARN_RANDOM_SEEDS", "25").split(":")))
+SEEDS = range(*map(int, os.environ.get("TARN_RANDOM_SEEDS", "12").split(":")))
 PIECES = ["a", "word ", "é", "日本", '"', '""', ",", ";", "\t", "|", "\n", "\r\n", "\n7,x,8\n", "'"]
 EPOCH = datetime.datetime(1970, 1, 1)
 

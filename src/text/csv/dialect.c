@@ -88,7 +88,7 @@ static bool try_delimiter(const Search *search, const char *delimiter, Candidate
 // A list of names or amounts may have commas, but its header has none.
 static bool is_one_column(const Search *search, const Candidate *split, const CsvSample *lines) {
     const CsvSample *sample = &split->sample;
-    if (sample->width == 1 || search->options->column_count == 1) return true;
+    if (sample->width == 1) return true;
     const SampleRow *first = sample->rows.items;
     if (first->count > 1 || search->options->column_count > 1) return false;
     if (*first->text.at == '#' || *first->text.at == '`') return false;
@@ -134,7 +134,7 @@ bool csv_choose_dialect(const CsvOptions *options, TextCursor text, bool is_whol
         if (is_better && is_plausible(&candidate)) best = candidate;
     }
     *out = best.sample;
-    if (best.sample.width > 1 && best.sample.rows.items[0].count > 1 && options->column_count != 1)
+    if (best.sample.width > 1 && best.sample.rows.items[0].count > 1)
         return true;
     TRY(try_delimiter(&search, options->column_count > 1 ? "," : "", &candidate));
     if (is_one_column(&search, &best, &candidate.sample)) *out = candidate.sample;

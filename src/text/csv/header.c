@@ -1,5 +1,7 @@
 #include "text/csv/header.h"
 
+#include "text/csv/boolean.h"
+
 enum { ROWS_COMPARED = 32, MAX_TITLE_ROWS = 64, MAX_DETAIL_ROWS = 8 };
 
 // What a row's cells say, compared with those below them.
@@ -50,9 +52,13 @@ static Votes count_votes(const CsvSample *sample, uint32_t index) {
     const char *last_year = NULL;
     for (uint32_t i = 0; i < row->count; i++) {
         const SampleCell *cell = &row->cells[i];
-        if (cell->kind < CELL_TEXT) continue;
+        CsvBoolean unused;
+        bool is_vague = cell->kind == CELL_VAGUE;
+        if (cell->kind == CELL_EMPTY || (is_vague && !csv_boolean_read(cell->text, &unused)))
+            continue;
         bool has_years;
         CellKind below = kind_below(sample, index, i, &has_years);
+        if (is_vague && below == CELL_BOOLEAN) continue; // "y" is a name above numbers only.
         if (below > CELL_TEXT && below != cell->kind) {
             votes.header++;
         } else if (is_year(cell->text) && !has_years) {
@@ -109,7 +115,8 @@ static bool is_plainly_names(Votes votes) {
 static bool precedes_header(const CsvSample *sample, uint32_t index) {
     if (index + 2 >= sample->rows.count) return false;
     const SampleRow *row = &sample->rows.items[index], *next = row + 1;
-    bool stands_apart = starts_block(sample, index + 1);
+    bool is_prose = memchr(row->text.at, ' ', cursor_left(&row->text)) != NULL;
+    bool stands_apart = is_prose && starts_block(sample, index + 1);
     bool names_groups = row->filled < next->filled && row->cells[0].kind != CELL_EMPTY;
     return (row->count != sample->width || stands_apart || names_groups) &&
            next->count == sample->width &&
