@@ -135,6 +135,19 @@ def arrow_files() -> Iterator[bytes]:
         yield file.getvalue().to_pybytes()
 
 
+def workbook_parts() -> Iterator[bytes]:
+    styles = (
+        '<numFmts><numFmt numFmtId="164" formatCode="[$-409]d &quot;a&quot; h:mm"/></numFmts>'
+        '<cellXfs><xf numFmtId="0"/><xf numFmtId="164"/><xf numFmtId="46"/></cellXfs>'
+    )
+    strings = "<si><r><t>a_x000D_</t></r><rPh><t>b</t></rPh></si>"
+    values = {"n": "45000.5", "s": "0", "str": "a", "b": "1", "e": "#N/A", "d": "2024-01-02T03:04"}
+    for (kind, value), style in itertools.product(values.items(), range(3)):
+        cell = f'<c r="B2" t="{kind}" s="{style}"><v>{value}</v></c>'
+        rows = f'<row><c t="inlineStr"><is><t>a</t></is></c></row><row r="2">{cell}</row>'
+        yield f"{styles}\0{strings}\0<sheetData>{rows}</sheetData>".encode()
+
+
 def main() -> None:
     seeds = {
         "sql": statements(),
@@ -142,6 +155,8 @@ def main() -> None:
         "calls": calls(),
         "zone": zone_files(),
         "json": json_texts(),
+        "json_file": (b"\0" + text for text in json_texts()),
+        "xlsx": workbook_parts(),
         "arrow": arrow_files(),
         "csv": csv_files(),
         "snappy": snappy_streams(),

@@ -176,11 +176,14 @@ def test_the_last_record_of_a_large_file_counts(files, write):
     assert files.client.value(f"SELECT count(*) FROM {source}") == "5000"
 
 
-def test_a_stream_larger_than_the_budget(start_server, tmp_path):
+def test_streams_larger_than_the_budget(start_server, tmp_path):
     megabyte = zstd(lines(json.dumps("x" * 1014)).encode() * 1024)
     (tmp_path / "big.jsonl.zst").write_bytes(megabyte * 60)
     client = start_server(workers=2, memory="40m").connect()
     assert client.value("SELECT sum(length(v)) FROM 'big.jsonl.zst'") == str(60 * 1024 * 1014)
+    for number in range(300):
+        (tmp_path / f"{number}.json.gz").write_bytes(gzip.compress(b' [{"v": 1}]'))
+    assert client.value("SELECT sum(v) FROM '*.json.gz'") == "300"
 
 
 def test_types_fit_all_the_files(files):
@@ -221,9 +224,9 @@ def test_options(files):
 
 def test_ignore_errors_leaves_out_bad_lines(files):
     content = '{"v": "é"}\n{"v": 2, "cut": \n{"v": "b"}\n12 monkeys\n'.encode()
-    content += b'{"v": "\xff"}\n{"v": "c"}\n{"v'
-    assert files.rows(content, "ignore_errors = true") == [("é",), ("b",), ("c",)]
-    assert files.rows(content, "ignore_errors = true", select="count(*)") == [("3",)]
+    content += b'{"v": "\xff"}\n{"v": "c"}\n,{"v": "d"}\n{"v": "e"}\n{"v'
+    assert files.rows(content, "ignore_errors = true") == [("é",), ("b",), ("c",), ("e",)]
+    assert files.rows(content, "ignore_errors = true", select="count(*)") == [("4",)]
     typed = "ignore_errors = true, columns = {v: 'int'}"
     assert files.rows(lines(1, '"x"', "[2]"), typed) == [("1",), (None,), (None,)]
 

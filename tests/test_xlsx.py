@@ -157,6 +157,7 @@ def test_number_formats(books, code, number, cell):
             [["Sales"], ["As of", 5], [], [None, "a", "b", "c"], [None, 1, 2, 3]],
             [("a", "b", "c"), ("1", "2", "3")],
         ),
+        ([["in", None, "out"], [*"abcd"], [1, 2, 3, 4]], [(*"abcd",), (*"1234",)]),
         ([[1, "x"], [2, "y"]], [("A", "B"), ("1", "x"), ("2", "y")]),
         ([[None, "v"], ["p", "q"], ["r", "s"]], [("A", "v"), ("p", "q"), ("r", "s")]),
         ([["at", 2023, 2024], ["n", 1, 2]], [("at", "2023", "2024"), ("n", "1", "2")]),
@@ -261,7 +262,7 @@ def test_other_files_are_refused_by_name(books):
     for content, message in [
         (books.path.read_bytes()[:-30], "not a workbook"),
         (b"a,b\n1,2\n", "not a workbook"),
-        (b"", "not a workbook"),
+        (b"", "it is empty"),
         (compound_file("Workbook"), ".xls format"),
         (compound_file("EncryptedPackage"), "encrypted"),
     ]:

@@ -172,6 +172,8 @@ bool stream_read(Stream *stream, uint64_t offset, size_t bytes, char *out, size_
         size_t skipped = offset + *length - block->offset;
         size_t count = MIN(bytes - *length, block->length - skipped);
         memcpy(out + *length, block->text + skipped, count);
+        // What lies before the first piece, such as a header, is not going to be read.
+        if (block->offset == 0 && block->served_bytes == 0) block->served_bytes = skipped;
         block->served_bytes += count;
         *length += count;
     }
@@ -186,5 +188,5 @@ bool stream_size(const Stream *stream, uint64_t *out) {
 bool stream_is_spent(const Stream *stream) {
     for (size_t i = 0; i < stream->decoding.block_count; i++)
         if (!is_served(&stream->decoding.blocks[i])) return false;
-    return stream->decoding.has_ended;
+    return stream->has_size && stream->decoding.next_offset == stream->size;
 }

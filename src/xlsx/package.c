@@ -99,6 +99,8 @@ static void close_package(void *context) {
 
 bool package_open(File *file, const atomic_bool *cancelled, Arena *arena, Package **out,
                   Error *err) {
+    if (file_size(file) == 0)
+        return FAIL(err, SQLSTATE_DATA_CORRUPTED, "not a workbook: it is empty");
     TRY(file_open(file, arena, err) && refuse_compound_file(file, err));
     Package *package = arena_alloc(arena, sizeof *package, err);
     TRY(*out = package);

@@ -2,8 +2,6 @@
 // path, and the rest, which the `columns` option can bring, go through the type's text format.
 #include "text/json/decode.h"
 
-#include <float.h>
-
 #include "vector/json.h"
 #include "vector/map_keys.h"
 #include "vector/packed.h"
@@ -129,26 +127,18 @@ static const char *decode_as_written(Decoding *decoding, Type type, const char *
     return is_read ? end : NULL;
 }
 
-// Digits and a power of ten that are both exact as doubles give a correctly rounded quotient.
-static inline bool make_short_float(const ScannedNumber *number, double *out) {
-    static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8, 1e9,
-                                    1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18};
-    TRY(!number->is_scientific && number->whole_count + number->fraction_count <= COUNT_OF(powers));
-    TRY(number->digits <= (uint64_t)1 << DBL_MANT_DIG);
-    double magnitude = (double)(int64_t)number->digits / powers[number->fraction_count];
-    *out = number->is_negative ? -magnitude : magnitude;
-    return true;
-}
-
 static inline ALWAYS_INLINE const char *decode_number(Decoding *decoding, const Type *type,
                                                       const char *at, Datum *out) {
     ScannedNumber number;
     const char *end = scan_number(&decoding->scanner, at, &number);
     if (!end) return NULL;
     if (type->id == TYPE_FLOAT64) {
-        bool is_read = make_short_float(&number, &out->f64) ||
-                       parse_text(decoding, *type, (TextCursor){at, end}, out);
-        return is_read ? end : NULL;
+        if (number.is_scientific || number.whole_count + number.fraction_count > PLAIN_MAX_DIGITS)
+            return parse_text(decoding, *type, (TextCursor){at, end}, out) ? end : NULL;
+        out->f64 = csv_plain_to_double((PlainNumber){.digits = number.digits,
+                                                     .scale = (uint32_t)number.fraction_count,
+                                                     .is_negative = number.is_negative});
+        return end;
     }
     if (type->id != TYPE_INT64 || !number_is_integer(&number) || !number_fits_int64(&number))
         return decode_as_written(decoding, *type, at, out);

@@ -31,8 +31,10 @@ static bool find_survey(void *context, uint32_t member, uint64_t index, Error *e
     const Opening *opening = context;
     JsonSource *source = &opening->sources[index];
     FileIdentity identity = file_identity(source->file);
-    ChunkKey key = {{SURVEY_KEY, source->table->options.survey_hash}};
-    memcpy(&key.words[2], &identity, sizeof identity);
+    // A worker must never wait for an entry whose loading waits for the workers.
+    bool needs_workers = opening->within_file.count > 1;
+    ChunkKey key = {{SURVEY_KEY, source->table->options.survey_hash, needs_workers}};
+    memcpy(&key.words[3], &identity, sizeof identity);
     SurveyJob job = {source, &opening->within_file};
     return cache_fetch(opening->request->cache, &key, load_survey, &job, opening->holders[member],
                        (const void **)&source->survey, err);

@@ -131,7 +131,8 @@ bool json_piece_survey(Piece *piece, uint64_t start, Error *err) {
         }
         scanner_report(&piece->scanner, format->file, format->input, piece->text.data,
                        piece->offset);
-        if (piece->scanner.expected && format->layout == LAYOUT_SEQUENCE)
+        if (piece->scanner.expected && format->layout == LAYOUT_SEQUENCE &&
+            format->starts_with_object)
             error_hint(err, "To leave out such records, set ignore_errors = true.");
         return false;
     }

@@ -88,7 +88,7 @@ bool scanner_unescape(Scanner *scanner, TextCursor *text) {
 const char *scan_exponent(Scanner *scanner, const char *at) {
     const char *digits = at + 1 + (at[1] == '+' || at[1] == '-');
     uint64_t ignored = 0;
-    const char *end = scan_digits(digits, &ignored);
+    const char *end = scan_digits(scanner, digits, &ignored);
     return end > digits ? end : scan_expected(scanner, end, "a digit");
 }
 

@@ -5,6 +5,7 @@
 // A function takes the position of a token's first byte and returns the position after it, or NULL.
 #pragma once
 
+#include "text/csv/number.h"
 #include "text/input.h"
 #include "vector/json_scan.h"
 
@@ -75,23 +76,11 @@ typedef struct ScannedNumber {
     bool is_scientific; // It has an exponent, or is NaN or infinite.
 } ScannedNumber;
 
-// Takes eight bytes at a time, so a number's length costs no mispredicted branch.
-static inline ALWAYS_INLINE const char *scan_digits(const char *at, uint64_t *digits) {
-    static const uint32_t powers[] = {1,      10,      100,      1000,     10000,
-                                      100000, 1000000, 10000000, 100000000};
-    const uint64_t ones = 0x0101010101010101;
-    for (;;) {
-        uint64_t word = load_u64(at) ^ ones * '0';
-        uint64_t others = ((word + ones * (0x80 - 10)) | word) & ones * 0x80;
-        unsigned count = others ? (unsigned)__builtin_ctzll(others) / 8 : 8;
-        if (count == 0) return at;
-        word <<= 64 - 8 * count;
-        word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
-        word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
-        *digits = *digits * powers[count] + (uint32_t)(word * 10000 + (word >> 32));
-        at += count;
-        if (count < 8) return at;
-    }
+static inline ALWAYS_INLINE const char *scan_digits(const Scanner *scanner, const char *at,
+                                                    uint64_t *digits) {
+    TextCursor rest = {at, scanner->end};
+    csv_take_digits(&rest, digits);
+    return rest.at;
 }
 
 const char *scan_exponent(Scanner *scanner, const char *at);
@@ -102,7 +91,7 @@ static inline ALWAYS_INLINE const char *scan_number(Scanner *scanner, const char
                                                     ScannedNumber *out) {
     *out = (ScannedNumber){.is_negative = *at == '-'};
     const char *whole = at + out->is_negative;
-    const char *end = scan_digits(whole, &out->digits);
+    const char *end = scan_digits(scanner, whole, &out->digits);
     out->whole_count = (size_t)(end - whole);
     if (UNLIKELY(end == whole)) {
         out->is_scientific = true;
@@ -112,7 +101,7 @@ static inline ALWAYS_INLINE const char *scan_number(Scanner *scanner, const char
         return scan_expected(scanner, at, "a number without leading zeros");
     if (*end == '.') {
         const char *fraction = end + 1;
-        end = scan_digits(fraction, &out->digits);
+        end = scan_digits(scanner, fraction, &out->digits);
         out->fraction_count = (size_t)(end - fraction);
         if (end == fraction) return scan_expected(scanner, end, "a digit");
     }

@@ -5,6 +5,12 @@ static bool has_only(const Shape *shape, uint32_t kinds) {
     return (shape->seen & ~kinds) == 0;
 }
 
+static bool is_mixed(const Shape *shape) {
+    return !has_only(shape, SEEN_BOOLEAN) && !has_only(shape, SEEN_NUMBERS) &&
+           !has_only(shape, SEEN_STRINGS) && !has_only(shape, SEEN_ARRAY) &&
+           !has_only(shape, SEEN_OBJECT);
+}
+
 static Type number_type(const Shape *shape) {
     if (has_only(shape, SEEN_INTEGER | SEEN_LONG_INTEGER)) return type_of(TYPE_INT64);
     bool has_long_integers = shape->seen & (SEEN_LONG_INTEGER | SEEN_HUGE_INTEGER);
@@ -31,8 +37,7 @@ static bool child_type(const ShapeBuilder *builder, const Shape *child, uint32_t
 
 // Many keys are data, not names, if each object has few of them or their values are all alike.
 // `*value` is NULL if the object is to be a struct.
-static bool find_map_value(const ShapeBuilder *builder, const Shape *object, uint32_t depth,
-                           Shape **value) {
+static bool find_map_value(const ShapeBuilder *builder, const Shape *object, Shape **value) {
     const JsonOptions *options = builder->options;
     uint32_t key_count = object->members.count;
     *value = object->map_value;
@@ -42,18 +47,15 @@ static bool find_map_value(const ShapeBuilder *builder, const Shape *object, uin
     for (uint32_t i = 0; i < key_count; i++)
         TRY(shape_merge(builder, *value, object->members.items[i]));
     double room = (double)object->object_count * key_count;
-    if ((double)object->member_count < options->sparse_threshold * room || key_count == 0)
-        return true;
-    Type merged;
-    TRY(child_type(builder, *value, depth, &merged));
-    if (merged.id == TYPE_JSON) *value = NULL;
+    bool is_sparse = (double)object->member_count < options->sparse_threshold * room;
+    if (!is_sparse && is_mixed(*value)) *value = NULL;
     return true;
 }
 
 static bool object_type(const ShapeBuilder *builder, const Shape *object, uint32_t depth,
                         Type *out) {
     Shape *map_value;
-    TRY(find_map_value(builder, object, depth, &map_value));
+    TRY(find_map_value(builder, object, &map_value));
     if (map_value)
         return child_type(builder, map_value, depth, out) &&
                type_map(type_of(TYPE_TEXT), *out, builder->arena, out, builder->err);

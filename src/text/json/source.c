@@ -73,9 +73,10 @@ static bool open_part(const void *context, uint32_t part, const uint32_t *positi
            load_text(reader, arena, err);
 }
 
-static const char *pass_separator(const char *at) {
+static const char *pass_separator(const PartReader *reader, const char *at) {
     at = scan_spaces(at);
-    return *at == ',' ? scan_spaces(at + 1) : at;
+    bool is_array = reader->source->survey->layout == LAYOUT_ARRAY;
+    return is_array && *at == ',' ? scan_spaces(at + 1) : at;
 }
 
 // Leaves out what the survey did, and records that are not UTF-8.
@@ -89,7 +90,7 @@ static void pass_bad_records(PartReader *reader) {
             continue;
         }
         if (scanner->encoding > ENCODING_UTF8 || utf8_is_valid(at, (size_t)(end - at))) break;
-        reader->at = pass_separator(end);
+        reader->at = pass_separator(reader, end);
         reader->rows_left--;
     }
     scan_expected(scanner, NULL, NULL);
@@ -149,7 +150,7 @@ static bool read_rows(void *context, uint32_t max_rows, Arena *scratch, Batch *o
             return scanner_report(scanner, reader->source->file, reader->source->input,
                                   reader->text, reader->part->offset);
         TRY(store_row(reader, out->row_count, scratch, out, err));
-        reader->at = pass_separator(end);
+        reader->at = pass_separator(reader, end);
         reader->rows_left--;
     }
     for (uint32_t i = 0; i < count; i++)
