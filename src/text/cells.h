@@ -13,6 +13,7 @@ typedef enum CellKind {
     CELL_NUMERIC64,
     CELL_FLOAT64,
     CELL_DATE,
+    CELL_TIMESTAMP,
     CELL_TEXT,
     CELL_OTHER,
 } CellKind;
@@ -32,6 +33,7 @@ static inline CellKind cell_kind(Type type) {
     case TYPE_INT64: return CELL_INT64;
     case TYPE_FLOAT64: return CELL_FLOAT64;
     case TYPE_DATE: return CELL_DATE;
+    case TYPE_TIMESTAMP: return CELL_TIMESTAMP;
     case TYPE_NUMERIC:
         return type_storage(type) == STORAGE_I64 && type.optional_digits == 0 ? CELL_NUMERIC64
                                                                               : CELL_OTHER;

@@ -159,6 +159,7 @@ static inline bool write_plain_cell(const CsvStyle *style, const CellColumn *col
         end = numeric_write(start, *(const int64_t *)cell, column->type.scale);
         break;
     case CELL_DATE: end = date_write(start, *(const int32_t *)cell); break;
+    case CELL_TIMESTAMP: end = timestamp_write(start, *(const int64_t *)cell); break;
     case CELL_FLOAT64:
         end = float_write(start, TYPE_FLOAT64, *(const double *)cell);
         if (style->shows_types) end = cell_mark_float(start, end);
