@@ -81,7 +81,7 @@ static bool export_flat(const ArrowField *field, const Vector *vector, Arena *ar
     if (vector->validity)
         out->null_count =
             out->length - (int64_t)bitmap_count(vector->validity, vector->value_count);
-    if (out->null_count > 0) {
+    if (vector->validity && out->null_count > 0) {
         out->buffers[0] = vector->validity;
         clear_nulls(vector);
     }

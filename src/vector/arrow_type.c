@@ -141,6 +141,7 @@ bool arrow_field_of(const Field *column, Arena *arena, ArrowField *out, Error *e
     ArrowField *child = out->children;
     if (type.id == TYPE_LIST) child->name = "item";
     if (type.id == TYPE_MAP) {
+        assert(child->children);
         child->name = "entries";
         child->is_nullable = child->children[0].is_nullable = false;
     }
