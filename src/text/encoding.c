@@ -3,6 +3,7 @@
 
 #include "base/code_point.h"
 #include "base/utf8.h"
+#include "kernel/utf8_check.h"
 
 // Windows-1252 differs from Latin-1 in 0x80 to 0x9F. Five of those are unassigned, and stand for
 // themselves.
@@ -75,8 +76,12 @@ static bool looks_foreign(const char *text, size_t at) {
 }
 
 void encoding_count(EncodingCensus *census, const char *text, size_t length, uint64_t offset) {
-    size_t at = ascii_prefix(text, length);
-    while (at < length) {
+    uint64_t sequences;
+    if (utf8_kernels()->check(text, length, &sequences)) {
+        census->sequences += sequences;
+        return;
+    }
+    for (size_t at = 0; at < length;) {
         size_t valid = utf8_valid_prefix(text + at, length - at);
         uint64_t leads = 0;
         for (size_t i = at; i < at + valid; i++)
