@@ -52,5 +52,6 @@ def test_same_as_postgres(seed, tmp_path, start_server, postgres):
     print(f"seed {seed}: {dict(judge.tally)}")
     if reports:
         pytest.fail("\n".join(sorted(reports, key=len)), pytrace=False)
+    assert judge.tally["too slow for PostgreSQL"] <= 2
     assert judge.tally["errors"] >= QUERIES_PER_SEED * 0.07
     assert judge.tally["values"] >= QUERIES_PER_SEED * 0.6

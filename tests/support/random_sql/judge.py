@@ -12,6 +12,7 @@ from support.client import QueryError
 from support.random_sql.syntax import shrink
 
 NUMERIC_OID = 1700
+TIMED_OUT = "57014"
 SHRUNK_DIFFERENCES = 3  # Shrinking is slow, and one fault tends to show many times.
 
 
@@ -86,6 +87,9 @@ class Judge:
     def check(self, query):
         """None if the engines agree, and otherwise a report."""
         expected, actual = self._run(query.text)
+        if getattr(expected, "sqlstate", None) == TIMED_OUT:  # Nested joins can multiply rows.
+            self.tally["too slow for PostgreSQL"] += 1
+            return None
         self.tally[_classify(expected)] += 1
         difference = compare(expected, actual, query.ordered)
         if isinstance(expected, QueryError) and not _may_fail(query, expected):

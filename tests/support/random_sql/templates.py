@@ -227,7 +227,8 @@ TEMPLATES = {
     "uuid": "md5($text)::uuid ; $uuid::text::uuid ; !$text::uuid",
     "date": """
         =$date {+|-} {$.int4|$int2} ; $date {+|-} $n ; {$ts|$tstz}::date ; $date::text::date
-        =make_date(2000 + $.int4, $k, 28) ; =to_date(to_char($date, 'DD Mon YYYY'), 'DD Mon YYYY')
+        =make_date(2000 + $.int4 % 1000, $k, 28)
+        =to_date(to_char($date, 'DD Mon YYYY'), 'DD Mon YYYY')
         !$text::date ; !=make_date($int4, $int2, $int4) ; !$date + $int4
         !'$day'::text::date ; !=to_date($.int4 || ' ' || $.int2 || ' 2023', '{DD MM|MM DD} YYYY')
     """,
