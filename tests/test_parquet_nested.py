@@ -162,6 +162,14 @@ def test_fields_read_apart_are_those_of_the_whole(client, tmp_path):
             assert apart == whole, query
 
 
+def test_a_field_is_read_without_the_others(client, tmp_path):
+    cut_short = numbers([], 1)
+    column = group("s", field("good", numbers([7], 1)), field("bad", cut_short))
+    path = raw.write_fields(tmp_path / "t.parquet", 1, column)
+    assert client.value(f"SELECT s.good FROM '{path}'") == "7"
+    assert 'column "s.bad"' in client.error(f"SELECT s.bad FROM '{path}'").message
+
+
 def test_deep_nesting(client, tmp_path):
     def write(depth):
         column = field("x", numbers([7], [(0, depth)]), REPEATED)

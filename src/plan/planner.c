@@ -7,6 +7,7 @@
 #include "plan/order/order.h"
 #include "plan/origins.h"
 #include "plan/recursion.h"
+#include "plan/rewrite/fields.h"
 #include "plan/rewrite/rewrite.h"
 
 // A semi join can move less freely than an inner one, so those are found in the best order of the
@@ -21,6 +22,7 @@ static bool arrange_joins(const Planner *planner, ColumnCache *cache) {
 
 static bool rewrite(const Planner *planner, ColumnCache *cache) {
     TRY(simplify_exprs(planner));
+    TRY(read_fields_apart(planner));
     if (node_has_branches(planner->plan->root)) {
         TRY(prune_columns(planner)); // Bounds come from the files, at a cost for each column.
         annotate_bounds(planner->plan);
