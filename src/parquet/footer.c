@@ -227,6 +227,16 @@ static bool check_groups(const Footer *footer, Error *err) {
     return true;
 }
 
+bool parquet_check_budget(const char *what, size_t bytes, const Account *account, Error *err) {
+    // Asking the pool takes its lock, which a small size is not worth.
+    if (bytes <= 4 * MIB || bytes <= pool_stats(account->pool).budget_bytes) return true;
+    error_set(err, 0, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,
+              "%s claims %zu bytes, more than the memory budget", what, bytes);
+    error_hint(err,
+               "If the file is sound, raise \"memory\" in the configuration or with --memory.");
+    return false;
+}
+
 static bool read_footer_bytes(File *file, Arena *holder, Arena *arena, Bytes *out, Error *err) {
     uint64_t size = file_size(file);
     if (size < PARQUET_MAGIC_BYTES + PARQUET_TAIL_BYTES)
@@ -242,6 +252,7 @@ static bool read_footer_bytes(File *file, Arena *holder, Arena *arena, Bytes *ou
         return DAMAGED(err, "it is truncated or is not a Parquet file");
     if (length > size - PARQUET_TAIL_BYTES - PARQUET_MAGIC_BYTES)
         return DAMAGED(err, "the footer claims %u bytes, more than the file holds", length);
+    TRY(parquet_check_budget("the footer", length, arena->account, err));
     TRY(out->at = arena_buffer(arena, length, 1, err));
     out->end = out->at + length;
     return file_read(file, size - PARQUET_TAIL_BYTES - length, length, out->at, err);

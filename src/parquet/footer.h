@@ -71,6 +71,10 @@ enum { PARQUET_MAGIC_BYTES = 4, PARQUET_TAIL_BYTES = sizeof(uint32_t) + PARQUET_
 MUST_USE bool footer_read(File *file, SchemaOptions options, Arena *arena, const Footer **out,
                           Error *err);
 
+// Fails, in a way that may be given a place, if `what` could never fit in the account's budget.
+MUST_USE bool parquet_check_budget(const char *what, size_t bytes, const Account *account,
+                                   Error *err);
+
 // As the specification spells it, or NULL if it is not known.
 const char *parquet_encoding_name(int32_t encoding);
 

@@ -173,7 +173,8 @@ bool pages_next(PageReader *pages, Page *out, Error *err) {
     if (header.type == PAGE_DATA_V2) TRY(split_off_levels(&header, out, err));
     if (out->codec == CODEC_UNCOMPRESSED && out->body_bytes != bytes_left(out->stored))
         return DAMAGED(err, "an uncompressed page has two different sizes");
-    return codec_check(out->codec, out->stored, out->body_bytes, err);
+    return codec_check(out->codec, out->stored, out->body_bytes, err) &&
+           parquet_check_budget("a page", out->body_bytes, pages->body.account, err);
 }
 
 static uint64_t next_page_offset(const PageReader *pages) {

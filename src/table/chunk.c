@@ -61,9 +61,7 @@ static bool open_reader(ChunkCursor *cursor, Arena *arena, Error *err) {
     close_reader(cursor);
     ChunkStats declared;
     source->ops->chunk_stats(source->source, cursor->part, position, &declared);
-    Type type = source->columns[position].type;
-    if (arena) TRY(type_keep(&type, arena, err)); // Cached segments outlive the statement.
-    cursor->encoder = encoder_new(type, &declared, arena);
+    cursor->encoder = encoder_new(source->columns[position].type, &declared, arena);
     cursor->segment_start = cursor->decoded_rows = 0;
     void *reader;
     TRY(source->ops->open_chunk(source->source, cursor->part, position, &cursor->reader_arena,

@@ -141,15 +141,28 @@ static bool assemble_leaf(const NestedReader *reader, const ParquetColumn *leaf,
     return true;
 }
 
+static Vector *assemble_fields(const NestedReader *reader, const ParquetColumn *node, Slots slots,
+                               Error *err) {
+    Vector *fields = arena_array(reader->step_arena, node->child_count, sizeof *fields, err);
+    slots.text = reader->step_arena;
+    for (uint32_t i = 0; fields && i < node->child_count; i++)
+        if (!assemble(reader, &node->children[i], slots, &fields[i], err)) return NULL;
+    return fields;
+}
+
 static bool assemble_struct(const NestedReader *reader, const ParquetColumn *node, Slots slots,
                             String *out, Error *err) {
-    Arena *scratch = reader->step_arena;
-    Vector *fields = arena_array(scratch, node->child_count, sizeof *fields, err);
-    TRY(fields);
-    Slots inner = {slots.levels, slots.count, scratch};
-    for (uint32_t i = 0; i < node->child_count; i++)
-        TRY(assemble(reader, &node->children[i], inner, &fields[i], err));
-    return packed_structs_pack(node->type, fields, slots.count, slots.text, out, err);
+    Vector *fields = assemble_fields(reader, node, slots, err);
+    return fields && packed_structs_pack(node->type, fields, slots.count, slots.text, out, err);
+}
+
+// A map's entries are never NULL.
+static bool assemble_entries(const NestedReader *reader, const ParquetColumn *entry, Slots slots,
+                             uint32_t *offsets, uint32_t map_count, Vector *out, Error *err) {
+    Vector *fields = assemble_fields(reader, entry, slots, err);
+    return fields && vector_alloc(entry->type, slots.count, slots.text, out, err) &&
+           packed_structs_pack(entry->type, fields, slots.count, slots.text, out->values, err) &&
+           map_entries_settle(fields[0], out->values, offsets, map_count, slots.text, err);
 }
 
 static bool assemble_list(const NestedReader *reader, const ParquetColumn *node, Slots slots,
@@ -164,9 +177,10 @@ static bool assemble_list(const NestedReader *reader, const ParquetColumn *node,
 
     Vector elements;
     Slots inner = {levels, offsets[slots.count], scratch};
-    TRY(assemble(reader, node->children, inner, &elements, err));
     if (node->shape == SHAPE_MAP)
-        TRY(map_entries_settle(&elements, offsets, slots.count, scratch, err));
+        TRY(assemble_entries(reader, node->children, inner, offsets, slots.count, &elements, err));
+    else
+        TRY(assemble(reader, node->children, inner, &elements, err));
     return packed_lists_pack(&elements, offsets, slots.count, slots.text, out, err);
 }
 

@@ -2,7 +2,6 @@
 
 #include "parquet/bytes.h"
 #include "vector/order_key.h"
-#include "vector/packed.h"
 
 // The keys of all maps so far, by hash. A slot that names an earlier map's key counts as free, so
 // nothing is cleared between maps.
@@ -36,11 +35,8 @@ static uint32_t *find_slot(const KeySet *set, uint32_t map_start, uint32_t entry
     return &set->slots[at];
 }
 
-static bool key_set_init(KeySet *set, const Vector *entries, uint32_t longest, Arena *scratch,
-                         Error *err) {
+static bool key_set_init(KeySet *set, Vector keys, uint32_t longest, Arena *scratch, Error *err) {
     enum { SLOTS_PER_KEY = 4, MIN_SLOTS = 256 };
-    Vector keys;
-    TRY(packed_structs_unpack(entries, 0, scratch, &keys, err));
     if (keys.validity) return DAMAGED(err, "a map has a NULL key");
     bool has_several_spellings = type_needs_order_key(keys.type) || type_is_float(keys.type);
     if (has_several_spellings && type_is_comparable(keys.type))
@@ -63,15 +59,15 @@ static void close_gaps(String *entries, uint32_t *offsets, uint32_t map_count) {
     }
 }
 
-bool map_entries_settle(Vector *entries, uint32_t *offsets, uint32_t map_count, Arena *scratch,
-                        Error *err) {
+bool map_entries_settle(Vector keys, String *entries, uint32_t *offsets, uint32_t map_count,
+                        Arena *scratch, Error *err) {
     uint32_t longest = 0;
     for (uint32_t map = 0; map < map_count; map++)
         longest = MAX(longest, offsets[map + 1] - offsets[map]);
+    if (longest == 0) return true;
     KeySet set;
-    TRY(key_set_init(&set, entries, longest, scratch, err));
+    TRY(key_set_init(&set, keys, longest, scratch, err));
 
-    String *values = entries->values;
     bool has_gaps = false;
     for (uint32_t map = 0; map < map_count; map++) {
         for (uint32_t entry = offsets[map]; entry < offsets[map + 1]; entry++) {
@@ -80,11 +76,11 @@ bool map_entries_settle(Vector *entries, uint32_t *offsets, uint32_t map_count, 
                 *slot = entry + 1;
                 continue;
             }
-            values[*slot - 1] = values[entry];
-            values[entry].length = 0;
+            entries[*slot - 1] = entries[entry];
+            entries[entry].length = 0;
             has_gaps = true;
         }
     }
-    if (has_gaps) close_gaps(values, offsets, map_count);
+    if (has_gaps) close_gaps(entries, offsets, map_count);
     return true;
 }
