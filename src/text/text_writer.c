@@ -162,11 +162,13 @@ bool text_writer_encode(const void *context, const Batch *batches, uint32_t coun
     Arena *batch_scratch = arena_child(scratch, NULL, err);
     TRY(text && batch_scratch);
     *text = buffer_new(writer->codec == TEXT_PLAIN ? arena : scratch);
-    size_t cells = 0;
-    for (uint32_t i = 0; i < count; i++)
-        cells += (size_t)batches[i].row_count * batches[i].column_count;
-    enum { USUAL_CELL_BYTES = 12 }; // Spares most of the buffer's doubling.
-    (void)buffer_room(text, cells * USUAL_CELL_BYTES);
+    // A buffer that has to double holds three times its text, so the guess is generous.
+    enum { EXTRA_CELL_BYTES = 6 };
+    size_t guess = 0;
+    for (const Batch *batch = batches; batch < batches + count; batch++)
+        guess +=
+            batch_bytes(batch) + (size_t)batch->row_count * batch->column_count * EXTRA_CELL_BYTES;
+    (void)buffer_room(text, guess);
 
     for (uint32_t i = 0; i < count; i++) {
         Batch batch;
