@@ -8,8 +8,9 @@
 #define MAX_SCAN_SHARE 0.75
 #define MAX_STREAMING_SHARE 0.125
 
-// Generous guesses at the working memory that streaming takes for one value.
-enum { STREAMED_TEXT_BYTES = 1024, STREAMED_FIXED_BYTES = 64 };
+// Generous guesses at the working memory that streaming takes for one value. A list may be an
+// embedding of thousands of floats.
+enum { STREAMED_NESTED_BYTES = 16384, STREAMED_TEXT_BYTES = 1024, STREAMED_FIXED_BYTES = 64 };
 enum { MIN_SPAN_ROWS = SEGMENT_ROWS / 256 };
 
 static bool exceeds_share(const ChunkSupply *supply, size_t bytes, double share) {
@@ -20,8 +21,12 @@ static uint32_t choose_span_rows(const ChunkSupply *supply) {
     const ScanRequest *request = supply->request;
     size_t row_bytes = 0;
     for (uint32_t slot = 0; slot < request->columns.count; slot++) {
-        Storage storage = type_storage(supply->source->columns[request->positions[slot]].type);
-        row_bytes += storage == STORAGE_STRING ? STREAMED_TEXT_BYTES : STREAMED_FIXED_BYTES;
+        Type type = supply->source->columns[request->positions[slot]].type;
+        if (type_is_nested(type))
+            row_bytes += STREAMED_NESTED_BYTES;
+        else
+            row_bytes +=
+                type_storage(type) == STORAGE_STRING ? STREAMED_TEXT_BYTES : STREAMED_FIXED_BYTES;
     }
     row_bytes *= machine()->cpu_count;
     uint32_t rows = SEGMENT_ROWS;
