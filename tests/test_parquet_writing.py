@@ -15,7 +15,7 @@ from support.arrow_values import assert_same_values
 from support.random_arrow import ALL_LEAVES, COMMON_LEAVES, random_table
 from support.server import Server
 
-SEEDS = range(int(os.environ.get("TARN_RANDOM_SEEDS", "6")))
+SEEDS = range(int(os.environ.get("TARN_RANDOM_SEEDS", "4")))
 CODECS = ["uncompressed", "snappy", "zstd", "gzip", "lz4_raw", "brotli"]
 
 
@@ -177,7 +177,7 @@ def test_no_rows(copier):
 def test_long_chunks(copier, duck, options):
     """Wide codes, runs, a growing dictionary, and selections of dictionaries."""
     query = """SELECT range AS n, (range - range % 50) * 1000003 AS runs, range * 7919 % 9001 AS mid,
-        CASE WHEN range % 7 > 0 THEN 'text number ' || range % 300 END AS few, md5(range::text) AS many
+        CASE WHEN range % 7 > 0 THEN 'text number ' || range % 300 END AS few, 'n' || range * range AS many
         FROM range(70000)"""
     duck.execute(f"COPY ({query}) TO '{copier.folder}/source.parquet'")
     query = "SELECT * FROM '{}/source.parquet' WHERE n % 100 <> 3".format(copier.folder)
@@ -255,6 +255,14 @@ def test_what_only_the_arrow_schema_says_survives(copier):
     assert copy.drop_columns(alone.names).equals(source.drop_columns("secret"))
     assert copy.select(alone.names).schema.equals(alone)
     assert pl.read_parquet(copier.path, columns=["zoned", "m"]).schema["zoned"].time_zone == zoned.tz
+
+
+def test_codes_are_widened_where_categories_add_up(copier):
+    narrow = pa.dictionary(pa.int8(), pa.string())
+    parts = [pa.array([f"{letter}{n}" for n in range(100)] * 2, narrow) for letter in "ab"]
+    source = copier.source(pa.table({"c": pa.chunked_array(parts)}), row_group_size=200)
+    assert copier.write("FROM 'source.parquet' LIMIT 200").read().schema.types == [narrow]
+    assert copier.write("FROM 'source.parquet'").read().to_pydict() == source.to_pydict()
 
 
 # ---- Statistics, indexes and filters

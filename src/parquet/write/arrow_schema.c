@@ -4,11 +4,13 @@
 
 #include "ipc/format.h"
 #include "ipc/schema.h"
+#include "table/origin.h"
 
 // What comes before a message's metadata: a mark, which old writers leave out, and the size.
 enum { PREFIX_BYTES = 2 * sizeof(uint32_t) };
 
 typedef struct Describer {
+    const WrittenFile *file;
     const char *source_text; // The schema that was read last.
     IpcSchema source;
     uint32_t dictionary_count;
@@ -75,6 +77,14 @@ static bool still_describes(const ArrowField *source, const LayoutNode *node) {
     return source->kind == (node->logical == LOGICAL_MAP ? ARROW_MAP : ARROW_STRUCT);
 }
 
+// A row group here may hold the categories of several of the source's.
+static void widen_codes(const WrittenFile *file, const LayoutNode *leaf, ArrowField *field) {
+    for (uint32_t i = 0; i < file->groups.count; i++) {
+        unsigned bits = log2_up(file->groups.items[i].chunks[leaf->leaf].most_distinct);
+        if (bits + field->code_is_signed > 8 * field->code_width) field->code_width = sizeof(int32_t);
+    }
+}
+
 static bool describe(Describer *describer, const LayoutNode *node, const ArrowField *source,
                      ArrowField *out) {
     if (!still_describes(source, node)) source = NULL;
@@ -89,6 +99,7 @@ static bool describe(Describer *describer, const LayoutNode *node, const ArrowFi
     out->name = node->name;
     out->is_nullable = node->occurrence == OCCURS_OPTIONALLY;
     if (out->code_width > 0) out->dictionary = describer->dictionary_count++;
+    if (out->code_width > 0 && node->role == ROLE_LEAF) widen_codes(describer->file, node, out);
 
     const LayoutNode *holder = holder_of_children(node);
     out->child_count = holder->child_count;
@@ -120,11 +131,13 @@ static bool encode_message(const ArrowField *fields, uint32_t count, Arena *aren
     return true;
 }
 
-bool arrow_schema_for(const FileLayout *layout, const Origin *const *origins, Arena *arena,
-                      const char **out, Error *err) {
+bool arrow_schema_for(const WrittenFile *file, const char **out, Error *err) {
+    const FileLayout *layout = file->layout;
+    const Origin *const *origins = layout->origins;
+    Arena *arena = file->arena;
     *out = NULL;
     if (!origins) return true;
-    Describer describer = {.arena = arena, .err = err};
+    Describer describer = {.file = file, .arena = arena, .err = err};
     ArrowField *fields = arena_array(arena, layout->column_count, sizeof *fields, err);
     TRY(fields);
     bool has_source = false;

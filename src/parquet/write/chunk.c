@@ -254,9 +254,10 @@ bool encode_chunk(ChunkEncoder *encoder, const LayoutNode *leaf, Stretches stret
     writer.next_code = writer.dictionary.codes;
     *out = (EncodedChunk){
         .encoding = writer.dictionary.codes ? ENCODE_DICTIONARY : encoding_for(leaf, options),
+        .most_distinct = most_distinct(&writer),
         .bloom_filter = buffer_new(encoder->arena)};
     if (leaf->has_bloom_filter)
-        TRY(bloom_builder_start(most_distinct(&writer), options->bloom_false_positives, scratch,
+        TRY(bloom_builder_start(out->most_distinct, options->bloom_false_positives, scratch,
                                 &writer.bloom, err));
     if (writer.dictionary.codes) TRY(write_dictionary_page(&writer));
     while (writer.rest.count > 0)

@@ -20,6 +20,7 @@ typedef struct EncodedChunk {
     EncodedPage dictionary; // Of no bytes if there is none.
     ARRAY(EncodedPage) pages;
     uint64_t uncompressed_bytes;
+    uint64_t most_distinct; // Exact if there is a dictionary.
     LeafStatistics statistics;
     Buffer bloom_filter; // May be empty.
 } EncodedChunk;

@@ -7,6 +7,9 @@
 // share of the entry take more than the number does once it is compressed.
 enum { USES_OF_NUMBER = 5, USES_OF_STRING = 3 };
 
+// So that the categories of a short chunk are counted too, for arrow_schema.h.
+enum { ENTRIES_ALWAYS_ALLOWED = 256 };
+
 enum { FIRST_SLOT_BITS = 8 };
 
 // Stand in for codes. Both have the top bit, which no code has.
@@ -176,6 +179,7 @@ static uint32_t most_entries(const LayoutNode *leaf, const ParquetWriteOptions *
     if (options->dictionary_entries >= 0)
         return (uint32_t)MIN((size_t)options->dictionary_entries, values);
     size_t most = values / (stored_as_string(leaf) ? USES_OF_STRING : USES_OF_NUMBER);
+    if (stored_as_string(leaf)) most = MAX(most, MIN(values, (size_t)ENTRIES_ALWAYS_ALLOWED));
     return (uint32_t)MIN(most, options->dictionary_bytes / sizeof(uint32_t));
 }
 

@@ -1,5 +1,6 @@
 #include "parquet/write/footer.h"
 
+#include "parquet/write/arrow_schema.h"
 #include "parquet/write/thrift_writer.h"
 
 // Numbered as in the file.
@@ -83,7 +84,8 @@ bool written_file_note_chunk(WrittenFile *file, const LayoutNode *leaf, const En
                           .dictionary_bytes = chunk->dictionary.bytes,
                           .data_page_count = chunk->pages.count,
                           .uncompressed_bytes = chunk->uncompressed_bytes,
-                          .statistics = chunk->statistics,
+                          .most_distinct = chunk->most_distinct,
+.statistics = chunk->statistics,
                           .column_index.offset = file->column_indexes.length,
                           .offset_index.offset = file->offset_indexes.length};
     for (uint32_t i = 0; i < chunk->pages.count; i++)
@@ -189,15 +191,28 @@ static void write_group(const WrittenFile *file, const WrittenGroup *written,
     thrift_put_end(&group);
 }
 
-static void write_key_values(const ParquetWriteOptions *options, ThriftWriter *footer) {
-    if (options->metadata.count == 0) return;
-    thrift_put_list(footer, 5, THRIFT_STRUCT, options->metadata.count);
-    for (uint32_t i = 0; i < options->metadata.count; i++) {
-        ThriftWriter entry = {footer->out};
-        thrift_put_string(&entry, 1, options->metadata.items[i].key);
-        thrift_put_string(&entry, 2, options->metadata.items[i].value);
-        thrift_put_end(&entry);
-    }
+static void write_key_value(String key, String value, Buffer *out) {
+    ThriftWriter entry = {out};
+    thrift_put_string(&entry, 1, key);
+    thrift_put_string(&entry, 2, value);
+    thrift_put_end(&entry);
+}
+
+// An Arrow schema among the options takes the place of tarn's.
+static bool write_key_values(const WrittenFile *file, ThriftWriter *footer, Error *err) {
+    const MetadataEntry *entries = file->options->metadata.items;
+    uint32_t count = file->options->metadata.count;
+    String schema_key = string_make(ARROW_SCHEMA_KEY, strlen(ARROW_SCHEMA_KEY));
+    const char *schema;
+    TRY(arrow_schema_for(file, &schema, err));
+    for (uint32_t i = 0; i < count; i++)
+        if (string_equal(&entries[i].key, &schema_key)) schema = NULL;
+    if (count == 0 && !schema) return true;
+    thrift_put_list(footer, 5, THRIFT_STRUCT, count + (schema != NULL));
+    for (uint32_t i = 0; i < count; i++)
+        write_key_value(entries[i].key, entries[i].value, footer->out);
+    if (schema) write_key_value(schema_key, string_make(schema, strlen(schema)), footer->out);
+    return true;
 }
 
 static bool flush(const WrittenFile *file, Buffer *buffer, Error *err) {
@@ -220,7 +235,7 @@ static bool write_footer(const WrittenFile *file, uint64_t indexes_offset, Error
         write_group(file, &file->groups.items[i], indexes_offset, &out);
         TRY(flush(file, &out, err));
     }
-    write_key_values(file->options, &footer);
+    TRY(write_key_values(file, &footer, err));
     // parquet-java ignores the statistics of text unless it can parse this.
     thrift_put_text(&footer, 6, "tarn version " TARN_VERSION " (build release)");
     thrift_put_list(&footer, 7, THRIFT_STRUCT, layout->leaves.count);

@@ -15,7 +15,7 @@ typedef struct WrittenChunk {
     PageEncoding encoding;
     FileExtent pages, bloom_filter;
     uint32_t dictionary_bytes, data_page_count;
-    uint64_t uncompressed_bytes;
+    uint64_t uncompressed_bytes, most_distinct;
     LeafStatistics statistics;
     FileExtent column_index, offset_index; // Within the file's two buffers of those.
 } WrittenChunk;

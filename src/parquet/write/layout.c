@@ -220,6 +220,8 @@ bool file_layout_make(const WriteRequest *request, const ParquetWriteOptions *op
         return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
                     "cannot write a Parquet file without columns");
     *out = (FileLayout){.column_count = request->column_count};
+    if (request->origins)
+        TRY(out->origins = (const Origin **)arena_copy(arena, (const void *)request->origins, out->column_count * sizeof(Origin *), err));
     TRY(out->columns = arena_array(arena, out->column_count, sizeof *out->columns, err));
     Builder builder = {.layout = out, .arena = arena, .err = err};
     for (uint32_t i = 0; i < out->column_count; i++) {

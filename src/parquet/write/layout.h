@@ -75,6 +75,7 @@ typedef struct LayoutNode {
 
 typedef struct FileLayout {
     LayoutNode *columns;
+    const struct Origin *const *origins; // As in the request.
     uint32_t column_count, node_count;
     ARRAY(const LayoutNode *) leaves;
 } FileLayout;

@@ -1,6 +1,5 @@
 #include "parquet/write/writer.h"
 
-#include "parquet/write/arrow_schema.h"
 #include "parquet/write/footer.h"
 
 typedef struct Writer {
@@ -18,28 +17,13 @@ typedef struct GroupEncoder {
     EncodedGroup *group;
 } GroupEncoder;
 
-// One that the caller gives comes first.
-static bool add_arrow_schema(Writer *writer, const WriteRequest *request, Arena *arena, Error *err) {
-    ParquetWriteOptions *options = &writer->options;
-    MetadataEntry entry = {.key = string_make(ARROW_SCHEMA_KEY, strlen(ARROW_SCHEMA_KEY))};
-    for (uint32_t i = 0; i < options->metadata.count; i++)
-        if (string_equal(&options->metadata.items[i].key, &entry.key)) return true;
-    const char *schema;
-    TRY(arrow_schema_for(&writer->layout, request->origins, arena, &schema, err));
-    if (!schema) return true;
-    entry.value = string_make(schema, strlen(schema));
-    options->metadata.capacity = options->metadata.count; // The array is the caller's.
-    return ARRAY_PUSH(arena, &options->metadata, entry, err);
-}
-
 bool parquet_writer_create(const WriteRequest *request, const ParquetWriteOptions *options,
                            Arena *arena, const void **writer, PieceSize *size, Error *err) {
     Writer *made = arena_alloc(arena, sizeof *made, err);
     TRY(*writer = made);
     made->options = *options;
     *size = (PieceSize){.rows = options->group_rows, .bytes = options->group_bytes};
-    return file_layout_make(request, options, arena, &made->layout, err) &&
-           add_arrow_schema(made, request, arena, err);
+    return file_layout_make(request, options, arena, &made->layout, err);
 }
 
 static bool prepare(const WriteRequest *request, Arena *arena, const void **writer, PieceSize *size,
