@@ -17,8 +17,9 @@ enum {
 // in their low three bytes are not compressed at all.
 enum { TABLE_BITS = 14, HASHED_BYTES = 5 };
 
-// After each 2^this bytes without a match, the search steps one byte further at a time.
-enum { PATIENCE_BITS = 5 };
+// After each 32 bytes without a match the search steps one byte further at a time. It starts over
+// now and then, or noise such as a page's levels would make it step over the values too.
+enum { PATIENCE_BYTES = 32, RESTART_BYTES = 4096 };
 
 // No match starts this close to the end, so that the search can load whole words.
 enum { MARGIN_BYTES = 16 };
@@ -91,7 +92,7 @@ static size_t compress(const uint8_t *in, size_t in_bytes, uint8_t *out) {
         size_t distance = (uint16_t)(at - *slot);
         *slot = (uint16_t)at;
         if (load_u32(in + at - distance) != (uint32_t)word || UNLIKELY(distance == 0)) {
-            at += 1 + ((at - written) >> PATIENCE_BITS);
+            at += 1 + (at - written) % RESTART_BYTES / PATIENCE_BYTES;
             continue;
         }
         size_t end = match_end(in, at + MIN_COPY, distance, in_bytes);

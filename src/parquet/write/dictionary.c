@@ -122,7 +122,7 @@ static bool start_translation(Builder *builder, const Vector *values) {
     if (values->dictionary_id != 0 && values->dictionary_id == builder->translated_id &&
         values->value_count <= builder->translation_count)
         return true;
-    if (values->value_count > builder->translation_room) {
+    if (!builder->translation || values->value_count > builder->translation_room) {
         builder->translation_room = MAX(values->value_count, 2 * builder->translation_room);
         TRY(builder->translation = arena_buffer(builder->arena, builder->translation_room,
                                                 sizeof(uint32_t), builder->err));
