@@ -12,7 +12,7 @@ import pytest
 from support.client import QueryError
 
 # These rise as features land, so that a case that passed cannot turn into a skipped one.
-MINIMUM_PASSED = {"sql": 116, "files": 36}
+MINIMUM_PASSED = {"sql": 116, "files": 44}
 
 NUMBER = re.compile(r"-?\d+(\.\d+)?(e[+-]?\d+)?")
 
