@@ -33,13 +33,23 @@ typedef struct ScanKeyFilter {
     uint32_t filter; // From 0, below Plan.key_filter_count.
 } ScanKeyFilter;
 
+// Lets a scan drop rows that come after all that a sort above it keeps.
+typedef struct ScanThreshold {
+    const Expr *key; // The sort's first key, over one of the scan's columns. NULL for no threshold.
+    uint32_t sort;   // Its `threshold_id`.
+    bool in_any_order; // The sort's keys leave no ties.
+} ScanThreshold;
+
 // `outputs` is a prefix of `columns`. The others are read only by the filters.
+// In a finished plan a scan may have an input, whose one column holds row ids. It then has no
+// filters, and gives just those rows, in the table's order.
 typedef struct ScanPlan {
     const Table *table;
     ColumnList columns;
     ARRAY(uint32_t) positions; // In the table, for each of `columns`.
     ExprList filters;          // Earlier ones guard later ones.
     ARRAY(ScanKeyFilter) key_filters;
+    ScanThreshold threshold;
 } ScanPlan;
 
 // Row after row, one cell for each output; a cell reads no column and has its column's type.
@@ -87,7 +97,9 @@ typedef struct SortKey {
 // `outputs` is any selection of the input's columns. Rows with equal keys keep their input order.
 typedef struct SortPlan {
     ARRAY(SortKey) keys;
-    uint64_t limit; // Only this many of the first rows are wanted.
+    uint64_t limit;        // Only this many of the first rows are wanted.
+    bool has_threshold;    // Scans below it want to know the last key that it keeps.
+    uint32_t threshold_id; // Numbered with the shares.
 } SortPlan;
 
 // `outputs` is the input's.

@@ -11,7 +11,10 @@ typedef struct ChunkStats {
     bool may_have_nulls, may_have_values;
     bool has_min, has_max;
     bool may_have_nans; // NaNs lie outside `min` and `max`.
-    Value min, max;     // Of the column's type. Bounds, which need not occur among the values.
+    bool is_tight;      // Both bounds occur among the values. Otherwise they need not.
+    bool has_null_count;
+    uint64_t null_count;
+    Value min, max; // Of the column's type.
 } ChunkStats;
 
 // Names a chunk's contents for the cache: equal keys mean the same values of the same type.
@@ -25,6 +28,7 @@ typedef struct ChunkKey {
 #define CHUNK_KEY_ZONES ((uint64_t)1 << 62)
 #define CHUNK_KEY_DICTIONARY ((uint64_t)1 << 61)
 #define CHUNK_KEY_VISIT ((uint64_t)1 << 60)
+#define CHUNK_KEY_EXCERPT (CHUNK_KEY_SAMPLE | CHUNK_KEY_ZONES)
 
 // A stretch of a chunk that has statistics of its own: a page in Parquet's page index.
 typedef struct Zone {

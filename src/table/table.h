@@ -24,6 +24,12 @@ typedef struct ColumnKeyFilter {
     const struct KeyFilter *filter;
 } ColumnKeyFilter;
 
+// A table that `has_row_ids` has a bigint column at this position, which rises with the rows. A
+// scan can read it as its first column. Rows whose ids agree above the low bits are best fetched
+// together.
+#define ROW_ID_POSITION UINT32_MAX
+enum { ROW_ID_LOW_BITS = 36 };
+
 typedef struct ScanRequest {
     // The table's columns that the scan reads, and the ids by which the filters know them. Batches
     // hold the first `output_count`; the rest serve only the filters.
@@ -31,7 +37,8 @@ typedef struct ScanRequest {
     ColumnList columns;
     uint32_t output_count;
     ExprList filters; // Rows pass if all are true. Earlier ones guard later ones that can fail.
-    ARRAY(ColumnKeyFilter) key_filters; // The scan may drop the rows that these reject.
+    ARRAY(ColumnKeyFilter) key_filters;   // The scan may drop the rows that these reject.
+    const struct ThresholdUse *threshold; // Likewise. May be NULL.
 
     bool skip_pruning; // Reads every row, so that tests can compare.
     uint32_t batch_rows;
@@ -52,6 +59,20 @@ typedef struct TableSample {
     ColumnSample *columns; // Like the batches' vectors, one for each of the request's columns.
 } TableSample;
 
+// What is asked about a column, and the answer.
+typedef struct ColumnSummary {
+    bool wants_count, wants_extremes;
+    uint64_t count; // Of the values that are not NULL.
+    Value min, max; // NULL if there are none.
+} ColumnSummary;
+
+// What metadata alone tells of some of the rows that pass a scan's filters.
+typedef struct TableSummary {
+    uint64_t rows;
+    ColumnSummary *columns; // One for each of the request's columns.
+    const Table *rest;      // The table without those rows, if there are any.
+} TableSummary;
+
 typedef struct TableOps {
     // May read file metadata, but no data.
     Bounds (*bounds)(const Table *table, uint32_t position);
@@ -60,6 +81,15 @@ typedef struct TableOps {
     // the cache holds. `out` comes with zeroed `columns` and nothing else.
     bool (*sample)(const Table *table, const ScanRequest *request, Arena *arena, TableSample *out,
                    Error *err);
+
+    // Optional. Uses the request's columns and filters. `out` comes with the questions.
+    bool (*summarize)(const Table *table, const ScanRequest *request, Arena *arena,
+                      TableSummary *out, Error *err);
+
+    // For a table that `has_row_ids`: the request's columns for at most a batch of rows. Their ids
+    // rise, and agree above the low bits.
+    bool (*fetch)(const Table *table, const ScanRequest *request, const uint64_t *row_ids,
+                  uint32_t count, Arena *scratch, Batch *out, Error *err);
 
     // `request` lives as long as the scan.
     bool (*begin_scan)(const Table *table, const ScanRequest *request, Arena *arena, void **scan,
@@ -82,6 +112,7 @@ struct Table {
     const TableColumn *columns;
     uint32_t column_count;
     uint64_t row_count; // An estimate.
+    bool has_row_ids;
 };
 
 // `cancelled` may be NULL.
