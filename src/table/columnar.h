@@ -42,6 +42,13 @@ typedef struct Zones {
     uint32_t count;
 } Zones;
 
+// Where a chunk lies, and what keeping it would take.
+typedef struct ChunkOutline {
+    const char *file;
+    uint32_t number;     // Of its part, as the file counts them.
+    uint64_t text_bytes; // A guess at the decoded size of text or nested values. 0 for the others.
+} ChunkOutline;
+
 typedef struct ColumnarOps {
     uint64_t (*part_rows)(const void *source, uint32_t part);
     void (*chunk_stats)(const void *source, uint32_t part, uint32_t column, ChunkStats *out);
@@ -66,6 +73,8 @@ typedef struct ColumnarOps {
 
     // The rest are optional, and only spare work. `out` comes zeroed, and stays so if the format
     // has nothing to say about the chunk.
+
+    void (*chunk_outline)(const void *source, uint32_t part, uint32_t column, ChunkOutline *out);
 
     // The zones and their text are in `arena`.
     bool (*chunk_zones)(const void *source, uint32_t part, uint32_t column, Arena *arena,

@@ -41,6 +41,7 @@ typedef struct ScanRequest {
     const struct ThresholdUse *threshold; // Likewise. May be NULL.
 
     bool skip_pruning; // Reads every row, so that tests can compare.
+    bool warms_cache;  // Keeps even the chunks that a first scan would only stream.
     uint32_t batch_rows;
     uint32_t morsel_rows;         // About how many rows make a morsel, where there is a choice.
     ColumnCache *cache;           // NULL to cache nothing.
