@@ -72,6 +72,9 @@ typedef struct TransformOps {
 typedef struct FinishPhase {
     uint64_t count;
     bool (*run)(Op *op, uint64_t index, Error *err);
+    // In place of such work: the same Ops are to take all the input once more. Only for a sink that
+    // is fed by a scan through filters and projections.
+    bool repeats_input;
 } FinishPhase;
 
 typedef struct SinkOps {

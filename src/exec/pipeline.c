@@ -60,13 +60,22 @@ static void rewind_pipeline(Pipeline *pipeline) {
     atomic_store_explicit(&pipeline->closed_levels, 0, memory_order_relaxed);
 }
 
+static bool restart_operator(OperatorState *state, Error *err) {
+    arena_reset(state->shared.arena);
+    state->restarts++;
+    return !state->ops->init || state->ops->init(&state->shared, err);
+}
+
+static bool restart_producers(Pipeline *pipeline, Error *err) {
+    for (uint32_t level = 0; level < sink_level(pipeline); level++)
+        TRY(restart_operator(operator_at(pipeline, level), err));
+    rewind_pipeline(pipeline);
+    return true;
+}
+
 static bool restart_loop(const Loop *loop, Error *err) {
-    for (uint32_t i = 0; i < loop->operators.count; i++) {
-        OperatorState *state = loop->operators.items[i];
-        arena_reset(state->shared.arena);
-        state->restarts++;
-        if (state->ops->init) TRY(state->ops->init(&state->shared, err));
-    }
+    for (uint32_t i = 0; i < loop->operators.count; i++)
+        TRY(restart_operator(loop->operators.items[i], err));
     for (uint32_t i = 0; i < loop->pipelines.count; i++)
         rewind_pipeline(loop->pipelines.items[i]);
     return true;
@@ -157,6 +166,9 @@ static bool plan_phase(Pipeline *pipeline, Round *out, Error *err) {
     if (sink->finish)
         TRY(sink->finish(pipeline->sink_ops, pipeline->task_count, &pipeline->phase, err));
     operator_at(pipeline, level)->profile->busy_ns += read_timer(pipeline, start_ns);
+    if (pipeline->phase.repeats_input)
+        return restart_producers(pipeline, err) &&
+               pipeline_plan_round(pipeline, pipeline->crew, out, err);
     *out = (Round){pipeline, (uint32_t)MIN(pipeline->phase.count, pipeline->task_count)};
     if (out->task_count > 0) return true;
 

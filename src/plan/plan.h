@@ -80,11 +80,22 @@ typedef struct GroupKey {
     ColumnId output;
 } GroupKey;
 
+// Says that the nodes above want only some groups, so that the others need not be given.
+typedef struct GroupLimit {
+    uint64_t count; // 0 if all are wanted.
+    // Those with the highest results of `aggregate` are wanted, and not just any.
+    bool is_ranked;
+    uint32_t aggregate;
+    bool wants_ties;       // Otherwise, of groups with equal results, the first to be given win.
+    bool can_repeat_input; // Reading it again is cheap, and gives the same rows.
+} GroupLimit;
+
 // `outputs` is any selection of the keys' and aggregates' columns. Without keys it gives exactly
 // one row; without aggregates it is DISTINCT.
 typedef struct AggregatePlan {
     ARRAY(GroupKey) keys;
     ARRAY(PlanAggregate) aggregates;
+    GroupLimit limit;
 } AggregatePlan;
 
 typedef struct SortKey {

@@ -16,6 +16,9 @@ MUST_USE bool push_limits(const Planner *planner);
 // Gives a window the limit that a filter right above puts on its ranks. Needs a pruned plan.
 void limit_ranks(PlanNode *node);
 
+// Tells each grouping which of its groups a limit above can use. Nothing may move afterwards.
+void limit_groups(const Planner *planner, PlanNode *node);
+
 // Removes the columns, aggregates and projected expressions that nothing reads.
 MUST_USE bool prune_columns(const Planner *planner);
 
