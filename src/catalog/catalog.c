@@ -3,6 +3,7 @@
 
 #include "base/spelling.h"
 #include "catalog/datastore.h"
+#include "catalog/system.h"
 
 enum { NAME_MAX_PARTS = 3 };
 
@@ -126,8 +127,19 @@ static bool fail_unknown(const CatalogSession *session, const AstNameList *name,
     return false;
 }
 
+// Whether the name is a schema's and a table's, alone or after the database's.
+static bool may_name_system_table(const CatalogSession *session, const AstNameList *name) {
+    return name->count == 2 ||
+           (name->count == 3 && match(&name->items[0], session->database) != MATCH_NONE);
+}
+
 bool catalog_open_table(const CatalogSession *session, const AstNameList *name, Arena *arena,
                         const Table **out, Error *err) {
+    if (may_name_system_table(session, name)) {
+        const AstName *last = &name->items[name->count - 1];
+        TRY(catalog_open_system_table(session, last - 1, last, arena, out, err));
+        if (*out) return true;
+    }
     const Datastore *datastore = name->count <= NAME_MAX_PARTS ? datastore_of(session, name) : NULL;
     TableFiles files = {0};
     if (datastore)

@@ -9,11 +9,17 @@ typedef struct Datastore {
     const char *folder; // Absolute.
 } Datastore;
 
+typedef struct RegisteredTable {
+    const struct SystemTable *table;
+    void *context;
+} RegisteredTable;
+
 struct Catalog {
     Arena *arena;
     ARRAY(Datastore) datastores;
     uint32_t default_index;
     PathList protected_files; // Absolute.
+    ARRAY(RegisteredTable) system_tables;
 };
 
 // How well a stored name answers to one in SQL. The best match wins.

@@ -5,7 +5,9 @@
 #include "table/cache.h"
 
 static uint64_t drop(const void *context) {
-    return cache_drop_since(((const Statement *)context)->connection->database->cache, 0);
+    ColumnCache *cache = ((const Statement *)context)->connection->database->cache;
+    cache_forget_visits(cache);
+    return cache_drop_since(cache, 0);
 }
 
 static bool request_all(const Table *table, Arena *arena, ScanRequest *request, Error *err) {
@@ -23,7 +25,8 @@ static bool read_table(const Statement *statement, const Table *table, Arena *ar
     ScanRequest *request = arena_alloc(arena, sizeof *request, err);
     Arena *scratch = arena_child(arena, NULL, err);
     TRY(request && scratch);
-    *request = (ScanRequest){.batch_rows = BATCH_MAX_ROWS,
+    *request = (ScanRequest){.warms_cache = true,
+                             .batch_rows = BATCH_MAX_ROWS,
                              .morsel_rows = DEFAULT_MORSEL_ROWS,
                              .cache = statement->catalog.cache,
                              .cancelled = &statement->connection->cancelled};

@@ -4,6 +4,7 @@
 
 #include "base/counters.h"
 #include "base/machine.h"
+#include "engine/memory_blocks.h"
 #include "table/cache.h"
 
 enum { DEFAULT_MEMORY_PERCENT = 60 };
@@ -20,6 +21,7 @@ static size_t budget_bytes(const DatabaseOptions *options) {
 
 static bool create_catalog(Database *database, const DatabaseOptions *options, Error *err) {
     TRY(catalog_create(&database->arena, &database->catalog, err));
+    TRY(catalog_add_system_table(database->catalog, &memory_blocks_table, database, err));
     for (uint32_t i = 0; i < options->datastore_count; i++) {
         const Datastore *store = &options->datastores[i];
         TRY(catalog_add_datastore(database->catalog, store->name, store->location,

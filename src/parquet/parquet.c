@@ -3,6 +3,7 @@
 
 #include "parquet/bloom.h"
 #include "parquet/chunk.h"
+#include "parquet/dictionary.h"
 #include "parquet/fetch.h"
 #include "parquet/nested/assemble.h"
 #include "parquet/page_index.h"
@@ -54,6 +55,19 @@ static ChunkKey chunk_key(const void *context, uint32_t part, uint32_t column) {
     const Source *source = context;
     uint64_t place = (uint64_t)part << 32 | column;
     return parquet_cache_key(source->file, KEY_CHUNK, place, source->options);
+}
+
+static void chunk_outline(const void *context, uint32_t part, uint32_t column, ChunkOutline *out) {
+    const Source *source = context;
+    const ParquetColumn *stored = column_of(source, column);
+    *out = (ChunkOutline){.file = file_path(source->file), .number = source->groups[part]};
+    if (stored->unsupported || type_storage(stored->type) != STORAGE_STRING) return;
+    const RowGroup *group = group_of(source, part);
+    const ParquetChunk *leaves = &group->chunks[stored->leaf];
+    for (uint32_t i = 0; i < stored->leaf_count; i++)
+        out->text_bytes += (uint64_t)MAX(leaves[i].body_bytes, 0);
+    if (stored->shape != SHAPE_LEAF || !dictionary_serves_whole(leaves))
+        out->text_bytes += (uint64_t)group->rows * sizeof(String);
 }
 
 static void locate_error(const void *context, uint32_t part, uint32_t column, Error *err) {
@@ -169,6 +183,7 @@ static const ColumnarOps parquet_ops = {.part_rows = part_rows,
                                         .open_chunk = open_chunk,
                                         .read_chunk = read_chunk,
                                         .locate_error = locate_error,
+                                        .chunk_outline = chunk_outline,
                                         .chunk_zones = chunk_zones,
                                         .chunk_lacks = chunk_lacks,
                                         .chunk_dictionary = chunk_dictionary,

@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "table/visits.h"
+
 enum { FIRST_BUCKET_COUNT = 256, MAX_CREDITS = 3 };
 enum { NANOSECONDS_PER_SECOND = 1000000000, CANCEL_POLL_NANOSECONDS = 10000000 };
 
@@ -18,6 +20,7 @@ struct CacheEntry {
     Account account;
     Arena arena;
     const void *contents;
+    const CacheLabel *label; // May be NULL.
     CacheEntry *next_in_bucket;
     CacheEntry *older, *newer; // In the queue, while there are no pins.
     uint64_t earlier_loads;
@@ -36,6 +39,7 @@ struct ColumnCache {
     size_t idle_bytes;
     uint64_t load_count;
     CacheEntry *first_buckets[FIRST_BUCKET_COUNT];
+    Visits visits;
 };
 
 const void *cache_entry_contents(const CacheEntry *entry) {
@@ -206,6 +210,19 @@ bool cache_contains(ColumnCache *cache, const ChunkKey *key) {
     return loaded;
 }
 
+bool cache_is_first_visit(ColumnCache *cache, const ChunkKey *key, uint32_t scan) {
+    pthread_mutex_lock(&cache->lock);
+    bool is_first = visits_is_first(&cache->visits, hash_bytes(key, sizeof *key, 0), scan);
+    pthread_mutex_unlock(&cache->lock);
+    return is_first;
+}
+
+void cache_forget_visits(ColumnCache *cache) {
+    pthread_mutex_lock(&cache->lock);
+    memset(&cache->visits, 0, sizeof cache->visits);
+    pthread_mutex_unlock(&cache->lock);
+}
+
 static void add_pin(ColumnCache *cache, CacheEntry *entry) {
     if (entry->pins++ == 0) dequeue(cache, entry);
     entry->credits = MIN(entry->credits + 1, MAX_CREDITS);
@@ -302,4 +319,74 @@ bool cache_fetch(ColumnCache *cache, const ChunkKey *key, CacheLoader *load, voi
     TRY(cache_pin(cache, key, load, context, NULL, &entry, err));
     *contents = entry->contents;
     return arena_defer(holder, unpin_deferred, entry, err);
+}
+
+// ---- Showing the contents
+
+void cache_entry_set_label(CacheEntry *entry, const CacheLabel *label) {
+    pthread_mutex_lock(&entry->cache->lock);
+    entry->label = label;
+    pthread_mutex_unlock(&entry->cache->lock);
+}
+
+static const char *kind_of(const CacheEntry *entry) {
+    uint64_t flags = CHUNK_KEY_SAMPLE | CHUNK_KEY_ZONES | CHUNK_KEY_DICTIONARY;
+    switch (entry->key.words[0] & flags) {
+    case CHUNK_KEY_SAMPLE: return "sample";
+    case CHUNK_KEY_ZONES: return "page index";
+    case CHUNK_KEY_DICTIONARY: return "dictionary";
+    case CHUNK_KEY_EXCERPT: return "excerpt";
+    default: return entry->label ? "chunk" : "metadata";
+    }
+}
+
+// Nothing can be allocated under the lock, so a listing is written into room that is ready. What
+// does not fit is only counted.
+typedef struct Listing {
+    CacheItem *items;
+    char *text;
+    size_t item_room, text_room;
+    size_t item_count, text_bytes;
+} Listing;
+
+static const char *list_text(Listing *listing, const char *text) {
+    if (!text) return NULL;
+    size_t bytes = strlen(text) + 1;
+    listing->text_bytes += bytes;
+    if (listing->text_bytes > listing->text_room) return NULL;
+    return memcpy(listing->text + listing->text_bytes - bytes, text, bytes);
+}
+
+static void list_entry(Listing *listing, const CacheEntry *entry) {
+    CacheItem item = {
+        .kind = kind_of(entry), .bytes = cache_entry_bytes(entry), .pins = entry->pins};
+    if (entry->label) item.label = *entry->label;
+    item.label.file = list_text(listing, item.label.file);
+    item.label.column = list_text(listing, item.label.column);
+    item.label.encoding = list_text(listing, item.label.encoding);
+    if (listing->item_count < listing->item_room) listing->items[listing->item_count] = item;
+    listing->item_count++;
+}
+
+// Returns whether all fitted.
+static bool list_entries(ColumnCache *cache, Listing *listing) {
+    pthread_mutex_lock(&cache->lock);
+    for (size_t i = 0; i < cache->bucket_count; i++)
+        for (const CacheEntry *entry = cache->buckets[i]; entry; entry = entry->next_in_bucket)
+            if (entry->loaded) list_entry(listing, entry);
+    pthread_mutex_unlock(&cache->lock);
+    return listing->item_count <= listing->item_room && listing->text_bytes <= listing->text_room;
+}
+
+bool cache_list(ColumnCache *cache, Arena *arena, CacheItems *out, Error *err) {
+    Listing listing = {0};
+    while (!list_entries(cache, &listing)) {
+        // With room to spare, as other queries may be adding entries.
+        listing = (Listing){.item_room = listing.item_count + listing.item_count / 4,
+                            .text_room = listing.text_bytes + listing.text_bytes / 4};
+        TRY(listing.items = arena_array(arena, listing.item_room, sizeof(CacheItem), err));
+        TRY(listing.text = arena_bytes(arena, listing.text_room, err));
+    }
+    *out = (CacheItems){.items = listing.items, .count = listing.item_count};
+    return true;
 }

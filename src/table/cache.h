@@ -49,3 +49,35 @@ bool cache_contains(ColumnCache *cache, const ChunkKey *key);
 
 // What the cache could not give back now: entries that are pinned or being loaded.
 size_t cache_pinned_bytes(ColumnCache *cache);
+
+// Notes that a scan has come for an entry that is absent, and returns whether no other has, as far
+// as the cache remembers. Scans are numbered in the order that they start.
+bool cache_is_first_visit(ColumnCache *cache, const ChunkKey *key, uint32_t scan);
+void cache_forget_visits(ColumnCache *cache);
+
+// ---- Showing the contents
+
+// What a chunk's entry holds. The file may be NULL.
+typedef struct CacheLabel {
+    const char *file, *column, *encoding;
+    uint32_t part;
+    uint64_t rows;
+} CacheLabel;
+
+// The label and its text must lie in the entry's arena.
+void cache_entry_set_label(CacheEntry *entry, const CacheLabel *label);
+
+typedef struct CacheItem {
+    const char *kind;
+    size_t bytes;
+    uint32_t pins;
+    CacheLabel label; // Zeroed if the entry has none.
+} CacheItem;
+
+typedef struct CacheItems {
+    CacheItem *items;
+    size_t count;
+} CacheItems;
+
+// Describes the loaded entries. It does not count as a use of them.
+MUST_USE bool cache_list(ColumnCache *cache, Arena *arena, CacheItems *out, Error *err);

@@ -8,6 +8,12 @@
 #define MAX_SCAN_SHARE 0.75
 #define MAX_STREAMING_SHARE 0.125
 
+// Fresh memory can cost more than decoding does. On a Zen 3 virtual machine, LIKE over 900 MB of
+// URLs took 0.9 s of CPU when streamed and 2.9 s when kept. So text that takes more than a number
+// would is bulky, and a scan keeps only so much of it that no scan has asked for before.
+enum { MAX_COMPACT_ROW_BYTES = 8 };
+#define MAX_UNPROVEN_BULKY_BYTES (8 * MIB)
+
 // Generous guesses at the working memory that streaming takes for one value. A list may be an
 // embedding of thousands of floats.
 enum { STREAMED_NESTED_BYTES = 16384, STREAMED_TEXT_BYTES = 1024, STREAMED_FIXED_BYTES = 64 };
@@ -37,10 +43,11 @@ static uint32_t choose_span_rows(const ChunkSupply *supply) {
 
 bool chunk_supply_init(ChunkSupply *supply, const ColumnarSource *source,
                        const ScanRequest *request, Arena *arena, Error *err) {
-    static atomic_uint_fast64_t last_id;
+    static atomic_uint last_id;
     *supply = (ChunkSupply){.source = source,
                             .request = request,
                             .id = atomic_fetch_add(&last_id, 1),
+                            .pool = arena->account->pool,
                             .budget_bytes = pool_stats(arena->account->pool).budget_bytes};
     supply->span_rows = choose_span_rows(supply);
     size_t chunk_count = (size_t)source->part_count * request->columns.count;
@@ -110,6 +117,27 @@ static void size_next_piece(Arena *arena, size_t segment_bytes, size_t segments_
     arena->next_chunk_bytes = MIN((size_t)1 << (bit_width(expected) - 1), POOL_BLOCK_BYTES);
 }
 
+static ChunkOutline outline_of(const ChunkCursor *cursor) {
+    const ColumnarSource *source = cursor->supply->source;
+    ChunkOutline outline = {0};
+    if (source->ops->chunk_outline)
+        source->ops->chunk_outline(source->source, cursor->part, position_of(cursor), &outline);
+    return outline;
+}
+
+static const CacheLabel *make_label(const ChunkCursor *cursor, const Segment *segments,
+                                    size_t count, Arena *arena, Error *err) {
+    ChunkOutline outline = outline_of(cursor);
+    const char *column = cursor->supply->source->columns[position_of(cursor)].name;
+    CacheLabel label = {.column = arena_text(arena, column, strlen(column), err),
+                        .encoding = segments_encoding_name(segments, count),
+                        .part = outline.number,
+                        .rows = cursor->part_rows};
+    if (outline.file) label.file = arena_text(arena, outline.file, strlen(outline.file), err);
+    if (!label.column || (outline.file && !label.file)) return NULL;
+    return arena_copy(arena, &label, sizeof label, err);
+}
+
 static bool load_segments(void *context, Arena *arena, const void **contents, Error *err) {
     ChunkCursor *cursor = context;
     size_t count = divide_up(cursor->part_rows, SEGMENT_ROWS);
@@ -124,27 +152,30 @@ static bool load_segments(void *context, Arena *arena, const void **contents, Er
         size_t segment_bytes = i > 0 ? cursor->encoder.stored_bytes - bytes_before : 0;
         size_next_piece(arena, segment_bytes, count - i - 1);
     }
-    cursor->loaded_here = true;
+    TRY(cursor->loaded_label = make_label(cursor, segments, count, arena, err));
     *contents = segments;
     return true;
 }
 
-static bool load_visit(void *context, Arena *arena, const void **contents, Error *err) {
-    const ChunkSupply *supply = context;
-    *contents = arena_copy(arena, &supply->id, sizeof supply->id, err);
-    return *contents != NULL;
+// Whether a chunk that may never be wanted again costs little to keep.
+static bool is_cheap_to_keep(const ChunkCursor *cursor) {
+    ChunkSupply *supply = cursor->supply;
+    if (cursor->is_sparse) return false;
+    uint64_t compact_bytes = MIN(cursor->part_rows, supply->budget_bytes) * MAX_COMPACT_ROW_BYTES;
+    uint64_t bytes = MIN(outline_of(cursor).text_bytes, supply->budget_bytes);
+    size_t used_bytes = pool_stats(supply->pool).used_bytes;
+    if (exceeds_share(supply, used_bytes + MAX(bytes, compact_bytes), MAX_SCAN_SHARE)) return false;
+    return bytes <= compact_bytes ||
+           atomic_fetch_add(&supply->bulky_bytes, bytes) + bytes <= MAX_UNPROVEN_BULKY_BYTES;
 }
 
-// Whether no other scan has come for the chunk, as far as the cache remembers.
-static bool is_first_visit(ChunkSupply *supply, ChunkKey key) {
-    key.words[0] |= CHUNK_KEY_VISIT;
-    CacheEntry *visit;
-    Error ignored;
-    if (!cache_pin(supply->request->cache, &key, load_visit, supply, NULL, &visit, &ignored))
-        return true;
-    bool is_first = *(const uint64_t *)cache_entry_contents(visit) == supply->id;
-    cache_unpin(visit);
-    return is_first;
+static bool is_admitted(const ChunkCursor *cursor, const ChunkKey *key) {
+    ChunkSupply *supply = cursor->supply;
+    if (atomic_load(&supply->too_large[cursor->slot]) ||
+        exceeds_share(supply, atomic_load(&supply->cached_bytes), MAX_SCAN_SHARE))
+        return false;
+    return supply->request->warms_cache || is_cheap_to_keep(cursor) ||
+           !cache_is_first_visit(supply->request->cache, key, supply->id);
 }
 
 // Leaves the cursor without an entry if the chunk has to be streamed.
@@ -154,16 +185,13 @@ static bool pin_chunk(ChunkCursor *cursor, Error *err) {
     ColumnCache *cache = supply->request->cache;
     if (!cache || exceeds_share(supply, cache_pinned_bytes(cache), MAX_PINNED_SHARE)) return true;
     ChunkKey key = source->ops->chunk_key(source->source, cursor->part, position_of(cursor));
-    if (atomic_load(&supply->too_large[cursor->slot]) ||
-        exceeds_share(supply, atomic_load(&supply->cached_bytes), MAX_SCAN_SHARE) ||
-        (cursor->is_sparse && is_first_visit(supply, key))) {
-        cursor->entry = cache_try_pin(cache, &key);
-        return true;
-    }
+    cursor->entry = cache_try_pin(cache, &key);
+    if (cursor->entry || !is_admitted(cursor, &key)) return true;
     Error load_error;
     bool pinned = cache_pin(cache, &key, load_segments, cursor, supply->request->cancelled,
                             &cursor->entry, &load_error);
     close_reader(cursor);
+    if (cursor->loaded_label) cache_entry_set_label(cursor->entry, cursor->loaded_label);
     if (pinned) return true;
     if (error_is(&load_error, SQLSTATE_OUT_OF_MEMORY)) {
         atomic_store(&supply->too_large[cursor->slot], true);
@@ -189,7 +217,7 @@ static bool open_chunk(ChunkCursor *cursor, Error *err) {
         atomic_fetch_add(&supply->streamed_count, first_use);
         return open_reader(cursor, NULL, err);
     }
-    atomic_fetch_add(&supply->loaded_count, cursor->loaded_here);
+    atomic_fetch_add(&supply->loaded_count, cursor->loaded_label != NULL);
     if (first_use) atomic_fetch_add(&supply->cached_bytes, cache_entry_bytes(cursor->entry));
     return true;
 }
@@ -251,7 +279,7 @@ static void close_cursor(void *context) {
     close_reader(cursor);
     if (cursor->entry) cache_unpin(cursor->entry);
     cursor->entry = NULL;
-    cursor->loaded_here = false;
+    cursor->loaded_label = NULL;
 }
 
 bool chunk_cursor_init(ChunkCursor *cursor, ChunkSupply *supply, uint32_t slot, Arena *arena,

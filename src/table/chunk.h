@@ -1,6 +1,6 @@
 // Gives a scan the segments of one column of one part. A chunk is decoded whole into the cache when
-// the budget has room for it, and is otherwise streamed a span at a time. So is a chunk of which
-// few rows are wanted, until a second scan comes for it.
+// the budget has room for it, and is otherwise streamed a span at a time. Until a second scan comes
+// for it, so is one that is bulky, would evict another, or has few of its rows wanted.
 // Threads: any for the supply; one task at a time for a cursor.
 #pragma once
 
@@ -11,12 +11,14 @@
 typedef struct ChunkSupply {
     const ColumnarSource *source;
     const ScanRequest *request;
-    uint64_t id; // Unique in the process.
+    uint32_t id; // Scans are numbered as they start.
+    Pool *pool;
     size_t budget_bytes;
     uint32_t span_rows;     // Divides SEGMENT_ROWS. A streamed segment has at most this many.
     atomic_bool *too_large; // By slot: a load was given up, so the column is streamed from now on.
     _Atomic uint64_t *used; // A bit for each chunk, by part and slot.
     atomic_size_t cached_bytes; // Of the cached chunks among those.
+    atomic_size_t bulky_bytes;  // Of the bulky chunks that were admitted at their first visit.
     atomic_uint_fast64_t used_count, loaded_count, streamed_count; // Of chunks.
 } ChunkSupply;
 
@@ -24,8 +26,9 @@ typedef struct ChunkCursor {
     ChunkSupply *supply;
     uint32_t slot, part;
     uint64_t part_rows;
-    bool is_sparse, loaded_here;
-    CacheEntry *entry; // Pinned, if the chunk is cached.
+    bool is_sparse;
+    const CacheLabel *loaded_label; // Set if this cursor has loaded the chunk.
+    CacheEntry *entry;              // Pinned, if the chunk is cached.
 
     // While decoding, into the cache or not.
     Arena reader_arena, scratch;

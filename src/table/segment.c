@@ -274,3 +274,20 @@ bool segment_keep_range(SegmentSlice slice, uint32_t count, IntegerRange range, 
     if (!*passing) memset(mask, 0, bitmap_words(count) * sizeof *mask);
     return true;
 }
+
+const char *segments_encoding_name(const Segment *segments, size_t count) {
+    enum { OFFSETS = ENCODING_RUNS + 1, FORM_COUNT };
+    static const char *const names[FORM_COUNT] = {[ENCODING_FLAT] = "plain",
+                                                  [ENCODING_CONSTANT] = "constant",
+                                                  [ENCODING_DICTIONARY] = "dictionary",
+                                                  [ENCODING_RUNS] = "runs",
+                                                  [OFFSETS] = "offsets"};
+    size_t counts[FORM_COUNT] = {0};
+    size_t commonest = ENCODING_FLAT;
+    for (const Segment *segment = segments; segment < segments + count; segment++) {
+        bool is_narrow = segment->values.width < type_width(segment->type);
+        size_t form = segment->encoding == ENCODING_FLAT && is_narrow ? OFFSETS : segment->encoding;
+        if (++counts[form] > counts[commonest]) commonest = form;
+    }
+    return names[commonest];
+}

@@ -52,6 +52,9 @@ MUST_USE bool segment_gather(SegmentSlice slice, const uint32_t *rows, uint32_t 
 MUST_USE bool segment_keep_range(SegmentSlice slice, uint32_t count, IntegerRange range,
                                  Arena *scratch, uint64_t *mask, Error *err);
 
+// The form that most of the segments have, as system.memory_blocks shows it.
+const char *segments_encoding_name(const Segment *segments, size_t count);
+
 // Sets the first `count` bits, and clears the rest of the last word.
 static inline void mask_fill(uint64_t *mask, uint32_t count) {
     memset(mask, 0xFF, count / 64 * sizeof *mask);

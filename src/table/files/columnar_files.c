@@ -51,6 +51,12 @@ static void locate_error(const void *context, uint32_t part, uint32_t column, Er
         file_set_locate_error(source->set, chunk.part->file, column, err);
 }
 
+static void chunk_outline(const void *context, uint32_t part, uint32_t column, ChunkOutline *out) {
+    Chunk chunk = chunk_at(context, part, column);
+    if (feed_is_read(chunk.feed) && chunk.ops->chunk_outline)
+        chunk.ops->chunk_outline(chunk.source, chunk.part->number, chunk.feed.position, out);
+}
+
 // ---- Statistics
 
 // Widening keeps the order of values, so a bound that converts is still a bound.
@@ -253,6 +259,7 @@ static const ColumnarOps files_ops = {.part_rows = part_rows,
                                       .open_chunk = open_chunk,
                                       .read_chunk = read_chunk,
                                       .locate_error = locate_error,
+                                      .chunk_outline = chunk_outline,
                                       .chunk_zones = chunk_zones,
                                       .chunk_lacks = chunk_lacks,
                                       .chunk_dictionary = chunk_dictionary,
