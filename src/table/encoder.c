@@ -6,9 +6,6 @@
 #include "kernel/gather.h"
 #include "kernel/row_mask.h"
 
-// Runs are kept when they average at least two and a half rows.
-enum { MIN_ROWS_PER_TWO_RUNS = 5 };
-
 // Text is sparse if at most one row in this many is neither empty nor NULL.
 enum { MIN_ROWS_PER_FILLED = 3 };
 
@@ -289,6 +286,17 @@ static bool store_codes(Encoder *encoder, const Vector *coded, uint32_t rows, ui
     return store_array(encoder, &out->index, rows, offset_width(max_code), 0, err);
 }
 
+// Runs cost a reader several times what narrow values do, so the narrower those would be, the
+// longer the runs must be on average.
+static bool runs_pay(const Encoder *encoder, uint32_t run_count, uint32_t rows) {
+    Bounds bounds = encoder->bounds;
+    size_t width = type_width(encoder->type);
+    if (bounds.has_range)
+        width = MIN(width, offset_width((UInt128)bounds.max - (UInt128)bounds.min));
+    double min_run_rows = width == 1 ? 24 : width == 2 ? 12 : 2.5;
+    return !is_text(encoder->type) && run_count * min_run_rows <= rows;
+}
+
 // Sets `*encoded` if the vector is one value throughout, or has runs worth keeping.
 static bool try_runs(Encoder *encoder, const Vector *vector, uint32_t rows, Arena *scratch,
                      bool *encoded, Segment *out, Error *err) {
@@ -302,7 +310,7 @@ static bool try_runs(Encoder *encoder, const Vector *vector, uint32_t rows, Aren
     uint32_t run_count = (uint32_t)row_mask_kernels()->count(run_ends, bitmap_words(rows));
     *encoded = true;
     if (run_count == 1) return encode_constant(encoder, *vector, scratch, out, err);
-    if (!is_text(encoder->type) && run_count * MIN_ROWS_PER_TWO_RUNS <= rows * 2)
+    if (runs_pay(encoder, run_count, rows))
         return encode_runs(encoder, *vector, rows, run_ends, run_count, scratch, out, err);
     *encoded = false;
     return true;

@@ -9,6 +9,9 @@
 // When fewer than one row in this many is wanted, searching for each one's run beats numbering all.
 enum { SPARSE_ROW_RATIO = 16 };
 
+// Gathered rows stay runs if those average this many.
+enum { MIN_GATHERED_RUN_ROWS = 16 };
+
 static uint64_t *alloc_mask(uint32_t bits, Arena *scratch, Error *err) {
     return arena_buffer(scratch, bitmap_words(bits), sizeof(uint64_t), err);
 }
@@ -129,6 +132,34 @@ bool segment_read(SegmentSlice slice, uint32_t count, Arena *scratch, Vector *ou
     }
 }
 
+// How many of the rising `rows` lie before `end`.
+static uint32_t count_before(const uint32_t *rows, uint32_t count, uint32_t end) {
+    uint32_t before = 0;
+    for (uint32_t choices = count + 1; choices > 1; choices -= choices / 2)
+        before += rows[before + choices / 2 - 1] < end ? choices / 2 : 0;
+    return before;
+}
+
+// Gives the runs that have some of the rows, each as long as its share of them. The slice of runs
+// starts at the first of the rows.
+static bool shorten_runs(const Segment *segment, RunSlice runs, const uint32_t *rows,
+                         uint32_t count, Arena *scratch, Vector *out, Error *err) {
+    uint32_t *kept = arena_buffer(scratch, runs.count, sizeof *kept, err);
+    TRY(kept);
+    uint32_t kept_count = 0;
+    for (uint32_t run = 0, done = 0; run < runs.count; run++) {
+        uint32_t length = count_before(rows + done, count - done, rows[0] + runs.ends[run]);
+        if (length == 0) continue;
+        done += length;
+        kept[kept_count] = run;
+        runs.ends[kept_count++] = done;
+    }
+    TRY(gather_values(segment, runs.first, kept, kept_count, scratch, out, err));
+    out->encoding = kept_count == 1 ? ENCODING_CONSTANT : ENCODING_RUNS;
+    if (kept_count > 1) out->index = runs.ends;
+    return true;
+}
+
 static bool gather_runs(SegmentSlice slice, const uint32_t *rows, uint32_t count, Arena *scratch,
                         Vector *out, Error *err) {
     const Segment *segment = slice.segment;
@@ -144,6 +175,8 @@ static bool gather_runs(SegmentSlice slice, const uint32_t *rows, uint32_t count
     RunSlice runs;
     slice.first += rows[0];
     TRY(slice_runs(slice, extent, scratch, &runs, err));
+    if (runs.count * MIN_GATHERED_RUN_ROWS <= count)
+        return shorten_runs(segment, runs, rows, count, scratch, out, err);
     uint32_t *run_of_row = arena_buffer(scratch, extent, sizeof *run_of_row, err);
     TRY(run_of_row);
     gather_kernels()->number_runs(runs.ends, runs.count, run_of_row);
