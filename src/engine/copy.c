@@ -7,6 +7,7 @@
 #include "plan/origins.h"
 #include "vector/packed.h"
 #include "vector/text_format.h"
+#include "table/name_set.h"
 
 // ---- Options
 
@@ -60,22 +61,14 @@ static bool read_options(const AstCopyOptionList *list, FileOptions *out) {
 
 // ---- Columns
 
-static bool has_name(const Field *columns, uint32_t count, const char *name) {
-    for (uint32_t i = 0; i < count; i++)
-        if (strcasecmp(columns[i].name, name) == 0) return true;
-    return false;
-}
-
 static bool rename_repeats(Field *columns, uint32_t count, Arena *arena, Error *err) {
-    for (uint32_t i = 1; i < count; i++) {
-        if (!has_name(columns, i, columns[i].name)) continue;
-        const char *name;
-        uint32_t number = 0;
-        do {
-            TRY(name = arena_format(arena, err, "%s_%u", columns[i].name, ++number));
-        } while (has_name(columns, count, name));
-        columns[i].name = name;
-    }
+    const char **names = arena_array(arena, count, sizeof *names, err);
+    TRY(names);
+    for (uint32_t i = 0; i < count; i++)
+        names[i] = columns[i].name;
+    TRY(names_make_unique(names, count, arena, err));
+    for (uint32_t i = 0; i < count; i++)
+        columns[i].name = names[i];
     return true;
 }
 

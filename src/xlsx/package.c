@@ -2,6 +2,7 @@
 #include "xlsx/package.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <zip.h>
 
 #include "table/table.h"
@@ -118,8 +119,19 @@ bool package_open(File *file, const atomic_bool *cancelled, Arena *arena, Packag
     return package->zip && arena_defer(arena, close_package, package, err);
 }
 
+// Gives the entry's index, or -1. Some Windows programs write backslashes in the names.
+static zip_int64_t find_entry(const Package *package, const char *name) {
+    zip_int64_t index = zip_name_locate(package->zip, name, ZIP_FL_NOCASE);
+    char other[PATH_MAX];
+    if (index >= 0 || strlen(name) >= sizeof other) return index;
+    memcpy(other, name, strlen(name) + 1);
+    for (char *slash = strchr(other, '/'); slash; slash = strchr(slash, '/'))
+        *slash = '\\';
+    return zip_name_locate(package->zip, other, ZIP_FL_NOCASE);
+}
+
 bool package_has(const Package *package, const char *name) {
-    return zip_name_locate(package->zip, name, ZIP_FL_NOCASE) >= 0;
+    return find_entry(package, name) >= 0;
 }
 
 static void close_part(void *entry) {
@@ -128,13 +140,14 @@ static void close_part(void *entry) {
 
 bool package_open_part(Package *package, const char *name, Arena *holder, PackagePart **out,
                        Error *err) {
-    if (!package_has(package, name))
+    zip_int64_t index = find_entry(package, name);
+    if (index < 0)
         return FAIL(err, SQLSTATE_DATA_CORRUPTED,
                     "not a workbook, or a damaged one: it has no \"%s\"", name);
     PackagePart *part = arena_alloc(holder, sizeof *part, err);
     TRY(*out = part);
     *part = (PackagePart){.package = package,
-                          .entry = zip_fopen(package->zip, name, ZIP_FL_NOCASE),
+                          .entry = zip_fopen_index(package->zip, (zip_uint64_t)index, 0),
                           .allowed_bytes =
                               MAX(ALWAYS_ALLOWED_BYTES, file_size(package->file) * MAX_EXPANSION)};
     if (!part->entry) return fail_in_zip(package, zip_get_error(package->zip), err);

@@ -2,8 +2,7 @@
 // cells.
 #include "xlsx/survey.h"
 
-#include <strings.h>
-
+#include "table/name_set.h"
 #include "xlsx/header.h"
 
 typedef struct Surveyor {
@@ -82,25 +81,19 @@ static bool take_opening_rows(Surveyor *surveyor, Sheet *sheet, Error *err) {
     return true;
 }
 
-static bool is_taken(const SheetColumn *columns, uint32_t count, const char *name) {
-    for (uint32_t i = 0; i < count; i++)
-        if (strcasecmp(columns[i].name, name) == 0) return true;
-    return false;
-}
-
-// A column without a name takes its letters, and a repeated name takes a number.
-static bool name_column(SheetSurvey *survey, uint32_t index, Arena *arena, Error *err) {
-    SheetColumn *column = &survey->columns[index];
-    if (!column->name)
-        TRY(column->name =
-                arena_format(arena, err, "%s", column_letters(survey->first_column + index).text));
-    const char *written = column->name;
-    uint32_t repeats = 0;
-    for (uint32_t i = 0; i < index; i++)
-        repeats += strcasecmp(survey->columns[i].written_name, written) == 0;
-    column->written_name = written;
-    for (repeats = MAX(repeats, 1); is_taken(survey->columns, index, column->name); repeats++)
-        TRY(column->name = arena_format(arena, err, "%s_%u", written, repeats));
+// A column without a name takes its letters.
+static bool name_columns(SheetSurvey *survey, Arena *arena, Error *err) {
+    const char **names = arena_array(arena, survey->column_count, sizeof *names, err);
+    TRY(names);
+    for (uint32_t i = 0; i < survey->column_count; i++) {
+        names[i] = survey->columns[i].name;
+        if (names[i]) continue;
+        TRY(names[i] =
+                arena_format(arena, err, "%s", column_letters(survey->first_column + i).text));
+    }
+    TRY(names_make_unique(names, survey->column_count, arena, err));
+    for (uint32_t i = 0; i < survey->column_count; i++)
+        survey->columns[i].name = names[i];
     return true;
 }
 
@@ -122,9 +115,7 @@ static bool settle_columns(const Surveyor *surveyor, Error *err) {
     result->column_count = last - first + 1;
     TRY(result->columns = arena_copy(surveyor->arena, &surveyor->columns[first],
                                      result->column_count * sizeof *result->columns, err));
-    for (uint32_t i = 0; i < result->column_count; i++)
-        TRY(name_column(result, i, surveyor->arena, err));
-    return true;
+    return name_columns(result, surveyor->arena, err);
 }
 
 static bool run(Surveyor *surveyor, File *file, const atomic_bool *cancelled, Error *err) {

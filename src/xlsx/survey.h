@@ -16,7 +16,6 @@ typedef struct SheetOptions {
 
 typedef struct SheetColumn {
     const char *name;
-    const char *written_name; // Before it was made unique.
     uint32_t kinds;
 } SheetColumn;
 

@@ -3,18 +3,16 @@
 
 #include <strings.h>
 
-#include "table/cache.h"
+#include "table/surveys.h"
 #include "xlsx/source.h"
 
-// "XLSX", which no other format's cache keys start with.
-#define SURVEY_KEY 0x58534C58
+enum { SURVEY_FORMAT = 0x58534C58 }; // "XLSX"
 
 typedef struct Opening {
     const ReadRequest *request;
     SheetOptions *options;
     bool is_all_text;
     SheetSource *sources;
-    Arena **holders;                // One for each worker.
     ARRAY(SheetColumn) all_columns; // One for each name in any file.
 } Opening;
 
@@ -55,27 +53,29 @@ static bool read_options(FileOptions *options, Opening *opening) {
     return options_check_used(options, xlsx_reader.function);
 }
 
-static bool load_survey(void *context, Arena *arena, const void **contents, Error *err) {
-    const SheetSource *source = context;
+static bool survey_file(void *context, uint32_t index, const Workers *workers, Arena *arena,
+                        const void **out, Error *err) {
+    const SheetSource *source = (const SheetSource *)context + index;
     SheetSurvey *survey = arena_alloc(arena, sizeof *survey, err);
-    *contents = survey;
-    return survey &&
-           sheet_survey(source->file, source->options, source->cancelled, arena, survey, err);
+    TRY(*out = survey);
+    return sheet_survey(source->file, source->options, workers->cancelled, arena, survey, err);
 }
 
-static bool find_survey(void *context, uint32_t member, uint64_t index, Error *err) {
-    const Opening *opening = context;
+static bool find_surveys(const Opening *opening, Arena *arena, Error *err) {
     const SheetOptions *options = opening->options;
-    SheetSource *source = &opening->sources[index];
     uint32_t choices[] = {options->header, options->stops_at_empty, options->fixes_columns};
     uint64_t layout =
         hash_bytes(&options->range, sizeof options->range, hash_bytes(choices, sizeof choices, 0));
     uint64_t sheet = options->sheet ? hash_bytes(options->sheet, strlen(options->sheet), 1) : 0;
-    ChunkKey key = {{SURVEY_KEY, layout, sheet}};
-    FileIdentity identity = file_identity(source->file);
-    memcpy(&key.words[3], &identity, sizeof identity);
-    return cache_fetch(opening->request->cache, &key, load_survey, source, opening->holders[member],
-                       (const void **)&source->survey, err);
+    SurveyMethod method = {.format = SURVEY_FORMAT,
+                           .options_hash = {layout, sheet},
+                           .run = survey_file,
+                           .context = opening->sources};
+    const void **surveys;
+    TRY(surveys_fetch(opening->request, &method, arena, &surveys, err));
+    for (uint32_t i = 0; i < opening->request->file_count; i++)
+        opening->sources[i].survey = surveys[i];
+    return true;
 }
 
 // Files mostly have their columns in one order, so the search starts at `position`.
@@ -129,11 +129,7 @@ static bool open_xlsx(const ReadRequest *request, Arena *arena, FileSource *out,
                                            .options = opening.options,
                                            .cancelled = request->workers.cancelled,
                                            .keeps_errors = opening.is_all_text};
-    TRY(opening.holders =
-            (Arena **)arena_array(arena, request->workers.count, sizeof(Arena *), err));
-    for (uint32_t i = 0; i < request->workers.count; i++)
-        TRY(opening.holders[i] = arena_child(arena, NULL, err));
-    TRY(parallel_for(&request->workers, count, find_survey, &opening, arena, err));
+    TRY(find_surveys(&opening, arena, err));
 
     for (uint32_t i = 0; i < count; i++)
         TRY(gather_columns(&opening, opening.sources[i].survey, arena, err));

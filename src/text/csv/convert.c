@@ -1,6 +1,6 @@
 #include "text/csv/convert.h"
 
-#include "text/csv/boolean.h"
+#include "text/spelling/boolean.h"
 #include "vector/bounds.h"
 #include "vector/text_format.h"
 
@@ -15,9 +15,9 @@ static NO_INLINE uint32_t convert_exact(const CsvFormat *format, const TextCurso
     if (scale > NUMERIC_MAX_DIGITS_64) return row;
     Bounds bounds = bounds_of_type(type);
     for (PlainNumber number; row < count; row++) {
-        if (!cells[row].at || !csv_plain_number(cells[row], format->point, &number)) break;
+        if (!cells[row].at || !plain_number_read(cells[row], format->point, &number)) break;
         if (number.scale > scale) break;
-        Int128 value = (Int128)number.digits * csv_powers_of_ten[scale - number.scale];
+        Int128 value = (Int128)number.digits * plain_powers_of_ten[scale - number.scale];
         if (number.is_negative) value = -value;
         if (value < bounds.min || value > bounds.max) break;
         storage_store_integer(storage, values, row, value);
@@ -28,7 +28,7 @@ static NO_INLINE uint32_t convert_exact(const CsvFormat *format, const TextCurso
 static NO_INLINE uint32_t convert_bigints(const TextCursor *cells, uint32_t row, uint32_t count,
                                 int64_t *values) {
     for (PlainNumber number; row < count; row++) {
-        if (!cells[row].at || !csv_plain_number(cells[row], '.', &number)) break;
+        if (!cells[row].at || !plain_number_read(cells[row], '.', &number)) break;
         if (number.scale > 0 || number.digits > INT64_MAX) break;
         values[row] = (int64_t)number.digits * (1 - 2 * number.is_negative);
     }
@@ -38,8 +38,8 @@ static NO_INLINE uint32_t convert_bigints(const TextCursor *cells, uint32_t row,
 static NO_INLINE uint32_t convert_doubles(char point, const TextCursor *cells, uint32_t row, uint32_t count,
                                 double *values) {
     for (PlainNumber number; row < count; row++) {
-        if (!cells[row].at || !csv_plain_number(cells[row], point, &number)) break;
-        values[row] = csv_plain_to_double(number);
+        if (!cells[row].at || !plain_number_read(cells[row], point, &number)) break;
+        values[row] = plain_to_double(number);
     }
     return row;
 }
@@ -47,8 +47,8 @@ static NO_INLINE uint32_t convert_doubles(char point, const TextCursor *cells, u
 static NO_INLINE uint32_t convert_dates(const TextCursor *cells, uint32_t row, uint32_t count,
                               int32_t *values) {
     for (CivilDate date; row < count; row++) {
-        if (cursor_left(&cells[row]) != ISO_DATE_BYTES || !csv_iso_date(cells[row].at, &date)) break;
-        values[row] = csv_date_to_days(date);
+        if (cursor_left(&cells[row]) != ISO_DATE_BYTES || !iso_date_read(cells[row].at, &date)) break;
+        values[row] = iso_date_to_days(date);
     }
     return row;
 }
@@ -57,14 +57,14 @@ static NO_INLINE uint32_t convert_timestamps(bool has_zone, const TextCursor *ce
                                    uint32_t count, int64_t *values) {
     for (; row < count; row++) {
         TextCursor cell = cells[row];
-        if ((has_zone && !csv_drop_utc(&cell)) || !csv_iso_timestamp(cell, &values[row])) break;
+        if ((has_zone && !iso_drop_utc(&cell)) || !iso_timestamp_read(cell, &values[row])) break;
     }
     return row;
 }
 
 static NO_INLINE uint32_t convert_booleans(const TextCursor *cells, uint32_t row, uint32_t count,
                                  bool *values) {
-    while (row < count && csv_plain_boolean(cells[row], &values[row]))
+    while (row < count && plain_boolean_read(cells[row], &values[row]))
         row++;
     return row;
 }
@@ -127,8 +127,8 @@ static bool parse_as_sql(const CsvFormat *format, TextCursor cell, Arena *scratc
 
 static bool convert_number(const CsvFormat *format, TextCursor cell, Arena *scratch, Datum *out,
                            Error *err) {
-    CsvNumber number;
-    if (!csv_number_read(cell, format->point, format->thousands, &number)) {
+    SpeltNumber number;
+    if (!spelt_number_read(cell, format->point, format->thousands, &number)) {
         // SQL would take the point for a decimal one.
         if (format->point != '.' && memchr(cell.at, '.', cursor_left(&cell)))
             return fail_input_syntax(SQLSTATE_INVALID_TEXT_REPRESENTATION,
@@ -145,9 +145,9 @@ static bool convert_number(const CsvFormat *format, TextCursor cell, Arena *scra
 
 static bool convert_moment(const CsvFormat *format, TextCursor cell, Arena *scratch, Datum *out,
                            Error *err) {
-    CsvMoment moment;
+    Moment moment;
     TypeId id = format->type.id;
-    if (!csv_moment_read(cell, format->times, &moment))
+    if (!moment_read(cell, format->times, &moment))
         return parse_as_sql(format, cell, scratch, out, err);
     if (id == TYPE_TIME ? !moment.has_time : !moment.has_date[format->order])
         return fail_input_syntax(SQLSTATE_INVALID_DATETIME_FORMAT, type_id_name(id), cell, err);
@@ -171,8 +171,8 @@ static bool convert_cell(const CsvFormat *format, TextCursor cell, Arena *scratc
     if (type_is_number(type)) return convert_number(format, cell, scratch, out, err);
     if (type.id >= TYPE_DATE && type.id <= TYPE_TIMESTAMPTZ)
         return convert_moment(format, cell, scratch, out, err);
-    CsvBoolean boolean;
-    if (type.id != TYPE_BOOL || !csv_boolean_read(cell, &boolean))
+    SpeltBoolean boolean;
+    if (type.id != TYPE_BOOL || !spelt_boolean_read(cell, &boolean))
         return parse_as_sql(format, cell, scratch, out, err);
     out->boolean = boolean.value;
     return true;

@@ -2,16 +2,16 @@
 // and whatever else PostgreSQL accepts for the type is accepted too.
 #pragma once
 
-#include "text/csv/moment.h"
+#include "text/spelling/moment.h"
 #include "text/encoding.h"
 #include "vector/vector.h"
 
 typedef struct CsvFormat {
     Type type;
     char point;            // The decimal separator.
-    const char *thousands; // As for csv_number_read.
+    const char *thousands; // As for spelt_number_read.
     DateOrder order;
-    CsvTimeFormats times;
+    TimeFormats times;
     const TimeZone *zone;
     TextEncoding encoding; // Text in UTF-8 has been checked already.
 } CsvFormat;

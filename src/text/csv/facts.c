@@ -1,6 +1,6 @@
 #include "text/csv/facts.h"
 
-#include "text/csv/boolean.h"
+#include "text/spelling/boolean.h"
 
 // ---- One cell, in every way that is left
 
@@ -15,10 +15,10 @@ static unsigned add_number(CsvFacts *facts, const CsvSpelling *spelling, TextCur
     unsigned readings = 0;
     bool has_marks = false;
     for (unsigned style = 0; style < 2; style++) {
-        CsvNumber number;
+        SpeltNumber number;
         unsigned reading = READ_POINT_NUMBER << style;
         if (!facts->is_declared && !(facts->readings & reading)) continue;
-        if (!csv_number_read(cell, ".,"[style], spelling->thousands, &number)) continue;
+        if (!spelt_number_read(cell, ".,"[style], spelling->thousands, &number)) continue;
         if ((number.traits & NUMBER_IS_CODE) && !facts->is_declared) continue;
         readings |= reading;
         has_marks |= (number.traits & NUMBER_HAS_MARKS) != 0;
@@ -31,8 +31,8 @@ static unsigned add_number(CsvFacts *facts, const CsvSpelling *spelling, TextCur
 
 static unsigned add_moment(CsvFacts *facts, const CsvSpelling *spelling, TextCursor cell,
                            bool *differs) {
-    CsvMoment moment;
-    if (!csv_moment_read(cell, spelling->times, &moment)) return 0;
+    Moment moment;
+    if (!moment_read(cell, spelling->times, &moment)) return 0;
     facts->sightings |= (moment.has_time ? SAW_TIME : 0) | (moment.has_zone ? SAW_ZONE : 0) |
                         (moment.has_points ? SAW_DATE_WITH_POINTS : 0);
     unsigned readings = (moment.has_date[DAY_FIRST] ? READ_DAY_FIRST : 0) |
@@ -42,8 +42,8 @@ static unsigned add_moment(CsvFacts *facts, const CsvSpelling *spelling, TextCur
 }
 
 static unsigned add_boolean(CsvFacts *facts, TextCursor cell) {
-    CsvBoolean boolean;
-    if (!csv_boolean_read(cell, &boolean)) return 0;
+    SpeltBoolean boolean;
+    if (!spelt_boolean_read(cell, &boolean)) return 0;
     facts->sightings |=
         (boolean.value ? SAW_TRUE : SAW_FALSE) | (boolean.is_certain ? SAW_CERTAIN_BOOLEAN : 0);
     return READ_BOOLEAN;
@@ -109,7 +109,7 @@ static NO_INLINE uint32_t skip_fractions(CsvFacts *facts, const TextCursor *cell
     uint32_t whole_digits = 0, scale = 0;
     for (PlainNumber number; row < count; row++) {
         if (cursor_done(&cells[row])) continue;
-        if (!csv_plain_number(cells[row], point, &number)) break;
+        if (!plain_number_read(cells[row], point, &number)) break;
         const char *digits = cells[row].at + number.is_negative;
         bool is_small = digits[0] == '0';
         uint32_t zeros = is_small + (is_small & (digits[2] == '0'));
@@ -127,7 +127,7 @@ static NO_INLINE uint32_t skip_fractions(CsvFacts *facts, const TextCursor *cell
 static NO_INLINE uint32_t skip_dates(const TextCursor *cells, uint32_t row, uint32_t count) {
     for (CivilDate date; row < count; row++) {
         size_t length = cursor_left(&cells[row]);
-        if (length == ISO_DATE_BYTES ? !csv_iso_date(cells[row].at, &date) : length > 0) break;
+        if (length == ISO_DATE_BYTES ? !iso_date_read(cells[row].at, &date) : length > 0) break;
     }
     return row;
 }
@@ -136,8 +136,8 @@ static NO_INLINE uint32_t skip_timestamps(bool has_zone, const TextCursor *cells
                                 uint32_t count) {
     for (int64_t unused; row < count; row++) {
         TextCursor cell = cells[row];
-        if (has_zone) csv_drop_utc(&cell);
-        if (!cursor_done(&cell) && !csv_iso_timestamp(cell, &unused)) break;
+        if (has_zone) iso_drop_utc(&cell);
+        if (!cursor_done(&cell) && !iso_timestamp_read(cell, &unused)) break;
     }
     return row;
 }
@@ -146,7 +146,7 @@ static NO_INLINE uint32_t skip_booleans(CsvFacts *facts, const TextCursor *cells
                               uint32_t count) {
     if (csv_facts_type(facts, READ_BOOLEAN).id != TYPE_BOOL) return row;
     for (bool unused; row < count; row++)
-        if (!cursor_done(&cells[row]) && !csv_plain_boolean(cells[row], &unused)) break;
+        if (!cursor_done(&cells[row]) && !plain_boolean_read(cells[row], &unused)) break;
     return row;
 }
 

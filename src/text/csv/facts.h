@@ -2,7 +2,7 @@
 // about different rows merge in any order, and then give a type.
 #pragma once
 
-#include "text/csv/moment.h"
+#include "text/spelling/moment.h"
 
 typedef enum Reading {
     READ_POINT_NUMBER = 1, // 1,234.5
@@ -43,8 +43,8 @@ typedef struct CsvFacts {
 
 // What options say of all columns.
 typedef struct CsvSpelling {
-    const char *thousands; // As for csv_number_read.
-    CsvTimeFormats times;
+    const char *thousands; // As for spelt_number_read.
+    TimeFormats times;
 } CsvSpelling;
 
 // `cells` are as csv_splitter_cells gives them. Returns the row that has become the witness, whose

@@ -1,6 +1,6 @@
 #include "text/csv/header.h"
 
-#include "text/csv/boolean.h"
+#include "text/spelling/boolean.h"
 
 enum { ROWS_COMPARED = 32, MAX_TITLE_ROWS = 64, MAX_DETAIL_ROWS = 8 };
 
@@ -52,9 +52,9 @@ static Votes count_votes(const CsvSample *sample, uint32_t index) {
     const char *last_year = NULL;
     for (uint32_t i = 0; i < row->count; i++) {
         const SampleCell *cell = &row->cells[i];
-        CsvBoolean unused;
+        SpeltBoolean unused;
         bool is_vague = cell->kind == CELL_VAGUE;
-        if (cell->kind == CELL_EMPTY || (is_vague && !csv_boolean_read(cell->text, &unused)))
+        if (cell->kind == CELL_EMPTY || (is_vague && !spelt_boolean_read(cell->text, &unused)))
             continue;
         bool has_years;
         CellKind below = kind_below(sample, index, i, &has_years);

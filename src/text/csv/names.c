@@ -3,22 +3,8 @@
 #include <utf8proc.h>
 
 #include "base/utf8.h"
+#include "table/name_set.h"
 #include "vector/digits.h"
-
-bool name_set_init(NameSet *set, size_t most_names, Arena *arena, Error *err) {
-    set->mask = ((size_t)2 << log2_up(most_names)) - 1;
-    return (set->names = arena_array(arena, set->mask + 1, sizeof *set->names, err));
-}
-
-size_t name_set_slot(const NameSet *set, const char *name) {
-    uint64_t hash = 0;
-    for (const char *at = name; *at; at++)
-        hash = (hash + (uint8_t)ascii_lower(*at)) * HASH_MULTIPLIER;
-    size_t slot = hash >> 32 & set->mask;
-    while (set->names[slot] && strcasecmp(set->names[slot], name) != 0)
-        slot = (slot + 1) & set->mask;
-    return slot;
-}
 
 // If the file is not in a single-byte encoding after all, its survey fails.
 static const char *to_utf8(const char *name, TextEncoding encoding, Arena *arena, Error *err) {
@@ -79,19 +65,10 @@ static const char *first_choice(const CsvLayout *layout, const CsvOptions *optio
 bool csv_name_columns(const CsvLayout *layout, const CsvOptions *options, Arena *arena,
                       const char ***out, Error *err) {
     uint32_t count = layout->shape.column_count;
-    NameSet taken;
-    TRY(name_set_init(&taken, count, arena, err));
-    uint32_t *repeats = arena_array(arena, taken.mask + 1, sizeof *repeats, err);
-    TRY(repeats && (*out = arena_array(arena, count, sizeof **out, err)));
-    for (uint32_t i = 0; i < count; i++) {
-        const char *wanted = first_choice(layout, options, i, arena, err), *name = wanted;
-        TRY(wanted);
-        size_t first = name_set_slot(&taken, wanted), slot = first;
-        for (; taken.names[slot]; slot = name_set_slot(&taken, name))
-            TRY(name = arena_format(arena, err, "%s_%u", wanted, ++repeats[first]));
-        (*out)[i] = taken.names[slot] = name;
-    }
-    return true;
+    TRY(*out = arena_array(arena, count, sizeof **out, err));
+    for (uint32_t i = 0; i < count; i++)
+        TRY((*out)[i] = first_choice(layout, options, i, arena, err));
+    return names_make_unique(*out, count, arena, err);
 }
 
 const Type *csv_declared_type(const CsvOptions *options, const char *name, uint32_t position) {

@@ -9,14 +9,3 @@ MUST_USE bool csv_name_columns(const CsvLayout *layout, const CsvOptions *option
 
 // NULL if options leave the type open.
 const Type *csv_declared_type(const CsvOptions *options, const char *name, uint32_t position);
-
-// Finds names without regard to case.
-typedef struct NameSet {
-    const char **names;
-    size_t mask;
-} NameSet;
-
-MUST_USE bool name_set_init(NameSet *set, size_t most_names, Arena *arena, Error *err);
-
-// The slot that holds the name, or the empty one where it belongs.
-size_t name_set_slot(const NameSet *set, const char *name);

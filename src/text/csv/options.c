@@ -175,7 +175,7 @@ static bool read_spelling(FileOptions *options, Arena *arena, CsvOptions *out, E
         out->point = *thousands == '.' ? ',' : '.';
     }
 
-    CsvTimeFormats *times = &out->spelling.times;
+    TimeFormats *times = &out->spelling.times;
     out->date_readings = READ_DATE;
     TRY(read_time_format(options, "dateformat date_format", arena, &times->date, out, err));
     return read_time_format(options, "timestampformat timestamp_format", arena, &times->timestamp,

@@ -1,20 +1,20 @@
 #include "text/csv/sample.h"
 
-#include "text/csv/boolean.h"
+#include "text/spelling/boolean.h"
 
 enum { SAMPLE_ROWS = 128 };
 
 static CellKind kind_of(TextCursor text, const CsvSpelling *spelling) {
     static const char *const gaps[] = {"na", "n/a", "#n/a", "null", "none", "\\n", "-", "?"};
     if (cursor_done(&text)) return CELL_EMPTY;
-    CsvMoment moment;
-    if (csv_moment_read(text, spelling->times, &moment)) return CELL_MOMENT;
-    CsvNumber number;
-    if (csv_number_read(text, '.', spelling->thousands, &number) ||
-        csv_number_read(text, ',', spelling->thousands, &number))
+    Moment moment;
+    if (moment_read(text, spelling->times, &moment)) return CELL_MOMENT;
+    SpeltNumber number;
+    if (spelt_number_read(text, '.', spelling->thousands, &number) ||
+        spelt_number_read(text, ',', spelling->thousands, &number))
         return number.whole_digits + number.scale > 0 ? CELL_NUMBER : CELL_VAGUE;
-    CsvBoolean boolean;
-    if (csv_boolean_read(text, &boolean)) return boolean.is_certain ? CELL_BOOLEAN : CELL_VAGUE;
+    SpeltBoolean boolean;
+    if (spelt_boolean_read(text, &boolean)) return boolean.is_certain ? CELL_BOOLEAN : CELL_VAGUE;
     for (size_t i = 0; i < COUNT_OF(gaps); i++)
         if (cursor_is_word(text, gaps[i])) return CELL_VAGUE;
     return CELL_TEXT;

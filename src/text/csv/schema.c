@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "table/name_set.h"
 #include "text/csv/names.h"
 
 // What all files show of the columns that have one name.

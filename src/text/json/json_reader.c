@@ -2,63 +2,30 @@
 #include "text/json/json_reader.h"
 
 #include "base/utf8.h"
-#include "table/cache.h"
+#include "table/surveys.h"
 #include "text/json/source.h"
 
-// "JSON", which no other format's cache keys start with.
-#define SURVEY_KEY 0x4E4F534A
+enum { SURVEY_FORMAT = 0x4E4F534A }; // "JSON"
 
-typedef struct Opening {
-    const ReadRequest *request;
-    JsonSource *sources;
-    Workers within_file;
-    Arena **holders; // One for each worker.
-} Opening;
-
-typedef struct SurveyJob {
-    const JsonSource *source;
-    const Workers *workers;
-} SurveyJob;
-
-static bool load_survey(void *context, Arena *arena, const void **contents, Error *err) {
-    const SurveyJob *job = context;
-    const JsonSource *source = job->source;
-    return json_survey(source->file, source->input, &source->table->options, job->workers, arena,
-                       (const JsonSurvey **)contents, err);
+static bool survey_file(void *context, uint32_t index, const Workers *workers, Arena *arena,
+                        const void **out, Error *err) {
+    const JsonSource *source = (const JsonSource *)context + index;
+    return json_survey(source->file, source->input, &source->table->options, workers, arena,
+                       (const JsonSurvey **)out, err);
 }
 
-static bool find_survey(void *context, uint32_t member, uint64_t index, Error *err) {
-    const Opening *opening = context;
-    JsonSource *source = &opening->sources[index];
-    FileIdentity identity = file_identity(source->file);
-    // A worker must never wait for an entry whose loading waits for the workers.
-    bool needs_workers = opening->within_file.count > 1;
-    ChunkKey key = {{SURVEY_KEY, source->table->options.survey_hash, needs_workers}};
-    memcpy(&key.words[3], &identity, sizeof identity);
-    SurveyJob job = {source, &opening->within_file};
-    return cache_fetch(opening->request->cache, &key, load_survey, &job, opening->holders[member],
-                       (const void **)&source->survey, err);
-}
-
-// The workers share out the files if that keeps them all busy, and otherwise each file's pieces.
 static bool find_surveys(const ReadRequest *request, JsonSource *sources, Arena *arena,
                          Error *err) {
-    uint64_t total_bytes = 0, most_bytes = 0;
-    for (uint32_t i = 0; i < request->file_count; i++) {
-        total_bytes += file_size(request->files[i]);
-        most_bytes = MAX(most_bytes, file_size(request->files[i]));
-    }
-    bool shares_files =
-        request->file_count > 1 &&
-        (most_bytes < MIB || most_bytes * 2 * request->workers.count <= total_bytes);
-    Workers alone = {.count = 1, .cancelled = request->workers.cancelled};
-    const Workers *across_files = shares_files ? &request->workers : &alone;
-    Opening opening = {request, sources, shares_files ? alone : request->workers};
-
-    TRY(opening.holders = (Arena **)arena_array(arena, across_files->count, sizeof(Arena *), err));
-    for (uint32_t i = 0; i < across_files->count; i++)
-        TRY(opening.holders[i] = arena_child(arena, NULL, err));
-    return parallel_for(across_files, request->file_count, find_survey, &opening, arena, err);
+    SurveyMethod method = {.format = SURVEY_FORMAT,
+                           .options_hash = {sources->table->options.survey_hash},
+                           .splits_files = true,
+                           .run = survey_file,
+                           .context = sources};
+    const void **surveys;
+    TRY(surveys_fetch(request, &method, arena, &surveys, err));
+    for (uint32_t i = 0; i < request->file_count; i++)
+        sources[i].survey = surveys[i];
+    return true;
 }
 
 static bool take_given_columns(JsonTable *table, const Shape *records, Arena *arena, Error *err) {

@@ -65,7 +65,7 @@ bool scanner_unescape(Scanner *scanner, TextCursor *text) {
     const char *quote = text->at - 1;
     TRY(scanner_widen(scanner, text));
     TextCursor rest = *text;
-    char *next = arena_bytes(scanner->scratch, cursor_left(&rest), scanner->err);
+    char *next = arena_buffer(scanner->scratch, cursor_left(&rest), 1, scanner->err);
     TRY(next);
     text->at = next;
     for (;;) {

@@ -5,7 +5,7 @@
 // A function takes the position of a token's first byte and returns the position after it, or NULL.
 #pragma once
 
-#include "text/csv/number.h"
+#include "text/spelling/number.h"
 #include "text/input.h"
 #include "vector/json_scan.h"
 
@@ -79,7 +79,7 @@ typedef struct ScannedNumber {
 static inline ALWAYS_INLINE const char *scan_digits(const Scanner *scanner, const char *at,
                                                     uint64_t *digits) {
     TextCursor rest = {at, scanner->end};
-    csv_take_digits(&rest, digits);
+    plain_take_digits(&rest, digits);
     return rest.at;
 }
 

@@ -1,4 +1,4 @@
-#include "text/csv/moment.h"
+#include "text/spelling/moment.h"
 
 #include "vector/calendar_names.h"
 
@@ -10,7 +10,7 @@ typedef struct DatePart {
 
 static DatePart take_number(TextCursor *text) {
     uint64_t number = 0;
-    uint32_t digits = csv_take_digits(text, &number);
+    uint32_t digits = plain_take_digits(text, &number);
     return (DatePart){digits <= 4 ? (int32_t)number : -1, digits};
 }
 
@@ -49,22 +49,22 @@ static bool is_date_separator(char character) {
 }
 
 // Two digits mean a year from 1969 to 2068, as in POSIX.
-static void set_date(DatePart year, DatePart month, DatePart day, DateOrder order, CsvMoment *out) {
+static void set_date(DatePart year, DatePart month, DatePart day, DateOrder order, Moment *out) {
     if (year.digits == 2) year.number += year.number < 69 ? 2000 : 1900;
     out->has_date[order] = year.digits >= 2 && year.number > 0 && day.digits > 0 &&
                            day.digits <= 2 && month.digits <= 2 &&
                            calendar_has_day(year.number, month.number, day.number);
     if (out->has_date[order])
-        out->days[order] = csv_date_to_days((CivilDate){year.number, month.number, day.number});
+        out->days[order] = iso_date_to_days((CivilDate){year.number, month.number, day.number});
 }
 
-static bool set_only_date(DatePart year, DatePart month, DatePart day, CsvMoment *out) {
+static bool set_only_date(DatePart year, DatePart month, DatePart day, Moment *out) {
     set_date(year, month, day, DAY_FIRST, out);
     out->days[MONTH_FIRST] = out->days[DAY_FIRST];
     return out->has_date[MONTH_FIRST] = out->has_date[DAY_FIRST];
 }
 
-static bool take_date(TextCursor *text, CsvMoment *out) {
+static bool take_date(TextCursor *text, Moment *out) {
     if (take_name(text, weekday_names, 7)) cursor_take(text, is_date_separator);
     DatePart first, second, third;
     TRY(take_date_part(text, &first));
@@ -95,21 +95,19 @@ static bool take_sixtieths(TextCursor *text, int64_t *out) {
     return part.digits == 2 && part.number < 60;
 }
 
-// In microseconds, rounded.
+// In microseconds, rounded down as in the binary formats.
 static bool take_fraction(TextCursor *text, int64_t *out) {
     uint64_t number = 0;
-    uint32_t digits = csv_take_digits(text, &number);
+    uint32_t digits = plain_take_digits(text, &number);
     TRY(digits > 0 && digits < PLAIN_MAX_DIGITS);
-    if (digits <= MICROSECOND_DIGITS) {
-        *out = (int64_t)(number * csv_powers_of_ten[MICROSECOND_DIGITS - digits]);
-    } else {
-        uint64_t unit = csv_powers_of_ten[digits - MICROSECOND_DIGITS];
-        *out = (int64_t)((number + unit / 2) / unit);
-    }
+    if (digits <= MICROSECOND_DIGITS)
+        *out = (int64_t)(number * plain_powers_of_ten[MICROSECOND_DIGITS - digits]);
+    else
+        *out = (int64_t)(number / plain_powers_of_ten[digits - MICROSECOND_DIGITS]);
     return true;
 }
 
-static bool take_time(TextCursor *text, bool follows_date, CsvMoment *out) {
+static bool take_time(TextCursor *text, bool follows_date, Moment *out) {
     DatePart part = take_number(text);
     int64_t hour = part.number, minute, second = 0, fraction = 0;
     bool is_padded = part.digits == 2;
@@ -134,7 +132,7 @@ static bool take_time(TextCursor *text, bool follows_date, CsvMoment *out) {
     return hour < 24;
 }
 
-static bool take_zone(TextCursor *text, CsvMoment *out) {
+static bool take_zone(TextCursor *text, Moment *out) {
     out->has_zone = true;
     if (cursor_accept(text, 'Z')) return true;
     bool is_named = accept_word(text, "utc") || accept_word(text, "gmt");
@@ -155,12 +153,12 @@ static bool take_zone(TextCursor *text, CsvMoment *out) {
     return hours < 16 && minutes < 60;
 }
 
-static bool read_format(TextCursor text, const TimeFormat *format, bool has_time, CsvMoment *out) {
+static bool read_format(TextCursor text, const TimeFormat *format, bool has_time, Moment *out) {
     ReadTime read;
     Error ignored;
     TRY(time_read_specifiers(format, text, &read, &ignored));
     TRY(timestamp_in_range((Int128)read.days * MICROSECONDS_PER_DAY + TIME_ZONE_REACH));
-    *out = (CsvMoment){.has_date = {true, true},
+    *out = (Moment){.has_date = {true, true},
                        .days = {read.days, read.days},
                        .has_time = has_time || read.time != 0 || read.has_zone,
                        .has_zone = read.has_zone,
@@ -170,16 +168,20 @@ static bool read_format(TextCursor text, const TimeFormat *format, bool has_time
     return true;
 }
 
-bool csv_moment_read(TextCursor text, CsvTimeFormats formats, CsvMoment *out) {
-    text = cursor_trim(text);
-    if (formats.date && read_format(text, formats.date, false, out)) return true;
-    if (formats.timestamp && read_format(text, formats.timestamp, true, out)) return true;
+bool moment_read_formatted(TextCursor text, TimeFormats formats, Moment *out) {
+    return (formats.date && read_format(text, formats.date, false, out)) ||
+           (formats.timestamp && read_format(text, formats.timestamp, true, out));
+}
 
-    *out = (CsvMoment){0};
+bool moment_read(TextCursor text, TimeFormats formats, Moment *out) {
+    text = cursor_trim(text);
+    if (moment_read_formatted(text, formats, out)) return true;
+
+    *out = (Moment){0};
     CivilDate date;
-    if (cursor_left(&text) >= ISO_DATE_BYTES && csv_iso_date(text.at, &date)) {
+    if (cursor_left(&text) >= ISO_DATE_BYTES && iso_date_read(text.at, &date)) {
         out->has_date[DAY_FIRST] = out->has_date[MONTH_FIRST] = true;
-        out->days[DAY_FIRST] = out->days[MONTH_FIRST] = csv_date_to_days(date);
+        out->days[DAY_FIRST] = out->days[MONTH_FIRST] = iso_date_to_days(date);
         text.at += ISO_DATE_BYTES;
     } else if (cursor_peek(&text, 1) == ':' || cursor_peek(&text, 2) == ':') {
         return take_time(&text, false, out) && cursor_done(&text);

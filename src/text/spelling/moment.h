@@ -3,13 +3,13 @@
 #pragma once
 
 #include "expr/functions/time/time_format.h"
-#include "text/csv/number.h"
+#include "text/spelling/number.h"
 
 enum { ISO_DATE_BYTES = 10, ISO_TIMESTAMP_BYTES = 19, MICROSECOND_DIGITS = 6 };
 
 typedef enum DateOrder { DAY_FIRST, MONTH_FIRST, DATE_ORDER_COUNT } DateOrder;
 
-typedef struct CsvMoment {
+typedef struct Moment {
     // 01/02/2026 is a date in either order, and 2026-02-01 is the same date in both.
     bool has_date[DATE_ORDER_COUNT];
     int64_t days[DATE_ORDER_COUNT];
@@ -17,17 +17,20 @@ typedef struct CsvMoment {
     int64_t time;
     const TimeZone *zone; // With `offset`, as in a ReadTime.
     int64_t offset;
-} CsvMoment;
+} Moment;
 
 // The formats that options name. They are tried before the usual spellings.
-typedef struct CsvTimeFormats {
+typedef struct TimeFormats {
     const TimeFormat *date, *timestamp;
-} CsvTimeFormats;
+} TimeFormats;
 
-bool csv_moment_read(TextCursor text, CsvTimeFormats formats, CsvMoment *out);
+bool moment_read(TextCursor text, TimeFormats formats, Moment *out);
 
-// Reads the ten bytes of 2026-02-01. It leaves 29 February to csv_moment_read.
-static inline ALWAYS_INLINE bool csv_iso_date(const char *text, CivilDate *out) {
+// Tries the formats only.
+bool moment_read_formatted(TextCursor text, TimeFormats formats, Moment *out);
+
+// Reads the ten bytes of 2026-02-01. It leaves 29 February to moment_read.
+static inline ALWAYS_INLINE bool iso_date_read(const char *text, CivilDate *out) {
     static const uint8_t month_days[128] = {0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
     uint64_t head = load_u64(text) ^ load_u64("0000-00-");
     uint64_t tail = (load_u64(text + 2) ^ EACH_BYTE('0')) >> 48;
@@ -40,7 +43,7 @@ static inline ALWAYS_INLINE bool csv_iso_date(const char *text, CivilDate *out) 
 }
 
 // As calendar_to_days, in the cheaper arithmetic that the years 1 to 9999 allow.
-static inline int32_t csv_date_to_days(CivilDate date) {
+static inline int32_t iso_date_to_days(CivilDate date) {
     enum { DAYS_FROM_YEAR_ZERO_TO_1970 = 719468 };
     uint32_t is_early = date.month <= 2;
     uint32_t years = (uint32_t)date.year - is_early, centuries = years / 100;
@@ -50,7 +53,7 @@ static inline int32_t csv_date_to_days(CivilDate date) {
 }
 
 // Reads the eight bytes of 14:07:00 as seconds.
-static inline ALWAYS_INLINE bool csv_iso_clock(const char *text, int64_t *out) {
+static inline ALWAYS_INLINE bool iso_clock_read(const char *text, int64_t *out) {
     uint64_t word = load_u64(text) ^ load_u64("00:00:00");
     uint64_t pairs = word * 10 + (word >> 8);
     int64_t hour = pairs & 0xFF, minute = pairs >> 24 & 0xFF, second = pairs >> 48 & 0xFF;
@@ -60,13 +63,13 @@ static inline ALWAYS_INLINE bool csv_iso_clock(const char *text, int64_t *out) {
 }
 
 // Reads 2026-02-01 14:07:00, with a T or a space and up to six decimals.
-static inline ALWAYS_INLINE bool csv_iso_timestamp(TextCursor text, int64_t *out) {
+static inline ALWAYS_INLINE bool iso_timestamp_read(TextCursor text, int64_t *out) {
     CivilDate date;
     int64_t seconds;
-    TRY(cursor_left(&text) >= ISO_TIMESTAMP_BYTES && csv_iso_date(text.at, &date));
+    TRY(cursor_left(&text) >= ISO_TIMESTAMP_BYTES && iso_date_read(text.at, &date));
     TRY(text.at[ISO_DATE_BYTES] == ' ' || text.at[ISO_DATE_BYTES] == 'T');
-    TRY(csv_iso_clock(text.at + ISO_DATE_BYTES + 1, &seconds));
-    *out = csv_date_to_days(date) * MICROSECONDS_PER_DAY + seconds * MICROSECONDS_PER_SECOND;
+    TRY(iso_clock_read(text.at + ISO_DATE_BYTES + 1, &seconds));
+    *out = iso_date_to_days(date) * MICROSECONDS_PER_DAY + seconds * MICROSECONDS_PER_SECOND;
     text.at += ISO_TIMESTAMP_BYTES;
     if (cursor_done(&text)) return true;
 
@@ -77,7 +80,7 @@ static inline ALWAYS_INLINE bool csv_iso_timestamp(TextCursor text, int64_t *out
 }
 
 // Takes off the Z, +00 or +00:00 that ends an instant in UTC.
-static inline bool csv_drop_utc(TextCursor *text) {
+static inline bool iso_drop_utc(TextCursor *text) {
     TRY(cursor_left(text) > ISO_TIMESTAMP_BYTES);
     size_t length = text->end[-1] == 'Z'                      ? 1
                     : memcmp(text->end - 3, "+00", 3) == 0    ? 3

@@ -1,10 +1,10 @@
-#include "text/csv/boolean.h"
+#include "text/spelling/boolean.h"
 
-bool csv_boolean_read(TextCursor text, CsvBoolean *out) {
+bool spelt_boolean_read(TextCursor text, SpeltBoolean *out) {
     // Excel writes these in its own language.
     static const struct {
         const char *word;
-        CsvBoolean meaning;
+        SpeltBoolean meaning;
     } words[] = {
         {"true", {true, true}},      {"false", {false, true}},  {"t", {true, false}},
         {"f", {false, false}},       {"yes", {true, false}},    {"no", {false, false}},

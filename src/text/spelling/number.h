@@ -21,7 +21,7 @@ typedef struct PlainNumber {
     bool is_negative;
 } PlainNumber;
 
-extern const uint64_t csv_powers_of_ten[PLAIN_MAX_DIGITS + 1];
+extern const uint64_t plain_powers_of_ten[PLAIN_MAX_DIGITS + 1];
 
 // The top bit of the first byte above 9, and perhaps of later ones.
 static inline uint64_t bytes_above_nine(uint64_t word) {
@@ -36,7 +36,7 @@ static inline uint64_t join_digits(uint64_t word) {
 }
 
 // Appends a run of digits to `number`, which may wrap, and returns its length.
-static inline ALWAYS_INLINE uint32_t csv_take_digits(TextCursor *text, uint64_t *number) {
+static inline ALWAYS_INLINE uint32_t plain_take_digits(TextCursor *text, uint64_t *number) {
     const char *start = text->at;
     while (true) {
         uint64_t word = load_u64(text->at) ^ EACH_BYTE('0');
@@ -44,7 +44,7 @@ static inline ALWAYS_INLINE uint32_t csv_take_digits(TextCursor *text, uint64_t 
         size_t count = others ? (size_t)__builtin_ctzll(others) / 8 : 8;
         count = MIN(count, cursor_left(text));
         if (count == 0) break;
-        *number = *number * csv_powers_of_ten[count] + join_digits(word << (64 - 8 * count));
+        *number = *number * plain_powers_of_ten[count] + join_digits(word << (64 - 8 * count));
         text->at += count;
         if (count < 8) break;
     }
@@ -52,7 +52,7 @@ static inline ALWAYS_INLINE uint32_t csv_take_digits(TextCursor *text, uint64_t 
 }
 
 // For one to eight bytes, which one word holds.
-static inline ALWAYS_INLINE bool csv_short_number(TextCursor text, char point, PlainNumber *out) {
+static inline ALWAYS_INLINE bool plain_short_number(TextCursor text, char point, PlainNumber *out) {
     uint32_t length = (uint32_t)cursor_left(&text);
     uint64_t word = (load_u64(text.at) ^ EACH_BYTE('0')) << (64 - 8 * length);
     uint64_t others = bytes_above_nine(word);
@@ -70,13 +70,13 @@ static inline ALWAYS_INLINE bool csv_short_number(TextCursor text, char point, P
     return true;
 }
 
-static inline ALWAYS_INLINE bool csv_plain_number(TextCursor text, char point, PlainNumber *out) {
+static inline ALWAYS_INLINE bool plain_number_read(TextCursor text, char point, PlainNumber *out) {
     *out = (PlainNumber){.is_negative = (*text.at == '-') & !cursor_done(&text)};
     text.at += out->is_negative;
-    if (cursor_left(&text) - 1 < 8) return csv_short_number(text, point, out);
-    out->whole_digits = csv_take_digits(&text, &out->digits);
+    if (cursor_left(&text) - 1 < 8) return plain_short_number(text, point, out);
+    out->whole_digits = plain_take_digits(&text, &out->digits);
     if (cursor_accept(&text, point)) {
-        out->scale = csv_take_digits(&text, &out->digits);
+        out->scale = plain_take_digits(&text, &out->digits);
         if (out->scale == 0) return false;
     }
     return cursor_done(&text) && out->whole_digits > 0 &&
@@ -84,14 +84,14 @@ static inline ALWAYS_INLINE bool csv_plain_number(TextCursor text, char point, P
 }
 
 // The nearest double.
-double csv_long_number_to_double(uint64_t digits, uint32_t scale);
+double plain_long_to_double(uint64_t digits, uint32_t scale);
 
-static inline double csv_plain_to_double(PlainNumber number) {
+static inline double plain_to_double(PlainNumber number) {
     // Where both operands are exact, the division rounds once.
     double magnitude =
         LIKELY(number.digits >> 53 == 0 && number.scale < PLAIN_MAX_DIGITS)
-            ? (double)(int64_t)number.digits / (double)(int64_t)csv_powers_of_ten[number.scale]
-            : csv_long_number_to_double(number.digits, number.scale);
+            ? (double)(int64_t)number.digits / (double)(int64_t)plain_powers_of_ten[number.scale]
+            : plain_long_to_double(number.digits, number.scale);
     static const double signs[] = {1, -1};
     return magnitude * signs[number.is_negative];
 }
@@ -106,13 +106,13 @@ typedef enum NumberTraits {
     NUMBER_HAS_MARKS = 64,     // A point or a comma.
 } NumberTraits;
 
-typedef struct CsvNumber {
+typedef struct SpeltNumber {
     char text[NUMBER_MAX_BYTES + 16]; // As SQL spells it.
     uint32_t length;
     uint32_t whole_digits, scale;
     unsigned traits;
-} CsvNumber;
+} SpeltNumber;
 
 // Reads any spelling whose decimal separator is `point`. `thousands` is the only separator that
 // groups may have, or NULL for the usual ones.
-bool csv_number_read(TextCursor text, char point, const char *thousands, CsvNumber *out);
+bool spelt_number_read(TextCursor text, char point, const char *thousands, SpeltNumber *out);

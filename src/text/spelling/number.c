@@ -1,4 +1,4 @@
-#include "text/csv/number.h"
+#include "text/spelling/number.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -9,15 +9,15 @@
 
 enum { DOUBLE_SAFE_EXPONENT = 300, PHONE_MIN_DIGITS = 8 };
 
-const uint64_t csv_powers_of_ten[PLAIN_MAX_DIGITS + 1] = {
+const uint64_t plain_powers_of_ten[PLAIN_MAX_DIGITS + 1] = {
     1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,
     1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19};
 
-double csv_long_number_to_double(uint64_t digits, uint32_t scale) {
+double plain_long_to_double(uint64_t digits, uint32_t scale) {
     if (digits == 0) return 0;
     // Shifted so that the quotient has 62 or 63 bits. Its lowest bit then stands for the remainder,
     // which is all that rounding needs to know of it.
-    uint64_t divisor = csv_powers_of_ten[scale];
+    uint64_t divisor = plain_powers_of_ten[scale];
     int shift = 62 + (int)bit_width(divisor) - (int)bit_width(digits);
     if (shift < 0) return (double)digits;
     UInt128 dividend = (UInt128)digits << shift;
@@ -37,14 +37,14 @@ static bool accept_text(TextCursor *text, const char *expected) {
     return true;
 }
 
-static uint32_t copy_digits(TextCursor *text, CsvNumber *out) {
+static uint32_t copy_digits(TextCursor *text, SpeltNumber *out) {
     TextCursor digits = cursor_take(text, ascii_is_digit);
     memcpy(out->text + out->length, digits.at, cursor_left(&digits));
     out->length += (uint32_t)cursor_left(&digits);
     return (uint32_t)cursor_left(&digits);
 }
 
-static void take_sign(TextCursor *text, CsvNumber *out) {
+static void take_sign(TextCursor *text, SpeltNumber *out) {
     bool is_negative = cursor_accept(text, '-') || accept_text(text, "\u2212");
     if (!is_negative && cursor_left(text) > 1) {
         bool has_brackets = *text->at == '(' && text->end[-1] == ')';
@@ -70,7 +70,7 @@ static const char *find_separator(TextCursor text, char point, const char *thous
 }
 
 // Groups have three digits. With commas, as in India, all but the last may have two.
-static bool take_whole_part(TextCursor *text, char point, const char *thousands, CsvNumber *out) {
+static bool take_whole_part(TextCursor *text, char point, const char *thousands, SpeltNumber *out) {
     bool starts_with_zero = cursor_peek(text, 0) == '0';
     out->whole_digits = copy_digits(text, out);
     if (starts_with_zero && out->whole_digits > 1) out->traits |= NUMBER_IS_CODE;
@@ -94,7 +94,7 @@ static bool take_whole_part(TextCursor *text, char point, const char *thousands,
 }
 
 // One that takes the number out of a double's range is rather part of a code, as in 12E456.
-static bool take_exponent(TextCursor *text, CsvNumber *out) {
+static bool take_exponent(TextCursor *text, SpeltNumber *out) {
     if (ascii_lower(cursor_peek(text, 0)) != 'e') return true;
     out->text[out->length++] = *text->at++;
     bool is_negative = cursor_take_minus(text);
@@ -118,7 +118,7 @@ static bool take_exponent(TextCursor *text, CsvNumber *out) {
 
 // Programs print doubles with up to 17 digits, so a fraction of that length is taken for one. Large
 // amounts and ids are checked.
-static unsigned size_traits(const CsvNumber *number) {
+static unsigned size_traits(const SpeltNumber *number) {
     TextCursor text = {number->text, number->text + number->length};
     bool is_negative = cursor_accept(&text, '-');
     Int128 digits;
@@ -143,8 +143,8 @@ static unsigned size_traits(const CsvNumber *number) {
     return shortest.digits == digits ? traits : traits | NUMBER_EXCEEDS_DOUBLE;
 }
 
-bool csv_number_read(TextCursor text, char point, const char *thousands, CsvNumber *out) {
-    *out = (CsvNumber){0};
+bool spelt_number_read(TextCursor text, char point, const char *thousands, SpeltNumber *out) {
+    *out = (SpeltNumber){0};
     text = cursor_trim(text);
     if (cursor_left(&text) > NUMBER_MAX_BYTES) return false;
     bool has_plus = cursor_peek(&text, 0) == '+';
