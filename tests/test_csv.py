@@ -1,9 +1,12 @@
 """read_csv on the files that people have: what it works out, its options and its errors."""
 
 import gzip
+from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow as pa
 import pytest
+
+from support.server import Server
 
 TYPES = {
     16: "boolean", 20: "bigint", 21: "smallint", 23: "integer", 25: "text", 701: "double",
@@ -39,9 +42,20 @@ class Folder:
         return self.client.error(self.query(content, options))
 
 
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    path = tmp_path_factory.mktemp("csv")
+    with Server(path, workers=2) as started:
+        started.path = path
+        yield started
+
+
 @pytest.fixture
-def folder(tmp_path, client):
-    return Folder(tmp_path, client)
+def folder(server):
+    with server.connect() as client:
+        yield Folder(server.path, client)
+    for file in server.path.glob("*.csv"):
+        file.unlink()
 
 
 CLEAN = "id,name,price\n1,Zoë,2.5\n2,Bob,10\n"
@@ -76,6 +90,11 @@ SAME_TABLE = {
     "padded title": "Sales,,\n,,\n" + CLEAN,
     "remarks": "# Exported: 1 May, 2024\n# By: me\n" + CLEAN,
     "details": "Account;12345\nFrom;01.02.2024\nTo;03.02.2024\n\n" + CLEAN.replace(",", ";"),
+    "details with a last delimiter": '"Account:";"DE1";\n"From:";"01.02.2024";\n\n'
+    + CLEAN.replace(",", ";").replace("\n", ";\n"),
+    "psql": " id | name | price\n----+------+------\n  1 | Zoë  |   2.5\n  2 | Bob  |  10\n(2 rows)\n",
+    "sqlcmd": "id,name,price\n--,----,-----\n1,Zoë,2.5\n2,Bob,10\n\n(2 rows affected)\n",
+    "dos": CLEAN + "\x1a",
     "last delimiter": CLEAN.replace("\n", ",\n"),
     "last delimiter in the rows": "id,name,price\n1,Zoë,2.5,\n2,Bob,10,\n",
     "last delimiter in the header": "id,name,price,\n1,Zoë,2.5\n2,Bob,10\n",
@@ -95,6 +114,12 @@ def test_headers(folder):
         "1,n/a\n2,3\n": [two, ("1", "n/a"), ("2", "3")],
         "bob,1999\nann,2500\n": [two, ("bob", "1999"), ("ann", "2500")],
         "1,5;2,5\n3,5;4\n": [two, ("1.5", "2.5"), ("3.5", "4")],
+        "ann,\nbob,2\n": [two, ("ann", None), ("bob", "2")],
+        "ann,NA\nbob,2\n": [two, ("ann", "NA"), ("bob", "2")],
+        "ann,a@b.org\nbob,c@d.org\n": [two, ("ann", "a@b.org"), ("bob", "c@d.org")],
+        "site,n\nhttp://a.org,x\n": [("site", "n"), ("http://a.org", "x")],
+        ",0\n0,1.5\n": [("column0", "0"), ("0", "1.5")],
+        "a,a,a_1\n1,2,3\n": [("a", "a_2", "a_1"), ("1", "2", "3")],
         "7,8\n": [two, ("7", "8")],
         "a,b\n": [("a", "b")],
         "x,y\n0.5,true\n": [("x", "y"), ("0.5", "t")],
@@ -120,7 +145,9 @@ def test_headers(folder):
 
 def test_one_column(folder):
     for content, expected in {
-        "id\n1\n\n3\n\n\n": ["id", "1", None, "3"],
+        "id\n1\n3\n\n\n": ["id", "1", "3"],
+        "id\n1\n\n3\n\n": ["id", "1", None, "3", None],
+        "id\n\n": ["id", None],
         "id\r\n1\r\n\r\n3\r\n": ["id", "1", None, "3"],
         'id\n1\n""\n': ["id", "1", None],
         "Net amount\n1,5\n2,25\n": ["Net amount", "1.5", "2.25"],
@@ -168,6 +195,7 @@ def test_numbers(folder):
         ("555 123 456|555 654 321", "text", None),
         ("192.168.100.200|192.168.100.201", "text", None),
         ("12E456|1E5", "text", None),
+        ("12345e67|12345678", "text", None),
         ("(1)|(2)", "text", None),
         ("$5|$6.50", "text", None),
         ("1.5|2,5", "text", None),
@@ -197,6 +225,7 @@ def test_dates_and_booleans(folder):
         ("2024-01-31|2024-01-31 14:07:00.25", "timestamp", [day + " 00:00:00", instant + ".25"]),
         ("2024-01-31T14:07:00Z|2024-01-31 19:37:00+05:30", "timestamptz", [instant + "+00"] * 2),
         ("2024-01-31 09:07-0500|2024-01-31 14:07:00 UTC", "timestamptz", [instant + "+00"] * 2),
+        ("2024-01-31 23:59:59.9999999", "timestamp", [day + " 23:59:59.999999"]),
         ("14:07|12:00:01 AM", "time", ["14:07:00", "00:00:01"]),
         ("TRUE|false|Yes|n|WAHR", "boolean", list("tftft")),
         ("Y|N", "boolean", list("tf")),
@@ -213,11 +242,59 @@ def test_dates_and_booleans(folder):
 
 def test_nulls(folder):
     assert folder.column(["1", "", '""', r"\N"]) == ("bigint", ["1", None, None, None])
-    assert folder.column(["a", "", '""'], "allow_quoted_nulls = false")[1] == ["a", None, ""]
+    assert folder.column(["a", "", '""'])[1] == ["a", None, ""]
+    assert folder.column(["a", "", '""'], "allow_quoted_nulls = true")[1] == ["a", None, None]
+    all_quoted = '"n","s"\n1,""\n2,"x"\n'
+    assert folder.table(all_quoted)[1] == ("1", None)
+    assert folder.table(all_quoted, "allow_quoted_nulls = false")[1] == ("1", "")
     assert folder.column(["1", "NA", "-9", ""], "nullstr = ['NA', '-9']")[1] == ["1", *[None] * 3]
     from_r = '"n","code"\n1,"NA"\nNA,NA\n'
     assert folder.table(from_r) == [("n", "code"), ("1", "NA"), (None, None)]
     assert folder.table("a,b\n,\n1,2\n", "keep_empty_rows = true")[1:] == [(None, None), ("1", "2")]
+
+
+def test_what_copy_writes_reads_back(folder):
+    for query in (
+        r"FROM (VALUES ('', ''), (NULL, ' a'), ('b ', E'\tc'), ('\N', 'NA'), ('x', NULL)) t(a, b)",
+        "FROM (VALUES ($$'a'$$, $$'b'$$), ($$'c'$$, $$'d'$$)) t(a, b)",
+        """FROM (VALUES ('#x', 'y'), ('z', 'w')) t("# a", b)""",
+        """FROM (VALUES ('a;b'), ('c;d')) t("x;y")""",
+        "FROM (VALUES (''), (NULL), ('a'), (NULL)) t(a)",
+        "SELECT NULL::text AS a FROM range(2)",
+        "FROM (VALUES (1.5::float8), ('NaN'), ('-Infinity')) t(a)",
+    ):
+        expected = folder.client.execute(query)
+        for name in ("t.csv", "t.tsv", "t.json"):
+            folder.client.execute(f"COPY ({query}) TO '{name}'")
+            found = folder.client.execute(f"FROM '{name}'")
+            assert (found.columns, found.rows) == (expected.columns, expected.rows), name
+
+
+def test_a_row_of_totals_is_pointed_out(folder):
+    notices = []
+    folder.client.pgconn.notice_handler = lambda notice: notices.append(notice.error_message)
+    for last, is_noted in [("Total,3", True), ('"Grand total:",3', True), ("Total oil,3", False)]:
+        notices.clear()
+        assert len(folder.table(f"item,n\na,1\nb,2\n{last}\n\n")) == 4
+        assert [b"looks like totals" in notice for notice in notices] == [True] * is_noted, last
+
+
+@pytest.mark.threaded
+def test_queries_that_wait_for_the_same_surveys(folder, server):
+    """Alone, a file is surveyed by all workers. Among others, it is surveyed by one."""
+    for i in range(4):
+        folder.write(f"{i}.csv", "a,b\n" + "1,x\n" * 5000)
+
+    def add_up(pattern):
+        with server.connect() as client:
+            return [
+                client.value(f"SELECT sum(a) FROM read_csv('{pattern}', buffer_size = {size})")
+                for size in range(2000, 2008)
+            ]
+
+    with ThreadPoolExecutor(6) as pool:
+        sums = list(pool.map(add_up, ["0.csv", "?.csv"] * 3))
+    assert sums == [["5000"] * 8, ["20000"] * 8] * 3
 
 
 def test_ambiguity(folder):

@@ -246,6 +246,24 @@ def test_damage_is_named(books, content, sqlstate, message):
     assert message in error.message
 
 
+def test_backslashes_in_the_names_of_entries(books):
+    books.save([["a"], [1]])
+    with zipfile.ZipFile(books.path) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(books.path, "w") as archive:
+        for name, content in parts.items():
+            archive.writestr(name.replace("/", "\\"), content)
+    assert books.table() == [("a",), ("1",)]
+
+
+def test_a_row_of_totals_is_pointed_out(books):
+    books.save([["item", "n"], ["a", 1], ["Total", 1]])
+    notices = []
+    books.client.pgconn.notice_handler = lambda notice: notices.append(notice.error_message)
+    assert books.table()[-1] == ("Total", "1")
+    assert [b"looks like totals" in notice for notice in notices] == [True]
+
+
 def test_a_zip_bomb_is_refused(books):
     books.build(" " * (65 << 20))
     assert books.error().sqlstate == "54000"

@@ -124,6 +124,7 @@ bool catalog_read_files(const CatalogSession *session, const FileRequest *reques
                         .zone = request->zone,
                         .cache = session->cache,
                         .workers = session->workers,
+                        .notifier = session->notifier,
                         .find_type = request->find_type,
                         .finder_context = request->finder_context};
     read.workers.count = MAX(read.workers.count, 1);

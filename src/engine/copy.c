@@ -5,9 +5,9 @@
 #include "catalog/file_writers.h"
 #include "engine/change.h"
 #include "plan/origins.h"
+#include "table/name_set.h"
 #include "vector/packed.h"
 #include "vector/text_format.h"
-#include "table/name_set.h"
 
 // ---- Options
 

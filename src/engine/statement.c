@@ -133,7 +133,7 @@ bool statement_plan(Statement *statement, const AstStatement *change, Error *err
                            .session = &statement->session,
                            .runner = &runner,
                            .change = change,
-.origins = statement->origins,
+                           .origins = statement->origins,
                            .skip_rewrites =
                                !settings_number(&connection->settings, SETTING_REWRITES)};
     return plan_query(statement->ast->query, &statement->catalog, &options, statement->arena,
@@ -229,6 +229,10 @@ bool statement_notify(Statement *statement, const Error *notice, Error *err) {
     const Settings *settings = &statement->connection->settings;
     return settings_number(settings, SETTING_CLIENT_MIN_MESSAGES) >= MESSAGE_LEVEL_WARNING ||
            ARRAY_PUSH(statement->arena, &statement->notices, *notice, err);
+}
+
+static bool send_notice(void *statement, const Error *notice, Error *err) {
+    return statement_notify(statement, notice, err);
 }
 
 static bool run_show(Statement *statement, Error *err) {
@@ -334,6 +338,7 @@ bool statement_start(Connection *connection, const AstStatement *ast, bool in_sc
                                           .workers = {.scheduler = connection->database->scheduler,
                                                       .count = worker_limit(connection),
                                                       .cancelled = &connection->cancelled},
+                                          .notifier = {send_notice, statement},
                                           .file_access = connection->options.file_access,
                                           .database = connection->options.database_name,
                                           .temp = connection->temp,

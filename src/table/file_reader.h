@@ -41,6 +41,16 @@ typedef struct FileSource {
 // Gives the type that text such as "decimal(9,2)" names in SQL.
 typedef bool TypeFinder(const void *context, const char *name, Type *out, Error *err);
 
+// Tells the user of something doubtful that is not an error. Without `send`, nobody is told.
+typedef struct Notifier {
+    bool (*send)(void *context, const Error *notice, Error *err);
+    void *context;
+} Notifier;
+
+MUST_USE static inline bool notifier_send(Notifier notifier, const Error *notice, Error *err) {
+    return !notifier.send || notifier.send(notifier.context, notice, err);
+}
+
 typedef struct ReadRequest {
     File *const *files; // At least one. None is open.
     uint32_t file_count;
@@ -50,6 +60,7 @@ typedef struct ReadRequest {
     const TimeZone *zone;
     ColumnCache *cache; // For what was learnt about a file. May be NULL.
     Workers workers;
+    Notifier notifier; // Only for the thread that opens the files.
     TypeFinder *find_type;
     const void *finder_context;
 } ReadRequest;

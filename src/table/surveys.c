@@ -72,3 +72,13 @@ bool surveys_fetch(const ReadRequest *request, const SurveyMethod *method, Arena
         TRY(fetch.holders[i] = arena_child(arena, NULL, err));
     return parallel_for(workers, request->file_count, fetch_if_left, &fetch, arena, err);
 }
+
+bool surveys_note_totals(const ReadRequest *request, uint32_t index, const char *remedy,
+                         Error *err) {
+    Error notice;
+    error_set(&notice, 0, SQLSTATE_SUCCESSFUL_COMPLETION,
+              "file \"%s\": the last row looks like totals, and is read like any other",
+              file_path(request->files[index]));
+    error_hint(&notice, "Leave it out with %s.", remedy);
+    return notifier_send(request->notifier, &notice, err);
+}

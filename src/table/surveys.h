@@ -15,6 +15,10 @@ typedef struct SurveyMethod {
     void *context;
 } SurveyMethod;
 
+// Tells the user that a file's last row looks like totals, and how to leave it out.
+MUST_USE bool surveys_note_totals(const ReadRequest *request, uint32_t index, const char *remedy,
+                                  Error *err);
+
 // Gives a survey for each of the request's files, valid as long as `arena`.
 MUST_USE bool surveys_fetch(const ReadRequest *request, const SurveyMethod *method, Arena *arena,
                             const void ***out, Error *err);

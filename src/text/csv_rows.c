@@ -5,8 +5,16 @@
 
 // ---- Any cell, in any style. It is written first, and then changed in place if it must be.
 
+// Bare text that starts or ends so could be taken for padded, quoted or NULL (\N).
+static inline bool has_doubtful_edge(const char *text, size_t length) {
+    char first = text[0], last = text[length - 1];
+    return first == ' ' || first == '\t' || last == ' ' || last == '\t' ||
+           (first == '\'' && last == '\'') || (first == '\\' && last == 'N' && length == 2);
+}
+
 static bool needs_quotes(const CsvStyle *style, const char *text, size_t length, bool is_alone) {
     if (length == strlen(style->null) && memcmp(text, style->null, length) == 0) return true;
+    if (style->suits_guessing && length > 0 && has_doubtful_edge(text, length)) return true;
     // A line of just \. would end the data for PostgreSQL's COPY FROM.
     if (is_alone && length == 2 && memcmp(text, "\\.", 2) == 0) return true;
     // The first byte of the delimiter is enough: "a|" before "||" would be misread too.
@@ -86,11 +94,11 @@ static void finish_cell(const CsvStyle *style, CellRules rules, size_t start, Bu
 
 static void write_value(const CsvStyle *style, Type type, const void *cell, Buffer *out) {
     size_t start = out->length;
-    if (style->shows_types && type.id == TYPE_BOOL)
+    if (style->suits_guessing && type.id == TYPE_BOOL)
         buffer_append_text(out, *(const uint8_t *)cell ? "true" : "false");
     else
         text_format(type, cell, style->zone, out);
-    if (style->shows_types && type_is_float(type) && buffer_room(out, 2) && !out->failed)
+    if (style->suits_guessing && type_is_float(type) && buffer_room(out, 2) && !out->failed)
         out->length =
             (size_t)(cell_mark_float(out->data + start, out->data + out->length) - out->data);
 }
@@ -100,7 +108,13 @@ void csv_write_header(const CsvStyle *style, const Field *columns, uint32_t coun
         if (i > 0) buffer_append_text(out, style->delimiter);
         size_t start = out->length;
         buffer_append_text(out, columns[i].name);
-        finish_cell(style, (CellRules){.is_text = true, .is_alone = count == 1}, start, out);
+        // A bare name could be taken for a remark, or for several.
+        const char *name = columns[i].name;
+        bool is_doubtful = (i == 0 && *name == '#') || strpbrk(name, ";|\t");
+        CellRules rules = {.is_text = true,
+                           .is_alone = count == 1,
+                           .is_forced = style->suits_guessing && is_doubtful};
+        finish_cell(style, rules, start, out);
     }
     buffer_append_text(out, style->newline);
 }
@@ -162,10 +176,11 @@ static inline bool write_plain_cell(const CsvStyle *style, const CellColumn *col
     case CELL_TIMESTAMP: end = timestamp_write(start, *(const int64_t *)cell); break;
     case CELL_FLOAT64:
         end = float_write(start, TYPE_FLOAT64, *(const double *)cell);
-        if (style->shows_types) end = cell_mark_float(start, end);
+        if (style->suits_guessing) end = cell_mark_float(start, end);
         break;
     case CELL_TEXT:
-        if (length > 0) end = copy_plain_text(start, cell, style->delimiter[0], style->quote);
+        if (length > 0 && !has_doubtful_edge(string_text(cell), length))
+            end = copy_plain_text(start, cell, style->delimiter[0], style->quote);
         break;
     case CELL_OTHER: break;
     }

@@ -11,7 +11,8 @@ typedef struct CsvStyle {
     const bool *force_quote; // For each column. May be NULL.
     bool uses_backslashes;   // PostgreSQL's text format, which has no quotes.
     bool escapes_formulas;   // Puts an apostrophe before text that a spreadsheet would compute.
-    bool shows_types;        // true and 1.0, by which readers know the type, for t and 1.
+    // For a reader that is told nothing: true and 1.0 for t and 1, and quotes around padded text.
+    bool suits_guessing;
     const TimeZone *zone;
 } CsvStyle;
 

@@ -113,14 +113,14 @@ static bool prepare_style(const WriteRequest *request, CsvStyle style, Arena *ar
 static bool prepare_csv(const WriteRequest *request, Arena *arena, const void **out,
                         PieceSize *size, Error *err) {
     CsvStyle style = csv_default_style(request->zone);
-    style.shows_types = true;
+    style.suits_guessing = true;
     return prepare_style(request, style, arena, out, size, err);
 }
 
 static bool prepare_tsv(const WriteRequest *request, Arena *arena, const void **out,
                         PieceSize *size, Error *err) {
     CsvStyle style = csv_default_style(request->zone);
-    style.shows_types = true;
+    style.suits_guessing = true;
     style.delimiter = "\t";
     return prepare_style(request, style, arena, out, size, err);
 }

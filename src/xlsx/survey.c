@@ -3,6 +3,7 @@
 #include "xlsx/survey.h"
 
 #include "table/name_set.h"
+#include "text/spelling/totals.h"
 #include "xlsx/header.h"
 
 typedef struct Surveyor {
@@ -54,6 +55,8 @@ static void take_row(Surveyor *surveyor, const SheetRow *row) {
     if (surveyor->has_stopped) return;
     surveyor->last_row = row->number;
     surveyor->result->row_count++;
+    surveyor->result->ends_with_totals =
+        row->count > 1 && row->cells->kind == CELL_TEXT && totals_label_opens(row->cells->text);
     for (const Cell *cell = row->cells; cell < row->cells + row->count; cell++)
         surveyor->columns[cell->column].kinds |= cell->kind;
 }

@@ -23,7 +23,8 @@ typedef struct SheetSurvey {
     Workbook workbook;
     uint64_t skipped_rows, row_count; // Of those that sheet_next gives.
     uint32_t first_column, column_count;
-    SheetColumn *columns; // At least one.
+    SheetColumn *columns;  // At least one.
+    bool ends_with_totals; // By its last row's label.
 } SheetSurvey;
 
 MUST_USE bool sheet_survey(File *file, const SheetOptions *options, const atomic_bool *cancelled,

@@ -135,6 +135,9 @@ static bool open_xlsx(const ReadRequest *request, Arena *arena, FileSource *out,
         TRY(gather_columns(&opening, opening.sources[i].survey, arena, err));
     for (uint32_t i = 0; i < count; i++)
         TRY(describe_source(&opening, &opening.sources[i], arena, &out[i], err));
+    for (uint32_t i = 0; i < count; i++)
+        if (opening.sources[i].survey->ends_with_totals)
+            return surveys_note_totals(request, i, "a range that ends above it", err);
     return true;
 }
 

@@ -6,9 +6,9 @@ static bool is_null(const CsvNulls *nulls, TextCursor cell, bool is_quoted) {
     if (is_quoted && !(length == 0 ? nulls->quoted_empty : nulls->quoted_others)) return false;
     for (uint32_t i = 0; i < nulls->count; i++) {
         const char *text = nulls->texts[i];
-        if (length == 0 ? !*text
-                        : *text == *cell.at && strlen(text) == length &&
-                              memcmp(text, cell.at, length) == 0)
+        if (length == 0
+                ? !*text
+                : *text == *cell.at && strlen(text) == length && memcmp(text, cell.at, length) == 0)
             return true;
     }
     return false;
@@ -68,9 +68,6 @@ TextCursor csv_splitter_text(const CsvSplitter *splitter) {
                         splitter->text + MIN(splitter->position, splitter->length)};
 }
 
-uint32_t csv_splitter_blank_tail(const CsvSplitter *splitter) {
-    uint32_t row = splitter->row_count;
-    while (row > 0 && csv_is_line_end(splitter->text[row_start(splitter, row - 1)]))
-        row--;
-    return splitter->row_count - row;
+TextCursor csv_splitter_row_text(const CsvSplitter *splitter, uint32_t row) {
+    return (TextCursor){splitter->text + row_start(splitter, row), csv_splitter_text(splitter).end};
 }

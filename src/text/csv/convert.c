@@ -7,8 +7,8 @@
 // ---- Loops for the common spellings. Each converts from `row` on, and returns the row at which it
 // met a NULL or something else. They are not inlined, so that each has the registers to itself.
 
-static NO_INLINE uint32_t convert_exact(const CsvFormat *format, const TextCursor *cells, uint32_t row,
-                              uint32_t count, void *values) {
+static NO_INLINE uint32_t convert_exact(const CsvFormat *format, const TextCursor *cells,
+                                        uint32_t row, uint32_t count, void *values) {
     Type type = format->type;
     Storage storage = type_storage(type);
     uint32_t scale = type.id == TYPE_NUMERIC ? type.scale : 0;
@@ -26,7 +26,7 @@ static NO_INLINE uint32_t convert_exact(const CsvFormat *format, const TextCurso
 }
 
 static NO_INLINE uint32_t convert_bigints(const TextCursor *cells, uint32_t row, uint32_t count,
-                                int64_t *values) {
+                                          int64_t *values) {
     for (PlainNumber number; row < count; row++) {
         if (!cells[row].at || !plain_number_read(cells[row], '.', &number)) break;
         if (number.scale > 0 || number.digits > INT64_MAX) break;
@@ -35,8 +35,8 @@ static NO_INLINE uint32_t convert_bigints(const TextCursor *cells, uint32_t row,
     return row;
 }
 
-static NO_INLINE uint32_t convert_doubles(char point, const TextCursor *cells, uint32_t row, uint32_t count,
-                                double *values) {
+static NO_INLINE uint32_t convert_doubles(char point, const TextCursor *cells, uint32_t row,
+                                          uint32_t count, double *values) {
     for (PlainNumber number; row < count; row++) {
         if (!cells[row].at || !plain_number_read(cells[row], point, &number)) break;
         values[row] = plain_to_double(number);
@@ -45,16 +45,17 @@ static NO_INLINE uint32_t convert_doubles(char point, const TextCursor *cells, u
 }
 
 static NO_INLINE uint32_t convert_dates(const TextCursor *cells, uint32_t row, uint32_t count,
-                              int32_t *values) {
+                                        int32_t *values) {
     for (CivilDate date; row < count; row++) {
-        if (cursor_left(&cells[row]) != ISO_DATE_BYTES || !iso_date_read(cells[row].at, &date)) break;
+        if (cursor_left(&cells[row]) != ISO_DATE_BYTES || !iso_date_read(cells[row].at, &date))
+            break;
         values[row] = iso_date_to_days(date);
     }
     return row;
 }
 
 static NO_INLINE uint32_t convert_timestamps(bool has_zone, const TextCursor *cells, uint32_t row,
-                                   uint32_t count, int64_t *values) {
+                                             uint32_t count, int64_t *values) {
     for (; row < count; row++) {
         TextCursor cell = cells[row];
         if ((has_zone && !iso_drop_utc(&cell)) || !iso_timestamp_read(cell, &values[row])) break;
@@ -63,7 +64,7 @@ static NO_INLINE uint32_t convert_timestamps(bool has_zone, const TextCursor *ce
 }
 
 static NO_INLINE uint32_t convert_booleans(const TextCursor *cells, uint32_t row, uint32_t count,
-                                 bool *values) {
+                                           bool *values) {
     while (row < count && plain_boolean_read(cells[row], &values[row]))
         row++;
     return row;
@@ -71,7 +72,7 @@ static NO_INLINE uint32_t convert_booleans(const TextCursor *cells, uint32_t row
 
 // As string_make, without a branch on the length.
 static NO_INLINE uint32_t convert_texts(const TextCursor *cells, uint32_t row, uint32_t count,
-                              String *values) {
+                                        String *values) {
     static const uint8_t masks[2 * STRING_INLINE_BYTES] = {255, 255, 255, 255, 255, 255,
                                                            255, 255, 255, 255, 255, 255};
     for (; row < count && cells[row].at; row++) {

@@ -2,8 +2,8 @@
 // and whatever else PostgreSQL accepts for the type is accepted too.
 #pragma once
 
-#include "text/spelling/moment.h"
 #include "text/encoding.h"
+#include "text/spelling/moment.h"
 #include "vector/vector.h"
 
 typedef struct CsvFormat {

@@ -27,6 +27,14 @@ static bool survey_files(const ReadRequest *request, CsvFile *files, Arena *aren
     return true;
 }
 
+// Once is enough: the other files are likely alike.
+static bool note_totals(const ReadRequest *request, const CsvFile *files, Error *err) {
+    for (uint32_t i = 0; i < request->file_count; i++)
+        if (files[i].survey->ends_with_totals && files[i].column_count > 1)
+            return surveys_note_totals(request, i, "a WHERE clause on its label", err);
+    return true;
+}
+
 static bool describe(const CsvFile *file, Arena *arena, FileSource *out, Error *err) {
     const CsvSurvey *survey = file->survey;
     TableColumn *columns = arena_array(arena, file->column_count, sizeof *columns, err);
@@ -53,7 +61,7 @@ static bool open_files(const ReadRequest *request, Arena *arena, FileSource *out
     TRY(csv_settle_columns(files, request->file_count, request->zone, arena, err));
     for (uint32_t i = 0; i < request->file_count; i++)
         TRY(describe(&files[i], arena, &out[i], err));
-    return true;
+    return note_totals(request, files, err);
 }
 
 const FileReader csv_reader = {.function = "read_csv", .open = open_files};

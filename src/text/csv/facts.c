@@ -18,7 +18,7 @@ static unsigned add_number(CsvFacts *facts, const CsvSpelling *spelling, TextCur
         SpeltNumber number;
         unsigned reading = READ_POINT_NUMBER << style;
         if (!facts->is_declared && !(facts->readings & reading)) continue;
-        if (!spelt_number_read(cell, ".,"[style], spelling->thousands, &number)) continue;
+        if (!spelt_number_read(cell, ".,"[style], spelling -> thousands, &number)) continue;
         if ((number.traits & NUMBER_IS_CODE) && !facts->is_declared) continue;
         readings |= reading;
         has_marks |= (number.traits & NUMBER_HAS_MARKS) != 0;
@@ -76,7 +76,7 @@ static inline bool are_digits(TextCursor text) {
 }
 
 static NO_INLINE uint32_t skip_integers(CsvFacts *facts, const TextCursor *cells, uint32_t row,
-                              uint32_t count) {
+                                        uint32_t count) {
     // Until one has been too long for a double, long ones are looked at closely.
     bool has_long = (facts->numbers[0].traits | facts->numbers[1].traits) & NUMBER_EXCEEDS_DOUBLE;
     uint32_t limit = has_long ? PLAIN_MAX_DIGITS : DOUBLE_SAFE_DIGITS;
@@ -88,7 +88,8 @@ static NO_INLINE uint32_t skip_integers(CsvFacts *facts, const TextCursor *cells
         char first = *cell.at;
         uint32_t digits = (uint32_t)cursor_left(&cell);
         if (digits - 1 >= limit || !are_digits(cell)) break;
-        if (((first == '0') & (digits > 1)) | ((first == '9') & (digits == PLAIN_MAX_DIGITS))) break;
+        if (((first == '0') & (digits > 1)) | ((first == '9') & (digits == PLAIN_MAX_DIGITS)))
+            break;
         most = MAX(most, digits);
     }
     for (unsigned style = 0; style < 2; style++)
@@ -102,7 +103,7 @@ static inline bool is_like_thousands(PlainNumber number, char first) {
 }
 
 static NO_INLINE uint32_t skip_fractions(CsvFacts *facts, const TextCursor *cells, uint32_t row,
-                               uint32_t count) {
+                                         uint32_t count) {
     unsigned style = facts->readings == READ_COMMA_NUMBER;
     bool is_undecided = facts->readings == READ_NUMBER;
     char point = ".,"[style];
@@ -133,7 +134,7 @@ static NO_INLINE uint32_t skip_dates(const TextCursor *cells, uint32_t row, uint
 }
 
 static NO_INLINE uint32_t skip_timestamps(bool has_zone, const TextCursor *cells, uint32_t row,
-                                uint32_t count) {
+                                          uint32_t count) {
     for (int64_t unused; row < count; row++) {
         TextCursor cell = cells[row];
         if (has_zone) iso_drop_utc(&cell);
@@ -143,7 +144,7 @@ static NO_INLINE uint32_t skip_timestamps(bool has_zone, const TextCursor *cells
 }
 
 static NO_INLINE uint32_t skip_booleans(CsvFacts *facts, const TextCursor *cells, uint32_t row,
-                              uint32_t count) {
+                                        uint32_t count) {
     if (csv_facts_type(facts, READ_BOOLEAN).id != TYPE_BOOL) return row;
     for (bool unused; row < count; row++)
         if (!cursor_done(&cells[row]) && !plain_boolean_read(cells[row], &unused)) break;
@@ -151,7 +152,7 @@ static NO_INLINE uint32_t skip_booleans(CsvFacts *facts, const TextCursor *cells
 }
 
 uint32_t csv_facts_skip(CsvFacts *facts, const CsvSpelling *spelling, const TextCursor *cells,
-                             uint32_t row, uint32_t count) {
+                        uint32_t row, uint32_t count) {
     unsigned readings = facts->readings;
     if (!(facts->sightings & SAW_VALUE)) return row;
     if (readings == 0) return count;
@@ -170,7 +171,8 @@ uint32_t csv_facts_skip(CsvFacts *facts, const CsvSpelling *spelling, const Text
 uint32_t csv_facts_add(CsvFacts *facts, const CsvSpelling *spelling, const TextCursor *cells,
                        uint32_t count) {
     uint32_t witness = count;
-    for (uint32_t row = 0; (row = csv_facts_skip(facts, spelling, cells, row, count)) < count; row++)
+    for (uint32_t row = 0; (row = csv_facts_skip(facts, spelling, cells, row, count)) < count;
+         row++)
         if (!cursor_done(&cells[row]) && add_cell(facts, spelling, cells[row])) witness = row;
     return witness;
 }

@@ -32,7 +32,7 @@ typedef struct NumberFacts {
 } NumberFacts;
 
 typedef struct CsvFacts {
-    uint8_t readings;       // None leaves text.
+    uint8_t readings; // None leaves text.
     uint8_t sightings;
     bool is_declared;       // A cell that has no reading is then left for conversion to judge.
     NumberFacts numbers[2]; // With a decimal point, and with a comma.

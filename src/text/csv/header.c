@@ -9,6 +9,7 @@ typedef struct Votes {
     uint32_t header, data;
     uint32_t labels; // Years, which may be names.
     bool labels_differ;
+    uint32_t gaps; // Missing values above numbers and the like.
 } Votes;
 
 static bool is_year(TextCursor text) {
@@ -35,29 +36,34 @@ static CellKind kind_below(const CsvSample *sample, uint32_t row, uint32_t colum
 }
 
 // pandas numbers columns that have no names, after an empty cell above its index.
-static bool counts_columns(const SampleRow *row) {
+static bool counts_columns(const CsvSample *sample, uint32_t index) {
+    const SampleRow *row = &sample->rows.items[index];
     for (uint32_t i = 1; i < row->count; i++) {
         TextCursor text = row->cells[i].text;
         Int128 number;
         if (!cursor_take_number(&text, &number) || !cursor_done(&text) || number != i - 1)
             return false;
     }
-    return row->count > 2 && row->cells[0].kind == CELL_EMPTY;
+    bool index_follows = index + 1 < sample->rows.count && row[1].count > 0 &&
+                         cursor_is_word(row[1].cells[0].text, "0");
+    return (row->count > 2 || index_follows) && row->cells[0].kind == CELL_EMPTY;
 }
 
 static Votes count_votes(const CsvSample *sample, uint32_t index) {
     const SampleRow *row = &sample->rows.items[index];
-    if (counts_columns(row)) return (Votes){.header = row->count};
+    if (counts_columns(sample, index)) return (Votes){.header = row->count};
     Votes votes = {.labels_differ = true};
     const char *last_year = NULL;
     for (uint32_t i = 0; i < row->count; i++) {
         const SampleCell *cell = &row->cells[i];
         SpeltBoolean unused;
         bool is_vague = cell->kind == CELL_VAGUE;
-        if (cell->kind == CELL_EMPTY || (is_vague && !spelt_boolean_read(cell->text, &unused)))
-            continue;
         bool has_years;
         CellKind below = kind_below(sample, index, i, &has_years);
+        if (cell->kind == CELL_EMPTY || (is_vague && !spelt_boolean_read(cell->text, &unused))) {
+            votes.gaps += i > 0 && below > CELL_TEXT; // An index has no name.
+            continue;
+        }
         if (is_vague && below == CELL_BOOLEAN) continue; // "y" is a name above numbers only.
         if (below > CELL_TEXT && below != cell->kind) {
             votes.header++;
@@ -74,7 +80,7 @@ static Votes count_votes(const CsvSample *sample, uint32_t index) {
 
 static bool says_header(Votes votes) {
     if (votes.header > 0 || votes.data > 0) return votes.header > votes.data;
-    return votes.labels == 0 || (votes.labels > 1 && votes.labels_differ);
+    return votes.labels == 0 ? votes.gaps == 0 : votes.labels > 1 && votes.labels_differ;
 }
 
 // A row that cannot be the table's first, because it is too narrow or mostly empty.
@@ -119,8 +125,15 @@ static bool precedes_header(const CsvSample *sample, uint32_t index) {
     bool stands_apart = is_prose && starts_block(sample, index + 1);
     bool names_groups = row->filled < next->filled && row->cells[0].kind != CELL_EMPTY;
     return (row->count != sample->width || stands_apart || names_groups) &&
-           next->count == sample->width &&
-           !has_typed_cell(next) && is_plainly_names(count_votes(sample, index + 1));
+           next->count == sample->width && !has_typed_cell(next) &&
+           is_plainly_names(count_votes(sample, index + 1));
+}
+
+// As R's header does, right above the rows.
+static bool lacks_one_name(const CsvSample *sample, uint32_t index) {
+    const SampleRow *row = &sample->rows.items[index];
+    return index == 0 && row->count > 1 && row->count + 1 == sample->width &&
+           row[1].count >= sample->width;
 }
 
 // The first row whose cells are plainly names, if all above it can be taken for titles.
@@ -131,8 +144,7 @@ static bool find_evident_header(const CsvSample *sample, uint32_t *out) {
     bool needs_gap = false;
     for (uint32_t i = 0; i < MIN(sample->rows.count, MAX_TITLE_ROWS); i++) {
         const SampleRow *row = &sample->rows.items[i];
-        bool fits = row->count >= sample->width ||
-                    (i == 0 && row->count + 1 == sample->width && row->count > 1);
+        bool fits = row->count >= sample->width || lacks_one_name(sample, i);
         if (starts_block(sample, i)) needs_gap = false;
         if (!fits || is_remark(sample, i) || is_slight(sample, i) || precedes_header(sample, i))
             continue;
@@ -155,8 +167,8 @@ static uint32_t skip_titles(const CsvSample *sample) {
         bool is_phrase = row->reach == 1 && row->cells[0].kind == CELL_TEXT;
         bool stands_apart = starts_block(sample, i + 1) && !has_typed_cell(next);
         bool is_padded = sample->width > 2 && is_slight(sample, i) && !has_typed_cell(next);
-        bool is_title = is_remark(sample, i) ||
-                        (is_phrase && (is_narrow || stands_apart || is_padded));
+        bool is_title =
+            is_remark(sample, i) || (is_phrase && (is_narrow || stands_apart || is_padded));
         if (sample->width == 1 && !is_remark(sample, i)) break;
         if ((is_title && start == i) || (is_narrow && stands_apart))
             start = i + 1;

@@ -47,7 +47,8 @@ static void take_delimiter_line(Opening *opening, CsvOptions *options) {
     char delimiter = text.at[4];
     text.at += 5;
     if (is_quoted) cursor_accept(&text, '"');
-    while (cursor_accept(&text, delimiter)) {}
+    while (cursor_accept(&text, delimiter)) {
+    }
     if (cursor_done(&text) || !csv_is_line_end(*text.at) || delimiter == options->dialect.quote)
         return;
     text.at = csv_after_line_end(text.at, text.end);
@@ -144,10 +145,30 @@ static bool quotes_all_text(const CsvSample *sample, CsvStart start) {
     return start.has_header;
 }
 
+// PostgreSQL, DuckDB and Polars write "" for empty text only. A program that quotes all text, and
+// leaves no cell bare and empty, writes it for a missing value too.
+static bool quotes_missing_values(const CsvSample *sample, CsvStart start) {
+    bool has_quoted_value = false;
+    for (uint32_t i = start.row; i < sample->rows.count; i++) {
+        const SampleRow *row = &sample->rows.items[i];
+        uint32_t count = MIN(row->count, sample->rows.items[start.row].reach);
+        for (const SampleCell *cell = row->cells; cell < row->cells + count; cell++) {
+            bool is_name = start.has_header && i == start.row;
+            if (!cell->is_quoted &&
+                (is_name || cell->kind == CELL_TEXT || cell->kind == CELL_EMPTY))
+                return false;
+            has_quoted_value |= cell->is_quoted && cell->kind != CELL_EMPTY;
+        }
+    }
+    return has_quoted_value;
+}
+
 static bool choose_nulls(const CsvSample *sample, CsvStart start, const CsvOptions *options,
                          Arena *arena, CsvNulls *out, Error *err) {
     static const char *const usual[] = {"", "\\N", "NA", "NULL"};
-    *out = (CsvNulls){usual, quotes_all_text(sample, start) ? 4 : 2, options->quoted_nulls};
+    bool quoted_empty =
+        options->has_quoted_nulls ? options->quoted_nulls : quotes_missing_values(sample, start);
+    *out = (CsvNulls){usual, quotes_all_text(sample, start) ? 4 : 2, quoted_empty};
     TextList given = options->nulls;
     if (given.count == 0) return true;
     const char **texts = arena_array(arena, given.count, sizeof *texts, err);
@@ -156,6 +177,12 @@ static bool choose_nulls(const CsvSample *sample, CsvStart start, const CsvOptio
         TRY(texts[i] = arena_text(arena, given.items[i], strlen(given.items[i]), err));
     *out = (CsvNulls){texts, given.count, options->quoted_nulls, options->quoted_nulls};
     return true;
+}
+
+static const char *find_data(const CsvSample *sample, CsvStart start, const Opening *opening) {
+    TextCursor first = sample->rows.items[start.row].text;
+    if (!start.has_header) return start.row > 0 ? first.at : opening->text.at;
+    return start.row == 0 && sample->rule_end ? sample->rule_end : first.end;
 }
 
 bool csv_layout_find(Input *input, const char *path, const CsvOptions *options, Arena *scratch,
@@ -178,9 +205,7 @@ bool csv_layout_find(Input *input, const char *path, const CsvOptions *options, 
         const SampleRow *first = &sample.rows.items[start.row];
         start.has_header &= !first->is_broken; // As data, it gets its error.
         out->has_header = start.has_header;
-        if (start.has_header || start.row > 0)
-            out->data_start += (uint64_t)((start.has_header ? first->text.end : first->text.at) -
-                                          opening.text.at);
+        out->data_start += (uint64_t)(find_data(&sample, start, &opening) - opening.text.at);
         if (options->column_count == 0) {
             shape->column_count = MAX(count_columns(&sample, start, options), 1);
             // Rows need not repeat a delimiter at the header's end.

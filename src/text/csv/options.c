@@ -163,6 +163,9 @@ static bool read_spelling(FileOptions *options, Arena *arena, CsvOptions *out, E
     out->quoted_nulls = true;
     TRY(option_text_list(options, "nullstr null", &out->nulls));
     TRY(option_bool(options, "allow_quoted_nulls", &out->quoted_nulls));
+    const FileOption *given;
+    TRY(option_find(options, "allow_quoted_nulls", &given));
+    out->has_quoted_nulls = given != NULL;
 
     TRY(read_character(options, "decimal_separator", &out->point, NULL));
     if (out->point && out->point != '.' && out->point != ',')

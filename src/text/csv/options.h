@@ -26,7 +26,7 @@ typedef struct CsvOptions {
     bool all_text, normalizes_names;
 
     TextList nulls; // None for the usual ones.
-    bool quoted_nulls;
+    bool quoted_nulls, has_quoted_nulls;
     char point; // NUL to detect it.
     CsvSpelling spelling;
     uint8_t date_readings; // What a format with a day and a month leaves of READ_DATE.

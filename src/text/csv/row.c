@@ -107,6 +107,16 @@ bool csv_row_is_empty(const CsvDialect *dialect, TextCursor row) {
     }
 }
 
+bool csv_line_is_trailer(TextCursor line) {
+    static const char *const endings[] = {" row)", " rows)", " row affected)", " rows affected)"};
+    if (cursor_is_word(line, "\x1A")) return true;
+    TRY(cursor_accept(&line, '('));
+    cursor_take(&line, ascii_is_digit);
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (cursor_is_word(line, endings[i])) return true;
+    return false;
+}
+
 TextCursor csv_cell_unescape(const CsvDialect *dialect, TextCursor cell, char *room) {
     size_t length = cursor_left(&cell);
     bool has_own_escape = dialect->escape && dialect->escape != dialect->quote;

@@ -52,6 +52,10 @@ CsvRow csv_row_split(const CsvDialect *dialect, TextCursor text, const char *bas
 // Whether no cell of a row, given without its line end, holds anything.
 bool csv_row_is_empty(const CsvDialect *dialect, TextCursor row);
 
+// Whether a line, given without its end, is no row although it has text: the count that psql or
+// sqlcmd ends with, or the end-of-file mark of DOS.
+bool csv_line_is_trailer(TextCursor line);
+
 // Takes off a cell's padding and quotes, and says whether it had quotes.
 static inline bool csv_cell_unwrap(const CsvDialect *dialect, TextCursor *cell) {
     while (!cursor_done(cell) && csv_is_padding(dialect, *cell->at))

@@ -4,6 +4,22 @@
 
 enum { SAMPLE_ROWS = 128 };
 
+static bool is_in_address(char character) {
+    return character != '\0' && !strchr(" \t\r\n,;|\"\x01", character);
+}
+
+static bool is_address(TextCursor text) {
+    enum { UUID_BYTES = 36 };
+    TextCursor word = cursor_take(&text, is_in_address);
+    TRY(cursor_done(&text));
+    size_t length = cursor_left(&word);
+    const char *sign = memchr(word.at, '@', length);
+    if (sign && sign > word.at && memchr(sign, '.', (size_t)(word.end - sign))) return true;
+    if (memmem(word.at, length, "://", 3)) return true;
+    return length == UUID_BYTES && word.at[8] == '-' && word.at[13] == '-' && word.at[18] == '-' &&
+           word.at[23] == '-';
+}
+
 static CellKind kind_of(TextCursor text, const CsvSpelling *spelling) {
     static const char *const gaps[] = {"na", "n/a", "#n/a", "null", "none", "\\n", "-", "?"};
     if (cursor_done(&text)) return CELL_EMPTY;
@@ -17,7 +33,7 @@ static CellKind kind_of(TextCursor text, const CsvSpelling *spelling) {
     if (spelt_boolean_read(text, &boolean)) return boolean.is_certain ? CELL_BOOLEAN : CELL_VAGUE;
     for (size_t i = 0; i < COUNT_OF(gaps); i++)
         if (cursor_is_word(text, gaps[i])) return CELL_VAGUE;
-    return CELL_TEXT;
+    return is_address(text) ? CELL_ADDRESS : CELL_TEXT;
 }
 
 static bool read_cells(CsvSample *sample, const CsvSpelling *spelling, SampleRow *row, Arena *arena,
@@ -39,6 +55,17 @@ static bool read_cells(CsvSample *sample, const CsvSpelling *spelling, SampleRow
         row->reach = i + 1;
     }
     return true;
+}
+
+static bool is_in_rule(char character) {
+    return character != '\0' && strchr("-+:,;| \t\r\n", character);
+}
+
+// The line below the header in the output of psql and sqlcmd, and in Markdown.
+static bool is_rule(TextCursor line) {
+    bool has_dashes = memmem(line.at, cursor_left(&line), "---", 3);
+    cursor_take(&line, is_in_rule);
+    return has_dashes && cursor_done(&line);
 }
 
 // Wide rows weigh more, so that many short lines above a table of few rows do not prevail.
@@ -70,6 +97,10 @@ bool csv_sample_take(const CsvDialect *dialect, const CsvSpelling *spelling, Tex
                          .is_broken = split.state != CSV_ROW_WHOLE};
         text.at = row.text.end;
         if (split.is_comment) continue;
+        if (out->rows.count == 1 && is_rule(row.text)) {
+            out->rule_end = row.text.end;
+            continue;
+        }
         bool is_blank = csv_is_line_end(*row.text.at);
         if (!is_blank) TRY(read_cells(out, spelling, &row, arena, err));
         follows_gap = row.filled == 0 && !row.is_broken;

@@ -11,6 +11,7 @@ typedef enum CellKind {
     CELL_NUMBER,
     CELL_MOMENT,
     CELL_BOOLEAN,
+    CELL_ADDRESS, // An e-mail address, a URL or a UUID, which no column is named.
     CELL_KIND_COUNT
 } CellKind;
 
@@ -24,8 +25,8 @@ typedef struct SampleRow {
     TextCursor text; // With its line end.
     SampleCell *cells;
     uint32_t count;
-    uint32_t filled; // How many cells are not empty.
-    uint32_t reach;  // The count without empty cells at the end.
+    uint32_t filled;  // How many cells are not empty.
+    uint32_t reach;   // The count without empty cells at the end.
     bool follows_gap; // A blank line or an empty row.
     bool has_stray_quote, is_broken;
 } SampleRow;
@@ -35,6 +36,7 @@ typedef struct CsvSample {
     ARRAY(SampleRow) rows; // Without empty ones and comments.
     uint32_t width;        // The number of cells that prevails.
     uint32_t quoted_cells;
+    const char *rule_end; // Of a line of dashes below the first row, if there is one.
 } CsvSample;
 
 static inline bool cell_is_typed(const SampleCell *cell) {

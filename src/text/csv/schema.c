@@ -59,7 +59,7 @@ static void choose_reading(const CsvFile *file, const CsvFacts *facts, unsigned 
     if (!facts->witness[0]) return;
 
     char delimiter = file->survey->layout.shape.dialect.delimiter[0];
-    unsigned custom = pair == READ_NUMBER ? customary_number(facts, delimiter)
+    unsigned custom = pair == READ_NUMBER                       ? customary_number(facts, delimiter)
                       : facts->sightings & SAW_DATE_WITH_POINTS ? READ_DAY_FIRST
                                                                 : 0;
     // Between commas, "1,2" may be a list, which says nothing of 1.234.

@@ -154,7 +154,10 @@ static inline bool is_skipped(const CsvSplitter *splitter, TextCursor line, uint
     bool may_be_empty = splitter->wraps[(uint8_t)first] || cursor_done(&line) ||
                         first == splitter->characters.delimiter;
     if (LIKELY(!may_be_empty) || shape->column_count == 1) return false;
-    return (!shape->keeps_empty_rows || cell_count == 1) && csv_row_is_empty(&shape->dialect, line);
+    bool has_empty_text =
+        !shape->nulls.quoted_empty && memchr(line.at, shape->dialect.quote, cursor_left(&line));
+    return !has_empty_text && (!shape->keeps_empty_rows || cell_count == 1) &&
+           csv_row_is_empty(&shape->dialect, line);
 }
 
 static bool has_only_empty_extras(const CsvSplitter *splitter, uint32_t first, uint32_t line_end) {
@@ -250,7 +253,8 @@ static bool take_any_row(CsvSplitter *splitter, Error *err) {
         while (!cursor_done(&line) && csv_is_line_end(line.end[-1]))
             line.end--;
         bool is_bad = row.cell_count < shape->least_cells || has_extra_cells(splitter, &row, ends);
-        if (!is_skipped(splitter, line, row.cell_count)) {
+        bool is_trailer = shape->column_count > 1 && csv_line_is_trailer(line);
+        if (!is_trailer && !is_skipped(splitter, line, row.cell_count)) {
             if (!is_bad) add_row(splitter, row.cell_count);
             if (is_bad && !shape->skips_bad_rows)
                 return fail_cell_count(shape, row.cell_count, line, err);

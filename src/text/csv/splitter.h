@@ -76,5 +76,5 @@ uint64_t csv_splitter_row_offset(const CsvSplitter *splitter, uint32_t row);
 // All that the last call passed, skipped rows too. It ends at csv_splitter_offset.
 TextCursor csv_splitter_text(const CsvSplitter *splitter);
 
-// How many of the last rows are blank lines.
-uint32_t csv_splitter_blank_tail(const CsvSplitter *splitter);
+// From the start of a row to the end of that text.
+TextCursor csv_splitter_row_text(const CsvSplitter *splitter, uint32_t row);

@@ -6,6 +6,7 @@
 #include "kernel/utf8_check.h"
 #include "table/table.h"
 #include "text/csv/names.h"
+#include "text/spelling/totals.h"
 
 enum {
     BATCH_ROWS = 256, // Few enough for their text to stay in L1 from one column to the next.
@@ -19,7 +20,8 @@ typedef struct Findings {
     CsvFacts *facts;
     EncodingCensus census;
     CsvQuirks quirks;
-    uint64_t blank_tail; // Rows.
+    uint64_t blank_rows, blank_tail; // In a file of one column: all, and those at the end.
+    bool ends_with_totals;
     bool is_done, is_last;
 } Findings;
 
@@ -53,8 +55,12 @@ static void add_batch(const Pass *pass, CsvSplitter *splitter, uint32_t count, F
         if (witness < count) facts->witness_offset = csv_splitter_row_offset(splitter, witness);
     }
     out->part.row_count += count;
-    uint32_t blank = column_count == 1 ? csv_splitter_blank_tail(splitter) : 0;
-    out->blank_tail = blank + (blank == count ? out->blank_tail : 0);
+    out->ends_with_totals = totals_label_opens(csv_splitter_row_text(splitter, count - 1));
+    for (uint32_t row = 0; column_count == 1 && row < count; row++) {
+        bool is_blank = csv_is_line_end(*csv_splitter_row_text(splitter, row).at);
+        out->blank_rows += is_blank;
+        out->blank_tail = is_blank ? out->blank_tail + 1 : 0;
+    }
 }
 
 static void add_text(TextCursor text, Findings *out) {
@@ -128,14 +134,19 @@ static bool join_part(Pass *pass, const Findings *next, Arena *arena, Error *err
     total->quirks.hints_backslashes |= next->quirks.hints_backslashes;
     if (next->blank_tail < next->part.row_count) total->blank_tail = 0;
     total->blank_tail += next->blank_tail;
+    total->blank_rows += next->blank_rows;
+    if (next->part.row_count > 0) survey->ends_with_totals = next->ends_with_totals;
     total->part.end = next->part.end;
     total->is_last = next->is_last;
     survey->row_count += next->part.row_count;
     return next->part.row_count == 0 || ARRAY_PUSH(arena, &survey->parts, next->part, err);
 }
 
-// In a file of one column a blank line is a NULL, but not at the end.
-static void drop_blank_tail(CsvSurvey *survey, uint64_t rows) {
+// In a file of one column a blank line is a NULL. Those at the end are rather an editor's, unless
+// the file has others or nothing else.
+static void drop_blank_tail(CsvSurvey *survey, const Findings *total) {
+    uint64_t rows = total->blank_tail;
+    if (rows < total->blank_rows || rows == survey->row_count) return;
     survey->row_count -= rows;
     while (rows > 0) {
         CsvPart *last = &survey->parts.items[survey->parts.count - 1];
@@ -148,7 +159,8 @@ static void drop_blank_tail(CsvSurvey *survey, uint64_t rows) {
 
 static CsvFacts first_facts(const CsvOptions *options, const Type *declared) {
     unsigned readings = (READ_ANY & ~READ_DATE) | options->date_readings;
-    if (options->point) readings &= ~(options->point == '.' ? READ_COMMA_NUMBER : READ_POINT_NUMBER);
+    if (options->point)
+        readings &= ~(options->point == '.' ? READ_COMMA_NUMBER : READ_POINT_NUMBER);
     if (!declared) return (CsvFacts){.readings = readings};
     bool has_date = declared->id == TYPE_DATE || type_is_timestamp(*declared);
     readings &= type_is_number(*declared) ? READ_NUMBER : has_date ? READ_DATE : 0;
@@ -193,7 +205,8 @@ static bool run_pass(Pass *pass, Arena *scratch, Arena *arena, Error *err) {
         round_parts = MIN(pass->workers->count * PLAIN_PARTS_FOR_EACH_WORKER,
                           input_size(input) / pass->file->options->part_bytes + 1);
     *survey = (CsvSurvey){.layout = survey->layout, .names = survey->names};
-    TRY(survey->facts = arena_array(arena, survey->layout.shape.column_count, sizeof(CsvFacts), err));
+    TRY(survey->facts =
+            arena_array(arena, survey->layout.shape.column_count, sizeof(CsvFacts), err));
     TRY(prepare(pass, (uint32_t)round_parts, scratch, err));
 
     for (pass->total.is_last = survey->layout.shape.column_count == 0; !pass->total.is_last;) {
@@ -206,7 +219,7 @@ static bool run_pass(Pass *pass, Arena *scratch, Arena *arena, Error *err) {
             TRY(join_part(pass, next, arena, err));
         }
     }
-    if (!pass->file->options->keeps_empty_rows) drop_blank_tail(survey, pass->total.blank_tail);
+    if (!pass->file->options->keeps_empty_rows) drop_blank_tail(survey, &pass->total);
     return decide_encoding(pass, scratch, err);
 }
 

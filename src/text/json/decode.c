@@ -136,8 +136,8 @@ static inline ALWAYS_INLINE const char *decode_number(Decoding *decoding, const 
         if (number.is_scientific || number.whole_count + number.fraction_count > PLAIN_MAX_DIGITS)
             return parse_text(decoding, *type, (TextCursor){at, end}, out) ? end : NULL;
         out->f64 = plain_to_double((PlainNumber){.digits = number.digits,
-                                                     .scale = (uint32_t)number.fraction_count,
-                                                     .is_negative = number.is_negative});
+                                                 .scale = (uint32_t)number.fraction_count,
+                                                 .is_negative = number.is_negative});
         return end;
     }
     if (type->id != TYPE_INT64 || !number_is_integer(&number) || !number_fits_int64(&number))

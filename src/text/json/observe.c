@@ -42,7 +42,12 @@ static inline ALWAYS_INLINE const char *observe_number(Scanner *scanner, Shape *
     return end;
 }
 
-// For a shape whose strings have all been dates or times so far.
+static bool names_non_finite(TextCursor text) {
+    cursor_accept(&text, '-');
+    return cursor_is_word(text, "nan") || cursor_is_word(text, "infinity");
+}
+
+// For a shape that has had no ordinary text so far.
 static const char *observe_time(const Observer *observer, Shape *shape, const char *at) {
     bool has_escapes;
     const char *end = scan_string(observer->scanner, at, &has_escapes);
@@ -61,7 +66,7 @@ static const char *observe_time(const Observer *observer, Shape *shape, const ch
     case TYPE_TIME: shape->seen |= SEEN_TIME; break;
     case TYPE_TIMESTAMP: shape->seen |= SEEN_TIMESTAMP; break;
     case TYPE_TIMESTAMPTZ: shape->seen |= SEEN_TIMESTAMPTZ; break;
-    default: shape->seen |= SEEN_TEXT; break;
+    default: shape->seen |= names_non_finite(text) ? SEEN_NON_FINITE : SEEN_TEXT; break;
     }
     return end;
 }

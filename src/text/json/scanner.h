@@ -5,8 +5,8 @@
 // A function takes the position of a token's first byte and returns the position after it, or NULL.
 #pragma once
 
-#include "text/spelling/number.h"
 #include "text/input.h"
+#include "text/spelling/number.h"
 #include "vector/json_scan.h"
 
 typedef struct Scanner {

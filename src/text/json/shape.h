@@ -22,9 +22,10 @@ typedef enum Seen {
     SEEN_TIME = 1 << 9,
     SEEN_TIMESTAMP = 1 << 10,
     SEEN_TIMESTAMPTZ = 1 << 11,
-    SEEN_ARRAY = 1 << 12,
-    SEEN_OBJECT = 1 << 13,
-    SEEN_TOO_DEEP = 1 << 14,
+    SEEN_NON_FINITE = 1 << 12, // "NaN" and "Infinity", as to_json writes them.
+    SEEN_ARRAY = 1 << 13,
+    SEEN_OBJECT = 1 << 14,
+    SEEN_TOO_DEEP = 1 << 15,
 
     SEEN_NUMBERS = SEEN_TEXT - SEEN_INTEGER,
     SEEN_STRINGS = SEEN_ARRAY - SEEN_TEXT,

@@ -86,5 +86,7 @@ bool shape_type(const ShapeBuilder *builder, const Shape *shape, uint32_t depth,
         *out = number_type(shape);
     else if (has_only(shape, SEEN_STRINGS))
         *out = type_of(string_type(shape));
+    else if (has_only(shape, SEEN_INTEGER | SEEN_FRACTION | SEEN_SCIENTIFIC | SEEN_NON_FINITE))
+        *out = type_of(TYPE_FLOAT64);
     return true;
 }

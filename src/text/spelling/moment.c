@@ -159,12 +159,12 @@ static bool read_format(TextCursor text, const TimeFormat *format, bool has_time
     TRY(time_read_specifiers(format, text, &read, &ignored));
     TRY(timestamp_in_range((Int128)read.days * MICROSECONDS_PER_DAY + TIME_ZONE_REACH));
     *out = (Moment){.has_date = {true, true},
-                       .days = {read.days, read.days},
-                       .has_time = has_time || read.time != 0 || read.has_zone,
-                       .has_zone = read.has_zone,
-                       .time = read.time,
-                       .zone = read.zone,
-                       .offset = read.offset};
+                    .days = {read.days, read.days},
+                    .has_time = has_time || read.time != 0 || read.has_zone,
+                    .has_zone = read.has_zone,
+                    .time = read.time,
+                    .zone = read.zone,
+                    .offset = read.offset};
     return true;
 }
 

@@ -97,6 +97,9 @@ static bool take_whole_part(TextCursor *text, char point, const char *thousands,
 static bool take_exponent(TextCursor *text, SpeltNumber *out) {
     if (ascii_lower(cursor_peek(text, 0)) != 'e') return true;
     out->text[out->length++] = *text->at++;
+    // Programs write one digit before the exponent, or a sign in it. 1234e56 is part of a hash.
+    if (out->whole_digits > 1 && out->scale == 0 && ascii_is_digit(cursor_peek(text, 0)))
+        out->traits |= NUMBER_IS_CODE;
     bool is_negative = cursor_take_minus(text);
     if (is_negative) out->text[out->length++] = '-';
     TextCursor digits = *text;
