@@ -73,25 +73,48 @@ static inline ALWAYS_INLINE void claim_loop(KeyShape shape, bool narrow, GroupSl
     shared->group_count = (uint32_t)group_count;
 }
 
-// Lists the keys that are not those of the groups that their home slots gave.
+// The same as keys_equal where it says yes. It says no for equal text at different addresses.
+static inline ALWAYS_INLINE bool bits_equal(KeyShape shape, const uint64_t *a, const uint64_t *b) {
+    uint64_t difference = 0;
+    for (size_t word = 0; word < key_words(shape); word++)
+        difference |= a[word] ^ b[word];
+    return difference == 0;
+}
+
+static inline ALWAYS_INLINE const uint64_t *row_found(const GroupSlots *table, const Lookup *lookup,
+                                                      size_t key) {
+    ptrdiff_t group = (int32_t)lookup->groups[key]; // -1 for an empty slot.
+    return table->rows + group * (ptrdiff_t)table->row_words;
+}
+
+// Lists the keys that are not those of the groups that their home slots gave. Text is read only for
+// those whose bits differ.
 static inline ALWAYS_INLINE void check_loop(KeyShape shape, const GroupSlots *shared,
                                             Lookup *shared_lookup) {
     const GroupSlots table = *shared;
     const Lookup lookup = *shared_lookup;
-    for (size_t i = 0; shape.strings > 0 && i < lookup.count; i++) {
-        ptrdiff_t group = (int32_t)lookup.groups[i];
-        prefetch_key_text(shape, table.rows + group * (ptrdiff_t)table.row_words);
-        prefetch_key_text(shape, lookup.keys + i * lookup.stride);
-    }
     size_t miss_count = 0;
-    const uint64_t *key = lookup.keys;
-    for (size_t i = 0; i < lookup.count; i++, key += lookup.stride) {
-        ptrdiff_t group = (int32_t)lookup.groups[i]; // -1 for an empty slot.
-        bool equal = keys_equal(shape, table.rows + group * (ptrdiff_t)table.row_words, key);
+    for (size_t i = 0; i < lookup.count; i++) {
+        bool equal = bits_equal(shape, row_found(&table, &lookup, i), lookup.keys + i * lookup.stride);
         lookup.misses[miss_count] = (uint32_t)i;
-        miss_count += (size_t)!equal | ((size_t)group >> 63);
+        miss_count += (size_t)!equal | (lookup.groups[i] >> 31);
     }
     shared_lookup->miss_count = miss_count;
+    if (shape.strings == 0) return;
+
+    for (size_t i = 0; i < miss_count; i++) {
+        prefetch_key_text(shape, row_found(&table, &lookup, lookup.misses[i]));
+        prefetch_key_text(shape, lookup.keys + lookup.misses[i] * lookup.stride);
+    }
+    size_t still_missed = 0;
+    for (size_t i = 0; i < miss_count; i++) {
+        uint32_t key = lookup.misses[i];
+        bool equal =
+            keys_equal(shape, row_found(&table, &lookup, key), lookup.keys + key * lookup.stride);
+        lookup.misses[still_missed] = key;
+        still_missed += (size_t)!equal | (lookup.groups[key] >> 31);
+    }
+    shared_lookup->miss_count = still_missed;
 }
 
 static NO_INLINE size_t check(const GroupSlots *table, KeyShape shape, Lookup *lookup) {
@@ -189,9 +212,50 @@ static size_t find_codes(const uint32_t *restrict slots, const uint32_t *restric
     return missed;
 }
 
+static size_t pass_gate(uint64_t *restrict tallies, const uint64_t *restrict keys, size_t stride,
+                        const uint64_t *restrict weights, size_t count, uint32_t *restrict passed) {
+    // Noting the outcomes first keeps the list's stores from waiting on each tally's cache miss.
+    for (size_t i = 0; i < count; i++) {
+        uint64_t *tally = &tallies[gate_bucket(keys[i * stride])];
+        uint64_t is_open = *tally / GATE_OPEN;
+        *tally += (weights ? weights[i] : 1) & (is_open - 1);
+        passed[i] = (uint32_t)is_open;
+    }
+    size_t passed_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t is_open = passed[i];
+        passed[passed_count] = (uint32_t)i;
+        passed_count += is_open;
+    }
+    return passed_count;
+}
+
+static inline ALWAYS_INLINE uint8_t *count_of(RowTallies tallies, const uint64_t *row) {
+    return &tallies.counts[(row[0] >> 32) & tallies.mask];
+}
+
+static void tally_rows(RowTallies tallies, const uint64_t *restrict rows, size_t stride,
+                       const uint64_t *restrict weights, size_t count) {
+    for (size_t i = 0; i < count; i++, rows += stride) {
+        __builtin_prefetch(rows + KEY_PREFETCH_WORDS);
+        uint8_t *tally = count_of(tallies, rows);
+        *tally = (uint8_t)MIN(*tally + (weights ? weights[i] : 1), UINT8_MAX);
+    }
+}
+
+static size_t screen_rows(RowTallies tallies, const uint64_t *restrict rows, size_t stride,
+                          size_t count, uint8_t needed, uint32_t *restrict passed) {
+    size_t passed_count = 0;
+    for (size_t i = 0; i < count; i++, rows += stride) {
+        passed[passed_count] = (uint32_t)i;
+        passed_count += *count_of(tallies, rows) >= needed;
+    }
+    return passed_count;
+}
+
 const GroupKernels PER_CPU(group_kernels) = {.find = find,
                                              .claim = claim,
                                              .add = add,
                                              .reenter = reenter,
                                              .add_codes = add_codes,
-                                             .find_codes = find_codes};
+                                             .find_codes = find_codes, .pass_gate = pass_gate, .tally_rows = tally_rows, .screen_rows = screen_rows};

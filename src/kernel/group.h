@@ -14,6 +14,21 @@ typedef struct GroupSlots {
     uint32_t group_count;
 } GroupSlots;
 
+// A gate, which exec/aggregate/group_gate.h explains, has a tally for each bucket of keys.
+enum { GATE_BUCKETS = 1 << 15 };
+#define GATE_OPEN ((uint64_t)1 << 63)
+
+// Not the high bits, or the keys of one bucket would crowd into one stretch of a table.
+static inline size_t gate_bucket(uint64_t hash) {
+    return (hash >> 16) % GATE_BUCKETS;
+}
+
+// Counts of rows by their hashes, which stop at the highest that a byte holds.
+typedef struct RowTallies {
+    uint8_t *counts;
+    size_t mask;
+} RowTallies;
+
 typedef struct GroupKernels {
     // Looks only at each key's home slot, without a branch. Sets the groups that it finds, lists
     // the other keys in `misses`, and returns how many those are.
@@ -35,6 +50,18 @@ typedef struct GroupKernels {
     // Like `find`, in an array of slots that the codes index directly.
     size_t (*find_codes)(const uint32_t *slots, const uint32_t *codes, size_t count,
                          uint32_t *groups, uint32_t *misses);
+
+    // Lists the keys whose buckets are open, and returns how many those are. Each of the others
+    // adds its weight to its bucket's tally, or one if there are no `weights`.
+    size_t (*pass_gate)(uint64_t *tallies, const uint64_t *keys, size_t stride,
+                        const uint64_t *weights, size_t count, uint32_t *passed);
+
+    // Counts each row as many times as its weight says, or once if there are no `weights`.
+    void (*tally_rows)(RowTallies tallies, const uint64_t *rows, size_t stride,
+                       const uint64_t *weights, size_t count);
+    // Lists the rows whose counts are at least `needed`, and returns how many those are.
+    size_t (*screen_rows)(RowTallies tallies, const uint64_t *rows, size_t stride, size_t count,
+                          uint8_t needed, uint32_t *passed);
 } GroupKernels;
 
 KERNEL_TABLE(GroupKernels, group_kernels)

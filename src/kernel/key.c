@@ -2,15 +2,63 @@
 
 #include "kernel/specialize.h"
 
-// The hash of everything but the first word.
-static inline ALWAYS_INLINE uint64_t hash_rest(KeyShape shape, const uint64_t *key) {
-    uint64_t hash = 0;
-    for (size_t word = 1; word < shape.words; word++)
-        hash = hash_word(hash ^ key[word]);
-    const String *strings = (const String *)(key + shape.words);
-    for (size_t i = 0; i < shape.strings; i++)
-        hash = string_hash(&strings[i], hash);
-    return hash;
+// As string_hash, but with no branch, and of no use for long text.
+static inline uint64_t inline_string_hash(const String *string, uint64_t seed) {
+    return hash_pair(string->words[0], string->words[1], seed) * HASH_MULTIPLIER;
+}
+
+enum { BLOCK_KEYS = 256, TEXT_PREFETCH_KEYS = 12 };
+
+// Mixes a string of each key into its hash. Short and long text come in no order that a branch
+// could foresee, so the long strings are listed, and hashed in a loop of their own.
+static NO_INLINE void hash_strings(const uint64_t *first, size_t stride, size_t count,
+                                   uint64_t *restrict hashes) {
+    uint16_t long_keys[BLOCK_KEYS];
+    size_t long_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const String *string = (const String *)(first + i * stride);
+        uint64_t is_long = !string_is_inline(string);
+        hashes[i] ^= (hashes[i] ^ inline_string_hash(string, hashes[i])) & (is_long - 1);
+        long_keys[long_count] = (uint16_t)i;
+        long_count += is_long;
+    }
+    for (size_t i = 0; i < long_count; i++) {
+        size_t later = long_keys[MIN(i + TEXT_PREFETCH_KEYS, long_count - 1)];
+        const String *string = (const String *)(first + later * stride);
+        __builtin_prefetch(string->pointer);
+        __builtin_prefetch(string->pointer + string->length - 1);
+        size_t key = long_keys[i];
+        string = (const String *)(first + key * stride);
+        hashes[key] = hash_bytes(string->pointer, string->length, hashes[key]);
+    }
+}
+
+// The hash of everything but the first word, for at most a block of keys.
+static inline ALWAYS_INLINE void hash_rests(KeyShape shape, const uint64_t *keys, size_t stride,
+                                            size_t count, uint64_t *restrict hashes) {
+    for (size_t i = 0; i < count; i++) {
+        uint64_t hash = 0;
+        for (size_t word = 1; word < shape.words; word++)
+            hash = hash_word(hash ^ keys[i * stride + word]);
+        hashes[i] = hash;
+    }
+    for (size_t string = 0; string < shape.strings; string++)
+        hash_strings(keys + shape.words + string * STRING_WORDS, stride, count, hashes);
+}
+
+// Sets each row's first word to its key's hash. The first words lie `first_stride` apart.
+static inline ALWAYS_INLINE void hash_keys(KeyShape shape, const uint64_t *first_words,
+                                           size_t first_stride, uint64_t *rows, size_t stride,
+                                           size_t count) {
+    for (size_t first = 0; first < count; first += BLOCK_KEYS) {
+        uint64_t rests[BLOCK_KEYS];
+        size_t end = MIN(first + BLOCK_KEYS, count);
+        bool has_rest = key_words(shape) > 1;
+        if (has_rest) hash_rests(shape, rows + first * stride, stride, end - first, rests);
+        for (size_t i = first; i < end; i++)
+            rows[i * stride] =
+                hash_word(first_words[i * first_stride] ^ (has_rest ? rests[i - first] : 0));
+    }
 }
 
 static inline ALWAYS_INLINE void make_keys_loop(KeyShape shape, const uint64_t *const *columns,
@@ -25,9 +73,7 @@ static inline ALWAYS_INLINE void make_keys_loop(KeyShape shape, const uint64_t *
         for (size_t i = 0; i < count; i++)
             copy_words(first + i * stride, column + i * STRING_WORDS, STRING_WORDS);
     }
-    const uint64_t *first_words = columns[0];
-    for (size_t i = 0; i < count; i++)
-        keys[i * stride] = hash_word(first_words[i] ^ hash_rest(shape, keys + i * stride));
+    hash_keys(shape, columns[0], 1, keys, stride, count);
 }
 
 static void make_keys(KeyShape shape, const uint64_t *const *columns, size_t count,
@@ -35,20 +81,18 @@ static void make_keys(KeyShape shape, const uint64_t *const *columns, size_t cou
     WITH_KEY_SHAPE(shape, make_keys_loop, columns, count, keys)
 }
 
-static inline ALWAYS_INLINE void hash_rows_loop(KeyShape shape, uint64_t *rows, size_t stride,
-                                                size_t count) {
-    for (size_t i = 0; i < count; i++)
-        rows[i * stride] = hash_word(rows[i * stride] ^ hash_rest(shape, rows + i * stride));
-}
-
 static void hash_rows(KeyShape shape, uint64_t *rows, size_t stride, size_t count) {
-    WITH_KEY_SHAPE(shape, hash_rows_loop, rows, stride, count)
+    WITH_KEY_SHAPE(shape, hash_keys, rows, stride, rows, stride, count)
 }
 
 static inline ALWAYS_INLINE void unhash_loop(KeyShape shape, const uint64_t *keys, size_t stride,
                                              size_t count, uint64_t *restrict out) {
-    for (size_t i = 0; i < count; i++)
-        out[i] = hash_word_inverse(keys[i * stride]) ^ hash_rest(shape, keys + i * stride);
+    for (size_t first = 0; first < count; first += BLOCK_KEYS) {
+        size_t end = MIN(first + BLOCK_KEYS, count);
+        hash_rests(shape, keys + first * stride, stride, end - first, out + first);
+        for (size_t i = first; i < end; i++)
+            out[i] ^= hash_word_inverse(keys[i * stride]);
+    }
 }
 
 static void unhash(KeyShape shape, const uint64_t *keys, size_t stride, size_t count,
@@ -84,8 +128,31 @@ static size_t list_marks(const uint8_t *marks, size_t count, uint32_t *rows) {
     return listed;
 }
 
+static inline ALWAYS_INLINE size_t split_loop(size_t width, const char *items, size_t count,
+                                              const char *item, uint32_t *restrict equal,
+                                              uint32_t *restrict others) {
+    size_t equal_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t difference = 0;
+        for (size_t at = 0; at < width; at += sizeof(uint64_t))
+            difference |= width == sizeof(uint32_t)
+                              ? load_u32(items + i * width) ^ load_u32(item)
+                              : load_u64(items + i * width + at) ^ load_u64(item + at);
+        equal[equal_count] = others[i - equal_count] = (uint32_t)i;
+        equal_count += difference == 0;
+    }
+    return equal_count;
+}
+
+static size_t split(const void *items, size_t width, size_t count, const void *item,
+                    uint32_t *equal, uint32_t *others) {
+    if (width == 4) return split_loop(4, items, count, item, equal, others);
+    if (width == 8) return split_loop(8, items, count, item, equal, others);
+    return split_loop(16, items, count, item, equal, others);
+}
+
 const KeyKernels PER_CPU(key_kernels) = {.make_keys = make_keys,
                                          .hash_rows = hash_rows,
                                          .unhash = unhash,
                                          .mark_changes = mark_changes,
-                                         .list_marks = list_marks};
+                                         .list_marks = list_marks, .split = split};

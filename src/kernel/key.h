@@ -59,6 +59,10 @@ typedef struct KeyKernels {
     void (*mark_changes)(const uint64_t *column, size_t item_words, size_t count, uint8_t *marks);
     // Lists the marked rows, and returns how many there are.
     size_t (*list_marks)(const uint8_t *marks, size_t count, uint32_t *rows);
+    // Lists the items that have the bits of `item`, and apart from them the others. Returns how many
+    // are equal. Items have 4, 8 or 16 bytes.
+    size_t (*split)(const void *items, size_t width, size_t count, const void *item,
+                    uint32_t *equal, uint32_t *others);
 } KeyKernels;
 
 KERNEL_TABLE(KeyKernels, key_kernels)

@@ -75,7 +75,7 @@ bool plan_query(const AstQuery *query, const CatalogSession *catalog, const Plan
     if (rewrites_joins) TRY(place_key_filters(&planner));
     annotate_numbers(planner.plan);
     if (!options->skip_rewrites) TRY(narrow_plan(&planner));
-    if (!options->skip_rewrites) limit_groups(&planner, planner.plan->root);
+    if (!options->skip_rewrites) TRY(limit_groups(&planner, planner.plan->root));
     *out = planner.plan;
     return true;
 }

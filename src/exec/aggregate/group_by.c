@@ -90,6 +90,8 @@ static bool init(Operator *shared, Error *err) {
     for (uint32_t i = 0; i < args.count; i++)
         TRY(ARRAY_PUSH(shared->arena, inputs, args.items[i], err));
     plan_sizes(shared, group_by);
+    group_by->rank = group_rank_of(shared->plan, shared->node, &group_by->aggregates);
+    group_gates_init(&group_by->gates, shared, &group_by->rank);
     return true;
 }
 
@@ -113,6 +115,7 @@ static void describe(const Operator *shared, Buffer *out) {
         total.by_table += counts->by_table;
         total.in_runs += counts->in_runs;
         total.runs += counts->runs;
+        total.kept_out += counts->kept_out;
     }
     if (!group_by->only_table && shared->options->aggregate_strategy != AGGREGATE_HASH)
         buffer_format(out, "strategy: radix, %u partitions", 1U << group_by->partition_bits);
@@ -122,6 +125,9 @@ static void describe(const Operator *shared, Buffer *out) {
     if (total.runs > 0)
         buffer_format(out, ", %" PRIu64 " rows collapsed into %" PRIu64 " runs", total.in_runs,
                       total.runs);
+    if (total.kept_out > 0)
+        buffer_format(out, ", %" PRIu64 " rows kept out by the limit", total.kept_out);
+    if (group_by->gates.stage == GATES_SECOND_PASS) buffer_format(out, ", input read twice");
 }
 
 const OperatorOps group_by_operator = {

@@ -8,6 +8,7 @@
 
 #include "exec/aggregate/aggregate_set.h"
 #include "exec/aggregate/group_array.h"
+#include "exec/aggregate/group_gate.h"
 #include "exec/operator.h"
 #include "exec/rows/partitions.h"
 #include "expr/evaluator.h"
@@ -19,6 +20,7 @@ typedef enum Tail { TAIL_STATES, TAIL_ARGUMENTS, TAIL_COUNT } Tail;
 typedef struct GroupCounts {
     uint64_t by_array, by_table;
     uint64_t in_runs, runs;
+    uint64_t kept_out; // By a gate.
 } GroupCounts;
 
 // One task of the sink.
@@ -26,6 +28,7 @@ typedef struct GroupTask {
     Evaluator *evaluator;
     GroupTable table;
     GroupArray *array;
+    GroupGate gate;
     Partitions *partitions[TAIL_COUNT]; // NULL until used.
     Arena *arena;
 
@@ -51,6 +54,8 @@ typedef struct GroupBy {
     GroupOutput *outputs;
     unsigned partition_bits;
     size_t first_check_groups, max_table_groups;
+    GroupRank rank;
+    GroupGates gates;
 
     GroupTask **tasks;
     uint32_t task_count;

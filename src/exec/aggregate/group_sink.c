@@ -1,16 +1,8 @@
 // The half of GROUP BY that takes rows, and decides between the table and the partitions.
+#include "exec/aggregate/common_key.h"
 #include "exec/aggregate/group_by.h"
 #include "exec/aggregate/key_runs.h"
 #include "exec/aggregate/row_positions.h"
-
-// A batch's keys, hashed, with the aggregates' arguments for each of its rows.
-typedef struct KeyedRows {
-    uint64_t *keys;
-    uint32_t key_count, row_count;
-    const uint32_t *run_ends; // NULL if each row has a key of its own.
-    const Vector *args;
-    const uint64_t *positions; // Of each row, if an aggregate follows order.
-} KeyedRows;
 
 static bool init_local(Op *op, Error *err) {
     const GroupBy *group_by = op->global;
@@ -77,6 +69,12 @@ static bool add_to_partitions(Op *op, const KeyedRows *in, Error *err) {
     return partition_rows(group_by, task, tail, &rows, in->key_count, err);
 }
 
+// Follows any change that renumbers the table's groups.
+static void forget_lookups(GroupTask *task) {
+    group_array_forget(task->array);
+    task->lookups = task->lookups_at_check = task->groups_at_check = 0;
+}
+
 static bool flush_table(const Op *op, GroupTask *task, Error *err) {
     GroupTable *table = &task->table;
     for (size_t first = 0; first < group_count(table); first += BATCH_MAX_ROWS) {
@@ -86,8 +84,7 @@ static bool flush_table(const Op *op, GroupTask *task, Error *err) {
         TRY(partition_rows(op->global, task, TAIL_STATES, &rows, span.count, err));
     }
     group_table_clear(table);
-    group_array_forget(task->array);
-    task->lookups = task->lookups_at_check = task->groups_at_check = 0;
+    forget_lookups(task);
     return true;
 }
 
@@ -122,8 +119,20 @@ static bool check_table(Op *op, Error *err) {
     return flush_table(op, task, err);
 }
 
+static bool check_trial(Op *op, Error *err) {
+    GroupBy *group_by = op->global;
+    GroupTask *task = op->local;
+    if (task->gate.tallies) return true;
+    // An array that ranges of numbers index is faster than the hashing that a gate needs.
+    bool is_dense = task->counts.by_array > task->counts.by_table && !group_by->keys.string_count;
+    TRY(group_gate_try_closing(&group_by->gates, &task->gate, &task->table, !is_dense, op, err));
+    if (task->gate.tallies) forget_lookups(task);
+    return true;
+}
+
 static bool update_table(Op *op, const KeyedRows *in, const uint32_t *groups, Error *err) {
-    const AggregateSet *aggregates = &((const GroupBy *)op->global)->aggregates;
+    const GroupBy *group_by = op->global;
+    const AggregateSet *aggregates = &group_by->aggregates;
     GroupTask *task = op->local;
     AggregateInput input = {.states = group_states(&task->table, task->table.view.rows),
                             .groups = groups,
@@ -136,6 +145,7 @@ static bool update_table(Op *op, const KeyedRows *in, const uint32_t *groups, Er
     else
         TRY(aggregate_set_update(aggregates, &input, in->args, op->scratch, err));
     task->lookups += in->key_count;
+    if (group_gates_await_verdict(&group_by->gates)) return check_trial(op, err);
     return op->shared->options->aggregate_strategy == AGGREGATE_HASH || check_table(op, err);
 }
 
@@ -154,7 +164,7 @@ static bool hash_keys(Op *op, const Vector *keys, KeyedRows *out, Error *err) {
         task->counts.in_runs += out->row_count;
         task->counts.runs += out->key_count;
     }
-    return rows_make_keys(layout, runs.keys, op->scratch, &out->keys, err);
+    return rows_make_keys(layout, runs.keys, op->scratch, (uint64_t **)&out->keys, err);
 }
 
 static bool may_use_array(const Op *op, const Vector *keys) {
@@ -163,42 +173,79 @@ static bool may_use_array(const Op *op, const Vector *keys) {
     // Hashing a key for each run is less work than a code for each row.
     bool in_runs = group_by->keys.field_count == 1 && keys[0].encoding == ENCODING_RUNS;
     return op->shared->options->aggregate_strategy == AGGREGATE_AUTO && task->bypass_left == 0 &&
-           !in_runs;
+           !in_runs && !task->gate.tallies;
+}
+
+static bool pass_gate(Op *op, KeyedRows *rows, Error *err) {
+    const GroupBy *group_by = op->global;
+    GroupTask *task = op->local;
+    task->counts.kept_out += rows->row_count;
+    TRY(group_gate_pass(&group_by->gates, &task->gate, row_words(&group_by->keys),
+                        group_by->arguments.field_count, rows, op->scratch, err));
+    task->counts.kept_out -= rows->row_count;
+    return true;
+}
+
+// `inputs` are the keys, then the arguments. A common key's run goes to the table in any case.
+static bool take_rows(Op *op, const Batch *inputs, bool is_common, Error *err) {
+    const GroupBy *group_by = op->global;
+    GroupTask *task = op->local;
+    const Vector *keys = inputs->columns;
+    KeyedRows rows = {.key_count = inputs->row_count,
+                      .row_count = inputs->row_count,
+                      .args = inputs->columns + group_by->keys.field_count};
+    if (group_by_follows_order(group_by)) {
+        Vector *positions = &inputs->columns[inputs->column_count - 1];
+        TRY(vector_flatten(positions, rows.row_count, op->scratch, positions, err));
+        rows.positions = positions->values;
+    }
+
+    uint32_t *groups = NULL;
+    if (may_use_array(op, keys))
+        TRY(group_array_find(task->array, &task->table, keys, rows.row_count, op->scratch, &groups,
+                             err));
+    if (groups) {
+        task->counts.by_array += rows.row_count;
+        return update_table(op, &rows, groups, err);
+    }
+
+    TRY(hash_keys(op, keys, &rows, err));
+    if (task->gate.tallies) TRY(pass_gate(op, &rows, err));
+    if (rows.key_count == 0) return true;
+    if (task->bypass_left > 0 && !is_common) return add_to_partitions(op, &rows, err);
+    RowSpan span = {rows.keys, row_words(&group_by->keys), rows.key_count};
+    TRY(group_table_find(&task->table, span, op->scratch, &groups, err));
+    task->counts.by_table += rows.row_count;
+    return update_table(op, &rows, groups, err);
+}
+
+// While the table serves, a common key is as quick as any other.
+static bool may_split_common_key(const Op *op) {
+    const GroupBy *group_by = op->global;
+    const GroupTask *task = op->local;
+    return op->shared->options->aggregate_strategy == AGGREGATE_AUTO &&
+           group_by->keys.field_count == 1 &&
+           (task->partitions[TAIL_STATES] || task->groups_at_check > 0 || task->gate.tallies);
 }
 
 static bool consume(Op *op, const Batch *in, Step *step, Error *err) {
     UNUSED(step);
     const GroupBy *group_by = op->global;
     GroupTask *task = op->local;
-    Batch inputs;
-    TRY(batch_alloc(group_by->inputs.count + 1, in->row_count, op->scratch, &inputs, err));
+    Batch inputs, common = {0};
+    uint32_t count = in->row_count;
+    TRY(batch_alloc(group_by->keys.field_count + group_by->arguments.field_count, count, op->scratch,
+                    &inputs, err));
     TRY(evaluator_run(task->evaluator, in, op->scratch, inputs.columns, err));
-    const Vector *keys = inputs.columns;
-    KeyedRows rows = {.key_count = in->row_count,
-                      .row_count = in->row_count,
-                      .args = keys + group_by->keys.field_count};
     if (group_by_follows_order(group_by)) {
-        TRY(row_positions(op, &task->next_position, in->row_count, &rows.positions, err));
-        inputs.columns[group_by->inputs.count] = (Vector){.type = type_of(TYPE_UINT64),
-                                                          .value_count = in->row_count,
-                                                          .values = (void *)rows.positions};
+        const uint64_t *positions;
+        TRY(row_positions(op, &task->next_position, count, &positions, err));
+        inputs.columns[inputs.column_count - 1] = (Vector){
+            .type = type_of(TYPE_UINT64), .value_count = count, .values = (void *)positions};
     }
-
-    uint32_t *groups = NULL;
-    if (may_use_array(op, keys))
-        TRY(group_array_find(task->array, &task->table, keys, in->row_count, op->scratch, &groups,
-                             err));
-    if (groups) {
-        task->counts.by_array += in->row_count;
-        return update_table(op, &rows, groups, err);
-    }
-
-    TRY(hash_keys(op, keys, &rows, err));
-    if (task->bypass_left > 0) return add_to_partitions(op, &rows, err);
-    RowSpan span = {rows.keys, row_words(&group_by->keys), rows.key_count};
-    TRY(group_table_find(&task->table, span, op->scratch, &groups, err));
-    task->counts.by_table += in->row_count;
-    return update_table(op, &rows, groups, err);
+    if (may_split_common_key(op)) TRY(common_key_split(&inputs, op->scratch, &common, err));
+    if (common.row_count > 0) TRY(take_rows(op, &common, true, err));
+    return inputs.row_count == 0 || take_rows(op, &inputs, false, err);
 }
 
 static bool flush_last_table(Op *op, uint64_t index, Error *err) {
@@ -239,6 +286,36 @@ static bool plan_jobs(Op *op, FinishPhase *phase, Error *err) {
     return true;
 }
 
+static bool prepare_second_pass(Op *const *ops, FinishPhase *phase, Error *err) {
+    GroupBy *group_by = ops[0]->global;
+    for (uint32_t i = 0; i < group_by->task_count; i++) {
+        GroupTask *task = group_by->tasks[i];
+        group_table_release(&task->table);
+        forget_lookups(task);
+        task->next_position = 0;
+        task->counts = (GroupCounts){0};
+        TRY(group_gate_follow(&group_by->gates, &task->gate, task->arena, err));
+    }
+    group_by->only_table = NULL;
+    group_by->tasks = NULL;
+    phase->repeats_input = true;
+    return true;
+}
+
+static bool finish_guess(Op *const *ops, GroupTable *largest, FinishPhase *phase, Error *err) {
+    GroupBy *group_by = ops[0]->global;
+    GroupGate *all = NULL;
+    for (uint32_t i = 0; i < group_by->task_count; i++) {
+        GroupGate *gate = &group_by->tasks[i]->gate;
+        if (all) group_gate_merge(all, gate);
+        if (!all && gate->tallies) all = gate;
+    }
+    TRY(merge_tables(ops[0], largest, err));
+    TRY(group_gates_judge(&group_by->gates, all, largest, ops[0], err));
+    if (group_by->gates.stage == GATES_SECOND_PASS) return prepare_second_pass(ops, phase, err);
+    return plan_jobs(ops[0], phase, err);
+}
+
 static bool finish(Op *const *ops, uint32_t task_count, FinishPhase *phase, Error *err) {
     GroupBy *group_by = ops[0]->global;
     if (group_by->tasks) return true; // Its one phase has run.
@@ -255,6 +332,7 @@ static bool finish(Op *const *ops, uint32_t task_count, FinishPhase *phase, Erro
         total_groups += group_count(&task->table);
         if (group_count(&task->table) > group_count(largest)) largest = &task->table;
     }
+    if (group_by->gates.stage == GATES_GUESSING) return finish_guess(ops, largest, phase, err);
     // Merging a few groups on one worker is quicker than partitioning them on all.
     bool few_to_merge = total_groups - group_count(largest) <= 2 * group_by->first_check_groups;
     if (!partitioned && few_to_merge)

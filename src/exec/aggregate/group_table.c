@@ -92,6 +92,18 @@ bool group_table_find(GroupTable *table, RowSpan keys, Arena *scratch, uint32_t 
                           view->group_count - old_count, table->text, err);
 }
 
+void group_table_keep(GroupTable *table, const bool *stays) {
+    GroupSlots *view = &table->view;
+    size_t words = view->row_words;
+    uint32_t kept = 0;
+    for (size_t group = 0; group < view->group_count; group++)
+        if (stays[group])
+            memmove(view->rows + kept++ * words, view->rows + group * words, words * sizeof(uint64_t));
+    view->group_count = kept;
+    view->slots = NULL; // The next lookup makes new ones, of the right size.
+    table->zeroed_rows = MIN(table->zeroed_rows, 1 + kept);
+}
+
 void group_table_clear(GroupTable *table) {
     GroupSlots *view = &table->view;
     if (view->group_count == 0) return;

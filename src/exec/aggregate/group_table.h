@@ -26,6 +26,9 @@ MUST_USE bool group_table_init(GroupTable *table, KeyShape shape, size_t state_w
 MUST_USE bool group_table_find(GroupTable *table, RowSpan keys, Arena *scratch, uint32_t **groups,
                                Error *err);
 
+// Forgets the groups that do not stay, and numbers the others anew.
+void group_table_keep(GroupTable *table, const bool *stays);
+
 // Forgets the groups, and keeps room for as many again.
 void group_table_clear(GroupTable *table);
 

@@ -163,6 +163,19 @@ bool rows_unhash_keys(const RowLayout *layout, RowSpan *keys, Arena *scratch, Er
     return true;
 }
 
+bool rows_select(const uint32_t *selection, uint32_t count, Arena *scratch, RowSpan *rows,
+                 Error *err) {
+    if (count > 0 && count < rows->count) {
+        size_t words = rows->stride;
+        uint64_t *kept = arena_buffer(scratch, count, words * sizeof *kept, err);
+        TRY(kept);
+        pack_kernels()->take_rows(rows->first, words, words, selection, count, false, kept);
+        rows->first = kept;
+    }
+    rows->count = count;
+    return true;
+}
+
 static bool read_nulls(const PlacedBits *placed, RowSpan rows, Arena *scratch, Vector *out,
                        Error *err) {
     if (placed->bits.width == 0) return true;

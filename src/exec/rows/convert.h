@@ -33,6 +33,10 @@ MUST_USE bool rows_make_keys(const RowLayout *layout, PackedColumns packed, Aren
 // The hashed keys as plain rows again.
 MUST_USE bool rows_unhash_keys(const RowLayout *layout, RowSpan *keys, Arena *scratch, Error *err);
 
+// Keeps the listed rows, which rise, with all the words from one to the next.
+MUST_USE bool rows_select(const uint32_t *selection, uint32_t count, Arena *scratch, RowSpan *rows,
+                          Error *err);
+
 // Reads one field into a flat vector.
 MUST_USE bool rows_read(const RowLayout *layout, uint32_t field, RowSpan rows, Arena *scratch,
                         Vector *out, Error *err);

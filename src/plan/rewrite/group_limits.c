@@ -13,34 +13,38 @@ static PlanNode *grouping_below(PlanNode *node, ColumnId *column) {
     return node->kind == PLAN_AGGREGATE && !node_is_total(node) ? node : NULL;
 }
 
-static bool is_stable(void *context, const Expr **expr) {
-    UNUSED(context);
-    return !expr_is_volatile(*expr);
+static bool check_stable(void *is_stable, const Expr **expr) {
+    *(bool *)is_stable &= !expr_is_volatile(*expr);
+    return true;
 }
 
-// Whether the node computes the same from a second reading of a table of columns.
-static bool can_repeat(const Planner *planner, PlanNode *node) {
-    if (!node_visit_exprs(planner, node, is_stable, NULL)) return false;
-    if (node->kind == PLAN_SCAN) return node->scan.table->has_row_ids;
-    PlanNode *input = node_input(node);
-    bool streams =
-        input->kind == PLAN_SCAN || input->kind == PLAN_FILTER || input->kind == PLAN_PROJECT;
-    return streams && can_repeat(planner, input);
+// Whether the node computes the same from a second reading of one table, which is not text.
+static bool can_repeat(const Planner *planner, PlanNode *node, bool *out) {
+    *out = true;
+    do {
+        TRY(node_visit_exprs(planner, node, check_stable, out));
+        node = node_input(node);
+    } while (node->kind == PLAN_FILTER || node->kind == PLAN_PROJECT);
+    *out &= node->kind == PLAN_SCAN && node->scan.table->ops->sample;
+    return node_visit_exprs(planner, node, check_stable, out);
 }
 
-static void limit_to_highest(const Planner *planner, const PlanNode *sort) {
+static bool limit_to_highest(const Planner *planner, const PlanNode *sort) {
     const SortPlan *plan = &sort->sort;
-    if (plan->limit == NO_LIMIT || plan->keys.count == 0 || !plan->keys.items[0].descending) return;
+    if (plan->limit == NO_LIMIT || plan->keys.count == 0 || !plan->keys.items[0].descending)
+        return true;
     ColumnId column = plan->keys.items[0].column;
     PlanNode *grouping = grouping_below(node_input(sort), &column);
     for (uint32_t i = 0; grouping && i < grouping->aggregate.aggregates.count; i++) {
         if (grouping->aggregate.aggregates.items[i].output != column) continue;
-        grouping->aggregate.limit = (GroupLimit){.count = plan->limit,
-                                                 .is_ranked = true,
-                                                 .aggregate = i,
-                                                 .wants_ties = plan->keys.count > 1,
-                                                 .can_repeat_input = can_repeat(planner, grouping)};
+        GroupLimit *limit = &grouping->aggregate.limit;
+        *limit = (GroupLimit){.count = plan->limit,
+                              .is_ranked = true,
+                              .aggregate = i,
+                              .wants_ties = plan->keys.count > 1};
+        return can_repeat(planner, grouping, &limit->can_repeat_input);
     }
+    return true;
 }
 
 static void limit_to_any(const PlanNode *limit) {
@@ -50,9 +54,9 @@ static void limit_to_any(const PlanNode *limit) {
         grouping->aggregate.limit = (GroupLimit){.count = count};
 }
 
-void limit_groups(const Planner *planner, PlanNode *node) {
+bool limit_groups(const Planner *planner, PlanNode *node) {
     for (uint32_t i = 0; i < node->inputs.count; i++)
-        limit_groups(planner, node->inputs.items[i]);
-    if (node->kind == PLAN_SORT) limit_to_highest(planner, node);
+        TRY(limit_groups(planner, node->inputs.items[i]));
     if (node->kind == PLAN_LIMIT) limit_to_any(node);
+    return node->kind != PLAN_SORT || limit_to_highest(planner, node);
 }

@@ -1,0 +1,278 @@
+#include "exec/aggregate/group_gate.h"
+
+enum {
+    MAX_WANTED_GROUPS = GATE_BUCKETS / 32, // So that most buckets are closed.
+    MIN_ROWS_PER_TRIAL_GROUP = 8,          // A smaller input is grouped before a gate could pay.
+    // A trial is a small sample, so many more than the wanted groups count as leaders.
+    LEADERS_PER_WANTED_GROUP = 4,
+    SPARE_LEADERS = 256,
+    MAX_TRIAL_DOUBLINGS = 2,
+    KEYS_BETWEEN_REVIEWS = 8 * GATE_BUCKETS,
+};
+
+void group_gates_init(GroupGates *gates, const Operator *shared, const GroupRank *rank) {
+    const GroupLimit *limit = &shared->node->aggregate.limit;
+    if (limit->count == 0 || limit->count > MAX_WANTED_GROUPS) return;
+    if (limit->is_ranked && !(rank->aggregates && limit->can_repeat_input)) return;
+    gates->rank = rank;
+    gates->wanted_groups = limit->count;
+    gates->trial_groups = MAX(shared->options->morsel_rows / 4, 2 * limit->count);
+    double fewest_rows = (double)gates->trial_groups * MIN_ROWS_PER_TRIAL_GROUP;
+    bool is_worth_trying =
+        !limit->is_ranked || shared->node->inputs.items[0]->estimated_rows >= fewest_rows;
+    if (is_worth_trying && shared->options->aggregate_strategy == AGGREGATE_AUTO)
+        gates->stage = GATES_ON_TRIAL;
+}
+
+static size_t bucket_of_group(const GroupTable *table, size_t group) {
+    return gate_bucket(group_rows(table, group, 1).first[0]);
+}
+
+static uint64_t tally_of(const GroupGate *gate, size_t bucket) {
+    return gate->tallies[bucket] & ~GATE_OPEN;
+}
+
+static void add_to_tally(GroupGate *gate, size_t bucket, uint64_t amount) {
+    uint64_t tally = MIN(tally_of(gate, bucket) + amount, MAX_GROUP_SCORE);
+    gate->tallies[bucket] = (gate->tallies[bucket] & GATE_OPEN) | tally;
+}
+
+static bool score_table(const GroupGates *gates, const GroupTable *table, Arena *scratch,
+                        uint64_t **out, Error *err) {
+    RowSpan rows = group_rows(table, 0, group_count(table));
+    return group_rank_scores(gates->rank, table, rows, scratch, out, err);
+}
+
+// ---- Closing
+
+bool group_gate_follow(const GroupGates *gates, GroupGate *gate, Arena *arena, Error *err) {
+    if (!gate->tallies) TRY(gate->tallies = arena_buffer(arena, GATE_BUCKETS, sizeof(uint64_t), err));
+    const uint64_t *open_buckets = gates->open_buckets;
+    for (size_t bucket = 0; bucket < GATE_BUCKETS; bucket++)
+        gate->tallies[bucket] = bitmap_get(open_buckets, bucket) ? GATE_OPEN : 0;
+    return true;
+}
+
+// The first task to come decides which groups those are.
+static bool open_for_first_groups(GroupGates *gates, GroupGate *gate, const GroupTable *table,
+                                  Arena *arena, Error *err) {
+    uint64_t *buckets = arena_array(arena, bitmap_words(GATE_BUCKETS), sizeof *buckets, err);
+    TRY(buckets);
+    for (size_t group = 0; group < gates->wanted_groups; group++)
+        bitmap_set(buckets, bucket_of_group(table, group));
+    const uint64_t *none = NULL;
+    atomic_compare_exchange_strong(&gates->open_buckets, &none, buckets);
+    return group_gate_follow(gates, gate, arena, err);
+}
+
+// What a trial's scores show.
+typedef struct Standing {
+    uint64_t last_wanted, best_of_rest; // The rest are those that do not count as leaders.
+    double mean;
+} Standing;
+
+static bool find_standing(const GroupGates *gates, const uint64_t *scores, size_t count,
+                          Arena *scratch, Standing *out, Error *err) {
+    size_t leaders = gates->wanted_groups * LEADERS_PER_WANTED_GROUP + SPARE_LEADERS;
+    leaders = MIN(leaders, count / 2);
+    TRY(score_at_place(scores, count, leaders + 1, scratch, &out->best_of_rest, err));
+    for (size_t group = 0; group < count; group++)
+        out->mean += (double)scores[group] / (double)count;
+    return score_at_place(scores, count, gates->wanted_groups, scratch, &out->last_wanted, err);
+}
+
+// Whether the wanted groups lead by more than chance would give them among equals.
+static bool stands_out(const GroupRank *rank, Standing standing) {
+    return (double)standing.last_wanted > 4 * standing.mean + 2 * (double)rank->max_addend;
+}
+
+// Whether a wanted group is unlikely to have fallen among the rest by chance.
+static bool is_clear_lead(Standing standing) {
+    return standing.last_wanted > 6 * standing.best_of_rest;
+}
+
+static bool drop_closed_groups(GroupGate *gate, GroupTable *table, const uint64_t *scores,
+                               Arena *scratch, Error *err) {
+    bool *stays = arena_buffer(scratch, group_count(table), sizeof *stays, err);
+    TRY(stays);
+    for (size_t group = 0; group < group_count(table); group++) {
+        size_t bucket = bucket_of_group(table, group);
+        stays[group] = gate->tallies[bucket] & GATE_OPEN;
+        if (!stays[group]) add_to_tally(gate, bucket, scores[group] + 1);
+    }
+    group_table_keep(table, stays);
+    return true;
+}
+
+bool group_gate_try_closing(GroupGates *gates, GroupGate *gate, GroupTable *table, bool is_of_use,
+                            const Op *op, Error *err) {
+    size_t count = group_count(table);
+    if (count < gates->trial_groups << gate->trial_doublings) return true;
+    bool is_ranked = gates->rank->aggregates != NULL;
+    uint64_t *scores;
+    TRY(score_table(gates, table, op->scratch, &scores, err));
+    Standing standing = {0};
+    if (is_ranked) TRY(find_standing(gates, scores, count, op->scratch, &standing, err));
+    is_of_use &= !is_ranked || stands_out(gates->rank, standing);
+    GateStage on_trial = GATES_ON_TRIAL;
+    atomic_compare_exchange_strong(&gates->stage, &on_trial,
+                                   is_of_use ? GATES_GUESSING : GATES_UNUSED);
+    if (gates->stage == GATES_UNUSED) return true;
+
+    if (!is_ranked) {
+        TRY(open_for_first_groups(gates, gate, table, op->arena, err));
+    } else if (!is_clear_lead(standing) && gate->trial_doublings < MAX_TRIAL_DOUBLINGS) {
+        gate->trial_doublings++;
+        return true;
+    } else {
+        TRY(gate->tallies = arena_array(op->arena, GATE_BUCKETS, sizeof(uint64_t), err));
+        for (size_t group = 0; group < count; group++)
+            if (scores[group] > standing.best_of_rest)
+                gate->tallies[bucket_of_group(table, group)] = GATE_OPEN;
+    }
+    return drop_closed_groups(gate, table, scores, op->scratch, err);
+}
+
+// ---- Passing
+
+// Opens the buckets of keys that have become common since the trial. It is too late for their
+// groups to be exact, but they raise the score that a bucket must reach in a second pass.
+static void review(GroupGate *gate, uint64_t max_addend) {
+    enum { TIMES_THE_MEAN = 16 };
+    uint64_t mean = 0;
+    for (size_t bucket = 0; bucket < GATE_BUCKETS; bucket++) {
+        add_to_tally(gate, bucket, 0); // Caps it long before it can overflow.
+        mean += tally_of(gate, bucket) / 2;
+    }
+    mean /= GATE_BUCKETS / 2;
+    uint64_t common = TIMES_THE_MEAN * (mean + max_addend);
+    for (size_t bucket = 0; bucket < GATE_BUCKETS; bucket++)
+        gate->tallies[bucket] |= gate->tallies[bucket] > common ? GATE_OPEN : 0;
+}
+
+// The most that each key's rows can add to a score, or NULL for one each. It is never zero, so that
+// a tally shows whether any row was kept out.
+static bool weigh_keys(const GroupRank *rank, const KeyedRows *rows, Arena *scratch, uint64_t **out,
+                       Error *err) {
+    *out = NULL;
+    if (rank->addend == NO_ARGUMENT && !rows->run_ends) return true;
+    uint64_t *weights = arena_array(scratch, rows->row_count, sizeof *weights, err);
+    TRY(*out = weights);
+    if (rank->addend == NO_ARGUMENT) {
+        for (uint32_t key = 0, start = 0; key < rows->key_count; start = rows->run_ends[key++])
+            weights[key] = rows->run_ends[key] - start;
+        return true;
+    }
+    Vector addends;
+    TRY(vector_flatten(&rows->args[rank->addend], rows->row_count, scratch, &addends, err));
+    BitField plus_one = {.base = -1, .width = 64};
+    pack_kernels()->pack(type_storage(addends.type), addends.values, rows->row_count, &plus_one,
+                         weights);
+    if (!rows->run_ends) return true;
+
+    // Running totals spare the sum of each run a loop whose end is mispredicted.
+    for (uint32_t row = 1; row < rows->row_count; row++)
+        weights[row] += weights[row - 1];
+    uint64_t before = 0;
+    for (uint32_t key = 0; key < rows->key_count; key++) {
+        uint64_t total = weights[rows->run_ends[key] - 1];
+        weights[key] = total - before;
+        before = total;
+    }
+    return true;
+}
+
+// Leaves only the listed runs, and replaces the list by that of their rows.
+static bool select_runs(KeyedRows *rows, uint32_t **list, Arena *scratch, Error *err) {
+    uint32_t *run_ends = *list;
+    TRY(*list = arena_buffer(scratch, rows->row_count, sizeof **list, err));
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < rows->key_count; i++) {
+        uint32_t run = run_ends[i];
+        for (uint32_t row = run > 0 ? rows->run_ends[run - 1] : 0; row < rows->run_ends[run]; row++)
+            (*list)[count++] = row;
+        run_ends[i] = count;
+    }
+    rows->run_ends = run_ends;
+    rows->row_count = count;
+    return true;
+}
+
+bool group_gate_pass(const GroupGates *gates, GroupGate *gate, size_t key_words, uint32_t arg_count,
+                     KeyedRows *rows, Arena *scratch, Error *err) {
+    gate->keys_since_review += rows->key_count;
+    bool is_guessing_leaders = gates->rank->aggregates && gates->stage == GATES_GUESSING;
+    if (is_guessing_leaders && gate->keys_since_review >= KEYS_BETWEEN_REVIEWS) {
+        review(gate, gates->rank->max_addend);
+        gate->keys_since_review = 0;
+    }
+    uint64_t *weights = NULL;
+    if (is_guessing_leaders) TRY(weigh_keys(gates->rank, rows, scratch, &weights, err));
+    uint32_t *passed = arena_buffer(scratch, rows->key_count, sizeof *passed, err);
+    TRY(passed);
+    RowSpan keys = {rows->keys, key_words, rows->key_count};
+    rows->key_count = (uint32_t)group_kernels()->pass_gate(gate->tallies, keys.first, keys.stride,
+                                                           weights, keys.count, passed);
+    TRY(rows_select(passed, rows->key_count, scratch, &keys, err));
+    rows->keys = keys.first;
+    if (rows->run_ends)
+        TRY(select_runs(rows, &passed, scratch, err));
+    else
+        rows->row_count = rows->key_count;
+    if (rows->row_count == 0) return true;
+    for (uint32_t i = 0; i < arg_count; i++)
+        TRY(vector_select(&rows->args[i], passed, rows->row_count, scratch, &rows->args[i], err));
+    if (!rows->positions) return true;
+    Vector positions;
+    TRY(vector_flatten(&rows->args[arg_count - 1], rows->row_count, scratch, &positions, err));
+    rows->positions = positions.values;
+    return true;
+}
+
+// ---- The verdict
+
+void group_gate_merge(GroupGate *into, const GroupGate *from) {
+    for (size_t bucket = 0; from->tallies && bucket < GATE_BUCKETS; bucket++)
+        add_to_tally(into, bucket, tally_of(from, bucket));
+}
+
+// Lists the buckets that can hold a group with the `needed` score, and says if all those are exact.
+static bool find_contenders(const GroupGate *all, const GroupTable *table, const uint64_t *scores,
+                            uint64_t needed, uint64_t *buckets) {
+    bool are_exact = true;
+    for (size_t bucket = 0; bucket < GATE_BUCKETS; bucket++) {
+        if (tally_of(all, bucket) < needed) continue;
+        bitmap_set(buckets, bucket);
+        are_exact &= tally_of(all, bucket) == 0;
+    }
+    for (size_t group = 0; group < group_count(table); group++) {
+        size_t bucket = bucket_of_group(table, group);
+        if (scores[group] + tally_of(all, bucket) < needed) continue;
+        bitmap_set(buckets, bucket);
+        are_exact &= tally_of(all, bucket) == 0;
+    }
+    return are_exact;
+}
+
+bool group_gates_judge(GroupGates *gates, const GroupGate *all, GroupTable *table, const Op *op,
+                       Error *err) {
+    size_t count = group_count(table);
+    uint64_t *scores, needed;
+    TRY(score_table(gates, table, op->scratch, &scores, err));
+    TRY(score_at_place(scores, count, gates->wanted_groups, op->scratch, &needed, err));
+    if (gates->rank->aggregates) {
+        uint64_t *buckets = arena_array(op->arena, bitmap_words(GATE_BUCKETS), sizeof *buckets, err);
+        TRY(buckets);
+        if (!find_contenders(all, table, scores, needed, buckets)) {
+            gates->open_buckets = buckets;
+            gates->stage = GATES_SECOND_PASS;
+            return true;
+        }
+    }
+    bool *stays = arena_buffer(op->scratch, count, sizeof *stays, err);
+    TRY(stays);
+    for (size_t group = 0; group < count; group++)
+        stays[group] = scores[group] >= needed && tally_of(all, bucket_of_group(table, group)) == 0;
+    group_table_keep(table, stays);
+    return true;
+}
