@@ -169,9 +169,12 @@ void pool_give(Pool *pool, void *piece, size_t bytes) {
 }
 
 void pool_grow(Pool *pool, size_t bytes) {
-    pthread_mutex_lock(&pool->lock);
-    blocks_add_free(&pool->blocks, divide_up(bytes, POOL_BLOCK_BYTES));
-    pthread_mutex_unlock(&pool->lock);
+    // Clearing a block can take milliseconds, so others may have the lock in between.
+    for (size_t grown = 0; grown < bytes; grown += POOL_BLOCK_BYTES) {
+        pthread_mutex_lock(&pool->lock);
+        blocks_add_free(&pool->blocks, 1);
+        pthread_mutex_unlock(&pool->lock);
+    }
 }
 
 void pool_trim(Pool *pool, size_t resident_bytes) {

@@ -40,13 +40,15 @@ static bool run_statement(Script *script, const AstStatement *ast, Arena *arena,
 static bool run_statements(Script *script, Error *err) {
     Connection *connection = script->connection;
     for (uint32_t i = 0; i < script->statements.count; i++) {
-        if (i > 0) script->mark = database_mark(connection->database);
+        if (i > 0) {
+            database_add_headroom(connection->database, script->mark);
+            script->mark = database_mark(connection->database);
+        }
         Arena arena;
         arena_init(&arena, connection->account);
         bool ok = run_statement(script, script->statements.items[i], &arena, err);
         arena_release(&arena);
         TRY(ok);
-        database_add_headroom(connection->database, script->mark);
     }
     return true;
 }

@@ -111,10 +111,14 @@ static void log_lost_client(const Client *client) {
 static bool answer_query(Client *client, size_t length, Error *err) {
     Arena arena;
     arena_init(&arena, &client->account);
+    Database *database = client->connection->database;
+    MemoryMark mark = database_mark(database);
     bool ok = run_query(client, length, &arena, err);
     arena_release(&arena);
     if (!ok && error_is(err, SQLSTATE_CONNECTION_FAILURE)) log_lost_client(client);
-    return (ok || recover(client, err)) && become_ready(client, err);
+    TRY((ok || recover(client, err)) && become_ready(client, err));
+    if (ok) database_add_headroom(database, mark); // Only now, as the client has its answer.
+    return true;
 }
 
 static bool refuse_extended_query(Client *client, Error *err) {

@@ -10,7 +10,8 @@
 
 // Fresh memory can cost more than decoding does. On a Zen 3 virtual machine, LIKE over 900 MB of
 // URLs took 0.9 s of CPU when streamed and 2.9 s when kept. So text that takes more than a number
-// would is bulky, and a scan keeps only so much of it that no scan has asked for before.
+// would is bulky. Once a scan has met this much of it, it keeps nothing more that no other scan has
+// asked for: its next run will be filling the cache in any case.
 enum { MAX_COMPACT_ROW_BYTES = 8 };
 #define MAX_UNPROVEN_BULKY_BYTES (8 * MIB)
 
@@ -165,8 +166,8 @@ static bool is_cheap_to_keep(const ChunkCursor *cursor) {
     uint64_t bytes = MIN(outline_of(cursor).text_bytes, supply->budget_bytes);
     size_t used_bytes = pool_stats(supply->pool).used_bytes;
     if (exceeds_share(supply, used_bytes + MAX(bytes, compact_bytes), MAX_SCAN_SHARE)) return false;
-    return bytes <= compact_bytes ||
-           atomic_fetch_add(&supply->bulky_bytes, bytes) + bytes <= MAX_UNPROVEN_BULKY_BYTES;
+    if (bytes > compact_bytes) atomic_fetch_add(&supply->bulky_bytes, bytes);
+    return atomic_load(&supply->bulky_bytes) <= MAX_UNPROVEN_BULKY_BYTES;
 }
 
 static bool is_admitted(const ChunkCursor *cursor, const ChunkKey *key) {

@@ -1,6 +1,7 @@
 // Gives a scan the segments of one column of one part. A chunk is decoded whole into the cache when
 // the budget has room for it, and is otherwise streamed a span at a time. Until a second scan comes
-// for it, so is one that is bulky, would evict another, or has few of its rows wanted.
+// for it, so is one that would evict another, has few of its rows wanted, or is read along with
+// much text.
 // Threads: any for the supply; one task at a time for a cursor.
 #pragma once
 
@@ -18,7 +19,7 @@ typedef struct ChunkSupply {
     atomic_bool *too_large; // By slot: a load was given up, so the column is streamed from now on.
     _Atomic uint64_t *used; // A bit for each chunk, by part and slot.
     atomic_size_t cached_bytes; // Of the cached chunks among those.
-    atomic_size_t bulky_bytes;  // Of the bulky chunks that were admitted at their first visit.
+    atomic_size_t bulky_bytes;  // Of the bulky chunks that it has not found cached.
     atomic_uint_fast64_t used_count, loaded_count, streamed_count; // Of chunks.
 } ChunkSupply;
 
