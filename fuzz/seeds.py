@@ -3,10 +3,12 @@
 import itertools
 import re
 import sys
+import tempfile
 from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
 
+import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -107,6 +109,18 @@ def parquet_files() -> Iterator[bytes]:
         yield file.getvalue().to_pybytes()
 
 
+def variant_files() -> Iterator[bytes]:
+    """DuckDB shreds a variant by its commonest shape, and stores the other values whole."""
+    values = ["i", "'é' || i", "[i, NULL]", "{'a': i / 2, 'b': [{'c': DATE '2020-01-01'}]}"]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "seed.parquet"
+        for common, rare in itertools.product(values, repeat=2):
+            value = f"if(i % 4 > 0, ({common})::variant, ({rare})::variant)"
+            rows = f"SELECT {value} AS v FROM range(9) t(i)"
+            duckdb.execute(f"COPY ({rows}) TO '{path}' (COMPRESSION uncompressed)")
+            yield path.read_bytes()
+
+
 def arrow_files() -> Iterator[bytes]:
     numbers = pa.array([None if i % 7 == 0 else i // 3 for i in range(20)])
     texts = pa.array([None if n is None else "é" * 3 * n for n in numbers.to_pylist()])
@@ -160,7 +174,7 @@ def main() -> None:
         "arrow": arrow_files(),
         "csv": csv_files(),
         "snappy": snappy_streams(),
-        "parquet": parquet_files(),
+        "parquet": itertools.chain(parquet_files(), variant_files()),
     }
     for target, inputs in seeds.items():
         folder = Path(sys.argv[1]) / target
