@@ -9,6 +9,7 @@ import duckdb
 import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 import pytest
 
 from support.arrow_values import assert_rows_match, assert_same_values
@@ -82,6 +83,7 @@ def test_every_type_is_read(client, tmp_path):
         (pa.decimal32(5, 2), Decimal("-1.25"), "numeric", "-1.25"),
         (pa.decimal64(12, 2), Decimal("-1.25"), "numeric", "-1.25"),
         (pa.decimal256(38, 1), Decimal("-1.5"), "numeric", "-1.5"),
+        (pa.decimal256(76, 38), Decimal("-1.5"), "numeric", "-1.5" + "0" * 17),
         (pa.decimal128(3, -2), Decimal("12300"), "numeric", "12300"),
         (pa.date64(), -86_400_000, "date", "1969-12-31"),
         (pa.time32("s"), 61, "time without time zone", "00:01:01"),
@@ -165,16 +167,49 @@ def test_a_column_that_sql_cannot_hold_spares_the_others(client, tmp_path):
     union = pa.UnionArray.from_dense(
         pa.array([0], pa.int8()), pa.array([0], pa.int32()), [pa.array(["a"])]
     )
-    wide = pa.array([1], pa.decimal256(50, 0))
+    wide = pa.array([10**38], pa.decimal256(50, 0))
     far = pa.array([2**62], pa.timestamp("s"))
     bad_text = pa.array([b"\xc3"]).view(pa.string())
     write(
         tmp_path / "t.arrow", pa.table({"u": union, "w": wide, "f": far, "b": bad_text, "c": [7]})
     )
     assert column_of(client, "t.arrow") == ["7"]
-    for column, sqlstate in (("u", "0A000"), ("w", "0A000"), ("f", "22008"), ("b", "22021")):
+    for column, sqlstate in (("u", "0A000"), ("w", "22003"), ("f", "22008"), ("b", "22021")):
         error = client.error(f"SELECT {column} FROM 't.arrow'")
         assert (error.sqlstate, f'"{column}"' in error.message) == (sqlstate, True), error.message
+
+
+def test_nested_nulls_take_the_other_files_type(client, tmp_path):
+    write(tmp_path / "0.arrow", pa.table({"c": [[], [None]]}))
+    write(tmp_path / "1.arrow", pa.table({"c": [[1]]}))
+    assert column_of(client, "0.arrow") == ["{}", "{NULL}"]
+    assert column_of(client, "*.arrow", "c[1] + 1") == [None, None, "2"]
+
+
+def test_polars_integers_of_128_bits(client, tmp_path):
+    pl.DataFrame({"c": pl.Series([-(2**100), None], dtype=pl.Int128)}).write_ipc(tmp_path / "t.ipc")
+    assert column_of(client, "t.ipc") == [str(-(2**100)), None]
+
+
+def test_copies_keep_nanoseconds(client, tmp_path):
+    nanos = [1_000_000_001, None, 7]
+    zoned = pa.map_(pa.int8(), pa.struct([("at", pa.timestamp("ns", "UTC"))]))
+    table = pa.table(
+        {
+            "t": pa.array(nanos, pa.timestamp("ns")),
+            "of_day": pa.array(nanos, pa.time64("ns")),
+            "deep": pa.array([[(1, {"at": n})] for n in nanos], zoned),
+        }
+    )
+    write(tmp_path / "t.arrow", table)
+    client.execute("COPY (FROM 't.arrow' WHERE t IS NULL OR t < now()) TO 'a.parquet'")
+    client.execute("COPY (FROM 'a.parquet') TO 'b.arrows'")
+    assert read(tmp_path / "b.arrows").equals(table)
+
+    # INT96 reaches beyond the years that nanoseconds can count.
+    pq.write_table(table, tmp_path / "old.parquet", use_deprecated_int96_timestamps=True)
+    client.execute("COPY (SELECT t FROM 'old.parquet') TO 'c.arrow'")
+    assert read(tmp_path / "c.arrow")["t"].equals(table["t"].cast("timestamp[us]", safe=False))
 
 
 def test_offsets_and_codes_are_checked(client, tmp_path):

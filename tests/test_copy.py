@@ -13,6 +13,7 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 import pyarrow.dataset as ds
+import pyarrow.parquet as pq
 import pytest
 
 from support.binary import BINARY, run_cli
@@ -149,7 +150,7 @@ def test_refusals(client, tmp_path):
 
 @pytest.mark.threaded
 def test_rows_keep_their_order_across_pieces(start_server, tmp_path):
-    client = start_server(workers=4, memory="64m").connect()
+    client = start_server(workers=4, memory="128m").connect()
     client.set(morsel_rows=2048)
     query = "SELECT value AS v, repeat('x', 50) AS pad FROM range(60000) WHERE value % 7 <> 3"
     expected = [value for value in range(60000) if value % 7 != 3]
@@ -158,6 +159,16 @@ def test_rows_keep_their_order_across_pieces(start_server, tmp_path):
     assert [int(line.split(b",")[0]) for line in lines] == expected
     client.execute(f"COPY ({query}) TO 'a.json.zst' (ARRAY true)")
     assert [row["v"] for row in json.load(pa.input_stream(tmp_path / "a.json.zst"))] == expected
+
+
+def test_a_small_budget_takes_fewer_writers(tmp_path):
+    numbers = pa.array(range(10**15, 10**15 + 250_000))
+    table = pa.table({f"c{i}": numbers.cast(pa.string()) if i < 3 else numbers for i in range(8)})
+    pq.write_table(table, tmp_path / "t.parquet", row_group_size=125_000)
+    copy = "COPY (FROM 't.parquet') TO 'copy.parquet'"
+    process = run_cli("--workers", "8", "--memory", "48m", "-c", copy, cwd=tmp_path)
+    assert process.returncode == 0, process.stderr
+    assert pq.read_table(tmp_path / "copy.parquet").equals(table)
 
 
 @pytest.mark.threaded

@@ -157,9 +157,32 @@ def test_files_that_disagree_are_named(client, write):
     for name, sqlstate in [("b", "42804"), ("c", "42703"), ("d", "42703")]:
         parts = [f'column "{name}"', '"0.parquet"', '"1.parquet"']
         assert_fails(client, f"SELECT {name} FROM '*.parquet'", sqlstate, *parts)
+    assert client.execute("FROM '*.parquet' LIMIT 0").columns == ["a", "b", "c"]
     united = "SELECT c, d FROM read_parquet('*.parquet', union_by_name = true)"
     assert client.rows(united) == [("3", None), (None, "5")]
     assert client.rows(f"{united} WHERE d IS NULL") == [("3", None)]
+
+
+def test_a_star_has_the_first_files_columns(client, write):
+    write("t/k=1/0.parquet", a=[1])
+    write("t/k=2/0.parquet", added=[7], a=[2])
+    assert client.rows("FROM 't' ORDER BY a") == [("1", "1"), ("2", "2")]
+    assert client.value("SELECT added FROM 't' WHERE k = 2") == "7"
+
+
+def test_union_by_name_widens_across_kinds(client, write):
+    naive, aware = pa.array([0, 1], pa.timestamp("s")), pa.array([2], pa.timestamp("s", "UTC"))
+    write("0.parquet", n=[9, 10], f=[math.nan] * 2, b=["x", "y"], t=naive, s=[{"x": 9}, {"x": 10}])
+    write("1.parquet", n=["a"], f=["b"], b=[b"\xff"], t=aware, s=[{"x": "c"}])
+    source = "read_parquet('*.parquet', union_by_name = true)"
+    assert client.rows(f"SELECT n, f, b, t, s.x FROM {source}") == [
+        ("9", "NaN", "\\x78", "1970-01-01 00:00:00+00", "9"),
+        ("10", "NaN", "\\x79", "1970-01-01 00:00:01+00", "10"),
+        ("a", "b", "\\xff", "1970-01-01 00:00:02+00", "c"),
+    ]
+    for condition in ("n = '9'", "n < '2'", "s.x = '10'", "f < 'a' AND t > '1970-01-01'"):
+        assert client.value(f"SELECT count(*) FROM {source} WHERE {condition}") == "1"
+    assert client.rows(f"SELECT min(n), max(n) FROM {source}") == [("10", "a")]
 
 
 WIDENINGS = [
@@ -222,6 +245,7 @@ def test_nested_members_widen(client, write):
 
 def test_partitions_match_duckdb(client, write, tmp_path):
     folders = [
+        "year=null/day=NULL/zip=4/shop=NULL",
         "year=2023/day=2023-12-31/zip=007/shop=a%2Fb",
         "year=-5/day=2024-01-01/zip=10/shop=K%C3%B6ln+50%",
         "year=NULL/day=__HIVE_DEFAULT_PARTITION__/zip=3/shop=",
@@ -236,8 +260,29 @@ def test_partitions_match_duckdb(client, write, tmp_path):
     types = "SELECT DISTINCT pg_typeof(year), pg_typeof(day), pg_typeof(zip) FROM t"
     assert client.rows(types) == [("bigint", "date", "text")]
     plan = "\n".join(column(client, "EXPLAIN ANALYZE SELECT v FROM t WHERE year > 0"))
-    assert "row groups: 2 of 6" in plan
-    assert column(client, "SELECT DISTINCT v FROM t WHERE upper(shop) = 'A/B'") == ["0"]
+    assert "row groups: 2 of 8" in plan
+    assert column(client, "SELECT DISTINCT v FROM t WHERE upper(shop) = 'A/B'") == ["1"]
+
+
+def test_a_damaged_partition_fails_only_the_queries_that_need_it(client, write):
+    for key in "abc":
+        path = write(f"t/k={key}/0.parquet", v=[ord(key)])
+        if key != "b":
+            path.write_bytes(path.read_bytes()[:-1])
+    for condition in ("k = 'b'", "upper(k) = 'B' AND v > 0", "k NOT IN ('a', 'c')"):
+        assert client.rows(f"FROM 't' WHERE {condition}") == [("98", "b")]
+    for query in ("count(*) FROM 't'", "max(v) FROM t", "v FROM t WHERE k > 'a' AND v = 1"):
+        assert_fails(client, f"SELECT {query}", "XX001", "/0.parquet")
+    assert_fails(client, "FROM 't/k=[ac]/*'", "XX001", "k=a/0.parquet")
+
+
+def test_the_timeout_stops_the_reading_of_footers(client, write, tmp_path):
+    """Had all been read, the error would be that of the last, which is not Parquet."""
+    write("0.parquet", v=[1])
+    (tmp_path / "1.parquet").write_text("not data")
+    paths = "list_transform(range(5000), n -> if(n < 4999, '0.parquet', '1.parquet'))"
+    client.set(statement_timeout=1)
+    assert_fails(client, f"FROM read_parquet({paths})", "57014", "timeout")
 
 
 def test_partition_options(client, write):
@@ -265,6 +310,13 @@ def test_partition_options(client, write):
     assert_fails(client, "FROM read_parquet('t', hive_partitioning = 1)", "42703", "loose.parquet")
     write("bad/k=%FF/0.parquet", v=[1])
     assert_fails(client, "FROM 'bad'", "22021", "k=%FF")
+
+
+def test_boolean_keys(client):
+    rows = "SELECT * FROM (VALUES (1, true, 'no'), (2, false, 'f'), (3, NULL, 'no')) t(v, b, s)"
+    client.execute(f"COPY ({rows}) TO 't' (FORMAT parquet, PARTITION_BY (b, s))")
+    assert client.rows("FROM 't' ORDER BY v") == client.rows(rows)
+    assert client.value("SELECT v FROM 't' WHERE b") == "1"
 
 
 def test_a_key_that_the_files_hold_too(client, write):

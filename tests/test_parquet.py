@@ -236,12 +236,36 @@ def test_unsupported_columns_do_not_stop_the_others(client, tmp_path):
         assert (error.sqlstate, cause in error.message) == ("0A000", True)
 
 
-def test_decimals_of_over_38_digits_are_floats(client, tmp_path):
+def test_decimals_of_over_38_digits_are_exact_or_refused(client, tmp_path):
     texts = ["0", "0.1", "-1234.5678", "-" + "9" * 38, "0.00000000000000000001", None]
     table = pa.table({"d": pa.array(texts).cast(pa.decimal256(76, 38))})
     pq.write_table(table, tmp_path / "t.parquet")
-    floats = pa.table({"d": [text and float(text) for text in texts]})
-    assert_reads_as(client, tmp_path / "t.parquet", floats)
+    error = client.error("FROM 't.parquet'")
+    assert (error.sqlstate, "wide_decimals_as_double" in error.hint) == ("22003", True)
+    rounded = client.rows("FROM read_parquet('t.parquet', wide_decimals_as_double = true)")
+    assert [d and float(d) for (d,) in rounded] == [text and float(text) for text in texts]
+
+    long = "-" + "9" * 20 + "." + "1" * 18
+    texts = [long, "0.1", None]
+    for kind in (pa.decimal256(76, 38), pa.decimal256(50, 18)):
+        table = pa.table({"d": pa.array(texts).cast(kind)})
+        pq.write_table(table, tmp_path / "t.parquet", bloom_filter_options={"d": True})
+        assert client.value("SELECT count(*) FROM 't.parquet' WHERE d = 0.1") == "1"
+        assert client.value("SELECT min(d) FROM 't.parquet'") == long
+        client.execute("COPY (FROM 't.parquet') TO 'copy.parquet'")
+        assert pq.read_table(tmp_path / "copy.parquet").to_pylist() == table.to_pylist()
+
+
+def test_infinities_are_shared_with_duckdb(client, tmp_path):
+    rows = """SELECT v::date AS d, v::timestamp AS t, v::timestamp_ms AS m
+        FROM (VALUES ('-infinity'), ('2020-01-01'), ('infinity')) s(v), range(50)"""
+    with duckdb.connect() as peer:
+        peer.execute(f"COPY ({rows}) TO '{tmp_path}/t.parquet'")
+        client.execute("COPY (FROM 't.parquet') TO 'copy.parquet'")
+        for value in ("'-infinity'", "'infinity'", "'2020-01-01'"):
+            count = f"SELECT count(*) FROM '{{}}' WHERE d = {value} AND t = {value} AND m = {value}"
+            assert client.value(count.format("t.parquet")) == "50"
+            assert peer.sql(count.format(tmp_path / "copy.parquet")).fetchall() == [(50,)]
 
 
 def test_json_columns(client, tmp_path):

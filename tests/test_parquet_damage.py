@@ -109,12 +109,12 @@ def test_claims_beyond_the_budget(start_server, tmp_path):
     client = start_server(workers=1, memory="32m").connect()
     pages = raw.page(1, bytes(1000), header={2: LARGEST})
     path = raw.write_column(tmp_path / "page.parquet", raw.INT32, 1, pages, chunk={4: 4})
-    assert_chunk_fails(client, path, "54000", "memory budget")
+    assert_chunk_fails(client, path, "53200", "memory budget")
     path = tmp_path / "footer.parquet"
     with path.open("wb") as file:
         file.seek(10**8)
         file.write(struct.pack("<I", 10**8 - 4) + b"PAR1")
-    assert_fails(client, path, "54000", "memory budget")
+    assert_fails(client, path, "53200", "memory budget")
 
 
 def test_what_is_not_a_file(client, tmp_path):

@@ -39,7 +39,9 @@ void error_hint(Error *err, const char *format, ...) {
 }
 
 void error_context(Error *err, const char *format, ...) {
-    if (error_is(err, SQLSTATE_OUT_OF_MEMORY)) return;
+    // A claim that no budget could meet has the same SQLSTATE, but is the fault of its place.
+    static const char ran_out[] = "out of memory";
+    if (strncmp(err->message, ran_out, strlen(ran_out)) == 0) return;
     char context[sizeof err->message / 2];
     va_list arguments;
     va_start(arguments, format);

@@ -112,7 +112,7 @@ bool catalog_read_files(const CatalogSession *session, const FileRequest *reques
     File **files = (File **)arena_array(arena, count, sizeof(File *), err);
     TRY(files);
     for (uint32_t i = 0; i < count; i++) {
-        TRY(scan_check_cancelled(session->workers.cancelled, err));
+        TRY(workers_check(&session->workers, err));
         TRY(find_file(session, found.matches.items[i], arena, &files[i], err));
     }
     TRY(catalog_check_unprotected(session, files, count, arena, err));

@@ -73,8 +73,10 @@ static bool rename_repeats(Field *columns, uint32_t count, Arena *arena, Error *
 }
 
 // A folder's name needs the SQL value of its key, and not the twin's.
-static bool ask_for_origins(Statement *statement, FileOptions *options, Error *err) {
+static bool ask_for_origins(Statement *statement, const FileWriter *format, FileOptions *options,
+                            Error *err) {
     TRY(statement->origins = arena_alloc(statement->arena, sizeof(OriginSearch), err));
+    statement->origins->wants_int96 = format->stores_int96;
     return option_text_list(options, "partition_by", &statement->origins->kept_names);
 }
 
@@ -147,7 +149,7 @@ bool start_copy(Statement *statement, Error *err) {
     TRY(catalog_admit_output(&statement->catalog, ast->path, arena, &path, err));
     TRY(read_options(&ast->copy_options, &options));
     TRY(catalog_find_writer(ast->path, &options, &format));
-    if (format->keeps_origins) TRY(ask_for_origins(statement, &options, err));
+    if (format->keeps_origins) TRY(ask_for_origins(statement, format, &options, err));
     TRY(statement_plan(statement, NULL, err) && describe_columns(statement, format, &request, err));
     return make_target(statement, format, &request, path, err) && statement_run(statement, err);
 }

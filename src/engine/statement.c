@@ -64,9 +64,19 @@ static ColumnCache *cache_in_use(const Connection *connection) {
 // with pyarrow's default page sizes failed with 16 MiB for two workers, and ran with 24 MiB.
 #define MIN_BYTES_PER_WORKER (12 * MIB)
 
-static uint32_t worker_limit(const Connection *connection) {
+// One that writes also holds every column's pages and an encoder's scratch. Copying eight columns
+// from Parquet to Parquet needed 32 MiB for one worker and 80 MiB for two.
+#define MIN_BYTES_PER_WRITER (24 * MIB)
+#define MIN_BYTES_PER_WRITTEN_COLUMN (3 * MIB)
+
+static size_t bytes_per_worker(const Statement *statement, const Plan *plan) {
+    if (plan != statement->plan || !statement->target) return MIN_BYTES_PER_WORKER;
+    return MIN_BYTES_PER_WRITER + plan->root->outputs.count * MIN_BYTES_PER_WRITTEN_COLUMN;
+}
+
+static uint32_t worker_limit(const Connection *connection, size_t bytes_each) {
     const Database *database = connection->database;
-    size_t affordable = MAX(pool_stats(database->pool).budget_bytes / MIN_BYTES_PER_WORKER, 1);
+    size_t affordable = MAX(pool_stats(database->pool).budget_bytes / bytes_each, 1);
     uint32_t limit = (uint32_t)MIN(scheduler_worker_count(database->scheduler), affordable);
     uint32_t own = settings_number(&connection->settings, SETTING_MAX_WORKERS);
     uint32_t extra =
@@ -97,7 +107,7 @@ static bool start_plan(const Statement *statement, const Plan *plan, bool profil
         (QueryOptions){.scheduler = connection->database->scheduler,
                        .cache = cache_in_use(connection),
                        .cancelled = &connection->cancelled,
-                       .max_workers = worker_limit(connection),
+                       .max_workers = worker_limit(connection, bytes_per_worker(statement, plan)),
                        .batch_rows = settings_number(settings, SETTING_BATCH_ROWS),
                        .morsel_rows = settings_number(settings, SETTING_MORSEL_ROWS),
                        .aggregate_strategy = settings_number(settings, SETTING_AGGREGATE_STRATEGY),
@@ -333,20 +343,22 @@ bool statement_start(Connection *connection, const AstStatement *ast, bool in_sc
     TRY(statement);
     *statement = (Statement){
         .connection = connection, .arena = arena, .ast = ast, .session = start_session(connection)};
-    statement->catalog = (CatalogSession){.catalog = connection->database->catalog,
-                                          .cache = cache_in_use(connection),
-                                          .workers = {.scheduler = connection->database->scheduler,
-                                                      .count = worker_limit(connection),
-                                                      .cancelled = &connection->cancelled},
-                                          .notifier = {send_notice, statement},
-                                          .file_access = connection->options.file_access,
-                                          .database = connection->options.database_name,
-                                          .temp = connection->temp,
-                                          .temp_uses = &statement->temp_uses};
+    statement->catalog =
+        (CatalogSession){.catalog = connection->database->catalog,
+                         .cache = cache_in_use(connection),
+                         .workers = {.scheduler = connection->database->scheduler,
+                                     .count = worker_limit(connection, MIN_BYTES_PER_WORKER),
+                                     .cancelled = &connection->cancelled},
+                         .notifier = {send_notice, statement},
+                         .file_access = connection->options.file_access,
+                         .database = connection->options.database_name,
+                         .temp = connection->temp,
+                         .temp_uses = &statement->temp_uses};
     if (connection->temp) TRY(shared_hold(connection->temp->shared, arena, err));
     TRY(statement_offer_cache(statement, err));
     uint64_t timeout_ms = settings_number(&connection->settings, SETTING_STATEMENT_TIMEOUT);
     if (timeout_ms > 0) statement->deadline_ns = clock_now_ns() + timeout_ms * NS_PER_MS;
+    statement->catalog.workers.deadline_ns = statement->deadline_ns;
     *out = statement;
 
     switch (ast->kind) {

@@ -5,6 +5,7 @@
 
 #include "ipc/body.h"
 #include "ipc/ipc.h"
+#include "ipc/nanoseconds.h"
 
 enum {
     PART_ROWS = 64 * BATCH_MAX_ROWS,
@@ -18,9 +19,16 @@ typedef struct Place {
     int64_t row;
 } Place;
 
+// One of the table's columns: a field of the file, or its twin.
+typedef struct IpcColumn {
+    ArrowField field;
+    uint32_t array; // The field's place in the file.
+} IpcColumn;
+
 typedef struct IpcSource {
     File *file;
     IpcContents contents;
+    IpcColumn *columns;
     ARRAY(Place) starts; // Of each part, and then the end.
     ARRAY(uint32_t) dictionary_messages;
     RowwiseSource rowwise;
@@ -176,7 +184,8 @@ static bool load_arrays(PartReader *reader, const IpcMessage *message, Error *er
     arena_reset(reader->window_arena);
     if (!ipc_read_metadata(source->file, message->offset, reader->window_arena, &metadata, err) ||
         !ipc_body_open(source->file, &metadata, reader->window_arena, &body, err))
-        return fail_in_column(reader, reader->window_message, reader->positions[0], err);
+        return fail_in_column(reader, reader->window_message,
+                              source->columns[reader->positions[0]].array, err);
     for (uint32_t i = 0; i < schema->field_count; i++) {
         bool is_sound = reader->is_wanted[i]
                             ? ipc_body_load(&body, &schema->fields[i], reader->next.row,
@@ -212,11 +221,10 @@ static bool read_rows(void *context, uint32_t max_rows, Arena *scratch, Batch *o
     uint32_t rows = (uint32_t)MIN(reader->window_rows - reader->rows_given, max_rows);
     TRY(batch_alloc(reader->column_count, rows, scratch, out, err));
     for (uint32_t i = 0; rows > 0 && i < reader->column_count; i++) {
-        uint32_t column = reader->positions[i];
-        if (!arrow_import(&reader->source->contents.schema.fields[column], &reader->arrays[column],
-                          reader->rows_given, rows, reader->entries, scratch, &out->columns[i],
-                          err))
-            return fail_in_column(reader, reader->window_message, column, err);
+        const IpcColumn *column = &reader->source->columns[reader->positions[i]];
+        if (!arrow_import(&column->field, &reader->arrays[column->array], reader->rows_given, rows,
+                          reader->entries, scratch, &out->columns[i], err))
+            return fail_in_column(reader, reader->window_message, column->array, err);
     }
     reader->rows_given += rows;
     return true;
@@ -237,7 +245,7 @@ static bool open_part(const void *context, uint32_t part, const uint32_t *positi
     TRY(reader->arrays = arena_array(arena, field_count, sizeof(ArrowArray), err));
     TRY(reader->window_arena = arena_child(arena, NULL, err));
     for (uint32_t i = 0; i < count; i++)
-        reader->is_wanted[positions[i]] = true;
+        reader->is_wanted[source->columns[positions[i]].array] = true;
     return open_dictionaries(reader, arena, err);
 }
 
@@ -280,8 +288,25 @@ static bool describe_column(ArrowField *field, Arena *arena, TableColumn *out, E
         TRY(error_is(err, SQLSTATE_FEATURE_NOT_SUPPORTED));
         return (out->unsupported = arena_format(arena, err, "%s", err->message)) != NULL;
     }
-    if (field->kind == ARROW_NULL) field->type = type_of(TYPE_UNKNOWN);
     out->type = field->type;
+    return true;
+}
+
+// Appends the twin of a column that holds nanoseconds.
+static bool add_twin(IpcSource *source, uint32_t position, TableColumn *columns, uint32_t *count,
+                     Arena *arena, Error *err) {
+    TableColumn *column = &columns[position];
+    if (column->unsupported) return true;
+    IpcColumn twin = {.array = position};
+    Origin origin;
+    TRY(nanoseconds_describe(&source->columns[position].field, arena, &origin, &twin.field, err));
+    if (!origin_has_twin(column->type, &origin)) return true;
+    TRY(column->origin = arena_copy(arena, &origin, sizeof origin, err));
+    const char *name = arena_format(arena, err, TWIN_PREFIX "%s", column->name);
+    TRY(name && arrow_choose_type(&twin.field, arena, err));
+    source->columns[*count] = twin;
+    columns[(*count)++] = (TableColumn){
+        .name = name, .type = twin.field.type, .origin = column->origin, .is_twin = true};
     return true;
 }
 
@@ -292,12 +317,15 @@ static bool open_file(File *file, const atomic_bool *cancelled, Arena *arena, Ar
     *source = (IpcSource){.file = file, .rowwise = {.ops = &rowwise_ops, .source = source}};
     TRY(ipc_read_contents(file, cancelled, arena, scratch, &source->contents, err));
     const IpcSchema *schema = &source->contents.schema;
-    TableColumn *columns = arena_array(arena, schema->field_count, sizeof *columns, err);
-    TRY(columns);
-    for (uint32_t i = 0; i < schema->field_count; i++)
+    uint32_t count = schema->field_count;
+    TableColumn *columns = arena_array(arena, count, 2 * sizeof *columns, err); // Room for twins.
+    TRY(columns && (source->columns = arena_array(arena, count, 2 * sizeof(IpcColumn), err)));
+    for (uint32_t i = 0; i < schema->field_count; i++) {
         TRY(describe_column(&schema->fields[i], arena, &columns[i], err));
-    *out = (FileSource){
-        .columns = columns, .column_count = schema->field_count, .rowwise = &source->rowwise};
+        source->columns[i] = (IpcColumn){schema->fields[i], i};
+        TRY(add_twin(source, i, columns, &count, arena, err));
+    }
+    *out = (FileSource){.columns = columns, .column_count = count, .rowwise = &source->rowwise};
     return cut_parts(source, arena, err);
 }
 
@@ -306,7 +334,7 @@ static bool open_files(const ReadRequest *request, Arena *arena, FileSource *out
     TRY(scratch && options_check_used(request->options, "read_arrow"));
     for (uint32_t i = 0; i < request->file_count; i++) {
         File *file = request->files[i];
-        TRY(file_open(file, scratch, err));
+        TRY(workers_check(&request->workers, err) && file_open(file, scratch, err));
         if (!open_file(file, request->workers.cancelled, arena, scratch, &out[i], err)) {
             if (!error_is(err, SQLSTATE_QUERY_CANCELED))
                 error_context(err, "file \"%s\"", file_path(file));

@@ -52,9 +52,18 @@ static bool read_integer(FlatTable type, uint32_t *width, bool *is_signed) {
     return read_bits(type, 0, 0, 8, 64, width);
 }
 
+// Polars writes integers of 128 bits, which Arrow lacks. They are laid out as decimals are.
+static bool take_as_decimal(ArrowField *field) {
+    TRY(field->width == sizeof(Int128) && field->is_signed);
+    field->kind = ARROW_DECIMAL;
+    field->precision = NUMERIC_MAX_DIGITS;
+    return true;
+}
+
 static bool read_parameters(FlatTable type, ArrowField *field) {
     switch (field->kind) {
-    case ARROW_INT: return read_integer(type, &field->width, &field->is_signed);
+    case ARROW_INT:
+        return read_integer(type, &field->width, &field->is_signed) || take_as_decimal(field);
     case ARROW_FLOAT: return read_width_choice(type, 0, 2, 3, &field->width);
     case ARROW_DATE: return read_width_choice(type, 1, 4, 2, &field->width);
     case ARROW_INTERVAL: return read_width_choice(type, 0, 4, 3, &field->width);
@@ -114,7 +123,8 @@ static bool read_extension(const SchemaReader *reader, FlatTable table, ArrowFie
             TRY(read_text(reader, pair, PAIR_VALUE, &field->extension));
         if (!has_key(pair, IPC_EXTENSION_METADATA_KEY)) continue;
         FlatVector value = flat_vector(pair, PAIR_VALUE, 1);
-        field->extension_metadata = string_make((const char *)value.buffer->bytes + value.at, value.count);
+        field->extension_metadata =
+            string_make((const char *)value.buffer->bytes + value.at, value.count);
     }
     return string_keep(&field->extension_metadata, reader->arena, reader->err);
 }

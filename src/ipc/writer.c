@@ -4,6 +4,7 @@
 
 #include "ipc/format.h"
 #include "ipc/ipc.h"
+#include "ipc/nanoseconds.h"
 #include "ipc/schema.h"
 
 #define BATCH_BYTES (16 * MIB)
@@ -194,8 +195,10 @@ static bool prepare(const WriteRequest *request, bool is_stream, Arena *arena, c
     *writer = (IpcWriter){is_stream, (IpcCodec)MIN(codec, IPC_NO_CODEC),
                           .field_count = request->column_count};
     TRY(writer->fields = arena_array(arena, request->column_count, sizeof(ArrowField), err));
-    for (uint32_t i = 0; i < request->column_count; i++)
+    for (uint32_t i = 0; i < request->column_count; i++) {
         TRY(arrow_field_of(&request->columns[i], arena, &writer->fields[i], err));
+        if (request->origins) nanoseconds_restore(request->origins[i], &writer->fields[i]);
+    }
     return true;
 }
 
@@ -211,6 +214,7 @@ static bool prepare_stream(const WriteRequest *request, Arena *arena, const void
 
 const FileWriter arrow_file_writer = {.format = "arrow",
                                       .extension = ".arrow",
+                                      .keeps_origins = true,
                                       .prepare = prepare_file,
                                       .encode = encode,
                                       .begin_file = begin_file,
@@ -218,6 +222,7 @@ const FileWriter arrow_file_writer = {.format = "arrow",
                                       .end_file = end_file};
 const FileWriter arrow_stream_writer = {.format = "arrows",
                                         .extension = ".arrows",
+                                        .keeps_origins = true,
                                         .prepare = prepare_stream,
                                         .encode = encode,
                                         .begin_file = begin_file,

@@ -1,5 +1,7 @@
 #include "parquet/annotation.h"
 
+#include "vector/wide_decimal.h"
+
 // Every logical type with parameters has two, in fields 1 and 2.
 static void read_parameter(Thrift *thrift, ThriftField field, Annotation *out) {
     bool is_time = out->kind == ANNOTATION_TIME || out->kind == ANNOTATION_TIMESTAMP;
@@ -110,9 +112,10 @@ static void apply_decimal(Annotation annotation, ParquetColumn *column) {
         annotation.scale > annotation.precision) {
         column->unsupported = "its decimal precision and scale are not valid";
     } else if (annotation.precision > NUMERIC_MAX_DIGITS) {
-        column->type = type_of(TYPE_FLOAT64);
-        column->float_scale = (uint8_t)annotation.scale;
-        column->has_unknown_order = true;
+        column->type =
+            wide_decimal_type((unsigned)annotation.precision, (unsigned)annotation.scale);
+        column->is_wide_decimal = true;
+        column->wide_scale = (uint8_t)annotation.scale;
     } else {
         column->type = type_numeric((unsigned)annotation.precision, (unsigned)annotation.scale);
     }

@@ -5,6 +5,8 @@
 #include <math.h>
 #include <xxhash.h>
 
+#include "vector/calendar.h"
+
 enum { BLOCK_WORDS = 8, BLOCK_BYTES = BLOCK_WORDS * sizeof(uint32_t) };
 
 // The header takes under 20 bytes today.
@@ -78,8 +80,15 @@ static bool add_float(const ParquetColumn *column, double number, Hashes *hashes
     return true;
 }
 
+// Writers have several numbers for each infinity.
+static bool is_infinite(const Value *value) {
+    if (value->type.id == TYPE_DATE) return !date_is_finite(value->as.i32);
+    return type_is_timestamp(value->type) && !timestamp_is_finite(value->as.i64);
+}
+
 // Adds nothing for a value that the column cannot hold. Returns false if its forms are not known.
 static bool add_value(const ParquetColumn *column, const Value *value, Hashes *hashes) {
+    TRY(!column->is_wide_decimal && !is_infinite(value));
     if (type_is_exact(column->type) && type_is_exact(value->type))
         return add_exact(column, value, hashes);
     if (type_is_float(column->type) && type_is_float(value->type))

@@ -4,12 +4,15 @@
 
 #include "base/utf8.h"
 #include "kernel/decode.h"
+#include "vector/calendar.h"
+#include "vector/float16.h"
 #include "vector/json.h"
+#include "vector/wide_decimal.h"
 
-enum { JULIAN_DAY_OF_1970 = 2440588 };
+enum { JULIAN_DAY_OF_1970 = -DATE_FIRST };
 
 bool convert_works_in_place(const ParquetColumn *column) {
-    if (column->physical == PHYSICAL_FIXED_BYTES) return false;
+    if (column->physical == PHYSICAL_FIXED_BYTES || column->is_wide_decimal) return false;
     return column->raw_width == type_width(column->type);
 }
 
@@ -21,7 +24,7 @@ typedef struct Range {
     int64_t low, high;
 } Range;
 
-// The stored integers that the column's type allows.
+// The stored integers that the column's type takes as they are.
 static Range allowed_range(const ParquetColumn *column) {
     static const int64_t units_per_day[] = {[PARQUET_MILLIS] = MICROSECONDS_PER_DAY / 1000,
                                             [PARQUET_MICROS] = MICROSECONDS_PER_DAY,
@@ -37,15 +40,17 @@ static Range allowed_range(const ParquetColumn *column) {
         int64_t largest = (int64_t)power_of_ten(column->type.precision) - 1;
         return (Range){-largest, largest};
     }
+    case TYPE_DATE: return (Range){-INT32_MAX + 1, INT32_MAX};
     default:
         if (column->unit == PARQUET_MILLIS) return (Range){INT64_MIN / 1000, INT64_MAX / 1000};
+        if (column->unit == PARQUET_MICROS) return (Range){-INT64_MAX + 1, INT64_MAX};
     }
     return (Range){INT64_MIN, INT64_MAX};
 }
 
 static bool integers_fit(const ParquetColumn *column, const void *raw, size_t count) {
     Range range = allowed_range(column);
-    if (range.high == INT64_MAX) return true;
+    if (range.low == INT64_MIN) return true;
     if (column->physical == PHYSICAL_INT64)
         return decode_kernels()->all_between_i64(raw, count, range.low, range.high);
     return decode_kernels()->all_between_i32(raw, count, (int32_t)MAX(range.low, INT32_MIN),
@@ -72,6 +77,25 @@ static void rescale_to_micros(ParquetTimeUnit unit, int64_t *values, size_t coun
     if (unit == PARQUET_NANOS)
         for (size_t i = 0; i < count; i++)
             values[i] = nanos_to_micros(values[i]);
+}
+
+// DuckDB stores the infinities as the highest integer and its negation, whatever the unit.
+static bool convert_with_infinities(const ParquetColumn *column, const void *raw, size_t count,
+                                    void *out) {
+    bool is_date = column->type.id == TYPE_DATE;
+    TRY(is_date || type_is_timestamp(column->type));
+    Storage storage = is_date ? STORAGE_I32 : STORAGE_I64;
+    int64_t highest = is_date ? INT32_MAX : INT64_MAX;
+    int64_t factor = column->unit == PARQUET_MILLIS ? 1000 : 1;
+    for (size_t i = 0; i < count; i++) {
+        int64_t value = (int64_t)storage_load_integer(storage, raw, i);
+        if (value <= -highest)
+            value = is_date ? DATE_MINUS_INFINITY : TIMESTAMP_MINUS_INFINITY;
+        else if (value != highest)
+            TRY(!__builtin_mul_overflow(value, factor, &value));
+        storage_store_integer(storage, out, i, value);
+    }
+    return true;
 }
 
 // Nanoseconds of the day, then the Julian day.
@@ -125,10 +149,18 @@ static bool convert_decimals(const ParquetColumn *column, const void *raw, size_
     return true;
 }
 
+static bool load_wide_decimal(const uint8_t *bytes, size_t length, WideDecimal *out) {
+    for (; length > sizeof *out; length--, bytes++)
+        TRY(bytes[0] == (bytes[1] < 0x80 ? 0 : 0xFF));
+    memset(out, bytes[0] < 0x80 ? 0 : 0xFF, sizeof *out);
+    for (size_t i = 0; i < length; i++)
+        ((uint8_t *)out)[i] = bytes[length - 1 - i];
+    return true;
+}
+
 // The extra digits of a long double absorb the rounding of these steps.
-static bool load_wide_decimal(const uint8_t *bytes, size_t length, long double divisor,
-                              double *out) {
-    TRY(length > 0);
+static bool round_wide_decimal(const uint8_t *bytes, size_t length, long double divisor,
+                               double *out) {
     long double digits = (int8_t)bytes[0];
     for (size_t i = 1; i < length; i++)
         digits = digits * 256 + bytes[i];
@@ -137,32 +169,26 @@ static bool load_wide_decimal(const uint8_t *bytes, size_t length, long double d
 }
 
 static bool convert_wide_decimals(const ParquetColumn *column, const void *raw, size_t count,
-                                  double *out) {
-    long double divisor = powl(10, column->float_scale);
+                                  void *out) {
+    long double divisor = powl(10, column->wide_scale);
     for (size_t i = 0; i < count; i++) {
-        const uint8_t *value = (const uint8_t *)raw + i * column->raw_width;
+        const uint8_t *bytes = (const uint8_t *)raw + i * column->raw_width;
         size_t length = column->raw_width;
         if (column->physical == PHYSICAL_BYTE_ARRAY) {
             const String *string = (const String *)raw + i;
-            value = (const uint8_t *)string_text(string);
+            bytes = (const uint8_t *)string_text(string);
             length = string->length;
         }
-        TRY(load_wide_decimal(value, length, divisor, &out[i]));
+        TRY(length > 0);
+        if (column->type.id == TYPE_FLOAT64) {
+            TRY(round_wide_decimal(bytes, length, divisor, (double *)out + i));
+            continue;
+        }
+        WideDecimal value;
+        TRY(load_wide_decimal(bytes, length, &value));
+        TRY(wide_decimal_narrow(value, column->wide_scale - column->type.scale, (Int128 *)out + i));
     }
     return true;
-}
-
-static float load_float16(const uint8_t *bytes) {
-    int exponent = (bytes[1] >> 2) & 0x1F;
-    int fraction = (bytes[1] & 0x03) << 8 | bytes[0];
-    float magnitude;
-    if (exponent == 0x1F)
-        magnitude = fraction ? NAN : INFINITY;
-    else if (exponent == 0)
-        magnitude = (float)fraction * 0x1p-24F;
-    else
-        magnitude = (float)(0x400 + fraction) * (float)(1 << exponent) * 0x1p-25F;
-    return bytes[1] & 0x80 ? -magnitude : magnitude;
 }
 
 // Unsigned months, days and milliseconds.
@@ -180,7 +206,7 @@ static bool convert_fixed_bytes(const ParquetColumn *column, const uint8_t *raw,
     for (size_t i = 0; i < count; i++, raw += width) {
         switch (id) {
         case TYPE_UUID: ((UInt128 *)out)[i] = load_big_endian_128(raw) ^ (UInt128)1 << 127; break;
-        case TYPE_FLOAT32: ((float *)out)[i] = load_float16(raw); break;
+        case TYPE_FLOAT32: ((float *)out)[i] = float16_load(raw); break;
         case TYPE_INTERVAL: TRY(load_interval(raw, (Interval *)out + i)); break;
         default: ((String *)out)[i] = string_make((const char *)raw, width); break;
         }
@@ -190,7 +216,8 @@ static bool convert_fixed_bytes(const ParquetColumn *column, const uint8_t *raw,
 
 static bool convert(const ParquetColumn *column, const void *raw, size_t count, void *out) {
     if (column->physical == PHYSICAL_INT32 || column->physical == PHYSICAL_INT64) {
-        TRY(integers_fit(column, raw, count));
+        if (!integers_fit(column, raw, count))
+            return convert_with_infinities(column, raw, count, out);
         resize_integers(column, raw, count, out);
         rescale_to_micros(column->unit, out, count);
         return true;
@@ -198,8 +225,7 @@ static bool convert(const ParquetColumn *column, const void *raw, size_t count, 
     if (column->physical == PHYSICAL_INT96)
         return column->type.id == TYPE_BYTEA ? convert_fixed_bytes(column, raw, count, out)
                                              : convert_int96(raw, count, out);
-    if (column->type.id == TYPE_FLOAT64 && column->physical != PHYSICAL_DOUBLE)
-        return convert_wide_decimals(column, raw, count, out);
+    if (column->is_wide_decimal) return convert_wide_decimals(column, raw, count, out);
     if (column->type.id == TYPE_NUMERIC) return convert_decimals(column, raw, count, out);
     if (column->physical == PHYSICAL_FIXED_BYTES)
         return convert_fixed_bytes(column, raw, count, out);
@@ -217,6 +243,12 @@ bool convert_values(const ParquetColumn *column, const void *raw, size_t count, 
                     Error *err) {
     if (column->type.id == TYPE_JSON) TRY(check_json(raw, count, err));
     if (convert(column, raw, count, out)) return true;
+    if (column->is_wide_decimal && column->type.id == TYPE_NUMERIC) {
+        error_set(err, 0, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE,
+                  "a decimal has more digits than %s holds", type_name(column->type).text);
+        error_hint(err, "With wide_decimals_as_double = true, read_parquet rounds it.");
+        return false;
+    }
     return DAMAGED(err, "a stored value is out of range for type %s", type_name(column->type).text);
 }
 

@@ -6,7 +6,7 @@ typedef struct Fetch {
     const ReadRequest *request;
     SchemaOptions options;
     Arena **arenas; // One for each worker.
-    const Footer **footers;
+    FetchedFooter *footers;
 } Fetch;
 
 typedef struct Load {
@@ -17,7 +17,7 @@ typedef struct Load {
 ChunkKey parquet_cache_key(const File *file, ParquetKeyKind kind, uint64_t place,
                            SchemaOptions options) {
     FileIdentity identity = file_identity(file);
-    ChunkKey key = {{kind, place, options.binary_as_string}};
+    ChunkKey key = {{kind, place, options.binary_as_string | options.wide_decimals_as_double << 1}};
     _Static_assert(sizeof identity + 3 * sizeof(uint64_t) == sizeof key, "the key is full");
     memcpy(&key.words[3], &identity, sizeof identity);
     return key;
@@ -39,17 +39,22 @@ static bool fetch_footer(void *context, uint32_t member, uint64_t index, Error *
     Load load = {fetch->request->files[index], fetch->options};
     ChunkKey key = parquet_cache_key(load.file, KEY_FOOTER, 0, load.options);
     const void *footer;
-    TRY(cache_fetch(fetch->request->cache, &key, load_footer, &load, fetch->arenas[member], &footer,
-                    err));
-    fetch->footers[index] = footer;
-    return true;
+    Arena *arena = fetch->arenas[member];
+    FetchedFooter *out = &fetch->footers[index];
+    if (cache_fetch(fetch->request->cache, &key, load_footer, &load, arena, &footer, err)) {
+        out->footer = footer;
+        return true;
+    }
+    TRY(error_is(err, SQLSTATE_DATA_CORRUPTED) || error_is(err, SQLSTATE_FEATURE_NOT_SUPPORTED));
+    out->failure = arena_copy(arena, err, sizeof *err, err);
+    return out->failure != NULL;
 }
 
 bool footers_fetch(const ReadRequest *request, SchemaOptions options, Arena *arena,
-                   const Footer ***out, Error *err) {
+                   FetchedFooter **out, Error *err) {
     Fetch fetch = {request, options};
     fetch.arenas = (Arena **)arena_array(arena, request->workers.count, sizeof(void *), err);
-    fetch.footers = (const Footer **)arena_array(arena, request->file_count, sizeof(void *), err);
+    fetch.footers = arena_array(arena, request->file_count, sizeof *fetch.footers, err);
     TRY(fetch.arenas && fetch.footers);
     for (uint32_t i = 0; i < request->workers.count; i++)
         TRY(fetch.arenas[i] = arena_child(arena, NULL, err));

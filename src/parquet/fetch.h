@@ -10,6 +10,11 @@ typedef enum ParquetKeyKind { KEY_FOOTER = 0x50515446, KEY_CHUNK = 0x50515443 } 
 ChunkKey parquet_cache_key(const File *file, ParquetKeyKind kind, uint64_t place,
                            SchemaOptions options);
 
-// Gives a footer for each file. They last as long as `arena`.
+typedef struct FetchedFooter {
+    const Footer *footer;
+    const Error *failure; // In its place, if the file is damaged or encrypted.
+} FetchedFooter;
+
+// Gives one for each file. They last as long as `arena`.
 MUST_USE bool footers_fetch(const ReadRequest *request, SchemaOptions options, Arena *arena,
-                            const Footer ***out, Error *err);
+                            FetchedFooter **out, Error *err);

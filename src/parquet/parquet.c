@@ -210,14 +210,18 @@ static bool describe_file(Source *source, Arena *arena, FileSource *out, Error *
 static bool open_files(const ReadRequest *request, Arena *arena, FileSource *out, Error *err) {
     SchemaOptions options = {0};
     TRY(option_bool(request->options, "binary_as_string", &options.binary_as_string));
+    TRY(option_bool(request->options, "wide_decimals_as_double", &options.wide_decimals_as_double));
     TRY(options_check_used(request->options, parquet_reader.function));
-    const Footer **footers;
+    FetchedFooter *footers;
     TRY(footers_fetch(request, options, arena, &footers, err));
     Source *sources = arena_array(arena, request->file_count, sizeof *sources, err);
     TRY(sources);
     for (uint32_t i = 0; i < request->file_count; i++) {
-        sources[i] = (Source){.file = request->files[i], .footer = footers[i], .options = options};
+        static const Footer empty;
+        const Footer *footer = footers[i].failure ? &empty : footers[i].footer;
+        sources[i] = (Source){.file = request->files[i], .footer = footer, .options = options};
         TRY(describe_file(&sources[i], arena, &out[i], err));
+        out[i].failure = footers[i].failure;
     }
     return true;
 }

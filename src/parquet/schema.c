@@ -13,7 +13,7 @@ typedef struct Place {
     uint8_t definition, repetition; // The levels that its ancestors reach.
     unsigned depth;
     const SchemaElement *root;
-    bool binary_as_string;
+    SchemaOptions options;
 } Place;
 
 static bool describe_field(Place place, Arena *arena, ParquetColumn *out, Error *err);
@@ -85,7 +85,11 @@ static bool describe_leaf(Place place, ParquetColumn *out, Error *err) {
 
     Annotation annotation = element_annotation(element);
     annotation_apply(annotation, out);
-    if (place.binary_as_string && annotation.kind == ANNOTATION_NONE &&
+    if (place.options.wide_decimals_as_double && out->is_wide_decimal) {
+        out->type = type_of(TYPE_FLOAT64);
+        out->has_unknown_order = true;
+    }
+    if (place.options.binary_as_string && annotation.kind == ANNOTATION_NONE &&
         out->physical == PHYSICAL_BYTE_ARRAY) {
         out->type = type_of(TYPE_TEXT);
         out->form = STORED_AS_BYTES;
@@ -119,7 +123,7 @@ static bool describe_struct(Place place, Arena *arena, ParquetColumn *out, Error
 
 // Its one child is the struct that the file stores.
 static bool describe_variant(Place place, Arena *arena, ParquetColumn *out, Error *err) {
-    place.binary_as_string = false;
+    place.options = (SchemaOptions){0};
     ParquetColumn *stored = arena_copy(arena, out, sizeof *out, err);
     TRY(stored && describe_struct(place, arena, stored, err));
     if (stored->unsupported) return refuse(out, stored->unsupported);
@@ -215,7 +219,7 @@ static bool describe_root(const SchemaElement *root, SchemaOptions options, Aren
                           ParquetSchema *out, Error *err) {
     out->column_count = root->child_count;
     out->leaf_count = root->leaf_count;
-    Place place = {.element = root, .root = root, .binary_as_string = options.binary_as_string};
+    Place place = {.element = root, .root = root, .options = options};
     return describe_fields(first_child(place), out->column_count, arena, &out->columns, err);
 }
 

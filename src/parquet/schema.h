@@ -55,7 +55,8 @@ typedef struct ParquetColumn {
     bool is_always_null;    // Parquet's null type.
     bool has_unknown_order; // Its annotation defines none, or is not understood.
     bool is_utc;
-    uint8_t float_scale; // Of a decimal that is too wide for a numeric, and is read as a float.
+    bool is_wide_decimal; // It has over 38 digits, of which `wide_scale` follow the point.
+    uint8_t wide_scale;
     PhysicalType physical;
     uint32_t raw_width; // Of one value as decoded: a byte for a boolean, a String for a byte array.
     ParquetTimeUnit unit;
@@ -79,6 +80,7 @@ static inline const ParquetColumn *parquet_first_leaf(const ParquetColumn *colum
 
 typedef struct SchemaOptions {
     bool binary_as_string; // Byte arrays that have no annotation are text.
+    bool wide_decimals_as_double;
 } SchemaOptions;
 
 // Reads the footer's list of schema elements.

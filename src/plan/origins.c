@@ -120,8 +120,9 @@ static bool trace_union(Tracer *tracer, PlanNode *node, ColumnId column, Traced 
         if (i == 0) *out = branch;
         TRY(origin_merge(column_type(tracer, column), out->origin, branch.origin, planner->arena,
                          &out->origin, planner->err));
-        out->has_twin = out->has_twin && branch.has_twin &&
-                        type_equal(column_type(tracer, out->twin), column_type(tracer, branch.twin));
+        out->has_twin =
+            out->has_twin && branch.has_twin &&
+            type_equal(column_type(tracer, out->twin), column_type(tracer, branch.twin));
         TRY(PLAN_PUSH(planner, &twins, branch.twin));
     }
     if (!out->has_twin) return true;
@@ -149,11 +150,15 @@ static bool trace(Tracer *tracer, PlanNode *node, ColumnId column, Traced *out) 
 }
 
 // Whether the origin still says what the twin's numbers mean, which a merged one may not.
-static bool explains_twin(const Origin *origin, Type type, Type twin) {
-    if (!type_is_nested(type))
-        return type.id == twin.id || (origin && origin_is_finer_than_sql(origin));
+static bool explains_twin(const OriginSearch *search, const Origin *origin, Type type, Type twin) {
+    if (!type_is_nested(type)) {
+        if (type.id == twin.id) return true;
+        return origin && origin_is_finer_than_sql(origin) &&
+               (search->wants_int96 || origin->form != STORED_AS_INT96);
+    }
     for (uint32_t i = 0; i < type.child_count; i++)
-        if (!explains_twin(origin_child(origin, i), type.children[i].type, twin.children[i].type))
+        if (!explains_twin(search, origin_child(origin, i), type.children[i].type,
+                           twin.children[i].type))
             return false;
     return true;
 }
@@ -181,7 +186,7 @@ bool trace_origins(const Planner *planner, OriginSearch *search) {
         TRY(trace(&tracer, plan->root, column, &traced));
         search->origins[i] = traced.origin;
         if (traced.has_twin && !is_kept(search, plan->result_names[i]) &&
-            explains_twin(traced.origin, column_type(&tracer, column),
+            explains_twin(search, traced.origin, column_type(&tracer, column),
                           column_type(&tracer, traced.twin)))
             column = traced.twin;
         ColumnId output;

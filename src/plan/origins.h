@@ -8,6 +8,7 @@
 
 typedef struct OriginSearch {
     TextList kept_names;    // The results that must keep their SQL types.
+    bool wants_int96;       // Whether a twin may hold such times.
     const Origin **origins; // The answer: one for each result, or NULL.
 } OriginSearch;
 

@@ -2,9 +2,19 @@
 
 #include <pthread.h>
 
+#include "base/counters.h"
 #include "sched/crew.h"
 
+bool workers_check(const Workers *workers, Error *err) {
+    if (workers->cancelled && atomic_load(workers->cancelled))
+        return FAIL(err, SQLSTATE_QUERY_CANCELED, "canceling statement due to user request");
+    if (workers->deadline_ns > 0 && clock_now_ns() >= workers->deadline_ns)
+        return FAIL(err, SQLSTATE_QUERY_CANCELED, "canceling statement due to statement timeout");
+    return true;
+}
+
 typedef struct Loop {
+    const Workers *workers;
     ParallelStep *step;
     void *context;
     uint64_t count;
@@ -42,7 +52,8 @@ static bool work(void *context, uint32_t member, TaskStep *step, Error *err) {
     Loop *loop = context;
     *step = TASK_END;
     for (uint64_t index; (index = atomic_fetch_add(&loop->next, 1)) < loop->count;) {
-        if (!loop->step(loop->context, member, index, err)) note_failure(loop, index, err);
+        if (!workers_check(loop->workers, err) || !loop->step(loop->context, member, index, err))
+            note_failure(loop, index, err);
         if (!crew_should_pause(loop->crew, member)) continue;
         *step = TASK_YIELD;
         break;
@@ -61,9 +72,7 @@ static void ended(void *context, const Error *failure) {
 
 static bool run_here(const Workers *workers, const Loop *loop) {
     for (uint64_t index = 0; index < loop->count; index++) {
-        if (workers->cancelled && atomic_load(workers->cancelled))
-            return FAIL(loop->err, SQLSTATE_QUERY_CANCELED,
-                        "canceling statement due to user request");
+        TRY(workers_check(workers, loop->err));
         TRY(loop->step(loop->context, 0, index, loop->err));
     }
     return true;
@@ -73,7 +82,8 @@ bool parallel_for(const Workers *workers, uint64_t count, ParallelStep *step, vo
                   Arena *arena, Error *err) {
     static const CrewOps ops = {.plan_round = plan_round, .work = work, .ended = ended};
     static const atomic_bool never;
-    Loop loop = {.step = step,
+    Loop loop = {.workers = workers,
+                 .step = step,
                  .context = context,
                  .count = count,
                  .member_count = (uint32_t)MIN(workers->count, count),

@@ -9,7 +9,11 @@ typedef struct Workers {
     Scheduler *scheduler;         // NULL to work on the caller's thread.
     uint32_t count;               // At least 1.
     const atomic_bool *cancelled; // May be NULL.
+    uint64_t deadline_ns;         // By clock_now_ns, or 0 for none.
 } Workers;
+
+// Fails with 57014 once the statement has been cancelled or has run out of time.
+MUST_USE bool workers_check(const Workers *workers, Error *err);
 
 // `member` is below Workers.count, and no two calls that run at once share one. A call should be
 // short, because cancellation is checked between them.

@@ -36,6 +36,9 @@ typedef struct FileSource {
     uint32_t column_count;
     const ColumnarSource *columnar;
     const RowwiseSource *rowwise;
+    // If set, the file is damaged, and has a source without parts or columns. That fails only the
+    // queries that cannot rule the file out by its path.
+    const Error *failure;
 } FileSource;
 
 // Gives the type that text such as "decimal(9,2)" names in SQL.

@@ -35,6 +35,7 @@ typedef struct FileWriter {
     bool allows_repeated_names; // Otherwise the columns arrive renamed: a, a_1.
     bool takes_dictionaries;    // And runs. Otherwise vectors arrive flat or constant.
     bool keeps_origins;         // It is given them, and twins in their columns' place.
+    bool stores_int96;          // Otherwise a column with INT96 times arrives as SQL sees it.
     const char *format;         // In SQL: "parquet".
     const char *extension;      // For the files of a folder: ".parquet".
 

@@ -16,6 +16,7 @@ typedef struct TableColumn {
     const char *unsupported; // If set, why the column cannot be read. Only naming it is an error.
     const struct Origin *origin; // May be NULL. See table/origin.h, also for twins.
     bool is_twin;
+    bool is_hidden; // It has to be named: `*` leaves it out.
 } TableColumn;
 
 // A join's key filter that has a set, on one of a scan's columns.

@@ -106,7 +106,8 @@ static inline ArrowField arrow_dictionary_field(const ArrowField *field) {
     return values;
 }
 
-// Fills in `type`, here and below. Fails with 0A000 if SQL has none for it. The null type is text.
+// Fills in `type`, here and below. Fails with 0A000 if SQL has none for it. Its null type is
+// TYPE_UNKNOWN.
 MUST_USE bool arrow_choose_type(ArrowField *field, Arena *arena, Error *err);
 
 MUST_USE bool arrow_field_of(const Field *column, Arena *arena, ArrowField *out, Error *err);

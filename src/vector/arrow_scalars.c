@@ -1,10 +1,10 @@
 // Values of a fixed width, to and from the way that Arrow stores them. What lies under a NULL is
 // arbitrary, so it is never checked.
-#include <math.h>
-
 #include "vector/arrow.h"
 #include "vector/calendar.h"
+#include "vector/float16.h"
 #include "vector/numeric.h"
+#include "vector/wide_decimal.h"
 
 enum { NANOSECONDS_PER_MICROSECOND = 1000, MILLISECONDS_PER_DAY = 86400000 };
 
@@ -23,16 +23,6 @@ static UInt128 swap_bytes(UInt128 value) {
 
 // ---- From Arrow. Each function gives false if the value is out of range.
 
-static float load_float16(uint16_t bits) {
-    enum { FRACTION_BITS = 10, MAX_EXPONENT = 31, BIAS = 15 };
-    int exponent = bits >> FRACTION_BITS & MAX_EXPONENT;
-    int fraction = bits & ((1 << FRACTION_BITS) - 1);
-    int significand = exponent > 0 ? fraction | 1 << FRACTION_BITS : fraction;
-    float magnitude = ldexpf((float)significand, MAX(exponent, 1) - BIAS - FRACTION_BITS);
-    if (exponent == MAX_EXPONENT) magnitude = fraction ? NAN : INFINITY;
-    return bits >> 15 ? -magnitude : magnitude;
-}
-
 static inline bool load_microseconds(const ArrowField *field, const char *value, int64_t *out) {
     int64_t stored = arrow_load_integer(value, field->width, 0);
     switch (field->unit) {
@@ -45,12 +35,14 @@ static inline bool load_microseconds(const ArrowField *field, const char *value,
 
 static inline bool load_decimal(const ArrowField *field, const char *value, Int128 limit,
                                 Int128 *out) {
-    if (field->width < sizeof *out) {
-        *out = arrow_load_integer(value, field->width, 0);
-    } else {
+    if (field->width == sizeof(WideDecimal)) {
+        WideDecimal wide;
+        memcpy(&wide, value, sizeof wide);
+        TRY(wide_decimal_narrow(wide, (unsigned)MAX(field->scale, 0) - field->type.scale, out));
+    } else if (field->width == sizeof *out) {
         memcpy(out, value, sizeof *out);
-        for (size_t at = sizeof *out; at < field->width; at += sizeof(uint64_t))
-            TRY(load_u64(value + at) == (*out < 0 ? UINT64_MAX : 0));
+    } else {
+        *out = arrow_load_integer(value, field->width, 0);
     }
     if (field->scale < 0) TRY(numeric_shift(*out, -field->scale, ROUNDING_TRUNCATE, out));
     return *out > -limit && *out < limit;
@@ -84,7 +76,7 @@ static inline ALWAYS_INLINE bool load_value(const ArrowField *field, TypeId id, 
                                             Int128 limit, Datum *out) {
     switch (id) {
     case TYPE_BOOL: out->boolean = *value != 0; return true;
-    case TYPE_FLOAT32: out->f32 = load_float16(*(const uint16_t *)value); return true;
+    case TYPE_FLOAT32: out->f32 = float16_load(value); return true;
     case TYPE_NUMERIC: return load_decimal(field, value, limit, &out->i128);
     case TYPE_DATE: return load_date(field, value, &out->i32);
     case TYPE_TIME:

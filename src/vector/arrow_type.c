@@ -1,5 +1,6 @@
 // Which SQL type holds an Arrow type, and the reverse.
 #include "vector/arrow.h"
+#include "vector/wide_decimal.h"
 
 #define UUID_EXTENSION "arrow.uuid"
 #define JSON_EXTENSION "arrow.json"
@@ -37,6 +38,7 @@ static bool has_extension(const ArrowField *field, const char *name) {
 
 static TypeId scalar_type(const ArrowField *field) {
     switch (field->kind) {
+    case ARROW_NULL: return TYPE_UNKNOWN;
     case ARROW_BOOL: return TYPE_BOOL;
     case ARROW_INT:
         if (field->width == 1 && has_extension(field, BOOL_EXTENSION)) return TYPE_BOOL;
@@ -61,10 +63,13 @@ static TypeId scalar_type(const ArrowField *field) {
 static bool choose_numeric(ArrowField *field, Error *err) {
     int64_t scale = field->scale;
     int64_t digits = scale < 0 ? field->precision - scale : MAX(field->precision, scale);
-    if (digits > NUMERIC_MAX_DIGITS)
+    int most = field->width == sizeof(WideDecimal) ? WIDE_DECIMAL_MAX_DIGITS : NUMERIC_MAX_DIGITS;
+    if (digits > most)
         return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                    "decimals of more than %d digits are not supported", NUMERIC_MAX_DIGITS);
-    field->type = type_numeric((unsigned)digits, (unsigned)MAX(scale, 0));
+                    "decimals of more than %d digits are not supported", most);
+    unsigned places = (unsigned)MAX(scale, 0);
+    field->type = digits > NUMERIC_MAX_DIGITS ? wide_decimal_type((unsigned)digits, places)
+                                              : type_numeric((unsigned)digits, places);
     return true;
 }
 

@@ -169,16 +169,20 @@ bool listing_open(const Listing *listing, const ReadRequest *request, Arena *are
                   Error *err) {
     static const RowwiseOps ops = {.open_part = open_part, .read = read_rows};
     TRY(options_check_used(request->options, listing->reader->function));
-    const Footer **footers;
+    FetchedFooter *footers;
     TRY(footers_fetch(request, (SchemaOptions){0}, arena, &footers, err));
     Source *sources = arena_array(arena, request->file_count, sizeof *sources, err);
     TRY(sources);
     for (uint32_t i = 0; i < request->file_count; i++) {
-        uint64_t guess = (uint64_t)footers[i]->schema.leaf_count + 1;
+        if (footers[i].failure) {
+            *err = *footers[i].failure;
+            return false;
+        }
+        uint64_t guess = (uint64_t)footers[i].footer->schema.leaf_count + 1;
         sources[i] = (Source){
             .rowwise = {.ops = &ops, .source = &sources[i], .part_count = 1, .row_count = guess},
             .listing = listing,
-            .file = {.file = request->files[i], .footer = footers[i]}};
+            .file = {.file = request->files[i], .footer = footers[i].footer}};
         out[i] = (FileSource){.columns = listing->columns,
                               .column_count = listing->column_count,
                               .rowwise = &sources[i].rowwise};

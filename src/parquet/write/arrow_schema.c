@@ -69,9 +69,11 @@ static bool is_binary(ArrowKind kind) {
     return kind == ARROW_BINARY || kind == ARROW_LARGE_BINARY || kind == ARROW_BINARY_VIEW;
 }
 
-// Reading may have changed the column's shape, or taken bytes for text.
+// Reading may have changed the column's shape or scale, or taken bytes for text.
 static bool still_describes(const ArrowField *source, const LayoutNode *node) {
     if (!source || source->child_count != holder_of_children(node)->child_count) return false;
+    if (source->kind == ARROW_DECIMAL)
+        return node->type.id == TYPE_NUMERIC && node->type.scale == source->scale;
     if (node->role == ROLE_LEAF) return node->logical != LOGICAL_STRING || !is_binary(source->kind);
     if (node->logical == LOGICAL_LIST) return is_list(source->kind);
     return source->kind == (node->logical == LOGICAL_MAP ? ARROW_MAP : ARROW_STRUCT);
@@ -81,7 +83,8 @@ static bool still_describes(const ArrowField *source, const LayoutNode *node) {
 static void widen_codes(const WrittenFile *file, const LayoutNode *leaf, ArrowField *field) {
     for (uint32_t i = 0; i < file->groups.count; i++) {
         unsigned bits = log2_up(file->groups.items[i].chunks[leaf->leaf].most_distinct);
-        if (bits + field->code_is_signed > 8 * field->code_width) field->code_width = sizeof(int32_t);
+        if (bits + field->code_is_signed > 8 * field->code_width)
+            field->code_width = sizeof(int32_t);
     }
 }
 
@@ -103,7 +106,8 @@ static bool describe(Describer *describer, const LayoutNode *node, const ArrowFi
 
     const LayoutNode *holder = holder_of_children(node);
     out->child_count = holder->child_count;
-    TRY(out->children = arena_array(describer->arena, out->child_count, sizeof *out, describer->err));
+    TRY(out->children =
+            arena_array(describer->arena, out->child_count, sizeof *out, describer->err));
     for (uint32_t i = 0; i < out->child_count; i++)
         TRY(describe(describer, &holder->children[i], source ? &source->children[i] : NULL,
                      &out->children[i]));
@@ -113,8 +117,9 @@ static bool describe(Describer *describer, const LayoutNode *node, const ArrowFi
 static bool encode_message(const ArrowField *fields, uint32_t count, Arena *arena, const char **out,
                            Error *err) {
     Buffer metadata = buffer_new(arena);
-    int64_t values[] = {
-        [MESSAGE_VERSION] = IPC_VERSION_5, [MESSAGE_HEADER_KIND] = IPC_SCHEMA, [MESSAGE_HEADER] = 0};
+    int64_t values[] = {[MESSAGE_VERSION] = IPC_VERSION_5,
+                        [MESSAGE_HEADER_KIND] = IPC_SCHEMA,
+                        [MESSAGE_HEADER] = 0};
     size_t table = flat_put_table(&metadata, flat_begin(&metadata), values, COUNT_OF(values), 0);
     ipc_schema_write(fields, count, flat_field_link(table, MESSAGE_HEADER), &metadata);
     flat_align(&metadata);

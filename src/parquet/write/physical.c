@@ -1,11 +1,11 @@
 #include "parquet/write/physical.h"
 
-#include <math.h>
-
 #include "kernel/gather.h"
+#include "vector/calendar.h"
+#include "vector/float16.h"
 #include "vector/text_format.h"
 
-enum { JULIAN_DAY_OF_1970 = 2440588 };
+enum { JULIAN_DAY_OF_1970 = -DATE_FIRST };
 
 static bool fail_to_store(const LayoutNode *leaf, const void *datum, const char *as, Arena *arena,
                           Error *err) {
@@ -38,27 +38,31 @@ static bool changes_unit(const LayoutNode *leaf) {
            (leaf->unit == PARQUET_MILLIS || leaf->unit == PARQUET_NANOS);
 }
 
+// DuckDB reads minus infinity only as the negation of infinity.
+static void mirror_infinity(const LayoutNode *leaf, void *stored, size_t count) {
+    if (leaf->type.id == TYPE_DATE)
+        for (int32_t *days = stored; count > 0; count--, days++)
+            *days = MAX(*days, -DATE_INFINITY);
+    if (type_is_timestamp(leaf->type))
+        for (int64_t *time = stored; count > 0; count--, time++)
+            *time = MAX(*time, -TIMESTAMP_INFINITY);
+}
+
 static bool change_unit(const LayoutNode *leaf, const int64_t *micros, size_t count, Arena *arena,
                         void *out, Error *err) {
     bool is_finer = leaf->unit == PARQUET_NANOS;
     Storage storage = leaf->physical == PHYSICAL_INT32 ? STORAGE_I32 : STORAGE_I64;
     for (size_t i = 0; i < count; i++) {
         int64_t stored = micros[i] / 1000;
-        if (is_finer ? __builtin_mul_overflow(micros[i], 1000, &stored) : micros[i] % 1000 != 0)
+        if (!is_finer && !timestamp_is_finite(micros[i]))
+            stored = MAX(micros[i], -TIMESTAMP_INFINITY);
+        else if (is_finer ? __builtin_mul_overflow(micros[i], 1000, &stored)
+                          : micros[i] % 1000 != 0)
             return fail_to_store(leaf, &micros[i], is_finer ? "nanoseconds" : "milliseconds", arena,
                                  err);
         storage_store_integer(storage, out, i, stored);
     }
     return true;
-}
-
-// The value came from a float16, so nothing is rounded.
-static uint16_t to_float16(float value) {
-    uint16_t sign = signbit(value) ? 0x8000 : 0;
-    float magnitude = fabsf(value);
-    if (!isfinite(value)) return sign | (isnan(value) ? 0x7E00 : 0x7C00);
-    if (magnitude < 0x1p-14F) return sign | (uint16_t)(magnitude * 0x1p24F);
-    return sign | (uint16_t)((load_u32(&magnitude) >> 13) - ((127 - 15) << 10));
 }
 
 // Nanoseconds of the day, then the Julian day.
@@ -104,7 +108,7 @@ static bool to_fixed_bytes(const LayoutNode *leaf, const void *values, size_t co
         case TYPE_NUMERIC: to_big_endian(numbers[i], width, bytes); break;
         case TYPE_UUID: to_big_endian(numbers[i] ^ (UInt128)1 << 127, width, bytes); break;
         case TYPE_FLOAT32:
-            memcpy(bytes, &(uint16_t){to_float16(((const float *)values)[i])}, sizeof(uint16_t));
+            memcpy(bytes, &(uint16_t){float16_bits(((const float *)values)[i])}, sizeof(uint16_t));
             break;
         case TYPE_INTERVAL:
             TRY(to_interval(leaf, (const Interval *)values + i, arena, bytes, err));
@@ -140,6 +144,7 @@ bool stored_values(const LayoutNode *leaf, const Vector *values, uint32_t count,
             memcpy(out, values->values, count * width);
         else
             gather_kernels()->gather(values->values, width, values->index, count, out);
+        mirror_infinity(leaf, out, count);
         return leaf->fixed_bytes == 0 || check_lengths(leaf, out, count, arena, err);
     }
     Vector flat;

@@ -71,7 +71,8 @@ static bool encode(const void *prepared, const Batch *batches, uint32_t count, A
     return true;
 }
 
-static bool begin_file(const void *prepared, Output *output, Arena *arena, void **file, Error *err) {
+static bool begin_file(const void *prepared, Output *output, Arena *arena, void **file,
+                       Error *err) {
     const Writer *writer = prepared;
     WrittenFile begun = {.layout = &writer->layout,
                          .options = &writer->options,
@@ -120,7 +121,8 @@ static bool end_file(void *file, Error *err) {
 const FileWriter parquet_writer = {.format = "parquet",
                                    .extension = ".parquet",
                                    .keeps_origins = true,
-.takes_dictionaries = true,
+                                   .stores_int96 = true,
+                                   .takes_dictionaries = true,
                                    .prepare = prepare,
                                    .encode = encode,
                                    .begin_file = begin_file,

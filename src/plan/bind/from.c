@@ -27,11 +27,14 @@ bool source_scan_table(const Planner *planner, const Table *table, Source *sourc
         const TableColumn *column = &table->columns[i];
         if (column->is_twin) continue;
         if (column->unsupported) {
-            NamedColumn unreadable = {.name = column->name, .unsupported = column->unsupported};
+            NamedColumn unreadable = {.name = column->name,
+                                      .unsupported = column->unsupported,
+                                      .hidden = column->is_hidden};
             TRY(PLAN_PUSH(planner, &source->columns, unreadable));
             continue;
         }
         TRY(add_output(planner, source, column->name, column->type));
+        source->columns.items[source->columns.count - 1].hidden = column->is_hidden;
         TRY(PLAN_PUSH(planner, &node->scan.columns, node->outputs.items[node->outputs.count - 1]));
         TRY(PLAN_PUSH(planner, &node->scan.positions, i));
     }

@@ -59,9 +59,9 @@ static void chunk_outline(const void *context, uint32_t part, uint32_t column, C
 
 // ---- Statistics
 
-// Widening keeps the order of values, so a bound that converts is still a bound.
+// Where widening keeps the order of values, a bound that converts is still a bound.
 static bool widen_bound(Value *bound, Type to, Arena *scratch) {
-    if (type_is_nested(to)) return false;
+    if (type_is_nested(to) || widens_to_text(bound->type, to)) return false;
     Vector vector = vector_constant(bound);
     Error ignored;
     TRY(widen_vector(&vector, to, scratch, &vector, &ignored));
@@ -70,6 +70,10 @@ static bool widen_bound(Value *bound, Type to, Arena *scratch) {
 }
 
 static void widen_stats(ChunkStats *stats, Type to, Arena *scratch) {
+    if (stats->may_have_nans && !type_is_float(to)) { // They become ordinary text.
+        stats->may_have_values = true;
+        stats->may_have_nans = false;
+    }
     stats->has_min = stats->has_min && widen_bound(&stats->min, to, scratch);
     stats->has_max = stats->has_max && widen_bound(&stats->max, to, scratch);
 }

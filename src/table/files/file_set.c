@@ -120,15 +120,17 @@ static bool add_column(FileSet *set, Schemas schemas, const char *name, Type *ty
     }
     assert(model);
     Widening widening;
-    TRY(widen_types(types, schemas.count, arena, &widening, err));
+    WideningRule rule = set->by_name ? WIDEN_ACROSS_KINDS : WIDEN_WITHIN_KINDS;
+    TRY(widen_types(types, schemas.count, rule, arena, &widening, err));
     if (widening.has_conflict) {
         supply.clashes[0] = schemas.items[widening.first].first_file;
         supply.clashes[1] = schemas.items[widening.second].first_file;
-        TRY(widen_types(&model->type, 1, arena, &widening, err));
+        TRY(widen_types(&model->type, 1, rule, arena, &widening, err));
     }
     TableColumn column = *model;
     column.name = name;
     column.type = widening.type;
+    column.is_hidden = !set->by_name && !stored_column(&set->files[0], number);
     TRY(merge_origins(set, number, &column, arena, err));
     return file_set_add_column(set, column, supply, arena, err);
 }
@@ -249,7 +251,8 @@ bool file_set_fail_unreadable(const FileSet *set, const TableFile *file, uint32_
                   "column \"%s\" is %s in file \"%s\", but %s in file \"%s\"", name,
                   type_name(stored_column(first, column)->type).text, file_path(first->file),
                   type_name(stored_column(second, column)->type).text, file_path(second->file));
-        error_hint(err, "Read the files apart, cast the column, and join them with UNION ALL.");
+        error_hint(err, "%s the files apart, cast the column, and join them with UNION ALL.",
+                   set->by_name ? "Read" : "Try union_by_name = true, or read");
     }
     return false;
 }

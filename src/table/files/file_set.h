@@ -75,3 +75,8 @@ MUST_USE bool file_set_columnar_table(const FileSet *set, Arena *arena, const Ta
                                       Error *err);
 MUST_USE bool file_set_rowwise_table(const FileSet *set, Arena *arena, const Table **out,
                                      Error *err);
+
+// If some files could not be opened, replaces the table with one that fails the scans that need
+// them.
+MUST_USE bool file_set_guard_damaged(const FileSet *set, Arena *arena, const Table **table,
+                                     Error *err);

@@ -66,16 +66,30 @@ static bool is_empty(const FileSource *source) {
 }
 
 // Writers give a file without rows whatever columns and types come to hand. So it has no say,
-// unless all files are like that, or every file's columns were asked for.
+// unless all files are like that, or every file's columns were asked for. A damaged file is taken
+// to be like the first sound one.
 static bool list_files(const ReadRequest *request, const FileSource *sources, Arena *arena,
                        FileSet *set, Error *err) {
-    bool all_are_empty = true;
-    for (uint32_t i = 0; all_are_empty && i < request->file_count; i++)
-        all_are_empty = is_empty(&sources[i]);
+    const FileSource *model = NULL; // The first file that has a say.
+    for (const FileSource *source = sources; source < sources + request->file_count; source++) {
+        if (source->failure) continue;
+        if (!model || (!request->by_name && is_empty(model) && !is_empty(source))) model = source;
+    }
+    if (!model) {
+        *err = *sources[0].failure;
+        return false;
+    }
+    bool keeps_empty = request->by_name || is_empty(model);
     TRY(set->files = arena_array(arena, request->file_count, sizeof *set->files, err));
-    for (uint32_t i = 0; i < request->file_count; i++)
-        if (all_are_empty || request->by_name || !is_empty(&sources[i]))
-            set->files[set->file_count++] = (TableFile){request->files[i], sources[i]};
+    for (uint32_t i = 0; i < request->file_count; i++) {
+        FileSource source = sources[i];
+        if (source.failure) {
+            source.columns = model->columns;
+            source.column_count = model->column_count;
+        }
+        if (keeps_empty || source.failure || !is_empty(&source))
+            set->files[set->file_count++] = (TableFile){request->files[i], source};
+    }
     return true;
 }
 
@@ -95,6 +109,7 @@ bool file_table_open(const FileReader *reader, const ReadRequest *given, const c
     if (extras.has_row_number) TRY(add_row_number(set, arena, err));
     if (extras.filename) TRY(add_filename(set, extras.filename, arena, err));
     TRY(hive_add_columns(set, &extras.hive, root_length, request->zone, arena, err));
-    return sources[0].columnar ? file_set_columnar_table(set, arena, out, err)
-                               : file_set_rowwise_table(set, arena, out, err);
+    TRY(sources[0].columnar ? file_set_columnar_table(set, arena, out, err)
+                            : file_set_rowwise_table(set, arena, out, err));
+    return file_set_guard_damaged(set, arena, out, err);
 }

@@ -115,7 +115,7 @@ static bool read_path(Hive *hive, uint32_t file, const char *path) {
         if (!key) TRY(add_key(hive, name, &key));
         key->is_given[file] = true;
         key->texts[file] = NULL;
-        if (!is_spelt(value, end, "__HIVE_DEFAULT_PARTITION__") && !is_spelt(value, end, "NULL"))
+        if (!is_spelt(value, end, "__HIVE_DEFAULT_PARTITION__"))
             TRY(unescape(hive, file, value, end, &key->texts[file]));
     }
     return true;
@@ -148,12 +148,15 @@ static bool fail_partial(const Hive *hive, const Key *key) {
 
 // ---- Types
 
-// An empty value is NULL in any type but text.
+static bool means_null(const char *text, Type type) {
+    return !text || (!type_is_text(type) && (!text[0] || strcasecmp(text, "null") == 0));
+}
+
 static bool parse_values(const Hive *hive, const Key *key, Type type, Value *out) {
     for (uint32_t file = 0; file < hive->set->file_count; file++) {
         const char *text = key->texts[file];
         out[file] = value_null(type);
-        if (!text || (!text[0] && !type_is_text(type))) continue;
+        if (means_null(text, type)) continue;
         out[file].is_null = false;
         if (text_parse(type, text, strlen(text), hive->zone, hive->arena, &out[file].as, hive->err))
             continue;
@@ -164,13 +167,18 @@ static bool parse_values(const Hive *hive, const Key *key, Type type, Value *out
     return true;
 }
 
-// Whether every value is written as the type would write it, so that 007 stays text.
+// Whether every value is written as the type would write it, so that 007 and "no" stay text.
 static bool keep_their_spelling(const Hive *hive, const Key *key, const Value *values) {
     Buffer written = buffer_new(hive->arena);
     bool has_values = false;
     for (uint32_t file = 0; file < hive->set->file_count; file++) {
         if (values[file].is_null) continue;
         const char *text = key->texts[file];
+        has_values = true;
+        if (values[file].type.id == TYPE_BOOL) {
+            TRY(strcasecmp(text, "true") == 0 || strcasecmp(text, "false") == 0);
+            continue;
+        }
         written.length = 0;
         text_format(values[file].type, &values[file].as, NULL, &written);
         if (!isdigit((uint8_t)text[text[0] == '-']) || written.failed ||
@@ -179,7 +187,6 @@ static bool keep_their_spelling(const Hive *hive, const Key *key, const Value *v
         // Writers pad the fraction of a second with zeros.
         const char *padding = type_is_timestamp(values[file].type) ? ".0" : "";
         if (written.length + strspn(text + written.length, padding) != strlen(text)) return false;
-        has_values = true;
     }
     return has_values;
 }
@@ -199,7 +206,7 @@ static bool choose_values(const Hive *hive, const Key *key, const TableColumn *s
 
     bool fits = false;
     if (stored && !stored->unsupported) TRY(try_type(hive, key, stored->type, out, &fits));
-    static const TypeId guesses[] = {TYPE_INT64, TYPE_DATE, TYPE_TIMESTAMP};
+    static const TypeId guesses[] = {TYPE_INT64, TYPE_DATE, TYPE_TIMESTAMP, TYPE_BOOL};
     for (size_t i = 0; !fits && options->infers_types && i < COUNT_OF(guesses); i++) {
         TRY(try_type(hive, key, type_of(guesses[i]), out, &fits));
         fits = fits && keep_their_spelling(hive, key, out);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "expr/evaluator.h"
-#include "table/files/file_set.h"
+#include "table/files/path_filter.h"
 #include "table/files/widen.h"
 
 typedef struct RowwiseTable {
@@ -44,67 +44,22 @@ static Bounds bounds(const Table *table, uint32_t position) {
 
 // ---- Skipping files
 
-static bool is_from_path(const Scan *scan, ColumnId column) {
-    const ScanRequest *request = scan->request;
-    for (uint32_t slot = 0; slot < request->columns.count; slot++)
-        if (request->columns.items[slot] == column)
-            return scan->set->supplies.items[request->positions[slot]].role == ROLE_PATH;
-    return false;
-}
-
-// The conditions that a file's path decides.
-static bool find_path_conditions(const Scan *scan, Arena *arena, ExprList *out, Error *err) {
-    for (uint32_t i = 0; i < scan->request->filters.count; i++) {
-        const Expr *condition = scan->request->filters.items[i];
-        ColumnList columns = {0};
-        TRY(expr_collect_columns(condition, arena, &columns, err));
-        bool is_decided = !expr_is_volatile(condition);
-        for (uint32_t c = 0; is_decided && c < columns.count; c++)
-            is_decided = is_from_path(scan, columns.items[c]);
-        if (is_decided) TRY(ARRAY_PUSH(arena, out, condition, err));
-    }
-    return true;
-}
-
-// A condition that fails rules nothing out: whether a row reaches it shows when the file is read.
-static bool is_ruled_out(const Scan *scan, const TableFile *file, Filter *filter, Arena *scratch) {
-    const ScanRequest *request = scan->request;
-    Error ignored;
-    Batch row;
-    TRY(batch_alloc(request->columns.count, 1, scratch, &row, &ignored));
-    for (uint32_t slot = 0; slot < row.column_count; slot++) {
-        const ColumnSupply *supply = &scan->set->supplies.items[request->positions[slot]];
-        if (supply->role == ROLE_PATH)
-            row.columns[slot] = vector_constant(&supply->values[file - scan->set->files]);
-    }
-    uint32_t *selection = arena_buffer(scratch, 1, sizeof *selection, &ignored);
-    uint32_t count;
-    TRY(selection && filter_select(filter, &row, scratch, selection, &count, &ignored));
-    return count == 0;
-}
-
 static bool find_live_files(Scan *scan, Arena *arena, uint64_t *morsel_count, Error *err) {
     const ScanRequest *request = scan->request;
-    ExprList conditions = {0};
-    Filter *filter = NULL;
-    Arena *scratch = arena_child(arena, NULL, err);
-    TRY(scratch && (request->skip_pruning || find_path_conditions(scan, arena, &conditions, err)));
-    if (conditions.count > 0)
-        TRY(filter_new(conditions.items, conditions.count, request->columns, arena, &filter, err));
+    PathFilter filter;
+    TRY(path_filter_init(&filter, scan->set, request, arena, err));
     *morsel_count = 0;
     for (uint32_t i = 0; i < scan->set->file_count; i++) {
         TRY(scan_check_cancelled(request->cancelled, err));
         LiveFile live = {.file = &scan->set->files[i], .first_morsel = *morsel_count};
         uint32_t part_count = live.file->source.rowwise->part_count;
-        arena_reset(scratch);
-        if (filter && is_ruled_out(scan, live.file, filter, scratch)) {
+        if (!request->skip_pruning && path_filter_rules_out(&filter, live.file)) {
             scan->pruned_count++;
         } else if (part_count > 0) {
             TRY(ARRAY_PUSH(arena, &scan->files, live, err));
             *morsel_count += part_count;
         }
     }
-    arena_release(scratch);
     return true;
 }
 

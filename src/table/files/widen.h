@@ -11,10 +11,20 @@ typedef struct Widening {
     uint32_t first, second;
 } Widening;
 
+typedef enum WideningRule {
+    WIDEN_WITHIN_KINDS, // Numbers with numbers, dates with timestamps, text with json.
+    WIDEN_ACROSS_KINDS, // Also scalars to text, text to bytea, and timestamps to instants in UTC.
+} WideningRule;
+
 // TYPE_UNKNOWN, at any depth, gives way to the other types, and is text if there are none. Structs
 // get all the fields that any of them has.
-MUST_USE bool widen_types(const Type *types, uint32_t count, Arena *arena, Widening *out,
-                          Error *err);
+MUST_USE bool widen_types(const Type *types, uint32_t count, WideningRule rule, Arena *arena,
+                          Widening *out, Error *err);
+
+// Whether the values are written out, which changes their order: 10 comes before 9.
+static inline bool widens_to_text(Type from, Type to) {
+    return type_is_text(to) && type_storage(from) != STORAGE_STRING;
+}
 
 // Converts the values of a vector in any encoding. `to` is a widening of its type. The result may
 // borrow from the input.

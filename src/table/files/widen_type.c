@@ -80,15 +80,15 @@ static bool gather_fields(const Type *types, uint32_t count, Arena *arena, NameL
     return true;
 }
 
-static bool widen_structs(const Type *types, uint32_t count, Arena *arena, Widening *out,
-                          Error *err) {
+static bool widen_structs(const Type *types, uint32_t count, WideningRule rule, Arena *arena,
+                          Widening *out, Error *err) {
     NameList names = {0};
     Type *rows;
     TRY(gather_fields(types, count, arena, &names, &rows, err));
     Field *fields = arena_array(arena, names.count, sizeof *fields, err);
     TRY(fields);
     for (size_t field = 0; field < names.count; field++) {
-        TRY(widen_types(rows + field * count, count, arena, out, err));
+        TRY(widen_types(rows + field * count, count, rule, arena, out, err));
         if (out->has_conflict) return true;
         fields[field] = (Field){names.items[field], out->type};
     }
@@ -96,20 +96,43 @@ static bool widen_structs(const Type *types, uint32_t count, Arena *arena, Widen
 }
 
 // For lists and maps. `model` is one of the types.
-static bool widen_elements(const Type *types, uint32_t count, Type model, Arena *arena,
-                           Widening *out, Error *err) {
+static bool widen_elements(const Type *types, uint32_t count, Type model, WideningRule rule,
+                           Arena *arena, Widening *out, Error *err) {
     Type *elements = arena_array(arena, count, sizeof *elements, err);
     TRY(elements);
     for (uint32_t i = 0; i < count; i++)
         if (types[i].id != TYPE_UNKNOWN) elements[i] = type_element(types[i]);
-    TRY(widen_types(elements, count, arena, out, err));
+    TRY(widen_types(elements, count, rule, arena, out, err));
     if (out->has_conflict) return true;
     Type element = out->type;
     if (model.id == TYPE_LIST) return type_list(element, arena, &out->type, err);
     return type_map(element.children[0].type, element.children[1].type, arena, &out->type, err);
 }
 
-bool widen_types(const Type *types, uint32_t count, Arena *arena, Widening *out, Error *err) {
+static bool gives_way(Type type, TypeId target) {
+    if (type.id == TYPE_UNKNOWN || family_of(type) == target) return true;
+    if (target == TYPE_TEXT) return type_storage(type) != STORAGE_STRING;
+    return family_of(type) == (target == TYPE_BYTEA ? TYPE_TEXT : TYPE_TIMESTAMP);
+}
+
+// Finds a kind that some file has, and that all the other types give way to.
+static bool widen_across_kinds(const Type *types, uint32_t count, Type *out) {
+    static const TypeId targets[] = {TYPE_TIMESTAMPTZ, TYPE_TEXT, TYPE_BYTEA};
+    for (size_t target = 0; target < COUNT_OF(targets); target++) {
+        bool is_present = false;
+        bool holds_all = true;
+        for (uint32_t i = 0; i < count; i++) {
+            is_present |= family_of(types[i]) == targets[target];
+            holds_all &= gives_way(types[i], targets[target]);
+        }
+        *out = type_of(targets[target]);
+        if (is_present && holds_all) return true;
+    }
+    return false;
+}
+
+bool widen_types(const Type *types, uint32_t count, WideningRule rule, Arena *arena, Widening *out,
+                 Error *err) {
     *out = (Widening){.type = type_of(TYPE_TEXT)};
     uint32_t first = 0;
     while (first < count && types[first].id == TYPE_UNKNOWN)
@@ -121,13 +144,15 @@ bool widen_types(const Type *types, uint32_t count, Arena *arena, Widening *out,
     for (uint32_t i = first + 1; i < count; i++) {
         if (types[i].id == TYPE_UNKNOWN) continue;
         if (family_of(types[i]) != family_of(model)) {
+            if (rule == WIDEN_ACROSS_KINDS && widen_across_kinds(types, count, &out->type))
+                return true;
             *out = (Widening){.has_conflict = true, .first = first, .second = i};
             return true;
         }
         are_equal = are_equal && type_equal(types[i], model);
     }
-    if (model.id == TYPE_STRUCT) return widen_structs(types, count, arena, out, err);
-    if (type_is_nested(model)) return widen_elements(types, count, model, arena, out, err);
+    if (model.id == TYPE_STRUCT) return widen_structs(types, count, rule, arena, out, err);
+    if (type_is_nested(model)) return widen_elements(types, count, model, rule, arena, out, err);
     if (are_equal)
         out->type = model;
     else
