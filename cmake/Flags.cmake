@@ -16,8 +16,9 @@ if(TARN_WERROR)
 endif()
 
 if(TARN_SANITIZE)
+    # Line tables are all that a report needs, and are quicker to build.
     target_compile_options(tarn_flags INTERFACE
-        -O1 -fsanitize=${TARN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+        -O1 -g1 -fsanitize=${TARN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     target_link_options(tarn_flags INTERFACE -fsanitize=${TARN_SANITIZE})
 endif()
 

@@ -5,12 +5,15 @@ The expected names and positions are PostgreSQL's.
 
 import random
 import re
+import struct
 from collections import Counter
 
 import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+
+from support import parquet_files as raw
 
 NAMES = {
     "1": "?column?",
@@ -97,9 +100,11 @@ def test_results_keep_the_stored_spelling(client):
     assert client.error("SELECT other.hits.userid FROM hits").sqlstate == "42P01"
 
 
-@pytest.mark.usefixtures("hits")
-def test_an_unsupported_column_stops_only_queries_that_need_it(client):
-    assert client.value("SELECT max(c) FROM (SELECT * FROM hits ORDER BY 1) AS t(a, b, c)") == "c"
+def test_an_unsupported_column_stops_only_queries_that_need_it(client, tmp_path):
+    number = raw.Leaf(raw.INT32, [struct.pack("<i", 7)], 1)
+    fields = [raw.field("id", number), raw.group("tags"), raw.field("url", number)]
+    raw.write_fields(tmp_path / "hits.parquet", 1, *fields)
+    assert client.value("SELECT max(c) FROM (SELECT * FROM hits ORDER BY 1) AS t(a, b, c)") == "7"
     for sql in (
         "SELECT * FROM hits",
         "SELECT count(tags) FROM hits",

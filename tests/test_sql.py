@@ -44,14 +44,12 @@ POSTGRES_SETUP = """
         AS 'SELECT generate_series(0, $1 - 1)' LANGUAGE sql;
 """
 
-each_configuration = pytest.mark.parametrize(
-    "name",
-    [
-        pytest.param(name, marks=[pytest.mark.threaded] if configuration.workers > 2 else [])
-        for name, configuration in CONFIGURATIONS.items()
-    ],
-)
-each_file = pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
+
+def run_of(path, name):
+    marks = [pytest.mark.threaded] if CONFIGURATIONS[name].workers > 2 else []
+    if path.stem.endswith("_large") and name != "radix":
+        marks.append(pytest.mark.unsanitized)
+    return pytest.param(path, name, marks=marks, id=f"{path.stem}-{name}")
 
 
 def load(path):
@@ -63,8 +61,9 @@ def fail_on(reports):
         pytest.fail("\n\n".join([*reports, f"{len(reports)} records failed"]), pytrace=False)
 
 
-@each_configuration
-@each_file
+@pytest.mark.parametrize(
+    ("path", "name"), [run_of(path, name) for path in FILES for name in CONFIGURATIONS]
+)
 def test_on_tarn(path, name, start_server, pytestconfig):
     if pytestconfig.getoption("postgres"):
         pytest.skip("the files are running on PostgreSQL")
@@ -84,7 +83,7 @@ def test_on_tarn(path, name, start_server, pytestconfig):
     fail_on(sqllogic.run(script, client.execute))
 
 
-@each_file
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
 def test_on_postgres(path, pytestconfig):
     conninfo = pytestconfig.getoption("postgres")
     script = load(path)

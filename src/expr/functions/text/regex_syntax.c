@@ -14,6 +14,9 @@ typedef enum Last { LAST_NOTHING, LAST_ATOM, LAST_GROUP } Last; // What a quanti
 typedef struct Group {
     char kind;           // '(' if it captures, ':' or '='.
     bool may_set_choice; // Nothing before it had a preference.
+    const char *start;
+    size_t written_before;
+    unsigned groups_before;
 } Group;
 
 typedef struct Translator {
@@ -27,6 +30,7 @@ typedef struct Translator {
     RegexChoice preference;    // Of the first quantifier or alternation.
     bool backtracking_differs; // The first match that is found may not be the preferred one.
     bool has_backreference;
+    const char *lazy_until; // The quantifiers before this place repeat as seldom as they can.
 } Translator;
 
 bool regex_fail_invalid(Error *err, const char *reason) {
@@ -287,6 +291,10 @@ static bool open_group(Translator *t) {
     if (t->depth == MAX_DEPTH)
         return regex_fail_invalid(t->err, "regular expression is too complex");
     const char *start = t->at - 1;
+    Group group = {.may_set_choice = t->preference == REGEX_FIRST,
+                   .start = start,
+                   .written_before = t->out->length,
+                   .groups_before = t->group_count};
     char kind = take(t, "?:") ? ':' : '(';
     if (kind == '(' && (take(t, "?=") || take(t, "?!") || take(t, "?<=") || take(t, "?<!")))
         kind = '=';
@@ -296,7 +304,8 @@ static bool open_group(Translator *t) {
     t->group_count += kind == '(' && t->lookaround_depth == 0;
     t->lookaround_depth += kind == '=';
     t->result->may_be_refused |= kind == '=' && start[2] == '<';
-    t->opened[t->depth++] = (Group){kind, .may_set_choice = t->preference == REGEX_FIRST};
+    group.kind = kind;
+    t->opened[t->depth++] = group;
     t->last = LAST_NOTHING;
     return true;
 }
@@ -331,13 +340,30 @@ static bool read_bounds(Translator *t, bool *is_fixed) {
     return regex_fail_invalid(t->err, "invalid repetition count(s)");
 }
 
+// `(...){1,1}?` makes a group match as little as it can, but means nothing to PCRE2. So the group
+// is translated again, with lazy quantifiers.
+static void redo_group_lazily(Translator *t, const char *group_end) {
+    const Group *group = &t->opened[t->depth];
+    t->lazy_until = group_end;
+    t->at = group->start;
+    t->out->length = group->written_before;
+    t->group_count = group->groups_before;
+    if (group->may_set_choice) t->preference = REGEX_FIRST;
+}
+
 static bool translate_quantifier(Translator *t) {
     if (t->last == LAST_NOTHING) return regex_fail_invalid(t->err, "quantifier operand invalid");
-    const char *start = t->at++;
+    const char *start = t->at;
+    if (t->last == LAST_GROUP && start > t->lazy_until && take(t, "{1,1}?")) {
+        redo_group_lazily(t, start);
+        return true;
+    }
+    t->at++;
     bool is_fixed = false;
     if (*start == '{') TRY(read_bounds(t, &is_fixed));
     bool is_lazy = take(t, "?");
     append_between(t->out, start, t->at);
+    if (!is_lazy && start < t->lazy_until) buffer_append_char(t->out, '?');
     // A repeat that is taken greedily can stand in the way of a longer one after it.
     t->backtracking_differs |= !is_fixed && (t->last == LAST_GROUP || t->preference != REGEX_FIRST);
     if (!is_fixed && t->last == LAST_GROUP) override_preference(t, &t->opened[t->depth]);
@@ -390,6 +416,7 @@ static bool translate_next(Translator *t) {
 bool regex_translate(const String *source, RegexTranslation *out, Error *err) {
     Translator t = {.at = string_text(source),
                     .end = text_end(source),
+                    .lazy_until = string_text(source),
                     .result = out,
                     .out = &out->pattern,
                     .err = err};

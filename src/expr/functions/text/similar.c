@@ -6,7 +6,6 @@
 
 typedef struct Similar {
     Buffer *out;
-    bool has_separator;
     unsigned separators;    // Escaped double quotes so far.
     unsigned bracket_depth; // Classes such as [:alpha:] lie within brackets.
     size_t bracket_items;   // A `]` that comes first is a character.
@@ -34,24 +33,13 @@ static void write_in_brackets(Similar *similar, uint32_t character) {
 static void write_plain(Similar *similar, uint32_t character) {
     if (character < 0x80 && strchr("\\.^$", (int)character)) buffer_append_char(similar->out, '\\');
     if (character == '%')
-        buffer_append_text(similar->out,
-                           similar->has_separator && similar->separators == 0 ? "(?:.*?)" : ".*");
+        buffer_append_text(similar->out, ".*");
     else if (character == '(')
         buffer_append_text(similar->out, "(?:");
     else
         append_character(similar->out, character == '_' ? '.' : character);
     similar->bracket_depth = character == '[';
     similar->bracket_items = 0;
-}
-
-static bool has_separator(const String *pattern, uint32_t escape) {
-    bool is_escaped = false;
-    for (const char *at = string_text(pattern); at < text_end(pattern);) {
-        uint32_t character = read_character(&at, text_end(pattern));
-        if (is_escaped && character == '"') return true;
-        is_escaped = !is_escaped && character == escape;
-    }
-    return false;
 }
 
 static bool from_similar_row(const Call *call, size_t row, Buffer *out) {
@@ -63,7 +51,7 @@ static bool from_similar_row(const Call *call, size_t row, Buffer *out) {
     if (at < text_end(&escape_text))
         return FAIL(call->err, SQLSTATE_INVALID_ESCAPE_SEQUENCE, "invalid escape string");
 
-    Similar similar = {.out = out, .has_separator = has_separator(pattern, escape)};
+    Similar similar = {.out = out};
     bool is_escaped = false;
     buffer_append_text(out, "^(?:");
     for (at = string_text(pattern); at < text_end(pattern);) {
