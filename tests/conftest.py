@@ -41,6 +41,14 @@ def client(server):
     return server.connect()
 
 
+@pytest.fixture(scope="module")
+def module_server(tmp_path_factory):
+    """One server for a module's tests. It reads every `tmp_path`, by absolute paths."""
+    folder = tmp_path_factory.getbasetemp()
+    with Server(tmp_path_factory.mktemp("tables"), workers=2, cwd=folder) as started:
+        yield started
+
+
 @pytest.fixture(scope="session")
 def postgres_server():
     with Postgres() as started:

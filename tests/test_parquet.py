@@ -36,6 +36,11 @@ ENCODINGS = {
 }
 
 
+@pytest.fixture
+def server(module_server):
+    return module_server
+
+
 def integers(rng, name):
     limits = np.iinfo(name)
     values = rng.integers(limits.min, limits.max, ROWS, dtype=name, endpoint=True)
@@ -144,7 +149,9 @@ def test_pages_that_straddle_reads(client, tmp_path, version):
         use_dictionary=["n", "s"],
         column_encoding={"prefixed": "DELTA_BYTE_ARRAY", "d": "DELTA_BINARY_PACKED"},
     )
-    assert_reads_as(client, path, table)
+    # Comparing this many cells as text is slow.
+    client.execute(f"COPY ({select(path)}) TO '{tmp_path}/read.arrow'")
+    assert pa.ipc.open_file(tmp_path / "read.arrow").read_all().equals(table)
 
 
 @pytest.mark.parametrize("version", ["v1", "v2"])
@@ -239,20 +246,21 @@ def test_unsupported_columns_do_not_stop_the_others(client, tmp_path):
 def test_decimals_of_over_38_digits_are_exact_or_refused(client, tmp_path):
     texts = ["0", "0.1", "-1234.5678", "-" + "9" * 38, "0.00000000000000000001", None]
     table = pa.table({"d": pa.array(texts).cast(pa.decimal256(76, 38))})
-    pq.write_table(table, tmp_path / "t.parquet")
-    error = client.error("FROM 't.parquet'")
+    path = tmp_path / "t.parquet"
+    pq.write_table(table, path)
+    error = client.error(select(path))
     assert (error.sqlstate, "wide_decimals_as_double" in error.hint) == ("22003", True)
-    rounded = client.rows("FROM read_parquet('t.parquet', wide_decimals_as_double = true)")
+    rounded = client.rows(f"FROM read_parquet('{path}', wide_decimals_as_double = true)")
     assert [d and float(d) for (d,) in rounded] == [text and float(text) for text in texts]
 
     long = "-" + "9" * 20 + "." + "1" * 18
     texts = [long, "0.1", None]
     for kind in (pa.decimal256(76, 38), pa.decimal256(50, 18)):
         table = pa.table({"d": pa.array(texts).cast(kind)})
-        pq.write_table(table, tmp_path / "t.parquet", bloom_filter_options={"d": True})
-        assert client.value("SELECT count(*) FROM 't.parquet' WHERE d = 0.1") == "1"
-        assert client.value("SELECT min(d) FROM 't.parquet'") == long
-        client.execute("COPY (FROM 't.parquet') TO 'copy.parquet'")
+        pq.write_table(table, path, bloom_filter_options={"d": True})
+        assert client.value(f"SELECT count(*) FROM '{path}' WHERE d = 0.1") == "1"
+        assert client.value(f"SELECT min(d) FROM '{path}'") == long
+        client.execute(f"COPY (FROM '{path}') TO '{tmp_path}/copy.parquet'")
         assert pq.read_table(tmp_path / "copy.parquet").to_pylist() == table.to_pylist()
 
 
@@ -261,10 +269,10 @@ def test_infinities_are_shared_with_duckdb(client, tmp_path):
         FROM (VALUES ('-infinity'), ('2020-01-01'), ('infinity')) s(v), range(50)"""
     with duckdb.connect() as peer:
         peer.execute(f"COPY ({rows}) TO '{tmp_path}/t.parquet'")
-        client.execute("COPY (FROM 't.parquet') TO 'copy.parquet'")
+        client.execute(f"COPY (FROM '{tmp_path}/t.parquet') TO '{tmp_path}/copy.parquet'")
         for value in ("'-infinity'", "'infinity'", "'2020-01-01'"):
             count = f"SELECT count(*) FROM '{{}}' WHERE d = {value} AND t = {value} AND m = {value}"
-            assert client.value(count.format("t.parquet")) == "50"
+            assert client.value(count.format(tmp_path / "t.parquet")) == "50"
             assert peer.sql(count.format(tmp_path / "copy.parquet")).fetchall() == [(50,)]
 
 

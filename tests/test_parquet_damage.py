@@ -17,6 +17,11 @@ LARGEST = 2**31 - 1
 OPTIONAL = {3: 1}
 
 
+@pytest.fixture
+def server(module_server):
+    return module_server
+
+
 def assert_fails(client, path, sqlstate, cause):
     error = client.error(select(path))
     assert error.sqlstate == sqlstate, error.message

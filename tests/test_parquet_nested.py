@@ -13,6 +13,11 @@ from support.parquet_files import OPTIONAL, REPEATED, assert_reads_as, field, gr
 LIST, MAP, MAP_KEY_VALUE = {6: 3}, {6: 1}, {6: 2}
 
 
+@pytest.fixture
+def server(module_server):
+    return module_server
+
+
 def numbers(values, levels, **options):
     return raw.Leaf(raw.INT32, [struct.pack("<i", value) for value in values], levels, **options)
 

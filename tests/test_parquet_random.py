@@ -29,6 +29,11 @@ ENCODINGS = {
 }
 
 
+@pytest.fixture
+def server(module_server):
+    return module_server
+
+
 def field_columns(table):
     """Every field of the structs, at any depth, named as SQL reaches it."""
     while any(pa.types.is_struct(field.type) for field in table.schema):

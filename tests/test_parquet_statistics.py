@@ -14,6 +14,11 @@ TEXT = {6: 0}
 NANOS = {10: {8: {1: False, 2: {3: {}}}}}
 
 
+@pytest.fixture
+def server(module_server):
+    return module_server
+
+
 def i32(number):
     return struct.pack("<i", number)
 

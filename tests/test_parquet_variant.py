@@ -14,6 +14,11 @@ VARIANT = {10: {16: {1: 1}}}
 KEYS = b"\x01\x02\x00\x01\x03" + b"abb"
 
 
+@pytest.fixture
+def server(module_server):
+    return module_server
+
+
 def primitive(number, data=b""):
     return bytes([number << 2]) + data
 

@@ -400,10 +400,17 @@ def test_a_client_that_vanishes_leaves_no_memory_behind(server, client, dial):
     wait_until(lambda: resident_mib(server) < before + 8)
 
 
-def test_an_exhausted_budget_is_not_blamed_on_a_file(start_server, tmp_path):
-    pq.write_table(pa.table({"s": ["x" * 20 * 2**20]}), tmp_path / "long.parquet")
-    error = start_server(tmp_path, memory="16m").connect().error("SELECT s FROM long")
-    assert error.message == "out of memory: the budget of 16.0 MiB is used up"
+def test_a_file_is_blamed_only_for_a_page_beyond_the_whole_budget(start_server, tmp_path):
+    client = start_server(tmp_path, memory="16m").connect()
+
+    def error_for(mib):
+        pq.write_table(pa.table({"s": ["x" * mib * 2**20]}), tmp_path / f"{mib}.parquet")
+        error = client.error(f"SELECT s FROM '{mib}.parquet'")
+        assert error.sqlstate == "53200"
+        return error.message
+
+    assert error_for(15) == "out of memory: the budget of 16.0 MiB is used up"
+    assert error_for(20).startswith('file "20.parquet": row group 0, column "s": a page claims')
 
 
 def test_a_small_budget_uses_fewer_workers_rather_than_fail(start_server):
