@@ -92,7 +92,7 @@ SAME_TABLE = {
     "details": "Account;12345\nFrom;01.02.2024\nTo;03.02.2024\n\n" + CLEAN.replace(",", ";"),
     "details with a last delimiter": '"Account:";"DE1";\n"From:";"01.02.2024";\n\n'
     + CLEAN.replace(",", ";").replace("\n", ";\n"),
-    "psql": " id | name | price\n----+------+------\n  1 | Zoë  |   2.5\n  2 | Bob  |  10\n(2 rows)\n",
+    "psql": " id | name | price\n----+------+------\n 1 | Zoë | 2.5\n 2 | Bob | 10\n(2 rows)\n",
     "sqlcmd": "id,name,price\n--,----,-----\n1,Zoë,2.5\n2,Bob,10\n\n(2 rows affected)\n",
     "dos": CLEAN + "\x1a",
     "last delimiter": CLEAN.replace("\n", ",\n"),
@@ -120,6 +120,9 @@ def test_headers(folder):
         "site,n\nhttp://a.org,x\n": [("site", "n"), ("http://a.org", "x")],
         ",0\n0,1.5\n": [("column0", "0"), ("0", "1.5")],
         "a,a,a_1\n1,2,3\n": [("a", "a_2", "a_1"), ("1", "2", "3")],
+        "Staff\nname,city\nBob,Rome\n": [("name", "city"), ("Bob", "Rome")],
+        "id,2019,2020\n1,1999,5\n": [("id", "2019", "2020"), ("1", "1999", "5")],
+        "Staff,\nname,city\nBob,Rome\n": [("name", "city"), ("Bob", "Rome")],
         "7,8\n": [two, ("7", "8")],
         "a,b\n": [("a", "b")],
         "x,y\n0.5,true\n": [("x", "y"), ("0.5", "t")],
@@ -141,6 +144,9 @@ def test_headers(folder):
         "Name, first;n\nDoe, J;3\n": [("Name, first", "n"), ("Doe, J", "3")],
     }.items():
         assert folder.table(content) == expected, content
+    # Full rows above a gap are not titles, although a last delimiter leaves a cell empty.
+    two_tables = "a,b,c,\n" + "x,y,z,\n" * 3 + "\nd,e,f,\n1,2,3,\n"
+    assert folder.table(two_tables)[0] == ("a", "b", "c")
 
 
 def test_one_column(folder):
@@ -354,17 +360,37 @@ def test_options(folder):
         ("a,b\n1,2\n", "names = ['x']", [("x", "b"), ("1", "2")]),
         ("a,b\n1.50,2\n", "all_varchar = true, sample_size = -1", [("a", "b"), ("1.50", "2")]),
         ("a,b\n1.005,07\n", "types = ['numeric(5,2)', 'int']", [("a", "b"), ("1.01", "7")]),
-        ("a,b\n3.0,1 day\n", "columns = {'n': 'int', 'i': 'interval'}", [("n", "i"), ("3", "1 day")]),
-        ("1;2,3\n", "auto_detect = false, columns = {'a': 'text', 'b': 'int'}", [("a", "b"), ("1;2", "3")]),
+        (
+            "a,b\n3.0,1 day\n",
+            "columns = {'n': 'int', 'i': 'interval'}",
+            [("n", "i"), ("3", "1 day")],
+        ),
+        (
+            "1;2,3\n",
+            "auto_detect = false, columns = {'a': 'text', 'b': 'int'}",
+            [("a", "b"), ("1;2", "3")],
+        ),
         ("d,n\n20240131,5\n", "dateformat = '%Y%m%d'", [("d", "n"), ("2024-01-31", "5")]),
-        ("t\n31|01|24 7h\n", "timestampformat = '%d|%m|%y %Hh'", [("t",), ("2024-01-31 07:00:00",)]),
+        (
+            "t\n31|01|24 7h\n",
+            "timestampformat = '%d|%m|%y %Hh'",
+            [("t",), ("2024-01-31 07:00:00",)],
+        ),
         ('a,b\n# it"s\n1,"#" # x\n', "comment = '#'", [("a", "b"), ("1", "#")]),
-        ("a,b,c\n1\n2,3,4\n", "null_padding = true", [("a", "b", "c"), ("1", None, None), ("2", "3", "4")]),
-        ("a,b\n1,2\n3\n4,5,6\nx,7\n8,9\n", "ignore_errors = true, types = {'a': 'int'}", [("a", "b"), ("1", "2"), ("8", "9")]),
+        (
+            "a,b,c\n1\n2,3,4\n",
+            "null_padding = true",
+            [("a", "b", "c"), ("1", None, None), ("2", "3", "4")],
+        ),
+        (
+            "a,b\n1,2\n3\n4,5,6\nx,7\n8,9\n",
+            "ignore_errors = true, types = {'a': 'int'}",
+            [("a", "b"), ("1", "2"), ("8", "9")],
+        ),
         ("a,b\n1, x \n", "trim = false", [("a", "b"), ("1", " x ")]),
         ("Café (net),2nd\n1,2\n", "normalize_names = true", [("cafe_net", "_2nd"), ("1", "2")]),
         (b"a,b\n1,\xc3\xa9\n", "encoding = 'latin-1'", [("a", "b"), ("1", "Ã©")]),
-    ]:  # fmt: skip
+    ]:
         assert folder.table(content, options) == expected, options
     dropping = "ignore_errors = true, types = {'a': 'int'}"
     assert folder.client.value(folder.query("a,b\n1,2\nx,3\n", dropping, "count(*)")) == "1"
@@ -377,7 +403,12 @@ def test_errors_name_the_place(folder):
         (rows + "2,3,4\n5,6\n", "", "22P04", "line 1002: expected 2 cells but found 3"),
         (rows + '2,"cut', "", "22P04", "line 1002: a quoted cell is not closed"),
         ('a,b\n1,"x\n2,"y"\n', "", "22P04", "line 2: a quoted cell is not closed"),
-        (rows + "z,3\n", "types = {'a': 'int'}", "22P02", 'line 1002, column "a": invalid input syntax for type integer: "z"'),
+        (
+            rows + "z,3\n",
+            "types = {'a': 'int'}",
+            "22P02",
+            'line 1002, column "a": invalid input syntax for type integer: "z"',
+        ),
         (rows + "99999,3\n", "types = ['smallint']", "22003", 'line 1002, column "a"'),
         ("a,b\n1,é\n2,".encode() + b"\xff\n", "", "22021", "line 3"),
         (rows + "1," + "x" * 9000, "max_line_size = 5000", "22P04", "longer than 5000 bytes"),
@@ -387,7 +418,7 @@ def test_errors_name_the_place(folder):
         ("a,b\n1,2\n", "columns = {'a': 'float8'}", "22P04", "expected 1 cell but found 2"),
         (rows, "quote = 'ab'", "22023", "quote"),
         (rows, "delimeter = ';'", "42601", "delimeter"),
-    ]:  # fmt: skip
+    ]:
         error = folder.error(content, ", ".join(filter(None, [options, "buffer_size = 64"])))
         assert error.sqlstate == sqlstate, error
         assert message in error.message
@@ -402,6 +433,13 @@ def test_utf8_is_checked_at_any_place(folder):
         for sequence in bad:
             error = folder.error(start + bytes.fromhex(sequence), "encoding = 'utf-8'")
             assert error.sqlstate == "22021", (padding, sequence)
+
+
+def test_a_stream_larger_than_the_budget(start_server, tmp_path):
+    member = gzip.compress((b"1," + b"x" * 997 + b"\n") * 1000)
+    (tmp_path / "t.csv.gz").write_bytes(gzip.compress(b"a,b\n") + member * 30)
+    client = start_server(workers=2, memory="24m").connect()
+    assert client.value("SELECT sum(a) FROM 't.csv.gz'") == "30000"
 
 
 def test_long_rows_and_wide_files(folder):

@@ -3,7 +3,8 @@
 
 #include "table/table.h"
 
-#define BLOCK_BYTES (256 * KIB)
+// With the arena's header, just under a power of two: the pool serves those without waste.
+#define BLOCK_BYTES (252 * KIB)
 #define UTF16_READ_BYTES (64 * KIB)
 
 typedef struct Block {

@@ -9,7 +9,7 @@
 
 // A sheet of one repeated value shrinks about twentyfold, since each cell has its own address.
 enum { MAX_EXPANSION = 200 };
-#define ALWAYS_ALLOWED_BYTES (64 * MIB)
+#define ALWAYS_ALLOWED_BYTES (16 * MIB)
 
 struct Package {
     const File *file;

@@ -4,7 +4,9 @@
 
 #include "table/name_set.h"
 #include "text/spelling/totals.h"
-#include "xlsx/header.h"
+#include "xlsx/sample.h"
+
+enum { HEADER_SEARCH_ROWS = 32 };
 
 typedef struct Surveyor {
     const SheetOptions *options;
@@ -73,9 +75,11 @@ static bool take_opening_rows(Surveyor *surveyor, Sheet *sheet, Error *err) {
 
     uint32_t next = 0;
     if (options->header != HEADER_NO && count > 0) {
-        bool has_header;
-        next = header_find(rows, count, !options->fixes_rows, &has_header);
-        if (has_header || options->header == HEADER_YES)
+        Sample sample;
+        TRY(sheet_sample(rows, count, surveyor->work, &sample, err));
+        TableStart start = header_find(&sample, !options->fixes_rows);
+        next = start.row;
+        if (start.has_header || options->header == HEADER_YES)
             TRY(take_header(surveyor, &rows[next++], err));
     }
     surveyor->result->skipped_rows = next;

@@ -1,7 +1,5 @@
 #include "text/csv/dialect.h"
 
-#include "text/csv/header.h"
-
 // Lines above an evident header count little, or a few titles would outweigh a short table.
 #define TITLE_COST 0.005
 
@@ -31,7 +29,7 @@ static bool try_dialect(const Search *search, const CsvDialect *dialect, Candida
                         sample, search->err));
     if (sample->rows.count == 0) return true;
     uint32_t width = options->column_count ? options->column_count : sample->width;
-    CsvStart start = csv_find_start(sample, options);
+    TableStart start = csv_find_start(sample, options);
     uint32_t first = start.is_evident ? start.row : 0;
     double good = 0, cells = 1, typed = 0;
     for (uint32_t i = first; i < sample->rows.count; i++) {
@@ -74,7 +72,8 @@ static bool try_delimiter(const Search *search, const char *delimiter, Candidate
 
     CsvDialect other = usual;
     other.escape = '\\';
-    if (!options->has_escape && has_byte(search->text, '\\')) TRY(try_instead(search, &other, best));
+    if (!options->has_escape && has_byte(search->text, '\\'))
+        TRY(try_instead(search, &other, best));
     if (options->has_quote) return true;
     other = usual;
     other.quote = '\'';
@@ -99,8 +98,11 @@ static bool is_one_column(const Search *search, const Candidate *split, const Cs
         numbers += lines->rows.items[i].filled > 0 && cell_is_typed(lines->rows.items[i].cells);
     if (numbers + 1 == lines->rows.count || split->regularity < 0.5) return true;
     if (csv_find_start(sample, search->options).is_evident) return false;
-    bool is_name = first->cells[0].kind != CELL_EMPTY && ascii_is_letter(*first->cells[0].text.at) &&
-                   !has_byte(first->text, ' ') && !first[1].follows_gap;
+    bool is_name = first->cells[0].kind != SAMPLE_EMPTY &&
+                   ascii_is_letter(*first->cells[0].text.at) && !has_byte(first->text, ' ') &&
+                   !first[1].follows_gap;
+    // A program would have quoted a cell with a comma, and a person puts a space after it.
+    if (sample->dialect.delimiter[0] == ',' && !has_byte(first[1].text, ' ')) is_name = false;
     return is_name || undivided > 1 || (undivided == 1 && sample->rows.count < 8);
 }
 
@@ -134,8 +136,7 @@ bool csv_choose_dialect(const CsvOptions *options, TextCursor text, bool is_whol
         if (is_better && is_plausible(&candidate)) best = candidate;
     }
     *out = best.sample;
-    if (best.sample.width > 1 && best.sample.rows.items[0].count > 1)
-        return true;
+    if (best.sample.width > 1 && best.sample.rows.items[0].count > 1) return true;
     TRY(try_delimiter(&search, options->column_count > 1 ? "," : "", &candidate));
     if (is_one_column(&search, &best, &candidate.sample)) *out = candidate.sample;
     return true;

@@ -1,7 +1,7 @@
 #include "text/csv/file.h"
 
 // Text that has just been read should still be in L2 when its cells are.
-#define PLAIN_PIECE_BYTES (256 * KIB)
+#define PLAIN_PIECE_BYTES (240 * KIB)
 
 static bool read_input(void *input, uint64_t offset, size_t bytes, char *out, size_t *length,
                        Error *err) {

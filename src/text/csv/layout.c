@@ -1,7 +1,6 @@
 #include "text/csv/layout.h"
 
 #include "text/csv/dialect.h"
-#include "text/csv/header.h"
 
 // A sample grows until it has this many rows.
 enum { FIRST_SAMPLE_BYTES = 32 * 1024, ENOUGH_ROWS = 16, ENOUGH_BYTES = 2 * 1024 * 1024 };
@@ -90,7 +89,7 @@ static bool take_sample(Input *input, const char *path, const CsvOptions *given,
 // ---- Columns
 
 // R writes no name above its row names.
-static bool lacks_first_name(const CsvSample *sample, CsvStart start) {
+static bool lacks_first_name(const CsvSample *sample, TableStart start) {
     const SampleRow *header = &sample->rows.items[start.row];
     if (!start.has_header || start.row + 1 == sample->rows.count) return false;
     bool ends_filled = false;
@@ -102,7 +101,8 @@ static bool lacks_first_name(const CsvSample *sample, CsvStart start) {
     return ends_filled && header->cells[0].is_quoted;
 }
 
-static uint32_t count_columns(const CsvSample *sample, CsvStart start, const CsvOptions *options) {
+static uint32_t count_columns(const CsvSample *sample, TableStart start,
+                              const CsvOptions *options) {
     uint32_t count = sample->rows.items[start.row].count + lacks_first_name(sample, start);
     for (uint32_t i = start.row; options->pads_rows && i < sample->rows.count; i++)
         count = MAX(count, sample->rows.items[i].reach);
@@ -120,7 +120,7 @@ static const char *copy_name(const CsvDialect *dialect, const SampleCell *cell, 
     return room;
 }
 
-static bool name_columns(const CsvSample *sample, CsvStart start, Arena *arena, CsvLayout *out,
+static bool name_columns(const CsvSample *sample, TableStart start, Arena *arena, CsvLayout *out,
                          Error *err) {
     CsvShape *shape = &out->shape;
     TRY(out->names = arena_array(arena, shape->column_count, sizeof *out->names, err));
@@ -135,11 +135,11 @@ static bool name_columns(const CsvSample *sample, CsvStart start, Arena *arena, 
 }
 
 // Where all text is in quotes, as R and many databases write it, a bare NA is not text.
-static bool quotes_all_text(const CsvSample *sample, CsvStart start) {
+static bool quotes_all_text(const CsvSample *sample, TableStart start) {
     for (uint32_t i = start.row; i < sample->rows.count; i++) {
         const SampleRow *row = &sample->rows.items[i];
         for (const SampleCell *cell = row->cells; cell < row->cells + row->count; cell++)
-            if (!cell->is_quoted && (cell->kind == CELL_TEXT || (i == start.row && cell->kind)))
+            if (!cell->is_quoted && (cell->kind == SAMPLE_TEXT || (i == start.row && cell->kind)))
                 return false;
     }
     return start.has_header;
@@ -147,7 +147,7 @@ static bool quotes_all_text(const CsvSample *sample, CsvStart start) {
 
 // PostgreSQL, DuckDB and Polars write "" for empty text only. A program that quotes all text, and
 // leaves no cell bare and empty, writes it for a missing value too.
-static bool quotes_missing_values(const CsvSample *sample, CsvStart start) {
+static bool quotes_missing_values(const CsvSample *sample, TableStart start) {
     bool has_quoted_value = false;
     for (uint32_t i = start.row; i < sample->rows.count; i++) {
         const SampleRow *row = &sample->rows.items[i];
@@ -155,15 +155,15 @@ static bool quotes_missing_values(const CsvSample *sample, CsvStart start) {
         for (const SampleCell *cell = row->cells; cell < row->cells + count; cell++) {
             bool is_name = start.has_header && i == start.row;
             if (!cell->is_quoted &&
-                (is_name || cell->kind == CELL_TEXT || cell->kind == CELL_EMPTY))
+                (is_name || cell->kind == SAMPLE_TEXT || cell->kind == SAMPLE_EMPTY))
                 return false;
-            has_quoted_value |= cell->is_quoted && cell->kind != CELL_EMPTY;
+            has_quoted_value |= cell->is_quoted && cell->kind != SAMPLE_EMPTY;
         }
     }
     return has_quoted_value;
 }
 
-static bool choose_nulls(const CsvSample *sample, CsvStart start, const CsvOptions *options,
+static bool choose_nulls(const CsvSample *sample, TableStart start, const CsvOptions *options,
                          Arena *arena, CsvNulls *out, Error *err) {
     static const char *const usual[] = {"", "\\N", "NA", "NULL"};
     bool quoted_empty =
@@ -179,7 +179,7 @@ static bool choose_nulls(const CsvSample *sample, CsvStart start, const CsvOptio
     return true;
 }
 
-static const char *find_data(const CsvSample *sample, CsvStart start, const Opening *opening) {
+static const char *find_data(const CsvSample *sample, TableStart start, const Opening *opening) {
     TextCursor first = sample->rows.items[start.row].text;
     if (!start.has_header) return start.row > 0 ? first.at : opening->text.at;
     return start.row == 0 && sample->rule_end ? sample->rule_end : first.end;
@@ -199,7 +199,7 @@ bool csv_layout_find(Input *input, const char *path, const CsvOptions *options, 
                        .data_start = opening.offset,
                        .has_quoted_cells = sample.quoted_cells > 0};
     CsvShape *shape = &out->shape;
-    CsvStart start = {0};
+    TableStart start = {0};
     if (sample.rows.count > 0) {
         start = csv_find_start(&sample, options);
         const SampleRow *first = &sample.rows.items[start.row];

@@ -4,7 +4,8 @@
 #include "vector/packed.h"
 #include "vector/text_format.h"
 
-#define DEFAULT_PART_BYTES MIB
+// A buffer for a part stays under 1 MiB, beyond which the pool needs a whole free block for it.
+#define DEFAULT_PART_BYTES (960 * KIB)
 #define DEFAULT_MAX_ROW_BYTES (64 * MIB)
 
 static bool fail_option(FileOptions *options, const char *names, const char *expected) {

@@ -20,20 +20,21 @@ static bool is_address(TextCursor text) {
            word.at[23] == '-';
 }
 
-static CellKind kind_of(TextCursor text, const CsvSpelling *spelling) {
+static SampleKind kind_of(TextCursor text, const CsvSpelling *spelling) {
     static const char *const gaps[] = {"na", "n/a", "#n/a", "null", "none", "\\n", "-", "?"};
-    if (cursor_done(&text)) return CELL_EMPTY;
+    if (cursor_done(&text)) return SAMPLE_EMPTY;
     Moment moment;
-    if (moment_read(text, spelling->times, &moment)) return CELL_MOMENT;
+    if (moment_read(text, spelling->times, &moment)) return SAMPLE_MOMENT;
     SpeltNumber number;
     if (spelt_number_read(text, '.', spelling->thousands, &number) ||
         spelt_number_read(text, ',', spelling->thousands, &number))
-        return number.whole_digits + number.scale > 0 ? CELL_NUMBER : CELL_VAGUE;
+        return number.whole_digits + number.scale > 0 ? SAMPLE_NUMBER : SAMPLE_VAGUE;
     SpeltBoolean boolean;
-    if (spelt_boolean_read(text, &boolean)) return boolean.is_certain ? CELL_BOOLEAN : CELL_VAGUE;
+    if (spelt_boolean_read(text, &boolean))
+        return boolean.is_certain ? SAMPLE_BOOLEAN : SAMPLE_VAGUE;
     for (size_t i = 0; i < COUNT_OF(gaps); i++)
-        if (cursor_is_word(text, gaps[i])) return CELL_VAGUE;
-    return is_address(text) ? CELL_ADDRESS : CELL_TEXT;
+        if (cursor_is_word(text, gaps[i])) return SAMPLE_VAGUE;
+    return is_address(text) ? SAMPLE_ADDRESS : SAMPLE_TEXT;
 }
 
 static bool read_cells(CsvSample *sample, const CsvSpelling *spelling, SampleRow *row, Arena *arena,
@@ -50,7 +51,7 @@ static bool read_cells(CsvSample *sample, const CsvSpelling *spelling, SampleRow
         cell->is_quoted = csv_cell_unwrap(dialect, &cell->text);
         cell->kind = kind_of(cell->text, spelling);
         sample->quoted_cells += cell->is_quoted;
-        if (cell->kind == CELL_EMPTY) continue;
+        if (cell->kind == SAMPLE_EMPTY) continue;
         row->filled++;
         row->reach = i + 1;
     }
@@ -108,4 +109,12 @@ bool csv_sample_take(const CsvDialect *dialect, const CsvSpelling *spelling, Tex
     }
     out->width = prevailing_width(out);
     return true;
+}
+
+TableStart csv_find_start(const CsvSample *sample, const CsvOptions *options) {
+    if (options->header == HEADER_ABSENT) return (TableStart){0};
+    Sample rows = {sample->rows.items, sample->rows.count, sample->width};
+    TableStart start = header_find(&rows, options->skipped_lines < 0);
+    start.has_header |= options->header == HEADER_PRESENT;
+    return start;
 }
