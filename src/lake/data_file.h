@@ -1,0 +1,73 @@
+// One Parquet file of a table, as a manifest describes it.
+// Ownership: it borrows everything that it points to. Threads: any.
+#pragma once
+
+#include "lake/definition.h"
+#include "parquet/write/writer.h"
+#include "table/table.h"
+
+// Where a table lies, and what reading it may use. Paths of its files are relative to `root` if
+// they lie within it, so that a datastore can be moved, and are absolute otherwise.
+typedef struct LakePlace {
+    const char *root;   // The datastore's folder: absolute, with no slash at its end.
+    const char *folder; // The table's, within it. It holds `data` and `metadata`.
+    ColumnCache *cache; // For metadata and footers. May be NULL.
+} LakePlace;
+
+enum { METRIC_UNKNOWN = -1 };
+
+// About one column, or one leaf of a nested column.
+typedef struct ColumnMetrics {
+    int32_t field_id;
+    bool has_lower, has_upper;
+    int64_t bytes, value_count, null_count, nan_count; // Each may be METRIC_UNKNOWN.
+    String lower, upper;                               // In Iceberg's binary form.
+} ColumnMetrics;
+
+typedef struct DataFile {
+    const char *path;
+    uint64_t bytes, rows;
+    const Value *partition; // What each partition field's transform gives for all its rows.
+    uint32_t partition_count;
+    const ColumnMetrics *metrics; // By rising field id.
+    uint32_t metric_count;
+    bool is_sorted; // By the table's sort order.
+
+    // Known once it is committed.
+    int32_t spec_id;
+    int64_t snapshot_id, sequence; // Of the commit that added it.
+} DataFile;
+
+typedef ARRAY(const DataFile *) DataFiles;
+
+// The path to give to src/io.
+MUST_USE const char *lake_full_path(const LakePlace *place, const char *path, Arena *arena,
+                                    Error *err);
+
+// The columns to give the Parquet writer: in their stored types, with their field ids, and required
+// where they are NOT NULL. Sets the request's columns and origins, and the options' field ids.
+MUST_USE bool lake_prepare_writing(const LakeDefinition *definition, Arena *arena,
+                                   WriteRequest *request, ParquetWriteOptions *options, Error *err);
+
+// Describes a file that was written so. `partition` has a value for each of the definition's
+// partition fields. The result borrows nothing.
+MUST_USE bool data_file_describe(const LakeDefinition *definition, const char *path,
+                                 const FileSummary *summary, const Value *partition, Arena *arena,
+                                 DataFile **out, Error *err);
+
+// A copy that borrows nothing.
+MUST_USE bool data_file_copy(const DataFile *file, Arena *arena, DataFile **out, Error *err);
+
+// Describes Parquet files that another program wrote, and records in the definition the names by
+// which they know its columns. Fails if a column's type does not fit, or if a file has more than
+// one value of a partition field. `paths` are relative to the root, or absolute.
+MUST_USE bool lake_adopt_files(const LakePlace *place, const char *const *paths, uint32_t count,
+                               Arena *arena, LakeDefinition *definition, DataFiles *out,
+                               Error *err);
+
+// NULL if the file has none for that field.
+const ColumnMetrics *data_file_metrics(const DataFile *file, int32_t field_id);
+
+// What the metrics and the partition say about a column. Text is borrowed from the file.
+struct ChunkStats;
+void data_file_stats(const DataFile *file, const LakeColumn *column, struct ChunkStats *out);
