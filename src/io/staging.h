@@ -1,0 +1,48 @@
+// The new files of one transaction. Each gets a name that no other file ever has, and that shows
+// that tarn wrote it and whether its writer is still at work. They are synced together at commit,
+// and removed unless the commit keeps them.
+// Ownership: the arena given to staging_new, which also owns the paths. Threads: any may add files.
+#pragma once
+
+#include "io/output.h"
+#include "io/store.h"
+
+typedef struct Staging Staging;
+
+// `writer` is a number that no other transaction has. Without `syncs`, nothing is made durable.
+MUST_USE bool staging_new(uint64_t writer, bool syncs, Arena *arena, Staging **out, Error *err);
+
+// Starts the file `folder`/tarn-WRITER-NUMBER`ending`, making the folder if need be. `arena` owns
+// the Output, which the caller finishes with output_pause.
+MUST_USE bool staging_create(Staging *staging, const char *folder, const char *ending, Arena *arena,
+                             Output **out, const char **path, Error *err);
+
+// The same, for a file whose bytes are all at hand.
+MUST_USE bool staging_put(Staging *staging, const char *folder, const char *ending,
+                          const void *data, size_t bytes, const char **path, Error *err);
+
+// ---- For the transaction
+
+// Whether the name is one that staging gives, and to which writer.
+bool staging_parse_name(const char *name, uint64_t *writer);
+
+// staging_undo removes the files that were added after the mark was taken.
+uint32_t staging_mark(Staging *staging);
+void staging_undo(Staging *staging, uint32_t mark);
+
+// Makes every file so far durable, with its name.
+MUST_USE bool staging_sync(Staging *staging, Error *err);
+
+// No file so far will be removed.
+void staging_keep(Staging *staging);
+
+// Makes a durable file at `path`, which appears whole or not at all, unless there is one already.
+// The name lasts once its folder is synced.
+MUST_USE bool staging_put_if_absent(Staging *staging, const char *path, const void *data,
+                                    size_t bytes, bool *was_absent, Error *err);
+
+// These two do not wait for the disk. Readers see the old file or the new one.
+MUST_USE bool staging_replace(Staging *staging, const char *path, const void *data, size_t bytes,
+                              Error *err);
+MUST_USE bool staging_copy_if_absent(Staging *staging, const char *source, const char *path,
+                                     Error *err);
