@@ -8,6 +8,8 @@
 // `change` is as in PlanOptions, and stands in for the statement's query.
 MUST_USE bool statement_plan(Statement *statement, const AstStatement *change, Error *err);
 MUST_USE bool statement_run(Statement *statement, Error *err);
+MUST_USE bool statement_warn(Statement *statement, const char *sqlstate, const char *message,
+                             Error *err);
 MUST_USE bool statement_notify(Statement *statement, const Error *notice, Error *err);
 
 // ---- target.c

@@ -79,6 +79,9 @@ bool start_create(Statement *statement, Error *err) {
     bool is_view = ast->kind == AST_STATEMENT_CREATE_VIEW;
     statement->command = is_view ? "CREATE VIEW" : ast->query ? "CREATE TABLE AS" : "CREATE TABLE";
     TRY(check_may_define(statement, err) && check_temporary(ast, err));
+    for (uint32_t i = 0; i < ast->columns.count; i++)
+        if (ast->columns.items[i].like)
+            return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "LIKE is not supported yet");
     AstNameList name = ast->target->names;
     const TempRelation *old =
         temp_schema_find(statement->catalog.temp, name.items[name.count - 1].text);

@@ -10,7 +10,7 @@ static bool add_name(const Statement *statement, NameList *names, const char *na
 }
 
 static bool add_dropped(Statement *statement, const AstTable *name, NameList *dropped, Error *err) {
-    bool wants_view = statement->ast->kind == AST_STATEMENT_DROP_VIEW;
+    bool wants_view = statement->ast->object == AST_OBJECT_VIEW;
     const TempRelation *relation;
     if (find_target(statement, name, &relation, err))
         return check_kind(relation, wants_view, err) &&
@@ -38,7 +38,7 @@ static bool add_dependent(Statement *statement, const char *name, const char *vi
 
 bool run_drop(Statement *statement, Error *err) {
     const AstStatement *ast = statement->ast;
-    statement->command = ast->kind == AST_STATEMENT_DROP_VIEW ? "DROP VIEW" : "DROP TABLE";
+    statement->command = ast->object == AST_OBJECT_VIEW ? "DROP VIEW" : "DROP TABLE";
     TRY(check_may_define(statement, err));
     NameList dropped = {0};
     for (uint32_t i = 0; i < ast->targets.count; i++)

@@ -7,6 +7,9 @@
 #include "engine/cache_control.h"
 #include "engine/change.h"
 #include "engine/copy.h"
+#include "engine/define/define.h"
+#include "engine/transaction.h"
+#include "engine/vacuum.h"
 #include "plan/explain.h"
 #include "plan/planner.h"
 #include "plan/runner.h"
@@ -223,9 +226,9 @@ static bool advance_analyze(Statement *statement, uint32_t wait_ms, Error *err) 
     return true;
 }
 
-// ---- Settings and transactions
+// ---- Settings
 
-static bool warn(Statement *statement, const char *sqlstate, const char *message, Error *err) {
+bool statement_warn(Statement *statement, const char *sqlstate, const char *message, Error *err) {
     const Settings *settings = &statement->connection->settings;
     if (settings_number(settings, SETTING_CLIENT_MIN_MESSAGES) >= MESSAGE_LEVEL_ERROR) return true;
     Error *warning = arena_alloc(statement->arena, sizeof *warning, err);
@@ -275,36 +278,9 @@ static bool run_set(Statement *statement, bool in_script, Error *err) {
         return true;
     }
     if (ast->local && !in_script && connection->status == TRANSACTION_IDLE)
-        TRY(warn(statement, SQLSTATE_NO_ACTIVE_TRANSACTION,
-                 "SET LOCAL can only be used in transaction blocks", err));
+        TRY(statement_warn(statement, SQLSTATE_NO_ACTIVE_TRANSACTION,
+                           "SET LOCAL can only be used in transaction blocks", err));
     return connection_set(connection, ast->setting.text, ast->value, ast->local, err);
-}
-
-static bool run_begin(Statement *statement, Error *err) {
-    const AstStatement *ast = statement->ast;
-    Connection *connection = statement->connection;
-    statement->command = ast->start_transaction ? "START TRANSACTION" : "BEGIN";
-    if (connection->status != TRANSACTION_IDLE)
-        TRY(warn(statement, SQLSTATE_ACTIVE_TRANSACTION,
-                 "there is already a transaction in progress", err));
-    for (uint32_t i = 0; i < ast->options.count; i++) {
-        const AstOption *mode = &ast->options.items[i];
-        TRY(connection_set(connection, mode->name.text, mode->value, true, err));
-    }
-    connection->status = TRANSACTION_OPEN;
-    return true;
-}
-
-static bool run_commit_or_rollback(Statement *statement, Error *err) {
-    Connection *connection = statement->connection;
-    if (connection->status == TRANSACTION_IDLE)
-        TRY(warn(statement, SQLSTATE_NO_ACTIVE_TRANSACTION, "there is no transaction in progress",
-                 err));
-    bool commit =
-        statement->ast->kind == AST_STATEMENT_COMMIT && connection->status != TRANSACTION_FAILED;
-    statement->command = commit ? "COMMIT" : "ROLLBACK";
-    connection_end_transaction(connection, commit);
-    return true;
 }
 
 // ---- Any statement
@@ -367,18 +343,29 @@ bool statement_start(Connection *connection, const AstStatement *ast, bool in_sc
     case AST_STATEMENT_SHOW: return run_show(statement, err);
     case AST_STATEMENT_SET:
     case AST_STATEMENT_RESET: return run_set(statement, in_script, err);
-    case AST_STATEMENT_BEGIN: return run_begin(statement, err);
+    case AST_STATEMENT_BEGIN:
+    case AST_STATEMENT_SET_TRANSACTION:
     case AST_STATEMENT_COMMIT:
-    case AST_STATEMENT_ROLLBACK: return run_commit_or_rollback(statement, err);
+    case AST_STATEMENT_ROLLBACK:
+    case AST_STATEMENT_SAVEPOINT:
+    case AST_STATEMENT_RELEASE:
+    case AST_STATEMENT_ROLLBACK_TO: return run_transaction_statement(statement, in_script, err);
     case AST_STATEMENT_CREATE_TABLE:
-    case AST_STATEMENT_CREATE_VIEW: return start_create(statement, err);
-    case AST_STATEMENT_DROP_TABLE:
-    case AST_STATEMENT_DROP_VIEW: return run_drop(statement, err);
-    case AST_STATEMENT_TRUNCATE: return run_truncate(statement, err);
-    case AST_STATEMENT_ANALYZE: return run_analyze(statement, err);
+    case AST_STATEMENT_CREATE_VIEW:
+    case AST_STATEMENT_CREATE_SCHEMA:
+    case AST_STATEMENT_CREATE_INDEX:
+    case AST_STATEMENT_ALTER:
+    case AST_STATEMENT_COMMENT:
+    case AST_STATEMENT_DROP:
+    case AST_STATEMENT_TRUNCATE:
+    case AST_STATEMENT_ANALYZE: return start_definition(statement, err);
+    case AST_STATEMENT_VACUUM: return run_vacuum(statement, err);
+    case AST_STATEMENT_COMPACT:
+        return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "COMPACT is not supported yet");
     case AST_STATEMENT_INSERT:
     case AST_STATEMENT_UPDATE:
-    case AST_STATEMENT_DELETE: return start_change(statement, err);
+    case AST_STATEMENT_DELETE:
+    case AST_STATEMENT_MERGE: return start_change(statement, err);
     case AST_STATEMENT_COPY_TO:
     case AST_STATEMENT_COPY_FROM: return start_copy(statement, err);
     }

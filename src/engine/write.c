@@ -59,6 +59,9 @@ bool write_finish(Statement *statement, Error *err) {
 
 bool start_change(Statement *statement, Error *err) {
     const AstStatement *ast = statement->ast;
+    if (ast->kind == AST_STATEMENT_MERGE || ast->with.count || ast->from.count ||
+        ast->returning.count)
+        return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "this statement is not supported yet");
     bool is_insert = ast->kind == AST_STATEMENT_INSERT;
     bool is_delete = ast->kind == AST_STATEMENT_DELETE;
     statement->command = is_insert ? "INSERT 0" : is_delete ? "DELETE" : "UPDATE";

@@ -311,6 +311,12 @@ typedef struct AstSample {
     bool by_blocks;   // SYSTEM, which may keep or drop neighbouring rows together.
 } AstSample;
 
+// AT (VERSION => value) or FOR VERSION AS OF value, and likewise with a time.
+typedef struct AstAsOf {
+    AstExpr *value;
+    bool is_time;
+} AstAsOf;
+
 typedef ARRAY(AstTable *) AstTableList;
 
 struct AstTable {
@@ -322,6 +328,7 @@ struct AstTable {
     AstNameList column_aliases;
     AstTypeList column_types; // f() AS t(a int, b text): none, or one for each column alias.
     AstSample *sample;        // TABLESAMPLE
+    AstAsOf *as_of;           // Only of an AST_TABLE_NAMED.
     AstSample *from_sample;   // On the last item of FROM: USING SAMPLE, which is of them all.
     union {
         AstNameList names;

@@ -3,7 +3,7 @@
 
 #include "sql/ast.h"
 
-// An option of EXPLAIN, or a transaction's mode under the name of its setting:
+// An option of EXPLAIN, VACUUM or a table, or a transaction's mode under the name of its setting:
 // transaction_isolation ("read committed"), transaction_read_only and transaction_deferrable
 // ("on" or "off").
 typedef struct AstOption {
@@ -16,9 +16,12 @@ typedef ARRAY(AstOption) AstOptionList;
 typedef struct AstColumn {
     AstName name;
     AstType *type;
+    const char *type_text; // As it was written.
     bool not_null;
     AstExpr *default_value;
     const char *default_text; // As it was written.
+    AstTable *like;           // If set, this stands for the columns of that table.
+    bool like_defaults, like_comments;
 } AstColumn;
 
 typedef ARRAY(AstColumn) AstColumnList;
@@ -41,31 +44,110 @@ typedef struct AstCopyOption {
     AstCopyOptionList members;
 } AstCopyOption;
 
+// A term of PARTITIONED BY: c, day(c), bucket(16, c).
+typedef struct AstPartitionTerm {
+    AstName column;
+    AstName transform; // No name for a bare column.
+    int32_t argument;
+    bool has_argument;
+} AstPartitionTerm;
+
+// How a table's files are arranged. Pivot's `partition_by` and `sort_by` options arrive here too.
+typedef struct AstLayout {
+    ARRAY(AstPartitionTerm) partition_by;
+    AstSortList sort_by; // Each is an AST_COLUMN with one name.
+} AstLayout;
+
+typedef enum AstObjectKind {
+    AST_OBJECT_TABLE,
+    AST_OBJECT_VIEW,
+    AST_OBJECT_SCHEMA,
+    AST_OBJECT_INDEX,
+    AST_OBJECT_COLUMN,
+} AstObjectKind;
+
+typedef enum AstAlterationKind {
+    AST_ALTER_RENAME,          // `new_name`
+    AST_ALTER_SET_SCHEMA,      // `new_name`
+    AST_ALTER_NOTHING,         // OWNER TO, SET LOGGED and SET UNLOGGED.
+    AST_ALTER_ADD_COLUMN,      // `column`, `if_needed`
+    AST_ALTER_DROP_COLUMN,     // `if_needed`, `cascade`. From here on, `column` has the name.
+    AST_ALTER_RENAME_COLUMN,   // `new_name`
+    AST_ALTER_COLUMN_NOT_NULL, // `column.not_null`
+    AST_ALTER_COLUMN_DEFAULT,  // The default of `column`, if it has one.
+    AST_ALTER_COLUMN_TYPE,     // The type of `column`, `conversion`
+} AstAlterationKind;
+
+typedef struct AstAlteration {
+    AstAlterationKind kind;
+    AstColumn column;
+    AstName new_name;
+    AstExpr *conversion; // USING
+    bool if_needed, cascade;
+} AstAlteration;
+
+typedef enum AstMergeMatch {
+    AST_MERGE_MATCHED,
+    AST_MERGE_NOT_MATCHED, // BY TARGET
+    AST_MERGE_NOT_MATCHED_BY_SOURCE,
+} AstMergeMatch;
+
+typedef enum AstMergeAction {
+    AST_MERGE_NOTHING,
+    AST_MERGE_INSERT, // `names`, if any, and `values`, which are none for DEFAULT VALUES.
+    AST_MERGE_UPDATE, // `names`, as many `values`
+    AST_MERGE_DELETE,
+} AstMergeAction;
+
+// The parser refuses an action that does not suit the match, and a clause that cannot be reached.
+typedef struct AstMergeClause {
+    AstMergeMatch match;
+    AstExpr *condition;
+    AstMergeAction action;
+    AstNameList names;
+    AstExprList values; // NULL stands for DEFAULT.
+    int32_t position;
+} AstMergeClause;
+
 typedef enum AstStatementKind {
     AST_STATEMENT_QUERY,   // `query`
     AST_STATEMENT_EXPLAIN, // `query`, `options`. A bare ANALYZE or VERBOSE is an option too.
     AST_STATEMENT_SET,     // `setting`, `value`, `local`
     AST_STATEMENT_RESET,   // `setting`
     AST_STATEMENT_SHOW,    // `setting`
-    AST_STATEMENT_BEGIN,   // `options`, `start_transaction`
-    AST_STATEMENT_COMMIT,
-    AST_STATEMENT_ROLLBACK,
+
+    AST_STATEMENT_BEGIN,           // `options`, `start_transaction`
+    AST_STATEMENT_SET_TRANSACTION, // `options`; `local` unless they are the session's defaults.
+    AST_STATEMENT_COMMIT,          // `chain`
+    AST_STATEMENT_ROLLBACK,        // `chain`
+    AST_STATEMENT_SAVEPOINT,       // `savepoint`
+    AST_STATEMENT_RELEASE,         // `savepoint`
+    AST_STATEMENT_ROLLBACK_TO,     // `savepoint`
 
     // These two have `target` and `text`, and may be `temporary`, `or_replace` and `if_needed`.
-    AST_STATEMENT_CREATE_TABLE, // `columns`, or `names`, `query` and `no_data`. Also SELECT INTO.
-    AST_STATEMENT_CREATE_VIEW,  // `names`, `query`. RECURSIVE arrives as WITH RECURSIVE.
+    // A table has `columns`, or `names`, `query` and `no_data`; and `layout`, `options` and
+    // `unlogged`. SELECT INTO is one too.
+    AST_STATEMENT_CREATE_TABLE,
+    AST_STATEMENT_CREATE_VIEW,   // `names`, `query`. RECURSIVE arrives as WITH RECURSIVE.
+    AST_STATEMENT_CREATE_SCHEMA, // `target`, `if_needed`
+    AST_STATEMENT_CREATE_INDEX,  // `target`, the table; `values`, the keys.
+    AST_STATEMENT_ALTER,         // `object`, `target`, `if_needed`, `alterations`
+    AST_STATEMENT_COMMENT,       // `object`, `target`, `value`. A column is the one of `names`.
 
-    // These four have `targets`.
-    AST_STATEMENT_DROP_TABLE, // `if_needed`, `cascade`
-    AST_STATEMENT_DROP_VIEW,  // `if_needed`, `cascade`
+    // These five have `targets`, which may be none for the last three.
+    AST_STATEMENT_DROP, // `object`, `if_needed`, `cascade`
     AST_STATEMENT_TRUNCATE,
     AST_STATEMENT_ANALYZE,
+    AST_STATEMENT_VACUUM,  // `options`. RETAIN 2 HOURS is `retain`, with the value "2 hours".
+    AST_STATEMENT_COMPACT, // `final`
 
-    // These three have `target`. In `rows` and `values`, NULL stands for DEFAULT.
+    // These four have `target`, and may have `with`, `recursive` and `returning`. In `rows` and
+    // `values`, NULL stands for DEFAULT. SET (a, b) = ... arrives as one value for each name.
     AST_STATEMENT_INSERT, // `names` or `by_name`; `query` or `rows`. DEFAULT VALUES is an empty
                           // row.
-    AST_STATEMENT_UPDATE, // `names`, as many `values`, `where`
-    AST_STATEMENT_DELETE, // `where`
+    AST_STATEMENT_UPDATE, // `names`, as many `values`, `from`, `where`
+    AST_STATEMENT_DELETE, // `from` (USING), `where`
+    AST_STATEMENT_MERGE,  // `from` (the one source), `where` (ON), `merge_clauses`
 
     // These two have `copy_options` and `path`, which is NULL for STDIN or STDOUT.
     AST_STATEMENT_COPY_TO,   // `query`. A table arrives as a query of its columns.
@@ -78,19 +160,30 @@ typedef struct AstStatement {
     AstQuery *query;
     AstOptionList options;
     AstName setting;   // Dotted parts are joined. TIME ZONE is "timezone". No name means ALL.
-    const char *value; // A list is joined with ", ". NULL means DEFAULT.
+    const char *value; // A list is joined with ", ". NULL means DEFAULT, or no comment.
     bool local;
     bool start_transaction; // Spelt START TRANSACTION, which is then its command tag.
+    bool chain;
+    AstName savepoint;
 
     const char *text; // The whole statement.
-    AstTable *target; // An AST_TABLE_NAMED, as is each of `targets`.
+    AstObjectKind object;
+    AstTable *target; // An AST_TABLE_NAMED, even for a schema, as is each of `targets`.
     AstTableList targets;
     AstNameList names; // Of columns.
     AstColumnList columns;
-    AstExprList rows, values;
-    AstExpr *where;
-    bool temporary, or_replace, no_data, cascade, by_name;
+    AstLayout layout;
+    ARRAY(AstAlteration) alterations;
+    bool temporary, unlogged, or_replace, no_data, cascade, final;
     bool if_needed; // IF EXISTS or IF NOT EXISTS.
+
+    AstCteList with;
+    bool recursive, by_name;
+    AstExprList rows, values;
+    AstTableList from;
+    AstExpr *where;
+    ARRAY(AstMergeClause) merge_clauses;
+    AstSelectList returning;
 
     const char *path;
     AstCopyOptionList copy_options;

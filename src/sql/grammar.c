@@ -8,10 +8,10 @@ bool token_is_any(const Token *token, const char *const *texts) {
 }
 
 bool token_ends_list(const Token *token) {
-    static const char *const enders[] = {")",      "]",      "}",         ";",      "select",
-                                         "from",   "into",   "where",     "group",  "having",
-                                         "window", "union",  "intersect", "except", "order",
-                                         "limit",  "offset", "fetch",     "for",    NULL};
+    static const char *const enders[] = {
+        ")",     "]",     "}",      ";",      "select", "from",      "into",
+        "where", "group", "having", "window", "union",  "intersect", "except",
+        "order", "limit", "offset", "fetch",  "for",    "returning", NULL};
     return token->kind == TOKEN_END || token_is_any(token, enders);
 }
 

@@ -13,6 +13,7 @@ typedef struct Parser {
     Lexer lexer;
     Token tokens[LOOKAHEAD_TOKENS]; // A ring that starts at `current`.
     unsigned current;
+    const char *taken_end;          // Of the token before it, in the text.
     unsigned depth;                 // Of the rules that are running.
     bool label_may_follow;          // The innermost expression is a whole item of a select list.
     struct AstStatement *statement; // The one in hand.
@@ -28,6 +29,7 @@ static inline const Token *peek(const Parser *p, unsigned ahead) {
 }
 
 static inline void advance(Parser *p) {
+    p->taken_end = peek(p, 0)->end;
     p->tokens[p->current] = lexer_next(&p->lexer);
     p->current = (p->current + 1) % LOOKAHEAD_TOKENS;
 }

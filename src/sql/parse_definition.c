@@ -1,4 +1,4 @@
-// CREATE, DROP, TRUNCATE and ANALYZE.
+// CREATE, DROP, TRUNCATE, ANALYZE, VACUUM and COMPACT.
 #include "sql/parse_statement.h"
 
 static bool take_temporary(Parser *p) {
@@ -29,22 +29,13 @@ static bool parse_view(Parser *p, bool recursive, AstStatement *statement) {
     return !recursive || make_recursive(p, statement);
 }
 
-static bool parse_table_options(Parser *p) {
-    static const char *const options[] = {"inherits", "partition",  "using", "with",
-                                          "of",       "tablespace", NULL};
-    if (token_is_any(peek(p, 0), options)) return unsupported_word(p, "CREATE TABLE ... ");
-    if (!take_both(p, "on", "commit")) return true;
-    if (at(p, "drop") || at(p, "delete")) return unsupported_word(p, "ON COMMIT ");
-    return expect(p, "preserve") && expect(p, "rows");
-}
-
 static bool parse_table(Parser *p, AstStatement *statement) {
     bool has_names = at(p, "(") && (token_is(peek(p, 2), ",") || token_is(peek(p, 2), ")")) &&
                      !token_is(peek(p, 1), ")");
     if (at(p, "(") && !has_names)
-        return parse_table_elements(p, statement) && parse_table_options(p);
+        return parse_table_elements(p, statement) && parse_table_options(p, statement);
     if (has_names) TRY(parse_name_list(p, &statement->names));
-    TRY(parse_table_options(p) && expect(p, "as"));
+    TRY(parse_table_options(p, statement) && expect(p, "as"));
     TRY(parser_at_description(p) ? parse_description(p, &statement->query)
                                  : parse_query(p, &statement->query));
     if (!take(p, "with")) return true;
@@ -52,31 +43,80 @@ static bool parse_table(Parser *p, AstStatement *statement) {
     return expect(p, "data");
 }
 
-// The words that can start the kind of an object, besides TABLE and VIEW.
+// The words that can start the kind of an object, besides those of AstObjectKind.
 static bool refuse_other_object(Parser *p, const char *verb) {
     static const char *const kinds[] = {
-        "access",   "aggregate",  "cast",         "collation",  "constraint", "conversion",
-        "database", "default",    "domain",       "event",      "extension",  "foreign",
-        "function", "group",      "index",        "language",   "macro",      "materialized",
-        "operator", "owned",      "policy",       "procedural", "procedure",  "publication",
-        "role",     "routine",    "rule",         "schema",     "secret",     "sequence",
-        "server",   "statistics", "subscription", "tablespace", "text",       "transform",
-        "trigger",  "trusted",    "type",         "unique",     "unlogged",   "user",
-        NULL};
+        "access",       "aggregate",  "cast",       "collation", "constraint",   "conversion",
+        "database",     "default",    "domain",     "event",     "extension",    "foreign",
+        "function",     "group",      "language",   "macro",     "materialized", "operator",
+        "owned",        "policy",     "procedural", "procedure", "publication",  "role",
+        "routine",      "rule",       "secret",     "sequence",  "server",       "statistics",
+        "subscription", "tablespace", "text",       "transform", "trigger",      "trusted",
+        "type",         "unique",     "user",       NULL};
     if (at(p, "materialized")) return unsupported(p, "a materialized view");
     if (at(p, "unique")) return unsupported(p, "CREATE UNIQUE INDEX");
     return token_is_any(peek(p, 0), kinds) ? unsupported_word(p, verb) : syntax_error(p);
 }
 
+bool parse_object_kind(Parser *p, const char *verb, AstObjectKind *out) {
+    static const char *const words[] = {[AST_OBJECT_TABLE] = "table",
+                                        [AST_OBJECT_VIEW] = "view",
+                                        [AST_OBJECT_SCHEMA] = "schema",
+                                        [AST_OBJECT_INDEX] = "index"};
+    for (*out = 0; *out < COUNT_OF(words); (*out)++)
+        if (take(p, words[*out])) return true;
+    return refuse_other_object(p, verb);
+}
+
+static bool parse_schema(Parser *p, AstStatement *statement) {
+    statement->kind = AST_STATEMENT_CREATE_SCHEMA;
+    if (!at(p, "authorization")) TRY(parse_table_name(p, &statement->target));
+    if (at(p, "authorization")) return unsupported(p, "CREATE SCHEMA ... AUTHORIZATION");
+    return !at(p, "create") || unsupported(p, "CREATE SCHEMA with objects");
+}
+
+static bool parse_index_key(Parser *p, AstStatement *statement) {
+    AstExpr *key;
+    TRY(parse_expr(p, &key) && ARRAY_PUSH(p->arena, &statement->values, key, p->err));
+    // An operator class, a direction and a place for NULLs.
+    while (at_kind(p, TOKEN_WORD))
+        advance(p);
+    return true;
+}
+
+// No index is built, so only what names the table and its columns is kept.
+static bool parse_index(Parser *p, AstStatement *statement) {
+    statement->kind = AST_STATEMENT_CREATE_INDEX;
+    AstName unused;
+    if (!at(p, "on")) TRY(parse_name(p, WORD_COLUMN, &unused));
+    TRY(expect(p, "on") && parse_table_name(p, &statement->target));
+    if (take(p, "using")) TRY(parse_name(p, WORD_COLUMN, &unused));
+    do {
+        TRY(expect(p, "("));
+        do {
+            TRY(parse_index_key(p, statement));
+        } while (take(p, ","));
+        TRY(expect(p, ")"));
+    } while (take(p, "include"));
+    TRY(parse_table_options(p, statement));
+    return !take(p, "where") || parse_expr(p, &statement->where);
+}
+
 bool parse_create(Parser *p, AstStatement *statement) {
     statement->or_replace = take_both(p, "or", "replace");
     statement->temporary = take_temporary(p);
-    bool recursive = take_both(p, "recursive", "view");
-    bool is_view = recursive || take(p, "view");
-    if (!is_view && !take(p, "table")) return refuse_other_object(p, "CREATE ");
+    statement->unlogged = !statement->temporary && take(p, "unlogged");
+    bool recursive = at_both(p, "recursive", "view") && take(p, "recursive");
+    bool has_modifier = statement->or_replace || statement->temporary || statement->unlogged;
+    if (has_modifier && (at(p, "schema") || at(p, "index"))) return syntax_error(p);
+    if (statement->unlogged && at(p, "view")) return syntax_error(p);
+    TRY(parse_object_kind(p, "CREATE ", &statement->object));
+    if (statement->object == AST_OBJECT_INDEX) take(p, "concurrently");
+    statement->if_needed = !statement->or_replace && take_if_not_exists(p);
+    if (statement->object == AST_OBJECT_SCHEMA) return parse_schema(p, statement);
+    if (statement->object == AST_OBJECT_INDEX) return parse_index(p, statement);
+    bool is_view = statement->object == AST_OBJECT_VIEW;
     statement->kind = is_view ? AST_STATEMENT_CREATE_VIEW : AST_STATEMENT_CREATE_TABLE;
-    statement->if_needed = !statement->or_replace && take_both(p, "if", "not");
-    if (statement->if_needed) TRY(expect(p, "exists"));
     TRY(parse_table_name(p, &statement->target));
     return is_view ? parse_view(p, recursive, statement) : parse_table(p, statement);
 }
@@ -89,6 +129,7 @@ bool parse_select_into(Parser *p, const AstQuery *query) {
     advance(p);
     statement->kind = AST_STATEMENT_CREATE_TABLE;
     statement->temporary = !token_is(peek(p, 1), ".") && take_temporary(p);
+    statement->unlogged = !token_is(peek(p, 1), ".") && take(p, "unlogged");
     take(p, "table");
     return parse_table_name(p, &statement->target);
 }
@@ -102,13 +143,10 @@ static bool parse_targets(Parser *p, AstStatement *statement) {
     return true;
 }
 
-static bool take_cascade(Parser *p) {
-    return !take(p, "restrict") && take(p, "cascade");
-}
-
 bool parse_drop(Parser *p, AstStatement *statement) {
-    statement->kind = at(p, "view") ? AST_STATEMENT_DROP_VIEW : AST_STATEMENT_DROP_TABLE;
-    if (!take(p, "view") && !take(p, "table")) return refuse_other_object(p, "DROP ");
+    statement->kind = AST_STATEMENT_DROP;
+    TRY(parse_object_kind(p, "DROP ", &statement->object));
+    if (statement->object == AST_OBJECT_INDEX) take(p, "concurrently");
     statement->if_needed = take_both(p, "if", "exists");
     TRY(parse_targets(p, statement));
     statement->cascade = take_cascade(p);
@@ -125,9 +163,54 @@ bool parse_truncate(Parser *p, AstStatement *statement) {
     return true;
 }
 
+// All columns have their statistics gathered, whichever are named.
+static bool parse_maintained(Parser *p, AstStatement *statement) {
+    if (at_statement_end(p)) return true;
+    do {
+        AstTable *table;
+        TRY(parse_table_name(p, &table));
+        if (at(p, "(")) TRY(parse_name_list(p, &table->column_aliases));
+        TRY(ARRAY_PUSH(p->arena, &statement->targets, table, p->err));
+    } while (take(p, ","));
+    return true;
+}
+
 bool parse_analyze(Parser *p, AstStatement *statement) {
     statement->kind = AST_STATEMENT_ANALYZE;
+    if (take(p, "(")) TRY(parse_word_options(p, statement));
     take(p, "verbose");
-    if (!at_statement_end(p) && !at(p, "(")) TRY(parse_targets(p, statement));
-    return !at(p, "(") || unsupported(p, "ANALYZE with options or columns");
+    return parse_maintained(p, statement);
+}
+
+static bool at_retention(const Parser *p) {
+    return at(p, "retain") && peek(p, 1)->kind == TOKEN_INTEGER;
+}
+
+static bool parse_retention(Parser *p, AstStatement *statement) {
+    AstName name, unit;
+    TRY(parse_name(p, WORD_COLUMN, &name));
+    const char *count = take_text(p);
+    TRY(parse_name(p, WORD_COLUMN, &unit));
+    const char *value = arena_format(p->arena, p->err, "%s %s", count, unit.text);
+    return value && parser_add_option(p, name, value, statement);
+}
+
+bool parse_vacuum(Parser *p, AstStatement *statement) {
+    static const char *const words[] = {"full", "freeze", "verbose", "analyze", NULL};
+    statement->kind = AST_STATEMENT_VACUUM;
+    if (take(p, "(")) TRY(parse_word_options(p, statement));
+    while (token_is_any(peek(p, 0), words)) {
+        AstName name;
+        TRY(parse_name(p, WORD_RESERVED, &name) && parser_add_option(p, name, NULL, statement));
+    }
+    if (!at_retention(p)) TRY(parse_maintained(p, statement));
+    return !at_retention(p) || parse_retention(p, statement);
+}
+
+bool parse_compact(Parser *p, AstStatement *statement) {
+    statement->kind = AST_STATEMENT_COMPACT;
+    take(p, "table");
+    if (!at_statement_end(p)) TRY(parse_targets(p, statement));
+    statement->final = take(p, "final");
+    return true;
 }

@@ -29,8 +29,28 @@ static bool at_join(const Parser *p) {
     return token_is_any(peek(p, 0), join_words);
 }
 
+static bool at_as_of(const Parser *p) {
+    static const char *const units[] = {"version", "timestamp", "system_version", "system_time",
+                                        NULL};
+    if (at(p, "for")) return token_is_any(peek(p, 1), units) && token_is(peek(p, 2), "as");
+    return at_both(p, "at", "(") && token_is_any(peek(p, 2), units) && token_is(peek(p, 3), "=>");
+}
+
+static bool parse_as_of(Parser *p, AstTable *table) {
+    if (!at_as_of(p)) return true;
+    if (table->kind != AST_TABLE_NAMED || table->as_of) return syntax_error(p);
+    AstAsOf *as_of = table->as_of = arena_alloc(p->arena, sizeof *as_of, p->err);
+    TRY(as_of);
+    bool parenthesised = !take(p, "for") && take_both(p, "at", "(");
+    as_of->is_time = at(p, "timestamp") || at(p, "system_time");
+    advance(p);
+    TRY(parenthesised ? expect(p, "=>") : expect(p, "as") && expect(p, "of"));
+    TRY(parse_expr_under(p, &table->height, &as_of->value));
+    return !parenthesised || expect(p, ")");
+}
+
 static bool parse_alias(Parser *p, AstTable *table) {
-    if (parser_at_qualify(p) || at_join(p) || parser_at_pivot_clause(p)) return true;
+    if (at_as_of(p) || parser_at_qualify(p) || at_join(p) || parser_at_pivot_clause(p)) return true;
     if (!take(p, "as") && !token_is_name(peek(p, 0), WORD_COLUMN)) return true;
     if (!at(p, "(")) TRY(parse_name(p, WORD_COLUMN, &table->alias));
     if (!at(p, "(")) return true;
@@ -149,11 +169,12 @@ static bool parse_source(Parser *p, AstTable **out) {
 
 static bool parse_aliased_source(Parser *p, AstTable **out) {
     AstName prefix = {0};
-    TRY(parse_prefix_alias(p, &prefix) && parse_source(p, out));
+    TRY(parse_prefix_alias(p, &prefix) && parse_source(p, out) && parse_as_of(p, *out));
     if (prefix.text)
         (*out)->alias = prefix;
     else
         TRY(parse_alias(p, *out));
+    TRY(parse_as_of(p, *out));
     return !take(p, "tablesample") || parse_sample(p, &(*out)->height, &(*out)->sample);
 }
 

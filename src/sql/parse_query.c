@@ -1,5 +1,5 @@
 // The outside of a query: WITH, set operations, ORDER BY and limits. Also VALUES and TABLE.
-#include "sql/grammar.h"
+#include "sql/parse_statement.h"
 
 static bool new_query(Parser *p, AstQueryKind kind, AstQuery **out) {
     *out = arena_alloc(p->arena, sizeof **out, p->err);
@@ -202,8 +202,7 @@ bool parse_query_tail(Parser *p, AstQuery **query) {
 // ---- WITH
 
 static bool refuse_modification(Parser *p) {
-    static const char *const verbs[] = {"insert", "update", "delete", "merge", NULL};
-    return !token_is_any(peek(p, 0), verbs) || unsupported(p, "WITH around a change to a table");
+    return !parser_at_change(p) || unsupported(p, "a change to a table within a query");
 }
 
 static bool parse_cte(Parser *p, AstCte *cte) {
@@ -221,24 +220,46 @@ static bool parse_cte(Parser *p, AstCte *cte) {
     return parse_search_and_cycle(p, cte);
 }
 
-static bool parse_with_query(Parser *p, AstQuery **out) {
-    int32_t position = here(p);
+typedef struct WithClause {
+    int32_t position;
+    bool recursive;
+    AstCteList ctes;
+} WithClause;
+
+static bool parse_with_clause(Parser *p, WithClause *out) {
+    *out = (WithClause){.position = here(p)};
     advance(p);
-    bool recursive = token_is_name(peek(p, 1), WORD_COLUMN) && take(p, "recursive");
-    AstCteList ctes = {0};
+    out->recursive = token_is_name(peek(p, 1), WORD_COLUMN) && take(p, "recursive");
     do {
         AstCte cte = {0};
-        TRY(parse_cte(p, &cte) && ARRAY_PUSH(p->arena, &ctes, cte, p->err));
+        TRY(parse_cte(p, &cte) && ARRAY_PUSH(p->arena, &out->ctes, cte, p->err));
     } while (take_comma(p));
-    TRY(refuse_modification(p) && parse_term(p, out) && parse_query_tail(p, out));
-
-    AstQuery *query = *out;
-    if (query->with.count > 0) return fail_repeated(p, position, "WITH");
-    query->with = ctes;
-    query->recursive = recursive;
-    for (uint32_t i = 0; i < ctes.count; i++)
-        TRY(parser_raise(p, &query->height, ctes.items[i].query->height));
     return true;
+}
+
+static bool parse_query_after_with(Parser *p, const WithClause *with, AstQuery **out) {
+    TRY(refuse_modification(p) && parse_term(p, out) && parse_query_tail(p, out));
+    AstQuery *query = *out;
+    if (query->with.count > 0) return fail_repeated(p, with->position, "WITH");
+    query->with = with->ctes;
+    query->recursive = with->recursive;
+    for (uint32_t i = 0; i < with->ctes.count; i++)
+        TRY(parser_raise(p, &query->height, with->ctes.items[i].query->height));
+    return true;
+}
+
+static bool parse_with_query(Parser *p, AstQuery **out) {
+    WithClause with;
+    return parse_with_clause(p, &with) && parse_query_after_with(p, &with, out);
+}
+
+bool parse_with_statement(Parser *p, AstStatement *statement) {
+    WithClause with;
+    TRY(parse_with_clause(p, &with));
+    if (!parser_at_change(p)) return parse_query_after_with(p, &with, &statement->query);
+    statement->with = with.ctes;
+    statement->recursive = with.recursive;
+    return parse_change(p, statement);
 }
 
 bool parser_at_query(const Parser *p) {

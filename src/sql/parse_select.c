@@ -124,16 +124,20 @@ static bool parse_item(Parser *p, AstSelectItem *item) {
     return !has_label || parse_name(p, WORD_RESERVED, &item->alias);
 }
 
-static bool parse_select_list(Parser *p, AstQuery *query) {
-    TRY(expect(p, "select") && parse_distinct(p, query));
-    if (!query->select.distinct && token_ends_list(peek(p, 0))) return true;
+bool parse_select_items(Parser *p, uint16_t *height, AstSelectList *out) {
     do {
         AstSelectItem item = {0};
         TRY(parse_item(p, &item));
-        TRY(parser_raise(p, &query->height, item.expr->height));
-        TRY(ARRAY_PUSH(p->arena, &query->select.items, item, p->err));
+        TRY(parser_raise(p, height, item.expr->height));
+        TRY(ARRAY_PUSH(p->arena, out, item, p->err));
     } while (take_comma(p));
     return true;
+}
+
+static bool parse_select_list(Parser *p, AstQuery *query) {
+    TRY(expect(p, "select") && parse_distinct(p, query));
+    if (!query->select.distinct && token_ends_list(peek(p, 0))) return true;
+    return parse_select_items(p, &query->height, &query->select.items);
 }
 
 bool parser_select_all_columns(Parser *p, AstQuery *query) {
@@ -206,14 +210,13 @@ static bool parse_group_by(Parser *p, AstQuery *query) {
 
 // ---- The whole
 
-static bool parse_from(Parser *p, AstQuery *query) {
-    AstTableList *from = &query->select.from;
+bool parse_from_list(Parser *p, uint16_t *height, AstTableList *from) {
     uint32_t joined_height = 0;
     do {
         AstTable *table;
         TRY(parse_table_reference(p, &table));
         joined_height = MAX(joined_height, table->height) + (from->count > 0 ? 1 : 0);
-        TRY(parser_raise(p, &query->height, joined_height));
+        TRY(parser_raise(p, height, joined_height));
         TRY(ARRAY_PUSH(p->arena, from, table, p->err));
     } while (take_comma(p));
     return true;
@@ -222,12 +225,12 @@ static bool parse_from(Parser *p, AstQuery *query) {
 // In either order.
 static bool parse_list_and_from(Parser *p, AstQuery *query) {
     if (take(p, "from")) {
-        TRY(parse_from(p, query));
+        TRY(parse_from_list(p, &query->height, &query->select.from));
         return at(p, "select") ? parse_select_list(p, query) : parser_select_all_columns(p, query);
     }
     TRY(parse_select_list(p, query));
     if (at(p, "into")) TRY(parse_select_into(p, query));
-    return !take(p, "from") || parse_from(p, query);
+    return !take(p, "from") || parse_from_list(p, &query->height, &query->select.from);
 }
 
 static bool parse_using_sample(Parser *p, AstQuery *query) {

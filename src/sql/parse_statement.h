@@ -8,10 +8,38 @@ static inline bool at_statement_end(const Parser *p) {
     return at(p, ";") || at_kind(p, TOKEN_END);
 }
 
+static inline AstName fixed_name(const char *text, int32_t position) {
+    return (AstName){.text = text, .spelling = text, .position = position};
+}
+
+static inline bool take_analyze(Parser *p) {
+    return take(p, "analyze") || take(p, "analyse");
+}
+
+static inline bool take_cascade(Parser *p) {
+    return !take(p, "restrict") && take(p, "cascade");
+}
+
+static inline bool take_if_not_exists(Parser *p) {
+    return token_is(peek(p, 2), "exists") && take_both(p, "if", "not") && take(p, "exists");
+}
+
 // ---- parser.c
+
+MUST_USE bool start_parser(Parser *p, const char *text, size_t length);
+MUST_USE bool parser_add_option(Parser *p, AstName name, const char *value,
+                                AstStatement *statement);
+MUST_USE bool parse_option_word(Parser *p, const char **out); // Or a string, or a signed number.
+MUST_USE bool parse_word_options(Parser *p, AstStatement *statement); // a, b off)
 
 // Fails with 0A000, naming the feature by `prefix` and the current word.
 bool unsupported_word(Parser *p, const char *prefix);
+
+// ---- parse_transaction.c
+
+bool parser_at_transaction(const Parser *p);
+MUST_USE bool parse_transaction(Parser *p, AstStatement *statement);
+MUST_USE bool parse_set_transaction(Parser *p, AstStatement *statement); // What follows SET.
 
 // ---- parse_definition.c. These read what follows the keyword.
 
@@ -19,6 +47,11 @@ MUST_USE bool parse_create(Parser *p, AstStatement *statement);
 MUST_USE bool parse_drop(Parser *p, AstStatement *statement);
 MUST_USE bool parse_truncate(Parser *p, AstStatement *statement);
 MUST_USE bool parse_analyze(Parser *p, AstStatement *statement);
+MUST_USE bool parse_vacuum(Parser *p, AstStatement *statement);
+MUST_USE bool parse_compact(Parser *p, AstStatement *statement);
+
+// TABLE, VIEW, SCHEMA or INDEX, after `verb`.
+MUST_USE bool parse_object_kind(Parser *p, const char *verb, AstObjectKind *out);
 
 // Makes the statement a CREATE TABLE AS. `query` is the SELECT that has the INTO.
 MUST_USE bool parse_select_into(Parser *p, const AstQuery *query);
@@ -26,12 +59,36 @@ MUST_USE bool parse_select_into(Parser *p, const AstQuery *query);
 // ---- parse_column.c
 
 MUST_USE bool parse_table_elements(Parser *p, AstStatement *statement); // (a integer NOT NULL, ...)
+MUST_USE bool parse_column_definition(Parser *p, AstColumn *column);
+MUST_USE bool parse_column_type(Parser *p, AstColumn *column);
+MUST_USE bool parse_column_default(Parser *p, AstColumn *column);
 
-// ---- parse_change.c. These read what follows the keyword.
+// Fails with 0A000 at a constraint of a table.
+MUST_USE bool refuse_table_constraint(Parser *p);
 
-MUST_USE bool parse_insert(Parser *p, AstStatement *statement);
-MUST_USE bool parse_update(Parser *p, AstStatement *statement);
-MUST_USE bool parse_delete(Parser *p, AstStatement *statement);
+// ---- parse_table_options.c
+
+MUST_USE bool parse_table_options(Parser *p, AstStatement *statement);
+
+// ---- parse_alter.c. These read what follows the keyword.
+
+MUST_USE bool parse_alter(Parser *p, AstStatement *statement);
+MUST_USE bool parse_comment(Parser *p, AstStatement *statement);
+
+// ---- parse_change.c
+
+bool parser_at_change(const Parser *p); // INSERT, UPDATE, DELETE or MERGE.
+MUST_USE bool parse_change(Parser *p, AstStatement *statement);
+
+// ---- parse_query.c
+
+// A query or a change that starts with WITH.
+MUST_USE bool parse_with_statement(Parser *p, AstStatement *statement);
+
+// ---- parse_select.c. These are for a node of that height.
+
+MUST_USE bool parse_select_items(Parser *p, uint16_t *height, AstSelectList *out);
+MUST_USE bool parse_from_list(Parser *p, uint16_t *height, AstTableList *from);
 
 // ---- parse_copy.c. This reads what follows the keyword.
 

@@ -1,21 +1,16 @@
-// The parser's entry, and the statements other than queries: EXPLAIN, settings and transactions.
+// The parser's entry, and the statements other than queries: EXPLAIN and settings.
 #include "sql/parser.h"
 
 #include <ctype.h>
 
 #include "sql/parse_statement.h"
 
-static AstName fixed_name(const char *text, int32_t position) {
-    return (AstName){.text = text, .spelling = text, .position = position};
-}
-
-static bool add_option(Parser *p, AstName name, const char *value, AstStatement *statement) {
+bool parser_add_option(Parser *p, AstName name, const char *value, AstStatement *statement) {
     AstOption option = {.name = name, .value = value};
     return ARRAY_PUSH(p->arena, &statement->options, option, p->err);
 }
 
-// A word, a string or a signed number.
-static bool parse_value(Parser *p, const char **out) {
+bool parse_option_word(Parser *p, const char **out) {
     const Token *token = peek(p, 0);
     if (token->kind == TOKEN_STRING || token_is_name(token, WORD_COLUMN) ||
         token_is_name(token, WORD_FUNCTION) || at(p, "true") || at(p, "false") || at(p, "on")) {
@@ -40,25 +35,20 @@ bool unsupported_word(Parser *p, const char *prefix) {
 
 static bool refuse_other_statement(Parser *p) {
     static const char *const verbs[] = {
-        "alter",    "call",    "checkpoint", "close",   "cluster", "comment",   "deallocate",
-        "declare",  "discard", "do",         "execute", "fetch",   "grant",     "import",
-        "listen",   "load",    "lock",       "merge",   "move",    "notify",    "prepare",
-        "reassign", "refresh", "reindex",    "release", "revoke",  "savepoint", "security",
-        "unlisten", "vacuum",  NULL};
+        "call",   "checkpoint", "close",    "cluster", "deallocate", "declare", "discard",
+        "do",     "execute",    "fetch",    "grant",   "import",     "listen",  "load",
+        "lock",   "move",       "notify",   "prepare", "reassign",   "refresh", "reindex",
+        "revoke", "security",   "unlisten", NULL};
     return !token_is_any(peek(p, 0), verbs) || unsupported_word(p, "");
 }
 
-static bool take_analyze(Parser *p) {
-    return take(p, "analyze") || take(p, "analyse");
-}
-
-static bool parse_explain_options(Parser *p, AstStatement *statement) {
+bool parse_word_options(Parser *p, AstStatement *statement) {
     do {
         AstName name = fixed_name("analyze", here(p));
         const char *value = NULL;
         if (!take_analyze(p)) TRY(parse_name(p, WORD_RESERVED, &name));
-        if (!at(p, ",") && !at(p, ")")) TRY(parse_value(p, &value));
-        TRY(add_option(p, name, value, statement));
+        if (!at(p, ",") && !at(p, ")")) TRY(parse_option_word(p, &value));
+        TRY(parser_add_option(p, name, value, statement));
     } while (take(p, ","));
     return expect(p, ")");
 }
@@ -72,14 +62,15 @@ static bool parse_explain(Parser *p, AstStatement *statement) {
     statement->kind = AST_STATEMENT_EXPLAIN;
     if (at_explain_options(p)) {
         advance(p);
-        TRY(parse_explain_options(p, statement));
+        TRY(parse_word_options(p, statement));
     } else {
         AstName analyze = fixed_name("analyze", here(p));
-        if (take_analyze(p)) TRY(add_option(p, analyze, NULL, statement));
+        if (take_analyze(p)) TRY(parser_add_option(p, analyze, NULL, statement));
         AstName verbose = fixed_name("verbose", here(p));
-        if (take(p, "verbose")) TRY(add_option(p, verbose, NULL, statement));
+        if (take(p, "verbose")) TRY(parser_add_option(p, verbose, NULL, statement));
     }
-    static const char *const changes[] = {"create", "insert", "update", "delete", "copy", NULL};
+    static const char *const changes[] = {"create", "insert", "update", "delete",
+                                          "merge",  "copy",   NULL};
     if (token_is_any(peek(p, 0), changes)) return unsupported_word(p, "EXPLAIN ");
     return refuse_other_statement(p) && parse_query(p, &statement->query);
 }
@@ -119,7 +110,7 @@ static bool parse_assignment(Parser *p, AstStatement *statement) {
     const char *separator = "";
     do {
         const char *value;
-        TRY(parse_value(p, &value));
+        TRY(parse_option_word(p, &value));
         buffer_format(&joined, "%s%s", separator, value);
         separator = ", ";
     } while (take(p, ","));
@@ -139,7 +130,7 @@ static bool parse_zone_interval(Parser *p, const char **out) {
 
 static bool parse_set_time_zone(Parser *p, AstStatement *statement) {
     if (take(p, "interval")) return parse_zone_interval(p, &statement->value);
-    return take(p, "default") || take(p, "local") || parse_value(p, &statement->value);
+    return take(p, "default") || take(p, "local") || parse_option_word(p, &statement->value);
 }
 
 // The words of SET's special forms can name settings too.
@@ -162,76 +153,16 @@ static bool parse_set(Parser *p, AstStatement *statement) {
         statement->setting =
             fixed_name(at(p, "names") ? "client_encoding" : "search_path", position);
         advance(p);
-        return take(p, "default") || parse_value(p, &statement->value);
+        return take(p, "default") || parse_option_word(p, &statement->value);
     }
-    if (at(p, "transaction")) return unsupported(p, "SET TRANSACTION");
-    if (at(p, "characteristics")) return unsupported(p, "SET SESSION CHARACTERISTICS");
+    if (at(p, "transaction") || at(p, "characteristics"))
+        return parse_set_transaction(p, statement);
     if (at(p, "authorization") || at(p, "session"))
         return unsupported(p, "SET SESSION AUTHORIZATION");
     if (at(p, "role")) return unsupported(p, "SET ROLE");
     if (at(p, "constraints")) return unsupported(p, "SET CONSTRAINTS");
     if (at_both(p, "xml", "option")) return unsupported(p, "SET XML OPTION");
     return parse_assignment(p, statement);
-}
-
-// ---- Transactions
-
-static bool parse_isolation_level(Parser *p, const char **out) {
-    TRY(expect(p, "level"));
-    if (take(p, "repeatable")) {
-        *out = "repeatable read";
-        return expect(p, "read");
-    }
-    if (take(p, "read")) {
-        *out = at(p, "committed") ? "read committed" : "read uncommitted";
-        return take(p, "committed") || expect(p, "uncommitted");
-    }
-    *out = "serializable";
-    return expect(p, "serializable");
-}
-
-static bool parse_transaction_mode(Parser *p, AstStatement *statement) {
-    int32_t position = here(p);
-    const char *setting, *value;
-    if (take(p, "isolation")) {
-        setting = "transaction_isolation";
-        TRY(parse_isolation_level(p, &value));
-    } else if (take(p, "read")) {
-        setting = "transaction_read_only";
-        value = at(p, "only") ? "on" : "off";
-        TRY(take(p, "only") || expect(p, "write"));
-    } else {
-        setting = "transaction_deferrable";
-        value = take(p, "not") ? "off" : "on";
-        TRY(expect(p, "deferrable"));
-    }
-    return add_option(p, fixed_name(setting, position), value, statement);
-}
-
-static bool parse_begin(Parser *p, AstStatement *statement) {
-    statement->kind = AST_STATEMENT_BEGIN;
-    statement->start_transaction = at(p, "start");
-    advance(p);
-    if (statement->start_transaction) {
-        TRY(expect(p, "transaction"));
-    } else if (!take(p, "work")) {
-        take(p, "transaction");
-    }
-    if (at_statement_end(p)) return true;
-    do {
-        TRY(parse_transaction_mode(p, statement));
-    } while (take(p, ",") || !at_statement_end(p));
-    return true;
-}
-
-static bool parse_transaction_end(Parser *p, AstStatementKind kind, AstStatement *statement) {
-    statement->kind = kind;
-    if (at(p, "prepared")) return unsupported(p, "two-phase commit");
-    if (!take(p, "work")) take(p, "transaction");
-    if (kind == AST_STATEMENT_ROLLBACK && at(p, "to"))
-        return unsupported(p, "ROLLBACK TO SAVEPOINT");
-    if (at_both(p, "and", "chain")) return unsupported(p, "AND CHAIN");
-    return !take(p, "and") || (expect(p, "no") && expect(p, "chain"));
 }
 
 // ---- Statements
@@ -244,9 +175,12 @@ static bool parse_statement(Parser *p, AstStatement *statement) {
     if (take(p, "drop")) return parse_drop(p, statement);
     if (take(p, "truncate")) return parse_truncate(p, statement);
     if (take_analyze(p)) return parse_analyze(p, statement);
-    if (take(p, "insert")) return parse_insert(p, statement);
-    if (take(p, "update")) return parse_update(p, statement);
-    if (take(p, "delete")) return parse_delete(p, statement);
+    if (take(p, "alter")) return parse_alter(p, statement);
+    if (take(p, "comment")) return parse_comment(p, statement);
+    if (take(p, "vacuum")) return parse_vacuum(p, statement);
+    if (take(p, "compact")) return parse_compact(p, statement);
+    if (parser_at_change(p)) return parse_change(p, statement);
+    if (at(p, "with")) return parse_with_statement(p, statement);
     if (take(p, "copy")) return parse_copy(p, statement);
     if (take(p, "explain")) return parse_explain(p, statement);
     if (take(p, "set")) return parse_set(p, statement);
@@ -255,15 +189,11 @@ static bool parse_statement(Parser *p, AstStatement *statement) {
         advance(p);
         return parse_setting_or_all(p, &statement->setting);
     }
-    if (at(p, "begin") || at(p, "start")) return parse_begin(p, statement);
-    if (take(p, "commit") || take(p, "end"))
-        return parse_transaction_end(p, AST_STATEMENT_COMMIT, statement);
-    if (take(p, "rollback") || take(p, "abort"))
-        return parse_transaction_end(p, AST_STATEMENT_ROLLBACK, statement);
+    if (parser_at_transaction(p)) return parse_transaction(p, statement);
     return refuse_other_statement(p) && parse_query(p, &statement->query);
 }
 
-static bool start_parser(Parser *p, const char *text, size_t length) {
+bool start_parser(Parser *p, const char *text, size_t length) {
     TRY(lexer_init(&p->lexer, text, length, p->arena, p->err));
     for (unsigned i = 0; i < LOOKAHEAD_TOKENS; i++)
         advance(p);
@@ -280,6 +210,13 @@ bool sql_parse_name(const char *text, Arena *arena, AstNameList *out, Error *err
 bool sql_parse_type(const char *text, Arena *arena, AstType **out, Error *err) {
     Parser parser = {.arena = arena, .err = err}, *p = &parser;
     TRY(start_parser(p, text, strlen(text)) && parse_type_name(p, out));
+    return at_kind(p, TOKEN_END) || syntax_error(p);
+}
+
+bool sql_parse_expr(const char *text, Arena *arena, AstExpr **out, Error *err) {
+    AstStatement none = {.kind = AST_STATEMENT_SHOW};
+    Parser parser = {.statement = &none, .arena = arena, .err = err}, *p = &parser;
+    TRY(start_parser(p, text, strlen(text)) && parse_expr(p, out));
     return at_kind(p, TOKEN_END) || syntax_error(p);
 }
 

@@ -13,5 +13,6 @@ MUST_USE bool sql_parse(const char *text, size_t length, Arena *arena, AstStatem
 // A text that holds only a name, which may be qualified.
 MUST_USE bool sql_parse_name(const char *text, Arena *arena, AstNameList *out, Error *err);
 
-// A text that holds only a type.
+// A text that holds only an expression, or only a type.
+MUST_USE bool sql_parse_expr(const char *text, Arena *arena, AstExpr **out, Error *err);
 MUST_USE bool sql_parse_type(const char *text, Arena *arena, AstType **out, Error *err);

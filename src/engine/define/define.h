@@ -1,0 +1,7 @@
+// The statements that define schemas, tables and views: CREATE, DROP, ALTER, COMMENT ON, TRUNCATE
+// and ANALYZE.
+#pragma once
+
+#include "engine/statement.h"
+
+MUST_USE bool start_definition(Statement *statement, Error *err);

@@ -1,0 +1,6 @@
+// The VACUUM statement.
+#pragma once
+
+#include "engine/statement.h"
+
+MUST_USE bool run_vacuum(Statement *statement, Error *err);
