@@ -77,18 +77,15 @@ class Query:
         expected, actual = self.lines, [_format_row(row) for row in outcome.rows]
         if self.any_order:
             expected, actual = sorted(expected), sorted(actual)
-        if expected == actual:
-            return None
-        diff = difflib.unified_diff(expected, actual, "expected", "actual", lineterm="")
-        return "\n".join(["wrong rows", *itertools.islice(diff, _DIFF_LINES)])
+        return compare(expected, actual)
 
 
 @dataclass
 class Record:
     line: int
     sql: str
-    expectation: Statement | Failure | Query
-    tarn_only: bool
+    expectation: Statement | Failure | Query  # Its check(outcome) gives the problem, or None.
+    tarn_only: bool = False
 
 
 @dataclass
@@ -117,14 +114,27 @@ def run(script, execute, *, on_postgres=False):
         if on_postgres and record.tarn_only:
             continue
         try:
-            outcome = execute(record.sql)
-        except QueryError as error:
-            outcome = error
+            outcome = outcome_of(execute, record.sql)
         except (ConnectionError, TimeoutError) as error:
             return [*reports, f"{script.name}:{record.line}: {error}"]
         if problem := record.expectation.check(outcome):
             reports.append(f"{script.name}:{record.line}:\n{record.sql}\n{problem}")
     return reports
+
+
+def compare(expected, actual):
+    """A report of how two lists of lines differ, or None."""
+    if expected == actual:
+        return None
+    diff = difflib.unified_diff(expected, actual, "expected", "actual", lineterm="")
+    return "\n".join(["wrong rows", *itertools.islice(diff, _DIFF_LINES)])
+
+
+def outcome_of(execute, sql):
+    try:
+        return execute(sql)
+    except QueryError as error:
+        return error
 
 
 def _format_row(row):
