@@ -123,8 +123,9 @@ static Type keep_guessed_scale(const char *name, const Expr *const *args, Type r
 const Expr *build_named_call(const ExprBuilder *builder, const char *name, const Expr *const *args,
                              const char *const *names, uint32_t count) {
     Expr node = {.kind = EXPR_CALL};
-    if (!overload_resolve(builder, name, args, names, count, &node.function)) return NULL;
-    Signature signature = signature_parse(node.function->signature);
+    Signature signature;
+    if (!overload_resolve(builder, name, args, names, count, &node.function, &signature))
+        return NULL;
     ExprList bound;
     if (!arrange_args(builder, &signature, args, names, count, &bound) ||
         !bind_args(builder, node.function, &signature, bound, &node.type))

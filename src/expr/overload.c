@@ -1,5 +1,7 @@
 #include "expr/overload.h"
 
+#include "expr/function_index.h"
+
 // Rows of one name that can take the same arguments.
 enum { MAX_CANDIDATES = 256 };
 
@@ -74,15 +76,15 @@ static bool fills(const Resolution *resolution, const Signature *signature) {
 }
 
 static void find_candidates(Resolution *resolution, const char *name) {
-    FunctionCursor cursor = {0};
-    for (const Function *function; (function = function_next(&cursor, name));) {
+    for (const FunctionEntry *entry = function_index_find(name); entry; entry = entry->next) {
+        const Function *function = entry->function;
         if (function->alias_of) {
             find_candidates(resolution, function->alias_of);
             continue;
         }
         assert(resolution->count < MAX_CANDIDATES);
         Candidate *candidate = &resolution->candidates[resolution->count];
-        *candidate = (Candidate){function, signature_parse(function->signature)};
+        *candidate = (Candidate){function, function_entry_signature(entry)};
         bool accepts = fills(resolution, &candidate->signature);
         for (uint32_t i = 0; accepts && i < resolution->arg_count; i++)
             accepts =
@@ -193,7 +195,8 @@ static TypeId known_type(const Resolution *resolution) {
 }
 
 bool overload_resolve(const ExprBuilder *builder, const char *name, const Expr *const *args,
-                      const char *const *names, uint32_t count, const Function **out) {
+                      const char *const *names, uint32_t count, const Function **out,
+                      Signature *signature) {
     Candidate candidates[MAX_CANDIDATES];
     Resolution resolution = {.args = args,
                              .names = names,
@@ -215,5 +218,6 @@ bool overload_resolve(const ExprBuilder *builder, const char *name, const Expr *
         return false;
     }
     *out = candidates[0].function;
+    *signature = candidates[0].signature;
     return true;
 }

@@ -8,7 +8,7 @@
 // Fails with SQLSTATE 42883 or 42725.
 MUST_USE bool overload_resolve(const ExprBuilder *builder, const char *name,
                                const Expr *const *args, const char *const *names, uint32_t count,
-                               const Function **out);
+                               const Function **out, Signature *signature);
 
 bool function_is_operator(const char *name);
 

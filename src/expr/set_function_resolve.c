@@ -1,12 +1,14 @@
 // Finds the set function for a call, and casts its arguments.
+#include "expr/function_index.h"
 #include "expr/overload.h"
 #include "expr/set_function.h"
 
 enum { SERIES_ARG_COUNT = 3 };
 
 bool set_function_exists(const char *name) {
-    const Function *function = function_next(&(FunctionCursor){0}, name);
-    return function ? function->flags & FUNCTION_RETURNS_SET : strcmp(name, "generate_series") == 0;
+    const FunctionEntry *entry = function_index_find(name);
+    if (entry) return entry->function->flags & FUNCTION_RETURNS_SET;
+    return strcmp(name, "generate_series") == 0;
 }
 
 static bool all_convert(const Expr *const *args, uint32_t count, Type type) {

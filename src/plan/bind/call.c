@@ -1,4 +1,5 @@
 // Binds calls: of aggregates, of scalar functions, and of those that describe the connection.
+#include "expr/function_index.h"
 #include "expr/functions/nested/list_call.h"
 #include "expr/simplify.h"
 #include "plan/bind/aggregate.h"
@@ -128,7 +129,7 @@ static bool is_cast_call(const AstExpr *ast) {
                                         "text", "timestamptz", "uuid"};
     const char *name = ast->call->name.text;
     for (size_t i = 0; ast->args.count == 1 && i < COUNT_OF(types); i++)
-        if (strcmp(types[i], name) == 0) return !function_next(&(FunctionCursor){0}, name);
+        if (strcmp(types[i], name) == 0) return !function_index_find(name);
     return false;
 }
 

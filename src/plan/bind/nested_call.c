@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <strings.h>
 
-#include "expr/function.h"
+#include "expr/function_index.h"
 #include "expr/functions/nested/build.h"
 
 typedef struct Name {
@@ -33,7 +33,7 @@ static const struct {
 };
 
 static bool function_exists(const char *name) {
-    return function_next(&(FunctionCursor){0}, name) != NULL;
+    return function_index_find(name) != NULL;
 }
 
 // What follows `prefix` in the name, or NULL.
