@@ -70,6 +70,12 @@ static bool has_room(const ResultQueue *queue, uint64_t morsel) {
     return true;
 }
 
+// In this order, or the caller would wake only to wait for the lock.
+static void unlock_and_tell_caller(ResultQueue *queue, bool has_news) {
+    pthread_mutex_unlock(&queue->lock);
+    if (has_news) pthread_cond_signal(&queue->changed);
+}
+
 static bool consume(Op *op, const Batch *in, Step *step, Error *err) {
     ResultQueue *queue = op->global;
     // Asking also has the pipeline wake this task when its morsel becomes the first.
@@ -94,8 +100,7 @@ static bool consume(Op *op, const Batch *in, Step *step, Error *err) {
     *link = entry;
     queue->queued_bytes += entry->bytes;
     queue->queued_count++;
-    if (is_ready(queue, entry)) pthread_cond_signal(&queue->changed);
-    pthread_mutex_unlock(&queue->lock);
+    unlock_and_tell_caller(queue, is_ready(queue, entry));
     return true;
 }
 
@@ -103,8 +108,7 @@ static void advance(Operator *shared, uint64_t first_morsel) {
     ResultQueue *queue = shared->global;
     pthread_mutex_lock(&queue->lock);
     queue->first_morsel = first_morsel;
-    if (is_ready(queue, queue->entries)) pthread_cond_signal(&queue->changed);
-    pthread_mutex_unlock(&queue->lock);
+    unlock_and_tell_caller(queue, is_ready(queue, queue->entries));
 }
 
 static const SinkOps sink = {.consume = consume, .advance = advance};
@@ -115,8 +119,7 @@ void result_queue_end(ResultQueue *queue, const Error *failure) {
     queue->ended = true;
     queue->failed = failure != NULL;
     if (failure) queue->failure = *failure;
-    pthread_cond_signal(&queue->changed);
-    pthread_mutex_unlock(&queue->lock);
+    unlock_and_tell_caller(queue, true);
 }
 
 static void wait_for_change(ResultQueue *queue, uint32_t wait_ms) {

@@ -101,7 +101,8 @@ static void member_ended(Task *task) {
     assert(count <= crew->max_members);
     crew->in_round = true;
     crew->running_count = count;
-    for (uint32_t member = 0; member < count; member++)
+    scheduler_submit_successor(crew->scheduler, &crew->members[0].task);
+    for (uint32_t member = 1; member < count; member++)
         scheduler_submit(crew->scheduler, &crew->members[member].task);
 }
 

@@ -76,13 +76,13 @@ static int start_worker(Scheduler *scheduler) {
     return failure;
 }
 
-static void enqueue_and_signal(Scheduler *scheduler, Task *task) {
+// The caller signals once it has unlocked, or the worker would wake only to wait for the lock.
+static void enqueue_for_worker(Scheduler *scheduler, Task *task) {
     enqueue(scheduler, task);
     bool short_of_workers = scheduler->waiting_count > scheduler->idle_count;
     // If a thread cannot start, those that run already take its share.
     if (short_of_workers && scheduler->started_count < scheduler->worker_count)
         start_worker(scheduler);
-    pthread_cond_signal(&scheduler->work_arrived);
 }
 
 bool scheduler_create(uint32_t worker_count, Scheduler **out, Error *err) {
@@ -120,17 +120,26 @@ uint32_t scheduler_worker_count(const Scheduler *scheduler) {
 
 void scheduler_submit(Scheduler *scheduler, Task *task) {
     pthread_mutex_lock(&scheduler->lock);
-    enqueue_and_signal(scheduler, task);
+    enqueue_for_worker(scheduler, task);
+    pthread_mutex_unlock(&scheduler->lock);
+    pthread_cond_signal(&scheduler->work_arrived);
+}
+
+void scheduler_submit_successor(Scheduler *scheduler, Task *task) {
+    pthread_mutex_lock(&scheduler->lock);
+    enqueue(scheduler, task);
     pthread_mutex_unlock(&scheduler->lock);
 }
 
 void scheduler_wake(Scheduler *scheduler, Task *task) {
     pthread_mutex_lock(&scheduler->lock);
-    if (task->parked)
-        enqueue_and_signal(scheduler, task);
+    bool was_parked = task->parked;
+    if (was_parked)
+        enqueue_for_worker(scheduler, task);
     else
         task->woken = true;
     pthread_mutex_unlock(&scheduler->lock);
+    if (was_parked) pthread_cond_signal(&scheduler->work_arrived);
 }
 
 bool scheduler_has_waiting(const Scheduler *scheduler) {

@@ -36,6 +36,9 @@ uint32_t scheduler_worker_count(const Scheduler *scheduler);
 
 void scheduler_submit(Scheduler *scheduler, Task *task);
 
+// For one task, from another's `ended`. It wakes no worker, since the caller's is about to be free.
+void scheduler_submit_successor(Scheduler *scheduler, Task *task);
+
 // If the task is not parked, its next attempt to park runs it again instead. So a task may announce
 // what it waits for before it returns TASK_PARK, and must expect to be woken for nothing.
 void scheduler_wake(Scheduler *scheduler, Task *task);
