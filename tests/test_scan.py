@@ -205,7 +205,7 @@ def test_a_file_larger_than_the_budget_is_scanned(start_server, tmp_path, group_
 
 
 def test_memory_does_not_grow_with_the_file_when_nothing_is_cached(client, tmp_path):
-    client.set(column_cache="off", max_workers=1)
+    client.set(column_cache="off", max_workers=1, pruning="off")
     peaks = []
     for rows in (150_000, 900_000):
         numbers = pa.array(np.arange(rows) * 10**12)

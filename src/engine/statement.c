@@ -144,6 +144,7 @@ bool statement_plan(Statement *statement, const AstStatement *change, Error *err
                            .runner = &runner,
                            .change = change,
                            .origins = statement->origins,
+                           .skip_pruning = !settings_number(&connection->settings, SETTING_PRUNING),
                            .skip_rewrites =
                                !settings_number(&connection->settings, SETTING_REWRITES)};
     return plan_query(statement->ast->query, &statement->catalog, &options, statement->arena,

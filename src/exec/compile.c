@@ -37,7 +37,7 @@ typedef struct Draft {
 
 static const OperatorOps *operator_for(const PlanNode *node) {
     switch (node->kind) {
-    case PLAN_SCAN: return &scan_operator;
+    case PLAN_SCAN: return node->inputs.count ? &fetch_operator : &scan_operator;
     case PLAN_VALUES: return &values_operator;
     case PLAN_FILTER: return &filter_operator;
     case PLAN_PROJECT: return &project_operator;
@@ -80,6 +80,10 @@ static bool new_operator(const Compiler *compiler, const PlanNode *node, const O
         state->shared.share = &state->shared;
     }
     if (node->kind == PLAN_REUSE) state->shared.share = compiler->shares[node->reuse.id];
+    if (node->kind == PLAN_SORT && node->sort.has_threshold)
+        compiler->shares[node->sort.threshold_id] = &state->shared;
+    if (node->kind == PLAN_SCAN && node->scan.threshold.key)
+        state->shared.share = compiler->shares[node->scan.threshold.sort];
     return !ops->init || ops->init(&state->shared, compiler->err);
 }
 

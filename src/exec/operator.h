@@ -24,7 +24,8 @@ typedef struct Operator {
     uint32_t morsel_rows; // For a source: fewer than usual if each row makes much work.
     KeyFilterSlot *key_filters;
     void *global;
-    const struct Operator *share; // For a reader of kept rows, the operator that keeps them.
+    // For a reader of kept rows, the operator that keeps them. For a scan, its threshold's sort.
+    const struct Operator *share;
     // Lives until the operator's output has been consumed. Only for the calls that run alone.
     Arena *arena;
 } Operator;

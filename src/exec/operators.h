@@ -6,6 +6,12 @@
 extern const OperatorOps scan_operator, values_operator, filter_operator, project_operator,
     limit_operator, sort_operator, share_operator, reuse_operator;
 
+// For a scan that has an input.
+extern const OperatorOps fetch_operator;
+
+// What a scan or a fetch asks of its table, but for filters.
+ScanRequest scan_request(const Operator *shared);
+
 extern const OperatorOps expand_operator, number_operator, recursion_operator;
 
 // One for each input of a union or a recursion.

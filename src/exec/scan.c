@@ -1,10 +1,13 @@
 // The source that reads a table.
 #include "exec/operators.h"
+#include "exec/sort/sort.h"
 #include "table/key_filter.h"
+#include "table/threshold.h"
 
 typedef struct Scan {
     const TableOps *ops;
     ScanRequest request;
+    ThresholdUse threshold;
     void *scan;
 } Scan;
 
@@ -62,22 +65,39 @@ static bool gather_filters(const Operator *shared, ScanRequest *request, Error *
     return true;
 }
 
-static bool begin(Operator *shared, uint64_t *morsel_count, Error *err) {
+ScanRequest scan_request(const Operator *shared) {
     const ScanPlan *plan = &shared->node->scan;
     const QueryOptions *options = shared->options;
+    return (ScanRequest){.positions = plan->positions.items,
+                         .columns = plan->columns,
+                         .output_count = shared->node->outputs.count,
+                         .skip_pruning = options->skip_pruning,
+                         .batch_rows = options->batch_rows,
+                         .morsel_rows = shared->morsel_rows,
+                         .cache = options->cache,
+                         .cancelled = options->cancelled};
+}
+
+static bool use_threshold(const Operator *shared, Scan *scan, Error *err) {
+    const ScanThreshold *plan = &shared->node->scan.threshold;
+    if (!plan->key || shared->options->skip_pruning) return true;
+    const Sort *sort = shared->share->global;
+    TRY(threshold_use(sort->threshold, plan->key, shared->plan->columns.items, shared->arena,
+                      &scan->threshold, err));
+    scan->threshold.in_any_order = plan->in_any_order;
+    if (scan->threshold.column) scan->request.threshold = &scan->threshold;
+    return true;
+}
+
+static bool begin(Operator *shared, uint64_t *morsel_count, Error *err) {
+    const ScanPlan *plan = &shared->node->scan;
     Scan *scan = arena_alloc(shared->arena, sizeof *scan, err);
     TRY(scan);
     scan->ops = plan->table->ops;
-    scan->request = (ScanRequest){.positions = plan->positions.items,
-                                  .columns = plan->columns,
-                                  .output_count = shared->node->outputs.count,
-                                  .skip_pruning = options->skip_pruning,
-                                  .batch_rows = options->batch_rows,
-                                  .morsel_rows = shared->morsel_rows,
-                                  .cache = options->cache,
-                                  .cancelled = options->cancelled};
+    scan->request = scan_request(shared);
     shared->global = scan;
     TRY(gather_filters(shared, &scan->request, err));
+    TRY(use_threshold(shared, scan, err));
     return scan->ops->begin_scan(plan->table, &scan->request, shared->arena, &scan->scan,
                                  morsel_count, err);
 }

@@ -47,6 +47,18 @@ static void settle_float_bounds(Type type, ChunkStats *stats) {
     if (max == 0) stats->max = value_float(type, 0.0);
 }
 
+// A writer may shorten bytes, and must then be asked. It has no cause to alter an integer. A
+// float's bounds leave out NaN and the sign of zero.
+static bool bounds_are_tight(const ParquetColumn *column, const ParquetStatistics *statistics) {
+    if (type_is_float(column->type) || statistics->min_is_exact == 0 ||
+        statistics->max_is_exact == 0)
+        return false;
+    if (!is_stored_as_bytes(column)) return column->physical != PHYSICAL_INT96;
+    bool orders_as_stored = column->type.id == TYPE_TEXT || column->type.id == TYPE_BYTEA ||
+                            column->type.id == TYPE_NUMERIC;
+    return orders_as_stored && statistics->min_is_exact > 0 && statistics->max_is_exact > 0;
+}
+
 static void add_bounds(const Footer *footer, const ParquetColumn *column,
                        const ParquetStatistics *statistics, ChunkStats *stats) {
     Bytes min;
@@ -57,6 +69,7 @@ static void add_bounds(const Footer *footer, const ParquetColumn *column,
     if (type_is_float(column->type)) settle_float_bounds(column->type, stats);
     if (stats->has_min && stats->has_max && value_compare(&stats->min, &stats->max) > 0)
         stats->has_min = stats->has_max = false;
+    stats->is_tight = stats->has_min && stats->has_max && bounds_are_tight(column, statistics);
 }
 
 ChunkStats statistics_of_rows(const Footer *footer, const ParquetColumn *column,
@@ -68,8 +81,11 @@ ChunkStats statistics_of_rows(const Footer *footer, const ParquetColumn *column,
     ChunkStats stats = {
         .may_have_nulls = column->is_optional && null_count != 0,
         .may_have_nans = type_is_float(column->type) && statistics->nan_count != 0,
+        .has_null_count = null_count >= 0 && null_count < rows,
+        .null_count = (uint64_t)MAX(null_count, 0),
     };
     add_bounds(footer, column, statistics, &stats);
+    stats.is_tight &= null_count != rows;
     stats.may_have_values = null_count != rows || stats.has_min || stats.has_max;
     return stats;
 }

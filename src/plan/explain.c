@@ -159,6 +159,10 @@ static void print_properties(Printer *printer, const Plan *plan, const PlanNode 
         print_columns(printer, "Columns", node->scan.columns);
         print_conditions(printer, "Filter", node->scan.filters);
         print_key_filters(printer, &node->scan);
+        if (node->scan.threshold.key)
+            print_exprs(
+                printer, "Threshold on",
+                (ExprList){.items = (const Expr *[]){node->scan.threshold.key}, .count = 1});
         break;
     case PLAN_UNION:
     case PLAN_RECURSION:
@@ -214,7 +218,10 @@ static void format_expand_title(const ExpandPlan *plan, Buffer *out) {
 
 static void format_title(const PlanNode *node, Buffer *out) {
     switch (node->kind) {
-    case PLAN_SCAN: buffer_format(out, "Scan %s", node->scan.table->label); break;
+    case PLAN_SCAN:
+        buffer_format(out, "%s %s", node->inputs.count > 0 ? "Fetch" : "Scan",
+                      node->scan.table->label);
+        break;
     case PLAN_VALUES: buffer_append_text(out, "Values"); break;
     case PLAN_FILTER: buffer_append_text(out, "Filter"); break;
     case PLAN_EXPAND: format_expand_title(&node->expand, out); break;

@@ -92,7 +92,7 @@ bool scan_keep_columns(const Planner *planner, PlanNode *node, const bool *neede
     bool *is_output = arena_array(planner->arena, old->columns.count, sizeof(bool), planner->err);
     TRY(is_output);
 
-    ScanPlan scan = {.table = old->table, .filters = old->filters};
+    ScanPlan scan = {.table = old->table, .filters = old->filters, .threshold = old->threshold};
     for (uint32_t i = 0; i < node->outputs.count; i++) {
         uint32_t at = hash_index_first(&index, node->outputs.items[i]);
         is_output[at] = true;
@@ -173,6 +173,19 @@ bool project_column(const Planner *planner, PlanNode *project, ColumnId output, 
     TRY(expr);
     TRY(PLAN_PUSH(planner, &project->outputs, output));
     return PLAN_PUSH(planner, &project->project.exprs, expr);
+}
+
+void project_redefine(PlanNode *project, ColumnId output, const Expr *expr) {
+    for (uint32_t i = 0; i < project->outputs.count; i++)
+        if (project->outputs.items[i] == output) project->project.exprs.items[i] = expr;
+}
+
+bool renumber_aggregate(const Planner *planner, PlanNode *node, PlanAggregate *aggregate) {
+    ColumnId old = aggregate->output;
+    TRY(column_like(planner, old, &aggregate->output));
+    for (uint32_t i = 0; i < node->outputs.count; i++)
+        if (node->outputs.items[i] == old) node->outputs.items[i] = aggregate->output;
+    return true;
 }
 
 static bool visit_list(ExprList list, ExprVisitor *visitor, void *context) {

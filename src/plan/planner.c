@@ -20,7 +20,7 @@ static bool arrange_joins(const Planner *planner, ColumnCache *cache) {
     return !found || (order_joins(planner, cache) && prune_columns(planner));
 }
 
-static bool rewrite(const Planner *planner, ColumnCache *cache) {
+static bool rewrite(const Planner *planner, const PlanOptions *options, ColumnCache *cache) {
     TRY(simplify_exprs(planner));
     TRY(read_fields_apart(planner));
     if (node_has_branches(planner->plan->root)) {
@@ -36,10 +36,11 @@ static bool rewrite(const Planner *planner, ColumnCache *cache) {
     TRY(merge_projections(planner));
     TRY(reduce_group_keys(planner));
     limit_ranks(planner->plan->root);
-    if (node_has_branches(planner->plan->root)) {
-        annotate_bounds(planner->plan);
-        TRY(separate_differences(planner));
-    }
+    annotate_bounds(planner->plan);
+    TRY(invert_conversions(planner));
+    TRY(share_sums(planner));
+    if (!options->skip_pruning) TRY(use_summaries(planner));
+    if (node_has_branches(planner->plan->root)) TRY(separate_differences(planner));
     TRY(arrange_joins(planner, cache));
     TRY(merge_projections(planner));
     if (!node_has_branches(planner->plan->root)) return true;
@@ -64,12 +65,14 @@ bool plan_query(const AstQuery *query, const CatalogSession *catalog, const Plan
     TRY(bind_statement(&planner, query, catalog, options));
     if (options->origins) TRY(trace_origins(&planner, options->origins));
     // Pruning is not optional: an expression that nothing reads must not get to fail.
-    TRY(options->skip_rewrites ? prune_columns(&planner) : rewrite(&planner, catalog->cache));
+    TRY(options->skip_rewrites ? prune_columns(&planner)
+                               : rewrite(&planner, options, catalog->cache));
     TRY(orient_recursive_joins(&planner));
     annotate_bounds(planner.plan);
     TRY(extract_join_keys(&planner));
     bool rewrites_joins = !options->skip_rewrites && node_has_branches(planner.plan->root);
     if (rewrites_joins) TRY(hoist(&planner));
+    if (!options->skip_rewrites) TRY(narrow_top_rows(&planner));
     annotate_bounds(planner.plan); // There may be new columns, and fewer marks can be NULL.
     TRY(annotate_estimates(&planner));
     if (rewrites_joins) TRY(place_key_filters(&planner));

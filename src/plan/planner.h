@@ -12,6 +12,7 @@ typedef struct PlanOptions {
     const char *version;        // What version() gives.
     const ExprSession *session; // Lives as long as the plan.
     bool skip_rewrites;         // Runs the query as it is written, so that tests can compare.
+    bool skip_pruning;          // Takes no answers from statistics, likewise.
     struct PlanRunner *runner;  // NULL if no query can be run while planning.
     const struct AstStatement *change; // If set, the query is the one that bind_change makes of it.
     struct OriginSearch *origins;      // If set, it is answered. See plan/origins.h.

@@ -12,7 +12,12 @@ typedef struct RowRange {
     uint64_t start, end;
 } RowRange;
 
-typedef enum SkipReason { SKIP_BY_BLOOM, SKIP_BY_ZONES, SKIP_BY_DICTIONARY } SkipReason;
+typedef enum SkipReason {
+    SKIP_BY_THRESHOLD,
+    SKIP_BY_BLOOM,
+    SKIP_BY_ZONES,
+    SKIP_BY_DICTIONARY
+} SkipReason;
 
 typedef struct WantedRows {
     ARRAY(RowRange) ranges; // They rise, and do not touch.

@@ -1,8 +1,13 @@
 #include "exec/sort/cutoffs.h"
 
+#include "table/threshold.h"
+
 // Where partitions are so many that a trim leaves more rows than this, the cutoffs outgrow the
 // cache and testing a row costs as much as sorting it.
 enum { MAX_KEPT_ROWS = 1 << 17, SLOTS_PER_CUTOFF = 8 };
+
+// Under a threshold few rows arrive, and each early trim spares the scan many.
+enum { THRESHOLD_SURPLUS_ROWS = 16 };
 
 // Indexed by the hash of a partition. Every slot holds some cutoff, and a row whose slot holds
 // another partition's is simply kept.
@@ -53,6 +58,18 @@ static bool make_cutoffs(const Sort *sort, RowList rows, Arena *arena, Cutoffs *
     return true;
 }
 
+static bool tighten_threshold(const Sort *sort, const uint64_t *last_row, Arena *scratch,
+                              Error *err) {
+    uint64_t *row = arena_copy(scratch, last_row, sort->row_words * sizeof *row, err);
+    TRY(row);
+    sort_unflip_keys(sort, row, 1);
+    Vector keys;
+    TRY(sort_read_output(sort, sort->threshold_output, row, 1, scratch, &keys, err));
+    Value key = vector_get(&keys, 0);
+    threshold_tighten(sort->threshold, &key);
+    return true;
+}
+
 // Moves the wanted rows to a new store, and frees the old one with the rest.
 static bool trim(Op *op, Error *err) {
     const Sort *sort = op->global;
@@ -66,6 +83,8 @@ static bool trim(Op *op, Error *err) {
     SortEntry *entries = region->data;
     RowList last_rows = {0};
     TRY(keep_first_entries(sort, entries, &count, old_arena, &last_rows, err));
+    if (sort->threshold && last_rows.count > 0)
+        TRY(tighten_threshold(sort, last_rows.items[0], old_arena, err));
 
     task->store_arena = task->spare_arena;
     task->spare_arena = old_arena;
@@ -91,7 +110,9 @@ bool cutoffs_trim_store(Op *op, Error *err) {
     SortTask *task = op->local;
     // Sorting again only once the store has doubled keeps the total work linear.
     uint64_t surplus = task->row_count - MIN(task->row_count, sort->limit);
-    if (surplus < MAX(sort->limit, op->shared->options->batch_rows / 2)) return true;
+    uint32_t least_surplus = op->shared->options->batch_rows / 2;
+    if (sort->threshold) least_surplus = MIN(least_surplus, THRESHOLD_SURPLUS_ROWS);
+    if (surplus < MAX(sort->limit, least_surplus)) return true;
     if (task->row_count < task->next_trim_rows) return true;
     TRY(trim(op, err));
     task->next_trim_rows = 2 * task->row_count;

@@ -1,6 +1,7 @@
 #include "exec/sort/sort.h"
 
 #include "exec/operators.h"
+#include "table/threshold.h"
 
 typedef struct SortColumns {
     ColumnList ids;
@@ -141,6 +142,20 @@ void sort_describe(const Operator *shared, Buffer *out) {
     if (sort->range_bits > 0) buffer_format(out, ", %u ranges", 1U << sort->range_bits);
 }
 
+// The first key becomes one more output, so that it can be read back whatever its type.
+static bool init_with_threshold(Sort *sort, const Operator *shared, SortRequest request,
+                                Error *err) {
+    ColumnList outputs = request.outputs;
+    SortKey key = request.keys[0];
+    request.outputs = (ColumnList){0};
+    for (uint32_t i = 0; i < outputs.count; i++)
+        TRY(ARRAY_PUSH(shared->arena, &request.outputs, outputs.items[i], err));
+    TRY(ARRAY_PUSH(shared->arena, &request.outputs, key.column, err));
+    TRY(sort_init(sort, shared, &request, err));
+    sort->threshold_output = outputs.count;
+    return threshold_new(key.descending, key.nulls_first, shared->arena, &sort->threshold, err);
+}
+
 static bool init(Operator *shared, Error *err) {
     const SortPlan *plan = &shared->node->sort;
     SortRequest request = {.keys = plan->keys.items,
@@ -148,6 +163,7 @@ static bool init(Operator *shared, Error *err) {
                            .outputs = shared->node->outputs,
                            .limit = plan->limit};
     TRY(shared->global = arena_alloc(shared->arena, sizeof(Sort), err));
+    if (plan->has_threshold) return init_with_threshold(shared->global, shared, request, err);
     return sort_init(shared->global, shared, &request, err);
 }
 

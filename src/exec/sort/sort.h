@@ -47,6 +47,8 @@ typedef struct Sort {
     size_t payload_offset, row_words;
     Order order;
     SortOutput *outputs;
+    struct Threshold *threshold; // For the scans below, or NULL.
+    uint32_t threshold_output;   // The first key.
 
     SortTask **tasks;
     uint32_t task_count;

@@ -191,6 +191,10 @@ static double estimate_rows(Estimator *estimator, const PlanNode *node) {
     const ColumnId *outputs = node->outputs.items;
     switch (node->kind) {
     case PLAN_SCAN:
+        if (node->inputs.count > 0) {
+            estimate_scan(estimator, node); // It describes the columns.
+            return input;
+        }
         return apply_conditions(estimator, node->scan.filters, (double)node->scan.table->row_count,
                                 estimate_scan(estimator, node));
     case PLAN_FILTER:

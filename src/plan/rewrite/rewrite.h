@@ -53,3 +53,16 @@ MUST_USE bool hoist_from_joins(const Planner *planner);
 
 // Tells scans which joins' keys may filter them. Needs the keys, bounds and estimates.
 MUST_USE bool place_key_filters(const Planner *planner);
+
+// Says a scan's conditions on converted columns as conditions on the columns. Needs the bounds.
+MUST_USE bool invert_conversions(const Planner *planner);
+
+// Derives sums of `a * x + b` from one sum and count of x. Needs the bounds. Pruning must follow.
+MUST_USE bool share_sums(const Planner *planner);
+
+// Takes counts and extremes from a table's metadata. Needs the bounds and merged projections.
+MUST_USE bool use_summaries(const Planner *planner);
+
+// Gives scans the thresholds of sorts with limits, and fetches other columns only for the rows that
+// those keep. Needs the bounds. No pass that moves or prunes columns may follow.
+MUST_USE bool narrow_top_rows(const Planner *planner);

@@ -74,6 +74,7 @@ static void widen_stats(ChunkStats *stats, Type to, Arena *scratch) {
         stats->may_have_values = true;
         stats->may_have_nans = false;
     }
+    stats->is_tight &= !type_is_float(to);
     stats->has_min = stats->has_min && widen_bound(&stats->min, to, scratch);
     stats->has_max = stats->has_max && widen_bound(&stats->max, to, scratch);
 }
@@ -84,8 +85,12 @@ static ChunkStats stats_of_range(Value min, Value max) {
     if (type_is_float(min.type) || type_is_nested(min.type) || type_is_json(min.type) ||
         min.type.id == TYPE_CHAR)
         return (ChunkStats){.may_have_values = true, .may_have_nans = type_is_float(min.type)};
-    return (ChunkStats){
-        .may_have_values = true, .has_min = true, .has_max = true, .min = min, .max = max};
+    return (ChunkStats){.may_have_values = true,
+                        .has_min = true,
+                        .has_max = true,
+                        .is_tight = true,
+                        .min = min,
+                        .max = max};
 }
 
 static void chunk_stats(const void *context, uint32_t part, uint32_t column, ChunkStats *out) {

@@ -35,7 +35,8 @@ static bool time_from_fields(const Call *call, size_t arg, size_t row, int64_t *
         *time = (hour * 60 + minute) * MICROSECONDS_PER_MINUTE + (int64_t)microseconds;
     return *time <= MICROSECONDS_PER_DAY ||
            FAIL(call->err, SQLSTATE_DATETIME_FIELD_OVERFLOW,
-                "time field value out of range: %" PRId64 ":%02" PRId64 ":%02g", hour, minute, second);
+                "time field value out of range: %" PRId64 ":%02" PRId64 ":%02g", hour, minute,
+                second);
 }
 
 static bool make_date_row(const Call *call, size_t row) {
@@ -45,6 +46,23 @@ static bool make_date_row(const Call *call, size_t row) {
     return true;
 }
 ROW_KERNEL(make_date)
+
+static bool date_of_day_row(const Call *call, size_t row) {
+    int32_t days = CALL_RESULT(int32_t, call, row) = CALL_ARG(int32_t, call, 0, row);
+    return date_in_range(days) || call_out_of_range(call, "date");
+}
+ROW_KERNEL(date_of_day)
+
+static void date_of_day_bounds(const Expr *call, const Bounds *args, Bounds *out) {
+    UNUSED(call);
+    out->min = args[0].min;
+    out->max = args[0].max;
+}
+
+static bool date_of_day_is_safe(const Expr *call, const Bounds *args) {
+    UNUSED(call);
+    return date_in_range(args[0].min) && date_in_range(args[0].max);
+}
 
 static bool make_time_row(const Call *call, size_t row) {
     return time_from_fields(call, 0, row, &CALL_RESULT(int64_t, call, row));
@@ -111,10 +129,12 @@ ROW_KERNEL(make_interval)
 static bool to_interval_row(const Call *call, size_t row) {
     DateField unit = (DateField)call_variant(call);
     if (call->args[0].type.id == TYPE_FLOAT64)
-        return set_interval(call, row, 0, 0, whole_microseconds(CALL_ARG(double, call, 0, row), unit));
+        return set_interval(call, row, 0, 0,
+                            whole_microseconds(CALL_ARG(double, call, 0, row), unit));
     Int128 count = CALL_ARG(int64_t, call, 0, row);
     if (unit >= FIELD_MONTH) return set_interval(call, row, count * unit_size(unit), 0, 0);
-    if (unit >= FIELD_DAY) return set_interval(call, row, 0, unit == FIELD_WEEK ? count * 7 : count, 0);
+    if (unit >= FIELD_DAY)
+        return set_interval(call, row, 0, unit == FIELD_WEEK ? count * 7 : count, 0);
     return set_interval(call, row, 0, 0, count * unit_size(unit));
 }
 ROW_KERNEL(to_interval)
@@ -123,7 +143,8 @@ ROW_KERNEL(to_interval)
     .signature = "(n " type ") -> interval", .kernel = to_interval, .flags = FUNCTION_CAN_FAIL,    \
     .variant = (unit)
 
-#define TIMESTAMP_PARAMETERS "year bigint, month bigint, mday bigint, hour bigint, min bigint, sec double"
+#define TIMESTAMP_PARAMETERS                                                                       \
+    "year bigint, month bigint, mday bigint, hour bigint, min bigint, sec double"
 
 // clang-format off
 const Function make_functions[] = {
@@ -131,6 +152,10 @@ const Function make_functions[] = {
      .kernel = make_date, .flags = FUNCTION_CAN_FAIL,
      .doc = "The date with these fields. A negative year is BC.",
      .example = "make_date(2024, 2, 29)", .result = "2024-02-29"},
+    {.name = "make_date", .signature = "(days integer) -> date", .kernel = date_of_day,
+     .flags = FUNCTION_CAN_FAIL, .bounds = date_of_day_bounds, .is_safe = date_of_day_is_safe,
+     .doc = "The date so many days after 1970-01-01.",
+     .example = "make_date(19782)", .result = "2024-02-29"},
     {.name = "make_time", .signature = "(hour bigint, min bigint, sec double) -> time",
      .kernel = make_time, .flags = FUNCTION_CAN_FAIL, .doc = "The time with these fields.",
      .example = "make_time(8, 15, 23.5)", .result = "08:15:23.5"},

@@ -1,0 +1,117 @@
+#include "table/fetch.h"
+
+#include "base/hash.h"
+#include "table/chunk.h"
+
+// An excerpt never straddles two spans. With more rows than the limit, most pages are decoded
+// anyway, and the chunk is cached as for any sparse scan.
+enum { EXCERPT_ROWS = SEGMENT_ROWS / 256, MAX_EXCERPTS_PER_CHUNK = 32 };
+
+typedef struct Fetcher {
+    const ColumnarSource *source;
+    ScanRequest request; // For the one column.
+    uint32_t part;
+    Arena arena;
+    bool is_open;
+    ChunkSupply supply;
+    ChunkCursor cursor;
+    uint64_t excerpt_start;
+} Fetcher;
+
+static bool read_rows(Fetcher *fetcher, uint64_t first, uint32_t count, Vector *out, Error *err) {
+    Arena *arena = &fetcher->arena;
+    if (!fetcher->is_open) {
+        TRY(chunk_supply_init(&fetcher->supply, fetcher->source, &fetcher->request, arena, err));
+        TRY(chunk_cursor_init(&fetcher->cursor, &fetcher->supply, 0, arena, err));
+        chunk_cursor_move(&fetcher->cursor, fetcher->part, true);
+        fetcher->is_open = true;
+    }
+    SegmentSlice slice;
+    TRY(chunk_cursor_fetch(&fetcher->cursor, first, first + count, &slice, err));
+    return segment_read(slice, count, arena, out, err);
+}
+
+static bool load_excerpt(void *context, Arena *arena, const void **contents, Error *err) {
+    Fetcher *fetcher = context;
+    const ColumnarSource *source = fetcher->source;
+    uint64_t left = source->ops->part_rows(source->source, fetcher->part) - fetcher->excerpt_start;
+    uint32_t count = (uint32_t)MIN(left, EXCERPT_ROWS);
+    Vector rows, *kept = arena_alloc(arena, sizeof *kept, err);
+    *contents = kept;
+    return kept && read_rows(fetcher, fetcher->excerpt_start, count, &rows, err) &&
+           vector_copy(&rows, count, arena, kept, err);
+}
+
+static bool read_excerpt(Fetcher *fetcher, ColumnCache *cache, ChunkKey key, uint64_t row,
+                         Value *out, Error *err) {
+    fetcher->excerpt_start = row - row % EXCERPT_ROWS;
+    key.words[0] |= CHUNK_KEY_EXCERPT;
+    key.words[2] = hash_word(hash_word(key.words[2]) ^ fetcher->excerpt_start);
+    const void *contents;
+    TRY(cache_fetch(cache, &key, load_excerpt, fetcher, &fetcher->arena, &contents, err));
+    Vector excerpt = *(const Vector *)contents;
+    // A cached nested type points into the statement that loaded it.
+    excerpt.type = fetcher->source->columns[fetcher->request.positions[0]].type;
+    *out = vector_get(&excerpt, row % EXCERPT_ROWS);
+    return true;
+}
+
+static bool keep_value(Value value, uint32_t row, Vector *column, Arena *scratch, Error *err) {
+    if (value.is_null) {
+        value = value_null(column->type);
+        TRY(vector_add_validity(column, scratch, err));
+        bitmap_clear(column->validity, row);
+    } else if (type_storage(column->type) == STORAGE_STRING) {
+        TRY(string_keep(&value.as.string, scratch, err));
+    }
+    size_t width = type_width(column->type);
+    memcpy((uint8_t *)column->values + row * width, &value.as, width);
+    return true;
+}
+
+static bool fetch_column(Fetcher *fetcher, const uint64_t *row_ids, uint32_t count, Arena *scratch,
+                         Vector *out, Error *err) {
+    const ColumnarSource *source = fetcher->source;
+    uint32_t position = fetcher->request.positions[0];
+    ColumnCache *cache = fetcher->request.cache;
+    ChunkKey key = {0};
+    bool uses_excerpts = cache && !source->ops->chunk_segments && count <= MAX_EXCERPTS_PER_CHUNK;
+    if (uses_excerpts) {
+        key = source->ops->chunk_key(source->source, fetcher->part, position);
+        uses_excerpts = !cache_contains(cache, &key);
+    }
+    if (uses_excerpts) fetcher->request.cache = NULL;
+
+    TRY(vector_alloc(source->columns[position].type, count, scratch, out, err));
+    for (uint32_t i = 0; i < count; i++) {
+        uint64_t row = row_ids[i] - row_id_of(fetcher->part, 0);
+        Value value;
+        if (uses_excerpts) {
+            TRY(read_excerpt(fetcher, cache, key, row, &value, err));
+        } else {
+            Vector single;
+            TRY(read_rows(fetcher, row, 1, &single, err));
+            value = vector_get(&single, 0);
+        }
+        TRY(keep_value(value, i, out, scratch, err));
+    }
+    return true;
+}
+
+bool fetch_rows(const ColumnarSource *source, const ScanRequest *request, const uint64_t *row_ids,
+                uint32_t count, Arena *scratch, Batch *out, Error *err) {
+    TRY(batch_alloc(request->columns.count, count, scratch, out, err));
+    for (uint32_t slot = 0; slot < out->column_count; slot++) {
+        Fetcher fetcher = {.source = source,
+                           .request = *request,
+                           .part = (uint32_t)(row_ids[0] >> ROW_ID_LOW_BITS)};
+        fetcher.request.positions += slot;
+        fetcher.request.columns = (ColumnList){.items = request->columns.items + slot, .count = 1};
+        fetcher.request.output_count = 1;
+        arena_init(&fetcher.arena, scratch->account);
+        bool fetched = fetch_column(&fetcher, row_ids, count, scratch, &out->columns[slot], err);
+        arena_release(&fetcher.arena);
+        TRY(fetched);
+    }
+    return true;
+}
