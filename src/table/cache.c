@@ -1,6 +1,7 @@
 // A hash table of entries, and a queue of the idle ones that eviction walks like a clock's hand.
 // An entry earns a credit each time it is reused and pays one to be passed over, so data that one
-// scan read once leaves before data that queries come back to.
+// scan read once leaves before data that queries come back to. One that had to wait for a second
+// visit starts with full credits, or a full cache would evict it ahead of all that is older.
 // The lock is never held around an allocation, because the pool calls `reclaim` from inside one.
 #include "table/cache.h"
 
@@ -68,9 +69,13 @@ static void entry_free(CacheEntry *entry) {
     arena_release(&arena);
 }
 
+static uint64_t hash_key(const ChunkKey *key) {
+    return hash_bytes(key, sizeof *key, 0);
+}
+
 // The link that points to the key's entry, or the empty one at the end of its bucket.
 static CacheEntry **find_link(ColumnCache *cache, const ChunkKey *key) {
-    uint64_t hash = hash_bytes(key, sizeof *key, 0);
+    uint64_t hash = hash_key(key);
     CacheEntry **link = &cache->buckets[hash >> (64 - log2_up(cache->bucket_count))];
     while (*link && memcmp(&(*link)->key, key, sizeof *key) != 0)
         link = &(*link)->next_in_bucket;
@@ -212,7 +217,7 @@ bool cache_contains(ColumnCache *cache, const ChunkKey *key) {
 
 bool cache_is_first_visit(ColumnCache *cache, const ChunkKey *key, uint32_t scan) {
     pthread_mutex_lock(&cache->lock);
-    bool is_first = visits_is_first(&cache->visits, hash_bytes(key, sizeof *key, 0), scan);
+    bool is_first = visits_is_first(&cache->visits, hash_key(key), scan);
     pthread_mutex_unlock(&cache->lock);
     return is_first;
 }
@@ -263,6 +268,8 @@ static CacheEntry *claim(ColumnCache *cache, CacheEntry *candidate, const atomic
         CacheEntry **link = find_link(cache, &candidate->key);
         if (!*link) {
             cache->entry_count++;
+            if (visits_contain(&cache->visits, hash_key(&candidate->key)))
+                candidate->credits = MAX_CREDITS;
             candidate->earlier_loads = cache->load_count++;
             *link = candidate;
             return candidate;

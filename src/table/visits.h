@@ -20,3 +20,6 @@ typedef struct Visits {
 // Notes the visit, and returns whether no other scan has come for the chunk with this hash. Scans
 // are numbered in the order that they start.
 bool visits_is_first(Visits *visits, uint64_t hash, uint32_t scan);
+
+// Whether any scan has come for the chunk.
+bool visits_contain(const Visits *visits, uint64_t hash);

@@ -123,6 +123,39 @@ static void reused_entries_outlast_a_flood(void **state) {
     cache_destroy(cache);
 }
 
+static void a_second_scan_is_told_from_the_first(void **state) {
+    enum { COUNT = 1000, FLOOD = 200000 }; // The cache remembers a number between these.
+    ColumnCache *cache = open_cache(*state);
+    for (uint64_t number = COUNT; number < FLOOD; number++) {
+        ChunkKey key = key_of(number);
+        cache_is_first_visit(cache, &key, 1);
+    }
+    static const uint32_t scans[] = {2, 2, 3};
+    for (size_t i = 0; i < COUNT_OF(scans); i++) {
+        for (uint64_t number = 0; number < COUNT; number++) {
+            ChunkKey key = key_of(number);
+            assert_int_equal(cache_is_first_visit(cache, &key, scans[i]), scans[i] == 2);
+        }
+    }
+    cache_destroy(cache);
+}
+
+static void entries_that_waited_displace_former_favourites(void **state) {
+    enum { FORMER = 240, WAITING = 100 }; // The former alone nearly fill the budget.
+    const size_t bytes = MIB - 8 * KIB;
+    ColumnCache *cache = open_cache(*state);
+    for (uint64_t i = 0; i < (uint64_t)FORMER * 4; i++)
+        use(*state, cache, i % FORMER, bytes);
+    for (uint64_t number = FORMER; number < FORMER + WAITING; number++) {
+        ChunkKey key = key_of(number);
+        assert_true(cache_is_first_visit(cache, &key, 1));
+        assert_true(use(*state, cache, number, bytes));
+    }
+    for (uint64_t number = FORMER; number < FORMER + WAITING; number++)
+        assert_false(use(*state, cache, number, bytes));
+    cache_destroy(cache);
+}
+
 typedef struct Visitor {
     pthread_t thread;
     ColumnCache *cache;
@@ -214,6 +247,8 @@ int main(void) {
         FIXTURE_TEST(without_a_cache_the_holder_owns_the_contents),
         FIXTURE_TEST(a_failed_load_leaves_nothing),
         FIXTURE_TEST(reused_entries_outlast_a_flood),
+        FIXTURE_TEST(a_second_scan_is_told_from_the_first),
+        FIXTURE_TEST(entries_that_waited_displace_former_favourites),
         FIXTURE_TEST(two_threads_share_one_load),
         FIXTURE_TEST(a_waiter_takes_over_a_failed_load),
         FIXTURE_TEST(threads_load_and_evict_side_by_side),
