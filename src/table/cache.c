@@ -360,7 +360,7 @@ static const char *list_text(Listing *listing, const char *text) {
     if (!text) return NULL;
     size_t bytes = strlen(text) + 1;
     listing->text_bytes += bytes;
-    if (listing->text_bytes > listing->text_room) return NULL;
+    if (!listing->text || listing->text_bytes > listing->text_room) return NULL;
     return memcpy(listing->text + listing->text_bytes - bytes, text, bytes);
 }
 

@@ -5,6 +5,7 @@
 #include "kernel/decode.h"
 #include "kernel/gather.h"
 #include "kernel/row_mask.h"
+#include "table/sparse_text.h"
 
 // Text is sparse if at most one row in this many is neither empty nor NULL.
 enum { MIN_ROWS_PER_FILLED = 3 };
@@ -316,43 +317,11 @@ static bool try_runs(Encoder *encoder, const Vector *vector, uint32_t rows, Aren
     return true;
 }
 
-static uint32_t count_filled(const Vector *text) {
-    const String *strings = text->values;
-    uint32_t count = 0;
-    for (uint32_t row = 0; row < text->value_count; row++)
-        count += (strings[row].length > 0) & validity_get(text->validity, row);
-    return count;
-}
-
-// Text that is mostly empty or NULL becomes a dictionary of its own: the empty string, an entry for
-// each other row that has a value, and NULL. Equal values are not looked for, as few would be
-// found.
 static bool encode_sparse_text(Encoder *encoder, const Vector *flat, uint32_t filled,
                                Arena *scratch, Segment *out, Error *err) {
-    uint32_t rows = flat->value_count;
-    uint32_t null_code = filled + 1;
     Vector entries;
-    TRY(vector_alloc(flat->type, null_code + 1, scratch, &entries, err));
-    uint16_t *codes = store(encoder, rows, sizeof *codes, scratch, err);
-    TRY(codes);
-
-    const String *strings = flat->values;
-    String *values = entries.values;
-    uint32_t next = 1;
-    for (uint32_t row = 0; row < rows; row++) {
-        bool is_valid = validity_get(flat->validity, row);
-        uint32_t is_filled = (strings[row].length > 0) & is_valid;
-        values[next] = strings[row];
-        codes[row] = (uint16_t)(is_valid ? next & -is_filled : null_code);
-        next += is_filled;
-    }
-    values[0] = values[null_code] = string_make(NULL, 0);
-    if (flat->validity) {
-        TRY(vector_add_validity(&entries, scratch, err));
-        bitmap_clear(entries.validity, null_code);
-    } else {
-        entries.value_count--;
-    }
+    uint16_t *codes = store(encoder, flat->value_count, sizeof *codes, scratch, err);
+    TRY(codes && sparse_text_code(flat, filled, scratch, codes, &entries, err));
     out->encoding = ENCODING_DICTIONARY;
     out->dictionary_id = vector_new_dictionary_id();
     out->index = (NarrowArray){.data = codes, .width = sizeof *codes};
@@ -368,7 +337,7 @@ static bool encode_flat(Encoder *encoder, Vector flat, uint32_t rows, Arena *scr
     if (encoded) return true;
     TRY(inspect(encoder, &flat, rows, scratch, out, err));
     if (encoder->arena && encoder->type.id == TYPE_TEXT) {
-        uint32_t filled = count_filled(&flat);
+        uint32_t filled = sparse_text_count(&flat);
         if (filled <= rows / MIN_ROWS_PER_FILLED)
             return encode_sparse_text(encoder, &flat, filled, scratch, out, err);
     }
