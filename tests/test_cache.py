@@ -31,14 +31,12 @@ def test_bulky_text_is_kept_at_its_second_scan(client, tmp_path):
     rows = 30_000
     table = pa.table({"n": range(rows), "long": [f"{row:0600}" for row in range(rows)]})
     pq.write_table(table, tmp_path / "t.parquet", row_group_size=rows // 2)
-    client.set(max_workers=1)
-    sql = "SELECT count(*) FROM t WHERE n % 7 < 9 AND strpos(long, n::text) > 0"
-    # Only the first chunk of numbers is met before the text.
-    assert [chunks(client, sql) for _ in range(3)] == [(0, 4, 3), (1, 3, 0), (4, 0, 0)]
-    assert client.value(sql) == str(rows)
+    sql = "SELECT sum(n) FROM t WHERE long LIKE '%7'"
+    assert [chunks(client, sql) for _ in range(3)] == [(0, 4, 4), (0, 4, 0), (4, 0, 0)]
+    assert client.value(sql) == str(sum(range(7, rows, 10)))
 
     client.execute("SELECT drop_cache()")
-    assert chunks(client, sql) == (0, 4, 3)
+    assert chunks(client, sql) == (0, 4, 4)
     client.execute("SELECT drop_cache(); SELECT pg_prewarm('t')")
     assert chunks(client, sql) == (4, 0, 0)
 
