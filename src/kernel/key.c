@@ -1,13 +1,9 @@
 #include "kernel/key.h"
 
 #include "kernel/specialize.h"
+#include "kernel/text_hash.h"
 
-// As string_hash, but with no branch, and of no use for long text.
-static inline uint64_t inline_string_hash(const String *string, uint64_t seed) {
-    return hash_pair(string->words[0], string->words[1], seed) * HASH_MULTIPLIER;
-}
-
-enum { BLOCK_KEYS = 256, TEXT_PREFETCH_KEYS = 12 };
+enum { BLOCK_KEYS = 1024, TEXT_PREFETCH_KEYS = 16 };
 
 // Mixes a string of each key into its hash. Short and long text come in no order that a branch
 // could foresee, so the long strings are listed, and hashed in a loop of their own.
@@ -18,7 +14,7 @@ static NO_INLINE void hash_strings(const uint64_t *first, size_t stride, size_t 
     for (size_t i = 0; i < count; i++) {
         const String *string = (const String *)(first + i * stride);
         uint64_t is_long = !string_is_inline(string);
-        hashes[i] ^= (hashes[i] ^ inline_string_hash(string, hashes[i])) & (is_long - 1);
+        hashes[i] ^= (hashes[i] ^ hash_inline_text(string, hashes[i])) & (is_long - 1);
         long_keys[long_count] = (uint16_t)i;
         long_count += is_long;
     }
@@ -29,7 +25,7 @@ static NO_INLINE void hash_strings(const uint64_t *first, size_t stride, size_t 
         __builtin_prefetch(string->pointer + string->length - 1);
         size_t key = long_keys[i];
         string = (const String *)(first + key * stride);
-        hashes[key] = hash_bytes(string->pointer, string->length, hashes[key]);
+        hashes[key] = hash_long_text(string, hashes[key]);
     }
 }
 

@@ -44,6 +44,10 @@ static inline ALWAYS_INLINE void prefetch_key_text(KeyShape shape, const uint64_
         loop((KeyShape){(shape).words, 0}, __VA_ARGS__);                                           \
     else if ((shape).strings == 1 && (shape).words == 1)                                           \
         loop((KeyShape){1, 1}, __VA_ARGS__);                                                       \
+    else if ((shape).strings == 1 && (shape).words == 2) \
+        loop((KeyShape){2, 1}, __VA_ARGS__); \
+    else if ((shape).strings == 2 && (shape).words == 1) \
+        loop((KeyShape){1, 2}, __VA_ARGS__); \
     else                                                                                           \
         loop(shape, __VA_ARGS__);
 
