@@ -17,7 +17,8 @@ ROWS = 40_000
 KEYS = ["skewed", "drifting", "even", "visit", "phrase", "maybe", "skewed::float8"]
 KEYS += ["visit, phrase", "skewed, amount % 2"]
 SCORES = ["count(*)", "count(*)", "count(maybe)", "count(*) FILTER (WHERE amount > 3)"]
-SCORES += ["sum(amount)", "sum(amount::bigint)", "sum(amount - 2)", "count(DISTINCT even)"]
+SCORES += ["sum(amount)", "sum(amount::bigint)", "sum(amount - 2)", "count(DISTINCT maybe)"]
+SCORES += ["count(DISTINCT even)"] * 3
 OTHERS = ["count(*)", "max(phrase)", "sum(maybe)", "first(even)", "count(DISTINCT amount)"]
 
 
@@ -25,7 +26,7 @@ def write_table(seed, path, rows=ROWS):
     rng = np.random.default_rng(seed)
 
     def skewed():
-        return (rng.random(rows) ** 5 * rows).astype(np.int64) * 1_000_003
+        return (rng.random(rows) ** 4 * rows * 10).astype(np.int64) * 1_000_003
 
     phrases = [f"phrase {'that is long ' * (n % 3)}{n}" if n % 5 else str(n) for n in skewed()]
     table = pa.table(
@@ -72,7 +73,7 @@ def test_limited_groups_are_exact_and_the_best(seed, tmp_path, start_server):
         for order in ("", "ORDER BY score DESC", f"ORDER BY {every_column}"):
             settings = {
                 "batch_rows": rng.choice([2048, 257, 64]),
-                "morsel_rows": rng.choice([400, 2000, 8000]),
+                "morsel_rows": rng.choice([400, 2000, 16_000, 16_000]),
                 "max_workers": rng.randint(1, 4),
                 "aggregate_strategy": rng.choice(["auto"] * 5 + ["radix", "hash"]),
                 "rewrites": rng.choice(["on"] * 7 + ["off"]),
@@ -97,6 +98,8 @@ def test_limited_groups_are_exact_and_the_best(seed, tmp_path, start_server):
         ("skewed", "ORDER BY count(*) DESC", True, False),
         ("skewed", "ORDER BY sum(amount) DESC", True, False),
         ("drifting", "ORDER BY count(*) DESC", True, True),
+        ("drifting", "ORDER BY count(DISTINCT even) DESC", True, True),
+        ("skewed", "ORDER BY count(DISTINCT maybe) DESC", False, False),
         ("even", "ORDER BY count(*) DESC", False, False),
         ("skewed", "ORDER BY count(*)", False, False),
         ("skewed + (random() * 0)::bigint", "ORDER BY count(*) DESC", False, False),
@@ -107,10 +110,22 @@ def test_a_limit_keeps_rows_out_where_it_can(
 ):
     write_table(1, tmp_path / "t.parquet")
     client = start_server(workers=1).connect()
-    client.set(morsel_rows=4000)
+    client.set(morsel_rows=16_000)
     plan = str(client.rows(f"EXPLAIN ANALYZE SELECT {key} FROM t GROUP BY 1 {order} LIMIT 3"))
     assert ("kept out by the limit" in plan) == keeps_out
     assert ("input read twice" in plan) == reads_twice
+
+
+def test_the_input_may_end_during_a_prolonged_trial(tmp_path, start_server):
+    # Leaders that stand out, but not from each other, and then no more new keys.
+    keys = [n % 400 for n in range(8000)] + list(range(400, 5000))
+    keys += [399] * 30_000
+    table = pa.table({"k": [key * 1_000_003 for key in keys]})
+    pq.write_table(table, tmp_path / "t.parquet", use_dictionary=False)
+    client = start_server(workers=1).connect()
+    client.set(morsel_rows=16_000)
+    counts = client.rows("SELECT count(*) FROM t GROUP BY k ORDER BY 1 DESC LIMIT 2")
+    assert counts == [("30020",), ("20",)]
 
 
 def test_a_common_key_among_many_others(tmp_path, start_server):

@@ -86,6 +86,9 @@ typedef struct GroupLimit {
     // Those with the highest results of `aggregate` are wanted, and not just any.
     bool is_ranked;
     uint32_t aggregate;
+    // If not 0, groups that agree in this many first keys form a family, as for count(DISTINCT).
+    // It is then the largest families that are wanted, and `aggregate` is not used.
+    uint32_t family_keys;
     bool wants_ties;       // Otherwise, of groups with equal results, the first to be given win.
     bool can_repeat_input; // Reading it again is cheap, and gives the same rows.
 } GroupLimit;

@@ -91,8 +91,7 @@ static bool init(Operator *shared, Error *err) {
         TRY(ARRAY_PUSH(shared->arena, inputs, args.items[i], err));
     plan_sizes(shared, group_by);
     group_by->rank = group_rank_of(shared->plan, shared->node, &group_by->aggregates);
-    group_gates_init(&group_by->gates, shared, &group_by->rank);
-    return true;
+    return group_gates_init(&group_by->gates, shared, &group_by->keys, &group_by->rank, err);
 }
 
 bool group_by_merge(const GroupBy *group_by, GroupTable *table, RowSpan rows, Arena *heap,

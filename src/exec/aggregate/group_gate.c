@@ -10,10 +10,17 @@ enum {
     KEYS_BETWEEN_REVIEWS = 8 * GATE_BUCKETS,
 };
 
-void group_gates_init(GroupGates *gates, const Operator *shared, const GroupRank *rank) {
+#define MAX_FAMILIES_SHARE 0.3
+
+bool group_gates_init(GroupGates *gates, const Operator *shared, const RowLayout *keys,
+                      const GroupRank *rank, Error *err) {
     const GroupLimit *limit = &shared->node->aggregate.limit;
-    if (limit->count == 0 || limit->count > MAX_WANTED_GROUPS) return;
-    if (limit->is_ranked && !(rank->aggregates && limit->can_repeat_input)) return;
+    if (limit->count == 0 || limit->count > MAX_WANTED_GROUPS) return true;
+    if (limit->family_keys > 0)
+        TRY(group_families_new(keys, limit->family_keys, shared->arena, &gates->families, err));
+    bool has_scores = rank->aggregates || gates->families;
+    if (limit->is_ranked && !(has_scores && limit->can_repeat_input)) return true;
+    gates->is_ranked = limit->is_ranked;
     gates->rank = rank;
     gates->wanted_groups = limit->count;
     gates->trial_groups = MAX(shared->options->morsel_rows / 4, 2 * limit->count);
@@ -22,10 +29,7 @@ void group_gates_init(GroupGates *gates, const Operator *shared, const GroupRank
         !limit->is_ranked || shared->node->inputs.items[0]->estimated_rows >= fewest_rows;
     if (is_worth_trying && shared->options->aggregate_strategy == AGGREGATE_AUTO)
         gates->stage = GATES_ON_TRIAL;
-}
-
-static size_t bucket_of_group(const GroupTable *table, size_t group) {
-    return gate_bucket(group_rows(table, group, 1).first[0]);
+    return true;
 }
 
 static uint64_t tally_of(const GroupGate *gate, size_t bucket) {
@@ -37,10 +41,24 @@ static void add_to_tally(GroupGate *gate, size_t bucket, uint64_t amount) {
     gate->tallies[bucket] = (gate->tallies[bucket] & GATE_OPEN) | tally;
 }
 
-static bool score_table(const GroupGates *gates, const GroupTable *table, Arena *scratch,
-                        uint64_t **out, Error *err) {
+// A score and a hash for each of a table's groups.
+typedef struct Survey {
+    size_t count;
+    uint64_t *scores;
+    RowSpan hashes; // In each row's first word.
+} Survey;
+
+static bool survey_table(const GroupGates *gates, const GroupTable *table, Arena *scratch,
+                         Survey *out, Error *err) {
     RowSpan rows = group_rows(table, 0, group_count(table));
-    return group_rank_scores(gates->rank, table, rows, scratch, out, err);
+    *out = (Survey){.count = rows.count, .hashes = rows};
+    if (gates->families)
+        return group_families_measure(gates->families, &out->hashes, scratch, &out->scores, err);
+    return group_rank_scores(gates->rank, table, rows, scratch, &out->scores, err);
+}
+
+static size_t bucket_of(const Survey *survey, size_t group) {
+    return gate_bucket(survey->hashes.first[group * survey->hashes.stride]);
 }
 
 // ---- Closing
@@ -54,12 +72,12 @@ bool group_gate_follow(const GroupGates *gates, GroupGate *gate, Arena *arena, E
 }
 
 // The first task to come decides which groups those are.
-static bool open_for_first_groups(GroupGates *gates, GroupGate *gate, const GroupTable *table,
+static bool open_for_first_groups(GroupGates *gates, GroupGate *gate, const Survey *survey,
                                   Arena *arena, Error *err) {
     uint64_t *buckets = arena_array(arena, bitmap_words(GATE_BUCKETS), sizeof *buckets, err);
     TRY(buckets);
     for (size_t group = 0; group < gates->wanted_groups; group++)
-        bitmap_set(buckets, bucket_of_group(table, group));
+        bitmap_set(buckets, bucket_of(survey, group));
     const uint64_t *none = NULL;
     atomic_compare_exchange_strong(&gates->open_buckets, &none, buckets);
     return group_gate_follow(gates, gate, arena, err);
@@ -68,22 +86,33 @@ static bool open_for_first_groups(GroupGates *gates, GroupGate *gate, const Grou
 // What a trial's scores show.
 typedef struct Standing {
     uint64_t last_wanted, best_of_rest; // The rest are those that do not count as leaders.
-    double mean;
+    double mean, leaders_share;         // Of the scores that are not zero, and of their total.
 } Standing;
 
-static bool find_standing(const GroupGates *gates, const uint64_t *scores, size_t count,
-                          Arena *scratch, Standing *out, Error *err) {
+static bool find_standing(const GroupGates *gates, const Survey *survey, Arena *scratch,
+                          Standing *out, Error *err) {
+    const uint64_t *scores = survey->scores;
     size_t leaders = gates->wanted_groups * LEADERS_PER_WANTED_GROUP + SPARE_LEADERS;
-    leaders = MIN(leaders, count / 2);
-    TRY(score_at_place(scores, count, leaders + 1, scratch, &out->best_of_rest, err));
-    for (size_t group = 0; group < count; group++)
-        out->mean += (double)scores[group] / (double)count;
-    return score_at_place(scores, count, gates->wanted_groups, scratch, &out->last_wanted, err);
+    leaders = MIN(leaders, survey->count / 2);
+    TRY(score_at_place(scores, survey->count, leaders + 1, scratch, &out->best_of_rest, err));
+    double total = 0, leaders_total = 0;
+    size_t scored = 0;
+    for (size_t group = 0; group < survey->count; group++) {
+        total += (double)scores[group];
+        leaders_total += scores[group] > out->best_of_rest ? (double)scores[group] : 0;
+        scored += scores[group] > 0;
+    }
+    out->mean = total / (double)MAX(scored, 1);
+    out->leaders_share = leaders_total / MAX(total, 1);
+    return score_at_place(scores, survey->count, gates->wanted_groups, scratch, &out->last_wanted,
+                          err);
 }
 
-// Whether the wanted groups lead by more than chance would give them among equals.
-static bool stands_out(const GroupRank *rank, Standing standing) {
-    return (double)standing.last_wanted > 4 * standing.mean + 2 * (double)rank->max_addend;
+// The wanted groups must lead by more than chance would give them among equals, and leading
+// families must not hold too many of the groups.
+static bool promises_gain(const GroupGates *gates, Standing standing) {
+    if (gates->families && standing.leaders_share > MAX_FAMILIES_SHARE) return false;
+    return (double)standing.last_wanted > 4 * standing.mean + 2 * (double)gates->rank->max_addend;
 }
 
 // Whether a wanted group is unlikely to have fallen among the rest by chance.
@@ -91,14 +120,14 @@ static bool is_clear_lead(Standing standing) {
     return standing.last_wanted > 6 * standing.best_of_rest;
 }
 
-static bool drop_closed_groups(GroupGate *gate, GroupTable *table, const uint64_t *scores,
+static bool drop_closed_groups(GroupGate *gate, GroupTable *table, const Survey *survey,
                                Arena *scratch, Error *err) {
     bool *stays = arena_buffer(scratch, group_count(table), sizeof *stays, err);
     TRY(stays);
     for (size_t group = 0; group < group_count(table); group++) {
-        size_t bucket = bucket_of_group(table, group);
+        size_t bucket = bucket_of(survey, group);
         stays[group] = gate->tallies[bucket] & GATE_OPEN;
-        if (!stays[group]) add_to_tally(gate, bucket, scores[group] + 1);
+        if (!stays[group]) add_to_tally(gate, bucket, survey->scores[group] + 1);
     }
     group_table_keep(table, stays);
     return true;
@@ -108,29 +137,28 @@ bool group_gate_try_closing(GroupGates *gates, GroupGate *gate, GroupTable *tabl
                             const Op *op, Error *err) {
     size_t count = group_count(table);
     if (count < gates->trial_groups << gate->trial_doublings) return true;
-    bool is_ranked = gates->rank->aggregates != NULL;
-    uint64_t *scores;
-    TRY(score_table(gates, table, op->scratch, &scores, err));
+    Survey survey;
+    TRY(survey_table(gates, table, op->scratch, &survey, err));
     Standing standing = {0};
-    if (is_ranked) TRY(find_standing(gates, scores, count, op->scratch, &standing, err));
-    is_of_use &= !is_ranked || stands_out(gates->rank, standing);
+    if (gates->is_ranked) TRY(find_standing(gates, &survey, op->scratch, &standing, err));
+    is_of_use &= !gates->is_ranked || promises_gain(gates, standing);
     GateStage on_trial = GATES_ON_TRIAL;
     atomic_compare_exchange_strong(&gates->stage, &on_trial,
                                    is_of_use ? GATES_GUESSING : GATES_UNUSED);
     if (gates->stage == GATES_UNUSED) return true;
 
-    if (!is_ranked) {
-        TRY(open_for_first_groups(gates, gate, table, op->arena, err));
+    if (!gates->is_ranked) {
+        TRY(open_for_first_groups(gates, gate, &survey, op->arena, err));
     } else if (!is_clear_lead(standing) && gate->trial_doublings < MAX_TRIAL_DOUBLINGS) {
         gate->trial_doublings++;
         return true;
     } else {
         TRY(gate->tallies = arena_array(op->arena, GATE_BUCKETS, sizeof(uint64_t), err));
         for (size_t group = 0; group < count; group++)
-            if (scores[group] > standing.best_of_rest)
-                gate->tallies[bucket_of_group(table, group)] = GATE_OPEN;
+            if (survey.scores[group] > standing.best_of_rest)
+                gate->tallies[bucket_of(&survey, group)] = GATE_OPEN;
     }
-    return drop_closed_groups(gate, table, scores, op->scratch, err);
+    return drop_closed_groups(gate, table, &survey, op->scratch, err);
 }
 
 // ---- Passing
@@ -201,7 +229,7 @@ static bool select_runs(KeyedRows *rows, uint32_t **list, Arena *scratch, Error 
 bool group_gate_pass(const GroupGates *gates, GroupGate *gate, size_t key_words, uint32_t arg_count,
                      KeyedRows *rows, Arena *scratch, Error *err) {
     gate->keys_since_review += rows->key_count;
-    bool is_guessing_leaders = gates->rank->aggregates && gates->stage == GATES_GUESSING;
+    bool is_guessing_leaders = gates->is_ranked && gates->stage == GATES_GUESSING;
     if (is_guessing_leaders && gate->keys_since_review >= KEYS_BETWEEN_REVIEWS) {
         review(gate, gates->rank->max_addend);
         gate->keys_since_review = 0;
@@ -236,43 +264,41 @@ void group_gate_merge(GroupGate *into, const GroupGate *from) {
         add_to_tally(into, bucket, tally_of(from, bucket));
 }
 
-// Lists the buckets that can hold a group with the `needed` score, and says if all those are exact.
-static bool find_contenders(const GroupGate *all, const GroupTable *table, const uint64_t *scores,
-                            uint64_t needed, uint64_t *buckets) {
+// Marks the buckets that can hold the `needed` score, and says whether all those are exact.
+static bool find_contenders(const GroupGate *all, const Survey *survey, uint64_t needed,
+                            uint64_t *buckets) {
+    for (size_t group = 0; group < survey->count; group++) {
+        size_t bucket = bucket_of(survey, group);
+        if (survey->scores[group] + tally_of(all, bucket) >= needed) bitmap_set(buckets, bucket);
+    }
     bool are_exact = true;
     for (size_t bucket = 0; bucket < GATE_BUCKETS; bucket++) {
-        if (tally_of(all, bucket) < needed) continue;
-        bitmap_set(buckets, bucket);
-        are_exact &= tally_of(all, bucket) == 0;
-    }
-    for (size_t group = 0; group < group_count(table); group++) {
-        size_t bucket = bucket_of_group(table, group);
-        if (scores[group] + tally_of(all, bucket) < needed) continue;
-        bitmap_set(buckets, bucket);
-        are_exact &= tally_of(all, bucket) == 0;
+        if (tally_of(all, bucket) >= needed) bitmap_set(buckets, bucket);
+        are_exact &= !bitmap_get(buckets, bucket) || tally_of(all, bucket) == 0;
     }
     return are_exact;
 }
 
 bool group_gates_judge(GroupGates *gates, const GroupGate *all, GroupTable *table, const Op *op,
                        Error *err) {
-    size_t count = group_count(table);
-    uint64_t *scores, needed;
-    TRY(score_table(gates, table, op->scratch, &scores, err));
-    TRY(score_at_place(scores, count, gates->wanted_groups, op->scratch, &needed, err));
-    if (gates->rank->aggregates) {
+    Survey survey;
+    TRY(survey_table(gates, table, op->scratch, &survey, err));
+    if (gates->is_ranked) {
+        uint64_t needed;
+        TRY(score_at_place(survey.scores, survey.count, gates->wanted_groups, op->scratch, &needed,
+                           err));
         uint64_t *buckets = arena_array(op->arena, bitmap_words(GATE_BUCKETS), sizeof *buckets, err);
-        TRY(buckets);
-        if (!find_contenders(all, table, scores, needed, buckets)) {
-            gates->open_buckets = buckets;
+        TRY(gates->open_buckets = buckets);
+        if (!find_contenders(all, &survey, needed, buckets)) {
             gates->stage = GATES_SECOND_PASS;
             return true;
         }
     }
-    bool *stays = arena_buffer(op->scratch, count, sizeof *stays, err);
+    bool *stays = arena_buffer(op->scratch, survey.count, sizeof *stays, err);
     TRY(stays);
-    for (size_t group = 0; group < count; group++)
-        stays[group] = scores[group] >= needed && tally_of(all, bucket_of_group(table, group)) == 0;
+    const uint64_t *exact_buckets = gates->open_buckets;
+    for (size_t group = 0; group < survey.count; group++)
+        stays[group] = bitmap_get(exact_buckets, bucket_of(&survey, group));
     group_table_keep(table, stays);
     return true;
 }

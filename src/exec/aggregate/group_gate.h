@@ -6,11 +6,13 @@
 // groups then stay open in all tasks. Under ORDER BY, those of the task's leaders do, if the trial
 // shows that some groups stand out. That is a guess, which the tallies prove in the end. If they
 // do not, the input is read again, with the buckets open that can still hold a winner.
+// Where families of groups are ranked by their sizes, a family's keys decide the bucket.
 // Threads: any for the GroupGates, but its verdict comes alone; one at a time for a GroupGate.
 #pragma once
 
 #include <stdatomic.h>
 
+#include "exec/aggregate/group_families.h"
 #include "exec/aggregate/group_rank.h"
 #include "exec/aggregate/keyed_rows.h"
 #include "exec/operator.h"
@@ -25,7 +27,9 @@ typedef enum GateStage {
 // What the tasks share.
 typedef struct GroupGates {
     _Atomic GateStage stage;
+    bool is_ranked;
     const GroupRank *rank;
+    const GroupFamilies *families; // NULL if the groups themselves are wanted.
     size_t wanted_groups, trial_groups;
     const uint64_t *_Atomic open_buckets; // A bitmap, where all tasks must agree.
 } GroupGates;
@@ -37,7 +41,8 @@ typedef struct GroupGate {
     unsigned trial_doublings;
 } GroupGate;
 
-void group_gates_init(GroupGates *gates, const Operator *shared, const GroupRank *rank);
+MUST_USE bool group_gates_init(GroupGates *gates, const Operator *shared, const RowLayout *keys,
+                               const GroupRank *rank, Error *err);
 
 // While this holds, a task keeps all its groups in its table.
 static inline bool group_gates_await_verdict(const GroupGates *gates) {

@@ -4,8 +4,8 @@
 
 GroupRank group_rank_of(const Plan *plan, const PlanNode *node, const AggregateSet *aggregates) {
     const GroupLimit *limit = &node->aggregate.limit;
-    const GroupRank none = {.addend = NO_ARGUMENT};
-    if (!limit->is_ranked) return none;
+    const GroupRank none = {.addend = NO_ARGUMENT, .max_addend = 1};
+    if (!limit->is_ranked || limit->family_keys > 0) return none;
     const AggregateMember *member = &aggregates->members.items[limit->aggregate];
     const AggregateCall *call = &member->call;
     if (!storage_is_integer(type_storage(call->type))) return none;

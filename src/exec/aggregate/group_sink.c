@@ -176,13 +176,23 @@ static bool may_use_array(const Op *op, const Vector *keys) {
            !in_runs && !task->gate.tallies;
 }
 
-static bool pass_gate(Op *op, KeyedRows *rows, Error *err) {
+static bool pass_gate(Op *op, const RowLayout *keys, uint32_t arg_count, KeyedRows *rows,
+                      Error *err) {
     const GroupBy *group_by = op->global;
     GroupTask *task = op->local;
     task->counts.kept_out += rows->row_count;
-    TRY(group_gate_pass(&group_by->gates, &task->gate, row_words(&group_by->keys),
-                        group_by->arguments.field_count, rows, op->scratch, err));
+    TRY(group_gate_pass(&group_by->gates, &task->gate, row_words(keys), arg_count, rows, op->scratch,
+                        err));
     task->counts.kept_out -= rows->row_count;
+    return true;
+}
+
+static bool pass_families(Op *op, const GroupFamilies *families, Batch *inputs, Error *err) {
+    uint32_t count = inputs->row_count;
+    KeyedRows rows = {.key_count = count, .row_count = count, .args = inputs->columns};
+    TRY(group_families_hash(families, inputs->columns, count, op->scratch, &rows.keys, err));
+    TRY(pass_gate(op, &families->keys, inputs->column_count, &rows, err));
+    inputs->row_count = rows.row_count;
     return true;
 }
 
@@ -210,7 +220,8 @@ static bool take_rows(Op *op, const Batch *inputs, bool is_common, Error *err) {
     }
 
     TRY(hash_keys(op, keys, &rows, err));
-    if (task->gate.tallies) TRY(pass_gate(op, &rows, err));
+    if (task->gate.tallies && !group_by->gates.families)
+        TRY(pass_gate(op, &group_by->keys, group_by->arguments.field_count, &rows, err));
     if (rows.key_count == 0) return true;
     if (task->bypass_left > 0 && !is_common) return add_to_partitions(op, &rows, err);
     RowSpan span = {rows.keys, row_words(&group_by->keys), rows.key_count};
@@ -243,6 +254,8 @@ static bool consume(Op *op, const Batch *in, Step *step, Error *err) {
         inputs.columns[inputs.column_count - 1] = (Vector){
             .type = type_of(TYPE_UINT64), .value_count = count, .values = (void *)positions};
     }
+    if (task->gate.tallies && group_by->gates.families)
+        TRY(pass_families(op, group_by->gates.families, &inputs, err));
     if (may_split_common_key(op)) TRY(common_key_split(&inputs, op->scratch, &common, err));
     if (common.row_count > 0) TRY(take_rows(op, &common, true, err));
     return inputs.row_count == 0 || take_rows(op, &inputs, false, err);
@@ -302,14 +315,20 @@ static bool prepare_second_pass(Op *const *ops, FinishPhase *phase, Error *err) 
     return true;
 }
 
-static bool finish_guess(Op *const *ops, GroupTable *largest, FinishPhase *phase, Error *err) {
-    GroupBy *group_by = ops[0]->global;
+// All tasks' tallies, or NULL if the input ended before any trial did.
+static const GroupGate *merge_gates(const GroupBy *group_by) {
     GroupGate *all = NULL;
     for (uint32_t i = 0; i < group_by->task_count; i++) {
         GroupGate *gate = &group_by->tasks[i]->gate;
         if (all) group_gate_merge(all, gate);
         if (!all && gate->tallies) all = gate;
     }
+    return all;
+}
+
+static bool finish_guess(Op *const *ops, const GroupGate *all, GroupTable *largest,
+                         FinishPhase *phase, Error *err) {
+    GroupBy *group_by = ops[0]->global;
     TRY(merge_tables(ops[0], largest, err));
     TRY(group_gates_judge(&group_by->gates, all, largest, ops[0], err));
     if (group_by->gates.stage == GATES_SECOND_PASS) return prepare_second_pass(ops, phase, err);
@@ -332,7 +351,8 @@ static bool finish(Op *const *ops, uint32_t task_count, FinishPhase *phase, Erro
         total_groups += group_count(&task->table);
         if (group_count(&task->table) > group_count(largest)) largest = &task->table;
     }
-    if (group_by->gates.stage == GATES_GUESSING) return finish_guess(ops, largest, phase, err);
+    const GroupGate *gate = group_by->gates.stage == GATES_GUESSING ? merge_gates(group_by) : NULL;
+    if (gate) return finish_guess(ops, gate, largest, phase, err);
     // Merging a few groups on one worker is quicker than partitioning them on all.
     bool few_to_merge = total_groups - group_count(largest) <= 2 * group_by->first_check_groups;
     if (!partitioned && few_to_merge)

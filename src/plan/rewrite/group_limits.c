@@ -29,6 +29,32 @@ static bool can_repeat(const Planner *planner, PlanNode *node, bool *out) {
     return node_visit_exprs(planner, node, check_stable, out);
 }
 
+// Whether the aggregate is the number of the grouping's input rows.
+static bool counts_rows(const Planner *planner, const PlanAggregate *aggregate) {
+    const AggregateCall *call = &aggregate->call;
+    if (strcmp(call->name, "count") != 0 || call->whole || aggregate->filter) return false;
+    return call->arg_count == 0 ||
+           !expr_bounds(call->args[0], planner->plan->columns.items).may_be_null;
+}
+
+// Hands the limit on to a grouping below that has more keys, if it is its groups that are counted.
+static bool limit_to_largest_families(const Planner *planner, const PlanNode *upper) {
+    const AggregatePlan *plan = &upper->aggregate;
+    PlanNode *lower = node_input(upper);
+    if (lower->kind != PLAN_AGGREGATE || lower->aggregate.keys.count <= plan->keys.count ||
+        !counts_rows(planner, &plan->aggregates.items[plan->limit.aggregate]))
+        return true;
+    for (uint32_t i = 0; i < plan->keys.count; i++) {
+        const Expr *key = plan->keys.items[i].expr;
+        if (key->kind != EXPR_COLUMN || key->column != lower->aggregate.keys.items[i].output)
+            return true;
+    }
+    GroupLimit *limit = &lower->aggregate.limit;
+    *limit = (GroupLimit){
+        .count = plan->limit.count, .is_ranked = true, .family_keys = plan->keys.count};
+    return can_repeat(planner, lower, &limit->can_repeat_input);
+}
+
 static bool limit_to_highest(const Planner *planner, const PlanNode *sort) {
     const SortPlan *plan = &sort->sort;
     if (plan->limit == NO_LIMIT || plan->keys.count == 0 || !plan->keys.items[0].descending)
@@ -42,7 +68,8 @@ static bool limit_to_highest(const Planner *planner, const PlanNode *sort) {
                               .is_ranked = true,
                               .aggregate = i,
                               .wants_ties = plan->keys.count > 1};
-        return can_repeat(planner, grouping, &limit->can_repeat_input);
+        return can_repeat(planner, grouping, &limit->can_repeat_input) &&
+               limit_to_largest_families(planner, grouping);
     }
     return true;
 }
