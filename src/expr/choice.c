@@ -3,6 +3,7 @@
 #include "expr/program.h"
 #include "kernel/gather.h"
 #include "kernel/mask.h"
+#include "kernel/narrow.h"
 
 typedef struct Choice {
     const Scope *base;
@@ -64,7 +65,34 @@ static bool finish_with(const Choice *choice, Node *branch) {
     return node_evaluate(branch, &choice->open, &values) && finish(choice, values);
 }
 
+static bool has_constant_results(const Node *node) {
+    return node->arg_count == 3 && node->args[1]->expr->kind == EXPR_CONSTANT &&
+           node->args[2]->expr->kind == EXPR_CONSTANT;
+}
+
+// The two results become a dictionary, and the condition's truth its codes.
+static bool choose_constant(Node *node, const Scope *scope, Vector *out) {
+    const uint8_t *truth;
+    TRY(node_truth(node->args[0], scope, &truth));
+    uint32_t *codes = scope_buffer(scope, sizeof *codes);
+    TRY(codes && vector_alloc(node->expr->type, 2, scope->scratch, out, scope->err));
+    NarrowArray bytes = {.data = truth, .width = 1};
+    narrow_kernels()->unpack(&bytes, scope->rows, sizeof *codes, codes);
+    size_t width = type_width(out->type);
+    for (uint32_t code = 0; code < 2; code++) {
+        const Value *result = &node->args[2 - code]->expr->value;
+        memcpy((uint8_t *)out->values + code * width, &result->as, width);
+        if (!result->is_null) continue;
+        TRY(vector_add_validity(out, scope->scratch, scope->err));
+        bitmap_clear(out->validity, code);
+    }
+    out->encoding = ENCODING_DICTIONARY;
+    out->index = codes;
+    return true;
+}
+
 bool case_evaluate(Node *node, const Scope *scope, Vector *out) {
+    if (has_constant_results(node)) return choose_constant(node, scope, out);
     Choice choice = {.base = scope, .open = *scope, .type = node->expr->type, .result = out};
     for (uint32_t i = 0; i + 1 < node->arg_count; i += 2) {
         const uint8_t *truth;

@@ -4,9 +4,92 @@
 
 #include "kernel/specialize.h"
 
+// ---- Few groups. Rows that add to the same state wait for each other's stores, so a batch is first
+// added up in several lanes for each group. One word of a lane holds both a count and a sum.
+
+enum { LANES = 4, MAX_LANE_ROWS = 2048, MIN_LANE_ROWS = 64, MIN_ROWS_PER_GROUP = 4 };
+enum { LANE_VALUE_BITS = 41, LANE_SUM_BITS = 52 };
+#define LANE_BIAS ((uint64_t)1 << (LANE_VALUE_BITS - 1)) // Makes a value unsigned.
+#define LANE_ROW (((uint64_t)1 << LANE_SUM_BITS) + LANE_BIAS)
+
+typedef struct Lanes {
+    uint32_t first_group, group_count;
+    uint64_t words[MAX_LANE_ROWS / MIN_ROWS_PER_GROUP][LANES];
+} Lanes;
+
+// Whether the groups lie close enough together for lanes to pay.
+static bool lanes_open(Lanes *lanes, const uint32_t *groups, size_t count) {
+    if (!groups || count < MIN_LANE_ROWS || count > MAX_LANE_ROWS) return false;
+    uint32_t lowest = UINT32_MAX;
+    uint32_t highest = 0;
+    for (size_t i = 0; i < count; i++) {
+        lowest = MIN(lowest, groups[i]);
+        highest = MAX(highest, groups[i]);
+    }
+    if (highest - lowest >= count / MIN_ROWS_PER_GROUP) return false;
+    lanes->first_group = lowest;
+    lanes->group_count = highest - lowest + 1;
+    memset(lanes->words, 0, lanes->group_count * sizeof *lanes->words);
+    return true;
+}
+
+static inline ALWAYS_INLINE bool fits_lanes(Storage storage, const void *values, size_t count) {
+    if (storage != STORAGE_I64) return storage_width(storage) < sizeof(int64_t);
+    uint64_t all_bits = 0;
+    for (size_t i = 0; i < count; i++)
+        all_bits |= ((const uint64_t *)values)[i] + LANE_BIAS;
+    return all_bits >> LANE_VALUE_BITS == 0;
+}
+
+// Adds `each_row` for every row, and its value if there are any.
+static inline ALWAYS_INLINE void lanes_add(Lanes *restrict lanes, Storage storage,
+                                           const uint32_t *groups, const void *values, size_t count,
+                                           uint64_t each_row) {
+    size_t first_group = lanes->first_group;
+    size_t row = 0;
+    for (; row + LANES <= count; row += LANES)
+#pragma GCC unroll 4
+        for (size_t lane = 0; lane < LANES; lane++)
+            lanes->words[groups[row + lane] - first_group][lane] +=
+                each_row + (values ? (uint64_t)storage_load_integer(storage, values, row + lane) : 0);
+    for (; row < count; row++)
+        lanes->words[groups[row] - first_group][0] +=
+            each_row + (values ? (uint64_t)storage_load_integer(storage, values, row) : 0);
+}
+
+static inline uint64_t lanes_total(const Lanes *lanes, size_t group) {
+    uint64_t total = 0;
+    for (size_t lane = 0; lane < LANES; lane++)
+        total += lanes->words[group][lane];
+    return total;
+}
+
+static void lanes_flush_counts(const Lanes *lanes, States states) {
+    for (size_t group = 0; group < lanes->group_count; group++)
+        *(uint64_t *)state_at(states, lanes->first_group + group) += lanes_total(lanes, group);
+}
+
+static void lanes_flush_sums(const Lanes *lanes, States states) {
+    for (size_t group = 0; group < lanes->group_count; group++) {
+        IntegerSum *state = state_at(states, lanes->first_group + group);
+        uint64_t total = lanes_total(lanes, group);
+        uint64_t rows = total >> LANE_SUM_BITS;
+        state->sum += (int64_t)(total - rows * LANE_ROW);
+        state->count += rows;
+    }
+}
+
+// ---- Counts
+
 static void count_rows(States states, const uint32_t *groups, size_t count) {
     if (!groups) {
         *states.first += count;
+        return;
+    }
+    Lanes lanes;
+    if (lanes_open(&lanes, groups, count)) {
+        lanes_add(&lanes, STORAGE_U8, groups, NULL, count, 1);
+        lanes_flush_counts(&lanes, states);
         return;
     }
 #pragma GCC unroll 4
@@ -25,6 +108,12 @@ static void count_runs(States states, const uint32_t *groups, const uint32_t *ru
 }
 
 static void count_true(States states, const uint32_t *groups, const uint8_t *values, size_t count) {
+    Lanes lanes;
+    if (lanes_open(&lanes, groups, count)) {
+        lanes_add(&lanes, STORAGE_U8, groups, values, count, 0);
+        lanes_flush_counts(&lanes, states);
+        return;
+    }
     if (groups) {
         for (size_t i = 0; i < count; i++)
             *(uint64_t *)state_at(states, groups[i]) += values[i];
@@ -42,8 +131,16 @@ static void merge_counts(States states, const uint32_t *groups, States from, siz
         *(uint64_t *)state_at(states, groups[i]) += *(const uint64_t *)state_at(from, i);
 }
 
+// ---- Sums
+
 // The halves of 64-bit values are summed apart, so that neither overflows and the loop vectorises.
 static inline ALWAYS_INLINE Int128 sum_batch(Storage storage, const void *values, size_t count) {
+    if (storage_width(storage) <= sizeof(int16_t) && count <= INT16_MAX) {
+        int32_t sum = 0;
+        for (size_t i = 0; i < count; i++)
+            sum += (int32_t)storage_load_integer(storage, values, i);
+        return sum;
+    }
     // Flipping the sign bit adds 2^63, which makes a signed value unsigned.
     uint64_t bias = storage == STORAGE_I64 ? (uint64_t)INT64_MIN : 0;
     int64_t low = 0;
@@ -68,7 +165,11 @@ static inline ALWAYS_INLINE void sum_integers_loop(Storage storage, States state
                                                    const uint32_t *groups, const void *values,
                                                    size_t count, bool *any_overflow) {
     bool overflow = false;
-    if (groups) {
+    Lanes lanes;
+    if (lanes_open(&lanes, groups, count) && fits_lanes(storage, values, count)) {
+        lanes_add(&lanes, storage, groups, values, count, LANE_ROW);
+        lanes_flush_sums(&lanes, states);
+    } else if (groups) {
         for (size_t i = 0; i < count; i++) {
             IntegerSum *state = state_at(states, groups[i]);
             overflow |= add_to_sum(storage, &state->sum, storage_load_integer(storage, values, i));
@@ -90,6 +191,24 @@ static bool sum_integers(Storage storage, States states, const uint32_t *groups,
     bool overflow;
     WITH_INTEGER_STORAGE(storage, sum_integers_loop, states, groups, values, count, &overflow)
     return !overflow;
+}
+
+static inline ALWAYS_INLINE void sum_runs_loop(Storage storage, IntegerSum *state,
+                                               const void *values, const uint32_t *run_ends,
+                                               size_t run_count) {
+    Int128 sum = 0;
+    uint32_t start = 0;
+    for (size_t run = 0; run < run_count; run++) {
+        sum += storage_load_integer(storage, values, run) * (int64_t)(run_ends[run] - start);
+        start = run_ends[run];
+    }
+    state->sum += sum;
+    state->count += start;
+}
+
+static void sum_runs(Storage storage, IntegerSum *state, const void *values,
+                     const uint32_t *run_ends, size_t run_count) {
+    WITH_INTEGER_STORAGE(storage, sum_runs_loop, state, values, run_ends, run_count)
 }
 
 static inline ALWAYS_INLINE void add_float(Storage storage, FloatSum *state, const void *values,
@@ -124,15 +243,36 @@ static void sum_floats(Storage storage, States states, const uint32_t *groups, c
         sum_floats_loop(STORAGE_F64, states, groups, values, count);
 }
 
+// ---- Extremes
+
+// The opening rows of a batch show whether its groups have settled. If so, a branch that is hardly
+// ever taken spares the rest their stores.
+enum { TRIAL_ROWS = 64, MAX_SETTLED_CHANGES = 2 };
+
+static inline ALWAYS_INLINE void grouped_extreme_loop(Storage storage, States states,
+                                                      const uint32_t *groups, const void *values,
+                                                      size_t count, uint64_t flip) {
+    size_t changes = 0;
+    size_t i = 0;
+    for (; i < count && (i < TRIAL_ROWS || changes > MAX_SETTLED_CHANGES); i++) {
+        Extreme *state = state_at(states, groups[i]);
+        uint64_t rank = (uint64_t)storage_load_integer(storage, values, i) ^ flip;
+        changes += rank > state->rank;
+        *state = (Extreme){.rank = MAX(state->rank, rank), .seen = 1};
+    }
+#pragma GCC unroll 4
+    for (; i < count; i++) {
+        Extreme *state = state_at(states, groups[i]);
+        uint64_t rank = (uint64_t)storage_load_integer(storage, values, i) ^ flip;
+        if (UNLIKELY(rank > state->rank || !state->seen)) *state = (Extreme){rank, .seen = 1};
+    }
+}
+
 static inline ALWAYS_INLINE void extreme_loop(Storage storage, States states,
                                               const uint32_t *groups, const void *values,
                                               size_t count, uint64_t flip) {
     if (groups) {
-        for (size_t i = 0; i < count; i++) {
-            Extreme *state = state_at(states, groups[i]);
-            uint64_t rank = (uint64_t)storage_load_integer(storage, values, i) ^ flip;
-            *state = (Extreme){.rank = MAX(state->rank, rank), .seen = 1};
-        }
+        grouped_extreme_loop(storage, states, groups, values, count, flip);
         return;
     }
     Extreme *state = state_at(states, 0);
@@ -154,5 +294,6 @@ const AccumulateKernels PER_CPU(accumulate_kernels) = {.count = count_rows,
                                                        .count_true = count_true,
                                                        .merge_counts = merge_counts,
                                                        .sum_integers = sum_integers,
-                                                       .sum_floats = sum_floats,
+                                                       .sum_runs = sum_runs,
+.sum_floats = sum_floats,
                                                        .extreme = extreme};

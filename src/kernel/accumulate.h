@@ -42,6 +42,9 @@ typedef struct AccumulateKernels {
     // False if a sum overflows.
     bool (*sum_integers)(Storage storage, States states, const uint32_t *groups, const void *values,
                          size_t count);
+    // Adds value i once for each row of run i. For integers of up to 64 bits.
+    void (*sum_runs)(Storage storage, IntegerSum *state, const void *values,
+                     const uint32_t *run_ends, size_t run_count);
     void (*sum_floats)(Storage storage, States states, const uint32_t *groups, const void *values,
                        size_t count);
     // For integers of up to 64 bits.

@@ -73,8 +73,35 @@ static void number_runs(const uint32_t *run_ends, size_t run_count, uint32_t *ou
     }
 }
 
+// Overshoots as number_runs does.
+static inline ALWAYS_INLINE void fill_runs_loop(size_t width, const uint8_t *restrict values,
+                                                const uint32_t *restrict run_ends, size_t run_count,
+                                                uint8_t *restrict out) {
+    typedef uint64_t Stride __attribute__((vector_size(32)));
+    size_t at = 0;
+    for (size_t run = 0; run < run_count; run++) {
+        uint64_t words[2] = {0, 0};
+        memcpy(words, values + run * width, width);
+        if (width < sizeof *words) words[0] *= UINT64_MAX / (UINT64_MAX >> (64 - width * 8));
+        if (width <= sizeof *words) words[1] = words[0];
+        Stride stride = {words[0], words[1], words[0], words[1]};
+        size_t end = run_ends[run] * width;
+        do {
+            memcpy(out + at, &stride, sizeof stride);
+            memcpy(out + at + sizeof stride, &stride, sizeof stride);
+            at += 2 * sizeof stride;
+        } while (at < end);
+        at = end;
+    }
+}
+
+static void fill_runs(const void *values, size_t width, const uint32_t *run_ends, size_t run_count,
+                      void *out) {
+    WITH_CONSTANT_WIDTH(width, fill_runs_loop, values, run_ends, run_count, out)
+}
+
 const GatherKernels PER_CPU(gather_kernels) = {.gather = gather,
                                                .scatter = scatter,
                                                .gather_bits = gather_bits,
-                                               .fill = fill,
+                                               .fill = fill, .fill_runs = fill_runs,
                                                .number_runs = number_runs};

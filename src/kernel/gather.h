@@ -14,6 +14,9 @@ typedef struct GatherKernels {
     void (*fill)(const void *value, size_t width, size_t count, void *out);
     // Writes the number of each row's run. Runs are not empty, and `out` has buffer slack.
     void (*number_runs)(const uint32_t *run_ends, size_t run_count, uint32_t *out);
+    // Likewise writes each row's value.
+    void (*fill_runs)(const void *values, size_t width, const uint32_t *run_ends, size_t run_count,
+                      void *out);
 } GatherKernels;
 
 KERNEL_TABLE(GatherKernels, gather_kernels)

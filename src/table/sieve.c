@@ -1,15 +1,17 @@
 // Steps that test an integer column against a range come first: they cannot fail, run on the
 // compact form, and narrow a bit mask of the span. The mask then becomes a list of rows, which the
 // key filters of joins narrow, and then the other steps through the evaluator, in the order
-// written.
+// that table/step_order.h finds.
 #include "table/sieve.h"
 
 #include <stdlib.h>
 
+#include "base/counters.h"
 #include "expr/evaluator.h"
 #include "kernel/row_mask.h"
 #include "table/key_filter.h"
 #include "table/prune.h"
+#include "table/step_order.h"
 
 typedef struct SieveStep {
     const Expr *condition;
@@ -49,6 +51,7 @@ struct Sieve {
     Arena *scratch;
     Filter **filters;     // By step.
     bool *proven;         // By step.
+    StepOrder order; // Of the steps that are not ranges.
     KeyStep *key_steps;   // The most selective first.
     SegmentSlice *slices; // By slot.
     uint64_t *mask;
@@ -167,6 +170,7 @@ static bool prepare_steps(Sieve *sieve, uint32_t span_rows, Arena *arena, Error 
     for (uint32_t i = plan->range_step_count; i < plan->step_count; i++) {
         const SieveStep *step = &plan->steps[i];
         TRY(filter_new(&step->condition, 1, step->columns, arena, &sieve->filters[i], err));
+        TRY(step_order_add(&sieve->order, i, step->condition, !request->skip_pruning, arena, err));
     }
     TRY(sieve->key_steps = arena_array(arena, request->key_filters.count, sizeof(KeyStep), err));
     for (uint32_t i = 0; i < request->key_filters.count; i++) {
@@ -305,10 +309,19 @@ static bool run_key_steps(Sieve *sieve, Error *err) {
     return true;
 }
 
-static bool run_evaluated_step(Sieve *sieve, uint32_t index, Error *err) {
-    bool needed;
-    TRY(enter_step(sieve, index, &needed, err));
-    return !needed || narrow_survivors(sieve, test_condition, index, err);
+static bool run_evaluated_steps(Sieve *sieve, Error *err) {
+    for (uint32_t i = 0; i < sieve->order.count && sieve->count > 0; i++) {
+        OrderedStep *step = &sieve->order.items[i];
+        bool needed;
+        TRY(enter_step(sieve, step->number, &needed, err));
+        if (!needed) continue;
+        uint32_t tested = sieve->count;
+        uint64_t start_ns = clock_now_ns();
+        TRY(narrow_survivors(sieve, test_condition, step->number, err));
+        step_order_note(step, tested, sieve->count, clock_now_ns() - start_ns);
+    }
+    step_order_revise(&sieve->order);
+    return true;
 }
 
 bool sieve_start(Sieve *sieve, uint32_t rows, Error *err) {
@@ -318,9 +331,7 @@ bool sieve_start(Sieve *sieve, uint32_t rows, Error *err) {
     sieve->listed = false;
     if (plan->range_step_count > 0) TRY(run_range_steps(sieve, rows, err));
     TRY(run_key_steps(sieve, err));
-    for (uint32_t i = plan->range_step_count; i < plan->step_count && sieve->count > 0; i++)
-        TRY(run_evaluated_step(sieve, i, err));
-    return true;
+    return run_evaluated_steps(sieve, err);
 }
 
 bool sieve_has_rows(const Sieve *sieve) {

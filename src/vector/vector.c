@@ -74,11 +74,16 @@ bool vector_flatten(const Vector *vector, uint32_t rows, Arena *scratch, Vector 
         *out = source;
         return true;
     }
-    TRY(expand_runs(&source, scratch, err));
+    bool fills_runs = source.encoding == ENCODING_RUNS && !source.validity && rows > 0 &&
+                      source.index[source.value_count - 1] == rows;
+    if (!fills_runs) TRY(expand_runs(&source, scratch, err));
     TRY(vector_alloc(source.type, rows, scratch, out, err));
     size_t width = type_width(source.type);
     if (source.encoding == ENCODING_CONSTANT)
         gather_kernels()->fill(source.values, width, rows, out->values);
+    else if (fills_runs)
+        gather_kernels()->fill_runs(source.values, width, source.index, source.value_count,
+                                    out->values);
     else
         gather_kernels()->gather(source.values, width, source.index, rows, out->values);
     return !source.validity || flatten_validity(&source, out, scratch, err);

@@ -141,9 +141,28 @@ static bool keep_rows(const AggregateFeed *feed, const uint64_t *taken, Vector *
     return true;
 }
 
+// Offers an ungrouped argument in runs to the feed's states. Returns the first that needs rows.
+static uint32_t offer_runs(const AggregateSet *set, uint32_t index, const AggregateInput *rows,
+                           const Vector *args) {
+    const AggregateFeed *feed = &set->feeds.items[index];
+    uint32_t owner = first_owner(set, index);
+    if (rows->groups || feed->arg_count != 1 || feed->condition != NO_ARGUMENT) return owner;
+    const Vector *arg = &args[feed->args[0]];
+    if (arg->encoding != ENCODING_RUNS || arg->validity) return owner;
+    for (; owner != NO_ITEM; owner = next_owner(set, owner)) {
+        const AggregateMember *member = &set->members.items[owner];
+        const AggregateOps *ops = member->call.ops;
+        States states = member_input(member, rows).states;
+        if (!ops->take_runs || !ops->take_runs(&member->call, states, arg)) break;
+    }
+    return owner;
+}
+
 static bool update_feed(const AggregateSet *set, uint32_t index, AggregateInput rows,
                         const Vector *args, Arena *scratch, Error *err) {
     const AggregateFeed *feed = &set->feeds.items[index];
+    uint32_t owner = offer_runs(set, index, &rows, args);
+    if (owner == NO_ITEM) return true;
     rows.scratch = scratch;
     Vector only, condition;
     Vector *flat = &only; // A window may update a row at a time, so this spares its scratch.
@@ -158,8 +177,8 @@ static bool update_feed(const AggregateSet *set, uint32_t index, AggregateInput 
     if (taken) TRY(keep_rows(feed, taken, flat, &rows, err));
     if (rows.count == 0) return true;
 
-    for (uint32_t i = first_owner(set, index); i != NO_ITEM; i = next_owner(set, i)) {
-        const AggregateMember *member = &set->members.items[i];
+    for (; owner != NO_ITEM; owner = next_owner(set, owner)) {
+        const AggregateMember *member = &set->members.items[owner];
         AggregateInput own = member_input(member, &rows);
         TRY(member->call.ops->update(&member->call, &own, flat, err));
     }

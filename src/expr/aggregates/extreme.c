@@ -1,6 +1,7 @@
 // min and max, any_value, and bool_and and bool_or, which are the min and max of booleans.
 #include "expr/aggregates/held.h"
 #include "expr/aggregates/pick.h"
+#include "kernel/narrow.h"
 #include "vector/order_key.h"
 
 // Integers of up to 64 bits are ranked without a branch; see Extreme.
@@ -10,11 +11,29 @@ static uint64_t rank_flip(const AggregateCall *call) {
     return call->descending ? sign : ~sign;
 }
 
+// Values compare many at a time at their own width, so only the winner is ranked.
+static void rank_batch(const AggregateCall *call, States states, const void *values, size_t count) {
+    Storage storage = type_storage(call->type);
+    Datum lowest;
+    Datum highest;
+    narrow_kernels()->min_max(storage, values, count, &lowest, &highest);
+    accumulate_kernels()->extreme(storage, states, NULL, call->descending ? &highest : &lowest, 1,
+                                  rank_flip(call));
+}
+
 static bool update_rank(const AggregateCall *call, const AggregateInput *input, const Vector *args,
                         Error *err) {
     UNUSED(err);
-    accumulate_kernels()->extreme(type_storage(call->type), input->states, input->groups,
-                                  args->values, input->count, rank_flip(call));
+    if (!input->groups && input->count > 1)
+        rank_batch(call, input->states, args->values, input->count);
+    else
+        accumulate_kernels()->extreme(type_storage(call->type), input->states, input->groups,
+                                      args->values, input->count, rank_flip(call));
+    return true;
+}
+
+static bool rank_runs(const AggregateCall *call, States states, const Vector *runs) {
+    rank_batch(call, states, runs->values, runs->value_count);
     return true;
 }
 
@@ -56,10 +75,23 @@ static inline ALWAYS_INLINE bool improves(Storage storage, const Held *state, co
     return (order < 0) == (wanted == WANTED_LOWEST);
 }
 
+// A group's text lies apart from its state, so a comparison would wait for one and then the other.
+enum { PREFETCH_ROWS = 12 };
+
+static inline ALWAYS_INLINE void prefetch_text(const AggregateInput *input, const String *strings,
+                                               size_t row) {
+    if (row + 2UL * PREFETCH_ROWS >= input->count) return;
+    __builtin_prefetch(input_state(input, row + 2UL * PREFETCH_ROWS));
+    const Held *soon = input_state(input, row + PREFETCH_ROWS);
+    __builtin_prefetch(soon->value.string.pointer);
+    __builtin_prefetch(strings[row + PREFETCH_ROWS].pointer);
+}
+
 static inline ALWAYS_INLINE bool choose_loop(Storage storage, const AggregateInput *input,
                                              const uint8_t *values, Wanted wanted, Error *err) {
     size_t width = storage_width(storage);
     for (size_t i = 0; i < input->count; i++) {
+        if (storage == STORAGE_STRING) prefetch_text(input, (const String *)values, i);
         Held *state = input_state(input, i);
         const void *value = values + i * width;
         if (improves(storage, state, value, wanted))
@@ -112,7 +144,7 @@ static bool finish_held(const AggregateCall *call, States states, Vector *out, A
 static void use_ops(AggregateDraft *draft, const AggregateOps *held_ops) {
     static const AggregateOps ranked_ops = {.update = update_rank,
                                             .merge = merge_rank,
-                                            .finish = finish_rank,
+                                            .finish = finish_rank, .take_runs = rank_runs,
                                             .split = split_as_itself};
     AggregateCall *call = draft->call;
     call->type = draft->args[0]->type;

@@ -48,6 +48,9 @@ struct AggregateOps {
     // The rest are optional.
     // For a call without an argument: as AccumulateKernels.count_runs.
     void (*update_runs)(const AggregateInput *input, const uint32_t *run_ends);
+    // For rows without groups whose one argument is in runs, and has no NULLs: does what `update`
+    // would. Returns false, having done nothing, if it cannot.
+    bool (*take_runs)(const AggregateCall *call, States states, const Vector *runs);
     // For a function whose results can be combined as they are: adjusts two copies of the call.
     // Without it, the partial result is the state as a bytea.
     void (*split)(AggregateCall *partial, AggregateCall *combining);

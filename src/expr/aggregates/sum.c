@@ -18,6 +18,13 @@ static bool update_exact(const AggregateCall *call, const AggregateInput *input,
            sum_overflow(call->type, err);
 }
 
+static bool take_exact_runs(const AggregateCall *call, States states, const Vector *runs) {
+    if (type_width(call->arg_type) > sizeof(int64_t)) return false;
+    accumulate_kernels()->sum_runs(type_storage(call->arg_type), state_at(states, 0), runs->values,
+                                   runs->index, runs->value_count);
+    return true;
+}
+
 static bool merge_exact(const AggregateCall *call, const AggregateInput *input, States from,
                         Error *err) {
     bool overflow = false;
@@ -180,9 +187,9 @@ static const SumKind *sum_kind(Type arg) {
     static const SumKind exact = {
         {.update = update_exact,
          .merge = merge_exact,
-         .finish = finish_exact_sum,
+         .finish = finish_exact_sum, .take_runs = take_exact_runs,
          .split = split_as_itself},
-        {.update = update_exact, .merge = merge_exact, .finish = finish_exact_average},
+        {.update = update_exact, .merge = merge_exact, .finish = finish_exact_average, .take_runs = take_exact_runs},
         sizeof(IntegerSum),
         0};
     static const SumKind inexact = {
