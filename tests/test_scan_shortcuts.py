@@ -176,3 +176,24 @@ def test_sums_share_their_work_unless_a_row_overflows(client, explain):
     )
     overflowing = "SELECT sum(id), sum(id + 1), sum(id + 2), sum(id + 2147480000) FROM t"
     assert client.error(overflowing).sqlstate == "22003"
+
+
+def test_statistics_do_not_answer_with_shortened_text(client, tmp_path):
+    rows = "SELECT repeat('a', 300) || i AS word FROM range(3) AS r(i)"
+    duckdb.connect().execute(f"COPY ({rows}) TO '{tmp_path}/long.parquet'")
+    assert client.rows("SELECT min(word), max(word) FROM 'long.parquet'") == [
+        ("a" * 300 + "0", "a" * 300 + "2")
+    ]
+
+
+def test_a_threshold_reaches_each_branch_of_a_union(client, explain):
+    sql = "SELECT id FROM t WHERE id < 3000 UNION ALL SELECT id - 2 FROM t ORDER BY id LIMIT 4"
+    assert explain(sql).count("Threshold on") == 2
+    assert client.rows(sql) == [("-2",), ("-1",), ("0",), ("0",)]
+
+
+def test_rows_are_fetched_from_tables_in_memory(client, explain):
+    client.execute("CREATE TEMP TABLE kept AS SELECT id, word, [id] AS items FROM t")
+    sql = "SELECT word, items FROM kept ORDER BY id % 1000 DESC LIMIT 2 OFFSET 1"
+    assert "Fetch" in explain(sql)
+    assert client.rows(sql) == [("word 1999", "{1999}"), ("word 2999", "{2999}")]

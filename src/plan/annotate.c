@@ -129,8 +129,37 @@ static void bound_node(const PlanNode *node, ColumnInfo *columns) {
     }
 }
 
+static bool computes_from(ExprList exprs, ColumnId column) {
+    for (uint32_t i = 0; i < exprs.count; i++)
+        if (exprs.items[i]->arg_count > 0 &&
+            expr_reads_any(exprs.items[i], column_set_single(column)))
+            return true;
+    return false;
+}
+
+// Bounds cost a visit to each row group, which is most of a look-up in a wide table. A column that
+// goes straight from the scan to the result has no use for them.
+static void bound_plain_query(const PlanNode *node, const PlanNode *project, ColumnInfo *columns) {
+    const ScanPlan *scan = &node->scan;
+    for (uint32_t i = 0; i < scan->columns.count; i++) {
+        ColumnId column = scan->columns.items[i];
+        if (computes_from(scan->filters, column) ||
+            (project && computes_from(project->project.exprs, column)))
+            columns[column].bounds =
+                scan->table->ops->bounds(scan->table, scan->positions.items[i]);
+    }
+    if (project) bound_project(project, columns);
+}
+
 void annotate_bounds(Plan *plan) {
-    bound_node(plan->root, plan->columns.items);
+    enum { MAX_PLAIN_COLUMNS = 512 }; // The search for readers is quadratic.
+    const PlanNode *project = plan->root->kind == PLAN_PROJECT ? plan->root : NULL;
+    const PlanNode *node = project ? node_input(project) : plan->root;
+    if (node->kind == PLAN_LIMIT) node = node_input(node);
+    if (node->kind == PLAN_SCAN && plan->root->outputs.count <= MAX_PLAIN_COLUMNS)
+        bound_plain_query(node, project, plan->columns.items);
+    else
+        bound_node(plan->root, plan->columns.items);
 }
 
 static void number_node(PlanNode *node, uint32_t *count) {

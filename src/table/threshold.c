@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include "table/prune.h"
+
 // Longer keys are passed over.
 enum { MAX_KEY_BYTES = 1024 };
 
@@ -85,6 +87,16 @@ bool threshold_condition(const ThresholdUse *use, Arena *arena, const Expr **out
     if (*out && threshold->nulls_first && use->may_be_null)
         TRY(*out = build_junction(&builder, EXPR_OR, (const Expr *[]){*out, is_null}, 2));
     return true;
+}
+
+// A comparison on the same column is as cheap, and may reject the very rows that come first.
+uint32_t threshold_place(const ThresholdUse *use, ExprList filters) {
+    uint32_t place = 0;
+    Comparison comparison;
+    while (place < filters.count && prune_match_comparison(filters.items[place], &comparison) &&
+           comparison.column == use->column->column)
+        place++;
+    return place;
 }
 
 Value threshold_best_value(const ThresholdUse *use, const ChunkStats *stats) {

@@ -37,5 +37,8 @@ MUST_USE bool threshold_use(Threshold *threshold, const Expr *key, const ColumnI
 MUST_USE bool threshold_condition(const ThresholdUse *use, Arena *arena, const Expr **out,
                                   Error *err);
 
+// How many of a scan's own filters are best tested before that condition.
+uint32_t threshold_place(const ThresholdUse *use, ExprList filters);
+
 // The value that comes first among rows with these statistics. NULL if that is not known.
 Value threshold_best_value(const ThresholdUse *use, const ChunkStats *stats);
