@@ -176,11 +176,13 @@ def test_no_rows(copier):
 @pytest.mark.parametrize("options", [[], ["PARQUET_VERSION v2"], ["DICTIONARY_SIZE_LIMIT 200000"]])
 def test_long_chunks(copier, duck, options):
     """Wide codes, runs, a growing dictionary, and selections of dictionaries."""
-    query = """SELECT range AS n, (range - range % 50) * 1000003 AS runs, range * 7919 % 9001 AS mid,
-        CASE WHEN range % 7 > 0 THEN 'text number ' || range % 300 END AS few, 'n' || range * range AS many
+    query = """SELECT range AS n, (range - range % 50) * 1000003 AS runs,
+        range * 7919 % 9001 AS mid,
+        CASE WHEN range % 7 > 0 THEN 'text number ' || range % 300 END AS few,
+        'n' || range * range AS many
         FROM range(70000)"""
     duck.execute(f"COPY ({query}) TO '{copier.folder}/source.parquet'")
-    query = "SELECT * FROM '{}/source.parquet' WHERE n % 100 <> 3".format(copier.folder)
+    query = f"SELECT * FROM '{copier.folder}/source.parquet' WHERE n % 100 <> 3"
     assert copier.write(query, *options).read().equals(duck.sql(query).to_arrow_table())
 
 
@@ -203,7 +205,11 @@ def fine(copier):
         ("SELECT at FROM fine UNION ALL SELECT at FROM fine WHERE id = 1", [0, 1, 2, 3, 1]),
         ("SELECT at FROM fine QUALIFY row_number() OVER (ORDER BY id) = 2", [1]),
         ("SELECT at, unnest([1, 2]) FROM fine WHERE id = 0", [0, 0]),
-        ("WITH w AS MATERIALIZED (FROM fine LIMIT 2) SELECT a.at FROM w a, w b WHERE a.id < b.id", [0]),
+        (
+            "WITH w AS MATERIALIZED (FROM fine LIMIT 2) "
+            "SELECT a.at FROM w a, w b WHERE a.id < b.id",
+            [0],
+        ),
     ],
 )
 @pytest.mark.usefixtures("fine")
@@ -254,7 +260,9 @@ def test_what_only_the_arrow_schema_says_survives(copier):
     copy = file.read()
     assert copy.drop_columns(alone.names).equals(source.drop_columns("secret"))
     assert copy.select(alone.names).schema.equals(alone)
-    assert pl.read_parquet(copier.path, columns=["zoned", "m"]).schema["zoned"].time_zone == zoned.tz
+    assert (
+        pl.read_parquet(copier.path, columns=["zoned", "m"]).schema["zoned"].time_zone == zoned.tz
+    )
 
 
 def test_codes_are_widened_where_categories_add_up(copier):
@@ -273,7 +281,11 @@ def test_statistics_are_those_that_pyarrow_computes(copier, seed):
     rng = random.Random(seed)
     table = random_table(rng, 120, columns=12, depth=1, leaves=COMMON_LEAVES)
     copier.source(table, row_group_size=50, store_decimal_as_integer=True)
-    options = ["ROW_GROUP_SIZE 50", "DATA_PAGE_ROW_LIMIT 8", f"DICTIONARY_SIZE_LIMIT {seed % 2 * 99}"]
+    options = [
+        "ROW_GROUP_SIZE 50",
+        "DATA_PAGE_ROW_LIMIT 8",
+        f"DICTIONARY_SIZE_LIMIT {seed % 2 * 99}",
+    ]
     file = copier.write("SELECT * FROM 'source.parquet'", *options)
     source = pq.ParquetFile(copier.folder / "source.parquet")
     for leaf in range(file.metadata.num_columns):
@@ -314,9 +326,13 @@ def test_zeros_and_nan(copier, duck):
 
 def test_pruning_by_the_page_index_keeps_the_rows(copier):
     rows = """(SELECT value AS up, -value AS down, 'k' || (1000 + value / 10) AS text,
-        CASE WHEN value / 300 % 2 = 0 THEN value::numeric(30,1) - 900 END AS gaps FROM range(3000))"""
+        CASE WHEN value / 300 % 2 = 0 THEN value::numeric(30,1) - 900 END AS gaps
+        FROM range(3000))"""
     file = copier.write(f"FROM {rows}", "DATA_PAGE_ROW_LIMIT 100")
-    assert all(chunks(file, i)[0].has_offset_index and chunks(file, i)[0].has_column_index for i in range(4))
+    assert all(
+        chunks(file, i)[0].has_offset_index and chunks(file, i)[0].has_column_index
+        for i in range(4)
+    )
     for condition in ("up = 1299", "down >= -100", "text = 'k1120'", "gaps < -1", "gaps IS NULL"):
         found, expected = (
             copier.client.rows(f"SELECT * FROM {source} WHERE {condition}")
@@ -345,7 +361,11 @@ def test_bloom_filters(copier, duck):
 def test_field_ids(copier, duck):
     def ids(option):
         copier.write("SELECT 1 AS a, [{'x': 1}] AS l, map([1], [2]) AS m", f"FIELD_IDS {option}")
-        return dict(duck.sql(f"SELECT field_id, name FROM parquet_schema('{copier.path}') WHERE field_id >= 0").fetchall())
+        return dict(
+            duck.sql(
+                f"SELECT field_id, name FROM parquet_schema('{copier.path}') WHERE field_id >= 0"
+            ).fetchall()
+        )
 
     assert ids("'auto'") == dict(enumerate(["a", "l", "element", "x", "m", "key", "value"]))
     given = "{A: 7, l: {__duckdb_field_id: 3, element: {x: 4}}, m: {value: 9}}"

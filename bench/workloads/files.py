@@ -6,6 +6,7 @@ The first run is the figure that matters here, since nothing is cached before it
 import functools
 from pathlib import Path
 
+import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 
@@ -36,9 +37,14 @@ def generate(folder: Path, scale: float) -> None:
     run_generator(["tpchgen-cli", "parquet", "--tables=lineitem"], folder, scale)
     write_sales(folder / "sales.parquet", max(1, int(SALES_PER_SCALE * scale)))
     lineitem = pq.ParquetFile(folder / "lineitem.parquet")
-    with pyarrow.csv.CSVWriter(folder / "lineitem.csv", lineitem.schema_arrow) as writer:
+    # The CSV writer does not take string views.
+    schema = pa.schema(
+        field.with_type(pa.string()) if field.type == pa.string_view() else field
+        for field in lineitem.schema_arrow
+    )
+    with pyarrow.csv.CSVWriter(folder / "lineitem.csv", schema) as writer:
         for batch in lineitem.iter_batches():
-            writer.write(batch)
+            writer.write(batch.cast(schema))
 
 
 def literal(path: Path) -> str:
