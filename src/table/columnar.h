@@ -27,7 +27,6 @@ typedef struct ChunkKey {
 #define CHUNK_KEY_SAMPLE ((uint64_t)1 << 63)
 #define CHUNK_KEY_ZONES ((uint64_t)1 << 62)
 #define CHUNK_KEY_DICTIONARY ((uint64_t)1 << 61)
-#define CHUNK_KEY_VISIT ((uint64_t)1 << 60)
 #define CHUNK_KEY_EXCERPT (CHUNK_KEY_SAMPLE | CHUNK_KEY_ZONES)
 
 // A stretch of a chunk that has statistics of its own: a page in Parquet's page index.
