@@ -166,14 +166,14 @@ bool group_gate_try_closing(GroupGates *gates, GroupGate *gate, GroupTable *tabl
 // Opens the buckets of keys that have become common since the trial. It is too late for their
 // groups to be exact, but they raise the score that a bucket must reach in a second pass.
 static void review(GroupGate *gate, uint64_t max_addend) {
-    enum { TIMES_THE_MEAN = 16 };
-    uint64_t mean = 0;
+    // The top 10 of 10M rows with leaders that keep changing, Zen 3: 0.15 s at 16, 0.10 s at 6.
+    enum { TIMES_THE_MEAN = 6 };
+    uint64_t total = 0;
     for (size_t bucket = 0; bucket < GATE_BUCKETS; bucket++) {
         add_to_tally(gate, bucket, 0); // Caps it long before it can overflow.
-        mean += tally_of(gate, bucket) / 2;
+        total += tally_of(gate, bucket);
     }
-    mean /= GATE_BUCKETS / 2;
-    uint64_t common = TIMES_THE_MEAN * (mean + max_addend);
+    uint64_t common = TIMES_THE_MEAN * (total / GATE_BUCKETS + max_addend);
     for (size_t bucket = 0; bucket < GATE_BUCKETS; bucket++)
         gate->tallies[bucket] |= gate->tallies[bucket] > common ? GATE_OPEN : 0;
 }
@@ -288,7 +288,8 @@ bool group_gates_judge(GroupGates *gates, const GroupGate *all, GroupTable *tabl
         TRY(score_at_place(survey.scores, survey.count, gates->wanted_groups, op->scratch, &needed,
                            err));
         uint64_t *buckets = arena_array(op->arena, bitmap_words(GATE_BUCKETS), sizeof *buckets, err);
-        TRY(gates->open_buckets = buckets);
+        TRY(buckets);
+        gates->open_buckets = buckets;
         if (!find_contenders(all, &survey, needed, buckets)) {
             gates->stage = GATES_SECOND_PASS;
             return true;
