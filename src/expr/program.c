@@ -1,6 +1,8 @@
 // Turns expressions into a program's nodes.
 #include "expr/program.h"
 
+#include "expr/functions/text/like.h"
+
 typedef struct Compiler {
     ColumnList inputs;
     uint32_t last_input;
@@ -90,6 +92,7 @@ static NO_INLINE bool intern(Compiler *compiler, const Expr *expr, Node **args, 
 }
 
 static bool compile(Compiler *compiler, const Expr *expr, Node **out) {
+    TRY(like_absorb_lower(&expr, compiler->arena, compiler->err));
     uint32_t arg_count = compiled_arg_count(expr);
     Node **args = arena_array(compiler->arena, arg_count, sizeof(Node *), compiler->err);
     TRY(args);

@@ -13,17 +13,19 @@ enum { WORD_BYTES = 8, VECTOR_BYTES = 32 };
 
 // ---- Finding a needle
 
-// The first, middle and last byte of a needle. Few places that lack the needle have all three.
-typedef struct Probe {
-    uint8_t first, middle, last;
-    size_t middle_at, last_at;
-} Probe;
+// Passes over the first byte of a character of several, which its whole script shares.
+static inline uint8_t telling_place(const char *needle, size_t length, size_t place) {
+    return (uint8_t)(place + ((uint8_t)needle[place] >= 0xC0 && place + 1 < length));
+}
 
-static inline Probe probe_for(const char *needle, size_t length) {
-    size_t middle_at = length / 2;
-    size_t last_at = length - 1;
-    return (Probe){(uint8_t)needle[0], (uint8_t)needle[middle_at], (uint8_t)needle[last_at],
-                   middle_at, last_at};
+// The first, middle and last byte, for a search too short to pay for a better choice.
+static inline TextProbe quick_probe(const char *needle, size_t length) {
+    TextProbe probe = {.length = (uint32_t)length,
+                       .places = {telling_place(needle, length, 0),
+                                  telling_place(needle, length, length / 2), (uint8_t)(length - 1)}};
+    for (size_t i = 0; i < PROBE_BYTES; i++)
+        probe.bytes[i] = (uint8_t)needle[probe.places[i]];
+    return probe;
 }
 
 // A sweep reads the gaps between strings too, and ignores what it finds there.
@@ -31,41 +33,52 @@ static inline Probe probe_for(const char *needle, size_t length) {
 
 typedef uint64_t UnalignedWord __attribute__((aligned(1)));
 
-static inline ALWAYS_INLINE READS_GAPS uint64_t word_differences(const char *at, uint8_t byte) {
-    return *(const UnalignedWord *)at ^ (byte * LOW_BITS);
-}
-
 // The top bit of a byte for each of eight places where the probe fits.
-static inline ALWAYS_INLINE READS_GAPS uint64_t probe_word(const char *at, Probe probe) {
-    uint64_t differences = word_differences(at, probe.first) |
-                           word_differences(at + probe.middle_at, probe.middle) |
-                           word_differences(at + probe.last_at, probe.last);
+static inline ALWAYS_INLINE READS_GAPS uint64_t probe_word(const char *at, const TextProbe *probe) {
+    uint64_t differences = 0;
+    for (size_t i = 0; i < PROBE_BYTES; i++) {
+        uint64_t word = *(const UnalignedWord *)(at + probe->places[i]);
+        differences |= (word | probe->ignored[i] * LOW_BITS) ^ probe->bytes[i] * LOW_BITS;
+    }
     return ~(((differences & ~HIGH_BITS) + ~HIGH_BITS) | differences) & HIGH_BITS;
 }
 
 #ifdef __AVX2__
-static inline ALWAYS_INLINE READS_GAPS __m256i vector_equals(const char *at, uint8_t byte) {
-    return _mm256_cmpeq_epi8(_mm256_loadu_si256((const __m256i_u *)at),
-                             _mm256_set1_epi8((char)byte));
-}
-
 // A bit for each of 32 places where the probe fits.
-static inline ALWAYS_INLINE READS_GAPS uint32_t probe_vector(const char *at, Probe probe) {
-    __m256i ends = _mm256_and_si256(vector_equals(at, probe.first),
-                                    vector_equals(at + probe.last_at, probe.last));
-    __m256i middle = vector_equals(at + probe.middle_at, probe.middle);
-    return (uint32_t)_mm256_movemask_epi8(_mm256_and_si256(ends, middle));
+static inline ALWAYS_INLINE READS_GAPS uint32_t probe_vector(const char *at,
+                                                             const TextProbe *probe) {
+    __m256i fits = _mm256_set1_epi8(-1);
+    for (size_t i = 0; i < PROBE_BYTES; i++) {
+        __m256i bytes = _mm256_loadu_si256((const __m256i_u *)(at + probe->places[i]));
+        bytes = _mm256_or_si256(bytes, _mm256_set1_epi8((char)probe->ignored[i]));
+        fits = _mm256_and_si256(fits,
+                                _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8((char)probe->bytes[i])));
+    }
+    return (uint32_t)_mm256_movemask_epi8(fits);
 }
 #endif
 
+static inline ALWAYS_INLINE READS_GAPS bool probe_fits(const char *at, const TextProbe *probe) {
+    bool fits = true;
+    for (size_t i = 0; i < PROBE_BYTES; i++)
+        fits &= ((uint8_t)at[probe->places[i]] | probe->ignored[i]) == probe->bytes[i];
+    return fits;
+}
+
+enum { SWEEP_PREFETCH_BYTES = 2048 };
+
 // The first place from `at` on where the probe fits, or `places`, which is how many the text has.
 // The last block overlaps the one before it, so nothing past the text is read.
-static READS_GAPS size_t next_fit(const char *text, size_t at, size_t places, const Probe *wanted) {
-    Probe probe = *wanted;
+static READS_GAPS size_t next_fit(const char *text, size_t at, size_t places,
+                                  const TextProbe *probe) {
     if (at >= places) return places;
 #ifdef __AVX2__
     if (places >= VECTOR_BYTES) {
         size_t last = places - VECTOR_BYTES;
+        for (; at + SWEEP_PREFETCH_BYTES < last; at += CACHE_LINE_BYTES) {
+            __builtin_prefetch(text + at + SWEEP_PREFETCH_BYTES);
+            if (probe_vector(text + at, probe) | probe_vector(text + at + VECTOR_BYTES, probe)) break;
+        }
         for (; at < last; at += VECTOR_BYTES) {
             uint32_t fits = probe_vector(text + at, probe);
             if (fits) return at + (size_t)__builtin_ctz(fits);
@@ -83,9 +96,8 @@ static READS_GAPS size_t next_fit(const char *text, size_t at, size_t places, co
         uint64_t fits = probe_word(text + last, probe) >> (at - last) * 8;
         return fits ? at + (size_t)__builtin_ctzll(fits) / 8 : places;
     }
-    for (; at < places; at++)
-        if ((uint8_t)text[at] == probe.first && (uint8_t)text[at + probe.last_at] == probe.last)
-            break;
+    while (at < places && !probe_fits(text + at, probe))
+        at++;
     return at;
 }
 
@@ -96,7 +108,8 @@ static const char *find(const char *text, size_t length, const char *needle, siz
     if (needle_length == 0) return text;
     if (needle_length > length) return NULL;
     if (needle_length > MAX_PROBED_NEEDLE_BYTES) return memmem(text, length, needle, needle_length);
-    Probe probe = probe_for(needle, needle_length);
+    if (needle_length == 1) return memchr(text, *needle, length);
+    TextProbe probe = quick_probe(needle, needle_length);
     size_t places = length - needle_length + 1;
     for (size_t at = 0; (at = next_fit(text, at, places, &probe)) < places; at++)
         if (memcmp(text + at, needle, needle_length) == 0) return text + at;
@@ -159,9 +172,9 @@ static bool matches(const Pattern *pattern, const String *string) {
 
 // ---- Matching a batch
 
-// Strings from a page or an arena lie one after another, apart from lengths and short strings. A
-// gap below the size of a memory page is mapped because both of its ends are.
-enum { MAX_GAP_BYTES = 32 };
+// Strings from a page or an arena lie one after another, apart from lengths, short strings and
+// rows that a filter has dropped. A gap below the size of a memory page is mapped because both of its ends are.
+enum { MAX_GAP_BYTES = 256 };
 
 // Neighbouring rows whose long strings follow each other in memory.
 typedef struct Stretch {
@@ -185,45 +198,51 @@ static inline Stretch stretch_from(const String *strings, size_t row, size_t cou
 }
 
 // Searches the stretch as one text, so that the varying lengths of its strings cost no mispredicted
-// branches, and matches only the rows in which the probe fits.
-static void sweep(const Pattern *pattern, const Probe *probe, const String *strings,
-                  Stretch stretch, uint8_t *out) {
-    if (stretch.length <= probe->last_at) return;
-    size_t places = stretch.length - probe->last_at;
+// branches.
+static void sweep(const TextProbe *probe, const String *strings, Stretch stretch, uint8_t *out) {
+    if (stretch.length < probe->length) return;
+    size_t places = stretch.length - probe->length + 1;
     size_t row = stretch.first_row;
-    for (size_t at = 0; (at = next_fit(stretch.text, at, places, probe)) < places; row++) {
+    for (size_t at = 0; (at = next_fit(stretch.text, at, places, probe)) < places;) {
         while (string_is_inline(&strings[row]) ||
                strings[row].pointer + strings[row].length <= stretch.text + at)
             row++;
-        out[row] = matches(pattern, &strings[row]);
-        at = (size_t)(strings[row].pointer + strings[row].length - stretch.text);
+        bool is_in_gap = strings[row].pointer > stretch.text + at;
+        out[row] |= !is_in_gap;
+        at = (size_t)(strings[row].pointer - stretch.text) + (is_in_gap ? 0 : strings[row].length);
     }
 }
 
-static void match_by_sweeps(const Pattern *pattern, const String *strings, size_t count,
+static void mark_candidates(const TextProbe *probe, const String *strings, size_t count,
                             uint8_t *out) {
-    const PatternPiece *longest = &pattern->pieces[1];
-    for (uint32_t i = 2; i + 1 < pattern->piece_count; i++)
-        if (pattern->pieces[i].literal_length > longest->literal_length)
-            longest = &pattern->pieces[i];
-    Probe probe = probe_for(longest->text, longest->literal_length);
-    for (size_t row = 0; row < count; row++)
-        out[row] = string_is_inline(&strings[row]) && strings[row].length >= pattern->min_length &&
-                   matches(pattern, &strings[row]);
-    for (size_t row = 0; row < count;) {
+    // One test finds the strings that are inline and yet long enough.
+    uint32_t inline_lengths = STRING_INLINE_BYTES + 1 - MIN(probe->length, STRING_INLINE_BYTES + 1);
+    for (size_t row = 0; row < count; row++) {
+        if (strings[row].length - probe->length >= inline_lengths) continue;
+        size_t places = strings[row].length - probe->length + 1;
+        out[row] |= next_fit(strings[row].inline_text, 0, places, probe) < places;
+    }
+    for (size_t row = 0, prefetched = 0; row < count;) {
         if (string_is_inline(&strings[row])) {
             row++;
             continue;
         }
         Stretch stretch = stretch_from(strings, row, count);
-        sweep(pattern, &probe, strings, stretch, out);
         row = stretch.end_row;
+        for (prefetched = MAX(prefetched, row); prefetched < MIN(row + TEXT_PREFETCH_ROWS, count);
+             prefetched++) {
+            const char *text = string_text(&strings[prefetched]);
+            __builtin_prefetch(text);
+            __builtin_prefetch(text + strings[prefetched].length / 2);
+            __builtin_prefetch(text + strings[prefetched].length);
+        }
+        sweep(probe, strings, stretch, out);
     }
 }
 
 // Rules rows out by their length and inline prefix, without a look at their text.
-static void match_by_prefix(const Pattern *pattern, const String *restrict strings, size_t count,
-                            uint8_t *restrict out) {
+static void test_views(const Pattern *pattern, const String *restrict strings, size_t count,
+                       uint8_t *restrict out) {
     const PatternPiece *head = pattern->pieces;
     uint32_t known_bytes = MIN(head->literal_length, STRING_PREFIX_BYTES);
     uint32_t mask = (uint32_t)((1ULL << known_bytes * 8) - 1);
@@ -235,16 +254,76 @@ static void match_by_prefix(const Pattern *pattern, const String *restrict strin
     for (size_t row = 0; row < count; row++)
         out[row] = (strings[row].length >= min_length) & (strings[row].length <= max_length) &
                    ((load_u32(strings[row].prefix) & mask) == prefix);
-    if (known_bytes == min_length) return;
+}
+
+enum { BLOCK_ROWS = 2048 };
+
+static size_t list_marked(const uint8_t *marks, size_t count, uint16_t *rows) {
+    size_t listed = 0;
+    for (size_t first = 0; first < count; first += WORD_BYTES) {
+        if (first + WORD_BYTES <= count && load_u64(marks + first) == 0) continue;
+        for (size_t row = first; row < MIN(first + WORD_BYTES, count); row++) {
+            rows[listed] = (uint16_t)row;
+            listed += marks[row];
+        }
+    }
+    return listed;
+}
+
+// Tests the word after the inline prefix, which any string has room for.
+static void test_second_word(const PatternPiece *head, const String *strings, size_t count,
+                             uint8_t *restrict out) {
+    size_t known_bytes = MIN(head->literal_length - STRING_PREFIX_BYTES, WORD_BYTES);
+    uint64_t mask = UINT64_MAX >> (WORD_BYTES - known_bytes) * 8;
+    uint64_t word = 0;
+    memcpy(&word, head->text + STRING_PREFIX_BYTES, known_bytes);
+    uint16_t rows[BLOCK_ROWS];
+    size_t listed = list_marked(out, count, rows);
+    for (size_t i = 0; i < listed; i++) {
+        if (i + 2 * TEXT_PREFETCH_ROWS < listed)
+            prefetch_text(&strings[rows[i + 2 * TEXT_PREFETCH_ROWS]]);
+        const char *text = string_text(&strings[rows[i]]);
+        out[rows[i]] = (load_u64(text + STRING_PREFIX_BYTES) & mask) == word;
+    }
+}
+
+// A sweep reads every row, so it pays only while a good share of them is left.
+static void test_probe(const TextProbe *probe, const String *strings, size_t count,
+                       uint8_t *restrict out) {
+    size_t left = 0;
     for (size_t row = 0; row < count; row++)
-        if (out[row]) out[row] = matches(pattern, &strings[row]);
+        left += out[row];
+    if (left * 8 < count) return;
+    uint8_t candidates[BLOCK_ROWS];
+    memset(candidates, 0, count);
+    mark_candidates(probe, strings, count, candidates);
+    for (size_t row = 0; row < count; row++)
+        out[row] &= candidates[row];
+}
+
+static void test_whole(const Pattern *pattern, const String *strings, size_t count, uint8_t *out) {
+    uint16_t rows[BLOCK_ROWS];
+    size_t listed = list_marked(out, count, rows);
+    bool starts_at_end = pattern->pieces[0].length == 0;
+    for (size_t i = 0; i < listed; i++) {
+        const String *soon = &strings[rows[MIN(i + TEXT_PREFETCH_ROWS, listed - 1)]];
+        __builtin_prefetch(string_text(soon) + (starts_at_end ? soon->length : 0));
+        out[rows[i]] = matches(pattern, &strings[rows[i]]);
+    }
+}
+
+static void match_block(const Pattern *pattern, const String *strings, size_t count, uint8_t *out) {
+    const PatternPiece *head = pattern->pieces;
+    test_views(pattern, strings, count, out);
+    if (head->literal_length > STRING_PREFIX_BYTES) test_second_word(head, strings, count, out);
+    if (MIN(head->literal_length, STRING_INLINE_BYTES) == pattern->min_length) return;
+    if (pattern->probe.length > 0) test_probe(&pattern->probe, strings, count, out);
+    test_whole(pattern, strings, count, out);
 }
 
 static void match(const Pattern *pattern, const String *strings, size_t count, uint8_t *out) {
-    if (pattern->piece_count > 2 && pattern->pieces[0].literal_length == 0)
-        match_by_sweeps(pattern, strings, count, out);
-    else
-        match_by_prefix(pattern, strings, count, out);
+    for (size_t first = 0; first < count; first += BLOCK_ROWS)
+        match_block(pattern, strings + first, MIN(BLOCK_ROWS, count - first), out + first);
 }
 
 // ---- Characters
@@ -282,6 +361,7 @@ static inline uint32_t count_continuations(const char *text, size_t length) {
 static void count_characters(const String *strings, size_t count, int32_t *out) {
     for (size_t row = 0; row < count; row++) {
         const String *string = &strings[row];
+        prefetch_text(&strings[MIN(row + TEXT_PREFETCH_ROWS, count - 1)]);
         uint32_t continuations = string_is_inline(string)
                                      ? count_continuations(string->inline_text, STRING_INLINE_BYTES)
                                      : count_continuations(string->pointer, string->length);
@@ -289,17 +369,7 @@ static void count_characters(const String *strings, size_t count, int32_t *out) 
     }
 }
 
-static bool change_case(char *text, size_t length, bool to_upper) {
-    uint8_t first_letter = to_upper ? 'a' : 'A';
-    uint8_t all_bits = 0;
-    for (size_t i = 0; i < length; i++) {
-        uint8_t byte = (uint8_t)text[i];
-        bool is_letter = (uint8_t)(byte - first_letter) <= 'z' - 'a';
-        text[i] = (char)(byte ^ (is_letter ? 'a' - 'A' : 0));
-        all_bits |= byte;
-    }
-    return all_bits < 0x80;
-}
-
-const TextKernels PER_CPU(text_kernels) = {
-    .find = find, .match = match, .count_characters = count_characters, .change_case = change_case};
+const TextKernels PER_CPU(text_kernels) = {.find = find,
+                                           .match = match,
+                                           .mark_candidates = mark_candidates,
+                                           .count_characters = count_characters};

@@ -41,6 +41,21 @@ static inline const char *text_end(const String *string) {
     return string_text(string) + string->length;
 }
 
+// Like text_between for a part of `whole`, but where twelve bytes can be read it has no branch on the
+// part's length. `start` and `end` may both be NULL.
+static inline String text_part(const String *whole, const char *start, const char *end) {
+    if (!start || text_end(whole) - start < STRING_INLINE_BYTES) return text_between(start, end);
+    uint64_t length = (uint64_t)(end - start);
+    uint64_t head_bits = MIN(length, STRING_PREFIX_BYTES) * 8;
+    uint64_t tail_bits = MIN(length, STRING_INLINE_BYTES) * 8 - head_bits;
+    uint64_t head = load_u32(start) & (((uint64_t)1 << head_bits) - 1);
+    // A shift by all 64 bits has to be made in two.
+    uint64_t beyond = UINT64_MAX << tail_bits / 2 << tail_bits / 2;
+    uint64_t tail = load_u64(start + STRING_PREFIX_BYTES) & ~beyond;
+    uint64_t is_long = -(uint64_t)(length > STRING_INLINE_BYTES);
+    return (String){.words = {head << 32 | length, (tail & ~is_long) | ((uintptr_t)start & is_long)}};
+}
+
 static inline void append_string(Buffer *out, const String *string) {
     buffer_append(out, string_text(string), string->length);
 }

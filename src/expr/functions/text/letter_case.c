@@ -1,8 +1,11 @@
 // Letter case, by Unicode's simple case mappings: one character always gives one.
+#include "expr/functions/text/letter_case.h"
+
 #include <utf8proc.h>
 
 #include "expr/functions/text/characters.h"
 #include "expr/functions/text_result.h"
+#include "kernel/letter_case.h"
 #include "kernel/text.h"
 
 enum { TO_LOWER, TO_UPPER };
@@ -15,7 +18,7 @@ static int32_t map_character(int32_t character, bool to_upper) {
 }
 
 // The ASCII letters are mapped already.
-static bool map_other_letters(const Call *call, String *string) {
+static bool map_other_letters(const Call *call, bool to_upper, String *string) {
     const uint8_t *at = (const uint8_t *)string_text(string);
     const uint8_t *end = at + string->length;
     // At worst, two bytes become three.
@@ -29,7 +32,7 @@ static bool map_other_letters(const Call *call, String *string) {
             text[length++] = *at++;
             continue;
         }
-        character = map_character(character, call_variant(call) == TO_UPPER);
+        character = map_character(character, to_upper);
         length += (size_t)utf8proc_encode_char(character, text + length);
         at += bytes;
     }
@@ -38,33 +41,48 @@ static bool map_other_letters(const Call *call, String *string) {
     return true;
 }
 
-static bool is_ascii(const String *string) {
-    const char *text = string_text(string);
-    uint8_t all_bits = 0;
-    for (size_t i = 0; i < string->length; i++)
-        all_bits |= (uint8_t)text[i];
-    return all_bits < 0x80;
+// Copies the text into one piece, which one pass then changes as far as it knows the letters.
+bool change_case_of(const Call *call, const String *strings, size_t count, bool to_upper,
+                    String *out) {
+    size_t total = 0;
+    for (size_t row = 0; row < count; row++)
+        total += strings[row].length;
+    uint8_t *joined = arena_buffer(call->scratch, total + 2, 1, call->err);
+    uint8_t *changed = arena_buffer(call->scratch, total, 1, call->err);
+    TRY(joined && changed);
+    *joined++ = 0;
+    for (size_t row = 0, at = 0; row < count; at += strings[row++].length) {
+        prefetch_text(&strings[MIN(row + TEXT_PREFETCH_ROWS, count - 1)]);
+        memcpy(joined + at, string_text(&strings[row]), strings[row].length);
+    }
+    joined[total] = 0;
+    const CaseKernels *kernels = case_kernels();
+    kernels->change(joined, total, to_upper, changed);
+    bool has_others = kernels->has_other_letters(joined, total);
+    for (size_t row = 0, at = 0; row < count; row++) {
+        size_t length = strings[row].length;
+        out[row] = string_make((const char *)changed + at, length);
+        if (has_others && kernels->has_other_letters(joined + at, length))
+            TRY(map_other_letters(call, to_upper, &out[row]));
+        at += length;
+    }
+    return true;
 }
 
-// Copies the batch's text into one piece, which one pass then changes as if it were all ASCII.
 static bool change_case(const Call *call) {
     const String *strings = call->args[0].values;
     String *results = call->result->values;
-    size_t total = 0;
-    for (size_t row = 0; row < call->rows; row++) {
-        results[row].length = call_is_null(call, row) ? 0 : strings[row].length;
-        total += results[row].length;
+    if (call->result->validity) {
+        for (size_t row = 0; row < call->rows; row++)
+            results[row] = call_is_null(call, row) ? string_make(NULL, 0) : strings[row];
+        strings = results;
     }
-    char *text = arena_buffer(call->scratch, total, 1, call->err);
-    TRY(text);
-    for (size_t row = 0, at = 0; row < call->rows; at += results[row++].length)
-        memcpy(text + at, string_text(&strings[row]), results[row].length);
-    bool all_ascii = text_kernels()->change_case(text, total, call_variant(call) == TO_UPPER);
-    for (size_t row = 0, at = 0; row < call->rows; at += results[row++].length)
-        results[row] = string_make(text + at, results[row].length);
-    for (size_t row = 0; !all_ascii && row < call->rows; row++)
-        if (!is_ascii(&results[row])) TRY(map_other_letters(call, &results[row]));
-    return true;
+    return change_case_of(call, strings, call->rows, call_variant(call) == TO_UPPER, results);
+}
+
+bool expr_is_lower(const Expr *expr) {
+    return expr->kind == EXPR_CALL && expr->function->kernel == change_case &&
+           expr->function->variant == TO_LOWER;
 }
 
 static bool is_in_word(int32_t character) {

@@ -1,12 +1,19 @@
 // LIKE and ILIKE: compiles patterns for kernel/text.h.
+#include "expr/functions/text/like.h"
+
 #include "base/utf8.h"
+#include "expr/functions/text/letter_case.h"
+#include "expr/functions/text/probe.h"
 #include "expr/functions/text/string.h"
 #include "expr/functions/text_result.h"
-#include "kernel/text.h"
+#include "expr/shortcuts.h"
+#include "kernel/gather.h"
+#include "kernel/mask.h"
 
 typedef struct Like {
     Pattern pattern;
     char *text; // Of the pieces.
+    TextProbe any_case; // For text that is yet to be lowered.
     // The pattern ends with a lone backslash. As in PostgreSQL, that is an error only for text that
     // gets that far, so it is compiled as "_%" and a match is the error.
     bool is_cut_short;
@@ -60,6 +67,14 @@ static void like_compile(Like *like, const String *source) {
     if (after_percent) start_piece(like);
 }
 
+static void choose_probe(Pattern *pattern) {
+    for (uint32_t i = 1; i + 1 < pattern->piece_count; i++) {
+        const PatternPiece *piece = &pattern->pieces[i];
+        if (piece->literal_length > pattern->probe.length)
+            pattern->probe = probe_for_literal(piece->text, piece->literal_length);
+    }
+}
+
 static const String *constant_text(const Expr *expr) {
     return expr->kind == EXPR_CONSTANT && !expr->value.is_null ? &expr->value.as.string : NULL;
 }
@@ -67,8 +82,10 @@ static const String *constant_text(const Expr *expr) {
 static bool prepare_like(const Expr *call, Arena *arena, void **prepared, Error *err) {
     const String *source = constant_text(call->args[1]);
     if (!source) return true;
-    TRY(*prepared = like_new(source->length, arena, err));
-    like_compile(*prepared, source);
+    Like *like = *prepared = like_new(source->length, arena, err);
+    TRY(like);
+    like_compile(like, source);
+    choose_probe(&like->pattern);
     return true;
 }
 
@@ -102,9 +119,58 @@ static bool match_like(const Call *call) {
     TRY(like);
     for (size_t row = 0; row < patterns; row++) {
         like_compile(like, &CALL_ARG(String, call, 1, row));
+        if (patterns == 1) choose_probe(&like->pattern);
         TRY(match_rows(call, like, row, call->rows / patterns));
     }
     return true;
+}
+
+static bool prepare_lowered(const Expr *call, Arena *arena, void **prepared, Error *err) {
+    TRY(prepare_like(call, arena, prepared, err));
+    Like *like = *prepared;
+    for (uint32_t i = 0; i < like->pattern.piece_count; i++) {
+        const PatternPiece *piece = &like->pattern.pieces[i];
+        TextProbe probe = probe_ignoring_case(piece->text, piece->length);
+        if (probe.length > like->any_case.length) like->any_case = probe;
+    }
+    return true;
+}
+
+static bool match_lowered(const Call *call) {
+    const Like *like = call->prepared;
+    const String *strings = call->args[0].values;
+    uint8_t *results = call->result->values;
+    memset(results, like->any_case.length == 0, call->rows);
+    if (like->any_case.length > 0)
+        text_kernels()->mark_candidates(&like->any_case, strings, call->rows, results);
+
+    uint32_t *rows = arena_buffer(call->scratch, call->rows, sizeof *rows, call->err);
+    TRY(rows);
+    size_t count = mask_kernels()->select(results, false, call->rows, rows);
+    String *lowered = arena_buffer(call->scratch, count, sizeof *lowered, call->err);
+    uint8_t *matched = arena_buffer(call->scratch, count, 1, call->err);
+    TRY(lowered && matched);
+    gather_kernels()->gather(strings, sizeof *strings, rows, count, lowered);
+    TRY(change_case_of(call, lowered, count, false, lowered));
+    text_kernels()->match(&like->pattern, lowered, count, matched);
+    gather_kernels()->scatter(matched, 1, rows, count, results);
+    return true;
+}
+
+bool like_absorb_lower(const Expr **expr, Arena *arena, Error *err) {
+    static const Function lowered_like = {.name = "~~*",
+                                          .signature = "(s text, pattern text) -> boolean",
+                                          .kernel = match_lowered,
+                                          .prepare = prepare_lowered};
+    const Expr *like = *expr;
+    if (like->kind != EXPR_CALL || like->function->kernel != match_like ||
+        !expr_is_lower(like->args[0]) || like_can_fail(like) ||
+        !session_allows_shortcuts(like->session))
+        return true;
+    Expr joined = *like;
+    joined.function = &lowered_like;
+    joined.args = (const Expr *[]){like->args[0]->args[0], like->args[1]};
+    return (*expr = expr_new(joined, arena, err)) != NULL;
 }
 
 static bool bind_ilike(const ExprBuilder *builder, const Function *function, const Expr **args,

@@ -7,6 +7,7 @@
 #include <pcre2.h>
 
 #include "expr/functions/text/characters.h"
+#include "expr/shortcuts.h"
 
 enum {
     CACHED_PATTERNS = 16,
@@ -28,11 +29,14 @@ struct Regex {
     pcre2_match_data *groups;
     uint64_t uses;
     bool has_jit;
+    RegexShortcuts *shortcuts; // Made for the first batch that has this pattern throughout.
 };
 
 struct RegexCache {
     Regex entries[CACHED_PATTERNS];
     Regex *latest;
+    Arena *arena;
+    bool allows_shortcuts;
     size_t next_victim;
     pcre2_compile_context *compiling;
     pcre2_match_context *matching;
@@ -62,12 +66,14 @@ static void free_cache(void *context) {
 }
 
 bool regex_prepare(const Expr *call, Arena *arena, void **prepared, Error *err) {
-    UNUSED(call);
     RegexCache *cache = arena_alloc(arena, sizeof *cache, err);
     TRY(cache && arena_defer(arena, free_cache, cache, err));
     for (size_t i = 0; i < CACHED_PATTERNS; i++)
         cache->entries[i] = (Regex){.cache = cache, .source = buffer_new(arena)};
     cache->latest = cache->entries;
+    cache->arena = arena;
+    cache->allows_shortcuts =
+        call->args[1]->kind == EXPR_CONSTANT && session_allows_shortcuts(call->session);
     cache->compiling = pcre2_compile_context_create(NULL);
     cache->matching = pcre2_match_context_create(NULL);
     cache->extent = pcre2_match_data_create(1, NULL);
@@ -168,6 +174,31 @@ bool regex_for_row(const Call *call, size_t row, unsigned options, const String 
     }
     *out = cache->latest = regex;
     return true;
+}
+
+static bool make_shortcuts(Regex *regex, const Call *call) {
+    RegexTranslation translation = {.pattern = buffer_new(call->scratch),
+                                    .options = regex->given_options};
+    TRY(regex_translate(call->args[1].values, &translation, call->err));
+    TRY(buffer_text(&translation.pattern, call->err));
+    return regex_shortcuts_new(&translation, regex->cache->arena, &regex->shortcuts, call->err);
+}
+
+bool regex_match_batch(const Call *call, size_t flags_arg, bool needs_groups, Regex **regex,
+                       BatchMatches *out) {
+    const RegexCache *cache = call->prepared;
+    bool has_flags = flags_arg < call->arg_count;
+    const uint64_t *validity = call->result->validity;
+    *regex = NULL;
+    // A bad pattern is an error only if some row is not NULL.
+    if (!cache->allows_shortcuts || call_arg_is_constant(call, 0) ||
+        (has_flags && call->expr->args[flags_arg]->kind != EXPR_CONSTANT) ||
+        (validity && bitmap_count(validity, call->rows) == 0))
+        return true;
+    const String *flags = has_flags ? call->args[flags_arg].values : NULL;
+    TRY(regex_for_row(call, 0, (unsigned)call_variant(call), flags, regex));
+    if (!(*regex)->shortcuts) TRY(make_shortcuts(*regex, call));
+    return regex_shortcuts_run((*regex)->shortcuts, call, needs_groups, out);
 }
 
 unsigned regex_options(const Regex *regex) {

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "expr/function.h"
-#include "expr/functions/text/regex_syntax.h"
+#include "expr/functions/text/regex_batch.h"
 
 typedef struct Regex Regex;
 
@@ -17,6 +17,11 @@ bool regex_can_fail(const Expr *call);
 // The second argument at `row`, compiled. It lasts until the next call. `flags` may be NULL.
 MUST_USE bool regex_for_row(const Call *call, size_t row, unsigned options, const String *flags,
                             Regex **out);
+
+// Settles what it can of the first match in each row, if the pattern and the flags are the same for
+// all. Otherwise leaves `*regex` NULL. See regex_shortcuts_run.
+MUST_USE bool regex_match_batch(const Call *call, size_t flags_arg, bool needs_groups,
+                                Regex **regex, BatchMatches *out);
 
 unsigned regex_options(const Regex *regex);
 uint32_t regex_group_count(const Regex *regex);

@@ -1,7 +1,7 @@
 // The functions and operators that use regular expressions.
 #include "expr/functions/call_text.h"
 #include "expr/functions/text/characters.h"
-#include "expr/functions/text/regex.h"
+#include "expr/functions/text/regex_call.h"
 #include "expr/functions/text_result.h"
 #include "expr/simplify.h"
 #include "vector/packed.h"
@@ -10,40 +10,11 @@ enum { DUCKDB_OPTIONS = REGEX_PERL | REGEX_STOPS_AT_NEWLINE };
 
 // ---- Arguments
 
-// The flags are the argument `flags_arg`, if there are that many. The variant holds the options.
-static bool begin_search(const Call *call, size_t row, size_t flags_arg, RegexSearch *out) {
-    const String *flags =
-        flags_arg < call->arg_count ? &CALL_ARG(String, call, flags_arg, row) : NULL;
-    *out = (RegexSearch){.text = &CALL_ARG(String, call, 0, row)};
-    return regex_for_row(call, row, (unsigned)call_variant(call), flags, &out->regex);
-}
-
-static bool is_global(const RegexSearch *search) {
-    return regex_options(search->regex) & REGEX_GLOBAL;
-}
-
 static bool begin_plain_search(const Call *call, size_t row, size_t flags_arg, RegexSearch *out) {
     TRY(begin_search(call, row, flags_arg, out));
     return !is_global(out) ||
            FAIL(call->err, SQLSTATE_INVALID_PARAMETER_VALUE,
                 "%s() does not support the \"global\" option", call->expr->function->name);
-}
-
-static bool read_number(const Call *call, size_t row, size_t arg, const char *name, int32_t least,
-                        size_t *out) {
-    int32_t number = CALL_ARG(int32_t, call, arg, row);
-    *out = (size_t)number;
-    return number >= least || FAIL(call->err, SQLSTATE_INVALID_PARAMETER_VALUE,
-                                   "invalid value for parameter \"%s\": %d", name, number);
-}
-
-static bool move_to_start(const Call *call, size_t row, size_t arg, RegexSearch *search) {
-    size_t start;
-    TRY(read_number(call, row, arg, "start", 1, &start));
-    const char *text = string_text(search->text);
-    search->next = (size_t)(skip_characters(text, text_end(search->text), start - 1) - text);
-    if (utf8_count_characters(text, search->next) < start - 1) search->next = SIZE_MAX;
-    return true;
 }
 
 static bool check_group(const Call *call, const RegexSearch *search, size_t group) {
@@ -58,6 +29,18 @@ static bool give_group(const Call *call, size_t row, RegexGroup group) {
 
 // ---- Finding
 
+// As regex_match_batch, but the flag `g` is left for each row to refuse.
+static bool match_batch(const Call *call, size_t flags_arg, bool needs_groups, Regex **regex,
+                        BatchMatches *out) {
+    TRY(regex_match_batch(call, flags_arg, needs_groups, regex, out));
+    if (*regex && (regex_options(*regex) & REGEX_GLOBAL)) *regex = NULL;
+    return true;
+}
+
+static bool is_open(const Call *call, const BatchMatches *matches, size_t row) {
+    return matches->verdicts[row] == MATCH_OPEN && !call_is_null(call, row);
+}
+
 static bool test_row(const Call *call, size_t row) {
     RegexSearch search;
     TRY(begin_plain_search(call, row, 2, &search));
@@ -65,7 +48,19 @@ static bool test_row(const Call *call, size_t row) {
     CALL_RESULT(uint8_t, call, row) = search.found;
     return true;
 }
-ROW_KERNEL(test)
+
+static bool test(const Call *call) {
+    Regex *regex;
+    BatchMatches matches;
+    TRY(match_batch(call, 2, false, &regex, &matches));
+    if (!regex) return call_each_row(call, test_row);
+    uint8_t *results = call->result->values;
+    for (size_t row = 0; row < matches.rows; row++) {
+        results[row] = matches.verdicts[row] == MATCH_FOUND;
+        if (is_open(call, &matches, row)) TRY(test_row(call, row));
+    }
+    return true;
+}
 
 static bool test_can_fail(const Expr *call) {
     const Expr *flags = call->args[2];
@@ -140,7 +135,18 @@ static bool first_group_row(const Call *call, size_t row) {
     size_t group = MIN(1, regex_group_count(search.regex));
     return give_group(call, row, search.found ? regex_group(&search, group) : (RegexGroup){0});
 }
-ROW_KERNEL(first_group)
+
+static bool first_group(const Call *call) {
+    Regex *regex;
+    BatchMatches matches;
+    TRY(match_batch(call, SIZE_MAX, true, &regex, &matches));
+    if (!regex) return call_each_row(call, first_group_row);
+    size_t group = MIN(1, regex_group_count(regex));
+    for (size_t row = 0; row < call->rows; row++)
+        TRY(is_open(call, &matches, row) ? first_group_row(call, row)
+                                         : give_group(call, row, settled_group(&matches, row, group)));
+    return true;
+}
 
 // substring(s, pattern, escape) takes the pattern of SIMILAR TO.
 static bool bind_similar(const ExprBuilder *builder, const Function *function, const Expr **args,
@@ -159,7 +165,21 @@ static bool extract_row(const Call *call, size_t row) {
     CALL_RESULT(String, call, row) = text_between(group.start, group.end);
     return true;
 }
-ROW_KERNEL(extract)
+
+static bool extract(const Call *call) {
+    Regex *regex = NULL;
+    BatchMatches matches;
+    size_t flags_arg = call->arg_count - 1;
+    size_t number = flags_arg == 2 ? 0 : (size_t)CALL_ARG(int32_t, call, 2, 0);
+    if (call_arg_is_constant(call, 2)) TRY(match_batch(call, flags_arg, true, &regex, &matches));
+    if (!regex || number > regex_group_count(regex)) return call_each_row(call, extract_row);
+    for (size_t row = 0; row < call->rows; row++) {
+        RegexGroup group = settled_group(&matches, row, number);
+        CALL_RESULT(String, call, row) = text_part(&matches.strings[row], group.start, group.end);
+        if (is_open(call, &matches, row)) TRY(extract_row(call, row));
+    }
+    return true;
+}
 
 static bool extract_groups(const Call *call) {
     Type record = call->result->type;
@@ -302,47 +322,6 @@ static bool split_row(const Call *call, size_t row, ListBuilder *items, ListBuil
 }
 LIST_KERNEL(split)
 
-// ---- Replacing
-
-static void append_replacement(Buffer *out, const String *replacement, const RegexSearch *search) {
-    const char *at = string_text(replacement);
-    const char *end = text_end(replacement);
-    while (at < end) {
-        char next = at + 1 < end && *at == '\\' ? at[1] : '\0';
-        if (next == '&' || (next >= '1' && next <= '9')) {
-            RegexGroup group = regex_group(search, next == '&' ? 0 : (size_t)(next - '0'));
-            append_between(out, group.start, group.end);
-            at += 2;
-        } else {
-            buffer_append_char(out, *at);
-            at += 1 + (next == '\\');
-        }
-    }
-}
-
-// The fourth argument is the flags, or the start, which the match's number and the flags follow.
-static bool replace_row(const Call *call, size_t row, Buffer *out) {
-    RegexSearch search;
-    TRY(begin_search(call, row, call->arg_count - 1, &search));
-    size_t wanted = is_global(&search) ? 0 : 1;
-    if (call->arg_count > 4) {
-        TRY(move_to_start(call, row, 3, &search) && read_number(call, row, 4, "n", 0, &wanted));
-    }
-    const char *copied = string_text(search.text);
-    for (size_t number = 1; wanted == 0 || number <= wanted; number++) {
-        TRY(regex_search(&search, call->err));
-        if (!search.found) break;
-        if (number < wanted) continue;
-        RegexGroup match = regex_group(&search, 0);
-        append_between(out, copied, match.start);
-        append_replacement(out, &CALL_ARG(String, call, 2, row), &search);
-        copied = match.end;
-    }
-    append_between(out, copied, text_end(search.text));
-    return true;
-}
-WRITING_KERNEL(replace)
-
 #define USES(kernel_name, more_flags)                                                              \
     .kernel = (kernel_name), .prepare = regex_prepare, .flags = FUNCTION_CAN_FAIL | (more_flags)
 #define OPERATOR(type, options)                                                                    \
@@ -422,12 +401,12 @@ const Function regex_functions[] = {
     {.name = "regexp_split_to_table", .signature = WITH_FLAGS " -> text[]",
      USES(split, FUNCTION_RETURNS_SET), .doc = "A row for each part of `s` between the matches.",
      .example = "regexp_split_to_table('a, b', ', *')", .result = "a\nb"},
-    {.name = "regexp_replace", USES(replace, 0),
+    {.name = "regexp_replace", USES(regex_replace, 0),
      .signature = "(s text, pattern text, replacement text, flags text = '') -> text",
      .doc = "Replaces the first match or, with the flag `g`, each. In `replacement`, `\\1` to `\\9` "
             "are the groups and `\\&` is the match.",
      .example = "regexp_replace('a1b22', '\\d+', '<\\&>', 'g')", .result = "a<1>b<22>"},
-    {.name = "regexp_replace", USES(replace, 0),
+    {.name = "regexp_replace", USES(regex_replace, 0),
      .signature = "(s text, pattern text, replacement text, start integer, n integer = 1, "
                   "flags text = '') -> text",
      .doc = "Replaces match `n` from the character `start` on, or each if `n` is 0.",

@@ -144,11 +144,13 @@ static bool count_characters(const Call *call) {
     return true;
 }
 
-static bool count_bytes_row(const Call *call, size_t row) {
-    CALL_RESULT(int32_t, call, row) = (int32_t)CALL_ARG(String, call, 0, row).length;
+static bool count_bytes(const Call *call) {
+    const String *strings = call->args[0].values;
+    int32_t *lengths = call->result->values;
+    for (size_t row = 0, rows = call->rows; row < rows; row++)
+        lengths[row] = (int32_t)strings[row].length;
     return true;
 }
-ROW_KERNEL(count_bytes)
 
 static bool count_bits_row(const Call *call, size_t row) {
     if (__builtin_mul_overflow(CALL_ARG(String, call, 0, row).length, 8,

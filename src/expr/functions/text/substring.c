@@ -1,7 +1,7 @@
 // Functions that cut a part out of text, or look for one. Long results borrow the argument's text.
 #include "expr/function.h"
 #include "expr/functions/text/characters.h"
-#include "kernel/text.h"
+#include "expr/functions/text/probe.h"
 
 enum { TRIM_LEADING = 1, TRIM_TRAILING = 2, TRIM_BOTH = TRIM_LEADING | TRIM_TRAILING };
 enum { PART_AT_START, PART_AT_END, PART_ANYWHERE };
@@ -97,7 +97,12 @@ static bool trim_row(const Call *call, size_t row) {
 }
 ROW_KERNEL(trim)
 
+static inline void prefetch_ahead(const Call *call, size_t row) {
+    prefetch_text(&CALL_ARG(String, call, 0, MIN(row + TEXT_PREFETCH_ROWS, call->rows - 1)));
+}
+
 static bool position_row(const Call *call, size_t row) {
+    prefetch_ahead(call, row);
     const String *string = &CALL_ARG(String, call, 0, row);
     const String *part = &CALL_ARG(String, call, 1, row);
     const char *text = string_text(string);
@@ -106,7 +111,20 @@ static bool position_row(const Call *call, size_t row) {
         found ? (int32_t)utf8_count_characters(text, (size_t)(found - text)) + 1 : 0;
     return true;
 }
-ROW_KERNEL(position)
+
+// One sweep of the batch rules out the rows that lack a constant part.
+static bool position(const Call *call) {
+    const String *part = call->args[1].values;
+    if (!call_arg_is_constant(call, 1) || part->length < 2) return call_each_row(call, position_row);
+    uint8_t *candidates = arena_array(call->scratch, call->rows, 1, call->err);
+    TRY(candidates);
+    TextProbe probe = probe_for_literal(string_text(part), part->length);
+    text_kernels()->mark_candidates(&probe, call->args[0].values, call->rows, candidates);
+    memset(call->result->values, 0, call->rows * sizeof(int32_t));
+    for (size_t row = 0; row < call->rows; row++)
+        if (candidates[row]) TRY(position_row(call, row));
+    return true;
+}
 
 static void position_bounds(const Expr *call, const Bounds *args, Bounds *out) {
     UNUSED(call), UNUSED(args);
@@ -123,6 +141,8 @@ static bool has_part(const Call *call) {
         int place = part->length > 0 ? call_variant(call) : PART_AT_START;
         Pattern pattern = {pieces + (place == PART_AT_START), 2 + (place == PART_ANYWHERE),
                            part->length};
+        if (place == PART_ANYWHERE && parts == 1)
+            pattern.probe = probe_for_literal(string_text(part), part->length);
         text_kernels()->match(&pattern, &CALL_ARG(String, call, 0, row), call->rows / parts,
                               &CALL_RESULT(uint8_t, call, row));
     }
@@ -131,10 +151,12 @@ static bool has_part(const Call *call) {
 
 static const char *find_between(const char *at, const char *end, const String *part) {
     if (part->length == 0) return NULL;
+    if (part->length == 1) return memchr(at, part->inline_text[0], (size_t)(end - at));
     return text_kernels()->find(at, (size_t)(end - at), string_text(part), part->length);
 }
 
 static bool split_part_row(const Call *call, size_t row) {
+    prefetch_ahead(call, row);
     const String *string = &CALL_ARG(String, call, 0, row);
     const String *delimiter = &CALL_ARG(String, call, 1, row);
     int64_t wanted = CALL_ARG(int64_t, call, 2, row);
@@ -153,7 +175,7 @@ static bool split_part_row(const Call *call, size_t row) {
         start = next ? next + delimiter->length : end;
         next = find_between(start, end, delimiter);
     }
-    CALL_RESULT(String, call, row) = text_between(start, next ? next : end);
+    CALL_RESULT(String, call, row) = text_part(string, start, next ? next : end);
     return true;
 }
 ROW_KERNEL(split_part)
