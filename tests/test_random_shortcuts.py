@@ -141,6 +141,8 @@ def test_totals_agree_with_duckdb(bits, seed, module_server, tmp_path):
     columns = {
         "k": rng.integers(0, rng.choice([1, 3, 400]), rows),
         "x": pa.array(rng.choice([*ends, 0, 5], rows), kind),
+        "small": pa.array(rng.integers(-90_000, -89_750, rows), pa.int32()),
+        "tiny": pa.array(rng.integers(-100, 150, rows), pa.int16()),
         "top": pa.array(np.full(rows, ends[1]), kind),
         "runs": pa.array(np.repeat(rng.integers(*ends, rows // 40), 40), kind),
     }
@@ -152,6 +154,7 @@ def test_totals_agree_with_duckdb(bits, seed, module_server, tmp_path):
     )
     with module_server.connect() as client:
         assert_same_as_duckdb(client, f"SELECT {calls} FROM '{path}'")
+        assert_same_as_duckdb(client, f"SELECT small, tiny FROM '{path}' WHERE x <> 5")
         assert_same_as_duckdb(client, f"SELECT k, {calls} FROM '{path}' GROUP BY k ORDER BY k")
 
 

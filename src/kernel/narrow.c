@@ -1,5 +1,9 @@
 #include "kernel/narrow.h"
 
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
+
 // Calls `loop` with both widths as constants, so that each copy vectorises.
 #define WITH_CONSTANT_WIDTHS(narrow_width, width, loop, ...)                                       \
     switch ((narrow_width)*100 + (width)) {                                                        \
@@ -60,12 +64,55 @@ static void unpack(const NarrowArray *array, size_t count, size_t width, void *o
                          out)
 }
 
+#ifdef __AVX2__
+enum { PICKED_ITEMS = 8, WINDOW_BYTES = 16 };
+
+// Eight bytes that lie close together are one load and one shuffle. Returns whether these do.
+static inline ALWAYS_INLINE bool pick_close_bytes(size_t width, const uint8_t *offsets,
+                                                  const uint32_t *index, uint32_t base, void *out) {
+    __m256i places = _mm256_sub_epi32(_mm256_loadu_si256((const __m256i_u *)index),
+                                      _mm256_set1_epi32((int)index[0]));
+    if (!_mm256_testz_si256(places, _mm256_set1_epi32(-WINDOW_BYTES))) return false;
+    __m256i window =
+        _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i_u *)(offsets + index[0])));
+    __m256i picked = _mm256_and_si256(_mm256_shuffle_epi8(window, places), _mm256_set1_epi32(0xFF));
+    if (width == sizeof(uint32_t)) {
+        _mm256_storeu_si256(out, _mm256_add_epi32(picked, _mm256_set1_epi32((int)base)));
+        return true;
+    }
+    __m128i halves =
+        _mm_packus_epi32(_mm256_castsi256_si128(picked), _mm256_extracti128_si256(picked, 1));
+    _mm_storeu_si128(out, _mm_add_epi16(halves, _mm_set1_epi16((int16_t)base)));
+    return true;
+}
+
+// Unpacks the opening items if the index takes most of a stretch, and returns how many.
+static inline ALWAYS_INLINE size_t unpack_dense_bytes(size_t width, const uint8_t *offsets,
+                                                      const uint32_t *index, size_t count,
+                                                      uint32_t base, uint8_t *out) {
+    if (count == 0 || index[count - 1] - index[0] > count * 7 / 4) return 0;
+    size_t last = index[count - 1];
+    size_t i = 0;
+    for (; i + PICKED_ITEMS <= count && (size_t)index[i] + WINDOW_BYTES <= last; i += PICKED_ITEMS) {
+        if (LIKELY(pick_close_bytes(width, offsets, index + i, base, out + i * width))) continue;
+        for (size_t item = i; item < i + PICKED_ITEMS; item++)
+            store_sum(width, out, item, base, offsets[index[item]]);
+    }
+    return i;
+}
+#endif
+
 static inline ALWAYS_INLINE void unpack_some_loop(size_t narrow_width, size_t width,
                                                   const void *restrict offsets,
                                                   const uint32_t *restrict index, size_t count,
                                                   UInt128 base, void *restrict out) {
+    size_t done = 0;
+#ifdef __AVX2__
+    if (narrow_width == 1 && width <= sizeof(uint32_t))
+        done = unpack_dense_bytes(width, offsets, index, count, (uint32_t)base, out);
+#endif
 #pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = done; i < count; i++)
         store_sum(width, out, i, base, load_low(narrow_width, offsets, index[i]));
 }
 

@@ -185,10 +185,19 @@ typedef struct Walk {
     uint32_t *rows;
     uint32_t count;
     uint32_t *places; // By row.
+    bool is_warm;     // A step has read their texts already.
 } Walk;
 
 static uint32_t *offsets_of(const Walk *walk, uint32_t mark) {
     return walk->matches->offsets + (size_t)mark * walk->matches->rows;
+}
+
+// A step is only a few instructions a row, so it has to look far ahead.
+enum { PREFETCH_ROWS = 3 * TEXT_PREFETCH_ROWS, OPENING_BYTES = 40 };
+
+static inline void prefetch_opening(const String *string) {
+    __builtin_prefetch(string_text(string));
+    __builtin_prefetch(string_text(string) + MIN(string->length, OPENING_BYTES));
 }
 
 // Moves `*place` past the step. Gives MATCH_FOUND if the row may go on.
@@ -201,8 +210,11 @@ static inline ALWAYS_INLINE void advance_all(Walk *walk, const GreedyStep *wante
     uint32_t *restrict rows = walk->rows;
     uint32_t *restrict places = walk->places;
     size_t kept = 0;
-    for (size_t i = 0, count = walk->count; i < count; i++) {
-        if (i + TEXT_PREFETCH_ROWS < count) prefetch_text(&strings[rows[i + TEXT_PREFETCH_ROWS]]);
+    size_t count = walk->count;
+    size_t cold = walk->is_warm ? 0 : count;
+    walk->is_warm = true;
+    for (size_t i = 0; i < count; i++) {
+        if (i + PREFETCH_ROWS < cold) prefetch_opening(&strings[rows[i + PREFETCH_ROWS]]);
         uint32_t row = rows[i];
         MatchVerdict verdict = advance(&step, &strings[row], &places[row]);
         verdicts[row] = (uint8_t)verdict;
