@@ -75,7 +75,7 @@ static READS_GAPS size_t next_fit(const char *text, size_t at, size_t places,
 #ifdef __AVX2__
     if (places >= VECTOR_BYTES) {
         size_t last = places - VECTOR_BYTES;
-        for (; at + SWEEP_PREFETCH_BYTES < last; at += CACHE_LINE_BYTES) {
+        for (; last > SWEEP_PREFETCH_BYTES && at + VECTOR_BYTES < last; at += CACHE_LINE_BYTES) {
             __builtin_prefetch(text + at + SWEEP_PREFETCH_BYTES);
             if (probe_vector(text + at, probe) | probe_vector(text + at + VECTOR_BYTES, probe)) break;
         }
@@ -183,12 +183,23 @@ typedef struct Stretch {
     size_t first_row, end_row;
 } Stretch;
 
-// The string at `row` is long.
-static inline Stretch stretch_from(const String *strings, size_t row, size_t count) {
+static inline void mark_inline(const TextProbe *probe, const String *string, uint8_t *mark) {
+    if (string->length < probe->length) return;
+    size_t places = string->length - probe->length + 1;
+    *mark |= next_fit(string->inline_text, 0, places, probe) < places;
+}
+
+// The string at `row` is long. Inline strings on the way are tested there and then.
+static inline Stretch stretch_from(const TextProbe *probe, const String *strings, size_t row,
+                                   size_t count, uint8_t *out) {
     Stretch stretch = {.text = strings[row].pointer, .first_row = row};
     uintptr_t end = (uintptr_t)stretch.text;
     for (; row < count; row++) {
-        if (string_is_inline(&strings[row])) continue;
+        __builtin_prefetch((const char *)&strings[row] + SWEEP_PREFETCH_BYTES);
+        if (string_is_inline(&strings[row])) {
+            mark_inline(probe, &strings[row], &out[row]);
+            continue;
+        }
         if ((uintptr_t)strings[row].pointer - end > MAX_GAP_BYTES) break;
         end = (uintptr_t)strings[row].pointer + strings[row].length;
     }
@@ -215,19 +226,13 @@ static void sweep(const TextProbe *probe, const String *strings, Stretch stretch
 
 static void mark_candidates(const TextProbe *probe, const String *strings, size_t count,
                             uint8_t *out) {
-    // One test finds the strings that are inline and yet long enough.
-    uint32_t inline_lengths = STRING_INLINE_BYTES + 1 - MIN(probe->length, STRING_INLINE_BYTES + 1);
-    for (size_t row = 0; row < count; row++) {
-        if (strings[row].length - probe->length >= inline_lengths) continue;
-        size_t places = strings[row].length - probe->length + 1;
-        out[row] |= next_fit(strings[row].inline_text, 0, places, probe) < places;
-    }
     for (size_t row = 0, prefetched = 0; row < count;) {
         if (string_is_inline(&strings[row])) {
+            mark_inline(probe, &strings[row], &out[row]);
             row++;
             continue;
         }
-        Stretch stretch = stretch_from(strings, row, count);
+        Stretch stretch = stretch_from(probe, strings, row, count, out);
         row = stretch.end_row;
         for (prefetched = MAX(prefetched, row); prefetched < MIN(row + TEXT_PREFETCH_ROWS, count);
              prefetched++) {
@@ -314,6 +319,12 @@ static void test_whole(const Pattern *pattern, const String *strings, size_t cou
 
 static void match_block(const Pattern *pattern, const String *strings, size_t count, uint8_t *out) {
     const PatternPiece *head = pattern->pieces;
+    if (head->literal_length == 0 && pattern->probe.length > 0) {
+        memset(out, 0, count);
+        mark_candidates(&pattern->probe, strings, count, out);
+        test_whole(pattern, strings, count, out);
+        return;
+    }
     test_views(pattern, strings, count, out);
     if (head->literal_length > STRING_PREFIX_BYTES) test_second_word(head, strings, count, out);
     if (MIN(head->literal_length, STRING_INLINE_BYTES) == pattern->min_length) return;
