@@ -269,7 +269,7 @@ static size_t list_marked(const uint8_t *marks, size_t count, uint16_t *rows) {
         if (first + WORD_BYTES <= count && load_u64(marks + first) == 0) continue;
         for (size_t row = first; row < MIN(first + WORD_BYTES, count); row++) {
             rows[listed] = (uint16_t)row;
-            listed += marks[row];
+            listed += marks[row] != 0;
         }
     }
     return listed;

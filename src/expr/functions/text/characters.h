@@ -44,7 +44,8 @@ static inline const char *text_end(const String *string) {
 // Like text_between for a part of `whole`, but where twelve bytes can be read it has no branch on the
 // part's length. `start` and `end` may both be NULL.
 static inline String text_part(const String *whole, const char *start, const char *end) {
-    if (!start || text_end(whole) - start < STRING_INLINE_BYTES) return text_between(start, end);
+    if (!start) return string_make(NULL, 0);
+    if (text_end(whole) - start < STRING_INLINE_BYTES) return text_between(start, end);
     uint64_t length = (uint64_t)(end - start);
     uint64_t head_bits = MIN(length, STRING_PREFIX_BYTES) * 8;
     uint64_t tail_bits = MIN(length, STRING_INLINE_BYTES) * 8 - head_bits;

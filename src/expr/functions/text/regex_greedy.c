@@ -232,7 +232,8 @@ static inline ALWAYS_INLINE MatchVerdict take_literal(const GreedyStep *step, co
     uint64_t difference = (word ^ load_u64(step->literal)) << (WORD_BYTES - step->most) * 8;
     bool is_there = (difference == 0) & (string->length - *place >= step->most);
     *place += step->most & -(uint32_t)is_there;
-    return is_there | (step->fewest == 0) ? MATCH_FOUND : step->on_failure;
+    bool passes = is_there | (step->fewest == 0);
+    return passes ? MATCH_FOUND : step->on_failure;
 }
 
 static inline ALWAYS_INLINE MatchVerdict take_until_stop(const GreedyStep *step,
