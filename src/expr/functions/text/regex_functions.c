@@ -213,7 +213,7 @@ static bool bind_group_names(const ExprBuilder *builder, const Function *functio
     TRY(expr_simplify(args[2], builder->arena, &args[2], builder->err));
     PackedList names = {0};
     if (expr_has_value(args[2])) names = packed_list(&args[2]->value.as.string, 0);
-    if (names.count == 0 || names.validity)
+    if (!names.slots || names.count == 0 || names.validity)
         return FAIL_AT(builder->err, builder->position, SQLSTATE_INVALID_PARAMETER_VALUE,
                        "the names of the groups must be a constant list of one or more texts");
     Field *fields = arena_array(builder->arena, names.count, sizeof *fields, builder->err);
