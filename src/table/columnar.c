@@ -1,59 +1,21 @@
-// The scan of a columnar source: prunes its parts, cuts the rest into morsels, and walks a morsel's
-// wanted rows span by span through a sieve.
-#include "table/columnar.h"
-
-#include <inttypes.h>
-
-#include "base/hash.h"
-#include "table/chunk.h"
+// Makes a table of a columnar source, and answers the planner's questions about it.
+#include "table/columnar_scan.h"
+#include "table/fetch.h"
 #include "table/sample.h"
-#include "table/skipper.h"
-
-#define NO_PART UINT32_MAX
+#include "table/summary.h"
 
 enum { MAX_SAMPLED_PARTS = 4 };
 
-typedef struct ColumnarTable {
-    Table table;
-    BlockSample blocks;
-    ColumnarSource source;
-} ColumnarTable;
-
-// A part that survived pruning.
-typedef struct LivePart {
-    uint32_t part;
-    uint64_t rows, morsel_rows, first_morsel;
-    bool is_cached; // When the scan began, in all its columns.
-} LivePart;
-
-typedef struct Scan {
-    const ColumnarSource *source;
-    const ScanRequest *request;
-    const SievePlan *sieve_plan;
-    BlockSample blocks;
-    ChunkSupply supply;
-    ARRAY(LivePart) parts;
-    atomic_uint bloom_skipped_parts, dictionary_skipped_parts;
-    atomic_uint_fast64_t zone_skipped_rows;
-} Scan;
-
-typedef struct Cursor {
-    Scan *scan;
-    Skipper *skipper;
-    Sieve *sieve;
-    ChunkCursor *chunks; // By slot.
-    uint32_t part;
-    WantedRows wanted;
-    uint32_t range; // Of `wanted`: none before it reaches beyond `span_end`.
-    uint64_t span_start, span_end, morsel_end; // Rows of the part.
-} Cursor;
+typedef struct KnownBounds {
+    bool is_known;
+    Bounds bounds;
+} KnownBounds;
 
 static const ColumnarSource *source_of(const Table *table) {
     return &((const ColumnarTable *)table)->source;
 }
 
-static Bounds columnar_bounds(const Table *table, uint32_t position) {
-    const ColumnarSource *source = source_of(table);
+static Bounds bounds_of_parts(const ColumnarSource *source, uint32_t position) {
     Type type = source->columns[position].type;
     Bounds bounds = bounds_of_type(type);
     bool has_values = false;
@@ -73,27 +35,13 @@ static Bounds columnar_bounds(const Table *table, uint32_t position) {
     return bounds;
 }
 
-typedef struct PartOfScan {
-    const Scan *scan;
-    uint32_t part;
-} PartOfScan;
-
-static void part_stats(const void *context, uint32_t slot, ChunkStats *out) {
-    const PartOfScan *at = context;
-    const ColumnarSource *source = at->scan->source;
-    source->ops->chunk_stats(source->source, at->part, at->scan->request->positions[slot], out);
-}
-
-static bool find_live_parts(Scan *scan, Arena *arena, Error *err) {
-    const ColumnarSource *source = scan->source;
-    for (uint32_t part = 0; part < source->part_count; part++) {
-        TRY(scan_check_cancelled(scan->request->cancelled, err));
-        LivePart live = {.part = part, .rows = source->ops->part_rows(source->source, part)};
-        PartOfScan at = {.scan = scan, .part = part};
-        if (live.rows > 0 && sieve_plan_admits(scan->sieve_plan, part_stats, &at))
-            TRY(ARRAY_PUSH(arena, &scan->parts, live, err));
-    }
-    return true;
+static Bounds columnar_bounds(const Table *table, uint32_t position) {
+    const ColumnarSource *source = source_of(table);
+    if (position == ROW_ID_POSITION)
+        return (Bounds){.has_range = true, .max = row_id_of(source->part_count, 0)};
+    KnownBounds *known = &((const ColumnarTable *)table)->known_bounds[position];
+    if (!known->is_known) *known = (KnownBounds){true, bounds_of_parts(source, position)};
+    return known->bounds;
 }
 
 // Adds a batch, and the part's share of each column's distinct count.
@@ -120,9 +68,11 @@ static bool sample_part(const Table *table, const ScanRequest *request, const Li
 
 static bool sample(const Table *table, const ScanRequest *request, Arena *arena, TableSample *out,
                    Error *err) {
-    Scan scan = {.source = source_of(table), .request = request};
+    ColumnarScan scan = {.source = source_of(table),
+                         .request = request,
+                         .answered = ((const ColumnarTable *)table)->answered};
     TRY(sieve_plan(request, arena, &scan.sieve_plan, err));
-    TRY(find_live_parts(&scan, arena, err));
+    TRY(columnar_find_live_parts(&scan, arena, err));
     for (uint32_t i = 0; i < scan.parts.count; i++)
         out->scanned_rows += (double)scan.parts.items[i].rows;
     out->scanned_rows *= 1 - (double)((const ColumnarTable *)table)->blocks.threshold * 0x1p-64;
@@ -134,195 +84,50 @@ static bool sample(const Table *table, const ScanRequest *request, Arena *arena,
     return true;
 }
 
-static bool is_cached(const Scan *scan, uint32_t part) {
-    const ColumnarSource *source = scan->source;
-    const ScanRequest *request = scan->request;
-    if (source->ops->chunk_segments) return true;
-    for (uint32_t slot = 0; slot < request->columns.count; slot++) {
-        if (!request->cache) return false;
-        ChunkKey key = source->ops->chunk_key(source->source, part, request->positions[slot]);
-        if (!cache_contains(request->cache, &key)) return false;
-    }
+static bool summarize(const Table *table, const ScanRequest *request, Arena *arena,
+                      TableSummary *out, Error *err) {
+    const ColumnarTable *whole = (const ColumnarTable *)table;
+    if (whole->blocks.threshold > 0 || whole->answered) return true;
+    ColumnarTable *rest = arena_copy(arena, whole, sizeof *whole, err);
+    uint64_t *answered =
+        arena_array(arena, bitmap_words(whole->source.part_count), sizeof *answered, err);
+    TRY(rest && answered);
+    summarize_parts(&whole->source, request, out, answered);
+    rest->answered = answered;
+    rest->table.row_count -= out->rows;
+    out->rest = &rest->table;
     return true;
 }
 
-// Workers that share a cold part wait for one another's decoding, or repeat it. So a cold part is
-// one morsel, unless it is so much more than one CPU's share that the others would sit idle.
-static uint64_t choose_morsel_rows(const Scan *scan, const LivePart *live, double total_rows) {
-    double cpu_share = total_rows / machine()->cpu_count;
-    if ((double)live->rows <= 1.5 * cpu_share && !live->is_cached) return live->rows;
-    uint64_t wanted = MAX(scan->request->morsel_rows, 1);
-    return wanted < SEGMENT_ROWS ? wanted
-                                 : (wanted + SEGMENT_ROWS / 2) / SEGMENT_ROWS * SEGMENT_ROWS;
-}
-
-static uint64_t plan_morsels(Scan *scan) {
-    double total_rows = 0;
-    for (uint32_t i = 0; i < scan->parts.count; i++)
-        total_rows += (double)scan->parts.items[i].rows;
-    uint64_t morsel_count = 0;
-    for (uint32_t i = 0; i < scan->parts.count; i++) {
-        LivePart *live = &scan->parts.items[i];
-        live->is_cached = is_cached(scan, live->part);
-        live->morsel_rows = choose_morsel_rows(scan, live, total_rows);
-        live->first_morsel = morsel_count;
-        morsel_count += divide_up(live->rows, live->morsel_rows);
-    }
-    return morsel_count;
-}
-
-static bool begin_scan(const Table *table, const ScanRequest *request, Arena *arena, void **out,
-                       uint64_t *morsel_count, Error *err) {
-    Scan *scan = arena_alloc(arena, sizeof *scan, err);
-    TRY(scan);
-    scan->source = source_of(table);
-    scan->blocks = ((const ColumnarTable *)table)->blocks;
-    scan->request = request;
-    TRY(sieve_plan(request, arena, &scan->sieve_plan, err));
-    TRY(chunk_supply_init(&scan->supply, scan->source, request, arena, err));
-    TRY(find_live_parts(scan, arena, err));
-    *morsel_count = plan_morsels(scan);
-    *out = scan;
-    return true;
-}
-
-static bool fetch_slot(void *context, uint32_t slot, SegmentSlice *out, Error *err) {
-    Cursor *cursor = context;
-    return chunk_cursor_fetch(&cursor->chunks[slot], cursor->span_start, cursor->span_end, out,
-                              err);
-}
-
-static bool open_cursor(void *context, Arena *arena, void **out, Error *err) {
-    Scan *scan = context;
-    Cursor *cursor = arena_alloc(arena, sizeof *cursor, err);
-    TRY(cursor);
-    *cursor = (Cursor){.scan = scan, .part = NO_PART};
-    uint32_t slot_count = scan->request->columns.count;
-    TRY(cursor->chunks = arena_array(arena, slot_count, sizeof(ChunkCursor), err));
-    for (uint32_t slot = 0; slot < slot_count; slot++)
-        TRY(chunk_cursor_init(&cursor->chunks[slot], &scan->supply, slot, arena, err));
-    *out = cursor;
-    TRY(skipper_new(scan->source, scan->request, scan->sieve_plan, arena, &cursor->skipper, err));
-    return sieve_new(scan->sieve_plan, scan->supply.span_rows, fetch_slot, cursor, arena,
-                     &cursor->sieve, err);
-}
-
-static const LivePart *find_part(const Scan *scan, uint64_t morsel) {
-    const LivePart *live = scan->parts.items;
-    for (uint32_t choices = scan->parts.count; choices > 1; choices -= choices / 2)
-        if (live[choices / 2].first_morsel <= morsel) live += choices / 2;
-    return live;
-}
-
-static bool enter_part(Cursor *cursor, const LivePart *live, Error *err) {
-    const Scan *scan = cursor->scan;
-    cursor->part = live->part;
-    TRY(skipper_find_rows(cursor->skipper, live->part, live->is_cached, &cursor->wanted, err));
-    bool is_sparse = cursor->wanted.count < live->rows / 2;
-    for (uint32_t slot = 0; slot < scan->request->columns.count; slot++)
-        chunk_cursor_move(&cursor->chunks[slot], live->part, is_sparse);
-    sieve_assume(cursor->sieve, part_stats, &(PartOfScan){.scan = scan, .part = live->part});
-    return true;
-}
-
-static void count_skipped(Scan *scan, const LivePart *live, const WantedRows *wanted) {
-    if (wanted->count == live->rows) return;
-    switch (wanted->reason) {
-    case SKIP_BY_BLOOM: atomic_fetch_add(&scan->bloom_skipped_parts, 1); break;
-    case SKIP_BY_DICTIONARY: atomic_fetch_add(&scan->dictionary_skipped_parts, 1); break;
-    default: atomic_fetch_add(&scan->zone_skipped_rows, live->rows - wanted->count); break;
-    }
-}
-
-static bool seek(void *context, uint64_t morsel, Error *err) {
-    Cursor *cursor = context;
-    const LivePart *live = find_part(cursor->scan, morsel);
-    if (cursor->part != live->part) TRY(enter_part(cursor, live, err));
-    if (morsel == live->first_morsel) count_skipped(cursor->scan, live, &cursor->wanted);
-    cursor->range = 0;
-    cursor->span_end = (morsel - live->first_morsel) * live->morsel_rows;
-    cursor->morsel_end = MIN(cursor->span_end + live->morsel_rows, live->rows);
-    sieve_discard(cursor->sieve);
-    return true;
-}
-
-// Moves on to the morsel's next wanted rows. Returns false if it has none.
-static bool find_span(Cursor *cursor) {
-    const RowRange *ranges = cursor->wanted.ranges.items;
-    uint32_t count = cursor->wanted.ranges.count;
-    while (cursor->range < count && ranges[cursor->range].end <= cursor->span_end)
-        cursor->range++;
-    if (cursor->range == count) return false;
-    uint64_t start = MAX(cursor->span_end, ranges[cursor->range].start);
-    if (start >= cursor->morsel_end) return false;
-
-    uint64_t end = MIN(ranges[cursor->range].end, cursor->morsel_end);
-    if (cursor->scan->blocks.threshold > 0) end = MIN(end, round_up(start + 1, SAMPLE_BLOCK_ROWS));
-    cursor->span_start = start;
-    cursor->span_end = MIN(end, round_up(start + 1, cursor->scan->supply.span_rows));
-    return true;
-}
-
-static bool is_in_sample(const Cursor *cursor) {
-    BlockSample blocks = cursor->scan->blocks;
-    if (blocks.threshold == 0) return true;
-    uint64_t block = (uint64_t)cursor->part << 32 | cursor->span_start / SAMPLE_BLOCK_ROWS;
-    return hash_word(hash_word(hash_word(block) ^ blocks.seed)) >= blocks.threshold;
-}
-
-static bool next(void *context, Arena *scratch, Batch *out, bool *ended, Error *err) {
-    Cursor *cursor = context;
-    *ended = false;
-    if (!sieve_has_rows(cursor->sieve)) {
-        out->row_count = 0;
-        *ended = !find_span(cursor);
-        if (*ended || !is_in_sample(cursor)) return true;
-        TRY(sieve_start(cursor->sieve, (uint32_t)(cursor->span_end - cursor->span_start), err));
-    }
-    return sieve_next(cursor->sieve, scratch, out, err);
-}
-
-static void describe_skipped(Buffer *out, const char *means, uint64_t count, const char *unit) {
-    if (count == 0) return;
-    buffer_format(out, "; %s skipped %" PRIu64 " %s%s", means, count, unit, count == 1 ? "" : "s");
-}
-
-static void describe_scan(const void *context, Buffer *out) {
-    const Scan *scan = context;
-    uint64_t used = atomic_load(&scan->supply.used_count);
-    uint64_t streamed = atomic_load(&scan->supply.streamed_count);
-    uint64_t decoded = MIN(used, streamed + atomic_load(&scan->supply.loaded_count));
-    uint32_t part_count = scan->source->part_count;
-    buffer_format(out, "row groups: %" PRIu32 " of %" PRIu32 ", %" PRIu32 " pruned",
-                  scan->parts.count, part_count, part_count - scan->parts.count);
-    if (scan->source->ops->chunk_segments) return;
-    buffer_format(out, "; chunks: %" PRIu64 " cached, %" PRIu64 " decoded", used - decoded,
-                  decoded);
-    if (streamed > 0) buffer_format(out, " (%" PRIu64 " not kept)", streamed);
-    describe_skipped(out, "Bloom filters", atomic_load(&scan->bloom_skipped_parts), "row group");
-    describe_skipped(out, "page indexes", atomic_load(&scan->zone_skipped_rows), "row");
-    describe_skipped(out, "dictionaries", atomic_load(&scan->dictionary_skipped_parts),
-                     "row group");
+static bool fetch(const Table *table, const ScanRequest *request, const uint64_t *row_ids,
+                  uint32_t count, Arena *scratch, Batch *out, Error *err) {
+    return fetch_rows(source_of(table), request, row_ids, count, scratch, out, err);
 }
 
 static const TableOps columnar_ops = {.bounds = columnar_bounds,
+                                      .summarize = summarize,
+                                      .fetch = fetch,
                                       .sample = sample,
-                                      .begin_scan = begin_scan,
-                                      .open_cursor = open_cursor,
-                                      .seek = seek,
-                                      .next = next,
-                                      .describe_scan = describe_scan};
+                                      .begin_scan = columnar_begin_scan,
+                                      .open_cursor = columnar_open_cursor,
+                                      .seek = columnar_seek,
+                                      .next = columnar_next,
+                                      .describe_scan = columnar_describe_scan};
 
 bool columnar_table(const ColumnarSource *source, Arena *arena, const Table **out, Error *err) {
     ColumnarTable *columnar = arena_alloc(arena, sizeof *columnar, err);
     TRY(columnar);
     columnar->source = *source;
+    TRY(columnar->known_bounds =
+            arena_array(arena, source->column_count, sizeof(KnownBounds), err));
     columnar->table = (Table){.ops = &columnar_ops,
                               .label = source->label,
                               .columns = source->columns,
                               .column_count = source->column_count};
     for (uint32_t part = 0; part < source->part_count; part++)
         columnar->table.row_count += source->ops->part_rows(source->source, part);
+    columnar->table.has_row_ids = columnar->table.row_count >> ROW_ID_LOW_BITS == 0 &&
+                                  source->part_count >> (63 - ROW_ID_LOW_BITS) == 0;
     *out = &columnar->table;
     return true;
 }
