@@ -4,7 +4,7 @@
 
 #include "lake/definition.h"
 #include "parquet/write/writer.h"
-#include "table/table.h"
+#include "table/columnar.h"
 
 // Where a table lies, and what reading it may use. Paths of its files are relative to `root` if
 // they lie within it, so that a datastore can be moved, and are absolute otherwise.
@@ -27,7 +27,8 @@ typedef struct ColumnMetrics {
 typedef struct DataFile {
     const char *path;
     uint64_t bytes, rows;
-    const Value *partition; // What each partition field's transform gives for all its rows.
+    const PartitionField *partitioning; // Without names.
+    const Value *partition;             // What each field's transform gives for all its rows.
     uint32_t partition_count;
     const ColumnMetrics *metrics; // By rising field id.
     uint32_t metric_count;
@@ -65,9 +66,18 @@ MUST_USE bool lake_adopt_files(const LakePlace *place, const char *const *paths,
                                Arena *arena, LakeDefinition *definition, DataFiles *out,
                                Error *err);
 
+// Gives the file copies of the fields and their values.
+MUST_USE bool data_file_set_partition(DataFile *file, const PartitionField *fields,
+                                      const Value *values, uint32_t count, Arena *arena,
+                                      Error *err);
+
+// The stored value that a column has in all rows, if the file is partitioned by it. Otherwise NULL.
+const Value *data_file_identity(const DataFile *file, int32_t field_id);
+
+void metrics_sort(ColumnMetrics *metrics, uint32_t count);
+
 // NULL if the file has none for that field.
 const ColumnMetrics *data_file_metrics(const DataFile *file, int32_t field_id);
 
 // What the metrics and the partition say about a column. Text is borrowed from the file.
-struct ChunkStats;
-void data_file_stats(const DataFile *file, const LakeColumn *column, struct ChunkStats *out);
+void data_file_stats(const DataFile *file, const LakeColumn *column, ChunkStats *out);

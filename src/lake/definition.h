@@ -8,6 +8,8 @@
 
 #define LAKE_NO_COLUMN UINT32_MAX
 
+enum { FIRST_PARTITION_FIELD_ID = 1000 };
+
 typedef struct LakeColumn {
     const char *name;
     Type type;
@@ -36,7 +38,7 @@ typedef struct Transform {
 typedef struct PartitionField {
     int32_t source_id; // The column's field id.
     Transform transform;
-    int32_t id;       // These two are zeroed for a new field, until lake_definition_complete.
+    int32_t id;       // These two are set by lake_definition_complete.
     const char *name; // "day", "time_hour", "id_bucket".
 } PartitionField;
 
@@ -56,7 +58,7 @@ typedef ARRAY(LakeProperty) LakeProperties;
 
 typedef struct LakeDefinition {
     LakeColumns columns;
-    PartitionFields partitioning; // It cannot change once the table exists.
+    PartitionFields partitioning; // These two cannot change once the table exists.
     SortFields order;
     const char *comment; // May be NULL.
     LakeProperties properties;

@@ -8,6 +8,18 @@
 
 #include "vector/vector.h"
 
+typedef struct Fields {
+    const Field *items;
+    uint32_t count;
+} Fields;
+
+// The parts of a type that have field ids: a struct's fields, a list's element, or a map's key and
+// value.
+Fields lake_members(Type type);
+
+// For a type that is not nested.
+Type lake_stored_leaf(Type type);
+
 // The type to give the Parquet writer for a column of `type`.
 MUST_USE bool lake_stored_type(Type type, Arena *arena, Type *out, Error *err);
 

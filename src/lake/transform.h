@@ -8,6 +8,10 @@
 MUST_USE bool transform_kind_from_name(const char *name, TransformKind *out);
 const char *transform_kind_name(TransformKind kind);
 
+static inline bool transform_has_size(TransformKind kind) {
+    return kind == TRANSFORM_BUCKET || kind == TRANSFORM_TRUNCATE;
+}
+
 bool transform_accepts(Transform transform, Type stored);
 
 // `day` gives a date, and the other times and `bucket` an integer.
