@@ -14,6 +14,7 @@ typedef struct LakeChanges {
     DataFiles added;
     PathList removed;         // Of data files. Fails with 40001 if the base lacks one.
     bool keeps_rows;          // The added files hold just the rows of the removed ones.
+    const char *name_prefix;  // Begins the name of each new file.
     int64_t time_ms;          // Now.
     int64_t expire_before_ms; // Snapshots that were replaced before then expire. 0 for none.
 } LakeChanges;

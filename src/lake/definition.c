@@ -17,6 +17,40 @@ bool lake_definition_copy(const LakeDefinition *definition, Arena *arena, LakeDe
            COPY_ARRAY(arena, &out->order, err) && COPY_ARRAY(arena, &out->properties, err);
 }
 
+static bool keep_text(const char **text, Arena *arena, Error *err) {
+    if (!*text) return true;
+    *text = arena_text(arena, *text, strlen(*text), err);
+    return *text != NULL;
+}
+
+static bool keep_ids(Type type, FieldId *id, Arena *arena, Error *err) {
+    if (!id->children) return true;
+    Fields members = lake_members(type);
+    FieldId *children = arena_copy(arena, id->children, members.count * sizeof *children, err);
+    TRY(id->children = children);
+    for (uint32_t i = 0; i < members.count; i++)
+        TRY(keep_ids(members.items[i].type, &children[i], arena, err));
+    return true;
+}
+
+bool lake_definition_clone(const LakeDefinition *definition, Arena *arena, LakeDefinition *out,
+                           Error *err) {
+    TRY(lake_definition_copy(definition, arena, out, err) && keep_text(&out->comment, arena, err));
+    for (uint32_t i = 0; i < out->columns.count; i++) {
+        LakeColumn *column = &out->columns.items[i];
+        TRY(keep_text(&column->name, arena, err) && keep_text(&column->comment, arena, err));
+        TRY(keep_text(&column->default_text, arena, err) && type_keep(&column->type, arena, err));
+        TRY(keep_ids(column->type, &column->id, arena, err));
+    }
+    for (uint32_t i = 0; i < out->partitioning.count; i++)
+        TRY(keep_text(&out->partitioning.items[i].name, arena, err));
+    for (uint32_t i = 0; i < out->properties.count; i++) {
+        LakeProperty *property = &out->properties.items[i];
+        TRY(keep_text(&property->key, arena, err) && keep_text(&property->value, arena, err));
+    }
+    return true;
+}
+
 uint32_t lake_column_position(const LakeDefinition *definition, int32_t field_id) {
     for (uint32_t i = 0; i < definition->columns.count; i++)
         if (definition->columns.items[i].id.id == field_id) return i;

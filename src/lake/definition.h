@@ -69,6 +69,10 @@ typedef struct LakeDefinition {
 MUST_USE bool lake_definition_copy(const LakeDefinition *definition, Arena *arena,
                                    LakeDefinition *out, Error *err);
 
+// A copy that borrows nothing.
+MUST_USE bool lake_definition_clone(const LakeDefinition *definition, Arena *arena,
+                                    LakeDefinition *out, Error *err);
+
 // Numbers and names what is new, and fails unless the definition can be stored: for a repeated
 // name, a type that no file holds, a transform that does not suit its column, or a partition or
 // sort column that is gone. Call it after adding columns, for their ids, and after any other change.

@@ -9,7 +9,7 @@
 typedef struct LakeSnapshot {
     int64_t id, parent_id; // The parent is 0 if there is none.
     int64_t sequence;
-    int64_t time_ms; // Since 1970. It rises from each snapshot to the next.
+    int64_t time_ms; // Since 1970. It is never less than the parent's.
     int32_t schema_id;
     const char *operation; // "append", "overwrite", "delete" or "replace".
     const char *manifest_list;
@@ -45,6 +45,9 @@ typedef struct LakeVersion {
 // `path` is that of a metadata file, relative to the root.
 MUST_USE bool lake_version_read(const LakePlace *place, const char *path, Arena *arena,
                                 const LakeVersion **out, Error *err);
+
+// Whether the paths that other engines find in it lead elsewhere. The next commit mends them.
+bool lake_version_has_moved(const LakePlace *place, const LakeVersion *version);
 
 // These give NULL if the version has no such snapshot. The second finds the last one by that time.
 const LakeSnapshot *lake_snapshot_by_id(const LakeVersion *version, int64_t id);

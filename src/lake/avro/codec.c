@@ -1,0 +1,83 @@
+#include "lake/avro/codec.h"
+
+#include <libdeflate.h>
+#include <zstd.h>
+#include <zstd_errors.h>
+
+#include "parquet/codec.h"
+
+enum { PARQUET_CODEC_SNAPPY = 1, SNAPPY_CHECKSUM_BYTES = 4, MAX_BLOCK_BYTES = 256 * MIB };
+
+typedef enum Outcome { DECOMPRESSED, NEEDS_ROOM, NOT_DECOMPRESSED } Outcome;
+
+// Shortens `room` to what it has filled.
+typedef Outcome Decompress(Bytes stored, Bytes *room);
+
+static Outcome decompress_deflate(Bytes stored, Bytes *room) {
+    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+    if (!decompressor) return NEEDS_ROOM;
+    size_t length;
+    enum libdeflate_result result = libdeflate_deflate_decompress(
+        decompressor, stored.at, bytes_left(stored), room->at, bytes_left(*room), &length);
+    libdeflate_free_decompressor(decompressor);
+    if (result != LIBDEFLATE_SUCCESS)
+        return result == LIBDEFLATE_INSUFFICIENT_SPACE ? NEEDS_ROOM : NOT_DECOMPRESSED;
+    room->end = room->at + length;
+    return DECOMPRESSED;
+}
+
+static Outcome decompress_zstd(Bytes stored, Bytes *room) {
+    size_t length = ZSTD_decompress(room->at, bytes_left(*room), stored.at, bytes_left(stored));
+    if (ZSTD_isError(length))
+        return ZSTD_getErrorCode(length) == ZSTD_error_dstSize_tooSmall ? NEEDS_ROOM
+                                                                        : NOT_DECOMPRESSED;
+    room->end = room->at + length;
+    return DECOMPRESSED;
+}
+
+static bool fail_damaged(Error *err) {
+    return DAMAGED(err, "a compressed block of its Avro data is damaged");
+}
+
+static bool make_room(size_t bytes, Arena *arena, Bytes *out, Error *err) {
+    TRY(out->at = arena_buffer(arena, bytes, 1, err));
+    out->end = out->at + bytes;
+    return true;
+}
+
+// A block does not say how large it will be.
+static bool decompress_growing(Decompress *decompress, Bytes stored, Arena *arena, Bytes *out,
+                               Error *err) {
+    Outcome outcome = NEEDS_ROOM;
+    for (size_t bytes = 8 * bytes_left(stored) + KIB;
+         outcome == NEEDS_ROOM && bytes <= MAX_BLOCK_BYTES; bytes *= 4) {
+        arena_reset(arena);
+        TRY(make_room(bytes, arena, out, err));
+        outcome = decompress(stored, out);
+    }
+    return outcome == DECOMPRESSED || fail_damaged(err);
+}
+
+static bool decompress_snappy(Bytes stored, Arena *arena, Bytes *out, Error *err) {
+    if (bytes_left(stored) < SNAPPY_CHECKSUM_BYTES) return fail_damaged(err);
+    stored.end -= SNAPPY_CHECKSUM_BYTES;
+    Bytes start = stored;
+    uint64_t bytes;
+    if (!bytes_varint(&start, &bytes) || bytes > MAX_BLOCK_BYTES) return fail_damaged(err);
+    TRY(codec_check(PARQUET_CODEC_SNAPPY, stored, bytes, err) && make_room(bytes, arena, out, err));
+    TRY(codec_decompress(PARQUET_CODEC_SNAPPY, stored, out->at, bytes, err));
+    return libdeflate_crc32(0, out->at, bytes) == __builtin_bswap32(load_u32(stored.end)) ||
+           fail_damaged(err);
+}
+
+bool avro_decompress(Bytes codec, Bytes stored, Arena *arena, Bytes *out, Error *err) {
+    *out = stored;
+    if (bytes_left(codec) == 0 || bytes_are_text(codec, "null")) return true;
+    if (bytes_are_text(codec, "snappy")) return decompress_snappy(stored, arena, out, err);
+    if (bytes_are_text(codec, "deflate"))
+        return decompress_growing(decompress_deflate, stored, arena, out, err);
+    if (bytes_are_text(codec, "zstandard"))
+        return decompress_growing(decompress_zstd, stored, arena, out, err);
+    return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "Avro codec \"%.*s\" is not supported",
+                (int)MIN(bytes_left(codec), 40), (const char *)codec.at);
+}

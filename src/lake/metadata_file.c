@@ -1,0 +1,48 @@
+#include "lake/metadata_file.h"
+
+#include "io/file.h"
+#include "table/cache.h"
+
+enum { KEY_LAKE_METADATA = 0x4C414B45 };
+
+typedef struct Load {
+    MetadataRequest request;
+    File *file;
+} Load;
+
+static bool read_and_parse(const Load *load, Arena *scratch, Arena *arena, const void **out,
+                           Error *err) {
+    size_t size = file_size(load->file);
+    uint8_t *bytes = arena_buffer(scratch, size, 1, err);
+    TRY(bytes && file_open(load->file, scratch, err) && file_read(load->file, 0, size, bytes, err));
+    Bytes contents = {bytes, bytes + size};
+    if (load->request.parse(load->request.context, contents, scratch, arena, out, err)) return true;
+    error_context(err, "%s \"%s\"", load->request.kind, file_path(load->file));
+    return false;
+}
+
+static bool load_file(void *context, Arena *arena, const void **out, Error *err) {
+    Arena scratch;
+    arena_init(&scratch, arena->account);
+    bool was_loaded = read_and_parse(context, &scratch, arena, out, err);
+    arena_release(&scratch);
+    return was_loaded;
+}
+
+bool metadata_file_load(const LakePlace *place, MetadataRequest request, Arena *arena,
+                        const void **out, Error *err) {
+    Load load = {request};
+    const char *path = lake_full_path(place, request.path, arena, err);
+    TRY(path && file_find(path, arena, &load.file, err));
+    FileIdentity identity = file_identity(load.file);
+    ChunkKey key = {{KEY_LAKE_METADATA, hash_bytes(request.kind, strlen(request.kind), 0),
+                     request.context_hash}};
+    memcpy(&key.words[COUNT_OF(key.words) - COUNT_OF(identity.words)], &identity, sizeof identity);
+    return cache_fetch(place->cache, &key, load_file, &load, arena, out, err);
+}
+
+const char *path_relative_to(const char *root, const char *path) {
+    size_t length = root ? strlen(root) : 0;
+    bool is_within = length > 0 && strncmp(path, root, length) == 0 && path[length] == '/';
+    return is_within ? path + length + 1 : path;
+}

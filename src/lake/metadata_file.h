@@ -1,0 +1,28 @@
+// Reads a metadata file whole, parses it, and keeps the result in the cache.
+#pragma once
+
+#include "lake/data_file.h"
+#include "parquet/bytes.h"
+
+// Each of tarn's metadata files records under this key where the datastore was when it was written.
+// Its full paths are read relative to that, so they still hold after a move.
+#define ROOT_KEY "tarn.root"
+
+// The result lies in `arena`. `contents` and `scratch` last only for the call.
+typedef bool MetadataParser(const void *context, Bytes contents, Arena *scratch, Arena *arena,
+                            const void **out, Error *err);
+
+typedef struct MetadataRequest {
+    const char *path;
+    const char *kind; // For messages: "manifest".
+    MetadataParser *parse;
+    const void *context;
+    uint64_t context_hash; // Of whatever in the context the result depends on.
+} MetadataRequest;
+
+// The result lasts as long as `arena`. An error names the file.
+MUST_USE bool metadata_file_load(const LakePlace *place, MetadataRequest request, Arena *arena,
+                                 const void **out, Error *err);
+
+// `path` without `root`, if it lies within it. `root` may be NULL.
+const char *path_relative_to(const char *root, const char *path);

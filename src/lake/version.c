@@ -1,0 +1,108 @@
+#include "lake/version.h"
+
+#include "lake/manifest.h"
+#include "lake/metadata_file.h"
+#include "lake/metadata_json.h"
+#include "lake/path_set.h"
+
+static bool load_version(const void *context, Bytes contents, Arena *scratch, Arena *arena,
+                         const void **out, Error *err) {
+    UNUSED(context);
+    LakeVersion *version = arena_alloc(arena, sizeof *version, err);
+    *out = version;
+    return version && metadata_parse((const char *)contents.at, bytes_left(contents), scratch,
+                                     arena, version, err);
+}
+
+bool lake_version_read(const LakePlace *place, const char *path, Arena *arena,
+                       const LakeVersion **out, Error *err) {
+    MetadataRequest request = {path, "table metadata", load_version};
+    return metadata_file_load(place, request, arena, (const void **)out, err);
+}
+
+bool lake_version_has_moved(const LakePlace *place, const LakeVersion *version) {
+    return version->written_root && strcmp(version->written_root, place->root) != 0;
+}
+
+const LakeSnapshot *lake_snapshot_by_id(const LakeVersion *version, int64_t id) {
+    for (uint32_t i = 0; i < version->snapshots.count; i++)
+        if (version->snapshots.items[i].id == id) return &version->snapshots.items[i];
+    return NULL;
+}
+
+const LakeSnapshot *lake_snapshot_at(const LakeVersion *version, int64_t time_ms) {
+    for (uint32_t i = version->snapshots.count; i-- > 0;)
+        if (version->snapshots.items[i].time_ms <= time_ms) return &version->snapshots.items[i];
+    return NULL;
+}
+
+LakeDefinition lake_snapshot_definition(const LakeVersion *version, const LakeSnapshot *snapshot) {
+    LakeDefinition definition = version->definition;
+    for (uint32_t i = 0; snapshot && i < version->schemas.count; i++)
+        if (version->schemas.items[i].id == snapshot->schema_id)
+            definition.columns = version->schemas.items[i].columns;
+    return definition;
+}
+
+bool lake_snapshot_files(const LakePlace *place, const LakeVersion *version,
+                         const LakeSnapshot *snapshot, Arena *arena, DataFiles *out, Error *err) {
+    Manifests manifests = {0};
+    if (snapshot) TRY(manifest_list_read(place, snapshot, arena, &manifests, err));
+    for (uint32_t i = 0; i < manifests.count; i++) {
+        DataFiles files;
+        TRY(manifest_read(place, version, &manifests.items[i], arena, &files, err));
+        for (uint32_t file = 0; file < files.count; file++)
+            TRY(ARRAY_PUSH(arena, out, files.items[file], err));
+    }
+    return true;
+}
+
+// ---- References
+
+typedef struct References {
+    const LakePlace *place;
+    const LakeVersion *version;
+    PathSet seen;
+    PathList *paths;
+    Arena *arena;
+    Error *err;
+} References;
+
+// Copies the path, so that what it was read from need not stay in memory.
+static bool refer(References *references, const char *path) {
+    Arena *arena = references->arena;
+    Error *err = references->err;
+    if (path_set_has(&references->seen, path)) return true;
+    TRY(path = arena_text(arena, path, strlen(path), err));
+    return path_set_add(&references->seen, path, arena, err) &&
+           ARRAY_PUSH(arena, references->paths, path, err);
+}
+
+static bool refer_to_snapshot(References *references, const LakeSnapshot *snapshot, Arena *scratch) {
+    Error *err = references->err;
+    Manifests manifests;
+    TRY(refer(references, snapshot->manifest_list));
+    TRY(manifest_list_read(references->place, snapshot, scratch, &manifests, err));
+    for (uint32_t i = 0; i < manifests.count; i++) {
+        const Manifest *manifest = &manifests.items[i];
+        if (path_set_has(&references->seen, manifest->path)) continue;
+        DataFiles files;
+        TRY(refer(references, manifest->path));
+        TRY(manifest_read(references->place, references->version, manifest, scratch, &files, err));
+        for (uint32_t file = 0; file < files.count; file++)
+            TRY(refer(references, files.items[file]->path));
+    }
+    return true;
+}
+
+bool lake_version_references(const LakePlace *place, const LakeVersion *version, Arena *arena,
+                             PathList *out, Error *err) {
+    References references = {place, version, .paths = out, .arena = arena, .err = err};
+    Arena *scratch = arena_child(arena, NULL, err);
+    TRY(scratch);
+    for (uint32_t i = 0; i < version->snapshots.count; i++) {
+        TRY(refer_to_snapshot(&references, &version->snapshots.items[i], scratch));
+        arena_release(scratch);
+    }
+    return true;
+}
