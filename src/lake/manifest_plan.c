@@ -66,8 +66,7 @@ static bool merge(const Planning *planning, const PlannedManifest *parts, Planne
     return true;
 }
 
-// A manifest of a lower tier counts only between others, or at the start, where nothing else would
-// ever merge it.
+// Smaller manifests are swept up too, but only by one of this tier that follows them.
 static bool merge_tier(const Planning *planning, uint64_t file_limit) {
     PlannedManifest *items = planning->plan->manifests.items;
     uint32_t kept = 0;

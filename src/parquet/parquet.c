@@ -226,4 +226,8 @@ static bool open_files(const ReadRequest *request, Arena *arena, FileSource *out
     return true;
 }
 
+int32_t parquet_field_id(const FileSource *file, uint32_t column) {
+    return column_of(file->columnar->source, column)->field_id;
+}
+
 const FileReader parquet_reader = {.function = "read_parquet", .open = open_files};

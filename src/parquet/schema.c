@@ -44,6 +44,7 @@ static Place next_sibling(Place place) {
 static bool begin_column(Place place, Arena *arena, ParquetColumn *out, Error *err) {
     const SchemaElement *element = place.element;
     *out = (ParquetColumn){.type = type_of(TYPE_TEXT),
+                           .field_id = element->field_id,
                            .element = (uint32_t)(element - place.root),
                            .leaf = place.leaf,
                            .leaf_count = element->leaf_count,

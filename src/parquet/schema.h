@@ -44,6 +44,7 @@ typedef struct ParquetColumn {
     ColumnShape shape;
     uint32_t child_count;
     struct ParquetColumn *children;
+    int32_t field_id;          // Negative if it has none.
     uint32_t element;          // Its position among the schema's elements.
     uint32_t leaf, leaf_count; // The positions of its chunks in each row group.
     uint8_t definition;        // The level from which it is not NULL.

@@ -20,6 +20,19 @@ static bool arrange_joins(const Planner *planner, ColumnCache *cache) {
     return !found || (order_joins(planner, cache) && prune_columns(planner));
 }
 
+// Tables that put off opening their files do so once the scans have their filters.
+static bool open_tables(const Planner *planner, PlanNode *node, const PlanOptions *options) {
+    for (uint32_t i = 0; i < node->inputs.count; i++)
+        TRY(open_tables(planner, node->inputs.items[i], options));
+    if (node->kind != PLAN_SCAN || !node->scan.table->ops->open) return true;
+    ScanPlan *scan = &node->scan;
+    ScanRequest request = {.positions = scan->positions.items,
+                           .columns = scan->columns,
+                           .filters = scan->filters,
+                           .skip_pruning = options->skip_pruning};
+    return scan->table->ops->open(scan->table, &request, planner->arena, &scan->table, planner->err);
+}
+
 static bool rewrite(const Planner *planner, const PlanOptions *options, ColumnCache *cache) {
     TRY(simplify_exprs(planner));
     TRY(read_fields_apart(planner));
@@ -39,6 +52,7 @@ static bool rewrite(const Planner *planner, const PlanOptions *options, ColumnCa
     annotate_bounds(planner->plan);
     TRY(invert_conversions(planner));
     TRY(share_sums(planner));
+    TRY(open_tables(planner, planner->plan->root, options));
     if (!options->skip_pruning) TRY(use_summaries(planner));
     if (node_has_branches(planner->plan->root)) TRY(separate_differences(planner));
     TRY(arrange_joins(planner, cache));
@@ -67,6 +81,7 @@ bool plan_query(const AstQuery *query, const CatalogSession *catalog, const Plan
     // Pruning is not optional: an expression that nothing reads must not get to fail.
     TRY(options->skip_rewrites ? prune_columns(&planner)
                                : rewrite(&planner, options, catalog->cache));
+    if (options->skip_rewrites) TRY(open_tables(&planner, planner.plan->root, options));
     TRY(orient_recursive_joins(&planner));
     annotate_bounds(planner.plan);
     TRY(extract_join_keys(&planner));

@@ -79,6 +79,12 @@ typedef struct TableOps {
     // May read file metadata, but no data.
     Bounds (*bounds)(const Table *table, uint32_t position);
 
+    // Optional, for a table that puts off opening its files. Gives one with the same columns, and
+    // at least the rows that pass the request's filters. Only that one need have the ops below
+    // that are optional.
+    bool (*open)(const Table *table, const ScanRequest *request, Arena *arena, const Table **out,
+                 Error *err);
+
     // Optional. Uses the request's columns, filters and cache, and gives the same rows whatever
     // the cache holds. `out` comes with zeroed `columns` and nothing else.
     bool (*sample)(const Table *table, const ScanRequest *request, Arena *arena, TableSample *out,

@@ -37,6 +37,13 @@ static Chunk chunk_at(const Source *source, uint32_t part_number, uint32_t colum
                    .source = own->source};
 }
 
+// Whether the file's values are the table's, though perhaps under another type's name.
+static bool is_unchanged(const Chunk *chunk) {
+    if (chunk->feed.kind != FEED_WIDENED) return chunk->feed.kind == FEED_STORED;
+    Type stored = chunk->part->file->source.columns[chunk->feed.position].type;
+    return stored.id == TYPE_TEXT && chunk->type.id == TYPE_VARCHAR;
+}
+
 static uint64_t part_rows(const void *context, uint32_t part) {
     const Source *source = context;
     return source->parts.items[part].rows;
@@ -61,7 +68,8 @@ static void chunk_outline(const void *context, uint32_t part, uint32_t column, C
 
 // Where widening keeps the order of values, a bound that converts is still a bound.
 static bool widen_bound(Value *bound, Type to, Arena *scratch) {
-    if (type_is_nested(to) || widens_to_text(bound->type, to)) return false;
+    bool orders_otherwise = to.id == TYPE_CHAR || to.id == TYPE_INTERVAL || type_is_json(to);
+    if (type_is_nested(to) || orders_otherwise || widens_to_text(bound->type, to)) return false;
     Vector vector = vector_constant(bound);
     Error ignored;
     TRY(widen_vector(&vector, to, scratch, &vector, &ignored));
@@ -135,7 +143,7 @@ static bool chunk_lacks(const void *context, uint32_t part, uint32_t column, con
                         uint32_t count, Arena *scratch, bool *out, Error *err) {
     Chunk chunk = chunk_at(context, part, column);
     bool keeps_numbers = chunk.feed.kind == FEED_WIDENED && type_is_number(chunk.type);
-    if ((chunk.feed.kind != FEED_STORED && !keeps_numbers) || !chunk.ops->chunk_lacks) return true;
+    if ((!is_unchanged(&chunk) && !keeps_numbers) || !chunk.ops->chunk_lacks) return true;
     return chunk.ops->chunk_lacks(chunk.source, chunk.part->number, chunk.feed.position, values,
                                   count, scratch, out, err);
 }
@@ -143,9 +151,11 @@ static bool chunk_lacks(const void *context, uint32_t part, uint32_t column, con
 static bool chunk_dictionary(const void *context, uint32_t part, uint32_t column, Arena *arena,
                              Vector *out, Error *err) {
     Chunk chunk = chunk_at(context, part, column);
-    if (chunk.feed.kind != FEED_STORED || !chunk.ops->chunk_dictionary) return true;
-    return chunk.ops->chunk_dictionary(chunk.source, chunk.part->number, chunk.feed.position, arena,
-                                       out, err);
+    if (!is_unchanged(&chunk) || !chunk.ops->chunk_dictionary) return true;
+    TRY(chunk.ops->chunk_dictionary(chunk.source, chunk.part->number, chunk.feed.position, arena,
+                                    out, err));
+    if (out->values) out->type = chunk.type;
+    return true;
 }
 
 // ---- Cache keys
@@ -258,7 +268,7 @@ static bool skip_rows(void *context, uint64_t rows, uint64_t *out, Error *err) {
 static bool keep_text(void *context, Arena *arena) {
     const Reader *reader = context;
     const Chunk *chunk = &reader->chunk;
-    return chunk->feed.kind == FEED_STORED && chunk->ops->keep_text &&
+    return is_unchanged(chunk) && chunk->ops->keep_text &&
            chunk->ops->keep_text(reader->own, arena);
 }
 

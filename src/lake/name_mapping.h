@@ -1,0 +1,23 @@
+// The table property that gives field ids to the columns of files that were written without any.
+#pragma once
+
+#include "lake/definition.h"
+
+typedef struct MappedName {
+    const char *name;
+    int32_t field_id;
+} MappedName;
+
+// Of whole columns.
+typedef ARRAY(MappedName) NameMapping;
+
+// Empty if the table has none.
+MUST_USE bool name_mapping_read(const LakeDefinition *definition, Arena *arena, NameMapping *out,
+                                Error *err);
+
+// NO_FIELD_ID if the name is not mapped.
+int32_t name_mapping_find(NameMapping mapping, const char *name);
+
+// Sets the property, so that each of the definition's columns is known by these names.
+MUST_USE bool name_mapping_write(NameMapping mapping, Arena *arena, LakeDefinition *definition,
+                                 Error *err);

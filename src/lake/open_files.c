@@ -1,0 +1,85 @@
+#include "lake/open_files.h"
+
+#include <strings.h>
+
+#include "expr/cast.h"
+#include "lake/stored_type.h"
+#include "parquet/parquet.h"
+
+bool lake_open_files(const LakePlace *place, const char *const *paths, uint32_t count,
+                     Workers workers, Arena *arena, TableFile **out, Error *err) {
+    File **files = (File **)arena_array(arena, count, sizeof(void *), err);
+    FileSource *sources = arena_array(arena, count, sizeof *sources, err);
+    TRY(files && sources && (*out = arena_array(arena, count, sizeof **out, err)));
+    if (count == 0) return true;
+    for (uint32_t i = 0; i < count; i++) {
+        const char *path = lake_full_path(place, paths[i], arena, err);
+        TRY(path && file_find(path, arena, &files[i], err));
+    }
+    FileOptions options = {.arena = arena, .err = err};
+    ReadRequest request = {.files = files,
+                           .file_count = count,
+                           .options = &options,
+                           .cache = place->cache,
+                           .workers = workers};
+    TRY(parquet_reader.open(&request, arena, sources, err));
+    for (uint32_t i = 0; i < count; i++) {
+        if (sources[i].failure) {
+            *err = *sources[i].failure;
+            return false;
+        }
+        (*out)[i] = (TableFile){files[i], sources[i]};
+    }
+    return true;
+}
+
+uint64_t lake_file_rows(const TableFile *file) {
+    const ColumnarSource *source = file->source.columnar;
+    uint64_t rows = 0;
+    for (uint32_t part = 0; part < source->part_count; part++)
+        rows += source->ops->part_rows(source->source, part);
+    return rows;
+}
+
+uint32_t lake_find_column(const FileSource *file, NameMapping mapping, int32_t field_id,
+                          uint32_t guess) {
+    for (uint32_t step = 0; step < file->column_count; step++) {
+        uint32_t at = (guess + step) % file->column_count;
+        if (file->columns[at].is_twin) continue;
+        int32_t id = parquet_field_id(file, at);
+        if (id < 0) id = name_mapping_find(mapping, file->columns[at].name);
+        if (id == field_id) return at;
+    }
+    return NO_MATCH;
+}
+
+static bool leaf_fits(Type found, Type wanted, Fit fit) {
+    if (type_equal(found, wanted)) return true;
+    if (fit == FIT_ANY_VALUE &&
+        (type_is_json(wanted) || wanted.id == TYPE_CHAR || cast_can_fail(found, wanted)))
+        return false;
+    Type stored = lake_stored_leaf(wanted);
+    if (type_is_exact(stored)) return type_is_exact(found) && found.scale <= stored.scale;
+    if (type_is_timestamp(stored)) return type_is_timestamp(found);
+    if (stored.id == TYPE_FLOAT64) return found.id == TYPE_FLOAT32;
+    bool is_text = found.id == TYPE_TEXT || found.id == TYPE_JSON;
+    return is_text && (stored.id == TYPE_TEXT || stored.id == TYPE_BYTEA);
+}
+
+bool lake_type_fits(Type found, Type wanted, Fit fit) {
+    if (found.id == TYPE_UNKNOWN) return true;
+    if (!type_is_nested(found) && !type_is_nested(wanted)) return leaf_fits(found, wanted, fit);
+    TRY(found.id == wanted.id);
+    if (wanted.id != TYPE_STRUCT) return lake_type_fits(type_element(found), type_element(wanted), fit);
+    if (type_equal(found, wanted)) return true;
+    // Fields are matched by name: exactly if they can be, and otherwise in any case.
+    for (const Field *want = wanted.children; want < wanted.children + wanted.child_count; want++) {
+        bool has_exact = false;
+        for (uint32_t i = 0; i < found.child_count; i++)
+            has_exact |= strcmp(found.children[i].name, want->name) == 0;
+        for (const Field *have = found.children; have < found.children + found.child_count; have++)
+            if ((has_exact ? strcmp : strcasecmp)(have->name, want->name) == 0)
+                TRY(lake_type_fits(have->type, want->type, fit));
+    }
+    return true;
+}
