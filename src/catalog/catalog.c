@@ -3,6 +3,7 @@
 
 #include "base/spelling.h"
 #include "catalog/datastore.h"
+#include "catalog/log.h"
 #include "catalog/system.h"
 
 enum { NAME_MAX_PARTS = 3 };
@@ -35,9 +36,20 @@ bool catalog_add_datastore(Catalog *catalog, const char *name, const char *locat
             return FAIL(err, SQLSTATE_DUPLICATE_OBJECT, "datastore \"%s\" already exists", name);
     Datastore datastore = {.name = arena_text(catalog->arena, name, strlen(name), err)};
     TRY(datastore.name && locate_folder(location, catalog->arena, &datastore.folder, err));
+    TRY(catalog_log_new(datastore.folder, catalog->arena, &datastore.log, err));
     TRY(ARRAY_PUSH(catalog->arena, &catalog->datastores, datastore, err));
     if (is_default) catalog->default_index = catalog->datastores.count - 1;
     return true;
+}
+
+NamedLog catalog_log_at(const Catalog *catalog, uint32_t index) {
+    if (index >= catalog->datastores.count) return (NamedLog){0};
+    const Datastore *datastore = &catalog->datastores.items[index];
+    return (NamedLog){datastore->name, datastore->log};
+}
+
+NamedLog catalog_default_log(const Catalog *catalog) {
+    return catalog_log_at(catalog, catalog->default_index);
 }
 
 static NameMatch match(const AstName *name, const char *stored) {

@@ -18,6 +18,15 @@ MUST_USE bool catalog_create(Arena *arena, Catalog **out, Error *err);
 MUST_USE bool catalog_add_datastore(Catalog *catalog, const char *name, const char *location,
                                     bool is_default, Error *err);
 
+typedef struct NamedLog {
+    const char *name; // The datastore's.
+    struct CatalogLog *log;
+} NamedLog;
+
+// Datastores count from 0 in the order added. `log` is NULL if there is no such one.
+NamedLog catalog_log_at(const Catalog *catalog, uint32_t index);
+NamedLog catalog_default_log(const Catalog *catalog);
+
 // Keeps a file, such as the configuration, from every connection with FILE_ACCESS_CONFINED.
 MUST_USE bool catalog_protect_file(Catalog *catalog, const char *path, Error *err);
 
@@ -35,6 +44,7 @@ typedef struct CatalogSession {
     Notifier notifier;
     FileAccess file_access;
     const char *database; // The name that the client connected to.
+    struct Transactions *transactions;
 
     const TempSchema *temp;
     TempUses *temp_uses;              // Gathers those that the statement itself names.

@@ -7,6 +7,7 @@
 typedef struct Datastore {
     const char *name;
     const char *folder; // Absolute.
+    struct CatalogLog *log;
 } Datastore;
 
 typedef struct RegisteredTable {

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "catalog/object.h"
+#include "catalog/store_options.h"
 #include "io/staging.h"
 #include "lake/version.h"
 
@@ -19,6 +20,8 @@ MUST_USE bool transaction_of(Transactions *transactions, CatalogLog *log, Transa
                              Error *err);
 
 // ---- Reading
+
+const StoreOptions *transaction_options(const Transaction *transaction);
 
 // In no particular order. The list is valid until the next change.
 StoredObjects transaction_objects(const Transaction *transaction);

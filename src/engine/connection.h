@@ -1,8 +1,10 @@
 // A connection is one user's state between statements: who they are, their settings, their
-// temporary tables and views, and their transaction, which can undo changes to either.
+// temporary tables and views, and their transaction, which covers changes to those and to
+// datastores.
 // Ownership: the arena given to connection_open. Threads: one at a time, but any may cancel.
 #pragma once
 
+#include "catalog/transactions.h"
 #include "engine/database.h"
 #include "engine/settings.h"
 
@@ -32,6 +34,10 @@ typedef struct Connection {
     bool settings_changed;           // In this transaction.
 
     const TempSchema *temp, *committed_temp; // It holds both.
+
+    Transactions *transactions;
+    struct Savepoint *savepoint; // The newest, or NULL.
+    bool has_queried;            // In this transaction, whose isolation is then fixed.
 } Connection;
 
 // The strings in `options` must live as long as the connection.
@@ -50,10 +56,18 @@ void connection_reset_all(Connection *connection);
 void connection_set_temp(Connection *connection, const TempSchema *temp);
 
 // Ends the transaction, whether BEGIN opened it or it is the implicit one around a script.
-void connection_end_transaction(Connection *connection, bool commit);
+// A commit that fails has rolled back.
+MUST_USE bool connection_commit(Connection *connection, Error *err);
+void connection_roll_back(Connection *connection);
 
-// After any error: an open transaction has failed, and an implicit one is rolled back.
+// After any error: an open transaction has failed, and loses what it has done since its newest
+// savepoint. An implicit one is rolled back.
 void connection_note_failure(Connection *connection);
+
+// The last two mean the newest savepoint of that name, and fail with 3B001 if there is none.
+MUST_USE bool connection_add_savepoint(Connection *connection, const char *name, Error *err);
+MUST_USE bool connection_release(Connection *connection, const char *name, Error *err);
+MUST_USE bool connection_roll_back_to(Connection *connection, const char *name, Error *err);
 
 // Makes the running script fail with 57014. Safe in a signal handler.
 static inline void connection_cancel(Connection *connection) {

@@ -4,6 +4,7 @@
 
 #include "base/counters.h"
 #include "base/machine.h"
+#include "catalog/log.h"
 #include "engine/memory_blocks.h"
 #include "table/cache.h"
 
@@ -26,6 +27,9 @@ static bool create_catalog(Database *database, const DatabaseOptions *options, E
         const Datastore *store = &options->datastores[i];
         TRY(catalog_add_datastore(database->catalog, store->name, store->location,
                                   store->is_default, err));
+        CatalogLog *log = catalog_log_at(database->catalog, i).log;
+        log->options = store->options;
+        log->cache = database->cache;
     }
     return !options->protected_file ||
            catalog_protect_file(database->catalog, options->protected_file, err);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "catalog/catalog.h"
+#include "catalog/store_options.h"
 #include "sched/scheduler.h"
 
 enum { MAX_WORKERS = 1024 };
@@ -11,6 +12,7 @@ enum { MAX_WORKERS = 1024 };
 typedef struct Datastore {
     const char *name, *location;
     bool is_default;
+    StoreOptions options;
 } Datastore;
 
 typedef struct DatabaseOptions {

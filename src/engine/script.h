@@ -1,5 +1,6 @@
 // A script is SQL text with any number of statements. Running it parses them all, then runs one
 // after another until one fails. Outside BEGIN and COMMIT they are one implicit transaction.
+// A change that is a transaction by itself is run again after a conflict.
 // Threads: the caller needs THREAD_STACK_BYTES of stack.
 #pragma once
 

@@ -71,10 +71,10 @@ static bool check_float_digits(const Setting *setting, SettingValue *value, Erro
     return value->number > 0 || refuse(setting, value, "1 to 3, which print floats exactly", err);
 }
 
-// A transaction's statements each see the files as they are then, which is no more than this.
+// Every transaction has snapshot isolation, which is what PostgreSQL calls repeatable read.
 static bool check_isolation(const Setting *setting, SettingValue *value, Error *err) {
-    return is_one_of(value->text, CHOICES("read committed", "read uncommitted")) ||
-           refuse(setting, value, "read committed", err);
+    return strcmp(value->text, "serializable") != 0 ||
+           refuse(setting, value, "repeatable read", err);
 }
 
 // There is one schema, so any path that names it finds the same tables.

@@ -309,13 +309,6 @@ static ExprSession start_session(Connection *connection) {
 
 bool statement_start(Connection *connection, const AstStatement *ast, bool in_script, Arena *arena,
                      Statement **out, Error *err) {
-    bool ends_transaction =
-        ast->kind == AST_STATEMENT_COMMIT || ast->kind == AST_STATEMENT_ROLLBACK;
-    if (connection->status == TRANSACTION_FAILED && !ends_transaction)
-        return FAIL(err, SQLSTATE_IN_FAILED_TRANSACTION,
-                    "current transaction is aborted, commands ignored until end of transaction "
-                    "block");
-
     Statement *statement = arena_alloc(arena, sizeof *statement, err);
     TRY(statement);
     *statement = (Statement){
@@ -329,6 +322,7 @@ bool statement_start(Connection *connection, const AstStatement *ast, bool in_sc
                          .notifier = {send_notice, statement},
                          .file_access = connection->options.file_access,
                          .database = connection->options.database_name,
+                         .transactions = connection->transactions,
                          .temp = connection->temp,
                          .temp_uses = &statement->temp_uses};
     if (connection->temp) TRY(shared_hold(connection->temp->shared, arena, err));
@@ -337,6 +331,7 @@ bool statement_start(Connection *connection, const AstStatement *ast, bool in_sc
     if (timeout_ms > 0) statement->deadline_ns = clock_now_ns() + timeout_ms * NS_PER_MS;
     statement->catalog.workers.deadline_ns = statement->deadline_ns;
     *out = statement;
+    TRY(enter_transaction(statement, err));
 
     switch (ast->kind) {
     case AST_STATEMENT_QUERY: return start_query(statement, err);

@@ -2,38 +2,119 @@
 
 #include "engine/change.h"
 
-static bool run_begin(Statement *statement, Error *err) {
-    const AstStatement *ast = statement->ast;
+static bool takes_snapshot(const AstStatement *ast) {
+    switch (ast->kind) {
+    case AST_STATEMENT_SET:
+    case AST_STATEMENT_RESET:
+    case AST_STATEMENT_SHOW:
+    case AST_STATEMENT_BEGIN:
+    case AST_STATEMENT_SET_TRANSACTION:
+    case AST_STATEMENT_COMMIT:
+    case AST_STATEMENT_ROLLBACK:
+    case AST_STATEMENT_SAVEPOINT:
+    case AST_STATEMENT_RELEASE:
+    case AST_STATEMENT_ROLLBACK_TO: return false;
+    default: return true;
+    }
+}
+
+bool enter_transaction(const Statement *statement, Error *err) {
     Connection *connection = statement->connection;
-    statement->command = ast->start_transaction ? "START TRANSACTION" : "BEGIN";
+    AstStatementKind kind = statement->ast->kind;
+    if (connection->status == TRANSACTION_FAILED && kind != AST_STATEMENT_COMMIT &&
+        kind != AST_STATEMENT_ROLLBACK && kind != AST_STATEMENT_ROLLBACK_TO)
+        return FAIL(err, SQLSTATE_IN_FAILED_TRANSACTION,
+                    "current transaction is aborted, commands ignored until end of transaction "
+                    "block");
+    if (connection->has_queried || !takes_snapshot(statement->ast)) return true;
+    connection->has_queried = true;
+    CatalogLog *log = catalog_default_log(connection->database->catalog).log;
+    Transaction *transaction;
+    return connection->status == TRANSACTION_IDLE || !log ||
+           transaction_of(connection->transactions, log, &transaction, err);
+}
+
+static bool check_in_block(const Statement *statement, const char *what, Error *err) {
+    return statement->connection->status != TRANSACTION_IDLE ||
+           FAIL(err, SQLSTATE_NO_ACTIVE_TRANSACTION, "%s can only be used in transaction blocks",
+                what);
+}
+
+static bool set_modes(const Statement *statement, bool local, Error *err) {
+    const AstOptionList *modes = &statement->ast->options;
+    for (uint32_t i = 0; i < modes->count; i++)
+        TRY(connection_set(statement->connection, modes->items[i].name.text, modes->items[i].value,
+                           local, err));
+    return true;
+}
+
+static bool run_begin(Statement *statement, Error *err) {
+    Connection *connection = statement->connection;
+    statement->command = statement->ast->start_transaction ? "START TRANSACTION" : "BEGIN";
     if (connection->status != TRANSACTION_IDLE)
         TRY(statement_warn(statement, SQLSTATE_ACTIVE_TRANSACTION,
                            "there is already a transaction in progress", err));
-    for (uint32_t i = 0; i < ast->options.count; i++) {
-        const AstOption *mode = &ast->options.items[i];
-        TRY(connection_set(connection, mode->name.text, mode->value, true, err));
-    }
+    TRY(set_modes(statement, true, err));
+    connection->status = TRANSACTION_OPEN;
+    return true;
+}
+
+static bool run_set_transaction(Statement *statement, bool in_script, Error *err) {
+    statement->command = "SET";
+    bool local = statement->ast->local;
+    if (local && !in_script && statement->connection->status == TRANSACTION_IDLE)
+        TRY(statement_warn(statement, SQLSTATE_NO_ACTIVE_TRANSACTION,
+                           "SET TRANSACTION can only be used in transaction blocks", err));
+    return set_modes(statement, local, err);
+}
+
+static bool begin_like(Connection *connection, const Settings *ended, Error *err) {
+    for (SettingId id = 0; id < SETTING_COUNT; id++)
+        if (setting_table[id].per_transaction)
+            TRY(connection_set(connection, setting_table[id].name, settings_text(ended, id), true,
+                               err));
     connection->status = TRANSACTION_OPEN;
     return true;
 }
 
 static bool run_commit_or_rollback(Statement *statement, Error *err) {
+    const AstStatement *ast = statement->ast;
     Connection *connection = statement->connection;
+    bool asks_commit = ast->kind == AST_STATEMENT_COMMIT;
+    if (ast->chain)
+        TRY(check_in_block(statement, asks_commit ? "COMMIT AND CHAIN" : "ROLLBACK AND CHAIN", err));
     if (connection->status == TRANSACTION_IDLE)
         TRY(statement_warn(statement, SQLSTATE_NO_ACTIVE_TRANSACTION,
                            "there is no transaction in progress", err));
-    bool commit =
-        statement->ast->kind == AST_STATEMENT_COMMIT && connection->status != TRANSACTION_FAILED;
-    statement->command = commit ? "COMMIT" : "ROLLBACK";
-    connection_end_transaction(connection, commit);
-    return true;
+    Settings ended = connection->settings;
+    if (asks_commit && connection->status != TRANSACTION_FAILED) {
+        statement->command = "COMMIT";
+        TRY(connection_commit(connection, err));
+    } else {
+        statement->command = "ROLLBACK";
+        connection_roll_back(connection);
+    }
+    return !ast->chain || begin_like(connection, &ended, err);
 }
 
 bool run_transaction_statement(Statement *statement, bool in_script, Error *err) {
-    UNUSED(in_script);
-    const AstStatement *ast = statement->ast;
-    if (ast->kind == AST_STATEMENT_BEGIN) return run_begin(statement, err);
-    if (!ast->chain && (ast->kind == AST_STATEMENT_COMMIT || ast->kind == AST_STATEMENT_ROLLBACK))
-        return run_commit_or_rollback(statement, err);
-    return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "this statement is not supported yet");
+    Connection *connection = statement->connection;
+    const char *name = statement->ast->savepoint.text;
+    switch (statement->ast->kind) {
+    case AST_STATEMENT_BEGIN: return run_begin(statement, err);
+    case AST_STATEMENT_SET_TRANSACTION: return run_set_transaction(statement, in_script, err);
+    case AST_STATEMENT_SAVEPOINT:
+        statement->command = "SAVEPOINT";
+        return check_in_block(statement, "SAVEPOINT", err) &&
+               connection_add_savepoint(connection, name, err);
+    case AST_STATEMENT_RELEASE:
+        statement->command = "RELEASE";
+        return check_in_block(statement, "RELEASE SAVEPOINT", err) &&
+               connection_release(connection, name, err);
+    case AST_STATEMENT_ROLLBACK_TO:
+        statement->command = "ROLLBACK";
+        return check_in_block(statement, "ROLLBACK TO SAVEPOINT", err) &&
+               connection_roll_back_to(connection, name, err);
+    default: return run_commit_or_rollback(statement, err);
+    }
 }

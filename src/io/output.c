@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/fault.h"
 #include "io/paths.h"
 
 #define GATHER_BYTES (64 * KIB)
@@ -154,8 +155,9 @@ bool output_create_staged(const char *path, const char *label, Arena *arena, Out
     Output *output = *out;
     output->kind = OUTPUT_STAGED;
     output->path = path;
-    output->descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, NEW_FILE_MODE);
-    return check_open(output, err);
+    if (fault_allows(IO_CREATE))
+        output->descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, NEW_FILE_MODE);
+    return check_open(output, err) && fault_trace(IO_CREATE, path, NULL);
 }
 
 // ---- Writing
@@ -165,12 +167,14 @@ static bool write_through(Output *output, const char *data, size_t bytes, Error 
     if (output->descriptor < 0)
         output->descriptor = open(output->path, O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC);
     TRY(check_open(output, err));
+    if (!fault_allows(IO_WRITE)) return output_fail("write file", output->label, err);
     for (size_t done = 0; done < bytes;) {
         ssize_t count = write(output->descriptor, data + done, bytes - done);
         if (count < 0 && errno != EINTR) return output_fail("write file", output->label, err);
         if (count > 0) done += (size_t)count;
     }
     output->written_bytes += bytes;
+    fault_trace(IO_WRITE, output->label, NULL);
 
     // The disk works while the query does, which leaves little for the final sync.
     uint64_t dirty_bytes = output->written_bytes - output->writeback_bytes;

@@ -17,16 +17,22 @@ MUST_USE bool staging_new(uint64_t writer, bool syncs, Arena *arena, Staging **o
 MUST_USE bool staging_create(Staging *staging, const char *folder, const char *ending, Arena *arena,
                              Output **out, const char **path, Error *err);
 
-// The same, for a file whose bytes are all at hand.
-MUST_USE bool staging_put(Staging *staging, const char *folder, const char *ending,
-                          const void *data, size_t bytes, const char **path, Error *err);
-
 // ---- For the transaction
+
+typedef struct StagedName {
+    char text[40];
+} StagedName;
+
+// A new tarn-WRITER-NUMBER, with which to start the names of files for staging_put.
+StagedName staging_name(Staging *staging);
+MUST_USE bool staging_put(Staging *staging, const char *path, const void *data, size_t bytes,
+                          Error *err);
+MUST_USE bool staging_make_folder(Staging *staging, const char *path, Error *err);
 
 // Whether the name is one that staging gives, and to which writer.
 bool staging_parse_name(const char *name, uint64_t *writer);
 
-// staging_undo removes the files that were added after the mark was taken.
+// staging_undo removes the files and folders that were added after the mark was taken.
 uint32_t staging_mark(Staging *staging);
 void staging_undo(Staging *staging, uint32_t mark);
 
@@ -36,13 +42,11 @@ MUST_USE bool staging_sync(Staging *staging, Error *err);
 // No file so far will be removed.
 void staging_keep(Staging *staging);
 
-// Makes a durable file at `path`, which appears whole or not at all, unless there is one already.
-// The name lasts once its folder is synced.
+// In the next three, readers see a whole file or none, and it is not removed again. The first two
+// fail with 58P02 if the name is taken. Only the first syncs the bytes, and none syncs the name.
 MUST_USE bool staging_put_if_absent(Staging *staging, const char *path, const void *data,
-                                    size_t bytes, bool *was_absent, Error *err);
-
-// These two do not wait for the disk. Readers see the old file or the new one.
-MUST_USE bool staging_replace(Staging *staging, const char *path, const void *data, size_t bytes,
-                              Error *err);
+                                    size_t bytes, Error *err);
 MUST_USE bool staging_copy_if_absent(Staging *staging, const char *source, const char *path,
                                      Error *err);
+MUST_USE bool staging_replace(Staging *staging, const char *path, const void *data, size_t bytes,
+                              Error *err);

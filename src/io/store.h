@@ -22,8 +22,16 @@ MUST_USE bool store_delete(const char *path, Error *err);
 // Does nothing to a folder that is not empty.
 void store_delete_folder(const char *path);
 
-// Makes the folder and those above it, durably.
-MUST_USE bool store_make_folder(const char *path, Arena *arena, Error *err);
+// Makes the folder and those above it. Adds those that were missing to `made`, outermost first.
+MUST_USE bool store_make_folder(const char *path, Arena *arena, PathList *made, Error *err);
 
 // Makes a file's bytes, or the names in a folder, outlast a loss of power.
 MUST_USE bool store_sync(const char *path, Error *err);
+
+// Gives a file another name in place of its own. Unless it `replaces`, fails with 58P02 if the name
+// is taken.
+MUST_USE bool store_rename(const char *path, const char *target, bool replaces, Error *err);
+
+// Gives a file a second name. Fails with 58P02 if the name is taken, and with 0A000 if the file
+// system cannot.
+MUST_USE bool store_link(const char *path, const char *target, Error *err);

@@ -1,0 +1,11 @@
+// How a datastore is looked after, as its configuration says. Zero means the default.
+#pragma once
+
+#include "base/base.h"
+
+typedef struct StoreOptions {
+    bool skips_compaction, skips_vacuum; // In the background.
+    size_t compact_bytes, compact_merge_bytes;
+    uint32_t compact_min_files;
+    uint64_t compact_interval_ms, vacuum_interval_ms, snapshot_retention_ms;
+} StoreOptions;

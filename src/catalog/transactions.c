@@ -1,0 +1,149 @@
+#include "catalog/transactions.h"
+
+#include <errno.h>
+#include <sys/random.h>
+
+#include "catalog/pending.h"
+
+struct Transactions {
+    Account *account;
+    const atomic_bool *cancelled;
+    Transaction *open, *ended; // Lists.
+    Transaction *writer;       // The open one that has changed something, or NULL.
+};
+
+static void close_all(void *context) {
+    transactions_roll_back(context);
+    transactions_free_ended(context);
+}
+
+bool transactions_new(const atomic_bool *cancelled, Arena *arena, Transactions **out, Error *err) {
+    TRY(*out = arena_alloc(arena, sizeof **out, err));
+    **out = (Transactions){.account = arena->account, .cancelled = cancelled};
+    return arena_defer(arena, close_all, *out, err);
+}
+
+// ---- Beginning
+
+static void free_transaction(Transaction *transaction) {
+    claims_close(&transaction->claims);
+    snapshot_release(transaction->snapshot);
+    Arena arena = transaction->arena; // The transaction lies within it.
+    arena_release(&arena);
+}
+
+static bool take_snapshot(Transaction *transaction, Error *err) {
+    CatalogLog *log = transaction->log;
+    TRY(claims_open(log->store_folder, &transaction->claims, err));
+    if (transaction->claims.folder)
+        TRY(log_pin_latest(log, &transaction->claims, -1, &transaction->snapshot, err));
+    transaction->objects = transaction->snapshot->objects;
+    return true;
+}
+
+bool transaction_of(Transactions *transactions, CatalogLog *log, Transaction **out, Error *err) {
+    for (*out = transactions->open; *out; *out = (*out)->next)
+        if ((*out)->log == log) return true;
+    Arena arena;
+    arena_init(&arena, transactions->account);
+    Transaction *transaction = arena_alloc(&arena, sizeof *transaction, err);
+    TRY(transaction);
+    *transaction = (Transaction){.arena = arena,
+                                 .owner = transactions,
+                                 .next = transactions->open,
+                                 .log = log,
+                                 .snapshot = snapshot_initial()};
+    if (!take_snapshot(transaction, err)) {
+        free_transaction(transaction);
+        return false;
+    }
+    *out = transactions->open = transaction;
+    return true;
+}
+
+bool random_id(int64_t *out, Error *err) {
+    uint64_t word;
+    if (getrandom(&word, sizeof word, 0) != sizeof word)
+        return FAIL(err, SQLSTATE_SYSTEM_ERROR, "could not make an id: error %d", errno);
+    *out = (int64_t)(word % (uint64_t)(FIRST_WRITER - 2)) + 2;
+    return true;
+}
+
+static bool open_for_writing(Transaction *transaction, Error *err) {
+    const CatalogLog *log = transaction->log;
+    if (transaction->snapshot->number == 0) TRY(log_make_folders(log, &transaction->arena, err));
+    if (!transaction->claims.folder) TRY(claims_open(log->store_folder, &transaction->claims, err));
+    return claims_hold(&transaction->claims, transaction->snapshot->number, err);
+}
+
+bool transaction_start_writing(Transaction *transaction, Error *err) {
+    Transactions *owner = transaction->owner;
+    if (owner->writer == transaction) return true;
+    if (owner->writer) {
+        error_set(err, 0, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                  "a transaction cannot change more than one datastore");
+        error_hint(err, "Commit the changes to one before changing the next.");
+        return false;
+    }
+    Arena *arena = &transaction->arena;
+    int64_t writer;
+    TRY(open_for_writing(transaction, err) && random_id(&writer, err));
+    writer += FIRST_WRITER;
+    TRY(claims_hold(&transaction->claims, writer, err));
+    StoredObjects objects;
+    TRY(objects_apply(transaction->objects, &(LogEntry){0}, arena, &objects, err));
+    TRY(staging_new((uint64_t)writer, transaction->log->syncs, arena, &transaction->staging, err));
+    transaction->objects = objects;
+    owner->writer = transaction;
+    return true;
+}
+
+// ---- Savepoints
+
+ChangeMark transactions_mark(const Transactions *transactions) {
+    const Transaction *writer = transactions->writer;
+    if (!writer) return (ChangeMark){0};
+    return (ChangeMark){writer->undos.count, staging_mark(writer->staging)};
+}
+
+void transactions_undo(Transactions *transactions, ChangeMark mark) {
+    Transaction *writer = transactions->writer;
+    if (!writer) return;
+    staging_undo(writer->staging, mark.staged_files);
+    while (writer->undos.count > mark.object_changes) {
+        Undo undo = writer->undos.items[--writer->undos.count];
+        Error unused;
+        bool had_room = objects_set(&writer->objects, undo.id, undo.before, &writer->arena, &unused);
+        assert(had_room); // The list has been this long before.
+        UNUSED(had_room);
+    }
+}
+
+// ---- Ending
+
+void transactions_roll_back(Transactions *transactions) {
+    if (transactions->writer) staging_undo(transactions->writer->staging, 0);
+    transactions->writer = NULL;
+    while (transactions->open) {
+        Transaction *transaction = transactions->open;
+        claims_close(&transaction->claims);
+        transactions->open = transaction->next;
+        transaction->next = transactions->ended;
+        transactions->ended = transaction;
+    }
+}
+
+bool transactions_commit(Transactions *transactions, Error *err) {
+    Transaction *writer = transactions->writer;
+    bool ok = !writer || transaction_commit(writer, transactions->cancelled, err);
+    transactions_roll_back(transactions); // What was committed is no longer theirs to undo.
+    return ok;
+}
+
+void transactions_free_ended(Transactions *transactions) {
+    while (transactions->ended) {
+        Transaction *transaction = transactions->ended;
+        transactions->ended = transaction->next;
+        free_transaction(transaction);
+    }
+}

@@ -1,0 +1,193 @@
+#include "io/staging.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define NAME_START "tarn-"
+enum { WRITER_DIGITS = 16, MAX_CREATE_ATTEMPTS = 4 };
+
+typedef struct Staged {
+    const char *path;
+    bool is_folder;
+} Staged;
+
+struct Staging {
+    uint64_t writer;
+    bool syncs;
+    _Atomic uint32_t name_count;
+
+    pthread_mutex_t lock; // For the rest, while workers add files.
+    Arena arena;
+    ARRAY(Staged) staged;
+    uint32_t synced_count;
+};
+
+static void drop(void *context) {
+    Staging *staging = context;
+    staging_undo(staging, 0);
+    arena_release(&staging->arena);
+}
+
+bool staging_new(uint64_t writer, bool syncs, Arena *arena, Staging **out, Error *err) {
+    Staging *staging = arena_alloc(arena, sizeof *staging, err);
+    TRY(staging);
+    *staging = (Staging){.writer = writer, .syncs = syncs, .lock = PTHREAD_MUTEX_INITIALIZER};
+    arena_init(&staging->arena, arena->account);
+    TRY(arena_defer(arena, drop, staging, err));
+    *out = staging;
+    return true;
+}
+
+// ---- Names
+
+StagedName staging_name(Staging *staging) {
+    StagedName name;
+    (void)snprintf(name.text, sizeof name.text, NAME_START "%016" PRIx64 "-%05" PRIu32,
+                   staging->writer, atomic_fetch_add(&staging->name_count, 1));
+    return name;
+}
+
+bool staging_parse_name(const char *name, uint64_t *writer) {
+    if (strncmp(name, NAME_START, strlen(NAME_START)) != 0) return false;
+    const char *digits = name + strlen(NAME_START);
+    if (strspn(digits, "0123456789abcdef") != WRITER_DIGITS || digits[WRITER_DIGITS] != '-')
+        return false;
+    *writer = strtoull(digits, NULL, 16);
+    return *writer <= INT64_MAX;
+}
+
+// ---- Adding files
+
+bool staging_make_folder(Staging *staging, const char *path, Error *err) {
+    PathList made = {0};
+    bool ok = store_make_folder(path, &staging->arena, &made, err);
+    for (uint32_t i = 0; i < made.count; i++)
+        TRY(ARRAY_PUSH(&staging->arena, &staging->staged, ((Staged){made.items[i], true}), err));
+    return ok;
+}
+
+// A file is listed before it exists, so that a lack of memory cannot leave it behind.
+static bool try_create(Staging *staging, const char *path, Arena *arena, Output **out, Error *err) {
+    TRY(ARRAY_PUSH(&staging->arena, &staging->staged, ((Staged){path, false}), err));
+    if (output_create_staged(path, path, arena, out, err)) return true;
+    staging->staged.count--;
+    return false;
+}
+
+// A vacuum or another's rollback may remove a folder while it is still empty.
+static bool create(Staging *staging, const char *path, Arena *arena, Output **out, Error *err) {
+    for (int attempt = 1; !try_create(staging, path, arena, out, err); attempt++) {
+        TRY(error_is(err, SQLSTATE_UNDEFINED_FILE) && attempt < MAX_CREATE_ATTEMPTS);
+        const char *folder = output_parent(path, arena, err);
+        TRY(folder);
+        TRY(staging_make_folder(staging, folder, err) || error_is(err, SQLSTATE_UNDEFINED_FILE));
+    }
+    return true;
+}
+
+bool staging_create(Staging *staging, const char *folder, const char *ending, Arena *arena,
+                    Output **out, const char **path, Error *err) {
+    pthread_mutex_lock(&staging->lock);
+    *path = arena_format(&staging->arena, err, "%s/%s%s", folder, staging_name(staging).text,
+                         ending);
+    bool ok = *path && create(staging, *path, arena, out, err);
+    pthread_mutex_unlock(&staging->lock);
+    return ok;
+}
+
+bool staging_put(Staging *staging, const char *path, const void *data, size_t bytes, Error *err) {
+    const char *kept = arena_text(&staging->arena, path, strlen(path), err);
+    Arena scratch;
+    arena_init(&scratch, staging->arena.account);
+    Output *output;
+    bool ok = kept && create(staging, kept, &scratch, &output, err) &&
+              output_write(output, data, bytes, err) && output_pause(output, err);
+    arena_release(&scratch);
+    return ok;
+}
+
+// ---- Keeping them or not
+
+uint32_t staging_mark(Staging *staging) {
+    return staging->staged.count;
+}
+
+void staging_undo(Staging *staging, uint32_t mark) {
+    while (staging->staged.count > mark) {
+        const Staged *last = &staging->staged.items[--staging->staged.count];
+        Error ignored;
+        if (last->is_folder)
+            store_delete_folder(last->path);
+        else if (!store_delete(last->path, &ignored))
+            continue; // It is an orphan, for a vacuum to find.
+    }
+    staging->synced_count = MIN(staging->synced_count, mark);
+}
+
+void staging_keep(Staging *staging) {
+    staging->staged.count = staging->synced_count = 0;
+}
+
+static bool add_parent(PathList *folders, const char *path, Arena *arena, Error *err) {
+    const char *parent = output_parent(path, arena, err);
+    TRY(parent);
+    for (uint32_t i = folders->count; i-- > 0;)
+        if (strcmp(folders->items[i], parent) == 0) return true;
+    return ARRAY_PUSH(arena, folders, parent, err);
+}
+
+bool staging_sync(Staging *staging, Error *err) {
+    if (!staging->syncs) return true;
+    PathList folders = {0};
+    for (uint32_t i = staging->synced_count; i < staging->staged.count; i++) {
+        const Staged *staged = &staging->staged.items[i];
+        if (!staged->is_folder) TRY(store_sync(staged->path, err));
+        TRY(add_parent(&folders, staged->path, &staging->arena, err));
+    }
+    for (uint32_t i = 0; i < folders.count; i++)
+        TRY(store_sync(folders.items[i], err));
+    staging->synced_count = staging->staged.count;
+    return true;
+}
+
+// ---- Files with given names
+
+typedef struct Publishing {
+    bool syncs, replaces;
+} Publishing;
+
+static bool publish(Staging *staging, const char *path, const void *data, size_t bytes,
+                    Publishing how, Error *err) {
+    const char *folder = output_parent(path, &staging->arena, err);
+    TRY(folder);
+    const char *draft =
+        arena_format(&staging->arena, err, "%s/%s.tmp", folder, staging_name(staging).text);
+    uint32_t mark = staging_mark(staging);
+    if (draft && staging_put(staging, draft, data, bytes, err) &&
+        (!how.syncs || store_sync(draft, err)) && store_rename(draft, path, how.replaces, err)) {
+        staging->staged.count = mark;
+        return true;
+    }
+    staging_undo(staging, mark);
+    return false;
+}
+
+bool staging_put_if_absent(Staging *staging, const char *path, const void *data, size_t bytes,
+                           Error *err) {
+    return publish(staging, path, data, bytes, (Publishing){.syncs = staging->syncs}, err);
+}
+
+bool staging_copy_if_absent(Staging *staging, const char *source, const char *path, Error *err) {
+    if (store_link(source, path, err)) return true;
+    TRY(error_is(err, SQLSTATE_FEATURE_NOT_SUPPORTED));
+    StoredBytes bytes;
+    TRY(store_read(source, &staging->arena, &bytes, err));
+    return staging_put_if_absent(staging, path, bytes.data, bytes.length, err);
+}
+
+bool staging_replace(Staging *staging, const char *path, const void *data, size_t bytes,
+                     Error *err) {
+    return publish(staging, path, data, bytes, (Publishing){.replaces = true}, err);
+}
