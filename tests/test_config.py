@@ -168,7 +168,8 @@ REFUSALS = [
     (store("default: true"), '2: "datastores.d": the key "location" is missing'),
     (store("default: maybe"), '4: "datastores.d.default": expected true or false'),
     (store("location: s3://b/p"), '4: "datastores.d.location": s3:// locations are not supported'),
-    (store("compact: true"), '4: "datastores.d.compact": "true" is not supported yet'),
+    (store("table_format: delta"), '4: "datastores.d.table_format": tarn writes only iceberg'),
+    (store("compact_bytes: big"), '4: "datastores.d.compact_bytes": expected a size such as 64m'),
     ("datastores: {d: {kind: iceberg}}", '1: "datastores.d.kind": "iceberg" is not supported'),
     (
         "datastores:\n  a: &s {kind: pivot, location: x}\n  b: *s",

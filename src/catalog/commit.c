@@ -1,5 +1,6 @@
-// A commit merges a transaction's changes into the newest snapshot, writes the tables' metadata, and
-// appends one entry to the log. If another process has taken the entry's number, it starts over.
+// A commit merges a transaction's changes into the newest snapshot, writes the tables' metadata,
+// and appends one entry to the log. If another process has taken the entry's number, it starts
+// over.
 #include "base/counters.h"
 #include "catalog/export.h"
 #include "catalog/pending.h"

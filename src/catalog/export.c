@@ -28,10 +28,6 @@ static bool write_files(const CatalogLog *log, const StoredObject *table, Stagin
     return staging_replace(staging, hint, number, strlen(number), err);
 }
 
-static void release(void *snapshot) {
-    snapshot_release(snapshot);
-}
-
 bool export_table(CatalogLog *log, const StoredObject *table, const Claims *claims, int64_t pinned,
                   Staging *staging, Arena *arena, Error *err) {
     // The hint may have replaced that of a later commit, which is then written again.
@@ -40,7 +36,7 @@ bool export_table(CatalogLog *log, const StoredObject *table, const Claims *clai
         written = table->metadata_number;
         Snapshot *latest;
         TRY(log_pin_latest(log, claims, pinned, &latest, err));
-        TRY(arena_defer(arena, release, latest, err));
+        TRY(snapshot_give(latest, arena, err));
         table = objects_find(latest->objects, table->id);
     }
     return true;

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "catalog/datastore.h"
+#include "catalog/log.h"
 #include "ipc/ipc.h"
 #include "parquet/write/writer.h"
 #include "text/text_writer.h"
@@ -48,10 +49,24 @@ bool catalog_find_writer(const char *path, FileOptions *options, const FileWrite
     return true;
 }
 
+static bool check_not_stored(const Catalog *catalog, const char *location, const char *path,
+                             Arena *arena, Error *err) {
+    TRY(path_resolve(path, arena, &path, err));
+    for (uint32_t i = 0; path && i < catalog->datastores.count; i++) {
+        const char *store;
+        TRY(path_resolve(catalog->datastores.items[i].log->store_folder, arena, &store, err));
+        if (store && path_is_within(path, store))
+            return FAIL(err, SQLSTATE_INSUFFICIENT_PRIVILEGE,
+                        "permission denied for \"%s\": tables are stored there", location);
+    }
+    return true;
+}
+
 bool catalog_admit_output(const CatalogSession *session, const char *location, Arena *arena,
                           const char **out, Error *err) {
     PathKind kind;
     TRY(catalog_admit_path(session, location, arena, out, err) && path_kind(*out, &kind, err));
+    TRY(check_not_stored(session->catalog, location, *out, arena, err));
     bool is_ordinary = kind == PATH_MISSING || kind == PATH_FILE || kind == PATH_FOLDER;
     return is_ordinary || session->file_access == FILE_ACCESS_UNRESTRICTED ||
            FAIL(err, SQLSTATE_INSUFFICIENT_PRIVILEGE,

@@ -1,10 +1,9 @@
-// Entries are removed oldest first, and never from a pinned one on. So an entry is the newest if the
-// next is missing and it is itself still there; and a slow committer, who has pinned the entry
+// Entries are removed oldest first, and never from a pinned one on. So an entry is the newest if
+// the next is missing and it is itself still there; and a slow committer, who has pinned the entry
 // before its own, cannot take a number that was used and then trimmed.
 #include "catalog/log.h"
 
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -13,11 +12,7 @@
 #define ENTRY_ENDING ".json"
 enum { ENTRY_DIGITS = 18, MAX_READ_ATTEMPTS = 4 };
 
-typedef struct EntryPath {
-    char text[PATH_MAX];
-} EntryPath;
-
-static EntryPath entry_path(const CatalogLog *log, int64_t number) {
+EntryPath log_entry_path(const CatalogLog *log, int64_t number) {
     EntryPath path;
     (void)snprintf(path.text, sizeof path.text, "%s/%0*" PRId64 ENTRY_ENDING, log->log_folder,
                    ENTRY_DIGITS, number);
@@ -64,7 +59,7 @@ static bool read_up_to(const CatalogLog *log, Snapshot *known, int64_t last, Sna
     Snapshot *snapshot = snapshot_hold(known);
     for (int64_t number = MAX(known->number + 1, checkpoint_of(last)); number <= last; number++) {
         Snapshot *earlier = snapshot;
-        bool ok = snapshot_read(entry_path(log, number).text, number, earlier, log->account,
+        bool ok = snapshot_read(log_entry_path(log, number).text, number, earlier, log->account,
                                 &snapshot, err);
         snapshot_release(earlier);
         TRY(ok);
@@ -114,10 +109,10 @@ static bool try_read_latest(const CatalogLog *log, Snapshot *known, Snapshot **o
     uint64_t tag = 0;
     if (known->number > 0) {
         do
-            TRY(store_tag(entry_path(log, ++last).text, &tag, err));
+            TRY(store_tag(log_entry_path(log, ++last).text, &tag, err));
         while (tag != 0);
         last--;
-        TRY(store_tag(entry_path(log, known->number).text, &tag, err));
+        TRY(store_tag(log_entry_path(log, known->number).text, &tag, err));
     }
     if (tag != 0 && tag == known->tag) return read_up_to(log, known, last, out, err);
     return list_last(log, &last, err) && log_read_at(log, last, out, err);
@@ -190,7 +185,7 @@ bool log_append(const CatalogLog *log, const LogEntry *entry, Staging *staging, 
     StoredBytes bytes;
     TRY(log_entry_encode(entry, arena, &bytes, err) && staging_sync(staging, err));
     if (entry->number == 1 && log->syncs) TRY(sync_folders_above(log, arena, err));
-    *appended = staging_put_if_absent(staging, entry_path(log, entry->number).text, bytes.data,
+    *appended = staging_put_if_absent(staging, log_entry_path(log, entry->number).text, bytes.data,
                                       bytes.length, err);
     if (!*appended) return error_is(err, SQLSTATE_DUPLICATE_FILE);
     staging_keep(staging);
@@ -212,7 +207,8 @@ bool log_trim(const CatalogLog *log, const Claims *claims, int64_t pinned, Arena
     TRY(path_list(log->log_folder, arena, &entries, err));
     for (uint32_t i = 0; i < entries.count; i++) {
         int64_t number = entry_number(entries.items[i].name);
-        if (number > 0 && number < first_kept) TRY(store_delete(entry_path(log, number).text, err));
+        if (number > 0 && number < first_kept)
+            TRY(store_delete(log_entry_path(log, number).text, err));
     }
     return true;
 }

@@ -3,6 +3,7 @@
 // Ownership: the arena given to catalog_log_new. Threads: any.
 #pragma once
 
+#include <limits.h>
 #include <pthread.h>
 
 #include "catalog/snapshot.h"
@@ -37,6 +38,12 @@ static inline void catalog_log_skip_syncs(CatalogLog *log) {
 // Pins the newest entry. `claims` are open, and `pinned` is an entry that they hold already, or -1.
 MUST_USE bool log_pin_latest(CatalogLog *log, const Claims *claims, int64_t pinned, Snapshot **out,
                              Error *err);
+
+typedef struct EntryPath {
+    char text[PATH_MAX];
+} EntryPath;
+
+EntryPath log_entry_path(const CatalogLog *log, int64_t number);
 
 // Fails with 58P01 if the entry has been trimmed.
 MUST_USE bool log_read_at(const CatalogLog *log, int64_t number, Snapshot **out, Error *err);

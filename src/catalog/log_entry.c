@@ -27,12 +27,9 @@ static const Member number_members[] = {
 };
 
 static const Member text_members[] = {
-    {"name", offsetof(StoredObject, name)},
-    {"comment", offsetof(StoredObject, comment)},
-    {"text", offsetof(StoredObject, text)},
-    {"statistics", offsetof(StoredObject, statistics)},
-    {"folder", offsetof(StoredObject, folder)},
-    {"metadata", offsetof(StoredObject, metadata)},
+    {"name", offsetof(StoredObject, name)},     {"comment", offsetof(StoredObject, comment)},
+    {"text", offsetof(StoredObject, text)},     {"statistics", offsetof(StoredObject, statistics)},
+    {"folder", offsetof(StoredObject, folder)}, {"metadata", offsetof(StoredObject, metadata)},
 };
 
 const char *object_kind_name(ObjectKind kind) {

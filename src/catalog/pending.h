@@ -48,6 +48,10 @@ MUST_USE bool table_changes_sum(const StoredObject *table, Arena *arena, LakeCha
 MUST_USE bool transaction_expire(Transaction *transaction, const StoredObject *table,
                                  int64_t before_ms, Error *err);
 
+// The paths of all the files that a committed table needs, for any of its snapshots.
+MUST_USE bool table_references(const CatalogLog *log, const StoredObject *table, Arena *arena,
+                               PathList *out, Error *err);
+
 // ---- transactions.c
 
 // Makes ready for changes, unless that is done.

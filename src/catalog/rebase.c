@@ -1,6 +1,6 @@
 // A compaction gives way to a user's change, even after it has committed: the change removes the
 // merged files, and brings back those of their sources that it has not replaced itself.
-#include "catalog/name_set.h"
+#include "catalog/file_lists.h"
 #include "catalog/pending.h"
 
 typedef struct Rebase {
@@ -20,11 +20,11 @@ static bool fail_conflict(const Rebase *rebase) {
 }
 
 static bool files_of(const Rebase *rebase, const LakeVersion *version, const LakeSnapshot *snapshot,
-                     DataFiles *files, PathList *paths) {
+                     DataFiles *files, PathSet *paths) {
     *files = (DataFiles){0};
     return lake_snapshot_files(rebase->place, version, snapshot, rebase->arena, files,
                                rebase->err) &&
-           name_set_of_files(*files, rebase->arena, paths, rebase->err);
+           set_of_files(*files, rebase->arena, paths, rebase->err);
 }
 
 // Both versions are pinned, so the files of all their snapshots are still there.
@@ -33,12 +33,12 @@ static bool difference_of(const Rebase *rebase, const LakeSnapshot *snapshot, Di
     if (!lake_snapshot_by_id(version, snapshot->parent_id)) version = rebase->seen;
     const LakeSnapshot *parent = lake_snapshot_by_id(version, snapshot->parent_id);
     if (!parent) return fail_conflict(rebase);
-    PathList before;
-    PathList after;
+    PathSet before;
+    PathSet after;
     TRY(files_of(rebase, version, parent, &out->removed, &before));
     TRY(files_of(rebase, rebase->base, snapshot, &out->added, &after));
-    files_remove(&out->removed, after);
-    files_remove(&out->added, before);
+    files_remove(&out->removed, &after);
+    files_remove(&out->added, &before);
     return true;
 }
 
@@ -59,25 +59,26 @@ static bool find_compaction(const Rebase *rebase, const char *path, Difference *
 static bool take_back(const Rebase *rebase, const Difference *compaction, LakeChanges *changes) {
     Arena *arena = rebase->arena;
     Error *err = rebase->err;
-    PathList sources;
+    PathSet sources;
+    PathSet replaced;
     PathList removed = {0};
-    TRY(name_set_of_files(compaction->removed, arena, &sources, err));
+    TRY(set_of_files(compaction->removed, arena, &sources, err));
+    TRY(set_of_paths(changes->removed, arena, &replaced, err));
     for (uint32_t i = 0; i < compaction->removed.count; i++)
-        if (!name_set_has(changes->removed, compaction->removed.items[i]->path))
+        if (!path_set_has(&replaced, compaction->removed.items[i]->path))
             TRY(ARRAY_PUSH(arena, &changes->added, compaction->removed.items[i], err));
     for (uint32_t i = 0; i < changes->removed.count; i++)
-        if (!name_set_has(sources, changes->removed.items[i]))
+        if (!path_set_has(&sources, changes->removed.items[i]))
             TRY(ARRAY_PUSH(arena, &removed, changes->removed.items[i], err));
     for (uint32_t i = 0; i < compaction->added.count; i++)
         TRY(ARRAY_PUSH(arena, &removed, compaction->added.items[i]->path, err));
-    name_set_sort(&removed);
     changes->removed = removed;
     return true;
 }
 
-static const char *first_missing(PathList wanted, PathList present) {
+static const char *first_missing(PathList wanted, const PathSet *present) {
     for (uint32_t i = 0; i < wanted.count; i++)
-        if (!name_set_has(present, wanted.items[i])) return wanted.items[i];
+        if (!path_set_has(present, wanted.items[i])) return wanted.items[i];
     return NULL;
 }
 
@@ -85,10 +86,10 @@ bool rebase_changes(const LakePlace *place, const LakeVersion *seen, const LakeV
                     Arena *arena, LakeChanges *changes, Error *err) {
     Rebase rebase = {place, seen, base, arena, err};
     DataFiles files;
-    PathList present;
+    PathSet present;
     TRY(files_of(&rebase, base, base->current, &files, &present));
     // A merged file may have been merged again, so each round leads to a later snapshot.
-    for (const char *missing; (missing = first_missing(changes->removed, present));) {
+    for (const char *missing; (missing = first_missing(changes->removed, &present));) {
         Difference compaction;
         if (changes->keeps_rows) return fail_conflict(&rebase);
         TRY(find_compaction(&rebase, missing, &compaction));

@@ -22,6 +22,14 @@ void snapshot_release(Snapshot *snapshot) {
     }
 }
 
+static void release(void *snapshot) {
+    snapshot_release(snapshot);
+}
+
+bool snapshot_give(Snapshot *snapshot, Arena *holder, Error *err) {
+    return arena_defer(holder, release, snapshot, err);
+}
+
 // ---- Lists of objects
 
 // Where the id is, or belongs.

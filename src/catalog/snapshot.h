@@ -49,6 +49,9 @@ MUST_USE bool snapshot_read(const char *path, int64_t number, Snapshot *earlier,
 Snapshot *snapshot_hold(Snapshot *snapshot);
 void snapshot_release(Snapshot *snapshot); // Takes NULL.
 
+// Passes the caller's hold to the arena.
+MUST_USE bool snapshot_give(Snapshot *snapshot, Arena *holder, Error *err);
+
 // These three are for lists by rising id. A NULL `object` removes the one with the id, if any.
 const StoredObject *objects_find(StoredObjects objects, int64_t id);
 MUST_USE bool objects_set(StoredObjects *objects, int64_t id, const StoredObject *object,

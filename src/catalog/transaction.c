@@ -2,7 +2,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "catalog/name_set.h"
+#include "catalog/file_lists.h"
 #include "catalog/pending.h"
 
 enum { FOLDER_NAME_BYTES = 40 };
@@ -57,12 +57,12 @@ bool table_changes_sum(const StoredObject *table, Arena *arena, LakeChanges *out
             TRY(ARRAY_PUSH(arena, &removed, step->removed.items[i], err));
     }
     if (removed.count == 0) return true;
-    PathList added;
-    TRY(name_set_of_files(out->added, arena, &added, err));
-    name_set_sort(&removed);
-    files_remove(&out->added, removed);
+    PathSet added;
+    PathSet gone;
+    TRY(set_of_files(out->added, arena, &added, err) && set_of_paths(removed, arena, &gone, err));
+    files_remove(&out->added, &gone);
     for (uint32_t i = 0; i < removed.count; i++)
-        if (!name_set_has(added, removed.items[i]))
+        if (!path_set_has(&added, removed.items[i]))
             TRY(ARRAY_PUSH(arena, &out->removed, removed.items[i], err));
     return true;
 }
@@ -70,13 +70,26 @@ bool table_changes_sum(const StoredObject *table, Arena *arena, LakeChanges *out
 bool stored_table_files(const StoredTable *table, Arena *arena, DataFiles *out, Error *err) {
     *out = (DataFiles){0};
     const LakeVersion *version = table->version;
-    if (version) TRY(lake_snapshot_files(&table->place, version, version->current, arena, out, err));
+    if (version)
+        TRY(lake_snapshot_files(&table->place, version, version->current, arena, out, err));
     LakeChanges changes;
+    PathSet removed;
     TRY(table_changes_sum(table->object, arena, &changes, err));
-    files_remove(out, changes.removed);
+    TRY(set_of_paths(changes.removed, arena, &removed, err));
+    files_remove(out, &removed);
     for (uint32_t i = 0; i < changes.added.count; i++)
         TRY(ARRAY_PUSH(arena, out, changes.added.items[i], err));
     return true;
+}
+
+bool table_references(const CatalogLog *log, const StoredObject *table, Arena *arena, PathList *out,
+                      Error *err) {
+    LakePlace place = {log->root, table->folder, log->cache};
+    const LakeVersion *version;
+    *out = (PathList){0};
+    return lake_version_read(&place, table->metadata, arena, &version, err) &&
+           lake_version_references(&place, version, arena, out, err) &&
+           ARRAY_PUSH(arena, out, table->metadata, err);
 }
 
 // ---- Changing

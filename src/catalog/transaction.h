@@ -2,8 +2,8 @@
 // to them. Nobody else sees those until it commits. Names here are exact, as they are stored.
 // A function that changes an object goes by the id of the one given, and copies what it keeps.
 // After one has failed, the caller rolls back.
-// Ownership: what it gives lasts to the end of the transaction and of the statement, unless an arena
-// is passed. Threads: one at a time.
+// Ownership: what it gives lasts to the end of the transaction and of the statement, unless an
+// arena is passed. Threads: one at a time.
 #pragma once
 
 #include "catalog/object.h"

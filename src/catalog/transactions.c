@@ -113,7 +113,8 @@ void transactions_undo(Transactions *transactions, ChangeMark mark) {
     while (writer->undos.count > mark.object_changes) {
         Undo undo = writer->undos.items[--writer->undos.count];
         Error unused;
-        bool had_room = objects_set(&writer->objects, undo.id, undo.before, &writer->arena, &unused);
+        bool had_room =
+            objects_set(&writer->objects, undo.id, undo.before, &writer->arena, &unused);
         assert(had_room); // The list has been this long before.
         UNUSED(had_room);
     }

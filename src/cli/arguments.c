@@ -9,6 +9,8 @@ const char usage_text[] =
     "  tarn [OPTIONS] -c SQL                 Query the files in the working directory\n"
     "  tarn open LOCATION [OPTIONS] -c SQL   Query the tables in the folder LOCATION\n"
     "  tarn server --config FILE             Serve PostgreSQL clients\n"
+    "  tarn backup LOCATION DESTINATION      Copy the tables stored in LOCATION, even while in "
+    "use\n"
     "\n"
     "Options:\n"
     "  -c, --command SQL   Statements to run; may be repeated\n"
@@ -83,15 +85,20 @@ static bool parse_flag(Parser *parser, const char *word, Arguments *out, Error *
 }
 
 static bool parse_word(Parser *parser, const char *word, Arguments *out, Error *err) {
-    bool has_command = parser->opens || out->command == COMMAND_SERVER;
-    if (parser->opens && !out->location)
+    bool has_command = parser->opens || out->command != COMMAND_SQL;
+    bool backs_up = out->command == COMMAND_BACKUP;
+    if ((parser->opens || backs_up) && !out->location)
         out->location = word;
+    else if (backs_up && !out->destination)
+        out->destination = word;
     else if (has_command)
         return BAD_USAGE(err, "unexpected argument \"%s\"", word);
     else if (strcmp(word, "open") == 0)
         parser->opens = true;
     else if (strcmp(word, "server") == 0)
         out->command = COMMAND_SERVER;
+    else if (strcmp(word, "backup") == 0)
+        out->command = COMMAND_BACKUP;
     else
         return BAD_USAGE(err, "unknown command \"%s\"", word);
     return true;
@@ -104,6 +111,12 @@ static bool check_complete(const Parser *parser, const Arguments *arguments, Err
         return arguments->config_file || BAD_USAGE(err, "\"server\" needs --config FILE");
     }
     if (parser->server_flag) return BAD_USAGE(err, "only \"server\" takes %s", parser->server_flag);
+    if (arguments->command == COMMAND_BACKUP) {
+        if (parser->sql_flag)
+            return BAD_USAGE(err, "\"backup\" does not take %s", parser->sql_flag);
+        return arguments->destination ||
+               BAD_USAGE(err, "\"backup\" needs a LOCATION and a DESTINATION");
+    }
     if (parser->opens && !arguments->location) return BAD_USAGE(err, "\"open\" needs a LOCATION");
     return arguments->script_count > 0 ||
            BAD_USAGE(err, "the interactive shell is not supported yet; give the SQL with -c");

@@ -5,14 +5,20 @@
 
 enum { EXIT_USAGE = 2 };
 
-typedef enum Command { COMMAND_SQL, COMMAND_SERVER, COMMAND_HELP, COMMAND_VERSION } Command;
+typedef enum Command {
+    COMMAND_SQL,
+    COMMAND_SERVER,
+    COMMAND_BACKUP,
+    COMMAND_HELP,
+    COMMAND_VERSION
+} Command;
 typedef enum OutputFormat { FORMAT_TABLE, FORMAT_CSV } OutputFormat;
 
 // The strings are those of `argv`.
 typedef struct Arguments {
     Command command;
     const char *config_file;
-    const char *location;
+    const char *location, *destination;
     OutputFormat format;
     size_t memory_bytes;
     uint32_t workers;

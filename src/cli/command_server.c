@@ -10,6 +10,7 @@
 #include "base/size.h"
 #include "cli/commands.h"
 #include "cli/report.h"
+#include "engine/maintenance.h"
 #include "pgwire/server.h"
 
 // Each client takes a descriptor, and the usual soft limit is 1,024.
@@ -35,12 +36,18 @@ static bool catch_stop_signals(int *descriptor, Error *err) {
 static bool serve(const Config *config, Database *database, int stop_request, Error *err) {
     Server *server;
     TRY(server_open(config, database, &server, err));
+    Maintenance *maintenance;
+    if (!maintenance_start(database, report_failure, &maintenance, err)) {
+        server_close(server);
+        return false;
+    }
     uint32_t workers = scheduler_worker_count(database->scheduler);
     printf("tarn " TARN_VERSION " with %u worker%s and %s of memory, listening on %s\n", workers,
            workers == 1 ? "" : "s", size_text(pool_stats(database->pool).budget_bytes).text,
            server_address(server));
     (void)fflush(stdout);
     server_run(server, stop_request);
+    maintenance_stop(maintenance);
     server_close(server);
     return true;
 }

@@ -8,3 +8,5 @@ int command_sql(const Arguments *arguments);
 
 // Serves until SIGTERM or SIGINT.
 int command_server(const Arguments *arguments);
+
+int command_backup(const Arguments *arguments);

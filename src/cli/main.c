@@ -22,6 +22,7 @@ static int run(int argc, char **argv, const char **scripts) {
     case COMMAND_HELP: return print(usage_text);
     case COMMAND_VERSION: return print("tarn " TARN_VERSION "\n");
     case COMMAND_SERVER: return command_server(&arguments);
+    case COMMAND_BACKUP: return command_backup(&arguments);
     default: return command_sql(&arguments);
     }
 }

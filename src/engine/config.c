@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/size.h"
 #include "engine/settings.h"
 #include "engine/yaml_tree.h"
 
@@ -124,12 +125,66 @@ static bool read_default_schema(Loader *loader, const YamlNode *node, Error *err
            UNSUPPORTED(err, "schemas other than public and main are not supported yet");
 }
 
-// For a background job that tarn lacks: asking to do without it can be honoured.
-static bool read_only_false(Loader *loader, const YamlNode *node, Error *err) {
+static bool read_table_format(Loader *loader, const YamlNode *node, Error *err) {
     UNUSED(loader);
-    bool enabled;
-    TRY(config_parse_bool(node->text, &enabled, err));
-    return !enabled || UNSUPPORTED(err, "\"true\" is not supported yet");
+    return text_is(node, "iceberg") ||
+           UNSUPPORTED(err, "tarn writes only iceberg tables, not \"%s\"", node->text);
+}
+
+static StoreOptions *store_options(Loader *loader) {
+    return &current_datastore(loader)->options;
+}
+
+static bool read_negated(const YamlNode *node, bool *is_off, Error *err) {
+    bool is_on;
+    TRY(config_parse_bool(node->text, &is_on, err));
+    *is_off = !is_on;
+    return true;
+}
+
+static bool read_size(const YamlNode *node, size_t *bytes, Error *err) {
+    return (size_parse(node->text, bytes) && *bytes > 0) ||
+           INVALID(err, "expected a size such as 64m, not \"%s\"", node->text);
+}
+
+static bool read_compact(Loader *loader, const YamlNode *node, Error *err) {
+    return read_negated(node, &store_options(loader)->skips_compaction, err);
+}
+
+static bool read_compact_bytes(Loader *loader, const YamlNode *node, Error *err) {
+    return read_size(node, &store_options(loader)->compact_bytes, err);
+}
+
+static bool read_compact_merge_bytes(Loader *loader, const YamlNode *node, Error *err) {
+    return read_size(node, &store_options(loader)->compact_merge_bytes, err);
+}
+
+static bool read_compact_min_files(Loader *loader, const YamlNode *node, Error *err) {
+    return config_parse_count(node->text, 1, INT32_MAX, &store_options(loader)->compact_min_files,
+                              err);
+}
+
+// One merge runs at a time, which is within any limit.
+static bool read_compact_parallelism(Loader *loader, const YamlNode *node, Error *err) {
+    UNUSED(loader);
+    uint32_t limit;
+    return config_parse_count(node->text, 1, MAX_WORKERS, &limit, err);
+}
+
+static bool read_compact_interval(Loader *loader, const YamlNode *node, Error *err) {
+    return config_parse_interval(node->text, &store_options(loader)->compact_interval_ms, err);
+}
+
+static bool read_vacuum(Loader *loader, const YamlNode *node, Error *err) {
+    return read_negated(node, &store_options(loader)->skips_vacuum, err);
+}
+
+static bool read_vacuum_interval(Loader *loader, const YamlNode *node, Error *err) {
+    return config_parse_interval(node->text, &store_options(loader)->vacuum_interval_ms, err);
+}
+
+static bool read_snapshot_retention(Loader *loader, const YamlNode *node, Error *err) {
+    return config_parse_interval(node->text, &store_options(loader)->snapshot_retention_ms, err);
 }
 
 static const Key datastore_keys[] = {
@@ -137,13 +192,16 @@ static const Key datastore_keys[] = {
     {"location", read_location, .required = true},
     {"default", read_default},
     {"default_schema", read_default_schema},
-    {"compact", read_only_false},
-    {"vacuum", read_only_false},
-    {"table_format"},
-    {"compact_bytes"},
-    {"compact_merge_bytes"},
-    {"compact_min_files"},
-    {"compact_parallelism"},
+    {"table_format", read_table_format},
+    {"compact", read_compact},
+    {"compact_bytes", read_compact_bytes},
+    {"compact_merge_bytes", read_compact_merge_bytes},
+    {"compact_min_files", read_compact_min_files},
+    {"compact_parallelism", read_compact_parallelism},
+    {"compact_interval", read_compact_interval},
+    {"vacuum", read_vacuum},
+    {"vacuum_interval", read_vacuum_interval},
+    {"snapshot_retention", read_snapshot_retention},
     {"uri"},
     {"warehouse"},
     {"secret"},

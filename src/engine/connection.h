@@ -18,6 +18,7 @@ typedef enum TransactionStatus {
 typedef struct ConnectionOptions {
     const char *user, *database_name;
     FileAccess file_access;
+    bool is_background; // The server's own, whose statements are not run again after a conflict.
 } ConnectionOptions;
 
 typedef struct Connection {

@@ -11,7 +11,7 @@ typedef struct Script {
     AstStatementList statements;
     uint64_t watched_ns;
     MemoryMark mark; // From before the current statement.
-    bool may_retry; // It is a transaction of its own, and has failed in its commit.
+    bool may_retry;  // It is a transaction of its own, and has failed in its commit.
 } Script;
 
 static bool watch_if_due(Script *script, Error *err) {
@@ -63,7 +63,7 @@ static bool run_statement(Script *script, uint32_t index, Arena *arena, Error *e
     QueryStep step;
     if (is_change(ast)) {
         TRY(next_step(script, statement, &batch, &step, err));
-        script->may_retry = commits && index == 0;
+        script->may_retry = commits && index == 0 && !connection->options.is_background;
         TRY(!commits || connection_commit(connection, err));
         script->may_retry = false;
         TRY(sink->begin(sink, statement, err));

@@ -355,7 +355,7 @@ bool statement_start(Connection *connection, const AstStatement *ast, bool in_sc
     case AST_STATEMENT_DROP:
     case AST_STATEMENT_TRUNCATE:
     case AST_STATEMENT_ANALYZE: return start_definition(statement, err);
-    case AST_STATEMENT_VACUUM: return run_vacuum(statement, err);
+    case AST_STATEMENT_VACUUM: return run_vacuum(statement, in_script, err);
     case AST_STATEMENT_COMPACT:
         return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "COMPACT is not supported yet");
     case AST_STATEMENT_INSERT:

@@ -82,7 +82,8 @@ static bool run_commit_or_rollback(Statement *statement, Error *err) {
     Connection *connection = statement->connection;
     bool asks_commit = ast->kind == AST_STATEMENT_COMMIT;
     if (ast->chain)
-        TRY(check_in_block(statement, asks_commit ? "COMMIT AND CHAIN" : "ROLLBACK AND CHAIN", err));
+        TRY(check_in_block(statement, asks_commit ? "COMMIT AND CHAIN" : "ROLLBACK AND CHAIN",
+                           err));
     if (connection->status == TRANSACTION_IDLE)
         TRY(statement_warn(statement, SQLSTATE_NO_ACTIVE_TRANSACTION,
                            "there is no transaction in progress", err));

@@ -3,4 +3,4 @@
 
 #include "engine/statement.h"
 
-MUST_USE bool run_vacuum(Statement *statement, Error *err);
+MUST_USE bool run_vacuum(Statement *statement, bool in_script, Error *err);

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "io/output.h"
@@ -47,8 +46,4 @@ bool claims_lowest(const Claims *claims, int64_t first, int64_t last, int64_t *o
         last = *out - 1;
     }
     return true;
-}
-
-bool claims_try_exclusive(const Claims *claims) {
-    return flock(claims->descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }

@@ -24,6 +24,3 @@ void claims_drop(const Claims *claims, int64_t number);
 // The lowest number from `first` to `last` that another holds, or -1.
 MUST_USE bool claims_lowest(const Claims *claims, int64_t first, int64_t last, int64_t *out,
                             Error *err);
-
-// Whether it now holds the folder's one exclusive claim.
-bool claims_try_exclusive(const Claims *claims);

@@ -90,19 +90,23 @@ static bool create(Staging *staging, const char *path, Arena *arena, Output **ou
 bool staging_create(Staging *staging, const char *folder, const char *ending, Arena *arena,
                     Output **out, const char **path, Error *err) {
     pthread_mutex_lock(&staging->lock);
-    *path = arena_format(&staging->arena, err, "%s/%s%s", folder, staging_name(staging).text,
-                         ending);
+    *path =
+        arena_format(&staging->arena, err, "%s/%s%s", folder, staging_name(staging).text, ending);
     bool ok = *path && create(staging, *path, arena, out, err);
     pthread_mutex_unlock(&staging->lock);
     return ok;
 }
 
-bool staging_put(Staging *staging, const char *path, const void *data, size_t bytes, Error *err) {
+bool staging_create_at(Staging *staging, const char *path, Arena *arena, Output **out, Error *err) {
     const char *kept = arena_text(&staging->arena, path, strlen(path), err);
+    return kept && create(staging, kept, arena, out, err);
+}
+
+bool staging_put(Staging *staging, const char *path, const void *data, size_t bytes, Error *err) {
     Arena scratch;
     arena_init(&scratch, staging->arena.account);
     Output *output;
-    bool ok = kept && create(staging, kept, &scratch, &output, err) &&
+    bool ok = staging_create_at(staging, path, &scratch, &output, err) &&
               output_write(output, data, bytes, err) && output_pause(output, err);
     arena_release(&scratch);
     return ok;

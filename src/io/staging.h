@@ -23,8 +23,10 @@ typedef struct StagedName {
     char text[40];
 } StagedName;
 
-// A new tarn-WRITER-NUMBER, with which to start the names of files for staging_put.
+// A new tarn-WRITER-NUMBER, with which to start the names of files for the next two.
 StagedName staging_name(Staging *staging);
+MUST_USE bool staging_create_at(Staging *staging, const char *path, Arena *arena, Output **out,
+                                Error *err);
 MUST_USE bool staging_put(Staging *staging, const char *path, const void *data, size_t bytes,
                           Error *err);
 MUST_USE bool staging_make_folder(Staging *staging, const char *path, Error *err);

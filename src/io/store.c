@@ -16,7 +16,7 @@ static bool read_all(int descriptor, const char *path, Arena *arena, StoredBytes
     struct stat status;
     if (fstat(descriptor, &status) != 0) return output_fail("read file", path, err);
     size_t size = (size_t)status.st_size;
-    char *data = arena_bytes(arena, size + 1, err);
+    char *data = arena_buffer(arena, size + 1, 1, err);
     TRY(data);
     size_t done = 0;
     while (done < size) {

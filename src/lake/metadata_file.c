@@ -1,6 +1,7 @@
 #include "lake/metadata_file.h"
 
 #include "io/file.h"
+#include "io/store.h"
 #include "table/cache.h"
 
 enum { KEY_LAKE_METADATA = 0x4C414B45 };
@@ -12,10 +13,11 @@ typedef struct Load {
 
 static bool read_and_parse(const Load *load, Arena *scratch, Arena *arena, const void **out,
                            Error *err) {
-    size_t size = file_size(load->file);
-    uint8_t *bytes = arena_buffer(scratch, size, 1, err);
-    TRY(bytes && file_open(load->file, scratch, err) && file_read(load->file, 0, size, bytes, err));
-    Bytes contents = {bytes, bytes + size};
+    // The file may gain a second name meanwhile, which file_read would take for a change.
+    StoredBytes stored;
+    TRY(store_read(file_path(load->file), scratch, &stored, err));
+    uint8_t *bytes = (uint8_t *)stored.data;
+    Bytes contents = {bytes, bytes + stored.length};
     if (load->request.parse(load->request.context, contents, scratch, arena, out, err)) return true;
     error_context(err, "%s \"%s\"", load->request.kind, file_path(load->file));
     return false;

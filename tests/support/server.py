@@ -104,6 +104,13 @@ class Server:
         check_no_sanitizer_report(self.log())
         assert status == 0, f"the server ended with status {status}:\n{self.log()}"
 
+    def kill(self):
+        """Ends the server as a crash would, and returns its log."""
+        self.process.kill()
+        self._reap()
+        check_no_sanitizer_report(self.log())
+        return self.log()
+
     def _reap(self):
         try:
             self.process.wait(TIMEOUT_SECONDS)
