@@ -162,6 +162,14 @@ def workbook_parts() -> Iterator[bytes]:
         yield f"{styles}\0{strings}\0<sheetData>{rows}</sheetData>".encode()
 
 
+def iceberg_files() -> Iterator[bytes]:
+    """A table's metadata and one of its Avro files, from the datastore that the tests keep."""
+    for folder in sorted(SQL_TESTS.parent.rglob("metadata")):
+        for metadata in sorted(folder.glob("*.metadata.json"))[-1:]:
+            for avro in sorted(folder.glob("*.avro")):
+                yield metadata.read_bytes() + b"\0" + avro.read_bytes()
+
+
 def main() -> None:
     seeds = {
         "sql": statements(),
@@ -172,6 +180,7 @@ def main() -> None:
         "json_file": (b"\0" + text for text in json_texts()),
         "xlsx": workbook_parts(),
         "arrow": arrow_files(),
+        "iceberg": iceberg_files(),
         "csv": csv_files(),
         "snappy": snappy_streams(),
         "parquet": itertools.chain(parquet_files(), variant_files()),

@@ -25,8 +25,10 @@ static void unite_stats(ChunkStats *all, const ChunkStats *part) {
     all->may_have_values = true;
     all->has_min = part->has_min && (is_first || all->has_min);
     all->has_max = part->has_max && (is_first || all->has_max);
-    if (all->has_min && (is_first || value_compare(&part->min, &all->min) < 0)) all->min = part->min;
-    if (all->has_max && (is_first || value_compare(&part->max, &all->max) > 0)) all->max = part->max;
+    if (all->has_min && (is_first || value_compare(&part->min, &all->min) < 0))
+        all->min = part->min;
+    if (all->has_max && (is_first || value_compare(&part->max, &all->max) > 0))
+        all->max = part->max;
 }
 
 static bool convert_bound(const Adoption *adoption, Type stored, Value *bound) {
@@ -66,14 +68,14 @@ static bool keep_bound(const Adoption *adoption, const Value *bound, String *out
 static bool describe_column(const Adoption *adoption, const LakeColumn *column,
                             const ChunkStats *stats, uint64_t rows, ColumnMetrics *out) {
     bool lacks_nans = type_is_float(column->type) && !stats->may_have_nans;
-    *out = (ColumnMetrics){
-        .field_id = column->id.id,
-        .has_lower = stats->has_min,
-        .has_upper = stats->has_max,
-        .bytes = METRIC_UNKNOWN,
-        .value_count = (int64_t)rows,
-        .null_count = stats->has_null_count ? (int64_t)stats->null_count : METRIC_UNKNOWN,
-        .nan_count = lacks_nans ? 0 : METRIC_UNKNOWN};
+    *out = (ColumnMetrics){.field_id = column->id.id,
+                           .has_lower = stats->has_min,
+                           .has_upper = stats->has_max,
+                           .bytes = METRIC_UNKNOWN,
+                           .value_count = (int64_t)rows,
+                           .null_count =
+                               stats->has_null_count ? (int64_t)stats->null_count : METRIC_UNKNOWN,
+                           .nan_count = lacks_nans ? 0 : METRIC_UNKNOWN};
     return (!stats->has_min || keep_bound(adoption, &stats->min, &out->lower)) &&
            (!stats->has_max || keep_bound(adoption, &stats->max, &out->upper));
 }
@@ -91,10 +93,9 @@ static bool find_partition_value(const Adoption *adoption, const PartitionField 
     *out = value_null(transform_result_type(field->transform, lake_stored_leaf(column->type)));
     if (!stats->may_have_values) return true;
     // The ends of a range say nothing about the buckets of the values between them.
-    bool is_known = stats->has_min && stats->has_max && !stats->may_have_nulls &&
-                    !stats->may_have_nans &&
-                    (field->transform.kind != TRANSFORM_BUCKET ||
-                     value_compare(&stats->min, &stats->max) == 0);
+    bool is_known =
+        stats->has_min && stats->has_max && !stats->may_have_nulls && !stats->may_have_nans &&
+        (field->transform.kind != TRANSFORM_BUCKET || value_compare(&stats->min, &stats->max) == 0);
     Value last;
     if (is_known)
         TRY(transform_value(adoption, field->transform, &stats->min, out) &&
@@ -125,7 +126,8 @@ static bool check_column(Adoption *adoption, const FileSource *source, uint32_t 
 }
 
 // Readers go by a file's field ids where it has any, so those must lead to the same columns.
-static bool check_ids(const Adoption *adoption, const FileSource *source, const uint32_t *positions) {
+static bool check_ids(const Adoption *adoption, const FileSource *source,
+                      const uint32_t *positions) {
     LakeColumns columns = adoption->definition->columns;
     for (uint32_t at = 0; at < source->column_count && !source->columns[at].is_twin; at++) {
         int32_t id = parquet_field_id(source, at);
@@ -164,7 +166,8 @@ static bool describe_file(Adoption *adoption, const TableFile *file, DataFile *o
     ColumnMetrics *metrics = arena_array(adoption->arena, columns.count, sizeof *metrics, err);
     Value *partition = arena_array(adoption->scratch, fields.count, sizeof *partition, err);
     TRY(metrics && partition && match_columns(adoption, &file->source, &positions));
-    *out = (DataFile){.bytes = file_size(file->file), .rows = lake_file_rows(file), .metrics = metrics};
+    *out = (DataFile){
+        .bytes = file_size(file->file), .rows = lake_file_rows(file), .metrics = metrics};
     for (uint32_t i = 0; i < columns.count; i++) {
         const LakeColumn *column = &columns.items[i];
         ChunkStats stats = gather_stats(adoption, file, positions[i], column->type);
@@ -172,14 +175,16 @@ static bool describe_file(Adoption *adoption, const TableFile *file, DataFile *o
             return FAIL(err, SQLSTATE_NOT_NULL_VIOLATION, "column \"%s\" may contain null values",
                         column->name);
         if (!type_is_nested(column->type))
-            TRY(describe_column(adoption, column, &stats, out->rows, &metrics[out->metric_count++]));
+            TRY(describe_column(adoption, column, &stats, out->rows,
+                                &metrics[out->metric_count++]));
         for (uint32_t field = 0; field < fields.count; field++)
             if (fields.items[field].source_id == column->id.id)
                 TRY(find_partition_value(adoption, &fields.items[field], column, &stats,
                                          &partition[field]));
     }
     metrics_sort(metrics, out->metric_count);
-    return data_file_set_partition(out, fields.items, partition, fields.count, adoption->arena, err);
+    return data_file_set_partition(out, fields.items, partition, fields.count, adoption->arena,
+                                   err);
 }
 
 bool lake_adopt_files(const LakePlace *place, const char *const *paths, uint32_t count,

@@ -53,10 +53,10 @@ static bool start_table(Committing *committing) {
     LakeVersion *next = &committing->next;
     next->definition = *committing->changes->definition;
     next->order_id = next->definition.order.count > 0;
-    next->uuid = arena_format(committing->arena, committing->err,
-                              "%04x%04x-%04x-%04x-%04x-%04x%04x%04x", parts[0], parts[1], parts[2],
-                              UUID_VERSION | parts[3] >> 4, UUID_VARIANT | parts[4] >> 2, parts[5],
-                              parts[6], parts[7]);
+    next->uuid =
+        arena_format(committing->arena, committing->err, "%04x%04x-%04x-%04x-%04x-%04x%04x%04x",
+                     parts[0], parts[1], parts[2], UUID_VERSION | parts[3] >> 4,
+                     UUID_VARIANT | parts[4] >> 2, parts[5], parts[6], parts[7]);
     return next->uuid != NULL;
 }
 

@@ -85,14 +85,14 @@ static bool describe_leaves(Describing *describing, Type type) {
     if (leaf->is_repeated) return true; // No engine prunes by these.
     Arena *arena = describing->arena;
     Error *err = describing->err;
-    ColumnMetrics metrics = {
-        .field_id = leaf->field_id,
-        .has_lower = leaf->has_bounds,
-        .has_upper = leaf->has_bounds,
-        .bytes = (int64_t)leaf->stored_bytes,
-        .value_count = (int64_t)leaf->value_count,
-        .null_count = (int64_t)leaf->null_count,
-        .nan_count = type_is_float(type) ? (int64_t)leaf->nan_count : METRIC_UNKNOWN};
+    ColumnMetrics metrics = {.field_id = leaf->field_id,
+                             .has_lower = leaf->has_bounds,
+                             .has_upper = leaf->has_bounds,
+                             .bytes = (int64_t)leaf->stored_bytes,
+                             .value_count = (int64_t)leaf->value_count,
+                             .null_count = (int64_t)leaf->null_count,
+                             .nan_count =
+                                 type_is_float(type) ? (int64_t)leaf->nan_count : METRIC_UNKNOWN};
     if (leaf->has_bounds) {
         TRY(convert_bound(lake_stored_leaf(type), leaf->min, arena, &metrics.lower, err));
         TRY(convert_bound(lake_stored_leaf(type), leaf->max, arena, &metrics.upper, err));

@@ -7,8 +7,9 @@ enum { MAX_COLUMNS = 1600 }; // As in PostgreSQL.
 
 #define COPY_ARRAY(arena, array, err)                                                              \
     ((array)->capacity = (array)->count,                                                           \
-     (array)->count == 0 || ((array)->items = arena_copy(arena, (array)->items,                    \
-                                                         (array)->count * sizeof *(array)->items, err)))
+     (array)->count == 0 ||                                                                        \
+         ((array)->items =                                                                         \
+              arena_copy(arena, (array)->items, (array)->count * sizeof *(array)->items, err)))
 
 bool lake_definition_copy(const LakeDefinition *definition, Arena *arena, LakeDefinition *out,
                           Error *err) {
@@ -170,7 +171,8 @@ static bool check_transform(Transform transform, const LakeColumn *source, Error
     // Equal values of these types can differ as text, and so would lie in different partitions.
     bool is_comparable = source->type.id != TYPE_INTERVAL && !type_is_json(source->type);
     if (is_comparable && transform_accepts(transform, lake_stored_leaf(source->type))) return true;
-    return FAIL(err, SQLSTATE_DATATYPE_MISMATCH, "cannot partition by %s of column \"%s\" of type %s",
+    return FAIL(err, SQLSTATE_DATATYPE_MISMATCH,
+                "cannot partition by %s of column \"%s\" of type %s",
                 transform.kind == TRANSFORM_IDENTITY ? "the value" : name, source->name,
                 type_name(source->type).text);
 }

@@ -75,7 +75,8 @@ MUST_USE bool lake_definition_clone(const LakeDefinition *definition, Arena *are
 
 // Numbers and names what is new, and fails unless the definition can be stored: for a repeated
 // name, a type that no file holds, a transform that does not suit its column, or a partition or
-// sort column that is gone. Call it after adding columns, for their ids, and after any other change.
+// sort column that is gone. Call it after adding columns, for their ids, and after any other
+// change.
 MUST_USE bool lake_definition_complete(LakeDefinition *definition, Arena *arena, Error *err);
 
 // The position of the column with that field id, or LAKE_NO_COLUMN.

@@ -31,7 +31,8 @@ static bool is_in_other_bucket(const Candidate *candidate, ColumnId id, const Va
     const DataFile *file = candidate->file;
     for (uint32_t i = 0; i < file->partition_count; i++) {
         const PartitionField *field = &file->partitioning[i];
-        if (field->source_id != column->id.id || field->transform.kind != TRANSFORM_BUCKET) continue;
+        if (field->source_id != column->id.id || field->transform.kind != TRANSFORM_BUCKET)
+            continue;
         Vector vector = vector_constant(value);
         Error ignored; // The file is then kept.
         TRY(lake_store_vector(&vector, lake_stored_leaf(value->type), candidate->scratch, &vector,
@@ -57,7 +58,8 @@ static bool buckets_rule_out(const Candidate *candidate, const Expr *condition) 
     case EXPR_IN:
         TRY(condition->args[0]->kind == EXPR_COLUMN);
         for (uint32_t i = 1; i < condition->arg_count; i++)
-            TRY(is_in_other_bucket(candidate, condition->args[0]->column, &condition->args[i]->value));
+            TRY(is_in_other_bucket(candidate, condition->args[0]->column,
+                                   &condition->args[i]->value));
         return true;
     default:
         return prune_match_comparison(condition, &comparison) && comparison.op == COMPARE_EQUAL &&

@@ -18,17 +18,20 @@ typedef struct Planning {
 static bool add_entry(const Planning *planning, EntryStatus status, const DataFile *file,
                       PlannedManifest *to) {
     to->live_files += status != ENTRY_DELETED;
-    return ARRAY_PUSH(planning->arena, &to->entries, ((ManifestEntry){status, file}), planning->err);
+    return ARRAY_PUSH(planning->arena, &to->entries, ((ManifestEntry){status, file}),
+                      planning->err);
 }
 
-static bool add_entries_of(const Planning *planning, const Manifest *manifest, PlannedManifest *to) {
+static bool add_entries_of(const Planning *planning, const Manifest *manifest,
+                           PlannedManifest *to) {
     DataFiles files;
     TRY(manifest_read(planning->place, planning->base, manifest, planning->arena, &files,
                       planning->err));
     for (uint32_t i = 0; i < files.count; i++) {
         const DataFile *file = files.items[i];
         bool is_removed = path_set_has(&planning->removed, file->path);
-        if (is_removed) TRY(ARRAY_PUSH(planning->arena, &planning->plan->removed, file, planning->err));
+        if (is_removed)
+            TRY(ARRAY_PUSH(planning->arena, &planning->plan->removed, file, planning->err));
         TRY(add_entry(planning, is_removed ? ENTRY_DELETED : ENTRY_EXISTING, file, to));
     }
     return true;
@@ -61,7 +64,8 @@ static bool merge(const Planning *planning, const PlannedManifest *parts, Planne
     for (const PlannedManifest *part = parts; part < parts + MERGE_WIDTH; part++) {
         if (part->kept) TRY(add_entries_of(planning, part->kept, out));
         for (uint32_t i = 0; i < part->entries.count; i++)
-            TRY(add_entry(planning, part->entries.items[i].status, part->entries.items[i].file, out));
+            TRY(add_entry(planning, part->entries.items[i].status, part->entries.items[i].file,
+                          out));
     }
     return true;
 }
@@ -94,7 +98,8 @@ bool manifest_plan(const LakePlace *place, const LakeVersion *base, const LakeCh
     for (uint32_t i = 0; i < changes->removed.count; i++)
         TRY(path_set_add(&planning.removed, changes->removed.items[i], arena, err));
     Manifests manifests = {0};
-    if (base && base->current) TRY(manifest_list_read(place, base->current, arena, &manifests, err));
+    if (base && base->current)
+        TRY(manifest_list_read(place, base->current, arena, &manifests, err));
     for (uint32_t i = 0; i < manifests.count; i++)
         TRY(carry_over(&planning, &manifests.items[i], has_moved));
     if (out->removed.count < planning.removed.count)

@@ -170,7 +170,9 @@ static bool set_metric(const Reading *reading, int32_t map_id, const AvroValue *
     case FILE_VALUE_COUNTS: out->value_count = value->number; return true;
     case FILE_NULL_COUNTS: out->null_count = value->number; return true;
     case FILE_NAN_COUNTS: out->nan_count = value->number; return true;
-    case FILE_LOWER_BOUNDS: out->has_lower = true; return keep_bytes(reading, value->bytes, &out->lower);
+    case FILE_LOWER_BOUNDS:
+        out->has_lower = true;
+        return keep_bytes(reading, value->bytes, &out->lower);
     default: out->has_upper = true; return keep_bytes(reading, value->bytes, &out->upper);
     }
 }
@@ -204,7 +206,8 @@ static bool read_metrics(const Reading *reading, const AvroValue *record, DataFi
     if (list.count == 0) return true;
     metrics_sort(list.items, list.count);
     out->metric_count = list.count;
-    out->metrics = arena_copy(reading->arena, list.items, list.count * sizeof *list.items, reading->err);
+    out->metrics =
+        arena_copy(reading->arena, list.items, list.count * sizeof *list.items, reading->err);
     return out->metrics != NULL;
 }
 

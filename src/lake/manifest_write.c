@@ -30,7 +30,8 @@ static void end_field(Presence presence, Buffer *out) {
     buffer_append_text(out, presence == OPTIONAL ? "]}" : "}");
 }
 
-static void declare(const char *name, int32_t id, Presence presence, const char *type, Buffer *out) {
+static void declare(const char *name, int32_t id, Presence presence, const char *type,
+                    Buffer *out) {
     begin_field(name, id, presence, out);
     buffer_append_text(out, type);
     end_field(presence, out);
@@ -89,7 +90,8 @@ static int64_t metric_number(const MetricMap *map, const ColumnMetrics *metrics)
     case FILE_VALUE_COUNTS: return metrics->value_count;
     case FILE_NULL_COUNTS: return metrics->null_count;
     case FILE_NAN_COUNTS: return metrics->nan_count;
-    case FILE_LOWER_BOUNDS: return metrics->has_lower ? (int64_t)metrics->lower.length : METRIC_UNKNOWN;
+    case FILE_LOWER_BOUNDS:
+        return metrics->has_lower ? (int64_t)metrics->lower.length : METRIC_UNKNOWN;
     default: return metrics->has_upper ? (int64_t)metrics->upper.length : METRIC_UNKNOWN;
     }
 }

@@ -97,7 +97,8 @@ static bool read_sort_fields(const Document *document, const Node *order, SortFi
         const Node *node = &fields->items[i];
         if (!node_is_text(node_member(node, "transform"), "identity")) break;
         SortField field = {.is_descending = node_is_text(node_member(node, "direction"), "desc"),
-                           .nulls_last = node_is_text(node_member(node, "null-order"), "nulls-last")};
+                           .nulls_last =
+                               node_is_text(node_member(node, "null-order"), "nulls-last")};
         TRY(document_int(document, node, "source-id", REQUIRED, &field.source_id));
         TRY(ARRAY_PUSH(document->arena, out, field, document->err));
     }

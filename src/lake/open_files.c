@@ -70,7 +70,8 @@ bool lake_type_fits(Type found, Type wanted, Fit fit) {
     if (found.id == TYPE_UNKNOWN) return true;
     if (!type_is_nested(found) && !type_is_nested(wanted)) return leaf_fits(found, wanted, fit);
     TRY(found.id == wanted.id);
-    if (wanted.id != TYPE_STRUCT) return lake_type_fits(type_element(found), type_element(wanted), fit);
+    if (wanted.id != TYPE_STRUCT)
+        return lake_type_fits(type_element(found), type_element(wanted), fit);
     if (type_equal(found, wanted)) return true;
     // Fields are matched by name: exactly if they can be, and otherwise in any case.
     for (const Field *want = wanted.children; want < wanted.children + wanted.child_count; want++) {

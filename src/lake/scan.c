@@ -89,8 +89,8 @@ static bool match_columns(const LakeTable *lake, TableFile *file, Arena *scratch
         guess = positions[i] + 1;
         const TableColumn *found = &source->columns[positions[i]];
         if (!found->unsupported && !lake_type_fits(found->type, column->type, FIT_AS_WRITTEN))
-            return DAMAGED(err, "column \"%s\" is %s in the table, but %s in the file", column->name,
-                           type_name(column->type).text, type_name(found->type).text);
+            return DAMAGED(err, "column \"%s\" is %s in the table, but %s in the file",
+                           column->name, type_name(column->type).text, type_name(found->type).text);
     }
     for (uint32_t i = 0; i < lake->fields.count; i++)
         TRY(find_field_column(lake, lake->fields.items[i], source, positions, scratch,
@@ -175,12 +175,12 @@ static bool lake_begin_scan(const Table *table, const ScanRequest *request, Aren
 }
 
 static const TableOps lake_ops = {.bounds = lake_bounds,
-                           .open = lake_open,
-                           .begin_scan = lake_begin_scan,
-                           .open_cursor = columnar_open_cursor,
-                           .seek = columnar_seek,
-                           .next = columnar_next,
-                           .describe_scan = columnar_describe_scan};
+                                  .open = lake_open,
+                                  .begin_scan = lake_begin_scan,
+                                  .open_cursor = columnar_open_cursor,
+                                  .seek = columnar_seek,
+                                  .next = columnar_next,
+                                  .describe_scan = columnar_describe_scan};
 
 // ---- Columns
 

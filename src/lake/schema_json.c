@@ -10,18 +10,11 @@
 static const struct {
     const char *name;
     TypeId id;
-} primitives[] = {{"boolean", TYPE_BOOL},
-                  {"int", TYPE_INT32},
-                  {"long", TYPE_INT64},
-                  {"float", TYPE_FLOAT32},
-                  {"double", TYPE_FLOAT64},
-                  {"date", TYPE_DATE},
-                  {"time", TYPE_TIME},
-                  {"timestamp", TYPE_TIMESTAMP},
-                  {"timestamptz", TYPE_TIMESTAMPTZ},
-                  {"string", TYPE_TEXT},
-                  {"uuid", TYPE_UUID},
-                  {"binary", TYPE_BYTEA}};
+} primitives[] = {
+    {"boolean", TYPE_BOOL},  {"int", TYPE_INT32},           {"long", TYPE_INT64},
+    {"float", TYPE_FLOAT32}, {"double", TYPE_FLOAT64},      {"date", TYPE_DATE},
+    {"time", TYPE_TIME},     {"timestamp", TYPE_TIMESTAMP}, {"timestamptz", TYPE_TIMESTAMPTZ},
+    {"string", TYPE_TEXT},   {"uuid", TYPE_UUID},           {"binary", TYPE_BYTEA}};
 
 // The type that Iceberg sees.
 static Type iceberg_type(Type type) {
@@ -87,7 +80,8 @@ typedef struct Reading {
     const Node *properties;
 } Reading;
 
-static bool read_property(const Reading *reading, const char *prefix, int32_t id, const char **out) {
+static bool read_property(const Reading *reading, const char *prefix, int32_t id,
+                          const char **out) {
     char key[sizeof DEFAULT_PROPERTY + sizeof "-2147483648"];
     (void)snprintf(key, sizeof key, "%s%d", prefix, id);
     return document_text(reading->document, reading->properties, key, OPTIONAL, out);

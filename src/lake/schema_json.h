@@ -1,5 +1,6 @@
 // Schemas and partition specs to and from JSON: the specification's Appendix C. Where tarn's type
-// says more than Iceberg's, the table property "tarn.type.ID" records it for the field with that id.
+// says more than Iceberg's, the table property "tarn.type.ID" records it for the field with that
+// id.
 #pragma once
 
 #include "lake/document.h"

@@ -73,7 +73,8 @@ bool single_value_read(Type type, const char *bytes, size_t length, Value *out) 
     case TYPE_FLOAT64: return read_float(type, bytes, length, out);
     case TYPE_NUMERIC: return single_value_from_integer(type, big_endian_read(bytes, length), out);
     case TYPE_UUID:
-        *out = value_integer(type, (Int128)((UInt128)big_endian_read(bytes, length) ^ UUID_TOP_BIT));
+        *out =
+            value_integer(type, (Int128)((UInt128)big_endian_read(bytes, length) ^ UUID_TOP_BIT));
         return length == type_width(type);
     default: break;
     }

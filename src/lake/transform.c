@@ -8,9 +8,8 @@
 enum { EPOCH_YEAR = 1970 };
 
 static const char *const kind_names[] = {
-    [TRANSFORM_IDENTITY] = "identity", [TRANSFORM_YEAR] = "year",
-    [TRANSFORM_MONTH] = "month",       [TRANSFORM_DAY] = "day",
-    [TRANSFORM_HOUR] = "hour",         [TRANSFORM_BUCKET] = "bucket",
+    [TRANSFORM_IDENTITY] = "identity", [TRANSFORM_YEAR] = "year", [TRANSFORM_MONTH] = "month",
+    [TRANSFORM_DAY] = "day",           [TRANSFORM_HOUR] = "hour", [TRANSFORM_BUCKET] = "bucket",
     [TRANSFORM_TRUNCATE] = "truncate", [TRANSFORM_VOID] = "void"};
 
 static bool is_time_unit(TransformKind kind) {

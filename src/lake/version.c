@@ -78,7 +78,8 @@ static bool refer(References *references, const char *path) {
            ARRAY_PUSH(arena, references->paths, path, err);
 }
 
-static bool refer_to_snapshot(References *references, const LakeSnapshot *snapshot, Arena *scratch) {
+static bool refer_to_snapshot(References *references, const LakeSnapshot *snapshot,
+                              Arena *scratch) {
     Error *err = references->err;
     Manifests manifests;
     TRY(refer(references, snapshot->manifest_list));

@@ -30,7 +30,8 @@ static bool open_tables(const Planner *planner, PlanNode *node, const PlanOption
                            .columns = scan->columns,
                            .filters = scan->filters,
                            .skip_pruning = options->skip_pruning};
-    return scan->table->ops->open(scan->table, &request, planner->arena, &scan->table, planner->err);
+    return scan->table->ops->open(scan->table, &request, planner->arena, &scan->table,
+                                  planner->err);
 }
 
 static bool rewrite(const Planner *planner, const PlanOptions *options, ColumnCache *cache) {

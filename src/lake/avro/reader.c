@@ -21,7 +21,8 @@ static bool read_bytes(Bytes *bytes, Bytes *out, Error *err) {
     return bytes_take(bytes, (uint64_t)length, out) || cut_short(err);
 }
 
-static bool read_value(const AvroType *type, Bytes *bytes, Arena *arena, AvroValue *out, Error *err);
+static bool read_value(const AvroType *type, Bytes *bytes, Arena *arena, AvroValue *out,
+                       Error *err);
 
 static bool read_fields(const AvroType *type, Bytes *bytes, Arena *arena, AvroValue *out,
                         Error *err) {
@@ -143,8 +144,8 @@ static bool verify_checksum(const AvroReader *reader, Error *err) {
     char found[AVRO_CHECKSUM_BYTES];
     avro_checksum_text(reader->checksum, found);
     Bytes stated;
-    return !avro_header_value(reader, AVRO_CHECKSUM_KEY, &stated) || bytes_are_text(stated, found) ||
-           DAMAGED(err, "its checksum does not match");
+    return !avro_header_value(reader, AVRO_CHECKSUM_KEY, &stated) ||
+           bytes_are_text(stated, found) || DAMAGED(err, "its checksum does not match");
 }
 
 bool avro_next(AvroReader *reader, const AvroValue **out, Error *err) {

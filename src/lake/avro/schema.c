@@ -19,10 +19,10 @@ static const char *without_namespace(const char *name) {
 }
 
 static bool find_type(const Parser *parser, const char *name, AvroType *out) {
-    static const NamedType primitives[] = {
-        {"null", {AVRO_NULL}},   {"boolean", {AVRO_BOOLEAN}}, {"int", {AVRO_LONG}},
-        {"long", {AVRO_LONG}},   {"float", {AVRO_FLOAT}},     {"double", {AVRO_DOUBLE}},
-        {"bytes", {AVRO_BYTES}}, {"string", {AVRO_BYTES}}};
+    static const NamedType primitives[] = {{"null", {AVRO_NULL}},   {"boolean", {AVRO_BOOLEAN}},
+                                           {"int", {AVRO_LONG}},    {"long", {AVRO_LONG}},
+                                           {"float", {AVRO_FLOAT}}, {"double", {AVRO_DOUBLE}},
+                                           {"bytes", {AVRO_BYTES}}, {"string", {AVRO_BYTES}}};
     for (size_t i = 0; i < COUNT_OF(primitives); i++) {
         *out = primitives[i].type;
         if (strcmp(name, primitives[i].name) == 0) return true;
@@ -74,7 +74,8 @@ static bool parse_type(Parser *parser, const Node *node, AvroType *out) {
     const Node *kind = node_member(node, "type");
     if (node_is_text(kind, "fixed")) return parse_named(parser, node, AVRO_FIXED, out);
     if (node_is_text(kind, "enum")) return parse_named(parser, node, AVRO_LONG, out);
-    if (node_is_text(kind, "array")) return parse_children(parser, AVRO_ARRAY, node, 1, "items", out);
+    if (node_is_text(kind, "array"))
+        return parse_children(parser, AVRO_ARRAY, node, 1, "items", out);
     if (node_is_text(kind, "map")) return parse_children(parser, AVRO_MAP, node, 1, "values", out);
     if (!node_is_text(kind, "record")) return parse_type(parser, kind, out);
     const Node *fields;
