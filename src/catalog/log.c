@@ -32,9 +32,11 @@ static void forget_latest(void *context) {
 }
 
 bool catalog_log_new(const char *root, Arena *arena, CatalogLog **out, Error *err) {
-    size_t length = strlen(root);
-    while (length > 0 && root[length - 1] == '/')
-        length--;
+    // Tables record their location, so each spelling of it would pass for a move.
+    const char *resolved;
+    TRY(path_resolve(root, arena, &resolved, err));
+    if (resolved) root = resolved;
+    size_t length = strcmp(root, "/") == 0 ? 0 : strlen(root);
     CatalogLog *log = *out = arena_alloc(arena, sizeof *log, err);
     TRY(log);
     *log = (CatalogLog){.syncs = true,

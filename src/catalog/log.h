@@ -25,7 +25,7 @@ typedef struct CatalogLog {
     Snapshot *latest; // The last that was read.
 } CatalogLog;
 
-// Touches no file. `root` is absolute.
+// `root` is absolute, and need not exist.
 MUST_USE bool catalog_log_new(const char *root, Arena *arena, CatalogLog **out, Error *err);
 
 // For a datastore that need not outlast its process.

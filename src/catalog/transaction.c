@@ -129,7 +129,7 @@ static bool define(Transaction *transaction, StoredObject *object, const StoredO
                    const LakeDefinition *definition, Error *err) {
     object->schema_id = given->schema_id;
     object->defined_at = AT_COMMIT;
-    TRY(keep_text(transaction, given->name, &object->name, err));
+    TRY(object->name = arena_text(&transaction->arena, given->name, strlen(given->name), err));
     TRY(keep_text(transaction, given->comment, &object->comment, err));
     TRY(keep_text(transaction, given->text, &object->text, err));
     if (!definition) return true;
