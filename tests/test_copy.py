@@ -141,7 +141,7 @@ def test_refusals(client, tmp_path):
     ):
         error = client.error(f"COPY (SELECT 1 AS a, 2 AS b) TO {rest}")
         assert (error.sqlstate, words in error.message) == (sqlstate, True), error.message
-    assert client.error("COPY t (a) FROM 'x' CSV WHERE a > 1").sqlstate == "0A000"
+    assert client.error("COPY t (a) FROM 'x' CSV WHERE a > 1").sqlstate == "42P01"
     assert files_in(tmp_path) == ["folder"]
 
 

@@ -8,6 +8,7 @@ from bench.workloads import (
     hash_join,
     nested_loop,
     prefetch,
+    tables,
     tpcds,
     tpch,
 )
@@ -19,6 +20,7 @@ WORKLOADS = {
     "nested-loop": nested_loop.WORKLOAD,
     "analytics": analytics.WORKLOAD,
     "files": files.WORKLOAD,
+    "tables": tables.WORKLOAD,
     "clickbench": clickbench.WORKLOAD,
     "tpch": tpch.WORKLOAD,
     "tpcds": tpcds.WORKLOAD,

@@ -78,6 +78,10 @@ typedef struct FileRequest {
 MUST_USE bool catalog_open_files(const CatalogSession *session, const FileRequest *request,
                                  Arena *arena, const Table **out, Error *err);
 
+// Finds one file by its literal path. Fails as catalog_open_files does.
+MUST_USE bool catalog_find_file(const CatalogSession *session, const char *location, Arena *arena,
+                                File **out, Error *err);
+
 // Gives the local path to write to, with its links resolved if the session is confined. Fails with
 // 42501 if the session may not use it. The path need not exist.
 MUST_USE bool catalog_admit_path(const CatalogSession *session, const char *location, Arena *arena,

@@ -102,6 +102,14 @@ static bool find_file(const CatalogSession *session, Match match, Arena *arena, 
     return true;
 }
 
+bool catalog_find_file(const CatalogSession *session, const char *location, Arena *arena,
+                       File **out, Error *err) {
+    Match match = {.name = location};
+    TRY(catalog_admit_path(session, location, arena, &match.path, err));
+    TRY(path_kind(match.path, &match.kind, err) && find_file(session, match, arena, out, err));
+    return catalog_check_unprotected(session, out, 1, arena, err);
+}
+
 bool catalog_read_files(const CatalogSession *session, const FileRequest *request, TableFiles found,
                         Arena *arena, const Table **out, Error *err) {
     const FileFormat *format = request->format;

@@ -8,6 +8,7 @@
 // `change` is as in PlanOptions, and stands in for the statement's query.
 MUST_USE bool statement_plan(Statement *statement, const AstStatement *change, Error *err);
 MUST_USE bool statement_run(Statement *statement, Error *err);
+MUST_USE bool statement_run_in(Statement *statement, Arena *arena, Error *err);
 MUST_USE bool statement_warn(Statement *statement, const char *sqlstate, const char *message,
                              Error *err);
 MUST_USE bool statement_notify(Statement *statement, const Error *notice, Error *err);
@@ -56,5 +57,7 @@ MUST_USE bool write_begin(Statement *statement, const TempRelation *relation, ui
 MUST_USE bool write_batch(Statement *statement, const Batch *batch, Error *err);
 MUST_USE bool write_finish(Statement *statement, Error *err);
 
-// INSERT, UPDATE and DELETE.
+// ---- write/modify.c
+
+// INSERT, UPDATE, DELETE and MERGE.
 MUST_USE bool start_change(Statement *statement, Error *err);

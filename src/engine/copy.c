@@ -4,6 +4,7 @@
 
 #include "catalog/file_writers.h"
 #include "engine/change.h"
+#include "engine/write/modify.h"
 #include "plan/origins.h"
 #include "table/name_set.h"
 #include "vector/packed.h"
@@ -136,18 +137,19 @@ bool start_copy(Statement *statement, Error *err) {
     Arena *arena = statement->arena;
     statement->command = "COPY";
     statement->tag_has_count = true;
-    if (ast->kind == AST_STATEMENT_COPY_FROM || !ast->path)
+    bool is_from = ast->kind == AST_STATEMENT_COPY_FROM;
+    if (!ast->path)
         return FAIL_AT(err, ast->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                       "COPY %s is not supported yet",
-                       ast->kind == AST_STATEMENT_COPY_FROM ? "FROM" : "TO STDOUT");
+                       "COPY %s is not supported yet", is_from ? "FROM STDIN" : "TO STDOUT");
 
     FileOptions options = {.arena = arena, .err = err};
+    TRY(read_options(&ast->copy_options, &options));
+    if (is_from) return start_copy_from(statement, &options, err);
     WriteRequest request = {
         .path = ast->path, .options = &options, .zone = statement->session.zone};
     const FileWriter *format;
     const char *path;
     TRY(catalog_admit_output(&statement->catalog, ast->path, arena, &path, err));
-    TRY(read_options(&ast->copy_options, &options));
     TRY(catalog_find_writer(ast->path, &options, &format));
     if (format->keeps_origins) TRY(ask_for_origins(statement, format, &options, err));
     TRY(statement_plan(statement, NULL, err) && describe_columns(statement, format, &request, err));

@@ -10,6 +10,8 @@
 #include "engine/define/define.h"
 #include "engine/transaction.h"
 #include "engine/vacuum.h"
+#include "engine/write/compact.h"
+#include "engine/write/job.h"
 #include "plan/explain.h"
 #include "plan/planner.h"
 #include "plan/runner.h"
@@ -146,6 +148,8 @@ bool statement_plan(Statement *statement, const AstStatement *change, Error *err
                            .session = &statement->session,
                            .runner = &runner,
                            .change = change,
+                           .subject = statement->job ? statement->job->subject : NULL,
+                           .rewrite = statement->job ? statement->job->rewrite : NULL,
                            .origins = statement->origins,
                            .skip_pruning = !settings_number(&connection->settings, SETTING_PRUNING),
                            .skip_rewrites =
@@ -161,6 +165,10 @@ static bool run_plan(Statement *statement, bool profile, Error *err) {
 
 bool statement_run(Statement *statement, Error *err) {
     return run_plan(statement, false, err);
+}
+
+bool statement_run_in(Statement *statement, Arena *arena, Error *err) {
+    return start_plan(statement, statement->plan, false, arena, &statement->query, err);
 }
 
 static bool start_query(Statement *statement, Error *err) {
@@ -356,8 +364,7 @@ bool statement_start(Connection *connection, const AstStatement *ast, bool in_sc
     case AST_STATEMENT_TRUNCATE:
     case AST_STATEMENT_ANALYZE: return start_definition(statement, err);
     case AST_STATEMENT_VACUUM: return run_vacuum(statement, in_script, err);
-    case AST_STATEMENT_COMPACT:
-        return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "COMPACT is not supported yet");
+    case AST_STATEMENT_COMPACT: return start_compact(statement, err);
     case AST_STATEMENT_INSERT:
     case AST_STATEMENT_UPDATE:
     case AST_STATEMENT_DELETE:
@@ -392,6 +399,7 @@ static bool advance(Statement *statement, uint32_t wait_ms, Batch *out, QuerySte
     *step = QUERY_PENDING;
     if (statement->ast->kind == AST_STATEMENT_EXPLAIN)
         return advance_analyze(statement, wait_ms, err);
+    if (statement->job) return job_advance(statement->job, wait_ms, out, step, err);
     if (statement->target) return advance_copy(statement, wait_ms, step, err);
     if (statement->write) return advance_write(statement, wait_ms, step, err);
     return query_next(statement->query, wait_ms, out, step, err);
@@ -403,7 +411,7 @@ bool statement_next(Statement *statement, uint32_t wait_ms, Batch *out, QuerySte
         *step = next_text_batch(statement, out);
     } else if (!advance(statement, wait_ms, out, step, err)) {
         // The position may be one in the text of a view or a default.
-        if (statement->temp_uses.count > 0 || statement->write) err->position = 0;
+        if (statement->temp_uses.count > 0 || statement->write || statement->job) err->position = 0;
         return false;
     }
     if (*step == QUERY_BATCH) statement->row_count += out->row_count;

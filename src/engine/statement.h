@@ -28,6 +28,7 @@ typedef struct Statement {
     TempUses temp_uses;
     struct Write *write; // Takes the query's rows in the client's place, unless it is NULL.
     const struct RowTarget *target; // Likewise, but on the workers.
+    struct Job *job; // Runs its queries, if it changes a table.
     struct OriginSearch *origins; // Of COPY, for a format that keeps them.
     uint64_t deadline_ns;           // 0 for none.
     uint64_t row_count;

@@ -15,6 +15,8 @@ typedef struct PlanOptions {
     bool skip_pruning;          // Takes no answers from statistics, likewise.
     struct PlanRunner *runner;  // NULL if no query can be run while planning.
     const struct AstStatement *change; // If set, the query is the one that bind_change makes of it.
+    struct ChangeSubject *subject;     // Of that change. See plan/change.h.
+    const struct Rewrite *rewrite;     // If set, it stands in for the query.
     struct OriginSearch *origins;      // If set, it is answered. See plan/origins.h.
 } PlanOptions;
 

@@ -48,3 +48,48 @@ bool memory_table(const MemoryRows *rows, const char *label, Arena *arena, const
                              .part_count = rows->parts.count};
     return columnar_table(&source, arena, out, err);
 }
+
+static bool address_part(MemoryPart *part, uint32_t number, uint32_t width, const uint16_t *places,
+                         Arena *arena, Error *err) {
+    Segment *segments = arena_array(arena, width + 2, sizeof *segments, err);
+    uint32_t *value = arena_buffer(arena, 1, sizeof *value, err);
+    TRY(segments && value);
+    *value = number;
+    memcpy(segments, part->segments, width * sizeof *segments);
+    segments[width] = (Segment){.type = type_of(TYPE_INT32),
+                                .encoding = ENCODING_CONSTANT,
+                                .value_count = 1,
+                                .values = {.data = value, .width = sizeof *value},
+                                .stats = {.may_have_values = true}};
+    segments[width + 1] = (Segment){.type = type_of(TYPE_INT64),
+                                    .encoding = ENCODING_FLAT,
+                                    .value_count = part->row_count,
+                                    .values = {.data = places, .width = sizeof *places},
+                                    .stats = {.may_have_values = true}};
+    part->segments = segments;
+    return true;
+}
+
+bool memory_addressed_table(const MemoryRows *rows, const char *label, Arena *arena,
+                            const Table **out, Error *err) {
+    uint32_t width = rows->column_count, longest = 0;
+    for (uint32_t i = 0; i < rows->parts.count; i++)
+        longest = MAX(longest, rows->parts.items[i].row_count);
+    MemoryRows *wide = arena_alloc(arena, sizeof *wide, err);
+    TableColumn *columns = arena_array(arena, width + 2, sizeof *columns, err);
+    uint16_t *places = arena_buffer(arena, longest, sizeof *places, err);
+    TRY(wide && columns && places);
+    for (uint32_t row = 0; row < longest; row++)
+        places[row] = (uint16_t)row;
+    memcpy(columns, rows->columns, width * sizeof *columns);
+    columns[width] = (TableColumn){.name = "part", .type = type_of(TYPE_INT32), .is_hidden = true};
+    columns[width + 1] =
+        (TableColumn){.name = "place", .type = type_of(TYPE_INT64), .is_hidden = true};
+    *wide = (MemoryRows){.columns = columns, .column_count = width + 2};
+    for (uint32_t i = 0; i < rows->parts.count; i++) {
+        MemoryPart part = rows->parts.items[i];
+        TRY(address_part(&part, i, width, places, arena, err));
+        TRY(ARRAY_PUSH(arena, &wide->parts, part, err));
+    }
+    return memory_table(wide, label, arena, out, err);
+}

@@ -3,6 +3,7 @@
 // Ownership: whoever holds `shared`. Threads: any for scans; one at a time for the rest.
 #pragma once
 
+#include "table/row_marks.h"
 #include "table/segment.h"
 #include "table/shared.h"
 
@@ -26,6 +27,11 @@ typedef struct MemoryRows {
 MUST_USE bool memory_table(const MemoryRows *rows, const char *label, Arena *arena,
                            const Table **out, Error *err);
 
+// The same with two hidden columns after the others: each row's part, an integer, and its place in
+// that, a bigint.
+MUST_USE bool memory_addressed_table(const MemoryRows *rows, const char *label, Arena *arena,
+                                     const Table **out, Error *err);
+
 // ---- memory_writer.c
 
 typedef struct MemoryWriter MemoryWriter;
@@ -34,8 +40,12 @@ typedef struct MemoryWriter MemoryWriter;
 MUST_USE bool memory_writer_new(const TableColumn *columns, uint32_t count, Arena *arena,
                                 MemoryWriter **out, Error *err);
 
-// Starts with earlier rows, whose columns may have other types that cast to the writer's.
+// Adds earlier rows, whose columns may have other types that cast to the writer's.
 MUST_USE bool memory_writer_keep(MemoryWriter *writer, const MemoryRows *earlier, Error *err);
+
+// The same without the marked rows. `dropped` has a file for each part, or is NULL.
+MUST_USE bool memory_writer_keep_unmarked(MemoryWriter *writer, const MemoryRows *earlier,
+                                          const RowMarks *dropped, Error *err);
 
 // Columns beyond the writer's are left out.
 MUST_USE bool memory_writer_add(MemoryWriter *writer, const Batch *batch, Error *err);

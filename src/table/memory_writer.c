@@ -168,7 +168,20 @@ bool memory_writer_add(MemoryWriter *writer, const Batch *batch, Error *err) {
     return true;
 }
 
-static bool copy_part(MemoryWriter *writer, const MemoryPart *part, Arena *arena, Error *err) {
+static bool drop_marked(const FileMarks *marks, uint32_t first, Arena *arena, Batch *batch,
+                        Error *err) {
+    uint32_t *kept = arena_buffer(arena, batch->row_count, sizeof *kept, err), count = 0;
+    TRY(kept);
+    for (uint32_t row = 0; row < batch->row_count; row++) {
+        kept[count] = row;
+        count += !file_marks_has(marks, first + row);
+    }
+    if (count == 0) batch->row_count = 0;
+    return count == 0 || batch_select(batch, kept, count, arena, batch, err);
+}
+
+static bool copy_part(MemoryWriter *writer, const MemoryPart *part, const FileMarks *marks,
+                      Arena *arena, Error *err) {
     for (uint32_t first = 0; first < part->row_count; first += BATCH_MAX_ROWS) {
         Batch batch;
         uint32_t rows = MIN(part->row_count - first, BATCH_MAX_ROWS);
@@ -178,13 +191,19 @@ static bool copy_part(MemoryWriter *writer, const MemoryPart *part, Arena *arena
             SegmentSlice slice = {&part->segments[i], first};
             TRY(segment_read(slice, rows, arena, &batch.columns[i], err));
         }
+        if (marks->bitmap) TRY(drop_marked(marks, first, arena, &batch, err));
         TRY(memory_writer_add(writer, &batch, err));
     }
     return true;
 }
 
-// A short last part is written again, so that many small inserts do not make many parts.
 bool memory_writer_keep(MemoryWriter *writer, const MemoryRows *earlier, Error *err) {
+    return memory_writer_keep_unmarked(writer, earlier, NULL, err);
+}
+
+// A short last part is written again, so that many small inserts do not make many parts.
+bool memory_writer_keep_unmarked(MemoryWriter *writer, const MemoryRows *earlier,
+                                 const RowMarks *dropped, Error *err) {
     MemoryRows *rows = writer->rows;
     bool same_types = true;
     for (uint32_t i = 0; i < rows->column_count; i++)
@@ -192,14 +211,17 @@ bool memory_writer_keep(MemoryWriter *writer, const MemoryRows *earlier, Error *
     for (uint32_t i = 0; i < earlier->parts.count; i++) {
         MemoryPart part = earlier->parts.items[i];
         bool is_short_tail = i + 1 == earlier->parts.count && part.row_count < BATCH_MAX_ROWS;
-        if (same_types && !is_short_tail) {
+        FileMarks marks = dropped ? dropped->files[i] : (FileMarks){0};
+        if (marks.marked_rows == part.row_count) continue;
+        if (same_types && !is_short_tail && !marks.bitmap) {
+            if (writer->gathered_rows > 0) TRY(finish_part(writer, err));
             TRY(shared_hold(part.shared, &rows->shared->arena, err));
             TRY(ARRAY_PUSH(&rows->shared->arena, &rows->parts, part, err));
             continue;
         }
         Arena arena;
         arena_init(&arena, writer->scratch->account);
-        bool copied = copy_part(writer, &part, &arena, err);
+        bool copied = copy_part(writer, &part, &marks, &arena, err);
         arena_release(&arena);
         TRY(copied);
     }

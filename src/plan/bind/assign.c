@@ -1,8 +1,8 @@
-// PostgreSQL's rules for storing a value in a column.
+#include "plan/bind/assign.h"
+
 #include "base/utf8.h"
 #include "expr/cast_functions.h"
 #include "expr/function.h"
-#include "plan/bind/temp.h"
 #include "plan/bind/type_name.h"
 
 // Unlike a cast, an assignment may cut off only spaces.
@@ -58,9 +58,14 @@ bool bind_column_type(const Binder *binder, const AstColumn *definition, Type *o
     return true;
 }
 
+bool target_takes_scale(const TargetColumn *column) {
+    const AstType *declared = column->definition ? column->definition->type : NULL;
+    return column->type.id == TYPE_NUMERIC && declared && declared->modifier_count == 0;
+}
+
 bool target_meet(const Binder *binder, TargetColumn *column, const Expr *value) {
-    if (column->type.id != TYPE_NUMERIC || !column->definition) return true;
-    if (value->kind == EXPR_CONSTANT && value->value.is_null) return true;
+    if (!target_takes_scale(column) || (value->kind == EXPR_CONSTANT && value->value.is_null))
+        return true;
     Type type;
     TRY(bind_type(binder, column->definition->type, &type));
     if (!has_open_numeric(type)) return true;
@@ -111,4 +116,15 @@ bool bind_assigned(const Clause *clause, const TargetColumn *column, const AstEx
         return is_bound;
     return FAIL(binder->err, SQLSTATE_FEATURE_NOT_SUPPORTED, "cannot use %s in DEFAULT expression",
                 is_bound ? "subquery" : "column reference");
+}
+
+uint32_t target_find_column(const ChangeSubject *subject, const AstName *name) {
+    uint32_t best = subject->column_count;
+    NameMatch best_match = MATCH_NONE;
+    for (uint32_t i = 0; i < subject->column_count; i++) {
+        NameMatch match = match_name(subject->columns[i].name, name);
+        if (match < best_match) best = i;
+        best_match = MIN(best_match, match);
+    }
+    return best;
 }

@@ -1,8 +1,8 @@
 // Binds a query's clauses, in the order in which PostgreSQL finds their errors.
+#include "plan/bind/change.h"
 #include "plan/bind/columns.h"
 #include "plan/bind/select.h"
 #include "plan/bind/set_operation.h"
-#include "plan/bind/temp.h"
 #include "plan/bind/whole_row.h"
 #include "plan/decorrelate/decorrelate.h"
 
@@ -181,8 +181,7 @@ NO_INLINE static bool bind_above_input(Select *select, const AstQuery *query) {
                    "the statement's plan is more than %d operators deep", MAX_PLAN_DEPTH);
 }
 
-// A column that comes twice gets a second id, since a grouping set above may have only one of them.
-NO_INLINE static bool separate_repeats(const Planner *planner, BoundQuery *query) {
+NO_INLINE bool separate_repeats(const Planner *planner, BoundQuery *query) {
     HashIndex seen = {0}; // An id serves as its own hash, so a match is exact.
     bool has_projection = false;
     for (uint32_t i = 0; i < query->columns.columns.count; i++) {
@@ -234,8 +233,9 @@ bool bind_statement(const Planner *planner, const AstQuery *query, const Catalog
     Binder binder = {
         .planner = planner, .catalog = catalog, .options = options, .err = planner->err};
     BoundQuery bound;
-    TRY(options->change ? bind_change(&binder, options->change, &bound)
-                        : bind_query(&binder, query, NULL, &bound));
+    TRY(options->rewrite  ? bind_rewrite(&binder, options->rewrite, &bound)
+        : options->change ? bind_change(&binder, options->change, &bound)
+                          : bind_query(&binder, query, NULL, &bound));
     TRY(check_list_readable(&bound.columns, planner->err));
     TRY(decorrelate(planner, &bound.node));
     TRY(ctes_resolve(planner, &binder.ctes, &bound.node));

@@ -23,4 +23,7 @@ typedef struct Select {
 // Stacks the clauses above `node`, and points the list at the columns that result.
 MUST_USE bool stack_select(Select *select);
 
+// A column that comes twice gets a second id, since a grouping set above may have only one of them.
+MUST_USE bool separate_repeats(const Planner *planner, BoundQuery *query);
+
 MUST_USE bool check_list_readable(const NamedColumns *list, Error *err);

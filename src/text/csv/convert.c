@@ -169,6 +169,7 @@ static bool convert_moment(const CsvFormat *format, TextCursor cell, Arena *scra
 static bool convert_cell(const CsvFormat *format, TextCursor cell, Arena *scratch, Datum *out,
                          Error *err) {
     Type type = format->type;
+    if (format->is_strict) return parse_as_sql(format, cell, scratch, out, err);
     if (type_is_number(type)) return convert_number(format, cell, scratch, out, err);
     if (type.id >= TYPE_DATE && type.id <= TYPE_TIMESTAMPTZ)
         return convert_moment(format, cell, scratch, out, err);
@@ -198,7 +199,8 @@ bool csv_convert(const CsvFormat *format, const TextCursor *cells, uint32_t coun
          row++) {
         Datum datum = {.i128 = 0};
         // Only a text column can tell an empty cell from NULL.
-        bool is_null = !cells[row].at || (cursor_done(&cells[row]) && !type_is_text(format->type));
+        bool keeps_empty = format->is_strict || type_is_text(format->type);
+        bool is_null = !cells[row].at || (cursor_done(&cells[row]) && !keeps_empty);
         if (!is_null && !convert_cell(format, cells[row], scratch, &datum, err)) {
             *failed_row = row;
             TRY(rejects && !error_is(err, SQLSTATE_OUT_OF_MEMORY));

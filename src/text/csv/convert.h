@@ -8,6 +8,7 @@
 
 typedef struct CsvFormat {
     Type type;
+    bool is_strict;        // Only what PostgreSQL accepts, and an empty cell is not NULL.
     char point;            // The decimal separator.
     const char *thousands; // As for spelt_number_read.
     DateOrder order;

@@ -1,0 +1,18 @@
+// The options of COPY FROM for CSV and for PostgreSQL's text format, checked.
+#pragma once
+
+#include "table/file_options.h"
+#include "text/copy_rows.h"
+
+typedef enum CopyHeader { COPY_NO_HEADER, COPY_SKIP_HEADER, COPY_MATCH_HEADER } CopyHeader;
+
+typedef struct CopyFormat {
+    CopyDialect dialect;
+    CopyHeader header;
+    const Field *columns; // Those that each row has.
+    uint32_t column_count;
+    bool *force_null, *force_not_null; // For each column.
+} CopyFormat;
+
+// `out` comes with its columns, `dialect.is_csv` and the default delimiter.
+MUST_USE bool copy_format_read(FileOptions *options, CopyFormat *out);

@@ -1,0 +1,278 @@
+#include "text/copy_stream.h"
+
+#include <inttypes.h>
+
+#include "base/buffer.h"
+#include "expr/evaluator.h"
+#include "text/csv/convert.h"
+
+#define PART_BYTES (512 * KIB)
+#define READ_BYTES (1 * MIB)
+#define MAX_ROW_BYTES (1024 * MIB)
+
+struct CopyStream {
+    Table table;
+    CopyFormat format;
+    CopySource source;
+    const TimeZone *zone;
+    Arena *arena;
+
+    Buffer text;
+    size_t taken_bytes;    // Of `text`: the stretch. The rest belongs to the next one.
+    uint64_t lines_before; // The stretch.
+    bool has_ended, is_past_header;
+    ARRAY(TextCursor) parts;
+};
+
+typedef struct Scan {
+    const CopyStream *stream;
+    const ScanRequest *request;
+} Scan;
+
+typedef struct Cursor {
+    Scan scan;
+    TextCursor text; // What is left of the part.
+    Filter *filter;
+    CopyCell *row;
+    TextCursor *cells; // Column after column, each with room for a batch.
+    const char **row_starts;
+} Cursor;
+
+// ---- Errors
+
+static uint64_t count_lines(const char *at, const char *end) {
+    uint64_t count = 0;
+    for (; at < end; at++)
+        count += *at == '\n';
+    return count;
+}
+
+// `column` may be NULL.
+static bool fail_at(const CopyStream *stream, const char *at, const char *column, Error *err) {
+    uint64_t line = stream->lines_before + count_lines(stream->text.data, at) + 1;
+    if (column)
+        error_context(err, "\"%s\", line %" PRIu64 ", column \"%s\"", stream->source.label, line,
+                      column);
+    else
+        error_context(err, "\"%s\", line %" PRIu64, stream->source.label, line);
+    return false;
+}
+
+static bool split_row(const CopyStream *stream, TextCursor *text, Arena *scratch, CopyCell *cells,
+                      Error *err) {
+    const CopyFormat *format = &stream->format;
+    const char *start = text->at;
+    uint32_t count;
+    if (copy_row_split(&format->dialect, text, scratch, cells, format->column_count, &count, err)) {
+        if (count == format->column_count) return true;
+        if (count > format->column_count)
+            error_set(err, 0, SQLSTATE_BAD_COPY_FILE_FORMAT,
+                      "extra data after last expected column");
+        else
+            error_set(err, 0, SQLSTATE_BAD_COPY_FILE_FORMAT, "missing data for column \"%s\"",
+                      format->columns[count].name);
+    }
+    return fail_at(stream, start, NULL, err);
+}
+
+// ---- Scanning a stretch
+
+static Bounds bounds(const Table *table, uint32_t position) {
+    return bounds_of_type(table->columns[position].type);
+}
+
+static bool begin_scan(const Table *table, const ScanRequest *request, Arena *arena, void **out,
+                       uint64_t *morsel_count, Error *err) {
+    Scan scan = {(const CopyStream *)table, request};
+    *morsel_count = scan.stream->parts.count;
+    return (*out = arena_copy(arena, &scan, sizeof scan, err)) != NULL;
+}
+
+static bool open_cursor(void *scan, Arena *arena, void **out, Error *err) {
+    Cursor *cursor = *out = arena_alloc(arena, sizeof *cursor, err);
+    TRY(cursor);
+    cursor->scan = *(const Scan *)scan;
+    const ScanRequest *request = cursor->scan.request;
+    size_t width = cursor->scan.stream->format.column_count;
+    TRY(cursor->row = arena_array(arena, width, sizeof(CopyCell), err));
+    TRY(cursor->cells = arena_buffer(arena, width * BATCH_MAX_ROWS, sizeof(TextCursor), err));
+    TRY(cursor->row_starts =
+            (const char **)arena_buffer(arena, BATCH_MAX_ROWS, sizeof(char *), err));
+    return request->filters.count == 0 ||
+           filter_new(request->filters.items, request->filters.count, request->columns, arena, &cursor->filter, err);
+}
+
+static bool seek(void *context, uint64_t morsel, Error *err) {
+    Cursor *cursor = context;
+    const CopyStream *stream = cursor->scan.stream;
+    TextCursor checked = cursor->text = stream->parts.items[morsel];
+    if (stream->source.encoding != ENCODING_UTF8) { // Only a NUL is wrong.
+        checked.at = memchr(checked.at, '\0', cursor_left(&checked));
+        if (!checked.at) return true;
+    }
+    return copy_check_utf8(&checked, err) || fail_at(stream, checked.at, NULL, err);
+}
+
+static bool is_null(const CopyFormat *format, uint32_t column, CopyCell cell) {
+    if (cell.is_null) return !format->force_not_null[column];
+    return format->force_null[column] && cursor_left(&cell.text) == format->dialect.null_length &&
+           memcmp(cell.text.at, format->dialect.null, format->dialect.null_length) == 0;
+}
+
+static bool split_rows(Cursor *cursor, Arena *scratch, uint32_t *rows, Error *err) {
+    const CopyStream *stream = cursor->scan.stream;
+    const CopyFormat *format = &stream->format;
+    uint32_t row = 0;
+    for (; row < cursor->scan.request->batch_rows && !cursor_done(&cursor->text); row++) {
+        cursor->row_starts[row] = cursor->text.at;
+        TRY(split_row(stream, &cursor->text, scratch, cursor->row, err));
+        for (uint32_t i = 0; i < format->column_count; i++)
+            cursor->cells[(size_t)i * BATCH_MAX_ROWS + row] =
+                is_null(format, i, cursor->row[i]) ? (TextCursor){0} : cursor->row[i].text;
+    }
+    *rows = row;
+    return true;
+}
+
+static bool apply_filter(Filter *filter, Arena *scratch, Batch *batch, Error *err) {
+    uint32_t *passed = arena_buffer(scratch, batch->row_count, sizeof *passed, err), count;
+    TRY(passed && filter_select(filter, batch, scratch, passed, &count, err));
+    if (count == 0) batch->row_count = 0;
+    return count == 0 || batch_select(batch, passed, count, scratch, batch, err);
+}
+
+static bool next(void *context, Arena *scratch, Batch *out, bool *ended, Error *err) {
+    Cursor *cursor = context;
+    const CopyStream *stream = cursor->scan.stream;
+    const ScanRequest *request = cursor->scan.request;
+    uint32_t rows, failed_row;
+    *ended = cursor_done(&cursor->text);
+    if (*ended) return true;
+    TRY(split_rows(cursor, scratch, &rows, err));
+    TRY(batch_alloc(request->columns.count, rows, scratch, out, err));
+    for (uint32_t slot = 0; slot < out->column_count; slot++) {
+        size_t position = request->positions[slot];
+        const Field *column = &stream->format.columns[position];
+        CsvFormat format = {.type = column->type,
+                            .is_strict = true,
+                            .point = '.',
+                            .zone = stream->zone,
+                            .encoding = stream->source.encoding};
+        if (!csv_convert(&format, cursor->cells + position * BATCH_MAX_ROWS, rows, scratch, NULL,
+                         &out->columns[slot], &failed_row, err))
+            return fail_at(stream, cursor->row_starts[failed_row], column->name, err);
+    }
+    if (cursor->filter) TRY(apply_filter(cursor->filter, scratch, out, err));
+    out->column_count = request->output_count;
+    return true;
+}
+
+static const TableOps stream_ops = {.bounds = bounds,
+                                    .begin_scan = begin_scan,
+                                    .open_cursor = open_cursor,
+                                    .seek = seek,
+                                    .next = next};
+
+// ---- Loading a stretch
+
+static bool read_until(CopyStream *stream, size_t wanted_bytes, Error *err) {
+    Buffer *text = &stream->text;
+    while (!stream->has_ended && text->length < wanted_bytes) {
+        size_t bytes = MIN(wanted_bytes - text->length, READ_BYTES), length;
+        // Room for all is taken once the stream has shown that it is not short.
+        size_t room = text->length < READ_BYTES ? bytes : wanted_bytes - text->length;
+        char *out = buffer_room(text, room + BUFFER_SLACK_BYTES);
+        TRY(buffer_check(text, err));
+        TRY(stream->source.read(stream->source.context, out, bytes, &length, err));
+        text->length += length;
+        stream->has_ended = length == 0;
+    }
+    TextCursor all = {text->data, text->data + text->length};
+    const char *mark = copy_find_end_mark(&stream->format.dialect, all, stream->has_ended);
+    if (mark) text->length = (size_t)(mark - text->data);
+    stream->has_ended |= mark != NULL;
+    return true;
+}
+
+static bool cut_parts(CopyStream *stream, Error *err) {
+    TextCursor rest = {stream->text.data, stream->text.data + stream->text.length};
+    while (!cursor_done(&rest)) {
+        const char *end = NULL;
+        if (cursor_left(&rest) > PART_BYTES)
+            end = copy_row_end(&stream->format.dialect, rest, rest.at + PART_BYTES);
+        if (!end && !stream->has_ended) break;
+        TextCursor part = {rest.at, end ? end : rest.end};
+        TRY(ARRAY_PUSH(stream->arena, &stream->parts, part, err));
+        rest.at = part.end;
+    }
+    stream->taken_bytes = (size_t)(rest.at - stream->text.data);
+    return true;
+}
+
+static bool take_header(CopyStream *stream, TextCursor *text, Error *err) {
+    const CopyFormat *format = &stream->format;
+    const char *start = text->at;
+    uint32_t count;
+    if (format->header == COPY_SKIP_HEADER)
+        return copy_row_split(&format->dialect, text, stream->arena, NULL, 0, &count, err) ||
+               fail_at(stream, start, NULL, err);
+    CopyCell *cells = arena_array(stream->arena, format->column_count, sizeof *cells, err);
+    TRY(cells && split_row(stream, text, stream->arena, cells, err));
+    for (uint32_t i = 0; i < format->column_count; i++) {
+        const char *name = format->columns[i].name;
+        TextCursor found = cells[i].text;
+        if (cursor_left(&found) == strlen(name) && memcmp(found.at, name, strlen(name)) == 0)
+            continue;
+        error_set(err, 0, SQLSTATE_BAD_COPY_FILE_FORMAT,
+                  "column name mismatch in header line field %u: got \"%.*s\", expected \"%s\"",
+                  i + 1, QUOTED(found), name);
+        return fail_at(stream, start, NULL, err);
+    }
+    return true;
+}
+
+bool copy_stream_load(CopyStream *stream, bool *is_last, Error *err) {
+    Buffer *text = &stream->text;
+    if (stream->taken_bytes > 0) {
+        stream->lines_before += count_lines(text->data, text->data + stream->taken_bytes);
+        text->length -= stream->taken_bytes;
+        memmove(text->data, text->data + stream->taken_bytes, text->length);
+    }
+    stream->parts.count = 0;
+    for (size_t wanted = MAX(stream->source.stretch_bytes, 2 * PART_BYTES);; wanted *= 2) {
+        TRY(read_until(stream, wanted, err) && cut_parts(stream, err));
+        if (stream->parts.count > 0 || stream->has_ended) break;
+        if (wanted < MAX_ROW_BYTES) continue;
+        error_set(err, 0, SQLSTATE_PROGRAM_LIMIT_EXCEEDED, "a row is longer than 1 GB");
+        return fail_at(stream, text->data, NULL, err);
+    }
+    *is_last = stream->has_ended;
+    if (stream->is_past_header || stream->parts.count == 0) return true;
+    stream->is_past_header = true;
+    return take_header(stream, &stream->parts.items[0], err);
+}
+
+CopyStream *copy_stream_new(const CopyFormat *format, CopySource source, const TimeZone *zone,
+                            Arena *arena, Error *err) {
+    CopyStream *stream = arena_alloc(arena, sizeof *stream, err);
+    TableColumn *columns = arena_array(arena, format->column_count, sizeof *columns, err);
+    if (!stream || !columns) return NULL;
+    for (uint32_t i = 0; i < format->column_count; i++)
+        columns[i] = (TableColumn){.name = format->columns[i].name, .type = format->columns[i].type};
+    *stream = (CopyStream){.table = {.ops = &stream_ops,
+                                     .label = source.label,
+                                     .columns = columns,
+                                     .column_count = format->column_count,
+                                     .row_count = BATCH_MAX_ROWS},
+                           .format = *format,
+                           .source = source,
+                           .zone = zone,
+                           .arena = arena,
+                           .text = buffer_new(arena),
+                           .is_past_header = format->header == COPY_NO_HEADER};
+    return stream;
+}
+
+const Table *copy_stream_table(const CopyStream *stream) {
+    return &stream->table;
+}
