@@ -127,7 +127,9 @@ def test_random_changes_match_postgres(client, postgres, layout, seed):
 def test_a_volatile_condition_is_decided_once(client, layout):
     client.execute(LAYOUTS[layout].format(COLUMNS))
     client.execute("INSERT INTO t (id) SELECT * FROM range(70000)")
-    changed = client.rows("UPDATE t SET n = random() * 1e9 + 8 WHERE random() < 0.1 RETURNING id, n")
+    changed = client.rows(
+        "UPDATE t SET n = random() * 1e9 + 8 WHERE random() < 0.1 RETURNING id, n"
+    )
     assert 6000 < len(changed) < 8000
     assert sorted(client.rows("SELECT id, n FROM t WHERE n <> 7")) == sorted(changed)
     deleted = int(client.execute("DELETE FROM t WHERE random() < 0.5").tag.split()[1])

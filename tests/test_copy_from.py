@@ -105,7 +105,9 @@ def test_random_text_matches_postgres(compare, seed):
 def test_rows_that_span_lines_survive_being_cut_into_stretches(start_server, tmp_path, kind):
     client = start_server(workers=2, memory="48m").connect()
     text = "repeat(E'a\"\\n\\\\,', (value % 50)::int)"
-    client.execute(f"COPY (SELECT value, {text} FROM range(40000)) TO 'rows' (FORMAT {kind}, HEADER)")
+    client.execute(
+        f"COPY (SELECT value, {text} FROM range(40000)) TO 'rows' (FORMAT {kind}, HEADER)"
+    )
     client.execute("CREATE TABLE t (value bigint, text text)")
     assert client.execute(f"COPY t FROM 'rows' (FORMAT {kind}, HEADER)").tag == "COPY 40000"
     assert client.value(f"SELECT count(DISTINCT value) FROM t WHERE text = {text}") == "40000"

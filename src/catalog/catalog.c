@@ -1,12 +1,11 @@
-// The list of datastores, and which of them a qualified name means.
+// The list of datastores.
+#include <inttypes.h>
 #include <stdlib.h>
+#include <sys/random.h>
+#include <sys/stat.h>
 
-#include "base/spelling.h"
 #include "catalog/datastore.h"
 #include "catalog/log.h"
-#include "catalog/system.h"
-
-enum { NAME_MAX_PARTS = 3 };
 
 bool catalog_create(Arena *arena, Catalog **out, Error *err) {
     *out = arena_alloc(arena, sizeof **out, err);
@@ -52,111 +51,28 @@ NamedLog catalog_default_log(const Catalog *catalog) {
     return catalog_log_at(catalog, catalog->default_index);
 }
 
-static NameMatch match(const AstName *name, const char *stored) {
-    return stored ? catalog_match_name(name, stored, strlen(stored)) : MATCH_NONE;
+static void remove_scratch(void *log) {
+    path_remove_tree(((const CatalogLog *)log)->root);
 }
 
-static bool is_default_schema(const AstName *name) {
-    return match(name, "public") != MATCH_NONE || match(name, "main") != MATCH_NONE;
+bool catalog_use_scratch(Catalog *catalog, uint32_t index, Error *err) {
+    Datastore *datastore = &catalog->datastores.items[index];
+    const char *parent = getenv("TMPDIR");
+    uint64_t random;
+    if (getrandom(&random, sizeof random, 0) != sizeof random)
+        return FAIL(err, SQLSTATE_IO_ERROR, "could not get random bytes");
+    const char *root = arena_format(catalog->arena, err, "%s/tarn-%016" PRIx64,
+                                    parent && *parent ? parent : "/tmp", random);
+    TRY(root && locate_folder(root, catalog->arena, &root, err));
+    TRY(catalog_log_new(root, catalog->arena, &datastore->log, err));
+    catalog_log_skip_syncs(datastore->log);
+    datastore->is_scratch = true;
+    return arena_defer(catalog->arena, remove_scratch, datastore->log, err);
 }
 
-static const Datastore *default_datastore(const Catalog *catalog) {
-    if (catalog->datastores.count == 0) return NULL;
-    return &catalog->datastores.items[catalog->default_index];
-}
-
-static const Datastore *named_datastore(const CatalogSession *session, const AstName *name) {
-    const Catalog *catalog = session->catalog;
-    const Datastore *best = NULL;
-    NameMatch best_match = MATCH_NONE;
-    for (uint32_t i = 0; i < catalog->datastores.count; i++) {
-        const Datastore *datastore = &catalog->datastores.items[i];
-        if (match(name, datastore->name) <= best_match) continue;
-        best = datastore;
-        best_match = match(name, datastore->name);
-    }
-    if (best) return best;
-    return match(name, session->database) != MATCH_NONE ? default_datastore(catalog) : NULL;
-}
-
-// NULL if the qualifiers name nothing.
-static const Datastore *datastore_of(const CatalogSession *session, const AstNameList *name) {
-    const AstName *parts = name->items;
-    if (name->count == 1 || (name->count == 2 && is_default_schema(&parts[0])))
-        return default_datastore(session->catalog);
-    if (name->count == 3 && !is_default_schema(&parts[1])) return NULL;
-    return named_datastore(session, &parts[0]);
-}
-
-// `datastore` may be NULL.
-static bool list_tables(const TempSchema *temp, const Datastore *datastore, Arena *arena,
-                        TableNames *out, Error *err) {
-    *out = (TableNames){0};
-    for (uint32_t i = 0; temp && i < temp->relations.count; i++)
-        TRY(ARRAY_PUSH(arena, out, temp->relations.items[i].name, err));
-    return !datastore || datastore_list_tables(datastore, arena, out, err);
-}
-
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-bool catalog_list_tables(const CatalogSession *session, Arena *arena, TableNames *out, Error *err) {
-    TRY(list_tables(session->temp, default_datastore(session->catalog), arena, out, err));
-    if (out->count == 0) return true;
-    qsort((void *)out->items, out->count, sizeof *out->items, compare_names);
-    uint32_t count = 1;
-    for (uint32_t i = 1; i < out->count; i++)
-        if (strcmp(out->items[i], out->items[count - 1]) != 0) out->items[count++] = out->items[i];
-    out->count = count;
-    return true;
-}
-
-static bool fail_unknown(const CatalogSession *session, const AstNameList *name,
-                         const Datastore *datastore, Arena *arena, Error *err) {
-    Buffer joined = buffer_new(arena);
-    for (uint32_t i = 0; i < name->count; i++)
-        buffer_format(&joined, "%s%s", i ? "." : "", name->items[i].text);
-    const char *text = buffer_text(&joined, err);
-    TRY(text);
-    int32_t position = name->items[0].position;
-    if (name->count > NAME_MAX_PARTS)
-        return FAIL_AT(err, position, SQLSTATE_SYNTAX_ERROR,
-                       "improper qualified name (too many dotted names): %s", text);
-    PathKind kind = PATH_FOLDER;
-    if (datastore) TRY(path_kind(datastore->folder, &kind, err));
-    TableNames known;
-    TRY(list_tables(name->count == 1 ? session->temp : NULL, kind == PATH_FOLDER ? datastore : NULL,
-                    arena, &known, err));
-    Spelling spelling = spelling_new(name->items[name->count - 1].text);
-    for (uint32_t i = 0; i < known.count; i++)
-        spelling_consider(&spelling, known.items[i]);
-    error_set(err, position, SQLSTATE_UNDEFINED_TABLE, "relation \"%s\" does not exist", text);
-    if (spelling.best) error_hint(err, "Did you mean \"%s\"?", spelling.best);
-    if (kind != PATH_FOLDER)
-        error_hint(err, "Check the location of datastore \"%s\": there is no folder \"%s\".",
-                   datastore->name, datastore->folder);
-    return false;
-}
-
-// Whether the name is a schema's and a table's, alone or after the database's.
-static bool may_name_system_table(const CatalogSession *session, const AstNameList *name) {
-    return name->count == 2 ||
-           (name->count == 3 && match(&name->items[0], session->database) != MATCH_NONE);
-}
-
-bool catalog_open_table(const CatalogSession *session, const AstNameList *name, Arena *arena,
-                        const Table **out, Error *err) {
-    if (may_name_system_table(session, name)) {
-        const AstName *last = &name->items[name->count - 1];
-        TRY(catalog_open_system_table(session, last - 1, last, arena, out, err));
-        if (*out) return true;
-    }
-    const Datastore *datastore = name->count <= NAME_MAX_PARTS ? datastore_of(session, name) : NULL;
-    TableFiles files = {0};
-    if (datastore)
-        TRY(datastore_find_table(datastore, &name->items[name->count - 1], arena, &files, err));
-    if (files.matches.count == 0) return fail_unknown(session, name, datastore, arena, err);
-    FileRequest request = {.format = format_default(), .options = {.arena = arena, .err = err}};
-    return catalog_read_files(session, &request, files, arena, out, err);
+// A failure shows when a file is written there.
+void catalog_prepare_scratch(const Catalog *catalog) {
+    for (uint32_t i = 0; i < catalog->datastores.count; i++)
+        if (catalog->datastores.items[i].is_scratch)
+            (void)mkdir(catalog->datastores.items[i].log->root, S_IRWXU);
 }

@@ -1,8 +1,8 @@
-// The catalog turns names into tables. It holds named datastores, each a folder in which
-// NAME.parquet or NAME/*.parquet, with any partitions beneath, is the table NAME. Folders are read
-// at every look-up.
-// Ownership: the arena given to catalog_create; a table belongs to the arena of the call that
-// opens it. Threads: one while it is being set up, then any.
+// The catalog turns names into tables. It holds named datastores, each a folder with stored
+// tables and views (relation.h), and in which NAME.parquet or NAME/*.parquet, with any partitions
+// beneath, is the table NAME. Folders are read at every look-up. Ownership: the arena given to
+// catalog_create; a table belongs to the arena of the call that opens it. Threads: one while it is
+// being set up, then any.
 #pragma once
 
 #include "catalog/formats.h"
@@ -17,6 +17,12 @@ MUST_USE bool catalog_create(Arena *arena, Catalog **out, Error *err);
 // be.
 MUST_USE bool catalog_add_datastore(Catalog *catalog, const char *name, const char *location,
                                     bool is_default, Error *err);
+
+// Has a datastore keep its tables and views in a private folder, which goes with the catalog.
+MUST_USE bool catalog_use_scratch(Catalog *catalog, uint32_t index, Error *err);
+
+// Makes that folder, before anything is stored.
+void catalog_prepare_scratch(const Catalog *catalog);
 
 typedef struct NamedLog {
     const char *name; // The datastore's.
@@ -44,22 +50,21 @@ typedef struct CatalogSession {
     Notifier notifier;
     FileAccess file_access;
     const char *database; // The name that the client connected to.
+    const char *user, *search_path;
     struct Transactions *transactions;
 
     const TempSchema *temp;
-    TempUses *temp_uses;              // Gathers those that the statement itself names.
+    struct NamedRelations *named;     // Gathers those that the statement itself names.
     const struct OpenView *open_view; // The innermost view whose query is being bound, or NULL.
 } CatalogSession;
 
-// Opens `table`, `schema.table`, `datastore.table` or `datastore.schema.table`. The database's
-// name stands for the default datastore. Fails with 42P01, at the name's position, if there is no
-// such table.
+// Opens the rows of what catalog_find_relation finds, which must not be a view.
 MUST_USE bool catalog_open_table(const CatalogSession *session, const AstNameList *name,
                                  Arena *arena, const Table **out, Error *err);
 
 typedef ARRAY(const char *) TableNames;
 
-// The temporary relations and the default datastore's tables, sorted and without repeats.
+// The relations that a bare name can mean, sorted and without repeats.
 MUST_USE bool catalog_list_tables(const CatalogSession *session, Arena *arena, TableNames *out,
                                   Error *err);
 

@@ -8,6 +8,7 @@ typedef struct Datastore {
     const char *name;
     const char *folder; // Absolute.
     struct CatalogLog *log;
+    bool is_scratch;
 } Datastore;
 
 typedef struct RegisteredTable {
@@ -45,3 +46,9 @@ MUST_USE bool datastore_list_tables(const Datastore *datastore, Arena *arena, Ta
 // Makes the table. The request has a format, and its patterns are not used.
 MUST_USE bool catalog_read_files(const CatalogSession *session, const FileRequest *request,
                                  TableFiles found, Arena *arena, const Table **out, Error *err);
+
+// These give NULL if the schema is no datastore's, and the second unless it holds the plain files.
+struct CatalogSchema;
+const Datastore *schema_datastore(const CatalogSession *session,
+                                  const struct CatalogSchema *schema);
+const Datastore *schema_files(const CatalogSession *session, const struct CatalogSchema *schema);

@@ -83,10 +83,6 @@ bool catalog_add_system_table(Catalog *catalog, const SystemTable *table, void *
     return ARRAY_PUSH(catalog->arena, &catalog->system_tables, registered, err);
 }
 
-static bool answers_to(const AstName *name, const char *stored) {
-    return catalog_match_name(name, stored, strlen(stored)) != MATCH_NONE;
-}
-
 static bool open_table(const CatalogSession *session, RegisteredTable registered, Arena *arena,
                        const Table **out, Error *err) {
     const SystemTable *system = registered.table;
@@ -104,14 +100,13 @@ static bool open_table(const CatalogSession *session, RegisteredTable registered
     return true;
 }
 
-bool catalog_open_system_table(const CatalogSession *session, const AstName *schema,
-                               const AstName *name, Arena *arena, const Table **out, Error *err) {
-    *out = NULL;
+bool catalog_open_system_table(const CatalogSession *session, const char *schema, const char *name,
+                               Arena *arena, const Table **out, Error *err) {
     for (uint32_t i = 0; i < session->catalog->system_tables.count; i++) {
         RegisteredTable registered = session->catalog->system_tables.items[i];
-        if (answers_to(schema, registered.table->schema) &&
-            answers_to(name, registered.table->name))
+        if (strcmp(schema, registered.table->schema) == 0 &&
+            strcmp(name, registered.table->name) == 0)
             return open_table(session, registered, arena, out, err);
     }
-    return true;
+    return FAIL(err, SQLSTATE_UNDEFINED_TABLE, "relation \"%s.%s\" does not exist", schema, name);
 }

@@ -23,7 +23,7 @@ MUST_USE bool system_rows_add(SystemRows *rows, const Value *cells, Error *err);
 MUST_USE bool catalog_add_system_table(Catalog *catalog, const SystemTable *table, void *context,
                                        Error *err);
 
-// Leaves `*out` NULL if no system table has that name.
-MUST_USE bool catalog_open_system_table(const CatalogSession *session, const AstName *schema,
-                                        const AstName *name, Arena *arena, const Table **out,
+// Takes the names as they were registered.
+MUST_USE bool catalog_open_system_table(const CatalogSession *session, const char *schema,
+                                        const char *name, Arena *arena, const Table **out,
                                         Error *err);

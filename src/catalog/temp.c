@@ -8,17 +8,61 @@ const TempRelation *temp_schema_find(const TempSchema *schema, const char *name)
     return NULL;
 }
 
-const TempUse *temp_uses_find(const TempUses *uses, const char *name) {
-    for (uint32_t i = 0; i < uses->count; i++)
-        if (strcmp(uses->items[i].name, name) == 0) return &uses->items[i];
+const TempRelation *temp_schema_find_id(const TempSchema *schema, int64_t id) {
+    for (uint32_t i = 0; schema && i < schema->relations.count; i++)
+        if (schema->relations.items[i].id == id) return &schema->relations.items[i];
     return NULL;
+}
+
+const TempRelation *temp_schema_match(const TempSchema *schema, const AstName *name) {
+    const TempRelation *best = temp_schema_find(schema, name->text);
+    if (best) return best; // As PostgreSQL has it.
+    NameMatch best_match = MATCH_NONE;
+    for (uint32_t i = 0; schema && i < schema->relations.count; i++) {
+        const TempRelation *relation = &schema->relations.items[i];
+        NameMatch match = catalog_match_name(name, relation->name, strlen(relation->name));
+        if (match > best_match) best = relation;
+        best_match = MAX(best_match, match);
+    }
+    return best;
+}
+
+static bool keep_text(const char **text, Arena *arena, Error *err) {
+    if (!*text) return true;
+    *text = arena_text(arena, *text, strlen(*text), err);
+    return *text != NULL;
+}
+
+static bool keep_definition(LakeDefinition *definition, Arena *arena, Error *err) {
+    LakeDefinition borrowed = *definition;
+    TRY(lake_definition_copy(&borrowed, arena, definition, err));
+    for (uint32_t i = 0; i < definition->columns.count; i++) {
+        LakeColumn *column = &definition->columns.items[i];
+        column->type = (Type){0};
+        TRY(keep_text(&column->name, arena, err) && keep_text(&column->default_text, arena, err) &&
+            keep_text(&column->comment, arena, err));
+    }
+    for (uint32_t i = 0; i < definition->properties.count; i++) {
+        LakeProperty *property = &definition->properties.items[i];
+        TRY(keep_text(&property->key, arena, err) && keep_text(&property->value, arena, err));
+    }
+    return keep_text(&definition->comment, arena, err);
+}
+
+bool temp_relation_keep(TempRelation *relation, Arena *holder, Error *err) {
+    static _Atomic int64_t last_id;
+    if (relation->id == 0) relation->id = atomic_fetch_sub(&last_id, 1) - 1;
+    TRY(relation->shared = shared_new(holder, err));
+    Arena *arena = &relation->shared->arena;
+    return keep_text(&relation->name, arena, err) && keep_text(&relation->view_text, arena, err) &&
+           keep_definition(&relation->definition, arena, err);
 }
 
 static bool add_relation(TempSchema *schema, const TempRelation *relation, Error *err) {
     if (!relation) return true;
     Arena *arena = &schema->shared->arena;
     TRY(shared_hold(relation->shared, arena, err));
-    TRY(shared_hold(relation->rows->shared, arena, err));
+    if (relation->rows) TRY(shared_hold(relation->rows->shared, arena, err));
     return ARRAY_PUSH(arena, &schema->relations, *relation, err);
 }
 
@@ -38,28 +82,4 @@ bool temp_schema_set(const TempSchema **schema, const char *name, const TempRela
     if (!replaced) TRY(add_relation(after, relation, err));
     *schema = after;
     return true;
-}
-
-// DuckDB spells it `temp.t` or `temp.main.t`.
-bool temp_name_is_qualified(const AstNameList *name) {
-    if (name->count != 2 && name->count != 3) return false;
-    if (name->count == 3 && strcmp(name->items[1].text, "main") != 0) return false;
-    return strcmp(name->items[0].text, "pg_temp") == 0 || strcmp(name->items[0].text, "temp") == 0;
-}
-
-const TempRelation *temp_schema_resolve(const TempSchema *schema, const TempUses *visible,
-                                        const AstNameList *name) {
-    if (!schema || (name->count > 1 && !temp_name_is_qualified(name))) return NULL;
-    const AstName *last = &name->items[name->count - 1];
-    const TempRelation *best = NULL;
-    NameMatch best_match = MATCH_NONE;
-    for (uint32_t i = 0; i < schema->relations.count; i++) {
-        const TempRelation *relation = &schema->relations.items[i];
-        NameMatch match = catalog_match_name(last, relation->name, strlen(relation->name));
-        if (match == MATCH_NONE || (visible && !temp_uses_find(visible, relation->name))) continue;
-        if (strcmp(last->text, relation->name) == 0) return relation; // As PostgreSQL has it.
-        if (match > best_match) best = relation;
-        best_match = MAX(best_match, match);
-    }
-    return best;
 }

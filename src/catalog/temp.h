@@ -3,23 +3,17 @@
 // Ownership: whoever holds `shared`. Threads: any for reading; one at a time for the rest.
 #pragma once
 
+#include "lake/definition.h"
 #include "sql/ast_statement.h"
 #include "table/memory.h"
 
-// A temporary relation that a view reads, and how many columns it had when the view was made.
-typedef struct TempUse {
-    const char *name;
-    uint32_t column_count;
-} TempUse;
-
-typedef ARRAY(TempUse) TempUses;
-
 typedef struct TempRelation {
-    SharedArena *shared; // Holds the next three.
+    SharedArena *shared; // Holds all but the rows.
+    int64_t id;          // Negative. It survives renaming, and is never used again.
     const char *name;
-    const AstStatement *definition;
-    TempUses uses;          // A view sees only these, so a later table cannot change its meaning.
-    const MemoryRows *rows; // A view has only their columns.
+    const char *view_text;     // As view_write gives it. NULL for a table.
+    LakeDefinition definition; // Without the columns' types, which the rows have.
+    const MemoryRows *rows;    // NULL for a view.
 } TempRelation;
 
 typedef struct TempSchema {
@@ -28,27 +22,19 @@ typedef struct TempSchema {
 } TempSchema;
 
 static inline bool temp_is_view(const TempRelation *relation) {
-    return relation->definition->kind == AST_STATEMENT_CREATE_VIEW;
+    return relation->view_text != NULL;
 }
 
-// NULL if the table's columns came from a query.
-static inline const AstColumn *temp_column_definition(const TempRelation *relation,
-                                                      uint32_t column) {
-    const AstColumnList *columns = &relation->definition->columns;
-    return column < columns->count ? &columns->items[column] : NULL;
-}
-
-// These two take a name as it is stored, and give NULL if it is not there.
+// These give NULL if there is none. The first takes a name as it is stored.
 const TempRelation *temp_schema_find(const TempSchema *schema, const char *name);
-const TempUse *temp_uses_find(const TempUses *uses, const char *name);
+const TempRelation *temp_schema_find_id(const TempSchema *schema, int64_t id);
+const TempRelation *temp_schema_match(const TempSchema *schema, const AstName *name);
 
-// Makes a version, held by `holder`, in which `name` means `relation`, or nothing if that is NULL.
+// Copies what the relation borrows into a new `shared`, which `holder` holds. It gets an id if it
+// has none.
+MUST_USE bool temp_relation_keep(TempRelation *relation, Arena *holder, Error *err);
+
+// Makes a version, held by `holder`, in which `relation` takes the place of the one called `name`.
+// Either may be absent.
 MUST_USE bool temp_schema_set(const TempSchema **schema, const char *name,
                               const TempRelation *relation, Arena *holder, Error *err);
-
-// Whether the name starts with `pg_temp.` or `temp.`.
-bool temp_name_is_qualified(const AstNameList *name);
-
-// What the name means among those in `visible`, or among all if that is NULL. NULL if nothing.
-const TempRelation *temp_schema_resolve(const TempSchema *schema, const TempUses *visible,
-                                        const AstNameList *name);

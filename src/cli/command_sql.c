@@ -93,13 +93,13 @@ static bool run_in(Runner *runner, Database *database, Arena *arena, Error *err)
     return true;
 }
 
-// A mistyped folder would otherwise show only as tables that do not exist.
+// A folder that is missing is made when something is first stored in it.
 static bool check_location(const char *location, Error *err) {
     if (strstr(location, "://")) return true;
     struct stat status;
     if (stat(location, &status) != 0)
-        return FAIL(err, SQLSTATE_UNDEFINED_FILE, "could not open \"%s\": %s", location,
-                    strerror(errno));
+        return errno == ENOENT || FAIL(err, SQLSTATE_UNDEFINED_FILE, "could not open \"%s\": %s",
+                                       location, strerror(errno));
     if (S_ISDIR(status.st_mode)) return true;
     error_set(err, 0, SQLSTATE_WRONG_OBJECT_TYPE, "\"%s\" is not a folder", location);
     error_hint(err, "To query one file, name it in the SQL: SELECT * FROM '%s'.", location);
@@ -110,7 +110,8 @@ static bool run(Runner *runner, Error *err) {
     const Arguments *arguments = runner->arguments;
     Datastore datastore = {.name = "default",
                            .location = arguments->location ? arguments->location : ".",
-                           .is_default = true};
+                           .is_default = true,
+                           .is_scratch = !arguments->location};
     DatabaseOptions options = {.memory_bytes = arguments->memory_bytes,
                                .workers = arguments->workers,
                                .datastores = &datastore,

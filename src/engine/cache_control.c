@@ -14,7 +14,9 @@ static bool request_all(const Table *table, Arena *arena, ScanRequest *request, 
     uint32_t *positions = arena_array(arena, table->column_count, sizeof *positions, err);
     TRY(request->positions = positions);
     for (uint32_t i = 0; i < table->column_count; i++) {
-        if (table->columns[i].unsupported) continue;
+        if (table->columns[i].unsupported || table->columns[i].is_hidden ||
+            table->columns[i].is_twin)
+            continue;
         positions[request->output_count++] = i;
         TRY(ARRAY_PUSH(arena, &request->columns, i, err));
     }
@@ -49,13 +51,9 @@ static bool warm(const void *context, const char *text, Arena *scratch, uint64_t
     Arena *arena = arena_child(scratch, NULL, err);
     AstNameList name;
     TRY(arena && sql_parse_name(text, arena, &name, err));
-    const TempRelation *temp = temp_schema_resolve(statement->catalog.temp, NULL, &name);
     const Table *table;
-    if (temp && temp_is_view(temp))
-        return FAIL(err, SQLSTATE_WRONG_OBJECT_TYPE, "\"%s\" is not a table", temp->name);
-    TRY(temp ? memory_table(temp->rows, temp->name, arena, &table, err)
-             : catalog_open_table(&statement->catalog, &name, arena, &table, err) &&
-                   read_table(statement, table, arena, err));
+    TRY(catalog_open_table(&statement->catalog, &name, arena, &table, err));
+    TRY(read_table(statement, table, arena, err));
     *rows = table->row_count;
     arena_release(arena);
     return true;

@@ -27,6 +27,7 @@ static bool create_catalog(Database *database, const DatabaseOptions *options, E
         const Datastore *store = &options->datastores[i];
         TRY(catalog_add_datastore(database->catalog, store->name, store->location,
                                   store->is_default, err));
+        if (store->is_scratch) TRY(catalog_use_scratch(database->catalog, i, err));
         CatalogLog *log = catalog_log_at(database->catalog, i).log;
         log->options = store->options;
         log->cache = database->cache;

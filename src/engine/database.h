@@ -12,6 +12,7 @@ enum { MAX_WORKERS = 1024 };
 typedef struct Datastore {
     const char *name, *location;
     bool is_default;
+    bool is_scratch; // What is stored lasts only as long as the database, and lies elsewhere.
     StoreOptions options;
 } Datastore;
 

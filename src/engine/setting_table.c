@@ -78,13 +78,6 @@ static bool check_isolation(const Setting *setting, SettingValue *value, Error *
 }
 
 // There is one schema, so any path that names it finds the same tables.
-static bool check_search_path(const Setting *setting, SettingValue *value, Error *err) {
-    SettingValue copy = *value;
-    char *rest;
-    for (char *word = strtok_r(copy.text, ", ", &rest); word; word = strtok_r(NULL, ", ", &rest))
-        if (is_one_of(word, CHOICES("public", "main", "\"public\"", "\"main\""))) return true;
-    return refuse(setting, value, "a path that includes the schema public", err);
-}
 
 static const char interval_prefix[] = "interval '";
 
@@ -198,7 +191,7 @@ const Setting setting_table[SETTING_COUNT] = {
     [SETTING_REWRITES] = {"rewrites", SETTING_TYPE_BOOL, "on",
         "Whether the planner improves a query or runs it as written."},
     [SETTING_SEARCH_PATH] = {"search_path", SETTING_TYPE_TEXT, "\"$user\", public",
-        "The schemas in which table names are looked up.", .check = check_search_path},
+        "The schemas in which table names are looked up."},
     [SETTING_SERVER_ENCODING] = {"server_encoding", SETTING_TYPE_TEXT, "UTF8",
         "The encoding of stored text.", .read_only = true, .reported = true},
     [SETTING_SERVER_VERSION] = {"server_version", SETTING_TYPE_TEXT,

@@ -140,20 +140,24 @@ static bool run_for_planner(void *engine, const Plan *plan, BatchVisitor *visit,
     return true;
 }
 
-bool statement_plan(Statement *statement, const AstStatement *change, Error *err) {
+PlanOptions statement_plan_options(Statement *statement) {
     const Connection *connection = statement->connection;
-    PlanRunner runner = {.run = run_for_planner, .engine = statement};
-    PlanOptions options = {.user = connection->options.user,
-                           .version = "PostgreSQL " POSTGRES_VERSION " (tarn " TARN_VERSION ")",
-                           .session = &statement->session,
-                           .runner = &runner,
-                           .change = change,
-                           .subject = statement->job ? statement->job->subject : NULL,
-                           .rewrite = statement->job ? statement->job->rewrite : NULL,
-                           .origins = statement->origins,
-                           .skip_pruning = !settings_number(&connection->settings, SETTING_PRUNING),
-                           .skip_rewrites =
-                               !settings_number(&connection->settings, SETTING_REWRITES)};
+    statement->runner = (PlanRunner){.run = run_for_planner, .engine = statement};
+    return (PlanOptions){.user = connection->options.user,
+                         .version = "PostgreSQL " POSTGRES_VERSION " (tarn " TARN_VERSION ")",
+                         .session = &statement->session,
+                         .runner = &statement->runner,
+                         .subject = statement->job ? statement->job->subject : NULL,
+                         .rewrite = statement->job ? statement->job->rewrite : NULL,
+                         .origins = statement->origins,
+                         .skip_pruning = !settings_number(&connection->settings, SETTING_PRUNING),
+                         .skip_rewrites =
+                             !settings_number(&connection->settings, SETTING_REWRITES)};
+}
+
+bool statement_plan(Statement *statement, const AstStatement *change, Error *err) {
+    PlanOptions options = statement_plan_options(statement);
+    options.change = change;
     return plan_query(statement->ast->query, &statement->catalog, &options, statement->arena,
                       &statement->plan, err);
 }
@@ -331,9 +335,10 @@ bool statement_start(Connection *connection, const AstStatement *ast, bool in_sc
                          .file_access = connection->options.file_access,
                          .database = connection->options.database_name,
                          .transactions = connection->transactions,
-                         .temp = connection->temp,
-                         .temp_uses = &statement->temp_uses};
-    if (connection->temp) TRY(shared_hold(connection->temp->shared, arena, err));
+                         .user = connection->options.user,
+                         .search_path = settings_text(&connection->settings, SETTING_SEARCH_PATH),
+                         .named = &statement->named};
+    TRY(statement_hold_temp(statement, err));
     TRY(statement_offer_cache(statement, err));
     uint64_t timeout_ms = settings_number(&connection->settings, SETTING_STATEMENT_TIMEOUT);
     if (timeout_ms > 0) statement->deadline_ns = clock_now_ns() + timeout_ms * NS_PER_MS;
@@ -375,15 +380,6 @@ bool statement_start(Connection *connection, const AstStatement *ast, bool in_sc
     return FAIL(err, SQLSTATE_INTERNAL_ERROR, "unknown kind of statement");
 }
 
-static bool advance_write(Statement *statement, uint32_t wait_ms, QueryStep *step, Error *err) {
-    Batch batch;
-    TRY(query_next(statement->query, wait_ms, &batch, step, err));
-    if (*step == QUERY_END) return write_finish(statement, err);
-    if (*step == QUERY_BATCH) TRY(write_batch(statement, &batch, err));
-    *step = QUERY_PENDING;
-    return true;
-}
-
 static bool advance_copy(Statement *statement, uint32_t wait_ms, QueryStep *step, Error *err) {
     Batch none;
     TRY(query_next(statement->query, wait_ms, &none, step, err));
@@ -401,7 +397,6 @@ static bool advance(Statement *statement, uint32_t wait_ms, Batch *out, QuerySte
         return advance_analyze(statement, wait_ms, err);
     if (statement->job) return job_advance(statement->job, wait_ms, out, step, err);
     if (statement->target) return advance_copy(statement, wait_ms, step, err);
-    if (statement->write) return advance_write(statement, wait_ms, step, err);
     return query_next(statement->query, wait_ms, out, step, err);
 }
 
@@ -411,7 +406,7 @@ bool statement_next(Statement *statement, uint32_t wait_ms, Batch *out, QuerySte
         *step = next_text_batch(statement, out);
     } else if (!advance(statement, wait_ms, out, step, err)) {
         // The position may be one in the text of a view or a default.
-        if (statement->temp_uses.count > 0 || statement->write || statement->job) err->position = 0;
+        if (statement->named.has_view || statement->job) err->position = 0;
         return false;
     }
     if (*step == QUERY_BATCH) statement->row_count += out->row_count;

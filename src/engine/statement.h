@@ -3,8 +3,10 @@
 // Threads: one at a time.
 #pragma once
 
+#include "catalog/view.h"
 #include "engine/connection.h"
 #include "exec/query.h"
+#include "plan/runner.h"
 #include "sql/ast_statement.h"
 
 typedef struct CommandTag {
@@ -25,13 +27,14 @@ typedef struct Statement {
     const char *command;
     bool tag_has_count;
     CatalogSession catalog;
-    TempUses temp_uses;
-    struct Write *write; // Takes the query's rows in the client's place, unless it is NULL.
-    const struct RowTarget *target; // Likewise, but on the workers.
-    struct Job *job; // Runs its queries, if it changes a table.
-    struct OriginSearch *origins; // Of COPY, for a format that keeps them.
+    NamedRelations named;
+    PlanRunner runner;
+    const struct RowTarget *target; // Takes the query's rows in the client's place.
+    struct Job *job;                // Runs its queries, if it changes a table.
+    struct OriginSearch *origins;   // Of COPY, for a format that keeps them.
     uint64_t deadline_ns;           // 0 for none.
     uint64_t row_count;
+    uint64_t nested_rows; // The count of the last statement that ran as a part of this one.
     const Plan *plan;
     Query *query;
     // The rows of SHOW and EXPLAIN, column after column.

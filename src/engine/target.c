@@ -1,4 +1,4 @@
-// Finds and replaces the relation that a statement is about.
+// Whether a statement may write, and how it replaces a temporary relation.
 #include "engine/change.h"
 
 bool check_may_define(const Statement *statement, Error *err) {
@@ -8,29 +8,9 @@ bool check_may_define(const Statement *statement, Error *err) {
                 statement->command);
 }
 
-bool find_target(const Statement *statement, const AstTable *name, const TempRelation **out,
-                 Error *err) {
-    *out = temp_schema_resolve(statement->catalog.temp, NULL, &name->names);
-    if (*out) return true;
-    const Table *table;
-    TRY(catalog_open_table(&statement->catalog, &name->names, statement->arena, &table, err));
-    error_set(err, name->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
-              "changing table \"%s\" of a datastore is not supported yet", table->label);
-    error_hint(err, "Copy it with CREATE TEMP TABLE ... AS, and change the copy.");
-    return false;
-}
-
-bool check_kind(const TempRelation *relation, bool wants_view, Error *err) {
-    return temp_is_view(relation) == wants_view ||
-           FAIL(err, SQLSTATE_WRONG_OBJECT_TYPE, "\"%s\" is not a %s", relation->name,
-                wants_view ? "view" : "table");
-}
-
-const TempRelation *find_dependent(const TempSchema *schema, const char *name) {
-    for (uint32_t i = 0; schema && i < schema->relations.count; i++)
-        if (temp_uses_find(&schema->relations.items[i].uses, name))
-            return &schema->relations.items[i];
-    return NULL;
+bool statement_hold_temp(Statement *statement, Error *err) {
+    const TempSchema *temp = statement->catalog.temp = statement->connection->temp;
+    return !temp || shared_hold(temp->shared, statement->arena, err);
 }
 
 bool statement_store(Statement *statement, const char *name, const TempRelation *relation,
@@ -41,5 +21,5 @@ bool statement_store(Statement *statement, const char *name, const TempRelation 
     bool is_made = temp_schema_set(&schema, name, relation, &holder, err);
     if (is_made) connection_set_temp(statement->connection, schema);
     arena_release(&holder);
-    return is_made;
+    return is_made && statement_hold_temp(statement, err);
 }

@@ -14,7 +14,7 @@ const ReferenceEntry reference_forms[] = {
      "`yes` if the condition is true, and otherwise `no`.", "if(1 > 2, 'a', 'b')", "b"},
     {GENERAL, "current_database", "current_catalog", "() -> text",
      "The name of the database that the client connected to.", "current_database()", "tarn"},
-    {GENERAL, "current_schema", NULL, "() -> text", "Always `public`.", "current_schema", "public"},
+    {GENERAL, "current_schema", NULL, "() -> text", "The first schema on the search path.", "current_schema", "public"},
     {GENERAL, "current_user", "current_role session_user user", "-> text",
      "The name of the connection's user.", "current_user = session_user", "t"},
     {GENERAL, "version", NULL, "() -> text",

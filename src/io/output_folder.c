@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -14,7 +13,7 @@
 #include "io/paths.h"
 
 #define STAGING_PREFIX ".tarn-staging-"
-enum { NEW_FOLDER_MODE = 0777, WALK_DESCRIPTORS = 16, UNIQUE_DIGITS = 32 };
+enum { NEW_FOLDER_MODE = 0777, UNIQUE_DIGITS = 32 };
 
 struct OutputFolder {
     const char *label, *path;
@@ -27,19 +26,6 @@ struct OutputFolder {
 };
 
 // ---- Staging
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
-    UNUSED(status);
-    UNUSED(kind);
-    UNUSED(walk);
-    (void)remove(path);
-    return 0;
-}
-
-// Follows no link, and stays on one file system.
-static void remove_tree(const char *path) {
-    (void)nftw(path, remove_entry, WALK_DESCRIPTORS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
-}
 
 static int open_folder(const char *path) {
     return open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -61,7 +47,7 @@ static bool remove_abandoned(const char *home, Arena *arena, Error *err) {
         int descriptor = open_folder(path);
         if (descriptor < 0) continue;
         if (faccessat(descriptor, "new", F_OK, 0) == 0 && flock(descriptor, LOCK_EX | LOCK_NB) == 0)
-            remove_tree(path);
+            path_remove_tree(path);
         close(descriptor);
     }
     return true;
@@ -69,7 +55,7 @@ static bool remove_abandoned(const char *home, Arena *arena, Error *err) {
 
 static void drop(void *context) {
     const OutputFolder *folder = context;
-    remove_tree(folder->staging);
+    path_remove_tree(folder->staging);
     if (folder->lock >= 0) close(folder->lock);
 }
 

@@ -4,7 +4,9 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -164,4 +166,19 @@ bool path_list(const char *folder, Arena *arena, FolderEntries *out, Error *err)
     closedir(stream);
     if (out->count > 1) qsort(out->items, out->count, sizeof *out->items, compare_entries);
     return listed;
+}
+
+enum { WALK_DESCRIPTORS = 16 };
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
+    UNUSED(status);
+    UNUSED(kind);
+    UNUSED(walk);
+    (void)remove(path);
+    return 0;
+}
+
+// Follows no link, and stays on one file system.
+void path_remove_tree(const char *path) {
+    (void)nftw(path, remove_entry, WALK_DESCRIPTORS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }

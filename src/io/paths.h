@@ -37,3 +37,6 @@ typedef ARRAY(FolderEntry) FolderEntries;
 
 // What is in a folder, in byte order. What is missing or is not a folder has nothing.
 MUST_USE bool path_list(const char *folder, Arena *arena, FolderEntries *out, Error *err);
+
+// Removes a file, or a folder with all that it holds, as far as it can. It follows no link.
+void path_remove_tree(const char *path);

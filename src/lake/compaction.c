@@ -53,8 +53,8 @@ static bool add_group(const Chooser *chooser, const Candidate *files, uint32_t c
     return ARRAY_PUSH(chooser->arena, chooser->out, group, chooser->err);
 }
 
-// How many files, from the first on, are linked by overlapping ranges. Ranges that only touch do not
-// overlap. One that is unknown may overlap any.
+// How many files, from the first on, are linked by overlapping ranges. Ranges that only touch do
+// not overlap. One that is unknown may overlap any.
 static uint32_t count_overlapping(const Candidate *files, uint32_t count) {
     if (!files->has_range) return count;
     const Value *reach = &files->key.max;
@@ -79,7 +79,8 @@ static bool choose_final_sorted(const Chooser *chooser, const Candidate *files, 
     return true;
 }
 
-// Bounds of long text are shortened, so files that one compaction has made may only seem to overlap.
+// Bounds of long text are shortened, so files that one compaction has made may only seem to
+// overlap.
 static bool were_compacted_together(const Chooser *chooser, const Candidate *files,
                                     uint32_t count) {
     int64_t id = files->file->snapshot_id;

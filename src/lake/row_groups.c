@@ -37,8 +37,8 @@ static bool read_order(const LakeDefinition *definition, Arena *arena, RowOrder 
     return true;
 }
 
-bool row_group_encoder_new(const LakeDefinition *definition, const ExprSession *session, Arena *arena,
-                       RowGroupEncoder *out, Error *err) {
+bool row_group_encoder_new(const LakeDefinition *definition, const ExprSession *session,
+                           Arena *arena, RowGroupEncoder *out, Error *err) {
     GroupLayout *layout = arena_alloc(arena, sizeof *layout, err);
     TRY(layout);
     *out = (RowGroupEncoder){.definition = definition, .layout = layout};
@@ -150,7 +150,7 @@ static bool take_group(const RowGroupEncoder *encoder, const Arranged *rows, uin
 }
 
 bool row_group_encoder_encode(const RowGroupEncoder *encoder, const Batch *batches, uint32_t count,
-                          Arena *scratch, Arena *arena, RowGroups *out, Error *err) {
+                              Arena *scratch, Arena *arena, RowGroups *out, Error *err) {
     RowGroup group = {0};
     if (!encoder->arranges)
         return encode_group(encoder, batches, count, scratch, arena, &group, err) &&

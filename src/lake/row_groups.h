@@ -22,9 +22,9 @@ typedef struct RowGroupEncoder {
 } RowGroupEncoder;
 
 MUST_USE bool row_group_encoder_new(const LakeDefinition *definition, const ExprSession *session,
-                                Arena *arena, RowGroupEncoder *out, Error *err);
+                                    Arena *arena, RowGroupEncoder *out, Error *err);
 
 // As FileWriter.encode. The batches have the definition's columns.
 MUST_USE bool row_group_encoder_encode(const RowGroupEncoder *encoder, const Batch *batches,
-                                   uint32_t count, Arena *scratch, Arena *arena, RowGroups *out,
-                                   Error *err);
+                                       uint32_t count, Arena *scratch, Arena *arena, RowGroups *out,
+                                       Error *err);

@@ -150,8 +150,10 @@ static bool open_files(const LakeTable *lake, FileNumbers numbers, Workers worke
         error_context(err, "file \"%s\"", file_path(file->file));
         return false;
     }
-    return supply_columns(lake, numbers, arena, set, err) &&
-           file_set_columnar_table(set, arena, out, err);
+    TRY(supply_columns(lake, numbers, arena, set, err));
+    TRY(file_set_columnar_table(set, arena, out, err));
+    ((Table *)*out)->distinct_counts = lake->table.distinct_counts; // It has just been made.
+    return true;
 }
 
 static bool lake_open(const Table *table, const ScanRequest *request, Arena *arena,

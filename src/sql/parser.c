@@ -101,6 +101,26 @@ static bool parse_setting_or_all(Parser *p, AstName *out) {
     return true;
 }
 
+// A schema's name keeps its case. As in DuckDB, one string may hold a whole list.
+static bool parse_path_entry(Parser *p, const char **out) {
+    bool is_string = at_kind(p, TOKEN_STRING);
+    TRY(parse_option_word(p, out));
+    const char *name = *out;
+    if (is_string && strchr(name, ',')) return true;
+    bool is_plain = name[0] && !isdigit((unsigned char)name[0]) &&
+                    !name[strspn(name, "abcdefghijklmnopqrstuvwxyz_0123456789")];
+    if (is_plain) return true;
+    Buffer quoted = buffer_new(p->arena);
+    sql_quote_name(name, &quoted);
+    *out = buffer_text(&quoted, p->err);
+    return *out != NULL;
+}
+
+static bool parse_setting_value(Parser *p, const AstStatement *statement, const char **out) {
+    bool is_path = strcmp(statement->setting.text, "search_path") == 0;
+    return is_path ? parse_path_entry(p, out) : parse_option_word(p, out);
+}
+
 static bool parse_assignment(Parser *p, AstStatement *statement) {
     TRY(parse_setting_name(p, &statement->setting));
     if (at_both(p, "from", "current")) return unsupported(p, "SET FROM CURRENT");
@@ -110,7 +130,7 @@ static bool parse_assignment(Parser *p, AstStatement *statement) {
     const char *separator = "";
     do {
         const char *value;
-        TRY(parse_option_word(p, &value));
+        TRY(parse_setting_value(p, statement, &value));
         buffer_format(&joined, "%s%s", separator, value);
         separator = ", ";
     } while (take(p, ","));
@@ -153,7 +173,7 @@ static bool parse_set(Parser *p, AstStatement *statement) {
         statement->setting =
             fixed_name(at(p, "names") ? "client_encoding" : "search_path", position);
         advance(p);
-        return take(p, "default") || parse_option_word(p, &statement->value);
+        return take(p, "default") || parse_setting_value(p, statement, &statement->value);
     }
     if (at(p, "transaction") || at(p, "characteristics"))
         return parse_set_transaction(p, statement);
@@ -198,6 +218,15 @@ bool start_parser(Parser *p, const char *text, size_t length) {
     for (unsigned i = 0; i < LOOKAHEAD_TOKENS; i++)
         advance(p);
     return true;
+}
+
+void sql_quote_name(const char *name, Buffer *out) {
+    buffer_append_text(out, "\"");
+    for (; *name; name++) {
+        if (*name == '"') buffer_append(out, name, 1);
+        buffer_append(out, name, 1);
+    }
+    buffer_append_text(out, "\"");
 }
 
 bool sql_parse_name(const char *text, Arena *arena, AstNameList *out, Error *err) {

@@ -2,6 +2,7 @@
 // Ownership: `arena` holds the trees, which do not refer to the text. Threads: any.
 #pragma once
 
+#include "base/buffer.h"
 #include "sql/ast_statement.h"
 
 // Parses every statement of `text`, leaving out empty ones. Fails with 42601 for bad syntax, 22021
@@ -16,3 +17,6 @@ MUST_USE bool sql_parse_name(const char *text, Arena *arena, AstNameList *out, E
 // A text that holds only an expression, or only a type.
 MUST_USE bool sql_parse_expr(const char *text, Arena *arena, AstExpr **out, Error *err);
 MUST_USE bool sql_parse_type(const char *text, Arena *arena, AstType **out, Error *err);
+
+// Appends the name as SQL, in double quotes.
+void sql_quote_name(const char *name, Buffer *out);

@@ -119,7 +119,8 @@ struct Table {
     const char *label; // For EXPLAIN and messages.
     const TableColumn *columns;
     uint32_t column_count;
-    uint64_t row_count; // An estimate.
+    uint64_t row_count;            // An estimate.
+    const double *distinct_counts; // For each column, from ANALYZE, or 0. May be NULL.
     bool has_row_ids;
 };
 

@@ -17,7 +17,8 @@ typedef struct CopyDialect {
 // The end of the first row whose line feed is at or after `wanted`, or NULL. `text` starts a row.
 const char *copy_row_end(const CopyDialect *dialect, TextCursor text, const char *wanted);
 
-// Where the line `\.` is, which ends the data, or NULL. In CSV that is data, except as the last line.
+// Where the line `\.` is, which ends the data, or NULL. In CSV that is data, except as the last
+// line.
 const char *copy_find_end_mark(const CopyDialect *dialect, TextCursor text, bool is_last);
 
 typedef struct CopyCell {

@@ -98,8 +98,8 @@ static bool open_cursor(void *scan, Arena *arena, void **out, Error *err) {
     TRY(cursor->cells = arena_buffer(arena, width * BATCH_MAX_ROWS, sizeof(TextCursor), err));
     TRY(cursor->row_starts =
             (const char **)arena_buffer(arena, BATCH_MAX_ROWS, sizeof(char *), err));
-    return request->filters.count == 0 ||
-           filter_new(request->filters.items, request->filters.count, request->columns, arena, &cursor->filter, err);
+    return request->filters.count == 0 || filter_new(request->filters.items, request->filters.count,
+                                                     request->columns, arena, &cursor->filter, err);
 }
 
 static bool seek(void *context, uint64_t morsel, Error *err) {
@@ -258,7 +258,8 @@ CopyStream *copy_stream_new(const CopyFormat *format, CopySource source, const T
     TableColumn *columns = arena_array(arena, format->column_count, sizeof *columns, err);
     if (!stream || !columns) return NULL;
     for (uint32_t i = 0; i < format->column_count; i++)
-        columns[i] = (TableColumn){.name = format->columns[i].name, .type = format->columns[i].type};
+        columns[i] =
+            (TableColumn){.name = format->columns[i].name, .type = format->columns[i].type};
     *stream = (CopyStream){.table = {.ops = &stream_ops,
                                      .label = source.label,
                                      .columns = columns,

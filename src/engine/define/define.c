@@ -1,14 +1,85 @@
 #include "engine/define/define.h"
 
-#include "engine/change.h"
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "engine/define/parts.h"
+
+Definer definer_of(Statement *statement, Error *err) {
+    return (Definer){.catalog = &statement->catalog,
+                     .options = statement_plan_options(statement),
+                     .arena = statement->arena,
+                     .err = err};
+}
+
+bool notify(Statement *statement, Error *err, const char *format, ...) {
+    Error notice;
+    char message[sizeof notice.message];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    error_set(&notice, 0, SQLSTATE_SUCCESSFUL_COMPLETION, "%s", message);
+    return statement_notify(statement, &notice, err);
+}
+
+bool skip_or_fail(Statement *statement, bool may_skip, Error *err) {
+    if (!may_skip || error_is(err, SQLSTATE_OUT_OF_MEMORY)) return false;
+    bool exists = error_is(err, SQLSTATE_DUPLICATE_TABLE) ||
+                  error_is(err, SQLSTATE_DUPLICATE_SCHEMA) ||
+                  error_is(err, SQLSTATE_DUPLICATE_COLUMN);
+    Error notice;
+    error_set(&notice, 0, exists ? err->sqlstate : SQLSTATE_SUCCESSFUL_COMPLETION, "%s, skipping",
+              err->message);
+    return statement_notify(statement, &notice, err);
+}
+
+static const char *command_of(const AstStatement *ast) {
+    static const char *const commands[][AST_OBJECT_COLUMN] = {
+        {"CREATE TABLE", "CREATE VIEW", "CREATE SCHEMA", "CREATE INDEX"},
+        {"DROP TABLE", "DROP VIEW", "DROP SCHEMA", "DROP INDEX"},
+        {"ALTER TABLE", "ALTER VIEW", "ALTER SCHEMA", "ALTER INDEX"}};
+    switch (ast->kind) {
+    case AST_STATEMENT_DROP: return commands[1][ast->object];
+    case AST_STATEMENT_ALTER: return commands[2][ast->object];
+    case AST_STATEMENT_ANALYZE: return "ANALYZE";
+    case AST_STATEMENT_COMMENT: return "COMMENT";
+    case AST_STATEMENT_TRUNCATE: return "TRUNCATE TABLE";
+    case AST_STATEMENT_CREATE_TABLE: return ast->query ? "CREATE TABLE AS" : "CREATE TABLE";
+    default: return commands[0][ast->object];
+    }
+}
+
+// Loaders send indexes, which change no answer.
+static bool skip_index(Statement *statement, Error *err) {
+    const AstStatement *ast = statement->ast;
+    if (ast->kind == AST_STATEMENT_DROP)
+        return notify(statement, err, "tarn keeps no indexes, so there is none to drop");
+    AstQuery keys = {.kind = AST_QUERY_SELECT, .select.where = ast->where};
+    TRY(ARRAY_PUSH(statement->arena, &keys.select.from, ast->target, err));
+    for (uint32_t i = 0; i < ast->values.count; i++) {
+        AstSelectItem key = {.expr = ast->values.items[i]};
+        TRY(ARRAY_PUSH(statement->arena, &keys.select.items, key, err));
+    }
+    Definer definer = definer_of(statement, err);
+    TRY(define_query(&definer, &keys, &(LakeColumns){0}));
+    return notify(statement, err, "tarn builds no indexes: scans skip rows by their statistics");
+}
 
 bool start_definition(Statement *statement, Error *err) {
     const AstStatement *ast = statement->ast;
-    if (ast->kind == AST_STATEMENT_CREATE_TABLE || ast->kind == AST_STATEMENT_CREATE_VIEW)
-        return start_create(statement, err);
-    if (ast->kind == AST_STATEMENT_DROP && ast->object <= AST_OBJECT_VIEW)
-        return run_drop(statement, err);
-    if (ast->kind == AST_STATEMENT_TRUNCATE) return run_truncate(statement, err);
+    statement->command = command_of(ast);
     if (ast->kind == AST_STATEMENT_ANALYZE) return run_analyze(statement, err);
-    return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "this statement is not supported yet");
+    TRY(check_may_define(statement, err));
+    if (ast->object == AST_OBJECT_INDEX) return skip_index(statement, err);
+    if (!ast->temporary) catalog_prepare_scratch(statement->catalog.catalog);
+    bool of_schema = ast->object == AST_OBJECT_SCHEMA;
+    switch (ast->kind) {
+    case AST_STATEMENT_TRUNCATE: return run_truncate(statement, err);
+    case AST_STATEMENT_DROP: return (of_schema ? run_drop_schema : run_drop)(statement, err);
+    case AST_STATEMENT_ALTER: return (of_schema ? run_alter_schema : run_alter)(statement, err);
+    case AST_STATEMENT_COMMENT:
+        return (of_schema ? run_comment_on_schema : run_comment)(statement, err);
+    default: return (of_schema ? run_create_schema : run_create)(statement, err);
+    }
 }

@@ -69,7 +69,8 @@ static uint64_t choose_sample_step(const LakeDefinition *definition, DataFiles f
         row_bytes += type_width(definition->columns.items[i].type);
     for (uint32_t i = 0; i < files.count; i++) {
         rows += files.items[i]->rows;
-        bytes += files.items[i]->rows * row_bytes + files.items[i]->bytes * SORT_BYTES_PER_FILE_BYTE;
+        bytes +=
+            files.items[i]->rows * row_bytes + files.items[i]->bytes * SORT_BYTES_PER_FILE_BYTE;
     }
     uint64_t slices = divide_up(bytes, budget / SORTS_IN_BUDGET);
     return slices > 1 ? divide_up(rows, slices * SAMPLES_PER_SLICE) : 0;
@@ -96,7 +97,8 @@ static bool start_group(Compaction *compaction, DataFiles files, Error *err) {
 
     Rewrite sample = *rewrite;
     size_t budget = pool_stats(statement->arena->account->pool).budget_bytes;
-    if (rewrite->order.count > 0) sample.sample_step = choose_sample_step(definition, files, budget);
+    if (rewrite->order.count > 0)
+        sample.sample_step = choose_sample_step(definition, files, budget);
     return sample.sample_step > 0 ? job_rewrite(&compaction->job, &sample, NULL, next_slice, err)
                                   : next_slice(&compaction->job, err);
 }

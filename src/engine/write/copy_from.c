@@ -52,7 +52,8 @@ static bool load_with_reader(Modification *modification, CopyKind kind, FileOpti
     TRY(options_check_used(options, "COPY"));
     TRY(ARRAY_PUSH(arena, &request.patterns, statement->ast->path, err));
     modification->subject.input_is_by_name = kind == COPY_JSON;
-    TRY(catalog_open_files(&statement->catalog, &request, arena, &modification->subject.input, err));
+    TRY(catalog_open_files(&statement->catalog, &request, arena, &modification->subject.input,
+                           err));
     return modification_plan(modification, err) &&
            job_run(&modification->job, &modification->target, modification_finish, err);
 }

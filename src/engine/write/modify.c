@@ -82,8 +82,8 @@ static bool new_row_writer(const Modification *modification, MemoryWriter **out,
     TableColumn *columns = arena_array(arena, subject->column_count, sizeof *columns, err);
     TRY(columns);
     for (uint32_t i = 0; i < subject->column_count; i++)
-        columns[i] = (TableColumn){.name = subject->columns[i].name,
-                                   .type = subject->columns[i].type};
+        columns[i] =
+            (TableColumn){.name = subject->columns[i].name, .type = subject->columns[i].type};
     return memory_writer_new(columns, subject->column_count, arena, out, err);
 }
 
@@ -111,8 +111,10 @@ bool modification_plan(Modification *modification, Error *err) {
     changes->kind = statement->ast->kind;
     changes->subject = &modification->subject;
     if (changes->subject->returned_count > 0)
-        TRY(declare_returning(statement, changes->subject->returned_count, &changes->returned, err));
-    if (modification->temp || changes->marks) TRY(new_row_writer(modification, &changes->held, err));
+        TRY(declare_returning(statement, changes->subject->returned_count, &changes->returned,
+                              err));
+    if (modification->temp || changes->marks)
+        TRY(new_row_writer(modification, &changes->held, err));
     if (!modification->temp) {
         TRY(stored_write_begin(&modification->stored, statement, err));
         changes->files = &modification->stored.target;

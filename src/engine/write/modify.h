@@ -1,7 +1,7 @@
-// INSERT, UPDATE, DELETE, MERGE and COPY FROM, on temporary and stored tables alike. One query finds
-// the changes. The files (or a temporary table's parts) that hold a changed row are then written
-// again without it. Nothing is visible before the last step.
-// Ownership: the statement's arena.
+// INSERT, UPDATE, DELETE, MERGE and COPY FROM, on temporary and stored tables alike. One query
+// finds the changes. The files (or a temporary table's parts) that hold a changed row are then
+// written again without it. Nothing is visible before the last step. Ownership: the statement's
+// arena.
 #pragma once
 
 #include "engine/write/change_target.h"

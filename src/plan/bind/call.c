@@ -1,4 +1,5 @@
 // Binds calls: of aggregates, of scalar functions, and of those that describe the connection.
+#include "catalog/schema.h"
 #include "expr/function_index.h"
 #include "expr/functions/nested/list_call.h"
 #include "expr/simplify.h"
@@ -55,7 +56,6 @@ static const char *connection_constant(const Binder *binder, const char *name) {
         {"current_catalog", binder->catalog->database},
         {"current_database", binder->catalog->database},
         {"current_role", binder->options->user},
-        {"current_schema", "public"},
         {"current_user", binder->options->user},
         {"session_user", binder->options->user},
         {"user", binder->options->user},
@@ -79,10 +79,22 @@ static bool is_either(const char *name, const char *first, const char *second) {
     return strcmp(name, first) == 0 || strcmp(name, second) == 0;
 }
 
+// The first on the search path that exists.
+static const Expr *build_current_schema(const Binder *binder, const ExprBuilder *builder) {
+    CatalogSchemas path;
+    if (!catalog_search_path(binder->catalog, builder->arena, &path, builder->err)) return NULL;
+    Type text = type_of(TYPE_TEXT);
+    const char *name = path.count > 0 ? path.items[0].name : NULL;
+    return build_constant(builder,
+                          name ? value_string(text, name, strlen(name)) : value_null(text));
+}
+
 static const Expr *build_scalar(const Binder *binder, const AstExpr *ast, ExprList args) {
     ExprBuilder builder = builder_at(binder, ast->position);
     const char *name = ast->call->name.text;
     if (ast->call->argument_names.count > 0) return build_named(&builder, ast->call, args);
+    if (args.count == 0 && strcmp(name, "current_schema") == 0)
+        return build_current_schema(binder, &builder);
     const char *constant = args.count == 0 ? connection_constant(binder, name) : NULL;
     if (constant)
         return build_constant(&builder,

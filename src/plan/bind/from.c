@@ -1,10 +1,10 @@
 // Binds where a query's rows come from: tables, files, functions, subqueries and VALUES.
 #include "plan/bind/file.h"
 #include "plan/bind/pivot.h"
+#include "plan/bind/relation.h"
 #include "plan/bind/sample.h"
 #include "plan/bind/system_table.h"
 #include "plan/bind/table_function.h"
-#include "plan/bind/temp.h"
 
 // Names are looked up relation by relation.
 enum { MAX_RELATIONS = 4096 };
@@ -47,14 +47,15 @@ static bool bind_named(Binder *binder, const AstTable *ast, const Scope *scope, 
     source->name = name->text;
     WithMatch match = with_match(ast->names.count == 1 ? scope : NULL, name);
     if (match.quality != MATCH_FOLDED) {
-        const TempRelation *temp = find_temp_relation(binder, &ast->names);
-        if (temp) return bind_temp_relation(binder, temp, name->position, source);
-        const Table *table = NULL;
-        if (catalog_open_table(binder->catalog, &ast->names, binder->planner->arena, &table,
-                               binder->err))
-            return source_scan_table(binder->planner, table, source);
+        CatalogRelation relation;
+        if (catalog_find_relation(binder->catalog, &ast->names, binder->planner->arena, &relation,
+                                  binder->err))
+            return bind_relation(binder, ast, &relation, source);
         if (!match.with || !error_is(binder->err, SQLSTATE_UNDEFINED_TABLE)) return false;
     }
+    if (ast->as_of)
+        return FAIL_AT(binder->err, name->position, SQLSTATE_WRONG_OBJECT_TYPE,
+                       "\"%s\" has no history, because it is not a stored table", name->text);
     return bind_with_use(binder, match, name->position, source);
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 #include "expr/simplify.h"
+#include "plan/bind/constant.h"
 #include "plan/subquery.h"
 #include "table/columnar.h"
 
@@ -20,21 +21,6 @@ ROW_KERNEL(seeded_draw)
 
 static const Function seeded_draw_function = {
     .name = "draw", .signature = "(place bigint, seed bigint) -> double", .kernel = seeded_draw};
-
-static bool bind_constant(const Clause *clause, const AstExpr *ast, TypeId type, Value *out) {
-    ExprBuilder builder = builder_at(clause->binder, ast_start(ast));
-    const Expr *expr = NULL;
-    TRY(bind_expr(clause, ast, &expr));
-    if (expr->type.id != TYPE_UNKNOWN && cast_context(expr->type, type_of(type)) > CAST_ASSIGNMENT)
-        return FAIL_AT(builder.err, builder.position, SQLSTATE_DATATYPE_MISMATCH,
-                       "argument of %s must be type %s, not type %s", clause->name,
-                       type_id_name(type), type_id_name(expr->type.id));
-    TRY(expr = build_cast(&builder, expr, type_of(type), CAST_ASSIGNMENT));
-    if (expr_find_column(expr, 0) || expr_has_subquery(expr))
-        return fail_unsupported(clause->binder, builder.position,
-                                "a sample whose size or seed is not a constant");
-    return expr_evaluate_constant(expr, builder.arena, out, builder.err);
-}
 
 // Without REPEATABLE it is a random one.
 static bool bind_seed(const Clause *clause, const AstExpr *ast, uint64_t *out) {

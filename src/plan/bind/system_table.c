@@ -1,8 +1,8 @@
 // Most of these tables are text that is known while binding, so they become VALUES.
 #include "plan/bind/system_table.h"
 
+#include "catalog/relation.h"
 #include "expr/reference.h"
-#include "plan/bind/temp.h"
 
 // `names` ends with NULL.
 static bool begin_table(const Planner *planner, const char *const *names, Source *source) {
@@ -62,17 +62,20 @@ bool bind_from_query(Binder *binder, const AstQuery *query, const Scope *outer, 
     return bind_nested_query(&clause, query, out);
 }
 
-// The temporary table of which the query is SELECT *, or NULL.
-static const TempRelation *whole_table(const Binder *binder, const AstQuery *query,
-                                       const Scope *outer) {
-    if (query->kind != AST_QUERY_SELECT || query->with.count > 0) return NULL;
+// Finds the relation of which the query is SELECT *. Otherwise `out` stays zeroed.
+static bool find_whole_table(const Binder *binder, const AstQuery *query, const Scope *outer,
+                             CatalogRelation *out) {
+    if (query->kind != AST_QUERY_SELECT || query->with.count > 0) return true;
     const AstSelect *select = &query->select;
-    if (select->items.count != 1 || select->from.count != 1) return NULL;
+    if (select->items.count != 1 || select->from.count != 1) return true;
     const AstExpr *item = select->items.items[0].expr;
     const AstTable *table = select->from.items[0];
-    if (item->kind != AST_STAR || item->star_options || table->kind != AST_TABLE_NAMED) return NULL;
-    if (with_match(outer, &table->names.items[0]).quality == MATCH_FOLDED) return NULL;
-    return find_temp_relation(binder, &table->names);
+    if (item->kind != AST_STAR || item->star_options || table->kind != AST_TABLE_NAMED) return true;
+    if (table->as_of || binder->catalog->open_view ||
+        with_match(outer, &table->names.items[0]).with)
+        return true;
+    return catalog_find_relation(binder->catalog, &table->names, binder->planner->arena, out,
+                                 binder->err);
 }
 
 static bool describe(Binder *binder, const AstQuery *query, const Scope *outer, Source *source) {
@@ -82,14 +85,16 @@ static bool describe(Binder *binder, const AstQuery *query, const Scope *outer, 
     TRY(bind_from_query(binder, query, outer, &bound));
     NamedColumns list = bound.columns;
     TRY(begin_table(binder->planner, names, source));
-    const TempRelation *table = whole_table(binder, query, outer);
+    CatalogRelation table = {0};
+    TRY(find_whole_table(binder, query, outer, &table));
     for (uint32_t i = 0; i < list.columns.count; i++) {
         const NamedColumn *column = &list.columns.items[i];
-        const AstColumn *definition = table ? temp_column_definition(table, i) : NULL;
+        const LakeColumn *definition =
+            table.definition ? &table.definition->columns.items[i] : NULL;
         TypeName type = column->expr ? type_name(column->expr->type) : (TypeName){"unsupported"};
         const char *row[] = {column->name,
                              type.text,
-                             definition && definition->not_null ? "NO" : "YES",
+                             definition && definition->is_required ? "NO" : "YES",
                              NULL,
                              definition ? definition->default_text : NULL,
                              column->unsupported};

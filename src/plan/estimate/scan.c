@@ -30,6 +30,16 @@ static void set_distinct(Estimator *estimator, ColumnId column, double distinct)
     value->domain = value->distinct = fmax(1, fmin(distinct, most));
 }
 
+// What ANALYZE has counted is better than a guess or a sample.
+static void use_statistics(Estimator *estimator, const ScanPlan *scan) {
+    const Table *table = scan->table;
+    for (uint32_t i = 0; table->distinct_counts && i < scan->columns.count; i++) {
+        uint32_t position = scan->positions.items[i];
+        if (position < table->column_count && table->distinct_counts[position] > 0)
+            set_distinct(estimator, scan->columns.items[i], table->distinct_counts[position]);
+    }
+}
+
 static void guess_columns(Estimator *estimator, const PlanNode *node) {
     double rows = (double)node->scan.table->row_count;
     for (uint32_t i = 0; i < node->scan.columns.count; i++) {
@@ -40,6 +50,7 @@ static void guess_columns(Estimator *estimator, const PlanNode *node) {
         set_distinct(estimator, column,
                      is_dense ? rows : fmax(rows * GUESS_DISTINCT, GUESS_MIN_DISTINCT));
     }
+    use_statistics(estimator, &node->scan);
 }
 
 // Samples the columns that filters, joins or groups read.
@@ -70,6 +81,7 @@ static void describe_columns(const Sampling *sampling) {
         sampling->estimator->columns[column].is_clustered =
             sampling->sample.columns[i].is_clustered;
     }
+    use_statistics(sampling->estimator, sampling->scan);
 }
 
 static bool count_passing(Sampling *sampling, ExprList conditions, double *tried, double *passed) {

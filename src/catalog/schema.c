@@ -1,0 +1,171 @@
+#include "catalog/schema.h"
+
+#include <strings.h>
+
+#include "catalog/datastore.h"
+#include "catalog/system.h"
+#include "sql/parser.h"
+
+static const char default_schema[] = "public";
+
+const CatalogSchema temporary_schema = {.name = "pg_temp", .is_temporary = true};
+
+static bool answers_to(const AstName *name, const char *stored) {
+    return stored && catalog_match_name(name, stored, strlen(stored)) != MATCH_NONE;
+}
+
+bool schema_name_is_reserved(const char *name) {
+    static const char *const names[] = {"main", "temp", "system", "information_schema"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcasecmp(name, names[i]) == 0) return true;
+    return strncasecmp(name, "pg_", strlen("pg_")) == 0;
+}
+
+const StoredObject *stored_object_match(const Transaction *transaction, int64_t schema_id,
+                                        const AstName *name) {
+    if (!transaction) return NULL;
+    const StoredObject *best = transaction_find(transaction, schema_id, name->text);
+    if (best) return best; // As PostgreSQL has it.
+    NameMatch best_match = MATCH_NONE;
+    StoredObjects objects = transaction_objects(transaction);
+    for (uint32_t i = 0; i < objects.count; i++) {
+        const StoredObject *object = objects.items[i];
+        if (object->schema_id != schema_id) continue;
+        NameMatch match = catalog_match_name(name, object->name, strlen(object->name));
+        if (match > best_match) best = object;
+        best_match = MAX(best_match, match);
+    }
+    return best;
+}
+
+static bool open_public(const CatalogSession *session, const Datastore *datastore,
+                        CatalogSchema *out, Error *err) {
+    *out = (CatalogSchema){.name = default_schema, .datastore = datastore->name};
+    if (!session->transactions) return true;
+    TRY(transaction_of(session->transactions, datastore->log, &out->transaction, err));
+    out->object = transaction_find(out->transaction, NO_SCHEMA, default_schema);
+    return true;
+}
+
+bool catalog_find_datastore(const CatalogSession *session, const AstName *name, CatalogSchema *out,
+                            Error *err) {
+    const Catalog *catalog = session->catalog;
+    const Datastore *best = NULL;
+    NameMatch best_match = MATCH_NONE;
+    for (uint32_t i = 0; name && i < catalog->datastores.count; i++) {
+        const Datastore *datastore = &catalog->datastores.items[i];
+        NameMatch match = catalog_match_name(name, datastore->name, strlen(datastore->name));
+        if (match > best_match) best = datastore;
+        best_match = MAX(best_match, match);
+    }
+    if (!best && catalog->datastores.count > 0 && (!name || answers_to(name, session->database)))
+        best = &catalog->datastores.items[catalog->default_index];
+    *out = (CatalogSchema){0};
+    return !best || open_public(session, best, out, err);
+}
+
+// Goes from a datastore's `public` to the named one of its schemas.
+static void move_to_schema(const AstName *name, CatalogSchema *schema) {
+    const StoredObject *object = stored_object_match(schema->transaction, NO_SCHEMA, name);
+    if (object) {
+        schema->object = object;
+        schema->name = object->name;
+    } else if (!answers_to(name, default_schema) && !answers_to(name, "main")) {
+        *schema = (CatalogSchema){0};
+    }
+}
+
+// DuckDB spells it `temp` or `temp.main`.
+static bool names_temporary(const AstNameList *name) {
+    if (name->count == 2 && strcmp(name->items[1].text, "main") != 0) return false;
+    return strcmp(name->items[0].text, "pg_temp") == 0 || strcmp(name->items[0].text, "temp") == 0;
+}
+
+static const char *system_schema_name(const Catalog *catalog, const AstName *name) {
+    for (uint32_t i = 0; i < catalog->system_tables.count; i++) {
+        const char *schema = catalog->system_tables.items[i].table->schema;
+        if (answers_to(name, schema)) return schema;
+    }
+    return NULL;
+}
+
+bool catalog_find_schema(const CatalogSession *session, const AstNameList *name, CatalogSchema *out,
+                         Error *err) {
+    *out = (CatalogSchema){0};
+    if (name->count > 2) return true;
+    if (names_temporary(name)) {
+        *out = temporary_schema;
+        return true;
+    }
+    const AstName *first = &name->items[0];
+    if (name->count == 1 || answers_to(first, session->database))
+        out->name = system_schema_name(session->catalog, name_last(name));
+    if (out->name) return true;
+    TRY(catalog_find_datastore(session, name->count == 2 ? first : NULL, out, err));
+    move_to_schema(name_last(name), out);
+    return out->name || name->count == 2 || catalog_find_datastore(session, first, out, err);
+}
+
+// The length of the first entry, which ends at a comma outside quotes.
+static size_t entry_length(const char *path) {
+    size_t length = 0;
+    for (bool in_quotes = false; path[length] && (in_quotes || path[length] != ','); length++)
+        in_quotes ^= path[length] == '"';
+    return length;
+}
+
+static bool add_path_entry(const CatalogSession *session, const char *entry, Arena *arena,
+                           CatalogSchemas *out, Error *err) {
+    AstNameList name;
+    if (!sql_parse_name(entry, arena, &name, err)) return !error_is(err, SQLSTATE_OUT_OF_MEMORY);
+    if (session->user && strcmp(name.items[0].text, "$user") == 0)
+        name.items[0] = name_quoted(session->user);
+    CatalogSchema schema;
+    TRY(catalog_find_schema(session, &name, &schema, err));
+    return !schema.name || ARRAY_PUSH(arena, out, schema, err);
+}
+
+bool catalog_search_path(const CatalogSession *session, Arena *arena, CatalogSchemas *out,
+                         Error *err) {
+    *out = (CatalogSchemas){0};
+    const char *rest = session->search_path ? session->search_path : default_schema;
+    while (*rest) {
+        size_t length = entry_length(rest);
+        const char *entry = arena_text(arena, rest, length, err);
+        TRY(entry && add_path_entry(session, entry, arena, out, err));
+        rest += length + (rest[length] == ',');
+    }
+    return true;
+}
+
+bool catalog_list_schemas(const CatalogSession *session, Arena *arena, CatalogSchemas *out,
+                          Error *err) {
+    *out = (CatalogSchemas){0};
+    for (uint32_t i = 0; i < session->catalog->datastores.count; i++) {
+        CatalogSchema schema;
+        TRY(open_public(session, &session->catalog->datastores.items[i], &schema, err));
+        TRY(ARRAY_PUSH(arena, out, schema, err));
+        if (!schema.transaction) continue;
+        const StoredObject *public = schema.object;
+        StoredObjects objects = transaction_objects(schema.transaction);
+        for (uint32_t j = 0; j < objects.count; j++) {
+            schema.object = objects.items[j];
+            schema.name = schema.object->name;
+            if (schema.object->kind == OBJECT_SCHEMA && schema.object != public)
+                TRY(ARRAY_PUSH(arena, out, schema, err));
+        }
+    }
+    return true;
+}
+
+const Datastore *schema_datastore(const CatalogSession *session, const CatalogSchema *schema) {
+    const Catalog *catalog = session->catalog;
+    for (uint32_t i = 0; schema->datastore && i < catalog->datastores.count; i++)
+        if (strcmp(catalog->datastores.items[i].name, schema->datastore) == 0)
+            return &catalog->datastores.items[i];
+    return NULL;
+}
+
+const Datastore *schema_files(const CatalogSession *session, const CatalogSchema *schema) {
+    return strcmp(schema->name, default_schema) == 0 ? schema_datastore(session, schema) : NULL;
+}

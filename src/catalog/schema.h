@@ -1,0 +1,56 @@
+// Which schema a name means. `main` is another name for `public`, which also holds a datastore's
+// plain Parquet files, and the database's name is another for the default datastore.
+// Ownership: as in transaction.h. Threads: one at a time.
+#pragma once
+
+#include "catalog/catalog.h"
+#include "catalog/transaction.h"
+
+typedef struct CatalogSchema {
+    const char *name;
+    const char *datastore; // Its name. NULL for the temporary schema and those of system tables.
+    Transaction *transaction;
+    const StoredObject *object; // NULL also for a `public` that has been dropped.
+    bool is_temporary;
+} CatalogSchema;
+
+typedef ARRAY(CatalogSchema) CatalogSchemas;
+
+extern const CatalogSchema temporary_schema;
+
+// Whether the name belongs to the engine, so that no stored schema can have it.
+bool schema_name_is_reserved(const char *name);
+
+// The last part of a name that was written, and the parts before it.
+static inline const AstName *name_last(const AstNameList *name) {
+    return &name->items[name->count - 1];
+}
+
+static inline AstNameList name_qualifiers(const AstNameList *name) {
+    return (AstNameList){.items = name->items, .count = name->count - 1};
+}
+
+// A stored name as if it had been written in quotes.
+static inline AstName name_quoted(const char *text) {
+    return (AstName){.text = text, .spelling = text, .quoted = true};
+}
+
+// Finds `schema`, `datastore` or `datastore.schema`. `out` has no name if there is none.
+MUST_USE bool catalog_find_schema(const CatalogSession *session, const AstNameList *name,
+                                  CatalogSchema *out, Error *err);
+
+// The schema `public` of the named datastore, or of the default one if `name` is NULL. Likewise.
+MUST_USE bool catalog_find_datastore(const CatalogSession *session, const AstName *name,
+                                     CatalogSchema *out, Error *err);
+
+// Those on the search path that exist.
+MUST_USE bool catalog_search_path(const CatalogSession *session, Arena *arena, CatalogSchemas *out,
+                                  Error *err);
+
+// Those of every datastore.
+MUST_USE bool catalog_list_schemas(const CatalogSession *session, Arena *arena, CatalogSchemas *out,
+                                   Error *err);
+
+// The schema or relation in `schema_id` that answers best to the name, or NULL.
+const StoredObject *stored_object_match(const Transaction *transaction, int64_t schema_id,
+                                        const AstName *name);

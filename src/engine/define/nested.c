@@ -1,0 +1,51 @@
+// A definition that has to read or write rows does so with ordinary statements.
+#include "engine/define/parts.h"
+
+enum { WAIT_MS = 50 };
+
+void append_relation(Buffer *sql, const CatalogRelation *relation) {
+    const char *qualifiers[] = {relation->schema.datastore, relation->schema.name};
+    for (size_t i = 0; i < COUNT_OF(qualifiers); i++) {
+        if (!qualifiers[i]) continue;
+        sql_quote_name(qualifiers[i], sql);
+        buffer_append_text(sql, ".");
+    }
+    sql_quote_name(relation->name, sql);
+}
+
+bool parse_nested(const Statement *statement, Buffer *sql, AstStatement **out, Error *err) {
+    const char *text = buffer_text(sql, err);
+    AstStatementList parsed;
+    TRY(text && sql_parse(text, strlen(text), statement->arena, &parsed, err));
+    *out = parsed.items[0];
+    return true;
+}
+
+static bool run_in(Statement *outer, const AstStatement *ast, BatchVisitor *visit, void *context,
+                   Arena *arena, Error *err) {
+    Statement *inner;
+    TRY(statement_start(outer->connection, ast, true, arena, &inner, err));
+    inner->deadline_ns = outer->deadline_ns;
+    uint32_t repeated_notices = inner->notices.count; // The outer one has bound the same query.
+    for (QueryStep step = QUERY_PENDING; step != QUERY_END;) {
+        Batch batch;
+        TRY(statement_next(inner, WAIT_MS, &batch, &step, err));
+        if (step == QUERY_BATCH && visit) TRY(visit(context, &batch, err));
+    }
+    for (uint32_t i = repeated_notices; i < inner->notices.count; i++)
+        TRY(statement_notify(outer, &inner->notices.items[i], err));
+    outer->nested_rows = inner->row_count;
+    return true;
+}
+
+bool run_nested(Statement *statement, const AstStatement *ast, BatchVisitor *visit, void *context,
+                Error *err) {
+    Arena *arena = arena_child(statement->arena, NULL, err);
+    TRY(arena);
+    if (!run_in(statement, ast, visit, context, arena, err)) {
+        err->position = 0; // It may be one in text that the user did not write.
+        return false;
+    }
+    arena_release(arena);
+    return statement_hold_temp(statement, err);
+}
