@@ -13,6 +13,10 @@ StoredObjects transaction_objects(const Transaction *transaction) {
     return transaction->objects;
 }
 
+CatalogLog *transaction_log(const Transaction *transaction) {
+    return transaction->log;
+}
+
 const StoreOptions *transaction_options(const Transaction *transaction) {
     return &transaction->log->options;
 }

@@ -21,6 +21,7 @@ MUST_USE bool transaction_of(Transactions *transactions, CatalogLog *log, Transa
 
 // ---- Reading
 
+CatalogLog *transaction_log(const Transaction *transaction);
 const StoreOptions *transaction_options(const Transaction *transaction);
 
 // In no particular order. The list is valid until the next change.

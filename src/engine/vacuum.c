@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "catalog/relation.h"
 #include "catalog/vacuum.h"
 #include "engine/change.h"
 #include "vector/datetime_text.h"
@@ -13,6 +14,13 @@ typedef struct VacuumOptions {
     int64_t retention_ms;
     bool is_full, is_verbose, analyzes;
 } VacuumOptions;
+
+typedef struct Target {
+    CatalogLog *log;
+    VacuumRequest request;
+} Target;
+
+typedef ARRAY(Target) Targets;
 
 static bool read_retention(const AstOption *option, int64_t *out, Error *err) {
     Interval interval;
@@ -45,13 +53,34 @@ static bool read_option(const AstOption *option, VacuumOptions *options, Error *
            FAIL_AT(err, position, SQLSTATE_SYNTAX_ERROR, "%s requires a Boolean value", name);
 }
 
-static bool vacuum_datastore(Statement *statement, CatalogLog *log, const VacuumOptions *options,
-                             VacuumResult *result, Error *err) {
-    VacuumRequest request = {.retention_ms = options->retention_ms,
-                             .cancelled = &statement->connection->cancelled};
-    if (request.retention_ms == CONFIGURED_RETENTION)
-        request.retention_ms = options->is_full ? 0 : vacuum_retention_ms(log);
-    return catalog_vacuum(log, &request, statement->arena, result, err);
+// One request for each datastore. Only stored tables have anything to vacuum.
+static bool list_targets(const Statement *statement, Targets *out, Error *err) {
+    Arena *arena = statement->arena;
+    AstTableList names = statement->ast->targets;
+    Target whole = {.log = catalog_default_log(statement->catalog.catalog).log};
+    if (names.count == 0) return !whole.log || ARRAY_PUSH(arena, out, whole, err);
+    for (uint32_t i = 0; i < names.count; i++) {
+        CatalogRelation table;
+        TRY(catalog_find_relation(&statement->catalog, &names.items[i]->names, arena, &table, err));
+        if (table.kind != RELATION_TABLE || !table.object) continue;
+        Target target = {.log = transaction_log(table.schema.transaction)};
+        uint32_t at = 0;
+        while (at < out->count && out->items[at].log != target.log)
+            at++;
+        if (at == out->count) TRY(ARRAY_PUSH(arena, out, target, err));
+        TRY(ARRAY_PUSH(arena, &out->items[at].request.table_ids, table.id, err));
+    }
+    return true;
+}
+
+static bool vacuum_target(const Statement *statement, Target *target, const VacuumOptions *options,
+                          VacuumResult *result, Error *err) {
+    VacuumRequest *request = &target->request;
+    request->cancelled = &statement->connection->cancelled;
+    request->retention_ms = options->retention_ms;
+    if (request->retention_ms == CONFIGURED_RETENTION)
+        request->retention_ms = options->is_full ? 0 : vacuum_retention_ms(target->log);
+    return catalog_vacuum(target->log, request, statement->arena, result, err);
 }
 
 bool run_vacuum(Statement *statement, bool in_script, Error *err) {
@@ -68,9 +97,13 @@ bool run_vacuum(Statement *statement, bool in_script, Error *err) {
     for (uint32_t i = 0; i < ast->options.count; i++)
         TRY(read_option(&ast->options.items[i], &options, err));
 
+    Targets targets = {0};
+    TRY(list_targets(statement, &targets, err));
+    if (options.analyzes) TRY(run_analyze(statement, err));
+    TRY(connection_commit(connection, err)); // Its own snapshot would keep the old files.
     VacuumResult result = {0};
-    CatalogLog *log = catalog_default_log(connection->database->catalog).log;
-    if (log) TRY(vacuum_datastore(statement, log, &options, &result, err));
+    for (uint32_t i = 0; i < targets.count; i++)
+        TRY(vacuum_target(statement, &targets.items[i], &options, &result, err));
     Error notice;
     error_set(&notice, 0, SQLSTATE_SUCCESSFUL_COMPLETION,
               "expired %" PRIu64 " snapshots and removed %" PRIu64 " files",
