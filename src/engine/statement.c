@@ -47,6 +47,7 @@ static bool set_text_rows(Statement *statement, const char *const *texts, uint32
 }
 
 static QueryStep next_text_batch(Statement *statement, Batch *out) {
+    if (!statement->returns_rows) return QUERY_END; // Its count may be of rows that it wrote.
     uint32_t rows = (uint32_t)MIN(statement->text_row_count - statement->row_count, BATCH_MAX_ROWS);
     if (rows == 0) return QUERY_END;
     for (size_t i = 0; i < statement->column_count; i++) {
