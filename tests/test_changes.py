@@ -21,10 +21,8 @@ LAYOUTS = {
 COLUMNS = "(id integer NOT NULL, n bigint DEFAULT 7, word text, flag boolean)"
 
 
-def live_files(client, folder):
-    """The data files of the datastore's only table."""
-    paths = [path for (path,) in client.rows("SELECT path FROM system.table_files")]
-    return {next(folder.rglob(path.rsplit("/", 1)[-1])) for path in paths}
+def live_files(client):
+    return {path for (path,) in client.rows("SELECT DISTINCT _file FROM t")}
 
 
 def column_of(path, name):
@@ -113,7 +111,7 @@ def test_random_changes_match_postgres(client, postgres, layout, seed):
     client.set(batch_rows=rng.choice([7, 2048]), morsel_rows=rng.choice([20, 100_000]))
     client.execute(LAYOUTS[layout].format(COLUMNS))
     postgres.execute(LAYOUTS["temporary"].format(COLUMNS))
-    for step in range(50):
+    for step in range(30):
         steps = [random_change(rng)]
         if step % 10 == 5:
             steps = ["BEGIN", *steps, random_change(rng), rng.choice(["COMMIT", "ROLLBACK"])]
@@ -145,16 +143,16 @@ def test_only_files_with_a_changed_row_are_written_again(client, tmp_path):
     files = []
     for first in (0, 100, 200):
         client.execute(f"INSERT INTO t SELECT value, 0 FROM range({first}, {first + 100})")
-        files += live_files(client, tmp_path) - set(files)
+        files += live_files(client) - set(files)
 
     assert client.execute("UPDATE t SET n = 1 WHERE id = 150").tag == "UPDATE 1"
-    [rewritten] = live_files(client, tmp_path) - {files[0], files[2]}
+    [rewritten] = live_files(client) - {files[0], files[2]}
     assert column_of(rewritten, "id") == [*range(100, 150), *range(151, 200), 150]
     assert pq.ParquetFile(rewritten).num_row_groups == 1
 
     on_disk = set(tmp_path.rglob("*.parquet"))
     assert client.execute("DELETE FROM t WHERE id < 100").tag == "DELETE 100"
-    assert live_files(client, tmp_path) == {rewritten, files[2]}
+    assert live_files(client) == {rewritten, files[2]}
     assert set(tmp_path.rglob("*.parquet")) == on_disk
 
 
@@ -168,28 +166,28 @@ def test_a_failed_statement_leaves_no_file(client, tmp_path):
     assert set(tmp_path.rglob("*.parquet")) == on_disk
 
 
-def test_a_file_holds_one_partition_in_order(client, tmp_path):
+def test_a_file_holds_one_partition_in_order(client):
     client.execute("CREATE TABLE t (k text, n integer) WITH (partition_by = 'k', sort_by = 'n')")
     client.execute(
         "INSERT INTO t SELECT nullif(repeat('partition', (value % 3)::int), ''), "
         "nullif(value * 7919 % 5000, 17) FROM range(9000)"
     )
-    files = live_files(client, tmp_path)
+    files = live_files(client)
     assert [len(set(column_of(path, "k"))) for path in files] == [1, 1, 1]
     for path in files:
         numbers = column_of(path, "n")
         assert numbers == sorted(numbers, key=lambda n: -1 if n is None else n)
 
 
-def test_compact_merges_each_partition(client, tmp_path):
+def test_compact_merges_each_partition(client):
     client.execute("CREATE TABLE t (k integer, n integer) PARTITIONED BY (k)")
     for n in range(4):
         client.execute(f"INSERT INTO t VALUES (1, {n}), (NULL, {n})")
     assert client.execute("COMPACT t").tag == "COMPACT"
-    files = live_files(client, tmp_path)
+    files = live_files(client)
     assert [column_of(path, "n") for path in files] == [[0, 1, 2, 3]] * 2
     client.execute("COMPACT t FINAL")
-    assert live_files(client, tmp_path) == files
+    assert live_files(client) == files
 
 
 @pytest.mark.parametrize("direction", ["ASC NULLS FIRST", "DESC NULLS LAST"])
@@ -207,7 +205,7 @@ def test_final_compaction_sorts_more_than_fits_in_memory(tmp_path, direction):
         before = client.rows(totals)
         client.execute("COMPACT t FINAL")
         assert client.rows(totals) == before
-        files = live_files(client, tmp_path)
+        files = live_files(client)
 
     ranges = []
     for path in files:

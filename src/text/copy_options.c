@@ -18,9 +18,11 @@ static bool read_character(FileOptions *options, const char *names, char *out) {
 }
 
 static bool read_header(FileOptions *options, CopyHeader *out) {
+    const FileOption *option;
     const char *text = "";
     bool skips = false;
-    TRY(option_text(options, "header", &text));
+    TRY(option_find(options, "header", &option));
+    if (option && type_is_text(option->value.type)) TRY(option_text(options, "header", &text));
     bool matches = cursor_is_word((TextCursor){text, text + strlen(text)}, "match");
     if (!matches) TRY(option_bool(options, "header", &skips));
     *out = matches ? COPY_MATCH_HEADER : skips ? COPY_SKIP_HEADER : COPY_NO_HEADER;
