@@ -135,6 +135,14 @@ def test_a_volatile_condition_is_decided_once(client, layout):
     assert client.rows("SELECT count(*), count(DISTINCT id) FROM t") == [(left, left)]
 
 
+def test_columns_may_have_the_names_of_the_hidden_ones(client):
+    client.execute("CREATE TABLE t (_pos integer, _file_number text)")
+    client.execute("INSERT INTO t VALUES (5, 'a'), (6, 'b'), (7, 'c')")
+    client.execute("UPDATE t SET _pos = 0 WHERE _file_number = 'b'")
+    client.execute("DELETE FROM t WHERE _pos = 5")
+    assert client.rows("SELECT * FROM t") == [("7", "c"), ("0", "b")]
+
+
 # ---- Files
 
 

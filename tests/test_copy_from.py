@@ -74,7 +74,8 @@ def compare(module_server, postgres, tmp_path):
         expected = load_in_postgres(postgres, target, options, data)
         assert load(client, tmp_path / "data", target, options, data) == expected, data[:200]
 
-    return check
+    yield check
+    client.close()
 
 
 def test_formats_match_postgres(compare):

@@ -68,11 +68,21 @@ void drop_hidden_columns(Source *source) {
     source->columns.count = kept;
 }
 
-static const Expr *scanned_column(const Planner *planner, const ScanPlan *scan, uint32_t position) {
+// The scan lacks a hidden column whose name the table uses for one of its own.
+static bool scan_hidden(const Planner *planner, PlanNode *node, uint32_t position,
+                        const Expr **out) {
+    ScanPlan *scan = &node->scan;
     uint32_t at = 0;
-    while (scan->positions.items[at] != position)
+    while (at < scan->positions.count && scan->positions.items[at] != position)
         at++;
-    return column_expr(planner, scan->columns.items[at], 0);
+    if (at == scan->positions.count) {
+        const TableColumn *column = &scan->table->columns[position];
+        ColumnId id = 0;
+        TRY(column_new(planner, column->name, column->type, &id));
+        TRY(PLAN_PUSH(planner, &node->outputs, id) && PLAN_PUSH(planner, &scan->columns, id));
+        TRY(PLAN_PUSH(planner, &scan->positions, position));
+    }
+    return (*out = column_expr(planner, scan->columns.items[at], 0)) != NULL;
 }
 
 bool scan_addressed(const Planner *planner, AddressedTable table, Source *source, const Expr **file,
@@ -81,9 +91,8 @@ bool scan_addressed(const Planner *planner, AddressedTable table, Source *source
     drop_hidden_columns(source);
     for (uint32_t i = 0; i < source->columns.count; i++)
         TRY(column_check_readable(&source->columns.items[i], 0, planner->err));
-    *file = scanned_column(planner, &source->node->scan, table.file_column);
-    *position = scanned_column(planner, &source->node->scan, table.position_column);
-    return *file && *position;
+    return scan_hidden(planner, source->node, table.file_column, file) &&
+           scan_hidden(planner, source->node, table.position_column, position);
 }
 
 bool scan_target(Change *change, PlanNode **out) {
@@ -191,20 +200,13 @@ static bool bind_rows_of_kind(Change *change) {
     case AST_STATEMENT_UPDATE: return bind_update(change);
     case AST_STATEMENT_DELETE: return bind_chosen_rows(change);
     case AST_STATEMENT_MERGE: return bind_merge(change);
-    case AST_STATEMENT_COPY_FROM: return bind_copy_from(change);
-    default: return bind_definitions(change);
+    default: return bind_copy_from(change);
     }
 }
 
 bool bind_change(Binder *binder, const AstStatement *ast, BoundQuery *out) {
     Arena *arena = binder->planner->arena;
-    ChangeSubject defined = {.column_count = ast->columns.count};
     Change change = {.binder = binder, .ast = ast, .subject = binder->options->subject};
-    if (ast->kind == AST_STATEMENT_CREATE_TABLE) {
-        change.subject = &defined;
-        defined.columns = arena_array(arena, ast->columns.count, sizeof(TargetColumn), binder->err);
-        TRY(defined.columns);
-    }
     uint32_t count = change.subject->column_count;
     TRY(change.value_of = arena_array(arena, count, sizeof(uint32_t), binder->err));
     TRY(change.row = (const Expr **)arena_array(arena, count, sizeof(Expr *), binder->err));

@@ -49,7 +49,6 @@ MUST_USE bool show_row(const Change *change, Scope *scope);
 
 MUST_USE bool bind_insert(Change *change);
 MUST_USE bool bind_copy_from(Change *change);
-MUST_USE bool bind_definitions(Change *change);
 MUST_USE bool bind_merge(Change *change);
 MUST_USE bool bind_rewrite(const Binder *binder, const Rewrite *rewrite, BoundQuery *out);
 

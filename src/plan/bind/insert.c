@@ -45,21 +45,6 @@ static bool bind_rows(Change *change, AstExprList rows) {
     return true;
 }
 
-// A row of defaults is bound to find their errors, and then dropped.
-bool bind_definitions(Change *change) {
-    for (uint32_t i = 0; i < change->subject->column_count; i++) {
-        const AstColumn *definition = &change->ast->columns.items[i];
-        TargetColumn *column = &change->subject->columns[i];
-        *column = (TargetColumn){.name = definition->name.text, .definition = definition};
-        TRY(bind_column_type(change->binder, definition, &column->type));
-    }
-    AstExpr row = {.kind = AST_ROW}, *rows[] = {&row};
-    TRY(place_values(change, (AstNameList){0}, 0, false));
-    TRY(bind_rows(change, (AstExprList){.items = rows, .count = 1}));
-    change->node->values = (ValuesPlan){0};
-    return true;
-}
-
 // ---- Queries
 
 // The item of the select list that gives this column, if it is a literal that has no type. It then
