@@ -28,7 +28,18 @@ def text(rng, most):
 
 
 def regex(rng, depth=0):
-    atoms = [*"aabb/1.ékя", "ab", "http://", r"www\.", r"\d", r"\w", r"\s", "[ab]", "[^/]", "[^а-я]"]
+    atoms = [
+        *"aabb/1.ékя",
+        "ab",
+        "http://",
+        r"www\.",
+        r"\d",
+        r"\w",
+        r"\s",
+        "[ab]",
+        "[^/]",
+        "[^а-я]",
+    ]
     terms = []
     for _ in range(rng.randint(1, 3)):
         term = rng.choice(atoms)
@@ -124,7 +135,9 @@ def test_case_of_every_letter(module_server):
             "WHERE range > 160 AND range <> 223) AS letters",
         )
         capitals = client.rows(f"SELECT c, lower(c) FROM {letters} WHERE lower(c) <> c")
-        calls = [f"count(*) FILTER (WHERE c ILIKE '%{lower}%' AND c = '{c}')" for c, lower in capitals]
+        calls = [
+            f"count(*) FILTER (WHERE c ILIKE '%{lower}%' AND c = '{c}')" for c, lower in capitals
+        ]
         values = ", ".join(f"('{c}')" for c, _ in capitals)
         counts = client.rows(f"SELECT {', '.join(calls)} FROM (VALUES {values}) AS t(c)")[0]
         assert set(counts) == {"1"}
@@ -164,3 +177,50 @@ def test_a_condition_that_can_fail_keeps_its_guard(module_server, tmp_path):
     guarded = "lower(s) NOT LIKE '%one%' AND substr(s, 2)::int = 7 AND s <> 'n8'"
     with module_server.connect() as client:
         assert client.value(f"SELECT count(*) FROM '{path}' WHERE {guarded}") == "70"
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_texts_made_from_integers_agree_with_duckdb(seed, module_server, tmp_path):
+    """Keys are few, outgrow the small table, outgrow the large one, or never repeat."""
+    rng = np.random.default_rng(seed)
+    rows = 60_000
+    columns = {
+        "id": np.arange(rows),
+        "a": pa.array(rng.integers(-3, 3, rows), pa.int16(), mask=rng.random(rows) < 0.1),
+        "b": pa.array(rng.integers(-2, 2, rows) << 61, mask=np.arange(rows) > 50_000),
+        "n": pa.array(rng.integers(0, 5000, rows), pa.int32()),
+        "t": pa.array(rng.integers(-(10**11), 10**11, rows), pa.timestamp("us")),
+    }
+    pq.write_table(pa.table(columns), path := tmp_path / "t.parquet", use_dictionary=seed % 2 == 1)
+    texts = [
+        "a || '/' || b",
+        "concat(a, ' and a longer text ', b, (id > 9000)::text)",
+        "'n' || n",
+        "'n' || (id * 2 // 3)",
+        "id::text",
+        "CASE WHEN id < 9000 THEN repeat('x', n % 900 * 4) END",
+        "CASE WHEN a > 0 THEN chr(64 + 6 // a) ELSE b::text END",
+        *(f"strftime(t, '{format}')" for format in ("%Y-%m-%d", "%a %p", "%d %I", "%M", "%H:%S")),
+    ]
+    with module_server.connect() as client:
+        client.set(max_workers=1 + seed % 3)
+        for made in texts:
+            groups = f"SELECT {made} AS s, sum(id) AS ids FROM '{path}' GROUP BY s"
+            totals = (
+                "count(*), count(s), max(s), sum(ids * length(s)), sum(ids * ascii(reverse(s)))"
+            )
+            assert_same_as_duckdb(client, f"SELECT {totals} FROM ({groups}) AS groups")
+
+
+@pytest.mark.parametrize("zone", ["UTC", "Australia/Lord_Howe"])
+def test_a_format_sees_all_the_time_that_it_shows(zone, module_server):
+    series = (
+        "generate_series(TIMESTAMPTZ '2023-09-30 10:00Z', '2023-10-01 14:00Z', '433.7 s') AS s(t)"
+    )
+    formats = ["YYYY-MM-DD TZH:TZM", "J AM", "HH12", "HH24 OF", "MI", "SSSS", "SS", "MS"]
+    calls = ", ".join(f"to_char({t}, '{f}')" for f in formats for t in ("t", "t::timestamp"))
+    with module_server.connect() as quick, module_server.connect() as plain:
+        quick.set(timezone=quote(zone))
+        plain.set(timezone=quote(zone), rewrites="off")
+        query = f"SELECT {calls} FROM {series}"
+        assert quick.rows(query) == plain.rows(query)

@@ -196,7 +196,7 @@ const Setting setting_table[SETTING_COUNT] = {
     [SETTING_PRUNING] = {"pruning", SETTING_TYPE_BOOL, "on",
         "Whether scans skip the rows that statistics and indexes rule out."},
     [SETTING_REWRITES] = {"rewrites", SETTING_TYPE_BOOL, "on",
-        "Whether the planner improves a query or runs it as written."},
+        "Whether a query is improved or runs as it is written."},
     [SETTING_SEARCH_PATH] = {"search_path", SETTING_TYPE_TEXT, "\"$user\", public",
         "The schemas in which table names are looked up.", .check = check_search_path},
     [SETTING_SERVER_ENCODING] = {"server_encoding", SETTING_TYPE_TEXT, "UTF8",

@@ -38,20 +38,19 @@ static Vector entries_of(const Vector *input) {
     return entries;
 }
 
-static bool store_entries(Memo *memo, const Vector *part, uint32_t first, Error *err) {
-    Vector *result = &memo->result;
-    size_t width = type_width(result->type);
-    uint8_t *values = (uint8_t *)result->values + first * width;
+bool entries_store(Vector *entries, uint32_t first, const Vector *part, Arena *arena, Error *err) {
+    size_t width = type_width(entries->type);
+    uint8_t *values = (uint8_t *)entries->values + first * width;
     memcpy(values, part->values, part->value_count * width);
     for (uint32_t i = 0; part->validity && i < part->value_count; i++) {
         if (bitmap_get(part->validity, i)) continue;
-        TRY(vector_add_validity(result, memo->arena, err));
-        bitmap_clear(result->validity, first + i);
+        TRY(vector_add_validity(entries, arena, err));
+        bitmap_clear(entries->validity, first + i);
         memset(values + i * width, 0, width);
     }
-    if (type_storage(result->type) != STORAGE_STRING) return true;
+    if (type_storage(entries->type) != STORAGE_STRING) return true;
     for (uint32_t i = 0; i < part->value_count; i++)
-        TRY(string_keep((String *)values + i, memo->arena, err));
+        TRY(string_keep((String *)values + i, arena, err));
     return true;
 }
 
@@ -67,7 +66,7 @@ static bool fill_memo(Node *node, const Vector *input, const Scope *scope, Arena
         arena_reset(scratch);
         TRY(vector_slice(&entries, first, count, scratch, &slice, &ignored));
         TRY(evaluate_entries(node, &slice, scope, scratch, &part));
-        TRY(store_entries(memo, &part, first, &ignored));
+        TRY(entries_store(&memo->result, first, &part, memo->arena, &ignored));
     }
     memo->result.encoding = ENCODING_DICTIONARY;
     memo->result.dictionary_id = vector_new_dictionary_id();

@@ -96,7 +96,7 @@ static NO_INLINE bool run_kernel(const Node *node, const Vector *args, const Sco
     return true;
 }
 
-static bool compute(Node *node, const Scope *scope, Vector *out) {
+bool node_compute(Node *node, const Scope *scope, Vector *out) {
     if (node->kernel) {
         Vector *args = arena_array(scope->scratch, node->arg_count, sizeof *args, scope->err);
         TRY(args);
@@ -130,7 +130,7 @@ static NO_INLINE bool take_shortcut(Node *node, const Scope *scope, Vector *out,
 }
 
 static bool compute_and_keep(Node *node, const Scope *scope, Vector *out) {
-    TRY(compute(node, scope, out));
+    TRY(node->recall ? recall_evaluate(node, scope, out) : node_compute(node, scope, out));
     node->value = *out;
     node->value_scope = scope->id;
     return true;

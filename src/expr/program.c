@@ -2,6 +2,7 @@
 #include "expr/program.h"
 
 #include "expr/functions/text/like.h"
+#include "expr/functions/time/format_functions.h"
 
 typedef struct Compiler {
     ColumnList inputs;
@@ -93,6 +94,7 @@ static NO_INLINE bool intern(Compiler *compiler, const Expr *expr, Node **args, 
 
 static bool compile(Compiler *compiler, const Expr *expr, Node **out) {
     TRY(like_absorb_lower(&expr, compiler->arena, compiler->err));
+    TRY(format_drop_unseen_time(&expr, compiler->arena, compiler->err));
     uint32_t arg_count = compiled_arg_count(expr);
     Node **args = arena_array(compiler->arena, arg_count, sizeof(Node *), compiler->err);
     TRY(args);
@@ -114,6 +116,7 @@ bool program_compile(const Expr *const *exprs, uint32_t count, ColumnList inputs
     for (uint32_t i = 0; i < count; i++) {
         TRY(compile(&compiler, exprs[i], &roots[i]));
         mark_largest_part(roots[i]);
+        TRY(recall_plan(roots[i], arena, err));
     }
     *out = (Program){.arena = arena, .roots = roots, .root_count = count};
     return true;

@@ -40,6 +40,7 @@ struct Node {
 
     Junction junction;
     struct Memo *memo;
+    struct Recall *recall;
     Vector value, flat; // Its latest results, and the scopes that they are for.
     uint64_t value_scope, flat_scope;
 
@@ -91,6 +92,8 @@ MUST_USE bool node_make_range(Node *node, Int128 low, Int128 high, Arena *arena,
 
 // evaluator.c
 Scope scope_narrow(const Scope *scope, const uint32_t *selection, uint32_t count);
+// Without looking for the result elsewhere.
+MUST_USE bool node_compute(Node *node, const Scope *scope, Vector *out);
 // In any encoding.
 MUST_USE bool node_evaluate(Node *node, const Scope *scope, Vector *out);
 // Flat or constant.
@@ -109,6 +112,14 @@ MUST_USE bool node_evaluate_encoded(Node *node, const Vector *input, const Scope
                                     Vector *out, bool *done);
 // Whether `vector` is the dictionary that `node` remembers, which holds zeros under its NULLs.
 bool node_memo_owns(const Node *node, const Vector *vector);
+// Copies the flat `part` into `entries` from `first` on, with its text in `arena`.
+MUST_USE bool entries_store(Vector *entries, uint32_t first, const Vector *part, Arena *arena,
+                            Error *err);
+
+// recall.c
+// Gives a `recall` to the largest parts of `node` that make text from integers alone.
+MUST_USE bool recall_plan(Node *node, Arena *arena, Error *err);
+MUST_USE bool recall_evaluate(Node *node, const Scope *scope, Vector *out);
 
 // junction_plan.c
 MUST_USE bool junction_plan(Node *node, Arena *arena, Error *err);

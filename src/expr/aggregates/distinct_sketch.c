@@ -13,6 +13,7 @@ enum {
     LEVEL_BITS = 6,
     FIRST_SLOTS = 8,
     MAX_SLOTS = REGISTERS / sizeof(uint32_t),
+    PREFETCH_ROWS = 16,
 };
 
 // A token is the highest bits of a hash and then its level: one more than the number of zeros that
@@ -37,14 +38,22 @@ static size_t sketch_bytes(const Sketch *sketch) {
     return sketch->has_registers ? REGISTERS : sketch->slot_count * sizeof(Token);
 }
 
+static inline size_t register_of(Token token) {
+    return token >> (32 - INDEX_BITS);
+}
+
+static inline size_t home_slot(const Sketch *sketch, Token token) {
+    return token >> LEVEL_BITS & (sketch->slot_count - 1U);
+}
+
 static inline void put(Sketch *sketch, Token token) {
     if (sketch->has_registers) {
-        uint8_t *highest = &sketch->registers[token >> (32 - INDEX_BITS)];
+        uint8_t *highest = &sketch->registers[register_of(token)];
         *highest = MAX(*highest, token & ((1 << LEVEL_BITS) - 1));
         return;
     }
     size_t mask = sketch->slot_count - 1;
-    size_t at = token >> LEVEL_BITS & mask;
+    size_t at = home_slot(sketch, token);
     while (sketch->slots[at] != 0 && sketch->slots[at] != token)
         at = (at + 1) & mask;
     sketch->count += sketch->slots[at] == 0;
@@ -68,14 +77,27 @@ static inline bool add(Sketch *sketch, Token token, Arena *heap, Error *err) {
            rebuild(sketch, (size_t)sketch->slot_count * 2, heap, err);
 }
 
+// The sketches of a few dozen groups outgrow the cache.
+static inline void prefetch_place(const Sketch *sketch, Token token) {
+    if (sketch->has_registers)
+        __builtin_prefetch(&sketch->registers[register_of(token)]);
+    else if (sketch->slots)
+        __builtin_prefetch(&sketch->slots[home_slot(sketch, token)]);
+}
+
 static bool update(const AggregateCall *call, const AggregateInput *input, const Vector *args,
                    Error *err) {
     UNUSED(call);
     const String *keys;
     TRY(keys_for_values(args, input->count, input->scratch, &keys, err));
+    Token *tokens = arena_buffer(input->scratch, input->count, sizeof *tokens, err);
+    TRY(tokens);
+    for (size_t i = 0; i < input->count; i++)
+        tokens[i] = token_of(hash_word(string_hash(&keys[i], 0)));
     for (size_t i = 0; i < input->count; i++) {
-        Token token = token_of(hash_word(string_hash(&keys[i], 0)));
-        TRY(add(input_state(input, i), token, input->heap, err));
+        size_t ahead = MIN(i + PREFETCH_ROWS, input->count - 1);
+        prefetch_place(input_state(input, ahead), tokens[ahead]);
+        TRY(add(input_state(input, i), tokens[i], input->heap, err));
     }
     return true;
 }

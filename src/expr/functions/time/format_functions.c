@@ -1,8 +1,11 @@
 // The functions that write and read times by a format. The value comes first and the format second.
+#include "expr/functions/time/format_functions.h"
+
 #include "expr/functions/text_result.h"
 #include "expr/functions/time/time_call.h"
 #include "expr/functions/time/time_format.h"
 #include "expr/overload.h"
+#include "expr/shortcuts.h"
 #include "expr/simplify.h"
 #include "vector/packed.h"
 
@@ -116,6 +119,41 @@ static bool write_time_row(const Call *call, size_t row) {
     return set_text(call, row, compiled->room, (size_t)(end - compiled->room));
 }
 ROW_KERNEL(write_time)
+
+// As date_trunc names it. NULL if the format shows seconds.
+static const char *finest_unit(const TimeFormat *format) {
+    bool shows_hour = false, shows_minute = false;
+    for (size_t i = 0; i < format->count; i++) {
+        TimePart part = format->items[i].part;
+        if (part == PART_SECOND || part == PART_SECOND_OF_DAY || part == PART_FRACTION) return NULL;
+        shows_minute |= part == PART_MINUTE;
+        shows_hour |= part == PART_HOUR || part == PART_HOUR_OF_12 || part == PART_MERIDIEM;
+    }
+    return shows_minute ? "minute" : shows_hour ? "hour" : "day";
+}
+
+bool format_drop_unseen_time(const Expr **expr, Arena *arena, Error *err) {
+    const Expr *call = *expr;
+    if (call->kind != EXPR_CALL || call->function->kernel != write_time) return true;
+    const Expr *time = call->args[VALUE_ARG];
+    // A zone's offset may change within the unit.
+    bool has_steady_clock =
+        time->type.id == TYPE_TIMESTAMP ||
+        (time->type.id == TYPE_TIMESTAMPTZ && time_zone_is_utc(session_zone(call->session)));
+    if (!has_steady_clock || !session_allows_shortcuts(call->session)) return true;
+    void *prepared = NULL;
+    TRY(prepare_format(call, arena, &prepared, err));
+    const char *unit = prepared ? finest_unit(&((const Compiled *)prepared)->format) : NULL;
+    if (!unit) return true;
+
+    ExprBuilder builder = {.arena = arena, .session = call->session, .err = err};
+    Value name = value_string(type_of(TYPE_TEXT), unit, strlen(unit));
+    const Expr *args[] = {build_constant(&builder, name), time};
+    TRY(args[0] && (time = build_call(&builder, "date_trunc", args, 2)));
+    Expr coarser = *call;
+    coarser.args = (const Expr *[]){time, call->args[FORMAT_ARG]};
+    return (*expr = expr_new(coarser, arena, err)) != NULL;
+}
 
 static bool to_char_can_fail(const Expr *call) {
     return call->args[VALUE_ARG]->type.id == TYPE_INTERVAL;
