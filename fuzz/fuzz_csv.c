@@ -66,14 +66,17 @@ static void fuzz_one(const uint8_t *data, size_t bytes, Arena *arena) {
     Buffer whole = buffer_new(arena), in_parts = buffer_new(arena);
     Error err = {0}, part_err = {0};
     bool is_read = print_file(path, data[0] & 1, MIB, arena, &whole, &err);
-    bool are_parts_read = print_file(path, data[0] & 1, data[0] / 2 + 1, arena, &in_parts, &part_err);
+    bool are_parts_read =
+        print_file(path, data[0] & 1, data[0] / 2 + 1, arena, &in_parts, &part_err);
     close(descriptor);
-    if (error_is(&err, SQLSTATE_OUT_OF_MEMORY) || error_is(&part_err, SQLSTATE_OUT_OF_MEMORY)) return;
+    if (error_is(&err, SQLSTATE_OUT_OF_MEMORY) || error_is(&part_err, SQLSTATE_OUT_OF_MEMORY))
+        return;
     REQUIRE(is_read == are_parts_read);
     if (!is_read) {
         require_clear_error(&err);
     } else if (whole.length + in_parts.length > 0) {
-        REQUIRE(whole.length == in_parts.length && !memcmp(whole.data, in_parts.data, whole.length));
+        REQUIRE(whole.length == in_parts.length &&
+                !memcmp(whole.data, in_parts.data, whole.length));
         REQUIRE(utf8_is_valid(whole.data, whole.length));
     }
 }

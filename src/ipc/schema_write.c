@@ -19,7 +19,9 @@ static void put_type(const ArrowField *field, size_t link, Buffer *out) {
     case ARROW_FLOAT: put_parameters(out, link, doublings - 1, 0, 1); break;
     case ARROW_DATE:
     case ARROW_INTERVAL: put_parameters(out, link, doublings - 2, 0, 1); break;
-    case ARROW_DECIMAL: flat_put_table(out, link, (int64_t[]){field->precision, field->scale, bits}, 3, 0); break;
+    case ARROW_DECIMAL:
+        flat_put_table(out, link, (int64_t[]){field->precision, field->scale, bits}, 3, 0);
+        break;
     case ARROW_TIME: put_parameters(out, link, field->unit, bits, 2); break;
     case ARROW_TIMESTAMP: put_timestamp(field, link, out); break;
     case ARROW_DURATION: put_parameters(out, link, field->unit, 0, 1); break;
@@ -38,7 +40,8 @@ static void put_pair(const char *key, String value, size_t link, Buffer *out) {
 
 static void put_extension(const ArrowField *field, size_t link, Buffer *out) {
     size_t links = flat_put_vector(out, link, NULL, 2, FLAT_LINK_BYTES);
-    put_pair(IPC_EXTENSION_KEY, string_make(field->extension, strlen(field->extension)), links, out);
+    put_pair(IPC_EXTENSION_KEY, string_make(field->extension, strlen(field->extension)), links,
+             out);
     put_pair(IPC_EXTENSION_METADATA_KEY, field->extension_metadata, links + FLAT_LINK_BYTES, out);
 }
 
@@ -54,7 +57,8 @@ static void put_fields(const ArrowField *fields, uint32_t count, size_t link, Bu
         const ArrowField *field = &fields[i];
         int64_t values[COLUMN_METADATA + 1] = {
             [COLUMN_NULLABLE] = field->is_nullable, [COLUMN_KIND] = field->kind};
-        unsigned absent = (field->code_width ? 0 : 1 << COLUMN_DICTIONARY) | (field->extension ? 0 : 1 << COLUMN_METADATA);
+        unsigned absent = (field->code_width ? 0 : 1 << COLUMN_DICTIONARY) |
+                          (field->extension ? 0 : 1 << COLUMN_METADATA);
         size_t table =
             flat_put_table(out, links + i * FLAT_LINK_BYTES, values, COUNT_OF(values), absent);
         flat_put_string(out, flat_field_link(table, COLUMN_NAME), field->name);
@@ -62,8 +66,7 @@ static void put_fields(const ArrowField *fields, uint32_t count, size_t link, Bu
         if (field->code_width) put_encoding(field, flat_field_link(table, COLUMN_DICTIONARY), out);
         put_fields(field->children, field->child_count, flat_field_link(table, COLUMN_CHILDREN),
                    out);
-        if (field->extension)
-            put_extension(field, flat_field_link(table, COLUMN_METADATA), out);
+        if (field->extension) put_extension(field, flat_field_link(table, COLUMN_METADATA), out);
     }
 }
 

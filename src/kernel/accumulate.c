@@ -4,8 +4,8 @@
 
 #include "kernel/specialize.h"
 
-// ---- Few groups. Rows that add to the same state wait for each other's stores, so a batch is first
-// added up in several lanes for each group. One word of a lane holds both a count and a sum.
+// ---- Few groups. Rows that add to the same state wait for each other's stores, so a batch is
+// first added up in several lanes for each group. One word of a lane holds both a count and a sum.
 
 enum { LANES = 4, MAX_LANE_ROWS = 2048, MIN_LANE_ROWS = 64, MIN_ROWS_PER_GROUP = 4 };
 enum { LANE_VALUE_BITS = 41, LANE_SUM_BITS = 52 };
@@ -51,7 +51,8 @@ static inline ALWAYS_INLINE void lanes_add(Lanes *restrict lanes, Storage storag
 #pragma GCC unroll 4
         for (size_t lane = 0; lane < LANES; lane++)
             lanes->words[groups[row + lane] - first_group][lane] +=
-                each_row + (values ? (uint64_t)storage_load_integer(storage, values, row + lane) : 0);
+                each_row +
+                (values ? (uint64_t)storage_load_integer(storage, values, row + lane) : 0);
     for (; row < count; row++)
         lanes->words[groups[row] - first_group][0] +=
             each_row + (values ? (uint64_t)storage_load_integer(storage, values, row) : 0);
@@ -295,5 +296,5 @@ const AccumulateKernels PER_CPU(accumulate_kernels) = {.count = count_rows,
                                                        .merge_counts = merge_counts,
                                                        .sum_integers = sum_integers,
                                                        .sum_runs = sum_runs,
-.sum_floats = sum_floats,
+                                                       .sum_floats = sum_floats,
                                                        .extreme = extreme};

@@ -103,5 +103,6 @@ static void fill_runs(const void *values, size_t width, const uint32_t *run_ends
 const GatherKernels PER_CPU(gather_kernels) = {.gather = gather,
                                                .scatter = scatter,
                                                .gather_bits = gather_bits,
-                                               .fill = fill, .fill_runs = fill_runs,
+                                               .fill = fill,
+                                               .fill_runs = fill_runs,
                                                .number_runs = number_runs};

@@ -95,7 +95,8 @@ static inline ALWAYS_INLINE void check_loop(KeyShape shape, const GroupSlots *sh
     const Lookup lookup = *shared_lookup;
     size_t miss_count = 0;
     for (size_t i = 0; i < lookup.count; i++) {
-        bool equal = bits_equal(shape, row_found(&table, &lookup, i), lookup.keys + i * lookup.stride);
+        bool equal =
+            bits_equal(shape, row_found(&table, &lookup, i), lookup.keys + i * lookup.stride);
         lookup.misses[miss_count] = (uint32_t)i;
         miss_count += (size_t)!equal | (lookup.groups[i] >> 31);
     }
@@ -258,4 +259,7 @@ const GroupKernels PER_CPU(group_kernels) = {.find = find,
                                              .add = add,
                                              .reenter = reenter,
                                              .add_codes = add_codes,
-                                             .find_codes = find_codes, .pass_gate = pass_gate, .tally_rows = tally_rows, .screen_rows = screen_rows};
+                                             .find_codes = find_codes,
+                                             .pass_gate = pass_gate,
+                                             .tally_rows = tally_rows,
+                                             .screen_rows = screen_rows};

@@ -151,4 +151,5 @@ const KeyKernels PER_CPU(key_kernels) = {.make_keys = make_keys,
                                          .hash_rows = hash_rows,
                                          .unhash = unhash,
                                          .mark_changes = mark_changes,
-                                         .list_marks = list_marks, .split = split};
+                                         .list_marks = list_marks,
+                                         .split = split};

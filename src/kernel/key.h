@@ -44,10 +44,10 @@ static inline ALWAYS_INLINE void prefetch_key_text(KeyShape shape, const uint64_
         loop((KeyShape){(shape).words, 0}, __VA_ARGS__);                                           \
     else if ((shape).strings == 1 && (shape).words == 1)                                           \
         loop((KeyShape){1, 1}, __VA_ARGS__);                                                       \
-    else if ((shape).strings == 1 && (shape).words == 2) \
-        loop((KeyShape){2, 1}, __VA_ARGS__); \
-    else if ((shape).strings == 2 && (shape).words == 1) \
-        loop((KeyShape){1, 2}, __VA_ARGS__); \
+    else if ((shape).strings == 1 && (shape).words == 2)                                           \
+        loop((KeyShape){2, 1}, __VA_ARGS__);                                                       \
+    else if ((shape).strings == 2 && (shape).words == 1)                                           \
+        loop((KeyShape){1, 2}, __VA_ARGS__);                                                       \
     else                                                                                           \
         loop(shape, __VA_ARGS__);
 
@@ -63,8 +63,8 @@ typedef struct KeyKernels {
     void (*mark_changes)(const uint64_t *column, size_t item_words, size_t count, uint8_t *marks);
     // Lists the marked rows, and returns how many there are.
     size_t (*list_marks)(const uint8_t *marks, size_t count, uint32_t *rows);
-    // Lists the items that have the bits of `item`, and apart from them the others. Returns how many
-    // are equal. Items have 4, 8 or 16 bytes.
+    // Lists the items that have the bits of `item`, and apart from them the others. Returns how
+    // many are equal. Items have 4, 8 or 16 bytes.
     size_t (*split)(const void *items, size_t width, size_t count, const void *item,
                     uint32_t *equal, uint32_t *others);
 } KeyKernels;

@@ -49,4 +49,5 @@ static bool has_other_letters(const uint8_t *text, size_t length) {
     return any;
 }
 
-const CaseKernels PER_CPU(case_kernels) = {.change = change, .has_other_letters = has_other_letters};
+const CaseKernels PER_CPU(case_kernels) = {.change = change,
+                                           .has_other_letters = has_other_letters};

@@ -93,7 +93,8 @@ static inline ALWAYS_INLINE size_t unpack_dense_bytes(size_t width, const uint8_
     if (count == 0 || index[count - 1] - index[0] > count * 7 / 4) return 0;
     size_t last = index[count - 1];
     size_t i = 0;
-    for (; i + PICKED_ITEMS <= count && (size_t)index[i] + WINDOW_BYTES <= last; i += PICKED_ITEMS) {
+    for (; i + PICKED_ITEMS <= count && (size_t)index[i] + WINDOW_BYTES <= last;
+         i += PICKED_ITEMS) {
         if (LIKELY(pick_close_bytes(width, offsets, index + i, base, out + i * width))) continue;
         for (size_t item = i; item < i + PICKED_ITEMS; item++)
             store_sum(width, out, item, base, offsets[index[item]]);

@@ -79,7 +79,7 @@ static inline size_t match_end(const uint8_t *in, size_t at, size_t distance, si
 }
 
 static size_t compress(const uint8_t *in, size_t in_bytes, uint8_t *out) {
- const uint8_t *start = out;
+    const uint8_t *start = out;
     uint16_t places[1 << TABLE_BITS];
     unsigned bits = MIN(bit_width(in_bytes | 1), (unsigned)TABLE_BITS);
     Table table = {places, 64 - bits};

@@ -22,7 +22,8 @@ static inline uint8_t telling_place(const char *needle, size_t length, size_t pl
 static inline TextProbe quick_probe(const char *needle, size_t length) {
     TextProbe probe = {.length = (uint32_t)length,
                        .places = {telling_place(needle, length, 0),
-                                  telling_place(needle, length, length / 2), (uint8_t)(length - 1)}};
+                                  telling_place(needle, length, length / 2),
+                                  (uint8_t)(length - 1)}};
     for (size_t i = 0; i < PROBE_BYTES; i++)
         probe.bytes[i] = (uint8_t)needle[probe.places[i]];
     return probe;
@@ -77,7 +78,8 @@ static READS_GAPS size_t next_fit(const char *text, size_t at, size_t places,
         size_t last = places - VECTOR_BYTES;
         for (; last > SWEEP_PREFETCH_BYTES && at + VECTOR_BYTES < last; at += CACHE_LINE_BYTES) {
             __builtin_prefetch(text + at + SWEEP_PREFETCH_BYTES);
-            if (probe_vector(text + at, probe) | probe_vector(text + at + VECTOR_BYTES, probe)) break;
+            if (probe_vector(text + at, probe) | probe_vector(text + at + VECTOR_BYTES, probe))
+                break;
         }
         for (; at < last; at += VECTOR_BYTES) {
             uint32_t fits = probe_vector(text + at, probe);
@@ -173,7 +175,8 @@ static bool matches(const Pattern *pattern, const String *string) {
 // ---- Matching a batch
 
 // Strings from a page or an arena lie one after another, apart from lengths, short strings and
-// rows that a filter has dropped. A gap below the size of a memory page is mapped because both of its ends are.
+// rows that a filter has dropped. A gap below the size of a memory page is mapped because both of
+// its ends are.
 enum { MAX_GAP_BYTES = 256 };
 
 // Neighbouring rows whose long strings follow each other in memory.

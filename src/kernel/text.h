@@ -43,8 +43,8 @@ typedef struct TextKernels {
     // The first occurrence of `needle`, or NULL. Takes linear time.
     const char *(*find)(const char *text, size_t length, const char *needle, size_t needle_length);
     void (*match)(const Pattern *pattern, const String *strings, size_t count, uint8_t *out);
-    // Sets `out` to 1 for each string in which the probe fits, and perhaps for some more. Leaves the
-    // rest as they are.
+    // Sets `out` to 1 for each string in which the probe fits, and perhaps for some more. Leaves
+    // the rest as they are.
     void (*mark_candidates)(const TextProbe *probe, const String *strings, size_t count,
                             uint8_t *out);
     void (*count_characters)(const String *strings, size_t count, int32_t *out);

@@ -10,7 +10,8 @@ static inline uint8_t all_if(bool condition) {
 // Not zero if the byte at `at` breaks table 3-7 of the Unicode standard.
 static inline ALWAYS_INLINE uint8_t fault_at(const uint8_t *at) {
     uint8_t byte = at[0], before = at[-1];
-    uint8_t must_continue = all_if(before >= 0xC0) | all_if(at[-2] >= 0xE0) | all_if(at[-3] >= 0xF0);
+    uint8_t must_continue =
+        all_if(before >= 0xC0) | all_if(at[-2] >= 0xE0) | all_if(at[-3] >= 0xF0);
     uint8_t fault = must_continue ^ all_if((byte & 0xC0) == 0x80);
     fault |= all_if((byte & 0xFE) == 0xC0) | all_if(byte > 0xF4);
     uint8_t below_a0 = all_if(byte < 0xA0), below_90 = all_if(byte < 0x90);

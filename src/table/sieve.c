@@ -51,7 +51,7 @@ struct Sieve {
     Arena *scratch;
     Filter **filters;     // By step.
     bool *proven;         // By step.
-    StepOrder order; // Of the steps that are not ranges.
+    StepOrder order;      // Of the steps that are not ranges.
     KeyStep *key_steps;   // The most selective first.
     SegmentSlice *slices; // By slot.
     uint64_t *mask;

@@ -20,10 +20,10 @@ static void move_ahead(OrderedStep *step) {
 
 bool step_order_add(StepOrder *order, uint32_t number, const Expr *condition, bool may_move,
                     Arena *arena, Error *err) {
-    OrderedStep added = {
-        .number = number,
-        .may_move = may_move && !expr_can_fail(condition) && !expr_is_volatile(condition),
-        .guessed_cost = guess_cost(condition)};
+    OrderedStep added = {.number = number,
+                         .may_move =
+                             may_move && !expr_can_fail(condition) && !expr_is_volatile(condition),
+                         .guessed_cost = guess_cost(condition)};
     TRY(ARRAY_PUSH(arena, order, added, err));
     for (OrderedStep *step = &order->items[order->count - 1]; step > order->items; step--) {
         if (!step->may_move || !step[-1].may_move || step[-1].guessed_cost <= step->guessed_cost)

@@ -81,7 +81,8 @@ static inline int64_t calendar_to_days(CivilDate date) {
 
 // Whether the month has such a day. The year may be any.
 static inline bool calendar_has_day(int64_t year, int64_t month, int64_t day) {
-    return month >= 1 && month <= 12 && day >= 1 && day <= calendar_month_days((int32_t)(year % 400), (int32_t)month);
+    return month >= 1 && month <= 12 && day >= 1 &&
+           day <= calendar_month_days((int32_t)(year % 400), (int32_t)month);
 }
 
 // The Monday of the first ISO week, which is the week of 4 January.

@@ -66,7 +66,8 @@ bool type_keep(Type *type, Arena *arena, Error *err) {
     Field *children = arena_copy(arena, type->children, type->child_count * sizeof(Field), err);
     TRY(type->children = children);
     for (Field *child = children; child < children + type->child_count; child++) {
-        if (child->name) TRY(child->name = arena_text(arena, child->name, strlen(child->name), err));
+        if (child->name)
+            TRY(child->name = arena_text(arena, child->name, strlen(child->name), err));
         TRY(type_keep(&child->type, arena, err));
     }
     return true;

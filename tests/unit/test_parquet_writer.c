@@ -21,16 +21,19 @@ static void prepare(Fixture *fixture, Writing *out) {
     static const Origin required = {.is_required = true};
     static const Origin *const origins[] = {&required, NULL};
     *out = (Writing){{{"score", type_of(TYPE_FLOAT64)}, {"tags"}}};
-    CHECK_OK(fixture, type_list(type_of(TYPE_TEXT), &fixture->arena, &out->columns[1].type, &fixture->err));
+    CHECK_OK(fixture,
+             type_list(type_of(TYPE_TEXT), &fixture->arena, &out->columns[1].type, &fixture->err));
     ParquetWriteOptions options = parquet_write_defaults();
     options.field_ids = ids;
     WriteRequest request = {.columns = out->columns, .column_count = 2, .origins = origins};
     PieceSize size;
-    CHECK_OK(fixture, parquet_writer_create(&request, &options, &fixture->arena, &out->writer, &size, &fixture->err));
+    CHECK_OK(fixture, parquet_writer_create(&request, &options, &fixture->arena, &out->writer,
+                                            &size, &fixture->err));
 }
 
 // Each row has the score, and a list of the tag and a NULL.
-static bool encode(Fixture *fixture, const Writing *writing, Value score, const char *tag, void **piece) {
+static bool encode(Fixture *fixture, const Writing *writing, Value score, const char *tag,
+                   void **piece) {
     Value tags = {.type = writing->columns[1].type};
     ListBuilder list = list_builder_new(type_of(TYPE_TEXT), &fixture->arena);
     String text = string_make(tag, strlen(tag));
@@ -38,7 +41,8 @@ static bool encode(Fixture *fixture, const Writing *writing, Value score, const 
     list_builder_add(&list, NULL);
     CHECK_OK(fixture, list_builder_finish(&list, &fixture->arena, &tags.as.string, &fixture->err));
     Batch batch = {(Vector[]){vector_constant(&score), vector_constant(&tags)}, 2, ROWS};
-    return parquet_writer.encode(writing->writer, &batch, 1, &fixture->arena, &fixture->arena, piece, &fixture->err);
+    return parquet_writer.encode(writing->writer, &batch, 1, &fixture->arena, &fixture->arena,
+                                 piece, &fixture->err);
 }
 
 static void summarizes_all_row_groups(void **state) {
@@ -53,10 +57,12 @@ static void summarizes_all_row_groups(void **state) {
     void *file;
     prepare(fixture, &writing);
     CHECK_OK(fixture, output_create(path, &fixture->arena, &output, err));
-    CHECK_OK(fixture, parquet_writer.begin_file(writing.writer, output, &fixture->arena, &file, err));
+    CHECK_OK(fixture,
+             parquet_writer.begin_file(writing.writer, output, &fixture->arena, &file, err));
     for (size_t i = 0; i < COUNT_OF(scores); i++) {
         void *piece;
-        CHECK_OK(fixture, encode(fixture, &writing, value_float(type_of(TYPE_FLOAT64), scores[i]), tags[i], &piece));
+        CHECK_OK(fixture, encode(fixture, &writing, value_float(type_of(TYPE_FLOAT64), scores[i]),
+                                 tags[i], &piece));
         CHECK_OK(fixture, parquet_writer.append(file, piece, err));
     }
     FileSummary summary;

@@ -84,7 +84,8 @@ static void check_compression(const uint8_t *text, size_t bytes) {
     for (size_t i = 0; i < LENGTH_BYTES; i++)
         stream[i] = (uint8_t)((bytes >> 7 * i & 0x7F) | (i + 1 < LENGTH_BYTES ? 0x80 : 0));
     for (CpuLevel level = 0; level <= machine()->cpu_level; level++) {
-        size_t size = snappy_compress_kernels_for(level)->compress(text, bytes, stream + LENGTH_BYTES);
+        size_t size =
+            snappy_compress_kernels_for(level)->compress(text, bytes, stream + LENGTH_BYTES);
         size_t room = bytes;
         assert_int_equal(snappy_uncompress((char *)stream, LENGTH_BYTES + size, restored, &room),
                          SNAPPY_OK);

@@ -28,7 +28,8 @@ bool group_cutoff_new(const GroupLimit *limit, const GroupRank *rank, Arena *are
 
 static bool raise_cutoff(GroupCutoff *cutoff, Arena *scratch, Error *err) {
     uint64_t last;
-    TRY(score_at_place(cutoff->best, cutoff->best_count, cutoff->limit->count, scratch, &last, err));
+    TRY(score_at_place(cutoff->best, cutoff->best_count, cutoff->limit->count, scratch, &last,
+                       err));
     // Scores that were capped may differ after all.
     cutoff->needed = last + (!cutoff->limit->wants_ties && last < MAX_GROUP_SCORE);
     size_t kept = 0;
@@ -65,7 +66,8 @@ bool group_cutoff_open_partition(GroupCutoff *cutoff, size_t row_count, Error *e
     size_t wanted = MIN(MAX(row_count, 1) * TALLIES_PER_ROW, machine()->l2_bytes);
     size_t count = (size_t)1 << log2_up(wanted);
     TRY(region_reserve(&cutoff->tallies, count, 0, err));
-    cutoff->view = (RowTallies){.counts = memset(cutoff->tallies.data, 0, count), .mask = count - 1};
+    cutoff->view =
+        (RowTallies){.counts = memset(cutoff->tallies.data, 0, count), .mask = count - 1};
     return true;
 }
 
@@ -81,7 +83,7 @@ bool group_cutoff_screen(const GroupCutoff *cutoff, RowSpan *rows, Arena *scratc
     uint32_t *passed = arena_buffer(scratch, rows->count, sizeof *passed, err);
     TRY(passed);
     uint8_t needed = (uint8_t)MIN(cutoff->needed, UINT8_MAX);
-    size_t count = group_kernels()->screen_rows(cutoff->view, rows->first, rows->stride, rows->count,
-                                                needed, passed);
+    size_t count = group_kernels()->screen_rows(cutoff->view, rows->first, rows->stride,
+                                                rows->count, needed, passed);
     return rows_select(passed, (uint32_t)count, scratch, rows, err);
 }

@@ -64,7 +64,8 @@ static size_t bucket_of(const Survey *survey, size_t group) {
 // ---- Closing
 
 bool group_gate_follow(const GroupGates *gates, GroupGate *gate, Arena *arena, Error *err) {
-    if (!gate->tallies) TRY(gate->tallies = arena_buffer(arena, GATE_BUCKETS, sizeof(uint64_t), err));
+    if (!gate->tallies)
+        TRY(gate->tallies = arena_buffer(arena, GATE_BUCKETS, sizeof(uint64_t), err));
     const uint64_t *open_buckets = gates->open_buckets;
     for (size_t bucket = 0; bucket < GATE_BUCKETS; bucket++)
         gate->tallies[bucket] = bitmap_get(open_buckets, bucket) ? GATE_OPEN : 0;
@@ -287,7 +288,8 @@ bool group_gates_judge(GroupGates *gates, const GroupGate *all, GroupTable *tabl
         uint64_t needed;
         TRY(score_at_place(survey.scores, survey.count, gates->wanted_groups, op->scratch, &needed,
                            err));
-        uint64_t *buckets = arena_array(op->arena, bitmap_words(GATE_BUCKETS), sizeof *buckets, err);
+        uint64_t *buckets =
+            arena_array(op->arena, bitmap_words(GATE_BUCKETS), sizeof *buckets, err);
         TRY(buckets);
         gates->open_buckets = buckets;
         if (!find_contenders(all, &survey, needed, buckets)) {

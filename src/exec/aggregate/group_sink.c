@@ -181,8 +181,8 @@ static bool pass_gate(Op *op, const RowLayout *keys, uint32_t arg_count, KeyedRo
     const GroupBy *group_by = op->global;
     GroupTask *task = op->local;
     task->counts.kept_out += rows->row_count;
-    TRY(group_gate_pass(&group_by->gates, &task->gate, row_words(keys), arg_count, rows, op->scratch,
-                        err));
+    TRY(group_gate_pass(&group_by->gates, &task->gate, row_words(keys), arg_count, rows,
+                        op->scratch, err));
     task->counts.kept_out -= rows->row_count;
     return true;
 }
@@ -245,8 +245,8 @@ static bool consume(Op *op, const Batch *in, Step *step, Error *err) {
     GroupTask *task = op->local;
     Batch inputs, common = {0};
     uint32_t count = in->row_count;
-    TRY(batch_alloc(group_by->keys.field_count + group_by->arguments.field_count, count, op->scratch,
-                    &inputs, err));
+    TRY(batch_alloc(group_by->keys.field_count + group_by->arguments.field_count, count,
+                    op->scratch, &inputs, err));
     TRY(evaluator_run(task->evaluator, in, op->scratch, inputs.columns, err));
     if (group_by_follows_order(group_by)) {
         const uint64_t *positions;

@@ -9,7 +9,7 @@ enum { SLICE_ROWS = 512 };
 
 typedef struct GroupReader {
     GroupTable table;
-    Arena *heap; // For the states of one partition.
+    Arena *heap;         // For the states of one partition.
     GroupCutoff *cutoff; // May be NULL.
     bool is_screened;
 
@@ -69,7 +69,8 @@ static const Chunk *list_chunks(const Op *op, uint32_t list) {
 
 static RowSpan chunk_rows(const GroupBy *group_by, const Chunk *chunk, Tail tail) {
     size_t stride = row_words(&group_by->keys);
-    stride += tail == TAIL_STATES ? group_by->aggregates.state_words : row_words(&group_by->arguments);
+    stride +=
+        tail == TAIL_STATES ? group_by->aggregates.state_words : row_words(&group_by->arguments);
     return (RowSpan){chunk->words, stride, (uint32_t)(chunk->word_count / stride)};
 }
 

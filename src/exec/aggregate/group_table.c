@@ -98,7 +98,8 @@ void group_table_keep(GroupTable *table, const bool *stays) {
     uint32_t kept = 0;
     for (size_t group = 0; group < view->group_count; group++)
         if (stays[group])
-            memmove(view->rows + kept++ * words, view->rows + group * words, words * sizeof(uint64_t));
+            memmove(view->rows + kept++ * words, view->rows + group * words,
+                    words * sizeof(uint64_t));
     view->group_count = kept;
     view->slots = NULL; // The next lookup makes new ones, of the right size.
     table->zeroed_rows = MIN(table->zeroed_rows, 1 + kept);

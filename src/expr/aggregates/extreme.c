@@ -144,7 +144,8 @@ static bool finish_held(const AggregateCall *call, States states, Vector *out, A
 static void use_ops(AggregateDraft *draft, const AggregateOps *held_ops) {
     static const AggregateOps ranked_ops = {.update = update_rank,
                                             .merge = merge_rank,
-                                            .finish = finish_rank, .take_runs = rank_runs,
+                                            .finish = finish_rank,
+                                            .take_runs = rank_runs,
                                             .split = split_as_itself};
     AggregateCall *call = draft->call;
     call->type = draft->args[0]->type;

@@ -184,14 +184,17 @@ typedef struct SumKind {
 } SumKind;
 
 static const SumKind *sum_kind(Type arg) {
-    static const SumKind exact = {
-        {.update = update_exact,
-         .merge = merge_exact,
-         .finish = finish_exact_sum, .take_runs = take_exact_runs,
-         .split = split_as_itself},
-        {.update = update_exact, .merge = merge_exact, .finish = finish_exact_average, .take_runs = take_exact_runs},
-        sizeof(IntegerSum),
-        0};
+    static const SumKind exact = {{.update = update_exact,
+                                   .merge = merge_exact,
+                                   .finish = finish_exact_sum,
+                                   .take_runs = take_exact_runs,
+                                   .split = split_as_itself},
+                                  {.update = update_exact,
+                                   .merge = merge_exact,
+                                   .finish = finish_exact_average,
+                                   .take_runs = take_exact_runs},
+                                  sizeof(IntegerSum),
+                                  0};
     static const SumKind inexact = {
         {.update = update_float,
          .merge = merge_float,

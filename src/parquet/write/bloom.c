@@ -33,7 +33,8 @@ void bloom_builder_add(BloomBuilder *builder, const LayoutNode *leaf, const void
         uint64_t hash = width == sizeof(String)
                             ? XXH64(string_text(&strings[i]), strings[i].length, 0)
                             : XXH64((const char *)stored + i * width, width, 0);
-        uint32_t *block = builder->words + ((hash >> 32) * builder->block_count >> 32) * BLOCK_WORDS;
+        uint32_t *block =
+            builder->words + ((hash >> 32) * builder->block_count >> 32) * BLOCK_WORDS;
         for (size_t word = 0; word < BLOCK_WORDS; word++)
             block[word] |= 1U << ((uint32_t)hash * salts[word] >> 27);
     }

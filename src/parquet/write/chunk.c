@@ -133,7 +133,8 @@ static const uint32_t *collect_levels(const ChunkWriter *writer, const PageConte
 }
 
 // Levels are preceded by their length, and left out if they can only be 0.
-static bool write_levels(const ChunkWriter *writer, const PageContents *page, bool are_definitions) {
+static bool write_levels(const ChunkWriter *writer, const PageContents *page,
+                         bool are_definitions) {
     uint32_t highest = are_definitions ? writer->leaf->definition : writer->leaf->repetition;
     if (highest == 0) return true;
     Buffer *body = &writer->encoder->body;
@@ -153,7 +154,8 @@ static bool write_levels(const ChunkWriter *writer, const PageContents *page, bo
     return true;
 }
 
-static bool write_values(ChunkWriter *writer, const PageContents *page, LeafStatistics *statistics) {
+static bool write_values(ChunkWriter *writer, const PageContents *page,
+                         LeafStatistics *statistics) {
     const LayoutNode *leaf = writer->leaf;
     encode_values(writer->chunk->encoding, leaf, page->stored, page->count, page->plain_bytes,
                   &writer->encoder->body);
@@ -252,10 +254,10 @@ bool encode_chunk(ChunkEncoder *encoder, const LayoutNode *leaf, Stretches stret
     TRY(writer.page_arena = arena_child(scratch, NULL, err));
     TRY(chunk_dictionary_make(leaf, stretches, options, scratch, &writer.dictionary, err));
     writer.next_code = writer.dictionary.codes;
-    *out = (EncodedChunk){
-        .encoding = writer.dictionary.codes ? ENCODE_DICTIONARY : encoding_for(leaf, options),
-        .most_distinct = most_distinct(&writer),
-        .bloom_filter = buffer_new(encoder->arena)};
+    *out = (EncodedChunk){.encoding = writer.dictionary.codes ? ENCODE_DICTIONARY
+                                                              : encoding_for(leaf, options),
+                          .most_distinct = most_distinct(&writer),
+                          .bloom_filter = buffer_new(encoder->arena)};
     if (leaf->has_bloom_filter)
         TRY(bloom_builder_start(out->most_distinct, options->bloom_false_positives, scratch,
                                 &writer.bloom, err));

@@ -58,7 +58,8 @@ static size_t compress(const Compressor *compressor, const char *in, size_t byte
                        size_t room) {
     int level = compressor->level;
     switch (compressor->codec) {
-    case WRITE_SNAPPY: return snappy_compress_kernels()->compress((const uint8_t *)in, bytes, (uint8_t *)out);
+    case WRITE_SNAPPY:
+        return snappy_compress_kernels()->compress((const uint8_t *)in, bytes, (uint8_t *)out);
     case WRITE_GZIP: return libdeflate_gzip_compress(compressor->state, in, bytes, out, room);
     case WRITE_BROTLI:
         if (!BrotliEncoderCompress(level, BROTLI_DEFAULT_WINDOW, BROTLI_MODE_GENERIC, bytes,

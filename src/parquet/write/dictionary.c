@@ -65,7 +65,8 @@ static inline ALWAYS_INLINE size_t code_until_full(size_t width, Builder *builde
     size_t done = 0;
     for (; done < count; done++, values += width) {
         size_t slot = hash_value(width, values) >> shift;
-        while (slots[slot] != NO_CODE && !values_equal(width, entries + slots[slot] * width, values))
+        while (slots[slot] != NO_CODE &&
+               !values_equal(width, entries + slots[slot] * width, values))
             slot = (slot + 1) & mask;
         if (slots[slot] == NO_CODE) {
             if (used == full) break;
@@ -113,7 +114,7 @@ static bool code_by_hashing(Builder *builder, const Vector *values, uint32_t cou
         done += code_some(builder, stored + done * builder->width, count - done, codes + done);
     }
     builder->bytes += stored_plain_bytes(builder->leaf, builder->entries + known * builder->width,
-                                   builder->count - known);
+                                         builder->count - known);
     builder->gave_up = done < count || builder->bytes > builder->most_bytes;
     return true;
 }

@@ -8,7 +8,11 @@ enum { GROUP = 8 }; // Numbers are packed this many at a time, which fills whole
 // A shorter run saves too little to make up for the two headers and the reader's change of pace.
 enum { MIN_RUN_BITS = 64 };
 
-enum { DELTA_MINIBLOCK = 32, DELTA_MINIBLOCKS = 4, DELTA_BLOCK = DELTA_MINIBLOCK * DELTA_MINIBLOCKS };
+enum {
+    DELTA_MINIBLOCK = 32,
+    DELTA_MINIBLOCKS = 4,
+    DELTA_BLOCK = DELTA_MINIBLOCK * DELTA_MINIBLOCKS
+};
 
 // Writes `count * bits / 8` bytes, a whole number, and may spoil the eight after them.
 static void pack_wide(const uint64_t *numbers, size_t count, unsigned bits, char *out) {

@@ -85,7 +85,7 @@ bool written_file_note_chunk(WrittenFile *file, const LayoutNode *leaf, const En
                           .data_page_count = chunk->pages.count,
                           .uncompressed_bytes = chunk->uncompressed_bytes,
                           .most_distinct = chunk->most_distinct,
-.statistics = chunk->statistics,
+                          .statistics = chunk->statistics,
                           .column_index.offset = file->column_indexes.length,
                           .offset_index.offset = file->offset_indexes.length};
     for (uint32_t i = 0; i < chunk->pages.count; i++)

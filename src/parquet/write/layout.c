@@ -193,8 +193,7 @@ static bool make_struct(Builder *builder, Part part, LayoutNode *node) {
     TRY(make_group(builder, ROLE_STRUCT, part.type.child_count, node));
     for (uint32_t i = 0; i < node->child_count; i++) {
         Part field = child_part(part, i);
-        if (!field.name)
-            TRY(field.name = arena_format(builder->arena, builder->err, "f%u", i + 1));
+        if (!field.name) TRY(field.name = arena_format(builder->arena, builder->err, "f%u", i + 1));
         TRY(make_node(builder, node, field, &node->children[i]));
     }
     return true;
@@ -221,7 +220,8 @@ bool file_layout_make(const WriteRequest *request, const ParquetWriteOptions *op
                     "cannot write a Parquet file without columns");
     *out = (FileLayout){.column_count = request->column_count};
     if (request->origins)
-        TRY(out->origins = (const Origin **)arena_copy(arena, (const void *)request->origins, out->column_count * sizeof(Origin *), err));
+        TRY(out->origins = (const Origin **)arena_copy(arena, (const void *)request->origins,
+                                                       out->column_count * sizeof(Origin *), err));
     TRY(out->columns = arena_array(arena, out->column_count, sizeof *out->columns, err));
     Builder builder = {.layout = out, .arena = arena, .err = err};
     for (uint32_t i = 0; i < out->column_count; i++) {

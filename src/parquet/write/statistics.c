@@ -101,19 +101,20 @@ static void measure_float16s(const String *values, const uint32_t *uses, size_t 
                &(int32_t){max < 0 ? FLOAT16_SIGN | -max : max}, sizeof(uint16_t), out);
 }
 
-static uint32_t prefix_rank(const String *value) {
-    return __builtin_bswap32(load_u32(value->prefix));
+// Eight bytes, since ids often share their first four. A short string is padded with zeros.
+static uint64_t prefix_rank(const String *value) {
+    return __builtin_bswap64(load_u64(string_text(value)));
 }
 
 static void measure_strings(const LayoutNode *leaf, const String *values, size_t count,
                             LeafStatistics *out) {
-    uint32_t flip = leaf->order == SORT_BIG_ENDIAN ? 1U << 31 : 0;
+    uint64_t flip = leaf->order == SORT_BIG_ENDIAN ? (uint64_t)1 << 63 : 0;
     const String *min = values;
     const String *max = values;
-    uint32_t min_rank = prefix_rank(min) ^ flip;
-    uint32_t max_rank = min_rank;
+    uint64_t min_rank = prefix_rank(min) ^ flip;
+    uint64_t max_rank = min_rank;
     for (const String *value = values + 1; value < values + count; value++) {
-        uint32_t rank = prefix_rank(value) ^ flip;
+        uint64_t rank = prefix_rank(value) ^ flip;
         if (rank <= min_rank && (rank < min_rank || string_compare(value, min) < 0)) {
             min = value;
             min_rank = rank;
@@ -185,7 +186,8 @@ bool leaf_statistics_measure(const LayoutNode *leaf, const void *stored, const u
     return keep_bounds(leaf, statistics, arena, err);
 }
 
-void leaf_statistics_add(const LayoutNode *leaf, LeafStatistics *whole, const LeafStatistics *part) {
+void leaf_statistics_add(const LayoutNode *leaf, LeafStatistics *whole,
+                         const LeafStatistics *part) {
     whole->entries += part->entries;
     whole->nulls += part->nulls;
     whole->nans += part->nans;

@@ -41,8 +41,8 @@ static inline const char *text_end(const String *string) {
     return string_text(string) + string->length;
 }
 
-// Like text_between for a part of `whole`, but where twelve bytes can be read it has no branch on the
-// part's length. `start` and `end` may both be NULL.
+// Like text_between for a part of `whole`, but where twelve bytes can be read it has no branch on
+// the part's length. `start` and `end` may both be NULL.
 static inline String text_part(const String *whole, const char *start, const char *end) {
     if (!start) return string_make(NULL, 0);
     if (text_end(whole) - start < STRING_INLINE_BYTES) return text_between(start, end);
@@ -54,7 +54,8 @@ static inline String text_part(const String *whole, const char *start, const cha
     uint64_t beyond = UINT64_MAX << tail_bits / 2 << tail_bits / 2;
     uint64_t tail = load_u64(start + STRING_PREFIX_BYTES) & ~beyond;
     uint64_t is_long = -(uint64_t)(length > STRING_INLINE_BYTES);
-    return (String){.words = {head << 32 | length, (tail & ~is_long) | ((uintptr_t)start & is_long)}};
+    return (String){
+        .words = {head << 32 | length, (tail & ~is_long) | ((uintptr_t)start & is_long)}};
 }
 
 static inline void append_string(Buffer *out, const String *string) {

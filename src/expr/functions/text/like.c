@@ -12,7 +12,7 @@
 
 typedef struct Like {
     Pattern pattern;
-    char *text; // Of the pieces.
+    char *text;         // Of the pieces.
     TextProbe any_case; // For text that is yet to be lowered.
     // The pattern ends with a lone backslash. As in PostgreSQL, that is an error only for text that
     // gets that far, so it is compiled as "_%" and a match is the error.

@@ -10,7 +10,8 @@ enum { MAX_PROBED_BYTES = 64 };
 // A rough order for prose and addresses. All others count as rarer.
 static const char common_bytes[] =
     " /et.aorinshpclw:umd"
-    "\xBE\xB5\xB0\xB8\xBD\x82\x81\x80\xB2\xBB\xBA\xBC\xB4\xBF\x83" // Second bytes of "оеаинтсрвлкмдпу".
+    "\xBE\xB5\xB0\xB8\xBD\x82\x81\x80\xB2\xBB\xBA\xBC\xB4\xBF\x83" // Second bytes of
+                                                                   // "оеаинтсрвлкмдпу".
     "012-=gfbyvk3456789_&%";
 
 static size_t commonness(uint8_t byte) {

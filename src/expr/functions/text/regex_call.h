@@ -16,8 +16,8 @@ static inline bool is_global(const RegexSearch *search) {
     return regex_options(search->regex) & REGEX_GLOBAL;
 }
 
-static inline bool read_number(const Call *call, size_t row, size_t arg, const char *name, int32_t least,
-                        size_t *out) {
+static inline bool read_number(const Call *call, size_t row, size_t arg, const char *name,
+                               int32_t least, size_t *out) {
     int32_t number = CALL_ARG(int32_t, call, arg, row);
     *out = (size_t)number;
     return number >= least || FAIL(call->err, SQLSTATE_INVALID_PARAMETER_VALUE,

@@ -143,8 +143,9 @@ static bool first_group(const Call *call) {
     if (!regex) return call_each_row(call, first_group_row);
     size_t group = MIN(1, regex_group_count(regex));
     for (size_t row = 0; row < call->rows; row++)
-        TRY(is_open(call, &matches, row) ? first_group_row(call, row)
-                                         : give_group(call, row, settled_group(&matches, row, group)));
+        TRY(is_open(call, &matches, row)
+                ? first_group_row(call, row)
+                : give_group(call, row, settled_group(&matches, row, group)));
     return true;
 }
 

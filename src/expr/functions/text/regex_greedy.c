@@ -132,7 +132,8 @@ static bool may_start_with(const GreedyStep *step, uint8_t byte) {
 static bool has_no_choice(const GreedyStep *step, const GreedyStep *next) {
     if (step->fewest == step->most || !next || next->kind == STEP_END) return true;
     for (unsigned byte = 0; byte <= UINT8_MAX; byte++)
-        if (may_start_with(step, (uint8_t)byte) && may_start_with(next, (uint8_t)byte)) return false;
+        if (may_start_with(step, (uint8_t)byte) && may_start_with(next, (uint8_t)byte))
+            return false;
     return next->fewest > 0;
 }
 
@@ -157,7 +158,8 @@ static void weigh_choices(GreedyProgram *program) {
     }
 }
 
-bool greedy_compile(const RegexTokens *tokens, Arena *arena, const GreedyProgram **out, Error *err) {
+bool greedy_compile(const RegexTokens *tokens, Arena *arena, const GreedyProgram **out,
+                    Error *err) {
     *out = NULL;
     GreedyProgram *program = arena_alloc(arena, sizeof *program, err);
     TRY(program);
@@ -203,7 +205,8 @@ static inline void prefetch_opening(const String *string) {
 // Moves `*place` past the step. Gives MATCH_FOUND if the row may go on.
 typedef MatchVerdict Advance(const GreedyStep *step, const String *string, uint32_t *place);
 
-static inline ALWAYS_INLINE void advance_all(Walk *walk, const GreedyStep *wanted, Advance *advance) {
+static inline ALWAYS_INLINE void advance_all(Walk *walk, const GreedyStep *wanted,
+                                             Advance *advance) {
     GreedyStep step = *wanted;
     const String *strings = walk->matches->strings;
     uint8_t *restrict verdicts = walk->matches->verdicts;
@@ -311,7 +314,8 @@ bool greedy_run(const GreedyProgram *program, BatchMatches *matches, Arena *scra
     TRY(matches->offsets = arena_buffer(scratch, marks * matches->rows, sizeof(uint32_t), err));
     TRY(walk.rows = arena_buffer(scratch, matches->rows, sizeof *walk.rows, err));
     TRY(walk.places = arena_array(scratch, matches->rows, sizeof *walk.places, err));
-    walk.count = (uint32_t)mask_kernels()->select(matches->verdicts, false, matches->rows, walk.rows);
+    walk.count =
+        (uint32_t)mask_kernels()->select(matches->verdicts, false, matches->rows, walk.rows);
 
     const GreedyStep *first = skip_marks(program, program->steps);
     if (!program->is_anchored && first && first->fewest > 0) advance_all(&walk, first, seek);

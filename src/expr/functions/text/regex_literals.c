@@ -27,8 +27,8 @@ static RegexLiterals of_characters(const Finder *finder, uint32_t *at, uint32_t 
         memcpy(text + length, finder->tokens[*at].bytes, finder->tokens[*at].length);
         length += finder->tokens[*at].length;
     }
-    TextProbe probe = finder->ignores_case ? probe_ignoring_case(text, length)
-                                           : probe_for_literal(text, length);
+    TextProbe probe =
+        finder->ignores_case ? probe_ignoring_case(text, length) : probe_for_literal(text, length);
     return (RegexLiterals){.probes = {probe}, .count = probe.length >= MIN_LITERAL_BYTES};
 }
 

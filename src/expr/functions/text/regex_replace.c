@@ -26,7 +26,8 @@ static void append_replacement(Buffer *out, const String *replacement, const Reg
             at += 1 + (at + 1 < end && at[0] == '\\' && at[1] == '\\');
             continue;
         }
-        if ((size_t)group < group_count) append_between(out, groups[group].start, groups[group].end);
+        if ((size_t)group < group_count)
+            append_between(out, groups[group].start, groups[group].end);
         at += 2;
     }
 }

@@ -32,7 +32,8 @@ static void add_range(CharacterClass *members, uint32_t low, uint32_t high) {
 static void invert(CharacterClass *members) {
     members->ascii[0] = ~members->ascii[0];
     members->ascii[1] = ~members->ascii[1];
-    if (members->wide != WIDE_SOME) members->wide = members->wide == WIDE_ALL ? WIDE_NONE : WIDE_ALL;
+    if (members->wide != WIDE_SOME)
+        members->wide = members->wide == WIDE_ALL ? WIDE_NONE : WIDE_ALL;
 }
 
 static bool take_named_class(Reader *reader, CharacterClass *members) {

@@ -115,7 +115,8 @@ static bool position_row(const Call *call, size_t row) {
 // One sweep of the batch rules out the rows that lack a constant part.
 static bool position(const Call *call) {
     const String *part = call->args[1].values;
-    if (!call_arg_is_constant(call, 1) || part->length < 2) return call_each_row(call, position_row);
+    if (!call_arg_is_constant(call, 1) || part->length < 2)
+        return call_each_row(call, position_row);
     uint8_t *candidates = arena_array(call->scratch, call->rows, 1, call->err);
     TRY(candidates);
     TextProbe probe = probe_for_literal(string_text(part), part->length);

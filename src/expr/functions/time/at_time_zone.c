@@ -11,8 +11,9 @@ static bool in_named_zone_row(const Call *call, size_t row) {
     if (!timestamp_is_finite(time)) return true;
     const TimeZone *zone;
     TRY(time_zone_find_any(call_text(call, 0, row), &zone, call->err));
-    return call_set_timestamp(call, row, gives_local(call->expr) ? time_zone_to_local(zone, time)
-                                                                 : time_zone_to_utc(zone, time));
+    return call_set_timestamp(call, row,
+                              gives_local(call->expr) ? time_zone_to_local(zone, time)
+                                                      : time_zone_to_utc(zone, time));
 }
 
 // False, and the result is of no use, if any row needs a closer look.

@@ -1,12 +1,13 @@
-// date_bin and time_bucket: the start of the bucket in which a time lies, among buckets of one width.
-// The arguments are the width, the time, and perhaps an origin, an offset or a zone's name.
+// date_bin and time_bucket: the start of the bucket in which a time lies, among buckets of one
+// width. The arguments are the width, the time, and perhaps an origin, an offset or a zone's name.
 #include "expr/functions/time/time_call.h"
 #include "vector/interval.h"
 
 enum { DATE_BIN, TIME_BUCKET };
 enum { WIDTH_ARG, TIME_ARG, PLACING_ARG };
 
-// Unless told otherwise, buckets of months start with the year 2000, and others on its first Monday.
+// Unless told otherwise, buckets of months start with the year 2000, and others on its first
+// Monday.
 #define DEFAULT_MONTH_ORIGIN (10957 * MICROSECONDS_PER_DAY)
 #define DEFAULT_ORIGIN (10959 * MICROSECONDS_PER_DAY)
 
@@ -29,10 +30,13 @@ static bool set_width(Grid *grid, Interval width, int variant, Error *err) {
         return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
                     "timestamps cannot be binned into intervals containing months or years");
     if (grid->in_months && (width.days != 0 || width.microseconds != 0))
-        return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "a bucket of months cannot also have days or a time");
-    if (microseconds > INT64_MAX) return FAIL(err, SQLSTATE_DATETIME_FIELD_OVERFLOW, "interval out of range");
+        return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                    "a bucket of months cannot also have days or a time");
+    if (microseconds > INT64_MAX)
+        return FAIL(err, SQLSTATE_DATETIME_FIELD_OVERFLOW, "interval out of range");
     grid->width = grid->in_months ? width.months : (int64_t)MAX(microseconds, 0);
-    return grid->width > 0 || FAIL(err, SQLSTATE_DATETIME_FIELD_OVERFLOW, "stride must be greater than zero");
+    return grid->width > 0 ||
+           FAIL(err, SQLSTATE_DATETIME_FIELD_OVERFLOW, "stride must be greater than zero");
 }
 
 static void set_origin(Grid *grid, int64_t origin) {
@@ -57,7 +61,8 @@ static bool make_grid(const Call *call, size_t row, Grid *grid) {
     set_origin(grid, grid->in_months ? DEFAULT_MONTH_ORIGIN : DEFAULT_ORIGIN);
     if (call->arg_count <= PLACING_ARG) return true;
     TypeId placing = call->args[PLACING_ARG].type.id;
-    if (placing == TYPE_TEXT) return set_zone(grid, width, call_text(call, PLACING_ARG, row), call->err);
+    if (placing == TYPE_TEXT)
+        return set_zone(grid, width, call_text(call, PLACING_ARG, row), call->err);
     if (placing == TYPE_INTERVAL) {
         grid->offset = CALL_ARG(Interval, call, PLACING_ARG, row);
         grid->has_offset = true;
@@ -84,12 +89,14 @@ static inline Int128 bucket_start(const Grid *grid, int64_t time) {
 }
 
 static inline bool place(const Call *call, const Grid *grid, int64_t *time) {
-    if (grid->has_offset) TRY(timestamp_add_interval(*time, grid->offset, -1, NULL, time, call->err));
+    if (grid->has_offset)
+        TRY(timestamp_add_interval(*time, grid->offset, -1, NULL, time, call->err));
     if (grid->zone) *time = time_zone_to_local(grid->zone, *time);
     Int128 start = bucket_start(grid, *time);
     if (!timestamp_in_range(start)) return call_out_of_range(call, "timestamp");
     *time = grid->zone ? time_zone_to_utc(grid->zone, (int64_t)start) : (int64_t)start;
-    return !grid->has_offset || timestamp_add_interval(*time, grid->offset, 1, NULL, time, call->err);
+    return !grid->has_offset ||
+           timestamp_add_interval(*time, grid->offset, 1, NULL, time, call->err);
 }
 
 static int32_t date_of(int64_t timestamp) {
@@ -123,10 +130,13 @@ static bool find_bounds(const Expr *call, const Bounds *args, Bounds *out) {
     const Expr *width = call->args[WIDTH_ARG];
     Grid grid;
     Error ignored;
-    TRY(expr_has_value(width) && set_width(&grid, width->value.as.interval, call->function->variant, &ignored));
-    if (call->arg_count > PLACING_ARG) TRY(args[PLACING_ARG].has_range && bounds_are_timestamps(args[PLACING_ARG]));
+    TRY(expr_has_value(width) &&
+        set_width(&grid, width->value.as.interval, call->function->variant, &ignored));
+    if (call->arg_count > PLACING_ARG)
+        TRY(args[PLACING_ARG].has_range && bounds_are_timestamps(args[PLACING_ARG]));
     *out = args[TIME_ARG];
-    out->min -= (Int128)grid.width * (grid.in_months ? LONGEST_MONTH_DAYS * MICROSECONDS_PER_DAY : 1);
+    out->min -=
+        (Int128)grid.width * (grid.in_months ? LONGEST_MONTH_DAYS * MICROSECONDS_PER_DAY : 1);
     return bounds_are_timestamps(*out);
 }
 

@@ -12,7 +12,8 @@ static inline ALWAYS_INLINE int64_t first_day(int32_t days, DateField unit) {
     if (unit == FIELD_MONTH) return days - date.day + 1;
     if (unit == FIELD_QUARTER)
         return calendar_to_days((CivilDate){date.year, date.month - (date.month - 1) % 3, 1});
-    date.year -= (int32_t)floor_remainder(date.year - (unit >= FIELD_CENTURY), unit_size(unit) / 12);
+    date.year -=
+        (int32_t)floor_remainder(date.year - (unit >= FIELD_CENTURY), unit_size(unit) / 12);
     return calendar_to_days((CivilDate){date.year, 1, 1});
 }
 
@@ -60,7 +61,8 @@ static void return_to_utc(const FieldRows *rows) {
         return;
     }
     for (size_t i = 0; i < rows->count; i++)
-        if (timestamp_is_finite(starts[i]) && __builtin_sub_overflow(instants[i], locals[i] - starts[i], &starts[i]))
+        if (timestamp_is_finite(starts[i]) &&
+            __builtin_sub_overflow(instants[i], locals[i] - starts[i], &starts[i]))
             starts[i] = TIMESTAMP_MINUS_INFINITY;
 }
 

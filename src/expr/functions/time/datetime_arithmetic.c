@@ -84,8 +84,8 @@ static inline ALWAYS_INLINE bool add_to_timestamp_row(const Call *call, size_t r
                                   &CALL_RESULT(int64_t, call, row), call->err);
 }
 
-// Takes intervals that are a number of microseconds whatever they are added to. False, and the result
-// is of no use, if one is not or any value is near the end of the range.
+// Takes intervals that are a number of microseconds whatever they are added to. False, and the
+// result is of no use, if one is not or any value is near the end of the range.
 static bool add_fixed_spans(const Call *call) {
     enum { MAX_DAYS = 1000000 };
     const int64_t margin = MAX_DAYS * MICROSECONDS_PER_DAY;
@@ -102,8 +102,10 @@ static bool add_fixed_spans(const Call *call) {
         Interval interval = intervals[row * interval_step];
         TRY(interval.months == 0 && interval.days >= -max_days && interval.days <= max_days);
         TRY(interval.microseconds > -margin && interval.microseconds < margin);
-        TRY(timestamp > DATE_FIRST * MICROSECONDS_PER_DAY + 2 * margin && timestamp < TIMESTAMP_INFINITY - 2 * margin);
-        out[row] = timestamp + sign * (interval.days * MICROSECONDS_PER_DAY + interval.microseconds);
+        TRY(timestamp > DATE_FIRST * MICROSECONDS_PER_DAY + 2 * margin &&
+            timestamp < TIMESTAMP_INFINITY - 2 * margin);
+        out[row] =
+            timestamp + sign * (interval.days * MICROSECONDS_PER_DAY + interval.microseconds);
     }
     return true;
 }

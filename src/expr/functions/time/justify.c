@@ -19,12 +19,14 @@ static bool justify_row(const Call *call, size_t row) {
         days += months * DAYS_PER_MONTH;
         months = 0;
     }
-    if (call_variant(call) & HOURS_TO_DAYS) carry(&days, &interval.microseconds, MICROSECONDS_PER_DAY);
+    if (call_variant(call) & HOURS_TO_DAYS)
+        carry(&days, &interval.microseconds, MICROSECONDS_PER_DAY);
     if (call_variant(call) & DAYS_TO_MONTHS) carry(&months, &days, DAYS_PER_MONTH);
     interval.months = (int32_t)months;
     interval.days = (int32_t)days;
     CALL_RESULT(Interval, call, row) = interval;
-    return (interval.months == months && interval.days == days) || call_out_of_range(call, "interval");
+    return (interval.months == months && interval.days == days) ||
+           call_out_of_range(call, "interval");
 }
 ROW_KERNEL(justify)
 

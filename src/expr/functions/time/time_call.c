@@ -4,7 +4,8 @@
 
 bool constant_zone(const Expr *name, const TimeZone **out) {
     Error ignored;
-    return expr_has_value(name) && time_zone_find_any(cursor_over(&name->value.as.string), out, &ignored);
+    return expr_has_value(name) &&
+           time_zone_find_any(cursor_over(&name->value.as.string), out, &ignored);
 }
 
 size_t call_first_value(const Call *call, size_t first, size_t end) {
