@@ -180,7 +180,7 @@ def test_a_condition_that_can_fail_keeps_its_guard(module_server, tmp_path):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_texts_made_from_integers_agree_with_duckdb(seed, module_server, tmp_path):
+def test_texts_made_from_few_keys_agree_with_duckdb(seed, module_server, tmp_path):
     """Keys are few, outgrow the small table, outgrow the large one, or never repeat."""
     rng = np.random.default_rng(seed)
     rows = 60_000
@@ -190,15 +190,21 @@ def test_texts_made_from_integers_agree_with_duckdb(seed, module_server, tmp_pat
         "b": pa.array(rng.integers(-2, 2, rows) << 61, mask=np.arange(rows) > 50_000),
         "n": pa.array(rng.integers(0, 5000, rows), pa.int32()),
         "t": pa.array(rng.integers(-(10**11), 10**11, rows), pa.timestamp("us")),
+        "w": pa.array(rng.choice(["one", "two", "a rather long word", None], rows)),
+        "v": pa.array(rng.choice(["x", "y", "z"], rows)),
     }
-    pq.write_table(pa.table(columns), path := tmp_path / "t.parquet", use_dictionary=seed % 2 == 1)
+    path = tmp_path / "t.parquet"
+    coded = True if seed % 2 else ["w", "v"]
+    pq.write_table(pa.table(columns), path, use_dictionary=coded, row_group_size=rows // 5)
     texts = [
         "a || '/' || b",
         "concat(a, ' and a longer text ', b, (id > 9000)::text)",
+        "w || '-' || v",
+        "CASE WHEN n > 99 THEN concat(upper(w), a, v) END",
         "'n' || n",
         "'n' || (id * 2 // 3)",
         "id::text",
-        "CASE WHEN id < 9000 THEN repeat('x', n % 900 * 4) END",
+        "CASE WHEN id < 9000 THEN repeat('x', n % 900 * 3) END",
         "CASE WHEN a > 0 THEN chr(64 + 6 // a) ELSE b::text END",
         *(f"strftime(t, '{format}')" for format in ("%Y-%m-%d", "%a %p", "%d %I", "%M", "%H:%S")),
     ]
@@ -207,7 +213,7 @@ def test_texts_made_from_integers_agree_with_duckdb(seed, module_server, tmp_pat
         for made in texts:
             groups = f"SELECT {made} AS s, sum(id) AS ids FROM '{path}' GROUP BY s"
             totals = (
-                "count(*), count(s), max(s), sum(ids * length(s)), sum(ids * ascii(reverse(s)))"
+                "count(*), count(s), max(s), sum(ids * length(s)), sum(ids * ascii(right(s, 1)))"
             )
             assert_same_as_duckdb(client, f"SELECT {totals} FROM ({groups}) AS groups")
 

@@ -117,7 +117,7 @@ MUST_USE bool entries_store(Vector *entries, uint32_t first, const Vector *part,
                             Error *err);
 
 // recall.c
-// Gives a `recall` to the largest parts of `node` that make text from integers alone.
+// Gives a `recall` to the largest parts of `node` that make text from integers and codes alone.
 MUST_USE bool recall_plan(Node *node, Arena *arena, Error *err);
 MUST_USE bool recall_evaluate(Node *node, const Scope *scope, Vector *out);
 

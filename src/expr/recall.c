@@ -1,5 +1,6 @@
-// Remembers the text that a node has made from integers, as in `os || '/' || version` or
-// `to_char(day, 'YYYY-MM')`. Each text is then made once, and the result is a dictionary.
+// Remembers the text that a node has made from integers and dictionary codes, as in
+// `os || '/' || version` or `to_char(day, 'YYYY-MM')`. Each text is then made once, and the result
+// is a dictionary.
 #include "base/hash.h"
 #include "expr/program.h"
 #include "expr/shortcuts.h"
@@ -16,15 +17,16 @@ enum {
 // The parts' values side by side, each after a bit that says it is not NULL.
 typedef UInt128 Key;
 
-// The integers that a text follows from.
+// What a text follows from: integers, and columns of text, for which their codes stand.
 typedef struct KeyParts {
     Node *nodes[MAX_KEY_PARTS];
     uint32_t count, bits;
+    uint64_t dictionary_ids[MAX_KEY_PARTS]; // To which the codes in the table belong.
 } KeyParts;
 
 typedef struct Recall {
     KeyParts parts;
-    uint64_t rows_seen; // Since the table was made.
+    uint64_t rows_seen; // Since the table was empty.
     Vector texts;       // With room for the table's capacity.
     size_t text_bytes;
     Key *keys;       // Of each text.
@@ -39,8 +41,12 @@ static bool makes_text(const Node *node) {
     return node->kernel && !node->is_volatile && node->expr->type.id == TYPE_TEXT;
 }
 
+static bool is_text_column(const Node *node) {
+    return node->expr->kind == EXPR_COLUMN && node->expr->type.id == TYPE_TEXT;
+}
+
 static unsigned value_bits(const Node *part) {
-    return (unsigned)type_width(part->expr->type) * 8;
+    return 8 * (unsigned)(is_text_column(part) ? sizeof(uint32_t) : type_width(part->expr->type));
 }
 
 // A kernel's arguments are evaluated for all rows, so the parts are behind no guard.
@@ -51,16 +57,24 @@ static bool find_parts(Node *node, KeyParts *parts) {
             TRY(find_parts(node->args[i], parts));
         return true;
     }
-    TRY(storage_is_integer(type_storage(node->expr->type)) && parts->count < MAX_KEY_PARTS);
+    TRY(is_text_column(node) || storage_is_integer(type_storage(node->expr->type)));
+    TRY(parts->count < MAX_KEY_PARTS);
     parts->nodes[parts->count++] = node;
     parts->bits += value_bits(node) + 1;
     return parts->bits <= sizeof(Key) * 8;
 }
 
+// What follows from one column's dictionary is computed for each entry anyway.
+static bool is_worth_recalling(const Node *node, const KeyParts *parts) {
+    for (uint32_t i = 0; i < parts->count; i++)
+        if (is_text_column(parts->nodes[i])) return node->input == INPUT_MANY;
+    return parts->count > 0;
+}
+
 bool recall_plan(Node *node, Arena *arena, Error *err) {
     if (node->recall) return true;
     KeyParts parts = {0};
-    if (makes_text(node) && find_parts(node, &parts) && parts.count > 0 &&
+    if (makes_text(node) && find_parts(node, &parts) && is_worth_recalling(node, &parts) &&
         session_allows_shortcuts(node->expr->session)) {
         TRY(node->recall = arena_alloc(arena, sizeof(Recall), err));
         node->recall->parts = parts;
@@ -82,13 +96,22 @@ static inline ALWAYS_INLINE void append_values(const Vector *part, Storage stora
     }
 }
 
+// Gives a flat vector.
+static bool read_part(Node *node, const Scope *scope, Vector *out) {
+    if (!is_text_column(node))
+        return node_evaluate_plain(node, scope, out) &&
+               vector_flatten(out, scope->rows, scope->scratch, out, scope->err);
+    TRY(node_evaluate(node, scope, out));
+    *out = (Vector){.values = (void *)out->index};
+    return true;
+}
+
 static bool make_keys(const KeyParts *parts, const Scope *scope, Key **out) {
     Key *keys = *out = arena_array(scope->scratch, scope->rows, sizeof *keys, scope->err);
     TRY(keys);
     for (uint32_t i = 0; i < parts->count; i++) {
         Vector part;
-        TRY(node_evaluate_plain(parts->nodes[i], scope, &part));
-        TRY(vector_flatten(&part, scope->rows, scope->scratch, &part, scope->err));
+        TRY(read_part(parts->nodes[i], scope, &part));
         switch (value_bits(parts->nodes[i])) {
         case 8: append_values(&part, STORAGE_U8, 8, scope->rows, keys); break;
         case 16: append_values(&part, STORAGE_U16, 16, scope->rows, keys); break;
@@ -130,8 +153,10 @@ static bool learn_texts(Node *node, const Scope *scope, const uint32_t *rows, ui
     TRY(vector_flatten(&texts, count, scope->scratch, &texts, scope->err));
     texts.value_count = count;
     TRY(entries_store(&recall->texts, recall->count, &texts, scope->program->arena, scope->err));
-    for (uint32_t i = 0; i < count; i++)
-        recall->text_bytes += ((const String *)recall->texts.values)[recall->count++].length;
+    for (uint32_t i = 0; i < count; i++) {
+        const String *text = (const String *)recall->texts.values + recall->count++;
+        if (!string_is_inline(text)) recall->text_bytes += text->length;
+    }
     return true;
 }
 
@@ -145,6 +170,32 @@ static bool make_table(Node *node, uint32_t capacity, const Scope *scope) {
     TRY(recall->keys = arena_buffer(arena, capacity, sizeof(Key), scope->err));
     TRY(recall->slots = arena_array(arena, slot_count, sizeof(uint16_t), scope->err));
     return vector_alloc(node->expr->type, capacity, arena, &recall->texts, scope->err);
+}
+
+static void forget_texts(Recall *recall) {
+    if (recall->count == 0) return;
+    memset(recall->slots, 0, sizeof *recall->slots << recall->slot_bits);
+    if (recall->texts.validity)
+        memset(recall->texts.validity, 0xFF, bitmap_words(recall->count) * sizeof(uint64_t));
+    recall->count = 0;
+    recall->rows_seen = 0;
+}
+
+// Sets `*have_codes` if all text columns come with recurring dictionaries. A column's dictionary
+// does not change within a batch, so nothing still borrows the texts that a new one outdates.
+static bool follow_dictionaries(Recall *recall, const Scope *scope, bool *have_codes) {
+    KeyParts *parts = &recall->parts;
+    *have_codes = false;
+    for (uint32_t i = 0; i < parts->count; i++) {
+        if (!is_text_column(parts->nodes[i])) continue;
+        Vector column;
+        TRY(node_evaluate(parts->nodes[i], scope, &column));
+        if (column.encoding != ENCODING_DICTIONARY || column.dictionary_id == 0) return true;
+        if (column.dictionary_id != parts->dictionary_ids[i]) forget_texts(recall);
+        parts->dictionary_ids[i] = column.dictionary_id;
+    }
+    *have_codes = true;
+    return true;
 }
 
 // Returns false if remembering does not pay, or there is no memory for it.
@@ -181,7 +232,10 @@ static bool look_up(Node *node, const Scope *scope, Vector *out) {
 
 bool recall_evaluate(Node *node, const Scope *scope, Vector *out) {
     Recall *recall = node->recall;
-    if (recall->count == 0 && recall->rows_seen < ROWS_BEFORE_START) {
+    bool have_codes;
+    TRY(follow_dictionaries(recall, scope, &have_codes));
+    if (!have_codes) return node_compute(node, scope, out);
+    if (!recall->slots && recall->rows_seen < ROWS_BEFORE_START) {
         recall->rows_seen += scope->rows;
         return node_compute(node, scope, out);
     }

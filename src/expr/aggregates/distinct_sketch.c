@@ -78,7 +78,7 @@ static inline bool add(Sketch *sketch, Token token, Arena *heap, Error *err) {
 }
 
 // The sketches of a few dozen groups outgrow the cache.
-static inline void prefetch_place(const Sketch *sketch, Token token) {
+static inline ALWAYS_INLINE void prefetch_place(const Sketch *sketch, Token token) {
     if (sketch->has_registers)
         __builtin_prefetch(&sketch->registers[register_of(token)]);
     else if (sketch->slots)

@@ -14,7 +14,7 @@ typedef struct Entry {
     uint64_t count, first_position;
 } Entry;
 
-enum { ENTRY_WORDS = sizeof(Entry) / sizeof(uint64_t), FIRST_SLOT_BITS = 2 };
+enum { ENTRY_WORDS = sizeof(Entry) / sizeof(uint64_t), FIRST_SLOT_BITS = 2, PREFETCH_ROWS = 8 };
 
 typedef struct Tally {
     Bag entries;
@@ -36,9 +36,13 @@ static Entry *next_entry(Bag *rest) {
     return (Entry *)(rest->newest->words + rest->used);
 }
 
-static inline Entry **find_slot(const Tally *tally, const String *key) {
+static inline size_t home_slot(const Tally *tally, uint64_t hash) {
+    return hash >> (64 - tally->slot_bits);
+}
+
+static inline Entry **find_slot(const Tally *tally, const String *key, uint64_t hash) {
     size_t mask = ((size_t)1 << tally->slot_bits) - 1;
-    size_t at = string_hash(key, 0) >> (64 - tally->slot_bits);
+    size_t at = home_slot(tally, hash);
     while (tally->slots[at] && !string_equal(&tally->slots[at]->key, key))
         at = (at + 1) & mask;
     return &tally->slots[at];
@@ -51,18 +55,31 @@ static bool grow(Tally *tally, Arena *heap, Error *err) {
     TRY(tally->slots = arena_array(heap, (size_t)1 << tally->slot_bits, sizeof(Entry *), err));
     Bag rest = tally->entries;
     for (Entry *entry; (entry = next_entry(&rest));)
-        *find_slot(tally, &entry->key) = entry;
+        *find_slot(tally, &entry->key, string_hash(&entry->key, 0)) = entry;
     return true;
 }
 
 // A new entry is zeroed, and the caller fills it in.
-static inline Entry *find_entry(Tally *tally, const String *key, Arena *heap, Error *err) {
+static inline Entry *find_entry(Tally *tally, const String *key, uint64_t hash, Arena *heap,
+                                Error *err) {
     if ((size_t)tally->count * 2 + 1 >= (size_t)1 << tally->slot_bits && !grow(tally, heap, err))
         return NULL;
-    Entry **slot = find_slot(tally, key);
+    Entry **slot = find_slot(tally, key, hash);
     if (*slot) return *slot;
     tally->count++;
     return *slot = (Entry *)bag_add(&tally->entries, ENTRY_WORDS, heap, err);
+}
+
+// A row waits for its slot and then for its entry, so those are fetched in two stages. Unless it is
+// inlined, GCC drops a function that only prefetches.
+static inline ALWAYS_INLINE void prefetch_after(const AggregateInput *input, const uint64_t *hashes,
+                                                size_t row) {
+    size_t near = row + PREFETCH_ROWS, far = near + PREFETCH_ROWS;
+    if (far >= input->count) return;
+    const Tally *tally = input_state(input, far);
+    if (tally->slots) __builtin_prefetch(&tally->slots[home_slot(tally, hashes[far])]);
+    tally = input_state(input, near);
+    if (tally->slots) __builtin_prefetch(tally->slots[home_slot(tally, hashes[near])]);
 }
 
 static bool update(const AggregateCall *call, const AggregateInput *input, const Vector *args,
@@ -71,9 +88,14 @@ static bool update(const AggregateCall *call, const AggregateInput *input, const
     size_t width = type_width(call->arg_type);
     const String *keys;
     TRY(keys_for_values(args, input->count, input->scratch, &keys, err));
+    uint64_t *hashes = arena_buffer(input->scratch, input->count, sizeof *hashes, err);
+    TRY(hashes);
+    for (size_t i = 0; i < input->count; i++)
+        hashes[i] = string_hash(&keys[i], 0);
     for (size_t i = 0; i < input->count; i++) {
+        prefetch_after(input, hashes, i);
         Tally *tally = input_state(input, i);
-        Entry *entry = find_entry(tally, &keys[i], input->heap, err);
+        Entry *entry = find_entry(tally, &keys[i], hashes[i], input->heap, err);
         TRY(entry);
         uint64_t position = input->positions ? input->positions[i] : tally->count;
         if (entry->count++ > 0) {
@@ -93,7 +115,8 @@ static bool merge(const AggregateCall *call, const AggregateInput *input, States
     for (size_t i = 0; i < input->count; i++) {
         Bag rest = ((const Tally *)state_at(from, i))->entries;
         for (const Entry *other; (other = next_entry(&rest));) {
-            Entry *entry = find_entry(input_state(input, i), &other->key, input->heap, err);
+            uint64_t hash = string_hash(&other->key, 0);
+            Entry *entry = find_entry(input_state(input, i), &other->key, hash, input->heap, err);
             TRY(entry);
             uint64_t count = entry->count + other->count;
             if (entry->count == 0 || other->first_position < entry->first_position) *entry = *other;

@@ -92,11 +92,14 @@ static void year_week_bounds(const Expr *call, const Bounds *args, Bounds *out) 
 static bool field_name_rows(const FieldRows *rows) {
     const int64_t *numbers = read_into_scratch(rows, rows->field);
     TRY(numbers);
-    for (size_t i = 0; i < rows->count; i++) {
-        const char *name =
-            rows->field == FIELD_MONTH ? month_names[numbers[i] - 1] : weekday_names[numbers[i]];
-        ((String *)rows->result)[i] = string_make(name, strlen(name));
+    bool is_month = rows->field == FIELD_MONTH;
+    String names[COUNT_OF(month_names)];
+    for (size_t i = 0; i < (is_month ? COUNT_OF(month_names) : COUNT_OF(weekday_names)); i++) {
+        const char *name = is_month ? month_names[i] : weekday_names[i];
+        names[i] = string_make(name, strlen(name));
     }
+    for (size_t i = 0; i < rows->count; i++)
+        ((String *)rows->result)[i] = names[numbers[i] - is_month];
     return field_drop_infinities(rows);
 }
 
