@@ -9,7 +9,7 @@ import re
 import sys
 from pathlib import Path
 
-from bench import report
+from bench import chart, report
 from bench.case import Case, Options, Outcome, Workload, parse_count
 from bench.measurement import mark_wrong_answers
 from bench.peers import PEERS, measure_peer
@@ -78,6 +78,7 @@ def _add_common_options(parser: argparse.ArgumentParser, workload: Workload) -> 
         metavar="NAME",
         help=f"some of {', '.join(ENGINES)} (those that read Parquet)",
     )
+    add("--chart", type=Path, metavar="FILE", help="draw the times in this SVG file")
     add(
         "--limit",
         type=parse_count,
@@ -97,6 +98,8 @@ def _chosen(parser: argparse.ArgumentParser, cases: list[Case], patterns: list[s
 
 def _race_all(cases: list[Case], options: Options) -> Outcome:
     races = [_race(case, options) for case in cases]
+    if options.chart and "tarn" in options.engines:
+        options.chart.write_text(chart.render(races))
     text = f"{_versions(options.engines)}\n\n{report.render(races)}"
     return Outcome(text, passed=not any(map(_went_wrong, races)))
 

@@ -3,6 +3,7 @@
 import dataclasses
 import subprocess
 import sys
+import xml.etree.ElementTree as ET
 from decimal import Decimal
 
 import numpy as np
@@ -10,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from bench import report
+from bench import chart, report
 from bench.case import Dataset
 from bench.hits import write_hits
 from bench.join_tables import INT, TEXT, WIDE, Tables
@@ -93,6 +94,15 @@ def test_ratios_are_to_the_fastest_right_peer_that_reads_parquet():
     text = " ".join(report.render([report.Race("q", tarn, peers)]).split())
     assert "| q | 2.00 | 1.00 | 3.00 | 6.00 | 8.00 | wrong | 4.00 |" in text
     assert "| q | 3.00x | 6.00x | 2.00x |" in text
+
+
+def test_a_chart_marks_right_answers_by_their_decade():
+    peers = {"duckdb": Measurement([1]), "polars": Measurement([1], wrong=True)}
+    race = report.Race("a<b", {DEFAULT: Measurement([0.1, 0.01, 0.02])}, peers)
+    image = ET.fromstring(chart.render([race]))
+    heights = [float(mark.get("cy")) for mark in image.findall("{*}circle")[4:]]
+    assert np.diff(heights).tolist() == [chart.DECADE, chart.DECADE]
+    assert image[-1].text == "a<b"
 
 
 def test_tarn_is_measured_in_each_variant(tmp_path):
