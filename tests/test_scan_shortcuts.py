@@ -22,6 +22,7 @@ VIEW = (
     "DATE '1970-01-01' + days::integer AS added FROM 't.parquet'"
 )
 ORDERED = ["id", "small", "seconds", "cents", "word", "moment", "day", "added", "small * 3 - 1"]
+ORDERED += ["moment::date"]
 KEYS = [*ORDERED, "ratio", "-small", "seconds % 7", "date_trunc('hour', moment)", "small > 0"]
 
 
@@ -76,6 +77,7 @@ def random_condition(rng):
             f"moment {op} {moment}",
             f"NOT (day {op} {day}) OR small IS NULL",
             f"added {op} {day}",
+            f"moment::date {op} DATE '1970-01-01' + {step // 40}",
             f"day IN ({day}, {day} + 2, DATE '1960-01-01')",
             f"date_trunc('hour', moment) {op} {moment}",
             f"extract(month FROM day) {op} {rng.randrange(1, 6)}",
@@ -155,6 +157,20 @@ def test_statistics_answer_for_the_row_groups_that_pass_whole(client, explain):
     sql = "SELECT count(*), min(day), max(word) FROM t WHERE day >= '1972-09-27'"
     assert "statistics answered for 6" in explain(sql)
     assert client.rows(sql) == [("5000", "1972-09-27", "word 5999")]
+
+
+@pytest.mark.parametrize("kind", ["timestamp", "timestamptz"])
+def test_the_date_of_a_timestamp_prunes(kind, client, tmp_path):
+    hours = f"SELECT {kind} '1969-12-01 00:00Z' + to_hours(i) AS t FROM range(8192) AS r(i)"
+    rows = f"{hours} UNION ALL SELECT 'infinity'::{kind}"
+    duckdb.connect().execute(f"COPY ({rows}) TO '{tmp_path}/h.parquet' (ROW_GROUP_SIZE 2048)")
+    count = "SELECT count(*) FROM 'h.parquet' WHERE t::date"
+    assert "row groups: 1 of" in str(client.rows(f"EXPLAIN ANALYZE {count} = '1969-12-31'"))
+    assert client.value(f"{count} = '1969-12-31'") == "24"
+    assert client.value(f"{count} = 'infinity'") == "1"
+    assert client.value(f"{count} < '1969-12-02'") == "24"
+    client.set(timezone="'Asia/Tokyo'")
+    assert client.value(f"{count} < '1969-12-02'") == ("24" if kind == "timestamp" else "15")
 
 
 def test_statistics_do_not_answer_for_floats(client, explain):

@@ -25,10 +25,13 @@ static Bounds constant_bounds(const Value *value) {
     return bounds;
 }
 
+static bool keeps_clock(const Expr *cast) {
+    return !cast_moves_clock(cast->args[0]->type, cast->type, session_zone(cast->session));
+}
+
 static bool casts_to_midnight(const Expr *cast) {
-    Type from = cast->args[0]->type;
-    return from.id == TYPE_DATE && type_is_timestamp(cast->type) &&
-           !cast_moves_clock(from, cast->type, session_zone(cast->session));
+    return cast->args[0]->type.id == TYPE_DATE && type_is_timestamp(cast->type) &&
+           keeps_clock(cast);
 }
 
 static Bounds cast_bounds(const Expr *cast, const ColumnInfo *columns) {
@@ -39,6 +42,11 @@ static Bounds cast_bounds(const Expr *cast, const ColumnInfo *columns) {
     if (casts_to_midnight(cast)) {
         bounds.min *= MICROSECONDS_PER_DAY; // The infinities land beyond the type, and are clamped.
         bounds.max *= MICROSECONDS_PER_DAY;
+    } else if (type_is_timestamp(from) && to.id == TYPE_DATE && keeps_clock(cast)) {
+        bounds.min = timestamp_date_or_infinity((int64_t)bounds.min);
+        bounds.max = timestamp_date_or_infinity((int64_t)bounds.max);
+    } else if (type_is_timestamp(from) && type_is_timestamp(to)) {
+        bounds.has_range = keeps_clock(cast);
     } else if (!(type_is_exact(from) || from.id == TYPE_BOOL) || !type_is_exact(to)) {
         bounds.has_range = false;
     } else if (to.scale >= from.scale) {

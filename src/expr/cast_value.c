@@ -154,9 +154,7 @@ static bool date_to_timestamp(const ValueCast *cast, const void *in, void *out) 
 
 static bool timestamp_to_date(const ValueCast *cast, const void *in, void *out) {
     UNUSED(cast);
-    int64_t timestamp = *(const int64_t *)in;
-    int32_t infinity = timestamp < 0 ? DATE_MINUS_INFINITY : DATE_INFINITY;
-    *(int32_t *)out = timestamp_is_finite(timestamp) ? timestamp_date(timestamp) : infinity;
+    *(int32_t *)out = timestamp_date_or_infinity(*(const int64_t *)in);
     return true;
 }
 

@@ -22,6 +22,11 @@ static inline bool timestamp_is_finite(int64_t timestamp) {
     return timestamp != TIMESTAMP_INFINITY && timestamp != TIMESTAMP_MINUS_INFINITY;
 }
 
+static inline int32_t timestamp_date_or_infinity(int64_t timestamp) {
+    if (timestamp_is_finite(timestamp)) return timestamp_date(timestamp);
+    return timestamp < 0 ? DATE_MINUS_INFINITY : DATE_INFINITY;
+}
+
 static inline bool date_in_range(int64_t days) {
     return days >= DATE_FIRST && days <= DATE_LAST;
 }

@@ -99,11 +99,6 @@ static inline bool place(const Call *call, const Grid *grid, int64_t *time) {
            timestamp_add_interval(*time, grid->offset, 1, NULL, time, call->err);
 }
 
-static int32_t date_of(int64_t timestamp) {
-    if (timestamp_is_finite(timestamp)) return timestamp_date(timestamp);
-    return timestamp < 0 ? DATE_MINUS_INFINITY : DATE_INFINITY;
-}
-
 // Dates arrive as timestamps.
 static bool bucket(const Call *call) {
     bool has_one_grid = call_arg_is_constant(call, WIDTH_ARG) &&
@@ -117,7 +112,7 @@ static bool bucket(const Call *call) {
             TRY(place(call, &grid, &time));
         }
         if (gives_dates)
-            CALL_RESULT(int32_t, call, row) = date_of(time);
+            CALL_RESULT(int32_t, call, row) = timestamp_date_or_infinity(time);
         else
             CALL_RESULT(int64_t, call, row) = time;
     }
