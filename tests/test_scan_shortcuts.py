@@ -22,7 +22,7 @@ VIEW = (
     "DATE '1970-01-01' + days::integer AS added FROM 't.parquet'"
 )
 ORDERED = ["id", "small", "seconds", "cents", "word", "moment", "day", "added", "small * 3 - 1"]
-ORDERED += ["moment::date"]
+ORDERED += ["moment::date", "year(moment)", "hour(moment)"]
 KEYS = [*ORDERED, "ratio", "-small", "seconds % 7", "date_trunc('hour', moment)", "small > 0"]
 
 
@@ -77,6 +77,7 @@ def random_condition(rng):
             f"moment {op} {moment}",
             f"NOT (day {op} {day}) OR small IS NULL",
             f"added {op} {day}",
+            f"extract(year FROM moment) {op} {rng.choice([1969, 1970, 1971])}",
             f"moment::date {op} DATE '1970-01-01' + {step // 40}",
             f"day IN ({day}, {day} + 2, DATE '1960-01-01')",
             f"date_trunc('hour', moment) {op} {moment}",
@@ -171,6 +172,21 @@ def test_the_date_of_a_timestamp_prunes(kind, client, tmp_path):
     assert client.value(f"{count} < '1969-12-02'") == "24"
     client.set(timezone="'Asia/Tokyo'")
     assert client.value(f"{count} < '1969-12-02'") == ("24" if kind == "timestamp" else "15")
+
+
+@pytest.mark.parametrize("year", ["extract(year FROM day)", "year(day)", "year(day::timestamp)"])
+def test_a_year_prunes(year, client, explain):
+    sql = f"SELECT count(*) FROM t WHERE {year} = 1971"
+    assert "row groups: 1 of 8" in explain(sql)
+    assert client.value(sql) == "365"
+
+
+def test_an_infinity_still_has_no_year(client, tmp_path):
+    days = "SELECT unnest(['2024-01-01', 'infinity'])::date AS day"
+    duckdb.connect().execute(f"COPY ({days}) TO '{tmp_path}/d.parquet'")
+    sql = "SELECT count(year(day)), count(*) FILTER (WHERE year(day) > 2000) FROM 'd.parquet'"
+    assert client.rows(sql) == [("1", "1")]
+    assert client.value("SELECT count(*) FROM 'd.parquet' WHERE year(day) > 2000") == "1"
 
 
 def test_statistics_do_not_answer_for_floats(client, explain):

@@ -65,15 +65,17 @@ static Bounds cast_bounds(const Expr *cast, const ColumnInfo *columns) {
 static NO_INLINE Bounds call_bounds(const Expr *call, const ColumnInfo *columns) {
     const Function *function = call->function;
     Bounds args[MAX_BOUNDED_ARGS];
-    bool may_be_null = function->flags & (FUNCTION_HANDLES_NULLS | FUNCTION_MAY_BE_NULL);
+    bool may_be_null = function->flags & FUNCTION_HANDLES_NULLS;
     for (uint32_t i = 0; i < call->arg_count; i++) {
         Bounds arg = expr_bounds(call->args[i], columns);
         may_be_null |= arg.may_be_null;
         if (i < MAX_BOUNDED_ARGS) args[i] = arg;
     }
+    bool knows_args = call->arg_count <= MAX_BOUNDED_ARGS;
+    if (function->flags & FUNCTION_MAY_BE_NULL)
+        may_be_null |= !(knows_args && function->gives_value && function->gives_value(call, args));
     Bounds bounds = bounds_of_type(call->type);
-    if (function->bounds && bounds.has_range && call->arg_count <= MAX_BOUNDED_ARGS)
-        function->bounds(call, args, &bounds);
+    if (function->bounds && bounds.has_range && knows_args) function->bounds(call, args, &bounds);
     bounds.may_be_null = may_be_null;
     return bounds;
 }

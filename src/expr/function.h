@@ -65,6 +65,8 @@ typedef struct Function {
     bool (*can_fail)(const Expr *call);
     // Narrows it further: whether no arguments within these bounds make the call fail.
     bool (*is_safe)(const Expr *call, const Bounds *args);
+    // Narrows FUNCTION_MAY_BE_NULL: whether all arguments within these bounds give a value.
+    bool (*gives_value)(const Expr *call, const Bounds *args);
     // Given each argument's bounds, sets the result's `min` and `max`, which start as the type's
     // and are clamped to it afterwards. Called only if the result's type has a range.
     void (*bounds)(const Expr *call, const Bounds *args, Bounds *out);

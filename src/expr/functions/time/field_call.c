@@ -157,6 +157,13 @@ bool field_read(const FieldRows *rows, DateField field, int64_t *out) {
     return true;
 }
 
+bool field_source_is_finite(const Expr *call, const Bounds *args) {
+    size_t arg = source_arg(call);
+    Type type = call->args[arg]->type;
+    if (type.id == TYPE_DATE) return date_in_range(args[arg].min) && date_in_range(args[arg].max);
+    return type_is_timestamp(type) && bounds_are_timestamps(args[arg]);
+}
+
 void field_bounds(const Expr *call, DateField field, const Bounds *args, Bounds *out) {
     static const struct {
         int32_t min, max;

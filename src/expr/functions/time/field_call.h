@@ -53,6 +53,9 @@ MUST_USE bool field_read(const FieldRows *rows, DateField field, int64_t *out);
 // Narrows `out` to what field_read gives for finite values of the call's last argument.
 void field_bounds(const Expr *call, DateField field, const Bounds *args, Bounds *out);
 
+// A hook for `gives_value`, where only an infinity gives NULL.
+bool field_source_is_finite(const Expr *call, const Bounds *args);
+
 // Runs `step` on each row that is not NULL and whose source is infinite. `i` counts within `rows`.
 MUST_USE bool field_each_infinity(const FieldRows *rows,
                                   bool (*step)(const FieldRows *rows, size_t i, bool negative));

@@ -169,7 +169,8 @@ ROW_KERNEL(is_finite)
 #define WHOLE_FIELD(field)                                                                         \
     .signature = "(t any) -> bigint", .kernel = whole_field, .variant = (field),                   \
     .flags = FUNCTION_CAN_FAIL | FUNCTION_MAY_BE_NULL, .bind = bind_time_source,                   \
-    .can_fail = whole_field_can_fail, .bounds = whole_field_bounds
+    .can_fail = whole_field_can_fail, .bounds = whole_field_bounds,                                \
+    .gives_value = field_source_is_finite
 
 // clang-format off
 const Function field_functions[] = {
@@ -230,6 +231,7 @@ const Function field_functions[] = {
     {.name = "datepart", .signature = "(field text, t any) -> bigint", .kernel = whole_field,
      .flags = FUNCTION_CAN_FAIL | FUNCTION_MAY_BE_NULL, .bind = bind_field,
      .can_fail = whole_field_can_fail, .bounds = whole_field_bounds,
+     .gives_value = field_source_is_finite,
      .doc = "A field, as the function of that name gives it. `epoch` and `julian` must be literals.",
      .example = "datepart('second', TIME '10:45:07.5')", .result = "7"},
     {.name = "julian", .signature = "(t any) -> double", .kernel = whole_field, .variant = FIELD_JULIAN,

@@ -37,6 +37,7 @@ static Compiled *compile(int variant, Type type, const String *formats, Arena *a
                   "a list of formats must not be empty or hold a NULL");
         return NULL;
     }
+    assert(list.slots);
     Compiled *first = NULL;
     for (uint32_t i = list.count; i-- > 0;) {
         String *text = arena_alloc(arena, sizeof *text, err); // The items point into it.
