@@ -5,10 +5,24 @@
 
 enum { BLOCK_KEYS = 1024, TEXT_PREFETCH_KEYS = 16 };
 
+// Whether the strings are all too long to lie inline, yet short enough for a few words to hash.
+static inline bool are_all_medium(const uint64_t *first, size_t stride, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const String *string = (const String *)(first + i * stride);
+        if (string_is_inline(string) || string->length > SHORT_TEXT_BYTES) return false;
+    }
+    return true;
+}
+
 // Mixes a string of each key into its hash. Short and long text come in no order that a branch
 // could foresee, so the long strings are listed, and hashed in a loop of their own.
 static NO_INLINE void hash_strings(const uint64_t *first, size_t stride, size_t count,
                                    uint64_t *restrict hashes) {
+    if (are_all_medium(first, stride, count)) {
+        for (size_t i = 0; i < count; i++)
+            hashes[i] = hash_long_text((const String *)(first + i * stride), hashes[i]);
+        return;
+    }
     uint16_t long_keys[BLOCK_KEYS];
     size_t long_count = 0;
     for (size_t i = 0; i < count; i++) {
