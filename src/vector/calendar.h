@@ -22,6 +22,11 @@ static inline bool timestamp_is_finite(int64_t timestamp) {
     return timestamp != TIMESTAMP_INFINITY && timestamp != TIMESTAMP_MINUS_INFINITY;
 }
 
+static inline int32_t timestamp_date_or_infinity(int64_t timestamp) {
+    if (timestamp_is_finite(timestamp)) return timestamp_date(timestamp);
+    return timestamp < 0 ? DATE_MINUS_INFINITY : DATE_INFINITY;
+}
+
 static inline bool date_in_range(int64_t days) {
     return days >= DATE_FIRST && days <= DATE_LAST;
 }
@@ -81,7 +86,8 @@ static inline int64_t calendar_to_days(CivilDate date) {
 
 // Whether the month has such a day. The year may be any.
 static inline bool calendar_has_day(int64_t year, int64_t month, int64_t day) {
-    return month >= 1 && month <= 12 && day >= 1 && day <= calendar_month_days((int32_t)(year % 400), (int32_t)month);
+    return month >= 1 && month <= 12 && day >= 1 &&
+           day <= calendar_month_days((int32_t)(year % 400), (int32_t)month);
 }
 
 // The Monday of the first ISO week, which is the week of 4 January.

@@ -92,11 +92,14 @@ static void year_week_bounds(const Expr *call, const Bounds *args, Bounds *out) 
 static bool field_name_rows(const FieldRows *rows) {
     const int64_t *numbers = read_into_scratch(rows, rows->field);
     TRY(numbers);
-    for (size_t i = 0; i < rows->count; i++) {
-        const char *name =
-            rows->field == FIELD_MONTH ? month_names[numbers[i] - 1] : weekday_names[numbers[i]];
-        ((String *)rows->result)[i] = string_make(name, strlen(name));
+    bool is_month = rows->field == FIELD_MONTH;
+    String names[COUNT_OF(month_names)];
+    for (size_t i = 0; i < (is_month ? COUNT_OF(month_names) : COUNT_OF(weekday_names)); i++) {
+        const char *name = is_month ? month_names[i] : weekday_names[i];
+        names[i] = string_make(name, strlen(name));
     }
+    for (size_t i = 0; i < rows->count; i++)
+        ((String *)rows->result)[i] = names[numbers[i] - is_month];
     return field_drop_infinities(rows);
 }
 
@@ -166,7 +169,8 @@ ROW_KERNEL(is_finite)
 #define WHOLE_FIELD(field)                                                                         \
     .signature = "(t any) -> bigint", .kernel = whole_field, .variant = (field),                   \
     .flags = FUNCTION_CAN_FAIL | FUNCTION_MAY_BE_NULL, .bind = bind_time_source,                   \
-    .can_fail = whole_field_can_fail, .bounds = whole_field_bounds
+    .can_fail = whole_field_can_fail, .bounds = whole_field_bounds,                                \
+    .gives_value = field_source_is_finite
 
 // clang-format off
 const Function field_functions[] = {
@@ -227,6 +231,7 @@ const Function field_functions[] = {
     {.name = "datepart", .signature = "(field text, t any) -> bigint", .kernel = whole_field,
      .flags = FUNCTION_CAN_FAIL | FUNCTION_MAY_BE_NULL, .bind = bind_field,
      .can_fail = whole_field_can_fail, .bounds = whole_field_bounds,
+     .gives_value = field_source_is_finite,
      .doc = "A field, as the function of that name gives it. `epoch` and `julian` must be literals.",
      .example = "datepart('second', TIME '10:45:07.5')", .result = "7"},
     {.name = "julian", .signature = "(t any) -> double", .kernel = whole_field, .variant = FIELD_JULIAN,
