@@ -133,7 +133,7 @@ static bool start_table(Compaction *compaction, StoredWrite *write, Error *err) 
 
 static bool next_group(Job *job, Error *err) {
     Compaction *compaction = (Compaction *)job;
-    while (compaction->next_group == compaction->groups.count) {
+    while (!compaction->write || compaction->next_group == compaction->groups.count) {
         if (compaction->write) TRY(stored_write_finish(compaction->write, true, err));
         if (compaction->next_table == compaction->tables.count) return true;
         TRY(start_table(compaction, &compaction->tables.items[compaction->next_table++], err));
