@@ -164,6 +164,29 @@ def test_only_files_with_a_changed_row_are_written_again(client, tmp_path):
     assert set(tmp_path.rglob("*.parquet")) == on_disk
 
 
+@pytest.mark.threaded
+@pytest.mark.parametrize("layout", ["plain", "arranged"])
+def test_more_new_rows_than_are_held_in_memory(client, layout):
+    client.execute(LAYOUTS[layout].format(COLUMNS))
+    client.execute("INSERT INTO t (id, word) SELECT value, 'w' FROM range(30000)")
+    merge = (
+        "MERGE INTO t USING range(10000, 40000) s (id) ON s.id = t.id "
+        "WHEN MATCHED AND s.id % 4 = 0 THEN DELETE "
+        "WHEN MATCHED THEN UPDATE SET n = 1, word = lpad(s.id::text, 500) "
+        "WHEN NOT MATCHED THEN INSERT VALUES (s.id, 2, lpad(s.id::text, 500))"
+    )
+    assert client.execute(merge).tag == "MERGE 30000"
+    groups = (
+        "SELECT n, count(*), min(id), max(id) FROM t "
+        "WHERE word IN ('w', lpad(id::text, 500)) GROUP BY n ORDER BY n"
+    )
+    assert client.rows(groups) == [
+        ("1", "15000", "10001", "29999"),
+        ("2", "10000", "30000", "39999"),
+        ("7", "10000", "0", "9999"),
+    ]
+
+
 def test_a_failed_statement_leaves_no_file(client, tmp_path):
     client.execute("CREATE TABLE t (id bigint NOT NULL)")
     client.execute("INSERT INTO t VALUES (1)")
