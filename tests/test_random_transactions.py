@@ -1,4 +1,4 @@
-"""Random transactions on two servers that share a datastore, against a model of snapshot isolation."""
+"""Random transactions on two servers that share a datastore, against a simple model."""
 
 import collections
 import itertools
@@ -174,10 +174,11 @@ class Teller(threading.Thread):
             self.failure = failure
 
     def transfer(self, number):
+        payee = 1 + number % (ACCOUNTS - 1)
         try:
             self.client.execute(
                 "BEGIN; UPDATE accounts SET balance = balance - 1 WHERE id = 0;"
-                f"UPDATE accounts SET balance = balance + 1 WHERE id = {1 + number % (ACCOUNTS - 1)};"
+                f"UPDATE accounts SET balance = balance + 1 WHERE id = {payee};"
                 f"INSERT INTO transfers VALUES ({number}); COMMIT"
             )
         except QueryError as error:

@@ -157,6 +157,7 @@ static bool write_metadata(const Attempt *attempt, StoredObject *table) {
 
     LakeCommit commit;
     TRY(lake_commit(&place, base, &changes, arena, &commit, err));
+    if (base) lake_version_forget(&place, table->metadata, base, arena);
     for (uint32_t i = 0; i < commit.files.count; i++) {
         const MetadataFile *file = &commit.files.items[i];
         const char *path = lake_full_path(&place, file->path, arena, err);

@@ -137,7 +137,7 @@ static bool load_list(const void *context, Bytes contents, Arena *scratch, Arena
 
 bool manifest_list_read(const LakePlace *place, const LakeSnapshot *snapshot, Arena *arena,
                         Manifests *out, Error *err) {
-    MetadataRequest request = {snapshot->manifest_list, "manifest list", load_list};
+    MetadataRequest request = {snapshot->manifest_list, KIND_MANIFEST_LIST, load_list};
     const void *manifests;
     TRY(metadata_file_load(place, request, arena, &manifests, err));
     *out = *(const Manifests *)manifests;

@@ -31,16 +31,30 @@ static bool load_file(void *context, Arena *arena, const void **out, Error *err)
     return was_loaded;
 }
 
+static bool find_key(const LakePlace *place, Load *load, Arena *arena, ChunkKey *key, Error *err) {
+    MetadataRequest request = load->request;
+    const char *path = lake_full_path(place, request.path, arena, err);
+    TRY(path && file_find(path, arena, &load->file, err));
+    FileIdentity identity = file_identity(load->file);
+    *key = (ChunkKey){{KEY_LAKE_METADATA, hash_bytes(request.kind, strlen(request.kind), 0),
+                     request.context_hash}};
+    memcpy(&key->words[COUNT_OF(key->words) - COUNT_OF(identity.words)], &identity, sizeof identity);
+    return true;
+}
+
 bool metadata_file_load(const LakePlace *place, MetadataRequest request, Arena *arena,
                         const void **out, Error *err) {
     Load load = {request};
-    const char *path = lake_full_path(place, request.path, arena, err);
-    TRY(path && file_find(path, arena, &load.file, err));
-    FileIdentity identity = file_identity(load.file);
-    ChunkKey key = {{KEY_LAKE_METADATA, hash_bytes(request.kind, strlen(request.kind), 0),
-                     request.context_hash}};
-    memcpy(&key.words[COUNT_OF(key.words) - COUNT_OF(identity.words)], &identity, sizeof identity);
-    return cache_fetch(place->cache, &key, load_file, &load, arena, out, err);
+    ChunkKey key;
+    return find_key(place, &load, arena, &key, err) &&
+           cache_fetch(place->cache, &key, load_file, &load, arena, out, err);
+}
+
+void metadata_file_forget(const LakePlace *place, MetadataRequest request, Arena *scratch) {
+    ChunkKey key;
+    Error ignored;
+    if (place->cache && find_key(place, &(Load){request}, scratch, &key, &ignored))
+        cache_discard(place->cache, &key);
 }
 
 const char *path_relative_to(const char *root, const char *path) {

@@ -12,6 +12,9 @@
 typedef bool MetadataParser(const void *context, Bytes contents, Arena *scratch, Arena *arena,
                             const void **out, Error *err);
 
+#define KIND_TABLE_METADATA "table metadata"
+#define KIND_MANIFEST_LIST "manifest list"
+
 typedef struct MetadataRequest {
     const char *path;
     const char *kind; // For messages: "manifest".
@@ -23,6 +26,9 @@ typedef struct MetadataRequest {
 // The result lasts as long as `arena`. An error names the file.
 MUST_USE bool metadata_file_load(const LakePlace *place, MetadataRequest request, Arena *arena,
                                  const void **out, Error *err);
+
+// Takes the result out of the cache.
+void metadata_file_forget(const LakePlace *place, MetadataRequest request, Arena *scratch);
 
 // `path` without `root`, if it lies within it. `root` may be NULL.
 const char *path_relative_to(const char *root, const char *path);

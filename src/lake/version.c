@@ -16,8 +16,16 @@ static bool load_version(const void *context, Bytes contents, Arena *scratch, Ar
 
 bool lake_version_read(const LakePlace *place, const char *path, Arena *arena,
                        const LakeVersion **out, Error *err) {
-    MetadataRequest request = {path, "table metadata", load_version};
+    MetadataRequest request = {path, KIND_TABLE_METADATA, load_version};
     return metadata_file_load(place, request, arena, (const void **)out, err);
+}
+
+void lake_version_forget(const LakePlace *place, const char *path, const LakeVersion *version,
+                         Arena *scratch) {
+    metadata_file_forget(place, (MetadataRequest){path, KIND_TABLE_METADATA}, scratch);
+    if (!version->current) return;
+    MetadataRequest list = {version->current->manifest_list, KIND_MANIFEST_LIST};
+    metadata_file_forget(place, list, scratch);
 }
 
 bool lake_version_has_moved(const LakePlace *place, const LakeVersion *version) {

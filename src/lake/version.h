@@ -49,6 +49,10 @@ MUST_USE bool lake_version_read(const LakePlace *place, const char *path, Arena 
 // Whether the paths that other engines find in it lead elsewhere. The next commit mends them.
 bool lake_version_has_moved(const LakePlace *place, const LakeVersion *version);
 
+// For a version that is being replaced, so that a run of commits does not fill the cache.
+void lake_version_forget(const LakePlace *place, const char *path, const LakeVersion *version,
+                         Arena *scratch);
+
 // These give NULL if the version has no such snapshot. The second finds the last one by that time.
 const LakeSnapshot *lake_snapshot_by_id(const LakeVersion *version, int64_t id);
 const LakeSnapshot *lake_snapshot_at(const LakeVersion *version, int64_t time_ms);

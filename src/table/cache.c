@@ -27,6 +27,7 @@ struct CacheEntry {
     uint64_t earlier_loads;
     uint32_t pins, credits;
     bool loaded;
+    bool is_discarded; // It goes with its last pin.
 };
 
 struct ColumnCache {
@@ -245,8 +246,22 @@ CacheEntry *cache_try_pin(ColumnCache *cache, const ChunkKey *key) {
 void cache_unpin(CacheEntry *entry) {
     ColumnCache *cache = entry->cache;
     pthread_mutex_lock(&cache->lock);
-    if (--entry->pins == 0) enqueue(cache, entry);
+    if (--entry->pins == 0) {
+        if (entry->is_discarded)
+            remove_entry(cache, entry);
+        else
+            enqueue(cache, entry);
+    }
     pthread_mutex_unlock(&cache->lock);
+}
+
+void cache_discard(ColumnCache *cache, const ChunkKey *key) {
+    CacheEntry *entry = cache_try_pin(cache, key);
+    if (!entry) return;
+    pthread_mutex_lock(&cache->lock);
+    entry->is_discarded = true;
+    pthread_mutex_unlock(&cache->lock);
+    cache_unpin(entry);
 }
 
 // Nobody signals a cancellation, so the wait is short.

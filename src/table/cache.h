@@ -41,6 +41,9 @@ MUST_USE bool cache_pin(ColumnCache *cache, const ChunkKey *key, CacheLoader *lo
 CacheEntry *cache_try_pin(ColumnCache *cache, const ChunkKey *key);
 void cache_unpin(CacheEntry *entry);
 
+// Drops the entry, if it is loaded, as soon as nobody has it pinned.
+void cache_discard(ColumnCache *cache, const ChunkKey *key);
+
 const void *cache_entry_contents(const CacheEntry *entry);
 size_t cache_entry_bytes(const CacheEntry *entry);
 
