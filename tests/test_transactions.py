@@ -118,6 +118,18 @@ def test_changes_that_do_not_conflict_both_commit(pair, first, second, expected)
     assert values(one) == values(two) == expected
 
 
+def test_a_compaction_is_taken_back_only_in_the_partition_that_needs_it(pair):
+    one, two = pair
+    one.execute("CREATE TABLE v (part int, x int) PARTITIONED BY (part)")
+    one.execute("INSERT INTO v VALUES (1, 1), (2, 2); INSERT INTO v VALUES (1, 3), (2, 4)")
+    two.execute("BEGIN; DELETE FROM v WHERE x = 1")
+    one.execute("COMPACT v")
+    one.execute("BEGIN; DELETE FROM v WHERE x = 2")
+    two.execute("COMMIT")
+    one.execute("COMMIT")
+    assert one.rows("SELECT x FROM v ORDER BY x") == [("3",), ("4",)]
+
+
 def test_a_compaction_does_not_hide_a_conflict(pair):
     one, two = pair
     two.execute("BEGIN; UPDATE t SET x = 11 WHERE id = 1")

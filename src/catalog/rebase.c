@@ -42,16 +42,29 @@ static bool difference_of(const Rebase *rebase, const LakeSnapshot *snapshot, Di
     return true;
 }
 
-// Finds the last snapshot that removed the file, which has to be a compaction's.
+static void keep_partition(DataFiles *files, const DataFile *example) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < files->count; i++)
+        if (data_file_compare_partitions(files->items[i], example) == 0)
+            files->items[kept++] = files->items[i];
+    files->count = kept;
+}
+
+// Finds the last snapshot that removed the file, which has to be a compaction's, and gives what
+// that did in the file's partition.
 static bool find_compaction(const Rebase *rebase, const char *path, Difference *out) {
     for (uint32_t i = rebase->base->snapshots.count; i-- > 0;) {
         const LakeSnapshot *snapshot = &rebase->base->snapshots.items[i];
         if (snapshot->sequence <= rebase->seen->last_sequence) break;
         if (snapshot->removed_files == 0) continue;
         TRY(difference_of(rebase, snapshot, out));
-        for (uint32_t f = 0; f < out->removed.count; f++)
-            if (strcmp(out->removed.items[f]->path, path) == 0)
-                return strcmp(snapshot->operation, "replace") == 0 || fail_conflict(rebase);
+        for (uint32_t f = 0; f < out->removed.count; f++) {
+            const DataFile *file = out->removed.items[f];
+            if (strcmp(file->path, path) != 0) continue;
+            keep_partition(&out->removed, file);
+            keep_partition(&out->added, file);
+            return strcmp(snapshot->operation, "replace") == 0 || fail_conflict(rebase);
+        }
     }
     return fail_conflict(rebase);
 }

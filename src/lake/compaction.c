@@ -23,20 +23,10 @@ typedef struct Chooser {
     Error *err;
 } Chooser;
 
-static int compare_partitions(const DataFile *a, const DataFile *b) {
-    for (uint32_t i = 0; i < MIN(a->partition_count, b->partition_count); i++) {
-        const Value *left = &a->partition[i], *right = &b->partition[i];
-        int order = left->is_null || right->is_null ? right->is_null - left->is_null
-                                                    : value_compare(left, right);
-        if (order != 0) return order;
-    }
-    return 0;
-}
-
 // By partition, then with those of unknown range first, then by lower bound, then by age.
 static int compare_candidates(const void *a, const void *b) {
     const Candidate *left = a, *right = b;
-    int order = compare_partitions(left->file, right->file);
+    int order = data_file_compare_partitions(left->file, right->file);
     if (order == 0) order = left->has_range - right->has_range;
     if (order == 0 && left->has_range) order = value_compare(&left->key.min, &right->key.min);
     return order != 0 ? order : (left->age > right->age) - (left->age < right->age);
@@ -133,7 +123,8 @@ bool compaction_choose(const LakeDefinition *definition, const LakeVersion *vers
     }
     qsort(all, files.count, sizeof *all, compare_candidates);
     for (uint32_t start = 0, end = 0; start < files.count; start = end) {
-        while (end < files.count && compare_partitions(all[start].file, all[end].file) == 0)
+        while (end < files.count &&
+               data_file_compare_partitions(all[start].file, all[end].file) == 0)
             end++;
         TRY(choose_in_partition(&chooser, all + start, end - start));
     }

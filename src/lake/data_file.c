@@ -202,3 +202,13 @@ void data_file_stats(const DataFile *file, const LakeColumn *column, ChunkStats 
     const Value *identity = data_file_identity(file, column->id.id);
     if (identity) apply_identity(identity, type, out);
 }
+
+int data_file_compare_partitions(const DataFile *a, const DataFile *b) {
+    for (uint32_t i = 0; i < MIN(a->partition_count, b->partition_count); i++) {
+        const Value *left = &a->partition[i], *right = &b->partition[i];
+        int order = left->is_null || right->is_null ? right->is_null - left->is_null
+                                                    : value_compare(left, right);
+        if (order != 0) return order;
+    }
+    return 0;
+}

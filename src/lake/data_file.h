@@ -74,6 +74,9 @@ MUST_USE bool data_file_set_partition(DataFile *file, const PartitionField *fiel
 // The stored value that a column has in all rows, if the file is partitioned by it. Otherwise NULL.
 const Value *data_file_identity(const DataFile *file, int32_t field_id);
 
+// Orders two files of one table by their partition values.
+int data_file_compare_partitions(const DataFile *a, const DataFile *b);
+
 void metrics_sort(ColumnMetrics *metrics, uint32_t count);
 
 // NULL if the file has none for that field.

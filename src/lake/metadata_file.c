@@ -37,8 +37,9 @@ static bool find_key(const LakePlace *place, Load *load, Arena *arena, ChunkKey 
     TRY(path && file_find(path, arena, &load->file, err));
     FileIdentity identity = file_identity(load->file);
     *key = (ChunkKey){{KEY_LAKE_METADATA, hash_bytes(request.kind, strlen(request.kind), 0),
-                     request.context_hash}};
-    memcpy(&key->words[COUNT_OF(key->words) - COUNT_OF(identity.words)], &identity, sizeof identity);
+                       request.context_hash}};
+    memcpy(&key->words[COUNT_OF(key->words) - COUNT_OF(identity.words)], &identity,
+           sizeof identity);
     return true;
 }
 
