@@ -121,7 +121,7 @@ def test_the_datastore_is_the_working_directory_or_the_location(tmp_path):
     args = ("--format", "csv", "-c", "SELECT sum(n) FROM t")
     assert output(*args, cwd=tmp_path) == output("open", tmp_path, *args) == "sum\n3\n"
     for location, message in (
-        ("absent", "No such file"),
+        ("absent", "there is no folder"),
         ("t.parquet", "SELECT * FROM 't.parquet'"),
         ("t.parquet", "is not a folder"),
     ):

@@ -118,7 +118,7 @@ def test_small_inserts_share_a_part(client):
 def test_a_bare_numeric_column_keeps_every_digit(client):
     client.execute("CREATE TEMP TABLE t (a numeric); INSERT INTO t VALUES (1), (NULL)")
     client.execute("INSERT INTO t VALUES (2.5); UPDATE t SET a = '0.125' WHERE a IS NULL")
-    assert client.rows("TABLE t") == [("1.000",), ("0.125",), ("2.500",)]
+    assert client.rows("TABLE t ORDER BY a") == [("0.125",), ("1.000",), ("2.500",)]
 
 
 def test_describe_has_the_columns_of_duckdb(client, hits):

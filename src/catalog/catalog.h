@@ -42,6 +42,13 @@ typedef enum FileAccess {
     FILE_ACCESS_UNRESTRICTED, // Whatever the process can read: the command line and the library.
 } FileAccess;
 
+// What one binding of a query has opened, for a second to use again: a pipe can be read only once.
+typedef struct OpenedFiles {
+    ARRAY(const Table *) tables; // In the order asked for.
+    bool is_complete;
+    uint32_t reused;
+} OpenedFiles;
+
 // One connection's view of the catalog.
 typedef struct CatalogSession {
     const Catalog *catalog;
@@ -53,6 +60,7 @@ typedef struct CatalogSession {
     const char *user, *search_path;
     struct Transactions *transactions;
 
+    OpenedFiles *opened_files; // May be NULL.
     const TempSchema *temp;
     struct NamedRelations *named;     // Gathers those that the statement itself names.
     const struct OpenView *open_view; // The innermost view whose query is being bound, or NULL.

@@ -140,8 +140,8 @@ bool catalog_read_files(const CatalogSession *session, const FileRequest *reques
            file_table_open(format->reader, &read, found.name, found.root_length, arena, out, err);
 }
 
-bool catalog_open_files(const CatalogSession *session, const FileRequest *request, Arena *arena,
-                        const Table **out, Error *err) {
+static bool open_files(const CatalogSession *session, const FileRequest *request, Arena *arena,
+                       const Table **out, Error *err) {
     Confinement confinement;
     TRY(confinement_init(&confinement, session, arena, err));
     const char *first = request->patterns.items[0];
@@ -159,4 +159,15 @@ bool catalog_open_files(const CatalogSession *session, const FileRequest *reques
         TRY(found.name =
                 arena_format(arena, err, "%s and %u more", first, request->patterns.count - 1));
     return catalog_read_files(session, &settled, found, arena, out, err);
+}
+
+bool catalog_open_files(const CatalogSession *session, const FileRequest *request, Arena *arena,
+                        const Table **out, Error *err) {
+    OpenedFiles *opened = session->opened_files;
+    if (opened && opened->is_complete && opened->reused < opened->tables.count) {
+        *out = opened->tables.items[opened->reused++];
+        return true;
+    }
+    TRY(open_files(session, request, arena, out, err));
+    return !opened || opened->is_complete || ARRAY_PUSH(arena, &opened->tables, *out, err);
 }

@@ -1,6 +1,7 @@
 // A scan of a system table gathers its rows in memory when it begins, and then scans those.
 #include "catalog/system.h"
 
+#include "base/utf8.h"
 #include "catalog/datastore.h"
 #include "table/memory.h"
 
@@ -22,6 +23,16 @@ struct SystemRows {
     MemoryWriter *writer;
     Batch row;
 };
+
+Value system_number(uint64_t value) {
+    return value_integer(type_of(TYPE_INT64), (int64_t)value);
+}
+
+Value system_text(const char *value) {
+    Type type = type_of(TYPE_TEXT);
+    if (!value) return value_null(type);
+    return value_string(type, value, utf8_valid_prefix(value, strlen(value)));
+}
 
 bool system_rows_add(SystemRows *rows, const Value *cells, Error *err) {
     for (uint32_t i = 0; i < rows->row.column_count; i++)

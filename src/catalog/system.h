@@ -16,6 +16,10 @@ typedef struct SystemTable {
                  Error *err);
 } SystemTable;
 
+// Cells of bigint and of text. A text, which may be NULL, is shown as far as it is UTF-8.
+Value system_number(uint64_t value);
+Value system_text(const char *value);
+
 // Copies one cell for each column, in the column's type.
 MUST_USE bool system_rows_add(SystemRows *rows, const Value *cells, Error *err);
 

@@ -34,6 +34,7 @@ typedef struct Connection {
     Settings on_commit, on_rollback; // Valid while `settings_changed`.
     bool settings_changed;           // In this transaction.
 
+    OpenedFiles *opened_files;               // While CREATE TABLE AS runs its INSERT.
     const TempSchema *temp, *committed_temp; // It holds both.
 
     Transactions *transactions;

@@ -1,6 +1,5 @@
 #include "engine/memory_blocks.h"
 
-#include "base/utf8.h"
 #include "engine/database.h"
 #include "table/cache.h"
 
@@ -29,33 +28,22 @@ static const TableColumn columns[COLUMN_COUNT] = {
     [ENCODING] = {"encoding", {.id = TYPE_TEXT}},
 };
 
-static Value number(uint64_t value) {
-    return value_integer(type_of(TYPE_INT64), value);
-}
-
-// A path need not be UTF-8, and is shown as far as it is.
-static Value text(const char *value) {
-    Type type = type_of(TYPE_TEXT);
-    if (!value) return value_null(type);
-    return value_string(type, value, utf8_valid_prefix(value, strlen(value)));
-}
-
 static bool add_row(SystemRows *rows, size_t slot, const char *state, const CacheItem *item,
                     Error *err) {
     const CacheLabel *label = &item->label;
     Value none = value_null(type_of(TYPE_INT64));
     Value cells[COLUMN_COUNT] = {
-        [SLOT] = number(slot),
-        [NODE] = number(0),
-        [STATE] = text(state),
-        [READERS] = number(item->pins),
-        [BYTES] = number(item->bytes),
-        [KIND] = text(item->kind),
-        [PATH] = text(label->file),
-        [ROW_GROUP] = label->file ? number(label->part) : none,
-        [NAME] = text(label->column),
-        [ROWS] = label->column ? number(label->rows) : none,
-        [ENCODING] = text(label->encoding),
+        [SLOT] = system_number(slot),
+        [NODE] = system_number(0),
+        [STATE] = system_text(state),
+        [READERS] = system_number(item->pins),
+        [BYTES] = system_number(item->bytes),
+        [KIND] = system_text(item->kind),
+        [PATH] = system_text(label->file),
+        [ROW_GROUP] = label->file ? system_number(label->part) : none,
+        [NAME] = system_text(label->column),
+        [ROWS] = label->column ? system_number(label->rows) : none,
+        [ENCODING] = system_text(label->encoding),
     };
     return system_rows_add(rows, cells, err);
 }

@@ -338,6 +338,7 @@ bool statement_start(Connection *connection, const AstStatement *ast, bool in_sc
                          .transactions = connection->transactions,
                          .user = connection->options.user,
                          .search_path = settings_text(&connection->settings, SETTING_SEARCH_PATH),
+                         .opened_files = connection->opened_files,
                          .named = &statement->named};
     TRY(statement_hold_temp(statement, err));
     TRY(statement_offer_cache(statement, err));

@@ -102,7 +102,11 @@ static bool fill_table(Statement *statement, CatalogRelation *table, Error *err)
     AstStatement *insert;
     TRY(parse_nested(statement, &sql, &insert, err));
     insert->query = statement->ast->query;
-    TRY(run_nested(statement, insert, NULL, NULL, err));
+    statement->catalog.opened_files->is_complete = true;
+    statement->connection->opened_files = statement->catalog.opened_files;
+    bool is_filled = run_nested(statement, insert, NULL, NULL, err);
+    statement->connection->opened_files = NULL;
+    TRY(is_filled);
     statement->command = "SELECT";
     statement->tag_has_count = true;
     statement->row_count = statement->nested_rows;
@@ -113,6 +117,7 @@ static bool define_table(Statement *statement, const CatalogSchema *schema, Lake
                          Error *err) {
     const AstStatement *ast = statement->ast;
     Definer definer = definer_of(statement, err);
+    TRY(statement->catalog.opened_files = arena_alloc(statement->arena, sizeof(OpenedFiles), err));
     if (ast->query) TRY(define_query(&definer, ast->query, &out->columns));
     for (uint32_t i = 0; i < ast->columns.count; i++) {
         const AstColumn *column = &ast->columns.items[i];

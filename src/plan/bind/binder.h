@@ -18,7 +18,8 @@ typedef struct Binder {
     CteSet ctes;
     uint32_t forward_height; // Of the WITH queries that are being bound ahead of their turn.
     const struct Enclosing *enclosing; // The clauses around the query in hand, innermost first.
-    uint32_t stacked_height; // The most nodes that the clauses of nested queries have stacked so far.
+    uint32_t
+        stacked_height; // The most nodes that the clauses of nested queries have stacked so far.
     uint32_t subquery_count;
     const char *last_subquery_name; // Of the column of the scalar subquery that was bound last.
     ARRAY(const Deferred *) set_functions; // One for each that is called outside FROM.
@@ -125,6 +126,7 @@ typedef struct Source {
     PlanNode *node;
     const char *name;
     bool name_may_repeat;
+    AstNameList path; // Of a relation: its datastore, if any, its schema and its name.
     ARRAY(NamedColumn) columns;
     const char *synonym; // Another name for the first column, unless an alias renames it.
 } Source;

@@ -25,7 +25,7 @@ bool define_column_type(const Definer *definer, const AstColumn *column, uint8_t
     TRY(start_binder(definer, &planner, &binder) && bind_type(&binder, column->type, out));
     *is_open = out->id == TYPE_NUMERIC && out->precision == 0;
     TRY(bind_column_type(&binder, column, out));
-    if (*is_open) *out = type_numeric(NUMERIC_MAX_DIGITS, open_scale);
+    if (*is_open) *out = type_with_shown_scale(type_numeric(NUMERIC_MAX_DIGITS, open_scale), 0);
     return true;
 }
 

@@ -139,7 +139,8 @@ bool add_source(const Binder *binder, const AstTable *ast, Source *source, Scope
     TRY(apply_aliases(binder, ast, source));
     note_relation(binder->planner, source);
     bool keeps_path = ast->kind == AST_TABLE_NAMED && !ast->alias.text;
-    return add_to_scope(binder->planner, source, keeps_path ? ast->names : (AstNameList){0}, scope);
+    AstNameList path = source->path.count > 0 ? source->path : ast->names;
+    return add_to_scope(binder->planner, source, keeps_path ? path : (AstNameList){0}, scope);
 }
 
 bool bind_from_item(Binder *binder, const AstTable *ast, Scope *scope, PlanNode **out) {

@@ -129,6 +129,21 @@ static bool open_past(Binder *binder, const AstAsOf *as_of, const CatalogRelatio
                               binder->planner->arena, out, binder->err);
 }
 
+// Columns can be qualified by where the relation was found.
+static bool set_path(const Binder *binder, const AstTable *ast, const char *key,
+                     const CatalogSchema *schema, Source *source) {
+    const char *datastore = schema->datastore, *name = schema->name;
+    const OpenView *open = binder->catalog->open_view;
+    if (open) {
+        const ViewUse *use = view_uses_find(&open->relation->view->uses, key);
+        name = use->schema; // As it was called then.
+    }
+    if (!datastore) return true;
+    TRY(PLAN_PUSH(binder->planner, &source->path, name_quoted(datastore)));
+    TRY(PLAN_PUSH(binder->planner, &source->path, name_quoted(name)));
+    return PLAN_PUSH(binder->planner, &source->path, *name_last(&ast->names));
+}
+
 bool bind_relation(Binder *binder, const AstTable *ast, const CatalogRelation *relation,
                    Source *source) {
     Arena *arena = binder->planner->arena;
@@ -143,7 +158,7 @@ bool bind_relation(Binder *binder, const AstTable *ast, const CatalogRelation *r
         return false;
     }
     const char *key = view_use_key(&ast->names, arena, binder->err);
-    TRY(key);
+    TRY(key && set_path(binder, ast, key, &relation->schema, source));
     const OpenView *open = binder->catalog->open_view;
     if (!open) return note_use(binder, key, relation);
     return ast->as_of ||

@@ -80,10 +80,10 @@ ColumnMatch scope_match(const Scope *scope, const AstName *name) {
     return best;
 }
 
-// What a table's name was qualified with, or "" if that is the default.
-static const char *qualifier_of(const Relation *relation) {
-    const char *first = relation->path.count > 1 ? relation->path.items[0].text : "";
-    return strcmp(first, "public") == 0 || strcmp(first, "main") == 0 ? "" : first;
+static bool have_same_qualifiers(AstNameList a, AstNameList b) {
+    for (uint32_t i = 0; a.count == b.count && i + 1 < a.count; i++)
+        if (strcmp(a.items[i].text, b.items[i].text) != 0) return false;
+    return a.count == b.count;
 }
 
 static bool claims_name(const Relation *relation) {
@@ -93,7 +93,7 @@ static bool claims_name(const Relation *relation) {
 static bool names_conflict(const Relation *a, const Relation *b) {
     if (!claims_name(a) || !claims_name(b) || strcmp(a->name, b->name) != 0) return false;
     bool both_tables = a->path.count > 0 && b->path.count > 0;
-    return !both_tables || strcmp(qualifier_of(a), qualifier_of(b)) == 0;
+    return !both_tables || have_same_qualifiers(a->path, b->path);
 }
 
 bool scope_check_names(const Scope *scope, uint32_t first, uint32_t second, Error *err) {
@@ -106,13 +106,15 @@ bool scope_check_names(const Scope *scope, uint32_t first, uint32_t second, Erro
     return true;
 }
 
-// A schema or datastore before a table's name is a default one, or one that the FROM clause wrote.
+// A schema or datastore before a table's name is one of its path, or another name for that.
 static bool qualifier_fits(const Relation *relation, const AstName *name, const char *database) {
-    if (relation->path.count == 0) return false;
-    for (uint32_t i = 0; i + 1 < relation->path.count; i++)
-        if (match_name(relation->path.items[i].text, name) != MATCH_NONE) return true;
-    return match_name("public", name) != MATCH_NONE || match_name("main", name) != MATCH_NONE ||
-           match_name(database, name) != MATCH_NONE;
+    AstNameList path = relation->path;
+    if (path.count == 0) return false;
+    for (uint32_t i = 0; i + 1 < path.count; i++)
+        if (match_name(path.items[i].text, name) != MATCH_NONE) return true;
+    if (match_name(database, name) != MATCH_NONE) return true;
+    if (path.count == MAX_QUALIFIERS && strcmp(path.items[1].text, "public") != 0) return false;
+    return match_name("public", name) != MATCH_NONE || match_name("main", name) != MATCH_NONE;
 }
 
 typedef struct RelationMatch {

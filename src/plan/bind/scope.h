@@ -28,7 +28,7 @@ typedef struct NamedColumns {
 // One item of a FROM clause. A join is one only if it has an alias or merges columns.
 typedef struct Relation {
     const char *name;     // NULL for a subquery with no alias.
-    AstNameList path;     // The name as written, for a table with no alias.
+    AstNameList path;     // The full name, for a table with no alias.
     NamedColumns columns; // Each is a bare column of the plan.
     bool name_may_repeat; // It comes from a file or function, so only using it is ambiguous.
     bool hides_name;      // The alias of a join around it has taken its place.

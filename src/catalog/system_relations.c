@@ -1,0 +1,360 @@
+#include "catalog/system_relations.h"
+
+#include "catalog/datastore.h"
+#include "catalog/log.h"
+#include "catalog/relation_files.h"
+#include "catalog/system.h"
+#include "lake/document.h"
+#include "lake/transform.h"
+#include "table/columnar.h"
+#include "vector/json.h"
+#include "vector/json_value.h"
+#include "vector/text_format.h"
+
+#define TEXT                                                                                       \
+    { .id = TYPE_TEXT }
+#define BIGINT                                                                                     \
+    { .id = TYPE_INT64 }
+#define BOOLEAN                                                                                    \
+    { .id = TYPE_BOOL }
+
+// One relation, while its rows are added to a system table.
+typedef struct Entry {
+    CatalogRelation relation;
+    const char *id;
+    bool is_loaded, is_measured;
+    RelationFiles files;
+    Arena *arena;
+    SystemRows *rows;
+    Error *err;
+} Entry;
+
+typedef struct Listing {
+    bool (*add_rows)(const Entry *entry);
+    bool measures;
+} Listing;
+
+static Value datastore_of(const Entry *entry) {
+    const CatalogSchema *schema = &entry->relation.schema;
+    if (schema->datastore) return system_text(schema->datastore);
+    return system_text(schema->is_temporary ? "temp" : "system");
+}
+
+static Value measured(const Entry *entry, uint64_t value) {
+    return entry->is_measured ? system_number(value) : value_null(type_of(TYPE_INT64));
+}
+
+// ---- system.tables
+
+static const TableColumn table_columns[] = {
+    {"datastore", TEXT},    {"schema", TEXT},       {"name", TEXT},
+    {"id", TEXT},           {"sorting_keys", TEXT}, {"partition_key", TEXT},
+    {"total_rows", BIGINT}, {"bytes", BIGINT},      {"bytes_uncompressed", BIGINT},
+    {"kind", TEXT},         {"comment", TEXT},      {"location", TEXT},
+    {"definition", TEXT}};
+
+static const char *key_name(const LakeDefinition *definition, int32_t field_id) {
+    uint32_t position = lake_column_position(definition, field_id);
+    return position == LAKE_NO_COLUMN ? "" : definition->columns.items[position].name;
+}
+
+static bool join_keys(const Entry *entry, const char **sorting, const char **partitioning) {
+    const LakeDefinition *definition = entry->relation.definition;
+    Buffer order = buffer_new(entry->arena), fields = buffer_new(entry->arena);
+    for (uint32_t i = 0; definition && i < definition->order.count; i++)
+        buffer_format(&order, "%s%s", i ? "," : "",
+                      key_name(definition, definition->order.items[i].source_id));
+    for (uint32_t i = 0; definition && i < definition->partitioning.count; i++)
+        buffer_format(&fields, "%s%s", i ? "," : "", definition->partitioning.items[i].name);
+    *sorting = buffer_text(&order, entry->err);
+    *partitioning = buffer_text(&fields, entry->err);
+    return *sorting && *partitioning;
+}
+
+static Value count_rows(const Entry *entry) {
+    const TempRelation *temp = entry->relation.temp;
+    if (!temp || !temp->rows) return measured(entry, entry->files.rows);
+    uint64_t rows = 0;
+    for (uint32_t i = 0; i < temp->rows->parts.count; i++)
+        rows += temp->rows->parts.items[i].row_count;
+    return system_number(rows);
+}
+
+static bool add_table(const Entry *entry) {
+    static const char *const kinds[] = {[RELATION_TABLE] = "table",
+                                        [RELATION_VIEW] = "view",
+                                        [RELATION_FILES] = "files",
+                                        [RELATION_SYSTEM] = "system"};
+    const CatalogRelation *relation = &entry->relation;
+    const char *sorting, *partitioning, *location = NULL, *comment = NULL;
+    TRY(join_keys(entry, &sorting, &partitioning));
+    if (relation->definition) comment = relation->definition->comment;
+    if (relation->view) comment = relation->view->comment;
+    const LakePlace *place = &relation->stored.place;
+    if (place->root) TRY(location = lake_full_path(place, place->folder, entry->arena, entry->err));
+    Value cells[] = {datastore_of(entry),
+                     system_text(relation->schema.name),
+                     system_text(relation->name),
+                     system_text(entry->id),
+                     system_text(sorting),
+                     system_text(partitioning),
+                     count_rows(entry),
+                     measured(entry, entry->files.sizes.bytes),
+                     measured(entry, entry->files.sizes.uncompressed_bytes),
+                     system_text(kinds[relation->kind]),
+                     system_text(comment),
+                     system_text(location),
+                     system_text(relation->view ? relation->view->statement : NULL)};
+    return system_rows_add(entry->rows, cells, entry->err);
+}
+
+// ---- system.columns
+
+static const TableColumn column_columns[] = {{"datastore", TEXT},
+                                             {"table_id", TEXT},
+                                             {"name", TEXT},
+                                             {"type", TEXT},
+                                             {"position", BIGINT},
+                                             {"bytes", BIGINT},
+                                             {"bytes_uncompressed", BIGINT},
+                                             {"is_partition_key", BOOLEAN},
+                                             {"is_sort_key", BOOLEAN},
+                                             {"schema", TEXT},
+                                             {"table_name", TEXT},
+                                             {"is_nullable", BOOLEAN},
+                                             {"column_default", TEXT},
+                                             {"comment", TEXT}};
+
+static bool add_column(const Entry *entry, uint32_t position, const LakeColumn *column,
+                       const char *type) {
+    const LakeDefinition *definition = entry->relation.definition;
+    bool partitions = false, sorts = false;
+    for (uint32_t i = 0; definition && i < definition->partitioning.count; i++)
+        partitions |= definition->partitioning.items[i].source_id == column->id.id;
+    for (uint32_t i = 0; definition && i < definition->order.count; i++)
+        sorts |= definition->order.items[i].source_id == column->id.id;
+    Sizes sizes = entry->is_measured ? entry->files.columns[position] : (Sizes){0};
+    Value cells[] = {datastore_of(entry),
+                     system_text(entry->id),
+                     system_text(column->name),
+                     system_text(type),
+                     system_number(position),
+                     measured(entry, sizes.bytes),
+                     measured(entry, sizes.uncompressed_bytes),
+                     value_bool(partitions),
+                     value_bool(sorts),
+                     system_text(entry->relation.schema.name),
+                     system_text(entry->relation.name),
+                     value_bool(!column->is_required),
+                     system_text(column->default_text),
+                     system_text(column->comment)};
+    return system_rows_add(entry->rows, cells, entry->err);
+}
+
+static bool add_columns(const Entry *entry) {
+    const CatalogRelation *relation = &entry->relation;
+    for (uint32_t i = 0; relation->definition && i < relation->definition->columns.count; i++) {
+        const LakeColumn *column = &relation->definition->columns.items[i];
+        TRY(add_column(entry, i, column, type_name(column->type).text));
+    }
+    for (uint32_t i = 0; relation->view && i < relation->view->columns.count; i++) {
+        const ViewColumn *column = &relation->view->columns.items[i];
+        LakeColumn labels = {.name = column->name, .comment = column->comment};
+        TRY(add_column(entry, i, &labels, column->type));
+    }
+    for (uint32_t i = 0; relation->table && i < relation->table->column_count; i++) {
+        const TableColumn *column = &relation->table->columns[i];
+        if (column->is_hidden || column->is_twin) continue;
+        TypeName type = column->unsupported ? (TypeName){"unsupported"} : type_name(column->type);
+        TRY(add_column(entry, i, &(LakeColumn){.name = column->name}, type.text));
+    }
+    return true;
+}
+
+// ---- system.table_files
+
+static const TableColumn file_columns[] = {
+    {"table_id", TEXT},
+    {"path", TEXT},
+    {"partition", TEXT},
+    {"bytes", BIGINT},
+    {"bytes_uncompressed", BIGINT},
+    {"min_max_stats", {.id = TYPE_JSONB, .is_variant = true}},
+    {"table_name", TEXT},
+    {"row_count", BIGINT}};
+
+static const char *describe_partition(const Entry *entry, const DataFile *file) {
+    Buffer text = buffer_new(entry->arena);
+    PartitionFields fields = file ? entry->relation.definition->partitioning : (PartitionFields){0};
+    for (uint32_t i = 0; i < fields.count && i < file->partition_count; i++) {
+        const Value *value = &file->partition[i];
+        buffer_format(&text, "%s%s=%s", i ? "/" : "", fields.items[i].name,
+                      value->is_null ? "null" : "");
+        if (!value->is_null) text_format(value->type, &value->as, NULL, &text);
+    }
+    return buffer_text(&text, entry->err);
+}
+
+static bool describe_bounds(const Entry *entry, const DataFile *file, Value *out) {
+    *out = value_null(type_variant());
+    if (!file) return true;
+    Buffer json = buffer_new(entry->arena);
+    JsonWriter writer = {.out = &json, .zone = NULL, .comma = ",", .colon = ":", .err = entry->err};
+    LakeColumns columns = entry->relation.definition->columns;
+    buffer_append_text(&json, "{");
+    for (uint32_t i = 0; i < columns.count; i++) {
+        ChunkStats stats = {0};
+        data_file_stats(file, &columns.items[i], &stats);
+        if (!stats.has_min || !stats.has_max) continue;
+        document_separate(&json);
+        document_quote(columns.items[i].name, &json);
+        buffer_append_text(&json, ":{\"min\":");
+        TRY(json_write(&writer, stats.min.type, &stats.min.as));
+        buffer_append_text(&json, ",\"max\":");
+        TRY(json_write(&writer, stats.max.type, &stats.max.as));
+        buffer_append_text(&json, "}");
+    }
+    buffer_append_text(&json, "}");
+    const char *text = buffer_text(&json, entry->err);
+    out->is_null = false;
+    return text && jsonb_parse(text, strlen(text), entry->arena, &out->as.string, entry->err);
+}
+
+static bool add_files(const Entry *entry) {
+    for (uint32_t i = 0; i < entry->files.files.count; i++) {
+        const RelationFile *file = &entry->files.files.items[i];
+        const char *partition = describe_partition(entry, file->described);
+        Value bounds;
+        TRY(partition && describe_bounds(entry, file->described, &bounds));
+        Value cells[] = {system_text(entry->id),
+                         system_text(file->path),
+                         system_text(partition),
+                         measured(entry, file->sizes.bytes),
+                         measured(entry, file->sizes.uncompressed_bytes),
+                         bounds,
+                         system_text(entry->relation.name),
+                         measured(entry, file->rows)};
+        TRY(system_rows_add(entry->rows, cells, entry->err));
+    }
+    return true;
+}
+
+// ---- system.snapshots
+
+static const TableColumn snapshot_columns[] = {
+    {"datastore", TEXT},     {"schema", TEXT},
+    {"table_name", TEXT},    {"table_id", TEXT},
+    {"snapshot_id", BIGINT}, {"parent_id", BIGINT},
+    {"version", BIGINT},     {"committed_at", {.id = TYPE_TIMESTAMPTZ}},
+    {"operation", TEXT},     {"is_current", BOOLEAN},
+    {"added_files", BIGINT}, {"removed_files", BIGINT},
+    {"total_files", BIGINT}, {"total_rows", BIGINT},
+    {"total_bytes", BIGINT}};
+
+static bool add_snapshots(const Entry *entry) {
+    const LakeVersion *version = entry->is_loaded ? entry->relation.stored.version : NULL;
+    for (uint32_t i = 0; version && i < version->snapshots.count; i++) {
+        const LakeSnapshot *snapshot = &version->snapshots.items[i];
+        Value parent = system_number((uint64_t)snapshot->parent_id);
+        parent.is_null = snapshot->parent_id == 0;
+        Value cells[] = {datastore_of(entry),
+                         system_text(entry->relation.schema.name),
+                         system_text(entry->relation.name),
+                         system_text(entry->id),
+                         system_number((uint64_t)snapshot->id),
+                         parent,
+                         system_number((uint64_t)snapshot->sequence),
+                         value_integer(type_of(TYPE_TIMESTAMPTZ), instant_of_snapshot(snapshot)),
+                         system_text(snapshot->operation),
+                         value_bool(snapshot == version->current),
+                         system_number(snapshot->added_files),
+                         system_number(snapshot->removed_files),
+                         system_number(snapshot->total_files),
+                         system_number(snapshot->total_rows),
+                         system_number(snapshot->total_bytes)};
+        TRY(system_rows_add(entry->rows, cells, entry->err));
+    }
+    return true;
+}
+
+// ---- Any of those
+
+// A damaged table is listed with what is known of it, and does not hide the others.
+static bool may_go_on(const Error *err) {
+    return !error_is(err, SQLSTATE_OUT_OF_MEMORY) && !error_is(err, SQLSTATE_QUERY_CANCELED);
+}
+
+static bool open_entry(const CatalogSession *session, const Listing *listing, Entry *entry) {
+    CatalogRelation *relation = &entry->relation, loaded = *relation;
+    if (listing->measures || relation->object) {
+        entry->is_loaded = relation_load(session, &loaded, entry->arena, entry->err);
+        TRY(entry->is_loaded || may_go_on(entry->err));
+    }
+    if (entry->is_loaded) *relation = loaded;
+    if (listing->measures && entry->is_loaded && (relation->files || relation->stored.object)) {
+        entry->is_measured =
+            relation_measure_files(session, relation, entry->arena, &entry->files, entry->err);
+        TRY(entry->is_measured || may_go_on(entry->err));
+    }
+    const char *datastore = relation->schema.datastore;
+    entry->id =
+        relation->stored.version
+            ? relation->stored.version->uuid
+            : arena_format(entry->arena, entry->err, "%s%s%s.%s", datastore ? datastore : "",
+                           datastore ? "." : "", relation->schema.name, relation->name);
+    return entry->id != NULL;
+}
+
+static bool list_relations(void *listing, const CatalogSession *session, Arena *scratch,
+                           SystemRows *rows, Error *err) {
+    CatalogRelations relations;
+    Arena *arena = arena_child(scratch, NULL, err);
+    TRY(arena && catalog_list_relations(session, scratch, &relations, err));
+    for (uint32_t i = 0; i < relations.count; i++) {
+        Entry entry = {.relation = relations.items[i], .arena = arena, .rows = rows, .err = err};
+        TRY(open_entry(session, listing, &entry) && ((const Listing *)listing)->add_rows(&entry));
+        arena_reset(arena);
+    }
+    return true;
+}
+
+// ---- system.datastores
+
+static const TableColumn datastore_columns[] = {
+    {"name", TEXT}, {"type", TEXT}, {"data_path", TEXT}, {"is_default", BOOLEAN}};
+
+static bool list_datastores(void *context, const CatalogSession *session, Arena *scratch,
+                            SystemRows *rows, Error *err) {
+    UNUSED(context);
+    UNUSED(scratch);
+    const Catalog *catalog = session->catalog;
+    for (uint32_t i = 0; i < catalog->datastores.count; i++) {
+        const Datastore *datastore = &catalog->datastores.items[i];
+        Value cells[] = {system_text(datastore->name), system_text("pivotlake"),
+                         system_text(datastore->log->root),
+                         value_bool(i == catalog->default_index)};
+        TRY(system_rows_add(rows, cells, err));
+    }
+    Value own[] = {system_text("system"), system_text("system"), system_text(NULL),
+                   value_bool(false)};
+    return system_rows_add(rows, own, err);
+}
+
+#define SYSTEM_TABLE(name, columns, list)                                                          \
+    { "system", name, columns, COUNT_OF(columns), list }
+
+bool catalog_add_system_relations(Catalog *catalog, Error *err) {
+    static const struct {
+        SystemTable table;
+        Listing listing;
+    } all[] = {
+        {SYSTEM_TABLE("datastores", datastore_columns, list_datastores), {0}},
+        {SYSTEM_TABLE("tables", table_columns, list_relations), {add_table, true}},
+        {SYSTEM_TABLE("columns", column_columns, list_relations), {add_columns, true}},
+        {SYSTEM_TABLE("table_files", file_columns, list_relations), {add_files, true}},
+        {SYSTEM_TABLE("snapshots", snapshot_columns, list_relations), {add_snapshots, false}},
+    };
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        TRY(catalog_add_system_table(catalog, &all[i].table, (void *)&all[i].listing, err));
+    return true;
+}
