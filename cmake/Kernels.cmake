@@ -2,7 +2,10 @@
 function(tarn_kernel_objects result)
     file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/kernel/*.c)
     set(levels baseline) # On 64-bit Arm the baseline includes NEON.
-    if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    if(TARN_SANITIZE STREQUAL "thread")
+        # The levels touch the same memory, so one is enough to show a race.
+        target_compile_definitions(tarn_flags INTERFACE TARN_BASELINE_ONLY)
+    elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
         list(APPEND levels avx2 avx512)
         set(avx2_flags -mavx2 -mbmi -mbmi2 -mpopcnt)
         set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl)

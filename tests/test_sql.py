@@ -46,8 +46,10 @@ POSTGRES_SETUP = """
 
 
 def run_of(path, name):
-    marks = [pytest.mark.threaded] if CONFIGURATIONS[name].workers > 2 else []
-    if path.stem.endswith("_large") and name != "radix":
+    is_large = path.stem.endswith("_large")
+    # Only tiny morsels spread a small table over several workers.
+    marks = [pytest.mark.threaded] if name == ("radix" if is_large else "tiny") else []
+    if is_large and name != "radix":
         marks.append(pytest.mark.unsanitized)
     return pytest.param(path, name, marks=marks, id=f"{path.stem}-{name}")
 

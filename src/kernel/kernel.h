@@ -12,7 +12,7 @@
 #define KERNEL_NAME(name, level) KERNEL_JOIN(name, level)
 #define PER_CPU(name) KERNEL_NAME(name, KERNEL_LEVEL)
 
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(TARN_BASELINE_ONLY)
 #define KERNEL_TABLE(Table, name)                                                                  \
     extern const Table name##_baseline, name##_avx2, name##_avx512;                                \
     static inline const Table *name##_for(CpuLevel level) {                                        \
