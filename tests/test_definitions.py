@@ -165,3 +165,16 @@ def test_the_join_experiment_runs_as_written(tmp_path, kind):
         insert into s select to_char(generate_series(0, 999), '099999999');
         analyze; select pg_prewarm('r'); select count(*) from r join s using (k);"""
     assert last_lines(tmp_path, sql) == ["3000"]
+
+
+def test_a_pivot_fills_a_table(tmp_path):
+    pivot = "PIVOT (SELECT 1 AS a, 'x' AS k, 2 AS v) ON k USING sum(v)"
+    sql = f"CREATE TABLE t AS {pivot}; INSERT INTO t {pivot}; FROM t"
+    assert last_lines(tmp_path, sql, 3) == ["a,x", "1,2", "1,2"]
+
+
+def test_analyze_counts_what_a_sample_misses(client):
+    key = "(CASE WHEN value < 50000 THEN 0 ELSE value END * 7919)::text"
+    client.execute(f"CREATE TABLE t AS SELECT {key} AS k FROM range(100000); ANALYZE t")
+    [(top,), *_] = client.rows("EXPLAIN SELECT k FROM t GROUP BY k")
+    assert int(top.split("rows=")[1].rstrip(")")) == pytest.approx(50001, rel=0.05)

@@ -263,8 +263,8 @@ static void print_query(Buffer *out, const AstQuery *query) {
 }
 
 static void print_statement(Buffer *out, const AstStatement *statement) {
-    static const char *const kinds[] = {"",     "explain", "set",    "reset",
-                                        "show", "begin",   "commit", "rollback"};
+    static const char *const kinds[] = {"",      "explain", "set",    "reset",   "show",
+                                        "begin", "modes",   "commit", "rollback"};
     buffer_append_text(out, statement->start_transaction ? "start" : kinds[statement->kind]);
     print_flag(out, statement->local, " local");
     if (statement->setting.text) buffer_format(out, " %s", statement->setting.text);

@@ -105,7 +105,9 @@ static bool run_query(const Binder *binder, const AstQuery *query, PivotValues *
     const Plan *plan;
     Error *err = binder->err;
     PlanRunner *runner = binder->options->runner;
-    if (plan_query(query, binder->catalog, binder->options, binder->planner->arena, &plan, err))
+    PlanOptions options = *binder->options;
+    options.change = NULL; // This is only a query, whatever the statement around it.
+    if (plan_query(query, binder->catalog, &options, binder->planner->arena, &plan, err))
         return runner->run(runner->engine, plan, add_values, found, err);
     // The input has been bound once, so a name that is missing now was an enclosing query's.
     bool lacks_name =
