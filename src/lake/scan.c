@@ -215,7 +215,7 @@ static bool add_fields(LakeTable *lake, uint32_t parent, Arena *arena, Error *er
 static bool list_columns(LakeTable *lake, LakeColumns defined, Arena *arena, Error *err) {
     for (const LakeColumn *column = defined.items; column < defined.items + defined.count; column++)
         TRY(add_column(lake, (TableColumn){column->name, column->type}, column->id, arena, err));
-    lake->defined_count = defined.count;
+    lake->defined_count = lake->shown.count;
     TRY(add_hidden(lake, "_file", TYPE_TEXT, arena, err));
     TRY(add_hidden(lake, "_pos", TYPE_INT64, arena, err));
     TRY(add_hidden(lake, "_file_number", TYPE_INT32, arena, err));
