@@ -9,8 +9,9 @@
 #include "table/files/widen.h"
 
 typedef struct Adoption {
-    const LakeDefinition *definition;
+    LakeDefinition *definition;
     NameMapping mapping;
+    LakeColumns mapped; // The table's columns, and then those that only the files have.
     Arena *scratch, *arena;
     Error *err;
 } Adoption;
@@ -142,6 +143,20 @@ static bool check_ids(const Adoption *adoption, const FileSource *source,
     return true;
 }
 
+// Some readers fail on a column that has no id, so it gets one, as if it had been dropped.
+static bool map_unused(Adoption *adoption, const TableColumn *found) {
+    Arena *arena = adoption->arena;
+    Error *err = adoption->err;
+    int32_t id = name_mapping_find(adoption->mapping, found->name);
+    if (id != NO_FIELD_ID)
+        return lake_column_position(adoption->definition, id) == LAKE_NO_COLUMN ||
+               FAIL(err, SQLSTATE_AMBIGUOUS_COLUMN, "column \"%s\" is ambiguous", found->name);
+    LakeColumn column = {found->name, found->type};
+    return lake_number_column(adoption->definition, &column, arena, err) &&
+           ARRAY_PUSH(arena, &adoption->mapped, column, err) &&
+           ARRAY_PUSH(arena, &adoption->mapping, ((MappedName){column.name, column.id.id}), err);
+}
+
 static bool match_columns(Adoption *adoption, const FileSource *source, uint32_t **positions) {
     LakeColumns columns = adoption->definition->columns;
     NameList wanted = {0};
@@ -151,9 +166,13 @@ static bool match_columns(Adoption *adoption, const FileSource *source, uint32_t
     for (uint32_t i = 0; i < source->column_count && !source->columns[i].is_twin; i++)
         TRY(ARRAY_PUSH(adoption->scratch, &found, source->columns[i].name, adoption->err));
     TRY(names_match(wanted, found, adoption->scratch, positions, adoption->err));
-    for (uint32_t i = 0; i < columns.count; i++)
-        if ((*positions)[i] != NO_MATCH)
-            TRY(check_column(adoption, source, (*positions)[i], &columns.items[i]));
+    for (uint32_t at = 0; at < found.count; at++) {
+        uint32_t column = 0;
+        while (column < columns.count && (*positions)[column] != at)
+            column++;
+        TRY(column < columns.count ? check_column(adoption, source, at, &columns.items[column])
+                                   : map_unused(adoption, &source->columns[at]));
+    }
     return check_ids(adoption, source, *positions);
 }
 
@@ -190,6 +209,8 @@ static bool describe_file(Adoption *adoption, const TableFile *file, DataFile *o
 bool lake_adopt_files(const LakePlace *place, const char *const *paths, uint32_t count,
                       Arena *arena, LakeDefinition *definition, DataFiles *out, Error *err) {
     Adoption adoption = {definition, .arena = arena, .err = err};
+    for (uint32_t i = 0; i < definition->columns.count; i++)
+        TRY(ARRAY_PUSH(arena, &adoption.mapped, definition->columns.items[i], err));
     TableFile *files;
     TRY(adoption.scratch = arena_child(arena, NULL, err));
     TRY(lake_open_files(place, paths, count, (Workers){.count = 1}, arena, &files, err));
@@ -204,5 +225,6 @@ bool lake_adopt_files(const LakePlace *place, const char *const *paths, uint32_t
         if (file->rows > 0) TRY(ARRAY_PUSH(arena, out, file, err));
         arena_reset(adoption.scratch);
     }
-    return count == 0 || name_mapping_write(adoption.mapping, arena, definition, err);
+    return count == 0 ||
+           name_mapping_write(adoption.mapping, adoption.mapped, arena, definition, err);
 }

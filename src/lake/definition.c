@@ -113,6 +113,11 @@ static bool number_members(Type type, FieldId *id, int32_t *last_id, Arena *aren
     return true;
 }
 
+bool lake_number_column(LakeDefinition *definition, LakeColumn *column, Arena *arena, Error *err) {
+    column->id.id = ++definition->last_field_id;
+    return number_members(column->type, &column->id, &definition->last_field_id, arena, err);
+}
+
 static uint32_t find_column(const LakeDefinition *definition, const char *name) {
     for (uint32_t i = 0; i < definition->columns.count; i++)
         if (strcmp(definition->columns.items[i].name, name) == 0) return i;

@@ -79,6 +79,10 @@ MUST_USE bool lake_definition_clone(const LakeDefinition *definition, Arena *are
 // change.
 MUST_USE bool lake_definition_complete(LakeDefinition *definition, Arena *arena, Error *err);
 
+// Gives a column and its members field ids that the table has never had.
+MUST_USE bool lake_number_column(LakeDefinition *definition, LakeColumn *column, Arena *arena,
+                                 Error *err);
+
 // The position of the column with that field id, or LAKE_NO_COLUMN.
 uint32_t lake_column_position(const LakeDefinition *definition, int32_t field_id);
 

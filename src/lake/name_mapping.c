@@ -67,11 +67,12 @@ static void write_names(NameMapping mapping, int32_t field_id, Buffer *out) {
     buffer_append_char(out, ']');
 }
 
-bool name_mapping_write(NameMapping mapping, Arena *arena, LakeDefinition *definition, Error *err) {
+bool name_mapping_write(NameMapping mapping, LakeColumns columns, Arena *arena,
+                        LakeDefinition *definition, Error *err) {
     Buffer out = buffer_new(arena);
     buffer_append_char(&out, '[');
-    for (uint32_t i = 0; i < definition->columns.count; i++) {
-        const LakeColumn *column = &definition->columns.items[i];
+    for (uint32_t i = 0; i < columns.count; i++) {
+        const LakeColumn *column = &columns.items[i];
         document_separate(&out);
         buffer_format(&out, "{\"field-id\":%d,", column->id.id);
         write_names(mapping, column->id.id, &out);

@@ -18,6 +18,6 @@ MUST_USE bool name_mapping_read(const LakeDefinition *definition, Arena *arena, 
 // NO_FIELD_ID if the name is not mapped.
 int32_t name_mapping_find(NameMapping mapping, const char *name);
 
-// Sets the property, so that each of the definition's columns is known by these names.
-MUST_USE bool name_mapping_write(NameMapping mapping, Arena *arena, LakeDefinition *definition,
-                                 Error *err);
+// Sets the property, so that the columns are known by these names, and their members by their own.
+MUST_USE bool name_mapping_write(NameMapping mapping, LakeColumns columns, Arena *arena,
+                                 LakeDefinition *definition, Error *err);

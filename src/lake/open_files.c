@@ -55,9 +55,10 @@ uint32_t lake_find_column(const FileSource *file, NameMapping mapping, int32_t f
 
 static bool leaf_fits(Type found, Type wanted, Fit fit) {
     if (type_equal(found, wanted)) return true;
-    if (fit == FIT_ANY_VALUE &&
-        (type_is_json(wanted) || wanted.id == TYPE_CHAR || cast_can_fail(found, wanted)))
-        return false;
+    // Text is read without being checked against such types.
+    bool restricts_text = type_is_json(wanted) || wanted.id == TYPE_CHAR ||
+                          (wanted.id == TYPE_VARCHAR && wanted.length > 0);
+    if (fit == FIT_ANY_VALUE && (restricts_text || cast_can_fail(found, wanted))) return false;
     Type stored = lake_stored_leaf(wanted);
     if (type_is_exact(stored)) return type_is_exact(found) && found.scale <= stored.scale;
     if (type_is_timestamp(stored)) return type_is_timestamp(found);
