@@ -66,6 +66,7 @@ static bool run_statement(Script *script, uint32_t index, Arena *arena, Error *e
         script->may_retry = commits && index == 0 && !connection->options.is_background;
         TRY(!commits || connection_commit(connection, err));
         script->may_retry = false;
+        if (commits) statement->deadline_ns = 0; // It is too late to give up.
         TRY(sink->begin(sink, statement, err));
     } else {
         TRY(sink->begin(sink, statement, err) && next_step(script, statement, &batch, &step, err));
