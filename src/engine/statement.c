@@ -103,6 +103,18 @@ static bool check_may_continue(const Statement *statement, uint32_t *wait_ms, Er
     return true;
 }
 
+// Files that are being replaced are not worth keeping. And the chunks that a scan pins can crowd
+// out writers: updating eight columns on two workers failed in 128 MiB with the cache, and ran
+// without.
+static ColumnCache *cache_for_plan(const Statement *statement, const Plan *plan) {
+    const Connection *connection = statement->connection;
+    if (!statement->job) return cache_in_use(connection);
+    size_t bytes_each = bytes_per_worker(statement, plan);
+    size_t needed = bytes_each * worker_limit(connection, bytes_each);
+    bool is_tight = pool_stats(connection->database->pool).budget_bytes < 2 * needed;
+    return statement->job->rewrite || is_tight ? NULL : cache_in_use(connection);
+}
+
 static bool start_plan(const Statement *statement, const Plan *plan, bool profile, Arena *arena,
                        Query **out, Error *err) {
     Connection *connection = statement->connection;
@@ -111,7 +123,7 @@ static bool start_plan(const Statement *statement, const Plan *plan, bool profil
     TRY(options);
     *options =
         (QueryOptions){.scheduler = connection->database->scheduler,
-                       .cache = cache_in_use(connection),
+                       .cache = cache_for_plan(statement, plan),
                        .cancelled = &connection->cancelled,
                        .max_workers = worker_limit(connection, bytes_per_worker(statement, plan)),
                        .batch_rows = settings_number(settings, SETTING_BATCH_ROWS),

@@ -14,9 +14,9 @@ bool job_run(Job *job, const RowTarget *target, JobStep *next, Error *err) {
 bool job_rewrite(Job *job, const Rewrite *rewrite, const RowTarget *target, JobStep *next,
                  Error *err) {
     job->rewrite = rewrite;
-    bool is_planned = statement_plan(job->statement, NULL, err);
+    bool is_started = statement_plan(job->statement, NULL, err) && job_run(job, target, next, err);
     job->rewrite = NULL;
-    return is_planned && job_run(job, target, next, err);
+    return is_started;
 }
 
 static bool give_returned(Job *job, Batch *out, QueryStep *step, Error *err) {
