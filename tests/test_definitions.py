@@ -7,6 +7,7 @@ import pytest
 
 from support.binary import run_cli
 from support.client import QueryError
+from support.server import config_text
 
 # Each gives the same tag, rows or SQLSTATE in PostgreSQL.
 SCRIPT = """
@@ -178,3 +179,16 @@ def test_analyze_counts_what_a_sample_misses(client):
     client.execute(f"CREATE TABLE t AS SELECT {key} AS k FROM range(100000); ANALYZE t")
     [(top,), *_] = client.rows("EXPLAIN SELECT k FROM t GROUP BY k")
     assert int(top.split("rows=")[1].rstrip(")")) == pytest.approx(50001, rel=0.05)
+
+
+def test_names_reach_a_second_datastore(start_server, tmp_path):
+    stores = f"""datastores:
+  old: {{kind: pivotlake, location: "{tmp_path}/old"}}
+"""
+    config = config_text(tmp_path / "new").replace("datastores:\n", stores)
+    client = start_server(config=config).connect()
+    client.execute("CREATE SCHEMA old.x; CREATE TABLE old.x.t AS SELECT 1 AS a")
+    client.execute("ALTER TABLE old.x.t SET SCHEMA main")
+    client.execute("CREATE TABLE t AS SELECT a + 1 AS a FROM old.t")
+    client.execute("CREATE VIEW v AS SELECT old.t.a, u.a AS b FROM old.main.t, t u")
+    assert client.rows("TABLE v") == [("1", "2")]

@@ -107,7 +107,7 @@ static bool has_other_width(const AstQuery *query, uint32_t width) {
 
 static bool parse_assigned_row(Parser *p, AstNameList names, AstExprList *values) {
     int32_t position = here(p);
-    AstExpr *row;
+    AstExpr *row = NULL;
     AstQuery *query = NULL;
     bool has_default = false;
     static const char *const query_starts[] = {"select", "with", "values", "table", "from", NULL};
@@ -115,11 +115,11 @@ static bool parse_assigned_row(Parser *p, AstNameList names, AstExprList *values
         TRY(parse_parenthesised_query(p, &query));
     else
         TRY(parse_row(p, &row, &has_default));
-    if (query ? has_other_width(query, names.count) : row->args.count != names.count)
+    if (row ? row->args.count != names.count : query && has_other_width(query, names.count))
         return FAIL_AT(p->err, position, SQLSTATE_SYNTAX_ERROR,
                        "number of columns does not match number of values");
     for (uint32_t i = 0; i < names.count; i++) {
-        AstExpr *value = query ? NULL : row->args.items[i];
+        AstExpr *value = row ? row->args.items[i] : NULL;
         if (query) TRY(select_field(p, query, names, i, &value));
         TRY(ARRAY_PUSH(p->arena, values, value, p->err));
     }

@@ -15,7 +15,8 @@ static bool move_relation(Statement *statement, CatalogRelation *relation, Catal
 static bool set_schema(Statement *statement, CatalogRelation *relation, AstName name, Error *err) {
     CatalogSchema schema = temporary_schema;
     AstName parts[] = {name_quoted(relation->schema.datastore), name};
-    bool is_qualified = !relation->temp && !schema_name_is_reserved(name.text);
+    bool is_stored = strcmp(name.text, "main") == 0 || !schema_name_is_reserved(name.text);
+    bool is_qualified = is_stored && !relation->temp;
     AstNameList full = {.items = parts + !is_qualified, .count = 1 + is_qualified};
     TRY(find_schema(statement, &full, &schema, err) && check_schema_writable(&schema, err));
     if (relation->temp || schema.transaction != relation->schema.transaction)

@@ -132,14 +132,14 @@ static bool define_table(Statement *statement, const CatalogSchema *schema, Lake
 static bool create_table(Statement *statement, CatalogRelation *table, CatalogRelation *old,
                          Error *err) {
     const AstStatement *ast = statement->ast;
-    LakeDefinition definition = {0};
+    LakeDefinition *definition = arena_alloc(statement->arena, sizeof *definition, err);
     DataFiles adopted = {0};
     CatalogRelations views = {0};
-    table->definition = &definition;
-    TRY(define_table(statement, &table->schema, &definition, err));
-    TRY(apply_layout(statement, table, &definition, &adopted, err));
+    TRY(table->definition = definition);
+    TRY(define_table(statement, &table->schema, definition, err));
+    TRY(apply_layout(statement, table, definition, &adopted, err));
     if (old->name) TRY(list_dependents(statement, old, &views, err));
-    if (views.count > 0) TRY(check_replacement(old, definition.columns, err));
+    if (views.count > 0) TRY(check_replacement(old, definition->columns, err));
     if (ast->unlogged)
         TRY(notify(statement, err, "UNLOGGED has no effect: every table survives a crash"));
 
@@ -203,7 +203,7 @@ static bool create_view(Statement *statement, CatalogRelation *relation, LakeCol
     }
     for (uint32_t i = 0; !relation->schema.is_temporary && i < view.uses.count; i++)
         TRY(store_use(&relation->schema, &view.uses.items[i], err));
-    relation->view = &view;
+    TRY(relation->view = arena_copy(statement->arena, &view, sizeof view, err));
     return save_relation(statement, relation, err);
 }
 
