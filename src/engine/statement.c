@@ -75,9 +75,16 @@ static ColumnCache *cache_in_use(const Connection *connection) {
 #define MIN_BYTES_PER_WRITER (24 * MIB)
 #define MIN_BYTES_PER_WRITTEN_COLUMN (3 * MIB)
 
+// The files that such a query reads are being replaced, and so are not worth caching.
+static bool is_rewriting(const Statement *statement) {
+    return statement->job && statement->job->rewrite;
+}
+
 static size_t bytes_per_worker(const Statement *statement, const Plan *plan) {
     if (plan != statement->plan || !statement->target) return MIN_BYTES_PER_WORKER;
-    return MIN_BYTES_PER_WRITER + plan->root->outputs.count * MIN_BYTES_PER_WRITTEN_COLUMN;
+    size_t bytes = MIN_BYTES_PER_WRITER + plan->root->outputs.count * MIN_BYTES_PER_WRITTEN_COLUMN;
+    // Updating eight columns in 128 MiB failed on two workers, and ran on one.
+    return statement->job ? 2 * bytes : bytes;
 }
 
 static uint32_t worker_limit(const Connection *connection, size_t bytes_each) {
@@ -103,18 +110,6 @@ static bool check_may_continue(const Statement *statement, uint32_t *wait_ms, Er
     return true;
 }
 
-// Files that are being replaced are not worth keeping. And the chunks that a scan pins can crowd
-// out writers: updating eight columns on two workers failed in 128 MiB with the cache, and ran
-// without.
-static ColumnCache *cache_for_plan(const Statement *statement, const Plan *plan) {
-    const Connection *connection = statement->connection;
-    if (!statement->job) return cache_in_use(connection);
-    size_t bytes_each = bytes_per_worker(statement, plan);
-    size_t needed = bytes_each * worker_limit(connection, bytes_each);
-    bool is_tight = pool_stats(connection->database->pool).budget_bytes < 2 * needed;
-    return statement->job->rewrite || is_tight ? NULL : cache_in_use(connection);
-}
-
 static bool start_plan(const Statement *statement, const Plan *plan, bool profile, Arena *arena,
                        Query **out, Error *err) {
     Connection *connection = statement->connection;
@@ -123,7 +118,7 @@ static bool start_plan(const Statement *statement, const Plan *plan, bool profil
     TRY(options);
     *options =
         (QueryOptions){.scheduler = connection->database->scheduler,
-                       .cache = cache_for_plan(statement, plan),
+                       .cache = is_rewriting(statement) ? NULL : cache_in_use(connection),
                        .cancelled = &connection->cancelled,
                        .max_workers = worker_limit(connection, bytes_per_worker(statement, plan)),
                        .batch_rows = settings_number(settings, SETTING_BATCH_ROWS),

@@ -16,7 +16,9 @@ static bool describe_subject(const CatalogRelation *relation, Arena *arena, Chan
                              Error *err) {
     LakeColumns columns = relation->definition->columns;
     AstColumn *definitions = arena_array(arena, columns.count, sizeof *definitions, err);
-    *out = (ChangeSubject){.name = relation->name,
+    *out = (ChangeSubject){.datastore = relation->schema.datastore,
+                           .schema = relation->schema.name,
+                           .name = relation->name,
                            .columns = arena_array(arena, columns.count, sizeof(TargetColumn), err),
                            .column_count = columns.count};
     TRY(definitions && out->columns);

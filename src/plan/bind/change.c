@@ -2,6 +2,7 @@
 // RETURNING.
 #include "plan/bind/change.h"
 
+#include "catalog/schema.h"
 #include "plan/bind/select.h"
 #include "plan/bind/table_function.h"
 #include "plan/bind/whole_row.h"
@@ -95,6 +96,18 @@ bool scan_addressed(const Planner *planner, AddressedTable table, Source *source
            scan_hidden(planner, source->node, table.position_column, position);
 }
 
+static bool add_target_source(const Change *change, Source *source, Scope *scope) {
+    const ChangeSubject *subject = change->subject;
+    const Planner *planner = change->binder->planner;
+    const AstTable *ast = change->ast->target;
+    if (subject->datastore) {
+        TRY(PLAN_PUSH(planner, &source->path, name_quoted(subject->datastore)));
+        TRY(PLAN_PUSH(planner, &source->path, name_quoted(subject->schema)));
+        TRY(PLAN_PUSH(planner, &source->path, *name_last(&ast->names)));
+    }
+    return add_source(change->binder, ast, source, scope);
+}
+
 bool scan_target(Change *change, PlanNode **out) {
     Source source = {.name = change->subject->name};
     TRY(scan_addressed(change->binder->planner, change->subject->rows, &source, &change->file,
@@ -103,7 +116,7 @@ bool scan_target(Change *change, PlanNode **out) {
         change->row[i] = source.columns.items[i].expr;
     *out = source.node;
     change->target = change->scope.relations.count;
-    return add_source(change->binder, change->ast->target, &source, &change->scope);
+    return add_target_source(change, &source, &change->scope);
 }
 
 bool add_condition(Change *change, const Expr *condition) {
@@ -118,7 +131,7 @@ bool show_row(const Change *change, Scope *scope) {
         NamedColumn column = {.name = change->subject->columns[i].name, .expr = change->row[i]};
         TRY(PLAN_PUSH(change->binder->planner, &source.columns, column));
     }
-    TRY(add_source(change->binder, change->ast->target, &source, scope));
+    TRY(add_target_source(change, &source, scope));
     if (change->file)
         scope->relations.items[change->target] = scope->relations.items[--scope->relations.count];
     return true;
