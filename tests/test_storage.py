@@ -45,7 +45,30 @@ def test_the_log_stays_short_and_an_idle_server_catches_up(store, start_server):
     assert client.value("SELECT sum(x) FROM t") == "10"
 
 
+@pytest.mark.parametrize("kind", ["date", "timestamp", "timestamptz"])
+def test_the_bounds_of_a_file_admit_its_infinities(tmp_path, kind):
+    datastore.run(
+        tmp_path,
+        f"CREATE TABLE t (c {kind}); INSERT INTO t VALUES ('-infinity'), ('2020-01-01');"
+        "INSERT INTO t VALUES ('-infinity'); INSERT INTO t VALUES ('infinity')",
+    )
+    conditions = ["= '-infinity'", "<= '-infinity'", "> '-infinity'", "= 'infinity'"]
+    counts = ", ".join(f"(SELECT count(*) FROM t WHERE c {each})" for each in conditions)
+    assert datastore.rows(tmp_path, f"SELECT {counts}") == [("2", "2", "2", "1")]
+
+
 # ---- Damage
+
+
+def test_damage_that_leaves_table_metadata_well_formed_is_noticed(store):
+    for path in datastore.table_folder(store, "t").glob("metadata/tarn-*.metadata.json"):
+        path.write_text(path.read_text().replace('"name":"x"', '"name":"y"'))
+    before = datastore.contents(store)
+    for statement in ("FROM t", "INSERT INTO t VALUES (4)", "VACUUM FULL"):
+        errors = datastore.attempt(store, statement).stderr
+        assert "XX001" in errors and ".metadata.json" in errors and "checksum" in errors
+    assert datastore.contents(store) == before
+
 
 DAMAGE = {
     "changed": lambda data: data.replace(b'"name":"t"', b'"name":"u"'),

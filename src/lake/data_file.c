@@ -7,6 +7,7 @@
 #include "lake/single_value.h"
 #include "lake/stored_type.h"
 #include "table/origin.h"
+#include "vector/calendar.h"
 
 const char *lake_full_path(const LakePlace *place, const char *path, Arena *arena, Error *err) {
     if (!path_from_location(path, &path, err)) return NULL;
@@ -162,10 +163,21 @@ static bool has_ordered_bounds(Type type) {
            type.id != TYPE_INTERVAL;
 }
 
+// Parquet holds minus infinity as the negation of infinity, which is one above tarn's number.
+static void restore_minus_infinity(Value *bound) {
+    Type type = bound->type;
+    bool is_timestamp = type.id == TYPE_TIMESTAMP || type.id == TYPE_TIMESTAMPTZ;
+    if (type.id == TYPE_DATE && value_as_integer(bound) == -DATE_INFINITY)
+        *bound = value_integer(type, DATE_MINUS_INFINITY);
+    else if (is_timestamp && value_as_integer(bound) == -TIMESTAMP_INFINITY)
+        *bound = value_integer(type, TIMESTAMP_MINUS_INFINITY);
+}
+
 static bool read_bound(Type type, const String *bytes, Value *out) {
-    return has_ordered_bounds(type) &&
-           single_value_read(type, string_text(bytes), bytes->length, out) &&
-           !(type_is_float(type) && isnan(value_as_float(out)));
+    TRY(has_ordered_bounds(type) &&
+        single_value_read(type, string_text(bytes), bytes->length, out));
+    restore_minus_infinity(out);
+    return !(type_is_float(type) && isnan(value_as_float(out)));
 }
 
 const Value *data_file_identity(const DataFile *file, int32_t field_id) {

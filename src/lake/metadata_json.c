@@ -1,6 +1,8 @@
 #include "lake/metadata_json.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+#include <xxhash.h>
 
 #include "lake/metadata_file.h"
 #include "lake/schema_json.h"
@@ -21,6 +23,32 @@ static const struct {
                       {"total-data-files", offsetof(LakeSnapshot, total_files)},
                       {"total-records", offsetof(LakeSnapshot, total_rows)},
                       {"total-files-size", offsetof(LakeSnapshot, total_bytes)}};
+
+// ---- The checksum
+
+// It is the last member, and no property, because an engine that rewrites the file keeps those.
+#define CHECKSUM_START ",\n\"tarn-checksum\":\""
+enum { ENDING_BYTES = sizeof CHECKSUM_START "0123456789abcdef\"}\n" - 1 };
+
+typedef struct Ending {
+    char text[ENDING_BYTES + 1];
+} Ending;
+
+static Ending ending_for(const char *body, size_t length) {
+    Ending ending;
+    (void)snprintf(ending.text, sizeof ending.text, CHECKSUM_START "%016" PRIx64 "\"}\n",
+                   (uint64_t)XXH64(body, length, 0));
+    return ending;
+}
+
+static bool verify_checksum(const char *text, size_t length, Error *err) {
+    if (length < ENDING_BYTES) return true;
+    const char *found = text + length - ENDING_BYTES;
+    if (memcmp(found, CHECKSUM_START, strlen(CHECKSUM_START)) != 0) return true;
+    Ending expected = ending_for(text, length - ENDING_BYTES);
+    return memcmp(found, expected.text, ENDING_BYTES) == 0 ||
+           DAMAGED(err, "its checksum does not match");
+}
 
 // ---- Reading
 
@@ -170,7 +198,8 @@ bool metadata_parse(const char *text, size_t length, Arena *scratch, Arena *aren
     TRY(document_int(document, &root, "last-column-id", REQUIRED, &out->definition.last_field_id));
     return read_properties(document, node_member(&root, "properties"), out) &&
            read_schemas(document, &root, out) && read_specs(document, &root, out) &&
-           read_order(document, &root, out) && read_snapshots(document, &root, out);
+           read_order(document, &root, out) && read_snapshots(document, &root, out) &&
+           verify_checksum(text, length, err);
 }
 
 // ---- Writing
@@ -300,5 +329,5 @@ void metadata_write(const LakePlace *place, const LakeVersion *version, Buffer *
     write_definition(version, out);
     write_properties(place, version, out);
     write_snapshots(place, version, out);
-    buffer_append_text(out, "}\n");
+    buffer_append_text(out, ending_for(out->data, out->length).text);
 }
