@@ -400,6 +400,18 @@ def test_a_client_that_vanishes_leaves_no_memory_behind(server, client, dial):
     wait_until(lambda: resident_mib(server) < before + 8)
 
 
+def test_a_client_that_vanishes_stops_its_create_table_as(start_server, tmp_path, dial):
+    server = start_server(tmp_path)
+    wire = dial(server)
+    endless = "SELECT value FROM range(1000000000000000) WHERE value % 1000000007 = 0"
+    wire.send(w.message("Q", w.strings(f"CREATE TABLE t AS {endless}")))
+    wait_until((tmp_path / "_tarn").exists)
+    while_running = server.descriptor_count()
+    wire.close()
+    wait_until(lambda: server.descriptor_count() < while_running)
+    assert server.connect().error("FROM t").sqlstate == "42P01"
+
+
 def test_a_file_is_blamed_only_for_a_page_beyond_the_whole_budget(start_server, tmp_path):
     client = start_server(tmp_path, memory="16m").connect()
 

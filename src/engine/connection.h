@@ -21,11 +21,18 @@ typedef struct ConnectionOptions {
     bool is_background; // The server's own, whose statements are not run again after a conflict.
 } ConnectionOptions;
 
+// Sees to the client while a statement waits for its workers, and fails if it has gone.
+typedef struct ClientWatch {
+    bool (*check)(void *context, Error *err); // NULL while no script runs.
+    void *context;
+} ClientWatch;
+
 typedef struct Connection {
     Database *database;
     ConnectionOptions options;
     Account *account;
     atomic_bool cancelled;
+    ClientWatch watch;
     TransactionStatus status;
     int64_t transaction_start; // A timestamptz, or 0 before the transaction's first statement.
 

@@ -14,7 +14,8 @@ typedef struct Script {
     bool may_retry;  // It is a transaction of its own, and has failed in its commit.
 } Script;
 
-static bool watch_if_due(Script *script, Error *err) {
+static bool watch_if_due(void *context, Error *err) {
+    Script *script = context;
     uint64_t now_ns = clock_now_ns();
     if (now_ns - script->watched_ns < (uint64_t)WATCH_INTERVAL_MS * NS_PER_MS) return true;
     script->watched_ns = now_ns;
@@ -22,11 +23,9 @@ static bool watch_if_due(Script *script, Error *err) {
     return script->sink->watch(script->sink, err);
 }
 
-static bool next_step(Script *script, Statement *statement, Batch *batch, QueryStep *step,
-                      Error *err) {
+static bool next_step(Statement *statement, Batch *batch, QueryStep *step, Error *err) {
     do
-        TRY(watch_if_due(script, err) &&
-            statement_next(statement, WATCH_INTERVAL_MS, batch, step, err));
+        TRY(statement_next(statement, WATCH_INTERVAL_MS, batch, step, err));
     while (*step == QUERY_PENDING);
     return true;
 }
@@ -62,17 +61,17 @@ static bool run_statement(Script *script, uint32_t index, Arena *arena, Error *e
     Batch batch;
     QueryStep step;
     if (is_change(ast)) {
-        TRY(next_step(script, statement, &batch, &step, err));
+        TRY(next_step(statement, &batch, &step, err));
         script->may_retry = commits && index == 0 && !connection->options.is_background;
         TRY(!commits || connection_commit(connection, err));
         script->may_retry = false;
         if (commits) statement->deadline_ns = 0; // It is too late to give up.
         TRY(sink->begin(sink, statement, err));
     } else {
-        TRY(sink->begin(sink, statement, err) && next_step(script, statement, &batch, &step, err));
+        TRY(sink->begin(sink, statement, err) && next_step(statement, &batch, &step, err));
     }
     while (step == QUERY_BATCH)
-        TRY(sink->rows(sink, &batch, err) && next_step(script, statement, &batch, &step, err));
+        TRY(sink->rows(sink, &batch, err) && next_step(statement, &batch, &step, err));
     return (!commits || connection_commit(connection, err)) && sink->end(sink, statement, err);
 }
 
@@ -124,12 +123,14 @@ bool script_run(Connection *connection, const char *sql, size_t length, ResultSi
                      .mark = database_mark(database)};
     atomic_store(&connection->cancelled, false);
     database_note_activity(database);
+    connection->watch = (ClientWatch){watch_if_due, &script};
 
     Arena arena;
     arena_init(&arena, connection->account);
     bool ok =
         sql_parse(sql, length, &arena, &script.statements, err) && run_statements(&script, err);
     arena_release(&arena);
+    connection->watch = (ClientWatch){0};
 
     if (!ok) {
         connection_note_failure(connection);

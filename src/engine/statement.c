@@ -98,6 +98,11 @@ static uint32_t worker_limit(const Connection *connection, size_t bytes_each) {
     return MIN(limit, extra + 1);
 }
 
+static bool watch_client(const Statement *statement, Error *err) {
+    ClientWatch watch = statement->connection->watch;
+    return !watch.check || watch.check(watch.context, err);
+}
+
 // Fails if the query has to stop, and otherwise shortens the wait to end at the deadline.
 static bool check_may_continue(const Statement *statement, uint32_t *wait_ms, Error *err) {
     if (atomic_load(&statement->connection->cancelled))
@@ -140,7 +145,7 @@ static bool run_for_planner(void *engine, const Plan *plan, BatchVisitor *visit,
     for (QueryStep step = QUERY_PENDING; step != QUERY_END;) {
         Batch batch;
         uint32_t wait_ms = PLANNER_WAIT_MS;
-        TRY(check_may_continue(statement, &wait_ms, err));
+        TRY(watch_client(statement, err) && check_may_continue(statement, &wait_ms, err));
         TRY(query_next(query, wait_ms, &batch, &step, err));
         if (step == QUERY_BATCH) TRY(visit(context, &batch, err));
     }
@@ -411,6 +416,7 @@ static bool advance(Statement *statement, uint32_t wait_ms, Batch *out, QuerySte
 
 bool statement_next(Statement *statement, uint32_t wait_ms, Batch *out, QueryStep *step,
                     Error *err) {
+    TRY(watch_client(statement, err));
     if (!statement->query) {
         *step = next_text_batch(statement, out);
     } else if (!advance(statement, wait_ms, out, step, err)) {
