@@ -75,6 +75,8 @@ CONFLICTS = [
     ("DROP SCHEMA s", "CREATE TABLE s.v (a int)"),
     ("DROP TABLE t", "CREATE VIEW s.v AS FROM t"),
     ("DROP TABLE t", "DROP TABLE t"),
+    ("CREATE OR REPLACE TABLE t AS FROM t", "INSERT INTO t VALUES (3, 30)"),
+    ("CREATE OR REPLACE TABLE t AS FROM t", "UPDATE t SET x = 0"),
 ]
 
 
@@ -99,6 +101,8 @@ def test_the_second_of_two_conflicting_commits_fails(pair, folder, first, second
         ("ANALYZE t", "ALTER TABLE t ADD a int", [10, 20]),
         ("DROP TABLE u", "ANALYZE u", [10, 20]),
         ("COMPACT t", "UPDATE t SET x = 11 WHERE id = 1", [11, 20]),
+        ("COMPACT t", "CREATE OR REPLACE TABLE t AS FROM t WHERE id = 1", [10]),
+        ("INSERT INTO u VALUES (1)", "DROP TABLE u", [10, 20]),
         ("COMPACT t", "ALTER TABLE t ALTER x SET NOT NULL", [10, 20]),
         (
             "COMPACT t|INSERT INTO t VALUES (3, 30)|COMPACT t",
@@ -190,3 +194,8 @@ def test_a_slow_committer_does_not_take_the_number_of_a_trimmed_entry(tmp_path):
     assert datastore.rows(store, "FROM t ORDER BY x") == [("1",), ("2",)]
     datastore.run(store, "VACUUM")
     assert datastore.entries(store)[0].stem.lstrip("0") == "65"
+
+
+def test_a_read_only_transaction_names_the_statement_that_it_refuses(pair):
+    error = pair[0].error("BEGIN READ ONLY; INSERT INTO u VALUES (1)")
+    assert error.message == "cannot execute INSERT in a read-only transaction"

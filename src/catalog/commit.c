@@ -51,6 +51,23 @@ static bool check_conflicts(Versions versions, Error *err) {
     return true;
 }
 
+static bool has_relied_on(const Transaction *transaction, int64_t id) {
+    for (uint32_t i = 0; i < transaction->undos.count; i++) {
+        Undo undo = transaction->undos.items[i];
+        if (undo.id == id && undo.before && undo.before->relied_at == AT_COMMIT) return true;
+    }
+    return false;
+}
+
+// What takes a table's place may have been made of its rows, and would then lack the newer ones.
+static bool check_drop(const Transaction *transaction, Versions versions, Error *err) {
+    const StoredObject *seen = versions.seen;
+    TRY(check_conflicts(versions, err));
+    if (versions.theirs->written_at != seen->written_at && has_relied_on(transaction, seen->id))
+        return fail_conflict(seen, "has been written to", err);
+    return true;
+}
+
 static bool check_place(StoredObjects objects, const StoredObject *object, Error *err) {
     if (object->schema_id != NO_SCHEMA && !objects_find(objects, object->schema_id))
         return fail_conflict(object, "would be in a schema that is dropped", err);
@@ -112,8 +129,8 @@ static bool merge_all(Attempt *attempt) {
     for (uint32_t i = 0; i < seen.count; i++) {
         int64_t id = seen.items[i]->id;
         if (objects_find(transaction->objects, id)) continue;
-        TRY(check_conflicts((Versions){seen.items[i], NULL, objects_find(theirs, id)},
-                            attempt->err));
+        Versions versions = {seen.items[i], NULL, objects_find(theirs, id)};
+        TRY(check_drop(transaction, versions, attempt->err));
         TRY(ARRAY_PUSH(attempt->arena, &attempt->entry.dropped, id, attempt->err));
     }
     return objects_apply(theirs, &attempt->entry, attempt->arena, &attempt->objects,

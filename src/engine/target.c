@@ -4,8 +4,10 @@
 bool check_may_define(const Statement *statement, Error *err) {
     if (!settings_number(&statement->connection->settings, SETTING_TRANSACTION_READ_ONLY))
         return true;
+    // The tag of an INSERT has a number in it.
+    bool is_insert = statement->ast->kind == AST_STATEMENT_INSERT;
     return FAIL(err, SQLSTATE_READ_ONLY_TRANSACTION, "cannot execute %s in a read-only transaction",
-                statement->command);
+                is_insert ? "INSERT" : statement->command);
 }
 
 bool statement_hold_temp(Statement *statement, Error *err) {

@@ -128,6 +128,14 @@ static bool define_table(Statement *statement, const CatalogSchema *schema, Lake
            complete_definition(statement, schema, out, err);
 }
 
+// The query may read the table that it replaces, directly or through views, so the commit must
+// fail if another has changed that table's rows.
+static bool rely_on_replaced(const CatalogRelation *old, Error *err) {
+    if (!old->name || old->schema.is_temporary) return true;
+    Transaction *transaction = old->schema.transaction;
+    return transaction_rely_on(transaction, transaction_find_id(transaction, old->id), err);
+}
+
 // `old` has no name unless the table replaces it.
 static bool create_table(Statement *statement, CatalogRelation *table, CatalogRelation *old,
                          Error *err) {
@@ -150,7 +158,7 @@ static bool create_table(Statement *statement, CatalogRelation *table, CatalogRe
     if (adopted.count > 0)
         TRY(transaction_change_files(table->schema.transaction, table->object, adopted,
                                      (DataFiles){0}, false, err));
-    if (has_rows) TRY(fill_table(statement, table, err));
+    if (has_rows) TRY(fill_table(statement, table, err) && rely_on_replaced(old, err));
     if (strcmp(table->name, name) == 0) return true;
     if (old->name)
         TRY(redirect_views(statement, views, old, table, err) &&
