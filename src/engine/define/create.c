@@ -200,13 +200,13 @@ static bool create_view(Statement *statement, CatalogRelation *relation, LakeCol
         TRY(ARRAY_PUSH(statement->arena, &view.columns, column, err));
     }
     TRY(apply_names(statement, columns, err));
-    for (uint32_t i = 0; i < columns.count; i++)
+    for (uint32_t i = 0; i < view.columns.count; i++)
         view.columns.items[i].name = columns.items[i].name;
     if (old->name) {
         TRY(check_replacement(old, columns, err));
         relation->id = old->id;
         view.comment = old->view->comment;
-        for (uint32_t i = 0; i < columns.count && i < old->view->columns.count; i++)
+        for (uint32_t i = 0; i < view.columns.count && i < old->view->columns.count; i++)
             view.columns.items[i].comment = old->view->columns.items[i].comment;
     }
     for (uint32_t i = 0; !relation->schema.is_temporary && i < view.uses.count; i++)

@@ -291,7 +291,8 @@ const Expr *build_subscripts(const ExprBuilder *builder, const Expr *base,
         !takes_subscripts(type_leaf(base->type)))
         return build_surplus(builder, base->type, has_slice(subscripts, count));
     for (uint32_t at = 0, taken; base && at < count; at += taken) {
-        uint32_t dimensions = MIN(type_list_depth(base->type), count - at);
+        uint32_t depth = type_list_depth(base->type);
+        uint32_t dimensions = MIN(depth, count - at);
         bool slices = has_slice(&subscripts[at], dimensions);
         taken = slices ? dimensions : 1;
         if (slices)

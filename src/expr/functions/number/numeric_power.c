@@ -36,7 +36,7 @@ typedef enum Operation {
     case LOGARITHM: return NAMED(log)(x);                                                          \
     case LOGARITHM_10: return NAMED(log)(x) / NAMED(log)(10);                                      \
     case LOGARITHM_TO_BASE: return NAMED(log)(y) / NAMED(log)(x);                                  \
-    default: return y == 0.5 ? NAMED(sqrt)(x) : NAMED(pow)(x, y);                                  \
+    default: return (y) == 0.5 ? NAMED(sqrt)(x) : NAMED(pow)(x, y);                                \
     }
 #define EXTENDED(function) function##l
 

@@ -62,6 +62,7 @@ static bool threshold_bucket_row(const Call *call, size_t row) {
     if (thresholds.validity)
         return FAIL(call->err, SQLSTATE_NULL_VALUE_NOT_ALLOWED,
                     "thresholds array must not contain NULLs");
+    assert(thresholds.slots);
     uint32_t low = 0;
     for (uint32_t high = thresholds.count; low < high;) {
         uint32_t middle = low + (high - low) / 2;
