@@ -65,7 +65,9 @@ def study_scan(connection: psycopg.Connection, case: Case, _options: Options) ->
     plain = literal(case.dataset.folder / "sales.copy")
     connection.execute(f"COPY sales TO {plain} (FORMAT parquet)")
     queries = [case.sql.format(source) for source in ("created", f"read_parquet({plain})")]
-    table, file = (seconds(connection, sql) for sql in queries)
+    # In turn, so that a drift in the machine's speed reaches both.
+    rounds = [[seconds(connection, sql, runs=1) for sql in queries] for _ in range(2 * RUNS)]
+    table, file = map(statistics.median, zip(*rounds, strict=True))
     answers = [connection.execute(sql).fetchall()[0][:-1] for sql in queries]  # Not the float.
     report = f"Scan of a created table: {table:.3f} s. Of the same rows in a file: {file:.3f} s."
     return Outcome(report, answers[0] == answers[1])
