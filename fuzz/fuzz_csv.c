@@ -1,8 +1,5 @@
 // The CSV reader must turn any file into values or a clear error. A type that it chose must fit
 // every row, and the size of its parts must change nothing.
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "base/utf8.h"
 #include "target.h"
 #include "text/csv/csv.h"
@@ -58,17 +55,14 @@ static bool print_file(const char *path, bool is_lenient, int64_t part_bytes, Ar
 // The first byte chooses the options.
 static void fuzz_one(const uint8_t *data, size_t bytes, Arena *arena) {
     if (bytes == 0) return;
-    int descriptor = memfd_create("input.csv", MFD_CLOEXEC);
-    REQUIRE(descriptor >= 0 && write(descriptor, data + 1, bytes - 1) == (ssize_t)bytes - 1);
-    char path[32];
-    (void)snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
+    InputFile input = input_file(data + 1, bytes - 1);
 
     Buffer whole = buffer_new(arena), in_parts = buffer_new(arena);
     Error err = {0}, part_err = {0};
-    bool is_read = print_file(path, data[0] & 1, MIB, arena, &whole, &err);
+    bool is_read = print_file(input.path, data[0] & 1, MIB, arena, &whole, &err);
     bool are_parts_read =
-        print_file(path, data[0] & 1, data[0] / 2 + 1, arena, &in_parts, &part_err);
-    close(descriptor);
+        print_file(input.path, data[0] & 1, data[0] / 2 + 1, arena, &in_parts, &part_err);
+    close(input.descriptor);
     if (error_is(&err, SQLSTATE_OUT_OF_MEMORY) || error_is(&part_err, SQLSTATE_OUT_OF_MEMORY))
         return;
     REQUIRE(is_read == are_parts_read);

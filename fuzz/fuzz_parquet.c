@@ -1,8 +1,5 @@
 // The Parquet reader must turn any file into printable values or a clear error. Each column is
 // scanned on its own, so that damage in one does not hide the others.
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "parquet/inspect/inspect.h"
 #include "parquet/parquet.h"
 #include "target.h"
@@ -95,11 +92,7 @@ static void read_file(const char *path, Arena *arena) {
 }
 
 static void fuzz_one(const uint8_t *data, size_t bytes, Arena *arena) {
-    int descriptor = memfd_create("input.parquet", MFD_CLOEXEC);
-    REQUIRE(descriptor >= 0 && write(descriptor, data, bytes) == (ssize_t)bytes);
-    Error err;
-    const char *path = arena_format(arena, &err, "/proc/self/fd/%d", descriptor);
-    REQUIRE(path);
-    read_file(path, arena);
-    close(descriptor);
+    InputFile input = input_file(data, bytes);
+    read_file(input.path, arena);
+    close(input.descriptor);
 }

@@ -1,9 +1,6 @@
 // Reads bytes as a file of a format that gives whole rows, which must yield UTF-8 or a clear error.
 #pragma once
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "base/utf8.h"
 #include "table/file_reader.h"
 #include "target.h"
@@ -47,10 +44,7 @@ static bool check_rows(const FileSource *file, Arena *arena, Error *err) {
 // `flag` names a boolean option to turn on, or is NULL.
 static void read_as_file(const FileReader *reader, const char *flag, const void *data, size_t bytes,
                          Arena *arena) {
-    int descriptor = memfd_create("input", MFD_CLOEXEC);
-    REQUIRE(descriptor >= 0 && write(descriptor, data, bytes) == (ssize_t)bytes);
-    char path[32];
-    (void)snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
+    InputFile input = input_file(data, bytes);
 
     Error err = {0};
     FileOption given = {flag, value_bool(true)};
@@ -59,9 +53,9 @@ static void read_as_file(const FileReader *reader, const char *flag, const void 
     FileSource source;
     ReadRequest request = {
         .files = &file, .file_count = 1, .options = &options, .workers.count = 1};
-    if (!file_find(path, arena, &file, &err) || !reader->open(&request, arena, &source, &err) ||
-        !check_rows(&source, arena, &err))
+    if (!file_find(input.path, arena, &file, &err) ||
+        !reader->open(&request, arena, &source, &err) || !check_rows(&source, arena, &err))
         require_clear_error(&err);
     arena_release(arena); // While `request` lives.
-    close(descriptor);
+    close(input.descriptor);
 }

@@ -4,6 +4,8 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/arena.h"
 
@@ -20,6 +22,19 @@
 static inline void require_clear_error(const Error *err) {
     REQUIRE(strlen(err->sqlstate) == 5 && *err->message);
     REQUIRE(!error_is(err, SQLSTATE_INTERNAL_ERROR));
+}
+
+// Bytes that a reader can open by a path. The caller closes `descriptor`.
+typedef struct InputFile {
+    int descriptor;
+    char path[32];
+} InputFile;
+
+static inline InputFile input_file(const void *data, size_t bytes) {
+    InputFile file = {.descriptor = memfd_create("input", MFD_CLOEXEC)};
+    REQUIRE(file.descriptor >= 0 && write(file.descriptor, data, bytes) == (ssize_t)bytes);
+    (void)snprintf(file.path, sizeof file.path, "/proc/self/fd/%d", file.descriptor);
+    return file;
 }
 
 static void fuzz_one(const uint8_t *data, size_t bytes, Arena *arena);
