@@ -171,3 +171,9 @@ Arena *arena_child(Arena *parent, Account *account, Error *err) {
     arena_init(child, account ? account : parent->account);
     return arena_defer(parent, release_child, child, err) ? child : NULL;
 }
+
+bool arena_keep_text(Arena *arena, const char **text, Error *err) {
+    if (!*text) return true;
+    *text = arena_text(arena, *text, strlen(*text), err);
+    return *text != NULL;
+}

@@ -47,3 +47,6 @@ MUST_USE void *arena_copy(Arena *arena, const void *source, size_t bytes, Error 
 // These two end the text with a NUL.
 MUST_USE char *arena_text(Arena *arena, const char *text, size_t length, Error *err);
 MUST_USE PRINTF_LIKE(3, 4) char *arena_format(Arena *arena, Error *err, const char *format, ...);
+
+// Points `*text` at a copy of itself, unless it is NULL.
+MUST_USE bool arena_keep_text(Arena *arena, const char **text, Error *err);

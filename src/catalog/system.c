@@ -53,10 +53,6 @@ static bool gather_rows(const OpenTable *open, Arena *arena, const Table **out, 
            memory_table(gathered, open->table.label, arena, out, err);
 }
 
-static Bounds bounds(const Table *table, uint32_t position) {
-    return bounds_of_type(table->columns[position].type);
-}
-
 static bool begin_scan(const Table *table, const ScanRequest *request, Arena *arena, void **out,
                        uint64_t *morsel_count, Error *err) {
     const Table *rows;
@@ -82,7 +78,7 @@ static bool next(void *context, Arena *scratch, Batch *out, bool *ended, Error *
     return cursor->ops->next(cursor->state, scratch, out, ended, err);
 }
 
-static const TableOps system_ops = {.bounds = bounds,
+static const TableOps system_ops = {.bounds = table_type_bounds,
                                     .begin_scan = begin_scan,
                                     .open_cursor = open_cursor,
                                     .seek = seek,

@@ -27,26 +27,22 @@ const TempRelation *temp_schema_match(const TempSchema *schema, const AstName *n
     return best;
 }
 
-static bool keep_text(const char **text, Arena *arena, Error *err) {
-    if (!*text) return true;
-    *text = arena_text(arena, *text, strlen(*text), err);
-    return *text != NULL;
-}
-
 static bool keep_definition(LakeDefinition *definition, Arena *arena, Error *err) {
     LakeDefinition borrowed = *definition;
     TRY(lake_definition_copy(&borrowed, arena, definition, err));
     for (uint32_t i = 0; i < definition->columns.count; i++) {
         LakeColumn *column = &definition->columns.items[i];
         column->type = (Type){0};
-        TRY(keep_text(&column->name, arena, err) && keep_text(&column->default_text, arena, err) &&
-            keep_text(&column->comment, arena, err));
+        TRY(arena_keep_text(arena, &column->name, err) &&
+            arena_keep_text(arena, &column->default_text, err) &&
+            arena_keep_text(arena, &column->comment, err));
     }
     for (uint32_t i = 0; i < definition->properties.count; i++) {
         LakeProperty *property = &definition->properties.items[i];
-        TRY(keep_text(&property->key, arena, err) && keep_text(&property->value, arena, err));
+        TRY(arena_keep_text(arena, &property->key, err) &&
+            arena_keep_text(arena, &property->value, err));
     }
-    return keep_text(&definition->comment, arena, err);
+    return arena_keep_text(arena, &definition->comment, err);
 }
 
 bool temp_relation_keep(TempRelation *relation, Arena *holder, Error *err) {
@@ -54,7 +50,8 @@ bool temp_relation_keep(TempRelation *relation, Arena *holder, Error *err) {
     if (relation->id == 0) relation->id = atomic_fetch_sub(&last_id, 1) - 1;
     TRY(relation->shared = shared_new(holder, err));
     Arena *arena = &relation->shared->arena;
-    return keep_text(&relation->name, arena, err) && keep_text(&relation->view_text, arena, err) &&
+    return arena_keep_text(arena, &relation->name, err) &&
+           arena_keep_text(arena, &relation->view_text, err) &&
            keep_definition(&relation->definition, arena, err);
 }
 

@@ -18,12 +18,6 @@ bool lake_definition_copy(const LakeDefinition *definition, Arena *arena, LakeDe
            COPY_ARRAY(arena, &out->order, err) && COPY_ARRAY(arena, &out->properties, err);
 }
 
-static bool keep_text(const char **text, Arena *arena, Error *err) {
-    if (!*text) return true;
-    *text = arena_text(arena, *text, strlen(*text), err);
-    return *text != NULL;
-}
-
 static bool keep_ids(Type type, FieldId *id, Arena *arena, Error *err) {
     if (!id->children) return true;
     Fields members = lake_members(type);
@@ -36,18 +30,22 @@ static bool keep_ids(Type type, FieldId *id, Arena *arena, Error *err) {
 
 bool lake_definition_clone(const LakeDefinition *definition, Arena *arena, LakeDefinition *out,
                            Error *err) {
-    TRY(lake_definition_copy(definition, arena, out, err) && keep_text(&out->comment, arena, err));
+    TRY(lake_definition_copy(definition, arena, out, err) &&
+        arena_keep_text(arena, &out->comment, err));
     for (uint32_t i = 0; i < out->columns.count; i++) {
         LakeColumn *column = &out->columns.items[i];
-        TRY(keep_text(&column->name, arena, err) && keep_text(&column->comment, arena, err));
-        TRY(keep_text(&column->default_text, arena, err) && type_keep(&column->type, arena, err));
+        TRY(arena_keep_text(arena, &column->name, err) &&
+            arena_keep_text(arena, &column->comment, err));
+        TRY(arena_keep_text(arena, &column->default_text, err) &&
+            type_keep(&column->type, arena, err));
         TRY(keep_ids(column->type, &column->id, arena, err));
     }
     for (uint32_t i = 0; i < out->partitioning.count; i++)
-        TRY(keep_text(&out->partitioning.items[i].name, arena, err));
+        TRY(arena_keep_text(arena, &out->partitioning.items[i].name, err));
     for (uint32_t i = 0; i < out->properties.count; i++) {
         LakeProperty *property = &out->properties.items[i];
-        TRY(keep_text(&property->key, arena, err) && keep_text(&property->value, arena, err));
+        TRY(arena_keep_text(arena, &property->key, err) &&
+            arena_keep_text(arena, &property->value, err));
     }
     return true;
 }

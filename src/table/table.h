@@ -124,6 +124,11 @@ struct Table {
     bool has_row_ids;
 };
 
+// The `bounds` of a table that knows only its columns' types.
+static inline Bounds table_type_bounds(const Table *table, uint32_t position) {
+    return bounds_of_type(table->columns[position].type);
+}
+
 // `cancelled` may be NULL.
 MUST_USE static inline bool scan_check_cancelled(const atomic_bool *cancelled, Error *err) {
     if (!cancelled || !atomic_load_explicit(cancelled, memory_order_relaxed)) return true;

@@ -77,10 +77,6 @@ static bool split_row(const CopyStream *stream, TextCursor *text, Arena *scratch
 
 // ---- Scanning a stretch
 
-static Bounds bounds(const Table *table, uint32_t position) {
-    return bounds_of_type(table->columns[position].type);
-}
-
 static bool begin_scan(const Table *table, const ScanRequest *request, Arena *arena, void **out,
                        uint64_t *morsel_count, Error *err) {
     Scan scan = {(const CopyStream *)table, request};
@@ -167,7 +163,7 @@ static bool next(void *context, Arena *scratch, Batch *out, bool *ended, Error *
     return true;
 }
 
-static const TableOps stream_ops = {.bounds = bounds,
+static const TableOps stream_ops = {.bounds = table_type_bounds,
                                     .begin_scan = begin_scan,
                                     .open_cursor = open_cursor,
                                     .seek = seek,

@@ -224,3 +224,9 @@ Int128 power_of_ten(unsigned exponent) {
     unsigned low = MIN(exponent, COUNT_OF(powers) - 1);
     return (Int128)powers[low] * powers[exponent - low];
 }
+
+bool type_has_open_numeric(Type type) {
+    for (uint32_t i = 0; i < type.child_count; i++)
+        if (type_has_open_numeric(type.children[i].type)) return true;
+    return type.id == TYPE_NUMERIC && type.precision == 0;
+}

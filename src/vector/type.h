@@ -137,6 +137,9 @@ static inline Type type_element(Type type) {
 Type type_leaf(Type type);
 uint32_t type_list_depth(Type type);
 
+// Whether it is, or holds at any depth, a `numeric` whose digits are not yet settled.
+bool type_has_open_numeric(Type type);
+
 // These fail with 54001 if a type nests deeper than this, so a walk over one may recurse.
 enum { TYPE_MAX_DEPTH = 128 };
 

@@ -40,18 +40,12 @@ static bool has_length(Type type) {
     return type_is_text(type) && type.length > 0;
 }
 
-static bool has_open_numeric(Type type) {
-    for (uint32_t i = 0; i < type.child_count; i++)
-        if (has_open_numeric(type.children[i].type)) return true;
-    return type.id == TYPE_NUMERIC && type.precision == 0;
-}
-
 bool bind_column_type(const Binder *binder, const AstColumn *definition, Type *out) {
     const AstType *ast = definition->type;
     TRY(bind_type(binder, ast, out));
     if (ast->last_field != AST_FIELD_NONE)
         return fail_unsupported(binder, ast->position, "a column of intervals with fields");
-    if (!has_open_numeric(*out)) return true;
+    if (!type_has_open_numeric(*out)) return true;
     if (type_is_nested(*out))
         return fail_unsupported(binder, ast->position, "a numeric without digits within a column");
     *out = type_numeric(NUMERIC_MAX_DIGITS, 0);
@@ -68,7 +62,7 @@ bool target_meet(const Binder *binder, TargetColumn *column, const Expr *value) 
         return true;
     Type type;
     TRY(bind_type(binder, column->definition->type, &type));
-    if (!has_open_numeric(type)) return true;
+    if (!type_has_open_numeric(type)) return true;
     ExprBuilder builder = builder_at(binder, value->position);
     TRY(build_closed_type(&builder, value, &type));
     column->type.scale = MAX(column->type.scale, type.scale);

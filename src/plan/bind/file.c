@@ -12,12 +12,6 @@
 // With nothing to take its digits from, a bare `numeric` gets DuckDB's.
 enum { BARE_NUMERIC_PRECISION = 18, BARE_NUMERIC_SCALE = 3 };
 
-static bool has_open_numeric(Type type) {
-    for (uint32_t i = 0; i < type.child_count; i++)
-        if (has_open_numeric(type.children[i].type)) return true;
-    return type.id == TYPE_NUMERIC && type.precision == 0;
-}
-
 static bool find_type(const void *context, const char *name, Type *out, Error *err) {
     Binder binder = *(const Binder *)context;
     binder.err = err;
@@ -28,7 +22,7 @@ static bool find_type(const void *context, const char *name, Type *out, Error *e
     }
     if (out->id == TYPE_NUMERIC && out->precision == 0)
         *out = type_numeric(BARE_NUMERIC_PRECISION, BARE_NUMERIC_SCALE);
-    return !has_open_numeric(*out) ||
+    return !type_has_open_numeric(*out) ||
            FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE,
                 "a numeric within type \"%s\" needs a precision and a scale", name);
 }

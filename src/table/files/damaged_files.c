@@ -10,10 +10,6 @@ typedef struct DamagedTable {
     const FileSet *set;
 } DamagedTable;
 
-static Bounds bounds(const Table *table, uint32_t position) {
-    return bounds_of_type(table->columns[position].type);
-}
-
 static bool begin_scan(const Table *table, const ScanRequest *request, Arena *arena, void **scan,
                        uint64_t *morsel_count, Error *err) {
     const DamagedTable *damaged = (const DamagedTable *)table;
@@ -51,7 +47,7 @@ bool file_set_guard_damaged(const FileSet *set, Arena *arena, const Table **tabl
                                         .columns = sound->columns,
                                         .column_count = sound->column_count,
                                         .row_count = sound->row_count},
-                              .ops = {.bounds = bounds,
+                              .ops = {.bounds = table_type_bounds,
                                       .begin_scan = begin_scan,
                                       .open_cursor = sound->ops->open_cursor,
                                       .seek = sound->ops->seek,

@@ -38,10 +38,6 @@ static const FileSet *set_of(const Table *table) {
     return ((const RowwiseTable *)table)->set;
 }
 
-static Bounds bounds(const Table *table, uint32_t position) {
-    return bounds_of_type(table->columns[position].type);
-}
-
 // ---- Skipping files
 
 static bool find_live_files(Scan *scan, Arena *arena, uint64_t *morsel_count, Error *err) {
@@ -165,7 +161,7 @@ static void describe_scan(const void *context, Buffer *out) {
                   (uint64_t)atomic_load(&scan->rows_read));
 }
 
-static const TableOps rowwise_ops = {.bounds = bounds,
+static const TableOps rowwise_ops = {.bounds = table_type_bounds,
                                      .begin_scan = begin_scan,
                                      .open_cursor = open_cursor,
                                      .seek = seek,
