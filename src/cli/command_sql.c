@@ -35,9 +35,10 @@ static bool check_not_interrupted(Error *err) {
 static bool begin_result(ResultSink *sink, const Statement *statement, Error *err) {
     Runner *runner = (Runner *)sink;
     TRY(check_not_interrupted(err));
-    if (statement->warning) report_sql("WARNING", statement->warning, runner->sql);
-    for (uint32_t i = 0; i < statement->notices.count; i++)
-        report_sql("NOTICE", &statement->notices.items[i], runner->sql);
+    for (uint32_t i = 0; i < statement->notices.count; i++) {
+        const Notice *notice = &statement->notices.items[i];
+        report_sql(notice->is_warning ? "WARNING" : "NOTICE", &notice->report, runner->sql);
+    }
     runner->printer->statement = statement;
     return runner->printer->begin(runner->printer, err);
 }

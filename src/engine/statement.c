@@ -257,17 +257,15 @@ static bool advance_analyze(Statement *statement, uint32_t wait_ms, Error *err) 
 bool statement_warn(Statement *statement, const char *sqlstate, const char *message, Error *err) {
     const Settings *settings = &statement->connection->settings;
     if (settings_number(settings, SETTING_CLIENT_MIN_MESSAGES) >= MESSAGE_LEVEL_ERROR) return true;
-    Error *warning = arena_alloc(statement->arena, sizeof *warning, err);
-    TRY(warning);
-    error_set(warning, 0, sqlstate, "%s", message);
-    statement->warning = warning;
-    return true;
+    Notice warning = {.is_warning = true};
+    error_set(&warning.report, 0, sqlstate, "%s", message);
+    return ARRAY_PUSH(statement->arena, &statement->notices, warning, err);
 }
 
 bool statement_notify(Statement *statement, const Error *notice, Error *err) {
     const Settings *settings = &statement->connection->settings;
     return settings_number(settings, SETTING_CLIENT_MIN_MESSAGES) >= MESSAGE_LEVEL_WARNING ||
-           ARRAY_PUSH(statement->arena, &statement->notices, *notice, err);
+           ARRAY_PUSH(statement->arena, &statement->notices, (Notice){.report = *notice}, err);
 }
 
 static bool send_notice(void *statement, const Error *notice, Error *err) {

@@ -6,6 +6,7 @@
 #include "catalog/view.h"
 #include "engine/connection.h"
 #include "exec/query.h"
+#include "plan/column_source.h"
 #include "plan/runner.h"
 #include "sql/ast_statement.h"
 
@@ -13,13 +14,18 @@ typedef struct CommandTag {
     char text[40];
 } CommandTag;
 
+typedef struct Notice {
+    bool is_warning;
+    Error report;
+} Notice;
+
 typedef struct Statement {
     bool returns_rows; // A result may have rows but no columns.
     const Field *columns;
     uint32_t column_count;
-    const Error *warning; // For the client, or NULL.
-    ARRAY(Error) notices; // Likewise.
-    ExprSession session;  // Results are written in its zone.
+    const ColumnSource *sources; // One for each column, or NULL if none comes from a relation.
+    ARRAY(Notice) notices;       // For the client.
+    ExprSession session;         // Results are written in its zone.
 
     Connection *connection;
     Arena *arena;

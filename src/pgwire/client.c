@@ -19,10 +19,11 @@ typedef struct Message {
 static bool begin_result(ResultSink *sink, const Statement *statement, Error *err) {
     Client *client = (Client *)sink;
     client->answered = true;
-    if (statement->warning)
-        TRY(send_report(&client->wire, SEVERITY_WARNING, statement->warning, err));
-    for (uint32_t i = 0; i < statement->notices.count; i++)
-        TRY(send_report(&client->wire, SEVERITY_NOTICE, &statement->notices.items[i], err));
+    for (uint32_t i = 0; i < statement->notices.count; i++) {
+        const Notice *notice = &statement->notices.items[i];
+        TRY(send_report(&client->wire, notice->is_warning ? SEVERITY_WARNING : SEVERITY_NOTICE,
+                        &notice->report, err));
+    }
     if (!statement->returns_rows) return true;
 
     size_t *widths = arena_array(statement->arena, statement->column_count, sizeof *widths, err);
