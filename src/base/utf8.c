@@ -31,6 +31,13 @@ size_t utf8_valid_prefix(const char *text, size_t length) {
     return at;
 }
 
+bool utf8_check_text(const char *text, size_t length, Error *err) {
+    size_t valid = length > 0 ? utf8_valid_prefix(text, strnlen(text, length)) : 0;
+    return valid == length ||
+           FAIL(err, SQLSTATE_CHARACTER_NOT_IN_REPERTOIRE,
+                "invalid byte sequence for encoding \"UTF8\": 0x%02x", (uint8_t)text[valid]);
+}
+
 size_t utf8_count_characters(const char *text, size_t length) {
     size_t count = 0;
     for (size_t i = 0; i < length; i++)

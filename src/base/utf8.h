@@ -1,10 +1,13 @@
 // Checks and counts UTF-8 text.
 #pragma once
 
-#include "base/base.h"
+#include "base/error.h"
 
 // The length of the longest prefix that is well-formed UTF-8.
 size_t utf8_valid_prefix(const char *text, size_t length);
+
+// Fails with 22021 unless it is UTF-8 without a NUL, as all text is.
+MUST_USE bool utf8_check_text(const char *text, size_t length, Error *err);
 
 size_t utf8_count_characters(const char *text, size_t length);
 

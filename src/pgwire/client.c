@@ -26,18 +26,14 @@ static bool begin_result(ResultSink *sink, const Statement *statement, Error *er
     }
     if (!statement->returns_rows) return true;
 
-    size_t *widths = arena_array(statement->arena, statement->column_count, sizeof *widths, err);
-    TRY(widths);
-    for (uint32_t i = 0; i < statement->column_count; i++)
-        widths[i] = type_width(statement->columns[i].type);
-    client->widths = widths;
-    client->zone = statement->session.zone;
+    TRY(client->tuples = tuple_writer_new(statement->column_count, NULL, statement->session.zone,
+                                          statement->arena, err));
     return send_row_description(&client->wire, statement->columns, statement->column_count, err);
 }
 
 static bool take_rows(ResultSink *sink, const Batch *batch, Error *err) {
     Client *client = (Client *)sink;
-    return send_rows(&client->wire, batch, client->widths, client->zone, err);
+    return send_rows(&client->wire, client->tuples, batch, 0, batch->row_count, err);
 }
 
 static bool end_result(ResultSink *sink, const Statement *statement, Error *err) {

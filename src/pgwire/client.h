@@ -7,6 +7,7 @@
 #include "engine/config.h"
 #include "engine/script.h"
 #include "pgwire/messages.h"
+#include "pgwire/rows.h"
 
 typedef struct Client {
     ResultSink sink;
@@ -22,11 +23,10 @@ typedef struct Client {
 
     Account account;
     Arena arena;
-    Settings reported;    // As the client was last told.
-    const size_t *widths; // Of the columns of the result that is being sent.
-    const TimeZone *zone; // In which that result is written.
-    bool answered;        // The current query string has had a statement.
-    Wire wire;            // Last, because its buffers need no zeroing.
+    Settings reported;   // As the client was last told.
+    TupleWriter *tuples; // For the result that is being sent.
+    bool answered;       // The current query string has had a statement.
+    Wire wire;           // Last, because its buffers need no zeroing.
 } Client;
 
 // Reads start-up packets until the client is admitted, or has turned out to be a cancel request,

@@ -1,11 +1,7 @@
 #include "pgwire/messages.h"
 
-#include "engine/script.h"
-#include "pgwire/pg_type.h"
-#include "vector/text_format.h"
-
-// Lengths are signed 32-bit numbers, and PostgreSQL sends nothing longer than this.
-#define MAX_MESSAGE_BYTES GIB
+#include "pgwire/framing.h"
+#include "vector/pg_type.h"
 
 static void put_u16(Buffer *out, uint16_t value) {
     value = __builtin_bswap16(value);
@@ -19,34 +15,6 @@ static void put_u32(Buffer *out, uint32_t value) {
 
 static void put_string(Buffer *out, const char *text) {
     buffer_append(out, text, strlen(text) + 1);
-}
-
-static void patch_u32(Buffer *out, size_t at, size_t value) {
-    uint32_t swapped = __builtin_bswap32((uint32_t)value);
-    if (!out->failed) memcpy(out->data + at, &swapped, sizeof swapped);
-}
-
-// Returns where the message starts, for end_message.
-static inline size_t begin_message(Buffer *out, char type) {
-    size_t start = out->length;
-    buffer_append(out, (char[5]){type}, 5);
-    return start;
-}
-
-static NO_INLINE bool withdraw_message(Buffer *out, size_t start, Error *err) {
-    if (buffer_check(out, err))
-        error_set(err, 0, SQLSTATE_PROGRAM_LIMIT_EXCEEDED, "cannot send a row of more than 1 GiB");
-    out->length = start;
-    out->failed = false;
-    return false;
-}
-
-static inline bool end_message(Wire *wire, size_t start, Error *err) {
-    Buffer *out = &wire->output;
-    if (UNLIKELY(out->failed || out->length - start > MAX_MESSAGE_BYTES))
-        return withdraw_message(out, start, err);
-    patch_u32(out, start + 1, out->length - start - 1);
-    return wire_flush_if_full(wire, err);
 }
 
 bool send_protocol_version(Wire *wire, const char *const *names, uint32_t count, Error *err) {
@@ -102,32 +70,6 @@ bool send_row_description(Wire *wire, const Field *columns, uint32_t count, Erro
         put_u16(out, 0); // Text format.
     }
     return end_message(wire, start, err);
-}
-
-static inline void put_cell(Buffer *out, const Vector *column, const void *cell,
-                            const TimeZone *zone) {
-    if (!cell) {
-        put_u32(out, UINT32_MAX);
-        return;
-    }
-    size_t start = out->length;
-    put_u32(out, 0);
-    text_format(column->type, cell, zone, out);
-    patch_u32(out, start, out->length - start - sizeof(uint32_t));
-}
-
-bool send_rows(Wire *wire, const Batch *batch, const size_t *widths, const TimeZone *zone,
-               Error *err) {
-    Buffer *out = &wire->output;
-    for (uint32_t row = 0; row < batch->row_count; row++) {
-        size_t start = begin_message(out, 'D');
-        put_u16(out, (uint16_t)batch->column_count);
-        for (uint32_t i = 0; i < batch->column_count; i++)
-            put_cell(out, &batch->columns[i], result_cell(&batch->columns[i], widths[i], row),
-                     zone);
-        TRY(end_message(wire, start, err));
-    }
-    return true;
 }
 
 bool send_command_complete(Wire *wire, const char *tag, Error *err) {

@@ -22,9 +22,6 @@ MUST_USE bool send_ready(Wire *wire, TransactionStatus status, Error *err);
 
 MUST_USE bool send_row_description(Wire *wire, const Field *columns, uint32_t count, Error *err);
 
-// `widths` is the type_width of each column.
-MUST_USE bool send_rows(Wire *wire, const Batch *batch, const size_t *widths, const TimeZone *zone,
-                        Error *err);
 MUST_USE bool send_command_complete(Wire *wire, const char *tag, Error *err);
 MUST_USE bool send_empty_query(Wire *wire, Error *err);
 

@@ -21,14 +21,6 @@ bool scan_fail(Lexer *lexer, const char *start, const char *problem) {
                    "%s at or near \"%.*s\"", problem, shown, start);
 }
 
-bool scan_check_encoding(const char *text, size_t length, Error *err) {
-    if (length == 0) return true;
-    size_t valid = strnlen(text, utf8_valid_prefix(text, length));
-    if (valid == length) return true;
-    return FAIL(err, SQLSTATE_CHARACTER_NOT_IN_REPERTOIRE,
-                "invalid byte sequence for encoding \"UTF8\": 0x%02x", (uint8_t)text[valid]);
-}
-
 static bool at_pair(const Lexer *lexer, const char *pair) {
     return scan_peek(lexer, 0) == pair[0] && scan_peek(lexer, 1) == pair[1];
 }
@@ -224,7 +216,7 @@ static bool scan_token(Lexer *lexer, Token *token) {
 bool lexer_init(Lexer *lexer, const char *text, size_t length, Arena *arena, Error *err) {
     if (length >= INT32_MAX)
         return FAIL(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED, "the SQL text is longer than 2 GiB");
-    TRY(scan_check_encoding(text, length, err));
+    TRY(utf8_check_text(text, length, err));
     *lexer = (Lexer){.next = text,
                      .end = text + length,
                      .counted = text,

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "base/code_point.h"
+#include "base/utf8.h"
 #include "sql/scan.h"
 
 enum { HIGH_SURROGATE = 0xD800, LOW_SURROGATE = 0xDC00, SURROGATE_COUNT = 0x400 };
@@ -111,7 +112,7 @@ static bool keep_contents(Lexer *lexer, Token *token) {
     Buffer *contents = &lexer->scratch;
     const char *text = buffer_text(contents, &lexer->error);
     TRY(text);
-    TRY(scan_check_encoding(text, contents->length, &lexer->error)); // Escapes can spell any byte.
+    TRY(utf8_check_text(text, contents->length, &lexer->error)); // Escapes can spell any byte.
     token->text = token->spelling = arena_text(lexer->arena, text, contents->length, &lexer->error);
     contents->length = 0;
     return token->text != NULL;

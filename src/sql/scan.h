@@ -32,7 +32,6 @@ static inline char scan_lower(char c) {
 // Fails with a syntax error that quotes the text from `start` to the cursor.
 bool scan_fail(Lexer *lexer, const char *start, const char *problem);
 
-MUST_USE bool scan_check_encoding(const char *text, size_t length, Error *err);
 MUST_USE bool scan_skip_blanks(Lexer *lexer);
 void scan_skip_line_comment(Lexer *lexer);
 

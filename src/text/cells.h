@@ -41,18 +41,20 @@ static inline CellKind cell_kind(Type type) {
     }
 }
 
-// The batch's vectors are flat or constant.
+// The vector is flat or constant.
+static inline CellColumn cell_column(const Vector *vector) {
+    return (CellColumn){.kind = cell_kind(vector->type),
+                        .type = vector->type,
+                        .values = vector->values,
+                        .validity = vector->validity,
+                        .width = type_width(vector->type),
+                        .row_mask = vector->encoding == ENCODING_FLAT ? UINT32_MAX : 0};
+}
+
 MUST_USE static inline CellColumn *cell_columns(const Batch *batch, Arena *scratch, Error *err) {
     CellColumn *columns = arena_array(scratch, batch->column_count, sizeof *columns, err);
-    for (uint32_t i = 0; columns && i < batch->column_count; i++) {
-        const Vector *vector = &batch->columns[i];
-        columns[i] = (CellColumn){.kind = cell_kind(vector->type),
-                                  .type = vector->type,
-                                  .values = vector->values,
-                                  .validity = vector->validity,
-                                  .width = type_width(vector->type),
-                                  .row_mask = vector->encoding == ENCODING_FLAT ? UINT32_MAX : 0};
-    }
+    for (uint32_t i = 0; columns && i < batch->column_count; i++)
+        columns[i] = cell_column(&batch->columns[i]);
     return columns;
 }
 

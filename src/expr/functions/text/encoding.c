@@ -179,15 +179,6 @@ WRITING_KERNEL(decode)
 
 // ---- Character sets and URLs
 
-static bool check_text(const Buffer *text, Error *err) {
-    if (text->length == 0) return true;
-    const char *nul = memchr(text->data, 0, text->length);
-    size_t valid = utf8_valid_prefix(text->data, nul ? (size_t)(nul - text->data) : text->length);
-    if (valid == text->length) return true;
-    return FAIL(err, SQLSTATE_CHARACTER_NOT_IN_REPERTOIRE,
-                "invalid byte sequence for encoding \"UTF8\": 0x%02x", (uint8_t)text->data[valid]);
-}
-
 static bool find_character_set(const Call *call, size_t row, bool *is_latin) {
     String name = call->arg_count > 1 ? CALL_ARG(String, call, 1, row) : string_make("utf8", 4);
     *is_latin = spells(&name, "latin1") || spells(&name, "iso-8859-1");
@@ -205,7 +196,7 @@ static bool convert_from_row(const Call *call, size_t row, Buffer *out) {
     if (!is_latin) append_string(out, bytes);
     for (const char *at = string_text(bytes); is_latin && at < text_end(bytes); at++)
         append_character(out, (uint8_t)*at);
-    return check_text(out, call->err);
+    return utf8_check_text(out->data, out->length, call->err);
 }
 WRITING_KERNEL(convert_from)
 
@@ -246,7 +237,7 @@ static bool url_decode_row(const Call *call, size_t row, Buffer *out) {
         }
         buffer_append_char(out, byte);
     }
-    return check_text(out, call->err);
+    return utf8_check_text(out->data, out->length, call->err);
 }
 WRITING_KERNEL(url_decode)
 

@@ -1,4 +1,4 @@
-#include "pgwire/pg_type.h"
+#include "vector/pg_type.h"
 
 // A modifier counts the four bytes of a length word too.
 enum { MODIFIER_BASE = 4 };
