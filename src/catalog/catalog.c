@@ -14,6 +14,17 @@ bool catalog_create(Arena *arena, Catalog **out, Error *err) {
     return true;
 }
 
+void catalog_set_type_reader(Catalog *catalog, TypeReader *read_type) {
+    catalog->read_type = read_type;
+}
+
+bool catalog_read_type(const Catalog *catalog, const char *text, Arena *arena, Type *out,
+                       Error *err) {
+    if (catalog->read_type(text, arena, out, err)) return true;
+    *out = type_of(TYPE_TEXT);
+    return !error_is(err, SQLSTATE_OUT_OF_MEMORY);
+}
+
 static bool locate_folder(const char *location, Arena *arena, const char **out, Error *err) {
     const char *path;
     TRY(path_from_location(location, &path, err));

@@ -12,6 +12,10 @@ typedef struct Catalog Catalog;
 
 MUST_USE bool catalog_create(Arena *arena, Catalog **out, Error *err);
 
+// Reads a type's name in SQL. The binder lends this, for views and system tables.
+typedef bool TypeReader(const char *text, Arena *arena, Type *out, Error *err);
+void catalog_set_type_reader(Catalog *catalog, TypeReader *read_type);
+
 // `location` is a folder or a file:// URL; a relative one starts at the working directory. A folder
 // that does not exist holds no tables. The first datastore is the default unless another asks to
 // be.
@@ -60,6 +64,7 @@ typedef struct CatalogSession {
     const char *user, *search_path;
     struct Transactions *transactions;
 
+    struct Inventory *inventory;
     OpenedFiles *opened_files; // May be NULL.
     const TempSchema *temp;
     struct NamedRelations *named;     // Gathers those that the statement itself names.

@@ -2,6 +2,7 @@
 // the folder lists, never made into a path, so it cannot lead outside.
 #include "catalog/datastore.h"
 
+#include <stdlib.h>
 #include <strings.h>
 
 static const char extension[] = ".parquet";
@@ -50,10 +51,14 @@ static bool entry_files(const Datastore *datastore, const char *entry, const Ast
     return add_files(datastore, entry, is_stem, arena, out, err);
 }
 
+// No option can be given with a table's name, and tables gain columns over time.
+static TableFiles empty_table(const Datastore *datastore) {
+    return (TableFiles){.root_length = strlen(datastore->folder), .by_name = true};
+}
+
 bool datastore_find_table(const Datastore *datastore, const AstName *name, Arena *arena,
                           TableFiles *out, Error *err) {
-    // No option can be given with a table's name, and tables gain columns over time.
-    *out = (TableFiles){.root_length = strlen(datastore->folder), .by_name = true};
+    *out = empty_table(datastore);
     FolderEntries entries;
     TRY(path_list(datastore->folder, arena, &entries, err));
     const char *found = NULL;
@@ -75,18 +80,37 @@ bool datastore_find_table(const Datastore *datastore, const AstName *name, Arena
     return out->name != NULL;
 }
 
-bool datastore_list_tables(const Datastore *datastore, Arena *arena, TableNames *out, Error *err) {
+static int compare_tables(const void *a, const void *b) {
+    return strcmp(((const TableFiles *)a)->name, ((const TableFiles *)b)->name);
+}
+
+static void merge_namesakes(FileTables *tables) {
+    if (tables->count == 0) return;
+    qsort(tables->items, tables->count, sizeof *tables->items, compare_tables);
+    uint32_t count = 1;
+    for (uint32_t i = 1; i < tables->count; i++) {
+        if (compare_tables(&tables->items[i], &tables->items[count - 1]) == 0)
+            tables->items[count - 1].matches = (MatchList){0};
+        else
+            tables->items[count++] = tables->items[i];
+    }
+    tables->count = count;
+}
+
+bool datastore_list_tables(const Datastore *datastore, Arena *arena, FileTables *out, Error *err) {
+    *out = (FileTables){0};
     FolderEntries entries;
     TRY(path_list(datastore->folder, arena, &entries, err));
     for (uint32_t i = 0; i < entries.count; i++) {
         const char *entry = entries.items[i].name;
         size_t stem = stem_length(entry);
-        MatchList paths = {0};
-        bool is_read = add_files(datastore, entry, stem > 0, arena, &paths, err);
+        TableFiles table = empty_table(datastore);
+        bool is_read = add_files(datastore, entry, stem > 0, arena, &table.matches, err);
         TRY(is_read || !error_is(err, SQLSTATE_OUT_OF_MEMORY));
-        if (!is_read || paths.count == 0) continue;
-        const char *table = stem > 0 ? arena_text(arena, entry, stem, err) : entry;
-        TRY(table && ARRAY_PUSH(arena, out, table, err));
+        if (!is_read || table.matches.count == 0) continue;
+        table.name = stem > 0 ? arena_text(arena, entry, stem, err) : entry;
+        TRY(table.name && ARRAY_PUSH(arena, out, table, err));
     }
+    merge_namesakes(out);
     return true;
 }

@@ -22,7 +22,17 @@ struct Catalog {
     uint32_t default_index;
     PathList protected_files; // Absolute.
     ARRAY(RegisteredTable) system_tables;
+    TypeReader *read_type;
 };
+
+// Gives text for a type that tarn lacks, such as those that PostgreSQL has for its catalogs alone.
+MUST_USE bool catalog_read_type(const Catalog *catalog, const char *text, Arena *arena, Type *out,
+                                Error *err);
+
+// A damaged table is listed with what is known of it, and does not hide the others.
+static inline bool listing_may_go_on(const Error *err) {
+    return !error_is(err, SQLSTATE_OUT_OF_MEMORY) && !error_is(err, SQLSTATE_QUERY_CANCELED);
+}
 
 // How well a stored name answers to one in SQL. The best match wins.
 typedef enum NameMatch { MATCH_NONE, MATCH_ANY_CASE, MATCH_FOLDED, MATCH_EXACT } NameMatch;
@@ -39,8 +49,10 @@ typedef struct TableFiles {
 MUST_USE bool datastore_find_table(const Datastore *datastore, const AstName *name, Arena *arena,
                                    TableFiles *out, Error *err);
 
-// Adds the names of its tables. A folder that cannot be read counts as none.
-MUST_USE bool datastore_list_tables(const Datastore *datastore, Arena *arena, TableNames *out,
+typedef ARRAY(TableFiles) FileTables;
+
+// A folder that cannot be read counts as no table. A name that is ambiguous comes without files.
+MUST_USE bool datastore_list_tables(const Datastore *datastore, Arena *arena, FileTables *out,
                                     Error *err);
 
 // Makes the table. The request has a format, and its patterns are not used.

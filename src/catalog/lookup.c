@@ -3,6 +3,7 @@
 
 #include "base/spelling.h"
 #include "catalog/datastore.h"
+#include "catalog/inventory.h"
 #include "catalog/relation.h"
 #include "catalog/system.h"
 
@@ -27,13 +28,14 @@ static bool list_stored(const CatalogSchema *schema, Arena *arena, CatalogRelati
 // A stored relation hides files of its name.
 static bool list_files(const Datastore *datastore, const CatalogSchema *schema, Arena *arena,
                        CatalogRelations *out, Error *err) {
-    TableNames names = {0};
-    TRY(datastore_list_tables(datastore, arena, &names, err));
-    for (uint32_t i = 0; i < names.count; i++) {
-        AstName name = name_quoted(names.items[i]);
+    FileTables tables;
+    TRY(datastore_list_tables(datastore, arena, &tables, err));
+    for (uint32_t i = 0; i < tables.count; i++) {
+        AstName name = name_quoted(tables.items[i].name);
         if (schema->object && stored_object_match(schema->transaction, schema->object->id, &name))
             continue;
         CatalogRelation files = {.kind = RELATION_FILES, .schema = *schema, .name = name.text};
+        if (tables.items[i].matches.count > 0) files.files = &tables.items[i];
         TRY(ARRAY_PUSH(arena, out, files, err));
     }
     return true;
@@ -54,11 +56,13 @@ bool schema_list_relations(const CatalogSession *session, const CatalogSchema *s
     return !datastore || list_files(datastore, schema, arena, out, err);
 }
 
+// Leaves out pg_catalog, which would swamp the user's own.
 static bool list_all(const CatalogSession *session, CatalogSchemas schemas, Arena *arena,
                      CatalogRelations *out, Error *err) {
     *out = (CatalogRelations){0};
     for (uint32_t i = 0; i < schemas.count; i++)
-        TRY(schema_list_relations(session, &schemas.items[i], arena, out, err));
+        if (strcmp(schemas.items[i].name, PG_CATALOG) != 0)
+            TRY(schema_list_relations(session, &schemas.items[i], arena, out, err));
     return true;
 }
 
@@ -67,32 +71,18 @@ bool catalog_list_relations(const CatalogSession *session, Arena *arena, Catalog
     CatalogSchemas schemas;
     TRY(catalog_list_schemas(session, arena, &schemas, err));
     TRY(ARRAY_PUSH(arena, &schemas, temporary_schema, err));
-    TRY(list_all(session, schemas, arena, out, err));
-    for (uint32_t i = 0; i < session->catalog->system_tables.count; i++) {
-        const SystemTable *table = session->catalog->system_tables.items[i].table;
-        TRY(ARRAY_PUSH(arena, out, system_relation(table), err));
-    }
-    return true;
+    TRY(ARRAY_PUSH(arena, &schemas, (CatalogSchema){.name = "system"}, err));
+    return list_all(session, schemas, arena, out, err);
 }
 
 // The schemas in which a name with these qualifiers is sought, in order.
 static bool schemas_to_search(const CatalogSession *session, AstNameList qualifiers, Arena *arena,
                               CatalogSchemas *out, Error *err) {
+    if (qualifiers.count == 0) return catalog_lookup_path(session, arena, out, err);
     *out = (CatalogSchemas){0};
-    if (qualifiers.count > 0) {
-        CatalogSchema schema;
-        TRY(catalog_find_schema(session, &qualifiers, &schema, err));
-        return !schema.name || ARRAY_PUSH(arena, out, schema, err);
-    }
-    CatalogSchemas path;
-    TRY(catalog_search_path(session, arena, &path, err));
-    bool places_temporary = false;
-    for (uint32_t i = 0; i < path.count; i++)
-        places_temporary |= path.items[i].is_temporary;
-    if (!places_temporary) TRY(ARRAY_PUSH(arena, out, temporary_schema, err));
-    for (uint32_t i = 0; i < path.count; i++)
-        TRY(ARRAY_PUSH(arena, out, path.items[i], err));
-    return true;
+    CatalogSchema schema;
+    TRY(catalog_find_schema(session, &qualifiers, &schema, err));
+    return !schema.name || ARRAY_PUSH(arena, out, schema, err);
 }
 
 static int compare_names(const void *a, const void *b) {
@@ -102,7 +92,7 @@ static int compare_names(const void *a, const void *b) {
 bool catalog_list_tables(const CatalogSession *session, Arena *arena, TableNames *out, Error *err) {
     CatalogSchemas schemas;
     CatalogRelations relations;
-    TRY(schemas_to_search(session, (AstNameList){0}, arena, &schemas, err));
+    TRY(catalog_lookup_path(session, arena, &schemas, err));
     TRY(list_all(session, schemas, arena, &relations, err));
     *out = (TableNames){0};
     for (uint32_t i = 0; i < relations.count; i++)
@@ -172,11 +162,14 @@ static bool fail_unknown(const CatalogSession *session, const AstNameList *name,
         TRY(schema_list_relations(session, &searched.items[i], arena, &known, err));
     }
     Spelling spelling = spelling_new(name_last(name)->text);
-    for (uint32_t i = 0; i < known.count; i++)
+    bool knows_own = false;
+    for (uint32_t i = 0; i < known.count; i++) {
         spelling_consider(&spelling, known.items[i].name);
+        knows_own |= known.items[i].kind != RELATION_SYSTEM;
+    }
     error_set(err, position, SQLSTATE_UNDEFINED_TABLE, "relation \"%s\" does not exist", text);
     if (spelling.best) error_hint(err, "Did you mean \"%s\"?", spelling.best);
-    if (missing && known.count == 0)
+    if (missing && !knows_own)
         error_hint(err, "Check the location of datastore \"%s\": there is no folder \"%s\".",
                    missing->name, missing->folder);
     return false;
@@ -241,8 +234,11 @@ bool catalog_name_relation(const CatalogSession *session, const AstNameList *nam
 
 bool catalog_find_relation(const CatalogSession *session, const AstNameList *name, Arena *arena,
                            CatalogRelation *out, Error *err) {
-    return catalog_name_relation(session, name, arena, out, err) &&
-           relation_load(session, out, arena, err);
+    TRY(catalog_name_relation(session, name, arena, out, err));
+    const ListedObjects *objects; // A scan may ask for them from any thread.
+    if (out->kind == RELATION_SYSTEM && schema_name_is_postgres(out->schema.name))
+        TRY(inventory_list(session, &objects, err));
+    return relation_load(session, out, arena, err);
 }
 
 bool catalog_open_table(const CatalogSession *session, const AstNameList *name, Arena *arena,

@@ -36,7 +36,7 @@ typedef ARRAY(CatalogRelation) CatalogRelations;
 // ---- lookup.c
 
 // Finds and loads `name`, `schema.name`, `datastore.name` or `datastore.schema.name`. A bare name
-// is sought among the temporary relations and then along the search path. Within a view it means
+// is sought along catalog_lookup_path. Within a view it means
 // what it did when the view was made. Fails with 42P01, at the name's position, if there is none.
 MUST_USE bool catalog_find_relation(const CatalogSession *session, const AstNameList *name,
                                     Arena *arena, CatalogRelation *out, Error *err);
@@ -52,7 +52,7 @@ MUST_USE bool schema_find_relation(const CatalogSession *session, const CatalogS
 MUST_USE bool schema_list_relations(const CatalogSession *session, const CatalogSchema *schema,
                                     Arena *arena, CatalogRelations *out, Error *err);
 
-// Those of every datastore, then the temporary ones, then the system tables.
+// Those of every datastore, then the temporary ones, then those of the schema `system`.
 MUST_USE bool catalog_list_relations(const CatalogSession *session, Arena *arena,
                                      CatalogRelations *out, Error *err);
 

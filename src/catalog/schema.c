@@ -9,6 +9,7 @@
 static const char default_schema[] = "public";
 
 const CatalogSchema temporary_schema = {.name = "pg_temp", .is_temporary = true};
+const CatalogSchema pg_catalog_schema = {.name = PG_CATALOG};
 
 static bool answers_to(const AstName *name, const char *stored) {
     return stored && catalog_match_name(name, stored, strlen(stored)) != MATCH_NONE;
@@ -19,6 +20,14 @@ bool schema_name_is_reserved(const char *name) {
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (strcasecmp(name, names[i]) == 0) return true;
     return strncasecmp(name, "pg_", strlen("pg_")) == 0;
+}
+
+bool schema_name_is_postgres(const char *name) {
+    return strcmp(name, PG_CATALOG) == 0 || strcmp(name, INFORMATION_SCHEMA) == 0;
+}
+
+bool schema_is_in_default_datastore(const Catalog *catalog, const CatalogSchema *schema) {
+    return schema->datastore && strcmp(schema->datastore, catalog_default_log(catalog).name) == 0;
 }
 
 const StoredObject *stored_object_match(const Transaction *transaction, int64_t schema_id,
@@ -78,7 +87,9 @@ static void move_to_schema(const AstName *name, CatalogSchema *schema) {
 // DuckDB spells it `temp` or `temp.main`.
 static bool names_temporary(const AstNameList *name) {
     if (name->count == 2 && strcmp(name->items[1].text, "main") != 0) return false;
-    return strcmp(name->items[0].text, "pg_temp") == 0 || strcmp(name->items[0].text, "temp") == 0;
+    const char *first = name->items[0].text;
+    return strcmp(first, "pg_temp") == 0 || strcmp(first, LISTED_TEMPORARY_SCHEMA) == 0 ||
+           strcmp(first, "temp") == 0;
 }
 
 static const char *system_schema_name(const Catalog *catalog, const AstName *name) {
@@ -89,21 +100,46 @@ static const char *system_schema_name(const Catalog *catalog, const AstName *nam
     return NULL;
 }
 
+// Finds "datastore.schema", which is how a client that sees one database names it.
+static bool find_joined_schema(const CatalogSession *session, const char *text, CatalogSchema *out,
+                               Error *err) {
+    for (uint32_t i = 0; !out->name && i < session->catalog->datastores.count; i++) {
+        const Datastore *datastore = &session->catalog->datastores.items[i];
+        size_t length = strlen(datastore->name);
+        if (strncmp(text, datastore->name, length) != 0 || text[length] != '.') continue;
+        AstName schema = name_quoted(text + length + 1);
+        TRY(open_public(session, datastore, out, err));
+        move_to_schema(&schema, out);
+    }
+    return true;
+}
+
+static bool find_schema_of_database(const CatalogSession *session, const AstName *name,
+                                    CatalogSchema *out, Error *err) {
+    *out = (CatalogSchema){.name = system_schema_name(session->catalog, name)};
+    if (names_temporary(&(AstNameList){.items = (AstName *)name, .count = 1}))
+        *out = temporary_schema;
+    if (out->name) return true;
+    TRY(catalog_find_datastore(session, NULL, out, err));
+    move_to_schema(name, out);
+    if (!out->name) TRY(catalog_find_datastore(session, name, out, err));
+    return find_joined_schema(session, name->text, out, err);
+}
+
 bool catalog_find_schema(const CatalogSession *session, const AstNameList *name, CatalogSchema *out,
                          Error *err) {
     *out = (CatalogSchema){0};
+    const AstName *first = &name->items[0];
+    if (name->count == 1) return find_schema_of_database(session, first, out, err);
     if (name->count > 2) return true;
     if (names_temporary(name)) {
         *out = temporary_schema;
         return true;
     }
-    const AstName *first = &name->items[0];
-    if (name->count == 1 || answers_to(first, session->database))
-        out->name = system_schema_name(session->catalog, name_last(name));
-    if (out->name) return true;
-    TRY(catalog_find_datastore(session, name->count == 2 ? first : NULL, out, err));
+    TRY(catalog_find_datastore(session, first, out, err));
     move_to_schema(name_last(name), out);
-    return out->name || name->count == 2 || catalog_find_datastore(session, first, out, err);
+    return out->name || !answers_to(first, session->database) ||
+           find_schema_of_database(session, name_last(name), out, err);
 }
 
 // The length of the first entry, which ends at a comma outside quotes.
@@ -135,6 +171,23 @@ bool catalog_search_path(const CatalogSession *session, Arena *arena, CatalogSch
         TRY(entry && add_path_entry(session, entry, arena, out, err));
         rest += length + (rest[length] == ',');
     }
+    return true;
+}
+
+bool catalog_lookup_path(const CatalogSession *session, Arena *arena, CatalogSchemas *out,
+                         Error *err) {
+    CatalogSchemas path;
+    TRY(catalog_search_path(session, arena, &path, err));
+    bool places_temporary = false, places_catalog = false;
+    for (uint32_t i = 0; i < path.count; i++) {
+        places_temporary |= path.items[i].is_temporary;
+        places_catalog |= strcmp(path.items[i].name, PG_CATALOG) == 0;
+    }
+    *out = (CatalogSchemas){0};
+    if (!places_temporary) TRY(ARRAY_PUSH(arena, out, temporary_schema, err));
+    if (!places_catalog) TRY(ARRAY_PUSH(arena, out, pg_catalog_schema, err));
+    for (uint32_t i = 0; i < path.count; i++)
+        TRY(ARRAY_PUSH(arena, out, path.items[i], err));
     return true;
 }
 

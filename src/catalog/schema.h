@@ -16,7 +16,15 @@ typedef struct CatalogSchema {
 
 typedef ARRAY(CatalogSchema) CatalogSchemas;
 
-extern const CatalogSchema temporary_schema;
+extern const CatalogSchema temporary_schema, pg_catalog_schema;
+
+// What the catalogs call the temporary schema. Clients know one by the number at its end.
+#define LISTED_TEMPORARY_SCHEMA "pg_temp_1"
+
+// Whether it is pg_catalog or information_schema.
+bool schema_name_is_postgres(const char *name);
+
+bool schema_is_in_default_datastore(const Catalog *catalog, const CatalogSchema *schema);
 
 // Whether the name belongs to the engine, so that no stored schema can have it.
 bool schema_name_is_reserved(const char *name);
@@ -35,7 +43,8 @@ static inline AstName name_quoted(const char *text) {
     return (AstName){.text = text, .spelling = text, .quoted = true};
 }
 
-// Finds `schema`, `datastore` or `datastore.schema`. `out` has no name if there is none.
+// Finds `schema`, `datastore` or `datastore.schema`, which may be quoted as one name, and may
+// follow the database's. `out` has no name if there is none.
 MUST_USE bool catalog_find_schema(const CatalogSession *session, const AstNameList *name,
                                   CatalogSchema *out, Error *err);
 
@@ -45,6 +54,10 @@ MUST_USE bool catalog_find_datastore(const CatalogSession *session, const AstNam
 
 // Those on the search path that exist.
 MUST_USE bool catalog_search_path(const CatalogSession *session, Arena *arena, CatalogSchemas *out,
+                                  Error *err);
+
+// The same after the temporary schema and pg_catalog, unless the path gives those a place.
+MUST_USE bool catalog_lookup_path(const CatalogSession *session, Arena *arena, CatalogSchemas *out,
                                   Error *err);
 
 // Those of every datastore.

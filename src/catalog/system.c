@@ -1,14 +1,15 @@
 // A scan of a system table gathers its rows in memory when it begins, and then scans those.
 #include "catalog/system.h"
 
-#include "base/utf8.h"
 #include "catalog/datastore.h"
-#include "table/memory.h"
+#include "catalog/inventory.h"
+#include "catalog/system_rows.h"
 
-enum { ESTIMATED_ROWS = 1000 };
+enum { ESTIMATED_ROWS = 1000, ESTIMATED_COSTLY_ROWS = 1000000 };
 
 typedef struct OpenTable {
     Table table;
+    SystemLayout layout;
     RegisteredTable registered;
     CatalogSession session;
 } OpenTable;
@@ -19,47 +20,30 @@ typedef struct Inner {
     void *state;
 } Inner;
 
-struct SystemRows {
-    MemoryWriter *writer;
-    Batch row;
-};
-
-Value system_number(uint64_t value) {
-    return value_integer(type_of(TYPE_INT64), (int64_t)value);
-}
-
-Value system_text(const char *value) {
-    Type type = type_of(TYPE_TEXT);
-    if (!value) return value_null(type);
-    return value_string(type, value, utf8_valid_prefix(value, strlen(value)));
-}
-
-bool system_rows_add(SystemRows *rows, const Value *cells, Error *err) {
-    for (uint32_t i = 0; i < rows->row.column_count; i++)
-        rows->row.columns[i] = vector_constant(&cells[i]);
-    return memory_writer_add(rows->writer, &rows->row, err);
-}
-
-static bool gather_rows(const OpenTable *open, Arena *arena, const Table **out, Error *err) {
-    const SystemTable *system = open->registered.table;
-    SystemRows rows;
-    const MemoryRows *gathered;
+static bool gather_rows(const OpenTable *open, const ScanRequest *request, Arena *arena,
+                        const Table **out, Error *err) {
+    SystemLister *list = open->registered.table->list;
+    SystemRows *rows;
     Arena *scratch = arena_child(arena, NULL, err);
-    TRY(scratch && batch_alloc(system->column_count, 1, scratch, &rows.row, err));
-    TRY(memory_writer_new(system->columns, system->column_count, arena, &rows.writer, err));
-    TRY(system->list(open->registered.context, &open->session, scratch, &rows, err));
+    TRY(scratch && system_rows_new(open->layout, request, arena, &rows, err));
+    if (list) TRY(list(open->registered.context, &open->session, scratch, rows, err));
     arena_release(scratch);
-    return memory_writer_finish(rows.writer, &gathered, err) &&
-           memory_table(gathered, open->table.label, arena, out, err);
+    return system_rows_finish(rows, open->table.label, out, err);
 }
 
 static bool begin_scan(const Table *table, const ScanRequest *request, Arena *arena, void **out,
                        uint64_t *morsel_count, Error *err) {
     const Table *rows;
     Inner *scan = *out = arena_alloc(arena, sizeof *scan, err);
-    TRY(scan && gather_rows((const OpenTable *)table, arena, &rows, err));
+    ScanRequest *renumbered = arena_copy(arena, request, sizeof *request, err);
+    uint32_t *positions = arena_array(arena, request->columns.count, sizeof *positions, err);
+    TRY(scan && renumbered && positions);
+    TRY(gather_rows((const OpenTable *)table, request, arena, &rows, err));
+    for (uint32_t i = 0; i < request->columns.count; i++)
+        positions[i] = i;
+    renumbered->positions = positions;
     scan->ops = rows->ops;
-    return rows->ops->begin_scan(rows, request, arena, &scan->state, morsel_count, err);
+    return rows->ops->begin_scan(rows, renumbered, arena, &scan->state, morsel_count, err);
 }
 
 static bool open_cursor(void *context, Arena *arena, void **out, Error *err) {
@@ -90,30 +74,49 @@ bool catalog_add_system_table(Catalog *catalog, const SystemTable *table, void *
     return ARRAY_PUSH(catalog->arena, &catalog->system_tables, registered, err);
 }
 
-static bool open_table(const CatalogSession *session, RegisteredTable registered, Arena *arena,
-                       const Table **out, Error *err) {
-    const SystemTable *system = registered.table;
-    OpenTable *open = arena_alloc(arena, sizeof *open, err);
-    const char *label = arena_format(arena, err, "%s.%s", system->schema, system->name);
-    TRY(open && label);
-    *open = (OpenTable){.table = {.ops = &system_ops,
-                                  .label = label,
-                                  .columns = system->columns,
-                                  .column_count = system->column_count,
-                                  .row_count = ESTIMATED_ROWS},
-                        .registered = registered,
-                        .session = *session};
-    *out = &open->table;
+bool catalog_add_system_tables(Catalog *catalog, const SystemTable *tables, void *context,
+                               Error *err) {
+    for (const SystemTable *table = tables; table->name; table++)
+        TRY(catalog_add_system_table(catalog, table, context, err));
     return true;
+}
+
+static const RegisteredTable *find_table(const Catalog *catalog, const char *schema,
+                                         const char *name) {
+    for (uint32_t i = 0; i < catalog->system_tables.count; i++) {
+        const SystemTable *table = catalog->system_tables.items[i].table;
+        if (strcmp(name, table->name) == 0 && strcmp(schema, table->schema) == 0)
+            return &catalog->system_tables.items[i];
+    }
+    return NULL;
+}
+
+uint32_t system_table_oid(const Catalog *catalog, const char *schema, const char *name) {
+    const RegisteredTable *found = find_table(catalog, schema, name);
+    if (!found || !schema_name_is_postgres(schema)) return 0;
+    if (found->table->oid != 0) return found->table->oid;
+    return OID_FIRST_SYSTEM_VIEW + 2 * (uint32_t)(found - catalog->system_tables.items);
 }
 
 bool catalog_open_system_table(const CatalogSession *session, const char *schema, const char *name,
                                Arena *arena, const Table **out, Error *err) {
-    for (uint32_t i = 0; i < session->catalog->system_tables.count; i++) {
-        RegisteredTable registered = session->catalog->system_tables.items[i];
-        if (strcmp(schema, registered.table->schema) == 0 &&
-            strcmp(name, registered.table->name) == 0)
-            return open_table(session, registered, arena, out, err);
-    }
-    return FAIL(err, SQLSTATE_UNDEFINED_TABLE, "relation \"%s.%s\" does not exist", schema, name);
+    const RegisteredTable *found = find_table(session->catalog, schema, name);
+    if (!found)
+        return FAIL(err, SQLSTATE_UNDEFINED_TABLE, "relation \"%s.%s\" does not exist", schema,
+                    name);
+    SystemLayout layout;
+    OpenTable *open = arena_alloc(arena, sizeof *open, err);
+    const char *label = arena_format(arena, err, "%s.%s", schema, name);
+    TRY(open && label && system_layout(session->catalog, found->table, arena, &layout, err));
+    *open = (OpenTable){.table = {.ops = &system_ops,
+                                  .label = label,
+                                  .columns = layout.columns,
+                                  .column_count = layout.count},
+                        .layout = layout,
+                        .registered = *found,
+                        .session = *session};
+    if (found->table->list)
+        open->table.row_count = found->table->is_costly ? ESTIMATED_COSTLY_ROWS : ESTIMATED_ROWS;
+    *out = &open->table;
+    return true;
 }

@@ -279,22 +279,17 @@ static bool add_snapshots(const Entry *entry) {
 
 // ---- Any of those
 
-// A damaged table is listed with what is known of it, and does not hide the others.
-static bool may_go_on(const Error *err) {
-    return !error_is(err, SQLSTATE_OUT_OF_MEMORY) && !error_is(err, SQLSTATE_QUERY_CANCELED);
-}
-
 static bool open_entry(const CatalogSession *session, const Listing *listing, Entry *entry) {
     CatalogRelation *relation = &entry->relation, loaded = *relation;
     if (listing->measures || relation->object) {
         entry->is_loaded = relation_load(session, &loaded, entry->arena, entry->err);
-        TRY(entry->is_loaded || may_go_on(entry->err));
+        TRY(entry->is_loaded || listing_may_go_on(entry->err));
     }
     if (entry->is_loaded) *relation = loaded;
     if (listing->measures && entry->is_loaded && (relation->files || relation->stored.object)) {
         entry->is_measured =
             relation_measure_files(session, relation, entry->arena, &entry->files, entry->err);
-        TRY(entry->is_measured || may_go_on(entry->err));
+        TRY(entry->is_measured || listing_may_go_on(entry->err));
     }
     const char *datastore = relation->schema.datastore;
     entry->id =

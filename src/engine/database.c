@@ -7,6 +7,7 @@
 #include "catalog/log.h"
 #include "catalog/system_relations.h"
 #include "engine/memory_blocks.h"
+#include "plan/bind/type_name.h"
 #include "table/cache.h"
 
 enum { DEFAULT_MEMORY_PERCENT = 60 };
@@ -23,6 +24,7 @@ static size_t budget_bytes(const DatabaseOptions *options) {
 
 static bool create_catalog(Database *database, const DatabaseOptions *options, Error *err) {
     TRY(catalog_create(&database->arena, &database->catalog, err));
+    catalog_set_type_reader(database->catalog, bind_type_text);
     TRY(catalog_add_system_relations(database->catalog, err));
     TRY(catalog_add_system_table(database->catalog, &memory_blocks_table, database, err));
     for (uint32_t i = 0; i < options->datastore_count; i++) {

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/counters.h"
+#include "catalog/inventory.h"
 #include "engine/cache_control.h"
 #include "engine/change.h"
 #include "engine/copy.h"
@@ -351,6 +352,7 @@ bool statement_start(Connection *connection, const AstStatement *ast, bool in_sc
                          .opened_files = connection->opened_files,
                          .named = &statement->named};
     TRY(statement_hold_temp(statement, err));
+    TRY(inventory_attach(&statement->catalog, arena, err));
     TRY(statement_offer_cache(statement, err));
     uint64_t timeout_ms = settings_number(&connection->settings, SETTING_STATEMENT_TIMEOUT);
     if (timeout_ms > 0) statement->deadline_ns = clock_now_ns() + timeout_ms * NS_PER_MS;

@@ -1,6 +1,7 @@
 #include "plan/bind/type_name.h"
 
 #include "base/spelling.h"
+#include "sql/parser.h"
 
 enum {
     // PostgreSQL's limits. Beyond them, a modifier is invalid.
@@ -142,4 +143,10 @@ bool bind_type(const Binder *binder, const AstType *ast, Type *out) {
     if (ast->members.count > 0) return bind_nested_type(binder, ast, out);
     TRY(find_type(ast, out, binder->err));
     return ast->modifier_count == 0 || apply_modifiers(ast, out, binder->err);
+}
+
+bool bind_type_text(const char *text, Arena *arena, Type *out, Error *err) {
+    AstType *ast;
+    Binder binder = {.planner = &(Planner){.arena = arena, .err = err}, .err = err};
+    return sql_parse_type(text, arena, &ast, err) && bind_type(&binder, ast, out);
 }
