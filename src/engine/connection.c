@@ -9,13 +9,6 @@ typedef struct Savepoint {
     char name[];
 } Savepoint;
 
-// A transaction's own modes start out as the session's defaults for them.
-static void reset_transaction_modes(Settings *settings) {
-    SettingValue *values = settings->values;
-    values[SETTING_TRANSACTION_ISOLATION] = values[SETTING_DEFAULT_TRANSACTION_ISOLATION];
-    values[SETTING_TRANSACTION_READ_ONLY] = values[SETTING_DEFAULT_TRANSACTION_READ_ONLY];
-}
-
 static void hold_schema(const TempSchema **held, const TempSchema *schema) {
     if (schema) shared_retain(schema->shared);
     if (*held) shared_release((*held)->shared);
@@ -27,6 +20,9 @@ static void close_connection(void *context) {
     connection_roll_back(connection);
     hold_schema(&connection->temp, NULL);
     hold_schema(&connection->committed_temp, NULL);
+    settings_release(&connection->settings);
+    settings_release(&connection->defaults);
+    settings_release(&connection->reported);
 }
 
 bool connection_open(Database *database, const ConnectionOptions *options, Arena *arena,
@@ -37,80 +33,20 @@ bool connection_open(Database *database, const ConnectionOptions *options, Arena
     connection->options = *options;
     connection->account = arena->account;
     connection->status = TRANSACTION_IDLE;
-    TRY(settings_init(&connection->defaults, options->user, err));
-    connection->settings = connection->defaults;
     TRY(transactions_new(&connection->cancelled, arena, &connection->transactions, err));
+    TRY(arena_defer(arena, close_connection, connection, err));
+    TRY(settings_init(&connection->defaults, options->user, connection->account, err));
+    settings_copy(&connection->settings, &connection->defaults);
     *out = connection;
-    return arena_defer(arena, close_connection, connection, err);
-}
-
-// ---- Settings
-
-static bool find_changeable(const char *name, SettingId *id, Error *err) {
-    TRY(setting_find(name, id, err));
-    if (!setting_table[*id].read_only) return true;
-    return FAIL(err, SQLSTATE_CANNOT_CHANGE_PARAMETER, "parameter \"%s\" cannot be changed",
-                setting_table[*id].name);
-}
-
-bool connection_set_default(Connection *connection, const char *name, const char *value,
-                            Error *err) {
-    SettingId id;
-    TRY(find_changeable(name, &id, err));
-    TRY(setting_parse(id, value, &connection->defaults.values[id], err));
-    connection->settings.values[id] = connection->defaults.values[id];
-    reset_transaction_modes(&connection->settings);
     return true;
-}
-
-static void start_changing_settings(Connection *connection) {
-    if (connection->settings_changed) return;
-    connection->on_commit = connection->on_rollback = connection->settings;
-    connection->settings_changed = true;
-}
-
-static bool check_mode_change(const Connection *connection, SettingId id, const SettingValue *value,
-                              Error *err) {
-    bool loosens = id == SETTING_TRANSACTION_READ_ONLY && !value->number;
-    if (!(loosens || id == SETTING_TRANSACTION_ISOLATION) ||
-        value->number == settings_number(&connection->settings, id))
-        return true;
-    const char *mode = loosens ? "read-write mode" : "isolation level";
-    if (connection->savepoint)
-        return FAIL(err, SQLSTATE_ACTIVE_TRANSACTION,
-                    "transaction %s cannot be set in a subtransaction", mode);
-    return !connection->has_queried || FAIL(err, SQLSTATE_ACTIVE_TRANSACTION,
-                                            "transaction %s must be set before any query", mode);
-}
-
-static void assign(Connection *connection, SettingId id, const SettingValue *value, bool local) {
-    start_changing_settings(connection);
-    connection->settings.values[id] = *value;
-    if (!local && !setting_table[id].per_transaction) connection->on_commit.values[id] = *value;
-}
-
-bool connection_set(Connection *connection, const char *name, const char *value, bool local,
-                    Error *err) {
-    SettingId id;
-    TRY(find_changeable(name, &id, err));
-    SettingValue parsed = connection->defaults.values[id];
-    if (value) TRY(setting_parse(id, value, &parsed, err));
-    TRY(check_mode_change(connection, id, &parsed, err));
-    assign(connection, id, &parsed, local);
-    return true;
-}
-
-void connection_reset_all(Connection *connection) {
-    for (SettingId id = 0; id < SETTING_COUNT; id++)
-        if (!setting_table[id].per_transaction)
-            assign(connection, id, &connection->defaults.values[id], false);
 }
 
 static void settle_settings(Connection *connection, bool commit) {
-    if (!connection->settings_changed) return;
-    connection->settings = commit ? connection->on_commit : connection->on_rollback;
-    connection->settings_changed = false;
-    reset_transaction_modes(&connection->settings);
+    if (!connection->on_commit.version) return;
+    settings_copy(&connection->settings,
+                  commit ? &connection->on_commit : &connection->on_rollback);
+    settings_release(&connection->on_commit);
+    settings_release(&connection->on_rollback);
 }
 
 void connection_set_temp(Connection *connection, const TempSchema *temp) {
@@ -124,6 +60,8 @@ static void drop_savepoints_after(Connection *connection, const Savepoint *kept)
         Savepoint *savepoint = connection->savepoint;
         connection->savepoint = savepoint->earlier;
         hold_schema(&savepoint->temp, NULL);
+        settings_release(&savepoint->settings);
+        settings_release(&savepoint->on_commit);
         Arena arena = savepoint->arena; // The savepoint lies within it.
         arena_release(&arena);
     }
@@ -134,14 +72,14 @@ bool connection_add_savepoint(Connection *connection, const char *name, Error *e
     arena_init(&arena, connection->account);
     Savepoint *savepoint = arena_alloc(&arena, sizeof *savepoint + strlen(name) + 1, err);
     TRY(savepoint);
-    start_changing_settings(connection);
+    connection_save_settings(connection);
     *savepoint = (Savepoint){.arena = arena,
                              .earlier = connection->savepoint,
-                             .settings = connection->settings,
-                             .on_commit = connection->on_commit,
                              .mark = transactions_mark(connection->transactions)};
     memcpy(savepoint->name, name, strlen(name) + 1);
     hold_schema(&savepoint->temp, connection->temp);
+    settings_copy(&savepoint->settings, &connection->settings);
+    settings_copy(&savepoint->on_commit, &connection->on_commit);
     connection->savepoint = savepoint;
     return true;
 }
@@ -156,15 +94,16 @@ static bool find_savepoint(const Connection *connection, const char *name, const
 static void return_to(Connection *connection, const Savepoint *savepoint) {
     transactions_undo(connection->transactions, savepoint->mark);
     connection_set_temp(connection, savepoint->temp);
-    connection->settings = savepoint->settings;
-    connection->on_commit = savepoint->on_commit;
+    settings_copy(&connection->settings, &savepoint->settings);
+    settings_copy(&connection->on_commit, &savepoint->on_commit);
 }
 
 bool connection_release(Connection *connection, const char *name, Error *err) {
     const Savepoint *savepoint;
     TRY(find_savepoint(connection, name, &savepoint, err));
-    connection->settings.values[SETTING_TRANSACTION_READ_ONLY] =
-        savepoint->settings.values[SETTING_TRANSACTION_READ_ONLY];
+    SettingKey key = setting_key(SETTING_TRANSACTION_READ_ONLY);
+    SettingValue read_only = settings_get(&savepoint->settings, key);
+    TRY(settings_put(&connection->settings, key, &read_only, err));
     drop_savepoints_after(connection, savepoint->earlier);
     return true;
 }

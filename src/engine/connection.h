@@ -38,8 +38,8 @@ typedef struct Connection {
 
     Settings settings;
     Settings defaults;               // What RESET goes back to.
-    Settings on_commit, on_rollback; // Valid while `settings_changed`.
-    bool settings_changed;           // In this transaction.
+    Settings on_commit, on_rollback; // Empty until the transaction changes a setting.
+    Settings reported;               // As the client was last told.
 
     OpenedFiles *opened_files;               // While CREATE TABLE AS runs its INSERT.
     const TempSchema *temp, *committed_temp; // It holds both.
@@ -53,6 +53,19 @@ typedef struct Connection {
 MUST_USE bool connection_open(Database *database, const ConnectionOptions *options, Arena *arena,
                               Connection **out, Error *err);
 
+typedef enum SettingScope {
+    SCOPE_TRANSACTION,
+    SCOPE_SESSION,
+    SCOPE_DEFAULT, // What RESET goes back to. Only before the first statement.
+} SettingScope;
+
+// Changes even a setting that the user cannot. A NULL text means the default.
+MUST_USE bool connection_assign(Connection *connection, SettingKey key, const char *text,
+                                SettingScope scope, Error *err);
+
+// Makes sure of `on_commit` and `on_rollback`.
+void connection_save_settings(Connection *connection);
+
 // For a value that the client gives as it connects.
 MUST_USE bool connection_set_default(Connection *connection, const char *name, const char *value,
                                      Error *err);
@@ -60,7 +73,7 @@ MUST_USE bool connection_set_default(Connection *connection, const char *name, c
 // A NULL value means the default. A `local` one lasts to the end of the transaction.
 MUST_USE bool connection_set(Connection *connection, const char *name, const char *value,
                              bool local, Error *err);
-void connection_reset_all(Connection *connection);
+MUST_USE bool connection_reset_all(Connection *connection, Error *err);
 
 void connection_set_temp(Connection *connection, const TempSchema *temp);
 

@@ -1,7 +1,6 @@
-// Every setting, and the checks for those of PostgreSQL's that tarn can honour only in part.
+// The settings that the engine consults, and the checks for those that it honours only in part.
 #include <ctype.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -11,73 +10,57 @@
 #include "vector/calendar.h"
 #include "vector/datetime_text.h"
 
-#define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 static bool is_one_of(const char *text, const char *const *choices) {
     for (; *choices; choices++)
         if (strcasecmp(text, *choices) == 0) return true;
     return false;
 }
 
-static bool refuse(const Setting *setting, const SettingValue *value, const char *supported,
-                   Error *err) {
-    error_set(err, 0, SQLSTATE_FEATURE_NOT_SUPPORTED,
-              "value \"%s\" for parameter \"%s\" is not supported", value->text, setting->name);
-    error_hint(err, "tarn supports only %s.", supported);
-    return false;
-}
-
 static bool respell(SettingValue *value, const char *text) {
-    (void)snprintf(value->text, sizeof value->text, "%s", text);
-    return true;
-}
-
-static bool check_unchanged(const Setting *setting, SettingValue *value, Error *err) {
-    return strcmp(value->text, setting->initial) == 0 ||
-           refuse(setting, value, setting->initial, err);
+    value->text = text;
+    return text != NULL;
 }
 
 // PostgreSQL keeps a name's first bytes, and only printable ASCII.
-static bool check_application_name(const Setting *setting, SettingValue *value, Error *err) {
-    UNUSED(setting), UNUSED(err);
-    value->text[NAME_MAX_BYTES] = '\0';
-    for (char *at = value->text; *at; at++)
+static bool check_application_name(const Setting *setting, SettingValue *value, Arena *arena,
+                                   Error *err) {
+    UNUSED(setting);
+    char *name = arena_text(arena, value->text, strnlen(value->text, NAME_MAX_BYTES), err);
+    TRY(name);
+    for (char *at = name; *at; at++)
         if (*at < ' ' || *at > '~') *at = '?';
-    return true;
+    return respell(value, name);
 }
 
 // Only letters and digits count in an encoding's name. SQL_ASCII asks for no conversion.
-static bool check_encoding(const Setting *setting, SettingValue *value, Error *err) {
-    char name[SETTING_TEXT_BYTES] = "";
+static bool check_encoding(const Setting *setting, SettingValue *value, Arena *arena, Error *err) {
+    char *name = arena_alloc(arena, strlen(value->text) + 1, err);
+    TRY(name);
     size_t length = 0;
     for (const char *at = value->text; *at; at++)
         if (isalnum((unsigned char)*at)) name[length++] = *at;
-    if (is_one_of(name, CHOICES("utf8", "unicode"))) return respell(value, "UTF8");
+    if (is_one_of(name, SETTING_CHOICES("utf8", "unicode"))) return respell(value, "UTF8");
     if (strcasecmp(name, "sqlascii") == 0) return respell(value, "SQL_ASCII");
-    return refuse(setting, value, "UTF8", err);
+    return setting_refuse(setting, value, "UTF8", err);
 }
 
-static bool check_date_style(const Setting *setting, SettingValue *value, Error *err) {
-    SettingValue copy = *value;
-    char *rest;
-    for (char *word = strtok_r(copy.text, ", ", &rest); word; word = strtok_r(NULL, ", ", &rest)) {
-        if (!is_one_of(word, CHOICES("iso", "mdy", "us", "noneuro", "noneuropean", "default")))
-            return refuse(setting, value, setting->initial, err);
-    }
+static bool check_date_style(const Setting *setting, SettingValue *value, Arena *arena,
+                             Error *err) {
+    const char *const *words =
+        SETTING_CHOICES("iso", "mdy", "us", "noneuro", "noneuropean", "default");
+    char *copy = arena_text(arena, value->text, strlen(value->text), err), *rest;
+    TRY(copy);
+    for (char *word = strtok_r(copy, ", ", &rest); word; word = strtok_r(NULL, ", ", &rest))
+        if (!is_one_of(word, words)) return setting_refuse(setting, value, setting->initial, err);
     return respell(value, setting->initial);
 }
 
-static bool check_float_digits(const Setting *setting, SettingValue *value, Error *err) {
-    return value->number > 0 || refuse(setting, value, "1 to 3, which print floats exactly", err);
+static bool check_float_digits(const Setting *setting, SettingValue *value, Arena *arena,
+                               Error *err) {
+    UNUSED(arena);
+    return value->number > 0 ||
+           setting_refuse(setting, value, "1 to 3, which print floats exactly", err);
 }
-
-// Every transaction has snapshot isolation, which is what PostgreSQL calls repeatable read.
-static bool check_isolation(const Setting *setting, SettingValue *value, Error *err) {
-    return strcmp(value->text, "serializable") != 0 ||
-           refuse(setting, value, "repeatable read", err);
-}
-
-// There is one schema, so any path that names it finds the same tables.
 
 static const char interval_prefix[] = "interval '";
 
@@ -101,16 +84,15 @@ static bool read_zone_offset(const char *text, double *seconds) {
 }
 
 // An offset becomes a POSIX specification, whose own sign is the opposite of its label's.
-static bool check_time_zone(const Setting *setting, SettingValue *value, Error *err) {
-    char name[SETTING_TEXT_BYTES];
-    memcpy(name, value->text, sizeof name);
+static bool check_time_zone(const Setting *setting, SettingValue *value, Arena *arena, Error *err) {
+    const char *name = value->text;
     double seconds;
     if (read_zone_offset(value->text, &seconds) &&
         fabs(seconds) * MICROSECONDS_PER_SECOND < TIME_ZONE_REACH) {
         char label[sizeof "+hhh:mm:ss"];
         *zone_offset_write(label, (int64_t)seconds * MICROSECONDS_PER_SECOND) = '\0';
-        (void)snprintf(name, sizeof name, "<%s>%c%s", label, label[0] == '+' ? '-' : '+',
-                       label + 1);
+        name = arena_format(arena, err, "<%s>%c%s", label, label[0] == '+' ? '-' : '+', label + 1);
+        TRY(name);
     } else if (is_interval(value->text)) {
         return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE,
                     "invalid value for parameter \"%s\": \"%s\"", setting->name, value->text);
@@ -125,8 +107,11 @@ static const char *const strategies[] = {
     [AGGREGATE_AUTO] = "auto", [AGGREGATE_HASH] = "hash", [AGGREGATE_RADIX] = "radix", NULL};
 static const char *const prefetch_modes[] = {
     [JOIN_PREFETCH_AUTO] = "auto", [JOIN_PREFETCH_ON] = "on", [JOIN_PREFETCH_OFF] = "off", NULL};
-static const char *const isolations[] = {"serializable", "repeatable read", "read committed",
-                                         "read uncommitted", NULL};
+static const char *const isolations[] = {[ISOLATION_SERIALIZABLE] = "serializable",
+                                         "repeatable read",
+                                         "read committed",
+                                         "read uncommitted",
+                                         NULL};
 static const char *const message_levels[] = {"debug5", "debug4",  "debug3",
                                              "debug2", "debug1",  "log",
                                              "notice", "warning", [MESSAGE_LEVEL_ERROR] = "error",
@@ -148,7 +133,7 @@ const Setting setting_table[SETTING_COUNT] = {
     [SETTING_BATCH_ROWS] = {"batch_rows", SETTING_TYPE_INTEGER, "2048",
         "The most rows that operators hand on at a time.", .min = 1, .max = BATCH_MAX_ROWS},
     [SETTING_BYTEA_OUTPUT] = {"bytea_output", SETTING_TYPE_CHOICE, "hex",
-        "The text format of bytea.", .choices = bytea_formats, .check = check_unchanged},
+        "The text format of bytea.", .choices = bytea_formats, .check = setting_check_unchanged},
     [SETTING_CLIENT_ENCODING] = {"client_encoding", SETTING_TYPE_TEXT, "UTF8",
         "The encoding of the client's text.", .check = check_encoding, .reported = true},
     [SETTING_CLIENT_MIN_MESSAGES] = {"client_min_messages", SETTING_TYPE_CHOICE, "notice",
@@ -157,14 +142,21 @@ const Setting setting_table[SETTING_COUNT] = {
         "Whether scans use and fill the column cache."},
     [SETTING_DATE_STYLE] = {"DateStyle", SETTING_TYPE_TEXT, "ISO, MDY",
         "The text format of dates.", .check = check_date_style, .reported = true},
+    [SETTING_DEFAULT_TRANSACTION_DEFERRABLE] = {"default_transaction_deferrable",
+        SETTING_TYPE_BOOL, "off", "Whether new transactions are deferrable."},
     [SETTING_DEFAULT_TRANSACTION_ISOLATION] = {"default_transaction_isolation",
         SETTING_TYPE_CHOICE, "read committed", "The isolation level of new transactions.",
-        .choices = isolations, .check = check_isolation},
+        .choices = isolations},
     [SETTING_DEFAULT_TRANSACTION_READ_ONLY] = {"default_transaction_read_only", SETTING_TYPE_BOOL,
         "off", "Whether new transactions may only read.", .reported = true},
     [SETTING_EXTRA_FLOAT_DIGITS] = {"extra_float_digits", SETTING_TYPE_INTEGER, "1",
         "Above zero, floats print as the shortest text that reads back exactly.",
         .min = -15, .max = 3, .check = check_float_digits},
+    [SETTING_IDLE_IN_TRANSACTION_SESSION_TIMEOUT] = {"idle_in_transaction_session_timeout",
+        SETTING_TYPE_DURATION, "0",
+        "How long a client may be idle in a transaction; 0 means no limit.", .max = INT32_MAX},
+    [SETTING_IDLE_SESSION_TIMEOUT] = {"idle_session_timeout", SETTING_TYPE_DURATION, "0",
+        "How long a client may be idle outside a transaction; 0 means no limit.", .max = INT32_MAX},
     [SETTING_IN_HOT_STANDBY] = {"in_hot_standby", SETTING_TYPE_BOOL, "off",
         "Whether the server is a replica.", .read_only = true, .reported = true},
     [SETTING_INTEGER_DATETIMES] = {"integer_datetimes", SETTING_TYPE_BOOL, "on",
@@ -173,7 +165,7 @@ const Setting setting_table[SETTING_COUNT] = {
         "Whether / of two integers gives an integer, or a double precision."},
     [SETTING_INTERVAL_STYLE] = {"IntervalStyle", SETTING_TYPE_CHOICE, "postgres",
         "The text format of intervals.",
-        .choices = interval_styles, .check = check_unchanged, .reported = true},
+        .choices = interval_styles, .check = setting_check_unchanged, .reported = true},
     [SETTING_IS_SUPERUSER] = {"is_superuser", SETTING_TYPE_BOOL, "on",
         "Whether the user is an administrator.", .read_only = true, .reported = true},
     [SETTING_JOIN_PREFETCH] = {"join_prefetch", SETTING_TYPE_CHOICE, "auto",
@@ -205,19 +197,17 @@ const Setting setting_table[SETTING_COUNT] = {
         "The user who connected.", .read_only = true, .reported = true},
     [SETTING_STANDARD_CONFORMING_STRINGS] = {"standard_conforming_strings", SETTING_TYPE_BOOL,
         "on", "Whether a backslash in a plain string literal is an ordinary character.",
-        .check = check_unchanged, .reported = true},
+        .check = setting_check_unchanged, .reported = true},
     [SETTING_STATEMENT_TIMEOUT] = {"statement_timeout", SETTING_TYPE_DURATION, "0",
         "How long a statement may run; 0 means no limit.", .max = INT32_MAX},
     [SETTING_TIME_ZONE] = {"TimeZone", SETTING_TYPE_TEXT, "UTC",
         "The zone in which times are read and shown.", .check = check_time_zone, .reported = true},
     [SETTING_TRANSACTION_DEFERRABLE] = {"transaction_deferrable", SETTING_TYPE_BOOL, "off",
-        "Has no effect at the supported isolation levels.", .per_transaction = true},
+        "Has no effect: a transaction never waits for its snapshot.", .per_transaction = true},
     [SETTING_TRANSACTION_ISOLATION] = {"transaction_isolation", SETTING_TYPE_CHOICE,
         "read committed", "The isolation level of this transaction.",
-        .choices = isolations, .check = check_isolation, .per_transaction = true},
+        .choices = isolations, .per_transaction = true},
     [SETTING_TRANSACTION_READ_ONLY] = {"transaction_read_only", SETTING_TYPE_BOOL, "off",
         "Whether this transaction may only read.", .per_transaction = true},
-    [SETTING_WORK_MEM] = {"work_mem", SETTING_TYPE_MEMORY, "4MB",
-        "Has no effect: all queries share the memory budget.", .min = 64, .max = INT32_MAX},
 };
 // clang-format on

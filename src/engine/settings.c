@@ -1,157 +1,132 @@
-// Reads and spells settings' values by PostgreSQL's rules.
 #include "engine/settings.h"
 
-#include <ctype.h>
-#include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
-typedef struct Unit {
-    const char *name;
-    double size; // In the setting's own unit.
-} Unit;
+// Every change copies all that has been set, so that must stay small.
+#define MAX_SETTINGS_BYTES MIB
 
-// Largest first, and ended by a unit with no name.
-static const Unit duration_units[] = {{"d", 86400000}, {"h", 3600000}, {"min", 60000}, {"s", 1000},
-                                      {"ms", 1},       {"us", 0.001},  {"", 1}};
-static const Unit memory_units[] = {{"TB", 1 << 30}, {"GB", 1 << 20},   {"MB", 1 << 10},
-                                    {"kB", 1},       {"B", 1.0 / 1024}, {"", 1}};
-static const Unit no_units[] = {{"", 1}};
-
-static const Unit *units_of(const Setting *setting) {
-    if (setting->type == SETTING_TYPE_DURATION) return duration_units;
-    return setting->type == SETTING_TYPE_MEMORY ? memory_units : no_units;
+static void hold(Settings *settings, const SettingsVersion *version) {
+    if (version) shared_retain(version->shared);
+    if (settings->version) shared_release(settings->version->shared);
+    settings->version = version;
 }
 
-static bool fail_invalid(const Setting *setting, const char *text, Error *err) {
-    return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, "invalid value for parameter \"%s\": \"%s\"",
-                setting->name, text);
+void settings_copy(Settings *to, const Settings *from) {
+    hold(to, from->version);
 }
 
-static void append_item(char *list, size_t capacity, const char *item) {
-    size_t length = strlen(list);
-    (void)snprintf(list + length, capacity - length, "%s%s", length > 0 ? ", " : "", item);
+void settings_release(Settings *settings) {
+    hold(settings, NULL);
 }
 
-bool boolean_parse(const char *text, bool *out) {
-    static const char *const words[] = {"false", "true", "no", "yes", "off", "on", "0", "1"};
-    size_t length = strlen(text);
-    if (length == 0 || strcasecmp(text, "o") == 0) return false;
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
-        if (strncasecmp(text, words[i], length) != 0) continue;
-        *out = i % 2 == 1;
-        return true;
-    }
-    return false;
-}
-
-static bool parse_bool(const Setting *setting, const char *text, SettingValue *out, Error *err) {
-    bool value;
-    if (!boolean_parse(text, &value))
-        return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE,
-                    "parameter \"%s\" requires a Boolean value", setting->name);
-    *out = value ? (SettingValue){.number = 1, .text = "on"} : (SettingValue){.text = "off"};
-    return true;
-}
-
-static bool parse_choice(const Setting *setting, const char *text, SettingValue *out, Error *err) {
-    char list[sizeof err->hint / 2] = "";
-    for (int32_t i = 0; setting->choices[i]; i++) {
-        if (strcasecmp(text, setting->choices[i]) == 0) {
-            out->number = i;
-            (void)snprintf(out->text, sizeof out->text, "%s", setting->choices[i]);
-            return true;
-        }
-        append_item(list, sizeof list, setting->choices[i]);
-    }
-    fail_invalid(setting, text, err);
-    error_hint(err, "Available values: %s.", list);
-    return false;
-}
-
-static bool parse_amount(const Setting *setting, const char *text, double *amount, Error *err) {
-    char *suffix;
-    *amount = strtod(text, &suffix);
-    if (suffix == text || !isfinite(*amount)) return fail_invalid(setting, text, err);
-    suffix += strspn(suffix, " ");
-    size_t length = strlen(suffix);
-    while (length > 0 && suffix[length - 1] == ' ')
-        length--;
-    if (length == 0) return true;
-
-    char list[sizeof err->hint / 2] = "";
-    for (const Unit *unit = units_of(setting); *unit->name; unit++) {
-        if (strlen(unit->name) == length && memcmp(suffix, unit->name, length) == 0) {
-            *amount *= unit->size;
-            return true;
-        }
-        append_item(list, sizeof list, unit->name);
-    }
-    fail_invalid(setting, text, err);
-    if (*list) error_hint(err, "The units for this parameter are %s.", list);
-    return false;
-}
-
-static bool parse_number(const Setting *setting, const char *text, SettingValue *out, Error *err) {
-    double amount;
-    TRY(parse_amount(setting, text, &amount, err));
-    amount = rint(amount);
-    if (amount < setting->min || amount > setting->max)
-        return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE,
-                    "%s is outside the valid range for parameter \"%s\" (%d .. %d)", text,
-                    setting->name, setting->min, setting->max);
-    out->number = (int32_t)amount;
-
-    // It is shown in the largest unit that divides it.
-    const Unit *unit = out->number == 0 ? no_units : units_of(setting);
-    while (out->number % (int32_t)unit->size != 0)
-        unit++;
-    (void)snprintf(out->text, sizeof out->text, "%d%s", out->number / (int32_t)unit->size,
-                   unit->name);
-    return true;
-}
-
-static bool parse_text(SettingId id, const char *text, SettingValue *out, Error *err) {
-    // Clients put whole command lines into application_name, so that one is cut short instead.
-    if (strlen(text) >= sizeof out->text && id != SETTING_APPLICATION_NAME)
-        return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE,
-                    "the value for parameter \"%s\" is longer than %zu bytes",
-                    setting_table[id].name, sizeof out->text - 1);
-    (void)snprintf(out->text, sizeof out->text, "%s", text);
-    return true;
-}
-
-bool setting_parse(SettingId id, const char *text, SettingValue *out, Error *err) {
-    const Setting *setting = &setting_table[id];
-    SettingValue value = {0};
-    switch (setting->type) {
-    case SETTING_TYPE_BOOL: TRY(parse_bool(setting, text, &value, err)); break;
-    case SETTING_TYPE_CHOICE: TRY(parse_choice(setting, text, &value, err)); break;
-    case SETTING_TYPE_TEXT: TRY(parse_text(id, text, &value, err)); break;
-    default: TRY(parse_number(setting, text, &value, err)); break;
-    }
-    if (setting->check) TRY(setting->check(setting, &value, err));
-    *out = value;
-    return true;
-}
-
-bool setting_find(const char *name, SettingId *out, Error *err) {
+// Gives the draft's texts to its own arena, and makes it the version that `settings` holds.
+static bool publish(SettingsVersion *draft, Arena *scratch, Settings *settings, Error *err) {
+    TRY(draft->shared = shared_new(scratch, err));
+    Arena *arena = &draft->shared->arena;
+    size_t bytes = sizeof *draft + draft->named_count * sizeof(NamedSetting);
+    SettingsVersion *version = arena_copy(arena, draft, bytes, err);
+    TRY(version);
     for (SettingId id = 0; id < SETTING_COUNT; id++) {
-        if (strcasecmp(name, setting_table[id].name) != 0) continue;
-        *out = id;
-        return true;
+        bytes += strlen(version->values[id].text);
+        TRY(arena_keep_text(arena, &version->values[id].text, err));
     }
-    error_set(err, 0, SQLSTATE_UNDEFINED_OBJECT, "unrecognized configuration parameter \"%s\"",
-              name);
-    error_hint(err, "SHOW ALL lists the parameters.");
-    return false;
+    for (uint32_t i = 0; i < version->named_count; i++) {
+        NamedSetting *named = &version->named[i];
+        bytes += strlen(named->name) + strlen(named->text);
+        TRY(arena_keep_text(arena, &named->name, err) && arena_keep_text(arena, &named->text, err));
+    }
+    if (bytes > MAX_SETTINGS_BYTES)
+        return FAIL(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,
+                    "a connection's settings cannot take more than 1 MiB");
+    hold(settings, version);
+    return true;
 }
 
-bool settings_init(Settings *settings, const char *user, Error *err) {
+static bool make_initial(Settings *out, const char *user, Arena *scratch, Error *err) {
+    SettingsVersion draft = {0};
     for (SettingId id = 0; id < SETTING_COUNT; id++) {
         const char *text = id == SETTING_SESSION_AUTHORIZATION ? user : setting_table[id].initial;
-        TRY(setting_parse(id, text, &settings->values[id], err));
+        TRY(setting_parse(setting_key(id), text, scratch, &draft.values[id], err));
     }
+    return publish(&draft, scratch, out, err);
+}
+
+bool settings_init(Settings *out, const char *user, Account *account, Error *err) {
+    Arena scratch;
+    arena_init(&scratch, account);
+    bool ok = make_initial(out, user, &scratch, err);
+    arena_release(&scratch);
+    return ok;
+}
+
+// The count of them, if there is none of that name.
+static uint32_t find_named(const SettingsVersion *version, const char *name) {
+    uint32_t i = 0;
+    while (i < version->named_count && strcasecmp(version->named[i].name, name) != 0)
+        i++;
+    return i;
+}
+
+static bool make_changed(Settings *settings, SettingKey key, const SettingValue *value,
+                         Arena *scratch, Error *err) {
+    const SettingsVersion *old = settings->version;
+    size_t bytes = sizeof *old + old->named_count * sizeof(NamedSetting);
+    SettingsVersion *draft = arena_alloc(scratch, bytes + sizeof(NamedSetting), err);
+    TRY(draft);
+    memcpy(draft, old, bytes);
+    if (key.id < SETTING_COUNT) {
+        draft->values[key.id] = *value;
+    } else {
+        uint32_t i = find_named(old, key.name);
+        if (i == old->named_count) draft->named[draft->named_count++].name = key.name;
+        draft->named[i].text = value->text;
+    }
+    return publish(draft, scratch, settings, err);
+}
+
+bool settings_put(Settings *settings, SettingKey key, const SettingValue *value, Error *err) {
+    const char *old = settings_get(settings, key).text;
+    if (old && strcmp(old, value->text) == 0) return true;
+    Arena scratch;
+    arena_init(&scratch, settings->version->shared->arena.account);
+    bool ok = make_changed(settings, key, value, &scratch, err);
+    arena_release(&scratch);
+    return ok;
+}
+
+SettingValue settings_get(const Settings *settings, SettingKey key) {
+    const SettingsVersion *version = settings->version;
+    if (key.id < SETTING_COUNT) return version->values[key.id];
+    uint32_t i = find_named(version, key.name);
+    if (i < version->named_count) return (SettingValue){.text = version->named[i].text};
+    return (SettingValue){.text = key.setting ? key.setting->initial : NULL};
+}
+
+bool settings_read(const Settings *settings, const char *name, NamedSetting *out, Error *err) {
+    SettingKey key;
+    if (!setting_find(name, &key, err)) return setting_fail_unknown(name, err);
+    *out = (NamedSetting){key.name, settings_get(settings, key).text};
+    return out->text || setting_fail_unknown(name, err);
+}
+
+static int compare_names(const void *a, const void *b) {
+    const ListedSetting *left = a, *right = b;
+    return strcasecmp(left->setting->name, right->setting->name);
+}
+
+bool settings_list(const Settings *settings, Arena *arena, SettingList *out, Error *err) {
+    *out = (SettingList){0};
+    for (SettingId id = 0; id < SETTING_COUNT; id++) {
+        ListedSetting listed = {&setting_table[id], settings->version->values[id]};
+        TRY(ARRAY_PUSH(arena, out, listed, err));
+    }
+    for (const Setting *setting = inert_settings; setting->name; setting++) {
+        SettingKey key = {SETTING_COUNT, setting->name, setting};
+        ListedSetting listed = {.setting = setting};
+        TRY(setting_parse(key, settings_get(settings, key).text, arena, &listed.value, err));
+        TRY(ARRAY_PUSH(arena, out, listed, err));
+    }
+    qsort(out->items, out->count, sizeof *out->items, compare_names);
     return true;
 }

@@ -9,6 +9,7 @@
 #include "engine/change.h"
 #include "engine/copy.h"
 #include "engine/define/define.h"
+#include "engine/statement_settings.h"
 #include "engine/transaction.h"
 #include "engine/vacuum.h"
 #include "engine/write/compact.h"
@@ -277,31 +278,31 @@ static bool run_show(Statement *statement, Error *err) {
     statement->command = "SHOW";
     const Settings *settings = &statement->connection->settings;
     if (statement->ast->setting.text) {
-        SettingId id;
-        TRY(setting_find(statement->ast->setting.text, &id, err));
-        TRY(declare_text_columns(statement, &setting_table[id].name, 1, err));
-        return set_text_rows(statement, (const char *[]){settings_text(settings, id)}, 1, err);
+        NamedSetting *found = arena_alloc(statement->arena, sizeof *found, err);
+        TRY(found && settings_read(settings, statement->ast->setting.text, found, err));
+        return declare_text_columns(statement, &found->name, 1, err) &&
+               set_text_rows(statement, &found->text, 1, err);
     }
-    const char *texts[SETTING_COUNT * 3];
+    SettingList list;
+    TRY(settings_list(settings, statement->arena, &list, err));
+    const char **texts = arena_array(statement->arena, list.count, 3 * sizeof *texts, err);
+    TRY(texts);
     const char **next = texts;
-    for (SettingId id = 0; id < SETTING_COUNT; id++) {
-        *next++ = setting_table[id].name;
-        *next++ = settings_text(settings, id);
-        *next++ = setting_table[id].doc;
+    for (uint32_t i = 0; i < list.count; i++) {
+        *next++ = list.items[i].setting->name;
+        *next++ = list.items[i].value.text;
+        *next++ = list.items[i].setting->doc;
     }
     TRY(declare_text_columns(statement, (const char *[]){"name", "setting", "description"}, 3,
                              err));
-    return set_text_rows(statement, texts, SETTING_COUNT, err);
+    return set_text_rows(statement, texts, list.count, err);
 }
 
 static bool run_set(Statement *statement, bool in_script, Error *err) {
     const AstStatement *ast = statement->ast;
     Connection *connection = statement->connection;
     statement->command = ast->kind == AST_STATEMENT_SET ? "SET" : "RESET";
-    if (!ast->setting.text) {
-        connection_reset_all(connection);
-        return true;
-    }
+    if (!ast->setting.text) return connection_reset_all(connection, err);
     if (ast->local && !in_script && connection->status == TRANSACTION_IDLE)
         TRY(statement_warn(statement, SQLSTATE_NO_ACTIVE_TRANSACTION,
                            "SET LOCAL can only be used in transaction blocks", err));
@@ -310,25 +311,16 @@ static bool run_set(Statement *statement, bool in_script, Error *err) {
 
 // ---- Any statement
 
-static bool read_setting(const void *settings, const char *name, const char **out, Error *err) {
-    SettingId id;
-    TRY(setting_find(name, &id, err));
-    *out = settings_text(settings, id);
-    return true;
-}
-
 static ExprSession start_session(Connection *connection) {
     const Settings *settings = &connection->settings;
     int64_t now = instant_now();
     if (connection->transaction_start == 0) connection->transaction_start = now;
     return (ExprSession){.cancelled = &connection->cancelled,
-                         .zone = settings->values[SETTING_TIME_ZONE].zone,
+                         .zone = settings_zone(settings),
                          .transaction_start = connection->transaction_start,
                          .statement_start = now,
                          .fractional_division =
-                             !settings_number(settings, SETTING_INTEGER_DIVISION),
-                         .read_setting = read_setting,
-                         .settings = settings};
+                             !settings_number(settings, SETTING_INTEGER_DIVISION)};
 }
 
 bool statement_start(Connection *connection, const AstStatement *ast, bool in_script, Arena *arena,
@@ -351,7 +343,7 @@ bool statement_start(Connection *connection, const AstStatement *ast, bool in_sc
                          .search_path = settings_text(&connection->settings, SETTING_SEARCH_PATH),
                          .opened_files = connection->opened_files,
                          .named = &statement->named};
-    TRY(statement_hold_temp(statement, err));
+    TRY(statement_hold_settings(statement, err) && statement_hold_temp(statement, err));
     TRY(inventory_attach(&statement->catalog, arena, err));
     TRY(statement_offer_cache(statement, err));
     uint64_t timeout_ms = settings_number(&connection->settings, SETTING_STATEMENT_TIMEOUT);
@@ -425,7 +417,7 @@ bool statement_next(Statement *statement, uint32_t wait_ms, Batch *out, QuerySte
         return false;
     }
     if (*step == QUERY_BATCH) statement->row_count += out->row_count;
-    return true;
+    return statement_apply_settings(statement, err);
 }
 
 CommandTag statement_tag(const Statement *statement) {

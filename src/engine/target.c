@@ -1,9 +1,19 @@
 // Whether a statement may write, and how it replaces a temporary relation.
 #include "engine/change.h"
 
-bool check_may_define(const Statement *statement, Error *err) {
-    if (!settings_number(&statement->connection->settings, SETTING_TRANSACTION_READ_ONLY))
+// Transactions that only read their snapshots are serializable. Writers would need more than that.
+static bool check_not_serializable(const Settings *settings, Error *err) {
+    if (settings_number(settings, SETTING_TRANSACTION_ISOLATION) != ISOLATION_SERIALIZABLE)
         return true;
+    error_set(err, 0, SQLSTATE_FEATURE_NOT_SUPPORTED, "a serializable transaction cannot write");
+    error_hint(err, "Use REPEATABLE READ, which gives snapshot isolation.");
+    return false;
+}
+
+bool check_may_define(const Statement *statement, Error *err) {
+    const Settings *settings = &statement->connection->settings;
+    if (!settings_number(settings, SETTING_TRANSACTION_READ_ONLY))
+        return check_not_serializable(settings, err);
     // The tag of an INSERT has a number in it.
     bool is_insert = statement->ast->kind == AST_STATEMENT_INSERT;
     return FAIL(err, SQLSTATE_READ_ONLY_TRANSACTION, "cannot execute %s in a read-only transaction",

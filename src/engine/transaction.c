@@ -1,6 +1,7 @@
 #include "engine/transaction.h"
 
 #include "engine/change.h"
+#include "engine/statement_settings.h"
 
 static bool takes_snapshot(const AstStatement *ast) {
     switch (ast->kind) {
@@ -87,7 +88,6 @@ static bool run_commit_or_rollback(Statement *statement, Error *err) {
     if (connection->status == TRANSACTION_IDLE)
         TRY(statement_warn(statement, SQLSTATE_NO_ACTIVE_TRANSACTION,
                            "there is no transaction in progress", err));
-    Settings ended = connection->settings;
     if (asks_commit && connection->status != TRANSACTION_FAILED) {
         statement->command = "COMMIT";
         TRY(connection_commit(connection, err));
@@ -95,7 +95,7 @@ static bool run_commit_or_rollback(Statement *statement, Error *err) {
         statement->command = "ROLLBACK";
         connection_roll_back(connection);
     }
-    return !ast->chain || begin_like(connection, &ended, err);
+    return !ast->chain || begin_like(connection, statement_settings(statement), err);
 }
 
 bool run_transaction_statement(Statement *statement, bool in_script, Error *err) {

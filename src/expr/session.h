@@ -13,7 +13,10 @@ typedef struct ExprSession {
     bool fractional_division;                   // Integers divide to a double precision.
     // The text of a setting, as SHOW gives it. Fails with SQLSTATE 42704.
     bool (*read_setting)(const void *settings, const char *name, const char **out, Error *err);
-    const void *settings;
+    // Asks for a change, from any thread, and gives the new text. A NULL `text` means the default.
+    bool (*write_setting)(void *settings, const char *name, const char *text, bool local,
+                          const char **out, Error *err);
+    void *settings;
     const struct CacheControl *cache_control; // May be NULL.
 } ExprSession;
 

@@ -48,20 +48,22 @@ static bool watch(ResultSink *sink, Error *err) {
 
 // ---- Messages
 
-static bool report_settings(Client *client, bool all, Error *err) {
+static bool report_settings(Client *client, Error *err) {
     const Settings *settings = &client->connection->settings;
+    Settings *reported = &client->connection->reported;
+    if (reported->version == settings->version) return true;
     for (SettingId id = 0; id < SETTING_COUNT; id++) {
         if (!setting_table[id].reported) continue;
         const char *value = settings_text(settings, id);
-        if (!all && strcmp(value, settings_text(&client->reported, id)) == 0) continue;
+        if (reported->version && strcmp(value, settings_text(reported, id)) == 0) continue;
         TRY(send_parameter_status(&client->wire, setting_table[id].name, value, err));
-        client->reported.values[id] = settings->values[id];
     }
+    settings_copy(reported, settings);
     return true;
 }
 
 static bool become_ready(Client *client, Error *err) {
-    TRY(report_settings(client, false, err));
+    TRY(report_settings(client, err));
     TRY(send_ready(&client->wire, client->connection->status, err));
     return wire_flush(&client->wire, err);
 }
@@ -168,7 +170,7 @@ static bool answer(Client *client, Message message, bool *awaits_sync, Error *er
 static bool converse(Client *client, Error *err) {
     TRY(client_start_up(client, err));
     if (!client->connection) return true;
-    TRY(report_settings(client, true, err));
+    TRY(report_settings(client, err));
     TRY(send_cancel_key(&client->wire, client->key, err) && become_ready(client, err));
     for (bool awaits_sync = false;;) {
         Message message;

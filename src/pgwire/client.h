@@ -23,7 +23,6 @@ typedef struct Client {
 
     Account account;
     Arena arena;
-    Settings reported;   // As the client was last told.
     TupleWriter *tuples; // For the result that is being sent.
     bool answered;       // The current query string has had a statement.
     Wire wire;           // Last, because its buffers need no zeroing.

@@ -1,0 +1,28 @@
+"""The fixture `target` runs a test on tarn and on a real PostgreSQL, which proves the test."""
+
+import itertools
+
+import pytest
+
+from support.server import USER, Server
+from support.target import Target
+
+_schema_numbers = itertools.count()
+
+
+@pytest.fixture(scope="session")
+def tarn_server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("clients"), workers=2) as started:
+        yield started
+
+
+@pytest.fixture(params=["tarn", "postgres"])
+def target(request):
+    """A shared server, and an empty schema on it that is the whole search path."""
+    is_tarn = request.param == "tarn"
+    server = request.getfixturevalue("tarn_server" if is_tarn else "postgres_server")
+    user = USER if is_tarn else "oracle"
+    target = Target(is_tarn, server.port, user, f"test_{next(_schema_numbers)}")
+    target.execute(f"CREATE SCHEMA {target.schema}")
+    yield target
+    target.execute(f"DROP SCHEMA {target.schema} CASCADE")
