@@ -57,7 +57,7 @@ static const Expr *cast_arg(const ExprBuilder *builder, const Signature *signatu
     Parameter parameter = signature_parameter(signature, index);
     if (parameter.id == TYPE_NUMERIC) return build_numeric_cast(builder, arg);
     if (parameter.id == TYPE_UNKNOWN) return arg;
-    if (parameter.id == arg->type.id && parameter.element == TYPE_UNKNOWN) return arg;
+    if (parameter.id == arg->type.id && !parameter.element && !parameter.system) return arg;
     Type type;
     bool has_type = parameter_is_open(parameter)
                         ? infer_open_type(builder, signature, args, index, &type)

@@ -1,5 +1,6 @@
 // Builds comparisons and IN lists. Integers and numerics of any kinds compare exactly.
 #include "expr/cast_functions.h"
+#include "expr/cast_system.h"
 #include "expr/overload.h"
 #include "vector/order_key.h"
 
@@ -32,8 +33,9 @@ static bool adapt_literal(const ExprBuilder *builder, const Expr **literal, Type
     bool is_integer = expr->kind == EXPR_CONSTANT && type_is_integer(expr->type);
     if (other.id == TYPE_NUMERIC && (is_quoted || is_integer)) {
         *literal = build_numeric_cast(builder, expr);
-    } else if (is_quoted) {
-        *literal = build_literal_like(builder, expr, other);
+    } else if (is_quoted) { // A name would cut it short, which tarn's own names are not.
+        *literal = build_literal_like(builder, expr,
+                                      other.system == SYSTEM_NAME ? type_of(TYPE_TEXT) : other);
     } else if (is_integer && type_is_integer(other)) {
         Bounds bounds = bounds_of_type(other);
         Int128 number = value_as_integer(&expr->value);
@@ -61,6 +63,8 @@ static bool comparison_type(const ExprBuilder *builder, CompareOp op, const Expr
         bool has_text = left.id == TYPE_TEXT || right.id == TYPE_TEXT;
         *out = type_of(has_char && !has_text ? TYPE_CHAR : TYPE_TEXT);
     }
+    if (out->system == SYSTEM_OID && (!left.system || !right.system)) // One may be negative.
+        *out = type_of(TYPE_INT64);
     if (!has_room(*out, pair[0]) || !has_room(*out, pair[1]))
         *out = type_numeric(NUMERIC_MAX_DIGITS, MAX(left.scale, right.scale));
     return true;

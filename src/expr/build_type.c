@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "expr/build.h"
+#include "expr/cast_system.h"
 #include "expr/decimal_literal.h"
 #include "vector/numeric.h"
 #include "vector/order_key.h"
@@ -104,7 +105,7 @@ const Expr *build_numeric_cast(const ExprBuilder *builder, const Expr *arg) {
 }
 
 static bool drop_modifiers(const ExprBuilder *builder, Type *type) {
-    if (type_is_variant(*type)) return true;
+    if (type_is_variant(*type) || type->system) return true;
     if (type->child_count == 0) {
         *type = type_of(type->id == TYPE_UNKNOWN ? TYPE_TEXT : type->id);
         return true;
@@ -141,7 +142,9 @@ static bool find_common_type(const ExprBuilder *builder, const Expr *const *expr
     for (uint32_t i = 0; i < count; i++) {
         Type type = exprs[i]->type;
         if (type.id == TYPE_UNKNOWN) continue;
-        bool is_akin = out->id == TYPE_UNKNOWN || type_category(out->id) == type_category(type.id);
+        bool is_akin = out->id == TYPE_UNKNOWN ||
+                       type_category(out->id) == type_category(type.id) ||
+                       (type_is_oid_like(*out) && type_is_oid_like(type));
         if (!is_akin || !cast_types_meet(*out, type))
             return fail_to_meet(builder, construct, *out, exprs[i]);
         TRY(cast_meeting_type(*out, type, builder->arena, out, builder->err));

@@ -1,6 +1,7 @@
 // The rules of casts: which exist, which can fail, and where two types meet.
 #include "expr/cast.h"
 
+#include "expr/cast_system.h"
 #include "vector/bounds.h"
 #include "vector/numeric.h"
 
@@ -97,6 +98,8 @@ CastContext cast_context(Type from, Type to) {
     if (to.id == TYPE_UNKNOWN) return CAST_NEVER;
     if (type_is_variant(to) && from.id != TYPE_JSONB) return CAST_ASSIGNMENT;
     if (from.id == TYPE_JSONB && to.id == TYPE_JSONB) return CAST_IMPLICIT;
+    CastContext context;
+    if (system_cast_context(from, to, &context)) return context;
     if (type_is_number(from) && type_is_number(to))
         return number_widens(from, to) ? CAST_IMPLICIT : CAST_ASSIGNMENT;
     if (type_is_text(to)) return type_is_text(from) ? CAST_IMPLICIT : CAST_ASSIGNMENT;
@@ -122,6 +125,8 @@ bool cast_can_fail(Type from, Type to) {
         return false;
     }
     if (from.id == TYPE_JSONB) return !type_is_json(to);
+    if (to.id == TYPE_OPAQUE) return true;
+    if (type_is_reg(from) && to.system == SYSTEM_OID) return false;
     if (type_is_float(from)) return to.id != TYPE_FLOAT64;
     if (type_is_number(from) && type_is_number(to))
         return !type_is_float(to) && !range_fits(from, to);
@@ -162,7 +167,12 @@ static Type common_exact_type(Type a, Type b) {
 bool cast_common_type(Type a, Type b, Type *out) {
     bool both_exact =
         type_is_number(a) && type_is_number(b) && !type_is_float(a) && !type_is_float(b);
-    if (both_exact)
+    bool has_oid = a.system == SYSTEM_OID || b.system == SYSTEM_OID;
+    if (a.system && type_equal(a, b))
+        *out = a;
+    else if (type_is_oid_like(a) && type_is_oid_like(b) && (has_oid || !both_exact))
+        *out = system_type(SYSTEM_OID);
+    else if (both_exact)
         *out = common_exact_type(a, b);
     else if (type_is_text(a) && type_is_text(b)) // Each converts to the other, so the first wins.
         *out = type_equal(a, b) ? a : type_of(a.id);
@@ -187,6 +197,7 @@ bool cast_meeting_type(Type a, Type b, Arena *arena, Type *out, Error *err) {
     if (!nest_alike(b, a)) return cast_common_type(a, b, out);
     *out = a;
     if (type_equal(a, b)) return true;
+    out->system = SYSTEM_NONE;
     Field *children = arena_copy(arena, a.children, a.child_count * sizeof *children, err);
     TRY(out->children = children);
     for (uint32_t i = 0; i < a.child_count; i++)

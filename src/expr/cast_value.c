@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "expr/cast.h"
+#include "expr/cast_system.h"
 #include "vector/bounds.h"
 #include "vector/calendar.h"
 #include "vector/fixed_text.h"
@@ -213,6 +213,8 @@ static bool map_to_map(const ValueCast *cast, const void *in, void *out) {
 CastStep *cast_step(Type from, Type to) {
     if (cast_reads_json(from, to)) return json_to_value;
     if (cast_writes_json(from, to)) return value_to_json;
+    CastStep *system_step = system_cast_step(from, to);
+    if (system_step) return system_step;
     if (from.id == TYPE_CHAR && type_is_text(to) && to.id != TYPE_CHAR) return char_to_text;
     if (from.id == TYPE_UNKNOWN || type_is_text(from) || from.id == TYPE_JSON) return text_to_any;
     if (type_is_text(to)) return from.id == TYPE_BOOL ? bool_to_text : any_to_text;

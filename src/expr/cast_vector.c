@@ -253,7 +253,7 @@ static bool cast_through_timestamp(const ValueCast *cast, const Vector *vector, 
 static bool keeps_values(Type from, Type to) {
     if (type_equal(from, to) || (type_is_timestamp(from) && type_is_timestamp(to))) return true;
     if (from.id == TYPE_JSONB && type_is_json(to)) return true;
-    if (!type_is_text(to) || to.length > 0 || type_is_variant(from)) return false;
+    if (!type_is_text(to) || to.length > 0 || to.system || type_is_variant(from)) return false;
     if (from.id == TYPE_CHAR) return to.id == TYPE_CHAR;
     return from.id == TYPE_UNKNOWN || type_is_text(from) || from.id == TYPE_JSON ||
            from.id == TYPE_JSONB;

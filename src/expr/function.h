@@ -13,6 +13,7 @@
 //             or for "array" becomes a list of the "any" argument. As the result it is the first
 //             such argument's type, unless `bind` says otherwise.
 //   text[]    A list of that type, and likewise for any other type without modifiers.
+//   oid       And likewise the other names of vector/system_type.h.
 //   any       All such arguments are cast to their common type, which "-> any" gives too.
 //             A row with `bind` gets them as they are.
 //   = 0       After a type: the argument's default, read as a quoted literal would be. It may

@@ -37,6 +37,7 @@ static Type arg_type(const Resolution *resolution, uint32_t arg) {
     Type type = resolution->args[arg]->type;
     if (resolution->is_binary_operator)
         type = overload_operand_type(type, resolution->args[1 - arg]->type);
+    if (type.id == TYPE_UINT32) return type_of(TYPE_INT64); // An oid too.
     return type.id == TYPE_VARCHAR ? type_of(TYPE_TEXT) : type_for_postgres(type);
 }
 
@@ -44,7 +45,9 @@ static bool converts(Type from, Parameter to) {
     if (from.id == TYPE_UNKNOWN || to.id == TYPE_UNKNOWN) return true;
     if (from.id == TYPE_LIST && to.id == TYPE_LIST)
         return converts(from.child_count > 0 ? type_element(from) : type_of(TYPE_UNKNOWN),
-                        (Parameter){.id = to.element});
+                        (Parameter){.id = to.element, .system = to.system});
+    if (to.system && to.id != TYPE_LIST)
+        return cast_context(from, system_type(to.system)) == CAST_IMPLICIT;
     if (from.id == to.id) return true;
     if (to.id == TYPE_NUMERIC) return type_is_integer(from);
     return !type_is_nested(type_of(to.id)) && cast_context(from, type_of(to.id)) == CAST_IMPLICIT;

@@ -18,6 +18,7 @@ typedef struct ExprSession {
                           const char **out, Error *err);
     void *settings;
     const struct CacheControl *cache_control; // May be NULL.
+    const struct CatalogView *catalog;        // As expr/catalog_view.h says. May be NULL.
 } ExprSession;
 
 // `session` may be NULL.

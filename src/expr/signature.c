@@ -5,7 +5,7 @@ static bool spells(TextCursor text, const char *name) {
     return name && *name == *text.at && strncmp(text.at, name, length) == 0 && name[length] == '\0';
 }
 
-static TypeId find_type(TextCursor text) {
+static Type find_type(TextCursor text) {
     static const char *const short_names[TYPE_COUNT] = {[TYPE_UNKNOWN] = "any",
                                                         [TYPE_FLOAT64] = "double",
                                                         [TYPE_VARCHAR] = "varchar",
@@ -14,15 +14,18 @@ static TypeId find_type(TextCursor text) {
                                                         [TYPE_TIMESTAMP] = "timestamp",
                                                         [TYPE_TIMESTAMPTZ] = "timestamptz"};
     for (TypeId id = 0; id < TYPE_COUNT; id++)
-        if (spells(text, short_names[id]) || spells(text, type_id_name(id))) return id;
+        if (spells(text, short_names[id]) || spells(text, type_id_name(id))) return type_of(id);
+    for (SystemType tag = SYSTEM_OID; tag < SYSTEM_TYPE_COUNT; tag++)
+        if (spells(text, system_type_name(tag))) return system_type(tag);
     assert(!"a signature names an unknown type");
-    return TYPE_UNKNOWN;
+    return type_of(TYPE_UNKNOWN);
 }
 
 static Parameter read_type(const char *at) {
     size_t length = strcspn(at, ",.)[=");
-    TypeId id = find_type(cursor_trim((TextCursor){at, at + length}));
-    return at[length] == '[' ? (Parameter){TYPE_LIST, id} : (Parameter){.id = id};
+    Type type = find_type(cursor_trim((TextCursor){at, at + length}));
+    if (at[length] == '[') return (Parameter){TYPE_LIST, type.id, type.system};
+    return (Parameter){.id = type.id, .system = type.system};
 }
 
 // From the start of one parameter to that of the next, or to the closing parenthesis.
@@ -63,6 +66,6 @@ TextCursor signature_default(const Signature *signature, uint32_t index) {
 }
 
 bool parameter_type(Parameter parameter, Arena *arena, Type *out, Error *err) {
-    *out = type_of(parameter.id);
-    return parameter.id != TYPE_LIST || type_list(type_of(parameter.element), arena, out, err);
+    *out = parameter_leaf(parameter);
+    return parameter.element == TYPE_UNKNOWN || type_list(*out, arena, out, err);
 }

@@ -1,14 +1,15 @@
 // A function's signature, read from the text that expr/function.h describes.
 #pragma once
 
+#include "vector/system_type.h"
 #include "vector/text_cursor.h"
-#include "vector/type.h"
 
 enum { SIGNATURE_MAX_PARAMETERS = 10 };
 
 typedef struct Parameter {
-    TypeId id;      // TYPE_UNKNOWN stands for "any".
-    TypeId element; // Of a list. TYPE_UNKNOWN if any will do.
+    TypeId id;         // TYPE_UNKNOWN stands for "any".
+    TypeId element;    // Of a list. TYPE_UNKNOWN if any will do.
+    SystemType system; // Of the type, or of the element if that is given.
 } Parameter;
 
 typedef struct Signature {
@@ -34,7 +35,14 @@ TextCursor signature_default(const Signature *signature, uint32_t index);
 
 // Whether it says "array", "record" or "map", and so leaves the children open.
 static inline bool parameter_is_open(Parameter parameter) {
-    return type_is_nested(type_of(parameter.id)) && parameter.element == TYPE_UNKNOWN;
+    return type_is_nested(type_of(parameter.id)) && parameter.element == TYPE_UNKNOWN &&
+           !parameter.system;
+}
+
+// Its type, or that of its element, without children.
+static inline Type parameter_leaf(Parameter parameter) {
+    if (parameter.system) return system_type(parameter.system);
+    return type_of(parameter.element ? parameter.element : parameter.id);
 }
 
 // For a parameter that is not open.

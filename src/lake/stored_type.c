@@ -11,7 +11,7 @@ Fields lake_members(Type type) {
 Type lake_stored_leaf(Type type) {
     switch (type.id) {
     case TYPE_UINT32:
-    case TYPE_UINT64: return type_for_postgres(type);
+    case TYPE_UINT64: return type_for_postgres(type_of(type.id));
     case TYPE_UNKNOWN:
     case TYPE_VARCHAR:
     case TYPE_CHAR:

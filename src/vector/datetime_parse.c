@@ -4,6 +4,8 @@
 #include <math.h>
 #include <strings.h>
 
+#include <time.h>
+
 #include "vector/calendar.h"
 #include "vector/calendar_names.h"
 #include "vector/datetime_text.h"
@@ -468,4 +470,34 @@ bool datetime_parse_at(TypeId id, TextCursor text, const TimeZone *zone, const i
         timestamp = time_zone_to_utc(reader.zone, (int64_t)timestamp);
     *out = (int64_t)timestamp;
     return timestamp_in_range(timestamp) || fail_range(&reader, "timestamp");
+}
+
+static int64_t offset_at(const TimeZone *zone, int64_t days, int64_t time_of_day) {
+    int64_t local = days * MICROSECONDS_PER_DAY + time_of_day;
+    return local - time_zone_to_utc(zone, local);
+}
+
+int64_t time_zone_offset_today(const TimeZone *zone, int64_t time_of_day) {
+    int64_t now = time(NULL) * MICROSECONDS_PER_SECOND;
+    return offset_at(zone, timestamp_date(now + time_zone_state(zone, now)->offset), time_of_day);
+}
+
+bool time_with_offset_parse(TextCursor text, const TimeZone *zone, int64_t *time, int64_t *offset,
+                            Error *err) {
+    Reader reader = {
+        .type = TYPE_TIME, .text = text, .cursor = cursor_trim(text), .zone = zone, .err = err};
+    TRY(read_parts(&reader) && apply_meridiem(&reader));
+    if (!reader.has_time) return fail_syntax(&reader);
+    *time = reader.time;
+    *offset = reader.zone_offset;
+    if (date_part_count(&reader) == 0) {
+        *offset += time_zone_offset_today(reader.zone, *time);
+        return true;
+    }
+    int64_t days = 0;
+    TRY(resolve_date(&reader, &days));
+    Int128 local = (Int128)days * MICROSECONDS_PER_DAY + *time;
+    if (local != (int64_t)local || !timestamp_in_range(local)) return fail_range(&reader, "date");
+    *offset += offset_at(reader.zone, days, *time);
+    return true;
 }

@@ -28,6 +28,13 @@ MUST_USE bool datetime_parse(TypeId id, TextCursor text, const TimeZone *zone, i
 MUST_USE bool datetime_parse_at(TypeId id, TextCursor text, const TimeZone *zone,
                                 const int64_t *now, int64_t *out, Error *err);
 
+// A time of day and its zone's offset, in microseconds east of Greenwich.
+MUST_USE bool time_with_offset_parse(TextCursor text, const TimeZone *zone, int64_t *time,
+                                     int64_t *offset, Error *err);
+
+// The offset that the zone has at that time of the present day.
+int64_t time_zone_offset_today(const TimeZone *zone, int64_t time_of_day);
+
 // An offset alone, such as +05:30, in microseconds east of Greenwich.
 MUST_USE bool zone_offset_parse(TextCursor text, int64_t *out, Error *err);
 

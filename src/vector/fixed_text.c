@@ -1,9 +1,16 @@
 #include "vector/fixed_text.h"
 
 #include "base/utf8.h"
+#include "vector/system_type.h"
+
+enum { NAME_MAX_BYTES = 63 };
 
 bool text_fit(Type type, String text, Arena *arena, String *out, Error *err) {
     *out = text;
+    if (type.system == SYSTEM_NAME && text.length > NAME_MAX_BYTES)
+        *out =
+            string_make(string_text(&text), utf8_valid_prefix(string_text(&text), NAME_MAX_BYTES));
+    if (type.system == SYSTEM_CHAR) type.length = 1;
     if (type.length == 0 || (type.id != TYPE_CHAR && text.length <= type.length)) return true;
     const char *bytes = string_text(&text);
     size_t kept = 0;

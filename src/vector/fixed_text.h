@@ -1,4 +1,4 @@
-// Text of a declared length: varchar(n) and char(n).
+// Text of a declared length: varchar(n), char(n), name and "char".
 #pragma once
 
 #include "vector/value.h"

@@ -1,6 +1,7 @@
 // Writes nested values. A member is written plainly first, and quoted in place if it needs to be.
 #include "vector/nested_text.h"
 #include "vector/packed.h"
+#include "vector/system_type.h"
 
 typedef struct Quoting {
     const char *special; // Characters that call for quotes.
@@ -53,7 +54,7 @@ static void format_member(Type type, const Datum *datum, const Quoting *quoting,
     }
     size_t start = out->length;
     text_format(type, datum, zone, out);
-    bool is_dimension = quoting == &array_quoting && type.id == TYPE_LIST;
+    bool is_dimension = quoting == &array_quoting && type.id == TYPE_LIST && !type.system;
     bool is_bracketed = quoting == &map_quoting && type_is_nested(type);
     if (out->failed || is_dimension || is_bracketed || type_is_number(type)) return;
     if (needs_quotes((TextCursor){out->data + start, out->data + out->length}, quoting))
@@ -71,7 +72,22 @@ static void format_fields(Type type, const String *record, char separator, const
     }
 }
 
+static void format_zero_based(Type type, const String *value, Buffer *out) {
+    Type element = type_element(type);
+    PackedList list = packed_list(value, packed_width(element));
+    for (uint32_t i = 0; i < list.count; i++) {
+        if (i > 0) buffer_append_char(out, ' ');
+        Datum datum;
+        bool is_valid = packed_list_get(&list, i, &datum);
+        format_member(element, is_valid ? &datum : NULL, &array_quoting, NULL, out);
+    }
+}
+
 void nested_format(Type type, const String *value, const TimeZone *zone, Buffer *out) {
+    if (type_is_zero_based(type)) {
+        format_zero_based(type, value, out);
+        return;
+    }
     if (type.id == TYPE_STRUCT) {
         buffer_append_char(out, '(');
         format_fields(type, value, ',', &record_quoting, zone, out);

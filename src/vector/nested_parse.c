@@ -2,6 +2,7 @@
 #include "vector/map_keys.h"
 #include "vector/nested_text.h"
 #include "vector/packed.h"
+#include "vector/system_type.h"
 
 typedef struct Reader {
     TextCursor whole, text;
@@ -179,8 +180,25 @@ static bool read_record(Reader *reader, Type type, String *out) {
     return expect(reader, ')') && packed_struct_make(type, fields, reader->arena, out, reader->err);
 }
 
+static bool is_not_space(char character) {
+    return !ascii_is_space(character);
+}
+
+// Numbers with spaces between them.
+static bool read_zero_based(Type type, TextCursor text, Arena *arena, String *out, Error *err) {
+    ListBuilder list = list_builder_new(type_element(type), arena);
+    for (text = cursor_trim(text); !cursor_done(&text); cursor_skip_spaces(&text)) {
+        TextCursor word = cursor_take(&text, is_not_space);
+        Datum number;
+        TRY(text_parse(type_element(type), word.at, cursor_left(&word), NULL, arena, &number, err));
+        list_builder_add(&list, &number);
+    }
+    return list_builder_finish(&list, arena, out, err);
+}
+
 bool nested_parse(Type type, TextCursor text, const TimeZone *zone, Arena *arena, String *out,
                   Error *err) {
+    if (type_is_zero_based(type)) return read_zero_based(type, text, arena, out, err);
     Reader reader = {text, text, type_id_name(type.id), zone, arena, err};
     TextCursor start = cursor_trim(text);
     if (type.id == TYPE_LIST && cursor_peek(&start, 0) == '[' && start.end[-1] == '}')

@@ -8,6 +8,7 @@
 #include "vector/json.h"
 #include "vector/nested_text.h"
 #include "vector/number_text.h"
+#include "vector/opaque.h"
 
 static char *write_exact_number(char *out, Type type, const void *datum) {
     char *end = numeric_write(out, storage_load_integer(type_storage(type), datum, 0), type.scale);
@@ -37,6 +38,8 @@ void text_format(Type type, const void *datum, const TimeZone *zone, Buffer *out
         nested_format(type, datum, zone, out);
     } else if (type.id == TYPE_BYTEA) {
         bytea_format(datum, out);
+    } else if (type.id == TYPE_OPAQUE) {
+        opaque_format(type, datum, out);
     } else if (type_storage(type) == STORAGE_STRING) {
         const String *string = datum;
         buffer_append(out, string_text(string), string->length);
@@ -87,7 +90,7 @@ bool text_parse(Type type, const char *text, size_t length, const TimeZone *zone
     out->i128 = 0;
     switch (type.id) {
     case TYPE_UNKNOWN:
-    case TYPE_TEXT: out->string = string_make(text, length); return true;
+    case TYPE_TEXT:
     case TYPE_VARCHAR:
     case TYPE_CHAR: return text_fit(type, string_make(text, length), arena, &out->string, err);
     case TYPE_JSON:
@@ -104,6 +107,7 @@ bool text_parse(Type type, const char *text, size_t length, const TimeZone *zone
     case TYPE_TIMESTAMP:
     case TYPE_TIMESTAMPTZ: return parse_datetime(type, cursor, zone, out, err);
     case TYPE_INTERVAL: return interval_parse(cursor, &out->interval, err);
+    case TYPE_OPAQUE: return opaque_parse(type, cursor, zone, arena, &out->string, err);
     case TYPE_LIST:
     case TYPE_STRUCT:
     case TYPE_MAP: return nested_parse(type, cursor, zone, arena, &out->string, err);

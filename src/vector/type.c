@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/utf8.h"
+#include "vector/system_type.h"
 
 // Types share their children, so a short query can describe a huge one.
 enum { TYPE_MAX_PARTS = 200000 };
@@ -37,6 +38,7 @@ static const struct {
     [TYPE_INTERVAL] = {"interval", STORAGE_INTERVAL},
     [TYPE_JSON] = {"json", STORAGE_STRING},
     [TYPE_JSONB] = {"jsonb", STORAGE_STRING},
+    [TYPE_OPAQUE] = {"opaque", STORAGE_STRING},
     [TYPE_LIST] = {"array", STORAGE_STRING},
     [TYPE_STRUCT] = {"record", STORAGE_STRING},
     [TYPE_MAP] = {"map", STORAGE_STRING},
@@ -125,7 +127,8 @@ Storage type_storage(Type type) {
 }
 
 bool type_equal(Type a, Type b) {
-    if (a.id != b.id || a.precision != b.precision || a.scale != b.scale) return false;
+    if (a.id != b.id || a.system != b.system) return false;
+    if (a.precision != b.precision || a.scale != b.scale) return false;
     if (type_is_text(a)) return a.length == b.length;
     if (a.id == TYPE_JSONB) return a.is_variant == b.is_variant;
     if (a.child_count != b.child_count) return false;
@@ -139,6 +142,7 @@ bool type_equal(Type a, Type b) {
 
 Type type_for_postgres(Type type) {
     enum { UINT64_DIGITS = 20 };
+    if (type.system) return type;
     switch (type.id) {
     case TYPE_INT8:
     case TYPE_UINT8: return type_of(TYPE_INT16);
@@ -163,6 +167,10 @@ PRINTF_LIKE(2, 3) static void name_append(TypeName *name, const char *format, ..
 }
 
 static void spell_type(Type type, bool in_full, TypeName *name) {
+    if (type.system) {
+        name_append(name, "%s", system_type_name(type.system));
+        return;
+    }
     if (type.id == TYPE_LIST) {
         Type element = type_element(type);
         if (!in_full) element = type_leaf(element); // PostgreSQL does not count dimensions.

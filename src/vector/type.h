@@ -28,9 +28,10 @@ typedef enum TypeId {
     TYPE_TIMESTAMP,   // Microseconds since 1970. The lowest and highest values mean infinity.
     TYPE_TIMESTAMPTZ, // The same, in UTC.
     TYPE_INTERVAL,
-    TYPE_JSON,  // Valid JSON, as it was written.
-    TYPE_JSONB, // As vector/json.h says.
-    TYPE_LIST,  // These three are held as vector/packed.h says.
+    TYPE_JSON,   // Valid JSON, as it was written.
+    TYPE_JSONB,  // As vector/json.h says.
+    TYPE_OPAQUE, // Bytes that order as the values do. Its `system` tag says what they mean.
+    TYPE_LIST,   // These three are held as vector/packed.h says.
     TYPE_STRUCT,
     TYPE_MAP,
     TYPE_COUNT
@@ -39,7 +40,8 @@ typedef enum TypeId {
 enum { NUMERIC_MAX_DIGITS = 38, NUMERIC_MAX_DIGITS_64 = 18 };
 
 typedef struct Type {
-    TypeId id;
+    TypeId id : 16;
+    uint16_t system;          // A SystemType of vector/system_type.h, or 0.
     uint8_t precision, scale; // Of a numeric.
     uint16_t child_count;     // One for a list, and for a map, whose child is a struct of two.
     union {

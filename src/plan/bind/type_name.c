@@ -2,12 +2,12 @@
 
 #include "base/spelling.h"
 #include "sql/parser.h"
+#include "vector/pg_type.h"
 
 enum {
     // PostgreSQL's limits. Beyond them, a modifier is invalid.
     MAX_DECLARED_PRECISION = 1000,
     MAX_DECLARED_LENGTH = 10 * 1024 * 1024,
-    NAME_LENGTH = 63,
     MICROSECOND_DIGITS = 6,
 };
 
@@ -25,7 +25,7 @@ static const struct {
     {{"bigint", "int8", "long", "int64"}, {.id = TYPE_INT64}},
     {{"utinyint", "uint8"}, {.id = TYPE_UINT8}},
     {{"usmallint", "uint16"}, {.id = TYPE_UINT16}},
-    {{"uinteger", "uint32", "oid"}, {.id = TYPE_UINT32}},
+    {{"uinteger", "uint32"}, {.id = TYPE_UINT32}},
     {{"ubigint", "uint64"}, {.id = TYPE_UINT64}},
     {{"numeric", "decimal"}, {.id = TYPE_NUMERIC}},
     {{"hugeint", "int128"}, {.id = TYPE_NUMERIC, .precision = NUMERIC_MAX_DIGITS}},
@@ -33,8 +33,6 @@ static const struct {
     {{"double", "float8"}, {.id = TYPE_FLOAT64}},
     {{"text", "string", "jsonpath"}, {.id = TYPE_TEXT}},
     {{"varchar", "nvarchar"}, {.id = TYPE_VARCHAR}},
-    {{"name"}, {.id = TYPE_VARCHAR, .length = NAME_LENGTH}},
-    {{"char"}, {.id = TYPE_VARCHAR, .length = 1}},
     {{"bpchar"}, {.id = TYPE_CHAR}},
     {{"bytea", "blob", "binary", "varbinary"}, {.id = TYPE_BYTEA}},
     {{"uuid", "guid"}, {.id = TYPE_UUID}},
@@ -51,12 +49,11 @@ static const struct {
 // clang-format off
 static const char *const unsupported_types[] = {
     "bignum", "bit", "bitstring", "box", "cidr", "circle", "datemultirange", "daterange", "enum",
-    "geometry", "inet", "int4multirange", "int4range", "int8multirange", "int8range",
-    "line", "lseg", "macaddr", "macaddr8", "money", "nummultirange", "numrange", "path", "pg_lsn",
-    "point", "polygon", "record", "regclass", "regconfig", "regnamespace", "regoper", "regproc",
-    "regprocedure", "regrole", "regtype", "tid", "timestamp_ms", "timestamp_ns", "timestamp_s",
-    "timetz", "tsmultirange", "tsquery", "tsrange", "tstzmultirange", "tstzrange", "tsvector",
-    "uhugeint", "union", "varbit", "varint", "xid", "xml",
+    "geometry", "int4multirange", "int4range", "int8multirange", "int8range", "line", "lseg",
+    "macaddr", "macaddr8", "money", "nummultirange", "numrange", "path", "pg_lsn", "point",
+    "polygon", "record", "regconfig", "regoper", "tid", "timestamp_ms", "timestamp_ns",
+    "timestamp_s", "tsmultirange", "tsquery", "tsrange", "tstzmultirange", "tstzrange", "tsvector",
+    "uhugeint", "union", "varbit", "varint", "xml",
 };
 // clang-format on
 
@@ -65,6 +62,10 @@ static bool find_type(const AstType *ast, Type *out, Error *err) {
         *out = named_types[i].type;
         for (const char *const *name = named_types[i].names; *name; name++)
             if (strcmp(*name, ast->name) == 0) return true;
+    }
+    for (const PgTypeEntry *entry = pg_type_entries; entry->name; entry++) {
+        *out = system_type(entry->system);
+        if (entry->system && strcmp(entry->name, ast->name) == 0) return true;
     }
     for (size_t i = 0; i < COUNT_OF(unsupported_types); i++)
         if (strcmp(unsupported_types[i], ast->name) == 0)
@@ -110,7 +111,7 @@ static bool apply_modifiers(const AstType *ast, Type *type, Error *err) {
     if (type->id == TYPE_NUMERIC && type->precision == 0) return set_digits(ast, type, err);
     if ((type->id == TYPE_VARCHAR || type->id == TYPE_CHAR) && type->length == 0)
         return set_length(ast, type, err);
-    if (!type_has_seconds(*type))
+    if (!type_has_seconds(*type) && type->system != SYSTEM_TIMETZ)
         return FAIL_AT(err, ast->position, SQLSTATE_SYNTAX_ERROR,
                        "type modifier is not allowed for type \"%s\"", ast->name);
     return (ast->modifiers[0] >= 0 && ast->modifier_count == 1) ||
