@@ -3,15 +3,43 @@
 // outside.
 #include "catalog/access.h"
 
+#include <stdlib.h>
+
+#include "catalog/privileges.h"
+
+// The list only grows at its front, so readers need no lock.
+static bool add_protected(Catalog *catalog, const char *path, Error *err) {
+    for (const ProtectedFile *known = catalog->protected_files; known; known = known->next)
+        if (strcmp(known->path, path) == 0) return true;
+    ProtectedFile *file = malloc(sizeof *file + strlen(path) + 1);
+    if (!file) return FAIL(err, SQLSTATE_OUT_OF_MEMORY, "out of memory");
+    file->next = catalog->protected_files;
+    memcpy(file->path, path, strlen(path) + 1);
+    catalog->protected_files = file;
+    return true;
+}
+
 bool catalog_protect_file(Catalog *catalog, const char *path, Error *err) {
-    const char *absolute = path_absolute(path, catalog->arena, err);
-    return absolute && ARRAY_PUSH(catalog->arena, &catalog->protected_files, absolute, err);
+    Arena scratch;
+    arena_init(&scratch, catalog->arena->account);
+    const char *absolute = path_absolute(path, &scratch, err);
+    pthread_mutex_lock(&catalog->lock);
+    bool ok = absolute && add_protected(catalog, absolute, err);
+    pthread_mutex_unlock(&catalog->lock);
+    arena_release(&scratch);
+    return ok;
+}
+
+bool catalog_allow_root(Catalog *catalog, const char *folder, Error *err) {
+    const char *absolute = path_absolute(folder, catalog->arena, err);
+    return absolute && ARRAY_PUSH(catalog->arena, &catalog->allowed_roots, absolute, err);
 }
 
 static bool fail_denied(const char *path, Error *err) {
     error_set(err, 0, SQLSTATE_INSUFFICIENT_PRIVILEGE, "permission denied for file \"%s\"", path);
     error_hint(err, "Over the network, SQL may read and write only under the server's working "
-                    "directory and its datastores, and never the configuration.");
+                    "directory, its datastores and \"server.allowed_paths\", and never the "
+                    "configuration or a file with secrets.");
     return false;
 }
 
@@ -28,12 +56,23 @@ static bool find_if_present(const char *path, Arena *arena, File **out, Error *e
 // Compares files rather than names, so that no link gets past.
 bool catalog_check_unprotected(const CatalogSession *session, File *const *files, uint32_t count,
                                Arena *arena, Error *err) {
-    const PathList *secrets = &session->catalog->protected_files;
-    for (uint32_t s = 0; is_confined(session) && s < secrets->count; s++) {
+    if (!is_confined(session)) return true;
+    for (const ProtectedFile *kept = session->catalog->protected_files; kept; kept = kept->next) {
         File *secret;
-        TRY(find_if_present(secrets->items[s], arena, &secret, err));
+        TRY(find_if_present(kept->path, arena, &secret, err));
         for (uint32_t i = 0; secret && i < count; i++)
             if (file_is_same(files[i], secret)) return fail_denied(file_path(files[i]), err);
+    }
+    return true;
+}
+
+// A protected file need not exist yet, and must not come to through SQL.
+static bool check_name_unprotected(const Catalog *catalog, const char *resolved,
+                                   const char *location, Arena *arena, Error *err) {
+    for (const ProtectedFile *kept = catalog->protected_files; kept; kept = kept->next) {
+        const char *secret;
+        TRY(path_resolve(kept->path, arena, &secret, err));
+        if (secret && path_is_within(resolved, secret)) return fail_denied(location, err);
     }
     return true;
 }
@@ -47,7 +86,9 @@ static bool add_root(Confinement *confinement, const char *folder, Error *err) {
 static bool confine(void *context, const char *path, const char **out, Error *err) {
     const Confinement *confinement = context;
     TRY(path_resolve(path, confinement->arena, out, err));
-    for (uint32_t i = 0; *out && i < confinement->roots.count; i++)
+    // Even if the root is /, the process's environment and memory hold secrets.
+    bool is_possible = *out && !path_is_within(*out, "/proc");
+    for (uint32_t i = 0; is_possible && i < confinement->roots.count; i++)
         if (path_is_within(*out, confinement->roots.items[i])) return true;
     return fail_denied(confinement->pattern, err);
 }
@@ -56,8 +97,11 @@ bool confinement_init(Confinement *confinement, const CatalogSession *session, A
                       Error *err) {
     *confinement = (Confinement){.arena = arena};
     if (!is_confined(session)) return true;
+    TRY(session_check_admin(session, "name a file", err));
     confinement->guard = confine;
     const Catalog *catalog = session->catalog;
+    for (uint32_t i = 0; i < catalog->allowed_roots.count; i++)
+        TRY(add_root(confinement, catalog->allowed_roots.items[i], err));
     for (uint32_t i = 0; i < catalog->datastores.count; i++)
         TRY(add_root(confinement, catalog->datastores.items[i].folder, err));
     return add_root(confinement, ".", err);
@@ -72,7 +116,7 @@ bool catalog_admit_path(const CatalogSession *session, const char *location, Are
     confinement.pattern = location;
     File *file;
     TRY(confine(&confinement, *out, out, err) && find_if_present(*out, arena, &file, err));
-    if (!file) return true;
+    if (!file) return check_name_unprotected(session->catalog, *out, location, arena, err);
     file_rename(file, location);
     return catalog_check_unprotected(session, &file, 1, arena, err);
 }

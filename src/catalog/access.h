@@ -11,6 +11,7 @@ typedef struct Confinement {
     Arena *arena;
 } Confinement;
 
+// Fails with 42501 if the session may name no files at all.
 MUST_USE bool confinement_init(Confinement *confinement, const CatalogSession *session,
                                Arena *arena, Error *err);
 

@@ -1,4 +1,4 @@
-// The list of datastores.
+// The list of datastores, and the current users.
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/random.h>
@@ -7,11 +7,42 @@
 #include "catalog/datastore.h"
 #include "catalog/log.h"
 
+static void free_catalog(void *context) {
+    Catalog *catalog = context;
+    users_release(catalog->users);
+    for (const ProtectedFile *file = catalog->protected_files, *next; file; file = next) {
+        next = file->next;
+        free((void *)file);
+    }
+}
+
 bool catalog_create(Arena *arena, Catalog **out, Error *err) {
-    *out = arena_alloc(arena, sizeof **out, err);
-    TRY(*out);
-    (*out)->arena = arena;
-    return true;
+    Catalog *catalog = *out = arena_alloc(arena, sizeof *catalog, err);
+    TRY(catalog);
+    *catalog = (Catalog){.arena = arena, .lock = PTHREAD_MUTEX_INITIALIZER};
+    User only = process_user;
+    TRY(users_new((UserList){.items = &only, .count = 1}, arena->account, &catalog->users, err));
+    return arena_defer(arena, free_catalog, catalog, err);
+}
+
+static void release_users(void *users) {
+    users_release(users);
+}
+
+bool catalog_hold_users(Catalog *catalog, Arena *holder, const Users **out, Error *err) {
+    pthread_mutex_lock(&catalog->lock);
+    Users *users = users_hold(catalog->users);
+    pthread_mutex_unlock(&catalog->lock);
+    *out = users;
+    return arena_defer(holder, release_users, users, err);
+}
+
+void catalog_set_users(Catalog *catalog, Users *users) {
+    pthread_mutex_lock(&catalog->lock);
+    Users *before = catalog->users;
+    catalog->users = users;
+    pthread_mutex_unlock(&catalog->lock);
+    users_release(before);
 }
 
 void catalog_set_type_reader(Catalog *catalog, TypeReader *read_type) {

@@ -7,6 +7,7 @@
 
 #include "catalog/formats.h"
 #include "catalog/temp.h"
+#include "catalog/users.h"
 
 typedef struct Catalog Catalog;
 
@@ -37,12 +38,22 @@ typedef struct NamedLog {
 NamedLog catalog_log_at(const Catalog *catalog, uint32_t index);
 NamedLog catalog_default_log(const Catalog *catalog);
 
-// Keeps a file, such as the configuration, from every connection with FILE_ACCESS_CONFINED.
+// The users as they are now, for as long as `holder` lasts. At first there is only process_user.
+MUST_USE bool catalog_hold_users(Catalog *catalog, Arena *holder, const Users **out, Error *err);
+
+// Takes over the caller's hold. Any thread may call it.
+void catalog_set_users(Catalog *catalog, Users *users);
+
+// Keeps a file, such as the configuration, from every connection with FILE_ACCESS_CONFINED. Any
+// thread may call it.
 MUST_USE bool catalog_protect_file(Catalog *catalog, const char *path, Error *err);
+
+// Opens one more folder to those connections.
+MUST_USE bool catalog_allow_root(Catalog *catalog, const char *folder, Error *err);
 
 // Which files a connection's SQL may name.
 typedef enum FileAccess {
-    FILE_ACCESS_CONFINED,     // Those under the working directory or a datastore: network clients.
+    FILE_ACCESS_CONFINED,     // Those under the allowed roots, and only for an administrator.
     FILE_ACCESS_UNRESTRICTED, // Whatever the process can read: the command line and the library.
 } FileAccess;
 
@@ -64,12 +75,20 @@ typedef struct CatalogSession {
     const char *user, *search_path;
     struct Transactions *transactions;
 
+    const Users *users;
+    const User *role;            // Whose privileges count. NULL checks none.
+    struct Transactions *newest; // For reading privileges, where `transactions` may be out of date.
+
     struct Inventory *inventory;
     OpenedFiles *opened_files; // May be NULL.
     const TempSchema *temp;
     struct NamedRelations *named;     // Gathers those that the statement itself names.
     const struct OpenView *open_view; // The innermost view whose query is being bound, or NULL.
 } CatalogSession;
+
+static inline bool session_is_admin(const CatalogSession *session) {
+    return !session->role || session->role->is_admin;
+}
 
 // Opens the rows of what catalog_find_relation finds, which must not be a view.
 MUST_USE bool catalog_open_table(const CatalogSession *session, const AstNameList *name,

@@ -1,6 +1,8 @@
 // The inside of a catalog, for the files of this folder.
 #pragma once
 
+#include <pthread.h>
+
 #include "catalog/catalog.h"
 #include "io/glob.h"
 
@@ -16,11 +18,19 @@ typedef struct RegisteredTable {
     void *context;
 } RegisteredTable;
 
+typedef struct ProtectedFile {
+    const struct ProtectedFile *next;
+    char path[]; // Absolute.
+} ProtectedFile;
+
 struct Catalog {
     Arena *arena;
     ARRAY(Datastore) datastores;
     uint32_t default_index;
-    PathList protected_files; // Absolute.
+    PathList allowed_roots; // Absolute.
+    pthread_mutex_t lock;   // For changing the next two.
+    Users *users;
+    _Atomic(const ProtectedFile *) protected_files;
     ARRAY(RegisteredTable) system_tables;
     TypeReader *read_type;
 };

@@ -77,9 +77,8 @@ bool catalog_admit_output(const CatalogSession *session, const char *location, A
 bool catalog_admit_partitions(const CatalogSession *session, const char *folder, Arena *arena,
                               Error *err) {
     if (session->file_access == FILE_ACCESS_UNRESTRICTED) return true;
-    const PathList *secrets = &session->catalog->protected_files;
-    for (uint32_t i = 0; i < secrets->count; i++) {
-        const char *names[] = {secrets->items[i], NULL}; // It may be a link, and so have two.
+    for (const ProtectedFile *kept = session->catalog->protected_files; kept; kept = kept->next) {
+        const char *names[] = {kept->path, NULL}; // It may be a link, and so have two.
         TRY(path_resolve(names[0], arena, &names[1], err));
         for (size_t n = 0; n < COUNT_OF(names); n++)
             if (names[n] && path_is_within(names[n], folder) &&

@@ -20,6 +20,7 @@ typedef struct Member {
 static const Member number_members[] = {
     {"id", offsetof(StoredObject, id)},
     {"schema", offsetof(StoredObject, schema_id)},
+    {"owner", offsetof(StoredObject, owner_id)},
     {"metadata-number", offsetof(StoredObject, metadata_number)},
     {"defined-at", offsetof(StoredObject, defined_at)},
     {"written-at", offsetof(StoredObject, written_at)},
@@ -54,6 +55,25 @@ static Opening opening_for(const char *body, size_t length) {
 
 // ---- Writing
 
+static void write_grants(Grants grants, Buffer *out) {
+    buffer_append_text(out, ",\"grants\":[");
+    for (uint32_t i = 0; i < grants.count; i++) {
+        const Grant *grant = &grants.items[i];
+        document_separate(out);
+        buffer_format(out, "{\"to\":%" PRId64 ",\"privileges\":\"", grant->grantee);
+        privileges_write(grant->privileges, out);
+        buffer_append_char(out, '"');
+        if (grant->maker) buffer_format(out, ",\"maker\":%" PRId64, grant->maker);
+        if (grant->files) {
+            buffer_append_text(out, ",\"files\":");
+            document_quote(grant->files, out);
+        }
+        buffer_append_char(out, '}');
+    }
+    buffer_append_char(out, ']');
+}
+
+// Everybody may use the first schema unless its entry says otherwise, so an empty list counts.
 static void write_object(const StoredObject *object, Buffer *out) {
     const char *fields = (const char *)object;
     document_separate(out);
@@ -68,6 +88,8 @@ static void write_object(const StoredObject *object, Buffer *out) {
         int64_t number = *(const int64_t *)(fields + number_members[i].offset);
         if (number != 0) buffer_format(out, ",\"%s\":%" PRId64, number_members[i].key, number);
     }
+    if (object->grants.count > 0 || object->id == FIRST_SCHEMA_ID)
+        write_grants(object->grants, out);
     buffer_append_char(out, '}');
 }
 
@@ -104,6 +126,25 @@ static bool is_complete(const StoredObject *object) {
             is_beneath(object->metadata, object->folder) && object->metadata_number > 0);
 }
 
+static bool read_grants(const Document *document, const Node *node, StoredObject *object) {
+    if (object->id == FIRST_SCHEMA_ID && !node_member(node, "grants"))
+        object->grants = snapshot_initial()->objects.items[0]->grants;
+    const Node *list;
+    TRY(document_array(document, node, "grants", OPTIONAL, &list));
+    for (uint32_t i = 0; i < list->count; i++) {
+        const Node *item = &list->items[i];
+        Grant grant = {0};
+        const char *letters;
+        TRY(document_long(document, item, "to", REQUIRED, &grant.grantee));
+        TRY(document_text(document, item, "privileges", REQUIRED, &letters));
+        TRY(document_long(document, item, "maker", OPTIONAL, &grant.maker));
+        TRY(document_text(document, item, "files", OPTIONAL, &grant.files));
+        grant.privileges = privileges_read(letters);
+        TRY(ARRAY_PUSH(document->arena, &object->grants, grant, document->err));
+    }
+    return true;
+}
+
 static bool read_object(const Document *document, const Node *node, StoredObject *object) {
     while (!node_is_text(node_member(node, "kind"), object_kind_name(object->kind)))
         if (object->kind++ == OBJECT_VIEW) return DAMAGE(document->err, "a kind is unknown");
@@ -114,6 +155,7 @@ static bool read_object(const Document *document, const Node *node, StoredObject
     for (size_t i = 0; i < COUNT_OF(number_members); i++)
         TRY(document_long(document, node, number_members[i].key, OPTIONAL,
                           (int64_t *)(fields + number_members[i].offset)));
+    TRY(read_grants(document, node, object));
     return is_complete(object) ||
            DAMAGE(document->err, "a %s is not valid", object_kind_name(object->kind));
 }

@@ -4,7 +4,7 @@
 #include "base/spelling.h"
 #include "catalog/datastore.h"
 #include "catalog/inventory.h"
-#include "catalog/relation.h"
+#include "catalog/privileges.h"
 #include "catalog/system.h"
 
 enum { NAME_MAX_PARTS = 3 };
@@ -232,13 +232,19 @@ bool catalog_name_relation(const CatalogSession *session, const AstNameList *nam
     return (session->open_view ? find_used : find_by_name)(session, name, arena, out, err);
 }
 
-bool catalog_find_relation(const CatalogSession *session, const AstNameList *name, Arena *arena,
-                           CatalogRelation *out, Error *err) {
+bool catalog_use_relation(const CatalogSession *session, const AstNameList *name, Privileges needed,
+                          Arena *arena, CatalogRelation *out, Error *err) {
     TRY(catalog_name_relation(session, name, arena, out, err));
+    TRY(relation_check_privileges(session, out, needed, err));
     const ListedObjects *objects; // A scan may ask for them from any thread.
     if (out->kind == RELATION_SYSTEM && schema_name_is_postgres(out->schema.name))
         TRY(inventory_list(session, &objects, err));
     return relation_load(session, out, arena, err);
+}
+
+bool catalog_find_relation(const CatalogSession *session, const AstNameList *name, Arena *arena,
+                           CatalogRelation *out, Error *err) {
+    return catalog_use_relation(session, name, PRIVILEGE_SELECT, arena, out, err);
 }
 
 bool catalog_open_table(const CatalogSession *session, const AstNameList *name, Arena *arena,

@@ -3,7 +3,7 @@
 // Ownership: the snapshot or transaction that gave it. Threads: any.
 #pragma once
 
-#include "base/array.h"
+#include "catalog/grants.h"
 
 typedef enum ObjectKind { OBJECT_SCHEMA, OBJECT_TABLE, OBJECT_VIEW } ObjectKind;
 
@@ -18,6 +18,8 @@ typedef struct StoredObject {
     const char *comment;    // NULL if none. A table's is in its definition instead.
     const char *text;       // A view's definition, in whatever form its maker chose.
     const char *statistics; // What ANALYZE found in a table, likewise. May be NULL.
+    int64_t owner_id;       // A user's.
+    Grants grants;
 
     // Where a table lies, relative to the datastore.
     const char *folder;

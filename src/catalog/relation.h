@@ -37,11 +37,17 @@ typedef ARRAY(CatalogRelation) CatalogRelations;
 
 // Finds and loads `name`, `schema.name`, `datastore.name` or `datastore.schema.name`. A bare name
 // is sought along catalog_lookup_path. Within a view it means
-// what it did when the view was made. Fails with 42P01, at the name's position, if there is none.
+// what it did when the view was made. Fails with 42P01, at the name's position, if there is none,
+// and with 42501 unless the session's role holds what is `needed`.
+MUST_USE bool catalog_use_relation(const CatalogSession *session, const AstNameList *name,
+                                   Privileges needed, Arena *arena, CatalogRelation *out,
+                                   Error *err);
+
+// The same, for reading.
 MUST_USE bool catalog_find_relation(const CatalogSession *session, const AstNameList *name,
                                     Arena *arena, CatalogRelation *out, Error *err);
 
-// The same, without loading it.
+// Only finds it, which needs no privilege.
 MUST_USE bool catalog_name_relation(const CatalogSession *session, const AstNameList *name,
                                     Arena *arena, CatalogRelation *out, Error *err);
 

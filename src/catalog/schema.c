@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "catalog/datastore.h"
+#include "catalog/privileges.h"
 #include "catalog/system.h"
 #include "sql/parser.h"
 
@@ -158,7 +159,10 @@ static bool add_path_entry(const CatalogSession *session, const char *entry, Are
         name.items[0] = name_quoted(session->user);
     CatalogSchema schema;
     TRY(catalog_find_schema(session, &name, &schema, err));
-    return !schema.name || ARRAY_PUSH(arena, out, schema, err);
+    Privileges held = PRIVILEGE_USAGE;
+    if (schema.name && !session_is_admin(session))
+        TRY(schema_privileges(session, session->role, &schema, &held, err));
+    return !schema.name || !(held & PRIVILEGE_USAGE) || ARRAY_PUSH(arena, out, schema, err);
 }
 
 bool catalog_search_path(const CatalogSession *session, Arena *arena, CatalogSchemas *out,

@@ -52,7 +52,7 @@ MUST_USE bool catalog_find_schema(const CatalogSession *session, const AstNameLi
 MUST_USE bool catalog_find_datastore(const CatalogSession *session, const AstName *name,
                                      CatalogSchema *out, Error *err);
 
-// Those on the search path that exist.
+// Those on the search path that exist, and that the session's role may use.
 MUST_USE bool catalog_search_path(const CatalogSession *session, Arena *arena, CatalogSchemas *out,
                                   Error *err);
 

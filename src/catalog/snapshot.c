@@ -1,7 +1,10 @@
 #include "catalog/snapshot.h"
 
+#include "catalog/users.h"
+
+static Grant first_grants[] = {{.grantee = PUBLIC_ID, .privileges = PRIVILEGE_USAGE}};
 static const StoredObject first_schema = {
-    .id = FIRST_SCHEMA_ID, .kind = OBJECT_SCHEMA, .name = "public"};
+    .id = FIRST_SCHEMA_ID, .kind = OBJECT_SCHEMA, .name = "public", .grants = {first_grants, 1, 1}};
 static const StoredObject *initial_objects[] = {&first_schema};
 static Snapshot initial = {.objects = {initial_objects, 1, 1}};
 

@@ -136,6 +136,9 @@ static bool define(Transaction *transaction, StoredObject *object, const StoredO
     TRY(object->name = arena_text(&transaction->arena, given->name, strlen(given->name), err));
     TRY(keep_text(transaction, given->comment, &object->comment, err));
     TRY(keep_text(transaction, given->text, &object->text, err));
+    object->owner_id = given->owner_id;
+    object->grants = given->grants;
+    TRY(grants_keep(&object->grants, &transaction->arena, err));
     if (!definition) return true;
     TableChange *step;
     LakeDefinition *kept = arena_alloc(&transaction->arena, sizeof *kept, err);

@@ -51,8 +51,8 @@ MUST_USE bool stored_table_files(const StoredTable *table, Arena *arena, DataFil
 
 // ---- Changing. A transaction changes only one datastore, and fails with 0A000 on a second.
 
-// Takes `kind`, `schema_id`, `name`, `comment` and `text` from `object`. The name must be free.
-// `definition` is complete for a table, and otherwise NULL.
+// Takes `kind`, `schema_id`, `name`, `comment`, `text`, `owner_id` and `grants` from `object`. The
+// name must be free. `definition` is complete for a table, and otherwise NULL.
 MUST_USE bool transaction_create(Transaction *transaction, const StoredObject *object,
                                  const LakeDefinition *definition, const StoredObject **out,
                                  Error *err);

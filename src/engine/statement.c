@@ -344,6 +344,8 @@ bool statement_start(Connection *connection, const AstStatement *ast, bool in_sc
                          .opened_files = connection->opened_files,
                          .named = &statement->named};
     TRY(statement_hold_settings(statement, err) && statement_hold_temp(statement, err));
+    TRY(catalog_hold_users(connection->database->catalog, arena, &statement->catalog.users, err));
+    statement->catalog.role = &process_user;
     TRY(inventory_attach(&statement->catalog, arena, err));
     TRY(statement_offer_cache(statement, err));
     uint64_t timeout_ms = settings_number(&connection->settings, SETTING_STATEMENT_TIMEOUT);

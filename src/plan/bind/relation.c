@@ -1,5 +1,6 @@
 #include "plan/bind/relation.h"
 
+#include "catalog/privileges.h"
 #include "plan/bind/constant.h"
 #include "plan/bind/table_function.h"
 #include "sql/parser.h"
@@ -46,6 +47,7 @@ bool bind_view(Binder *binder, const CatalogRelation *view, Source *source) {
 
     CatalogSession inside = *outside;
     inside.open_view = &open;
+    TRY(view_role(outside, view, &inside.role, binder->err));
     binder->catalog = &inside;
     BoundQuery bound;
     bool is_bound = bind_query(binder, query, NULL, &bound);
