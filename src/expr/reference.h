@@ -4,6 +4,13 @@
 
 #include "base/array.h"
 
+typedef enum ReferenceKind {
+    REFERENCE_FORM,
+    REFERENCE_SCALAR,
+    REFERENCE_AGGREGATE,
+    REFERENCE_WINDOW,
+} ReferenceKind;
+
 typedef struct ReferenceEntry {
     const char *topic, *name;
     const char *aliases; // With spaces between them. May be NULL.
@@ -11,6 +18,8 @@ typedef struct ReferenceEntry {
     const char
         *example; // An expression or a query that starts with SELECT. NULL if it needs a file.
     const char *result; // A line for each row.
+    ReferenceKind kind;
+    unsigned flags; // A scalar function's.
 } ReferenceEntry;
 
 typedef ARRAY(ReferenceEntry) Reference;
