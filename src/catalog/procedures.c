@@ -95,6 +95,7 @@ static bool read_argument(char *text, Arena *arena, Procedure *out, Error *err) 
 static bool read_signature(const char *signature, Arena *arena, Procedure *out, Error *err) {
     char *text = arena_text(arena, signature, strlen(signature), err);
     TRY(text);
+    out->is_ordered_set = strstr(text, "WITHIN GROUP") != NULL;
     char *result = cut(text, "-> ");
     char *element = result ? cut(result, "setof ") : NULL;
     out->returns_set |= element != NULL;

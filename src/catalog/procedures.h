@@ -28,6 +28,7 @@ typedef struct Procedure {
     ARRAY(ProcedureArgument) arguments;
     uint32_t result_type;
     bool is_variadic, returns_set, is_strict, is_volatile;
+    bool is_ordered_set; // It takes WITHIN GROUP, and `arguments` are those before that.
 } Procedure;
 
 typedef ARRAY(Procedure) Procedures;

@@ -53,6 +53,10 @@ Value system_number(uint64_t value);
 Value system_integer(int64_t value);
 Value system_text(const char *value);
 
+// A cell for any list of texts.
+MUST_USE bool system_texts(const char *const *texts, size_t count, Arena *arena, Value *out,
+                           Error *err);
+
 // Copies one cell for each column.
 MUST_USE bool system_rows_add(SystemRows *rows, const Value *cells, Error *err);
 

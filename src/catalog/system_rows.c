@@ -4,6 +4,7 @@
 #include "expr/evaluator.h"
 #include "table/key_filter.h"
 #include "table/memory.h"
+#include "vector/packed.h"
 #include "vector/text_format.h"
 
 #define NO_SLOT UINT32_MAX
@@ -37,6 +38,17 @@ Value system_text(const char *value) {
     Type type = type_of(TYPE_TEXT);
     if (!value) return value_null(type);
     return value_string(type, value, utf8_valid_prefix(value, strlen(value)));
+}
+
+bool system_texts(const char *const *texts, size_t count, Arena *arena, Value *out, Error *err) {
+    ListBuilder list = list_builder_new(type_of(TYPE_TEXT), arena);
+    for (size_t i = 0; i < count; i++) {
+        Value text = system_text(texts[i]);
+        list_builder_add(&list, &text.as);
+    }
+    *out = (Value){0};
+    return type_list(type_of(TYPE_TEXT), arena, &out->type, err) &&
+           list_builder_finish(&list, arena, &out->as.string, err);
 }
 
 bool system_cell_convert(Value cell, Type type, Arena *arena, Value *out, Error *err) {

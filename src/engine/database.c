@@ -5,6 +5,7 @@
 #include "base/counters.h"
 #include "base/machine.h"
 #include "catalog/log.h"
+#include "catalog/pg/register.h"
 #include "catalog/system_relations.h"
 #include "engine/memory_blocks.h"
 #include "plan/bind/type_name.h"
@@ -25,6 +26,7 @@ static size_t budget_bytes(const DatabaseOptions *options) {
 static bool create_catalog(Database *database, const DatabaseOptions *options, Error *err) {
     TRY(catalog_create(&database->arena, &database->catalog, err));
     catalog_set_type_reader(database->catalog, bind_type_text);
+    TRY(catalog_add_postgres_tables(database->catalog, err));
     TRY(catalog_add_system_relations(database->catalog, err));
     TRY(catalog_add_system_table(database->catalog, &memory_blocks_table, database, err));
     for (uint32_t i = 0; i < options->datastore_count; i++) {

@@ -89,3 +89,7 @@ static int compare(const void *key, const void *item) {
 const ZoneAbbreviation *zone_abbreviation_find(TextCursor word) {
     return bsearch(&word, abbreviations, COUNT_OF(abbreviations), sizeof *abbreviations, compare);
 }
+
+const ZoneAbbreviation *zone_abbreviation_at(size_t index) {
+    return index < COUNT_OF(abbreviations) ? &abbreviations[index] : NULL;
+}

@@ -11,3 +11,6 @@ typedef struct ZoneAbbreviation {
 
 // Takes any case. NULL if there is none.
 const ZoneAbbreviation *zone_abbreviation_find(TextCursor word);
+
+// In alphabetical order. NULL after the last.
+const ZoneAbbreviation *zone_abbreviation_at(size_t index);

@@ -45,10 +45,14 @@ static bool list_folder(Node *folder, const char *path) {
     return ok;
 }
 
+const char *zone_database_folder(void) {
+    const char *folder = getenv("TZDIR");
+    return folder && *folder ? folder : "/usr/share/zoneinfo";
+}
+
 bool zone_file_find(const char *name, ZoneFile *out) {
     static Node top;
-    const char *root = getenv("TZDIR");
-    if (!root || !*root) root = "/usr/share/zoneinfo";
+    const char *root = zone_database_folder();
     size_t used = strlen(root);
     TRY(used + 1 + ZONE_NAME_MAX_BYTES < PATH_MAX);
     memcpy(out->path, root, used + 1);

@@ -11,5 +11,7 @@ typedef struct ZoneFile {
     const char *name; // The end of `path`: the zone's name in its proper case.
 } ZoneFile;
 
+const char *zone_database_folder(void);
+
 // `name` may be in any case, and has at most ZONE_NAME_MAX_BYTES.
 MUST_USE bool zone_file_find(const char *name, ZoneFile *out);
