@@ -79,6 +79,7 @@ typedef struct CatalogSession {
     const User *role;            // Whose privileges count. NULL checks none.
     struct Transactions *newest; // For reading privileges, where `transactions` may be out of date.
 
+    const struct Connection *connection; // For the system tables that show its state.
     struct Inventory *inventory;
     OpenedFiles *opened_files; // May be NULL.
     const TempSchema *temp;

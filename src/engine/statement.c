@@ -342,6 +342,7 @@ bool statement_start(Connection *connection, const AstStatement *ast, bool in_sc
                          .user = connection->options.user,
                          .search_path = settings_text(&connection->settings, SETTING_SEARCH_PATH),
                          .opened_files = connection->opened_files,
+                         .connection = connection,
                          .named = &statement->named};
     TRY(statement_hold_settings(statement, err) && statement_hold_temp(statement, err));
     TRY(catalog_hold_users(connection->database->catalog, arena, &statement->catalog.users, err));

@@ -32,7 +32,9 @@ static bool list_scalars(Arena *arena, Reference *out, Error *err) {
                                 .signature = row->signature,
                                 .doc = doc,
                                 .example = row->example,
-                                .result = row->result, .kind = REFERENCE_SCALAR, .flags = row->flags};
+                                .result = row->result,
+                                .kind = REFERENCE_SCALAR,
+                                .flags = row->flags};
         TRY(ARRAY_PUSH(arena, out, entry, err));
     }
     for (uint32_t i = 0; i < out->count; i++)
@@ -46,12 +48,12 @@ bool reference_list(Arena *arena, Reference *out, Error *err) {
     for (const AggregateFunction *const *table = aggregate_tables; *table; table++) {
         for (const AggregateFunction *row = *table; row->name; row++) {
             ReferenceEntry entry = {"Aggregates", row->name,    row->aliases, row->signature,
-                                    row->doc,     row->example, row->result, REFERENCE_AGGREGATE};
+                                    row->doc,     row->example, row->result,  REFERENCE_AGGREGATE};
             TRY(ARRAY_PUSH(arena, out, entry, err));
         }
     }
     for (const WindowFunction *row = window_functions; row->name; row++) {
-        ReferenceEntry entry = {"Window functions", row->name,    NULL,       row->signature,
+        ReferenceEntry entry = {"Window functions", row->name,    NULL,        row->signature,
                                 row->doc,           row->example, row->result, REFERENCE_WINDOW};
         TRY(ARRAY_PUSH(arena, out, entry, err));
     }

@@ -13,7 +13,8 @@ static int32_t interval_modifier(const AstType *declared) {
     for (AstIntervalField field = declared->first_field; field <= declared->last_field; field++)
         fields |= masks[field];
     bool has_digits = declared->modifier_count > 0;
-    return fields << 16 | (has_digits ? MIN(declared->modifiers[0], MAX_SECOND_DIGITS) : ALL_DIGITS);
+    return fields << 16 |
+           (has_digits ? MIN(declared->modifiers[0], MAX_SECOND_DIGITS) : ALL_DIGITS);
 }
 
 PgType listed_column_type(const ListedColumn *column) {
@@ -32,17 +33,15 @@ PgType listed_column_type(const ListedColumn *column) {
 static bool add_attribute(const Walk *walk, const ListedColumn *column, uint32_t number) {
     PgType type = listed_column_type(column);
     TypeFacts facts = type_facts(type.oid);
-    return ADD_ROW(walk, {"attname", system_text(column->name)},
-                   {"atttypid", system_number(type.oid)}, {"attlen", system_integer(type.length)},
-                   {"attnum", system_number(number)},
-                   {"attndims", system_number(facts.is_array ? type_list_depth(column->type) : 0)},
-                   {"atttypmod", system_integer(type.modifier)},
-                   {"attbyval", value_bool(facts.is_by_value)},
-                   {"attalign", letter_cell(&facts.alignment)},
-                   {"attstorage", letter_cell(&facts.storage)},
-                   {"attnotnull", value_bool(column->is_required)},
-                   {"atthasdef", value_bool(column->default_text != NULL)},
-                   {"attcollation", system_number(facts.entry->collation)});
+    return ADD_ROW(
+        walk, {"attname", system_text(column->name)}, {"atttypid", system_number(type.oid)},
+        {"attlen", system_integer(type.length)}, {"attnum", system_number(number)},
+        {"attndims", system_number(facts.is_array ? type_list_depth(column->type) : 0)},
+        {"atttypmod", system_integer(type.modifier)}, {"attbyval", value_bool(facts.is_by_value)},
+        {"attalign", letter_cell(&facts.alignment)}, {"attstorage", letter_cell(&facts.storage)},
+        {"attnotnull", value_bool(column->is_required)},
+        {"atthasdef", value_bool(column->default_text != NULL)},
+        {"attcollation", system_number(facts.entry->collation)});
 }
 
 // A column's number is a smallint, so those of a wider file are left out.
@@ -91,7 +90,8 @@ static bool add_relation_comments(const Walk *walk, const ListedRelation *relati
     TRY(walk_describe(walk, relation, &details));
     TRY(add_comment(walk, OID_PG_CLASS, relation->oid, 0, details->comment));
     for (uint32_t i = 0; i < numbered_columns(details); i++)
-        TRY(add_comment(walk, OID_PG_CLASS, relation->oid, i + 1, details->columns.items[i].comment));
+        TRY(add_comment(walk, OID_PG_CLASS, relation->oid, i + 1,
+                        details->columns.items[i].comment));
     return true;
 }
 
@@ -110,11 +110,9 @@ const PgTable pg_column_tables[] = {
      "attinhcount int4 = 0, attcollation oid, attacl aclitem[], attoptions text[], "
      "attfdwoptions text[], attmissingval anyarray",
      .add_relation = add_attributes, .key.oid = "attrelid", .is_costly = true},
-    {"pg_attrdef", OID_PG_ATTRDEF,
-     "oid oid, adrelid oid, adnum int2, adbin pg_node_tree",
+    {"pg_attrdef", OID_PG_ATTRDEF, "oid oid, adrelid oid, adnum int2, adbin pg_node_tree",
      .add_relation = add_defaults, .key.oid = "adrelid"},
-    {"pg_description", 2609,
-     "objoid oid, classoid oid, objsubid int4, description text",
+    {"pg_description", 2609, "objoid oid, classoid oid, objsubid int4, description text",
      .add_schema = add_schema_comment, .add_relation = add_relation_comments,
      .add_procedure = add_procedure_comment, .key.oid = "objoid"},
     {0},

@@ -73,23 +73,25 @@ const PgTable pg_database_tables[] = {
      "deadlocks int8, checksum_failures int8, checksum_last_failure timestamptz, "
      "blk_read_time float8, blk_write_time float8, session_time float8, active_time float8, "
      "idle_in_transaction_time float8, sessions int8, sessions_abandoned int8, "
-     "sessions_fatal int8, sessions_killed int8, stats_reset timestamptz", .add_rows = add_database_statistics},
+     "sessions_fatal int8, sessions_killed int8, stats_reset timestamptz",
+     .add_rows = add_database_statistics},
     {"pg_tablespace", 1213,
      "oid oid = 1663, spcname name = pg_default, spcowner oid, spcacl aclitem[], "
-     "spcoptions text[]", .add_rows = add_tablespace},
-    {"pg_am", 2601,
-     "oid oid, amname name, amhandler regproc = -, amtype \"char\"", .add_rows = add_access_methods},
+     "spcoptions text[]",
+     .add_rows = add_tablespace},
+    {"pg_am", 2601, "oid oid, amname name, amhandler regproc = -, amtype \"char\"",
+     .add_rows = add_access_methods},
     {"pg_collation", 3456,
      "oid oid, collname name, collnamespace oid = 11, collowner oid, collprovider \"char\", "
      "collisdeterministic bool = t, collencoding int4 = -1, collcollate text, collctype text, "
      "colliculocale text, collversion text",
      .add_rows = add_collations},
-    {"collations", 0,
-     QUALIFIED("collation") ", pad_attribute varchar", .add_rows = add_standard_collations},
+    {"collations", 0, QUALIFIED("collation") ", pad_attribute varchar",
+     .add_rows = add_standard_collations},
     {"character_sets", 0,
-     QUALIFIED("character_set") ", character_repertoire name = UCS, form_of_use name = UTF8, "
-     QUALIFIED("default_collate"), .add_rows = add_character_set},
-    {"information_schema_catalog_name", 0,
-     "catalog_name name", .add_rows = add_catalog_name},
+     QUALIFIED("character_set") ", character_repertoire name = UCS, form_of_use name = "
+                                "UTF8, " QUALIFIED("default_collate"),
+     .add_rows = add_character_set},
+    {"information_schema_catalog_name", 0, "catalog_name name", .add_rows = add_catalog_name},
     {0},
 };

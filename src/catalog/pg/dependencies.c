@@ -36,7 +36,8 @@ static bool add_dependency(const Walk *walk, uint32_t catalog, uint32_t oid,
 }
 
 static bool add_use(const Walk *walk, const ListedRelation *view, const ListedRelation *used) {
-    return add_dependency(walk, OID_PG_REWRITE, part_oid(view->oid, 0), OID_PG_CLASS, used->oid, "n");
+    return add_dependency(walk, OID_PG_REWRITE, part_oid(view->oid, 0), OID_PG_CLASS, used->oid,
+                          "n");
 }
 
 static bool add_dependencies(const Walk *walk, const ListedRelation *relation) {
@@ -73,14 +74,15 @@ static bool add_table_usages(const Walk *walk, const ListedRelation *relation) {
 const PgTable pg_dependency_tables[] = {
     {"pg_depend", 2608,
      "classid oid, objid oid, objsubid int4 = 0, refclassid oid, refobjid oid, "
-     "refobjsubid int4 = 0, deptype \"char\"", .add_relation = add_dependencies},
+     "refobjsubid int4 = 0, deptype \"char\"",
+     .add_relation = add_dependencies},
     {"pg_rewrite", OID_PG_REWRITE,
      "oid oid, rulename name = _RETURN, ev_class oid, ev_type \"char\" = 1, "
      "ev_enabled \"char\" = O, is_instead bool = t, ev_qual pg_node_tree = <>, "
      "ev_action pg_node_tree",
      .add_relation = add_rule, .key.oid = "ev_class"},
-    {"view_table_usage", 0,
-     QUALIFIED("view") ", " QUALIFIED("table"), .add_relation = add_table_usages,
+    {"view_table_usage", 0, QUALIFIED("view") ", " QUALIFIED("table"),
+     .add_relation = add_table_usages,
      .key = {.database = "view_catalog", .schema = "view_schema", .name = "view_name"}},
     {0},
 };

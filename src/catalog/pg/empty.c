@@ -3,12 +3,12 @@
 #include "catalog/pg/tables.h"
 
 static const char index_statistics_layout[] =
-     "relid oid, indexrelid oid, schemaname name, relname name, indexrelname name, "
-     "idx_scan int8, idx_tup_read int8, idx_tup_fetch int8";
+    "relid oid, indexrelid oid, schemaname name, relname name, indexrelname name, "
+    "idx_scan int8, idx_tup_read int8, idx_tup_fetch int8";
 
 static const char index_io_layout[] =
-     "relid oid, indexrelid oid, schemaname name, relname name, indexrelname name, "
-     "idx_blks_read int8, idx_blks_hit int8";
+    "relid oid, indexrelid oid, schemaname name, relname name, indexrelname name, "
+    "idx_blks_read int8, idx_blks_hit int8";
 
 const PgTable pg_empty_tables[] = {
     // Indexes and constraints
@@ -30,8 +30,7 @@ const PgTable pg_empty_tables[] = {
     {"pg_opclass", 2616,
      "oid oid, opcmethod oid, opcname name, opcnamespace oid, opcowner oid, opcfamily oid, "
      "opcintype oid, opcdefault bool, opckeytype oid"},
-    {"pg_opfamily", 2753,
-     "oid oid, opfmethod oid, opfname name, opfnamespace oid, opfowner oid"},
+    {"pg_opfamily", 2753, "oid oid, opfmethod oid, opfname name, opfnamespace oid, opfowner oid"},
     {"pg_amop", 2602,
      "oid oid, amopfamily oid, amoplefttype oid, amoprighttype oid, amopstrategy int2, "
      "amoppurpose \"char\", amopopr oid, amopmethod oid, amopsortfamily oid"},
@@ -44,8 +43,7 @@ const PgTable pg_empty_tables[] = {
     {"pg_statio_user_indexes", 0, index_io_layout},
 
     // Other kinds of relations and types
-    {"pg_inherits", 2611,
-     "inhrelid oid, inhparent oid, inhseqno int4, inhdetachpending bool"},
+    {"pg_inherits", 2611, "inhrelid oid, inhparent oid, inhseqno int4, inhdetachpending bool"},
     {"pg_partitioned_table", 3350,
      "partrelid oid, partstrat \"char\", partnatts int2, partdefid oid, partattrs int2vector, "
      "partclass oidvector, partcollation oidvector, partexprs pg_node_tree"},
@@ -59,15 +57,12 @@ const PgTable pg_empty_tables[] = {
      "schemaname name, sequencename name, sequenceowner name, data_type regtype, "
      "start_value int8, min_value int8, max_value int8, increment_by int8, cycle bool, "
      "cache_size int8, last_value int8"},
-    {"pg_enum", 3501,
-     "oid oid, enumtypid oid, enumsortorder float4, enumlabel name"},
+    {"pg_enum", 3501, "oid oid, enumtypid oid, enumsortorder float4, enumlabel name"},
     {"pg_range", 3541,
      "rngtypid oid, rngsubtype oid, rngmultitypid oid, rngcollation oid, rngsubopc oid, "
      "rngcanonical regproc, rngsubdiff regproc"},
-    {"pg_largeobject", 2613,
-     "loid oid, pageno int4, data bytea"},
-    {"pg_largeobject_metadata", 2995,
-     "oid oid, lomowner oid, lomacl aclitem[]"},
+    {"pg_largeobject", 2613, "loid oid, pageno int4, data bytea"},
+    {"pg_largeobject_metadata", 2995, "oid oid, lomowner oid, lomacl aclitem[]"},
 
     // Triggers, rules and policies
     {"pg_trigger", 2620,
@@ -78,8 +73,7 @@ const PgTable pg_empty_tables[] = {
     {"pg_event_trigger", 3466,
      "oid oid, evtname name, evtevent name, evtowner oid, evtfoid oid, evtenabled \"char\", "
      "evttags text[]"},
-    {"pg_rules", 0,
-     "schemaname name, tablename name, rulename name, definition text"},
+    {"pg_rules", 0, "schemaname name, tablename name, rulename name, definition text"},
     {"pg_policy", 3256,
      "oid oid, polname name, polrelid oid, polcmd \"char\", polpermissive bool, polroles oid[], "
      "polqual pg_node_tree, polwithcheck pg_node_tree"},
@@ -102,10 +96,8 @@ const PgTable pg_empty_tables[] = {
     {"pg_foreign_server", 1417,
      "oid oid, srvname name, srvowner oid, srvfdw oid, srvtype text, srvversion text, "
      "srvacl aclitem[], srvoptions text[]"},
-    {"pg_foreign_table", 3118,
-     "ftrelid oid, ftserver oid, ftoptions text[]"},
-    {"pg_user_mapping", 1418,
-     "oid oid, umuser oid, umserver oid, umoptions text[]"},
+    {"pg_foreign_table", 3118, "ftrelid oid, ftserver oid, ftoptions text[]"},
+    {"pg_user_mapping", 1418, "oid oid, umuser oid, umserver oid, umoptions text[]"},
     {"pg_user_mappings", 0,
      "umid oid, srvid oid, srvname name, umuser oid, usename name, umoptions text[]"},
     {"pg_conversion", 2607,
@@ -113,10 +105,8 @@ const PgTable pg_empty_tables[] = {
      "contoencoding int4, conproc regproc, condefault bool"},
     {"pg_transform", 3576,
      "oid oid, trftype oid, trflang oid, trffromsql regproc, trftosql regproc"},
-    {"pg_ts_config", 3602,
-     "oid oid, cfgname name, cfgnamespace oid, cfgowner oid, cfgparser oid"},
-    {"pg_ts_config_map", 3603,
-     "mapcfg oid, maptokentype int4, mapseqno int4, mapdict oid"},
+    {"pg_ts_config", 3602, "oid oid, cfgname name, cfgnamespace oid, cfgowner oid, cfgparser oid"},
+    {"pg_ts_config_map", 3603, "mapcfg oid, maptokentype int4, mapseqno int4, mapdict oid"},
     {"pg_ts_dict", 3600,
      "oid oid, dictname name, dictnamespace oid, dictowner oid, dicttemplate oid, "
      "dictinitoption text"},
@@ -127,26 +117,21 @@ const PgTable pg_empty_tables[] = {
      "oid oid, tmplname name, tmplnamespace oid, tmplinit regproc, tmpllexize regproc"},
 
     // Labels, and what hangs on shared objects
-    {"pg_shdescription", 2396,
-     "objoid oid, classoid oid, description text"},
+    {"pg_shdescription", 2396, "objoid oid, classoid oid, description text"},
     {"pg_shdepend", 1214,
      "dbid oid, classid oid, objid oid, objsubid int4, refclassid oid, refobjid oid, "
      "deptype \"char\""},
-    {"pg_seclabel", 3596,
-     "objoid oid, classoid oid, objsubid int4, provider text, label text"},
-    {"pg_shseclabel", 3592,
-     "objoid oid, classoid oid, provider text, label text"},
+    {"pg_seclabel", 3596, "objoid oid, classoid oid, objsubid int4, provider text, label text"},
+    {"pg_shseclabel", 3592, "objoid oid, classoid oid, provider text, label text"},
     {"pg_seclabels", 0,
      "objoid oid, classoid oid, objsubid int4, objtype text, objnamespace oid, objname text, "
      "provider text, label text"},
-    {"pg_db_role_setting", 2964,
-     "setdatabase oid, setrole oid, setconfig text[]"},
+    {"pg_db_role_setting", 2964, "setdatabase oid, setrole oid, setconfig text[]"},
     {"pg_default_acl", 826,
      "oid oid, defaclrole oid, defaclnamespace oid, defaclobjtype \"char\", defaclacl aclitem[]"},
     {"pg_init_privs", 3394,
      "objoid oid, classoid oid, objsubid int4, privtype \"char\", initprivs aclitem[]"},
-    {"pg_parameter_acl", 6243,
-     "oid oid, parname text, paracl aclitem[]"},
+    {"pg_parameter_acl", 6243, "oid oid, parname text, paracl aclitem[]"},
 
     // Statistics
     {"pg_stats", 0,
@@ -174,8 +159,7 @@ const PgTable pg_empty_tables[] = {
     {"pg_publication", 6104,
      "oid oid, pubname name, pubowner oid, puballtables bool, pubinsert bool, pubupdate bool, "
      "pubdelete bool, pubtruncate bool, pubviaroot bool"},
-    {"pg_publication_namespace", 6237,
-     "oid oid, pnpubid oid, pnnspid oid"},
+    {"pg_publication_namespace", 6237, "oid oid, pnpubid oid, pnnspid oid"},
     {"pg_publication_rel", 6106,
      "oid oid, prpubid oid, prrelid oid, prqual pg_node_tree, prattrs int2vector"},
     {"pg_publication_tables", 0,
@@ -184,8 +168,7 @@ const PgTable pg_empty_tables[] = {
      "oid oid, subdbid oid, subskiplsn pg_lsn, subname name, subowner oid, subenabled bool, "
      "subbinary bool, substream bool, subtwophasestate \"char\", subdisableonerr bool, "
      "subconninfo text, subslotname name, subsynccommit text, subpublications text[]"},
-    {"pg_subscription_rel", 6102,
-     "srsubid oid, srrelid oid, srsubstate \"char\", srsublsn pg_lsn"},
+    {"pg_subscription_rel", 6102, "srsubid oid, srrelid oid, srsubstate \"char\", srsublsn pg_lsn"},
     {"pg_replication_slots", 0,
      "slot_name name, plugin name, slot_type text, datoid oid, database name, temporary bool, "
      "active bool, active_pid int4, xmin xid, catalog_xmin xid, restart_lsn pg_lsn, "

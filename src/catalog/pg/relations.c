@@ -80,7 +80,8 @@ static bool add_statistics(const Walk *walk, const ListedRelation *relation) {
     RelationSize size = {0};
     if (system_rows_need(walk->rows, "n_live_tup"))
         TRY(inventory_measure(walk->session, relation, &size, walk->err));
-    return ADD_ROW(walk, {"n_live_tup", size.is_known ? system_number(size.rows) : system_text(NULL)});
+    return ADD_ROW(walk,
+                   {"n_live_tup", size.is_known ? system_number(size.rows) : system_text(NULL)});
 }
 
 static bool add_user_statistics(const Walk *walk, const ListedRelation *relation) {
@@ -100,23 +101,24 @@ static bool add_user_io_statistics(const Walk *walk, const ListedRelation *relat
 }
 
 static const char statistics_layout[] =
-     "relid oid, schemaname name, relname name, seq_scan int8, seq_tup_read int8, "
-     "idx_scan int8, idx_tup_fetch int8, n_tup_ins int8, n_tup_upd int8, n_tup_del int8, "
-     "n_tup_hot_upd int8, n_live_tup int8, n_dead_tup int8 = 0, n_mod_since_analyze int8, "
-     "n_ins_since_vacuum int8, last_vacuum timestamptz, last_autovacuum timestamptz, "
-     "last_analyze timestamptz, last_autoanalyze timestamptz, vacuum_count int8, "
-     "autovacuum_count int8, analyze_count int8, autoanalyze_count int8";
+    "relid oid, schemaname name, relname name, seq_scan int8, seq_tup_read int8, "
+    "idx_scan int8, idx_tup_fetch int8, n_tup_ins int8, n_tup_upd int8, n_tup_del int8, "
+    "n_tup_hot_upd int8, n_live_tup int8, n_dead_tup int8 = 0, n_mod_since_analyze int8, "
+    "n_ins_since_vacuum int8, last_vacuum timestamptz, last_autovacuum timestamptz, "
+    "last_analyze timestamptz, last_autoanalyze timestamptz, vacuum_count int8, "
+    "autovacuum_count int8, analyze_count int8, autoanalyze_count int8";
 
 static const char io_statistics_layout[] =
-     "relid oid, schemaname name, relname name, heap_blks_read int8, heap_blks_hit int8, "
-     "idx_blks_read int8, idx_blks_hit int8, toast_blks_read int8, toast_blks_hit int8, "
-     "tidx_blks_read int8, tidx_blks_hit int8";
+    "relid oid, schemaname name, relname name, heap_blks_read int8, heap_blks_hit int8, "
+    "idx_blks_read int8, idx_blks_hit int8, toast_blks_read int8, toast_blks_hit int8, "
+    "tidx_blks_read int8, tidx_blks_hit int8";
 
-#define STATISTICS_KEY { .oid = "relid", .schema = "schemaname", .name = "relname" }
+#define STATISTICS_KEY                                                                             \
+    { .oid = "relid", .schema = "schemaname", .name = "relname" }
 
 const PgTable pg_relation_tables[] = {
-    {"pg_namespace", OID_PG_NAMESPACE,
-     "oid oid, nspname name, nspowner oid, nspacl aclitem[]", .add_schema = add_namespace},
+    {"pg_namespace", OID_PG_NAMESPACE, "oid oid, nspname name, nspowner oid, nspacl aclitem[]",
+     .add_schema = add_namespace},
     {"pg_class", OID_PG_CLASS,
      "oid oid, relname name, relnamespace oid, reltype oid = 0, reloftype oid = 0, "
      "relowner oid, relam oid, relfilenode oid = 0, reltablespace oid = 0, relpages int4 = 0, "
@@ -127,18 +129,23 @@ const PgTable pg_relation_tables[] = {
      "relispopulated bool = t, relreplident \"char\", relispartition bool = f, "
      "relrewrite oid = 0, relfrozenxid xid = 0, relminmxid xid = 0, relacl aclitem[], "
      "reloptions text[], relpartbound pg_node_tree",
-     .add_relation = add_class, .key = {.oid = "oid", .schema_oid = "relnamespace", .name = "relname"}},
+     .add_relation = add_class,
+     .key = {.oid = "oid", .schema_oid = "relnamespace", .name = "relname"}},
     {"pg_tables", 0,
      "schemaname name, tablename name, tableowner name, tablespace name, hasindexes bool = f, "
      "hasrules bool = f, hastriggers bool = f, rowsecurity bool = f",
      .add_relation = add_table, .key = {.schema = "schemaname", .name = "tablename"}},
-    {"pg_views", 0,
-     "schemaname name, viewname name, viewowner name, definition text",
+    {"pg_views", 0, "schemaname name, viewname name, viewowner name, definition text",
      .add_relation = add_view, .key = {.schema = "schemaname", .name = "viewname"}},
-    {"pg_stat_all_tables", 0, statistics_layout, .add_relation = add_statistics, .key = STATISTICS_KEY},
-    {"pg_stat_user_tables", 0, statistics_layout, .add_relation = add_user_statistics, .key = STATISTICS_KEY},
-    {"pg_stat_sys_tables", 0, statistics_layout, .add_relation = add_system_statistics, .key = STATISTICS_KEY},
-    {"pg_statio_all_tables", 0, io_statistics_layout, .add_relation = add_io_statistics, .key = STATISTICS_KEY},
-    {"pg_statio_user_tables", 0, io_statistics_layout, .add_relation = add_user_io_statistics, .key = STATISTICS_KEY},
+    {"pg_stat_all_tables", 0, statistics_layout, .add_relation = add_statistics,
+     .key = STATISTICS_KEY},
+    {"pg_stat_user_tables", 0, statistics_layout, .add_relation = add_user_statistics,
+     .key = STATISTICS_KEY},
+    {"pg_stat_sys_tables", 0, statistics_layout, .add_relation = add_system_statistics,
+     .key = STATISTICS_KEY},
+    {"pg_statio_all_tables", 0, io_statistics_layout, .add_relation = add_io_statistics,
+     .key = STATISTICS_KEY},
+    {"pg_statio_user_tables", 0, io_statistics_layout, .add_relation = add_user_io_statistics,
+     .key = STATISTICS_KEY},
     {0},
 };

@@ -114,9 +114,9 @@ static bool add_group(const Walk *walk, const User *role) {
             buffer_format(&members, "%s%u", members.length > 1 ? "," : "", user_oid(&all.items[i]));
     buffer_append_char(&members, '}');
     const char *text = buffer_text(&members, walk->err);
-    return text && ADD_ROW(walk, {"groname", system_text(role->name)},
-                           {"grosysid", system_number(user_oid(role))},
-                           {"grolist", system_text(text)});
+    return text &&
+           ADD_ROW(walk, {"groname", system_text(role->name)},
+                   {"grosysid", system_number(user_oid(role))}, {"grolist", system_text(text)});
 }
 
 // ---- information_schema
@@ -147,17 +147,21 @@ typedef struct GrantView {
 
 static bool add_grant(const Walk *walk, GrantView view, const User *owner, const User *grantee,
                       Privileges privileges) {
-    bool is_shown = is_enabled(walk, owner) || (grantee ? is_enabled(walk, grantee) : view.shows_public);
-    if (view.column) privileges &= ~(Privileges)(PRIVILEGE_DELETE | PRIVILEGE_TRUNCATE | PRIVILEGE_TRIGGER);
+    bool is_shown =
+        is_enabled(walk, owner) || (grantee ? is_enabled(walk, grantee) : view.shows_public);
+    if (view.column)
+        privileges &= ~(Privileges)(PRIVILEGE_DELETE | PRIVILEGE_TRUNCATE | PRIVILEGE_TRIGGER);
     for (unsigned bit = 0; is_shown && bit < GRANTABLE_PRIVILEGE_COUNT; bit++) {
         Privileges privilege = 1U << bit;
         if (!(privileges & privilege)) continue;
-        TRY(view.column ? SET_CELLS(walk, {"column_name", system_text(view.column)})
-                        : SET_CELLS(walk, {"with_hierarchy", yes_or_no(privilege == PRIVILEGE_SELECT)}));
-        TRY(ADD_ROW(walk, {"grantor", system_text(owner->name)},
-                    {"grantee", system_text(grantee ? grantee->name : "PUBLIC")},
-                    {"privilege_type", system_text(privilege_name(bit))},
-                    {"is_grantable", yes_or_no(grantee && (grantee == owner || grantee->is_admin))}));
+        TRY(view.column
+                ? SET_CELLS(walk, {"column_name", system_text(view.column)})
+                : SET_CELLS(walk, {"with_hierarchy", yes_or_no(privilege == PRIVILEGE_SELECT)}));
+        TRY(ADD_ROW(
+            walk, {"grantor", system_text(owner->name)},
+            {"grantee", system_text(grantee ? grantee->name : "PUBLIC")},
+            {"privilege_type", system_text(privilege_name(bit))},
+            {"is_grantable", yes_or_no(grantee && (grantee == owner || grantee->is_admin))}));
     }
     return true;
 }
@@ -198,16 +202,16 @@ static bool add_role_column_grants(const Walk *walk, const ListedRelation *relat
 }
 
 static const char login_layout[] =
-     "usename name, usesysid oid, usecreatedb bool = f, usesuper bool, userepl bool = f, "
-     "usebypassrls bool, passwd text = ********, valuntil timestamptz, useconfig text[]";
+    "usename name, usesysid oid, usecreatedb bool = f, usesuper bool, userepl bool = f, "
+    "usebypassrls bool, passwd text = ********, valuntil timestamptz, useconfig text[]";
 
-static const char table_grant_layout[] =
-     "grantor name, grantee name, " QUALIFIED("table") ", privilege_type varchar, "
-     "is_grantable varchar(3), with_hierarchy varchar(3)";
+static const char table_grant_layout[] = "grantor name, grantee name, " QUALIFIED(
+    "table") ", privilege_type varchar, "
+             "is_grantable varchar(3), with_hierarchy varchar(3)";
 
-static const char column_grant_layout[] =
-     "grantor name, grantee name, " QUALIFIED("table") ", column_name name, "
-     "privilege_type varchar, is_grantable varchar(3)";
+static const char column_grant_layout[] = "grantor name, grantee name, " QUALIFIED(
+    "table") ", column_name name, "
+             "privilege_type varchar, is_grantable varchar(3)";
 
 const PgTable pg_role_tables[] = {
     {"pg_roles", 0,
@@ -223,17 +227,19 @@ const PgTable pg_role_tables[] = {
      .add_user = add_role},
     {"pg_user", 0, login_layout, .add_user = add_login},
     {"pg_shadow", 0, login_layout, .add_user = add_login},
-    {"pg_group", 0,
-     "groname name, grosysid oid, grolist oid[]", .add_user = add_group},
-    {"pg_auth_members", 1261,
-     "roleid oid, member oid, grantor oid, admin_option bool = f", .add_user = add_members},
-    {"enabled_roles", 0,
-     "role_name name", .add_user = add_enabled_role},
-    {"applicable_roles", 0,
-     "grantee name, role_name name, is_grantable varchar(3) = NO", .add_user = add_applicable_roles},
-    {"table_privileges", 0, table_grant_layout, .add_relation = add_table_privileges, .key = TABLE_KEY},
-    {"role_table_grants", 0, table_grant_layout, .add_relation = add_role_table_grants, .key = TABLE_KEY},
-    {"column_privileges", 0, column_grant_layout, .add_relation = add_column_privileges, .key = TABLE_KEY, .is_costly = true},
-    {"role_column_grants", 0, column_grant_layout, .add_relation = add_role_column_grants, .key = TABLE_KEY, .is_costly = true},
+    {"pg_group", 0, "groname name, grosysid oid, grolist oid[]", .add_user = add_group},
+    {"pg_auth_members", 1261, "roleid oid, member oid, grantor oid, admin_option bool = f",
+     .add_user = add_members},
+    {"enabled_roles", 0, "role_name name", .add_user = add_enabled_role},
+    {"applicable_roles", 0, "grantee name, role_name name, is_grantable varchar(3) = NO",
+     .add_user = add_applicable_roles},
+    {"table_privileges", 0, table_grant_layout, .add_relation = add_table_privileges,
+     .key = TABLE_KEY},
+    {"role_table_grants", 0, table_grant_layout, .add_relation = add_role_table_grants,
+     .key = TABLE_KEY},
+    {"column_privileges", 0, column_grant_layout, .add_relation = add_column_privileges,
+     .key = TABLE_KEY, .is_costly = true},
+    {"role_column_grants", 0, column_grant_layout, .add_relation = add_role_column_grants,
+     .key = TABLE_KEY, .is_costly = true},
     {0},
 };

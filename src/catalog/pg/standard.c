@@ -54,7 +54,9 @@ static bool set_number_size(const Walk *walk, Type type, int32_t modifier) {
     bool is_decimal = type.id == TYPE_NUMERIC;
     TRY(SET_CELLS(walk, {"numeric_precision_radix", system_number(is_decimal ? 10 : 2)}));
     if (type_is_float(type))
-        return SET_CELLS(walk, {"numeric_precision", system_number(type.id == TYPE_FLOAT32 ? FLT_MANT_DIG : DBL_MANT_DIG)});
+        return SET_CELLS(walk,
+                         {"numeric_precision",
+                          system_number(type.id == TYPE_FLOAT32 ? FLT_MANT_DIG : DBL_MANT_DIG)});
     if (is_decimal && modifier < 0) return true;
     uint64_t precision = is_decimal ? type.precision : CHAR_BIT * type_width(type);
     return SET_CELLS(walk, {"numeric_precision", system_number(precision)},
@@ -67,7 +69,8 @@ static bool set_sizes(const Walk *walk, Type type, int32_t modifier) {
     if (type_is_number(type)) return set_number_size(walk, type, modifier);
     if (type.id == TYPE_DATE) return SET_CELLS(walk, {"datetime_precision", system_number(0)});
     uint32_t digits = MIN((uint16_t)modifier, SECOND_DIGITS); // All ones stand for the most.
-    return !type_has_seconds(type) || SET_CELLS(walk, {"datetime_precision", system_number(digits)});
+    return !type_has_seconds(type) ||
+           SET_CELLS(walk, {"datetime_precision", system_number(digits)});
 }
 
 typedef bool ColumnVisitor(const Walk *walk, const ListedRelation *relation,
@@ -84,7 +87,8 @@ static bool visit_columns(const Walk *walk, const ListedRelation *relation, Colu
     return true;
 }
 
-static bool set_identifier(const Walk *walk, const char *column, const char *prefix, uint32_t number) {
+static bool set_identifier(const Walk *walk, const char *column, const char *prefix,
+                           uint32_t number) {
     if (!system_rows_need(walk->rows, column)) return true;
     const char *text = arena_format(walk->scratch, walk->err, "%s%u", prefix, number);
     return text && SET_CELLS(walk, {column, system_text(text)});
@@ -132,8 +136,8 @@ static bool set_constraint_name(const Walk *walk, const ListedRelation *table, u
                              {"constraint_name", system_text(name)});
 }
 
-static bool add_constraint(const Walk *walk, const ListedRelation *table, const ListedColumn *column,
-                           uint32_t number) {
+static bool add_constraint(const Walk *walk, const ListedRelation *table,
+                           const ListedColumn *column, uint32_t number) {
     return !column->is_required || (set_constraint_name(walk, table, number) &&
                                     ADD_ROW(walk, {"constraint_type", system_text("CHECK")}));
 }
@@ -156,46 +160,93 @@ static bool add_checks(const Walk *walk, const ListedRelation *relation) {
 
 const PgTable standard_tables[] = {
     {"schemata", 0,
-     "catalog_name name, schema_name name, schema_owner name, "
-     QUALIFIED("default_character_set") ", sql_path varchar", .add_schema = add_schema},
+     "catalog_name name, schema_name name, schema_owner name, " QUALIFIED(
+         "default_character_set") ", sql_path varchar",
+     .add_schema = add_schema},
     {"tables", 0,
      QUALIFIED("table") ", table_type varchar, self_referencing_column_name name, "
-     "reference_generation varchar, " QUALIFIED("user_defined_type") ", "
-     "is_insertable_into varchar(3), is_typed varchar(3) = NO, commit_action varchar", .add_relation = add_table, .key = TABLE_KEY},
+                        "reference_generation varchar, " QUALIFIED(
+                            "user_defined_type") ", "
+                                                 "is_insertable_into varchar(3), is_typed "
+                                                 "varchar(3) = NO, commit_action varchar",
+     .add_relation = add_table, .key = TABLE_KEY},
     {"views", 0,
-     QUALIFIED("table") ", view_definition varchar, check_option varchar = NONE, "
-     "is_updatable varchar(3) = NO, is_insertable_into varchar(3) = NO, "
-     "is_trigger_updatable varchar(3) = NO, is_trigger_deletable varchar(3) = NO, "
-     "is_trigger_insertable_into varchar(3) = NO",
+     QUALIFIED(
+         "table") ", view_definition varchar, check_option varchar = NONE, "
+                  "is_updatable varchar(3) = NO, is_insertable_into varchar(3) = NO, "
+                  "is_trigger_updatable varchar(3) = NO, is_trigger_deletable varchar(3) = NO, "
+                  "is_trigger_insertable_into varchar(3) = NO",
      .add_relation = add_view, .key = TABLE_KEY},
     {"columns", 0,
-     QUALIFIED("table") ", column_name name, ordinal_position int4, column_default varchar, "
-     "is_nullable varchar(3), data_type varchar, character_maximum_length int4, "
-     "character_octet_length int4, numeric_precision int4, numeric_precision_radix int4, "
-     "numeric_scale int4, datetime_precision int4, interval_type varchar, "
-     "interval_precision int4, " QUALIFIED("character_set") ", " QUALIFIED("collation") ", "
-     QUALIFIED("domain") ", " QUALIFIED("udt") ", " QUALIFIED("scope") ", "
-     "maximum_cardinality int4, dtd_identifier name, is_self_referencing varchar(3) = NO, "
-     "is_identity varchar(3) = NO, identity_generation varchar, identity_start varchar, "
-     "identity_increment varchar, identity_maximum varchar, identity_minimum varchar, "
-     "identity_cycle varchar(3) = NO, is_generated varchar = NEVER, "
-     "generation_expression varchar, is_updatable varchar(3)",
+     QUALIFIED(
+         "table") ", column_name name, ordinal_position int4, column_default varchar, "
+                  "is_nullable varchar(3), data_type varchar, character_maximum_length int4, "
+                  "character_octet_length int4, numeric_precision int4, "
+                  "numeric_precision_radix int4, "
+                  "numeric_scale int4, datetime_precision int4, interval_type varchar, "
+                  "interval_precision int4, " QUALIFIED("character_set") ", " QUALIFIED(
+                      "collat"
+                      "ion") ", " QUALIFIED("domain") ", " QUALIFIED("udt") ", " QUALIFIED("scope") ", "
+                                                                                                    "maximum_"
+                                                                                                    "cardinality "
+                                                                                                    "int4, "
+                                                                                                    "dtd_identifier "
+                                                                                                    "name, "
+                                                                                                    "is_self_"
+                                                                                                    "referencing "
+                                                                                                    "varchar(3) = "
+                                                                                                    "NO, "
+                                                                                                    "is_identity "
+                                                                                                    "varchar(3) = "
+                                                                                                    "NO, "
+                                                                                                    "identity_"
+                                                                                                    "generation "
+                                                                                                    "varchar, "
+                                                                                                    "identity_start "
+                                                                                                    "varchar, "
+                                                                                                    "identity_"
+                                                                                                    "increment "
+                                                                                                    "varchar, "
+                                                                                                    "identity_"
+                                                                                                    "maximum "
+                                                                                                    "varchar, "
+                                                                                                    "identity_"
+                                                                                                    "minimum "
+                                                                                                    "varchar, "
+                                                                                                    "identity_cycle "
+                                                                                                    "varchar(3) = "
+                                                                                                    "NO, "
+                                                                                                    "is_generated "
+                                                                                                    "varchar = "
+                                                                                                    "NEVER, "
+                                                                                                    "generation_"
+                                                                                                    "expression "
+                                                                                                    "varchar, "
+                                                                                                    "is_updatable "
+                                                                                                    "varchar(3)",
      .add_relation = add_columns, .key = TABLE_KEY, .is_costly = true},
     {"element_types", 0,
-     QUALIFIED("object") ", object_type varchar, collection_type_identifier name, "
-     "data_type varchar, character_maximum_length int4, character_octet_length int4, "
-     QUALIFIED("character_set") ", " QUALIFIED("collation") ", numeric_precision int4, "
-     "numeric_precision_radix int4, numeric_scale int4, datetime_precision int4, "
-     "interval_type varchar, interval_precision int4, domain_default varchar, "
-     QUALIFIED("udt") ", " QUALIFIED("scope") ", maximum_cardinality int4, "
-     "dtd_identifier name", .add_relation = add_element_types,
-     .key = {.database = "object_catalog", .schema = "object_schema", .name = "object_name"}, .is_costly = true},
+     QUALIFIED(
+         "object") ", object_type varchar, collection_type_identifier name, "
+                   "data_type varchar, character_maximum_length int4, character_octet_length "
+                   "int4, " QUALIFIED("character_set") ", " QUALIFIED(
+                       "collation") ", numeric_precision int4, "
+                                    "numeric_precision_radix int4, numeric_scale int4, "
+                                    "datetime_precision int4, "
+                                    "interval_type varchar, interval_precision int4, "
+                                    "domain_default varchar, " QUALIFIED("udt") ", " QUALIFIED(
+                                        "scope") ", maximum_cardinality int4, "
+                                                 "dtd_identifier name",
+     .add_relation = add_element_types,
+     .key = {.database = "object_catalog", .schema = "object_schema", .name = "object_name"},
+     .is_costly = true},
     {"table_constraints", 0,
-     QUALIFIED("constraint") ", " QUALIFIED("table") ", constraint_type varchar, "
-     "is_deferrable varchar(3) = NO, initially_deferred varchar(3) = NO, "
-     "enforced varchar(3) = YES, nulls_distinct varchar(3)",
+     QUALIFIED("constraint") ", " QUALIFIED(
+         "table") ", constraint_type varchar, "
+                  "is_deferrable varchar(3) = NO, initially_deferred varchar(3) = NO, "
+                  "enforced varchar(3) = YES, nulls_distinct varchar(3)",
      .add_relation = add_constraints, .key = TABLE_KEY},
-    {"check_constraints", 0,
-     QUALIFIED("constraint") ", check_clause varchar", .add_relation = add_checks},
+    {"check_constraints", 0, QUALIFIED("constraint") ", check_clause varchar",
+     .add_relation = add_checks},
     {0},
 };

@@ -91,15 +91,16 @@ static bool add_abbreviations(const Walk *walk) {
             continue;
         }
         TRY(ADD_ROW(walk, {"abbrev", system_text(known->name)},
-                    {"utc_offset", offset_cell(time_zone_state(zone, instant_now())->offset)}, {"is_dst", value_bool(abbreviates_summer_time(known->name))}));
+                    {"utc_offset", offset_cell(time_zone_state(zone, instant_now())->offset)},
+                    {"is_dst", value_bool(abbreviates_summer_time(known->name))}));
     }
     return true;
 }
 
 const PgTable pg_time_zone_tables[] = {
-    {"pg_timezone_names", 0,
-     "name text, abbrev text, utc_offset interval, is_dst bool", .add_rows = add_zones},
-    {"pg_timezone_abbrevs", 0,
-     "abbrev text, utc_offset interval, is_dst bool", .add_rows = add_abbreviations},
+    {"pg_timezone_names", 0, "name text, abbrev text, utc_offset interval, is_dst bool",
+     .add_rows = add_zones},
+    {"pg_timezone_abbrevs", 0, "abbrev text, utc_offset interval, is_dst bool",
+     .add_rows = add_abbreviations},
     {0},
 };

@@ -55,18 +55,17 @@ static bool add_type(const Walk *walk, uint32_t oid) {
     const char *category = facts.is_array && !is_pseudo ? "A" : &entry->category;
     const char *name = catalog_type_name(walk, facts);
     TRY(name && set_type_functions(walk, facts));
-    return ADD_ROW(walk, {"oid", system_number(oid)}, {"typname", system_text(name)},
-                   {"typowner", system_owner_cell(walk)}, {"typlen", system_integer(facts.length)},
-                   {"typbyval", value_bool(facts.is_by_value)},
-                   {"typtype", system_text(is_pseudo ? "p" : "b")},
-                   {"typcategory", letter_cell(category)},
-                   {"typispreferred", value_bool(!facts.is_array && entry->is_preferred)},
-                   {"typdelim", system_text(",")},
-                   {"typelem", system_number(facts.is_array ? entry->oid : entry->element_oid)},
-                   {"typarray", system_number(facts.is_array ? 0 : entry->array_oid)},
-                   {"typalign", letter_cell(&facts.alignment)},
-                   {"typstorage", letter_cell(&facts.storage)},
-                   {"typcollation", system_number(entry->collation)});
+    return ADD_ROW(
+        walk, {"oid", system_number(oid)}, {"typname", system_text(name)},
+        {"typowner", system_owner_cell(walk)}, {"typlen", system_integer(facts.length)},
+        {"typbyval", value_bool(facts.is_by_value)},
+        {"typtype", system_text(is_pseudo ? "p" : "b")}, {"typcategory", letter_cell(category)},
+        {"typispreferred", value_bool(!facts.is_array && entry->is_preferred)},
+        {"typdelim", system_text(",")},
+        {"typelem", system_number(facts.is_array ? entry->oid : entry->element_oid)},
+        {"typarray", system_number(facts.is_array ? 0 : entry->array_oid)},
+        {"typalign", letter_cell(&facts.alignment)}, {"typstorage", letter_cell(&facts.storage)},
+        {"typcollation", system_number(entry->collation)});
 }
 
 static bool add_types(const Walk *walk) {
@@ -84,8 +83,8 @@ static Type type_of_entry(const PgTypeEntry *entry) {
 }
 
 static bool is_plain(const PgTypeEntry *entry) {
-    return entry->id != TYPE_UNKNOWN && entry->category != 'P' &&
-           !type_is_nested(type_of(entry->id));
+    Type type = type_of_entry(entry);
+    return type.id != TYPE_UNKNOWN && entry->category != 'P' && !type_is_nested(type);
 }
 
 static bool add_casts_from(const Walk *walk, const PgTypeEntry *from) {
@@ -96,7 +95,8 @@ static bool add_casts_from(const Walk *walk, const PgTypeEntry *from) {
         CastContext context = cast_context(type_of_entry(from), type_of_entry(to));
         if (context == CAST_NEVER) continue;
         TRY(ADD_ROW(walk, {"oid", system_number(part_oid(from->oid, (int32_t)to->oid))},
-                    {"castsource", system_number(from->oid)}, {"casttarget", system_number(to->oid)},
+                    {"castsource", system_number(from->oid)},
+                    {"casttarget", system_number(to->oid)},
                     {"castcontext", system_text(contexts[context])}));
     }
     return true;
@@ -121,6 +121,7 @@ const PgTable pg_type_tables[] = {
      .add_rows = add_types},
     {"pg_cast", 2605,
      "oid oid, castsource oid, casttarget oid, castfunc oid = 0, castcontext \"char\", "
-     "castmethod \"char\" = f", .add_rows = add_casts},
+     "castmethod \"char\" = f",
+     .add_rows = add_casts},
     {0},
 };
