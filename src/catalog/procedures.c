@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "base/cut.h"
 #include "expr/function.h"
 #include "expr/reference.h"
 
@@ -43,14 +44,6 @@ static bool add_type_procedures(const PgTypeEntry *type, Arena *arena, Procedure
 
 // ---- Signatures
 
-// Cuts `text` where the marker first stands, and gives what follows it, or NULL.
-static char *cut(char *text, const char *marker) {
-    char *found = strstr(text, marker);
-    if (!found) return NULL;
-    *found = '\0';
-    return found + strlen(marker);
-}
-
 // Drops spaces, and the brackets that mark an argument as optional.
 static char *trim(char *text) {
     text += strspn(text, " []");
@@ -73,7 +66,7 @@ static uint32_t find_leaf_type(const char *name) {
 }
 
 static uint32_t read_type(char *text) {
-    bool is_array = cut(text, "[]") != NULL;
+    bool is_array = text_cut(text, "[]") != NULL;
     uint32_t leaf = find_leaf_type(trim(text));
     const PgTypeEntry *entry = is_array ? pg_type_entry(leaf) : NULL;
     if (entry && entry->array_oid != 0) return entry->array_oid;
@@ -81,11 +74,11 @@ static uint32_t read_type(char *text) {
 }
 
 static bool read_argument(char *text, Arena *arena, Procedure *out, Error *err) {
-    out->is_variadic |= cut(text, "...") != NULL;
-    char *default_text = cut(text, " = ");
+    out->is_variadic |= text_cut(text, "...") != NULL;
+    char *default_text = text_cut(text, " = ");
     char *name = text + strspn(text, " []");
     if (*name == '\0') return true;
-    char *type = cut(name, " ");
+    char *type = text_cut(name, " ");
     ProcedureArgument argument = {.name = isalpha((unsigned char)*name) ? trim(name) : NULL,
                                   .type = type ? read_type(type) : OID_ANYELEMENT,
                                   .default_text = default_text};
@@ -96,13 +89,13 @@ static bool read_signature(const char *signature, Arena *arena, Procedure *out, 
     char *text = arena_text(arena, signature, strlen(signature), err);
     TRY(text);
     out->is_ordered_set = strstr(text, "WITHIN GROUP") != NULL;
-    char *result = cut(text, "-> ");
-    char *element = result ? cut(result, "setof ") : NULL;
+    char *result = text_cut(text, "-> ");
+    char *element = result ? text_cut(result, "setof ") : NULL;
     out->returns_set |= element != NULL;
     out->result_type = result ? read_type(element ? element : result) : OID_ANYELEMENT;
-    cut(text, ")");
-    for (char *argument = cut(text, "("), *next; argument; argument = next) {
-        next = cut(argument, ",");
+    text_cut(text, ")");
+    for (char *argument = text_cut(text, "("), *next; argument; argument = next) {
+        next = text_cut(argument, ",");
         TRY(read_argument(argument, arena, out, err));
     }
     return true;
@@ -137,7 +130,7 @@ static bool add_entry(const ReferenceEntry *entry, Arena *arena, Procedures *out
         arena_format(arena, err, "%s %s", entry->name, entry->aliases ? entry->aliases : "");
     TRY(names);
     for (char *name = names, *next; name && *name; name = next) {
-        next = cut(name, " ");
+        next = text_cut(name, " ");
         procedure.name = name;
         procedure.oid = out->items[out->count - 1].oid + 1;
         TRY(ARRAY_PUSH(arena, out, procedure, err));

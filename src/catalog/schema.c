@@ -93,11 +93,10 @@ static bool names_temporary(const AstNameList *name) {
            strcmp(first, "temp") == 0;
 }
 
-static const char *system_schema_name(const Catalog *catalog, const AstName *name) {
-    for (uint32_t i = 0; i < catalog->system_tables.count; i++) {
-        const char *schema = catalog->system_tables.items[i].table->schema;
-        if (answers_to(name, schema)) return schema;
-    }
+static const char *system_schema_name(const AstName *name) {
+    static const char *const names[] = {"system", PG_CATALOG, INFORMATION_SCHEMA};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (answers_to(name, names[i])) return names[i];
     return NULL;
 }
 
@@ -117,7 +116,7 @@ static bool find_joined_schema(const CatalogSession *session, const char *text, 
 
 static bool find_schema_of_database(const CatalogSession *session, const AstName *name,
                                     CatalogSchema *out, Error *err) {
-    *out = (CatalogSchema){.name = system_schema_name(session->catalog, name)};
+    *out = (CatalogSchema){.name = system_schema_name(name)};
     if (names_temporary(&(AstNameList){.items = (AstName *)name, .count = 1}))
         *out = temporary_schema;
     if (out->name) return true;

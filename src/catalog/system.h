@@ -16,14 +16,13 @@ typedef bool SystemLister(void *context, const CatalogSession *session, Arena *s
 
 typedef struct SystemTable {
     const char *schema, *name;
-    const TableColumn *columns;
-    uint32_t column_count;
+    // Each column's name, its type in SQL, and perhaps what rows that leave it out get instead of
+    // NULL. It is read only when the table is used. No default has a comma:
+    //     "oid oid, nspname name, nspowner oid = 10, nspacl aclitem[]"
+    // "table_*" stands for the names table_catalog, table_schema and table_name.
+    const char *layout;
     SystemLister *list; // NULL if it never has rows.
 
-    // In place of `columns`, and read only when the table is used: each column's name, its type in
-    // SQL, and perhaps what rows that leave it out get instead of NULL. No default has a comma:
-    //     "oid oid, nspname name, nspowner oid = 10, nspacl aclitem[]"
-    const char *layout;
     uint32_t oid; // That of one of PostgreSQL's catalogs. Clients see any other table as a view.
     // Its rows take long to list, so a join should scan it last and pass it the keys.
     bool is_costly;

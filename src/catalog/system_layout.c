@@ -1,4 +1,5 @@
 // Reads the text that lists a system table's columns.
+#include "base/cut.h"
 #include "catalog/datastore.h"
 #include "catalog/system_rows.h"
 
@@ -10,40 +11,52 @@ static size_t entry_length(const char *text) {
     return length;
 }
 
-// Ends `text` at the separator, and gives what follows it, or NULL if there is none.
-static char *split(char *text, const char *separator) {
-    char *found = strstr(text, separator);
-    if (!found) return NULL;
-    *found = '\0';
-    return found + strlen(separator);
+typedef struct Reader {
+    const Catalog *catalog;
+    ARRAY(TableColumn) columns;
+    ARRAY(Value) defaults;
+    Arena *arena;
+    Error *err;
+} Reader;
+
+static bool add_column(Reader *reader, const char *name, const char *type_text,
+                       const char *default_text) {
+    Arena *arena = reader->arena;
+    Error *err = reader->err;
+    TableColumn column = {.name = name};
+    Value fallback;
+    return catalog_read_type(reader->catalog, type_text, arena, &column.type, err) &&
+           system_cell_convert(system_text(default_text), column.type, arena, &fallback, err) &&
+           ARRAY_PUSH(arena, &reader->columns, column, err) &&
+           ARRAY_PUSH(arena, &reader->defaults, fallback, err);
 }
 
-static bool read_column(const Catalog *catalog, char *entry, Arena *arena, TableColumn *column,
-                        Value *fallback, Error *err) {
-    const char *default_text = split(entry, " = ");
-    const char *type_text = split(entry, " ");
+static bool add_qualified_name(Reader *reader, const char *prefix) {
+    static const char *const parts[] = {"catalog", "schema", "name"};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        const char *name = arena_format(reader->arena, reader->err, "%s_%s", prefix, parts[i]);
+        TRY(name && add_column(reader, name, "name", NULL));
+    }
+    return true;
+}
+
+static bool read_entry(Reader *reader, char *entry) {
+    const char *default_text = text_cut(entry, " = ");
+    if (text_cut(entry, "_*")) return add_qualified_name(reader, entry);
+    const char *type_text = text_cut(entry, " ");
     assert(type_text);
-    *column = (TableColumn){.name = entry};
-    TRY(catalog_read_type(catalog, type_text, arena, &column->type, err));
-    return system_cell_convert(system_text(default_text), column->type, arena, fallback, err);
+    return add_column(reader, entry, type_text, default_text);
 }
 
 bool system_layout(const Catalog *catalog, const SystemTable *table, Arena *arena,
                    SystemLayout *out, Error *err) {
-    *out = (SystemLayout){.columns = table->columns, .count = table->column_count};
-    if (!table->layout) return true;
-    ARRAY(TableColumn) columns = {0};
-    ARRAY(Value) defaults = {0};
+    Reader reader = {.catalog = catalog, .arena = arena, .err = err};
     for (const char *rest = table->layout; *rest; rest += strspn(rest, ", ")) {
         size_t length = entry_length(rest);
         char *entry = arena_text(arena, rest, length, err);
-        TableColumn column;
-        Value fallback;
-        TRY(entry && read_column(catalog, entry, arena, &column, &fallback, err));
-        TRY(ARRAY_PUSH(arena, &columns, column, err));
-        TRY(ARRAY_PUSH(arena, &defaults, fallback, err));
+        TRY(entry && read_entry(&reader, entry));
         rest += length;
     }
-    *out = (SystemLayout){columns.items, defaults.items, columns.count};
+    *out = (SystemLayout){reader.columns.items, reader.defaults.items, reader.columns.count};
     return true;
 }

@@ -11,13 +11,6 @@
 #include "vector/json_value.h"
 #include "vector/text_format.h"
 
-#define TEXT                                                                                       \
-    { .id = TYPE_TEXT }
-#define BIGINT                                                                                     \
-    { .id = TYPE_INT64 }
-#define BOOLEAN                                                                                    \
-    { .id = TYPE_BOOL }
-
 // One relation, while its rows are added to a system table.
 typedef struct Entry {
     CatalogRelation relation;
@@ -46,12 +39,10 @@ static Value measured(const Entry *entry, uint64_t value) {
 
 // ---- system.tables
 
-static const TableColumn table_columns[] = {
-    {"datastore", TEXT},    {"schema", TEXT},       {"name", TEXT},
-    {"id", TEXT},           {"sorting_keys", TEXT}, {"partition_key", TEXT},
-    {"total_rows", BIGINT}, {"bytes", BIGINT},      {"bytes_uncompressed", BIGINT},
-    {"kind", TEXT},         {"comment", TEXT},      {"location", TEXT},
-    {"definition", TEXT}};
+static const char table_columns[] =
+    "datastore text, schema text, name text, id text, sorting_keys text, partition_key text, "
+    "total_rows bigint, bytes bigint, bytes_uncompressed bigint, kind text, comment text, "
+    "location text, definition text";
 
 static const char *key_name(const LakeDefinition *definition, int32_t field_id) {
     uint32_t position = lake_column_position(definition, field_id);
@@ -110,20 +101,10 @@ static bool add_table(const Entry *entry) {
 
 // ---- system.columns
 
-static const TableColumn column_columns[] = {{"datastore", TEXT},
-                                             {"table_id", TEXT},
-                                             {"name", TEXT},
-                                             {"type", TEXT},
-                                             {"position", BIGINT},
-                                             {"bytes", BIGINT},
-                                             {"bytes_uncompressed", BIGINT},
-                                             {"is_partition_key", BOOLEAN},
-                                             {"is_sort_key", BOOLEAN},
-                                             {"schema", TEXT},
-                                             {"table_name", TEXT},
-                                             {"is_nullable", BOOLEAN},
-                                             {"column_default", TEXT},
-                                             {"comment", TEXT}};
+static const char column_columns[] =
+    "datastore text, table_id text, name text, type text, position bigint, bytes bigint, "
+    "bytes_uncompressed bigint, is_partition_key boolean, is_sort_key boolean, schema text, "
+    "table_name text, is_nullable boolean, column_default text, comment text";
 
 static bool add_column(const Entry *entry, uint32_t position, const LakeColumn *column,
                        const char *type) {
@@ -173,15 +154,9 @@ static bool add_columns(const Entry *entry) {
 
 // ---- system.table_files
 
-static const TableColumn file_columns[] = {
-    {"table_id", TEXT},
-    {"path", TEXT},
-    {"partition", TEXT},
-    {"bytes", BIGINT},
-    {"bytes_uncompressed", BIGINT},
-    {"min_max_stats", {.id = TYPE_JSONB, .is_variant = true}},
-    {"table_name", TEXT},
-    {"row_count", BIGINT}};
+static const char file_columns[] =
+    "table_id text, path text, partition text, bytes bigint, bytes_uncompressed bigint, "
+    "min_max_stats variant, table_name text, row_count bigint";
 
 static const char *describe_partition(const Entry *entry, const DataFile *file) {
     Buffer text = buffer_new(entry->arena);
@@ -241,15 +216,11 @@ static bool add_files(const Entry *entry) {
 
 // ---- system.snapshots
 
-static const TableColumn snapshot_columns[] = {
-    {"datastore", TEXT},     {"schema", TEXT},
-    {"table_name", TEXT},    {"table_id", TEXT},
-    {"snapshot_id", BIGINT}, {"parent_id", BIGINT},
-    {"version", BIGINT},     {"committed_at", {.id = TYPE_TIMESTAMPTZ}},
-    {"operation", TEXT},     {"is_current", BOOLEAN},
-    {"added_files", BIGINT}, {"removed_files", BIGINT},
-    {"total_files", BIGINT}, {"total_rows", BIGINT},
-    {"total_bytes", BIGINT}};
+static const char snapshot_columns[] =
+    "datastore text, schema text, table_name text, table_id text, snapshot_id bigint, "
+    "parent_id bigint, version bigint, committed_at timestamptz, operation text, "
+    "is_current boolean, added_files bigint, removed_files bigint, total_files bigint, "
+    "total_rows bigint, total_bytes bigint";
 
 static bool add_snapshots(const Entry *entry) {
     const LakeVersion *version = entry->is_loaded ? entry->relation.stored.version : NULL;
@@ -315,8 +286,7 @@ static bool list_relations(void *listing, const CatalogSession *session, Arena *
 
 // ---- system.datastores
 
-static const TableColumn datastore_columns[] = {
-    {"name", TEXT}, {"type", TEXT}, {"data_path", TEXT}, {"is_default", BOOLEAN}};
+static const char datastore_columns[] = "name text, type text, data_path text, is_default boolean";
 
 static bool list_datastores(void *context, const CatalogSession *session, Arena *scratch,
                             SystemRows *rows, Error *err) {
@@ -335,19 +305,16 @@ static bool list_datastores(void *context, const CatalogSession *session, Arena 
     return system_rows_add(rows, own, err);
 }
 
-#define SYSTEM_TABLE(name, columns, list)                                                          \
-    { "system", name, columns, COUNT_OF(columns), list }
-
 bool catalog_add_system_relations(Catalog *catalog, Error *err) {
     static const struct {
         SystemTable table;
         Listing listing;
     } all[] = {
-        {SYSTEM_TABLE("datastores", datastore_columns, list_datastores), {0}},
-        {SYSTEM_TABLE("tables", table_columns, list_relations), {add_table, true}},
-        {SYSTEM_TABLE("columns", column_columns, list_relations), {add_columns, true}},
-        {SYSTEM_TABLE("table_files", file_columns, list_relations), {add_files, true}},
-        {SYSTEM_TABLE("snapshots", snapshot_columns, list_relations), {add_snapshots, false}},
+        {{"system", "datastores", datastore_columns, list_datastores}, {0}},
+        {{"system", "tables", table_columns, list_relations}, {add_table, true}},
+        {{"system", "columns", column_columns, list_relations}, {add_columns, true}},
+        {{"system", "table_files", file_columns, list_relations}, {add_files, true}},
+        {{"system", "snapshots", snapshot_columns, list_relations}, {add_snapshots, false}},
     };
     for (size_t i = 0; i < COUNT_OF(all); i++)
         TRY(catalog_add_system_table(catalog, &all[i].table, (void *)&all[i].listing, err));

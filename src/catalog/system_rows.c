@@ -71,11 +71,8 @@ bool system_cell_convert(Value cell, Type type, Arena *arena, Value *out, Error 
 
 static void start_row(SystemRows *rows) {
     arena_reset(rows->scratch);
-    for (uint32_t slot = 0; slot < rows->request->columns.count; slot++) {
-        uint32_t position = rows->request->positions[slot];
-        rows->cells[slot] = rows->layout.defaults ? rows->layout.defaults[position]
-                                                  : value_null(rows->layout.columns[position].type);
-    }
+    for (uint32_t slot = 0; slot < rows->request->columns.count; slot++)
+        rows->cells[slot] = rows->layout.defaults[rows->request->positions[slot]];
 }
 
 bool system_rows_new(SystemLayout layout, const ScanRequest *request, Arena *arena,

@@ -5,7 +5,7 @@
 
 typedef struct SystemLayout {
     const TableColumn *columns;
-    const Value *defaults; // NULL if all are NULL.
+    const Value *defaults;
     uint32_t count;
 } SystemLayout;
 
@@ -16,7 +16,6 @@ MUST_USE bool system_rows_new(SystemLayout layout, const ScanRequest *request, A
 MUST_USE bool system_rows_finish(SystemRows *rows, const char *label, const Table **out,
                                  Error *err);
 
-// Reads the `layout` of a table that has one.
 MUST_USE bool system_layout(const Catalog *catalog, const SystemTable *table, Arena *arena,
                             SystemLayout *out, Error *err);
 

@@ -3,49 +3,18 @@
 #include "engine/database.h"
 #include "table/cache.h"
 
-// The first five are Pivot's.
-enum {
-    SLOT,
-    NODE,
-    STATE,
-    READERS,
-    BYTES,
-    KIND,
-    PATH,
-    ROW_GROUP,
-    NAME,
-    ROWS,
-    ENCODING,
-    COLUMN_COUNT
-};
-
-static const TableColumn columns[COLUMN_COUNT] = {
-    [SLOT] = {"slot", {.id = TYPE_INT64}},        [NODE] = {"node", {.id = TYPE_INT64}},
-    [STATE] = {"state", {.id = TYPE_TEXT}},       [READERS] = {"readers", {.id = TYPE_INT64}},
-    [BYTES] = {"bytes", {.id = TYPE_INT64}},      [KIND] = {"kind", {.id = TYPE_TEXT}},
-    [PATH] = {"file", {.id = TYPE_TEXT}},         [ROW_GROUP] = {"row_group", {.id = TYPE_INT64}},
-    [NAME] = {"column_name", {.id = TYPE_TEXT}},  [ROWS] = {"row_count", {.id = TYPE_INT64}},
-    [ENCODING] = {"encoding", {.id = TYPE_TEXT}},
-};
-
 static bool add_row(SystemRows *rows, size_t slot, const char *state, const CacheItem *item,
                     Error *err) {
     const CacheLabel *label = &item->label;
     Value none = value_null(type_of(TYPE_INT64));
-    Value cells[COLUMN_COUNT] = {
-        [SLOT] = system_number(slot),
-        [NODE] = system_number(0),
-        [STATE] = system_text(state),
-        [READERS] = system_number(item->pins),
-        [BYTES] = system_number(item->bytes),
-        [KIND] = system_text(item->kind),
-        [PATH] = system_text(label->file),
-        [ROW_GROUP] = label->file ? system_number(label->part) : none,
-        [NAME] = system_text(label->column),
-        [ROWS] = label->column ? system_number(label->rows) : none,
-        [ENCODING] = system_text(label->encoding),
-    };
-    return system_rows_add(rows, cells, err);
+    return SYSTEM_ROW(rows, err, {"slot", system_number(slot)}, {"node", system_number(0)},
+                      {"state", system_text(state)}, {"readers", system_number(item->pins)},
+                      {"bytes", system_number(item->bytes)}, {"kind", system_text(item->kind)},
+                      {"file", system_text(label->file)},
+                      {"row_group", label->file ? system_number(label->part) : none},
+                      {"column_name", system_text(label->column)},
+                      {"row_count", label->column ? system_number(label->rows) : none},
+                      {"encoding", system_text(label->encoding)});
 }
 
 static bool list_blocks(void *context, const CatalogSession *session, Arena *scratch,
@@ -65,8 +34,10 @@ static bool list_blocks(void *context, const CatalogSession *session, Arena *scr
            add_row(rows, cached.count + 1, "free", &unused, err);
 }
 
-const SystemTable memory_blocks_table = {.schema = "system",
-                                         .name = "memory_blocks",
-                                         .columns = columns,
-                                         .column_count = COLUMN_COUNT,
-                                         .list = list_blocks};
+// The first five columns are Pivot's.
+const SystemTable memory_blocks_table = {
+    .schema = "system",
+    .name = "memory_blocks",
+    .layout = "slot bigint, node bigint, state text, readers bigint, bytes bigint, kind text, "
+              "file text, row_group bigint, column_name text, row_count bigint, encoding text",
+    .list = list_blocks};

@@ -105,10 +105,9 @@ const PgTable pg_column_tables[] = {
      "attrelid oid, attname name, atttypid oid, attstattarget int4 = -1, attlen int2, "
      "attnum int2, attndims int4, attcacheoff int4 = -1, atttypmod int4, attbyval bool, "
      "attalign \"char\", attstorage \"char\", attcompression \"char\" = , attnotnull bool, "
-     "atthasdef bool, atthasmissing bool = f, attidentity \"char\" = , "
-     "attgenerated \"char\" = , attisdropped bool = f, attislocal bool = t, "
-     "attinhcount int4 = 0, attcollation oid, attacl aclitem[], attoptions text[], "
-     "attfdwoptions text[], attmissingval anyarray",
+     "atthasdef bool, atthasmissing bool = f, attidentity \"char\" = , attgenerated \"char\" = , "
+     "attisdropped bool = f, attislocal bool = t, attinhcount int4 = 0, attcollation oid, "
+     "attacl aclitem[], attoptions text[], attfdwoptions text[], attmissingval anyarray",
      .add_relation = add_attributes, .key.oid = "attrelid", .is_costly = true},
     {"pg_attrdef", OID_PG_ATTRDEF, "oid oid, adrelid oid, adnum int2, adbin pg_node_tree",
      .add_relation = add_defaults, .key.oid = "adrelid"},

@@ -86,11 +86,9 @@ const PgTable pg_database_tables[] = {
      "collisdeterministic bool = t, collencoding int4 = -1, collcollate text, collctype text, "
      "colliculocale text, collversion text",
      .add_rows = add_collations},
-    {"collations", 0, QUALIFIED("collation") ", pad_attribute varchar",
-     .add_rows = add_standard_collations},
+    {"collations", 0, "collation_*, pad_attribute varchar", .add_rows = add_standard_collations},
     {"character_sets", 0,
-     QUALIFIED("character_set") ", character_repertoire name = UCS, form_of_use name = "
-                                "UTF8, " QUALIFIED("default_collate"),
+     "character_set_*, character_repertoire name = UCS, form_of_use name = UTF8, default_collate_*",
      .add_rows = add_character_set},
     {"information_schema_catalog_name", 0, "catalog_name name", .add_rows = add_catalog_name},
     {0},

@@ -81,8 +81,7 @@ const PgTable pg_dependency_tables[] = {
      "ev_enabled \"char\" = O, is_instead bool = t, ev_qual pg_node_tree = <>, "
      "ev_action pg_node_tree",
      .add_relation = add_rule, .key.oid = "ev_class"},
-    {"view_table_usage", 0, QUALIFIED("view") ", " QUALIFIED("table"),
-     .add_relation = add_table_usages,
+    {"view_table_usage", 0, "view_*, table_*", .add_relation = add_table_usages,
      .key = {.database = "view_catalog", .schema = "view_schema", .name = "view_name"}},
     {0},
 };

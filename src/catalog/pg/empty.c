@@ -68,8 +68,8 @@ const PgTable pg_empty_tables[] = {
     {"pg_trigger", 2620,
      "oid oid, tgrelid oid, tgparentid oid, tgname name, tgfoid oid, tgtype int2, "
      "tgenabled \"char\", tgisinternal bool, tgconstrrelid oid, tgconstrindid oid, "
-     "tgconstraint oid, tgdeferrable bool, tginitdeferred bool, tgnargs int2, "
-     "tgattr int2vector, tgargs bytea, tgqual pg_node_tree, tgoldtable name, tgnewtable name"},
+     "tgconstraint oid, tgdeferrable bool, tginitdeferred bool, tgnargs int2, tgattr int2vector, "
+     "tgargs bytea, tgqual pg_node_tree, tgoldtable name, tgnewtable name"},
     {"pg_event_trigger", 3466,
      "oid oid, evtname name, evtevent name, evtowner oid, evtfoid oid, evtenabled \"char\", "
      "evttags text[]"},
@@ -78,8 +78,8 @@ const PgTable pg_empty_tables[] = {
      "oid oid, polname name, polrelid oid, polcmd \"char\", polpermissive bool, polroles oid[], "
      "polqual pg_node_tree, polwithcheck pg_node_tree"},
     {"pg_policies", 0,
-     "schemaname name, tablename name, policyname name, permissive text, roles name[], "
-     "cmd text, qual text, with_check text"},
+     "schemaname name, tablename name, policyname name, permissive text, roles name[], cmd text, "
+     "qual text, with_check text"},
 
     // Extensions, foreign data and text search
     {"pg_extension", 3079,
@@ -146,8 +146,10 @@ const PgTable pg_empty_tables[] = {
      "stxoid oid, stxdinherit bool, stxdndistinct pg_ndistinct, "
      "stxddependencies pg_dependencies, stxdmcv pg_mcv_list, stxdexpr pg_statistic[]"},
     {"pg_stat_user_functions", 0,
-     "funcid oid, schemaname name, funcname name, calls int8, total_time float8, "
-     "self_time float8"},
+     "funcid oid, schemaname name, funcname name, calls int8, total_time float8, self_time float8"},
+
+    // Kerberos
+    {"pg_stat_gssapi", 0, "pid int4, gss_authenticated bool, principal text, encrypted bool"},
 
     // Locks and replication
     {"pg_locks", 0,
@@ -181,9 +183,8 @@ const PgTable pg_empty_tables[] = {
      "sync_state text, reply_time timestamptz"},
     {"pg_stat_wal_receiver", 0,
      "pid int4, status text, receive_start_lsn pg_lsn, receive_start_tli int4, "
-     "written_lsn pg_lsn, flushed_lsn pg_lsn, received_tli int4, "
-     "last_msg_send_time timestamptz, last_msg_receipt_time timestamptz, latest_end_lsn pg_lsn, "
-     "latest_end_time timestamptz, slot_name text, sender_host text, sender_port int4, "
-     "conninfo text"},
+     "written_lsn pg_lsn, flushed_lsn pg_lsn, received_tli int4, last_msg_send_time timestamptz, "
+     "last_msg_receipt_time timestamptz, latest_end_lsn pg_lsn, latest_end_time timestamptz, "
+     "slot_name text, sender_host text, sender_port int4, conninfo text"},
     {0},
 };

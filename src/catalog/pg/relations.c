@@ -1,8 +1,6 @@
 // The catalogs with a row for each schema or relation.
 #include "catalog/pg/tables.h"
 
-enum { PAGE_BYTES = 8192 };
-
 static bool add_namespace(const Walk *walk, const ListedSchema *schema) {
     Ownership ownership;
     TRY(schema_ownership(walk, schema, &ownership));
@@ -12,7 +10,8 @@ static bool add_namespace(const Walk *walk, const ListedSchema *schema) {
                    {"nspowner", system_number(user_oid(ownership.owner))});
 }
 
-// Only these cells cost a look at the table's files.
+// Only these cells cost a look at the table's files. `relpages` stays 0, since a client that finds
+// pages there may split its scan by `ctid`, which tarn lacks.
 static bool set_class_contents(const Walk *walk, const ListedRelation *relation) {
     if (system_rows_need(walk->rows, "relnatts")) {
         const RelationDetails *details;
@@ -20,11 +19,9 @@ static bool set_class_contents(const Walk *walk, const ListedRelation *relation)
         TRY(SET_CELLS(walk, {"relnatts", system_number(MIN(details->columns.count, INT16_MAX))}));
     }
     RelationSize size = {0};
-    if (system_rows_need(walk->rows, "relpages") || system_rows_need(walk->rows, "reltuples"))
+    if (system_rows_need(walk->rows, "reltuples"))
         TRY(inventory_measure(walk->session, relation, &size, walk->err));
-    uint64_t pages = MIN(divide_up(size.bytes, PAGE_BYTES), INT32_MAX);
-    return !size.is_known || SET_CELLS(walk, {"relpages", system_number(pages)},
-                                       {"reltuples", system_number(size.rows)});
+    return !size.is_known || SET_CELLS(walk, {"reltuples", system_number(size.rows)});
 }
 
 static bool add_class(const Walk *walk, const ListedRelation *relation) {
@@ -101,12 +98,12 @@ static bool add_user_io_statistics(const Walk *walk, const ListedRelation *relat
 }
 
 static const char statistics_layout[] =
-    "relid oid, schemaname name, relname name, seq_scan int8, seq_tup_read int8, "
-    "idx_scan int8, idx_tup_fetch int8, n_tup_ins int8, n_tup_upd int8, n_tup_del int8, "
-    "n_tup_hot_upd int8, n_live_tup int8, n_dead_tup int8 = 0, n_mod_since_analyze int8, "
-    "n_ins_since_vacuum int8, last_vacuum timestamptz, last_autovacuum timestamptz, "
-    "last_analyze timestamptz, last_autoanalyze timestamptz, vacuum_count int8, "
-    "autovacuum_count int8, analyze_count int8, autoanalyze_count int8";
+    "relid oid, schemaname name, relname name, seq_scan int8, seq_tup_read int8, idx_scan int8, "
+    "idx_tup_fetch int8, n_tup_ins int8, n_tup_upd int8, n_tup_del int8, n_tup_hot_upd int8, "
+    "n_live_tup int8, n_dead_tup int8 = 0, n_mod_since_analyze int8, n_ins_since_vacuum int8, "
+    "last_vacuum timestamptz, last_autovacuum timestamptz, last_analyze timestamptz, "
+    "last_autoanalyze timestamptz, vacuum_count int8, autovacuum_count int8, "
+    "analyze_count int8, autoanalyze_count int8";
 
 static const char io_statistics_layout[] =
     "relid oid, schemaname name, relname name, heap_blks_read int8, heap_blks_hit int8, "
@@ -120,8 +117,8 @@ const PgTable pg_relation_tables[] = {
     {"pg_namespace", OID_PG_NAMESPACE, "oid oid, nspname name, nspowner oid, nspacl aclitem[]",
      .add_schema = add_namespace},
     {"pg_class", OID_PG_CLASS,
-     "oid oid, relname name, relnamespace oid, reltype oid = 0, reloftype oid = 0, "
-     "relowner oid, relam oid, relfilenode oid = 0, reltablespace oid = 0, relpages int4 = 0, "
+     "oid oid, relname name, relnamespace oid, reltype oid = 0, reloftype oid = 0, relowner oid, "
+     "relam oid, relfilenode oid = 0, reltablespace oid = 0, relpages int4 = 0, "
      "reltuples float4 = -1, relallvisible int4 = 0, reltoastrelid oid = 0, "
      "relhasindex bool = f, relisshared bool = f, relpersistence \"char\", relkind \"char\", "
      "relnatts int2, relchecks int2 = 0, relhasrules bool, relhastriggers bool = f, "

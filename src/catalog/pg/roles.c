@@ -205,13 +205,13 @@ static const char login_layout[] =
     "usename name, usesysid oid, usecreatedb bool = f, usesuper bool, userepl bool = f, "
     "usebypassrls bool, passwd text = ********, valuntil timestamptz, useconfig text[]";
 
-static const char table_grant_layout[] = "grantor name, grantee name, " QUALIFIED(
-    "table") ", privilege_type varchar, "
-             "is_grantable varchar(3), with_hierarchy varchar(3)";
+static const char table_grant_layout[] =
+    "grantor name, grantee name, table_*, privilege_type varchar, is_grantable varchar(3), "
+    "with_hierarchy varchar(3)";
 
-static const char column_grant_layout[] = "grantor name, grantee name, " QUALIFIED(
-    "table") ", column_name name, "
-             "privilege_type varchar, is_grantable varchar(3)";
+static const char column_grant_layout[] =
+    "grantor name, grantee name, table_*, column_name name, privilege_type varchar, "
+    "is_grantable varchar(3)";
 
 const PgTable pg_role_tables[] = {
     {"pg_roles", 0,

@@ -160,93 +160,45 @@ static bool add_checks(const Walk *walk, const ListedRelation *relation) {
 
 const PgTable standard_tables[] = {
     {"schemata", 0,
-     "catalog_name name, schema_name name, schema_owner name, " QUALIFIED(
-         "default_character_set") ", sql_path varchar",
+     "catalog_name name, schema_name name, schema_owner name, default_character_set_*, "
+     "sql_path varchar",
      .add_schema = add_schema},
     {"tables", 0,
-     QUALIFIED("table") ", table_type varchar, self_referencing_column_name name, "
-                        "reference_generation varchar, " QUALIFIED(
-                            "user_defined_type") ", "
-                                                 "is_insertable_into varchar(3), is_typed "
-                                                 "varchar(3) = NO, commit_action varchar",
+     "table_*, table_type varchar, self_referencing_column_name name, "
+     "reference_generation varchar, user_defined_type_*, is_insertable_into varchar(3), "
+     "is_typed varchar(3) = NO, commit_action varchar",
      .add_relation = add_table, .key = TABLE_KEY},
     {"views", 0,
-     QUALIFIED(
-         "table") ", view_definition varchar, check_option varchar = NONE, "
-                  "is_updatable varchar(3) = NO, is_insertable_into varchar(3) = NO, "
-                  "is_trigger_updatable varchar(3) = NO, is_trigger_deletable varchar(3) = NO, "
-                  "is_trigger_insertable_into varchar(3) = NO",
+     "table_*, view_definition varchar, check_option varchar = NONE, "
+     "is_updatable varchar(3) = NO, is_insertable_into varchar(3) = NO, "
+     "is_trigger_updatable varchar(3) = NO, is_trigger_deletable varchar(3) = NO, "
+     "is_trigger_insertable_into varchar(3) = NO",
      .add_relation = add_view, .key = TABLE_KEY},
     {"columns", 0,
-     QUALIFIED(
-         "table") ", column_name name, ordinal_position int4, column_default varchar, "
-                  "is_nullable varchar(3), data_type varchar, character_maximum_length int4, "
-                  "character_octet_length int4, numeric_precision int4, "
-                  "numeric_precision_radix int4, "
-                  "numeric_scale int4, datetime_precision int4, interval_type varchar, "
-                  "interval_precision int4, " QUALIFIED("character_set") ", " QUALIFIED(
-                      "collat"
-                      "ion") ", " QUALIFIED("domain") ", " QUALIFIED("udt") ", " QUALIFIED("scope") ", "
-                                                                                                    "maximum_"
-                                                                                                    "cardinality "
-                                                                                                    "int4, "
-                                                                                                    "dtd_identifier "
-                                                                                                    "name, "
-                                                                                                    "is_self_"
-                                                                                                    "referencing "
-                                                                                                    "varchar(3) = "
-                                                                                                    "NO, "
-                                                                                                    "is_identity "
-                                                                                                    "varchar(3) = "
-                                                                                                    "NO, "
-                                                                                                    "identity_"
-                                                                                                    "generation "
-                                                                                                    "varchar, "
-                                                                                                    "identity_start "
-                                                                                                    "varchar, "
-                                                                                                    "identity_"
-                                                                                                    "increment "
-                                                                                                    "varchar, "
-                                                                                                    "identity_"
-                                                                                                    "maximum "
-                                                                                                    "varchar, "
-                                                                                                    "identity_"
-                                                                                                    "minimum "
-                                                                                                    "varchar, "
-                                                                                                    "identity_cycle "
-                                                                                                    "varchar(3) = "
-                                                                                                    "NO, "
-                                                                                                    "is_generated "
-                                                                                                    "varchar = "
-                                                                                                    "NEVER, "
-                                                                                                    "generation_"
-                                                                                                    "expression "
-                                                                                                    "varchar, "
-                                                                                                    "is_updatable "
-                                                                                                    "varchar(3)",
+     "table_*, column_name name, ordinal_position int4, column_default varchar, "
+     "is_nullable varchar(3), data_type varchar, character_maximum_length int4, "
+     "character_octet_length int4, numeric_precision int4, numeric_precision_radix int4, "
+     "numeric_scale int4, datetime_precision int4, interval_type varchar, "
+     "interval_precision int4, character_set_*, collation_*, domain_*, udt_*, scope_*, "
+     "maximum_cardinality int4, dtd_identifier name, is_self_referencing varchar(3) = NO, "
+     "is_identity varchar(3) = NO, identity_generation varchar, identity_start varchar, "
+     "identity_increment varchar, identity_maximum varchar, identity_minimum varchar, "
+     "identity_cycle varchar(3) = NO, is_generated varchar = NEVER, "
+     "generation_expression varchar, is_updatable varchar(3)",
      .add_relation = add_columns, .key = TABLE_KEY, .is_costly = true},
     {"element_types", 0,
-     QUALIFIED(
-         "object") ", object_type varchar, collection_type_identifier name, "
-                   "data_type varchar, character_maximum_length int4, character_octet_length "
-                   "int4, " QUALIFIED("character_set") ", " QUALIFIED(
-                       "collation") ", numeric_precision int4, "
-                                    "numeric_precision_radix int4, numeric_scale int4, "
-                                    "datetime_precision int4, "
-                                    "interval_type varchar, interval_precision int4, "
-                                    "domain_default varchar, " QUALIFIED("udt") ", " QUALIFIED(
-                                        "scope") ", maximum_cardinality int4, "
-                                                 "dtd_identifier name",
+     "object_*, object_type varchar, collection_type_identifier name, data_type varchar, "
+     "character_maximum_length int4, character_octet_length int4, character_set_*, collation_*, "
+     "numeric_precision int4, numeric_precision_radix int4, numeric_scale int4, "
+     "datetime_precision int4, interval_type varchar, interval_precision int4, "
+     "domain_default varchar, udt_*, scope_*, maximum_cardinality int4, dtd_identifier name",
      .add_relation = add_element_types,
      .key = {.database = "object_catalog", .schema = "object_schema", .name = "object_name"},
      .is_costly = true},
     {"table_constraints", 0,
-     QUALIFIED("constraint") ", " QUALIFIED(
-         "table") ", constraint_type varchar, "
-                  "is_deferrable varchar(3) = NO, initially_deferred varchar(3) = NO, "
-                  "enforced varchar(3) = YES, nulls_distinct varchar(3)",
+     "constraint_*, table_*, constraint_type varchar, is_deferrable varchar(3) = NO, "
+     "initially_deferred varchar(3) = NO, enforced varchar(3) = YES, nulls_distinct varchar(3)",
      .add_relation = add_constraints, .key = TABLE_KEY},
-    {"check_constraints", 0, QUALIFIED("constraint") ", check_clause varchar",
-     .add_relation = add_checks},
+    {"check_constraints", 0, "constraint_*, check_clause varchar", .add_relation = add_checks},
     {0},
 };

@@ -58,10 +58,7 @@ enum {
 
 enum { OID_HEAP = 2, OID_BTREE = 403 }; // Access methods.
 
-// ---- Parts of layouts
-
-#define QUALIFIED(thing) thing "_catalog name, " thing "_schema name, " thing "_name name"
-
+// That of most views in information_schema.
 #define TABLE_KEY                                                                                  \
     { .database = "table_catalog", .schema = "table_schema", .name = "table_name" }
 
