@@ -6,6 +6,17 @@
 
 // ---- statement.c
 
+// The two halves of statement_start_with.
+MUST_USE bool statement_new(Connection *connection, const AstStatement *ast,
+                            struct Parameters *parameters, Arena *arena, Statement **out,
+                            Error *err);
+MUST_USE bool statement_dispatch(Statement *statement, bool in_script, Error *err);
+
+// Makes the first `count` columns of its plan those of its result.
+MUST_USE bool statement_declare_results(Statement *statement, uint32_t count, Error *err);
+MUST_USE bool run_show(Statement *statement, Error *err);
+MUST_USE bool declare_explain_columns(Statement *statement, Error *err);
+
 PlanOptions statement_plan_options(Statement *statement);
 
 // `change` is as in PlanOptions, and stands in for the statement's query.
@@ -37,3 +48,4 @@ MUST_USE bool run_analyze(Statement *statement, Error *err);
 
 // INSERT, UPDATE, DELETE and MERGE.
 MUST_USE bool start_change(Statement *statement, Error *err);
+MUST_USE bool describe_change(Statement *statement, Error *err);

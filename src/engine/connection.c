@@ -1,5 +1,7 @@
 #include "engine/connection.h"
 
+#include "engine/prepared_set.h"
+
 typedef struct Savepoint {
     Arena arena;
     struct Savepoint *earlier;
@@ -37,6 +39,7 @@ bool connection_open(Database *database, const ConnectionOptions *options, Arena
     TRY(arena_defer(arena, close_connection, connection, err));
     TRY(settings_init(&connection->defaults, options->user, connection->account, err));
     settings_copy(&connection->settings, &connection->defaults);
+    TRY(prepared_set_new(arena, &connection->prepared, err));
     *out = connection;
     return true;
 }

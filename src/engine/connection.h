@@ -44,6 +44,8 @@ typedef struct Connection {
     OpenedFiles *opened_files;               // While CREATE TABLE AS runs its INSERT.
     const TempSchema *temp, *committed_temp; // It holds both.
 
+    struct PreparedSet *prepared;
+
     Transactions *transactions;
     struct Savepoint *savepoint; // The newest, or NULL.
     bool has_queried;            // In this transaction, whose isolation is then fixed.

@@ -20,6 +20,8 @@ typedef struct Prepared {
     const Field *columns;
     const ColumnSource *sources; // One for each column, or NULL if none comes from a relation.
     uint32_t column_count;
+    // As with read_parquet($1), only a run can tell them. They are then given as none.
+    bool columns_need_values;
 } Prepared;
 
 // Parses and describes `sql`, without running it. `types` are those of the first parameters, with

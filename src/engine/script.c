@@ -60,7 +60,7 @@ static bool run_statement(Script *script, uint32_t index, Arena *arena, Error *e
 
     Batch batch;
     QueryStep step;
-    if (is_change(ast)) {
+    if (is_change(statement->ast)) {
         TRY(next_step(statement, &batch, &step, err));
         script->may_retry = commits && index == 0 && !connection->options.is_background;
         TRY(!commits || connection_commit(connection, err));

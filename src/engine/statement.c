@@ -9,6 +9,7 @@
 #include "engine/change.h"
 #include "engine/copy.h"
 #include "engine/define/define.h"
+#include "engine/prepare_statements.h"
 #include "engine/statement_settings.h"
 #include "engine/transaction.h"
 #include "engine/vacuum.h"
@@ -141,6 +142,9 @@ static bool start_plan(const Statement *statement, const Plan *plan, bool profil
 static bool run_for_planner(void *engine, const Plan *plan, BatchVisitor *visit, void *context,
                             Error *err) {
     const Statement *statement = engine;
+    Parameters *parameters = statement->session.parameters;
+    if (parameters && parameters->has_placeholder)
+        return parameters_fail_without_value(parameters, 0, err);
     Arena *arena = arena_child(statement->arena, NULL, err);
     Query *query;
     TRY(arena && start_plan(statement, plan, false, arena, &query, err));
@@ -173,8 +177,9 @@ PlanOptions statement_plan_options(Statement *statement) {
 bool statement_plan(Statement *statement, const AstStatement *change, Error *err) {
     PlanOptions options = statement_plan_options(statement);
     options.change = change;
-    return plan_query(statement->ast->query, &statement->catalog, &options, statement->arena,
-                      &statement->plan, err);
+    return (statement->is_described ? plan_describe : plan_query)(
+        statement->ast->query, &statement->catalog, &options, statement->arena, &statement->plan,
+        err);
 }
 
 static bool run_plan(Statement *statement, bool profile, Error *err) {
@@ -190,19 +195,25 @@ bool statement_run_in(Statement *statement, Arena *arena, Error *err) {
     return start_plan(statement, statement->plan, false, arena, &statement->query, err);
 }
 
+bool statement_declare_results(Statement *statement, uint32_t count, Error *err) {
+    const Plan *plan = statement->plan;
+    const ColumnId *outputs = plan->root->outputs.items;
+    Field *columns = arena_array(statement->arena, count, sizeof *columns, err);
+    TRY(columns);
+    for (uint32_t i = 0; i < count; i++)
+        columns[i] = (Field){plan->result_names[i], plan->columns.items[outputs[i]].type};
+    statement->columns = columns;
+    statement->sources = plan->result_sources;
+    statement->column_count = count;
+    statement->returns_rows = true;
+    return true;
+}
+
 static bool start_query(Statement *statement, Error *err) {
     statement->command = "SELECT";
     statement->tag_has_count = true;
     TRY(statement_plan(statement, NULL, err));
-    const Plan *plan = statement->plan;
-    const ColumnList *outputs = &plan->root->outputs;
-    Field *columns = arena_array(statement->arena, outputs->count, sizeof *columns, err);
-    TRY(columns);
-    for (uint32_t i = 0; i < outputs->count; i++)
-        columns[i] = (Field){plan->result_names[i], plan->columns.items[outputs->items[i]].type};
-    statement->columns = columns;
-    statement->column_count = outputs->count;
-    statement->returns_rows = true;
+    TRY(statement_declare_results(statement, statement->plan->root->outputs.count, err));
     return run_plan(statement, false, err);
 }
 
@@ -232,6 +243,10 @@ static bool describe_plan(Statement *statement, const QueryProfile *profile, Err
     return set_text_rows(statement, lines.items, lines.count, err);
 }
 
+bool declare_explain_columns(Statement *statement, Error *err) {
+    return declare_text_columns(statement, (const char *[]){"QUERY PLAN"}, 1, err);
+}
+
 static bool start_explain(Statement *statement, Error *err) {
     statement->command = "EXPLAIN";
     const AstOptionList *options = &statement->ast->options;
@@ -239,7 +254,7 @@ static bool start_explain(Statement *statement, Error *err) {
     for (uint32_t i = 0; i < options->count; i++)
         TRY(read_explain_option(&options->items[i], &analyze, err));
     TRY(statement_plan(statement, NULL, err));
-    TRY(declare_text_columns(statement, (const char *[]){"QUERY PLAN"}, 1, err));
+    TRY(declare_explain_columns(statement, err));
     return analyze ? run_plan(statement, true, err) : describe_plan(statement, NULL, err);
 }
 
@@ -274,7 +289,7 @@ static bool send_notice(void *statement, const Error *notice, Error *err) {
     return statement_notify(statement, notice, err);
 }
 
-static bool run_show(Statement *statement, Error *err) {
+bool run_show(Statement *statement, Error *err) {
     statement->command = "SHOW";
     const Settings *settings = &statement->connection->settings;
     if (statement->ast->setting.text) {
@@ -311,7 +326,7 @@ static bool run_set(Statement *statement, bool in_script, Error *err) {
 
 // ---- Any statement
 
-static ExprSession start_session(Connection *connection) {
+ExprSession statement_session(Connection *connection) {
     const Settings *settings = &connection->settings;
     int64_t now = instant_now();
     if (connection->transaction_start == 0) connection->transaction_start = now;
@@ -323,12 +338,15 @@ static ExprSession start_session(Connection *connection) {
                              !settings_number(settings, SETTING_INTEGER_DIVISION)};
 }
 
-bool statement_start(Connection *connection, const AstStatement *ast, bool in_script, Arena *arena,
-                     Statement **out, Error *err) {
+bool statement_new(Connection *connection, const AstStatement *ast, Parameters *parameters,
+                   Arena *arena, Statement **out, Error *err) {
     Statement *statement = arena_alloc(arena, sizeof *statement, err);
     TRY(statement);
-    *statement = (Statement){
-        .connection = connection, .arena = arena, .ast = ast, .session = start_session(connection)};
+    *statement = (Statement){.connection = connection,
+                             .arena = arena,
+                             .ast = ast,
+                             .session = statement_session(connection)};
+    if (ast_takes_parameters(ast)) statement->session.parameters = parameters;
     statement->catalog =
         (CatalogSession){.catalog = connection->database->catalog,
                          .cache = cache_in_use(connection),
@@ -353,9 +371,11 @@ bool statement_start(Connection *connection, const AstStatement *ast, bool in_sc
     if (timeout_ms > 0) statement->deadline_ns = clock_now_ns() + timeout_ms * NS_PER_MS;
     statement->catalog.workers.deadline_ns = statement->deadline_ns;
     *out = statement;
-    TRY(enter_transaction(statement, err));
+    return enter_transaction(statement, err);
+}
 
-    switch (ast->kind) {
+bool statement_dispatch(Statement *statement, bool in_script, Error *err) {
+    switch (statement->ast->kind) {
     case AST_STATEMENT_QUERY: return start_query(statement, err);
     case AST_STATEMENT_EXPLAIN: return start_explain(statement, err);
     case AST_STATEMENT_SHOW: return run_show(statement, err);
@@ -368,6 +388,10 @@ bool statement_start(Connection *connection, const AstStatement *ast, bool in_sc
     case AST_STATEMENT_SAVEPOINT:
     case AST_STATEMENT_RELEASE:
     case AST_STATEMENT_ROLLBACK_TO: return run_transaction_statement(statement, in_script, err);
+    case AST_STATEMENT_PREPARE: return run_prepare(statement, err);
+    case AST_STATEMENT_EXECUTE: break; // It has given way to the prepared statement.
+    case AST_STATEMENT_DEALLOCATE: return run_deallocate(statement, err);
+    case AST_STATEMENT_DISCARD: return run_discard(statement, in_script, err);
     case AST_STATEMENT_CREATE_TABLE:
     case AST_STATEMENT_CREATE_VIEW:
     case AST_STATEMENT_CREATE_SCHEMA:
@@ -387,6 +411,17 @@ bool statement_start(Connection *connection, const AstStatement *ast, bool in_sc
     case AST_STATEMENT_COPY_FROM: return start_copy(statement, err);
     }
     return FAIL(err, SQLSTATE_INTERNAL_ERROR, "unknown kind of statement");
+}
+
+bool statement_start_with(Connection *connection, const AstStatement *ast, Parameters *parameters,
+                          bool in_script, Arena *arena, Statement **out, Error *err) {
+    TRY(statement_new(connection, ast, parameters, arena, out, err));
+    return (ast->executed.text ? start_execution : statement_dispatch)(*out, in_script, err);
+}
+
+bool statement_start(Connection *connection, const AstStatement *ast, bool in_script, Arena *arena,
+                     Statement **out, Error *err) {
+    return statement_start_with(connection, ast, NULL, in_script, arena, out, err);
 }
 
 static bool advance_copy(Statement *statement, uint32_t wait_ms, QueryStep *step, Error *err) {
@@ -415,8 +450,9 @@ bool statement_next(Statement *statement, uint32_t wait_ms, Batch *out, QuerySte
     if (!statement->query) {
         *step = next_text_batch(statement, out);
     } else if (!advance(statement, wait_ms, out, step, err)) {
-        // The position may be one in the text of a view or a default.
-        if (statement->named.has_view || statement->job) err->position = 0;
+        // The position may be one in the text of a view, a default or a prepared statement.
+        if (statement->named.has_view || statement->job || statement->runs_other_text)
+            err->position = 0;
         return false;
     }
     if (*step == QUERY_BATCH) statement->row_count += out->row_count;

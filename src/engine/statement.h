@@ -32,6 +32,8 @@ typedef struct Statement {
     const AstStatement *ast;
     const char *command;
     bool tag_has_count;
+    bool is_described;    // It is only bound, and never runs.
+    bool runs_other_text; // That of a prepared statement, after EXECUTE.
     CatalogSession catalog;
     NamedRelations named;
     PlanRunner runner;
@@ -53,6 +55,14 @@ typedef struct Statement {
 // one of several that make up an implicit transaction.
 MUST_USE bool statement_start(Connection *connection, const AstStatement *ast, bool in_script,
                               Arena *arena, Statement **out, Error *err);
+
+// The same, with values for its parameters. They may be NULL, and must outlive `arena`.
+MUST_USE bool statement_start_with(Connection *connection, const AstStatement *ast,
+                                   struct Parameters *parameters, bool in_script, Arena *arena,
+                                   Statement **out, Error *err);
+
+// What a statement that started now would have, without parameters.
+ExprSession statement_session(Connection *connection);
 
 // As query_next. A statement that returns no rows ends at once.
 MUST_USE bool statement_next(Statement *statement, uint32_t wait_ms, Batch *out, QueryStep *step,

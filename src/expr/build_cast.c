@@ -2,6 +2,7 @@
 #include "expr/build.h"
 #include "expr/cast_functions.h"
 #include "expr/decimal_literal.h"
+#include "expr/parameters.h"
 #include "vector/datetime_text.h"
 #include "vector/text_format.h"
 
@@ -83,6 +84,7 @@ const Expr *build_cast(const ExprBuilder *builder, const Expr *arg, Type type,
                   "cannot cast type %s to %s", spell(arg->type).text, spell(type).text);
         return NULL;
     }
+    if (arg->placeholder) return build_placeholder_cast(builder, arg, type);
     if (arg->kind == EXPR_CONSTANT) {
         ExprBuilder at_arg = builder_at(builder, arg);
         const String *text = &arg->value.as.string;

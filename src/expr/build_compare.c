@@ -34,8 +34,8 @@ static bool adapt_literal(const ExprBuilder *builder, const Expr **literal, Type
     if (other.id == TYPE_NUMERIC && (is_quoted || is_integer)) {
         *literal = build_numeric_cast(builder, expr);
     } else if (is_quoted) { // A name would cut it short, which tarn's own names are not.
-        *literal = build_literal_like(builder, expr,
-                                      other.system == SYSTEM_NAME ? type_of(TYPE_TEXT) : other);
+        bool compares_as_text = other.system == SYSTEM_NAME || other.id == TYPE_VARCHAR;
+        *literal = build_literal_like(builder, expr, compares_as_text ? type_of(TYPE_TEXT) : other);
     } else if (is_integer && type_is_integer(other)) {
         Bounds bounds = bounds_of_type(other);
         Int128 number = value_as_integer(&expr->value);

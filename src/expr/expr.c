@@ -33,7 +33,8 @@ bool expr_node_equal(const Expr *a, const Expr *b) {
         return false;
     switch (a->kind) {
     case EXPR_COLUMN: return a->column == b->column;
-    case EXPR_CONSTANT: return value_identical(&a->value, &b->value);
+    case EXPR_CONSTANT:
+        return a->placeholder == b->placeholder && value_identical(&a->value, &b->value);
     case EXPR_CALL: return same_function(a->function, b->function);
     case EXPR_COMPARE: return a->op == b->op;
     default: return true;

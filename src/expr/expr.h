@@ -39,6 +39,7 @@ struct Expr {
     Type type;
     uint32_t arg_count;
     uint32_t height, descendants; // Set by expr_new. A shared node counts each time it is reached.
+    uint32_t placeholder;         // Of a NULL constant: the parameter that it stands for, or 0.
     const Expr *const *args;
     const Expr *written;        // If expr/narrow.h made it: what it stands for.
     const ExprSession *session; // Of a call or a cast. May be NULL.
@@ -57,7 +58,7 @@ enum { EXPR_MAX_HEIGHT = 2500, EXPR_MAX_DESCENDANTS = 4000000 };
 MUST_USE const Expr *expr_new(Expr node, Arena *arena, Error *err);
 
 static inline bool expr_is_null_constant(const Expr *expr) {
-    return expr->kind == EXPR_CONSTANT && expr->value.is_null;
+    return expr->kind == EXPR_CONSTANT && expr->value.is_null && !expr->placeholder;
 }
 
 static inline int32_t expr_position_or(const Expr *expr, int32_t otherwise) {

@@ -19,6 +19,7 @@ typedef struct ExprSession {
     void *settings;
     const struct CacheControl *cache_control; // May be NULL.
     const struct CatalogView *catalog;        // As expr/catalog_view.h says. May be NULL.
+    struct Parameters *parameters;            // NULL if the statement can have none.
 } ExprSession;
 
 // `session` may be NULL.

@@ -4,6 +4,7 @@
 
 #include "expr/evaluator.h"
 #include "expr/function.h"
+#include "expr/parameters.h"
 #include "expr/simplify_compare.h"
 
 static bool evaluate_constant(const Expr *expr, Arena *scratch, Arena *arena, Value *out,
@@ -22,6 +23,10 @@ bool expr_evaluate_constant(const Expr *expr, Arena *arena, Value *out, Error *e
         *out = expr->value;
         return true;
     }
+    if (expr_has_placeholder(expr)) {
+        *out = value_null(expr->type);
+        return true;
+    }
     Arena scratch;
     arena_init(&scratch, arena->account);
     bool ok = evaluate_constant(expr, &scratch, arena, out, err);
@@ -31,7 +36,7 @@ bool expr_evaluate_constant(const Expr *expr, Arena *arena, Value *out, Error *e
 
 static bool is_foldable(const Expr *expr) {
     for (uint32_t i = 0; i < expr->arg_count; i++)
-        if (expr->args[i]->kind != EXPR_CONSTANT) return false;
+        if (expr->args[i]->kind != EXPR_CONSTANT || expr->args[i]->placeholder) return false;
     return !expr_node_is_volatile(expr);
 }
 

@@ -9,4 +9,5 @@
 MUST_USE bool expr_simplify(const Expr *expr, Arena *arena, const Expr **out, Error *err);
 
 // The value of an expression that reads no column. Its text is in `arena`.
+// One that holds a placeholder is not run, and gives NULL.
 MUST_USE bool expr_evaluate_constant(const Expr *expr, Arena *arena, Value *out, Error *err);

@@ -1,6 +1,7 @@
 #include "expr/window.h"
 
 #include "expr/overload.h"
+#include "expr/parameters.h"
 
 enum { MAX_ARGUMENTS = 3 };
 
@@ -132,6 +133,7 @@ bool build_window_function(const ExprBuilder *builder, const char *name, const E
 
     if (kind == WINDOW_NTILE) out->type = type_of(TYPE_INT32);
 
+    if (number < count) TRY(placeholder_expect(builder, args[number], type_of(TYPE_INT32)));
     const Expr *cast[MAX_ARGUMENTS] = {0};
     for (uint32_t i = 0; i < count; i++)
         cast[i] = args[i];
@@ -162,6 +164,7 @@ const Expr *build_frame_offset(const ExprBuilder *builder, FrameUnit unit, const
     Type key_type = (*key)->type;
     Type type = offset->type;
     bool is_literal = type.id == TYPE_UNKNOWN;
+    if (type_is_integer(key_type) && !placeholder_expect(builder, offset, key_type)) return NULL;
     if (type_is_integer(key_type) && is_whole_number(type))
         return is_literal ? build_cast(builder, offset, type_of(TYPE_INT64), CAST_IMPLICIT)
                           : offset;

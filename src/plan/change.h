@@ -28,7 +28,8 @@ typedef struct AddressedTable {
 // A join may give one old row several times.
 typedef struct ChangeSubject {
     const char *datastore, *schema, *name; // A temporary table has no datastore.
-    TargetColumn *columns;                 // Binding may give a bare `numeric` a finer scale.
+    uint32_t oid;
+    TargetColumn *columns; // Binding may give a bare `numeric` a finer scale.
     uint32_t column_count;
     AddressedTable rows; // For UPDATE, DELETE and MERGE.
 

@@ -8,3 +8,9 @@ typedef struct ColumnSource {
     uint32_t relation_oid;
     int16_t column_number;
 } ColumnSource;
+
+// A relation's OID may be 0, and a file may have more columns than PostgreSQL can number.
+static inline ColumnSource column_source(uint32_t relation_oid, int32_t column_number) {
+    if (relation_oid == 0 || column_number > INT16_MAX) return (ColumnSource){0};
+    return (ColumnSource){relation_oid, (int16_t)column_number};
+}

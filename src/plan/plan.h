@@ -6,6 +6,7 @@
 #include "expr/aggregate.h"
 #include "expr/set_function.h"
 #include "expr/window.h"
+#include "plan/column_source.h"
 #include "table/table.h"
 
 typedef enum PlanKind {
@@ -288,7 +289,8 @@ typedef struct PlanNode {
 typedef struct Plan {
     PlanNode *root;
     const ExprSession *session;
-    const char **result_names; // For each of the root's outputs.
+    const char **result_names;    // For each of the root's outputs.
+    ColumnSource *result_sources; // Likewise.
     ARRAY(ColumnInfo) columns; // Indexed by ColumnId. A column's bounds hold wherever it appears.
     uint32_t node_count, share_count, key_filter_count;
 } Plan;

@@ -69,15 +69,29 @@ static bool hoist(const Planner *planner) {
     return merge_projections(planner);
 }
 
+static bool start_planning(const AstQuery *query, const CatalogSession *catalog,
+                           const PlanOptions *options, Arena *arena, Planner *out, Error *err) {
+    *out = (Planner){.plan = arena_alloc(arena, sizeof(Plan), err),
+                     .arena = arena,
+                     .session = options->session,
+                     .err = err};
+    TRY(out->plan);
+    out->plan->session = options->session;
+    return bind_statement(out, query, catalog, options);
+}
+
+bool plan_describe(const AstQuery *query, const CatalogSession *catalog, const PlanOptions *options,
+                   Arena *arena, const Plan **out, Error *err) {
+    Planner planner;
+    TRY(start_planning(query, catalog, options, arena, &planner, err));
+    *out = planner.plan;
+    return true;
+}
+
 bool plan_query(const AstQuery *query, const CatalogSession *catalog, const PlanOptions *options,
                 Arena *arena, const Plan **out, Error *err) {
-    Planner planner = {.plan = arena_alloc(arena, sizeof(Plan), err),
-                       .arena = arena,
-                       .session = options->session,
-                       .err = err};
-    TRY(planner.plan);
-    planner.plan->session = options->session;
-    TRY(bind_statement(&planner, query, catalog, options));
+    Planner planner;
+    TRY(start_planning(query, catalog, options, arena, &planner, err));
     if (options->origins) TRY(trace_origins(&planner, options->origins));
     // Pruning is not optional: an expression that nothing reads must not get to fail.
     TRY(options->skip_rewrites ? prune_columns(&planner)

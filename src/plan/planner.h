@@ -22,3 +22,7 @@ typedef struct PlanOptions {
 
 MUST_USE bool plan_query(const AstQuery *query, const CatalogSession *catalog,
                          const PlanOptions *options, Arena *arena, const Plan **out, Error *err);
+
+// Only binds. The plan tells the result's columns, and cannot be run.
+MUST_USE bool plan_describe(const AstQuery *query, const CatalogSession *catalog,
+                            const PlanOptions *options, Arena *arena, const Plan **out, Error *err);

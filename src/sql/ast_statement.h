@@ -109,6 +109,13 @@ typedef struct AstMergeClause {
     int32_t position;
 } AstMergeClause;
 
+typedef enum AstDiscarded {
+    AST_DISCARD_ALL,
+    AST_DISCARD_PLANS,
+    AST_DISCARD_SEQUENCES,
+    AST_DISCARD_TEMP,
+} AstDiscarded;
+
 typedef enum AstStatementKind {
     AST_STATEMENT_QUERY,   // `query`
     AST_STATEMENT_EXPLAIN, // `query`, `options`. A bare ANALYZE or VERBOSE is an option too.
@@ -123,6 +130,12 @@ typedef enum AstStatementKind {
     AST_STATEMENT_SAVEPOINT,       // `savepoint`
     AST_STATEMENT_RELEASE,         // `savepoint`
     AST_STATEMENT_ROLLBACK_TO,     // `savepoint`
+
+    AST_STATEMENT_PREPARE, // `prepared`, `parameter_types`, `body`, `text`
+    // `executed`, `values`. EXPLAIN and CREATE TABLE may have these two in place of `query`.
+    AST_STATEMENT_EXECUTE,
+    AST_STATEMENT_DEALLOCATE, // `prepared`. No name means ALL.
+    AST_STATEMENT_DISCARD,    // `discarded`
 
     // These two have `target` and `text`, and may be `temporary`, `or_replace` and `if_needed`.
     // A table has `columns`, or `names`, `query` and `no_data`; and `layout`, `options` and
@@ -166,6 +179,12 @@ typedef struct AstStatement {
     bool chain;
     AstName savepoint;
 
+    uint32_t parameter_count; // The highest n of any $n.
+    AstName prepared, executed;
+    AstTypeList parameter_types;
+    struct AstStatement *body;
+    AstDiscarded discarded;
+
     const char *text; // The whole statement.
     AstObjectKind object;
     AstTable *target; // An AST_TABLE_NAMED, even for a schema, as is each of `targets`.
@@ -190,3 +209,14 @@ typedef struct AstStatement {
 } AstStatement;
 
 typedef ARRAY(AstStatement *) AstStatementList;
+
+static inline bool ast_changes_rows(const AstStatement *ast) {
+    return ast->kind == AST_STATEMENT_INSERT || ast->kind == AST_STATEMENT_UPDATE ||
+           ast->kind == AST_STATEMENT_DELETE || ast->kind == AST_STATEMENT_MERGE;
+}
+
+// What is kept as text, such as a view or a default, can have none.
+static inline bool ast_takes_parameters(const AstStatement *ast) {
+    return ast_changes_rows(ast) || ast->executed.text ||
+           (ast->query && ast->kind != AST_STATEMENT_CREATE_VIEW);
+}

@@ -36,8 +36,12 @@ static bool parse_table(Parser *p, AstStatement *statement) {
         return parse_table_elements(p, statement) && parse_table_options(p, statement);
     if (has_names) TRY(parse_name_list(p, &statement->names));
     TRY(parse_table_options(p, statement) && expect(p, "as"));
-    TRY(parser_at_description(p) ? parse_description(p, &statement->query)
-                                 : parse_query(p, &statement->query));
+    if (take(p, "execute"))
+        TRY(parse_execution(p, statement));
+    else if (parser_at_description(p))
+        TRY(parse_description(p, &statement->query));
+    else
+        TRY(parse_query(p, &statement->query));
     if (!take(p, "with")) return true;
     statement->no_data = take(p, "no");
     return expect(p, "data");

@@ -1,6 +1,7 @@
 // What operators apply to: literals, names, CASE, CAST, and whatever is in parentheses.
 #include <stdlib.h>
 
+#include "sql/ast_statement.h"
 #include "sql/grammar.h"
 
 static bool parse_literal(Parser *p, AstExprKind kind, AstExpr **out) {
@@ -23,6 +24,8 @@ static bool parse_parameter(Parser *p, AstExpr **out) {
                        digits);
     TRY(parser_new_expr(p, AST_PARAMETER, here(p), out));
     (*out)->parameter = (uint32_t)number;
+    if (p->statement)
+        p->statement->parameter_count = MAX(p->statement->parameter_count, (uint32_t)number);
     advance(p);
     return true;
 }

@@ -35,6 +35,13 @@ MUST_USE bool parse_word_options(Parser *p, AstStatement *statement); // a, b of
 // Fails with 0A000, naming the feature by `prefix` and the current word.
 bool unsupported_word(Parser *p, const char *prefix);
 
+// ---- parse_prepare.c. These read what follows the keyword.
+
+MUST_USE bool parse_prepare(Parser *p, AstStatement *statement);
+MUST_USE bool parse_execution(Parser *p, AstStatement *statement); // Leaves its kind alone.
+MUST_USE bool parse_deallocate(Parser *p, AstStatement *statement);
+MUST_USE bool parse_discard(Parser *p, AstStatement *statement);
+
 // ---- parse_transaction.c
 
 bool parser_at_transaction(const Parser *p);

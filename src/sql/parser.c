@@ -35,10 +35,9 @@ bool unsupported_word(Parser *p, const char *prefix) {
 
 static bool refuse_other_statement(Parser *p) {
     static const char *const verbs[] = {
-        "call",   "checkpoint", "close",    "cluster", "deallocate", "declare", "discard",
-        "do",     "execute",    "fetch",    "grant",   "import",     "listen",  "load",
-        "lock",   "move",       "notify",   "prepare", "reassign",   "refresh", "reindex",
-        "revoke", "security",   "unlisten", NULL};
+        "call",     "checkpoint", "close",   "cluster", "declare",  "do",       "fetch",
+        "grant",    "import",     "listen",  "load",    "lock",     "move",     "notify",
+        "reassign", "refresh",    "reindex", "revoke",  "security", "unlisten", NULL};
     return !token_is_any(peek(p, 0), verbs) || unsupported_word(p, "");
 }
 
@@ -72,6 +71,7 @@ static bool parse_explain(Parser *p, AstStatement *statement) {
     static const char *const changes[] = {"create", "insert", "update", "delete",
                                           "merge",  "copy",   NULL};
     if (token_is_any(peek(p, 0), changes)) return unsupported_word(p, "EXPLAIN ");
+    if (take(p, "execute")) return parse_execution(p, statement);
     return refuse_other_statement(p) && parse_query(p, &statement->query);
 }
 
@@ -202,6 +202,13 @@ static bool parse_statement(Parser *p, AstStatement *statement) {
     if (parser_at_change(p)) return parse_change(p, statement);
     if (at(p, "with")) return parse_with_statement(p, statement);
     if (take(p, "copy")) return parse_copy(p, statement);
+    if (take(p, "prepare")) return parse_prepare(p, statement);
+    if (take(p, "execute")) {
+        statement->kind = AST_STATEMENT_EXECUTE;
+        return parse_execution(p, statement);
+    }
+    if (take(p, "deallocate")) return parse_deallocate(p, statement);
+    if (take(p, "discard")) return parse_discard(p, statement);
     if (take(p, "explain")) return parse_explain(p, statement);
     if (take(p, "set")) return parse_set(p, statement);
     if (at(p, "show") || at(p, "reset")) {
@@ -260,7 +267,8 @@ bool sql_parse(const char *text, size_t length, Arena *arena, AstStatementList *
         TRY(statement && parse_statement(p, statement));
         if (!at_statement_end(p)) return syntax_error(p);
         if (statement->kind == AST_STATEMENT_CREATE_TABLE ||
-            statement->kind == AST_STATEMENT_CREATE_VIEW) {
+            statement->kind == AST_STATEMENT_CREATE_VIEW ||
+            statement->kind == AST_STATEMENT_PREPARE) {
             const char *end = at(p, ";") ? peek(p, 0)->start : text + length;
             TRY(statement->text = arena_text(arena, start, (size_t)(end - start), err));
         }

@@ -24,7 +24,8 @@ bool parse_nested(const Statement *statement, Buffer *sql, AstStatement **out, E
 static bool run_in(Statement *outer, const AstStatement *ast, BatchVisitor *visit, void *context,
                    Arena *arena, Error *err) {
     Statement *inner;
-    TRY(statement_start(outer->connection, ast, true, arena, &inner, err));
+    TRY(statement_start_with(outer->connection, ast, outer->session.parameters, true, arena, &inner,
+                             err));
     inner->deadline_ns = outer->deadline_ns;
     uint32_t repeated_notices = inner->notices.count; // The outer one has bound the same query.
     for (QueryStep step = QUERY_PENDING; step != QUERY_END;) {
@@ -33,7 +34,7 @@ static bool run_in(Statement *outer, const AstStatement *ast, BatchVisitor *visi
         if (step == QUERY_BATCH && visit) TRY(visit(context, &batch, err));
     }
     for (uint32_t i = repeated_notices; i < inner->notices.count; i++)
-        TRY(statement_notify(outer, &inner->notices.items[i], err));
+        TRY(ARRAY_PUSH(outer->arena, &outer->notices, inner->notices.items[i], err));
     outer->nested_rows = inner->row_count;
     return true;
 }

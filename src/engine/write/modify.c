@@ -1,5 +1,6 @@
 #include "engine/write/modify.h"
 
+#include "catalog/oid.h"
 #include "catalog/relation.h"
 #include "engine/change.h"
 
@@ -62,10 +63,11 @@ bool modification_open(Statement *statement, Modification **out, Error *err) {
     CatalogRelation relation;
     TRY(catalog_find_relation(&statement->catalog, &ast->target->names, arena, &relation, err));
     TRY(relation_check_writable(&relation, ast->target->position, err));
-    if (!relation.temp) TRY(check_may_define(statement, err));
+    if (!relation.temp && !statement->is_described) TRY(check_may_define(statement, err));
 
     Modification *modification = *out = arena_alloc(arena, sizeof *modification, err);
     TRY(modification && describe_subject(&relation, arena, &modification->subject, err));
+    modification->subject.oid = relation_oid(statement->catalog.catalog, &relation);
     modification->job = (Job){.statement = statement, .subject = &modification->subject};
     modification->temp = relation.temp;
     modification->stored =
@@ -91,18 +93,11 @@ static bool new_row_writer(const Modification *modification, MemoryWriter **out,
 
 static bool declare_returning(Statement *statement, uint32_t count, MemoryWriter **out,
                               Error *err) {
-    const Plan *plan = statement->plan;
-    Field *fields = arena_array(statement->arena, count, sizeof *fields, err);
     TableColumn *columns = arena_array(statement->arena, count, sizeof *columns, err);
-    TRY(fields && columns);
-    for (uint32_t i = 0; i < count; i++) {
-        Type type = plan->columns.items[plan->root->outputs.items[i]].type;
-        fields[i] = (Field){plan->result_names[i], type};
-        columns[i] = (TableColumn){.name = plan->result_names[i], .type = type};
-    }
-    statement->columns = fields;
-    statement->column_count = count;
-    statement->returns_rows = true;
+    TRY(columns && statement_declare_results(statement, count, err));
+    for (uint32_t i = 0; i < count; i++)
+        columns[i] =
+            (TableColumn){.name = statement->columns[i].name, .type = statement->columns[i].type};
     return memory_writer_new(columns, count, statement->arena, out, err);
 }
 
@@ -213,4 +208,12 @@ bool start_change(Statement *statement, Error *err) {
     return modification_open(statement, &modification, err) &&
            modification_plan(modification, err) &&
            job_run(&modification->job, &modification->target, modification_finish, err);
+}
+
+bool describe_change(Statement *statement, Error *err) {
+    Modification *modification;
+    TRY(modification_open(statement, &modification, err));
+    TRY(statement_plan(statement, statement->ast, err));
+    uint32_t count = modification->subject.returned_count;
+    return count == 0 || statement_declare_results(statement, count, err);
 }

@@ -24,10 +24,10 @@ static ColumnId equal_probe_column(const JoinPlan *plan, ColumnId column) {
     return column;
 }
 
-static bool find_source(Wirer *wirer, ColumnId column, ColumnSource *out) {
+static bool find_source(Wirer *wirer, ColumnId column, WiredColumn *out) {
     Join *join = wirer->join;
-    *out = (ColumnSource){.origin = FROM_MARK,
-                          .type = wirer->shared->plan->columns.items[column].type};
+    *out =
+        (WiredColumn){.origin = FROM_MARK, .type = wirer->shared->plan->columns.items[column].type};
     if (join->plan->kind == JOIN_MARK && column == join->plan->mark) return true;
     out->origin = FROM_PROBE;
     out->position = hash_index_first(&wirer->probe_index, equal_probe_column(join->plan, column));
@@ -45,7 +45,7 @@ static bool find_source(Wirer *wirer, ColumnId column, ColumnSource *out) {
 static bool map_columns(Wirer *wirer, ColumnList columns, ColumnMap *map) {
     map->columns = columns;
     TRY(map->sources =
-            arena_array(wirer->shared->arena, columns.count, sizeof(ColumnSource), wirer->err));
+            arena_array(wirer->shared->arena, columns.count, sizeof(WiredColumn), wirer->err));
     for (uint32_t i = 0; i < columns.count; i++) {
         TRY(find_source(wirer, columns.items[i], &map->sources[i]));
         map->reads_build |= map->sources[i].origin == FROM_BUILD;

@@ -49,7 +49,7 @@ bool join_assemble(const Join *join, const ColumnMap *map, const Batch *probe, P
 
     TRY(batch_alloc(map->columns.count, pairs.count, scratch, out, err));
     for (uint32_t i = 0; i < out->column_count; i++) {
-        ColumnSource source = map->sources[i];
+        WiredColumn source = map->sources[i];
         Vector *column = &out->columns[i];
         if (source.origin == FROM_PROBE && probe)
             TRY(probe_column(&probe->columns[source.position], pairs, scratch, column, err));

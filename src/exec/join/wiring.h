@@ -9,16 +9,16 @@ enum { MAX_DICTIONARY_ROWS = 4096 };
 
 typedef enum WireSource { FROM_PROBE, FROM_BUILD, FROM_MARK } WireSource;
 
-typedef struct ColumnSource {
+typedef struct WiredColumn {
     WireSource origin;
     uint32_t position; // In the probe batch or the payload.
     Type type;
-} ColumnSource;
+} WiredColumn;
 
 // Some columns of the two sides.
 typedef struct ColumnMap {
     ColumnList columns;
-    ColumnSource *sources;
+    WiredColumn *sources;
     bool reads_build;
 } ColumnMap;
 

@@ -79,6 +79,7 @@ bool target_assign(const Binder *binder, const TargetColumn *column, const Expr 
         error_hint(builder.err, "Cast the expression to the column's type.");
         return false;
     }
+    TRY(placeholder_expect(&builder, *value, to));
     if (has_length(to) && !type_equal(from, to)) {
         if (type_is_nested(to))
             return fail_unsupported(binder, builder.position,

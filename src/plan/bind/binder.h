@@ -1,6 +1,7 @@
 // What the binder's files share.
 #pragma once
 
+#include "expr/parameters.h"
 #include "plan/bind/bind.h"
 #include "plan/bind/cte.h"
 #include "plan/bind/deferred.h"
@@ -82,6 +83,12 @@ static inline ExprBuilder builder_at(const Binder *binder, int32_t position) {
     return planner_builder(binder->planner, position);
 }
 
+// Whether the statement is being described, and has shown a parameter.
+static inline bool has_placeholders(const Binder *binder) {
+    const ExprSession *session = binder->planner->session;
+    return session && session->parameters && session->parameters->has_placeholder;
+}
+
 // Fails with 42883 unless the key's type has an equality or, if it `needs_order`, an order.
 static inline bool check_key(const Binder *binder, const Expr *key, bool needs_order) {
     ExprBuilder builder = builder_at(binder, key->position);
@@ -99,6 +106,10 @@ static inline bool fail_unsupported(const Binder *binder, int32_t position, cons
 // `outer` holds the names of enclosing queries, and may be NULL.
 MUST_USE bool bind_query(Binder *binder, const AstQuery *query, const Scope *outer,
                          BoundQuery *out);
+
+// The same, where the caller gives the select list's literals their types.
+MUST_USE bool bind_query_with_literals(Binder *binder, const AstQuery *query, const Scope *outer,
+                                       BoundQuery *out);
 
 // ---- limit.c
 
@@ -164,6 +175,9 @@ MUST_USE bool with_list_bound(const Planner *planner, const struct With *with, A
 // ---- select_list.c
 
 MUST_USE bool bind_select_list(const Clause *clause, const AstSelectList *items, NamedColumns *out);
+
+// Makes text of the parameters that stand alone in the list and have no type yet.
+MUST_USE bool settle_literals(const Binder *binder, const NamedColumns *list);
 
 // Binds an item of the clause, which may be a position or a name in the select list. In GROUP BY a
 // name is rather the input's, and elsewhere the list's.

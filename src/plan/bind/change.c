@@ -128,7 +128,9 @@ bool add_condition(Change *change, const Expr *condition) {
 bool show_row(const Change *change, Scope *scope) {
     Source source = {.name = change->subject->name};
     for (uint32_t i = 0; i < change->subject->column_count; i++) {
-        NamedColumn column = {.name = change->subject->columns[i].name, .expr = change->row[i]};
+        NamedColumn column = {.name = change->subject->columns[i].name,
+                              .expr = change->row[i],
+                              .source = column_source(change->subject->oid, (int32_t)i + 1)};
         TRY(PLAN_PUSH(change->binder->planner, &source.columns, column));
     }
     TRY(add_target_source(change, &source, scope));
@@ -179,7 +181,8 @@ static bool bind_returning(const Change *change, Select *select) {
                       change->scope.relations.items[i]));
     TRY(show_row(change, &select->scope));
     Clause clause = {.binder = change->binder, .scope = &select->scope, .name = "RETURNING"};
-    return bind_select_list(&clause, &change->ast->returning, &select->list);
+    return bind_select_list(&clause, &change->ast->returning, &select->list) &&
+           settle_literals(change->binder, &select->list);
 }
 
 static bool add_result(const Planner *planner, const char *name, const Expr *column,

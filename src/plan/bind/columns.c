@@ -36,6 +36,8 @@ static bool bind_selector(Binder *binder, const NamedColumns *all, AstExpr *ast,
     Clause clause = {.binder = binder, .scope = &no_columns, .name = "COLUMNS"};
     const Expr *expr = NULL;
     TRY(is_lambda(ast) ? filter_names(&clause, all, ast, &expr) : bind_value(&clause, ast, &expr));
+    ExprBuilder builder = builder_at(binder, ast->position);
+    TRY(check_has_value(&builder, expr));
     TRY(expr_evaluate_constant(expr, binder->planner->arena, out, binder->err));
     Type type = out->type;
     if (!out->is_null && type_is_text(type.id == TYPE_LIST ? type_element(type) : type))

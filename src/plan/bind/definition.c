@@ -1,5 +1,6 @@
 #include "plan/bind/definition.h"
 
+#include "expr/simplify.h"
 #include "plan/bind/assign.h"
 #include "plan/bind/relation.h"
 #include "plan/bind/type_name.h"
@@ -27,6 +28,40 @@ bool define_column_type(const Definer *definer, const AstColumn *column, uint8_t
     TRY(bind_column_type(&binder, column, out));
     if (*is_open) *out = type_with_shown_scale(type_numeric(NUMERIC_MAX_DIGITS, open_scale), 0);
     return true;
+}
+
+bool define_type(const Definer *definer, const AstType *ast, Type *out) {
+    Planner planner;
+    Binder binder;
+    return start_binder(definer, &planner, &binder) && bind_type(&binder, ast, out);
+}
+
+bool define_argument(const Definer *definer, const AstExpr *ast, uint32_t number, Type type,
+                     Value *out) {
+    Planner planner;
+    Binder binder;
+    TRY(start_binder(definer, &planner, &binder));
+    Clause clause = {.binder = &binder, .scope = &(Scope){0}, .name = "EXECUTE parameters"};
+    ExprBuilder builder = builder_at(&binder, ast_start(ast));
+    const Expr *value = NULL;
+    TRY(bind_expr(&clause, ast, &value));
+    if (binder.subquery_count > 0)
+        return FAIL_AT(builder.err, builder.position, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                       "cannot use subquery in EXECUTE parameter");
+    if (value->type.id == TYPE_UNKNOWN && !value->value.is_null) {
+        const String *text = &value->value.as.string;
+        return parameter_read(&builder, type, string_text(text), text->length, out);
+    }
+    if (type.id == TYPE_LIST && value->type.id == TYPE_LIST)
+        TRY(type_lists(type_leaf(type), type_list_depth(value->type), builder.arena, &type,
+                       builder.err));
+    TRY(build_closed_type(&builder, value, &type));
+    if (cast_context(value->type, type) > CAST_ASSIGNMENT)
+        return FAIL_AT(builder.err, builder.position, SQLSTATE_DATATYPE_MISMATCH,
+                       "parameter $%u of type %s cannot be coerced to the expected type %s", number,
+                       type_label(value->type).text, type_label(type).text);
+    TRY(value = build_cast(&builder, value, type, CAST_ASSIGNMENT));
+    return expr_evaluate_constant(value, builder.arena, out, builder.err);
 }
 
 bool define_default(const Definer *definer, const AstColumn *column, Type type) {

@@ -16,6 +16,13 @@ typedef struct Definer {
 MUST_USE bool define_column_type(const Definer *definer, const AstColumn *column,
                                  uint8_t open_scale, Type *out, bool *is_open);
 
+// A bare numeric has no precision.
+MUST_USE bool define_type(const Definer *definer, const AstType *ast, Type *out);
+
+// The value that an argument of EXECUTE gives the parameter of that number and type.
+MUST_USE bool define_argument(const Definer *definer, const AstExpr *ast, uint32_t number,
+                              Type type, Value *out);
+
 // Fails unless the column's default, if it has one, can be assigned to that type.
 MUST_USE bool define_default(const Definer *definer, const AstColumn *column, Type type);
 

@@ -134,7 +134,8 @@ static bool bind_is_null(const Clause *clause, const AstExpr *ast, const Expr **
     const char *construct = ast->negated ? "IS NOT UNKNOWN" : "IS UNKNOWN";
     const Expr *arg = NULL;
     TRY(ast->kind == AST_IS_UNKNOWN ? bind_condition(clause, ast->args.items[0], construct, &arg)
-                                    : bind_value(clause, ast->args.items[0], &arg));
+                                    : bind_expr(clause, ast->args.items[0], &arg));
+    if (!arg->placeholder) TRY(default_to_text(clause->binder, &arg)); // It decides no parameter.
     if (is_row_value(ast->args.items[0], arg))
         return build_row_is_null(&builder, arg, ast->negated, out);
     return give_negated(&builder, ast->negated, build_is_null(&builder, arg), out);
@@ -238,6 +239,7 @@ static bool bind_case(const Clause *clause, const AstExpr *ast, const Expr **out
 
 static bool bind_literal(const Binder *binder, const AstExpr *ast, const Expr **out) {
     ExprBuilder builder = builder_at(binder, ast->position);
+    if (ast->kind == AST_PARAMETER) return give(build_parameter(&builder, ast->parameter), out);
     if (ast->kind == AST_INTEGER || ast->kind == AST_DECIMAL)
         return give(build_number(&builder, ast->text), out);
     Value value = value_null(type_of(TYPE_UNKNOWN));
@@ -266,7 +268,8 @@ bool bind_expr(const Clause *clause, const AstExpr *ast, const Expr **out) {
     case AST_BOOLEAN:
     case AST_INTEGER:
     case AST_DECIMAL:
-    case AST_STRING: return bind_literal(binder, ast, out);
+    case AST_STRING:
+    case AST_PARAMETER: return bind_literal(binder, ast, out);
     case AST_COLUMN:
     case AST_STAR: return bind_column_reference(clause, ast, out);
     case AST_OPERATOR: return bind_operator(clause, ast, out);
@@ -283,9 +286,6 @@ bool bind_expr(const Clause *clause, const AstExpr *ast, const Expr **out) {
     case AST_CASE: return bind_case(clause, ast, out);
     case AST_CAST: return bind_cast(clause, ast, out);
     case AST_CALL: return bind_call(clause, ast, out);
-    case AST_PARAMETER:
-        return FAIL_AT(binder->err, ast->position, SQLSTATE_UNDEFINED_PARAMETER,
-                       "there is no parameter $%u", ast->parameter);
     case AST_SUBQUERY: return bind_scalar_subquery(clause, ast, out);
     case AST_EXISTS: return bind_exists(clause, ast, out);
     case AST_ANY:

@@ -81,6 +81,8 @@ static bool evaluate(const Binder *binder, const Expr *expr, int32_t position, c
                      Value *out) {
     if (expr_find_column(expr, 0) || expr_has_subquery(expr))
         return fail_unsupported(binder, position, what);
+    ExprBuilder builder = builder_at(binder, position);
+    TRY(check_has_value(&builder, expr));
     return expr_evaluate_constant(expr, binder->planner->arena, out, binder->err);
 }
 

@@ -47,24 +47,6 @@ static bool bind_rows(Change *change, AstExprList rows) {
 
 // ---- Queries
 
-// The item of the select list that gives this column, if it is a literal that has no type. It then
-// takes that of the target instead of text.
-static const AstExpr *untyped_item(const AstQuery *query, uint32_t column, uint32_t width) {
-    if (query->kind != AST_QUERY_SELECT) return NULL;
-    AstSelectList items = query->select.items;
-    uint32_t first_star = items.count, after_stars = 0;
-    for (uint32_t i = 0; i < items.count; i++) {
-        AstExprKind kind = items.items[i].expr->kind;
-        if (kind != AST_STAR && kind != AST_ALL_FIELDS) continue;
-        first_star = MIN(first_star, i);
-        after_stars = items.count - i - 1;
-    }
-    if (column >= first_star && width - column > after_stars) return NULL;
-    const AstExpr *item =
-        items.items[column < first_star ? column : items.count - (width - column)].expr;
-    return item->kind == AST_STRING || item->kind == AST_NULL ? item : NULL;
-}
-
 static bool place_by_name(const Change *change, const NamedColumn *values, uint32_t count) {
     TRY(place_values(change, (AstNameList){0}, 0, false));
     for (uint32_t i = 0; i < count; i++) {
@@ -78,7 +60,7 @@ static bool bind_inserted_query(Change *change) {
     Binder *binder = change->binder;
     const AstStatement *ast = change->ast;
     BoundQuery query;
-    TRY(bind_query(binder, ast->query, &change->outer, &query));
+    TRY(bind_query_with_literals(binder, ast->query, &change->outer, &query));
     const NamedColumn *values = query.columns.columns.items;
     uint32_t width = query.columns.columns.count;
     TRY(ast->by_name ? place_by_name(change, values, width)
@@ -89,13 +71,13 @@ static bool bind_inserted_query(Change *change) {
     for (uint32_t i = 0; i < change->subject->column_count; i++) {
         TargetColumn *column = &change->subject->columns[i];
         uint32_t at = change->value_of[i];
-        const AstExpr *literal = at == NO_VALUE ? NULL : untyped_item(ast->query, at, width);
-        if (at == NO_VALUE || literal) {
-            TRY(bind_column_value(&clause, column, literal, &change->row[i]));
+        if (at == NO_VALUE) {
+            TRY(bind_column_value(&clause, column, NULL, &change->row[i]));
             continue;
         }
         TRY(column_check_readable(&values[at], 0, binder->err));
-        change->row[i] = values[at].expr;
+        // A literal takes the type of the target instead of text.
+        change->row[i] = values[at].literal ? values[at].literal : values[at].expr;
         TRY(target_meet(binder, column, change->row[i]));
         TRY(target_assign(binder, column, &change->row[i]));
     }

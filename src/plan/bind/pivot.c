@@ -64,6 +64,7 @@ static bool require_constant(const Pivot *pivot, const Expr **value) {
     if (expr_find_column(*value, 0) || expr_has_subquery(*value))
         return FAIL_AT(pivot->binder->err, position, SQLSTATE_SYNTAX_ERROR,
                        "a value in the IN list of PIVOT must be a constant");
+    TRY(check_has_value(&pivot->builder, *value));
     if ((*value)->kind == EXPR_CONSTANT) return true;
     Value result;
     TRY(expr_evaluate_constant(*value, pivot->planner->arena, &result, pivot->binder->err));

@@ -198,7 +198,8 @@ NO_INLINE bool separate_repeats(const Planner *planner, BoundQuery *query) {
     return true;
 }
 
-bool bind_query(Binder *binder, const AstQuery *query, const Scope *outer, BoundQuery *out) {
+bool bind_query_with_literals(Binder *binder, const AstQuery *query, const Scope *outer,
+                              BoundQuery *out) {
     Select select = {.binder = binder, .scope = {.parent = outer}};
     uint32_t height_beside = binder->stacked_height;
     binder->stacked_height = 0;
@@ -210,18 +211,25 @@ bool bind_query(Binder *binder, const AstQuery *query, const Scope *outer, Bound
     return separate_repeats(binder->planner, out);
 }
 
+bool bind_query(Binder *binder, const AstQuery *query, const Scope *outer, BoundQuery *out) {
+    return bind_query_with_literals(binder, query, outer, out) &&
+           settle_literals(binder, &out->columns);
+}
+
 // The root gives exactly the result's columns.
 static bool add_root(const Planner *planner, const BoundQuery *query) {
     Plan *plan = planner->plan;
     uint32_t width = query->columns.columns.count;
     plan->result_names = arena_array(planner->arena, width, sizeof(char *), planner->err);
-    TRY(plan->result_names);
+    plan->result_sources = arena_array(planner->arena, width, sizeof(ColumnSource), planner->err);
+    TRY(plan->result_names && plan->result_sources);
     plan->root = node_new(planner, PLAN_PROJECT, query->node);
     TRY(plan->root);
 
     for (uint32_t i = 0; i < width; i++) {
         const NamedColumn *column = &query->columns.columns.items[i];
         plan->result_names[i] = column->name;
+        plan->result_sources[i] = column->source;
         TRY(PLAN_PUSH(planner, &plan->root->outputs, column->expr->column));
         TRY(PLAN_PUSH(planner, &plan->root->project.exprs, column->expr));
     }

@@ -20,7 +20,8 @@ bool read_column(const Binder *binder, const NamedColumn *column, int32_t positi
                  NamedColumn *out) {
     TRY(column_check_readable(column, position, binder->err));
     *out = (NamedColumn){.name = column->name,
-                         .expr = column_expr(binder->planner, column->expr->column, position)};
+                         .expr = column_expr(binder->planner, column->expr->column, position),
+                         .source = column->source};
     return out->expr != NULL;
 }
 
@@ -116,7 +117,7 @@ static bool read_fields(const Binder *binder, AstNameList names, uint32_t first,
                         NamedColumn *value) {
     for (uint32_t i = first; i < names.count; i++) {
         TRY(bind_field_of(binder, value->expr, &names.items[i], &value->expr));
-        value->name = names.items[i].text;
+        *value = (NamedColumn){.name = names.items[i].text, .expr = value->expr};
     }
     return true;
 }

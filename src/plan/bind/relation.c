@@ -1,5 +1,6 @@
 #include "plan/bind/relation.h"
 
+#include "catalog/oid.h"
 #include "catalog/privileges.h"
 #include "plan/bind/constant.h"
 #include "plan/bind/table_function.h"
@@ -123,6 +124,9 @@ static bool open_past(Binder *binder, const AstAsOf *as_of, const CatalogRelatio
     Clause clause = {.binder = binder, .scope = &(Scope){0}, .name = "AS OF"};
     TRY(bind_constant(&clause, as_of->value, as_of->is_time ? TYPE_TIMESTAMPTZ : TYPE_INT64,
                       &value));
+    if (value.is_null && has_placeholders(binder)) // It is described as it is now.
+        return relation_open_table(binder->catalog, relation, binder->planner->arena, out,
+                                   binder->err);
     if (value.is_null)
         return FAIL_AT(binder->err, ast_start(as_of->value), SQLSTATE_INVALID_PARAMETER_VALUE,
                        "the %s to read a table at cannot be null",
@@ -146,6 +150,14 @@ static bool set_path(const Binder *binder, const AstTable *ast, const char *key,
     return PLAN_PUSH(binder->planner, &source->path, *name_last(&ast->names));
 }
 
+static void number_columns(uint32_t oid, Source *source) {
+    int32_t number = 0;
+    for (uint32_t i = 0; i < source->columns.count; i++) {
+        NamedColumn *column = &source->columns.items[i];
+        column->source = column->hidden ? (ColumnSource){0} : column_source(oid, ++number);
+    }
+}
+
 bool bind_relation(Binder *binder, const AstTable *ast, const CatalogRelation *relation,
                    Source *source) {
     Arena *arena = binder->planner->arena;
@@ -162,7 +174,10 @@ bool bind_relation(Binder *binder, const AstTable *ast, const CatalogRelation *r
     const char *key = view_use_key(&ast->names, arena, binder->err);
     TRY(key && set_path(binder, ast, key, &relation->schema, source));
     const OpenView *open = binder->catalog->open_view;
-    if (!open) return note_use(binder, key, relation);
+    if (!open) {
+        number_columns(relation_oid(binder->catalog->catalog, relation), source);
+        return note_use(binder, key, relation);
+    }
     return ast->as_of ||
            show_remembered_columns(binder, view_uses_find(&open->relation->view->uses, key),
                                    relation, source);

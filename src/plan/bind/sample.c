@@ -107,6 +107,8 @@ bool bind_sample(Binder *binder, const AstSample *ast, const Scope *scope, PlanN
     Value size;
     uint64_t seed = 0;
     TRY(bind_constant(&clause, ast->size, ast->counts_rows ? TYPE_INT64 : TYPE_FLOAT64, &size));
+    if (has_placeholders(binder)) // A sample changes no column.
+        return !ast->seed || bind_constant(&clause, ast->seed, TYPE_FLOAT64, &size);
     TRY(check_size(ast, &size, binder->err) && bind_seed(&clause, ast->seed, &seed));
 
     bool done = false;

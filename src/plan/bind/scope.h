@@ -2,6 +2,7 @@
 // only failing that in another case, so no query that PostgreSQL accepts changes its meaning.
 #pragma once
 
+#include "plan/column_source.h"
 #include "plan/hash_index.h"
 #include "plan/node.h"
 #include "sql/ast.h"
@@ -14,9 +15,10 @@ typedef struct NamedColumn {
     const Expr *expr;        // NULL if the column is unsupported.
     const char *unsupported; // Why it cannot be read. A `*` may carry it as long as nothing does.
     const Expr *merged_from; // What USING computes it from, if it is no input's own column.
-    const AstExpr *literal;  // In a select list: the string or NULL that is all there is to it.
-    bool hidden;             // It has to be named: `*` leaves it out.
-    bool is_alias;           // AS names it, so the rest of its SELECT can use it.
+    const Expr *literal;     // In a select list: the value without a type that `expr` has as text.
+    ColumnSource source;
+    bool hidden;   // It has to be named: `*` leaves it out.
+    bool is_alias; // AS names it, so the rest of its SELECT can use it.
 } NamedColumn;
 
 // A zeroed set is empty.

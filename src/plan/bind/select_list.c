@@ -55,17 +55,41 @@ static bool derive_name(const Clause *clause, const AstExpr *ast, DerivedName *o
     return true;
 }
 
+// A parameter's type is decided only once the whole query is bound: see settle_literals.
+static bool hold_as_text(const Binder *binder, const Expr **expr) {
+    if (!(*expr)->placeholder || (*expr)->type.id != TYPE_UNKNOWN)
+        return default_to_text(binder, expr);
+    ExprBuilder builder = builder_at(binder, (*expr)->position);
+    *expr = build_placeholder_as(&builder, *expr, type_of(TYPE_TEXT));
+    return *expr != NULL;
+}
+
+bool settle_literals(const Binder *binder, const NamedColumns *list) {
+    ExprBuilder builder = builder_at(binder, 0);
+    for (uint32_t i = 0; i < list->columns.count; i++) {
+        const Expr *literal = list->columns.items[i].literal;
+        if (literal) TRY(placeholder_expect(&builder, literal, type_of(TYPE_TEXT)));
+    }
+    return true;
+}
+
 static bool add_value(const Clause *clause, const AstSelectItem *item, const Expr *expr,
                       NamedColumns *out) {
     const AstExpr *ast = item->expr;
     const ColumnsLoop *loop = clause->scope->columns_loop;
-    TRY(check_set_calls(clause->binder, ast, expr));
+    const Expr *literal = expr->type.id == TYPE_UNKNOWN ? expr : NULL;
+    TRY(hold_as_text(clause->binder, &expr) && check_set_calls(clause->binder, ast, expr));
     DerivedName name = {.text = item->alias.text};
     if (loop->columns.columns.count > 0)
         TRY(columns_loop_name(clause->binder, loop, &item->alias, &name.text));
     if (!name.text) TRY(derive_name(clause, ast, &name));
-    NamedColumn column = {.name = name.text, .expr = expr, .is_alias = item->alias.text != NULL};
-    if (ast->kind == AST_STRING || ast->kind == AST_NULL) column.literal = ast;
+    NamedColumn column = {
+        .name = name.text, .expr = expr, .literal = literal, .is_alias = item->alias.text != NULL};
+    if (ast->kind == AST_COLUMN) {
+        NamedColumn read;
+        TRY(resolve_reference(clause, ast, &read));
+        column.source = read.source;
+    }
     return select_list_add(clause->binder, column, ast_start(ast), out);
 }
 
@@ -75,7 +99,7 @@ static bool bind_item_once(const Clause *clause, const AstSelectItem *item, Name
     const Expr *expr = NULL;
     Spread spread = SPREAD_NONE;
     TRY(is_unnest_item(ast) ? bind_unnest_item(clause, ast, &expr, &spread)
-                            : bind_value(clause, ast, &expr));
+                            : bind_expr(clause, ast, &expr));
     if (spread == SPREAD_NONE) return add_value(clause, item, expr, out);
     return spread_fields(clause, expr, spread, ast->position, out);
 }
@@ -157,6 +181,7 @@ bool bind_group_item(const Clause *clause, const AstExpr *item, NamedColumns *li
     TRY(find_item(clause, item, list, true, &column));
     // A grouping set can make this constant NULL, and must leave equal ones alone.
     if (in_sets && column && column->expr && column->expr->kind == EXPR_CONSTANT) {
+        if (column->literal) TRY(default_to_text(clause->binder, &column->literal));
         TRY(defer_once(clause->binder->planner, column->name, &column->expr));
         column->literal = NULL;
     }

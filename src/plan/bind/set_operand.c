@@ -7,17 +7,17 @@
 bool bind_set_operand(Binder *binder, const AstQuery *query, const Scope *scope, SetOperand *out) {
     const Planner *planner = binder->planner;
     BoundQuery bound;
-    TRY(bind_query(binder, query, scope, &bound));
+    TRY(bind_query_with_literals(binder, query, scope, &bound));
+    bool is_distinct = query->kind == AST_QUERY_SELECT && query->select.distinct;
+    if (is_distinct) TRY(settle_literals(binder, &bound.columns));
     *out = (SetOperand){.names = bound.columns};
     SetBranch branch = {.node = bound.node};
-    Clause clause = {.binder = binder, .scope = scope};
     for (uint32_t i = 0; i < operand_width(out); i++) {
         const NamedColumn *column = &bound.columns.columns.items[i];
         const Expr *value = column->expr;
         TRY(column_check_readable(column, query->position, binder->err));
         // A bare literal has become text, but here it takes the other operand's type.
-        if (column->literal && !query->select.distinct)
-            TRY(bind_expr(&clause, column->literal, &value));
+        if (column->literal && !is_distinct) value = column->literal;
         TRY(PLAN_PUSH(planner, &branch.exprs, value));
     }
     return PLAN_PUSH(planner, &out->branches, branch);

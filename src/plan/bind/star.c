@@ -34,7 +34,8 @@ static bool add_relation(Star *star, const Relation *relation) {
     for (uint32_t i = 0; i < relation->columns.columns.count; i++) {
         const NamedColumn *source = &relation->columns.columns.items[i];
         if (source->hidden) continue;
-        NamedColumn column = {.name = source->name, .unsupported = source->unsupported};
+        NamedColumn column = {
+            .name = source->name, .unsupported = source->unsupported, .source = source->source};
         if (source->expr)
             TRY(column.expr = column_expr(star->clause->binder->planner, source->expr->column,
                                           star->position));
