@@ -7,8 +7,10 @@ from pathlib import Path
 import pytest
 
 from support.binary import REPOSITORY
+from support.conversation import Pair
 from support.postgres import Postgres
 from support.server import Server
+from support.wire import Wire
 
 
 def pytest_addoption(parser):
@@ -60,6 +62,26 @@ def postgres(postgres_server):
     """A connection to a real PostgreSQL. A test leaves only temporary objects there."""
     with postgres_server.connect() as connection:
         yield connection
+
+
+@pytest.fixture
+def open_wire(module_server):
+    """Opens a raw connection, by default to `module_server`, that is closed after the test."""
+    with contextlib.ExitStack() as wires:
+
+        def start(server=module_server):
+            wire = wires.enter_context(contextlib.closing(Wire(server)))
+            wire.start()
+            return wire
+
+        yield start
+
+
+@pytest.fixture
+def pair(module_server, postgres_server):
+    """Raw connections to tarn and to PostgreSQL, whose answers must agree."""
+    with contextlib.closing(Pair(module_server, postgres_server)) as connections:
+        yield connections
 
 
 @pytest.fixture(scope="session")

@@ -270,19 +270,7 @@ def test_changed_parameters_are_reported_again(server, dial):
 def test_psycopg_works_in_its_default_mode(server):
     with psycopg.connect(server.conninfo()) as connection:
         assert connection.execute("SELECT 1, 'a', 0.5::float8").fetchall() == [(1, "a", 0.5)]
-        with pytest.raises(psycopg.errors.FeatureNotSupported, match="extended query protocol"):
-            connection.execute("SELECT %s", [1])
-        connection.rollback()
-        assert psycopg.ClientCursor(connection).execute("SELECT %s", [2]).fetchone() == (2,)
-
-
-def test_the_extended_protocol_is_refused_once_until_sync(server, dial):
-    wire = dial(server)
-    wire.send(w.message("P", w.strings("", "SELECT 1") + bytes(2)), w.message("H"))
-    assert w.fields(wire.read()[1])["C"] == "0A000"
-    wire.send(w.message("B", bytes(8)), w.message("Q", w.strings("SELECT 1")), w.message("S"))
-    assert w.kinds(wire.read_until()) == "Z"
-    assert w.kinds(wire.query("SELECT 1")) == "TDCZ"
+        assert connection.execute("SELECT %s", [2]).fetchone() == (2,)
 
 
 def test_a_malformed_message_ends_only_that_connection(server, client, dial):

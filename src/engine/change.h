@@ -25,6 +25,7 @@ MUST_USE bool statement_run(Statement *statement, Error *err);
 MUST_USE bool statement_run_in(Statement *statement, Arena *arena, Error *err);
 MUST_USE bool statement_warn(Statement *statement, const char *sqlstate, const char *message,
                              Error *err);
+MUST_USE bool statement_take_notices(Statement *statement, Statement *from, Error *err);
 MUST_USE bool statement_notify(Statement *statement, const Error *notice, Error *err);
 
 // ---- target.c

@@ -1,5 +1,6 @@
 #include "engine/connection.h"
 
+#include "engine/portal.h"
 #include "engine/prepared_set.h"
 
 typedef struct Savepoint {
@@ -8,6 +9,7 @@ typedef struct Savepoint {
     Settings settings, on_commit;
     const TempSchema *temp;
     ChangeMark mark;
+    uint64_t first_portal;
     char name[];
 } Savepoint;
 
@@ -19,6 +21,7 @@ static void hold_schema(const TempSchema **held, const TempSchema *schema) {
 
 static void close_connection(void *context) {
     Connection *connection = context;
+    portals_close_all(connection);
     connection_roll_back(connection);
     hold_schema(&connection->temp, NULL);
     hold_schema(&connection->committed_temp, NULL);
@@ -78,6 +81,7 @@ bool connection_add_savepoint(Connection *connection, const char *name, Error *e
     connection_save_settings(connection);
     *savepoint = (Savepoint){.arena = arena,
                              .earlier = connection->savepoint,
+                             .first_portal = connection->portal_count,
                              .mark = transactions_mark(connection->transactions)};
     memcpy(savepoint->name, name, strlen(name) + 1);
     hold_schema(&savepoint->temp, connection->temp);
@@ -115,6 +119,7 @@ bool connection_roll_back_to(Connection *connection, const char *name, Error *er
     const Savepoint *savepoint;
     TRY(find_savepoint(connection, name, &savepoint, err));
     drop_savepoints_after(connection, savepoint);
+    portals_close_from(connection, savepoint->first_portal);
     return_to(connection, savepoint);
     connection->status = TRANSACTION_OPEN;
     return true;
@@ -129,25 +134,40 @@ static void settle(Connection *connection, bool commit) {
     settle_settings(connection, commit);
     connection->status = TRANSACTION_IDLE;
     connection->transaction_start = 0;
-    connection->has_queried = false;
+    connection->has_queried = connection->has_run = false;
 }
 
-bool connection_commit(Connection *connection, Error *err) {
-    bool committed = transactions_commit(connection->transactions, err);
-    settle(connection, committed);
-    return committed;
-}
-
-void connection_roll_back(Connection *connection) {
+static void undo(Connection *connection) {
     transactions_roll_back(connection->transactions);
     settle(connection, false);
 }
 
-void connection_note_failure(Connection *connection) {
-    bool is_in_block = connection->status != TRANSACTION_IDLE;
-    if (connection->savepoint)
-        return_to(connection, connection->savepoint);
-    else
+bool connection_commit(Connection *connection, Error *err) {
+    if (!portals_prepare_commit(connection, err) ||
+        !transactions_commit(connection->transactions, err)) {
         connection_roll_back(connection);
-    if (is_in_block) connection->status = TRANSACTION_FAILED;
+        return false;
+    }
+    portals_note_commit(connection);
+    settle(connection, true);
+    return true;
+}
+
+void connection_roll_back(Connection *connection) {
+    portals_close_from(connection, 0);
+    undo(connection);
+}
+
+void connection_note_failure(Connection *connection) {
+    if (connection->status == TRANSACTION_IDLE) {
+        connection_roll_back(connection);
+        return;
+    }
+    const Savepoint *savepoint = connection->savepoint;
+    portals_spend_from(connection, savepoint ? savepoint->first_portal : 0);
+    if (savepoint)
+        return_to(connection, savepoint);
+    else
+        undo(connection);
+    connection->status = TRANSACTION_FAILED;
 }

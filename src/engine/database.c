@@ -8,6 +8,7 @@
 #include "catalog/pg/register.h"
 #include "catalog/system_relations.h"
 #include "engine/memory_blocks.h"
+#include "engine/pg_cursors.h"
 #include "engine/pg_settings.h"
 #include "plan/bind/type_name.h"
 #include "table/cache.h"
@@ -31,6 +32,7 @@ static bool create_catalog(Database *database, const DatabaseOptions *options, E
     TRY(catalog_add_system_relations(database->catalog, err));
     TRY(catalog_add_system_table(database->catalog, &memory_blocks_table, database, err));
     TRY(catalog_add_system_table(database->catalog, &pg_settings_table, NULL, err));
+    TRY(catalog_add_system_table(database->catalog, &pg_cursors_table, NULL, err));
     for (uint32_t i = 0; i < options->datastore_count; i++) {
         const Datastore *store = &options->datastores[i];
         TRY(catalog_add_datastore(database->catalog, store->name, store->location,

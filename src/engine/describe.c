@@ -1,12 +1,14 @@
 #include "engine/describe.h"
 
 #include "engine/change.h"
+#include "engine/fetch.h"
 #include "engine/prepare_statements.h"
 
 static bool describe_kind(Statement *statement, Error *err) {
     const AstStatement *ast = statement->ast;
     if (ast->executed.text) TRY(describe_execution(statement, err));
     if (ast_changes_rows(ast)) return describe_change(statement, err);
+    if (ast->kind == AST_STATEMENT_FETCH) describe_fetch(statement);
     if (ast->kind == AST_STATEMENT_SHOW) return run_show(statement, err);
     if (ast->query && ast_takes_parameters(ast)) TRY(statement_plan(statement, NULL, err));
     if (ast->kind == AST_STATEMENT_EXPLAIN) return declare_explain_columns(statement, err);

@@ -2,6 +2,7 @@
 
 #include "engine/change.h"
 #include "engine/define/parts.h"
+#include "engine/portal.h"
 #include "engine/prepared_set.h"
 
 bool run_prepare(Statement *statement, Error *err) {
@@ -56,6 +57,7 @@ bool run_discard(Statement *statement, bool in_script, Error *err) {
     if (in_script || connection->status != TRANSACTION_IDLE)
         return FAIL(err, SQLSTATE_ACTIVE_TRANSACTION,
                     "DISCARD ALL cannot run inside a transaction block");
+    portals_close_all(connection);
     TRY(connection_reset_all(connection, err));
     prepared_set_close_named(connection->prepared);
     connection_set_temp(connection, NULL);

@@ -1,6 +1,7 @@
 #include "engine/script.h"
 
 #include "base/counters.h"
+#include "engine/fetch.h"
 #include "sql/parser.h"
 
 enum { WATCH_INTERVAL_MS = 50, NS_PER_MS = 1000000 };
@@ -8,11 +9,21 @@ enum { WATCH_INTERVAL_MS = 50, NS_PER_MS = 1000000 };
 typedef struct Script {
     Connection *connection;
     ResultSink *sink;
-    AstStatementList statements;
     uint64_t watched_ns;
     MemoryMark mark; // From before the current statement.
     bool may_retry;  // It is a transaction of its own, and has failed in its commit.
 } Script;
+
+// One statement of a text, or one run of a portal.
+typedef struct Command {
+    const AstStatement *ast;
+    Portal *portal;
+    uint64_t max_rows;
+    bool in_script; // As in statement_start.
+    bool is_last;   // Of the implicit transaction.
+} Command;
+
+// ---- Around any request
 
 static bool watch_if_due(void *context, Error *err) {
     Script *script = context;
@@ -22,6 +33,41 @@ static bool watch_if_due(void *context, Error *err) {
     database_note_activity(script->connection->database);
     return script->sink->watch(script->sink, err);
 }
+
+static void begin_script(Script *script, Connection *connection, ResultSink *sink) {
+    *script = (Script){.connection = connection,
+                       .sink = sink,
+                       .watched_ns = clock_now_ns(),
+                       .mark = database_mark(connection->database)};
+    atomic_store(&connection->cancelled, false);
+    database_note_activity(connection->database);
+    connection->watch = (ClientWatch){watch_if_due, script};
+}
+
+void script_note_failure(Connection *connection) {
+    connection_note_failure(connection);
+    transactions_free_ended(connection->transactions);
+}
+
+static bool end_script(const Script *script, bool ok, const Error *err) {
+    Connection *connection = script->connection;
+    connection->watch = (ClientWatch){0};
+    if (ok) {
+        transactions_free_ended(connection->transactions);
+        return true;
+    }
+    script_note_failure(connection);
+    // A cancelled statement is likely to come again, so it keeps what it has warmed.
+    if (!error_is(err, SQLSTATE_QUERY_CANCELED))
+        database_shrink(connection->database, script->mark);
+    return false;
+}
+
+static bool end_implicit_transaction(Connection *connection, Error *err) {
+    return connection->status != TRANSACTION_IDLE || connection_commit(connection, err);
+}
+
+// ---- One command
 
 static bool next_step(Statement *statement, Batch *batch, QueryStep *step, Error *err) {
     do
@@ -48,21 +94,31 @@ static bool is_change(const AstStatement *ast) {
     }
 }
 
+static bool start_command(Connection *connection, const Command *command, Arena *arena,
+                          Statement **out, Error *err) {
+    if (command->portal)
+        return start_execute(command->portal, command->max_rows, command->in_script, arena, out,
+                             err);
+    portal_close(connection, "");
+    return statement_start(connection, command->ast, command->in_script, arena, out, err);
+}
+
 // A change is complete by the time that it has its first result. It commits before the client
 // hears anything, and so can be run again if that fails.
-static bool run_statement(Script *script, uint32_t index, Arena *arena, Error *err) {
+static bool run_command(Script *script, const Command *command, Arena *arena, Error *err) {
     Connection *connection = script->connection;
     ResultSink *sink = script->sink;
-    const AstStatement *ast = script->statements.items[index];
+    bool is_first = !connection->has_run;
+    connection->has_run = true;
     Statement *statement;
-    TRY(statement_start(connection, ast, script->statements.count > 1, arena, &statement, err));
-    bool commits = index + 1 == script->statements.count && connection->status == TRANSACTION_IDLE;
+    TRY(start_command(connection, command, arena, &statement, err));
+    bool commits = command->is_last && connection->status == TRANSACTION_IDLE;
 
     Batch batch;
     QueryStep step;
     if (is_change(statement->ast)) {
         TRY(next_step(statement, &batch, &step, err));
-        script->may_retry = commits && index == 0 && !connection->options.is_background;
+        script->may_retry = commits && is_first && !connection->options.is_background;
         TRY(!commits || connection_commit(connection, err));
         script->may_retry = false;
         if (commits) statement->deadline_ns = 0; // It is too late to give up.
@@ -75,68 +131,116 @@ static bool run_statement(Script *script, uint32_t index, Arena *arena, Error *e
     return (!commits || connection_commit(connection, err)) && sink->end(sink, statement, err);
 }
 
-static bool try_statement(Script *script, uint32_t index, Error *err) {
+static bool try_command(Script *script, const Command *command, Error *err) {
     Arena arena;
     arena_init(&arena, script->connection->account);
     script->may_retry = false;
-    bool ok = run_statement(script, index, &arena, err);
+    bool ok = run_command(script, command, &arena, err);
     arena_release(&arena);
-    transactions_free_ended(script->connection->transactions);
     return ok;
 }
 
 // Each conflict means that another has committed, so retrying makes progress. The statement's
 // timeout covers all the tries.
-static bool run_with_retries(Script *script, uint32_t index, Error *err) {
+static bool run_with_retries(Script *script, const Command *command, Error *err) {
     Connection *connection = script->connection;
     uint64_t timeout_ms = settings_number(&connection->settings, SETTING_STATEMENT_TIMEOUT);
     uint64_t start_ns = clock_now_ns();
-    while (!try_statement(script, index, err)) {
+    while (!try_command(script, command, err)) {
         TRY(script->may_retry && error_is(err, SQLSTATE_SERIALIZATION_FAILURE));
         if (atomic_load(&connection->cancelled))
             return FAIL(err, SQLSTATE_QUERY_CANCELED, "canceling statement due to user request");
         if (timeout_ms > 0 && clock_now_ns() - start_ns >= timeout_ms * NS_PER_MS)
             return FAIL(err, SQLSTATE_QUERY_CANCELED,
                         "canceling statement due to statement timeout");
+        if (command->portal) portal_restart(command->portal);
+        transactions_free_ended(connection->transactions);
     }
     return true;
 }
 
-static bool run_statements(Script *script, Error *err) {
+// ---- A text
+
+static bool run_statements(Script *script, const AstStatementList *statements, Error *err) {
     Connection *connection = script->connection;
-    for (uint32_t i = 0; i < script->statements.count; i++) {
+    if (statements->count == 0) return end_implicit_transaction(connection, err);
+    for (uint32_t i = 0; i < statements->count; i++) {
         if (i > 0) {
+            transactions_free_ended(connection->transactions);
             database_add_headroom(connection->database, script->mark);
             script->mark = database_mark(connection->database);
         }
-        TRY(run_with_retries(script, i, err));
+        Command command = {.ast = statements->items[i],
+                           .in_script = statements->count > 1,
+                           .is_last = i + 1 == statements->count};
+        TRY(run_with_retries(script, &command, err));
     }
     return true;
 }
 
 bool script_run(Connection *connection, const char *sql, size_t length, ResultSink *sink,
                 Error *err) {
-    Database *database = connection->database;
-    Script script = {.connection = connection,
-                     .sink = sink,
-                     .watched_ns = clock_now_ns(),
-                     .mark = database_mark(database)};
-    atomic_store(&connection->cancelled, false);
-    database_note_activity(database);
-    connection->watch = (ClientWatch){watch_if_due, &script};
-
+    Script script;
+    begin_script(&script, connection, sink);
     Arena arena;
     arena_init(&arena, connection->account);
-    bool ok =
-        sql_parse(sql, length, &arena, &script.statements, err) && run_statements(&script, err);
+    AstStatementList statements;
+    bool ok = sql_parse(sql, length, &arena, &statements, err) &&
+              run_statements(&script, &statements, err);
     arena_release(&arena);
-    connection->watch = (ClientWatch){0};
+    return end_script(&script, ok, err);
+}
 
-    if (!ok) {
-        connection_note_failure(connection);
-        transactions_free_ended(connection->transactions);
-        // A cancelled statement is likely to come again, so it keeps what it has warmed.
-        if (!error_is(err, SQLSTATE_QUERY_CANCELED)) database_shrink(database, script.mark);
-    }
-    return ok;
+// ---- A step at a time
+
+bool script_prepare(Connection *connection, const char *name, const char *sql, size_t length,
+                    const Type *types, uint32_t type_count, ResultSink *sink, Error *err) {
+    Script script;
+    begin_script(&script, connection, sink);
+    const Prepared *prepared;
+    bool ok = prepared_create(connection, name, sql, length, types, type_count, &prepared, err);
+    // A client may run it long after, with no Sync between, and expects the rows of that time.
+    if (ok && !connection->has_run && !portals_are_open(connection))
+        ok = end_implicit_transaction(connection, err);
+    return end_script(&script, ok, err);
+}
+
+bool script_bind(Portal *portal, ResultSink *sink, Error *err) {
+    if (!portal->ast || portal->ast->kind != AST_STATEMENT_QUERY) return true;
+    Script script;
+    begin_script(&script, portal->connection, sink);
+    return end_script(&script, portal_plan(portal, err), err);
+}
+
+bool script_may_retry(const Portal *portal) {
+    const Connection *connection = portal->connection;
+    return connection->status == TRANSACTION_IDLE && !connection->has_run &&
+           (is_change(portal->ast) || portal->ast->kind == AST_STATEMENT_EXECUTE);
+}
+
+static bool must_run_alone(const AstStatement *ast) {
+    return ast->kind == AST_STATEMENT_VACUUM ||
+           (ast->kind == AST_STATEMENT_DISCARD && ast->discarded == AST_DISCARD_ALL);
+}
+
+bool script_execute(Portal *portal, uint64_t max_rows, bool sync_is_next, ResultSink *sink,
+                    Error *err) {
+    Connection *connection = portal->connection;
+    Script script;
+    begin_script(&script, connection, sink);
+    bool is_alone = must_run_alone(portal->ast);
+    Command command = {.portal = portal,
+                       .max_rows = max_rows,
+                       .in_script = is_alone && connection->has_run,
+                       .is_last = is_alone || sync_is_next};
+    portal_retain(portal);
+    bool ok = run_with_retries(&script, &command, err);
+    portal_release(portal);
+    return end_script(&script, ok, err);
+}
+
+bool script_sync(Connection *connection, ResultSink *sink, Error *err) {
+    Script script;
+    begin_script(&script, connection, sink);
+    return end_script(&script, end_implicit_transaction(connection, err), err);
 }

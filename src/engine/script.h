@@ -1,10 +1,10 @@
-// A script is SQL text with any number of statements. Running it parses them all, then runs one
-// after another until one fails. Outside BEGIN and COMMIT they are one implicit transaction.
-// A change that is a transaction by itself is run again after a conflict.
+// Runs what a client asks for, hands the results to its front end, and ends the implicit
+// transaction around it. A change that is a transaction by itself is run again after a conflict.
+// Each function forgets any cancellation from before the call, and a failure fails the transaction.
 // Threads: the caller needs THREAD_STACK_BYTES of stack.
 #pragma once
 
-#include "engine/statement.h"
+#include "engine/portal.h"
 
 // Where a front end takes the results. It embeds this as the first member of its own struct. A
 // function that fails stops the script.
@@ -17,9 +17,33 @@ typedef struct ResultSink {
     bool (*watch)(struct ResultSink *sink, Error *err);
 } ResultSink;
 
-// Forgets any cancellation from before the call. All the script's memory is free on return.
+// A script is SQL text with any number of statements. This parses them all, then runs one after
+// another until one fails. Outside BEGIN and COMMIT they are one implicit transaction.
 MUST_USE bool script_run(Connection *connection, const char *sql, size_t length, ResultSink *sink,
                          Error *err);
+
+// ---- The same, a step at a time. The implicit transaction lasts until script_sync.
+
+// As prepared_create.
+MUST_USE bool script_prepare(Connection *connection, const char *name, const char *sql,
+                             size_t length, const Type *types, uint32_t type_count,
+                             ResultSink *sink, Error *err);
+
+// Comes once the portal has its values.
+MUST_USE bool script_bind(Portal *portal, ResultSink *sink, Error *err);
+
+// Whether script_execute can make use of knowing that script_sync is next.
+bool script_may_retry(const Portal *portal);
+
+// Gives at most `max_rows` more rows of a portal that is not empty, or all if that is 0. The portal
+// may be gone on return.
+MUST_USE bool script_execute(Portal *portal, uint64_t max_rows, bool sync_is_next, ResultSink *sink,
+                             Error *err);
+
+MUST_USE bool script_sync(Connection *connection, ResultSink *sink, Error *err);
+
+// For an error that the front end has found itself.
+void script_note_failure(Connection *connection);
 
 // The value in `row` of one of a result's vectors, for text_format; NULL for a NULL.
 static inline const void *result_cell(const Vector *vector, size_t width, uint32_t row) {

@@ -8,7 +8,9 @@
 #include "engine/cache_control.h"
 #include "engine/change.h"
 #include "engine/copy.h"
+#include "engine/cursor.h"
 #include "engine/define/define.h"
+#include "engine/fetch.h"
 #include "engine/prepare_statements.h"
 #include "engine/statement_settings.h"
 #include "engine/transaction.h"
@@ -127,7 +129,7 @@ static bool start_plan(const Statement *statement, const Plan *plan, bool profil
     *options =
         (QueryOptions){.scheduler = connection->database->scheduler,
                        .cache = is_rewriting(statement) ? NULL : cache_in_use(connection),
-                       .cancelled = &connection->cancelled,
+                       .cancelled = statement->session.cancelled,
                        .max_workers = worker_limit(connection, bytes_per_worker(statement, plan)),
                        .batch_rows = settings_number(settings, SETTING_BATCH_ROWS),
                        .morsel_rows = settings_number(settings, SETTING_MORSEL_ROWS),
@@ -213,8 +215,7 @@ static bool start_query(Statement *statement, Error *err) {
     statement->command = "SELECT";
     statement->tag_has_count = true;
     TRY(statement_plan(statement, NULL, err));
-    TRY(statement_declare_results(statement, statement->plan->root->outputs.count, err));
-    return run_plan(statement, false, err);
+    return statement_declare_results(statement, statement->plan->root->outputs.count, err);
 }
 
 static bool read_explain_option(const AstOption *option, bool *analyze, Error *err) {
@@ -283,6 +284,13 @@ bool statement_notify(Statement *statement, const Error *notice, Error *err) {
     const Settings *settings = &statement->connection->settings;
     return settings_number(settings, SETTING_CLIENT_MIN_MESSAGES) >= MESSAGE_LEVEL_WARNING ||
            ARRAY_PUSH(statement->arena, &statement->notices, (Notice){.report = *notice}, err);
+}
+
+bool statement_take_notices(Statement *statement, Statement *from, Error *err) {
+    for (uint32_t i = 0; i < from->notices.count; i++)
+        TRY(ARRAY_PUSH(statement->arena, &statement->notices, from->notices.items[i], err));
+    from->notices.count = 0;
+    return true;
 }
 
 static bool send_notice(void *statement, const Error *notice, Error *err) {
@@ -392,6 +400,9 @@ bool statement_dispatch(Statement *statement, bool in_script, Error *err) {
     case AST_STATEMENT_EXECUTE: break; // It has given way to the prepared statement.
     case AST_STATEMENT_DEALLOCATE: return run_deallocate(statement, err);
     case AST_STATEMENT_DISCARD: return run_discard(statement, in_script, err);
+    case AST_STATEMENT_DECLARE: return run_declare(statement, in_script, err);
+    case AST_STATEMENT_FETCH: return start_fetch(statement, err);
+    case AST_STATEMENT_CLOSE: return run_close(statement, err);
     case AST_STATEMENT_CREATE_TABLE:
     case AST_STATEMENT_CREATE_VIEW:
     case AST_STATEMENT_CREATE_SCHEMA:
@@ -447,7 +458,13 @@ static bool advance(Statement *statement, uint32_t wait_ms, Batch *out, QuerySte
 bool statement_next(Statement *statement, uint32_t wait_ms, Batch *out, QueryStep *step,
                     Error *err) {
     TRY(watch_client(statement, err));
-    if (!statement->query) {
+    if (statement->ast->kind == AST_STATEMENT_QUERY && statement->plan && !statement->query)
+        TRY(statement_run(statement, err));
+    if (statement->fetch) {
+        uint32_t unused_ms = 0;
+        TRY(check_may_continue(statement, &unused_ms, err));
+        TRY(fetch_next(statement->fetch, out, step, err));
+    } else if (!statement->query) {
         *step = next_text_batch(statement, out);
     } else if (!advance(statement, wait_ms, out, step, err)) {
         // The position may be one in the text of a view, a default or a prepared statement.

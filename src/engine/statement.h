@@ -24,6 +24,7 @@ typedef struct Statement {
     const Field *columns;
     uint32_t column_count;
     const ColumnSource *sources; // One for each column, or NULL if none comes from a relation.
+    bool is_binary;              // Its rows come from a cursor that was declared so.
     ARRAY(Notice) notices;       // For the client.
     ExprSession session;         // Results are written in its zone.
 
@@ -39,6 +40,7 @@ typedef struct Statement {
     PlanRunner runner;
     const struct RowTarget *target; // Takes the query's rows in the client's place.
     struct Job *job;                // Runs its queries, if it changes a table.
+    struct Fetch *fetch;            // Gives its rows, if they come from a portal.
     struct OriginSearch *origins;   // Of COPY, for a format that keeps them.
     uint64_t deadline_ns;           // 0 for none.
     uint64_t row_count;
@@ -51,8 +53,8 @@ typedef struct Statement {
     Vector *text_vectors;
 } Statement;
 
-// Plans a query and sets it going, or carries out any other statement. `in_script` says that it is
-// one of several that make up an implicit transaction.
+// Plans a query, which statement_next sets going, or carries out any other statement. `in_script`
+// says that it is one of several that make up an implicit transaction.
 MUST_USE bool statement_start(Connection *connection, const AstStatement *ast, bool in_script,
                               Arena *arena, Statement **out, Error *err);
 

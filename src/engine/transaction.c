@@ -8,6 +8,7 @@ static bool takes_snapshot(const AstStatement *ast) {
     case AST_STATEMENT_SET:
     case AST_STATEMENT_RESET:
     case AST_STATEMENT_SHOW:
+    case AST_STATEMENT_FETCH:
     case AST_STATEMENT_BEGIN:
     case AST_STATEMENT_SET_TRANSACTION:
     case AST_STATEMENT_COMMIT:
@@ -19,14 +20,18 @@ static bool takes_snapshot(const AstStatement *ast) {
     }
 }
 
+bool check_not_failed(const Connection *connection, const AstStatement *ast, Error *err) {
+    bool ends_failure =
+        ast && (ast->kind == AST_STATEMENT_COMMIT || ast->kind == AST_STATEMENT_ROLLBACK ||
+                ast->kind == AST_STATEMENT_ROLLBACK_TO);
+    if (connection->status != TRANSACTION_FAILED || ends_failure) return true;
+    return FAIL(err, SQLSTATE_IN_FAILED_TRANSACTION,
+                "current transaction is aborted, commands ignored until end of transaction block");
+}
+
 bool enter_transaction(const Statement *statement, Error *err) {
     Connection *connection = statement->connection;
-    AstStatementKind kind = statement->ast->kind;
-    if (connection->status == TRANSACTION_FAILED && kind != AST_STATEMENT_COMMIT &&
-        kind != AST_STATEMENT_ROLLBACK && kind != AST_STATEMENT_ROLLBACK_TO)
-        return FAIL(err, SQLSTATE_IN_FAILED_TRANSACTION,
-                    "current transaction is aborted, commands ignored until end of transaction "
-                    "block");
+    TRY(check_not_failed(connection, statement->ast, err));
     if (connection->has_queried || !takes_snapshot(statement->ast)) return true;
     connection->has_queried = true;
     CatalogLog *log = catalog_default_log(connection->database->catalog).log;
@@ -35,7 +40,7 @@ bool enter_transaction(const Statement *statement, Error *err) {
            transaction_of(connection->transactions, log, &transaction, err);
 }
 
-static bool check_in_block(const Statement *statement, const char *what, Error *err) {
+bool check_in_block(const Statement *statement, const char *what, Error *err) {
     return statement->connection->status != TRANSACTION_IDLE ||
            FAIL(err, SQLSTATE_NO_ACTIVE_TRANSACTION, "%s can only be used in transaction blocks",
                 what);

@@ -9,3 +9,9 @@ MUST_USE bool run_transaction_statement(Statement *statement, bool in_script, Er
 // Comes before any statement. Fails if the transaction has failed and the statement cannot end
 // that. A transaction block's first query fixes its snapshot.
 MUST_USE bool enter_transaction(const Statement *statement, Error *err);
+
+// Fails with 25P02 if the transaction has failed and `ast`, which may be NULL, cannot end that.
+MUST_USE bool check_not_failed(const Connection *connection, const AstStatement *ast, Error *err);
+
+// Fails with 25P01 outside BEGIN and COMMIT. `what` names the statement.
+MUST_USE bool check_in_block(const Statement *statement, const char *what, Error *err);

@@ -4,49 +4,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "pgwire/extended.h"
 #include "pgwire/roster.h"
-
-#define MAX_LARGE_MESSAGE_BYTES (256 * MIB) // For those that carry SQL or data.
-#define MAX_SMALL_MESSAGE_BYTES 10000
-
-typedef struct Message {
-    char type;
-    size_t length; // Of the body, which has not been read yet.
-} Message;
-
-// ---- Results
-
-static bool begin_result(ResultSink *sink, const Statement *statement, Error *err) {
-    Client *client = (Client *)sink;
-    client->answered = true;
-    for (uint32_t i = 0; i < statement->notices.count; i++) {
-        const Notice *notice = &statement->notices.items[i];
-        TRY(send_report(&client->wire, notice->is_warning ? SEVERITY_WARNING : SEVERITY_NOTICE,
-                        &notice->report, err));
-    }
-    if (!statement->returns_rows) return true;
-
-    TRY(client->tuples = tuple_writer_new(statement->column_count, NULL, statement->session.zone,
-                                          statement->arena, err));
-    return send_row_description(&client->wire, statement->columns, statement->column_count, err);
-}
-
-static bool take_rows(ResultSink *sink, const Batch *batch, Error *err) {
-    Client *client = (Client *)sink;
-    return send_rows(&client->wire, client->tuples, batch, 0, batch->row_count, err);
-}
-
-static bool end_result(ResultSink *sink, const Statement *statement, Error *err) {
-    return send_command_complete(&((Client *)sink)->wire, statement_tag(statement).text, err);
-}
-
-// Flushing lets rows that come slowly reach the client as they come.
-static bool watch(ResultSink *sink, Error *err) {
-    Wire *wire = &((Client *)sink)->wire;
-    return wire_check(wire, err) && wire_flush(wire, err);
-}
-
-// ---- Messages
 
 static bool report_settings(Client *client, Error *err) {
     const Settings *settings = &client->connection->settings;
@@ -65,38 +24,11 @@ static bool report_settings(Client *client, Error *err) {
 static bool become_ready(Client *client, Error *err) {
     TRY(report_settings(client, err));
     TRY(send_ready(&client->wire, client->connection->status, err));
+    client->is_idle = true;
     return wire_flush(&client->wire, err);
 }
 
-// Sends the error in `err`, unless it is one that ends the connection.
-static bool recover(Client *client, Error *err) {
-    if (error_is(err, SQLSTATE_CONNECTION_FAILURE) || error_is(err, SQLSTATE_ADMIN_SHUTDOWN) ||
-        error_is(err, SQLSTATE_PROTOCOL_VIOLATION))
-        return false;
-    Error report = *err;
-    // Shutdown cancels queries, and the client should hear the real reason.
-    if (error_is(&report, SQLSTATE_QUERY_CANCELED)) TRY(wire_check(&client->wire, err));
-    connection_note_failure(client->connection);
-    return send_report(&client->wire, SEVERITY_ERROR, &report, err);
-}
-
-static bool read_body(Wire *wire, size_t length, Arena *arena, const char **out, Error *err) {
-    if (length <= WIRE_INPUT_BYTES) return wire_borrow(wire, length, out, err);
-    char *body = arena_bytes(arena, length, err);
-    *out = body;
-    // A body that there is no memory for is still read, to stay in step with the client.
-    return wire_read(wire, length, body, err) && body;
-}
-
-static bool run_query(Client *client, size_t length, Arena *arena, Error *err) {
-    const char *sql;
-    TRY(read_body(&client->wire, length, arena, &sql, err));
-    if (length == 0 || strnlen(sql, length) != length - 1)
-        return FAIL(err, SQLSTATE_PROTOCOL_VIOLATION, "invalid string in a Query message");
-    client->answered = false;
-    TRY(script_run(client->connection, sql, length - 1, &client->sink, err));
-    return client->answered || send_empty_query(&client->wire, err);
-}
+// ---- Failures
 
 // The client cannot be told, so the log is. If nobody reads the log, the line is dropped rather
 // than hold up the thread.
@@ -107,64 +39,99 @@ static void log_lost_client(const Client *client) {
                   client->connection->options.user);
 }
 
-static bool answer_query(Client *client, size_t length, Error *err) {
-    Arena arena;
-    arena_init(&arena, &client->account);
-    Database *database = client->connection->database;
-    MemoryMark mark = database_mark(database);
-    bool ok = run_query(client, length, &arena, err);
-    arena_release(&arena);
-    if (!ok && error_is(err, SQLSTATE_CONNECTION_FAILURE)) log_lost_client(client);
-    TRY((ok || recover(client, err)) && become_ready(client, err));
-    if (ok) database_add_headroom(database, mark); // Only now, as the client has its answer.
+// Sends the error in `err`, unless it is one that ends the connection.
+static bool recover(Client *client, Error *err) {
+    if (error_is(err, SQLSTATE_CONNECTION_FAILURE)) log_lost_client(client);
+    if (error_is(err, SQLSTATE_CONNECTION_FAILURE) || error_is(err, SQLSTATE_ADMIN_SHUTDOWN))
+        return false;
+    Error report = *err;
+    // Shutdown cancels queries, and the client should hear the real reason.
+    if (error_is(&report, SQLSTATE_QUERY_CANCELED)) TRY(wire_check(&client->wire, err));
+    script_note_failure(client->connection);
+    client->has_failed = true;
+    return send_report(&client->wire, SEVERITY_ERROR, &report, err);
+}
+
+// For what reads from the client, after which 08P01 means that the two are out of step.
+static bool recover_if_in_step(Client *client, Error *err) {
+    return !error_is(err, SQLSTATE_PROTOCOL_VIOLATION) && recover(client, err);
+}
+
+// ---- Messages
+
+static bool run_query(Client *client, size_t length, Arena *scratch, Error *err) {
+    Body body;
+    TRY(read_body(&client->wire, length, scratch, &body, err));
+    const char *sql = body_take_string(&body);
+    TRY(body_end(&body, "Query", err));
+    prepared_close(client->connection, "");
+    ResultSink *sink = results_expect(&client->results, NULL, 0);
+    TRY(script_run(client->connection, sql, length - 1, sink, err));
+    return client->results.has_begun || send_signal(&client->wire, SIGNAL_EMPTY_QUERY, err);
+}
+
+static bool refuse_function_call(Client *client, size_t length, Error *err) {
+    TRY(wire_read(&client->wire, length, NULL, err));
+    return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "FunctionCall messages are not supported");
+}
+
+// After the last message of an exchange, which went well or has failed with `err`.
+static bool conclude(Client *client, bool ok, Error *err) {
+    TRY((ok || recover_if_in_step(client, err)) && become_ready(client, err));
+    // Only now, as the client has its answer.
+    if (!client->has_failed) database_add_headroom(client->database, client->mark);
+    client->has_failed = false;
     return true;
 }
 
-static bool refuse_extended_query(Client *client, Error *err) {
-    error_set(err, 0, SQLSTATE_FEATURE_NOT_SUPPORTED,
-              "the extended query protocol is not supported yet");
-    error_hint(err, "Use simple queries, with no parameters or prepared statements: ClientCursor "
-                    "in psycopg, preferQueryMode=simple in JDBC.");
-    return recover(client, err) && wire_flush(&client->wire, err);
+static bool answer_extended(Client *client, MessageHeader header, Arena *scratch, Error *err) {
+    Body body;
+    Request request;
+    if (!read_body(&client->wire, header.length, scratch, &body, err) ||
+        !request_decode(header.type, &body, &request, err))
+        TRY(recover_if_in_step(client, err));
+    else if (!answer_request(client, &request, scratch, err))
+        TRY(header.type == 'E' ? recover_if_in_step(client, err) : recover(client, err));
+    // An error goes at once, since the Flush that the client counts on will be dropped.
+    return !client->has_failed || wire_flush(&client->wire, err);
 }
 
-static bool refuse_function_call(Client *client, Error *err) {
-    error_set(err, 0, SQLSTATE_FEATURE_NOT_SUPPORTED, "FunctionCall messages are not supported");
-    return recover(client, err) && become_ready(client, err);
-}
-
-static bool read_header(Wire *wire, Message *out, Error *err) {
-    const char *header;
-    TRY(wire_borrow(wire, 5, &header, err));
-    char type = header[0];
-    bool is_large = type && strchr("QPBFd", type);
-    if (!is_large && !(type && strchr("DECHSXcf", type)))
-        return FAIL(err, SQLSTATE_PROTOCOL_VIOLATION, "invalid frontend message type %d",
-                    (uint8_t)type);
-    size_t length = wire_load_u32(header + 1);
-    size_t limit = is_large ? MAX_LARGE_MESSAGE_BYTES : MAX_SMALL_MESSAGE_BYTES;
-    if (length < 4 || length > limit)
-        return FAIL(err, SQLSTATE_PROTOCOL_VIOLATION,
-                    "invalid message length %zu: a message of type '%c' has 4 to %zu bytes", length,
-                    type, limit);
-    *out = (Message){.type = type, .length = length - 4};
-    return true;
-}
-
-// After an error in the extended protocol, messages are dropped until a Sync.
-static bool answer(Client *client, Message message, bool *awaits_sync, Error *err) {
-    if (message.type == 'Q' && !*awaits_sync) return answer_query(client, message.length, err);
-    TRY(wire_read(&client->wire, message.length, NULL, err));
-    if (*awaits_sync && message.type != 'S') return true;
-    switch (message.type) {
-    case 'S': *awaits_sync = false; return become_ready(client, err);
-    case 'F': return refuse_function_call(client, err);
-    case 'H': // Flush: no output is ever held back between messages.
+static bool answer(Client *client, MessageHeader header, Arena *scratch, Error *err) {
+    Wire *wire = &client->wire;
+    if (client->has_failed && header.type != 'S') return wire_read(wire, header.length, NULL, err);
+    switch (header.type) {
+    case 'Q': return conclude(client, run_query(client, header.length, scratch, err), err);
+    case 'F': return conclude(client, refuse_function_call(client, header.length, err), err);
+    case 'S':
+        return conclude(client, script_sync(client->connection, &client->results.sink, err), err);
+    case 'H': return wire_flush(wire, err);
     case 'd': // These three may trail a COPY that failed, and the protocol says to ignore them.
     case 'c':
-    case 'f': return true;
-    default: *awaits_sync = true; return refuse_extended_query(client, err);
+    case 'f': return wire_read(wire, header.length, NULL, err);
+    default: return answer_extended(client, header, scratch, err);
     }
+}
+
+// ---- The conversation
+
+bool client_look_ahead(Client *client, char *type, Error *err) {
+    if (!client->ahead.type) TRY(read_header(&client->wire, &client->ahead, err));
+    *type = client->ahead.type;
+    return true;
+}
+
+static bool answer_next(Client *client, Error *err) {
+    MessageHeader header = client->ahead;
+    client->ahead.type = 0;
+    if (client->is_idle && !strchr("Hdcf", header.type)) {
+        client->is_idle = false;
+        client->mark = database_mark(client->database);
+    }
+    Arena scratch;
+    arena_init(&scratch, &client->account);
+    bool ok = answer(client, header, &scratch, err);
+    arena_release(&scratch);
+    return ok;
 }
 
 static bool converse(Client *client, Error *err) {
@@ -172,16 +139,15 @@ static bool converse(Client *client, Error *err) {
     if (!client->connection) return true;
     TRY(report_settings(client, err));
     TRY(send_cancel_key(&client->wire, client->key, err) && become_ready(client, err));
-    for (bool awaits_sync = false;;) {
-        Message message;
-        TRY(read_header(&client->wire, &message, err));
-        if (message.type == 'X') return true;
-        TRY(answer(client, message, &awaits_sync, err));
+    for (char type;;) {
+        TRY(client_look_ahead(client, &type, err));
+        if (type == 'X') return true;
+        TRY(answer_next(client, err));
     }
 }
 
 void client_serve(Client *client) {
-    client->sink = (ResultSink){begin_result, take_rows, end_result, watch};
+    results_init(&client->results, &client->wire);
     arena_init(&client->arena, &client->account);
     Error err = {0};
     bool ended_well = converse(client, &err);

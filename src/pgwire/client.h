@@ -5,12 +5,11 @@
 #include <pthread.h>
 
 #include "engine/config.h"
-#include "engine/script.h"
+#include "pgwire/incoming.h"
 #include "pgwire/messages.h"
-#include "pgwire/rows.h"
+#include "pgwire/results.h"
 
 typedef struct Client {
-    ResultSink sink;
     const Config *config;
     Database *database;
     struct Roster *roster;
@@ -23,14 +22,21 @@ typedef struct Client {
 
     Account account;
     Arena arena;
-    TupleWriter *tuples; // For the result that is being sent.
-    bool answered;       // The current query string has had a statement.
-    Wire wire;           // Last, because its buffers need no zeroing.
+    Results results;
+    MessageHeader ahead; // Of the next message. Has no type until it has been read.
+    // An exchange runs from a message to the next ReadyForQuery.
+    bool is_idle;    // There is none.
+    bool has_failed; // It has had an error, and so drops messages until a Sync.
+    MemoryMark mark; // From its start.
+    Wire wire;       // Last, because its buffers need no zeroing.
 } Client;
 
 // Reads start-up packets until the client is admitted, or has turned out to be a cancel request,
 // which leaves it without a connection.
 MUST_USE bool client_start_up(Client *client, Error *err);
+
+// Waits for the next message to begin, and leaves it to be answered.
+MUST_USE bool client_look_ahead(Client *client, char *type, Error *err);
 
 // Speaks the protocol until either side ends it.
 void client_serve(Client *client);

@@ -3,24 +3,14 @@
 #include "pgwire/framing.h"
 #include "vector/pg_type.h"
 
-static void put_u16(Buffer *out, uint16_t value) {
-    value = __builtin_bswap16(value);
-    buffer_append(out, &value, sizeof value);
-}
-
-static void put_u32(Buffer *out, uint32_t value) {
-    value = __builtin_bswap32(value);
-    buffer_append(out, &value, sizeof value);
-}
-
 static void put_string(Buffer *out, const char *text) {
     buffer_append(out, text, strlen(text) + 1);
 }
 
 bool send_protocol_version(Wire *wire, const char *const *names, uint32_t count, Error *err) {
     size_t start = begin_message(&wire->output, 'v');
-    put_u32(&wire->output, PROTOCOL_VERSION);
-    put_u32(&wire->output, count);
+    buffer_append_be32(&wire->output, PROTOCOL_VERSION);
+    buffer_append_be32(&wire->output, count);
     for (uint32_t i = 0; i < count; i++)
         put_string(&wire->output, names[i]);
     return end_message(wire, start, err);
@@ -28,7 +18,7 @@ bool send_protocol_version(Wire *wire, const char *const *names, uint32_t count,
 
 bool send_authentication_ok(Wire *wire, Error *err) {
     size_t start = begin_message(&wire->output, 'R');
-    put_u32(&wire->output, 0);
+    buffer_append_be32(&wire->output, 0);
     return end_message(wire, start, err);
 }
 
@@ -41,8 +31,8 @@ bool send_parameter_status(Wire *wire, const char *name, const char *value, Erro
 
 bool send_cancel_key(Wire *wire, CancelKey key, Error *err) {
     size_t start = begin_message(&wire->output, 'K');
-    put_u32(&wire->output, key.id);
-    put_u32(&wire->output, key.secret);
+    buffer_append_be32(&wire->output, key.id);
+    buffer_append_be32(&wire->output, key.secret);
     return end_message(wire, start, err);
 }
 
@@ -52,22 +42,31 @@ bool send_ready(Wire *wire, TransactionStatus status, Error *err) {
     return end_message(wire, start, err);
 }
 
-bool send_row_description(Wire *wire, const Field *columns, uint32_t count, Error *err) {
+bool send_parameter_description(Wire *wire, const Type *types, uint32_t count, Error *err) {
+    size_t start = begin_message(&wire->output, 't');
+    buffer_append_be16(&wire->output, (uint16_t)count);
+    for (uint32_t i = 0; i < count; i++)
+        buffer_append_be32(&wire->output, pg_type_of(types[i]).oid);
+    return end_message(wire, start, err);
+}
+
+bool send_row_description(Wire *wire, const Field *columns, const ColumnSource *sources,
+                          const bool *is_binary, uint32_t count, Error *err) {
     if (count > INT16_MAX)
         return FAIL(err, SQLSTATE_TOO_MANY_COLUMNS, "cannot send a result of more than %d columns",
                     INT16_MAX);
     Buffer *out = &wire->output;
     size_t start = begin_message(out, 'T');
-    put_u16(out, (uint16_t)count);
+    buffer_append_be16(out, (uint16_t)count);
     for (uint32_t i = 0; i < count; i++) {
         PgType type = pg_type_of(columns[i].type);
         put_string(out, columns[i].name);
-        put_u32(out, 0); // Tables have no OIDs,
-        put_u16(out, 0); // so columns have no numbers.
-        put_u32(out, type.oid);
-        put_u16(out, (uint16_t)type.length);
-        put_u32(out, (uint32_t)type.modifier);
-        put_u16(out, 0); // Text format.
+        buffer_append_be32(out, sources ? sources[i].relation_oid : 0);
+        buffer_append_be16(out, sources ? (uint16_t)sources[i].column_number : 0);
+        buffer_append_be32(out, type.oid);
+        buffer_append_be16(out, (uint16_t)type.length);
+        buffer_append_be32(out, (uint32_t)type.modifier);
+        buffer_append_be16(out, is_binary && is_binary[i]);
     }
     return end_message(wire, start, err);
 }
@@ -78,8 +77,8 @@ bool send_command_complete(Wire *wire, const char *tag, Error *err) {
     return end_message(wire, start, err);
 }
 
-bool send_empty_query(Wire *wire, Error *err) {
-    return end_message(wire, begin_message(&wire->output, 'I'), err);
+bool send_signal(Wire *wire, Signal signal, Error *err) {
+    return end_message(wire, begin_message(&wire->output, (char)signal), err);
 }
 
 static void put_field(Buffer *out, char code, const char *text) {

@@ -20,10 +20,25 @@ MUST_USE bool send_parameter_status(Wire *wire, const char *name, const char *va
 MUST_USE bool send_cancel_key(Wire *wire, CancelKey key, Error *err);
 MUST_USE bool send_ready(Wire *wire, TransactionStatus status, Error *err);
 
-MUST_USE bool send_row_description(Wire *wire, const Field *columns, uint32_t count, Error *err);
+MUST_USE bool send_parameter_description(Wire *wire, const Type *types, uint32_t count, Error *err);
+
+// `sources` and `is_binary` have one entry for each column, or are NULL.
+MUST_USE bool send_row_description(Wire *wire, const Field *columns, const ColumnSource *sources,
+                                   const bool *is_binary, uint32_t count, Error *err);
 
 MUST_USE bool send_command_complete(Wire *wire, const char *tag, Error *err);
-MUST_USE bool send_empty_query(Wire *wire, Error *err);
+
+// The messages that have no body, by their letters.
+typedef enum Signal {
+    SIGNAL_PARSE_COMPLETE = '1',
+    SIGNAL_BIND_COMPLETE = '2',
+    SIGNAL_CLOSE_COMPLETE = '3',
+    SIGNAL_EMPTY_QUERY = 'I',
+    SIGNAL_NO_DATA = 'n',
+    SIGNAL_PORTAL_SUSPENDED = 's',
+} Signal;
+
+MUST_USE bool send_signal(Wire *wire, Signal signal, Error *err);
 
 typedef enum Severity {
     SEVERITY_NOTICE,

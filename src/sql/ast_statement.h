@@ -116,6 +116,31 @@ typedef enum AstDiscarded {
     AST_DISCARD_TEMP,
 } AstDiscarded;
 
+typedef enum AstScrolling { AST_SCROLL_DEFAULT, AST_SCROLL_ALWAYS, AST_SCROLL_NEVER } AstScrolling;
+
+typedef struct AstCursorModes {
+    AstScrolling scrolling;
+    bool is_binary, holds;
+} AstCursorModes;
+
+// NEXT, PRIOR, FIRST and LAST arrive as these, with a count.
+typedef enum AstFetchDirection {
+    AST_FETCH_FORWARD,
+    AST_FETCH_BACKWARD,
+    AST_FETCH_ABSOLUTE,
+    AST_FETCH_RELATIVE,
+} AstFetchDirection;
+
+#define AST_FETCH_ALL INT64_MAX
+
+typedef struct AstCursor {
+    AstName name;         // None for CLOSE ALL.
+    AstCursorModes modes; // Of DECLARE. The rest is of FETCH.
+    AstFetchDirection direction;
+    int64_t count;
+    bool only_moves; // MOVE
+} AstCursor;
+
 typedef enum AstStatementKind {
     AST_STATEMENT_QUERY,   // `query`
     AST_STATEMENT_EXPLAIN, // `query`, `options`. A bare ANALYZE or VERBOSE is an option too.
@@ -136,6 +161,10 @@ typedef enum AstStatementKind {
     AST_STATEMENT_EXECUTE,
     AST_STATEMENT_DEALLOCATE, // `prepared`. No name means ALL.
     AST_STATEMENT_DISCARD,    // `discarded`
+
+    AST_STATEMENT_DECLARE, // `cursor`, `query`, `text`
+    AST_STATEMENT_FETCH,   // `cursor`
+    AST_STATEMENT_CLOSE,   // `cursor`
 
     // These two have `target` and `text`, and may be `temporary`, `or_replace` and `if_needed`.
     // A table has `columns`, or `names`, `query` and `no_data`; and `layout`, `options` and
@@ -178,6 +207,7 @@ typedef struct AstStatement {
     bool start_transaction; // Spelt START TRANSACTION, which is then its command tag.
     bool chain;
     AstName savepoint;
+    AstCursor cursor;
 
     uint32_t parameter_count; // The highest n of any $n.
     AstName prepared, executed;

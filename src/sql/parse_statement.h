@@ -101,6 +101,11 @@ MUST_USE bool parse_from_list(Parser *p, uint16_t *height, AstTableList *from);
 
 MUST_USE bool parse_copy(Parser *p, AstStatement *statement);
 
+// ---- parse_cursor.c
+
+bool parser_at_cursor_statement(const Parser *p);
+MUST_USE bool parse_cursor_statement(Parser *p, AstStatement *statement);
+
 // ---- parse_description.c
 
 // DESCRIBE, SUMMARIZE and SHOW TABLES are queries over the table functions tarn_describe(subquery),

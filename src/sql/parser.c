@@ -34,10 +34,10 @@ bool unsupported_word(Parser *p, const char *prefix) {
 }
 
 static bool refuse_other_statement(Parser *p) {
-    static const char *const verbs[] = {
-        "call",     "checkpoint", "close",   "cluster", "declare",  "do",       "fetch",
-        "grant",    "import",     "listen",  "load",    "lock",     "move",     "notify",
-        "reassign", "refresh",    "reindex", "revoke",  "security", "unlisten", NULL};
+    static const char *const verbs[] = {"call",     "checkpoint", "cluster", "do",     "grant",
+                                        "import",   "listen",     "load",    "lock",   "notify",
+                                        "reassign", "refresh",    "reindex", "revoke", "security",
+                                        "unlisten", NULL};
     return !token_is_any(peek(p, 0), verbs) || unsupported_word(p, "");
 }
 
@@ -216,6 +216,7 @@ static bool parse_statement(Parser *p, AstStatement *statement) {
         advance(p);
         return parse_setting_or_all(p, &statement->setting);
     }
+    if (parser_at_cursor_statement(p)) return parse_cursor_statement(p, statement);
     if (parser_at_transaction(p)) return parse_transaction(p, statement);
     return refuse_other_statement(p) && parse_query(p, &statement->query);
 }
@@ -268,7 +269,7 @@ bool sql_parse(const char *text, size_t length, Arena *arena, AstStatementList *
         if (!at_statement_end(p)) return syntax_error(p);
         if (statement->kind == AST_STATEMENT_CREATE_TABLE ||
             statement->kind == AST_STATEMENT_CREATE_VIEW ||
-            statement->kind == AST_STATEMENT_PREPARE) {
+            statement->kind == AST_STATEMENT_PREPARE || statement->kind == AST_STATEMENT_DECLARE) {
             const char *end = at(p, ";") ? peek(p, 0)->start : text + length;
             TRY(statement->text = arena_text(arena, start, (size_t)(end - start), err));
         }

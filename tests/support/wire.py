@@ -29,6 +29,48 @@ def message(kind, body=b""):
     return kind.encode() + struct.pack("!I", len(body) + 4) + body
 
 
+def _counted(code, numbers):
+    return struct.pack(f"!H{len(numbers)}{code}", len(numbers), *numbers)
+
+
+def query(sql):
+    return message("Q", strings(sql))
+
+
+def parse(sql, name="", types=()):
+    return message("P", strings(name, sql) + _counted("I", types))
+
+
+def bind(*values, statement="", portal="", formats=(), results=()):
+    """A value is None, bytes, or anything that has a text."""
+    body = strings(portal, statement) + _counted("h", formats) + struct.pack("!H", len(values))
+    for value in values:
+        data = value if isinstance(value, bytes) else str(value).encode()
+        body += struct.pack("!i", -1) if value is None else struct.pack("!i", len(data)) + data
+    return message("B", body + _counted("h", results))
+
+
+def describe(kind, name=""):
+    return message("D", kind.encode() + strings(name))
+
+
+def execute(portal="", limit=0):
+    return message("E", strings(portal) + struct.pack("!i", limit))
+
+
+def close(kind, name=""):
+    return message("C", kind.encode() + strings(name))
+
+
+def run(sql, *values, limit=0):
+    """What a driver sends for one statement, without the Sync."""
+    return parse(sql) + bind(*values) + describe("P") + execute(limit=limit)
+
+
+SYNC = message("S")
+FLUSH = message("H")
+
+
 def kinds(messages):
     return "".join(kind for kind, _ in messages)
 
@@ -36,6 +78,26 @@ def kinds(messages):
 def fields(body):
     """The fields of an error or a notice, by their letters."""
     return {chr(field[0]): field[1:].decode() for field in body.split(b"\0") if field}
+
+
+def cells(body):
+    """The values of a DataRow, as bytes or None."""
+    values, at = [], 2
+    while at < len(body):
+        (length,) = struct.unpack_from("!i", body, at)
+        values.append(None if length < 0 else body[at + 4 : at + 4 + length])
+        at += 4 + max(length, 0)
+    return values
+
+
+def columns(body):
+    """Each column of a RowDescription: name, table, number, type, length, modifier and format."""
+    described, rest = [], body[2:]
+    while rest:
+        name, rest = rest.split(b"\0", 1)
+        described.append((name.decode(), *struct.unpack_from("!IhIhih", rest)))
+        rest = rest[18:]
+    return described
 
 
 def parameters(messages):
@@ -48,6 +110,7 @@ class Wire:
     def __init__(self, server):
         self.socket = socket.create_connection((server.host, server.port), TIMEOUT_SECONDS)
         self.input = self.socket.makefile("rb")
+        self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.key = None
 
     def close(self):
@@ -83,8 +146,14 @@ class Wire:
         return messages
 
     def query(self, sql):
-        self.send(message("Q", strings(sql)))
+        self.send(query(sql))
         return self.read_until()
+
+    def cancel(self):
+        """Returns once the server has dealt with a cancel request for this connection."""
+        with socket.create_connection(self.socket.getpeername(), TIMEOUT_SECONDS) as canceller:
+            canceller.sendall(packet(CANCEL_REQUEST, self.key))
+            assert canceller.recv(1) == b""
 
     def fatal(self):
         """The fields of the FATAL error with which the server must now end the connection."""

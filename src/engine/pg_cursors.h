@@ -1,0 +1,6 @@
+// pg_cursors lists the portals of the connection that reads it.
+#pragma once
+
+#include "catalog/system.h"
+
+extern const SystemTable pg_cursors_table;
