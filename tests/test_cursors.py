@@ -95,6 +95,10 @@ CONVERSATIONS = {
         "ROLLBACK TO s; FETCH c",
         "ROLLBACK TO s; CLOSE c",
     ],
+    "a cursor on the catalogs does not see what follows its first fetch": [
+        "BEGIN; DECLARE c CURSOR FOR SELECT name FROM pg_cursors UNION ALL SELECT 'last'",
+        f"FETCH c; DECLARE d CURSOR FOR {FIVE}; FETCH ALL c",
+    ],
     "CLOSE ALL and DISCARD ALL": [
         f"DECLARE c CURSOR WITH HOLD FOR {FIVE}; DECLARE d BINARY CURSOR WITH HOLD FOR {FIVE}",
         LIST,

@@ -256,3 +256,16 @@ def test_a_malformed_message_ends_its_connection(open_wire):
         wire.send(run("BEGIN"), run(FIVE, limit=1), each)
         assert wire.fatal()["C"] == "08P01", each
     assert values(exchange(bystander, run("SELECT 1"))) == ["1"]
+
+
+def test_columns_may_follow_from_a_parameter(open_wire, tmp_path):
+    path = tmp_path / "numbers.csv"
+    path.write_text("a,b\n1,2\n")
+    wire = open_wire()
+    query = "SELECT * FROM read_csv($1)"
+    answers = exchange(wire, parse(query), bind(path, results=[0, 1]), describe("P"), execute())
+    assert [column[0] for column in answers[2][1]] == ["a", "b"]
+    assert answers[3] == ("D", [b"1", struct.pack("!q", 2)])
+    assert errors(exchange(wire, parse(query), describe("S"))) == ["0A000"]
+    for sql in (f"EXPLAIN {query}", f"CREATE TEMP TABLE t AS {query}", f"INSERT INTO t {query}"):
+        assert not errors(exchange(wire, parse(sql), describe("S"), bind(path), execute())), sql

@@ -40,10 +40,13 @@ def random_messages(rng):
     bind = w.bind(*parameters, statement=statement, portal=portal, results=[rng.randrange(2)])
     execute = w.execute(portal, rng.choice([0, 0, 1, 2]))
     fresh = w.close("S", statement) + parse + w.close("P", portal) + bind
+    # After a Query that fails, PostgreSQL has an unnamed portal that was the Query's own.
+    named = portal or "p1"
+    resume = w.execute(named, rng.randrange(3))
     return rng.choice(
         [
-            *[parse, bind, execute, execute, fresh, fresh + execute, fresh + execute],
-            *[w.describe("S", statement), w.describe("P", portal), w.close("P", portal)],
+            *[parse, bind, resume, resume, fresh, fresh + execute, fresh + execute],
+            *[w.describe("S", statement), w.describe("P", named), w.close("P", portal)],
             *[w.SYNC, w.SYNC, w.FLUSH, w.query(rng.choice(PLAIN)), w.query(rng.choice(PLAIN))],
             w.query(f"{rng.choice(PLAIN)}; {rng.choice(PLAIN)}"),
             w.query(f"DECLARE c CURSOR FOR VALUES (1), (2); FETCH {rng.randrange(3)} c; CLOSE c"),

@@ -45,6 +45,14 @@ bool inventory_list(const CatalogSession *session, const ListedObjects **out, Er
     return is_listed;
 }
 
+bool inventory_is_listed(const CatalogSession *session) {
+    Inventory *inventory = session->inventory;
+    pthread_mutex_lock(&inventory->lock);
+    bool is_listed = inventory->is_listed;
+    pthread_mutex_unlock(&inventory->lock);
+    return is_listed;
+}
+
 // The caller may be a worker, which must not wait for the others. Nor has its query asked for the
 // notices that reading a file can give.
 static CatalogSession quiet_session(const Inventory *inventory) {

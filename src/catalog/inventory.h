@@ -60,6 +60,9 @@ MUST_USE bool inventory_attach(CatalogSession *session, Arena *arena, Error *err
 // Lists folders, but opens no table's files.
 MUST_USE bool inventory_list(const CatalogSession *session, const ListedObjects **out, Error *err);
 
+// Whether that has happened, and so the statement's workers may read the connection's state.
+bool inventory_is_listed(const CatalogSession *session);
+
 // These two read the metadata or footers of one relation of that list.
 MUST_USE bool inventory_describe(const CatalogSession *session, const ListedRelation *relation,
                                  const RelationDetails **out, Error *err);

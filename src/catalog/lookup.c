@@ -237,8 +237,7 @@ bool catalog_use_relation(const CatalogSession *session, const AstNameList *name
     TRY(catalog_name_relation(session, name, arena, out, err));
     TRY(relation_check_privileges(session, out, needed, err));
     const ListedObjects *objects; // A scan may ask for them from any thread.
-    if (out->kind == RELATION_SYSTEM && schema_name_is_postgres(out->schema.name))
-        TRY(inventory_list(session, &objects, err));
+    if (out->kind == RELATION_SYSTEM) TRY(inventory_list(session, &objects, err));
     return relation_load(session, out, arena, err);
 }
 

@@ -59,6 +59,8 @@ bool run_close(Statement *statement, Error *err) {
     }
     Portal *portal;
     TRY(portal_find(statement->connection, "cursor", name, &portal, err));
+    if (portal_is_running(portal))
+        return FAIL(err, SQLSTATE_INVALID_CURSOR_STATE, "cannot drop active portal \"%s\"", name);
     portal_close(statement->connection, name);
     return true;
 }

@@ -1,6 +1,7 @@
 #include "engine/portal.h"
 
 #include "base/counters.h"
+#include "catalog/inventory.h"
 #include "engine/transaction.h"
 #include "vector/pg_type.h"
 
@@ -35,12 +36,22 @@ static bool has_columns_of(const Portal *portal, const Statement *statement) {
     return true;
 }
 
+bool check_describable(const Prepared *prepared, Error *err) {
+    const AstStatement *ast = prepared->ast;
+    if (!prepared->columns_need_values) return true;
+    bool has_rows = ast->kind == AST_STATEMENT_QUERY || ast->kind == AST_STATEMENT_EXECUTE ||
+                    ast->returning.count > 0;
+    return !has_rows || FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                             "the statement's columns depend on the value of a parameter");
+}
+
 bool portal_start(const Portal *portal, bool in_script, Arena *arena, Statement **out, Error *err) {
     TRY(prepared_start(portal->connection, portal->prepared, portal->values, in_script, arena, out,
                        err));
     // What a FETCH or an EXECUTE names may have been replaced since the client heard of it.
-    return portal->ast->kind == AST_STATEMENT_QUERY || has_columns_of(portal, *out) ||
-           FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "cached plan must not change result type");
+    if (portal->ast->kind == AST_STATEMENT_QUERY || has_columns_of(portal, *out)) return true;
+    TRY(check_describable(portal->prepared, err));
+    return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "cached plan must not change result type");
 }
 
 bool portal_plan(Portal *portal, Error *err) {
@@ -51,12 +62,14 @@ bool portal_plan(Portal *portal, Error *err) {
 }
 
 bool portal_read_to(Portal *portal, uint64_t row, uint64_t deadline_ns, Error *err) {
+    Statement *statement = portal->statement;
     PortalRows *rows = &portal->rows;
     while (rows->count < row && !rows->is_complete) {
         Batch batch;
         QueryStep step;
-        portal->statement->deadline_ns = deadline_ns;
-        TRY(statement_next(portal->statement, WAIT_MS, &batch, &step, err));
+        if (!statement->query) statement->catalog.workers.deadline_ns = deadline_ns;
+        statement->deadline_ns = deadline_ns;
+        TRY(statement_next(statement, WAIT_MS, &batch, &step, err));
         if (step == QUERY_BATCH) TRY(portal_rows_add(rows, &batch, err));
         if (step == QUERY_END) portal_rows_end(rows);
     }
@@ -68,12 +81,13 @@ static bool read_rest(Portal *portal, uint64_t deadline_ns, Error *err) {
            portal_read_to(portal, UINT64_MAX, deadline_ns, err);
 }
 
-// Workers read ahead while other statements run, so they may use nothing that those change. Only
-// for a query can that be arranged, and any other statement runs to its end.
+// Workers read ahead while other statements run, so they may use nothing that those change. That
+// holds only for a query that leaves the catalogs alone, and any other statement runs to its end.
 bool portal_prepare_to_suspend(Portal *portal, uint64_t deadline_ns, Error *err) {
     Statement *statement = portal->statement;
     if (portal->rows.count > 0 || portal->rows.is_complete) return true;
-    if (statement->ast->kind != AST_STATEMENT_QUERY) return read_rest(portal, deadline_ns, err);
+    if (statement->ast->kind != AST_STATEMENT_QUERY || inventory_is_listed(&statement->catalog))
+ return read_rest(portal, deadline_ns, err);
     statement->session.cancelled = &portal->stopped;
     return true;
 }
@@ -129,7 +143,7 @@ static void close_where(Connection *connection, uint64_t first, PortalTest *test
 }
 
 static bool is_idle(const Portal *portal) {
-    return portal->users == 1;
+    return !portal_is_running(portal);
 }
 
 void portals_close_all(Connection *connection) {

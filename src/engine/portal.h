@@ -72,11 +72,19 @@ void portals_close_all(Connection *connection);
 void portal_retain(Portal *portal);
 void portal_release(Portal *portal);
 
+// For one that still has its name.
+static inline bool portal_is_running(const Portal *portal) {
+    return portal->users > 1;
+}
+
 // Copies the description of a result into the portal.
 MUST_USE bool portal_describe_as(Portal *portal, const Field *columns, const ColumnSource *sources,
                                  uint32_t count, Error *err);
 
 // ---- Its statement
+
+// Fails with 0A000 if it has rows whose columns only a run can tell.
+MUST_USE bool check_describable(const Prepared *prepared, Error *err);
 
 // For a portal of a prepared statement: as statement_start.
 MUST_USE bool portal_start(const Portal *portal, bool in_script, Arena *arena, Statement **out,

@@ -108,6 +108,7 @@ static bool describe_statement(Client *client, const char *name, Error *err) {
     Wire *wire = &client->wire;
     const Prepared *prepared;
     TRY(prepared_find(client->connection, name, &prepared, err));
+    TRY(check_describable(prepared, err));
     if (prepared->returns_rows) TRY(check_not_failed(client->connection, NULL, err));
     TRY(send_parameter_description(wire, prepared->parameter_types, prepared->parameter_count,
                                    err));
