@@ -87,7 +87,7 @@ bool portal_prepare_to_suspend(Portal *portal, uint64_t deadline_ns, Error *err)
     Statement *statement = portal->statement;
     if (portal->rows.count > 0 || portal->rows.is_complete) return true;
     if (statement->ast->kind != AST_STATEMENT_QUERY || inventory_is_listed(&statement->catalog))
- return read_rest(portal, deadline_ns, err);
+        return read_rest(portal, deadline_ns, err);
     statement->session.cancelled = &portal->stopped;
     return true;
 }

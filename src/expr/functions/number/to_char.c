@@ -56,9 +56,9 @@ static void round_float(const Value *value, int fraction, int shift, Digits *out
     int whole = fabs(number) < 1e15 ? (int)digits_count((uint64_t)rint(fabs(number))) : DBL_DIG;
     int significant = value->type.id == TYPE_FLOAT32 ? FLT_DIG : DBL_DIG;
     fixed_point_write(out->text, number, MAX(MIN(fraction, significant - whole), 0));
+    const char *infinity = number > 0 ? "Infinity" : "-Infinity";
     if (!isfinite(number))
-        (void)snprintf(out->text, sizeof out->text, "%s",
-                       isnan(number) ? "NaN" : &"-Infinity"[number > 0]);
+        (void)snprintf(out->text, sizeof out->text, "%s", isnan(number) ? "NaN" : infinity);
     split_digits(out);
 }
 
