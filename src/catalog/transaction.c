@@ -34,6 +34,10 @@ const StoredObject *transaction_find_id(const Transaction *transaction, int64_t 
     return objects_find(transaction->objects, id);
 }
 
+bool transaction_has_written(const StoredObject *table) {
+    return table->written_at == AT_COMMIT;
+}
+
 bool transaction_open_table(const Transaction *transaction, const StoredObject *table,
                             ColumnCache *cache, Arena *arena, StoredTable *out, Error *err) {
     *out = (StoredTable){.object = table, .place = {transaction->log->root, table->folder, cache}};

@@ -32,6 +32,9 @@ const StoredObject *transaction_find(const Transaction *transaction, int64_t sch
                                      const char *name);
 const StoredObject *transaction_find_id(const Transaction *transaction, int64_t id);
 
+// Whether the transaction that gave the table has changed its rows.
+bool transaction_has_written(const StoredObject *table);
+
 // A table as the transaction sees it now.
 typedef struct StoredTable {
     const StoredObject *object;

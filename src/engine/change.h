@@ -15,13 +15,13 @@ MUST_USE bool statement_dispatch(Statement *statement, bool in_script, Error *er
 // Makes the first `count` columns of its plan those of its result.
 MUST_USE bool statement_declare_results(Statement *statement, uint32_t count, Error *err);
 MUST_USE bool run_show(Statement *statement, Error *err);
-MUST_USE bool declare_explain_columns(Statement *statement, Error *err);
 
 PlanOptions statement_plan_options(Statement *statement);
 
 // `change` is as in PlanOptions, and stands in for the statement's query.
 MUST_USE bool statement_plan(Statement *statement, const AstStatement *change, Error *err);
 MUST_USE bool statement_run(Statement *statement, Error *err);
+MUST_USE bool statement_run_profiled(Statement *statement, Error *err);
 MUST_USE bool statement_run_in(Statement *statement, Arena *arena, Error *err);
 MUST_USE bool statement_warn(Statement *statement, const char *sqlstate, const char *message,
                              Error *err);

@@ -2,6 +2,7 @@
 
 #include "engine/portal.h"
 #include "engine/prepared_set.h"
+#include "engine/write/insert_buffer.h"
 
 typedef struct Savepoint {
     Arena arena;
@@ -99,6 +100,7 @@ static bool find_savepoint(const Connection *connection, const char *name, const
 }
 
 static void return_to(Connection *connection, const Savepoint *savepoint) {
+    insert_buffer_drop(connection);
     transactions_undo(connection->transactions, savepoint->mark);
     connection_set_temp(connection, savepoint->temp);
     settings_copy(&connection->settings, &savepoint->settings);
@@ -138,12 +140,13 @@ static void settle(Connection *connection, bool commit) {
 }
 
 static void undo(Connection *connection) {
+    insert_buffer_drop(connection);
     transactions_roll_back(connection->transactions);
     settle(connection, false);
 }
 
 bool connection_commit(Connection *connection, Error *err) {
-    if (!portals_prepare_commit(connection, err) ||
+    if (!portals_prepare_commit(connection, err) || !insert_buffer_write(connection, err) ||
         !transactions_commit(connection->transactions, err)) {
         connection_roll_back(connection);
         return false;

@@ -47,9 +47,10 @@ typedef struct Connection {
     struct PreparedSet *prepared;
 
     Transactions *transactions;
-    struct Savepoint *savepoint; // The newest, or NULL.
-    bool has_queried;            // In this transaction, whose isolation is then fixed.
-    bool has_run;                // A client's statement has started in this transaction.
+    struct InsertBuffer *insert_buffer; // NULL while no rows wait.
+    struct Savepoint *savepoint;        // The newest, or NULL.
+    bool has_queried;                   // In this transaction, whose isolation is then fixed.
+    bool has_run;                       // A client's statement has started in this transaction.
 
     struct Portal *portals; // A list, newest first.
     uint64_t portal_count;  // Of all that it has had.

@@ -10,6 +10,7 @@
 #include "engine/memory_blocks.h"
 #include "engine/pg_cursors.h"
 #include "engine/pg_settings.h"
+#include "engine/prepared_set.h"
 #include "plan/bind/type_name.h"
 #include "table/cache.h"
 
@@ -30,6 +31,7 @@ static bool create_catalog(Database *database, const DatabaseOptions *options, E
     catalog_set_type_reader(database->catalog, bind_type_text);
     TRY(catalog_add_postgres_tables(database->catalog, err));
     TRY(catalog_add_system_relations(database->catalog, err));
+    TRY(catalog_add_system_table(database->catalog, &prepared_statements_table, NULL, err));
     TRY(catalog_add_system_table(database->catalog, &memory_blocks_table, database, err));
     TRY(catalog_add_system_table(database->catalog, &pg_settings_table, NULL, err));
     TRY(catalog_add_system_table(database->catalog, &pg_cursors_table, NULL, err));

@@ -1,8 +1,10 @@
 #include "engine/describe.h"
 
 #include "engine/change.h"
+#include "engine/explain.h"
 #include "engine/fetch.h"
 #include "engine/prepare_statements.h"
+#include "engine/write/insert_buffer.h"
 
 static bool describe_kind(Statement *statement, Error *err) {
     const AstStatement *ast = statement->ast;
@@ -20,6 +22,7 @@ static bool describe_once(Connection *connection, const AstStatement *ast, Param
                           Arena *arena, Statement **out, Error *err) {
     TRY(statement_new(connection, ast, parameters, arena, out, err));
     (*out)->is_described = true;
+    if (ast->holds_query) TRY(insert_buffer_write(connection, err)); // A PIVOT reads rows.
     return describe_kind(*out, err);
 }
 

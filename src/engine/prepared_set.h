@@ -35,6 +35,8 @@ MUST_USE bool prepared_set_add(PreparedSet *set, PreparedEntry *entry, Error *er
 // NULL if there is none.
 const Prepared *prepared_set_find(PreparedSet *set, const char *name);
 
+extern const struct SystemTable prepared_statements_table;
+
 // Leaves the unnamed statement.
 void prepared_set_close_named(PreparedSet *set);
 

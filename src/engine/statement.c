@@ -10,61 +10,23 @@
 #include "engine/copy.h"
 #include "engine/cursor.h"
 #include "engine/define/define.h"
+#include "engine/explain.h"
 #include "engine/fetch.h"
 #include "engine/prepare_statements.h"
 #include "engine/statement_settings.h"
+#include "engine/text_result.h"
 #include "engine/transaction.h"
 #include "engine/vacuum.h"
 #include "engine/write/compact.h"
+#include "engine/write/insert_buffer.h"
 #include "engine/write/job.h"
-#include "plan/explain.h"
+#include "plan/brief.h"
 #include "plan/planner.h"
 #include "plan/runner.h"
 
 enum { NS_PER_MS = 1000000, PLANNER_WAIT_MS = 50 };
 
-// ---- Results made of text
-
-static bool declare_text_columns(Statement *statement, const char *const *names, uint32_t count,
-                                 Error *err) {
-    Field *columns = arena_array(statement->arena, count, sizeof *columns, err);
-    statement->text_vectors = arena_array(statement->arena, count, sizeof(Vector), err);
-    TRY(columns && statement->text_vectors);
-    for (uint32_t i = 0; i < count; i++)
-        columns[i] = (Field){.name = names[i], .type = type_of(TYPE_TEXT)};
-    statement->columns = columns;
-    statement->column_count = count;
-    statement->returns_rows = true;
-    return true;
-}
-
-// `texts` goes row after row, and is borrowed.
-static bool set_text_rows(Statement *statement, const char *const *texts, uint32_t rows,
-                          Error *err) {
-    size_t columns = statement->column_count;
-    statement->cells = arena_buffer(statement->arena, rows * columns, sizeof(String), err);
-    TRY(statement->cells);
-    for (size_t i = 0; i < rows * columns; i++)
-        statement->cells[i % columns * rows + i / columns] =
-            string_make(texts[i], strlen(texts[i]));
-    statement->text_row_count = rows;
-    return true;
-}
-
-static QueryStep next_text_batch(Statement *statement, Batch *out) {
-    if (!statement->returns_rows) return QUERY_END; // Its count may be of rows that it wrote.
-    uint32_t rows = (uint32_t)MIN(statement->text_row_count - statement->row_count, BATCH_MAX_ROWS);
-    if (rows == 0) return QUERY_END;
-    for (size_t i = 0; i < statement->column_count; i++) {
-        String *values = statement->cells + i * statement->text_row_count + statement->row_count;
-        statement->text_vectors[i] =
-            (Vector){.type = type_of(TYPE_TEXT), .value_count = rows, .values = values};
-    }
-    *out = (Batch){statement->text_vectors, statement->column_count, rows};
-    return QUERY_BATCH;
-}
-
-// ---- Queries and EXPLAIN
+// ---- Queries
 
 static ColumnCache *cache_in_use(const Connection *connection) {
     bool enabled = settings_number(&connection->settings, SETTING_COLUMN_CACHE);
@@ -120,6 +82,13 @@ static bool check_may_continue(const Statement *statement, uint32_t *wait_ms, Er
     return true;
 }
 
+// The caller must soon be free to see to the client and the deadline.
+static bool may_start_on_caller(const Statement *statement, const Plan *plan) {
+    const AstStatement *ast = statement->ast;
+    return (ast->kind == AST_STATEMENT_QUERY || ast_inserts_values(ast)) &&
+           plan_has_brief_steps(plan, statement->arena);
+}
+
 static bool start_plan(const Statement *statement, const Plan *plan, bool profile, Arena *arena,
                        Query **out, Error *err) {
     Connection *connection = statement->connection;
@@ -136,6 +105,7 @@ static bool start_plan(const Statement *statement, const Plan *plan, bool profil
                        .aggregate_strategy = settings_number(settings, SETTING_AGGREGATE_STRATEGY),
                        .join_prefetch = settings_number(settings, SETTING_JOIN_PREFETCH),
                        .skip_pruning = !settings_number(settings, SETTING_PRUNING),
+                       .starts_on_caller = may_start_on_caller(statement, plan),
                        .profile = profile,
                        .target = plan == statement->plan ? statement->target : NULL};
     return query_start(plan, options, arena, out, err);
@@ -193,6 +163,10 @@ bool statement_run(Statement *statement, Error *err) {
     return run_plan(statement, false, err);
 }
 
+bool statement_run_profiled(Statement *statement, Error *err) {
+    return run_plan(statement, true, err);
+}
+
 bool statement_run_in(Statement *statement, Arena *arena, Error *err) {
     return start_plan(statement, statement->plan, false, arena, &statement->query, err);
 }
@@ -216,58 +190,6 @@ static bool start_query(Statement *statement, Error *err) {
     statement->tag_has_count = true;
     TRY(statement_plan(statement, NULL, err));
     return statement_declare_results(statement, statement->plan->root->outputs.count, err);
-}
-
-static bool read_explain_option(const AstOption *option, bool *analyze, Error *err) {
-    const char *name = option->name.text;
-    int32_t position = option->name.position;
-    if (strcmp(name, "format") == 0) {
-        if (option->value && strcmp(option->value, "text") == 0) return true;
-        return FAIL_AT(err, position, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                       "EXPLAIN supports only FORMAT text");
-    }
-    bool enabled = true;
-    if (option->value && !boolean_parse(option->value, &enabled))
-        return FAIL_AT(err, position, SQLSTATE_SYNTAX_ERROR, "%s requires a Boolean value", name);
-    if (strcmp(name, "analyze") == 0) {
-        *analyze = enabled;
-        return true;
-    }
-    if (strcmp(name, "verbose") == 0) return true; // The plan always shows all that it has.
-    return FAIL_AT(err, position, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                   "EXPLAIN option \"%s\" is not supported", name);
-}
-
-static bool describe_plan(Statement *statement, const QueryProfile *profile, Error *err) {
-    ExplainLines lines = {0};
-    TRY(plan_explain(statement->plan, profile, statement->arena, &lines, err));
-    return set_text_rows(statement, lines.items, lines.count, err);
-}
-
-bool declare_explain_columns(Statement *statement, Error *err) {
-    return declare_text_columns(statement, (const char *[]){"QUERY PLAN"}, 1, err);
-}
-
-static bool start_explain(Statement *statement, Error *err) {
-    statement->command = "EXPLAIN";
-    const AstOptionList *options = &statement->ast->options;
-    bool analyze = false;
-    for (uint32_t i = 0; i < options->count; i++)
-        TRY(read_explain_option(&options->items[i], &analyze, err));
-    TRY(statement_plan(statement, NULL, err));
-    TRY(declare_explain_columns(statement, err));
-    return analyze ? run_plan(statement, true, err) : describe_plan(statement, NULL, err);
-}
-
-// EXPLAIN ANALYZE drops the query's rows, and has rows of its own once those have ended.
-static bool advance_analyze(Statement *statement, uint32_t wait_ms, Error *err) {
-    Batch dropped;
-    QueryStep step;
-    TRY(query_next(statement->query, wait_ms, &dropped, &step, err));
-    if (step != QUERY_END) return true;
-    TRY(describe_plan(statement, query_profile(statement->query), err));
-    statement->query = NULL;
-    return true;
 }
 
 // ---- Settings
@@ -383,6 +305,7 @@ bool statement_new(Connection *connection, const AstStatement *ast, Parameters *
 }
 
 bool statement_dispatch(Statement *statement, bool in_script, Error *err) {
+    TRY(insert_buffer_prepare_for(statement->connection, statement->ast, err));
     switch (statement->ast->kind) {
     case AST_STATEMENT_QUERY: return start_query(statement, err);
     case AST_STATEMENT_EXPLAIN: return start_explain(statement, err);

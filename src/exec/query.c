@@ -104,7 +104,7 @@ bool query_start(const Plan *plan, const QueryOptions *options, Arena *arena, Qu
     // Made last, so that it is stopped before anything that it uses is released.
     TRY(crew_new(options->scheduler, query->profile.workers, options->cancelled, arena,
                  &query->crew, err));
-    crew_start(query->crew, &crew_ops, query);
+    (options->starts_on_caller ? crew_start_here : crew_start)(query->crew, &crew_ops, query);
     *out = query;
     return true;
 }

@@ -30,6 +30,7 @@ typedef struct QueryOptions {
     AggregateStrategy aggregate_strategy;
     JoinPrefetch join_prefetch;
     bool skip_pruning;
+    bool starts_on_caller;          // As crew_start_here.
     bool profile;                   // Time each operator.
     const struct RowTarget *target; // If set, it takes the rows, and the caller gets none.
 } QueryOptions;

@@ -2,6 +2,7 @@
 #include <ctype.h>
 
 #include "expr/overload.h"
+#include "expr/parameters.h"
 
 static const Expr *build_default(const ExprBuilder *builder, TextCursor text) {
     Type unknown = type_of(TYPE_UNKNOWN);
@@ -51,10 +52,23 @@ static bool infer_open_type(const ExprBuilder *builder, const Signature *signatu
     return false;
 }
 
+// tarn takes a bigint where PostgreSQL takes an integer: for a count or a place within a text or an
+// array, and for the fields of a date or a time.
+static bool is_integer_in_postgres(const Signature *signature, Parameter parameter) {
+    if (parameter.id != TYPE_INT64) return false;
+    Type first = type_of(signature_parameter(signature, 0).id);
+    return type_is_text(first) || first.id == TYPE_BYTEA || first.id == TYPE_LIST ||
+           (signature->parameter_count > 2 &&
+            type_category(signature->result.id) == CATEGORY_DATETIME);
+}
+
 static const Expr *cast_arg(const ExprBuilder *builder, const Signature *signature, ExprList args,
                             uint32_t index) {
     const Expr *arg = args.items[index];
     Parameter parameter = signature_parameter(signature, index);
+    if (arg->placeholder && is_integer_in_postgres(signature, parameter) &&
+        !placeholder_expect(builder, arg, type_of(TYPE_INT32)))
+        return NULL;
     if (parameter.id == TYPE_NUMERIC) return build_numeric_cast(builder, arg);
     if (parameter.id == TYPE_UNKNOWN) return arg;
     if (parameter.id == arg->type.id && !parameter.element && !parameter.system) return arg;

@@ -2,6 +2,7 @@
 #include "expr/cast_functions.h"
 #include "expr/cast_system.h"
 #include "expr/overload.h"
+#include "expr/parameters.h"
 #include "vector/order_key.h"
 
 static bool align_scale_row(const Call *call, size_t row) {
@@ -120,6 +121,9 @@ static bool build_constant_list(const ExprBuilder *builder, ExprList list, const
     const Expr **args =
         arena_copy(builder->arena, list.items, list.count * sizeof(Expr *), builder->err);
     TRY(args);
+    bool is_varchar = args[0]->type.id == TYPE_VARCHAR;
+    for (uint32_t i = 0; i < list.count && type.system != SYSTEM_NAME; i++)
+        TRY(placeholder_expect(builder, args[i], is_varchar ? args[0]->type : type));
     if (type_is_integer(type) && type_is_integer(args[0]->type)) type = args[0]->type;
     for (uint32_t i = 0; i < list.count; i++)
         TRY(adapt_literal(builder, &args[i], type));

@@ -8,6 +8,9 @@
 // notices waiting for it.
 enum { TURN_NS = 2 * 1000 * 1000 };
 
+// The caller sees to no timeout while it works, and takes a core that the scheduler does not count.
+enum { CALLER_TURN_NS = 500 * 1000 };
+
 typedef struct Member {
     Task task;
     Crew *crew;
@@ -25,6 +28,7 @@ struct Crew {
     uint32_t max_members;
     bool in_round; // False until the first round has been planned.
     atomic_uint running_count;
+    uint64_t caller_turn_end_ns; // 0 once the workers have taken over.
 
     pthread_mutex_t lock;
     pthread_cond_t became_idle;
@@ -43,6 +47,7 @@ bool crew_check(const Crew *crew, Error *err) {
 
 bool crew_should_pause(Crew *crew, uint32_t member) {
     if (is_stopping(crew)) return true;
+    if (crew->caller_turn_end_ns > 0) return clock_now_ns() > crew->caller_turn_end_ns;
     return scheduler_has_waiting(crew->scheduler) &&
            clock_now_ns() - crew->members[member].turn_start_ns > TURN_NS;
 }
@@ -86,21 +91,27 @@ static void end_work(Crew *crew) {
     pthread_mutex_unlock(&crew->lock);
 }
 
-static void member_ended(Task *task) {
-    Crew *crew = ((Member *)task)->crew;
-    if (atomic_fetch_sub(&crew->running_count, 1) > 1) return;
-
+// Gives the number of its members. Without any, the work has ended and the crew may be gone.
+static uint32_t plan_next_round(Crew *crew) {
     Error err;
     uint32_t count = 0;
     if (!crew_check(crew, &err) || !crew->ops->plan_round(crew->context, &count, &err))
         fail(crew, &err);
     if (crew->failed || count == 0) {
         end_work(crew);
-        return;
+        return 0;
     }
     assert(count <= crew->max_members);
     crew->in_round = true;
     crew->running_count = count;
+    return count;
+}
+
+static void member_ended(Task *task) {
+    Crew *crew = ((Member *)task)->crew;
+    if (atomic_fetch_sub(&crew->running_count, 1) > 1) return;
+    uint32_t count = plan_next_round(crew);
+    if (count == 0) return;
     scheduler_submit_successor(crew->scheduler, &crew->members[0].task);
     for (uint32_t member = 1; member < count; member++)
         scheduler_submit(crew->scheduler, &crew->members[member].task);
@@ -113,6 +124,19 @@ void crew_start(Crew *crew, const CrewOps *ops, void *context) {
     // An empty round, so that the first real one is planned on a worker like the rest.
     crew->running_count = 1;
     scheduler_submit(crew->scheduler, &crew->members[0].task);
+}
+
+void crew_start_here(Crew *crew, const CrewOps *ops, void *context) {
+    crew->ops = ops;
+    crew->context = context;
+    crew->busy = true;
+    crew->caller_turn_end_ns = clock_now_ns() + CALLER_TURN_NS;
+    uint32_t count = plan_next_round(crew);
+    while (count == 1 && run_member(&crew->members[0].task) == TASK_END)
+        count = plan_next_round(crew);
+    crew->caller_turn_end_ns = 0;
+    for (uint32_t member = 0; member < count; member++)
+        scheduler_submit(crew->scheduler, &crew->members[member].task);
 }
 
 static void stop_and_wait(void *context) {

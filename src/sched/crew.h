@@ -21,6 +21,10 @@ MUST_USE bool crew_new(Scheduler *scheduler, uint32_t max_members, const atomic_
                        Arena *arena, Crew **out, Error *err);
 void crew_start(Crew *crew, const CrewOps *ops, void *context);
 
+// The same, but the caller does the work itself while each round has one member, for a brief turn.
+// A tiny query so ends without waking a worker.
+void crew_start_here(Crew *crew, const CrewOps *ops, void *context);
+
 // Asked between batches: whether the member should yield, to other tasks or because of a stop.
 bool crew_should_pause(Crew *crew, uint32_t member);
 

@@ -209,6 +209,7 @@ typedef struct AstStatement {
     AstName savepoint;
     AstCursor cursor;
 
+    bool holds_query;         // Anywhere within it.
     uint32_t parameter_count; // The highest n of any $n.
     AstName prepared, executed;
     AstTypeList parameter_types;
@@ -243,6 +244,11 @@ typedef ARRAY(AstStatement *) AstStatementList;
 static inline bool ast_changes_rows(const AstStatement *ast) {
     return ast->kind == AST_STATEMENT_INSERT || ast->kind == AST_STATEMENT_UPDATE ||
            ast->kind == AST_STATEMENT_DELETE || ast->kind == AST_STATEMENT_MERGE;
+}
+
+// An INSERT that reads no table.
+static inline bool ast_inserts_values(const AstStatement *ast) {
+    return ast->kind == AST_STATEMENT_INSERT && !ast->holds_query;
 }
 
 // What is kept as text, such as a view or a default, can have none.

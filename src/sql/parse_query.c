@@ -2,6 +2,7 @@
 #include "sql/parse_statement.h"
 
 static bool new_query(Parser *p, AstQueryKind kind, AstQuery **out) {
+    if (p->statement) p->statement->holds_query = true;
     *out = arena_alloc(p->arena, sizeof **out, p->err);
     TRY(*out);
     (*out)->kind = kind;

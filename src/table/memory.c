@@ -93,3 +93,14 @@ bool memory_addressed_table(const MemoryRows *rows, const char *label, Arena *ar
     }
     return memory_table(wide, label, arena, out, err);
 }
+
+bool memory_part_read(const MemoryRows *rows, const MemoryPart *part, uint32_t first,
+                      uint32_t count, Arena *arena, Batch *out, Error *err) {
+    TRY(batch_alloc(rows->column_count, count, arena, out, err));
+    for (uint32_t i = 0; i < rows->column_count; i++) {
+        Vector *column = &out->columns[i];
+        TRY(segment_read((SegmentSlice){&part->segments[i], first}, count, arena, column, err));
+        TRY(vector_flatten(column, count, arena, column, err));
+    }
+    return true;
+}

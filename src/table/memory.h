@@ -32,6 +32,10 @@ MUST_USE bool memory_table(const MemoryRows *rows, const char *label, Arena *are
 MUST_USE bool memory_addressed_table(const MemoryRows *rows, const char *label, Arena *arena,
                                      const Table **out, Error *err);
 
+// Up to a batch of one part's rows, as flat vectors.
+MUST_USE bool memory_part_read(const MemoryRows *rows, const MemoryPart *part, uint32_t first,
+                               uint32_t count, Arena *arena, Batch *out, Error *err);
+
 // ---- memory_writer.c
 
 typedef struct MemoryWriter MemoryWriter;

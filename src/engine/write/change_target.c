@@ -145,6 +145,16 @@ static bool append(void *context, const void *encoded, uint64_t rows, Error *err
            target->files->append(target->files->context, piece->encoded, piece->new_rows, err);
 }
 
+bool subject_row_writer(const ChangeSubject *subject, Arena *arena, MemoryWriter **out,
+                        Error *err) {
+    TableColumn *columns = arena_array(arena, subject->column_count, sizeof *columns, err);
+    TRY(columns);
+    for (uint32_t i = 0; i < subject->column_count; i++)
+        columns[i] =
+            (TableColumn){.name = subject->columns[i].name, .type = subject->columns[i].type};
+    return memory_writer_new(columns, subject->column_count, arena, out, err);
+}
+
 RowTarget change_row_target(ChangeTarget *target) {
     RowTarget out = {
         .context = target, .size = {SEGMENT_ROWS, PIECE_BYTES}, .encode = encode, .append = append};

@@ -25,3 +25,7 @@ typedef struct ChangeTarget {
 
 // It has no `publish`.
 RowTarget change_row_target(ChangeTarget *target);
+
+// A writer of rows with the subject's columns.
+MUST_USE bool subject_row_writer(const ChangeSubject *subject, Arena *arena, MemoryWriter **out,
+                                 Error *err);

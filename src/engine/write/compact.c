@@ -128,7 +128,8 @@ static bool start_table(Compaction *compaction, StoredWrite *write, Error *err) 
                           rules_for(statement, write->transaction), statement->arena,
                           &compaction->groups, err));
     compaction->write = compaction->groups.count > 0 ? write : NULL;
-    return !compaction->write || stored_write_begin(write, statement, err);
+    return !compaction->write ||
+           stored_write_begin(write, &statement->session, statement->arena, err);
 }
 
 static bool next_group(Job *job, Error *err) {

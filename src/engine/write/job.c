@@ -28,13 +28,7 @@ static bool give_returned(Job *job, Batch *out, QueryStep *step, Error *err) {
     arena_reset(arena);
     const MemoryPart *part = &rows->parts.items[job->part];
     uint32_t count = MIN(part->row_count - job->part_row, BATCH_MAX_ROWS);
-    TRY(batch_alloc(rows->column_count, count, arena, out, err));
-    for (uint32_t i = 0; i < rows->column_count; i++) {
-        Vector *column = &out->columns[i];
-        SegmentSlice slice = {&part->segments[i], job->part_row};
-        TRY(segment_read(slice, count, arena, column, err));
-        TRY(vector_flatten(column, count, arena, column, err));
-    }
+    TRY(memory_part_read(rows, part, job->part_row, count, arena, out, err));
     job->part_row += count;
     if (job->part_row == part->row_count) {
         job->part++;

@@ -3,6 +3,7 @@
 #include "catalog/oid.h"
 #include "catalog/relation.h"
 #include "engine/change.h"
+#include "engine/write/insert_buffer.h"
 
 // So few new rows wait to follow the old ones, and make no row group of their own.
 #define MAX_HELD_BYTES (8 * MIB)
@@ -81,14 +82,7 @@ bool modification_open(Statement *statement, Modification **out, Error *err) {
 // ---- Finding the changes
 
 static bool new_row_writer(const Modification *modification, MemoryWriter **out, Error *err) {
-    const ChangeSubject *subject = &modification->subject;
-    Arena *arena = modification->job.statement->arena;
-    TableColumn *columns = arena_array(arena, subject->column_count, sizeof *columns, err);
-    TRY(columns);
-    for (uint32_t i = 0; i < subject->column_count; i++)
-        columns[i] =
-            (TableColumn){.name = subject->columns[i].name, .type = subject->columns[i].type};
-    return memory_writer_new(columns, subject->column_count, arena, out, err);
+    return subject_row_writer(&modification->subject, modification->job.statement->arena, out, err);
 }
 
 static bool declare_returning(Statement *statement, uint32_t count, MemoryWriter **out,
@@ -99,6 +93,17 @@ static bool declare_returning(Statement *statement, uint32_t count, MemoryWriter
         columns[i] =
             (TableColumn){.name = statement->columns[i].name, .type = statement->columns[i].type};
     return memory_writer_new(columns, count, statement->arena, out, err);
+}
+
+static bool open_stored_target(Modification *modification, Error *err) {
+    Statement *statement = modification->job.statement;
+    ChangeTarget *changes = &modification->changes;
+    if (insert_buffer_takes(statement->ast, modification->stored.table.object))
+        return insert_buffer_open(statement->connection, &modification->stored, changes->subject,
+                                  &changes->held, err);
+    changes->files = &modification->stored.target;
+    changes->max_held_bytes = MAX_HELD_BYTES;
+    return stored_write_begin(&modification->stored, &statement->session, statement->arena, err);
 }
 
 bool modification_plan(Modification *modification, Error *err) {
@@ -113,9 +118,7 @@ bool modification_plan(Modification *modification, Error *err) {
     if (modification->temp || changes->marks)
         TRY(new_row_writer(modification, &changes->held, err));
     if (!modification->temp) {
-        TRY(stored_write_begin(&modification->stored, statement, err));
-        changes->files = &modification->stored.target;
-        changes->max_held_bytes = MAX_HELD_BYTES;
+        TRY(open_stored_target(modification, err));
     } else if (!changes->marks) {
         TRY(memory_writer_keep(changes->held, modification->temp->rows, err));
     }
@@ -189,6 +192,7 @@ bool modification_finish(Job *job, Error *err) {
     Modification *modification = (Modification *)job;
     if (modification->changes.changed_rows == 0) return true;
     if (modification->temp) return finish_temp(modification, err) && report(modification, err);
+    if (!modification->changes.files) return report(modification, err); // Its rows wait.
     return modification->changes.marks ? rewrite_files(modification, err) : finish_stored(job, err);
 }
 

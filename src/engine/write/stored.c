@@ -11,14 +11,14 @@ uint64_t stored_file_bytes(const Transaction *transaction) {
     return configured > 0 ? configured : DEFAULT_FILE_BYTES;
 }
 
-bool stored_write_begin(StoredWrite *write, Statement *statement, Error *err) {
+bool stored_write_begin(StoredWrite *write, const ExprSession *session, Arena *arena, Error *err) {
     DataTargetRequest request = {.place = &write->table.place,
                                  .definition = write->table.definition,
                                  .file_bytes = stored_file_bytes(write->transaction),
-                                 .session = &statement->session,
+                                 .session = session,
                                  .written = &write->added};
     return transaction_staging(write->transaction, &request.staging, err) &&
-           data_target_new(&request, statement->arena, &write->target, err);
+           data_target_new(&request, arena, &write->target, err);
 }
 
 bool stored_write_scan(const StoredWrite *write, const Statement *statement, DataFiles files,

@@ -15,7 +15,8 @@ typedef struct StoredWrite {
 // The size at which the datastore's files end.
 uint64_t stored_file_bytes(const Transaction *transaction);
 
-MUST_USE bool stored_write_begin(StoredWrite *write, Statement *statement, Error *err);
+MUST_USE bool stored_write_begin(StoredWrite *write, const ExprSession *session, Arena *arena,
+                                 Error *err);
 
 // A table of those files, which are numbered in their order.
 MUST_USE bool stored_write_scan(const StoredWrite *write, const Statement *statement,

@@ -23,6 +23,7 @@ static bool settle_list(const ExprBuilder *builder, Type left, const Expr **list
     if (type.id == TYPE_UNKNOWN ||
         (type.id == TYPE_LIST && type_element(type).id == TYPE_UNKNOWN)) {
         Type element = left.id == TYPE_UNKNOWN || type_is_text(left) ? type_of(TYPE_TEXT) : left;
+        if (left.id == TYPE_CHAR) element = type_of(TYPE_CHAR);
         bool is_quoted = type.id == TYPE_UNKNOWN;
         TRY(type_list(element, builder->arena, &type, builder->err));
         TRY(*list = is_quoted ? build_literal_like(builder, *list, type)

@@ -4,6 +4,7 @@
 #include "base/utf8.h"
 #include "expr/functions/nested/build.h"
 #include "expr/functions/nested/list_call.h"
+#include "expr/parameters.h"
 
 // How a position below 1 is read: PostgreSQL finds nothing there, and DuckDB counts from the end.
 enum { FROM_START, FROM_EITHER_END };
@@ -204,6 +205,7 @@ const Expr *build_field(const ExprBuilder *builder, const Expr *record, const ch
 static const Expr *build_position(const ExprBuilder *builder, const Expr *position,
                                   int64_t if_absent) {
     if (!position) return build_bigint(builder, if_absent);
+    if (!placeholder_expect(builder, position, type_of(TYPE_INT32))) return NULL;
     if (position->type.id == TYPE_UNKNOWN || type_is_number(position->type))
         return build_cast(builder, position, type_of(TYPE_INT64), CAST_ASSIGNMENT);
     error_set(builder->err, position->position, SQLSTATE_DATATYPE_MISMATCH,
