@@ -1,7 +1,9 @@
-// A value that text_parse accepts must print as text that reads back to the same value. The input's
-// first byte picks the type, and the rest is the text.
+// A value that text_parse or binary_parse accepts must be written, in either format, as something
+// that reads back to the same value. The input's first byte picks the type, and the rest is tried
+// in both formats.
 #include "base/utf8.h"
 #include "target.h"
+#include "vector/binary_format.h"
 #include "vector/order_key.h"
 #include "vector/text_format.h"
 
@@ -47,23 +49,43 @@ static bool are_equal(const Value *a, const Value *b, Arena *arena) {
     return left.length == right.length && memcmp(left.data, right.data, left.length) == 0;
 }
 
+static void require_round_trips(const Value *value, Arena *arena) {
+    Error err = {0};
+    Value reread = {.type = value->type};
+    Buffer printed = buffer_new(arena);
+    text_format(value->type, &value->as, NULL, &printed);
+    REQUIRE(buffer_text(&printed, &err));
+    REQUIRE(text_parse(value->type, printed.data, printed.length, NULL, arena, &reread.as, &err));
+    REQUIRE(are_equal(value, &reread, arena));
+
+    // The binary format has no room for lists of different lengths, nor for a list of empty ones.
+    Buffer sent = buffer_new(arena);
+    if (!binary_format(value->type, &value->as, NULL, &sent, &err)) {
+        REQUIRE(error_is(&err, SQLSTATE_ARRAY_SUBSCRIPT_ERROR));
+        return;
+    }
+    REQUIRE(buffer_text(&sent, &err));
+    TextCursor bytes = {sent.data, sent.data + sent.length};
+    REQUIRE(binary_parse(value->type, bytes, NULL, arena, &reread.as, &err));
+    bool is_empty_array = type_list_depth(value->type) > 1 && load_be32(sent.data) == 0;
+    REQUIRE(is_empty_array || are_equal(value, &reread, arena));
+}
+
 static void fuzz_one(const uint8_t *data, size_t bytes, Arena *arena) {
     if (bytes == 0) return;
-    const char *text = (const char *)data + 1;
-    // SQL and files are checked before they get here.
-    if (!utf8_is_valid(text, bytes - 1)) return;
-
+    TextCursor input = {(const char *)data + 1, (const char *)data + bytes};
     Error err = {0};
     Value value = {0};
     REQUIRE(pick_type(data[0], arena, &value.type, &err));
-    if (!text_parse(value.type, text, bytes - 1, NULL, arena, &value.as, &err)) {
+    if (binary_parse(value.type, input, NULL, arena, &value.as, &err))
+        require_round_trips(&value, arena);
+    else
         require_clear_error(&err);
-        return;
-    }
-    Buffer printed = buffer_new(arena);
-    text_format(value.type, &value.as, NULL, &printed);
-    REQUIRE(buffer_text(&printed, &err));
-    Value reread = {.type = value.type};
-    REQUIRE(text_parse(value.type, printed.data, printed.length, NULL, arena, &reread.as, &err));
-    REQUIRE(are_equal(&value, &reread, arena));
+
+    // SQL and files are checked before they get here.
+    if (!utf8_is_valid(input.at, bytes - 1)) return;
+    if (text_parse(value.type, input.at, bytes - 1, NULL, arena, &value.as, &err))
+        require_round_trips(&value, arena);
+    else
+        require_clear_error(&err);
 }

@@ -17,6 +17,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from support.binary import BINARY, run_cli
+from support.copying import copy_out
 from support.server import wait_until
 
 SEEDS = range(*map(int, os.environ.get("TARN_RANDOM_SEEDS", "2").split(":")))
@@ -52,16 +53,6 @@ def copied(client, tmp_path):
 # ---- Syntax and options
 
 
-def copy_out(postgres, sql):
-    connection, parts = postgres.pgconn, []
-    connection.exec_(sql.encode())
-    while (part := connection.get_copy_data(0))[0] > 0:
-        parts.append(bytes(part[1]))
-    while connection.get_result():
-        pass
-    return b"".join(parts).decode()
-
-
 def test_text_is_what_postgres_writes(copied, postgres):
     for options in (
         "(FORMAT csv, HEADER)",
@@ -75,7 +66,8 @@ def test_text_is_what_postgres_writes(copied, postgres):
         "CSV",
         "WITH DELIMITER AS '|' NULL AS 'x' CSV HEADER QUOTE AS '$' FORCE QUOTE amount, tags",
     ):
-        expected = copy_out(postgres, f"COPY ({AWKWARD}) TO STDOUT {options}")
+        _, pieces = copy_out(postgres, f"COPY ({AWKWARD}) TO STDOUT {options}")
+        expected = b"".join(pieces).decode()
         assert copied(AWKWARD, options) == expected, options
 
 
@@ -119,7 +111,7 @@ def test_json(copied):
 def test_refusals(client, tmp_path):
     (tmp_path / "folder").mkdir()
     for rest, sqlstate, words in (
-        ("STDOUT", "0A000", "COPY TO STDOUT"),
+        ("STDOUT (PARTITION_BY a)", "42601", "partition_by"),
         ("PROGRAM 'cat'", "0A000", "program"),
         ("'x' (FORMAT yaml)", "22023", "one of csv"),
         ("'x' (HEDER)", "42601", 'no option "heder"'),
@@ -130,7 +122,7 @@ def test_refusals(client, tmp_path):
         ("'x' (QUOTE 'ab')", "22023", "single"),
         ("'x' (NULL 'a,b')", "22023", "delimiter"),
         ("'x' (FORCE_QUOTE c)", "42703", '"c"'),
-        ("'x' (ENCODING 'latin1')", "22023", "utf8"),
+        ("'x' (ENCODING 'utf16')", "22023", "utf8"),
         ("'x' (APPEND)", "22023", "partition_by"),
         ("'x' (PARTITION_BY (a, b))", "22023", "no column"),
         ("'x' (PARTITION_BY (a, A))", "42701", "twice"),

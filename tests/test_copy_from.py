@@ -5,9 +5,9 @@ import os
 import random
 
 import pytest
-from psycopg import pq
 
 from support.client import QueryError
+from support.copying import copy_in
 
 SEEDS = range(*map(int, os.environ.get("TARN_RANDOM_SEEDS", "1").split(":")))
 TABLE = "CREATE TEMP TABLE t (a integer, b text, c varchar(3) DEFAULT 'c')"
@@ -44,15 +44,9 @@ CASES = [
 ]
 
 
-def load_in_postgres(postgres, target, options, data):
-    connection = postgres.pgconn
-    connection.exec_(f"COPY {target} FROM STDIN {options}".encode())
-    connection.put_copy_data(data)
-    connection.put_copy_end()
-    result = connection.get_result()
-    assert connection.get_result() is None
-    state = result.error_field(pq.DiagnosticField.SQLSTATE)
-    return (state or result.command_status).decode(), postgres.rows("SELECT * FROM t")
+def load_stream(client, target, options, data):
+    answer = copy_in(client, f"COPY {target} FROM STDIN {options}", data, piece_bytes=3)
+    return answer, client.rows("SELECT * FROM t")
 
 
 def load(client, path, target, options, data):
@@ -71,8 +65,10 @@ def compare(module_server, postgres, tmp_path):
     def check(options, data, target="t", table=TABLE):
         for connection in (client, postgres):
             connection.execute(f"DROP TABLE IF EXISTS t; {table}")
-        expected = load_in_postgres(postgres, target, options, data)
+        expected = load_stream(postgres, target, options, data)
         assert load(client, tmp_path / "data", target, options, data) == expected, data[:200]
+        client.execute("TRUNCATE t")
+        assert load_stream(client, target, options, data) == expected, data[:200]
 
     yield check
     client.close()
@@ -149,7 +145,8 @@ def test_refusals(client, tmp_path, tmp_path_factory):
         f"FROM '{outside}'": "42501",
         "(a, z) FROM 'data'": "42703",
         "(a, a) FROM 'data'": "42701",
-        "FROM 'data' (FORMAT binary)": "0A000",
+        "FROM 'data' (FORMAT binary)": "22P04",
+        "FROM 'data' (FORMAT csv, FORCE_QUOTE *)": "0A000",
         "FROM 'data' (QUOTE '\"')": "42601",
         "FROM 'data' (DELIMITER 'ab')": "22023",
         "FROM 'data' (FORMAT csv, DELIMITER '\"')": "22023",

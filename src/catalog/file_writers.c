@@ -16,6 +16,7 @@ static const struct {
     {"csv", &csv_writer}, // The default.
     {"tsv", &tsv_writer},
     {"text", &postgres_text_writer},
+    {"binary", &postgres_binary_writer},
     {"json", &json_writer},
     {"jsonl", &json_writer},
     {"ndjson", &json_writer},
@@ -36,16 +37,18 @@ static bool take_ending(const char *path, size_t *length, const char *ending) {
 
 bool catalog_find_writer(const char *path, FileOptions *options, const FileWriter **out) {
     const char *names[COUNT_OF(formats) + 1] = {0};
-    size_t length = strlen(path);
-    if (!take_ending(path, &length, "gz")) take_ending(path, &length, "zst");
+    size_t length = path ? strlen(path) : 0;
+    if (path && !take_ending(path, &length, "gz")) take_ending(path, &length, "zst");
     int choice = 0;
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         size_t stem = length;
         names[i] = formats[i].name;
-        if (take_ending(path, &stem, names[i])) choice = (int)i;
+        if (path ? take_ending(path, &stem, names[i]) : formats[i].writer == &postgres_text_writer)
+            choice = (int)i;
     }
     TRY(option_choice(options, "format", names, &choice));
     *out = formats[choice].writer;
+    if (!path && *out == &arrow_file_writer) *out = &arrow_stream_writer;
     return true;
 }
 

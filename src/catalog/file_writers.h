@@ -4,7 +4,8 @@
 #include "catalog/catalog.h"
 #include "table/file_writer.h"
 
-// The format that the option FORMAT names, or else the path's ending. CSV if neither does.
+// The format that the option FORMAT names, or else the path's ending. CSV if neither does. A NULL
+// path means a client's stream, whose default is PostgreSQL's text, and where Arrow has no footer.
 MUST_USE bool catalog_find_writer(const char *path, FileOptions *options, const FileWriter **out);
 
 // As catalog_admit_path, but a confined session may not write to a pipe or a device.

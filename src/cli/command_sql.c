@@ -9,6 +9,7 @@
 #include "cli/commands.h"
 #include "cli/printer.h"
 #include "cli/report.h"
+#include "cli/standard_streams.h"
 #include "engine/thread.h"
 
 typedef struct Runner {
@@ -16,6 +17,7 @@ typedef struct Runner {
     const Arguments *arguments;
     Connection *connection;
     Printer *printer;
+    StandardStreams streams;
     const char *sql; // The current script.
     int exit_code;
 } Runner;
@@ -49,7 +51,8 @@ static bool take_rows(ResultSink *sink, const Batch *batch, Error *err) {
 }
 
 static bool end_result(ResultSink *sink, const Statement *statement, Error *err) {
-    UNUSED(statement);
+    // A tag would spoil the data.
+    if (statement->ast->kind == AST_STATEMENT_COPY_TO && !statement->ast->path) return true;
     Printer *printer = ((Runner *)sink)->printer;
     return printer->end(printer, err);
 }
@@ -86,6 +89,8 @@ static bool run_in(Runner *runner, Database *database, Arena *arena, Error *err)
         TRY(csv_printer_create(arena, &runner->printer, err));
     else
         TRY(table_printer_create(arena, &runner->printer, err));
+    runner->streams = standard_streams_new(runner->printer);
+    runner->connection->copy_channel = &runner->streams.channel;
 
     // The main thread's stack is as small as the user's limit says, so the scripts get another.
     pthread_t thread;

@@ -36,7 +36,8 @@ static bool csv_rows(Printer *base, const Batch *batch, Error *err) {
         arena_reset(printer->scratch);
         TRY(batch_slice(batch, row, MIN(batch->row_count - row, ROWS_PER_STEP), printer->scratch,
                         &rows, err));
-        TRY(csv_write_rows(&printer->style, &rows, printer->scratch, &base->output, err));
+        TRY(csv_write_rows(&printer->style, &rows, printer->scratch,
+                           (TextRows){.text = &base->output}, err));
         TRY(printer_flush_if_full(base, err));
     }
     return true;

@@ -33,6 +33,7 @@ typedef struct Connection {
     Account *account;
     atomic_bool cancelled;
     ClientWatch watch;
+    struct CopyChannel *copy_channel; // For STDIN and STDOUT, if the front end has them.
     TransactionStatus status;
     int64_t transaction_start; // A timestamptz, or 0 before the transaction's first statement.
 

@@ -4,6 +4,7 @@
 
 #include "catalog/file_writers.h"
 #include "engine/change.h"
+#include "engine/copy_out.h"
 #include "engine/write/modify.h"
 #include "plan/origins.h"
 #include "table/name_set.h"
@@ -58,6 +59,24 @@ static bool read_options(const AstCopyOptionList *list, FileOptions *out) {
     }
     bool ignored; // DuckDB's. A file is always written aside first.
     return option_bool(out, "use_tmp_file", &ignored);
+}
+
+// One of PostgreSQL's options in the wrong direction is known, so it gets a message of its own.
+static bool check_option_places(const AstStatement *ast, Error *err) {
+    bool is_from = ast->kind == AST_STATEMENT_COPY_FROM;
+    for (uint32_t i = 0; i < ast->copy_options.count; i++) {
+        const AstCopyOption *option = &ast->copy_options.items[i];
+        const char *name = option->name.text;
+        bool is_match =
+            strcmp(name, "header") == 0 && option->text && strcasecmp(option->text, "match") == 0;
+        bool is_for_input =
+            is_match || strcmp(name, "force_null") == 0 || strcmp(name, "force_not_null") == 0;
+        if (is_from ? strcmp(name, "force_quote") == 0 : is_for_input)
+            return FAIL_AT(err, option->name.position, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                           "option \"%s%s\" is available only in COPY %s", name,
+                           is_match ? " match" : "", is_from ? "TO" : "FROM");
+    }
+    return true;
 }
 
 // ---- Columns
@@ -132,26 +151,33 @@ static bool make_target(Statement *statement, const FileWriter *format, const Wr
     return partitioned_target_new(format, request, &partitioning, arena, target, err);
 }
 
+static bool start_copy_to(Statement *statement, FileOptions *options, Error *err) {
+    const char *location = statement->ast->path, *path = NULL;
+    WriteRequest request = {.path = location ? location : "",
+                            .options = options,
+                            .zone = statement->session.zone,
+                            .is_stream = !location};
+    const FileWriter *format;
+    if (location)
+        TRY(catalog_admit_output(&statement->catalog, location, statement->arena, &path, err));
+    TRY(catalog_find_writer(location, options, &format));
+    if (path && format->keeps_origins) TRY(ask_for_origins(statement, format, options, err));
+    TRY(statement_plan(statement, NULL, err) && describe_columns(statement, format, &request, err));
+    if (!path) return start_copy_out(statement, format, &request, err);
+    return make_target(statement, format, &request, path, err) && statement_run(statement, err);
+}
+
 bool start_copy(Statement *statement, Error *err) {
     const AstStatement *ast = statement->ast;
-    Arena *arena = statement->arena;
     statement->command = "COPY";
     statement->tag_has_count = true;
     bool is_from = ast->kind == AST_STATEMENT_COPY_FROM;
-    if (!ast->path)
+    if (!ast->path && !statement->connection->copy_channel)
         return FAIL_AT(err, ast->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                       "COPY %s is not supported yet", is_from ? "FROM STDIN" : "TO STDOUT");
-
-    FileOptions options = {.arena = arena, .err = err};
-    TRY(read_options(&ast->copy_options, &options));
-    if (is_from) return start_copy_from(statement, &options, err);
-    WriteRequest request = {
-        .path = ast->path, .options = &options, .zone = statement->session.zone};
-    const FileWriter *format;
-    const char *path;
-    TRY(catalog_admit_output(&statement->catalog, ast->path, arena, &path, err));
-    TRY(catalog_find_writer(ast->path, &options, &format));
-    if (format->keeps_origins) TRY(ask_for_origins(statement, format, &options, err));
-    TRY(statement_plan(statement, NULL, err) && describe_columns(statement, format, &request, err));
-    return make_target(statement, format, &request, path, err) && statement_run(statement, err);
+                       "COPY %s is not possible on this connection",
+                       is_from ? "FROM STDIN" : "TO STDOUT");
+    FileOptions options = {.arena = statement->arena, .err = err};
+    TRY(read_options(&ast->copy_options, &options) && check_option_places(ast, err));
+    return is_from ? start_copy_from(statement, &options, err)
+                   : start_copy_to(statement, &options, err);
 }

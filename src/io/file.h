@@ -15,7 +15,18 @@ typedef struct FileIdentity {
 // Opens nothing, so a table may have more files than the process may have descriptors.
 MUST_USE bool file_find(const char *path, Arena *arena, File **out, Error *err);
 
-// Reads a pipe to its end, into a temporary file that has no name. `cancelled` may be NULL.
+// Bytes that can be read only once, from start to end.
+typedef struct ByteStream {
+    // Gives up to `bytes`, and none only at the end.
+    bool (*read)(void *context, char *out, size_t bytes, size_t *length, Error *err);
+    void *context;
+} ByteStream;
+
+// Reads the stream to its end, into a temporary file that only messages know by `name`.
+MUST_USE bool file_from_stream(ByteStream stream, const char *name, Arena *arena, File **out,
+                               Error *err);
+
+// The same for a pipe, which must not be empty. `cancelled` may be NULL.
 MUST_USE bool file_from_pipe(const char *path, const atomic_bool *cancelled, Arena *arena,
                              File **out, Error *err);
 

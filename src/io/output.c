@@ -24,7 +24,8 @@ struct Output {
     const char *label, *path, *folder;
     const char *hidden_path;
     bool hidden_path_exists;
-    int descriptor; // -1 if it is closed.
+    int descriptor;    // -1 if it is closed.
+    OutputRelay relay; // Of a stream that has no descriptor.
     uint64_t written_bytes, writeback_bytes;
     Arena gather_arena;
     char *gathered; // NULL until it is needed.
@@ -160,10 +161,21 @@ bool output_create_staged(const char *path, const char *label, Arena *arena, Out
     return check_open(output, err) && fault_trace(IO_CREATE, path, NULL);
 }
 
+bool output_create_relayed(OutputRelay relay, Arena *arena, Output **out, Error *err) {
+    TRY(new_output("stdout", arena, out, err));
+    (*out)->kind = OUTPUT_STREAM;
+    (*out)->relay = relay;
+    return true;
+}
+
 // ---- Writing
 
 static bool write_through(Output *output, const char *data, size_t bytes, Error *err) {
     if (bytes == 0) return true;
+    if (output->relay.write) {
+        output->written_bytes += bytes;
+        return output->relay.write(output->relay.context, data, bytes, err);
+    }
     if (output->descriptor < 0)
         output->descriptor = open(output->path, O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC);
     TRY(check_open(output, err));

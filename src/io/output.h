@@ -15,6 +15,14 @@ MUST_USE bool output_create(const char *path, Arena *arena, Output **out, Error 
 MUST_USE bool output_create_staged(const char *path, const char *label, Arena *arena, Output **out,
                                    Error *err);
 
+// Takes the bytes in a file's place, as they come.
+typedef struct OutputRelay {
+    bool (*write)(void *context, const char *data, size_t bytes, Error *err);
+    void *context;
+} OutputRelay;
+
+MUST_USE bool output_create_relayed(OutputRelay relay, Arena *arena, Output **out, Error *err);
+
 // Small writes are gathered.
 MUST_USE bool output_write(Output *output, const void *data, size_t bytes, Error *err);
 

@@ -115,6 +115,7 @@ static bool answer(Client *client, MessageHeader header, Arena *scratch, Error *
 // ---- The conversation
 
 bool client_look_ahead(Client *client, char *type, Error *err) {
+    TRY(copy_link_catch_up(&client->copy_link, err));
     if (!client->ahead.type) TRY(read_header(&client->wire, &client->ahead, err));
     *type = client->ahead.type;
     return true;
@@ -137,6 +138,8 @@ static bool answer_next(Client *client, Error *err) {
 static bool converse(Client *client, Error *err) {
     TRY(client_start_up(client, err));
     if (!client->connection) return true;
+    client->copy_link = copy_link_new(&client->wire);
+    client->connection->copy_channel = &client->copy_link.channel;
     TRY(report_settings(client, err));
     TRY(send_cancel_key(&client->wire, client->key, err) && become_ready(client, err));
     for (char type;;) {

@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include "engine/config.h"
+#include "pgwire/copy_link.h"
 #include "pgwire/incoming.h"
 #include "pgwire/messages.h"
 #include "pgwire/results.h"
@@ -23,6 +24,7 @@ typedef struct Client {
     Account account;
     Arena arena;
     Results results;
+    CopyLink copy_link;
     MessageHeader ahead; // Of the next message. Has no type until it has been read.
     // An exchange runs from a message to the next ReadyForQuery.
     bool is_idle;    // There is none.

@@ -83,6 +83,15 @@ static bool receive_more(Wire *wire, Error *err) {
     return count > 0 || (count < 0 && (errno == EAGAIN || errno == EINTR)) || fail_gone(err);
 }
 
+bool wire_await_input(Wire *wire, uint32_t wait_ms, size_t *ready_bytes, Error *err) {
+    short happened = 0;
+    if (wire->input_start == wire->input_end)
+        TRY(poll_socket(wire, POLLIN, (int)wait_ms, &happened, err));
+    if (happened) TRY(receive_more(wire, err));
+    *ready_bytes = wire->input_end - wire->input_start;
+    return true;
+}
+
 bool wire_borrow(Wire *wire, size_t bytes, const char **out, Error *err) {
     assert(bytes <= WIRE_INPUT_BYTES);
     while (wire->input_end - wire->input_start < bytes)

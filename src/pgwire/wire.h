@@ -35,6 +35,9 @@ MUST_USE bool wire_borrow(Wire *wire, size_t bytes, const char **out, Error *err
 // Copies the next `bytes` to `target`, or drops them if it is NULL.
 MUST_USE bool wire_read(Wire *wire, size_t bytes, char *target, Error *err);
 
+// How many bytes can be read at once. If there are none, it first waits at most `wait_ms` for some.
+MUST_USE bool wire_await_input(Wire *wire, uint32_t wait_ms, size_t *ready_bytes, Error *err);
+
 MUST_USE bool wire_flush(Wire *wire, Error *err);
 
 MUST_USE static inline bool wire_flush_if_full(Wire *wire, Error *err) {

@@ -132,6 +132,10 @@ static bool parse_subject(Parser *p, AstStatement *statement) {
 }
 
 bool parse_copy(Parser *p, AstStatement *statement) {
+    // These two are from before PostgreSQL 7.3, and it still takes them.
+    AstCopyOption binary = {.name.text = "format", .kind = AST_COPY_TEXT, .text = "binary"};
+    AstCopyOption delimiter = {.name.text = "delimiter"};
+    if (take(p, "binary")) TRY(ARRAY_PUSH(p->arena, &statement->copy_options, binary, p->err));
     TRY(parse_subject(p, statement));
     if (at(p, "program"))
         return FAIL_AT(p->err, here(p), SQLSTATE_FEATURE_NOT_SUPPORTED,
@@ -140,6 +144,10 @@ bool parse_copy(Parser *p, AstStatement *statement) {
         statement->path = take_text(p);
     else
         TRY(take(p, "stdin") || expect(p, "stdout"));
+    if (take(p, "using") || at(p, "delimiters")) {
+        TRY(expect(p, "delimiters") && parse_scalar(p, &delimiter));
+        TRY(ARRAY_PUSH(p->arena, &statement->copy_options, delimiter, p->err));
+    }
     take(p, "with");
     TRY(take(p, "(") ? parse_options(p, &statement->copy_options)
                      : parse_old_options(p, &statement->copy_options));

@@ -16,6 +16,7 @@ typedef struct WriteRequest {
     const char *path;     // Only for its ending, which may ask for compression.
     FileOptions *options; // The format asks for its own, and the caller checks that none is left.
     const TimeZone *zone;
+    bool is_stream; // For a client, which expects PostgreSQL's defaults. The path is empty.
 } WriteRequest;
 
 // The column that an option names: by its exact name, or else in any case. Fails with 42703.

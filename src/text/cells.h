@@ -5,6 +5,7 @@
 #include "vector/datetime_text.h"
 #include "vector/digits.h"
 #include "vector/number_text.h"
+#include "vector/system_type.h"
 
 // Decided once for a column, so that a cell costs one well-predicted jump.
 typedef enum CellKind {
@@ -37,7 +38,7 @@ static inline CellKind cell_kind(Type type) {
     case TYPE_NUMERIC:
         return type_storage(type) == STORAGE_I64 && type.optional_digits == 0 ? CELL_NUMERIC64
                                                                               : CELL_OTHER;
-    default: return type_is_text(type) ? CELL_TEXT : CELL_OTHER;
+    default: return type_is_text(type) && type.system != SYSTEM_CHAR ? CELL_TEXT : CELL_OTHER;
     }
 }
 

@@ -61,12 +61,14 @@ static bool read_quoting(FileOptions *options, CopyFormat *format) {
 bool copy_format_read(FileOptions *options, CopyFormat *out) {
     CopyDialect *dialect = &out->dialect;
     bool ignored;
+    TRY(option_bool(options, "freeze", &ignored));
+    if (out->is_binary) return true;
     TRY(out->force_null = arena_alloc(options->arena, out->column_count, options->err));
     TRY(out->force_not_null = arena_alloc(options->arena, out->column_count, options->err));
     dialect->null = dialect->is_csv ? "" : "\\N";
     TRY(read_character(options, "delimiter delim sep separator", &dialect->delimiter));
     TRY(option_text(options, "null nullstr", &dialect->null));
-    TRY(read_header(options, &out->header) && option_bool(options, "freeze", &ignored));
+    TRY(read_header(options, &out->header));
     dialect->null_length = strlen(dialect->null);
     if (strpbrk(dialect->null, "\r\n") || strchr(dialect->null, dialect->delimiter))
         return refuse(options, "the text for NULL cannot hold a line break or the delimiter");

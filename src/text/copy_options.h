@@ -1,4 +1,4 @@
-// The options of COPY FROM for CSV and for PostgreSQL's text format, checked.
+// The options of COPY FROM for CSV and for PostgreSQL's own formats, checked.
 #pragma once
 
 #include "table/file_options.h"
@@ -7,6 +7,7 @@
 typedef enum CopyHeader { COPY_NO_HEADER, COPY_SKIP_HEADER, COPY_MATCH_HEADER } CopyHeader;
 
 typedef struct CopyFormat {
+    bool is_binary; // Then only the columns matter.
     CopyDialect dialect;
     CopyHeader header;
     const Field *columns; // Those that each row has.

@@ -191,6 +191,5 @@ bool copy_check_utf8(TextCursor *text, Error *err) {
     size_t valid = utf8_valid_prefix(text->at, strnlen(text->at, cursor_left(text)));
     if (valid == cursor_left(text)) return true;
     text->at += valid;
-    return FAIL(err, SQLSTATE_CHARACTER_NOT_IN_REPERTOIRE,
-                "invalid byte sequence for encoding \"UTF8\": 0x%02x", (uint8_t)*text->at);
+    return utf8_check_text(text->at, cursor_left(text), err);
 }

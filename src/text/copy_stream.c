@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "expr/evaluator.h"
+#include "text/copy_binary.h"
 #include "text/csv/convert.h"
 
 #define PART_BYTES (512 * KIB)
@@ -19,7 +20,8 @@ struct CopyStream {
 
     Buffer text;
     size_t taken_bytes;    // Of `text`: the stretch. The rest belongs to the next one.
-    uint64_t lines_before; // The stretch.
+    uint64_t lines_before; // The stretch. In the binary format, a row counts as a line.
+    uint64_t taken_rows;   // Only in the binary format.
     bool has_ended, is_past_header;
     ARRAY(TextCursor) parts;
 };
@@ -40,16 +42,22 @@ typedef struct Cursor {
 
 // ---- Errors
 
-static uint64_t count_lines(const char *at, const char *end) {
+// From the start of the stretch.
+static uint64_t count_lines(const CopyStream *stream, const char *end) {
+    TextCursor text = {stream->text.data, end};
     uint64_t count = 0;
-    for (; at < end; at++)
-        count += *at == '\n';
+    if (stream->format.is_binary) {
+        copy_binary_skip_rows(&text, end, stream->format.column_count, &count);
+        return count;
+    }
+    for (; text.at < end; text.at++)
+        count += *text.at == '\n';
     return count;
 }
 
 // `column` may be NULL.
 static bool fail_at(const CopyStream *stream, const char *at, const char *column, Error *err) {
-    uint64_t line = stream->lines_before + count_lines(stream->text.data, at) + 1;
+    uint64_t line = stream->lines_before + count_lines(stream, at) + 1;
     if (column)
         error_context(err, "\"%s\", line %" PRIu64 ", column \"%s\"", stream->source.label, line,
                       column);
@@ -102,6 +110,7 @@ static bool seek(void *context, uint64_t morsel, Error *err) {
     Cursor *cursor = context;
     const CopyStream *stream = cursor->scan.stream;
     TextCursor checked = cursor->text = stream->parts.items[morsel];
+    if (stream->format.is_binary) return true;
     if (stream->source.encoding != ENCODING_UTF8) { // Only a NUL is wrong.
         checked.at = memchr(checked.at, '\0', cursor_left(&checked));
         if (!checked.at) return true;
@@ -121,6 +130,12 @@ static bool split_rows(Cursor *cursor, Arena *scratch, uint32_t *rows, Error *er
     uint32_t row = 0;
     for (; row < cursor->scan.request->batch_rows && !cursor_done(&cursor->text); row++) {
         cursor->row_starts[row] = cursor->text.at;
+        if (format->is_binary) {
+            TRY(copy_binary_split(&cursor->text, format->column_count, cursor->cells + row,
+                                  BATCH_MAX_ROWS, err) ||
+                fail_at(stream, cursor->text.at, NULL, err));
+            continue;
+        }
         TRY(split_row(stream, &cursor->text, scratch, cursor->row, err));
         for (uint32_t i = 0; i < format->column_count; i++)
             cursor->cells[(size_t)i * BATCH_MAX_ROWS + row] =
@@ -128,6 +143,18 @@ static bool split_rows(Cursor *cursor, Arena *scratch, uint32_t *rows, Error *er
     }
     *rows = row;
     return true;
+}
+
+static bool convert(const CopyStream *stream, Type type, const TextCursor *cells, uint32_t rows,
+                    Arena *scratch, Vector *out, uint32_t *failed_row, Error *err) {
+    if (stream->format.is_binary)
+        return copy_binary_convert(type, stream->zone, cells, rows, scratch, out, failed_row, err);
+    CsvFormat format = {.type = type,
+                        .is_strict = true,
+                        .point = '.',
+                        .zone = stream->zone,
+                        .encoding = stream->source.encoding};
+    return csv_convert(&format, cells, rows, scratch, NULL, out, failed_row, err);
 }
 
 static bool apply_filter(Filter *filter, Arena *scratch, Batch *batch, Error *err) {
@@ -149,13 +176,8 @@ static bool next(void *context, Arena *scratch, Batch *out, bool *ended, Error *
     for (uint32_t slot = 0; slot < out->column_count; slot++) {
         size_t position = request->positions[slot];
         const Field *column = &stream->format.columns[position];
-        CsvFormat format = {.type = column->type,
-                            .is_strict = true,
-                            .point = '.',
-                            .zone = stream->zone,
-                            .encoding = stream->source.encoding};
-        if (!csv_convert(&format, cursor->cells + position * BATCH_MAX_ROWS, rows, scratch, NULL,
-                         &out->columns[slot], &failed_row, err))
+        if (!convert(stream, column->type, cursor->cells + position * BATCH_MAX_ROWS, rows, scratch,
+                     &out->columns[slot], &failed_row, err))
             return fail_at(stream, cursor->row_starts[failed_row], column->name, err);
     }
     if (cursor->filter) TRY(apply_filter(cursor->filter, scratch, out, err));
@@ -179,18 +201,27 @@ static bool read_until(CopyStream *stream, size_t wanted_bytes, Error *err) {
         size_t room = text->length < READ_BYTES ? bytes : wanted_bytes - text->length;
         char *out = buffer_room(text, room + BUFFER_SLACK_BYTES);
         TRY(buffer_check(text, err));
-        TRY(stream->source.read(stream->source.context, out, bytes, &length, err));
+        TRY(stream->source.bytes.read(stream->source.bytes.context, out, bytes, &length, err));
         text->length += length;
         stream->has_ended = length == 0;
     }
-    TextCursor all = {text->data, text->data + text->length};
-    const char *mark = copy_find_end_mark(&stream->format.dialect, all, stream->has_ended);
-    if (mark) text->length = (size_t)(mark - text->data);
-    stream->has_ended |= mark != NULL;
     return true;
 }
 
-static bool cut_parts(CopyStream *stream, Error *err) {
+// What follows the mark is read and dropped: a client may yet take its data back.
+static bool stop_at_end_mark(CopyStream *stream, Error *err) {
+    Buffer *text = &stream->text;
+    TextCursor all = {text->data, text->data + text->length};
+    const char *mark = copy_find_end_mark(&stream->format.dialect, all, stream->has_ended);
+    if (!mark) return true;
+    size_t kept = (size_t)(mark - text->data);
+    for (text->length = kept; !stream->has_ended; text->length = kept)
+        TRY(read_until(stream, kept + READ_BYTES, err));
+    return true;
+}
+
+static bool cut_text(CopyStream *stream, Error *err) {
+    TRY(stop_at_end_mark(stream, err));
     TextCursor rest = {stream->text.data, stream->text.data + stream->text.length};
     while (!cursor_done(&rest)) {
         const char *end = NULL;
@@ -202,6 +233,37 @@ static bool cut_parts(CopyStream *stream, Error *err) {
         rest.at = part.end;
     }
     stream->taken_bytes = (size_t)(rest.at - stream->text.data);
+    return true;
+}
+
+// What is malformed goes into a part too, whose scan says what is wrong with it.
+static bool cut_tuples(CopyStream *stream, Error *err) {
+    TextCursor rest = {stream->text.data, stream->text.data + stream->text.length};
+    stream->taken_rows = 0;
+    while (!cursor_done(&rest) && !copy_binary_is_end(rest)) {
+        const char *start = rest.at, *wanted = start + MIN(cursor_left(&rest), PART_BYTES);
+        bool is_sound =
+            copy_binary_skip_rows(&rest, wanted, stream->format.column_count, &stream->taken_rows);
+        if (rest.at == start && is_sound && !stream->has_ended) break;
+        if (rest.at == start) rest.at = rest.end;
+        TRY(ARRAY_PUSH(stream->arena, &stream->parts, ((TextCursor){start, rest.at}), err));
+    }
+    stream->taken_bytes = (size_t)(rest.at - stream->text.data);
+    return true;
+}
+
+static bool take_binary_header(CopyStream *stream, Error *err) {
+    Buffer *text = &stream->text;
+    size_t left;
+    TRY(read_until(stream, COPY_BINARY_HEADER_BYTES, err));
+    TRY(copy_binary_check_header((TextCursor){text->data, text->data + text->length}, &left, err));
+    for (text->length = 0; left > 0; left -= text->length, text->length = 0) {
+        TRY(read_until(stream, MIN(left, READ_BYTES), err));
+        if (stream->has_ended)
+            return FAIL(err, SQLSTATE_BAD_COPY_FILE_FORMAT,
+                        "invalid COPY file header (wrong length)");
+    }
+    stream->is_past_header = true;
     return true;
 }
 
@@ -229,14 +291,18 @@ static bool take_header(CopyStream *stream, TextCursor *text, Error *err) {
 
 bool copy_stream_load(CopyStream *stream, bool *is_last, Error *err) {
     Buffer *text = &stream->text;
+    bool is_binary = stream->format.is_binary;
+    if (is_binary && !stream->is_past_header) TRY(take_binary_header(stream, err));
     if (stream->taken_bytes > 0) {
-        stream->lines_before += count_lines(text->data, text->data + stream->taken_bytes);
+        stream->lines_before +=
+            is_binary ? stream->taken_rows : count_lines(stream, text->data + stream->taken_bytes);
         text->length -= stream->taken_bytes;
         memmove(text->data, text->data + stream->taken_bytes, text->length);
     }
     stream->parts.count = 0;
     for (size_t wanted = MAX(stream->source.stretch_bytes, 2 * PART_BYTES);; wanted *= 2) {
-        TRY(read_until(stream, wanted, err) && cut_parts(stream, err));
+        TRY(read_until(stream, wanted, err));
+        TRY(is_binary ? cut_tuples(stream, err) : cut_text(stream, err));
         if (stream->parts.count > 0 || stream->has_ended) break;
         if (wanted < MAX_ROW_BYTES) continue;
         error_set(err, 0, SQLSTATE_PROGRAM_LIMIT_EXCEEDED, "a row is longer than 1 GB");
@@ -256,17 +322,18 @@ CopyStream *copy_stream_new(const CopyFormat *format, CopySource source, const T
     for (uint32_t i = 0; i < format->column_count; i++)
         columns[i] =
             (TableColumn){.name = format->columns[i].name, .type = format->columns[i].type};
-    *stream = (CopyStream){.table = {.ops = &stream_ops,
-                                     .label = source.label,
-                                     .columns = columns,
-                                     .column_count = format->column_count,
-                                     .row_count = BATCH_MAX_ROWS},
-                           .format = *format,
-                           .source = source,
-                           .zone = zone,
-                           .arena = arena,
-                           .text = buffer_new(arena),
-                           .is_past_header = format->header == COPY_NO_HEADER};
+    *stream =
+        (CopyStream){.table = {.ops = &stream_ops,
+                               .label = source.label,
+                               .columns = columns,
+                               .column_count = format->column_count,
+                               .row_count = BATCH_MAX_ROWS},
+                     .format = *format,
+                     .source = source,
+                     .zone = zone,
+                     .arena = arena,
+                     .text = buffer_new(arena),
+                     .is_past_header = !format->is_binary && format->header == COPY_NO_HEADER};
     return stream;
 }
 

@@ -1,9 +1,10 @@
-// The rows that COPY FROM takes from a stream of text, which is read once and from start to end. It
-// is a table that holds one stretch of the stream at a time: its owner loads a stretch, has the
-// workers scan the table, and goes on so to the end.
-// Ownership: the arena given to copy_stream_new. Threads: one at a time, and none during a scan.
+// The rows that COPY FROM takes from a stream of text or tuples, which is read once and from start
+// to end. It is a table that holds one stretch of the stream at a time: its owner loads a stretch,
+// has the workers scan the table, and goes on so to the end. Ownership: the arena given to
+// copy_stream_new. Threads: one at a time, and none during a scan.
 #pragma once
 
+#include "io/file.h"
 #include "table/table.h"
 #include "text/copy_options.h"
 #include "text/encoding.h"
@@ -11,9 +12,7 @@
 typedef struct CopyStream CopyStream;
 
 typedef struct CopySource {
-    // Gives up to `bytes`, and none only at the end.
-    bool (*read)(void *context, char *out, size_t bytes, size_t *length, Error *err);
-    void *context;
+    ByteStream bytes;
     const char *label;     // For messages.
     TextEncoding encoding; // UTF-8, Latin-1 or Windows-1252.
     size_t stretch_bytes;  // A stretch is longer only if one row is.

@@ -132,15 +132,18 @@ static NO_INLINE void write_any_cell(const CsvStyle *style, const Batch *batch, 
 
 // ---- Ordinary cells, in an ordinary style
 
-typedef char Bytes16 __attribute__((vector_size(16)));
+typedef uint8_t Bytes16 __attribute__((vector_size(16)));
 typedef uint64_t Words2 __attribute__((vector_size(16)));
 
+// `quote` is the backslash in the text format, which also escapes all of the controls tested here.
 static inline Words2 find_special(uint64_t low, uint64_t high, char delimiter, char quote) {
     Bytes16 bytes = (Bytes16)(Words2){low, high};
-    return (Words2)((bytes == delimiter) | (bytes == quote) | (bytes == '\n') | (bytes == '\r'));
+    return (Words2)((bytes == (uint8_t)delimiter) | (bytes == (uint8_t)quote) |
+                    (bytes - '\b' <= '\r' - '\b'));
 }
 
-// Copies the text, and gives its end, or NULL if it has a character that needs quotes.
+// Copies the text, and gives its end, or NULL if it has a character that may need quotes or an
+// escape.
 static inline char *copy_plain_text(char *out, const String *text, char delimiter, char quote) {
     size_t length = text->length;
     Words2 special = {0};
@@ -179,7 +182,9 @@ static inline bool write_plain_cell(const CsvStyle *style, const CellColumn *col
         if (style->suits_guessing) end = cell_mark_float(start, end);
         break;
     case CELL_TEXT:
-        if (length > 0 && !has_doubtful_edge(string_text(cell), length))
+        if (style->uses_backslashes)
+            end = copy_plain_text(start, cell, style->delimiter[0], '\\');
+        else if (length > 0 && !has_doubtful_edge(string_text(cell), length))
             end = copy_plain_text(start, cell, style->delimiter[0], style->quote);
         break;
     case CELL_OTHER: break;
@@ -190,10 +195,12 @@ static inline bool write_plain_cell(const CsvStyle *style, const CellColumn *col
 
 // Leaves the quick way to the columns whose cells need quotes only for a special character in text.
 static void choose_kinds(const CsvStyle *style, CellColumn *columns, uint32_t count) {
-    bool is_ordinary = strchr(",;|\t", style->delimiter[0]) && style->quote == '"' &&
+    bool is_ordinary = strchr(",;|\t", style->delimiter[0]) &&
+                       (style->quote == '"' || style->uses_backslashes) &&
                        (!*style->null || strcmp(style->null, "\\N") == 0 ||
                         strcmp(style->null, "NULL") == 0 || strcmp(style->null, "NA") == 0);
-    bool text_is_ordinary = !*style->null && !style->escapes_formulas && count > 1;
+    bool text_is_ordinary =
+        !style->escapes_formulas && (style->uses_backslashes || (!*style->null && count > 1));
     for (uint32_t i = 0; i < count; i++) {
         bool is_forced = style->force_quote && style->force_quote[i];
         if (!is_ordinary || is_forced || (columns[i].kind == CELL_TEXT && !text_is_ordinary))
@@ -208,12 +215,15 @@ static inline void write_mark(const char *mark, Buffer *out) {
         buffer_append_text(out, mark);
 }
 
-bool csv_write_rows(const CsvStyle *style, const Batch *batch, Arena *scratch, Buffer *out,
+bool csv_write_rows(const CsvStyle *style, const Batch *batch, Arena *scratch, TextRows rows,
                     Error *err) {
+    Buffer *out = rows.text;
+    bool is_narrow = encoding_is_narrow(style->encoding);
     CellColumn *columns = cell_columns(batch, scratch, err);
     TRY(columns);
     choose_kinds(style, columns, batch->column_count);
     for (uint32_t row = 0; row < batch->row_count && !out->failed; row++) {
+        size_t start = out->length;
         for (uint32_t i = 0; i < batch->column_count; i++) {
             if (i > 0) write_mark(style->delimiter, out);
             const void *cell = cell_at(&columns[i], row);
@@ -223,6 +233,8 @@ bool csv_write_rows(const CsvStyle *style, const Batch *batch, Arena *scratch, B
                 write_any_cell(style, batch, i, cell, out);
         }
         write_mark(style->newline, out);
+        if (is_narrow) TRY(encoding_narrow(style->encoding, out, start, err));
+        text_rows_end_row(rows, row);
     }
     return buffer_check(out, err);
 }

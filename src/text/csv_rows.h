@@ -1,7 +1,8 @@
 // Writes rows as CSV, or in the text format of PostgreSQL's COPY.
 #pragma once
 
-#include "base/buffer.h"
+#include "text/encoding.h"
+#include "text/text_rows.h"
 #include "vector/batch.h"
 #include "vector/time_zone.h"
 
@@ -14,6 +15,7 @@ typedef struct CsvStyle {
     // For a reader that is told nothing: true and 1.0 for t and 1, and quotes around padded text.
     bool suits_guessing;
     const TimeZone *zone;
+    TextEncoding encoding; // Of the rows, if it is Latin-1 or Windows-1252.
 } CsvStyle;
 
 // As PostgreSQL's COPY writes CSV.
@@ -25,5 +27,5 @@ static inline CsvStyle csv_default_style(const TimeZone *zone) {
 void csv_write_header(const CsvStyle *style, const Field *columns, uint32_t count, Buffer *out);
 
 // The batch's vectors are flat or constant.
-MUST_USE bool csv_write_rows(const CsvStyle *style, const Batch *batch, Arena *scratch, Buffer *out,
-                             Error *err);
+MUST_USE bool csv_write_rows(const CsvStyle *style, const Batch *batch, Arena *scratch,
+                             TextRows rows, Error *err);

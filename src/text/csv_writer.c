@@ -1,5 +1,6 @@
 // The options of COPY for CSV and for PostgreSQL's text format.
 #include "text/csv_rows.h"
+#include "text/input.h"
 #include "text/text_writer.h"
 
 typedef struct CsvWriter {
@@ -8,7 +9,7 @@ typedef struct CsvWriter {
 } CsvWriter;
 
 static bool write_rows(const TextWriter *base, const Batch *batch, bool is_first, Arena *scratch,
-                       Buffer *out, Error *err) {
+                       TextRows out, Error *err) {
     UNUSED(is_first);
     return csv_write_rows(&((const CsvWriter *)base)->style, batch, scratch, out, err);
 }
@@ -88,16 +89,17 @@ static bool check_text_delimiter(const FileOptions *options, const char *delimit
 
 static bool prepare_style(const WriteRequest *request, CsvStyle style, Arena *arena,
                           const void **out, PieceSize *size, Error *err) {
-    static const char *const encodings[] = {"utf8", "utf-8", NULL};
     FileOptions *options = request->options;
-    bool has_header = !style.uses_backslashes, has_bom = false;
-    int encoding;
+    bool has_header = style.suits_guessing, has_bom = false;
     TRY(read_separators(options, &style));
     TRY(style.uses_backslashes ? check_text_delimiter(options, style.delimiter)
                                : read_quoting(request, arena, &style, err));
     TRY(option_bool(options, "header", &has_header) && option_bool(options, "bom", &has_bom));
     TRY(option_bool(options, "escape_formulas", &style.escapes_formulas));
-    TRY(option_choice(options, "encoding", encodings, &encoding));
+    TRY(input_option_encoding(options, &style.encoding));
+    if (style.encoding >= ENCODING_UTF16 || (has_bom && encoding_is_narrow(style.encoding)))
+        return refuse(options,
+                      "the encoding must be utf8, or else latin1 or win1252 without a BOM");
 
     CsvWriter *writer = arena_alloc(arena, sizeof *writer, err);
     TRY(*out = writer);
@@ -105,6 +107,7 @@ static bool prepare_style(const WriteRequest *request, CsvStyle style, Arena *ar
     Buffer *opening = &writer->base.opening;
     if (has_bom) buffer_append_text(opening, "\xEF\xBB\xBF");
     if (has_header) csv_write_header(&style, request->columns, request->column_count, opening);
+    if (encoding_is_narrow(style.encoding)) TRY(encoding_narrow(style.encoding, opening, 0, err));
     return text_writer_prepare(&writer->base, request, arena, size, err);
 }
 
@@ -113,14 +116,14 @@ static bool prepare_style(const WriteRequest *request, CsvStyle style, Arena *ar
 static bool prepare_csv(const WriteRequest *request, Arena *arena, const void **out,
                         PieceSize *size, Error *err) {
     CsvStyle style = csv_default_style(request->zone);
-    style.suits_guessing = true;
+    style.suits_guessing = !request->is_stream;
     return prepare_style(request, style, arena, out, size, err);
 }
 
 static bool prepare_tsv(const WriteRequest *request, Arena *arena, const void **out,
                         PieceSize *size, Error *err) {
     CsvStyle style = csv_default_style(request->zone);
-    style.suits_guessing = true;
+    style.suits_guessing = !request->is_stream;
     style.delimiter = "\t";
     return prepare_style(request, style, arena, out, size, err);
 }

@@ -1,6 +1,8 @@
 // Tells encodings apart, and converts them to UTF-8.
 #include "text/encoding.h"
 
+#include <utf8proc.h>
+
 #include "base/code_point.h"
 #include "base/utf8.h"
 #include "kernel/utf8_check.h"
@@ -136,6 +138,37 @@ size_t encoding_widen(TextEncoding encoding, const char *text, size_t length, ch
                                  out + made);
     }
     return made;
+}
+
+// The byte that stands for a character beyond ASCII, or 0.
+static uint8_t narrow_character(TextEncoding encoding, uint32_t code) {
+    enum { FIRST_HIGH = 0x80, FIRST_SHARED = 0xA0 };
+    if (code <= UINT8_MAX && (encoding == ENCODING_LATIN1 || code >= FIRST_SHARED))
+        return (uint8_t)code;
+    for (uint8_t byte = FIRST_HIGH; encoding != ENCODING_LATIN1 && byte < FIRST_SHARED; byte++)
+        if (from_windows_1252(byte) == code) return byte;
+    return 0;
+}
+
+bool encoding_narrow(TextEncoding encoding, Buffer *text, size_t start, Error *err) {
+    TRY(buffer_check(text, err));
+    size_t made = start;
+    for (size_t at = start; at < text->length;) {
+        int32_t code;
+        const char *character = text->data + at;
+        ssize_t bytes =
+            utf8proc_iterate((const uint8_t *)character, (ssize_t)(text->length - at), &code);
+        uint8_t byte = bytes == 1 ? (uint8_t)code : narrow_character(encoding, (uint32_t)code);
+        if (bytes != 1 && byte == 0)
+            return FAIL(err, SQLSTATE_UNTRANSLATABLE_CHARACTER,
+                        "character \"%.*s\" has no equivalent in encoding \"%s\"",
+                        (int)MAX(bytes, 0), character,
+                        encoding == ENCODING_LATIN1 ? "LATIN1" : "WIN1252");
+        text->data[made++] = (char)byte;
+        at += (size_t)bytes;
+    }
+    text->length = made;
+    return true;
 }
 
 static uint32_t load_unit(TextEncoding encoding, const char *text) {

@@ -1,7 +1,7 @@
 // The character encodings of text files: telling which one a file has, and converting it to UTF-8.
 #pragma once
 
-#include "base/error.h"
+#include "base/buffer.h"
 
 typedef enum TextEncoding {
     ENCODING_AUTO,
@@ -40,6 +40,14 @@ enum { ENCODING_MAX_GROWTH = 3 };
 // Converts Windows-1252 or Latin-1. `out` has room for ENCODING_MAX_GROWTH times `length`. Returns
 // how many bytes it wrote.
 size_t encoding_widen(TextEncoding encoding, const char *text, size_t length, char *out);
+
+static inline bool encoding_is_narrow(TextEncoding encoding) {
+    return encoding == ENCODING_LATIN1 || encoding == ENCODING_WINDOWS_1252;
+}
+
+// The reverse, in place, for the text from `start` on. Fails with 22P05 at a character that the
+// encoding lacks.
+MUST_USE bool encoding_narrow(TextEncoding encoding, Buffer *text, size_t start, Error *err);
 
 // Converts as many whole characters as fit `capacity`, and says how many bytes that took and made.
 // Fails with 22021 at a surrogate that has no partner.

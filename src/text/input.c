@@ -22,12 +22,7 @@ struct Input {
     Stream *stream; // NULL for a plain file.
 };
 
-bool input_options(FileOptions *options, InputOptions *out) {
-    static const char *const compressions[] = {"auto",         "none",        "gzip", "zstd",
-                                               "uncompressed", "auto_detect", NULL};
-    static const Compression compression_of[] = {COMPRESSION_AUTO, COMPRESSION_NONE,
-                                                 COMPRESSION_GZIP, COMPRESSION_ZSTD,
-                                                 COMPRESSION_NONE, COMPRESSION_AUTO};
+bool input_option_encoding(FileOptions *options, TextEncoding *out) {
     static const char *const encodings[] = {
         "auto",   "utf-8",      "utf8",   "windows-1252", "cp1252",   "win1252",  "latin-1",
         "latin1", "iso-8859-1", "utf-16", "utf16",        "utf-16le", "utf-16be", NULL};
@@ -36,11 +31,22 @@ bool input_options(FileOptions *options, InputOptions *out) {
         ENCODING_WINDOWS_1252, ENCODING_WINDOWS_1252, ENCODING_LATIN1, ENCODING_LATIN1,
         ENCODING_LATIN1,       ENCODING_UTF16,        ENCODING_UTF16,  ENCODING_UTF16_LE,
         ENCODING_UTF16_BE};
-    int compression = 0, encoding = 0;
-    TRY(option_choice(options, "compression", compressions, &compression));
+    int encoding = 0;
     TRY(option_choice(options, "encoding", encodings, &encoding));
-    *out = (InputOptions){compression_of[compression], encoding_of[encoding]};
+    *out = encoding_of[encoding];
     return true;
+}
+
+bool input_options(FileOptions *options, InputOptions *out) {
+    static const char *const compressions[] = {"auto",         "none",        "gzip", "zstd",
+                                               "uncompressed", "auto_detect", NULL};
+    static const Compression compression_of[] = {COMPRESSION_AUTO, COMPRESSION_NONE,
+                                                 COMPRESSION_GZIP, COMPRESSION_ZSTD,
+                                                 COMPRESSION_NONE, COMPRESSION_AUTO};
+    int compression = 0;
+    TRY(option_choice(options, "compression", compressions, &compression));
+    out->compression = compression_of[compression];
+    return input_option_encoding(options, &out->encoding);
 }
 
 Input *input_create(File *file, InputOptions options, const Workers *workers, Arena *arena,

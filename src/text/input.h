@@ -28,6 +28,7 @@ typedef struct InputOptions {
 
 // Asks for `compression` and `encoding`.
 MUST_USE bool input_options(FileOptions *options, InputOptions *out);
+MUST_USE bool input_option_encoding(FileOptions *options, TextEncoding *out);
 
 // Reads nothing yet. `workers` says how many will read at once, and when to give up.
 MUST_USE Input *input_create(File *file, InputOptions options, const Workers *workers, Arena *arena,

@@ -53,8 +53,9 @@ static bool write_value(const JsonWriter *json, const CellColumn *column, const 
 }
 
 static bool write_rows(const TextWriter *base, const Batch *batch, bool is_first, Arena *scratch,
-                       Buffer *out, Error *err) {
+                       TextRows rows, Error *err) {
     const JsonFileWriter *writer = (const JsonFileWriter *)base;
+    Buffer *out = rows.text;
     JsonWriter json = {.out = out, .zone = base->zone, .comma = ",", .colon = ":", .err = err};
     const CellColumn *columns = cell_columns(batch, scratch, err);
     TRY(columns);
@@ -65,6 +66,7 @@ static bool write_rows(const TextWriter *base, const Batch *batch, bool is_first
             TRY(write_value(&json, &columns[i], cell_at(&columns[i], row)));
         }
         buffer_append(out, "}\n", writer->is_array ? 1 : 2);
+        text_rows_end_row(rows, row);
     }
     return buffer_check(out, err);
 }

@@ -155,6 +155,18 @@ bool text_writer_prepare(TextWriter *writer, const WriteRequest *request, Arena 
     return compress(writer, &writer->nothing, arena, arena, err);
 }
 
+bool text_writer_is_plain(const FileWriter *format, const void *writer) {
+    return format->encode == text_writer_encode &&
+           ((const TextWriter *)writer)->codec == TEXT_PLAIN;
+}
+
+bool text_writer_write(const TextWriter *writer, const Batch *batch, bool is_first, Arena *scratch,
+                       TextRows out, Error *err) {
+    Batch formatted;
+    return format_times(writer, batch, scratch, &formatted, err) &&
+           writer->write_rows(writer, &formatted, is_first, scratch, out, err);
+}
+
 bool text_writer_encode(const void *context, const Batch *batches, uint32_t count, Arena *scratch,
                         Arena *arena, void **piece, Error *err) {
     const TextWriter *writer = context;
@@ -171,10 +183,9 @@ bool text_writer_encode(const void *context, const Batch *batches, uint32_t coun
     (void)buffer_room(text, guess);
 
     for (uint32_t i = 0; i < count; i++) {
-        Batch batch;
         arena_reset(batch_scratch);
-        TRY(format_times(writer, &batches[i], batch_scratch, &batch, err));
-        TRY(writer->write_rows(writer, &batch, i == 0, batch_scratch, text, err));
+        TRY(text_writer_write(writer, &batches[i], i == 0, batch_scratch, (TextRows){.text = text},
+                              err));
     }
     return compress(writer, text, scratch, arena, err);
 }

@@ -1,13 +1,15 @@
-// What the writers of CSV and JSON share: compression, date formats, and a file made of pieces of
-// text. Each piece is compressed by itself, on its worker, as a gzip member or a zstd frame.
-// Ownership: the arena given to `prepare`. Threads: as in FileWriter.
+// What the writers of CSV, JSON and COPY's own formats share: compression, date formats, and a file
+// made of pieces of text. Each piece is compressed by itself, on its worker, as a gzip member or a
+// zstd frame. Ownership: the arena given to `prepare`. Threads: as in FileWriter.
 #pragma once
 
 #include "base/buffer.h"
 #include "expr/functions/time/time_format.h"
 #include "table/file_writer.h"
+#include "text/text_rows.h"
 
-extern const FileWriter csv_writer, tsv_writer, postgres_text_writer, json_writer;
+extern const FileWriter csv_writer, tsv_writer, postgres_text_writer, postgres_binary_writer,
+    json_writer;
 
 typedef enum TextCodec { TEXT_PLAIN, TEXT_GZIP, TEXT_ZSTD } TextCodec;
 
@@ -15,7 +17,7 @@ typedef enum TextCodec { TEXT_PLAIN, TEXT_GZIP, TEXT_ZSTD } TextCodec;
 typedef struct TextWriter {
     // Appends a batch's rows. `is_first` says that they begin a piece.
     bool (*write_rows)(const struct TextWriter *writer, const Batch *batch, bool is_first,
-                       Arena *scratch, Buffer *out, Error *err);
+                       Arena *scratch, TextRows out, Error *err);
     Buffer opening, between_pieces, closing;
 
     Buffer nothing; // An empty file, which has bytes if it is compressed.
@@ -28,6 +30,13 @@ typedef struct TextWriter {
 // The format has set the first four members, and this reads the options for the rest.
 MUST_USE bool text_writer_prepare(TextWriter *writer, const WriteRequest *request, Arena *arena,
                                   PieceSize *size, Error *err);
+
+// Whether what `format` has prepared is a TextWriter that does not compress.
+bool text_writer_is_plain(const FileWriter *format, const void *writer);
+
+// As `write_rows`, with the date formats applied.
+MUST_USE bool text_writer_write(const TextWriter *writer, const Batch *batch, bool is_first,
+                                Arena *scratch, TextRows out, Error *err);
 
 const char *text_writer_ending(const void *writer);
 bool text_writer_encode(const void *writer, const Batch *batches, uint32_t count, Arena *scratch,

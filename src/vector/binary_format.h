@@ -17,6 +17,22 @@
 // A jsonb is this byte and then its text.
 enum { BINARY_JSONB_VERSION = 1 };
 
+// An inet begins with one of these.
+enum { BINARY_FAMILY_IPV4 = 2, BINARY_FAMILY_IPV6 = 3 };
+
+// Whether a list of this is an array of one more dimension. An int2vector is an element instead.
+static inline bool binary_is_dimension(Type element) {
+    return element.id == TYPE_LIST && !element.system;
+}
+
+// The type of an array's elements, and how many dimensions it has.
+static inline Type binary_array_element(Type array, uint32_t *dimensions) {
+    Type element = type_element(array);
+    for (*dimensions = 1; binary_is_dimension(element); ++*dimensions)
+        element = type_element(element);
+    return element;
+}
+
 // Appends the value at `datum`, which is laid out as one element of a vector and is not NULL. It
 // fails for what PostgreSQL cannot hold, such as lists of lists that differ in length. `zone` is
 // for what goes as text.

@@ -6,6 +6,7 @@
 #include "vector/calendar.h"
 #include "vector/fixed_text.h"
 #include "vector/numeric_binary.h"
+#include "vector/opaque.h"
 #include "vector/packed.h"
 #include "vector/pg_type.h"
 #include "vector/text_format.h"
@@ -175,6 +176,50 @@ static bool read_jsonb(Reader *reader, Datum *out) {
                                             : fail_format(reader, "unsupported version number");
 }
 
+// ---- The catalogs' types
+
+static bool read_single_byte(Reader *reader, String *out) {
+    const char *at;
+    TRY(take(reader, 1, &at));
+    uint8_t byte = (uint8_t)*at;
+    char octal[] = {'\\', (char)('0' + byte / 64), (char)('0' + byte / 8 % 8),
+                    (char)('0' + byte % 8)};
+    *out = byte > INT8_MAX ? string_make(octal, sizeof octal) : string_make(at, byte != 0);
+    return true;
+}
+
+static bool read_timetz(Reader *reader, String *out) {
+    enum { ZONE_LIMIT_SECONDS = 16 * 60 * 60 };
+    int64_t time, west;
+    TRY(read_time(reader, &time) && take_signed(reader, sizeof(int32_t), &west));
+    if (west <= -ZONE_LIMIT_SECONDS || west >= ZONE_LIMIT_SECONDS)
+        return FAIL(reader->err, SQLSTATE_INVALID_TIME_ZONE_DISPLACEMENT,
+                    "time zone displacement out of range");
+    *out = timetz_pack((TimeTz){time, (int32_t)west});
+    return true;
+}
+
+static bool read_inet(Reader *reader, String *out) {
+    const char *header, *address; // The family, the mask's bits, whether it is a cidr, the length.
+    TRY(take(reader, 4, &header));
+    Inet inet = {.mask_bits = (uint8_t)header[1], .length = (uint8_t)header[3]};
+    bool is_sound = (header[0] == BINARY_FAMILY_IPV4 && inet.length == sizeof(uint32_t)) ||
+                    (header[0] == BINARY_FAMILY_IPV6 && inet.length == sizeof inet.address);
+    if (!is_sound || inet.mask_bits > 8 * inet.length)
+        return fail_format(reader, "invalid family, length or mask");
+    TRY(take(reader, inet.length, &address));
+    memcpy(inet.address, address, inet.length);
+    return inet_pack(&inet, reader->arena, out, reader->err);
+}
+
+static bool read_opaque(Reader *reader, String *out) {
+    if (reader->type.system == SYSTEM_VOID) return true;
+    if (reader->type.system == SYSTEM_TIMETZ) return read_timetz(reader, out);
+    if (reader->type.system == SYSTEM_INET) return read_inet(reader, out);
+    Reg reg = {0};
+    return take_u32(reader, &reg.oid) && reg_pack(reg, reader->arena, out, reader->err);
+}
+
 // ---- Arrays and records
 
 // `out->at` is NULL for a NULL.
@@ -224,6 +269,7 @@ static bool read_record(Reader *reader, String *out) {
 
 typedef struct Shape {
     uint32_t dimensions; // None for an empty array.
+    uint32_t depth;      // How many the type has.
     uint32_t lengths[MAX_DIMENSIONS];
 } Shape;
 
@@ -237,16 +283,16 @@ static bool read_shape(Reader *reader, Shape *out) {
                     "number of array dimensions (%u) exceeds the maximum allowed (%d)",
                     out->dimensions, MAX_DIMENSIONS);
     if (flags > 1) return fail_format(reader, "invalid array flags");
-    TRY(expect_oid(reader, type_leaf(reader->type), "array element"));
-    bool is_empty = false, starts_at_one = true;
+    TRY(expect_oid(reader, binary_array_element(reader->type, &out->depth), "array element"));
+    bool is_empty = false, starts_as_usual = true;
     for (uint32_t i = 0; i < out->dimensions; i++) {
         uint32_t first_subscript;
         TRY(take_u32(reader, &out->lengths[i]) && take_u32(reader, &first_subscript));
         is_empty |= out->lengths[i] == 0;
-        starts_at_one &= first_subscript == 1;
+        starts_as_usual &= first_subscript == !type_is_zero_based(reader->type);
     }
     if (is_empty) *out = (Shape){0};
-    return is_empty || starts_at_one ||
+    return is_empty || starts_as_usual ||
            FAIL(reader->err, SQLSTATE_FEATURE_NOT_SUPPORTED,
                 "explicit array bounds are not supported");
 }
@@ -258,8 +304,8 @@ static bool read_elements(Reader *reader, Type type, const uint32_t *lengths, St
     for (uint32_t i = 0; i < lengths[0]; i++) {
         Datum room;
         const void *datum = &room;
-        TRY(element.id == TYPE_LIST ? read_elements(reader, element, lengths + 1, &room.string)
-                                    : read_field(reader, element, &room, &datum));
+        TRY(binary_is_dimension(element) ? read_elements(reader, element, lengths + 1, &room.string)
+                                         : read_field(reader, element, &room, &datum));
         list_builder_add(&list, datum);
     }
     return list_builder_finish(&list, reader->arena, out, reader->err);
@@ -268,7 +314,7 @@ static bool read_elements(Reader *reader, Type type, const uint32_t *lengths, St
 static bool read_array(Reader *reader, String *out) {
     Shape shape;
     TRY(read_shape(reader, &shape));
-    if (shape.dimensions > 0 && shape.dimensions != type_list_depth(reader->type))
+    if (shape.dimensions > 0 && shape.dimensions != shape.depth)
         return FAIL(reader->err, SQLSTATE_FEATURE_NOT_SUPPORTED,
                     "an array of %u dimensions is not supported as a value of type %s",
                     shape.dimensions, type_name(reader->type).text);
@@ -278,7 +324,9 @@ static bool read_array(Reader *reader, String *out) {
 // ---- Any value
 
 static bool read_value(Reader *reader, Datum *out) {
+    if (reader->type.system == SYSTEM_CHAR) return read_single_byte(reader, &out->string);
     switch (reader->type.id) {
+    case TYPE_OPAQUE: return read_opaque(reader, &out->string);
     case TYPE_BOOL: return read_bool(reader, &out->boolean);
     case TYPE_FLOAT32:
     case TYPE_FLOAT64: return read_float(reader, out);
@@ -342,11 +390,13 @@ static bool settle_numeric(Reader *reader, Type *out) {
 bool binary_parse_value(Type type, TextCursor bytes, const TimeZone *zone, Arena *arena, Value *out,
                         Error *err) {
     Reader reader = {type, bytes, zone, arena, err};
-    Type leaf = type_leaf(type);
+    bool is_array = binary_is_dimension(type);
+    uint32_t depth = 0;
+    Type leaf = is_array ? binary_array_element(type, &depth) : type;
     Shape shape = {0};
-    if (type.id == TYPE_LIST) TRY(read_shape(&reader, &shape));
+    if (is_array) TRY(read_shape(&reader, &shape));
     if (leaf.id == TYPE_NUMERIC && leaf.precision == 0) TRY(settle_numeric(&reader, &leaf));
-    uint32_t depth = shape.dimensions > 0 ? shape.dimensions : type_list_depth(type);
+    if (shape.dimensions > 0) depth = shape.dimensions;
     out->is_null = false;
     return type_lists(leaf, depth, arena, &out->type, err) &&
            binary_parse(out->type, bytes, zone, arena, &out->as, err);

@@ -2,6 +2,7 @@
 #include "vector/binary_format.h"
 #include "vector/calendar.h"
 #include "vector/numeric_binary.h"
+#include "vector/opaque.h"
 #include "vector/packed.h"
 #include "vector/pg_type.h"
 #include "vector/text_format.h"
@@ -65,6 +66,33 @@ static bool format_fixed_width(Type type, const void *datum, Buffer *out, Error 
     return true;
 }
 
+// ---- The catalogs' types
+
+// The text of a "char" beyond ASCII is a backslash and three octal digits.
+static char single_byte(const String *value) {
+    const char *text = string_text(value);
+    if (value->length != strlen("\\000") || text[0] != '\\') return text[0];
+    return (char)((text[1] - '0') * 64 + (text[2] - '0') * 8 + (text[3] - '0'));
+}
+
+static void format_opaque(Type type, const String *value, Buffer *out) {
+    if (type_is_reg(type)) {
+        buffer_append_be32(out, reg_unpack(value).oid);
+    } else if (type.system == SYSTEM_TIMETZ) {
+        TimeTz time = timetz_unpack(value);
+        char bytes[sizeof(int64_t) + sizeof(int32_t)];
+        store_be32(store_be64(bytes, (uint64_t)time.microseconds), (uint32_t)time.seconds_west);
+        buffer_append(out, bytes, sizeof bytes);
+    } else if (type.system == SYSTEM_INET) {
+        Inet inet = inet_unpack(value);
+        uint8_t family =
+            inet.length == sizeof inet.address ? BINARY_FAMILY_IPV6 : BINARY_FAMILY_IPV4;
+        uint8_t header[] = {family, inet.mask_bits, false, inet.length}; // It is no cidr.
+        buffer_append(out, header, sizeof header);
+        buffer_append(out, inet.address, inet.length);
+    }
+}
+
 // ---- Arrays and records
 
 // `datum` is NULL for a NULL.
@@ -102,12 +130,12 @@ typedef struct ArrayWriter {
 } ArrayWriter;
 
 static void measure_array(ArrayWriter *writer, Type type, String value) {
-    for (; type.id == TYPE_LIST && !writer->is_empty; type = type_element(type)) {
-        PackedList list = packed_list(&value, packed_width(type_element(type)));
+    for (Type element = type_element(type);; element = type_element(element)) {
+        PackedList list = packed_list(&value, packed_width(element));
         writer->lengths[writer->depth++] = list.count;
         writer->is_empty = list.count == 0;
-        if (!writer->is_empty && type_element(type).id == TYPE_LIST)
-            value = packed_list_string(&list, 0);
+        if (writer->is_empty || !binary_is_dimension(element)) return;
+        value = packed_list_string(&list, 0);
     }
 }
 
@@ -127,7 +155,7 @@ static bool format_elements(ArrayWriter *writer, Type type, const String *value,
         Datum datum;
         bool is_valid = packed_list_get(&list, i, &datum);
         writer->has_nulls |= !is_valid;
-        if (element.id != TYPE_LIST)
+        if (!binary_is_dimension(element))
             TRY(format_field(element, is_valid ? &datum : NULL, writer->zone, writer->out,
                              writer->err));
         else
@@ -141,14 +169,16 @@ static bool format_array(Type type, const String *value, const TimeZone *zone, B
                          Error *err) {
     ArrayWriter writer = {.zone = zone, .out = out, .err = err};
     measure_array(&writer, type, *value);
-    uint32_t dimensions = writer.is_empty ? 0 : writer.depth;
+    uint32_t dimensions;
+    Type element = binary_array_element(type, &dimensions);
+    if (writer.is_empty && !type_is_zero_based(type)) dimensions = 0;
     buffer_append_be32(out, dimensions);
     size_t null_flag_at = out->length;
     buffer_append_be32(out, false);
-    buffer_append_be32(out, pg_type_of(type_leaf(type)).oid);
+    buffer_append_be32(out, pg_type_of(element).oid);
     for (uint32_t i = 0; i < dimensions; i++) {
         buffer_append_be32(out, writer.lengths[i]);
-        buffer_append_be32(out, 1); // The first subscript.
+        buffer_append_be32(out, !type_is_zero_based(type)); // The first subscript.
     }
     TRY(buffer_check(out, err) && format_elements(&writer, type, value, 0));
     store_be32(out->data + null_flag_at, writer.has_nulls);
@@ -162,6 +192,10 @@ bool binary_format(Type type, const void *datum, const TimeZone *zone, Buffer *o
         TRY(format_record(type, datum, zone, out, err));
     } else if (type.id == TYPE_MAP) {
         text_format(type, datum, zone, out);
+    } else if (type.id == TYPE_OPAQUE) {
+        format_opaque(type, datum, out);
+    } else if (type.system == SYSTEM_CHAR) {
+        buffer_append_char(out, single_byte(datum));
     } else if (type_storage(type) == STORAGE_STRING) {
         if (type.id == TYPE_JSONB) buffer_append_char(out, BINARY_JSONB_VERSION);
         buffer_append(out, string_text(datum), ((const String *)datum)->length);

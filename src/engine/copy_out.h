@@ -1,0 +1,10 @@
+// COPY TO STDOUT. The workers run the query, and the statement's own thread encodes its rows and
+// hands them to the connection's channel, so a slow reader holds up no worker.
+#pragma once
+
+#include "engine/statement.h"
+#include "table/file_writer.h"
+
+// The statement has been planned. Checks the options, and sets the query going.
+MUST_USE bool start_copy_out(Statement *statement, const FileWriter *format,
+                             const WriteRequest *request, Error *err);
