@@ -11,13 +11,15 @@ SEEDS = range(*map(int, os.environ.get("TARN_RANDOM_SEEDS", "3").split(":")))
 EXCHANGES = 150
 STATEMENTS = ["", "", "s1", "s2"]
 PORTALS = ["", "", "p1", "p2"]
+# These never suspend the INSERT, whose row PostgreSQL would then hide from a Query.
+LIMITS = [0, 0, 2, 2, 3]
 
 # No row of these can fail, since tarn computes rows ahead of their fetches.
 WITH_PARAMETERS = [
     "SELECT i, i * 2 AS twice FROM generate_series(1, $1::integer) AS i",
     "SELECT a FROM t WHERE a >= $1 ORDER BY a",
     "INSERT INTO t VALUES ($1)",
-    "INSERT INTO t VALUES ($1), (9) RETURNING a",
+    "INSERT INTO t VALUES ($1) RETURNING a",
     "DELETE FROM t WHERE a <> $1",
 ]
 PLAIN = [
@@ -38,11 +40,11 @@ def random_messages(rng):
     parameters = [rng.randrange(6)] if "$1" in sql else []
     parse = w.parse(sql, statement)
     bind = w.bind(*parameters, statement=statement, portal=portal, results=[rng.randrange(2)])
-    execute = w.execute(portal, rng.choice([0, 0, 1, 2]))
+    execute = w.execute(portal, rng.choice(LIMITS))
     fresh = w.close("S", statement) + parse + w.close("P", portal) + bind
     # After a Query that fails, PostgreSQL has an unnamed portal that was the Query's own.
     named = portal or "p1"
-    resume = w.execute(named, rng.randrange(3))
+    resume = w.execute(named, rng.choice(LIMITS))
     return rng.choice(
         [
             *[parse, bind, resume, resume, fresh, fresh + execute, fresh + execute],

@@ -7,7 +7,7 @@
 
 struct Fetch {
     Statement *statement;
-    Portal *portal;
+    Portal *portal; // NULL once it has ended.
     bool is_backward;
     uint64_t rows_left;
     Arena *scratch;
@@ -18,31 +18,37 @@ static bool check_ready(const Portal *portal, Error *err) {
                                                  "portal \"%s\" cannot be run", portal->name);
 }
 
-static void end_fetch(void *context) {
-    Portal *portal = context;
-    if (portal->state == PORTAL_FETCHING) portal_spend(portal);
-    portal_release(portal);
+static void leave_portal(Fetch *fetch) {
+    portal_release(fetch->portal);
+    fetch->portal = NULL;
+}
+
+static void abandon_if_unfinished(void *context) {
+    Fetch *fetch = context;
+    if (!fetch->portal) return;
+    portal_spend(fetch->portal);
+    leave_portal(fetch);
 }
 
 static bool begin_fetch(Statement *statement, Portal *portal, Fetch **out, Error *err) {
     Arena *arena = statement->arena;
     TRY(check_ready(portal, err));
+    Fetch *fetch = *out = statement->fetch = arena_alloc(arena, sizeof *fetch, err);
+    TRY(fetch && (fetch->scratch = arena_child(arena, NULL, err)));
+    fetch->statement = statement;
+    fetch->portal = portal;
     portal_retain(portal);
     portal->state = PORTAL_FETCHING;
-    TRY(arena_defer(arena, end_fetch, portal, err));
-    if (!portal->statement && !portal->is_held)
+    TRY(arena_defer(arena, abandon_if_unfinished, fetch, err));
+    if (portal->is_held) return true;
+    if (!portal->statement)
         TRY(portal_start(portal, false, &portal->statement_arena, &portal->statement, err));
-    if (portal->statement) TRY(statement_take_notices(statement, portal->statement, err));
-
-    Fetch *fetch = *out = statement->fetch = arena_alloc(arena, sizeof *fetch, err);
-    TRY(fetch);
-    *fetch = (Fetch){statement, portal, .scratch = arena_child(arena, NULL, err)};
-    return fetch->scratch != NULL;
+    return statement_take_notices(statement, portal->statement, err);
 }
 
 static void describe_result(Statement *statement, const Portal *portal) {
     statement->returns_rows = true;
-    statement->columns = portal->statement ? portal->statement->columns : portal->columns;
+    statement->columns = portal->columns;
     statement->sources = portal->sources;
     statement->column_count = portal->column_count;
 }
@@ -173,29 +179,22 @@ bool start_execute(Portal *portal, uint64_t max_rows, bool in_script, Arena *are
     return max_rows == 0 || portal_prepare_to_suspend(portal, statement->deadline_ns, err);
 }
 
-// Says in `*row` which comes next, or 0 if none does.
-static bool find_next_row(const Fetch *fetch, uint64_t *row, Error *err) {
-    Portal *portal = fetch->portal;
-    uint64_t passed;
-    TRY(move(fetch, fetch->is_backward, 1, &passed, err));
-    *row = passed ? portal->position : 0;
-    return true;
-}
-
 bool fetch_next(Fetch *fetch, Batch *out, QueryStep *step, Error *err) {
     Portal *portal = fetch->portal;
-    uint64_t row = 0;
-    if (fetch->rows_left > 0) TRY(find_next_row(fetch, &row, err));
-    *step = row ? QUERY_BATCH : QUERY_END;
-    if (row == 0) {
-        fetch->rows_left = 0;
+    *step = QUERY_END;
+    if (!portal) return true;
+    uint64_t is_on_next = 0;
+    if (fetch->rows_left > 0) TRY(move(fetch, fetch->is_backward, 1, &is_on_next, err));
+    if (!is_on_next) {
         portal->state = PORTAL_READY;
+        leave_portal(fetch);
         return true;
     }
     arena_reset(fetch->scratch);
-    TRY(portal_rows_get(&portal->rows, row, fetch->is_backward ? 1 : fetch->rows_left,
+    TRY(portal_rows_get(&portal->rows, portal->position, fetch->is_backward ? 1 : fetch->rows_left,
                         fetch->scratch, out, err));
     portal->position += out->row_count - 1;
     fetch->rows_left -= out->row_count;
+    *step = QUERY_BATCH;
     return true;
 }

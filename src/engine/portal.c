@@ -232,7 +232,6 @@ static bool detach_from_transaction(Portal *portal, Error *err) {
     const Settings *settings = &portal->connection->settings;
     uint64_t timeout_ms = settings_number(settings, SETTING_STATEMENT_TIMEOUT);
     TRY(read_rest(portal, timeout_ms ? clock_now_ns() + timeout_ms * NS_PER_MS : 0, err));
-    portal_rows_adopt_types(&portal->rows, portal->columns);
     stop_statement(portal);
     return true;
 }

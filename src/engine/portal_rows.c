@@ -15,6 +15,8 @@ void portal_rows_clear(PortalRows *rows) {
 static bool keep_borrowed(PortalRows *rows, Error *err) {
     NumberedBatch copy = {.first_row = rows->borrowed.first_row};
     TRY(batch_copy(&rows->borrowed.batch, &rows->arena, &copy.batch, err));
+    for (uint32_t i = 0; i < copy.batch.column_count; i++)
+        TRY(type_keep(&copy.batch.columns[i].type, &rows->arena, err));
     rows->borrowed = (NumberedBatch){0};
     return ARRAY_PUSH(&rows->arena, &rows->kept, copy, err);
 }
@@ -45,14 +47,6 @@ void portal_rows_end(PortalRows *rows) {
 bool portal_rows_keep_rest(PortalRows *rows, Error *err) {
     rows->max_kept_bytes = SIZE_MAX;
     return rows->borrowed.batch.row_count == 0 || keep_borrowed(rows, err);
-}
-
-void portal_rows_adopt_types(PortalRows *rows, const Field *columns) {
-    for (uint32_t i = 0; i < rows->kept.count; i++) {
-        Batch *batch = &rows->kept.items[i].batch;
-        for (uint32_t column = 0; column < batch->column_count; column++)
-            batch->columns[column].type = columns[column].type;
-    }
 }
 
 static const NumberedBatch *find_batch(const PortalRows *rows, uint64_t row) {

@@ -35,9 +35,6 @@ void portal_rows_end(PortalRows *rows);
 // Keeps the latest batch and all that follow it.
 MUST_USE bool portal_rows_keep_rest(PortalRows *rows, Error *err);
 
-// Has the kept rows stop pointing at their statement's types.
-void portal_rows_adopt_types(PortalRows *rows, const Field *columns);
-
 // At least one and at most `max_rows` rows from `first_row` on, which it still has.
 MUST_USE bool portal_rows_get(const PortalRows *rows, uint64_t first_row, uint64_t max_rows,
                               Arena *scratch, Batch *out, Error *err);

@@ -33,7 +33,8 @@ def exchange(connection, *messages):
         received = connection.read()
         assert received, f"the connection ended after {answers}"
         answers.append(outline(received))
-    return answers[:-5]
+    # PostgreSQL warns of its own housekeeping when it drops a portal that has failed.
+    return [answer for answer in answers[:-5] if answer != ("N", "WARNING", "01000")]
 
 
 def values(answers):
