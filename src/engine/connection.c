@@ -162,6 +162,7 @@ void connection_roll_back(Connection *connection) {
 }
 
 void connection_note_failure(Connection *connection) {
+    if (connection->status == TRANSACTION_FAILED) return;
     if (connection->status == TRANSACTION_IDLE) {
         connection_roll_back(connection);
         return;
