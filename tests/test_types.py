@@ -15,6 +15,15 @@ OIDS = {
     "ROW(1, 2)": 2249,
     "ARRAY[ROW(1, 2)]": 2287,
     "MAP {1: 2}": 25,
+    "1::oid": 26,
+    "current_user": 19,
+    "'a'::\"char\"": 18,
+    "ARRAY[1::regclass]": 2210,
+    "'1'::int2vector": 22,
+    "ARRAY['1'::oidvector]": 1013,
+    "pg_typeof(1)": 2206,
+    "pg_sleep(0)": 2278,
+    "'::1'::inet": 869,
 }
 
 
@@ -39,3 +48,21 @@ def test_a_wrong_name_or_call_gets_a_hint(client, expression, hint):
 def test_a_type_that_doubles_at_each_level_is_refused(client):
     levels = "".join(f", t{n + 1} AS (SELECT ROW(r, r) r FROM t{n})" for n in range(40))
     assert client.error(f"WITH t0 AS (SELECT 1 r){levels} SELECT r FROM t40").sqlstate == "54001"
+
+
+def test_a_stored_table_keeps_the_types_of_the_catalogs(start_server):
+    writer = start_server().connect()
+    writer.execute('CREATE TABLE t (o oid, n name, c "char", a inet, t timetz, l inet[])')
+    writer.execute(
+        "INSERT INTO t VALUES (4294967295, 'x', 'y', '9.0.0.1', '01:02+03', '{::1}'),"
+        " (1, 'x', '', '10.0.0.1/8', '23:00+00', '{}')"
+    )
+    result = start_server().connect().execute("SELECT * FROM t WHERE a < '10.0.0.0/8'")
+    assert result.type_oids == [26, 19, 18, 869, 1266, 1041]
+    assert result.rows == [("4294967295", "x", "y", "9.0.0.1", "01:02:00+03", "{::1}")]
+
+
+@pytest.mark.parametrize("ending", ["parquet", "arrow"])
+def test_a_file_of_columns_refuses_a_type_that_it_lacks(client, ending):
+    error = client.error(f"COPY (SELECT ARRAY['pg_class'::regclass]) TO 'out.{ending}'")
+    assert error.sqlstate == "0A000"

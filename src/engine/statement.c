@@ -6,6 +6,7 @@
 #include "base/counters.h"
 #include "catalog/inventory.h"
 #include "engine/cache_control.h"
+#include "engine/catalog_view.h"
 #include "engine/change.h"
 #include "engine/copy.h"
 #include "engine/cursor.h"
@@ -296,10 +297,11 @@ bool statement_new(Connection *connection, const AstStatement *ast, Parameters *
     TRY(catalog_hold_users(connection->database->catalog, arena, &statement->catalog.users, err));
     statement->catalog.role = &process_user;
     TRY(inventory_attach(&statement->catalog, arena, err));
-    TRY(statement_offer_cache(statement, err));
+    TRY(statement_offer_cache(statement, err) && statement_offer_catalog(statement, err));
     uint64_t timeout_ms = settings_number(&connection->settings, SETTING_STATEMENT_TIMEOUT);
     if (timeout_ms > 0) statement->deadline_ns = clock_now_ns() + timeout_ms * NS_PER_MS;
-    statement->catalog.workers.deadline_ns = statement->deadline_ns;
+    statement->catalog.workers.deadline_ns = statement->session.deadline_ns =
+        statement->deadline_ns;
     *out = statement;
     return enter_transaction(statement, err);
 }

@@ -105,6 +105,7 @@ static bool result_type(const ExprBuilder *builder, const Signature *signature, 
     } else if (parameter_is_open(result)) {
         const Expr *model = find_typed_arg(signature, args, result.id);
         *out = model ? model->type : type_of(result.id);
+        out->system = SYSTEM_NONE; // What is made from an oidvector is an ordinary array.
     } else {
         TRY(parameter_type(result, builder->arena, out, builder->err));
     }

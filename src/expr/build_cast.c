@@ -3,6 +3,7 @@
 #include "expr/cast_functions.h"
 #include "expr/decimal_literal.h"
 #include "expr/parameters.h"
+#include "expr/reg_cast.h"
 #include "vector/datetime_text.h"
 #include "vector/text_format.h"
 
@@ -32,7 +33,7 @@ static const Expr *parse_literal(const ExprBuilder *builder, const char *text, s
                                  Type type) {
     Value value = {.type = type, .as.i128 = 0};
     if (read_literal(builder, (TextCursor){text, text + length}, &value))
-        return build_constant(builder, value);
+        return build_identified(builder, build_constant(builder, value), UNKNOWN_FAILS);
     builder->err->position = builder->position;
     return NULL;
 }
@@ -92,10 +93,12 @@ const Expr *build_cast(const ExprBuilder *builder, const Expr *arg, Type type,
         if (is_literal) return parse_literal(&at_arg, string_text(text), text->length, type);
         Value value;
         if (convert_constant(builder, &arg->value, type, &value))
-            return build_constant(&at_arg, value);
+            return build_identified(&at_arg, build_constant(&at_arg, value), UNKNOWN_FAILS);
     }
-    if (cast_reads_json(arg->type, type)) return build_json_cast(builder, arg, type);
-    return build_node(builder, (Expr){.kind = EXPR_CAST, .type = type}, &arg, 1);
+    const Expr *cast = cast_reads_json(arg->type, type)
+                           ? build_json_cast(builder, arg, type)
+                           : build_node(builder, (Expr){.kind = EXPR_CAST, .type = type}, &arg, 1);
+    return build_identified(builder, cast, UNKNOWN_FAILS);
 }
 
 const Expr *build_condition(const ExprBuilder *builder, const Expr *arg, const char *construct) {

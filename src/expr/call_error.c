@@ -11,19 +11,18 @@
 // clang-format off
 static const char *const unsupported_functions[] = {
     "abbrev", "approx_top_k", "area", "arg_max_null", "arg_min_null", "broadcast", "center",
-    "col_description", "convert", "crosstab", "currval", "daterange", "favg", "fill", "format_type",
-    "from_json", "fsum", "has_", "hashtext", "host", "inet_", "int4range", "int8range", "isempty",
-    "json_contains", "json_merge_patch", "json_populate_record", "json_populate_recordset",
-    "json_pretty", "json_structure", "json_transform", "jsonb_path_", "jsonb_populate_record",
+    "convert", "crosstab", "currval", "daterange", "favg", "fill", "from_json", "fsum", "has_",
+    "hashtext", "host", "inet_", "int4range", "int8range", "isempty", "json_contains",
+    "json_merge_patch", "json_populate_record", "json_populate_recordset", "json_pretty",
+    "json_structure", "json_transform", "jsonb_path_", "jsonb_populate_record",
     "jsonb_populate_recordset", "kahan_sum", "lastval", "list_grade_up", "lo_", "lower_inc",
     "lower_inf", "masklen", "md5_number", "netmask", "network", "nextafter", "nextval", "numrange",
-    "obj_description", "parse_dirname", "parse_filename", "parse_ident", "parse_path", "pg_",
-    "phraseto_tsquery", "plainto_tsquery", "point", "polygon", "query_to_xml", "range_agg",
-    "range_merge", "sem", "setseed", "setval", "setweight", "signbit", "st_", "struct_concat",
-    "struct_keys", "struct_update", "sumkahan", "timeofday", "to_ascii", "to_regclass",
-    "to_regtype", "to_tsquery", "to_tsvector", "try", "ts_", "tsrange", "tstzrange", "txid_",
-    "union_", "upper_inc", "upper_inf", "wavg", "websearch_to_tsquery", "weighted_avg", "xml_",
-    "xmlagg", "xmlcomment", "xpath", "xpath_exists",
+    "parse_dirname", "parse_filename", "parse_path", "pg_", "phraseto_tsquery", "plainto_tsquery",
+    "point", "polygon", "query_to_xml", "range_agg", "range_merge", "sem", "setseed", "setval",
+    "setweight", "signbit", "st_", "struct_concat", "struct_keys", "struct_update", "sumkahan",
+    "timeofday", "to_ascii", "to_tsquery", "to_tsvector", "try", "ts_", "tsrange", "tstzrange",
+    "txid_", "union_", "upper_inc", "upper_inf", "wavg", "websearch_to_tsquery", "weighted_avg",
+    "xml_", "xmlagg", "xmlcomment", "xpath", "xpath_exists",
 };
 // clang-format on
 

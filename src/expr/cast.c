@@ -125,7 +125,7 @@ bool cast_can_fail(Type from, Type to) {
         return false;
     }
     if (from.id == TYPE_JSONB) return !type_is_json(to);
-    if (to.id == TYPE_OPAQUE) return true;
+    if (to.id == TYPE_OPAQUE) return !type_is_reg(to) || from.id != TYPE_UINT32;
     if (type_is_reg(from) && to.system == SYSTEM_OID) return false;
     if (type_is_float(from)) return to.id != TYPE_FLOAT64;
     if (type_is_number(from) && type_is_number(to))

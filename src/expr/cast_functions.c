@@ -1,6 +1,7 @@
 #include "expr/cast_functions.h"
 
 #include "expr/function.h"
+#include "expr/reg_cast.h"
 #include "expr/simplify.h"
 #include "vector/calendar.h"
 #include "vector/order_key.h"
@@ -37,7 +38,9 @@ const Expr *build_try_cast(const ExprBuilder *builder, const Expr *arg, Type typ
     const Expr *literal = arg->type.id == TYPE_UNKNOWN && arg->kind == EXPR_CONSTANT
                               ? build_cast(builder, arg, type, CAST_EXPLICIT)
                               : NULL;
-    return literal ? literal : build_hidden_call(builder, &function, type, &arg, 1);
+    if (literal) return literal;
+    return build_identified(builder, build_hidden_call(builder, &function, type, &arg, 1),
+                            UNKNOWN_GIVES_NULL);
 }
 
 static bool read_json(const Call *call) {

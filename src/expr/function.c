@@ -1,10 +1,11 @@
 #include "expr/function.h"
 
 extern const FunctionTopic general_topic, number_topic, text_topic, time_topic, nested_topic,
-    json_topic;
+    json_topic, catalog_topic;
 
 const FunctionTopic *const function_topics[] = {
-    &general_topic, &number_topic, &text_topic, &time_topic, &nested_topic, &json_topic, NULL,
+    &general_topic, &number_topic, &text_topic,    &time_topic,
+    &nested_topic,  &json_topic,   &catalog_topic, NULL,
 };
 
 const Function *function_next(FunctionCursor *cursor, const char *name) {

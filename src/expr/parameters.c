@@ -1,6 +1,7 @@
 #include "expr/parameters.h"
 
 #include "expr/decimal_literal.h"
+#include "expr/reg_cast.h"
 #include "vector/nested_text.h"
 #include "vector/numeric.h"
 
@@ -67,7 +68,8 @@ const Expr *build_parameter(const ExprBuilder *builder, uint32_t number) {
     }
     if (parameters->slots) return build_placeholder(builder, number);
     const Value *value = &parameters->values[number - 1];
-    return value->is_null ? build_null_like(builder, value->type) : build_constant(builder, *value);
+    if (value->is_null) return build_null_like(builder, value->type);
+    return build_identified(builder, build_constant(builder, *value), UNKNOWN_FAILS);
 }
 
 bool placeholder_expect(const ExprBuilder *builder, const Expr *expr, Type type) {

@@ -8,6 +8,7 @@
 
 typedef struct ExprSession {
     const atomic_bool *cancelled; // May be NULL.
+    uint64_t deadline_ns;         // Of the statement, by clock_now_ns. 0 for none.
     const TimeZone *zone;
     int64_t transaction_start, statement_start; // As timestamptz values.
     bool fractional_division;                   // Integers divide to a double precision.

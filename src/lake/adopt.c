@@ -53,7 +53,8 @@ static ChunkStats gather_stats(const Adoption *adoption, const TableFile *file, 
         source->ops->chunk_stats(source->source, part, position, &stats);
         unite_stats(&all, &stats);
     }
-    bool has_bounds = !type_is_nested(type) && !type_is_json(type) && type.id != TYPE_INTERVAL;
+    bool has_bounds = !type_is_nested(type) && !type_is_json(type) && type.id != TYPE_INTERVAL &&
+                      type.id != TYPE_OPAQUE;
     Type stored = lake_stored_leaf(type);
     all.has_min = has_bounds && all.has_min && convert_bound(adoption, stored, &all.min);
     all.has_max = has_bounds && all.has_max && convert_bound(adoption, stored, &all.max);

@@ -160,7 +160,7 @@ bool data_file_copy(const DataFile *file, Arena *arena, DataFile **out, Error *e
 // The bounds of the other types are those of their text, whose order is not theirs.
 static bool has_ordered_bounds(Type type) {
     return !type_is_nested(type) && !type_is_json(type) && type.id != TYPE_CHAR &&
-           type.id != TYPE_INTERVAL;
+           type.id != TYPE_INTERVAL && type.id != TYPE_OPAQUE;
 }
 
 // Parquet holds minus infinity as the negation of infinity, which is one above tarn's number.

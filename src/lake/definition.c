@@ -172,7 +172,8 @@ static bool check_transform(Transform transform, const LakeColumn *source, Error
         return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE,
                     "the first argument of %s must be positive", name);
     // Equal values of these types can differ as text, and so would lie in different partitions.
-    bool is_comparable = source->type.id != TYPE_INTERVAL && !type_is_json(source->type);
+    bool is_comparable = source->type.id != TYPE_INTERVAL && source->type.id != TYPE_OPAQUE &&
+                         !type_is_json(source->type);
     if (is_comparable && transform_accepts(transform, lake_stored_leaf(source->type))) return true;
     return FAIL(err, SQLSTATE_DATATYPE_MISMATCH,
                 "cannot partition by %s of column \"%s\" of type %s",

@@ -6,6 +6,7 @@
 #include "lake/stored_type.h"
 #include "lake/transform.h"
 #include "parquet/bytes.h"
+#include "vector/pg_type.h"
 
 static const struct {
     const char *name;
@@ -46,9 +47,11 @@ static bool read_exact_type(const char *name, Type *type) {
     }
     Type exact = strcmp(name, "variant") == 0 ? type_variant() : type_of(TYPE_UNKNOWN);
     size_t length = strcspn(name, "(");
-    for (TypeId id = TYPE_BOOL; id < TYPE_LIST; id++)
+    for (TypeId id = TYPE_BOOL; id < TYPE_OPAQUE; id++)
         if (strlen(type_id_name(id)) == length && strncmp(name, type_id_name(id), length) == 0)
             exact = type_of(id);
+    const PgTypeEntry *entry = pg_type_named(name);
+    if (entry && entry->system) exact = system_type(entry->system);
     name += length;
     if (type_is_text(exact) && take_number(&name, "(", &number)) exact.length = number;
     TRY(exact.id != TYPE_UNKNOWN && type_equal(iceberg_type(exact), *type));
@@ -66,6 +69,8 @@ void schema_write_type_properties(Type type, const FieldId *id, Buffer *out) {
     buffer_format(out, "\"" TYPE_PROPERTY "%d\":\"", id->id);
     if (has_optional_digits)
         buffer_format(out, "optional digits(%u)", type.optional_digits);
+    else if (type.system)
+        buffer_append_text(out, pg_type_entry(pg_type_of(type).oid)->name);
     else if (type_is_text(type) && type.length > 0)
         buffer_format(out, "%s(%u)", type_id_name(type.id), type.length);
     else

@@ -61,7 +61,8 @@ static bool read_float(Type type, const char *bytes, size_t length, Value *out) 
 
 bool single_value_read(Type type, const char *bytes, size_t length, Value *out) {
     Type stored = lake_stored_leaf(type);
-    TRY(!type_is_nested(type) && type.id != TYPE_INTERVAL && length <= STRING_MAX_BYTES);
+    TRY(!type_is_nested(type) && type.id != TYPE_INTERVAL && type.id != TYPE_OPAQUE &&
+        length <= STRING_MAX_BYTES);
     if (type_storage(stored) == STORAGE_STRING) {
         *out = value_string(type, bytes, length);
         return true;

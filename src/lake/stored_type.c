@@ -13,6 +13,8 @@ Type lake_stored_leaf(Type type) {
     case TYPE_UINT32:
     case TYPE_UINT64: return type_for_postgres(type_of(type.id));
     case TYPE_UNKNOWN:
+    case TYPE_TEXT:
+    case TYPE_OPAQUE:
     case TYPE_VARCHAR:
     case TYPE_CHAR:
     case TYPE_INTERVAL:
@@ -34,6 +36,7 @@ bool lake_stored_type(Type type, Arena *arena, Type *out, Error *err) {
 
 // Whether the values have the same bytes in both types.
 static bool is_held_alike(Type type, Type stored) {
+    if (type.id == TYPE_OPAQUE) return false;
     if (!type_is_nested(type)) return type_storage(type) == type_storage(stored);
     for (uint32_t i = 0; i < type.child_count; i++)
         TRY(is_held_alike(type.children[i].type, stored.children[i].type));

@@ -90,3 +90,17 @@ WordClass keyword_class(const char *word) {
 bool keyword_needs_as(const char *word) {
     return is_listed(word, words_that_need_as, COUNT_OF(words_that_need_as));
 }
+
+static const char *earlier_after(const char *word, const char *best, const char *const *list,
+                                 size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(list[i], word) > 0) return best && strcmp(best, list[i]) < 0 ? best : list[i];
+    return best;
+}
+
+const char *keyword_after(const char *word) {
+    const char *best = earlier_after(word, NULL, reserved_words, COUNT_OF(reserved_words));
+    best = earlier_after(word, best, column_words, COUNT_OF(column_words));
+    best = earlier_after(word, best, function_words, COUNT_OF(function_words));
+    return earlier_after(word, best, words_that_need_as, COUNT_OF(words_that_need_as));
+}

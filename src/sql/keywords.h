@@ -12,5 +12,8 @@ typedef enum WordClass {
 
 WordClass keyword_class(const char *word);
 
+// The next in byte order of the words that are restricted in any way, or NULL. "" gives the first.
+const char *keyword_after(const char *word);
+
 // Whether the word labels a result column only after AS.
 bool keyword_needs_as(const char *word);

@@ -123,6 +123,10 @@ static ArrowKind kind_of(Type type) {
 
 bool arrow_field_of(const Field *column, Arena *arena, ArrowField *out, Error *err) {
     Type type = column->type;
+    if (type.id == TYPE_OPAQUE)
+        return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                    "cannot write type %s as Arrow unless it is cast to text",
+                    type_name(type).text);
     *out = (ArrowField){.name = column->name,
                         .kind = kind_of(type),
                         .width = (uint32_t)type_width(type),

@@ -68,6 +68,12 @@ const PgTypeEntry *pg_type_entry(uint32_t oid) {
     return NULL;
 }
 
+const PgTypeEntry *pg_type_named(const char *name) {
+    for (const PgTypeEntry *entry = pg_type_entries; entry->name; entry++)
+        if (strcmp(entry->name, name) == 0) return entry;
+    return NULL;
+}
+
 static const PgTypeEntry *entry_of(Type type) {
     TypeId id = type.system ? TYPE_UNKNOWN : type_for_postgres(type).id;
     for (const PgTypeEntry *entry = pg_type_entries; entry->name; entry++)

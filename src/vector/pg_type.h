@@ -25,6 +25,7 @@ extern const PgTypeEntry pg_type_entries[];
 
 // The entry with this OID or array OID, or NULL.
 const PgTypeEntry *pg_type_entry(uint32_t oid);
+const PgTypeEntry *pg_type_named(const char *name); // Likewise, but not for arrays.
 
 typedef struct PgType {
     uint32_t oid;

@@ -39,3 +39,7 @@ static inline bool type_is_reg(Type type) {
 static inline bool type_is_zero_based(Type type) {
     return type.id == TYPE_LIST && type.system != SYSTEM_NONE;
 }
+
+static inline int32_t type_first_subscript(Type list) {
+    return type_is_zero_based(list) ? 0 : 1;
+}

@@ -1,9 +1,33 @@
 // A table's columns: how one is declared, and how ALTER TABLE adds, drops and changes them.
 #include "engine/define/parts.h"
 #include "expr/cast_functions.h"
+#include "vector/system_type.h"
 
 // Of a bare numeric in a file, whose scale cannot change. A temporary table's follows its values.
 enum { STORED_NUMERIC_SCALE = 16 };
+
+// A reg* value holds an object's present name, and no stored list starts at 0.
+bool make_storable(Type *type, Arena *arena, Error *err) {
+    if (type_is_reg(*type) || type->system == SYSTEM_VOID) *type = type_of(TYPE_TEXT);
+    if (type->child_count == 0) return true;
+    type->system = SYSTEM_NONE;
+    Field *children = arena_copy(arena, type->children, type->child_count * sizeof(Field), err);
+    TRY(type->children = children);
+    for (uint32_t i = 0; i < type->child_count; i++)
+        TRY(make_storable(&children[i].type, arena, err));
+    return true;
+}
+
+static bool check_storable(const Statement *statement, const AstColumn *ast, Type type,
+                           Error *err) {
+    Type storable = type;
+    TRY(make_storable(&storable, statement->arena, err));
+    if (type_equal(storable, type)) return true;
+    error_set(err, ast->type->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
+              "a column cannot have type %s", type_name(type).text);
+    error_hint(err, "Declare it as %s.", type_name(storable).text);
+    return false;
+}
 
 bool declare_type(Statement *statement, const CatalogSchema *schema, const AstColumn *ast,
                   Type *out, const char **declared, Error *err) {
@@ -11,6 +35,7 @@ bool declare_type(Statement *statement, const CatalogSchema *schema, const AstCo
     bool is_open = false;
     TRY(define_column_type(&definer, ast, schema->is_temporary ? 0 : STORED_NUMERIC_SCALE, out,
                            &is_open));
+    TRY(check_storable(statement, ast, *out, err));
     bool rounds_seconds = type_has_seconds(*out) && ast->type->modifier_count > 0;
     *declared = rounds_seconds || (is_open && schema->is_temporary) ? ast->type_text : NULL;
     return define_default(&definer, ast, *out);

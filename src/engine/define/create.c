@@ -124,6 +124,8 @@ static bool define_table(Statement *statement, const CatalogSchema *schema, Lake
         TRY(column->like ? copy_columns(statement, column, out, err)
                          : add_column(statement, schema, column, out, err));
     }
+    for (uint32_t i = 0; i < out->columns.count; i++)
+        TRY(make_storable(&out->columns.items[i].type, statement->arena, err));
     return apply_names(statement, out->columns, err) &&
            complete_definition(statement, schema, out, err);
 }

@@ -96,6 +96,9 @@ MUST_USE bool run_truncate(Statement *statement, Error *err);
 
 // ---- columns.c
 
+// Turns the type of a query's column into one that a table can have.
+MUST_USE bool make_storable(Type *type, Arena *arena, Error *err);
+
 // `*declared` is for definition_declare_type.
 MUST_USE bool declare_type(Statement *statement, const CatalogSchema *schema, const AstColumn *ast,
                            Type *out, const char **declared, Error *err);

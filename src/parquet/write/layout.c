@@ -121,6 +121,10 @@ static void store_as_origin(LayoutNode *leaf, const Origin *origin) {
 }
 
 static bool make_leaf(Builder *builder, const Origin *origin, LayoutNode *node) {
+    if (node->type.id == TYPE_OPAQUE)
+        return FAIL(builder->err, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                    "cannot write type %s as Parquet unless it is cast to text",
+                    type_name(node->type).text);
     node->role = ROLE_LEAF;
     node->leaf = builder->layout->leaves.count;
     store_as_usual(node);

@@ -1,5 +1,6 @@
 // Binds calls: of aggregates, of scalar functions, and of those that describe the connection.
 #include "catalog/schema.h"
+#include "catalog/system.h"
 #include "expr/function_index.h"
 #include "expr/functions/nested/list_call.h"
 #include "expr/simplify.h"
@@ -9,11 +10,14 @@
 #include "plan/bind/nested_call.h"
 #include "plan/bind/window.h"
 #include "vector/packed.h"
+#include "vector/system_type.h"
 
 bool check_call_schema(const Binder *binder, const AstExpr *ast) {
     const char *schema = ast->call->schema.text;
     if (!schema || strcmp(schema, "pg_catalog") == 0 || strcmp(schema, "main") == 0) return true;
-    if (strcmp(schema, "public") == 0)
+    bool is_standard = strcmp(schema, INFORMATION_SCHEMA) == 0;
+    if (is_standard && strncmp(ast->call->name.text, "_pg_", strlen("_pg_")) == 0) return true;
+    if (is_standard || strcmp(schema, "public") == 0)
         return FAIL_AT(binder->err, ast->position, SQLSTATE_UNDEFINED_FUNCTION,
                        "function %s.%s does not exist", schema, ast->call->name.text);
     return FAIL_AT(binder->err, ast->position, SQLSTATE_INVALID_SCHEMA_NAME,
@@ -83,10 +87,10 @@ static bool is_either(const char *name, const char *first, const char *second) {
 static const Expr *build_current_schema(const Binder *binder, const ExprBuilder *builder) {
     CatalogSchemas path;
     if (!catalog_search_path(binder->catalog, builder->arena, &path, builder->err)) return NULL;
-    Type text = type_of(TYPE_TEXT);
+    Type type = system_type(SYSTEM_NAME);
     const char *name = path.count > 0 ? path.items[0].name : NULL;
     return build_constant(builder,
-                          name ? value_string(text, name, strlen(name)) : value_null(text));
+                          name ? value_string(type, name, strlen(name)) : value_null(type));
 }
 
 static const Expr *build_scalar(const Binder *binder, const AstExpr *ast, ExprList args) {
@@ -96,9 +100,8 @@ static const Expr *build_scalar(const Binder *binder, const AstExpr *ast, ExprLi
     if (args.count == 0 && strcmp(name, "current_schema") == 0)
         return build_current_schema(binder, &builder);
     const char *constant = args.count == 0 ? connection_constant(binder, name) : NULL;
-    if (constant)
-        return build_constant(&builder,
-                              value_string(type_of(TYPE_TEXT), constant, strlen(constant)));
+    Type type = strcmp(name, "version") == 0 ? type_of(TYPE_TEXT) : system_type(SYSTEM_NAME);
+    if (constant) return build_constant(&builder, value_string(type, constant, strlen(constant)));
     // These evaluate only the arguments that they need.
     if (strcmp(name, "coalesce") == 0 || (args.count == 2 && is_either(name, "ifnull", "nvl")))
         return build_coalesce(&builder, args.items, args.count);
@@ -136,9 +139,9 @@ static bool spread_last(const Binder *binder, const AstExpr *ast, ExprList *args
 
 // PostgreSQL lets the name of a type serve as a function, as in date(t).
 static bool is_cast_call(const AstExpr *ast) {
-    static const char *const types[] = {"bool", "bpchar",      "date", "float4", "float8",
-                                        "int2", "int4",        "int8", "jsonb",  "name",
-                                        "text", "timestamptz", "uuid"};
+    static const char *const types[] = {
+        "bool",  "bpchar", "date", "float4",      "float8", "int2", "int4", "int8",
+        "jsonb", "name",   "text", "timestamptz", "uuid",   "inet", "oid",  "regclass"};
     const char *name = ast->call->name.text;
     for (size_t i = 0; ast->args.count == 1 && i < COUNT_OF(types); i++)
         if (strcmp(types[i], name) == 0) return !function_index_find(name);

@@ -15,6 +15,7 @@ static bool take_dimensions(const ExprBuilder *builder, const Expr *arg, Type *t
         if (!cursor_is_word(cursor, "{}")) depth = array_text_dimensions(cursor);
     }
     bool is_open = arg->type.id == TYPE_LIST && type_leaf(arg->type).id == TYPE_UNKNOWN;
+    if (type->system) return true;
     if (type->id != TYPE_LIST || depth == 0 || (is_open && depth < type_list_depth(*type)))
         return true;
     return type_lists(type_leaf(*type), depth, builder->arena, type, builder->err);

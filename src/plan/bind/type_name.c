@@ -63,9 +63,10 @@ static bool find_type(const AstType *ast, Type *out, Error *err) {
         for (const char *const *name = named_types[i].names; *name; name++)
             if (strcmp(*name, ast->name) == 0) return true;
     }
-    for (const PgTypeEntry *entry = pg_type_entries; entry->name; entry++) {
+    const PgTypeEntry *entry = pg_type_named(ast->name);
+    if (entry && entry->system) {
         *out = system_type(entry->system);
-        if (entry->system && strcmp(entry->name, ast->name) == 0) return true;
+        return true;
     }
     for (size_t i = 0; i < COUNT_OF(unsupported_types); i++)
         if (strcmp(unsupported_types[i], ast->name) == 0)
@@ -142,6 +143,13 @@ static bool bind_nested_type(const Binder *binder, const AstType *ast, Type *out
 
 bool bind_type(const Binder *binder, const AstType *ast, Type *out) {
     if (ast->members.count > 0) return bind_nested_type(binder, ast, out);
+    const PgTypeEntry *element = ast->name[0] == '_' ? pg_type_named(ast->name + 1) : NULL;
+    if (element && element->array_oid) { // PostgreSQL's own name for an array type.
+        AstType named = *ast;
+        named.name = element->name;
+        return bind_member_type(binder, &named, out) &&
+               type_list(*out, binder->planner->arena, out, binder->err);
+    }
     TRY(find_type(ast, out, binder->err));
     return ast->modifier_count == 0 || apply_modifiers(ast, out, binder->err);
 }

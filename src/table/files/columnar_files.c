@@ -68,7 +68,8 @@ static void chunk_outline(const void *context, uint32_t part, uint32_t column, C
 
 // Where widening keeps the order of values, a bound that converts is still a bound.
 static bool widen_bound(Value *bound, Type to, Arena *scratch) {
-    bool orders_otherwise = to.id == TYPE_CHAR || to.id == TYPE_INTERVAL || type_is_json(to);
+    bool orders_otherwise =
+        to.id == TYPE_CHAR || to.id == TYPE_INTERVAL || to.id == TYPE_OPAQUE || type_is_json(to);
     if (type_is_nested(to) || orders_otherwise || widens_to_text(bound->type, to)) return false;
     Vector vector = vector_constant(bound);
     Error ignored;

@@ -2,6 +2,8 @@
 #include <ctype.h>
 
 #include "expr/function.h"
+#include "vector/opaque.h"
+#include "vector/pg_type.h"
 
 static bool give_argument(const Call *call) {
     for (size_t row = 0; row < call->rows; row++)
@@ -20,7 +22,8 @@ static void append_duckdb_name(Type type, Buffer *out) {
         buffer_append_text(out, "[]");
         return;
     }
-    for (const char *at = names[type.id] ? names[type.id] : type_id_name(type.id); *at; at++)
+    const char *name = names[type.id] ? names[type.id] : type_id_name(type.id);
+    for (const char *at = type.system ? system_type_name(type.system) : name; *at; at++)
         buffer_append_char(out, (char)toupper((unsigned char)*at));
     if (type.id == TYPE_NUMERIC) buffer_format(out, "(%d,%d)", type.precision, type.scale);
     Type record = type.id == TYPE_MAP ? type_element(type) : type;
@@ -32,19 +35,29 @@ static void append_duckdb_name(Type type, Buffer *out) {
     if (record.child_count > 0) buffer_append_char(out, ')');
 }
 
-enum { NAMES_OF_POSTGRES, NAMES_OF_DUCKDB };
+// These two put the answer in place of the argument.
+static bool bind_pg_typeof(const ExprBuilder *builder, const Function *function, const Expr **args,
+                           uint32_t count, Type *result) {
+    UNUSED(function);
+    UNUSED(count);
+    Type type = args[0]->type;
+    TypeName name = type_label(type);
+    Reg reg = {type.id == TYPE_UNKNOWN ? pg_type_named("unknown")->oid : pg_type_of(type).oid,
+               {name.text, name.text + strlen(name.text)}};
+    Value value = {.type = *result};
+    TRY(reg_pack(reg, builder->arena, &value.as.string, builder->err));
+    args[0] = build_constant(builder, value);
+    return args[0] != NULL;
+}
 
-// Puts the answer in place of the argument.
 static bool bind_typeof(const ExprBuilder *builder, const Function *function, const Expr **args,
                         uint32_t count, Type *result) {
+    UNUSED(function);
     UNUSED(count);
     Type type = args[0]->type;
     Buffer name = buffer_new(builder->arena);
-    if (function->variant == NAMES_OF_POSTGRES)
-        buffer_append_text(&name, type_label(type).text);
-    else
-        append_duckdb_name(
-            type.id == TYPE_UNKNOWN && !expr_is_null_constant(args[0]) ? *result : type, &name);
+    append_duckdb_name(type.id == TYPE_UNKNOWN && !expr_is_null_constant(args[0]) ? *result : type,
+                       &name);
     TRY(buffer_check(&name, builder->err));
     args[0] = build_constant(builder, value_string(*result, name.data, name.length));
     return args[0] != NULL;
@@ -72,13 +85,13 @@ static bool keep_arguments(const ExprBuilder *builder, const Function *function,
 
 // clang-format off
 const Function inspect_functions[] = {
-    {.name = "pg_typeof", .signature = "(x any) -> text", .kernel = give_argument,
-     .variant = NAMES_OF_POSTGRES, .bind = bind_typeof,
-     .doc = "The name of the type of `x`, which is not evaluated.",
+    {.name = "pg_typeof", .signature = "(x any) -> regtype", .kernel = give_argument,
+     .bind = bind_pg_typeof,
+     .doc = "The type of `x`, which is not evaluated.",
      .example = "pg_typeof(1.5)", .result = "numeric"},
     {.name = "typeof", .signature = "(x any) -> text", .kernel = give_argument,
-     .variant = NAMES_OF_DUCKDB, .bind = bind_typeof,
-     .doc = "The same as DuckDB spells it, with digits and fields.",
+     .bind = bind_typeof,
+     .doc = "Its name as DuckDB spells it, with digits and fields.",
      .example = "typeof(1.5)", .result = "DECIMAL(2,1)"},
     {.name = "num_nulls", .signature = "(x any...) -> integer", .kernel = count_nulls,
      .variant = true, .flags = FUNCTION_HANDLES_NULLS, .bind = keep_arguments,

@@ -1,6 +1,7 @@
 // Looks for one value among the elements of a list, or among the keys of a map.
 #include "expr/functions/nested/elements.h"
 #include "kernel/compare.h"
+#include "vector/system_type.h"
 
 enum { ARG_LIST, ARG_SOUGHT, ARG_START = 2, ARG_REPLACEMENT = 2 };
 
@@ -68,6 +69,7 @@ static bool contains(const Call *call) {
 static bool position(const Call *call) {
     Search search;
     TRY(search_begin(call, &search));
+    int32_t first = type_first_subscript(call->args[0].type);
     for (size_t row = 0; row < call->rows; row++) {
         Span span;
         TRY(search_row(&search, row, &span));
@@ -76,11 +78,12 @@ static bool position(const Call *call) {
             if (call_arg_is_null(call, ARG_START, row))
                 return FAIL(call->err, SQLSTATE_NULL_VALUE_NOT_ALLOWED,
                             "initial position must not be null");
-            uint32_t skipped = (uint32_t)MAX(CALL_ARG(int32_t, call, ARG_START, row), 1) - 1;
+            uint32_t skipped =
+                (uint32_t)MAX(CALL_ARG(int32_t, call, ARG_START, row), first) - first;
             rest.first += MIN(skipped, span.end - span.first);
         }
         uint32_t at = first_match(&search, rest);
-        CALL_RESULT(uint32_t, call, row) = at - span.first + 1;
+        CALL_RESULT(uint32_t, call, row) = at - span.first + first;
         if (at == span.end) TRY(call_set_null(call, row));
     }
     return true;

@@ -2,6 +2,7 @@
 // long as the first list at that depth.
 #include "expr/functions/nested/build.h"
 #include "expr/functions/nested/list_call.h"
+#include "vector/system_type.h"
 
 // 0 if the list has no such dimension.
 static uint32_t dimension_length(const Call *call, size_t row, int64_t dimension) {
@@ -33,12 +34,17 @@ static void length_bounds(const Expr *call, const Bounds *args, Bounds *out) {
     out->max = INT32_MAX;
 }
 
-enum { UPPER_BOUND, LOWER_BOUND };
+enum { LENGTH, LOWER_BOUND, UPPER_BOUND };
 
 static bool bound_row(const Call *call, size_t row) {
-    uint32_t count = dimension_length(call, row, CALL_ARG(int32_t, call, 1, row));
-    CALL_RESULT(uint32_t, call, row) = call_variant(call) == LOWER_BOUND ? 1 : count;
-    return count > 0 || call_set_null(call, row);
+    int32_t dimension = CALL_ARG(int32_t, call, 1, row);
+    int32_t count = (int32_t)dimension_length(call, row, dimension);
+    int32_t first = type_first_subscript(call->args[0].type);
+    const int32_t answers[] = {
+        [LENGTH] = count, [LOWER_BOUND] = first, [UPPER_BOUND] = first + count - 1};
+    CALL_RESULT(int32_t, call, row) = answers[call_variant(call)];
+    // An oidvector keeps its one dimension when it is empty.
+    return count > 0 || (first == 0 && dimension == 1) || call_set_null(call, row);
 }
 ROW_KERNEL(bound)
 
@@ -50,8 +56,9 @@ ROW_KERNEL(dimension_count)
 
 static bool dimensions_row(const Call *call, size_t row) {
     Buffer text = buffer_new(call->scratch);
+    uint32_t first = (uint32_t)type_first_subscript(call->args[0].type);
     for (uint32_t i = 1; dimension_length(call, row, i) > 0; i++)
-        buffer_format(&text, "[1:%u]", dimension_length(call, row, i));
+        buffer_format(&text, "[%u:%u]", first, first + dimension_length(call, row, i) - 1);
     TRY(buffer_check(&text, call->err));
     CALL_RESULT(String, call, row) = string_make(text.data, text.length);
     return text.length > 0 || call_set_null(call, row);
@@ -60,11 +67,34 @@ ROW_KERNEL(dimensions)
 
 static bool subscripts_list(const Call *call, size_t row, ListBuilder *out) {
     uint32_t count = dimension_length(call, row, CALL_ARG(int32_t, call, 1, row));
+    uint32_t first = (uint32_t)type_first_subscript(call->args[0].type);
+    bool is_reversed = CALL_ARG(uint8_t, call, 2, row);
     for (uint32_t i = 0; i < count; i++)
-        list_builder_add(out, &(uint32_t){CALL_ARG(uint8_t, call, 2, row) ? count - i : i + 1});
+        list_builder_add(out, &(uint32_t){first + (is_reversed ? count - 1 - i : i)});
     return true;
 }
 LIST_KERNEL(subscripts)
+
+static bool numbered_list(const Call *call, size_t row, ListBuilder *out) {
+    PackedList list = call_list(call, 0, row);
+    for (uint32_t i = 0; i < list.count; i++) {
+        Datum element;
+        const void *fields[] = {packed_list_get(&list, i, &element) ? &element : NULL,
+                                &(uint32_t){i + 1}};
+        String pair;
+        TRY(packed_struct_make(type_element(call->result->type), fields, call->scratch, &pair,
+                               call->err));
+        list_builder_add(out, &pair);
+    }
+    return true;
+}
+LIST_KERNEL(numbered)
+
+static bool bind_numbered(BIND_PARAMETERS) {
+    const Field fields[] = {{"x", type_element(args[0]->type)}, {"n", type_of(TYPE_INT32)}};
+    return type_struct(fields, COUNT_OF(fields), builder->arena, result, builder->err) &&
+           type_list(*result, builder->arena, result, builder->err);
+}
 
 static bool bind_innermost(BIND_PARAMETERS) {
     TRY(args[0] = build_innermost_list(builder, args[0]));
@@ -95,7 +125,7 @@ const Function list_shape_functions[] = {
      .doc = "The first subscript of a dimension: 1, or NULL if the list is empty.",
      .example = "array_lower(ARRAY[7, 8], 1)", .result = "1"},
     {.name = "array_upper", .signature = "(list array, dimension integer) -> integer",
-     .kernel = bound, .flags = FUNCTION_MAY_BE_NULL,
+     .kernel = bound, .variant = UPPER_BOUND, .flags = FUNCTION_MAY_BE_NULL,
      .doc = "The last subscript of a dimension, or NULL if the list is empty.",
      .example = "array_upper(ARRAY[7, 8], 1)", .result = "2"},
     {.name = "array_ndims", .signature = "(list array) -> integer", .kernel = dimension_count,
@@ -111,6 +141,10 @@ const Function list_shape_functions[] = {
      .kernel = subscripts, .flags = FUNCTION_RETURNS_SET,
      .doc = "A row for each subscript of a dimension.",
      .example = "generate_subscripts(ARRAY['a'], 1)", .result = "1"},
+    {.name = "_pg_expandarray", .signature = "(list array) -> array", .kernel = numbered,
+     .flags = FUNCTION_RETURNS_SET, .bind = bind_numbered,
+     .doc = "A row for each element `x`, with its number `n` from 1.",
+     .example = "(information_schema._pg_expandarray(ARRAY[7])).n", .result = "1"},
     {.name = "unnest", .signature = "(list array) -> array", .kernel = call_same_bytes,
      .flags = FUNCTION_RETURNS_SET, .bind = bind_innermost,
      .doc = "A row for each element, in all dimensions. In `FROM` it takes several lists, and "

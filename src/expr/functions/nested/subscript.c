@@ -5,12 +5,15 @@
 #include "expr/functions/nested/build.h"
 #include "expr/functions/nested/list_call.h"
 #include "expr/parameters.h"
+#include "vector/system_type.h"
 
 // How a position below 1 is read: PostgreSQL finds nothing there, and DuckDB counts from the end.
 enum { FROM_START, FROM_EITHER_END };
 
 static int64_t position_arg(const Call *call, size_t arg, size_t row, uint32_t length) {
     int64_t position = CALL_ARG(int64_t, call, arg, row);
+    if (call_variant(call) == FROM_START && type_is_zero_based(call->args[0].type))
+        return MIN(position, length) + 1;
     bool from_end = position < 0 && call_variant(call) == FROM_EITHER_END;
     return from_end ? position + length + 1 : position;
 }
@@ -220,11 +223,13 @@ static const Expr *build_slices(const ExprBuilder *builder, const Expr *list,
     if (!args) return NULL;
     args[0] = list;
     for (uint32_t i = 0; i < count; i++) {
-        if (!(args[1 + 2 * i] = build_position(builder, subscripts[i].lower, 1))) return NULL;
+        if (!(args[1 + 2 * i] = build_position(builder, subscripts[i].lower, 0))) return NULL;
         args[2 + 2 * i] = build_position(builder, subscripts[i].upper, INT64_MAX);
         if (!args[2 + 2 * i]) return NULL;
     }
-    return build_bound_call(builder, &slice_function, list->type, args, 1 + 2 * count);
+    Type type = list->type;
+    type.system = SYSTEM_NONE;
+    return build_bound_call(builder, &slice_function, type, args, 1 + 2 * count);
 }
 
 static const Expr *build_element(const ExprBuilder *builder, const Expr *list,

@@ -7,30 +7,17 @@
 #include "expr/functions/text/printf.h"
 #include "expr/functions/text/string.h"
 #include "expr/functions/text_result.h"
-#include "sql/keywords.h"
+#include "sql/identifier.h"
 #include "vector/text_format.h"
 
-enum { MAX_KEYWORD_BYTES = 31 };
-
-static bool is_plain_name(const String *name) {
-    const char *text = string_text(name);
-    if (name->length == 0 || isdigit((uint8_t)text[0])) return false;
-    for (size_t i = 0; i < name->length; i++)
-        if (!islower((uint8_t)text[i]) && !isdigit((uint8_t)text[i]) && text[i] != '_')
-            return false;
-    if (name->length > MAX_KEYWORD_BYTES) return true;
-    char word[MAX_KEYWORD_BYTES + 1] = {0};
-    memcpy(word, text, name->length);
-    return keyword_class(word) == WORD_PLAIN;
-}
-
-static void append_quoted(Buffer *out, const String *text, char quote) {
-    buffer_append_char(out, quote);
+static void append_literal(Buffer *out, const String *text) {
+    if (memchr(string_text(text), '\\', text->length)) buffer_append_char(out, 'E');
+    buffer_append_char(out, '\'');
     for (const char *at = string_text(text); at < text_end(text); at++) {
-        if (*at == quote || (*at == '\\' && quote == '\'')) buffer_append_char(out, *at);
+        if (*at == '\'' || *at == '\\') buffer_append_char(out, *at);
         buffer_append_char(out, *at);
     }
-    buffer_append_char(out, quote);
+    buffer_append_char(out, '\'');
 }
 
 // `style` is one of format's: 's', 'I' or 'L'. `text` is NULL for a NULL.
@@ -41,10 +28,9 @@ static bool append_styled(Buffer *out, char style, const String *text, Error *er
     if (!text) {
         buffer_append_text(out, style == 'L' ? "NULL" : "");
     } else if (style == 'L') {
-        if (memchr(string_text(text), '\\', text->length)) buffer_append_char(out, 'E');
-        append_quoted(out, text, '\'');
-    } else if (style == 'I' && !is_plain_name(text)) {
-        append_quoted(out, text, '"');
+        append_literal(out, text);
+    } else if (style == 'I') {
+        identifier_write((TextCursor){string_text(text), text_end(text)}, out);
     } else {
         append_string(out, text);
     }

@@ -1,0 +1,14 @@
+// Names that travel as values, as in quote_ident and 'schema.table'::regclass.
+#pragma once
+
+#include "base/buffer.h"
+#include "sql/ast.h"
+#include "vector/text_cursor.h"
+
+// Appends the name as SQL, in double quotes only if it needs them.
+void identifier_write(TextCursor name, Buffer *out);
+
+// Reads names with dots between them, for as long as they follow. A name without quotes is a run of
+// the characters for which `is_part` holds. `out` is left empty if one is missing or unfinished.
+MUST_USE bool identifier_split(TextCursor *text, bool (*is_part)(char), Arena *arena,
+                               AstNameList *out, Error *err);
