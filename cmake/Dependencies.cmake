@@ -2,8 +2,8 @@
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(system REQUIRED IMPORTED_TARGET
-    expat libbrotlidec libbrotlienc libcrypto libdeflate liblz4 libpcre2-8 libutf8proc libxxhash libzip
-    libzstd yaml-0.1 zlib)
+    expat libbrotlidec libbrotlienc libcrypto libdeflate liblz4 libpcre2-8 libssl libutf8proc
+    libxxhash libzip libzstd yaml-0.1 zlib)
 # Not every distribution ships a pkg-config file for snappy.
 find_library(snappy_library snappy REQUIRED)
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "catalog/privileges.h"
+#include "io/output.h"
 
 // The list only grows at its front, so readers need no lock.
 static bool add_protected(Catalog *catalog, const char *path, Error *err) {
@@ -57,6 +58,8 @@ static bool find_if_present(const char *path, Arena *arena, File **out, Error *e
 bool catalog_check_unprotected(const CatalogSession *session, File *const *files, uint32_t count,
                                Arena *arena, Error *err) {
     if (!is_confined(session)) return true;
+    for (uint32_t i = 0; i < count; i++) // It may be about to become a protected one.
+        if (output_is_hidden(file_path(files[i]))) return fail_denied(file_path(files[i]), err);
     for (const ProtectedFile *kept = session->catalog->protected_files; kept; kept = kept->next) {
         File *secret;
         TRY(find_if_present(kept->path, arena, &secret, err));

@@ -120,6 +120,15 @@ bool relation_privileges(const CatalogSession *session, const User *user,
     return true;
 }
 
+bool relation_usable_privileges(const CatalogSession *session, const CatalogRelation *relation,
+                                Privileges *out, Error *err) {
+    TRY(schema_privileges(session, session->role, &relation->schema, out, err));
+    if (*out & PRIVILEGE_USAGE)
+        return relation_privileges(session, session->role, relation, out, err);
+    *out = 0;
+    return true;
+}
+
 // ---- Checks
 
 static bool fail_denied(const CatalogSession *session, Privileges needed, const char *kind,

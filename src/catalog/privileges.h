@@ -23,6 +23,11 @@ MUST_USE bool schema_privileges(const CatalogSession *session, const User *user,
 MUST_USE bool relation_privileges(const CatalogSession *session, const User *user,
                                   const CatalogRelation *relation, Privileges *out, Error *err);
 
+// Those of the session's role, which are none without USAGE on the schema.
+MUST_USE bool relation_usable_privileges(const CatalogSession *session,
+                                         const CatalogRelation *relation, Privileges *out,
+                                         Error *err);
+
 // These fail with 42501 unless the session's role holds all that is `needed`. Outside a view, a
 // relation needs USAGE on its schema too.
 MUST_USE bool schema_check_privileges(const CatalogSession *session, const CatalogSchema *schema,

@@ -2,6 +2,7 @@
 
 #include "catalog/datastore.h"
 #include "catalog/log.h"
+#include "catalog/privileges.h"
 #include "catalog/relation_files.h"
 #include "catalog/system.h"
 #include "lake/document.h"
@@ -278,6 +279,11 @@ static bool list_relations(void *listing, const CatalogSession *session, Arena *
     TRY(arena && catalog_list_relations(session, scratch, &relations, err));
     for (uint32_t i = 0; i < relations.count; i++) {
         Entry entry = {.relation = relations.items[i], .arena = arena, .rows = rows, .err = err};
+        // Bounds and partitions are values from the table.
+        Privileges held = PRIVILEGE_SELECT;
+        if (!session_is_admin(session))
+            TRY(relation_usable_privileges(session, &entry.relation, &held, err));
+        if (!(held & PRIVILEGE_SELECT)) continue;
         TRY(open_entry(session, listing, &entry) && ((const Listing *)listing)->add_rows(&entry));
         arena_reset(arena);
     }

@@ -36,7 +36,8 @@ static bool add_copy(Users *users, const User *user, Error *err) {
 
 static bool add_all(Users *users, UserList list, Error *err) {
     for (uint32_t i = 0; i < list.count; i++)
-        TRY(add_copy(users, &list.items[i], err));
+        if (list.items[i].origin != USER_BUILT_IN || list.items[i].id == PROCESS_USER_ID)
+            TRY(add_copy(users, &list.items[i], err));
     for (size_t i = 0; i < COUNT_OF(built_in_roles); i++)
         TRY(add_copy(users, &built_in_roles[i], err));
     return true;
@@ -113,8 +114,35 @@ bool users_is_member(const Users *users, const User *user, const User *role) {
     return false;
 }
 
+bool users_check_none_trusted(UserList list, const char *sqlstate, Error *err) {
+    for (uint32_t i = 0; i < list.count; i++) {
+        const User *user = &list.items[i];
+        if (user->method != AUTH_TRUST || !user->can_login) continue;
+        error_set(err, 0, sqlstate,
+                  "other machines could connect to this address without a password, as \"%s\"",
+                  user->name);
+        error_hint(err, "Give the user a password, bind to 127.0.0.1, or set "
+                        "\"server.allow_remote_trust: true\" if everyone who can reach the address "
+                        "may read the data.");
+        return false;
+    }
+    return true;
+}
+
+bool user_name_is_reserved(const char *name) {
+    return strcmp(name, "public") == 0 || strcmp(name, NO_ROLE) == 0 ||
+           strncmp(name, "pg_", strlen("pg_")) == 0;
+}
+
 int64_t user_id_for_name(const char *name) {
-    return (int64_t)(XXH64(name, strlen(name), 0) >> 2 | (uint64_t)1 << 62);
+    return FIRST_USER_ID + (int64_t)(XXH64(name, strlen(name), 0) % FIRST_USER_ID);
+}
+
+bool user_id_at_random(int64_t *out, Error *err) {
+    uint64_t word;
+    TRY(scram_random(&word, sizeof word, err));
+    *out = FIRST_USER_ID + (int64_t)(word % FIRST_USER_ID);
+    return true;
 }
 
 uint32_t user_oid(const User *user) {

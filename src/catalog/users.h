@@ -20,6 +20,8 @@ enum {
     PUBLIC_ID = -1,      // Everybody, as a grantee.
 };
 
+#define FIRST_USER_ID ((int64_t)1 << 62) // Of those that are not built in.
+
 typedef struct User {
     int64_t id;
     const char *name;
@@ -40,6 +42,7 @@ typedef struct Users {
     atomic_size_t holder_count;
 } Users;
 
+#define NO_ROLE "none" // As in SET ROLE NONE.
 #define READ_ALL_ROLE "pg_read_all_data"
 #define WRITE_ALL_ROLE "pg_write_all_data"
 
@@ -48,7 +51,7 @@ extern const User process_user;
 // Stands in for a user who has been dropped while connected, and may do nothing.
 extern const User dropped_user;
 
-// Copies the list. The caller holds the new set.
+// Copies the list, less any built-in roles. The caller holds the new set.
 MUST_USE bool users_new(UserList list, Account *account, Users **out, Error *err);
 Users *users_hold(Users *users);
 void users_release(Users *users); // Takes NULL.
@@ -67,8 +70,14 @@ const User *users_owner(const Users *users, int64_t owner_id);
 // count.
 bool users_is_member(const Users *users, const User *user, const User *role);
 
-// The id of a user for whom none is recorded.
+// For a server that other machines can reach: fails, naming the user, if one needs no password.
+MUST_USE bool users_check_none_trusted(UserList list, const char *sqlstate, Error *err);
+
+bool user_name_is_reserved(const char *name);
+
+// The first is the id of a user for whom none is recorded.
 int64_t user_id_for_name(const char *name);
+MUST_USE bool user_id_at_random(int64_t *out, Error *err);
 
 // For the catalogs.
 uint32_t user_oid(const User *user);

@@ -1,13 +1,17 @@
 #include "engine/cache_control.h"
 
+#include "catalog/privileges.h"
 #include "expr/cache_control.h"
 #include "sql/parser.h"
 #include "table/cache.h"
 
-static uint64_t drop(const void *context) {
-    ColumnCache *cache = ((const Statement *)context)->connection->database->cache;
+static bool drop(const void *context, uint64_t *entries, Error *err) {
+    const Statement *statement = context;
+    TRY(session_check_admin(&statement->catalog, "drop the cache", err));
+    ColumnCache *cache = statement->connection->database->cache;
     cache_forget_visits(cache);
-    return cache_drop_since(cache, 0);
+    *entries = cache_drop_since(cache, 0);
+    return true;
 }
 
 static bool request_all(const Table *table, Arena *arena, ScanRequest *request, Error *err) {

@@ -30,10 +30,6 @@ static bool read_bind(Loader *loader, const YamlNode *node, Error *err) {
     return config_parse_address(node->text, &loader->config->bind, err);
 }
 
-static bool read_allow_remote_trust(Loader *loader, const YamlNode *node, Error *err) {
-    return config_parse_bool(node->text, &loader->allow_remote_trust, err);
-}
-
 static bool read_max_connections(Loader *loader, const YamlNode *node, Error *err) {
     return config_parse_count(node->text, 1, MAX_CONNECTIONS, &loader->config->max_connections,
                               err);
@@ -50,11 +46,12 @@ static bool read_idle_memory_timeout(Loader *loader, const YamlNode *node, Error
 static bool read_server(Loader *loader, const YamlNode *map, Error *err) {
     static const Key keys[] = {
         {"bind", read_bind},
-        {"allow_remote_trust", read_allow_remote_trust},
+        {"allow_remote_trust", config_read_remote_trust},
+        {"allowed_paths", config_read_allowed_paths, .is_free = true},
         {"max_connections", read_max_connections},
         {"startup_timeout", read_startup_timeout},
         {"idle_memory_timeout", read_idle_memory_timeout},
-        {"tls"},
+        {"tls", config_read_tls, .is_section = true},
         // The old layout.
         {"memory", read_memory},
         {"workers", read_workers},
@@ -73,7 +70,7 @@ static const Key top_keys[] = {
     {"users", config_read_users, .is_section = true},
     {"datastore_refresh_interval", read_refresh_interval},
     {"metastore", config_read_metastore, .is_section = true},
-    {"secrets"},
+    {"secrets", config_read_secrets, .is_section = true},
     {"spill_directory"},
     {"disk_cache"},
     {"network_bandwidth"},
@@ -88,16 +85,13 @@ static bool read_config(Config *config, const char *file, Error *err) {
     YamlNode *root;
     TRY(yaml_tree_read(file, &config->arena, &root, err));
 
-    Loader loader = {.config = config};
-    if (!config_read_section(&loader, top_keys, root, err) || !config_check_access(&loader, err)) {
-        if (*loader.faulty->path) error_context(err, "\"%s\"", loader.faulty->path);
-        error_context(err, "%s:%u", file, loader.faulty->line);
-        return false;
-    }
+    Loader loader = {.config = config, .file = file};
+    TRY(config_begin_access(&loader, err));
+    if (!config_read_section(&loader, top_keys, root, err) || !config_finish_access(&loader, err))
+        return config_locate_error(&loader, err);
     config->database.datastores = loader.datastores.items;
     config->database.datastore_count = loader.datastores.count;
-    config->database.protected_file = arena_text(&config->arena, file, strlen(file), err);
-    return config->database.protected_file != NULL;
+    return true;
 }
 
 bool config_load(const char *file, Config **out, Error *err) {
@@ -119,10 +113,4 @@ void config_free(Config *config) {
     arena_release(&config->arena);
     if (config->pool) pool_destroy(config->pool);
     free(config);
-}
-
-bool config_has_user(const Config *config, const char *name) {
-    for (uint32_t i = 0; i < config->users.count; i++)
-        if (strcmp(config->users.items[i], name) == 0) return true;
-    return false;
 }

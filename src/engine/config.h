@@ -3,6 +3,7 @@
 // Ownership: the caller frees it, after the database and the server. Threads: any, once loaded.
 #pragma once
 
+#include "engine/access_config.h"
 #include "engine/config_value.h"
 #include "engine/database.h"
 
@@ -11,7 +12,7 @@ typedef struct Config {
     BindAddress bind;
     uint32_t max_connections;
     uint64_t startup_timeout_ms, idle_memory_timeout_ms;
-    ARRAY(const char *) users; // All are trusted.
+    AccessConfig access;
 
     // The database's pool cannot exist before its size is read, so this has a small one of its own.
     Pool *pool;
@@ -22,5 +23,3 @@ typedef struct Config {
 // Errors begin with "FILE:LINE: " and name the key.
 MUST_USE bool config_load(const char *file, Config **out, Error *err);
 void config_free(Config *config);
-
-bool config_has_user(const Config *config, const char *name);

@@ -125,11 +125,20 @@ bool config_read_datastores(Loader *loader, const YamlNode *map, Error *err) {
     TRY(config_claim(&loader->stores, map, err));
     for (uint32_t i = 0; i < map->children.count; i++) {
         const YamlNode *node = map->children.items[i];
+        loader->faulty = node;
+        for (uint32_t j = 0; j < loader->datastores.count; j++)
+            if (strcmp(loader->datastores.items[j].name, node->key) == 0)
+                return INVALID(err, "the configuration has a datastore of this name too");
         Datastore datastore = {.name = node->key};
         TRY(ARRAY_PUSH(&loader->config->arena, &loader->datastores, datastore, err));
         TRY(config_read_section(loader, datastore_keys, node, err));
     }
-    if (map->children.count < 2 || loader->default_store) return true;
-    loader->faulty = map;
-    return INVALID(err, "one of them needs \"default: true\"");
+    return true;
+}
+
+bool config_check_datastores(Loader *loader, Error *err) {
+    if (loader->datastores.count < 2 || loader->default_store) return true;
+    loader->faulty = loader->stores ? loader->stores : loader->metastore;
+    return INVALID(err, "one of %s needs \"default: true\"",
+                   loader->stores ? "them" : "its datastores");
 }

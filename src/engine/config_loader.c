@@ -15,10 +15,21 @@ static bool fail_on_unknown_key(const Key *keys, Error *err) {
     return false;
 }
 
-static bool check_kind(const YamlNode *node, bool is_section, Error *err) {
-    if (is_section)
-        return node->kind == YAML_MAP || node->kind == YAML_NULL ||
-               INVALID(err, "expected lines of the form \"key: value\"");
+bool config_check_section(const YamlNode *node, Error *err) {
+    return node->kind == YAML_MAP || node->kind == YAML_NULL ||
+           INVALID(err, "expected lines of the form \"key: value\"");
+}
+
+bool config_check_text_list(const YamlNode *node, Error *err) {
+    bool is_valid = node->kind == YAML_LIST;
+    for (uint32_t i = 0; i < node->children.count; i++)
+        is_valid &= node->children.items[i]->kind == YAML_TEXT;
+    return is_valid || INVALID(err, "expected a list such as [a, b]");
+}
+
+static bool check_kind(const YamlNode *node, const Key *key, Error *err) {
+    if (key->is_free) return true;
+    if (key->is_section) return config_check_section(node, err);
     if (node->kind == YAML_NULL) return INVALID(err, "the value is missing");
     return node->kind == YAML_TEXT || INVALID(err, "expected a single value");
 }
@@ -30,12 +41,12 @@ static bool read_key(Loader *loader, const Key *keys, const YamlNode *node, Erro
         key++;
     if (!key->name) return fail_on_unknown_key(keys, err);
     if (!key->read) return UNSUPPORTED(err, "this key is not supported yet");
-    return check_kind(node, key->is_section, err) && key->read(loader, node, err);
+    return check_kind(node, key, err) && key->read(loader, node, err);
 }
 
 bool config_read_section(Loader *loader, const Key *keys, const YamlNode *map, Error *err) {
     loader->faulty = map;
-    TRY(check_kind(map, true, err));
+    TRY(config_check_section(map, err));
     for (uint32_t i = 0; i < map->children.count; i++)
         TRY(read_key(loader, keys, map->children.items[i], err));
     loader->faulty = map;
@@ -50,4 +61,10 @@ bool config_claim(const YamlNode **given, const YamlNode *node, Error *err) {
         return INVALID(err, "conflicts with \"%s\" on line %u", (*given)->path, (*given)->line);
     *given = node;
     return true;
+}
+
+bool config_locate_error(const Loader *loader, Error *err) {
+    if (*loader->faulty->path) error_context(err, "\"%s\"", loader->faulty->path);
+    error_context(err, "%s:%u", loader->file, loader->faulty->line);
+    return false;
 }

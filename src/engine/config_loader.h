@@ -8,8 +8,9 @@
 typedef struct Loader {
     Config *config;
     ARRAY(Datastore) datastores;
-    const YamlNode *faulty; // Where the error lies.
-    bool allow_remote_trust;
+    const char *file;          // The one being read.
+    const YamlNode *faulty;    // Where the error lies.
+    const YamlNode *metastore; // Its path, or NULL.
     // Where these were given, or NULL. Some may stand in either of two places, but not in both.
     const YamlNode *memory, *workers, *refresh, *stores, *users, *bind, *default_store;
 } Loader;
@@ -20,7 +21,8 @@ typedef bool KeyReader(Loader *loader, const YamlNode *node, Error *err);
 typedef struct Key {
     const char *name;
     KeyReader *read; // NULL for a key of Pivot's whose feature tarn lacks.
-    bool is_section; // Its value is a map. Any other value is text.
+    bool is_section; // Its value is a map. Any other value is text,
+    bool is_free;    // unless its reader sees to that.
     bool required;
 } Key;
 
@@ -29,6 +31,12 @@ typedef struct Key {
 
 MUST_USE bool config_read_section(Loader *loader, const Key *keys, const YamlNode *map, Error *err);
 
+MUST_USE bool config_check_section(const YamlNode *node, Error *err);
+MUST_USE bool config_check_text_list(const YamlNode *node, Error *err);
+
+// Puts the file, the line and the key before the message, and gives false.
+bool config_locate_error(const Loader *loader, Error *err);
+
 // Notes in `*given` where something was given, and fails if it has been already.
 MUST_USE bool config_claim(const YamlNode **given, const YamlNode *node, Error *err);
 
@@ -36,7 +44,36 @@ static inline bool yaml_text_is(const YamlNode *node, const char *text) {
     return strcmp(node->text, text) == 0;
 }
 
-KeyReader config_read_datastores, config_read_users, config_read_metastore;
+// ---- config_datastores.c
 
-// Once the whole file is read: somebody can connect, and nobody gets in who should not.
-MUST_USE bool config_check_access(Loader *loader, Error *err);
+KeyReader config_read_datastores;
+MUST_USE bool config_check_datastores(Loader *loader, Error *err); // Once all are read.
+
+// ---- config_users.c
+
+KeyReader config_read_users, config_read_stored_users;
+
+// ---- config_secrets.c
+
+KeyReader config_read_secrets;
+
+// Reads text, {env: VARIABLE} or {file: PATH}, for a key that `is_free`.
+MUST_USE bool config_read_secret_value(Loader *loader, const YamlNode *node, const char **out,
+                                       Error *err);
+
+// For a section with such keys.
+MUST_USE bool config_read_secret_section(Loader *loader, const Key *keys, const YamlNode *map,
+                                         Error *err);
+
+// ---- config_access.c
+
+KeyReader config_read_tls, config_read_remote_trust, config_read_allowed_paths,
+    config_read_metastore;
+
+// Keeps SQL from naming the file.
+MUST_USE bool config_protect(Loader *loader, const char *path, Error *err);
+
+// Before and after the file is read. The second reads the metastore, and checks that somebody can
+// connect and nobody gets in who should not.
+MUST_USE bool config_begin_access(Loader *loader, Error *err);
+MUST_USE bool config_finish_access(Loader *loader, Error *err);

@@ -17,6 +17,7 @@ typedef enum TransactionStatus {
 
 typedef struct ConnectionOptions {
     const char *user, *database_name;
+    int64_t user_id; // Of the user who logged in, or PROCESS_USER_ID.
     FileAccess file_access;
     bool is_background; // The server's own, whose statements are not run again after a conflict.
 } ConnectionOptions;

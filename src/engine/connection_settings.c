@@ -1,5 +1,5 @@
 // Changes a connection's settings, for as long as each change should last.
-#include "engine/connection.h"
+#include "engine/access/identity.h"
 
 void connection_save_settings(Connection *connection) {
     if (connection->on_commit.version) return;
@@ -69,6 +69,9 @@ static bool set_by_name(Connection *connection, const char *name, const char *te
                         SettingScope scope, Error *err) {
     SettingKey key;
     TRY(setting_find(name, &key, err));
+    if (key.id == SETTING_ROLE ||
+        (key.id == SETTING_SESSION_AUTHORIZATION && scope != SCOPE_DEFAULT))
+        return connection_set_identity(connection, key.id, text, scope, err);
     if (key.setting && key.setting->read_only)
         return FAIL(err, SQLSTATE_CANNOT_CHANGE_PARAMETER, "parameter \"%s\" cannot be changed",
                     key.name);

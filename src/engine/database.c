@@ -44,8 +44,7 @@ static bool create_catalog(Database *database, const DatabaseOptions *options, E
         log->options = store->options;
         log->cache = database->cache;
     }
-    return !options->protected_file ||
-           catalog_protect_file(database->catalog, options->protected_file, err);
+    return true;
 }
 
 static bool create_parts(Database *database, const DatabaseOptions *options, Error *err) {

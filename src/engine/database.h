@@ -21,7 +21,6 @@ typedef struct DatabaseOptions {
     uint32_t workers;    // 0 for one on each CPU.
     const Datastore *datastores;
     uint32_t datastore_count;
-    const char *protected_file; // One that no network client may name, or NULL.
 } DatabaseOptions;
 
 typedef struct Database {
@@ -29,6 +28,7 @@ typedef struct Database {
     Scheduler *scheduler;
     ColumnCache *cache;
     Catalog *catalog;
+    struct UserStore *user_store; // NULL unless it is a server's.
 
     Account account;
     Arena arena;

@@ -1,11 +1,13 @@
 #include "engine/pg_cursors.h"
 
 #include "engine/portal.h"
+#include "sql/redact.h"
 
 static bool add_row(SystemRows *rows, const Portal *portal, Error *err) {
     bool scrolls = portal->modes.scrolling != AST_SCROLL_NEVER && !portal->rows.has_forgotten;
+    size_t public_length = sql_public_length(portal->text, strlen(portal->text));
     Value cells[] = {system_text(portal->name),
-                     system_text(portal->text),
+                     value_string(type_of(TYPE_TEXT), portal->text, public_length),
                      value_bool(portal->modes.holds),
                      value_bool(portal->modes.is_binary),
                      value_bool(scrolls),

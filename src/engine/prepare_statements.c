@@ -58,6 +58,8 @@ bool run_discard(Statement *statement, bool in_script, Error *err) {
         return FAIL(err, SQLSTATE_ACTIVE_TRANSACTION,
                     "DISCARD ALL cannot run inside a transaction block");
     portals_close_all(connection);
+    TRY(connection_set(connection, "session_authorization", NULL, false, err));
+    TRY(connection_set(connection, "role", NULL, false, err));
     TRY(connection_reset_all(connection, err));
     prepared_set_close_named(connection->prepared);
     connection_set_temp(connection, NULL);

@@ -5,6 +5,8 @@
 
 #include "base/counters.h"
 #include "catalog/inventory.h"
+#include "engine/access/access.h"
+#include "engine/access/identity.h"
 #include "engine/cache_control.h"
 #include "engine/catalog_view.h"
 #include "engine/change.h"
@@ -135,7 +137,8 @@ static bool run_for_planner(void *engine, const Plan *plan, BatchVisitor *visit,
 PlanOptions statement_plan_options(Statement *statement) {
     const Connection *connection = statement->connection;
     statement->runner = (PlanRunner){.run = run_for_planner, .engine = statement};
-    return (PlanOptions){.user = connection->options.user,
+    return (PlanOptions){.user = statement->catalog.user,
+                         .session_user = statement->session_user->name,
                          .version = "PostgreSQL " POSTGRES_VERSION " (tarn " TARN_VERSION ")",
                          .session = &statement->session,
                          .runner = &statement->runner,
@@ -288,14 +291,12 @@ bool statement_new(Connection *connection, const AstStatement *ast, Parameters *
                          .file_access = connection->options.file_access,
                          .database = connection->options.database_name,
                          .transactions = connection->transactions,
-                         .user = connection->options.user,
                          .search_path = settings_text(&connection->settings, SETTING_SEARCH_PATH),
                          .opened_files = connection->opened_files,
                          .connection = connection,
                          .named = &statement->named};
     TRY(statement_hold_settings(statement, err) && statement_hold_temp(statement, err));
-    TRY(catalog_hold_users(connection->database->catalog, arena, &statement->catalog.users, err));
-    statement->catalog.role = &process_user;
+    TRY(statement_identify(statement, err));
     TRY(inventory_attach(&statement->catalog, arena, err));
     TRY(statement_offer_cache(statement, err) && statement_offer_catalog(statement, err));
     uint64_t timeout_ms = settings_number(&connection->settings, SETTING_STATEMENT_TIMEOUT);
@@ -337,6 +338,8 @@ bool statement_dispatch(Statement *statement, bool in_script, Error *err) {
     case AST_STATEMENT_DROP:
     case AST_STATEMENT_TRUNCATE:
     case AST_STATEMENT_ANALYZE: return start_definition(statement, err);
+    case AST_STATEMENT_USER: return run_user_change(statement, err);
+    case AST_STATEMENT_GRANT: return run_grant(statement, err);
     case AST_STATEMENT_VACUUM: return run_vacuum(statement, in_script, err);
     case AST_STATEMENT_COMPACT: return start_compact(statement, err);
     case AST_STATEMENT_INSERT:

@@ -6,6 +6,7 @@
 #include "catalog/view.h"
 #include "engine/connection.h"
 #include "exec/query.h"
+#include "expr/inquiry.h"
 #include "plan/column_source.h"
 #include "plan/runner.h"
 #include "sql/ast_statement.h"
@@ -36,6 +37,8 @@ typedef struct Statement {
     bool is_described;    // It is only bound, and never runs.
     bool runs_other_text; // That of a prepared statement, after EXECUTE.
     CatalogSession catalog;
+    Inquirer inquirer;
+    const User *session_user; // Before SET ROLE, which gives the catalog session its role.
     NamedRelations named;
     PlanRunner runner;
     const struct RowTarget *target; // Takes the query's rows in the client's place.

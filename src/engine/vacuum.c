@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "catalog/relation.h"
+#include "catalog/privileges.h"
 #include "catalog/vacuum.h"
 #include "engine/change.h"
 #include "vector/datetime_text.h"
@@ -58,10 +58,13 @@ static bool list_targets(const Statement *statement, Targets *out, Error *err) {
     Arena *arena = statement->arena;
     AstTableList names = statement->ast->targets;
     Target whole = {.log = catalog_default_log(statement->catalog.catalog).log};
-    if (names.count == 0) return !whole.log || ARRAY_PUSH(arena, out, whole, err);
+    if (names.count == 0)
+        return session_check_admin(&statement->catalog, "vacuum a whole datastore", err) &&
+               (!whole.log || ARRAY_PUSH(arena, out, whole, err));
     for (uint32_t i = 0; i < names.count; i++) {
         CatalogRelation table;
-        TRY(catalog_find_relation(&statement->catalog, &names.items[i]->names, arena, &table, err));
+        TRY(catalog_use_relation(&statement->catalog, &names.items[i]->names, PRIVILEGE_OWN, arena,
+                                 &table, err));
         if (table.kind != RELATION_TABLE || !table.object) continue;
         Target target = {.log = transaction_log(table.schema.transaction)};
         uint32_t at = 0;

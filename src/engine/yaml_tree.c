@@ -42,8 +42,7 @@ static bool read_contents(Reader *reader, int descriptor, Error *err) {
                         strerror(errno));
         reader->contents.length += (size_t)count;
     }
-    return FAIL(err, SQLSTATE_CONFIG_FILE_ERROR, "%s: a configuration may be at most 1 MiB",
-                reader->file);
+    return true; // Enough to be refused.
 }
 
 static bool read_file(Reader *reader, Error *err) {
@@ -126,8 +125,9 @@ static bool read_alias(Reader *reader, YamlNode *node, unsigned depth, Error *er
         if (strcmp(anchor->name, name) == 0)
             return copy_value(reader, anchor->node, node, depth, err);
     }
-    return FAIL_ON_LINE(reader, event_line(reader), err, "\"%s\": there is no anchor \"%s\"",
-                        node->path, name);
+    // The name is left out, as it may be a password that starts with a star.
+    return FAIL_ON_LINE(reader, event_line(reader), err, "\"%s\": there is no such anchor",
+                        node->path);
 }
 
 static bool scalar_text(Reader *reader, const char **out, Error *err) {
@@ -139,12 +139,14 @@ static bool scalar_text(Reader *reader, const char **out, Error *err) {
     return *out != NULL;
 }
 
+bool yaml_spells_null(const char *text) {
+    return !*text || strcmp(text, "~") == 0 || strcmp(text, "null") == 0;
+}
+
 static bool read_scalar(Reader *reader, YamlNode *node, Error *err) {
     TRY(scalar_text(reader, &node->text, err));
-    bool spells_null =
-        !*node->text || strcmp(node->text, "~") == 0 || strcmp(node->text, "null") == 0;
     bool is_plain = reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
-    node->kind = is_plain && spells_null ? YAML_NULL : YAML_TEXT;
+    node->kind = is_plain && yaml_spells_null(node->text) ? YAML_NULL : YAML_TEXT;
     return true;
 }
 
@@ -245,7 +247,17 @@ static bool read_stream(Reader *reader, YamlNode *root, Error *err) {
 
 bool yaml_tree_read(const char *file, Arena *arena, YamlNode **out, Error *err) {
     Reader reader = {.file = file, .contents = buffer_new(arena), .arena = arena};
-    TRY(read_file(&reader, err));
+    return read_file(&reader, err) &&
+           yaml_tree_parse(file, reader.contents.data, reader.contents.length, arena, out, err);
+}
+
+bool yaml_tree_parse(const char *file, const char *text, size_t length, Arena *arena,
+                     YamlNode **out, Error *err) {
+    if (length > MAX_FILE_BYTES)
+        return FAIL(err, SQLSTATE_CONFIG_FILE_ERROR, "%s: a configuration may be at most 1 MiB",
+                    file);
+    Reader reader = {
+        .file = file, .contents = {.data = (char *)text, .length = length}, .arena = arena};
     *out = arena_alloc(arena, sizeof **out, err);
     TRY(*out);
     **out = (YamlNode){.line = 1, .path = ""};

@@ -18,5 +18,12 @@ typedef struct YamlNode {
 // Errors begin with "FILE:LINE: ". A file with no document gives a YAML_NULL node.
 MUST_USE bool yaml_tree_read(const char *file, Arena *arena, YamlNode **out, Error *err);
 
+// The same, for text that `file` holds or will hold.
+MUST_USE bool yaml_tree_parse(const char *file, const char *text, size_t length, Arena *arena,
+                              YamlNode **out, Error *err);
+
+// Whether the text needs quotes to be text.
+bool yaml_spells_null(const char *text);
+
 // NULL if the map has no such key.
 const YamlNode *yaml_tree_find(const YamlNode *map, const char *key);

@@ -6,7 +6,7 @@
 
 typedef struct CacheControl {
     // Gives the number of entries dropped.
-    uint64_t (*drop)(const void *context);
+    bool (*drop)(const void *context, uint64_t *entries, Error *err);
     // Reads every column of the table, and counts its rows.
     bool (*warm)(const void *context, const char *table, Arena *scratch, uint64_t *rows,
                  Error *err);

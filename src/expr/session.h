@@ -21,6 +21,7 @@ typedef struct ExprSession {
     const struct CacheControl *cache_control; // May be NULL.
     const struct CatalogView *catalog;        // As expr/catalog_view.h says. May be NULL.
     struct Parameters *parameters;            // NULL if the statement can have none.
+    const struct Inquirer *inquirer;          // May be NULL.
 } ExprSession;
 
 // `session` may be NULL.

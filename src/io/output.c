@@ -15,7 +15,8 @@
 
 #define GATHER_BYTES (64 * KIB)
 #define WRITEBACK_BYTES (8 * MIB)
-enum { NEW_FILE_MODE = 0666, PERMISSION_BITS = 0777 };
+#define HIDDEN_PREFIX ".tarn-"
+enum { NEW_FILE_MODE = 0666, PRIVATE_FILE_MODE = 0600, PERMISSION_BITS = 0777 };
 
 typedef enum OutputKind { OUTPUT_UNNAMED, OUTPUT_HIDDEN, OUTPUT_STREAM, OUTPUT_STAGED } OutputKind;
 
@@ -104,7 +105,7 @@ static bool open_temporary(Output *output, mode_t mode, Arena *arena, Error *err
     TRY(path_resolve(output->label, arena, &output->path, err));
     errno = ELOOP;
     if (!output->path) return output_fail("create file", output->label, err);
-    const char *hidden_name = output_unique_name(".tarn-", arena, err);
+    const char *hidden_name = output_unique_name(HIDDEN_PREFIX, arena, err);
     TRY(hidden_name && (output->folder = output_parent(output->path, arena, err)));
     TRY(output->hidden_path = path_join(output->folder, hidden_name, arena, err));
 
@@ -148,6 +149,15 @@ bool output_create(const char *path, Arena *arena, Output **out, Error *err) {
         old.st_mode &= ~(mode_t)S_IRWXG;
     (void)fchmod((*out)->descriptor, old.st_mode & PERMISSION_BITS);
     return true;
+}
+
+bool output_create_private(const char *path, Arena *arena, Output **out, Error *err) {
+    return new_output(path, arena, out, err) && open_temporary(*out, PRIVATE_FILE_MODE, arena, err);
+}
+
+bool output_is_hidden(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return strncmp(slash ? slash + 1 : path, HIDDEN_PREFIX, strlen(HIDDEN_PREFIX)) == 0;
 }
 
 bool output_create_staged(const char *path, const char *label, Arena *arena, Output **out,

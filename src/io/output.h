@@ -10,6 +10,12 @@ typedef struct Output Output;
 // A symbolic link is followed. A pipe or a device, such as /dev/stdout, is written as bytes come.
 MUST_USE bool output_create(const char *path, Arena *arena, Output **out, Error *err);
 
+// For a regular file that holds secrets. Only its owner can read it, whatever it replaces.
+MUST_USE bool output_create_private(const char *path, Arena *arena, Output **out, Error *err);
+
+// Whether it is the name that some output has for a moment before it is published.
+bool output_is_hidden(const char *path);
+
 // A new file that has its name from the start, for a folder that is itself staged. Messages call it
 // `label`. It is finished with output_pause, and never published.
 MUST_USE bool output_create_staged(const char *path, const char *label, Arena *arena, Output **out,

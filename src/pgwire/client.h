@@ -14,6 +14,7 @@ typedef struct Client {
     const Config *config;
     Database *database;
     struct Roster *roster;
+    struct Gate *gate;
 
     // Under the roster's lock.
     struct Client *previous, *next;

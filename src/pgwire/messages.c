@@ -16,9 +16,11 @@ bool send_protocol_version(Wire *wire, const char *const *names, uint32_t count,
     return end_message(wire, start, err);
 }
 
-bool send_authentication_ok(Wire *wire, Error *err) {
+bool send_authentication(Wire *wire, AuthenticationCode code, const char *data, size_t bytes,
+                         Error *err) {
     size_t start = begin_message(&wire->output, 'R');
-    buffer_append_be32(&wire->output, 0);
+    buffer_append_be32(&wire->output, code);
+    buffer_append(&wire->output, data, bytes);
     return end_message(wire, start, err);
 }
 

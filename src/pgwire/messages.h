@@ -15,7 +15,16 @@ typedef struct CancelKey {
 // `names` is `count` names of protocol options that tarn does not know.
 MUST_USE bool send_protocol_version(Wire *wire, const char *const *names, uint32_t count,
                                     Error *err);
-MUST_USE bool send_authentication_ok(Wire *wire, Error *err);
+
+typedef enum AuthenticationCode {
+    AUTHENTICATION_OK = 0,
+    AUTHENTICATION_SASL = 10,
+    AUTHENTICATION_SASL_CONTINUE = 11,
+    AUTHENTICATION_SASL_FINAL = 12,
+} AuthenticationCode;
+
+MUST_USE bool send_authentication(Wire *wire, AuthenticationCode code, const char *data,
+                                  size_t bytes, Error *err);
 MUST_USE bool send_parameter_status(Wire *wire, const char *name, const char *value, Error *err);
 MUST_USE bool send_cancel_key(Wire *wire, CancelKey key, Error *err);
 MUST_USE bool send_ready(Wire *wire, TransactionStatus status, Error *err);

@@ -9,6 +9,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "pgwire/gate.h"
 #include "pgwire/listener.h"
 #include "pgwire/roster.h"
 
@@ -17,6 +18,7 @@ enum { ACCEPT_RETRY_MS = 50, MAX_IDLE_CHECK_MS = 10000 };
 struct Server {
     const Config *config;
     Database *database;
+    Gate *gate;
     Listener listener;
     Roster roster;
     int stop_event; // Every client's waits watch this.
@@ -35,7 +37,9 @@ bool server_open(const Config *config, Database *database, Server **out, Error *
     Server *server = malloc(sizeof *server);
     if (!server) return FAIL(err, SQLSTATE_OUT_OF_MEMORY, "could not create the server");
     *server = (Server){.config = config, .database = database};
-    if (!listener_open(&config->bind, &server->listener, err) || !open_events(server, err)) {
+    if (!gate_open(config, database, &server->gate, err) ||
+        !listener_open(&config->bind, &server->listener, err) || !open_events(server, err)) {
+        gate_close(server->gate);
         listener_close(&server->listener);
         free(server);
         return false;
@@ -71,6 +75,7 @@ static void accept_client(Server *server, int listening_socket) {
     memset(client, 0, offsetof(Client, wire));
     client->config = server->config;
     client->database = server->database;
+    client->gate = server->gate;
     account_init(&client->account, server->database->pool, NULL);
     wire_open(&client->wire, socket, server->stop_event, &client->account);
 
@@ -103,6 +108,7 @@ void server_close(Server *server) {
     listener_close(&server->listener);
     eventfd_write(server->stop_event, 1);
     roster_destroy(&server->roster);
+    gate_close(server->gate);
     close(server->stop_event);
     free(server);
 }

@@ -1,7 +1,9 @@
 // The start of a connection: encryption requests, cancel requests, the user and the parameters.
 #include <ctype.h>
 
+#include "base/logger.h"
 #include "base/utf8.h"
+#include "pgwire/gate.h"
 #include "pgwire/roster.h"
 
 enum {
@@ -23,6 +25,7 @@ typedef struct Parameter {
 
 typedef struct Greeting {
     const char *user, *database;
+    int64_t user_id; // Once the client has proved who it is.
     char *options;
     ARRAY(Parameter) settings;
     ARRAY(const char *) extensions; // Of the protocol; tarn knows none.
@@ -42,17 +45,23 @@ static bool read_packet(Wire *wire, Packet *out, Error *err) {
 }
 
 // A client may ask once for each kind of encryption, and goes on in clear text when declined.
-static bool read_first_plain_packet(Wire *wire, Packet *out, Error *err) {
+static bool negotiate_encryption(Client *client, Packet *out, Error *err) {
+    Wire *wire = &client->wire;
     bool asked_ssl = false;
     bool asked_gssenc = false;
     for (;;) {
         TRY(read_packet(wire, out, err));
         if (out->code != SSL_REQUEST && out->code != GSSENC_REQUEST) return true;
         bool *asked = out->code == SSL_REQUEST ? &asked_ssl : &asked_gssenc;
-        if (*asked || out->length > 0) return VIOLATION(err, "invalid encryption request");
+        if (*asked || wire->tls || out->length > 0)
+            return VIOLATION(err, "invalid encryption request");
         *asked = true;
-        buffer_append_char(&wire->output, 'N');
-        TRY(wire_flush(wire, err));
+        if (out->code == SSL_REQUEST) {
+            TRY(gate_offer_tls(client->gate, wire, err));
+        } else {
+            buffer_append_char(&wire->output, 'N');
+            TRY(wire_flush(wire, err));
+        }
     }
 }
 
@@ -136,19 +145,27 @@ static bool apply_options(Connection *connection, char *options, Error *err) {
     return true;
 }
 
-static bool authenticate(Client *client, const char *user, Error *err) {
-    if (config_has_user(client->config, user)) return send_authentication_ok(&client->wire, err);
-    error_set(err, 0, SQLSTATE_INVALID_AUTHORIZATION, "role \"%s\" does not exist", user);
-    error_hint(err, "The server has only the users that its configuration names.");
-    return false;
+// psql hangs up to ask for the password, which is no failure worth a line.
+static bool authenticate(Client *client, Greeting *greeting, Error *err) {
+    Arena scratch;
+    arena_init(&scratch, &client->account);
+    bool ok = gate_authenticate(client->gate, &client->wire, greeting->user, &scratch,
+                                &greeting->user_id, err);
+    arena_release(&scratch);
+    if (!ok && !error_is(err, SQLSTATE_CONNECTION_FAILURE))
+        log_event(LOG_WARN, "auth", "login failed", LOG_TEXT("user", greeting->user),
+                  LOG_TEXT("reason", err->message));
+    return ok;
 }
 
 static bool open_connection(Client *client, const Greeting *greeting, Error *err) {
     ConnectionOptions options = {.user = greeting->user,
+                                 .user_id = greeting->user_id,
                                  .database_name = greeting->database,
                                  .file_access = FILE_ACCESS_CONFINED};
     Connection *connection;
     TRY(connection_open(client->database, &options, &client->arena, &connection, err));
+    TRY(connection_set_default(connection, "role", NO_ROLE, err)); // Which sets is_superuser.
     if (greeting->options) TRY(apply_options(connection, greeting->options, err));
     for (uint32_t i = 0; i < greeting->settings.count; i++) {
         const Parameter *setting = &greeting->settings.items[i];
@@ -167,13 +184,13 @@ static bool greet(Client *client, const Packet *packet, Error *err) {
     if (packet->code != PROTOCOL_VERSION || greeting.extensions.count > 0)
         TRY(send_protocol_version(&client->wire, greeting.extensions.items,
                                   greeting.extensions.count, err));
-    return authenticate(client, greeting.user, err) && open_connection(client, &greeting, err);
+    return authenticate(client, &greeting, err) && open_connection(client, &greeting, err);
 }
 
 bool client_start_up(Client *client, Error *err) {
     wire_set_timeout(&client->wire, client->config->startup_timeout_ms);
     Packet packet;
-    TRY(read_first_plain_packet(&client->wire, &packet, err));
+    TRY(negotiate_encryption(client, &packet, err));
     if (packet.code != CANCEL_REQUEST) {
         TRY(greet(client, &packet, err));
     } else if (packet.length == sizeof(CancelKey)) {

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/counters.h"
+#include "base/logger.h"
 
 enum { CLOSE_TIMEOUT_MS = 1000, NS_PER_MS = 1000000 };
 
@@ -19,6 +20,7 @@ static void reset_output(Wire *wire) {
 void wire_open(Wire *wire, int socket, int stop_event, Account *account) {
     wire->socket = socket;
     wire->stop_event = stop_event;
+    wire->tls = NULL;
     wire->deadline_ns = 0;
     wire->input_start = wire->input_end = 0;
     arena_init(&wire->overflow, account);
@@ -30,6 +32,7 @@ void wire_close(Wire *wire) {
     wire_set_timeout(wire, CLOSE_TIMEOUT_MS);
     Error ignored;
     if (!wire_flush(wire, &ignored)) reset_output(wire);
+    if (wire->tls) tls_session_close(wire->tls);
     close(wire->socket);
 }
 
@@ -71,23 +74,49 @@ bool wire_check(Wire *wire, Error *err) {
     return !happened || fail_gone(err);
 }
 
-static bool receive_more(Wire *wire, Error *err) {
+// ---- Input
+
+static bool holds_input(const Wire *wire) {
+    return wire->tls && tls_has_pending(wire->tls);
+}
+
+// Takes what has come, without waiting. `*awaited` is 0 if that was anything, and otherwise the
+// event to wait for.
+static bool receive(Wire *wire, short *awaited, Error *err) {
     wire->input_end -= wire->input_start;
     memmove(wire->input, wire->input + wire->input_start, wire->input_end);
     wire->input_start = 0;
 
-    TRY(wait_for(wire, POLLIN, err));
-    ssize_t count =
-        recv(wire->socket, wire->input + wire->input_end, sizeof wire->input - wire->input_end, 0);
+    char *room = wire->input + wire->input_end;
+    size_t room_bytes = sizeof wire->input - wire->input_end;
+    ssize_t count;
+    if (wire->tls) {
+        count = tls_receive(wire->tls, room, room_bytes, awaited);
+    } else {
+        count = recv(wire->socket, room, room_bytes, 0);
+        *awaited = count < 0 && (errno == EAGAIN || errno == EINTR) ? POLLIN : 0;
+    }
     if (count > 0) wire->input_end += (size_t)count;
-    return count > 0 || (count < 0 && (errno == EAGAIN || errno == EINTR)) || fail_gone(err);
+    return count > 0 || *awaited || fail_gone(err);
+}
+
+static bool receive_more(Wire *wire, Error *err) {
+    short awaited = holds_input(wire) ? 0 : POLLIN;
+    do {
+        if (awaited) TRY(wait_for(wire, awaited, err));
+        TRY(receive(wire, &awaited, err));
+    } while (awaited);
+    return true;
 }
 
 bool wire_await_input(Wire *wire, uint32_t wait_ms, size_t *ready_bytes, Error *err) {
-    short happened = 0;
-    if (wire->input_start == wire->input_end)
-        TRY(poll_socket(wire, POLLIN, (int)wait_ms, &happened, err));
-    if (happened) TRY(receive_more(wire, err));
+    if (wire->input_start == wire->input_end) {
+        short awaited = POLLIN;
+        short happened = 0;
+        if (holds_input(wire)) TRY(receive(wire, &awaited, err));
+        if (awaited) TRY(poll_socket(wire, awaited, (int)wait_ms, &happened, err));
+        if (happened) TRY(receive(wire, &awaited, err));
+    }
     *ready_bytes = wire->input_end - wire->input_start;
     return true;
 }
@@ -112,17 +141,44 @@ bool wire_read(Wire *wire, size_t bytes, char *target, Error *err) {
     return true;
 }
 
+// ---- Output
+
+static ssize_t send_some(const Wire *wire, short *awaited) {
+    const char *data = wire->output.data + wire->sent_bytes;
+    size_t bytes = wire->output.length - wire->sent_bytes;
+    if (wire->tls) return tls_send(wire->tls, data, bytes, awaited);
+    ssize_t count = send(wire->socket, data, bytes, MSG_NOSIGNAL);
+    *awaited = count < 0 && (errno == EAGAIN || errno == EINTR) ? POLLOUT : 0;
+    return count;
+}
+
 bool wire_flush(Wire *wire, Error *err) {
     while (wire->sent_bytes < wire->output.length) {
-        ssize_t count = send(wire->socket, wire->output.data + wire->sent_bytes,
-                             wire->output.length - wire->sent_bytes, MSG_NOSIGNAL);
-        if (count >= 0)
+        short awaited;
+        ssize_t count = send_some(wire, &awaited);
+        if (count > 0)
             wire->sent_bytes += (size_t)count;
-        else if (errno == EAGAIN || errno == EINTR)
-            TRY(wait_for(wire, POLLOUT, err));
         else
-            return fail_gone(err);
+            TRY(awaited ? wait_for(wire, awaited, err) : fail_gone(err));
     }
     reset_output(wire);
     return true;
+}
+
+// ---- TLS
+
+bool wire_encrypt(Wire *wire, TlsSession *session, Error *err) {
+    bool has_answered = wire_flush(wire, err);
+    wire->tls = session;
+    TRY(has_answered);
+    for (short awaited; tls_accept(session, &awaited) <= 0;) {
+        if (!awaited) {
+            log_event(LOG_WARN, "auth", "TLS handshake failed", LOG_TEXT("reason", tls_failure()));
+            return fail_gone(err);
+        }
+        TRY(wait_for(wire, awaited, err));
+    }
+    // Anyone on the way could have added it, and it would pass for encrypted.
+    return wire->input_start == wire->input_end ||
+           FAIL(err, SQLSTATE_PROTOCOL_VIOLATION, "received unencrypted data after SSL request");
 }

@@ -5,12 +5,14 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "pgwire/tls.h"
 
 #define WIRE_INPUT_BYTES (16 * KIB)
 #define WIRE_FLUSH_BYTES (60 * KIB)
 
 typedef struct Wire {
     int socket, stop_event;
+    TlsSession *tls;      // NULL for clear text.
     uint64_t deadline_ns; // 0 for none.
     size_t input_start, input_end;
     Buffer output; // In `output_room`, or in `overflow` while it holds a long message.
@@ -25,6 +27,9 @@ void wire_open(Wire *wire, int socket, int stop_event, Account *account);
 
 // Gives a client that is still there a moment to take the rest of the output.
 void wire_close(Wire *wire);
+
+// Sends the output, and then shakes hands. The wire now owns the session.
+MUST_USE bool wire_encrypt(Wire *wire, TlsSession *session, Error *err);
 
 // From now; 0 for no deadline.
 void wire_set_timeout(Wire *wire, uint64_t milliseconds);

@@ -8,7 +8,8 @@
 #include "plan/plan.h"
 
 typedef struct PlanOptions {
-    const char *user;           // For current_user. The database's name is in the CatalogSession.
+    const char *user; // For current_user. The database's name is in the CatalogSession.
+    const char *session_user;
     const char *version;        // What version() gives.
     const ExprSession *session; // Lives as long as the plan.
     bool skip_rewrites;         // Runs the query as it is written, so that tests can compare.

@@ -69,7 +69,8 @@ typedef enum AstObjectKind {
 typedef enum AstAlterationKind {
     AST_ALTER_RENAME,          // `new_name`
     AST_ALTER_SET_SCHEMA,      // `new_name`
-    AST_ALTER_NOTHING,         // OWNER TO, SET LOGGED and SET UNLOGGED.
+    AST_ALTER_OWNER,           // `new_name`
+    AST_ALTER_NOTHING,         // SET LOGGED and SET UNLOGGED.
     AST_ALTER_ADD_COLUMN,      // `column`, `if_needed`
     AST_ALTER_DROP_COLUMN,     // `if_needed`, `cascade`. From here on, `column` has the name.
     AST_ALTER_RENAME_COLUMN,   // `new_name`
@@ -171,7 +172,7 @@ typedef enum AstStatementKind {
     // `unlogged`. SELECT INTO is one too.
     AST_STATEMENT_CREATE_TABLE,
     AST_STATEMENT_CREATE_VIEW,   // `names`, `query`. RECURSIVE arrives as WITH RECURSIVE.
-    AST_STATEMENT_CREATE_SCHEMA, // `target`, `if_needed`
+    AST_STATEMENT_CREATE_SCHEMA, // `target`, `if_needed`; its owner, if any, is the one of `names`.
     AST_STATEMENT_CREATE_INDEX,  // `target`, the table; `values`, the keys.
     AST_STATEMENT_ALTER,         // `object`, `target`, `if_needed`, `alterations`
     AST_STATEMENT_COMMENT,       // `object`, `target`, `value`. A column is the one of `names`.
@@ -190,6 +191,9 @@ typedef enum AstStatementKind {
     AST_STATEMENT_UPDATE, // `names`, as many `values`, `from`, `where`
     AST_STATEMENT_DELETE, // `from` (USING), `where`
     AST_STATEMENT_MERGE,  // `from` (the one source), `where` (ON), `merge_clauses`
+
+    AST_STATEMENT_USER,  // `user_change`, `if_needed`, `cascade`
+    AST_STATEMENT_GRANT, // `grant`, `targets`
 
     // These two have `copy_options` and `path`, which is NULL for STDIN or STDOUT.
     AST_STATEMENT_COPY_TO,   // `query`. A table arrives as a query of its columns.
@@ -234,6 +238,9 @@ typedef struct AstStatement {
     AstExpr *where;
     ARRAY(AstMergeClause) merge_clauses;
     AstSelectList returning;
+
+    struct AstUserChange *user_change;
+    struct AstGrant *grant;
 
     const char *path;
     AstCopyOptionList copy_options;

@@ -43,8 +43,9 @@ static bool parse_removal(Parser *p, AstAlteration *out) {
 }
 
 static bool parse_action(Parser *p, AstObjectKind object, AstAlteration *out) {
-    out->kind = AST_ALTER_NOTHING;
+    out->kind = AST_ALTER_OWNER;
     if (take_both(p, "owner", "to")) return parse_name(p, WORD_RESERVED, &out->new_name);
+    out->kind = AST_ALTER_NOTHING;
     if (object == AST_OBJECT_TABLE) {
         if (take(p, "add")) return parse_addition(p, out);
         if (take(p, "drop")) return parse_removal(p, out);

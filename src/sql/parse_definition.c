@@ -75,7 +75,12 @@ bool parse_object_kind(Parser *p, const char *verb, AstObjectKind *out) {
 static bool parse_schema(Parser *p, AstStatement *statement) {
     statement->kind = AST_STATEMENT_CREATE_SCHEMA;
     if (!at(p, "authorization")) TRY(parse_table_name(p, &statement->target));
-    if (at(p, "authorization")) return unsupported(p, "CREATE SCHEMA ... AUTHORIZATION");
+    if (take(p, "authorization")) TRY(parse_name_onto(p, WORD_RESERVED, &statement->names));
+    if (!statement->target) {
+        TRY(parser_new_table(p, AST_TABLE_NAMED, statement->names.items[0].position,
+                             &statement->target));
+        statement->target->names = statement->names;
+    }
     return !at(p, "create") || unsupported(p, "CREATE SCHEMA with objects");
 }
 
@@ -138,7 +143,7 @@ bool parse_select_into(Parser *p, const AstQuery *query) {
     return parse_table_name(p, &statement->target);
 }
 
-static bool parse_targets(Parser *p, AstStatement *statement) {
+bool parse_targets(Parser *p, AstStatement *statement) {
     do {
         AstTable *table;
         TRY(parse_table_name(p, &table) &&

@@ -57,6 +57,8 @@ MUST_USE bool parse_analyze(Parser *p, AstStatement *statement);
 MUST_USE bool parse_vacuum(Parser *p, AstStatement *statement);
 MUST_USE bool parse_compact(Parser *p, AstStatement *statement);
 
+MUST_USE bool parse_targets(Parser *p, AstStatement *statement); // a, b.c
+
 // TABLE, VIEW, SCHEMA or INDEX, after `verb`.
 MUST_USE bool parse_object_kind(Parser *p, const char *verb, AstObjectKind *out);
 

@@ -3,7 +3,8 @@
 
 #include <ctype.h>
 
-#include "sql/parse_statement.h"
+#include "sql/parse_access.h"
+#include "sql/redact.h"
 
 bool parser_add_option(Parser *p, AstName name, const char *value, AstStatement *statement) {
     AstOption option = {.name = name, .value = value};
@@ -34,10 +35,9 @@ bool unsupported_word(Parser *p, const char *prefix) {
 }
 
 static bool refuse_other_statement(Parser *p) {
-    static const char *const verbs[] = {"call",     "checkpoint", "cluster", "do",     "grant",
-                                        "import",   "listen",     "load",    "lock",   "notify",
-                                        "reassign", "refresh",    "reindex", "revoke", "security",
-                                        "unlisten", NULL};
+    static const char *const verbs[] = {"call",    "checkpoint", "cluster",  "do",     "import",
+                                        "listen",  "load",       "lock",     "notify", "refresh",
+                                        "reindex", "security",   "unlisten", NULL};
     return !token_is_any(peek(p, 0), verbs) || unsupported_word(p, "");
 }
 
@@ -177,9 +177,12 @@ static bool parse_set(Parser *p, AstStatement *statement) {
     }
     if (at(p, "transaction") || at(p, "characteristics"))
         return parse_set_transaction(p, statement);
-    if (at(p, "authorization") || at(p, "session"))
-        return unsupported(p, "SET SESSION AUTHORIZATION");
-    if (at(p, "role")) return unsupported(p, "SET ROLE");
+    if (at(p, "role") || at(p, "authorization") || take_both(p, "session", "authorization")) {
+        statement->setting =
+            fixed_name(take(p, "role") ? "role" : "session_authorization", position);
+        take(p, "authorization");
+        return take(p, "default") || parse_option_word(p, &statement->value);
+    }
     if (at(p, "constraints")) return unsupported(p, "SET CONSTRAINTS");
     if (at_both(p, "xml", "option")) return unsupported(p, "SET XML OPTION");
     return parse_assignment(p, statement);
@@ -191,6 +194,7 @@ static bool parse_statement(Parser *p, AstStatement *statement) {
     statement->position = here(p);
     statement->kind = AST_STATEMENT_QUERY;
     if (parser_at_description(p)) return parse_description(p, &statement->query);
+    if (parser_at_access(p)) return parse_access(p, statement);
     if (take(p, "create")) return parse_create(p, statement);
     if (take(p, "drop")) return parse_drop(p, statement);
     if (take(p, "truncate")) return parse_truncate(p, statement);
@@ -257,7 +261,8 @@ bool sql_parse_expr(const char *text, Arena *arena, AstExpr **out, Error *err) {
     return at_kind(p, TOKEN_END) || syntax_error(p);
 }
 
-bool sql_parse(const char *text, size_t length, Arena *arena, AstStatementList *out, Error *err) {
+static bool parse_script(const char *text, size_t length, Arena *arena, AstStatementList *out,
+                         Error *err) {
     Parser parser = {.arena = arena, .err = err}, *p = &parser;
     *out = (AstStatementList){0};
     TRY(start_parser(p, text, length));
@@ -276,4 +281,10 @@ bool sql_parse(const char *text, size_t length, Arena *arena, AstStatementList *
         TRY(ARRAY_PUSH(arena, out, statement, err));
     }
     return true;
+}
+
+bool sql_parse(const char *text, size_t length, Arena *arena, AstStatementList *out, Error *err) {
+    if (parse_script(text, length, arena, out, err)) return true;
+    sql_redact_error(text, length, err);
+    return false;
 }

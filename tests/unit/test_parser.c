@@ -578,7 +578,7 @@ static void errors(void **state) {
         {"select 1,, 2", "42601@10 syntax error at or near \",\""},
         {"select (a, b, c) overlaps (d, e)",
          "42601@8 wrong number of parameters on left side of OVERLAPS expression"},
-        {"select 1; grant all on t to u", "0A000@11 GRANT is not supported yet"},
+        {"select 1; reindex table t", "0A000@11 REINDEX is not supported yet"},
     };
     check_statements(*state, cases, COUNT_OF(cases));
 }

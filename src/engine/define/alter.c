@@ -1,4 +1,5 @@
 // ALTER and COMMENT ON for tables and views.
+#include "engine/access/access.h"
 #include "engine/define/parts.h"
 
 static bool move_relation(Statement *statement, CatalogRelation *relation, CatalogSchema schema,
@@ -18,7 +19,8 @@ static bool set_schema(Statement *statement, CatalogRelation *relation, AstName 
     bool is_stored = strcmp(name.text, "main") == 0 || !schema_name_is_reserved(name.text);
     bool is_qualified = is_stored && !relation->temp;
     AstNameList full = {.items = parts + !is_qualified, .count = 1 + is_qualified};
-    TRY(find_schema(statement, &full, &schema, err) && check_schema_writable(&schema, err));
+    TRY(find_schema(statement, &full, &schema, err) &&
+        check_schema_writable(statement, &schema, err));
     if (relation->temp || schema.transaction != relation->schema.transaction)
         return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
                     "cannot move objects into or out of temporary schemas");
@@ -70,8 +72,12 @@ static bool apply(Statement *statement, CatalogRelation *relation, const AstAlte
                   Error *err) {
     switch (alteration->kind) {
     case AST_ALTER_NOTHING: return true;
+    case AST_ALTER_OWNER:
+        return change_owner(statement, &relation->schema, relation->object, &alteration->new_name,
+                            err);
     case AST_ALTER_RENAME:
-        return move_relation(statement, relation, relation->schema, alteration->new_name.text, err);
+        return check_schema_writable(statement, &relation->schema, err) &&
+               move_relation(statement, relation, relation->schema, alteration->new_name.text, err);
     case AST_ALTER_SET_SCHEMA: return set_schema(statement, relation, alteration->new_name, err);
     case AST_ALTER_RENAME_COLUMN: return rename_column(statement, relation, alteration, err);
     default:

@@ -1,4 +1,5 @@
 // ANALYZE counts the distinct values of stored tables' columns, which a sample can only guess.
+#include "catalog/privileges.h"
 #include "catalog/statistics.h"
 #include "engine/define/parts.h"
 
@@ -62,8 +63,8 @@ bool run_analyze(Statement *statement, Error *err) {
     if (targets.count == 0) TRY(list_default_datastore(statement, &relations, err));
     for (uint32_t i = 0; i < targets.count; i++) {
         CatalogRelation relation;
-        TRY(catalog_find_relation(&statement->catalog, &targets.items[i]->names, statement->arena,
-                                  &relation, err));
+        TRY(catalog_use_relation(&statement->catalog, &targets.items[i]->names, PRIVILEGE_OWN,
+                                 statement->arena, &relation, err));
         AstNameList columns = targets.items[i]->column_aliases;
         for (uint32_t j = 0; relation.id != 0 && j < columns.count; j++)
             TRY(find_column(&relation, &columns.items[j], &(uint32_t){0}, err));
@@ -74,6 +75,9 @@ bool run_analyze(Statement *statement, Error *err) {
     for (uint32_t i = 0; i < relations.count; i++) {
         CatalogRelation *table = &relations.items[i];
         if (table->kind != RELATION_TABLE || !table->object) continue;
+        Privileges held;
+        TRY(relation_privileges(&statement->catalog, statement->catalog.role, table, &held, err));
+        if (!(held & PRIVILEGE_OWN)) continue;
         TRY(relation_load(&statement->catalog, table, statement->arena, err));
         TRY(analyze_table(statement, table, err));
     }

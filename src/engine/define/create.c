@@ -1,6 +1,8 @@
 // CREATE TABLE and CREATE VIEW.
 #include <strings.h>
 
+#include "catalog/privileges.h"
+#include "engine/access/access.h"
 #include "engine/define/parts.h"
 
 enum { MAX_COLUMNS = 1600 }; // As in PostgreSQL.
@@ -163,7 +165,7 @@ static bool create_table(Statement *statement, CatalogRelation *table, CatalogRe
     if (has_rows) TRY(fill_table(statement, table, err) && rely_on_replaced(old, err));
     if (strcmp(table->name, name) == 0) return true;
     if (old->name)
-        TRY(redirect_views(statement, views, old, table, err) &&
+        TRY(inherit_access(old, table, err) && redirect_views(statement, views, old, table, err) &&
             remove_relation(statement, old, err));
     table->name = name;
     return save_relation(statement, table, err);
@@ -226,12 +228,13 @@ static bool choose_schema(Statement *statement, bool must_be_temporary, CatalogS
     *out = temporary_schema;
     if (must_be_temporary && qualifiers.count == 0) return true;
     TRY(find_schema(statement, &qualifiers, out, err));
-    if (out->is_temporary || !must_be_temporary) return check_schema_writable(out, err);
+    if (out->is_temporary || !must_be_temporary) return check_schema_writable(statement, out, err);
     return FAIL_AT(err, target->position, SQLSTATE_INVALID_TABLE_DEFINITION,
                    "cannot create temporary relation in non-temporary schema");
 }
 
 static bool load_replaced(const Statement *statement, CatalogRelation *old, Error *err) {
+    TRY(relation_check_privileges(&statement->catalog, old, PRIVILEGE_OWN, err));
     if (old->id == 0) return relation_check_writable(old, 0, err);
     return check_kind(old, statement->ast->object == AST_OBJECT_VIEW, err) &&
            relation_load(&statement->catalog, old, statement->arena, err);

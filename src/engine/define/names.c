@@ -1,4 +1,5 @@
 // Finds the schemas, relations and columns that a definition names, with PostgreSQL's errors.
+#include "catalog/privileges.h"
 #include "engine/define/parts.h"
 #include "plan/bind/scope.h"
 
@@ -19,9 +20,10 @@ bool find_schema(const Statement *statement, const AstNameList *name, CatalogSch
                    "schema \"%s\" does not exist", name_last(name)->text);
 }
 
-bool check_schema_writable(const CatalogSchema *schema, Error *err) {
-    return schema->object || schema->is_temporary ||
-           FAIL(err, SQLSTATE_INSUFFICIENT_PRIVILEGE, "permission denied for schema %s",
+bool check_schema_writable(const Statement *statement, const CatalogSchema *schema, Error *err) {
+    if (schema->object || schema->is_temporary)
+        return schema_check_privileges(&statement->catalog, schema, PRIVILEGE_CREATE, err);
+    return FAIL(err, SQLSTATE_INSUFFICIENT_PRIVILEGE, "permission denied for schema %s",
                 schema->name);
 }
 
@@ -47,6 +49,9 @@ bool find_defined(Statement *statement, const AstTable *name, CatalogRelation *o
         *out = (CatalogRelation){0};
         return meet_missing(statement, name, err);
     }
+    bool truncates = statement->ast->kind == AST_STATEMENT_TRUNCATE;
+    TRY(relation_check_privileges(&statement->catalog, out,
+                                  truncates ? PRIVILEGE_TRUNCATE : PRIVILEGE_OWN, err));
     if (out->id == 0) return relation_check_writable(out, name->position, err);
     // What is damaged can still be dropped.
     return statement->ast->kind == AST_STATEMENT_DROP ||

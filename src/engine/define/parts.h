@@ -22,9 +22,10 @@ MUST_USE bool find_schema(const Statement *statement, const AstNameList *name, C
                           Error *err);
 
 // Fails unless relations can be made in it.
-MUST_USE bool check_schema_writable(const CatalogSchema *schema, Error *err);
+MUST_USE bool check_schema_writable(const Statement *statement, const CatalogSchema *schema,
+                                    Error *err);
 
-// Finds a table or a view that can be defined anew. With IF EXISTS, `out` may have no name.
+// Finds a table or a view that the role may define anew. With IF EXISTS, `out` may have no name.
 MUST_USE bool find_defined(Statement *statement, const AstTable *name, CatalogRelation *out,
                            Error *err);
 
@@ -124,6 +125,7 @@ MUST_USE bool run_comment(Statement *statement, Error *err);
 // ---- schemas.c
 
 MUST_USE bool run_create_schema(Statement *statement, Error *err);
+MUST_USE bool drop_schema(Statement *statement, const CatalogSchema *schema, Error *err);
 MUST_USE bool run_drop_schema(Statement *statement, Error *err);
 MUST_USE bool run_alter_schema(Statement *statement, Error *err);
 MUST_USE bool run_comment_on_schema(Statement *statement, Error *err);

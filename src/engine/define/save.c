@@ -1,4 +1,5 @@
 // Records relations, in the connection's temporary schema or in a datastore's transaction.
+#include "engine/access/access.h"
 #include "engine/define/parts.h"
 
 bool edit_table(const Statement *statement, CatalogRelation *table, LakeDefinition **out,
@@ -102,7 +103,8 @@ static bool save_temporary(Statement *statement, CatalogRelation *relation, cons
 
 // ---- Any relation
 
-static bool save_stored(CatalogRelation *relation, const char *view_text, Error *err) {
+static bool save_stored(const Statement *statement, CatalogRelation *relation,
+                        const char *view_text, Error *err) {
     Transaction *transaction = relation->schema.transaction;
     StoredObject object = {.kind = view_text ? OBJECT_VIEW : OBJECT_TABLE};
     if (relation->id != 0) object = *transaction_find_id(transaction, relation->id);
@@ -111,6 +113,7 @@ static bool save_stored(CatalogRelation *relation, const char *view_text, Error 
     object.text = view_text;
     const StoredObject *saved = NULL;
     if (relation->id == 0) {
+        TRY(set_first_access(statement, &relation->schema, &object, err));
         TRY(transaction_create(transaction, &object, relation->definition, &saved, err));
     } else {
         TRY(transaction_alter(transaction, &object, relation->definition, err));
@@ -124,7 +127,7 @@ bool save_relation(Statement *statement, CatalogRelation *relation, Error *err) 
     const char *view_text = NULL;
     if (relation->view) TRY(view_write(relation->view, statement->arena, &view_text, err));
     TRY(relation->schema.is_temporary ? save_temporary(statement, relation, view_text, err)
-                                      : save_stored(relation, view_text, err));
+                                      : save_stored(statement, relation, view_text, err));
     return relation_load(&statement->catalog, relation, statement->arena, err);
 }
 

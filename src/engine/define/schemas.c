@@ -1,4 +1,7 @@
 // CREATE, DROP, ALTER and COMMENT ON for schemas.
+#include "catalog/privileges.h"
+#include "engine/access/access.h"
+#include "engine/access/identity.h"
 #include "engine/define/parts.h"
 
 static bool check_name_free(const Transaction *transaction, const char *name, Error *err) {
@@ -18,13 +21,20 @@ bool run_create_schema(Statement *statement, Error *err) {
     if (name->count > 2)
         return FAIL_AT(err, name->items[0].position, SQLSTATE_SYNTAX_ERROR,
                        "improper qualified name (too many dotted names)");
+    TRY(session_check_admin(&statement->catalog, "create schema", err));
+    const User *owner = statement->catalog.role;
+    if (statement->ast->names.count > 0)
+        TRY(statement_find_role(statement, statement->catalog.users, statement->ast->names.items,
+                                &owner, err));
     CatalogSchema public;
     TRY(catalog_find_datastore(&statement->catalog, name->count == 2 ? &name->items[0] : NULL,
                                &public, err));
     if (!public.name)
         return FAIL_AT(err, name->items[0].position, SQLSTATE_INVALID_SCHEMA_NAME,
                        "datastore \"%s\" does not exist", name->items[0].text);
-    StoredObject schema = {.kind = OBJECT_SCHEMA, .name = name_last(name)->text};
+    StoredObject schema = {
+        .kind = OBJECT_SCHEMA, .name = name_last(name)->text, .owner_id = owner->id};
+    if (name->items == statement->ast->names.items) schema.name = owner->name; // It has no other.
     if (!check_name_free(public.transaction, schema.name, err))
         return skip_or_fail(
             statement, statement->ast->if_needed && error_is(err, SQLSTATE_DUPLICATE_SCHEMA), err);
@@ -43,13 +53,13 @@ static bool find_stored_schema(Statement *statement, const AstTable *target, Cat
                     out->name);
     if (out->object && (strcmp(name->text, "main") == 0 ||
                         stored_object_match(out->transaction, NO_SCHEMA, name) == out->object))
-        return true;
+        return schema_check_privileges(&statement->catalog, out, PRIVILEGE_OWN, err);
     *out = (CatalogSchema){0};
     error_set(err, 0, SQLSTATE_INVALID_SCHEMA_NAME, "schema \"%s\" does not exist", name->text);
     return skip_or_fail(statement, statement->ast->if_needed, err);
 }
 
-static bool drop_schema(Statement *statement, const CatalogSchema *schema, Error *err) {
+bool drop_schema(Statement *statement, const CatalogSchema *schema, Error *err) {
     CatalogRelations all = {0}, stored = {0};
     TRY(schema_list_relations(&statement->catalog, schema, statement->arena, &all, err));
     for (uint32_t i = 0; i < all.count; i++)
@@ -78,7 +88,11 @@ bool run_alter_schema(Statement *statement, Error *err) {
     CatalogSchema schema;
     TRY(find_stored_schema(statement, statement->ast->target, &schema, err));
     const AstAlteration *alteration = &statement->ast->alterations.items[0];
-    if (!schema.object || alteration->kind != AST_ALTER_RENAME) return true;
+    if (!schema.object) return true;
+    if (alteration->kind == AST_ALTER_OWNER)
+        return change_owner(statement, &schema, schema.object, &alteration->new_name, err);
+    // The name could hide a datastore, or come first on somebody's search path.
+    TRY(session_check_admin(&statement->catalog, "rename schema", err));
     StoredObject renamed = *schema.object;
     renamed.name = alteration->new_name.text;
     return check_name_free(schema.transaction, renamed.name, err) &&

@@ -147,7 +147,8 @@ static bool next_group(Job *job, Error *err) {
 static bool add_table(Compaction *compaction, const AstTable *name, Error *err) {
     const Statement *statement = compaction->job.statement;
     CatalogRelation relation;
-    TRY(catalog_find_relation(&statement->catalog, &name->names, statement->arena, &relation, err));
+    TRY(catalog_use_relation(&statement->catalog, &name->names, PRIVILEGE_OWN, statement->arena,
+                             &relation, err));
     TRY(relation_check_writable(&relation, name->position, err));
     if (relation.temp) return true;
     StoredWrite write = {.transaction = relation.schema.transaction, .table = relation.stored};

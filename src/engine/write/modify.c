@@ -2,6 +2,7 @@
 
 #include "catalog/oid.h"
 #include "catalog/relation.h"
+#include "engine/access/access.h"
 #include "engine/change.h"
 #include "engine/write/insert_buffer.h"
 
@@ -62,7 +63,8 @@ bool modification_open(Statement *statement, Modification **out, Error *err) {
     const AstStatement *ast = statement->ast;
     Arena *arena = statement->arena;
     CatalogRelation relation;
-    TRY(catalog_find_relation(&statement->catalog, &ast->target->names, arena, &relation, err));
+    TRY(catalog_use_relation(&statement->catalog, &ast->target->names, privileges_for_change(ast),
+                             arena, &relation, err));
     TRY(relation_check_writable(&relation, ast->target->position, err));
     if (!relation.temp && !statement->is_described) TRY(check_may_define(statement, err));
 

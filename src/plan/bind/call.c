@@ -61,7 +61,7 @@ static const char *connection_constant(const Binder *binder, const char *name) {
         {"current_database", binder->catalog->database},
         {"current_role", binder->options->user},
         {"current_user", binder->options->user},
-        {"session_user", binder->options->user},
+        {"session_user", binder->options->session_user},
         {"user", binder->options->user},
         {"version", binder->options->version},
     };

@@ -10,8 +10,7 @@ static bool find_control(const Call *call, const CacheControl **out) {
 static bool drop_cache_row(const Call *call, size_t row) {
     const CacheControl *control;
     TRY(find_control(call, &control));
-    CALL_RESULT(uint64_t, call, row) = control->drop(control->context);
-    return true;
+    return control->drop(control->context, &CALL_RESULT(uint64_t, call, row), call->err);
 }
 ROW_KERNEL(drop_cache)
 
