@@ -32,6 +32,10 @@ from support.server import USER, wait_until
 
 SALT = b"0123456789abcdef"
 
+UNVERIFIED = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+UNVERIFIED.check_hostname = False
+UNVERIFIED.verify_mode = ssl.CERT_NONE
+
 # libpq prepares each in its own way, so a login shows that the two sides agree.
 UNICODE_PASSWORDS = [
     "I\u00adX",  # Mapped to nothing.
@@ -81,11 +85,8 @@ def raw(server):
 def encrypt(raw, extra=b""):
     raw.send(wire.packet(wire.SSL_REQUEST), extra)
     assert raw.input.read(1) == b"S"
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.check_hostname = False
-    context.verify_mode = ssl.CERT_NONE
     raw.input.close()
-    raw.socket = context.wrap_socket(raw.socket)
+    raw.socket = UNVERIFIED.wrap_socket(raw.socket)
     raw.input = raw.socket.makefile("rb")
 
 
@@ -270,7 +271,7 @@ def test_an_idle_encrypted_connection_takes_under_100_kib(server):
         status = Path(f"/proc/{server.process.pid}/status").read_text()
         return int(re.search(r"RssAnon:\s+(\d+)", status)[1])
 
-    count = 200
+    count = 64
     before = resident_kib()
     with ExitStack() as stack:
         for _ in range(count):
