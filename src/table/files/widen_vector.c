@@ -86,7 +86,8 @@ static bool widen_flat(const Vector *flat, Type to, Arena *scratch, Vector *out,
     if (flat->type.id == TYPE_UNKNOWN || flat->value_count == 0)
         return all_null(to, flat->value_count, scratch, out, err);
     if (type_is_nested(to)) return widen_nested(flat, to, scratch, out, err);
-    if (type_storage(flat->type) == STORAGE_STRING && type_storage(to) == STORAGE_STRING) {
+    bool keeps_bytes = type_storage(to) == STORAGE_STRING && to.id != TYPE_OPAQUE;
+    if (keeps_bytes && type_storage(flat->type) == STORAGE_STRING) {
         *out = *flat;
         out->type = to;
         return true;

@@ -122,7 +122,7 @@ const Function fact_functions[] = {
     {.name = "pg_get_function_arguments", .signature = "(function oid) -> text",
      .kernel = full_arguments, .variant = FACT_FUNCTION_ARGUMENTS, .flags = ASKS,
      .bind = bind_fact, .doc = "A function's arguments, with their defaults.",
-     .example = "pg_get_function_arguments('chr'::regproc) LIKE '% integer'", .result = "t"},
+     .example = "pg_get_function_arguments('chr'::regproc)", .result = "code_point bigint"},
     {.name = "pg_get_function_identity_arguments", .signature = "(function oid) -> text",
      FACT(FACT_FUNCTION_ARGUMENTS), .doc = "The same without defaults.",
      .example = "pg_get_function_identity_arguments('pi'::regproc) = ''", .result = "t"},

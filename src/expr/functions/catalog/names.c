@@ -177,7 +177,7 @@ const Function name_functions[] = {
      .example = "to_regproc('now')", .result = "now"},
     {.name = "to_regprocedure", .signature = "(name text) -> regprocedure", FINDS_OBJECT,
      .doc = "Likewise for a function with these types of argument.",
-     .example = "to_regprocedure('chr(int4)')", .result = "chr(integer)"},
+     .example = "to_regprocedure('chr(int8)')", .result = "chr(bigint)"},
     {.name = "format_type", .signature = "(type oid, modifier integer) -> text",
      .kernel = format_type, .flags = FUNCTION_HANDLES_NULLS | FUNCTION_MAY_BE_NULL,
      .doc = "A type as SQL writes it. The modifier may be NULL.",

@@ -145,7 +145,13 @@ static bool bind_search(BIND_PARAMETERS) {
         args[ARG_SOUGHT]->type.id != TYPE_UNKNOWN)
         return FAIL_AT(builder->err, builder->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
                        "searching for elements in multidimensional arrays is not supported");
+    SystemType tag = args[ARG_LIST]->type.system;
     TRY(unify_elements(builder, function, args, replaces ? 3 : 2, 1U << ARG_LIST));
+    if (function->kernel == position) { // The tag says where the subscripts start.
+        Type list = args[ARG_LIST]->type;
+        list.system = tag;
+        TRY(args[ARG_LIST] = build_cast(builder, args[ARG_LIST], list, CAST_EXPLICIT));
+    }
     if (replaces || function->variant == REMOVE_MATCHES) *result = args[ARG_LIST]->type;
     return build_check_comparable(builder, args[ARG_SOUGHT]->type, false);
 }
