@@ -105,6 +105,7 @@ ODD_INPUT = [
     ("integer[]", array(23, [1] * 7, ONE)),
     ("integer[]", struct.pack("!iii", -1, 0, 23)),
     ("varchar(2)[]", array(1043, [1], b"abc")),
+    ("char(2)[]", array(1042, [2], b"a", b"ab ")),
     ("text[]", array(25, [1], b"\xc3")),
 ]
 

@@ -78,6 +78,8 @@ def test_formats_match_postgres(compare):
     for options, data in CASES:
         compare(options, data)
     compare("", b"x\t1\n", target="t (b, a)")
+    for data in (b"{abc}\n", b'{a,"ab  ",NULL}\n'):
+        compare("", data, table="CREATE TEMP TABLE t (a varchar(2)[])")
     compare("", b"\\N\n", table="CREATE TEMP TABLE t (a integer NOT NULL)")
     compare(
         "CSV",

@@ -34,6 +34,7 @@ static bool send_run(void *context, const char *data, size_t bytes, Error *err) 
 
 static bool send_rows(Job *job, const Batch *batch, Error *err) {
     CopyOut *copy = (CopyOut *)job;
+    if (batch->row_count == 0) return true;
     TextRows out = {&copy->text, copy->row_ends};
     arena_reset(copy->scratch);
     TRY(text_writer_write(copy->writer, batch, job->statement->row_count == 0, copy->scratch, out,
@@ -41,7 +42,7 @@ static bool send_rows(Job *job, const Batch *batch, Error *err) {
     job->statement->row_count += batch->row_count;
     copy->text.length = 0;
     CopyRuns runs = {copy->text.data, copy->row_ends, batch->row_count};
-    return runs.count == 0 || copy->channel->write(copy->channel, runs, err);
+    return copy->channel->write(copy->channel, runs, err);
 }
 
 static bool end_rows(Job *job, Error *err) {

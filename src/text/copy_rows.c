@@ -45,7 +45,8 @@ const char *copy_row_end(const CopyDialect *dialect, TextCursor text, const char
 }
 
 const char *copy_find_end_mark(const CopyDialect *dialect, TextCursor text, bool is_last) {
-    for (const char *at = text.at; (at = memmem(at, (size_t)(text.end - at), "\\.", 2)); at++) {
+    for (const char *at = text.at; (at = memchr(at, '\\', (size_t)(text.end - at))); at++) {
+        if (at + 1 == text.end || at[1] != '.') continue;
         bool starts_row = at == text.at || (at[-1] == '\n' && !is_escaped(text.at, at - 1));
         TextCursor rest = {at + 2, text.end};
         cursor_accept(&rest, '\r');

@@ -6,6 +6,7 @@
 #include "expr/evaluator.h"
 #include "text/copy_binary.h"
 #include "text/csv/convert.h"
+#include "vector/text_length.h"
 
 #define PART_BYTES (512 * KIB)
 #define READ_BYTES (1 * MIB)
@@ -145,6 +146,20 @@ static bool split_rows(Cursor *cursor, Arena *scratch, uint32_t *rows, Error *er
     return true;
 }
 
+static bool check_lengths(CsvFormat format, const TextCursor *cells, uint32_t rows, Arena *scratch,
+                          uint32_t *failed_row, Error *err) {
+    Type limited = format.type;
+    Vector whole;
+    *failed_row = 0;
+    TRY(type_lists(type_of(TYPE_TEXT), type_list_depth(limited), scratch, &format.type, err));
+    TRY(csv_convert(&format, cells, rows, scratch, NULL, &whole, failed_row, err));
+    for (*failed_row = 0; *failed_row < rows; ++*failed_row) {
+        Value value = vector_get(&whole, *failed_row);
+        if (!value.is_null) TRY(text_check_length(limited, &value.as.string, err));
+    }
+    return true;
+}
+
 static bool convert(const CopyStream *stream, Type type, const TextCursor *cells, uint32_t rows,
                     Arena *scratch, Vector *out, uint32_t *failed_row, Error *err) {
     if (stream->format.is_binary)
@@ -154,6 +169,9 @@ static bool convert(const CopyStream *stream, Type type, const TextCursor *cells
                         .point = '.',
                         .zone = stream->zone,
                         .encoding = stream->source.encoding};
+    // The plan checks the length of plain text, but not of an array's elements.
+    if (type_is_text(type_leaf(type)) && type_leaf(type).length > 0)
+        TRY(check_lengths(format, cells, rows, scratch, failed_row, err));
     return csv_convert(&format, cells, rows, scratch, NULL, out, failed_row, err);
 }
 

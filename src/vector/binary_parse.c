@@ -4,12 +4,12 @@
 #include "vector/binary_format.h"
 #include "vector/bounds.h"
 #include "vector/calendar.h"
-#include "vector/fixed_text.h"
 #include "vector/numeric_binary.h"
 #include "vector/opaque.h"
 #include "vector/packed.h"
 #include "vector/pg_type.h"
 #include "vector/text_format.h"
+#include "vector/text_length.h"
 
 enum { MAX_DIMENSIONS = 6 }; // As in PostgreSQL.
 
@@ -163,10 +163,7 @@ static bool read_text(Reader *reader, Datum *out) {
     String whole;
     TRY(read_bytes(reader, &whole) && utf8_check_text(text, whole.length, reader->err));
     TRY(text_parse(type, text, whole.length, reader->zone, reader->arena, out, reader->err));
-    if (!type_is_text(type) || type.length == 0) return true;
-    return text_without_padding(&whole).length <= out->string.length ||
-           FAIL(reader->err, SQLSTATE_STRING_DATA_RIGHT_TRUNCATION, "value too long for type %s",
-                type_name(type).text);
+    return !type_is_text(type) || text_check_length(type, &whole, reader->err);
 }
 
 static bool read_jsonb(Reader *reader, Datum *out) {
