@@ -48,6 +48,18 @@ static bool read_entry(Reader *reader, char *entry) {
     return add_column(reader, entry, type_text, default_text);
 }
 
+// The two of PostgreSQL's system columns that tools read from its catalogs. No row has an age, so
+// `xmin` is that of a frozen one.
+static bool add_hidden_columns(Reader *reader, uint32_t table_oid) {
+    const char *oid = arena_format(reader->arena, reader->err, "%u", table_oid);
+    uint32_t first = reader->columns.count;
+    TRY(oid && add_column(reader, "tableoid", "oid", oid) &&
+        add_column(reader, "xmin", "xid", "2"));
+    for (uint32_t i = first; i < reader->columns.count; i++)
+        reader->columns.items[i].is_hidden = true;
+    return true;
+}
+
 bool system_layout(const Catalog *catalog, const SystemTable *table, Arena *arena,
                    SystemLayout *out, Error *err) {
     Reader reader = {.catalog = catalog, .arena = arena, .err = err};
@@ -57,6 +69,7 @@ bool system_layout(const Catalog *catalog, const SystemTable *table, Arena *aren
         TRY(entry && read_entry(&reader, entry));
         rest += length;
     }
+    if (table->oid != 0) TRY(add_hidden_columns(&reader, table->oid));
     *out = (SystemLayout){reader.columns.items, reader.defaults.items, reader.columns.count};
     return true;
 }

@@ -1,32 +1,16 @@
 // The catalogs of columns, their defaults, and comments.
 #include "catalog/pg/tables.h"
 
-enum { MAX_SECOND_DIGITS = 6 };
-
-// PostgreSQL keeps a mask of the fields above the digits of the seconds.
-static int32_t interval_modifier(const AstType *declared) {
-    enum { ALL_FIELDS = 0x7FFF, ALL_DIGITS = 0xFFFF };
-    static const int32_t masks[] = {
-        [AST_FIELD_YEAR] = 1 << 2,  [AST_FIELD_MONTH] = 1 << 1,   [AST_FIELD_DAY] = 1 << 3,
-        [AST_FIELD_HOUR] = 1 << 10, [AST_FIELD_MINUTE] = 1 << 11, [AST_FIELD_SECOND] = 1 << 12};
-    int32_t fields = declared->first_field == AST_FIELD_NONE ? ALL_FIELDS : 0;
-    for (AstIntervalField field = declared->first_field; field <= declared->last_field; field++)
-        fields |= masks[field];
-    bool has_digits = declared->modifier_count > 0;
-    return fields << 16 |
-           (has_digits ? MIN(declared->modifiers[0], MAX_SECOND_DIGITS) : ALL_DIGITS);
-}
+// An interval's modifier has a mask of its fields above the digits of its seconds.
+enum { MAX_SECOND_DIGITS = 6, ALL_INTERVAL_FIELDS = 0x7FFF << 16 };
 
 PgType listed_column_type(const ListedColumn *column) {
     PgType type = pg_type_of(column->type);
     const AstType *declared = column->declared;
     if (!declared) return type;
-    if (column->type.id == TYPE_INTERVAL)
-        type.modifier = interval_modifier(declared);
-    else if (type_has_seconds(column->type) && declared->modifier_count > 0)
-        type.modifier = MIN(declared->modifiers[0], MAX_SECOND_DIGITS);
-    else
-        type.modifier = -1;
+    bool has_digits = type_has_seconds(column->type) && declared->modifier_count > 0;
+    type.modifier = has_digits ? MIN(declared->modifiers[0], MAX_SECOND_DIGITS) : -1;
+    if (has_digits && column->type.id == TYPE_INTERVAL) type.modifier |= ALL_INTERVAL_FIELDS;
     return type;
 }
 

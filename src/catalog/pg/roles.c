@@ -48,10 +48,11 @@ static void write_acl_name(const char *name, Buffer *out) {
         sql_quote_name(name, out);
 }
 
-static const char *acl_item(const Walk *walk, const User *grantee, Privileges privileges,
+// PUBLIC has the empty name.
+static const char *acl_item(const Walk *walk, const char *grantee, Privileges privileges,
                             const User *owner) {
     Buffer item = buffer_new(walk->scratch);
-    if (grantee) write_acl_name(grantee->name, &item);
+    write_acl_name(grantee, &item);
     buffer_append_char(&item, '=');
     privileges_write(privileges, &item);
     buffer_append_char(&item, '/');
@@ -64,10 +65,12 @@ bool walk_set_acl(const Walk *walk, const char *column, Ownership ownership, Pri
     if (grants.count == 0 || !system_rows_need(walk->rows, column)) return true;
     const char **items =
         (const char **)arena_array(walk->scratch, grants.count + 1, sizeof *items, walk->err);
-    TRY(items && (items[0] = acl_item(walk, ownership.owner, all, ownership.owner)));
-    for (uint32_t i = 0; i < grants.count; i++)
-        TRY(items[i + 1] = acl_item(walk, grantee_of(walk, &grants.items[i]),
-                                    grants.items[i].privileges, ownership.owner));
+    TRY(items && (items[0] = acl_item(walk, ownership.owner->name, all, ownership.owner)));
+    for (uint32_t i = 0; i < grants.count; i++) {
+        const User *grantee = grantee_of(walk, &grants.items[i]);
+        TRY(items[i + 1] = acl_item(walk, grantee ? grantee->name : "", grants.items[i].privileges,
+                                    ownership.owner));
+    }
     return walk_set_texts(walk, column, items, grants.count + 1);
 }
 
