@@ -228,6 +228,7 @@ bool object_identify(const void *context, SystemType kind, Reg *reg, Arena *aren
         [SYSTEM_REGPROC] = {find_function, show_function},
         [SYSTEM_REGPROCEDURE] = {find_overload, show_overload},
     };
+    assert(kinds[kind].find && kinds[kind].show);
     Buffer shown = buffer_new(arena);
     Naming naming = {context, arena, &shown, err};
     if (reg->oid == 0) TRY(kinds[kind].find(&naming, reg->name, &reg->oid));
