@@ -9,8 +9,8 @@ import pytest
 from support.binary import REPOSITORY
 from support.conversation import Pair
 from support.postgres import Postgres
-from support.server import Server
-from support.wire import Wire
+from support.server import Server, config_text
+from support.wire import Wire, kinds
 
 
 def pytest_addoption(parser):
@@ -41,6 +41,34 @@ def server(start_server):
 @pytest.fixture
 def client(server):
     return server.connect()
+
+
+@pytest.fixture
+def dial():
+    """Opens a Wire that is closed after the test."""
+    wires = []
+
+    def open_wire(server, start=True):
+        wires.append(Wire(server))
+        if start:
+            assert kinds(wires[-1].start()).endswith("KZ")
+        return wires[-1]
+
+    yield open_wire
+    for wire in wires:
+        wire.close()
+
+
+@pytest.fixture
+def configured(start_server, tmp_path):
+    """Starts a server with more keys under `server`, and with `ending` added to its file."""
+
+    def start(ending="", **keys):
+        lines = "".join(f"  {key}: {value}\n" for key, value in keys.items())
+        text = config_text(tmp_path, workers=2)
+        return start_server(config=text.replace("server:\n", "server:\n" + lines) + ending)
+
+    return start
 
 
 @pytest.fixture(scope="module")

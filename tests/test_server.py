@@ -1,6 +1,5 @@
 """The PostgreSQL protocol, and how the server copes with clients, failures and signals."""
 
-import os
 import signal
 import struct
 from concurrent.futures import ThreadPoolExecutor
@@ -14,62 +13,19 @@ import pytest
 from support import wire as w
 from support.binary import BINARY, TIMEOUT_SECONDS, run_cli
 from support.server import USER, config_text, wait_until
-
-ENDLESS_WORK = "SELECT count(*) FROM range(1000000000000000) WHERE value % 7 = value % 11"
-ENDLESS_ROWS = "SELECT value FROM range(1000000000000000)"
-
-
-def many_groups(count):
-    return f"SELECT max(n) FROM (SELECT count(*) n FROM range({count}) GROUP BY value * 1000003)"
-
+from support.workloads import (
+    ENDLESS_ROWS,
+    ENDLESS_WORK,
+    many_groups,
+    resident_mib,
+    start_running,
+    stat_field,
+)
 
 real_memory = pytest.mark.skipif(
     BINARY.exists() and any(hook in BINARY.read_bytes() for hook in (b"__asan_", b"__tsan_")),
     reason="a sanitizer's own memory hides the server's",
 )
-
-
-@pytest.fixture
-def dial():
-    """Opens a Wire that is closed after the test."""
-    wires = []
-
-    def open_wire(server, start=True):
-        wires.append(w.Wire(server))
-        if start:
-            assert w.kinds(wires[-1].start()).endswith("KZ")
-        return wires[-1]
-
-    yield open_wire
-    for wire in wires:
-        wire.close()
-
-
-@pytest.fixture
-def configured(start_server, tmp_path):
-    """Starts a server with more keys under `server`."""
-
-    def start(**keys):
-        lines = "".join(f"  {key}: {value}\n" for key, value in keys.items())
-        text = config_text(tmp_path, workers=2)
-        return start_server(config=text.replace("server:\n", "server:\n" + lines))
-
-    return start
-
-
-def stat_field(server, number):
-    """A field of /proc/PID/stat, by its number in proc(5)."""
-    return int(Path(f"/proc/{server.process.pid}/stat").read_text().split()[number - 1])
-
-
-def resident_mib(server):
-    return stat_field(server, 24) * os.sysconf("SC_PAGE_SIZE") / 2**20
-
-
-def start_running(wire, sql):
-    """Returns once the server has begun the query, which its RowDescription shows."""
-    wire.send(w.message("Q", w.strings(sql)))
-    assert wire.read()[0] == "T"
 
 
 def request_cancel(dial, server, key):
@@ -334,7 +290,7 @@ def test_a_client_that_vanishes_takes_its_query_along(server, client, dial, sql)
     # The server closes its side last, after the query has stopped and been freed.
     wait_until(lambda: server.descriptor_count() == before)
     assert client.value("SELECT 1") == "1"
-    assert server.log().count(f'client lost during a query of user "{USER}"') == 1
+    wait_until(lambda: server.log().count('error="connection to client lost"') == 1)
 
 
 def test_an_exhausted_budget_fails_only_the_statement(start_server):
@@ -443,7 +399,8 @@ def test_hot_queries_take_few_page_faults(server, client):
 
 @pytest.mark.threaded
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT], ids=["SIGTERM", "SIGINT"])
-def test_a_signal_stops_the_server_whatever_its_clients_do(server, dial, stop):
+def test_a_signal_stops_the_server_whatever_its_clients_do(configured, dial, stop):
+    server = configured(drain_timeout="100ms" if stop == signal.SIGTERM else "1h")
     starting, idle, computing, reading = dial(server, start=False), *(dial(server) for _ in "abc")
     start_running(reading, ENDLESS_ROWS)
     start_running(computing, ENDLESS_WORK)

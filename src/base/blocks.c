@@ -72,7 +72,7 @@ static bool find_run(const Blocks *blocks, size_t count, bool resident_only, siz
     return false;
 }
 
-static void populate(const Blocks *blocks, size_t first, size_t count) {
+void blocks_populate(const Blocks *blocks, size_t first, size_t count) {
 #ifdef MADV_POPULATE_WRITE
     madvise(blocks->base + first * POOL_BLOCK_BYTES, count * POOL_BLOCK_BYTES, MADV_POPULATE_WRITE);
 #else
@@ -93,7 +93,7 @@ bool blocks_take(Blocks *blocks, size_t count, size_t *first) {
     blocks->used_count += count;
     // Once the pool is in real use, its small pages would only trickle faults into later queries.
     if (blocks->high_water <= SMALL_PAGE_BLOCKS && end > SMALL_PAGE_BLOCKS)
-        populate(blocks, 0, SMALL_PAGE_BLOCKS);
+        blocks_populate(blocks, 0, SMALL_PAGE_BLOCKS);
     blocks->high_water = MAX(blocks->high_water, end);
     // Free blocks that did not lie together go back, so the pool grows only when all is in use.
     blocks_trim(blocks, resident_before);
@@ -106,15 +106,14 @@ void blocks_give(Blocks *blocks, size_t block) {
     blocks->used_count--;
 }
 
-void blocks_add_free(Blocks *blocks, size_t count) {
-    size_t wanted = MIN(blocks->resident_count + count, blocks->budget_count);
-    for (size_t block = 0; blocks->resident_count < wanted; block++) {
-        if (blocks->states[block] != BLOCK_ABSENT) continue;
-        populate(blocks, block, 1);
-        blocks->states[block] = BLOCK_FREE;
-        blocks->resident_count++;
-        blocks->high_water = MAX(blocks->high_water, block + 1);
-    }
+bool blocks_add_free(Blocks *blocks, size_t *block) {
+    if (blocks->resident_count >= blocks->budget_count) return false;
+    for (*block = 0; blocks->states[*block] != BLOCK_ABSENT;)
+        ++*block;
+    blocks->states[*block] = BLOCK_FREE;
+    blocks->resident_count++;
+    blocks->high_water = MAX(blocks->high_water, *block + 1);
+    return true;
 }
 
 void blocks_trim(Blocks *blocks, size_t resident_count) {

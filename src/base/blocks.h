@@ -19,6 +19,10 @@ void blocks_unreserve(Blocks *blocks);
 MUST_USE bool blocks_take(Blocks *blocks, size_t count, size_t *first);
 void blocks_give(Blocks *blocks, size_t block);
 
-// Makes up to `count` more blocks resident and free, as far as the budget allows.
-void blocks_add_free(Blocks *blocks, size_t count);
+// Counts one more block as resident and free, if the budget allows.
+MUST_USE bool blocks_add_free(Blocks *blocks, size_t *block);
+
+// Has the system back these blocks with memory. It changes no contents, and so needs no lock.
+void blocks_populate(const Blocks *blocks, size_t first, size_t count);
+
 void blocks_trim(Blocks *blocks, size_t resident_count);

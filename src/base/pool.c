@@ -3,6 +3,7 @@
 #include "base/pool.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -10,7 +11,7 @@
 #include "base/poison.h"
 #include "base/size.h"
 
-enum { BLOCK_ORDER = 9, BLOCK_PAGES = 1 << BLOCK_ORDER };
+enum { BLOCK_ORDER = 9, BLOCK_PAGES = 1 << BLOCK_ORDER, TRIM_STEP_BLOCKS = 32 };
 #define NO_PAGE UINT32_MAX
 
 // Page numbers are 32 bits, and the address range is a few times the budget.
@@ -168,19 +169,31 @@ void pool_give(Pool *pool, void *piece, size_t bytes) {
     pthread_mutex_unlock(&pool->lock);
 }
 
+// Clearing a block can take milliseconds, so it happens outside the lock.
 void pool_grow(Pool *pool, size_t bytes) {
-    // Clearing a block can take milliseconds, so others may have the lock in between.
     for (size_t grown = 0; grown < bytes; grown += POOL_BLOCK_BYTES) {
+        size_t block;
         pthread_mutex_lock(&pool->lock);
-        blocks_add_free(&pool->blocks, 1);
+        bool added = blocks_add_free(&pool->blocks, &block);
         pthread_mutex_unlock(&pool->lock);
+        if (!added) return;
+        blocks_populate(&pool->blocks, block, 1);
     }
 }
 
+// Returning gigabytes takes long, so it goes in steps between which others may have the lock.
 void pool_trim(Pool *pool, size_t resident_bytes) {
-    pthread_mutex_lock(&pool->lock);
-    blocks_trim(&pool->blocks, resident_bytes / POOL_BLOCK_BYTES);
-    pthread_mutex_unlock(&pool->lock);
+    Blocks *blocks = &pool->blocks;
+    size_t wanted = resident_bytes / POOL_BLOCK_BYTES;
+    for (;;) {
+        pthread_mutex_lock(&pool->lock);
+        size_t goal = blocks->resident_count - MIN(blocks->resident_count, TRIM_STEP_BLOCKS);
+        blocks_trim(blocks, MAX(goal, wanted));
+        bool has_more = goal > wanted && blocks->resident_count == goal;
+        pthread_mutex_unlock(&pool->lock);
+        if (!has_more) return;
+        sched_yield();
+    }
 }
 
 void pool_add_reclaimer(Pool *pool, Reclaimer *reclaimer) {

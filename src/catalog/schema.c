@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "catalog/datastore.h"
+#include "catalog/log.h"
 #include "catalog/privileges.h"
 #include "catalog/system.h"
 #include "sql/parser.h"
@@ -114,6 +115,16 @@ static bool find_joined_schema(const CatalogSession *session, const char *text, 
     return true;
 }
 
+static bool find_default_schema(const CatalogSession *session, const AstName *datastore_name,
+                                CatalogSchema *out, Error *err) {
+    TRY(catalog_find_datastore(session, datastore_name, out, err));
+    const Datastore *datastore = schema_datastore(session, out);
+    if (!datastore || !datastore->log->options.default_schema) return true;
+    AstName schema = name_quoted(datastore->log->options.default_schema);
+    move_to_schema(&schema, out);
+    return true;
+}
+
 static bool find_schema_of_database(const CatalogSession *session, const AstName *name,
                                     CatalogSchema *out, Error *err) {
     *out = (CatalogSchema){.name = system_schema_name(name)};
@@ -122,7 +133,7 @@ static bool find_schema_of_database(const CatalogSession *session, const AstName
     if (out->name) return true;
     TRY(catalog_find_datastore(session, NULL, out, err));
     move_to_schema(name, out);
-    if (!out->name) TRY(catalog_find_datastore(session, name, out, err));
+    if (!out->name) TRY(find_default_schema(session, name, out, err));
     return find_joined_schema(session, name->text, out, err);
 }
 

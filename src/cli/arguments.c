@@ -9,6 +9,7 @@ const char usage_text[] =
     "  tarn [OPTIONS] -c SQL                 Query the files in the working directory\n"
     "  tarn open LOCATION [OPTIONS] -c SQL   Query the tables in the folder LOCATION\n"
     "  tarn server --config FILE             Serve PostgreSQL clients\n"
+    "  tarn server --config FILE --check     Check the configuration, and exit\n"
     "  tarn backup LOCATION DESTINATION      Copy the tables stored in LOCATION, even while in "
     "use\n"
     "\n"
@@ -71,6 +72,11 @@ typedef struct Parser {
 
 // Takes `--name value` and `--name=value`.
 static bool parse_flag(Parser *parser, const char *word, Arguments *out, Error *err) {
+    if (strcmp(word, "--check") == 0) {
+        parser->server_flag = word;
+        out->only_checks = true;
+        return true;
+    }
     size_t length = strcspn(word, "=");
     for (const Flag *flag = flags; flag < flags + COUNT_OF(flags); flag++) {
         if (strlen(flag->name) != length || memcmp(flag->name, word, length) != 0) continue;

@@ -18,6 +18,7 @@ typedef enum OutputFormat { FORMAT_TABLE, FORMAT_CSV } OutputFormat;
 typedef struct Arguments {
     Command command;
     const char *config_file;
+    bool only_checks;
     const char *location, *destination;
     OutputFormat format;
     size_t memory_bytes;

@@ -1,4 +1,4 @@
-// tarn server: serves in the foreground and logs to standard output.
+// tarn server: serves in the foreground, logs to standard error, and acts on signals.
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
@@ -7,71 +7,149 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "base/logger.h"
 #include "base/size.h"
 #include "cli/commands.h"
 #include "cli/report.h"
 #include "engine/maintenance.h"
+#include "pgwire/gate.h"
+#include "pgwire/roster.h"
 #include "pgwire/server.h"
 
-// Each client takes a descriptor, and the usual soft limit is 1,024.
-static void raise_descriptor_limit(void) {
+// A client has a socket and an event. The rest is for data files and the server itself.
+enum { DESCRIPTORS_PER_CLIENT = 2, OTHER_DESCRIPTORS = 256 };
+
+typedef struct Process {
+    const char *config_file;
+    const Config *config; // As it was at the start.
+    int signals;
+    Database *database;
+    Server *server;
+} Process;
+
+// The usual soft limit is 1,024.
+static void raise_descriptor_limit(const Config *config) {
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
     limit.rlim_cur = limit.rlim_max;
     setrlimit(RLIMIT_NOFILE, &limit);
+    rlim_t needed =
+        (config->max_connections + SPARE_CLIENTS) * DESCRIPTORS_PER_CLIENT + OTHER_DESCRIPTORS;
+    if (limit.rlim_max < needed)
+        log_event(LOG_WARN, "server", "the limit on open files is too low for max_connections",
+                  LOG_NUMBER("limit", limit.rlim_max), LOG_NUMBER("needed", needed));
 }
 
 // Called before any thread starts, so that all of them inherit the blocked signals.
-static bool catch_stop_signals(int *descriptor, Error *err) {
+static bool catch_signals(int *descriptor, Error *err) {
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGTERM);
     sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
     *descriptor = signalfd(-1, &signals, SFD_CLOEXEC);
     return *descriptor >= 0 ||
            FAIL(err, SQLSTATE_SYSTEM_ERROR, "could not catch signals: %s", strerror(errno));
 }
 
-static bool serve(const Config *config, Database *database, int stop_request, Error *err) {
-    Server *server;
-    TRY(server_open(config, database, &server, err));
-    Maintenance *maintenance;
-    if (!maintenance_start(database, report_failure, &maintenance, err)) {
-        server_close(server);
-        return false;
-    }
-    uint32_t workers = scheduler_worker_count(database->scheduler);
-    printf("tarn " TARN_VERSION " with %u worker%s and %s of memory, listening on %s\n", workers,
-           workers == 1 ? "" : "s", size_text(pool_stats(database->pool).budget_bytes).text,
-           server_address(server));
-    (void)fflush(stdout);
-    server_run(server, stop_request);
-    maintenance_stop(maintenance);
-    server_close(server);
-    return true;
+static void request_reload(void) {
+    kill(getpid(), SIGHUP);
 }
 
-static bool run(const Config *config, Error *err) {
-    int stop_request;
-    TRY(catch_stop_signals(&stop_request, err));
-    Database *database;
-    bool ok = database_open(&config->database, &database, err);
-    if (ok) {
-        ok = serve(config, database, stop_request, err);
-        database_close(database);
-    }
-    close(stop_request);
+static bool reload(Process *process, Error *err) {
+    Config *fresh;
+    TRY(config_load(process->config_file, &fresh, err));
+    bool ok = server_reload(process->server, fresh, err);
+    config_free(fresh);
     return ok;
 }
 
+static void reload_and_log(Process *process) {
+    Error err = {0};
+    if (reload(process, &err))
+        log_event(LOG_INFO, "server", "reloaded the configuration");
+    else
+        log_event(LOG_ERROR, "server", "could not reload the configuration, so the old one stays",
+                  LOG_TEXT("error", err.message));
+}
+
+static void run_until_stopped(Process *process) {
+    bool is_draining = false;
+    while (server_run(process->server, process->signals)) {
+        struct signalfd_siginfo caught;
+        if (read(process->signals, &caught, sizeof caught) != sizeof caught) continue;
+        if (caught.ssi_signo == SIGHUP) {
+            reload_and_log(process);
+            continue;
+        }
+        if (caught.ssi_signo == SIGINT || is_draining) break;
+        is_draining = true;
+        server_drain(process->server);
+        log_event(LOG_INFO, "server", "draining",
+                  LOG_NUMBER("timeout_ms", process->config->drain_timeout_ms));
+    }
+    log_event(LOG_INFO, "server", "stopping");
+}
+
+static void announce(const Process *process) {
+    uint32_t workers = scheduler_worker_count(process->database->scheduler);
+    printf("tarn " TARN_VERSION " with %u worker%s and %s of memory, listening on %s\n", workers,
+           workers == 1 ? "" : "s",
+           size_text(pool_stats(process->database->pool).budget_bytes).text,
+           server_address(process->server));
+    (void)fflush(stdout);
+}
+
+static bool serve(Process *process, Error *err) {
+    process->database->activity.request_reload = request_reload;
+    TRY(server_open(process->config, process->database, &process->server, err));
+    Maintenance *maintenance;
+    bool ok = maintenance_start(process->database, &maintenance, err);
+    if (ok) {
+        announce(process);
+        run_until_stopped(process);
+        maintenance_stop(maintenance);
+    }
+    server_close(process->server);
+    return ok;
+}
+
+static bool open_and_serve(Process *process, Error *err) {
+    raise_descriptor_limit(process->config);
+    TRY(database_open(&process->config->database, &process->database, err));
+    bool ok = serve(process, err);
+    database_close(process->database);
+    return ok;
+}
+
+static bool run(Process *process, Error *err) {
+    TRY(catch_signals(&process->signals, err));
+    bool ok = logger_start(STDERR_FILENO, &process->config->log, err);
+    if (ok) {
+        ok = open_and_serve(process, err);
+        logger_stop();
+    }
+    close(process->signals);
+    return ok;
+}
+
+// Goes as far as it can without taking a port or writing a file, so it works beside a live server.
+static bool check(Process *process, Error *err) {
+    TRY(gate_check(process->config, err));
+    TRY(database_open(&process->config->database, &process->database, err));
+    database_close(process->database);
+    printf("%s is valid\n", process->config_file);
+    return true;
+}
+
 int command_server(const Arguments *arguments) {
-    raise_descriptor_limit();
     Error err = {0};
     Config *config;
     bool ok = config_load(arguments->config_file, &config, &err);
     if (ok) {
-        ok = run(config, &err);
+        Process process = {.config_file = arguments->config_file, .config = config};
+        ok = arguments->only_checks ? check(&process, &err) : run(&process, &err);
         config_free(config);
     }
     if (!ok) report_failure(&err);

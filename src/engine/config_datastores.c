@@ -1,5 +1,6 @@
 // The configuration's datastores.
 #include "base/size.h"
+#include "catalog/schema.h"
 #include "engine/config_loader.h"
 
 static Datastore *current_datastore(Loader *loader) {
@@ -32,9 +33,12 @@ static bool read_default(Loader *loader, const YamlNode *node, Error *err) {
 }
 
 static bool read_default_schema(Loader *loader, const YamlNode *node, Error *err) {
-    UNUSED(loader);
-    return yaml_text_is(node, "main") || yaml_text_is(node, "public") ||
-           UNSUPPORTED(err, "schemas other than public and main are not supported yet");
+    if (yaml_text_is(node, "main") || yaml_text_is(node, "public")) return true;
+    if (!*node->text || strlen(node->text) > NAME_MAX_BYTES || strchr(node->text, '"') ||
+        schema_name_is_reserved(node->text))
+        return INVALID(err, "\"%s\" cannot be the name of a schema", node->text);
+    current_datastore(loader)->options.default_schema = node->text;
+    return true;
 }
 
 static bool read_table_format(Loader *loader, const YamlNode *node, Error *err) {

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 static bool fail_on_unknown_key(const Key *keys, Error *err) {
-    char list[sizeof err->hint - 32] = "";
+    char list[sizeof err->hint - sizeof "The keys here are ."] = "";
     for (const Key *key = keys; key->name; key++) {
         size_t length = strlen(list);
         if (key->read)

@@ -57,6 +57,13 @@ bool config_parse_interval(const char *text, uint64_t *milliseconds, Error *err)
     return fail_expecting("an interval such as 500ms, 30s, 5m or 1h", text, err);
 }
 
+bool config_parse_limit(const char *text, uint64_t *milliseconds, Error *err) {
+    *milliseconds = 0;
+    return strcasecmp(text, "off") == 0 || strcmp(text, "0") == 0 ||
+           config_parse_interval(text, milliseconds, err) ||
+           fail_expecting("an interval such as 500ms, 30s, 5m or 1h, or off", text, err);
+}
+
 bool config_parse_bool(const char *text, bool *out, Error *err) {
     *out = strcasecmp(text, "true") == 0;
     return *out || strcasecmp(text, "false") == 0 || fail_expecting("true or false", text, err);

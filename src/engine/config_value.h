@@ -19,5 +19,8 @@ MUST_USE bool config_parse_count(const char *text, uint32_t min, uint32_t max, u
 // A whole number above zero and then ms, s, m or h.
 MUST_USE bool config_parse_interval(const char *text, uint64_t *milliseconds, Error *err);
 
+// An interval, or 0 for "off" or "0".
+MUST_USE bool config_parse_limit(const char *text, uint64_t *milliseconds, Error *err);
+
 MUST_USE bool config_parse_bool(const char *text, bool *out, Error *err);
 MUST_USE bool config_parse_address(const char *text, BindAddress *out, Error *err);

@@ -44,8 +44,13 @@ bool connection_open(Database *database, const ConnectionOptions *options, Arena
     TRY(settings_init(&connection->defaults, options->user, connection->account, err));
     settings_copy(&connection->settings, &connection->defaults);
     TRY(prepared_set_new(arena, &connection->prepared, err));
+    DefaultSettings defaults = database->default_settings;
+    for (uint32_t i = 0; i < defaults.count && !options->is_background; i++)
+        TRY(connection_set_default(connection, defaults.items[i].name, defaults.items[i].value,
+                                   err));
+    activity_register(connection);
     *out = connection;
-    return true;
+    return arena_defer(arena, activity_unregister, connection, err);
 }
 
 static void settle_settings(Connection *connection, bool commit) {

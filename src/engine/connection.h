@@ -35,6 +35,7 @@ typedef struct Connection {
     atomic_bool cancelled;
     ClientWatch watch;
     struct CopyChannel *copy_channel; // For STDIN and STDOUT, if the front end has them.
+    Activity activity;
     TransactionStatus status;
     int64_t transaction_start; // A timestamptz, or 0 before the transaction's first statement.
 

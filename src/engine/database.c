@@ -7,6 +7,7 @@
 #include "catalog/log.h"
 #include "catalog/pg/register.h"
 #include "catalog/system_relations.h"
+#include "engine/activity_tables.h"
 #include "engine/memory_blocks.h"
 #include "engine/pg_cursors.h"
 #include "engine/pg_settings.h"
@@ -35,6 +36,7 @@ static bool create_catalog(Database *database, const DatabaseOptions *options, E
     TRY(catalog_add_system_table(database->catalog, &memory_blocks_table, database, err));
     TRY(catalog_add_system_table(database->catalog, &pg_settings_table, NULL, err));
     TRY(catalog_add_system_table(database->catalog, &pg_cursors_table, NULL, err));
+    TRY(catalog_add_system_tables(database->catalog, activity_tables, &database->activity, err));
     for (uint32_t i = 0; i < options->datastore_count; i++) {
         const Datastore *store = &options->datastores[i];
         TRY(catalog_add_datastore(database->catalog, store->name, store->location,
@@ -54,6 +56,8 @@ static bool create_parts(Database *database, const DatabaseOptions *options, Err
     uint32_t workers = options->workers ? options->workers : machine()->cpu_count;
     TRY(scheduler_create(MIN(workers, MAX_WORKERS), &database->scheduler, err));
     TRY(cache_create(database->pool, &database->cache, err));
+    admission_init(&database->admission, pool_stats(database->pool).budget_bytes, database->cache);
+    database->default_settings = options->default_settings;
     return create_catalog(database, options, err);
 }
 
@@ -61,6 +65,7 @@ bool database_open(const DatabaseOptions *options, Database **out, Error *err) {
     TRY(machine_check(err));
     Database *database = calloc(1, sizeof *database);
     if (!database) return FAIL(err, SQLSTATE_OUT_OF_MEMORY, "could not create the database");
+    activity_registry_init(&database->activity);
     if (!create_parts(database, options, err)) {
         database_close(database);
         return false;
@@ -72,6 +77,8 @@ bool database_open(const DatabaseOptions *options, Database **out, Error *err) {
 void database_close(Database *database) {
     if (database->scheduler) scheduler_destroy(database->scheduler);
     arena_release(&database->arena);
+    activity_registry_destroy(&database->activity);
+    if (database->admission.cache) admission_destroy(&database->admission);
     if (database->cache) cache_destroy(database->cache);
     if (database->pool) pool_destroy(database->pool);
     free(database);
@@ -88,14 +95,19 @@ void database_trim_if_idle(Database *database, uint64_t idle_ms) {
 
 MemoryMark database_mark(Database *database) {
     return (MemoryMark){.resident_bytes = pool_stats(database->pool).resident_bytes,
-                        .cache_loads = cache_stats(database->cache).loads};
+                        .cache_loads = cache_stats(database->cache).loads,
+                        .headroom_count = database->headroom_count};
 }
 
 void database_add_headroom(Database *database, MemoryMark mark) {
     size_t resident_bytes = pool_stats(database->pool).resident_bytes;
     size_t growth_bytes = resident_bytes - MIN(resident_bytes, mark.resident_bytes);
     size_t headroom_bytes = MIN(growth_bytes / GROWTH_PER_HEADROOM, MAX_HEADROOM_BYTES);
-    if (headroom_bytes >= POOL_BLOCK_BYTES) pool_grow(database->pool, headroom_bytes);
+    if (headroom_bytes < POOL_BLOCK_BYTES) return;
+    // Queries that overlap all see the same growth, and only one of them may answer it.
+    if (atomic_compare_exchange_strong(&database->headroom_count, &mark.headroom_count,
+                                       mark.headroom_count + 1))
+        pool_grow(database->pool, headroom_bytes);
 }
 
 void database_shrink(Database *database, MemoryMark mark) {

@@ -5,6 +5,7 @@
 
 #include "catalog/catalog.h"
 #include "catalog/store_options.h"
+#include "engine/activity.h"
 #include "sched/scheduler.h"
 
 enum { MAX_WORKERS = 1024 };
@@ -16,11 +17,19 @@ typedef struct Datastore {
     StoreOptions options;
 } Datastore;
 
+typedef struct DefaultSetting {
+    const char *name, *value;
+} DefaultSetting;
+
+typedef ARRAY(DefaultSetting) DefaultSettings;
+
 typedef struct DatabaseOptions {
     size_t memory_bytes; // 0 for 60% of the machine's. The machine's memory is a limit too.
     uint32_t workers;    // 0 for one on each CPU.
     const Datastore *datastores;
     uint32_t datastore_count;
+    const char *spill_directory;      // NULL for none.
+    DefaultSettings default_settings; // For users' connections. They must outlive the database.
 } DatabaseOptions;
 
 typedef struct Database {
@@ -29,10 +38,13 @@ typedef struct Database {
     ColumnCache *cache;
     Catalog *catalog;
     struct UserStore *user_store; // NULL unless it is a server's.
+    DefaultSettings default_settings;
+    Admission admission;
+    ActivityRegistry activity;
 
     Account account;
     Arena arena;
-    _Atomic uint64_t last_active_ns;
+    _Atomic uint64_t last_active_ns, headroom_count;
 } Database;
 
 MUST_USE bool database_open(const DatabaseOptions *options, Database **out, Error *err);
@@ -47,7 +59,7 @@ void database_trim_if_idle(Database *database, uint64_t idle_ms);
 // What the database held at some moment.
 typedef struct MemoryMark {
     size_t resident_bytes;
-    uint64_t cache_loads;
+    uint64_t cache_loads, headroom_count;
 } MemoryMark;
 
 MemoryMark database_mark(Database *database);

@@ -48,9 +48,9 @@ bool start_explain(Statement *statement, Error *err) {
 bool advance_analyze(Statement *statement, uint32_t wait_ms, Error *err) {
     Batch dropped;
     QueryStep step;
-    TRY(query_next(statement->query, wait_ms, &dropped, &step, err));
+    TRY(admitted_query_next(statement->query, wait_ms, &dropped, &step, err));
     if (step != QUERY_END) return true;
-    TRY(describe_plan(statement, query_profile(statement->query), err));
+    TRY(describe_plan(statement, admitted_query_profile(statement->query), err));
     statement->query = NULL;
     return true;
 }

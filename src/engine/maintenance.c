@@ -1,12 +1,12 @@
 #include "engine/maintenance.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "base/counters.h"
+#include "base/logger.h"
 #include "catalog/log.h"
 #include "catalog/vacuum.h"
 #include "engine/script.h"
@@ -23,7 +23,6 @@ typedef struct Tended {
 struct Maintenance {
     ResultSink sink;
     Database *database;
-    void (*report)(const Error *);
     pthread_t thread;
     int stop_event;
     atomic_bool stopping;
@@ -33,11 +32,11 @@ struct Maintenance {
 
 typedef bool Job(Maintenance *maintenance, Tended *tended, Arena *arena, Error *err);
 
-static void report_failure(const Maintenance *maintenance, const Tended *tended, Error *err) {
+static void report_failure(const Maintenance *maintenance, const Tended *tended, const Error *err) {
     if (atomic_load(&maintenance->stopping) || error_is(err, SQLSTATE_SERIALIZATION_FAILURE))
         return;
-    error_context(err, "could not maintain datastore \"%s\"", tended->datastore.name);
-    maintenance->report(err);
+    log_event(LOG_ERROR, "maintenance", "could not maintain datastore",
+              LOG_TEXT("datastore", tended->datastore.name), LOG_TEXT("error", err->message));
 }
 
 // ---- Compaction
@@ -169,16 +168,13 @@ static void *run(void *context) {
 }
 
 static bool start_thread(Maintenance *maintenance, Error *err) {
-    maintenance->stop_event = eventfd(0, EFD_CLOEXEC);
-    if (maintenance->stop_event < 0)
-        return FAIL(err, SQLSTATE_SYSTEM_ERROR, "could not create an event: %s", strerror(errno));
+    TRY(event_create(&maintenance->stop_event, err));
     if (thread_start(run, maintenance, &maintenance->thread, err)) return true;
     close(maintenance->stop_event);
     return false;
 }
 
-bool maintenance_start(Database *database, void (*report)(const Error *), Maintenance **out,
-                       Error *err) {
+bool maintenance_start(Database *database, Maintenance **out, Error *err) {
     uint32_t count = 0;
     while (catalog_log_at(database->catalog, count).log)
         count++;
@@ -187,7 +183,6 @@ bool maintenance_start(Database *database, void (*report)(const Error *), Mainte
     maintenance->sink =
         (ResultSink){ignore_statement, ignore_rows, ignore_statement, check_running};
     maintenance->database = database;
-    maintenance->report = report;
     maintenance->count = count;
     for (uint32_t i = 0; i < count; i++)
         maintenance->tended[i].datastore = catalog_log_at(database->catalog, i);

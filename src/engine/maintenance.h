@@ -7,9 +7,8 @@
 
 typedef struct Maintenance Maintenance;
 
-// `report` is called on the thread with whatever fails there.
-MUST_USE bool maintenance_start(Database *database, void (*report)(const Error *),
-                                Maintenance **out, Error *err);
+// What fails on the thread goes to the log.
+MUST_USE bool maintenance_start(Database *database, Maintenance **out, Error *err);
 
 // Cancels what is running, and waits for that.
 void maintenance_stop(Maintenance *maintenance);

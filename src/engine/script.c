@@ -63,6 +63,21 @@ static bool end_script(const Script *script, bool ok, const Error *err) {
     return false;
 }
 
+// For a request that others have seen as a query since activity_begin.
+static bool end_query(const Script *script, bool ok, const Error *err) {
+    end_script(script, ok, err);
+    activity_end(script->connection, ok ? NULL : err);
+    return ok;
+}
+
+// A step on the way to an Execute counts as a query only if it fails.
+static bool end_step(const Script *script, const char *sql, size_t length, bool ok,
+                     const Error *err) {
+    if (ok) return end_script(script, ok, err);
+    activity_begin(script->connection, sql, length);
+    return end_query(script, ok, err);
+}
+
 static bool end_implicit_transaction(Connection *connection, Error *err) {
     return connection->status != TRANSACTION_IDLE || connection_commit(connection, err);
 }
@@ -182,13 +197,14 @@ bool script_run(Connection *connection, const char *sql, size_t length, ResultSi
                 Error *err) {
     Script script;
     begin_script(&script, connection, sink);
+    activity_begin(connection, sql, length);
     Arena arena;
     arena_init(&arena, connection->account);
     AstStatementList statements;
     bool ok = sql_parse(sql, length, &arena, &statements, err) &&
               run_statements(&script, &statements, err);
     arena_release(&arena);
-    return end_script(&script, ok, err);
+    return end_query(&script, ok, err);
 }
 
 // ---- A step at a time
@@ -202,14 +218,14 @@ bool script_prepare(Connection *connection, const char *name, const char *sql, s
     // A client may run it long after, with no Sync between, and expects the rows of that time.
     if (ok && !connection->has_run && !portals_are_open(connection))
         ok = end_implicit_transaction(connection, err);
-    return end_script(&script, ok, err);
+    return end_step(&script, sql, length, ok, err);
 }
 
 bool script_bind(Portal *portal, ResultSink *sink, Error *err) {
     if (!portal->ast || portal->ast->kind != AST_STATEMENT_QUERY) return true;
     Script script;
     begin_script(&script, portal->connection, sink);
-    return end_script(&script, portal_plan(portal, err), err);
+    return end_step(&script, portal->text, strlen(portal->text), portal_plan(portal, err), err);
 }
 
 bool script_may_retry(const Portal *portal) {
@@ -228,6 +244,7 @@ bool script_execute(Portal *portal, uint64_t max_rows, bool sync_is_next, Result
     Connection *connection = portal->connection;
     Script script;
     begin_script(&script, connection, sink);
+    activity_begin(connection, portal->text, strlen(portal->text));
     bool is_alone = must_run_alone(portal->ast);
     Command command = {.portal = portal,
                        .max_rows = max_rows,
@@ -236,7 +253,7 @@ bool script_execute(Portal *portal, uint64_t max_rows, bool sync_is_next, Result
     portal_retain(portal);
     bool ok = run_with_retries(&script, &command, err);
     portal_release(portal);
-    return end_script(&script, ok, err);
+    return end_query(&script, ok, err);
 }
 
 bool script_sync(Connection *connection, ResultSink *sink, Error *err) {

@@ -16,6 +16,7 @@
 #include "engine/explain.h"
 #include "engine/fetch.h"
 #include "engine/prepare_statements.h"
+#include "engine/server_control.h"
 #include "engine/statement_settings.h"
 #include "engine/text_result.h"
 #include "engine/transaction.h"
@@ -92,26 +93,36 @@ static bool may_start_on_caller(const Statement *statement, const Plan *plan) {
            plan_has_brief_steps(plan, statement->arena);
 }
 
+static bool check_wait(const void *statement, uint32_t *wait_ms, Error *err) {
+    return watch_client(statement, err) && check_may_continue(statement, wait_ms, err);
+}
+
 static bool start_plan(const Statement *statement, const Plan *plan, bool profile, Arena *arena,
-                       Query **out, Error *err) {
+                       AdmittedQuery **out, Error *err) {
     Connection *connection = statement->connection;
     const Settings *settings = &connection->settings;
-    QueryOptions *options = arena_alloc(arena, sizeof *options, err);
-    TRY(options);
-    *options =
-        (QueryOptions){.scheduler = connection->database->scheduler,
-                       .cache = is_rewriting(statement) ? NULL : cache_in_use(connection),
-                       .cancelled = statement->session.cancelled,
-                       .max_workers = worker_limit(connection, bytes_per_worker(statement, plan)),
-                       .batch_rows = settings_number(settings, SETTING_BATCH_ROWS),
-                       .morsel_rows = settings_number(settings, SETTING_MORSEL_ROWS),
-                       .aggregate_strategy = settings_number(settings, SETTING_AGGREGATE_STRATEGY),
-                       .join_prefetch = settings_number(settings, SETTING_JOIN_PREFETCH),
-                       .skip_pruning = !settings_number(settings, SETTING_PRUNING),
-                       .starts_on_caller = may_start_on_caller(statement, plan),
-                       .profile = profile,
-                       .target = plan == statement->plan ? statement->target : NULL};
-    return query_start(plan, options, arena, out, err);
+    size_t worker_bytes = bytes_per_worker(statement, plan);
+    QueryOptions options = {.scheduler = connection->database->scheduler,
+                            .cache = is_rewriting(statement) ? NULL : cache_in_use(connection),
+                            .cancelled = statement->session.cancelled,
+                            .max_workers = worker_limit(connection, worker_bytes),
+                            .batch_rows = settings_number(settings, SETTING_BATCH_ROWS),
+                            .morsel_rows = settings_number(settings, SETTING_MORSEL_ROWS),
+                            .aggregate_strategy =
+                                settings_number(settings, SETTING_AGGREGATE_STRATEGY),
+                            .join_prefetch = settings_number(settings, SETTING_JOIN_PREFETCH),
+                            .skip_pruning = !settings_number(settings, SETTING_PRUNING),
+                            .starts_on_caller = may_start_on_caller(statement, plan),
+                            .profile = profile,
+                            .target = plan == statement->plan ? statement->target : NULL};
+    QueryRequest request = {.plan = plan,
+                            .options = options,
+                            .writer_bytes = options.target ? worker_bytes * options.max_workers : 0,
+                            .admission = &connection->database->admission,
+                            .ticket = &connection->activity.ticket,
+                            .check = check_wait,
+                            .context = statement};
+    return admitted_query_start(&request, arena, out, err);
 }
 
 static bool run_for_planner(void *engine, const Plan *plan, BatchVisitor *visit, void *context,
@@ -121,13 +132,13 @@ static bool run_for_planner(void *engine, const Plan *plan, BatchVisitor *visit,
     if (parameters && parameters->has_placeholder)
         return parameters_fail_without_value(parameters, 0, err);
     Arena *arena = arena_child(statement->arena, NULL, err);
-    Query *query;
+    AdmittedQuery *query;
     TRY(arena && start_plan(statement, plan, false, arena, &query, err));
     for (QueryStep step = QUERY_PENDING; step != QUERY_END;) {
         Batch batch;
         uint32_t wait_ms = PLANNER_WAIT_MS;
-        TRY(watch_client(statement, err) && check_may_continue(statement, &wait_ms, err));
-        TRY(query_next(query, wait_ms, &batch, &step, err));
+        TRY(check_wait(statement, &wait_ms, err));
+        TRY(admitted_query_next(query, wait_ms, &batch, &step, err));
         if (step == QUERY_BATCH) TRY(visit(context, &batch, err));
     }
     arena_release(arena);
@@ -299,6 +310,7 @@ bool statement_new(Connection *connection, const AstStatement *ast, Parameters *
     TRY(statement_identify(statement, err));
     TRY(inventory_attach(&statement->catalog, arena, err));
     TRY(statement_offer_cache(statement, err) && statement_offer_catalog(statement, err));
+    TRY(statement_offer_server(statement, err));
     uint64_t timeout_ms = settings_number(&connection->settings, SETTING_STATEMENT_TIMEOUT);
     if (timeout_ms > 0) statement->deadline_ns = clock_now_ns() + timeout_ms * NS_PER_MS;
     statement->catalog.workers.deadline_ns = statement->session.deadline_ns =
@@ -365,7 +377,7 @@ bool statement_start(Connection *connection, const AstStatement *ast, bool in_sc
 
 static bool advance_copy(Statement *statement, uint32_t wait_ms, QueryStep *step, Error *err) {
     Batch none;
-    TRY(query_next(statement->query, wait_ms, &none, step, err));
+    TRY(admitted_query_next(statement->query, wait_ms, &none, step, err));
     if (*step != QUERY_END) return true;
     const RowTarget *target = statement->target;
     TRY(check_may_continue(statement, &wait_ms, err));
@@ -380,7 +392,7 @@ static bool advance(Statement *statement, uint32_t wait_ms, Batch *out, QuerySte
         return advance_analyze(statement, wait_ms, err);
     if (statement->job) return job_advance(statement->job, wait_ms, out, step, err);
     if (statement->target) return advance_copy(statement, wait_ms, step, err);
-    return query_next(statement->query, wait_ms, out, step, err);
+    return admitted_query_next(statement->query, wait_ms, out, step, err);
 }
 
 bool statement_next(Statement *statement, uint32_t wait_ms, Batch *out, QueryStep *step,
@@ -401,6 +413,8 @@ bool statement_next(Statement *statement, uint32_t wait_ms, Batch *out, QuerySte
         return false;
     }
     if (*step == QUERY_BATCH) statement->row_count += out->row_count;
+    atomic_store_explicit(&statement->connection->activity.rows, statement->row_count,
+                          memory_order_relaxed);
     return statement_apply_settings(statement, err);
 }
 

@@ -4,8 +4,8 @@
 #pragma once
 
 #include "catalog/view.h"
+#include "engine/admitted_query.h"
 #include "engine/connection.h"
-#include "exec/query.h"
 #include "expr/inquiry.h"
 #include "plan/column_source.h"
 #include "plan/runner.h"
@@ -49,7 +49,7 @@ typedef struct Statement {
     uint64_t row_count;
     uint64_t nested_rows; // The count of the last statement that ran as a part of this one.
     const Plan *plan;
-    Query *query;
+    AdmittedQuery *query;
     // The rows of SHOW and EXPLAIN, column after column.
     String *cells;
     uint32_t text_row_count;

@@ -1,5 +1,9 @@
 #include "engine/thread.h"
 
+#include <errno.h>
+#include <sys/eventfd.h>
+
+#include "base/pages.h"
 #include "sched/scheduler.h"
 
 bool thread_start(void *(*run)(void *), void *context, pthread_t *out, Error *err) {
@@ -10,4 +14,24 @@ bool thread_start(void *(*run)(void *), void *context, pthread_t *out, Error *er
     pthread_attr_destroy(&attributes);
     return !failure || FAIL(err, SQLSTATE_INSUFFICIENT_RESOURCES, "could not start a thread: %s",
                             strerror(failure));
+}
+
+// Room below the caller's frame for the calls that do the releasing.
+#define STACK_MARGIN_BYTES KIB
+
+void thread_release_stack(void) {
+    pthread_attr_t attributes;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return;
+    void *bottom;
+    size_t bytes;
+    pthread_attr_getstack(&attributes, &bottom, &bytes);
+    pthread_attr_destroy(&attributes);
+    uintptr_t in_use = (uintptr_t)__builtin_frame_address(0) - STACK_MARGIN_BYTES;
+    pages_release(bottom, in_use - (uintptr_t)bottom);
+}
+
+bool event_create(int *out, Error *err) {
+    *out = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    return *out >= 0 ||
+           FAIL(err, SQLSTATE_SYSTEM_ERROR, "could not create an event: %s", strerror(errno));
 }

@@ -18,10 +18,11 @@ typedef struct ExprSession {
     bool (*write_setting)(void *settings, const char *name, const char *text, bool local,
                           const char **out, Error *err);
     void *settings;
-    const struct CacheControl *cache_control; // May be NULL.
-    const struct CatalogView *catalog;        // As expr/catalog_view.h says. May be NULL.
-    struct Parameters *parameters;            // NULL if the statement can have none.
-    const struct Inquirer *inquirer;          // May be NULL.
+    const struct CacheControl *cache_control;   // May be NULL.
+    const struct CatalogView *catalog;          // As expr/catalog_view.h says. May be NULL.
+    const struct ServerControl *server_control; // Likewise.
+    struct Parameters *parameters;              // NULL if the statement can have none.
+    const struct Inquirer *inquirer;            // May be NULL.
 } ExprSession;
 
 // `session` may be NULL.

@@ -1,9 +1,5 @@
 // The conversation after start-up. A function here fails only when the connection has to end; an
 // error in a statement is sent to the client and is no failure.
-#include <poll.h>
-#include <stdio.h>
-#include <unistd.h>
-
 #include "pgwire/extended.h"
 #include "pgwire/roster.h"
 
@@ -23,6 +19,7 @@ static bool report_settings(Client *client, Error *err) {
 
 static bool become_ready(Client *client, Error *err) {
     TRY(report_settings(client, err));
+    activity_publish(client->connection);
     TRY(send_ready(&client->wire, client->connection->status, err));
     client->is_idle = true;
     return wire_flush(&client->wire, err);
@@ -30,18 +27,8 @@ static bool become_ready(Client *client, Error *err) {
 
 // ---- Failures
 
-// The client cannot be told, so the log is. If nobody reads the log, the line is dropped rather
-// than hold up the thread.
-static void log_lost_client(const Client *client) {
-    struct pollfd log = {.fd = STDERR_FILENO, .events = POLLOUT};
-    if (poll(&log, 1, 0) <= 0) return;
-    (void)fprintf(stderr, "tarn: connection to client lost during a query of user \"%s\"\n",
-                  client->connection->options.user);
-}
-
 // Sends the error in `err`, unless it is one that ends the connection.
 static bool recover(Client *client, Error *err) {
-    if (error_is(err, SQLSTATE_CONNECTION_FAILURE)) log_lost_client(client);
     if (error_is(err, SQLSTATE_CONNECTION_FAILURE) || error_is(err, SQLSTATE_ADMIN_SHUTDOWN))
         return false;
     Error report = *err;
@@ -143,6 +130,7 @@ static bool converse(Client *client, Error *err) {
     TRY(report_settings(client, err));
     TRY(send_cancel_key(&client->wire, client->key, err) && become_ready(client, err));
     for (char type;;) {
+        if (client->is_idle && !client->ahead.type) TRY(client_await_request(client, err));
         TRY(client_look_ahead(client, &type, err));
         if (type == 'X') return true;
         TRY(answer_next(client, err));
@@ -154,7 +142,7 @@ void client_serve(Client *client) {
     arena_init(&client->arena, &client->account);
     Error err = {0};
     bool ended_well = converse(client, &err);
-    roster_dismiss(client->roster, client);
+    roster_dismiss(client->roster, client, ended_well ? NULL : &err);
     arena_release(&client->arena);
     bool has_gone = error_is(&err, SQLSTATE_CONNECTION_FAILURE);
     client_close(client, ended_well || has_gone ? NULL : &err);

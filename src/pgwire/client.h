@@ -21,6 +21,11 @@ typedef struct Client {
     Connection *connection; // NULL until the client is admitted.
     CancelKey key;
     pthread_t thread;
+    bool is_displaced; // It has to make room for a newer client.
+
+    Peer peer;
+    int stop_event;         // Writing to it ends any wait of the client's with 57P01.
+    atomic_bool is_at_rest; // It waits for a request, outside a transaction.
 
     Account account;
     Arena arena;
@@ -40,6 +45,9 @@ MUST_USE bool client_start_up(Client *client, Error *err);
 
 // Waits for the next message to begin, and leaves it to be answered.
 MUST_USE bool client_look_ahead(Client *client, char *type, Error *err);
+
+// Waits for the first byte after ReadyForQuery, and fails at an idle timeout or in a drain.
+MUST_USE bool client_await_request(Client *client, Error *err);
 
 // Speaks the protocol until either side ends it.
 void client_serve(Client *client);

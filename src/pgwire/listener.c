@@ -2,9 +2,12 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
+#include <netinet/tcp.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+enum { ACCEPT_RETRY_MS = 50 };
 
 typedef union SocketAddress {
     struct sockaddr any;
@@ -53,7 +56,7 @@ static int add_localhost(Listener *listener, uint16_t *port) {
     return add_socket(listener, "::1", port) == EADDRINUSE ? EADDRINUSE : 0;
 }
 
-bool listener_open(const BindAddress *address, Listener *out, Error *err) {
+bool listener_open(const BindAddress *address, const char *key, Listener *out, Error *err) {
     *out = (Listener){0};
     const char *host = address->host;
     uint16_t port = address->port;
@@ -67,11 +70,38 @@ bool listener_open(const BindAddress *address, Listener *out, Error *err) {
     error_set(err, 0, SQLSTATE_SYSTEM_ERROR, "could not listen on %s: %s", out->address,
               failure == EADDRINUSE ? "the port is already in use" : strerror(failure));
     if (failure == EADDRINUSE)
-        error_hint(err, "Stop the program that has it, or change \"server.bind\".");
+        error_hint(err, "Stop the program that has it, or change \"%s\".", key);
     return false;
 }
 
 void listener_close(Listener *listener) {
     while (listener->count > 0)
         close(listener->sockets[--listener->count]);
+}
+
+uint32_t listener_watch(const Listener *listener, struct pollfd *out) {
+    for (uint32_t i = 0; i < listener->count; i++)
+        out[i] = (struct pollfd){.fd = listener->sockets[i], .events = POLLIN};
+    return listener->count;
+}
+
+int listener_accept(int listening_socket, Peer *peer) {
+    SocketAddress address = {0};
+    socklen_t length = sizeof address;
+    int socket = accept4(listening_socket, &address.any, &length, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    if (socket < 0) {
+        // Without a descriptor or memory to spare, the client stays queued and poll would spin.
+        if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM)
+            poll(NULL, 0, ACCEPT_RETRY_MS);
+        return -1;
+    }
+    setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    // Finds out, in time, about a client whose machine has gone without a word.
+    setsockopt(socket, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
+
+    bool is_v6 = address.any.sa_family == AF_INET6;
+    const void *host = is_v6 ? (void *)&address.ipv6.sin6_addr : (void *)&address.ipv4.sin_addr;
+    inet_ntop(address.any.sa_family, host, peer->host, sizeof peer->host);
+    peer->port = ntohs(is_v6 ? address.ipv6.sin6_port : address.ipv4.sin_port);
+    return socket;
 }

@@ -6,26 +6,35 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "base/logger.h"
 #include "engine/thread.h"
 
-// A full server still has to read start-up packets, to refuse them properly and to hear cancel
-// requests. This many clients beyond the limit may be at that stage.
-enum { SPARE_THREADS = 128 };
-
 bool roster_init(Roster *roster, uint32_t max_connections, Error *err) {
-    *roster = (Roster){.max_connections = max_connections,
-                       .ended_event = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
-    if (roster->ended_event < 0)
-        return FAIL(err, SQLSTATE_SYSTEM_ERROR, "could not create an event: %s", strerror(errno));
+    *roster = (Roster){.max_connections = max_connections};
+    TRY(event_create(&roster->ended_event, err));
     pthread_mutex_init(&roster->lock, NULL);
     pthread_cond_init(&roster->emptied, NULL);
     return true;
 }
 
+// Called with the lock held.
+static void stop_client(Client *client) {
+    eventfd_write(client->stop_event, 1);
+    if (client->connection) connection_cancel(client->connection);
+}
+
+void roster_drain(Roster *roster) {
+    roster->is_draining = true;
+    pthread_mutex_lock(&roster->lock);
+    for (Client *client = roster->running; client; client = client->next)
+        if (!client->connection || client->is_at_rest) stop_client(client);
+    pthread_mutex_unlock(&roster->lock);
+}
+
 void roster_destroy(Roster *roster) {
     pthread_mutex_lock(&roster->lock);
     for (Client *client = roster->running; client; client = client->next)
-        if (client->connection) connection_cancel(client->connection);
+        stop_client(client);
     while (roster->running)
         pthread_cond_wait(&roster->emptied, &roster->lock);
     pthread_mutex_unlock(&roster->lock);
@@ -52,15 +61,27 @@ static void *run_client(void *context) {
     return NULL;
 }
 
-static bool fail_full(const Roster *roster, Error *err) {
+static bool fail_full(Roster *roster, Error *err) {
+    roster->refused_count++;
     error_set(err, 0, SQLSTATE_TOO_MANY_CONNECTIONS, "sorry, too many clients already");
     error_hint(err, "\"server.max_connections\" is %u.", roster->max_connections);
     return false;
 }
 
+// So that clients which connect and say nothing cannot lock others out.
+static bool displace_oldest_starting(Roster *roster) {
+    Client *oldest = NULL;
+    for (Client *client = roster->running; client; client = client->next)
+        if (!client->key.id && !client->is_displaced) oldest = client;
+    TRY(oldest);
+    oldest->is_displaced = true;
+    stop_client(oldest);
+    return true;
+}
+
 static bool add_locked(Roster *roster, Client *client, Error *err) {
-    if (roster->running_count >= roster->max_connections + SPARE_THREADS)
-        return fail_full(roster, err);
+    bool is_crowded = roster->running_count >= roster->max_connections + SPARE_CLIENTS;
+    if (is_crowded && !displace_oldest_starting(roster)) return fail_full(roster, err);
     client->roster = roster;
     TRY(thread_start(run_client, client, &client->thread, err));
     client->next = roster->running;
@@ -86,6 +107,7 @@ void roster_collect(Roster *roster) {
     while (client) {
         Client *next = client->next;
         pthread_join(client->thread, NULL);
+        close(client->stop_event);
         free(client);
         client = next;
     }
@@ -96,22 +118,35 @@ bool roster_admit(Roster *roster, Client *client, Connection *connection, Error 
     if (getrandom(&secret, sizeof secret, 0) != sizeof secret)
         return FAIL(err, SQLSTATE_SYSTEM_ERROR, "could not make a cancel key: %s", strerror(errno));
     pthread_mutex_lock(&roster->lock);
-    bool has_room = roster->admitted_count < roster->max_connections;
+    bool has_room = !client->is_displaced && roster->admitted_count < roster->max_connections;
     if (has_room) {
         roster->admitted_count++;
-        roster->last_id = roster->last_id % INT32_MAX + 1;
-        client->key = (CancelKey){.id = roster->last_id, .secret = secret};
+        client->key = (CancelKey){.id = (uint32_t)activity_pid(connection), .secret = secret};
         client->connection = connection;
     }
     pthread_mutex_unlock(&roster->lock);
-    return has_room || fail_full(roster, err);
+    if (!has_room) return fail_full(roster, err);
+    activity_attach_client(connection, client->peer, client->stop_event);
+    log_event(LOG_DEBUG, "connection", "connected", LOG_NUMBER("pid", client->key.id),
+              LOG_TEXT("user", connection->options.user), LOG_TEXT("client", client->peer.host));
+    return true;
 }
 
-void roster_dismiss(Roster *roster, Client *client) {
+void roster_dismiss(Roster *roster, Client *client, Error *reason) {
+    const char *user = client->connection ? client->connection->options.user : NULL;
     pthread_mutex_lock(&roster->lock);
     if (client->connection) roster->admitted_count--;
     client->connection = NULL;
+    if (client->is_displaced && reason && error_is(reason, SQLSTATE_ADMIN_SHUTDOWN))
+        fail_full(roster, reason);
     pthread_mutex_unlock(&roster->lock);
+
+    bool is_ordinary = !reason || error_is(reason, SQLSTATE_CONNECTION_FAILURE);
+    log_event(is_ordinary ? LOG_DEBUG : LOG_INFO, "connection",
+              user ? "disconnected" : "not admitted", LOG_NUMBER("pid", client->key.id),
+              LOG_TEXT("user", user), LOG_TEXT("client", client->peer.host),
+              LOG_TEXT("sqlstate", reason ? reason->sqlstate : NULL),
+              LOG_TEXT("error", reason ? reason->message : NULL));
 }
 
 void roster_cancel(Roster *roster, CancelKey key) {

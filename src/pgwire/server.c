@@ -1,19 +1,17 @@
 #include "pgwire/server.h"
 
-#include <errno.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
-#include <poll.h>
 #include <stdlib.h>
-#include <sys/eventfd.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/counters.h"
+#include "base/logger.h"
+#include "engine/thread.h"
 #include "pgwire/gate.h"
 #include "pgwire/listener.h"
+#include "pgwire/monitor.h"
 #include "pgwire/roster.h"
 
-enum { ACCEPT_RETRY_MS = 50, MAX_IDLE_CHECK_MS = 10000 };
+enum { MAX_IDLE_CHECK_MS = 10000, NS_PER_MS = 1000000 };
 
 struct Server {
     const Config *config;
@@ -21,30 +19,42 @@ struct Server {
     Gate *gate;
     Listener listener;
     Roster roster;
-    int stop_event; // Every client's waits watch this.
+    Monitor *monitor; // May be NULL.
+    uint64_t drain_end_ms;
 };
 
-static bool open_events(Server *server, Error *err) {
-    server->stop_event = eventfd(0, EFD_CLOEXEC);
-    if (server->stop_event < 0)
-        return FAIL(err, SQLSTATE_SYSTEM_ERROR, "could not create an event: %s", strerror(errno));
-    if (roster_init(&server->roster, server->config->max_connections, err)) return true;
-    close(server->stop_event);
-    return false;
+static bool start_monitor(Server *server, Error *err) {
+    const BindAddress *address = &server->config->metrics_bind;
+    if (!*address->host) return true;
+    TRY(monitor_start(address, server->database, &server->roster, &server->monitor, err));
+    log_event(LOG_INFO, "server", "serving /metrics and /healthz",
+              LOG_TEXT("address", monitor_address(server->monitor)));
+    return true;
 }
 
 bool server_open(const Config *config, Database *database, Server **out, Error *err) {
     Server *server = malloc(sizeof *server);
     if (!server) return FAIL(err, SQLSTATE_OUT_OF_MEMORY, "could not create the server");
     *server = (Server){.config = config, .database = database};
-    if (!gate_open(config, database, &server->gate, err) ||
-        !listener_open(&config->bind, &server->listener, err) || !open_events(server, err)) {
-        gate_close(server->gate);
-        listener_close(&server->listener);
+    if (!roster_init(&server->roster, config->max_connections, err)) {
         free(server);
         return false;
     }
+    if (!gate_open(config, database, &server->gate, err) ||
+        !listener_open(&config->bind, "server.bind", &server->listener, err) ||
+        !start_monitor(server, err)) {
+        server_close(server);
+        return false;
+    }
+    database->activity.slow_query_ms = config->slow_query_ms;
     *out = server;
+    return true;
+}
+
+bool server_reload(Server *server, const Config *fresh, Error *err) {
+    TRY(gate_reload(server->gate, fresh, err));
+    logger_configure(&fresh->log);
+    server->database->activity.slow_query_ms = fresh->slow_query_ms;
     return true;
 }
 
@@ -52,21 +62,10 @@ const char *server_address(const Server *server) {
     return server->listener.address;
 }
 
-static void tune_socket(int socket) {
-    setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    // Finds out, in time, about a client whose machine has gone without a word.
-    setsockopt(socket, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
-}
-
 static void accept_client(Server *server, int listening_socket) {
-    int socket = accept4(listening_socket, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-    if (socket < 0) {
-        // Without a descriptor or memory to spare, the client stays queued and poll would spin.
-        if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM)
-            poll(NULL, 0, ACCEPT_RETRY_MS);
-        return;
-    }
-    tune_socket(socket);
+    Peer peer;
+    int socket = listener_accept(listening_socket, &peer);
+    if (socket < 0) return;
     Client *client = malloc(sizeof *client);
     if (!client) {
         close(socket);
@@ -76,39 +75,62 @@ static void accept_client(Server *server, int listening_socket) {
     client->config = server->config;
     client->database = server->database;
     client->gate = server->gate;
+    client->peer = peer;
     account_init(&client->account, server->database->pool, NULL);
-    wire_open(&client->wire, socket, server->stop_event, &client->account);
 
     Error err;
-    if (roster_add(&server->roster, client, &err)) return;
+    bool has_event = event_create(&client->stop_event, &err);
+    wire_open(&client->wire, socket, client->stop_event, &client->account);
+    if (has_event && roster_add(&server->roster, client, &err)) return;
+    log_event(LOG_WARN, "connection", "not admitted", LOG_TEXT("client", peer.host),
+              LOG_TEXT("error", err.message));
     client_close(client, &err);
+    if (has_event) close(client->stop_event);
     free(client);
 }
 
-void server_run(Server *server, int stop_request) {
-    enum { STOP, ENDED, LISTENING };
-    struct pollfd watched[LISTENING + LISTENER_MAX_SOCKETS] = {
-        [STOP] = {.fd = stop_request, .events = POLLIN},
-        [ENDED] = {.fd = server->roster.ended_event, .events = POLLIN}};
-    nfds_t count = LISTENING;
-    for (uint32_t i = 0; i < server->listener.count; i++)
-        watched[count++] = (struct pollfd){.fd = server->listener.sockets[i], .events = POLLIN};
+static uint64_t now_ms(void) {
+    return clock_now_ns() / NS_PER_MS;
+}
 
-    uint64_t idle_ms = server->config->idle_memory_timeout_ms;
-    while (!watched[STOP].revents) {
-        if (poll(watched, count, (int)MIN(idle_ms, MAX_IDLE_CHECK_MS)) < 0) continue;
+void server_drain(Server *server) {
+    if (server->roster.is_draining) return;
+    server->drain_end_ms = now_ms() + server->config->drain_timeout_ms;
+    listener_close(&server->listener);
+    roster_drain(&server->roster);
+}
+
+// How long the next wait may be; 0 once a drain is over.
+static uint64_t longest_wait_ms(const Server *server) {
+    uint64_t wait_ms = MIN(server->config->idle_memory_timeout_ms, MAX_IDLE_CHECK_MS);
+    if (!server->roster.is_draining) return wait_ms;
+    uint64_t now = now_ms();
+    if (server->roster.running_count == 0 || now >= server->drain_end_ms) return 0;
+    return MIN(wait_ms, server->drain_end_ms - now);
+}
+
+bool server_run(Server *server, int interruption) {
+    enum { INTERRUPTION, ENDED, LISTENING };
+    struct pollfd watched[LISTENING + LISTENER_MAX_SOCKETS] = {
+        [INTERRUPTION] = {.fd = interruption, .events = POLLIN},
+        [ENDED] = {.fd = server->roster.ended_event, .events = POLLIN}};
+    nfds_t count = LISTENING + listener_watch(&server->listener, &watched[LISTENING]);
+    while (!watched[INTERRUPTION].revents) {
+        uint64_t wait_ms = longest_wait_ms(server);
+        if (wait_ms == 0) return false;
+        if (poll(watched, count, (int)wait_ms) < 0) continue;
         if (watched[ENDED].revents) roster_collect(&server->roster);
         for (nfds_t i = LISTENING; i < count; i++)
             if (watched[i].revents) accept_client(server, watched[i].fd);
-        database_trim_if_idle(server->database, idle_ms);
+        database_trim_if_idle(server->database, server->config->idle_memory_timeout_ms);
     }
+    return true;
 }
 
 void server_close(Server *server) {
     listener_close(&server->listener);
-    eventfd_write(server->stop_event, 1);
+    if (server->monitor) monitor_stop(server->monitor);
     roster_destroy(&server->roster);
     gate_close(server->gate);
-    close(server->stop_event);
     free(server);
 }

@@ -12,8 +12,15 @@ MUST_USE bool server_open(const Config *config, Database *database, Server **out
 // HOST:PORT, with the port that was really taken.
 const char *server_address(const Server *server);
 
-// Serves until the descriptor `stop_request` is readable.
-void server_run(Server *server, int stop_request);
+// Serves until the descriptor `interruption` is readable, and then returns true. Returns false
+// once a drain is over.
+bool server_run(Server *server, int interruption);
+
+// Takes over what can change without a restart. After a failure nothing has changed.
+MUST_USE bool server_reload(Server *server, const Config *fresh, Error *err);
+
+// Accepts no more clients, and lets the others finish their statements and transactions.
+void server_drain(Server *server);
 
 // Cancels every query, tells every client 57P01, and waits for their threads.
 void server_close(Server *server);

@@ -7,6 +7,7 @@
 
 #include "base/counters.h"
 #include "base/logger.h"
+#include "base/pages.h"
 
 enum { CLOSE_TIMEOUT_MS = 1000, NS_PER_MS = 1000000 };
 
@@ -52,8 +53,7 @@ static bool poll_socket(Wire *wire, short events, int timeout_ms, short *happene
                                {.fd = wire->stop_event, .events = POLLIN}};
     if (poll(watched, COUNT_OF(watched), timeout_ms) < 0 && errno != EINTR) return fail_gone(err);
     *happened = watched[0].revents;
-    return !watched[1].revents || FAIL(err, SQLSTATE_ADMIN_SHUTDOWN,
-                                       "terminating connection due to administrator command");
+    return !watched[1].revents || wire_fail_stopped(err);
 }
 
 static bool wait_for(Wire *wire, short events, Error *err) {
@@ -163,6 +163,17 @@ bool wire_flush(Wire *wire, Error *err) {
     }
     reset_output(wire);
     return true;
+}
+
+void wire_release_buffers(Wire *wire) {
+    assert(wire->input_start == wire->input_end && wire->output.length == 0);
+    pages_release(wire->input, sizeof wire->input);
+    pages_release(wire->output_room, sizeof wire->output_room);
+}
+
+bool wire_fail_stopped(Error *err) {
+    return FAIL(err, SQLSTATE_ADMIN_SHUTDOWN,
+                "terminating connection due to administrator command");
 }
 
 // ---- TLS

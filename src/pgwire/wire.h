@@ -52,6 +52,12 @@ MUST_USE static inline bool wire_flush_if_full(Wire *wire, Error *err) {
 // Fails as a wait would, without waiting.
 MUST_USE bool wire_check(Wire *wire, Error *err);
 
+// Returns the buffers' memory to the system. Both must be empty.
+void wire_release_buffers(Wire *wire);
+
+// Fails as a wait does once `stop_event` is readable.
+MUST_USE bool wire_fail_stopped(Error *err);
+
 static inline uint32_t wire_load_u32(const char *bytes) {
     return __builtin_bswap32(load_u32(bytes));
 }

@@ -15,11 +15,11 @@ typedef struct Member {
     Task task;
     Crew *crew;
     uint32_t number;
-    uint64_t turn_start_ns;
 } Member;
 
 struct Crew {
     Scheduler *scheduler;
+    TaskGroup group;
     const CrewOps *ops;
     void *context;
     const atomic_bool *cancelled;
@@ -49,7 +49,7 @@ bool crew_should_pause(Crew *crew, uint32_t member) {
     if (is_stopping(crew)) return true;
     if (crew->caller_turn_end_ns > 0) return clock_now_ns() > crew->caller_turn_end_ns;
     return scheduler_has_waiting(crew->scheduler) &&
-           clock_now_ns() - crew->members[member].turn_start_ns > TURN_NS;
+           clock_now_ns() - crew->members[member].task.turn_start_ns > TURN_NS;
 }
 
 void crew_wake(Crew *crew, uint32_t member) {
@@ -74,7 +74,6 @@ static TaskStep run_member(Task *task) {
     Member *member = (Member *)task;
     Crew *crew = member->crew;
     if (!crew->in_round) return TASK_END;
-    member->turn_start_ns = clock_now_ns();
     Error err;
     TaskStep step = TASK_END;
     if (crew_check(crew, &err) && crew->ops->work(crew->context, member->number, &step, &err))
@@ -158,7 +157,7 @@ bool crew_new(Scheduler *scheduler, uint32_t max_members, const atomic_bool *can
     *crew = (Crew){.scheduler = scheduler, .cancelled = cancelled, .max_members = max_members};
     TRY(crew->members = arena_array(arena, max_members, sizeof *crew->members, err));
     for (uint32_t i = 0; i < max_members; i++) {
-        Task task = {.run = run_member, .ended = member_ended};
+        Task task = {.group = &crew->group, .run = run_member, .ended = member_ended};
         crew->members[i] = (Member){.task = task, .crew = crew, .number = i};
     }
     pthread_mutex_init(&crew->lock, NULL);

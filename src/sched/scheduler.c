@@ -4,63 +4,112 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <time.h>
+
+#include "base/counters.h"
+#include "sched/run_queue.h"
+
+// Two turns. If no worker has come for a task in this long, all are in steps that do not yield.
+enum { STUCK_NS = 4 * 1000 * 1000 };
+
+// Threads beyond the workers, for those that have stepped aside.
+enum { MAX_EXTRA_THREADS = 256 };
 
 struct Scheduler {
     pthread_mutex_t lock;
-    pthread_cond_t work_arrived;
-    Task *first, *last;
+    pthread_cond_t work_arrived, stand_in_wanted;
+    RunQueue queue;
     atomic_uint waiting_count;
-    uint32_t worker_count, started_count, idle_count;
-    bool stopping;
+    uint32_t worker_count, started_count, idle_count, busy_count, aside_count;
+    uint64_t last_turn_ns; // When a worker last began one.
+    bool stopping, has_stand_in;
+    pthread_t stand_in;
     pthread_t threads[];
 };
 
+static _Thread_local Scheduler *employer;
+
+static uint32_t free_places(const Scheduler *scheduler) {
+    return scheduler->worker_count - MIN(scheduler->busy_count, scheduler->worker_count);
+}
+
+static bool is_short_of_workers(const Scheduler *scheduler) {
+    return scheduler->waiting_count > MIN(scheduler->idle_count, free_places(scheduler));
+}
+
 static void enqueue(Scheduler *scheduler, Task *task) {
-    task->next = NULL;
     task->parked = false;
     task->woken = false;
-    if (scheduler->first)
-        scheduler->last->next = task;
-    else
-        scheduler->first = task;
-    scheduler->last = task;
+    run_queue_push(&scheduler->queue, task);
     scheduler->waiting_count++;
 }
 
-// NULL when the scheduler stops.
-static Task *wait_for_task(Scheduler *scheduler) {
-    while (!scheduler->first && !scheduler->stopping) {
-        scheduler->idle_count++;
-        pthread_cond_wait(&scheduler->work_arrived, &scheduler->lock);
-        scheduler->idle_count--;
-    }
-    Task *task = scheduler->first;
-    if (!task) return NULL;
-    scheduler->first = task->next;
+// Called with the lock held, which it lets go of meanwhile.
+static void run_turn(Scheduler *scheduler, Task *task, uint64_t now_ns) {
     scheduler->waiting_count--;
-    return task;
+    task->turn_start_ns = now_ns;
+    pthread_mutex_unlock(&scheduler->lock);
+    TaskStep step = task->run(task);
+    uint64_t turn_ns = clock_now_ns() - now_ns;
+    pthread_mutex_lock(&scheduler->lock);
+    run_queue_charge(&scheduler->queue, task->group, turn_ns);
+    if (step == TASK_END) {
+        pthread_mutex_unlock(&scheduler->lock);
+        task->ended(task);
+        pthread_mutex_lock(&scheduler->lock);
+    } else if (step == TASK_PARK && !task->woken) {
+        task->parked = true;
+    } else {
+        enqueue(scheduler, task);
+    }
 }
 
 static void *work(void *context) {
-    Scheduler *scheduler = context;
+    Scheduler *scheduler = employer = context;
     pthread_mutex_lock(&scheduler->lock);
-    for (Task *task = wait_for_task(scheduler); task; task = wait_for_task(scheduler)) {
-        pthread_mutex_unlock(&scheduler->lock);
-        TaskStep step = task->run(task);
-        if (step == TASK_END) task->ended(task);
-        pthread_mutex_lock(&scheduler->lock);
-        if (step == TASK_END) continue;
-        if (step == TASK_PARK && !task->woken)
-            task->parked = true;
-        else
-            enqueue(scheduler, task);
+    while (!scheduler->stopping) {
+        Task *task = free_places(scheduler) ? run_queue_pop(&scheduler->queue, TIER_LONG) : NULL;
+        if (task) {
+            scheduler->last_turn_ns = clock_now_ns();
+            scheduler->busy_count++;
+            run_turn(scheduler, task, scheduler->last_turn_ns);
+            scheduler->busy_count--;
+        } else {
+            scheduler->idle_count++;
+            pthread_cond_wait(&scheduler->work_arrived, &scheduler->lock);
+            scheduler->idle_count--;
+        }
     }
     pthread_mutex_unlock(&scheduler->lock);
     return NULL;
 }
 
-// Workers block every signal, so that the program's own threads receive them.
-static int start_worker(Scheduler *scheduler) {
+static bool needs_stand_in(const Scheduler *scheduler) {
+    return is_short_of_workers(scheduler) && run_queue_has(&scheduler->queue, TIER_SHORT);
+}
+
+static void *stand_in(void *context) {
+    Scheduler *scheduler = context;
+    pthread_mutex_lock(&scheduler->lock);
+    while (!scheduler->stopping) {
+        uint64_t now_ns = clock_now_ns();
+        if (!needs_stand_in(scheduler)) {
+            pthread_cond_wait(&scheduler->stand_in_wanted, &scheduler->lock);
+        } else if (now_ns - scheduler->last_turn_ns < STUCK_NS) {
+            pthread_mutex_unlock(&scheduler->lock);
+            nanosleep(&(struct timespec){.tv_nsec = STUCK_NS}, NULL);
+            pthread_mutex_lock(&scheduler->lock);
+        } else {
+            run_turn(scheduler, run_queue_pop(&scheduler->queue, TIER_SHORT), now_ns);
+            pthread_cond_signal(&scheduler->work_arrived); // What it leaves is for the workers.
+        }
+    }
+    pthread_mutex_unlock(&scheduler->lock);
+    return NULL;
+}
+
+// These threads block every signal, so that the program's own receive them.
+static int start_thread(Scheduler *scheduler, void *(*run)(void *), pthread_t *thread) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, THREAD_STACK_BYTES);
@@ -68,30 +117,45 @@ static int start_worker(Scheduler *scheduler) {
     sigset_t previous;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
-    pthread_t *thread = &scheduler->threads[scheduler->started_count];
-    int failure = pthread_create(thread, &attributes, work, scheduler);
+    int failure = pthread_create(thread, &attributes, run, scheduler);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     pthread_attr_destroy(&attributes);
+    return failure;
+}
+
+static int start_worker(Scheduler *scheduler) {
+    int failure = start_thread(scheduler, work, &scheduler->threads[scheduler->started_count]);
     if (!failure) scheduler->started_count++;
     return failure;
 }
 
 // The caller signals once it has unlocked, or the worker would wake only to wait for the lock.
+// If a thread cannot start, those that run already take its share.
+static void find_worker(Scheduler *scheduler) {
+    if (!is_short_of_workers(scheduler)) return;
+    uint32_t extra_count = MIN(scheduler->aside_count, MAX_EXTRA_THREADS);
+    if (scheduler->started_count < scheduler->worker_count + extra_count)
+        start_worker(scheduler);
+    else if (scheduler->has_stand_in)
+        pthread_cond_signal(&scheduler->stand_in_wanted);
+    else
+        scheduler->has_stand_in = start_thread(scheduler, stand_in, &scheduler->stand_in) == 0;
+}
+
 static void enqueue_for_worker(Scheduler *scheduler, Task *task) {
     enqueue(scheduler, task);
-    bool short_of_workers = scheduler->waiting_count > scheduler->idle_count;
-    // If a thread cannot start, those that run already take its share.
-    if (short_of_workers && scheduler->started_count < scheduler->worker_count)
-        start_worker(scheduler);
+    find_worker(scheduler);
 }
 
 bool scheduler_create(uint32_t worker_count, Scheduler **out, Error *err) {
     assert(worker_count > 0);
-    Scheduler *scheduler = calloc(1, sizeof *scheduler + worker_count * sizeof(pthread_t));
+    Scheduler *scheduler =
+        calloc(1, sizeof *scheduler + (worker_count + MAX_EXTRA_THREADS) * sizeof(pthread_t));
     if (!scheduler) return FAIL(err, SQLSTATE_OUT_OF_MEMORY, "could not create the workers");
     scheduler->worker_count = worker_count;
     pthread_mutex_init(&scheduler->lock, NULL);
     pthread_cond_init(&scheduler->work_arrived, NULL);
+    pthread_cond_init(&scheduler->stand_in_wanted, NULL);
     int failure = start_worker(scheduler);
     if (failure) {
         scheduler_destroy(scheduler);
@@ -106,9 +170,12 @@ void scheduler_destroy(Scheduler *scheduler) {
     pthread_mutex_lock(&scheduler->lock);
     scheduler->stopping = true;
     pthread_cond_broadcast(&scheduler->work_arrived);
+    pthread_cond_signal(&scheduler->stand_in_wanted);
     pthread_mutex_unlock(&scheduler->lock);
     for (uint32_t i = 0; i < scheduler->started_count; i++)
         pthread_join(scheduler->threads[i], NULL);
+    if (scheduler->has_stand_in) pthread_join(scheduler->stand_in, NULL);
+    pthread_cond_destroy(&scheduler->stand_in_wanted);
     pthread_cond_destroy(&scheduler->work_arrived);
     pthread_mutex_destroy(&scheduler->lock);
     free(scheduler);
@@ -140,6 +207,24 @@ void scheduler_wake(Scheduler *scheduler, Task *task) {
         task->woken = true;
     pthread_mutex_unlock(&scheduler->lock);
     if (was_parked) pthread_cond_signal(&scheduler->work_arrived);
+}
+
+void scheduler_step_aside(void) {
+    if (!employer) return;
+    pthread_mutex_lock(&employer->lock);
+    employer->busy_count--;
+    employer->aside_count++;
+    find_worker(employer);
+    pthread_mutex_unlock(&employer->lock);
+    pthread_cond_signal(&employer->work_arrived);
+}
+
+void scheduler_step_back(void) {
+    if (!employer) return;
+    pthread_mutex_lock(&employer->lock);
+    employer->busy_count++;
+    employer->aside_count--;
+    pthread_mutex_unlock(&employer->lock);
 }
 
 bool scheduler_has_waiting(const Scheduler *scheduler) {

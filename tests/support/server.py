@@ -44,7 +44,7 @@ def wait_until(condition):
 
 
 class Server:
-    """A running server. Stopping it fails the test unless it exits cleanly on SIGTERM.
+    """A running server. Stopping it fails the test unless it exits cleanly on SIGINT.
 
     `datastore` is the folder of its tables and, unless `cwd` is given, its working directory.
     `config` is the text of a configuration to use in place of the generated one.
@@ -99,7 +99,7 @@ class Server:
     def stop(self):
         if self._final_log is not None:
             return
-        self.process.send_signal(signal.SIGTERM)
+        self.process.send_signal(signal.SIGINT)
         status = self._reap()
         check_no_sanitizer_report(self.log())
         assert status == 0, f"the server ended with status {status}:\n{self.log()}"

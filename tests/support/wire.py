@@ -113,6 +113,10 @@ class Wire:
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.key = None
 
+    @property
+    def pid(self):
+        return int.from_bytes(self.key[:4], "big")
+
     def close(self):
         self.input.close()
         self.socket.close()

@@ -1,0 +1,7 @@
+// system.connections, system.queries and pg_stat_activity. What a user does is shown only to that
+// user and to administrators. Their context is the ActivityRegistry.
+#pragma once
+
+#include "catalog/system.h"
+
+extern const SystemTable activity_tables[];

@@ -1,0 +1,25 @@
+// A query that goes through admission. If it runs out of memory among others before it has given a
+// row, it waits for more room and starts again.
+// Ownership and threads: as for Query.
+#pragma once
+
+#include "engine/admission.h"
+#include "exec/query.h"
+
+typedef struct QueryRequest {
+    const Plan *plan;
+    QueryOptions options;
+    size_t writer_bytes; // The most that its target holds, if it has one.
+    Admission *admission;
+    Ticket *ticket;
+    AdmissionCheck *check;
+    const void *context;
+} QueryRequest;
+
+typedef struct AdmittedQuery AdmittedQuery;
+
+MUST_USE bool admitted_query_start(const QueryRequest *request, Arena *arena, AdmittedQuery **out,
+                                   Error *err);
+MUST_USE bool admitted_query_next(AdmittedQuery *query, uint32_t wait_ms, Batch *out,
+                                  QueryStep *step, Error *err);
+const QueryProfile *admitted_query_profile(const AdmittedQuery *query);

@@ -1,0 +1,86 @@
+"""Many users at once: sharing the workers and the memory, and the cost of idle connections."""
+
+import resource
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from support import wire as w
+from support.server import wait_until
+from support.workloads import ENDLESS_WORK, many_groups, resident_mib, start_running
+
+# Its estimate is the whole budget. It keeps a quarter of 64 MiB, and never ends.
+HOG = (
+    "SELECT count(*) FROM range(1000000000000000) a JOIN "
+    "(SELECT value * 1000003 AS k, value FROM range(1200000)) b ON a.value = b.k + b.value"
+)
+
+
+def waiting_count(client):
+    return int(client.value("SELECT count(*) FROM system.queries WHERE state = 'waiting'"))
+
+
+@pytest.mark.threaded
+def test_a_query_gets_its_turns_among_endless_ones(start_server, dial):
+    server = start_server(workers=1)
+    for _ in range(4):
+        start_running(dial(server), ENDLESS_WORK)
+    assert server.connect().value("SELECT sum(value % 3) FROM range(3000000)") == "3000000"
+
+
+@pytest.mark.threaded
+@pytest.mark.parametrize(
+    "sql",
+    [
+        many_groups(1_500_000),
+        # The planner expects a few rows from each list, and so a light query.
+        "SELECT max(n) FROM (SELECT count(*) n FROM range(15) a, "
+        "generate_series(a.value * 100000, a.value * 100000 + 99999) g(v) GROUP BY v * 1000003)",
+    ],
+    ids=["foreseen", "unforeseen"],
+)
+def test_queries_that_fit_only_alone_all_succeed(start_server, sql):
+    server = start_server(workers=2, memory="48m")
+    clients = [server.connect() for _ in range(6)]
+    with ThreadPoolExecutor(len(clients)) as threads:
+        assert list(threads.map(lambda client: client.value(sql), clients)) == ["1"] * 6
+
+
+@pytest.mark.threaded
+def test_a_waiting_query_can_be_seen_passed_and_stopped(start_server, dial):
+    server = start_server(workers=2, memory="64m")
+    client, hog, canceled, patient = server.connect(), dial(server), dial(server), dial(server)
+    start_running(hog, HOG)
+    wait_until(lambda: client.value("SELECT max(memory_bytes) > 2e7 FROM system.queries") == "t")
+    for wire in (canceled, patient):
+        wire.send(w.message("Q", w.strings(many_groups(1_500_000))))
+    wait_until(lambda: waiting_count(client) == 2)
+    client.set(statement_timeout=100)
+    assert client.error(many_groups(1_500_000)).sqlstate == "57014"
+    client.set(statement_timeout=0)
+
+    for wire in (canceled, hog):
+        client.value(f"SELECT pg_cancel_backend({wire.pid})")
+        assert w.kinds(wire.read_until()).endswith("EZ")
+    assert w.kinds(patient.read_until()) == "TDCZ"
+
+
+@pytest.mark.threaded
+def test_nobody_waits_for_an_open_cursor(start_server):
+    server = start_server(workers=2, memory="128m")
+    owner, other = server.connect(), server.connect()
+    owner.execute("BEGIN; DECLARE c CURSOR FOR SELECT value FROM range(1500000) ORDER BY -value")
+    assert owner.value("FETCH c") == "1499999"
+    assert owner.value(many_groups(2_000_000)) == other.value(many_groups(2_000_000)) == "1"
+    assert owner.value("FETCH c") == "1499998"
+
+
+@pytest.mark.unsanitized
+def test_idle_connections_give_back_their_stacks_and_buffers(server, client):
+    count = min(200, resource.getrlimit(resource.RLIMIT_NOFILE)[0] // 2)
+    sql = f"SELECT {'abs(' * 100}1{')' * 100}, repeat('x', 60000)"
+    client.rows(sql)
+    before = resident_mib(server)
+    for _ in range(count):
+        server.connect().rows(sql)
+    wait_until(lambda: (resident_mib(server) - before) * 1024 / count < 80)
