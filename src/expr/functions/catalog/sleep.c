@@ -4,6 +4,7 @@
 
 #include "base/counters.h"
 #include "expr/function.h"
+#include "sched/scheduler.h"
 
 // How long a cancel request or a timeout can go unnoticed.
 enum { NAP_NS = 5 * 1000 * 1000 };
@@ -27,7 +28,10 @@ static bool sleep_for(const Call *call, double seconds) {
 
 static bool pg_sleep_row(const Call *call, size_t row) {
     CALL_RESULT(String, call, row) = string_make("", 0);
-    return sleep_for(call, CALL_ARG(double, call, 0, row));
+    scheduler_step_aside();
+    bool has_slept = sleep_for(call, CALL_ARG(double, call, 0, row));
+    scheduler_step_back();
+    return has_slept;
 }
 ROW_KERNEL(pg_sleep)
 
