@@ -119,7 +119,9 @@ def test_if_exists_and_if_not_exists(admin):
 
 def test_no_system_table_shows_a_secret(admin):
     admin.execute("CREATE USER shown PASSWORD 'hush'")
-    for table in ("system.queries", "system.connections", "pg_stat_activity", "pg_roles"):
+    admin.pgconn.prepare(b"kept", b"ALTER USER shown PASSWORD 'hush'")
+    assert admin.value("SELECT statement FROM pg_prepared_statements") == "ALTER USER shown"
+    for table in ("system.queries", "system.connections", "pg_stat_activity", "pg_authid"):
         text = repr(admin.rows(f"SELECT * FROM {table}"))
         assert "hush" not in text and "SCRAM-SHA-256$" not in text, table
 

@@ -1,6 +1,7 @@
 // pg_prepared_statements, which shows a connection its own.
 #include "catalog/system.h"
 #include "engine/prepared_set.h"
+#include "sql/redact.h"
 #include "vector/opaque.h"
 #include "vector/packed.h"
 #include "vector/pg_type.h"
@@ -23,12 +24,14 @@ static bool list_types(const Prepared *prepared, Arena *arena, Value *out, Error
 static bool add_row(const PreparedEntry *entry, Arena *scratch, SystemRows *rows, Error *err) {
     const Prepared *prepared = &entry->prepared;
     Value types;
+    size_t public_length = sql_public_length(prepared->text, strlen(prepared->text));
     return list_types(prepared, scratch, &types, err) &&
-           SYSTEM_ROW(rows, err, {"name", system_text(prepared->name)},
-                      {"statement", system_text(prepared->text)},
-                      {"prepare_time", system_integer(entry->prepare_time)},
-                      {"parameter_types", types}, {"from_sql", value_bool(entry->is_from_sql)},
-                      {"custom_plans", system_number(entry->run_count)});
+           SYSTEM_ROW(
+               rows, err, {"name", system_text(prepared->name)},
+               {"statement", value_string(type_of(TYPE_TEXT), prepared->text, public_length)},
+               {"prepare_time", system_integer(entry->prepare_time)}, {"parameter_types", types},
+               {"from_sql", value_bool(entry->is_from_sql)},
+               {"custom_plans", system_number(entry->run_count)});
 }
 
 static bool list_prepared(void *context, const CatalogSession *session, Arena *scratch,
