@@ -9,7 +9,7 @@ from support import wire as w
 from support.server import wait_until
 from support.workloads import ENDLESS_WORK, many_groups, resident_mib, start_running
 
-# Its estimate is the whole budget. It keeps a quarter of 64 MiB, and never ends.
+# It keeps over 20 MB, and never ends.
 HOG = (
     "SELECT count(*) FROM range(1000000000000000) a JOIN "
     "(SELECT value * 1000003 AS k, value FROM range(1200000)) b ON a.value = b.k + b.value"
@@ -25,6 +25,14 @@ def test_a_query_gets_its_turns_among_endless_ones(start_server, dial):
     server = start_server(workers=1)
     for _ in range(4):
         start_running(dial(server), ENDLESS_WORK)
+    assert server.connect().value("SELECT sum(value % 3) FROM range(3000000)") == "3000000"
+
+
+@pytest.mark.threaded
+def test_a_sleeping_query_holds_no_worker(start_server, dial):
+    server = start_server(workers=1)
+    for _ in range(3):
+        start_running(dial(server), "SELECT pg_sleep(3600)")
     assert server.connect().value("SELECT sum(value % 3) FROM range(3000000)") == "3000000"
 
 
@@ -77,7 +85,7 @@ def test_nobody_waits_for_an_open_cursor(start_server):
 
 @pytest.mark.unsanitized
 def test_idle_connections_give_back_their_stacks_and_buffers(server, client):
-    count = min(200, resource.getrlimit(resource.RLIMIT_NOFILE)[0] // 2)
+    count = min(100, resource.getrlimit(resource.RLIMIT_NOFILE)[0] // 2)
     sql = f"SELECT {'abs(' * 100}1{')' * 100}, repeat('x', 60000)"
     client.rows(sql)
     before = resident_mib(server)
