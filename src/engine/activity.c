@@ -83,9 +83,8 @@ void activity_register(Connection *connection) {
     pthread_mutex_unlock(&registry->lock);
 }
 
-void activity_unregister(void *context) {
-    Connection *connection = context;
-    Activity *activity = &connection->activity;
+void activity_unregister(void *connection) {
+    Activity *activity = &((Connection *)connection)->activity;
     ActivityRegistry *registry = lock_registry(connection);
     *(activity->previous ? &activity->previous->activity.next : &registry->connections) =
         activity->next;
