@@ -57,6 +57,8 @@ static bool create_parts(Database *database, const DatabaseOptions *options, Err
     TRY(scheduler_create(MIN(workers, MAX_WORKERS), &database->scheduler, err));
     TRY(cache_create(database->pool, &database->cache, err));
     admission_init(&database->admission, pool_stats(database->pool).budget_bytes, database->cache);
+    database->spill_space.folder = options->spill_directory;
+    database->spill_space.limit_bytes = options->spill_limit_bytes;
     database->default_settings = options->default_settings;
     return create_catalog(database, options, err);
 }

@@ -6,6 +6,7 @@
 #include "catalog/catalog.h"
 #include "catalog/store_options.h"
 #include "engine/activity.h"
+#include "io/spill.h"
 #include "sched/scheduler.h"
 
 enum { MAX_WORKERS = 1024 };
@@ -28,7 +29,8 @@ typedef struct DatabaseOptions {
     uint32_t workers;    // 0 for one on each CPU.
     const Datastore *datastores;
     uint32_t datastore_count;
-    const char *spill_directory;      // NULL for none.
+    const char *spill_directory;      // NULL for the system's folder for temporary files.
+    size_t spill_limit_bytes;         // 0 for most of what is free there.
     DefaultSettings default_settings; // For users' connections. They must outlive the database.
 } DatabaseOptions;
 
@@ -40,6 +42,7 @@ typedef struct Database {
     struct UserStore *user_store; // NULL unless it is a server's.
     DefaultSettings default_settings;
     Admission admission;
+    SpillSpace spill_space;
     ActivityRegistry activity;
 
     Account account;

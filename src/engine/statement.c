@@ -102,19 +102,22 @@ static bool start_plan(const Statement *statement, const Plan *plan, bool profil
     Connection *connection = statement->connection;
     const Settings *settings = &connection->settings;
     size_t worker_bytes = bytes_per_worker(statement, plan);
-    QueryOptions options = {.scheduler = connection->database->scheduler,
-                            .cache = is_rewriting(statement) ? NULL : cache_in_use(connection),
-                            .cancelled = statement->session.cancelled,
-                            .max_workers = worker_limit(connection, worker_bytes),
-                            .batch_rows = settings_number(settings, SETTING_BATCH_ROWS),
-                            .morsel_rows = settings_number(settings, SETTING_MORSEL_ROWS),
-                            .aggregate_strategy =
-                                settings_number(settings, SETTING_AGGREGATE_STRATEGY),
-                            .join_prefetch = settings_number(settings, SETTING_JOIN_PREFETCH),
-                            .skip_pruning = !settings_number(settings, SETTING_PRUNING),
-                            .starts_on_caller = may_start_on_caller(statement, plan),
-                            .profile = profile,
-                            .target = plan == statement->plan ? statement->target : NULL};
+    QueryOptions options = {
+        .scheduler = connection->database->scheduler,
+        .cache = is_rewriting(statement) ? NULL : cache_in_use(connection),
+        .cancelled = statement->session.cancelled,
+        .max_workers = worker_limit(connection, worker_bytes),
+        .batch_rows = settings_number(settings, SETTING_BATCH_ROWS),
+        .morsel_rows = settings_number(settings, SETTING_MORSEL_ROWS),
+        .share_bytes = connection->database->admission.budget_bytes,
+        .operator_memory_bytes = KIB * settings_number(settings, SETTING_OPERATOR_MEMORY),
+        .spill_space = &connection->database->spill_space,
+        .aggregate_strategy = settings_number(settings, SETTING_AGGREGATE_STRATEGY),
+        .join_prefetch = settings_number(settings, SETTING_JOIN_PREFETCH),
+        .skip_pruning = !settings_number(settings, SETTING_PRUNING),
+        .starts_on_caller = may_start_on_caller(statement, plan),
+        .profile = profile,
+        .target = plan == statement->plan ? statement->target : NULL};
     QueryRequest request = {.plan = plan,
                             .options = options,
                             .writer_bytes = options.target ? worker_bytes * options.max_workers : 0,

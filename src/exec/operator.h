@@ -28,6 +28,7 @@ typedef struct Operator {
     const struct Operator *share;
     // Lives until the operator's output has been consumed. Only for the calls that run alone.
     Arena *arena;
+    _Atomic uint64_t spilled_bytes;
 } Operator;
 
 // One task's use of an operator in one role.

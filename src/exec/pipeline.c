@@ -134,6 +134,7 @@ static bool describe_producer(const Pipeline *pipeline, uint32_t level, Error *e
     NodeProfile *profile = state->profile;
     add_to_profile(pipeline, level);
     profile->peak_bytes = MAX(profile->peak_bytes, state->account.peak_bytes);
+    profile->spilled_bytes = state->shared.spilled_bytes;
     if (!state->ops->describe || !pipeline->is_reached[level] || profile->detail) return true;
     Buffer detail = buffer_new(pipeline->arena);
     state->ops->describe(&state->shared, &detail);

@@ -272,6 +272,11 @@ static void print_node(Printer *printer, const Plan *plan, const PlanNode *node,
     end_line(printer);
 
     print_properties(printer, plan, node);
+    if (actual && actual->spilled_bytes > 0) {
+        buffer_format(text, "%*sSpilled: %s", printer->indent + 2, "",
+                      size_text(actual->spilled_bytes).text);
+        end_line(printer);
+    }
     if (actual && actual->detail && actual->detail[0] != '\0') {
         buffer_format(text, "%*s%s", printer->indent + 2, "", actual->detail);
         end_line(printer);

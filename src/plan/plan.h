@@ -300,6 +300,7 @@ typedef struct NodeProfile {
     uint64_t rows;
     uint64_t busy_ns; // In this node alone, summed over the workers.
     size_t peak_bytes;
+    uint64_t spilled_bytes;
     const char *detail; // The operator's own account, such as its strategy; may be NULL.
 } NodeProfile;
 

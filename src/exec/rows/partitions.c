@@ -22,7 +22,9 @@ struct Partitions {
     size_t count, row_words;
     PartitionCursor *cursors;
     Stream *streams;
-    TextStream *texts; // NULL until some text is long.
+    TextStream *texts;    // NULL until some text is long.
+    SpilledRows *spilled; // NULL until some rows are spilled.
+    size_t bytes;
 };
 
 // Partitions fill at the same pace and chunks are aligned, so if all had the same sizes, their
@@ -39,14 +41,15 @@ static size_t next_chunk_bytes(Stream *stream, size_t partition) {
     return (POOL_PAGE_BYTES << stream->size_class) - unused_lines * CACHE_LINE_BYTES;
 }
 
-static Chunk *add_chunk(const Partitions *partitions, Stream *stream, size_t partition,
-                        size_t min_bytes, Error *err) {
+static Chunk *add_chunk(Partitions *partitions, Stream *stream, size_t partition, size_t min_bytes,
+                        Error *err) {
     size_t bytes = next_chunk_bytes(stream, partition);
     bytes = MAX(bytes, sizeof(Chunk) + min_bytes);
     Chunk *chunk = account_take(partitions->arena->account, bytes, err);
     if (!chunk) return NULL;
     *chunk = (Chunk){.next = stream->newest, .bytes = bytes};
     stream->newest = chunk;
+    partitions->bytes += bytes;
     return chunk;
 }
 
@@ -129,6 +132,75 @@ void partitions_free(Partitions *partitions, size_t partition) {
     while (partitions->texts && partitions->texts[partition].stream.newest)
         free_newest(partitions, &partitions->texts[partition].stream);
 }
+
+// ---- Spilling
+
+size_t partitions_bytes(const Partitions *partitions) {
+    return partitions->bytes;
+}
+
+static size_t stream_bytes(const Stream *stream) {
+    size_t bytes = 0;
+    for (const Chunk *chunk = stream->newest; chunk; chunk = chunk->next)
+        bytes += chunk->bytes;
+    return bytes;
+}
+
+static Chunk *reverse_chunks(Chunk *chunk) {
+    Chunk *reversed = NULL;
+    while (chunk) {
+        Chunk *next = chunk->next;
+        chunk->next = reversed;
+        reversed = chunk;
+        chunk = next;
+    }
+    return reversed;
+}
+
+bool partitions_spill(Partitions *partitions, size_t partition, RowWriter *writer, Error *err) {
+    if (!partitions_chunks(partitions, partition)) return true;
+    if (!partitions->spilled)
+        TRY(partitions->spilled =
+                arena_array(partitions->arena, partitions->count, sizeof(SpilledRows), err));
+    Stream *stream = &partitions->streams[partition];
+    partitions->cursors[partition] = (PartitionCursor){0};
+    stream->newest = reverse_chunks(stream->newest);
+    for (const Chunk *chunk = stream->newest; chunk; chunk = chunk->next)
+        TRY(row_writer_add(writer, chunk->words, chunk->word_count / partitions->row_words,
+                           &partitions->spilled[partition], err));
+
+    partitions->bytes -= stream_bytes(stream);
+    if (partitions->texts) partitions->bytes -= stream_bytes(&partitions->texts[partition].stream);
+    partitions_free(partitions, partition);
+    // Chunks start small again, or the first row for each partition would fill the memory.
+    *stream = (Stream){0};
+    if (partitions->texts) partitions->texts[partition] = (TextStream){0};
+    return true;
+}
+
+const SpilledRows *partitions_spilled(const Partitions *partitions, size_t partition) {
+    const SpilledRows *spilled = partitions->spilled ? &partitions->spilled[partition] : NULL;
+    return spilled && spilled->row_count > 0 ? spilled : NULL;
+}
+
+bool partitions_load(Partitions *partitions, size_t partition, const RowForm *form, Error *err) {
+    if (!partitions->spilled) return true;
+    SpilledRows *spilled = &partitions->spilled[partition];
+    Chunk **end = &partitions->streams[partition].newest;
+    while (*end)
+        end = &(*end)->next;
+    for (uint32_t i = spilled->extents.count; i-- > 0; end = &(*end)->next) {
+        const SpillExtent *extent = &spilled->extents.items[i];
+        size_t bytes = sizeof(Chunk) + extent->bytes + BUFFER_SLACK_BYTES;
+        TRY(*end = account_take(partitions->arena->account, bytes, err));
+        **end = (Chunk){.bytes = bytes, .word_count = extent->row_count * form->words};
+        TRY(spill_extent_read(extent, form, (*end)->words, err));
+    }
+    *spilled = (SpilledRows){0};
+    return true;
+}
+
+// ---- Making
 
 static void free_all(void *context) {
     Partitions *partitions = context;

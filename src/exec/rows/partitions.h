@@ -1,11 +1,11 @@
 // Rows split by the high bits of their first word, a hash. Each partition is a list of chunks from
-// the pool that start at one page and grow, so unused partitions cost nothing.
+// the pool that start at one page and grow, so unused partitions cost nothing. A partition's
+// earlier rows may be on disk.
 // Ownership: `arena`, though a partition can be freed early. Threads: one writer; afterwards each
 // partition may go to a thread of its own.
 #pragma once
 
-#include "base/arena.h"
-#include "kernel/key.h"
+#include "exec/rows/spilled.h"
 #include "kernel/partition.h"
 
 typedef struct Chunk {
@@ -32,6 +32,20 @@ MUST_USE bool partitions_keep_text(Partitions *partitions, const uint64_t *hashe
 
 // The newest chunk of a partition's rows; NULL if it has none.
 Chunk *partitions_chunks(Partitions *partitions, size_t partition);
+
+// The memory that spilling every partition would free. Only for the writer.
+size_t partitions_bytes(const Partitions *partitions);
+
+// Moves a partition's rows to `writer`, oldest first. The caller flushes it. More may be added.
+MUST_USE bool partitions_spill(Partitions *partitions, size_t partition, RowWriter *writer,
+                               Error *err);
+
+// The rows that are on disk; NULL if none are.
+const SpilledRows *partitions_spilled(const Partitions *partitions, size_t partition);
+
+// Reads those back, as the partition's oldest chunks. Nothing may be added afterwards.
+MUST_USE bool partitions_load(Partitions *partitions, size_t partition, const RowForm *form,
+                              Error *err);
 
 // Nothing may be added after either of these.
 void partitions_free(Partitions *partitions, size_t partition);

@@ -1,0 +1,133 @@
+#include "io/spill.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "base/size.h"
+#include "io/fault.h"
+
+struct SpillFile {
+    SpillSpace *space;
+    _Atomic uint64_t *counter;
+    const char *folder;
+    int descriptor;
+    uint64_t size, limit_bytes;
+};
+
+// /tmp is often memory, which is what a spill is short of.
+static const char *choose_folder(const SpillSpace *space) {
+    if (space->folder) return space->folder;
+    const char *folder = secure_getenv("TMPDIR");
+    if (folder && *folder) return folder;
+    return access("/var/tmp", W_OK | X_OK) == 0 ? "/var/tmp" : "/tmp";
+}
+
+static bool fail_in_folder(const SpillFile *file, const char *action, Error *err) {
+    int code = errno;
+    bool is_full = code == ENOSPC || code == EDQUOT || code == EFBIG;
+    char reason[128];
+    error_set(err, 0, is_full ? SQLSTATE_DISK_FULL : SQLSTATE_IO_ERROR,
+              "could not %s a spill file in \"%.300s\": %s", action, file->folder,
+              strerror_r(code, reason, sizeof reason));
+    error_hint(err, "Set \"spill_directory\" to a writable folder with room, or raise \"memory\".");
+    return false;
+}
+
+static int create_unnamed(const char *folder) {
+    int descriptor = open(folder, O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (descriptor >= 0 || (errno != EOPNOTSUPP && errno != EISDIR)) return descriptor;
+    // Where the file system cannot do that, the file has a name for a moment.
+    char name[PATH_MAX];
+    (void)snprintf(name, sizeof name, "%s/tarn-spill-XXXXXX", folder);
+    descriptor = mkostemp(name, O_CLOEXEC);
+    if (descriptor >= 0) unlink(name);
+    return descriptor;
+}
+
+// Leaves a tenth of the free space to others, since the tables may be on the same disk.
+static uint64_t default_limit(const SpillFile *file) {
+    struct statvfs disk;
+    if (fstatvfs(file->descriptor, &disk) != 0 || disk.f_blocks == 0) return UINT64_MAX;
+    uint64_t room = file->space->used_bytes + (uint64_t)disk.f_bavail * disk.f_frsize;
+    return room - room / 10;
+}
+
+static bool create(SpillFile *file, Error *err) {
+    file->folder = choose_folder(file->space);
+    if (fault_allows(IO_CREATE)) file->descriptor = create_unnamed(file->folder);
+    if (file->descriptor < 0) return fail_in_folder(file, "create", err);
+    file->limit_bytes = file->space->limit_bytes ? file->space->limit_bytes : default_limit(file);
+    return true;
+}
+
+static bool claim_space(SpillFile *file, size_t bytes, Error *err) {
+    SpillSpace *space = file->space;
+    if (atomic_fetch_add(&space->used_bytes, bytes) + bytes <= file->limit_bytes) {
+        file->size += bytes;
+        return true;
+    }
+    space->used_bytes -= bytes;
+    error_set(err, 0, SQLSTATE_DISK_FULL,
+              "the spill files in \"%.300s\" have reached their limit of %s", file->folder,
+              size_text(file->limit_bytes).text);
+    error_hint(err, "Raise \"spill_limit\" or \"memory\", or choose another \"spill_directory\".");
+    return false;
+}
+
+bool spill_file_append(SpillFile *file, const void *data, size_t bytes, Error *err) {
+    if (file->descriptor < 0) TRY(create(file, err));
+    uint64_t offset = file->size;
+    TRY(claim_space(file, bytes, err));
+    if (!fault_allows(IO_WRITE)) return fail_in_folder(file, "write", err);
+    for (size_t done = 0; done < bytes;) {
+        ssize_t written = pwrite(file->descriptor, (const char *)data + done, bytes - done,
+                                 (off_t)(offset + done));
+        if (written < 0 && errno != EINTR) return fail_in_folder(file, "write", err);
+        if (written > 0) done += (size_t)written;
+    }
+    *file->counter += bytes;
+    file->space->written_bytes += bytes;
+    return true;
+}
+
+bool spill_file_read(const SpillFile *file, uint64_t offset, size_t bytes, void *out, Error *err) {
+    for (size_t done = 0; done < bytes;) {
+        ssize_t got =
+            pread(file->descriptor, (char *)out + done, bytes - done, (off_t)(offset + done));
+        if (got < 0 && errno == EINTR) continue;
+        if (got == 0) errno = EIO;
+        if (got <= 0) return fail_in_folder(file, "read", err);
+        done += (size_t)got;
+    }
+    return true;
+}
+
+uint64_t spill_file_size(const SpillFile *file) {
+    return file->size;
+}
+
+void spill_file_clear(SpillFile *file) {
+    if (file->descriptor >= 0) close(file->descriptor);
+    file->descriptor = -1;
+    file->space->used_bytes -= file->size;
+    file->size = 0;
+}
+
+static void close_file(void *file) {
+    spill_file_clear(file);
+}
+
+bool spill_file_new(SpillSpace *space, _Atomic uint64_t *counter, Arena *arena, SpillFile **out,
+                    Error *err) {
+    SpillFile *file = arena_alloc(arena, sizeof *file, err);
+    TRY(file);
+    *file = (SpillFile){.space = space, .counter = counter, .descriptor = -1};
+    *out = file;
+    return arena_defer(arena, close_file, file, err);
+}

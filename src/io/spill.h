@@ -1,0 +1,32 @@
+// A spill file holds what does not fit in the memory budget. It has no name on disk, so neither an
+// error nor a crash leaves anything behind.
+#pragma once
+
+#include "base/arena.h"
+
+// Where a database's spill files go, and how much they hold together.
+// Ownership: the database. Threads: any.
+typedef struct SpillSpace {
+    const char *folder;   // NULL for the system's folder for temporary files.
+    uint64_t limit_bytes; // 0 for most of what is free there.
+    _Atomic uint64_t used_bytes, written_bytes;
+} SpillSpace;
+
+// Ownership: the arena given to spill_file_new. Threads: one writer; any may read what is written.
+typedef struct SpillFile SpillFile;
+
+// Touches the disk only at the first write. Adds what it writes to `*counter`.
+MUST_USE bool spill_file_new(SpillSpace *space, _Atomic uint64_t *counter, Arena *arena,
+                             SpillFile **out, Error *err);
+
+// Where the next write goes.
+uint64_t spill_file_size(const SpillFile *file);
+
+// Fails with 53100 if the folder is full or at its limit, and otherwise with 58030.
+MUST_USE bool spill_file_append(SpillFile *file, const void *data, size_t bytes, Error *err);
+
+MUST_USE bool spill_file_read(const SpillFile *file, uint64_t offset, size_t bytes, void *out,
+                              Error *err);
+
+// Frees all that it holds. It can be written again.
+void spill_file_clear(SpillFile *file);
