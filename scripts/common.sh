@@ -11,7 +11,10 @@ build_packages=(
     libbrotli-dev libdeflate-dev libexpat1-dev liblz4-dev libpcre2-dev libsnappy-dev libssl-dev
     libutf8proc-dev libxxhash-dev libyaml-dev libzip-dev libzstd-dev tzdata zlib1g-dev
 )
-test_packages=(libcmocka-dev openssl:openssl postgresql postgresql-client:psql)
+test_packages=(
+    default-jdk-headless:javac libpostgresql-jdbc-java libcmocka-dev postgresql
+    postgresql-client:psql openssl:openssl
+)
 
 say() {
     echo "==> $*" >&2

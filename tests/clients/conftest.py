@@ -26,3 +26,18 @@ def target(request):
     target.execute(f"CREATE SCHEMA {target.schema}")
     yield target
     target.execute(f"DROP SCHEMA {target.schema} CASCADE")
+
+
+@pytest.fixture
+def orders(target):
+    """A table of three rows, the last of which is NULL wherever it can be."""
+    target.execute("""
+        CREATE TABLE orders (
+            id integer NOT NULL, customer varchar(20), amount numeric(10, 2) DEFAULT 0,
+            placed date, paid boolean
+        );
+        COMMENT ON TABLE orders IS 'What was sold';
+        COMMENT ON COLUMN orders.amount IS 'In euros';
+        INSERT INTO orders VALUES (1, 'Zoë', 12.50, '2024-02-29', true),
+            (2, 'O''Neil', 7.25, '2024-03-01', false), (3, NULL, NULL, NULL, NULL)
+    """)

@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from support.binary import TIMEOUT_SECONDS
 from support.client import Client
 
+# The JVM starts in half the time without its optimising compiler.
+JAVA = ["java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", "/usr/share/java/postgresql.jar"]
+
 
 @dataclass(frozen=True)
 class Target:
