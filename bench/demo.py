@@ -33,8 +33,8 @@ def main() -> None:
     print(f"{ROWS:,} rows of Parquet, one worker, timed by psql\n")
     print(f"{'Strategy':<10}{'Answer':>9}{'First run':>12}{'Hot':>10}")
     for strategy, description in STRATEGIES.items():
-        with server.running(dataset.folder, workers=1) as conninfo:
-            answers, times = run_through_psql(conninfo, strategy)
+        with server.started(dataset.folder, workers=1) as running:
+            answers, times = run_through_psql(running.conninfo, strategy)
         if answers != {groups}:
             sys.exit(f"The table has {groups} users, but tarn answered {sorted(answers)}")
         first, hot = times[0], min(times[1:])

@@ -7,6 +7,7 @@ import re
 import subprocess
 import tempfile
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[1]
@@ -28,9 +29,20 @@ users:
 """
 
 
+@dataclass(frozen=True)
+class Running:
+    pid: int
+    port: int
+    user: str
+    database: str
+
+    @property
+    def conninfo(self) -> str:
+        return f"host=127.0.0.1 port={self.port} user={self.user} dbname={self.database}"
+
+
 @contextlib.contextmanager
-def running(datastore: Path, workers: int) -> Iterator[str]:
-    """Yields the server's connection string, and stops the server afterwards."""
+def started(datastore: Path, workers: int) -> Iterator[Running]:
     with tempfile.TemporaryDirectory(prefix="tarn-bench-") as folder:
         config = Path(folder) / "config.yaml"
         location = json.dumps(str(datastore.resolve()))
@@ -38,7 +50,7 @@ def running(datastore: Path, workers: int) -> Iterator[str]:
         command = [str(BINARY), "server", "--config", str(config)]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
             try:
-                yield f"host=127.0.0.1 port={_port(process)} user=pivot dbname=tarn"
+                yield Running(process.pid, _port(process), "pivot", "tarn")
             finally:
                 process.terminate()
 

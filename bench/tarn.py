@@ -23,8 +23,8 @@ def measure_tarn(case: Case, workers: int) -> dict[str, Measurement]:
 @contextlib.contextmanager
 def connect_to_new_server(dataset: Dataset, workers: int) -> Iterator[psycopg.Connection]:
     with (
-        server.running(dataset.folder, workers) as conninfo,
-        psycopg.connect(conninfo, autocommit=True, prepare_threshold=None) as connection,
+        server.started(dataset.folder, workers) as running,
+        psycopg.connect(running.conninfo, autocommit=True, prepare_threshold=None) as connection,
     ):
         yield connection
 
