@@ -1,5 +1,6 @@
 """Checks that the runner of SQLite's corpus reads its format and notices wrong answers."""
 
+import os
 import subprocess
 import sys
 
@@ -113,7 +114,12 @@ def test_the_command_reports_failures(tmp_path, last, status, lines):
     )
     command = [sys.executable, REPOSITORY / "tests" / "run_corpus.py", tmp_path, "*.test"]
     process = subprocess.run(
-        [*command, "--jobs=1"], capture_output=True, text=True, timeout=TIMEOUT_SECONDS, check=False
+        [*command, "--jobs=1"],
+        env=os.environ | {"PYTHONPATH": str(REPOSITORY)},
+        capture_output=True,
+        text=True,
+        timeout=TIMEOUT_SECONDS,
+        check=False,
     )
     assert process.returncode == status, process.stderr
     for line in lines:

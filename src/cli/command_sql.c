@@ -53,8 +53,11 @@ static bool take_rows(ResultSink *sink, const Batch *batch, Error *err) {
 static bool end_result(ResultSink *sink, const Statement *statement, Error *err) {
     // A tag would spoil the data.
     if (statement->ast->kind == AST_STATEMENT_COPY_TO && !statement->ast->path) return true;
-    Printer *printer = ((Runner *)sink)->printer;
-    return printer->end(printer, err);
+    const Runner *runner = (Runner *)sink;
+    TRY(runner->printer->end(runner->printer, err));
+    Error summary;
+    if (statement_summarize(statement, &summary)) report_sql("INFO", &summary, runner->sql);
+    return true;
 }
 
 static bool watch(ResultSink *sink, Error *err) {

@@ -19,7 +19,10 @@ static bool read_explain_option(const AstOption *option, bool *analyze, Error *e
         *analyze = enabled;
         return true;
     }
-    if (strcmp(name, "verbose") == 0) return true; // The plan always shows all that it has.
+    // The plan always shows all that it has.
+    static const char *const details[] = {"buffers", "costs", "summary", "timing", "verbose"};
+    for (size_t i = 0; i < COUNT_OF(details); i++)
+        if (strcmp(name, details[i]) == 0) return true;
     return FAIL_AT(err, position, SQLSTATE_FEATURE_NOT_SUPPORTED,
                    "EXPLAIN option \"%s\" is not supported", name);
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/counters.h"
+#include "base/size.h"
 #include "catalog/inventory.h"
 #include "engine/access/access.h"
 #include "engine/access/identity.h"
@@ -178,7 +179,8 @@ static bool run_plan(Statement *statement, bool profile, Error *err) {
 }
 
 bool statement_run(Statement *statement, Error *err) {
-    return run_plan(statement, false, err);
+    bool profile = settings_number(statement_settings(statement), SETTING_PIVOT_STATS);
+    return run_plan(statement, profile, err);
 }
 
 bool statement_run_profiled(Statement *statement, Error *err) {
@@ -336,6 +338,7 @@ bool statement_dispatch(Statement *statement, bool in_script, Error *err) {
     case AST_STATEMENT_ROLLBACK:
     case AST_STATEMENT_SAVEPOINT:
     case AST_STATEMENT_RELEASE:
+    case AST_STATEMENT_LOCK:
     case AST_STATEMENT_ROLLBACK_TO: return run_transaction_statement(statement, in_script, err);
     case AST_STATEMENT_PREPARE: return run_prepare(statement, err);
     case AST_STATEMENT_EXECUTE: break; // It has given way to the prepared statement.
@@ -355,6 +358,7 @@ bool statement_dispatch(Statement *statement, bool in_script, Error *err) {
     case AST_STATEMENT_ANALYZE: return start_definition(statement, err);
     case AST_STATEMENT_USER: return run_user_change(statement, err);
     case AST_STATEMENT_GRANT: return run_grant(statement, err);
+    case AST_STATEMENT_NO_OP: statement->command = statement->ast->value; return true;
     case AST_STATEMENT_VACUUM: return run_vacuum(statement, in_script, err);
     case AST_STATEMENT_COMPACT: return start_compact(statement, err);
     case AST_STATEMENT_INSERT:
@@ -419,6 +423,18 @@ bool statement_next(Statement *statement, uint32_t wait_ms, Batch *out, QuerySte
     atomic_store_explicit(&statement->connection->activity.rows, statement->row_count,
                           memory_order_relaxed);
     return statement_apply_settings(statement, err);
+}
+
+bool statement_summarize(const Statement *statement, Error *out) {
+    if (statement->ast->kind != AST_STATEMENT_QUERY || !statement->query ||
+        !settings_number(statement_settings(statement), SETTING_PIVOT_STATS))
+        return false;
+    const QueryProfile *profile = admitted_query_profile(statement->query);
+    error_set(out, 0, SQLSTATE_SUCCESSFUL_COMPLETION,
+              "rows=%" PRIu64 ", time=%.3f ms, workers=%" PRIu32 ", peak memory=%s",
+              statement->row_count, (double)profile->elapsed_ns / NS_PER_MS, profile->workers,
+              size_text(profile->peak_bytes).text);
+    return true;
 }
 
 CommandTag statement_tag(const Statement *statement) {

@@ -73,5 +73,8 @@ ExprSession statement_session(Connection *connection);
 MUST_USE bool statement_next(Statement *statement, uint32_t wait_ms, Batch *out, QueryStep *step,
                              Error *err);
 
+// After QUERY_END: what a query took, as a notice. False unless `pivot_stats` asks for one.
+bool statement_summarize(const Statement *statement, Error *out);
+
 // After QUERY_END: "SELECT 3", "SET".
 CommandTag statement_tag(const Statement *statement);

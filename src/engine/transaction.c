@@ -1,5 +1,6 @@
 #include "engine/transaction.h"
 
+#include "catalog/relation.h"
 #include "engine/change.h"
 #include "engine/statement_settings.h"
 
@@ -9,6 +10,7 @@ static bool takes_snapshot(const AstStatement *ast) {
     case AST_STATEMENT_RESET:
     case AST_STATEMENT_SHOW:
     case AST_STATEMENT_FETCH:
+    case AST_STATEMENT_NO_OP:
     case AST_STATEMENT_BEGIN:
     case AST_STATEMENT_SET_TRANSACTION:
     case AST_STATEMENT_COMMIT:
@@ -103,10 +105,23 @@ static bool run_commit_or_rollback(Statement *statement, Error *err) {
     return !ast->chain || begin_like(connection, statement_settings(statement), err);
 }
 
+static bool run_lock(Statement *statement, bool in_script, Error *err) {
+    statement->command = "LOCK TABLE";
+    if (!in_script) TRY(check_in_block(statement, statement->command, err));
+    const AstTableList *tables = &statement->ast->targets;
+    for (uint32_t i = 0; i < tables->count; i++) {
+        CatalogRelation relation;
+        TRY(catalog_find_relation(&statement->catalog, &tables->items[i]->names, statement->arena,
+                                  &relation, err));
+    }
+    return true;
+}
+
 bool run_transaction_statement(Statement *statement, bool in_script, Error *err) {
     Connection *connection = statement->connection;
     const char *name = statement->ast->savepoint.text;
     switch (statement->ast->kind) {
+    case AST_STATEMENT_LOCK: return run_lock(statement, in_script, err);
     case AST_STATEMENT_BEGIN: return run_begin(statement, err);
     case AST_STATEMENT_SET_TRANSACTION: return run_set_transaction(statement, in_script, err);
     case AST_STATEMENT_SAVEPOINT:

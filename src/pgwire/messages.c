@@ -89,7 +89,8 @@ static void put_field(Buffer *out, char code, const char *text) {
 }
 
 bool send_report(Wire *wire, Severity severity, const Error *report, Error *err) {
-    static const char *const names[] = {[SEVERITY_NOTICE] = "NOTICE",
+    static const char *const names[] = {[SEVERITY_INFO] = "INFO",
+                                        [SEVERITY_NOTICE] = "NOTICE",
                                         [SEVERITY_WARNING] = "WARNING",
                                         [SEVERITY_ERROR] = "ERROR",
                                         [SEVERITY_FATAL] = "FATAL"};

@@ -50,6 +50,7 @@ typedef enum Signal {
 MUST_USE bool send_signal(Wire *wire, Signal signal, Error *err);
 
 typedef enum Severity {
+    SEVERITY_INFO,
     SEVERITY_NOTICE,
     SEVERITY_WARNING,
     SEVERITY_ERROR,

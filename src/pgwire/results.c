@@ -44,6 +44,9 @@ static bool end_result(ResultSink *sink, const Statement *statement, Error *err)
     if (statement->returns_rows && results->max_rows > 0 &&
         statement->row_count == results->max_rows)
         return send_signal(results->wire, SIGNAL_PORTAL_SUSPENDED, err);
+    Error summary;
+    if (statement_summarize(statement, &summary))
+        TRY(send_report(results->wire, SEVERITY_INFO, &summary, err));
     return send_command_complete(results->wire, statement_tag(statement).text, err);
 }
 

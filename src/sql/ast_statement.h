@@ -26,6 +26,14 @@ typedef struct AstColumn {
 
 typedef ARRAY(AstColumn) AstColumnList;
 
+// PRIMARY KEY, UNIQUE or FOREIGN KEY. None is ever enforced or stored.
+typedef struct AstKey {
+    const char *kind;
+    bool is_primary;
+    AstNameList columns;
+    int32_t position;
+} AstKey;
+
 typedef enum AstCopyValueKind {
     AST_COPY_BARE,    // The option has no value.
     AST_COPY_TEXT,    // `text`: a string, a word as it was spelt, a decimal or `*`.
@@ -198,6 +206,9 @@ typedef enum AstStatementKind {
     // These two have `copy_options` and `path`, which is NULL for STDIN or STDOUT.
     AST_STATEMENT_COPY_TO,   // `query`. A table arrives as a query of its columns.
     AST_STATEMENT_COPY_FROM, // `target`, `names`, `where`
+
+    AST_STATEMENT_LOCK,  // `targets`
+    AST_STATEMENT_NO_OP, // `value`, its tag. It concerns something that tarn does not have.
 } AstStatementKind;
 
 typedef struct AstStatement {
@@ -226,6 +237,7 @@ typedef struct AstStatement {
     AstTableList targets;
     AstNameList names; // Of columns.
     AstColumnList columns;
+    ARRAY(AstKey) keys; // Of CREATE TABLE and ALTER TABLE.
     AstLayout layout;
     ARRAY(AstAlteration) alterations;
     bool temporary, unlogged, or_replace, no_data, cascade, final;

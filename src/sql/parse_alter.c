@@ -25,9 +25,23 @@ static bool parse_column_change(Parser *p, AstAlteration *out) {
     return expect(p, "default") && (!sets || parse_column_default(p, &out->column));
 }
 
+// A primary key also sets NOT NULL on its columns.
+static bool parse_added_constraint(Parser *p) {
+    AstStatement *statement = p->statement;
+    TRY(parse_constraint(p, NULL));
+    const AstKey *key = &statement->keys.items[statement->keys.count - 1];
+    for (uint32_t i = 0; key->is_primary && i < key->columns.count; i++) {
+        AstAlteration action = {.kind = AST_ALTER_COLUMN_NOT_NULL,
+                                .column = {.name = key->columns.items[i], .not_null = true}};
+        TRY(ARRAY_PUSH(p->arena, &statement->alterations, action, p->err));
+    }
+    return true;
+}
+
 static bool parse_addition(Parser *p, AstAlteration *out) {
+    if (parser_at_table_constraint(p)) return parse_added_constraint(p);
     out->kind = AST_ALTER_ADD_COLUMN;
-    TRY(take(p, "column") || refuse_table_constraint(p));
+    take(p, "column");
     out->if_needed = take_if_not_exists(p);
     return parse_column_definition(p, &out->column);
 }

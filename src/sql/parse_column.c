@@ -1,26 +1,5 @@
-// The columns and constraints of CREATE TABLE.
+// The columns of CREATE TABLE.
 #include "sql/parse_statement.h"
-
-static bool refuse_constraint(Parser *p) {
-    static const char *const features[][2] = {
-        {"primary", "PRIMARY KEY"}, {"unique", "UNIQUE"},
-        {"check", "CHECK"},         {"references", "FOREIGN KEY"},
-        {"foreign", "FOREIGN KEY"}, {"collate", "COLLATE on a column"}};
-    for (size_t i = 0; i < COUNT_OF(features); i++)
-        if (at(p, features[i][0])) return unsupported(p, features[i][1]);
-    return true;
-}
-
-static bool skip_constraint_name(Parser *p) {
-    AstName name;
-    return !take(p, "constraint") || parse_name(p, WORD_COLUMN, &name);
-}
-
-bool refuse_table_constraint(Parser *p) {
-    TRY(skip_constraint_name(p) && refuse_constraint(p));
-    bool excludes = at_both(p, "exclude", "using") || at_both(p, "exclude", "(");
-    return !excludes || unsupported(p, "an EXCLUDE constraint");
-}
 
 static bool copy_text_since(Parser *p, const char *start, const char **out) {
     *out = arena_text(p->arena, start, (size_t)(p->taken_end - start), p->err);
@@ -49,10 +28,14 @@ bool parse_column_definition(Parser *p, AstColumn *column) {
     bool says_null = false;
     while (!at(p, ",") && !at(p, ")") && !at_statement_end(p)) {
         int32_t position = here(p);
-        TRY(skip_constraint_name(p) && refuse_constraint(p));
+        TRY(skip_constraint_name(p));
+        if (at(p, "collate")) return unsupported(p, "COLLATE on a column");
         if (at(p, "generated")) return unsupported(p, "a generated column");
         if (take_both(p, "not", "null")) {
             column->not_null = true;
+        } else if (parser_at_column_constraint(p)) {
+            column->not_null |= at(p, "primary");
+            TRY(parse_constraint(p, &column->name));
         } else if (take(p, "null")) {
             says_null = true;
         } else {
@@ -83,14 +66,34 @@ static bool parse_like(Parser *p, AstColumn *column) {
     return true;
 }
 
+static bool require_values(Parser *p, const AstName *name, const AstColumnList *columns) {
+    for (uint32_t i = 0; i < columns->count; i++) {
+        AstColumn *column = &columns->items[i];
+        if (column->like || strcmp(column->name.text, name->text) != 0) continue;
+        column->not_null = true;
+        return true;
+    }
+    return FAIL_AT(p->err, name->position, SQLSTATE_UNDEFINED_COLUMN,
+                   "column \"%s\" named in key does not exist", name->text);
+}
+
+static bool parse_table_element(Parser *p, AstStatement *statement) {
+    if (parser_at_table_constraint(p)) return parse_constraint(p, NULL);
+    AstColumn column = {0};
+    TRY(take(p, "like") ? parse_like(p, &column) : parse_column_definition(p, &column));
+    return ARRAY_PUSH(p->arena, &statement->columns, column, p->err);
+}
+
 bool parse_table_elements(Parser *p, AstStatement *statement) {
     TRY(expect(p, "("));
     if (take(p, ")")) return true;
     do {
-        AstColumn column = {0};
-        TRY(refuse_table_constraint(p));
-        TRY(take(p, "like") ? parse_like(p, &column) : parse_column_definition(p, &column));
-        TRY(ARRAY_PUSH(p->arena, &statement->columns, column, p->err));
+        TRY(parse_table_element(p, statement));
     } while (take_comma(p));
+    for (uint32_t i = 0; i < statement->keys.count; i++) {
+        const AstKey *key = &statement->keys.items[i];
+        for (uint32_t j = 0; key->is_primary && j < key->columns.count; j++)
+            TRY(require_values(p, &key->columns.items[j], &statement->columns));
+    }
     return expect(p, ")");
 }

@@ -48,6 +48,11 @@ bool parser_at_transaction(const Parser *p);
 MUST_USE bool parse_transaction(Parser *p, AstStatement *statement);
 MUST_USE bool parse_set_transaction(Parser *p, AstStatement *statement); // What follows SET.
 
+// ---- parse_no_op.c
+
+bool parser_at_no_op(const Parser *p); // CHECKPOINT, LOCK, SET CONSTRAINTS or UNLISTEN.
+MUST_USE bool parse_no_op(Parser *p, AstStatement *statement);
+
 // ---- parse_definition.c. These read what follows the keyword.
 
 MUST_USE bool parse_create(Parser *p, AstStatement *statement);
@@ -72,8 +77,15 @@ MUST_USE bool parse_column_definition(Parser *p, AstColumn *column);
 MUST_USE bool parse_column_type(Parser *p, AstColumn *column);
 MUST_USE bool parse_column_default(Parser *p, AstColumn *column);
 
-// Fails with 0A000 at a constraint of a table.
-MUST_USE bool refuse_table_constraint(Parser *p);
+// ---- parse_constraint.c
+
+bool parser_at_table_constraint(const Parser *p);
+bool parser_at_column_constraint(const Parser *p); // After any CONSTRAINT name.
+
+// Adds a key to the statement, and fails with 0A000 at any other constraint. `column` is NULL for
+// a constraint of the table.
+MUST_USE bool parse_constraint(Parser *p, const AstName *column);
+MUST_USE bool skip_constraint_name(Parser *p);
 
 // ---- parse_table_options.c
 

@@ -35,9 +35,9 @@ bool unsupported_word(Parser *p, const char *prefix) {
 }
 
 static bool refuse_other_statement(Parser *p) {
-    static const char *const verbs[] = {"call",    "checkpoint", "cluster",  "do",     "import",
-                                        "listen",  "load",       "lock",     "notify", "refresh",
-                                        "reindex", "security",   "unlisten", NULL};
+    static const char *const verbs[] = {"call",    "cluster",  "do",     "import",
+                                        "listen",  "load",     "notify", "refresh",
+                                        "reindex", "security", NULL};
     return !token_is_any(peek(p, 0), verbs) || unsupported_word(p, "");
 }
 
@@ -183,7 +183,6 @@ static bool parse_set(Parser *p, AstStatement *statement) {
         take(p, "authorization");
         return take(p, "default") || parse_option_word(p, &statement->value);
     }
-    if (at(p, "constraints")) return unsupported(p, "SET CONSTRAINTS");
     if (at_both(p, "xml", "option")) return unsupported(p, "SET XML OPTION");
     return parse_assignment(p, statement);
 }
@@ -214,6 +213,7 @@ static bool parse_statement(Parser *p, AstStatement *statement) {
     if (take(p, "deallocate")) return parse_deallocate(p, statement);
     if (take(p, "discard")) return parse_discard(p, statement);
     if (take(p, "explain")) return parse_explain(p, statement);
+    if (parser_at_no_op(p)) return parse_no_op(p, statement);
     if (take(p, "set")) return parse_set(p, statement);
     if (at(p, "show") || at(p, "reset")) {
         statement->kind = at(p, "show") ? AST_STATEMENT_SHOW : AST_STATEMENT_RESET;

@@ -44,3 +44,13 @@ def test_every_transaction_commits(target, orders, mode, script):
 @pytest.mark.parametrize("mode", MODES)
 def test_an_error_ends_the_run(target, mode):
     assert "division by zero" in run_pgbench(target, mode, "SELECT 1 / 0;", status=2).stderr
+
+
+def test_its_own_tables_and_script_run_once_keys_may_be_ignored(target):
+    options = target.options + (" -cignore_keys=on" if target.is_tarn else "")
+    conninfo = f"options='{options}'"
+    done = target.run("pgbench", "--initialize", "--quiet", conninfo)
+    assert ("PRIMARY KEY is ignored" in done.stderr) == target.is_tarn
+    target.run("pgbench", "--transactions=2", "--protocol=prepared", conninfo)
+    totals = "SELECT count(*), sum(abalance) = (SELECT sum(delta) FROM pgbench_history)"
+    assert target.execute(f"{totals} FROM pgbench_accounts") == [("100000", "t")]

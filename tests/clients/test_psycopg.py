@@ -156,3 +156,12 @@ def test_types_can_be_looked_up(db):
     info = TypeInfo.fetch(db, "integer")
     assert (info.name, info.oid, info.array_oid, info.regtype) == ("int4", 23, 1007, "integer")
     assert TypeInfo.fetch(db, "hstore") is None
+
+
+@pytest.mark.parametrize("target", ["tarn"], indirect=True)
+def test_pivot_stats_says_what_a_query_took(db):
+    notices = []
+    db.add_notice_handler(lambda notice: notices.append((notice.severity, notice.message_primary)))
+    db.execute("SET pivot_stats = true; SELECT * FROM range(3); RESET pivot_stats; SELECT 1")
+    [(severity, message)] = notices
+    assert severity == "INFO" and message.startswith("rows=3, time=")

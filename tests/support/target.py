@@ -8,7 +8,13 @@ from support.binary import TIMEOUT_SECONDS
 from support.client import Client
 
 # The JVM starts in half the time without its optimising compiler.
-JAVA = ["java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", "/usr/share/java/postgresql.jar"]
+JAVA = [
+    "java",
+    "-XX:TieredStopAtLevel=1",
+    "-XX:+UseSerialGC",
+    "-cp",
+    "/usr/share/java/postgresql.jar",
+]
 
 
 @dataclass(frozen=True)

@@ -66,11 +66,25 @@ static bool skip_index(Statement *statement, Error *err) {
     return notify(statement, err, "tarn builds no indexes: scans skip rows by their statistics");
 }
 
+static bool ignore_key(Statement *statement, const AstKey *key, Error *err) {
+    if (!settings_number(&statement->connection->settings, SETTING_IGNORE_KEYS)) {
+        error_set(err, key->position, SQLSTATE_FEATURE_NOT_SUPPORTED, "%s is not supported yet",
+                  key->kind);
+        error_hint(err, "SET ignore_keys = on accepts keys without enforcing them.");
+        return false;
+    }
+    const char *warning =
+        arena_format(statement->arena, err, "%s is ignored: tarn does not enforce keys", key->kind);
+    return warning && statement_warn(statement, SQLSTATE_WARNING, warning, err);
+}
+
 bool start_definition(Statement *statement, Error *err) {
     const AstStatement *ast = statement->ast;
     statement->command = command_of(ast);
     if (ast->kind == AST_STATEMENT_ANALYZE) return run_analyze(statement, err);
     TRY(check_may_define(statement, err));
+    for (uint32_t i = 0; i < ast->keys.count; i++)
+        TRY(ignore_key(statement, &ast->keys.items[i], err));
     if (ast->object == AST_OBJECT_INDEX) return skip_index(statement, err);
     if (!ast->temporary) catalog_prepare_scratch(statement->catalog.catalog);
     bool of_schema = ast->object == AST_OBJECT_SCHEMA;
