@@ -51,7 +51,7 @@ bool portal_start(const Portal *portal, bool in_script, Arena *arena, Statement 
     // What a FETCH or an EXECUTE names may have been replaced since the client heard of it.
     if (portal->ast->kind == AST_STATEMENT_QUERY || has_columns_of(portal, *out)) return true;
     TRY(check_describable(portal->prepared, err));
-    return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "cached plan must not change result type");
+    return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, PREPARED_STALE_MESSAGE);
 }
 
 bool portal_plan(Portal *portal, Error *err) {

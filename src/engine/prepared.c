@@ -148,9 +148,7 @@ bool prepared_check_columns(const Prepared *prepared, const Statement *statement
     bool is_same = prepared->column_count == statement->column_count;
     for (uint32_t i = 0; is_same && i < prepared->column_count; i++)
         is_same = has_same_column(prepared, statement, i);
-    // Drivers know this error by its words, and prepare the statement again.
-    return is_same ||
-           FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "cached plan must not change result type");
+    return is_same || FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, PREPARED_STALE_MESSAGE);
 }
 
 bool prepared_start(Connection *connection, const Prepared *prepared, const Value *values,

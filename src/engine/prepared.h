@@ -6,6 +6,9 @@
 
 #include "engine/statement.h"
 
+// Drivers know this error by its words, and prepare the statement again.
+#define PREPARED_STALE_MESSAGE "cached plan must not change result type"
+
 enum { PREPARED_MAX_PARAMETERS = 65535 };
 
 typedef struct Prepared {

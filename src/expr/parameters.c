@@ -4,6 +4,7 @@
 #include "expr/reg_cast.h"
 #include "vector/nested_text.h"
 #include "vector/numeric.h"
+#include "vector/text_format.h"
 
 static Parameters *parameters_of(const ExprBuilder *builder) {
     return builder->session ? builder->session->parameters : NULL;
@@ -159,6 +160,13 @@ bool parameter_read(const ExprBuilder *builder, Type type, const char *text, siz
     uint32_t depth = type.id == TYPE_LIST && !type.system ? array_text_dimensions(trimmed) : 0;
     if (depth > 0 && !cursor_is_word(trimmed, "{}"))
         TRY(type_lists(type_leaf(type), depth, builder->arena, &type, builder->err));
+
+    // The object that a regclass or its like names is looked up when the statement is bound.
+    if (type_leaf(type).id == TYPE_OPAQUE) {
+        *out = (Value){.type = type};
+        return text_parse(type, text, length, session_zone(builder->session), builder->arena,
+                          &out->as, builder->err);
+    }
 
     const Expr *literal =
         build_constant(builder, value_string(type_of(TYPE_UNKNOWN), text, length));

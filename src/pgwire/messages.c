@@ -1,5 +1,6 @@
 #include "pgwire/messages.h"
 
+#include "engine/prepared.h"
 #include "pgwire/framing.h"
 #include "vector/pg_type.h"
 
@@ -101,6 +102,9 @@ bool send_report(Wire *wire, Severity severity, const Error *report, Error *err)
     put_field(out, 'C', report->sqlstate);
     put_field(out, 'M', report->message);
     if (*report->hint) put_field(out, 'H', report->hint);
+    // asyncpg and JDBC prepare again only if they also get the name of PostgreSQL's routine.
+    if (strcmp(report->message, PREPARED_STALE_MESSAGE) == 0)
+        put_field(out, 'R', "RevalidateCachedQuery");
     if (report->position > 0) buffer_format(out, "P%d%c", report->position, '\0');
     buffer_append_char(out, '\0');
     return end_message(wire, start, err);

@@ -50,6 +50,7 @@ def test_parameters_take_their_types_from_the_query(db, orders):
     assert value(db, "SELECT sum(amount) FROM orders WHERE id = ANY(%s)", [1, 3]) == Decimal("12.5")
     assert value(db, "SELECT id FROM orders ORDER BY id LIMIT %s OFFSET %s", 1, 2) == 3
     assert value(db, "SELECT count(*) FROM orders WHERE customer = %s", INJECTION) == 0
+    assert value(db, "SELECT %s::regclass = 'orders'::regclass", "ORDERS") is True
     assert value(db, "SELECT %s -> 'a'", Jsonb({"a": [1, None]})) == [1, None]
 
 
