@@ -29,7 +29,7 @@ EVENTS = """
            'user-' || n % 100003 AS name, timestamp '2024-01-01' + n * interval '1 second' AS at
     FROM generate_series(1, {rows}::bigint) AS n
 """
-POINT_QUERY = "SELECT * FROM events WHERE id = {id}"
+POINT_QUERY = "SELECT * FROM events WHERE id = {id};"
 LONG_QUERY = "SELECT count(DISTINCT md5(name || id)) FROM events"
 # Each script's weight and text.
 MIXED = [
@@ -241,7 +241,7 @@ def study(chosen: list[Case], options: Options) -> Outcome:
 def cases(options: Options) -> list[Case]:
     def generate(folder: Path) -> None:
         copy = f"COPY ({EVENTS.format(rows=options.rows)}) TO 'events.parquet'"
-        command = [server.BINARY.resolve(), "-c", copy]
+        command = [str(server.BINARY.resolve()), "-c", copy]
         subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, check=True)
 
     dataset = Dataset(options.data / f"events-{options.rows}", generate)
