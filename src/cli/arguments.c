@@ -1,6 +1,6 @@
 #include "cli/arguments.h"
 
-#include "engine/config_value.h"
+#include "engine/config/value.h"
 
 const char usage_text[] =
     "tarn runs analytical SQL over Parquet files.\n"

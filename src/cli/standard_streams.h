@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/printer.h"
-#include "engine/copy_channel.h"
+#include "engine/copy/channel.h"
 
 typedef struct StandardStreams {
     CopyChannel channel;

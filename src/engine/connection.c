@@ -1,7 +1,7 @@
 #include "engine/connection.h"
 
-#include "engine/portal.h"
-#include "engine/prepared_set.h"
+#include "engine/portal/portal.h"
+#include "engine/prepare/set.h"
 #include "engine/write/insert_buffer.h"
 
 typedef struct Savepoint {

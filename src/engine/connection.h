@@ -6,7 +6,7 @@
 
 #include "catalog/transactions.h"
 #include "engine/database.h"
-#include "engine/settings.h"
+#include "engine/settings/settings.h"
 
 // The values are the letters that ReadyForQuery carries.
 typedef enum TransactionStatus {

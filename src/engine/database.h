@@ -5,7 +5,7 @@
 
 #include "catalog/catalog.h"
 #include "catalog/store_options.h"
-#include "engine/activity.h"
+#include "engine/activity/activity.h"
 #include "io/spill.h"
 #include "sched/scheduler.h"
 

@@ -1,7 +1,7 @@
 #include "engine/script.h"
 
 #include "base/counters.h"
-#include "engine/fetch.h"
+#include "engine/portal/fetch.h"
 #include "sql/parser.h"
 
 enum { WATCH_INTERVAL_MS = 50, NS_PER_MS = 1000000 };

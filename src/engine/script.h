@@ -4,7 +4,7 @@
 // Threads: the caller needs THREAD_STACK_BYTES of stack.
 #pragma once
 
-#include "engine/portal.h"
+#include "engine/portal/portal.h"
 
 // Where a front end takes the results. It embeds this as the first member of its own struct. A
 // function that fails stops the script.

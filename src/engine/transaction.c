@@ -2,7 +2,7 @@
 
 #include "catalog/relation.h"
 #include "engine/change.h"
-#include "engine/statement_settings.h"
+#include "engine/settings/statement_settings.h"
 
 static bool takes_snapshot(const AstStatement *ast) {
     switch (ast->kind) {

@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-#include "engine/config.h"
+#include "engine/config/config.h"
 #include "pgwire/copy_link.h"
 #include "pgwire/incoming.h"
 #include "pgwire/messages.h"

@@ -2,7 +2,7 @@
 // Ownership: the client. Threads: the client's.
 #pragma once
 
-#include "engine/copy_channel.h"
+#include "engine/copy/channel.h"
 #include "pgwire/wire.h"
 
 typedef struct CopyLink {

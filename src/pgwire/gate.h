@@ -2,7 +2,7 @@
 // users. Ownership: the server; the database outlives it. Threads: any.
 #pragma once
 
-#include "engine/config.h"
+#include "engine/config/config.h"
 #include "pgwire/wire.h"
 
 typedef struct Gate Gate;

@@ -3,8 +3,8 @@
 
 #include <poll.h>
 
-#include "engine/activity.h"
-#include "engine/config_value.h"
+#include "engine/activity/activity.h"
+#include "engine/config/value.h"
 
 enum { LISTENER_MAX_SOCKETS = 2 };
 

@@ -1,6 +1,6 @@
 #include "pgwire/messages.h"
 
-#include "engine/prepared.h"
+#include "engine/prepare/prepared.h"
 #include "pgwire/framing.h"
 #include "vector/pg_type.h"
 

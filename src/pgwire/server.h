@@ -2,7 +2,7 @@
 // Ownership: the configuration and the database outlive it. Threads: one.
 #pragma once
 
-#include "engine/config.h"
+#include "engine/config/config.h"
 
 typedef struct Server Server;
 

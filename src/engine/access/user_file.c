@@ -5,8 +5,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "engine/config_loader.h"
-#include "engine/yaml_writer.h"
+#include "engine/config/loader.h"
+#include "engine/config/yaml_writer.h"
 #include "io/output.h"
 #include "io/store.h"
 

@@ -2,8 +2,8 @@
 // Ownership: the arena given to user_file_read. Threads: one at a time.
 #pragma once
 
-#include "engine/access_config.h"
-#include "engine/yaml_tree.h"
+#include "engine/config/access.h"
+#include "engine/config/yaml_tree.h"
 
 typedef struct UserFile {
     const char *path, *text;

@@ -2,7 +2,7 @@
 // Ownership: the database. Threads: any; changes take turns.
 #pragma once
 
-#include "engine/access_config.h"
+#include "engine/config/access.h"
 #include "engine/database.h"
 
 typedef struct UserStore UserStore;

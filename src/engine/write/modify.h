@@ -27,6 +27,6 @@ MUST_USE bool modification_plan(Modification *modification, Error *err);
 // The step that follows the plan's last run.
 MUST_USE bool modification_finish(Job *job, Error *err);
 
-// ---- copy_from.c
+// ---- copy/copy_from.c
 
 MUST_USE bool start_copy_from(Statement *statement, FileOptions *options, Error *err);
