@@ -98,6 +98,11 @@ static bool check_wait(const void *statement, uint32_t *wait_ms, Error *err) {
     return watch_client(statement, err) && check_may_continue(statement, wait_ms, err);
 }
 
+static uint64_t choose_hash_seed(const Settings *settings) {
+    uint64_t fixed = settings_number(settings, SETTING_HASH_SEED);
+    return fixed ? hash_word(fixed) : hash_new_seed();
+}
+
 static bool start_plan(const Statement *statement, const Plan *plan, bool profile, Arena *arena,
                        AdmittedQuery **out, Error *err) {
     Connection *connection = statement->connection;
@@ -115,6 +120,7 @@ static bool start_plan(const Statement *statement, const Plan *plan, bool profil
         .spill_space = &connection->database->spill_space,
         .aggregate_strategy = settings_number(settings, SETTING_AGGREGATE_STRATEGY),
         .join_prefetch = settings_number(settings, SETTING_JOIN_PREFETCH),
+        .hash_seed = choose_hash_seed(settings),
         .skip_pruning = !settings_number(settings, SETTING_PRUNING),
         .starts_on_caller = may_start_on_caller(statement, plan),
         .profile = profile,

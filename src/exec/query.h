@@ -32,6 +32,7 @@ typedef struct QueryOptions {
     struct SpillSpace *spill_space;
     AggregateStrategy aggregate_strategy;
     JoinPrefetch join_prefetch;
+    uint64_t hash_seed; // From hash_new_seed. Stages that exchange rows must have the same.
     bool skip_pruning;
     bool starts_on_caller;          // As crew_start_here.
     bool profile;                   // Time each operator.

@@ -29,7 +29,8 @@ static bool init(Operator *shared, Error *err) {
             TRY(recursion->tasks[i].arenas[turn] = arena_child(arena, NULL, err));
     if (!plan->distinct) return true;
     TRY(recursion->seen = arena_alloc(arena, sizeof(SeenRows), err));
-    return seen_rows_init(recursion->seen, shared->plan, plan->columns, arena, err);
+    return seen_rows_init(recursion->seen, shared->plan, plan->columns, shared->options->hash_seed,
+                          arena, err);
 }
 
 static bool consume(Op *op, const Batch *in, Step *step, Error *err) {

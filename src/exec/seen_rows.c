@@ -9,15 +9,15 @@ struct Candidates {
     uint32_t starts[SEEN_PARTITIONS + 1];
 };
 
-bool seen_rows_init(SeenRows *seen, const Plan *plan, ColumnList columns, Arena *arena,
-                    Error *err) {
+bool seen_rows_init(SeenRows *seen, const Plan *plan, ColumnList columns, uint64_t seed,
+                    Arena *arena, Error *err) {
     RowColumn *fields = arena_array(arena, columns.count, sizeof *fields, err);
     TRY(fields);
     for (uint32_t i = 0; i < columns.count; i++) {
         const ColumnInfo *info = &plan->columns.items[columns.items[i]];
         fields[i] = (RowColumn){.type = info->type, .bounds = info->bounds};
     }
-    TRY(row_layout_init(&seen->layout, ROW_KEYS, fields, columns.count, arena, err));
+    TRY(row_layout_init_keys(&seen->layout, seed, fields, columns.count, arena, err));
     for (uint32_t i = 0; i < SEEN_PARTITIONS; i++) {
         Arena *own = arena_child(arena, NULL, err);
         TRY(own && (seen->tables[i] = arena_alloc(own, sizeof(GroupTable), err)));

@@ -16,8 +16,8 @@ typedef struct SeenRows {
 // The rows of one batch, on their way through the three calls below.
 typedef struct Candidates Candidates;
 
-MUST_USE bool seen_rows_init(SeenRows *seen, const Plan *plan, ColumnList columns, Arena *arena,
-                             Error *err);
+MUST_USE bool seen_rows_init(SeenRows *seen, const Plan *plan, ColumnList columns, uint64_t seed,
+                             Arena *arena, Error *err);
 
 MUST_USE bool seen_rows_prepare(const SeenRows *seen, const Batch *batch, Arena *arena,
                                 Arena *scratch, Candidates **out, Error *err);

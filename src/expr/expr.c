@@ -51,8 +51,9 @@ bool expr_equal(const Expr *a, const Expr *b) {
 
 static uint64_t hash_constant(const Value *value) {
     if (value->is_null) return 0;
-    if (type_storage(value->type) == STORAGE_STRING) return string_hash(&value->as.string, 0);
-    return hash_bytes(&value->as, type_width(value->type), 0);
+    if (type_storage(value->type) == STORAGE_STRING)
+        return string_hash(&value->as.string, hash_process_seed);
+    return hash_bytes(&value->as, type_width(value->type), hash_process_seed);
 }
 
 uint64_t expr_node_hash(const Expr *expr) {

@@ -132,7 +132,8 @@ static uint32_t find_codes(Recall *recall, const Key *keys, uint32_t rows, uint3
     uint32_t count = recall->count;
     for (uint32_t row = 0; row < rows; row++) {
         Key key = keys[row];
-        size_t at = hash_word((uint64_t)key + (uint64_t)(key >> 64) * HASH_MULTIPLIER) >> shift;
+        uint64_t high = ((uint64_t)(key >> 64) ^ hash_process_seed) * HASH_MULTIPLIER;
+        size_t at = hash_word((uint64_t)key ^ high) >> shift;
         while (slots[at] != 0 && known[slots[at] - 1] != key)
             at = (at + 1) & mask;
         if (slots[at] == 0) {

@@ -157,21 +157,22 @@ static void in_range(Storage storage, const void *values, Int128 low, Int128 hig
 static inline uint64_t hash_float(double number) {
     if (number != number) return 0;
     number += 0.0; // Turns -0 into 0.
-    return hash_word(load_u64(&number));
+    return hash_word(load_u64(&number) ^ hash_process_seed);
 }
 
 static inline uint64_t hash_wide(Int128 number) {
-    return hash_word((uint64_t)number ^ hash_word((uint64_t)(number >> 64)));
+    return hash_word((uint64_t)number ^ hash_word((uint64_t)(number >> 64) ^ hash_process_seed));
 }
 
 static inline ALWAYS_INLINE uint64_t hash_value(Storage storage, const void *value) {
     switch (storage) {
     case STORAGE_F32: return hash_float(AS(float, value));
     case STORAGE_F64: return hash_float(AS(double, value));
-    case STORAGE_STRING: return string_hash(value, 0);
+    case STORAGE_STRING: return string_hash(value, hash_process_seed);
     case STORAGE_INTERVAL: return hash_wide(interval_span(AS(Interval, value)));
     case STORAGE_I128: return hash_wide(AS(Int128, value));
-    default: return hash_word((uint64_t)storage_load_integer(storage, value, 0));
+    default:
+        return hash_word((uint64_t)storage_load_integer(storage, value, 0) ^ hash_process_seed);
     }
 }
 

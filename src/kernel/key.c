@@ -16,11 +16,13 @@ static inline bool are_all_medium(const uint64_t *first, size_t stride, size_t c
 
 // Mixes a string of each key into its hash. Short and long text come in no order that a branch
 // could foresee, so the long strings are listed, and hashed in a loop of their own.
-static NO_INLINE void hash_strings(const uint64_t *first, size_t stride, size_t count,
-                                   uint64_t *restrict hashes) {
+static NO_INLINE void hash_strings(uint64_t seed, const uint64_t *first, size_t stride,
+                                   size_t count, uint64_t *restrict hashes) {
     if (are_all_medium(first, stride, count)) {
-        for (size_t i = 0; i < count; i++)
-            hashes[i] = hash_long_text((const String *)(first + i * stride), hashes[i]);
+        for (size_t i = 0; i < count; i++) {
+            const String *string = (const String *)(first + i * stride);
+            hashes[i] = hash_more_bytes(string->pointer, string->length, hashes[i], seed);
+        }
         return;
     }
     uint16_t long_keys[BLOCK_KEYS];
@@ -32,6 +34,8 @@ static NO_INLINE void hash_strings(const uint64_t *first, size_t stride, size_t 
         long_keys[long_count] = (uint16_t)i;
         long_count += is_long;
     }
+    TextSalts salts;
+    text_salts_init(&salts, seed);
     for (size_t i = 0; i < long_count; i++) {
         size_t later = long_keys[MIN(i + TEXT_PREFETCH_KEYS, long_count - 1)];
         const String *string = (const String *)(first + later * stride);
@@ -39,40 +43,42 @@ static NO_INLINE void hash_strings(const uint64_t *first, size_t stride, size_t 
         __builtin_prefetch(string->pointer + string->length - 1);
         size_t key = long_keys[i];
         string = (const String *)(first + key * stride);
-        hashes[key] = hash_long_text(string, hashes[key]);
+        hashes[key] = hash_long_text(string, &salts, hashes[key], seed);
     }
 }
 
-// The hash of everything but the first word, for at most a block of keys.
-static inline ALWAYS_INLINE void hash_rests(KeyShape shape, const uint64_t *keys, size_t stride,
-                                            size_t count, uint64_t *restrict hashes) {
+// The hash of the seed and everything but the first word, for at most a block of keys.
+static inline ALWAYS_INLINE void hash_rests(KeyShape shape, uint64_t seed, const uint64_t *keys,
+                                            size_t stride, size_t count,
+                                            uint64_t *restrict hashes) {
     for (size_t i = 0; i < count; i++) {
-        uint64_t hash = 0;
+        uint64_t hash = seed;
         for (size_t word = 1; word < shape.words; word++)
             hash = hash_word(hash ^ keys[i * stride + word]);
         hashes[i] = hash;
     }
     for (size_t string = 0; string < shape.strings; string++)
-        hash_strings(keys + shape.words + string * STRING_WORDS, stride, count, hashes);
+        hash_strings(seed, keys + shape.words + string * STRING_WORDS, stride, count, hashes);
 }
 
 // Sets each row's first word to its key's hash. The first words lie `first_stride` apart.
-static inline ALWAYS_INLINE void hash_keys(KeyShape shape, const uint64_t *first_words,
-                                           size_t first_stride, uint64_t *rows, size_t stride,
-                                           size_t count) {
+static inline ALWAYS_INLINE void hash_keys(KeyShape shape, uint64_t seed,
+                                           const uint64_t *first_words, size_t first_stride,
+                                           uint64_t *rows, size_t stride, size_t count) {
     for (size_t first = 0; first < count; first += BLOCK_KEYS) {
         uint64_t rests[BLOCK_KEYS];
         size_t end = MIN(first + BLOCK_KEYS, count);
         bool has_rest = key_words(shape) > 1;
-        if (has_rest) hash_rests(shape, rows + first * stride, stride, end - first, rests);
+        if (has_rest) hash_rests(shape, seed, rows + first * stride, stride, end - first, rests);
         for (size_t i = first; i < end; i++)
             rows[i * stride] =
-                hash_word(first_words[i * first_stride] ^ (has_rest ? rests[i - first] : 0));
+                hash_word(first_words[i * first_stride] ^ (has_rest ? rests[i - first] : seed));
     }
 }
 
-static inline ALWAYS_INLINE void make_keys_loop(KeyShape shape, const uint64_t *const *columns,
-                                                size_t count, uint64_t *restrict keys) {
+static inline ALWAYS_INLINE void make_keys_loop(KeyShape shape, uint64_t seed,
+                                                const uint64_t *const *columns, size_t count,
+                                                uint64_t *restrict keys) {
     size_t stride = key_words(shape);
     for (size_t word = 1; word < shape.words; word++)
         for (size_t i = 0; i < count; i++)
@@ -83,31 +89,31 @@ static inline ALWAYS_INLINE void make_keys_loop(KeyShape shape, const uint64_t *
         for (size_t i = 0; i < count; i++)
             copy_words(first + i * stride, column + i * STRING_WORDS, STRING_WORDS);
     }
-    hash_keys(shape, columns[0], 1, keys, stride, count);
+    hash_keys(shape, seed, columns[0], 1, keys, stride, count);
 }
 
-static void make_keys(KeyShape shape, const uint64_t *const *columns, size_t count,
+static void make_keys(KeyShape shape, uint64_t seed, const uint64_t *const *columns, size_t count,
                       uint64_t *keys) {
-    WITH_KEY_SHAPE(shape, make_keys_loop, columns, count, keys)
+    WITH_KEY_SHAPE(shape, make_keys_loop, seed, columns, count, keys)
 }
 
-static void hash_rows(KeyShape shape, uint64_t *rows, size_t stride, size_t count) {
-    WITH_KEY_SHAPE(shape, hash_keys, rows, stride, rows, stride, count)
+static void hash_rows(KeyShape shape, uint64_t seed, uint64_t *rows, size_t stride, size_t count) {
+    WITH_KEY_SHAPE(shape, hash_keys, seed, rows, stride, rows, stride, count)
 }
 
-static inline ALWAYS_INLINE void unhash_loop(KeyShape shape, const uint64_t *keys, size_t stride,
-                                             size_t count, uint64_t *restrict out) {
+static inline ALWAYS_INLINE void unhash_loop(KeyShape shape, uint64_t seed, const uint64_t *keys,
+                                             size_t stride, size_t count, uint64_t *restrict out) {
     for (size_t first = 0; first < count; first += BLOCK_KEYS) {
         size_t end = MIN(first + BLOCK_KEYS, count);
-        hash_rests(shape, keys + first * stride, stride, end - first, out + first);
+        hash_rests(shape, seed, keys + first * stride, stride, end - first, out + first);
         for (size_t i = first; i < end; i++)
             out[i] ^= hash_word_inverse(keys[i * stride]);
     }
 }
 
-static void unhash(KeyShape shape, const uint64_t *keys, size_t stride, size_t count,
+static void unhash(KeyShape shape, uint64_t seed, const uint64_t *keys, size_t stride, size_t count,
                    uint64_t *out) {
-    WITH_KEY_SHAPE(shape, unhash_loop, keys, stride, count, out)
+    WITH_KEY_SHAPE(shape, unhash_loop, seed, keys, stride, count, out)
 }
 
 static inline ALWAYS_INLINE void mark_changes_loop(size_t item_words,

@@ -53,11 +53,12 @@ static inline ALWAYS_INLINE void prefetch_key_text(KeyShape shape, const uint64_
 
 typedef struct KeyKernels {
     // Makes adjacent keys from one column for each word and then one for each string.
-    void (*make_keys)(KeyShape shape, const uint64_t *const *columns, size_t count, uint64_t *keys);
+    void (*make_keys)(KeyShape shape, uint64_t seed, const uint64_t *const *columns, size_t count,
+                      uint64_t *keys);
     // Turns the rows' first words into hashes.
-    void (*hash_rows)(KeyShape shape, uint64_t *rows, size_t stride, size_t count);
+    void (*hash_rows)(KeyShape shape, uint64_t seed, uint64_t *rows, size_t stride, size_t count);
     // The first words that the hashes stand for.
-    void (*unhash)(KeyShape shape, const uint64_t *keys, size_t stride, size_t count,
+    void (*unhash)(KeyShape shape, uint64_t seed, const uint64_t *keys, size_t stride, size_t count,
                    uint64_t *out);
     // Marks each row that differs in its bits from the next. `marks` keeps earlier marks.
     void (*mark_changes)(const uint64_t *column, size_t item_words, size_t count, uint8_t *marks);

@@ -78,22 +78,24 @@ static void test_bitmap(const RangeBitmap *bitmap, Storage storage, const void *
     }
 }
 
-static inline ALWAYS_INLINE void hash_loop(Storage storage, const void *restrict values,
-                                           size_t count, uint64_t *restrict hashes) {
+static inline ALWAYS_INLINE void hash_loop(Storage storage, uint64_t seed,
+                                           const void *restrict values, size_t count,
+                                           uint64_t *restrict hashes) {
     for (size_t i = 0; i < count; i++) {
         UInt128 value = (UInt128)storage_load_integer(storage, values, i);
-        uint64_t high = storage == STORAGE_I128 ? hash_word((uint64_t)(value >> 64)) : 0;
+        uint64_t high = storage == STORAGE_I128 ? hash_word((uint64_t)(value >> 64) ^ seed) : seed;
         hashes[i] = hash_word((uint64_t)value ^ high);
     }
 }
 
-static void hash(Storage storage, const void *values, size_t count, uint64_t *hashes) {
+static void hash(Storage storage, uint64_t seed, const void *values, size_t count,
+                 uint64_t *hashes) {
     if (storage != STORAGE_STRING) {
-        WITH_INTEGER_STORAGE(storage, hash_loop, values, count, hashes)
+        WITH_INTEGER_STORAGE(storage, hash_loop, seed, values, count, hashes)
         return;
     }
     for (size_t i = 0; i < count; i++)
-        hashes[i] = string_hash((const String *)values + i, 0);
+        hashes[i] = string_hash((const String *)values + i, seed);
 }
 
 // Three bits, chosen by parts of the hash that do not choose the word.

@@ -13,6 +13,7 @@ typedef struct RangeBitmap {
 
 typedef struct Bloom {
     uint64_t *words;
+    uint64_t seed;  // Of its hashes.
     unsigned shift; // A hash's word is hash >> shift.
     bool is_large;  // Its words are expected to miss the cache.
 } Bloom;
@@ -24,7 +25,8 @@ typedef struct MembershipKernels {
     void (*test_bitmap)(const RangeBitmap *bitmap, Storage storage, const void *values,
                         size_t count, uint8_t *out);
     // Of integers or strings.
-    void (*hash)(Storage storage, const void *values, size_t count, uint64_t *hashes);
+    void (*hash)(Storage storage, uint64_t seed, const void *values, size_t count,
+                 uint64_t *hashes);
     void (*add_to_bloom)(const Bloom *bloom, const uint64_t *hashes, size_t count);
     void (*test_bloom)(const Bloom *bloom, const uint64_t *hashes, size_t count, uint8_t *out);
 } MembershipKernels;

@@ -79,6 +79,6 @@ static inline int string_compare(const String *a, const String *b) {
 
 static inline uint64_t string_hash(const String *string, uint64_t seed) {
     if (string_is_inline(string))
-        return hash_pair(string->words[0], string->words[1], seed) * HASH_MULTIPLIER;
+        return hash_pair(string->words[0], string->words[1], seed, seed) * HASH_MULTIPLIER;
     return hash_bytes(string->pointer, string->length, seed);
 }

@@ -7,7 +7,7 @@ enum { FIRST_CAPACITY = 16 };
 // The slot that holds the path, or the empty one where it belongs.
 static const char **find_slot(const PathSet *set, const char *path) {
     size_t mask = set->capacity - 1;
-    size_t slot = hash_word(hash_bytes(path, strlen(path), 0)) >> 32 & mask;
+    size_t slot = hash_word(hash_bytes(path, strlen(path), hash_process_seed)) >> 32 & mask;
     while (set->slots[slot] && strcmp(set->slots[slot], path) != 0)
         slot = (slot + 1) & mask;
     return &set->slots[slot];

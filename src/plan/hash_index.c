@@ -6,7 +6,7 @@
 enum { MIN_BUCKET_BITS = 3 };
 
 static uint32_t *bucket_of(const HashIndex *index, uint64_t hash) {
-    return &index->buckets[hash_word(hash) >> (64 - index->bucket_bits)];
+    return &index->buckets[hash_word(hash ^ hash_process_seed) >> (64 - index->bucket_bits)];
 }
 
 static void link_item(HashIndex *index, uint32_t item) {

@@ -102,7 +102,7 @@ static bool find_namesakes(const Labeller *labeller, uint32_t *earlier, Error *e
     HashIndex index = {0};
     for (uint32_t i = 0; i < labeller->sources.count; i++) {
         const char *name = labeller->columns[labeller->sources.items[i]].name;
-        uint64_t hash = hash_bytes(name, strlen(name), 0);
+        uint64_t hash = hash_bytes(name, strlen(name), hash_process_seed);
         uint32_t other = hash_index_first(&index, hash);
         while (other != NO_ITEM &&
                strcmp(labeller->columns[labeller->sources.items[other]].name, name) != 0)

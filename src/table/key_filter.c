@@ -28,7 +28,7 @@ static bool bitmap_fits(Type type, Bounds bounds, uint64_t key_count, double sca
 }
 
 bool key_filter_init(KeyFilter *filter, Type type, Bounds bounds, uint64_t key_count,
-                     double scan_rows, Arena *arena, Error *err) {
+                     double scan_rows, uint64_t seed, Arena *arena, Error *err) {
     *filter = (KeyFilter){.is_empty = key_count == 0, .bounds = bounds};
     if (filter->is_empty) return true;
     if (bitmap_fits(type, bounds, key_count, scan_rows)) {
@@ -42,15 +42,19 @@ bool key_filter_init(KeyFilter *filter, Type type, Bounds bounds, uint64_t key_c
     // A small filter is made sparser, since it stays in L1 either way.
     unsigned word_bits =
         log2_up(MAX(key_count * BLOOM_BITS_PER_KEY / 64, MIN(key_count + 1, 1024)));
+    filter->bloom.seed = seed;
     filter->bloom.shift = 64 - word_bits;
     filter->bloom.is_large = sizeof(uint64_t) << word_bits > machine()->l2_bytes;
     TRY(filter->bloom.words = arena_array(arena, (size_t)1 << word_bits, sizeof(uint64_t), err));
     return true;
 }
 
-static uint64_t *hash_values(const Vector *flat, size_t count, Arena *scratch, Error *err) {
+static uint64_t *hash_values(const Bloom *bloom, const Vector *flat, size_t count, Arena *scratch,
+                             Error *err) {
     uint64_t *hashes = arena_buffer(scratch, count, sizeof *hashes, err);
-    if (hashes) membership_kernels()->hash(type_storage(flat->type), flat->values, count, hashes);
+    if (hashes)
+        membership_kernels()->hash(type_storage(flat->type), bloom->seed, flat->values, count,
+                                   hashes);
     return hashes;
 }
 
@@ -61,7 +65,7 @@ bool key_filter_add(KeyFilter *filter, const Vector *keys, Arena *scratch, Error
         kernels->add_to_bitmap(&filter->bitmap, type_storage(keys->type), keys->values, count);
         return true;
     }
-    const uint64_t *hashes = hash_values(keys, count, scratch, err);
+    const uint64_t *hashes = hash_values(&filter->bloom, keys, count, scratch, err);
     TRY(hashes);
     kernels->add_to_bloom(&filter->bloom, hashes, count);
     return true;
@@ -76,7 +80,7 @@ static uint8_t *test_values(const KeyFilter *filter, const Vector *keys, size_t 
     if (filter->bitmap.bits) {
         kernels->test_bitmap(&filter->bitmap, type_storage(keys->type), keys->values, count, mask);
     } else {
-        const uint64_t *hashes = hash_values(keys, count, scratch, err);
+        const uint64_t *hashes = hash_values(&filter->bloom, keys, count, scratch, err);
         if (!hashes) return NULL;
         kernels->test_bloom(&filter->bloom, hashes, count, mask);
     }

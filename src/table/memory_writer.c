@@ -58,7 +58,7 @@ static bool try_dictionary(Vector *vector, uint32_t rows, Arena *scratch, Error 
     uint32_t count = 0;
     for (uint32_t row = 0; row < rows; row++) {
         if (!validity_get(vector->validity, row)) continue;
-        size_t slot = string_hash(&strings[row], 0) & (slot_count - 1);
+        size_t slot = string_hash(&strings[row], hash_process_seed) >> 32 & (slot_count - 1);
         while (slots[slot] && !string_equal(&entries[slots[slot] - 1], &strings[row]))
             slot = (slot + 1) & (slot_count - 1);
         if (!slots[slot]) {

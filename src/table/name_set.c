@@ -11,9 +11,9 @@ bool name_set_init(NameSet *set, size_t most_names, Arena *arena, Error *err) {
 }
 
 size_t name_set_slot(const NameSet *set, const char *name) {
-    uint64_t hash = 0;
+    uint64_t hash = hash_process_seed;
     for (const char *at = name; *at; at++)
-        hash = (hash + (uint8_t)ascii_lower(*at)) * HASH_MULTIPLIER;
+        hash = hash_word(hash + (uint8_t)ascii_lower(*at));
     size_t slot = hash >> 32 & set->mask;
     while (set->names[slot] && strcasecmp(set->names[slot], name) != 0)
         slot = (slot + 1) & set->mask;

@@ -6,7 +6,7 @@
 
 static uint32_t *find_slot(const KeyNumbers *numbers, const String *key) {
     size_t mask = ((size_t)1 << numbers->slot_bits) - 1;
-    size_t slot = string_hash(key, 0) >> (64 - numbers->slot_bits);
+    size_t slot = string_hash(key, hash_process_seed) >> (64 - numbers->slot_bits);
     if (numbers->keys.count == 0) return &numbers->slots[slot];
     while (numbers->slots[slot] &&
            !string_equal(&numbers->keys.items[numbers->slots[slot] - 1], key))

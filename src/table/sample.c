@@ -47,7 +47,8 @@ static void tally(Sampler *sampler, uint64_t hash) {
     sampler->last_hash = hash;
     sample->runs++;
 
-    size_t slot = hash >> (64 - sampler->tally_bits);
+    // The tag alone tells values apart, so the counts do not depend on the seed.
+    size_t slot = hash_word((uint32_t)hash ^ hash_process_seed) >> (64 - sampler->tally_bits);
     while (sampler->tallies[slot].runs > 0 && sampler->tallies[slot].tag != (uint32_t)hash)
         slot = (slot + 1) % ((size_t)1 << sampler->tally_bits);
     Tally *entry = &sampler->tallies[slot];

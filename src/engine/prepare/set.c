@@ -29,7 +29,8 @@ bool prepared_hold(const Prepared *prepared, Arena *arena, Error *err) {
 
 // The link to the entry of that name, or the one that ends its bucket.
 static PreparedEntry **find_link(PreparedSet *set, const char *name) {
-    PreparedEntry **link = &set->buckets[hash_bytes(name, strlen(name), 0) % PREPARED_BUCKETS];
+    uint64_t hash = hash_bytes(name, strlen(name), hash_process_seed);
+    PreparedEntry **link = &set->buckets[(hash >> 32) % PREPARED_BUCKETS];
     while (*link && strcmp((*link)->prepared.name, name) != 0)
         link = &(*link)->next;
     return link;

@@ -12,7 +12,7 @@ bool group_families_new(const RowLayout *group_keys, uint32_t key_count, Arena *
     GroupFamilies *families = arena_alloc(arena, sizeof *families, err);
     TRY(*out = families);
     families->group_keys = group_keys;
-    return row_layout_init(&families->keys, ROW_KEYS, columns, key_count, arena, err);
+    return row_layout_init_keys(&families->keys, group_keys->seed, columns, key_count, arena, err);
 }
 
 bool group_families_hash(const GroupFamilies *families, const Vector *keys, uint32_t count,

@@ -10,7 +10,8 @@ static bool partition_block(Op *op, uint64_t index, Error *err) {
     Partitions **partitions = &table->partitions[op->task];
     if (!*partitions)
         TRY(partitions_new(table->partition_bits, join->row_words, op->arena, partitions, err));
-    key_kernels()->hash_rows(row_shape(&join->key), block.rows, join->row_words, block.count);
+    key_kernels()->hash_rows(row_shape(&join->key), join->key.seed, block.rows, join->row_words,
+                             block.count);
     RowParts rows = {.head = block.rows, .head_words = join->row_words};
     return partitions_add(*partitions, &rows, block.count, err);
 }

@@ -87,7 +87,8 @@ static bool lay_out_key(const Operator *shared, Join *join, Error *err) {
             bounds_union(expr_bounds(key->left, infos), expr_bounds(key->right, infos));
         columns[i].bounds.may_be_null &= key->nulls == NULLS_MATCH;
     }
-    return row_layout_init(&join->key, ROW_KEYS, columns, plan->keys.count, shared->arena, err);
+    return row_layout_init_keys(&join->key, shared->options->hash_seed, columns, plan->keys.count,
+                                shared->arena, err);
 }
 
 static bool lay_out_payload(const Operator *shared, Join *join, Error *err) {

@@ -206,7 +206,7 @@ static bool plan_filters(const Operator *shared, Join *join, FinishPhase *phase,
         if (!makes_filter(key)) continue;
         KeyFilterSlot *slot = &shared->key_filters[key->filter];
         TRY(key_filter_init(&wiring->filters[i], key->right->type, key_bounds(wiring, i),
-                            join->row_count, slot->scan_rows, shared->arena, err));
+                            join->row_count, slot->scan_rows, join->key.seed, shared->arena, err));
         slot->filter = &wiring->filters[i];
         if (key_filter_has_set(slot->filter))
             *phase = (FinishPhase){.count = join->blocks.count, .run = fill_filters};

@@ -142,7 +142,7 @@ void rows_interleave(const RowLayout *layout, PackedColumns packed, uint64_t *ro
 bool rows_make_keys(const RowLayout *layout, PackedColumns packed, Arena *scratch, uint64_t **keys,
                     Error *err) {
     TRY(*keys = arena_buffer(scratch, packed.count, row_words(layout) * sizeof(uint64_t), err));
-    key_kernels()->make_keys(row_shape(layout), packed.columns, packed.count, *keys);
+    key_kernels()->make_keys(row_shape(layout), layout->seed, packed.columns, packed.count, *keys);
     return true;
 }
 
@@ -151,7 +151,8 @@ bool rows_unhash_keys(const RowLayout *layout, RowSpan *keys, Arena *scratch, Er
     size_t words = row_words(layout);
     uint64_t *first_words = arena_buffer(scratch, keys->count, sizeof(uint64_t), err);
     TRY(first_words);
-    key_kernels()->unhash(row_shape(layout), keys->first, keys->stride, keys->count, first_words);
+    key_kernels()->unhash(row_shape(layout), layout->seed, keys->first, keys->stride, keys->count,
+                          first_words);
 
     uint64_t *rows = first_words;
     if (words > 1) {

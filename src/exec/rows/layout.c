@@ -90,3 +90,10 @@ bool row_layout_init(RowLayout *layout, RowUse use, const RowColumn *columns, ui
     }
     return true;
 }
+
+bool row_layout_init_keys(RowLayout *layout, uint64_t seed, const RowColumn *columns,
+                          uint32_t count, Arena *arena, Error *err) {
+    TRY(row_layout_init(layout, ROW_KEYS, columns, count, arena, err));
+    layout->seed = seed;
+    return true;
+}

@@ -49,10 +49,15 @@ typedef struct RowLayout {
     uint32_t field_count;
     ARRAY(RowWord) words;
     uint32_t string_count;
+    uint64_t seed; // Of the keys' hashes.
 } RowLayout;
 
 MUST_USE bool row_layout_init(RowLayout *layout, RowUse use, const RowColumn *columns,
                               uint32_t count, Arena *arena, Error *err);
+
+// A ROW_KEYS layout whose keys are to be hashed.
+MUST_USE bool row_layout_init_keys(RowLayout *layout, uint64_t seed, const RowColumn *columns,
+                                   uint32_t count, Arena *arena, Error *err);
 
 static inline KeyShape row_shape(const RowLayout *layout) {
     return (KeyShape){.words = layout->words.count, .strings = layout->string_count};

@@ -55,7 +55,7 @@ static bool grow(Tally *tally, Arena *heap, Error *err) {
     TRY(tally->slots = arena_array(heap, (size_t)1 << tally->slot_bits, sizeof(Entry *), err));
     Bag rest = tally->entries;
     for (Entry *entry; (entry = next_entry(&rest));)
-        *find_slot(tally, &entry->key, string_hash(&entry->key, 0)) = entry;
+        *find_slot(tally, &entry->key, string_hash(&entry->key, hash_process_seed)) = entry;
     return true;
 }
 
@@ -91,7 +91,7 @@ static bool update(const AggregateCall *call, const AggregateInput *input, const
     uint64_t *hashes = arena_buffer(input->scratch, input->count, sizeof *hashes, err);
     TRY(hashes);
     for (size_t i = 0; i < input->count; i++)
-        hashes[i] = string_hash(&keys[i], 0);
+        hashes[i] = string_hash(&keys[i], hash_process_seed);
     for (size_t i = 0; i < input->count; i++) {
         prefetch_after(input, hashes, i);
         Tally *tally = input_state(input, i);
@@ -115,7 +115,7 @@ static bool merge(const AggregateCall *call, const AggregateInput *input, States
     for (size_t i = 0; i < input->count; i++) {
         Bag rest = ((const Tally *)state_at(from, i))->entries;
         for (const Entry *other; (other = next_entry(&rest));) {
-            uint64_t hash = string_hash(&other->key, 0);
+            uint64_t hash = string_hash(&other->key, hash_process_seed);
             Entry *entry = find_entry(input_state(input, i), &other->key, hash, input->heap, err);
             TRY(entry);
             uint64_t count = entry->count + other->count;

@@ -15,10 +15,10 @@ typedef struct KeySet {
 
 static uint64_t key_hash(const KeySet *set, uint32_t entry) {
     const void *key = set->keys + entry * set->width;
-    if (set->are_strings) return string_hash(key, 0);
+    if (set->are_strings) return string_hash(key, hash_process_seed);
     uint64_t word = load_u64(key) << (64 - 8 * MIN(set->width, sizeof word));
-    return hash_pair(word, set->width > sizeof word ? load_u64((const char *)key + 8) : 0, 0) *
-           HASH_MULTIPLIER;
+    uint64_t high = set->width > sizeof word ? load_u64((const char *)key + 8) : 0;
+    return hash_word(word ^ hash_word(high ^ hash_process_seed));
 }
 
 static bool keys_equal(const KeySet *set, uint32_t a, uint32_t b) {

@@ -41,10 +41,10 @@ typedef struct Builder {
 } Builder;
 
 static inline ALWAYS_INLINE uint64_t hash_value(size_t width, const char *value) {
-    if (width == sizeof(String)) return string_hash((const String *)value, 0);
-    if (width == sizeof(uint32_t)) return load_u32(value) * HASH_MULTIPLIER;
+    if (width == sizeof(String)) return string_hash((const String *)value, hash_process_seed);
+    if (width == sizeof(uint32_t)) return (load_u32(value) ^ hash_process_seed) * HASH_MULTIPLIER;
     // One multiplication spreads close integers with hardly a collision, as a better hash does not.
-    return (load_u64(value) ^ load_u64(value) >> 32) * HASH_MULTIPLIER;
+    return (load_u64(value) ^ load_u64(value) >> 32 ^ hash_process_seed) * HASH_MULTIPLIER;
 }
 
 static inline ALWAYS_INLINE bool values_equal(size_t width, const char *a, const char *b) {

@@ -9,7 +9,7 @@
 enum { CASE_BIT = 0x20 };
 
 static uint64_t hash_name(const char *name) {
-    uint64_t hash = 0;
+    uint64_t hash = hash_process_seed;
     for (; *name; name++)
         hash = hash_word(hash + ((unsigned char)*name | CASE_BIT));
     return hash;

@@ -176,8 +176,9 @@ static uint64_t hash_type(Type type, uint64_t seed) {
 static uint64_t hash_value(const Value *value) {
     if (value->is_null) return 0;
     if (type_storage(value->type) == STORAGE_STRING)
-        return hash_bytes(string_text(&value->as.string), value->as.string.length, 1);
-    return hash_bytes(&value->as, type_width(value->type), 1);
+        return hash_bytes(string_text(&value->as.string), value->as.string.length,
+                          hash_process_seed);
+    return hash_bytes(&value->as, type_width(value->type), hash_process_seed);
 }
 
 static ChunkKey chunk_key(const void *context, uint32_t part, uint32_t column) {

@@ -196,7 +196,7 @@ static bool drop_repeated_keys(const Scanner *scanner, Decoder *decoder) {
     TRY(slots);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < decoder->entries.count; i++) {
-        size_t at = string_hash(&entries[i].key, 0) >> (64 - bits);
+        size_t at = string_hash(&entries[i].key, hash_process_seed) >> (64 - bits);
         while (slots[at] && !string_equal(&entries[slots[at] - 1].key, &entries[i].key))
             at = (at + 1) & (((size_t)1 << bits) - 1);
         if (!slots[at]) slots[at] = ++kept;

@@ -3,7 +3,8 @@
 
 static uint32_t *find_slot(const KeyTable *keys, TextCursor text) {
     size_t mask = ((size_t)1 << keys->slot_bits) - 1;
-    size_t at = hash_bytes(text.at, cursor_left(&text), 0) >> (64 - keys->slot_bits);
+    size_t at =
+        hash_bytes(text.at, cursor_left(&text), hash_process_seed) >> (64 - keys->slot_bits);
     while (keys->slots[at] && !cursor_equal(key_text(&keys->list.items[keys->slots[at] - 1]), text))
         at = (at + 1) & mask;
     return &keys->slots[at];

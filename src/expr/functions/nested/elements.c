@@ -43,20 +43,20 @@ static uint64_t float_bits(double number) {
 static inline ALWAYS_INLINE uint64_t hash_key(Storage storage, const void *key) {
     Int128 number;
     switch (storage) {
-    case STORAGE_STRING: return string_hash(key, 0);
+    case STORAGE_STRING: return string_hash(key, hash_process_seed);
     case STORAGE_F32: return float_bits(*(const float *)key);
     case STORAGE_F64: return float_bits(*(const double *)key);
     case STORAGE_INTERVAL: number = interval_span(*(const Interval *)key); break;
     case STORAGE_I128: number = *(const Int128 *)key; break;
     default: return (uint64_t)storage_load_integer(storage, key, 0);
     }
-    return hash_word((uint64_t)(number >> 64)) + (uint64_t)number;
+    return hash_word((uint64_t)(number >> 64) ^ hash_process_seed) + (uint64_t)number;
 }
 
 static inline ALWAYS_INLINE const void **find_slot(const KeySet *set, Storage storage,
                                                    const void *key) {
     size_t mask = ((size_t)1 << set->slot_bits) - 1;
-    size_t at = hash_word(hash_key(storage, key)) >> (64 - set->slot_bits);
+    size_t at = hash_word(hash_key(storage, key) ^ hash_process_seed) >> (64 - set->slot_bits);
     for (; set->slots[at]; at = (at + 1) & mask)
         if (storage == STORAGE_STRING ? string_equal(set->slots[at], key)
                                       : storage_compare(storage, set->slots[at], key) == 0)
