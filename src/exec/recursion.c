@@ -73,7 +73,7 @@ static bool filter_partition(Op *op, uint64_t partition, Error *err) {
         TRY(seen_rows_add(recursion->seen, (uint32_t)partition, batches.items[i].keeper_data,
                           op->scratch, err));
     }
-    return true;
+    return seen_rows_end_step(recursion->seen, (uint32_t)partition, op, err);
 }
 
 static bool drop_repeats(Recursion *recursion, Error *err) {

@@ -8,13 +8,6 @@ void split_as_itself(AggregateCall *partial, AggregateCall *combining) {
     UNUSED(partial), UNUSED(combining);
 }
 
-// The call that knows what the state holds.
-static const AggregateCall *origin_of(const AggregateCall *call) {
-    while (call->whole)
-        call = call->whole;
-    return call;
-}
-
 static size_t state_words(const AggregateCall *call) {
     return divide_up(call->state_bytes, sizeof(uint64_t));
 }
@@ -50,7 +43,7 @@ static bool export_plain(const AggregateCall *call, States states, Vector *out, 
 
 static bool export_states(const AggregateCall *call, States states, Vector *out, Arena *scratch,
                           Error *err) {
-    const AggregateCall *origin = origin_of(call);
+    const AggregateCall *origin = aggregate_origin(call);
     if (!origin->ops->save) return export_plain(call, states, out, scratch, err);
     Buffer bytes = buffer_new(scratch);
     for (size_t i = 0; i < out->value_count; i++) {
@@ -68,9 +61,14 @@ static bool export_states(const AggregateCall *call, States states, Vector *out,
     return true;
 }
 
+bool aggregate_exports_state(const AggregateCall *call) {
+    return call->ops->finish == export_states;
+}
+
 static bool import_states(const AggregateCall *call, const AggregateInput *input,
                           const Vector *args, Error *err) {
-    const AggregateCall *origin = origin_of(call);
+    const AggregateCall *origin = aggregate_origin(call);
+    Arena *home = origin->ops->bag_item ? input->heap : input->scratch;
     States from = {.stride = state_words(call)};
     TRY(from.first =
             arena_buffer(input->scratch, input->count, from.stride * sizeof(uint64_t), err));
@@ -80,7 +78,7 @@ static bool import_states(const AggregateCall *call, const AggregateInput *input
         memcpy(state_at(from, i), bytes, call->state_bytes);
         size_t saved_bytes = exported->length - call->state_bytes;
         if (saved_bytes == 0) continue;
-        char *saved = arena_copy(input->heap, bytes + call->state_bytes, saved_bytes, err);
+        char *saved = arena_copy(home, bytes + call->state_bytes, saved_bytes, err);
         TRY(saved);
         origin->ops->restore(origin, state_at(from, i), saved);
     }

@@ -79,7 +79,12 @@ bool aggregate_set_add(AggregateSet *set, const PlanAggregate *aggregate, const 
     }
     if (member.owns_state)
         set->state_words += (uint32_t)divide_up(member.call.state_bytes, sizeof(uint64_t));
+    const AggregateOps *state_ops = aggregate_origin(&member.call)->ops;
+    member.can_store =
+        member.owns_state && state_ops->bag_item && !aggregate_exports_state(&member.call);
     set->flags |= member.call.flags;
+    set->points_outside |= state_ops->save != NULL;
+    set->can_store |= member.can_store;
     TRY(hash_index_add(&set->owners, member.owns_state ? member.feed : UINT64_MAX, arena, err));
     return ARRAY_PUSH(arena, &set->members, member, err);
 }
@@ -89,6 +94,7 @@ bool aggregate_set_add(AggregateSet *set, const PlanAggregate *aggregate, const 
 static AggregateInput member_input(const AggregateMember *member, const AggregateInput *input) {
     AggregateInput own = *input;
     own.states.first += member->offset;
+    own.heap = aggregate_member_heap(member, input);
     return own;
 }
 

@@ -23,6 +23,7 @@ typedef struct AggregateMember {
     uint32_t feed;
     uint32_t offset; // Of its state, in words.
     bool owns_state; // Otherwise it only reads an earlier member's.
+    bool can_store;  // It owns a bag, and can be finished once that is on disk.
 } AggregateMember;
 
 // A zeroed set is empty.
@@ -33,11 +34,19 @@ typedef struct AggregateSet {
     HashIndex arg_index, feed_index;
     HashIndex owners; // Numbered as the members. Each that owns a state is under its feed.
     uint32_t state_words;
-    unsigned flags; // The AggregateFlags that any member has.
+    unsigned flags;      // The AggregateFlags that any member has.
+    bool points_outside; // Some state keeps things in its heap.
+    bool can_store;      // Some member can.
 } AggregateSet;
 
 MUST_USE bool aggregate_set_add(AggregateSet *set, const PlanAggregate *aggregate, const Plan *plan,
                                 Arena *arena, Error *err);
+
+// Where a member's state keeps what it points to.
+static inline Arena *aggregate_member_heap(const AggregateMember *member,
+                                           const AggregateInput *input) {
+    return member->can_store && input->bag_heap ? input->bag_heap : input->heap;
+}
 
 // `args` holds a vector for each of the set's, in any encoding.
 MUST_USE bool aggregate_set_update(const AggregateSet *set, const AggregateInput *input,

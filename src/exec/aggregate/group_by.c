@@ -63,10 +63,10 @@ static bool plan_outputs(const Operator *shared, GroupBy *group_by, Error *err) 
 }
 
 static void plan_sizes(const Operator *shared, GroupBy *group_by) {
-    enum { SLOT_BYTES = 16, TYPICAL_TEXT_BYTES = 24 };
+    enum { TYPICAL_TEXT_BYTES = 24 };
     size_t row_bytes = (row_words(&group_by->keys) + group_by->aggregates.state_words) * 8;
     size_t group_bytes =
-        row_bytes + SLOT_BYTES + (size_t)group_by->keys.string_count * TYPICAL_TEXT_BYTES;
+        row_bytes + GROUP_SLOT_BYTES + (size_t)group_by->keys.string_count * TYPICAL_TEXT_BYTES;
     Pool *pool = shared->arena->account->pool;
 
     // A table in L3 is still faster than writing every row out and reading it back.
@@ -92,19 +92,23 @@ static bool init(Operator *shared, Error *err) {
                   err));
     for (uint32_t i = 0; i < args.count; i++)
         TRY(ARRAY_PUSH(shared->arena, inputs, args.items[i], err));
+    TRY(group_forms_init(&group_by->forms, row_shape(&group_by->keys),
+                         row_shape(&group_by->arguments), group_by->aggregates.state_words,
+                         shared->arena, err));
     plan_sizes(shared, group_by);
     group_by->rank = group_rank_of(shared->plan, shared->node, &group_by->aggregates);
     return group_gates_init(&group_by->gates, shared, &group_by->keys, &group_by->rank, err);
 }
 
-bool group_by_merge(const GroupBy *group_by, GroupTable *table, RowSpan rows, Arena *heap,
+bool group_by_merge(const GroupBy *group_by, GroupTable *table, RowSpan rows, const GroupHeap *heap,
                     Arena *scratch, Error *err) {
     uint32_t *groups;
     TRY(group_table_find(table, rows, scratch, &groups, err));
     AggregateInput input = {.states = group_states(table, table->view.rows),
                             .groups = groups,
                             .count = rows.count,
-                            .heap = heap};
+                            .heap = heap->states,
+                            .bag_heap = heap->bags};
     return aggregate_set_merge(&group_by->aggregates, &input, group_states(table, rows.first), err);
 }
 
@@ -129,7 +133,11 @@ static void describe(const Operator *shared, Buffer *out) {
                       total.runs);
     if (total.kept_out > 0)
         buffer_format(out, ", %" PRIu64 " rows kept out by the limit", total.kept_out);
-    if (group_by->gates.stage == GATES_SECOND_PASS) buffer_format(out, ", input read twice");
+    if (group_by->read_input_twice) buffer_format(out, ", input read twice");
+    if (group_by->split_count > 0)
+        buffer_format(out, ", split again: %" PRIu64, group_by->split_count);
+    if (group_by->stored_count > 0)
+        buffer_format(out, ", groups sorted on disk: %" PRIu64, group_by->stored_count);
 }
 
 const OperatorOps group_by_operator = {

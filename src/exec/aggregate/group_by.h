@@ -2,6 +2,7 @@
 // fits the cache, finding them through an array where keys are dense. Beyond that it writes to
 // radix partitions: groups that it has already combined, or the rows as they are if combining
 // gains too little. Each partition is then finished in the cache by one task and streamed on.
+// Beyond the operator's allowance, partitions go to disk, and one whose groups do not fit is split.
 //
 // group_sink.c takes the rows, group_source.c gives the groups, and this is what they share.
 #pragma once
@@ -9,12 +10,10 @@
 #include "exec/aggregate/aggregate_set.h"
 #include "exec/aggregate/group_array.h"
 #include "exec/aggregate/group_gate.h"
+#include "exec/aggregate/group_heap.h"
+#include "exec/aggregate/group_partitions.h"
 #include "exec/operator.h"
-#include "exec/rows/partitions.h"
 #include "expr/evaluator.h"
-
-// A partitioned row is a hashed key followed by one of these.
-typedef enum Tail { TAIL_STATES, TAIL_ARGUMENTS, TAIL_COUNT } Tail;
 
 // How many input rows took each path, for EXPLAIN ANALYZE.
 typedef struct GroupCounts {
@@ -29,7 +28,8 @@ typedef struct GroupTask {
     GroupTable table;
     GroupArray *array;
     GroupGate gate;
-    Partitions *partitions[TAIL_COUNT]; // NULL until used.
+    GroupHeap heap;
+    GroupPartitions partitions;
     Arena *arena;
 
     uint64_t lookups;          // Since the table was last empty.
@@ -52,15 +52,20 @@ typedef struct GroupBy {
     AggregateSet aggregates;
     ExprList inputs; // The keys, then the aggregates' arguments.
     GroupOutput *outputs;
+    GroupForms forms;
     unsigned partition_bits;
     size_t first_check_groups, max_table_groups;
     GroupRank rank;
     GroupGates gates;
 
     GroupTask **tasks;
+    GroupPartitions **partitions; // Of each task.
     uint32_t task_count;
     const GroupTable *only_table; // Holds every group, if nothing was partitioned.
     AggregateJobs jobs;
+
+    bool read_input_twice;
+    _Atomic uint64_t split_count, stored_count; // Of partitions, and of groups.
 } GroupBy;
 
 static inline bool group_by_follows_order(const GroupBy *group_by) {
@@ -71,5 +76,19 @@ extern const SinkOps group_sink;
 extern const SourceOps group_source;
 
 // Adds groups that were combined elsewhere, laid out as the table's own rows.
-MUST_USE bool group_by_merge(const GroupBy *group_by, GroupTable *table, RowSpan rows, Arena *heap,
-                             Arena *scratch, Error *err);
+MUST_USE bool group_by_merge(const GroupBy *group_by, GroupTable *table, RowSpan rows,
+                             const GroupHeap *heap, Arena *scratch, Error *err);
+
+// ---- group_task.c: how a task of the sink empties its table, and stays within the allowance.
+
+// Follows any change that renumbers the table's groups.
+void group_task_forget_lookups(GroupTask *task);
+
+// Moves the table's groups to the partitions.
+MUST_USE bool group_task_flush(const Op *op, GroupTask *task, Error *err);
+
+// Drops the table's groups and all states, and gives their memory back.
+void group_task_release(GroupTask *task);
+
+// Spills if the operator holds too much. It may reset the op's scratch.
+MUST_USE bool group_task_relieve(const Op *op, GroupTask *task, Error *err);

@@ -162,6 +162,25 @@ bool group_gate_try_closing(GroupGates *gates, GroupGate *gate, GroupTable *tabl
     return drop_closed_groups(gate, table, &survey, op->scratch, err);
 }
 
+bool group_gate_give_way(GroupGates *gates, GroupGate *gate, GroupTable *table, const Op *op,
+                         bool *out_may_move, Error *err) {
+    GateStage stage = GATES_ON_TRIAL;
+    atomic_compare_exchange_strong(&gates->stage, &stage, GATES_UNUSED);
+    *out_may_move = stage != GATES_GUESSING && stage != GATES_ABANDONED;
+    if (*out_may_move) return true;
+    if (gates->is_ranked) {
+        gates->stage = GATES_ABANDONED;
+        return true;
+    }
+    // Without a ranking, all tasks have the same buckets open, and those need no verdict.
+    *out_may_move = gates->open_buckets != NULL;
+    if (!*out_may_move || gate->tallies) return true;
+    Survey survey;
+    TRY(survey_table(gates, table, op->scratch, &survey, err));
+    TRY(group_gate_follow(gates, gate, op->arena, err));
+    return drop_closed_groups(gate, table, &survey, op->scratch, err);
+}
+
 // ---- Passing
 
 // Opens the buckets of keys that have become common since the trial. It is too late for their

@@ -22,6 +22,7 @@ typedef enum GateStage {
     GATES_ON_TRIAL, // Until the first task ends its trial.
     GATES_GUESSING,
     GATES_SECOND_PASS,
+    GATES_ABANDONED, // The guess outgrew memory, so the input must be read again without gates.
 } GateStage;
 
 // What the tasks share.
@@ -47,7 +48,7 @@ MUST_USE bool group_gates_init(GroupGates *gates, const Operator *shared, const 
 // While this holds, a task keeps all its groups in its table.
 static inline bool group_gates_await_verdict(const GroupGates *gates) {
     GateStage stage = gates->stage;
-    return stage == GATES_ON_TRIAL || stage == GATES_GUESSING;
+    return stage == GATES_ON_TRIAL || stage == GATES_GUESSING || stage == GATES_ABANDONED;
 }
 
 // Once the task's trial has gone on long enough, gives the gate its tallies, and drops from `table`
@@ -55,6 +56,11 @@ static inline bool group_gates_await_verdict(const GroupGates *gates) {
 // may know beforehand, no task has one.
 MUST_USE bool group_gate_try_closing(GroupGates *gates, GroupGate *gate, GroupTable *table,
                                      bool is_of_use, const Op *op, Error *err);
+
+// For a task that has to move its groups to partitions before the verdict, which there will then
+// never be. Says whether it may; if so, those that `table` still has will be exact.
+MUST_USE bool group_gate_give_way(GroupGates *gates, GroupGate *gate, GroupTable *table,
+                                  const Op *op, bool *out_may_move, Error *err);
 
 // Leaves in `rows` only those of open buckets. Their keys have `key_words` words each.
 MUST_USE bool group_gate_pass(const GroupGates *gates, GroupGate *gate, size_t key_words,

@@ -14,33 +14,24 @@ static bool init_local(Op *op, Error *err) {
     TRY(evaluator_new(group_by->inputs.items, group_by->inputs.count, input->outputs, op->arena,
                       &task->evaluator, err));
     TRY(group_table_init(&task->table, row_shape(&group_by->keys), group_by->aggregates.state_words,
-                         0, true, op->arena, err));
+                         0, false, op->arena, err));
+    TRY(group_heap_init(&task->heap, op->arena, err));
+    group_table_copy_text_to(&task->table, task->heap.text);
+    task->partitions = group_partitions_new(&group_by->forms, group_by->partition_bits, op->arena);
     return group_array_new(&group_by->keys, input->estimated_rows, op->arena, &task->array, err);
-}
-
-// Writes rows to the task's partitions. Their text is copied, and they are changed to point to it.
-static bool partition_rows(const GroupBy *group_by, GroupTask *task, Tail tail,
-                           const RowParts *rows, size_t count, Error *err) {
-    Partitions **partitions = &task->partitions[tail];
-    if (!*partitions)
-        TRY(partitions_new(group_by->partition_bits, rows->head_words + rows->tail_words,
-                           task->arena, partitions, err));
-    TRY(partitions_keep_text(*partitions, rows->head, rows->head_words, row_shape(&group_by->keys),
-                             (uint64_t *)rows->head, rows->head_words, count, err));
-    if (tail == TAIL_ARGUMENTS)
-        TRY(partitions_keep_text(*partitions, rows->head, rows->head_words,
-                                 row_shape(&group_by->arguments), (uint64_t *)rows->tail,
-                                 rows->tail_words, count, err));
-    return partitions_add(*partitions, rows, count, err);
 }
 
 static bool partition_runs(Op *op, const KeyedRows *in, RowParts *rows, Error *err) {
     const AggregateSet *aggregates = &((const GroupBy *)op->global)->aggregates;
+    const GroupTask *task = op->local;
     States states = {.stride = aggregates->state_words};
     TRY(states.first =
             arena_array(op->scratch, in->key_count, states.stride * sizeof(uint64_t), err));
-    AggregateInput input = {
-        .states = states, .count = in->key_count, .positions = in->positions, .heap = op->arena};
+    AggregateInput input = {.states = states,
+                            .count = in->key_count,
+                            .positions = in->positions,
+                            .heap = task->heap.states,
+                            .bag_heap = task->heap.bags};
     rows->tail = states.first;
     rows->tail_words = states.stride;
     return aggregate_set_update_runs(aggregates, &input, in->run_ends, in->args, op->scratch, err);
@@ -66,26 +57,7 @@ static bool add_to_partitions(Op *op, const KeyedRows *in, Error *err) {
     TRY(in->run_ends ? partition_runs(op, in, &rows, err) : pack_arguments(op, in, &rows, err));
     task->bypass_left -= MIN(task->bypass_left, in->key_count);
     Tail tail = in->run_ends ? TAIL_STATES : TAIL_ARGUMENTS;
-    return partition_rows(group_by, task, tail, &rows, in->key_count, err);
-}
-
-// Follows any change that renumbers the table's groups.
-static void forget_lookups(GroupTask *task) {
-    group_array_forget(task->array);
-    task->lookups = task->lookups_at_check = task->groups_at_check = 0;
-}
-
-static bool flush_table(const Op *op, GroupTask *task, Error *err) {
-    GroupTable *table = &task->table;
-    for (size_t first = 0; first < group_count(table); first += BATCH_MAX_ROWS) {
-        TRY(op_check_cancelled(op, err));
-        RowSpan span = group_rows(table, first, MIN(BATCH_MAX_ROWS, group_count(table) - first));
-        RowParts rows = {.head = span.first, .head_words = span.stride};
-        TRY(partition_rows(op->global, task, TAIL_STATES, &rows, span.count, err));
-    }
-    group_table_clear(table);
-    forget_lookups(task);
-    return true;
+    return group_partitions_add(&task->partitions, tail, &rows, in->key_count, err);
 }
 
 // If keys are drawn evenly from D values, a table of g groups knows g / D of those that come.
@@ -116,7 +88,7 @@ static bool check_table(Op *op, Error *err) {
     bool paid = task->lookups >= groups * wanted_reduction;
     task->bypass_length = paid ? 0 : MAX(task->bypass_length * 2, groups * 32);
     task->bypass_left = task->bypass_length;
-    return flush_table(op, task, err);
+    return group_task_flush(op, task, err);
 }
 
 static bool check_trial(Op *op, Error *err) {
@@ -126,7 +98,7 @@ static bool check_trial(Op *op, Error *err) {
     // An array that ranges of numbers index is faster than the hashing that a gate needs.
     bool is_dense = task->counts.by_array > task->counts.by_table && !group_by->keys.string_count;
     TRY(group_gate_try_closing(&group_by->gates, &task->gate, &task->table, !is_dense, op, err));
-    if (task->gate.tallies) forget_lookups(task);
+    if (task->gate.tallies) group_task_forget_lookups(task);
     return true;
 }
 
@@ -138,7 +110,8 @@ static bool update_table(Op *op, const KeyedRows *in, const uint32_t *groups, Er
                             .groups = groups,
                             .count = in->key_count,
                             .positions = in->positions,
-                            .heap = op->arena};
+                            .heap = task->heap.states,
+                            .bag_heap = task->heap.bags};
     if (in->run_ends)
         TRY(aggregate_set_update_runs(aggregates, &input, in->run_ends, in->args, op->scratch,
                                       err));
@@ -236,13 +209,15 @@ static bool may_split_common_key(const Op *op) {
     const GroupTask *task = op->local;
     return op->shared->options->aggregate_strategy == AGGREGATE_AUTO &&
            group_by->keys.field_count == 1 &&
-           (task->partitions[TAIL_STATES] || task->groups_at_check > 0 || task->gate.tallies);
+           (task->partitions.by_tail[TAIL_STATES] || task->groups_at_check > 0 ||
+            task->gate.tallies);
 }
 
 static bool consume(Op *op, const Batch *in, Step *step, Error *err) {
     UNUSED(step);
     const GroupBy *group_by = op->global;
     GroupTask *task = op->local;
+    if (group_by->gates.stage == GATES_ABANDONED) return true;
     Batch inputs, common = {0};
     uint32_t count = in->row_count;
     TRY(batch_alloc(group_by->keys.field_count + group_by->arguments.field_count, count,
@@ -258,25 +233,31 @@ static bool consume(Op *op, const Batch *in, Step *step, Error *err) {
         TRY(pass_families(op, group_by->gates.families, &inputs, err));
     if (may_split_common_key(op)) TRY(common_key_split(&inputs, op->scratch, &common, err));
     if (common.row_count > 0) TRY(take_rows(op, &common, true, err));
-    return inputs.row_count == 0 || take_rows(op, &inputs, false, err);
+    if (inputs.row_count > 0) TRY(take_rows(op, &inputs, false, err));
+    return group_task_relieve(op, task, err);
 }
 
 static bool flush_last_table(Op *op, uint64_t index, Error *err) {
-    GroupTask *task = ((const GroupBy *)op->global)->tasks[index];
-    TRY(flush_table(op, task, err));
+    GroupBy *group_by = op->global;
+    GroupTask *task = group_by->tasks[index];
+    bool may_move;
+    TRY(group_gate_give_way(&group_by->gates, &task->gate, &task->table, op, &may_move, err));
+    assert(may_move);
+    TRY(group_task_flush(op, task, err));
     group_table_release(&task->table);
-    return true;
+    return group_task_relieve(op, task, err);
 }
 
 static bool merge_tables(Op *op, GroupTable *into, Error *err) {
     GroupBy *group_by = op->global;
+    const GroupHeap *heap = &((const GroupTask *)op->local)->heap;
     for (uint32_t i = 0; i < group_by->task_count; i++) {
         GroupTable *from = &group_by->tasks[i]->table;
         if (from == into) continue;
         for (size_t first = 0; first < group_count(from); first += BATCH_MAX_ROWS) {
             arena_reset(op->scratch);
             RowSpan rows = group_rows(from, first, MIN(BATCH_MAX_ROWS, group_count(from) - first));
-            TRY(group_by_merge(group_by, into, rows, op->arena, op->scratch, err));
+            TRY(group_by_merge(group_by, into, rows, heap, op->scratch, err));
         }
         group_table_release(from);
     }
@@ -301,17 +282,21 @@ static bool plan_jobs(Op *op, FinishPhase *phase, Error *err) {
 
 static bool prepare_second_pass(Op *const *ops, FinishPhase *phase, Error *err) {
     GroupBy *group_by = ops[0]->global;
+    GroupGates *gates = &group_by->gates;
+    if (gates->stage == GATES_ABANDONED) gates->stage = GATES_UNUSED;
     for (uint32_t i = 0; i < group_by->task_count; i++) {
         GroupTask *task = group_by->tasks[i];
-        group_table_release(&task->table);
-        forget_lookups(task);
+        group_task_release(task);
         task->next_position = 0;
         task->counts = (GroupCounts){0};
-        TRY(group_gate_follow(&group_by->gates, &task->gate, task->arena, err));
+        if (gates->stage == GATES_UNUSED)
+            task->gate = (GroupGate){0};
+        else
+            TRY(group_gate_follow(gates, &task->gate, task->arena, err));
     }
     group_by->only_table = NULL;
     group_by->tasks = NULL;
-    phase->repeats_input = true;
+    group_by->read_input_twice = phase->repeats_input = true;
     return true;
 }
 
@@ -340,6 +325,7 @@ static bool finish(Op *const *ops, uint32_t task_count, FinishPhase *phase, Erro
     if (group_by->tasks) return true; // Its one phase has run.
     Arena *arena = ops[0]->shared->arena;
     TRY(group_by->tasks = arena_array(arena, task_count, sizeof(GroupTask *), err));
+    TRY(group_by->partitions = arena_array(arena, task_count, sizeof(GroupPartitions *), err));
     group_by->task_count = task_count;
 
     bool partitioned = false;
@@ -347,12 +333,16 @@ static bool finish(Op *const *ops, uint32_t task_count, FinishPhase *phase, Erro
     GroupTable *largest = &((GroupTask *)ops[0]->local)->table;
     for (uint32_t i = 0; i < task_count; i++) {
         GroupTask *task = group_by->tasks[i] = ops[i]->local;
-        partitioned |= task->partitions[TAIL_STATES] || task->partitions[TAIL_ARGUMENTS];
+        group_by->partitions[i] = &task->partitions;
+        partitioned |= group_partitions_are_used(&task->partitions);
         total_groups += group_count(&task->table);
         if (group_count(&task->table) > group_count(largest)) largest = &task->table;
     }
-    const GroupGate *gate = group_by->gates.stage == GATES_GUESSING ? merge_gates(group_by) : NULL;
+    if (group_by->gates.stage == GATES_ABANDONED) return prepare_second_pass(ops, phase, err);
+    bool is_guessing = group_by->gates.stage == GATES_GUESSING;
+    const GroupGate *gate = is_guessing && !partitioned ? merge_gates(group_by) : NULL;
     if (gate) return finish_guess(ops, gate, largest, phase, err);
+    if (is_guessing && !partitioned) group_by->gates.stage = GATES_UNUSED; // No gate has closed.
     // Merging a few groups on one worker is quicker than partitioning them on all.
     bool few_to_merge = total_groups - group_count(largest) <= 2 * group_by->first_check_groups;
     if (!partitioned && few_to_merge)

@@ -1,7 +1,11 @@
 // The half of GROUP BY that gives groups. A morsel is a partition, which is combined in a table
 // small enough for the cache, or else a range of the one table that holds every group.
+// A partition whose groups outgrow the allowance is split, and its parts are combined in turn.
 #include "exec/aggregate/group_by.h"
 #include "exec/aggregate/group_cutoff.h"
+#include "exec/aggregate/group_split.h"
+#include "exec/aggregate/saved_states.h"
+#include "exec/aggregate/stored_bags.h"
 
 // Small, so that a slice of rows with its groups stays in L1 from the lookup to the update.
 // Finishing 100M keys in 1,024 partitions, Zen 3: 0.56 s at 2,048 rows, 0.52 s at 512.
@@ -9,15 +13,15 @@ enum { SLICE_ROWS = 512 };
 
 typedef struct GroupReader {
     GroupTable table;
-    Arena *heap;         // For the states of one partition.
+    GroupHeap heap;
     GroupCutoff *cutoff; // May be NULL.
     bool is_screened;
 
-    // The partition's rows that have not been combined yet: the rest of one list of chunks, and
-    // then the lists after it, which are numbered by sink task and tail.
-    const Chunk *chunk;
-    uint32_t next_list;
-    Tail tail;
+    GroupPart part;     // The morsel's partition, or a part of that.
+    Region extent;      // What was last read from disk.
+    GroupSplits splits; // The parts that are yet to come.
+    bool is_splitting;  // The rest of the part's rows go to the newest split, not to the table.
+    StoredBags stored;  // For a part that cannot be split.
 
     const GroupTable *output; // NULL while the partition is being combined.
     size_t next_group, end_group;
@@ -49,7 +53,10 @@ static bool init_local(Op *op, Error *err) {
     const GroupBy *group_by = op->global;
     GroupReader *reader = arena_alloc(op->arena, sizeof *reader, err);
     TRY(op->local = reader);
-    TRY(reader->heap = arena_child(op->arena, NULL, err));
+    TRY(group_heap_init(&reader->heap, op->arena, err));
+    TRY(region_init(&reader->extent, op->arena, err));
+    TRY(group_splits_init(&reader->splits, &group_by->forms, op->arena, err));
+    TRY(reader->stored.arena = arena_child(op->arena, NULL, err));
     if (op->shared->options->aggregate_strategy != AGGREGATE_HASH)
         TRY(group_cutoff_new(&op->shared->node->aggregate.limit, &group_by->rank, op->arena,
                              &reader->cutoff, err));
@@ -58,49 +65,46 @@ static bool init_local(Op *op, Error *err) {
                             op->arena, err);
 }
 
-static Partitions *list_partitions(const GroupBy *group_by, uint32_t list) {
-    return group_by->tasks[list / TAIL_COUNT]->partitions[list % TAIL_COUNT];
-}
-
-static const Chunk *list_chunks(const Op *op, uint32_t list) {
-    Partitions *partitions = list_partitions(op->global, list);
-    return partitions ? partitions_chunks(partitions, op->morsel) : NULL;
-}
-
-static RowSpan chunk_rows(const GroupBy *group_by, const Chunk *chunk, Tail tail) {
-    size_t stride = row_words(&group_by->keys);
-    stride +=
-        tail == TAIL_STATES ? group_by->aggregates.state_words : row_words(&group_by->arguments);
-    return (RowSpan){chunk->words, stride, (uint32_t)(chunk->word_count / stride)};
-}
-
-static void prefetch_start(const Chunk *chunk) {
-    enum { LINES = 16 };
-    for (size_t line = 0; chunk && line < LINES; line++)
-        __builtin_prefetch((const char *)chunk + line * CACHE_LINE_BYTES);
-}
+// ---- Opening
 
 static bool tally_partition(Op *op, Error *err) {
-    const GroupBy *group_by = op->global;
     GroupReader *reader = op->local;
-    uint32_t list_count = group_by->task_count * TAIL_COUNT;
+    GroupFeed feed = reader->part.feed;
+    RowSpan rows;
     size_t row_count = 0;
-    for (uint32_t list = 0; list < list_count; list++)
-        for (const Chunk *chunk = list_chunks(op, list); chunk; chunk = chunk->next)
-            row_count += chunk_rows(group_by, chunk, list % TAIL_COUNT).count;
+    do {
+        TRY(group_feed_next(&feed, &reader->extent, &rows, err));
+        row_count += rows.count;
+    } while (rows.count > 0);
     TRY(group_cutoff_open_partition(reader->cutoff, row_count, err));
 
-    for (uint32_t list = 0; list < list_count; list++) {
-        Tail tail = list % TAIL_COUNT;
-        for (const Chunk *chunk = list_chunks(op, list); chunk; chunk = chunk->next) {
-            TRY(op_check_cancelled(op, err));
-            prefetch_start(chunk->next);
-            arena_reset(op->scratch);
-            TRY(group_cutoff_tally(reader->cutoff, tail == TAIL_STATES ? &reader->table : NULL,
-                                   chunk_rows(group_by, chunk, tail), op->scratch, err));
-        }
+    for (feed = reader->part.feed; row_count > 0; row_count -= rows.count) {
+        TRY(op_check_cancelled(op, err));
+        TRY(group_feed_next(&feed, &reader->extent, &rows, err));
+        group_feed_prefetch(&feed);
+        arena_reset(op->scratch);
+        const GroupTable *layout = feed.tail == TAIL_STATES ? &reader->table : NULL;
+        TRY(group_cutoff_tally(reader->cutoff, layout, rows, op->scratch, err));
     }
     return true;
+}
+
+static bool open_part(Op *op, Error *err) {
+    const GroupBy *group_by = op->global;
+    GroupReader *reader = op->local;
+    GroupTable *table = &reader->table;
+    reader->output = NULL;
+    group_table_clear(table);
+    group_table_skip_bits(table, reader->part.shared_bits);
+    group_heap_reset(&reader->heap, op);
+    arena_release(reader->stored.arena);
+    reader->stored = stored_bags_new(&group_by->aggregates, reader->stored.arena);
+
+    // Rows in memory outlive the groups, which can borrow their text.
+    bool reads_disk = group_feed_reads_disk(&reader->part.feed);
+    group_table_copy_text_to(table, reads_disk ? reader->heap.text : NULL);
+    reader->is_screened = !reads_disk && group_cutoff_can_screen(reader->cutoff);
+    return !reader->is_screened || tally_partition(op, err);
 }
 
 static bool open_morsel(Op *op, Error *err) {
@@ -113,12 +117,18 @@ static bool open_morsel(Op *op, Error *err) {
         reader->end_group = MIN(reader->next_group + size, group_count(reader->output));
         return true;
     }
-    group_table_clear(&reader->table);
-    arena_reset(reader->heap);
-    reader->chunk = NULL;
-    reader->next_list = 0;
-    reader->is_screened = group_cutoff_can_screen(reader->cutoff);
-    return !reader->is_screened || tally_partition(op, err);
+    reader->part =
+        (GroupPart){.feed = group_feed_new(group_by->partitions, group_by->task_count, op->morsel),
+                    .shared_bits = group_by->partition_bits};
+    return open_part(op, err);
+}
+
+// ---- Combining
+
+static AggregateInput table_input(const GroupReader *reader) {
+    return (AggregateInput){.states = group_states(&reader->table, reader->table.view.rows),
+                            .heap = reader->heap.states,
+                            .bag_heap = reader->heap.bags};
 }
 
 static bool combine_arguments(Op *op, RowSpan rows, Error *err) {
@@ -129,53 +139,102 @@ static bool combine_arguments(Op *op, RowSpan rows, Error *err) {
     rows.first += row_words(&group_by->keys);
     Batch args;
     TRY(rows_read_all(&group_by->arguments, rows, op->scratch, &args, err));
-    AggregateInput input = {.states = group_states(&reader->table, reader->table.view.rows),
-                            .groups = groups,
-                            .count = rows.count,
-                            .heap = reader->heap};
+    AggregateInput input = table_input(reader);
+    input.groups = groups;
+    input.count = rows.count;
     if (group_by_follows_order(group_by))
         input.positions = args.columns[args.column_count - 1].values;
     return aggregate_set_update(&group_by->aggregates, &input, args.columns, op->scratch, err);
 }
 
-static bool combine_chunk(Op *op, const Chunk *chunk, Error *err) {
+static bool combine_slice(Op *op, RowSpan rows, Error *err) {
     const GroupBy *group_by = op->global;
     GroupReader *reader = op->local;
-    RowSpan all = chunk_rows(group_by, chunk, reader->tail);
+    Tail tail = reader->part.feed.tail;
+    if (reader->is_splitting) return group_splits_add(&reader->splits, tail, rows, op, err);
+    if (tail == TAIL_ARGUMENTS) return combine_arguments(op, rows, err);
+    if (tail == TAIL_SAVED) {
+        AggregateInput target = {.heap = reader->heap.states, .bag_heap = reader->heap.bags};
+        TRY(states_restore(&group_by->aggregates, &target, &rows, op->scratch, err));
+    }
+    return group_by_merge(group_by, &reader->table, rows, &reader->heap, op->scratch, err);
+}
+
+static bool combine_rows(Op *op, RowSpan all, Error *err) {
+    GroupReader *reader = op->local;
     uint32_t slice_rows = reader->is_screened ? BATCH_MAX_ROWS : SLICE_ROWS;
     for (uint32_t first = 0; first < all.count; first += slice_rows) {
-        if (first + slice_rows >= all.count) prefetch_start(chunk->next);
+        if (first + slice_rows >= all.count) group_feed_prefetch(&reader->part.feed);
         arena_reset(op->scratch);
         RowSpan rows = {all.first + first * all.stride, all.stride,
                         MIN(slice_rows, all.count - first)};
         if (reader->is_screened) TRY(group_cutoff_screen(reader->cutoff, &rows, op->scratch, err));
-        if (rows.count == 0) continue;
-        if (reader->tail == TAIL_STATES)
-            TRY(group_by_merge(group_by, &reader->table, rows, reader->heap, op->scratch, err));
-        else
-            TRY(combine_arguments(op, rows, err));
+        if (rows.count > 0) TRY(combine_slice(op, rows, err));
     }
     return true;
 }
 
-// Combines one chunk, so that even a huge partition lets the task be paused or cancelled.
-static bool combine_next_chunk(Op *op, Error *err) {
-    const GroupBy *group_by = op->global;
+// The groups so far go first, and the rest of the rows will follow them.
+static bool start_split(Op *op, Error *err) {
+    GroupBy *group_by = op->global;
     GroupReader *reader = op->local;
-    while (!reader->chunk && reader->next_list < group_by->task_count * TAIL_COUNT) {
-        reader->tail = reader->next_list % TAIL_COUNT;
-        reader->chunk = list_chunks(op, reader->next_list++);
-    }
-    const Chunk *chunk = reader->chunk;
-    if (chunk) {
-        reader->chunk = chunk->next;
-        return combine_chunk(op, chunk, err);
-    }
-    reader->output = &reader->table;
-    reader->next_group = 0;
-    reader->end_group = group_count(&reader->table);
+    group_by->split_count++;
+    reader->is_splitting = true;
+    TRY(group_splits_open(&reader->splits, &reader->part, err));
+    RowSpan groups = group_rows(&reader->table, 0, group_count(&reader->table));
+    TRY(group_splits_add_groups(&reader->splits, &group_by->aggregates, groups, op, err));
+    group_table_release(&reader->table);
+    group_heap_release(&reader->heap);
     return true;
 }
+
+static bool store_bags(Op *op, Error *err) {
+    GroupReader *reader = op->local;
+    States states = table_input(reader).states;
+    TRY(stored_bags_add(&reader->stored, states, group_count(&reader->table), op, err));
+    arena_release(reader->heap.bags);
+    return true;
+}
+
+static bool make_room(Op *op, Error *err) {
+    const GroupBy *group_by = op->global;
+    const GroupReader *reader = op->local;
+    if (group_count(&reader->table) == 0 ||
+        !group_heap_is_crowded(&reader->heap, group_table_bytes(&reader->table), op))
+        return true;
+    if (group_part_can_split(&reader->part)) return start_split(op, err);
+    return !group_by->aggregates.can_store || store_bags(op, err);
+}
+
+static bool end_input(Op *op, Error *err) {
+    GroupBy *group_by = op->global;
+    GroupReader *reader = op->local;
+    GroupTable *table = &reader->table;
+    if (reader->is_splitting) TRY(group_splits_close(&reader->splits, op, err));
+    reader->is_splitting = false;
+    if (stored_bags_are_used(&reader->stored)) {
+        group_by->stored_count += group_count(table);
+        TRY(store_bags(op, err));
+        TRY(stored_bags_finish(&reader->stored, table_input(reader).states, op, err));
+    }
+    if (group_count(table) > 0)
+        group_part_restore_hashes(&reader->part, group_rows(table, 0, group_count(table)));
+    reader->output = table;
+    reader->next_group = 0;
+    reader->end_group = group_count(table);
+    return true;
+}
+
+// Takes one chunk or extent, so that even a huge partition lets the task be paused or cancelled.
+static bool combine_more(Op *op, Error *err) {
+    GroupReader *reader = op->local;
+    RowSpan rows;
+    TRY(group_feed_next(&reader->part.feed, &reader->extent, &rows, err));
+    if (rows.count == 0) return end_input(op, err);
+    return make_room(op, err) && combine_rows(op, rows, err);
+}
+
+// ---- Giving groups
 
 static bool read_groups(Op *op, const GroupTable *table, RowSpan rows, Batch *out, Error *err) {
     const GroupBy *group_by = op->global;
@@ -197,10 +256,9 @@ static bool read_groups(Op *op, const GroupTable *table, RowSpan rows, Batch *ou
 }
 
 static bool next(Op *op, Batch *out, Step *step, Error *err) {
-    const GroupBy *group_by = op->global;
     GroupReader *reader = op->local;
     *step = STEP_HAS_MORE;
-    if (!reader->output) return combine_next_chunk(op, err);
+    if (!reader->output) return combine_more(op, err);
     size_t count = MIN(reader->end_group - reader->next_group, op->shared->options->batch_rows);
     if (count > 0) {
         RowSpan rows = group_rows(reader->output, reader->next_group, (uint32_t)count);
@@ -211,10 +269,8 @@ static bool next(Op *op, Batch *out, Step *step, Error *err) {
     }
 
     // The groups borrowed their text from the partition, which is why it has lived until now.
-    for (uint32_t list = 0; list < group_by->task_count * TAIL_COUNT; list++) {
-        Partitions *partitions = list_partitions(group_by, list);
-        if (partitions) partitions_free(partitions, op->morsel);
-    }
+    group_feed_free(&reader->part.feed);
+    if (group_splits_next(&reader->splits, &reader->part)) return open_part(op, err);
     *step = STEP_NEEDS_INPUT;
     return true;
 }

@@ -13,6 +13,13 @@ bool group_table_init(GroupTable *table, KeyShape shape, size_t state_words, uns
     return region_init(&table->slots, arena, err) && region_init(&table->rows, arena, err);
 }
 
+void group_table_skip_bits(GroupTable *table, unsigned bits) {
+    enum { MAX_SKIPPED_BITS = 32 }; // The rest are enough for any number of slots.
+    bits = MIN(bits, MAX_SKIPPED_BITS);
+    if (bits != table->skipped_bits) table->view.slots = NULL;
+    table->skipped_bits = bits;
+}
+
 // A key that is not in its home slot costs a mispredicted branch, so slots are kept sparse while
 // they fit the cache. Finishing 100M keys in partitions of 17,000 groups, Zen 3: 0.58 s with 4
 // slots for each group, 0.52 s with 8.

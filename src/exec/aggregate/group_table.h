@@ -8,6 +8,8 @@
 #include "kernel/accumulate.h"
 #include "kernel/group.h"
 
+enum { GROUP_SLOT_BYTES = 16 }; // What a group's share of the slots typically is.
+
 typedef struct GroupTable {
     GroupSlots view;
     KeyShape shape;
@@ -21,6 +23,14 @@ typedef struct GroupTable {
 // `table` must stay where it is.
 MUST_USE bool group_table_init(GroupTable *table, KeyShape shape, size_t state_words,
                                unsigned skipped_bits, bool copies_text, Arena *arena, Error *err);
+
+// Changes where new keys' text goes, for a table that is empty. Clearing it resets `text`.
+static inline void group_table_copy_text_to(GroupTable *table, Arena *text) {
+    table->text = text;
+}
+
+// Changes how many high bits all hashes share, for a table that is empty.
+void group_table_skip_bits(GroupTable *table, unsigned bits);
 
 // Gives each hashed key's group, adding those that are new with empty states.
 MUST_USE bool group_table_find(GroupTable *table, RowSpan keys, Arena *scratch, uint32_t **groups,
@@ -37,6 +47,11 @@ void group_table_release(GroupTable *table);
 
 static inline uint32_t group_count(const GroupTable *table) {
     return table->view.group_count;
+}
+
+// About what the groups take, without their text and the room for more.
+static inline size_t group_table_bytes(const GroupTable *table) {
+    return group_count(table) * (table->view.row_words * sizeof(uint64_t) + GROUP_SLOT_BYTES);
 }
 
 // These two are valid until the next group_table_find.

@@ -168,14 +168,18 @@ bool partitions_spill(Partitions *partitions, size_t partition, RowWriter *write
     for (const Chunk *chunk = stream->newest; chunk; chunk = chunk->next)
         TRY(row_writer_add(writer, chunk->words, chunk->word_count / partitions->row_words,
                            &partitions->spilled[partition], err));
+    partitions_clear(partitions, partition);
+    return true;
+}
 
+void partitions_clear(Partitions *partitions, size_t partition) {
+    Stream *stream = &partitions->streams[partition];
     partitions->bytes -= stream_bytes(stream);
     if (partitions->texts) partitions->bytes -= stream_bytes(&partitions->texts[partition].stream);
     partitions_free(partitions, partition);
     // Chunks start small again, or the first row for each partition would fill the memory.
     *stream = (Stream){0};
     if (partitions->texts) partitions->texts[partition] = (TextStream){0};
-    return true;
 }
 
 const SpilledRows *partitions_spilled(const Partitions *partitions, size_t partition) {

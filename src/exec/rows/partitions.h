@@ -40,6 +40,9 @@ size_t partitions_bytes(const Partitions *partitions);
 MUST_USE bool partitions_spill(Partitions *partitions, size_t partition, RowWriter *writer,
                                Error *err);
 
+// Frees the rows of a partition that are in memory. More may be added.
+void partitions_clear(Partitions *partitions, size_t partition);
+
 // The rows that are on disk; NULL if none are.
 const SpilledRows *partitions_spilled(const Partitions *partitions, size_t partition);
 

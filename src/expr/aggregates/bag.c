@@ -77,6 +77,30 @@ void bag_save(Bag bag, const BagItem *shape, Buffer *out) {
     }
 }
 
+static const String *item_string(const BagItem *shape, const uint64_t *item, uint32_t index) {
+    return (const String *)(item + shape->strings[index]);
+}
+
+void bag_save_part(Bag *bag, const BagItem *shape, size_t bytes, Buffer *out) {
+    if (!bag->newest) return;
+    size_t start = out->length, item_bytes = shape->words * sizeof(uint64_t);
+    Bag header = {0}, again = *bag;
+    buffer_append(out, &header, sizeof header);
+    for (size_t taken = 0; bag->newest && taken < bytes; taken += item_bytes) {
+        const uint64_t *item = bag_take(bag, shape->words);
+        buffer_append(out, item, item_bytes);
+        header.used += shape->words;
+        for (uint32_t i = 0; i < shape->string_count; i++)
+            taken += item_string(shape, item, i)->length;
+    }
+    if (!out->failed) memcpy(out->data + start, &header, sizeof header);
+    for (size_t at = 0; shape->string_count > 0 && at < header.used; at += shape->words) {
+        const uint64_t *item = bag_take(&again, shape->words);
+        for (uint32_t i = 0; i < shape->string_count; i++)
+            string_save(item_string(shape, item, i), out);
+    }
+}
+
 void bag_restore(Bag *bag, const BagItem *shape, char *saved) {
     BagBlock *block = (BagBlock *)saved;
     uint32_t count = block->older.used;

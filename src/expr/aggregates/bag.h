@@ -6,7 +6,10 @@
 #include "expr/aggregates/ops.h"
 
 typedef struct Bag {
-    struct BagBlock *newest;
+    union {
+        struct BagBlock *newest;
+        struct StoredItems *stored;
+    };
     uint32_t used, capacity; // Of that block, in words.
 } Bag;
 
@@ -41,6 +44,7 @@ enum { BAG_MAX_STRINGS = 3 };
 typedef struct BagItem {
     uint32_t words;
     uint32_t strings[BAG_MAX_STRINGS], string_count; // The offset of each String.
+    bool has_key;                                    // The first String is a sort key.
 } BagItem;
 
 // Moves the long text of one item into `heap`.
@@ -54,3 +58,36 @@ MUST_USE static inline bool bag_keep_text(const BagItem *shape, uint64_t *item, 
 // These two serve AggregateOps.save and restore. The items make one block, and their text follows.
 void bag_save(Bag bag, const BagItem *shape, Buffer *out);
 void bag_restore(Bag *bag, const BagItem *shape, char *saved);
+
+// Takes the newest item off the bag. NULL after the last.
+static inline uint64_t *bag_take(Bag *bag, uint32_t item_words) {
+    if (!bag->newest) return NULL;
+    uint64_t *item = bag->newest->words + (bag->used -= item_words);
+    if (bag->used == 0) *bag = bag->newest->older;
+    return item;
+}
+
+// As bag_save for about `bytes` of the newest items, which it takes off the bag.
+void bag_save_part(Bag *bag, const BagItem *shape, size_t bytes, Buffer *out);
+
+// ---- Stored bags
+
+// The items of a bag that has outgrown memory, in the order of their keys and then of their first
+// words. Reading is quick where it moves on a little at a time.
+typedef struct StoredItems {
+    size_t count;
+    // The item and its text last until the next call.
+    bool (*get)(struct StoredItems *items, size_t index, const uint64_t **out, Error *err);
+} StoredItems;
+
+#define BAG_IS_STORED UINT32_MAX
+
+// Such a bag can only be finished.
+static inline Bag bag_of_stored(StoredItems *items) {
+    return (Bag){.stored = items, .capacity = BAG_IS_STORED};
+}
+
+// NULL if the bag is in memory.
+static inline StoredItems *bag_stored(Bag bag) {
+    return bag.capacity == BAG_IS_STORED ? bag.stored : NULL;
+}

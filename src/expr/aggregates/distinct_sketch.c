@@ -107,9 +107,11 @@ static bool merge(const AggregateCall *call, const AggregateInput *input, States
     for (size_t i = 0; i < input->count; i++) {
         Sketch *sketch = input_state(input, i);
         Sketch other = *(const Sketch *)state_at(from, i);
+        if (!other.slots) continue;
         if (other.has_registers > sketch->has_registers || !sketch->slots) {
             Sketch smaller = *sketch;
             *sketch = other;
+            TRY(sketch->slots = arena_copy(input->heap, other.slots, sketch_bytes(&other), err));
             other = smaller;
         }
         if (!other.slots) continue;

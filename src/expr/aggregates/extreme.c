@@ -141,7 +141,18 @@ static bool finish_held(const AggregateCall *call, States states, Vector *out, A
     return true;
 }
 
-static void use_ops(AggregateDraft *draft, const AggregateOps *held_ops) {
+static void save_text(const AggregateCall *call, const void *state, Buffer *out) {
+    UNUSED(call);
+    string_save(&((const Held *)state)->value.string, out);
+}
+
+static void restore_text(const AggregateCall *call, void *state, char *saved) {
+    UNUSED(call);
+    string_restore(&((Held *)state)->value.string, &saved);
+}
+
+// `held_ops` serve the values that have no ranks.
+static bool use_ops(AggregateDraft *draft, const AggregateOps *held_ops) {
     static const AggregateOps ranked_ops = {.update = update_rank,
                                             .merge = merge_rank,
                                             .finish = finish_rank,
@@ -154,6 +165,12 @@ static void use_ops(AggregateDraft *draft, const AggregateOps *held_ops) {
     call->ops = is_ranked ? &ranked_ops : held_ops;
     call->state_bytes = is_ranked ? sizeof(Extreme) : sizeof(Held);
     call->flags = AGGREGATE_IGNORES_DUPLICATES;
+    if (type_storage(call->type) != STORAGE_STRING) return true;
+    AggregateOps text_ops = *held_ops;
+    text_ops.save = save_text;
+    text_ops.restore = restore_text;
+    call->ops = arena_copy(draft->builder->arena, &text_ops, sizeof text_ops, draft->builder->err);
+    return call->ops != NULL;
 }
 
 static bool resolve_extreme(AggregateDraft *draft) {
@@ -169,7 +186,7 @@ static bool resolve_extreme(AggregateDraft *draft) {
         AggregateOrder order = {.descending = draft->call->descending};
         return top_use(draft) && draft_add_key(draft, draft->args[0], order);
     }
-    use_ops(draft, &ops);
+    TRY(use_ops(draft, &ops));
     if (!type_needs_order_key(type)) return true;
     pick_use(draft);
     return draft_add_key(draft, draft->args[0], (AggregateOrder){0});
@@ -179,10 +196,7 @@ static bool resolve_any(AggregateDraft *draft) {
     static const AggregateOps ops = {
         .update = update_any, .merge = merge_held, .finish = finish_held, .split = split_as_itself};
     TRY(draft_settle(draft, 0));
-    if (draft->request->keys.count == 0) {
-        use_ops(draft, &ops);
-        return true;
-    }
+    if (draft->request->keys.count == 0) return use_ops(draft, &ops);
     pick_use(draft);
     return draft_follow_order(draft);
 }

@@ -16,8 +16,11 @@ static bool list_group(void *context, const Records *records, size_t row, Error 
     Lister *lister = context;
     for (uint32_t arg = 0; arg < records->shape.value_count; arg++) {
         ListBuilder *builder = &lister->builders[arg];
-        for (size_t i = 0; i < records->count; i++)
-            list_builder_add(builder, records_value(records, i, arg));
+        for (size_t i = 0; i < records->count; i++) {
+            const uint64_t *record;
+            TRY(records_get(records, i, &record, err));
+            list_builder_add(builder, record_value(records, record, arg));
+        }
         String *list = (String *)lister->lists[arg].values + row;
         TRY(list_builder_finish(builder, lister->scratch, list, err));
     }
@@ -103,12 +106,13 @@ typedef struct Joiner {
 } Joiner;
 
 // What stands before a value.
-static const String *delimiter_of(const Joiner *joiner, const Records *records, size_t index) {
+static const String *delimiter_of(const Joiner *joiner, const Records *records,
+                                  const uint64_t *record, size_t index) {
     static const String none = {.words = {0, 0}};
     const Value *constant = joiner->delimiter;
     if (index == 0) return &none;
     if (constant) return constant->is_null ? &none : &constant->as.string;
-    const String *own = records_value(records, index, 1);
+    const String *own = record_value(records, record, 1);
     return own ? own : &none;
 }
 
@@ -119,11 +123,13 @@ static char *put_string(char *to, const String *string) {
 
 static bool join_group(void *context, const Records *records, size_t row, Error *err) {
     const Joiner *joiner = context;
+    const uint64_t *record;
     size_t length = 0;
     for (size_t i = 0; i < records->count; i++) {
-        const String *value = records_value(records, i, 0);
+        TRY(records_get(records, i, &record, err));
+        const String *value = record_value(records, record, 0);
         assert(value);
-        length += (size_t)delimiter_of(joiner, records, i)->length + value->length;
+        length += (size_t)delimiter_of(joiner, records, record, i)->length + value->length;
     }
     if (length > STRING_MAX_BYTES)
         return FAIL(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED, "the result of string_agg is too long");
@@ -131,8 +137,9 @@ static bool join_group(void *context, const Records *records, size_t row, Error 
     TRY(text);
     char *end = text;
     for (size_t i = 0; i < records->count; i++) {
-        end = put_string(end, delimiter_of(joiner, records, i));
-        end = put_string(end, records_value(records, i, 0));
+        TRY(records_get(records, i, &record, err));
+        end = put_string(end, delimiter_of(joiner, records, record, i));
+        end = put_string(end, record_value(records, record, 0));
     }
     joiner->results[row] = string_make(text, length);
     return true;

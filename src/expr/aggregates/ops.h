@@ -15,8 +15,9 @@ typedef struct AggregateInput {
     // Numbers that rise with the rows' order, for calls that follow it. Without them, rows count in
     // the order in which they come, and a merged state's rows come after those already there.
     const uint64_t *positions;
-    Arena *heap;    // For what a state keeps outside itself. It outlives the states.
-    Arena *scratch; // For `update`. An AggregateSet fills it in.
+    Arena *heap;     // For what a state keeps outside itself. It outlives the states.
+    Arena *scratch;  // For `update`. An AggregateSet fills it in.
+    Arena *bag_heap; // Optional. An AggregateSet makes it the heap of bags that can be stored.
 } AggregateInput;
 
 static inline void *input_state(const AggregateInput *input, size_t row) {
@@ -58,6 +59,9 @@ struct AggregateOps {
     // a copy of the state and of those bytes, aligned and in the heap, and points it to them.
     void (*save)(const AggregateCall *call, const void *state, Buffer *out);
     void (*restore)(const AggregateCall *call, void *state, char *saved);
+    // For a state that is a bag, of which any part would be a state too. Only such a state may
+    // point into one that was merged into it. Its `finish` also takes a bag that is stored.
+    struct BagItem (*bag_item)(const AggregateCall *call);
     // Offers a job, or leaves `*out` NULL. The state must see no more rows afterwards.
     bool (*plan_job)(const AggregateCall *call, void *state, Arena *heap, AggregateJob **out,
                      Error *err);
@@ -66,6 +70,16 @@ struct AggregateOps {
 static inline bool fail_float_overflow(Error *err) {
     return FAIL(err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE, "value out of range: overflow");
 }
+
+// The call that knows what the state holds.
+static inline const AggregateCall *aggregate_origin(const AggregateCall *call) {
+    while (call->whole)
+        call = call->whole;
+    return call;
+}
+
+// Whether the result is the state itself, as a bytea.
+bool aggregate_exports_state(const AggregateCall *call);
 
 // The `split` of a function that gives the same when it is applied to its own results.
 void split_as_itself(AggregateCall *partial, AggregateCall *combining);

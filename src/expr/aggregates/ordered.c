@@ -8,24 +8,36 @@ typedef struct Replay {
     const AggregateCall *inner;
     States states; // One for each group.
     Vector args[RECORD_MAX_VALUES];
-    Arena *scratch;
+    Arena *heap, *scratch;
 } Replay;
+
+static bool read_arguments(const Replay *replay, const Records *records, size_t first, size_t count,
+                           Error *err) {
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t *record;
+        TRY(records_get(records, first + i, &record, err));
+        for (uint32_t arg = 0; arg < records->shape.value_count; arg++) {
+            const Vector *vector = &replay->args[arg];
+            size_t width = records->shape.widths[arg];
+            const void *value = record_value(records, record, arg);
+            assert(value);
+            void *copy = memcpy((char *)vector->values + i * width, value, width);
+            if (records->stored && type_storage(vector->type) == STORAGE_STRING)
+                TRY(string_keep(copy, replay->scratch, err));
+        }
+    }
+    return true;
+}
 
 static bool replay_group(void *context, const Records *records, size_t row, Error *err) {
     const Replay *replay = context;
     AggregateInput input = {.states = {state_at(replay->states, row), replay->states.stride},
-                            .heap = replay->scratch,
+                            .heap = replay->heap,
                             .scratch = replay->scratch};
     for (size_t first = 0; first < records->count; first += input.count) {
+        arena_reset(replay->scratch);
         input.count = MIN(records->count - first, BATCH_MAX_ROWS);
-        for (uint32_t arg = 0; arg < records->shape.value_count; arg++) {
-            size_t width = records->shape.widths[arg];
-            for (size_t i = 0; i < input.count; i++) {
-                const void *value = records_value(records, first + i, arg);
-                assert(value);
-                memcpy((char *)replay->args[arg].values + i * width, value, width);
-            }
-        }
+        TRY(read_arguments(replay, records, first, input.count, err));
         TRY(replay->inner->ops->update(replay->inner, &input, replay->args, err));
     }
     return true;
@@ -34,7 +46,8 @@ static bool replay_group(void *context, const Records *records, size_t row, Erro
 static bool finish(const AggregateCall *call, States states, Vector *out, Arena *scratch,
                    Error *err) {
     const AggregateCall *inner = call->inner;
-    Replay replay = {.inner = inner, .scratch = scratch};
+    Replay replay = {.inner = inner, .heap = scratch};
+    TRY(replay.scratch = arena_child(scratch, NULL, err));
     size_t words = replay.states.stride = divide_up(inner->state_bytes, sizeof(uint64_t));
     TRY(replay.states.first =
             arena_array(scratch, out->value_count, words * sizeof(uint64_t), err));

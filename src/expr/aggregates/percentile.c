@@ -24,6 +24,11 @@ typedef struct Ranks {
 
 static const BagItem one_word = {.words = 1};
 
+static BagItem rank_item(const AggregateCall *call) {
+    UNUSED(call);
+    return one_word;
+}
+
 static bool update_ranks(const AggregateCall *call, const AggregateInput *input, const Vector *args,
                          Error *err) {
     UNUSED(call);
@@ -69,6 +74,7 @@ static bool plan_bands(const AggregateCall *call, Bag bag, size_t count, Arena *
 static bool plan_job(const AggregateCall *call, void *state, Arena *heap, AggregateJob **out,
                      Error *err) {
     Ranks *ranks = state;
+    if (bag_stored(ranks->bag)) return true;
     Sifted sifted = {.call = call, .next = ranks->sifted};
     TRY(plan_bands(call, ranks->bag, bag_word_count(ranks->bag), heap, &sifted.bands, err));
     if (!sifted.bands) return true;
@@ -79,13 +85,17 @@ static bool plan_job(const AggregateCall *call, void *state, Arena *heap, Aggreg
 
 typedef struct RankReader {
     Storage storage;
-    Bands *bands; // NULL if `band` holds the whole group.
+    StoredItems *stored; // If not NULL, it takes the place of the next two.
+    Bands *bands;        // NULL if `band` holds the whole group.
     BandReader band;
     Arena *scratch;
 } RankReader;
 
-static bool open_group(const AggregateCall *call, const Ranks *ranks, size_t count,
-                       RankReader *reader, Error *err) {
+static bool open_group(const AggregateCall *call, const Ranks *ranks, RankReader *reader,
+                       size_t *out_count, Error *err) {
+    reader->stored = bag_stored(ranks->bag);
+    size_t count = *out_count = reader->stored ? reader->stored->count : bag_word_count(ranks->bag);
+    if (reader->stored) return true;
     reader->bands = NULL;
     reader->band.selection.count = 0;
     for (const Sifted *sifted = ranks->sifted; sifted; sifted = sifted->next)
@@ -100,10 +110,19 @@ static bool open_group(const AggregateCall *call, const Ranks *ranks, size_t cou
     return true;
 }
 
+static bool stored_rank(StoredItems *items, size_t index, uint64_t *out, Error *err) {
+    const uint64_t *item;
+    TRY(items->get(items, index, &item, err));
+    *out = *item;
+    return true;
+}
+
 static bool get_ranked(void *context, size_t index, Datum *out, Error *err) {
     RankReader *reader = context;
     uint64_t rank;
-    if (reader->bands)
+    if (reader->stored)
+        TRY(stored_rank(reader->stored, index, &rank, err));
+    else if (reader->bands)
         TRY(bands_get(reader->bands, &reader->band, index, reader->scratch, &rank, err));
     else
         rank = selection_get(&reader->band.selection, index);
@@ -116,8 +135,8 @@ static bool finish_ranks(const AggregateCall *call, States states, Vector *out, 
     RankReader reader = {.storage = type_storage(call->arg_type), .scratch = scratch};
     for (size_t row = 0; row < out->value_count; row++) {
         const Ranks *ranks = state_at(states, row);
-        SortedValues values = {bag_word_count(ranks->bag), get_ranked, &reader};
-        TRY(open_group(call, ranks, values.count, &reader, err));
+        SortedValues values = {.get = get_ranked, .context = &reader};
+        TRY(open_group(call, ranks, &reader, &values.count, err));
         TRY(quantile_result(call, &values, out, row, scratch, err));
     }
     return true;
@@ -127,10 +146,55 @@ static double ranked_double(uint64_t rank) {
     return rank_value(STORAGE_F64, rank).f64;
 }
 
+static double halfway(double low, double high) {
+    return low == high ? low : low / 2 + high / 2;
+}
+
 static double selection_median(Selection *selection) {
     double low = ranked_double(selection_get(selection, (selection->count - 1) / 2));
     double high = ranked_double(selection_get(selection, selection->count / 2));
-    return low == high ? low : low / 2 + high / 2;
+    return halfway(low, high);
+}
+
+static bool stored_pair(StoredItems *items, size_t first, size_t second, double out[2],
+                        Error *err) {
+    uint64_t ranks[2];
+    TRY(stored_rank(items, first, &ranks[0], err) && stored_rank(items, second, &ranks[1], err));
+    out[0] = ranked_double(ranks[0]);
+    out[1] = ranked_double(ranks[1]);
+    return true;
+}
+
+// The distance from `center` that has `index` others before it. The values that are no further
+// away lie together, so this searches for where they begin.
+static bool stored_distance(StoredItems *items, double center, size_t index, double *out,
+                            Error *err) {
+    size_t first = 0;
+    double ends[2];
+    for (size_t last = items->count - 1 - index; first < last;) {
+        size_t middle = first + (last - first) / 2;
+        TRY(stored_pair(items, middle, middle + index + 1, ends, err));
+        if (center - ends[0] > ends[1] - center)
+            first = middle + 1;
+        else
+            last = middle;
+    }
+    TRY(stored_pair(items, first, first + index, ends, err));
+    uint64_t below = double_rank(fabs(ends[0] - center)),
+             above = double_rank(fabs(ends[1] - center));
+    *out = ranked_double(MAX(below, above));
+    return true;
+}
+
+static bool stored_deviation(StoredItems *items, double *out, Error *err) {
+    size_t low = (items->count - 1) / 2, high = items->count / 2;
+    double middle[2];
+    TRY(stored_pair(items, low, high, middle, err));
+    double median = halfway(middle[0], middle[1]);
+    TRY(stored_distance(items, median, low, &middle[0], err));
+    TRY(stored_distance(items, median, high, &middle[1], err));
+    *out = halfway(middle[0], middle[1]);
+    return true;
 }
 
 static bool finish_deviations(const AggregateCall *call, States states, Vector *out, Arena *scratch,
@@ -140,6 +204,10 @@ static bool finish_deviations(const AggregateCall *call, States states, Vector *
     double *results = memset(out->values, 0, out->value_count * sizeof *results);
     for (size_t row = 0; row < out->value_count; row++) {
         Bag bag = ((const Ranks *)state_at(states, row))->bag;
+        if (bag_stored(bag)) {
+            TRY(stored_deviation(bag_stored(bag), &results[row], err));
+            continue;
+        }
         size_t count = bag_word_count(bag);
         if (count == 0) {
             bitmap_clear(out->validity, row);
@@ -164,13 +232,22 @@ typedef struct RecordReader {
     Arena *scratch;
 } RecordReader;
 
+// Copies an argument of a record, and points `*out` to the copy, or to nothing for a NULL.
+static bool copy_argument(const RecordReader *reader, size_t index, uint32_t arg, Datum *copy,
+                          const void **out, Error *err) {
+    const Records *records = reader->records;
+    const uint64_t *record;
+    TRY(records_get(records, index, &record, err));
+    *out = record_value(records, record, arg);
+    if (!*out) return true;
+    *out = memcpy(copy, *out, records->shape.widths[arg]);
+    bool is_text = type_storage(reader->call->args[arg]->type) == STORAGE_STRING;
+    return !is_text || !records->stored || string_keep(&copy->string, reader->scratch, err);
+}
+
 static bool get_recorded(void *context, size_t index, Datum *out, Error *err) {
-    UNUSED(err);
-    const Records *records = ((const RecordReader *)context)->records;
-    const void *value = records_value(records, index, 0);
-    assert(value);
-    memcpy(out, value, records->shape.widths[0]);
-    return true;
+    const void *value; // NULLs have been skipped.
+    return copy_argument(context, index, 0, out, &value, err);
 }
 
 static bool same_fractions(const AggregateCall *call, const void *a, const void *b) {
@@ -181,13 +258,17 @@ static bool same_fractions(const AggregateCall *call, const void *a, const void 
 static bool finish_group(void *context, const Records *records, size_t row, Error *err) {
     RecordReader *reader = context;
     const AggregateCall *call = reader->call;
-    const void *fractions =
-        call->parameter ? quantile_fractions(call) : records_value(records, 0, 1);
-    for (size_t i = 1; !call->parameter && i < records->count; i++)
-        if (!same_fractions(call, fractions, records_value(records, i, 1)))
+    reader->records = records;
+    Datum first;
+    const void *fractions = call->parameter ? quantile_fractions(call) : NULL;
+    if (!call->parameter) TRY(copy_argument(reader, 0, 1, &first, &fractions, err));
+    for (size_t i = 1; !call->parameter && i < records->count; i++) {
+        const uint64_t *record;
+        TRY(records_get(records, i, &record, err));
+        if (!same_fractions(call, fractions, record_value(records, record, 1)))
             return FAIL(err, SQLSTATE_GROUPING_ERROR,
                         "the fraction of %s must be the same for all rows of a group", call->name);
-    reader->records = records;
+    }
     SortedValues values = {records->count, get_recorded, reader};
     return quantile_result_at(call, fractions, &values, reader->out, row, reader->scratch, err);
 }
@@ -226,6 +307,7 @@ static bool resolve_quantile(AggregateDraft *draft) {
                                             .finish = finish_ranks,
                                             .save = save_ranks,
                                             .restore = restore_ranks,
+                                            .bag_item = rank_item,
                                             .plan_job = plan_job};
     AggregateCall *call = draft->call;
     if (draft->request->keys.count > 0) call->descending = draft->request->order[0].descending;
@@ -255,7 +337,8 @@ static bool resolve_deviation(AggregateDraft *draft) {
                                      .merge = bag_merge,
                                      .finish = finish_deviations,
                                      .save = save_ranks,
-                                     .restore = restore_ranks};
+                                     .restore = restore_ranks,
+                                     .bag_item = rank_item};
     TRY(draft_take_doubles(draft, &ops, sizeof(Ranks)));
     draft->call->flags = AGGREGATE_GROWS;
     return true;

@@ -10,9 +10,9 @@ _Static_assert(ROW_POSITION_BITS + RECORD_MAX_VALUES <= 64, "a position and NULL
 static RecordShape shape_of(const AggregateCall *call) {
     RecordShape shape = {.item.words = KEY_OFFSET,
                          .value_count = call->arg_count - call->order_count,
-                         .has_key = call->order_count > 0};
+                         .item.has_key = call->order_count > 0};
     assert(shape.value_count <= RECORD_MAX_VALUES);
-    if (shape.has_key) {
+    if (shape.item.has_key) {
         shape.item.strings[shape.item.string_count++] = KEY_OFFSET;
         shape.item.words += KEY_WORDS;
     }
@@ -45,7 +45,8 @@ static bool update(const AggregateCall *call, const AggregateInput *input, const
                    Error *err) {
     RecordShape shape = shape_of(call);
     const String *keys = NULL;
-    if (shape.has_key) TRY(keys_for_order(call, args, input->count, input->scratch, &keys, err));
+    if (shape.item.has_key)
+        TRY(keys_for_order(call, args, input->count, input->scratch, &keys, err));
     for (size_t row = 0; row < input->count; row++) {
         uint64_t *record = bag_add(input_state(input, row), shape.item.words, input->heap, err);
         TRY(record);
@@ -67,10 +68,19 @@ static void restore(const AggregateCall *call, void *state, char *saved) {
     bag_restore(state, &shape.item, saved);
 }
 
+static BagItem bag_item(const AggregateCall *call) {
+    return shape_of(call).item;
+}
+
 // ---- Sorting them. Every step is stable.
 
 static bool sort_records(const AggregateCall *call, Bag bag, Records *records, Arena *scratch,
                          Error *err) {
+    records->stored = bag_stored(bag);
+    if (records->stored) {
+        records->count = records->stored->count;
+        return true;
+    }
     size_t words = records->shape.item.words;
     size_t count = records->count = bag_word_count(bag) / words;
     if (count == 0) return true;
@@ -93,7 +103,7 @@ static bool sort_records(const AggregateCall *call, Bag bag, Records *records, A
         }
     }
     if (!in_order) sort_kernels()->sort(records->entries, records->spare, count);
-    return !records->shape.has_key ||
+    return !records->shape.item.has_key ||
            sort_by_key(call, KEY_OFFSET, records->entries, records->spare, count, err);
 }
 
@@ -117,8 +127,12 @@ bool records_finish(const AggregateCall *call, States states, RecordsFinish *fin
 
 bool records_use(AggregateDraft *draft,
                  bool (*finish)(const AggregateCall *, States, Vector *, Arena *, Error *)) {
-    AggregateOps ops = {
-        .update = update, .merge = bag_merge, .finish = finish, .save = save, .restore = restore};
+    AggregateOps ops = {.update = update,
+                        .merge = bag_merge,
+                        .finish = finish,
+                        .save = save,
+                        .restore = restore,
+                        .bag_item = bag_item};
     AggregateCall *call = draft->call;
     call->state_bytes = sizeof(Bag);
     call->flags |= AGGREGATE_GROWS;

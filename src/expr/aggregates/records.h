@@ -13,19 +13,27 @@ typedef struct RecordShape {
     BagItem item;
     uint32_t value_count;
     uint32_t offsets[RECORD_MAX_VALUES], widths[RECORD_MAX_VALUES];
-    bool has_key;
 } RecordShape;
 
 // One group's records, sorted by their keys and then by position.
 typedef struct Records {
     RecordShape shape;
+    StoredItems *stored; // If not NULL, it takes the place of the entries.
     SortEntry *entries, *spare;
     size_t count, capacity;
 } Records;
 
+// A stored record and its text last only until the next is asked for.
+MUST_USE static inline bool records_get(const Records *records, size_t index, const uint64_t **out,
+                                        Error *err) {
+    if (UNLIKELY(records->stored)) return records->stored->get(records->stored, index, out, err);
+    *out = records->entries[index].row;
+    return true;
+}
+
 // Argument `arg` of a record, laid out as one element of a vector, or NULL for a NULL.
-static inline const void *records_value(const Records *records, size_t index, uint32_t arg) {
-    const uint64_t *record = records->entries[index].row;
+static inline const void *record_value(const Records *records, const uint64_t *record,
+                                       uint32_t arg) {
     return record[0] >> arg & 1 ? NULL : record + records->shape.offsets[arg];
 }
 

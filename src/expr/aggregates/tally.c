@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "expr/aggregates/bag.h"
+#include "expr/aggregates/held.h"
 #include "expr/aggregates/keys.h"
 #include "expr/aggregates/sort_by_key.h"
 #include "expr/function.h"
@@ -25,15 +26,13 @@ typedef struct Tally {
 static BagItem entry_shape(const AggregateCall *call) {
     return (BagItem){.words = ENTRY_WORDS,
                      .strings = {0, offsetof(Entry, value) / sizeof(uint64_t)},
-                     .string_count = type_storage(call->arg_type) == STORAGE_STRING ? 2 : 1};
+                     .string_count = type_storage(call->arg_type) == STORAGE_STRING ? 2 : 1,
+                     .has_key = true};
 }
 
 // Takes the newest entry off a copy of a bag. NULL after the last.
 static Entry *next_entry(Bag *rest) {
-    if (rest->newest && rest->used == 0) *rest = rest->newest->older;
-    if (!rest->newest) return NULL;
-    rest->used -= ENTRY_WORDS;
-    return (Entry *)(rest->newest->words + rest->used);
+    return (Entry *)bag_take(rest, ENTRY_WORDS);
 }
 
 static inline size_t home_slot(const Tally *tally, uint64_t hash) {
@@ -137,81 +136,178 @@ static void restore(const AggregateCall *call, void *state, char *saved) {
     bag_restore(&((Tally *)state)->entries, &shape, saved);
 }
 
+// ---- Finishing
+
+// A copy of an entry that can be replaced any number of times.
+typedef struct EntryCopy {
+    Entry entry;
+    Held key, value;
+} EntryCopy;
+
+static bool copy_entry(const AggregateCall *call, const Entry *entry, EntryCopy *copy, Arena *heap,
+                       Error *err) {
+    TRY(held_set(&copy->key, STORAGE_STRING, &entry->key, heap, err));
+    TRY(held_set(&copy->value, type_storage(call->arg_type), &entry->value, heap, err));
+    copy->entry = *entry;
+    copy->entry.key = copy->key.value.string;
+    copy->entry.value = copy->value.value;
+    return true;
+}
+
+// Gives one entry for each value of a group.
+typedef struct EntryReader {
+    const AggregateCall *call;
+    Arena *scratch;
+    Bag rest;
+    const SortEntry *sorted; // If not NULL, `count` of them take the place of the bag.
+    size_t next, count;
+    EntryCopy total;
+} EntryReader;
+
+static void open_group(EntryReader *reader, const Tally *tally) {
+    reader->rest = tally->entries;
+    reader->sorted = NULL;
+    reader->next = 0;
+}
+
+// A stored bag can have several entries for a value, which are next to each other.
+static bool add_up_stored(EntryReader *reader, StoredItems *items, const Entry **out, Error *err) {
+    Entry *total = &reader->total.entry;
+    uint64_t count = 0;
+    for (; reader->next < items->count; reader->next++) {
+        const uint64_t *item;
+        TRY(items->get(items, reader->next, &item, err));
+        const Entry *entry = (const Entry *)item;
+        if (count > 0 && !string_equal(&entry->key, &total->key)) break;
+        if (count == 0 || entry->first_position < total->first_position)
+            TRY(copy_entry(reader->call, entry, &reader->total, reader->scratch, err));
+        count += entry->count;
+    }
+    total->count = count;
+    *out = count > 0 ? total : NULL;
+    return true;
+}
+
+// NULL after the last. An entry of a stored bag lasts only until the next call.
+static inline bool read_entry(EntryReader *reader, const Entry **out, Error *err) {
+    StoredItems *items = bag_stored(reader->rest);
+    if (UNLIKELY(items)) return add_up_stored(reader, items, out, err);
+    if (!reader->sorted)
+        *out = next_entry(&reader->rest);
+    else
+        *out =
+            reader->next < reader->count ? (const Entry *)reader->sorted[reader->next++].row : NULL;
+    return true;
+}
+
 static bool beats(const AggregateCall *call, const Entry *a, const Entry *b) {
     if (a->count != b->count) return a->count > b->count;
     if (call->flags & AGGREGATE_FOLLOWS_ORDER) return a->first_position < b->first_position;
     return (key_compare(&a->key, &b->key) > 0) == call->descending;
 }
 
+// The text of `*out` lasts as long as the reader's scratch. Its count is 0 for no rows.
+static bool find_mode(EntryReader *reader, Entry *out, Error *err) {
+    EntryCopy best = {0};
+    const Entry *entry;
+    TRY(read_entry(reader, &entry, err));
+    while (entry) {
+        if (beats(reader->call, entry, &best.entry)) {
+            best.entry = *entry;
+            if (bag_stored(reader->rest))
+                TRY(copy_entry(reader->call, entry, &best, reader->scratch, err));
+        }
+        TRY(read_entry(reader, &entry, err));
+    }
+    *out = best.entry;
+    return true;
+}
+
 static bool finish_mode(const AggregateCall *call, States states, Vector *out, Arena *scratch,
                         Error *err) {
-    UNUSED(scratch), UNUSED(err);
-    static const Entry none = {.count = 0};
+    EntryReader reader = {.call = call, .scratch = scratch};
     size_t width = type_width(call->type);
     for (size_t row = 0; row < out->value_count; row++) {
-        Bag rest = ((const Tally *)state_at(states, row))->entries;
-        const Entry *best = &none;
-        for (const Entry *entry; (entry = next_entry(&rest));)
-            if (beats(call, entry, best)) best = entry;
-        memcpy((char *)out->values + row * width, &best->value, width);
-        if (best == &none) bitmap_clear(out->validity, row);
+        Entry best;
+        open_group(&reader, state_at(states, row));
+        TRY(find_mode(&reader, &best, err));
+        memcpy((char *)out->values + row * width, &best.value, width);
+        if (best.count == 0) bitmap_clear(out->validity, row);
     }
     return true;
 }
 
-static bool sort_entries(const AggregateCall *call, const Tally *tally, Arena *scratch,
-                         SortEntry **out, Error *err) {
-    SortEntry *sorted = arena_buffer(scratch, (size_t)tally->count * 2, sizeof *sorted, err);
-    TRY(*out = sorted);
-    Bag rest = tally->entries;
-    for (size_t i = 0; i < tally->count; i++)
-        sorted[i].row = (const uint64_t *)next_entry(&rest);
+static bool open_group_in_order(EntryReader *reader, const Tally *tally, Error *err) {
+    open_group(reader, tally);
+    if (bag_stored(tally->entries)) return true;
+    size_t count = reader->count = tally->count;
+    SortEntry *sorted = arena_buffer(reader->scratch, count * 2, sizeof *sorted, err);
+    TRY(reader->sorted = sorted);
+    for (size_t i = 0; i < count; i++)
+        sorted[i].row = (const uint64_t *)next_entry(&reader->rest);
     size_t key_offset = offsetof(Entry, key) / sizeof(uint64_t);
-    return sort_by_key(call, key_offset, sorted, sorted + tally->count, tally->count, err);
+    return sort_by_key(reader->call, key_offset, sorted, sorted + count, count, err);
 }
 
 static bool finish_histogram(const AggregateCall *call, States states, Vector *out, Arena *scratch,
                              Error *err) {
     Type pair_type = type_element(call->type);
     ListBuilder pairs = list_builder_new(pair_type, scratch);
+    EntryReader reader = {.call = call, .scratch = scratch};
     for (size_t row = 0; row < out->value_count; row++) {
-        const Tally *tally = state_at(states, row);
-        SortEntry *sorted;
-        TRY(sort_entries(call, tally, scratch, &sorted, err));
-        for (size_t i = 0; i < tally->count; i++) {
-            if ((i + 1) % BATCH_MAX_ROWS == 0) TRY(session_check_cancelled(call->session, err));
-            const Entry *entry = (const Entry *)sorted[i].row;
+        const Entry *entry;
+        TRY(open_group_in_order(&reader, state_at(states, row), err));
+        TRY(read_entry(&reader, &entry, err));
+        if (!entry) bitmap_clear(out->validity, row);
+        for (size_t count = 1; entry; count++) {
+            if (count % BATCH_MAX_ROWS == 0) TRY(session_check_cancelled(call->session, err));
             const void *fields[] = {&entry->value, &entry->count};
             String pair;
             TRY(packed_struct_make(pair_type, fields, scratch, &pair, err));
             list_builder_add(&pairs, &pair);
+            TRY(read_entry(&reader, &entry, err));
         }
         TRY(list_builder_finish(&pairs, scratch, (String *)out->values + row, err));
-        if (tally->count == 0) bitmap_clear(out->validity, row);
     }
+    return true;
+}
+
+static bool find_entropy(EntryReader *reader, const Tally *tally, double *out, Error *err) {
+    const Entry *entry;
+    double total = 0;
+    open_group(reader, tally);
+    do {
+        TRY(read_entry(reader, &entry, err));
+        if (entry) total += (double)entry->count;
+    } while (entry);
+
+    *out = 0;
+    open_group(reader, tally);
+    do {
+        TRY(read_entry(reader, &entry, err));
+        if (entry) *out += (double)entry->count / total * log2(total / (double)entry->count);
+    } while (entry);
     return true;
 }
 
 static bool finish_entropy(const AggregateCall *call, States states, Vector *out, Arena *scratch,
                            Error *err) {
-    UNUSED(call), UNUSED(scratch), UNUSED(err);
-    for (size_t row = 0; row < out->value_count; row++) {
-        Bag entries = ((const Tally *)state_at(states, row))->entries;
-        double total = 0, entropy = 0;
-        Bag rest = entries;
-        for (const Entry *entry; (entry = next_entry(&rest));)
-            total += (double)entry->count;
-        for (const Entry *entry; (entry = next_entry(&entries));)
-            entropy += (double)entry->count / total * log2(total / (double)entry->count);
-        ((double *)out->values)[row] = entropy;
-    }
+    EntryReader reader = {.call = call, .scratch = scratch};
+    for (size_t row = 0; row < out->value_count; row++)
+        TRY(find_entropy(&reader, state_at(states, row), (double *)out->values + row, err));
     return true;
 }
 
+// ---- The functions
+
 static bool use_tally(AggregateDraft *draft,
                       bool (*finish)(const AggregateCall *, States, Vector *, Arena *, Error *)) {
-    AggregateOps ops = {
-        .update = update, .merge = merge, .finish = finish, .save = save, .restore = restore};
+    AggregateOps ops = {.update = update,
+                        .merge = merge,
+                        .finish = finish,
+                        .save = save,
+                        .restore = restore,
+                        .bag_item = entry_shape};
     TRY(draft->call->ops =
             arena_copy(draft->builder->arena, &ops, sizeof ops, draft->builder->err));
     draft->call->state_bytes = sizeof(Tally);
