@@ -88,8 +88,7 @@ def test_a_large_sort_is_in_order_throughout(folder, start_server):
 @pytest.mark.parametrize(
     "sql",
     [
-        "SELECT count(*) FROM (SELECT value, count(*) FROM range(1000000000) GROUP BY 1)",
-        "SELECT DISTINCT 'some long text ' || value FROM range(1000000000)",
+        "SELECT string_agg(repeat('x', 1000), '') FROM range(60000) GROUP BY value % 2",
         "SELECT value FROM range(1000000000) ORDER BY -value",
     ],
 )

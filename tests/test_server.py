@@ -293,9 +293,13 @@ def test_a_client_that_vanishes_takes_its_query_along(server, client, dial, sql)
     wait_until(lambda: server.log().count('error="connection to client lost"') == 1)
 
 
+def long_result(mib):
+    return f"SELECT string_agg(repeat('x', 1024), '') FROM range({mib * 1024})"
+
+
 def test_an_exhausted_budget_fails_only_the_statement(start_server):
     client = start_server(workers=2, memory="16m").connect()
-    for sql in (many_groups(10**7), f"SELECT '{'x' * 20 * 2**20}'"):
+    for sql in (long_result(20), f"SELECT '{'x' * 20 * 2**20}'"):
         error = client.error(sql)
         assert error.sqlstate == "53200" and "16.0 MiB" in error.message
         assert client.value(many_groups(1000)) == "1"
@@ -307,7 +311,7 @@ def test_an_exhausted_budget_leaves_no_memory_behind(start_server):
     client = server.connect()
     client.value(many_groups(1000))
     before = resident_mib(server)
-    assert client.error(many_groups(10**8)).sqlstate == "53200"
+    assert client.error(long_result(140)).sqlstate == "53200"
     assert resident_mib(server) < before + 8
 
 
