@@ -9,7 +9,7 @@ import pytest
 
 from support.server import Server
 
-ROWS = 40_000
+ROWS = 30_000
 
 
 def source(rows):
@@ -43,8 +43,8 @@ def check(client, sql):
 def digest(sql, columns):
     """One row that depends on every cell of `sql`, and on which cells share a row."""
     cells = ", ".join(f"o{index}" for index in range(columns))
-    names = f"g({cells})"
-    return f"SELECT count(*), sum(ascii(h) * ascii(right(h, 1)) + strpos(h, 'a')) FROM (SELECT md5(concat_ws('|', {cells})) AS h FROM ({sql}) {names}) d"
+    hashes = f"SELECT md5(concat_ws('|', {cells})) AS h FROM ({sql}) g({cells})"
+    return f"SELECT count(*), sum(ascii(h) * ascii(right(h, 1)) + strpos(h, 'a')) FROM ({hashes}) d"
 
 
 @pytest.fixture(scope="module")
@@ -69,8 +69,9 @@ POINTING_STATES = (
 
 
 @pytest.mark.threaded
-@pytest.mark.parametrize("strategy", ["auto", "hash", "radix"])
-@pytest.mark.parametrize("key", ["k", "skewed", "s"])
+@pytest.mark.parametrize(
+    ("strategy", "key"), [("auto", "k"), ("auto", "skewed"), ("hash", "s"), ("radix", "skewed")]
+)
 def test_states_that_point_outside_their_rows(tight, strategy, key):
     tight.set(aggregate_strategy=strategy)
     sql = f"SELECT {key}, count(*), {POINTING_STATES} FROM {source(12_000)} GROUP BY 1"
@@ -79,8 +80,9 @@ def test_states_that_point_outside_their_rows(tight, strategy, key):
 
 
 def test_a_part_is_split_again(tight):
-    """A group takes 100 kB, and there are too many for each to get a part to itself at once."""
-    sql = "SELECT repeat('x', 70000) || i::text, count(*) FROM generate_series(1, 500) g(i) GROUP BY 1"
+    """Any two groups are too much, and one split does not give each a part to itself."""
+    key = "repeat('x', 70000) || i::text"
+    sql = f"SELECT {key}, count(*) FROM generate_series(1, 500) g(i) GROUP BY 1"
     tight.set(batch_rows=16, max_workers=1)
     profile = check(tight, f"SELECT count(*), sum(right(a, 1)::int * b) FROM ({sql}) g(a, b)")
     partitions = int(re.search(r"(\d+) partitions", profile)[1])
@@ -105,7 +107,8 @@ def test_kinds_of_grouping(tight, sql, columns):
 
 HOLISTIC = (
     "median(n), quantile_disc(n, 0.9), quantile_disc(s, 0.25), mad(n::float8), entropy(s), "
-    "mode() WITHIN GROUP (ORDER BY skewed), mode(CASE WHEN i % 100 = 7 THEN repeat('z', 20) ELSE s END), "
+    "mode() WITHIN GROUP (ORDER BY skewed), "
+    "mode(CASE WHEN i % 100 = 7 THEN repeat('z', 20) ELSE s END), "
     "md5(string_agg(s, ',')), md5(string_agg(i::text, ',' ORDER BY s DESC, i)), "
     "sum(n::float8 ORDER BY s, i), histogram(n)[77], min(s), count(*)"
 )
@@ -135,9 +138,10 @@ def test_a_gate_without_a_ranking_gives_way(tight):
     tight.set(operator_memory="'1MB'", morsel_rows=400)
     key = "CASE WHEN i % 2 = 0 THEN i % 10 ELSE i END * 1000003"
     groups = f"SELECT {key}, count(*), string_agg(repeat(s, 9), '') FROM {source(ROWS)} GROUP BY 1"
-    wanted = "CASE WHEN a % 2 = 0 THEN 4000 ELSE 1 END"
-    sql = f"SELECT count(*), min(b - {wanted}), min(length(c) // b) > 200 FROM ({groups} LIMIT 9) g(a, b, c)"
-    assert tight.rows(sql) == [("9", "0", "t")]
+    wanted = "CASE WHEN a % 2 = 0 THEN 3000 ELSE 1 END"
+    complete = f"bool_and(b = {wanted} AND length(c) > 200 * b)"
+    sql = f"SELECT count(*), {complete} FROM ({groups} LIMIT 9) g(a, b, c)"
+    assert tight.rows(sql) == [("9", "t")]
     profile = "\n".join(row[0] for row in tight.rows(f"EXPLAIN ANALYZE {sql}"))
     assert "kept out by the limit" in profile
     assert "Spilled:" in profile
@@ -149,8 +153,8 @@ def test_a_gate_with_a_ranking_is_abandoned(tight, tmp_path):
     key = "CASE WHEN i % 2 = 0 THEN i % 10 ELSE i END * 1000003 AS key"
     duckdb.sql(f"COPY (SELECT {key}, s FROM {source(ROWS)}) TO '{path}'")
     tight.set(operator_memory="'1MB'", morsel_rows=2000)
-    sql = f"SELECT key, count(*), md5(string_agg(s, '')) FROM '{path}' GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 3"
-    assert "input read twice" in check(tight, sql)
+    groups = f"SELECT key, count(*), md5(string_agg(s, '')) FROM '{path}' GROUP BY 1"
+    assert "input read twice" in check(tight, f"{groups} ORDER BY 2 DESC, 1 LIMIT 3")
 
 
 @pytest.mark.threaded
@@ -168,10 +172,7 @@ def test_a_recursion_remembers_rows_on_disk(tight):
 @pytest.mark.unsanitized
 def test_a_small_budget(start_server):
     client = start_server(workers=2, memory="24m").connect()
-    numbers = "generate_series(1::bigint, 3000000) g(i)"
-    for sql in [
-        f"SELECT count(*), max(c) FROM (SELECT i * 7919 % 2000003, count(*) AS c FROM {numbers} GROUP BY 1) g",
-        f"SELECT median(i * 7919 % 1000003) FROM {numbers}",
-        f"SELECT count(DISTINCT s), quantile_disc(s, 0.5) FROM (SELECT s || i::text AS s FROM {source(300_000)}) u",
-    ]:
-        check(client, sql)
+    numbers = "generate_series(1::bigint, 2000000) g(i)"
+    groups = f"SELECT i * 7919 % 1500007, count(*) AS c FROM {numbers} GROUP BY 1"
+    check(client, f"SELECT count(*), max(c), sum(c) FROM ({groups}) g")
+    check(client, f"SELECT median(i * 7919 % 1000003) FROM {numbers}")

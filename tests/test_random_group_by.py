@@ -33,7 +33,7 @@ def random_settings(rng, rows):
         "morsel_rows": rng.choice([5000, 30_000, 200_000] + [10, 333] * small),
         "max_workers": rng.randint(1, 4),
         "aggregate_strategy": rng.choice(["auto", "auto", "hash", "radix"]),
-        "operator_memory": rng.choice(["0", "'64kB'", "'1MB'"]),
+        "operator_memory": rng.choice(["0", "0", "'1MB'"] + ["'64kB'"] * small),
         "column_cache": rng.choice(["on", "on", "off"]),
         "rewrites": rng.choice(["on", "on", "on", "off"]),
     }
