@@ -47,7 +47,7 @@ static const OperatorOps *operator_for(const PlanNode *node) {
     case PLAN_SORT: return &sort_operator;
     case PLAN_WINDOW: return &window_operator;
     case PLAN_LIMIT: return &limit_operator;
-    case PLAN_JOIN: return join_operator(&node->join);
+    case PLAN_JOIN: return &join_operator;
     case PLAN_SHARE: return &share_operator;
     case PLAN_REUSE: return &reuse_operator;
     case PLAN_RECURSION: return &recursion_operator;
@@ -97,8 +97,9 @@ static bool outlasts_step(const OperatorState *state, VaryingShares varying) {
     case PLAN_PROJECT:
     case PLAN_EXPAND: return true;
     case PLAN_JOIN:
-    case PLAN_SHARE:
-        return !state->ops->transform->drain && !varies_with_step(node->inputs.items[1], varying);
+        return join_can_be_probed_again(&node->join) &&
+               !varies_with_step(node->inputs.items[1], varying);
+    case PLAN_SHARE: return !varies_with_step(node->inputs.items[1], varying);
     default: return false;
     }
 }

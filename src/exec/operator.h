@@ -104,6 +104,9 @@ typedef struct OperatorOps {
 // is woken when that changes.
 bool op_is_first(const Op *op);
 
+// Whether a LIMIT later in the pipeline may want only the first rows.
+bool op_feeds_limit(const Op *op);
+
 // Has the tasks that blocked try again.
 void op_wake_all(const Op *op);
 

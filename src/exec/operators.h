@@ -20,4 +20,7 @@ extern const OperatorOps branch_operator;
 // With keys, and without.
 extern const OperatorOps group_by_operator, total_operator;
 
-const OperatorOps *join_operator(const JoinPlan *plan);
+extern const OperatorOps join_operator;
+
+// Whether probing leaves a join's table as it was.
+bool join_can_be_probed_again(const JoinPlan *plan);

@@ -9,6 +9,18 @@ bool op_is_first(const Op *op) {
     return pipeline->first_morsel == op->morsel;
 }
 
+bool op_feeds_limit(const Op *op) {
+    const Pipeline *pipeline = op->pipeline;
+    uint32_t level = 0;
+    while (&operator_at(pipeline, level)->shared != op->shared)
+        level++;
+    for (; level < sink_level(pipeline); level = consumer_of(pipeline, level)) {
+        const PlanNode *node = operator_at(pipeline, level)->shared.node;
+        if (node->kind == PLAN_LIMIT && node->limit.limit != NO_LIMIT) return true;
+    }
+    return false;
+}
+
 void op_wake_all(const Op *op) {
     crew_wake_all(op->pipeline->crew);
 }

@@ -28,10 +28,11 @@ static bool bitmap_fits(Type type, Bounds bounds, uint64_t key_count, double sca
 }
 
 bool key_filter_init(KeyFilter *filter, Type type, Bounds bounds, uint64_t key_count,
-                     double scan_rows, uint64_t seed, Arena *arena, Error *err) {
+                     double scan_rows, size_t most_bytes, uint64_t seed, Arena *arena, Error *err) {
     *filter = (KeyFilter){.is_empty = key_count == 0, .bounds = bounds};
     if (filter->is_empty) return true;
-    if (bitmap_fits(type, bounds, key_count, scan_rows)) {
+    if (bitmap_fits(type, bounds, key_count, scan_rows) &&
+ (size_t)(bounds.max - bounds.min) / 8 <= most_bytes) {
         uint32_t size = (uint32_t)(bounds.max - bounds.min) + 1;
         if ((double)key_count * MIN_ROWS_PER_BITMAP_KEY > scan_rows) return true;
         filter->bitmap = (RangeBitmap){.base = (uint64_t)bounds.min, .size = size};
@@ -42,6 +43,9 @@ bool key_filter_init(KeyFilter *filter, Type type, Bounds bounds, uint64_t key_c
     // A small filter is made sparser, since it stays in L1 either way.
     unsigned word_bits =
         log2_up(MAX(key_count * BLOOM_BITS_PER_KEY / 64, MIN(key_count + 1, 1024)));
+    // Half as many bits still reject most rows.
+    if (sizeof(uint64_t) << word_bits > most_bytes && word_bits > 1) word_bits--;
+    if (sizeof(uint64_t) << word_bits > most_bytes) return true;
     filter->bloom.seed = seed;
     filter->bloom.shift = 64 - word_bits;
     filter->bloom.is_large = sizeof(uint64_t) << word_bits > machine()->l2_bytes;

@@ -7,14 +7,13 @@
 // The index takes a quarter of a byte for each value in the range.
 enum { MAX_VALUES_PER_ROW = 128, PREFETCH_ROWS = 16 };
 
-bool dense_index_suits(const Op *op, const Join *join, HashTable *table) {
+bool dense_index_suits(const Join *join, HashTable *table) {
     if (row_words(&join->key) != 1) return false;
     unsigned shift = 64 - MAX(join->key.words.items[0].used_bits, 1);
     uint64_t base = join->lowest_word >> shift;
     uint64_t span = (join->highest_word >> shift) - base;
     // A sparser range does too if it fits the cache and is cheap to clear beside the probing.
-    double probe_rows = op->shared->node->inputs.items[0]->estimated_rows;
-    bool is_small = span / 4 <= machine()->l2_bytes && (double)span <= probe_rows * 8;
+    bool is_small = span / 4 <= machine()->l2_bytes && (double)span <= join->expected_probe_rows * 8;
     if (span >= INT32_MAX || (span / MAX_VALUES_PER_ROW > join->row_count && !is_small))
         return false;
     table->dense = (DenseIndex){.shift = shift, .base = base, .size = (uint32_t)span + 1};

@@ -47,7 +47,7 @@ static bool build(Op *op, Join *join, uint32_t step, FinishPhase *phase, Error *
     HashTable *table = join->state;
     if (step == 0) {
         TRY(join->state = table = arena_alloc(op->shared->arena, sizeof *table, err));
-        table->kind = dense_index_suits(op, join, table) ? INDEX_DENSE : INDEX_DIRECTORY;
+        table->kind = dense_index_suits(join, table) ? INDEX_DENSE : INDEX_DIRECTORY;
     }
     TRY(build_index(op, join, step, phase, err));
     join->prefetches = should_prefetch(op, join->rows.bytes);

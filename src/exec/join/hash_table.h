@@ -67,7 +67,7 @@ static inline Run run_of(RunNotes notes, uint32_t entry) {
 }
 
 // Sets the dense index's range, if the keys suit one.
-bool dense_index_suits(const Op *op, const Join *join, HashTable *table);
+bool dense_index_suits(const Join *join, HashTable *table);
 
 // Whether spreading the finished directory would pay.
 bool spread_table_suits(const Op *op, const Join *join, const HashTable *table);

@@ -1,7 +1,7 @@
 // Sets a join up: its method, the layout of its build rows, and where each column comes from.
 #include <inttypes.h>
 
-#include "exec/join/wiring.h"
+#include "exec/join/spill.h"
 #include "exec/operators.h"
 #include "plan/hash_index.h"
 
@@ -91,17 +91,20 @@ static bool lay_out_key(const Operator *shared, Join *join, Error *err) {
                                 shared->arena, err);
 }
 
-static bool lay_out_payload(const Operator *shared, Join *join, Error *err) {
-    ColumnList ids = join->build_columns;
+bool join_lay_out_columns(const Operator *shared, ColumnList ids, RowLayout *out, Error *err) {
     RowColumn *columns = arena_array(shared->arena, ids.count, sizeof *columns, err);
     TRY(columns);
     for (uint32_t i = 0; i < ids.count; i++) {
         const ColumnInfo *info = &shared->plan->columns.items[ids.items[i]];
         columns[i] = (RowColumn){.type = info->type, .bounds = info->bounds};
     }
-    TRY(column_positions(ids, shared->node->inputs.items[1]->outputs, shared->arena,
+    return row_layout_init(out, ROW_VALUES, columns, ids.count, shared->arena, err);
+}
+
+static bool lay_out_payload(const Operator *shared, Join *join, Error *err) {
+    TRY(column_positions(join->build_columns, shared->node->inputs.items[1]->outputs, shared->arena,
                          &join->wiring->payload_positions, err));
-    return row_layout_init(&join->payload, ROW_VALUES, columns, ids.count, shared->arena, err);
+    return join_lay_out_columns(shared, join->build_columns, &join->payload, err);
 }
 
 static bool init(Operator *shared, Error *err) {
@@ -111,6 +114,7 @@ static bool init(Operator *shared, Error *err) {
     TRY(join->wiring = arena_alloc(shared->arena, sizeof *join->wiring, err));
     join->plan = plan;
     join->probe_columns = shared->node->inputs.items[0]->outputs;
+    join->expected_probe_rows = shared->node->inputs.items[0]->estimated_rows;
     if (plan->keys.count > 0)
         join->method = &hash_join_method;
     else if (plan->nearest)
@@ -125,23 +129,62 @@ static bool init(Operator *shared, Error *err) {
     TRY(lay_out_payload(shared, join, err));
     join->payload_offset = row_words(&join->key);
     join->row_words = join->payload_offset + row_words(&join->payload);
-    return region_init(&join->rows, shared->arena, err);
+    return join_init_storage(shared, err);
+}
+
+static void describe_spill(const JoinSpill *spill, Buffer *out) {
+    buffer_format(out, "partitions: %u", spill->bits > 1 ? 1U << spill->bits : 1);
+    if (spill->splits > 0) buffer_format(out, ", split again: %" PRIu64, (uint64_t)spill->splits);
+    if (spill->blocks > 0) buffer_format(out, ", blocks: %" PRIu64, (uint64_t)spill->blocks);
 }
 
 static void describe(const Operator *shared, Buffer *out) {
     const Join *join = shared->global;
-    buffer_format(out, "build rows: %" PRIu32, join->row_count + join->null_key_count);
-    if (join->row_count == 0 || !join->method->describe) return;
+    const JoinWiring *wiring = join->wiring;
+    uint64_t row_count = 0;
+    for (uint32_t i = 0; i < wiring->task_count; i++)
+        row_count += wiring->tasks[i]->row_count + wiring->tasks[i]->null_key_count;
+    buffer_format(out, "build rows: %" PRIu64, row_count);
+    if (!wiring->spill && (join->row_count == 0 || !join->method->describe)) return;
     buffer_append_text(out, ", ");
-    join->method->describe(join, out);
+    if (wiring->spill)
+        describe_spill(wiring->spill, out);
+    else
+        join->method->describe(join, out);
 }
 
-const OperatorOps *join_operator(const JoinPlan *plan) {
-    static const OperatorOps streaming = {
-        .init = init, .sink = &join_sink, .transform = &join_transform, .describe = describe};
-    static const OperatorOps draining = {.init = init,
-                                         .sink = &join_sink,
-                                         .transform = &draining_join_transform,
-                                         .describe = describe};
-    return tracks_build_rows(plan->kind) ? &draining : &streaming;
+// ---- Only the build side shows which transform is needed.
+
+static const TransformOps *transform_of(const Join *join) {
+    return join->wiring->spill ? &spilled_join_transform : &join_transform;
+}
+
+static bool init_probe(Op *op, Error *err) {
+    return transform_of(op->global)->init_local(op, err);
+}
+
+static bool apply(Op *op, const Batch *in, Batch *out, Step *step, Error *err) {
+    return transform_of(op->global)->apply(op, in, out, step, err);
+}
+
+static bool begin_drain(Operator *shared, uint64_t *morsel_count, Error *err) {
+    return transform_of(shared->global)->drain->begin(shared, morsel_count, err);
+}
+
+static bool open_drain_morsel(Op *op, Error *err) {
+    return transform_of(op->global)->drain->open_morsel(op, err);
+}
+
+static bool give_drained(Op *op, Batch *out, Step *step, Error *err) {
+    return transform_of(op->global)->drain->next(op, out, step, err);
+}
+
+static const SourceOps drain = {
+    .begin = begin_drain, .open_morsel = open_drain_morsel, .next = give_drained};
+static const TransformOps transform = {.init_local = init_probe, .apply = apply, .drain = &drain};
+const OperatorOps join_operator = {
+    .init = init, .sink = &join_sink, .transform = &transform, .describe = describe};
+
+bool join_can_be_probed_again(const JoinPlan *plan) {
+    return !tracks_build_rows(plan->kind);
 }

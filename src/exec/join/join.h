@@ -1,6 +1,7 @@
 // A join stores the rows of its build (right) side, and streams its probe (left) side past them. A
 // method finds the pairs of rows that may match. The rest is the same for every method: storing
 // rows (join_build.c), checking conditions and giving each kind of join its rows (join_probe.c).
+// A build side that does not fit in memory is joined in pieces that do (spill.h).
 #pragma once
 
 #include "base/region.h"
@@ -65,6 +66,7 @@ struct Join {
     const JoinMethod *method;
     void *state; // The method's.
     ColumnList probe_columns;
+    double expected_probe_rows;
 
     // A build row is its key, if the join has keys, and then `build_columns`: those of the right
     // side that the outputs, ranges, conditions or test read.
@@ -77,7 +79,7 @@ struct Join {
     bool needs_one_match;               // Which build row a probe row matches does not matter.
     bool prefetches;                    // The rows are expected to miss the cache.
     uint32_t row_count;                 // That can match.
-    uint32_t null_key_count; // Rows with a NULL key. They follow the others if the join gives them.
+    uint32_t null_key_count; // Rows with a NULL key, if the join gives them. They follow the others.
     Region rows;
 
     struct JoinWiring *wiring; // Private to the common part.

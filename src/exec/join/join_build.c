@@ -1,27 +1,25 @@
-// The sink of a join: stores the build rows, makes the key filters, and has the method index them.
-#include "exec/join/wiring.h"
+// The sink of a join: stores the build rows, and has the method index them or moves them to disk.
+#include "exec/allowance.h"
+#include "exec/join/spill.h"
 #include "kernel/mask.h"
 #include "kernel/narrow.h"
 
-// A row's number and its slot's tag share 32 bits.
-#define MAX_BUILD_ROWS (INT32_MAX - 1)
-
-typedef struct BuildTask {
-    Evaluator *keys;
-    Arena *block_arena;
-    RowBlocks blocks;
-    RowBlocks null_key_blocks; // Of payloads alone.
-    uint64_t row_count, null_key_count;
-    uint64_t lowest_word, highest_word;
-    Bounds *key_bounds; // Of the keys that make filters, once there is a row.
-} BuildTask;
+bool join_init_storage(const Operator *shared, Error *err) {
+    Join *join = shared->global;
+    Account *account = shared->arena->account;
+    account_init(&join->wiring->stored, account->pool, account);
+    return region_init(&join->rows, shared->arena, err);
+}
 
 static bool init_local(Op *op, Error *err) {
-    const JoinPlan *plan = ((const Join *)op->global)->plan;
+    const Join *join = op->global;
+    const JoinPlan *plan = join->plan;
     BuildTask *task = arena_alloc(op->arena, sizeof *task, err);
     TRY(op->local = task);
     task->lowest_word = UINT64_MAX;
-    TRY(task->block_arena = arena_child(op->arena, NULL, err));
+    TRY(task->block_arena = arena_child(op->arena, &join->wiring->stored, err));
+    TRY(task->lasting_arena = arena_child(op->arena, &join->wiring->stored, err));
+    TRY(task->spool_arena = arena_child(op->arena, NULL, err));
     TRY(task->key_bounds = arena_array(op->arena, plan->keys.count, sizeof(Bounds), err));
     ExprList keys = {0};
     for (uint32_t i = 0; i < plan->keys.count; i++)
@@ -52,19 +50,16 @@ bool join_split_null_keys(const Join *join, const Batch *keys, Arena *scratch, u
 
 static bool write_columns(Op *op, const RowLayout *layout, const Batch *batch, uint64_t *rows,
                           size_t stride, PackedColumns *packed, Error *err) {
+    const BuildTask *task = op->local;
     TRY(rows_pack(layout, batch->columns, batch->row_count, op->scratch, packed, err));
     rows_interleave(layout, *packed, rows, stride);
-    return rows_keep_text(row_shape(layout), rows, stride, batch->row_count, op->arena, err);
+    return rows_keep_text(row_shape(layout), rows, stride, batch->row_count, task->lasting_arena, err);
 }
 
 static bool add_block(Op *op, RowBlocks *blocks, uint32_t count, size_t row_words, Arena *arena,
                       uint64_t **rows, Error *err) {
     TRY(*rows = arena_buffer(arena, count, row_words * sizeof **rows, err));
     return ARRAY_PUSH(op->arena, blocks, ((RowBlock){.rows = *rows, .count = count}), err);
-}
-
-static bool makes_filter(const JoinKey *key) {
-    return key->filter != NO_KEY_FILTER && key_filter_supports(key->right->type);
 }
 
 // Flattens the keys that make filters, and widens their bounds.
@@ -74,7 +69,7 @@ static bool note_key_bounds(Op *op, Batch *keys, Error *err) {
     for (uint32_t i = 0; i < keys->column_count; i++) {
         Vector *key = &keys->columns[i];
         Storage storage = type_storage(key->type);
-        if (!makes_filter(&plan->keys.items[i]) || !storage_is_integer(storage)) continue;
+        if (!join_key_makes_filter(&plan->keys.items[i]) || !storage_is_integer(storage)) continue;
         TRY(vector_flatten(key, keys->row_count, op->scratch, key, err));
         Datum min;
         Datum max;
@@ -85,6 +80,33 @@ static bool note_key_bounds(Op *op, Batch *keys, Error *err) {
         task->key_bounds[i] = task->row_count > 0 ? bounds_union(task->key_bounds[i], seen) : seen;
     }
     return true;
+}
+
+static void note_first_words(BuildTask *task, const uint64_t *words, size_t count) {
+    uint64_t lowest;
+    uint64_t highest;
+    narrow_kernels()->min_max(STORAGE_U64, words, count, &lowest, &highest);
+    task->lowest_word = MIN(task->lowest_word, lowest);
+    task->highest_word = MAX(task->highest_word, highest);
+}
+
+bool join_store_packed(Op *op, RowSpan rows, Error *err) {
+    const Join *join = op->global;
+    BuildTask *task = op->local;
+    size_t words = join->row_words;
+    uint64_t *copy;
+    TRY(add_block(op, &task->blocks, rows.count, words, task->block_arena, &copy, err));
+    pack_kernels()->copy_strided(rows.first, rows.stride, words, rows.count, copy, words);
+    task->row_count += rows.count;
+    TRY(rows_keep_text(row_shape(&join->payload), copy + join->payload_offset, words, rows.count,
+                       task->lasting_arena, err));
+    if (join->plan->keys.count == 0) return true;
+
+    uint64_t *first_words = arena_buffer(op->scratch, rows.count, sizeof *first_words, err);
+    TRY(first_words);
+    pack_kernels()->copy_strided(copy, words, 1, rows.count, first_words, 1);
+    note_first_words(task, first_words, rows.count);
+    return rows_keep_text(row_shape(&join->key), copy, words, rows.count, task->lasting_arena, err);
 }
 
 static bool store_rows(Op *op, Batch *keys, const Batch *payload, Error *err) {
@@ -102,11 +124,7 @@ static bool store_rows(Op *op, Batch *keys, const Batch *payload, Error *err) {
     if (keys->column_count == 0) return true;
 
     TRY(write_columns(op, &join->key, keys, rows, join->row_words, &packed, err));
-    uint64_t lowest;
-    uint64_t highest;
-    narrow_kernels()->min_max(STORAGE_U64, packed.columns[0], count, &lowest, &highest);
-    task->lowest_word = MIN(task->lowest_word, lowest);
-    task->highest_word = MAX(task->highest_word, highest);
+    note_first_words(task, packed.columns[0], count);
     return true;
 }
 
@@ -114,25 +132,41 @@ static bool store_null_key_rows(Op *op, Batch payload, const uint32_t *selection
                                 Error *err) {
     const Join *join = op->global;
     BuildTask *task = op->local;
-    task->null_key_count += count;
+    task->has_null_key |= count > 0;
     if (count == 0 || !gives_unmatched_build_rows(join->plan->kind)) return true;
+    task->null_key_count += count;
     TRY(batch_select(&payload, selection, count, op->scratch, &payload, err));
     size_t words = row_words(&join->payload);
     uint64_t *rows;
-    TRY(add_block(op, &task->null_key_blocks, count, words, op->arena, &rows, err));
+    TRY(add_block(op, &task->null_key_blocks, count, words, task->lasting_arena, &rows, err));
     return write_columns(op, &join->payload, &payload, rows, words, &(PackedColumns){0}, err);
 }
 
-static bool too_many_rows(Error *err) {
-    return FAIL(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,
-                "the build side of a join has more than %d rows", MAX_BUILD_ROWS);
+size_t join_index_bytes(const Join *join) {
+    // A directory has up to three entries for a row. A range join sorts the rows for each range.
+    enum { DIRECTORY_BYTES = 16, SORT_BYTES = 80 };
+    size_t copy_bytes = join->row_words * sizeof(uint64_t);
+    if (join->plan->keys.count > 0) return copy_bytes + DIRECTORY_BYTES;
+    return copy_bytes + (size_t)join->plan->ranges.count * SORT_BYTES;
 }
 
-static bool consume(Op *op, const Batch *in, Step *step, Error *err) {
-    UNUSED(step);
+// Counts the rows that a task has just stored. The first task to find too many decides for all.
+static bool must_spill(const Op *op, uint64_t new_rows) {
+    const Join *join = op->global;
+    JoinWiring *wiring = join->wiring;
+    if (wiring->spill_bits > 0) return true;
+    uint64_t rows = atomic_fetch_add(&wiring->stored_rows, new_rows) + new_rows;
+    size_t bytes = wiring->stored.used_bytes + rows * join_index_bytes(join);
+    if (rows <= MAX_BUILD_ROWS && bytes <= operator_allowance(op->shared)) return false;
+    unsigned undecided = 0;
+    unsigned bits = join_equality_count(join->plan) > 0 ? spool_most_bits(op->shared) : 1;
+    atomic_compare_exchange_strong(&wiring->spill_bits, &undecided, bits);
+    return true;
+}
+
+static bool store_batch(Op *op, const Batch *in, Error *err) {
     const Join *join = op->global;
     const BuildTask *task = op->local;
-    if (task->row_count > MAX_BUILD_ROWS) return too_many_rows(err);
     Batch keys;
     Batch payload;
     TRY(batch_alloc(join->plan->keys.count, in->row_count, op->scratch, &keys, err));
@@ -150,17 +184,30 @@ static bool consume(Op *op, const Batch *in, Step *step, Error *err) {
     return store_rows(op, &keys, &payload, err);
 }
 
+static bool consume(Op *op, const Batch *in, Step *step, Error *err) {
+    UNUSED(step);
+    BuildTask *task = op->local;
+    uint64_t old_rows = task->row_count + task->null_key_count;
+    TRY(store_batch(op, in, err));
+    uint64_t new_rows = task->row_count + task->null_key_count - old_rows;
+    return !must_spill(op, new_rows) || spill_stored_rows(op, task, err);
+}
+
 static bool collect_tasks(Op *const *ops, uint32_t task_count, Error *err) {
-    Join *join = ops[0]->global;
-    Arena *arena = ops[0]->shared->arena;
-    TRY(join->wiring->tasks = arena_array(arena, task_count, sizeof(BuildTask *), err));
-    join->wiring->task_count = task_count;
-    join->lowest_word = UINT64_MAX;
-    uint64_t total = 0;
+    JoinWiring *wiring = ((const Join *)ops[0]->global)->wiring;
+    TRY(wiring->tasks = arena_array(ops[0]->shared->arena, task_count, sizeof(BuildTask *), err));
+    wiring->task_count = task_count;
     for (uint32_t i = 0; i < task_count; i++) {
-        BuildTask *task = join->wiring->tasks[i] = ops[i]->local;
-        total += task->row_count + task->null_key_count;
-        if (total > MAX_BUILD_ROWS) return too_many_rows(err);
+        wiring->tasks[i] = ops[i]->local;
+        wiring->has_null_key |= wiring->tasks[i]->has_null_key;
+    }
+    return true;
+}
+
+static bool collect_blocks(Join *join, Arena *arena, Error *err) {
+    join->lowest_word = UINT64_MAX;
+    for (uint32_t i = 0; i < join->wiring->task_count; i++) {
+        const BuildTask *task = join->wiring->tasks[i];
         join->null_key_count += (uint32_t)task->null_key_count;
         join->lowest_word = MIN(join->lowest_word, task->lowest_word);
         join->highest_word = MAX(join->highest_word, task->highest_word);
@@ -174,44 +221,11 @@ static bool collect_tasks(Op *const *ops, uint32_t task_count, Error *err) {
     return true;
 }
 
-static Bounds key_bounds(const JoinWiring *wiring, uint32_t key) {
-    Bounds bounds = {0};
-    for (uint32_t i = 0; i < wiring->task_count; i++) {
-        Bounds seen = wiring->tasks[i]->key_bounds[key];
-        if (seen.has_range) bounds = bounds.has_range ? bounds_union(bounds, seen) : seen;
-    }
-    return bounds;
-}
-
 static bool fill_filters(Op *op, uint64_t index, Error *err) {
     const Join *join = op->global;
     RowBlock block = join->blocks.items[index];
     RowSpan rows = {.first = block.rows, .stride = join->row_words, .count = block.count};
-    for (uint32_t i = 0; i < join->plan->keys.count; i++) {
-        KeyFilter *filter = &join->wiring->filters[i];
-        if (!key_filter_has_set(filter)) continue;
-        Vector keys;
-        TRY(rows_read(&join->key, i, rows, op->scratch, &keys, err));
-        TRY(key_filter_add(filter, &keys, op->scratch, err));
-    }
-    return true;
-}
-
-static bool plan_filters(const Operator *shared, Join *join, FinishPhase *phase, Error *err) {
-    JoinWiring *wiring = join->wiring;
-    uint32_t key_count = join->plan->keys.count;
-    TRY(wiring->filters = arena_array(shared->arena, key_count, sizeof(KeyFilter), err));
-    for (uint32_t i = 0; i < key_count; i++) {
-        const JoinKey *key = &join->plan->keys.items[i];
-        if (!makes_filter(key)) continue;
-        KeyFilterSlot *slot = &shared->key_filters[key->filter];
-        TRY(key_filter_init(&wiring->filters[i], key->right->type, key_bounds(wiring, i),
-                            join->row_count, slot->scan_rows, join->key.seed, shared->arena, err));
-        slot->filter = &wiring->filters[i];
-        if (key_filter_has_set(slot->filter))
-            *phase = (FinishPhase){.count = join->blocks.count, .run = fill_filters};
-    }
-    return true;
+    return join_fill_filters(join, rows, op->scratch, err);
 }
 
 bool join_reserve_rows(Join *join, Error *err) {
@@ -268,10 +282,14 @@ static bool complete(const Operator *shared, Join *join, Error *err) {
 static bool finish(Op *const *ops, uint32_t task_count, FinishPhase *phase, Error *err) {
     Join *join = ops[0]->global;
     JoinWiring *wiring = join->wiring;
+    if (!wiring->tasks) TRY(collect_tasks(ops, task_count, err));
+    if (wiring->spill_bits > 0) return finish_spilled_build(ops[0], phase, err);
     if (wiring->stage == BUILD_NEW) {
         wiring->stage = BUILD_FILTERS;
-        TRY(collect_tasks(ops, task_count, err));
-        TRY(plan_filters(ops[0]->shared, join, phase, err));
+        bool need_keys = false;
+        TRY(collect_blocks(join, ops[0]->shared->arena, err));
+        TRY(join_plan_filters(ops[0]->shared, join->row_count, &need_keys, err));
+        if (need_keys) *phase = (FinishPhase){.count = join->blocks.count, .run = fill_filters};
         if (phase->count > 0) return true;
     }
     if (wiring->stage == BUILD_FILTERS && (!join->method->arranges_rows || join->row_count == 0)) {

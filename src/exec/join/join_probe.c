@@ -37,20 +37,28 @@ static bool is_null_aware(const JoinPlan *plan) {
     return plan->keys.count == 1 && plan->keys.items[0].nulls == NULLS_UNKNOWN;
 }
 
+static bool start_marks(const Join *join, ProbeTask *task, uint32_t count, Error *err) {
+    const ProbeMarks *earlier = join->wiring->marks;
+    Arena *arena = task->probe.arena;
+    TRY(task->matched = earlier ? earlier->matched : arena_alloc(arena, count, err));
+    if (join->plan->kind == JOIN_MARK)
+        TRY(task->unknown = earlier ? earlier->unknown : arena_alloc(arena, count, err));
+    return true;
+}
+
 static bool start_batch(const Join *join, ProbeTask *task, const Batch *in, Error *err) {
     JoinKind kind = join->plan->kind;
     Probe *probe = &task->probe;
     arena_reset(probe->arena);
     probe->batch = in;
-    if (tracks_probe_rows(kind)) TRY(task->matched = arena_alloc(probe->arena, in->row_count, err));
-    if (kind == JOIN_MARK) TRY(task->unknown = arena_alloc(probe->arena, in->row_count, err));
+    if (tracks_probe_rows(kind)) TRY(start_marks(join, task, in->row_count, err));
     if (!gives_pairs(kind)) {
         probe->settled = task->matched;
         probe->settled_build_rows = join->wiring->matched;
     }
     if (is_null_aware(join->plan)) {
         probe->null_keys = task->unknown;
-        if (join->null_key_count > 0) memset(task->unknown, 1, in->row_count);
+        if (join->wiring->has_null_key) memset(task->unknown, 1, in->row_count);
     }
     task->stage = join->row_count > 0 ? PROBE_PAIRS : PROBE_ROWS;
     return join->row_count == 0 || join->method->start(task->cursor, probe, err);
@@ -153,6 +161,7 @@ static bool give_probe_rows(const Op *op, Batch *out, Error *err) {
     const Batch *in = task->probe.batch;
     const ColumnMap *outputs = &join->wiring->outputs;
     task->stage = PROBE_IDLE;
+    if (join->wiring->marks && !join->wiring->marks->are_final) return true;
     Pairs rows = {.count = in->row_count};
     if (join->plan->kind != JOIN_MARK) {
         uint32_t *selection = arena_buffer(op->scratch, in->row_count, sizeof *selection, err);
@@ -185,12 +194,23 @@ static bool apply(Op *op, const Batch *in, Batch *out, Step *step, Error *err) {
     return true;
 }
 
+bool join_find_nearest(Op *op, const Batch *in, Pairs *out, Error *err) {
+    const Join *join = op->global;
+    ProbeTask *task = op->local;
+    bool ended = false;
+    TRY(start_batch(join, task, in, err));
+    TRY(join->method->next(task->cursor, &task->probe, op->scratch, out, &ended, err));
+    assert(ended);
+    return true;
+}
+
 static size_t drain_morsel_rows(const Operator *shared) {
     return MAX(shared->morsel_rows / 4, 1);
 }
 
 static bool begin_drain(Operator *shared, uint64_t *morsel_count, Error *err) {
     UNUSED(err);
+    if (tracks_build_rows(shared->node->join.kind))
     *morsel_count = divide_up(kept_build_rows(shared->global), drain_morsel_rows(shared));
     return true;
 }
@@ -204,15 +224,9 @@ static bool open_drain_morsel(Op *op, Error *err) {
     return true;
 }
 
-static bool give_build_rows(Op *op, Batch *out, Step *step, Error *err) {
-    const Join *join = op->global;
-    ProbeTask *task = op->local;
-    size_t first = task->next_build_row;
-    size_t count = MIN(task->end_build_row - first, op->shared->options->batch_rows);
-    task->next_build_row += count;
-    if (task->next_build_row < task->end_build_row) *step = STEP_HAS_MORE;
-
-    uint32_t *rows = arena_buffer(op->scratch, count, sizeof *rows, err);
+bool join_give_build_rows(const Join *join, size_t first, size_t count, Arena *scratch, Batch *out,
+                          Error *err) {
+    uint32_t *rows = arena_buffer(scratch, count, sizeof *rows, err);
     TRY(rows);
     const uint8_t *matched = (const uint8_t *)join->wiring->matched + first;
     bool unmatched = gives_unmatched_build_rows(join->plan->kind);
@@ -221,12 +235,19 @@ static bool give_build_rows(Op *op, Batch *out, Step *step, Error *err) {
     if (pairs.count == 0) return true;
     for (size_t i = 0; i < pairs.count; i++)
         rows[i] += (uint32_t)first;
-    return join_assemble(join, &join->wiring->outputs, NULL, pairs, op->scratch, out, err);
+    return join_assemble(join, &join->wiring->outputs, NULL, pairs, scratch, out, err);
+}
+
+static bool give_build_rows(Op *op, Batch *out, Step *step, Error *err) {
+    ProbeTask *task = op->local;
+    size_t first = task->next_build_row;
+    size_t count = MIN(task->end_build_row - first, op->shared->options->batch_rows);
+    task->next_build_row += count;
+    if (task->next_build_row < task->end_build_row) *step = STEP_HAS_MORE;
+    return join_give_build_rows(op->global, first, count, op->scratch, out, err);
 }
 
 static const SourceOps drain = {
     .begin = begin_drain, .open_morsel = open_drain_morsel, .next = give_build_rows};
 
-const TransformOps join_transform = {.init_local = init_local, .apply = apply};
-const TransformOps draining_join_transform = {
-    .init_local = init_local, .apply = apply, .drain = &drain};
+const TransformOps join_transform = {.init_local = init_local, .apply = apply, .drain = &drain};

@@ -1,5 +1,6 @@
 // Spreads a hash join's directory out. Its keys are in slot order already, so each goes to its
 // slot's number or, if that is taken, to the place after the key before it.
+#include "exec/allowance.h"
 #include "exec/join/hash_table.h"
 #include "exec/join/wiring.h"
 #include "kernel/specialize.h"
@@ -22,15 +23,16 @@ static unsigned slot_bits(const HashTable *table) {
 
 bool spread_table_suits(const Op *op, const Join *join, const HashTable *table) {
     size_t words = spread_row_words(join, table);
-    double probe_rows = op->shared->node->inputs.items[0]->estimated_rows;
     // The gaps would be drained as rows, or handed on in a dictionary.
     bool needs_adjacent_rows =
         tracks_build_rows(join->plan->kind) || join->row_count <= MAX_DICTIONARY_ROWS;
     PoolStats pool = pool_stats(op->arena->account->pool);
+    size_t bytes = words * sizeof(uint64_t) << slot_bits(table);
     return !needs_adjacent_rows && words <= MAX_ROW_WORDS &&
            table->probed_bytes > machine()->l2_bytes && slot_bits(table) < 31 &&
-           probe_rows >= (double)table->key_count * MIN_PROBES_PER_KEY &&
-           (words * sizeof(uint64_t) << slot_bits(table)) <= pool.budget_bytes / 8;
+           join->expected_probe_rows >= (double)table->key_count * MIN_PROBES_PER_KEY &&
+           bytes <= pool.budget_bytes / 8 &&
+ operator_bytes(op->shared) + bytes <= operator_allowance(op->shared);
 }
 
 static uint32_t run_length(const Directory *directory, size_t row) {
