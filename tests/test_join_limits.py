@@ -131,12 +131,14 @@ def test_a_semi_join_does_not_pay_for_every_pair_of_duplicates(client, test):
     ["a.value * 3 = b.value * 7", "'key ' || a.value = 'key ' || b.value", "a.value < b.value"],
     ids=["integer", "text", "range"],
 )
-def test_an_exhausted_budget_fails_only_the_join(start_server, condition):
-    client = start_server(workers=2, memory="24m").connect()
+def test_a_join_with_nowhere_to_spill_fails_alone(start_server, tmp_path, condition):
+    client = start_server(workers=2, memory="24m", env={"TMPDIR": f"{tmp_path}/missing"}).connect()
     huge = f"SELECT count(*) FROM range(1000000000) a JOIN range(1000000000) b ON {condition}"
     small = "SELECT count(*) FROM range(100000) a JOIN range(100000) b ON a.value * 2 = b.value * 3"
     for _ in range(2):
-        assert client.error(huge).sqlstate == "53200"
+        error = client.error(huge)
+        assert error.sqlstate == "58030"
+        assert f"{tmp_path}/missing" in error.message
         assert client.value(small) == "33334"
 
 

@@ -33,6 +33,7 @@ def random_settings(rng, large):
         "max_workers": rng.randint(1, 4),
         "join_prefetch": rng.choice(["auto", "on", "off"]),
         "column_cache": rng.choice(["on", "on", "off"]),
+        "operator_memory": rng.choice(["'64kB'", "'200kB'"] if large else ["'1kB'"]),
     }
 
 
@@ -101,6 +102,13 @@ def random_queries(seed, tables):
         yield maker.query(large), random_settings(rng, large)
 
 
+def variants(settings, number):
+    """With and without rewrites. Each has too little memory for every third query."""
+    for turn, rewrites in enumerate(("on", "off")):
+        spills = number % 3 == turn
+        yield {**settings, "rewrites": rewrites} | ({} if spills else {"operator_memory": 0})
+
+
 @pytest.mark.threaded
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_joins(seed, tmp_path, start_server):
@@ -117,9 +125,9 @@ def test_random_joins(seed, tmp_path, start_server):
             if expected is None:
                 continue
             compared += 1
-            for rewrites in ("on", "off"):
-                client.set(**settings, rewrites=rewrites)
-                where = f"seed {seed} in {tmp_path}: {settings}, rewrites {rewrites}"
+            for variant in variants(settings, compared):
+                client.set(**variant)
+                where = f"seed {seed} in {tmp_path}: {variant}"
                 print(f"{where}\n{query}")  # Shows the last query if the server dies.
                 if problem := find_problem(client, str(query), expected):
                     failure = describe_failure(client, oracle, query, problem)

@@ -32,7 +32,7 @@ bool key_filter_init(KeyFilter *filter, Type type, Bounds bounds, uint64_t key_c
     *filter = (KeyFilter){.is_empty = key_count == 0, .bounds = bounds};
     if (filter->is_empty) return true;
     if (bitmap_fits(type, bounds, key_count, scan_rows) &&
- (size_t)(bounds.max - bounds.min) / 8 <= most_bytes) {
+        (size_t)(bounds.max - bounds.min) / 8 <= most_bytes) {
         uint32_t size = (uint32_t)(bounds.max - bounds.min) + 1;
         if ((double)key_count * MIN_ROWS_PER_BITMAP_KEY > scan_rows) return true;
         filter->bitmap = (RangeBitmap){.base = (uint64_t)bounds.min, .size = size};

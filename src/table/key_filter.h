@@ -27,7 +27,8 @@ bool key_filter_supports(Type type);
 // `bounds` hold for all `key_count` keys, and `scan_rows` is about how many rows will be tested.
 // The filter gets a set only if that would pay, and fits in `most_bytes`.
 MUST_USE bool key_filter_init(KeyFilter *filter, Type type, Bounds bounds, uint64_t key_count,
-                              double scan_rows, size_t most_bytes, uint64_t seed, Arena *arena, Error *err);
+                              double scan_rows, size_t most_bytes, uint64_t seed, Arena *arena,
+                              Error *err);
 
 static inline bool key_filter_has_set(const KeyFilter *filter) {
     return filter->bitmap.bits || filter->bloom.words;

@@ -13,7 +13,8 @@ bool dense_index_suits(const Join *join, HashTable *table) {
     uint64_t base = join->lowest_word >> shift;
     uint64_t span = (join->highest_word >> shift) - base;
     // A sparser range does too if it fits the cache and is cheap to clear beside the probing.
-    bool is_small = span / 4 <= machine()->l2_bytes && (double)span <= join->expected_probe_rows * 8;
+    bool is_small =
+        span / 4 <= machine()->l2_bytes && (double)span <= join->expected_probe_rows * 8;
     if (span >= INT32_MAX || (span / MAX_VALUES_PER_ROW > join->row_count && !is_small))
         return false;
     table->dense = (DenseIndex){.shift = shift, .base = base, .size = (uint32_t)span + 1};

@@ -79,7 +79,8 @@ struct Join {
     bool needs_one_match;               // Which build row a probe row matches does not matter.
     bool prefetches;                    // The rows are expected to miss the cache.
     uint32_t row_count;                 // That can match.
-    uint32_t null_key_count; // Rows with a NULL key, if the join gives them. They follow the others.
+    uint32_t
+        null_key_count; // Rows with a NULL key, if the join gives them. They follow the others.
     Region rows;
 
     struct JoinWiring *wiring; // Private to the common part.

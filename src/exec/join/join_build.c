@@ -53,7 +53,8 @@ static bool write_columns(Op *op, const RowLayout *layout, const Batch *batch, u
     const BuildTask *task = op->local;
     TRY(rows_pack(layout, batch->columns, batch->row_count, op->scratch, packed, err));
     rows_interleave(layout, *packed, rows, stride);
-    return rows_keep_text(row_shape(layout), rows, stride, batch->row_count, task->lasting_arena, err);
+    return rows_keep_text(row_shape(layout), rows, stride, batch->row_count, task->lasting_arena,
+                          err);
 }
 
 static bool add_block(Op *op, RowBlocks *blocks, uint32_t count, size_t row_words, Arena *arena,

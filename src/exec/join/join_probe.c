@@ -211,7 +211,7 @@ static size_t drain_morsel_rows(const Operator *shared) {
 static bool begin_drain(Operator *shared, uint64_t *morsel_count, Error *err) {
     UNUSED(err);
     if (tracks_build_rows(shared->node->join.kind))
-    *morsel_count = divide_up(kept_build_rows(shared->global), drain_morsel_rows(shared));
+        *morsel_count = divide_up(kept_build_rows(shared->global), drain_morsel_rows(shared));
     return true;
 }
 

@@ -26,7 +26,8 @@ static bool lay_out_ranges(KeyHasher *hasher, const Operator *shared, Arena *are
         columns[i].bounds =
             bounds_union(expr_bounds(range->left, infos), expr_bounds(range->right, infos));
     }
-    return row_layout_init_keys(&hasher->layout, shared->options->hash_seed, columns, hasher->key_count, arena, err);
+    return row_layout_init_keys(&hasher->layout, shared->options->hash_seed, columns,
+                                hasher->key_count, arena, err);
 }
 
 bool key_hasher_init(KeyHasher *hasher, const Operator *shared, Side side, Arena *arena,
@@ -78,7 +79,8 @@ bool key_hasher_hash_stored(const KeyHasher *hasher, RowSpan keys, Arena *scratc
     uint64_t *hashed = arena_buffer(scratch, keys.count, words * sizeof *hashed, err);
     TRY(hashed);
     pack_kernels()->copy_strided(keys.first, keys.stride, words, keys.count, hashed, words);
-    key_kernels()->hash_rows(row_shape(&hasher->layout), hasher->layout.seed, hashed, words, keys.count);
+    key_kernels()->hash_rows(row_shape(&hasher->layout), hasher->layout.seed, hashed, words,
+                             keys.count);
     copy_hashes(hasher, hashed, keys.count, rows, stride);
     return true;
 }

@@ -3,7 +3,8 @@
 //
 // - A piece whose build rows fit becomes one table, and its probe rows stream past that.
 // - A larger one is split by a new hash, and its parts are joined in turn (piece_split.c).
-// - If it has no keys, or mostly one, it becomes a table for each block of build rows. All probe rows
+// - If it has no keys, or mostly one, it becomes a table for each block of build rows. All probe
+// rows
 //   pass each table, and a file remembers which of them have matched.
 // - In an ASOF join, a match in one block can lose to one in another. So there the blocks only
 //   collect each probe row's candidates, and those make smaller pieces (piece_split.c).

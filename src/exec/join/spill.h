@@ -1,6 +1,7 @@
 // A join whose build side does not fit in memory. Both sides go to disk, partitioned by the hash of
-// the join's equalities (spilled_build.c and spilled_probe.c). Each partition is then a piece, which
-// one task joins by itself (piece.h). The probe rows lose their order, on which no plan relies.
+// the join's equalities (spilled_build.c and spilled_probe.c). Each partition is then a piece,
+// which one task joins by itself (piece.h). The probe rows lose their order, on which no plan
+// relies.
 #pragma once
 
 #include "exec/join/spool.h"
@@ -33,8 +34,8 @@ typedef struct JoinSpill {
     SpilledRows *build_rows;
 
     RowLayout probe_layout;
-    RowForm probe_form;               // A hash, and then all the probe side's columns.
-    struct SpillingProbe **probes;    // By task; NULL for one that is not probing.
+    RowForm probe_form;              // A hash, and then all the probe side's columns.
+    struct SpillingProbe **probes;   // By task; NULL for one that is not probing.
     _Atomic uint64_t splits, blocks; // For EXPLAIN ANALYZE.
 } JoinSpill;
 

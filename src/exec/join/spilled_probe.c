@@ -1,7 +1,7 @@
 // The transform of a join that has spilled. Each task spools its probe rows, and when all have
 // passed, the drain joins them a piece at a time. A task that has spooled many does not wait for
-// that, but joins its own in an early round, so a LIMIT can stop it and the disk holds a bounded part
-// of the probe side.
+// that, but joins its own in an early round, so a LIMIT can stop it and the disk holds a bounded
+// part of the probe side.
 #include "exec/join/piece.h"
 
 // A round reads and indexes the whole build side, which this many probe rows for each build row
@@ -41,7 +41,8 @@ static bool init_local(Op *op, Error *err) {
     TRY(arena_defer(op->arena, leave_slot, task, err));
     TRY(task->piece_arena = arena_child(op->arena, NULL, err));
     TRY(task->spool_arena = arena_child(op->arena, NULL, err));
-    task->round_rows = op_feeds_limit(op) ? op->shared->options->batch_rows : full_round_rows(spill);
+    task->round_rows =
+        op_feeds_limit(op) ? op->shared->options->batch_rows : full_round_rows(spill);
     // Whether a build row has a match is known only once it has met all the probe rows.
     if (tracks_build_rows(op->shared->node->join.kind)) task->round_rows = UINT64_MAX;
     return key_hasher_init(&task->hasher, op->shared, SIDE_LEFT, op->arena, err) &&
@@ -174,7 +175,8 @@ static bool begin_drain(Operator *shared, uint64_t *morsel_count, Error *err) {
         TRY(spool_flush(task->spool, err));
         task->is_drained = true;
     }
-    *morsel_count = drains_by_task(&shared->node->join) ? shared->max_tasks : (1U << spill->bits) + 1;
+    *morsel_count =
+        drains_by_task(&shared->node->join) ? shared->max_tasks : (1U << spill->bits) + 1;
     return true;
 }
 

@@ -32,7 +32,7 @@ bool spread_table_suits(const Op *op, const Join *join, const HashTable *table) 
            table->probed_bytes > machine()->l2_bytes && slot_bits(table) < 31 &&
            join->expected_probe_rows >= (double)table->key_count * MIN_PROBES_PER_KEY &&
            bytes <= pool.budget_bytes / 8 &&
- operator_bytes(op->shared) + bytes <= operator_allowance(op->shared);
+           operator_bytes(op->shared) + bytes <= operator_allowance(op->shared);
 }
 
 static uint32_t run_length(const Directory *directory, size_t row) {
