@@ -206,6 +206,22 @@ def test_the_password_is_bound_to_a_verified_certificate(server, tls, version):
         assert len(client.rows("SELECT repeat('y', 1000) FROM range(8000)")) == 8000
 
 
+def test_a_connection_knows_its_ends_and_its_cipher(server, raw):
+    encrypt(raw)
+    raw.start()
+    cipher, _, bits = raw.socket.cipher()
+    ends = [*raw.socket.getsockname(), *raw.socket.getpeername()]
+    answer = raw.query(
+        """SELECT ssl, version, cipher, bits, inet_client_addr(), inet_client_port(),
+           inet_server_addr(), inet_server_port() FROM pg_stat_ssl WHERE pid = pg_backend_pid()"""
+    )
+    expected = ["t", raw.socket.version(), cipher, bits, *ends]
+    assert wire.cells(dict(answer)["D"]) == [str(cell).encode() for cell in expected]
+    with log_in(server, USER, sslmode="disable") as clear:
+        own = "SELECT ssl, bits FROM pg_stat_ssl WHERE pid = pg_backend_pid()"
+        assert clear.rows(own) == [("f", None)]
+
+
 def test_a_binding_to_another_certificate_is_refused(raw):
     encrypt(raw)
     header = "p=tls-server-end-point,,"

@@ -192,7 +192,12 @@ def test_values_that_are_cut_short_are_refused(tarn, postgres):
         [oid], rows = run(postgres, select(kind, (VALUES | CATALOG_VALUES)[kind]))
         value = rows[-2][0]
         for length in range(len(value)):
-            assert run(tarn, "SELECT $1", (oid, value[:length])) == "22P03", (kind, length)
+            short = (oid, value[:length])
+            expected = run(postgres, "SELECT $1", short)
+            assert expected in ("08P01", "22P03")
+            assert run(tarn, "SELECT $1", short) == expected, (kind, length)
+        data = binary_file([value[:1]])
+        assert load(tarn, kind, data) == load(postgres, kind, data), kind
 
 
 def test_what_tarn_cannot_hold_is_refused(tarn):
@@ -200,7 +205,7 @@ def test_what_tarn_cannot_hold_is_refused(tarn):
         ("numeric(5,2)", numeric(0, 0xC000, 0), "0A000"),
         ("integer[]", array(23, [1], ONE, first=0), "0A000"),
         ("integer[]", array(23, [1, 1], ONE), "0A000"),
-        ("integer[]", array(23, [2**31 - 1], ONE), "22P03"),
+        ("integer[]", array(23, [2**31 - 1], ONE), "08P01"),
         ("jsonb", b"\x02{}", "22P03"),
     ]:
         assert load(tarn, kind, binary_file([value])) == (state, [])

@@ -149,7 +149,7 @@ def test_refusals(client, tmp_path, tmp_path_factory):
         "(a, a) FROM 'data'": "42701",
         "FROM 'data' (FORMAT binary)": "22P04",
         "FROM 'data' (FORMAT csv, FORCE_QUOTE *)": "0A000",
-        "FROM 'data' (QUOTE '\"')": "42601",
+        "FROM 'data' (QUOTE '\"')": "0A000",
         "FROM 'data' (DELIMITER 'ab')": "22023",
         "FROM 'data' (FORMAT csv, DELIMITER '\"')": "22023",
         "FROM 'data' WHERE a IN (SELECT 1)": "0A000",

@@ -92,3 +92,55 @@ def test_idle_connections_give_back_their_stacks_and_buffers(server, client):
     for _ in range(count):
         server.connect().rows(sql)
     wait_until(lambda: (resident_mib(server) - before) * 1024 / count < 80)
+
+
+def state_of(client, wire):
+    rows = client.rows(f"SELECT state FROM system.connections WHERE pid = {wire.pid}")
+    return rows[0][0] if rows else None
+
+
+@pytest.mark.threaded
+@pytest.mark.parametrize("form", ["{}", "COPY ({}) TO STDOUT"])
+@pytest.mark.parametrize("stop", ["cancel", "timeout"])
+def test_a_query_ends_though_its_client_has_stopped_reading(module_server, dial, form, stop):
+    wire = dial(module_server)
+    wire.query(f"SET statement_timeout = {300 if stop == 'timeout' else 0}")
+    wire.send(w.query(form.format("SELECT repeat('x', 100000) FROM range(1000000000)")))
+    assert wire.read()[0] in "TH"
+    if stop == "cancel":
+        wire.cancel()
+    with module_server.connect() as client:
+        wait_until(lambda: state_of(client, wire) == "idle")
+    *rows, (_, error), _ = wire.read_until()
+    assert w.fields(error)["C"] == "57014"
+    assert all(body.count(b"x") == 100000 for _, body in rows)
+
+
+@pytest.mark.threaded
+def test_a_change_that_has_committed_cannot_be_cancelled(module_server, dial):
+    wire = dial(module_server)
+    wire.query("CREATE TEMP TABLE t (a bigint)")
+    wire.send(w.query("INSERT INTO t FROM range(5000) RETURNING repeat('x', 4000)"))
+    assert wire.read()[0] == "T"
+    wire.cancel()
+    assert wire.read_until()[-2] == ("C", b"INSERT 0 5000\0")
+
+
+@pytest.mark.threaded
+def test_a_sleep_ends_when_its_client_leaves(module_server, dial):
+    wire = dial(module_server)
+    start_running(wire, "SELECT pg_sleep(3600)")
+    wire.close()
+    with module_server.connect() as client:
+        wait_until(lambda: state_of(client, wire) is None)
+
+
+@pytest.mark.threaded
+def test_a_sleep_in_a_cursor_has_the_timeout_of_its_fetch(module_server):
+    with module_server.connect() as client:
+        client.execute(
+            """BEGIN; SET statement_timeout = 200; DECLARE short CURSOR FOR SELECT pg_sleep(0.3);
+               RESET statement_timeout; DECLARE long CURSOR FOR SELECT pg_sleep(3600)"""
+        )
+        assert client.rows("FETCH short") == [("",)]
+        assert client.error("SET statement_timeout = 20; FETCH long").sqlstate == "57014"

@@ -43,6 +43,17 @@ def metrics_address(server):
 # ---- The log
 
 
+def test_no_parameter_reaches_the_log_through_an_error(configured, dial):
+    server = configured("log_format: json\n")
+    wire = dial(server)
+    for sql in ("SELECT $1::text::int", "SELECT ($1 || value)::int FROM range(1)"):
+        wire.send(w.run(sql, "hush"), w.SYNC)
+        assert "hush" in w.fields(dict(wire.read_until())["E"])["M"]
+    server.stop()
+    assert [event["sqlstate"] for event in events(server, "query")] == ["22P02"] * 2
+    assert "hush" not in server.log()
+
+
 def test_slow_and_failed_queries_are_logged_as_json(configured):
     server = configured("log_format: json\n", slow_query_threshold="100ms")
     client = server.connect()
@@ -274,3 +285,11 @@ def test_a_datastore_has_a_default_schema(start_server, tmp_path):
     client.execute("CREATE TABLE public.t AS SELECT 2 AS n")
     names = ("t", "shop.t", '"Sales".t', "shop.public.t")
     assert [client.value(f"FROM {name}") for name in names] == ["1", "1", "1", "2"]
+
+
+def test_transactions_are_numbered_in_order(module_server):
+    with module_server.connect() as one, module_server.connect() as other:
+        first = int(one.value("BEGIN; SELECT txid_current()"))
+        assert int(other.value("SELECT txid_current()")) > first
+        assert int(one.value("SELECT txid_current()")) == first
+        assert one.value(f"SELECT age('{(first - 5) % 2**32}'::xid)") == "5"

@@ -212,6 +212,42 @@ def test_a_view_has_its_owners_rights(admin, ann, bob):
     ann.execute("DROP SCHEMA ann CASCADE")
 
 
+@pytest.mark.parametrize(
+    "view",
+    [
+        "FROM notes WHERE id < 3",
+        "FROM notes JOIN readers USING (id) WHERE who = current_user",
+        "FROM notes WHERE id IN (SELECT id FROM readers WHERE who = current_user)",
+        "FROM notes, readers WHERE notes.id + 0.0 BETWEEN readers.id AND readers.id",
+    ],
+)
+def test_no_expression_of_a_reader_meets_the_rows_that_a_view_hides(admin, view):
+    admin.execute(
+        f"""BEGIN; CREATE TABLE readers AS FROM (VALUES (1, 'ann'), (2, 'ann')) r (id, who);
+            CREATE TABLE notes AS FROM (VALUES (1, '7'), (2, '8'), (3, 'hidden')) n (id, note);
+            CREATE VIEW shown WITH (security_barrier) AS SELECT notes.id, note {view};
+            GRANT SELECT ON shown TO ann; SET LOCAL ROLE ann"""
+    )
+    try:
+        for sql in (
+            "SELECT id FROM shown WHERE note::int = 7",
+            "SELECT id FROM shown JOIN range(8) ON note::int = value",
+            "SELECT id FROM shown WHERE note::int IN (SELECT value FROM range(8))",
+            "SELECT id FROM shown ORDER BY note::int LIMIT 1",
+            "SELECT value FROM range(2) WHERE EXISTS (FROM shown WHERE note::int = 8 - value * 2 "
+            "OR note::int = 7 * value) AND value > 0",
+        ):
+            assert admin.rows(sql) == [("1",)], sql
+        # A condition that cannot fail still reaches the scan, and the barrier costs no step.
+        plan = [line for (line,) in admin.rows("EXPLAIN FROM shown WHERE note = '7'")]
+        assert any("Filter:" in line and "note = '7'" in line for line in plan), plan
+        assert not any("Limit" in line for line in plan)
+        plan = admin.rows("EXPLAIN FROM shown WHERE note::int = 7")
+        assert ("readers" in view) == plan[0][0].startswith(("Filter", "Project")), plan
+    finally:
+        admin.execute("ROLLBACK")
+
+
 def test_an_owner_cannot_be_dropped(admin):
     admin.execute(
         """CREATE ROLE a; CREATE ROLE b; CREATE SCHEMA o AUTHORIZATION a;

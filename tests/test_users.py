@@ -71,6 +71,15 @@ def test_who_needs_no_password(server, admin, sql, gets_in):
     admin.execute("DROP USER u")
 
 
+def test_an_administrator_with_a_password_makes_no_trusted_user(server):
+    with log_in(server, "fixed", "hush") as admin:
+        admin.execute("CREATE USER u SUPERUSER CONNECTION LIMIT -1")
+        assert not can_log_in(server, "u")
+        admin.execute("ALTER USER u PASSWORD 'new'")
+        assert can_log_in(server, "u", "new")
+        admin.execute("DROP USER u")
+
+
 def test_a_client_may_send_a_verifier_in_place_of_the_password(server, admin):
     verifier = admin.pgconn.encrypt_password(b"hush", b"v", b"scram-sha-256").decode()
     admin.execute(f"CREATE USER v PASSWORD '{verifier}'")

@@ -175,6 +175,13 @@ bool user_may_become(const Users *users, const User *user, const User *role) {
     return user->is_admin || users_is_member(users, user, role);
 }
 
+bool session_sees_as_much(const CatalogSession *session, const User *other) {
+    const User *role = session->role;
+    return session_is_admin(session) || role->is_read_only ||
+           belongs_to(session->users, role, other) ||
+           belongs_to(session->users, role, users_find(session->users, READ_ALL_ROLE));
+}
+
 // A datastore may have come from a server with other users. A view whose owner is not known lends
 // no rights, but its reader's own may do.
 bool view_role(const CatalogSession *session, const CatalogRelation *view, const User **out,

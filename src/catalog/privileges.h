@@ -42,6 +42,9 @@ MUST_USE bool session_check_admin(const CatalogSession *session, const char *act
 // Whether `user` may act as `role`.
 bool user_may_become(const Users *users, const User *user, const User *role);
 
+// Whether the session's role may read whatever `other` may.
+bool session_sees_as_much(const CatalogSession *session, const User *other);
+
 // The role whose rights hold within a view.
 MUST_USE bool view_role(const CatalogSession *session, const CatalogRelation *view,
                         const User **out, Error *err);

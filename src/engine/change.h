@@ -14,7 +14,6 @@ MUST_USE bool statement_dispatch(Statement *statement, bool in_script, Error *er
 
 // Makes the first `count` columns of its plan those of its result.
 MUST_USE bool statement_declare_results(Statement *statement, uint32_t count, Error *err);
-MUST_USE bool run_show(Statement *statement, Error *err);
 
 PlanOptions statement_plan_options(Statement *statement);
 

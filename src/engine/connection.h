@@ -38,6 +38,7 @@ typedef struct Connection {
     Activity activity;
     TransactionStatus status;
     int64_t transaction_start; // A timestamptz, or 0 before the transaction's first statement.
+    int64_t transaction_id;    // Only for txid_current().
 
     Settings settings;
     Settings defaults;               // What RESET goes back to.
@@ -54,6 +55,7 @@ typedef struct Connection {
     struct Savepoint *savepoint;        // The newest, or NULL.
     bool has_queried;                   // In this transaction, whose isolation is then fixed.
     bool has_run;                       // A client's statement has started in this transaction.
+    bool is_past_commit; // The running statement has committed, so it is too late to give it up.
 
     struct Portal *portals; // A list, newest first.
     uint64_t portal_count;  // Of all that it has had.

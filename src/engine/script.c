@@ -71,11 +71,13 @@ static bool end_query(const Script *script, bool ok, const Error *err) {
 }
 
 // A step on the way to an Execute counts as a query only if it fails.
-static bool end_step(const Script *script, const char *sql, size_t length, bool ok,
-                     const Error *err) {
-    if (ok) return end_script(script, ok, err);
-    activity_begin(script->connection, sql, length);
-    return end_query(script, ok, err);
+static bool end_step(const Script *script, bool ok, const Error *err) {
+    return (ok ? end_script : end_query)(script, ok, err);
+}
+
+static void show_portal(const Portal *portal) {
+    bool has_parameters = portal->prepared && portal->prepared->parameter_count > 0;
+    activity_begin(portal->connection, portal->text, strlen(portal->text), has_parameters);
 }
 
 static bool end_implicit_transaction(Connection *connection, Error *err) {
@@ -136,7 +138,7 @@ static bool run_command(Script *script, const Command *command, Arena *arena, Er
         script->may_retry = commits && is_first && !connection->options.is_background;
         TRY(!commits || connection_commit(connection, err));
         script->may_retry = false;
-        if (commits) statement->deadline_ns = 0; // It is too late to give up.
+        connection->is_past_commit = commits;
         TRY(sink->begin(sink, statement, err));
     } else {
         TRY(sink->begin(sink, statement, err) && next_step(statement, &batch, &step, err));
@@ -151,6 +153,7 @@ static bool try_command(Script *script, const Command *command, Error *err) {
     arena_init(&arena, script->connection->account);
     script->may_retry = false;
     bool ok = run_command(script, command, &arena, err);
+    script->connection->is_past_commit = false;
     arena_release(&arena);
     return ok;
 }
@@ -197,7 +200,7 @@ bool script_run(Connection *connection, const char *sql, size_t length, ResultSi
                 Error *err) {
     Script script;
     begin_script(&script, connection, sink);
-    activity_begin(connection, sql, length);
+    activity_begin(connection, sql, length, false);
     Arena arena;
     arena_init(&arena, connection->account);
     AstStatementList statements;
@@ -218,14 +221,17 @@ bool script_prepare(Connection *connection, const char *name, const char *sql, s
     // A client may run it long after, with no Sync between, and expects the rows of that time.
     if (ok && !connection->has_run && !portals_are_open(connection))
         ok = end_implicit_transaction(connection, err);
-    return end_step(&script, sql, length, ok, err);
+    if (!ok) activity_begin(connection, sql, length, false);
+    return end_step(&script, ok, err);
 }
 
 bool script_bind(Portal *portal, ResultSink *sink, Error *err) {
     if (!portal->ast || portal->ast->kind != AST_STATEMENT_QUERY) return true;
     Script script;
     begin_script(&script, portal->connection, sink);
-    return end_step(&script, portal->text, strlen(portal->text), portal_plan(portal, err), err);
+    bool ok = portal_plan(portal, err);
+    if (!ok) show_portal(portal);
+    return end_step(&script, ok, err);
 }
 
 bool script_may_retry(const Portal *portal) {
@@ -244,7 +250,7 @@ bool script_execute(Portal *portal, uint64_t max_rows, bool sync_is_next, Result
     Connection *connection = portal->connection;
     Script script;
     begin_script(&script, connection, sink);
-    activity_begin(connection, portal->text, strlen(portal->text));
+    show_portal(portal);
     bool is_alone = must_run_alone(portal->ast);
     Command command = {.portal = portal,
                        .max_rows = max_rows,

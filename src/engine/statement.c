@@ -18,6 +18,7 @@
 #include "engine/portal/cursor.h"
 #include "engine/portal/fetch.h"
 #include "engine/prepare/statements.h"
+#include "engine/settings/commands.h"
 #include "engine/settings/statement_settings.h"
 #include "engine/text_result.h"
 #include "engine/transaction.h"
@@ -75,8 +76,8 @@ static bool watch_client(const Statement *statement, Error *err) {
     return !watch.check || watch.check(watch.context, err);
 }
 
-// Fails if the query has to stop, and otherwise shortens the wait to end at the deadline.
-static bool check_may_continue(const Statement *statement, uint32_t *wait_ms, Error *err) {
+bool statement_check_wait(const Statement *statement, uint32_t *wait_ms, Error *err) {
+    if (statement->connection->is_past_commit) return true;
     if (atomic_load(&statement->connection->cancelled))
         return FAIL(err, SQLSTATE_QUERY_CANCELED, "canceling statement due to user request");
     if (statement->deadline_ns == 0) return true;
@@ -95,7 +96,7 @@ static bool may_start_on_caller(const Statement *statement, const Plan *plan) {
 }
 
 static bool check_wait(const void *statement, uint32_t *wait_ms, Error *err) {
-    return watch_client(statement, err) && check_may_continue(statement, wait_ms, err);
+    return watch_client(statement, err) && statement_check_wait(statement, wait_ms, err);
 }
 
 static uint64_t choose_hash_seed(const Settings *settings) {
@@ -218,7 +219,7 @@ static bool start_query(Statement *statement, Error *err) {
     return statement_declare_results(statement, statement->plan->root->outputs.count, err);
 }
 
-// ---- Settings
+// ---- Notices
 
 bool statement_warn(Statement *statement, const char *sqlstate, const char *message, Error *err) {
     const Settings *settings = &statement->connection->settings;
@@ -245,47 +246,15 @@ static bool send_notice(void *statement, const Error *notice, Error *err) {
     return statement_notify(statement, notice, err);
 }
 
-bool run_show(Statement *statement, Error *err) {
-    statement->command = "SHOW";
-    const Settings *settings = &statement->connection->settings;
-    if (statement->ast->setting.text) {
-        NamedSetting *found = arena_alloc(statement->arena, sizeof *found, err);
-        TRY(found && settings_read(settings, statement->ast->setting.text, found, err));
-        return declare_text_columns(statement, &found->name, 1, err) &&
-               set_text_rows(statement, &found->text, 1, err);
-    }
-    SettingList list;
-    TRY(settings_list(settings, statement->arena, &list, err));
-    const char **texts = arena_array(statement->arena, list.count, 3 * sizeof *texts, err);
-    TRY(texts);
-    const char **next = texts;
-    for (uint32_t i = 0; i < list.count; i++) {
-        *next++ = list.items[i].setting->name;
-        *next++ = list.items[i].value.text;
-        *next++ = list.items[i].setting->doc;
-    }
-    TRY(declare_text_columns(statement, (const char *[]){"name", "setting", "description"}, 3,
-                             err));
-    return set_text_rows(statement, texts, list.count, err);
-}
-
-static bool run_set(Statement *statement, bool in_script, Error *err) {
-    const AstStatement *ast = statement->ast;
-    Connection *connection = statement->connection;
-    statement->command = ast->kind == AST_STATEMENT_SET ? "SET" : "RESET";
-    if (!ast->setting.text) return connection_reset_all(connection, err);
-    if (ast->local && !in_script && connection->status == TRANSACTION_IDLE)
-        TRY(statement_warn(statement, SQLSTATE_NO_ACTIVE_TRANSACTION,
-                           "SET LOCAL can only be used in transaction blocks", err));
-    return connection_set(connection, ast->setting.text, ast->value, ast->local, err);
-}
-
 // ---- Any statement
 
 ExprSession statement_session(Connection *connection) {
     const Settings *settings = &connection->settings;
     int64_t now = instant_now();
-    if (connection->transaction_start == 0) connection->transaction_start = now;
+    if (connection->transaction_start == 0) {
+        connection->transaction_start = now;
+        connection->transaction_id = ++connection->database->activity.last_transaction_id;
+    }
     return (ExprSession){.cancelled = &connection->cancelled,
                          .zone = settings_zone(settings),
                          .transaction_start = connection->transaction_start,
@@ -393,13 +362,13 @@ static bool advance_copy(Statement *statement, uint32_t wait_ms, QueryStep *step
     TRY(admitted_query_next(statement->query, wait_ms, &none, step, err));
     if (*step != QUERY_END) return true;
     const RowTarget *target = statement->target;
-    TRY(check_may_continue(statement, &wait_ms, err));
+    TRY(statement_check_wait(statement, &wait_ms, err));
     return target->publish(target->context, &statement->row_count, err);
 }
 
 static bool advance(Statement *statement, uint32_t wait_ms, Batch *out, QueryStep *step,
                     Error *err) {
-    TRY(check_may_continue(statement, &wait_ms, err));
+    TRY(statement_check_wait(statement, &wait_ms, err));
     *step = QUERY_PENDING;
     if (statement->ast->kind == AST_STATEMENT_EXPLAIN)
         return advance_analyze(statement, wait_ms, err);
@@ -415,7 +384,7 @@ bool statement_next(Statement *statement, uint32_t wait_ms, Batch *out, QuerySte
         TRY(statement_run(statement, err));
     if (statement->fetch) {
         uint32_t unused_ms = 0;
-        TRY(check_may_continue(statement, &unused_ms, err));
+        TRY(statement_check_wait(statement, &unused_ms, err));
         TRY(fetch_next(statement->fetch, out, step, err));
     } else if (!statement->query) {
         *step = next_text_batch(statement, out);

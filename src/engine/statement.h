@@ -69,6 +69,9 @@ MUST_USE bool statement_start_with(Connection *connection, const AstStatement *a
 // What a statement that started now would have, without parameters.
 ExprSession statement_session(Connection *connection);
 
+// Fails with 57014 if it has to stop, and otherwise shortens the wait to end at its deadline.
+MUST_USE bool statement_check_wait(const Statement *statement, uint32_t *wait_ms, Error *err);
+
 // As query_next. A statement that returns no rows ends at once.
 MUST_USE bool statement_next(Statement *statement, uint32_t wait_ms, Batch *out, QueryStep *step,
                              Error *err);

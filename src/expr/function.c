@@ -1,5 +1,7 @@
 #include "expr/function.h"
 
+#include "sched/crew.h"
+
 extern const FunctionTopic general_topic, number_topic, text_topic, time_topic, nested_topic,
     json_topic, catalog_topic;
 
@@ -30,6 +32,7 @@ bool call_set_null(const Call *call, size_t row) {
 }
 
 bool session_check_cancelled(const ExprSession *session, Error *err) {
+    TRY(crew_check_own(err)); // A timeout, an error or a client that has gone stops the crew.
     if (!session || !session->cancelled || !atomic_load(session->cancelled)) return true;
     return FAIL(err, SQLSTATE_QUERY_CANCELED, "canceling statement due to user request");
 }

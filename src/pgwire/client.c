@@ -29,7 +29,9 @@ static bool become_ready(Client *client, Error *err) {
 
 // Sends the error in `err`, unless it is one that ends the connection.
 static bool recover(Client *client, Error *err) {
-    if (error_is(err, SQLSTATE_CONNECTION_FAILURE) || error_is(err, SQLSTATE_ADMIN_SHUTDOWN))
+    client->wire.patience = (Patience){0}; // Its statement has gone.
+    if (client->wire.is_out_of_step || error_is(err, SQLSTATE_CONNECTION_FAILURE) ||
+        error_is(err, SQLSTATE_ADMIN_SHUTDOWN))
         return false;
     Error report = *err;
     // Shutdown cancels queries, and the client should hear the real reason.
@@ -37,11 +39,6 @@ static bool recover(Client *client, Error *err) {
     script_note_failure(client->connection);
     client->has_failed = true;
     return send_report(&client->wire, SEVERITY_ERROR, &report, err);
-}
-
-// For what reads from the client, after which 08P01 means that the two are out of step.
-static bool recover_if_in_step(Client *client, Error *err) {
-    return !error_is(err, SQLSTATE_PROTOCOL_VIOLATION) && recover(client, err);
 }
 
 // ---- Messages
@@ -64,7 +61,7 @@ static bool refuse_function_call(Client *client, size_t length, Error *err) {
 
 // After the last message of an exchange, which went well or has failed with `err`.
 static bool conclude(Client *client, bool ok, Error *err) {
-    TRY((ok || recover_if_in_step(client, err)) && become_ready(client, err));
+    TRY((ok || recover(client, err)) && become_ready(client, err));
     // Only now, as the client has its answer.
     if (!client->has_failed) database_add_headroom(client->database, client->mark);
     client->has_failed = false;
@@ -75,10 +72,9 @@ static bool answer_extended(Client *client, MessageHeader header, Arena *scratch
     Body body;
     Request request;
     if (!read_body(&client->wire, header.length, scratch, &body, err) ||
-        !request_decode(header.type, &body, &request, err))
-        TRY(recover_if_in_step(client, err));
-    else if (!answer_request(client, &request, scratch, err))
-        TRY(header.type == 'E' ? recover_if_in_step(client, err) : recover(client, err));
+        !request_decode(header.type, &body, &request, err) ||
+        !answer_request(client, &request, scratch, err))
+        TRY(recover(client, err));
     // An error goes at once, since the Flush that the client counts on will be dropped.
     return !client->has_failed || wire_flush(&client->wire, err);
 }

@@ -22,7 +22,7 @@ static bool take_failure(Wire *wire, size_t length, Error *err) {
     const char *reason;
     TRY(wire_borrow(wire, length, &reason, err));
     if (length == 0 || strnlen(reason, length) != length - 1)
-        return FAIL(err, SQLSTATE_PROTOCOL_VIOLATION, "invalid string in a CopyFail message");
+        return WIRE_FAIL_OUT_OF_STEP(wire, err, "invalid string in a CopyFail message");
     return FAIL(err, SQLSTATE_QUERY_CANCELED, "COPY from stdin failed: %s", reason);
 }
 
@@ -37,8 +37,8 @@ static bool take_message(CopyLink *link, bool *has_ended, Error *err) {
     case 'S': break;
     case 'X': return FAIL(err, SQLSTATE_CONNECTION_FAILURE, "the client left during COPY");
     default:
-        return FAIL(err, SQLSTATE_PROTOCOL_VIOLATION,
-                    "unexpected message type 0x%02X during COPY from stdin", header.type);
+        return WIRE_FAIL_OUT_OF_STEP(
+            link->wire, err, "unexpected message type 0x%02X during COPY from stdin", header.type);
     }
     return wire_read(link->wire, header.length, NULL, err);
 }

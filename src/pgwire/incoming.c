@@ -11,25 +11,24 @@ bool read_header(Wire *wire, MessageHeader *out, Error *err) {
     char type = header[0];
     bool is_large = type && strchr("QPBFd", type);
     if (!is_large && !(type && strchr("DECHSXcf", type)))
-        return FAIL(err, SQLSTATE_PROTOCOL_VIOLATION, "invalid frontend message type %d",
-                    (uint8_t)type);
+        return WIRE_FAIL_OUT_OF_STEP(wire, err, "invalid frontend message type %d", (uint8_t)type);
     size_t length = load_be32(header + 1);
     size_t limit = is_large ? MAX_LARGE_MESSAGE_BYTES : MAX_SMALL_MESSAGE_BYTES;
     if (type == 'S' || type == 'H') limit = sizeof(uint32_t);
     if (length < 4 || length > limit)
-        return FAIL(err, SQLSTATE_PROTOCOL_VIOLATION,
-                    "invalid message length %zu: a message of type '%c' has 4 to %zu bytes", length,
-                    type, limit);
+        return WIRE_FAIL_OUT_OF_STEP(
+            wire, err, "invalid message length %zu: a message of type '%c' has 4 to %zu bytes",
+            length, type, limit);
     *out = (MessageHeader){.type = type, .length = length - 4};
     return true;
 }
 
 bool read_body(Wire *wire, size_t length, Arena *arena, Body *out, Error *err) {
-    *out = (Body){0};
+    *out = (Body){.wire = wire};
     if (length == 0) return true;
     char *bytes = arena_bytes(arena, length, err);
     TRY(wire_read(wire, length, bytes, err) && bytes);
-    *out = (Body){.next = bytes, .end = bytes + length};
+    *out = (Body){.wire = wire, .next = bytes, .end = bytes + length};
     return true;
 }
 
@@ -64,6 +63,7 @@ const char *body_take_string(Body *body) {
 
 bool body_end(const Body *body, const char *name, Error *err) {
     if (!body->is_short && body->next == body->end) return true;
-    return FAIL(err, SQLSTATE_PROTOCOL_VIOLATION, "invalid %s message: it %s", name,
-                body->is_short ? "ends before its last field" : "goes on after its last field");
+    return WIRE_FAIL_OUT_OF_STEP(body->wire, err, "invalid %s message: it %s", name,
+                                 body->is_short ? "ends before its last field"
+                                                : "goes on after its last field");
 }

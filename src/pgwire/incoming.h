@@ -13,6 +13,7 @@ MUST_USE bool read_header(Wire *wire, MessageHeader *out, Error *err);
 
 // What is left of a body. Taking more than it has gives zeros, and body_end then fails.
 typedef struct Body {
+    Wire *wire;
     const char *next, *end;
     bool is_short;
 } Body;

@@ -85,6 +85,15 @@ uint32_t listener_watch(const Listener *listener, struct pollfd *out) {
     return listener->count;
 }
 
+static Endpoint endpoint_of(const SocketAddress *address) {
+    bool is_v6 = address->any.sa_family == AF_INET6;
+    Endpoint endpoint = {.port = ntohs(is_v6 ? address->ipv6.sin6_port : address->ipv4.sin_port)};
+    const void *host =
+        is_v6 ? (const void *)&address->ipv6.sin6_addr : (const void *)&address->ipv4.sin_addr;
+    inet_ntop(address->any.sa_family, host, endpoint.host, sizeof endpoint.host);
+    return endpoint;
+}
+
 int listener_accept(int listening_socket, Peer *peer) {
     SocketAddress address = {0};
     socklen_t length = sizeof address;
@@ -99,9 +108,7 @@ int listener_accept(int listening_socket, Peer *peer) {
     // Finds out, in time, about a client whose machine has gone without a word.
     setsockopt(socket, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
 
-    bool is_v6 = address.any.sa_family == AF_INET6;
-    const void *host = is_v6 ? (void *)&address.ipv6.sin6_addr : (void *)&address.ipv4.sin_addr;
-    inet_ntop(address.any.sa_family, host, peer->host, sizeof peer->host);
-    peer->port = ntohs(is_v6 ? address.ipv6.sin6_port : address.ipv4.sin_port);
+    *peer = (Peer){.client = endpoint_of(&address)};
+    if (getsockname(socket, &address.any, &length) == 0) peer->server = endpoint_of(&address);
     return socket;
 }

@@ -38,8 +38,8 @@ static bool decode_target(Body *body, const char *message, Request *request, Err
     *(kind == 'S' ? &request->statement : &request->portal) = body_take_string(body);
     TRY(body_end(body, message, err));
     return kind == 'S' || kind == 'P' ||
-           FAIL(err, SQLSTATE_PROTOCOL_VIOLATION, "invalid %s message subtype %d", message,
-                (uint8_t)kind);
+           WIRE_FAIL_OUT_OF_STEP(body->wire, err, "invalid %s message subtype %d", message,
+                                 (uint8_t)kind);
 }
 
 bool request_decode(char type, Body *body, Request *out, Error *err) {

@@ -15,6 +15,10 @@ static bool choose_formats(const Results *results, const Statement *statement, c
     return true;
 }
 
+static bool check_wait(const void *statement, uint32_t *wait_ms, Error *err) {
+    return statement_check_wait(statement, wait_ms, err);
+}
+
 static bool begin_result(ResultSink *sink, const Statement *statement, Error *err) {
     Results *results = (Results *)sink;
     results->has_begun = true;
@@ -23,6 +27,9 @@ static bool begin_result(ResultSink *sink, const Statement *statement, Error *er
         TRY(send_report(results->wire, notice->is_warning ? SEVERITY_WARNING : SEVERITY_NOTICE,
                         &notice->report, err));
     }
+    // Giving up frees the query's memory, and a statement that has no more to do must not fail.
+    if (statement->returns_rows || statement->ast->kind == AST_STATEMENT_COPY_TO)
+        results->wire->patience = (Patience){check_wait, statement};
     if (!statement->returns_rows) return true;
 
     const bool *is_binary;
@@ -41,6 +48,7 @@ static bool take_rows(ResultSink *sink, const Batch *batch, Error *err) {
 
 static bool end_result(ResultSink *sink, const Statement *statement, Error *err) {
     const Results *results = (Results *)sink;
+    results->wire->patience = (Patience){0};
     if (statement->returns_rows && results->max_rows > 0 &&
         statement->row_count == results->max_rows)
         return send_signal(results->wire, SIGNAL_PORTAL_SUSPENDED, err);

@@ -128,7 +128,8 @@ bool roster_admit(Roster *roster, Client *client, Connection *connection, Error 
     if (!has_room) return fail_full(roster, err);
     activity_attach_client(connection, client->peer, client->stop_event);
     log_event(LOG_DEBUG, "connection", "connected", LOG_NUMBER("pid", client->key.id),
-              LOG_TEXT("user", connection->options.user), LOG_TEXT("client", client->peer.host));
+              LOG_TEXT("user", connection->options.user),
+              LOG_TEXT("client", client->peer.client.host));
     return true;
 }
 
@@ -144,7 +145,7 @@ void roster_dismiss(Roster *roster, Client *client, Error *reason) {
     bool is_ordinary = !reason || error_is(reason, SQLSTATE_CONNECTION_FAILURE);
     log_event(is_ordinary ? LOG_DEBUG : LOG_INFO, "connection",
               user ? "disconnected" : "not admitted", LOG_NUMBER("pid", client->key.id),
-              LOG_TEXT("user", user), LOG_TEXT("client", client->peer.host),
+              LOG_TEXT("user", user), LOG_TEXT("client", client->peer.client.host),
               LOG_TEXT("sqlstate", reason ? reason->sqlstate : NULL),
               LOG_TEXT("error", reason ? reason->message : NULL));
 }

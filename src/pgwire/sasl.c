@@ -2,6 +2,7 @@
 // "c=BINDING,r=NONCE,p=PROOF", and the server "v=SIGNATURE".
 #include "pgwire/sasl.h"
 
+#include "base/big_endian.h"
 #include "pgwire/messages.h"
 
 enum { MAX_MESSAGE_BYTES = 4096, NONCE_BYTES = 18 };
@@ -37,7 +38,7 @@ static bool read_message(const Exchange *exchange, const char **out, size_t *len
     if (bytes[0] != 'p')
         return FAIL(exchange->err, SQLSTATE_PROTOCOL_VIOLATION,
                     "expected SASL response, got message type %d", (uint8_t)bytes[0]);
-    *length = (size_t)wire_load_u32(bytes + 1) - 4;
+    *length = (size_t)load_be32(bytes + 1) - 4;
     if (*length > MAX_MESSAGE_BYTES) return fail_malformed(exchange, "its length is invalid");
     TRY(wire_borrow(exchange->wire, *length, &bytes, exchange->err));
     *out = arena_text(exchange->arena, bytes, *length, exchange->err);
@@ -70,7 +71,7 @@ static bool read_choice(const Exchange *exchange, bool *binds, const char **firs
                     "client selected an invalid SASL authentication mechanism");
     size_t head = strlen(body) + 1 + 4;
     if (length < head) return fail_malformed(exchange, "it is too short");
-    uint32_t declared = wire_load_u32(body + head - 4);
+    uint32_t declared = load_be32(body + head - 4);
     if (declared == UINT32_MAX && length == head)
         return send_authentication(exchange->wire, AUTHENTICATION_SASL_CONTINUE, NULL, 0,
                                    exchange->err) &&

@@ -82,7 +82,7 @@ static void accept_client(Server *server, int listening_socket) {
     bool has_event = event_create(&client->stop_event, &err);
     wire_open(&client->wire, socket, client->stop_event, &client->account);
     if (has_event && roster_add(&server->roster, client, &err)) return;
-    log_event(LOG_WARN, "connection", "not admitted", LOG_TEXT("client", peer.host),
+    log_event(LOG_WARN, "connection", "not admitted", LOG_TEXT("client", peer.client.host),
               LOG_TEXT("error", err.message));
     client_close(client, &err);
     if (has_event) close(client->stop_event);

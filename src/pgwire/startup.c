@@ -1,6 +1,7 @@
 // The start of a connection: encryption requests, cancel requests, the user and the parameters.
 #include <ctype.h>
 
+#include "base/big_endian.h"
 #include "base/logger.h"
 #include "base/utf8.h"
 #include "pgwire/gate.h"
@@ -36,11 +37,11 @@ typedef struct Greeting {
 static bool read_packet(Wire *wire, Packet *out, Error *err) {
     const char *bytes;
     TRY(wire_borrow(wire, 4, &bytes, err));
-    uint32_t length = wire_load_u32(bytes);
+    uint32_t length = load_be32(bytes);
     if (length < 8 || length > MAX_PACKET_BYTES)
         return VIOLATION(err, "invalid length of startup packet");
     TRY(wire_borrow(wire, length - 4, &bytes, err));
-    *out = (Packet){.code = wire_load_u32(bytes), .body = bytes + 4, .length = length - 8};
+    *out = (Packet){.code = load_be32(bytes), .body = bytes + 4, .length = length - 8};
     return true;
 }
 
@@ -171,6 +172,9 @@ static bool open_connection(Client *client, const Greeting *greeting, Error *err
         const Parameter *setting = &greeting->settings.items[i];
         TRY(connection_set_default(connection, setting->name, setting->value, err));
     }
+    Peer *peer = &client->peer;
+    if (client->wire.tls)
+        tls_describe(client->wire.tls, &peer->tls_version, &peer->cipher, &peer->cipher_bits);
     return roster_admit(client->roster, client, connection, err);
 }
 
@@ -194,7 +198,7 @@ bool client_start_up(Client *client, Error *err) {
     if (packet.code != CANCEL_REQUEST) {
         TRY(greet(client, &packet, err));
     } else if (packet.length == sizeof(CancelKey)) {
-        CancelKey key = {wire_load_u32(packet.body), wire_load_u32(packet.body + 4)};
+        CancelKey key = {load_be32(packet.body), load_be32(packet.body + 4)};
         roster_cancel(client->roster, key);
     }
     wire_set_timeout(&client->wire, 0);

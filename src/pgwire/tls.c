@@ -4,6 +4,12 @@
 #include <openssl/ssl.h>
 #include <poll.h>
 
+void tls_describe(const TlsSession *session, const char **version, const char **cipher, int *bits) {
+    *version = SSL_get_version(session);
+    *cipher = SSL_get_cipher_name(session);
+    *bits = SSL_get_cipher_bits(session, NULL);
+}
+
 const char *tls_failure(void) {
     unsigned long code = ERR_peek_error();
     const char *reason = ERR_GET_LIB(code) == ERR_LIB_SYS ? strerror(ERR_GET_REASON(code))

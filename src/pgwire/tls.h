@@ -28,6 +28,9 @@ ssize_t tls_send(TlsSession *session, const void *data, size_t bytes, short *awa
 // Whether it has taken bytes from the socket that it has not handed on.
 bool tls_has_pending(const TlsSession *session);
 
+// The names are static.
+void tls_describe(const TlsSession *session, const char **version, const char **cipher, int *bits);
+
 // Why the last call failed.
 const char *tls_failure(void);
 

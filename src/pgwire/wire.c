@@ -9,7 +9,7 @@
 #include "base/logger.h"
 #include "base/pages.h"
 
-enum { CLOSE_TIMEOUT_MS = 1000, NS_PER_MS = 1000000 };
+enum { CLOSE_TIMEOUT_MS = 1000, PATIENCE_MS = 100, NS_PER_MS = 1000000 };
 
 static void reset_output(Wire *wire) {
     arena_release(&wire->overflow);
@@ -23,6 +23,8 @@ void wire_open(Wire *wire, int socket, int stop_event, Account *account) {
     wire->stop_event = stop_event;
     wire->tls = NULL;
     wire->deadline_ns = 0;
+    wire->is_out_of_step = false;
+    wire->patience = (Patience){0};
     wire->input_start = wire->input_end = 0;
     arena_init(&wire->overflow, account);
     reset_output(wire);
@@ -30,6 +32,7 @@ void wire_open(Wire *wire, int socket, int stop_event, Account *account) {
 
 void wire_close(Wire *wire) {
     wire->stop_event = -1;
+    wire->patience = (Patience){0};
     wire_set_timeout(wire, CLOSE_TIMEOUT_MS);
     Error ignored;
     if (!wire_flush(wire, &ignored)) reset_output(wire);
@@ -152,6 +155,17 @@ static ssize_t send_some(const Wire *wire, short *awaited) {
     return count;
 }
 
+static bool wait_to_send(Wire *wire, short events, Error *err) {
+    Patience patience = wire->patience;
+    if (!patience.check) return wait_for(wire, events, err);
+    for (short happened = 0; !happened;) {
+        uint32_t wait_ms = PATIENCE_MS;
+        TRY(patience.check(patience.context, &wait_ms, err));
+        TRY(poll_socket(wire, events, (int)wait_ms, &happened, err));
+    }
+    return true;
+}
+
 bool wire_flush(Wire *wire, Error *err) {
     while (wire->sent_bytes < wire->output.length) {
         short awaited;
@@ -159,7 +173,7 @@ bool wire_flush(Wire *wire, Error *err) {
         if (count > 0)
             wire->sent_bytes += (size_t)count;
         else
-            TRY(awaited ? wait_for(wire, awaited, err) : fail_gone(err));
+            TRY(awaited ? wait_to_send(wire, awaited, err) : fail_gone(err));
     }
     reset_output(wire);
     return true;

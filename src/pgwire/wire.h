@@ -10,10 +10,18 @@
 #define WIRE_INPUT_BYTES (16 * KIB)
 #define WIRE_FLUSH_BYTES (60 * KIB)
 
+// Lets a wait for a client that has stopped reading be given up. The output is kept for later.
+typedef struct Patience {
+    bool (*check)(const void *context, uint32_t *wait_ms, Error *err); // NULL for no end to it.
+    const void *context;
+} Patience;
+
 typedef struct Wire {
     int socket, stop_event;
     TlsSession *tls;      // NULL for clear text.
     uint64_t deadline_ns; // 0 for none.
+    Patience patience;
+    bool is_out_of_step; // The client has broken the protocol, so nothing more of it can be read.
     size_t input_start, input_end;
     Buffer output; // In `output_room`, or in `overflow` while it holds a long message.
     size_t sent_bytes;
@@ -55,9 +63,9 @@ MUST_USE bool wire_check(Wire *wire, Error *err);
 // Returns the buffers' memory to the system. Both must be empty.
 void wire_release_buffers(Wire *wire);
 
+// Fails with 08P01, after which the connection has to end.
+#define WIRE_FAIL_OUT_OF_STEP(wire, err, ...)                                                      \
+    ((wire)->is_out_of_step = true, FAIL(err, SQLSTATE_PROTOCOL_VIOLATION, __VA_ARGS__))
+
 // Fails as a wait does once `stop_event` is readable.
 MUST_USE bool wire_fail_stopped(Error *err);
-
-static inline uint32_t wire_load_u32(const char *bytes) {
-    return __builtin_bswap32(load_u32(bytes));
-}

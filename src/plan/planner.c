@@ -2,6 +2,7 @@
 #include "plan/planner.h"
 
 #include "plan/annotate.h"
+#include "plan/barrier.h"
 #include "plan/bind/bind.h"
 #include "plan/narrow.h"
 #include "plan/order/order.h"
@@ -92,6 +93,8 @@ bool plan_query(const AstQuery *query, const CatalogSession *catalog, const Plan
                 Arena *arena, const Plan **out, Error *err) {
     Planner planner;
     TRY(start_planning(query, catalog, options, arena, &planner, err));
+    // Without a join, the order of the conditions is barrier enough.
+    if (!node_has_branches(planner.plan->root)) remove_barriers(&planner.plan->root);
     if (options->origins) TRY(trace_origins(&planner, options->origins));
     // Pruning is not optional: an expression that nothing reads must not get to fail.
     TRY(options->skip_rewrites ? prune_columns(&planner)
@@ -103,6 +106,7 @@ bool plan_query(const AstQuery *query, const CatalogSession *catalog, const Plan
     bool rewrites_joins = !options->skip_rewrites && node_has_branches(planner.plan->root);
     if (rewrites_joins) TRY(hoist(&planner));
     if (!options->skip_rewrites) TRY(narrow_top_rows(&planner));
+    remove_barriers(&planner.plan->root);
     annotate_bounds(planner.plan); // There may be new columns, and fewer marks can be NULL.
     TRY(annotate_estimates(&planner));
     if (rewrites_joins) TRY(place_key_filters(&planner));

@@ -36,6 +36,8 @@ struct Crew {
     Error failure;
 };
 
+static _Thread_local const Crew *own_crew;
+
 static bool is_stopping(const Crew *crew) {
     return crew->stopping || (crew->cancelled && *crew->cancelled);
 }
@@ -43,6 +45,10 @@ static bool is_stopping(const Crew *crew) {
 bool crew_check(const Crew *crew, Error *err) {
     if (!is_stopping(crew)) return true;
     return FAIL(err, SQLSTATE_QUERY_CANCELED, "canceling statement due to user request");
+}
+
+bool crew_check_own(Error *err) {
+    return !own_crew || crew_check(own_crew, err);
 }
 
 bool crew_should_pause(Crew *crew, uint32_t member) {
@@ -76,8 +82,11 @@ static TaskStep run_member(Task *task) {
     if (!crew->in_round) return TASK_END;
     Error err;
     TaskStep step = TASK_END;
-    if (crew_check(crew, &err) && crew->ops->work(crew->context, member->number, &step, &err))
-        return step;
+    const Crew *outer = own_crew;
+    own_crew = crew;
+    bool ok = crew_check(crew, &err) && crew->ops->work(crew->context, member->number, &step, &err);
+    own_crew = outer;
+    if (ok) return step;
     fail(crew, &err);
     return TASK_END;
 }

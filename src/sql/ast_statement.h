@@ -204,7 +204,7 @@ typedef enum AstStatementKind {
     AST_STATEMENT_GRANT, // `grant`, `targets`
 
     // These two have `copy_options` and `path`, which is NULL for STDIN or STDOUT.
-    AST_STATEMENT_COPY_TO,   // `query`. A table arrives as a query of its columns.
+    AST_STATEMENT_COPY_TO,   // `query`, as which a table arrives, or a change in `body`.
     AST_STATEMENT_COPY_FROM, // `target`, `names`, `where`
 
     AST_STATEMENT_LOCK,  // `targets`

@@ -117,13 +117,24 @@ static bool select_columns(Parser *p, AstStatement *statement) {
     return true;
 }
 
+static bool parse_source(Parser *p, AstStatement *statement) {
+    TRY(parse_body(p, statement));
+    const AstStatement *body = statement->body;
+    if (ast_changes_rows(body))
+        return body->returning.count > 0 ||
+               FAIL_AT(p->err, body->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                       "COPY query must have a RETURNING clause");
+    if (body->kind != AST_STATEMENT_QUERY) return unsupported(p, "COPY (SELECT INTO)");
+    statement->query = body->query;
+    statement->holds_query = body->holds_query;
+    statement->parameter_count = body->parameter_count;
+    statement->body = NULL;
+    return true;
+}
+
 static bool parse_subject(Parser *p, AstStatement *statement) {
     statement->kind = AST_STATEMENT_COPY_TO;
-    if (take(p, "(")) {
-        TRY(parser_at_description(p) ? parse_description(p, &statement->query)
-                                     : parse_query(p, &statement->query));
-        return expect(p, ")") && expect(p, "to");
-    }
+    if (take(p, "(")) return parse_source(p, statement) && expect(p, ")") && expect(p, "to");
     TRY(parse_table_name(p, &statement->target));
     if (at(p, "(")) TRY(parse_name_list(p, &statement->names));
     if (!take(p, "from")) return expect(p, "to") && select_columns(p, statement);
@@ -144,6 +155,7 @@ bool parse_copy(Parser *p, AstStatement *statement) {
         statement->path = take_text(p);
     else
         TRY(take(p, "stdin") || expect(p, "stdout"));
+    if (statement->body && statement->path) return unsupported(p, "COPY of a change to a file");
     if (take(p, "using") || at(p, "delimiters")) {
         TRY(expect(p, "delimiters") && parse_scalar(p, &delimiter));
         TRY(ARRAY_PUSH(p->arena, &statement->copy_options, delimiter, p->err));

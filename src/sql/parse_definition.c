@@ -21,9 +21,19 @@ static bool make_recursive(Parser *p, AstStatement *statement) {
     return ARRAY_PUSH(p->arena, &statement->query->with, cte, p->err);
 }
 
+// Every view is a barrier to those who may not read past it, so asking for one changes nothing.
+static bool parse_view_options(Parser *p) {
+    TRY(expect(p, "("));
+    do {
+        if (!take(p, "security_barrier")) return unsupported(p, "this option of a view");
+        if (take(p, "=")) TRY(parse_option_word(p, &(const char *){NULL}));
+    } while (take_comma(p));
+    return expect(p, ")");
+}
+
 static bool parse_view(Parser *p, bool recursive, AstStatement *statement) {
     if (recursive || at(p, "(")) TRY(parse_name_list(p, &statement->names));
-    if (at(p, "with")) return unsupported(p, "an option of a view");
+    if (take(p, "with")) TRY(parse_view_options(p));
     TRY(expect(p, "as") && parse_query(p, &statement->query));
     if (at(p, "with")) return unsupported(p, "WITH CHECK OPTION");
     return !recursive || make_recursive(p, statement);

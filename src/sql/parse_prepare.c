@@ -9,7 +9,9 @@ static bool parse_parameter_types(Parser *p, AstTypeList *out) {
     return expect(p, ")");
 }
 
-static bool parse_preparable(Parser *p, AstStatement *statement) {
+bool parse_body(Parser *p, AstStatement *outer) {
+    AstStatement *statement = arena_alloc(p->arena, sizeof *statement, p->err);
+    TRY(p->statement = outer->body = statement);
     statement->position = here(p);
     statement->kind = AST_STATEMENT_QUERY;
     if (parser_at_change(p)) return parse_change(p, statement);
@@ -24,9 +26,7 @@ bool parse_prepare(Parser *p, AstStatement *statement) {
         return unsupported(p, "PREPARE TRANSACTION");
     TRY(parse_name(p, WORD_COLUMN, &statement->prepared));
     if (take(p, "(")) TRY(parse_parameter_types(p, &statement->parameter_types));
-    TRY(expect(p, "as"));
-    TRY(p->statement = statement->body = arena_alloc(p->arena, sizeof *statement, p->err));
-    return parse_preparable(p, statement->body);
+    return expect(p, "as") && parse_body(p, statement);
 }
 
 bool parse_execution(Parser *p, AstStatement *statement) {

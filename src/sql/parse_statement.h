@@ -37,6 +37,7 @@ bool unsupported_word(Parser *p, const char *prefix);
 
 // ---- parse_prepare.c. These read what follows the keyword.
 
+MUST_USE bool parse_body(Parser *p, AstStatement *outer); // A query or a change of rows.
 MUST_USE bool parse_prepare(Parser *p, AstStatement *statement);
 MUST_USE bool parse_execution(Parser *p, AstStatement *statement); // Leaves its kind alone.
 MUST_USE bool parse_deallocate(Parser *p, AstStatement *statement);

@@ -51,13 +51,18 @@ static bool parse_attribute(Parser *p, AstUserChange *change) {
             return parse_role_list(p, &change->roles);
         if (take(p, "role") || take(p, "user")) return parse_role_list(p, &change->members);
     }
+    if (at_both(p, "connection", "limit") &&
+        token_is(peek(p, 2), "-")) // -1, which tools spell out.
+        return take_both(p, "connection", "limit") && parse_option_word(p, &(const char *){NULL});
     AstSwitch *attribute = switch_at(p, change);
     if (attribute) {
         if (*attribute != AST_UNSAID) return fail_repeated(p);
         *attribute = strncmp(take_text(p), "no", 2) == 0 ? AST_OFF : AST_ON;
         return true;
     }
-    if (token_is_any(peek(p, 0), lacking)) return unsupported_word(p, "the user option ");
+    if (token_is_any(peek(p, 0), lacking))
+        return unsupported_word(p, change->action == AST_USER_CREATE ? "CREATE USER ... "
+                                                                     : "ALTER USER ... ");
     if (!token_is_any(peek(p, 0), usual)) return syntax_error(p);
     advance(p);
     return true;

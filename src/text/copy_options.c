@@ -58,10 +58,27 @@ static bool read_quoting(FileOptions *options, CopyFormat *format) {
            read_forced(options, "force_not_null", format, format->force_not_null);
 }
 
+bool copy_refuse_csv_options(FileOptions *options, bool is_binary) {
+    static const char *const names[] = {"quote", "escape", "force_quote", "force_null",
+                                        "force_not_null"};
+    const FileOption *option;
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        TRY(option_find(options, names[i], &option));
+        if (option)
+            return FAIL_AT(options->err, option->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                           "option \"%s\" is available only in the CSV format", names[i]);
+    }
+    bool has_header = false;
+    TRY(!is_binary || option_bool(options, "header", &has_header));
+    return !has_header ||
+           FAIL(options->err, SQLSTATE_FEATURE_NOT_SUPPORTED, "the binary format has no header");
+}
+
 bool copy_format_read(FileOptions *options, CopyFormat *out) {
     CopyDialect *dialect = &out->dialect;
     bool ignored;
     TRY(option_bool(options, "freeze", &ignored));
+    if (out->is_binary || !dialect->is_csv) TRY(copy_refuse_csv_options(options, out->is_binary));
     if (out->is_binary) return true;
     TRY(out->force_null = arena_alloc(options->arena, out->column_count, options->err));
     TRY(out->force_not_null = arena_alloc(options->arena, out->column_count, options->err));

@@ -1,4 +1,4 @@
-// The options of COPY FROM for CSV and for PostgreSQL's own formats, checked.
+// The options of COPY for CSV and for PostgreSQL's own formats, checked.
 #pragma once
 
 #include "table/file_options.h"
@@ -14,6 +14,9 @@ typedef struct CopyFormat {
     uint32_t column_count;
     bool *force_null, *force_not_null; // For each column.
 } CopyFormat;
+
+// For the text and binary formats, in either direction. Fails with 0A000, as PostgreSQL does.
+MUST_USE bool copy_refuse_csv_options(FileOptions *options, bool is_binary);
 
 // `out` comes with its columns, `dialect.is_csv` and the default delimiter.
 MUST_USE bool copy_format_read(FileOptions *options, CopyFormat *out);

@@ -28,7 +28,9 @@ static bool fail_format(const Reader *reader, const char *fault) {
 }
 
 static bool take(Reader *reader, size_t bytes, const char **out) {
-    if (cursor_left(&reader->bytes) < bytes) return fail_format(reader, "too few bytes");
+    if (cursor_left(&reader->bytes) < bytes)
+        return FAIL(reader->err, SQLSTATE_PROTOCOL_VIOLATION,
+                    "insufficient data left in message for type %s", type_label(reader->type).text);
     *out = reader->bytes.at;
     reader->bytes.at += bytes;
     return true;
@@ -225,6 +227,7 @@ static bool take_field(Reader *reader, TextCursor *out) {
     *out = (TextCursor){0};
     TRY(take_u32(reader, &length));
     if (length == BINARY_NULL_LENGTH) return true;
+    if (length > cursor_left(&reader->bytes)) return fail_format(reader, "too few bytes");
     TRY(take(reader, length, &out->at));
     out->end = out->at + length;
     return true;

@@ -95,8 +95,11 @@ static const char *special_name(uint16_t sign) {
 
 bool numeric_binary_open(TextCursor bytes, BinaryNumeric *out, Error *err) {
     size_t length = cursor_left(&bytes);
-    if (length < HEADER_BYTES || length != HEADER_BYTES + load_be16(bytes.at) * sizeof(uint16_t))
-        return fail_invalid("length", err);
+    size_t digit_bytes = length < HEADER_BYTES ? 0 : load_be16(bytes.at) * sizeof(uint16_t);
+    if (length < HEADER_BYTES + digit_bytes)
+        return FAIL(err, SQLSTATE_PROTOCOL_VIOLATION,
+                    "insufficient data left in message for type numeric");
+    if (length > HEADER_BYTES + digit_bytes) return fail_invalid("length", err);
     *out = (BinaryNumeric){.digits = bytes.at + HEADER_BYTES,
                            .count = load_be16(bytes.at),
                            .weight = (int16_t)load_be16(bytes.at + 2),

@@ -104,17 +104,28 @@ static bool apply_attributes(const Edit *edit, User *user) {
                 "an administrator cannot be read-only");
 }
 
-// As in Pivot, a user who is made with no word of a password is trusted.
+// Pivot trusts a user who is made with no word of a password, and PostgreSQL waits for one. Trust
+// opens nothing new only if the administrator who asks for it was let in without a password too.
+static bool choose_method_without_password(const Edit *edit, User *user) {
+    const User *maker = users_find_id(edit->draft, edit->statement->connection->options.user_id);
+    if (!maker || maker->method != AUTH_TRUST)
+        return notify(edit->statement, edit->err, "\"%s\" cannot log in until it has a password",
+                      user->name);
+    user->method = AUTH_TRUST;
+    return notify(edit->statement, edit->err, "anybody may log in as \"%s\", which has no password",
+                  user->name);
+}
+
 static bool create_user(const Edit *edit) {
     const AstUserChange *change = edit->change;
-    User user = {.name = change->users.items[0].text,
-                 .method = change->login == AST_ON ? AUTH_TRUST : AUTH_REJECT};
+    User user = {.name = change->users.items[0].text, .method = AUTH_REJECT};
     if (!check_name_free(edit, user.name))
         return skip_or_fail(edit->statement,
                             edit->statement->ast->if_needed &&
                                 error_is(edit->err, SQLSTATE_DUPLICATE_OBJECT),
                             edit->err);
     TRY(user_id_at_random(&user.id, edit->err) && apply_attributes(edit, &user));
+    if (user.can_login && !change->sets_password) TRY(choose_method_without_password(edit, &user));
     TRY(ARRAY_PUSH(&edit->draft->arena, &edit->draft->list, user, edit->err));
     return change_members(edit, change->roles, change->users, true) &&
            change_members(edit, change->users, change->members, true);

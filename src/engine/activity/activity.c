@@ -15,7 +15,7 @@ const char *const query_state_names[] = {NULL,       "waiting", "running",
 const uint64_t duration_bucket_ms[] = {1, 5, 25, 100, 500, 2500, 10000, 60000};
 
 void activity_registry_init(ActivityRegistry *registry) {
-    registry->started_at = instant_now();
+    registry->last_transaction_id = registry->started_at = instant_now();
     pthread_mutex_init(&registry->lock, NULL);
 }
 
@@ -106,7 +106,7 @@ void activity_attach_client(Connection *connection, Peer peer, int stop_event) {
 
 // ---- Queries
 
-void activity_begin(Connection *connection, const char *sql, size_t length) {
+void activity_begin(Connection *connection, const char *sql, size_t length, bool has_parameters) {
     Activity *activity = &connection->activity;
     QueryRecord *query = &activity->record.query;
     int64_t now = instant_now();
@@ -122,7 +122,7 @@ void activity_begin(Connection *connection, const char *sql, size_t length) {
     query->state = QUERY_STATE_RUNNING;
     query->started_at = activity->record.changed_at = now;
     query->sqlstate[0] = '\0';
-    activity->text_is_whole = keep_statement(query, sql, length);
+    activity->may_log_message = keep_statement(query, sql, length) && !has_parameters;
     pthread_mutex_unlock(&registry->lock);
 }
 
@@ -156,7 +156,7 @@ static void log_query(const Connection *connection, const Error *failure) {
     bool is_slow = slow_ms > 0 && elapsed_ms >= slow_ms;
     LogLevel level = failure ? LOG_INFO : LOG_DEBUG;
     if (is_slow) level = LOG_WARN;
-    bool shows_message = failure && connection->activity.text_is_whole;
+    bool shows_message = failure && connection->activity.may_log_message;
     log_event(level, "query", is_slow ? "slow query" : "query", LOG_NUMBER("pid", query->pid),
               LOG_TEXT("user", query->user), LOG_TEXT("state", query_state_names[query->state]),
               LOG_NUMBER("duration_ms", elapsed_ms), LOG_NUMBER("rows", query->rows),

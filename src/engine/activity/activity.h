@@ -5,9 +5,10 @@
 
 #include "engine/admission.h"
 #include "engine/settings/settings.h"
+#include "expr/server_control.h"
 
 // Longer statements are cut short, as in PostgreSQL.
-enum { ACTIVITY_TEXT_BYTES = 1024, RECENT_QUERY_COUNT = 256, PEER_HOST_BYTES = 48 };
+enum { ACTIVITY_TEXT_BYTES = 1024, RECENT_QUERY_COUNT = 256 };
 
 typedef enum QueryState {
     QUERY_STATE_NONE,
@@ -34,8 +35,9 @@ typedef struct QueryRecord {
 } QueryRecord;
 
 typedef struct Peer {
-    char host[PEER_HOST_BYTES]; // Empty if the connection is not over a network.
-    uint16_t port;
+    Endpoint client, server;
+    const char *tls_version, *cipher; // Static texts, or NULL without TLS.
+    int cipher_bits;
 } Peer;
 
 typedef struct ConnectionRecord {
@@ -56,8 +58,8 @@ typedef struct Activity {
     struct Connection *previous, *next;
     ConnectionRecord record;
     uint64_t start_ns;
-    bool text_is_whole; // Nothing was cut from it, so a message cannot quote a secret.
-    int stop_event;     // Writing to it ends the connection. -1 for none.
+    bool may_log_message; // It can quote nothing that the log would not show anyway.
+    int stop_event;       // Writing to it ends the connection. -1 for none.
 } Activity;
 
 enum { DURATION_BUCKET_COUNT = 8 };
@@ -71,8 +73,9 @@ typedef struct ActivityTotals {
 
 typedef struct ActivityRegistry {
     int64_t started_at;
-    _Atomic uint64_t slow_query_ms; // Queries that take this long are logged. 0 for none.
-    void (*request_reload)(void);   // NULL unless a server runs.
+    _Atomic uint64_t slow_query_ms;      // Queries that take this long are logged. 0 for none.
+    _Atomic int64_t last_transaction_id; // Starts at `started_at`, to grow across restarts.
+    void (*request_reload)(void);        // NULL unless a server runs.
 
     pthread_mutex_t lock;
     struct Connection *connections;
@@ -94,7 +97,8 @@ int32_t activity_pid(const struct Connection *connection);
 void activity_attach_client(struct Connection *connection, Peer peer, int stop_event);
 
 // Around each Query or Execute. `failure` is NULL after a success.
-void activity_begin(struct Connection *connection, const char *sql, size_t length);
+void activity_begin(struct Connection *connection, const char *sql, size_t length,
+                    bool has_parameters);
 void activity_end(struct Connection *connection, const Error *failure);
 
 // Shows others the connection's present settings and transaction.

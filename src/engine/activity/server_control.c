@@ -26,6 +26,9 @@ bool statement_offer_server(Statement *statement, Error *err) {
     const Connection *connection = statement->connection;
     ServerControl control = {.pid = activity_pid(connection),
                              .started_at = connection->database->activity.started_at,
+                             .transaction_id = connection->transaction_id,
+                             .client = &connection->activity.record.peer.client,
+                             .server = &connection->activity.record.peer.server,
                              .signal = send_signal,
                              .reload = reload,
                              .context = statement};

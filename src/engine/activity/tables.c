@@ -46,8 +46,8 @@ static bool list_connections(void *registry, const CatalogSession *session, Aren
                        {"user_name", system_text(query->user)},
                        {"database", system_text(query->database)},
                        {"application_name", system_text(record->application)},
-                       {"client_address", optional_text(record->peer.host)},
-                       {"client_port", optional_integer(record->peer.port)},
+                       {"client_address", optional_text(record->peer.client.host)},
+                       {"client_port", optional_integer(record->peer.client.port)},
                        {"connected_at", optional_instant(record->connected_at)},
                        {"state", system_text(connection_state(record))},
                        {"state_changed_at", optional_instant(record->changed_at)},
@@ -105,8 +105,8 @@ static bool set_private_cells(const ConnectionRecord *record, SystemRows *rows, 
     if (!is_under_way(query)) TRY(set_wait_event("Client", "ClientRead", rows, err));
     const char *type = record->is_background ? "background worker" : "client backend";
     return system_rows_set(rows,
-                           NAMED_CELLS({"client_addr", optional_text(record->peer.host)},
-                                       {"client_port", optional_integer(record->peer.port)},
+                           NAMED_CELLS({"client_addr", optional_text(record->peer.client.host)},
+                                       {"client_port", optional_integer(record->peer.client.port)},
                                        {"backend_start", optional_instant(record->connected_at)},
                                        {"xact_start", optional_instant(record->transaction_start)},
                                        {"query_start", optional_instant(query->started_at)},
@@ -137,6 +137,25 @@ static bool list_stat_activity(void *registry, const CatalogSession *session, Ar
     return true;
 }
 
+// ---- pg_stat_ssl
+
+static bool list_stat_ssl(void *registry, const CatalogSession *session, Arena *scratch,
+                          SystemRows *rows, Error *err) {
+    ActivitySnapshot snapshot;
+    TRY(activity_snapshot(registry, scratch, &snapshot, err));
+    for (uint32_t i = snapshot.connections.count; i-- > 0;) {
+        const ConnectionRecord *record = &snapshot.connections.items[i];
+        const Peer *peer = &record->peer;
+        if (!peer->client.port || !may_see(session, &record->query)) continue;
+        TRY(SYSTEM_ROW(rows, err, {"pid", system_integer(record->query.pid)},
+                       {"ssl", value_bool(peer->tls_version != NULL)},
+                       {"version", system_text(peer->tls_version)},
+                       {"cipher", system_text(peer->cipher)},
+                       {"bits", optional_integer(peer->cipher_bits)}));
+    }
+    return true;
+}
+
 const SystemTable activity_tables[] = {
     {"system", "connections", .list = list_connections,
      .layout = "pid int4, user_name text, database text, application_name text, "
@@ -153,5 +172,8 @@ const SystemTable activity_tables[] = {
                "backend_start timestamptz, xact_start timestamptz, query_start timestamptz, "
                "state_change timestamptz, wait_event_type text, wait_event text, state text, "
                "backend_xid xid, backend_xmin xid, query_id int8, query text, backend_type text"},
+    {PG_CATALOG, "pg_stat_ssl", .list = list_stat_ssl,
+     .layout = "pid int4, ssl bool, version text, cipher text, bits int4, client_dn text, "
+               "client_serial numeric, issuer_dn text"},
     {0},
 };

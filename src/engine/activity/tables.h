@@ -1,5 +1,5 @@
-// system.connections, system.queries and pg_stat_activity. What a user does is shown only to that
-// user and to administrators. Their context is the ActivityRegistry.
+// system.connections, system.queries, pg_stat_activity and pg_stat_ssl. What a user does is shown
+// only to that user and to administrators. Their context is the ActivityRegistry.
 #pragma once
 
 #include "catalog/system.h"

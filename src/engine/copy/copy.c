@@ -8,6 +8,8 @@
 #include "engine/write/modify.h"
 #include "plan/origins.h"
 #include "table/name_set.h"
+#include "text/copy_options.h"
+#include "text/text_writer.h"
 #include "vector/packed.h"
 #include "vector/text_format.h"
 
@@ -100,21 +102,22 @@ static bool ask_for_origins(Statement *statement, const FileWriter *format, File
     return option_text_list(options, "partition_by", &statement->origins->kept_names);
 }
 
-static bool describe_columns(const Statement *statement, const FileWriter *format,
+// `source` is the statement that has the rows.
+static bool describe_columns(const Statement *source, const FileWriter *format,
                              WriteRequest *request, Error *err) {
-    const Plan *plan = statement->plan;
-    const ColumnList *outputs = &plan->root->outputs;
-    if (outputs->count == 0)
+    const Plan *plan = source->plan;
+    const ColumnId *outputs = plan->root->outputs.items;
+    uint32_t count = source->returns_rows ? source->column_count : plan->root->outputs.count;
+    if (count == 0)
         return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "COPY needs at least one column");
-    Field *columns = arena_array(statement->arena, outputs->count, sizeof *columns, err);
+    Field *columns = arena_array(source->arena, count, sizeof *columns, err);
     TRY(columns);
-    for (uint32_t i = 0; i < outputs->count; i++)
-        columns[i] = (Field){plan->result_names[i], plan->columns.items[outputs->items[i]].type};
+    for (uint32_t i = 0; i < count; i++)
+        columns[i] = (Field){plan->result_names[i], plan->columns.items[outputs[i]].type};
     request->columns = columns;
-    request->column_count = outputs->count;
-    if (statement->origins) request->origins = statement->origins->origins;
-    return format->allows_repeated_names ||
-           rename_repeats(columns, outputs->count, statement->arena, err);
+    request->column_count = count;
+    if (source->origins) request->origins = source->origins->origins;
+    return format->allows_repeated_names || rename_repeats(columns, count, source->arena, err);
 }
 
 // ---- The statement
@@ -161,9 +164,18 @@ static bool start_copy_to(Statement *statement, FileOptions *options, Error *err
     if (location)
         TRY(catalog_admit_output(&statement->catalog, location, statement->arena, &path, err));
     TRY(catalog_find_writer(location, options, &format));
+    if (format == &postgres_text_writer || format == &postgres_binary_writer)
+        TRY(copy_refuse_csv_options(options, format == &postgres_binary_writer));
+    if (statement->ast->body) {
+        Statement *change;
+        return statement_start(statement->connection, statement->ast->body, true, statement->arena,
+                               &change, err) &&
+               describe_columns(change, format, &request, err) &&
+               start_copy_out(statement, change, format, &request, err);
+    }
     if (path && format->keeps_origins) TRY(ask_for_origins(statement, format, options, err));
     TRY(statement_plan(statement, NULL, err) && describe_columns(statement, format, &request, err));
-    if (!path) return start_copy_out(statement, format, &request, err);
+    if (!path) return start_copy_out(statement, NULL, format, &request, err);
     return make_target(statement, format, &request, path, err) && statement_run(statement, err);
 }
 

@@ -7,8 +7,11 @@
 // The reader gets nothing until a piece is whole, and the piece's rows are held meanwhile.
 #define MAX_PIECE_BYTES (8 * MIB)
 
+enum { CHANGE_WAIT_MS = 50 };
+
 typedef struct CopyOut {
     Job job;
+    Statement *change; // May be NULL.
     CopyChannel *channel;
     const FileWriter *format;
     const void *writer;
@@ -28,6 +31,17 @@ typedef struct CopyOut {
 static bool send_run(void *context, const char *data, size_t bytes, Error *err) {
     CopyChannel *channel = context;
     return bytes == 0 || channel->write(channel, (CopyRuns){data, &bytes, 1}, err);
+}
+
+static bool take_all(CopyOut *copy, JobStep *end, Error *err) {
+    Job *job = &copy->job;
+    if (!copy->change) return job_run(job, NULL, end, err);
+    for (QueryStep step = QUERY_PENDING; step != QUERY_END;) {
+        Batch batch;
+        TRY(statement_next(copy->change, CHANGE_WAIT_MS, &batch, &step, err));
+        if (step == QUERY_BATCH) TRY(job->take(job, &batch, err));
+    }
+    return end(job, err);
 }
 
 // ---- Row by row
@@ -65,7 +79,7 @@ static bool begin_rows(CopyOut *copy, Error *err) {
         buffer_append(&copy->text, opening->data, opening->length);
     else
         TRY(send_run(copy->channel, opening->data, opening->length, err));
-    return job_run(&copy->job, NULL, end_rows, err);
+    return take_all(copy, end_rows, err);
 }
 
 // ---- Piece by piece
@@ -114,17 +128,18 @@ static bool begin_pieces(CopyOut *copy, Error *err) {
     return output_create_relayed((OutputRelay){send_run, copy->channel}, arena, &copy->output,
                                  err) &&
            copy->format->begin_file(copy->writer, copy->output, arena, &copy->file, err) &&
-           job_run(&copy->job, NULL, end_pieces, err);
+           take_all(copy, end_pieces, err);
 }
 
 // ---- Either way
 
-bool start_copy_out(Statement *statement, const FileWriter *format, const WriteRequest *request,
-                    Error *err) {
+bool start_copy_out(Statement *statement, Statement *change, const FileWriter *format,
+                    const WriteRequest *request, Error *err) {
     Arena *arena = statement->arena;
     CopyOut *copy = arena_alloc(arena, sizeof *copy, err);
     TRY(copy);
     *copy = (CopyOut){.job.statement = statement,
+                      .change = change,
                       .channel = statement->connection->copy_channel,
                       .format = format};
     statement->job = &copy->job;

@@ -6,5 +6,6 @@
 #include "table/file_writer.h"
 
 // The statement has been planned. Checks the options, and sets the query going.
-MUST_USE bool start_copy_out(Statement *statement, const FileWriter *format,
+// The rows are those of the statement's plan, or if there is a `change` those that it returns.
+MUST_USE bool start_copy_out(Statement *statement, Statement *change, const FileWriter *format,
                              const WriteRequest *request, Error *err);

@@ -67,7 +67,10 @@ bool portal_read_to(Portal *portal, uint64_t row, uint64_t deadline_ns, Error *e
     while (rows->count < row && !rows->is_complete) {
         Batch batch;
         QueryStep step;
-        if (!statement->query) statement->catalog.workers.deadline_ns = deadline_ns;
+        if (!statement->query) {
+            statement->catalog.workers.deadline_ns = deadline_ns;
+            statement->session.deadline_ns = 0; // The workers outlast any one fetch.
+        }
         statement->deadline_ns = deadline_ns;
         TRY(statement_next(statement, WAIT_MS, &batch, &step, err));
         if (step == QUERY_BATCH) TRY(portal_rows_add(rows, &batch, err));

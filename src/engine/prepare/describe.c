@@ -4,6 +4,7 @@
 #include "engine/explain.h"
 #include "engine/portal/fetch.h"
 #include "engine/prepare/statements.h"
+#include "engine/settings/commands.h"
 #include "engine/write/insert_buffer.h"
 
 static bool describe_kind(Statement *statement, Error *err) {

@@ -2,6 +2,7 @@
 
 #include "catalog/oid.h"
 #include "catalog/privileges.h"
+#include "plan/barrier.h"
 #include "plan/bind/constant.h"
 #include "plan/bind/table_function.h"
 #include "sql/parser.h"
@@ -54,6 +55,7 @@ bool bind_view(Binder *binder, const CatalogRelation *view, Source *source) {
     bool is_bound = bind_query(binder, query, NULL, &bound);
     binder->catalog = outside;
     TRY(is_bound);
+    if (!session_sees_as_much(outside, inside.role)) TRY(add_barrier(binder->planner, &bound.node));
 
     // A `*` over a file shows what the file holds now.
     bool is_same = bound.columns.columns.count == view->view->columns.count;

@@ -1,5 +1,6 @@
 // Pushes conditions down towards the scans. Conditions travel as a list in which earlier ones guard
 // later ones, so one that can fail stops wherever an earlier one has stopped.
+#include "plan/barrier.h"
 #include "plan/rewrite/pusher.h"
 #include "plan/rewrite/rewrite.h"
 #include "plan/union.h"
@@ -48,13 +49,13 @@ static bool lets_conditions_pass(const PlanNode *node) {
     case PLAN_PROJECT: return true;
     case PLAN_AGGREGATE: return node->aggregate.keys.count > 0;
     case PLAN_SORT: return node->sort.limit == NO_LIMIT;
+    case PLAN_LIMIT: return node_is_barrier(node);
     case PLAN_UNION:
     case PLAN_RECURSION:
     case PLAN_NUMBER:
     case PLAN_VALUES:
     case PLAN_JOIN:
-    case PLAN_REUSE:
-    case PLAN_LIMIT: break;
+    case PLAN_REUSE: break;
     }
     return false;
 }
@@ -91,8 +92,9 @@ static bool move_below(Substitution *substitution, const PlanNode *node, const E
                        const Expr **out) {
     *out = NULL;
     if (!lets_conditions_pass(node) || expr_is_volatile(condition)) return true;
-    // A row that expands to none would have been spared the condition.
-    if (node->kind == PLAN_EXPAND && expr_can_fail(condition)) return true;
+    // A row that expands to none, or that a view leaves out, would have been spared the condition.
+    if ((node->kind == PLAN_EXPAND || node->kind == PLAN_LIMIT) && expr_can_fail(condition))
+        return true;
     if ((node->kind == PLAN_EXPAND || node->kind == PLAN_WINDOW) &&
         !reads_only_passing_columns(node, condition))
         return true;

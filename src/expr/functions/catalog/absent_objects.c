@@ -74,6 +74,8 @@ const Function absent_object_functions[] = {
      .example = "pg_tablespace_location(1663) = ''", .result = "t"},
     {.name = "pg_is_in_recovery", .signature = "() -> boolean", .kernel = verdict, .variant = false,
      .doc = "False, since tarn is never a standby.", .example = "pg_is_in_recovery()", .result = "f"},
+    {.name = "pg_blocking_pids", .signature = "(pid integer) -> integer[]", .kernel = no_rows,
+     .doc = "None, since nobody waits for a lock.", .example = "pg_blocking_pids(1)", .result = "{}"},
     {.name = "pg_advisory_unlock_all", .signature = "() -> void", .kernel = zero,
      .doc = "Does nothing, since no advisory lock can be taken.",
      .example = "pg_advisory_unlock_all()::text = ''", .result = "t"},

@@ -73,6 +73,17 @@ static bool count_nulls(const Call *call) {
     return true;
 }
 
+static bool column_size_row(const Call *call, size_t row) {
+    enum { LENGTH_BYTES = 4 };
+    Type type = call->args[0].type;
+    int32_t fixed = pg_type_of(type).length;
+    size_t held = type_storage(type) == STORAGE_STRING ? CALL_ARG(String, call, 0, row).length
+                                                       : type_width(type);
+    CALL_RESULT(int32_t, call, row) = fixed > 0 ? fixed : (int32_t)held + LENGTH_BYTES;
+    return true;
+}
+ROW_KERNEL(column_size)
+
 static bool keep_arguments(const ExprBuilder *builder, const Function *function, const Expr **args,
                            uint32_t count, Type *result) {
     UNUSED(builder);
@@ -93,6 +104,9 @@ const Function inspect_functions[] = {
      .bind = bind_typeof,
      .doc = "Its name as DuckDB spells it, with digits and fields.",
      .example = "typeof(1.5)", .result = "DECIMAL(2,1)"},
+    {.name = "pg_column_size", .signature = "(x any) -> integer", .kernel = column_size,
+     .doc = "The bytes of `x` before compression, with 4 for the length if that varies.",
+     .example = "pg_column_size('abc'::text)", .result = "7"},
     {.name = "num_nulls", .signature = "(x any...) -> integer", .kernel = count_nulls,
      .variant = true, .flags = FUNCTION_HANDLES_NULLS, .bind = keep_arguments,
      .doc = "How many arguments are NULL.", .example = "num_nulls(1, NULL, 'a')", .result = "1"},

@@ -1,7 +1,11 @@
 // Numbers in other bases, as bars and as sizes in bytes.
+#include <strings.h>
+
+#include "expr/functions/call_text.h"
 #include "expr/functions/text/characters.h"
 #include "expr/functions/text_result.h"
 #include "vector/digits.h"
+#include "vector/number_text.h"
 #include "vector/numeric.h"
 
 enum { LOWER_HEX, UPPER_HEX, OCTAL, BINARY };
@@ -73,23 +77,54 @@ static bool binary_size_row(const Call *call, size_t row, Buffer *out) {
 }
 WRITING_KERNEL(binary_size)
 
+static const char *const size_units[] = {"bytes", "kB", "MB", "GB", "TB", "PB"};
+
 // In the first unit that leaves fewer than 10,240.
 static bool pretty_size_row(const Call *call, size_t row, Buffer *out) {
-    static const char *const units[] = {"bytes", "kB", "MB", "GB", "TB", "PB"};
     const Vector *arg = &call->args[0];
     Int128 bytes = storage_load_integer(type_storage(arg->type), arg->values, row);
     UInt128 size = numeric_magnitude(bytes) / (UInt128)power_of_ten(arg->type.scale);
     UInt128 shown = size;
     size_t unit = 0;
-    while (shown >= 10 * KIB && ++unit < COUNT_OF(units))
+    while (shown >= 10 * KIB && ++unit < COUNT_OF(size_units))
         shown = ((size >> (10 * unit - 1)) + 1) / 2;
     char digits[NUMERIC_MAX_DIGITS + 2] = {0};
     digits_write_128(digits, shown, 1);
     buffer_format(out, "%s%s %s", bytes < 0 ? "-" : "", digits,
-                  units[MIN(unit, COUNT_OF(units) - 1)]);
+                  size_units[MIN(unit, COUNT_OF(size_units) - 1)]);
     return true;
 }
 WRITING_KERNEL(pretty_size)
+
+// Cuts the unit off `*text`, and gives its power of two.
+static unsigned take_size_unit(TextCursor *text) {
+    for (unsigned unit = 0; unit < COUNT_OF(size_units); unit++) {
+        size_t length = strlen(size_units[unit]);
+        if (cursor_left(text) < length ||
+            strncasecmp(text->end - length, size_units[unit], length) != 0)
+            continue;
+        text->end -= length;
+        return 10 * unit;
+    }
+    return 0;
+}
+
+static bool size_in_bytes_row(const Call *call, size_t row) {
+    enum { SCALE = 18 };
+    TextCursor text = call_text(call, 0, row), number = cursor_trim(text);
+    Int128 unit = (Int128)1 << take_size_unit(&number), one = power_of_ten(SCALE), scaled = 0;
+    bool fits = numeric_parse(type_numeric(NUMERIC_MAX_DIGITS, SCALE), cursor_trim(number), &scaled,
+                              call->err);
+    if (!fits && !error_is(call->err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE))
+        return FAIL(call->err, SQLSTATE_INVALID_PARAMETER_VALUE, "invalid size: \"%.*s\"",
+                    QUOTED(text));
+    if (!fits || scaled > INT64_MAX * one / unit || scaled < INT64_MIN * one / unit)
+        return FAIL(call->err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE, "bigint out of range");
+    Int128 half = scaled < 0 ? -one / 2 : one / 2;
+    CALL_RESULT(int64_t, call, row) = (int64_t)((scaled * unit + half) / one);
+    return true;
+}
+ROW_KERNEL(size_in_bytes)
 
 #define IN_BASE(type, base)                                                                        \
     .signature = "(x " type ") -> text", .kernel = in_base, .variant = (base)
@@ -119,6 +154,9 @@ const Function notation_functions[] = {
      .doc = "A size in binary units.", .example = "format_bytes(2621440)", .result = "2.5 MiB"},
     {.name = "pg_size_pretty", .signature = "(bytes numeric) -> text", .kernel = pretty_size,
      .doc = "A size as PostgreSQL shows it.", .example = "pg_size_pretty(2621440)", .result = "2560 kB"},
+    {.name = "pg_size_bytes", .signature = "(size text) -> bigint", .kernel = size_in_bytes,
+     .flags = FUNCTION_CAN_FAIL, .doc = "The way back.",
+     .example = "pg_size_bytes('2.5 MB')", .result = "2621440"},
     {0},
 };
 // clang-format on

@@ -1,5 +1,6 @@
 // The span between two times, in calendar terms or as a count of units, and whether spans overlap.
 #include "expr/functions/time/field_call.h"
+#include "expr/server_control.h"
 #include "vector/date_field_names.h"
 
 // ---- age
@@ -44,6 +45,17 @@ static bool age_row(const Call *call, size_t row) {
     return true;
 }
 ROW_KERNEL(age)
+
+static bool transaction_age_row(const Call *call, size_t row) {
+    enum { FIRST_ORDINARY_XID = 3 }; // Those before it are older than all others.
+    const ServerControl *control;
+    TRY(session_find_server(call->expr->session, &control, call->err));
+    uint32_t xid = CALL_ARG(uint32_t, call, 0, row);
+    CALL_RESULT(int32_t, call, row) =
+        xid < FIRST_ORDINARY_XID ? INT32_MAX : (int32_t)((uint32_t)control->transaction_id - xid);
+    return true;
+}
+ROW_KERNEL(transaction_age)
 
 // ---- date_diff and date_sub
 
@@ -247,6 +259,9 @@ const Function span_functions[] = {
      .example = "age(current_date - INTERVAL '1 hour')", .result = "01:00:00"},
     {.name = "age", .signature = "(start timestamptz) -> interval", .kernel = age,
      .flags = FUNCTION_CAN_FAIL, .example = "age(current_date - 1)", .result = "1 day"},
+    {.name = "age", .signature = "(transaction xid) -> integer", .kernel = transaction_age,
+     .doc = "How many transactions have started since. The catalogs' `xmin` is as old as can be.",
+     .example = "age('2'::xid)", .result = "2147483647"},
     {.name = "date_diff", COUNT_UNITS(BOUNDARIES),
      .doc = "How many times a unit starts between two dates, times or timestamps.",
      .example = "date_diff('month', DATE '2024-01-31', DATE '2024-02-01')", .result = "1"},
