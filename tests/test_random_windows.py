@@ -237,6 +237,7 @@ def test_random_windows(seed, tmp_path, start_server):
             "morsel_rows": rng.choice([10, 10, 100, 200_000]),
             "max_workers": rng.randint(1, 4),
             "rewrites": rng.choice(["on", "on", "off"]),
+            "operator_memory": rng.choice([0, 0, "'1kB'", "'100kB'"]),
         }
         client.set(**settings)
         window = Window.random(rng)

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -91,6 +92,23 @@ bool spill_file_append(SpillFile *file, const void *data, size_t bytes, Error *e
         if (written < 0 && errno != EINTR) return fail_in_folder(file, "write", err);
         if (written > 0) done += (size_t)written;
     }
+    *file->counter += bytes;
+    file->space->written_bytes += bytes;
+    return true;
+}
+
+bool spill_file_map(SpillFile *file, size_t bytes, void **out, Error *err) {
+    if (file->descriptor < 0) TRY(create(file, err));
+    off_t offset = (off_t)file->size;
+    TRY(claim_space(file, bytes, err));
+    if (!fault_allows(IO_WRITE)) return fail_in_folder(file, "write", err);
+    // The blocks are taken now, because a store to a mapped page cannot report a full disk.
+    do
+        errno = posix_fallocate(file->descriptor, offset, (off_t)bytes);
+    while (errno == EINTR);
+    if (errno != 0) return fail_in_folder(file, "write", err);
+    *out = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file->descriptor, offset);
+    if (*out == MAP_FAILED) return fail_in_folder(file, "map", err);
     *file->counter += bytes;
     file->space->written_bytes += bytes;
     return true;

@@ -25,6 +25,10 @@ uint64_t spill_file_size(const SpillFile *file);
 // Fails with 53100 if the folder is full or at its limit, and otherwise with 58030.
 MUST_USE bool spill_file_append(SpillFile *file, const void *data, size_t bytes, Error *err);
 
+// Adds `bytes` to the file and maps them, for the caller to unmap. The file's size stays a multiple
+// of the system's page size. Fails as an append does.
+MUST_USE bool spill_file_map(SpillFile *file, size_t bytes, void **out, Error *err);
+
 MUST_USE bool spill_file_read(const SpillFile *file, uint64_t offset, size_t bytes, void *out,
                               Error *err);
 

@@ -1,5 +1,6 @@
 #include "exec/sort/cutoffs.h"
 
+#include "exec/allowance.h"
 #include "table/threshold.h"
 
 // Where partitions are so many that a trim leaves more rows than this, the cutoffs outgrow the
@@ -8,6 +9,9 @@ enum { MAX_KEPT_ROWS = 1 << 17, SLOTS_PER_CUTOFF = 8 };
 
 // Under a threshold few rows arrive, and each early trim spares the scan many.
 enum { THRESHOLD_SURPLUS_ROWS = 16 };
+
+// For a limit within a batch, a trim of this size beats a spill however little memory there is.
+#define SMALL_TRIM_BYTES (1 * MIB)
 
 // Indexed by the hash of a partition. Every slot holds some cutoff, and a row whose slot holds
 // another partition's is simply kept.
@@ -88,9 +92,7 @@ static bool trim(Op *op, Error *err) {
 
     task->store_arena = task->spare_arena;
     task->spare_arena = old_arena;
-    task->row_count = 0;
-    task->key_texts = (TextCache){0};
-    TRY(partitions_new(1, sort->row_words, task->store_arena, &task->store, err));
+    TRY(sort_empty_store(sort, task, err));
     uint64_t *rows =
         arena_buffer(old_arena, MIN(BATCH_MAX_ROWS, count), sort->row_words * sizeof *rows, err);
     TRY(rows);
@@ -103,6 +105,15 @@ static bool trim(Op *op, Error *err) {
     TRY(make_cutoffs(sort, last_rows, task->store_arena, &task->cutoffs, err));
     arena_release(old_arena);
     return true;
+}
+
+bool cutoffs_can_trim(const Op *op) {
+    const Sort *sort = op->global;
+    const SortTask *task = op->local;
+    if (sort->limit == NO_LIMIT || task->next_trim_rows == UINT64_MAX) return false;
+    size_t bytes = 2 * (sort_store_bytes(task) + task->row_count * sizeof(SortEntry));
+    if (sort->limit <= op->shared->options->batch_rows && bytes <= SMALL_TRIM_BYTES) return true;
+    return bytes <= op_allowance(op);
 }
 
 bool cutoffs_trim_store(Op *op, Error *err) {

@@ -8,6 +8,9 @@
 
 typedef struct Cutoffs Cutoffs;
 
+// Whether the task still trims its store, and has the memory for that. If not, it may spill.
+bool cutoffs_can_trim(const Op *op);
+
 // Trims the task's store if it has grown enough since the last time.
 MUST_USE bool cutoffs_trim_store(Op *op, Error *err);
 

@@ -1,6 +1,7 @@
 #include "exec/sort/sort.h"
 
 #include "exec/operators.h"
+#include "exec/sort/disk_ranges.h"
 #include "table/threshold.h"
 
 typedef struct SortColumns {
@@ -53,7 +54,7 @@ bool sort_init(Sort *sort, const Operator *shared, const SortRequest *request, E
     sort->row_words = sort->payload_offset + row_words(&sort->payload);
     TRY(order_init(&sort->order, &sort->key, shared->arena, err));
     order_set_partition(&sort->order, &sort->key, request->partition_key_count);
-    return true;
+    return disk_ranges_init(sort, shared, err);
 }
 
 static size_t count_rows(const Sort *sort, const Chunk *chunk) {
@@ -63,14 +64,18 @@ static size_t count_rows(const Sort *sort, const Chunk *chunk) {
     return words / sort->row_words;
 }
 
+bool sort_reserve_entries(Region *region, size_t count, Error *err) {
+    if (count > UINT32_MAX)
+        return FAIL(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED, "too many rows for one range of a sort");
+    return region_reserve(region, 2 * count * sizeof(SortEntry), 0, err);
+}
+
 bool sort_chunks(const Sort *sort, const Chunk *const *lists, size_t list_count, Region *region,
                  size_t *count, Error *err) {
     *count = 0;
     for (size_t i = 0; i < list_count; i++)
         *count += count_rows(sort, lists[i]);
-    if (*count > UINT32_MAX)
-        return FAIL(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED, "too many rows for one range of a sort");
-    TRY(region_reserve(region, 2 * *count * sizeof(SortEntry), 0, err));
+    TRY(sort_reserve_entries(region, *count, err));
 
     SortEntry *entries = region->data;
     SortEntry *next = entries;
@@ -90,23 +95,45 @@ static Partitions *ranges_of(const Sort *sort, uint32_t task) {
     return sort->range_bits > 0 ? sort->tasks[task]->ranges : sort->tasks[task]->store;
 }
 
+bool range_buffers_init(RangeBuffers *buffers, Arena *arena, Error *err) {
+    return region_init(&buffers->entries, arena, err) && region_init(&buffers->loaded, arena, err);
+}
+
+size_t sort_range_count(const Sort *sort) {
+    return sort_is_on_disk(sort) ? sort->disk_ranges.count : (size_t)1 << sort->range_bits;
+}
+
+bool sort_range_ends_partition(const Sort *sort, size_t range) {
+    if (sort_is_on_disk(sort)) return sort->disk_ranges.items[range].ends_partition;
+    return range + 1 == sort_range_count(sort) || sort->splitters.items[range].ends_partition;
+}
+
 size_t sort_range_rows(const Sort *sort, size_t range) {
+    if (sort_is_on_disk(sort)) return sort->disk_ranges.items[range].rows.row_count;
     size_t count = 0;
     for (uint32_t i = 0; i < sort->task_count; i++)
         count += count_rows(sort, partitions_chunks(ranges_of(sort, i), range));
     return count;
 }
 
-bool sort_range(const Sort *sort, size_t range, Arena *scratch, Region *region, size_t *count,
-                Error *err) {
-    const Chunk **lists = arena_array(scratch, sort->task_count, sizeof(Chunk *), err);
+bool sort_range(const Op *op, size_t range, RangeBuffers *buffers, size_t *count, Error *err) {
+    const Sort *sort = op->global;
+    if (sort_is_on_disk(sort)) {
+        TRY(disk_range_load(op, &sort->disk_ranges.items[range], buffers, err));
+        SortEntry *entries = buffers->entries.data;
+        *count = sort_range_rows(sort, range);
+        order_sort(&sort->order, entries, entries + *count, *count);
+        return true;
+    }
+    const Chunk **lists = arena_array(op->scratch, sort->task_count, sizeof(Chunk *), err);
     TRY(lists);
     for (uint32_t i = 0; i < sort->task_count; i++)
         lists[i] = partitions_chunks(ranges_of(sort, i), range);
-    return sort_chunks(sort, lists, sort->task_count, region, count, err);
+    return sort_chunks(sort, lists, sort->task_count, &buffers->entries, count, err);
 }
 
 void sort_free_range(const Sort *sort, size_t range) {
+    if (sort_is_on_disk(sort)) return;
     for (uint32_t i = 0; i < sort->task_count; i++)
         partitions_free(ranges_of(sort, i), range);
 }
@@ -139,7 +166,7 @@ bool sort_read(const Sort *sort, const uint64_t *rows, uint32_t count, uint32_t 
 void sort_describe(const Operator *shared, Buffer *out) {
     const Sort *sort = shared->global;
     buffer_format(out, "row: %zu bytes", sort->row_words * sizeof(uint64_t));
-    if (sort->range_bits > 0) buffer_format(out, ", %u ranges", 1U << sort->range_bits);
+    if (sort_range_count(sort) > 1) buffer_format(out, ", %zu ranges", sort_range_count(sort));
 }
 
 // The first key becomes one more output, so that it can be read back whatever its type.

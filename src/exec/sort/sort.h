@@ -1,7 +1,7 @@
 // ORDER BY is a sample sort. Tasks store their rows; a sample picks ranges that each fit the cache;
 // the rows move to their ranges' partitions; and each partition is sorted by one task and streamed
 // on as a morsel. With a limit, a task keeps only the first rows so far and drops later ones as
-// they come.
+// they come. If the rows do not fit in memory, the ranges are on disk (disk_ranges.h).
 //
 // sort_sink.c takes the rows, sort_source.c gives them, and this is what they share. A window has
 // the same sink and a source of its own.
@@ -13,8 +13,12 @@
 #include "exec/sort/splitters.h"
 #include "exec/sort/text_cache.h"
 
+enum { SAMPLES_PER_RANGE = 16, MAX_RANGE_BITS = 12 };
+
 typedef struct SortTask {
-    Arena *store_arena, *spare_arena; // The first holds `store` and the rows' text.
+    Arena *arena;
+    Account store_account;            // Of the next two.
+    Arena *store_arena, *spare_arena; // The first holds `store`, `ranges` and the rows' text.
     Partitions *store;                // All in the first partition.
     TextCache key_texts;
     uint64_t row_count;
@@ -22,7 +26,25 @@ typedef struct SortTask {
     struct Cutoffs *cutoffs; // With a limit, once some rows are known to be beyond it.
     uint64_t next_trim_rows;
     uint64_t morsel, sequence;
+
+    SpillFile *file; // NULL until the task spills.
+    Arena *writer_arena;
+    struct RangeWriter *writer;
 } SortTask;
+
+typedef struct DiskRange {
+    SpilledRows rows;
+    bool ends_partition; // Of a window.
+    bool is_indivisible;
+} DiskRange;
+
+typedef ARRAY(DiskRange) DiskRanges;
+
+// Where a task sorts one range after another.
+typedef struct RangeBuffers {
+    Region entries;
+    Region loaded; // The rows of a range on disk, with their text.
+} RangeBuffers;
 
 typedef struct SortOutput {
     bool is_key;
@@ -54,6 +76,10 @@ typedef struct Sort {
     uint32_t task_count;
     unsigned range_bits; // 0 if the rows stay in the stores, as one range.
     Splitters splitters;
+
+    size_t reader_row_bytes; // What the source needs for each row of a range, besides its entries.
+    struct SortPasses *passes;
+    DiskRanges disk_ranges; // If there are any, they hold all the rows.
 } Sort;
 
 MUST_USE bool sort_init(Sort *sort, const Operator *shared, const SortRequest *request, Error *err);
@@ -63,6 +89,9 @@ MUST_USE bool sort_task_init(SortTask *task, const Op *op, Error *err);
 // Its operator's global state starts with a Sort, and each task's with a SortTask.
 extern const SinkOps sort_sink;
 extern const SourceOps sort_source;
+
+// Makes room to sort `count` entries.
+MUST_USE bool sort_reserve_entries(Region *region, size_t count, Error *err);
 
 // Sorts the rows of some lists of chunks. The entries are at the start of `region`.
 MUST_USE bool sort_chunks(const Sort *sort, const Chunk *const *lists, size_t list_count,
@@ -76,18 +105,45 @@ void sort_gather(const Sort *sort, const SortEntry *entries, size_t count, uint6
 MUST_USE bool sort_pack(Op *op, const Batch *in, Arena *arena, uint64_t **rows, uint32_t *count,
                         Error *err);
 
-// Copies the rows' long text to the task's store.
+// Copies the rows' long text to `heap`, which is the same for all that the task holds.
 MUST_USE bool sort_keep_text(const Sort *sort, SortTask *task, uint64_t *rows, size_t count,
-                             Error *err);
+                             Arena *heap, Error *err);
 
 // Adds rows to the task's store, with their text.
 MUST_USE bool sort_store(const Sort *sort, SortTask *task, uint64_t *rows, size_t count,
                          Error *err);
 
-// These three are for one range, once the sink has finished.
+static inline size_t sort_store_bytes(const SortTask *task) {
+    return atomic_load_explicit(&task->store_account.used_bytes, memory_order_relaxed);
+}
+
+// Frees the store's rows, and the cutoffs with them.
+MUST_USE bool sort_empty_store(const Sort *sort, SortTask *task, Error *err);
+
+// Samples the tasks' stores, which hold at least one row. The splitters borrow their text.
+MUST_USE bool sort_choose_splitters(const Sort *sort, SortTask *const *tasks, uint32_t task_count,
+                                    unsigned bits, Arena *arena, Splitters *out, Error *err);
+
+// Moves some of the rows from the task's store to its ranges.
+MUST_USE bool sort_move_some_rows(const Sort *sort, const Splitters *splitters, SortTask *task,
+                                  Error *err);
+
+MUST_USE bool range_buffers_init(RangeBuffers *buffers, Arena *arena, Error *err);
+
+// The rest is for when the sink has finished.
+static inline bool sort_is_on_disk(const Sort *sort) {
+    return sort->disk_ranges.count > 0;
+}
+
+size_t sort_range_count(const Sort *sort);
 size_t sort_range_rows(const Sort *sort, size_t range);
-MUST_USE bool sort_range(const Sort *sort, size_t range, Arena *scratch, Region *region,
-                         size_t *count, Error *err);
+bool sort_range_ends_partition(const Sort *sort, size_t range);
+
+// Leaves the range's entries in order in `buffers`.
+MUST_USE bool sort_range(const Op *op, size_t range, RangeBuffers *buffers, size_t *count,
+                         Error *err);
+
+// A range on disk stays, and can be sorted again.
 void sort_free_range(const Sort *sort, size_t range);
 
 // Undoes the flips that made descending keys sort, so that they read back.

@@ -2,27 +2,26 @@
 #include "exec/sort/sort.h"
 
 typedef struct SortReader {
-    Region entries;
+    RangeBuffers buffers;
     size_t next_row, row_count;
 } SortReader;
 
 static bool begin(Operator *shared, uint64_t *morsel_count, Error *err) {
     UNUSED(err);
-    *morsel_count = (uint64_t)1 << ((const Sort *)shared->global)->range_bits;
+    *morsel_count = sort_range_count(shared->global);
     return true;
 }
 
 static bool init_local(Op *op, Error *err) {
     SortReader *reader = arena_alloc(op->arena, sizeof *reader, err);
     TRY(op->local = reader);
-    return region_init(&reader->entries, op->arena, err);
+    return range_buffers_init(&reader->buffers, op->arena, err);
 }
 
 static bool open_morsel(Op *op, Error *err) {
     SortReader *reader = op->local;
     reader->next_row = 0;
-    return sort_range(op->global, op->morsel, op->scratch, &reader->entries, &reader->row_count,
-                      err);
+    return sort_range(op, op->morsel, &reader->buffers, &reader->row_count, err);
 }
 
 static bool next(Op *op, Batch *out, Step *step, Error *err) {
@@ -33,7 +32,7 @@ static bool next(Op *op, Batch *out, Step *step, Error *err) {
         sort_free_range(sort, op->morsel);
         return true;
     }
-    const SortEntry *entries = reader->entries.data;
+    const SortEntry *entries = reader->buffers.entries.data;
     uint64_t *rows = arena_buffer(op->scratch, count, sort->row_words * sizeof *rows, err);
     TRY(rows);
     sort_gather(sort, entries + reader->next_row, count, rows);

@@ -3,19 +3,20 @@
 // A window partition of fewer ranges than this goes whole to one task.
 enum { LARGE_PARTITION_RANGES = 6, ROWS_IN_FLIGHT = 64 };
 
-static void end_partition(const Order *order, Splitter *splitter, uint64_t *row) {
+static void end_partition(const Order *order, Splitter *splitter) {
     const OrderStep *last = &order->steps.items[order->partition_steps - 1];
-    if (!last->is_string) row[last->offset] |= ~order->partition_mask;
+    if (!last->is_string) splitter->row[last->offset] |= ~order->partition_mask;
     splitter->ends_partition = true;
 }
 
 // Moves splitters to the ends of their partitions, except all but the last of a large one.
-static void respect_partitions(const Order *order, Splitter *items, uint64_t **rows, size_t count) {
+static void respect_partitions(const Order *order, Splitter *items, size_t count) {
     for (size_t start = 0, end = 1; start < count; start = end++) {
-        while (end < count && !(order_change(order, rows[start], rows[end]) & NEW_PARTITION))
+        while (end < count &&
+               !(order_change(order, items[start].row, items[end].row) & NEW_PARTITION))
             end++;
         for (size_t i = end - start < LARGE_PARTITION_RANGES ? start : end - 1; i < end; i++)
-            end_partition(order, &items[i], rows[i]);
+            end_partition(order, &items[i]);
     }
 }
 
@@ -53,14 +54,11 @@ bool splitters_init(Splitters *splitters, const Order *order, unsigned bits,
     uint32_t count = (1U << bits) - 1;
     *splitters = (Splitters){.order = order, .bits = bits};
     TRY(splitters->items = arena_array(arena, count, sizeof(Splitter), err));
-    uint64_t **rows = arena_array(arena, count, sizeof(uint64_t *), err);
-    TRY(rows);
     for (size_t i = 0; i < count; i++) {
         const uint64_t *row = sample[((i + 1) * sample_count) >> bits].row;
-        TRY(splitters->items[i].row = rows[i] =
-                arena_copy(arena, row, key_words * sizeof *row, err));
+        TRY(splitters->items[i].row = arena_copy(arena, row, key_words * sizeof *row, err));
     }
-    if (order->partition_steps > 0) respect_partitions(order, splitters->items, rows, count);
+    if (order->partition_steps > 0) respect_partitions(order, splitters->items, count);
 
     for (size_t level = 0; level < SPLITTER_DIGITS; level++) {
         TRY(splitters->digits[level] = arena_array(arena, count, sizeof(uint64_t), err));
@@ -70,6 +68,12 @@ bool splitters_init(Splitters *splitters, const Order *order, unsigned bits,
         list_digits(splitters, i);
     for (size_t level = 0; level < SPLITTER_DIGITS; level++)
         find_ties(splitters, level, count);
+    return true;
+}
+
+bool splitters_keep_text(Splitters *splitters, KeyShape key, Arena *arena, Error *err) {
+    for (size_t i = 0; i + 1 < (size_t)1 << splitters->bits; i++)
+        TRY(rows_keep_text(key, splitters->items[i].row + SORT_KEY_OFFSET, 0, 1, arena, err));
     return true;
 }
 
@@ -135,4 +139,21 @@ void splitters_route(const Splitters *splitters, uint64_t *rows, size_t row_word
     for (size_t first = 0; first < count; first += ROWS_IN_FLIGHT)
         route_some(splitters, rows + first * row_words, row_words,
                    MIN(ROWS_IN_FLIGHT, count - first));
+}
+
+bool splitters_find_only_range(const Splitters *splitters, uint64_t *rows, size_t row_words,
+                               size_t count, size_t *range) {
+    for (size_t i = 0; i < count; i++)
+        rows[i * row_words] &= SEQUENCE_MASK;
+    bool is_only = true;
+    for (size_t first = 0; is_only && first < count; first += ROWS_IN_FLIGHT) {
+        size_t end = MIN(first + ROWS_IN_FLIGHT, count);
+        route_some(splitters, rows + first * row_words, row_words, end - first);
+        if (first == 0) *range = rows[0] >> (64 - splitters->bits);
+        for (size_t i = first; i < end; i++) {
+            is_only &= rows[i * row_words] >> (64 - splitters->bits) == *range;
+            rows[i * row_words] &= SEQUENCE_MASK;
+        }
+    }
+    return is_only;
 }

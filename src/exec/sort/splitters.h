@@ -8,7 +8,7 @@
 enum { SPLITTER_DIGITS = 8 };
 
 typedef struct Splitter {
-    const uint64_t *row;
+    uint64_t *row;
     bool ends_partition; // It counts as coming after every row of its window partition.
 } Splitter;
 
@@ -27,5 +27,12 @@ MUST_USE bool splitters_init(Splitters *splitters, const Order *order, unsigned 
                              const SortEntry *sample, size_t sample_count, size_t key_words,
                              Arena *arena, Error *err);
 
+// Makes the splitters independent of the sample's text.
+MUST_USE bool splitters_keep_text(Splitters *splitters, KeyShape key, Arena *arena, Error *err);
+
 // Writes each row's range to the high bits of its first word.
 void splitters_route(const Splitters *splitters, uint64_t *rows, size_t row_words, size_t count);
+
+// Whether some rows, at least one, all belong to the same range. Clears the bits that routing sets.
+bool splitters_find_only_range(const Splitters *splitters, uint64_t *rows, size_t row_words,
+                               size_t count, size_t *range);

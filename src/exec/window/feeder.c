@@ -13,7 +13,7 @@ bool states_finish(const Work *work, States states, uint32_t count, Vector *out)
 
 bool feeder_init(Feeder *feeder, const Work *work, uint32_t state_count, Arena *arena) {
     *feeder = (Feeder){.work = work, .state_count = state_count, .heap = arena};
-    TRY(feeder->scratch = arena_child(arena, NULL, work->err));
+    TRY(feeder->scratch = arena_child(arena, work->op->scratch->account, work->err));
     TRY(feeder->rows = arena_buffer(arena, BATCH_MAX_ROWS, 2 * sizeof(uint32_t), work->err));
     feeder->groups = feeder->rows + BATCH_MAX_ROWS;
     return states_new(work, state_count, arena, &feeder->states);

@@ -5,20 +5,27 @@
 bool piece_loader_init(PieceLoader *loader, const Op *op, Error *err) {
     const Window *window = op->global;
     ColumnList inputs = {.items = window->carried.items, .count = window->read_count};
-    return region_init(&loader->entries, op->arena, err) &&
+    return range_buffers_init(&loader->buffers, op->arena, err) &&
+           region_init(&loader->rows, op->arena, err) &&
            evaluator_new(window->arguments.items, window->arguments.count, inputs, op->arena,
                          &loader->evaluator, err);
+}
+
+void piece_loader_release(PieceLoader *loader) {
+    region_release(&loader->buffers.entries);
+    region_release(&loader->buffers.loaded);
+    region_release(&loader->rows);
 }
 
 bool piece_sort(PieceLoader *loader, const Op *op, size_t range, Region *region, Piece *piece,
                 Error *err) {
     const Sort *sort = op->global;
     size_t count;
-    TRY(sort_range(sort, range, op->scratch, &loader->entries, &count, err));
+    TRY(sort_range(op, range, &loader->buffers, &count, err));
     TRY(region_reserve(region, count * sort->row_words * sizeof(uint64_t), 0, err));
     piece->rows = region->data;
     piece->count = (uint32_t)count;
-    sort_gather(sort, loader->entries.data, count, piece->rows);
+    sort_gather(sort, loader->buffers.entries.data, count, piece->rows);
     sort_unflip_keys(sort, piece->rows, count);
     sort_free_range(sort, range);
     return true;
@@ -30,6 +37,7 @@ bool piece_load(const PieceLoader *loader, const Op *op, const Piece *piece, Are
     const Sort *sort = &window->sort;
     Block *block = piece->block;
     if (piece->count == 0) return true;
+    bool outlives_range = sort_is_on_disk(sort) && piece->count < block->row_count;
     RowSpan span = {.first = piece->rows, .stride = sort->row_words, .count = piece->count};
     order_mark_changes(&sort->order, span, block->changes + piece->first);
 
@@ -44,10 +52,10 @@ bool piece_load(const PieceLoader *loader, const Op *op, const Piece *piece, Are
         TRY(batch_alloc(window->arguments.count, count, op->scratch, &values, err));
         TRY(evaluator_run(loader->evaluator, &inputs, op->scratch, values.columns, err));
         for (uint32_t i = 0; i < values.column_count; i++) {
-            // The sort keeps the text of a bare column.
-            bool is_computed = window->arguments.items[i]->kind != EXPR_COLUMN;
+            // The text of a bare column is the range's.
+            bool keeps_text = outlives_range || window->arguments.items[i]->kind != EXPR_COLUMN;
             TRY(column_write(&block->columns[i], piece->first + done, &values.columns[i], count,
-                             op->scratch, is_computed ? heap : NULL, err));
+                             op->scratch, keeps_text ? heap : NULL, err));
         }
     }
     return true;

@@ -19,8 +19,9 @@ static bool place_outputs(Window *window, const Operator *shared, Error *err) {
         TRY(ARRAY_PUSH(arena, &available, node->window.calls.items[i].output, err));
     for (uint32_t i = 0; i < node->outputs.count; i++) {
         ColumnId output = node->outputs.items[i];
-        if (!holds(available, output) && !holds(window->carried, output))
-            TRY(ARRAY_PUSH(arena, &window->carried, output, err));
+        if (holds(available, output)) continue;
+        window->hands_on_columns = true;
+        if (!holds(window->carried, output)) TRY(ARRAY_PUSH(arena, &window->carried, output, err));
     }
     for (uint32_t i = 0; i < window->carried.count; i++)
         TRY(ARRAY_PUSH(arena, &available, window->carried.items[i], err));
@@ -46,6 +47,16 @@ static bool init_sort(Window *window, const Operator *shared, Error *err) {
     return sort_init(&window->sort, shared, &request, err);
 }
 
+static bool only_counts_rows(const Window *window, const WindowPlan *plan) {
+    for (uint32_t i = 0; i < plan->calls.count; i++) {
+        WindowKind kind = plan->calls.items[i].function.kind;
+        if (kind != WINDOW_ROW_NUMBER && kind != WINDOW_NTILE) return false;
+    }
+    for (uint32_t i = 0; i < window->arguments.count; i++)
+        if (window->arguments.items[i]->kind != EXPR_CONSTANT) return false;
+    return plan->partition.count == 0;
+}
+
 static bool init(Operator *shared, Error *err) {
     const WindowPlan *plan = &shared->node->window;
     Window *window = arena_alloc(shared->arena, sizeof *window, err);
@@ -55,7 +66,12 @@ static bool init(Operator *shared, Error *err) {
     for (uint32_t i = 0; i < plan->calls.count; i++)
         TRY(routine_init(&window->routines[i], &plan->calls.items[i], shared, &window->arguments,
                          err));
-    return place_outputs(window, shared, err) && init_sort(window, shared, err);
+    TRY(place_outputs(window, shared, err) && init_sort(window, shared, err));
+    window->sort.reader_row_bytes = window->sort.row_words * sizeof(uint64_t);
+    window->only_counts_rows = only_counts_rows(window, plan);
+    TRY(overflow_init(&window->overflow, shared, err));
+    window->arena = overflow_arena(&window->overflow, shared->arena, err);
+    return window->arena != NULL;
 }
 
 static void describe(const Operator *shared, Buffer *out) {

@@ -4,12 +4,16 @@
 // of a large partition are sorted in parallel, its calls are indexed in parallel, and each piece is
 // then a morsel that reads the shared indexes.
 //
+// If the sort has spilled, a shared block keeps none of its rows: a piece is sorted once to fill
+// the block, and again for the columns that are handed on. Blocks and indexes may overflow to disk.
+//
 // window_sink.c takes the rows and builds the shared blocks, window_source.c gives the rows, and
 // method.h says how one call is computed.
 #pragma once
 
 #include "exec/sort/sort.h"
 #include "exec/window/method.h"
+#include "exec/window/overflow.h"
 
 extern const OperatorOps window_operator;
 
@@ -17,8 +21,10 @@ extern const OperatorOps window_operator;
 typedef struct Piece {
     Block *block;          // NULL if the piece is a block by itself, built when its morsel opens.
     uint32_t first, count; // In the block.
-    uint64_t *rows;        // As the sort lays them out.
-    Region region;         // Holds the sorted `rows` of a piece that shares its block.
+    uint64_t sequence;     // Of the first row, where there are no keys.
+    uint64_t *rows;        // As the sort lays them out. NULL while they are in the sort's range.
+    const uint64_t *first_key, *last_key; // Rows with at least their keys, in a shared block.
+    Region region; // Holds the sorted `rows` of a piece that shares its block.
 } Piece;
 
 typedef ARRAY(Piece) PieceList;
@@ -38,6 +44,11 @@ typedef struct Window {
     uint32_t routine_count;
     uint32_t *output_positions; // Among the routines' results followed by `carried`.
 
+    bool only_counts_rows; // No call looks at a key or a value.
+    bool hands_on_columns; // Some output is among `carried`.
+
+    Overflow overflow;
+    Arena *arena; // For what follows. It may overflow.
     PieceList pieces;
     ARRAY(SharedBlock) shared_blocks;
     uint32_t phases_done;
@@ -48,16 +59,21 @@ extern const SourceOps window_source;
 
 // What one task needs to turn ranges into pieces.
 typedef struct PieceLoader {
-    Region entries;
+    RangeBuffers buffers;
+    Region rows; // For a piece that is needed only until the next.
     struct Evaluator *evaluator;
 } PieceLoader;
 
 MUST_USE bool piece_loader_init(PieceLoader *loader, const Op *op, Error *err);
 
+// Frees its buffers. It can be used again.
+void piece_loader_release(PieceLoader *loader);
+
 // Puts the rows of the sort's range in `region`, in order, and frees the range.
 MUST_USE bool piece_sort(PieceLoader *loader, const Op *op, size_t range, Region *region,
                          Piece *piece, Error *err);
 
-// Fills the piece's part of its block. Computed text goes to `heap`. Resets the scratch arena.
+// Fills the piece's part of its block. Text that would not last goes to `heap`. Resets the scratch
+// arena.
 MUST_USE bool piece_load(const PieceLoader *loader, const Op *op, const Piece *piece, Arena *heap,
                          Error *err);

@@ -7,6 +7,8 @@
 typedef struct WindowTask {
     SortTask sort;
     PieceLoader loader;
+    Arena *heap;       // For text, and for `batches`. It may overflow.
+    Arena *scratch;    // For building an index. Likewise.
     PieceList batches; // Without keys, each batch is a piece as it comes.
 } WindowTask;
 
@@ -15,8 +17,11 @@ static bool is_sorted(const Window *window) {
 }
 
 static bool init_local(Op *op, Error *err) {
+    Window *window = op->global;
     WindowTask *task = arena_alloc(op->arena, sizeof *task, err);
     TRY(op->local = task);
+    TRY(task->heap = overflow_arena(&window->overflow, op->arena, err));
+    TRY(task->scratch = overflow_arena(&window->overflow, op->arena, err));
     return sort_task_init(&task->sort, op, err) && piece_loader_init(&task->loader, op, err);
 }
 
@@ -25,14 +30,15 @@ static bool consume(Op *op, const Batch *in, Step *step, Error *err) {
     if (is_sorted(window)) return sort_sink.consume(op, in, step, err);
     WindowTask *task = op->local;
     Piece piece = {0};
-    return sort_pack(op, in, op->arena, &piece.rows, &piece.count, err) &&
-           sort_keep_text(&window->sort, &task->sort, piece.rows, piece.count, err) &&
-           ARRAY_PUSH(op->arena, &task->batches, piece, err);
+    TRY(sort_pack(op, in, task->heap, &piece.rows, &piece.count, err));
+    piece.sequence = piece.rows[0];
+    return sort_keep_text(&window->sort, &task->sort, piece.rows, piece.count, task->heap, err) &&
+           ARRAY_PUSH(task->heap, &task->batches, piece, err);
 }
 
 static int compare_sequences(const void *a, const void *b) {
-    uint64_t left = ((const Piece *)a)->rows[0];
-    uint64_t right = ((const Piece *)b)->rows[0];
+    uint64_t left = ((const Piece *)a)->sequence;
+    uint64_t right = ((const Piece *)b)->sequence;
     return (left > right) - (left < right);
 }
 
@@ -42,16 +48,17 @@ static bool list_batches(Op *const *ops, uint32_t task_count, Error *err) {
     for (uint32_t i = 0; i < task_count; i++) {
         PieceList batches = ((const WindowTask *)ops[i]->local)->batches;
         for (uint32_t batch = 0; batch < batches.count; batch++)
-            TRY(ARRAY_PUSH(ops[0]->shared->arena, pieces, batches.items[batch], err));
+            TRY(ARRAY_PUSH(window->arena, pieces, batches.items[batch], err));
     }
     if (pieces->count > 1) qsort(pieces->items, pieces->count, sizeof(Piece), compare_sequences);
     return true;
 }
 
-static bool list_ranges(Window *window, Arena *arena, Error *err) {
-    for (size_t range = 0; range < (size_t)1 << window->sort.range_bits; range++) {
+static bool list_ranges(Window *window, Error *err) {
+    for (size_t range = 0; range < sort_range_count(&window->sort); range++) {
         size_t count = sort_range_rows(&window->sort, range);
-        TRY(ARRAY_PUSH(arena, &window->pieces, (Piece){.count = MIN(count, UINT32_MAX)}, err));
+        TRY(ARRAY_PUSH(window->arena, &window->pieces, (Piece){.count = MIN(count, UINT32_MAX)},
+                       err));
     }
     return true;
 }
@@ -64,7 +71,7 @@ static bool share_block(const Operator *shared, Piece *pieces, uint32_t count, E
         row_count += pieces[i].count;
     }
     if (row_count == 0) return true;
-    Arena *arena = arena_child(shared->arena, NULL, err);
+    Arena *arena = arena_child(window->arena, NULL, err);
     SharedBlock shared_block = {.pieces = pieces, .piece_count = count};
     TRY(arena && block_new(row_count, window->arguments, window->routine_count,
                            shared->plan->columns.items, arena, &shared_block.block, err));
@@ -74,18 +81,18 @@ static bool share_block(const Operator *shared, Piece *pieces, uint32_t count, E
         pieces[i].block = shared_block.block;
         TRY(region_init(&pieces[i].region, arena, err));
     }
-    return ARRAY_PUSH(shared->arena, &window->shared_blocks, shared_block, err);
+    return ARRAY_PUSH(window->arena, &window->shared_blocks, shared_block, err);
 }
 
 static bool plan_blocks(Op *const *ops, uint32_t task_count, Error *err) {
     const Operator *shared = ops[0]->shared;
     Window *window = shared->global;
-    TRY(is_sorted(window) ? list_ranges(window, shared->arena, err)
-                          : list_batches(ops, task_count, err));
-    const Splitter *splitters = window->sort.splitters.items;
+    window->overflow.is_halved = sort_is_on_disk(&window->sort);
+    TRY(is_sorted(window) ? list_ranges(window, err) : list_batches(ops, task_count, err));
     uint32_t count = window->pieces.count;
     for (uint32_t start = 0, end = 1; start < count; start = end++) {
-        while (end < count && !(splitters && splitters[end - 1].ends_partition))
+        while (end < count &&
+               !(is_sorted(window) && sort_range_ends_partition(&window->sort, end - 1)))
             end++;
         if (end - start > 1)
             TRY(share_block(shared, window->pieces.items + start, end - start, err));
@@ -93,41 +100,70 @@ static bool plan_blocks(Op *const *ops, uint32_t task_count, Error *err) {
     return true;
 }
 
+static bool keep_key(const Sort *sort, const uint64_t *row, Arena *heap, const uint64_t **out,
+                     Error *err) {
+    uint64_t *key = arena_copy(heap, row, sort->payload_offset * sizeof *row, err);
+    TRY(*out = key);
+    return rows_keep_text(row_shape(&sort->key), key + SORT_KEY_OFFSET, 0, 1, heap, err);
+}
+
+// As far as the calls can tell, all the rows are peers, so a range on disk need not be read.
+static void fill_without_rows(const Piece *piece) {
+    uint8_t *changes = memset(piece->block->changes + piece->first, 0, piece->count);
+    if (piece->first == 0) changes[0] = NEW_PEERS | NEW_PARTITION;
+}
+
 static bool load_piece(Op *op, uint64_t number, Error *err) {
     const Window *window = op->global;
+    const Sort *sort = &window->sort;
     WindowTask *task = op->local;
     Piece *piece = &window->pieces.items[number];
-    if (!piece->block) return true;
-    if (!piece->rows) TRY(piece_sort(&task->loader, op, number, &piece->region, piece, err));
-    return piece_load(&task->loader, op, piece, op->arena, err);
+    if (!piece->block || piece->count == 0) return true;
+    bool is_on_disk = sort_is_on_disk(sort);
+    if (is_on_disk && window->only_counts_rows) {
+        fill_without_rows(piece);
+        return true;
+    }
+    Region *region = is_on_disk ? &task->loader.rows : &piece->region;
+    if (!piece->rows) TRY(piece_sort(&task->loader, op, number, region, piece, err));
+    TRY(piece_load(&task->loader, op, piece, task->heap, err));
+    piece->first_key = piece->rows;
+    piece->last_key = piece->rows + (piece->count - 1) * sort->row_words;
+    if (!is_on_disk) return true;
+    piece->rows = NULL;
+    return keep_key(sort, piece->first_key, task->heap, &piece->first_key, err) &&
+           keep_key(sort, piece->last_key, task->heap, &piece->last_key, err);
 }
 
 static bool join_pieces(Op *op, uint64_t number, Error *err) {
     const Window *window = op->global;
     const SharedBlock *shared = &window->shared_blocks.items[number];
-    const uint64_t *last_row = NULL;
+    const uint64_t *last_key = NULL;
     for (uint32_t i = 0; i < shared->piece_count; i++) {
         const Piece *piece = &shared->pieces[i];
         if (piece->count == 0) continue;
-        if (last_row)
+        if (last_key)
             shared->block->changes[piece->first] =
-                order_change(&window->sort.order, last_row, piece->rows);
-        last_row = piece->rows + (piece->count - 1) * window->sort.row_words;
+                order_change(&window->sort.order, last_key, piece->first_key);
+        last_key = piece->last_key;
     }
     return block_find_runs(shared->block, err);
 }
 
 static bool build_index(Op *op, uint64_t number, Error *err) {
     const Window *window = op->global;
+    const WindowTask *task = op->local;
     Block *block = window->shared_blocks.items[number / window->routine_count].block;
     size_t call = number % window->routine_count;
     Work work = {.op = op,
                  .routine = &window->routines[call],
                  .block = block,
                  .index = &block->indexes[call],
-                 .scratch = op->scratch,
+                 .scratch = task->scratch,
                  .err = err};
-    return routine_build_index(&work);
+    TRY(routine_build_index(&work));
+    arena_release(task->scratch);
+    return true;
 }
 
 static bool finish(Op *const *ops, uint32_t task_count, FinishPhase *phase, Error *err) {
@@ -137,6 +173,8 @@ static bool finish(Op *const *ops, uint32_t task_count, FinishPhase *phase, Erro
         if (phase->count > 0) return true;
         TRY(plan_blocks(ops, task_count, err));
     }
+    for (uint32_t i = 0; i < task_count; i++)
+        piece_loader_release(&((WindowTask *)ops[i]->local)->loader);
     uint64_t block_count = window->shared_blocks.count;
     const FinishPhase phases[] = {{window->pieces.count, load_piece},
                                   {block_count, join_pieces},

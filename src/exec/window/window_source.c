@@ -4,7 +4,6 @@
 typedef struct WindowReader {
     PieceLoader loader;
     Arena *block_arena; // For a block of one piece, and for the cursors.
-    Region rows;        // Of such a piece.
     Piece piece;
     uint32_t done;
     Cursor *cursors;
@@ -17,13 +16,12 @@ static bool begin(Operator *shared, uint64_t *morsel_count, Error *err) {
 }
 
 static bool init_local(Op *op, Error *err) {
-    const Window *window = op->global;
+    Window *window = op->global;
     WindowReader *reader = arena_alloc(op->arena, sizeof *reader, err);
     TRY(op->local = reader);
-    TRY(reader->block_arena = arena_child(op->arena, NULL, err));
+    TRY(reader->block_arena = overflow_arena(&window->overflow, op->arena, err));
     TRY(reader->cursors = arena_array(op->arena, window->routine_count, sizeof(Cursor), err));
-    return region_init(&reader->rows, op->arena, err) &&
-           piece_loader_init(&reader->loader, op, err);
+    return piece_loader_init(&reader->loader, op, err);
 }
 
 static Work work_for(const Op *op, uint32_t call, Error *err) {
@@ -43,7 +41,6 @@ static bool build_own_block(Op *op, Error *err) {
     WindowReader *reader = op->local;
     Piece *piece = &reader->piece;
     Arena *arena = reader->block_arena;
-    if (!piece->rows) TRY(piece_sort(&reader->loader, op, op->morsel, &reader->rows, piece, err));
     TRY(block_new(piece->count, window->arguments, window->routine_count,
                   op->shared->plan->columns.items, arena, &piece->block, err));
     TRY(piece_load(&reader->loader, op, piece, arena, err) && block_find_runs(piece->block, err));
@@ -67,7 +64,11 @@ static bool open_morsel(Op *op, Error *err) {
     }
     reader->piece = *piece;
     reader->done = 0;
-    return piece->block || piece->count == 0 || build_own_block(op, err);
+    if (piece->count == 0) return true;
+    PieceLoader *loader = &reader->loader;
+    if (!piece->rows && (!piece->block || window->hands_on_columns))
+        TRY(piece_sort(loader, op, op->morsel, &loader->rows, &reader->piece, err));
+    return piece->block || build_own_block(op, err);
 }
 
 static bool next(Op *op, Batch *out, Step *step, Error *err) {
@@ -87,13 +88,13 @@ static bool next(Op *op, Batch *out, Step *step, Error *err) {
     }
 
     TRY(batch_alloc(op->shared->node->outputs.count, rows.count, op->scratch, out, err));
-    const uint64_t *first_row = piece->rows + reader->done * window->sort.row_words;
     for (uint32_t i = 0; i < out->column_count; i++) {
         uint32_t position = window->output_positions[i];
         if (position < window->routine_count) {
             Work work = work_for(op, position, err);
             TRY(routine_compute(&work, &rows, &out->columns[i]));
         } else {
+            const uint64_t *first_row = piece->rows + reader->done * window->sort.row_words;
             TRY(sort_read_output(&window->sort, position - window->routine_count, first_row,
                                  rows.count, op->scratch, &out->columns[i], err));
         }

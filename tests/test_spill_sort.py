@@ -1,0 +1,145 @@
+"""Sorts and windows that do not fit in memory give DuckDB's answers."""
+
+import re
+
+import duckdb
+import pytest
+
+from support.server import Server
+
+ROWS = 6000
+TABLE = f"""
+    SELECT i AS id, (hash(i) % 1000003)::bigint AS shuffled, 7 AS same,
+           CASE WHEN hash(i, 1) % 10 > 0 THEN 0 WHEN i % 3 > 0 THEN i END AS skewed,
+           CASE WHEN i % 4 > 0 THEN 0 ELSE i % 37 END AS part, i // 400 AS day,
+           CASE WHEN i % 11 > 0 THEN repeat('long ', 20) || hash(i, 2) % 900 END AS word,
+           repeat(md5(i::text), CASE WHEN i % 1500 = 0 THEN 9000 ELSE 1 END) AS wide
+    FROM range({ROWS}) AS t(i)
+"""
+UNITS = {"B": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("spill_sort")
+
+
+@pytest.fixture(scope="module")
+def oracle(folder):
+    connection = duckdb.connect(config={"threads": 1})
+    connection.execute(f"CREATE TABLE t AS {TABLE}")
+    connection.execute(f"COPY t TO '{folder}/t.parquet' (ROW_GROUP_SIZE 2048)")
+    return connection
+
+
+@pytest.fixture(scope="module")
+def shared_server(folder, oracle):
+    with Server(folder, workers=3) as server:
+        yield server
+
+
+@pytest.fixture
+def cramped(shared_server):
+    with shared_server.connect() as client:
+        client.set(operator_memory="'64kB'", morsel_rows=500, batch_rows=200)
+        yield client
+
+
+def spilled_bytes(client, sql, node):
+    plan = "\n".join(row[0] for row in client.rows(f"EXPLAIN ANALYZE {sql}"))
+    found = re.search(rf"{node}  \((?:(?!->).)*?Spilled: ([\d.]+) (\w+)", plan, re.DOTALL)
+    return float(found[1]) * UNITS[found[2]] if found else 0
+
+
+def as_text(rows):
+    return [tuple(None if cell is None else str(cell) for cell in row) for row in rows]
+
+
+@pytest.mark.threaded
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "id",
+        "id DESC",
+        "shuffled",
+        "same",
+        "skewed DESC NULLS FIRST",
+        "word DESC NULLS LAST",
+        "wide",
+    ],
+)
+@pytest.mark.parametrize("limit", ["", "LIMIT 2500 OFFSET 2000"])
+def test_a_sort_is_stable(cramped, oracle, keys, limit):
+    sql = f"SELECT id, word, wide FROM t ORDER BY {keys}"
+    expected = oracle.execute(f"{sql}, id {limit}").fetchall()
+    assert cramped.rows(f"{sql} {limit}") == as_text(expected)
+    assert spilled_bytes(cramped, f"{sql} {limit}", "Sort") > 0
+
+
+def test_a_small_limit_does_not_spill(cramped):
+    assert spilled_bytes(cramped, "SELECT * FROM range(50000) ORDER BY -value LIMIT 9", "Sort") == 0
+
+
+CALLS = """
+    rank() OVER w, dense_rank() OVER w, (percent_rank() OVER w * 1e6 + 0.25)::int,
+    (cume_dist() OVER w * 1e6 + 0.25)::int, sum(shuffled) OVER w, max(word) OVER w,
+    count(DISTINCT word) OVER w, count(*) OVER (w RANGE BETWEEN 90 PRECEDING AND 5 FOLLOWING),
+    min(shuffled) OVER (w GROUPS BETWEEN 30 PRECEDING AND 2 FOLLOWING EXCLUDE TIES),
+    row_number() OVER u, ntile(7) OVER u, lag(word, 700) OVER u, lead(wide || '!') OVER u,
+    first_value(word) OVER u, nth_value(word, 300) OVER u,
+    last_value(word) OVER (u ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING),
+    quantile_disc(shuffled, 0.5) OVER (u ROWS 100 PRECEDING),
+    count(DISTINCT word) OVER (u ROWS 100 PRECEDING)
+"""
+
+
+@pytest.mark.threaded
+@pytest.mark.parametrize("partition", ["", "PARTITION BY part", "PARTITION BY day, same"])
+def test_windows(cramped, oracle, partition):
+    sql = f"""SELECT id, word, {CALLS} FROM t
+              WINDOW w AS ({partition} ORDER BY shuffled), u AS ({partition} ORDER BY part, id)"""
+    assert sorted(cramped.rows(sql), key=lambda row: int(row[0])) == as_text(
+        oracle.execute(f"{sql} ORDER BY id").fetchall()
+    )
+    assert spilled_bytes(cramped, sql, "Window") > 0
+
+
+@pytest.mark.parametrize(
+    "select",
+    [
+        "id, row_number() OVER (ORDER BY word NULLS LAST, id)",
+        "ntile(9) OVER (ORDER BY shuffled)",
+        "id, word, row_number() OVER (), max(word) OVER (), quantile_disc(shuffled, 0.5) OVER ()",
+        "id, count(*) OVER (PARTITION BY word), max(wide) OVER (PARTITION BY word)",
+    ],
+)
+def test_windows_without_some_keys_or_columns(cramped, oracle, select):
+    sql = f"SELECT {select} FROM t"
+    assert sorted(cramped.rows(sql), key=str) == sorted(
+        as_text(oracle.execute(sql).fetchall()), key=str
+    )
+    assert spilled_bytes(cramped, sql, "Window") > 0
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("key", ["value", "-value", "value / 999990", "value * 7919 % 1000003"])
+def test_rows_are_written_about_once(start_server, key):
+    client = start_server(workers=1, memory="16m").connect()
+    sql = f"SELECT {key} AS k FROM range(1000000) ORDER BY k OFFSET 999999"
+    assert 0.9 < spilled_bytes(client, sql, "Sort") / (16 * 1_000_000) < 1.3
+
+
+@pytest.mark.unsanitized
+def test_one_partition_larger_than_the_budget(start_server):
+    server = start_server(workers=2, memory="16m")
+    sql = """
+        SELECT sum(place * k), sum(running), sum(earlier), sum(highest) FROM (
+            SELECT k, rank() OVER w AS place, sum(v) OVER w AS running,
+                   lag(v, 400000) OVER w AS earlier, max(v) OVER (w ROWS 50 PRECEDING) AS highest
+            FROM (SELECT range * 7919 % 1000003 AS k, range AS v FROM range(1000000))
+            WINDOW w AS (ORDER BY k))
+    """
+    assert server.connect().rows(sql) == as_text(duckdb.execute(sql).fetchall())
+    with open(f"/proc/{server.process.pid}/status") as status:
+        peak_kib = int(re.search(r"VmHWM:\s*(\d+)", status.read())[1])
+    assert peak_kib < 56 * 1024
