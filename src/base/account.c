@@ -29,3 +29,9 @@ void account_give(Account *account, void *piece, size_t bytes) {
         atomic_fetch_sub(&account->used_bytes, round_up(bytes, POOL_PAGE_BYTES));
     pool_give(pool, piece, bytes);
 }
+
+bool account_is_crowded(const Account *account) {
+    while (account->parent)
+        account = account->parent;
+    return account->used_bytes > pool_stats(account->pool).budget_bytes / 2;
+}

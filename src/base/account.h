@@ -24,3 +24,7 @@ typedef struct Account {
 void account_init(Account *account, Pool *pool, Account *parent);
 MUST_USE void *account_take(Account *account, size_t bytes, Error *err);
 void account_give(Account *account, void *piece, size_t bytes);
+
+// Whether its topmost parent holds over half of the budget. What outlives a query then goes to
+// disk.
+bool account_is_crowded(const Account *account);

@@ -1,7 +1,9 @@
 #include "base/blocks.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/poison.h"
 #include "base/pool.h"
@@ -13,6 +15,8 @@ enum { SMALL_PAGE_BLOCKS = 2 };
 
 // Spare address space, so that a long run finds a place between scattered blocks in use.
 enum { RESERVE_FACTOR = 3 };
+
+enum { PAGES_PER_BLOCK = POOL_BLOCK_BYTES / POOL_PAGE_BYTES };
 
 static uint8_t *map_aligned(size_t bytes) {
     uint8_t *mapping = mmap(NULL, bytes + POOL_BLOCK_BYTES, PROT_READ | PROT_WRITE,
@@ -36,7 +40,8 @@ bool blocks_reserve(Blocks *blocks, size_t budget_bytes, Error *err) {
     blocks->count = count;
     blocks->budget_count = MIN(blocks->budget_count, count);
     blocks->states = count > 0 ? calloc(count, 1) : NULL;
-    if (!blocks->states) {
+    blocks->hollow_pages = count > 0 ? calloc(count, sizeof *blocks->hollow_pages) : NULL;
+    if (!blocks->states || !blocks->hollow_pages) {
         blocks_unreserve(blocks);
         return FAIL(err, SQLSTATE_OUT_OF_MEMORY, "could not reserve address space for memory");
     }
@@ -54,6 +59,7 @@ void blocks_unreserve(Blocks *blocks) {
         munmap(blocks->base, (blocks->count + 1) * POOL_BLOCK_BYTES);
     }
     free(blocks->states);
+    free(blocks->hollow_pages);
 }
 
 // The lowest run of `count` unused blocks, so that a repeated query lands on the same ones.
@@ -81,7 +87,7 @@ void blocks_populate(const Blocks *blocks, size_t first, size_t count) {
 }
 
 bool blocks_take(Blocks *blocks, size_t count, size_t *first) {
-    if (count > blocks->budget_count - blocks->used_count) return false;
+    if (blocks->used_count + count > blocks->budget_count + blocks_credit(blocks)) return false;
     TRY(find_run(blocks, count, true, first) || find_run(blocks, count, false, first));
 
     size_t end = *first + count;
@@ -125,4 +131,33 @@ void blocks_trim(Blocks *blocks, size_t resident_count) {
         blocks->states[block] = BLOCK_ABSENT;
         blocks->resident_count--;
     }
+}
+
+size_t blocks_credit(const Blocks *blocks) {
+    return blocks->hollow_page_count / PAGES_PER_BLOCK;
+}
+
+// Otherwise the system would soon make a huge page of it again.
+bool blocks_allow_hollow(Blocks *blocks, size_t block) {
+    if (sysconf(_SC_PAGESIZE) != POOL_PAGE_BYTES) return false;
+    return madvise(blocks->base + block * POOL_BLOCK_BYTES, POOL_BLOCK_BYTES, MADV_NOHUGEPAGE) ==
+               0 ||
+           errno == EINVAL; // The system has no huge pages.
+}
+
+void blocks_hollow_out(Blocks *blocks, size_t first_page, size_t page_count) {
+    size_t block = first_page / PAGES_PER_BLOCK;
+    madvise(blocks->base + first_page * POOL_PAGE_BYTES, page_count * POOL_PAGE_BYTES,
+            MADV_DONTNEED);
+    blocks->hollow_pages[block] += (uint16_t)page_count;
+    blocks->hollow_page_count += page_count;
+    if (blocks->hollow_pages[block] < PAGES_PER_BLOCK) return;
+
+    if (block >= SMALL_PAGE_BLOCKS)
+        madvise(blocks->base + block * POOL_BLOCK_BYTES, POOL_BLOCK_BYTES, MADV_HUGEPAGE);
+    blocks->hollow_pages[block] = 0;
+    blocks->hollow_page_count -= PAGES_PER_BLOCK;
+    blocks->states[block] = BLOCK_ABSENT;
+    blocks->used_count--;
+    blocks->resident_count--;
 }

@@ -10,6 +10,8 @@ typedef struct Blocks {
     size_t count;
     size_t high_water; // No block from here on has ever been used.
     size_t budget_count, resident_count, used_count;
+    uint16_t *hollow_pages; // For each block.
+    size_t hollow_page_count;
 } Blocks;
 
 MUST_USE bool blocks_reserve(Blocks *blocks, size_t budget_bytes, Error *err);
@@ -26,3 +28,15 @@ MUST_USE bool blocks_add_free(Blocks *blocks, size_t *block);
 void blocks_populate(const Blocks *blocks, size_t first, size_t count);
 
 void blocks_trim(Blocks *blocks, size_t resident_count);
+
+// A few long-lived pieces can keep many blocks in use. Such a block can be made hollow: its free
+// pages go back to the system and stop counting against the budget, until all of it is absent.
+MUST_USE bool blocks_allow_hollow(Blocks *blocks, size_t block);
+void blocks_hollow_out(Blocks *blocks, size_t first_page, size_t page_count);
+
+static inline bool blocks_is_hollow(const Blocks *blocks, size_t block) {
+    return blocks->hollow_pages[block] > 0;
+}
+
+// How many blocks' worth of pages are hollow.
+size_t blocks_credit(const Blocks *blocks);

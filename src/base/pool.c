@@ -87,6 +87,10 @@ static void unlink_piece(Pool *pool, uint32_t page) {
 }
 
 static void free_aligned_piece(Pool *pool, uint32_t page, unsigned order) {
+    if (blocks_is_hollow(&pool->blocks, page / BLOCK_PAGES)) {
+        blocks_hollow_out(&pool->blocks, page, (size_t)1 << order);
+        return;
+    }
     for (; order < BLOCK_ORDER; order++) {
         uint32_t buddy = page ^ (1U << order);
         const PageLink *link = &pool->links[buddy];
@@ -131,10 +135,38 @@ static bool take_pages(Pool *pool, size_t count, size_t *page) {
     return true;
 }
 
-static void *try_take(Pool *pool, size_t bytes) {
+// Gives the system the free pieces of the block that has the largest one.
+static bool hollow_a_block(Pool *pool) {
+    unsigned order = BLOCK_ORDER;
+    while (order > 0 && pool->free_lists[order - 1] == NO_PAGE)
+        order--;
+    TRY(order > 0);
+    uint32_t block = pool->free_lists[order - 1] / BLOCK_PAGES;
+    TRY(blocks_allow_hollow(&pool->blocks, block));
+    for (uint32_t page = block * BLOCK_PAGES; page < (block + 1) * BLOCK_PAGES; page++) {
+        if (!pool->links[page].starts_free_piece) continue;
+        unlink_piece(pool, page);
+        blocks_hollow_out(&pool->blocks, page, (size_t)1 << pool->links[page].order);
+    }
+    return true;
+}
+
+// For when enough is free, but scattered over blocks that are in use.
+static bool take_scattered_pages(Pool *pool, size_t count, size_t *page) {
+    Blocks *blocks = &pool->blocks;
+    size_t block_count = divide_up(count, BLOCK_PAGES);
+    TRY(divide_up(pool->used_bytes, POOL_BLOCK_BYTES) + block_count <= blocks->budget_count);
+    while (blocks->used_count + block_count > blocks->budget_count + blocks_credit(blocks))
+        TRY(hollow_a_block(pool));
+    return take_pages(pool, count, page);
+}
+
+typedef bool PageTaker(Pool *pool, size_t count, size_t *page);
+
+static void *try_take(Pool *pool, PageTaker *take, size_t bytes) {
     size_t page;
     pthread_mutex_lock(&pool->lock);
-    bool taken = take_pages(pool, divide_up(bytes, POOL_PAGE_BYTES), &page);
+    bool taken = take(pool, divide_up(bytes, POOL_PAGE_BYTES), &page);
     pthread_mutex_unlock(&pool->lock);
     if (!taken) return NULL;
     void *piece = pool->blocks.base + page * POOL_PAGE_BYTES;
@@ -146,12 +178,13 @@ void *pool_take(Pool *pool, size_t bytes, Error *err) {
     assert(bytes > 0);
     size_t budget_bytes = pool->blocks.budget_count * POOL_BLOCK_BYTES;
     if (bytes <= budget_bytes) {
-        void *piece = try_take(pool, bytes);
+        void *piece = try_take(pool, take_pages, bytes);
         Reclaimer *reclaimer = pool->reclaimers;
         while (!piece && reclaimer) {
             if (!reclaimer->reclaim(reclaimer->context, bytes)) reclaimer = reclaimer->next;
-            piece = try_take(pool, bytes);
+            piece = try_take(pool, take_pages, bytes);
         }
+        if (!piece) piece = try_take(pool, take_scattered_pages, bytes);
         if (piece) return piece;
     }
     error_set(err, 0, SQLSTATE_OUT_OF_MEMORY, "out of memory: the budget of %s is used up",
@@ -213,8 +246,9 @@ void pool_remove_reclaimer(Pool *pool, Reclaimer *reclaimer) {
 
 PoolStats pool_stats(Pool *pool) {
     pthread_mutex_lock(&pool->lock);
+    size_t resident_count = pool->blocks.resident_count - blocks_credit(&pool->blocks);
     PoolStats stats = {.budget_bytes = pool->blocks.budget_count * POOL_BLOCK_BYTES,
-                       .resident_bytes = pool->blocks.resident_count * POOL_BLOCK_BYTES,
+                       .resident_bytes = resident_count * POOL_BLOCK_BYTES,
                        .used_bytes = pool->used_bytes};
     pthread_mutex_unlock(&pool->lock);
     return stats;

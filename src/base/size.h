@@ -1,4 +1,4 @@
-// Byte counts as people read and write them.
+// Byte counts, and how people read and write them.
 #pragma once
 
 #include "base/base.h"
@@ -6,6 +6,10 @@
 typedef struct SizeText {
     char text[24];
 } SizeText;
+
+static inline size_t less_or_zero(size_t bytes, size_t taken_bytes) {
+    return bytes > taken_bytes ? bytes - taken_bytes : 0;
+}
 
 // "512 B", "2.5 MiB".
 SizeText size_text(size_t bytes);

@@ -69,6 +69,7 @@ typedef struct CatalogSession {
     const Catalog *catalog;
     ColumnCache *cache; // NULL to cache nothing.
     Workers workers;    // For looking into files. If zeroed, the caller's thread does that.
+    struct SpillSpace *spill_space;
     Notifier notifier;
     FileAccess file_access;
     const char *database; // The name that the client connected to.

@@ -96,7 +96,8 @@ static bool find_file(const CatalogSession *session, Match match, Arena *arena, 
                       Error *err) {
     bool may_wait = session->file_access == FILE_ACCESS_UNRESTRICTED;
     if (match.kind == PATH_PIPE && may_wait)
-        return file_from_pipe(match.path, session->workers.cancelled, arena, out, err);
+        return file_from_pipe(match.path, session->workers.cancelled, session->spill_space, arena,
+                              out, err);
     TRY(file_find(match.path, arena, out, err));
     file_rename(*out, match.name);
     return true;

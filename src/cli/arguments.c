@@ -14,12 +14,14 @@ const char usage_text[] =
     "use\n"
     "\n"
     "Options:\n"
-    "  -c, --command SQL   Statements to run; may be repeated\n"
-    "  --format FORMAT     table (the default) or csv\n"
-    "  --workers N         Worker threads; the default is one for each CPU\n"
-    "  --memory SIZE       The memory budget, such as 512m, 4g or 25%; the default is 60%\n"
-    "  -h, --help          Show this help\n"
-    "  -V, --version       Show the version\n"
+    "  -c, --command SQL       Statements to run; may be repeated\n"
+    "  --format FORMAT         table (the default) or csv\n"
+    "  --workers N             Worker threads; the default is one for each CPU\n"
+    "  --memory SIZE           The memory budget, such as 512m, 4g or 25%; the default is 60%\n"
+    "  --spill-directory DIR   Where data goes that does not fit in memory\n"
+    "  --spill-limit SIZE      The most that it may take there\n"
+    "  -h, --help              Show this help\n"
+    "  -V, --version           Show the version\n"
     "\n"
     "Example:\n"
     "  tarn -c \"SELECT count(*) FROM 'hits.parquet'\"\n";
@@ -58,10 +60,24 @@ static bool read_memory(const char *value, Arguments *out, Error *err) {
     return config_parse_memory(value, &out->memory_bytes, err);
 }
 
+static bool read_spill_directory(const char *value, Arguments *out, Error *err) {
+    out->spill_directory = value;
+    return *value || BAD_USAGE(err, "the value is missing");
+}
+
+static bool read_spill_limit(const char *value, Arguments *out, Error *err) {
+    return config_parse_size(value, &out->spill_limit_bytes, err);
+}
+
 static const Flag flags[] = {
-    {"-c", COMMAND_SQL, read_script},       {"--command", COMMAND_SQL, read_script},
-    {"--format", COMMAND_SQL, read_format}, {"--workers", COMMAND_SQL, read_workers},
-    {"--memory", COMMAND_SQL, read_memory}, {"--config", COMMAND_SERVER, read_config_file},
+    {"-c", COMMAND_SQL, read_script},
+    {"--command", COMMAND_SQL, read_script},
+    {"--format", COMMAND_SQL, read_format},
+    {"--workers", COMMAND_SQL, read_workers},
+    {"--memory", COMMAND_SQL, read_memory},
+    {"--spill-directory", COMMAND_SQL, read_spill_directory},
+    {"--spill-limit", COMMAND_SQL, read_spill_limit},
+    {"--config", COMMAND_SERVER, read_config_file},
 };
 
 typedef struct Parser {

@@ -21,7 +21,8 @@ typedef struct Arguments {
     bool only_checks;
     const char *location, *destination;
     OutputFormat format;
-    size_t memory_bytes;
+    size_t memory_bytes, spill_limit_bytes;
+    const char *spill_directory;
     uint32_t workers;
     const char **scripts;
     uint32_t script_count;

@@ -101,7 +101,16 @@ static void announce(const Process *process) {
     (void)fflush(stdout);
 }
 
+// It is no reason not to start, since only the queries that spill would fail.
+static void warn_of_spill_folder(const Database *database) {
+    Error problem;
+    if (!spill_folder_check(&database->spill_folder, &problem))
+        log_event(LOG_WARN, "server", "queries that spill will fail",
+                  LOG_TEXT("error", problem.message));
+}
+
 static bool serve(Process *process, Error *err) {
+    warn_of_spill_folder(process->database);
     process->database->activity.request_reload = request_reload;
     TRY(server_open(process->config, process->database, &process->server, err));
     Maintenance *maintenance;
@@ -138,9 +147,10 @@ static bool run(Process *process, Error *err) {
 static bool check(Process *process, Error *err) {
     TRY(gate_check(process->config, err));
     TRY(database_open(&process->config->database, &process->database, err));
+    bool is_valid = spill_folder_check(&process->database->spill_folder, err);
     database_close(process->database);
-    printf("%s is valid\n", process->config_file);
-    return true;
+    if (is_valid) printf("%s is valid\n", process->config_file);
+    return is_valid;
 }
 
 int command_server(const Arguments *arguments) {

@@ -123,6 +123,8 @@ static bool run(Runner *runner, Error *err) {
                            .is_scratch = !arguments->location};
     DatabaseOptions options = {.memory_bytes = arguments->memory_bytes,
                                .workers = arguments->workers,
+                               .spill_directory = arguments->spill_directory,
+                               .spill_limit_bytes = arguments->spill_limit_bytes,
                                .datastores = &datastore,
                                .datastore_count = 1};
     Database *database;

@@ -4,18 +4,29 @@
 
 #include "base/counters.h"
 #include "base/logger.h"
+#include "exec/memory_share.h"
 #include "plan/memory_estimate.h"
 
 // Each try asks for GROWTH times more room, up to the whole budget. Even then a newcomer whose
 // estimate is too low can get in the way, so a query may have the budget more than once.
 enum { GROWTH = 4, FIRST_RETRY_SHARE = 16, MAX_TRIES_WITH_ALL = 4 };
 
+// A frugal try has one worker, a wider margin, and batches this many times shorter.
+enum { SHORTENING = 32, MAX_FRUGAL_TRIES = 2 };
+
+// Batches that are too wide fail at once. Tiny ones would only prolong any other failure.
+#define BRIEF_NS ((uint64_t)1000 * 1000 * 1000)
+
+#define MARGIN_BYTES_PER_WORKER (4 * MIB)
+
 struct AdmittedQuery {
     QueryRequest request;
+    Demand demand;
+    MemoryShare share;
     Arena *arena; // Of the current try.
     Query *query;
-    size_t wanted_bytes;
-    uint32_t tries_with_all;
+    uint64_t start_ns;
+    uint32_t tries_with_all, frugal_tries;
     bool is_admitted, has_given_rows;
 };
 
@@ -28,45 +39,85 @@ static void end_try(void *context) {
 
 static bool start_try(AdmittedQuery *query, Error *err) {
     const QueryRequest *request = &query->request;
-    TRY(admission_enter(request->admission, request->ticket, query->wanted_bytes, request->check,
+    TRY(admission_enter(request->admission, request->ticket, query->demand, request->check,
                         request->context, err));
     query->is_admitted = true;
-    query->tries_with_all += query->wanted_bytes == request->admission->budget_bytes;
+    query->start_ns = clock_now_ns();
+    query->tries_with_all += query->demand.least_bytes == query->share.budget_bytes;
     return query_start(request->plan, &request->options, query->arena, &query->query, err);
 }
 
-static bool may_try_again(const AdmittedQuery *query, const Error *err) {
+static bool ask_for_more_room(AdmittedQuery *query) {
     const QueryRequest *request = &query->request;
-    return error_is(err, SQLSTATE_OUT_OF_MEMORY) && query->is_admitted && !query->has_given_rows &&
-           !request->options.target && query->tries_with_all < MAX_TRIES_WITH_ALL &&
-           admission_was_crowded(request->admission, request->ticket);
+    TRY(query->tries_with_all < MAX_TRIES_WITH_ALL &&
+        admission_was_crowded(request->admission, request->ticket));
+    size_t budget_bytes = query->share.budget_bytes;
+    size_t had_bytes = MAX(query->demand.wanted_bytes, request->ticket->account->peak_bytes);
+    size_t bytes = MIN(MAX(had_bytes * GROWTH, budget_bytes / FIRST_RETRY_SHARE), budget_bytes);
+    query->demand = (Demand){.wanted_bytes = bytes, .least_bytes = bytes};
+    log_event(LOG_DEBUG, "admission", "out of memory among other queries; trying again",
+              LOG_NUMBER("wanted_bytes", bytes));
+    return true;
+}
+
+static bool become_frugal(AdmittedQuery *query) {
+    QueryOptions *options = &query->request.options;
+    bool was_brief = clock_now_ns() < query->start_ns + BRIEF_NS;
+    TRY(query->frugal_tries < (was_brief ? MAX_FRUGAL_TRIES : 1));
+    arena_release(query->arena); // The workers read the share until they have stopped.
+    query->frugal_tries++;
+    query->share.margin_bytes = query->share.budget_bytes;
+    options->max_workers = 1;
+    options->batch_rows = (uint32_t)divide_up(options->batch_rows, SHORTENING);
+    log_event(LOG_DEBUG, "admission", "out of memory; trying again with shorter batches",
+              LOG_NUMBER("batch_rows", options->batch_rows));
+    return true;
 }
 
 // Fails with the error in `err` unless another try starts.
 static bool recover(AdmittedQuery *query, Error *err) {
-    while (may_try_again(query, err)) {
-        size_t budget_bytes = query->request.admission->budget_bytes;
-        size_t had_bytes = MAX(query->wanted_bytes, query->request.ticket->account->peak_bytes);
-        query->wanted_bytes =
-            MIN(MAX(had_bytes * GROWTH, budget_bytes / FIRST_RETRY_SHARE), budget_bytes);
-        log_event(LOG_DEBUG, "admission", "out of memory among other queries; trying again",
-                  LOG_NUMBER("wanted_bytes", query->wanted_bytes));
+    TRY(!query->has_given_rows && !query->request.options.target);
+    while (error_is(err, SQLSTATE_OUT_OF_MEMORY) && query->is_admitted &&
+           (ask_for_more_room(query) || become_frugal(query))) {
         end_try(query);
         if (start_try(query, err)) return true;
     }
     return false;
 }
 
+// Two queries that spill fit side by side, with room to spare for light ones.
+static Demand first_demand(const QueryRequest *request) {
+    size_t budget_bytes = request->admission->budget_bytes;
+    uint32_t workers = request->options.max_workers;
+    double bytes = plan_estimate_bytes(request->plan, workers) +
+                   fmin(plan_estimate_result_bytes(request->plan), (double)request->writer_bytes);
+    size_t wanted_bytes = (size_t)fmin(bytes, (double)budget_bytes);
+    size_t spilling_bytes = MAX(budget_bytes / 8 * 3, request->worker_bytes * workers);
+    return (Demand){.wanted_bytes = wanted_bytes, .least_bytes = MIN(wanted_bytes, spilling_bytes)};
+}
+
+static MemoryShare first_share(const QueryRequest *request) {
+    const Admission *admission = request->admission;
+    size_t margin_bytes = request->options.max_workers * MARGIN_BYTES_PER_WORKER;
+    // A writer takes its memory only once a blocking operator below it has filled its own.
+    if (request->options.target) margin_bytes += request->writer_bytes;
+    return (MemoryShare){.granted_bytes = &request->ticket->granted_bytes,
+                         .budget_bytes = admission->budget_bytes,
+                         .everyone = admission->everyone,
+                         .cache = admission->cache,
+                         .margin_bytes = margin_bytes,
+                         .keeper_count = plan_memory_shape(request->plan).keeper_count};
+}
+
 bool admitted_query_start(const QueryRequest *request, Arena *arena, AdmittedQuery **out,
                           Error *err) {
     AdmittedQuery *query = arena_alloc(arena, sizeof *query, err);
     TRY(query);
-    double bytes = plan_estimate_bytes(request->plan, request->options.max_workers) +
-                   fmin(plan_estimate_result_bytes(request->plan), (double)request->writer_bytes);
     *query = (AdmittedQuery){.request = *request,
-                             .arena = arena_child(arena, NULL, err),
-                             .wanted_bytes =
-                                 (size_t)fmin(bytes, (double)request->admission->budget_bytes)};
+                             .demand = first_demand(request),
+                             .share = first_share(request),
+                             .arena = arena_child(arena, NULL, err)};
+    query->request.options.share = &query->share;
     TRY(query->arena && arena_defer(arena, end_try, query, err));
     TRY(start_try(query, err) || recover(query, err));
     *out = query;
@@ -75,7 +126,7 @@ bool admitted_query_start(const QueryRequest *request, Arena *arena, AdmittedQue
 
 bool admitted_query_next(AdmittedQuery *query, uint32_t wait_ms, Batch *out, QueryStep *step,
                          Error *err) {
-    atomic_store_explicit(&query->request.ticket->alive_ns, clock_now_ns(), memory_order_relaxed);
+    admission_note_alive(query->request.admission, query->request.ticket);
     if (!query_next(query->query, wait_ms, out, step, err)) {
         *step = QUERY_PENDING;
         return recover(query, err);

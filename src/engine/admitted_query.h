@@ -1,5 +1,5 @@
-// A query that goes through admission. If it runs out of memory among others before it has given a
-// row, it waits for more room and starts again.
+// A query that goes through admission. If it runs out of memory before it has given a row, it
+// starts again: with more room if it ran among others, and otherwise in a way that needs less.
 // Ownership and threads: as for Query.
 #pragma once
 
@@ -9,6 +9,7 @@
 typedef struct QueryRequest {
     const Plan *plan;
     QueryOptions options;
+    size_t worker_bytes; // What each worker needs, however much the query spills.
     size_t writer_bytes; // The most that its target holds, if it has one.
     Admission *admission;
     Ticket *ticket;

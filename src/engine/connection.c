@@ -38,6 +38,7 @@ bool connection_open(Database *database, const ConnectionOptions *options, Arena
     connection->database = database;
     connection->options = *options;
     connection->account = arena->account;
+    connection->spill_space.folder = &database->spill_folder;
     connection->status = TRANSACTION_IDLE;
     TRY(transactions_new(&connection->cancelled, arena, &connection->transactions, err));
     TRY(arena_defer(arena, close_connection, connection, err));

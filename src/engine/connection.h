@@ -32,6 +32,7 @@ typedef struct Connection {
     Database *database;
     ConnectionOptions options;
     Account *account;
+    SpillSpace spill_space;
     atomic_bool cancelled;
     ClientWatch watch;
     struct CopyChannel *copy_channel; // For STDIN and STDOUT, if the front end has them.

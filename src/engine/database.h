@@ -42,10 +42,10 @@ typedef struct Database {
     struct UserStore *user_store; // NULL unless it is a server's.
     DefaultSettings default_settings;
     Admission admission;
-    SpillSpace spill_space;
+    SpillFolder spill_folder;
     ActivityRegistry activity;
 
-    Account account;
+    Account account; // All that is in use but the cache, since it is the connections' parent.
     Arena arena;
     _Atomic uint64_t last_active_ns, headroom_count;
 } Database;

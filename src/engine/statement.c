@@ -27,6 +27,7 @@
 #include "engine/write/insert_buffer.h"
 #include "engine/write/job.h"
 #include "plan/brief.h"
+#include "plan/memory_estimate.h"
 #include "plan/planner.h"
 #include "plan/runner.h"
 
@@ -54,7 +55,11 @@ static bool is_rewriting(const Statement *statement) {
 }
 
 static size_t bytes_per_worker(const Statement *statement, const Plan *plan) {
-    if (plan != statement->plan || !statement->target) return MIN_BYTES_PER_WORKER;
+    if (plan != statement->plan || !statement->target) {
+        MemoryShape shape = plan_memory_shape(plan);
+        size_t bytes = MAX(MIN_BYTES_PER_WORKER, shape.scan_bytes);
+        return shape.keeper_count > 0 ? 2 * bytes : bytes; // As much again for keeping rows.
+    }
     size_t bytes = MIN_BYTES_PER_WRITER + plan->root->outputs.count * MIN_BYTES_PER_WRITTEN_COLUMN;
     // Updating eight columns in 128 MiB failed on two workers, and ran on one.
     return statement->job ? 2 * bytes : bytes;
@@ -116,9 +121,8 @@ static bool start_plan(const Statement *statement, const Plan *plan, bool profil
         .max_workers = worker_limit(connection, worker_bytes),
         .batch_rows = settings_number(settings, SETTING_BATCH_ROWS),
         .morsel_rows = settings_number(settings, SETTING_MORSEL_ROWS),
-        .share_bytes = connection->database->admission.budget_bytes,
         .operator_memory_bytes = KIB * settings_number(settings, SETTING_OPERATOR_MEMORY),
-        .spill_space = &connection->database->spill_space,
+        .spill_space = &connection->spill_space,
         .aggregate_strategy = settings_number(settings, SETTING_AGGREGATE_STRATEGY),
         .join_prefetch = settings_number(settings, SETTING_JOIN_PREFETCH),
         .hash_seed = choose_hash_seed(settings),
@@ -128,6 +132,7 @@ static bool start_plan(const Statement *statement, const Plan *plan, bool profil
         .target = plan == statement->plan ? statement->target : NULL};
     QueryRequest request = {.plan = plan,
                             .options = options,
+                            .worker_bytes = worker_bytes,
                             .writer_bytes = options.target ? worker_bytes * options.max_workers : 0,
                             .admission = &connection->database->admission,
                             .ticket = &connection->activity.ticket,
@@ -278,6 +283,7 @@ bool statement_new(Connection *connection, const AstStatement *ast, Parameters *
                          .workers = {.scheduler = connection->database->scheduler,
                                      .count = worker_limit(connection, MIN_BYTES_PER_WORKER),
                                      .cancelled = &connection->cancelled},
+                         .spill_space = &connection->spill_space,
                          .notifier = {send_notice, statement},
                          .file_access = connection->options.file_access,
                          .database = connection->options.database_name,

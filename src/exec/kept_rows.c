@@ -1,9 +1,28 @@
-// Orders kept rows, and reads them back.
+// Stores kept rows, orders them, and reads them back.
 #include "exec/kept_rows.h"
 
 #include <stdlib.h>
 
+#include "exec/allowance.h"
 #include "exec/operators.h"
+
+static bool spill(Keeper *keeper, const Op *op, const Batch *batch, Arena *arena, KeptBatch *out,
+                  Error *err) {
+    if (!keeper->file) TRY(operator_spill_file(op->shared, arena, &keeper->file, err));
+    SpilledBatch *spilled = arena_alloc(arena, sizeof *spilled, err);
+    out->spilled = spilled;
+    out->batch.row_count = batch->row_count;
+    return spilled && spilled_batch_write(batch, keeper->file, op->scratch, spilled, err);
+}
+
+bool keeper_add(Keeper *keeper, const Op *op, const Batch *batch, Arena *arena, Error *err) {
+    KeptBatch kept = {.morsel = op->morsel};
+    if (operator_bytes(op->shared) > operator_allowance(op->shared))
+        TRY(spill(keeper, op, batch, arena, &kept, err));
+    else
+        TRY(batch_copy(batch, arena, &kept.batch, err));
+    return ARRAY_PUSH(arena, &keeper->batches, kept, err);
+}
 
 bool kept_rows_add(KeptRows *rows, KeptBatches batches, Arena *arena, Error *err) {
     for (uint32_t i = 0; i < batches.count; i++) {
@@ -72,9 +91,11 @@ static bool open_morsel(Op *op, Error *err) {
 static bool next(Op *op, Batch *out, Step *step, Error *err) {
     const KeptRows *rows = rows_of(op->shared);
     ReaderTask *task = op->local;
-    const Batch *kept = &rows->batches.items[task->next_batch++].batch;
+    const KeptBatch *kept = &rows->batches.items[task->next_batch++];
+    Batch batch = kept->batch;
+    if (kept->spilled) TRY(spilled_batch_read(kept->spilled, op->scratch, &batch, err));
     if (task->next_batch < rows->morsel_ends.items[op->morsel]) *step = STEP_HAS_MORE;
-    return batch_pick(kept, task->positions, op->shared->node->outputs.count, op->scratch, out,
+    return batch_pick(&batch, task->positions, op->shared->node->outputs.count, op->scratch, out,
                       err);
 }
 

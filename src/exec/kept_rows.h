@@ -3,15 +3,27 @@
 #pragma once
 
 #include "exec/operator.h"
+#include "table/spilled_batch.h"
 
 typedef struct KeptBatch {
-    Batch batch;
+    Batch batch; // Only its count of rows, if it is spilled.
+    const SpilledBatch *spilled;
     uint64_t morsel;
     uint64_t arrival; // Orders the batches of one morsel.
     void *keeper_data;
 } KeptBatch;
 
 typedef ARRAY(KeptBatch) KeptBatches;
+
+// What one task has kept. A zeroed one is empty.
+typedef struct Keeper {
+    KeptBatches batches;
+    SpillFile *file; // NULL until it is needed.
+} Keeper;
+
+// Copies the batch to `arena`, or to disk if the operator has used up its allowance.
+MUST_USE bool keeper_add(Keeper *keeper, const Op *op, const Batch *batch, Arena *arena,
+                         Error *err);
 
 typedef struct KeptRows {
     ColumnList columns;

@@ -27,8 +27,8 @@ typedef struct QueryOptions {
     uint32_t max_workers;         // At least 1. The scheduler's workers are a limit too.
     uint32_t batch_rows;          // From 1 to BATCH_MAX_ROWS.
     uint32_t morsel_rows;
-    size_t share_bytes;           // Of the budget. The query spills to stay within it.
-    size_t operator_memory_bytes; // If set, each operator spills beyond this instead.
+    const struct MemoryShare *share; // The query spills to stay within it.
+    size_t operator_memory_bytes;    // If set, each operator spills beyond this instead.
     struct SpillSpace *spill_space;
     AggregateStrategy aggregate_strategy;
     JoinPrefetch join_prefetch;

@@ -7,7 +7,7 @@
 
 typedef struct RecursionTask {
     Arena *arenas[2]; // For the generations in turn.
-    KeptBatches batches;
+    Keeper keeper;
 } RecursionTask;
 
 typedef struct Recursion {
@@ -38,12 +38,13 @@ static bool consume(Op *op, const Batch *in, Step *step, Error *err) {
     const Recursion *recursion = op->global;
     RecursionTask *task = &recursion->tasks[op->task];
     Arena *arena = task->arenas[recursion->turn];
-    Candidates *candidates = NULL;
-    if (recursion->seen)
-        TRY(seen_rows_prepare(recursion->seen, in, arena, op->scratch, &candidates, err));
+    if (!recursion->seen) return keeper_add(&task->keeper, op, in, arena, err);
+    // These rows cannot be spilled, and take no more than the table of all that were seen.
+    Candidates *candidates;
+    TRY(seen_rows_prepare(recursion->seen, in, arena, op->scratch, &candidates, err));
     KeptBatch kept = {.morsel = op->morsel, .keeper_data = candidates};
     TRY(batch_copy(in, arena, &kept.batch, err));
-    return ARRAY_PUSH(arena, &task->batches, kept, err);
+    return ARRAY_PUSH(arena, &task->keeper.batches, kept, err);
 }
 
 // The arena for the calls that run alone.
@@ -57,8 +58,8 @@ static bool gather_rows(const Operator *shared, Recursion *recursion, Error *err
     for (uint32_t i = 0; i < shared->max_tasks; i++) {
         RecursionTask *task = &recursion->tasks[i];
         arena_reset(task->arenas[1 - recursion->turn]);
-        TRY(kept_rows_add(&recursion->rows, task->batches, own_arena(recursion), err));
-        task->batches = (KeptBatches){0};
+        TRY(kept_rows_add(&recursion->rows, task->keeper.batches, own_arena(recursion), err));
+        task->keeper = (Keeper){0};
     }
     kept_rows_sort(&recursion->rows);
     return true;

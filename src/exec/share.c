@@ -10,16 +10,13 @@ static bool init(Operator *shared, Error *err) {
 }
 
 static bool init_sink(Op *op, Error *err) {
-    op->local = arena_alloc(op->arena, sizeof(KeptBatches), err);
+    op->local = arena_alloc(op->arena, sizeof(Keeper), err);
     return op->local != NULL;
 }
 
 static bool consume(Op *op, const Batch *in, Step *step, Error *err) {
     UNUSED(step);
-    KeptBatches *batches = op->local;
-    KeptBatch kept = {.morsel = op->morsel};
-    TRY(batch_copy(in, op->arena, &kept.batch, err));
-    return ARRAY_PUSH(op->arena, batches, kept, err);
+    return keeper_add(op->local, op, in, op->arena, err);
 }
 
 static bool finish(Op *const *ops, uint32_t task_count, FinishPhase *phase, Error *err) {
@@ -27,7 +24,7 @@ static bool finish(Op *const *ops, uint32_t task_count, FinishPhase *phase, Erro
     const Operator *shared = ops[0]->shared;
     KeptRows *rows = shared->global;
     for (uint32_t task = 0; task < task_count; task++)
-        TRY(kept_rows_add(rows, *(const KeptBatches *)ops[task]->local, shared->arena, err));
+        TRY(kept_rows_add(rows, ((const Keeper *)ops[task]->local)->batches, shared->arena, err));
     kept_rows_sort(rows);
     return kept_rows_cut_morsels(rows, shared->options, shared->arena, err);
 }

@@ -6,6 +6,7 @@
 #include "base/arena.h"
 
 typedef struct File File;
+struct SpillSpace;
 
 // Differs between any two files, and between two versions of one file.
 typedef struct FileIdentity {
@@ -22,13 +23,13 @@ typedef struct ByteStream {
     void *context;
 } ByteStream;
 
-// Reads the stream to its end, into a temporary file that only messages know by `name`.
-MUST_USE bool file_from_stream(ByteStream stream, const char *name, Arena *arena, File **out,
-                               Error *err);
+// Reads the stream to its end, into a spill file that only messages know by `name`.
+MUST_USE bool file_from_stream(ByteStream stream, const char *name, struct SpillSpace *space,
+                               Arena *arena, File **out, Error *err);
 
 // The same for a pipe, which must not be empty. `cancelled` may be NULL.
-MUST_USE bool file_from_pipe(const char *path, const atomic_bool *cancelled, Arena *arena,
-                             File **out, Error *err);
+MUST_USE bool file_from_pipe(const char *path, const atomic_bool *cancelled,
+                             struct SpillSpace *space, Arena *arena, File **out, Error *err);
 
 // A regular file that the caller keeps open. `name` is borrowed.
 MUST_USE bool file_from_descriptor(int descriptor, const char *name, Arena *arena, File **out,

@@ -18,12 +18,12 @@ struct SpillFile {
     _Atomic uint64_t *counter;
     const char *folder;
     int descriptor;
-    uint64_t size, limit_bytes;
+    uint64_t size, discarded_bytes, limit_bytes;
 };
 
 // /tmp is often memory, which is what a spill is short of.
-static const char *choose_folder(const SpillSpace *space) {
-    if (space->folder) return space->folder;
+static const char *choose_folder(const SpillFolder *chosen) {
+    if (chosen->path) return chosen->path;
     const char *folder = secure_getenv("TMPDIR");
     if (folder && *folder) return folder;
     return access("/var/tmp", W_OK | X_OK) == 0 ? "/var/tmp" : "/tmp";
@@ -38,6 +38,38 @@ static bool fail_in_folder(const SpillFile *file, const char *action, Error *err
               strerror_r(code, reason, sizeof reason));
     error_hint(err, "Set \"spill_directory\" to a writable folder with room, or raise \"memory\".");
     return false;
+}
+
+// The folder, or the nearest one above it that exists, has to be writable.
+static bool is_usable(const char *folder) {
+    char path[PATH_MAX];
+    errno = ENAMETOOLONG;
+    TRY(snprintf(path, sizeof path, "%s%s/", *folder == '/' ? "" : "./", folder) < PATH_MAX);
+    while (access(path, W_OK | X_OK) != 0) {
+        char *slash = memrchr(path, '/', strlen(path) - 1);
+        TRY(errno == ENOENT && slash);
+        slash[1] = '\0';
+    }
+    return true;
+}
+
+bool spill_folder_check(const SpillFolder *folder, Error *err) {
+    char reason[128];
+    return !folder->path || is_usable(folder->path) ||
+           FAIL(err, SQLSTATE_IO_ERROR, "cannot write in the spill directory \"%.300s\": %s",
+                folder->path, strerror_r(errno, reason, sizeof reason));
+}
+
+// Makes it and those above it, for this user alone.
+static bool make_folder(const char *folder) {
+    char path[PATH_MAX];
+    (void)snprintf(path, sizeof path, "%s/", folder);
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        TRY(mkdir(path, S_IRWXU) == 0 || errno == EEXIST);
+        *slash = '/';
+    }
+    return true;
 }
 
 static int create_unnamed(const char *folder) {
@@ -55,25 +87,28 @@ static int create_unnamed(const char *folder) {
 static uint64_t default_limit(const SpillFile *file) {
     struct statvfs disk;
     if (fstatvfs(file->descriptor, &disk) != 0 || disk.f_blocks == 0) return UINT64_MAX;
-    uint64_t room = file->space->used_bytes + (uint64_t)disk.f_bavail * disk.f_frsize;
+    uint64_t room = file->space->folder->used_bytes + (uint64_t)disk.f_bavail * disk.f_frsize;
     return room - room / 10;
 }
 
 static bool create(SpillFile *file, Error *err) {
-    file->folder = choose_folder(file->space);
+    const SpillFolder *folder = file->space->folder;
+    file->folder = choose_folder(folder);
     if (fault_allows(IO_CREATE)) file->descriptor = create_unnamed(file->folder);
+    if (file->descriptor < 0 && errno == ENOENT && folder->path && make_folder(folder->path))
+        file->descriptor = create_unnamed(file->folder);
     if (file->descriptor < 0) return fail_in_folder(file, "create", err);
-    file->limit_bytes = file->space->limit_bytes ? file->space->limit_bytes : default_limit(file);
+    file->limit_bytes = folder->limit_bytes ? folder->limit_bytes : default_limit(file);
     return true;
 }
 
 static bool claim_space(SpillFile *file, size_t bytes, Error *err) {
-    SpillSpace *space = file->space;
-    if (atomic_fetch_add(&space->used_bytes, bytes) + bytes <= file->limit_bytes) {
+    SpillFolder *folder = file->space->folder;
+    if (atomic_fetch_add(&folder->used_bytes, bytes) + bytes <= file->limit_bytes) {
         file->size += bytes;
         return true;
     }
-    space->used_bytes -= bytes;
+    folder->used_bytes -= bytes;
     error_set(err, 0, SQLSTATE_DISK_FULL,
               "the spill files in \"%.300s\" have reached their limit of %s", file->folder,
               size_text(file->limit_bytes).text);
@@ -92,7 +127,8 @@ bool spill_file_append(SpillFile *file, const void *data, size_t bytes, Error *e
         if (written < 0 && errno != EINTR) return fail_in_folder(file, "write", err);
         if (written > 0) done += (size_t)written;
     }
-    *file->counter += bytes;
+    if (file->counter) *file->counter += bytes;
+    file->space->folder->written_bytes += bytes;
     file->space->written_bytes += bytes;
     return true;
 }
@@ -130,11 +166,22 @@ uint64_t spill_file_size(const SpillFile *file) {
     return file->size;
 }
 
+void spill_file_discard(SpillFile *file, uint64_t offset, uint64_t bytes) {
+    int mode = FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE;
+    if (fallocate(file->descriptor, mode, (off_t)offset, (off_t)bytes) != 0) return;
+    file->discarded_bytes += bytes;
+    file->space->folder->used_bytes -= bytes;
+}
+
+int spill_file_descriptor(const SpillFile *file) {
+    return file->descriptor;
+}
+
 void spill_file_clear(SpillFile *file) {
     if (file->descriptor >= 0) close(file->descriptor);
     file->descriptor = -1;
-    file->space->used_bytes -= file->size;
-    file->size = 0;
+    file->space->folder->used_bytes -= file->size - file->discarded_bytes;
+    file->size = file->discarded_bytes = 0;
 }
 
 static void close_file(void *file) {

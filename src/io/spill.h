@@ -6,16 +6,25 @@
 
 // Where a database's spill files go, and how much they hold together.
 // Ownership: the database. Threads: any.
-typedef struct SpillSpace {
-    const char *folder;   // NULL for the system's folder for temporary files.
+typedef struct SpillFolder {
+    const char *path;     // NULL for the system's folder for temporary files.
     uint64_t limit_bytes; // 0 for most of what is free there.
     _Atomic uint64_t used_bytes, written_bytes;
+} SpillFolder;
+
+// Fails if a folder that was chosen could neither be written nor created. Changes nothing.
+MUST_USE bool spill_folder_check(const SpillFolder *folder, Error *err);
+
+// One connection's use of the folder. Threads: any.
+typedef struct SpillSpace {
+    SpillFolder *folder;
+    _Atomic uint64_t written_bytes;
 } SpillSpace;
 
 // Ownership: the arena given to spill_file_new. Threads: one writer; any may read what is written.
 typedef struct SpillFile SpillFile;
 
-// Touches the disk only at the first write. Adds what it writes to `*counter`.
+// Touches the disk only at the first write. Adds what it writes to `*counter`, unless NULL.
 MUST_USE bool spill_file_new(SpillSpace *space, _Atomic uint64_t *counter, Arena *arena,
                              SpillFile **out, Error *err);
 
@@ -31,6 +40,12 @@ MUST_USE bool spill_file_map(SpillFile *file, size_t bytes, void **out, Error *e
 
 MUST_USE bool spill_file_read(const SpillFile *file, uint64_t offset, size_t bytes, void *out,
                               Error *err);
+
+// Gives up a range that will not be read again, where the file system can free part of a file.
+void spill_file_discard(SpillFile *file, uint64_t offset, uint64_t bytes);
+
+// The file keeps it. There is none before the first write.
+int spill_file_descriptor(const SpillFile *file);
 
 // Frees all that it holds. It can be written again.
 void spill_file_clear(SpillFile *file);

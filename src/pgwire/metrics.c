@@ -47,6 +47,10 @@ static void write_memory(Buffer *out, Database *database) {
                  "The part of the budget in use, with the column cache.");
     write_single(out, "cache_bytes", cache.bytes, "The size of the column cache.");
     write_single(out, "cache_loads_total", cache.loads, "Entries loaded into the column cache.");
+    write_single(out, "spill_bytes", database->spill_folder.used_bytes,
+                 "The size of the spill files.");
+    write_single(out, "spilled_bytes_total", database->spill_folder.written_bytes,
+                 "Bytes written to spill files.");
 }
 
 void metrics_write(Database *database, Roster *roster, Buffer *out) {

@@ -76,7 +76,7 @@ static void accept_client(Server *server, int listening_socket) {
     client->database = server->database;
     client->gate = server->gate;
     client->peer = peer;
-    account_init(&client->account, server->database->pool, NULL);
+    account_init(&client->account, server->database->pool, &server->database->account);
 
     Error err;
     bool has_event = event_create(&client->stop_event, &err);

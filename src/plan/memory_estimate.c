@@ -8,6 +8,9 @@ enum { TEXT_BYTES = 16, ROW_OVERHEAD_BYTES = 16 };
 // Each worker of a scan has pages and a decoded segment of each column.
 enum { SCAN_ROWS_PER_WORKER = 64 * 1024 };
 
+// A page as stored and as decompressed, or a dictionary, at the sizes that most writers choose.
+#define PAGE_BYTES_PER_COLUMN (2 * MIB)
+
 static double columns_bytes(const Plan *plan, const ColumnList *columns) {
     size_t bytes = 0;
     for (uint32_t i = 0; i < columns->count; i++) {
@@ -53,4 +56,35 @@ double plan_estimate_bytes(const Plan *plan, uint32_t workers) {
 
 double plan_estimate_result_bytes(const Plan *plan) {
     return kept_bytes(plan, plan->root, plan->root->estimated_rows);
+}
+
+static size_t scan_page_bytes(const Plan *plan, const PlanNode *scan) {
+    double column_bytes = scan->estimated_rows * columns_bytes(plan, &scan->scan.columns);
+    return (size_t)fmin(column_bytes, (double)scan->scan.columns.count * PAGE_BYTES_PER_COLUMN);
+}
+
+static bool keeps_rows(const PlanNode *node) {
+    switch (node->kind) {
+    case PLAN_AGGREGATE: return node->aggregate.keys.count > 0;
+    case PLAN_SORT:
+    case PLAN_WINDOW:
+    case PLAN_RECURSION:
+    case PLAN_JOIN:
+    case PLAN_SHARE: return true;
+    default: return false;
+    }
+}
+
+static void add_to_shape(const Plan *plan, const PlanNode *node, MemoryShape *shape) {
+    shape->keeper_count += keeps_rows(node);
+    if (node->kind == PLAN_SCAN)
+        shape->scan_bytes = MAX(shape->scan_bytes, scan_page_bytes(plan, node));
+    for (uint32_t i = 0; i < node->inputs.count; i++)
+        add_to_shape(plan, node->inputs.items[i], shape);
+}
+
+MemoryShape plan_memory_shape(const Plan *plan) {
+    MemoryShape shape = {0};
+    add_to_shape(plan, plan->root, &shape);
+    return shape;
 }

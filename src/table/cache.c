@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "base/size.h"
 #include "table/visits.h"
 
 enum { FIRST_BUCKET_COUNT = 256, MAX_CREDITS = 3 };
@@ -38,7 +39,7 @@ struct ColumnCache {
     CacheEntry **buckets; // `first_buckets` or a piece of the pool.
     size_t bucket_count, entry_count;
     CacheEntry *oldest, *newest;
-    size_t idle_bytes;
+    atomic_size_t idle_bytes; // Also read without the lock.
     uint64_t load_count;
     CacheEntry *first_buckets[FIRST_BUCKET_COUNT];
     Visits visits;
@@ -202,10 +203,8 @@ CacheStats cache_stats(ColumnCache *cache) {
 }
 
 size_t cache_pinned_bytes(ColumnCache *cache) {
-    pthread_mutex_lock(&cache->lock);
-    size_t bytes = atomic_load(&cache->account.used_bytes) - cache->idle_bytes;
-    pthread_mutex_unlock(&cache->lock);
-    return bytes;
+    size_t used_bytes = cache->account.used_bytes, idle_bytes = cache->idle_bytes;
+    return less_or_zero(used_bytes, idle_bytes);
 }
 
 bool cache_contains(ColumnCache *cache, const ChunkKey *key) {

@@ -18,7 +18,7 @@ enum { MAX_COMPACT_ROW_BYTES = 8 };
 // Generous guesses at the working memory that streaming takes for one value. A list may be an
 // embedding of thousands of floats.
 enum { STREAMED_NESTED_BYTES = 16384, STREAMED_TEXT_BYTES = 1024, STREAMED_FIXED_BYTES = 64 };
-enum { MIN_SPAN_ROWS = SEGMENT_ROWS / 256 };
+enum { MIN_SPAN_ROWS = SEGMENT_ROWS / 256, MAX_SPAN_BATCHES = SEGMENT_ROWS / BATCH_MAX_ROWS };
 
 static bool exceeds_share(const ChunkSupply *supply, size_t bytes, double share) {
     return (double)bytes > (double)supply->budget_bytes * share;
@@ -37,7 +37,10 @@ static uint32_t choose_span_rows(const ChunkSupply *supply) {
     }
     row_bytes *= machine()->cpu_count;
     uint32_t rows = SEGMENT_ROWS;
-    while (rows > MIN_SPAN_ROWS && exceeds_share(supply, rows * row_bytes, MAX_STREAMING_SHARE))
+    // A query has short batches when its rows have proved wider than these guesses.
+    uint32_t max_rows = request->batch_rows * MAX_SPAN_BATCHES;
+    while (rows > MIN_SPAN_ROWS &&
+           (rows > max_rows || exceeds_share(supply, rows * row_bytes, MAX_STREAMING_SHARE)))
         rows /= 2;
     return rows;
 }
@@ -97,7 +100,7 @@ static bool decode(ChunkCursor *cursor, uint32_t max_rows, Segment *out, Error *
     cursor->decoded_rows += rows;
     if (!out || encoder_encode(&cursor->encoder, &vector, rows, &cursor->scratch, out, err))
         return true;
-    if (error_is(err, SQLSTATE_DATA_CORRUPTED))
+    if (error_is(err, SQLSTATE_DATA_CORRUPTED) && source->ops->locate_error)
         source->ops->locate_error(source->source, cursor->part, position_of(cursor), err);
     return false;
 }
@@ -260,6 +263,7 @@ bool chunk_cursor_fetch(ChunkCursor *cursor, uint64_t row, uint64_t end, Segment
     const Segment *segments = NULL;
     if (source->ops->chunk_segments) {
         segments = source->ops->chunk_segments(source->source, cursor->part, position_of(cursor));
+        if (!segments && !cursor->reader) TRY(open_reader(cursor, NULL, err));
     } else {
         if (!cursor->entry && !cursor->reader) TRY(open_chunk(cursor, err));
         if (cursor->entry) segments = cache_entry_contents(cursor->entry);

@@ -54,7 +54,8 @@ typedef struct ColumnarOps {
     ChunkKey (*chunk_key)(const void *source, uint32_t part, uint32_t column);
 
     // Only for a source that holds its chunks as segments. Scans then use those and not the cache,
-    // so it needs no `chunk_key` and no `locate_error`.
+    // so it needs no `chunk_key` and no `locate_error`. A chunk for which this gives NULL is
+    // streamed.
     const struct Segment *(*chunk_segments)(const void *source, uint32_t part, uint32_t column);
 
     // Releasing `arena` closes the reader.

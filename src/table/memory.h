@@ -1,17 +1,22 @@
 // Rows held in memory, in the column cache's segments and scanned by the columnar scan. They never
-// change: a writer makes new rows, which share the parts that it keeps.
+// change: a writer makes new rows, which share the parts that it keeps. When memory is short, a
+// writer may put parts in a spill file, from which scans stream them.
 // Ownership: whoever holds `shared`. Threads: any for scans; one at a time for the rest.
 #pragma once
 
 #include "table/row_marks.h"
 #include "table/segment.h"
 #include "table/shared.h"
+#include "table/spilled_batch.h"
 
 // Up to SEGMENT_ROWS rows, with one segment for each column.
 typedef struct MemoryPart {
     SharedArena *shared;
     uint32_t row_count;
     const Segment *segments;
+    // NULL, or for each column: NULL, or its rows on disk, cut every BATCH_MAX_ROWS. The segment of
+    // such a column has only its statistics.
+    const SpilledBatch *const *spilled;
 } MemoryPart;
 
 typedef struct MemoryRows {
@@ -19,6 +24,7 @@ typedef struct MemoryRows {
     const TableColumn *columns;
     uint32_t column_count;
     ARRAY(MemoryPart) parts;
+    struct PartFile *file; // Where later versions add their spilled parts too. May be NULL.
 } MemoryRows;
 
 // ---- memory.c
@@ -36,6 +42,11 @@ MUST_USE bool memory_addressed_table(const MemoryRows *rows, const char *label, 
 MUST_USE bool memory_part_read(const MemoryRows *rows, const MemoryPart *part, uint32_t first,
                                uint32_t count, Arena *arena, Batch *out, Error *err);
 
+// The same for a part with that many columns, in whatever encodings and types it holds them.
+MUST_USE bool memory_part_read_as_held(const MemoryPart *part, uint32_t column_count,
+                                       uint32_t first, uint32_t count, Arena *arena, Batch *out,
+                                       Error *err);
+
 // ---- memory_writer.c
 
 typedef struct MemoryWriter MemoryWriter;
@@ -43,6 +54,9 @@ typedef struct MemoryWriter MemoryWriter;
 // Copies the columns. `arena` owns the writer, and holds its rows.
 MUST_USE bool memory_writer_new(const TableColumn *columns, uint32_t count, Arena *arena,
                                 MemoryWriter **out, Error *err);
+
+// Lets it spill. `space` must outlive the rows.
+void memory_writer_allow_spilling(MemoryWriter *writer, SpillSpace *space);
 
 // Adds earlier rows, whose columns may have other types that cast to the writer's.
 MUST_USE bool memory_writer_keep(MemoryWriter *writer, const MemoryRows *earlier, Error *err);

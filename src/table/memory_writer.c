@@ -2,19 +2,22 @@
 #include "expr/cast.h"
 #include "table/encoder.h"
 #include "table/memory.h"
+#include "table/part_file.h"
 
 // Text becomes a dictionary if each value serves this many rows on average.
 enum { MIN_ROWS_PER_ENTRY = 4 };
 
 // A part ends early once its text is this long, which bounds what is held twice.
 #define MAX_GATHERED_TEXT_BYTES (16 * MIB)
+enum { GATHERED_TEXT_SHARE = 32 }; // Of a small budget.
 
 struct MemoryWriter {
     MemoryRows *rows;
     Arena *gathering, *scratch;
     Vector *gathered; // Flat, with room for a part.
     uint32_t gathered_rows, room_rows;
-    size_t text_bytes;
+    size_t text_bytes, max_text_bytes;
+    SpillSpace *spill_space; // NULL if it may not spill.
 };
 
 static bool keep_name(const char **name, Arena *arena, Error *err) {
@@ -28,6 +31,8 @@ bool memory_writer_new(const TableColumn *columns, uint32_t count, Arena *arena,
     TRY(writer->gathering = arena_child(arena, NULL, err));
     TRY(writer->scratch = arena_child(arena, NULL, err));
     TRY(writer->gathered = arena_array(arena, count, sizeof(Vector), err));
+    size_t budget_bytes = pool_stats(arena->account->pool).budget_bytes;
+    writer->max_text_bytes = MIN(MAX_GATHERED_TEXT_BYTES, budget_bytes / GATHERED_TEXT_SHARE);
 
     SharedArena *shared = shared_new(arena, err);
     TRY(shared && (writer->rows = arena_alloc(&shared->arena, sizeof(MemoryRows), err)));
@@ -40,6 +45,10 @@ bool memory_writer_new(const TableColumn *columns, uint32_t count, Arena *arena,
     }
     *writer->rows = (MemoryRows){.shared = shared, .columns = own, .column_count = count};
     return true;
+}
+
+void memory_writer_allow_spilling(MemoryWriter *writer, SpillSpace *space) {
+    writer->spill_space = space;
 }
 
 // ---- Encoding
@@ -84,12 +93,19 @@ static bool try_dictionary(Vector *vector, uint32_t rows, Arena *scratch, Error 
     return true;
 }
 
+// The part may outlive these rows, so its arena gets the type.
+static bool gathered_column(const MemoryWriter *writer, uint32_t column, Arena *arena, Vector *out,
+                            Error *err) {
+    *out = writer->gathered[column];
+    uint32_t rows = out->value_count = writer->gathered_rows;
+    if (bitmap_count(out->validity, rows) == rows) out->validity = NULL;
+    return type_keep(&out->type, arena, err);
+}
+
 static bool encode_column(MemoryWriter *writer, Vector vector, Arena *arena, Segment *out,
                           Error *err) {
-    uint32_t rows = vector.value_count = writer->gathered_rows;
-    if (bitmap_count(vector.validity, rows) == rows) vector.validity = NULL;
+    uint32_t rows = vector.value_count;
     ChunkStats declared = {.may_have_nulls = vector.validity != NULL, .may_have_values = true};
-    TRY(type_keep(&vector.type, arena, err)); // The part may outlive these rows.
     arena_reset(writer->scratch);
     if (type_storage(vector.type) == STORAGE_STRING)
         TRY(try_dictionary(&vector, rows, writer->scratch, err));
@@ -97,15 +113,50 @@ static bool encode_column(MemoryWriter *writer, Vector vector, Arena *arena, Seg
     return encoder_encode(&encoder, &vector, rows, writer->scratch, out, err);
 }
 
+// Gives a segment that has only statistics.
+static bool describe_column(MemoryWriter *writer, const Vector *vector, Segment *out, Error *err) {
+    ChunkStats stats = {.may_have_nulls = vector->validity != NULL, .may_have_values = true};
+    if (type_storage(vector->type) != STORAGE_STRING) {
+        TRY(encode_column(writer, *vector, writer->gathering, out, err));
+        stats = out->stats;
+    }
+    *out = (Segment){.type = vector->type, .stats = stats};
+    return true;
+}
+
+// The next insert writes a short last part again, so that one stays in memory.
+static bool should_spill(const MemoryWriter *writer) {
+    bool is_short =
+        writer->gathered_rows < BATCH_MAX_ROWS && writer->text_bytes <= writer->max_text_bytes;
+    return writer->spill_space && !is_short && account_is_crowded(writer->scratch->account);
+}
+
 static bool finish_part(MemoryWriter *writer, Error *err) {
     MemoryRows *rows = writer->rows;
     SharedArena *shared = shared_new(&rows->shared->arena, err);
     TRY(shared);
-    Segment *segments = arena_array(&shared->arena, rows->column_count, sizeof *segments, err);
+    Arena *arena = &shared->arena;
+    Segment *segments = arena_array(arena, rows->column_count, sizeof *segments, err);
     TRY(segments);
-    for (uint32_t i = 0; i < rows->column_count; i++)
-        TRY(encode_column(writer, writer->gathered[i], &shared->arena, &segments[i], err));
-    MemoryPart part = {.shared = shared, .row_count = writer->gathered_rows, .segments = segments};
+    const SpilledBatch **spilled = NULL;
+    if (should_spill(writer)) {
+        TRY(rows->file ||
+            part_file_new(writer->spill_space, &rows->shared->arena, &rows->file, err));
+        TRY(spilled = arena_array(arena, rows->column_count, sizeof(SpilledBatch *), err));
+    }
+    for (uint32_t i = 0; i < rows->column_count; i++) {
+        Vector column;
+        TRY(gathered_column(writer, i, arena, &column, err));
+        if (spilled)
+            TRY(part_file_write(rows->file, &column, arena, writer->scratch, &spilled[i], err) &&
+                describe_column(writer, &column, &segments[i], err));
+        else
+            TRY(encode_column(writer, column, arena, &segments[i], err));
+    }
+    MemoryPart part = {.shared = shared,
+                       .row_count = writer->gathered_rows,
+                       .segments = segments,
+                       .spilled = spilled};
     arena_reset(writer->gathering);
     writer->gathered_rows = writer->room_rows = 0;
     writer->text_bytes = 0;
@@ -162,7 +213,7 @@ bool memory_writer_add(MemoryWriter *writer, const Batch *batch, Error *err) {
             TRY(gather(writer, slice, rows, &writer->gathered[i], err));
         }
         writer->gathered_rows += rows;
-        if (writer->gathered_rows == SEGMENT_ROWS || writer->text_bytes > MAX_GATHERED_TEXT_BYTES)
+        if (writer->gathered_rows == SEGMENT_ROWS || writer->text_bytes > writer->max_text_bytes)
             TRY(finish_part(writer, err));
     }
     return true;
@@ -186,11 +237,8 @@ static bool copy_part(MemoryWriter *writer, const MemoryPart *part, const FileMa
         Batch batch;
         uint32_t rows = MIN(part->row_count - first, BATCH_MAX_ROWS);
         arena_reset(arena);
-        TRY(batch_alloc(writer->rows->column_count, rows, arena, &batch, err));
-        for (uint32_t i = 0; i < batch.column_count; i++) {
-            SegmentSlice slice = {&part->segments[i], first};
-            TRY(segment_read(slice, rows, arena, &batch.columns[i], err));
-        }
+        TRY(memory_part_read_as_held(part, writer->rows->column_count, first, rows, arena, &batch,
+                                     err));
         if (marks->bitmap) TRY(drop_marked(marks, first, arena, &batch, err));
         TRY(memory_writer_add(writer, &batch, err));
     }
@@ -205,6 +253,10 @@ bool memory_writer_keep(MemoryWriter *writer, const MemoryRows *earlier, Error *
 bool memory_writer_keep_unmarked(MemoryWriter *writer, const MemoryRows *earlier,
                                  const RowMarks *dropped, Error *err) {
     MemoryRows *rows = writer->rows;
+    if (earlier->file && !rows->file) {
+        TRY(part_file_hold(earlier->file, &rows->shared->arena, err));
+        rows->file = earlier->file;
+    }
     bool same_types = true;
     for (uint32_t i = 0; i < rows->column_count; i++)
         same_types &= type_equal(rows->columns[i].type, earlier->columns[i].type);

@@ -16,7 +16,7 @@ USER = "tester"
 _READY = re.compile(r"listening on (\S+):(\d+)\n")
 
 
-def config_text(datastore, workers=None, memory=None, bind="127.0.0.1:0"):
+def config_text(datastore, workers=None, memory=None, bind="127.0.0.1:0", **top_keys):
     lines = ["server:", f"  bind: {bind}"]
     if workers is not None:
         lines.append(f"  workers: {workers}")
@@ -33,6 +33,7 @@ def config_text(datastore, workers=None, memory=None, bind="127.0.0.1:0"):
         "    auth:",
         "      method: trust",
     ]
+    lines += [f"{key}: {json.dumps(str(value))}" for key, value in top_keys.items()]
     return "\n".join(lines) + "\n"
 
 
@@ -47,17 +48,20 @@ class Server:
     """A running server. Stopping it fails the test unless it exits cleanly on SIGINT.
 
     `datastore` is the folder of its tables and, unless `cwd` is given, its working directory.
-    `config` is the text of a configuration to use in place of the generated one.
+    `config` is the text of a configuration to use in place of the generated one, to which any other
+    argument adds a key.
     """
 
-    def __init__(self, datastore, *, workers=None, memory=None, env=None, cwd=None, config=None):
+    def __init__(
+        self, datastore, *, workers=None, memory=None, env=None, cwd=None, config=None, **top_keys
+    ):
         self._clients = []
         self._folder = tempfile.TemporaryDirectory(prefix="tarn-server-")
         self._log_path = Path(self._folder.name) / "log"
         self._final_log = None
         self.config_path = Path(self._folder.name) / "config.yaml"
         self.config_path.write_text(
-            config or config_text(Path(datastore).resolve(), workers, memory)
+            config or config_text(Path(datastore).resolve(), workers, memory, **top_keys)
         )
         with self._log_path.open("wb") as log:
             self.process = subprocess.Popen(

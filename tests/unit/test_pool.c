@@ -1,6 +1,8 @@
 // The pool, accounts, arenas and regions.
 #include "fixture.h"
 
+#include <sys/mman.h>
+
 #include "base/hash.h"
 #include "base/region.h"
 
@@ -146,12 +148,44 @@ static void growing_ahead_serves_later_takes_and_keeps_to_the_budget(void **stat
     assert_int_equal(pool_stats(pool).resident_bytes, 8 * MIB);
 }
 
+static void a_page_in_every_block_does_not_keep_a_run_out(void **state) {
+    Fixture *fixture = *state;
+    Pool *pool;
+    enum { BLOCKS = 8 };
+    CHECK_OK(fixture, pool_create(BLOCKS * POOL_BLOCK_BYTES, &pool, &fixture->err));
+    uint8_t *pages[BLOCKS];
+    for (int round = 0; round < 3; round++) {
+        for (size_t i = 0; i < BLOCKS; i++) {
+            CHECK_OK(fixture, pages[i] = pool_take(pool, POOL_BLOCK_BYTES, &fixture->err));
+            memset(pages[i], 7, POOL_BLOCK_BYTES);
+        }
+        for (size_t i = 0; i < BLOCKS; i++)
+            pool_give(pool, pages[i] + POOL_PAGE_BYTES, POOL_BLOCK_BYTES - POOL_PAGE_BYTES);
+
+        size_t run_bytes = (BLOCKS - 1) * POOL_BLOCK_BYTES;
+        assert_null(pool_take(pool, run_bytes + POOL_BLOCK_BYTES, &fixture->err));
+        uint8_t *run = pool_take(pool, run_bytes, &fixture->err);
+        assert_non_null(run);
+        memset(run, 1, run_bytes);
+        assert_int_equal(pool_stats(pool).resident_bytes, BLOCKS * POOL_BLOCK_BYTES);
+        unsigned char is_resident;
+        assert_int_equal(mincore(pages[0] + MIB, POOL_PAGE_BYTES, &is_resident), 0);
+        assert_false(is_resident & 1);
+
+        pool_give(pool, run, run_bytes);
+        for (size_t i = 0; i < BLOCKS; i++)
+            give_checked(pool, &(Piece){pages[i], POOL_PAGE_BYTES}, 7);
+    }
+    pool_destroy(pool);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(pieces_never_overlap_and_merge_again),
         FIXTURE_TEST(freed_memory_is_reused_until_trimmed),
         FIXTURE_TEST(growing_ahead_serves_later_takes_and_keeps_to_the_budget),
         FIXTURE_TEST(scattered_free_blocks_make_way_for_a_run),
+        FIXTURE_TEST(a_page_in_every_block_does_not_keep_a_run_out),
         FIXTURE_TEST(a_reclaimer_is_asked_only_under_pressure),
         FIXTURE_TEST(an_impossible_size_is_an_error),
         FIXTURE_TEST(cleanups_run_newest_first_and_once),

@@ -110,7 +110,7 @@ void activity_begin(Connection *connection, const char *sql, size_t length, bool
     Activity *activity = &connection->activity;
     QueryRecord *query = &activity->record.query;
     int64_t now = instant_now();
-    activity->rows = 0;
+    activity->rows = connection->spill_space.written_bytes = 0;
     connection->account->peak_bytes = connection->account->used_bytes;
 
     ActivityRegistry *registry = lock_registry(connection);
@@ -138,6 +138,7 @@ static void measure(const Connection *connection, QueryRecord *query) {
     query->state = state_of(activity);
     query->elapsed_ns = clock_now_ns() - activity->start_ns;
     query->rows = activity->rows;
+    query->spilled_bytes = connection->spill_space.written_bytes;
     query->peak_bytes = connection->account->peak_bytes;
 }
 

@@ -27,7 +27,7 @@ typedef struct QueryRecord {
     int32_t pid;
     QueryState state;
     int64_t started_at; // Like the other times, a timestamptz.
-    uint64_t elapsed_ns, rows;
+    uint64_t elapsed_ns, rows, spilled_bytes;
     size_t memory_bytes, peak_bytes;
     char sqlstate[6];
     char user[NAME_MAX_BYTES + 1], database[NAME_MAX_BYTES + 1];

@@ -73,6 +73,7 @@ static bool add_query(const CatalogSession *session, const QueryRecord *query, S
         {"row_count", system_number(query->rows)},
         {"memory_bytes", system_number(is_under_way(query) ? query->memory_bytes : 0)},
         {"peak_memory_bytes", system_number(query->peak_bytes)},
+        {"spilled_bytes", system_number(query->spilled_bytes)},
         {"sqlstate", optional_text(query->sqlstate)}, {"query", system_text(query->text)});
 }
 
@@ -165,7 +166,7 @@ const SystemTable activity_tables[] = {
     {"system", "queries", .list = list_queries,
      .layout = "id int8, pid int4, user_name text, database text, state text, "
                "started_at timestamptz, duration_ms float8, row_count int8, memory_bytes int8, "
-               "peak_memory_bytes int8, sqlstate text, query text"},
+               "peak_memory_bytes int8, spilled_bytes int8, sqlstate text, query text"},
     {PG_CATALOG, "pg_stat_activity", .list = list_stat_activity,
      .layout = "datid oid, datname name, pid int4, leader_pid int4, usesysid oid, usename name, "
                "application_name text, client_addr inet, client_hostname text, client_port int4, "

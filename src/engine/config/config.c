@@ -87,6 +87,10 @@ static bool read_spill_directory(Loader *loader, const YamlNode *node, Error *er
     return *node->text || INVALID(err, "the value is missing");
 }
 
+static bool read_spill_limit(Loader *loader, const YamlNode *node, Error *err) {
+    return config_parse_size(node->text, &loader->config->database.spill_limit_bytes, err);
+}
+
 static bool read_server(Loader *loader, const YamlNode *map, Error *err) {
     static const Key keys[] = {
         {"bind", read_bind},
@@ -122,6 +126,7 @@ static const Key top_keys[] = {
     {"metastore", config_read_metastore, .is_section = true},
     {"secrets", config_read_secrets, .is_section = true},
     {"spill_directory", read_spill_directory},
+    {"spill_limit", read_spill_limit},
     {"disk_cache"},
     {"network_bandwidth"},
     {"log", read_log},

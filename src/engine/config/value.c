@@ -35,6 +35,11 @@ bool config_parse_memory(const char *text, size_t *bytes, Error *err) {
     return *bytes >= POOL_BLOCK_BYTES || fail_expecting("a size of at least 2m", text, err);
 }
 
+bool config_parse_size(const char *text, size_t *bytes, Error *err) {
+    return (size_parse(text, bytes) && *bytes > 0) ||
+           fail_expecting("a size above zero, such as 512m or 40g", text, err);
+}
+
 bool config_parse_count(const char *text, uint32_t min, uint32_t max, uint32_t *out, Error *err) {
     const char *rest = read_digits(text, out);
     if (rest && !*rest && *out >= min && *out <= max) return true;

@@ -13,6 +13,9 @@ typedef struct BindAddress {
 // A size such as 256m, or a percentage of the machine's memory.
 MUST_USE bool config_parse_memory(const char *text, size_t *bytes, Error *err);
 
+// A size above zero.
+MUST_USE bool config_parse_size(const char *text, size_t *bytes, Error *err);
+
 MUST_USE bool config_parse_count(const char *text, uint32_t min, uint32_t max, uint32_t *out,
                                  Error *err);
 

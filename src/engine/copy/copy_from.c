@@ -86,7 +86,7 @@ static bool open_client(const Modification *modification, CopyKind kind, ByteStr
 
 // ---- Formats with readers
 
-// Readers go back and forth in their input, so the client's data is put in a temporary file.
+// Readers go back and forth in their input, so the client's data is put in a spill file.
 static bool read_from_client(Modification *modification, CopyKind kind, const FileRequest *request,
                              Error *err) {
     const Statement *statement = modification->job.statement;
@@ -94,7 +94,7 @@ static bool read_from_client(Modification *modification, CopyKind kind, const Fi
     ByteStream bytes;
     File **file = (File **)arena_alloc(arena, sizeof(File *), err);
     TRY(file && open_client(modification, kind, &bytes, err));
-    TRY(file_from_stream(bytes, "stdin", arena, file, err));
+    TRY(file_from_stream(bytes, "stdin", statement->catalog.spill_space, arena, file, err));
     ReadRequest read = {.files = file,
                         .file_count = 1,
                         .options = arena_copy(arena, &request->options, sizeof(FileOptions), err),

@@ -63,6 +63,7 @@ static bool make_rows(Statement *statement, const LakeDefinition *definition,
         columns[i] = (TableColumn){.name = column->name, .type = column->type};
     }
     TRY(memory_writer_new(columns, count, arena, &reshaping.writer, err));
+    memory_writer_allow_spilling(reshaping.writer, statement->catalog.spill_space);
     if (source) {
         reshaping.before = &source->definition;
         Buffer sql = buffer_new(arena);

@@ -172,7 +172,7 @@ bool portal_create(Connection *connection, const char *name, Portal **out, Error
                        .number = connection->portal_count++,
                        .users = 1};
     arena_init(&portal->statement_arena, connection->account);
-    portal_rows_init(&portal->rows, connection->account);
+    portal_rows_init(&portal->rows, connection->account, &connection->spill_space);
     connection->portals = portal;
     return true;
 }

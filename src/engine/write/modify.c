@@ -84,7 +84,10 @@ bool modification_open(Statement *statement, Modification **out, Error *err) {
 // ---- Finding the changes
 
 static bool new_row_writer(const Modification *modification, MemoryWriter **out, Error *err) {
-    return subject_row_writer(&modification->subject, modification->job.statement->arena, out, err);
+    const Statement *statement = modification->job.statement;
+    TRY(subject_row_writer(&modification->subject, statement->arena, out, err));
+    memory_writer_allow_spilling(*out, statement->catalog.spill_space);
+    return true;
 }
 
 static bool declare_returning(Statement *statement, uint32_t count, MemoryWriter **out,
@@ -94,7 +97,9 @@ static bool declare_returning(Statement *statement, uint32_t count, MemoryWriter
     for (uint32_t i = 0; i < count; i++)
         columns[i] =
             (TableColumn){.name = statement->columns[i].name, .type = statement->columns[i].type};
-    return memory_writer_new(columns, count, statement->arena, out, err);
+    TRY(memory_writer_new(columns, count, statement->arena, out, err));
+    memory_writer_allow_spilling(*out, statement->catalog.spill_space);
+    return true;
 }
 
 static bool open_stored_target(Modification *modification, Error *err) {
