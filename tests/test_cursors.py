@@ -184,7 +184,7 @@ def test_the_timeout_is_for_each_fetch_and_for_the_commit(open_wire):
 
 
 def test_only_scroll_and_hold_keep_many_rows(start_server, open_wire):
-    wire = open_wire(start_server(workers=1, memory="32m"))
+    wire = open_wire(start_server(workers=1, memory="32m", spill_limit="8m"))
     rows = "SELECT value, repeat(value::text, 100) FROM range(100000)"
     answers = exchange(wire, f"BEGIN; DECLARE c CURSOR FOR {rows}; FETCH ABSOLUTE 99999 c")
     assert values(answers) == ["99998"]
@@ -195,7 +195,7 @@ def test_only_scroll_and_hold_keep_many_rows(start_server, open_wire):
         f"DECLARE c CURSOR WITH HOLD FOR {rows}",
         "SELECT count(*) FROM pg_cursors",
     )
-    assert (errors(answers), values(answers)) == (["53200", "53200"], ["0"])
+    assert (errors(answers), values(answers)) == (["53100", "53100"], ["0"])
 
 
 def test_an_error_points_into_the_whole_text(open_wire):

@@ -200,10 +200,10 @@ def test_steps_take_no_more_memory_and_build_their_join_once(client):
     assert any("Scan generate_series" in line and "actual rows=10," in line for line in long)
 
 
-def test_a_recursion_that_keeps_growing_runs_out_of_memory(start_server):
-    client = start_server(workers=2, memory="32m").connect()
+def test_a_recursion_that_keeps_growing_runs_out_of_room(start_server):
+    client = start_server(workers=2, memory="32m", spill_limit="32m").connect()
     sql = """WITH RECURSIVE t(s) AS (
                  SELECT repeat('x', 200) UNION ALL SELECT s || g FROM t, generate_series(1, 9) g)
              SELECT count(*) FROM t"""
-    assert client.error(sql).sqlstate == "53200"
+    assert client.error(sql).sqlstate == "53100"
     assert client.value("SELECT 1") == "1"

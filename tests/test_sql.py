@@ -32,8 +32,11 @@ CONFIGURATIONS = {
     "hash": Configuration(
         2, "baseline", {"batch_rows": 65, "morsel_rows": 4096, "aggregate_strategy": "hash"}
     ),
-    "avx512": Configuration(2, "avx512", {"batch_rows": 1023}),
+    # So little that even a few rows spill.
+    "spilling": Configuration(2, "avx512", {"batch_rows": 1023, "operator_memory": "'1kB'"}),
 }
+LARGE_OPERATOR_MEMORY = "'256kB'"
+MUST_SPILL = ("with", "recursion")
 
 # PostgreSQL has no range(), and finds a temporary function only under its qualified name.
 POSTGRES_SETUP = """
@@ -72,17 +75,20 @@ def test_on_tarn(path, name, start_server, pytestconfig):
     configuration = CONFIGURATIONS[name]
     level = configuration.cpu_level
     if level and not cpu_supports(level):
-        if level == name:
-            pytest.skip(f"this CPU lacks {level}")
         level = None
     script = load(path)
     env = {"TARN_CPU_LEVEL": level} if level else {}
     workers = 1 if "max_workers" in script.fixed_settings else configuration.workers
     client = start_server(workers=workers, env=env).connect()
-    for setting, value in configuration.settings.items():
+    settings = dict(configuration.settings)
+    if name == "spilling" and path.stem.endswith("_large"):
+        settings["operator_memory"] = LARGE_OPERATOR_MEMORY
+    for setting, value in settings.items():
         if setting not in script.fixed_settings:
             client.set(**{setting: value})
     fail_on(sqllogic.run(script, client.execute))
+    if name == "spilling" and path.stem in MUST_SPILL:
+        assert int(client.value("SELECT sum(spilled_bytes) FROM system.queries")) > 0
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)

@@ -89,11 +89,11 @@ def test_views_within_views_have_a_limit(client, body):
 
 @pytest.mark.threaded
 def test_memory_is_charged_and_given_back(start_server):
-    server = start_server(workers=2, memory="96m")
+    server = start_server(workers=2, memory="96m", spill_limit="8m")
     create = "CREATE TEMP TABLE {} AS SELECT repeat('x', 200) || value AS s FROM range(230000)"
     first, second = server.connect(), server.connect()
     first.execute(create.format("a"))
-    assert first.error(create.format("b")).sqlstate == "53200"
+    assert first.error(create.format("b")).sqlstate == "53100"
     assert first.value("SELECT count(s) FROM a") == "230000"
     first.execute("DROP TABLE a")
     first.execute(create.format("b"))

@@ -26,6 +26,7 @@ SETTINGS = (
     "max_workers",
     "aggregate_strategy",
     "column_cache",
+    "operator_memory",
     "rewrites",
 )
 

@@ -1,0 +1,204 @@
+"""The budget: what goes to disk when it is short, the folder it goes to, and sharing it."""
+
+import os
+import stat
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from support import wire as w
+from support.binary import run_cli
+from support.server import Server, config_text, wait_until
+
+ROWS = 60_000
+# About 18 MB, with NULLs, text of both kinds and a nested type.
+WIDE = f"""SELECT value AS n, nullif(value % 5, 0) AS m, ARRAY[value, 1] AS pair,
+                  CASE value % 3 WHEN 0 THEN repeat('x', 700) || value WHEN 1 THEN 'short' END AS s
+           FROM range({ROWS})"""
+TOTALS = "count(*), sum(n), sum(m), sum(pair[1]), count(s), sum(length(s))"
+SHARED = (
+    f"WITH t AS MATERIALIZED ({WIDE}) SELECT {TOTALS} FROM (FROM t UNION ALL FROM t LIMIT ALL) u"
+)
+
+
+def text_of(n):
+    return ("x" * 700 + str(n), "short", None)[n % 3]
+
+
+def totals(numbers):
+    texts = [text for n in numbers if (text := text_of(n))]
+    figures = [len(numbers), sum(numbers), sum(n % 5 for n in numbers), sum(numbers)]
+    return [tuple(map(str, [*figures, len(texts), sum(map(len, texts))]))]
+
+
+SHARED_TOTALS = totals([*range(ROWS)] * 2)
+
+
+def rows_of(client, sql):
+    return [tuple(row) for row in client.rows(sql)]
+
+
+def last_spilled_bytes(client):
+    mine = "FROM system.queries WHERE pid = pg_backend_pid() AND state <> 'running'"
+    return int(client.value(f"SELECT spilled_bytes {mine} ORDER BY id DESC LIMIT 1"))
+
+
+def files_open_in(server, folder):
+    paths = []
+    for descriptor in Path(f"/proc/{server.process.pid}/fd").iterdir():
+        try:
+            if os.readlink(descriptor).startswith(f"{folder}/"):
+                paths.append(descriptor)
+        except FileNotFoundError:
+            continue
+    return paths
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("spill") / "not" / "yet"
+
+
+@pytest.fixture(scope="module")
+def small(tmp_path_factory, folder):
+    tables = tmp_path_factory.mktemp("tables")
+    with Server(
+        tables, workers=2, memory="24m", spill_directory=folder, spill_limit="100m"
+    ) as server:
+        yield server
+
+
+@pytest.fixture
+def client(small, folder):
+    with small.connect() as connected:
+        yield connected
+    wait_until(lambda: not files_open_in(small, folder))
+
+
+def test_a_shared_result_spills_only_when_it_does_not_fit(client, folder):
+    assert rows_of(client, SHARED.replace(f"({ROWS})", "(9000)")) == totals([*range(9000)] * 2)
+    assert last_spilled_bytes(client) == 0
+    assert rows_of(client, SHARED) == SHARED_TOTALS
+    assert last_spilled_bytes(client) > 0
+    assert stat.S_IMODE(folder.stat().st_mode) == 0o700
+    assert list(folder.iterdir()) == []
+
+
+def test_a_recursion_spills_its_generations(client):
+    sql = f"""WITH RECURSIVE t AS (
+                  SELECT *, 0 AS step FROM ({WIDE}) w
+                  UNION ALL SELECT n, m, pair, s, step + 1 FROM t WHERE step < 1)
+              SELECT {TOTALS} FROM t"""
+    assert rows_of(client, sql) == SHARED_TOTALS
+    assert last_spilled_bytes(client) > 0
+
+
+def test_many_shared_results_fit_together(client):
+    names = [f"t{i}" for i in range(12)]
+    rows = "SELECT repeat('x', 500) || value AS s FROM range(8000)"
+    shares = ", ".join(f"{name} AS MATERIALIZED ({rows})" for name in names)
+    reads = " UNION ALL ".join(f"FROM {name}" for name in names * 2)
+    assert client.value(f"WITH {shares} SELECT count(s) FROM ({reads}) u") == str(24 * 8000)
+
+
+def test_a_held_cursor_scrolls_over_spilled_rows(client):
+    client.execute(f"DECLARE c SCROLL CURSOR WITH HOLD FOR {WIDE}")
+    assert last_spilled_bytes(client) > 10**7
+
+    def expected(numbers):
+        return [(str(n), str(n % 5) if n % 5 else None, f"{{{n},1}}", text_of(n)) for n in numbers]
+
+    assert rows_of(client, "FETCH LAST c") == expected([ROWS - 1])
+    assert rows_of(client, "FETCH BACKWARD 2100 c") == expected(range(ROWS - 2, ROWS - 2102, -1))
+    client.execute("MOVE ABSOLUTE 2000 c")
+    assert rows_of(client, "FETCH 9000 c") == expected(range(2000, 11000))
+
+
+def test_a_temporary_table_larger_than_the_budget_can_be_read_and_changed(client, small, folder):
+    client.execute(f"CREATE TEMP TABLE t AS {WIDE}")
+    client.execute("INSERT INTO t FROM t")
+    assert last_spilled_bytes(client) > 0
+    assert rows_of(client, f"SELECT {TOTALS} FROM t") == SHARED_TOTALS
+    assert rows_of(client, "SELECT s FROM t WHERE n = 59001") == [(text_of(59001),)] * 2
+    client.execute("BEGIN; DELETE FROM t WHERE n % 2 = 0")
+    assert rows_of(client, f"SELECT {TOTALS} FROM t") == totals([*range(1, ROWS, 2)] * 2)
+    client.execute("ROLLBACK; UPDATE t SET m = -1 WHERE n = 59001")
+    assert rows_of(client, "SELECT s FROM t WHERE m = -1") == [(text_of(59001),)] * 2
+    assert client.value("SELECT count(s) FROM t") == SHARED_TOTALS[0][4]
+    client.execute("DROP TABLE t")
+    assert not files_open_in(small, folder)
+
+
+def test_rows_too_wide_for_a_whole_batch_go_in_shorter_ones(client):
+    sql = "SELECT sum(length(reverse(repeat((value % 10)::text, 20000)))) FROM range(2100)"
+    assert client.value(sql) == str(2100 * 20000)
+
+
+def test_a_cancelled_query_leaves_no_file(client, small, folder, open_wire):
+    endless = f"{SHARED}, range(1000000) r WHERE (n + value) % 7 <> 8"
+    open_wire(small).send(w.message("Q", w.strings(endless)))
+    wait_until(lambda: files_open_in(small, folder))
+    client.execute("SELECT pg_cancel_backend(pid) FROM system.connections WHERE query LIKE 'WITH%'")
+    wait_until(lambda: not files_open_in(small, folder))
+
+
+def test_a_killed_server_leaves_no_file(start_server, tmp_path):
+    server = start_server(memory="24m", spill_directory=tmp_path / "spill")
+    server.connect().execute(f"DECLARE c CURSOR WITH HOLD FOR {WIDE}")
+    assert files_open_in(server, tmp_path / "spill")
+    server.kill()
+    assert list((tmp_path / "spill").iterdir()) == []
+
+
+def test_the_limit_fails_only_the_query_that_reaches_it(client, folder):
+    error = client.error(SHARED.replace(f"({ROWS})", "(100000000)"))
+    assert error.sqlstate == "53100"
+    assert error.message == f'the spill files in "{folder}" have reached their limit of 100.0 MiB'
+    assert rows_of(client, SHARED) == SHARED_TOTALS
+
+
+def test_an_unwritable_folder_fails_only_queries_that_spill(start_server, tmp_path):
+    (tmp_path / "file").touch()
+    folder = tmp_path / "file" / "spill"
+    server = start_server(memory="24m", spill_directory=folder)
+    client = server.connect()
+    error = client.error(SHARED)
+    assert error.sqlstate == "58030" and str(folder) in error.message
+    assert client.value("SELECT count(*) FROM range(10)") == "10"
+    wait_until(lambda: "queries that spill will fail" in server.log())
+
+
+@pytest.mark.parametrize(("name", "is_valid"), [("new/spill", True), ("config.yaml/spill", False)])
+def test_checking_a_configuration_checks_the_folder_and_makes_none(tmp_path, name, is_valid):
+    (tmp_path / "config.yaml").write_text(config_text(tmp_path, spill_directory=name))
+    done = run_cli("server", "--config", "config.yaml", "--check", cwd=tmp_path)
+    assert (done.returncode == 0) == is_valid
+    assert is_valid or f'cannot write in the spill directory "{name}"' in done.stderr
+    assert not (tmp_path / "new").exists()
+
+
+def test_the_flags_apply_to_a_spooled_pipe(tmp_path):
+    def count_lines(limit):
+        flags = ["--format=csv", "--spill-directory=spool", f"--spill-limit={limit}"]
+        sql = "SELECT count(*) AS n FROM read_csv('/dev/stdin')"
+        return run_cli(*flags, "-c", sql, cwd=tmp_path, stdin="a\n" + "1\n" * 5000)
+
+    assert count_lines("1m").stdout == "n\n5000\n"
+    assert 'the spill files in "spool" have reached their limit' in count_lines("4k").stderr
+    assert "expected a size above zero" in count_lines("0").stderr
+
+
+@pytest.mark.threaded
+def test_heavy_queries_finish_beside_each_other_and_an_idle_cursor(start_server):
+    server = start_server(workers=2, memory="48m")
+    idle = server.connect()
+    reread = (
+        f"WITH t AS MATERIALIZED ({WIDE}) SELECT n FROM t WHERE s > '' UNION ALL SELECT m FROM t"
+    )
+    idle.execute(f"BEGIN; DECLARE c NO SCROLL CURSOR FOR {reread}; FETCH 1 c")
+    clients = [server.connect() for _ in range(4)]
+    with ThreadPoolExecutor(len(clients)) as pool:
+        answers = list(pool.map(lambda client: rows_of(client, SHARED), clients))
+    assert answers == [SHARED_TOTALS] * len(clients)
+    assert idle.value("FETCH 1 c") == "1"
