@@ -37,6 +37,7 @@ static Type arg_type(const Resolution *resolution, uint32_t arg) {
     Type type = resolution->args[arg]->type;
     if (resolution->is_binary_operator)
         type = overload_operand_type(type, resolution->args[1 - arg]->type);
+    if (type.system == SYSTEM_XID) return type;             // It is no number.
     if (type.id == TYPE_UINT32) return type_of(TYPE_INT64); // An oid too.
     return type.id == TYPE_VARCHAR ? type_of(TYPE_TEXT) : type_for_postgres(type);
 }
