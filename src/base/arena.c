@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/cancel_watch.h"
 #include "base/poison.h"
 
 #define MAX_GROWTH_BYTES (256 * KIB)
@@ -66,6 +67,7 @@ void arena_reset(Arena *arena) {
 }
 
 static NO_INLINE void *allocate_in_new_chunk(Arena *arena, size_t bytes, Error *err) {
+    if (!cancel_check_thread(err)) return NULL;
     size_t needed = round_up(HEADER_BYTES + bytes + POISON_GAP_BYTES, POOL_PAGE_BYTES);
     size_t chunk_bytes = MAX(needed, arena->next_chunk_bytes);
     ArenaChunk *chunk = account_take(arena->account, chunk_bytes, err);

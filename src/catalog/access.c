@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 
+#include "base/transient.h"
 #include "catalog/privileges.h"
 #include "io/output.h"
 
@@ -51,7 +52,7 @@ static bool is_confined(const CatalogSession *session) {
 // `*out` is NULL if there is no such file to compare.
 static bool find_if_present(const char *path, Arena *arena, File **out, Error *err) {
     *out = NULL;
-    return file_find(path, arena, out, err) || !error_is(err, SQLSTATE_OUT_OF_MEMORY);
+    return file_find(path, arena, out, err) || !error_is_transient(err);
 }
 
 // Compares files rather than names, so that no link gets past.

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "catalog/datastore.h"
+#include "base/transient.h"
 #include "catalog/log.h"
 
 static void free_catalog(void *context) {
@@ -53,7 +54,7 @@ bool catalog_read_type(const Catalog *catalog, const char *text, Arena *arena, T
                        Error *err) {
     if (catalog->read_type(text, arena, out, err)) return true;
     *out = type_of(TYPE_TEXT);
-    return !error_is(err, SQLSTATE_OUT_OF_MEMORY);
+    return !error_is_transient(err);
 }
 
 static bool locate_folder(const char *location, Arena *arena, const char **out, Error *err) {

@@ -1,6 +1,7 @@
 // A commit merges a transaction's changes into the newest snapshot, writes the tables' metadata,
 // and appends one entry to the log. If another process has taken the entry's number, it starts
 // over.
+#include "base/cancel.h"
 #include "base/counters.h"
 #include "catalog/export.h"
 #include "catalog/pending.h"
@@ -215,9 +216,7 @@ static bool commit_in_turn(Attempt *attempt, const atomic_bool *cancelled) {
         snapshot_release(attempt->base);
         arena_reset(attempt->arena);
         *attempt = (Attempt){attempt->transaction, attempt->arena, attempt->err};
-        if (atomic_load(cancelled))
-            return FAIL(attempt->err, SQLSTATE_QUERY_CANCELED,
-                        "canceling statement due to user request");
+        TRY(cancel_check(cancelled, attempt->err));
     }
 }
 

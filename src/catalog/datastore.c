@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/transient.h"
+
 static const char extension[] = ".parquet";
 
 static bool is_spelt(const char *text, const char *stored, size_t length) {
@@ -106,7 +108,7 @@ bool datastore_list_tables(const Datastore *datastore, Arena *arena, FileTables 
         size_t stem = stem_length(entry);
         TableFiles table = empty_table(datastore);
         bool is_read = add_files(datastore, entry, stem > 0, arena, &table.matches, err);
-        TRY(is_read || !error_is(err, SQLSTATE_OUT_OF_MEMORY));
+        TRY(is_read || !error_is_transient(err));
         if (!is_read || table.matches.count == 0) continue;
         table.name = stem > 0 ? arena_text(arena, entry, stem, err) : entry;
         TRY(table.name && ARRAY_PUSH(arena, out, table, err));

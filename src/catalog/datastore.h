@@ -39,11 +39,6 @@ struct Catalog {
 MUST_USE bool catalog_read_type(const Catalog *catalog, const char *text, Arena *arena, Type *out,
                                 Error *err);
 
-// A damaged table is listed with what is known of it, and does not hide the others.
-static inline bool listing_may_go_on(const Error *err) {
-    return !error_is(err, SQLSTATE_OUT_OF_MEMORY) && !error_is(err, SQLSTATE_QUERY_CANCELED);
-}
-
 // How well a stored name answers to one in SQL. The best match wins.
 typedef enum NameMatch { MATCH_NONE, MATCH_ANY_CASE, MATCH_FOLDED, MATCH_EXACT } NameMatch;
 

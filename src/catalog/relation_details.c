@@ -1,5 +1,6 @@
 // Describes any kind of relation in one form, and measures it.
 #include "catalog/datastore.h"
+#include "base/transient.h"
 #include "catalog/inventory.h"
 #include "sql/lexer.h"
 
@@ -85,7 +86,7 @@ bool relation_describe(const CatalogSession *session, CatalogRelation relation, 
     bool is_described = describe(session, &relation, &scratch, arena, out, err);
     arena_release(&scratch);
     if (!is_described) *out = (RelationDetails){0};
-    return is_described || listing_may_go_on(err);
+    return is_described || !error_is_transient(err);
 }
 
 // ---- Sizes
@@ -140,5 +141,5 @@ bool relation_measure(const CatalogSession *session, CatalogRelation relation, A
     arena_release(&scratch);
     if (!is_measured) *out = (RelationSize){0};
     out->is_known = is_measured;
-    return is_measured || listing_may_go_on(err);
+    return is_measured || !error_is_transient(err);
 }

@@ -1,5 +1,6 @@
 #include "catalog/relation_files.h"
 
+#include "base/cancel.h"
 #include "catalog/datastore.h"
 #include "parquet/footer.h"
 
@@ -80,7 +81,7 @@ bool relation_measure_files(const CatalogSession *session, const CatalogRelation
     Arena *scratch = arena_child(arena, NULL, err);
     TRY(out->columns && scratch && list_files(relation, arena, out, err));
     for (uint32_t i = 0; i < out->files.count; i++) {
-        TRY(scan_check_cancelled(session->workers.cancelled, err));
+        TRY(cancel_check(session->workers.cancelled, err));
         TRY(measure_file(relation, &out->files.items[i], scratch, out, err));
         arena_reset(scratch);
     }

@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "base/transient.h"
 #include "catalog/datastore.h"
 #include "catalog/log.h"
 #include "catalog/privileges.h"
@@ -164,7 +165,7 @@ static size_t entry_length(const char *path) {
 static bool add_path_entry(const CatalogSession *session, const char *entry, Arena *arena,
                            CatalogSchemas *out, Error *err) {
     AstNameList name;
-    if (!sql_parse_name(entry, arena, &name, err)) return !error_is(err, SQLSTATE_OUT_OF_MEMORY);
+    if (!sql_parse_name(entry, arena, &name, err)) return !error_is_transient(err);
     if (session->user && strcmp(name.items[0].text, "$user") == 0)
         name.items[0] = name_quoted(session->user);
     CatalogSchema schema;

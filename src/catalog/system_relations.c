@@ -1,5 +1,6 @@
 #include "catalog/system_relations.h"
 
+#include "base/transient.h"
 #include "catalog/datastore.h"
 #include "catalog/log.h"
 #include "catalog/privileges.h"
@@ -255,13 +256,13 @@ static bool open_entry(const CatalogSession *session, const Listing *listing, En
     CatalogRelation *relation = &entry->relation, loaded = *relation;
     if (listing->measures || relation->object) {
         entry->is_loaded = relation_load(session, &loaded, entry->arena, entry->err);
-        TRY(entry->is_loaded || listing_may_go_on(entry->err));
+        TRY(entry->is_loaded || !error_is_transient(entry->err));
     }
     if (entry->is_loaded) *relation = loaded;
     if (listing->measures && entry->is_loaded && (relation->files || relation->stored.object)) {
         entry->is_measured =
             relation_measure_files(session, relation, entry->arena, &entry->files, entry->err);
-        TRY(entry->is_measured || listing_may_go_on(entry->err));
+        TRY(entry->is_measured || !error_is_transient(entry->err));
     }
     const char *datastore = relation->schema.datastore;
     entry->id =

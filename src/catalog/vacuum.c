@@ -5,6 +5,7 @@
 
 #include <poll.h>
 
+#include "base/cancel.h"
 #include "base/counters.h"
 #include "catalog/export.h"
 #include "catalog/pending.h"
@@ -39,8 +40,7 @@ int64_t vacuum_retention_ms(const CatalogLog *log) {
 }
 
 static bool check_not_cancelled(const Vacuum *vacuum) {
-    return !atomic_load(vacuum->request->cancelled) ||
-           FAIL(vacuum->err, SQLSTATE_QUERY_CANCELED, "canceling statement due to user request");
+    return cancel_check(vacuum->request->cancelled, vacuum->err);
 }
 
 static bool is_wanted(const Vacuum *vacuum, const StoredObject *object) {

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/cancel.h"
 #include "cli/commands.h"
 #include "cli/printer.h"
 #include "cli/report.h"
@@ -30,8 +31,7 @@ static void on_interrupt(int signal_number) {
 }
 
 static bool check_not_interrupted(Error *err) {
-    return !atomic_load(&interrupted) ||
-           FAIL(err, SQLSTATE_QUERY_CANCELED, "canceling statement due to user request");
+    return cancel_check(&interrupted, err);
 }
 
 static bool begin_result(ResultSink *sink, const Statement *statement, Error *err) {

@@ -1,5 +1,6 @@
 #include "engine/cache_control.h"
 
+#include "base/cancel.h"
 #include "catalog/privileges.h"
 #include "expr/cache_control.h"
 #include "sql/parser.h"
@@ -42,7 +43,7 @@ static bool read_table(const Statement *statement, const Table *table, Arena *ar
     TRY(table->ops->begin_scan(table, request, arena, &scan, &morsel_count, err));
     TRY(table->ops->open_cursor(scan, arena, &cursor, err));
     for (uint64_t morsel = 0; morsel < morsel_count; morsel++) {
-        TRY(scan_check_cancelled(request->cancelled, err) && table->ops->seek(cursor, morsel, err));
+        TRY(cancel_check(request->cancelled, err) && table->ops->seek(cursor, morsel, err));
         for (bool ended = false; !ended; arena_reset(scratch))
             TRY(table->ops->next(cursor, scratch, &(Batch){0}, &ended, err));
     }

@@ -1,5 +1,6 @@
 #include "engine/script.h"
 
+#include "base/cancel_watch.h"
 #include "base/counters.h"
 #include "engine/portal/fetch.h"
 #include "sql/parser.h"
@@ -166,11 +167,9 @@ static bool run_with_retries(Script *script, const Command *command, Error *err)
     uint64_t start_ns = clock_now_ns();
     while (!try_command(script, command, err)) {
         TRY(script->may_retry && error_is(err, SQLSTATE_SERIALIZATION_FAILURE));
-        if (atomic_load(&connection->cancelled))
-            return FAIL(err, SQLSTATE_QUERY_CANCELED, "canceling statement due to user request");
+        TRY(cancel_check(&connection->cancelled, err));
         if (timeout_ms > 0 && clock_now_ns() - start_ns >= timeout_ms * NS_PER_MS)
-            return FAIL(err, SQLSTATE_QUERY_CANCELED,
-                        "canceling statement due to statement timeout");
+            return cancel_fail_as_timeout(err);
         if (command->portal) portal_restart(command->portal);
         transactions_free_ended(connection->transactions);
     }
@@ -204,8 +203,9 @@ bool script_run(Connection *connection, const char *sql, size_t length, ResultSi
     Arena arena;
     arena_init(&arena, connection->account);
     AstStatementList statements;
-    bool ok = sql_parse(sql, length, &arena, &statements, err) &&
-              run_statements(&script, &statements, err);
+    CancelWatch outer = cancel_watch_begin((CancelWatch){.cancelled = &connection->cancelled});
+    bool is_parsed = sql_parse(sql, length, &arena, &statements, err);
+    bool ok = cancel_watch_end(outer, is_parsed, err) && run_statements(&script, &statements, err);
     arena_release(&arena);
     return end_query(&script, ok, err);
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/cancel_watch.h"
 #include "base/counters.h"
 #include "base/size.h"
 #include "catalog/inventory.h"
@@ -83,12 +84,10 @@ static bool watch_client(const Statement *statement, Error *err) {
 
 bool statement_check_wait(const Statement *statement, uint32_t *wait_ms, Error *err) {
     if (statement->connection->is_past_commit) return true;
-    if (atomic_load(&statement->connection->cancelled))
-        return FAIL(err, SQLSTATE_QUERY_CANCELED, "canceling statement due to user request");
+    TRY(cancel_check(&statement->connection->cancelled, err));
     if (statement->deadline_ns == 0) return true;
     uint64_t now_ns = clock_now_ns();
-    if (now_ns >= statement->deadline_ns)
-        return FAIL(err, SQLSTATE_QUERY_CANCELED, "canceling statement due to statement timeout");
+    if (now_ns >= statement->deadline_ns) return cancel_fail_as_timeout(err);
     *wait_ms = (uint32_t)MIN(*wait_ms, divide_up(statement->deadline_ns - now_ns, NS_PER_MS));
     return true;
 }
@@ -180,9 +179,10 @@ PlanOptions statement_plan_options(Statement *statement) {
 bool statement_plan(Statement *statement, const AstStatement *change, Error *err) {
     PlanOptions options = statement_plan_options(statement);
     options.change = change;
-    return (statement->is_described ? plan_describe : plan_query)(
-        statement->ast->query, &statement->catalog, &options, statement->arena, &statement->plan,
-        err);
+    CancelWatch outer = cancel_watch_begin((CancelWatch){.cancelled = &statement->connection->cancelled, .deadline_ns = statement->deadline_ns});
+    bool ok = (statement->is_described ? plan_describe : plan_query)(
+        statement->ast->query, &statement->catalog, &options, statement->arena, &statement->plan, err);
+    return cancel_watch_end(outer, ok, err);
 }
 
 static bool run_plan(Statement *statement, bool profile, Error *err) {

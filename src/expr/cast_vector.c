@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "expr/cast.h"
+#include "base/transient.h"
 #include "expr/cast_value.h"
 #include "kernel/convert.h"
 #include "kernel/decimal.h"
@@ -171,7 +172,7 @@ static bool add_null(const ValueCast *cast, const Vector *vector, size_t positio
 
 // Deals with a value that did not convert.
 static bool forgive(const ValueCast *cast, const Vector *vector, size_t position, Vector *result) {
-    TRY(cast->gives_null && !error_is(cast->err, SQLSTATE_OUT_OF_MEMORY));
+    TRY(cast->gives_null && !error_is_transient(cast->err));
     size_t width = type_width(result->type);
     memset((char *)result->values + position * width, 0, width);
     return add_null(cast, vector, position, result);

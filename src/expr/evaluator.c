@@ -91,7 +91,7 @@ static NO_INLINE bool run_kernel(const Node *node, const Vector *args, const Sco
         TRY(vector_alloc(node->expr->type, call.rows, call.scratch, out, call.err));
         if (!node->handles_nulls) TRY(merge_validity(&call));
     }
-    TRY(node->kernel(&call));
+    TRY(node->kernel(&call) && call_check_cancelled(&call));
     if (is_constant) out->encoding = ENCODING_CONSTANT;
     return true;
 }

@@ -1,6 +1,6 @@
 #include "expr/function.h"
 
-#include "sched/crew.h"
+#include "base/cancel_watch.h"
 
 extern const FunctionTopic general_topic, number_topic, text_topic, time_topic, nested_topic,
     json_topic, catalog_topic;
@@ -32,9 +32,7 @@ bool call_set_null(const Call *call, size_t row) {
 }
 
 bool session_check_cancelled(const ExprSession *session, Error *err) {
-    TRY(crew_check_own(err)); // A timeout, an error or a client that has gone stops the crew.
-    if (!session || !session->cancelled || !atomic_load(session->cancelled)) return true;
-    return FAIL(err, SQLSTATE_QUERY_CANCELED, "canceling statement due to user request");
+    return cancel_check_thread(err) && (!session || cancel_check(session->cancelled, err));
 }
 
 bool call_check_cancelled(const Call *call) {

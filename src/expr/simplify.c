@@ -2,6 +2,7 @@
 // failure, and takes arguments that are simplified already.
 #include "expr/simplify.h"
 
+#include "base/transient.h"
 #include "expr/evaluator.h"
 #include "expr/function.h"
 #include "expr/parameters.h"
@@ -45,7 +46,7 @@ static NO_INLINE const Expr *fold(const ExprBuilder *builder, const Expr *expr) 
     Error err;
     if (expr_evaluate_constant(expr, builder->arena, &value, &err))
         return build_constant(builder, value);
-    if (!error_is(&err, SQLSTATE_OUT_OF_MEMORY)) return expr;
+    if (!error_is_transient(&err)) return expr;
     *builder->err = err;
     return NULL;
 }

@@ -129,11 +129,12 @@ typedef struct Move {
 typedef ARRAY(Move) Moves;
 
 // Links are not followed, so that none can lead a partition out of the folder.
-static PathKind own_kind(const char *path) {
+static bool own_kind(const char *path, PathKind *out, Error *err) {
     struct stat status;
-    if (lstat(path, &status) != 0) return PATH_MISSING;
-    if (S_ISDIR(status.st_mode)) return PATH_FOLDER;
-    return S_ISREG(status.st_mode) ? PATH_FILE : PATH_OTHER;
+    *out = PATH_MISSING;
+    if (lstat(path, &status) != 0) return errno == ENOENT || output_fail("find file", path, err);
+    *out = S_ISDIR(status.st_mode) ? PATH_FOLDER : S_ISREG(status.st_mode) ? PATH_FILE : PATH_OTHER;
+    return true;
 }
 
 static bool plan_removals(const OutputFolder *folder, Moves *moves, Error *err) {
@@ -158,7 +159,8 @@ static bool plan_merge(const OutputFolder *folder, Move parents, Moves *moves, E
         Move move = {path_join(parents.from, entries.items[i].name, arena, err),
                      path_join(parents.to, entries.items[i].name, arena, err)};
         TRY(move.from && move.to);
-        PathKind new_kind = own_kind(move.from), old_kind = own_kind(move.to);
+        PathKind new_kind, old_kind;
+        TRY(own_kind(move.from, &new_kind, err) && own_kind(move.to, &old_kind, err));
         bool are_folders = old_kind == PATH_FOLDER && new_kind == PATH_FOLDER;
         bool are_files = old_kind == PATH_FILE && new_kind == PATH_FILE;
         bool is_replaced = (are_folders && folder->mode == FOLDER_REPLACE_PARTITIONS) ||
@@ -191,7 +193,9 @@ bool output_folder_publish(OutputFolder *folder, Error *err) {
     if (syncfs(folder->lock) != 0) return output_fail("write folder", folder->label, err);
     Move whole = {folder->new_tree, folder->path};
     Moves moves = {0};
-    if (!folder->exists && own_kind(folder->path) == PATH_MISSING) {
+    PathKind kind = PATH_FOLDER;
+    if (!folder->exists) TRY(own_kind(folder->path, &kind, err));
+    if (kind == PATH_MISSING) {
         TRY(ARRAY_PUSH(folder->arena, &moves, whole, err));
     } else {
         if (folder->mode == FOLDER_MUST_BE_EMPTY) TRY(check_empty(folder, err));

@@ -7,6 +7,8 @@
 #include "io/file.h"
 #include "io/spill.h"
 
+#include "base/cancel.h"
+
 enum { COPY_BYTES = 65536, CANCEL_CHECK_MS = 50 };
 
 static bool fail_to_read(const char *path, Error *err) {
@@ -36,8 +38,7 @@ typedef struct Pipe {
 static bool read_pipe(void *context, char *out, size_t bytes, size_t *length, Error *err) {
     const Pipe *source = context;
     for (;;) {
-        if (source->cancelled && atomic_load(source->cancelled))
-            return FAIL(err, SQLSTATE_QUERY_CANCELED, "canceling statement due to user request");
+        TRY(cancel_check(source->cancelled, err));
         struct pollfd input = {.fd = source->descriptor, .events = POLLIN};
         if (poll(&input, 1, CANCEL_CHECK_MS) <= 0) continue;
         ssize_t got = read(source->descriptor, out, bytes);

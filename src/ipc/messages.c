@@ -1,5 +1,7 @@
 #include "ipc/messages.h"
 
+#include "base/cancel.h"
+
 #define FEATHER_1_MAGIC "FEA1"
 
 static bool cut_short(Error *err) {
@@ -77,9 +79,7 @@ typedef struct Survey {
 } Survey;
 
 static bool next_metadata(const Survey *survey, uint64_t offset, IpcMetadata *out) {
-    if (survey->cancelled && *survey->cancelled)
-        return FAIL(survey->err, SQLSTATE_QUERY_CANCELED,
-                    "canceling statement due to user request");
+    TRY(cancel_check(survey->cancelled, survey->err));
     arena_reset(survey->scratch);
     return ipc_read_metadata(survey->file, offset, survey->scratch, out, survey->err);
 }

@@ -1,5 +1,6 @@
 #include "lake/document.h"
 
+#include "base/transient.h"
 #include "base/utf8.h"
 #include "parquet/bytes.h"
 #include "vector/json.h"
@@ -19,7 +20,7 @@ static bool build(Node *node, Arena *arena, Error *err) {
 }
 
 static bool fail_as_damage(Error *err) {
-    TRY(!error_is(err, SQLSTATE_OUT_OF_MEMORY));
+    TRY(!error_is_transient(err));
     memcpy(err->sqlstate, SQLSTATE_DATA_CORRUPTED, sizeof err->sqlstate);
     return false;
 }

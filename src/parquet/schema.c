@@ -1,6 +1,7 @@
 // Follows "Nested Types" in the specification's LogicalTypes.md, with its rules for older files.
 #include "parquet/schema.h"
 
+#include "base/transient.h"
 #include "parquet/element.h"
 
 // Each list takes two elements, and levels must fit a byte.
@@ -63,7 +64,7 @@ static bool refuse(ParquetColumn *column, const char *reason) {
 
 // A type that is beyond tarn's limits fails only the queries that read the column.
 static bool refuse_type(ParquetColumn *column, const Error *err) {
-    TRY(!error_is(err, SQLSTATE_OUT_OF_MEMORY));
+    TRY(!error_is_transient(err));
     return refuse(column, "its type is too large or too deeply nested");
 }
 

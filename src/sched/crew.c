@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "base/cancel_watch.h"
 #include "base/counters.h"
 
 // Long enough to win back the cache that another query's turn has cooled, short enough that nobody
@@ -36,19 +37,12 @@ struct Crew {
     Error failure;
 };
 
-static _Thread_local const Crew *own_crew;
-
 static bool is_stopping(const Crew *crew) {
-    return crew->stopping || (crew->cancelled && *crew->cancelled);
+    return crew->stopping || cancel_is_requested(crew->cancelled);
 }
 
 bool crew_check(const Crew *crew, Error *err) {
-    if (!is_stopping(crew)) return true;
-    return FAIL(err, SQLSTATE_QUERY_CANCELED, "canceling statement due to user request");
-}
-
-bool crew_check_own(Error *err) {
-    return !own_crew || crew_check(own_crew, err);
+    return !is_stopping(crew) || cancel_fail(err);
 }
 
 bool crew_should_pause(Crew *crew, uint32_t member) {
@@ -82,11 +76,9 @@ static TaskStep run_member(Task *task) {
     if (!crew->in_round) return TASK_END;
     Error err;
     TaskStep step = TASK_END;
-    const Crew *outer = own_crew;
-    own_crew = crew;
+    CancelWatch outer = cancel_watch_begin((CancelWatch){.cancelled = crew->cancelled, .stopping = &crew->stopping});
     bool ok = crew_check(crew, &err) && crew->ops->work(crew->context, member->number, &step, &err);
-    own_crew = outer;
-    if (ok) return step;
+    if (cancel_watch_end(outer, ok, &err)) return step;
     fail(crew, &err);
     return TASK_END;
 }

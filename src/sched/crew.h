@@ -31,8 +31,5 @@ bool crew_should_pause(Crew *crew, uint32_t member);
 // Fails with 57014 once the crew has been cancelled or stopped, or a member has failed.
 MUST_USE bool crew_check(const Crew *crew, Error *err);
 
-// The same for the crew that the calling thread works for, if any. A long step can ask it.
-MUST_USE bool crew_check_own(Error *err);
-
 void crew_wake(Crew *crew, uint32_t member);
 void crew_wake_all(Crew *crew);

@@ -2,15 +2,11 @@
 
 #include <pthread.h>
 
-#include "base/counters.h"
+#include "base/cancel_watch.h"
 #include "sched/crew.h"
 
 bool workers_check(const Workers *workers, Error *err) {
-    if (workers->cancelled && atomic_load(workers->cancelled))
-        return FAIL(err, SQLSTATE_QUERY_CANCELED, "canceling statement due to user request");
-    if (workers->deadline_ns > 0 && clock_now_ns() >= workers->deadline_ns)
-        return FAIL(err, SQLSTATE_QUERY_CANCELED, "canceling statement due to statement timeout");
-    return true;
+    return cancel_watch_check((CancelWatch){.cancelled = workers->cancelled, .deadline_ns = workers->deadline_ns}, err);
 }
 
 typedef struct Loop {

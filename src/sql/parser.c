@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 
+#include "base/transient.h"
 #include "sql/parse_access.h"
 #include "sql/redact.h"
 
@@ -241,29 +242,34 @@ void sql_quote_name(const char *name, Buffer *out) {
     buffer_append_text(out, "\"");
 }
 
+// A token that could not be read for lack of memory looks like a wrong one to whatever peeks at it.
+static bool end_parser(Parser *p, bool ok) {
+    if (ok && (at_kind(p, TOKEN_END) || syntax_error(p))) return true;
+    if (p->lexer.failed && error_is_transient(&p->lexer.error)) *p->err = p->lexer.error;
+    return false;
+}
+
 bool sql_parse_name(const char *text, Arena *arena, AstNameList *out, Error *err) {
     Parser parser = {.arena = arena, .err = err}, *p = &parser;
     *out = (AstNameList){0};
-    TRY(start_parser(p, text, strlen(text)) && parse_qualified_name(p, WORD_RESERVED, out));
-    return at_kind(p, TOKEN_END) || syntax_error(p);
+    return end_parser(p, start_parser(p, text, strlen(text)) &&
+                             parse_qualified_name(p, WORD_RESERVED, out));
 }
 
 bool sql_parse_type(const char *text, Arena *arena, AstType **out, Error *err) {
     Parser parser = {.arena = arena, .err = err}, *p = &parser;
-    TRY(start_parser(p, text, strlen(text)) && parse_type_name(p, out));
-    return at_kind(p, TOKEN_END) || syntax_error(p);
+    return end_parser(p, start_parser(p, text, strlen(text)) && parse_type_name(p, out));
 }
 
 bool sql_parse_expr(const char *text, Arena *arena, AstExpr **out, Error *err) {
     AstStatement none = {.kind = AST_STATEMENT_SHOW};
     Parser parser = {.statement = &none, .arena = arena, .err = err}, *p = &parser;
-    TRY(start_parser(p, text, strlen(text)) && parse_expr(p, out));
-    return at_kind(p, TOKEN_END) || syntax_error(p);
+    return end_parser(p, start_parser(p, text, strlen(text)) && parse_expr(p, out));
 }
 
-static bool parse_script(const char *text, size_t length, Arena *arena, AstStatementList *out,
-                         Error *err) {
-    Parser parser = {.arena = arena, .err = err}, *p = &parser;
+static bool parse_script(Parser *p, const char *text, size_t length, AstStatementList *out) {
+    Arena *arena = p->arena;
+    Error *err = p->err;
     *out = (AstStatementList){0};
     TRY(start_parser(p, text, length));
     while (!at_kind(p, TOKEN_END)) {
@@ -284,7 +290,8 @@ static bool parse_script(const char *text, size_t length, Arena *arena, AstState
 }
 
 bool sql_parse(const char *text, size_t length, Arena *arena, AstStatementList *out, Error *err) {
-    if (parse_script(text, length, arena, out, err)) return true;
+    Parser parser = {.arena = arena, .err = err}, *p = &parser;
+    if (end_parser(p, parse_script(p, text, length, out))) return true;
     sql_redact_error(text, length, err);
     return false;
 }

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "base/cancel.h"
 #include "base/size.h"
 #include "table/visits.h"
 
@@ -292,7 +293,7 @@ static CacheEntry *claim(ColumnCache *cache, CacheEntry *candidate, const atomic
             add_pin(cache, *link);
             return *link;
         }
-        if (!scan_check_cancelled(cancelled, err)) return NULL;
+        if (!cancel_check(cancelled, err)) return NULL;
         wait_for_a_load(cache);
     }
 }

@@ -1,5 +1,7 @@
 #include "table/chunk.h"
 
+#include "base/cancel.h"
+
 // Shares of the budget. Pinned chunks cannot be evicted, so loads are given up beyond a quarter and
 // cached chunks are passed over beyond a half. A scan that outgrows the cache keeps its first
 // chunks there and streams the rest: if it cached all, each would be evicted before its next use.
@@ -91,7 +93,7 @@ static bool open_reader(ChunkCursor *cursor, Arena *arena, Error *err) {
 // Decodes up to `max_rows` more rows, and only skips them if `out` is NULL.
 static bool decode(ChunkCursor *cursor, uint32_t max_rows, Segment *out, Error *err) {
     const ColumnarSource *source = cursor->supply->source;
-    TRY(scan_check_cancelled(cursor->supply->request->cancelled, err));
+    TRY(cancel_check(cursor->supply->request->cancelled, err));
     uint32_t rows = (uint32_t)MIN(max_rows, cursor->part_rows - cursor->decoded_rows);
     arena_reset(&cursor->scratch);
     Vector vector;

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/cancel.h"
 #include "table/threshold.h"
 
 void columnar_part_stats(const void *context, uint32_t slot, ChunkStats *out) {
@@ -16,7 +17,7 @@ void columnar_part_stats(const void *context, uint32_t slot, ChunkStats *out) {
 bool columnar_find_live_parts(ColumnarScan *scan, Arena *arena, Error *err) {
     const ColumnarSource *source = scan->source;
     for (uint32_t part = 0; part < source->part_count; part++) {
-        TRY(scan_check_cancelled(scan->request->cancelled, err));
+        TRY(cancel_check(scan->request->cancelled, err));
         if (scan->answered && bitmap_get(scan->answered, part)) continue;
         LivePart live = {.part = part, .rows = source->ops->part_rows(source->source, part)};
         PartOfScan at = {.scan = scan, .part = part};

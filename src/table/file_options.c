@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "base/transient.h"
 #include "base/spelling.h"
 #include "vector/packed.h"
 #include "vector/text_format.h"
@@ -45,12 +46,14 @@ bool option_find(FileOptions *options, const char *names, const FileOption **out
 }
 
 // Reads the value's text as `id`, so that 1, 'true' and `on` all serve.
-static bool convert(const FileOptions *options, const FileOption *option, TypeId id, Datum *out) {
+static bool convert(const FileOptions *options, const FileOption *option, TypeId id, Datum *out,
+                    bool *fits) {
     Buffer text = buffer_new(options->arena);
     text_format(option->value.type, &option->value.as, NULL, &text);
-    Error ignored;
-    return buffer_text(&text, &ignored) &&
-           text_parse(type_of(id), text.data, text.length, NULL, options->arena, out, &ignored);
+    Error *err = options->err;
+    *fits = buffer_text(&text, err) &&
+            text_parse(type_of(id), text.data, text.length, NULL, options->arena, out, err);
+    return *fits || !error_is_transient(err);
 }
 
 bool option_bool(FileOptions *options, const char *names, bool *out) {
@@ -58,8 +61,9 @@ bool option_bool(FileOptions *options, const char *names, bool *out) {
     Datum datum;
     TRY(option_find(options, names, &option));
     if (!option) return true;
-    if (!convert(options, option, TYPE_BOOL, &datum))
-        return option_fail(options, option, "true or false");
+    bool fits;
+    TRY(convert(options, option, TYPE_BOOL, &datum, &fits));
+    if (!fits) return option_fail(options, option, "true or false");
     *out = datum.boolean;
     return true;
 }
@@ -70,7 +74,9 @@ bool option_integer(FileOptions *options, const char *names, int64_t least, int6
     Datum datum;
     TRY(option_find(options, names, &option));
     if (!option) return true;
-    if (convert(options, option, TYPE_INT64, &datum) && datum.i64 >= least && datum.i64 <= most) {
+    bool fits;
+    TRY(convert(options, option, TYPE_INT64, &datum, &fits));
+    if (fits && datum.i64 >= least && datum.i64 <= most) {
         *out = datum.i64;
         return true;
     }

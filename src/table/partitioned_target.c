@@ -3,6 +3,7 @@
 // file that is being appended to is open or has a buffer, so there may be any number of them.
 #include <strings.h>
 
+#include "base/cancel.h"
 #include "table/partition_split.h"
 #include "table/row_target.h"
 #include "vector/text_format.h"
@@ -94,8 +95,7 @@ static const char *path_of_row(const PartitionedTarget *target, const Batch *bat
 // ---- Rows
 
 static bool check_cancelled(const PartitionedTarget *target, Error *err) {
-    return !*target->cancelled ||
-           FAIL(err, SQLSTATE_QUERY_CANCELED, "canceling statement due to user request");
+    return cancel_check(target->cancelled, err);
 }
 
 // Encodes one of the format's pieces from the split's rows, and moves `*first` past them.

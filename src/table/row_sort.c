@@ -1,5 +1,6 @@
 #include "table/row_sort.h"
 
+#include "base/cancel_watch.h"
 #include "expr/aggregates/keys.h"
 #include "expr/aggregates/sort_by_key.h"
 
@@ -32,8 +33,9 @@ bool split_sort(PartitionSplit *split, uint32_t batch_count, const RowOrder *ord
     *keys = (const String **)arena_buffer(arena, count, sizeof(void *), err);
     TRY(by_batch && rows && entries && spare && *keys);
     for (uint32_t i = 0; i < batch_count; i++)
-        TRY(batch_keys(&call, order, &split->batches[i], arena, &by_batch[i], err));
+        TRY(cancel_check_thread(err) && batch_keys(&call, order, &split->batches[i], arena, &by_batch[i], err));
     for (uint32_t i = 0; i < count; i++) {
+        TRY(cancel_check_at(i, err));
         RowPlace place = split->rows[i];
         rows[i] = (KeyedRow){by_batch[place.batch][place.row], place};
         entries[i] = (SortEntry){.row = rows[i].key.words};
@@ -43,6 +45,7 @@ bool split_sort(PartitionSplit *split, uint32_t batch_count, const RowOrder *ord
         TRY(sort_by_key(&call, 0, entries + start, spare, split->starts[part + 1] - start, err));
     }
     for (uint32_t i = 0; i < count; i++) {
+        TRY(cancel_check_at(i, err));
         const KeyedRow *row = (const KeyedRow *)entries[i].row;
         split->rows[i] = row->place;
         (*keys)[i] = &row->key;

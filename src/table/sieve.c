@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 
+#include "base/cancel.h"
 #include "base/counters.h"
 #include "expr/evaluator.h"
 #include "kernel/row_mask.h"
@@ -273,7 +274,7 @@ static bool narrow_survivors(Sieve *sieve, BatchTest *test, uint32_t step, Error
     bool listed = sieve->listed;
     uint32_t kept = 0;
     for (uint32_t first = 0; first < sieve->count; first += request->batch_rows) {
-        TRY(scan_check_cancelled(request->cancelled, err));
+        TRY(cancel_check(request->cancelled, err));
         arena_reset(sieve->scratch);
         uint32_t passed;
         TRY(test(sieve, step, first, MIN(request->batch_rows, sieve->count - first), &passed, err));

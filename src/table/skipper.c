@@ -1,5 +1,6 @@
 #include "table/skipper.h"
 
+#include "base/cancel.h"
 #include "expr/evaluator.h"
 #include "table/cache.h"
 #include "table/prune.h"
@@ -175,7 +176,7 @@ static bool add_range(Skipper *skipper, RowRange range, WantedRows *wanted, Erro
 static bool consult_zones(Skipper *skipper, uint64_t part_rows, WantedRows *out, Error *err) {
     TRY(open_zones(skipper, err));
     for (RowRange range = {0}; range.start < part_rows; range.start = range.end) {
-        TRY(scan_check_cancelled(skipper->request->cancelled, err));
+        TRY(cancel_check(skipper->request->cancelled, err));
         range.end = enter_zones(skipper, range.start, part_rows);
         if (sieve_plan_admits(skipper->plan, zone_stats, skipper))
             TRY(add_range(skipper, range, out, err));
@@ -219,7 +220,7 @@ static bool find_passing_entry(const Skipper *skipper, const Expr *condition, Co
         if (some.validity) some.validity += first / 64;
         Batch batch = {.columns = &some, .column_count = 1, .row_count = some.value_count};
         arena_reset(scratch);
-        TRY(scan_check_cancelled(skipper->request->cancelled, err));
+        TRY(cancel_check(skipper->request->cancelled, err));
         TRY(filter_select(filter, &batch, scratch, passing, &passed, err));
     }
     *found = passed > 0;

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include "base/cancel.h"
 #include "base/utf8.h"
 #include "table/table.h"
 #include "text/stream.h"
@@ -152,7 +153,7 @@ bool input_locate(Input *input, uint64_t offset, Arena *scratch, uint64_t *line,
     char previous = 0;
     size_t length = 1;
     for (uint64_t at = 0; at < offset && length > 0; at += length) {
-        TRY(scan_check_cancelled(input->workers.cancelled, err));
+        TRY(cancel_check(input->workers.cancelled, err));
         TRY(input_read(input, at, MIN(piece_bytes, offset - at), text, &length, err));
         for (size_t i = 0; i < length; previous = text[i++]) {
             bool is_break = text[i] == '\n' || text[i] == '\r';

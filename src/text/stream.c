@@ -1,6 +1,7 @@
 // A window of decoded blocks over a decompressor.
 #include "text/stream.h"
 
+#include "base/cancel.h"
 #include "table/table.h"
 
 // With the arena's header, just under a power of two: the pool serves those without waste.
@@ -119,7 +120,7 @@ static size_t choose_victim(const Decoding *decoding) {
 }
 
 static bool decode_block(Stream *stream, Error *err) {
-    TRY(scan_check_cancelled(stream->cancelled, err));
+    TRY(cancel_check(stream->cancelled, err));
     Decoding *decoding = &stream->decoding;
     Block block = {.offset = decoding->next_offset};
     if (decoding->block_count < stream->max_blocks) {

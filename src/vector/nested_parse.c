@@ -76,7 +76,7 @@ static bool take_bare(Reader *reader, const char *stops, Member *member) {
         if (!ascii_is_space(next)) kept = member->text.length;
     }
     member->text.length = kept;
-    return kept > 0 || fail_malformed(reader);
+    return buffer_check(&member->text, reader->err) && (kept > 0 || fail_malformed(reader));
 }
 
 static bool parse_member(const Reader *reader, Type type, Member *member, Datum *out) {

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <zip.h>
 
+#include "base/cancel.h"
 #include "table/table.h"
 
 // A sheet of one repeated value shrinks about twentyfold, since each cell has its own address.
@@ -155,7 +156,7 @@ bool package_open_part(Package *package, const char *name, Arena *holder, Packag
 }
 
 bool package_read(PackagePart *part, void *out, size_t capacity, size_t *length, Error *err) {
-    TRY(scan_check_cancelled(part->package->cancelled, err));
+    TRY(cancel_check(part->package->cancelled, err));
     zip_int64_t bytes = zip_fread(part->entry, out, capacity);
     if (bytes < 0) return fail_in_zip(part->package, zip_file_get_error(part->entry), err);
     *length = (size_t)bytes;

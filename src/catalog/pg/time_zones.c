@@ -2,6 +2,7 @@
 #include <ctype.h>
 
 #include "catalog/pg/tables.h"
+#include "base/transient.h"
 #include "io/paths.h"
 #include "vector/time_zone_abbreviations.h"
 #include "vector/time_zone_database.h"
@@ -39,7 +40,7 @@ static bool add_zone(const Walk *walk, const char *name) {
     if (system_rows_need(rows, "abbrev") || system_rows_need(rows, "utc_offset") ||
         system_rows_need(rows, "is_dst")) {
         const TimeZone *zone;
-        if (!find_zone(name, &zone, walk->err)) return !error_is(walk->err, SQLSTATE_OUT_OF_MEMORY);
+        if (!find_zone(name, &zone, walk->err)) return !error_is_transient(walk->err);
         int64_t now = instant_now();
         const ZoneState *state = time_zone_state(zone, now);
         TRY(SET_CELLS(walk, {"abbrev", system_text(state->label)},
@@ -87,7 +88,7 @@ static bool add_abbreviations(const Walk *walk) {
         const TimeZone *zone;
         TextCursor name = {known->name, known->name + strlen(known->name)};
         if (!time_zone_find_any(name, &zone, walk->err)) {
-            TRY(!error_is(walk->err, SQLSTATE_OUT_OF_MEMORY));
+            TRY(!error_is_transient(walk->err));
             continue;
         }
         TRY(ADD_ROW(walk, {"abbrev", system_text(known->name)},

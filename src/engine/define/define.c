@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/transient.h"
 #include "engine/define/parts.h"
 
 Definer definer_of(Statement *statement, Error *err) {
@@ -24,7 +25,7 @@ bool notify(Statement *statement, Error *err, const char *format, ...) {
 }
 
 bool skip_or_fail(Statement *statement, bool may_skip, Error *err) {
-    if (!may_skip || error_is(err, SQLSTATE_OUT_OF_MEMORY)) return false;
+    if (!may_skip || error_is_transient(err)) return false;
     bool exists = error_is(err, SQLSTATE_DUPLICATE_TABLE) ||
                   error_is(err, SQLSTATE_DUPLICATE_SCHEMA) ||
                   error_is(err, SQLSTATE_DUPLICATE_COLUMN);

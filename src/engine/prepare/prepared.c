@@ -1,5 +1,6 @@
 #include "engine/prepare/prepared.h"
 
+#include "base/cancel_watch.h"
 #include "base/utf8.h"
 #include "engine/prepare/describe.h"
 #include "engine/prepare/set.h"
@@ -67,14 +68,17 @@ static bool describe(Connection *connection, const PrepareRequest *request, Prep
            keep_parameters(entry, &parameters, err) && keep_columns(entry, described, err);
 }
 
-static bool parse(const PrepareRequest *request, PreparedEntry *entry, Error *err) {
+static bool parse(Connection *connection, const PrepareRequest *request, PreparedEntry *entry,
+                  Error *err) {
     Prepared *prepared = &entry->prepared;
     Arena *arena = &entry->arena;
     prepared->name = request->name;
     TRY(arena_keep_text(arena, &prepared->name, err));
     TRY(prepared->text = arena_text(arena, request->sql, request->length, err));
     AstStatementList statements;
-    TRY(sql_parse(request->sql, request->length, arena, &statements, err));
+    CancelWatch outer = cancel_watch_begin((CancelWatch){.cancelled = &connection->cancelled});
+    bool is_parsed = sql_parse(request->sql, request->length, arena, &statements, err);
+    TRY(cancel_watch_end(outer, is_parsed, err));
     if (statements.count > 1)
         return FAIL(err, SQLSTATE_SYNTAX_ERROR,
                     "cannot insert multiple commands into a prepared statement");
@@ -91,7 +95,7 @@ bool prepare(Connection *connection, const PrepareRequest *request, const Prepar
     entry->prepare_time = instant_now();
     Arena scratch;
     arena_init(&scratch, connection->account);
-    bool is_added = parse(request, entry, err) &&
+    bool is_added = parse(connection, request, entry, err) &&
                     describe(connection, request, entry, &scratch, err) &&
                     prepared_set_add(connection->prepared, entry, err);
     arena_release(&scratch);

@@ -1,5 +1,7 @@
 #include "expr/aggregates/records.h"
 
+#include "base/cancel_watch.h"
+#include "expr/aggregates/sort_entries.h"
 #include "expr/aggregates/keys.h"
 #include "expr/aggregates/sort_by_key.h"
 
@@ -95,6 +97,7 @@ static bool sort_records(const AggregateCall *call, Bag bag, Records *records, A
     uint64_t next_position = UINT64_MAX;
     for (size_t index = count; bag.newest; bag = bag.newest->older) {
         for (size_t end = bag.used; end > 0; end -= words) {
+            TRY(cancel_check_at(index, err));
             const uint64_t *record = bag.newest->words + end - words;
             uint64_t position = record[0] >> RECORD_MAX_VALUES;
             in_order &= position <= next_position;
@@ -102,7 +105,7 @@ static bool sort_records(const AggregateCall *call, Bag bag, Records *records, A
             records->entries[--index] = (SortEntry){.digit = position, .row = record};
         }
     }
-    if (!in_order) sort_kernels()->sort(records->entries, records->spare, count);
+    if (!in_order) TRY(sort_entries(records->entries, records->spare, count, err));
     return !records->shape.item.has_key ||
            sort_by_key(call, KEY_OFFSET, records->entries, records->spare, count, err);
 }

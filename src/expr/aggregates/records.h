@@ -2,6 +2,7 @@
 // bag, and a group's records are sorted when it is finished.
 #pragma once
 
+#include "base/cancel_watch.h"
 #include "expr/aggregates/bag.h"
 #include "kernel/sort.h"
 
@@ -28,7 +29,7 @@ MUST_USE static inline bool records_get(const Records *records, size_t index, co
                                         Error *err) {
     if (UNLIKELY(records->stored)) return records->stored->get(records->stored, index, out, err);
     *out = records->entries[index].row;
-    return true;
+    return cancel_check_at(index, err);
 }
 
 // Argument `arg` of a record, laid out as one element of a vector, or NULL for a NULL.

@@ -2,6 +2,7 @@
 
 #include <openssl/evp.h>
 
+#include "base/transient.h"
 #include "ipc/format.h"
 #include "ipc/schema.h"
 #include "table/origin.h"
@@ -34,7 +35,7 @@ static bool read_source(Describer *describer, const char *text) {
                         &describer->source, describer->err))
         return true;
     describer->source = (IpcSchema){0};
-    return !error_is(describer->err, SQLSTATE_OUT_OF_MEMORY);
+    return !error_is_transient(describer->err);
 }
 
 // The type that Arrow gives a leaf when it has only the Parquet schema.

@@ -1,5 +1,6 @@
 // Binds casts and typed literals.
 #include "expr/cast_functions.h"
+#include "base/transient.h"
 #include "expr/functions/nested/build.h"
 #include "plan/bind/interval_literal.h"
 #include "plan/bind/type_name.h"
@@ -65,7 +66,7 @@ static bool bind_interval_literal(const Binder *binder, const AstExpr *ast, cons
     if (!interval_literal_parse(literal->text, ast->type, builder.arena, &value.as.interval,
                                 builder.err)) {
         builder.err->position = literal->position;
-        TRY(ast->try_cast && !error_is(builder.err, SQLSTATE_OUT_OF_MEMORY));
+        TRY(ast->try_cast && !error_is_transient(builder.err));
         value = value_null(value.type);
     }
     *out = build_constant(&builder, value);

@@ -1,5 +1,6 @@
 // Expands `*`, `table.*` and `struct.*` in a select list, and applies EXCLUDE, REPLACE and RENAME.
 #include "expr/functions/nested/build.h"
+#include "base/transient.h"
 #include "plan/bind/binder.h"
 #include "plan/subquery.h"
 
@@ -76,7 +77,7 @@ static bool add_qualified(Star *star, const AstExpr *ast) {
     NamedColumn value;
     if (resolve_reference(clause, &reference, &value) && value.expr->type.id == TYPE_STRUCT)
         return add_fields(star, value.expr, SPREAD_FIELDS);
-    if (error_is(err, SQLSTATE_OUT_OF_MEMORY)) return false;
+    if (error_is_transient(err)) return false;
     *err = no_table;
     scope_suggest_relation(clause->scope, &ast->names.items[ast->names.count - 1], err);
     return false;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/transient.h"
 #include "base/utf8.h"
 #include "vector/packed.h"
 #include "vector/text_format.h"
@@ -168,8 +169,8 @@ static bool parse_values(const Hive *hive, const Key *key, Type type, Value *out
 }
 
 // Whether every value is written as the type would write it, so that 007 and "no" stay text.
-static bool keep_their_spelling(const Hive *hive, const Key *key, const Value *values) {
-    Buffer written = buffer_new(hive->arena);
+static bool keep_their_spelling(const Hive *hive, const Key *key, const Value *values,
+                                Buffer *written) {
     bool has_values = false;
     for (uint32_t file = 0; file < hive->set->file_count; file++) {
         if (values[file].is_null) continue;
@@ -179,14 +180,14 @@ static bool keep_their_spelling(const Hive *hive, const Key *key, const Value *v
             TRY(strcasecmp(text, "true") == 0 || strcasecmp(text, "false") == 0);
             continue;
         }
-        written.length = 0;
-        text_format(values[file].type, &values[file].as, NULL, &written);
-        if (!isdigit((uint8_t)text[text[0] == '-']) || written.failed ||
-            strncmp(text, written.data, written.length) != 0)
+        written->length = 0;
+        text_format(values[file].type, &values[file].as, NULL, written);
+        if (!isdigit((uint8_t)text[text[0] == '-']) || written->failed ||
+            strncmp(text, written->data, written->length) != 0)
             return false;
         // Writers pad the fraction of a second with zeros.
         const char *padding = type_is_timestamp(values[file].type) ? ".0" : "";
-        if (written.length + strspn(text + written.length, padding) != strlen(text)) return false;
+        if (written->length + strspn(text + written->length, padding) != strlen(text)) return false;
     }
     return has_values;
 }
@@ -194,7 +195,7 @@ static bool keep_their_spelling(const Hive *hive, const Key *key, const Value *v
 // Sets `*fits` unless some value is not of the type.
 static bool try_type(const Hive *hive, const Key *key, Type type, Value *out, bool *fits) {
     *fits = parse_values(hive, key, type, out);
-    return *fits || !error_is(hive->err, SQLSTATE_OUT_OF_MEMORY);
+    return *fits || !error_is_transient(hive->err);
 }
 
 // `stored` is the files' own column of that name, or NULL.
@@ -207,9 +208,11 @@ static bool choose_values(const Hive *hive, const Key *key, const TableColumn *s
     bool fits = false;
     if (stored && !stored->unsupported) TRY(try_type(hive, key, stored->type, out, &fits));
     static const TypeId guesses[] = {TYPE_INT64, TYPE_DATE, TYPE_TIMESTAMP, TYPE_BOOL};
+    Buffer written = buffer_new(hive->arena);
     for (size_t i = 0; !fits && options->infers_types && i < COUNT_OF(guesses); i++) {
         TRY(try_type(hive, key, type_of(guesses[i]), out, &fits));
-        fits = fits && keep_their_spelling(hive, key, out);
+        fits = fits && keep_their_spelling(hive, key, out, &written);
+        TRY(buffer_check(&written, hive->err));
     }
     return fits || parse_values(hive, key, type_of(TYPE_TEXT), out);
 }

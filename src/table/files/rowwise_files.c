@@ -2,6 +2,7 @@
 // skipped by the conditions on their paths, and the other conditions are tested on every batch.
 #include <inttypes.h>
 
+#include "base/cancel.h"
 #include "expr/evaluator.h"
 #include "table/files/path_filter.h"
 #include "table/files/widen.h"
@@ -46,7 +47,7 @@ static bool find_live_files(Scan *scan, Arena *arena, uint64_t *morsel_count, Er
     TRY(path_filter_init(&filter, scan->set, request, arena, err));
     *morsel_count = 0;
     for (uint32_t i = 0; i < scan->set->file_count; i++) {
-        TRY(scan_check_cancelled(request->cancelled, err));
+        TRY(cancel_check(request->cancelled, err));
         LiveFile live = {.file = &scan->set->files[i], .first_morsel = *morsel_count};
         uint32_t part_count = live.file->source.rowwise->part_count;
         if (!request->skip_pruning && path_filter_rules_out(&filter, live.file)) {

@@ -1,5 +1,6 @@
 #include "text/csv/convert.h"
 
+#include "base/transient.h"
 #include "text/spelling/boolean.h"
 #include "vector/bounds.h"
 #include "vector/text_format.h"
@@ -203,7 +204,7 @@ bool csv_convert(const CsvFormat *format, const TextCursor *cells, uint32_t coun
         bool is_null = !cells[row].at || (cursor_done(&cells[row]) && !keeps_empty);
         if (!is_null && !convert_cell(format, cells[row], scratch, &datum, err)) {
             *failed_row = row;
-            TRY(rejects && !error_is(err, SQLSTATE_OUT_OF_MEMORY));
+            TRY(rejects && !error_is_transient(err));
             bitmap_set(rejects, row);
             datum.i128 = 0;
             is_null = true;

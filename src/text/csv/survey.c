@@ -3,6 +3,7 @@
 // wrong guess costs time but changes nothing.
 #include "text/csv/survey.h"
 
+#include "base/cancel.h"
 #include "kernel/utf8_check.h"
 #include "table/table.h"
 #include "text/csv/names.h"
@@ -77,7 +78,7 @@ static bool read_rows(const Pass *pass, CsvSplitter *splitter, Findings *out, Er
     memcpy(out->facts, pass->total.facts,
            pass->survey->layout.shape.column_count * sizeof *out->facts);
     for (uint32_t count = 1; count > 0;) {
-        TRY(scan_check_cancelled(pass->workers->cancelled, err));
+        TRY(cancel_check(pass->workers->cancelled, err));
         TRY(csv_splitter_next(splitter, BATCH_ROWS, &count, err));
         out->part.end = csv_splitter_offset(splitter);
         add_text(csv_splitter_text(splitter), out);

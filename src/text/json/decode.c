@@ -2,6 +2,7 @@
 // path, and the rest, which the `columns` option can bring, go through the type's text format.
 #include "text/json/decode.h"
 
+#include "base/transient.h"
 #include "vector/json.h"
 #include "vector/map_keys.h"
 #include "vector/packed.h"
@@ -255,7 +256,7 @@ static inline ALWAYS_INLINE const char *decode_present(Decoding *decoding, Decod
 // Notes where the value that does not convert lies, or passes over it.
 static NO_INLINE const char *handle_failure(Decoding *decoding, const char *at) {
     Scanner *scanner = &decoding->scanner;
-    if (scanner->expected || error_is(scanner->err, SQLSTATE_OUT_OF_MEMORY)) return NULL;
+    if (scanner->expected || error_is_transient(scanner->err)) return NULL;
     if (!decoding->options->ignores_errors)
         return scanner->fault_at ? NULL : scan_expected(scanner, at, NULL);
     scanner->fault_at = NULL;

@@ -3,6 +3,8 @@
 
 #include "text/json/shape.h"
 
+#include "base/transient.h"
+
 typedef struct Observer {
     const ShapeBuilder *builder;
     Scanner *scanner;
@@ -56,7 +58,7 @@ static const char *observe_time(const Observer *observer, Shape *shape, const ch
     if ((has_escapes || observer->scanner->encoding > ENCODING_UTF8) &&
         !scanner_unescape(observer->scanner, &text)) {
         // Half a surrogate pair is an error only for a query that reads it.
-        if (error_is(observer->scanner->err, SQLSTATE_OUT_OF_MEMORY)) return NULL;
+        if (error_is_transient(observer->scanner->err)) return NULL;
         observer->scanner->fault_at = NULL;
         text.end = text.at;
     }

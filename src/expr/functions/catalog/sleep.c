@@ -2,6 +2,7 @@
 #include <math.h>
 #include <time.h>
 
+#include "base/cancel.h"
 #include "base/counters.h"
 #include "expr/function.h"
 #include "sched/scheduler.h"
@@ -13,7 +14,7 @@ static bool check_may_go_on(const Call *call, uint64_t now_ns) {
     const ExprSession *session = call->expr->session;
     TRY(call_check_cancelled(call));
     if (!session || session->deadline_ns == 0 || now_ns < session->deadline_ns) return true;
-    return FAIL(call->err, SQLSTATE_QUERY_CANCELED, "canceling statement due to statement timeout");
+    return cancel_fail_as_timeout(call->err);
 }
 
 static bool sleep_for(const Call *call, double seconds) {

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "expr/functions/number/picture.h"
+#include "base/transient.h"
 #include "expr/functions/text/characters.h"
 #include "vector/number_text.h"
 
@@ -106,9 +107,13 @@ static bool bind_to_number(const ExprBuilder *builder, const Function *function,
                            uint32_t count, Type *result) {
     UNUSED(function), UNUSED(count);
     Picture picture = {0};
-    Error ignored;
+    Error failure = {0};
     bool is_known = args[1]->kind == EXPR_CONSTANT &&
-                    picture_parse(&args[1]->value.as.string, builder->arena, &picture, &ignored);
+                    picture_parse(&args[1]->value.as.string, builder->arena, &picture, &failure);
+    if (error_is_transient(&failure)) {
+        *builder->err = failure;
+        return false;
+    }
     int scale = is_known ? MIN(picture.fraction + picture.shift, READ_SCALE) : READ_SCALE;
     *result = type_numeric(NUMERIC_MAX_DIGITS, (unsigned)scale);
     return true;
