@@ -2,6 +2,7 @@
 
 from bench.workloads import (
     analytics,
+    cancel,
     clickbench,
     files,
     group_by,
@@ -23,6 +24,7 @@ WORKLOADS = {
     "files": files.WORKLOAD,
     "tables": tables.WORKLOAD,
     "server": server.WORKLOAD,
+    "cancel": cancel.WORKLOAD,
     "clickbench": clickbench.WORKLOAD,
     "tpch": tpch.WORKLOAD,
     "tpcds": tpcds.WORKLOAD,
