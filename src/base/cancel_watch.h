@@ -7,7 +7,7 @@
 typedef struct CancelWatch {
     const atomic_bool *cancelled;
     const atomic_bool *stopping; // A second flag: a timeout or another task's error sets it.
-    uint64_t deadline_ns; // By clock_now_ns, or 0 for none.
+    uint64_t deadline_ns;        // By clock_now_ns, or 0 for none.
 } CancelWatch;
 
 MUST_USE bool cancel_watch_check(CancelWatch watch, Error *err);

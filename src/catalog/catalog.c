@@ -4,8 +4,8 @@
 #include <sys/random.h>
 #include <sys/stat.h>
 
-#include "catalog/datastore.h"
 #include "base/transient.h"
+#include "catalog/datastore.h"
 #include "catalog/log.h"
 
 static void free_catalog(void *context) {

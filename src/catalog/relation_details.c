@@ -1,6 +1,6 @@
 // Describes any kind of relation in one form, and measures it.
-#include "catalog/datastore.h"
 #include "base/transient.h"
+#include "catalog/datastore.h"
 #include "catalog/inventory.h"
 #include "sql/lexer.h"
 

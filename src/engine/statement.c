@@ -179,9 +179,11 @@ PlanOptions statement_plan_options(Statement *statement) {
 bool statement_plan(Statement *statement, const AstStatement *change, Error *err) {
     PlanOptions options = statement_plan_options(statement);
     options.change = change;
-    CancelWatch outer = cancel_watch_begin((CancelWatch){.cancelled = &statement->connection->cancelled, .deadline_ns = statement->deadline_ns});
+    CancelWatch outer = cancel_watch_begin((CancelWatch){
+        .cancelled = &statement->connection->cancelled, .deadline_ns = statement->deadline_ns});
     bool ok = (statement->is_described ? plan_describe : plan_query)(
-        statement->ast->query, &statement->catalog, &options, statement->arena, &statement->plan, err);
+        statement->ast->query, &statement->catalog, &options, statement->arena, &statement->plan,
+        err);
     return cancel_watch_end(outer, ok, err);
 }
 

@@ -3,8 +3,8 @@
 #include <float.h>
 #include <math.h>
 
-#include "expr/cast.h"
 #include "base/transient.h"
+#include "expr/cast.h"
 #include "expr/cast_value.h"
 #include "kernel/convert.h"
 #include "kernel/decimal.h"

@@ -76,7 +76,8 @@ static TaskStep run_member(Task *task) {
     if (!crew->in_round) return TASK_END;
     Error err;
     TaskStep step = TASK_END;
-    CancelWatch outer = cancel_watch_begin((CancelWatch){.cancelled = crew->cancelled, .stopping = &crew->stopping});
+    CancelWatch outer = cancel_watch_begin(
+        (CancelWatch){.cancelled = crew->cancelled, .stopping = &crew->stopping});
     bool ok = crew_check(crew, &err) && crew->ops->work(crew->context, member->number, &step, &err);
     if (cancel_watch_end(outer, ok, &err)) return step;
     fail(crew, &err);

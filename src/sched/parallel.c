@@ -6,7 +6,8 @@
 #include "sched/crew.h"
 
 bool workers_check(const Workers *workers, Error *err) {
-    return cancel_watch_check((CancelWatch){.cancelled = workers->cancelled, .deadline_ns = workers->deadline_ns}, err);
+    return cancel_watch_check(
+        (CancelWatch){.cancelled = workers->cancelled, .deadline_ns = workers->deadline_ns}, err);
 }
 
 typedef struct Loop {

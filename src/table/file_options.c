@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <strings.h>
 
-#include "base/transient.h"
 #include "base/spelling.h"
+#include "base/transient.h"
 #include "vector/packed.h"
 #include "vector/text_format.h"
 

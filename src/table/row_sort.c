@@ -33,7 +33,8 @@ bool split_sort(PartitionSplit *split, uint32_t batch_count, const RowOrder *ord
     *keys = (const String **)arena_buffer(arena, count, sizeof(void *), err);
     TRY(by_batch && rows && entries && spare && *keys);
     for (uint32_t i = 0; i < batch_count; i++)
-        TRY(cancel_check_thread(err) && batch_keys(&call, order, &split->batches[i], arena, &by_batch[i], err));
+        TRY(cancel_check_thread(err) &&
+            batch_keys(&call, order, &split->batches[i], arena, &by_batch[i], err));
     for (uint32_t i = 0; i < count; i++) {
         TRY(cancel_check_at(i, err));
         RowPlace place = split->rows[i];

@@ -1,8 +1,8 @@
 // The names of time zones, with how their clocks are set now.
 #include <ctype.h>
 
-#include "catalog/pg/tables.h"
 #include "base/transient.h"
+#include "catalog/pg/tables.h"
 #include "io/paths.h"
 #include "vector/time_zone_abbreviations.h"
 #include "vector/time_zone_database.h"

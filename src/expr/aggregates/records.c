@@ -1,9 +1,9 @@
 #include "expr/aggregates/records.h"
 
 #include "base/cancel_watch.h"
-#include "expr/aggregates/sort_entries.h"
 #include "expr/aggregates/keys.h"
 #include "expr/aggregates/sort_by_key.h"
+#include "expr/aggregates/sort_entries.h"
 
 enum { KEY_OFFSET = 1, KEY_WORDS = sizeof(String) / sizeof(uint64_t) };
 

@@ -1,6 +1,6 @@
 // Binds casts and typed literals.
-#include "expr/cast_functions.h"
 #include "base/transient.h"
+#include "expr/cast_functions.h"
 #include "expr/functions/nested/build.h"
 #include "plan/bind/interval_literal.h"
 #include "plan/bind/type_name.h"

@@ -1,6 +1,6 @@
 // Expands `*`, `table.*` and `struct.*` in a select list, and applies EXCLUDE, REPLACE and RENAME.
-#include "expr/functions/nested/build.h"
 #include "base/transient.h"
+#include "expr/functions/nested/build.h"
 #include "plan/bind/binder.h"
 #include "plan/subquery.h"
 

@@ -2,8 +2,8 @@
 #include <ctype.h>
 #include <stdio.h>
 
-#include "expr/functions/number/picture.h"
 #include "base/transient.h"
+#include "expr/functions/number/picture.h"
 #include "expr/functions/text/characters.h"
 #include "vector/number_text.h"
 
