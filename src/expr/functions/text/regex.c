@@ -6,6 +6,7 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
+#include "base/cancel_watch.h"
 #include "expr/functions/text/characters.h"
 #include "expr/shortcuts.h"
 
@@ -234,6 +235,7 @@ static bool gave_up(int outcome) {
 }
 
 bool regex_test(Regex *regex, const String *text, size_t start, bool *found, Error *err) {
+    TRY(cancel_check_thread(err)); // One row can take milliseconds.
     int outcome = backtrack(regex, text, start);
     if (gave_up(outcome)) outcome = follow_all_paths(regex, text, start, PCRE2_DFA_SHORTEST);
     *found = outcome >= 0;
@@ -271,6 +273,7 @@ static int find_match(Regex *regex, const String *text, size_t start) {
 }
 
 bool regex_search(RegexSearch *search, Error *err) {
+    TRY(cancel_check_thread(err));
     const String *text = search->text;
     search->found = false;
     if (search->next > text->length) return true;
