@@ -3,8 +3,14 @@
 
 #include "base/base.h"
 
+enum { NS_PER_MS = 1000000 };
+
 // Nanoseconds since an arbitrary start; never goes back.
 uint64_t clock_now_ns(void);
+
+static inline uint64_t clock_now_ms(void) {
+    return clock_now_ns() / NS_PER_MS;
+}
 
 // Milliseconds since 1970.
 int64_t clock_unix_ms(void);

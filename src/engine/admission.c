@@ -8,7 +8,6 @@
 enum {
     LIGHT_SHARE = 64, // A query that needs under this part of the budget is light.
     RECHECK_MS = 20,  // Memory is also freed, and queries pause, without a word to this module.
-    NS_PER_MS = 1000000,
 };
 
 // A running query asks for rows every 50 ms. One that has not for this long waits for its client.

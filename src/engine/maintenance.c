@@ -12,7 +12,7 @@
 #include "engine/script.h"
 #include "engine/thread.h"
 
-enum { COMPACT_INTERVAL_MS = 30 * 1000, VACUUM_INTERVAL_MS = 60 * 60 * 1000, NS_PER_MS = 1000000 };
+enum { COMPACT_INTERVAL_MS = 30 * 1000, VACUUM_INTERVAL_MS = 60 * 60 * 1000 };
 
 typedef struct Tended {
     NamedLog datastore;
@@ -125,16 +125,12 @@ static void run_job(Maintenance *maintenance, Tended *tended, Job *job) {
     arena_release(&arena);
 }
 
-static uint64_t now_ms(void) {
-    return clock_now_ns() / NS_PER_MS;
-}
-
 // A job's first turn comes after one interval.
 static void run_if_due(Maintenance *maintenance, Tended *tended, Job *job, uint64_t interval_ms,
                        uint64_t *due_ms, uint64_t *wake_ms) {
-    if (now_ms() >= *due_ms) {
+    if (clock_now_ms() >= *due_ms) {
         if (*due_ms != 0) run_job(maintenance, tended, job);
-        *due_ms = now_ms() + interval_ms;
+        *due_ms = clock_now_ms() + interval_ms;
     }
     *wake_ms = MIN(*wake_ms, *due_ms);
 }
@@ -157,10 +153,10 @@ static void *run(void *context) {
         if (!maintenance->tended[i].datastore.log->options.skips_vacuum)
             run_job(maintenance, &maintenance->tended[i], recover);
     while (!atomic_load(&maintenance->stopping)) {
-        uint64_t wake_ms = now_ms() + VACUUM_INTERVAL_MS;
+        uint64_t wake_ms = clock_now_ms() + VACUUM_INTERVAL_MS;
         for (uint32_t i = 0; i < maintenance->count; i++)
             tend(maintenance, &maintenance->tended[i], &wake_ms);
-        uint64_t now = now_ms();
+        uint64_t now = clock_now_ms();
         struct pollfd stop = {.fd = maintenance->stop_event, .events = POLLIN};
         poll(&stop, 1, (int)(MAX(wake_ms, now) - now));
     }

@@ -5,7 +5,7 @@
 #include "engine/portal/fetch.h"
 #include "sql/parser.h"
 
-enum { WATCH_INTERVAL_MS = 50, NS_PER_MS = 1000000 };
+enum { WATCH_INTERVAL_MS = 50 };
 
 typedef struct Script {
     Connection *connection;

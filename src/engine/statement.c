@@ -32,7 +32,7 @@
 #include "plan/planner.h"
 #include "plan/runner.h"
 
-enum { NS_PER_MS = 1000000, PLANNER_WAIT_MS = 50 };
+enum { PLANNER_WAIT_MS = 50 };
 
 // ---- Queries
 

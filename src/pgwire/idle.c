@@ -6,10 +6,6 @@
 // Taking the pages again costs some tens of microseconds, which is nothing beside this.
 enum { RELEASE_AFTER_MS = 200 };
 
-static uint64_t now_ms(void) {
-    return clock_now_ns() / 1000000;
-}
-
 static bool fail_timed_out(const Client *client, Error *err) {
     if (client->connection->status == TRANSACTION_IDLE)
         return FAIL(err, SQLSTATE_IDLE_SESSION_TIMEOUT,
@@ -19,13 +15,14 @@ static bool fail_timed_out(const Client *client, Error *err) {
 }
 
 static bool wait_until(Wire *wire, uint64_t deadline_ms, size_t *ready_bytes, Error *err) {
-    for (uint64_t now = now_ms(); *ready_bytes == 0 && now < deadline_ms; now = now_ms())
+    for (uint64_t now = clock_now_ms(); *ready_bytes == 0 && now < deadline_ms;
+         now = clock_now_ms())
         TRY(wire_await_input(wire, (uint32_t)MIN(deadline_ms - now, INT32_MAX), ready_bytes, err));
     return true;
 }
 
 static bool wait_within(Client *client, uint64_t timeout_ms, Error *err) {
-    uint64_t start_ms = now_ms();
+    uint64_t start_ms = clock_now_ms();
     // One more, because the clock is rounded down.
     uint64_t deadline_ms = timeout_ms ? start_ms + timeout_ms + 1 : UINT64_MAX;
     size_t ready_bytes = 0;

@@ -11,7 +11,7 @@
 #include "pgwire/monitor.h"
 #include "pgwire/roster.h"
 
-enum { MAX_IDLE_CHECK_MS = 10000, NS_PER_MS = 1000000 };
+enum { MAX_IDLE_CHECK_MS = 10000 };
 
 struct Server {
     const Config *config;
@@ -89,13 +89,9 @@ static void accept_client(Server *server, int listening_socket) {
     free(client);
 }
 
-static uint64_t now_ms(void) {
-    return clock_now_ns() / NS_PER_MS;
-}
-
 void server_drain(Server *server) {
     if (server->roster.is_draining) return;
-    server->drain_end_ms = now_ms() + server->config->drain_timeout_ms;
+    server->drain_end_ms = clock_now_ms() + server->config->drain_timeout_ms;
     listener_close(&server->listener);
     roster_drain(&server->roster);
 }
@@ -104,7 +100,7 @@ void server_drain(Server *server) {
 static uint64_t longest_wait_ms(const Server *server) {
     uint64_t wait_ms = MIN(server->config->idle_memory_timeout_ms, MAX_IDLE_CHECK_MS);
     if (!server->roster.is_draining) return wait_ms;
-    uint64_t now = now_ms();
+    uint64_t now = clock_now_ms();
     if (server->roster.running_count == 0 || now >= server->drain_end_ms) return 0;
     return MIN(wait_ms, server->drain_end_ms - now);
 }

@@ -9,7 +9,7 @@
 #include "base/logger.h"
 #include "base/pages.h"
 
-enum { CLOSE_TIMEOUT_MS = 1000, PATIENCE_MS = 100, NS_PER_MS = 1000000 };
+enum { CLOSE_TIMEOUT_MS = 1000, PATIENCE_MS = 100 };
 
 static void reset_output(Wire *wire) {
     arena_release(&wire->overflow);

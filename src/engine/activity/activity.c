@@ -8,8 +8,6 @@
 #include "engine/connection.h"
 #include "sql/redact.h"
 
-enum { NS_PER_MS = 1000000 };
-
 const char *const query_state_names[] = {NULL,       "waiting", "running",
                                          "finished", "failed",  "canceled"};
 const uint64_t duration_bucket_ms[] = {1, 5, 25, 100, 500, 2500, 10000, 60000};

@@ -5,7 +5,7 @@
 #include "engine/transaction.h"
 #include "vector/pg_type.h"
 
-enum { WAIT_MS = 50, NS_PER_MS = 1000000 };
+enum { WAIT_MS = 50 };
 
 // ---- Its statement
 
