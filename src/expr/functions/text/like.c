@@ -10,6 +10,10 @@
 #include "kernel/gather.h"
 #include "kernel/mask.h"
 
+// A piece with `_` between two `%` is tried at each place in the text, so its length bounds the
+// work for each byte.
+enum { MAX_SOUGHT_PIECE_BYTES = 4096 };
+
 typedef struct Like {
     Pattern pattern;
     char *text;         // Of the pieces.
@@ -91,7 +95,7 @@ static bool prepare_like(const Expr *call, Arena *arena, void **prepared, Error 
 
 static bool like_can_fail(const Expr *call) {
     const String *source = constant_text(call->args[1]);
-    if (!source) return true;
+    if (!source || source->length > MAX_SOUGHT_PIECE_BYTES) return true;
     size_t backslashes = 0;
     while (backslashes < source->length &&
            string_text(source)[source->length - 1 - backslashes] == '\\')
@@ -99,7 +103,20 @@ static bool like_can_fail(const Expr *call) {
     return backslashes % 2 == 1;
 }
 
+static bool check_pieces(const Pattern *pattern, Error *err) {
+    for (uint32_t i = 1; i + 1 < pattern->piece_count; i++) {
+        const PatternPiece *piece = &pattern->pieces[i];
+        if (piece->length > MAX_SOUGHT_PIECE_BYTES && piece->literal_length < piece->length)
+            return FAIL(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,
+                        "a part of a LIKE pattern that has _ and lies between two %% can have at "
+                        "most %d bytes",
+                        MAX_SOUGHT_PIECE_BYTES);
+    }
+    return true;
+}
+
 static bool match_rows(const Call *call, const Like *like, size_t first, size_t count) {
+    TRY(check_pieces(&like->pattern, call->err));
     text_kernels()->match(&like->pattern, &CALL_ARG(String, call, 0, first), count,
                           &CALL_RESULT(uint8_t, call, first));
     for (size_t row = first; like->is_cut_short && row < first + count; row++)

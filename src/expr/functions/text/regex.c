@@ -1,6 +1,9 @@
 // PCRE2's backtracking matcher, compiled to machine code, finds the matches. Its other matcher,
 // which follows all paths at once, settles PostgreSQL's choice of the longest or shortest match,
 // and takes over from the first when a pattern such as `(a+)+$` makes it try too many paths.
+//
+// PCRE2's own limit holds for each place where a match may start, so a search can still be
+// quadratic. Where that would matter, a copy of the pattern is used that reports each step.
 #include "expr/functions/text/regex.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
@@ -18,15 +21,27 @@ enum {
     PATH_WORKSPACE = 4096,
 };
 #define JIT_STACK_BYTES (8 * MIB)
+#define MAX_UNMETERED_BYTES (64 * KIB)
+
+// Work is counted in the time that a repeat takes to pass one byte. A search may do a step for each
+// byte of the text and each of the pattern, which is what an automaton needs, and some spare work.
+enum { BACKTRACKING_STEP_WORK = 32, ALL_PATHS_STEP_WORK = 256, SPARE_WORK = 1 << 30 };
+
+typedef struct Meter {
+    const ExprSession *session;
+    int64_t work_left, step_work;
+    size_t position;
+} Meter;
 
 typedef struct RegexCache RegexCache;
 
 struct Regex {
     RegexCache *cache;
-    Buffer source;
+    Buffer source, translated;
     unsigned given_options, options;
     RegexChoice choice;
     pcre2_code *code;
+    pcre2_code *metered_code; // Made when it is first needed.
     pcre2_match_data *groups;
     uint64_t uses;
     bool has_jit;
@@ -43,6 +58,7 @@ struct RegexCache {
     pcre2_match_context *matching;
     pcre2_jit_stack *stack;
     pcre2_match_data *extent; // Room for just the whole match.
+    Meter meter;
     int workspace[PATH_WORKSPACE];
 };
 
@@ -53,7 +69,9 @@ static bool fail_memory(Error *err) {
 static void forget(Regex *regex) {
     pcre2_match_data_free(regex->groups);
     pcre2_code_free(regex->code);
-    *regex = (Regex){.cache = regex->cache, .source = regex->source};
+    pcre2_code_free(regex->metered_code);
+    *regex =
+        (Regex){.cache = regex->cache, .source = regex->source, .translated = regex->translated};
 }
 
 static void free_cache(void *context) {
@@ -66,11 +84,24 @@ static void free_cache(void *context) {
     pcre2_compile_context_free(cache->compiling);
 }
 
+static int count_step(pcre2_callout_block *step, void *context) {
+    enum { AUTOMATIC_CALLOUT = 255 };
+    if (step->callout_number != AUTOMATIC_CALLOUT) return 0;
+    Meter *meter = context;
+    size_t passed = step->current_position - MIN(step->current_position, meter->position);
+    meter->position = step->current_position;
+    meter->work_left -= meter->step_work + (int64_t)passed;
+    Error ignored;
+    bool may_go_on = meter->work_left > 0 && session_check_cancelled(meter->session, &ignored);
+    return may_go_on ? 0 : PCRE2_ERROR_CALLOUT;
+}
+
 bool regex_prepare(const Expr *call, Arena *arena, void **prepared, Error *err) {
     RegexCache *cache = arena_alloc(arena, sizeof *cache, err);
     TRY(cache && arena_defer(arena, free_cache, cache, err));
     for (size_t i = 0; i < CACHED_PATTERNS; i++)
-        cache->entries[i] = (Regex){.cache = cache, .source = buffer_new(arena)};
+        cache->entries[i] =
+            (Regex){.cache = cache, .source = buffer_new(arena), .translated = buffer_new(arena)};
     cache->latest = cache->entries;
     cache->arena = arena;
     cache->allows_shortcuts =
@@ -82,6 +113,8 @@ bool regex_prepare(const Expr *call, Arena *arena, void **prepared, Error *err) 
     pcre2_set_newline(cache->compiling, PCRE2_NEWLINE_LF);
     pcre2_set_match_limit(cache->matching, MATCH_LIMIT);
     pcre2_set_heap_limit(cache->matching, HEAP_LIMIT_KIB);
+    cache->meter.session = call->session;
+    pcre2_set_callout(cache->matching, count_step, &cache->meter);
     *prepared = cache;
     return true;
 }
@@ -130,6 +163,9 @@ static bool compile(Regex *regex, const String *source, unsigned options, const 
         regex_translate(source, &translation, call->err));
     const char *pattern = buffer_text(&translation.pattern, call->err);
     TRY(pattern);
+    regex->translated.length = 0;
+    buffer_append(&regex->translated, pattern, translation.pattern.length + 1);
+    TRY(buffer_check(&regex->translated, call->err));
 
     int fault;
     PCRE2_SIZE offset;
@@ -212,9 +248,32 @@ uint32_t regex_group_count(const Regex *regex) {
 
 // ---- Matching
 
+// Gives the code to search with. A pattern too large to be metered has only PCRE2's own limit.
+static const pcre2_code *start_meter(Regex *regex, const String *text, size_t start,
+                                     int64_t step_work) {
+    Meter *meter = &regex->cache->meter;
+    int64_t steps = (int64_t)text->length * (int64_t)MIN(regex->translated.length, MIB);
+    meter->work_left = SPARE_WORK + steps * step_work;
+    meter->step_work = step_work;
+    meter->position = start;
+    if (regex->metered_code) return regex->metered_code;
+    const char *pattern = regex->translated.data;
+    uint32_t options = library_options(pattern, regex->options, regex->choice) | PCRE2_AUTO_CALLOUT;
+    int fault;
+    PCRE2_SIZE offset;
+    regex->metered_code = pcre2_compile((PCRE2_SPTR)pattern, regex->translated.length - 1, options,
+                                        &fault, &offset, regex->cache->compiling);
+    if (!regex->metered_code) return regex->code;
+    (void)pcre2_jit_compile(regex->metered_code, PCRE2_JIT_COMPLETE); // Or it is interpreted.
+    return regex->metered_code;
+}
+
 static int backtrack(Regex *regex, const String *text, size_t start) {
     PCRE2_SPTR subject = (PCRE2_SPTR)string_text(text);
     pcre2_match_context *context = regex->cache->matching;
+    if (text->length - start > MAX_UNMETERED_BYTES)
+        return pcre2_match(start_meter(regex, text, start, BACKTRACKING_STEP_WORK), subject,
+                           text->length, start, PCRE2_NO_UTF_CHECK, regex->groups, context);
     if (regex->has_jit)
         return pcre2_jit_match(regex->code, subject, text->length, start, 0, regex->groups,
                                context);
@@ -225,7 +284,9 @@ static int backtrack(Regex *regex, const String *text, size_t start) {
 // Leaves the match in the cache's `extent`.
 static int follow_all_paths(Regex *regex, const String *text, size_t start, uint32_t flags) {
     RegexCache *cache = regex->cache;
-    return pcre2_dfa_match(regex->code, (PCRE2_SPTR)string_text(text), text->length, start,
+    const pcre2_code *code =
+        flags & PCRE2_ANCHORED ? regex->code : start_meter(regex, text, start, ALL_PATHS_STEP_WORK);
+    return pcre2_dfa_match(code, (PCRE2_SPTR)string_text(text), text->length, start,
                            flags | PCRE2_NO_UTF_CHECK, cache->extent, cache->matching,
                            cache->workspace, PATH_WORKSPACE);
 }
@@ -234,12 +295,23 @@ static bool gave_up(int outcome) {
     return outcome < PCRE2_ERROR_NOMATCH;
 }
 
+// Other paths would take no less time, if the meter has run out.
+static bool tried_too_many_paths(int outcome) {
+    return gave_up(outcome) && outcome != PCRE2_ERROR_CALLOUT;
+}
+
+static bool fail_search(const Regex *regex, int outcome, Error *err) {
+    return session_check_cancelled(regex->cache->meter.session, err) &&
+           fail_in_library(outcome, err);
+}
+
 bool regex_test(Regex *regex, const String *text, size_t start, bool *found, Error *err) {
     TRY(cancel_check_thread(err)); // One row can take milliseconds.
     int outcome = backtrack(regex, text, start);
-    if (gave_up(outcome)) outcome = follow_all_paths(regex, text, start, PCRE2_DFA_SHORTEST);
+    if (tried_too_many_paths(outcome))
+        outcome = follow_all_paths(regex, text, start, PCRE2_DFA_SHORTEST);
     *found = outcome >= 0;
-    return !gave_up(outcome) || fail_in_library(outcome, err);
+    return !gave_up(outcome) || fail_search(regex, outcome, err);
 }
 
 // Matches again, for the groups, exactly the text that follow_all_paths chose.
@@ -258,7 +330,7 @@ static int match_extent(Regex *regex, const String *text) {
 static int find_match(Regex *regex, const String *text, size_t start) {
     uint32_t choice = regex->choice == REGEX_SHORTEST ? PCRE2_DFA_SHORTEST : 0;
     int outcome = backtrack(regex, text, start);
-    if (gave_up(outcome)) {
+    if (tried_too_many_paths(outcome)) {
         outcome = follow_all_paths(regex, text, start, choice);
         return outcome < 0 ? outcome : match_extent(regex, text);
     }
@@ -278,7 +350,7 @@ bool regex_search(RegexSearch *search, Error *err) {
     search->found = false;
     if (search->next > text->length) return true;
     int outcome = find_match(search->regex, text, search->next);
-    if (outcome < 0) return !gave_up(outcome) || fail_in_library(outcome, err);
+    if (outcome < 0) return !gave_up(outcome) || fail_search(search->regex, outcome, err);
 
     search->found = true;
     const PCRE2_SIZE *match = pcre2_get_ovector_pointer(search->regex->groups);
