@@ -34,6 +34,7 @@ static NO_INLINE void hash_strings(uint64_t seed, const uint64_t *first, size_t 
         long_keys[long_count] = (uint16_t)i;
         long_count += is_long;
     }
+    if (long_count == 0) return;
     TextSalts salts;
     text_salts_init(&salts, seed);
     for (size_t i = 0; i < long_count; i++) {

@@ -1,9 +1,10 @@
 #include "lake/definition.h"
 
+#include "lake/path_set.h"
 #include "lake/stored_type.h"
 #include "lake/transform.h"
 
-enum { MAX_COLUMNS = 1600 }; // As in PostgreSQL.
+enum { MAX_COLUMNS = INT16_MAX }; // As many as a result can have.
 
 #define COPY_ARRAY(arena, array, err)                                                              \
     ((array)->capacity = (array)->count,                                                           \
@@ -122,18 +123,28 @@ static uint32_t find_column(const LakeDefinition *definition, const char *name) 
     return LAKE_NO_COLUMN;
 }
 
+bool lake_check_columns(LakeColumns columns, Arena *arena, Error *err) {
+    if (columns.count > MAX_COLUMNS)
+        return FAIL(err, SQLSTATE_TOO_MANY_COLUMNS, "tables can have at most %d columns",
+                    MAX_COLUMNS);
+    PathSet names = {0};
+    for (uint32_t i = 0; i < columns.count; i++) {
+        const char *name = columns.items[i].name;
+        if (path_set_has(&names, name))
+            return FAIL(err, SQLSTATE_DUPLICATE_COLUMN, "column \"%s\" specified more than once",
+                        name);
+        TRY(path_set_add(&names, name, arena, err));
+    }
+    return true;
+}
+
 static bool complete_columns(LakeDefinition *definition, Arena *arena, Error *err) {
     LakeColumns columns = definition->columns;
     if (columns.count == 0)
         return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "a table needs at least one column");
-    if (columns.count > MAX_COLUMNS)
-        return FAIL(err, SQLSTATE_TOO_MANY_COLUMNS, "tables can have at most %d columns",
-                    MAX_COLUMNS);
+    TRY(lake_check_columns(columns, arena, err));
     for (uint32_t i = 0; i < columns.count; i++) {
         LakeColumn *column = &columns.items[i];
-        if (find_column(definition, column->name) != i)
-            return FAIL(err, SQLSTATE_DUPLICATE_COLUMN, "column \"%s\" specified more than once",
-                        column->name);
         if (column->id.id != 0) continue;
         TRY(settle_type(column->name, &column->type, arena, err));
         column->id.id = ++definition->last_field_id;

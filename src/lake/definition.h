@@ -79,6 +79,9 @@ MUST_USE bool lake_definition_clone(const LakeDefinition *definition, Arena *are
 // change.
 MUST_USE bool lake_definition_complete(LakeDefinition *definition, Arena *arena, Error *err);
 
+// Fails if the columns are too many, or two have the same name.
+MUST_USE bool lake_check_columns(LakeColumns columns, Arena *arena, Error *err);
+
 // Gives a column and its members field ids that the table has never had.
 MUST_USE bool lake_number_column(LakeDefinition *definition, LakeColumn *column, Arena *arena,
                                  Error *err);

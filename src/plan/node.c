@@ -175,19 +175,6 @@ bool project_column(const Planner *planner, PlanNode *project, ColumnId output, 
     return PLAN_PUSH(planner, &project->project.exprs, expr);
 }
 
-void project_redefine(PlanNode *project, ColumnId output, const Expr *expr) {
-    for (uint32_t i = 0; i < project->outputs.count; i++)
-        if (project->outputs.items[i] == output) project->project.exprs.items[i] = expr;
-}
-
-bool renumber_aggregate(const Planner *planner, PlanNode *node, PlanAggregate *aggregate) {
-    ColumnId old = aggregate->output;
-    TRY(column_like(planner, old, &aggregate->output));
-    for (uint32_t i = 0; i < node->outputs.count; i++)
-        if (node->outputs.items[i] == old) node->outputs.items[i] = aggregate->output;
-    return true;
-}
-
 static bool visit_list(ExprList list, ExprVisitor *visitor, void *context) {
     for (uint32_t i = 0; i < list.count; i++)
         TRY(visitor(context, &list.items[i]));

@@ -92,12 +92,6 @@ const Expr *node_definition(const PlanNode *node, ColumnId column);
 MUST_USE bool project_column(const Planner *planner, PlanNode *project, ColumnId output,
                              const Expr *expr);
 
-// Changes what a projection makes the column from, if that is among its outputs.
-void project_redefine(PlanNode *project, ColumnId output, const Expr *expr);
-
-// Gives one of the node's aggregates a new column, so that a node above can take over the old one.
-MUST_USE bool renumber_aggregate(const Planner *planner, PlanNode *node, PlanAggregate *aggregate);
-
 // Looks at `*expr`, and may put another expression of the same type there.
 typedef bool ExprVisitor(void *context, const Expr **expr);
 

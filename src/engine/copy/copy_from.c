@@ -151,8 +151,10 @@ static bool list_columns(const Modification *modification, CopyFormat *out, Erro
     out->column_count = count_columns(modification);
     Field *fields = arena_array(statement->arena, out->column_count, sizeof *fields, err);
     TRY(out->columns = fields);
+    HashIndex index;
+    TRY(target_index_names(subject, statement->arena, &index, err));
     for (uint32_t i = 0; i < out->column_count; i++) {
-        uint32_t at = names.count > 0 ? target_find_column(subject, &names.items[i]) : i;
+        uint32_t at = names.count > 0 ? target_find_column(subject, &index, &names.items[i]) : i;
         fields[i] = at < subject->column_count
                         ? (Field){subject->columns[at].name,
                                   type_to_read(&subject->columns[at], out->is_binary)}

@@ -5,8 +5,6 @@
 #include "engine/access/access.h"
 #include "engine/define/parts.h"
 
-enum { MAX_COLUMNS = 1600 }; // As in PostgreSQL.
-
 // ---- Columns
 
 static bool copy_columns(Statement *statement, const AstColumn *like, LakeDefinition *definition,
@@ -36,18 +34,6 @@ static bool copy_columns(Statement *statement, const AstColumn *like, LakeDefini
     return true;
 }
 
-static bool check_columns(LakeColumns columns, Error *err) {
-    if (columns.count > MAX_COLUMNS)
-        return FAIL(err, SQLSTATE_TOO_MANY_COLUMNS, "tables can have at most %d columns",
-                    MAX_COLUMNS);
-    for (uint32_t i = 0; i < columns.count; i++)
-        for (uint32_t j = 0; j < i; j++)
-            if (strcmp(columns.items[i].name, columns.items[j].name) == 0)
-                return FAIL(err, SQLSTATE_DUPLICATE_COLUMN,
-                            "column \"%s\" specified more than once", columns.items[i].name);
-    return true;
-}
-
 static bool apply_names(const Statement *statement, LakeColumns columns, Error *err) {
     AstNameList names = statement->ast->names;
     if (names.count > columns.count)
@@ -55,7 +41,7 @@ static bool apply_names(const Statement *statement, LakeColumns columns, Error *
                        "%s specifies more column names than columns", statement->command);
     for (uint32_t i = 0; i < names.count; i++)
         columns.items[i].name = names.items[i].text;
-    return check_columns(columns, err);
+    return lake_check_columns(columns, statement->arena, err);
 }
 
 // What other views may rely on can only gain columns at its end.

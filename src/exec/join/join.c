@@ -9,19 +9,26 @@
 typedef struct Wirer {
     const Operator *shared;
     Join *join;
-    HashIndex probe_index, build_index; // An id serves as its own hash.
+    HashIndex probe_index, build_index, key_index; // An id serves as its own hash.
     Error *err;
 } Wirer;
 
 // In an inner join a build key equals the probe's, which saves storing and fetching it.
-static ColumnId equal_probe_column(const JoinPlan *plan, ColumnId column) {
+static bool index_equal_keys(Wirer *wirer) {
+    const JoinPlan *plan = wirer->join->plan;
     for (uint32_t i = 0; plan->kind == JOIN_INNER && i < plan->keys.count; i++) {
         const JoinKey *key = &plan->keys.items[i];
-        if (key->right->kind == EXPR_COLUMN && key->right->column == column &&
-            key->left->kind == EXPR_COLUMN && row_key_reads_back(key->left->type))
-            return key->left->column;
+        bool is_equal = key->right->kind == EXPR_COLUMN && key->left->kind == EXPR_COLUMN &&
+                        row_key_reads_back(key->left->type);
+        TRY(hash_index_add(&wirer->key_index, is_equal ? key->right->column : UINT64_MAX,
+                           wirer->shared->arena, wirer->err));
     }
-    return column;
+    return true;
+}
+
+static ColumnId equal_probe_column(const Wirer *wirer, ColumnId column) {
+    uint32_t key = hash_index_first(&wirer->key_index, column);
+    return key == NO_ITEM ? column : wirer->join->plan->keys.items[key].left->column;
 }
 
 static bool find_source(Wirer *wirer, ColumnId column, WiredColumn *out) {
@@ -30,7 +37,7 @@ static bool find_source(Wirer *wirer, ColumnId column, WiredColumn *out) {
         (WiredColumn){.origin = FROM_MARK, .type = wirer->shared->plan->columns.items[column].type};
     if (join->plan->kind == JOIN_MARK && column == join->plan->mark) return true;
     out->origin = FROM_PROBE;
-    out->position = hash_index_first(&wirer->probe_index, equal_probe_column(join->plan, column));
+    out->position = hash_index_first(&wirer->probe_index, equal_probe_column(wirer, column));
     if (out->position != NO_ITEM) return true;
 
     out->origin = FROM_BUILD;
@@ -59,6 +66,7 @@ static bool wire_columns(const Operator *shared, Join *join, Error *err) {
     Wirer wirer = {.shared = shared, .join = join, .err = err};
     for (uint32_t i = 0; i < join->probe_columns.count; i++)
         TRY(hash_index_add(&wirer.probe_index, join->probe_columns.items[i], arena, err));
+    TRY(index_equal_keys(&wirer));
     TRY(map_columns(&wirer, shared->node->outputs, &join->wiring->outputs));
 
     ColumnList checked = {0};

@@ -1,5 +1,6 @@
 // Chooses the method for a call, and the columns that it needs.
 #include "exec/window/frames.h"
+#include "plan/expr_set.h"
 
 // Frames of up to this many rows are read whole, which costs about what a segment tree does.
 enum { NARROW_FRAME_ROWS = 16 };
@@ -8,16 +9,18 @@ typedef struct Chooser {
     Routine *routine;
     const Plan *plan;
     const WindowPlan *window;
-    ExprList *arguments;
+    ExprSet *arguments;
     uint32_t batch_rows;
     ExprBuilder builder;
 } Chooser;
 
 static bool add_column(const Chooser *chooser, const Expr *expr, uint32_t *out) {
-    ExprList *arguments = chooser->arguments;
-    for (*out = 0; *out < arguments->count; ++*out)
-        if (expr_equal(arguments->items[*out], expr) && !expr_is_volatile(expr)) return true;
-    return ARRAY_PUSH(chooser->builder.arena, arguments, expr, chooser->builder.err);
+    const ExprBuilder *builder = &chooser->builder;
+    if (!expr_is_volatile(expr))
+        return expr_set_add(chooser->arguments, expr, builder->arena, out, builder->err);
+    *out = chooser->arguments->exprs.count;
+    return expr_set_append(&(Planner){.arena = builder->arena, .err = builder->err},
+                           chooser->arguments, expr);
 }
 
 static bool list_column(const Chooser *chooser, const Expr *expr, ColumnNumbers *list) {
@@ -186,7 +189,7 @@ static bool init_function(const Chooser *chooser) {
 }
 
 bool routine_init(Routine *routine, const WindowCall *call, const Operator *shared,
-                  ExprList *arguments, Error *err) {
+                  ExprSet *arguments, Error *err) {
     *routine = (Routine){.call = call, .filter = NO_COLUMN};
     Chooser chooser = {.routine = routine,
                        .plan = shared->plan,

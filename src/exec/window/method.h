@@ -91,9 +91,11 @@ extern const Method prefix_count_method, prefix_sum_method, float_sum_method, to
 extern const Method quantile_method, distinct_count_method, distinct_sum_method, distinct_method,
     mode_method;
 
+struct ExprSet;
+
 // Chooses the method, and adds what it reads to `arguments`.
 MUST_USE bool routine_init(Routine *routine, const WindowCall *call, const Operator *shared,
-                           ExprList *arguments, Error *err);
+                           struct ExprSet *arguments, Error *err);
 
 MUST_USE bool routine_build_index(const Work *work);
 

@@ -1,6 +1,8 @@
 // Decides what a window's rows carry, and how each of its calls is computed.
 #include "exec/window/window.h"
 
+#include "plan/expr_set.h"
+
 static bool holds(ColumnList list, ColumnId column) {
     for (uint32_t i = 0; i < list.count; i++)
         if (list.items[i] == column) return true;
@@ -63,9 +65,10 @@ static bool init(Operator *shared, Error *err) {
     TRY(shared->global = window);
     window->routine_count = plan->calls.count;
     TRY(window->routines = arena_array(shared->arena, plan->calls.count, sizeof(Routine), err));
+    ExprSet arguments = {0};
     for (uint32_t i = 0; i < plan->calls.count; i++)
-        TRY(routine_init(&window->routines[i], &plan->calls.items[i], shared, &window->arguments,
-                         err));
+        TRY(routine_init(&window->routines[i], &plan->calls.items[i], shared, &arguments, err));
+    window->arguments = arguments.exprs;
     TRY(place_outputs(window, shared, err) && init_sort(window, shared, err));
     window->sort.reader_row_bytes = window->sort.row_words * sizeof(uint64_t);
     window->only_counts_rows = only_counts_rows(window, plan);

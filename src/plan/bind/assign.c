@@ -113,12 +113,21 @@ bool bind_assigned(const Clause *clause, const TargetColumn *column, const AstEx
                 is_bound ? "subquery" : "column reference");
 }
 
-uint32_t target_find_column(const ChangeSubject *subject, const AstName *name) {
+bool target_index_names(const ChangeSubject *subject, Arena *arena, HashIndex *out, Error *err) {
+    *out = (HashIndex){0};
+    for (uint32_t i = 0; i < subject->column_count; i++)
+        TRY(hash_index_add(out, hash_name(subject->columns[i].name), arena, err));
+    return true;
+}
+
+uint32_t target_find_column(const ChangeSubject *subject, const HashIndex *names,
+                            const AstName *name) {
     uint32_t best = subject->column_count;
     NameMatch best_match = MATCH_NONE;
-    for (uint32_t i = 0; i < subject->column_count; i++) {
+    uint32_t i = hash_index_first(names, hash_name(name->text));
+    for (; i != NO_ITEM; i = hash_index_next(names, i)) { // From the last column to the first.
         NameMatch match = match_name(subject->columns[i].name, name);
-        if (match < best_match) best = i;
+        if (match != MATCH_NONE && match <= best_match) best = i;
         best_match = MIN(best_match, match);
     }
     return best;

@@ -15,8 +15,13 @@ bool target_takes_scale(const TargetColumn *column);
 MUST_USE bool target_meet(const Binder *binder, TargetColumn *column, const Expr *value);
 MUST_USE bool target_assign(const Binder *binder, const TargetColumn *column, const Expr **value);
 
+// What target_find_column searches.
+MUST_USE bool target_index_names(const ChangeSubject *subject, Arena *arena, HashIndex *out,
+                                 Error *err);
+
 // The position of the column that the name means, or the number of columns if there is none.
-uint32_t target_find_column(const ChangeSubject *subject, const AstName *name);
+uint32_t target_find_column(const ChangeSubject *subject, const HashIndex *names,
+                            const AstName *name);
 
 // The type of a column that has no values yet.
 MUST_USE bool bind_column_type(const Binder *binder, const AstColumn *definition, Type *out);

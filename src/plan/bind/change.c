@@ -12,7 +12,7 @@
 bool place_value(const Change *change, const AstName *name, uint32_t value, bool is_update) {
     const ChangeSubject *subject = change->subject;
     Error *err = change->binder->err;
-    uint32_t best = target_find_column(subject, name);
+    uint32_t best = target_find_column(subject, &change->names, name);
     if (best == subject->column_count)
         return FAIL_AT(err, name->position, SQLSTATE_UNDEFINED_COLUMN,
                        "column \"%s\" of relation \"%s\" does not exist", name->text,
@@ -224,6 +224,7 @@ bool bind_change(Binder *binder, const AstStatement *ast, BoundQuery *out) {
     Arena *arena = binder->planner->arena;
     Change change = {.binder = binder, .ast = ast, .subject = binder->options->subject};
     uint32_t count = change.subject->column_count;
+    TRY(target_index_names(change.subject, arena, &change.names, binder->err));
     TRY(change.value_of = arena_array(arena, count, sizeof(uint32_t), binder->err));
     TRY(change.row = (const Expr **)arena_array(arena, count, sizeof(Expr *), binder->err));
 

@@ -9,7 +9,8 @@ typedef struct Change {
     Binder *binder;
     const AstStatement *ast;
     ChangeSubject *subject;
-    Scope outer; // Has the statement's WITH clause.
+    HashIndex names; // Of its columns.
+    Scope outer;     // Has the statement's WITH clause.
     Scope scope;
     PlanNode *node; // The top of the plan so far.
     // For each column, which of a list of values it gets, or NO_VALUE.

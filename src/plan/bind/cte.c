@@ -6,7 +6,7 @@
 #include "plan/share.h"
 
 enum {
-    MAX_SHARED_QUERIES = 500,
+    MAX_SHARED_QUERIES = 1000,
     // Copies of copies grow exponentially. A size counts columns and expression nodes, and a plan
     // node as many of those, since it may be one more table for the join order.
     MAX_COPIED_SIZE = 200 * 1000,
@@ -185,7 +185,10 @@ bool ctes_resolve(const Planner *planner, CteSet *set, PlanNode **root) {
             TRY(inline_uses(planner, set, cte));
             continue;
         }
-        if (++shared_count > MAX_SHARED_QUERIES) return fail_too_complex(planner->err);
+        if (++shared_count > MAX_SHARED_QUERIES)
+            return FAIL(planner->err, SQLSTATE_STATEMENT_TOO_COMPLEX,
+                        "a statement can have at most %d materialized WITH queries",
+                        MAX_SHARED_QUERIES);
         TRY(share_uses(planner, set, cte, root));
     }
     return true;

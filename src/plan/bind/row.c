@@ -3,6 +3,7 @@
 
 #include "expr/function.h"
 #include "expr/functions/nested/build.h"
+#include "plan/bind/row_set.h"
 
 static bool add_fields_of(const ExprBuilder *builder, const Expr *record, ExprList *out) {
     if (record->type.id != TYPE_STRUCT)
@@ -55,11 +56,14 @@ static bool build_ordering(const ExprBuilder *builder, CompareOp op, ExprList le
     return true;
 }
 
+static bool check_same_width(const ExprBuilder *builder, uint32_t left, uint32_t right) {
+    return left == right || FAIL_AT(builder->err, builder->position, SQLSTATE_SYNTAX_ERROR,
+                                    "unequal number of entries in row expressions");
+}
+
 bool build_row_compare(const ExprBuilder *builder, CompareOp op, ExprList left, ExprList right,
                        const Expr **out) {
-    if (left.count != right.count)
-        return FAIL_AT(builder->err, builder->position, SQLSTATE_SYNTAX_ERROR,
-                       "unequal number of entries in row expressions");
+    TRY(check_same_width(builder, left.count, right.count));
     if (left.count == 0 && !compare_op_handles_nulls(op))
         return FAIL_AT(builder->err, builder->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
                        "cannot compare rows of zero length");
@@ -124,13 +128,22 @@ bool build_row_is_null(const ExprBuilder *builder, const Expr *row, bool negated
 
 static bool bind_row_in_list(const Clause *clause, const AstExpr *ast, ExprList fields,
                              const Expr **out) {
-    ExprList terms = {0};
+    ExprBuilder builder = builder_at(clause->binder, ast->position);
+    ExprList cells = {0};
     for (uint32_t i = 1; i < ast->args.count; i++) {
+        uint32_t first = cells.count;
+        TRY(bind_fields(clause, ast->args.items[i], &cells));
+        TRY(check_same_width(&builder, fields.count, cells.count - first));
+    }
+    TRY(build_row_set(&builder, fields, cells, out));
+    if (*out) return true;
+    ExprList terms = {0}, row = {.count = fields.count};
+    for (uint32_t i = 0; i + 1 < ast->args.count; i++) {
+        if (row.count > 0) row.items = cells.items + (size_t)i * row.count;
         const Expr *term = NULL;
-        TRY(compare_with(clause, ast->position, COMPARE_EQUAL, fields, ast->args.items[i], &term));
+        TRY(build_row_compare(&builder, COMPARE_EQUAL, fields, row, &term));
         TRY(PLAN_PUSH(clause->binder->planner, &terms, term));
     }
-    ExprBuilder builder = builder_at(clause->binder, ast->position);
     return give_junction(&builder, EXPR_OR, terms, out);
 }
 

@@ -8,7 +8,7 @@
 // Setting this bit folds the letters' case, and merges little else.
 enum { CASE_BIT = 0x20 };
 
-static uint64_t hash_name(const char *name) {
+uint64_t hash_name(const char *name) {
     uint64_t hash = hash_process_seed;
     for (; *name; name++)
         hash = hash_word(hash + ((unsigned char)*name | CASE_BIT));

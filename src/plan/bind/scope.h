@@ -89,6 +89,9 @@ MUST_USE bool scope_find_named(const Scope *scope, const AstName *names, uint32_
 void scope_suggest(const Scope *scope, const AstName *names, uint32_t count, Error *err);
 void scope_suggest_relation(const Scope *scope, const AstName *name, Error *err);
 
+// The same for all names that could match each other.
+uint64_t hash_name(const char *name);
+
 // How well a name that was written matches one that exists.
 NameMatch match_name(const char *stored, const AstName *name);
 

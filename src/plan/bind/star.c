@@ -16,6 +16,7 @@ typedef struct Star {
     const Clause *clause;
     int32_t position;
     ARRAY(StarColumn) columns;
+    HashIndex names; // Of the columns, if there are options.
 } Star;
 
 bool select_list_add(const Binder *binder, NamedColumn column, int32_t position,
@@ -118,8 +119,9 @@ static bool find_targets(const Star *star, const AstName *names, uint32_t count,
                              binder->err));
     NameMatch best = MATCH_ANY_CASE;
     *out = (Targets){0};
-    for (uint32_t i = 0; i < star->columns.count; i++) {
-        StarColumn *column = &star->columns.items[i];
+    uint32_t item = hash_index_first(&star->names, hash_name(name->text));
+    for (; item != NO_ITEM; item = hash_index_next(&star->names, item)) {
+        StarColumn *column = &star->columns.items[item];
         NameMatch quality = match_name(column->source.name, name);
         if (quality > best || (only && !is_same_column(only, &column->source))) continue;
         if (quality < best) out->count = 0;
@@ -170,7 +172,12 @@ static bool rename_column(const Star *star, const AstRenaming *ast) {
     return true;
 }
 
-static bool apply_options(const Star *star, const AstStarOptions *options) {
+static bool apply_options(Star *star, const AstStarOptions *options) {
+    const Planner *planner = star->clause->binder->planner;
+    for (uint32_t i = 0; i < star->columns.count; i++) {
+        uint64_t hash = hash_name(star->columns.items[i].source.name);
+        TRY(hash_index_add(&star->names, hash, planner->arena, planner->err));
+    }
     for (uint32_t i = 0; i < options->exclude.count; i++)
         TRY(exclude(star, options->exclude.items[i]->names));
     for (uint32_t i = 0; i < options->replace.count; i++)

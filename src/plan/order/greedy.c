@@ -20,6 +20,8 @@ typedef struct Greedy {
     ARRAY(Tree *) trees; // Those not joined yet, from the smallest up.
     ARRAY(Candidate) candidates;
     Link link;
+    // No two trees were linked when all were last paired, so only a new tree can have candidates.
+    bool has_run_dry;
 } Greedy;
 
 static bool add_tree(Greedy *greedy, const Tree *value, Tree **out) {
@@ -64,9 +66,11 @@ static Candidate smallest_cross_product(const Greedy *greedy) {
 }
 
 static bool choose_pair(Greedy *greedy, Candidate *out) {
-    if (greedy->candidates.count == 0)
+    if (greedy->candidates.count == 0 && !greedy->has_run_dry) {
         for (uint32_t i = 0; i < greedy->trees.count; i++)
             TRY(add_candidates(greedy, greedy->trees.items[i], i + 1));
+        greedy->has_run_dry = greedy->candidates.count == 0;
+    }
     *out =
         greedy->candidates.count > 0 ? greedy->candidates.items[0] : smallest_cross_product(greedy);
     for (uint32_t i = 1; i < greedy->candidates.count; i++)

@@ -2,6 +2,7 @@
 // aggregate is left with the rest of the table, and a projection joins the two answers.
 #include "expr/invert.h"
 #include "plan/rewrite/rewrite.h"
+#include "plan/rewrite/takeover.h"
 
 typedef enum QuestionKind { ASKS_ROWS, ASKS_COUNT, ASKS_MIN, ASKS_MAX } QuestionKind;
 
@@ -60,17 +61,18 @@ static bool add_answers(const Planner *planner, PlanNode **slot, const Question 
         [ASKS_ROWS] = "+", [ASKS_COUNT] = "+", [ASKS_MIN] = "least", [ASKS_MAX] = "greatest"};
     PlanNode *node = *slot;
     ExprBuilder builder = planner_builder(planner, 0);
-    TRY(add_pass_through(planner, slot));
+    Takeover takeover;
+    TRY(takeover_begin(planner, slot, &takeover));
     for (uint32_t i = 0; i < node->aggregate.aggregates.count; i++) {
         PlanAggregate *aggregate = &node->aggregate.aggregates.items[i];
         ColumnId output = aggregate->output;
-        TRY(renumber_aggregate(planner, node, aggregate));
+        TRY(takeover_renumber(planner, &takeover, aggregate));
         const Expr *halves[] = {column_expr(planner, aggregate->output, 0),
                                 build_constant(&builder, answers[i])};
         TRY(halves[0] && halves[1]);
         const Expr *whole = build_call(&builder, combiners[questions[i].kind], halves, 2);
         TRY(whole && (whole = build_cast(&builder, whole, aggregate->call.type, CAST_EXPLICIT)));
-        project_redefine(*slot, output, whole);
+        takeover_define(&takeover, output, whole);
     }
     return true;
 }

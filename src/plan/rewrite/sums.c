@@ -1,7 +1,9 @@
 // Takes constants out of exact sums: sum(x * 2 + 1) is sum(x) * 2 + count(x). That is done where
 // several sums then share their work, and only if no row could have overflowed.
 #include "expr/function.h"
+#include "plan/expr_set.h"
 #include "plan/rewrite/rewrite.h"
+#include "plan/rewrite/takeover.h"
 
 // A sum and a count take the place of at least this many sums.
 enum { MIN_SHARING_SUMS = 3 };
@@ -76,6 +78,7 @@ static Linear linear_sum(const Planner *planner, const PlanAggregate *aggregate)
 }
 
 typedef struct SharedSum {
+    uint32_t users;
     const Expr *sum, *count; // As numerics.
 } SharedSum;
 
@@ -111,43 +114,44 @@ static const Expr *derive_sum(const Planner *planner, SharedSum shared, Linear l
     return sum ? build_cast(&builder, sum, type, CAST_EXPLICIT) : NULL;
 }
 
-static bool has_base(Linear linear, const Expr *base) {
-    return linear.base && expr_equal(linear.base, base);
-}
-
-// Has `project` derive the sums over `base`, and takes them off the list of `forms`.
-static bool share_base(const Planner *planner, PlanNode *project, Linear *forms, uint32_t count,
-                       const Expr *base) {
-    PlanNode *node = node_input(project);
-    SharedSum shared;
-    TRY(shared.sum = add_aggregate(planner, node, "sum", base));
-    TRY(shared.count = add_aggregate(planner, node, "count", base));
-    for (uint32_t i = 0; i < count; i++) {
-        if (!has_base(forms[i], base)) continue;
-        PlanAggregate *aggregate = &node->aggregate.aggregates.items[i];
-        const Expr *sum = derive_sum(planner, shared, forms[i], aggregate->call.type);
-        ColumnId output = aggregate->output;
-        TRY(sum && renumber_aggregate(planner, node, aggregate));
-        project_redefine(project, output, sum);
-        forms[i].base = NULL;
+// Has the projection derive aggregate number `index` from the sum and the count of its base.
+static bool share_base(const Planner *planner, const Takeover *takeover, uint32_t index,
+                       Linear form, SharedSum *shared) {
+    PlanNode *node = node_input(takeover->project);
+    if (!shared->sum) {
+        TRY(shared->sum = add_aggregate(planner, node, "sum", form.base));
+        TRY(shared->count = add_aggregate(planner, node, "count", form.base));
     }
-    return true;
+    PlanAggregate *aggregate = &node->aggregate.aggregates.items[index];
+    const Expr *sum = derive_sum(planner, *shared, form, aggregate->call.type);
+    TRY(sum);
+    takeover_define(takeover, aggregate->output, sum);
+    return takeover_renumber(planner, takeover, aggregate);
 }
 
 static bool share_in_aggregate(const Planner *planner, PlanNode **slot) {
     const AggregatePlan *plan = &(*slot)->aggregate;
     uint32_t count = plan->aggregates.count;
-    Linear *forms = arena_array(planner->arena, count, sizeof *forms, planner->err);
-    TRY(forms);
-    for (uint32_t i = 0; i < count; i++)
-        forms[i] = linear_sum(planner, &plan->aggregates.items[i]);
+    if (count < MIN_SHARING_SUMS) return true;
+    Arena *arena = planner->arena;
+    Linear *forms = arena_array(arena, count, sizeof *forms, planner->err);
+    SharedSum *sums = arena_array(arena, count, sizeof *sums, planner->err); // For each base.
+    TRY(forms && sums);
+    ExprSet bases = {0};
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t sharing = 0;
-        for (uint32_t j = i; forms[i].base && j < count; j++)
-            sharing += has_base(forms[j], forms[i].base);
-        if (sharing < MIN_SHARING_SUMS) continue;
-        if ((*slot)->kind != PLAN_PROJECT) TRY(add_pass_through(planner, slot));
-        TRY(share_base(planner, *slot, forms, count, forms[i].base));
+        forms[i] = linear_sum(planner, &plan->aggregates.items[i]);
+        if (!forms[i].base) continue;
+        uint32_t base;
+        TRY(expr_set_add(&bases, forms[i].base, arena, &base, planner->err));
+        sums[base].users++;
+    }
+    Takeover takeover = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        if (!forms[i].base) continue;
+        SharedSum *shared = &sums[expr_set_find(&bases, forms[i].base)];
+        if (shared->users < MIN_SHARING_SUMS) continue;
+        if (!takeover.project) TRY(takeover_begin(planner, slot, &takeover));
+        TRY(share_base(planner, &takeover, i, forms[i], shared));
     }
     return true;
 }
