@@ -60,6 +60,8 @@ class Case:
     judge: Judge | None = None
     # Added to both times of a ratio.
     added_seconds: float = 0
+    # Every engine's limit.
+    memory_mib: int | None = None
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,7 @@ class Workload:
     add_options: Callable[[argparse.ArgumentParser], object]
     cases: Callable[[Options], list[Case]]
     default_workers: int = 1
+    default_memory: str | None = None
     races_peers: bool = True
     # A measurement of tarn alone, which follows the race. Takes the cases that were chosen.
     study: Callable[[list[Case], Options], Outcome] | None = None
@@ -89,6 +92,13 @@ def parse_count(text: str) -> int:
     if not found:
         raise argparse.ArgumentTypeError(f"{text} is not a count such as 500, 20k or 10M")
     return int(found[1]) * {"": 1, "k": 1000, "m": 1_000_000}[found[2]]
+
+
+def parse_mib(text: str) -> int:
+    found = re.fullmatch(r"([1-9][0-9]*)([mg])", text.lower())
+    if not found:
+        raise argparse.ArgumentTypeError(f"{text} is not a size such as 512m or 2g")
+    return int(found[1]) * {"m": 1, "g": 1024}[found[2]]
 
 
 def format_count(count: int) -> str:

@@ -27,6 +27,9 @@ class Measurement:
     # tarn's own counters for a hot run.
     pool_growth: str = ""
     page_faults: str = ""
+    # Over all its runs.
+    peak_resident_kib: int = 0
+    most_spilled_bytes: int = 0
 
     def add(self, seconds: float, answer: Answer) -> None:
         self.seconds.append(seconds)

@@ -3,6 +3,7 @@
 import json
 import multiprocessing
 import os
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
@@ -21,15 +22,33 @@ class Peer:
     package: str  # Its name on PyPI.
     connect: Callable[[Tables, int], Execute]  # Takes the tables and a thread count.
     reads_parquet: bool = True  # Only those that do are raced by default and count in the ratios.
+    limit_memory: str | None = None  # Statements that take `mib` and a `folder` to spill in.
 
 
 def measure_peer(name: str, case: Case, threads: int, limit_seconds: float) -> Measurement:
     """A run that takes longer than the limit is stopped, and is the peer's last."""
     if name in case.skipped_peers:
         return Measurement(failure=case.skipped_peers[name], note="skipped")
+    # Where tarn spills too.
+    with tempfile.TemporaryDirectory(dir=os.environ.get("TMPDIR", "/var/tmp")) as folder:
+        limit = PEERS[name].limit_memory if case.memory_mib else None
+        setup = limit and limit.format(mib=case.memory_mib, folder=_literal(Path(folder)))
+        return _measure_apart(name, case, setup, threads, limit_seconds)
+
+
+def _measure_apart(
+    name: str, case: Case, setup: str | None, threads: int, limit_seconds: float
+) -> Measurement:
     context = multiprocessing.get_context("spawn")
     receiver, sender = context.Pipe(duplex=False)
-    arguments = (name, case.dataset.tables(), case.peer_sql.get(name, case.sql), threads, sender)
+    arguments = (
+        name,
+        case.dataset.tables(),
+        setup,
+        case.peer_sql.get(name, case.sql),
+        threads,
+        sender,
+    )
     process = context.Process(target=_measure_here, args=arguments)
     with receiver:
         with sender:
@@ -43,10 +62,14 @@ def measure_peer(name: str, case: Case, threads: int, limit_seconds: float) -> M
             process.join()
 
 
-def _measure_here(name: str, tables: Tables, sql: str, threads: int, parent: Connection) -> None:
+def _measure_here(
+    name: str, tables: Tables, setup: str | None, sql: str, threads: int, parent: Connection
+) -> None:
     """Sends None when it is ready, then each run. The text of an error ends that early."""
     try:
         execute = PEERS[name].connect(tables, threads)
+        if setup:
+            execute(setup)
         parent.send(None)
         for _ in range(RUNS):
             parent.send(time_run(lambda: execute(sql)))
@@ -132,8 +155,10 @@ def _polars(tables: Tables, threads: int) -> Execute:
     return lambda sql: context.execute(sql, eager=False).collect().rows()
 
 
+_DUCKDB_LIMIT = "SET memory_limit = '{mib}MiB'; SET temp_directory = {folder}"
+
 PEERS = {
-    "duckdb": Peer("DuckDB", "duckdb", _duckdb),
+    "duckdb": Peer("DuckDB", "duckdb", _duckdb, limit_memory=_DUCKDB_LIMIT),
     "clickhouse": Peer("ClickHouse", "chdb-core", _clickhouse),
     "datafusion": Peer("DataFusion", "datafusion", _datafusion),
     "polars": Peer("Polars", "polars", _polars),

@@ -1,6 +1,7 @@
 """The command line of scripts/bench: runs a workload on each engine in turn."""
 
 import argparse
+import dataclasses
 import fnmatch
 import importlib.metadata
 import os
@@ -10,7 +11,7 @@ import sys
 from pathlib import Path
 
 from bench import chart, report
-from bench.case import Case, Options, Outcome, Workload, parse_count
+from bench.case import Case, Options, Outcome, Workload, parse_count, parse_mib
 from bench.measurement import mark_wrong_answers
 from bench.peers import PEERS, measure_peer
 from bench.report import Race
@@ -27,6 +28,9 @@ def main() -> int:
     options = parser.parse_args()
     workload = WORKLOADS[options.workload]
     cases = _chosen(parser, workload.cases(options), options.only)
+    if options.memory:
+        cases = [dataclasses.replace(case, memory_mib=options.memory) for case in cases]
+        options.engines = [e for e in options.engines if e == "tarn" or PEERS[e].limit_memory]
     cpus = sorted(os.sched_getaffinity(0))
     if options.workers > len(cpus):
         parser.error(f"--workers is more than the {len(cpus)} CPUs that this process may use")
@@ -68,7 +72,7 @@ def _add_common_options(parser: argparse.ArgumentParser, workload: Workload) -> 
     add("--only", nargs="+", default=["*"], metavar="QUERY", help="names of queries, or patterns")
     add("--data", type=Path, default=REPOSITORY / "data", metavar="DIR", help="where data is kept")
     if not workload.races_peers:
-        parser.set_defaults(engines=["tarn"])
+        parser.set_defaults(engines=["tarn"], memory=None)
         return
     add(
         "--engines",
@@ -77,6 +81,13 @@ def _add_common_options(parser: argparse.ArgumentParser, workload: Workload) -> 
         default=DEFAULT_ENGINES,
         metavar="NAME",
         help=f"some of {', '.join(ENGINES)} (those that read Parquet)",
+    )
+    add(
+        "--memory",
+        type=parse_mib,
+        default=workload.default_memory,
+        metavar="SIZE",
+        help="a limit such as 512m (%(default)s); leaves out the peers that cannot be given one",
     )
     add("--chart", type=Path, metavar="FILE", help="draw the times in this SVG file")
     add(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bench.measurement import Measurement
 from bench.peers import PEERS
-from bench.tarn import CACHE_OFF, DEFAULT
+from bench.tarn import AMPLE, CACHE_OFF, DEFAULT
 
 FIRST = slice(0, 1)
 HOT = slice(1, None)
@@ -42,6 +42,8 @@ def render(races: list[Race]) -> str:
         sections += [_ratios(races), _means_by_peer(races)]
     if races[0].tarn:
         sections.append(_variants(races))
+    if AMPLE in races[0].tarn:
+        sections.append(_cost_of_limit(races))
     return "\n\n".join([*sections, *_problems(races)])
 
 
@@ -102,8 +104,27 @@ def _variants(races: list[Race]) -> str:
         ]
         for race in races
         for variant, m in race.tarn.items()
-        if variant != CACHE_OFF
+        if variant not in (CACHE_OFF, AMPLE)
     ]
+    return table(header, rows)
+
+
+def _cost_of_limit(races: list[Race]) -> str:
+    header = ["tarn, first run", "Limited", "Ample memory", "Slowdown", "Peak resident", "Spilled"]
+    rows = []
+    for race in races:
+        limited, ample = race.tarn[DEFAULT], race.tarn[AMPLE]
+        slow, fast = limited.best(FIRST), ample.best(FIRST)
+        rows.append(
+            [
+                race.name,
+                seconds(limited, FIRST),
+                seconds(ample, FIRST),
+                _ratio(slow / fast if slow and fast else None),
+                f"{limited.peak_resident_kib / 2**10:.0f} MiB",
+                f"{limited.most_spilled_bytes / 2**20:.0f} MiB",
+            ]
+        )
     return table(header, rows)
 
 

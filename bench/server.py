@@ -42,17 +42,24 @@ class Running:
 
 
 @contextlib.contextmanager
-def started(datastore: Path, workers: int) -> Iterator[Running]:
+def started(datastore: Path, workers: int, memory_mib: int | None = None) -> Iterator[Running]:
     with tempfile.TemporaryDirectory(prefix="tarn-bench-") as folder:
         config = Path(folder) / "config.yaml"
         location = json.dumps(str(datastore.resolve()))
-        config.write_text(CONFIG.format(workers=workers, location=location))
+        memory = f"memory: {memory_mib}m\n" if memory_mib else ""
+        config.write_text(CONFIG.format(workers=workers, location=location) + memory)
         command = [str(BINARY), "server", "--config", str(config)]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
             try:
                 yield Running(process.pid, _port(process), "pivot", "tarn")
             finally:
                 process.terminate()
+
+
+def peak_resident_kib(pid: int) -> int:
+    """0 once the process has ended. wait4's figure would include the parent's size at the fork."""
+    found = re.search(r"^VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text(), re.MULTILINE)
+    return int(found[1]) if found else 0
 
 
 def _port(process: subprocess.Popen[str]) -> int:

@@ -3,6 +3,7 @@
 import contextlib
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import psycopg
 
@@ -12,29 +13,40 @@ from bench.measurement import Measurement, Rows, measure
 
 DEFAULT = "default"
 CACHE_OFF = "cache off"
+AMPLE = "ample memory"
 
 
 def measure_tarn(case: Case, workers: int) -> dict[str, Measurement]:
     """Measures the case as it is, without the column cache, and in each of its variants."""
     setups = {DEFAULT: None, CACHE_OFF: "SET column_cache = off", **case.variants}
-    return {label: _measure_on_new_server(case, workers, setup) for label, setup in setups.items()}
+    runs = {label: _measure_on_new_server(case, workers, setup) for label, setup in setups.items()}
+    if case.memory_mib:
+        runs[AMPLE] = _measure_on_new_server(replace(case, memory_mib=None), workers, None)
+    return runs
 
 
 @contextlib.contextmanager
 def connect_to_new_server(dataset: Dataset, workers: int) -> Iterator[psycopg.Connection]:
-    with (
-        server.started(dataset.folder, workers) as running,
-        psycopg.connect(running.conninfo, autocommit=True, prepare_threshold=None) as connection,
-    ):
+    with server.started(dataset.folder, workers) as running, _connect(running) as connection:
         yield connection
+
+
+def _connect(running: server.Running) -> psycopg.Connection:
+    return psycopg.connect(running.conninfo, autocommit=True, prepare_threshold=None)
 
 
 def _measure_on_new_server(case: Case, workers: int, setup: str | None) -> Measurement:
     try:
-        with connect_to_new_server(case.dataset, workers) as connection:
+        with (
+            server.started(case.dataset.folder, workers, case.memory_mib) as running,
+            _connect(running) as connection,
+        ):
             if setup:
                 connection.execute(setup)
             measurement = measure(lambda: _rows(connection.execute(case.sql)))
+            measurement.peak_resident_kib = server.peak_resident_kib(running.pid)
+            spills = connection.execute("SELECT spilled_bytes FROM system.queries")
+            measurement.most_spilled_bytes = max(spilled for (spilled,) in spills)
             if case.sql.startswith("COPY"):
                 return measurement
             plan = "\n".join(row[0] for row in connection.execute(f"EXPLAIN ANALYZE {case.sql}"))

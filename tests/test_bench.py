@@ -205,8 +205,9 @@ def test_views_become_with_items():
             "nested-loop --rows 4k --only modulo band --engines tarn duckdb",
             ["Geometric mean, ranges", "Peak resident", " 800 |"],
         ),
+        ("spill --rows 5k --memory 64m --only window", ["Ample memory", "DuckDB", " MiB |"]),
     ],
-    ids=["hash-join", "prefetch", "nested-loop"],
+    ids=["hash-join", "prefetch", "nested-loop", "spill"],
 )
 def test_a_workload_runs_at_a_tiny_size(tmp_path, arguments, expected):
     command = [sys.executable, "-m", "bench", *arguments.split(), "--workers=1", "--data", tmp_path]

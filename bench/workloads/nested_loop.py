@@ -1,14 +1,13 @@
 """Joins of two series with no equality between them, and the memory that streaming one takes."""
 
 import os
-import re
 import subprocess
 import time
 from pathlib import Path
 
 from bench import report
 from bench.case import Case, Dataset, Options, Outcome, Workload, add_rows_option
-from bench.server import BINARY
+from bench.server import BINARY, peak_resident_kib
 
 SIZE_RATIO = 20  # Of the right side to the left.
 MODULUS = 1000
@@ -57,12 +56,6 @@ def cases(data: Path, rows: int) -> list[Case]:
 def modulo_matches(rows: int) -> int:
     left, right = sides(rows)
     return sum(len(range(-value % MODULUS, right, MODULUS)) for value in range(left))
-
-
-def peak_resident_kib(pid: int) -> int:
-    """0 once the process has ended. wait4's figure would include the parent's size at the fork."""
-    found = re.search(r"^VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text(), re.MULTILINE)
-    return int(found[1]) if found else 0
 
 
 def stream(_chosen: list[Case], options: Options) -> Outcome:
