@@ -1,7 +1,8 @@
 #include "ipc/body.h"
 
 #include <lz4frame.h>
-#include <zstd.h>
+
+#include "io/codec_memory.h"
 
 // No array of any use is longer, and products of a length and a width then fit 64 bits.
 #define MAX_LENGTH ((int64_t)UINT32_MAX)
@@ -69,11 +70,15 @@ static bool read_compressed(const IpcBody *body, IpcRange *range, char **out) {
     char *in;
     Arena *scratch = arena_child(body->arena, NULL, body->err);
     TRY(scratch && read_range(body, rest, scratch, &in));
+    LibraryMemory memory = {.account = scratch->account};
     bool is_whole =
         body->codec == IPC_LZ4
             ? decompress_lz4(in, (size_t)rest.bytes, *out, (size_t)size)
-            : ZSTD_decompress(*out, (size_t)size, in, (size_t)rest.bytes) == (size_t)size;
+            : zstd_decompress(&memory, *out, (size_t)size, in, (size_t)rest.bytes) == (size_t)size;
     arena_release(scratch);
+    if (memory.was_refused)
+        return FAIL(body->err, SQLSTATE_OUT_OF_MEMORY,
+                    "out of memory while decompressing a buffer");
     return is_whole || ipc_damaged(body->err, "a compressed buffer is damaged");
 }
 

@@ -1,7 +1,7 @@
 // Writes IPC files and streams. A piece is one record batch.
 #include <lz4frame.h>
-#include <zstd.h>
 
+#include "io/codec_memory.h"
 #include "ipc/format.h"
 #include "ipc/ipc.h"
 #include "ipc/nanoseconds.h"
@@ -48,8 +48,12 @@ static bool compress(IpcCodec codec, const void **data, size_t *bytes, Arena *sc
     int64_t *out = arena_buffer(scratch, sizeof *out + room, 1, err);
     TRY(out);
     out[0] = (int64_t)*bytes;
+    Arena *library = arena_child(scratch, NULL, err);
+    ZSTD_CCtx *zstd = NULL;
+    TRY(library && (codec == IPC_LZ4 || (zstd = zstd_compressor_new(ZSTD_LEVEL, library, err))));
     size_t size = codec == IPC_LZ4 ? LZ4F_compressFrame(out + 1, room, *data, *bytes, NULL)
-                                   : ZSTD_compress(out + 1, room, *data, *bytes, ZSTD_LEVEL);
+                                   : ZSTD_compress2(zstd, out + 1, room, *data, *bytes);
+    arena_release(library);
     if (codec == IPC_LZ4 ? LZ4F_isError(size) : ZSTD_isError(size))
         return FAIL(err, SQLSTATE_OUT_OF_MEMORY, "out of memory for compression");
     *data = out;

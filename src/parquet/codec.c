@@ -3,9 +3,8 @@
 #include <brotli/decode.h>
 #include <libdeflate.h>
 #include <lz4.h>
-#include <zstd.h>
-#include <zstd_errors.h>
 
+#include "io/codec_memory.h"
 #include "kernel/snappy.h"
 
 typedef enum Outcome { DECOMPRESSED, MALFORMED, OUT_OF_MEMORY } Outcome;
@@ -14,19 +13,22 @@ static Outcome outcome_of(bool is_whole) {
     return is_whole ? DECOMPRESSED : MALFORMED;
 }
 
-static Outcome copy_plain(Bytes stored, uint8_t *out, size_t bytes) {
+static Outcome copy_plain(Bytes stored, uint8_t *out, size_t bytes, LibraryMemory *memory) {
+    UNUSED(memory);
     memcpy(out, stored.at, bytes);
     return DECOMPRESSED;
 }
 
-static Outcome decompress_snappy(Bytes stored, uint8_t *out, size_t bytes) {
+static Outcome decompress_snappy(Bytes stored, uint8_t *out, size_t bytes, LibraryMemory *memory) {
+    UNUSED(memory);
     uint64_t stated;
     return outcome_of(bytes_varint(&stored, &stated) && stated == bytes &&
                       snappy_kernels()->decompress(stored.at, bytes_left(stored), out, bytes));
 }
 
 // A page may hold several gzip members, one after another.
-static Outcome decompress_gzip(Bytes stored, uint8_t *out, size_t bytes) {
+static Outcome decompress_gzip(Bytes stored, uint8_t *out, size_t bytes, LibraryMemory *memory) {
+    UNUSED(memory);
     struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
     if (!decompressor) return OUT_OF_MEMORY;
     size_t done = 0;
@@ -43,16 +45,19 @@ static Outcome decompress_gzip(Bytes stored, uint8_t *out, size_t bytes) {
     return outcome_of(done == bytes);
 }
 
-static Outcome decompress_brotli(Bytes stored, uint8_t *out, size_t bytes) {
-    size_t written = bytes;
+static Outcome decompress_brotli(Bytes stored, uint8_t *out, size_t bytes, LibraryMemory *memory) {
+    BrotliDecoderState *decoder = BrotliDecoderCreateInstance(library_alloc, library_free, memory);
+    if (!decoder) return OUT_OF_MEMORY;
+    const uint8_t *in = stored.at;
+    size_t in_left = bytes_left(stored), out_left = bytes;
     BrotliDecoderResult result =
-        BrotliDecoderDecompress(bytes_left(stored), stored.at, &written, out);
-    return outcome_of(result == BROTLI_DECODER_RESULT_SUCCESS && written == bytes);
+        BrotliDecoderDecompressStream(decoder, &in_left, &in, &out_left, &out, NULL);
+    BrotliDecoderDestroyInstance(decoder);
+    return outcome_of(result == BROTLI_DECODER_RESULT_SUCCESS && out_left == 0);
 }
 
-static Outcome decompress_zstd(Bytes stored, uint8_t *out, size_t bytes) {
-    size_t written = ZSTD_decompress(out, bytes, stored.at, bytes_left(stored));
-    if (ZSTD_getErrorCode(written) == ZSTD_error_memory_allocation) return OUT_OF_MEMORY;
+static Outcome decompress_zstd(Bytes stored, uint8_t *out, size_t bytes, LibraryMemory *memory) {
+    size_t written = zstd_decompress(memory, out, bytes, stored.at, bytes_left(stored));
     return outcome_of(written == bytes);
 }
 
@@ -62,7 +67,8 @@ static int decompress_lz4_block(Bytes block, uint8_t *out, size_t capacity) {
                                (int)capacity);
 }
 
-static Outcome decompress_lz4_raw(Bytes stored, uint8_t *out, size_t bytes) {
+static Outcome decompress_lz4_raw(Bytes stored, uint8_t *out, size_t bytes, LibraryMemory *memory) {
+    UNUSED(memory);
     return outcome_of(decompress_lz4_block(stored, out, bytes) == (int)bytes);
 }
 
@@ -93,14 +99,14 @@ static bool decompress_hadoop_frames(Bytes stored, uint8_t *out, size_t bytes) {
 }
 
 // Writers have used this codec's number both for Hadoop's frames and for a bare block.
-static Outcome decompress_lz4(Bytes stored, uint8_t *out, size_t bytes) {
+static Outcome decompress_lz4(Bytes stored, uint8_t *out, size_t bytes, LibraryMemory *memory) {
     if (decompress_hadoop_frames(stored, out, bytes)) return DECOMPRESSED;
-    return decompress_lz4_raw(stored, out, bytes);
+    return decompress_lz4_raw(stored, out, bytes, memory);
 }
 
 static const struct {
     const char *name;
-    Outcome (*decompress)(Bytes stored, uint8_t *out, size_t bytes);
+    Outcome (*decompress)(Bytes stored, uint8_t *out, size_t bytes, LibraryMemory *memory);
     size_t max_ratio; // What the format's densest instruction achieves.
 } codecs[] = {
     {"uncompressed", copy_plain, 1},
@@ -135,10 +141,12 @@ bool codec_check(int32_t codec, Bytes stored, size_t bytes, Error *err) {
     return true;
 }
 
-bool codec_decompress(int32_t codec, Bytes stored, uint8_t *out, size_t bytes, Error *err) {
+bool codec_decompress(int32_t codec, Bytes stored, uint8_t *out, size_t bytes, Account *account,
+                      Error *err) {
     if (bytes == 0) return true;
-    Outcome outcome = codecs[codec].decompress(stored, out, bytes);
-    if (outcome == OUT_OF_MEMORY)
+    LibraryMemory memory = {.account = account};
+    Outcome outcome = codecs[codec].decompress(stored, out, bytes, &memory);
+    if (outcome == OUT_OF_MEMORY || memory.was_refused)
         return FAIL(err, SQLSTATE_OUT_OF_MEMORY, "out of memory while decompressing a page");
     return outcome == DECOMPRESSED ||
            DAMAGED(err, "a page's %s data is damaged", codecs[codec].name);

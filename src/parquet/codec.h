@@ -1,6 +1,7 @@
 // The compression of pages. A codec is its number in the file.
 #pragma once
 
+#include "base/account.h"
 #include "parquet/bytes.h"
 
 enum { CODEC_UNCOMPRESSED = 0 };
@@ -9,4 +10,5 @@ enum { CODEC_UNCOMPRESSED = 0 };
 MUST_USE bool codec_check(int32_t codec, Bytes stored, size_t bytes, Error *err);
 
 // Makes exactly `bytes`, which codec_check has passed. `out` has buffer slack.
-MUST_USE bool codec_decompress(int32_t codec, Bytes stored, uint8_t *out, size_t bytes, Error *err);
+MUST_USE bool codec_decompress(int32_t codec, Bytes stored, uint8_t *out, size_t bytes,
+                               Account *account, Error *err);

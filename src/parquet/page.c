@@ -213,5 +213,6 @@ bool pages_load_body(PageReader *pages, const Page *page, uint8_t *target, Bytes
         target = pages->body.data;
     }
     *out = (Bytes){target, target + page->body_bytes};
-    return codec_decompress(page->codec, page->stored, target, page->body_bytes, err);
+    return codec_decompress(page->codec, page->stored, target, page->body_bytes,
+                            pages->body.account, err);
 }

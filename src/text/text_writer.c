@@ -2,7 +2,8 @@
 
 #include <libdeflate.h>
 #include <strings.h>
-#include <zstd.h>
+
+#include "io/codec_memory.h"
 
 // Enough for compression to lose next to nothing at the seams, and little enough to stay in cache.
 #define PIECE_BYTES (1 * MIB)
@@ -16,21 +17,19 @@ typedef struct TextFile {
 
 // ---- Compression
 
-static size_t compress_gzip(const Buffer *text, int level, char *out, size_t room) {
-    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(level);
-    if (!compressor) return 0;
-    size_t bytes = libdeflate_gzip_compress(compressor, text->data, text->length, out, room);
-    libdeflate_free_compressor(compressor);
-    return bytes;
+static size_t compress_gzip(const Buffer *text, int level, char *out, size_t room, Arena *scratch,
+                            Error *err) {
+    struct libdeflate_compressor *compressor = deflate_compressor_new(level, scratch, err);
+    return compressor ? libdeflate_gzip_compress(compressor, text->data, text->length, out, room)
+                      : 0;
 }
 
-static size_t compress_zstd(const Buffer *text, int level, char *out, size_t room) {
-    ZSTD_CCtx *context = ZSTD_createCCtx();
+static size_t compress_zstd(const Buffer *text, int level, char *out, size_t room, Arena *scratch,
+                            Error *err) {
+    ZSTD_CCtx *context = zstd_compressor_new(level, scratch, err);
     if (!context) return 0;
-    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, level);
     ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
     size_t bytes = ZSTD_compress2(context, out, room, text->data, text->length);
-    ZSTD_freeCCtx(context);
     return ZSTD_isError(bytes) ? 0 : bytes;
 }
 
@@ -43,9 +42,11 @@ static bool compress(const TextWriter *writer, Buffer *text, Arena *scratch, Are
     size_t room = is_gzip ? libdeflate_gzip_compress_bound(NULL, text->length)
                           : ZSTD_compressBound(text->length);
     char *compressed = arena_bytes(scratch, room, err);
-    TRY(compressed);
-    size_t bytes = is_gzip ? compress_gzip(text, (int)writer->level, compressed, room)
-                           : compress_zstd(text, (int)writer->level, compressed, room);
+    Arena *library = arena_child(scratch, NULL, err);
+    TRY(compressed && library);
+    size_t bytes = (is_gzip ? compress_gzip : compress_zstd)(text, (int)writer->level, compressed,
+                                                             room, library, err);
+    arena_release(library);
     if (bytes == 0) return FAIL(err, SQLSTATE_OUT_OF_MEMORY, "out of memory for compression");
     *text = (Buffer){.data = arena_copy(arena, compressed, bytes, err), .length = bytes};
     return text->data != NULL;

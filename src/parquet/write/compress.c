@@ -4,8 +4,8 @@
 #include <libdeflate.h>
 #include <lz4.h>
 #include <lz4hc.h>
-#include <zstd.h>
 
+#include "io/codec_memory.h"
 #include "kernel/snappy_compress.h"
 #include "parquet/write/thrift_writer.h"
 
@@ -23,24 +23,23 @@ static bool fail_for_memory(Error *err) {
     return FAIL(err, SQLSTATE_OUT_OF_MEMORY, "out of memory: could not compress a page");
 }
 
-static void free_zstd(void *state) {
-    ZSTD_freeCCtx(state);
-}
-
-static void free_gzip(void *state) {
-    libdeflate_free_compressor(state);
+// Brotli's encoder ends the process if it is refused memory, so a generous guess is set aside
+// instead.
+static size_t brotli_bytes(int level) {
+    enum { FIRST_LARGE_LEVEL = 6, LAST_HASHING_LEVEL = 9 };
+    if (level < FIRST_LARGE_LEVEL) return 8 * MIB;
+    return level <= LAST_HASHING_LEVEL ? 4 * MIB + (4 * MIB << (level - FIRST_LARGE_LEVEL))
+                                       : 40 * MIB;
 }
 
 bool compressor_open(WriteCodec codec, int level, Arena *arena, Compressor *out, Error *err) {
     *out = (Compressor){.codec = codec, .level = level, .out = buffer_new(arena)};
-    if (codec == WRITE_ZSTD)
-        out->state = ZSTD_createCCtx();
-    else if (codec == WRITE_GZIP)
-        out->state = libdeflate_alloc_compressor(level);
-    else
-        return true;
-    if (!out->state) return fail_for_memory(err);
-    return arena_defer(arena, codec == WRITE_ZSTD ? free_zstd : free_gzip, out->state, err);
+    switch (codec) {
+    case WRITE_ZSTD: return (out->state = zstd_compressor_new(level, arena, err)) != NULL;
+    case WRITE_GZIP: return (out->state = deflate_compressor_new(level, arena, err)) != NULL;
+    case WRITE_BROTLI: return arena_bytes(arena, brotli_bytes(level), err) != NULL;
+    default: return true;
+    }
 }
 
 static size_t most_bytes(const Compressor *compressor, size_t bytes) {

@@ -10,6 +10,7 @@
 #include <pcre2.h>
 
 #include "base/cancel_watch.h"
+#include "base/library_memory.h"
 #include "expr/functions/text/characters.h"
 #include "expr/shortcuts.h"
 
@@ -54,6 +55,8 @@ struct RegexCache {
     Arena *arena;
     bool allows_shortcuts;
     size_t next_victim;
+    LibraryMemory memory;
+    pcre2_general_context *allocator;
     pcre2_compile_context *compiling;
     pcre2_match_context *matching;
     pcre2_jit_stack *stack;
@@ -82,6 +85,15 @@ static void free_cache(void *context) {
     pcre2_jit_stack_free(cache->stack);
     pcre2_match_context_free(cache->matching);
     pcre2_compile_context_free(cache->compiling);
+    pcre2_general_context_free(cache->allocator);
+}
+
+static void *allocate(size_t bytes, void *memory) {
+    return library_alloc(memory, bytes);
+}
+
+static void release(void *data, void *memory) {
+    library_free(memory, data);
 }
 
 static int count_step(pcre2_callout_block *step, void *context) {
@@ -106,9 +118,12 @@ bool regex_prepare(const Expr *call, Arena *arena, void **prepared, Error *err) 
     cache->arena = arena;
     cache->allows_shortcuts =
         call->args[1]->kind == EXPR_CONSTANT && session_allows_shortcuts(call->session);
-    cache->compiling = pcre2_compile_context_create(NULL);
-    cache->matching = pcre2_match_context_create(NULL);
-    cache->extent = pcre2_match_data_create(1, NULL);
+    cache->memory.account = arena->account;
+    cache->allocator = pcre2_general_context_create(allocate, release, &cache->memory);
+    if (!cache->allocator) return fail_memory(err);
+    cache->compiling = pcre2_compile_context_create(cache->allocator);
+    cache->matching = pcre2_match_context_create(cache->allocator);
+    cache->extent = pcre2_match_data_create(1, cache->allocator);
     if (!cache->compiling || !cache->matching || !cache->extent) return fail_memory(err);
     pcre2_set_newline(cache->compiling, PCRE2_NEWLINE_LF);
     pcre2_set_match_limit(cache->matching, MATCH_LIMIT);
