@@ -10,6 +10,7 @@ import pytest
 from support import wire as w
 from support.binary import run_cli
 from support.server import Server, config_text, wait_until
+from support.workloads import many_groups
 
 ROWS = 60_000
 # About 18 MB, with NULLs, text of both kinds and a nested type.
@@ -202,3 +203,24 @@ def test_heavy_queries_finish_beside_each_other_and_an_idle_cursor(start_server)
         answers = list(pool.map(lambda client: rows_of(client, SHARED), clients))
     assert answers == [SHARED_TOTALS] * len(clients)
     assert idle.value("FETCH 1 c") == "1"
+
+
+@pytest.mark.threaded
+def test_a_heavy_query_does_not_wait_out_a_long_one(start_server):
+    server = start_server(workers=1, memory="128m")
+    long, short, watcher = (server.connect() for _ in range(3))
+    sleeping = "SELECT value, pg_sleep(value) FROM range(100000000) ORDER BY -value"
+    with ThreadPoolExecutor(1) as pool:
+        failure = pool.submit(long.error, sleeping)
+        running = "FROM system.queries WHERE state = 'running' AND query LIKE 'SELECT value%'"
+        wait_until(lambda: watcher.value(f"SELECT count(*) {running}") == "1")
+        assert short.value(many_groups(200_000)) == "1"
+        watcher.execute(f"SELECT pg_cancel_backend(pid) {running}")
+        assert failure.result().sqlstate == "57014"
+
+
+@pytest.mark.parametrize("options", ["zstd, compression_level 22", "brotli, compression_level 11"])
+def test_a_codec_is_held_to_the_budget(client, options):
+    rows = "SELECT repeat(value::text, 100) AS s FROM range(5000)"
+    copy = f"COPY ({rows}) TO 'codec.parquet' (compression {options})"
+    assert client.error(copy).sqlstate == "53200"

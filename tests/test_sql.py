@@ -36,7 +36,7 @@ CONFIGURATIONS = {
     "spilling": Configuration(2, "avx512", {"batch_rows": 1023, "operator_memory": "'1kB'"}),
 }
 LARGE_OPERATOR_MEMORY = "'256kB'"
-MUST_SPILL = ("with", "recursion")
+MUST_SPILL = ("with", "recursion", "group_by", "join", "join_hash_large", "sort", "window_large")
 
 # PostgreSQL has no range(), and finds a temporary function only under its qualified name.
 POSTGRES_SETUP = """

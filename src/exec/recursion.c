@@ -39,7 +39,7 @@ static bool consume(Op *op, const Batch *in, Step *step, Error *err) {
     RecursionTask *task = &recursion->tasks[op->task];
     Arena *arena = task->arenas[recursion->turn];
     if (!recursion->seen) return keeper_add(&task->keeper, op, in, arena, err);
-    // These rows cannot be spilled, and take no more than the table of all that were seen.
+    // Rows that may repeat earlier ones stay in memory until they have been looked up.
     Candidates *candidates;
     TRY(seen_rows_prepare(recursion->seen, in, arena, op->scratch, &candidates, err));
     KeptBatch kept = {.morsel = op->morsel, .keeper_data = candidates};
