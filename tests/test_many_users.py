@@ -12,7 +12,7 @@ from support.workloads import ENDLESS_WORK, many_groups, resident_mib, start_run
 # It keeps over 20 MB, and never ends.
 HOG = (
     "SELECT count(*) FROM range(1000000000000000) a JOIN "
-    "(SELECT value * 1000003 AS k, value FROM range(1200000)) b ON a.value = b.k + b.value"
+    "(SELECT value * 1000003 AS k, value FROM range(700000)) b ON a.value = b.k + b.value"
 )
 
 
