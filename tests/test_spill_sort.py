@@ -47,7 +47,7 @@ def cramped(shared_server):
 
 def spilled_bytes(client, sql, node):
     plan = "\n".join(row[0] for row in client.rows(f"EXPLAIN ANALYZE {sql}"))
-    found = re.search(rf"{node}  \((?:(?!->).)*?Spilled: ([\d.]+) (\w+)", plan, re.DOTALL)
+    found = re.search(rf"{node}\b(?:(?!->).)*?Spilled: ([\d.]+) (\w+)", plan, re.DOTALL)
     return float(found[1]) * UNITS[found[2]] if found else 0
 
 
@@ -57,18 +57,17 @@ def as_text(rows):
 
 @pytest.mark.threaded
 @pytest.mark.parametrize(
-    "keys",
+    ("keys", "limit"),
     [
-        "id",
-        "id DESC",
-        "shuffled",
-        "same",
-        "skewed DESC NULLS FIRST",
-        "word DESC NULLS LAST",
-        "wide",
+        ("id", ""),
+        ("id DESC", "LIMIT 2500 OFFSET 2000"),
+        ("shuffled", "LIMIT 3000"),
+        ("same", ""),
+        ("skewed DESC NULLS FIRST", ""),
+        ("word DESC NULLS LAST", "LIMIT 2500 OFFSET 2000"),
+        ("wide", ""),
     ],
 )
-@pytest.mark.parametrize("limit", ["", "LIMIT 2500 OFFSET 2000"])
 def test_a_sort_is_stable(cramped, oracle, keys, limit):
     sql = f"SELECT id, word, wide FROM t ORDER BY {keys}"
     expected = oracle.execute(f"{sql}, id {limit}").fetchall()

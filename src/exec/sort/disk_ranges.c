@@ -237,6 +237,17 @@ static bool append_rows(SpilledRows *into, const SpilledRows *rows, Arena *arena
     return true;
 }
 
+// The lists are what a spilled sort still holds, so they get no room to grow.
+static bool collect_rows(const Sort *sort, size_t range, Arena *arena, SpilledRows *out,
+                         Error *err) {
+    for (uint32_t i = 0; i < sort->task_count; i++)
+        out->extents.capacity += sort->tasks[i]->writer->targets[range].extents.count;
+    TRY(out->extents.items = arena_array(arena, out->extents.capacity, sizeof(SpillExtent), err));
+    for (uint32_t i = 0; i < sort->task_count; i++)
+        TRY(append_rows(out, &sort->tasks[i]->writer->targets[range], arena, err));
+    return true;
+}
+
 // Puts the pass's ranges in place of its source. Only the source knows whether the partition of
 // its last rows goes on.
 static bool end_pass(const Sort *sort, Arena *arena, Error *err) {
@@ -246,8 +257,7 @@ static bool end_pass(const Sort *sort, Arena *arena, Error *err) {
     for (size_t number = range_count(passes); number-- > 0;) {
         if (!is_last) ends_partition |= passes->splitters.items[number].ends_partition;
         DiskRange range = {.ends_partition = ends_partition};
-        for (uint32_t i = 0; i < sort->task_count; i++)
-            TRY(append_rows(&range.rows, &sort->tasks[i]->writer->targets[number], arena, err));
+        TRY(collect_rows(sort, number, arena, &range.rows, err));
         if (range.rows.row_count == 0) continue;
         range.is_indivisible =
             range.rows.row_count == 1 || range.rows.row_count == passes->source.rows.row_count;

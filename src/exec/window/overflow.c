@@ -24,8 +24,12 @@ static bool open_heap(Overflow *overflow, Error *err) {
 static void *take(Account *account, size_t bytes, Error *err) {
     Overflow *overflow = (Overflow *)account;
     size_t allowance = operator_allowance(overflow->shared) >> overflow->is_halved;
-    if (operator_bytes(overflow->shared) + bytes <= allowance)
-        return account_take(account->parent, bytes, err);
+    if (operator_bytes(overflow->shared) + bytes <= allowance) {
+        // Even so, the pool may have no run that is long enough.
+        Error ignored = {0};
+        void *piece = account_take(account->parent, bytes, &ignored);
+        if (piece) return piece;
+    }
     pthread_mutex_lock(&overflow->lock);
     bool is_open = open_heap(overflow, err);
     pthread_mutex_unlock(&overflow->lock);
