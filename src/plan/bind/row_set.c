@@ -42,13 +42,13 @@ static bool look_up_field(const ExprBuilder *builder, ExprList fields, ExprList 
 
 // The order keys of the list's rows, as values of type `record`. `parts` look up its fields.
 static bool make_keys(const ExprBuilder *builder, Type record, const Expr *const *parts,
-                      Vector *out) {
+                      uint32_t count, Vector *out) {
     uint32_t row_count = parts[0]->arg_count - 1;
     String *packed = arena_buffer(builder->arena, row_count, sizeof *packed, builder->err);
     TRY(packed);
     for (uint32_t row = 0; row < row_count; row++) {
         const void *values[MAX_FIELDS];
-        for (uint32_t i = 0; i < record.child_count; i++)
+        for (uint32_t i = 0; i < count; i++)
             values[i] = &parts[i]->args[row + 1]->value.as;
         TRY(packed_struct_make(record, values, builder->arena, &packed[row], builder->err));
     }
@@ -66,7 +66,7 @@ static bool look_up_together(const ExprBuilder *builder, const Expr *const *part
     }
     const Expr *record = build_struct(builder, NULL, operands, count);
     Vector keys;
-    TRY(record && make_keys(builder, record->type, parts, &keys));
+    TRY(record && make_keys(builder, record->type, parts, count, &keys));
     uint32_t arg_count = parts[0]->arg_count;
     const Expr **args = arena_buffer(builder->arena, arg_count, sizeof(Expr *), builder->err);
     TRY(args && (args[0] = build_order_key(builder, record)));

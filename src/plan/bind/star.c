@@ -120,7 +120,7 @@ static bool find_targets(const Star *star, const AstName *names, uint32_t count,
     NameMatch best = MATCH_ANY_CASE;
     *out = (Targets){0};
     uint32_t item = hash_index_first(&star->names, hash_name(name->text));
-    for (; item != NO_ITEM; item = hash_index_next(&star->names, item)) {
+    for (; item < star->columns.count; item = hash_index_next(&star->names, item)) {
         StarColumn *column = &star->columns.items[item];
         NameMatch quality = match_name(column->source.name, name);
         if (quality > best || (only && !is_same_column(only, &column->source))) continue;
