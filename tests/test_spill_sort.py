@@ -123,7 +123,9 @@ def test_windows_without_some_keys_or_columns(cramped, oracle, select):
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("key", ["value", "-value", "value / 999990", "value * 7919 % 1000003"])
 def test_rows_are_written_about_once(start_server, key):
-    client = start_server(workers=1, memory="16m").connect()
+    """A split writes again only the extents that it cuts, which are few in ranges of this size."""
+    client = start_server(workers=1).connect()
+    client.set(operator_memory="'12MB'")
     sql = f"SELECT {key} AS k FROM range(1000000) ORDER BY k OFFSET 999999"
     assert 0.9 < spilled_bytes(client, sql, "Sort") / (16 * 1_000_000) < 1.3
 
