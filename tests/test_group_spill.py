@@ -176,3 +176,5 @@ def test_a_small_budget(start_server):
     groups = f"SELECT i * 7919 % 1500007, count(*) AS c FROM {numbers} GROUP BY 1"
     check(client, f"SELECT count(*), max(c), sum(c) FROM ({groups}) g")
     check(client, f"SELECT median(i * 7919 % 1000003) FROM {numbers}")
+    texts = "SELECT 'a text that is not inline ' || i::text FROM generate_series(1, 150000) g(i)"
+    check(client, f"SELECT count(DISTINCT s), quantile_disc(s, 0.5) FROM ({texts}) t(s)")

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/machine.h"
+#include "exec/allowance.h"
 #include "exec/operators.h"
 
 static bool layout_of(const Operator *shared, RowUse use, ExprList exprs, bool adds_position,
@@ -63,22 +64,24 @@ static bool plan_outputs(const Operator *shared, GroupBy *group_by, Error *err) 
 }
 
 static void plan_sizes(const Operator *shared, GroupBy *group_by) {
-    enum { TYPICAL_TEXT_BYTES = 24 };
+    enum { TYPICAL_TEXT_BYTES = 24, MIN_TASK_BYTES = 2 * MIB };
     size_t row_bytes = (row_words(&group_by->keys) + group_by->aggregates.state_words) * 8;
     size_t group_bytes =
         row_bytes + GROUP_SLOT_BYTES + (size_t)group_by->keys.string_count * TYPICAL_TEXT_BYTES;
     Pool *pool = shared->arena->account->pool;
+    size_t task_bytes = MAX(operator_allowance(shared) / shared->max_tasks, MIN_TASK_BYTES);
 
     // A table in L3 is still faster than writing every row out and reading it back.
     size_t table_bytes = MAX(machine()->l3_bytes / 2 / shared->max_tasks, machine()->l2_bytes);
-    table_bytes = MIN(table_bytes, pool_stats(pool).budget_bytes / 16 / shared->max_tasks);
+    table_bytes = MIN(table_bytes, task_bytes / 10);
     group_by->max_table_groups = MAX(table_bytes / group_bytes, 1);
     group_by->first_check_groups =
         MIN(group_by->max_table_groups, machine()->l2_bytes / group_bytes + 1);
 
     double input_rows = shared->node->inputs.items[0]->estimated_rows;
-    group_by->partition_bits =
-        partition_bits(input_rows * (double)row_bytes, shared->max_tasks, pool);
+    unsigned wanted_bits = partition_bits(input_rows * (double)row_bytes, shared->max_tasks, pool);
+    // Each partition needs room for several pages, or it would be spilled a few rows at a time.
+    group_by->partition_bits = MIN(wanted_bits, bit_width(task_bytes / 6 / POOL_PAGE_BYTES) - 1);
 }
 
 static bool init(Operator *shared, Error *err) {
