@@ -17,6 +17,8 @@ static bool open_section(Suite *suite, const char *line, Arena *arena, const cha
         *text = &suite->cases.items[suite->cases.count - 1].sql;
     } else if (strcmp(line, "-- setup") == 0) {
         *text = &suite->setup;
+    } else if (strcmp(line, "-- cases") == 0) {
+        *text = &suite->case_query;
     } else if (strcmp(line, "-- session") == 0) {
         *text = current ? &current->session : &suite->session;
     } else if (current && strcmp(line, "-- stdin") == 0) {

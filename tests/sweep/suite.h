@@ -3,6 +3,7 @@
 //     -- file PATH    The text of an input. `book.xlsx/xl/x.xml` is a member of that archive.
 //     -- setup        Run once in a new database. It makes the tables and the other inputs.
 //     -- session      Run on each new connection, without faults. In a case, only for that case.
+//     -- cases        A query that gives more cases: the text of one in each row.
 //     -- case NAME    The statements to sweep. The rows' order counts if the last line of them
 //                     starts with ORDER BY.
 //     -- stdin        What the case's COPY FROM STDIN reads.
@@ -26,7 +27,7 @@ typedef struct Case {
 
 typedef struct Suite {
     ARRAY(InputFile) files;
-    const char *setup, *session; // May be NULL.
+    const char *setup, *session, *case_query; // May be NULL.
     ARRAY(Case) cases;
 } Suite;
 

@@ -169,9 +169,10 @@ static void sweep_case(World *world, const Case *subject) {
             sweep_fault(&sweep, kind);
 }
 
-static void sweep_suite(const Suite *suite) {
+static void sweep_suite(Suite *suite, Arena *arena) {
     World world;
     world_create(&world, suite);
+    if (suite->case_query) world_add_cases(&world, suite, arena);
     for (uint32_t i = 0; i < suite->cases.count; i++) {
         const Case *subject = &suite->cases.items[i];
         if (!options.case_name || strcmp(options.case_name, subject->name) == 0)
@@ -212,7 +213,7 @@ static bool sweep_files(char **paths, size_t count, Arena *arena, Error *err) {
     if (!folder || chdir(folder) != 0)
         return FAIL(err, SQLSTATE_IO_ERROR, "could not make a folder to work in");
     for (size_t i = 0; i < count; i++)
-        sweep_suite(&suites[i]);
+        sweep_suite(&suites[i], arena);
     path_remove_tree(folder);
     return true;
 }

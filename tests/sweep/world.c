@@ -166,6 +166,37 @@ bool world_disconnect(World *world) {
            database->spill_folder.used_bytes == 0;
 }
 
+typedef struct CaseSink {
+    ResultSink sink;
+    Suite *suite;
+    Arena *arena;
+} CaseSink;
+
+static bool ignore_statement(ResultSink *sink, const Statement *statement, Error *err) {
+    UNUSED(statement);
+    return watch(sink, err);
+}
+
+static bool take_cases(ResultSink *sink, const Batch *batch, Error *err) {
+    CaseSink *cases = (CaseSink *)sink;
+    for (uint32_t row = 0; row < batch->row_count; row++) {
+        const String *cell = result_cell(batch->columns, sizeof *cell, row);
+        const char *sql = arena_text(cases->arena, string_text(cell), cell->length, err);
+        Case found = {.name = sql, .sql = sql};
+        TRY(sql && ARRAY_PUSH(cases->arena, &cases->suite->cases, found, err));
+    }
+    return true;
+}
+
+void world_add_cases(World *world, Suite *suite, Arena *arena) {
+    CaseSink cases = {{ignore_statement, take_cases, ignore_statement, watch}, suite, arena};
+    const char *sql = suite->case_query;
+    Error err;
+    open_connection(world);
+    if (!script_run(world->connection, sql, strlen(sql), &cases.sink, &err)) give_up(sql, &err);
+    arena_release(&world->arena);
+}
+
 // ---- The database and its files
 
 static bool write_member(const char *archive_path, const char *name, const char *text, Error *err) {

@@ -38,6 +38,9 @@ bool world_disconnect(World *world);
 // `standard_input` may be NULL.
 Answer world_run(World *world, const char *sql, const char *standard_input);
 
+// Adds the cases that the suite's query gives to the suite.
+void world_add_cases(World *world, Suite *suite, Arena *arena);
+
 // A digest of the names and sizes of the files under the working directory.
 uint64_t files_digest(void);
 
