@@ -98,3 +98,17 @@ def test_an_exhausted_budget_fails_only_the_query(start_server, sql):
         assert client.error(sql).sqlstate == "53200"
         grouped = "SELECT count(*) FROM (SELECT value * 7919 FROM range(500000) GROUP BY 1)"
         assert client.value(grouped) == "500000"
+
+
+def test_a_group_too_large_for_one_step_is_sorted_stably(client):
+    # Nine in ten rows share three keys, so that the first split leaves a long run.
+    def key(i):
+        return i % 3 if i % 10 else i * 7919 % 1000003 * 1000
+
+    rows = 300_000
+    found = client.rows(
+        f"""SELECT string_agg(i::text, ',' ORDER BY
+                CASE WHEN i % 10 > 0 THEN i % 3 ELSE i * 7919 % 1000003 * 1000 END)
+            FROM range({rows}) AS r(i)"""
+    )
+    assert found[0][0].split(",") == [str(i) for i in sorted(range(rows), key=key)]

@@ -22,6 +22,7 @@ struct OutputFolder {
     const char *home; // Holds `staging`.
     const char *staging, *new_tree, *old_tree;
     int lock;
+    bool keeps_old_tree; // It holds partitions that could not be put back.
     Arena *arena;
 };
 
@@ -55,7 +56,7 @@ static bool remove_abandoned(const char *home, Arena *arena, Error *err) {
 
 static void drop(void *context) {
     const OutputFolder *folder = context;
-    path_remove_tree(folder->staging);
+    path_remove_tree(folder->keeps_old_tree ? folder->new_tree : folder->staging);
     if (folder->lock >= 0) close(folder->lock);
 }
 
@@ -176,13 +177,17 @@ static bool plan_merge(const OutputFolder *folder, Move parents, Moves *moves, E
     return true;
 }
 
-static bool move_all(const OutputFolder *folder, const Moves *moves, Error *err) {
+static bool move_all(OutputFolder *folder, const Moves *moves, Error *err) {
     for (uint32_t i = 0; i < moves->count; i++) {
         if (rename(moves->items[i].from, moves->items[i].to) == 0) continue;
         output_fail("write folder", folder->label, err);
         // A file that has replaced another cannot be taken back.
         while (i-- > 0 && folder->mode != FOLDER_REPLACE_FILES)
-            (void)rename(moves->items[i].to, moves->items[i].from);
+            if (rename(moves->items[i].to, moves->items[i].from) != 0)
+                folder->keeps_old_tree |= path_is_within(moves->items[i].to, folder->old_tree);
+        if (folder->keeps_old_tree)
+            error_hint(err, "Old partitions that could not be put back are in \"%s\".",
+                       folder->old_tree);
         return false;
     }
     return true;

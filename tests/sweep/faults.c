@@ -13,7 +13,14 @@
 #include "base/arena.h"
 #include "base/hash.h"
 
-typedef enum Call { CALL_ALLOCATE, CALL_READ, CALL_WRITE, CALL_REMOVE, CALL_CHECK } Call;
+typedef enum Call {
+    CALL_ALLOCATE,
+    CALL_READ,
+    CALL_WRITE,
+    CALL_RENAME,
+    CALL_REMOVE,
+    CALL_CHECK
+} Call;
 
 // The innermost frames are those of must_fail and of the wrapper, and one more under ASan.
 #ifdef __SANITIZE_ADDRESS__
@@ -88,8 +95,8 @@ void fault_print_stack(void) {
 
 static bool concerns(FaultKind kind, Call call) {
     switch (kind) {
-    case FAULT_FILE_ONCE: return call == CALL_READ || call == CALL_WRITE || call == CALL_REMOVE;
-    case FAULT_DISK_FULL: return call == CALL_WRITE;
+    case FAULT_FILE_ONCE: return call != CALL_ALLOCATE && call != CALL_CHECK;
+    case FAULT_DISK_FULL: return call == CALL_WRITE || call == CALL_RENAME;
     case FAULT_CANCEL: return call == CALL_CHECK;
     default: return call == CALL_ALLOCATE;
     }
@@ -104,7 +111,9 @@ static NO_INLINE bool must_fail(Call call) {
         int count = backtrace(frames, OWN_FRAMES + (int)fault.survey_depth);
         fault.sites[number - 1] = hash_bytes(frames, (size_t)count * sizeof *frames, fault.kind);
     }
-    bool is_lasting = fault.kind == FAULT_MEMORY_LASTING || fault.kind == FAULT_DISK_FULL;
+    // On a full disk, a rename can still take back an earlier one, whose old entry is free.
+    bool is_lasting = fault.kind == FAULT_MEMORY_LASTING ||
+                      (fault.kind == FAULT_DISK_FULL && call != CALL_RENAME);
     if (is_lasting ? number < fault.number : number != fault.number) return false;
     if (number == fault.number) {
         fault.frame_count = backtrace(fault.stack, MAX_FRAMES);
@@ -222,8 +231,8 @@ WRAP_IO(mkdir, CALL_WRITE, int, (const char *path, mode_t mode), (path, mode))
 WRAP_IO(link, CALL_WRITE, int, (const char *path, const char *target), (path, target))
 WRAP_IO(linkat, CALL_WRITE, int, (int at, const char *path, int to, const char *target, int flags),
         (at, path, to, target, flags))
-WRAP_IO(rename, CALL_WRITE, int, (const char *path, const char *target), (path, target))
-WRAP_IO(renameat2, CALL_WRITE, int,
+WRAP_IO(rename, CALL_RENAME, int, (const char *path, const char *target), (path, target))
+WRAP_IO(renameat2, CALL_RENAME, int,
         (int at, const char *path, int to, const char *target, unsigned flags),
         (at, path, to, target, flags))
 WRAP_IO(unlink, CALL_REMOVE, int, (const char *path), (path))

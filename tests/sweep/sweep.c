@@ -45,8 +45,16 @@ static void report(const char *problem, const Error *err) {
 
 static void report_signal(int number) {
     report(number == SIGALRM ? "it hangs" : "it has crashed", NULL);
-    (void)signal(number, SIG_DFL);
     (void)raise(number);
+}
+
+static void catch_signals(void) {
+    struct sigaction action = {.sa_handler = report_signal, .sa_flags = SA_RESETHAND};
+    sigaction(SIGALRM, &action, NULL);
+    sigaction(SIGABRT, &action, NULL);
+#ifndef __SANITIZE_ADDRESS__
+    sigaction(SIGSEGV, &action, NULL);
+#endif
 }
 
 // ---- One run
@@ -224,11 +232,7 @@ int main(int count, char **arguments) {
                     stderr);
         return EXIT_FAILURE;
     }
-    (void)signal(SIGALRM, report_signal);
-    (void)signal(SIGABRT, report_signal);
-#ifndef __SANITIZE_ADDRESS__
-    (void)signal(SIGSEGV, report_signal);
-#endif
+    catch_signals();
     Pool *pool;
     Account account;
     Arena arena;

@@ -1,6 +1,8 @@
 // Greedy ordering, for regions that are too large to search in full.
 #include "plan/order/search.h"
 
+#include "base/cancel_watch.h"
+
 // A subplan is sized against no more of its neighbours than this, the smallest first.
 enum { MAX_PARTNERS = 64 };
 
@@ -39,6 +41,7 @@ static bool add_tree(Greedy *greedy, const Tree *value, Tree **out) {
 // Pairs the tree with its neighbours among the trees from `first` on.
 static bool add_candidates(Greedy *greedy, Tree *tree, uint32_t first) {
     Region *region = greedy->region;
+    TRY(cancel_check_thread(region->err));
     uint32_t partners = 0;
     for (uint32_t i = first; i < greedy->trees.count && partners < MAX_PARTNERS; i++) {
         Tree *other = greedy->trees.items[i];

@@ -1,11 +1,11 @@
 -- The operators that spill, with too little memory for their rows.
 
 -- setup
-COPY (SELECT i AS id, i * 1000000007 AS wide, i % 2 AS k, repeat('spilled ', 12) || i AS s
-      FROM range(600) AS r(i)) TO 'store/a.parquet';
+COPY (SELECT i AS id, i * 1000000007 AS wide, i % 2 AS k, repeat('spilled ', 50) || i AS s
+      FROM range(200) AS r(i)) TO 'store/a.parquet';
 
 -- session
-SET operator_memory = '1kB'; SET batch_rows = 256;
+SET operator_memory = '1kB'; SET batch_rows = 100;
 
 -- case group
 SELECT count(*), sum(n), max(last) FROM (SELECT s, count(*) AS n, max(s || k) AS last FROM a GROUP BY s);
