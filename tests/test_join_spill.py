@@ -62,10 +62,10 @@ def engines(tmp_path_factory):
             yield server.connect(), oracle
 
 
-def check(engines, sql, how, rewrites="off"):
+def check(engines, sql, how, rewrites="off", memory="32kB"):
     """Without rewrites, a join builds on its right side."""
     client, oracle = engines
-    client.set(operator_memory="'32kB'", rewrites=rewrites, morsel_rows=500)
+    client.set(operator_memory=f"'{memory}'", rewrites=rewrites, morsel_rows=500)
     expected = [
         str(value) if value is not None else None for value in oracle.execute(sql).fetchall()[0]
     ]
@@ -83,10 +83,11 @@ def explain(client, sql):
 @pytest.mark.parametrize("name", CONDITIONS)
 def test_every_kind(engines, name):
     condition, how = CONDITIONS[name]
+    memory = "256kB" if name in ("range", "alternatives") else "32kB"  # Their indexes are large.
     for kind in KINDS:
         # Where any match will do, the repeats of a key are not even written.
         is_thinned = name == "heavy key" and "EXISTS" in kind
-        check(engines, kind.format(condition), "once" if is_thinned else how)
+        check(engines, kind.format(condition), "once" if is_thinned else how, memory=memory)
 
 
 @pytest.mark.parametrize(("key", "how"), [("k", "split"), ("heavy", "blocks")])
