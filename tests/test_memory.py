@@ -5,6 +5,8 @@ import stat
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from support import wire as w
@@ -134,6 +136,13 @@ def test_a_temporary_table_larger_than_the_budget_can_be_read_and_changed(client
 def test_rows_too_wide_for_a_whole_batch_go_in_shorter_ones(client):
     sql = "SELECT sum(length(reverse(repeat((value % 10)::text, 20000)))) FROM range(2100)"
     assert client.value(sql) == str(2100 * 20000)
+
+
+def test_a_file_of_very_wide_rows_is_copied_a_few_at_a_time(start_server, tmp_path):
+    table = pa.table({"s": [f"{n:04}" * 25_000 for n in range(250)]})
+    pq.write_table(table, tmp_path / "wide.parquet", write_batch_size=4, use_dictionary=False)
+    start_server(memory="32m").connect().execute("COPY wide TO 'copy.parquet' (compression zstd)")
+    assert pq.read_table(tmp_path / "copy.parquet").equals(table)
 
 
 def test_a_cancelled_query_leaves_no_file(client, small, folder, open_wire):

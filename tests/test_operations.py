@@ -209,6 +209,19 @@ def test_metrics_are_served_past_callers_that_say_nothing(configured):
         caller.close()
 
 
+def test_metrics_count_what_is_spilled(configured):
+    server = configured(metrics_bind="127.0.0.1:0")
+    client = server.connect()
+    client.set(operator_memory="'1kB'")
+    client.rows(
+        "WITH t AS MATERIALIZED (FROM range(5000)) SELECT sum(value) FROM (FROM t UNION ALL FROM t)"
+    )
+    spilled = client.value("SELECT max(spilled_bytes) FROM system.queries")
+    _, text = fetch(metrics_address(server), "/metrics")
+    assert int(spilled) > 0
+    assert f"\ntarn_spilled_bytes_total {spilled}\n" in text and "\ntarn_spill_bytes 0\n" in text
+
+
 # ---- Timeouts and limits
 
 

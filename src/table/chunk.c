@@ -21,9 +21,26 @@ enum { MAX_COMPACT_ROW_BYTES = 8 };
 // embedding of thousands of floats.
 enum { STREAMED_NESTED_BYTES = 16384, STREAMED_TEXT_BYTES = 1024, STREAMED_FIXED_BYTES = 64 };
 enum { MIN_SPAN_ROWS = SEGMENT_ROWS / 256, MAX_SPAN_BATCHES = SEGMENT_ROWS / BATCH_MAX_ROWS };
+enum { MAX_MEASURED_PARTS = 16 };
 
 static bool exceeds_share(const ChunkSupply *supply, size_t bytes, double share) {
     return (double)bytes > (double)supply->budget_bytes * share;
+}
+
+// The text of an average row, in the widest of a few parts.
+static uint64_t measure_row_bytes(const ColumnarSource *source, const ScanRequest *request) {
+    uint64_t most_bytes = 0;
+    uint32_t step = (uint32_t)divide_up(source->part_count, MAX_MEASURED_PARTS);
+    for (uint32_t part = 0; source->ops->chunk_outline && part < source->part_count; part += step) {
+        uint64_t rows = MAX(source->ops->part_rows(source->source, part), 1), bytes = 0;
+        for (uint32_t slot = 0; slot < request->columns.count; slot++) {
+            ChunkOutline outline = {0};
+            source->ops->chunk_outline(source->source, part, request->positions[slot], &outline);
+            bytes += MIN(outline.text_bytes / rows, UINT32_MAX);
+        }
+        most_bytes = MAX(most_bytes, bytes);
+    }
+    return most_bytes;
 }
 
 static uint32_t choose_span_rows(const ChunkSupply *supply) {
@@ -44,7 +61,11 @@ static uint32_t choose_span_rows(const ChunkSupply *supply) {
     while (rows > MIN_SPAN_ROWS &&
            (rows > max_rows || exceeds_share(supply, rows * row_bytes, MAX_STREAMING_SHARE)))
         rows /= 2;
-    return rows;
+    // What the files show to be wide is worth even shorter spans, and so shorter batches.
+    size_t measured_bytes = measure_row_bytes(supply->source, request) * machine()->cpu_count;
+    while (rows % 2 == 0 && exceeds_share(supply, rows * measured_bytes, MAX_STREAMING_SHARE))
+        rows /= 2;
+    return exceeds_share(supply, rows * measured_bytes, MAX_STREAMING_SHARE) ? 1 : rows;
 }
 
 bool chunk_supply_init(ChunkSupply *supply, const ColumnarSource *source,
@@ -178,7 +199,8 @@ static bool is_cheap_to_keep(const ChunkCursor *cursor) {
 static bool is_admitted(const ChunkCursor *cursor, const ChunkKey *key) {
     ChunkSupply *supply = cursor->supply;
     if (atomic_load(&supply->too_large[cursor->slot]) ||
-        exceeds_share(supply, atomic_load(&supply->cached_bytes), MAX_SCAN_SHARE))
+        exceeds_share(supply, atomic_load(&supply->cached_bytes), MAX_SCAN_SHARE) ||
+        exceeds_share(supply, outline_of(cursor).text_bytes, MAX_LOADING_SHARE))
         return false;
     return supply->request->warms_cache || is_cheap_to_keep(cursor) ||
            !cache_is_first_visit(supply->request->cache, key, supply->id);
