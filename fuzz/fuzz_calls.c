@@ -48,7 +48,7 @@ static bool evaluate(const Subject *subject, const char *at, const char *end,
     return call && expr_evaluate_constant(call, builder->arena, out, builder->err);
 }
 
-static void fuzz_one(const uint8_t *data, size_t bytes, Arena *arena) {
+FUZZ_TARGET(calls) {
     if (bytes == 0) return;
     const char *text = (const char *)data + 1;
     const char *end = text + bytes - 1;

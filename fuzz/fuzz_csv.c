@@ -53,7 +53,7 @@ static bool print_file(const char *path, bool is_lenient, int64_t part_bytes, Ar
 }
 
 // The first byte chooses the options.
-static void fuzz_one(const uint8_t *data, size_t bytes, Arena *arena) {
+FUZZ_TARGET(csv) {
     if (bytes == 0) return;
     InputFile input = input_file(data + 1, bytes - 1);
 

@@ -41,7 +41,7 @@ static bool read_all(const uint8_t *data, size_t bytes, Arena *arena, Error *err
            use_files(&version, files, arena, err);
 }
 
-static void fuzz_one(const uint8_t *data, size_t bytes, Arena *arena) {
+FUZZ_TARGET_WITH(iceberg, MUTATE_IN_PLACE) {
     Error err = {0};
     if (!read_all(data, bytes, arena, &err)) require_clear_error(&err);
 }

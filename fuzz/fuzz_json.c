@@ -33,7 +33,7 @@ static void require_same_jsonb(TextCursor text, const String *expected, Arena *a
         REQUIRE(error_is(&err, SQLSTATE_OUT_OF_MEMORY));
 }
 
-static void fuzz_one(const uint8_t *data, size_t bytes, Arena *arena) {
+FUZZ_TARGET(json) {
     TextCursor text = {(const char *)data, (const char *)data + bytes};
     if (!utf8_is_valid(text.at, bytes)) return; // SQL and files are checked before they get here.
     scan(cursor_trim(text), arena);

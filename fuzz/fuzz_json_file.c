@@ -2,7 +2,7 @@
 #include "rowwise.h"
 #include "text/json/json_reader.h"
 
-static void fuzz_one(const uint8_t *data, size_t bytes, Arena *arena) {
+FUZZ_TARGET(json_file) {
     if (bytes == 0) return;
     read_as_file(&json_reader, data[0] & 1 ? "ignore_errors" : NULL, data + 1, bytes - 1, arena);
 }

@@ -91,7 +91,7 @@ static void read_file(const char *path, Arena *arena) {
     }
 }
 
-static void fuzz_one(const uint8_t *data, size_t bytes, Arena *arena) {
+FUZZ_TARGET_WITH(parquet, MUTATE_IN_PLACE) {
     InputFile input = input_file(data, bytes);
     read_file(input.path, arena);
     close(input.descriptor);

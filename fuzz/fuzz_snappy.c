@@ -50,7 +50,7 @@ static void check_compressor(const uint8_t *data, size_t bytes, Arena *arena) {
     REQUIRE(memcmp(restored, data, bytes) == 0);
 }
 
-static void fuzz_one(const uint8_t *data, size_t bytes, Arena *arena) {
+FUZZ_TARGET(snappy) {
     check_compressor(data, bytes, arena);
     compare_decoders(data, bytes, arena);
 

@@ -2,7 +2,7 @@
 #include "sql/parser.h"
 #include "target.h"
 
-static void fuzz_one(const uint8_t *data, size_t bytes, Arena *arena) {
+FUZZ_TARGET(sql) {
     Error err = {0};
     AstStatementList statements = {0};
     if (sql_parse((const char *)data, bytes, arena, &statements, &err)) return;

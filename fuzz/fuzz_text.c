@@ -71,7 +71,7 @@ static void require_round_trips(const Value *value, Arena *arena) {
     REQUIRE(is_empty_array || are_equal(value, &reread, arena));
 }
 
-static void fuzz_one(const uint8_t *data, size_t bytes, Arena *arena) {
+FUZZ_TARGET(text) {
     if (bytes == 0) return;
     TextCursor input = {(const char *)data + 1, (const char *)data + bytes};
     Error err = {0};

@@ -17,7 +17,7 @@ static void add_part(zip_t *zip, const char *name, const char *body, Arena *aren
     REQUIRE(index >= 0 && zip_set_file_compression(zip, (zip_uint64_t)index, ZIP_CM_STORE, 0) == 0);
 }
 
-static void fuzz_one(const uint8_t *data, size_t bytes, Arena *arena) {
+FUZZ_TARGET(xlsx) {
     Error err;
     size_t capacity = bytes + 4 * KIB;
     const char *body = arena_text(arena, (const char *)data, bytes, &err);

@@ -2,7 +2,7 @@
 #include "target.h"
 #include "vector/time_zone_rules.h"
 
-static void fuzz_one(const uint8_t *data, size_t bytes, Arena *arena) {
+FUZZ_TARGET_WITH(zone, MUTATE_IN_PLACE) {
     Error err = {0};
     ZoneRules *rules = arena_alloc(arena, sizeof *rules, &err);
     REQUIRE(rules);

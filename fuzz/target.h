@@ -1,10 +1,9 @@
-// What the fuzz targets share. A program includes this once and defines `fuzz_one`, whose arena
-// must give all its memory back.
+// What the fuzz targets share. Each fuzz_NAME.c holds one FUZZ_TARGET(NAME), which libfuzzer.c
+// explores and replay.c runs on files.
 #pragma once
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/arena.h"
@@ -18,11 +17,41 @@
         }                                                                                          \
     } while (0)
 
+// How libFuzzer should change a target's inputs so that most get past the first checks.
+typedef enum Mutation {
+    MUTATE_BYTES,
+    MUTATE_IN_PLACE, // Often without moving anything, for a format that has offsets and lengths.
+    MUTATE_SQL,      // Mostly by whole terms.
+} Mutation;
+
+typedef struct Target {
+    const char *name;
+    void (*run)(const uint8_t *data, size_t bytes, Arena *arena);
+    Mutation mutation;
+    const struct Target *next;
+} Target;
+
+extern const Target *fuzz_targets; // Those that are linked into the program.
+
+// Opens the definition of a function of `data`, `bytes` and `arena`.
+#define FUZZ_TARGET(name) FUZZ_TARGET_WITH(name, MUTATE_BYTES)
+#define FUZZ_TARGET_WITH(name, mutation)                                                           \
+    static void fuzz_##name(const uint8_t *data, size_t bytes, Arena *arena);                      \
+    __attribute__((constructor)) static void add_target(void) {                                    \
+        static Target target = {#name, fuzz_##name, mutation};                                     \
+        target.next = fuzz_targets;                                                                \
+        fuzz_targets = &target;                                                                    \
+    }                                                                                              \
+    static void fuzz_##name(const uint8_t *data, size_t bytes, Arena *arena)
+
+// Requires that the target gives back all the memory that it takes through its arena's account.
+void target_run(const Target *target, const uint8_t *data, size_t bytes);
+
 // Bad input may fail, but only with an error that a user could be shown.
-static inline void require_clear_error(const Error *err) {
-    REQUIRE(strlen(err->sqlstate) == 5 && *err->message);
-    REQUIRE(!error_is(err, SQLSTATE_INTERNAL_ERROR));
-}
+void require_clear_error(const Error *err);
+
+// For a step that no input should make fail.
+void require_success(bool ok, const Error *err);
 
 // Bytes that a reader can open by a path. The caller closes `descriptor`.
 typedef struct InputFile {
@@ -30,29 +59,4 @@ typedef struct InputFile {
     char path[32];
 } InputFile;
 
-static inline InputFile input_file(const void *data, size_t bytes) {
-    InputFile file = {.descriptor = memfd_create("input", MFD_CLOEXEC)};
-    REQUIRE(file.descriptor >= 0 && write(file.descriptor, data, bytes) == (ssize_t)bytes);
-    (void)snprintf(file.path, sizeof file.path, "/proc/self/fd/%d", file.descriptor);
-    return file;
-}
-
-static void fuzz_one(const uint8_t *data, size_t bytes, Arena *arena);
-
-// NOLINTBEGIN(readability-identifier-naming): libFuzzer chose the name.
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes);
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes) {
-    static Pool *pool;
-    Error err;
-    REQUIRE(pool || pool_create(64 * MIB, &pool, &err));
-    Account account;
-    account_init(&account, pool, NULL);
-    Arena arena;
-    arena_init(&arena, &account);
-    fuzz_one(data, bytes, &arena);
-    arena_release(&arena);
-    REQUIRE(pool_stats(pool).used_bytes == 0);
-    return 0;
-}
-// NOLINTEND(readability-identifier-naming)
+InputFile input_file(const void *data, size_t bytes);

@@ -7,16 +7,16 @@
 #include <unistd.h>
 
 #include "engine/thread.h"
+#include "pgwire/http.h"
 #include "pgwire/listener.h"
-#include "pgwire/metrics.h"
 
 // A new caller takes the place of the one that came this many before it, if that is still there.
-enum { MAX_CALLERS = 64, MAX_REQUEST_BYTES = 8192, MAX_RESPONSE_BYTES = 8192 };
+enum { MAX_CALLERS = 64 };
 
 typedef struct Caller {
     int socket; // -1 for a free place.
     size_t length;
-    char request[MAX_REQUEST_BYTES + 1];
+    char request[HTTP_MAX_REQUEST_BYTES + 1];
 } Caller;
 
 struct Monitor {
@@ -35,59 +35,26 @@ static void hang_up(Caller *caller) {
     caller->length = 0;
 }
 
-static bool skip_prefix(const char **text, const char *prefix) {
-    TRY(strncmp(*text, prefix, strlen(prefix)) == 0);
-    *text += strlen(prefix);
-    return true;
-}
-
-static bool is_path(const char *target, const char *path) {
-    return skip_prefix(&target, path) && (*target == ' ' || *target == '?');
-}
-
-// Returns the status.
-static const char *route(Monitor *monitor, const char *request, Buffer *body) {
-    if (!skip_prefix(&request, "GET ") && !skip_prefix(&request, "HEAD "))
-        return "405 Method Not Allowed";
-    if (is_path(request, "/metrics")) {
-        metrics_write(monitor->database, monitor->roster, body);
-        return "200 OK";
-    }
-    if (!is_path(request, "/healthz")) return "404 Not Found";
-    bool is_draining = monitor->roster->is_draining;
-    buffer_append_text(body, is_draining ? "draining\n" : "ok\n");
-    return is_draining ? "503 Service Unavailable" : "200 OK";
-}
-
-// The buffers are on the stack, so that a used-up budget does not silence the metrics. The response
+// The buffer is on the stack, so that a used-up budget does not silence the metrics. The response
 // fits in any socket's buffer, so one send takes it all.
-static void respond(Monitor *monitor, const Caller *caller, bool is_complete) {
+static void respond(Monitor *monitor, const Caller *caller) {
     Arena overflow;
     arena_init(&overflow, &monitor->database->account);
-    char body_room[MAX_RESPONSE_BYTES], response_room[MAX_RESPONSE_BYTES];
-    Buffer body = {.data = body_room, .capacity = sizeof body_room, .arena = &overflow};
-    Buffer response = {.data = response_room, .capacity = sizeof response_room, .arena = &overflow};
-    const char *request = caller->request;
-    const char *status =
-        is_complete ? route(monitor, request, &body) : "431 Request Header Fields Too Large";
-    buffer_format(&response,
-                  "HTTP/1.1 %s\r\nContent-Type: text/plain; version=0.0.4; charset=utf-8\r\n"
-                  "Content-Length: %zu\r\nAllow: GET, HEAD\r\nConnection: close\r\n\r\n",
-                  status, body.length);
-    if (!skip_prefix(&request, "HEAD ")) buffer_append(&response, body.data, body.length);
+    char room[HTTP_RESPONSE_BYTES];
+    Buffer response = {.data = room, .capacity = sizeof room, .arena = &overflow};
+    http_answer(monitor->database, monitor->roster, caller->request, &response);
     send(caller->socket, response.data, response.length, MSG_NOSIGNAL);
     arena_release(&overflow);
 }
 
 static void hear(Monitor *monitor, Caller *caller) {
     ssize_t count = recv(caller->socket, caller->request + caller->length,
-                         MAX_REQUEST_BYTES - caller->length, 0);
+                         HTTP_MAX_REQUEST_BYTES - caller->length, 0);
     if (count > 0) {
         caller->length += (size_t)count;
         caller->request[caller->length] = '\0';
-        bool is_complete = strstr(caller->request, "\n\r\n") || strstr(caller->request, "\n\n");
-        if (!is_complete && caller->length < MAX_REQUEST_BYTES) return;
-        respond(monitor, caller, is_complete);
+        if (!http_is_complete(caller->request) && caller->length < HTTP_MAX_REQUEST_BYTES) return;
+        respond(monitor, caller);
     }
     hang_up(caller);
 }

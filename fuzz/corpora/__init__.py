@@ -1,0 +1,1 @@
+"""The generators of seeds, by where their material comes from."""
