@@ -128,4 +128,5 @@ SUMMARIZE b;
 SELECT count(*) FROM a TABLESAMPLE BERNOULLI (100) REPEATABLE (1);
 
 -- case explain
-EXPLAIN SELECT s, rank() OVER (ORDER BY count(*)) FROM a JOIN b USING (s) WHERE d > 1 GROUP BY s LIMIT 2;
+-- A join would take a sample, and the planner makes do with other estimates if that fails.
+EXPLAIN SELECT s, rank() OVER (ORDER BY count(*)) FROM a WHERE d > 1 GROUP BY s LIMIT 2;
