@@ -17,12 +17,6 @@ void target_run(const Target *target, const uint8_t *data, size_t bytes) {
     REQUIRE(pool_stats(pool).used_bytes == 0);
 }
 
-void require_success(bool ok, const Error *err) {
-    if (ok) return;
-    (void)fprintf(stderr, "unexpected error %s: %s\n", err->sqlstate, err->message);
-    abort();
-}
-
 void require_clear_error(const Error *err) {
     REQUIRE(strlen(err->sqlstate) == 5 && *err->message);
     require_success(!error_is(err, SQLSTATE_INTERNAL_ERROR), err);

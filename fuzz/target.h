@@ -51,7 +51,11 @@ void target_run(const Target *target, const uint8_t *data, size_t bytes);
 void require_clear_error(const Error *err);
 
 // For a step that no input should make fail.
-void require_success(bool ok, const Error *err);
+static inline void require_success(bool ok, const Error *err) {
+    if (ok) return;
+    (void)fprintf(stderr, "unexpected error %s: %s\n", err->sqlstate, err->message);
+    abort();
+}
 
 // Bytes that a reader can open by a path. The caller closes `descriptor`.
 typedef struct InputFile {

@@ -79,6 +79,10 @@ static bool at_function(const Parser *p) {
 static bool parse_function(Parser *p, AstTable **out) {
     TRY(parser_new_table(p, AST_TABLE_FUNCTION, here(p), out));
     AstTable *table = *out;
+    if (at_both(p, "grouping", "(")) { // It only looks like a call.
+        advance(p);
+        return syntax_error(p);
+    }
     if (parser_at_special_call(p)) {
         TRY(parse_special_call(p, &table->function));
     } else {

@@ -62,6 +62,24 @@ static const AstExpr *find_aggregated(const AstExpr *ast, AstNameList names, boo
     return found;
 }
 
+static bool fail_aggregated(const Binder *binder, int32_t position) {
+    return FAIL_AT(binder->err, position, SQLSTATE_GROUPING_ERROR,
+                   "the parameter of a lambda cannot be aggregated");
+}
+
+// Only binding shows that an aggregate reads a parameter through a subquery, a FILTER or an order.
+static bool check_new_aggregates(const Clause *clause, uint32_t first, ColumnId first_parameter) {
+    for (uint32_t i = first; clause->grouping && i < clause->grouping->plan.aggregates.count; i++) {
+        const PlanAggregate *aggregate = &clause->grouping->plan.aggregates.items[i];
+        const Expr *read =
+            aggregate->filter ? expr_find_column(aggregate->filter, first_parameter) : NULL;
+        for (uint32_t arg = 0; !read && arg < aggregate->call.arg_count; arg++)
+            read = expr_find_column(aggregate->call.args[arg], first_parameter);
+        if (read) return fail_aggregated(clause->binder, read->position);
+    }
+    return true;
+}
+
 static bool declare_parameters(const Planner *planner, AstNameList names, Type element,
                                Lambda *lambda, Scope *scope) {
     uint32_t first = lambda->kind == LAMBDA_REDUCE ? LAMBDA_ACCUMULATOR : LAMBDA_ELEMENT;
@@ -88,16 +106,17 @@ static bool bind_lambda(const Clause *clause, AstExpr *ast, Type element, Lambda
                        "%s needs a lambda with %u or %u parameters", function_names[lambda->kind],
                        least, least + 1);
     const AstExpr *aggregated = find_aggregated(body, names, false);
-    if (aggregated)
-        return FAIL_AT(binder->err, aggregated->position, SQLSTATE_GROUPING_ERROR,
-                       "the parameter of a lambda cannot be aggregated");
+    if (aggregated) return fail_aggregated(binder, aggregated->position);
+    uint32_t first_aggregate = clause->grouping ? clause->grouping->plan.aggregates.count : 0;
+    ColumnId first_parameter = binder->planner->plan->columns.count;
     Scope scope = {.parent = clause->scope,
                    .list = clause->scope->list,
                    .first_output = clause->scope->first_output};
     Clause inner = *clause;
     inner.scope = &scope;
     return declare_parameters(binder->planner, names, element, lambda, &scope) &&
-           bind_expr(&inner, body, &lambda->body);
+           bind_expr(&inner, body, &lambda->body) &&
+           check_new_aggregates(clause, first_aggregate, first_parameter);
 }
 
 // A reduction's initial value counts as the first element.
