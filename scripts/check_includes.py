@@ -22,7 +22,8 @@ LAYERS = (
     ("plan",),
     ("exec",),
     ("engine",),
-    ("pgwire", "adbc"),
+    ("pgwire", "library"),
+    ("adbc",),
     ("cli",),  # The command starts the server, so it lies above the other front ends.
 )
 LAYER_OF = {folder: layer for layer, folders in enumerate(LAYERS) for folder in folders}

@@ -46,7 +46,7 @@ typedef struct Connection {
     Settings on_commit, on_rollback; // Empty until the transaction changes a setting.
     Settings reported;               // As the client was last told.
 
-    OpenedFiles *opened_files;               // While CREATE TABLE AS runs its INSERT.
+    OpenedFiles *opened_files;               // If set, a statement takes its files from here.
     const TempSchema *temp, *committed_temp; // It holds both.
 
     struct PreparedSet *prepared;

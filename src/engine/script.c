@@ -18,6 +18,7 @@ typedef struct Script {
 // One statement of a text, or one run of a portal.
 typedef struct Command {
     const AstStatement *ast;
+    struct Parameters *parameters;
     Portal *portal;
     uint64_t max_rows;
     bool in_script; // As in statement_start.
@@ -87,10 +88,13 @@ static bool end_implicit_transaction(Connection *connection, Error *err) {
 
 // ---- One command
 
-static bool next_step(Statement *statement, Batch *batch, QueryStep *step, Error *err) {
-    do
+static bool next_step(const ResultSink *sink, Statement *statement, Batch *batch, QueryStep *step,
+                      Error *err) {
+    do {
+        *step = QUERY_END;
+        if (sink->has_enough && statement->ast->kind == AST_STATEMENT_QUERY) break;
         TRY(statement_next(statement, WATCH_INTERVAL_MS, batch, step, err));
-    while (*step == QUERY_PENDING);
+    } while (*step == QUERY_PENDING);
     return true;
 }
 
@@ -118,7 +122,8 @@ static bool start_command(Connection *connection, const Command *command, Arena 
         return start_execute(command->portal, command->max_rows, command->in_script, arena, out,
                              err);
     portal_close(connection, "");
-    return statement_start(connection, command->ast, command->in_script, arena, out, err);
+    return statement_start_with(connection, command->ast, command->parameters, command->in_script,
+                                arena, out, err);
 }
 
 // A change is complete by the time that it has its first result. It commits before the client
@@ -135,17 +140,17 @@ static bool run_command(Script *script, const Command *command, Arena *arena, Er
     Batch batch;
     QueryStep step;
     if (is_change(statement->ast)) {
-        TRY(next_step(statement, &batch, &step, err));
+        TRY(next_step(sink, statement, &batch, &step, err));
         script->may_retry = commits && is_first && !connection->options.is_background;
         TRY(!commits || connection_commit(connection, err));
         script->may_retry = false;
         connection->is_past_commit = commits;
         TRY(sink->begin(sink, statement, err));
     } else {
-        TRY(sink->begin(sink, statement, err) && next_step(statement, &batch, &step, err));
+        TRY(sink->begin(sink, statement, err) && next_step(sink, statement, &batch, &step, err));
     }
     while (step == QUERY_BATCH)
-        TRY(sink->rows(sink, &batch, err) && next_step(statement, &batch, &step, err));
+        TRY(sink->rows(sink, &batch, err) && next_step(sink, statement, &batch, &step, err));
     return (!commits || connection_commit(connection, err)) && sink->end(sink, statement, err);
 }
 
@@ -211,6 +216,17 @@ bool script_run(Connection *connection, const char *sql, size_t length, ResultSi
 }
 
 // ---- A step at a time
+
+bool script_run_step(Connection *connection, const ScriptStep *step, ResultSink *sink, Error *err) {
+    Script script;
+    begin_script(&script, connection, sink);
+    activity_begin(connection, step->sql, strlen(step->sql), step->parameters != NULL);
+    Command command = {.ast = step->ast,
+                       .parameters = step->parameters,
+                       .in_script = step->in_script,
+                       .is_last = step->is_last};
+    return end_query(&script, run_with_retries(&script, &command, err), err);
+}
 
 bool script_prepare(Connection *connection, const char *name, const char *sql, size_t length,
                     const Type *types, uint32_t type_count, ResultSink *sink, Error *err) {

@@ -15,6 +15,8 @@ typedef struct ResultSink {
 
     // Called some twenty times a second while the script runs, to see to the client.
     bool (*watch)(struct ResultSink *sink, Error *err);
+
+    bool has_enough; // Once a function sets it, a query ends early, and without an error.
 } ResultSink;
 
 // A script is SQL text with any number of statements. This parses them all, then runs one after
@@ -23,6 +25,18 @@ MUST_USE bool script_run(Connection *connection, const char *sql, size_t length,
                          Error *err);
 
 // ---- The same, a step at a time. The implicit transaction lasts until script_sync.
+
+// One statement of a text that the front end has parsed.
+typedef struct ScriptStep {
+    const char *sql;
+    const AstStatement *ast;
+    struct Parameters *parameters; // May be NULL.
+    bool in_script;                // As in statement_start.
+    bool is_last;                  // It ends the implicit transaction itself.
+} ScriptStep;
+
+MUST_USE bool script_run_step(Connection *connection, const ScriptStep *step, ResultSink *sink,
+                              Error *err);
 
 // As prepared_create.
 MUST_USE bool script_prepare(Connection *connection, const char *name, const char *sql,

@@ -89,24 +89,6 @@ static bool read_parameters(FlatTable type, ArrowField *field) {
     }
 }
 
-static bool has_right_children(const ArrowField *field) {
-    const ArrowField *first = field->children;
-    if (field->kind == ARROW_MAP)
-        return field->child_count == 1 && arrow_layout(first) == LAYOUT_STRUCT &&
-               first->child_count == 2;
-    ArrowField values = arrow_dictionary_field(field);
-    switch (arrow_layout(&values)) {
-    case LAYOUT_STRUCT:
-    case LAYOUT_UNION: return true;
-    case LAYOUT_LIST:
-    case LAYOUT_LIST_VIEW:
-    case LAYOUT_FIXED_LIST: return field->child_count == 1;
-    case LAYOUT_RUN_END:
-        return field->child_count == 2 && first->kind == ARROW_INT && first->code_width == 0;
-    default: return field->child_count == 0;
-    }
-}
-
 // ---- Fields
 
 static bool has_key(FlatTable pair, const char *name) {
@@ -167,7 +149,8 @@ static bool read_field(SchemaReader *reader, FlatTable table, ArrowField *field)
     ArrowLayout layout = arrow_layout(field);
     if (layout == LAYOUT_VIEWS || layout == LAYOUT_LIST_VIEW || layout == LAYOUT_RUN_END)
         reader->schema->is_divisible = false;
-    return (kind >= ARROW_NULL && read_parameters(type, field) && has_right_children(field)) ||
+    return (kind >= ARROW_NULL && read_parameters(type, field) &&
+            arrow_has_sound_children(field)) ||
            FAIL(reader->err, SQLSTATE_DATA_CORRUPTED, "field \"%s\" has no valid type",
                 field->name);
 }

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "base/c_locale.h"
 #include "base/counters.h"
 #include "sched/run_queue.h"
 
@@ -66,6 +67,7 @@ static void run_turn(Scheduler *scheduler, Task *task, uint64_t now_ns) {
 
 static void *work(void *context) {
     Scheduler *scheduler = employer = context;
+    use_c_locale();
     pthread_mutex_lock(&scheduler->lock);
     while (!scheduler->stopping) {
         Task *task = free_places(scheduler) ? run_queue_pop(&scheduler->queue, TIER_LONG) : NULL;
@@ -90,6 +92,7 @@ static bool needs_stand_in(const Scheduler *scheduler) {
 
 static void *stand_in(void *context) {
     Scheduler *scheduler = context;
+    use_c_locale();
     pthread_mutex_lock(&scheduler->lock);
     while (!scheduler->stopping) {
         uint64_t now_ns = clock_now_ns();

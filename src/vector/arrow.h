@@ -6,7 +6,7 @@
 #include "vector/batch.h"
 
 #ifndef ARROW_C_DATA_INTERFACE
-// The layout is fixed by Arrow's specification.
+// The layout is fixed by Arrow's specification. A file that also needs tarn.h includes that first.
 struct ArrowArray {
     int64_t length, null_count, offset, n_buffers, n_children;
     const void **buffers;
@@ -106,6 +106,9 @@ static inline ArrowField arrow_dictionary_field(const ArrowField *field) {
     return values;
 }
 
+// Whether it has the children that its kind calls for.
+bool arrow_has_sound_children(const ArrowField *field);
+
 // Fills in `type`, here and below. Fails with 0A000 if SQL has none for it. Its null type is
 // TYPE_UNKNOWN.
 MUST_USE bool arrow_choose_type(ArrowField *field, Arena *arena, Error *err);
@@ -118,8 +121,8 @@ MUST_USE bool arrow_field_of(const Field *column, Arena *arena, ArrowField *out,
 // dictionary over one of `dictionaries`, and borrows from the array.
 //
 // The caller vouches for the array's shape: its buffers and children suit its length, and buffers
-// are aligned and followed by BUFFER_SLACK_BYTES. Bytes end at the last offset. What the buffers
-// hold is checked here, and fails with XX001.
+// are aligned. Bytes end at the last offset. Nothing beyond a buffer is read here, but numbers stay
+// where they are. What the buffers hold is checked here, and fails with XX001.
 MUST_USE bool arrow_import(const ArrowField *field, const ArrowArray *array, int64_t first,
                            uint32_t count, const Vector *dictionaries, Arena *arena, Vector *out,
                            Error *err);

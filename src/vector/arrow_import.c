@@ -42,7 +42,12 @@ static bool import_validity(const Import *import) {
     if (array->n_buffers == 0 || !array->buffers[0] || array->null_count == 0) return true;
     Vector *out = import->out;
     TRY(vector_add_validity(out, import->arena, import->err));
-    bitmap_copy(array->buffers[0], (size_t)import->start, import->count, out->validity);
+    // The bitmap may end within a word.
+    size_t shift = (size_t)import->start % 8, bytes = divide_up(shift + import->count, 8);
+    uint64_t *words = arena_array(import->arena, divide_up(bytes, 8), sizeof *words, import->err);
+    TRY(words);
+    memcpy(words, (const char *)array->buffers[0] + import->start / 8, bytes);
+    bitmap_copy(words, shift, import->count, out->validity);
     if (bitmap_count(out->validity, import->count) == import->count) out->validity = NULL;
     return true;
 }
@@ -103,7 +108,9 @@ static bool import_bytes(const Import *import) {
             return damaged(import, "an offset is out of bounds");
         if (UNLIKELY(to - from > (int64_t)STRING_MAX_BYTES))
             return packed_check_size((UInt128)(to - from), import->err);
-        strings[i] = string_from_slack(bytes + from, (uint32_t)(to - from));
+        strings[i] = LIKELY(limit - from >= STRING_INLINE_BYTES)
+                         ? string_from_slack(bytes + from, (uint32_t)(to - from))
+                         : string_make(bytes + from, (size_t)(to - from));
         splits_character |= utf8_is_continuation(strings[i].prefix[0]);
         from = to;
     }

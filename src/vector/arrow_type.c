@@ -32,6 +32,24 @@ ArrowLayout arrow_layout(const ArrowField *field) {
 
 // ---- From Arrow
 
+bool arrow_has_sound_children(const ArrowField *field) {
+    const ArrowField *first = field->children;
+    if (field->kind == ARROW_MAP)
+        return field->child_count == 1 && arrow_layout(first) == LAYOUT_STRUCT &&
+               first->child_count == 2;
+    ArrowField values = arrow_dictionary_field(field);
+    switch (arrow_layout(&values)) {
+    case LAYOUT_STRUCT:
+    case LAYOUT_UNION: return true;
+    case LAYOUT_LIST:
+    case LAYOUT_LIST_VIEW:
+    case LAYOUT_FIXED_LIST: return field->child_count == 1;
+    case LAYOUT_RUN_END:
+        return field->child_count == 2 && first->kind == ARROW_INT && first->code_width == 0;
+    default: return field->child_count == 0;
+    }
+}
+
 static bool has_extension(const ArrowField *field, const char *name) {
     return field->extension && strcmp(field->extension, name) == 0;
 }

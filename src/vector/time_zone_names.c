@@ -40,6 +40,19 @@ static bool not_recognized(TextCursor name, Error *err) {
                 QUOTED(name));
 }
 
+static void lock_loading(void) {
+    pthread_mutex_lock(&loading);
+}
+
+static void unlock_loading(void) {
+    pthread_mutex_unlock(&loading);
+}
+
+// Otherwise the child of a program that embeds the engine could inherit the lock held.
+__attribute__((constructor)) static void hold_lock_across_forks(void) {
+    pthread_atfork(lock_loading, unlock_loading, unlock_loading);
+}
+
 // ---- Loading
 
 static bool read_file(Loader *loader, Error *err) {

@@ -91,6 +91,7 @@ static bool fill_table(Statement *statement, CatalogRelation *table, Error *err)
     TRY(parse_nested(statement, &sql, &insert, err));
     insert->query = statement->ast->query;
     statement->catalog.opened_files->is_complete = true;
+    statement->catalog.opened_files->reused = 0;
     statement->connection->opened_files = statement->catalog.opened_files;
     bool is_filled = run_nested(statement, insert, NULL, NULL, err);
     statement->connection->opened_files = NULL;
@@ -105,7 +106,8 @@ static bool define_table(Statement *statement, const CatalogSchema *schema, Lake
                          Error *err) {
     const AstStatement *ast = statement->ast;
     Definer definer = definer_of(statement, err);
-    TRY(statement->catalog.opened_files = arena_alloc(statement->arena, sizeof(OpenedFiles), err));
+    OpenedFiles **opened = &statement->catalog.opened_files;
+    if (!*opened) TRY(*opened = arena_alloc(statement->arena, sizeof **opened, err));
     if (ast->query) TRY(define_query(&definer, ast->query, &out->columns));
     for (uint32_t i = 0; i < ast->columns.count; i++) {
         const AstColumn *column = &ast->columns.items[i];

@@ -1,0 +1,12 @@
+// A database without a server, as the command and the library have it: one datastore, and one user
+// who may read whatever the process can.
+#pragma once
+
+#include "engine/connection.h"
+
+// `options` has no datastores. With a NULL `location`, the tables are the files in the working
+// directory, and what is stored goes with the database.
+MUST_USE bool local_database_open(const char *location, DatabaseOptions options, Database **out,
+                                  Error *err);
+
+MUST_USE bool local_connection_open(Database *database, Arena *arena, Connection **out, Error *err);

@@ -1,0 +1,27 @@
+// A database as the library holds it.
+// Ownership: its handle, which each of its sessions holds. Threads: any.
+#pragma once
+
+#include <pthread.h>
+
+#include "engine/database.h"
+#include "library/handle.h"
+
+typedef struct Instance {
+    Handle handle;
+    Database *database;
+    char *spill_directory;
+} Instance;
+
+enum { INSTANCE_OPTION_COUNT = 4 };
+
+// The name of each option that instance_open takes.
+const char *instance_option_name(size_t index);
+
+// As tarn_open.
+MUST_USE bool instance_open(const char *location, const char *const *options, uint64_t *id,
+                            Error *err);
+
+// As thread_start, with every signal blocked. The program's own threads then get those that are
+// meant for it, and a write to a closed pipe or beyond a limit on file size only fails.
+MUST_USE bool quiet_thread_start(void *(*run)(void *), void *context, pthread_t *out, Error *err);
