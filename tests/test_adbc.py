@@ -6,6 +6,7 @@ import uuid
 from decimal import Decimal
 
 import adbc_driver_manager as manager
+import polars as pl
 import pyarrow as pa
 import pytest
 from adbc_driver_manager import dbapi
@@ -106,6 +107,17 @@ def test_other_layouts_give_their_values(cursor):
     assert fetch(cursor, "TABLE t").to_pylist() == table.slice(1).to_pylist()
     union = pa.UnionArray.from_sparse(pa.array([0], pa.int8()), [pa.array([1])])
     assert sqlstate_of(cursor.adbc_ingest, "u", pa.table({"u": union})) == "0A000"
+
+
+def test_a_polars_frame(cursor):
+    frame = pl.DataFrame({"i": [2**100], "c": ["x"]}, {"i": pl.Int128, "c": pl.Categorical})
+    cursor.adbc_ingest("t", frame, temporary=True)
+    assert cursor.execute("TABLE t").fetchall() == [(2**100, "x")]
+
+
+def test_missing_and_repeated_names_are_replaced(cursor):
+    cursor.adbc_ingest("t", pa.table([[1], [2], [3]], names=["a", "", "a"]), temporary=True)
+    assert fetch(cursor, "TABLE t").to_pylist() == [{"a": 1, "column1": 2, "a_1": 3}]
 
 
 def test_types_that_arrow_lacks_are_text(cursor):

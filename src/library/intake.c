@@ -1,5 +1,7 @@
 #include "library/intake.h"
 
+#include "table/name_set.h"
+
 // ---- The caller's structs
 
 void arrow_input_release(ArrowInput *input) {
@@ -73,6 +75,21 @@ typedef struct Intake {
     const MemoryRows *rows;
 } Intake;
 
+// As in a file, a column may lack a name or repeat one.
+static bool name_columns(const ArrowField *row, Arena *arena, TableColumn **out, Error *err) {
+    uint32_t count = row->child_count;
+    const char **names = (const char **)arena_array(arena, count, sizeof *names, err);
+    TRY(names && (*out = arena_array(arena, count, sizeof **out, err)));
+    for (uint32_t i = 0; i < count; i++) {
+        names[i] = row->children[i].name;
+        if (!*names[i]) TRY(names[i] = arena_format(arena, err, "column%u", i));
+    }
+    TRY(names_make_unique(names, count, arena, err));
+    for (uint32_t i = 0; i < count; i++)
+        (*out)[i] = (TableColumn){names[i], row->children[i].type};
+    return true;
+}
+
 static bool begin(Session *session, Intake *intake, Error *err) {
     Arena *arena = intake->arena;
     uint32_t dictionary_count;
@@ -80,12 +97,9 @@ static bool begin(Session *session, Intake *intake, Error *err) {
     TRY(intake->dictionaries = arena_array(arena, dictionary_count, sizeof(Vector), err));
     TRY(intake->dictionary_arena = arena_child(arena, NULL, err));
     TRY(intake->scratch = arena_child(arena, NULL, err));
-    uint32_t count = intake->row.child_count;
-    TableColumn *columns = arena_array(arena, count, sizeof *columns, err);
-    TRY(columns);
-    for (uint32_t i = 0; i < count; i++)
-        columns[i] = (TableColumn){intake->row.children[i].name, intake->row.children[i].type};
-    TRY(memory_writer_new(columns, count, arena, &intake->writer, err));
+    TableColumn *columns;
+    TRY(name_columns(&intake->row, arena, &columns, err));
+    TRY(memory_writer_new(columns, intake->row.child_count, arena, &intake->writer, err));
     memory_writer_allow_spilling(intake->writer, &session->connection->spill_space);
     return true;
 }

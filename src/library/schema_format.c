@@ -126,6 +126,8 @@ static bool read_parameters(const char *text, ArrowField *field) {
 }
 
 bool schema_format_read(const char *format, ArrowField *field) {
+    // Polars has integers of 128 bits, which Arrow lacks. They are laid out as decimals are.
+    if (strcmp(format, "_pli128") == 0) format = "d:38,0";
     for (const Format *known = formats; known < formats + COUNT_OF(formats); known++) {
         size_t length = strlen(known->text);
         if (strncmp(format, known->text, length) != 0) continue;
