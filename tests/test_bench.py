@@ -206,8 +206,9 @@ def test_views_become_with_items():
             ["Geometric mean, ranges", "Peak resident", " 800 |"],
         ),
         ("spill --rows 5k --memory 64m --only window", ["Ample memory", "DuckDB", " MiB |"]),
+        ("latency --rows 20k --sizes 100", ["ns a row, `radix`", "MiB, L2", "Page faults"]),
     ],
-    ids=["hash-join", "prefetch", "nested-loop", "spill"],
+    ids=["hash-join", "prefetch", "nested-loop", "spill", "latency"],
 )
 def test_a_workload_runs_at_a_tiny_size(tmp_path, arguments, expected):
     command = [sys.executable, "-m", "bench", *arguments.split(), "--workers=1", "--data", tmp_path]

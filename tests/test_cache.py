@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import threading
 
 import numpy as np
@@ -11,13 +10,7 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
 
-
-def chunks(client, sql):
-    """How many chunks the query found cached, decoded, and decoded without keeping."""
-    plan = str(client.rows(f"EXPLAIN ANALYZE {sql}"))
-    found = re.search(r"chunks: (\d+) cached, (\d+) decoded(?: \((\d+) not kept)?", plan)
-    assert found, plan
-    return tuple(int(number or 0) for number in found.groups())
+from support.profiles import chunks
 
 
 def write_numbers(path, rows, group_rows=100_000):

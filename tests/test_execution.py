@@ -35,13 +35,13 @@ def folder(tmp_path_factory):
 @pytest.mark.parametrize(
     ("key", "setting", "expected"),
     [
-        ("dense", "auto", "strategy: array"),
-        ("word, dense", "auto", "strategy: array"),
-        ("few + dense % 2", "auto", "strategy: hash"),
-        ("many", "auto", "strategy: radix"),
-        ("runs", "auto", r"collapsed into 3\d{5} runs"),
-        ("many", "hash", "strategy: hash"),
-        ("dense", "radix", "strategy: radix"),
+        ("dense", "auto", "Strategy: array"),
+        ("word, dense", "auto", "Strategy: array"),
+        ("few + dense % 2", "auto", "Strategy: hash"),
+        ("many", "auto", "Strategy: radix"),
+        ("runs", "auto", r"Runs: 3\d{5}\b"),
+        ("many", "hash", "Strategy: hash"),
+        ("dense", "radix", "Strategy: radix"),
     ],
 )
 def test_the_strategy_follows_the_data(folder, start_server, key, setting, expected):

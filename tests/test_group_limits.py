@@ -113,7 +113,7 @@ def test_a_limit_keeps_rows_out_where_it_can(
     client.set(morsel_rows=16_000)
     plan = str(client.rows(f"EXPLAIN ANALYZE SELECT {key} FROM t GROUP BY 1 {order} LIMIT 3"))
     assert ("kept out by the limit" in plan) == keeps_out
-    assert ("input read twice" in plan) == reads_twice
+    assert ("Input passes: 2" in plan) == reads_twice
 
 
 def test_the_input_may_end_during_a_prolonged_trial(tmp_path, start_server):

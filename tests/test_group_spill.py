@@ -85,7 +85,7 @@ def test_a_part_is_split_again(tight):
     sql = f"SELECT {key}, count(*) FROM generate_series(1, 500) g(i) GROUP BY 1"
     tight.set(batch_rows=16, max_workers=1)
     profile = check(tight, f"SELECT count(*), sum(right(a, 1)::int * b) FROM ({sql}) g(a, b)")
-    partitions = int(re.search(r"(\d+) partitions", profile)[1])
+    partitions = int(re.search(r"Partitions: (\d+)", profile)[1])
     assert int(re.search(r"split again: (\d+)", profile)[1]) > partitions
 
 
@@ -122,7 +122,7 @@ def test_one_huge_group(tight):
 @pytest.mark.threaded
 def test_a_few_huge_groups(tight):
     profile = check(tight, f"SELECT few, {HOLISTIC} FROM {source(ROWS)} GROUP BY 1 ORDER BY 1")
-    assert "groups sorted on disk: 3" in profile
+    assert "Groups sorted on disk: 3" in profile
 
 
 def test_sketches_are_the_same_when_they_spill(tight):
@@ -154,7 +154,7 @@ def test_a_gate_with_a_ranking_is_abandoned(tight, tmp_path):
     duckdb.sql(f"COPY (SELECT {key}, s FROM {source(ROWS)}) TO '{path}'")
     tight.set(operator_memory="'1MB'", morsel_rows=2000)
     groups = f"SELECT key, count(*), md5(string_agg(s, '')) FROM '{path}' GROUP BY 1"
-    assert "input read twice" in check(tight, f"{groups} ORDER BY 2 DESC, 1 LIMIT 3")
+    assert "Input passes: 2" in check(tight, f"{groups} ORDER BY 2 DESC, 1 LIMIT 3")
 
 
 @pytest.mark.threaded

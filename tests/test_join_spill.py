@@ -13,7 +13,7 @@ from support.server import Server
 pytestmark = pytest.mark.threaded
 
 # The ways to spill, as EXPLAIN ANALYZE shows them.
-SIGNS = {"once": r"partitions: \d+\n", "split": "split again: ", "blocks": "blocks: "}
+SIGNS = {"once": r"Partitions: \d+\n", "split": "split again: ", "blocks": "Blocks: "}
 CONDITIONS = {
     "integer": ("l.k = r.k", "split"),
     "text": ("l.s = r.s", "split"),
@@ -137,7 +137,7 @@ def test_asof(engines, condition, how):
 def test_several_joins_spill_in_one_pipeline(engines, rewrites):
     joins = "wide JOIN l USING (k) FULL JOIN r ON r.s = l.s LEFT JOIN r r2 ON r2.t = wide.t"
     plan = check(engines, f"SELECT {PAIRS}, sum(r2.id) FROM {joins}", "split", rewrites)
-    assert plan.count("partitions: ") == 3
+    assert plan.count("Partitions: ") == 3
 
 
 @pytest.mark.parametrize("kind", ["", "LEFT"])

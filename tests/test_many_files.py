@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from support.binary import BINARY, TIMEOUT_SECONDS, run_cli
+from support.profiles import kept_row_groups
 
 
 @pytest.fixture
@@ -259,8 +260,7 @@ def test_partitions_match_duckdb(client, write, tmp_path):
         assert (result.columns, result.rows) == (expected.columns, expected.fetchall())
     types = "SELECT DISTINCT pg_typeof(year), pg_typeof(day), pg_typeof(zip) FROM t"
     assert client.rows(types) == [("bigint", "date", "text")]
-    plan = "\n".join(column(client, "EXPLAIN ANALYZE SELECT v FROM t WHERE year > 0"))
-    assert "row groups: 2 of 8" in plan
+    assert kept_row_groups(client, "SELECT v FROM t WHERE year > 0") == (2, 8)
     assert column(client, "SELECT DISTINCT v FROM t WHERE upper(shop) = 'A/B'") == ["1"]
 
 

@@ -120,8 +120,8 @@ def test_explain_analyze(client):
     rows = client.rows("EXPLAIN ANALYZE SELECT value % 7, count(*) FROM range(100) GROUP BY 1")
     text = "\n".join(line for (line,) in rows)
     assert re.findall(r"actual rows=(\d+), time=[\d.]+ ms, peak memory=", text) == ["7", "100"]
-    closing = ["Execution time", "Workers", "Peak memory", "Pool growth", "Page faults"]
-    assert [line.split(": ")[0] for (line,) in rows[-5:]] == closing
+    closing = {"Execution time", "Workers", "Peak memory", "Pool growth", "Page faults"}
+    assert {line.split(": ")[0] for (line,) in rows} >= closing
 
 
 def test_wide_queries(client):

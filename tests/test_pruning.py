@@ -20,6 +20,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from support.client import QueryError
+from support.profiles import chunks, kept_row_groups
 
 SEEDS = range(*map(int, os.environ.get("TARN_RANDOM_SEEDS", "1").split(":")))
 GROUP_ROWS = 2048
@@ -195,7 +196,7 @@ def explain(client, sql):
 
 def skipped(client, sql):
     """How many rows or row groups each means skipped."""
-    found = re.findall(r"; ([\w ]+) skipped (\d+) row", explain(client, sql))
+    found = re.findall(r"skipped by ([\w ]+): (\d+)", explain(client, sql))
     return {means: int(count) for means, count in found}
 
 
@@ -269,8 +270,7 @@ def test_pages_without_an_index_are_passed_over_by_their_headers(client, tmp_pat
 def test_a_selective_query_gets_hot_when_it_is_repeated(client, tmp_path):
     write_paged(tmp_path / "t.parquet", write_page_index=True)
     sql = "SELECT note FROM 't.parquet' WHERE id = 777"
-    for chunks in ("0 cached, 2 decoded (2 not kept);", "0 cached, 2 decoded;", "2 cached, 0 dec"):
-        assert f"chunks: {chunks}" in explain(client, sql)
+    assert [chunks(client, sql) for _ in range(3)] == [(0, 2, 2), (0, 2, 0), (2, 0, 0)]
 
 
 def test_damaged_indexes_never_crash(client, tmp_path):
@@ -363,7 +363,7 @@ def test_a_dictionary_that_was_given_up_rules_out_nothing(client, tmp_path):
 def test_pruning_can_be_turned_off(client, tmp_path):
     write_paged(tmp_path / "t.parquet", write_page_index=True, row_group_size=500)
     sql = "SELECT note FROM 't.parquet' WHERE id = 777"
-    assert "1 of 2, 1 pruned" in explain(client, sql)
+    assert kept_row_groups(client, sql) == (1, 2)
     client.set(pruning="off")
-    assert "2 of 2, 0 pruned" in explain(client, sql)
+    assert kept_row_groups(client, sql) == (2, 2)
     assert skipped(client, sql) == {}

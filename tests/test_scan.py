@@ -12,6 +12,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from support.profiles import scan_facts
+
 ROWS = 100_000
 GROUP_ROWS = 10_000
 INT64_MIN, INT64_MAX = -(2**63), 2**63 - 1
@@ -77,13 +79,9 @@ def random_condition(rng, depth):
 
 
 def scan_report(client, sql):
-    """The numbers in the scan's line of EXPLAIN ANALYZE."""
-    plan = "\n".join(line for (line,) in client.rows(f"EXPLAIN ANALYZE {sql}"))
-    found = re.search(
-        r"row groups: (\d+) of \d+, \d+ pruned; chunks: (\d+) cached, (\d+) dec", plan
-    )
-    assert found, plan
-    return dict(zip(["groups", "cached", "decoded"], map(int, found.groups()), strict=True))
+    scan = scan_facts(client, sql)
+    groups = scan["Row Groups"] - scan["Row Groups Pruned"]
+    return {"groups": groups, "cached": scan["Chunks Cached"], "decoded": scan["Chunks Decoded"]}
 
 
 @pytest.fixture(scope="module")

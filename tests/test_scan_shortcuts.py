@@ -14,6 +14,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from support.profiles import kept_row_groups
+
 SEEDS = range(*map(int, os.environ.get("TARN_RANDOM_SEEDS", "1").split(":")))
 ROWS = 6000
 GROUP_ROWS = 750
@@ -156,7 +158,7 @@ def explain(client, tmp_path):
 
 def test_statistics_answer_for_the_row_groups_that_pass_whole(client, explain):
     sql = "SELECT count(*), min(day), max(word) FROM t WHERE day >= '1972-09-27'"
-    assert "statistics answered for 6" in explain(sql)
+    assert "answered by statistics: 6" in explain(sql)
     assert client.rows(sql) == [("5000", "1972-09-27", "word 5999")]
 
 
@@ -166,7 +168,7 @@ def test_the_date_of_a_timestamp_prunes(kind, client, tmp_path):
     rows = f"{hours} UNION ALL SELECT 'infinity'::{kind}"
     duckdb.connect().execute(f"COPY ({rows}) TO '{tmp_path}/h.parquet' (ROW_GROUP_SIZE 2048)")
     count = "SELECT count(*) FROM 'h.parquet' WHERE t::date"
-    assert "row groups: 1 of" in str(client.rows(f"EXPLAIN ANALYZE {count} = '1969-12-31'"))
+    assert kept_row_groups(client, f"{count} = '1969-12-31'")[0] == 1
     assert client.value(f"{count} = '1969-12-31'") == "24"
     assert client.value(f"{count} = 'infinity'") == "1"
     assert client.value(f"{count} < '1969-12-02'") == "24"
@@ -175,9 +177,10 @@ def test_the_date_of_a_timestamp_prunes(kind, client, tmp_path):
 
 
 @pytest.mark.parametrize("year", ["extract(year FROM day)", "year(day)", "year(day::timestamp)"])
-def test_a_year_prunes(year, client, explain):
+@pytest.mark.usefixtures("explain")
+def test_a_year_prunes(year, client):
     sql = f"SELECT count(*) FROM t WHERE {year} = 1971"
-    assert "row groups: 1 of 8" in explain(sql)
+    assert kept_row_groups(client, sql) == (1, 8)
     assert client.value(sql) == "365"
 
 
@@ -197,7 +200,7 @@ def test_statistics_do_not_answer_for_floats(client, explain):
 def test_a_threshold_skips_all_but_the_best_row_group(client, explain):
     sql = "SELECT word FROM t ORDER BY day DESC LIMIT 2"
     plan = explain(sql)
-    assert "the threshold skipped 7 row groups" in plan
+    assert "Row groups skipped by threshold: 7" in plan
     assert "Fetch" in plan
     assert client.rows(sql) == [("word 5999",), ("word 5998",)]
 

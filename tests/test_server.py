@@ -12,6 +12,7 @@ import pytest
 
 from support import wire as w
 from support.binary import BINARY, TIMEOUT_SECONDS, run_cli
+from support.profiles import chunks
 from support.server import USER, config_text, wait_until
 from support.workloads import (
     ENDLESS_ROWS,
@@ -334,7 +335,7 @@ def test_a_damaged_file_leaves_no_memory_behind_and_spares_the_cache(start_serve
     before = resident_mib(server)
     assert client.error("SELECT n FROM bad ORDER BY n").sqlstate == "XX001"
     assert resident_mib(server) < before + 8
-    assert "2 cached, 0 decoded" in str(client.rows("EXPLAIN ANALYZE SELECT sum(n) FROM good"))
+    assert chunks(client, "SELECT sum(n) FROM good") == (2, 0, 0)
 
 
 @real_memory

@@ -7,6 +7,7 @@ import pytest
 
 from support.binary import run_cli
 from support.client import QueryError
+from support.profiles import chunks, kept_row_groups
 from support.server import wait_until
 
 SCRIPT = [
@@ -112,7 +113,7 @@ def test_small_inserts_share_a_part(client):
     client.execute("CREATE TEMP TABLE t (a integer)")
     client.execute(";".join(f"INSERT INTO t VALUES ({i})" for i in range(100)))
     assert client.rows("TABLE t") == [(str(i),) for i in range(100)]
-    assert "row groups: 1 of 1" in str(client.rows("EXPLAIN ANALYZE TABLE t"))
+    assert kept_row_groups(client, "TABLE t") == (1, 1)
 
 
 def test_a_bare_numeric_column_keeps_every_digit(client):
@@ -156,8 +157,8 @@ def test_summarize_takes_any_type_and_no_rows(client):
 @pytest.mark.usefixtures("hits")
 def test_the_cache_can_be_filled_and_emptied(client):
     assert client.value("SELECT pg_prewarm('public.hits')") == "4"
-    assert "3 cached, 0 decoded" in str(client.rows("EXPLAIN ANALYZE TABLE hits"))
+    assert chunks(client, "TABLE hits")[:2] == (3, 0)
     assert int(client.value("SELECT drop_cache()")) >= 3
     assert client.value("SELECT drop_cache()") == "0"
-    assert "0 cached, 3 decoded" in str(client.rows("EXPLAIN ANALYZE TABLE hits"))
+    assert chunks(client, "TABLE hits")[:2] == (0, 3)
     assert client.error("SELECT pg_prewarm('nope')").sqlstate == "42P01"

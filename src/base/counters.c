@@ -1,12 +1,15 @@
 #include "base/counters.h"
 
-#include <sys/resource.h>
 #include <time.h>
 
-uint64_t clock_now_ns(void) {
+static uint64_t read_ns(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+uint64_t clock_now_ns(void) {
+    return read_ns(CLOCK_MONOTONIC);
 }
 
 int64_t clock_unix_ms(void) {
@@ -15,8 +18,6 @@ int64_t clock_unix_ms(void) {
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-uint64_t process_page_faults(void) {
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    return (uint64_t)(usage.ru_minflt + usage.ru_majflt);
+uint64_t clock_thread_cpu_ns(void) {
+    return read_ns(CLOCK_THREAD_CPUTIME_ID);
 }

@@ -1,4 +1,4 @@
-// Clocks and counters that the operating system keeps.
+// The clocks that the operating system keeps.
 #pragma once
 
 #include "base/base.h"
@@ -15,5 +15,5 @@ static inline uint64_t clock_now_ms(void) {
 // Milliseconds since 1970.
 int64_t clock_unix_ms(void);
 
-// Page faults that the whole process has taken so far.
-uint64_t process_page_faults(void);
+// The CPU time that the calling thread has had.
+uint64_t clock_thread_cpu_ns(void);

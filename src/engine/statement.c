@@ -193,8 +193,7 @@ static bool run_plan(Statement *statement, bool profile, Error *err) {
 }
 
 bool statement_run(Statement *statement, Error *err) {
-    bool profile = settings_number(statement_settings(statement), SETTING_PIVOT_STATS);
-    return run_plan(statement, profile, err);
+    return run_plan(statement, false, err);
 }
 
 bool statement_run_profiled(Statement *statement, Error *err) {

@@ -26,6 +26,7 @@ typedef struct Statement {
     uint32_t column_count;
     const ColumnSource *sources; // One for each column, or NULL if none comes from a relation.
     bool is_binary;              // Its rows come from a cursor that was declared so.
+    bool is_document;            // Its one value is a whole file, such as a web page.
     ARRAY(Notice) notices;       // For the client.
     ExprSession session;         // Results are written in its zone.
 
@@ -44,6 +45,7 @@ typedef struct Statement {
     const struct RowTarget *target; // Takes the query's rows in the client's place.
     struct Job *job;                // Runs its queries, if it changes a table.
     struct Fetch *fetch;            // Gives its rows, if they come from a portal.
+    struct ExplainRequest *explain; // Of EXPLAIN.
     struct OriginSearch *origins;   // Of COPY, for a format that keeps them.
     uint64_t deadline_ns;           // 0 for none.
     uint64_t row_count;

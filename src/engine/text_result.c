@@ -31,7 +31,7 @@ QueryStep next_text_batch(Statement *statement, Batch *out) {
     for (size_t i = 0; i < statement->column_count; i++) {
         String *values = statement->cells + i * statement->text_row_count + statement->row_count;
         statement->text_vectors[i] =
-            (Vector){.type = type_of(TYPE_TEXT), .value_count = rows, .values = values};
+            (Vector){.type = statement->columns[i].type, .value_count = rows, .values = values};
     }
     *out = (Batch){statement->text_vectors, statement->column_count, rows};
     return QUERY_BATCH;

@@ -96,8 +96,8 @@ typedef struct OperatorOps {
     const SourceOps *source;
     const TransformOps *transform;
     const SinkOps *sink;
-    // Optional. Appends what the operator did, for EXPLAIN ANALYZE, just before its state ends.
-    void (*describe)(const Operator *shared, Buffer *out);
+    // Optional. Says what the operator did, for EXPLAIN ANALYZE, just before its state ends.
+    void (*describe)(const Operator *shared, Facts *out);
 } OperatorOps;
 
 // Whether every earlier morsel of the pipeline has ended. A task that blocks because they have not

@@ -86,9 +86,9 @@ static bool restart_loop(const Loop *loop, Error *err) {
 static bool begin_source(Pipeline *pipeline, Round *out, Error *err) {
     uint32_t level = pipeline->source_level;
     OperatorState *state = operator_at(pipeline, level);
-    uint64_t morsel_count = 0, start_ns = start_timer(pipeline);
+    uint64_t morsel_count = 0;
     TRY(source_at(pipeline, level)->begin(&state->shared, &morsel_count, err));
-    state->profile->busy_ns += read_timer(pipeline, start_ns);
+    charge_call(pipeline, &state->profile->usage);
     pipeline->source_has_begun = true;
     pipeline->source_morsel = pipeline->next_morsel;
     pipeline->end_morsel = pipeline->next_morsel + morsel_count;
@@ -124,8 +124,9 @@ static void add_to_profile(const Pipeline *pipeline, uint32_t level) {
     for (uint32_t i = 0; i < pipeline->task_count; i++) {
         Stage *stage = &pipeline->tasks[i]->stages[level];
         profile->rows += stage->rows;
-        profile->busy_ns += stage->busy_ns;
-        stage->rows = stage->busy_ns = 0;
+        usage_add(&profile->usage, &stage->usage);
+        stage->rows = 0;
+        stage->usage = (Usage){0};
     }
 }
 
@@ -135,19 +136,21 @@ static bool describe_producer(const Pipeline *pipeline, uint32_t level, Error *e
     add_to_profile(pipeline, level);
     profile->peak_bytes = MAX(profile->peak_bytes, state->account.peak_bytes);
     profile->spilled_bytes = state->shared.spilled_bytes;
-    if (!state->ops->describe || !pipeline->is_reached[level] || profile->detail) return true;
-    Buffer detail = buffer_new(pipeline->arena);
-    state->ops->describe(&state->shared, &detail);
-    profile->detail = buffer_text(&detail, err);
-    return profile->detail != NULL;
+    bool is_described = profile->facts.list.count > 0;
+    if (!state->ops->describe || !pipeline->is_reached[level] || is_described) return true;
+    profile->facts = facts_new(pipeline->arena);
+    state->ops->describe(&state->shared, &profile->facts);
+    return facts_check(&profile->facts, err);
 }
 
 // The link at the source level has done its work, so its memory can serve the others.
 static bool retire_producer(Pipeline *pipeline, Error *err) {
     uint32_t level = pipeline->source_level++;
     pipeline->source_has_begun = false;
-    if (pipeline->timed) TRY(describe_producer(pipeline, level, err));
-    if (!pipeline->repeats) arena_release(operator_at(pipeline, level)->shared.arena);
+    if (pipeline->is_profiled) TRY(describe_producer(pipeline, level, err));
+    OperatorState *state = operator_at(pipeline, level);
+    if (!pipeline->repeats) arena_release(state->shared.arena);
+    charge_call(pipeline, &state->profile->usage);
     return true;
 }
 
@@ -163,10 +166,9 @@ static bool plan_phase(Pipeline *pipeline, Round *out, Error *err) {
     pipeline->state = PIPELINE_FINISHING;
     pipeline->phase = (FinishPhase){0};
     atomic_store_explicit(&pipeline->next_phase_index, 0, memory_order_relaxed);
-    uint64_t start_ns = start_timer(pipeline);
     if (sink->finish)
         TRY(sink->finish(pipeline->sink_ops, pipeline->task_count, &pipeline->phase, err));
-    operator_at(pipeline, level)->profile->busy_ns += read_timer(pipeline, start_ns);
+    charge_call(pipeline, &operator_at(pipeline, level)->profile->usage);
     if (pipeline->phase.repeats_input)
         return restart_producers(pipeline, err) &&
                pipeline_plan_round(pipeline, pipeline->crew, out, err);
@@ -174,7 +176,7 @@ static bool plan_phase(Pipeline *pipeline, Round *out, Error *err) {
     if (out->task_count > 0) return true;
 
     pipeline->state = PIPELINE_ENDED;
-    add_to_profile(pipeline, level);
+    if (pipeline->is_profiled) add_to_profile(pipeline, level);
     for (uint32_t i = 0; i < pipeline->task_count && !pipeline->repeats; i++)
         arena_release(pipeline->sink_ops[i]->scratch);
     return true;
@@ -202,7 +204,7 @@ bool pipeline_new(Links links, PipelineRuns runs, Arena *arena, Pipeline **out, 
     TRY(pipeline);
     pipeline->links = links;
     pipeline->arena = arena;
-    pipeline->timed = source->options->profile;
+    pipeline->is_profiled = source->options->profile;
     pipeline->repeats = runs != RUNS_ONCE;
     pipeline->state = runs == RUNS_AS_STEP ? PIPELINE_ENDED : PIPELINE_STREAMING;
     TRY(pipeline->tasks = arena_array(arena, source->max_tasks, sizeof(PipelineTask *), err));

@@ -4,8 +4,8 @@
 
 #include <pthread.h>
 
-#include "base/counters.h"
 #include "exec/pipeline.h"
+#include "exec/profiler.h"
 
 #define NO_MORSEL UINT64_MAX
 
@@ -17,7 +17,8 @@ typedef struct Stage {
     bool has_input;    // The operator is to be called with `input`, for the first time or again.
     Batch input;
     uint32_t producer; // The level that `input` came from.
-    uint64_t rows, busy_ns;
+    uint64_t rows;
+    Usage usage;
 } Stage;
 
 typedef struct PipelineTask {
@@ -34,7 +35,7 @@ struct Pipeline {
     Links links;
     Arena *arena;
     Crew *crew;
-    bool timed, repeats;
+    bool is_profiled, repeats;
     PipelineState state;
     PipelineTask **tasks;
     Op **sink_ops;
@@ -79,12 +80,9 @@ static inline const SourceOps *source_at(const Pipeline *pipeline, uint32_t leve
     return link->is_source ? link->state->ops->source : link->state->ops->transform->drain;
 }
 
-static inline uint64_t start_timer(const Pipeline *pipeline) {
-    return pipeline->timed ? clock_now_ns() : 0;
-}
-
-static inline uint64_t read_timer(const Pipeline *pipeline, uint64_t start_ns) {
-    return start_timer(pipeline) - start_ns;
+// Follows each call of an operator.
+static inline void charge_call(const Pipeline *pipeline, Usage *usage) {
+    if (pipeline->is_profiled) profiler_charge(usage);
 }
 
 // Calls init_local where it is due, from `level` to the sink.

@@ -90,9 +90,8 @@ static bool run_stage(Pipeline *pipeline, PipelineTask *task, bool *blocked, Err
     Stage *stage = &task->stages[task->level];
     Batch out = {0};
     Step step = STEP_NEEDS_INPUT;
-    uint64_t start_ns = start_timer(pipeline);
     TRY(call_operator(pipeline, stage, task->level, &out, &step, err));
-    stage->busy_ns += read_timer(pipeline, start_ns);
+    charge_call(pipeline, &stage->usage);
     stage->rows += out.row_count;
 
     *blocked = step == STEP_BLOCKED;
@@ -125,6 +124,7 @@ bool start_stages(const Pipeline *pipeline, PipelineTask *task, uint32_t level, 
         else
             init = ops->sink->init_local;
         if (init) TRY(init(&stage->op, err));
+        charge_call(pipeline, &stage->usage);
     }
     return true;
 }
@@ -151,10 +151,9 @@ static bool run_phase(Pipeline *pipeline, uint32_t number, TaskStep *step, Error
     do {
         uint64_t index = pipeline->next_phase_index++;
         if (index >= pipeline->phase.count) return true;
-        uint64_t start_ns = start_timer(pipeline);
         arena_reset(sink->op.scratch);
         TRY(pipeline->phase.run(&sink->op, index, err));
-        sink->busy_ns += read_timer(pipeline, start_ns);
+        charge_call(pipeline, &sink->usage);
     } while (!crew_should_pause(pipeline->crew, number));
     *step = TASK_YIELD;
     return true;

@@ -1,7 +1,9 @@
 #include "exec/query.h"
 
 #include "base/counters.h"
+#include "base/hardware_events.h"
 #include "exec/compile.h"
+#include "exec/profiler.h"
 #include "exec/result.h"
 #include "exec/target_sink.h"
 
@@ -17,22 +19,26 @@ struct Query {
     NodeProfile result_profile;
 
     QueryProfile profile;
-    uint64_t start_ns, start_page_faults;
-    size_t start_resident_bytes;
+    Profiler *profiler; // NULL unless the options ask for a profile.
+    uint64_t start_ns;
 };
 
 static bool plan_round(void *context, uint32_t *task_count, Error *err) {
     Query *query = context;
-    if (!query->round_is_ahead)
-        TRY(pipeline_plan_round(query->last_pipeline, query->crew, &query->round, err));
+    if (!query->round_is_ahead) {
+        TRY(profiler_begin_turn(query->profiler, err));
+        bool ok = pipeline_plan_round(query->last_pipeline, query->crew, &query->round, err);
+        profiler_end_turn(query->profiler);
+        TRY(ok);
+    }
     query->round_is_ahead = false;
     *task_count = query->round.task_count;
+    profiler_begin_round(query->profiler, *task_count);
     return true;
 }
 
 // A lone task goes on to the next round by itself. A recursion can have millions of tiny ones.
-static bool work(void *context, uint32_t task, TaskStep *step, Error *err) {
-    Query *query = context;
+static bool run_rounds(Query *query, uint32_t task, TaskStep *step, Error *err) {
     Round *round = &query->round;
     do {
         TRY(pipeline_work(round->pipeline, task, step, err));
@@ -45,24 +51,20 @@ static bool work(void *context, uint32_t task, TaskStep *step, Error *err) {
     return true;
 }
 
-static void start_profile(Query *query) {
-    query->start_page_faults = process_page_faults();
-    query->start_resident_bytes = pool_stats(query->account.pool).resident_bytes;
-    query->start_ns = clock_now_ns();
-}
-
-static void end_profile(Query *query) {
-    QueryProfile *profile = &query->profile;
-    profile->elapsed_ns = clock_now_ns() - query->start_ns;
-    profile->page_faults = process_page_faults() - query->start_page_faults;
-    profile->peak_bytes = query->account.peak_bytes;
-    size_t resident_bytes = pool_stats(query->account.pool).resident_bytes;
-    profile->pool_growth_bytes = resident_bytes - MIN(resident_bytes, query->start_resident_bytes);
+static bool work(void *context, uint32_t task, TaskStep *step, Error *err) {
+    Query *query = context;
+    TRY(profiler_begin_turn(query->profiler, err));
+    bool ok = run_rounds(query, task, step, err);
+    profiler_end_turn(query->profiler);
+    if (*step == TASK_END) profiler_end_task(query->profiler);
+    return ok;
 }
 
 static void ended(void *context, const Error *failure) {
     Query *query = context;
-    if (query->options.profile) end_profile(query);
+    query->profile.elapsed_ns = clock_now_ns() - query->start_ns;
+    query->profile.peak_bytes = query->account.peak_bytes;
+    if (query->profiler) profiler_finish(query->profiler, &query->profile);
     result_queue_end(query->results, failure);
 }
 
@@ -95,12 +97,15 @@ bool query_start(const Plan *plan, const QueryOptions *options, Arena *arena, Qu
     query->options = *options;
     query->profile.workers = MIN(options->max_workers, scheduler_worker_count(options->scheduler));
     account_init(&query->account, arena->account->pool, arena->account);
-    if (options->profile) start_profile(query);
+    if (options->profile) TRY(profiler_new(hardware_events(), arena, &query->profiler, err));
+    query->start_ns = clock_now_ns();
 
     // The workers get an arena of their own, since the caller goes on using `arena`.
     Arena *work_arena = arena_child(arena, &query->account, err);
-    TRY(work_arena);
-    TRY(build_pipelines(query, plan, work_arena, err));
+    TRY(work_arena && profiler_begin_turn(query->profiler, err));
+    bool is_built = build_pipelines(query, plan, work_arena, err);
+    profiler_end_turn(query->profiler);
+    TRY(is_built);
     // Made last, so that it is stopped before anything that it uses is released.
     TRY(crew_new(options->scheduler, query->profile.workers, options->cancelled, arena,
                  &query->crew, err));

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "plan/plan.h"
+#include "plan/profile.h"
 #include "sched/scheduler.h"
 
 typedef struct Query Query;
@@ -35,7 +36,7 @@ typedef struct QueryOptions {
     uint64_t hash_seed; // From hash_new_seed. Stages that exchange rows must have the same.
     bool skip_pruning;
     bool starts_on_caller;          // As crew_start_here.
-    bool profile;                   // Time each operator.
+    bool profile;                   // Measure each operator.
     const struct RowTarget *target; // If set, it takes the rows, and the caller gets none.
 } QueryOptions;
 

@@ -121,7 +121,7 @@ static bool next(Op *op, Batch *out, Step *step, Error *err) {
     return true;
 }
 
-static void describe(const Operator *shared, Buffer *out) {
+static void describe(const Operator *shared, Facts *out) {
     const Scan *scan = shared->global;
     if (scan->ops->describe_scan) scan->ops->describe_scan(scan->scan, out);
 }

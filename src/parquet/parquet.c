@@ -61,9 +61,12 @@ static void chunk_outline(const void *context, uint32_t part, uint32_t column, C
     const Source *source = context;
     const ParquetColumn *stored = column_of(source, column);
     *out = (ChunkOutline){.file = file_path(source->file), .number = source->groups[part]};
-    if (stored->unsupported || type_storage(stored->type) != STORAGE_STRING) return;
+    if (stored->unsupported) return;
     const RowGroup *group = group_of(source, part);
     const ParquetChunk *leaves = &group->chunks[stored->leaf];
+    for (uint32_t i = 0; i < stored->leaf_count; i++)
+        out->stored_bytes += (uint64_t)MAX(leaves[i].stored_bytes, 0);
+    if (type_storage(stored->type) != STORAGE_STRING) return;
     for (uint32_t i = 0; i < stored->leaf_count; i++)
         out->text_bytes += (uint64_t)MAX(leaves[i].body_bytes, 0);
     if (stored->shape != SHAPE_LEAF || !dictionary_serves_whole(leaves))

@@ -294,21 +294,3 @@ typedef struct Plan {
     ARRAY(ColumnInfo) columns; // Indexed by ColumnId. A column's bounds hold wherever it appears.
     uint32_t node_count, share_count, key_filter_count;
 } Plan;
-
-// What one node did in a run, for EXPLAIN ANALYZE.
-typedef struct NodeProfile {
-    uint64_t rows;
-    uint64_t busy_ns; // In this node alone, summed over the workers.
-    size_t peak_bytes;
-    uint64_t spilled_bytes;
-    const char *detail; // The operator's own account, such as its strategy; may be NULL.
-} NodeProfile;
-
-typedef struct QueryProfile {
-    const NodeProfile *nodes; // Indexed by PlanNode.number.
-    uint64_t elapsed_ns;
-    uint64_t page_faults; // Of the whole process while the query ran.
-    size_t peak_bytes;
-    size_t pool_growth_bytes;
-    uint32_t workers;
-} QueryProfile;

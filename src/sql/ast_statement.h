@@ -152,7 +152,7 @@ typedef struct AstCursor {
 
 typedef enum AstStatementKind {
     AST_STATEMENT_QUERY,   // `query`
-    AST_STATEMENT_EXPLAIN, // `query`, `options`. A bare ANALYZE or VERBOSE is an option too.
+    AST_STATEMENT_EXPLAIN, // `query`, or a change as `body`; `options`, with any bare ANALYZE.
     AST_STATEMENT_SET,     // `setting`, `value`, `local`
     AST_STATEMENT_RESET,   // `setting`
     AST_STATEMENT_SHOW,    // `setting`
@@ -272,6 +272,6 @@ static inline bool ast_inserts_values(const AstStatement *ast) {
 
 // What is kept as text, such as a view or a default, can have none.
 static inline bool ast_takes_parameters(const AstStatement *ast) {
-    return ast_changes_rows(ast) || ast->executed.text ||
+    return ast_changes_rows(ast) || ast->executed.text || ast->kind == AST_STATEMENT_EXPLAIN ||
            (ast->query && ast->kind != AST_STATEMENT_CREATE_VIEW);
 }

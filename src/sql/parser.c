@@ -58,6 +58,19 @@ static bool at_explain_options(const Parser *p) {
     return at(p, "(") && !token_is_any(peek(p, 1), query_starts);
 }
 
+static bool parse_explained(Parser *p, AstStatement *statement) {
+    if (parser_at_change(p))
+        TRY(parse_change(p, statement));
+    else if (at(p, "with"))
+        TRY(parse_with_statement(p, statement));
+    else
+        TRY(refuse_other_statement(p) && parse_query(p, &statement->query));
+    if (!ast_changes_rows(statement)) return true;
+    TRY(statement->body = arena_copy(p->arena, statement, sizeof *statement, p->err));
+    statement->kind = AST_STATEMENT_EXPLAIN;
+    return true;
+}
+
 static bool parse_explain(Parser *p, AstStatement *statement) {
     statement->kind = AST_STATEMENT_EXPLAIN;
     if (at_explain_options(p)) {
@@ -69,11 +82,9 @@ static bool parse_explain(Parser *p, AstStatement *statement) {
         AstName verbose = fixed_name("verbose", here(p));
         if (take(p, "verbose")) TRY(parser_add_option(p, verbose, NULL, statement));
     }
-    static const char *const changes[] = {"create", "insert", "update", "delete",
-                                          "merge",  "copy",   NULL};
-    if (token_is_any(peek(p, 0), changes)) return unsupported_word(p, "EXPLAIN ");
+    if (at(p, "create") || at(p, "copy")) return unsupported_word(p, "EXPLAIN ");
     if (take(p, "execute")) return parse_execution(p, statement);
-    return refuse_other_statement(p) && parse_query(p, &statement->query);
+    return parse_explained(p, statement);
 }
 
 // ---- Settings
@@ -280,7 +291,8 @@ static bool parse_script(Parser *p, const char *text, size_t length, AstStatemen
         if (!at_statement_end(p)) return syntax_error(p);
         if (statement->kind == AST_STATEMENT_CREATE_TABLE ||
             statement->kind == AST_STATEMENT_CREATE_VIEW ||
-            statement->kind == AST_STATEMENT_PREPARE || statement->kind == AST_STATEMENT_DECLARE) {
+            statement->kind == AST_STATEMENT_EXPLAIN || statement->kind == AST_STATEMENT_PREPARE ||
+            statement->kind == AST_STATEMENT_DECLARE) {
             const char *end = at(p, ";") ? peek(p, 0)->start : text + length;
             TRY(statement->text = arena_text(arena, start, (size_t)(end - start), err));
         }

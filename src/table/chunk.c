@@ -236,6 +236,33 @@ static bool note_use(ChunkSupply *supply, uint32_t part, uint32_t slot) {
     return !(atomic_fetch_or(&supply->used[chunk / 64], bit) & bit);
 }
 
+static void describe_bytes(const ChunkSupply *supply, Facts *out) {
+    const ColumnarSource *source = supply->source;
+    const ScanRequest *request = supply->request;
+    uint64_t used_bytes = 0, skipped_bytes = 0;
+    size_t chunk = 0;
+    for (uint32_t part = 0; part < source->part_count; part++) {
+        for (uint32_t slot = 0; slot < request->columns.count; slot++, chunk++) {
+            ChunkOutline outline = {0};
+            source->ops->chunk_outline(source->source, part, request->positions[slot], &outline);
+            bool is_used = supply->used[chunk / 64] >> (chunk % 64) & 1;
+            *(is_used ? &used_bytes : &skipped_bytes) += outline.stored_bytes;
+        }
+    }
+    if (used_bytes + skipped_bytes == 0) return;
+    facts_add_bytes(out, "Bytes scanned", used_bytes);
+    facts_add_bytes(out, "Bytes skipped", skipped_bytes);
+}
+
+void chunk_supply_describe(const ChunkSupply *supply, Facts *out) {
+    uint64_t used = supply->used_count, streamed = supply->streamed_count;
+    uint64_t decoded = MIN(used, streamed + supply->loaded_count);
+    facts_add_count(out, "Chunks cached", used - decoded);
+    facts_add_count(out, "Chunks decoded", decoded);
+    facts_add_count_if_any(out, "Chunks not kept", streamed);
+    if (supply->source->ops->chunk_outline) describe_bytes(supply, out);
+}
+
 static bool open_chunk(ChunkCursor *cursor, Error *err) {
     ChunkSupply *supply = cursor->supply;
     TRY(pin_chunk(cursor, err));

@@ -42,6 +42,9 @@ typedef struct ChunkCursor {
 MUST_USE bool chunk_supply_init(ChunkSupply *supply, const ColumnarSource *source,
                                 const ScanRequest *request, Arena *arena, Error *err);
 
+// How many chunks were found cached or decoded, and the stored bytes of those used and skipped.
+void chunk_supply_describe(const ChunkSupply *supply, Facts *out);
+
 // The cursor must stay where it is for as long as `arena` lives, which closes it.
 MUST_USE bool chunk_cursor_init(ChunkCursor *cursor, ChunkSupply *supply, uint32_t slot,
                                 Arena *arena, Error *err);

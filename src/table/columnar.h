@@ -44,7 +44,8 @@ typedef struct Zones {
 // Where a chunk lies, and what keeping it would take.
 typedef struct ChunkOutline {
     const char *file;
-    uint32_t number;     // Of its part, as the file counts them.
+    uint32_t number;       // Of its part, as the file counts them.
+    uint64_t stored_bytes; // In the file.
     uint64_t text_bytes; // A guess at the decoded size of text or nested values. 0 for the others.
 } ChunkOutline;
 

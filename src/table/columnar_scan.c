@@ -2,7 +2,6 @@
 // morsels.
 #include "table/columnar_scan.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/cancel.h"
@@ -133,35 +132,19 @@ bool columnar_begin_scan(const Table *table, const ScanRequest *request, Arena *
     return true;
 }
 
-static void describe_skipped(Buffer *out, const char *means, uint64_t count, const char *unit) {
-    if (count == 0) return;
-    buffer_format(out, "; %s skipped %" PRIu64 " %s%s", means, count, unit, count == 1 ? "" : "s");
-}
-
-static void describe_chunks(const ColumnarScan *scan, Buffer *out) {
-    uint64_t used = atomic_load(&scan->supply.used_count);
-    uint64_t streamed = atomic_load(&scan->supply.streamed_count);
-    uint64_t decoded = MIN(used, streamed + atomic_load(&scan->supply.loaded_count));
-    buffer_format(out, "; chunks: %" PRIu64 " cached, %" PRIu64 " decoded", used - decoded,
-                  decoded);
-    if (streamed > 0) buffer_format(out, " (%" PRIu64 " not kept)", streamed);
-}
-
-void columnar_describe_scan(const void *context, Buffer *out) {
+void columnar_describe_scan(const void *context, Facts *out) {
     const ColumnarScan *scan = context;
     uint32_t part_count = scan->source->part_count;
     uint32_t answered = 0;
     for (uint32_t part = 0; scan->answered && part < part_count; part++)
         answered += bitmap_get(scan->answered, part);
-    uint32_t live = scan->parts.count + answered;
-    buffer_format(out, "row groups: %" PRIu32 " of %" PRIu32 ", %" PRIu32 " pruned", live,
-                  part_count, part_count - live);
-    if (!scan->source->ops->chunk_segments) describe_chunks(scan, out);
-    if (answered > 0) buffer_format(out, "; statistics answered for %" PRIu32, answered);
-    describe_skipped(out, "the threshold", atomic_load(&scan->threshold_skipped_parts),
-                     "row group");
-    describe_skipped(out, "Bloom filters", atomic_load(&scan->bloom_skipped_parts), "row group");
-    describe_skipped(out, "page indexes", atomic_load(&scan->zone_skipped_rows), "row");
-    describe_skipped(out, "dictionaries", atomic_load(&scan->dictionary_skipped_parts),
-                     "row group");
+    facts_add_count(out, "Row groups", part_count);
+    facts_add_count(out, "Row groups pruned", part_count - scan->parts.count - answered);
+    facts_add_count_if_any(out, "Row groups answered by statistics", answered);
+    facts_add_count_if_any(out, "Row groups skipped by threshold", scan->threshold_skipped_parts);
+    facts_add_count_if_any(out, "Row groups skipped by Bloom filters", scan->bloom_skipped_parts);
+    facts_add_count_if_any(out, "Row groups skipped by dictionaries",
+                           scan->dictionary_skipped_parts);
+    facts_add_count_if_any(out, "Rows skipped by page indexes", scan->zone_skipped_rows);
+    if (!scan->source->ops->chunk_segments) chunk_supply_describe(&scan->supply, out);
 }

@@ -52,4 +52,4 @@ MUST_USE bool columnar_begin_scan(const Table *table, const ScanRequest *request
 MUST_USE bool columnar_open_cursor(void *context, Arena *arena, void **out, Error *err);
 MUST_USE bool columnar_seek(void *context, uint64_t morsel, Error *err);
 MUST_USE bool columnar_next(void *context, Arena *scratch, Batch *out, bool *ended, Error *err);
-void columnar_describe_scan(const void *context, Buffer *out);
+void columnar_describe_scan(const void *context, Facts *out);

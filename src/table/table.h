@@ -4,6 +4,7 @@
 // the cursor. Threads: any for the table and the scan; one task at a time for a cursor.
 #pragma once
 
+#include "base/facts.h"
 #include "expr/expr.h"
 #include "vector/batch.h"
 
@@ -110,7 +111,7 @@ typedef struct TableOps {
     bool (*next)(void *cursor, Arena *scratch, Batch *out, bool *ended, Error *err);
 
     // Optional. Appends what the ended scan did, for EXPLAIN ANALYZE: "row groups: 3 of 40, ...".
-    void (*describe_scan)(const void *scan, Buffer *out);
+    void (*describe_scan)(const void *scan, Facts *out);
 } TableOps;
 
 // A provider embeds this as the first member of its own struct.

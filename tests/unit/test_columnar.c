@@ -26,7 +26,7 @@ typedef struct Trial {
     // What the last scan did.
     uint64_t next_row, row_count, batch_count, morsel_count;
     Vector first_vector; // Of column 1. Its arrays are gone.
-    char description[128];
+    char description[256];
 } Trial;
 
 static void trial_open(Trial *trial, Fixture *fixture, SyntheticColumn column, uint32_t part_count,
@@ -126,8 +126,12 @@ static bool read_morsels(Trial *trial, const Table *table, void *scan, Arena *ar
     }
     skip_failing_rows(trial);
     assert_int_equal(trial->next_row, trial->source.part_count * trial->source.part_rows);
+    Facts facts = facts_new(arena);
+    table->ops->describe_scan(scan, &facts);
     Buffer description = buffer_new(arena);
-    table->ops->describe_scan(scan, &description);
+    for (uint32_t i = 0; i < facts.list.count; i++)
+        buffer_format(&description, "%s %.0f; ", facts.list.items[i].name,
+                      facts.list.items[i].number);
     (void)snprintf(trial->description, sizeof trial->description, "%.*s", (int)description.length,
                    description.data);
     return true;
@@ -243,11 +247,11 @@ static void parts_are_pruned_and_chunks_loaded_only_for_survivors(void **state) 
     trial_filter(&trial, 0, COMPARE_EQUAL, value_integer(type_of(TYPE_INT64), 4001));
     trial_run(&trial, trial.cache);
     assert_string_equal(trial.description,
-                        "row groups: 1 of 10, 9 pruned; chunks: 0 cached, 1 decoded");
+                        "Row groups 10; Row groups pruned 9; Chunks cached 0; Chunks decoded 1; ");
     assert_int_equal(trial.source.opened[1], 0);
     trial_run(&trial, trial.cache);
     assert_string_equal(trial.description,
-                        "row groups: 1 of 10, 9 pruned; chunks: 1 cached, 0 decoded");
+                        "Row groups 10; Row groups pruned 9; Chunks cached 1; Chunks decoded 0; ");
     cache_destroy(trial.cache);
 }
 

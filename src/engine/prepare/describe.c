@@ -13,7 +13,7 @@ static bool describe_kind(Statement *statement, Error *err) {
     if (ast_changes_rows(ast)) return describe_change(statement, err);
     if (ast->kind == AST_STATEMENT_FETCH) describe_fetch(statement);
     if (ast->kind == AST_STATEMENT_SHOW) return run_show(statement, err);
-    if (ast->kind == AST_STATEMENT_EXPLAIN) TRY(declare_explain_columns(statement, err));
+    if (ast->kind == AST_STATEMENT_EXPLAIN) return describe_explain(statement, err);
     if (ast->query && ast_takes_parameters(ast)) TRY(statement_plan(statement, NULL, err));
     return ast->kind != AST_STATEMENT_QUERY ||
            statement_declare_results(statement, statement->plan->root->outputs.count, err);

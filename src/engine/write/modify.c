@@ -66,7 +66,8 @@ bool modification_open(Statement *statement, Modification **out, Error *err) {
     TRY(catalog_use_relation(&statement->catalog, &ast->target->names, privileges_for_change(ast),
                              arena, &relation, err));
     TRY(relation_check_writable(&relation, ast->target->position, err));
-    if (!relation.temp && !statement->is_described) TRY(check_may_define(statement, err));
+    bool will_write = !statement->is_described && !statement->explain;
+    if (!relation.temp && will_write) TRY(check_may_define(statement, err));
 
     Modification *modification = *out = arena_alloc(arena, sizeof *modification, err);
     TRY(modification && describe_subject(&relation, arena, &modification->subject, err));

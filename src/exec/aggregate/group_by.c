@@ -1,7 +1,5 @@
 #include "exec/aggregate/group_by.h"
 
-#include <inttypes.h>
-
 #include "base/machine.h"
 #include "exec/allowance.h"
 #include "exec/operators.h"
@@ -115,9 +113,10 @@ bool group_by_merge(const GroupBy *group_by, GroupTable *table, RowSpan rows, co
     return aggregate_set_merge(&group_by->aggregates, &input, group_states(table, rows.first), err);
 }
 
-static void describe(const Operator *shared, Buffer *out) {
+static void describe(const Operator *shared, Facts *out) {
     const GroupBy *group_by = shared->global;
     GroupCounts total = {0};
+    size_t task_table_bytes = 0;
     for (uint32_t i = 0; i < group_by->task_count; i++) {
         const GroupCounts *counts = &group_by->tasks[i]->counts;
         total.by_array += counts->by_array;
@@ -125,22 +124,25 @@ static void describe(const Operator *shared, Buffer *out) {
         total.in_runs += counts->in_runs;
         total.runs += counts->runs;
         total.kept_out += counts->kept_out;
+        task_table_bytes = MAX(task_table_bytes, group_by->tasks[i]->table.peak_bytes);
     }
-    if (!group_by->only_table && shared->options->aggregate_strategy != AGGREGATE_HASH)
-        buffer_format(out, "strategy: radix, %u partitions", 1U << group_by->partition_bits);
-    else
-        buffer_format(out, "strategy: %s", total.by_array > total.by_table ? "array" : "hash");
-    buffer_format(out, ", key: %zu bytes", row_words(&group_by->keys) * sizeof(uint64_t));
-    if (total.runs > 0)
-        buffer_format(out, ", %" PRIu64 " rows collapsed into %" PRIu64 " runs", total.in_runs,
-                      total.runs);
-    if (total.kept_out > 0)
-        buffer_format(out, ", %" PRIu64 " rows kept out by the limit", total.kept_out);
-    if (group_by->read_input_twice) buffer_format(out, ", input read twice");
-    if (group_by->split_count > 0)
-        buffer_format(out, ", split again: %" PRIu64, group_by->split_count);
-    if (group_by->stored_count > 0)
-        buffer_format(out, ", groups sorted on disk: %" PRIu64, group_by->stored_count);
+    size_t partition_table_bytes = group_by->partition_table_bytes;
+    if (!group_by->only_table && shared->options->aggregate_strategy != AGGREGATE_HASH) {
+        facts_add_text(out, "Strategy", "radix");
+        facts_add_count(out, "Partitions", 1U << group_by->partition_bits);
+        facts_add_table_size(out, partition_table_bytes);
+        if (task_table_bytes > 0) facts_add_bytes(out, "First table size", task_table_bytes);
+    } else {
+        facts_add_text(out, "Strategy", total.by_array > total.by_table ? "array" : "hash");
+        facts_add_table_size(out, MAX(task_table_bytes, partition_table_bytes));
+    }
+    facts_add_bytes(out, "Key size", row_words(&group_by->keys) * sizeof(uint64_t));
+    facts_add_count_if_any(out, "Rows in runs", total.in_runs);
+    facts_add_count_if_any(out, "Runs", total.runs);
+    facts_add_count_if_any(out, "Rows kept out by the limit", total.kept_out);
+    if (group_by->read_input_twice) facts_add_count(out, "Input passes", 2);
+    facts_add_count_if_any(out, "Partitions split again", group_by->split_count);
+    facts_add_count_if_any(out, "Groups sorted on disk", group_by->stored_count);
 }
 
 const OperatorOps group_by_operator = {

@@ -66,6 +66,7 @@ typedef struct GroupBy {
 
     bool read_input_twice;
     _Atomic uint64_t split_count, stored_count; // Of partitions, and of groups.
+    atomic_size_t partition_table_bytes;        // The largest table that combined a partition.
 } GroupBy;
 
 static inline bool group_by_follows_order(const GroupBy *group_by) {

@@ -160,6 +160,13 @@ static bool combine_slice(Op *op, RowSpan rows, Error *err) {
     return group_by_merge(group_by, &reader->table, rows, &reader->heap, op->scratch, err);
 }
 
+static void note_table_size(GroupBy *group_by, const GroupTable *table) {
+    atomic_size_t *largest = &group_by->partition_table_bytes;
+    size_t known = *largest;
+    while (table->peak_bytes > known)
+        if (atomic_compare_exchange_weak(largest, &known, table->peak_bytes)) break;
+}
+
 static bool combine_rows(Op *op, RowSpan all, Error *err) {
     GroupReader *reader = op->local;
     uint32_t slice_rows = reader->is_screened ? BATCH_MAX_ROWS : SLICE_ROWS;
@@ -171,6 +178,7 @@ static bool combine_rows(Op *op, RowSpan all, Error *err) {
         if (reader->is_screened) TRY(group_cutoff_screen(reader->cutoff, &rows, op->scratch, err));
         if (rows.count > 0) TRY(combine_slice(op, rows, err));
     }
+    note_table_size(op->global, &reader->table);
     return true;
 }
 

@@ -34,8 +34,16 @@ static size_t slot_bytes(bool narrow) {
     return narrow ? sizeof(uint16_t) : sizeof(uint32_t);
 }
 
+static size_t all_slot_bytes(const GroupSlots *view) {
+    return ((size_t)view->mask + 1) * slot_bytes(view->narrow);
+}
+
+static size_t bytes_in_use(const GroupSlots *view) {
+    return all_slot_bytes(view) + sizeof(uint64_t) * view->row_words * view->group_count;
+}
+
 static void clear_slots(const GroupSlots *view) {
-    memset(view->slots, 0, ((size_t)view->mask + 1) * slot_bytes(view->narrow));
+    memset(view->slots, 0, all_slot_bytes(view));
 }
 
 static bool reserve_slots(GroupTable *table, size_t incoming, Error *err) {
@@ -94,6 +102,7 @@ bool group_table_find(GroupTable *table, RowSpan keys, Arena *scratch, uint32_t 
             kernels->find(view, table->shape, keys.first, keys.stride, keys.count, *groups, misses);
     kernels->add(view, table->shape, keys.first, keys.stride, misses, miss_count, *groups);
     table->expects_new_keys = view->group_count - old_count > keys.count / 8;
+    table->peak_bytes = MAX(table->peak_bytes, bytes_in_use(view));
     if (!table->text) return true;
     return rows_keep_text(table->shape, view->rows + old_count * view->row_words, view->row_words,
                           view->group_count - old_count, table->text, err);

@@ -16,6 +16,7 @@ typedef struct GroupTable {
     unsigned skipped_bits; // The high bits of the hash that chose the partition.
     Region slots, rows;
     size_t zeroed_rows;
+    size_t peak_bytes; // The most that lookups have ranged over, in slots and rows.
     bool expects_new_keys;
     Arena *text; // Where the keys' long text is copied to; NULL if it outlives the table anyway.
 } GroupTable;

@@ -1,6 +1,5 @@
 // The hash join. A probe batch goes through in stages: its keys are packed and hashed, looked up,
 // and only then expanded into pairs, so each stage's cache misses overlap.
-#include "base/size.h"
 #include "exec/join/hash_lookup.h"
 
 // Where one pair that passes the conditions settles a probe row, a key's build rows are tried in
@@ -214,12 +213,13 @@ static bool next(void *context, const Probe *probe, Arena *scratch, Pairs *out, 
     return true;
 }
 
-static void describe(const Join *join, Buffer *out) {
+static void describe(const Join *join, Facts *out) {
     const HashTable *table = join->state;
     static const char *const names[] = {
         [INDEX_DENSE] = "direct", [INDEX_DIRECTORY] = "hash", [INDEX_SPREAD] = "spread hash"};
-    buffer_format(out, "table: %s, %s, prefetch: %s", names[table->kind],
-                  size_text(table->probed_bytes).text, table->prefetches ? "on" : "off");
+    facts_add_text(out, "Table", names[table->kind]);
+    facts_add_table_size(out, table->probed_bytes);
+    facts_add(out, "Prefetch", FACT_SWITCH, table->prefetches);
 }
 
 const JoinMethod hash_join_method = {.arranges_rows = true,

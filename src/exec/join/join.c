@@ -1,5 +1,4 @@
 // Sets a join up: its method, the layout of its build rows, and where each column comes from.
-#include <inttypes.h>
 
 #include "exec/join/spill.h"
 #include "exec/operators.h"
@@ -140,24 +139,22 @@ static bool init(Operator *shared, Error *err) {
     return join_init_storage(shared, err);
 }
 
-static void describe_spill(const JoinSpill *spill, Buffer *out) {
-    buffer_format(out, "partitions: %u", spill->bits > 1 ? 1U << spill->bits : 1);
-    if (spill->splits > 0) buffer_format(out, ", split again: %" PRIu64, (uint64_t)spill->splits);
-    if (spill->blocks > 0) buffer_format(out, ", blocks: %" PRIu64, (uint64_t)spill->blocks);
+static void describe_spill(const JoinSpill *spill, Facts *out) {
+    facts_add_count(out, "Partitions", spill->bits > 1 ? 1U << spill->bits : 1);
+    facts_add_count_if_any(out, "Partitions split again", spill->splits);
+    facts_add_count_if_any(out, "Blocks", spill->blocks);
 }
 
-static void describe(const Operator *shared, Buffer *out) {
+static void describe(const Operator *shared, Facts *out) {
     const Join *join = shared->global;
     const JoinWiring *wiring = join->wiring;
     uint64_t row_count = 0;
     for (uint32_t i = 0; i < wiring->task_count; i++)
         row_count += wiring->tasks[i]->row_count + wiring->tasks[i]->null_key_count;
-    buffer_format(out, "build rows: %" PRIu64, row_count);
-    if (!wiring->spill && (join->row_count == 0 || !join->method->describe)) return;
-    buffer_append_text(out, ", ");
+    facts_add_count(out, "Build rows", row_count);
     if (wiring->spill)
         describe_spill(wiring->spill, out);
-    else
+    else if (join->row_count > 0 && join->method->describe)
         join->method->describe(join, out);
 }
 

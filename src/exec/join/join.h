@@ -48,7 +48,7 @@ typedef struct JoinMethod {
     bool (*next)(void *cursor, const Probe *probe, Arena *scratch, Pairs *out, bool *ended,
                  Error *err);
 
-    void (*describe)(const Join *join, Buffer *out); // Optional, for EXPLAIN ANALYZE.
+    void (*describe)(const Join *join, Facts *out); // Optional, for EXPLAIN ANALYZE.
 } JoinMethod;
 
 // The build rows of one batch, before they are arranged: a key, if the join has keys, whose first

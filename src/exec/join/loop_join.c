@@ -333,8 +333,8 @@ static bool build(Op *op, Join *join, uint32_t step, FinishPhase *phase, Error *
     return loop_sides_init(join->state, join, op->shared->plan, op->shared->arena, err);
 }
 
-static void describe(const Join *join, Buffer *out) {
-    if (join->state) buffer_format(out, "tiles of %u rows", choose_tile_rows(join));
+static void describe(const Join *join, Facts *out) {
+    if (join->state) facts_add_count(out, "Tile rows", choose_tile_rows(join));
 }
 
 const JoinMethod loop_join_method = {.checks_conditions = true,

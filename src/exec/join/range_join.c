@@ -283,12 +283,11 @@ static bool open_cursor(Op *op, const Join *join, void **state, Error *err) {
                          &cursor->left_sides, err);
 }
 
-static void describe(const Join *join, Buffer *out) {
+static void describe(const Join *join, Facts *out) {
     const RangeIndex *index = join->state;
     if (!index) return;
-    buffer_format(out, "sorted on %u %s", index->axes.count,
-                  index->axes.count == 1 ? "axis" : "axes");
-    if (index->tree_count > 1) buffer_format(out, " and in Z-order");
+    facts_add_count(out, "Sorted axes", index->axes.count);
+    facts_add(out, "Z-order", FACT_SWITCH, index->tree_count > 1);
 }
 
 const JoinMethod range_join_method = {.build = range_index_build,

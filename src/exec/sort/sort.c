@@ -163,10 +163,10 @@ bool sort_read(const Sort *sort, const uint64_t *rows, uint32_t count, uint32_t 
     return true;
 }
 
-void sort_describe(const Operator *shared, Buffer *out) {
+void sort_describe(const Operator *shared, Facts *out) {
     const Sort *sort = shared->global;
-    buffer_format(out, "row: %zu bytes", sort->row_words * sizeof(uint64_t));
-    if (sort_range_count(sort) > 1) buffer_format(out, ", %zu ranges", sort_range_count(sort));
+    facts_add_bytes(out, "Row size", sort->row_words * sizeof(uint64_t));
+    if (sort_range_count(sort) > 1) facts_add_count(out, "Ranges", sort_range_count(sort));
 }
 
 // The first key becomes one more output, so that it can be read back whatever its type.

@@ -157,4 +157,4 @@ MUST_USE bool sort_read_output(const Sort *sort, uint32_t output, const uint64_t
 MUST_USE bool sort_read(const Sort *sort, const uint64_t *rows, uint32_t count,
                         uint32_t column_count, Arena *scratch, Batch *out, Error *err);
 
-void sort_describe(const Operator *shared, Buffer *out);
+void sort_describe(const Operator *shared, Facts *out);

@@ -77,11 +77,13 @@ static bool init(Operator *shared, Error *err) {
     return window->arena != NULL;
 }
 
-static void describe(const Operator *shared, Buffer *out) {
+static void describe(const Operator *shared, Facts *out) {
     const Window *window = shared->global;
     sort_describe(shared, out);
+    Buffer methods = buffer_new(out->arena);
     for (uint32_t i = 0; i < window->routine_count; i++)
-        buffer_format(out, ", %s", window->routines[i].method->name);
+        buffer_format(&methods, "%s%s", i > 0 ? ", " : "", window->routines[i].method->name);
+    facts_add_buffer(out, "Methods", &methods);
 }
 
 const OperatorOps window_operator = {

@@ -1,6 +1,5 @@
 // The scan of files whose format yields whole rows. Each part of a file is a morsel. Files are
 // skipped by the conditions on their paths, and the other conditions are tested on every batch.
-#include <inttypes.h>
 
 #include "base/cancel.h"
 #include "expr/evaluator.h"
@@ -154,12 +153,11 @@ static bool next(void *context, Arena *scratch, Batch *out, bool *ended, Error *
     return count == out->row_count || batch_select(out, selection, count, scratch, out, err);
 }
 
-static void describe_scan(const void *context, Buffer *out) {
+static void describe_scan(const void *context, Facts *out) {
     const Scan *scan = context;
-    uint32_t file_count = scan->set->file_count;
-    buffer_format(out, "files: %" PRIu32 " of %" PRIu32 ", %" PRIu32 " pruned; rows read: %" PRIu64,
-                  file_count - scan->pruned_count, file_count, scan->pruned_count,
-                  (uint64_t)atomic_load(&scan->rows_read));
+    facts_add_count(out, "Files", scan->set->file_count);
+    facts_add_count(out, "Files pruned", scan->pruned_count);
+    facts_add_count(out, "Rows read", scan->rows_read);
 }
 
 static const TableOps rowwise_ops = {.bounds = table_type_bounds,

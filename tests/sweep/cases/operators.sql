@@ -130,3 +130,6 @@ SELECT count(*) FROM a TABLESAMPLE BERNOULLI (100) REPEATABLE (1);
 -- case explain
 -- A join would take a sample, and the planner makes do with other estimates if that fails.
 EXPLAIN SELECT s, rank() OVER (ORDER BY count(*)) FROM a WHERE d > 1 GROUP BY s LIMIT 2;
+
+-- case explain-html
+EXPLAIN (FORMAT html) SELECT s, count(*) FROM a WHERE d > 1 GROUP BY s;
