@@ -34,6 +34,7 @@ endif()
 
 include(cmake/Library.cmake)
 include(cmake/Install.cmake)
+include(cmake/Wheel.cmake)
 
 if(TARN_TESTS)
     enable_testing()

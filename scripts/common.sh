@@ -99,5 +99,5 @@ run_pytest() {
 
 # run_module MODULE [ARGUMENT...]. Relative paths among the arguments keep their meaning.
 run_module() {
-    PYTHONPATH=$root exec "$venv/bin/python" -m "$@"
+    PYTHONPATH=$root:$root/python exec "$venv/bin/python" -m "$@"
 }

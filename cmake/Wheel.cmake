@@ -1,0 +1,24 @@
+# The native parts of the Python package: the target `wheel` and the component `wheel`.
+# One library serves both as the ADBC driver and, through a small launcher, as the command.
+set(wheel_sources ${PROJECT_SOURCE_DIR}/packaging/wheel)
+
+target_compile_options(tarn PRIVATE -fPIC) # A program's objects do not otherwise suit a library.
+add_library(wheel_library MODULE EXCLUDE_FROM_ALL ${wheel_sources}/entry.c $<TARGET_OBJECTS:tarn>)
+target_link_libraries(wheel_library PRIVATE $<TARGET_PROPERTY:tarn,LINK_LIBRARIES>)
+target_link_options(wheel_library PRIVATE
+    LINKER:--undefined=AdbcDriverTarnInit LINKER:--no-undefined LINKER:-z,nodelete)
+add_dependencies(wheel_library tarn)
+
+add_executable(wheel_launcher EXCLUDE_FROM_ALL ${wheel_sources}/launcher.c)
+target_link_libraries(wheel_launcher PRIVATE tarn_flags ${CMAKE_DL_LIBS})
+
+set_target_properties(wheel_library wheel_launcher PROPERTIES
+    OUTPUT_NAME tarn LIBRARY_OUTPUT_DIRECTORY wheel-files RUNTIME_OUTPUT_DIRECTORY wheel-files)
+add_custom_target(wheel)
+add_dependencies(wheel wheel_library wheel_launcher)
+
+if(NOT SKBUILD_SCRIPTS_DIR)
+    set(SKBUILD_SCRIPTS_DIR bin)
+endif()
+install(TARGETS wheel_library DESTINATION tarn COMPONENT wheel EXCLUDE_FROM_ALL)
+install(TARGETS wheel_launcher DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT wheel EXCLUDE_FROM_ALL)

@@ -1,0 +1,108 @@
+"""Turns `?` and `$name` into the engine's `$1`, and Python's values into Arrow's."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
+from typing import Any
+
+import pyarrow as pa
+
+from tarn._errors import bad_value, misuse
+
+Parameters = Sequence[Any] | Mapping[str, Any]
+
+# The placeholders, and whatever may hold their characters without being one.
+_TOKEN = re.compile(
+    r"""
+      [eE]'(?:[^'\\]|\\.|'')*'
+    | '[^']*' | "[^"]*"
+    | (?P<tag>\$(?:[^\W\d]\w*)?\$).*?(?P=tag)
+    | [^\W\d][\w$]*
+    | --[^\r\n]*
+    | (?P<comment>/\*)
+    | (?P<placeholder>\?|\$\w+)
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_COMMENT_MARK = re.compile(r"/\*|\*/")
+
+
+def bind(sql: str, rows: Sequence[Parameters]) -> tuple[str, pa.RecordBatch | None]:
+    """The statement as the engine takes it, and its values, if it has any."""
+    names: list[str] = []
+    if isinstance(rows[0], Mapping):
+        sql, names = _number_names(sql)
+    values = [_in_order(row, names) for row in rows]
+    if values[0] and not names:
+        sql = number_question_marks(sql)
+    if len({len(row) for row in values}) > 1:
+        raise misuse("the rows of parameters differ in length", "07001")
+    columns = {f"${i}": _to_array(i, each) for i, each in enumerate(zip(*values, strict=True), 1)}
+    return sql, pa.record_batch(columns) if columns else None
+
+
+def number_question_marks(sql: str) -> str:
+    """Beside a `$1`, a question mark is left to be an operator of jsonb."""
+    found = list(_placeholders(sql))
+    if any(each[0] != "?" for each in found):
+        return sql
+    return _replace(sql, [(each, number) for number, each in enumerate(found, 1)])
+
+
+def _number_names(sql: str) -> tuple[str, list[str]]:
+    found = [each for each in _placeholders(sql) if each[0] != "?"]
+    names = list(dict.fromkeys(each[0][1:] for each in found))
+    return _replace(sql, [(each, names.index(each[0][1:]) + 1) for each in found]), names
+
+
+def _placeholders(sql: str) -> Iterator[re.Match[str]]:
+    position = 0
+    while token := _TOKEN.search(sql, position):
+        position = _end_of_comment(sql, token.start()) if token["comment"] else token.end()
+        if token["placeholder"]:
+            yield token
+
+
+def _end_of_comment(sql: str, start: int) -> int:
+    depth = 0
+    for mark in _COMMENT_MARK.finditer(sql, start):
+        depth += 1 if mark[0] == "/*" else -1
+        if depth == 0:
+            return mark.end()
+    return len(sql)
+
+
+def _replace(sql: str, numbered: list[tuple[re.Match[str], int]]) -> str:
+    pieces, position = [], 0
+    for placeholder, number in numbered:
+        # The spaces keep `LIMIT?` from becoming one word.
+        pieces += [sql[position : placeholder.start()], f" ${number} "]
+        position = placeholder.end()
+    return "".join(pieces) + sql[position:]
+
+
+def _in_order(row: Parameters, names: list[str]) -> Sequence[Any]:
+    if isinstance(row, str | bytes) or not isinstance(row, Sequence | Mapping):
+        raise misuse(f"parameters must be a sequence or a mapping, not {type(row)}", "07001")
+    if not isinstance(row, Mapping):
+        return row
+    if missing := [name for name in names if name not in row]:
+        raise misuse(f"there is no value for the parameter ${missing[0]}", "07001")
+    return [row[name] for name in names]
+
+
+def _to_array(number: int, values: Sequence[Any]) -> pa.Array:
+    try:
+        if {type(value) for value in values} - {type(None)} == {int}:
+            return _integers(values)
+        return pa.array(values)
+    except (pa.ArrowException, OverflowError, TypeError, ValueError) as error:
+        raise bad_value(f"cannot convert parameter {number}: {error}") from None
+
+
+def _integers(values: Sequence[int | None]) -> pa.Array:
+    """Typed as literals are, because many functions take an `integer` but no `bigint`."""
+    bits = max(max(value, ~value).bit_length() for value in values if value is not None)
+    if bits < 64:
+        return pa.array(values, pa.int32() if bits < 32 else pa.int64())
+    return pa.array([None if value is None else Decimal(value) for value in values])

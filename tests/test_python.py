@@ -1,0 +1,266 @@
+"""The Python package, on the library of the build under test."""
+
+import datetime as dt
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import tarn
+from support.binary import BINARY, REPOSITORY, TIMEOUT_SECONDS, environment, run_cli
+
+pytestmark = pytest.mark.unsanitized
+
+ENDLESS = "SELECT count(*) FROM range(1000000000000000) WHERE value % 7 < 0"
+ENDLESS_AFTER_ROWS = "SELECT value FROM range(1000000000000000) WHERE value / 1000000 = 0"
+
+
+@pytest.fixture(autouse=True)
+def library(monkeypatch):
+    monkeypatch.setenv("TARN_LIBRARY", str(BINARY.with_name("libtarn.so")))
+
+
+@pytest.fixture
+def db(tmp_path):
+    with tarn.connect(tmp_path, workers=2) as connection:
+        yield connection
+
+
+def rows(connection, sql, parameters=None):
+    return connection.execute(sql, parameters).fetchall()
+
+
+def test_the_version_is_the_engines():
+    assert run_cli("--version").stdout == f"tarn {tarn.__version__}\n"
+
+
+def test_tables_are_the_files_of_the_location_or_working_directory(tmp_path, monkeypatch):
+    pq.write_table(pa.table({"UserID": [7, 7, 9]}), tmp_path / "hits.parquet")
+    sql = "SELECT count(*) FROM (SELECT COUNT(*), UserID FROM hits GROUP BY UserID)"
+    assert rows(tarn.connect(tmp_path), sql) == [(2,)]
+    monkeypatch.chdir(tmp_path)
+    assert rows(tarn.connect(memory="64m"), sql) == [(2,)]
+
+
+def test_a_bad_option_or_library_is_named(monkeypatch):
+    with pytest.raises(tarn.Error, match="plenty"):
+        tarn.connect(memory="plenty")
+    monkeypatch.setenv("TARN_LIBRARY", "absent.so")
+    with pytest.raises(tarn.InterfaceError, match="absent"):
+        tarn.connect()
+
+
+@pytest.mark.parametrize(
+    ("sql", "parameters", "row"),
+    [
+        ("SELECT ?, ?||'b' LIMIT?", (1, "a", 1), (1, "ab")),
+        ("SELECT $2, $1, $2", [1, 2], (2, 1, 2)),
+        ("SELECT $b, $a, $b, '$a'", {"a": 1, "b": 2, "unused": 3}, (2, 1, 2, "$a")),
+        ("SELECT '''?', E'\\'?', $$?$$, $q$ $1 $q$, ? AS \"?\"", [1], ("'?", "'?", "?", " $1 ", 1)),
+        ("SELECT /* ? /* ' */ ? */ ? AS a$1 -- ? '\n, ?", [1, 2], (1, 2)),
+        ("""SELECT '{"a": 1}'::jsonb ? $1""", ["a"], (True,)),
+        ("""SELECT '{"a": 1}'::jsonb ? 'b'""", (), (False,)),
+        ("SELECT repeat('a', ?), DATE '2024-02-28' + ?", [2, 1], ("aa", dt.date(2024, 2, 29))),
+        ("SELECT DATE '2024-01-01' < ?, 2 = ANY(?)", ["2024-1-2", [1, 2]], (True, True)),
+    ],
+)
+def test_placeholders(db, sql, parameters, row):
+    assert rows(db, sql, parameters) == [row]
+
+
+def test_values_come_back_as_they_went(db):
+    moment = dt.datetime(2024, 2, 29, 1, 2, 3, 4)
+    values = (
+        *(None, True, -(2**31), 2**31, -(2**63), 2**63, 1.5, Decimal("1.10")),
+        *("'; é\\", b"\0\xff", uuid.UUID(int=5), [1, None], {"a": 1}),
+        *(moment, moment.date(), moment.time(), moment.replace(tzinfo=dt.timezone.utc)),
+        dt.timedelta(days=-3, microseconds=7),
+    )
+    assert rows(db, "SELECT " + ", ".join("?" * len(values)), values) == [values]
+
+
+@pytest.mark.parametrize(
+    ("sql", "parameters", "kind", "sqlstate"),
+    [
+        ("SELEC 1", None, tarn.ProgrammingError, "42601"),
+        ("SELECT * FROM absent", None, tarn.ProgrammingError, "42P01"),
+        ("SELECT 1 / value FROM range(2)", None, tarn.DataError, "22012"),
+        ("SELECT 1 / (value - 900000) FROM range(1000000)", None, tarn.DataError, "22012"),
+        ("SELECT $a", {"b": 1}, tarn.ProgrammingError, "07001"),
+        ("SELECT ?", "a", tarn.ProgrammingError, "07001"),
+        ("SELECT ?", [object()], tarn.DataError, "22000"),
+        ("SELECT 1\0 WHERE false", None, tarn.ProgrammingError, "22021"),
+    ],
+)
+def test_errors_have_a_class_and_a_sqlstate(db, sql, parameters, kind, sqlstate):
+    cursor = db.cursor()
+    with pytest.raises(kind) as caught:
+        cursor.execute(sql, parameters).fetch_arrow_table()
+    assert caught.value.sqlstate == sqlstate
+    assert cursor.execute("SELECT 1").fetchall() == [(1,)]
+
+
+def test_errors_say_what_to_do(db):
+    with pytest.raises(tarn.ProgrammingError, match=r"HINT: .*value"):
+        db.execute("SELECT valeu FROM range(1)")
+    with pytest.raises(TypeError, match="give a data frame"):
+        db.register("t", {"n": [1]})
+
+
+@pytest.mark.parametrize("parameters", [None, [1], [1, 2, 3]])
+def test_a_wrong_number_of_parameters_is_refused(db, parameters):
+    cursor = db.execute("SELECT $1, $2", [1, 2])
+    with pytest.raises(tarn.ProgrammingError):
+        cursor.execute("SELECT $1, $2", parameters)
+    assert cursor.execute("SELECT 1").fetchall() == [(1,)]
+
+
+def test_ways_of_fetching_go_on_from_each_other(db):
+    cursor = db.execute("SELECT value AS n FROM range(3000000)")
+    assert [column[:2] for column in cursor.description] == [("n", tarn.NUMBER)]
+    assert (cursor.fetchone(), next(cursor), cursor.fetchmany(2)) == ((0,), (1,), [(2,), (3,)])
+    batch = cursor.fetch_record_batch().read_next_batch()
+    assert batch["n"][0].as_py() == 4
+    assert cursor.fetchone() == (4 + len(batch),)
+    assert np.array_equal(cursor.fetch_arrow_table()["n"], np.arange(5 + len(batch), 3000000))
+    assert (cursor.rownumber, cursor.fetchone(), cursor.fetchall()) == (3000000, None, [])
+
+
+def test_a_reader_keeps_its_cursor_until_the_next_statement(db):
+    assert db.execute("FROM range(300000)").fetch_record_batch().read_all().num_rows == 300000
+    cursor = db.execute("FROM range(300000)")
+    reader = cursor.fetch_record_batch()
+    assert pa.table(cursor.execute("SELECT 1 AS a")).to_pylist() == [{"a": 1}]
+    with pytest.raises(tarn.ProgrammingError, match="closed"):
+        reader.read_all()
+
+
+def test_data_frames_go_in_and_come_out(db):
+    db.register("pandas", pd.DataFrame({"k": [0, 3, 1, 2], "a": list("wzxy")}).query("k > 0"))
+    db.register('The "bears"', pl.DataFrame({"k": [1, 2], "b": [0.5, None]}))
+    db.register("arrow", pa.table({"k": [9]}))
+    db.register("arrow", pa.table({"k": [1, 2]}).to_reader())
+    sql = '''SELECT *, k * INTERVAL '1 day' AS d
+        FROM pandas JOIN "The ""bears""" USING (k) JOIN arrow USING (k) ORDER BY k'''
+    days = [dt.timedelta(1), dt.timedelta(2)]
+    expected = {"k": [1, 2], "a": ["x", "y"], "b": [0.5, None], "d": days}
+    assert db.execute(sql).fetch_polars().to_dict(as_series=False) == expected
+    pd.testing.assert_frame_equal(
+        db.execute(sql).fetch_df(), pd.DataFrame(expected), check_dtype=False
+    )
+    db.unregister('The "bears"')
+    with pytest.raises(tarn.ProgrammingError, match="bears"):
+        db.execute(sql)
+
+
+def test_pandas_and_polars_take_the_connection(db):
+    pd.DataFrame({"n": [1, 2]}).to_sql("t", db, index=False)
+    assert pd.read_sql("SELECT sum(n)::int AS s FROM t", db).to_dict("list") == {"s": [3]}
+    assert pl.read_database("SELECT n FROM t ORDER BY n", db)["n"].to_list() == [1, 2]
+
+
+def test_executemany_is_all_or_nothing(db):
+    assert db.execute("CREATE TABLE t (n smallint, s text)").description is None
+    insert = "INSERT INTO t VALUES (?, ?)"
+    assert db.executemany(insert, ((n, None) for n in (1, 2))).rowcount == 2
+    assert db.executemany(insert, pa.table({"n": [3], "s": ["c"]})).rowcount == 1
+    assert db.executemany(insert, []).rowcount == 0
+    assert db.executemany("UPDATE t SET s = $s WHERE n = $n", [{"n": 1, "s": "a"}]).rowcount == 1
+    with pytest.raises(tarn.DataError):
+        db.executemany(insert, [(4, "d"), (99999, "e")])
+    with pytest.raises(tarn.ProgrammingError, match="length"):
+        db.executemany(insert, [(4, "d"), (5,)])
+    assert rows(db, "FROM t ORDER BY n") == [(1, "a"), (2, None), (3, "c")]
+
+
+def test_transactions(db, tmp_path):
+    db.execute("CREATE TABLE t (n int)")
+    db.commit()
+    for number, end in ((1, db.commit), (-1, db.rollback)):
+        db.execute("BEGIN")
+        db.execute("INSERT INTO t VALUES (?)", [number])
+        end()
+    with tarn.connect(tmp_path, autocommit=False) as manual:
+        manual.execute("INSERT INTO t VALUES (-2)")
+        manual.rollback()
+        manual.execute("INSERT INTO t VALUES (2)")
+        assert rows(db, "FROM t") == [(1,)]
+    with pytest.raises(ZeroDivisionError), tarn.connect(tmp_path, autocommit=False) as manual:
+        manual.execute("INSERT INTO t VALUES (-3)")
+        raise ZeroDivisionError
+    db.execute("INSERT INTO t VALUES (3) RETURNING n")
+    assert rows(db.adbc_clone(), "FROM t ORDER BY n") == [(1,), (2,), (3,)]
+
+
+def test_closed_things_raise_and_tables_outlive_them(db):
+    table = db.execute("SELECT repeat('x', 20) AS s").fetch_arrow_table()
+    cursor = db.execute("FROM range(1000000)")
+    db.close()
+    for use in (cursor.fetchone, lambda: cursor.execute("SELECT 1"), db.cursor, db.commit):
+        with pytest.raises(tarn.ProgrammingError, match="closed"):
+            use()
+    assert table.to_pylist() == [{"s": "x" * 20}]
+
+
+@pytest.mark.parametrize("sql", [ENDLESS, ENDLESS_AFTER_ROWS])
+def test_ctrl_c_ends_the_query_and_not_the_connection(db, sql):
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        threading.Timer(0.15, os.kill, [os.getpid(), signal.SIGINT]).start()
+        db.execute(sql).fetch_arrow_table()
+    signal.signal(signal.SIGINT, previous)
+    assert rows(db, "SELECT 1") == [(1,)]
+
+
+def test_another_thread_can_interrupt(db):
+    with ThreadPoolExecutor() as threads:
+        running = threads.submit(db.execute, ENDLESS)
+        while not running.done():
+            time.sleep(0.01)
+            db.interrupt()
+    assert running.exception().sqlstate == "57014"
+    assert rows(db, "SELECT 1") == [(1,)]
+
+
+def test_threads_share_a_connection_or_an_engine(db):
+    def total(count):
+        connection = db.adbc_clone() if count % 2 else db
+        return rows(connection, "SELECT sum(value) FROM range(?)", [count])[0][0]
+
+    counts = range(5000, 5040)
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(total, counts)) == [sum(range(count)) for count in counts]
+
+
+def test_queries_run_after_a_fork_and_at_exit(tmp_path):
+    program = """if True:
+        import atexit, os, tarn
+        db = tarn.connect()
+        unfinished = db.execute("FROM range(2000000)")
+        if os.fork() == 0:
+            print(tarn.connect().execute("SELECT 1").fetchone(), flush=True)
+            raise SystemExit
+        assert os.wait()[1] == 0
+        atexit.register(lambda: print(db.execute("SELECT 2").fetchone()))
+    """
+    process = subprocess.run(
+        [sys.executable, "-W", "ignore::DeprecationWarning", "-c", program],
+        cwd=tmp_path,
+        env=environment({"PYTHONPATH": str(REPOSITORY / "python")}),
+        capture_output=True,
+        timeout=TIMEOUT_SECONDS,
+        check=False,
+    )
+    assert (process.stdout, process.stderr, process.returncode) == (b"(1,)\n(2,)\n", b"", 0)
