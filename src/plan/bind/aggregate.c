@@ -24,6 +24,23 @@ bool same_aggregate(const PlanAggregate *a, const PlanAggregate *b) {
     return same_result(a->filter, b->filter);
 }
 
+const Expr *aggregate_find_column(const PlanAggregate *aggregate, ColumnId from) {
+    const Expr *found = aggregate->filter ? expr_find_column(aggregate->filter, from) : NULL;
+    for (uint32_t i = 0; !found && i < aggregate->call.arg_count; i++)
+        found = expr_find_column(aggregate->call.args[i], from);
+    return found;
+}
+
+bool expr_reads_aggregate(const Expr *expr, const Grouping *grouping) {
+    if (!grouping) return false;
+    for (uint32_t i = 0; i < expr->arg_count; i++)
+        if (expr_reads_aggregate(expr->args[i], grouping)) return true;
+    if (expr->kind != EXPR_COLUMN || expr->column < grouping->first_output) return false;
+    for (uint32_t i = 0; i < grouping->plan.aggregates.count; i++)
+        if (grouping->plan.aggregates.items[i].output == expr->column) return true;
+    return false;
+}
+
 // Sets the aggregate's output.
 static bool add_aggregate(const Planner *planner, Grouping *grouping, bool distinct,
                           PlanAggregate *aggregate) {
@@ -133,6 +150,13 @@ bool bind_aggregate_call(const Clause *inner, const AstExpr *call, PlanAggregate
     return check_aggregate_form(binder, call);
 }
 
+// In a subquery, both an aggregate and one within it can turn out to be the outer query's.
+static bool is_nested(const PlanAggregate *aggregate, const Grouping *grouping) {
+    for (uint32_t i = 0; i < aggregate->call.arg_count; i++)
+        if (expr_reads_aggregate(aggregate->call.args[i], grouping)) return true;
+    return aggregate->filter && expr_reads_aggregate(aggregate->filter, grouping);
+}
+
 bool bind_aggregate(const Clause *clause, const AstExpr *call, const Expr **out) {
     Binder *binder = clause->binder;
     Clause inner = {.binder = binder, .scope = clause->scope};
@@ -143,6 +167,8 @@ bool bind_aggregate(const Clause *clause, const AstExpr *call, const Expr **out)
         return fail_unsupported(binder, call->position, "IGNORE NULLS without OVER");
     clause = aggregate_owner(clause, &aggregate);
     if (!clause->grouping) return fail_misplaced_aggregate(binder, clause->name, call->position);
+    if (is_nested(&aggregate, clause->grouping))
+        return fail_misplaced_aggregate(binder, NULL, call->position);
     TRY(add_aggregate(binder->planner, clause->grouping, distinct, &aggregate));
     *out = column_expr(binder->planner, aggregate.output, call->position);
     return *out != NULL;

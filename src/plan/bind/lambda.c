@@ -1,6 +1,7 @@
 // Binds the calls that take a lambda. Its parameters are columns of a scope of their own.
 #include "expr/functions/nested/lambda.h"
 
+#include "plan/bind/aggregate.h"
 #include "plan/bind/nested_call.h"
 
 static const char *const function_names[] = {[LAMBDA_TRANSFORM] = "list_transform",
@@ -71,10 +72,7 @@ static bool fail_aggregated(const Binder *binder, int32_t position) {
 static bool check_new_aggregates(const Clause *clause, uint32_t first, ColumnId first_parameter) {
     for (uint32_t i = first; clause->grouping && i < clause->grouping->plan.aggregates.count; i++) {
         const PlanAggregate *aggregate = &clause->grouping->plan.aggregates.items[i];
-        const Expr *read =
-            aggregate->filter ? expr_find_column(aggregate->filter, first_parameter) : NULL;
-        for (uint32_t arg = 0; !read && arg < aggregate->call.arg_count; arg++)
-            read = expr_find_column(aggregate->call.args[arg], first_parameter);
+        const Expr *read = aggregate_find_column(aggregate, first_parameter);
         if (read) return fail_aggregated(clause->binder, read->position);
     }
     return true;

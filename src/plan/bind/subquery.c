@@ -2,6 +2,7 @@
 #include "plan/subquery.h"
 
 #include "expr/functions/nested/build.h"
+#include "plan/bind/aggregate.h"
 #include "plan/bind/nested.h"
 
 // Each becomes a join, and the passes over a plan recurse.
@@ -32,16 +33,26 @@ bool bind_nested_query(const Clause *clause, const AstQuery *query, BoundQuery *
     return ok;
 }
 
-static bool reads_from(const PlanAggregate *aggregate, ColumnId first) {
+// An outer query's aggregate gets its column late, while the nested query is being bound.
+static bool reads_nested(const Expr *expr, const Enclosing *level) {
+    for (uint32_t i = 0; i < expr->arg_count; i++)
+        if (reads_nested(expr->args[i], level)) return true;
+    if (expr->kind != EXPR_COLUMN || expr->column < level->first_nested) return false;
+    for (; level; level = level->parent)
+        if (expr_reads_aggregate(expr, level->clause->grouping)) return false;
+    return true;
+}
+
+static bool aggregate_reads_nested(const PlanAggregate *aggregate, const Enclosing *level) {
     for (uint32_t i = 0; i < aggregate->call.arg_count; i++)
-        if (expr_find_column(aggregate->call.args[i], first)) return true;
-    return aggregate->filter && expr_find_column(aggregate->filter, first);
+        if (reads_nested(aggregate->call.args[i], level)) return true;
+    return aggregate->filter && reads_nested(aggregate->filter, level);
 }
 
 const Clause *aggregate_owner(const Clause *clause, const PlanAggregate *aggregate) {
-    if (!reads_from(aggregate, 0)) return clause;
+    if (!aggregate_find_column(aggregate, 0)) return clause;
     const Enclosing *level = clause->binder->enclosing;
-    for (; level && !reads_from(aggregate, level->first_nested); level = level->parent)
+    for (; level && !aggregate_reads_nested(aggregate, level); level = level->parent)
         clause = level->clause;
     return clause;
 }
