@@ -165,7 +165,8 @@ JSON_KERNEL(aggregate_object)
 
 // PostgreSQL's json_object takes arrays of text, and DuckDB's takes keys and values in turn.
 static bool object_text(const Call *call, size_t row, Buffer *out) {
-    if (call->args[0].type.id != TYPE_LIST) return object_of_args_text(call, row, out);
+    if (call->arg_count > 2 || call->args[0].type.id != TYPE_LIST)
+        return object_of_args_text(call, row, out);
     if (call_arg_is_null(call, 0, row) || call_arg_is_null(call, call->arg_count - 1, row))
         return call_set_null(call, row);
     Members members = {call, out, SQLSTATE_NULL_VALUE_NOT_ALLOWED};
