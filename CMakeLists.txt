@@ -29,7 +29,7 @@ target_link_libraries(libtarn PUBLIC tarn_flags tarn_dependencies)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 if(cli_sources)
     add_executable(tarn ${cli_sources})
-    target_link_libraries(tarn PRIVATE libtarn)
+    target_link_libraries(tarn PRIVATE libtarn command_dependencies)
 endif()
 
 include(cmake/Library.cmake)

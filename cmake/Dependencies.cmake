@@ -42,6 +42,10 @@ if(NOT snappy_library)
 endif()
 target_link_libraries(tarn_dependencies INTERFACE ${snappy_library} Threads::Threads m)
 
+# Only the command edits lines.
+add_library(command_dependencies INTERFACE)
+tarn_link_module(command_dependencies libedit libedit-dev)
+
 if(missing_packages)
     list(REMOVE_DUPLICATES missing_packages)
     list(JOIN missing_packages " " names)

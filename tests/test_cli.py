@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import signal
 import subprocess
 
@@ -38,14 +39,14 @@ def test_help_and_version():
 @pytest.mark.parametrize(
     ("args", "message"),
     [
-        ([], "interactive shell is not supported yet"),
-        (["open", "."], "interactive shell is not supported yet"),
+        (["open", ".", "--kind", "iceberg"], "--kind: Iceberg REST catalogs are not supported"),
+        (["open", ".", "--warehouse", "w"], "--warehouse: Iceberg REST catalogs are not supported"),
         (["open", "-c", "SELECT 1"], "needs a LOCATION"),
         (["open", "a", "b"], 'unexpected argument "b"'),
         (["serve"], 'unknown command "serve"'),
         (["--fast"], 'unknown option "--fast"'),
         (["-c"], "-c needs a value"),
-        (["--format=xml"], '--format: expected table or csv, not "xml"'),
+        (["--format=xml"], 'arrow or plain, not "xml"'),
         (["--workers", "0"], "--workers: expected a whole number"),
         (["--memory", "lots"], "--memory: expected a size"),
         (["server"], "needs --config"),
@@ -84,6 +85,34 @@ def test_csv_is_quoted_as_by_copy():
     )
     assert output("--format=csv", "-c", r"SELECT '\.' AS a") == 'a\n"\\."\n'
     assert output("--format=csv", "-c", "SELECT 1 AS a WHERE false") == "a\n"
+
+
+def test_the_other_formats():
+    def printed(name, sql="SELECT 1 AS a, E'x|\\t*y_z*\\n' AS a, NULL::date AS d"):
+        return output("--format", name, "-c", sql)
+
+    row = {"a": 1, "a_1": "x|\t*y_z*\n", "d": None}
+    assert json.loads(printed("json")) == [row]
+    assert json.loads(printed("json", "SELECT 1 WHERE false")) == []
+    numbers = [{"value": n} for n in range(3000)]
+    assert json.loads(printed("json", "FROM range(3000)")) == numbers
+    assert [json.loads(n) for n in printed("jsonl", "FROM range(3000)").splitlines()] == numbers
+    assert printed("tsv") == 'a\ta\td\n1\t"x|\t*y_z*\n"\t\n'
+    assert printed("plain", """SELECT '"a"', 2""") == '"a"\t2\n'
+    assert printed("markdown") == "| a | a | d |\n|--:|---|---|\n| 1 | x\\|\t\\*y_z\\*<br> |  |\n\n"
+
+
+def test_a_plan_that_is_a_document_has_no_frame():
+    assert output("-c", "EXPLAIN (ANALYZE, FORMAT html) SELECT 1").startswith("<!DOCTYPE html>")
+    assert json.loads(output("-c", "EXPLAIN (FORMAT json) SELECT 1"))
+
+
+@pytest.mark.parametrize("count", [0, 5000])
+def test_arrow_output(count):
+    sql = f"SELECT value AS n, 'x' AS s FROM range({count})"
+    stream = subprocess.check_output([BINARY, "--format", "arrow", "-c", sql])
+    table = pa.ipc.open_stream(stream).read_all()
+    assert table.to_pydict() == {"n": list(range(count)), "s": ["x"] * count}
 
 
 def test_long_results_stream_within_a_small_budget():

@@ -6,18 +6,22 @@ const char usage_text[] =
     "tarn runs analytical SQL over Parquet files.\n"
     "\n"
     "Usage:\n"
-    "  tarn [OPTIONS] -c SQL                 Query the files in the working directory\n"
-    "  tarn open LOCATION [OPTIONS] -c SQL   Query the tables in the folder LOCATION\n"
+    "  tarn [OPTIONS]                        Query the files in the working directory\n"
+    "  tarn open LOCATION [OPTIONS]          Query and store tables in the folder LOCATION\n"
     "  tarn server --config FILE             Serve PostgreSQL clients\n"
     "  tarn server --config FILE --check     Check the configuration, and exit\n"
-    "  tarn backup LOCATION DESTINATION      Copy the tables stored in LOCATION, even while in "
-    "use\n"
+    "  tarn backup LOCATION DESTINATION      Copy the tables in LOCATION, even in use\n"
+    "\n"
+    "Without -c or -f, SQL comes from standard input. At a terminal, that is a shell.\n"
     "\n"
     "Options:\n"
     "  -c, --command SQL       Statements to run; may be repeated\n"
-    "  --format FORMAT         table (the default) or csv\n"
+    "  -f, --file FILE         A script to run, or - for standard input; likewise\n"
+    "  --format FORMAT         table (the default), csv, tsv, json, jsonl, markdown,\n"
+    "                          arrow or plain\n"
+    "  --max-rows N            The rows of a table on a terminal: 40, or 0 for all\n"
     "  --workers N             Worker threads; the default is one for each CPU\n"
-    "  --memory SIZE           The memory budget, such as 512m, 4g or 25%; the default is 60%\n"
+    "  --memory SIZE           The budget, such as 512m or 25%; the default is 60%\n"
     "  --spill-directory DIR   Where data goes that does not fit in memory\n"
     "  --spill-limit SIZE      The most that it may take there\n"
     "  -h, --help              Show this help\n"
@@ -36,7 +40,13 @@ typedef struct Flag {
 
 static bool read_script(const char *value, Arguments *out, Error *err) {
     UNUSED(err);
-    out->scripts[out->script_count++] = value;
+    out->scripts[out->script_count++] = (ScriptArgument){value};
+    return true;
+}
+
+static bool read_script_file(const char *value, Arguments *out, Error *err) {
+    UNUSED(err);
+    out->scripts[out->script_count++] = (ScriptArgument){value, .is_file = true};
     return true;
 }
 
@@ -47,9 +57,23 @@ static bool read_config_file(const char *value, Arguments *out, Error *err) {
 }
 
 static bool read_format(const char *value, Arguments *out, Error *err) {
-    out->format = strcmp(value, "csv") == 0 ? FORMAT_CSV : FORMAT_TABLE;
-    return out->format == FORMAT_CSV || strcmp(value, "table") == 0 ||
-           BAD_USAGE(err, "expected table or csv, not \"%s\"", value);
+    return format_parse(value, &out->print.format, err);
+}
+
+static bool read_max_rows(const char *value, Arguments *out, Error *err) {
+    return config_parse_count(value, 0, HIGHEST_MAX_ROWS, &out->print.max_rows, err);
+}
+
+static bool refuse_catalog(const char *value, Arguments *out, Error *err) {
+    UNUSED(value);
+    UNUSED(out);
+    return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "Iceberg REST catalogs are not supported yet");
+}
+
+static bool read_kind(const char *value, Arguments *out, Error *err) {
+    if (strcmp(value, "iceberg") == 0) return refuse_catalog(value, out, err);
+    return strcmp(value, "pivotlake") == 0 || strcmp(value, "pivot") == 0 ||
+           BAD_USAGE(err, "expected pivotlake or iceberg, not \"%s\"", value);
 }
 
 static bool read_workers(const char *value, Arguments *out, Error *err) {
@@ -72,7 +96,13 @@ static bool read_spill_limit(const char *value, Arguments *out, Error *err) {
 static const Flag flags[] = {
     {"-c", COMMAND_SQL, read_script},
     {"--command", COMMAND_SQL, read_script},
+    {"-f", COMMAND_SQL, read_script_file},
+    {"--file", COMMAND_SQL, read_script_file},
     {"--format", COMMAND_SQL, read_format},
+    {"--max-rows", COMMAND_SQL, read_max_rows},
+    {"--kind", COMMAND_SQL, read_kind},
+    {"--warehouse", COMMAND_SQL, refuse_catalog},
+    {"--property", COMMAND_SQL, refuse_catalog},
     {"--workers", COMMAND_SQL, read_workers},
     {"--memory", COMMAND_SQL, read_memory},
     {"--spill-directory", COMMAND_SQL, read_spill_directory},
@@ -139,13 +169,13 @@ static bool check_complete(const Parser *parser, const Arguments *arguments, Err
         return arguments->destination ||
                BAD_USAGE(err, "\"backup\" needs a LOCATION and a DESTINATION");
     }
-    if (parser->opens && !arguments->location) return BAD_USAGE(err, "\"open\" needs a LOCATION");
-    return arguments->script_count > 0 ||
-           BAD_USAGE(err, "the interactive shell is not supported yet; give the SQL with -c");
+    return !parser->opens || (arguments->location && *arguments->location) ||
+           BAD_USAGE(err, "\"open\" needs a LOCATION");
 }
 
-bool arguments_parse(int argc, char **argv, const char **scripts, Arguments *out, Error *err) {
-    *out = (Arguments){.command = COMMAND_SQL, .scripts = scripts};
+bool arguments_parse(int argc, char **argv, ScriptArgument *scripts, Arguments *out, Error *err) {
+    *out =
+        (Arguments){.command = COMMAND_SQL, .print.max_rows = DEFAULT_MAX_ROWS, .scripts = scripts};
     Parser parser = {.next = argv + 1};
     while (parser.next < argv + argc) {
         const char *word = *parser.next++;

@@ -1,7 +1,7 @@
 // The command line.
 #pragma once
 
-#include "engine/database.h"
+#include "cli/printer.h"
 
 enum { EXIT_USAGE = 2 };
 
@@ -12,7 +12,12 @@ typedef enum Command {
     COMMAND_HELP,
     COMMAND_VERSION
 } Command;
-typedef enum OutputFormat { FORMAT_TABLE, FORMAT_CSV } OutputFormat;
+
+// What a -c or a -f gives.
+typedef struct ScriptArgument {
+    const char *value;
+    bool is_file;
+} ScriptArgument;
 
 // The strings are those of `argv`.
 typedef struct Arguments {
@@ -20,16 +25,16 @@ typedef struct Arguments {
     const char *config_file;
     bool only_checks;
     const char *location, *destination;
-    OutputFormat format;
+    PrintOptions print;
     size_t memory_bytes, spill_limit_bytes;
     const char *spill_directory;
     uint32_t workers;
-    const char **scripts;
+    ScriptArgument *scripts;
     uint32_t script_count;
 } Arguments;
 
 extern const char usage_text[];
 
 // `scripts` is the caller's room for up to `argc` of them.
-MUST_USE bool arguments_parse(int argc, char **argv, const char **scripts, Arguments *out,
+MUST_USE bool arguments_parse(int argc, char **argv, ScriptArgument *scripts, Arguments *out,
                               Error *err);

@@ -3,7 +3,8 @@
 
 #include "cli/arguments.h"
 
-// Runs the -c scripts in order, and stops at the first error.
+// Runs each -c and -f in order and stops at the first error. Without any it reads standard input,
+// as the shell if that is a terminal.
 int command_sql(const Arguments *arguments);
 
 // Serves until SIGTERM or SIGINT.

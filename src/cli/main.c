@@ -10,7 +10,7 @@ static int print(const char *text) {
     return fputs(text, stdout) < 0 || fflush(stdout) != 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-static int run(int argc, char **argv, const char **scripts) {
+static int run(int argc, char **argv, ScriptArgument *scripts) {
     Arguments arguments;
     Error err = {0};
     if (!arguments_parse(argc, argv, scripts, &arguments, &err)) {
@@ -29,7 +29,7 @@ static int run(int argc, char **argv, const char **scripts) {
 
 int main(int argc, char **argv) {
     (void)signal(SIGPIPE, SIG_IGN); // A closed pipe shows as an error where it is written to.
-    const char **scripts = calloc((size_t)argc + 1, sizeof *scripts);
+    ScriptArgument *scripts = calloc((size_t)argc + 1, sizeof *scripts);
     if (!scripts) return EXIT_FAILURE;
     int exit_code = run(argc, argv, scripts);
     free(scripts);

@@ -1,10 +1,7 @@
-// Results as an aligned table. Rows are held back a page at a time to measure the columns, so in a
-// result of many pages a column may widen part of the way down.
-#include <inttypes.h>
-
+// A whole result as psql's aligned table. Rows are held back a page at a time to measure the
+// columns, so in a result of many pages a column may widen part of the way down.
 #include "cli/display.h"
 #include "cli/printer.h"
-#include "vector/text_format.h"
 
 #define PAGE_BYTES (256 * KIB)
 
@@ -19,21 +16,13 @@ typedef struct TablePrinter {
     Column *columns;
     uint32_t column_count;
     Buffer page; // Escaped cells, row after row, each ended by a NUL. The header comes first.
-    Buffer cell;
     bool header_written;
 } TablePrinter;
-
-static void repeat(Buffer *out, char character, size_t count) {
-    char *room = buffer_room(out, count);
-    if (!room) return;
-    memset(room, character, count);
-    out->length += count;
-}
 
 static bool hold_cell(TablePrinter *printer, Column *column, const char *text, size_t length,
                       Error *err) {
     size_t start = printer->page.length;
-    display_escape(text, length, &printer->page);
+    display_escape(text, length, WHITESPACE_TABS_EXPANDED, &printer->page);
     buffer_append_char(&printer->page, '\0');
     TRY(buffer_check(&printer->page, err));
     for (const char *line = printer->page.data + start;; line++) {
@@ -54,16 +43,16 @@ static void print_cell_line(Buffer *out, Column *column, bool is_header, bool is
     if (is_last && !column->rest && !is_header) before = 0; // No trailing padding.
     column->rest = line[bytes] ? line + bytes + 1 : NULL;
 
-    repeat(out, ' ', 1 + before);
+    display_repeat(" ", 1 + before, out);
     buffer_append(out, line, bytes);
     if (is_last && !is_header && !column->rest) return;
-    repeat(out, ' ', padding - before);
+    display_repeat(" ", padding - before, out);
     buffer_append_char(out, column->rest ? '+' : ' ');
 }
 
 // Prints the row at `*cells`, and moves that on to the next.
 static bool print_row(TablePrinter *printer, const char **cells, bool is_header, Error *err) {
-    Buffer *out = &printer->base.output;
+    Buffer *out = &printer->base.destination->text;
     for (uint32_t i = 0; i < printer->column_count; i++) {
         printer->columns[i].rest = *cells;
         *cells += strlen(*cells) + 1;
@@ -76,17 +65,17 @@ static bool print_row(TablePrinter *printer, const char **cells, bool is_header,
             goes_on |= printer->columns[i].rest != NULL;
         }
         buffer_append_char(out, '\n');
-        TRY(printer_flush_if_full(&printer->base, err));
+        TRY(destination_flush_if_full(printer->base.destination, err));
     }
     return true;
 }
 
 static void print_rule(TablePrinter *printer) {
-    Buffer *out = &printer->base.output;
+    Buffer *out = &printer->base.destination->text;
     if (printer->column_count == 0) buffer_append_text(out, "--");
     for (uint32_t i = 0; i < printer->column_count; i++) {
         if (i > 0) buffer_append_char(out, '+');
-        repeat(out, '-', printer->columns[i].width + 2);
+        display_repeat("-", printer->columns[i].width + 2, out);
     }
     buffer_append_char(out, '\n');
 }
@@ -104,56 +93,39 @@ static bool print_page(TablePrinter *printer, Error *err) {
     return true;
 }
 
-static bool table_begin(Printer *base, Error *err) {
+static bool take_rows(Printer *base, const Batch *batch, Error *err) {
     TablePrinter *printer = (TablePrinter *)base;
-    const Statement *statement = base->statement;
-    printer->columns = arena_array(statement->arena, statement->column_count, sizeof(Column), err);
-    TRY(printer->columns);
-    printer->column_count = statement->column_count;
-    printer->page = buffer_new(statement->arena);
-    printer->cell = buffer_new(statement->arena);
-    printer->header_written = false;
-    for (uint32_t i = 0; i < statement->column_count; i++) {
-        const Field *field = &statement->columns[i];
-        printer->columns[i].align_right = type_is_number(field->type);
-        TRY(hold_cell(printer, &printer->columns[i], field->name, strlen(field->name), err));
-    }
-    return true;
-}
-
-static bool table_rows(Printer *base, const Batch *batch, Error *err) {
-    TablePrinter *printer = (TablePrinter *)base;
-    Buffer *text = &printer->cell;
     for (uint32_t row = 0; row < batch->row_count; row++) {
         for (uint32_t i = 0; i < batch->column_count; i++) {
-            const Vector *column = &batch->columns[i];
-            const void *cell = result_cell(column, type_width(column->type), row);
-            text->length = 0;
-            if (cell) text_format(column->type, cell, base->statement->session.zone, text);
-            TRY(buffer_check(text, err));
-            TRY(hold_cell(printer, &printer->columns[i], text->data, text->length, err));
+            Cell cell;
+            TRY(printer_cell(base, &batch->columns[i], row, &cell, err));
+            TRY(hold_cell(printer, &printer->columns[i], cell.text, cell.length, err));
         }
         if (printer->page.length >= PAGE_BYTES) TRY(print_page(printer, err));
     }
     return true;
 }
 
-static bool table_end(Printer *base, Error *err) {
-    const Statement *statement = base->statement;
-    if (statement->returns_rows) {
-        TRY(print_page((TablePrinter *)base, err));
-        buffer_format(&base->output, "(%" PRIu64 " row%s)\n\n", statement->row_count,
-                      statement->row_count == 1 ? "" : "s");
-    } else {
-        buffer_format(&base->output, "%s\n", statement_tag(statement).text);
-    }
-    return printer_flush(base, err);
+static bool end(Printer *base, Error *err) {
+    TRY(print_page((TablePrinter *)base, err));
+    printer_write_count(base);
+    return true;
 }
 
-bool table_printer_create(Arena *arena, Printer **out, Error *err) {
-    TablePrinter *printer = arena_alloc(arena, sizeof *printer, err);
+bool table_printer_new(Printer base, Printer **out, Error *err) {
+    const Statement *statement = base.statement;
+    TablePrinter *printer = arena_alloc(statement->arena, sizeof *printer, err);
     TRY(printer);
-    printer->base = (Printer){table_begin, table_rows, table_end, .output = buffer_new(arena)};
+    *printer = (TablePrinter){.base = printer_with(base, take_rows, end),
+                              .column_count = statement->column_count,
+                              .page = buffer_new(statement->arena)};
+    printer->columns = arena_array(statement->arena, statement->column_count, sizeof(Column), err);
+    TRY(printer->columns);
+    for (uint32_t i = 0; i < statement->column_count; i++) {
+        const Field *field = &statement->columns[i];
+        printer->columns[i].align_right = type_is_number(field->type);
+        TRY(hold_cell(printer, &printer->columns[i], field->name, strlen(field->name), err));
+    }
     *out = &printer->base;
     return true;
 }

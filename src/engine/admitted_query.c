@@ -5,6 +5,7 @@
 #include "base/counters.h"
 #include "base/logger.h"
 #include "exec/memory_share.h"
+#include "exec/progress.h"
 #include "plan/memory_estimate.h"
 
 // Each try asks for GROWTH times more room, up to the whole budget. Even then a newcomer whose
@@ -137,4 +138,8 @@ bool admitted_query_next(AdmittedQuery *query, uint32_t wait_ms, Batch *out, Que
 
 const QueryProfile *admitted_query_profile(const AdmittedQuery *query) {
     return query_profile(query->query);
+}
+
+double admitted_query_progress(const AdmittedQuery *query) {
+    return query_progress(query->query);
 }

@@ -24,3 +24,4 @@ MUST_USE bool admitted_query_start(const QueryRequest *request, Arena *arena, Ad
 MUST_USE bool admitted_query_next(AdmittedQuery *query, uint32_t wait_ms, Batch *out,
                                   QueryStep *step, Error *err);
 const QueryProfile *admitted_query_profile(const AdmittedQuery *query);
+double admitted_query_progress(const AdmittedQuery *query);

@@ -36,6 +36,7 @@ typedef struct Connection {
     atomic_bool cancelled;
     ClientWatch watch;
     struct CopyChannel *copy_channel; // For STDIN and STDOUT, if the front end has them.
+    double *progress; // If the front end sets it, it follows query_progress. Negative for unknown.
     Activity activity;
     TransactionStatus status;
     int64_t transaction_start; // A timestamptz, or 0 before the transaction's first statement.

@@ -384,6 +384,14 @@ static bool advance(Statement *statement, uint32_t wait_ms, Batch *out, QuerySte
     return admitted_query_next(statement->query, wait_ms, out, step, err);
 }
 
+// A change may run several queries, and starts from 0 for each.
+static void note_progress(const Statement *statement, QueryStep step) {
+    double *progress = statement->connection->progress;
+    if (!progress) return;
+    bool is_running = step != QUERY_END && (!statement->job || statement->job->next);
+    *progress = is_running && statement->query ? admitted_query_progress(statement->query) : -1;
+}
+
 bool statement_next(Statement *statement, uint32_t wait_ms, Batch *out, QueryStep *step,
                     Error *err) {
     TRY(watch_client(statement, err));
@@ -402,6 +410,7 @@ bool statement_next(Statement *statement, uint32_t wait_ms, Batch *out, QuerySte
         return false;
     }
     if (*step == QUERY_BATCH) statement->row_count += out->row_count;
+    note_progress(statement, *step);
     atomic_store_explicit(&statement->connection->activity.rows, statement->row_count,
                           memory_order_relaxed);
     return statement_apply_settings(statement, err);

@@ -146,6 +146,7 @@ static bool describe_producer(const Pipeline *pipeline, uint32_t level, Error *e
 // The link at the source level has done its work, so its memory can serve the others.
 static bool retire_producer(Pipeline *pipeline, Error *err) {
     uint32_t level = pipeline->source_level++;
+    note_position(pipeline, 0);
     pipeline->source_has_begun = false;
     if (pipeline->is_profiled) TRY(describe_producer(pipeline, level, err));
     OperatorState *state = operator_at(pipeline, level);

@@ -53,6 +53,9 @@ struct Pipeline {
     _Atomic uint64_t first_morsel; // The lowest that has not ended.
     atomic_uint closed_levels;     // Stages below this one are called no more.
 
+    _Atomic double
+        position; // For any thread: the source level, plus the share of its morsels done.
+
     FinishPhase phase;
     _Atomic uint64_t next_phase_index;
 };
@@ -83,6 +86,11 @@ static inline const SourceOps *source_at(const Pipeline *pipeline, uint32_t leve
 // Follows each call of an operator.
 static inline void charge_call(const Pipeline *pipeline, Usage *usage) {
     if (pipeline->is_profiled) profiler_charge(usage);
+}
+
+static inline void note_position(Pipeline *pipeline, double share) {
+    atomic_store_explicit(&pipeline->position, pipeline->source_level + share,
+                          memory_order_relaxed);
 }
 
 // Calls init_local where it is due, from `level` to the sink.

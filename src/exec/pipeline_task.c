@@ -38,6 +38,8 @@ static void advance_first_morsel(Pipeline *pipeline) {
     const SinkOps *sink = sink_of(pipeline);
     if (sink->advance) sink->advance(pipeline->sink_ops[0]->shared, first);
     pipeline->first_morsel = first;
+    note_position(pipeline, (double)(first - pipeline->source_morsel) /
+                                (double)(pipeline->end_morsel - pipeline->source_morsel));
 
     for (uint32_t i = 0; i < pipeline->task_count; i++) {
         PipelineTask *task = pipeline->tasks[i];

@@ -4,6 +4,7 @@
 #include "base/hardware_events.h"
 #include "exec/compile.h"
 #include "exec/profiler.h"
+#include "exec/progress.h"
 #include "exec/result.h"
 #include "exec/target_sink.h"
 
@@ -122,4 +123,8 @@ bool query_next(Query *query, uint32_t wait_ms, Batch *out, QueryStep *step, Err
 
 const QueryProfile *query_profile(const Query *query) {
     return &query->profile;
+}
+
+double query_progress(const Query *query) {
+    return pipeline_progress(query->last_pipeline);
 }

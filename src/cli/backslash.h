@@ -1,0 +1,67 @@
+// The shell's own commands, which start with a backslash and take the rest of their line.
+#pragma once
+
+#include "cli/shell.h"
+#include "table/file_options.h"
+
+typedef struct Call {
+    Shell *shell;
+    const char *name;   // Without the backslash or a plus sign.
+    bool is_verbose;    // It has the plus sign.
+    const char *rest;   // Of the line, trimmed.
+    TextList arguments; // The words of `rest`, unless the command reads that for itself.
+    Arena *arena;
+} Call;
+
+typedef bool Action(Call *call, Error *err);
+
+// What a command takes, which is also what Tab offers after it.
+typedef enum Operand {
+    OPERAND_WORDS,
+    OPERAND_FILE,
+    OPERAND_FORMAT,
+    // A command reads those from here on for itself.
+    OPERAND_TEXT,
+    OPERAND_SQL,
+    OPERAND_TOPIC,
+    OPERAND_RELATION,
+    OPERAND_FUNCTION,
+} Operand;
+
+typedef struct Backslash {
+    const char *name, *alias;
+    Action *action;
+    Operand operand;
+    uint32_t max_arguments;
+    const char *usage, *summary; // For \?.
+} Backslash;
+
+// Ends with one that has no name.
+extern const Backslash backslashes[];
+
+// NULL if there is none.
+const Backslash *backslash_find(const char *name);
+
+// `line` starts with the backslash. `arena` is for the call.
+MUST_USE bool backslash_run(Shell *shell, TextCursor line, Arena *arena, Error *err);
+
+// NULL if it has not been given.
+static inline const char *call_argument(const Call *call, uint32_t index) {
+    return index < call->arguments.count ? call->arguments.items[index] : NULL;
+}
+
+// In backslash_settings.c, backslash_describe.c, backslash_copy.c, backslash_programs.c and
+// backslash_help.c.
+Action set_timing, set_expanded, set_format, set_print_option, set_output;
+Action describe_relations, list_tables, list_views, list_schemas, list_functions, list_datastores,
+    show_view;
+Action copy_with_file;
+Action edit_statement, run_program;
+Action show_commands, show_syntax;
+
+typedef struct Syntax {
+    const char *name, *text;
+} Syntax;
+
+// Of each kind of statement. Ends with one that has no name.
+extern const Syntax syntaxes[];
