@@ -5,6 +5,8 @@
 #include "table/cache.h"
 #include "table/segment.h"
 
+#define WIDE_NUMERIC_TYPE                                                                          \
+    { TYPE_NUMERIC, .precision = 38, .scale = 2 }
 #define INT64_TYPE                                                                                 \
     { .id = TYPE_INT64 }
 
@@ -186,8 +188,8 @@ static const struct {
     {{{TYPE_INT16}, -30000, 1, 60000, 1, 11}, ENCODING_FLAT, 2},
     {{{TYPE_INT8}, -128, 1, 254}, ENCODING_FLAT, 1},
     {{{TYPE_BOOL}, 0, 1, 2}, ENCODING_FLAT, 1},
-    {{{TYPE_NUMERIC, 38, 2}, -((Int128)1 << 64) - 9, 1, 1000, 1, 6}, ENCODING_FLAT, 2},
-    {{{TYPE_NUMERIC, 38, 2}, -((Int128)1 << 70), UINT64_MAX, 1000, 5}, ENCODING_RUNS, 4},
+    {{WIDE_NUMERIC_TYPE, -((Int128)1 << 64) - 9, 1, 1000, 1, 6}, ENCODING_FLAT, 2},
+    {{WIDE_NUMERIC_TYPE, -((Int128)1 << 70), UINT64_MAX, 1000, 5}, ENCODING_RUNS, 4},
     {{{TYPE_FLOAT64}, -50, 1, 200, 1, 8}, ENCODING_FLAT, 8},
     {{{TYPE_FLOAT32}, -50000, 1, 1 << 20}, ENCODING_FLAT, 4},
     {{{TYPE_FLOAT64}, -50, 1, 300, 1, 0, true}, ENCODING_DICTIONARY, 2},
