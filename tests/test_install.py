@@ -45,6 +45,7 @@ def test_the_example_builds_against_an_installed_copy(tmp_path):
     run("cmake", "--install", BINARY.parent, "--prefix", prefix)
     assert run(prefix / "bin/tarn", "--version").startswith("tarn ")
     assert (prefix / "share/doc/tarn/LICENSE").exists()
+    assert (prefix / "share/man/man1/tarn.1").exists()
     (library,) = prefix.glob("**/libtarn.so.0")
     build_with_pkg_config(library.parent, tmp_path)
     build_with_cmake(prefix, tmp_path / "build")
