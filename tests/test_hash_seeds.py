@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from support.binary import run_cli
-from support.capped import capped_client
+from support.capped import capped_server
 
 KEYS = 200_000
 MULTIPLIER = 0x9E3779B97F4A7C15  # Of base/hash.h.
@@ -42,7 +42,7 @@ COLLIDING = {
 @pytest.mark.parametrize("keys", COLLIDING)
 def test_colliding_keys_take_linear_time(start_server, tmp_path, keys):
     pq.write_table(pa.table({"k": COLLIDING[keys]()}), tmp_path / "t.parquet")
-    client = capped_client(start_server, cpu_seconds=8, memory="512m")
+    client = capped_server(start_server, cpu_seconds=8, memory="512m").connect()
     for query in (
         "SELECT count(DISTINCT k) FROM t",
         "SELECT count(*) FROM t a JOIN t b USING (k)",
@@ -56,7 +56,7 @@ def test_colliding_keys_take_linear_time(start_server, tmp_path, keys):
 @pytest.mark.unsanitized
 def test_a_list_of_colliding_constants_takes_linear_time(start_server):
     items = ", ".join(map(str, unhashed(NUMBERS).view(np.int64)))
-    client = capped_client(start_server, cpu_seconds=8, memory="512m")
+    client = capped_server(start_server, cpu_seconds=8, memory="512m").connect()
     assert client.value(f"SELECT count(*) FROM range(1000) WHERE value IN ({items})") == "1"
 
 

@@ -1,10 +1,17 @@
 """Each limit of docs/limits.md refuses what passes it, in little memory and CPU time."""
 
 import gzip
+import struct
+import zipfile
 
+import openpyxl
+import pyarrow as pa
 import pytest
 
-from support.capped import capped_client, listed
+from support import parquet_files as raw
+from support import wire as w
+from support.capped import capped_server, listed
+from support.client import QueryError
 
 FAR = 100_000  # So many levels would overflow any stack.
 
@@ -66,8 +73,8 @@ LARGE = {
 
 
 @pytest.fixture
-def client(start_server):
-    return capped_client(start_server, cpu_seconds=10, memory="64m")
+def server(start_server):
+    return capped_server(start_server, cpu_seconds=10, memory="64m")
 
 
 def check_refusals(client, cases):
@@ -91,6 +98,27 @@ def test_deep_values_and_patterns(client):
 @pytest.mark.unsanitized
 def test_large_statements_and_values(client):
     check_refusals(client, LARGE)
+
+
+def test_views_nest_to_their_limit_and_no_further(client):
+    body = nested("abs(", "a", ")", depth=100)
+    client.execute("CREATE TEMP VIEW v0 AS SELECT -1 AS a")
+    with pytest.raises(QueryError, match="views are nested more than 500 levels"):
+        for i in range(6):
+            client.execute(f"CREATE TEMP VIEW v{i + 1} AS SELECT {body} AS a FROM v{i}")
+    assert client.value("SELECT a FROM v4") == "1"
+
+
+def test_a_message_is_refused_by_its_length_alone(server, client, dial):
+    for kind, limit in [(b"Q", 2**28), (b"P", 2**28), (b"B", 2**28), (b"d", 2**28), (b"D", 10_000)]:
+        wire = dial(server)
+        wire.send(kind + struct.pack("!I", limit + 1))
+        error = wire.fatal()
+        assert error["C"] == "08P01" and f"{limit} bytes" in error["M"], kind
+    wire = dial(server, start=False)
+    wire.send(w.startup_packet(application_name="x" * 10_000)[:8])
+    assert wire.fatal()["C"] == "08P01"
+    assert client.value("SELECT 1") == "1"
 
 
 def test_long_text_is_searched_like_short_text(client):
@@ -120,3 +148,41 @@ def test_deep_and_wide_files(client, tmp_path):
 def test_a_row_that_unpacks_to_gigabytes(client, tmp_path, name, opening):
     (tmp_path / name).write_bytes(gzip.compress(opening) + gzip.compress(b"a" * 2**22) * 1000)
     assert client.error(f"SELECT count(*) FROM '{name}'").sqlstate == "53200"
+
+
+@pytest.mark.unsanitized
+def test_a_parquet_page_that_unpacks_to_a_gigabyte(client, tmp_path):
+    for codec, number in {"gzip": 2, "zstd": 6}.items():
+        body = pa.compress(bytes(2**22), codec, asbytes=True) * 256
+        pages = raw.page(2**28, body, header={2: 2**30})
+        raw.write_column(tmp_path / f"{codec}.parquet", raw.INT32, 2**28, pages, chunk={4: number})
+        assert client.error(f"SELECT sum(c) FROM '{codec}.parquet'").sqlstate == "53200", codec
+
+
+@pytest.mark.unsanitized
+def test_an_arrow_buffer_that_unpacks_beyond_the_budget(client, tmp_path):
+    size = 80 * 2**20
+    table = pa.table({"c": pa.repeat(0, size // 8)})
+    path = tmp_path / "zeros.arrow"
+    options = pa.ipc.IpcWriteOptions(compression="zstd")
+    with pa.ipc.new_file(path, table.schema, options=options) as writer:
+        writer.write_table(table)
+    assert client.error("SELECT sum(c) FROM 'zeros.arrow'").sqlstate == "53200"
+
+    false_claim = path.read_bytes().replace(struct.pack("<q", size), struct.pack("<q", 2**40))
+    (tmp_path / "claim.arrow").write_bytes(false_claim)
+    assert "claims more than it can hold" in client.error("SELECT sum(c) FROM 'claim.arrow'").message
+
+
+@pytest.mark.unsanitized
+def test_a_cell_that_unpacks_beyond_its_workbook(client, tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["filler"])
+    book.save(tmp_path / "small.xlsx")
+    with (
+        zipfile.ZipFile(tmp_path / "small.xlsx") as small,
+        zipfile.ZipFile(tmp_path / "cell.xlsx", "w", zipfile.ZIP_DEFLATED) as large,
+    ):
+        for name in small.namelist():
+            large.writestr(name, small.read(name).replace(b"filler", b"a" * 20 * 2**20))
+    assert "over 200 times the size" in client.error("FROM 'cell.xlsx'").message

@@ -1,6 +1,7 @@
 """The budget: what goes to disk when it is short, the folder it goes to, and sharing it."""
 
 import os
+import resource
 import stat
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -177,6 +178,22 @@ def test_an_unwritable_folder_fails_only_queries_that_spill(start_server, tmp_pa
     assert error.sqlstate == "58030" and str(folder) in error.message
     assert client.value("SELECT count(*) FROM range(10)") == "10"
     wait_until(lambda: "queries that spill will fail" in server.log())
+
+
+def test_a_limit_on_file_size_fails_only_the_statement(start_server, tmp_path):
+    server = start_server(memory="24m", spill_directory=tmp_path / "spill")
+    client = server.connect()
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (2**16, 2**16))
+    for sql in [
+        SHARED,
+        f"DECLARE c CURSOR WITH HOLD FOR {WIDE}",
+        f"CREATE TEMP TABLE kept AS {WIDE}",
+        "SELECT sum(m) FROM (SELECT median(value) OVER () AS m FROM range(2000000))",
+        "COPY (FROM range(50000)) TO 'numbers.csv'",
+        f"CREATE VIEW v AS SELECT '{'x' * 2**17}'",
+    ]:
+        assert client.error(sql).sqlstate == "53100", sql[:80]
+    assert client.value("SELECT count(*) FROM range(10)") == "10"
 
 
 @pytest.mark.parametrize(("name", "is_valid"), [("new/spill", True), ("config.yaml/spill", False)])

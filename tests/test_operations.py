@@ -209,13 +209,19 @@ def test_metrics_are_served_past_callers_that_say_nothing(configured):
         caller.close()
 
 
-def test_metrics_count_what_is_spilled(configured):
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "WITH t AS MATERIALIZED (FROM range(5000)) SELECT sum(value) FROM (FROM t UNION ALL FROM t)",
+        "SELECT sum(m) FROM (SELECT median(value) OVER () AS m FROM range(5000))",
+    ],
+    ids=["written", "mapped"],
+)
+def test_metrics_count_what_is_spilled(configured, sql):
     server = configured(metrics_bind="127.0.0.1:0")
     client = server.connect()
     client.set(operator_memory="'1kB'")
-    client.rows(
-        "WITH t AS MATERIALIZED (FROM range(5000)) SELECT sum(value) FROM (FROM t UNION ALL FROM t)"
-    )
+    client.rows(sql)
     spilled = client.value("SELECT max(spilled_bytes) FROM system.queries")
     _, text = fetch(metrics_address(server), "/metrics")
     assert int(spilled) > 0

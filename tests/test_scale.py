@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.capped import capped_client, listed
+from support.capped import capped_server, listed
 
 pytestmark = pytest.mark.unsanitized
 
@@ -13,7 +13,7 @@ TERMS = 10_000
 
 @pytest.fixture
 def client(start_server):
-    return capped_client(start_server, cpu_seconds=8, memory="1g")
+    return capped_server(start_server, cpu_seconds=8, memory="1g").connect()
 
 
 def count_where(client, condition, rows):

@@ -28,7 +28,9 @@ static int run(int argc, char **argv, ScriptArgument *scripts) {
 }
 
 int main(int argc, char **argv) {
-    (void)signal(SIGPIPE, SIG_IGN); // A closed pipe shows as an error where it is written to.
+    // A closed pipe, and a file at the process's size limit, then fail the write and nothing more.
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
     ScriptArgument *scripts = calloc((size_t)argc + 1, sizeof *scripts);
     if (!scripts) return EXIT_FAILURE;
     int exit_code = run(argc, argv, scripts);

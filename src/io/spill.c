@@ -116,28 +116,34 @@ static bool claim_space(SpillFile *file, size_t bytes, Error *err) {
     return false;
 }
 
-bool spill_file_append(SpillFile *file, const void *data, size_t bytes, Error *err) {
+static bool begin_write(SpillFile *file, size_t bytes, Error *err) {
     if (file->descriptor < 0) TRY(create(file, err));
-    uint64_t offset = file->size;
     TRY(claim_space(file, bytes, err));
-    if (!fault_allows(IO_WRITE)) return fail_in_folder(file, "write", err);
+    return fault_allows(IO_WRITE) || fail_in_folder(file, "write", err);
+}
+
+static void count_written(const SpillFile *file, size_t bytes) {
+    if (file->counter) *file->counter += bytes;
+    file->space->written_bytes += bytes;
+    file->space->folder->written_bytes += bytes;
+}
+
+bool spill_file_append(SpillFile *file, const void *data, size_t bytes, Error *err) {
+    uint64_t offset = file->size;
+    TRY(begin_write(file, bytes, err));
     for (size_t done = 0; done < bytes;) {
         ssize_t written = pwrite(file->descriptor, (const char *)data + done, bytes - done,
                                  (off_t)(offset + done));
         if (written < 0 && errno != EINTR) return fail_in_folder(file, "write", err);
         if (written > 0) done += (size_t)written;
     }
-    if (file->counter) *file->counter += bytes;
-    file->space->folder->written_bytes += bytes;
-    file->space->written_bytes += bytes;
+    count_written(file, bytes);
     return true;
 }
 
 bool spill_file_map(SpillFile *file, size_t bytes, void **out, Error *err) {
-    if (file->descriptor < 0) TRY(create(file, err));
     off_t offset = (off_t)file->size;
-    TRY(claim_space(file, bytes, err));
-    if (!fault_allows(IO_WRITE)) return fail_in_folder(file, "write", err);
+    TRY(begin_write(file, bytes, err));
     // The blocks are taken now, because a store to a mapped page cannot report a full disk.
     do
         errno = posix_fallocate(file->descriptor, offset, (off_t)bytes);
@@ -145,8 +151,7 @@ bool spill_file_map(SpillFile *file, size_t bytes, void **out, Error *err) {
     if (errno != 0) return fail_in_folder(file, "write", err);
     *out = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file->descriptor, offset);
     if (*out == MAP_FAILED) return fail_in_folder(file, "map", err);
-    *file->counter += bytes;
-    file->space->written_bytes += bytes;
+    count_written(file, bytes);
     return true;
 }
 

@@ -3,11 +3,11 @@
 import resource
 
 
-def capped_client(start_server, cpu_seconds, memory):
-    """A client whose server the kernel kills once it has used `cpu_seconds`."""
+def capped_server(start_server, cpu_seconds, memory):
+    """A server that the kernel kills once it has used `cpu_seconds`."""
     server = start_server(workers=1, memory=memory)
     resource.prlimit(server.process.pid, resource.RLIMIT_CPU, (cpu_seconds, cpu_seconds))
-    return server.connect()
+    return server
 
 
 def listed(pattern, count, separator=", "):

@@ -61,12 +61,7 @@ bool spool_flush(Spool *spool, Error *err) {
 
 bool spool_list(const Spool *spool, size_t partition, Arena *arena, SpilledRows *out, Error *err) {
     const SpilledRows *rows = spool ? partitions_spilled(spool->partitions, partition) : NULL;
-    if (!rows) return true;
-    for (uint32_t i = 0; i < rows->extents.count; i++)
-        TRY(ARRAY_PUSH(arena, &out->extents, rows->extents.items[i], err));
-    out->row_count += rows->row_count;
-    out->bytes += rows->bytes;
-    return true;
+    return !rows || spilled_rows_append(out, rows, arena, err);
 }
 
 static bool rows_equal(const RowForm *form, const uint64_t *a, const uint64_t *b) {

@@ -22,6 +22,18 @@ bool row_form_add_strings(RowForm *form, size_t offset, KeyShape shape, Arena *a
     return true;
 }
 
+bool spilled_rows_add(SpilledRows *rows, SpillExtent extent, Arena *arena, Error *err) {
+    rows->row_count += extent.row_count;
+    rows->bytes += extent.bytes;
+    return ARRAY_PUSH(arena, &rows->extents, extent, err);
+}
+
+bool spilled_rows_append(SpilledRows *rows, const SpilledRows *more, Arena *arena, Error *err) {
+    for (uint32_t i = 0; i < more->extents.count; i++)
+        TRY(spilled_rows_add(rows, more->extents.items[i], arena, err));
+    return true;
+}
+
 bool row_writer_new(const RowForm *form, SpillFile *file, Arena *arena, RowWriter **out,
                     Error *err) {
     assert(form->words > 0);
@@ -48,9 +60,7 @@ static bool close_extent(RowWriter *writer, Error *err) {
                           .row_count = writer->row_count};
     writer->pending_bytes = round_up(writer->pending_bytes + writer->text_bytes, sizeof(uint64_t));
     writer->row_count = writer->text_bytes = 0;
-    writer->target->row_count += extent.row_count;
-    writer->target->bytes += extent.bytes;
-    return ARRAY_PUSH(writer->arena, &writer->target->extents, extent, err);
+    return spilled_rows_add(writer->target, extent, writer->arena, err);
 }
 
 static bool write_pending(RowWriter *writer, Error *err) {

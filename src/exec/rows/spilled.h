@@ -29,6 +29,11 @@ typedef struct SpilledRows {
     uint64_t row_count, bytes;
 } SpilledRows;
 
+// These extend the list, in `arena`. The rows stay where they are.
+MUST_USE bool spilled_rows_add(SpilledRows *rows, SpillExtent extent, Arena *arena, Error *err);
+MUST_USE bool spilled_rows_append(SpilledRows *rows, const SpilledRows *more, Arena *arena,
+                                  Error *err);
+
 typedef struct RowWriter RowWriter;
 
 // Borrows `form`. The writer is the only one of `file`.

@@ -199,12 +199,6 @@ static bool begin_split(const Op *op, DiskRange source, Error *err) {
     return split_by_store(sort, task, bits, err) && sort_empty_store(sort, task, err);
 }
 
-static bool add_extent(SpilledRows *rows, SpillExtent extent, Arena *arena, Error *err) {
-    rows->row_count += extent.row_count;
-    rows->bytes += extent.bytes;
-    return ARRAY_PUSH(arena, &rows->extents, extent, err);
-}
-
 static bool split_extent(const Op *op, SortTask *task, const SpillExtent *extent, Error *err) {
     const Sort *sort = op->global;
     uint64_t *rows;
@@ -212,7 +206,7 @@ static bool split_extent(const Op *op, SortTask *task, const SpillExtent *extent
     size_t range;
     if (splitters_find_only_range(&sort->passes->splitters, rows, sort->row_words,
                                   extent->row_count, &range))
-        return add_extent(&task->writer->targets[range], *extent, task->writer_arena, err);
+        return spilled_rows_add(&task->writer->targets[range], *extent, task->writer_arena, err);
     TRY(sort_store(sort, task, rows, extent->row_count, err));
     bool is_full = sort_store_bytes(task) > MAX(op_allowance(op), max_range_bytes(op));
     return !is_full || disk_ranges_spill(op, task, err);
@@ -231,12 +225,6 @@ static bool run_pass(Op *op, uint64_t index, Error *err) {
 
 // ---- Between passes
 
-static bool append_rows(SpilledRows *into, const SpilledRows *rows, Arena *arena, Error *err) {
-    for (uint32_t i = 0; i < rows->extents.count; i++)
-        TRY(add_extent(into, rows->extents.items[i], arena, err));
-    return true;
-}
-
 // The lists are what a spilled sort still holds, so they get no room to grow.
 static bool collect_rows(const Sort *sort, size_t range, Arena *arena, SpilledRows *out,
                          Error *err) {
@@ -244,7 +232,7 @@ static bool collect_rows(const Sort *sort, size_t range, Arena *arena, SpilledRo
         out->extents.capacity += sort->tasks[i]->writer->targets[range].extents.count;
     TRY(out->extents.items = arena_array(arena, out->extents.capacity, sizeof(SpillExtent), err));
     for (uint32_t i = 0; i < sort->task_count; i++)
-        TRY(append_rows(out, &sort->tasks[i]->writer->targets[range], arena, err));
+        TRY(spilled_rows_append(out, &sort->tasks[i]->writer->targets[range], arena, err));
     return true;
 }
 
@@ -285,7 +273,7 @@ static bool join_small_partitions(const Op *op, DiskRanges *ranges, Error *err) 
             DiskRange range = ranges->items[i];
             if (joins) {
                 DiskRange *joined = &ranges->items[kept - 1];
-                TRY(append_rows(&joined->rows, &range.rows, op->shared->arena, err));
+                TRY(spilled_rows_append(&joined->rows, &range.rows, op->shared->arena, err));
                 joined->ends_partition = range.ends_partition;
             } else {
                 ranges->items[kept++] = range;
