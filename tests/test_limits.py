@@ -171,7 +171,9 @@ def test_an_arrow_buffer_that_unpacks_beyond_the_budget(client, tmp_path):
 
     false_claim = path.read_bytes().replace(struct.pack("<q", size), struct.pack("<q", 2**40))
     (tmp_path / "claim.arrow").write_bytes(false_claim)
-    assert "claims more than it can hold" in client.error("SELECT sum(c) FROM 'claim.arrow'").message
+    assert (
+        "claims more than it can hold" in client.error("SELECT sum(c) FROM 'claim.arrow'").message
+    )
 
 
 @pytest.mark.unsanitized

@@ -3,6 +3,7 @@
 import os
 import resource
 import stat
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from support import wire as w
-from support.binary import run_cli
+from support.binary import BINARY, TIMEOUT_SECONDS, run_cli
 from support.server import Server, config_text, wait_until
 from support.workloads import many_groups
 
@@ -214,6 +215,17 @@ def test_the_flags_apply_to_a_spooled_pipe(tmp_path):
     assert count_lines("1m").stdout == "n\n5000\n"
     assert 'the spill files in "spool" have reached their limit' in count_lines("4k").stderr
     assert "expected a size above zero" in count_lines("0").stderr
+
+
+def test_the_command_may_open_as_many_spill_files_as_the_hard_limit_allows():
+    shares = ", ".join(f"t{i} AS MATERIALIZED (FROM range(5000))" for i in range(30))
+    reads = " UNION ALL ".join([f"FROM t{i}" for i in range(30)] * 2)
+    sql = f"SET operator_memory = '1kB'; WITH {shares} SELECT count(*) FROM ({reads})"
+    command = ["prlimit", "--nofile=20:", BINARY, "--format=csv", "-c", sql]
+    done = subprocess.run(
+        command, check=False, capture_output=True, text=True, timeout=TIMEOUT_SECONDS
+    )
+    assert done.stdout.endswith("count\n300000\n"), done.stderr
 
 
 @pytest.mark.threaded

@@ -212,7 +212,7 @@ def test_metrics_are_served_past_callers_that_say_nothing(configured):
 @pytest.mark.parametrize(
     "sql",
     [
-        "WITH t AS MATERIALIZED (FROM range(5000)) SELECT sum(value) FROM (FROM t UNION ALL FROM t)",
+        "WITH t(n) AS MATERIALIZED (FROM range(5000)) SELECT sum(n) FROM (FROM t UNION ALL FROM t)",
         "SELECT sum(m) FROM (SELECT median(value) OVER () AS m FROM range(5000))",
     ],
     ids=["written", "mapped"],

@@ -27,12 +27,9 @@ typedef struct Process {
     Server *server;
 } Process;
 
-// The usual soft limit is 1,024.
-static void raise_descriptor_limit(const Config *config) {
+static void check_descriptor_limit(const Config *config) {
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
     rlim_t needed =
         (config->max_connections + SPARE_CLIENTS) * DESCRIPTORS_PER_CLIENT + OTHER_DESCRIPTORS;
     if (limit.rlim_max < needed)
@@ -125,7 +122,7 @@ static bool serve(Process *process, Error *err) {
 }
 
 static bool open_and_serve(Process *process, Error *err) {
-    raise_descriptor_limit(process->config);
+    check_descriptor_limit(process->config);
     TRY(database_open(&process->config->database, &process->database, err));
     bool ok = serve(process, err);
     database_close(process->database);

@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #include "cli/commands.h"
 #include "cli/report.h"
@@ -27,10 +28,20 @@ static int run(int argc, char **argv, ScriptArgument *scripts) {
     }
 }
 
+// The usual soft limit is 1,024. Each client takes some, and so does each task of an operator that
+// spills.
+static void raise_descriptor_limit(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 int main(int argc, char **argv) {
     // A closed pipe, and a file at the process's size limit, then fail the write and nothing more.
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
+    raise_descriptor_limit();
     ScriptArgument *scripts = calloc((size_t)argc + 1, sizeof *scripts);
     if (!scripts) return EXIT_FAILURE;
     int exit_code = run(argc, argv, scripts);

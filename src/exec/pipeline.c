@@ -1,6 +1,8 @@
 // Plans a pipeline's rounds. Everything here runs alone, between them.
 #include "exec/pipeline_state.h"
 
+#include "base/arena_lock.h"
+
 // ---- Tasks
 
 static bool new_task(Pipeline *pipeline, uint32_t number, Error *err) {
@@ -195,10 +197,6 @@ bool pipeline_plan_round(Pipeline *pipeline, Crew *crew, Round *out, Error *err)
     return plan_phase(pipeline, out, err);
 }
 
-static void destroy_lock(void *lock) {
-    pthread_mutex_destroy(lock);
-}
-
 bool pipeline_new(Links links, PipelineRuns runs, Arena *arena, Pipeline **out, Error *err) {
     const Operator *source = &links.items[0].state->shared;
     Pipeline *pipeline = arena_alloc(arena, sizeof *pipeline, err);
@@ -211,7 +209,6 @@ bool pipeline_new(Links links, PipelineRuns runs, Arena *arena, Pipeline **out, 
     TRY(pipeline->tasks = arena_array(arena, source->max_tasks, sizeof(PipelineTask *), err));
     TRY(pipeline->sink_ops = arena_array(arena, source->max_tasks, sizeof(Op *), err));
     TRY(pipeline->is_reached = arena_array(arena, links.count, sizeof(bool), err));
-    pthread_mutex_init(&pipeline->lock, NULL);
     *out = pipeline;
-    return arena_defer(arena, destroy_lock, &pipeline->lock, err);
+    return arena_lock_init(arena, &pipeline->lock, err);
 }

@@ -1,7 +1,6 @@
 #include "table/threshold.h"
 
-#include <pthread.h>
-
+#include "base/arena_lock.h"
 #include "table/prune.h"
 
 // Longer keys are passed over.
@@ -15,17 +14,12 @@ struct Threshold {
     char text[2 * MAX_KEY_BYTES]; // With slack for readers of whole words.
 };
 
-static void destroy_lock(void *lock) {
-    pthread_mutex_destroy(lock);
-}
-
 bool threshold_new(bool descending, bool nulls_first, Arena *arena, Threshold **out, Error *err) {
     Threshold *threshold = *out = arena_alloc(arena, sizeof *threshold, err);
     TRY(threshold);
     threshold->descending = descending;
     threshold->nulls_first = nulls_first;
-    pthread_mutex_init(&threshold->lock, NULL);
-    return arena_defer(arena, destroy_lock, &threshold->lock, err);
+    return arena_lock_init(arena, &threshold->lock, err);
 }
 
 static bool is_tighter(const Threshold *threshold, const Value *key) {

@@ -1,7 +1,6 @@
 #include "exec/sort/disk_ranges.h"
 
-#include <pthread.h>
-
+#include "base/arena_lock.h"
 #include "exec/allowance.h"
 
 // A full store holds at least this much for each range, which keeps reads long and lists short.
@@ -34,10 +33,6 @@ typedef struct SortPasses {
     uint64_t settled_rows;
 } SortPasses;
 
-static void destroy_lock(void *lock) {
-    pthread_mutex_destroy(lock);
-}
-
 bool disk_ranges_init(Sort *sort, const Operator *shared, Error *err) {
     Arena *arena = shared->arena;
     SortPasses *passes = arena_alloc(arena, sizeof *passes, err);
@@ -48,8 +43,7 @@ bool disk_ranges_init(Sort *sort, const Operator *shared, Error *err) {
     TRY(row_form_add_strings(&passes->form, sort->payload_offset, row_shape(&sort->payload), arena,
                              err));
     TRY(passes->arena = arena_child(arena, NULL, err));
-    pthread_mutex_init(&passes->lock, NULL);
-    return arena_defer(arena, destroy_lock, &passes->lock, err);
+    return arena_lock_init(arena, &passes->lock, err);
 }
 
 bool disk_ranges_are_used(const Sort *sort) {

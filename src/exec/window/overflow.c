@@ -1,5 +1,6 @@
 #include "exec/window/overflow.h"
 
+#include "base/arena_lock.h"
 #include "exec/allowance.h"
 
 // With less resident, a method's few dozen streams would lose their pages as soon as they had them.
@@ -41,10 +42,6 @@ static void give(Account *account, void *piece, size_t bytes) {
     if (!heap || !mapped_heap_give(heap, piece, bytes)) account_give(account->parent, piece, bytes);
 }
 
-static void destroy_lock(void *lock) {
-    pthread_mutex_destroy(lock);
-}
-
 bool overflow_init(Overflow *overflow, Operator *shared, Error *err) {
     static const MemorySource source = {.take = take, .give = give};
     Account *parent = shared->arena->account;
@@ -52,6 +49,5 @@ bool overflow_init(Overflow *overflow, Operator *shared, Error *err) {
     account_init(&overflow->account, parent->pool, parent);
     overflow->account.source = &source;
     TRY(overflow->heap_arena = arena_child(shared->arena, NULL, err));
-    pthread_mutex_init(&overflow->lock, NULL);
-    return arena_defer(shared->arena, destroy_lock, &overflow->lock, err);
+    return arena_lock_init(shared->arena, &overflow->lock, err);
 }
