@@ -8,6 +8,8 @@
 #define MAX_QUEUED_BYTES (4 * MIB)
 enum {
     MAX_QUEUED_BATCHES = 256,
+    // The arena of a batch can be twice its size, so a slow reader would fill a small budget.
+    BUDGET_DIVISOR = 8,
     // However full later morsels have made the queue, the first may stay this far ahead.
     MIN_READY_BATCHES = 4,
 };
@@ -27,7 +29,7 @@ struct ResultQueue {
     pthread_cond_t changed;
     Entry *entries; // By morsel, then by arrival.
     Entry *lent;    // The caller's current batch.
-    size_t queued_bytes, queued_count;
+    size_t queued_bytes, queued_count, max_bytes;
     uint64_t first_morsel;
     bool has_parked_tasks, ended, failed;
     Error failure;
@@ -58,14 +60,14 @@ static bool is_ready(const ResultQueue *queue, const Entry *entry) {
 }
 
 static bool has_room(const ResultQueue *queue, uint64_t morsel) {
-    if (queue->queued_bytes < MAX_QUEUED_BYTES && queue->queued_count < MAX_QUEUED_BATCHES)
+    if (queue->queued_bytes < queue->max_bytes && queue->queued_count < MAX_QUEUED_BATCHES)
         return true;
     if (morsel > queue->first_morsel) return false;
     size_t ready_count = 0;
     size_t ready_bytes = 0;
     for (const Entry *entry = queue->entries; is_ready(queue, entry); entry = entry->next) {
         ready_bytes += entry->bytes;
-        if (++ready_count == MIN_READY_BATCHES || ready_bytes >= MAX_QUEUED_BYTES) return false;
+        if (++ready_count == MIN_READY_BATCHES || ready_bytes >= queue->max_bytes) return false;
     }
     return true;
 }
@@ -175,6 +177,8 @@ bool result_queue_new(Arena *arena, ResultQueue **out, Error *err) {
     ResultQueue *queue = arena_alloc(arena, sizeof *queue, err);
     TRY(queue);
     queue->account = arena->account;
+    size_t budget_bytes = pool_stats(arena->account->pool).budget_bytes;
+    queue->max_bytes = MIN(MAX_QUEUED_BYTES, budget_bytes / BUDGET_DIVISOR);
     pthread_mutex_init(&queue->lock, NULL);
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
