@@ -69,12 +69,17 @@ need_python_packages() {
     echo "$wanted" >"$stamp"
 }
 
+# configure FOLDER [CMAKE OPTION...]
+configure() {
+    need_system_packages "${build_packages[@]}"
+    CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$root/$1" --log-level=WARNING \
+        -DCMAKE_BUILD_TYPE=Release "${@:2}" >/dev/null
+}
+
 # build FOLDER TARGET [CMAKE OPTION...]
 build() {
-    need_system_packages "${build_packages[@]}"
+    configure "$1" "${@:3}"
     say "Building in $root/$1"
-    CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$root/$1" --log-level=WARNING \
-        -DCMAKE_BUILD_TYPE=Release "${@:3}" >/dev/null
     cmake --build "$root/$1" --parallel "$(nproc)" --target "$2" >&2
 }
 
