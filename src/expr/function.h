@@ -159,8 +159,13 @@ MUST_USE static inline ALWAYS_INLINE bool call_each_row(const Call *call,
                                                         bool (*step)(const Call *, size_t row)) {
     if (call->result->validity)
         memset(call->result->values, 0, call->rows * type_width(call->result->type));
-    for (size_t row = 0; row < call->rows; row++)
-        if (!call_is_null(call, row)) TRY(step(call, row));
+    // Values may be long, so a whole batch is too much between checks.
+    enum { ROWS_PER_CHECK = 128 };
+    for (size_t row = 0; row < call->rows;) {
+        if (row > 0) TRY(call_check_cancelled(call));
+        for (size_t end = MIN(row + ROWS_PER_CHECK, call->rows); row < end; row++)
+            if (!call_is_null(call, row)) TRY(step(call, row));
+    }
     return true;
 }
 

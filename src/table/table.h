@@ -129,9 +129,3 @@ struct Table {
 static inline Bounds table_type_bounds(const Table *table, uint32_t position) {
     return bounds_of_type(table->columns[position].type);
 }
-
-// `cancelled` may be NULL.
-MUST_USE static inline bool scan_check_cancelled(const atomic_bool *cancelled, Error *err) {
-    if (!cancelled || !atomic_load_explicit(cancelled, memory_order_relaxed)) return true;
-    return FAIL(err, SQLSTATE_QUERY_CANCELED, "canceling statement due to user request");
-}
