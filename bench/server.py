@@ -14,6 +14,7 @@ REPOSITORY = Path(__file__).resolve().parents[1]
 BINARY = Path(os.environ.get("TARN_BINARY", REPOSITORY / "build" / "tarn"))
 
 CONFIG = """\
+log: error
 server:
   bind: 127.0.0.1:0
   workers: {workers}

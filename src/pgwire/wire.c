@@ -2,11 +2,13 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/counters.h"
 #include "base/logger.h"
+#include "base/machine.h"
 #include "base/pages.h"
 
 enum { CLOSE_TIMEOUT_MS = 1000, PATIENCE_MS = 100 };
@@ -23,7 +25,7 @@ void wire_open(Wire *wire, int socket, int stop_event, Account *account) {
     wire->stop_event = stop_event;
     wire->tls = NULL;
     wire->deadline_ns = 0;
-    wire->is_out_of_step = false;
+    wire->is_out_of_step = wire->is_brisk = false;
     wire->patience = (Patience){0};
     wire->input_start = wire->input_end = 0;
     arena_init(&wire->overflow, account);
@@ -112,12 +114,37 @@ static bool receive_more(Wire *wire, Error *err) {
     return true;
 }
 
+// Putting a thread to sleep and waking it costs more than a small query, so a client whose last
+// message came at once is awaited awake for a moment. Half of the CPUs may be used for that.
+enum { BRISK_NS = 150000 };
+
+static bool poll_awake(Wire *wire, short events, uint64_t end_ns, short *happened, Error *err) {
+    static atomic_uint awake_count;
+    bool ok = true;
+    if (atomic_fetch_add(&awake_count, 1) < machine()->cpu_count / 2) {
+        do {
+            sched_yield(); // The client, or a worker, may be waiting for this CPU.
+            ok = poll_socket(wire, events, 0, happened, err);
+        } while (ok && !*happened && clock_now_ns() < end_ns);
+    }
+    awake_count--;
+    return ok;
+}
+
+static bool poll_input(Wire *wire, short events, uint32_t wait_ms, short *happened, Error *err) {
+    uint64_t brisk_end_ns = clock_now_ns() + BRISK_NS;
+    if (wire->is_brisk && wait_ms > 0) TRY(poll_awake(wire, events, brisk_end_ns, happened, err));
+    if (!*happened) TRY(poll_socket(wire, events, (int)wait_ms, happened, err));
+    wire->is_brisk = *happened && clock_now_ns() < brisk_end_ns;
+    return true;
+}
+
 bool wire_await_input(Wire *wire, uint32_t wait_ms, size_t *ready_bytes, Error *err) {
     if (wire->input_start == wire->input_end) {
         short awaited = POLLIN;
         short happened = 0;
         if (holds_input(wire)) TRY(receive(wire, &awaited, err));
-        if (awaited) TRY(poll_socket(wire, awaited, (int)wait_ms, &happened, err));
+        if (awaited) TRY(poll_input(wire, awaited, wait_ms, &happened, err));
         if (happened) TRY(receive(wire, &awaited, err));
     }
     *ready_bytes = wire->input_end - wire->input_start;
