@@ -144,12 +144,13 @@ static void *run_writer(void *context) {
     pthread_sigmask(SIG_SETMASK, &all, NULL);
     uint64_t reported = 0;
     for (Backlog *backlog = wait_for_lines(); backlog; backlog = wait_for_lines()) {
-        write_backlog(backlog);
+        // Now the other backlog has room for this.
         uint64_t dropped = logger_dropped_lines();
         if (dropped > reported)
             log_event(LOG_WARN, "server", "the log's reader fell behind",
                       LOG_NUMBER("dropped_lines", dropped - reported));
         reported = dropped;
+        write_backlog(backlog);
     }
     return NULL;
 }
@@ -166,7 +167,6 @@ bool logger_start(int descriptor, const LogOptions *options, Error *err) {
 
 void logger_stop(void) {
     pthread_mutex_lock(&lock);
-    logger.finest_level = LOG_OFF;
     logger.is_stopping = true;
     pthread_cond_signal(&changed);
     pthread_mutex_unlock(&lock);
@@ -174,4 +174,5 @@ void logger_stop(void) {
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += STOP_TIMEOUT_SECONDS;
     if (pthread_timedjoin_np(logger.thread, NULL, &deadline) != 0) pthread_detach(logger.thread);
+    logger.finest_level = LOG_OFF;
 }
