@@ -89,7 +89,7 @@ def test_a_large_sort_is_in_order_throughout(folder, start_server):
     "sql",
     [
         "SELECT string_agg(repeat('x', 1000), '') FROM range(60000) GROUP BY value % 2",
-        "SELECT value FROM range(1000000000) ORDER BY -value",
+        "SELECT repeat('x', 30000000 + value::int) AS s FROM range(3) ORDER BY s",
     ],
 )
 def test_an_exhausted_budget_fails_only_the_query(start_server, sql):

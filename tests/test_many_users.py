@@ -9,10 +9,11 @@ from support import wire as w
 from support.server import wait_until
 from support.workloads import ENDLESS_WORK, many_groups, resident_mib, start_running
 
-# It keeps over 20 MB, and never ends.
+# It keeps over 34 MB, and never ends.
 HOG = (
     "SELECT count(*) FROM range(1000000000000000) a JOIN "
-    "(SELECT value * 1000003 AS k, value FROM range(700000)) b ON a.value = b.k + b.value"
+    "(SELECT repeat('x', 1000) || value AS s, value FROM range(36000)) b "
+    "ON a.value = b.value AND s > a.value::text"
 )
 
 
@@ -58,8 +59,10 @@ def test_queries_that_fit_only_alone_all_succeed(start_server, sql):
 def test_a_waiting_query_can_be_seen_passed_and_stopped(start_server, dial):
     server = start_server(workers=2, memory="64m")
     client, hog, canceled, patient = server.connect(), dial(server), dial(server), dial(server)
+    hog.send(w.message("Q", w.strings("SET operator_memory = '60MB'")))  # Or it would make room.
+    hog.read_until()
     start_running(hog, HOG)
-    wait_until(lambda: client.value("SELECT max(memory_bytes) > 2e7 FROM system.queries") == "t")
+    wait_until(lambda: client.value("SELECT max(memory_bytes) > 34e6 FROM system.queries") == "t")
     for wire in (canceled, patient):
         wire.send(w.message("Q", w.strings(many_groups(1_500_000))))
     wait_until(lambda: waiting_count(client) == 2)

@@ -219,7 +219,9 @@ def test_kills_under_load_lose_no_commit_and_show_no_half(tmp_path, seed):
                 teller.join()
             logs = [server.kill() for server in servers]
         assert [teller.failure for teller in tellers] == [None] * len(tellers)
-        assert not any("could not" in log for log in logs), logs
+        # A slow query's line may quote the conflict that it lost.
+        lines = [line for log in logs for line in log.splitlines() if "sqlstate=40001" not in line]
+        assert not any("could not" in line for line in lines), lines
         assert datastore.rows(tmp_path, BALANCED) == [("0", "0")]
         stored = [int(number) for (number,) in datastore.rows(tmp_path, "FROM transfers")]
         assert len(stored) == len(set(stored))

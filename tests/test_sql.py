@@ -80,7 +80,8 @@ def test_on_tarn(path, name, start_server, pytestconfig):
     env = {"TARN_CPU_LEVEL": level} if level else {}
     workers = 1 if "max_workers" in script.fixed_settings else configuration.workers
     client = start_server(workers=workers, env=env).connect()
-    settings = dict(configuration.settings)
+    # A seed of its own for each configuration, so that a failure can be repeated.
+    settings = {"hash_seed": 1 + list(CONFIGURATIONS).index(name), **configuration.settings}
     if name == "spilling" and path.stem.endswith("_large"):
         settings["operator_memory"] = LARGE_OPERATOR_MEMORY
     for setting, value in settings.items():
