@@ -22,7 +22,7 @@ typedef struct Wire {
     uint64_t deadline_ns; // 0 for none.
     Patience patience;
     bool is_out_of_step; // The client has broken the protocol, so nothing more of it can be read.
-    bool is_brisk; // The client's last message came as soon as it was awaited.
+    bool is_brisk;       // The client's last message came as soon as it was awaited.
     size_t input_start, input_end;
     Buffer output; // In `output_room`, or in `overflow` while it holds a long message.
     size_t sent_bytes;
