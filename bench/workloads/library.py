@@ -79,7 +79,7 @@ def study_case(case: Case, workers: int) -> tuple[list[str], bool]:
 
     with duckdb.connect(config={"threads": workers}) as peer:
         peer.read_parquet(str(case.dataset.tables()["t"])).create_view("t")
-        theirs, expected = best_fetch(lambda: peer.execute(case.sql).to_arrow_table())
+        theirs, expected = best_fetch(lambda: peer.sql(case.sql).to_arrow_table())
     cells, agree = [case.name, f"{theirs:.3f}"], True
     with tarn.connect(case.dataset.folder, workers=workers) as connection:
         for cache in ("off", "on"):
