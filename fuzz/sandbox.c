@@ -119,13 +119,13 @@ static bool open_database(Sandbox *box, Error *err) {
     (void)snprintf(folder, sizeof folder, "%s/tarn-fuzz-XXXXXX", parent ? parent : "/tmp");
     REQUIRE(mkdtemp(folder));
     static const Datastore datastore = {.name = "main", .location = folder};
-    box->config.database = (DatabaseOptions){.memory_bytes = MEMORY_BYTES,
-                                             .workers = 1,
-                                             .datastores = &datastore,
-                                             .datastore_count = 1,
-                                             .spill_directory = folder,
-                                             .spill_limit_bytes = MEMORY_BYTES};
-    TRY(database_open(&box->config.database, &box->database, err));
+    DatabaseOptions options = {.memory_bytes = MEMORY_BYTES,
+                               .workers = 1,
+                               .datastores = &datastore,
+                               .datastore_count = 1,
+                               .spill_directory = folder,
+                               .spill_limit_bytes = MEMORY_BYTES};
+    TRY(database_open(&options, &box->database, err));
     // Otherwise each failed statement returns its pages to the system.
     pool_grow(box->database->pool, MEMORY_BYTES);
     return true;
@@ -136,7 +136,10 @@ static bool open_gate(Sandbox *box, Error *err) {
         {GUEST_ID, "guest", USER_CONFIGURED, .can_login = true, .method = AUTH_TRUST},
         {GUEST_ID + 1, "member", USER_CONFIGURED, .can_login = true, .method = AUTH_SCRAM,
          .verifier = {.iterations = 1, .salt_bytes = 4, .salt = "salt"}}};
-    TRY(verifier_set_password(&users[1].verifier, "secret", &box->database->arena, err));
+    Arena scratch;
+    arena_init(&scratch, &box->database->account);
+    require_success(verifier_set_password(&users[1].verifier, "secret", &scratch, err), err);
+    arena_release(&scratch);
     box->config.access.users = (UserList){.items = users, .count = COUNT_OF(users)};
     box->config.bind.is_loopback = true;
     return gate_open(&box->config, box->database, &box->gate, err) &&
