@@ -3,7 +3,7 @@ add_library(tarn_flags INTERFACE)
 target_include_directories(tarn_flags INTERFACE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(tarn_flags INTERFACE _GNU_SOURCE TARN_VERSION="${PROJECT_VERSION}")
 target_compile_options(tarn_flags INTERFACE
-    -g -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2
+    -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2
     -Wno-missing-field-initializers
     # Vectors and rows are raw memory that is read at several widths.
     -fno-strict-aliasing
@@ -11,14 +11,18 @@ target_compile_options(tarn_flags INTERFACE
     -ffp-contract=off
     -fno-math-errno)
 
+# Line tables are all that a profile or a sanitizer's report needs, and are quicker to build.
+if(TARN_SANITIZE OR CMAKE_BUILD_TYPE STREQUAL "Release")
+    target_compile_options(tarn_flags INTERFACE -g1)
+endif()
+
 if(TARN_WERROR)
     target_compile_options(tarn_flags INTERFACE -Werror)
 endif()
 
 if(TARN_SANITIZE)
-    # Line tables are all that a report needs, and are quicker to build.
     target_compile_options(tarn_flags INTERFACE
-        -O1 -g1 -fsanitize=${TARN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+        -O1 -fsanitize=${TARN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     target_link_options(tarn_flags INTERFACE -fsanitize=${TARN_SANITIZE})
 endif()
 

@@ -4,6 +4,8 @@ set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 venv=$root/.venv
+# pip compiles no module, so each is compiled when it is first used, and must then be kept.
+unset PYTHONDONTWRITEBYTECODE
 
 # Debian's and Ubuntu's names. With NAME:COMMAND, having the command from anywhere is enough.
 build_packages=(
@@ -64,7 +66,7 @@ need_python_packages() {
     [[ -f $stamp && $(<"$stamp") == "$wanted" ]] && return 0
 
     say "Installing the Python packages of requirements/$1.txt into $venv"
-    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --no-input \
+    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --no-input --no-compile \
         --requirement "$root/requirements/$1.txt" >&2
     echo "$wanted" >"$stamp"
 }

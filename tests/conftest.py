@@ -1,5 +1,6 @@
 """The fixtures that every test may use."""
 
+import collections
 import contextlib
 import os
 from pathlib import Path
@@ -19,6 +20,25 @@ def pytest_addoption(parser):
         metavar="CONNINFO",
         help="run the files in tests/sql on this PostgreSQL server, to check what they expect",
     )
+    parser.addoption(
+        "--every",
+        metavar="N",
+        type=int,
+        default=1,
+        help="run only the first and then every Nth case of each test",
+    )
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    seen = collections.Counter()
+    kept, dropped = [], []
+    for item in items:
+        test = item.nodeid.partition("[")[0]
+        (dropped if seen[test] % config.getoption("every") else kept).append(item)
+        seen[test] += 1
+    config.hook.pytest_deselected(items=dropped)
+    items[:] = kept
 
 
 @pytest.fixture
