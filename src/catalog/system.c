@@ -18,6 +18,8 @@ typedef struct OpenTable {
 typedef struct Inner {
     const TableOps *ops;
     void *state;
+    const TableColumn *columns; // The system table's.
+    const uint32_t *positions;
 } Inner;
 
 static bool gather_rows(const OpenTable *open, const ScanRequest *request, Arena *arena,
@@ -42,7 +44,7 @@ static bool begin_scan(const Table *table, const ScanRequest *request, Arena *ar
     for (uint32_t i = 0; i < request->columns.count; i++)
         positions[i] = i;
     renumbered->positions = positions;
-    scan->ops = rows->ops;
+    *scan = (Inner){.ops = rows->ops, .columns = table->columns, .positions = request->positions};
     return rows->ops->begin_scan(rows, renumbered, arena, &scan->state, morsel_count, err);
 }
 
@@ -59,7 +61,11 @@ static bool seek(void *context, uint64_t morsel, Error *err) {
 
 static bool next(void *context, Arena *scratch, Batch *out, bool *ended, Error *err) {
     const Inner *cursor = context;
-    return cursor->ops->next(cursor->state, scratch, out, ended, err);
+    TRY(cursor->ops->next(cursor->state, scratch, out, ended, err));
+    // The rows' own copies of nested types end with the scan, while a result's must outlive it.
+    for (uint32_t i = 0; !*ended && i < out->column_count; i++)
+        out->columns[i].type = cursor->columns[cursor->positions[i]].type;
+    return true;
 }
 
 static const TableOps system_ops = {.bounds = table_type_bounds,
