@@ -229,6 +229,7 @@ static bool find_used(const CatalogSession *session, const AstNameList *name, Ar
 
 bool catalog_name_relation(const CatalogSession *session, const AstNameList *name, Arena *arena,
                            CatalogRelation *out, Error *err) {
+    *out = (CatalogRelation){0};
     return (session->open_view ? find_used : find_by_name)(session, name, arena, out, err);
 }
 

@@ -169,6 +169,7 @@ static bool update_feed(const AggregateSet *set, uint32_t index, AggregateInput 
     const AggregateFeed *feed = &set->feeds.items[index];
     uint32_t owner = offer_runs(set, index, &rows, args);
     if (owner == NO_ITEM) return true;
+    assert(feed->strict_count <= feed->arg_count);
     rows.scratch = scratch;
     Vector only, condition;
     Vector *flat = &only; // A window may update a row at a time, so this spares its scratch.

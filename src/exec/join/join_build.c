@@ -206,6 +206,7 @@ static bool collect_tasks(Op *const *ops, uint32_t task_count, Error *err) {
 }
 
 static bool collect_blocks(Join *join, Arena *arena, Error *err) {
+    assert(join->wiring->tasks);
     join->lowest_word = UINT64_MAX;
     for (uint32_t i = 0; i < join->wiring->task_count; i++) {
         const BuildTask *task = join->wiring->tasks[i];
