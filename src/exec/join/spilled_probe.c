@@ -9,7 +9,7 @@
 enum { ROUND_ROWS_PER_BUILD_ROW = 16, ROUND_GROWTH = 8 };
 
 typedef struct SpillingProbe {
-    struct SpillingProbe **slot; // In the JoinSpill.
+    struct SpillingProbe **slot; // In the JoinSpill. It is filled once there are rows.
     KeyHasher hasher;
     PieceJoiner *joiner;
     Arena *piece_arena, *spool_arena;
@@ -37,7 +37,6 @@ static bool init_local(Op *op, Error *err) {
     SpillingProbe *task = arena_alloc(op->arena, sizeof *task, err);
     TRY(op->local = task);
     task->slot = &spill->probes[op->task];
-    *task->slot = task;
     TRY(arena_defer(op->arena, leave_slot, task, err));
     TRY(task->piece_arena = arena_child(op->arena, NULL, err));
     TRY(task->spool_arena = arena_child(op->arena, NULL, err));
@@ -78,6 +77,8 @@ static bool spool_rows(const Op *op, const Batch *in, const Batch *keys, Error *
     for (size_t i = 0; !keys && i < in->row_count; i++)
         rows[i * words] = spill->some_hash;
 
+    // Not in init_local: a task may start in the drain, while the others read the slots.
+    *task->slot = task;
     if (!task->spool)
         TRY(spool_new(op->shared, &spill->probe_form, spill->bits, task->spool_arena, &task->spool,
                       err));
