@@ -83,6 +83,7 @@ bool json_element(TextCursor array, int64_t index, TextCursor *out) {
 
 // Settles most comparisons without a call: an escape is longer than what it stands for.
 static inline bool may_be_key(TextCursor string, TextCursor key) {
+    assert(string.at);
     if (cursor_left(&string) < cursor_left(&key) + 2) return false;
     return cursor_done(&key) || string.at[1] == key.at[0] || string.at[1] == '\\';
 }
