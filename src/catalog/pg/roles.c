@@ -150,6 +150,7 @@ typedef struct GrantView {
 
 static bool add_grant(const Walk *walk, GrantView view, const User *owner, const User *grantee,
                       Privileges privileges) {
+    assert(owner);
     bool is_shown =
         is_enabled(walk, owner) || (grantee ? is_enabled(walk, grantee) : view.shows_public);
     if (view.column)

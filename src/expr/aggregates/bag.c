@@ -18,6 +18,7 @@ bool bag_grow(Bag *bag, uint32_t item_words, Arena *heap, Error *err) {
 bool bag_add_words(Bag *bag, const uint64_t *words, size_t count, Arena *heap, Error *err) {
     while (count > 0) {
         if (bag->used == bag->capacity) TRY(bag_grow(bag, 1, heap, err));
+        assert(bag->newest);
         size_t taken = MIN(count, bag->capacity - bag->used);
         memcpy(bag->newest->words + bag->used, words, taken * sizeof *words);
         bag->used += (uint32_t)taken;
