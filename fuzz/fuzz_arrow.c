@@ -29,7 +29,7 @@ static void read_file(const char *path, Arena *arena) {
     FileOptions options = {.arena = arena, .err = &err};
     ReadRequest request = {
         .files = &file, .file_count = 1, .options = &options, .workers.count = 1};
-    if (!file_find(path, arena, &file, &err) ||
+    if (!file_find(NULL, path, arena, &file, &err) ||
         !arrow_reader.open(&request, arena, &source, &err)) {
         require_clear_error(&err);
         return;

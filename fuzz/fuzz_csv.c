@@ -40,7 +40,7 @@ static bool print_file(const char *path, bool is_lenient, int64_t part_bytes, Ar
                           {"ignore_errors", value_bool(is_lenient)}};
     FileOptions options = {.list = {given, COUNT_OF(given)}, .arena = arena, .err = err};
     File *file;
-    TRY(file_find(path, arena, &file, err));
+    TRY(file_find(NULL, path, arena, &file, err));
     ReadRequest request = {
         .files = &file, .file_count = 1, .options = &options, .workers.count = 1};
     FileSource source;

@@ -59,7 +59,7 @@ static bool inspect(const FileSource *source, Arena *arena, Error *err) {
 static bool open_as(const FileReader *reader, const char *path, Arena *arena, FileSource *out,
                     Error *err) {
     File *file;
-    TRY(file_find(path, arena, &file, err));
+    TRY(file_find(NULL, path, arena, &file, err));
     FileOptions options = {.arena = arena, .err = err};
     ReadRequest request = {
         .files = &file, .file_count = 1, .options = &options, .workers.count = 1};

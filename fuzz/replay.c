@@ -7,7 +7,7 @@
 static void run_file(const Target *target, const char *path, Arena *scratch) {
     Error err;
     StoredBytes file;
-    require_success(store_read(path, scratch, &file, &err), &err);
+    require_success(store_read(NULL, path, scratch, &file, &err), &err);
     uint8_t *data = malloc(MAX(file.length, 1));
     REQUIRE(data);
     memcpy(data, file.data, file.length);

@@ -53,7 +53,7 @@ static void read_as_file(const FileReader *reader, const char *flag, const void 
     FileSource source;
     ReadRequest request = {
         .files = &file, .file_count = 1, .options = &options, .workers.count = 1};
-    if (!file_find(input.path, arena, &file, &err) ||
+    if (!file_find(NULL, input.path, arena, &file, &err) ||
         !reader->open(&request, arena, &source, &err) || !check_rows(&source, arena, &err))
         require_clear_error(&err);
     arena_release(arena); // While `request` lives.

@@ -52,7 +52,7 @@ static bool is_confined(const CatalogSession *session) {
 // `*out` is NULL if there is no such file to compare.
 static bool find_if_present(const char *path, Arena *arena, File **out, Error *err) {
     *out = NULL;
-    return file_find(path, arena, out, err) || !error_is_transient(err);
+    return file_find(NULL, path, arena, out, err) || !error_is_transient(err);
 }
 
 // Compares files rather than names, so that no link gets past.

@@ -10,7 +10,8 @@ static bool locate_folder(const CatalogSession *session, const Datastore *datast
                     "with_pre_existing_parquets must be the path of a folder");
     const char *path = folder[0] == '/' ? folder : path_join(datastore->folder, folder, arena, err);
     PathKind kind;
-    TRY(path && catalog_admit_path(session, path, arena, out, err) && path_kind(*out, &kind, err));
+    TRY(path && catalog_admit_path(session, path, arena, out, err) &&
+        path_kind(session->io, *out, &kind, err));
     if (kind == PATH_FOLDER) return true;
     return kind == PATH_MISSING
                ? FAIL(err, SQLSTATE_UNDEFINED_FILE, "there is no folder \"%s\"", folder)
@@ -23,7 +24,7 @@ static bool add_file(const CatalogSession *session, const char *root, const char
     const char *admitted, *resolved;
     PathKind kind;
     TRY(catalog_admit_path(session, path, arena, &admitted, err) &&
-        path_kind(admitted, &kind, err));
+        path_kind(session->io, admitted, &kind, err));
     TRY(path_resolve(admitted, arena, &resolved, err));
     if (kind != PATH_FILE || !resolved) return true;
     if (root && path_is_within(resolved, root)) {
@@ -45,7 +46,7 @@ bool catalog_adopt_files(const CatalogSession *session, const CatalogSchema *sch
     FolderEntries entries;
     TRY(locate_folder(session, datastore, folder, arena, &folder, err));
     TRY(path_resolve(datastore->log->root, arena, &root, err));
-    TRY(path_list(folder, arena, &entries, err));
+    TRY(path_list(session->io, folder, arena, &entries, err));
     PathList paths = {0};
     for (uint32_t i = 0; i < entries.count; i++) {
         const char *dot = strrchr(entries.items[i].name, '.');
@@ -53,6 +54,7 @@ bool catalog_adopt_files(const CatalogSession *session, const CatalogSchema *sch
         const char *path = path_join(folder, entries.items[i].name, arena, err);
         TRY(path && add_file(session, root, path, arena, &paths, err));
     }
-    LakePlace place = {.root = datastore->log->root, .folder = "", .cache = session->cache};
+    LakePlace place = {
+        .root = datastore->log->root, .folder = "", .cache = session->cache, .io = session->io};
     return lake_adopt_files(&place, paths.items, paths.count, arena, definition, out, err);
 }

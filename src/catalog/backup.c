@@ -27,16 +27,16 @@ static bool copy_file(const Backup *backup, const char *path) {
     // A metadata file gains and loses a second name, which a File would take for a change.
     if (strstr(path, ".metadata.json")) {
         StoredBytes whole;
-        TRY(store_read(from, scratch, &whole, err));
-        return output_write(output, whole.data, whole.length, err) && output_pause(output, err);
+        TRY(store_read(backup->source->io, from, scratch, &whole, err));
+        return output_write(output, whole.data, whole.length, err) && output_finish(output, err);
     }
     File *file;
-    TRY(file_find(from, scratch, &file, err) && file_open(file, scratch, err));
+    TRY(file_find(backup->source->io, from, scratch, &file, err) && file_open(file, scratch, err));
     for (uint64_t offset = 0; offset < file_size(file); offset += COPY_BYTES) {
         size_t count = MIN(COPY_BYTES, file_size(file) - offset);
         TRY(file_read(file, offset, count, bytes, err) && output_write(output, bytes, count, err));
     }
-    return output_pause(output, err);
+    return output_finish(output, err);
 }
 
 static bool copy_tables(const Backup *backup, StoredObjects objects, Arena *arena) {
@@ -79,11 +79,12 @@ bool catalog_back_up(CatalogLog *log, const char *destination, Arena *arena, Err
     FolderEntries entries;
     CatalogLog *copy;
     const char *root = path_absolute(destination, arena, err);
-    TRY(root && path_list(root, arena, &entries, err) && catalog_log_new(root, arena, &copy, err));
+    TRY(root && path_list(log->io, root, arena, &entries, err) &&
+        catalog_log_new(log->io, root, arena, &copy, err));
     if (entries.count > 0)
         return FAIL(err, SQLSTATE_DUPLICATE_FILE, "folder \"%s\" is not empty", destination);
     Backup backup = {log, copy, .scratch = arena_child(arena, NULL, err), .err = err};
-    TRY(backup.scratch && staging_new(FIRST_WRITER, true, arena, &backup.staging, err));
+    TRY(backup.scratch && staging_new(log->io, FIRST_WRITER, true, arena, &backup.staging, err));
     TRY(staging_make_folder(backup.staging, copy->log_folder, err));
     return copy_tables(&backup, snapshot->objects, arena) && write_log(&backup, snapshot, arena);
 }

@@ -17,10 +17,10 @@ static void free_catalog(void *context) {
     }
 }
 
-bool catalog_create(Arena *arena, Catalog **out, Error *err) {
+bool catalog_create(const IoContext *io, Arena *arena, Catalog **out, Error *err) {
     Catalog *catalog = *out = arena_alloc(arena, sizeof *catalog, err);
     TRY(catalog);
-    *catalog = (Catalog){.arena = arena, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *catalog = (Catalog){.io = io, .arena = arena, .lock = PTHREAD_MUTEX_INITIALIZER};
     User only = process_user;
     TRY(users_new((UserList){.items = &only, .count = 1}, arena->account, &catalog->users, err));
     return arena_defer(arena, free_catalog, catalog, err);
@@ -57,14 +57,15 @@ bool catalog_read_type(const Catalog *catalog, const char *text, Arena *arena, T
     return !error_is_transient(err);
 }
 
-static bool locate_folder(const char *location, Arena *arena, const char **out, Error *err) {
+static bool locate_folder(const IoContext *io, const char *location, Arena *arena, const char **out,
+                          Error *err) {
     const char *path;
     TRY(path_from_location(location, &path, err));
     if (path[0] == '\0')
         return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE,
                     "a datastore's location cannot be empty");
     PathKind kind;
-    TRY(path_kind(path, &kind, err));
+    TRY(path_kind(io, path, &kind, err));
     if (kind != PATH_FOLDER && kind != PATH_MISSING)
         return FAIL(err, SQLSTATE_WRONG_OBJECT_TYPE, "location \"%s\" is not a folder", location);
     *out = path_absolute(path, arena, err);
@@ -77,8 +78,9 @@ bool catalog_add_datastore(Catalog *catalog, const char *name, const char *locat
         if (strcmp(catalog->datastores.items[i].name, name) == 0)
             return FAIL(err, SQLSTATE_DUPLICATE_OBJECT, "datastore \"%s\" already exists", name);
     Datastore datastore = {.name = arena_text(catalog->arena, name, strlen(name), err)};
-    TRY(datastore.name && locate_folder(location, catalog->arena, &datastore.folder, err));
-    TRY(catalog_log_new(datastore.folder, catalog->arena, &datastore.log, err));
+    TRY(datastore.name &&
+        locate_folder(catalog->io, location, catalog->arena, &datastore.folder, err));
+    TRY(catalog_log_new(catalog->io, datastore.folder, catalog->arena, &datastore.log, err));
     TRY(ARRAY_PUSH(catalog->arena, &catalog->datastores, datastore, err));
     if (is_default) catalog->default_index = catalog->datastores.count - 1;
     return true;
@@ -106,8 +108,8 @@ bool catalog_use_scratch(Catalog *catalog, uint32_t index, Error *err) {
         return FAIL(err, SQLSTATE_IO_ERROR, "could not get random bytes");
     const char *root = arena_format(catalog->arena, err, "%s/tarn-%016" PRIx64,
                                     parent && *parent ? parent : "/tmp", random);
-    TRY(root && locate_folder(root, catalog->arena, &root, err));
-    TRY(catalog_log_new(root, catalog->arena, &datastore->log, err));
+    TRY(root && locate_folder(NULL, root, catalog->arena, &root, err));
+    TRY(catalog_log_new(catalog->io, root, catalog->arena, &datastore->log, err));
     catalog_log_skip_syncs(datastore->log);
     datastore->is_scratch = true;
     return arena_defer(catalog->arena, remove_scratch, datastore->log, err);

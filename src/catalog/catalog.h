@@ -8,10 +8,11 @@
 #include "catalog/formats.h"
 #include "catalog/temp.h"
 #include "catalog/users.h"
+#include "io/context.h"
 
 typedef struct Catalog Catalog;
 
-MUST_USE bool catalog_create(Arena *arena, Catalog **out, Error *err);
+MUST_USE bool catalog_create(const IoContext *io, Arena *arena, Catalog **out, Error *err);
 
 // Reads a type's name in SQL. The binder lends this, for views and system tables.
 typedef bool TypeReader(const char *text, Arena *arena, Type *out, Error *err);
@@ -67,8 +68,9 @@ typedef struct OpenedFiles {
 // One connection's view of the catalog.
 typedef struct CatalogSession {
     const Catalog *catalog;
-    ColumnCache *cache; // NULL to cache nothing.
-    Workers workers;    // For looking into files. If zeroed, the caller's thread does that.
+    const IoContext *io; // The connection's.
+    ColumnCache *cache;  // NULL to cache nothing.
+    Workers workers;     // For looking into files. If zeroed, the caller's thread does that.
     struct SpillSpace *spill_space;
     Notifier notifier;
     FileAccess file_access;

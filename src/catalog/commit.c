@@ -159,7 +159,8 @@ static bool write_metadata(const Attempt *attempt, StoredObject *table) {
     Arena *arena = attempt->arena;
     Error *err = attempt->err;
     const StoredObject *mine = objects_find(transaction->objects, table->id);
-    LakePlace place = {transaction->log->root, table->folder, transaction->log->cache};
+    LakePlace place = {transaction->log->root, table->folder, transaction->log->cache,
+                       transaction->log->io};
     const LakeVersion *base = NULL;
     LakeChanges changes;
     TRY(table_changes_sum(mine, arena, &changes, err));

@@ -31,14 +31,15 @@ static bool is_partition(const char *name) {
 }
 
 // NAME.parquet may be a file or a folder, and NAME only a folder.
-static bool add_files(const Datastore *datastore, const char *entry, bool may_be_file, Arena *arena,
-                      MatchList *out, Error *err) {
+static bool add_files(const IoContext *io, const Datastore *datastore, const char *entry,
+                      bool may_be_file, Arena *arena, MatchList *out, Error *err) {
     Match match = {0};
     match.name = match.path = path_join(datastore->folder, entry, arena, err);
-    TRY(match.path && path_kind(match.path, &match.kind, err));
+    TRY(match.path && path_kind(io, match.path, &match.kind, err));
     if (match.kind == PATH_FILE && may_be_file) return ARRAY_PUSH(arena, out, match, err);
     MatchList contents = {0};
-    TRY(glob_add_contents(&(Glob){.arena = arena, .err = err}, match, is_partition, &contents));
+    TRY(glob_add_contents(&(Glob){.io = io, .arena = arena, .err = err}, match, is_partition,
+                          &contents));
     for (uint32_t i = 0; i < contents.count; i++)
         if (format_reads_path(format_default(), contents.items[i].name))
             TRY(ARRAY_PUSH(arena, out, contents.items[i], err));
@@ -46,11 +47,12 @@ static bool add_files(const Datastore *datastore, const char *entry, bool may_be
 }
 
 // The files that `entry` holds for a table whose name matches just that well.
-static bool entry_files(const Datastore *datastore, const char *entry, const AstName *name,
-                        NameMatch match, Arena *arena, MatchList *out, Error *err) {
+static bool entry_files(const IoContext *io, const Datastore *datastore, const char *entry,
+                        const AstName *name, NameMatch match, Arena *arena, MatchList *out,
+                        Error *err) {
     bool is_stem = catalog_match_name(name, entry, stem_length(entry)) == match;
     if (!is_stem && catalog_match_name(name, entry, strlen(entry)) != match) return true;
-    return add_files(datastore, entry, is_stem, arena, out, err);
+    return add_files(io, datastore, entry, is_stem, arena, out, err);
 }
 
 // No option can be given with a table's name, and tables gain columns over time.
@@ -58,16 +60,16 @@ static TableFiles empty_table(const Datastore *datastore) {
     return (TableFiles){.root_length = strlen(datastore->folder), .by_name = true};
 }
 
-bool datastore_find_table(const Datastore *datastore, const AstName *name, Arena *arena,
-                          TableFiles *out, Error *err) {
+bool datastore_find_table(const IoContext *io, const Datastore *datastore, const AstName *name,
+                          Arena *arena, TableFiles *out, Error *err) {
     *out = empty_table(datastore);
     FolderEntries entries;
-    TRY(path_list(datastore->folder, arena, &entries, err));
+    TRY(path_list(io, datastore->folder, arena, &entries, err));
     const char *found = NULL;
     for (NameMatch match = MATCH_EXACT; match > MATCH_NONE && !found; match--) {
         for (uint32_t i = 0; i < entries.count; i++) {
             MatchList paths = {0};
-            TRY(entry_files(datastore, entries.items[i].name, name, match, arena, &paths, err));
+            TRY(entry_files(io, datastore, entries.items[i].name, name, match, arena, &paths, err));
             if (paths.count == 0) continue;
             if (found)
                 return FAIL_AT(err, name->position, SQLSTATE_AMBIGUOUS_ALIAS,
@@ -99,15 +101,16 @@ static void merge_namesakes(FileTables *tables) {
     tables->count = count;
 }
 
-bool datastore_list_tables(const Datastore *datastore, Arena *arena, FileTables *out, Error *err) {
+bool datastore_list_tables(const IoContext *io, const Datastore *datastore, Arena *arena,
+                           FileTables *out, Error *err) {
     *out = (FileTables){0};
     FolderEntries entries;
-    TRY(path_list(datastore->folder, arena, &entries, err));
+    TRY(path_list(io, datastore->folder, arena, &entries, err));
     for (uint32_t i = 0; i < entries.count; i++) {
         const char *entry = entries.items[i].name;
         size_t stem = stem_length(entry);
         TableFiles table = empty_table(datastore);
-        bool is_read = add_files(datastore, entry, stem > 0, arena, &table.matches, err);
+        bool is_read = add_files(io, datastore, entry, stem > 0, arena, &table.matches, err);
         TRY(is_read || !error_is_transient(err));
         if (!is_read || table.matches.count == 0) continue;
         table.name = stem > 0 ? arena_text(arena, entry, stem, err) : entry;

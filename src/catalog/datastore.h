@@ -24,6 +24,7 @@ typedef struct ProtectedFile {
 } ProtectedFile;
 
 struct Catalog {
+    const IoContext *io;
     Arena *arena;
     ARRAY(Datastore) datastores;
     uint32_t default_index;
@@ -51,14 +52,14 @@ typedef struct TableFiles {
     bool by_name;       // A column that a file lacks is NULL there.
 } TableFiles;
 
-MUST_USE bool datastore_find_table(const Datastore *datastore, const AstName *name, Arena *arena,
-                                   TableFiles *out, Error *err);
+MUST_USE bool datastore_find_table(const IoContext *io, const Datastore *datastore,
+                                   const AstName *name, Arena *arena, TableFiles *out, Error *err);
 
 typedef ARRAY(TableFiles) FileTables;
 
 // A folder that cannot be read counts as no table. A name that is ambiguous comes without files.
-MUST_USE bool datastore_list_tables(const Datastore *datastore, Arena *arena, FileTables *out,
-                                    Error *err);
+MUST_USE bool datastore_list_tables(const IoContext *io, const Datastore *datastore, Arena *arena,
+                                    FileTables *out, Error *err);
 
 // Makes the table. The request has a format, and its patterns are not used.
 MUST_USE bool catalog_read_files(const CatalogSession *session, const FileRequest *request,

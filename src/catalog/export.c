@@ -23,7 +23,8 @@ static bool write_files(const CatalogLog *log, const StoredObject *table, Stagin
     if (!staging_copy_if_absent(staging, source, copy, err)) {
         TRY(error_is(err, SQLSTATE_DUPLICATE_FILE));
         StoredBytes old;
-        if (store_read(hint, arena, &old, err) && strcmp(old.data, number) == 0) return true;
+        if (store_read(log->io, hint, arena, &old, err) && strcmp(old.data, number) == 0)
+            return true;
     }
     return staging_replace(staging, hint, number, strlen(number), err);
 }

@@ -68,7 +68,8 @@ static bool check_not_stored(const Catalog *catalog, const char *location, const
 bool catalog_admit_output(const CatalogSession *session, const char *location, Arena *arena,
                           const char **out, Error *err) {
     PathKind kind;
-    TRY(catalog_admit_path(session, location, arena, out, err) && path_kind(*out, &kind, err));
+    TRY(catalog_admit_path(session, location, arena, out, err) &&
+        path_kind(session->io, *out, &kind, err));
     TRY(check_not_stored(session->catalog, location, *out, arena, err));
     bool is_ordinary = kind == PATH_MISSING || kind == PATH_FILE || kind == PATH_FOLDER;
     return is_ordinary || session->file_access == FILE_ACCESS_UNRESTRICTED ||

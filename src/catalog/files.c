@@ -44,7 +44,7 @@ static bool check_not_delta(Search *search, Match folder) {
     const char *log = path_join(folder.path, "_delta_log", glob->arena, glob->err);
     PathKind kind;
     TRY(log && (!glob->guard || glob->guard(glob->context, log, &log, glob->err)));
-    TRY(path_kind(log, &kind, glob->err));
+    TRY(path_kind(glob->io, log, &kind, glob->err));
     return kind != PATH_FOLDER ||
            FAIL(glob->err, SQLSTATE_FEATURE_NOT_SUPPORTED,
                 "cannot read \"%s\" as a folder of files: it is a Delta Lake table", folder.name);
@@ -98,7 +98,7 @@ static bool find_file(const CatalogSession *session, Match match, Arena *arena, 
     if (match.kind == PATH_PIPE && may_wait)
         return file_from_pipe(match.path, session->workers.cancelled, session->spill_space, arena,
                               out, err);
-    TRY(file_find(match.path, arena, out, err));
+    TRY(file_find(session->io, match.path, arena, out, err));
     file_rename(*out, match.name);
     return true;
 }
@@ -107,7 +107,8 @@ bool catalog_find_file(const CatalogSession *session, const char *location, Aren
                        File **out, Error *err) {
     Match match = {.name = location};
     TRY(catalog_admit_path(session, location, arena, &match.path, err));
-    TRY(path_kind(match.path, &match.kind, err) && find_file(session, match, arena, out, err));
+    TRY(path_kind(session->io, match.path, &match.kind, err) &&
+        find_file(session, match, arena, out, err));
     return catalog_check_unprotected(session, out, 1, arena, err);
 }
 
@@ -146,9 +147,12 @@ static bool open_files(const CatalogSession *session, const FileRequest *request
     Confinement confinement;
     TRY(confinement_init(&confinement, session, arena, err));
     const char *first = request->patterns.items[0];
-    Search search = {
-        .glob = {.guard = confinement.guard, .context = &confinement, .arena = arena, .err = err},
-        .format = request->format ? request->format : format_of_path(first)};
+    Search search = {.glob = {.io = session->io,
+                              .guard = confinement.guard,
+                              .context = &confinement,
+                              .arena = arena,
+                              .err = err},
+                     .format = request->format ? request->format : format_of_path(first)};
     for (uint32_t i = 0; i < request->patterns.count; i++) {
         confinement.pattern = request->patterns.items[i];
         TRY(add_pattern(&search, confinement.pattern));

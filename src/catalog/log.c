@@ -31,7 +31,8 @@ static void forget_latest(void *context) {
     snapshot_release(log->latest);
 }
 
-bool catalog_log_new(const char *root, Arena *arena, CatalogLog **out, Error *err) {
+bool catalog_log_new(const IoContext *io, const char *root, Arena *arena, CatalogLog **out,
+                     Error *err) {
     // Tables record their location, so each spelling of it would pass for a move.
     const char *resolved;
     TRY(path_resolve(root, arena, &resolved, err));
@@ -39,7 +40,8 @@ bool catalog_log_new(const char *root, Arena *arena, CatalogLog **out, Error *er
     size_t length = strcmp(root, "/") == 0 ? 0 : strlen(root);
     CatalogLog *log = *out = arena_alloc(arena, sizeof *log, err);
     TRY(log);
-    *log = (CatalogLog){.syncs = true,
+    *log = (CatalogLog){.io = io,
+                        .syncs = true,
                         .account = arena->account,
                         .commit_lock = PTHREAD_MUTEX_INITIALIZER,
                         .latest_lock = PTHREAD_MUTEX_INITIALIZER,
@@ -61,8 +63,8 @@ static bool read_up_to(const CatalogLog *log, Snapshot *known, int64_t last, Sna
     Snapshot *snapshot = snapshot_hold(known);
     for (int64_t number = MAX(known->number + 1, checkpoint_of(last)); number <= last; number++) {
         Snapshot *earlier = snapshot;
-        bool ok = snapshot_read(log_entry_path(log, number).text, number, earlier, log->account,
-                                &snapshot, err);
+        bool ok = snapshot_read(log->io, log_entry_path(log, number).text, number, earlier,
+                                log->account, &snapshot, err);
         snapshot_release(earlier);
         TRY(ok);
     }
@@ -78,13 +80,13 @@ bool log_read_at(const CatalogLog *log, int64_t number, Snapshot **out, Error *e
 // orphans.
 static bool check_nothing_committed(const CatalogLog *log, Arena *scratch, Error *err) {
     FolderEntries tables;
-    TRY(path_list(log->tables_folder, scratch, &tables, err));
+    TRY(path_list(log->io, log->tables_folder, scratch, &tables, err));
     for (uint32_t i = 0; i < tables.count; i++) {
         if (tables.items[i].kind != PATH_FOLDER) continue;
         const char *hint = arena_format(scratch, err, "%s/%s/metadata/" VERSION_HINT,
                                         log->tables_folder, tables.items[i].name);
         uint64_t tag;
-        TRY(hint && store_tag(hint, &tag, err));
+        TRY(hint && store_tag(log->io, hint, &tag, err));
         if (tag != 0)
             return FAIL(err, SQLSTATE_UNDEFINED_FILE, "folder \"%s\" has no entries",
                         log->log_folder);
@@ -96,7 +98,7 @@ static bool list_last(const CatalogLog *log, int64_t *last, Error *err) {
     Arena scratch;
     arena_init(&scratch, log->account);
     FolderEntries entries;
-    bool ok = path_list(log->log_folder, &scratch, &entries, err);
+    bool ok = path_list(log->io, log->log_folder, &scratch, &entries, err);
     *last = 0;
     for (uint32_t i = 0; ok && i < entries.count; i++)
         *last = MAX(*last, entry_number(entries.items[i].name));
@@ -111,10 +113,10 @@ static bool try_read_latest(const CatalogLog *log, Snapshot *known, Snapshot **o
     uint64_t tag = 0;
     if (known->number > 0) {
         do
-            TRY(store_tag(log_entry_path(log, ++last).text, &tag, err));
+            TRY(store_tag(log->io, log_entry_path(log, ++last).text, &tag, err));
         while (tag != 0);
         last--;
-        TRY(store_tag(log_entry_path(log, known->number).text, &tag, err));
+        TRY(store_tag(log->io, log_entry_path(log, known->number).text, &tag, err));
     }
     if (tag != 0 && tag == known->tag) return read_up_to(log, known, last, out, err);
     return list_last(log, &last, err) && log_read_at(log, last, out, err);
@@ -168,8 +170,8 @@ bool log_pin_latest(CatalogLog *log, const Claims *claims, int64_t pinned, Snaps
 
 bool log_make_folders(const CatalogLog *log, Arena *arena, Error *err) {
     PathList made = {0};
-    return store_make_folder(log->log_folder, arena, &made, err) &&
-           store_make_folder(log->tables_folder, arena, &made, err);
+    return store_make_folder(log->io, log->log_folder, arena, &made, err) &&
+           store_make_folder(log->io, log->tables_folder, arena, &made, err);
 }
 
 // Whoever made these folders may have died before syncing them. One that cannot be opened is not
@@ -206,11 +208,11 @@ bool log_trim(const CatalogLog *log, const Claims *claims, int64_t pinned, Arena
     // One more round is kept, from which a damaged checkpoint can be rebuilt.
     int64_t first_kept = checkpoint_of(oldest < 0 ? pinned : oldest) - CHECKPOINT_INTERVAL;
     FolderEntries entries;
-    TRY(path_list(log->log_folder, arena, &entries, err));
+    TRY(path_list(log->io, log->log_folder, arena, &entries, err));
     for (uint32_t i = 0; i < entries.count; i++) {
         int64_t number = entry_number(entries.items[i].name);
         if (number > 0 && number < first_kept)
-            TRY(store_delete(log_entry_path(log, number).text, err));
+            TRY(store_delete(log->io, log_entry_path(log, number).text, err));
     }
     return true;
 }

@@ -15,6 +15,7 @@ typedef struct CatalogLog {
     const char *root;         // The datastore's folder: absolute, with no slash at its end.
     const char *store_folder; // Its STORE_FOLDER, where numbers are claimed.
     const char *log_folder, *tables_folder;
+    const IoContext *io; // The database's, which no statement cancels.
     StoreOptions options;
     bool syncs;
     Account *account;
@@ -26,7 +27,8 @@ typedef struct CatalogLog {
 } CatalogLog;
 
 // `root` is absolute, and need not exist.
-MUST_USE bool catalog_log_new(const char *root, Arena *arena, CatalogLog **out, Error *err);
+MUST_USE bool catalog_log_new(const IoContext *io, const char *root, Arena *arena, CatalogLog **out,
+                              Error *err);
 
 // For a datastore that need not outlast its process.
 static inline void catalog_log_skip_syncs(CatalogLog *log) {

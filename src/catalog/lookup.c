@@ -26,10 +26,10 @@ static bool list_stored(const CatalogSchema *schema, Arena *arena, CatalogRelati
 }
 
 // A stored relation hides files of its name.
-static bool list_files(const Datastore *datastore, const CatalogSchema *schema, Arena *arena,
-                       CatalogRelations *out, Error *err) {
+static bool list_files(const IoContext *io, const Datastore *datastore, const CatalogSchema *schema,
+                       Arena *arena, CatalogRelations *out, Error *err) {
     FileTables tables;
-    TRY(datastore_list_tables(datastore, arena, &tables, err));
+    TRY(datastore_list_tables(io, datastore, arena, &tables, err));
     for (uint32_t i = 0; i < tables.count; i++) {
         AstName name = name_quoted(tables.items[i].name);
         if (schema->object && stored_object_match(schema->transaction, schema->object->id, &name))
@@ -53,7 +53,7 @@ bool schema_list_relations(const CatalogSession *session, const CatalogSchema *s
     }
     if (schema->object) TRY(list_stored(schema, arena, out, err));
     const Datastore *datastore = schema_files(session, schema);
-    return !datastore || list_files(datastore, schema, arena, out, err);
+    return !datastore || list_files(session->io, datastore, schema, arena, out, err);
 }
 
 // Leaves out pg_catalog, which would swamp the user's own.
@@ -134,7 +134,7 @@ bool schema_find_relation(const CatalogSession *session, const CatalogSchema *sc
     const Datastore *datastore = schema_files(session, schema);
     if (out->name || !datastore) return true;
     TableFiles *files = arena_alloc(arena, sizeof *files, err);
-    TRY(files && datastore_find_table(datastore, name, arena, files, err));
+    TRY(files && datastore_find_table(session->io, datastore, name, arena, files, err));
     if (!files->name) return true;
     *out = (CatalogRelation){
         .kind = RELATION_FILES, .schema = *schema, .name = files->name, .files = files};
@@ -157,7 +157,7 @@ static bool fail_unknown(const CatalogSession *session, const AstNameList *name,
     for (uint32_t i = 0; i < searched.count; i++) {
         const Datastore *datastore = schema_files(session, &searched.items[i]);
         PathKind kind = PATH_FOLDER;
-        if (datastore) TRY(path_kind(datastore->folder, &kind, err));
+        if (datastore) TRY(path_kind(session->io, datastore->folder, &kind, err));
         if (kind != PATH_FOLDER) missing = datastore;
         TRY(schema_list_relations(session, &searched.items[i], arena, &known, err));
     }

@@ -107,12 +107,12 @@ static bool measure_stored(const StoredTable *table, Arena *scratch, RelationSiz
     return true;
 }
 
-static bool measure_files(const CatalogRelation *relation, Arena *scratch, RelationSize *out,
-                          Error *err) {
+static bool measure_files(const IoContext *io, const CatalogRelation *relation, Arena *scratch,
+                          RelationSize *out, Error *err) {
     out->rows = relation->table->row_count;
     for (uint32_t i = 0; i < relation->files->matches.count; i++) {
         File *file;
-        TRY(file_find(relation->files->matches.items[i].path, scratch, &file, err));
+        TRY(file_find(io, relation->files->matches.items[i].path, scratch, &file, err));
         out->bytes += file_size(file);
     }
     return true;
@@ -127,7 +127,7 @@ static bool measure(const CatalogSession *session, CatalogRelation *relation, Ar
         return true;
     }
     TRY(workers_check(&session->workers, err) && relation_load(session, relation, scratch, err));
-    return relation->files ? measure_files(relation, scratch, out, err)
+    return relation->files ? measure_files(session->io, relation, scratch, out, err)
                            : measure_stored(&relation->stored, scratch, out, err);
 }
 

@@ -38,11 +38,11 @@ static void add_sizes(Sizes *total, Sizes more) {
     total->uncompressed_bytes += more.uncompressed_bytes;
 }
 
-static bool measure_file(const CatalogRelation *relation, RelationFile *entry, Arena *scratch,
-                         RelationFiles *all, Error *err) {
+static bool measure_file(const IoContext *io, const CatalogRelation *relation, RelationFile *entry,
+                         Arena *scratch, RelationFiles *all, Error *err) {
     File *file;
     const Footer *footer;
-    TRY(file_find(entry->path, scratch, &file, err) && file_open(file, scratch, err));
+    TRY(file_find(io, entry->path, scratch, &file, err) && file_open(file, scratch, err));
     TRY(footer_read(file, (SchemaOptions){0}, scratch, &footer, err));
     entry->sizes.bytes = file_size(file);
     for (uint32_t i = 0; i < footer->group_count; i++)
@@ -82,7 +82,7 @@ bool relation_measure_files(const CatalogSession *session, const CatalogRelation
     TRY(out->columns && scratch && list_files(relation, arena, out, err));
     for (uint32_t i = 0; i < out->files.count; i++) {
         TRY(cancel_check(session->workers.cancelled, err));
-        TRY(measure_file(relation, &out->files.items[i], scratch, out, err));
+        TRY(measure_file(session->io, relation, &out->files.items[i], scratch, out, err));
         arena_reset(scratch);
     }
     return true;

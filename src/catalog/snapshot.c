@@ -86,17 +86,18 @@ bool objects_apply(StoredObjects before, const LogEntry *entry, Arena *arena, St
 
 // ---- Reading
 
-static bool fill(Snapshot *snapshot, const char *path, Arena *scratch, Error *err) {
+static bool fill(const IoContext *io, Snapshot *snapshot, const char *path, Arena *scratch,
+                 Error *err) {
     StoredBytes bytes;
     LogEntry entry;
-    TRY(store_tag(path, &snapshot->tag, err) && store_read(path, scratch, &bytes, err));
+    TRY(store_tag(io, path, &snapshot->tag, err) && store_read(io, path, scratch, &bytes, err));
     TRY(log_entry_decode(bytes, path, snapshot->number, &snapshot->arena, &entry, err));
     StoredObjects before = snapshot->earlier ? snapshot->earlier->objects : (StoredObjects){0};
     return objects_apply(before, &entry, &snapshot->arena, &snapshot->objects, err);
 }
 
-bool snapshot_read(const char *path, int64_t number, Snapshot *earlier, Account *account,
-                   Snapshot **out, Error *err) {
+bool snapshot_read(const IoContext *io, const char *path, int64_t number, Snapshot *earlier,
+                   Account *account, Snapshot **out, Error *err) {
     Arena arena;
     arena_init(&arena, account);
     Snapshot *snapshot = arena_alloc(&arena, sizeof *snapshot, err);
@@ -106,7 +107,7 @@ bool snapshot_read(const char *path, int64_t number, Snapshot *earlier, Account 
 
     Arena scratch;
     arena_init(&scratch, account);
-    bool ok = fill(snapshot, path, &scratch, err);
+    bool ok = fill(io, snapshot, path, &scratch, err);
     arena_release(&scratch);
     if (ok)
         *out = snapshot;

@@ -43,8 +43,8 @@ typedef struct Snapshot {
 Snapshot *snapshot_initial(void);
 
 // Reads the file of entry `number`. `earlier` is the snapshot before, unless that is a checkpoint.
-MUST_USE bool snapshot_read(const char *path, int64_t number, Snapshot *earlier, Account *account,
-                            Snapshot **out, Error *err);
+MUST_USE bool snapshot_read(const IoContext *io, const char *path, int64_t number,
+                            Snapshot *earlier, Account *account, Snapshot **out, Error *err);
 
 Snapshot *snapshot_hold(Snapshot *snapshot);
 void snapshot_release(Snapshot *snapshot); // Takes NULL.

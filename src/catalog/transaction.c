@@ -92,7 +92,7 @@ bool stored_table_files(const StoredTable *table, Arena *arena, DataFiles *out, 
 
 bool table_references(const CatalogLog *log, const StoredObject *table, Arena *arena, PathList *out,
                       Error *err) {
-    LakePlace place = {log->root, table->folder, log->cache};
+    LakePlace place = {log->root, table->folder, log->cache, log->io};
     const LakeVersion *version;
     *out = (PathList){0};
     return lake_version_read(&place, table->metadata, arena, &version, err) &&

@@ -92,7 +92,8 @@ bool transaction_start_writing(Transaction *transaction, Error *err) {
     TRY(claims_hold(&transaction->claims, writer, err));
     StoredObjects objects;
     TRY(objects_apply(transaction->objects, &(LogEntry){0}, arena, &objects, err));
-    TRY(staging_new((uint64_t)writer, transaction->log->syncs, arena, &transaction->staging, err));
+    TRY(staging_new(transaction->log->io, (uint64_t)writer, transaction->log->syncs, arena,
+                    &transaction->staging, err));
     transaction->objects = objects;
     owner->writer = transaction;
     return true;

@@ -96,7 +96,8 @@ static bool is_claimed(const Vacuum *vacuum, int64_t number, bool *out) {
 static bool list_folder(Vacuum *vacuum, const char *folder, const char *table_folder,
                         bool has_exports) {
     FolderEntries entries;
-    TRY(check_not_cancelled(vacuum) && path_list(folder, vacuum->arena, &entries, vacuum->err));
+    TRY(check_not_cancelled(vacuum) &&
+        path_list(vacuum->log->io, folder, vacuum->arena, &entries, vacuum->err));
     for (uint32_t i = 0; i < entries.count; i++) {
         Candidate candidate = {folder, entries.items[i].name, table_folder};
         uint64_t writer;
@@ -120,7 +121,7 @@ static bool find_table_folders(Vacuum *vacuum) {
         return true;
     }
     FolderEntries entries;
-    TRY(path_list(vacuum->log->tables_folder, arena, &entries, err));
+    TRY(path_list(vacuum->log->io, vacuum->log->tables_folder, arena, &entries, err));
     for (uint32_t i = 0; i < entries.count; i++) {
         if (entries.items[i].kind != PATH_FOLDER) continue;
         const char *folder = path_join(TABLES_FOLDER, entries.items[i].name, arena, err);
@@ -252,7 +253,8 @@ static bool remove_unneeded(Vacuum *vacuum) {
         arena_reset(vacuum->scratch);
         const char *path =
             path_join(candidate->folder, candidate->name, vacuum->scratch, vacuum->err);
-        TRY(path && check_not_cancelled(vacuum) && store_delete(path, vacuum->err));
+        TRY(path && check_not_cancelled(vacuum) &&
+            store_delete(vacuum->log->io, path, vacuum->err));
         vacuum->result->removed_files++;
     }
     static const char *const endings[] = {"/data", "/metadata", ""};
@@ -262,7 +264,7 @@ static bool remove_unneeded(Vacuum *vacuum) {
         for (size_t e = 0; e < COUNT_OF(endings); e++) {
             const char *path = path_in(vacuum, folder, endings[e]);
             TRY(path);
-            store_delete_folder(path);
+            store_delete_folder(vacuum->log->io, path);
         }
     }
     return true;

@@ -68,7 +68,7 @@ static bool open_ends(const Call *call, const CopyCall *copy, CopyEnds *out, Err
         *out = (CopyEnds){&call->shell->standard_input, &call->shell->standard_output};
         return true;
     }
-    if (!copy->is_from) return output_create(copy->file, call->arena, &out->file, err);
+    if (!copy->is_from) return output_create(NULL, copy->file, call->arena, &out->file, err);
     TRY(out->input = arena_alloc(call->arena, sizeof(Input), err));
     return input_of_file(copy->file, call->arena, out->input, err);
 }

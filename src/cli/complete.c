@@ -121,7 +121,7 @@ static bool offer_columns(Completer *completer, const Mention *mention) {
     // Looking into a pipe would use it up.
     PathKind kind = PATH_FILE;
     Error ignored;
-    if (mention->is_file && (!path_kind(mention->name, &kind, &ignored) || kind >= PATH_PIPE))
+    if (mention->is_file && (!path_kind(NULL, mention->name, &kind, &ignored) || kind >= PATH_PIPE))
         return true;
     Lookup columns = {arena_format(completer->arena, completer->err,
                                    "SELECT column_name FROM (DESCRIBE %s)", mention->sql)};
@@ -143,7 +143,8 @@ static bool offer_files(Completer *completer) {
     size_t folder_bytes = slash ? (size_t)(slash + 1 - word->at) : 0;
     const char *folder = arena_text(completer->arena, word->at, folder_bytes, completer->err);
     FolderEntries entries;
-    TRY(folder && path_list(slash ? folder : ".", completer->arena, &entries, completer->err));
+    TRY(folder &&
+        path_list(NULL, slash ? folder : ".", completer->arena, &entries, completer->err));
     word->at += folder_bytes;
     for (uint32_t i = 0; i < entries.count; i++) {
         FolderEntry entry = entries.items[i];
@@ -153,7 +154,7 @@ static bool offer_files(Completer *completer) {
         const char *path = path_join(folder, entry.name, completer->arena, completer->err);
         Error ignored;
         TRY(path);
-        if (entry.kind == PATH_OTHER && !path_kind(path, &entry.kind, &ignored)) continue;
+        if (entry.kind == PATH_OTHER && !path_kind(NULL, path, &entry.kind, &ignored)) continue;
         const char *ending = entry.kind == PATH_FOLDER ? "/" : completer->context.quote ? "'" : "";
         TRY(offer(completer, (Choice){entry.name, ending}));
     }

@@ -39,6 +39,9 @@ bool connection_open(Database *database, const ConnectionOptions *options, Arena
     connection->options = *options;
     connection->account = arena->account;
     connection->spill_space.folder = &database->spill_folder;
+    connection->io = (IoContext){.remote = database->io.remote,
+                                 .cancelled = &connection->cancelled,
+                                 .counters = &connection->io_counters};
     connection->status = TRANSACTION_IDLE;
     TRY(transactions_new(&connection->cancelled, arena, &connection->transactions, err));
     TRY(arena_defer(arena, close_connection, connection, err));

@@ -33,6 +33,8 @@ typedef struct Connection {
     ConnectionOptions options;
     Account *account;
     SpillSpace spill_space;
+    IoContext io;
+    IoCounters io_counters;
     atomic_bool cancelled;
     ClientWatch watch;
     struct CopyChannel *copy_channel; // For STDIN and STDOUT, if the front end has them.

@@ -28,7 +28,7 @@ static size_t budget_bytes(const DatabaseOptions *options) {
 }
 
 static bool create_catalog(Database *database, const DatabaseOptions *options, Error *err) {
-    TRY(catalog_create(&database->arena, &database->catalog, err));
+    TRY(catalog_create(&database->io, &database->arena, &database->catalog, err));
     catalog_set_type_reader(database->catalog, bind_type_text);
     TRY(catalog_add_postgres_tables(database->catalog, err));
     TRY(catalog_add_system_relations(database->catalog, err));

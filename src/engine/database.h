@@ -6,6 +6,7 @@
 #include "catalog/catalog.h"
 #include "catalog/store_options.h"
 #include "engine/activity/activity.h"
+#include "io/remote/secret.h"
 #include "io/spill.h"
 #include "sched/scheduler.h"
 
@@ -31,6 +32,7 @@ typedef struct DatabaseOptions {
     uint32_t datastore_count;
     const char *spill_directory;      // NULL for the system's folder for temporary files.
     size_t spill_limit_bytes;         // 0 for most of what is free there.
+    BucketSecrets secrets;            // They must outlive the database.
     DefaultSettings default_settings; // For users' connections. They must outlive the database.
 } DatabaseOptions;
 
@@ -43,6 +45,7 @@ typedef struct Database {
     DefaultSettings default_settings;
     Admission admission;
     SpillFolder spill_folder;
+    IoContext io;
     ActivityRegistry activity;
 
     Account account; // All that is in use but the cache, since it is the connections' parent.

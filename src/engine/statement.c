@@ -280,6 +280,7 @@ bool statement_new(Connection *connection, const AstStatement *ast, Parameters *
     if (ast_takes_parameters(ast)) statement->session.parameters = parameters;
     statement->catalog =
         (CatalogSession){.catalog = connection->database->catalog,
+                         .io = &connection->io,
                          .cache = cache_in_use(connection),
                          .workers = {.scheduler = connection->database->scheduler,
                                      .count = worker_limit(connection, MIN_BYTES_PER_WORKER),

@@ -61,7 +61,8 @@ static File *file_new(const struct stat *status, const char *path, Arena *arena,
     return arena_copy(arena, &file, sizeof file, err);
 }
 
-bool file_find(const char *path, Arena *arena, File **out, Error *err) {
+bool file_find(const IoContext *io, const char *path, Arena *arena, File **out, Error *err) {
+    UNUSED(io);
     struct stat status;
     if (stat(path, &status) != 0) return fail_with_errno("open", path, err);
     if (!S_ISREG(status.st_mode))
@@ -71,6 +72,12 @@ bool file_find(const char *path, Arena *arena, File **out, Error *err) {
     TRY(kept);
     *out = file_new(&status, kept, arena, err);
     return *out != NULL;
+}
+
+bool file_find_known(const IoContext *io, const char *path, ObjectInfo known, Arena *arena,
+                     File **out, Error *err) {
+    UNUSED(known);
+    return file_find(io, path, arena, out, err);
 }
 
 bool file_from_descriptor(int descriptor, const char *name, Arena *arena, File **out, Error *err) {

@@ -3,7 +3,7 @@
 // Ownership: the arena given to file_find. Threads: any.
 #pragma once
 
-#include "base/arena.h"
+#include "io/remote/object.h"
 
 typedef struct File File;
 struct SpillSpace;
@@ -14,7 +14,14 @@ typedef struct FileIdentity {
 } FileIdentity;
 
 // Opens nothing, so a table may have more files than the process may have descriptors.
-MUST_USE bool file_find(const char *path, Arena *arena, File **out, Error *err);
+MUST_USE bool file_find(const IoContext *io, const char *path, Arena *arena, File **out,
+                        Error *err);
+
+// The same, but asks a store nothing, since a listing or a manifest has told of the object. If
+// `known.etag` is NULL, the first read fixes the version, and the identity follows from the URL and
+// the size alone: that is for files which are never rewritten. A local file is found as above.
+MUST_USE bool file_find_known(const IoContext *io, const char *path, ObjectInfo known, Arena *arena,
+                              File **out, Error *err);
 
 // Bytes that can be read only once, from start to end.
 typedef struct ByteStream {
@@ -50,3 +57,13 @@ MUST_USE bool file_open(File *file, Arena *holder, Error *err);
 
 // Reads exactly `bytes` from an open file. The range lies within file_size.
 MUST_USE bool file_read(const File *file, uint64_t offset, size_t bytes, void *out, Error *err);
+
+// ---- For remote files, which need no opening
+
+bool file_is_remote(const File *file);
+
+// Starts to read at least one byte. Releasing `arena` abandons the read. object_is_done tells of
+// its progress.
+MUST_USE bool file_start_read(const File *file, uint64_t offset, size_t bytes, void *into,
+                              IoNotice notice, Arena *arena, ObjectCall **out, Error *err);
+MUST_USE bool file_finish_read(const File *file, ObjectCall *call, Error *err);

@@ -44,11 +44,11 @@ static bool admit(const Glob *glob, Match *match) {
     if (match->path) return true;
     match->path = match->name[0] ? match->name : ".";
     if (glob->guard) TRY(glob->guard(glob->context, match->path, &match->path, glob->err));
-    return path_kind(match->path, &match->kind, glob->err);
+    return path_kind(glob->io, match->path, &match->kind, glob->err);
 }
 
 static bool list(Glob *glob, Match *folder, FolderEntries *out) {
-    TRY(admit(glob, folder) && path_list(folder->path, glob->arena, out, glob->err));
+    TRY(admit(glob, folder) && path_list(glob->io, folder->path, glob->arena, out, glob->err));
     glob->names_seen += out->count;
     return glob->names_seen <= MAX_NAMES ||
            FAIL(glob->err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,

@@ -8,6 +8,7 @@
 typedef bool PathGuard(void *context, const char *path, const char **out, Error *err);
 
 typedef struct Glob {
+    const IoContext *io;
     // If there is one, it sees every path before the file system does, except those that lie
     // directly in a folder that it has admitted and are no links.
     PathGuard *guard;

@@ -130,7 +130,8 @@ static bool open_stream(Output *output, Error *err) {
     return check_open(output, err);
 }
 
-bool output_create(const char *path, Arena *arena, Output **out, Error *err) {
+bool output_create(const IoContext *io, const char *path, Arena *arena, Output **out, Error *err) {
+    UNUSED(io);
     TRY(new_output(path, arena, out, err));
     struct stat old;
     bool exists = stat(path, &old) == 0;
@@ -160,8 +161,9 @@ bool output_is_hidden(const char *path) {
     return strncmp(slash ? slash + 1 : path, HIDDEN_PREFIX, strlen(HIDDEN_PREFIX)) == 0;
 }
 
-bool output_create_staged(const char *path, const char *label, Arena *arena, Output **out,
-                          Error *err) {
+bool output_create_staged(const IoContext *io, const char *path, const char *label, Arena *arena,
+                          Output **out, Error *err) {
+    UNUSED(io);
     TRY(new_output(label, arena, out, err));
     Output *output = *out;
     output->kind = OUTPUT_STAGED;
@@ -237,6 +239,10 @@ bool output_pause(Output *output, Error *err) {
     output->descriptor = -1;
     return descriptor < 0 || close(descriptor) == 0 ||
            output_fail("write file", output->label, err);
+}
+
+bool output_finish(Output *output, Error *err) {
+    return output_pause(output, err);
 }
 
 // ---- Publishing

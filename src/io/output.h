@@ -4,11 +4,13 @@
 #pragma once
 
 #include "base/arena.h"
+#include "io/context.h"
 
 typedef struct Output Output;
 
 // A symbolic link is followed. A pipe or a device, such as /dev/stdout, is written as bytes come.
-MUST_USE bool output_create(const char *path, Arena *arena, Output **out, Error *err);
+MUST_USE bool output_create(const IoContext *io, const char *path, Arena *arena, Output **out,
+                            Error *err);
 
 // For a regular file that holds secrets. Only its owner can read it, whatever it replaces.
 MUST_USE bool output_create_private(const char *path, Arena *arena, Output **out, Error *err);
@@ -17,9 +19,10 @@ MUST_USE bool output_create_private(const char *path, Arena *arena, Output **out
 bool output_is_hidden(const char *path);
 
 // A new file that has its name from the start, for a folder that is itself staged. Messages call it
-// `label`. It is finished with output_pause, and never published.
-MUST_USE bool output_create_staged(const char *path, const char *label, Arena *arena, Output **out,
-                                   Error *err);
+// `label`. It is finished with output_finish, and never published. In a bucket it appears only
+// then.
+MUST_USE bool output_create_staged(const IoContext *io, const char *path, const char *label,
+                                   Arena *arena, Output **out, Error *err);
 
 // Takes the bytes in a file's place, as they come.
 typedef struct OutputRelay {
@@ -37,6 +40,9 @@ uint64_t output_size(const Output *output);
 
 // Has a staged file give up its descriptor and its buffer until the next write.
 MUST_USE bool output_pause(Output *output, Error *err);
+
+// The same, after its last write.
+MUST_USE bool output_finish(Output *output, Error *err);
 
 // Syncs the file, and then gives it its name, in place of any file that has it.
 MUST_USE bool output_publish(Output *output, Error *err);

@@ -40,7 +40,7 @@ static bool is_staging_name(const char *name) {
 // A maker takes its lock before it makes `new`, so one that has only just begun is left alone.
 static bool remove_abandoned(const char *home, Arena *arena, Error *err) {
     FolderEntries entries;
-    TRY(path_list(home, arena, &entries, err));
+    TRY(path_list(NULL, home, arena, &entries, err));
     for (uint32_t i = 0; i < entries.count; i++) {
         if (!is_staging_name(entries.items[i].name)) continue;
         const char *path = path_join(home, entries.items[i].name, arena, err);
@@ -78,7 +78,7 @@ static bool make_staging(OutputFolder *folder, Error *err) {
 
 static bool check_empty(const OutputFolder *folder, Error *err) {
     FolderEntries entries;
-    TRY(path_list(folder->path, folder->arena, &entries, err));
+    TRY(path_list(NULL, folder->path, folder->arena, &entries, err));
     for (uint32_t i = 0; i < entries.count; i++) {
         if (entries.items[i].name[0] == '.') continue;
         error_set(err, 0, SQLSTATE_DUPLICATE_FILE, "folder \"%s\" is not empty", folder->label);
@@ -89,8 +89,9 @@ static bool check_empty(const OutputFolder *folder, Error *err) {
     return true;
 }
 
-bool output_folder_create(const char *path, FolderMode mode, Arena *arena, OutputFolder **out,
-                          Error *err) {
+bool output_folder_create(const IoContext *io, const char *path, FolderMode mode, Arena *arena,
+                          OutputFolder **out, Error *err) {
+    UNUSED(io);
     OutputFolder *folder = *out = arena_alloc(arena, sizeof *folder, err);
     TRY(folder);
     *folder = (OutputFolder){.label = path, .mode = mode, .lock = -1, .arena = arena};
@@ -98,7 +99,7 @@ bool output_folder_create(const char *path, FolderMode mode, Arena *arena, Outpu
     TRY(path_resolve(path, arena, &folder->path, err));
     errno = *path ? ELOOP : ENOENT;
     if (!folder->path || !*path) return output_fail("create folder", path, err);
-    TRY(path_kind(folder->path, &kind, err));
+    TRY(path_kind(NULL, folder->path, &kind, err));
     if (kind != PATH_FOLDER && kind != PATH_MISSING)
         return FAIL(err, SQLSTATE_WRONG_OBJECT_TYPE,
                     "cannot write partitions to \"%s\": it is not a folder", path);
@@ -118,7 +119,7 @@ bool output_folder_add(OutputFolder *folder, const char *relative_path, Output *
             return output_fail("create the folder of", label, err);
         *slash = '/';
     }
-    return output_create_staged(path, label, folder->arena, out, err);
+    return output_create_staged(NULL, path, label, folder->arena, out, err);
 }
 
 // ---- Publishing
@@ -141,7 +142,7 @@ static bool own_kind(const char *path, PathKind *out, Error *err) {
 static bool plan_removals(const OutputFolder *folder, Moves *moves, Error *err) {
     Arena *arena = folder->arena;
     FolderEntries entries;
-    TRY(path_list(folder->path, arena, &entries, err));
+    TRY(path_list(NULL, folder->path, arena, &entries, err));
     for (uint32_t i = 0; i < entries.count; i++) {
         const char *name = entries.items[i].name;
         if (entries.items[i].kind != PATH_FOLDER || name[0] == '.' || !strchr(name, '=')) continue;
@@ -155,7 +156,7 @@ static bool plan_removals(const OutputFolder *folder, Moves *moves, Error *err) 
 static bool plan_merge(const OutputFolder *folder, Move parents, Moves *moves, Error *err) {
     Arena *arena = folder->arena;
     FolderEntries entries;
-    TRY(path_list(parents.from, arena, &entries, err));
+    TRY(path_list(NULL, parents.from, arena, &entries, err));
     for (uint32_t i = 0; i < entries.count; i++) {
         Move move = {path_join(parents.from, entries.items[i].name, arena, err),
                      path_join(parents.to, entries.items[i].name, arena, err)};

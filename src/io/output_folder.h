@@ -16,10 +16,10 @@ typedef enum FolderMode {
     FOLDER_ADD_FILES,          // Nothing is replaced.
 } FolderMode;
 
-MUST_USE bool output_folder_create(const char *path, FolderMode mode, Arena *arena,
-                                   OutputFolder **out, Error *err);
+MUST_USE bool output_folder_create(const IoContext *io, const char *path, FolderMode mode,
+                                   Arena *arena, OutputFolder **out, Error *err);
 
-// A staged file at `relative_path`, which has no `.` or `..` in it. The caller pauses it last.
+// A staged file at `relative_path`, which has no `.` or `..` in it. The caller finishes it.
 MUST_USE bool output_folder_add(OutputFolder *folder, const char *relative_path, Output **out,
                                 Error *err);
 

@@ -30,7 +30,13 @@ static PathKind kind_of(mode_t mode) {
     return S_ISDIR(mode) ? PATH_FOLDER : PATH_OTHER;
 }
 
-bool path_kind(const char *path, PathKind *out, Error *err) {
+bool path_is_url(const char *path) {
+    size_t scheme_length = strcspn(path, ":/");
+    return scheme_length > 0 && strncmp(path + scheme_length, "://", 3) == 0;
+}
+
+bool path_kind(const IoContext *io, const char *path, PathKind *out, Error *err) {
+    UNUSED(io);
     struct stat status;
     *out = PATH_MISSING;
     if (stat(path, &status) != 0)
@@ -48,7 +54,7 @@ const char *path_join(const char *folder, const char *name, Arena *arena, Error 
 bool path_from_location(const char *location, const char **out, Error *err) {
     size_t scheme_length = strcspn(location, ":/");
     *out = location;
-    if (scheme_length == 0 || strncmp(location + scheme_length, "://", 3) != 0) return true;
+    if (!path_is_url(location)) return true;
     if (strncasecmp(location, "file:", strlen("file:")) != 0)
         return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
                     "the URL scheme \"%.*s\" is not supported yet", (int)scheme_length, location);
@@ -158,7 +164,9 @@ static bool read_entries(DIR *stream, const char *folder, Arena *arena, FolderEn
     }
 }
 
-bool path_list(const char *folder, Arena *arena, FolderEntries *out, Error *err) {
+bool path_list(const IoContext *io, const char *folder, Arena *arena, FolderEntries *out,
+               Error *err) {
+    UNUSED(io);
     *out = (FolderEntries){0};
     DIR *stream = opendir(folder);
     if (!stream) return means_missing(errno) || fail_system("list", folder, errno, err);

@@ -1,15 +1,19 @@
-// Finds local files: lists folders and resolves symbolic links. Opens no file.
+// Finds files: lists folders and resolves symbolic links. Opens no file. A path may be a URL, and
+// in a bucket a folder is there if some object lies beneath it.
 // Ownership: results belong to the arena given. Threads: any.
 #pragma once
 
-#include "base/array.h"
+#include "io/remote/object.h"
 
 typedef ARRAY(const char *) PathList;
 
 typedef enum PathKind { PATH_MISSING, PATH_FILE, PATH_FOLDER, PATH_PIPE, PATH_OTHER } PathKind;
 
+// Whether it starts with a scheme and `://`.
+bool path_is_url(const char *path);
+
 // Follows symbolic links.
-MUST_USE bool path_kind(const char *path, PathKind *out, Error *err);
+MUST_USE bool path_kind(const IoContext *io, const char *path, PathKind *out, Error *err);
 
 // An empty folder is the working directory.
 MUST_USE const char *path_join(const char *folder, const char *name, Arena *arena, Error *err);
@@ -30,13 +34,15 @@ bool path_is_within(const char *path, const char *folder);
 
 typedef struct FolderEntry {
     const char *name;
-    PathKind kind; // PATH_OTHER for a link, wherever it leads.
+    PathKind kind;            // PATH_OTHER for a link, wherever it leads.
+    const ObjectInfo *object; // NULL unless it is a file in a bucket.
 } FolderEntry;
 
 typedef ARRAY(FolderEntry) FolderEntries;
 
 // What is in a folder, in byte order. What is missing or is not a folder has nothing.
-MUST_USE bool path_list(const char *folder, Arena *arena, FolderEntries *out, Error *err);
+MUST_USE bool path_list(const IoContext *io, const char *folder, Arena *arena, FolderEntries *out,
+                        Error *err);
 
 // Removes a file, or a folder with all that it holds, as far as it can. It follows no link.
 void path_remove_tree(const char *path);

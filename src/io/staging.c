@@ -14,6 +14,7 @@ typedef struct Staged {
 } Staged;
 
 struct Staging {
+    const IoContext *io;
     uint64_t writer;
     bool syncs;
     _Atomic uint32_t name_count;
@@ -30,10 +31,12 @@ static void drop(void *context) {
     arena_release(&staging->arena);
 }
 
-bool staging_new(uint64_t writer, bool syncs, Arena *arena, Staging **out, Error *err) {
+bool staging_new(const IoContext *io, uint64_t writer, bool syncs, Arena *arena, Staging **out,
+                 Error *err) {
     Staging *staging = arena_alloc(arena, sizeof *staging, err);
     TRY(staging);
-    *staging = (Staging){.writer = writer, .syncs = syncs, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *staging =
+        (Staging){.io = io, .writer = writer, .syncs = syncs, .lock = PTHREAD_MUTEX_INITIALIZER};
     arena_init(&staging->arena, arena->account);
     TRY(arena_defer(arena, drop, staging, err));
     *out = staging;
@@ -62,7 +65,7 @@ bool staging_parse_name(const char *name, uint64_t *writer) {
 
 bool staging_make_folder(Staging *staging, const char *path, Error *err) {
     PathList made = {0};
-    bool ok = store_make_folder(path, &staging->arena, &made, err);
+    bool ok = store_make_folder(staging->io, path, &staging->arena, &made, err);
     for (uint32_t i = 0; i < made.count; i++)
         TRY(ARRAY_PUSH(&staging->arena, &staging->staged, ((Staged){made.items[i], true}), err));
     return ok;
@@ -71,7 +74,7 @@ bool staging_make_folder(Staging *staging, const char *path, Error *err) {
 // A file is listed before it exists, so that a lack of memory cannot leave it behind.
 static bool try_create(Staging *staging, const char *path, Arena *arena, Output **out, Error *err) {
     TRY(ARRAY_PUSH(&staging->arena, &staging->staged, ((Staged){path, false}), err));
-    if (output_create_staged(path, path, arena, out, err)) return true;
+    if (output_create_staged(staging->io, path, path, arena, out, err)) return true;
     staging->staged.count--;
     return false;
 }
@@ -107,7 +110,7 @@ bool staging_put(Staging *staging, const char *path, const void *data, size_t by
     arena_init(&scratch, staging->arena.account);
     Output *output;
     bool ok = staging_create_at(staging, path, &scratch, &output, err) &&
-              output_write(output, data, bytes, err) && output_pause(output, err);
+              output_write(output, data, bytes, err) && output_finish(output, err);
     arena_release(&scratch);
     return ok;
 }
@@ -123,8 +126,8 @@ void staging_undo(Staging *staging, uint32_t mark) {
         const Staged *last = &staging->staged.items[--staging->staged.count];
         Error ignored;
         if (last->is_folder)
-            store_delete_folder(last->path);
-        else if (!store_delete(last->path, &ignored))
+            store_delete_folder(staging->io, last->path);
+        else if (!store_delete(staging->io, last->path, &ignored))
             continue; // It is an orphan, for a vacuum to find.
     }
     staging->synced_count = MIN(staging->synced_count, mark);
@@ -187,7 +190,7 @@ bool staging_copy_if_absent(Staging *staging, const char *source, const char *pa
     if (store_link(source, path, err)) return true;
     TRY(error_is(err, SQLSTATE_FEATURE_NOT_SUPPORTED));
     StoredBytes bytes;
-    TRY(store_read(source, &staging->arena, &bytes, err));
+    TRY(store_read(staging->io, source, &staging->arena, &bytes, err));
     return staging_put_if_absent(staging, path, bytes.data, bytes.length, err);
 }
 

@@ -10,10 +10,11 @@
 typedef struct Staging Staging;
 
 // `writer` is a number that no other transaction has. Without `syncs`, nothing is made durable.
-MUST_USE bool staging_new(uint64_t writer, bool syncs, Arena *arena, Staging **out, Error *err);
+MUST_USE bool staging_new(const IoContext *io, uint64_t writer, bool syncs, Arena *arena,
+                          Staging **out, Error *err);
 
 // Starts the file `folder`/tarn-WRITER-NUMBER`ending`, making the folder if need be. `arena` owns
-// the Output, which the caller finishes with output_pause.
+// the Output, which the caller finishes with output_finish.
 MUST_USE bool staging_create(Staging *staging, const char *folder, const char *ending, Arena *arena,
                              Output **out, const char **path, Error *err);
 

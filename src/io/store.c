@@ -30,7 +30,8 @@ static bool read_all(int descriptor, const char *path, Arena *arena, StoredBytes
     return true;
 }
 
-bool store_read(const char *path, Arena *arena, StoredBytes *out, Error *err) {
+bool store_read(const IoContext *io, const char *path, Arena *arena, StoredBytes *out, Error *err) {
+    UNUSED(io);
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (descriptor < 0) return output_fail("open file", path, err);
     bool ok = read_all(descriptor, path, arena, out, err);
@@ -38,7 +39,8 @@ bool store_read(const char *path, Arena *arena, StoredBytes *out, Error *err) {
     return ok;
 }
 
-bool store_tag(const char *path, uint64_t *out, Error *err) {
+bool store_tag(const IoContext *io, const char *path, uint64_t *out, Error *err) {
+    UNUSED(io);
     struct stat status;
     *out = 0;
     if (stat(path, &status) != 0) return errno == ENOENT || output_fail("find file", path, err);
@@ -48,22 +50,25 @@ bool store_tag(const char *path, uint64_t *out, Error *err) {
     return true;
 }
 
-bool store_delete(const char *path, Error *err) {
+bool store_delete(const IoContext *io, const char *path, Error *err) {
+    UNUSED(io);
     if (fault_allows(IO_DELETE) && unlink(path) == 0) return fault_trace(IO_DELETE, path, NULL);
     return errno == ENOENT || output_fail("remove file", path, err);
 }
 
-void store_delete_folder(const char *path) {
+void store_delete_folder(const IoContext *io, const char *path) {
+    UNUSED(io);
     if (fault_allows(IO_DELETE) && rmdir(path) == 0) fault_trace(IO_DELETE, path, NULL);
 }
 
-bool store_make_folder(const char *path, Arena *arena, PathList *made, Error *err) {
+bool store_make_folder(const IoContext *io, const char *path, Arena *arena, PathList *made,
+                       Error *err) {
     PathKind kind;
-    TRY(path_kind(path, &kind, err));
+    TRY(path_kind(io, path, &kind, err));
     if (kind == PATH_FOLDER) return true;
     const char *parent = output_parent(path, arena, err);
     const char *kept = arena_text(arena, path, strlen(path), err);
-    TRY(parent && kept && store_make_folder(parent, arena, made, err));
+    TRY(parent && kept && store_make_folder(io, parent, arena, made, err));
     if (!fault_allows(IO_MAKE_FOLDER) || mkdir(path, NEW_FOLDER_MODE) != 0)
         return errno == EEXIST || output_fail("create folder", path, err);
     fault_trace(IO_MAKE_FOLDER, path, NULL);

@@ -12,6 +12,7 @@ typedef struct LakePlace {
     const char *root;   // The datastore's folder: absolute, with no slash at its end.
     const char *folder; // The table's, within it. It holds `data` and `metadata`.
     ColumnCache *cache; // For metadata and footers. May be NULL.
+    const struct IoContext *io;
 } LakePlace;
 
 enum { METRIC_UNKNOWN = -1 };

@@ -83,7 +83,7 @@ static bool end_file(const DataTarget *target, OpenFile *file, Error *err) {
     DataFile *described;
     TRY(parquet_writer.end_file(file->file, err));
     TRY(parquet_file_summary(file->file, &file->arena, &summary, err));
-    TRY(output_pause(file->output, err));
+    TRY(output_finish(file->output, err));
     TRY(data_file_describe(request->definition, relative_path, &summary, file->partition,
                            target->arena, &described, err));
     described->is_sorted = request->definition->order.count > 0;

@@ -9,13 +9,14 @@ enum { KEY_LAKE_METADATA = 0x4C414B45 };
 typedef struct Load {
     MetadataRequest request;
     File *file;
+    const IoContext *io;
 } Load;
 
 static bool read_and_parse(const Load *load, Arena *scratch, Arena *arena, const void **out,
                            Error *err) {
     // The file may gain a second name meanwhile, which file_read would take for a change.
     StoredBytes stored;
-    TRY(store_read(file_path(load->file), scratch, &stored, err));
+    TRY(store_read(load->io, file_path(load->file), scratch, &stored, err));
     uint8_t *bytes = (uint8_t *)stored.data;
     Bytes contents = {bytes, bytes + stored.length};
     if (load->request.parse(load->request.context, contents, scratch, arena, out, err)) return true;
@@ -34,7 +35,7 @@ static bool load_file(void *context, Arena *arena, const void **out, Error *err)
 static bool find_key(const LakePlace *place, Load *load, Arena *arena, ChunkKey *key, Error *err) {
     MetadataRequest request = load->request;
     const char *path = lake_full_path(place, request.path, arena, err);
-    TRY(path && file_find(path, arena, &load->file, err));
+    TRY(path && file_find(place->io, path, arena, &load->file, err));
     FileIdentity identity = file_identity(load->file);
     *key = (ChunkKey){{KEY_LAKE_METADATA, hash_bytes(request.kind, strlen(request.kind), 0),
                        request.context_hash}};
@@ -45,7 +46,7 @@ static bool find_key(const LakePlace *place, Load *load, Arena *arena, ChunkKey 
 
 bool metadata_file_load(const LakePlace *place, MetadataRequest request, Arena *arena,
                         const void **out, Error *err) {
-    Load load = {request};
+    Load load = {request, .io = place->io};
     ChunkKey key;
     return find_key(place, &load, arena, &key, err) &&
            cache_fetch(place->cache, &key, load_file, &load, arena, out, err);

@@ -14,7 +14,7 @@ bool lake_open_files(const LakePlace *place, const char *const *paths, uint32_t 
     if (count == 0) return true;
     for (uint32_t i = 0; i < count; i++) {
         const char *path = lake_full_path(place, paths[i], arena, err);
-        TRY(path && file_find(path, arena, &files[i], err));
+        TRY(path && file_find(place->io, path, arena, &files[i], err));
     }
     FileOptions options = {.arena = arena, .err = err};
     ReadRequest request = {.files = files,

@@ -27,8 +27,8 @@ static bool publish(void *context, uint64_t *rows, Error *err) {
     return target->format->end_file(target->file, err) && output_publish(target->output, err);
 }
 
-bool file_target_new(const FileWriter *format, const WriteRequest *request, const char *path,
-                     Arena *arena, RowTarget *out, Error *err) {
+bool file_target_new(const IoContext *io, const FileWriter *format, const WriteRequest *request,
+                     const char *path, Arena *arena, RowTarget *out, Error *err) {
     FileTarget *target = arena_alloc(arena, sizeof *target, err);
     TRY(target);
     target->format = format;
@@ -38,6 +38,6 @@ bool file_target_new(const FileWriter *format, const WriteRequest *request, cons
     TRY(options_check_used(request->options, "COPY"));
 
     Arena *file_arena = arena_child(arena, NULL, err); // The workers use it.
-    TRY(file_arena && output_create(path, file_arena, &target->output, err));
+    TRY(file_arena && output_create(io, path, file_arena, &target->output, err));
     return format->begin_file(target->writer, target->output, file_arena, &target->file, err);
 }

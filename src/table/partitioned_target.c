@@ -172,7 +172,7 @@ static bool publish(void *context, uint64_t *rows, Error *err) {
     for (uint32_t i = 0; i < target->files.count; i++) {
         PartitionFile file = target->files.items[i];
         TRY(check_cancelled(target, err));
-        TRY(target->format->end_file(file.file, err) && output_pause(file.output, err));
+        TRY(target->format->end_file(file.file, err) && output_finish(file.output, err));
     }
     return output_folder_publish(target->folder, err);
 }
@@ -277,6 +277,6 @@ bool partitioned_target_new(const FileWriter *format, const WriteRequest *reques
     TRY(choose_file_name(target, request->options, partitioning->mode, arena, err));
     TRY(options_check_used(request->options, "COPY"));
     TRY(target->arena = arena_child(arena, NULL, err));
-    return output_folder_create(partitioning->folder, partitioning->mode, target->arena,
-                                &target->folder, err);
+    return output_folder_create(partitioning->io, partitioning->folder, partitioning->mode,
+                                target->arena, &target->folder, err);
 }

@@ -21,10 +21,12 @@ typedef struct RowTarget {
 } RowTarget;
 
 // The one file at `path`, which is as for output_create.
-MUST_USE bool file_target_new(const FileWriter *format, const WriteRequest *request,
-                              const char *path, Arena *arena, RowTarget *out, Error *err);
+MUST_USE bool file_target_new(const IoContext *io, const FileWriter *format,
+                              const WriteRequest *request, const char *path, Arena *arena,
+                              RowTarget *out, Error *err);
 
 typedef struct Partitioning {
+    const IoContext *io;
     const char *folder;
     FolderMode mode;
     TextList columns;

@@ -34,7 +34,7 @@ static bool open_section(Suite *suite, const char *line, Arena *arena, const cha
 
 bool suite_read(const char *path, Arena *arena, Suite *out, Error *err) {
     StoredBytes stored;
-    TRY(store_read(path, arena, &stored, err));
+    TRY(store_read(NULL, path, arena, &stored, err));
     char *rest = arena_text(arena, stored.data, stored.length, err);
     TRY(rest);
     *out = (Suite){0};

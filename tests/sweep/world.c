@@ -216,7 +216,7 @@ static bool write_input(const InputFile *file, Arena *arena, Error *err) {
         return archive && write_member(archive, name, file->text, err);
     }
     Output *output;
-    return output_create(file->path, arena, &output, err) &&
+    return output_create(NULL, file->path, arena, &output, err) &&
            output_write(output, file->text, strlen(file->text), err) && output_publish(output, err);
 }
 

@@ -85,7 +85,7 @@ static int remove_folders(void **state) {
 static CatalogSession open_session(Fixture *f, FileAccess access) {
     Catalog *catalog;
     const char *lake = arena_format(&f->arena, &f->err, "file://%s/lake", root);
-    CHECK_OK(f, catalog_create(&f->arena, &catalog, &f->err));
+    CHECK_OK(f, catalog_create(NULL, &f->arena, &catalog, &f->err));
     CHECK_OK(f, catalog_add_datastore(catalog, "lake", lake, false, &f->err));
     CHECK_OK(f, catalog_add_datastore(catalog, "local", "./data", true, &f->err));
     CHECK_OK(f, catalog_add_datastore(catalog, "absent", "nowhere", false, &f->err));
@@ -246,7 +246,7 @@ static void bad_datastores_are_refused(void **state) {
     static const Case cases[] = {{"s3://bucket", "0A000"}, {"", "22023"}, {"config.yaml", "42809"}};
     Fixture *f = *state;
     Catalog *catalog;
-    CHECK_OK(f, catalog_create(&f->arena, &catalog, &f->err));
+    CHECK_OK(f, catalog_create(NULL, &f->arena, &catalog, &f->err));
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_false(catalog_add_datastore(catalog, "a", cases[i].source, true, &f->err));
         assert_string_equal(f->err.sqlstate, cases[i].expected);

@@ -25,7 +25,7 @@ static void write_text(const char *path, const char *text) {
 
 static File *find(Fixture *fixture, const char *path) {
     File *file;
-    CHECK_OK(fixture, file_find(path, &fixture->arena, &file, &fixture->err));
+    CHECK_OK(fixture, file_find(NULL, path, &fixture->arena, &file, &fixture->err));
     return file;
 }
 
@@ -55,9 +55,9 @@ static void a_fifo_is_refused_without_waiting(void **state) {
     assert_true(remove(path) == 0 && mkfifo(path, 0600) == 0);
     assert_false(file_open(file, &fixture->arena, &fixture->err));
     assert_non_null(strstr(fixture->err.message, "changed"));
-    assert_false(file_find(path, &fixture->arena, &file, &fixture->err));
+    assert_false(file_find(NULL, path, &fixture->arena, &file, &fixture->err));
     assert_string_equal(fixture->err.sqlstate, SQLSTATE_WRONG_OBJECT_TYPE);
-    assert_false(file_find(P_tmpdir, &fixture->arena, &file, &fixture->err));
+    assert_false(file_find(NULL, P_tmpdir, &fixture->arena, &file, &fixture->err));
     assert_non_null(strstr(fixture->err.message, "folder"));
 }
 

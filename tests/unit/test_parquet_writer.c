@@ -56,7 +56,7 @@ static void summarizes_all_row_groups(void **state) {
     Output *output;
     void *file;
     prepare(fixture, &writing);
-    CHECK_OK(fixture, output_create(path, &fixture->arena, &output, err));
+    CHECK_OK(fixture, output_create(NULL, path, &fixture->arena, &output, err));
     CHECK_OK(fixture,
              parquet_writer.begin_file(writing.writer, output, &fixture->arena, &file, err));
     for (size_t i = 0; i < COUNT_OF(scores); i++) {

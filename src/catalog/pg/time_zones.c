@@ -53,12 +53,12 @@ static bool add_zone(const Walk *walk, const char *name) {
 // Zones and their folders start with a capital, unlike the database's other files.
 static bool add_zones_in(const Walk *walk, const char *folder, uint32_t depth) {
     FolderEntries entries;
-    TRY(path_list(folder, walk->scratch, &entries, walk->err));
+    TRY(path_list(NULL, folder, walk->scratch, &entries, walk->err));
     for (uint32_t i = 0; i < entries.count; i++) {
         if (!isupper((unsigned char)entries.items[i].name[0])) continue;
         const char *path = path_join(folder, entries.items[i].name, walk->scratch, walk->err);
         PathKind kind;
-        TRY(path && path_kind(path, &kind, walk->err));
+        TRY(path && path_kind(NULL, path, &kind, walk->err));
         const char *name = path + strlen(zone_database_folder());
         if (kind == PATH_FILE) TRY(add_zone(walk, name + strspn(name, "/")));
         if (kind == PATH_FOLDER && depth < MAX_ZONE_FOLDER_DEPTH)

@@ -19,7 +19,7 @@ bool user_file_lock(const char *path, Arena *holder, Error *err) {
     const char *folder = output_parent(path, holder, err);
     int *descriptor = arena_alloc(holder, sizeof *descriptor, err);
     PathList made = {0};
-    TRY(folder && descriptor && store_make_folder(folder, holder, &made, err));
+    TRY(folder && descriptor && store_make_folder(NULL, folder, holder, &made, err));
     for (uint32_t i = 0; i < made.count; i++) {
         const char *parent = output_parent(made.items[i], holder, err);
         TRY(parent);
@@ -63,8 +63,8 @@ bool user_file_read(const char *path, UserList configured, const ScramKey *salt_
                     UserFile *out, Error *err) {
     StoredBytes bytes = {"", 0};
     PathKind kind = PATH_MISSING;
-    if (path) TRY(path_kind(path, &kind, err));
-    if (kind != PATH_MISSING) TRY(store_read(path, arena, &bytes, err));
+    if (path) TRY(path_kind(NULL, path, &kind, err));
+    if (kind != PATH_MISSING) TRY(store_read(NULL, path, arena, &bytes, err));
     YamlNode *root;
     TRY(yaml_tree_parse(path, bytes.data, bytes.length, arena, &root, err));
     *out = (UserFile){.path = path, .text = bytes.data, .root = root};

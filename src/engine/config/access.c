@@ -23,7 +23,7 @@ static bool make_salt_seed(Loader *loader, Error *err) {
     struct statx status = {0};
     (void)statx(AT_FDCWD, folder, 0, STATX_INO | STATX_BTIME, &status);
     StoredBytes id;
-    if (!store_read("/etc/machine-id", &config->arena, &id, err)) id = (StoredBytes){"", 0};
+    if (!store_read(NULL, "/etc/machine-id", &config->arena, &id, err)) id = (StoredBytes){"", 0};
     uint64_t words[] = {XXH64(id.data, id.length, 0), status.stx_ino,
                         (uint64_t)status.stx_btime.tv_sec, status.stx_btime.tv_nsec};
     memcpy(config->access.salt_seed.bytes, words, sizeof words);
@@ -71,7 +71,7 @@ bool config_read_allowed_paths(Loader *loader, const YamlNode *list, Error *err)
         const char *path;
         PathKind kind;
         TRY(path_from_location(list->children.items[i]->text, &path, err));
-        TRY(path_kind(path, &kind, err));
+        TRY(path_kind(NULL, path, &kind, err));
         if (kind != PATH_FOLDER) return INVALID(err, "there is no folder \"%s\"", path);
         TRY(ARRAY_PUSH(&config->arena, &config->access.allowed_paths, path, err));
     }
@@ -150,7 +150,7 @@ static bool read_users_file(Loader *loader, Error *err) {
     static const Key keys[] = {{"users", config_read_stored_users, .is_section = true}, {0}};
     const char *file = loader->config->access.users_file;
     PathKind kind = PATH_MISSING;
-    if (file) TRY(path_kind(file, &kind, err));
+    if (file) TRY(path_kind(NULL, file, &kind, err));
     return kind == PATH_MISSING || read_other_file(loader, file, keys, err);
 }
 

@@ -10,7 +10,8 @@
 // The line ending that an editor or `echo` adds is not a part of it.
 static bool read_file_value(Loader *loader, const char *path, const char **out, Error *err) {
     StoredBytes bytes;
-    TRY(config_protect(loader, path, err) && store_read(path, &loader->config->arena, &bytes, err));
+    TRY(config_protect(loader, path, err) &&
+        store_read(NULL, path, &loader->config->arena, &bytes, err));
     if (strlen(bytes.data) != bytes.length) return INVALID(err, "\"%s\" is not text", path);
     while (bytes.length > 0 && strchr("\r\n", bytes.data[bytes.length - 1]))
         bytes.length--;

@@ -145,11 +145,13 @@ static bool read_partitioning(FileOptions *options, Partitioning *out) {
 static bool make_target(Statement *statement, const FileWriter *format, const WriteRequest *request,
                         const char *path, Error *err) {
     Arena *arena = statement->arena;
-    Partitioning partitioning = {.folder = path, .cancelled = &statement->connection->cancelled};
+    Partitioning partitioning = {.io = statement->catalog.io,
+                                 .folder = path,
+                                 .cancelled = &statement->connection->cancelled};
     RowTarget *target = arena_alloc(arena, sizeof *target, err);
     TRY((statement->target = target) && read_partitioning(request->options, &partitioning));
     if (partitioning.columns.count == 0)
-        return file_target_new(format, request, path, arena, target, err);
+        return file_target_new(statement->catalog.io, format, request, path, arena, target, err);
     TRY(catalog_admit_partitions(&statement->catalog, path, arena, err));
     return partitioned_target_new(format, request, &partitioning, arena, target, err);
 }

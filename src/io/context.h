@@ -1,0 +1,34 @@
+// What a call needs if its path turns out to be a URL. A NULL context reaches only local files.
+// Ownership: the database has one, and so has each connection. A copy with some fields changed must
+// outlive the files and outputs that are made with it. Threads: any.
+#pragma once
+
+#include <stdatomic.h>
+
+#include "io/remote/secret.h"
+
+// Every attempt counts as a request. They only grow, so a reader takes differences.
+typedef struct IoCounters {
+    _Atomic uint64_t requests, received_bytes, sent_bytes;
+} IoCounters;
+
+typedef struct IoContext {
+    struct Remote *remote; // The database's secrets and connections.
+    BucketSecrets vended;  // Within their scopes these win, as a catalog's keys for one table do.
+    const atomic_bool *cancelled; // Ends a wait, as does the thread's watch. If NULL, neither does.
+    IoCounters *counters;         // May be NULL.
+} IoContext;
+
+// For what has to be finished or cleaned up even though the statement has been cancelled.
+static inline IoContext io_uncancellable(const IoContext *io) {
+    IoContext copy = io ? *io : (IoContext){0};
+    copy.cancelled = NULL;
+    return copy;
+}
+
+// Tells that a request has ended, well or not. It runs on the network's thread, so it only sets a
+// flag or wakes a task. It never runs after the request's arena has been released.
+typedef struct IoNotice {
+    void (*call)(void *context); // May be NULL.
+    void *context;
+} IoNotice;

@@ -1,0 +1,71 @@
+// HTTP requests, any number at once, over connections that are kept. One thread, which starts with
+// the first request, runs them all, and repeats those that fail in passing.
+// Ownership: a call belongs to the arena that it was started in; releasing that abandons it.
+// Threads: any may start calls, and one at a time uses each.
+#pragma once
+
+#include "base/array.h"
+#include "io/context.h"
+
+typedef enum HttpMethod { HTTP_GET, HTTP_HEAD, HTTP_PUT, HTTP_POST, HTTP_DELETE } HttpMethod;
+
+typedef struct HttpHeader {
+    const char *name, *value;
+} HttpHeader;
+
+typedef ARRAY(HttpHeader) HttpHeaders;
+
+// Asks for part of a body, and has it put at `into`, even if the server sends the whole.
+typedef struct HttpRange {
+    uint64_t offset;
+    size_t bytes; // 0 for no range.
+    void *into;
+} HttpRange;
+
+// All that it points to is borrowed until the call has ended.
+typedef struct HttpRequest {
+    HttpMethod method;
+    const char *url;   // http:// or https://, percent-encoded.
+    const char *label; // What messages call it. NULL for the URL without its query and password.
+    HttpHeaders headers;
+    const void *body;
+    size_t body_bytes;
+    HttpRange range;
+    bool follows_redirects; // Of a GET or a HEAD. Another host is sent none of `headers`.
+    bool is_single_attempt; // For a request that must not arrive twice.
+    IoNotice notice;
+} HttpRequest;
+
+typedef struct HttpResponse {
+    int status;
+    HttpHeaders headers;
+    const char *body; // Followed by a NUL. Empty if it went to the range's place.
+    size_t body_bytes;
+    size_t range_bytes; // How many went there: fewer than were asked for if the body ended first.
+    bool was_repeated;  // An earlier attempt may have taken effect.
+} HttpResponse;
+
+typedef struct HttpCall HttpCall;
+
+MUST_USE bool http_start(const IoContext *io, const HttpRequest *request, Arena *arena,
+                         HttpCall **out, Error *err);
+
+// Whether http_finish would return at once.
+bool http_is_done(const HttpCall *call);
+
+// Waits. Any status is a success here, even one that every attempt got, such as 503. Fails with
+// 58030 if there was no whole response, and with 57014 if the statement is cancelled.
+MUST_USE bool http_finish(HttpCall *call, HttpResponse *out, Error *err);
+
+// Starts and finishes.
+MUST_USE bool http_send(const IoContext *io, const HttpRequest *request, Arena *arena,
+                        HttpResponse *out, Error *err);
+
+MUST_USE bool http_add_header(HttpHeaders *headers, const char *name, const char *value,
+                              Arena *arena, Error *err);
+
+// The name is in any case. NULL if there is none.
+const char *http_find_header(HttpHeaders headers, const char *name);
+
+// Percent-encodes all but letters, digits, `-._~` and the characters of `kept`.
+MUST_USE const char *http_encode(const char *text, const char *kept, Arena *arena, Error *err);
