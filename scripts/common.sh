@@ -10,8 +10,9 @@ unset PYTHONDONTWRITEBYTECODE
 # Debian's and Ubuntu's names. With NAME:COMMAND, having the command from anywhere is enough.
 build_packages=(
     gcc libc6-dev cmake:cmake ninja-build:ninja pkg-config:pkg-config
-    libbrotli-dev libdeflate-dev libedit-dev libexpat1-dev liblz4-dev libpcre2-dev libsnappy-dev
-    libssl-dev libutf8proc-dev libxxhash-dev libyaml-dev libzip-dev libzstd-dev tzdata zlib1g-dev
+    libbrotli-dev libcurl4-openssl-dev libdeflate-dev libedit-dev libexpat1-dev liblz4-dev
+    libpcre2-dev libsnappy-dev libssl-dev libutf8proc-dev libxxhash-dev libyaml-dev libzip-dev
+    libzstd-dev tzdata zlib1g-dev
 )
 test_packages=(
     default-jdk-headless:javac libpostgresql-jdbc-java libcmocka-dev postgresql
@@ -71,6 +72,17 @@ need_python_packages() {
     echo "$wanted" >"$stamp"
 }
 
+# The S3-compatible server of the tests: MinIO from conda-forge, or else moto.
+need_object_server() {
+    PATH=$venv/bin:$PATH command -v minio >/dev/null && return 0
+    if command -v micromamba >/dev/null; then
+        say "Installing MinIO into $venv"
+        micromamba create --yes --quiet --prefix "$venv/minio" --channel conda-forge minio-server >&2 &&
+            ln -sf ../minio/bin/minio "$venv/bin/minio" && return 0
+    fi
+    need_python_packages moto
+}
+
 # configure FOLDER [CMAKE OPTION...]
 configure() {
     need_system_packages "${build_packages[@]}"
@@ -89,6 +101,7 @@ build() {
 build_for_tests() {
     need_system_packages "${build_packages[@]}" "${test_packages[@]}"
     need_python_packages test
+    need_object_server
     build "$1" all -DTARN_TESTS=ON "${@:2}"
 }
 

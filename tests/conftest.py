@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 
 from support.binary import REPOSITORY
+from support.buckets import ObjectServer
 from support.conversation import Pair
+from support.faulty_proxy import FaultyProxy
 from support.postgres import Postgres
 from support.server import Server, config_text
 from support.wire import Wire, kinds
@@ -130,6 +132,25 @@ def pair(module_server, postgres_server):
     """Raw connections to tarn and to PostgreSQL, whose answers must agree."""
     with contextlib.closing(Pair(module_server, postgres_server)) as connections:
         yield connections
+
+
+@pytest.fixture(scope="session")
+def object_server():
+    with ObjectServer() as started:
+        yield started
+
+
+@pytest.fixture
+def bucket(object_server):
+    """An empty bucket in a real S3-compatible server."""
+    return object_server.new_bucket()
+
+
+@pytest.fixture
+def proxy(object_server):
+    """A FaultyProxy in front of that server, for `bucket.through(proxy)`."""
+    with FaultyProxy(object_server.port) as started:
+        yield started
 
 
 @pytest.fixture(scope="session")

@@ -22,8 +22,14 @@ _CPU_FLAGS = {
 
 
 def environment(extra=None):
-    """The environment for a tarn process: this one's, with `extra` on top."""
-    return {**os.environ, **(extra or {})}
+    """The environment for a tarn process: this one's, with `extra` on top.
+
+    It never has the cloud credentials of whoever runs the tests.
+    """
+    cloud = ("AWS_", "GOOGLE_", "STORAGE_EMULATOR_")
+    own = {name: value for name, value in os.environ.items() if not name.startswith(cloud)}
+    no_files = ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "CLOUDSDK_CONFIG")
+    return {**own, **dict.fromkeys(no_files, os.devnull), **(extra or {})}
 
 
 def check_no_sanitizer_report(log):
