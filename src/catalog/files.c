@@ -2,6 +2,7 @@
 #include <ctype.h>
 
 #include "catalog/access.h"
+#include "catalog/lake_calls.h"
 #include "table/files/file_table.h"
 
 typedef struct Search {
@@ -144,6 +145,8 @@ bool catalog_read_files(const CatalogSession *session, const FileRequest *reques
 
 static bool open_files(const CatalogSession *session, const FileRequest *request, Arena *arena,
                        const Table **out, Error *err) {
+    if (request->format && request->format->lake_function)
+        return catalog_call_lake(session, request, arena, out, err);
     Confinement confinement;
     TRY(confinement_init(&confinement, session, arena, err));
     const char *first = request->patterns.items[0];

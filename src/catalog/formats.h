@@ -1,12 +1,14 @@
 // The formats that SQL can read, by the name of a function or the ending of a file.
 #pragma once
 
+#include "lake/access.h"
 #include "table/file_reader.h"
 
 typedef struct FileFormat {
     const char *functions[6];
     const char *endings[5]; // Without the dot.
     const FileReader *reader;
+    LakeFunction *lake_function; // In the reader's place, where the path names a whole table.
 } FileFormat;
 
 // These give NULL if there is none. An ending may be in any case, and come before .gz or .zst.

@@ -46,13 +46,13 @@ bool option_find(FileOptions *options, const char *names, const FileOption **out
 }
 
 // Reads the value's text as `id`, so that 1, 'true' and `on` all serve.
-static bool convert(const FileOptions *options, const FileOption *option, TypeId id, Datum *out,
-                    bool *fits) {
+static bool convert(const FileOptions *options, const FileOption *option, TypeId id,
+                    const TimeZone *zone, Datum *out, bool *fits) {
     Buffer text = buffer_new(options->arena);
-    text_format(option->value.type, &option->value.as, NULL, &text);
+    text_format(option->value.type, &option->value.as, zone, &text);
     Error *err = options->err;
     *fits = buffer_text(&text, err) &&
-            text_parse(type_of(id), text.data, text.length, NULL, options->arena, out, err);
+            text_parse(type_of(id), text.data, text.length, zone, options->arena, out, err);
     return *fits || !error_is_transient(err);
 }
 
@@ -62,7 +62,7 @@ bool option_bool(FileOptions *options, const char *names, bool *out) {
     TRY(option_find(options, names, &option));
     if (!option) return true;
     bool fits;
-    TRY(convert(options, option, TYPE_BOOL, &datum, &fits));
+    TRY(convert(options, option, TYPE_BOOL, NULL, &datum, &fits));
     if (!fits) return option_fail(options, option, "true or false");
     *out = datum.boolean;
     return true;
@@ -75,7 +75,7 @@ bool option_integer(FileOptions *options, const char *names, int64_t least, int6
     TRY(option_find(options, names, &option));
     if (!option) return true;
     bool fits;
-    TRY(convert(options, option, TYPE_INT64, &datum, &fits));
+    TRY(convert(options, option, TYPE_INT64, NULL, &datum, &fits));
     if (fits && datum.i64 >= least && datum.i64 <= most) {
         *out = datum.i64;
         return true;
@@ -84,6 +84,19 @@ bool option_integer(FileOptions *options, const char *names, int64_t least, int6
     (void)snprintf(expected, sizeof expected, "a whole number from %" PRId64 " to %" PRId64, least,
                    most);
     return option_fail(options, option, expected);
+}
+
+bool option_instant(FileOptions *options, const char *names, const TimeZone *zone, int64_t *out) {
+    const FileOption *option;
+    Datum datum;
+    TRY(option_find(options, names, &option));
+    if (!option) return true;
+    bool fits = false;
+    if (!type_is_number(option->value.type)) // 20240131 would pass for a date.
+        TRY(convert(options, option, TYPE_TIMESTAMPTZ, zone, &datum, &fits));
+    if (!fits) return option_fail(options, option, "a timestamp");
+    *out = datum.i64;
+    return true;
 }
 
 static bool is_textual(Type type) {

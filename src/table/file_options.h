@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "vector/time_zone.h"
 #include "vector/value.h"
 
 typedef struct FileOption {
@@ -32,6 +33,10 @@ MUST_USE bool option_bool(FileOptions *options, const char *names, bool *out);
 MUST_USE bool option_integer(FileOptions *options, const char *names, int64_t least, int64_t most,
                              int64_t *out);
 MUST_USE bool option_text(FileOptions *options, const char *names, const char **out);
+
+// An instant, in microseconds since 1970. A date or a time without a zone is one in `zone`.
+MUST_USE bool option_instant(FileOptions *options, const char *names, const TimeZone *zone,
+                             int64_t *out);
 
 // One text counts as a list of one.
 MUST_USE bool option_text_list(FileOptions *options, const char *names, TextList *out);
