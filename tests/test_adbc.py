@@ -131,6 +131,31 @@ def test_a_long_result_comes_in_order_in_large_batches(cursor):
     assert 1 < table["i"].num_chunks < 10
 
 
+@pytest.fixture(scope="module")
+def wide_rows():
+    kept = [i for i in range(200000) if i % 11]
+    nullable, lists = [i % 7 or None for i in kept], [[i, None] for i in kept]
+    texts = ["x" * 300 + str(i % 3) for i in kept]
+    return pa.table({"i": kept, "n": nullable, "l": lists, "s": texts})
+
+
+@pytest.mark.parametrize("batches_before_another_statement", [None, 0, 3, 10])
+def test_batches_that_the_workers_fill_keep_their_order(
+    connection, cursor, wide_rows, batches_before_another_statement
+):
+    cursor.execute("SET morsel_rows = 5000")
+    reader = cursor.execute("""SELECT i, nullif(i % 7, 0) AS n, [i, NULL] AS l,
+        repeat('x', 300) || i % 3 AS s FROM range(200000) AS t(i) WHERE i % 11 > 0
+        """).fetch_record_batch()
+    batches = [reader.read_next_batch() for _ in range(batches_before_another_statement or 0)]
+    if batches_before_another_statement is not None:
+        with connection.cursor() as other:
+            assert other.execute("SELECT 1").fetchall() == [(1,)]
+    table = pa.Table.from_batches([*batches, *reader])
+    table.validate(full=True)
+    assert table.equals(wide_rows)
+
+
 # ---- Statements
 
 

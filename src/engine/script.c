@@ -147,7 +147,9 @@ static bool run_command(Script *script, const Command *command, Arena *arena, Er
         connection->is_past_commit = commits;
         TRY(sink->begin(sink, statement, err));
     } else {
-        TRY(sink->begin(sink, statement, err) && next_step(sink, statement, &batch, &step, err));
+        TRY(sink->begin(sink, statement, err));
+        if (statement->ast->kind == AST_STATEMENT_QUERY) statement->packing = sink->packing;
+        TRY(next_step(sink, statement, &batch, &step, err));
     }
     while (step == QUERY_BATCH)
         TRY(sink->rows(sink, &batch, err) && next_step(sink, statement, &batch, &step, err));

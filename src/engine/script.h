@@ -17,6 +17,8 @@ typedef struct ResultSink {
     bool (*watch)(struct ResultSink *sink, Error *err);
 
     bool has_enough; // Once a function sets it, a query ends early, and without an error.
+
+    struct ResultPacking *packing; // For a query, if `begin` leaves it set.
 } ResultSink;
 
 // A script is SQL text with any number of statements. This parses them all, then runs one after

@@ -128,7 +128,8 @@ static bool start_plan(const Statement *statement, const Plan *plan, bool profil
         .skip_pruning = !settings_number(settings, SETTING_PRUNING),
         .starts_on_caller = may_start_on_caller(statement, plan),
         .profile = profile,
-        .target = plan == statement->plan ? statement->target : NULL};
+        .target = plan == statement->plan ? statement->target : NULL,
+        .packing = statement->packing};
     QueryRequest request = {.plan = plan,
                             .options = options,
                             .worker_bytes = worker_bytes,

@@ -43,6 +43,7 @@ typedef struct Statement {
     NamedRelations named;
     PlanRunner runner;
     const struct RowTarget *target; // Takes the query's rows in the client's place.
+    struct ResultPacking *packing;  // The front end's, or NULL.
     struct Job *job;                // Runs its queries, if it changes a table.
     struct Fetch *fetch;            // Gives its rows, if they come from a portal.
     struct ExplainRequest *explain; // Of EXPLAIN.

@@ -82,6 +82,8 @@ typedef struct FinishPhase {
 typedef struct SinkOps {
     OpInit *init_local; // Called for every task, even one that gets no input.
     bool (*consume)(Op *op, const Batch *in, Step *step, Error *err); // `in` is not empty.
+    // Optional. The task's morsel has no more input. Comes before `advance` passes it.
+    bool (*end_morsel)(Op *op, Error *err);
     // Optional. Tells a sink that keeps order that every morsel before this one has ended.
     void (*advance)(Operator *shared, uint64_t first_morsel);
     // Optional. Called alone, with every task's Op, and again after each phase that it asks for,

@@ -131,6 +131,12 @@ bool start_stages(const Pipeline *pipeline, PipelineTask *task, uint32_t level, 
     return true;
 }
 
+static bool end_morsel(const Pipeline *pipeline, PipelineTask *task, Error *err) {
+    const SinkOps *sink = sink_of(pipeline);
+    if (!sink->end_morsel || task->morsel == NO_MORSEL) return true;
+    return sink->end_morsel(&task->stages[sink_level(pipeline)].op, err);
+}
+
 static bool stream(Pipeline *pipeline, uint32_t number, TaskStep *step, Error *err) {
     PipelineTask *task = pipeline->tasks[number];
     if (!task->is_started) TRY(start_stages(pipeline, task, pipeline->source_level, err));
@@ -139,6 +145,7 @@ static bool stream(Pipeline *pipeline, uint32_t number, TaskStep *step, Error *e
         bool between_morsels =
             task->level <= pipeline->source_level && !task->stages[task->level].has_input;
         if (between_morsels || task->level < pipeline->closed_levels) {
+            TRY(end_morsel(pipeline, task, err));
             claim_morsel(pipeline, task);
             if (task->morsel == NO_MORSEL) return true;
         }

@@ -72,7 +72,8 @@ static void ended(void *context, const Error *failure) {
 static const CrewOps crew_ops = {.plan_round = plan_round, .work = work, .ended = ended};
 
 static bool build_pipelines(Query *query, const Plan *plan, Arena *arena, Error *err) {
-    TRY(result_queue_new(arena, &query->results, err));
+    TRY(result_queue_new(query->options.packing, query->profile.workers, arena, &query->results,
+                         err));
     query->result_sink.ops = &result_operator;
     query->result_sink.profile = &query->result_profile;
     query->result_sink.shared = (Operator){.global = query->results, .arena = arena};

@@ -38,6 +38,7 @@ typedef struct QueryOptions {
     bool starts_on_caller;          // As crew_start_here.
     bool profile;                   // Measure each operator.
     const struct RowTarget *target; // If set, it takes the rows, and the caller gets none.
+    struct ResultPacking *packing;  // May be NULL.
 } QueryOptions;
 
 typedef enum QueryStep { QUERY_BATCH, QUERY_PENDING, QUERY_END } QueryStep;

@@ -10,7 +10,9 @@ typedef struct ResultQueue ResultQueue;
 // Its global state is the queue.
 extern const OperatorOps result_operator;
 
-MUST_USE bool result_queue_new(Arena *arena, ResultQueue **out, Error *err);
+// `packing` may be NULL.
+MUST_USE bool result_queue_new(struct ResultPacking *packing, uint32_t task_count, Arena *arena,
+                               ResultQueue **out, Error *err);
 
 // No batch will follow. `failure` may be NULL.
 void result_queue_end(ResultQueue *queue, const Error *failure);

@@ -1,7 +1,10 @@
 #include "library/packer.h"
 
+#include "base/counters.h"
 #include "expr/cast.h"
-#include "library/parcel.h"
+
+#define MAX_DELAY_NS (200 * (uint64_t)NS_PER_MS)
+#define MIN_USEFUL_ROOM_BYTES (PARCEL_USUAL_BYTES / 16)
 
 enum { BUDGET_SHARE = 16 };
 
@@ -11,8 +14,15 @@ typedef struct Pieces {
     uint32_t count;
 } Pieces;
 
-static void release_pieces(void *arena) {
-    arena_release(arena);
+static void drop_parcel(Packer *packer) {
+    if (packer->parcel) parcel_release(packer->parcel);
+    packer->parcel = NULL;
+}
+
+static void destroy(void *context) {
+    Packer *packer = context;
+    drop_parcel(packer);
+    arena_release(&packer->arena);
 }
 
 bool packer_init(Packer *packer, const ArrowField *row, const TimeZone *zone, Arena *arena,
@@ -22,7 +32,7 @@ bool packer_init(Packer *packer, const ArrowField *row, const TimeZone *zone, Ar
         .row = row, .zone = zone, .max_held_bytes = pool_stats(pool).budget_bytes / BUDGET_SHARE};
     account_init(&packer->account, pool, arena->account);
     arena_init(&packer->arena, &packer->account);
-    return arena_defer(arena, release_pieces, &packer->arena, err);
+    return arena_defer(arena, destroy, packer, err);
 }
 
 // ---- Adding
@@ -81,7 +91,10 @@ bool packer_add(Packer *packer, const Batch *batch, Error *err) {
         TRY(export_column(packer, &packer->row->children[i], batch->columns[i], batch->row_count,
                           columns[i], err));
     }
-    if (packer_is_empty(packer)) packer->packed_bytes = frame_bytes(packer->row, piece);
+    if (packer_is_empty(packer)) {
+        packer->packed_bytes = frame_bytes(packer->row, piece);
+        packer->first_piece_ns = clock_now_ns();
+    }
     size_t bytes = content_bytes(packer->row, piece);
     packer->packed_bytes += bytes;
     packer->largest_piece_bytes = MAX(packer->largest_piece_bytes, bytes);
@@ -89,9 +102,14 @@ bool packer_add(Packer *packer, const Batch *batch, Error *err) {
 }
 
 bool packer_is_full(const Packer *packer) {
-    size_t room_bytes = packer->largest_piece_bytes + packer->largest_piece_bytes / 4 + KIB;
-    return packer->packed_bytes + room_bytes > PARCEL_USUAL_BYTES ||
+    size_t next_bytes = packer->largest_piece_bytes + packer->largest_piece_bytes / 4 + KIB;
+    size_t room_bytes = packer->parcel ? parcel_room(packer->parcel) : PARCEL_USUAL_BYTES;
+    return packer->packed_bytes + next_bytes > room_bytes ||
            packer->account.used_bytes > packer->max_held_bytes;
+}
+
+bool packer_is_late(const Packer *packer) {
+    return !packer_is_empty(packer) && clock_now_ns() - packer->first_piece_ns > MAX_DELAY_NS;
 }
 
 // ---- Joining
@@ -173,12 +191,14 @@ static bool join(const ArrowField *field, Pieces pieces, Parcel *parcel, Arena *
 }
 
 bool packer_take(Packer *packer, ArrowArray *out, Error *err) {
-    Parcel *parcel;
-    TRY(parcel_new(packer->packed_bytes, &parcel, err));
+    size_t bytes = packer->packed_bytes;
+    if (packer->parcel && parcel_room(packer->parcel) < bytes) drop_parcel(packer);
+    if (packer->expects_many) bytes = MAX(bytes, PARCEL_USUAL_BYTES / 2);
+    if (!packer->parcel) TRY(parcel_new(bytes, &packer->parcel, err));
     Pieces pieces = {packer->pieces.items, packer->pieces.count};
-    bool ok = join(packer->row, pieces, parcel, &packer->arena, out, err);
+    bool ok = join(packer->row, pieces, packer->parcel, &packer->arena, out, err);
     if (!ok) out->release(out);
-    parcel_release(parcel);
+    if (parcel_room(packer->parcel) < MIN_USEFUL_ROOM_BYTES) drop_parcel(packer);
     arena_release(&packer->arena);
     memset(&packer->pieces, 0, sizeof packer->pieces);
     packer->packed_bytes = packer->largest_piece_bytes = 0;

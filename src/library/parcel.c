@@ -7,7 +7,7 @@
 #define HUGE_PAGE_BYTES (2 * MIB)
 
 // Enough for the batches that are being filled, waiting and being read.
-enum { SPARE_COUNT = 4 };
+enum { SPARE_COUNT = 8 };
 
 struct Parcel {
     atomic_size_t holders;
@@ -77,6 +77,10 @@ void parcels_free_spares(void) {
 
 size_t parcel_buffer_bytes(size_t bytes) {
     return round_up(bytes, CACHE_LINE_BYTES);
+}
+
+size_t parcel_room(const Parcel *parcel) {
+    return parcel->bytes - parcel->used_bytes;
 }
 
 void *parcel_take(Parcel *parcel, size_t bytes) {

@@ -1,7 +1,7 @@
-// A parcel is the memory of one batch that is given to the library's caller. It lies outside the
-// budget and outlives the database. Large ones are huge pages, and a few are kept for reuse, so a
-// reader that releases each batch takes no page faults.
-// Ownership: its maker and each of its arrays. Threads: one while it is filled, then any.
+// A parcel is the memory of the batches, one or a few, that are given to the library's caller. It
+// lies outside the budget and outlives the database. Large ones are huge pages, and a few are kept
+// for reuse, so a reader that releases each batch takes no page faults. Ownership: its maker and
+// each of its arrays. Threads: one fills it; any may release it.
 #pragma once
 
 #include <tarn.h>
@@ -24,6 +24,8 @@ size_t parcel_array_bytes(int64_t buffer_count, int64_t child_count);
 
 MUST_USE bool parcel_new(size_t bytes, Parcel **out, Error *err);
 void parcel_release(Parcel *parcel);
+
+size_t parcel_room(const Parcel *parcel);
 
 // Aligned to a cache line, and not zeroed.
 void *parcel_take(Parcel *parcel, size_t bytes);

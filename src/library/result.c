@@ -3,14 +3,10 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "base/counters.h"
 #include "base/utf8.h"
-#include "library/packer.h"
-#include "library/parcel.h"
+#include "library/backlog.h"
 #include "library/run.h"
-
-// Rows that come slowly do not wait longer than this for their batch to fill.
-#define MAX_DELAY_NS (200 * (uint64_t)NS_PER_MS)
+#include "library/worker_packing.h"
 
 typedef struct Result {
     Runner runner;
@@ -24,10 +20,9 @@ typedef struct Result {
     ArrowField row;
     bool has_columns, is_query;
     Packer packer;
-    uint64_t first_piece_ns;
+    WorkerPacking workers; // They take over once the result has filled a batch.
     bool is_set_aside;
-    PortalRows aside; // They follow the packer's rows.
-    uint64_t aside_taken;
+    Backlog backlog; // It follows the packer's rows.
 
     ArrowArray ready; // Under the session's lock. Released while no batch waits.
     atomic_bool is_abandoned;
@@ -58,6 +53,8 @@ static bool begin_rows(ResultSink *sink, const Statement *statement, Error *err)
     result->row = row;
     result->has_columns = true;
     result->is_query = statement->ast->kind == AST_STATEMENT_QUERY;
+    worker_packing_init(&result->workers, &result->row, statement->session.zone);
+    sink->packing = &result->workers.packing;
     return packer_init(&result->packer, &result->row, statement->session.zone, arena, err);
 }
 
@@ -69,13 +66,18 @@ static bool has_room(Result *result) {
     return is_empty;
 }
 
-static bool hand_over(Result *result, Error *err) {
-    ArrowArray batch;
-    TRY(packer_take(&result->packer, &batch, err));
+static void make_ready(Result *result, ArrowArray *batch) {
     pthread_mutex_lock(&result->session->lock);
-    result->ready = batch;
+    result->ready = *batch;
     pthread_mutex_unlock(&result->session->lock);
     pthread_cond_broadcast(&result->session->changed);
+    batch->release = NULL;
+}
+
+static bool hand_over(Result *result, Error *err) {
+    ArrowArray batch;
+    TRY(backlog_take(&result->backlog, &result->packer, &batch, err));
+    make_ready(result, &batch);
     return true;
 }
 
@@ -89,59 +91,62 @@ static bool wait_for_reader(Result *result, Error *err) {
     return caller_check(result->runner.caller, err);
 }
 
-// A change never waits for its reader, so that it has committed when the call returns.
+// Ends with room for a batch, or with the rest of the result set aside. A change never waits for
+// its reader, so that it has committed when the call returns.
 static bool make_room(Result *result, Error *err) {
-    if (result->is_query) {
-        TRY(wait_for_reader(result, err));
-        if (has_room(result)) return hand_over(result, err);
-    }
-    result->is_set_aside = true;
-    return portal_rows_keep_rest(&result->aside, err);
+    if (result->is_set_aside) return true;
+    TRY(!result->is_query || wait_for_reader(result, err));
+    result->is_set_aside = !result->is_query || !has_room(result);
+    result->workers.packing.is_on = !result->is_set_aside;
+    return true;
+}
+
+static bool empty_packer(Result *result, Error *err) {
+    if (packer_is_empty(&result->packer)) return true;
+    return make_room(result, err) && (result->is_set_aside || hand_over(result, err));
+}
+
+static bool take_pack(Result *result, ArrowArray *pack, Error *err) {
+    TRY(empty_packer(result, err) && make_room(result, err));
+    if (result->is_set_aside) return backlog_add_array(&result->backlog, pack, err);
+    make_ready(result, pack);
+    return true;
 }
 
 static bool take_rows(ResultSink *sink, const Batch *batch, Error *err) {
     Result *result = (Result *)sink;
     sink->has_enough = result->is_abandoned;
     if (!result->runner.is_at_last || sink->has_enough) return true;
-    if (!result->is_set_aside && packer_is_full(&result->packer)) TRY(make_room(result, err));
-    if (result->is_set_aside) return portal_rows_add(&result->aside, batch, err);
-    if (packer_is_empty(&result->packer)) result->first_piece_ns = clock_now_ns();
+    ArrowArray *pack = result->workers.packing.received;
+    if (pack) return take_pack(result, pack, err);
+    if (packer_is_full(&result->packer)) TRY(empty_packer(result, err));
+    if (result->is_set_aside) return backlog_add_rows(&result->backlog, batch, err);
     return packer_add(&result->packer, batch, err);
 }
 
 static bool watch(ResultSink *sink, Error *err) {
     Result *result = (Result *)sink;
     sink->has_enough = result->is_abandoned;
-    bool is_due = result->is_query && !packer_is_empty(&result->packer) &&
-                  clock_now_ns() - result->first_piece_ns > MAX_DELAY_NS;
+    bool is_due = result->is_query && !result->is_set_aside && packer_is_late(&result->packer);
     TRY(!is_due || !has_room(result) || hand_over(result, err));
     return result->inner.watch(sink, err);
+}
+
+static bool has_rows_left(const Result *result) {
+    return !packer_is_empty(&result->packer) || !backlog_is_empty(&result->backlog);
 }
 
 static bool run(Session *session, void *context, Error *err) {
     UNUSED(session);
     Result *result = context;
     TRY(runner_run(&result->runner, &result->request, err));
-    return packer_is_empty(&result->packer) || !has_room(result) || hand_over(result, err);
-}
-
-static bool has_rows_aside(const Result *result) {
-    return result->aside_taken < result->aside.count;
+    return !has_rows_left(result) || !has_room(result) || hand_over(result, err);
 }
 
 // After the statement's end.
 static bool refill(Session *session, void *context, Error *err) {
     UNUSED(session);
-    Result *result = context;
-    Packer *packer = &result->packer;
-    while (has_rows_aside(result) && !packer_is_full(packer)) {
-        Batch batch;
-        TRY(portal_rows_get(&result->aside, result->aside_taken + 1, BATCH_MAX_ROWS, &packer->arena,
-                            &batch, err));
-        TRY(packer_add(packer, &batch, err));
-        result->aside_taken += batch.row_count;
-    }
-    return hand_over(result, err);
+    return hand_over(context, err);
 }
 
 // ---- Reading, on the caller's thread
@@ -167,7 +172,7 @@ static bool wait_for_batch(Result *result, ArrowArray *out, Error *err) {
 static bool read_batch(Result *result, ArrowArray *out, Error *err) {
     Session *session = result->session;
     TRY(handle_check_not_inherited(&session->handle, err) && wait_for_batch(result, out, err));
-    if (out->release || (packer_is_empty(&result->packer) && !has_rows_aside(result))) return true;
+    if (out->release || !has_rows_left(result)) return true;
     return caller_run((Caller){session, session->cancel_count}, refill, result, err) &&
            wait_for_batch(result, out, err);
 }
@@ -211,7 +216,7 @@ static void free_result(Result *result) {
         pthread_cond_wait(&session->changed, &session->lock);
     pthread_mutex_unlock(&session->lock);
     if (result->ready.release) result->ready.release(&result->ready);
-    portal_rows_clear(&result->aside);
+    backlog_clear(&result->backlog);
     arena_release(&result->arena);
     caller_leave(result->runner.caller);
     free(result);
@@ -266,7 +271,9 @@ static bool start(Result *result, const QueryText *query, bool gives_rows, int64
     TRY(copy_request(result, query, err));
     ResultSink *sink = &result->runner.sink;
     result->inner = *sink;
-    if (gives_rows) *sink = (ResultSink){begin_rows, take_rows, sink->end, watch};
+    if (gives_rows)
+        *sink =
+            (ResultSink){.begin = begin_rows, .rows = take_rows, .end = sink->end, .watch = watch};
     result->errand = (Errand){.caller = result->runner.caller, .run = run, .context = result};
     errand_start(&result->errand);
     TRY(wait_for_batch(result, NULL, err));
@@ -288,7 +295,7 @@ bool result_run(uint64_t session_id, const QueryText *query, ArrowArrayStream *o
     *result =
         (Result){.runner = runner_new(caller), .session = session, .row = {.kind = ARROW_STRUCT}};
     arena_init(&result->arena, &session->account);
-    portal_rows_init(&result->aside, &session->account, &session->connection->spill_space);
+    backlog_init(&result->backlog, &session->account, &session->connection->spill_space);
     bool ok = start(result, query, out != NULL, row_count, err);
     if (ok && out)
         *out = (ArrowArrayStream){get_schema, get_next, get_last_error, release, result};

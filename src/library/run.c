@@ -33,7 +33,10 @@ static bool repeat_cancellation(ResultSink *sink, Error *err) {
 }
 
 Runner runner_new(Caller caller) {
-    return (Runner){.sink = {ignore_start, ignore_rows, count_rows, repeat_cancellation},
+    return (Runner){.sink = {.begin = ignore_start,
+                             .rows = ignore_rows,
+                             .end = count_rows,
+                             .watch = repeat_cancellation},
                     .caller = caller,
                     .row_count = -1};
 }
