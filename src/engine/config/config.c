@@ -18,11 +18,9 @@ static bool read_workers(Loader *loader, const YamlNode *node, Error *err) {
     return config_parse_count(node->text, 1, MAX_WORKERS, &loader->config->database.workers, err);
 }
 
-// Every statement sees the datastores as they are, which meets any interval.
 static bool read_refresh_interval(Loader *loader, const YamlNode *node, Error *err) {
-    uint64_t milliseconds;
     TRY(config_claim(&loader->refresh, node, err));
-    return config_parse_interval(node->text, &milliseconds, err);
+    return config_parse_interval(node->text, &loader->refresh_interval_ms, err);
 }
 
 static bool read_bind(Loader *loader, const YamlNode *node, Error *err) {

@@ -141,6 +141,8 @@ bool config_read_datastores(Loader *loader, const YamlNode *map, Error *err) {
 }
 
 bool config_check_datastores(Loader *loader, Error *err) {
+    for (uint32_t i = 0; i < loader->datastores.count; i++)
+        loader->datastores.items[i].options.refresh_interval_ms = loader->refresh_interval_ms;
     if (loader->datastores.count < 2 || loader->default_store) return true;
     loader->faulty = loader->stores ? loader->stores : loader->metastore;
     return INVALID(err, "one of %s needs \"default: true\"",

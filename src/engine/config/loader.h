@@ -8,6 +8,7 @@
 typedef struct Loader {
     Config *config;
     ARRAY(Datastore) datastores;
+    uint64_t refresh_interval_ms;
     const char *file;          // The one being read.
     const YamlNode *faulty;    // Where the error lies.
     const YamlNode *metastore; // Its path, or NULL.
