@@ -10,7 +10,8 @@ from pathlib import Path
 LAYERS = (
     ("base",),
     ("kernel",),
-    ("io", "sched"),
+    ("sched",),
+    ("io",),
     ("vector",),
     ("sql",),
     ("expr",),

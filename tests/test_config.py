@@ -170,7 +170,6 @@ REFUSALS = [
     ("secrets: {a: {type: s3}, b: {type: s3}}", '1: "secrets.b": "a" has the same scope'),
     ("secrets: {a: {type: iceberg}}", '1: "secrets.a": expected either "token" or "credential"'),
     ("metastore: {kind: file}", '1: "metastore": the key "path" is missing'),
-    ("disk_cache: {dir: /tmp}", '1: "disk_cache": this key is not supported yet'),
     ("log: verbose", '1: "log": expected off, error, warn, info, debug or trace, not "verbose"'),
     ("log_format: xml", '1: "log_format": expected logfmt or json, not "xml"'),
     ("server: {statement_timeout: 5}", '1: "server.statement_timeout": expected an interval'),

@@ -39,7 +39,8 @@ bool connection_open(Database *database, const ConnectionOptions *options, Arena
     connection->options = *options;
     connection->account = arena->account;
     connection->spill_space.folder = &database->spill_folder;
-    connection->io = (IoContext){.remote = database->io.remote,
+    connection->io = (IoContext){.commons = database->io.commons,
+                                 .remote = database->io.remote,
                                  .cancelled = &connection->cancelled,
                                  .counters = &connection->io_counters};
     connection->status = TRANSACTION_IDLE;

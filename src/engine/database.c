@@ -60,6 +60,10 @@ static bool create_parts(Database *database, const DatabaseOptions *options, Err
                    &database->account, database->cache);
     database->spill_folder.path = options->spill_directory;
     database->spill_folder.limit_bytes = options->spill_limit_bytes;
+    database->io.commons = &database->read_commons;
+    if (options->disk_cache.folder)
+        TRY(disk_cache_open(options->disk_cache, &database->arena,
+                            &database->read_commons.disk_cache, err));
     database->default_settings = options->default_settings;
     return create_catalog(database, options, err);
 }

@@ -7,6 +7,7 @@
 #include "catalog/store_options.h"
 #include "engine/activity/activity.h"
 #include "io/remote/secret.h"
+#include "io/remote_reads.h"
 #include "io/spill.h"
 #include "sched/scheduler.h"
 
@@ -30,9 +31,10 @@ typedef struct DatabaseOptions {
     uint32_t workers;    // 0 for one on each CPU.
     const Datastore *datastores;
     uint32_t datastore_count;
-    const char *spill_directory;      // NULL for the system's folder for temporary files.
-    size_t spill_limit_bytes;         // 0 for most of what is free there.
-    BucketSecrets secrets;            // They must outlive the database.
+    const char *spill_directory; // NULL for the system's folder for temporary files.
+    size_t spill_limit_bytes;    // 0 for most of what is free there.
+    BucketSecrets secrets;       // They must outlive the database.
+    DiskCacheOptions disk_cache;
     DefaultSettings default_settings; // For users' connections. They must outlive the database.
 } DatabaseOptions;
 
@@ -46,6 +48,7 @@ typedef struct Database {
     Admission admission;
     SpillFolder spill_folder;
     IoContext io;
+    ReadCommons read_commons;
     ActivityRegistry activity;
 
     Account account; // All that is in use but the cache, since it is the connections' parent.

@@ -9,6 +9,7 @@ typedef struct Fetch {
     ScanRequest request;
     RowIds row_ids;
     ARRAY(uint32_t) morsel_ends; // Among `row_ids`.
+    void *state;                 // The table's.
 } Fetch;
 
 static bool init(Operator *shared, Error *err) {
@@ -62,19 +63,25 @@ static bool begin(Operator *shared, uint64_t *morsel_count, Error *err) {
         start = end;
     }
     *morsel_count = fetch->morsel_ends.count;
-    return true;
+    const Table *table = shared->node->scan.table;
+    RowIdBatches batches = {ids, fetch->morsel_ends.items, fetch->morsel_ends.count};
+    return table->ops->begin_fetch(table, &fetch->request, batches, shared->arena, &fetch->state,
+                                   err);
 }
 
 static bool next(Op *op, Batch *out, Step *step, Error *err) {
     const Fetch *fetch = op->global;
     const Table *table = op->shared->node->scan.table;
-    uint32_t start = op->morsel > 0 ? fetch->morsel_ends.items[op->morsel - 1] : 0;
-    uint32_t count = fetch->morsel_ends.items[op->morsel] - start;
     *step = STEP_NEEDS_INPUT;
-    return table->ops->fetch(table, &fetch->request, fetch->row_ids.items + start, count,
-                             op->scratch, out, err);
+    return table->ops->fetch(fetch->state, (uint32_t)op->morsel, op->scratch, out, err);
+}
+
+static void describe(const Operator *shared, Facts *out) {
+    const Fetch *fetch = shared->global;
+    shared->node->scan.table->ops->describe_fetch(fetch->state, out);
 }
 
 static const SinkOps sink = {.init_local = init_local, .consume = consume, .finish = finish};
 static const SourceOps source = {.begin = begin, .next = next};
-const OperatorOps fetch_operator = {.init = init, .sink = &sink, .source = &source};
+const OperatorOps fetch_operator = {
+    .init = init, .sink = &sink, .source = &source, .describe = describe};

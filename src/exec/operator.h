@@ -22,6 +22,7 @@ typedef struct Operator {
     const QueryOptions *options;
     uint32_t max_tasks;
     uint32_t morsel_rows; // For a source: fewer than usual if each row makes much work.
+    bool feeds_limit;     // For a source: as op_feeds_limit.
     KeyFilterSlot *key_filters;
     void *global;
     // For a reader of kept rows, the operator that keeps them. For a scan, its threshold's sort.

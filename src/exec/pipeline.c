@@ -89,6 +89,7 @@ static bool begin_source(Pipeline *pipeline, Round *out, Error *err) {
     uint32_t level = pipeline->source_level;
     OperatorState *state = operator_at(pipeline, level);
     uint64_t morsel_count = 0;
+    state->shared.feeds_limit = level_feeds_limit(pipeline, level);
     TRY(source_at(pipeline, level)->begin(&state->shared, &morsel_count, err));
     charge_call(pipeline, &state->profile->usage);
     pipeline->source_has_begun = true;

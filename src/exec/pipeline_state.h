@@ -96,3 +96,6 @@ static inline void note_position(Pipeline *pipeline, double share) {
 // Calls init_local where it is due, from `level` to the sink.
 MUST_USE bool start_stages(const Pipeline *pipeline, PipelineTask *task, uint32_t level,
                            Error *err);
+
+// As op_feeds_limit, for the operator at that level.
+bool level_feeds_limit(const Pipeline *pipeline, uint32_t level);

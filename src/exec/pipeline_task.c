@@ -9,16 +9,19 @@ bool op_is_first(const Op *op) {
     return pipeline->first_morsel == op->morsel;
 }
 
-bool op_feeds_limit(const Op *op) {
-    const Pipeline *pipeline = op->pipeline;
-    uint32_t level = 0;
-    while (&operator_at(pipeline, level)->shared != op->shared)
-        level++;
+bool level_feeds_limit(const Pipeline *pipeline, uint32_t level) {
     for (; level < sink_level(pipeline); level = consumer_of(pipeline, level)) {
         const PlanNode *node = operator_at(pipeline, level)->shared.node;
         if (node->kind == PLAN_LIMIT && node->limit.limit != NO_LIMIT) return true;
     }
     return false;
+}
+
+bool op_feeds_limit(const Op *op) {
+    uint32_t level = 0;
+    while (&operator_at(op->pipeline, level)->shared != op->shared)
+        level++;
+    return level_feeds_limit(op->pipeline, level);
 }
 
 void op_wake_all(const Op *op) {

@@ -11,6 +11,11 @@ typedef struct Scan {
     void *scan;
 } Scan;
 
+typedef struct Local {
+    void *cursor;
+    bool is_in_morsel;
+} Local;
+
 static bool init(Operator *shared, Error *err) {
     UNUSED(err);
     const ScanPlan *plan = &shared->node->scan;
@@ -72,6 +77,7 @@ ScanRequest scan_request(const Operator *shared) {
                          .columns = plan->columns,
                          .output_count = shared->node->outputs.count,
                          .skip_pruning = options->skip_pruning,
+                         .may_stop_early = shared->feeds_limit,
                          .batch_rows = options->batch_rows,
                          .morsel_rows = shared->morsel_rows,
                          .cache = options->cache,
@@ -104,18 +110,38 @@ static bool begin(Operator *shared, uint64_t *morsel_count, Error *err) {
 
 static bool init_local(Op *op, Error *err) {
     const Scan *scan = op->global;
-    return scan->ops->open_cursor(scan->scan, op->arena, &op->local, err);
+    Local *local = op->local = arena_alloc(op->arena, sizeof *local, err);
+    return local && scan->ops->open_cursor(scan->scan, op->arena, &local->cursor, err);
 }
 
 static bool open_morsel(Op *op, Error *err) {
-    const Scan *scan = op->global;
-    return scan->ops->seek(op->local, op->morsel, err);
+    UNUSED(err);
+    ((Local *)op->local)->is_in_morsel = false;
+    return true;
+}
+
+static void wake(void *op) {
+    op_wake_all(op);
+}
+
+// Unless its bytes are still on the network.
+static bool enter_morsel(Op *op, Error *err) {
+    const TableOps *ops = ((const Scan *)op->global)->ops;
+    Local *local = op->local;
+    bool is_ready = true;
+    if (ops->poll) TRY(ops->poll(local->cursor, op->morsel, (IoNotice){wake, op}, &is_ready, err));
+    local->is_in_morsel = is_ready;
+    return !is_ready || ops->seek(local->cursor, op->morsel, err);
 }
 
 static bool next(Op *op, Batch *out, Step *step, Error *err) {
     const Scan *scan = op->global;
+    const Local *local = op->local;
+    if (!local->is_in_morsel) TRY(enter_morsel(op, err));
+    *step = STEP_BLOCKED;
+    if (!local->is_in_morsel) return true;
     bool ended = false;
-    TRY(scan->ops->next(op->local, op->scratch, out, &ended, err));
+    TRY(scan->ops->next(local->cursor, op->scratch, out, &ended, err));
     if (ended) out->row_count = 0;
     *step = ended ? STEP_NEEDS_INPUT : STEP_HAS_MORE;
     return true;

@@ -10,11 +10,13 @@
 // Every attempt counts as a request. They only grow, so a reader takes differences.
 typedef struct IoCounters {
     _Atomic uint64_t requests, received_bytes, sent_bytes;
+    struct IoCounters *parent; // Counts the same, and more. May be NULL.
 } IoCounters;
 
 typedef struct IoContext {
-    struct Remote *remote; // The database's secrets and connections.
-    BucketSecrets vended;  // Within their scopes these win, as a catalog's keys for one table do.
+    struct ReadCommons *commons; // The database's disk cache and limits on reading.
+    struct Remote *remote;       // The database's secrets and connections.
+    BucketSecrets vended; // Within their scopes these win, as a catalog's keys for one table do.
     const atomic_bool *cancelled; // Ends a wait, as does the thread's watch. If NULL, neither does.
     IoCounters *counters;         // May be NULL.
 } IoContext;

@@ -7,11 +7,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/remote_reads.h"
+
 struct File {
     const char *path;     // For people.
     const char *location; // For the system.
     uint64_t size;
     FileIdentity identity;
+    RemoteReads *reads; // NULL for a local file.
+    FileBuffer buffer;
 
     pthread_mutex_t lock;
     size_t holders;
@@ -128,6 +132,7 @@ static void drop_holder(void *context) {
 }
 
 bool file_open(File *file, Arena *holder, Error *err) {
+    if (file->reads) return true;
     pthread_mutex_lock(&file->lock);
     bool is_open = file->holders > 0 || open_descriptor(file, err);
     file->holders += is_open;
@@ -137,6 +142,8 @@ bool file_open(File *file, Arena *holder, Error *err) {
 
 bool file_read(const File *file, uint64_t offset, size_t bytes, void *out, Error *err) {
     assert(offset <= file->size && bytes <= file->size - offset);
+    if (file->buffer.read) return file->buffer.read(file->buffer.context, offset, bytes, out, err);
+    if (file->reads) return remote_read(file, offset, bytes, bytes, out, &bytes, err);
     for (size_t done = 0; done < bytes;) {
         ssize_t got =
             pread(file->descriptor, (char *)out + done, bytes - done, (off_t)(offset + done));
@@ -146,4 +153,44 @@ bool file_read(const File *file, uint64_t offset, size_t bytes, void *out, Error
     }
     // A write stamps the file before it changes the bytes, so checking afterwards catches it.
     return check_unchanged(file, err);
+}
+
+bool file_read_some(const File *file, uint64_t offset, size_t needed, size_t capacity, void *out,
+                    size_t *length, Error *err) {
+    if (file->reads && !file->buffer.read)
+        return remote_read(file, offset, needed, capacity, out, length, err);
+    *length = capacity;
+    return file_read(file, offset, capacity, out, err);
+}
+
+// ---- Remote files
+
+bool file_is_remote(const File *file) {
+    return file->reads != NULL;
+}
+
+RemoteReads *file_remote_reads(const File *file) {
+    return file->reads;
+}
+
+File *file_read_through(const File *file, FileBuffer buffer, Arena *arena, Error *err) {
+    File *buffered = arena_copy(arena, file, sizeof *file, err);
+    if (buffered) buffered->buffer = buffer;
+    return buffered;
+}
+
+FileBuffer file_buffer(const File *file) {
+    return file->buffer;
+}
+
+bool file_start_read(const File *file, uint64_t offset, size_t bytes, void *into, IoNotice notice,
+                     Arena *arena, ObjectCall **out, Error *err) {
+    UNUSED(offset), UNUSED(bytes), UNUSED(into), UNUSED(notice), UNUSED(arena);
+    return file_finish_read(file, *out = NULL, err);
+}
+
+bool file_finish_read(const File *file, ObjectCall *call, Error *err) {
+    UNUSED(call);
+    return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "cannot read \"%s\" over a network",
+                file->path);
 }

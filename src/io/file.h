@@ -58,9 +58,25 @@ MUST_USE bool file_open(File *file, Arena *holder, Error *err);
 // Reads exactly `bytes` from an open file. The range lies within file_size.
 MUST_USE bool file_read(const File *file, uint64_t offset, size_t bytes, void *out, Error *err);
 
+// The same for `needed` bytes, and as many more within `capacity` as cost no further request.
+MUST_USE bool file_read_some(const File *file, uint64_t offset, size_t needed, size_t capacity,
+                             void *out, size_t *length, Error *err);
+
 // ---- For remote files, which need no opening
 
 bool file_is_remote(const File *file);
+
+// Answers the reads of a file in its place.
+typedef struct FileBuffer {
+    bool (*read)(void *context, uint64_t offset, size_t bytes, void *out, Error *err);
+    void *context;
+} FileBuffer;
+
+// The same file, but read through `buffer`.
+MUST_USE File *file_read_through(const File *file, FileBuffer buffer, Arena *arena, Error *err);
+
+// Zeroed if it has none.
+FileBuffer file_buffer(const File *file);
 
 // Starts to read at least one byte. Releasing `arena` abandons the read. object_is_done tells of
 // its progress.

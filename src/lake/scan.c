@@ -180,6 +180,7 @@ static const TableOps lake_ops = {.bounds = lake_bounds,
                                   .open = lake_open,
                                   .begin_scan = lake_begin_scan,
                                   .open_cursor = columnar_open_cursor,
+                                  .poll = columnar_poll,
                                   .seek = columnar_seek,
                                   .next = columnar_next,
                                   .describe_scan = columnar_describe_scan};

@@ -16,6 +16,12 @@ enum { MAX_HEADER_BYTES = 256 };
 // it is read whole instead of block by block.
 #define BYTES_PER_READ (8 * KIB)
 
+// Older writers do not say how long a filter is.
+#define GUESSED_FILTER_BYTES (64 * KIB)
+
+// For more values than this, a remote filter is fetched whole.
+enum { MAX_BLOCK_REQUESTS = 4 };
+
 // Room for two for each value, because zero has two forms.
 typedef struct Hashes {
     uint64_t *items;
@@ -148,16 +154,24 @@ static bool block_holds(const uint8_t *block, uint32_t key) {
     return all_set;
 }
 
+static bool is_read_whole(size_t bitset_bytes, Hashes hashes) {
+    return bitset_bytes <= hashes.count * BYTES_PER_READ;
+}
+
+static size_t block_offset(size_t bitset_bytes, uint64_t hash) {
+    return ((hash >> 32) * (bitset_bytes / BLOCK_BYTES) >> 32) * BLOCK_BYTES;
+}
+
 static bool probe(const File *file, Bitset bitset, Hashes hashes, Arena *scratch, bool *lacks_all,
                   Error *err) {
     uint8_t *whole = NULL;
-    if (bitset.bytes <= hashes.count * BYTES_PER_READ) {
+    if (is_read_whole(bitset.bytes, hashes)) {
         TRY(whole = arena_buffer(scratch, bitset.bytes, 1, err));
         TRY(file_read(file, bitset.offset, bitset.bytes, whole, err));
     }
     for (size_t i = 0; i < hashes.count; i++) {
         uint64_t hash = hashes.items[i];
-        size_t at = ((hash >> 32) * (bitset.bytes / BLOCK_BYTES) >> 32) * BLOCK_BYTES;
+        size_t at = block_offset(bitset.bytes, hash);
         uint8_t block[BLOCK_BYTES];
         if (!whole) TRY(file_read(file, bitset.offset + at, sizeof block, block, err));
         if (block_holds(whole ? whole + at : block, (uint32_t)hash)) return true;
@@ -166,16 +180,48 @@ static bool probe(const File *file, Bitset bitset, Hashes hashes, Arena *scratch
     return true;
 }
 
-bool parquet_bloom_lacks(File *file, const RowGroup *group, const ParquetColumn *column,
-                         const Value *values, uint32_t count, Arena *scratch, bool *out,
-                         Error *err) {
-    int64_t offset = group->chunks[column->leaf].bloom_filter.offset;
-    if (offset <= 0 || (uint64_t)offset >= file_size(file)) return true;
-    Hashes hashes = {.items = arena_array(scratch, count, 2 * sizeof(uint64_t), err)};
+// Leaves them zeroed if the chunk has no filter, or it cannot rule all the values out.
+static bool hash_values(const File *file, FileSpan filter, const ParquetColumn *column,
+                        const Value *values, uint32_t count, Arena *arena, Hashes *out,
+                        Error *err) {
+    if (filter.offset <= 0 || (uint64_t)filter.offset >= file_size(file)) return true;
+    Hashes hashes = {.items = arena_array(arena, count, 2 * sizeof(uint64_t), err)};
     TRY(hashes.items);
     for (uint32_t i = 0; i < count; i++)
         if (!add_value(column, &values[i], &hashes)) return true;
+    *out = hashes;
+    return true;
+}
+
+bool parquet_bloom_lacks(File *file, const RowGroup *group, const ParquetColumn *column,
+                         const Value *values, uint32_t count, Arena *scratch, bool *out,
+                         Error *err) {
+    FileSpan filter = group->chunks[column->leaf].bloom_filter;
+    Hashes hashes = {0};
+    TRY(hash_values(file, filter, column, values, count, scratch, &hashes, err));
+    if (!hashes.items) return true;
     Bitset bitset;
-    TRY(file_open(file, scratch, err) && find_bitset(file, (uint64_t)offset, &bitset, err));
+    TRY(file_open(file, scratch, err) && find_bitset(file, (uint64_t)filter.offset, &bitset, err));
     return bitset.bytes == 0 || probe(file, bitset, hashes, scratch, out, err);
+}
+
+// The header is shorter than a block, so the filter's length tells where each block is.
+bool parquet_bloom_reads(const File *file, const RowGroup *group, const ParquetColumn *column,
+                         const Value *values, uint32_t count, ReadList *out, Error *err) {
+    FileSpan filter = group->chunks[column->leaf].bloom_filter;
+    Hashes hashes = {0};
+    TRY(hash_values(file, filter, column, values, count, out->arena, &hashes, err));
+    if (!hashes.items) return true;
+    uint64_t offset = (uint64_t)filter.offset;
+    if (filter.bytes <= 0) return read_list_add(out, file, offset, GUESSED_FILTER_BYTES, err);
+    size_t header_bytes = (size_t)filter.bytes % BLOCK_BYTES;
+    size_t bitset_bytes = (size_t)filter.bytes - header_bytes;
+    TRY(read_list_add(out, file, offset, MAX_HEADER_BYTES, err));
+    if (is_read_whole(bitset_bytes, hashes) || hashes.count > MAX_BLOCK_REQUESTS)
+        return read_list_add(out, file, offset, (uint64_t)filter.bytes, err);
+    for (size_t i = 0; i < hashes.count; i++) {
+        uint64_t block = offset + header_bytes + block_offset(bitset_bytes, hashes.items[i]);
+        TRY(read_list_add(out, file, block, BLOCK_BYTES, err));
+    }
+    return true;
 }

@@ -2,6 +2,7 @@
 // known here, counts as absent.
 #pragma once
 
+#include "io/read_list.h"
 #include "parquet/footer.h"
 #include "vector/value.h"
 
@@ -9,3 +10,8 @@
 MUST_USE bool parquet_bloom_lacks(File *file, const RowGroup *group, const ParquetColumn *column,
                                   const Value *values, uint32_t count, Arena *scratch, bool *out,
                                   Error *err);
+
+// What that will read.
+MUST_USE bool parquet_bloom_reads(const File *file, const RowGroup *group,
+                                  const ParquetColumn *column, const Value *values, uint32_t count,
+                                  ReadList *out, Error *err);

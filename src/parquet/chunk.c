@@ -76,8 +76,7 @@ bool parquet_chunk_open(File *file, const Footer *footer, const RowGroup *group,
     reader->group = group;
     reader->column = column;
     reader->body_bytes_left = MAX(chunk->body_bytes, 0);
-    // Its delta-encoded strings can start with part of the last one in the page before.
-    reader->may_skip = !footer_writer_is_before(footer, "parquet-mr", 1, 8);
+    reader->may_skip = pages_can_be_skipped(footer);
     reader->width = type_width(column->type);
     reader->may_have_nulls = statistics_of_chunk(footer, group, column).may_have_nulls;
     reader->arena = arena;
@@ -296,6 +295,10 @@ bool parquet_chunk_keep_text(ParquetChunkReader *reader, Arena *arena) {
     if (column->physical == PHYSICAL_BYTE_ARRAY && type_storage(column->type) == STORAGE_STRING)
         reader->text_arena = arena;
     return reader->text_arena != NULL;
+}
+
+uint64_t parquet_chunk_decoded_bytes(const ParquetChunkReader *reader) {
+    return reader->pages.given_bytes;
 }
 
 // ---- Skipping

@@ -1,5 +1,6 @@
 #include "parquet/fetch.h"
 
+#include "io/read_ahead.h"
 #include "table/cache.h"
 
 typedef struct Fetch {
@@ -50,6 +51,14 @@ static bool fetch_footer(void *context, uint32_t member, uint64_t index, Error *
     return out->failure != NULL;
 }
 
+static bool list_reads(void *context, uint32_t index, uint32_t stage, ReadList *out, Error *err) {
+    const Fetch *fetch = context;
+    const File *file = fetch->request->files[index];
+    ChunkKey key = parquet_cache_key(file, KEY_FOOTER, 0, fetch->options);
+    ColumnCache *cache = fetch->request->cache;
+    return (cache && cache_contains(cache, &key)) || footer_reads(file, stage, out, err);
+}
+
 bool footers_fetch(const ReadRequest *request, SchemaOptions options, Arena *arena,
                    FetchedFooter **out, Error *err) {
     Fetch fetch = {request, options};
@@ -59,5 +68,8 @@ bool footers_fetch(const ReadRequest *request, SchemaOptions options, Arena *are
     for (uint32_t i = 0; i < request->workers.count; i++)
         TRY(fetch.arenas[i] = arena_child(arena, NULL, err));
     *out = fetch.footers;
-    return parallel_for(&request->workers, request->file_count, fetch_footer, &fetch, arena, err);
+    ReadPlan plan = {.item_count = request->file_count, .list = list_reads};
+    for (uint32_t i = 0; i < request->file_count; i++)
+        if (file_is_remote(request->files[i])) plan.stage_count = FOOTER_READ_STAGES;
+    return read_ahead_for(plan, &request->workers, fetch_footer, &fetch, arena, err);
 }

@@ -1,5 +1,6 @@
 #include "parquet/footer.h"
 
+#include "io/read_list.h"
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -256,6 +257,25 @@ static bool read_footer_bytes(File *file, Arena *holder, Arena *arena, Bytes *ou
     TRY(out->at = arena_buffer(arena, length, 1, err));
     out->end = out->at + length;
     return file_read(file, size - PARQUET_TAIL_BYTES - length, length, out->at, err);
+}
+
+// Footers grow with their files, and one request is worth a few parts in a thousand of the bytes.
+static uint64_t guess_footer_bytes(const File *file) {
+    enum { FILE_BYTES_PER_GUESSED_BYTE = 256 };
+    uint64_t size = file_size(file);
+    return MIN(size, MIN(MAX(size / FILE_BYTES_PER_GUESSED_BYTE, 16 * KIB), MIB));
+}
+
+bool footer_reads(const File *file, uint32_t stage, ReadList *out, Error *err) {
+    uint64_t size = file_size(file), guess = guess_footer_bytes(file);
+    if (stage == 0) return read_list_add(out, file, size - guess, guess, err);
+    if (!file_is_remote(file) || guess == size) return true;
+    uint8_t tail[PARQUET_TAIL_BYTES];
+    TRY(file_read(file, size - sizeof tail, sizeof tail, tail, err));
+    uint64_t bytes = load_u32(tail) + sizeof tail;
+    bool is_parquet = memcmp(tail + sizeof(uint32_t), "PAR1", PARQUET_MAGIC_BYTES) == 0;
+    if (!is_parquet || bytes <= guess || bytes > size) return true;
+    return read_list_add(out, file, size - bytes, bytes - guess, err);
 }
 
 bool footer_read(File *file, SchemaOptions options, Arena *arena, const Footer **out, Error *err) {

@@ -5,6 +5,8 @@
 #include "io/file.h"
 #include "parquet/schema.h"
 
+struct ReadList;
+
 // As the writer left them. An absent bound has no bytes at all, and an absent count is negative.
 typedef struct ParquetStatistics {
     Bytes min, max;
@@ -70,6 +72,11 @@ enum { PARQUET_MAGIC_BYTES = 4, PARQUET_TAIL_BYTES = sizeof(uint32_t) + PARQUET_
 // Leaves the file closed.
 MUST_USE bool footer_read(File *file, SchemaOptions options, Arena *arena, const Footer **out,
                           Error *err);
+
+// For a remote file, what that will read: in the first stage a guess, and in the second the rest of
+// a footer that is longer.
+enum { FOOTER_READ_STAGES = 2 };
+MUST_USE bool footer_reads(const File *file, uint32_t stage, struct ReadList *out, Error *err);
 
 // Fails, in a way that may be given a place, if `what` could never fit in the account's budget.
 MUST_USE bool parquet_check_budget(const char *what, size_t bytes, const Account *account,

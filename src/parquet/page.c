@@ -6,7 +6,6 @@
 
 // A read takes in a large page and the next one's header, or many small pages.
 #define MIN_READ_BYTES (64 * KIB)
-#define HEADER_GUESS_BYTES (1 * KIB)
 
 typedef struct PageHeader {
     int32_t type, body_bytes, stored_bytes;
@@ -68,8 +67,8 @@ static PageHeader parse_header(Thrift *thrift) {
     return header;
 }
 
-bool pages_open(PageReader *pages, File *file, const Footer *footer, const ParquetChunk *chunk,
-                Arena *arena, Error *err) {
+bool pages_locate(const Footer *footer, const ParquetChunk *chunk, uint64_t *first, uint64_t *end,
+                  Error *err) {
     if (chunk->is_external)
         return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
                     "columns that are stored in another file are not supported");
@@ -82,12 +81,17 @@ bool pages_open(PageReader *pages, File *file, const Footer *footer, const Parqu
         return DAMAGED(err, "the column's pages lie outside the file");
 
     // The first Java writers left the dictionary page's header out of the chunk's size.
-    int64_t end = start + chunk->stored_bytes;
+    *first = (uint64_t)start;
+    *end = (uint64_t)(start + chunk->stored_bytes);
     if (footer_writer_is_before(footer, "parquet-mr", 1, 3))
-        end = MIN(end + (int64_t)HEADER_GUESS_BYTES, data_end);
+        *end = MIN(*end + HEADER_GUESS_BYTES, footer->data_end);
+    return true;
+}
 
-    *pages = (PageReader){
-        .file = file, .codec = chunk->codec, .offset = (uint64_t)start, .end = (uint64_t)end};
+bool pages_open(PageReader *pages, File *file, const Footer *footer, const ParquetChunk *chunk,
+                Arena *arena, Error *err) {
+    *pages = (PageReader){.file = file, .codec = chunk->codec};
+    TRY(pages_locate(footer, chunk, &pages->offset, &pages->end, err));
     TRY(region_init(&pages->window, arena, err));
     TRY(region_init(&pages->body, arena, err));
     return file_open(file, arena, err);
@@ -106,9 +110,11 @@ static bool fill_window(PageReader *pages, size_t wanted, Error *err) {
     TRY(region_reserve(&pages->window, total, kept, err));
 
     uint8_t *window = pages->window.data;
-    TRY(file_read(pages->file, pages->offset, total - kept, window + kept, err));
-    pages->offset += total - kept;
-    pages->unread = (Bytes){window, window + total};
+    size_t added;
+    TRY(file_read_some(pages->file, pages->offset, MIN(wanted, total) - kept, total - kept,
+                       window + kept, &added, err));
+    pages->offset += added;
+    pages->unread = (Bytes){window, window + kept + added};
     return true;
 }
 
@@ -158,6 +164,7 @@ bool pages_next(PageReader *pages, Page *out, Error *err) {
     do {
         TRY(read_header(pages, &header, err));
         TRY(read_stored(pages, &header, &stored, err));
+        pages->given_bytes += header.own_bytes + bytes_left(stored);
     } while (header.type != PAGE_DATA && header.type != PAGE_DATA_V2 &&
              header.type != PAGE_DICTIONARY);
 

@@ -5,6 +5,9 @@
 #include "base/region.h"
 #include "parquet/footer.h"
 
+// So much is read of a page whose header is wanted, since the header's length is not stored.
+#define HEADER_GUESS_BYTES (1 * KIB)
+
 // Numbered as in the file.
 typedef enum PageType { PAGE_DATA = 0, PAGE_DICTIONARY = 2, PAGE_DATA_V2 = 3 } PageType;
 
@@ -28,7 +31,17 @@ typedef struct PageReader {
     Region window;
     Bytes unread; // Of the window.
     Region body;
+    uint64_t given_bytes; // Of the pages that pages_next has given, as they are stored.
 } PageReader;
+
+// Where the chunk's pages lie in the file.
+MUST_USE bool pages_locate(const Footer *footer, const ParquetChunk *chunk, uint64_t *first,
+                           uint64_t *end, Error *err);
+
+// An old writer's delta-encoded strings can start with part of the last one in the page before.
+static inline bool pages_can_be_skipped(const Footer *footer) {
+    return !footer_writer_is_before(footer, "parquet-mr", 1, 8);
+}
 
 // `pages` must stay where it is for as long as `arena` lives.
 MUST_USE bool pages_open(PageReader *pages, File *file, const Footer *footer,

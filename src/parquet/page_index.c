@@ -1,5 +1,6 @@
 #include "parquet/page_index.h"
 
+#include "io/remote_reads.h"
 #include "parquet/statistics.h"
 
 // Three fields of two bytes, and the struct's end.
@@ -58,10 +59,9 @@ static bool link_locations(PageLocations pages, uint64_t rows, uint64_t file_byt
     return next_row == 0;
 }
 
-bool page_index_locations(File *file, const RowGroup *group, const ParquetColumn *column,
-                          Arena *arena, PageLocations *out, Error *err) {
+static bool read_locations(File *file, const RowGroup *group, FileSpan span, Arena *arena,
+                           PageLocations *out, Error *err) {
     *out = (PageLocations){0};
-    FileSpan span = group->chunks[column->leaf].offset_index;
     if (!lies_in_file(file, span)) return true;
     Thrift thrift;
     TRY(read_span(file, span, arena, &thrift, err));
@@ -79,6 +79,15 @@ bool page_index_locations(File *file, const RowGroup *group, const ParquetColumn
     if (!thrift.failed && link_locations(pages, (uint64_t)group->rows, file_size(file)))
         *out = pages;
     return true;
+}
+
+bool page_index_locations(File *file, const RowGroup *group, const ParquetColumn *column,
+                          Arena *arena, PageLocations *out, Error *err) {
+    *out = (PageLocations){0};
+    FileSpan span = group->chunks[column->leaf].offset_index;
+    return !lies_in_file(file, span) ||
+           !file_has_at_hand(file, (uint64_t)span.offset, (uint64_t)span.bytes) ||
+           read_locations(file, group, span, arena, out, err);
 }
 
 // Reads one of the column index's lists, each of which has an item for every page.
@@ -130,7 +139,8 @@ bool page_index_zones(File *file, const Footer *footer, const RowGroup *group,
     FileSpan span = group->chunks[column->leaf].column_index;
     if (!lies_in_file(file, span)) return true;
     PageLocations locations;
-    TRY(page_index_locations(file, group, column, arena, &locations, err));
+    TRY(read_locations(file, group, group->chunks[column->leaf].offset_index, arena, &locations,
+                       err));
     if (locations.count < 2) return true;
     Thrift thrift;
     TRY(read_span(file, span, arena, &thrift, err));

@@ -17,6 +17,7 @@ typedef struct PageLocations {
     uint32_t count;
 } PageLocations;
 
+// Gives none rather than make a request of its own: walking the pages is then quicker.
 MUST_USE bool page_index_locations(File *file, const RowGroup *group, const ParquetColumn *column,
                                    Arena *arena, PageLocations *out, Error *err);
 

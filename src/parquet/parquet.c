@@ -3,6 +3,7 @@
 
 #include "parquet/bloom.h"
 #include "parquet/chunk.h"
+#include "parquet/chunk_reads.h"
 #include "parquet/dictionary.h"
 #include "parquet/fetch.h"
 #include "parquet/nested/assemble.h"
@@ -180,6 +181,23 @@ static bool chunk_dictionary(const void *context, uint32_t part, uint32_t column
            fail_at(source, part, column, err);
 }
 
+// A nested column's reader skips no pages.
+static uint64_t decoded_bytes(const void *context) {
+    const Reader *reader = context;
+    if (reader->flat) return parquet_chunk_decoded_bytes(reader->flat);
+    ChunkOutline outline;
+    chunk_outline(reader->source, reader->part, reader->column, &outline);
+    return outline.stored_bytes;
+}
+
+static bool chunk_reads(const void *context, uint32_t part, uint32_t column, const ChunkNeed *need,
+                        ReadList *out, Error *err) {
+    const Source *source = context;
+    return parquet_chunk_reads(source->file, source->footer, group_of(source, part),
+                               column_of(source, column), need, out, err) ||
+           fail_at(source, part, column, err);
+}
+
 static const ColumnarOps parquet_ops = {.part_rows = part_rows,
                                         .chunk_stats = chunk_stats,
                                         .chunk_key = chunk_key,
@@ -191,7 +209,9 @@ static const ColumnarOps parquet_ops = {.part_rows = part_rows,
                                         .chunk_lacks = chunk_lacks,
                                         .chunk_dictionary = chunk_dictionary,
                                         .skip_rows = skip_rows,
-                                        .keep_text = keep_text};
+                                        .keep_text = keep_text,
+                                        .decoded_bytes = decoded_bytes,
+                                        .chunk_reads = chunk_reads};
 
 static bool describe_file(Source *source, Arena *arena, FileSource *out, Error *err) {
     const Footer *footer = source->footer;
@@ -233,4 +253,5 @@ int32_t parquet_field_id(const FileSource *file, uint32_t column) {
     return column_of(file->columnar->source, column)->field_id;
 }
 
-const FileReader parquet_reader = {.function = "read_parquet", .open = open_files};
+const FileReader parquet_reader = {
+    .function = "read_parquet", .open = open_files, .plans_reads = true};

@@ -358,6 +358,7 @@ static const char *kind_of(const CacheEntry *entry) {
     case CHUNK_KEY_ZONES: return "page index";
     case CHUNK_KEY_DICTIONARY: return "dictionary";
     case CHUNK_KEY_EXCERPT: return "excerpt";
+    case CHUNK_KEY_BLOCK: return "file block";
     default: return entry->label ? "chunk" : "metadata";
     }
 }

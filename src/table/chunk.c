@@ -1,6 +1,7 @@
 #include "table/chunk.h"
 
 #include "base/cancel.h"
+#include "base/size.h"
 
 // Shares of the budget. Pinned chunks cannot be evicted, so loads are given up beyond a quarter and
 // cached chunks are passed over beyond a half. A scan that outgrows the cache keeps its first
@@ -101,7 +102,7 @@ static bool open_reader(ChunkCursor *cursor, Arena *arena, Error *err) {
     ChunkStats declared;
     source->ops->chunk_stats(source->source, cursor->part, position, &declared);
     cursor->encoder = encoder_new(source->columns[position].type, &declared, arena);
-    cursor->segment_start = cursor->decoded_rows = 0;
+    cursor->segment_start = cursor->decoded_rows = cursor->counted_bytes = 0;
     void *reader;
     TRY(source->ops->open_chunk(source->source, cursor->part, position, &cursor->reader_arena,
                                 &reader, err));
@@ -192,13 +193,14 @@ static bool is_cheap_to_keep(const ChunkCursor *cursor) {
     uint64_t bytes = MIN(outline_of(cursor).text_bytes, supply->budget_bytes);
     size_t used_bytes = pool_stats(supply->pool).used_bytes;
     if (exceeds_share(supply, used_bytes + MAX(bytes, compact_bytes), MAX_SCAN_SHARE)) return false;
+    if (supply->source->remote_files.count > 0) return true; // Fetching it again costs more.
     if (bytes > compact_bytes) atomic_fetch_add(&supply->bulky_bytes, bytes);
     return atomic_load(&supply->bulky_bytes) <= MAX_UNPROVEN_BULKY_BYTES;
 }
 
 static bool is_admitted(const ChunkCursor *cursor, const ChunkKey *key) {
     ChunkSupply *supply = cursor->supply;
-    if (atomic_load(&supply->too_large[cursor->slot]) ||
+    if (cursor->is_partial || atomic_load(&supply->too_large[cursor->slot]) ||
         exceeds_share(supply, atomic_load(&supply->cached_bytes), MAX_SCAN_SHARE) ||
         exceeds_share(supply, outline_of(cursor).text_bytes, MAX_LOADING_SHARE))
         return false;
@@ -250,8 +252,9 @@ static void describe_bytes(const ChunkSupply *supply, Facts *out) {
         }
     }
     if (used_bytes + skipped_bytes == 0) return;
-    facts_add_bytes(out, "Bytes scanned", used_bytes);
-    facts_add_bytes(out, "Bytes skipped", skipped_bytes);
+    uint64_t page_bytes = less_or_zero(supply->streamed_bytes, supply->decoded_bytes);
+    facts_add_bytes(out, "Bytes scanned", used_bytes - page_bytes);
+    facts_add_bytes(out, "Bytes skipped", skipped_bytes + page_bytes);
 }
 
 void chunk_supply_describe(const ChunkSupply *supply, Facts *out) {
@@ -270,6 +273,8 @@ static bool open_chunk(ChunkCursor *cursor, Error *err) {
     atomic_fetch_add(&supply->used_count, first_use);
     if (!cursor->entry) {
         atomic_fetch_add(&supply->streamed_count, first_use);
+        if (first_use && supply->source->ops->decoded_bytes)
+            atomic_fetch_add(&supply->streamed_bytes, outline_of(cursor).stored_bytes);
         return open_reader(cursor, NULL, err);
     }
     atomic_fetch_add(&supply->loaded_count, cursor->loaded_label != NULL);
@@ -291,11 +296,20 @@ static bool skip_to(ChunkCursor *cursor, uint64_t row, Error *err) {
     return true;
 }
 
+static void count_decoded_bytes(ChunkCursor *cursor) {
+    const ColumnarOps *ops = cursor->supply->source->ops;
+    uint64_t bytes = ops->decoded_bytes ? ops->decoded_bytes(cursor->reader) : 0;
+    if (bytes == cursor->counted_bytes) return;
+    atomic_fetch_add(&cursor->supply->decoded_bytes, bytes - cursor->counted_bytes);
+    cursor->counted_bytes = bytes;
+}
+
 static bool stream(ChunkCursor *cursor, uint64_t row, uint64_t end, Error *err) {
     if (row >= cursor->segment_start && end <= cursor->decoded_rows) return true;
     if (row < cursor->decoded_rows) TRY(open_reader(cursor, NULL, err));
-    return skip_to(cursor, row, err) &&
-           decode(cursor, (uint32_t)(end - row), &cursor->segment, err);
+    TRY(skip_to(cursor, row, err) && decode(cursor, (uint32_t)(end - row), &cursor->segment, err));
+    count_decoded_bytes(cursor);
+    return true;
 }
 
 // A nested type points into the statement that loaded the segment, which may have ended.
@@ -316,7 +330,7 @@ bool chunk_cursor_fetch(ChunkCursor *cursor, uint64_t row, uint64_t end, Segment
         segments = source->ops->chunk_segments(source->source, cursor->part, position_of(cursor));
         if (!segments && !cursor->reader) TRY(open_reader(cursor, NULL, err));
     } else {
-        if (!cursor->entry && !cursor->reader) TRY(open_chunk(cursor, err));
+        if (!chunk_cursor_is_open(cursor)) TRY(open_chunk(cursor, err));
         if (cursor->entry) segments = cache_entry_contents(cursor->entry);
     }
     if (segments) {
@@ -350,6 +364,7 @@ void chunk_cursor_move(ChunkCursor *cursor, uint32_t part, bool is_sparse) {
     const ColumnarSource *source = cursor->supply->source;
     close_cursor(cursor);
     cursor->is_sparse = is_sparse;
+    cursor->is_partial = false;
     cursor->part = part;
     cursor->part_rows = source->ops->part_rows(source->source, part);
 }

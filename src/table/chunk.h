@@ -20,6 +20,8 @@ typedef struct ChunkSupply {
     _Atomic uint64_t *used; // A bit for each chunk, by part and slot.
     atomic_size_t cached_bytes; // Of the cached chunks among those.
     atomic_size_t bulky_bytes;  // Of the bulky chunks that it has not found cached.
+    atomic_uint_fast64_t streamed_bytes,
+        decoded_bytes; // Stored: of streamed chunks, and their pages.
     atomic_uint_fast64_t used_count, loaded_count, streamed_count; // Of chunks.
 } ChunkSupply;
 
@@ -28,6 +30,7 @@ typedef struct ChunkCursor {
     uint32_t slot, part;
     uint64_t part_rows;
     bool is_sparse;
+    bool is_partial; // Only some of a remote chunk is on its way, so it is not to be loaded.
     const CacheLabel *loaded_label; // Set if this cursor has loaded the chunk.
     CacheEntry *entry;              // Pinned, if the chunk is cached.
 
@@ -37,12 +40,13 @@ typedef struct ChunkCursor {
     Encoder encoder;
     Segment segment; // The rows from `segment_start` up to `decoded_rows`.
     uint64_t segment_start, decoded_rows;
+    uint64_t counted_bytes; // Of the reader's, in the supply's `decoded_bytes`.
 } ChunkCursor;
 
 MUST_USE bool chunk_supply_init(ChunkSupply *supply, const ColumnarSource *source,
                                 const ScanRequest *request, Arena *arena, Error *err);
 
-// How many chunks were found cached or decoded, and the stored bytes of those used and skipped.
+// How many chunks were found cached or decoded, and the stored bytes that were used and skipped.
 void chunk_supply_describe(const ChunkSupply *supply, Facts *out);
 
 // The cursor must stay where it is for as long as `arena` lives, which closes it.
@@ -52,6 +56,11 @@ MUST_USE bool chunk_cursor_init(ChunkCursor *cursor, ChunkSupply *supply, uint32
 // Lets go of the chunk before. Nothing of the new one is read until it is fetched.
 // `is_sparse` says that most of its rows will not be.
 void chunk_cursor_move(ChunkCursor *cursor, uint32_t part, bool is_sparse);
+
+// Whether anything has been fetched since it moved.
+static inline bool chunk_cursor_is_open(const ChunkCursor *cursor) {
+    return cursor->entry || cursor->reader;
+}
 
 // The rows from `row` up to `end`, which does not pass the next multiple of `span_rows`.
 MUST_USE bool chunk_cursor_fetch(ChunkCursor *cursor, uint64_t row, uint64_t end, SegmentSlice *out,

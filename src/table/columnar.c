@@ -1,4 +1,5 @@
 // Makes a table of a columnar source, and answers the planner's questions about it.
+#include "io/read_ahead.h"
 #include "table/columnar_scan.h"
 #include "table/fetch.h"
 #include "table/sample.h"
@@ -44,9 +45,35 @@ static Bounds columnar_bounds(const Table *table, uint32_t position) {
     return known->bounds;
 }
 
+typedef struct Sampling {
+    const Table *table;
+    const ScanRequest *request;
+    const LivePart *parts[MAX_SAMPLED_PARTS];
+    uint32_t part_count;
+    Arena *arena;
+    TableSample *sample;
+} Sampling;
+
+static bool list_sample_reads(void *context, uint32_t index, uint32_t stage, ReadList *out,
+                              Error *err) {
+    UNUSED(stage);
+    const Sampling *sampling = context;
+    const ScanRequest *request = sampling->request;
+    for (uint32_t slot = 0; slot < request->columns.count; slot++)
+        TRY(chunk_sample_reads(source_of(sampling->table), sampling->parts[index]->part,
+                               request->positions[slot], request->cache, out, err));
+    return true;
+}
+
 // Adds a batch, and the part's share of each column's distinct count.
-static bool sample_part(const Table *table, const ScanRequest *request, const LivePart *live,
-                        uint32_t part_count, Arena *arena, TableSample *out, Error *err) {
+static bool sample_part(void *context, uint32_t member, uint64_t index, Error *err) {
+    UNUSED(member);
+    const Sampling *sampling = context;
+    const Table *table = sampling->table;
+    const ScanRequest *request = sampling->request;
+    const LivePart *live = sampling->parts[index];
+    Arena *arena = sampling->arena;
+    TableSample *out = sampling->sample;
     Batch batch;
     TRY(batch_alloc(request->columns.count, BATCH_MAX_ROWS, arena, &batch, err));
     for (uint32_t slot = 0; slot < batch.column_count; slot++) {
@@ -59,7 +86,8 @@ static bool sample_part(const Table *table, const ScanRequest *request, const Li
         batch.row_count = MIN(batch.row_count, chunk->row_count);
         out->columns[slot].is_clustered |= chunk->is_clustered;
         out->columns[slot].distinct +=
-            chunk_sample_distinct(chunk, (double)live->rows, (double)table->row_count) / part_count;
+            chunk_sample_distinct(chunk, (double)live->rows, (double)table->row_count) /
+            sampling->part_count;
     }
     for (uint32_t slot = 0; slot < batch.column_count; slot++)
         batch.columns[slot].value_count = batch.row_count;
@@ -77,11 +105,14 @@ static bool sample(const Table *table, const ScanRequest *request, Arena *arena,
         out->scanned_rows += (double)scan.parts.items[i].rows;
     out->scanned_rows *= 1 - (double)((const ColumnarTable *)table)->blocks.threshold * 0x1p-64;
     uint32_t count = MIN(scan.parts.count, MAX_SAMPLED_PARTS);
-    for (uint32_t i = 0; i < count; i++) {
-        const LivePart *live = &scan.parts.items[sample_pick(i, count, scan.parts.count)];
-        TRY(sample_part(table, request, live, count, arena, out, err));
-    }
-    return true;
+    Sampling sampling = {table, request, .part_count = count, .arena = arena, .sample = out};
+    for (uint32_t i = 0; i < count; i++)
+        sampling.parts[i] = &scan.parts.items[sample_pick(i, count, scan.parts.count)];
+    ReadPlan plan = {.item_count = count,
+                     .stage_count = scan.source->remote_files.count > 0,
+                     .list = list_sample_reads};
+    Workers alone = {.count = 1, .cancelled = request->cancelled};
+    return read_ahead_for(plan, &alone, sample_part, &sampling, arena, err);
 }
 
 static bool summarize(const Table *table, const ScanRequest *request, Arena *arena,
@@ -99,17 +130,20 @@ static bool summarize(const Table *table, const ScanRequest *request, Arena *are
     return true;
 }
 
-static bool fetch(const Table *table, const ScanRequest *request, const uint64_t *row_ids,
-                  uint32_t count, Arena *scratch, Batch *out, Error *err) {
-    return fetch_rows(source_of(table), request, row_ids, count, scratch, out, err);
+static bool begin_fetch(const Table *table, const ScanRequest *request, RowIdBatches batches,
+                        Arena *arena, void **out, Error *err) {
+    return fetch_begin(source_of(table), request, batches, arena, out, err);
 }
 
 static const TableOps columnar_ops = {.bounds = columnar_bounds,
                                       .summarize = summarize,
-                                      .fetch = fetch,
+                                      .begin_fetch = begin_fetch,
+                                      .fetch = fetch_batch,
+                                      .describe_fetch = fetch_describe,
                                       .sample = sample,
                                       .begin_scan = columnar_begin_scan,
                                       .open_cursor = columnar_open_cursor,
+                                      .poll = columnar_poll,
                                       .seek = columnar_seek,
                                       .next = columnar_next,
                                       .describe_scan = columnar_describe_scan};

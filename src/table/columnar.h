@@ -6,6 +6,8 @@
 
 #include "table/table.h"
 
+struct ReadList;
+
 // Whatever is set here is certain. A format leaves out statistics that it cannot trust.
 typedef struct ChunkStats {
     bool may_have_nulls, may_have_values;
@@ -27,6 +29,7 @@ typedef struct ChunkKey {
 #define CHUNK_KEY_SAMPLE ((uint64_t)1 << 63)
 #define CHUNK_KEY_ZONES ((uint64_t)1 << 62)
 #define CHUNK_KEY_DICTIONARY ((uint64_t)1 << 61)
+#define CHUNK_KEY_BLOCK (CHUNK_KEY_SAMPLE | CHUNK_KEY_DICTIONARY) // Of a remote file's own bytes.
 #define CHUNK_KEY_EXCERPT (CHUNK_KEY_SAMPLE | CHUNK_KEY_ZONES)
 
 // A stretch of a chunk that has statistics of its own: a page in Parquet's page index.
@@ -48,6 +51,27 @@ typedef struct ChunkOutline {
     uint64_t stored_bytes; // In the file.
     uint64_t text_bytes; // A guess at the decoded size of text or nested values. 0 for the others.
 } ChunkOutline;
+
+typedef struct RowRange {
+    uint64_t start, end;
+} RowRange;
+
+typedef ARRAY(RowRange) RowRanges; // They rise, and do not touch.
+
+typedef enum ChunkNeedKind {
+    NEED_BLOOM,  // What `chunk_lacks` reads.
+    NEED_ZONES,  // What `chunk_zones` reads.
+    NEED_PLACES, // What tells where rows lie, which makes a later NEED_ROWS exact.
+    NEED_ROWS,
+} ChunkNeedKind;
+
+// Something that is about to be read of a chunk.
+typedef struct ChunkNeed {
+    ChunkNeedKind kind;
+    const Value *values; // For NEED_BLOOM.
+    uint32_t value_count;
+    RowRanges rows; // For NEED_ROWS. None means all.
+} ChunkNeed;
 
 typedef struct ColumnarOps {
     uint64_t (*part_rows)(const void *source, uint32_t part);
@@ -97,6 +121,13 @@ typedef struct ColumnarOps {
     // Before the first read, asks the reader to put all its text in `arena`, the dictionary's too,
     // which spares the caller a copy. Returns whether it will.
     bool (*keep_text)(void *reader, Arena *arena);
+
+    // The stored bytes of the pages that the reader has decoded so far.
+    uint64_t (*decoded_bytes)(const void *reader);
+
+    // For a source with remote files: adds the ranges that the need will read.
+    bool (*chunk_reads)(const void *source, uint32_t part, uint32_t column, const ChunkNeed *need,
+                        struct ReadList *out, Error *err);
 } ColumnarOps;
 
 typedef struct ColumnarSource {
@@ -106,6 +137,7 @@ typedef struct ColumnarSource {
     const TableColumn *columns;
     uint32_t column_count;
     uint32_t part_count;
+    ARRAY(const struct File *) remote_files; // If it has any, what reads it does so ahead of need.
 } ColumnarSource;
 
 MUST_USE bool columnar_table(const ColumnarSource *source, Arena *arena, const Table **out,

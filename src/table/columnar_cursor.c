@@ -2,7 +2,7 @@
 #include "base/hash.h"
 #include "table/columnar_scan.h"
 #include "table/fetch.h"
-#include "table/skipper.h"
+#include "table/scan_ahead.h"
 #include "table/threshold.h"
 
 #define NO_PART UINT32_MAX
@@ -18,6 +18,7 @@ typedef struct Cursor {
     ChunkCursor *chunks; // By slot of the stored columns.
     Segment row_ids;
     uint32_t part;
+    const LivePart *live; // That of the morsel.
     WantedRows wanted;
     uint32_t range; // Of `wanted`: none before it reaches beyond `span_end`.
     uint64_t span_start, span_end, morsel_end; // Rows of the part.
@@ -34,15 +35,20 @@ static SegmentSlice row_ids_of_span(Cursor *cursor) {
     return (SegmentSlice){.segment = &cursor->row_ids};
 }
 
+static ScanDriver driver_of(const Cursor *cursor) {
+    return (ScanDriver){cursor->scan->ahead, cursor->skipper, cursor->sieve_plan};
+}
+
 static bool fetch_slot(void *context, uint32_t slot, SegmentSlice *out, Error *err) {
     Cursor *cursor = context;
     if (slot < cursor->scan->first_stored_slot) {
         *out = row_ids_of_span(cursor);
         return true;
     }
-    slot -= cursor->scan->first_stored_slot;
-    return chunk_cursor_fetch(&cursor->chunks[slot], cursor->span_start, cursor->span_end, out,
-                              err);
+    ChunkCursor *chunk = &cursor->chunks[slot - cursor->scan->first_stored_slot];
+    if (cursor->scan->ahead && !chunk_cursor_is_open(chunk))
+        TRY(scan_ahead_require(driver_of(cursor), cursor->live, slot, &chunk->is_partial, err));
+    return chunk_cursor_fetch(chunk, cursor->span_start, cursor->span_end, out, err);
 }
 
 bool columnar_open_cursor(void *context, Arena *arena, void **out, Error *err) {
@@ -86,8 +92,8 @@ static bool follow_threshold(Cursor *cursor, Error *err) {
     TRY(sieve_plan(request, arena, &cursor->sieve_plan, err));
     TRY(sieve_new(cursor->sieve_plan, scan->supply.span_rows, fetch_slot, cursor, arena,
                   &cursor->sieve, err));
-    sieve_assume(cursor->sieve, columnar_part_stats,
-                 &(PartOfScan){.scan = scan, .part = cursor->part});
+    PartOfScan at = {.scan = scan, .part = cursor->part};
+    if (at.part != NO_PART) sieve_assume(cursor->sieve, columnar_part_stats, &at);
     return true;
 }
 
@@ -108,8 +114,11 @@ static bool enter_part(Cursor *cursor, const LivePart *live, Error *err) {
         cursor->wanted = (WantedRows){.reason = SKIP_BY_THRESHOLD};
         return true;
     }
-    TRY(skipper_find_rows(cursor->skipper, live->part, live->is_cached, &cursor->wanted, err));
-    bool is_sparse = cursor->wanted.count < live->rows / 2;
+    if (scan->ahead)
+        cursor->wanted = scan_ahead_rows(scan->ahead, live);
+    else
+        TRY(skipper_find_rows(cursor->skipper, live->part, live->is_cached, &cursor->wanted, err));
+    bool is_sparse = live_part_is_sparse(live, cursor->wanted.count);
     for (uint32_t slot = 0; slot < scan->stored.columns.count; slot++)
         chunk_cursor_move(&cursor->chunks[slot], live->part, is_sparse);
     sieve_assume(cursor->sieve, columnar_part_stats, &at);
@@ -134,9 +143,18 @@ static uint64_t morsel_start(const ColumnarScan *scan, const LivePart *live, uin
     return turn * live->morsel_rows;
 }
 
+bool columnar_poll(void *context, uint64_t morsel, IoNotice wake, bool *is_ready, Error *err) {
+    Cursor *cursor = context;
+    *is_ready = true;
+    if (!cursor->scan->ahead) return true;
+    TRY(follow_threshold(cursor, err));
+    return scan_ahead_poll(driver_of(cursor), find_part(cursor->scan, morsel), wake, is_ready, err);
+}
+
 bool columnar_seek(void *context, uint64_t morsel, Error *err) {
     Cursor *cursor = context;
-    const LivePart *live = find_part(cursor->scan, morsel);
+    const LivePart *live = cursor->live = find_part(cursor->scan, morsel);
+    if (cursor->scan->ahead) TRY(scan_ahead_wait(driver_of(cursor), live, err));
     if (cursor->part != live->part) TRY(enter_part(cursor, live, err));
     if (morsel == live->first_morsel) count_skipped(cursor->scan, live, &cursor->wanted);
     cursor->range = 0;
@@ -176,6 +194,7 @@ bool columnar_next(void *context, Arena *scratch, Batch *out, bool *ended, Error
     if (!sieve_has_rows(cursor->sieve)) {
         out->row_count = 0;
         *ended = !find_span(cursor);
+        if (*ended && cursor->scan->ahead) scan_ahead_end_morsel(cursor->scan->ahead, cursor->live);
         if (*ended || !is_in_sample(cursor)) return true;
         if (cursor->spans_until_renewal > 0)
             cursor->spans_until_renewal--;

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 
 #include "base/cancel.h"
+#include "io/remote_reads.h"
+#include "table/scan_ahead.h"
 #include "table/threshold.h"
 
 void columnar_part_stats(const void *context, uint32_t slot, ChunkStats *out) {
@@ -77,6 +79,9 @@ static uint64_t choose_morsel_rows(const ColumnarScan *scan, const LivePart *liv
                                    double total_rows) {
     double cpu_share = total_rows / machine()->cpu_count;
     if ((double)live->rows <= 1.5 * cpu_share && !live->is_cached) return live->rows;
+    if (scan->source->remote_files.count > 0 && !live->is_cached &&
+        !scan_ahead_can_share(scan, live->part))
+        return live->rows;
     uint64_t wanted = MAX(scan->request->morsel_rows, 1);
     return wanted < SEGMENT_ROWS ? wanted
                                  : (wanted + SEGMENT_ROWS / 2) / SEGMENT_ROWS * SEGMENT_ROWS;
@@ -129,7 +134,14 @@ bool columnar_begin_scan(const Table *table, const ScanRequest *request, Arena *
         TRY(put_best_parts_first(scan, arena, err));
     *morsel_count = plan_morsels(scan);
     *out = scan;
-    return true;
+    return scan->source->remote_files.count == 0 || scan_ahead_new(scan, arena, &scan->ahead, err);
+}
+
+void columnar_describe_traffic(const ColumnarSource *source, Facts *out) {
+    Traffic traffic = {0};
+    for (uint32_t i = 0; i < source->remote_files.count; i++)
+        traffic_collect(&traffic, source->remote_files.items[i]);
+    traffic_describe(&traffic, out);
 }
 
 void columnar_describe_scan(const void *context, Facts *out) {
@@ -147,4 +159,5 @@ void columnar_describe_scan(const void *context, Facts *out) {
                            scan->dictionary_skipped_parts);
     facts_add_count_if_any(out, "Rows skipped by page indexes", scan->zone_skipped_rows);
     if (!scan->source->ops->chunk_segments) chunk_supply_describe(&scan->supply, out);
+    columnar_describe_traffic(scan->source, out);
 }

@@ -17,8 +17,13 @@ typedef struct ColumnarTable {
 typedef struct LivePart {
     uint32_t part;
     uint64_t rows, morsel_rows, first_morsel;
-    bool is_cached; // When the scan began, in all its columns.
+    uint32_t stretch; // In a remote source. See table/scan_ahead.h.
+    bool is_cached;   // When the scan began, in all its columns.
 } LivePart;
+
+static inline bool live_part_is_sparse(const LivePart *live, uint64_t wanted_rows) {
+    return wanted_rows < live->rows / 2;
+}
 
 typedef struct ColumnarScan {
     const ColumnarSource *source;
@@ -31,6 +36,7 @@ typedef struct ColumnarScan {
     ChunkSupply supply;
     uint16_t *row_offsets; // 0, 1, 2 and so on, for row ids.
     ARRAY(LivePart) parts;
+    struct ScanAhead *ahead; // NULL unless the source is remote.
     atomic_uint threshold_skipped_parts, bloom_skipped_parts, dictionary_skipped_parts;
     atomic_uint_fast64_t zone_skipped_rows;
 } ColumnarScan;
@@ -46,10 +52,15 @@ void columnar_part_stats(const void *context, uint32_t slot, ChunkStats *out);
 // Needs the scan's source, request, sieve plan and answered parts.
 MUST_USE bool columnar_find_live_parts(ColumnarScan *scan, Arena *arena, Error *err);
 
+// Says what reading the source's remote files has taken since that was last said.
+void columnar_describe_traffic(const ColumnarSource *source, Facts *out);
+
 // As in TableOps.
 MUST_USE bool columnar_begin_scan(const Table *table, const ScanRequest *request, Arena *arena,
                                   void **out, uint64_t *morsel_count, Error *err);
 MUST_USE bool columnar_open_cursor(void *context, Arena *arena, void **out, Error *err);
+MUST_USE bool columnar_poll(void *context, uint64_t morsel, IoNotice wake, bool *is_ready,
+                            Error *err);
 MUST_USE bool columnar_seek(void *context, uint64_t morsel, Error *err);
 MUST_USE bool columnar_next(void *context, Arena *scratch, Batch *out, bool *ended, Error *err);
 void columnar_describe_scan(const void *context, Facts *out);

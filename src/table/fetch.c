@@ -1,12 +1,26 @@
 #include "table/fetch.h"
 
 #include "base/hash.h"
-#include "table/chunk.h"
+#include "io/read_ahead.h"
+#include "table/columnar_scan.h"
 
 // An excerpt never straddles two spans. With more rows than the limit, most pages are decoded
 // anyway, and the chunk is cached as for any sparse scan.
 enum { EXCERPT_ROWS = SEGMENT_ROWS / 256, MAX_EXCERPTS_PER_CHUNK = 32 };
 
+typedef struct Fetch {
+    const ColumnarSource *source;
+    const ScanRequest *request;
+    RowIdBatches batches;
+    ReadAhead *ahead; // NULL unless the source is remote.
+} Fetch;
+
+typedef struct BatchIds {
+    const uint64_t *items;
+    uint32_t count, part;
+} BatchIds;
+
+// Of one column of one batch.
 typedef struct Fetcher {
     const ColumnarSource *source;
     ScanRequest request; // For the one column.
@@ -24,6 +38,7 @@ static bool read_rows(Fetcher *fetcher, uint64_t first, uint32_t count, Vector *
         TRY(chunk_supply_init(&fetcher->supply, fetcher->source, &fetcher->request, arena, err));
         TRY(chunk_cursor_init(&fetcher->cursor, &fetcher->supply, 0, arena, err));
         chunk_cursor_move(&fetcher->cursor, fetcher->part, true);
+        fetcher->cursor.is_partial = fetcher->source->remote_files.count > 0;
         fetcher->is_open = true;
     }
     SegmentSlice slice;
@@ -42,11 +57,16 @@ static bool load_excerpt(void *context, Arena *arena, const void **contents, Err
            vector_copy(&rows, count, arena, kept, err);
 }
 
+static ChunkKey excerpt_key(ChunkKey of_chunk, uint64_t start) {
+    of_chunk.words[0] |= CHUNK_KEY_EXCERPT;
+    of_chunk.words[2] = hash_word(hash_word(of_chunk.words[2]) ^ start);
+    return of_chunk;
+}
+
 static bool read_excerpt(Fetcher *fetcher, ColumnCache *cache, ChunkKey key, uint64_t row,
                          Value *out, Error *err) {
     fetcher->excerpt_start = row - row % EXCERPT_ROWS;
-    key.words[0] |= CHUNK_KEY_EXCERPT;
-    key.words[2] = hash_word(hash_word(key.words[2]) ^ fetcher->excerpt_start);
+    key = excerpt_key(key, fetcher->excerpt_start);
     const void *contents;
     TRY(cache_fetch(cache, &key, load_excerpt, fetcher, &fetcher->arena, &contents, err));
     Vector excerpt = *(const Vector *)contents;
@@ -98,20 +118,83 @@ static bool fetch_column(Fetcher *fetcher, const uint64_t *row_ids, uint32_t cou
     return true;
 }
 
-bool fetch_rows(const ColumnarSource *source, const ScanRequest *request, const uint64_t *row_ids,
-                uint32_t count, Arena *scratch, Batch *out, Error *err) {
-    TRY(batch_alloc(request->columns.count, count, scratch, out, err));
+static BatchIds ids_of(const Fetch *fetch, uint32_t batch) {
+    uint32_t start = batch > 0 ? fetch->batches.ends[batch - 1] : 0;
+    const uint64_t *ids = fetch->batches.ids + start;
+    return (BatchIds){ids, fetch->batches.ends[batch] - start, (uint32_t)(*ids >> ROW_ID_LOW_BITS)};
+}
+
+bool fetch_batch(void *context, uint32_t batch, Arena *scratch, Batch *out, Error *err) {
+    Fetch *fetch = context;
+    const ScanRequest *request = fetch->request;
+    BatchIds ids = ids_of(fetch, batch);
+    if (fetch->ahead) TRY(read_ahead_wait(fetch->ahead, batch, fetch, err));
+    TRY(batch_alloc(request->columns.count, ids.count, scratch, out, err));
     for (uint32_t slot = 0; slot < out->column_count; slot++) {
-        Fetcher fetcher = {.source = source,
-                           .request = *request,
-                           .part = (uint32_t)(row_ids[0] >> ROW_ID_LOW_BITS)};
+        Fetcher fetcher = {.source = fetch->source, .request = *request, .part = ids.part};
         fetcher.request.positions += slot;
         fetcher.request.columns = (ColumnList){.items = request->columns.items + slot, .count = 1};
         fetcher.request.output_count = 1;
         arena_init(&fetcher.arena, scratch->account);
-        bool fetched = fetch_column(&fetcher, row_ids, count, scratch, &out->columns[slot], err);
+        bool fetched =
+            fetch_column(&fetcher, ids.items, ids.count, scratch, &out->columns[slot], err);
         arena_release(&fetcher.arena);
         TRY(fetched);
     }
+    if (fetch->ahead) read_ahead_finish(fetch->ahead, batch);
     return true;
+}
+
+// ---- Reading ahead
+
+// The rows around the wanted ones, as far as the cache lacks them.
+static bool find_missing_rows(const Fetch *fetch, BatchIds ids, uint32_t position, Arena *arena,
+                              RowRanges *out, Error *err) {
+    const ColumnarSource *source = fetch->source;
+    ColumnCache *cache = fetch->request->cache;
+    ChunkKey key = source->ops->chunk_key(source->source, ids.part, position);
+    if (cache && cache_contains(cache, &key)) return true;
+    uint64_t part_rows = source->ops->part_rows(source->source, ids.part);
+    for (uint32_t i = 0; i < ids.count; i++) {
+        uint64_t row = ids.items[i] - row_id_of(ids.part, 0), start = row - row % EXCERPT_ROWS;
+        RowRange around = {start, MIN(start + EXCERPT_ROWS, part_rows)};
+        ChunkKey excerpt = excerpt_key(key, start);
+        if (cache && ids.count <= MAX_EXCERPTS_PER_CHUNK && cache_contains(cache, &excerpt))
+            continue;
+        if (out->count > 0 && out->items[out->count - 1].end >= start)
+            out->items[out->count - 1].end = around.end;
+        else
+            TRY(ARRAY_PUSH(arena, out, around, err));
+    }
+    return true;
+}
+
+static bool list_reads(void *context, uint32_t batch, uint32_t stage, ReadList *out, Error *err) {
+    const Fetch *fetch = context;
+    const ColumnarSource *source = fetch->source;
+    BatchIds ids = ids_of(fetch, batch);
+    for (uint32_t slot = 0; slot < fetch->request->columns.count; slot++) {
+        uint32_t position = fetch->request->positions[slot];
+        ChunkNeed need = {.kind = stage == 0 ? NEED_PLACES : NEED_ROWS};
+        TRY(find_missing_rows(fetch, ids, position, out->arena, &need.rows, err));
+        if (need.rows.count > 0)
+            TRY(source->ops->chunk_reads(source->source, ids.part, position, &need, out, err));
+    }
+    return true;
+}
+
+bool fetch_begin(const ColumnarSource *source, const ScanRequest *request, RowIdBatches batches,
+                 Arena *arena, void **out, Error *err) {
+    Fetch *fetch = *out = arena_alloc(arena, sizeof *fetch, err);
+    TRY(fetch);
+    *fetch = (Fetch){.source = source, .request = request, .batches = batches};
+    ReadPlan plan = {.item_count = batches.count,
+                     .stage_count = 2,
+                     .list = list_reads,
+                     .cancelled = request->cancelled};
+    return source->remote_files.count == 0 || read_ahead_new(plan, arena, &fetch->ahead, err);
+}
+
+void fetch_describe(const void *context, Facts *out) {
+    columnar_describe_traffic(((const Fetch *)context)->source, out);
 }

@@ -72,5 +72,7 @@ typedef struct FileReader {
     const char *function; // In SQL: "read_csv".
     // Fills one source for each file, and leaves the files closed.
     bool (*open)(const ReadRequest *request, Arena *arena, FileSource *out, Error *err);
+    bool plans_reads; // It says which ranges of a remote file it needs, instead of reading through
+                      // it.
     bool describes_files; // Its rows are about the files, so their paths add no columns.
 } FileReader;

@@ -176,12 +176,26 @@ static bool load_sample(void *context, Arena *arena, const void **contents, Erro
     return true;
 }
 
+static ChunkKey sample_key(const ColumnarSource *source, uint32_t part, uint32_t column) {
+    ChunkKey key = source->ops->chunk_key(source->source, part, column);
+    key.words[0] |= CHUNK_KEY_SAMPLE;
+    return key;
+}
+
+bool chunk_sample_reads(const ColumnarSource *source, uint32_t part, uint32_t column,
+                        ColumnCache *cache, struct ReadList *out, Error *err) {
+    ChunkKey key = sample_key(source, part, column);
+    if (cache && cache_contains(cache, &key)) return true;
+    RowRange window = {.end = MIN(source->ops->part_rows(source->source, part), WINDOW_ROWS)};
+    ChunkNeed need = {.kind = NEED_ROWS, .rows = {.items = &window, .count = 1}};
+    return source->ops->chunk_reads(source->source, part, column, &need, out, err);
+}
+
 bool chunk_sample(const ColumnarSource *source, uint32_t part, uint32_t column, ColumnCache *cache,
                   Arena *holder, const ChunkSample **out, Error *err) {
     Sampler sampler = {.source = source, .part = part, .column = column, .parent = holder};
     if (source->ops->chunk_segments) cache = NULL;
-    ChunkKey key = cache ? source->ops->chunk_key(source->source, part, column) : (ChunkKey){0};
-    key.words[0] |= CHUNK_KEY_SAMPLE;
+    ChunkKey key = cache ? sample_key(source, part, column) : (ChunkKey){0};
     const void *contents;
     TRY(cache_fetch(cache, &key, load_sample, &sampler, holder, &contents, err));
     *out = contents;

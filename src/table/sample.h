@@ -19,6 +19,10 @@ typedef struct ChunkSample {
 MUST_USE bool chunk_sample(const ColumnarSource *source, uint32_t part, uint32_t column,
                            ColumnCache *cache, Arena *holder, const ChunkSample **out, Error *err);
 
+// For a remote source: what chunk_sample will read.
+MUST_USE bool chunk_sample_reads(const ColumnarSource *source, uint32_t part, uint32_t column,
+                                 ColumnCache *cache, struct ReadList *out, Error *err);
+
 // How many distinct values a column of `table_rows` rows has, if it goes on as the window does.
 double chunk_sample_distinct(const ChunkSample *sample, double part_rows, double table_rows);
 

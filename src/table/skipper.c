@@ -11,7 +11,7 @@ enum { DICTIONARY_TRIES = 4 };
 
 // What is known of a column at some row of the part.
 typedef struct ZoneCursor {
-    bool is_consulted; // Some condition can be judged by the column's statistics.
+    bool is_consulted; // Its zones may settle a condition that the chunk leaves open.
     ChunkStats of_chunk;
     const Zone *zone; // NULL if the chunk has none.
 } ZoneCursor;
@@ -66,10 +66,28 @@ static bool fetch(Chunk chunk, uint64_t kind, CacheLoader *load, const void **ou
                        out, err);
 }
 
+static bool is_in_cache(Chunk chunk, uint64_t kind) {
+    ColumnCache *cache = chunk.skipper->request->cache;
+    if (!cache) return false;
+    ChunkKey key = key_of(chunk, kind);
+    return cache_contains(cache, &key);
+}
+
+static bool is_remote(const Skipper *skipper) {
+    return skipper->source->remote_files.count > 0;
+}
+
+// No index can say more about such a condition.
+static bool is_proved(const Skipper *skipper, const Expr *condition) {
+    return prune_judge(condition, column_stats, skipper) == VERDICT_EVERY_ROW;
+}
+
 // ---- Bloom filters
 
-// `column = constant` or `column IN (constants)`. Leaves `*out` alone for any other condition.
-static bool test_equality(const Skipper *skipper, const Expr *condition, bool *out, Error *err) {
+// Matches `column = constant` and `column IN (constants)`. Gives no values for any other condition.
+static bool match_equality(const Skipper *skipper, const Expr *condition, Chunk *chunk,
+                           ChunkNeed *out, Error *err) {
+    *out = (ChunkNeed){.kind = NEED_BLOOM};
     Comparison comparison;
     if (condition->kind == EXPR_IN && condition->args[0]->kind == EXPR_COLUMN) {
         comparison.column = condition->args[0]->column;
@@ -77,17 +95,28 @@ static bool test_equality(const Skipper *skipper, const Expr *condition, bool *o
                (comparison.op != COMPARE_EQUAL && comparison.op != COMPARE_NOT_DISTINCT)) {
         return true;
     }
+    *chunk = (Chunk){skipper, position_of(skipper, comparison.column)};
+    // Testing the cached values is quicker than a round trip.
+    if (is_remote(skipper) && is_in_cache(*chunk, 0)) return true;
     Value *values = arena_array(skipper->scratch, condition->arg_count, sizeof *values, err);
-    TRY(values);
-    uint32_t count = 0;
+    TRY(out->values = values);
     for (uint32_t i = 0; i < condition->arg_count; i++) {
         const Expr *arg = condition->args[i];
-        if (arg->kind == EXPR_CONSTANT && !arg->value.is_null) values[count++] = arg->value;
+        if (arg->kind == EXPR_CONSTANT && !arg->value.is_null)
+            values[out->value_count++] = arg->value;
     }
+    return true;
+}
+
+// Leaves `*out` alone unless the condition is an equality.
+static bool test_equality(const Skipper *skipper, const Expr *condition, bool *out, Error *err) {
     const ColumnarSource *source = skipper->source;
-    return source->ops->chunk_lacks(source->source, skipper->part,
-                                    position_of(skipper, comparison.column), values, count,
-                                    skipper->scratch, out, err);
+    Chunk chunk;
+    ChunkNeed need;
+    TRY(match_equality(skipper, condition, &chunk, &need, err));
+    return !need.values ||
+           source->ops->chunk_lacks(source->source, skipper->part, chunk.position, need.values,
+                                    need.value_count, skipper->scratch, out, err);
 }
 
 // Sets `*out` if the condition is true for no row.
@@ -106,7 +135,8 @@ static bool test_filters(const Skipper *skipper, const Expr *condition, bool *ou
 static bool consult_filters(const Skipper *skipper, bool *ruled_out, Error *err) {
     ExprList conditions = skipper->request->filters;
     for (uint32_t i = 0; i < conditions.count && !*ruled_out; i++)
-        TRY(test_filters(skipper, conditions.items[i], ruled_out, err));
+        if (!is_proved(skipper, conditions.items[i]))
+            TRY(test_filters(skipper, conditions.items[i], ruled_out, err));
     return true;
 }
 
@@ -121,19 +151,31 @@ static bool load_zones(void *context, Arena *arena, const void **contents, Error
                                              arena, zones, err);
 }
 
-static void note_consulted(const void *context, ColumnId column, ChunkStats *out) {
+static void note_stats(const void *context, ColumnId column, ChunkStats *out) {
     const Skipper *skipper = context;
-    ZoneCursor *cursor = &skipper->zone_cursors[sieve_plan_slot(skipper->plan, column)];
     column_stats(skipper, column, out);
-    *cursor = (ZoneCursor){.is_consulted = true, .of_chunk = *out};
+    skipper->zone_cursors[sieve_plan_slot(skipper->plan, column)].of_chunk = *out;
 }
 
-static bool open_zones(Skipper *skipper, Error *err) {
+static void note_consulted(const void *context, ColumnId column, ChunkStats *out) {
+    const Skipper *skipper = context;
+    column_stats(skipper, column, out);
+    skipper->zone_cursors[sieve_plan_slot(skipper->plan, column)].is_consulted = true;
+}
+
+static bool find_consulted(Skipper *skipper, Error *err) {
     const ScanRequest *request = skipper->request;
     TRY(skipper->zone_cursors =
             arena_array(skipper->scratch, request->columns.count, sizeof(ZoneCursor), err));
     for (uint32_t i = 0; i < request->filters.count; i++)
-        prune_judge(request->filters.items[i], note_consulted, skipper);
+        if (prune_judge(request->filters.items[i], note_stats, skipper) != VERDICT_EVERY_ROW)
+            prune_judge(request->filters.items[i], note_consulted, skipper);
+    return true;
+}
+
+static bool open_zones(Skipper *skipper, Error *err) {
+    const ScanRequest *request = skipper->request;
+    TRY(find_consulted(skipper, err));
     for (uint32_t slot = 0; slot < request->columns.count; slot++) {
         if (!skipper->zone_cursors[slot].is_consulted) continue;
         const void *contents;
@@ -233,8 +275,7 @@ static bool test_dictionary(Skipper *skipper, uint32_t index, bool *ruled_out, E
     TRY(expr_collect_columns(condition, skipper->scratch, &columns, err));
     if (columns.count != 1 || !suits_dictionary(skipper, condition)) return true;
     Chunk chunk = {skipper, position_of(skipper, columns.items[0])};
-    ChunkKey whole = key_of(chunk, 0);
-    if (skipper->request->cache && cache_contains(skipper->request->cache, &whole)) return true;
+    if (is_in_cache(chunk, 0)) return true;
 
     const void *contents;
     TRY(fetch(chunk, CHUNK_KEY_DICTIONARY, load_dictionary, &contents, err));
@@ -275,8 +316,49 @@ bool skipper_find_rows(Skipper *skipper, uint32_t part, bool is_cached, WantedRo
     out->reason = SKIP_BY_ZONES;
     TRY(ops->chunk_zones ? consult_zones(skipper, all.end, out, err)
                          : add_range(skipper, all, out, err));
-    if (out->count > 0 && ops->chunk_dictionary)
+    // Over a network, a dictionary would cost a round trip to spare only the chunk's codes.
+    if (out->count > 0 && ops->chunk_dictionary && !is_remote(skipper))
         TRY(consult_dictionaries(skipper, &ruled_out, err));
     if (ruled_out) *out = (WantedRows){.reason = SKIP_BY_DICTIONARY};
+    return true;
+}
+
+// ---- Saying beforehand what will be read
+
+static bool list_need(Chunk chunk, ChunkNeed need, struct ReadList *out, Error *err) {
+    const ColumnarSource *source = chunk.skipper->source;
+    return source->ops->chunk_reads(source->source, chunk.skipper->part, chunk.position, &need, out,
+                                    err);
+}
+
+static bool list_filters(const Skipper *skipper, const Expr *condition, struct ReadList *out,
+                         Error *err) {
+    if (condition->kind == EXPR_AND || condition->kind == EXPR_OR) {
+        for (uint32_t i = 0; i < condition->arg_count; i++)
+            TRY(list_filters(skipper, condition->args[i], out, err));
+        return true;
+    }
+    if (prune_judge(condition, column_stats, skipper) == VERDICT_NO_ROW) return true;
+    Chunk chunk;
+    ChunkNeed need;
+    TRY(match_equality(skipper, condition, &chunk, &need, err));
+    return !need.values || list_need(chunk, need, out, err);
+}
+
+bool skipper_list_reads(Skipper *skipper, uint32_t part, bool is_cached, struct ReadList *out,
+                        Error *err) {
+    const ScanRequest *request = skipper->request;
+    arena_reset(skipper->scratch);
+    skipper->part = part;
+    if (request->skip_pruning || is_cached) return true;
+    for (uint32_t i = 0; i < request->filters.count; i++)
+        if (!is_proved(skipper, request->filters.items[i]))
+            TRY(list_filters(skipper, request->filters.items[i], out, err));
+    TRY(find_consulted(skipper, err));
+    for (uint32_t slot = 0; slot < request->columns.count; slot++) {
+        Chunk chunk = {skipper, request->positions[slot]};
+        if (skipper->zone_cursors[slot].is_consulted && !is_in_cache(chunk, CHUNK_KEY_ZONES))
+            TRY(list_need(chunk, (ChunkNeed){NEED_ZONES}, out, err));
+    }
     return true;
 }

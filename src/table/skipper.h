@@ -1,16 +1,12 @@
 // Finds the rows of a part that a scan has to read, from what the format keeps beside its
 // statistics: Bloom filters, zones and dictionaries, cheapest first. These have to be read, so this
-// is done by the task that scans the part, and not ahead of the scan.
+// is done only as the scan comes near the part.
 // Threads: one task at a time.
 #pragma once
 
 #include "table/sieve.h"
 
 typedef struct Skipper Skipper;
-
-typedef struct RowRange {
-    uint64_t start, end;
-} RowRange;
 
 typedef enum SkipReason {
     SKIP_BY_THRESHOLD,
@@ -20,7 +16,7 @@ typedef enum SkipReason {
 } SkipReason;
 
 typedef struct WantedRows {
-    ARRAY(RowRange) ranges; // They rise, and do not touch.
+    RowRanges ranges;
     uint64_t count;
     SkipReason reason; // Why the others are not wanted.
 } WantedRows;
@@ -32,3 +28,7 @@ MUST_USE bool skipper_new(const ColumnarSource *source, const ScanRequest *reque
 // the next call.
 MUST_USE bool skipper_find_rows(Skipper *skipper, uint32_t part, bool is_cached, WantedRows *out,
                                 Error *err);
+
+// For a remote source: what skipper_find_rows will read.
+MUST_USE bool skipper_list_reads(Skipper *skipper, uint32_t part, bool is_cached,
+                                 struct ReadList *out, Error *err);

@@ -6,6 +6,7 @@
 
 #include "base/facts.h"
 #include "expr/expr.h"
+#include "io/context.h"
 #include "vector/batch.h"
 
 typedef struct Table Table;
@@ -42,8 +43,9 @@ typedef struct ScanRequest {
     ARRAY(ColumnKeyFilter) key_filters;   // The scan may drop the rows that these reject.
     const struct ThresholdUse *threshold; // Likewise. May be NULL.
 
-    bool skip_pruning; // Reads every row, so that tests can compare.
-    bool warms_cache;  // Keeps even the chunks that a first scan would only stream.
+    bool skip_pruning;   // Reads every row, so that tests can compare.
+    bool warms_cache;    // Keeps even the chunks that a first scan would only stream.
+    bool may_stop_early; // A LIMIT may want only the first rows, so little is read ahead at first.
     uint32_t batch_rows;
     uint32_t morsel_rows;         // About how many rows make a morsel, where there is a choice.
     ColumnCache *cache;           // NULL to cache nothing.
@@ -76,6 +78,13 @@ typedef struct TableSummary {
     const Table *rest;      // The table without those rows, if there are any.
 } TableSummary;
 
+// Rising row ids, cut into batches whose ids agree above the low bits.
+typedef struct RowIdBatches {
+    const uint64_t *ids;
+    const uint32_t *ends; // Among `ids`.
+    uint32_t count;
+} RowIdBatches;
+
 typedef struct TableOps {
     // May read file metadata, but no data.
     Bounds (*bounds)(const Table *table, uint32_t position);
@@ -95,15 +104,23 @@ typedef struct TableOps {
     bool (*summarize)(const Table *table, const ScanRequest *request, Arena *arena,
                       TableSummary *out, Error *err);
 
-    // For a table that `has_row_ids`: the request's columns for at most a batch of rows. Their ids
-    // rise, and agree above the low bits.
-    bool (*fetch)(const Table *table, const ScanRequest *request, const uint64_t *row_ids,
-                  uint32_t count, Arena *scratch, Batch *out, Error *err);
+    // For a table that `has_row_ids`: the request's columns for these rows. Tasks ask for each
+    // batch once, in order.
+    bool (*begin_fetch)(const Table *table, const ScanRequest *request, RowIdBatches batches,
+                        Arena *arena, void **fetch, Error *err);
+    bool (*fetch)(void *fetch, uint32_t batch, Arena *scratch, Batch *out, Error *err);
+    void (*describe_fetch)(const void *fetch, Facts *out);
 
     // `request` lives as long as the scan.
     bool (*begin_scan)(const Table *table, const ScanRequest *request, Arena *arena, void **scan,
                        uint64_t *morsel_count, Error *err);
     bool (*open_cursor)(void *scan, Arena *arena, void **cursor, Error *err);
+
+    // Optional. Whether `seek` could go to the morsel without waiting for a network. If not, `wake`
+    // is called when it is worth asking again.
+    bool (*poll)(void *cursor, uint64_t morsel, IoNotice wake, bool *is_ready, Error *err);
+
+    // Morsels are taken in order, and each is read to its end unless the scan is given up.
     bool (*seek)(void *cursor, uint64_t morsel, Error *err);
 
     // Gives the morsel's next batch, which may be empty, or sets `*ended`. The caller resets

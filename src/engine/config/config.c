@@ -108,7 +108,7 @@ static bool read_server(Loader *loader, const YamlNode *map, Error *err) {
         {"memory", read_memory},
         {"workers", read_workers},
         {"refresh_interval", read_refresh_interval},
-        {"disk_cache"},
+        {"disk_cache", config_read_disk_cache, .is_section = true},
         {0},
     };
     return config_read_section(loader, keys, map, err);
@@ -125,7 +125,7 @@ static const Key top_keys[] = {
     {"secrets", config_read_secrets, .is_section = true},
     {"spill_directory", read_spill_directory},
     {"spill_limit", read_spill_limit},
-    {"disk_cache"},
+    {"disk_cache", config_read_disk_cache, .is_section = true},
     {"network_bandwidth"},
     {"log", read_log},
     {"log_format", read_log_format},

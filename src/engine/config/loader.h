@@ -13,7 +13,7 @@ typedef struct Loader {
     const YamlNode *faulty;    // Where the error lies.
     const YamlNode *metastore; // Its path, or NULL.
     // Where these were given, or NULL. Some may stand in either of two places, but not in both.
-    const YamlNode *memory, *workers, *refresh, *stores, *users, *bind, *default_store;
+    const YamlNode *memory, *workers, *refresh, *disk_cache, *stores, *users, *bind, *default_store;
 } Loader;
 
 typedef bool KeyReader(Loader *loader, const YamlNode *node, Error *err);
@@ -49,6 +49,10 @@ static inline bool yaml_text_is(const YamlNode *node, const char *text) {
 
 KeyReader config_read_datastores;
 MUST_USE bool config_check_datastores(Loader *loader, Error *err); // Once all are read.
+
+// ---- remote_reads.c
+
+KeyReader config_read_disk_cache;
 
 // ---- users.c
 

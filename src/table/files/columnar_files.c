@@ -140,11 +140,14 @@ static bool chunk_zones(const void *context, uint32_t part, uint32_t column, Are
     return true;
 }
 
+static bool suits_bloom_filter(const Chunk *chunk) {
+    return is_unchanged(chunk) || (chunk->feed.kind == FEED_WIDENED && type_is_number(chunk->type));
+}
+
 static bool chunk_lacks(const void *context, uint32_t part, uint32_t column, const Value *values,
                         uint32_t count, Arena *scratch, bool *out, Error *err) {
     Chunk chunk = chunk_at(context, part, column);
-    bool keeps_numbers = chunk.feed.kind == FEED_WIDENED && type_is_number(chunk.type);
-    if ((!is_unchanged(&chunk) && !keeps_numbers) || !chunk.ops->chunk_lacks) return true;
+    if (!suits_bloom_filter(&chunk) || !chunk.ops->chunk_lacks) return true;
     return chunk.ops->chunk_lacks(chunk.source, chunk.part->number, chunk.feed.position, values,
                                   count, scratch, out, err);
 }
@@ -157,6 +160,15 @@ static bool chunk_dictionary(const void *context, uint32_t part, uint32_t column
                                     out, err));
     if (out->values) out->type = chunk.type;
     return true;
+}
+
+static bool chunk_reads(const void *context, uint32_t part, uint32_t column, const ChunkNeed *need,
+                        struct ReadList *out, Error *err) {
+    Chunk chunk = chunk_at(context, part, column);
+    if (!feed_is_read(chunk.feed) || !chunk.ops->chunk_reads) return true;
+    if (need->kind == NEED_BLOOM && !suits_bloom_filter(&chunk)) return true;
+    return chunk.ops->chunk_reads(chunk.source, chunk.part->number, chunk.feed.position, need, out,
+                                  err);
 }
 
 // ---- Cache keys
@@ -274,6 +286,13 @@ static bool keep_text(void *context, Arena *arena) {
            chunk->ops->keep_text(reader->own, arena);
 }
 
+static uint64_t decoded_bytes(const void *context) {
+    const Reader *reader = context;
+    const Chunk *chunk = &reader->chunk;
+    bool can_tell = feed_is_read(chunk->feed) && chunk->ops->decoded_bytes;
+    return can_tell ? chunk->ops->decoded_bytes(reader->own) : 0;
+}
+
 static const ColumnarOps files_ops = {.part_rows = part_rows,
                                       .chunk_stats = chunk_stats,
                                       .chunk_key = chunk_key,
@@ -285,7 +304,9 @@ static const ColumnarOps files_ops = {.part_rows = part_rows,
                                       .chunk_lacks = chunk_lacks,
                                       .chunk_dictionary = chunk_dictionary,
                                       .skip_rows = skip_rows,
-                                      .keep_text = keep_text};
+                                      .keep_text = keep_text,
+                                      .decoded_bytes = decoded_bytes,
+                                      .chunk_reads = chunk_reads};
 
 // Leaves out those that have no rows.
 static bool add_parts(Source *source, const TableFile *file, Arena *arena, Error *err) {
@@ -310,5 +331,8 @@ bool file_set_columnar_table(const FileSet *set, Arena *arena, const Table **out
                                .columns = set->columns.items,
                                .column_count = set->columns.count,
                                .part_count = source->parts.count};
+    for (const TableFile *file = set->files; file < set->files + set->file_count; file++)
+        if (file_is_remote(file->file))
+            TRY(ARRAY_PUSH(arena, &columnar.remote_files, file->file, err));
     return columnar_table(&columnar, arena, out, err);
 }

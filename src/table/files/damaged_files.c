@@ -50,6 +50,7 @@ bool file_set_guard_damaged(const FileSet *set, Arena *arena, const Table **tabl
                               .ops = {.bounds = table_type_bounds,
                                       .begin_scan = begin_scan,
                                       .open_cursor = sound->ops->open_cursor,
+                                      .poll = sound->ops->poll,
                                       .seek = sound->ops->seek,
                                       .next = sound->ops->next,
                                       .describe_scan = sound->ops->describe_scan},

@@ -32,6 +32,7 @@ typedef struct FileSet {
     ARRAY(TableColumn) columns;
     ARRAY(ColumnSupply) supplies; // One for each column.
     Account *account;
+    struct BufferedFiles *buffered; // NULL unless remote files are read through it.
 } FileSet;
 
 // Gives the set every column that some file holds, in the type that holds all its values.

@@ -1,6 +1,7 @@
 #include "table/files/file_table.h"
 
 #include "base/utf8.h"
+#include "table/files/buffered_files.h"
 #include "table/files/hive.h"
 
 // The columns that options add to the files' own.
@@ -99,12 +100,18 @@ bool file_table_open(const FileReader *reader, const ReadRequest *given, const c
     TRY(request && option_bool(request->options, "union_by_name", &request->by_name));
     Extras extras = {0};
     if (!reader->describes_files) TRY(read_extras(request, &extras));
+    BufferedFiles *buffered = NULL;
+    if (!reader->plans_reads && !reader->describes_files)
+        TRY(buffered_files_new(request, arena, &buffered, err));
     FileSource *sources = arena_array(arena, request->file_count, sizeof *sources, err);
     TRY(sources && reader->open(request, arena, sources, err));
 
     FileSet *set = arena_alloc(arena, sizeof *set, err);
     TRY(set);
-    *set = (FileSet){.label = label, .by_name = request->by_name, .account = arena->account};
+    *set = (FileSet){.label = label,
+                     .by_name = request->by_name,
+                     .account = arena->account,
+                     .buffered = buffered};
     TRY(list_files(request, sources, arena, set, err) && file_set_unite_columns(set, arena, err));
     if (extras.has_row_number) TRY(add_row_number(set, arena, err));
     if (extras.filename) TRY(add_filename(set, extras.filename, arena, err));

@@ -3,6 +3,8 @@
 
 #include "base/cancel.h"
 #include "expr/evaluator.h"
+#include "io/remote_reads.h"
+#include "table/files/buffered_files.h"
 #include "table/files/path_filter.h"
 #include "table/files/widen.h"
 
@@ -65,7 +67,12 @@ static bool begin_scan(const Table *table, const ScanRequest *request, Arena *ar
     TRY(scan);
     scan->set = set_of(table);
     scan->request = request;
-    return find_live_files(scan, arena, morsel_count, err);
+    TRY(find_live_files(scan, arena, morsel_count, err));
+    if (!scan->set->buffered) return true;
+    buffered_files_begin_pass(scan->set->buffered, request->may_stop_early);
+    for (uint32_t i = 0; i < scan->files.count; i++)
+        buffered_file_expect(scan->files.items[i].file->file);
+    return true;
 }
 
 // ---- Reading
@@ -158,6 +165,10 @@ static void describe_scan(const void *context, Facts *out) {
     facts_add_count(out, "Files", scan->set->file_count);
     facts_add_count(out, "Files pruned", scan->pruned_count);
     facts_add_count(out, "Rows read", scan->rows_read);
+    Traffic traffic = {0};
+    for (uint32_t i = 0; i < scan->set->file_count; i++)
+        traffic_collect(&traffic, scan->set->files[i].file);
+    traffic_describe(&traffic, out);
 }
 
 static const TableOps rowwise_ops = {.bounds = table_type_bounds,
