@@ -2,7 +2,7 @@
 
 #include "cli/loop.h"
 #include "io/paths.h"
-#include "vector/json_scan.h"
+#include "vector/text_cursor.h"
 
 // ---- The commands that need no file of their own
 

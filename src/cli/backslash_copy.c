@@ -1,7 +1,7 @@
 // \copy is COPY with STDIN or STDOUT in the place of a file, which the shell then reads or writes.
 // So its defaults are those of psql, whatever the file's name.
 #include "cli/backslash.h"
-#include "vector/json_scan.h"
+#include "vector/text_cursor.h"
 
 typedef struct CopyCall {
     bool is_from;

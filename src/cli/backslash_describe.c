@@ -2,7 +2,7 @@
 // expressions: $1 for the name, and $2 for the schema, or NULL for the schemas that need no naming.
 #include "cli/backslash.h"
 #include "cli/lookup.h"
-#include "vector/json_scan.h"
+#include "vector/text_cursor.h"
 
 #define RELATIONS                                                                                  \
     " FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace"         \

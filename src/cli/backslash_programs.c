@@ -10,7 +10,7 @@
 
 #include "cli/backslash.h"
 #include "cli/interrupt.h"
-#include "vector/json_scan.h"
+#include "vector/text_cursor.h"
 
 // Runs a line of sh. `argument` is its $1, and may be NULL.
 static bool run_line(const char *line, const char *argument, Error *err) {

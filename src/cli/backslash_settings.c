@@ -1,7 +1,7 @@
 // The commands that change how and where results are shown.
 #include "cli/backslash.h"
 #include "engine/config/value.h"
-#include "vector/json_scan.h"
+#include "vector/text_cursor.h"
 
 typedef struct PrintSetting {
     const char *name;

@@ -7,7 +7,7 @@
 #include "cli/loop.h"
 #include "engine/local.h"
 #include "engine/thread.h"
-#include "vector/json_scan.h"
+#include "vector/text_cursor.h"
 
 typedef struct Runner {
     const Arguments *arguments;

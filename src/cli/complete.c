@@ -10,7 +10,7 @@
 #include "engine/local.h"
 #include "io/paths.h"
 #include "sql/identifier.h"
-#include "vector/json_scan.h"
+#include "vector/text_cursor.h"
 
 // Those that the parser does not restrict, and so does not list.
 static const char *const plain_keywords[] = {

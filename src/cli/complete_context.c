@@ -1,7 +1,7 @@
 #include "cli/complete_context.h"
 
 #include "sql/lexer.h"
-#include "vector/json_scan.h"
+#include "vector/text_cursor.h"
 
 typedef ARRAY(Token) Tokens;
 

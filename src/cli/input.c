@@ -7,7 +7,7 @@
 
 #include "cli/editor.h"
 #include "cli/interrupt.h"
-#include "vector/json_scan.h"
+#include "vector/text_cursor.h"
 
 #define READ_BYTES (64 * KIB)
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"

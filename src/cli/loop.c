@@ -5,7 +5,7 @@
 #include "cli/backslash.h"
 #include "cli/editor.h"
 #include "cli/interrupt.h"
-#include "vector/json_scan.h"
+#include "vector/text_cursor.h"
 
 enum { MAX_DEPTH = 32 };
 

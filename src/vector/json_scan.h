@@ -23,10 +23,6 @@ static inline TextCursor string_cursor(const String *string) {
     return (TextCursor){text, text + string->length};
 }
 
-static inline TextCursor cursor_over(const char *text) {
-    return (TextCursor){text, text + strlen(text)};
-}
-
 static inline String cursor_string(TextCursor text) {
     return string_make(text.at, cursor_left(&text));
 }

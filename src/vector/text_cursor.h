@@ -2,6 +2,8 @@
 // classes that ignore the locale, and the usual complaint.
 #pragma once
 
+#include <string.h>
+
 #include "base/error.h"
 
 typedef struct TextCursor {
@@ -28,6 +30,10 @@ static inline char ascii_lower(char character) {
 
 static inline bool ascii_is_letter(char character) {
     return ascii_lower(character) >= 'a' && ascii_lower(character) <= 'z';
+}
+
+static inline TextCursor cursor_over(const char *text) {
+    return (TextCursor){text, text + strlen(text)};
 }
 
 static inline size_t cursor_left(const TextCursor *cursor) {

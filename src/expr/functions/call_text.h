@@ -2,14 +2,10 @@
 #pragma once
 
 #include "expr/function.h"
-#include "vector/text_cursor.h"
-
-static inline TextCursor cursor_over(const String *string) {
-    return (TextCursor){string_text(string), string_text(string) + string->length};
-}
+#include "vector/json_scan.h"
 
 static inline TextCursor call_text(const Call *call, size_t arg, size_t row) {
-    return cursor_over(&CALL_ARG(String, call, arg, row));
+    return string_cursor(&CALL_ARG(String, call, arg, row));
 }
 
 static inline bool expr_has_value(const Expr *expr) {

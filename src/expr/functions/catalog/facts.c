@@ -74,7 +74,7 @@ static bool bind_comment(const ExprBuilder *builder, const Function *function, c
     bool is_named = count > 1 && expr_has_value(args[1]);
     for (size_t i = 0; i < COUNT_OF(comments); i++)
         if (!is_named ||
-            cursor_is_word(cursor_over(&args[1]->value.as.string), comments[i].catalog))
+            cursor_is_word(string_cursor(&args[1]->value.as.string), comments[i].catalog))
             TRY(catalog_expect(builder, fact_subject(comments[i].fact)));
     return true;
 }

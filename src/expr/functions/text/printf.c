@@ -73,7 +73,7 @@ static bool read_field(TextCursor *cursor, const Call *call, Conversion *out) {
 bool format_has_fields(const Expr *const *args, uint32_t count) {
     if (count == 1 || !expr_has_value(args[0])) return false;
     bool has_field = false;
-    for (TextCursor text = cursor_over(&args[0]->value.as.string); !cursor_done(&text);) {
+    for (TextCursor text = string_cursor(&args[0]->value.as.string); !cursor_done(&text);) {
         char character = *text.at++;
         if (character == '%' && next_is_among(&text, "sIL%-*0123456789")) return false;
         if (character != '{') continue;
@@ -88,7 +88,7 @@ bool format_has_fields(const Expr *const *args, uint32_t count) {
 // `marks` are the characters that are doubled to stand for themselves.
 static bool fill_template(const Call *call, size_t row, const char *marks, Buffer *out) {
     size_t next_arg = 1;
-    for (TextCursor text = cursor_over(&CALL_ARG(String, call, 0, row)); !cursor_done(&text);) {
+    for (TextCursor text = string_cursor(&CALL_ARG(String, call, 0, row)); !cursor_done(&text);) {
         char character = *text.at++;
         if (!strchr(marks, character) || cursor_accept(&text, character)) {
             buffer_append_char(out, character);
