@@ -153,9 +153,8 @@ static bool find_held(const Asking *asking, Privileges *held, bool *is_known) {
     }
 }
 
-static bool answer(const void *context, const Inquiry *inquiry, Arena *scratch, InquiryAnswer *out,
-                   Error *err) {
-    const CatalogSession *session = context;
+bool catalog_inquire(const CatalogSession *session, const Inquiry *inquiry, Arena *scratch,
+                     InquiryAnswer *out, Error *err) {
     Asking asking = {session, inquiry, .user = session->role, .arena = scratch, .err = err};
     TRY(inventory_list(session, &asking.objects, err));
     if (inquiry->user.name && strcmp(inquiry->user.name, "public") == 0)
@@ -169,13 +168,4 @@ static bool answer(const void *context, const Inquiry *inquiry, Arena *scratch, 
     *out = held & wanted ? ANSWER_YES : ANSWER_NO;
     if (!is_known) *out = ANSWER_UNKNOWN;
     return true;
-}
-
-static bool prepare(const void *session, Error *err) {
-    const ListedObjects *objects;
-    return inventory_list(session, &objects, err);
-}
-
-Inquirer catalog_inquirer(const CatalogSession *session) {
-    return (Inquirer){prepare, answer, session};
 }

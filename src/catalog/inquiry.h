@@ -4,5 +4,6 @@
 #include "catalog/catalog.h"
 #include "expr/inquiry.h"
 
-// It borrows the session, which has an inventory.
-Inquirer catalog_inquirer(const CatalogSession *session);
+// The session has an inventory. Any thread may ask once that has been listed.
+MUST_USE bool catalog_inquire(const CatalogSession *session, const Inquiry *inquiry, Arena *scratch,
+                              InquiryAnswer *out, Error *err);

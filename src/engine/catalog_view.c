@@ -1,5 +1,6 @@
 #include "engine/catalog_view.h"
 
+#include "catalog/inquiry.h"
 #include "vector/packed.h"
 
 typedef struct Answer {
@@ -152,6 +153,12 @@ static bool answer_question(const void *context, CatalogQuestion question, Arena
     }
 }
 
+static bool inquire(const void *context, const Inquiry *inquiry, Arena *scratch, InquiryAnswer *out,
+                    Error *err) {
+    const KnownObjects *known = context;
+    return catalog_inquire(known->session, inquiry, scratch, out, err);
+}
+
 static bool expect(void *context, SystemType kind, Error *err) {
     KnownObjects *known = context;
     if (kind == SYSTEM_REGCLASS || kind == SYSTEM_REGNAMESPACE)
@@ -171,7 +178,7 @@ bool statement_offer_catalog(Statement *statement, Error *err) {
     } *offer = arena_alloc(statement->arena, sizeof *offer, err);
     TRY(offer);
     offer->known = (KnownObjects){.session = &statement->catalog, .arena = statement->arena};
-    offer->view = (CatalogView){expect, object_identify, answer_question, &offer->known};
+    offer->view = (CatalogView){expect, object_identify, answer_question, inquire, &offer->known};
     statement->session.catalog = &offer->view;
     return true;
 }

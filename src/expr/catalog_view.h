@@ -3,6 +3,7 @@
 #pragma once
 
 #include "expr/function.h"
+#include "expr/inquiry.h"
 #include "vector/opaque.h"
 
 typedef enum CatalogFact {
@@ -45,6 +46,9 @@ typedef struct CatalogView {
     // `out` comes as a NULL of the answer's type, and stays so if there is no such object.
     bool (*answer)(const void *context, CatalogQuestion question, Arena *arena, Value *out,
                    Error *err);
+    // Whether a user holds a privilege. Relations must have been expected.
+    bool (*inquire)(const void *context, const Inquiry *inquiry, Arena *scratch, InquiryAnswer *out,
+                    Error *err);
     void *context;
 } CatalogView;
 

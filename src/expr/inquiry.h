@@ -1,8 +1,7 @@
-// What has_table_privilege and its kin ask of the catalog, which lies in a layer above them.
-// Threads: any, once `prepare` has been called on the connection's own.
+// What has_table_privilege and its kin ask of the catalog, through expr/catalog_view.h.
 #pragma once
 
-#include "base/arena.h"
+#include "base/base.h"
 
 typedef enum InquiryKind {
     INQUIRY_TABLE,
@@ -28,10 +27,3 @@ typedef struct Inquiry {
 
 // A number that is no object's gives the last, where a name fails.
 typedef enum InquiryAnswer { ANSWER_NO, ANSWER_YES, ANSWER_UNKNOWN } InquiryAnswer;
-
-typedef struct Inquirer {
-    bool (*prepare)(const void *context, Error *err);
-    bool (*answer)(const void *context, const Inquiry *inquiry, Arena *scratch, InquiryAnswer *out,
-                   Error *err);
-    const void *context;
-} Inquirer;

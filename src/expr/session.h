@@ -22,7 +22,6 @@ typedef struct ExprSession {
     const struct CatalogView *catalog;          // As expr/catalog_view.h says. May be NULL.
     const struct ServerControl *server_control; // Likewise.
     struct Parameters *parameters;              // NULL if the statement can have none.
-    const struct Inquirer *inquirer;            // May be NULL.
 } ExprSession;
 
 // `session` may be NULL.

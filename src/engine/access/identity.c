@@ -1,6 +1,5 @@
 #include "engine/access/identity.h"
 
-#include "catalog/inquiry.h"
 #include "catalog/privileges.h"
 
 // These three give dropped_user for one who has gone, or may no longer be assumed.
@@ -50,8 +49,6 @@ bool statement_identify(Statement *statement, Error *err) {
     session->role = assumed_role(session->users, statement->session_user,
                                  settings_text(&connection->settings, SETTING_ROLE));
     session->user = session->role->name;
-    statement->inquirer = catalog_inquirer(session);
-    statement->session.inquirer = &statement->inquirer;
     bool may_be_stale = connection->has_queried && connection->status != TRANSACTION_FAILED;
     return session->role->is_admin || !may_be_stale || open_newest(statement, err);
 }

@@ -1,6 +1,5 @@
 // The functions that ask what a user may do.
-#include "expr/function.h"
-#include "expr/inquiry.h"
+#include "expr/catalog_view.h"
 
 static bool bind_inquiry(const ExprBuilder *builder, const Function *function, const Expr **args,
                          uint32_t count, Type *result) {
@@ -8,10 +7,7 @@ static bool bind_inquiry(const ExprBuilder *builder, const Function *function, c
     UNUSED(args);
     UNUSED(count);
     *result = type_of(TYPE_BOOL);
-    if (!builder->session || !builder->session->inquirer)
-        return FAIL(builder->err, SQLSTATE_FEATURE_NOT_SUPPORTED, "there are no users here");
-    const Inquirer *inquirer = builder->session->inquirer;
-    return inquirer->prepare(inquirer->context, builder->err);
+    return catalog_expect(builder, SYSTEM_REGCLASS);
 }
 
 static bool read_argument(const Call *call, uint32_t arg, size_t row, NameOrNumber *out) {
@@ -38,9 +34,9 @@ static bool inquire_row(const Call *call, size_t row) {
     TRY(read_argument(call, arg, row, &privileges));
     inquiry.privileges = privileges.name;
 
-    const Inquirer *inquirer = call->expr->session->inquirer;
+    const CatalogView *catalog = call_catalog(call);
     InquiryAnswer answer;
-    TRY(inquirer->answer(inquirer->context, &inquiry, call->scratch, &answer, call->err));
+    TRY(catalog->inquire(catalog->context, &inquiry, call->scratch, &answer, call->err));
     CALL_RESULT(bool, call, row) = answer == ANSWER_YES;
     return answer != ANSWER_UNKNOWN || call_set_null(call, row);
 }
