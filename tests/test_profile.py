@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from support.binary import REPOSITORY
+from support.binary import REPOSITORY, run_cli
 from support.profiles import nodes, only_node, profile, scan_facts
 from support.server import wait_until
 
@@ -183,8 +183,86 @@ def test_a_change_is_explained_and_not_made(module_server, client, kind, operati
     [document] = json.loads(client.value("EXPLAIN (FORMAT json) EXECUTE change(1)"))
     assert only_node(document, "ModifyTable")["Operation"] == operation
     client.execute("COMMIT")
-    assert client.error("EXPLAIN ANALYZE EXECUTE change(1)").sqlstate == "0A000"
     if not kind:
         with psycopg.connect(module_server.conninfo(), cursor_factory=psycopg.RawCursor) as other:
             assert other.execute(f"EXPLAIN {sql}", [1]).fetchone() == rows[0]
     assert client.rows("TABLE t") == [("2",)]
+
+
+@pytest.mark.parametrize(
+    ("sql", "title", "rows", "total"),
+    [
+        ("INSERT INTO t SELECT 10 FROM range(3)", "Insert on t", 3, "40"),
+        ("UPDATE t SET a = 0 WHERE a > 2", "Update on t", 2, "3"),
+        ("DELETE FROM t WHERE a = 4 RETURNING a", "Delete on t", 1, "6"),
+        ("MERGE INTO t USING range(3) ON a = value WHEN MATCHED THEN DELETE", "Merge on t", 3, "7"),
+        ("CREATE OR REPLACE {} TABLE t AS FROM t WHERE a < 3", "Create table t", 3, "3"),
+    ],
+)
+@pytest.mark.parametrize("kind", ["", "TEMP"])
+def test_analyze_makes_the_change_within_the_transaction(client, kind, sql, title, rows, total):
+    sql = sql.format(kind)
+    client.execute(f"DROP TABLE IF EXISTS t; CREATE {kind} TABLE t AS SELECT value a FROM range(5)")
+    assert client.rows(f"EXPLAIN {sql}")[0] == (title,)
+    client.execute(f"BEGIN; EXPLAIN (ANALYZE, FORMAT html) {sql}; ROLLBACK")
+    assert client.value("SELECT sum(a) FROM t") == "10"
+    change = profile(client, sql)["Plan"]
+    assert (change["Title"], change["Actual Rows"]) == (title, rows)
+    assert client.value("SELECT sum(a) FROM t") == total
+
+
+def test_the_profile_of_an_update_has_its_rewrite(client):
+    client.execute("DROP TABLE IF EXISTS t; CREATE TABLE t AS SELECT value a FROM range(5000)")
+    client.execute("PREPARE change(int) AS UPDATE t SET a = 0 WHERE a < $1; BEGIN READ ONLY")
+    assert client.error("EXPLAIN ANALYZE EXECUTE change(10)").sqlstate == "25006"
+    client.execute("ROLLBACK")
+    document = profile(client, "EXECUTE change(10)")
+    change = document["Plan"]
+    inputs = [(node["Parent Relationship"], node["Actual Rows"]) for node in change["Plans"]]
+    assert inputs == [("Outer", 10), ("Rewrite", 5000)]
+    assert change["Peak Memory"] > 0 and change["Actual Self Time"] > 0
+    assert 0 < change["Time Outside Queries"] < document["Execution Time"]
+
+
+@pytest.mark.parametrize("name", ["rows.csv", "rows.parquet"])
+def test_copy_writes_and_loads_only_under_analyze(tmp_path, name):
+    def change(options, sql):
+        statements = ["CREATE TEMP TABLE t (a int)", f"EXPLAIN ({options} FORMAT json) {sql}"]
+        script = "; ".join([*statements, "SELECT count(*) FROM t"])
+        output = run_cli("--format", "plain", "-c", script, cwd=tmp_path).stdout
+        text, count = output.rsplit("]", 1)
+        root = json.loads(text + "]")[0]["Plan"]
+        return root["Title"], root.get("Actual Rows"), int(count)
+
+    write = f"COPY (FROM range(7)) TO '{name}'" + (" (HEADER false)" if "csv" in name else "")
+    assert change("", write) == (f"Copy to {name}", None, 0)
+    assert not list(tmp_path.iterdir())
+    assert change("ANALYZE,", write) == (f"Copy to {name}", 7, 0)
+    assert change("", f"COPY t FROM '{name}'") == ("Copy into t", None, 0)
+    assert change("ANALYZE,", f"COPY t FROM '{name}'") == ("Copy into t", 7, 7)
+
+
+def test_a_load_in_several_stretches_is_added_up(tmp_path):
+    (tmp_path / "long.csv").write_text(("x" * 999 + "\n") * 12000)
+    sql = "CREATE TEMP TABLE t (s text); EXPLAIN (ANALYZE, FORMAT json) COPY t FROM 'long.csv'"
+    output = run_cli("--memory", "64m", "--format", "plain", "-c", sql, cwd=tmp_path).stdout
+    [scanned] = json.loads(output)[0]["Plan"]["Plans"]
+    assert scanned["Actual Rows"] == 12000
+
+
+def test_create_table_as_takes_parameters_and_may_run_no_query(module_server, client):
+    client.execute("PREPARE few(int) AS FROM range($1)")
+    assert profile(client, "CREATE TEMP TABLE u AS EXECUTE few(4)")["Plan"]["Actual Rows"] == 4
+    skipped = "EXPLAIN ANALYZE CREATE TEMP TABLE IF NOT EXISTS u AS SELECT 1"
+    assert client.rows(skipped) == [("Create table u",)]
+    with psycopg.connect(module_server.conninfo(), cursor_factory=psycopg.RawCursor) as other:
+        other.execute("EXPLAIN ANALYZE SELECT $1 + 1 AS n INTO TEMP v", [2], prepare=True)
+        assert other.execute("TABLE v").fetchall() == [(3,)]
+
+
+@pytest.mark.parametrize(
+    "sql", ["DROP TABLE t", "CREATE TABLE w (a int)", "COMMIT", "COPY (SELECT 1) TO STDOUT"]
+)
+def test_a_statement_without_a_plan_is_refused(client, sql):
+    assert client.error(f"EXPLAIN {sql}").sqlstate == "0A000"
+    assert client.error(f"EXPLAIN ANALYZE {sql}").sqlstate == "0A000"

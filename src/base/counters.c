@@ -12,6 +12,12 @@ uint64_t clock_now_ns(void) {
     return read_ns(CLOCK_MONOTONIC);
 }
 
+struct timespec clock_after_ms(uint32_t wait_ms) {
+    uint64_t end_ns = clock_now_ns() + (uint64_t)wait_ms * NS_PER_MS;
+    return (struct timespec){.tv_sec = (time_t)(end_ns / 1000000000),
+                             .tv_nsec = (long)(end_ns % 1000000000)};
+}
+
 int64_t clock_unix_ms(void) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);

@@ -149,9 +149,7 @@ void admission_note_alive(Admission *admission, Ticket *ticket) {
 // ---- Entering and leaving
 
 static void wait_for_change(Admission *admission, uint32_t wait_ms) {
-    uint64_t until_ns = clock_now_ns() + (uint64_t)wait_ms * NS_PER_MS;
-    struct timespec until = {.tv_sec = (time_t)(until_ns / 1000000000),
-                             .tv_nsec = (long)(until_ns % 1000000000)};
+    struct timespec until = clock_after_ms(wait_ms);
     pthread_cond_clockwait(&admission->changed, &admission->lock, CLOCK_MONOTONIC, &until);
 }
 

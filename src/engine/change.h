@@ -12,6 +12,13 @@ MUST_USE bool statement_new(Connection *connection, const AstStatement *ast,
                             Error *err);
 MUST_USE bool statement_dispatch(Statement *statement, bool in_script, Error *err);
 
+// A part of `outer`, whose parameters, deadline and recording it shares.
+MUST_USE bool statement_new_within(const Statement *outer, const AstStatement *ast, Arena *arena,
+                                   Statement **out, Error *err);
+
+// Runs a statement that has started to its end. `visit` may be NULL.
+MUST_USE bool statement_drain(Statement *statement, BatchVisitor *visit, void *context, Error *err);
+
 // Makes the first `count` columns of its plan those of its result.
 MUST_USE bool statement_declare_results(Statement *statement, uint32_t count, Error *err);
 
@@ -20,8 +27,12 @@ PlanOptions statement_plan_options(Statement *statement);
 // `change` is as in PlanOptions, and stands in for the statement's query.
 MUST_USE bool statement_plan(Statement *statement, const AstStatement *change, Error *err);
 MUST_USE bool statement_run(Statement *statement, Error *err);
-MUST_USE bool statement_run_profiled(Statement *statement, Error *err);
 MUST_USE bool statement_run_in(Statement *statement, Arena *arena, Error *err);
+
+// As query_next, for the query that one of those two has started.
+MUST_USE bool statement_query_next(Statement *statement, uint32_t wait_ms, Batch *out,
+                                   QueryStep *step, Error *err);
+
 MUST_USE bool statement_warn(Statement *statement, const char *sqlstate, const char *message,
                              Error *err);
 MUST_USE bool statement_take_notices(Statement *statement, Statement *from, Error *err);

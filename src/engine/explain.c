@@ -4,11 +4,17 @@
 
 #include "base/counters.h"
 #include "engine/change.h"
+#include "engine/recording.h"
 #include "engine/text_result.h"
-#include "engine/write/modify.h"
+#include "engine/write/job.h"
 #include "plan/explain/explain.h"
 
 // ---- Options
+
+typedef struct Options {
+    ExplainFormat format;
+    bool analyzes;
+} Options;
 
 static bool read_format(const AstOption *option, ExplainFormat *out, Error *err) {
     static const char *const names[] = {
@@ -19,15 +25,15 @@ static bool read_format(const AstOption *option, ExplainFormat *out, Error *err)
                    "EXPLAIN supports only FORMAT text, json and html");
 }
 
-static bool read_option(const AstOption *option, ExplainFormat *format, bool *analyze, Error *err) {
+static bool read_option(const AstOption *option, Options *out, Error *err) {
     const char *name = option->name.text;
     int32_t position = option->name.position;
-    if (strcmp(name, "format") == 0) return read_format(option, format, err);
+    if (strcmp(name, "format") == 0) return read_format(option, &out->format, err);
     bool enabled = true;
     if (option->value && !boolean_parse(option->value, &enabled))
         return FAIL_AT(err, position, SQLSTATE_SYNTAX_ERROR, "%s requires a Boolean value", name);
     if (strcmp(name, "analyze") == 0) {
-        *analyze = enabled;
+        out->analyzes = enabled;
         return true;
     }
     // The plan always shows all that it has.
@@ -40,89 +46,95 @@ static bool read_option(const AstOption *option, ExplainFormat *format, bool *an
 }
 
 // Reads the options, on which the result's type depends.
-static bool declare_result(Statement *statement, bool *analyze, Error *err) {
+static bool declare_result(Statement *statement, Options *out, Error *err) {
     static const char name[] = "QUERY PLAN";
-    const AstStatement *ast = statement->ast;
-    ExplainRequest *request = arena_alloc(statement->arena, sizeof *request, err);
-    TRY(statement->explain = request);
-    request->sql = ast->text;
-    *analyze = false;
-    for (uint32_t i = 0; i < ast->options.count; i++)
-        TRY(read_option(&ast->options.items[i], &request->format, analyze, err));
-    statement->is_document = request->format != EXPLAIN_TEXT;
+    const AstOptionList *options = &statement->ast->options;
+    *out = (Options){0};
+    for (uint32_t i = 0; i < options->count; i++)
+        TRY(read_option(&options->items[i], out, err));
+    statement->is_document = out->format != EXPLAIN_TEXT;
     TRY(declare_text_columns(statement, (const char *[]){name}, 1, err));
-    if (request->format != EXPLAIN_JSON) return true;
+    if (out->format != EXPLAIN_JSON) return true;
     Field column = {.name = name, .type = type_of(TYPE_JSON)};
     statement->columns = arena_copy(statement->arena, &column, sizeof column, err);
     return statement->columns != NULL;
 }
 
-// ---- The plan
+bool explain_declare_result(Statement *statement, Error *err) {
+    Options options;
+    return declare_result(statement, &options, err);
+}
 
-static const char *change_name(AstStatementKind kind) {
+// ---- The statement that is explained
+
+// Without its name. It has no operation if the statement changes nothing.
+static ExplainedChange change_of_kind(AstStatementKind kind) {
     switch (kind) {
-    case AST_STATEMENT_INSERT: return "Insert";
-    case AST_STATEMENT_UPDATE: return "Update";
-    case AST_STATEMENT_DELETE: return "Delete";
-    default: return "Merge";
+    case AST_STATEMENT_INSERT: return (ExplainedChange){"Insert", "on"};
+    case AST_STATEMENT_UPDATE: return (ExplainedChange){"Update", "on"};
+    case AST_STATEMENT_DELETE: return (ExplainedChange){"Delete", "on"};
+    case AST_STATEMENT_MERGE: return (ExplainedChange){"Merge", "on"};
+    case AST_STATEMENT_CREATE_TABLE: return (ExplainedChange){"Create", "table"};
+    case AST_STATEMENT_COPY_FROM: return (ExplainedChange){"Copy", "into"};
+    case AST_STATEMENT_COPY_TO: return (ExplainedChange){"Copy", "to"};
+    default: return (ExplainedChange){0};
     }
 }
 
-// The statement stands in for the change while it is planned, and then has no job to run.
-static bool plan_change(Statement *statement, Error *err) {
-    const AstStatement *outer = statement->ast;
-    Modification *modification;
-    statement->ast = outer->body;
-    bool is_planned = modification_open(statement, &modification, err) &&
-                      statement_plan(statement, outer->body, err);
-    statement->ast = outer;
-    statement->job = NULL;
-    TRY(is_planned);
-    statement->explain->change = change_name(outer->body->kind);
-    statement->explain->changed_table = modification->subject.name;
-    return true;
+static const char *changed_name(const Statement *subject) {
+    const AstStatement *ast = subject->ast;
+    if (ast->kind == AST_STATEMENT_COPY_TO) return ast->path;
+    if (subject->job) return subject->job->subject->name;
+    return ast->target->names.items[ast->target->names.count - 1].text;
 }
 
-static bool plan_subject(Statement *statement, Error *err) {
+bool explain_check_subject(const AstStatement *ast, Error *err) {
+    bool is_copy = ast->kind == AST_STATEMENT_COPY_FROM || ast->kind == AST_STATEMENT_COPY_TO;
+    if (is_copy && !ast->path)
+        return FAIL_AT(err, ast->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                       "EXPLAIN of COPY needs a file, not STDIN or STDOUT");
+    bool has_query =
+        ast->query && (ast->kind == AST_STATEMENT_QUERY || ast->kind == AST_STATEMENT_CREATE_TABLE);
+    return is_copy || has_query || ast_changes_rows(ast) || ast->executed.text ||
+           FAIL_AT(err, ast->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                   "EXPLAIN supports only queries, INSERT, UPDATE, DELETE, MERGE, CREATE TABLE AS, "
+                   "COPY and EXECUTE");
+}
+
+static bool plan_subject(Statement *subject, ExplainRequest *request, Error *err) {
     uint64_t start_ns = clock_now_ns();
-    TRY(statement->ast->body ? plan_change(statement, err) : statement_plan(statement, NULL, err));
-    statement->explain->plan = statement->plan;
-    statement->explain->planning_ns = clock_now_ns() - start_ns;
-    return true;
+    subject->is_only_planned = true;
+    TRY(statement_dispatch(subject, true, err));
+    request->planning_ns = clock_now_ns() - start_ns;
+    return ARRAY_PUSH(subject->arena, &request->plans, (ExplainedPlan){subject->plan}, err);
 }
 
-static bool show_plan(Statement *statement, Error *err) {
-    ExplainRows rows = {0};
-    TRY(plan_explain(statement->explain, statement->arena, &rows, err));
-    return set_text_rows(statement, rows.items, rows.count, err);
+static bool run_subject(Statement *subject, ExplainRequest *request, Error *err) {
+    TRY(subject->recording = recording_new(subject->arena, err));
+    TRY(statement_dispatch(subject, true, err) && statement_drain(subject, NULL, NULL, err));
+    bool is_change = subject->ast->kind != AST_STATEMENT_QUERY;
+    return recording_finish(subject->recording, is_change, subject->row_count, request, err);
 }
 
-bool describe_explain(Statement *statement, Error *err) {
-    bool analyze;
-    TRY(declare_result(statement, &analyze, err));
-    return statement->ast->executed.text || plan_subject(statement, err);
+static bool explain_in(Statement *statement, Options options, Arena *arena, ExplainRows *out,
+                       Error *err) {
+    ExplainRequest request = {.format = options.format, .sql = statement->ast->text};
+    Statement *subject;
+    TRY(statement_new_within(statement, statement->ast->body, arena, &subject, err));
+    TRY((options.analyzes ? run_subject : plan_subject)(subject, &request, err));
+    request.change = change_of_kind(subject->ast->kind);
+    if (request.change.operation) request.change.name = changed_name(subject);
+    return statement_take_notices(statement, subject, err) &&
+           plan_explain(&request, statement->arena, out, err);
 }
 
 bool start_explain(Statement *statement, Error *err) {
     statement->command = "EXPLAIN";
-    bool analyze;
-    TRY(declare_result(statement, &analyze, err));
-    if (analyze && statement->ast->body) {
-        error_set(err, 0, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                  "EXPLAIN ANALYZE cannot run a statement that changes rows");
-        error_hint(err, "Leave out ANALYZE to see its plan, or profile a SELECT of the same rows.");
-        return false;
-    }
-    TRY(plan_subject(statement, err));
-    return analyze ? statement_run_profiled(statement, err) : show_plan(statement, err);
-}
-
-bool advance_analyze(Statement *statement, uint32_t wait_ms, Error *err) {
-    Batch dropped;
-    QueryStep step;
-    TRY(admitted_query_next(statement->query, wait_ms, &dropped, &step, err));
-    if (step != QUERY_END) return true;
-    statement->explain->profile = admitted_query_profile(statement->query);
-    statement->query = NULL;
-    return show_plan(statement, err);
+    Options options;
+    ExplainRows rows = {0};
+    Arena *arena = arena_child(statement->arena, NULL, err);
+    TRY(arena && declare_result(statement, &options, err));
+    TRY(explain_in(statement, options, arena, &rows, err));
+    arena_release(arena);
+    return set_text_rows(statement, rows.items, rows.count, err);
 }

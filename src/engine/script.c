@@ -108,6 +108,7 @@ static bool is_change(const AstStatement *ast) {
     case AST_STATEMENT_DROP:
     case AST_STATEMENT_TRUNCATE:
     case AST_STATEMENT_COMPACT:
+    case AST_STATEMENT_EXPLAIN: // With ANALYZE, it may make any of these.
     case AST_STATEMENT_INSERT:
     case AST_STATEMENT_UPDATE:
     case AST_STATEMENT_DELETE:

@@ -19,6 +19,7 @@
 #include "engine/portal/cursor.h"
 #include "engine/portal/fetch.h"
 #include "engine/prepare/statements.h"
+#include "engine/recording.h"
 #include "engine/settings/commands.h"
 #include "engine/settings/statement_settings.h"
 #include "engine/text_result.h"
@@ -32,7 +33,7 @@
 #include "plan/planner.h"
 #include "plan/runner.h"
 
-enum { PLANNER_WAIT_MS = 50 };
+enum { WAIT_MS = 50 };
 
 // ---- Queries
 
@@ -95,7 +96,7 @@ bool statement_check_wait(const Statement *statement, uint32_t *wait_ms, Error *
 // The caller must soon be free to see to the client and the deadline.
 static bool may_start_on_caller(const Statement *statement, const Plan *plan) {
     const AstStatement *ast = statement->ast;
-    return (ast->kind == AST_STATEMENT_QUERY || ast_inserts_values(ast)) &&
+    return (ast->kind == AST_STATEMENT_QUERY || ast_inserts_values(ast)) && !statement->recording &&
            plan_has_brief_steps(plan, statement->arena);
 }
 
@@ -108,7 +109,7 @@ static uint64_t choose_hash_seed(const Settings *settings) {
     return fixed ? hash_word(fixed) : hash_new_seed();
 }
 
-static bool start_plan(const Statement *statement, const Plan *plan, bool profile, Arena *arena,
+static bool start_plan(const Statement *statement, const Plan *plan, Arena *arena,
                        AdmittedQuery **out, Error *err) {
     Connection *connection = statement->connection;
     const Settings *settings = &connection->settings;
@@ -127,7 +128,7 @@ static bool start_plan(const Statement *statement, const Plan *plan, bool profil
         .hash_seed = choose_hash_seed(settings),
         .skip_pruning = !settings_number(settings, SETTING_PRUNING),
         .starts_on_caller = may_start_on_caller(statement, plan),
-        .profile = profile,
+        .profile = plan == statement->plan && statement->recording,
         .target = plan == statement->plan ? statement->target : NULL,
         .packing = statement->packing};
     QueryRequest request = {.plan = plan,
@@ -149,10 +150,10 @@ static bool run_for_planner(void *engine, const Plan *plan, BatchVisitor *visit,
         return parameters_fail_without_value(parameters, 0, err);
     Arena *arena = arena_child(statement->arena, NULL, err);
     AdmittedQuery *query;
-    TRY(arena && start_plan(statement, plan, false, arena, &query, err));
+    TRY(arena && start_plan(statement, plan, arena, &query, err));
     for (QueryStep step = QUERY_PENDING; step != QUERY_END;) {
         Batch batch;
-        uint32_t wait_ms = PLANNER_WAIT_MS;
+        uint32_t wait_ms = WAIT_MS;
         TRY(check_wait(statement, &wait_ms, err));
         TRY(admitted_query_next(query, wait_ms, &batch, &step, err));
         if (step == QUERY_BATCH) TRY(visit(context, &batch, err));
@@ -188,21 +189,21 @@ bool statement_plan(Statement *statement, const AstStatement *change, Error *err
     return cancel_watch_end(outer, ok, err);
 }
 
-static bool run_plan(Statement *statement, bool profile, Error *err) {
-    return start_plan(statement, statement->plan, profile, statement->arena, &statement->query,
-                      err);
+bool statement_run_in(Statement *statement, Arena *arena, Error *err) {
+    if (statement->recording) recording_begin_query(statement->recording);
+    return start_plan(statement, statement->plan, arena, &statement->query, err);
 }
 
 bool statement_run(Statement *statement, Error *err) {
-    return run_plan(statement, false, err);
+    return statement_run_in(statement, statement->arena, err);
 }
 
-bool statement_run_profiled(Statement *statement, Error *err) {
-    return run_plan(statement, true, err);
-}
-
-bool statement_run_in(Statement *statement, Arena *arena, Error *err) {
-    return start_plan(statement, statement->plan, false, arena, &statement->query, err);
+bool statement_query_next(Statement *statement, uint32_t wait_ms, Batch *out, QueryStep *step,
+                          Error *err) {
+    TRY(admitted_query_next(statement->query, wait_ms, out, step, err));
+    return *step != QUERY_END || !statement->recording ||
+           recording_end_query(statement->recording, statement->plan,
+                               admitted_query_profile(statement->query), err);
 }
 
 bool statement_declare_results(Statement *statement, uint32_t count, Error *err) {
@@ -255,6 +256,13 @@ static bool send_notice(void *statement, const Error *notice, Error *err) {
 
 // ---- Any statement
 
+// For the time before a query starts, as while a CSV file's types are worked out.
+static bool hear_progress(const void *context, double fraction, Error *err) {
+    const Statement *statement = context;
+    if (statement->connection->progress) *statement->connection->progress = fraction;
+    return watch_client(statement, err);
+}
+
 ExprSession statement_session(Connection *connection) {
     const Settings *settings = &connection->settings;
     int64_t now = instant_now();
@@ -285,7 +293,8 @@ bool statement_new(Connection *connection, const AstStatement *ast, Parameters *
                          .cache = cache_in_use(connection),
                          .workers = {.scheduler = connection->database->scheduler,
                                      .count = worker_limit(connection, MIN_BYTES_PER_WORKER),
-                                     .cancelled = &connection->cancelled},
+                                     .cancelled = &connection->cancelled,
+                                     .onlooker = {hear_progress, statement}},
                          .spill_space = &connection->spill_space,
                          .notifier = {send_notice, statement},
                          .file_access = connection->options.file_access,
@@ -308,8 +317,21 @@ bool statement_new(Connection *connection, const AstStatement *ast, Parameters *
     return enter_transaction(statement, err);
 }
 
+bool statement_new_within(const Statement *outer, const AstStatement *ast, Arena *arena,
+                          Statement **out, Error *err) {
+    TRY(statement_new(outer->connection, ast, outer->session.parameters, arena, out, err));
+    Statement *inner = *out;
+    inner->deadline_ns = inner->session.deadline_ns = inner->catalog.workers.deadline_ns =
+        outer->deadline_ns;
+    inner->recording = outer->recording;
+    return true;
+}
+
 bool statement_dispatch(Statement *statement, bool in_script, Error *err) {
+    if (statement->ast->executed.text) return start_execution(statement, in_script, err);
     TRY(insert_buffer_prepare_for(statement->connection, statement->ast, err));
+    if (statement->is_only_planned || statement->recording)
+        TRY(explain_check_subject(statement->ast, err));
     switch (statement->ast->kind) {
     case AST_STATEMENT_QUERY: return start_query(statement, err);
     case AST_STATEMENT_EXPLAIN: return start_explain(statement, err);
@@ -357,8 +379,8 @@ bool statement_dispatch(Statement *statement, bool in_script, Error *err) {
 
 bool statement_start_with(Connection *connection, const AstStatement *ast, Parameters *parameters,
                           bool in_script, Arena *arena, Statement **out, Error *err) {
-    TRY(statement_new(connection, ast, parameters, arena, out, err));
-    return (ast->executed.text ? start_execution : statement_dispatch)(*out, in_script, err);
+    return statement_new(connection, ast, parameters, arena, out, err) &&
+           statement_dispatch(*out, in_script, err);
 }
 
 bool statement_start(Connection *connection, const AstStatement *ast, bool in_script, Arena *arena,
@@ -368,7 +390,7 @@ bool statement_start(Connection *connection, const AstStatement *ast, bool in_sc
 
 static bool advance_copy(Statement *statement, uint32_t wait_ms, QueryStep *step, Error *err) {
     Batch none;
-    TRY(admitted_query_next(statement->query, wait_ms, &none, step, err));
+    TRY(statement_query_next(statement, wait_ms, &none, step, err));
     if (*step != QUERY_END) return true;
     const RowTarget *target = statement->target;
     TRY(statement_check_wait(statement, &wait_ms, err));
@@ -379,11 +401,9 @@ static bool advance(Statement *statement, uint32_t wait_ms, Batch *out, QuerySte
                     Error *err) {
     TRY(statement_check_wait(statement, &wait_ms, err));
     *step = QUERY_PENDING;
-    if (statement->ast->kind == AST_STATEMENT_EXPLAIN)
-        return advance_analyze(statement, wait_ms, err);
     if (statement->job) return job_advance(statement->job, wait_ms, out, step, err);
     if (statement->target) return advance_copy(statement, wait_ms, step, err);
-    return admitted_query_next(statement->query, wait_ms, out, step, err);
+    return statement_query_next(statement, wait_ms, out, step, err);
 }
 
 // A change may run several queries, and starts from 0 for each.
@@ -416,6 +436,15 @@ bool statement_next(Statement *statement, uint32_t wait_ms, Batch *out, QuerySte
     atomic_store_explicit(&statement->connection->activity.rows, statement->row_count,
                           memory_order_relaxed);
     return statement_apply_settings(statement, err);
+}
+
+bool statement_drain(Statement *statement, BatchVisitor *visit, void *context, Error *err) {
+    for (QueryStep step = QUERY_PENDING; step != QUERY_END;) {
+        Batch batch;
+        TRY(statement_next(statement, WAIT_MS, &batch, &step, err));
+        if (step == QUERY_BATCH && visit) TRY(visit(context, &batch, err));
+    }
+    return true;
 }
 
 bool statement_summarize(const Statement *statement, Error *out) {

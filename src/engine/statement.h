@@ -6,7 +6,6 @@
 #include "catalog/view.h"
 #include "engine/admitted_query.h"
 #include "engine/connection.h"
-#include "expr/inquiry.h"
 #include "plan/column_source.h"
 #include "plan/runner.h"
 #include "sql/ast_statement.h"
@@ -36,9 +35,9 @@ typedef struct Statement {
     const char *command;
     bool tag_has_count;
     bool is_described;    // It is only bound, and never runs.
+    bool is_only_planned; // For EXPLAIN, and never runs either.
     bool runs_other_text; // That of a prepared statement, after EXECUTE.
     CatalogSession catalog;
-    Inquirer inquirer;
     const User *session_user; // Before SET ROLE, which gives the catalog session its role.
     NamedRelations named;
     PlanRunner runner;
@@ -46,7 +45,7 @@ typedef struct Statement {
     struct ResultPacking *packing;  // The front end's, or NULL.
     struct Job *job;                // Runs its queries, if it changes a table.
     struct Fetch *fetch;            // Gives its rows, if they come from a portal.
-    struct ExplainRequest *explain; // Of EXPLAIN.
+    struct Recording *recording;    // Takes its queries' profiles, under EXPLAIN ANALYZE.
     struct OriginSearch *origins;   // Of COPY, for a format that keeps them.
     uint64_t deadline_ns;           // 0 for none.
     uint64_t row_count;

@@ -17,7 +17,6 @@ struct Query {
     bool round_is_ahead; // It has been planned, but the crew has not started it.
     ResultQueue *results;
     OperatorState result_sink;
-    NodeProfile result_profile;
 
     QueryProfile profile;
     Profiler *profiler; // NULL unless the options ask for a profile.
@@ -65,6 +64,7 @@ static void ended(void *context, const Error *failure) {
     Query *query = context;
     query->profile.elapsed_ns = clock_now_ns() - query->start_ns;
     query->profile.peak_bytes = query->account.peak_bytes;
+    query->profile.sink.peak_bytes = query->result_sink.account.peak_bytes;
     if (query->profiler) profiler_finish(query->profiler, &query->profile);
     result_queue_end(query->results, failure);
 }
@@ -74,19 +74,22 @@ static const CrewOps crew_ops = {.plan_round = plan_round, .work = work, .ended 
 static bool build_pipelines(Query *query, const Plan *plan, Arena *arena, Error *err) {
     TRY(result_queue_new(query->options.packing, query->profile.workers, arena, &query->results,
                          err));
-    query->result_sink.ops = &result_operator;
-    query->result_sink.profile = &query->result_profile;
-    query->result_sink.shared = (Operator){.global = query->results, .arena = arena};
+    OperatorState *sink = &query->result_sink;
+    sink->ops = &result_operator;
+    sink->profile = &query->profile.sink;
+    sink->shared = (Operator){.global = query->results, .arena = arena};
     if (query->options.target) {
-        query->result_sink.ops = &target_operator;
-        TRY(target_sink_new(query->options.target, query->profile.workers, arena,
-                            &query->result_sink.shared.global, err));
+        sink->ops = &target_operator;
+        account_init(&sink->account, arena->account->pool, arena->account);
+        TRY(sink->shared.arena = arena_child(arena, &sink->account, err));
+        TRY(target_sink_new(query->options.target, query->profile.workers, sink->shared.arena,
+                            &sink->shared.global, err));
     }
 
     CompileRequest request = {.plan = plan,
                               .options = &query->options,
                               .max_tasks = query->profile.workers,
-                              .result_sink = &query->result_sink};
+                              .result_sink = sink};
     TRY(request.profiles = arena_array(arena, plan->node_count, sizeof(NodeProfile), err));
     query->profile.nodes = request.profiles;
     return compile_plan(&request, arena, &query->last_pipeline, err);

@@ -1,8 +1,8 @@
 #include "exec/result.h"
 
 #include <pthread.h>
-#include <time.h>
 
+#include "base/counters.h"
 #include "exec/result_packing.h"
 #include "table/file_writer.h"
 
@@ -183,11 +183,7 @@ void result_queue_end(ResultQueue *queue, const Error *failure) {
 }
 
 static void wait_for_change(ResultQueue *queue, uint32_t wait_ms) {
-    struct timespec deadline;
-    clock_gettime(CLOCK_MONOTONIC, &deadline);
-    int64_t nanoseconds = deadline.tv_nsec + (int64_t)wait_ms * 1000000;
-    deadline.tv_sec += nanoseconds / 1000000000;
-    deadline.tv_nsec = nanoseconds % 1000000000;
+    struct timespec deadline = clock_after_ms(wait_ms);
     while (!queue->ended && !is_ready(queue, queue->entries))
         if (pthread_cond_timedwait(&queue->changed, &queue->lock, &deadline) != 0) break;
 }

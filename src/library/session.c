@@ -1,10 +1,10 @@
 #include "library/session.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 #include "base/c_locale.h"
 #include "base/cancel.h"
+#include "base/counters.h"
 #include "engine/local.h"
 #include "library/parcel.h"
 
@@ -14,14 +14,13 @@ enum { IDLE_SECONDS = 30 };
 // ---- The thread
 
 static void wait_for_errand(Session *session) {
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += IDLE_SECONDS + 1;
+    struct timespec deadline = clock_after_ms((IDLE_SECONDS + 1) * 1000);
     bool has_trimmed = false;
     while (!session->errand && !session->is_closing) {
         if (has_trimmed) {
             pthread_cond_wait(&session->changed, &session->lock);
-        } else if (pthread_cond_timedwait(&session->changed, &session->lock, &deadline) != 0) {
+        } else if (pthread_cond_clockwait(&session->changed, &session->lock, CLOCK_MONOTONIC,
+                                          &deadline) != 0) {
             database_trim_if_idle(session->instance->database, (uint64_t)IDLE_SECONDS * 1000);
             has_trimmed = true;
         }

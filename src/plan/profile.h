@@ -22,6 +22,7 @@ typedef struct NodeProfile {
 
 typedef struct QueryProfile {
     const NodeProfile *nodes; // Indexed by PlanNode.number.
+    NodeProfile sink;         // What takes the root's rows. It does not count them.
     uint64_t elapsed_ns;
     size_t peak_bytes;
     uint32_t workers;

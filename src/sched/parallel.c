@@ -3,11 +3,22 @@
 #include <pthread.h>
 
 #include "base/cancel_watch.h"
+#include "base/counters.h"
 #include "sched/crew.h"
+
+enum { REPORT_INTERVAL_MS = 50 };
 
 bool workers_check(const Workers *workers, Error *err) {
     return cancel_watch_check(
         (CancelWatch){.cancelled = workers->cancelled, .deadline_ns = workers->deadline_ns}, err);
+}
+
+Workers workers_for_part(const Workers *workers, uint64_t first, uint64_t end, uint64_t total) {
+    Workers part = *workers;
+    double unit = (part.onlooker.share > 0 ? part.onlooker.share : 1) / (double)MAX(total, 1);
+    part.onlooker.start += unit * (double)MIN(first, total);
+    part.onlooker.share = unit * (double)MAX(MIN(end, total) - MIN(first, total), 1);
+    return part;
 }
 
 typedef struct Loop {
@@ -67,9 +78,39 @@ static void ended(void *context, const Error *failure) {
     pthread_mutex_unlock(&loop->lock);
 }
 
+// Without a scheduler, the caller may itself be a worker.
+static bool is_watched(const Workers *workers) {
+    return workers->scheduler && workers->onlooker.hear && workers->onlooker.share > 0;
+}
+
+static bool report(const Loop *loop, uint64_t begun, Error *err) {
+    Onlooker onlooker = loop->workers->onlooker;
+    double done = (double)MIN(begun, loop->count) / (double)loop->count;
+    return !is_watched(loop->workers) ||
+           onlooker.hear(onlooker.context, onlooker.start + onlooker.share * done, err);
+}
+
+static bool has_ended_in_time(Loop *loop) {
+    struct timespec until = clock_after_ms(REPORT_INTERVAL_MS);
+    pthread_mutex_lock(&loop->lock);
+    while (!loop->has_ended)
+        if (pthread_cond_clockwait(&loop->changed, &loop->lock, CLOCK_MONOTONIC, &until) != 0)
+            break;
+    bool has_ended = loop->has_ended;
+    pthread_mutex_unlock(&loop->lock);
+    return has_ended;
+}
+
+static void await_end(Loop *loop) {
+    do {
+        Error failure;
+        if (!report(loop, loop->next, &failure)) note_failure(loop, loop->count, &failure);
+    } while (!has_ended_in_time(loop));
+}
+
 static bool run_here(const Workers *workers, const Loop *loop) {
     for (uint64_t index = 0; index < loop->count; index++) {
-        TRY(workers_check(workers, loop->err));
+        TRY(workers_check(workers, loop->err) && report(loop, index, loop->err));
         TRY(loop->step(loop->context, 0, index, loop->err));
     }
     return true;
@@ -93,10 +134,7 @@ bool parallel_for(const Workers *workers, uint64_t count, ParallelStep *step, vo
     TRY(own && crew_new(workers->scheduler, loop.member_count,
                         workers->cancelled ? workers->cancelled : &never, own, &loop.crew, err));
     crew_start(loop.crew, &ops, &loop);
-    pthread_mutex_lock(&loop.lock);
-    while (!loop.has_ended)
-        pthread_cond_wait(&loop.changed, &loop.lock);
-    pthread_mutex_unlock(&loop.lock);
+    await_end(&loop);
     arena_release(own); // Waits until the crew has let go of `loop`.
     return !loop.has_failed;
 }

@@ -5,12 +5,25 @@
 #include "base/arena.h"
 #include "sched/scheduler.h"
 
+// Hears, on the thread that waits, how much of a long task is done: from 0 to 1. It may fail, which
+// stops the task.
+typedef struct Onlooker {
+    bool (*hear)(const void *context, double fraction, Error *err); // May be NULL.
+    const void *context;
+    double start,
+        share; // The part of the task that the next loop does. Without one it hears nothing.
+} Onlooker;
+
 typedef struct Workers {
     Scheduler *scheduler;         // NULL to work on the caller's thread.
     uint32_t count;               // At least 1.
     const atomic_bool *cancelled; // May be NULL.
     uint64_t deadline_ns;         // By clock_now_ns, or 0 for none.
+    Onlooker onlooker;
 } Workers;
+
+// The same workers, for units `first` to `end` of the `total` that make up their part of a task.
+Workers workers_for_part(const Workers *workers, uint64_t first, uint64_t end, uint64_t total);
 
 // Fails with 57014 once the statement has been cancelled or has run out of time.
 MUST_USE bool workers_check(const Workers *workers, Error *err);

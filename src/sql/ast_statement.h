@@ -152,7 +152,7 @@ typedef struct AstCursor {
 
 typedef enum AstStatementKind {
     AST_STATEMENT_QUERY,   // `query`
-    AST_STATEMENT_EXPLAIN, // `query`, or a change as `body`; `options`, with any bare ANALYZE.
+    AST_STATEMENT_EXPLAIN, // `body`; `options`, with any bare ANALYZE.
     AST_STATEMENT_SET,     // `setting`, `value`, `local`
     AST_STATEMENT_RESET,   // `setting`
     AST_STATEMENT_SHOW,    // `setting`

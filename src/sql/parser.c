@@ -58,16 +58,15 @@ static bool at_explain_options(const Parser *p) {
     return at(p, "(") && !token_is_any(peek(p, 1), query_starts);
 }
 
-static bool parse_explained(Parser *p, AstStatement *statement) {
-    if (parser_at_change(p))
-        TRY(parse_change(p, statement));
-    else if (at(p, "with"))
-        TRY(parse_with_statement(p, statement));
-    else
-        TRY(refuse_other_statement(p) && parse_query(p, &statement->query));
-    if (!ast_changes_rows(statement)) return true;
-    TRY(statement->body = arena_copy(p->arena, statement, sizeof *statement, p->err));
-    statement->kind = AST_STATEMENT_EXPLAIN;
+static bool parse_statement(Parser *p, AstStatement *statement);
+
+// Running it finds out whether the statement has a plan.
+static bool parse_explained(Parser *p, AstStatement *outer) {
+    if (at(p, "explain")) return syntax_error(p);
+    AstStatement *body = arena_alloc(p->arena, sizeof *body, p->err);
+    TRY((p->statement = outer->body = body) && parse_statement(p, body));
+    outer->holds_query = body->holds_query;
+    outer->parameter_count = body->parameter_count;
     return true;
 }
 
@@ -82,8 +81,6 @@ static bool parse_explain(Parser *p, AstStatement *statement) {
         AstName verbose = fixed_name("verbose", here(p));
         if (take(p, "verbose")) TRY(parser_add_option(p, verbose, NULL, statement));
     }
-    if (at(p, "create") || at(p, "copy")) return unsupported_word(p, "EXPLAIN ");
-    if (take(p, "execute")) return parse_execution(p, statement);
     return parse_explained(p, statement);
 }
 

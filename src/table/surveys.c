@@ -47,9 +47,15 @@ static bool fetch_large_files(const Fetch *fetch, Arena *arena, Error *err) {
     for (uint32_t i = 0; i < request->file_count; i++)
         total_bytes += file_size(request->files[i]);
     uint64_t large_bytes = MAX(MIB, total_bytes / request->workers.count / 2);
-    for (uint32_t i = 0; i < request->file_count; i++)
-        if (request->file_count == 1 || file_size(request->files[i]) > large_bytes)
-            TRY(fetch_one(fetch, (Job){fetch->method, i, &request->workers}, arena, err));
+    uint64_t done_bytes = 0;
+    for (uint32_t i = 0; i < request->file_count; i++) {
+        uint64_t bytes = file_size(request->files[i]);
+        if (request->file_count > 1 && bytes <= large_bytes) continue;
+        Workers workers =
+            workers_for_part(&request->workers, done_bytes, done_bytes + bytes, total_bytes);
+        TRY(fetch_one(fetch, (Job){fetch->method, i, &workers}, arena, err));
+        done_bytes += bytes;
+    }
     return true;
 }
 
@@ -70,7 +76,8 @@ bool surveys_fetch(const ReadRequest *request, const SurveyMethod *method, Arena
     TRY(fetch.holders = arena_array(arena, workers->count, sizeof(Arena *), err));
     for (uint32_t i = 0; i < workers->count; i++)
         TRY(fetch.holders[i] = arena_child(arena, NULL, err));
-    return parallel_for(workers, request->file_count, fetch_if_left, &fetch, arena, err);
+    Workers watched = workers_for_part(workers, 0, 1, 1);
+    return parallel_for(&watched, request->file_count, fetch_if_left, &fetch, arena, err);
 }
 
 bool surveys_note_totals(const ReadRequest *request, uint32_t index, const char *remedy,

@@ -274,6 +274,7 @@ static void print_statement(Buffer *out, const AstStatement *statement) {
         buffer_format(out, " %s", option->name.text);
         if (option->value) buffer_format(out, "=%s", option->value);
     }
+    if (statement->body) statement = statement->body;
     if (statement->query) print_query(out, statement->query);
 }
 

@@ -68,7 +68,7 @@ static void a_refused_leader_counts_nothing(void **state) {
 static Facts totals_of(Fixture *fixture, CpuModel cpu, EventCounts events) {
     QueryProfile query = {.events = hardware_events_of(cpu), .usage.events = events};
     Facts facts = facts_new(&fixture->arena);
-    measure_query(&(ExplainRequest){.plan = &(Plan){0}, .profile = &query}, &facts);
+    measure_query(&(ExplainRequest){.profile = &query}, &facts);
     return facts;
 }
 

@@ -177,6 +177,7 @@ static bool start_copy_to(Statement *statement, FileOptions *options, Error *err
     }
     if (path && format->keeps_origins) TRY(ask_for_origins(statement, format, options, err));
     TRY(statement_plan(statement, NULL, err) && describe_columns(statement, format, &request, err));
+    if (statement->is_only_planned) return true;
     if (!path) return start_copy_out(statement, NULL, format, &request, err);
     return make_target(statement, format, &request, path, err) && statement_run(statement, err);
 }

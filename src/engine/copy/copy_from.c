@@ -1,5 +1,6 @@
 // COPY FROM. CSV and PostgreSQL's own formats are read as a stream, in the table's types. The other
 // formats have types of their own, and go through their readers.
+#include "engine/change.h"
 #include "engine/copy/channel.h"
 #include "engine/write/modify.h"
 #include "expr/cast.h"
@@ -105,7 +106,7 @@ static bool read_from_client(Modification *modification, CopyKind kind, const Fi
                                            &modification->subject.input, err);
 }
 
-static bool load_with_reader(Modification *modification, CopyKind kind, FileOptions *options,
+static bool open_with_reader(Modification *modification, CopyKind kind, FileOptions *options,
                              Error *err) {
     Statement *statement = modification->job.statement;
     Arena *arena = statement->arena;
@@ -114,15 +115,10 @@ static bool load_with_reader(Modification *modification, CopyKind kind, FileOpti
                            .zone = statement->session.zone};
     TRY(options_check_used(options, "COPY"));
     modification->subject.input_is_by_name = kind == COPY_JSON;
-    if (statement->ast->path) {
-        TRY(ARRAY_PUSH(arena, &request.patterns, statement->ast->path, err));
-        TRY(catalog_open_files(&statement->catalog, &request, arena, &modification->subject.input,
-                               err));
-    } else {
-        TRY(read_from_client(modification, kind, &request, err));
-    }
-    return modification_plan(modification, err) &&
-           job_run(&modification->job, &modification->target, modification_finish, err);
+    if (!statement->ast->path) return read_from_client(modification, kind, &request, err);
+    return ARRAY_PUSH(arena, &request.patterns, statement->ast->path, err) &&
+           catalog_open_files(&statement->catalog, &request, arena, &modification->subject.input,
+                              err);
 }
 
 // ---- Streams
@@ -163,8 +159,8 @@ static bool list_columns(const Modification *modification, CopyFormat *out, Erro
     return true;
 }
 
-static bool load_stream(Modification *modification, const CopyFormat *format, CopySource source,
-                        Error *err) {
+static bool attach_stream(Modification *modification, const CopyFormat *format, CopySource source,
+                          Error *err) {
     const Statement *statement = modification->job.statement;
     size_t budget = pool_stats(statement->arena->account->pool).budget_bytes;
     source.stretch_bytes = MIN(statement->catalog.workers.count * STRETCH_BYTES_PER_WORKER,
@@ -172,7 +168,7 @@ static bool load_stream(Modification *modification, const CopyFormat *format, Co
     TRY(modification->stream =
             copy_stream_new(format, source, statement->session.zone, statement->arena, err));
     modification->subject.input = copy_stream_table(modification->stream);
-    return modification_plan(modification, err) && load_stretch(&modification->job, err);
+    return true;
 }
 
 typedef struct FileText {
@@ -216,13 +212,9 @@ static bool open_client_text(const Modification *modification, CopyKind kind, Fi
     return open_client(modification, kind, &out->bytes, err);
 }
 
-bool start_copy_from(Statement *statement, FileOptions *options, Error *err) {
-    Modification *modification;
-    CopyKind kind;
-    TRY(modification_open(statement, &modification, err));
-    TRY(choose_kind(statement->ast->path, options, &kind));
-    if (kind >= COPY_PARQUET) return load_with_reader(modification, kind, options, err);
-
+static bool open_stream(Modification *modification, CopyKind kind, FileOptions *options,
+                        Error *err) {
+    const Statement *statement = modification->job.statement;
     CopyFormat format = {
         .is_binary = kind == COPY_BINARY,
         .dialect = {.is_csv = kind != COPY_TEXT, .delimiter = kind == COPY_CSV ? ',' : '\t'}};
@@ -230,5 +222,19 @@ bool start_copy_from(Statement *statement, FileOptions *options, Error *err) {
     TRY(list_columns(modification, &format, err) && copy_format_read(options, &format));
     TRY(statement->ast->path ? open_file_text(statement, kind, options, &source, err)
                              : open_client_text(modification, kind, options, &source, err));
-    return load_stream(modification, &format, source, err);
+    return attach_stream(modification, &format, source, err);
+}
+
+// ---- Either
+
+bool start_copy_from(Statement *statement, FileOptions *options, Error *err) {
+    Modification *modification;
+    CopyKind kind;
+    TRY(modification_open(statement, &modification, err));
+    TRY(choose_kind(statement->ast->path, options, &kind));
+    TRY((kind >= COPY_PARQUET ? open_with_reader : open_stream)(modification, kind, options, err));
+    if (statement->is_only_planned) return statement_plan(statement, statement->ast, err);
+    TRY(modification_plan(modification, err));
+    if (modification->stream) return load_stretch(&modification->job, err);
+    return job_run(&modification->job, &modification->target, modification_finish, err);
 }

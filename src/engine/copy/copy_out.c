@@ -1,13 +1,12 @@
 #include "engine/copy/copy_out.h"
 
+#include "engine/change.h"
 #include "engine/copy/channel.h"
 #include "engine/write/job.h"
 #include "text/text_writer.h"
 
 // The reader gets nothing until a piece is whole, and the piece's rows are held meanwhile.
 #define MAX_PIECE_BYTES (8 * MIB)
-
-enum { CHANGE_WAIT_MS = 50 };
 
 typedef struct CopyOut {
     Job job;
@@ -33,15 +32,15 @@ static bool send_run(void *context, const char *data, size_t bytes, Error *err) 
     return bytes == 0 || channel->write(channel, (CopyRuns){data, &bytes, 1}, err);
 }
 
+static bool take_batch(void *context, const Batch *batch, Error *err) {
+    Job *job = context;
+    return job->take(job, batch, err);
+}
+
 static bool take_all(CopyOut *copy, JobStep *end, Error *err) {
     Job *job = &copy->job;
     if (!copy->change) return job_run(job, NULL, end, err);
-    for (QueryStep step = QUERY_PENDING; step != QUERY_END;) {
-        Batch batch;
-        TRY(statement_next(copy->change, CHANGE_WAIT_MS, &batch, &step, err));
-        if (step == QUERY_BATCH) TRY(job->take(job, &batch, err));
-    }
-    return end(job, err);
+    return statement_drain(copy->change, take_batch, job, err) && end(job, err);
 }
 
 // ---- Row by row

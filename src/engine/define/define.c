@@ -81,6 +81,7 @@ static bool ignore_key(Statement *statement, const AstKey *key, Error *err) {
 
 bool start_definition(Statement *statement, Error *err) {
     const AstStatement *ast = statement->ast;
+    if (statement->is_only_planned) return statement_plan(statement, NULL, err);
     statement->command = command_of(ast);
     if (ast->kind == AST_STATEMENT_ANALYZE) return run_analyze(statement, err);
     TRY(check_may_define(statement, err));

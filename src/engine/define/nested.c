@@ -1,8 +1,6 @@
 // A definition that has to read or write rows does so with ordinary statements.
 #include "engine/define/parts.h"
 
-enum { WAIT_MS = 50 };
-
 void append_relation(Buffer *sql, const CatalogRelation *relation) {
     const char *qualifiers[] = {relation->schema.datastore, relation->schema.name};
     for (size_t i = 0; i < COUNT_OF(qualifiers); i++) {
@@ -24,15 +22,10 @@ bool parse_nested(const Statement *statement, Buffer *sql, AstStatement **out, E
 static bool run_in(Statement *outer, const AstStatement *ast, BatchVisitor *visit, void *context,
                    Arena *arena, Error *err) {
     Statement *inner;
-    TRY(statement_start_with(outer->connection, ast, outer->session.parameters, true, arena, &inner,
-                             err));
-    inner->deadline_ns = outer->deadline_ns;
+    TRY(statement_new_within(outer, ast, arena, &inner, err));
+    TRY(statement_dispatch(inner, true, err));
     uint32_t repeated_notices = inner->notices.count; // The outer one has bound the same query.
-    for (QueryStep step = QUERY_PENDING; step != QUERY_END;) {
-        Batch batch;
-        TRY(statement_next(inner, WAIT_MS, &batch, &step, err));
-        if (step == QUERY_BATCH && visit) TRY(visit(context, &batch, err));
-    }
+    TRY(statement_drain(inner, visit, context, err));
     for (uint32_t i = repeated_notices; i < inner->notices.count; i++)
         TRY(ARRAY_PUSH(outer->arena, &outer->notices, inner->notices.items[i], err));
     outer->nested_rows = inner->row_count;
@@ -47,6 +40,6 @@ bool run_nested(Statement *statement, const AstStatement *ast, BatchVisitor *vis
         err->position = 0; // It may be one in text that the user did not write.
         return false;
     }
-    arena_release(arena);
+    if (!statement->recording) arena_release(arena); // A recording borrows the plan.
     return statement_hold_temp(statement, err);
 }

@@ -7,6 +7,20 @@
 #include "engine/settings/commands.h"
 #include "engine/write/insert_buffer.h"
 
+static bool describe_kind(Statement *statement, Error *err);
+
+// Its columns are its own, but its parameters are those of what it explains.
+static bool describe_explain(Statement *statement, Error *err) {
+    const AstStatement *body = statement->ast->body;
+    TRY(explain_declare_result(statement, err));
+    if (body->executed.text && body->parameter_count == 0) return true;
+    Statement *inner;
+    TRY(explain_check_subject(body, err));
+    TRY(statement_new_within(statement, body, statement->arena, &inner, err));
+    inner->is_described = true;
+    return describe_kind(inner, err);
+}
+
 static bool describe_kind(Statement *statement, Error *err) {
     const AstStatement *ast = statement->ast;
     if (ast->executed.text) TRY(describe_execution(statement, err));

@@ -96,16 +96,12 @@ static bool substitute(Statement *statement, const Prepared *prepared, Error *er
         statement->ast = inner;
         return true;
     }
-    bool explains_change = outer->kind == AST_STATEMENT_EXPLAIN && ast_changes_rows(inner);
-    if (inner->kind != AST_STATEMENT_QUERY && !explains_change)
-        return outer->kind == AST_STATEMENT_EXPLAIN
-                   ? FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                          "EXPLAIN supports only queries, INSERT, UPDATE, DELETE and MERGE")
-                   : FAIL(err, SQLSTATE_WRONG_OBJECT_TYPE, "prepared statement is not a SELECT");
+    if (inner->kind != AST_STATEMENT_QUERY)
+        return FAIL(err, SQLSTATE_WRONG_OBJECT_TYPE, "prepared statement is not a SELECT");
     AstStatement *whole = arena_copy(statement->arena, outer, sizeof *outer, err);
     TRY(statement->ast = whole);
     whole->query = inner->query;
-    if (explains_change) TRY(whole->body = arena_copy(statement->arena, inner, sizeof *inner, err));
+    whole->executed = (AstName){0};
     return true;
 }
 

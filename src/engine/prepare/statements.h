@@ -30,7 +30,7 @@ MUST_USE bool run_prepare(Statement *statement, Error *err);
 MUST_USE bool run_deallocate(Statement *statement, Error *err);
 MUST_USE bool run_discard(Statement *statement, bool in_script, Error *err);
 
-// These two are for EXECUTE, by itself or under EXPLAIN or CREATE TABLE AS. The first puts the
+// These two are for EXECUTE, by itself or under CREATE TABLE AS. The first puts the
 // prepared statement, or its query, in the EXECUTE's place before it starts the statement.
 MUST_USE bool start_execution(Statement *statement, bool in_script, Error *err);
 MUST_USE bool describe_execution(Statement *statement, Error *err);

@@ -42,7 +42,7 @@ bool job_advance(Job *job, uint32_t wait_ms, Batch *out, QueryStep *step, Error 
     Batch batch;
     QueryStep own;
     *step = QUERY_PENDING;
-    TRY(admitted_query_next(job->statement->query, wait_ms, &batch, &own, err));
+    TRY(statement_query_next(job->statement, wait_ms, &batch, &own, err));
     if (own != QUERY_END) return own == QUERY_PENDING || job->take(job, &batch, err);
 
     JobStep *next = job->next;

@@ -66,7 +66,7 @@ bool modification_open(Statement *statement, Modification **out, Error *err) {
     TRY(catalog_use_relation(&statement->catalog, &ast->target->names, privileges_for_change(ast),
                              arena, &relation, err));
     TRY(relation_check_writable(&relation, ast->target->position, err));
-    bool will_write = !statement->is_described && !statement->explain;
+    bool will_write = !statement->is_described && !statement->is_only_planned;
     if (!relation.temp && will_write) TRY(check_may_define(statement, err));
 
     Modification *modification = *out = arena_alloc(arena, sizeof *modification, err);
@@ -214,6 +214,7 @@ static const char *command_of(AstStatementKind kind) {
 }
 
 bool start_change(Statement *statement, Error *err) {
+    if (statement->is_only_planned) return describe_change(statement, err);
     statement->command = command_of(statement->ast->kind);
     statement->tag_has_count = true;
     Modification *modification;

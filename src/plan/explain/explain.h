@@ -7,13 +7,26 @@
 
 typedef enum ExplainFormat { EXPLAIN_TEXT, EXPLAIN_JSON, EXPLAIN_HTML } ExplainFormat;
 
+typedef struct ExplainedPlan {
+    const Plan *plan;
+    NodeProfile *nodes; // Indexed by PlanNode.number. NULL if it has not run.
+} ExplainedPlan;
+
+typedef ARRAY(ExplainedPlan) ExplainedPlans;
+
+// What takes the plans' rows, in the three words of its title: "Insert", "on", "hits".
+typedef struct ExplainedChange {
+    const char *operation, *link, *name;
+} ExplainedChange;
+
 typedef struct ExplainRequest {
     ExplainFormat format;
     const char *sql; // May be NULL.
-    const Plan *plan;
-    const char *change, *changed_table; // If the plan feeds a change: "Insert", and the table.
+    // A query has one plan. A change may have none, or a second that rewrites files.
+    ExplainedPlans plans;
+    ExplainedChange change; // Empty for a query.
     uint64_t planning_ns;
-    const QueryProfile *profile; // NULL if the plan has not run.
+    const QueryProfile *profile; // The plans' totals, or NULL if they have not run.
 } ExplainRequest;
 
 typedef ARRAY(const char *) ExplainRows;

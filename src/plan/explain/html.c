@@ -131,9 +131,12 @@ static void write_figures(const Page *page, const OutlineNode *node) {
     Buffer *out = page->out;
     buffer_append_text(out, "<div class=\"figure\">");
     if (actual) write_count((double)actual->rows, out);
-    buffer_append_text(out, "<small>estimated ");
-    write_count(node->estimated_rows, out);
-    buffer_append_text(out, "</small></div>\n");
+    if (node->plan) {
+        buffer_append_text(out, "<small>estimated ");
+        write_count(node->estimated_rows, out);
+        buffer_append_text(out, "</small>");
+    }
+    buffer_append_text(out, "</div>\n");
     if (!actual) return;
     write_bar("time", (Fact){.unit = FACT_NANOSECONDS, .number = (double)actual->usage.busy_ns},
               (double)page->outline->root.total_ns, out);
@@ -151,7 +154,7 @@ static void write_node(const Page *page, const OutlineNode *node) {
     write_properties(node->properties, out);
     if (node->actual) write_node_facts(node, out);
     buffer_append_text(out, "</div>\n");
-    if (node->plan) write_figures(page, node);
+    write_figures(page, node);
     buffer_append_text(out, "</div>\n");
 
     if (node->input_count > 0) buffer_append_text(out, "<ul>");
@@ -162,10 +165,12 @@ static void write_node(const Page *page, const OutlineNode *node) {
 
 // ---- The page
 
-static size_t highest_peak(const ExplainRequest *request) {
-    size_t bytes = 0;
-    for (uint32_t i = 0; request->profile && i < request->plan->node_count; i++)
-        bytes = MAX(bytes, request->profile->nodes[i].peak_bytes);
+static size_t highest_peak(const OutlineNode *node) {
+    size_t bytes = node->actual ? node->actual->peak_bytes : 0;
+    for (uint32_t i = 0; i < node->input_count; i++) {
+        size_t below = highest_peak(&node->inputs[i]);
+        bytes = MAX(bytes, below);
+    }
     return bytes;
 }
 
@@ -215,7 +220,7 @@ void outline_write_html(const Outline *outline, Buffer *out) {
     buffer_append_text(out, "<section class=\"plan\">\n<header><b>Operator</b><b>Rows</b>");
     if (request->profile) buffer_append_text(out, "<b>Time</b><b>Peak memory</b>");
     buffer_append_text(out, "</header>\n<ul>");
-    write_node(&(Page){outline, out, highest_peak(request)}, &outline->root);
+    write_node(&(Page){outline, out, highest_peak(&outline->root)}, &outline->root);
     buffer_append_text(out, "</ul>\n</section>\n");
 
     if (request->profile) write_totals(&outline->totals, out);

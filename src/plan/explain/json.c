@@ -100,9 +100,10 @@ static const char *node_type(const PlanNode *node) {
 }
 
 static const char *relationship(const OutlineNode *parent, uint32_t input) {
-    if (parent->plan && parent->plan->kind == PLAN_UNION) return "Member";
+    if (!parent->plan) return input == 0 ? "Outer" : "Rewrite";
+    if (parent->plan->kind == PLAN_UNION) return "Member";
     if (input == 0) return "Outer";
-    return parent->plan && parent->plan->kind == PLAN_SHARE ? "InitPlan" : "Inner";
+    return parent->plan->kind == PLAN_SHARE ? "InitPlan" : "Inner";
 }
 
 static const char *property_key(const PlanNode *node, const char *name) {
@@ -139,8 +140,8 @@ static void write_properties(Writer *writer, const OutlineNode *node) {
 static void write_kind(Writer *writer, const PlanNode *node) {
     write_text(writer, "Node Type", node ? node_type(node) : "ModifyTable");
     if (!node) {
-        write_text(writer, "Operation", writer->request->change);
-        write_text(writer, "Relation Name", writer->request->changed_table);
+        write_text(writer, "Operation", writer->request->change.operation);
+        write_text(writer, "Relation Name", writer->request->change.name);
     } else if (node->kind == PLAN_SCAN) {
         write_text(writer, "Relation Name", node->scan.table->label);
     } else if (node->kind == PLAN_JOIN) {

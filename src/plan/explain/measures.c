@@ -63,9 +63,12 @@ static void add_counter_status(const QueryProfile *query, Facts *out) {
 
 static size_t largest_table_bytes(const ExplainRequest *request) {
     double bytes = 0;
-    for (uint32_t i = 0; i < request->plan->node_count; i++) {
-        const Fact *size = facts_find(&request->profile->nodes[i].facts, FACT_TABLE_SIZE);
-        if (size) bytes = fmax(bytes, size->number);
+    for (uint32_t i = 0; i < request->plans.count; i++) {
+        ExplainedPlan explained = request->plans.items[i];
+        for (uint32_t node = 0; node < explained.plan->node_count; node++) {
+            const Fact *size = facts_find(&explained.nodes[node].facts, FACT_TABLE_SIZE);
+            if (size) bytes = fmax(bytes, size->number);
+        }
     }
     return (size_t)bytes;
 }

@@ -6,7 +6,8 @@
 #include "plan/labels.h"
 
 typedef struct Outliner {
-    const ExplainRequest *request;
+    ExplainedPlan explained;
+    const QueryProfile *profile;
     ColumnInfo *columns; // The plan's, under the names that are shown.
     OutlineNode *node;   // The one that takes properties.
     Buffer lost;         // Stands in for a property that memory could not hold.
@@ -52,7 +53,7 @@ static void add_conditions(Outliner *outliner, const char *name, ExprList condit
 }
 
 static void add_project(Outliner *outliner, const PlanNode *node) {
-    const ColumnInfo *original = outliner->request->plan->columns.items;
+    const ColumnInfo *original = outliner->explained.plan->columns.items;
     for (uint32_t i = 0; i < node->outputs.count; i++) {
         const Expr *expr = node->project.exprs.items[i];
         ColumnId output = node->outputs.items[i];
@@ -239,6 +240,15 @@ static void format_title(const PlanNode *node, Buffer *out) {
 
 // ---- The tree
 
+static bool add_measures(OutlineNode *node, const NodeProfile *actual, const QueryProfile *profile,
+                         Arena *arena, Error *err) {
+    node->actual = actual;
+    node->total_ns += actual->usage.busy_ns;
+    node->facts = facts_new(arena);
+    measure_node(actual, profile, &node->facts);
+    return facts_check(&node->facts, err);
+}
+
 static bool outline_node(Outliner *outliner, const PlanNode *node, OutlineNode *out) {
     Arena *arena = outliner->arena;
     Error *err = outliner->err;
@@ -253,14 +263,8 @@ static bool outline_node(Outliner *outliner, const PlanNode *node, OutlineNode *
     for (uint32_t i = 0; i < out->properties.count; i++)
         TRY(buffer_text(&out->properties.items[i].value, err));
 
-    const QueryProfile *profile = outliner->request->profile;
-    if (profile) {
-        out->actual = &profile->nodes[node->number];
-        out->facts = facts_new(arena);
-        measure_node(out->actual, profile, &out->facts);
-        TRY(facts_check(&out->facts, err));
-        out->total_ns = out->actual->usage.busy_ns;
-    }
+    const NodeProfile *actual = outliner->explained.nodes;
+    if (actual) TRY(add_measures(out, &actual[node->number], outliner->profile, arena, err));
 
     out->input_count = node->inputs.count;
     TRY(out->inputs = arena_array(arena, out->input_count, sizeof *out, err));
@@ -272,21 +276,37 @@ static bool outline_node(Outliner *outliner, const PlanNode *node, OutlineNode *
     return true;
 }
 
-static bool put_change_on_top(const ExplainRequest *request, Arena *arena, OutlineNode *root,
-                              Error *err) {
-    OutlineNode *input = arena_copy(arena, root, sizeof *root, err);
-    TRY(input);
-    *root = (OutlineNode){.inputs = input, .input_count = 1};
-    root->title = arena_format(arena, err, "%s on %s", request->change, request->changed_table);
-    return root->title != NULL;
+static bool outline_tree(const ExplainRequest *request, uint32_t index, Arena *arena,
+                         OutlineNode *out, Error *err) {
+    Outliner outliner = {.explained = request->plans.items[index],
+                         .profile = request->profile,
+                         .lost = buffer_new(arena),
+                         .arena = arena,
+                         .err = err};
+    const Plan *plan = outliner.explained.plan;
+    return label_columns(plan, arena, &outliner.columns, err) &&
+           outline_node(&outliner, plan->root, out);
+}
+
+static bool outline_change(const ExplainRequest *request, Arena *arena, OutlineNode *out,
+                           Error *err) {
+    ExplainedChange change = request->change;
+    *out = (OutlineNode){.input_count = request->plans.count};
+    out->title = arena_format(arena, err, "%s %s %s", change.operation, change.link, change.name);
+    TRY(out->title && (out->inputs = arena_array(arena, out->input_count, sizeof *out, err)));
+    for (uint32_t i = 0; i < out->input_count; i++) {
+        TRY(outline_tree(request, i, arena, &out->inputs[i], err));
+        out->inputs[i].role = i > 0 ? "Rewrite" : NULL;
+        out->total_ns += out->inputs[i].total_ns;
+    }
+    const QueryProfile *profile = request->profile;
+    return !profile || add_measures(out, &profile->sink, profile, arena, err);
 }
 
 bool outline_plan(const ExplainRequest *request, Arena *arena, Outline *out, Error *err) {
-    Outliner outliner = {.request = request, .lost = buffer_new(arena), .arena = arena, .err = err};
     *out = (Outline){.request = request, .totals = facts_new(arena)};
-    TRY(label_columns(request->plan, arena, &outliner.columns, err));
-    TRY(outline_node(&outliner, request->plan->root, &out->root));
-    if (request->change) TRY(put_change_on_top(request, arena, &out->root, err));
+    TRY(request->change.operation ? outline_change(request, arena, &out->root, err)
+                                  : outline_tree(request, 0, arena, &out->root, err));
     if (request->profile) measure_query(request, &out->totals);
     return facts_check(&out->totals, err);
 }

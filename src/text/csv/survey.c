@@ -212,7 +212,9 @@ static bool run_pass(Pass *pass, Arena *scratch, Arena *arena, Error *err) {
 
     for (pass->total.is_last = survey->layout.shape.column_count == 0; !pass->total.is_last;) {
         pass->round_start = pass->total.part.end;
-        TRY(parallel_for(pass->workers, round_parts, guess_part, pass, scratch, err));
+        Workers workers = workers_for_part(pass->workers, pass->round_start,
+                                           part_offset(pass, round_parts), input_size(input));
+        TRY(parallel_for(&workers, round_parts, guess_part, pass, scratch, err));
         for (uint32_t i = 0; i < round_parts && !pass->total.is_last; i++) {
             const Findings *next = &pass->round[i];
             if (!next->is_done || next->part.start != pass->total.part.end)

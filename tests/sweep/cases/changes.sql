@@ -26,6 +26,9 @@ UPDATE t SET s = s || id WHERE id = 2;
 -- state
 FROM t;
 
+-- case explain-update
+EXPLAIN UPDATE t SET s = s || id WHERE id = 2;
+
 -- case delete
 DELETE FROM t WHERE k = 0;
 -- state
