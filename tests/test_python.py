@@ -1,6 +1,8 @@
 """The Python package, on the library of the build under test."""
 
+import contextlib
 import datetime as dt
+import gc
 import os
 import signal
 import subprocess
@@ -119,6 +121,101 @@ def test_errors_say_what_to_do(db):
         db.register("t", {"n": [1]})
 
 
+def test_an_error_points_at_its_place(db):
+    with pytest.raises(tarn.ProgrammingError) as caught:
+        db.execute("SELECT 1,\n'日本', nope,\n2")
+    assert str(caught.value).split("\n")[1:] == ["LINE 2: '日本', nope,", " " * 16 + "^"]
+
+
+@pytest.mark.parametrize(
+    ("sql", "parameters"),
+    [
+        ("SELECT ?", None),
+        ("SELECT 1 WHERE 1 = ? AND true", {"a": 1}),
+        ("SELECT $a", [1]),
+        ("SELECT %s", [1]),
+        ("SELECT :a", {"a": 1}),
+    ],
+)
+def test_placeholders_of_the_wrong_style_get_a_hint(db, sql, parameters):
+    with pytest.raises(tarn.ProgrammingError, match=r"HINT: Write \? or \$1"):
+        db.execute(sql, parameters)
+
+
+def test_the_values_of_other_libraries_are_parameters(db, tmp_path):
+    moment = dt.datetime(2024, 1, 2, 3, 4, 5)
+    for value, expected in [
+        (np.datetime64("2024-01-02"), moment.date()),
+        (np.datetime64(moment, "ns"), moment),
+        (np.array([moment], "datetime64[ns]"), [moment]),
+        (pd.NaT, None),
+        (pd.NA, None),
+        (pd.Series([1, 2]), [1, 2]),
+        (pl.Series(["a"]), ["a"]),
+        (range(2), [0, 1]),
+        (tmp_path, str(tmp_path)),
+    ]:
+        assert rows(db, "SELECT ?", [value]) == [(expected,)]
+    assert rows(db, "SELECT repeat('a', ?), ?", np.array([2, 3])) == [("aa", 3)]
+    db.execute("CREATE TEMP TABLE t (s text, x float)")
+    frame = pd.DataFrame({"s": ["a", None], "x": [1, np.nan]})
+    db.executemany("INSERT INTO t VALUES (?, ?)", frame.itertuples(index=False))
+    assert rows(db, "SELECT s, x::text FROM t") == [("a", "1"), (None, "NaN")]
+
+
+def test_a_location_is_read_as_other_libraries_read_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    tarn.connect(":memory:").execute("CREATE TABLE t (n int)")
+    assert not list(tmp_path.iterdir())
+    (tmp_path / "home").mkdir()
+    tarn.connect("~/lake").execute("CREATE TABLE t (n int)")
+    assert rows(tarn.connect(b"home/lake"), "FROM t") == []
+    with pytest.raises(tarn.ProgrammingError, match="NUL"):
+        tarn.connect("home\0/lake")
+
+
+def test_data_frames_get_columns_that_they_can_compute_with(db):
+    sql = """SELECT count(*), count(k), 0 AS count_1, max(k), sum(k), avg(g) * 0.3 AS part,
+            sum(k) * 10000 AS huge, bool_or(k > 0), '{}'::jsonb AS j, [INTERVAL '1 month'] AS spans
+        FROM (VALUES (1, 9007199254740993), (2, NULL)) t(g, k) GROUP BY g ORDER BY g"""
+    frame = db.execute(sql).fetch_df()
+    assert list(frame)[:3] == ["count", "count_2", "count_1"]
+    assert frame["max"].tolist() == frame["sum"].tolist() == [9007199254740993, pd.NA]
+    assert frame["part"].tolist() == [0.3, 0.6]
+    assert list(map(str, frame.dtypes[["huge", "bool_or"]])) == ["float64", "boolean"]
+    bears = db.execute(sql).fetch_polars()
+    assert bears.columns == list(frame) and bears["j"].dtype == pl.String
+    assert bears["spans"][0].to_list() == rows(db, sql)[0][-1] == [dt.timedelta(30)]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_connection_and_its_cursor_may_be_collected_together():
+    connection = tarn.connect(workers=1)
+    cycle = [connection, connection.execute("FROM range(1000000)")]
+    cycle.append(cycle)
+    handle = connection.adbc_connection
+    del connection, cycle
+    gc.collect()
+    with pytest.raises(tarn.Error):
+        handle.get_table_types()
+
+
+def test_a_connection_may_be_closed_while_threads_use_it(db):
+    def query_until_closed():
+        with pytest.raises(tarn.ProgrammingError, match="closed"):
+            while True:
+                with contextlib.suppress(tarn.OperationalError):
+                    db.execute(ENDLESS)
+
+    with ThreadPoolExecutor() as threads:
+        running = [threads.submit(query_until_closed) for _ in range(3)]
+        time.sleep(0.1)
+        db.close()
+        for each in running:
+            each.result()
+
+
 @pytest.mark.parametrize("parameters", [None, [1], [1, 2, 3]])
 def test_a_wrong_number_of_parameters_is_refused(db, parameters):
     cursor = db.execute("SELECT $1, $2", [1, 2])
@@ -169,6 +266,7 @@ def test_pandas_and_polars_take_the_connection(db):
     pd.DataFrame({"n": [1, 2]}).to_sql("t", db, index=False)
     assert pd.read_sql("SELECT sum(n)::int AS s FROM t", db).to_dict("list") == {"s": [3]}
     assert pl.read_database("SELECT n FROM t ORDER BY n", db)["n"].to_list() == [1, 2]
+    assert pl.DataFrame({"n": [3]}).write_database("u", db, engine="adbc") == 1
 
 
 def test_executemany_is_all_or_nothing(db):

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import os
+import threading
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from adbc_driver_manager import AdbcConnection, AdbcDatabase, dbapi
+from adbc_driver_manager import AdbcConnection, AdbcDatabase, AdbcStatement, dbapi
 from pyarrow.dataset import Dataset, Scanner
 
 from tarn._cursor import Cursor
-from tarn._errors import misuse
+from tarn._errors import check_no_nul, misuse
 from tarn._library import library_path
 from tarn._parameters import Parameters
 from tarn._types import is_arrow
@@ -30,10 +31,10 @@ def connect(
     a transaction that lasts until `commit` or `rollback`.
     """
     given = {
-        "path": location and os.fspath(location),
+        "path": None if location == ":memory:" else _folder(location),
         "memory": memory,
         "workers": workers,
-        "spill_directory": spill_directory and os.fspath(spill_directory),
+        "spill_directory": _folder(spill_directory),
     }
     options = {key: str(value) for key, value in given.items() if value is not None}
     database = AdbcDatabase(driver=library_path(), entrypoint="AdbcDriverTarnInit", **options)
@@ -44,24 +45,56 @@ def connect(
         raise
 
 
+def _folder(path: str | os.PathLike[str] | None) -> str | None:
+    if path is None:
+        return None
+    text = os.fsdecode(path)
+    check_no_nul(text, "a path")
+    return os.path.expanduser(text)
+
+
 class Connection(dbapi.Connection):
     """Has its own settings, transaction and temporary tables. Threads may share it."""
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self._is_closing = False
+        self._opening = threading.RLock()  # No cursor is made once the closing has begun.
+        self._is_collected = False
+        self._statements: set[AdbcStatement] = set()  # Of its open cursors.
+        super().__init__(*args, **kwargs)
+
     def __del__(self) -> None:
-        self.close()
+        # Cursors that are collected with it have left its weak set, but may not be closed yet.
+        self._is_collected = True
+        self._note_closed(None)
+
+    def _note_closed(self, statement: AdbcStatement | None) -> None:
+        if statement is not None:
+            self._statements.discard(statement)
+        if self._is_collected and not self._statements:
+            self.close()
+
+    def close(self) -> None:
+        """Cancels what other threads are running on it, and closes its cursors."""
+        with self._opening:
+            was_closing, self._is_closing = self._is_closing, True
+        if not was_closing:
+            super().close()
 
     def __exit__(self, exception_type: object, exception: object, traceback: object) -> None:
         """Commits unless the block raised, and closes."""
         try:
-            if exception is None and not self._closed and not self._autocommit:
+            if exception is None and not self._is_closing and not self._autocommit:
                 self.commit()
         finally:
             self.close()
 
     def cursor(self, *, adbc_stmt_kwargs: Mapping[str, Any] | None = None) -> Cursor:
-        self._check_open()
-        cursor = Cursor(self, adbc_stmt_kwargs)
-        self._cursors.add(cursor)
+        with self._opening:
+            self._check_open()
+            cursor = Cursor(self, adbc_stmt_kwargs)
+            self._cursors.add(cursor)
+            self._statements.add(cursor.adbc_statement)
         return cursor
 
     def execute(
@@ -117,5 +150,5 @@ class Connection(dbapi.Connection):
         return Connection(self._db, AdbcConnection(self.adbc_database), autocommit=self._autocommit)
 
     def _check_open(self) -> None:
-        if self._closed:
+        if self._is_closing:
             raise misuse("the connection is closed", "08003")

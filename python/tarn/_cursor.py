@@ -10,16 +10,19 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import pyarrow as pa
 from adbc_driver_manager import ArrowArrayStreamHandle, dbapi
 
-from tarn._errors import misuse, show_hint
+from tarn._errors import check_no_nul, misuse, show_details
+from tarn._frames import to_pandas, to_polars, without_row_labels
 from tarn._interrupt import interruptibly
 from tarn._parameters import Parameters, bind, number_question_marks
 from tarn._result import Result, Row
-from tarn._types import intervals_as_durations, is_arrow, without_row_labels
+from tarn._types import is_arrow
 
 if TYPE_CHECKING:
     import pandas
     import polars
     from typing_extensions import Self
+
+    from tarn._connection import Connection
 
 T = TypeVar("T")
 
@@ -27,10 +30,11 @@ T = TypeVar("T")
 class Cursor(dbapi.Cursor):
     """Runs statements and holds the last one's result. For one thread at a time."""
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, connection: Connection, *args: Any, **kwargs: Any) -> None:
         self._result: Result | None = None
         self._working = threading.RLock()  # Its connection may be closed from any thread.
-        super().__init__(*args, **kwargs)
+        self._note_closed = connection._note_closed
+        super().__init__(connection, *args, **kwargs)
 
     def __del__(self) -> None:
         self.close()
@@ -40,7 +44,9 @@ class Cursor(dbapi.Cursor):
             self.adbc_cancel()
             self._working.acquire()
         try:
-            super().close()
+            if not self._closed:
+                super().close()
+                self._note_closed(self._stmt)
         finally:
             self._working.release()
 
@@ -50,7 +56,7 @@ class Cursor(dbapi.Cursor):
         A sequence gives the values of `?` or of `$1`, and a mapping those of `$name`.
         """
         sql, values = bind(_text(operation), [() if parameters is None else parameters])
-        self._call(lambda: self._query(sql, values))
+        self._call(lambda: self._query(sql, values), sql)
         return self
 
     def executemany(self, operation: str | bytes, seq_of_parameters: Iterable[Any]) -> None:
@@ -64,12 +70,14 @@ class Cursor(dbapi.Cursor):
                 runs = len(rows)
         else:
             values, runs = None, 0
-        self._call(lambda: self._update(sql, values, runs))
+        self._call(lambda: self._update(sql, values, runs), sql)
 
     def executescript(self, operation: str) -> None:
-        self._call(lambda: self._update(_text(operation), None, 1))
+        sql = _text(operation)
+        self._call(lambda: self._update(sql, None, 1), sql)
 
     def adbc_ingest(self, table_name: str, data: Any, *args: Any, **kwargs: Any) -> int:
+        check_no_nul(table_name, "a table's name")
         ingest = super().adbc_ingest
         return self._call(lambda: ingest(table_name, without_row_labels(data), *args, **kwargs))
 
@@ -110,14 +118,12 @@ class Cursor(dbapi.Cursor):
         return self.fetch_record_batch().__arrow_c_stream__(requested_schema)
 
     def fetch_df(self) -> pandas.DataFrame:
-        return intervals_as_durations(self.fetch_arrow_table()).to_pandas(date_as_object=False)
+        return to_pandas(self.fetch_arrow_table())
 
     def fetch_polars(self) -> polars.DataFrame:
-        import polars
+        return to_polars(self.fetch_arrow_table())
 
-        return polars.DataFrame(intervals_as_durations(self.fetch_arrow_table()))
-
-    def _call(self, work: Callable[[], T]) -> T:
+    def _call(self, work: Callable[[], T], sql: str = "") -> T:
         """Waits for the engine. A failure or an interruption ends the result."""
         with self._working:
             self._check_open()
@@ -126,7 +132,7 @@ class Cursor(dbapi.Cursor):
             except BaseException as error:
                 self._clear()
                 if isinstance(error, dbapi.Error):
-                    show_hint(error)
+                    show_details(error, sql)
                 raise
 
     def _check_open(self) -> None:
@@ -182,6 +188,7 @@ class Cursor(dbapi.Cursor):
 
 def _text(operation: str | bytes) -> str:
     sql = operation.decode() if isinstance(operation, bytes) else operation
-    if "\0" in sql:  # C would drop the rest, and with it perhaps a WHERE.
-        raise misuse("a statement cannot hold the character NUL", "22021")
+    if not isinstance(sql, str):
+        raise TypeError(f"a statement must be text, not {type(sql)}")
+    check_no_nul(sql, "a statement")
     return sql

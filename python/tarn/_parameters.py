@@ -1,6 +1,8 @@
 """Turns `?` and `$name` into the engine's `$1`, and Python's values into Arrow's."""
 
+import os
 import re
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
@@ -10,6 +12,8 @@ import pyarrow as pa
 from tarn._errors import bad_value, misuse
 
 Parameters = Sequence[Any] | Mapping[str, Any]
+
+_PLAIN_TYPES = {type(None), bool, int, float, str, bytes, list, tuple, dict}
 
 # The placeholders, and whatever may hold their characters without being one.
 _TOKEN = re.compile(
@@ -82,6 +86,7 @@ def _replace(sql: str, numbered: list[tuple[re.Match[str], int]]) -> str:
 
 
 def _in_order(row: Parameters, names: list[str]) -> Sequence[Any]:
+    row = _plain(row)  # It may be a row of a NumPy array.
     if isinstance(row, str | bytes) or not isinstance(row, Sequence | Mapping):
         raise misuse(f"parameters must be a sequence or a mapping, not {type(row)}", "07001")
     if not isinstance(row, Mapping):
@@ -91,11 +96,32 @@ def _in_order(row: Parameters, names: list[str]) -> Sequence[Any]:
     return [row[name] for name in names]
 
 
+def _plain(value: Any) -> Any:
+    """Python's own form of a path, a range, and the values of NumPy, pandas and Polars."""
+    if type(value) in _PLAIN_TYPES:
+        return value
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    if isinstance(value, range):
+        return list(value)
+    pandas = sys.modules.get("pandas")
+    if pandas and (value is pandas.NA or value is pandas.NaT):
+        return None
+    dtype = str(getattr(value, "dtype", ""))
+    if dtype in ("datetime64[ns]", "timedelta64[ns]"):
+        value = value.astype(dtype.replace("ns", "us"))  # Or they would become integers.
+    to_list = getattr(value, "tolist", None) or getattr(value, "to_list", None)
+    return to_list() if to_list and not isinstance(value, memoryview) else value
+
+
 def _to_array(number: int, values: Sequence[Any]) -> pa.Array:
     try:
-        if {type(value) for value in values} - {type(None)} == {int}:
+        values = [_plain(value) for value in values]
+        kinds = {type(value) for value in values} - {type(None)}
+        if kinds == {int}:
             return _integers(values)
-        return pa.array(values)
+        # pandas marks missing text and times with NaN.
+        return pa.array(values, from_pandas=float in kinds and not kinds <= {int, float})
     except (pa.ArrowException, OverflowError, TypeError, ValueError) as error:
         raise bad_value(f"cannot convert parameter {number}: {error}") from None
 

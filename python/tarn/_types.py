@@ -1,6 +1,5 @@
-"""Where Arrow's types and Python's differ: PEP 249's type objects, intervals and data frames."""
+"""Where Arrow's types and Python's differ: PEP 249's type objects, and intervals."""
 
-import sys
 from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
@@ -33,42 +32,43 @@ DATETIME = TypeFamily(pa.types.is_temporal)
 
 def to_rows(batch: pa.RecordBatch) -> list[tuple[Any, ...]]:
     try:
-        return list(zip(*map(_to_values, batch.columns), strict=True))
+        return list(zip(*map(to_values, batch.columns), strict=True))
     except (OverflowError, ValueError) as error:
         raise bad_value(
             f"a value does not fit its Python type ({error}); cast it to text"
         ) from None
 
 
-def intervals_as_durations(table: pa.Table) -> pa.Table:
-    """Data frames compute with durations, and have no type for months."""
-    for index, field in enumerate(table.schema):
-        if pa.types.is_interval(field.type):
-            durations = pa.array(_to_values(table.column(index)), pa.duration("us"))
-            table = table.set_column(index, field.name, durations)
-    return table
-
-
 def is_arrow(data: object) -> bool:
     return hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__")
 
 
-def without_row_labels(data: Any) -> Any:
-    """pandas would export the unnamed index of a filtered frame as a column."""
-    pandas = sys.modules.get("pandas")
-    if pandas and isinstance(data, pandas.DataFrame):
-        is_named = any(name is not None for name in data.index.names)
-        return pa.Table.from_pandas(data, preserve_index=is_named)
-    return data
+def with_durations(kind: pa.DataType) -> pa.DataType:
+    """The type with a duration for each interval, at any depth."""
+    if pa.types.is_interval(kind):
+        return pa.duration("us")
+    if pa.types.is_map(kind):
+        return pa.map_(with_durations(kind.key_type), with_durations(kind.item_type))
+    if not pa.types.is_list(kind) and not pa.types.is_struct(kind):
+        return kind
+    fields = [kind.field(i) for i in range(kind.num_fields)]
+    fields = [field.with_type(with_durations(field.type)) for field in fields]
+    return pa.list_(fields[0]) if pa.types.is_list(kind) else pa.struct(fields)
 
 
-def _to_values(column: pa.Array | pa.ChunkedArray) -> list[Any]:
+def to_values(column: pa.Array | pa.ChunkedArray) -> list[Any]:
     values: list[Any] = column.to_pylist()
-    if pa.types.is_interval(column.type):
-        return [None if value is None else _to_timedelta(value) for value in values]
-    return values
+    if with_durations(column.type) == column.type:
+        return values
+    return [_with_timedeltas(value) for value in values]
 
 
-def _to_timedelta(interval: pa.MonthDayNano) -> timedelta:
-    days = interval.months * DAYS_PER_MONTH + interval.days
-    return timedelta(days=days, microseconds=interval.nanoseconds // 1000)
+def _with_timedeltas(value: Any) -> Any:
+    if isinstance(value, pa.MonthDayNano):
+        days = value.months * DAYS_PER_MONTH + value.days
+        return timedelta(days=days, microseconds=value.nanoseconds // 1000)
+    if isinstance(value, dict):
+        return {name: _with_timedeltas(field) for name, field in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(map(_with_timedeltas, value))
+    return value
