@@ -185,3 +185,22 @@ def test_ctrl_c_cancels():
     process.stdout.readline()
     process.send_signal(signal.SIGINT)
     assert finish(process) == (1, "ERROR:  57014: canceling statement due to user request\n")
+
+
+def test_a_tilde_is_the_home_folder(tmp_path):
+    script = r"""
+        COPY (SELECT 1 AS a) TO '~/one.csv';
+        \copy (SELECT 2 AS a) TO ~/two.csv WITH (FORMAT csv, HEADER)
+        CREATE TEMP TABLE t AS FROM '~/*.csv';
+        COPY t FROM '~/two.csv' (HEADER);
+        \o ~/sum
+        SELECT sum(a) FROM t;"""
+    (tmp_path / "script.sql").write_text(script)
+    process = run_cli("--format=plain", "-c", r"\i ~/script.sql", env={"HOME": str(tmp_path)})
+    assert (process.stderr, (tmp_path / "sum").read_text()) == ("", "5\n")
+
+
+def test_a_path_in_the_place_of_a_command_gets_a_hint(tmp_path):
+    (tmp_path / "a.csv").touch()
+    assert "run: tarn open ." in run_cli(".", cwd=tmp_path).stderr
+    assert "FROM 'a.csv'" in run_cli("a.csv", cwd=tmp_path).stderr

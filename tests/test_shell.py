@@ -1,6 +1,7 @@
 """The shell as a person meets it, on a pseudo-terminal."""
 
 import contextlib
+import gzip
 import re
 import termios
 
@@ -84,6 +85,28 @@ def test_the_bar_counts_finished_work_even_within_a_change(start):
     slow = "SELECT value FROM range(10000000) WHERE md5(repeat(value::text, 999)) = ''"
     shell.type(f"CREATE TABLE t AS {quick} UNION ALL {slow};\r")
     shell.expect(r"(49|5\d)% (█){11,14}(░){10,13} \d+s so far")
+
+
+def test_the_bar_follows_the_typing_of_a_csv_file(start, tmp_path):
+    with gzip.open(tmp_path / "part.gz", "wb") as part:
+        part.write(b"1,2024-01-01,0.5\n" * 1_000_000)
+    (tmp_path / "long.csv.gz").write_bytes((tmp_path / "part.gz").read_bytes() * 200)
+    shell = start("--workers", "1")
+    shell.type("DESCRIBE 'long.csv.gz';\r")
+    shell.expect(r"\d% (█|░){24} \d+s so far")
+    shell.type(CTRL_C)
+    shell.expect("user request")
+
+
+def test_watch_repeats_a_statement_until_ctrl_c(shell):
+    assert shell.enter("SELECT 6 * 7 \\p") == ["SELECT 6 * 7"]
+    shell.type("\\watch 0.01\r")
+    shell.expect(r"(42\r\n){3}")
+    shell.type(CTRL_C)
+    shell.await_prompt()
+    assert shell.enter("\\p") == ["SELECT 6 * 7"]
+    assert "expected seconds" in shell.enter("\\watch soon")[0]
+    assert shell.enter("SELECT 1 / 0 \\watch") == ["ERROR:  22012: division by zero"]
 
 
 def test_a_paste_keeps_its_tabs_and_waits_for_enter(shell):

@@ -2,11 +2,12 @@
 #include <stdlib.h>
 
 #include "adbc/driver.h"
+#include "engine/local.h"
 #include "library/instance.h"
 
 typedef struct DatabaseState {
     char *location;
-    char *values[INSTANCE_OPTION_COUNT];
+    char *values[LOCAL_OPTION_COUNT];
     uint64_t id;
 } DatabaseState;
 
@@ -21,9 +22,8 @@ AdbcStatus adbc_database_new(AdbcObject *self, AdbcError *error) {
 
 static char **find_option(DatabaseState *state, const char *key) {
     if (strcmp(key, "uri") == 0 || strcmp(key, "path") == 0) return &state->location;
-    for (size_t i = 0; i < INSTANCE_OPTION_COUNT; i++)
-        if (strcmp(key, instance_option_name(i)) == 0) return &state->values[i];
-    return NULL;
+    const LocalOption *option = local_option_find(key);
+    return option ? &state->values[option - local_options] : NULL;
 }
 
 AdbcStatus adbc_database_set_option(AdbcObject *self, const char *key, const char *value,
@@ -51,10 +51,10 @@ AdbcStatus adbc_database_init(AdbcObject *self, AdbcError *error) {
     DatabaseState *state = adbc_state(self);
     if (!state) return adbc_fail_not_open(error, "database");
     if (state->id) return adbc_fail(error, ADBC_INVALID_STATE, "the database is open already");
-    const char *options[2 * INSTANCE_OPTION_COUNT + 1] = {0}, **next = options;
-    for (size_t i = 0; i < INSTANCE_OPTION_COUNT; i++) {
+    const char *options[2 * LOCAL_OPTION_COUNT + 1] = {0}, **next = options;
+    for (size_t i = 0; i < LOCAL_OPTION_COUNT; i++) {
         if (!state->values[i]) continue;
-        *next++ = instance_option_name(i);
+        *next++ = local_options[i].name;
         *next++ = state->values[i];
     }
     Error err = {0};
@@ -65,7 +65,7 @@ AdbcStatus adbc_database_release(AdbcObject *self, AdbcError *error) {
     DatabaseState *state = adbc_state(self);
     if (!state) return adbc_fail_not_open(error, "database");
     handle_close(HANDLE_DATABASE, state->id);
-    for (size_t i = 0; i < INSTANCE_OPTION_COUNT; i++)
+    for (size_t i = 0; i < LOCAL_OPTION_COUNT; i++)
         free(state->values[i]);
     free(state->location);
     free(state);

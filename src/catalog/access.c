@@ -7,6 +7,7 @@
 
 #include "base/transient.h"
 #include "catalog/privileges.h"
+#include "io/home.h"
 #include "io/output.h"
 
 // The list only grows at its front, so readers need no lock.
@@ -114,7 +115,7 @@ bool confinement_init(Confinement *confinement, const CatalogSession *session, A
 bool catalog_admit_path(const CatalogSession *session, const char *location, Arena *arena,
                         const char **out, Error *err) {
     TRY(path_from_location(location, out, err));
-    if (!is_confined(session)) return true;
+    if (!is_confined(session)) return path_expand_home(out, arena, err);
     Confinement confinement;
     TRY(confinement_init(&confinement, session, arena, err));
     confinement.pattern = location;

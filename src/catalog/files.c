@@ -3,6 +3,7 @@
 
 #include "catalog/access.h"
 #include "catalog/lake_calls.h"
+#include "io/home.h"
 #include "table/files/file_table.h"
 
 typedef struct Search {
@@ -158,6 +159,7 @@ static bool open_files(const CatalogSession *session, const FileRequest *request
                      .format = request->format ? request->format : format_of_path(first)};
     for (uint32_t i = 0; i < request->patterns.count; i++) {
         confinement.pattern = request->patterns.items[i];
+        if (!confinement.guard) TRY(path_expand_home(&confinement.pattern, arena, err));
         TRY(add_pattern(&search, confinement.pattern));
     }
     FileRequest settled = *request;

@@ -1,6 +1,9 @@
 #include "cli/arguments.h"
 
+#include <sys/stat.h>
+
 #include "engine/config/value.h"
+#include "engine/local.h"
 
 const char usage_text[] =
     "tarn runs analytical SQL over Parquet files.\n"
@@ -36,6 +39,7 @@ typedef struct Flag {
     const char *name;
     Command command; // The one that takes it.
     bool (*read)(const char *value, Arguments *out, Error *err);
+    const char *option; // In its place, the name of a LocalOption.
 } Flag;
 
 static bool read_script(const char *value, Arguments *out, Error *err) {
@@ -76,23 +80,6 @@ static bool read_kind(const char *value, Arguments *out, Error *err) {
            BAD_USAGE(err, "expected pivotlake or iceberg, not \"%s\"", value);
 }
 
-static bool read_workers(const char *value, Arguments *out, Error *err) {
-    return config_parse_count(value, 1, MAX_WORKERS, &out->workers, err);
-}
-
-static bool read_memory(const char *value, Arguments *out, Error *err) {
-    return config_parse_memory(value, &out->memory_bytes, err);
-}
-
-static bool read_spill_directory(const char *value, Arguments *out, Error *err) {
-    out->spill_directory = value;
-    return *value || BAD_USAGE(err, "the value is missing");
-}
-
-static bool read_spill_limit(const char *value, Arguments *out, Error *err) {
-    return config_parse_size(value, &out->spill_limit_bytes, err);
-}
-
 static const Flag flags[] = {
     {"-c", COMMAND_SQL, read_script},
     {"--command", COMMAND_SQL, read_script},
@@ -103,10 +90,10 @@ static const Flag flags[] = {
     {"--kind", COMMAND_SQL, read_kind},
     {"--warehouse", COMMAND_SQL, refuse_catalog},
     {"--property", COMMAND_SQL, refuse_catalog},
-    {"--workers", COMMAND_SQL, read_workers},
-    {"--memory", COMMAND_SQL, read_memory},
-    {"--spill-directory", COMMAND_SQL, read_spill_directory},
-    {"--spill-limit", COMMAND_SQL, read_spill_limit},
+    {"--workers", COMMAND_SQL, .option = "workers"},
+    {"--memory", COMMAND_SQL, .option = "memory"},
+    {"--spill-directory", COMMAND_SQL, .option = "spill_directory"},
+    {"--spill-limit", COMMAND_SQL, .option = "spill_limit"},
     {"--config", COMMAND_SERVER, read_config_file},
 };
 
@@ -129,11 +116,25 @@ static bool parse_flag(Parser *parser, const char *word, Arguments *out, Error *
         const char *value = word[length] ? word + length + 1 : *parser->next++;
         if (!value) return BAD_USAGE(err, "%s needs a value", flag->name);
         *(flag->command == COMMAND_SQL ? &parser->sql_flag : &parser->server_flag) = flag->name;
-        if (flag->read(value, out, err)) return true;
+        if (flag->option ? local_option_find(flag->option)->read(value, &out->database, err)
+                         : flag->read(value, out, err))
+            return true;
         error_context(err, "%s", flag->name);
         return false;
     }
     return BAD_USAGE(err, "unknown option \"%.*s\"", (int)length, word);
+}
+
+// Other shells take a file or a folder here.
+static bool fail_unknown_command(const char *word, Error *err) {
+    error_set(err, 0, SQLSTATE_INVALID_PARAMETER_VALUE, "unknown command \"%s\"", word);
+    struct stat status;
+    if (stat(word, &status) != 0) return false;
+    if (S_ISDIR(status.st_mode))
+        error_hint(err, "To use its tables, run: tarn open %s", word);
+    else
+        error_hint(err, "Run a script with -f, or query a file with: tarn -c \"FROM '%s'\"", word);
+    return false;
 }
 
 static bool parse_word(Parser *parser, const char *word, Arguments *out, Error *err) {
@@ -152,7 +153,7 @@ static bool parse_word(Parser *parser, const char *word, Arguments *out, Error *
     else if (strcmp(word, "backup") == 0)
         out->command = COMMAND_BACKUP;
     else
-        return BAD_USAGE(err, "unknown command \"%s\"", word);
+        return fail_unknown_command(word, err);
     return true;
 }
 

@@ -26,9 +26,7 @@ typedef struct Arguments {
     bool only_checks;
     const char *location, *destination;
     PrintOptions print;
-    size_t memory_bytes, spill_limit_bytes;
-    const char *spill_directory;
-    uint32_t workers;
+    DatabaseOptions database;
     ScriptArgument *scripts;
     uint32_t script_count;
 } Arguments;

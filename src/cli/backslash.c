@@ -1,6 +1,7 @@
 #include "cli/backslash.h"
 
 #include "cli/loop.h"
+#include "io/home.h"
 #include "io/paths.h"
 #include "vector/text_cursor.h"
 
@@ -30,29 +31,6 @@ static bool include(Call *call, Error *err) {
     return loop_run_file(call->shell, path, err);
 }
 
-static bool reset(Call *call, Error *err) {
-    UNUSED(err);
-    splitter_clear(call->shell->splitter);
-    return true;
-}
-
-static bool go(Call *call, Error *err) {
-    Shell *shell = call->shell;
-    Piece typed = splitter_unfinished(shell->splitter);
-    if (typed.kind != PIECE_NONE) {
-        shell->place.line = typed.line;
-        shell->last_statement.length = 0;
-        buffer_append(&shell->last_statement, typed.text.at, cursor_left(&typed.text));
-        splitter_clear(shell->splitter);
-    }
-    const char *sql = buffer_text(&shell->last_statement, err);
-    bool was_expanded = shell->print.is_expanded;
-    shell->print.is_expanded |= strcmp(call->name, "gx") == 0;
-    bool ok = sql && shell_run(shell, sql, err);
-    shell->print.is_expanded = was_expanded;
-    return ok;
-}
-
 const Backslash backslashes[] = {
     {"d", NULL, describe_relations, OPERAND_RELATION, 0, "[NAME | 'FILE']",
      "List relations, or show the columns of one"},
@@ -79,9 +57,12 @@ const Backslash backslashes[] = {
     {"echo", NULL, echo, OPERAND_WORDS, UINT32_MAX, "[TEXT]", "Print a line"},
     {"e", "edit", edit_statement, OPERAND_FILE, 1, "[FILE]",
      "Edit this statement, the last or a file; run it"},
-    {"g", NULL, go, OPERAND_WORDS, 0, "", "Run this statement, or the last one again"},
-    {"gx", NULL, go, OPERAND_WORDS, 0, "", "The same, as with \\x"},
-    {"r", "reset", reset, OPERAND_WORDS, 0, "", "Drop this statement"},
+    {"g", NULL, run_typed, OPERAND_WORDS, 0, "", "Run this statement, or the last one again"},
+    {"gx", NULL, run_typed, OPERAND_WORDS, 0, "", "The same, as with \\x"},
+    {"watch", NULL, watch_typed, OPERAND_WORDS, 1, "[SECONDS]",
+     "Run it every 2 seconds, until Ctrl-C"},
+    {"p", "print", print_typed, OPERAND_WORDS, 0, "", "Show this statement, or the last"},
+    {"r", "reset", drop_typed, OPERAND_WORDS, 0, "", "Drop this statement"},
     {"!", NULL, run_program, OPERAND_TEXT, 0, "COMMAND", "Run a command of the system"},
     {"h", "help", show_syntax, OPERAND_TOPIC, 0, "[NAME]", "Explain a statement or a function"},
     {"?", NULL, show_commands, OPERAND_WORDS, 0, "", "Show this list"},
@@ -121,7 +102,9 @@ static bool read_arguments(Call *call, const Backslash *command, Error *err) {
         Buffer word = buffer_new(call->arena);
         TRY(take_word(&text, &word, err));
         const char *argument = buffer_text(&word, err);
-        TRY(argument && ARRAY_PUSH(call->arena, &call->arguments, argument, err));
+        TRY(argument);
+        if (command->operand == OPERAND_FILE) TRY(path_expand_home(&argument, call->arena, err));
+        TRY(ARRAY_PUSH(call->arena, &call->arguments, argument, err));
     }
     return true;
 }

@@ -50,11 +50,14 @@ static inline const char *call_argument(const Call *call, uint32_t index) {
     return index < call->arguments.count ? call->arguments.items[index] : NULL;
 }
 
-// In backslash_settings.c, backslash_describe.c, backslash_copy.c, backslash_programs.c and
-// backslash_help.c.
+// The statement that is being typed, or else the last that was run.
+TextCursor current_statement(const Shell *shell);
+
+// These are in the files backslash_*.c.
 Action set_timing, set_expanded, set_format, set_print_option, set_output;
 Action describe_relations, list_tables, list_views, list_schemas, list_functions, list_datastores,
     show_view;
+Action run_typed, watch_typed, print_typed, drop_typed;
 Action copy_with_file;
 Action edit_statement, run_program;
 Action show_commands, show_syntax;

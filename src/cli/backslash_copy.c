@@ -1,6 +1,7 @@
 // \copy is COPY with STDIN or STDOUT in the place of a file, which the shell then reads or writes.
 // So its defaults are those of psql, whatever the file's name.
 #include "cli/backslash.h"
+#include "io/home.h"
 #include "vector/text_cursor.h"
 
 typedef struct CopyCall {
@@ -51,6 +52,7 @@ static bool read_call(const Call *call, CopyCall *out, Error *err) {
         TRY(out->file = arena_text(call->arena, file.at, cursor_left(&file), err));
     }
     if (!*out->file) return fail_with_usage(err);
+    TRY(path_expand_home(&out->file, call->arena, err));
     out->sql = arena_format(call->arena, err, "COPY %.*s %s%s", (int)(direction.end - call->rest),
                             call->rest, out->is_from ? "STDIN" : "STDOUT", rest.at);
     return out->sql != NULL;

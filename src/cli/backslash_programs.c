@@ -62,13 +62,9 @@ static bool write_draft(const Call *call, const char **out, Error *err) {
     int descriptor = mkostemps(path, strlen(".sql"), O_CLOEXEC);
     if (descriptor < 0) return output_fail("create", path, err);
 
-    const Buffer *last = &call->shell->last_statement;
-    Piece typed = splitter_unfinished(call->shell->splitter);
+    TextCursor text = current_statement(call->shell);
     Destination file = destination_new(descriptor, call->arena);
-    if (typed.kind == PIECE_NONE)
-        buffer_append(&file.text, last->data, last->length);
-    else
-        buffer_append(&file.text, typed.text.at, cursor_left(&typed.text));
+    buffer_append(&file.text, text.at, cursor_left(&text));
     buffer_append_char(&file.text, '\n');
     bool ok = arena_defer(call->arena, remove_file, path, err) && destination_flush(&file, err);
     futimens(descriptor, (struct timespec[2]){{0}});

@@ -114,6 +114,8 @@ bool set_output(Call *call, Error *err) {
     const char *path = call_argument(call, 0);
     Destination *destination = &shell->standard_output;
     Arena *arena = NULL;
+    if (path && *path == '|')
+        return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "\\o cannot run a program");
     if (path) {
         TRY(arena = arena_child(shell->arena, NULL, err));
         TRY(destination = arena_alloc(arena, sizeof *destination, err));

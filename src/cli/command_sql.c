@@ -55,12 +55,8 @@ static bool run_in(Runner *runner, Database *database, Arena *arena, Error *err)
 
 static bool run(Runner *runner, Error *err) {
     const Arguments *arguments = runner->arguments;
-    DatabaseOptions options = {.memory_bytes = arguments->memory_bytes,
-                               .workers = arguments->workers,
-                               .spill_directory = arguments->spill_directory,
-                               .spill_limit_bytes = arguments->spill_limit_bytes};
     Database *database;
-    TRY(local_database_open(arguments->location, options, &database, err));
+    TRY(local_database_open(arguments->location, arguments->database, &database, err));
     Arena arena;
     arena_init(&arena, &database->account);
     bool ok = run_in(runner, database, &arena, err);

@@ -8,6 +8,7 @@
 #include "cli/complete_context.h"
 #include "cli/lookup.h"
 #include "engine/local.h"
+#include "io/home.h"
 #include "io/paths.h"
 #include "sql/identifier.h"
 #include "vector/text_cursor.h"
@@ -121,7 +122,9 @@ static bool offer_columns(Completer *completer, const Mention *mention) {
     // Looking into a pipe would use it up.
     PathKind kind = PATH_FILE;
     Error ignored;
-    if (mention->is_file && (!path_kind(NULL, mention->name, &kind, &ignored) || kind >= PATH_PIPE))
+    const char *path = mention->name;
+    if (mention->is_file) TRY(path_expand_home(&path, completer->arena, completer->err));
+    if (mention->is_file && (!path_kind(NULL, path, &kind, &ignored) || kind >= PATH_PIPE))
         return true;
     Lookup columns = {arena_format(completer->arena, completer->err,
                                    "SELECT column_name FROM (DESCRIBE %s)", mention->sql)};
@@ -143,8 +146,8 @@ static bool offer_files(Completer *completer) {
     size_t folder_bytes = slash ? (size_t)(slash + 1 - word->at) : 0;
     const char *folder = arena_text(completer->arena, word->at, folder_bytes, completer->err);
     FolderEntries entries;
-    TRY(folder &&
-        path_list(NULL, slash ? folder : ".", completer->arena, &entries, completer->err));
+    TRY(folder && path_expand_home(&folder, completer->arena, completer->err));
+    TRY(path_list(NULL, slash ? folder : ".", completer->arena, &entries, completer->err));
     word->at += folder_bytes;
     for (uint32_t i = 0; i < entries.count; i++) {
         FolderEntry entry = entries.items[i];

@@ -6,6 +6,7 @@
 #include <sys/eventfd.h>
 
 #include "base/cancel.h"
+#include "base/counters.h"
 #include "engine/thread.h"
 
 static atomic_bool is_pending, is_final;
@@ -61,9 +62,20 @@ bool interrupt_is_final(void) {
     return is_final;
 }
 
-bool interrupt_wait(int descriptor) {
+static bool wait_for(int descriptor, int wait_ms) {
     struct pollfd waits[] = {{.fd = descriptor, .events = POLLIN}, {.fd = event, .events = POLLIN}};
-    if (poll(waits, COUNT_OF(waits), -1) <= 0) return false;
+    if (poll(waits, COUNT_OF(waits), wait_ms) <= 0) return false;
     eventfd_t count;
     return waits[1].revents == 0 || eventfd_read(event, &count) != 0;
+}
+
+bool interrupt_wait(int descriptor) {
+    return wait_for(descriptor, -1);
+}
+
+bool interrupt_sleep(uint32_t wait_ms) {
+    uint64_t end_ms = clock_now_ms() + wait_ms;
+    for (uint64_t now_ms; !interrupt_is_pending() && (now_ms = clock_now_ms()) < end_ms;)
+        wait_for(-1, (int)(end_ms - now_ms));
+    return !interrupt_is_pending();
 }

@@ -20,5 +20,8 @@ bool interrupt_is_final(void);
 // Waits until `descriptor` can be read, which gives true, or a signal comes.
 bool interrupt_wait(int descriptor);
 
+// False if Ctrl-C has come, which ends the sleep.
+bool interrupt_sleep(uint32_t wait_ms);
+
 // For other handlers of signals: ends that wait.
 void interrupt_wake(void);

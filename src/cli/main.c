@@ -15,7 +15,7 @@ static int run(int argc, char **argv, ScriptArgument *scripts) {
     Arguments arguments;
     Error err = {0};
     if (!arguments_parse(argc, argv, scripts, &arguments, &err)) {
-        error_hint(&err, "Run \"tarn --help\" for the commands and options.");
+        if (!*err.hint) error_hint(&err, "Run \"tarn --help\" for the commands and options.");
         report_failure(&err);
         return EXIT_USAGE;
     }

@@ -3,6 +3,42 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "engine/config/value.h"
+
+// ---- Options
+
+static bool read_memory(const char *value, DatabaseOptions *out, Error *err) {
+    return config_parse_memory(value, &out->memory_bytes, err);
+}
+
+static bool read_workers(const char *value, DatabaseOptions *out, Error *err) {
+    return config_parse_count(value, 1, MAX_WORKERS, &out->workers, err);
+}
+
+static bool read_spill_directory(const char *value, DatabaseOptions *out, Error *err) {
+    out->spill_directory = value;
+    return *value || FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, "the value is empty");
+}
+
+static bool read_spill_limit(const char *value, DatabaseOptions *out, Error *err) {
+    return config_parse_size(value, &out->spill_limit_bytes, err);
+}
+
+const LocalOption local_options[LOCAL_OPTION_COUNT] = {
+    {"memory", read_memory},
+    {"workers", read_workers},
+    {"spill_directory", read_spill_directory},
+    {"spill_limit", read_spill_limit},
+};
+
+const LocalOption *local_option_find(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(local_options); i++)
+        if (strcmp(local_options[i].name, name) == 0) return &local_options[i];
+    return NULL;
+}
+
+// ---- Opening
+
 // A folder that is missing is made when something is first stored in it.
 static bool check_location(const char *location, Error *err) {
     if (strstr(location, "://")) return true;

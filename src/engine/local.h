@@ -4,6 +4,18 @@
 
 #include "engine/connection.h"
 
+// What the command takes as --spill-limit, the library takes as "spill_limit".
+typedef struct LocalOption {
+    const char *name;
+    bool (*read)(const char *value, DatabaseOptions *out, Error *err); // It may keep `value`.
+} LocalOption;
+
+enum { LOCAL_OPTION_COUNT = 4 };
+extern const LocalOption local_options[LOCAL_OPTION_COUNT];
+
+// NULL if there is none.
+const LocalOption *local_option_find(const char *name);
+
 // `options` has no datastores. With a NULL `location`, the tables are the files in the working
 // directory, and what is stored goes with the database.
 MUST_USE bool local_database_open(const char *location, DatabaseOptions options, Database **out,

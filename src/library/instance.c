@@ -3,7 +3,6 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "engine/config/value.h"
 #include "engine/local.h"
 #include "engine/thread.h"
 #include "library/parcel.h"
@@ -19,48 +18,14 @@ bool quiet_thread_start(void *(*run)(void *), void *context, pthread_t *out, Err
 
 // ---- Options
 
-static bool read_memory(const char *value, DatabaseOptions *out, Error *err) {
-    return config_parse_memory(value, &out->memory_bytes, err);
-}
-
-static bool read_workers(const char *value, DatabaseOptions *out, Error *err) {
-    return config_parse_count(value, 1, MAX_WORKERS, &out->workers, err);
-}
-
-static bool read_spill_directory(const char *value, DatabaseOptions *out, Error *err) {
-    out->spill_directory = value;
-    return *value || FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, "the value is empty");
-}
-
-static bool read_spill_limit(const char *value, DatabaseOptions *out, Error *err) {
-    return config_parse_size(value, &out->spill_limit_bytes, err);
-}
-
-static const struct {
-    const char *name;
-    bool (*read)(const char *value, DatabaseOptions *out, Error *err);
-} known_options[INSTANCE_OPTION_COUNT] = {
-    {"memory", read_memory},
-    {"workers", read_workers},
-    {"spill_directory", read_spill_directory},
-    {"spill_limit", read_spill_limit},
-};
-
-const char *instance_option_name(size_t index) {
-    return known_options[index].name;
-}
-
 static bool read_option(const char *name, const char *value, DatabaseOptions *out, Error *err) {
     if (!value)
         return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, "option \"%s\" has no value", name);
-    for (size_t i = 0; i < COUNT_OF(known_options); i++) {
-        if (strcmp(known_options[i].name, name) != 0) continue;
-        Error cause = {0};
-        return known_options[i].read(value, out, &cause) ||
-               FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, "option \"%s\": %s", name,
-                    cause.message);
-    }
-    return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, "unknown option \"%s\"", name);
+    const LocalOption *option = local_option_find(name);
+    if (!option) return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, "unknown option \"%s\"", name);
+    Error cause = {0};
+    return option->read(value, out, &cause) ||
+           FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, "option \"%s\": %s", name, cause.message);
 }
 
 // ---- Opening and closing, on a thread of their own since the caller's stack may be small

@@ -13,11 +13,6 @@ typedef struct Instance {
     char *spill_directory;
 } Instance;
 
-enum { INSTANCE_OPTION_COUNT = 4 };
-
-// The name of each option that instance_open takes.
-const char *instance_option_name(size_t index);
-
 // As tarn_open.
 MUST_USE bool instance_open(const char *location, const char *const *options, uint64_t *id,
                             Error *err);
