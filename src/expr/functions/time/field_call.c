@@ -6,7 +6,7 @@
 enum { NAME_ARG = 0, ZONE_ARG = 2 };
 
 DateField constant_field(const Expr *name) {
-    return expr_has_value(name) ? date_field_named(cursor_over(&name->value.as.string))
+    return expr_has_value(name) ? date_field_named(string_cursor(&name->value.as.string))
                                 : FIELD_UNKNOWN;
 }
 

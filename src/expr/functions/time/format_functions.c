@@ -22,8 +22,8 @@ static Compiled *compile_one(int variant, const String *text, Arena *arena, Erro
     Compiled *compiled = arena_alloc(arena, sizeof *compiled, err);
     if (!compiled) return NULL;
     bool ok = variant == PATTERNS
-                  ? time_format_from_patterns(cursor_over(text), arena, &compiled->format, err)
-                  : time_format_from_specifiers(cursor_over(text), arena, &compiled->format, err);
+                  ? time_format_from_patterns(string_cursor(text), arena, &compiled->format, err)
+                  : time_format_from_specifiers(string_cursor(text), arena, &compiled->format, err);
     if (ok) compiled->room = arena_bytes(arena, compiled->format.max_bytes + 1, err);
     return compiled->room ? compiled : NULL;
 }
@@ -244,7 +244,7 @@ static bool bind_strptime(const ExprBuilder *builder, const Function *function, 
 static bool format_can_fail(const Expr *call) {
     const Expr *text = call->args[FORMAT_ARG];
     return !expr_has_value(text) ||
-           !time_format_specifiers_are_valid(cursor_over(&text->value.as.string));
+           !time_format_specifiers_are_valid(string_cursor(&text->value.as.string));
 }
 
 #define TO_CHAR                                                                                    \

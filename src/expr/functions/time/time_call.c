@@ -5,7 +5,7 @@
 bool constant_zone(const Expr *name, const TimeZone **out) {
     Error ignored;
     return expr_has_value(name) &&
-           time_zone_find_any(cursor_over(&name->value.as.string), out, &ignored);
+           time_zone_find_any(string_cursor(&name->value.as.string), out, &ignored);
 }
 
 size_t call_first_value(const Call *call, size_t first, size_t end) {
