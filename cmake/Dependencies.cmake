@@ -26,6 +26,7 @@ tarn_link_module(tarn_dependencies libbrotlienc libbrotli-dev)
 tarn_link_module(tarn_dependencies libcrypto libssl-dev)
 tarn_link_module(tarn_dependencies libdeflate libdeflate-dev)
 tarn_link_module(tarn_dependencies liblz4 liblz4-dev)
+tarn_link_module(tarn_dependencies liblzma liblzma-dev)
 tarn_link_module(tarn_dependencies libpcre2-8 libpcre2-dev)
 tarn_link_module(tarn_dependencies libssl libssl-dev)
 tarn_link_module(tarn_dependencies libutf8proc libutf8proc-dev)
@@ -35,12 +36,17 @@ tarn_link_module(tarn_dependencies libzstd libzstd-dev)
 tarn_link_module(tarn_dependencies yaml-0.1 libyaml-dev)
 tarn_link_module(tarn_dependencies zlib zlib1g-dev)
 
-# Not every distribution ships a pkg-config file for snappy.
+# Not every distribution ships a pkg-config file for bzip2 and snappy.
+find_library(bzip2_library bz2)
+if(NOT bzip2_library)
+    list(APPEND missing_packages libbz2-dev)
+endif()
 find_library(snappy_library snappy)
 if(NOT snappy_library)
     list(APPEND missing_packages libsnappy-dev)
 endif()
-target_link_libraries(tarn_dependencies INTERFACE ${snappy_library} Threads::Threads m)
+target_link_libraries(tarn_dependencies INTERFACE ${bzip2_library} ${snappy_library}
+    Threads::Threads m)
 
 # Only the command edits lines.
 add_library(command_dependencies INTERFACE)

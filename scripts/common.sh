@@ -10,9 +10,9 @@ unset PYTHONDONTWRITEBYTECODE
 # Debian's and Ubuntu's names. With NAME:COMMAND, having the command from anywhere is enough.
 build_packages=(
     gcc libc6-dev cmake:cmake ninja-build:ninja pkg-config:pkg-config
-    libbrotli-dev libcurl4-openssl-dev libdeflate-dev libedit-dev libexpat1-dev liblz4-dev
-    libpcre2-dev libsnappy-dev libssl-dev libutf8proc-dev libxxhash-dev libyaml-dev libzip-dev
-    libzstd-dev tzdata zlib1g-dev
+    libbrotli-dev libbz2-dev libcurl4-openssl-dev libdeflate-dev libedit-dev libexpat1-dev
+    liblz4-dev liblzma-dev libpcre2-dev libsnappy-dev libssl-dev libutf8proc-dev libxxhash-dev
+    libyaml-dev libzip-dev libzstd-dev tzdata zlib1g-dev
 )
 test_packages=(
     default-jdk-headless:javac libpostgresql-jdbc-java libcmocka-dev postgresql

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "ipc/ipc.h"
+#include "lake/foreign/functions.h"
 #include "parquet/inspect/inspect.h"
 #include "parquet/parquet.h"
 #include "text/csv/csv.h"
@@ -28,6 +29,9 @@ static const FileFormat formats[] = {
     {{"read_xlsx"}, {"xlsx", "xlsm"}, &xlsx_reader},
 
     {{"read_arrow", "read_ipc"}, {"arrow", "arrows", "feather", "ipc"}, &arrow_reader},
+
+    {{"iceberg_scan"}, .lake_function = iceberg_scan},
+    {{"iceberg_snapshots"}, .lake_function = iceberg_snapshots},
 };
 
 const FileFormat *format_default(void) {

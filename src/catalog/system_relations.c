@@ -7,6 +7,7 @@
 #include "catalog/relation_files.h"
 #include "catalog/system.h"
 #include "lake/document.h"
+#include "lake/file_stats.h"
 #include "lake/transform.h"
 #include "table/columnar.h"
 #include "vector/json.h"

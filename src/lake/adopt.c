@@ -1,11 +1,15 @@
 // Describes Parquet files that tarn did not write, from their footers, so that a table can use them
 // where they lie.
+#include <strings.h>
+
 #include "lake/metadata_file.h"
+#include "lake/name_mapping.h"
 #include "lake/open_files.h"
 #include "lake/single_value.h"
 #include "lake/stored_type.h"
 #include "lake/transform.h"
 #include "parquet/parquet.h"
+#include "parquet/schema.h"
 #include "table/files/widen.h"
 
 typedef struct Adoption {
@@ -127,6 +131,23 @@ static bool check_column(Adoption *adoption, const FileSource *source, uint32_t 
            FAIL(err, SQLSTATE_AMBIGUOUS_COLUMN, "column \"%s\" is ambiguous", found->name);
 }
 
+// Members are adopted by name, so an id must be that of the member with that name.
+static bool has_member_ids_of(const ParquetColumn *found, const LakeColumn *column) {
+    if (found->type.id != column->type.id || !type_is_nested(found->type)) return true;
+    if (found->shape == SHAPE_MAP) found = found->children;
+    for (uint32_t at = 0; at < found->child_count; at++) {
+        const ParquetColumn *child = &found->children[at];
+        for (uint32_t i = 0; i < lake_members(column->type).count; i++) {
+            LakeColumn member = lake_member(column, i);
+            bool is_struct = column->type.id == TYPE_STRUCT;
+            bool is_same = is_struct ? strcasecmp(member.name, child->name) == 0 : i == at;
+            TRY(!is_struct || child->field_id < 0 || is_same == (child->field_id == member.id.id));
+            TRY(!is_same || has_member_ids_of(child, &member));
+        }
+    }
+    return true;
+}
+
 // Readers go by a file's field ids where it has any, so those must lead to the same columns.
 static bool check_ids(const Adoption *adoption, const FileSource *source,
                       const uint32_t *positions) {
@@ -141,6 +162,12 @@ static bool check_ids(const Adoption *adoption, const FileSource *source,
         error_hint(adoption->err, "Copy the rows with INSERT ... SELECT instead.");
         return false;
     }
+    for (uint32_t i = 0; i < columns.count; i++)
+        if (positions[i] != NO_MATCH &&
+            !has_member_ids_of(parquet_column(source, positions[i]), &columns.items[i]))
+            return FAIL(adoption->err, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                        "the fields of column \"%s\" have other field ids than in the table",
+                        columns.items[i].name);
     return true;
 }
 

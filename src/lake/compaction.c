@@ -1,4 +1,5 @@
 #include "lake/compaction.h"
+#include "lake/file_stats.h"
 
 #include <stdlib.h>
 

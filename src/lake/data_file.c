@@ -1,15 +1,15 @@
 #include "lake/data_file.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "io/paths.h"
+#include "lake/foreign/place.h"
 #include "lake/single_value.h"
 #include "lake/stored_type.h"
 #include "table/origin.h"
-#include "vector/calendar.h"
 
 const char *lake_full_path(const LakePlace *place, const char *path, Arena *arena, Error *err) {
+    if (place->foreign) return foreign_full_path(place->foreign, path, arena, err);
     if (!path_from_location(path, &path, err)) return NULL;
     return path[0] == '/' ? path : path_join(place->root, path, arena, err);
 }
@@ -153,66 +153,6 @@ bool data_file_copy(const DataFile *file, Arena *arena, DataFile **out, Error *e
     *out = copy;
     return data_file_set_partition(copy, file->partitioning, file->partition, file->partition_count,
                                    arena, err);
-}
-
-// ---- Statistics
-
-// The bounds of the other types are those of their text, whose order is not theirs.
-static bool has_ordered_bounds(Type type) {
-    return !type_is_nested(type) && !type_is_json(type) && type.id != TYPE_CHAR &&
-           type.id != TYPE_INTERVAL && type.id != TYPE_OPAQUE;
-}
-
-// Parquet holds minus infinity as the negation of infinity, which is one above tarn's number.
-static void restore_minus_infinity(Value *bound) {
-    Type type = bound->type;
-    bool is_timestamp = type.id == TYPE_TIMESTAMP || type.id == TYPE_TIMESTAMPTZ;
-    if (type.id == TYPE_DATE && value_as_integer(bound) == -DATE_INFINITY)
-        *bound = value_integer(type, DATE_MINUS_INFINITY);
-    else if (is_timestamp && value_as_integer(bound) == -TIMESTAMP_INFINITY)
-        *bound = value_integer(type, TIMESTAMP_MINUS_INFINITY);
-}
-
-static bool read_bound(Type type, const String *bytes, Value *out) {
-    TRY(has_ordered_bounds(type) &&
-        single_value_read(type, string_text(bytes), bytes->length, out));
-    restore_minus_infinity(out);
-    return !(type_is_float(type) && isnan(value_as_float(out)));
-}
-
-const Value *data_file_identity(const DataFile *file, int32_t field_id) {
-    for (uint32_t i = 0; i < file->partition_count; i++) {
-        const PartitionField *field = &file->partitioning[i];
-        if (field->source_id == field_id && field->transform.kind == TRANSFORM_IDENTITY)
-            return &file->partition[i];
-    }
-    return NULL;
-}
-
-static void apply_identity(const Value *value, Type type, ChunkStats *stats) {
-    stats->may_have_nulls = value->is_null;
-    stats->may_have_values = !value->is_null;
-    if (value->is_null) return;
-    char room[SINGLE_VALUE_FIXED_BYTES];
-    String bytes = single_value_write(value, room);
-    stats->has_min = stats->has_max = read_bound(type, &bytes, &stats->min);
-    stats->max = stats->min;
-}
-
-void data_file_stats(const DataFile *file, const LakeColumn *column, ChunkStats *out) {
-    Type type = column->type;
-    *out = (ChunkStats){
-        .may_have_nulls = true, .may_have_values = true, .may_have_nans = type_is_float(type)};
-    const ColumnMetrics *metrics = data_file_metrics(file, column->id.id);
-    if (metrics && !type_is_nested(type)) {
-        out->may_have_nulls = metrics->null_count != 0;
-        out->may_have_values = metrics->null_count != (int64_t)file->rows;
-        out->may_have_nans &= metrics->nan_count != 0;
-        out->has_min = metrics->has_lower && read_bound(type, &metrics->lower, &out->min);
-        out->has_max = metrics->has_upper && read_bound(type, &metrics->upper, &out->max);
-    }
-    const Value *identity = data_file_identity(file, column->id.id);
-    if (identity) apply_identity(identity, type, out);
 }
 
 int data_file_compare_partitions(const DataFile *a, const DataFile *b) {

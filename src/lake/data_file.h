@@ -13,6 +13,7 @@ typedef struct LakePlace {
     const char *folder; // The table's, within it. It holds `data` and `metadata`.
     ColumnCache *cache; // For metadata and footers. May be NULL.
     const struct IoContext *io;
+    const struct ForeignPlace *foreign; // For another engine's table, in place of the first two.
 } LakePlace;
 
 enum { METRIC_UNKNOWN = -1 };
@@ -24,6 +25,16 @@ typedef struct ColumnMetrics {
     int64_t bytes, value_count, null_count, nan_count; // Each may be METRIC_UNKNOWN.
     String lower, upper;                               // In Iceberg's binary form.
 } ColumnMetrics;
+
+typedef enum DeleteKind { DELETE_BY_POSITION, DELETE_BY_VECTOR, DELETE_BY_EQUALITY } DeleteKind;
+
+// What a manifest adds about a file of deleted rows.
+typedef struct DeleteDetails {
+    DeleteKind kind;
+    const char *target;     // The one data file whose rows it deletes, or NULL.
+    uint64_t offset, bytes; // Of a vector, in its file.
+    ARRAY(int32_t) key_ids; // The fields that an equality compares. They rise.
+} DeleteDetails;
 
 typedef struct DataFile {
     const char *path;
@@ -38,6 +49,10 @@ typedef struct DataFile {
     // Known once it is committed.
     int32_t spec_id;
     int64_t snapshot_id, sequence; // Of the commit that added it.
+
+    // Only in another engine's table.
+    String partition_key;         // Equal in files of one spec if their partitions are.
+    const DeleteDetails *deletes; // NULL for a file of data.
 } DataFile;
 
 typedef ARRAY(const DataFile *) DataFiles;
@@ -72,9 +87,6 @@ MUST_USE bool data_file_set_partition(DataFile *file, const PartitionField *fiel
                                       const Value *values, uint32_t count, Arena *arena,
                                       Error *err);
 
-// The stored value that a column has in all rows, if the file is partitioned by it. Otherwise NULL.
-const Value *data_file_identity(const DataFile *file, int32_t field_id);
-
 // Orders two files of one table by their partition values.
 int data_file_compare_partitions(const DataFile *a, const DataFile *b);
 
@@ -82,6 +94,3 @@ void metrics_sort(ColumnMetrics *metrics, uint32_t count);
 
 // NULL if the file has none for that field.
 const ColumnMetrics *data_file_metrics(const DataFile *file, int32_t field_id);
-
-// What the metrics and the partition say about a column. Text is borrowed from the file.
-void data_file_stats(const DataFile *file, const LakeColumn *column, ChunkStats *out);

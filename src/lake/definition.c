@@ -57,6 +57,30 @@ uint32_t lake_column_position(const LakeDefinition *definition, int32_t field_id
     return LAKE_NO_COLUMN;
 }
 
+LakeColumn lake_member(const LakeColumn *column, uint32_t index) {
+    const Field *member = &lake_members(column->type).items[index];
+    return (LakeColumn){member->name, member->type, column->id.children[index],
+                        .notes = column->notes};
+}
+
+bool lake_find_field(LakeColumns columns, int32_t field_id, LakeColumn *out) {
+    for (const LakeColumn *at = columns.items; at < columns.items + columns.count; at++) {
+        *out = *at;
+        if (at->id.id == field_id) return true;
+        for (uint32_t i = 0; at->type.id == TYPE_STRUCT && i < at->type.child_count; i++) {
+            LakeColumn member = lake_member(at, i);
+            if (lake_find_field((LakeColumns){&member, 1}, field_id, out)) return true;
+        }
+    }
+    return false;
+}
+
+FieldNote lake_note(const LakeColumn *column) {
+    for (const FieldNote *note = column->notes; note; note = note->next)
+        if (note->field_id == column->id.id) return *note;
+    return (FieldNote){0};
+}
+
 const char *lake_property(LakeProperties properties, const char *key) {
     for (uint32_t i = 0; i < properties.count; i++)
         if (strcmp(properties.items[i].key, key) == 0) return properties.items[i].value;

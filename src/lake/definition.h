@@ -10,6 +10,22 @@
 
 enum { FIRST_PARTITION_FIELD_ID = 1000 };
 
+// How the manifests of another engine's table give a field's values.
+typedef enum FieldForm {
+    FORM_PLAIN,
+    FORM_NANOSECONDS, // Of a timestamp.
+    FORM_UNORDERED,   // Its bounds may follow another order than its values do.
+    FORM_OPAQUE,      // Neither its bounds nor its partition values mean anything to tarn.
+} FieldForm;
+
+// What such a table says of a column or a member, beyond its type.
+typedef struct FieldNote {
+    int32_t field_id;
+    FieldForm form;
+    const Value *initial; // Its value in files that lack it. NULL for NULL.
+    const struct FieldNote *next;
+} FieldNote;
+
 typedef struct LakeColumn {
     const char *name;
     Type type;
@@ -17,6 +33,8 @@ typedef struct LakeColumn {
     bool is_required;         // NOT NULL.
     const char *default_text; // An expression in SQL, or NULL. Rows written earlier never get it.
     const char *comment;      // May be NULL.
+    const char *unsupported;  // If set, why it cannot be read.
+    const FieldNote *notes;   // For it and its members. Most have none.
 } LakeColumn;
 
 typedef enum TransformKind {
@@ -32,7 +50,8 @@ typedef enum TransformKind {
 
 typedef struct Transform {
     TransformKind kind;
-    int32_t size; // The number of buckets, or the width to truncate to.
+    int32_t size;    // The number of buckets, or the width to truncate to.
+    bool is_unknown; // It is void only to tarn: its values still tell partitions apart.
 } Transform;
 
 typedef struct PartitionField {
@@ -88,6 +107,15 @@ MUST_USE bool lake_number_column(LakeDefinition *definition, LakeColumn *column,
 
 // The position of the column with that field id, or LAKE_NO_COLUMN.
 uint32_t lake_column_position(const LakeDefinition *definition, int32_t field_id);
+
+// A column or a struct's field at any depth, as if it were a column. False if there is none.
+MUST_USE bool lake_find_field(LakeColumns columns, int32_t field_id, LakeColumn *out);
+
+// The member that lake_members has at that place, as if it were a column.
+LakeColumn lake_member(const LakeColumn *column, uint32_t index);
+
+// Zeroed if there is none.
+FieldNote lake_note(const LakeColumn *column);
 
 // NULL if there is none with that key.
 const char *lake_property(LakeProperties properties, const char *key);

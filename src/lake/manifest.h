@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "lake/version.h"
 #include "parquet/bytes.h"
+#include "sched/parallel.h"
 
 // Numbered as in the file.
 typedef enum EntryStatus { ENTRY_EXISTING, ENTRY_ADDED, ENTRY_DELETED, ENTRY_STATUSES } EntryStatus;
@@ -15,12 +16,15 @@ typedef struct PartitionSummary {
     String lower, upper;
 } PartitionSummary;
 
+enum { SPEC_IN_HEADER = -1 }; // For a manifest that no list describes.
+
 // A manifest, as a list describes it.
 typedef struct Manifest {
     const char *path;
     int64_t bytes, spec_id, snapshot_id, sequence, least_sequence;
     int64_t files[ENTRY_STATUSES], rows[ENTRY_STATUSES];
     ARRAY(PartitionSummary) partitions;
+    bool has_deletes; // Instead of data files. Only in another engine's table.
 } Manifest;
 
 typedef ARRAY(Manifest) Manifests;
@@ -31,6 +35,11 @@ MUST_USE bool manifest_list_read(const LakePlace *place, const LakeSnapshot *sna
 // Gives the files that are not marked as deleted.
 MUST_USE bool manifest_read(const LakePlace *place, const LakeVersion *version,
                             const Manifest *manifest, Arena *arena, DataFiles *out, Error *err);
+
+// Appends those of all the manifests in turn, which are read side by side.
+MUST_USE bool manifests_read(const LakePlace *place, const LakeVersion *version,
+                             Manifests manifests, Workers workers, Arena *arena, DataFiles *out,
+                             Error *err);
 
 // The same from a file's contents, which they do not borrow.
 MUST_USE bool manifest_list_parse(Bytes contents, Arena *scratch, Arena *arena, Manifests *out,

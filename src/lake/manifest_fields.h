@@ -18,9 +18,14 @@ enum {
     FILE_NULL_COUNTS = 110,
     FILE_LOWER_BOUNDS = 125,
     FILE_UPPER_BOUNDS = 128,
+    FILE_KEY = 131,
     FILE_CONTENT = 134,
+    FILE_EQUALITY_IDS = 135,
     FILE_NAN_COUNTS = 137,
     FILE_SORT_ORDER = 140,
+    FILE_TARGET = 143,
+    FILE_VECTOR_OFFSET = 144,
+    FILE_VECTOR_BYTES = 145,
 
     MANIFEST_PATH = 500,
     MANIFEST_BYTES = 501,
@@ -37,6 +42,7 @@ enum {
     MANIFEST_SEQUENCE = 515,
     MANIFEST_LEAST_SEQUENCE = 516,
     MANIFEST_CONTENT = 517,
+    MANIFEST_KEY = 519,
 
     SUMMARY_HAS_NULLS = 509,
     SUMMARY_LOWER = 510,
@@ -44,5 +50,8 @@ enum {
     SUMMARY_HAS_NANS = 518,
 };
 
-// The value of a content field for data, as opposed to deletes.
-enum { CONTENT_DATA = 0 };
+// The columns of a file of position deletes.
+enum { DELETED_PATH = 2147483546, DELETED_POSITION = 2147483545 };
+
+// The values of a content field. In a manifest list, the second stands for all deletes.
+enum { CONTENT_DATA, CONTENT_POSITION_DELETES, CONTENT_EQUALITY_DELETES };

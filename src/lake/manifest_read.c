@@ -1,155 +1,17 @@
-// Reads manifests and manifest lists of any format version. Fields are found by their ids.
+// Reads the manifests of any format version.
 #include <inttypes.h>
+#include <stdlib.h>
 #include <strings.h>
 
-#include "base/utf8.h"
-#include "lake/avro/reader.h"
-#include "lake/manifest.h"
-#include "lake/manifest_fields.h"
+#include "lake/manifest_records.h"
 #include "lake/metadata_file.h"
-#include "lake/single_value.h"
-#include "lake/stored_type.h"
-#include "lake/transform.h"
-
-typedef struct Reading {
-    AvroReader avro;
-    const char *root; // What the file's paths are relative to, or NULL.
-    Arena *scratch, *arena;
-    Error *err;
-} Reading;
-
-static bool begin_reading(Bytes contents, Arena *scratch, Arena *arena, Reading *out, Error *err) {
-    *out = (Reading){.scratch = scratch, .arena = arena, .err = err};
-    TRY(avro_open(contents, scratch, &out->avro, err));
-    Bytes root;
-    if (!avro_header_value(&out->avro, ROOT_KEY, &root)) return true;
-    out->root = arena_text(scratch, (const char *)root.at, bytes_left(root), err);
-    return out->root != NULL;
-}
-
-// `*out` is NULL if an optional field is absent.
-static bool find_field(const Reading *reading, const AvroValue *record, int32_t id, AvroKind kind,
-                       Presence presence, const AvroValue **out) {
-    *out = avro_field(record, id);
-    if (!*out) return presence == OPTIONAL || DAMAGED(reading->err, "field %d is missing", id);
-    return (*out)->kind == kind || DAMAGED(reading->err, "field %d has the wrong type", id);
-}
-
-static bool read_long(const Reading *reading, const AvroValue *record, int32_t id,
-                      Presence presence, int64_t *out) {
-    const AvroValue *field;
-    TRY(find_field(reading, record, id, AVRO_LONG, presence, &field));
-    if (field) *out = field->number;
-    return true;
-}
-
-static bool read_size(const Reading *reading, const AvroValue *record, int32_t id, uint64_t *out) {
-    TRY(read_long(reading, record, id, REQUIRED, (int64_t *)out));
-    return *out <= INT64_MAX || DAMAGED(reading->err, "field %d is negative", id);
-}
-
-static bool keep_bytes(const Reading *reading, Bytes bytes, String *out) {
-    if (bytes_left(bytes) > STRING_MAX_BYTES) return DAMAGED(reading->err, "a value is too long");
-    *out = string_make((const char *)bytes.at, bytes_left(bytes));
-    return string_keep(out, reading->arena, reading->err);
-}
-
-static bool read_path(const Reading *reading, const AvroValue *record, int32_t id,
-                      const char **out) {
-    const AvroValue *field;
-    TRY(find_field(reading, record, id, AVRO_BYTES, REQUIRED, &field));
-    const char *text = (const char *)field->bytes.at;
-    const char *path = arena_text(reading->arena, text, bytes_left(field->bytes), reading->err);
-    TRY(path);
-    *out = path_relative_to(reading->root, path);
-    return true;
-}
-
-static bool refuse_deletes(const Reading *reading, const AvroValue *record, int32_t id) {
-    int64_t content = CONTENT_DATA;
-    TRY(read_long(reading, record, id, OPTIONAL, &content));
-    return content == CONTENT_DATA ||
-           FAIL(reading->err, SQLSTATE_FEATURE_NOT_SUPPORTED, "delete files are not supported");
-}
-
-// ---- Manifest lists
-
-static bool read_summary(const Reading *reading, const AvroValue *record, PartitionSummary *out) {
-    const AvroValue *nulls, *nans, *lower, *upper;
-    TRY(find_field(reading, record, SUMMARY_HAS_NULLS, AVRO_BOOLEAN, REQUIRED, &nulls));
-    TRY(find_field(reading, record, SUMMARY_HAS_NANS, AVRO_BOOLEAN, OPTIONAL, &nans));
-    TRY(find_field(reading, record, SUMMARY_LOWER, AVRO_BYTES, OPTIONAL, &lower));
-    TRY(find_field(reading, record, SUMMARY_UPPER, AVRO_BYTES, OPTIONAL, &upper));
-    *out = (PartitionSummary){nulls->number, !nans || nans->number, lower && upper};
-    return !out->has_bounds || (keep_bytes(reading, lower->bytes, &out->lower) &&
-                                keep_bytes(reading, upper->bytes, &out->upper));
-}
-
-static bool read_manifest(const Reading *reading, const AvroValue *record, Manifest *out) {
-    *out = (Manifest){0};
-    const struct {
-        int32_t id;
-        Presence presence; // Version 1 may lack the optional ones.
-        int64_t *out;
-    } numbers[] = {{MANIFEST_BYTES, REQUIRED, &out->bytes},
-                   {MANIFEST_SPEC_ID, REQUIRED, &out->spec_id},
-                   {MANIFEST_SNAPSHOT_ID, OPTIONAL, &out->snapshot_id},
-                   {MANIFEST_SEQUENCE, OPTIONAL, &out->sequence},
-                   {MANIFEST_LEAST_SEQUENCE, OPTIONAL, &out->least_sequence},
-                   {MANIFEST_ADDED_FILES, OPTIONAL, &out->files[ENTRY_ADDED]},
-                   {MANIFEST_EXISTING_FILES, OPTIONAL, &out->files[ENTRY_EXISTING]},
-                   {MANIFEST_DELETED_FILES, OPTIONAL, &out->files[ENTRY_DELETED]},
-                   {MANIFEST_ADDED_ROWS, OPTIONAL, &out->rows[ENTRY_ADDED]},
-                   {MANIFEST_EXISTING_ROWS, OPTIONAL, &out->rows[ENTRY_EXISTING]},
-                   {MANIFEST_DELETED_ROWS, OPTIONAL, &out->rows[ENTRY_DELETED]}};
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        TRY(read_long(reading, record, numbers[i].id, numbers[i].presence, numbers[i].out));
-    const AvroValue *partitions;
-    TRY(find_field(reading, record, MANIFEST_PARTITIONS, AVRO_ARRAY, OPTIONAL, &partitions));
-    for (uint32_t i = 0; partitions && i < partitions->items.count; i++) {
-        PartitionSummary summary;
-        TRY(read_summary(reading, &partitions->items.items[i], &summary));
-        TRY(ARRAY_PUSH(reading->arena, &out->partitions, summary, reading->err));
-    }
-    return read_path(reading, record, MANIFEST_PATH, &out->path) &&
-           refuse_deletes(reading, record, MANIFEST_CONTENT);
-}
-
-bool manifest_list_parse(Bytes contents, Arena *scratch, Arena *arena, Manifests *out, Error *err) {
-    Reading reading;
-    TRY(begin_reading(contents, scratch, arena, &reading, err));
-    for (*out = (Manifests){0};;) {
-        const AvroValue *record;
-        Manifest manifest;
-        TRY(avro_next(&reading.avro, &record, err));
-        if (!record) return true;
-        TRY(read_manifest(&reading, record, &manifest) && ARRAY_PUSH(arena, out, manifest, err));
-    }
-}
-
-static bool load_list(const void *context, Bytes contents, Arena *scratch, Arena *arena,
-                      const void **out, Error *err) {
-    UNUSED(context);
-    Manifests *manifests = arena_alloc(arena, sizeof *manifests, err);
-    *out = manifests;
-    return manifests && manifest_list_parse(contents, scratch, arena, manifests, err);
-}
-
-bool manifest_list_read(const LakePlace *place, const LakeSnapshot *snapshot, Arena *arena,
-                        Manifests *out, Error *err) {
-    MetadataRequest request = {snapshot->manifest_list, KIND_MANIFEST_LIST, load_list};
-    const void *manifests;
-    TRY(metadata_file_load(place, request, arena, &manifests, err));
-    *out = *(const Manifests *)manifests;
-    return true;
-}
 
 // ---- A file's metrics
 
 typedef ARRAY(ColumnMetrics) MetricsList;
 
 // The maps mostly list their fields in one order, so the search starts after the last one found.
-static ColumnMetrics *find_metrics(const Reading *reading, MetricsList *list, int32_t field_id,
+static ColumnMetrics *find_metrics(const Records *records, MetricsList *list, int32_t field_id,
                                    uint32_t *next) {
     for (uint32_t step = 0; step < list->count; step++) {
         uint32_t at = (*next + step) % list->count;
@@ -159,11 +21,11 @@ static ColumnMetrics *find_metrics(const Reading *reading, MetricsList *list, in
     }
     ColumnMetrics unknown = {field_id,       false,          false,         METRIC_UNKNOWN,
                              METRIC_UNKNOWN, METRIC_UNKNOWN, METRIC_UNKNOWN};
-    if (!ARRAY_PUSH(reading->avro.record_arena, list, unknown, reading->err)) return NULL;
+    if (!ARRAY_PUSH(records->avro.record_arena, list, unknown, records->err)) return NULL;
     return &list->items[list->count - 1];
 }
 
-static bool set_metric(const Reading *reading, int32_t map_id, const AvroValue *value,
+static bool set_metric(const Records *records, int32_t map_id, const AvroValue *value,
                        ColumnMetrics *out) {
     switch (map_id) {
     case FILE_COLUMN_BYTES: out->bytes = value->number; return true;
@@ -172,134 +34,160 @@ static bool set_metric(const Reading *reading, int32_t map_id, const AvroValue *
     case FILE_NAN_COUNTS: out->nan_count = value->number; return true;
     case FILE_LOWER_BOUNDS:
         out->has_lower = true;
-        return keep_bytes(reading, value->bytes, &out->lower);
-    default: out->has_upper = true; return keep_bytes(reading, value->bytes, &out->upper);
+        return record_keep_bytes(records, value->bytes, &out->lower);
+    default: out->has_upper = true; return record_keep_bytes(records, value->bytes, &out->upper);
     }
 }
 
 // A map whose keys are not strings is an array of records.
-static bool read_metric_map(const Reading *reading, const AvroValue *record, int32_t map_id,
+static bool read_metric_map(const Records *records, const AvroValue *record, int32_t map_id,
                             AvroKind value_kind, MetricsList *list) {
     const AvroValue *map;
-    TRY(find_field(reading, record, map_id, AVRO_ARRAY, OPTIONAL, &map));
+    TRY(record_field(records, record, map_id, AVRO_ARRAY, OPTIONAL, &map));
     uint32_t next = 0;
     for (uint32_t i = 0; map && i < map->items.count; i++) {
         const AvroValue *pair = &map->items.items[i];
         if (pair->kind != AVRO_RECORD || pair->items.count != 2 ||
             pair->items.items[0].kind != AVRO_LONG || pair->items.items[1].kind != value_kind)
-            return DAMAGED(reading->err, "field %d has the wrong type", map_id);
+            return DAMAGED(records->err, "field %d has the wrong type", map_id);
         int32_t field_id = (int32_t)pair->items.items[0].number;
-        ColumnMetrics *metrics = find_metrics(reading, list, field_id, &next);
-        TRY(metrics && set_metric(reading, map_id, &pair->items.items[1], metrics));
+        ColumnMetrics *metrics = find_metrics(records, list, field_id, &next);
+        TRY(metrics && set_metric(records, map_id, &pair->items.items[1], metrics));
     }
     return true;
 }
 
-static bool read_metrics(const Reading *reading, const AvroValue *record, DataFile *out) {
+static bool read_metrics(const Records *records, const AvroValue *record, DataFile *out) {
     MetricsList list = {0};
-    TRY(read_metric_map(reading, record, FILE_COLUMN_BYTES, AVRO_LONG, &list));
-    TRY(read_metric_map(reading, record, FILE_VALUE_COUNTS, AVRO_LONG, &list));
-    TRY(read_metric_map(reading, record, FILE_NULL_COUNTS, AVRO_LONG, &list));
-    TRY(read_metric_map(reading, record, FILE_NAN_COUNTS, AVRO_LONG, &list));
-    TRY(read_metric_map(reading, record, FILE_LOWER_BOUNDS, AVRO_BYTES, &list));
-    TRY(read_metric_map(reading, record, FILE_UPPER_BOUNDS, AVRO_BYTES, &list));
+    TRY(read_metric_map(records, record, FILE_COLUMN_BYTES, AVRO_LONG, &list));
+    TRY(read_metric_map(records, record, FILE_VALUE_COUNTS, AVRO_LONG, &list));
+    TRY(read_metric_map(records, record, FILE_NULL_COUNTS, AVRO_LONG, &list));
+    TRY(read_metric_map(records, record, FILE_NAN_COUNTS, AVRO_LONG, &list));
+    TRY(read_metric_map(records, record, FILE_LOWER_BOUNDS, AVRO_BYTES, &list));
+    TRY(read_metric_map(records, record, FILE_UPPER_BOUNDS, AVRO_BYTES, &list));
     if (list.count == 0) return true;
     metrics_sort(list.items, list.count);
     out->metric_count = list.count;
     out->metrics =
-        arena_copy(reading->arena, list.items, list.count * sizeof *list.items, reading->err);
+        arena_copy(records->arena, list.items, list.count * sizeof *list.items, records->err);
     return out->metrics != NULL;
 }
 
-// ---- A file's partition
+// ---- What a file holds
 
-Type partition_field_type(const LakeDefinition *definition, const PartitionField *field) {
-    uint32_t position = lake_column_position(definition, field->source_id);
-    if (position == LAKE_NO_COLUMN) return type_of(TYPE_UNKNOWN);
-    Type stored = lake_stored_leaf(definition->columns.items[position].type);
-    if (!transform_accepts(field->transform, stored)) return type_of(TYPE_UNKNOWN);
-    return transform_result_type(field->transform, stored);
+static bool has_format(const AvroValue *format, const char *name) {
+    return bytes_left(format->bytes) == strlen(name) &&
+           strncasecmp((const char *)format->bytes.at, name, strlen(name)) == 0;
 }
 
-static bool convert_partition_value(const AvroValue *given, Type type, Value *out) {
-    *out = value_null(type);
-    if (given->kind == AVRO_NULL) return true;
-    if (given->kind == AVRO_BOOLEAN || given->kind == AVRO_LONG)
-        return storage_is_integer(type_storage(type)) &&
-               single_value_from_integer(type, given->number, out);
-    TRY(given->kind <= AVRO_FIXED);
-    const char *bytes = (const char *)given->bytes.at;
-    TRY(!type_is_text(type) || utf8_is_valid(bytes, bytes_left(given->bytes)));
-    return single_value_read(type, bytes, bytes_left(given->bytes), out);
+static bool check_parquet(const Records *records, const AvroValue *format, const char *content) {
+    return has_format(format, "parquet") ||
+           FAIL(records->err, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                "%s files of format \"%.*s\" are not supported", content,
+                (int)MIN(bytes_left(format->bytes), 40), (const char *)format->bytes.at);
 }
 
-// A field whose values mean nothing to this table is made void, so that nothing relies on it.
-static bool read_partition(const Reading *reading, const LakeDefinition *definition,
-                           const LakeSpec *spec, const AvroValue *record, DataFile *out) {
-    const AvroValue *given;
-    TRY(find_field(reading, record, FILE_PARTITION, AVRO_RECORD, REQUIRED, &given));
-    uint32_t count = spec->fields.count;
-    if (given->items.count != count)
-        return DAMAGED(reading->err, "a file's partition does not match spec %d", spec->id);
-    Arena *scratch = reading->avro.record_arena;
-    PartitionField *fields = arena_array(scratch, count, sizeof *fields, reading->err);
-    Value *values = arena_array(scratch, count, sizeof *values, reading->err);
-    TRY(fields && values);
-    for (uint32_t i = 0; i < count; i++) {
-        fields[i] = spec->fields.items[i];
-        Type type = partition_field_type(definition, &fields[i]);
-        values[i] = value_null(type);
-        if (type.id == TYPE_UNKNOWN) fields[i].transform.kind = TRANSFORM_VOID;
-        if (fields[i].transform.kind != TRANSFORM_VOID &&
-            !convert_partition_value(&given->items.items[i], type, &values[i]))
-            return DAMAGED(reading->err, "partition field \"%s\" has a value that is no %s",
-                           fields[i].name, type_name(type).text);
+static int compare_ids(const void *a, const void *b) {
+    int32_t left = *(const int32_t *)a, right = *(const int32_t *)b;
+    return (left > right) - (left < right);
+}
+
+static bool read_key_ids(const Records *records, const AvroValue *record, DeleteDetails *out) {
+    const AvroValue *ids;
+    TRY(record_field(records, record, FILE_EQUALITY_IDS, AVRO_ARRAY, REQUIRED, &ids));
+    if (ids->items.count == 0) return DAMAGED(records->err, "an equality delete compares no field");
+    for (const AvroValue *id = ids->items.items; id < ids->items.items + ids->items.count; id++) {
+        if (id->kind != AVRO_LONG)
+            return DAMAGED(records->err, "field %d has the wrong type", FILE_EQUALITY_IDS);
+        TRY(ARRAY_PUSH(records->arena, &out->key_ids, (int32_t)id->number, records->err));
     }
-    return data_file_set_partition(out, fields, values, count, reading->arena, reading->err);
+    qsort(out->key_ids.items, out->key_ids.count, sizeof(int32_t), compare_ids);
+    return true;
+}
+
+// Older writers name no target, but give it as both bounds.
+static bool read_target(const Records *records, const AvroValue *record, const DataFile *file,
+                        const char **out) {
+    if (avro_field(record, FILE_TARGET)) return record_path(records, record, FILE_TARGET, out);
+    const ColumnMetrics *paths = data_file_metrics(file, DELETED_PATH);
+    if (!paths || !paths->has_lower || !paths->has_upper ||
+        !string_equal(&paths->lower, &paths->upper))
+        return true;
+    *out =
+        arena_text(records->arena, string_text(&paths->lower), paths->lower.length, records->err);
+    return *out != NULL;
+}
+
+static bool read_deletes(const Records *records, const AvroValue *record, int64_t content,
+                         const AvroValue *format, DataFile *file) {
+    DeleteDetails *out = arena_alloc(records->arena, sizeof *out, records->err);
+    TRY(file->deletes = out);
+    if (content == CONTENT_EQUALITY_DELETES) {
+        out->kind = DELETE_BY_EQUALITY;
+        return check_parquet(records, format, "delete") && read_key_ids(records, record, out);
+    }
+    if (content != CONTENT_POSITION_DELETES)
+        return FAIL(records->err, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                    "files of content %" PRId64 " are not supported", content);
+    if (!has_format(format, "puffin"))
+        return check_parquet(records, format, "delete") &&
+               read_target(records, record, file, &out->target);
+    out->kind = DELETE_BY_VECTOR;
+    return record_path(records, record, FILE_TARGET, &out->target) &&
+           record_size(records, record, FILE_VECTOR_OFFSET, &out->offset) &&
+           record_size(records, record, FILE_VECTOR_BYTES, &out->bytes);
+}
+
+static bool read_file(const Records *records, const Manifest *manifest, const AvroValue *record,
+                      DataFile *out) {
+    int64_t content = CONTENT_DATA;
+    int64_t sort_order = 0;
+    const AvroValue *format;
+    TRY(record_long(records, record, FILE_CONTENT, OPTIONAL, &content));
+    if ((content != CONTENT_DATA) != manifest->has_deletes)
+        return DAMAGED(records->err, "it has a file of another content than its list says");
+    TRY(record_field(records, record, FILE_FORMAT, AVRO_BYTES, REQUIRED, &format));
+    TRY(record_check_unencrypted(records, record, FILE_KEY));
+    TRY(record_long(records, record, FILE_SORT_ORDER, OPTIONAL, &sort_order));
+    out->is_sorted = sort_order != 0;
+    TRY(record_path(records, record, FILE_PATH, &out->path));
+    TRY(record_size(records, record, FILE_ROWS, &out->rows));
+    TRY(record_size(records, record, FILE_BYTES, &out->bytes));
+    TRY(read_metrics(records, record, out));
+    return content == CONTENT_DATA ? check_parquet(records, format, "data")
+                                   : read_deletes(records, record, content, format, out);
 }
 
 // ---- Manifests
 
-static bool check_format(const Reading *reading, const AvroValue *record) {
-    static const char parquet[] = "parquet";
-    const AvroValue *format;
-    TRY(find_field(reading, record, FILE_FORMAT, AVRO_BYTES, REQUIRED, &format));
-    const char *name = (const char *)format->bytes.at;
-    size_t length = bytes_left(format->bytes);
-    if (length == strlen(parquet) && strncasecmp(name, parquet, length) == 0) return true;
-    return FAIL(reading->err, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                "data files of format \"%.*s\" are not supported", (int)MIN(length, 40), name);
-}
-
-static bool read_file(const Reading *reading, const AvroValue *record, DataFile *out) {
-    int64_t sort_order = 0;
-    TRY(refuse_deletes(reading, record, FILE_CONTENT) && check_format(reading, record));
-    TRY(read_long(reading, record, FILE_SORT_ORDER, OPTIONAL, &sort_order));
-    out->is_sorted = sort_order != 0;
-    return read_path(reading, record, FILE_PATH, &out->path) &&
-           read_size(reading, record, FILE_ROWS, &out->rows) &&
-           read_size(reading, record, FILE_BYTES, &out->bytes) &&
-           read_metrics(reading, record, out);
-}
-
-static const LakeSpec *find_spec(const LakeVersion *version, int64_t id) {
-    for (uint32_t i = 0; i < version->specs.count; i++)
-        if (version->specs.items[i].id == id) return &version->specs.items[i];
-    return NULL;
+static bool find_spec(const Records *records, const LakeVersion *version, int64_t id,
+                      const LakeSpec **out) {
+    Bytes text;
+    if (id == SPEC_IN_HEADER && !avro_header_value(&records->avro, "partition-spec-id", &text))
+        id = 0;
+    else if (id == SPEC_IN_HEADER &&
+             !node_integer(
+                 &(Node){.kind = JSON_NUMBER, .text = {(char *)text.at, (char *)text.end}}, &id))
+        return DAMAGED(records->err, "its partition spec's id is not a number");
+    *out = lake_spec_by_id(version, id);
+    return *out || DAMAGED(records->err, "the table has no partition spec %" PRId64, id);
 }
 
 bool manifest_parse(const LakeVersion *version, const Manifest *manifest, Bytes contents,
                     Arena *scratch, Arena *arena, DataFiles *out, Error *err) {
-    const LakeSpec *spec = find_spec(version, manifest->spec_id);
-    if (!spec) return DAMAGED(err, "the table has no partition spec %" PRId64, manifest->spec_id);
-    Reading reading;
-    TRY(begin_reading(contents, scratch, arena, &reading, err));
+    Records records;
+    const LakeSpec *spec;
+    PartitionReader partitions;
+    TRY(records_begin(contents, scratch, arena, &records, err));
+    TRY(find_spec(&records, version, manifest->spec_id, &spec));
+    TRY(partition_reader_init(&records, version, spec, &partitions));
+    if (version->is_foreign) records.root = NULL; // Deletes name files by their whole paths.
     for (*out = (DataFiles){0};;) {
         const AvroValue *entry, *record;
         int64_t status;
-        TRY(avro_next(&reading.avro, &entry, err));
+        TRY(avro_next(&records.avro, &entry, err));
         if (!entry) return true;
-        TRY(read_long(&reading, entry, ENTRY_STATUS, REQUIRED, &status));
+        TRY(record_long(&records, entry, ENTRY_STATUS, REQUIRED, &status));
         if (status == ENTRY_DELETED) continue;
         DataFile *file = arena_alloc(arena, sizeof *file, err);
         TRY(file && ARRAY_PUSH(arena, out, file, err));
@@ -307,11 +195,11 @@ bool manifest_parse(const LakeVersion *version, const Manifest *manifest, Bytes 
         *file = (DataFile){.spec_id = spec->id,
                            .snapshot_id = manifest->snapshot_id,
                            .sequence = manifest->sequence};
-        TRY(read_long(&reading, entry, ENTRY_SNAPSHOT_ID, OPTIONAL, &file->snapshot_id));
-        TRY(read_long(&reading, entry, ENTRY_SEQUENCE, OPTIONAL, &file->sequence));
-        TRY(find_field(&reading, entry, ENTRY_FILE, AVRO_RECORD, REQUIRED, &record));
-        TRY(read_file(&reading, record, file));
-        TRY(read_partition(&reading, &version->definition, spec, record, file));
+        TRY(record_long(&records, entry, ENTRY_SNAPSHOT_ID, OPTIONAL, &file->snapshot_id));
+        TRY(record_long(&records, entry, ENTRY_SEQUENCE, OPTIONAL, &file->sequence));
+        TRY(record_field(&records, entry, ENTRY_FILE, AVRO_RECORD, REQUIRED, &record));
+        TRY(read_file(&records, manifest, record, file));
+        TRY(partition_read(&records, &partitions, record, file));
     }
 }
 
@@ -328,22 +216,42 @@ static bool load_manifest(const void *context, Bytes contents, Arena *scratch, A
     return files && manifest_parse(of->version, of->manifest, contents, scratch, arena, files, err);
 }
 
-static uint64_t hash_context(const ManifestOfTable *of) {
-    const LakeSpec *spec = find_spec(of->version, of->manifest->spec_id);
-    uint64_t hash = hash_word((uint64_t)of->manifest->sequence);
-    for (uint32_t i = 0; spec && i < spec->fields.count; i++) {
-        Type type = partition_field_type(&of->version->definition, &spec->fields.items[i]);
-        hash = hash_word(hash + ((uint64_t)type.id << 8 | type.precision));
-    }
-    return hash;
+static MetadataRequest request_of(const ManifestOfTable *of) {
+    const LakeVersion *version = of->version;
+    const Manifest *manifest = of->manifest;
+    uint64_t hash = hash_word((uint64_t)manifest->sequence) + manifest->has_deletes;
+    for (const LakeSpec *spec = version->specs.items;
+         spec < version->specs.items + version->specs.count; spec++)
+        if (manifest->spec_id == spec->id || manifest->spec_id == SPEC_IN_HEADER)
+            hash = hash_word(hash) ^ partition_reader_hash(version, spec);
+    return (MetadataRequest){manifest->path, "manifest", load_manifest, of, hash};
 }
 
 bool manifest_read(const LakePlace *place, const LakeVersion *version, const Manifest *manifest,
                    Arena *arena, DataFiles *out, Error *err) {
-    ManifestOfTable of = {version, manifest};
-    MetadataRequest request = {manifest->path, "manifest", load_manifest, &of, hash_context(&of)};
     const void *files;
-    TRY(metadata_file_load(place, request, arena, &files, err));
+    TRY(metadata_file_load(place, request_of(&(ManifestOfTable){version, manifest}), arena, &files,
+                           err));
     *out = *(const DataFiles *)files;
+    return true;
+}
+
+bool manifests_read(const LakePlace *place, const LakeVersion *version, Manifests manifests,
+                    Workers workers, Arena *arena, DataFiles *out, Error *err) {
+    ManifestOfTable *contexts = arena_array(arena, manifests.count, sizeof *contexts, err);
+    MetadataRequest *requests = arena_array(arena, manifests.count, sizeof *requests, err);
+    TRY(contexts && requests);
+    for (uint32_t i = 0; i < manifests.count; i++) {
+        contexts[i] = (ManifestOfTable){version, &manifests.items[i]};
+        requests[i] = request_of(&contexts[i]);
+        requests[i].bytes = (uint64_t)MAX(manifests.items[i].bytes, 0);
+    }
+    const void **results;
+    TRY(metadata_files_load(place, requests, manifests.count, workers, arena, &results, err));
+    for (uint32_t i = 0; i < manifests.count; i++) {
+        const DataFiles *files = results[i];
+        for (uint32_t file = 0; file < files->count; file++)
+            TRY(ARRAY_PUSH(arena, out, files->items[file], err));
+    }
     return true;
 }

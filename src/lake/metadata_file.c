@@ -35,7 +35,10 @@ static bool load_file(void *context, Arena *arena, const void **out, Error *err)
 static bool find_key(const LakePlace *place, Load *load, Arena *arena, ChunkKey *key, Error *err) {
     MetadataRequest request = load->request;
     const char *path = lake_full_path(place, request.path, arena, err);
-    TRY(path && file_find(place->io, path, arena, &load->file, err));
+    TRY(path);
+    TRY(request.bytes > 0
+            ? file_find_known(place->io, path, (ObjectInfo){request.bytes}, arena, &load->file, err)
+            : file_find(place->io, path, arena, &load->file, err));
     FileIdentity identity = file_identity(load->file);
     *key = (ChunkKey){{KEY_LAKE_METADATA, hash_bytes(request.kind, strlen(request.kind), 0),
                        request.context_hash}};
@@ -50,6 +53,29 @@ bool metadata_file_load(const LakePlace *place, MetadataRequest request, Arena *
     ChunkKey key;
     return find_key(place, &load, arena, &key, err) &&
            cache_fetch(place->cache, &key, load_file, &load, arena, out, err);
+}
+
+typedef struct Loads {
+    const LakePlace *place;
+    const MetadataRequest *requests;
+    const void **results;
+    Arena **arenas; // One for each worker.
+} Loads;
+
+static bool load_one(void *context, uint32_t member, uint64_t index, Error *err) {
+    const Loads *loads = context;
+    return metadata_file_load(loads->place, loads->requests[index], loads->arenas[member],
+                              &loads->results[index], err);
+}
+
+bool metadata_files_load(const LakePlace *place, const MetadataRequest *requests, uint32_t count,
+                         Workers workers, Arena *arena, const void ***out, Error *err) {
+    Loads loads = {place, requests};
+    TRY(*out = loads.results = (const void **)arena_array(arena, count, sizeof(void *), err));
+    TRY(loads.arenas = (Arena **)arena_array(arena, workers.count, sizeof(Arena *), err));
+    for (uint32_t i = 0; i < workers.count; i++)
+        TRY(loads.arenas[i] = arena_child(arena, NULL, err));
+    return parallel_for(&workers, count, load_one, &loads, arena, err);
 }
 
 void metadata_file_forget(const LakePlace *place, MetadataRequest request, Arena *scratch) {

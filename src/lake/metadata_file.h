@@ -3,6 +3,7 @@
 
 #include "lake/data_file.h"
 #include "parquet/bytes.h"
+#include "sched/parallel.h"
 
 // Each of tarn's metadata files records under this key where the datastore was when it was written.
 // Its full paths are read relative to that, so they still hold after a move.
@@ -21,11 +22,17 @@ typedef struct MetadataRequest {
     MetadataParser *parse;
     const void *context;
     uint64_t context_hash; // Of whatever in the context the result depends on.
+    uint64_t bytes;        // If other metadata has told them, which spares a request. Otherwise 0.
 } MetadataRequest;
 
 // The result lasts as long as `arena`. An error names the file.
 MUST_USE bool metadata_file_load(const LakePlace *place, MetadataRequest request, Arena *arena,
                                  const void **out, Error *err);
+
+// The same for many, which are fetched and parsed side by side. Gives a result for each.
+MUST_USE bool metadata_files_load(const LakePlace *place, const MetadataRequest *requests,
+                                  uint32_t count, Workers workers, Arena *arena, const void ***out,
+                                  Error *err);
 
 // Takes the result out of the cache.
 void metadata_file_forget(const LakePlace *place, MetadataRequest request, Arena *scratch);

@@ -146,6 +146,26 @@ static bool read_order(const Document *document, const Node *root, LakeVersion *
     return true;
 }
 
+static bool read_manifest_paths(const Document *document, const Node *node,
+                                const LakeVersion *version, LakeSnapshot *out) {
+    if (version->format_version > 1 || node_member(node, "manifest-list") ||
+        !node_member(node, "manifests")) {
+        TRY(document_text(document, node, "manifest-list", REQUIRED, &out->manifest_list));
+        out->manifest_list = path_relative_to(version->written_root, out->manifest_list);
+        return true;
+    }
+    const Node *list;
+    out->manifest_list = "";
+    TRY(document_array(document, node, "manifests", REQUIRED, &list));
+    for (const Node *item = list->items; item < list->items + list->count; item++) {
+        const char *path;
+        if (item->kind != JSON_STRING) return DAMAGED(document->err, "a path is not a JSON string");
+        TRY(document_unquote(document, item->text, &path));
+        TRY(ARRAY_PUSH(document->arena, &out->manifests, path, document->err));
+    }
+    return true;
+}
+
 static bool read_snapshot(const Document *document, const Node *node, const LakeVersion *version,
                           LakeSnapshot *out) {
     *out = (LakeSnapshot){.schema_id = version->schema_id, .operation = ""};
@@ -154,8 +174,8 @@ static bool read_snapshot(const Document *document, const Node *node, const Lake
     TRY(document_long(document, node, "sequence-number", OPTIONAL, &out->sequence));
     TRY(document_long(document, node, "timestamp-ms", REQUIRED, &out->time_ms));
     TRY(document_int(document, node, "schema-id", OPTIONAL, &out->schema_id));
-    TRY(document_text(document, node, "manifest-list", REQUIRED, &out->manifest_list));
-    out->manifest_list = path_relative_to(version->written_root, out->manifest_list);
+    TRY(read_manifest_paths(document, node, version, out));
+    out->is_encrypted = node_member(node, "key-id") != NULL;
     const Node *summary = node_member(node, "summary");
     for (size_t i = 0; i < COUNT_OF(summary_counts); i++) {
         int64_t count;
@@ -181,11 +201,31 @@ static bool read_snapshots(const Document *document, const Node *root, LakeVersi
     return out->current || may_lack || DAMAGED(document->err, "the current snapshot is missing");
 }
 
+static bool read_history(const Document *document, const Node *root, LakeVersion *out) {
+    const Node *refs = node_member(root, "refs");
+    for (uint32_t i = 0; refs && refs->kind == JSON_OBJECT && i < refs->count; i++) {
+        const Node *node = &refs->items[i];
+        LakeReference reference = {.is_tag = node_is_text(node_member(node, "type"), "tag")};
+        TRY(document_unquote(document, node->key, &reference.name));
+        TRY(document_long(document, node, "snapshot-id", REQUIRED, &reference.snapshot_id));
+        TRY(ARRAY_PUSH(document->arena, &out->references, reference, document->err));
+    }
+    const Node *log;
+    TRY(document_array(document, root, "snapshot-log", OPTIONAL, &log));
+    for (uint32_t i = 0; i < log->count; i++) {
+        LakeLogEntry entry;
+        TRY(document_long(document, &log->items[i], "snapshot-id", REQUIRED, &entry.snapshot_id));
+        TRY(document_long(document, &log->items[i], "timestamp-ms", REQUIRED, &entry.time_ms));
+        TRY(ARRAY_PUSH(document->arena, &out->log, entry, document->err));
+    }
+    return true;
+}
+
 bool metadata_parse(const char *text, size_t length, Arena *scratch, Arena *arena, LakeVersion *out,
                     Error *err) {
     const Document *document = &(Document){arena, err};
     Node root;
-    *out = (LakeVersion){.uuid = ""};
+    *out = (LakeVersion){.uuid = "", .location = ""};
     TRY(document_parse(text, length, scratch, &root, err));
     TRY(document_int(document, &root, "format-version", REQUIRED, &out->format_version));
     if (out->format_version < 1 || out->format_version > NEWEST_FORMAT_VERSION)
@@ -193,13 +233,14 @@ bool metadata_parse(const char *text, size_t length, Arena *scratch, Arena *aren
                     "Iceberg format version %d is not supported", out->format_version);
     Presence since_v2 = out->format_version >= 2 ? REQUIRED : OPTIONAL;
     TRY(document_text(document, &root, "table-uuid", since_v2, &out->uuid));
+    TRY(document_text(document, &root, "location", OPTIONAL, &out->location));
     TRY(document_long(document, &root, "last-sequence-number", since_v2, &out->last_sequence));
     TRY(document_long(document, &root, "last-updated-ms", REQUIRED, &out->updated_ms));
     TRY(document_int(document, &root, "last-column-id", REQUIRED, &out->definition.last_field_id));
     return read_properties(document, node_member(&root, "properties"), out) &&
            read_schemas(document, &root, out) && read_specs(document, &root, out) &&
            read_order(document, &root, out) && read_snapshots(document, &root, out) &&
-           verify_checksum(text, length, err);
+           read_history(document, &root, out) && verify_checksum(text, length, err);
 }
 
 // ---- Writing

@@ -17,6 +17,9 @@ static bool read_entry(const Document *document, const Node *entry, NameMapping 
         TRY(document_unquote(document, names->items[i].text, &mapped.name));
         TRY(ARRAY_PUSH(document->arena, out, mapped, document->err));
     }
+    const Node *members = node_member(entry, "fields");
+    for (uint32_t i = 0; members && i < members->count; i++)
+        TRY(read_entry(document, &members->items[i], out));
     return true;
 }
 

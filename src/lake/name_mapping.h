@@ -8,10 +8,9 @@ typedef struct MappedName {
     int32_t field_id;
 } MappedName;
 
-// Of whole columns.
 typedef ARRAY(MappedName) NameMapping;
 
-// Empty if the table has none.
+// Gives the names of members too. Empty if the table has none.
 MUST_USE bool name_mapping_read(const LakeDefinition *definition, Arena *arena, NameMapping *out,
                                 Error *err);
 

@@ -9,18 +9,24 @@
 bool lake_open_files(const LakePlace *place, const char *const *paths, uint32_t count,
                      Workers workers, Arena *arena, TableFile **out, Error *err) {
     File **files = (File **)arena_array(arena, count, sizeof(void *), err);
-    FileSource *sources = arena_array(arena, count, sizeof *sources, err);
-    TRY(files && sources && (*out = arena_array(arena, count, sizeof **out, err)));
-    if (count == 0) return true;
+    TRY(files);
     for (uint32_t i = 0; i < count; i++) {
         const char *path = lake_full_path(place, paths[i], arena, err);
         TRY(path && file_find(place->io, path, arena, &files[i], err));
     }
+    return lake_read_footers(files, count, place->cache, workers, arena, out, err);
+}
+
+bool lake_read_footers(File *const *files, uint32_t count, ColumnCache *cache, Workers workers,
+                       Arena *arena, TableFile **out, Error *err) {
+    FileSource *sources = arena_array(arena, count, sizeof *sources, err);
+    TRY(sources && (*out = arena_array(arena, count, sizeof **out, err)));
+    if (count == 0) return true;
     FileOptions options = {.arena = arena, .err = err};
     ReadRequest request = {.files = files,
                            .file_count = count,
                            .options = &options,
-                           .cache = place->cache,
+                           .cache = cache,
                            .workers = workers};
     TRY(parquet_reader.open(&request, arena, sources, err));
     for (uint32_t i = 0; i < count; i++) {
@@ -41,16 +47,11 @@ uint64_t lake_file_rows(const TableFile *file) {
     return rows;
 }
 
-uint32_t lake_find_column(const FileSource *file, NameMapping mapping, int32_t field_id,
-                          uint32_t guess) {
-    for (uint32_t step = 0; step < file->column_count; step++) {
-        uint32_t at = (guess + step) % file->column_count;
-        if (file->columns[at].is_twin) continue;
-        int32_t id = parquet_field_id(file, at);
-        if (id < 0) id = name_mapping_find(mapping, file->columns[at].name);
-        if (id == field_id) return at;
-    }
-    return NO_MATCH;
+// Those that other engines allow, or leave to the reader by not labelling bytes.
+static bool is_promotion(Type found, Type wanted) {
+    if (found.id == TYPE_BYTEA) return wanted.id == TYPE_TEXT || wanted.id == TYPE_UUID;
+    if (found.id == TYPE_DATE) return wanted.id == TYPE_TIMESTAMP;
+    return type_is_integer(found) && wanted.id == TYPE_FLOAT64;
 }
 
 static bool leaf_fits(Type found, Type wanted, Fit fit) {
@@ -61,8 +62,9 @@ static bool leaf_fits(Type found, Type wanted, Fit fit) {
     if (fit == FIT_ANY_VALUE && (restricts_text || cast_can_fail(found, wanted))) return false;
     Type stored = lake_stored_leaf(wanted);
     if (type_is_exact(stored)) return type_is_exact(found) && found.scale <= stored.scale;
-    if (type_is_timestamp(stored)) return type_is_timestamp(found);
-    if (stored.id == TYPE_FLOAT64) return found.id == TYPE_FLOAT32;
+    if (type_is_timestamp(stored) && type_is_timestamp(found)) return true;
+    if (stored.id == TYPE_FLOAT64 && found.id == TYPE_FLOAT32) return true;
+    if (fit == FIT_AS_WRITTEN && is_promotion(found, wanted)) return true;
     bool is_text = found.id == TYPE_TEXT || found.id == TYPE_JSON;
     return is_text && (stored.id == TYPE_TEXT || stored.id == TYPE_BYTEA);
 }

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "lake/json_value.h"
+#include "lake/metadata_file.h"
 #include "lake/stored_type.h"
 #include "lake/transform.h"
 #include "parquet/bytes.h"
@@ -83,6 +85,8 @@ void schema_write_type_properties(Type type, const FieldId *id, Buffer *out) {
 typedef struct Reading {
     const Document *document;
     const Node *properties;
+    Node pivot_types;   // An object that names a type for some field ids. Zeroed if there is none.
+    LakeColumn *column; // The one that is being read.
 } Reading;
 
 static bool read_property(const Reading *reading, const char *prefix, int32_t id,
@@ -107,16 +111,87 @@ static bool find_primitive(const char *name, Type *out) {
     return false;
 }
 
+static bool add_note(const Reading *reading, FieldNote note) {
+    note.next = reading->column->notes;
+    const Document *document = reading->document;
+    reading->column->notes = arena_copy(document->arena, &note, sizeof note, document->err);
+    return reading->column->notes != NULL;
+}
+
+// The rest of the table can still be read.
+static bool refuse_type(const Reading *reading, const char *name, int32_t id, Type *out) {
+    const Document *document = reading->document;
+    *out = type_of(TYPE_BYTEA);
+    reading->column->unsupported =
+        arena_format(document->arena, document->err, "Iceberg type \"%s\" is not supported", name);
+    return reading->column->unsupported && add_note(reading, (FieldNote){id, FORM_OPAQUE});
+}
+
+// Those that tarn reads, but does not write.
+static bool read_newer_primitive(const Reading *reading, const char *name, int32_t id, Type *out) {
+    bool has_zone = strcmp(name, "timestamptz_ns") == 0;
+    if (has_zone || strcmp(name, "timestamp_ns") == 0) {
+        *out = type_of(has_zone ? TYPE_TIMESTAMPTZ : TYPE_TIMESTAMP);
+        return add_note(reading, (FieldNote){id, FORM_NANOSECONDS});
+    }
+    if (strcmp(name, "variant") == 0)
+        *out = type_variant();
+    else if (strcmp(name, "unknown") == 0) // No file holds it.
+        *out = type_of(TYPE_TEXT);
+    else
+        return refuse_type(reading, name, id, out);
+    return true;
+}
+
 static bool read_primitive(const Reading *reading, const Node *node, int32_t id, Type *out) {
-    Error *err = reading->document->err;
     const char *name;
     const char *exact = NULL;
     TRY(document_unquote(reading->document, node->text, &name));
-    if (!find_primitive(name, out))
-        return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "type \"%s\" is not supported", name);
+    if (!find_primitive(name, out)) return read_newer_primitive(reading, name, id, out);
+    // Java compares the halves of a uuid as signed numbers.
+    if (out->id == TYPE_UUID && !node_member(reading->properties, ROOT_KEY))
+        TRY(add_note(reading, (FieldNote){id, FORM_UNORDERED}));
     TRY(read_property(reading, TYPE_PROPERTY, id, &exact));
     return !exact || read_exact_type(exact, out) ||
-           DAMAGED(err, "field %d of type \"%s\" cannot hold \"%s\"", id, name, exact);
+           DAMAGED(reading->document->err, "field %d of type \"%s\" cannot hold \"%s\"", id, name,
+                   exact);
+}
+
+// Pivot declares the types that Iceberg lacks as wider ones, and a variant as its struct.
+static bool restore_pivot_type(const Reading *reading, int32_t id, Type *type) {
+    static const struct {
+        const char *name;
+        TypeId declared, meant;
+    } types[] = {{"Int8", TYPE_INT32, TYPE_INT8},     {"Int16", TYPE_INT32, TYPE_INT16},
+                 {"UInt8", TYPE_INT32, TYPE_UINT8},   {"UInt16", TYPE_INT32, TYPE_UINT16},
+                 {"UInt32", TYPE_INT64, TYPE_UINT32}, {"UInt64", TYPE_INT64, TYPE_UINT64},
+                 {"Variant", TYPE_STRUCT, TYPE_JSONB}};
+    char key[sizeof "-2147483648"];
+    (void)snprintf(key, sizeof key, "%d", id);
+    const char *name = NULL;
+    TRY(document_text(reading->document, &reading->pivot_types, key, OPTIONAL, &name));
+    if (!name) return true;
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        if (strcmp(name, types[i].name) != 0 || type->id != types[i].declared) continue;
+        *type = types[i].meant == TYPE_JSONB ? type_variant() : type_of(types[i].meant);
+        // Half of its values are negative as a long.
+        return type->id != TYPE_UINT64 || add_note(reading, (FieldNote){id, FORM_OPAQUE});
+    }
+    return refuse_type(reading, name, id, type);
+}
+
+// It follows the members', which a struct's default takes its values from.
+static bool read_initial_default(const Reading *reading, const Node *field, FieldId id, Type type) {
+    const Node *given = node_member(field, "initial-default");
+    if (!given || reading->column->unsupported) return true;
+    const Document *document = reading->document;
+    LakeColumn column = {.type = type, .id = id, .notes = reading->column->notes};
+    Value *value = arena_alloc(document->arena, sizeof *value, document->err);
+    TRY(value);
+    if (json_value_read(document, given, &column, value))
+        return add_note(reading, (FieldNote){id.id, lake_note(&column).form, value});
+    error_context(document->err, "the initial default of field %d", id.id);
+    return false;
 }
 
 static bool read_type(const Reading *reading, const Node *node, FieldId *id, Type *out);
@@ -126,14 +201,15 @@ static bool read_member(const Reading *reading, const Node *parent, const char *
     TRY(document_int(reading->document, parent, id_key, REQUIRED, &id->id));
     const Node *type = node_member(parent, type_key);
     if (!type) return DAMAGED(reading->document->err, "\"%s\" is missing", type_key);
-    return read_type(reading, type, id, out);
+    return read_type(reading, type, id, out) && restore_pivot_type(reading, id->id, out) &&
+           read_initial_default(reading, parent, *id, *out);
 }
 
 static bool read_struct(const Reading *reading, const Node *node, FieldId *id, Type *out) {
     const Document *document = reading->document;
     const Node *list;
     TRY(document_array(document, node, "fields", REQUIRED, &list));
-    if (list->count == 0) return DAMAGED(document->err, "a struct has no fields");
+    if (list->count == 0) return refuse_type(reading, "struct<>", id->id, out);
     Field *fields = arena_array(document->arena, list->count, sizeof *fields, document->err);
     FieldId *ids = arena_array(document->arena, list->count, sizeof *ids, document->err);
     TRY(fields && ids);
@@ -168,9 +244,6 @@ static bool read_column(const Reading *reading, const Node *field, LakeColumn *o
     const Node *required = node_member(field, "required");
     *out = (LakeColumn){.is_required = required && *required->text.at == 't'};
     TRY(document_text(document, field, "name", REQUIRED, &out->name));
-    if (node_member(field, "initial-default"))
-        return FAIL(document->err, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                    "the initial default of column \"%s\" is not supported", out->name);
     return document_text(document, field, "doc", OPTIONAL, &out->comment) &&
            read_member(reading, field, "id", "type", &out->id, &out->type) &&
            read_property(reading, DEFAULT_PROPERTY, out->id.id, &out->default_text);
@@ -179,12 +252,18 @@ static bool read_column(const Reading *reading, const Node *field, LakeColumn *o
 bool schema_read(const Document *document, const Node *schema, const Node *properties,
                  LakeSchema *out) {
     Reading reading = {document, properties};
+    const char *pivot_types = NULL;
+    TRY(document_text(document, properties, "pivot.logical-types", OPTIONAL, &pivot_types));
+    if (pivot_types)
+        TRY(document_parse(pivot_types, strlen(pivot_types), document->arena, &reading.pivot_types,
+                           document->err));
     const Node *fields;
     *out = (LakeSchema){0};
     TRY(document_int(document, schema, "schema-id", OPTIONAL, &out->id));
     TRY(document_array(document, schema, "fields", REQUIRED, &fields));
     for (uint32_t i = 0; i < fields->count; i++) {
         LakeColumn column;
+        reading.column = &column;
         TRY(read_column(&reading, &fields->items[i], &column));
         TRY(ARRAY_PUSH(document->arena, &out->columns, column, document->err));
     }
@@ -258,7 +337,8 @@ static Transform read_transform(const char *name) {
     if (take_number(&name, "truncate[", &size) && size > 0)
         return (Transform){TRANSFORM_TRUNCATE, (int32_t)size};
     bool is_known = transform_kind_from_name(name, &kind) && !transform_has_size(kind);
-    return (Transform){is_known ? kind : TRANSFORM_VOID};
+    if (is_known) return (Transform){kind};
+    return (Transform){TRANSFORM_VOID, .is_unknown = strcmp(name, "void") != 0};
 }
 
 bool spec_read(const Document *document, const Node *fields, PartitionFields *out) {

@@ -1,5 +1,6 @@
 #include "lake/version.h"
 
+#include "lake/avro/codec.h"
 #include "lake/manifest.h"
 #include "lake/metadata_file.h"
 #include "lake/metadata_json.h"
@@ -8,6 +9,7 @@
 static bool load_version(const void *context, Bytes contents, Arena *scratch, Arena *arena,
                          const void **out, Error *err) {
     UNUSED(context);
+    TRY(gzip_undo(scratch, &contents, err));
     LakeVersion *version = arena_alloc(arena, sizeof *version, err);
     *out = version;
     return version && metadata_parse((const char *)contents.at, bytes_left(contents), scratch,
@@ -44,6 +46,12 @@ const LakeSnapshot *lake_snapshot_at(const LakeVersion *version, int64_t time_ms
     return NULL;
 }
 
+const LakeSpec *lake_spec_by_id(const LakeVersion *version, int64_t id) {
+    for (uint32_t i = 0; i < version->specs.count; i++)
+        if (version->specs.items[i].id == id) return &version->specs.items[i];
+    return NULL;
+}
+
 LakeDefinition lake_snapshot_definition(const LakeVersion *version, const LakeSnapshot *snapshot) {
     LakeDefinition definition = version->definition;
     for (uint32_t i = 0; snapshot && i < version->schemas.count; i++)
@@ -56,13 +64,7 @@ bool lake_snapshot_files(const LakePlace *place, const LakeVersion *version,
                          const LakeSnapshot *snapshot, Arena *arena, DataFiles *out, Error *err) {
     Manifests manifests = {0};
     if (snapshot) TRY(manifest_list_read(place, snapshot, arena, &manifests, err));
-    for (uint32_t i = 0; i < manifests.count; i++) {
-        DataFiles files;
-        TRY(manifest_read(place, version, &manifests.items[i], arena, &files, err));
-        for (uint32_t file = 0; file < files.count; file++)
-            TRY(ARRAY_PUSH(arena, out, files.items[file], err));
-    }
-    return true;
+    return manifests_read(place, version, manifests, (Workers){.count = 1}, arena, out, err);
 }
 
 // ---- References

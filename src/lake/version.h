@@ -13,6 +13,8 @@ typedef struct LakeSnapshot {
     int32_t schema_id;
     const char *operation; // "append", "overwrite", "delete" or "replace".
     const char *manifest_list;
+    PathList manifests; // Version 1 may name them itself. The list's path is then empty.
+    bool is_encrypted;
     uint64_t added_files, added_rows, added_bytes;
     uint64_t removed_files, removed_rows, removed_bytes;
     uint64_t total_files, total_rows, total_bytes;
@@ -28,6 +30,18 @@ typedef struct LakeSpec {
     PartitionFields fields;
 } LakeSpec;
 
+// A branch or a tag.
+typedef struct LakeReference {
+    const char *name;
+    int64_t snapshot_id;
+    bool is_tag;
+} LakeReference;
+
+// When a snapshot became the current one.
+typedef struct LakeLogEntry {
+    int64_t snapshot_id, time_ms;
+} LakeLogEntry;
+
 typedef struct LakeVersion {
     const char *uuid;
     int format_version;
@@ -40,6 +54,12 @@ typedef struct LakeVersion {
     int32_t schema_id, spec_id, order_id;
     int64_t last_sequence, updated_ms;
     const char *written_root; // Where the datastore was when tarn wrote this. Otherwise NULL.
+
+    // Only for reading another engine's table.
+    const char *location;
+    ARRAY(LakeReference) references;
+    ARRAY(LakeLogEntry) log; // Oldest first.
+    bool is_foreign;         // Its manifests may have deletes, and keep their paths as they are.
 } LakeVersion;
 
 // `path` is that of a metadata file, relative to the root.
@@ -56,6 +76,9 @@ void lake_version_forget(const LakePlace *place, const char *path, const LakeVer
 // These give NULL if the version has no such snapshot. The second finds the last one by that time.
 const LakeSnapshot *lake_snapshot_by_id(const LakeVersion *version, int64_t id);
 const LakeSnapshot *lake_snapshot_at(const LakeVersion *version, int64_t time_ms);
+
+// NULL if there is none.
+const LakeSpec *lake_spec_by_id(const LakeVersion *version, int64_t id);
 
 // The definition with the columns that the table had at the snapshot.
 LakeDefinition lake_snapshot_definition(const LakeVersion *version, const LakeSnapshot *snapshot);

@@ -249,6 +249,10 @@ static bool open_files(const ReadRequest *request, Arena *arena, FileSource *out
     return true;
 }
 
+const ParquetColumn *parquet_column(const FileSource *file, uint32_t column) {
+    return column_of(file->columnar->source, column);
+}
+
 int32_t parquet_field_id(const FileSource *file, uint32_t column) {
     return column_of(file->columnar->source, column)->field_id;
 }

@@ -16,6 +16,11 @@ static const ColumnarSource *source_of(const Table *table) {
     return &((const ColumnarTable *)table)->source;
 }
 
+static uint64_t known_deleted(const ColumnarSource *source, uint32_t part) {
+    uint64_t count = columnar_count_deleted(source, part);
+    return count == ROWS_UNKNOWN ? 0 : count;
+}
+
 static Bounds bounds_of_parts(const ColumnarSource *source, uint32_t position) {
     Type type = source->columns[position].type;
     Bounds bounds = bounds_of_type(type);
@@ -102,7 +107,8 @@ static bool sample(const Table *table, const ScanRequest *request, Arena *arena,
     TRY(sieve_plan(request, arena, &scan.sieve_plan, err));
     TRY(columnar_find_live_parts(&scan, arena, err));
     for (uint32_t i = 0; i < scan.parts.count; i++)
-        out->scanned_rows += (double)scan.parts.items[i].rows;
+        out->scanned_rows += (double)(scan.parts.items[i].rows -
+                                      known_deleted(scan.source, scan.parts.items[i].part));
     out->scanned_rows *= 1 - (double)((const ColumnarTable *)table)->blocks.threshold * 0x1p-64;
     uint32_t count = MIN(scan.parts.count, MAX_SAMPLED_PARTS);
     Sampling sampling = {table, request, .part_count = count, .arena = arena, .sample = out};
@@ -162,6 +168,8 @@ bool columnar_table(const ColumnarSource *source, Arena *arena, const Table **ou
         columnar->table.row_count += source->ops->part_rows(source->source, part);
     columnar->table.has_row_ids = columnar->table.row_count >> ROW_ID_LOW_BITS == 0 &&
                                   source->part_count >> (63 - ROW_ID_LOW_BITS) == 0;
+    for (uint32_t part = 0; part < source->part_count; part++)
+        columnar->table.row_count -= known_deleted(source, part);
     *out = &columnar->table;
     return true;
 }

@@ -73,6 +73,8 @@ typedef struct ChunkNeed {
     RowRanges rows; // For NEED_ROWS. None means all.
 } ChunkNeed;
 
+#define ROWS_UNKNOWN UINT64_MAX
+
 typedef struct ColumnarOps {
     uint64_t (*part_rows)(const void *source, uint32_t part);
     void (*chunk_stats)(const void *source, uint32_t part, uint32_t column, ChunkStats *out);
@@ -95,6 +97,14 @@ typedef struct ColumnarOps {
 
     // Adds the file, part and column to an error that the caller found in the chunk.
     void (*locate_error)(const void *source, uint32_t part, uint32_t column, Error *err);
+
+    // Only for a source with deleted rows. These keep their places in their parts and chunks, and
+    // scans pass over them. The count is 0 only if there are none, and may be ROWS_UNKNOWN.
+    uint64_t (*count_deleted)(const void *source, uint32_t part);
+
+    // Sets their bits, which come clear. Uses the request's cache and `cancelled`.
+    bool (*mark_deleted)(const void *source, uint32_t part, const ScanRequest *request,
+                         Arena *scratch, uint64_t *bitmap, Error *err);
 
     // The rest are optional, and only spare work. `out` comes zeroed, and stays so if the format
     // has nothing to say about the chunk.
@@ -139,6 +149,10 @@ typedef struct ColumnarSource {
     uint32_t part_count;
     ARRAY(const struct File *) remote_files; // If it has any, what reads it does so ahead of need.
 } ColumnarSource;
+
+static inline uint64_t columnar_count_deleted(const ColumnarSource *source, uint32_t part) {
+    return source->ops->count_deleted ? source->ops->count_deleted(source->source, part) : 0;
+}
 
 MUST_USE bool columnar_table(const ColumnarSource *source, Arena *arena, const Table **out,
                              Error *err);

@@ -20,6 +20,8 @@ typedef struct Cursor {
     uint32_t part;
     const LivePart *live; // That of the morsel.
     WantedRows wanted;
+    uint64_t *deleted; // A bit for each row of the part, in `deleted_arena`. NULL if none is set.
+    Arena *deleted_arena;
     uint32_t range; // Of `wanted`: none before it reaches beyond `span_end`.
     uint64_t span_start, span_end, morsel_end; // Rows of the part.
 } Cursor;
@@ -61,6 +63,7 @@ bool columnar_open_cursor(void *context, Arena *arena, void **out, Error *err) {
     for (uint32_t slot = 0; slot < slot_count; slot++)
         TRY(chunk_cursor_init(&cursor->chunks[slot], &scan->supply, slot, arena, err));
     *out = cursor;
+    if (scan->source->ops->mark_deleted) TRY(cursor->deleted_arena = arena_child(arena, NULL, err));
     TRY(skipper_new(scan->source, scan->request, scan->sieve_plan, arena, &cursor->skipper, err));
     TRY(cursor->sieve_arena = scan->request->threshold ? arena_child(arena, NULL, err) : arena);
     return sieve_new(scan->sieve_plan, scan->supply.span_rows, fetch_slot, cursor,
@@ -104,6 +107,17 @@ static const LivePart *find_part(const ColumnarScan *scan, uint64_t morsel) {
     return live;
 }
 
+static bool find_deleted_rows(Cursor *cursor, const LivePart *live, Error *err) {
+    const ColumnarSource *source = cursor->scan->source;
+    cursor->deleted = NULL;
+    if (cursor->wanted.count == 0 || columnar_count_deleted(source, live->part) == 0) return true;
+    Arena *arena = cursor->deleted_arena;
+    arena_reset(arena);
+    TRY(cursor->deleted = arena_array(arena, bitmap_words(live->rows), sizeof(uint64_t), err));
+    return source->ops->mark_deleted(source->source, live->part, cursor->scan->request, arena,
+                                     cursor->deleted, err);
+}
+
 static bool enter_part(Cursor *cursor, const LivePart *live, Error *err) {
     const ColumnarScan *scan = cursor->scan;
     cursor->part = live->part;
@@ -118,6 +132,7 @@ static bool enter_part(Cursor *cursor, const LivePart *live, Error *err) {
         cursor->wanted = scan_ahead_rows(scan->ahead, live);
     else
         TRY(skipper_find_rows(cursor->skipper, live->part, live->is_cached, &cursor->wanted, err));
+    TRY(find_deleted_rows(cursor, live, err));
     bool is_sparse = live_part_is_sparse(live, cursor->wanted.count);
     for (uint32_t slot = 0; slot < scan->stored.columns.count; slot++)
         chunk_cursor_move(&cursor->chunks[slot], live->part, is_sparse);
@@ -200,7 +215,8 @@ bool columnar_next(void *context, Arena *scratch, Batch *out, bool *ended, Error
             cursor->spans_until_renewal--;
         else
             TRY(follow_threshold(cursor, err));
-        TRY(sieve_start(cursor->sieve, (uint32_t)(cursor->span_end - cursor->span_start), err));
+        TRY(sieve_start(cursor->sieve, (uint32_t)(cursor->span_end - cursor->span_start),
+                        (DeletedSpan){cursor->deleted, cursor->span_start}, err));
     }
     return sieve_next(cursor->sieve, scratch, out, err);
 }

@@ -22,7 +22,8 @@ bool columnar_find_live_parts(ColumnarScan *scan, Arena *arena, Error *err) {
         if (scan->answered && bitmap_get(scan->answered, part)) continue;
         LivePart live = {.part = part, .rows = source->ops->part_rows(source->source, part)};
         PartOfScan at = {.scan = scan, .part = part};
-        if (live.rows > 0 && sieve_plan_admits(scan->sieve_plan, columnar_part_stats, &at))
+        bool has_rows = live.rows > 0 && columnar_count_deleted(source, part) != live.rows;
+        if (has_rows && sieve_plan_admits(scan->sieve_plan, columnar_part_stats, &at))
             TRY(ARRAY_PUSH(arena, &scan->parts, live, err));
     }
     return true;

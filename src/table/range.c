@@ -150,7 +150,7 @@ static bool next(void *context, Arena *scratch, Batch *out, bool *ended, Error *
         cursor->span.value_count =
             (uint32_t)MIN(cursor->scan->span_rows, cursor->morsel_end - span_end);
         cursor->span.values.data = NULL;
-        TRY(sieve_start(cursor->sieve, cursor->span.value_count, err));
+        TRY(sieve_start(cursor->sieve, cursor->span.value_count, (DeletedSpan){0}, err));
     }
     return sieve_next(cursor->sieve, scratch, out, err);
 }

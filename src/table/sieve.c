@@ -1,7 +1,7 @@
 // Steps that test an integer column against a range come first: they cannot fail, run on the
-// compact form, and narrow a bit mask of the span. The mask then becomes a list of rows, which the
-// key filters of joins narrow, and then the other steps through the evaluator, in the order
-// that table/step_order.h finds.
+// compact form, and narrow a bit mask of the span's rows that are not deleted. The mask then
+// becomes a list of rows, which the key filters of joins narrow, and then the other steps through
+// the evaluator, in the order that table/step_order.h finds.
 #include "table/sieve.h"
 
 #include <stdlib.h>
@@ -57,6 +57,8 @@ struct Sieve {
     SegmentSlice *slices; // By slot.
     uint64_t *mask;
     uint32_t *passing; // Of one batch.
+    uint32_t span_rows;
+    Arena *arena;
 
     // The survivors are the first `count` of `rows` if they are listed, and else the whole span.
     uint32_t *rows;
@@ -158,14 +160,19 @@ void sieve_assume(Sieve *sieve, SlotStats *stats, const void *context) {
         sieve->proven[step] = judge_step(sieve->plan, step, stats, context) == VERDICT_EVERY_ROW;
 }
 
-static bool prepare_steps(Sieve *sieve, uint32_t span_rows, Arena *arena, Error *err) {
+static bool prepare_mask(Sieve *sieve, Error *err) {
+    TRY(sieve->rows = arena_buffer(sieve->arena, sieve->span_rows, sizeof(uint32_t), err));
+    sieve->mask = arena_buffer(sieve->arena, bitmap_words(sieve->span_rows), sizeof(uint64_t), err);
+    return sieve->mask != NULL;
+}
+
+static bool prepare_steps(Sieve *sieve, Arena *arena, Error *err) {
     const SievePlan *plan = sieve->plan;
     const ScanRequest *request = plan->request;
     TRY(sieve->scratch = arena_child(arena, NULL, err));
     TRY(sieve->proven = arena_array(arena, plan->step_count, sizeof(bool), err));
     TRY(sieve->slices = arena_array(arena, request->columns.count, sizeof(SegmentSlice), err));
-    TRY(sieve->mask = arena_buffer(arena, bitmap_words(span_rows), sizeof(uint64_t), err));
-    TRY(sieve->rows = arena_buffer(arena, span_rows, sizeof(uint32_t), err));
+    TRY(prepare_mask(sieve, err));
     TRY(sieve->passing = arena_buffer(arena, request->batch_rows, sizeof(uint32_t), err));
     TRY(sieve->filters = arena_array(arena, plan->step_count, sizeof(Filter *), err));
     for (uint32_t i = plan->range_step_count; i < plan->step_count; i++) {
@@ -188,10 +195,11 @@ bool sieve_new(const SievePlan *plan, uint32_t span_rows, SlotFetch *fetch, void
                Arena *arena, Sieve **out, Error *err) {
     Sieve *sieve = arena_alloc(arena, sizeof *sieve, err);
     TRY(sieve);
-    *sieve = (Sieve){.plan = plan, .fetch = fetch, .context = context};
+    *sieve = (Sieve){
+        .plan = plan, .fetch = fetch, .context = context, .span_rows = span_rows, .arena = arena};
     *out = sieve;
     bool has_steps = plan->step_count > 0 || plan->request->key_filters.count > 0;
-    return !has_steps || prepare_steps(sieve, span_rows, arena, err);
+    return !has_steps || prepare_steps(sieve, arena, err);
 }
 
 static void segment_stats(const void *context, uint32_t slot, ChunkStats *out) {
@@ -212,9 +220,23 @@ static bool enter_step(Sieve *sieve, uint32_t index, bool *needed, Error *err) {
     return true;
 }
 
+static bool mask_live_rows(Sieve *sieve, uint32_t rows, DeletedSpan deleted, Error *err) {
+    if (!sieve->mask) TRY(prepare_mask(sieve, err));
+    if (!deleted.bitmap) {
+        mask_fill(sieve->mask, rows);
+        return true;
+    }
+    size_t words = bitmap_words(rows);
+    bitmap_copy(deleted.bitmap, deleted.first, rows, sieve->mask);
+    for (size_t i = 0; i < words; i++)
+        sieve->mask[i] = ~sieve->mask[i];
+    if (rows % 64) sieve->mask[words - 1] &= ((uint64_t)1 << (rows % 64)) - 1;
+    sieve->count = (uint32_t)row_mask_kernels()->count(sieve->mask, words);
+    return true;
+}
+
 static bool run_range_steps(Sieve *sieve, uint32_t rows, Error *err) {
     const SievePlan *plan = sieve->plan;
-    mask_fill(sieve->mask, rows);
     for (uint32_t i = 0; i < plan->range_step_count && sieve->count > 0; i++) {
         bool needed;
         TRY(enter_step(sieve, i, &needed, err));
@@ -325,12 +347,13 @@ static bool run_evaluated_steps(Sieve *sieve, Error *err) {
     return true;
 }
 
-bool sieve_start(Sieve *sieve, uint32_t rows, Error *err) {
+bool sieve_start(Sieve *sieve, uint32_t rows, DeletedSpan deleted, Error *err) {
     const SievePlan *plan = sieve->plan;
     sieve->count = rows;
     sieve->handed_out = 0;
     sieve->listed = false;
-    if (plan->range_step_count > 0) TRY(run_range_steps(sieve, rows, err));
+    if (plan->range_step_count > 0 || deleted.bitmap)
+        TRY(mask_live_rows(sieve, rows, deleted, err) && run_range_steps(sieve, rows, err));
     TRY(run_key_steps(sieve, err));
     return run_evaluated_steps(sieve, err);
 }

@@ -30,8 +30,14 @@ MUST_USE bool sieve_new(const SievePlan *plan, uint32_t span_rows, SlotFetch *fe
 // Until the next call, skips the steps that these statistics prove for every row.
 void sieve_assume(Sieve *sieve, SlotStats *stats, const void *context);
 
-// Filters a new span.
-MUST_USE bool sieve_start(Sieve *sieve, uint32_t rows, Error *err);
+// The span's rows are the bits from `first` on. The bitmap is NULL if none is deleted.
+typedef struct DeletedSpan {
+    const uint64_t *bitmap;
+    uint64_t first;
+} DeletedSpan;
+
+// Filters a new span. No condition sees a deleted row.
+MUST_USE bool sieve_start(Sieve *sieve, uint32_t rows, DeletedSpan deleted, Error *err);
 
 // Whether the span has survivors left, and dropping them.
 bool sieve_has_rows(const Sieve *sieve);

@@ -6,12 +6,13 @@ typedef struct Part {
     const ColumnarSource *source;
     const ScanRequest *request;
     uint32_t number;
-    uint64_t rows;
+    uint64_t rows, deleted_rows; // The first is without the second.
 } Part;
 
 static void slot_stats(const Part *part, uint32_t slot, ChunkStats *out) {
     const ColumnarSource *source = part->source;
     source->ops->chunk_stats(source->source, part->number, part->request->positions[slot], out);
+    if (part->deleted_rows > 0) out->is_tight = out->has_null_count = false;
 }
 
 static void column_stats(const void *context, ColumnId column, ChunkStats *out) {
@@ -65,8 +66,10 @@ void summarize_parts(const ColumnarSource *source, const ScanRequest *request, T
     for (uint32_t slot = 0; slot < request->columns.count; slot++)
         out->columns[slot].min = out->columns[slot].max =
             value_null(source->columns[request->positions[slot]].type);
-    for (Part part = {source, request, 0, 0}; part.number < source->part_count; part.number++) {
-        part.rows = source->ops->part_rows(source->source, part.number);
+    for (Part part = {source, request}; part.number < source->part_count; part.number++) {
+        part.deleted_rows = columnar_count_deleted(source, part.number);
+        if (part.deleted_rows == ROWS_UNKNOWN) continue;
+        part.rows = source->ops->part_rows(source->source, part.number) - part.deleted_rows;
         if (part.rows == 0 || !can_answer(&part, out)) continue;
         add_part(&part, out);
         bitmap_set(answered, part.number);

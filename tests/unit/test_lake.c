@@ -6,6 +6,7 @@
 
 #include "fixture.h"
 #include "lake/commit.h"
+#include "lake/file_stats.h"
 #include "lake/manifest.h"
 
 typedef struct History {

@@ -1,6 +1,8 @@
 #include "lake/avro/codec.h"
 
+#include <bzlib.h>
 #include <libdeflate.h>
+#include <lzma.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
@@ -13,15 +15,46 @@ typedef enum Outcome { DECOMPRESSED, NEEDS_ROOM, NOT_DECOMPRESSED } Outcome;
 // Shortens `room` to what it has filled.
 typedef Outcome Decompress(Bytes stored, Bytes *room);
 
-static Outcome decompress_deflate(Bytes stored, Bytes *room) {
+typedef enum libdeflate_result Inflate(struct libdeflate_decompressor *, const void *, size_t,
+                                       void *, size_t, size_t *);
+
+static Outcome inflate_with(Inflate *inflate, Bytes stored, Bytes *room) {
     struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
     if (!decompressor) return NEEDS_ROOM;
     size_t length;
-    enum libdeflate_result result = libdeflate_deflate_decompress(
-        decompressor, stored.at, bytes_left(stored), room->at, bytes_left(*room), &length);
+    enum libdeflate_result result =
+        inflate(decompressor, stored.at, bytes_left(stored), room->at, bytes_left(*room), &length);
     libdeflate_free_decompressor(decompressor);
     if (result != LIBDEFLATE_SUCCESS)
         return result == LIBDEFLATE_INSUFFICIENT_SPACE ? NEEDS_ROOM : NOT_DECOMPRESSED;
+    room->end = room->at + length;
+    return DECOMPRESSED;
+}
+
+static Outcome decompress_deflate(Bytes stored, Bytes *room) {
+    return inflate_with(libdeflate_deflate_decompress, stored, room);
+}
+
+static Outcome decompress_gzip(Bytes stored, Bytes *room) {
+    return inflate_with(libdeflate_gzip_decompress, stored, room);
+}
+
+static Outcome decompress_bzip2(Bytes stored, Bytes *room) {
+    unsigned length = (unsigned)bytes_left(*room);
+    int result = BZ2_bzBuffToBuffDecompress((char *)room->at, &length, (char *)stored.at,
+                                            (unsigned)bytes_left(stored), 0, 0);
+    if (result != BZ_OK) return result == BZ_OUTBUFF_FULL ? NEEDS_ROOM : NOT_DECOMPRESSED;
+    room->end = room->at + length;
+    return DECOMPRESSED;
+}
+
+static Outcome decompress_xz(Bytes stored, Bytes *room) {
+    uint64_t memory_limit = 80 * (uint64_t)MIB; // The highest preset needs 65.
+    size_t taken = 0, length = 0;
+    lzma_ret result =
+        lzma_stream_buffer_decode(&memory_limit, 0, NULL, stored.at, &taken, bytes_left(stored),
+                                  room->at, &length, bytes_left(*room));
+    if (result != LZMA_OK) return result == LZMA_BUF_ERROR ? NEEDS_ROOM : NOT_DECOMPRESSED;
     room->end = room->at + length;
     return DECOMPRESSED;
 }
@@ -36,7 +69,7 @@ static Outcome decompress_zstd(Bytes stored, Bytes *room) {
 }
 
 static bool fail_damaged(Error *err) {
-    return DAMAGED(err, "a compressed block of its Avro data is damaged");
+    return DAMAGED(err, "its compressed data is damaged");
 }
 
 static bool make_room(size_t bytes, Arena *arena, Bytes *out, Error *err) {
@@ -78,6 +111,16 @@ bool avro_decompress(Bytes codec, Bytes stored, Arena *arena, Bytes *out, Error 
         return decompress_growing(decompress_deflate, stored, arena, out, err);
     if (bytes_are_text(codec, "zstandard"))
         return decompress_growing(decompress_zstd, stored, arena, out, err);
+    if (bytes_are_text(codec, "bzip2"))
+        return decompress_growing(decompress_bzip2, stored, arena, out, err);
+    if (bytes_are_text(codec, "xz"))
+        return decompress_growing(decompress_xz, stored, arena, out, err);
     return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "Avro codec \"%.*s\" is not supported",
                 (int)MIN(bytes_left(codec), 40), (const char *)codec.at);
+}
+
+bool gzip_undo(Arena *arena, Bytes *contents, Error *err) {
+    if (bytes_left(*contents) < 2 || memcmp(contents->at, "\x1F\x8B", 2) != 0) return true;
+    Arena *room = arena_child(arena, NULL, err);
+    return room && decompress_growing(decompress_gzip, *contents, room, contents, err);
 }

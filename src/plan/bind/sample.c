@@ -82,7 +82,8 @@ static bool skip_blocks(const Planner *planner, double percent, uint64_t seed, P
     const Table *whole = node->scan.table;
     if (whole->row_count / SAMPLE_BLOCK_ROWS < MIN_BLOCKS) return true;
     if (whole->ops->open)
-        TRY(whole->ops->open(whole, &(ScanRequest){0}, planner->arena, &whole, planner->err));
+        TRY(whole->ops->open(whole, &(ScanRequest){.skip_pruning = true}, planner->arena, &whole,
+                             planner->err));
     node->scan.table = whole;
     BlockSample blocks = {.threshold = (uint64_t)(skipped * 0x1p64), .seed = seed};
     TRY(columnar_sample_blocks(blocks, planner->arena, &node->scan.table, planner->err));

@@ -1,6 +1,7 @@
 // Presents the parts of many columnar files as one source. A chunk that a file holds in the table's
 // type passes through untouched; the others are widened or made up.
 #include "base/hash.h"
+#include "table/files/deleted_keys.h"
 #include "table/files/file_set.h"
 #include "table/files/widen.h"
 
@@ -11,11 +12,13 @@ typedef struct Part {
     const TableFile *file;
     uint32_t number; // In the file.
     uint64_t first_row, rows;
+    uint64_t deleted_rows; // By the file's bitmap.
 } Part;
 
 typedef struct Source {
     const FileSet *set;
     ARRAY(Part) parts;
+    ColumnarSource columnar;
 } Source;
 
 // One column of one part.
@@ -193,12 +196,23 @@ static uint64_t hash_value(const Value *value) {
     return hash_bytes(&value->as, type_width(value->type), hash_process_seed);
 }
 
+static uint64_t hash_members(Type type, const MemberSource *members, uint64_t hash) {
+    for (uint32_t i = 0; members && i < type.child_count; i++) {
+        hash = hash_word(hash_word(hash) ^ members[i].place);
+        if (members[i].fill) hash = hash_word(hash ^ hash_value(members[i].fill));
+        hash = hash_members(type.children[i].type, members[i].members, hash);
+    }
+    return hash;
+}
+
 static ChunkKey chunk_key(const void *context, uint32_t part, uint32_t column) {
     Chunk chunk = chunk_at(context, part, column);
     ChunkKey key;
     if (feed_is_read(chunk.feed)) {
         key = chunk.ops->chunk_key(chunk.source, chunk.part->number, chunk.feed.position);
-        if (chunk.feed.kind == FEED_WIDENED) key.words[2] = hash_type(chunk.type, key.words[2]);
+        if (chunk.feed.kind == FEED_WIDENED)
+            key.words[2] =
+                hash_members(chunk.type, chunk.feed.members, hash_type(chunk.type, key.words[2]));
         return key;
     }
     // These follow from a value and a number of rows, so files share them.
@@ -236,9 +250,11 @@ static bool open_chunk(const void *context, uint32_t part, uint32_t column, Aren
 
 static bool widen_rows(Reader *reader, Arena *scratch, Vector *rows, Error *err) {
     Type type = reader->chunk.type;
-    if (rows->encoding != ENCODING_DICTIONARY) return widen_vector(rows, type, scratch, rows, err);
+    const MemberSource *members = reader->chunk.feed.members;
+    if (rows->encoding != ENCODING_DICTIONARY)
+        return widen_members(rows, type, members, scratch, rows, err);
     if (!reader->dictionary.dictionary_id) {
-        TRY(widen_vector(rows, type, reader->arena, &reader->dictionary, err));
+        TRY(widen_members(rows, type, members, reader->arena, &reader->dictionary, err));
         reader->dictionary.dictionary_id = vector_new_dictionary_id();
     }
     reader->dictionary.index = rows->index;
@@ -293,12 +309,36 @@ static uint64_t decoded_bytes(const void *context) {
     return can_tell ? chunk->ops->decoded_bytes(reader->own) : 0;
 }
 
+// ---- Deleted rows
+
+static uint64_t count_deleted(const void *context, uint32_t number) {
+    const Source *source = context;
+    const Part *part = &source->parts.items[number];
+    const DeletedKeys *keys = part->file->deleted_keys;
+    return keys && deleted_keys_may_match(keys, &source->columnar, number) ? ROWS_UNKNOWN
+                                                                           : part->deleted_rows;
+}
+
+static bool mark_deleted(const void *context, uint32_t number, const ScanRequest *request,
+                         Arena *scratch, uint64_t *bitmap, Error *err) {
+    const Source *source = context;
+    const Part *part = &source->parts.items[number];
+    const TableFile *file = part->file;
+    if (part->deleted_rows > 0) bitmap_copy(file->deleted, part->first_row, part->rows, bitmap);
+    return deleted_keys_mark(file->deleted_keys, &source->columnar, number, request, scratch,
+                             bitmap, err);
+}
+
+// ---- The source
+
 static const ColumnarOps files_ops = {.part_rows = part_rows,
                                       .chunk_stats = chunk_stats,
                                       .chunk_key = chunk_key,
                                       .open_chunk = open_chunk,
                                       .read_chunk = read_chunk,
                                       .locate_error = locate_error,
+                                      .count_deleted = count_deleted,
+                                      .mark_deleted = mark_deleted,
                                       .chunk_outline = chunk_outline,
                                       .chunk_zones = chunk_zones,
                                       .chunk_lacks = chunk_lacks,
@@ -313,6 +353,12 @@ static bool add_parts(Source *source, const TableFile *file, Arena *arena, Error
     const ColumnarSource *own = file->source.columnar;
     for (Part part = {.file = file}; part.number < own->part_count; part.number++) {
         part.rows = own->ops->part_rows(own->source, part.number);
+        if (file->deleted) {
+            const uint64_t *words = file->deleted + part.first_row / 64;
+            size_t before = part.first_row % 64;
+            part.deleted_rows =
+                bitmap_count(words, before + part.rows) - bitmap_count(words, before);
+        }
         if (part.rows > 0) TRY(ARRAY_PUSH(arena, &source->parts, part, err));
         part.first_row += part.rows;
     }
@@ -325,14 +371,14 @@ bool file_set_columnar_table(const FileSet *set, Arena *arena, const Table **out
     source->set = set;
     for (uint32_t i = 0; i < set->file_count; i++)
         TRY(add_parts(source, &set->files[i], arena, err));
-    ColumnarSource columnar = {.ops = &files_ops,
-                               .source = source,
-                               .label = set->label,
-                               .columns = set->columns.items,
-                               .column_count = set->columns.count,
-                               .part_count = source->parts.count};
+    source->columnar = (ColumnarSource){.ops = &files_ops,
+                                        .source = source,
+                                        .label = set->label,
+                                        .columns = set->columns.items,
+                                        .column_count = set->columns.count,
+                                        .part_count = source->parts.count};
     for (const TableFile *file = set->files; file < set->files + set->file_count; file++)
         if (file_is_remote(file->file))
-            TRY(ARRAY_PUSH(arena, &columnar.remote_files, file->file, err));
-    return columnar_table(&columnar, arena, out, err);
+            TRY(ARRAY_PUSH(arena, &source->columnar.remote_files, file->file, err));
+    return columnar_table(&source->columnar, arena, out, err);
 }

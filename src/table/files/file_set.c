@@ -218,9 +218,12 @@ Feed file_set_feed(const FileSet *set, const TableFile *file, uint32_t column) {
     Type type = set->columns.items[column].type;
     if (stored ? stored->unsupported != NULL : !set->by_name)
         return (Feed){.kind = FEED_UNREADABLE};
+    ColumnReading reading = file->readings ? file->readings[column] : (ColumnReading){0};
+    if (!stored && reading.fill) return (Feed){.kind = FEED_CONSTANT, .constant = *reading.fill};
     if (!has_type(stored)) return (Feed){.kind = FEED_CONSTANT, .constant = value_null(type)};
-    Feed feed = {.kind = FEED_STORED, .position = file->positions[column]};
-    if (!type_equal(stored->type, type))
+    Feed feed = {
+        .kind = FEED_STORED, .position = file->positions[column], .members = reading.members};
+    if (feed.members || !type_equal(stored->type, type))
         feed.kind = supply->clashes[0] ? FEED_UNREADABLE : FEED_WIDENED;
     return feed;
 }

@@ -4,6 +4,7 @@
 
 #include "table/file_reader.h"
 #include "table/files/names.h"
+#include "table/files/widen.h"
 
 typedef enum ColumnRole {
     ROLE_STORED,     // The files hold it.
@@ -11,10 +12,21 @@ typedef enum ColumnRole {
     ROLE_ROW_NUMBER, // Counts from 0 in each file.
 } ColumnRole;
 
+// What a table's metadata adds to what a file says about a column. Either may be NULL.
+typedef struct ColumnReading {
+    const Value *fill;           // Its value, if the file has no position for it.
+    const MemberSource *members; // For widen_members.
+} ColumnReading;
+
 typedef struct TableFile {
     File *file;
     FileSource source;
     const uint32_t *positions; // In `source`, of each column that files hold, or NO_MATCH.
+
+    // These may be NULL, and are only for columnar sources.
+    const ColumnReading *readings; // One for each column.
+    const uint64_t *deleted;       // A bit for each row.
+    const struct DeletedKeys *deleted_keys;
 } TableFile;
 
 typedef struct ColumnSupply {
@@ -54,7 +66,8 @@ typedef enum FeedKind {
 
 typedef struct Feed {
     FeedKind kind;
-    uint32_t position; // In the file's source, if it is stored or widened.
+    uint32_t position;           // In the file's source, if it is stored or widened.
+    const MemberSource *members; // If it is widened. May be NULL.
     Value constant;
 } Feed;
 

@@ -26,6 +26,21 @@ static inline bool widens_to_text(Type from, Type to) {
     return type_is_text(to) && type_storage(from) != STORAGE_STRING;
 }
 
+// Where a child of a nested type comes from, if not from the field of the same name.
+typedef struct MemberSource {
+    uint32_t place;                     // Among the stored type's children, or NO_MATCH.
+    const Value *fill;                  // Serves without a match. NULL for NULL.
+    const struct MemberSource *members; // One for each of its own children.
+
+    // If set, this is the only one for a type without children, and makes that of the stored
+    // structs.
+    bool (*rebuild)(const Vector *stored, Arena *scratch, Arena *arena, String *out, Error *err);
+} MemberSource;
+
+// As widen_vector. `members` has one for each child of `to`, or is NULL to match fields by name.
+MUST_USE bool widen_members(const Vector *vector, Type to, const MemberSource *members,
+                            Arena *scratch, Vector *out, Error *err);
+
 // Converts the values of a vector in any encoding. `to` is a widening of its type. The result may
 // borrow from the input.
 MUST_USE bool widen_vector(const Vector *vector, Type to, Arena *scratch, Vector *out, Error *err);

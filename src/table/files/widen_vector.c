@@ -1,4 +1,6 @@
 // Converts a file's values to the table's type.
+#include "base/big_endian.h"
+#include "base/utf8.h"
 #include "expr/cast.h"
 #include "table/files/names.h"
 #include "table/files/widen.h"
@@ -14,37 +16,83 @@ static bool all_null(Type type, uint32_t count, Arena *scratch, Vector *out, Err
     return true;
 }
 
-static bool widen_fields(const Vector *records, Type to, Arena *scratch, String *out, Error *err) {
+static bool match_by_name(Type from, Type to, Arena *scratch, const MemberSource **out,
+                          Error *err) {
     NameList wanted, found;
     uint32_t *places;
     TRY(names_of_fields(to, scratch, &wanted, err));
-    TRY(names_of_fields(records->type, scratch, &found, err));
+    TRY(names_of_fields(from, scratch, &found, err));
     TRY(names_match(wanted, found, scratch, &places, err));
+    MemberSource *members = arena_array(scratch, to.child_count, sizeof *members, err);
+    TRY(*out = members);
+    for (uint32_t i = 0; i < to.child_count; i++)
+        members[i].place = places[i];
+    return true;
+}
+
+static bool widen_fields(const Vector *records, Type to, const MemberSource *members,
+                         Arena *scratch, String *out, Error *err) {
+    if (!members) TRY(match_by_name(records->type, to, scratch, &members, err));
     Vector *fields = arena_array(scratch, to.child_count, sizeof *fields, err);
     TRY(fields);
     for (uint32_t i = 0; i < to.child_count; i++) {
         Vector field = {.type = type_of(TYPE_UNKNOWN), .value_count = records->value_count};
-        if (places[i] != NO_MATCH)
-            TRY(packed_structs_unpack(records, places[i], scratch, &field, err));
-        TRY(widen_vector(&field, to.children[i].type, scratch, &fields[i], err));
+        if (members[i].place != NO_MATCH)
+            TRY(packed_structs_unpack(records, members[i].place, scratch, &field, err));
+        else if (members[i].fill)
+            field = vector_constant(members[i].fill);
+        TRY(widen_members(&field, to.children[i].type, members[i].members, scratch, &fields[i],
+                          err));
     }
     return packed_structs_pack(to, fields, records->value_count, scratch, out, err);
 }
 
-static bool widen_elements(const Vector *lists, Type to, Arena *scratch, String *out, Error *err) {
+static bool widen_elements(const Vector *lists, Type to, const MemberSource *element,
+                           Arena *scratch, String *out, Error *err) {
     uint32_t *offsets;
     Vector elements;
     TRY(packed_lists_unpack(lists, scratch, &offsets, &elements, err));
-    TRY(widen_vector(&elements, type_element(to), scratch, &elements, err));
+    TRY(widen_members(&elements, type_element(to), element ? element->members : NULL, scratch,
+                      &elements, err));
     return packed_lists_pack(&elements, offsets, lists->value_count, scratch, out, err);
 }
 
-static bool widen_nested(const Vector *flat, Type to, Arena *scratch, Vector *out, Error *err) {
+static bool widen_nested(const Vector *flat, Type to, const MemberSource *members, Arena *scratch,
+                         Vector *out, Error *err) {
     TRY(vector_alloc(to, flat->value_count, scratch, out, err));
     out->validity = flat->validity;
-    return to.id == TYPE_STRUCT ? widen_fields(flat, to, scratch, out->values, err)
-                                : widen_elements(flat, to, scratch, out->values, err);
+    if (!type_is_nested(to)) return members->rebuild(flat, scratch, scratch, out->values, err);
+    return to.id == TYPE_STRUCT ? widen_fields(flat, to, members, scratch, out->values, err)
+                                : widen_elements(flat, to, members, scratch, out->values, err);
 }
+
+// ---- Bytes that a file does not label, and that a table knows to be text or a uuid
+
+static bool check_text(const Vector *bytes, Error *err) {
+    const String *strings = bytes->values;
+    for (uint32_t row = 0; row < bytes->value_count; row++)
+        if (validity_get(bytes->validity, row))
+            TRY(utf8_check_text(string_text(&strings[row]), strings[row].length, err));
+    return true;
+}
+
+static bool read_uuids(const Vector *bytes, Arena *scratch, Vector *out, Error *err) {
+    TRY(all_null(type_of(TYPE_UUID), bytes->value_count, scratch, out, err));
+    out->validity = bytes->validity;
+    const String *strings = bytes->values;
+    for (uint32_t row = 0; row < bytes->value_count; row++) {
+        if (!validity_get(bytes->validity, row)) continue;
+        if (strings[row].length != sizeof(UInt128))
+            return FAIL(err, SQLSTATE_DATA_CORRUPTED, "a uuid has %u bytes", strings[row].length);
+        const char *text = string_text(&strings[row]);
+        uint64_t high = load_be64(text) ^ (uint64_t)1
+                                              << 63; // So that it orders as a signed number.
+        ((UInt128 *)out->values)[row] = (UInt128)high << 64 | load_be64(text + sizeof high);
+    }
+    return true;
+}
+
+// ---- Numbers
 
 static bool fail_inexact(const Vector *exact, uint32_t row, Type to, Arena *scratch, Error *err) {
     Value value = vector_get(exact, row);
@@ -82,10 +130,14 @@ static bool may_round(Type from, Type to) {
     return from.id == TYPE_INT64 || from.id == TYPE_UINT64;
 }
 
-static bool widen_flat(const Vector *flat, Type to, Arena *scratch, Vector *out, Error *err) {
+static bool widen_flat(const Vector *flat, Type to, const MemberSource *members, Arena *scratch,
+                       Vector *out, Error *err) {
     if (flat->type.id == TYPE_UNKNOWN || flat->value_count == 0)
         return all_null(to, flat->value_count, scratch, out, err);
-    if (type_is_nested(to)) return widen_nested(flat, to, scratch, out, err);
+    if (members || type_is_nested(to)) return widen_nested(flat, to, members, scratch, out, err);
+    if (flat->type.id == TYPE_BYTEA && to.id == TYPE_UUID)
+        return read_uuids(flat, scratch, out, err);
+    if (flat->type.id == TYPE_BYTEA && type_is_text(to)) TRY(check_text(flat, err));
     bool keeps_bytes = type_storage(to) == STORAGE_STRING && to.id != TYPE_OPAQUE;
     if (keeps_bytes && type_storage(flat->type) == STORAGE_STRING) {
         *out = *flat;
@@ -97,13 +149,18 @@ static bool widen_flat(const Vector *flat, Type to, Arena *scratch, Vector *out,
 }
 
 bool widen_vector(const Vector *vector, Type to, Arena *scratch, Vector *out, Error *err) {
+    return widen_members(vector, to, NULL, scratch, out, err);
+}
+
+bool widen_members(const Vector *vector, Type to, const MemberSource *members, Arena *scratch,
+                   Vector *out, Error *err) {
     Vector result = *vector;
-    if (!type_equal(vector->type, to)) {
+    if (members || !type_equal(vector->type, to)) {
         Vector values = {.type = vector->type,
                          .value_count = vector->value_count,
                          .values = vector->values,
                          .validity = vector->validity};
-        TRY(widen_flat(&values, to, scratch, &result, err));
+        TRY(widen_flat(&values, to, members, scratch, &result, err));
         result.encoding = vector->encoding;
         result.index = vector->index;
         result.dictionary_id = 0;

@@ -1,0 +1,7 @@
+// The functions by which SQL reads another engine's Iceberg table. docs/iceberg.md has their
+// options.
+#pragma once
+
+#include "lake/access.h"
+
+LakeFunction iceberg_scan, iceberg_snapshots;

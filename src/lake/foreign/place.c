@@ -1,0 +1,34 @@
+#include "lake/foreign/place.h"
+
+#include <strings.h>
+
+#include "io/paths.h"
+
+const char *without_file_scheme(const char *path) {
+    static const char *const prefixes[] = {"file://localhost", "file://", "file:"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        size_t length = strlen(prefixes[i]);
+        if (strncasecmp(path, prefixes[i], length) == 0) return path + length;
+    }
+    return path;
+}
+
+// NULL if it is not within.
+static const char *below_location(const char *location, const char *path) {
+    size_t length = strlen(location);
+    while (length > 0 && location[length - 1] == '/')
+        length--;
+    bool is_within = length > 0 && strncmp(path, location, length) == 0 && path[length] == '/';
+    return is_within ? path + length + strspn(path + length, "/") : NULL;
+}
+
+const char *foreign_full_path(const ForeignPlace *place, const char *path, Arena *arena,
+                              Error *err) {
+    path = without_file_scheme(path);
+    if (place->written_root && path[0] != '/' && !strstr(path, "://"))
+        path = path_join(place->written_root, path, arena, err);
+    const char *rest =
+        path && place->folder ? below_location(without_file_scheme(place->location), path) : NULL;
+    if (rest) path = path_join(place->folder, rest, arena, err);
+    return path && lake_admit(&place->access, path, arena, &path, err) ? path : NULL;
+}

@@ -1,0 +1,18 @@
+// From the paths in another engine's metadata to those that tarn opens.
+#pragma once
+
+#include "lake/access.h"
+
+typedef struct ForeignPlace {
+    LakeAccess access;
+    const char *written_root; // What relative paths start from, if tarn wrote them. May be NULL.
+    const char *location;     // Where the metadata says that the table is.
+    const char *folder;       // Where it is instead, or NULL.
+} ForeignPlace;
+
+// As lake_full_path. Fails if the guard refuses the path.
+MUST_USE const char *foreign_full_path(const ForeignPlace *place, const char *path, Arena *arena,
+                                       Error *err);
+
+// The plain path for file:/a, file:///a or file://localhost/a. Iceberg does not percent-encode.
+const char *without_file_scheme(const char *path);

@@ -1,0 +1,99 @@
+// Opens some of a listing's files, which are then scanned as plain files are.
+#include <inttypes.h>
+
+#include "lake/listed/layout.h"
+#include "lake/open_files.h"
+#include "parquet/bytes.h"
+
+static bool find_files(const Listing *listing, ChosenFiles chosen, Workers workers, Arena *arena,
+                       File ***out, Error *err) {
+    File **files = *out = (File **)arena_array(arena, chosen.count, sizeof(File *), err);
+    TRY(files);
+    for (uint32_t i = 0; i < chosen.count; i++) {
+        const char *path;
+        TRY(workers_check(&workers, err));
+        TRY(listing->ops->locate(listing, chosen.items[i], arena, &path, err));
+        ObjectInfo known = {.size = chosen.items[i]->bytes};
+        TRY(file_find_known(listing->io, path, known, arena, &files[i], err));
+    }
+    return true;
+}
+
+static bool check_rows(const TableFile *file, const ListedFile *listed, Error *err) {
+    if (listed->rows == ROWS_UNKNOWN || lake_file_rows(file) == listed->rows) return true;
+    return DAMAGED(err, "it has %" PRIu64 " rows, but the table's metadata says %" PRIu64,
+                   lake_file_rows(file), listed->rows);
+}
+
+static bool match_files(const Layout *layout, ChosenFiles chosen, TableFile *files, Arena *arena,
+                        Error *err) {
+    Arena *scratch = arena_child(arena, NULL, err);
+    TRY(scratch);
+    for (uint32_t i = 0; i < chosen.count; i++) {
+        arena_reset(scratch);
+        if (check_rows(&files[i], chosen.items[i], err) &&
+            layout_match_columns(layout, chosen.items[i], &files[i], scratch, arena, err))
+            continue;
+        error_context(err, "file \"%s\"", file_path(files[i].file));
+        return false;
+    }
+    return true;
+}
+
+static bool find_deletes(const Listing *listing, ChosenFiles chosen, TableFile *files,
+                         Workers workers, Arena *arena, Error *err) {
+    ARRAY(FileDeletes) list = {0};
+    for (uint32_t i = 0; i < chosen.count; i++) {
+        if (chosen.items[i]->deleted_rows == 0) continue;
+        FileDeletes deletes = {chosen.items[i], lake_file_rows(&files[i])};
+        TRY(deletes.bitmap = arena_array(arena, bitmap_words(deletes.rows), sizeof(uint64_t), err));
+        TRY(ARRAY_PUSH(arena, &list, deletes, err));
+    }
+    if (list.count == 0) return true;
+    TRY(listing->ops->find_deletes(listing, list.items, list.count, workers, arena, err));
+    const FileDeletes *next = list.items;
+    for (uint32_t i = 0; i < chosen.count; i++) {
+        if (chosen.items[i]->deleted_rows == 0) continue;
+        files[i].deleted = next->bitmap;
+        files[i].deleted_keys = next++->keys;
+    }
+    return true;
+}
+
+static bool supply_columns(const Layout *layout, ChosenFiles chosen, Arena *arena, FileSet *set,
+                           Error *err) {
+    const Listing *listing = layout->listing;
+    ColumnSupply *supplies = arena_array(arena, layout->shown.count, sizeof *supplies, err);
+    Value *paths = arena_array(arena, chosen.count, sizeof *paths, err);
+    Value *numbers = arena_array(arena, chosen.count, sizeof *numbers, err);
+    TRY(supplies && paths && numbers);
+    for (uint32_t i = 0; i < chosen.count; i++) {
+        const char *path = file_path(set->files[i].file);
+        paths[i] = value_string(type_of(TYPE_TEXT), path, strlen(path));
+        numbers[i] = value_integer(type_of(TYPE_INT32),
+                                   listing->ops->list ? 0 : chosen.items[i] - listing->files.items);
+    }
+    ColumnSupply *hidden = &supplies[listing->column_count];
+    hidden[LAKE_COLUMN_FILE] = (ColumnSupply){.role = ROLE_PATH, .values = paths};
+    hidden[LAKE_COLUMN_POSITION] = (ColumnSupply){.role = ROLE_ROW_NUMBER};
+    hidden[LAKE_COLUMN_FILE_NUMBER] = (ColumnSupply){.role = ROLE_PATH, .values = numbers};
+    set->columns.items = layout->shown.items;
+    set->supplies.items = supplies;
+    set->columns.count = set->supplies.count = layout->shown.count;
+    return true;
+}
+
+bool layout_open_files(const Layout *layout, ChosenFiles files, const char *label, Workers workers,
+                       Arena *arena, Table **out, Error *err) {
+    const Listing *listing = layout->listing;
+    FileSet *set = arena_alloc(arena, sizeof *set, err);
+    File **found;
+    TRY(set && find_files(listing, files, workers, arena, &found, err));
+    *set = (FileSet){
+        .label = label, .file_count = files.count, .by_name = true, .account = arena->account};
+    TRY(lake_read_footers(found, files.count, listing->cache, workers, arena, &set->files, err));
+    TRY(match_files(layout, files, set->files, arena, err));
+    TRY(find_deletes(listing, files, set->files, workers, arena, err));
+    TRY(supply_columns(layout, files, arena, set, err));
+    return file_set_columnar_table(set, arena, (const Table **)out, err);
+}
