@@ -48,6 +48,12 @@ endif()
 target_link_libraries(tarn_dependencies INTERFACE ${bzip2_library} ${snappy_library}
     Threads::Threads m)
 
+# libcurl is loaded at the first request, so only its headers are needed here.
+add_library(curl_dependency INTERFACE)
+tarn_link_module(curl_dependency libcurl libcurl4-openssl-dev)
+target_include_directories(tarn_dependencies SYSTEM INTERFACE ${libcurl_INCLUDE_DIRS})
+target_link_libraries(tarn_dependencies INTERFACE ${CMAKE_DL_LIBS})
+
 # Only the command edits lines.
 add_library(command_dependencies INTERFACE)
 tarn_link_module(command_dependencies libedit libedit-dev)

@@ -9,6 +9,7 @@
 #include "catalog/privileges.h"
 #include "io/home.h"
 #include "io/output.h"
+#include "io/remote/url.h"
 
 // The list only grows at its front, so readers need no lock.
 static bool add_protected(Catalog *catalog, const char *path, Error *err) {
@@ -43,6 +44,14 @@ static bool fail_denied(const char *path, Error *err) {
     error_hint(err, "Over the network, SQL may read and write only under the server's working "
                     "directory, its datastores and \"server.allowed_paths\", and never the "
                     "configuration or a file with secrets.");
+    return false;
+}
+
+static bool fail_url_denied(const char *url, Arena *arena, Error *err) {
+    TRY(url = url_shown(url, arena, err));
+    error_set(err, 0, SQLSTATE_INSUFFICIENT_PRIVILEGE, "permission denied for URL \"%s\"", url);
+    error_hint(err, "Over the network, SQL may name only URLs under the server's datastores and "
+                    "\"server.allowed_paths\", and none with \".\" or \"..\" in its path.");
     return false;
 }
 
@@ -95,6 +104,7 @@ static bool confine(void *context, const char *path, const char **out, Error *er
     bool is_possible = *out && !path_is_within(*out, "/proc");
     for (uint32_t i = 0; is_possible && i < confinement->roots.count; i++)
         if (path_is_within(*out, confinement->roots.items[i])) return true;
+    if (path_is_url(path)) return fail_url_denied(confinement->pattern, confinement->arena, err);
     return fail_denied(confinement->pattern, err);
 }
 
@@ -119,8 +129,9 @@ bool catalog_admit_path(const CatalogSession *session, const char *location, Are
     Confinement confinement;
     TRY(confinement_init(&confinement, session, arena, err));
     confinement.pattern = location;
-    File *file;
-    TRY(confine(&confinement, *out, out, err) && find_if_present(*out, arena, &file, err));
+    File *file = NULL;
+    TRY(confine(&confinement, *out, out, err));
+    if (!path_is_url(*out)) TRY(find_if_present(*out, arena, &file, err));
     if (!file) return check_name_unprotected(session->catalog, *out, location, arena, err);
     file_rename(file, location);
     return catalog_check_unprotected(session, &file, 1, arena, err);

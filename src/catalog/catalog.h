@@ -123,7 +123,7 @@ MUST_USE bool catalog_open_files(const CatalogSession *session, const FileReques
 MUST_USE bool catalog_find_file(const CatalogSession *session, const char *location, Arena *arena,
                                 File **out, Error *err);
 
-// Gives the local path to write to, with its links resolved if the session is confined. Fails with
+// Gives the path or URL to write to, with its links resolved if the session is confined. Fails with
 // 42501 if the session may not use it. The path need not exist.
 MUST_USE bool catalog_admit_path(const CatalogSession *session, const char *location, Arena *arena,
                                  const char **out, Error *err);

@@ -67,9 +67,9 @@ static bool check_not_stored(const Catalog *catalog, const char *location, const
 
 bool catalog_admit_output(const CatalogSession *session, const char *location, Arena *arena,
                           const char **out, Error *err) {
-    PathKind kind;
-    TRY(catalog_admit_path(session, location, arena, out, err) &&
-        path_kind(session->io, *out, &kind, err));
+    PathKind kind = PATH_FILE;
+    TRY(catalog_admit_path(session, location, arena, out, err));
+    if (!path_is_url(*out)) TRY(path_kind(NULL, *out, &kind, err));
     TRY(check_not_stored(session->catalog, location, *out, arena, err));
     bool is_ordinary = kind == PATH_MISSING || kind == PATH_FILE || kind == PATH_FOLDER;
     return is_ordinary || session->file_access == FILE_ACCESS_UNRESTRICTED ||

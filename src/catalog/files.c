@@ -4,6 +4,7 @@
 #include "catalog/access.h"
 #include "catalog/lake_calls.h"
 #include "io/home.h"
+#include "io/remote/url.h"
 #include "table/files/file_table.h"
 
 typedef struct Search {
@@ -81,11 +82,13 @@ static bool add_pattern(Search *search, const char *pattern) {
     MatchList files = {0};
     for (uint32_t i = 0; i < matches.count; i++) {
         Match match = matches.items[i];
+        TRY(match.name = url_shown(match.name, arena, err));
         if (match.kind == PATH_FOLDER && (is_literal || is_data_folder(search, match.name)))
             TRY(add_folder(search, match, &files));
         else if (match.kind == PATH_FILE || is_literal)
             TRY(ARRAY_PUSH(arena, &files, match, err));
     }
+    TRY(pattern = url_shown(pattern, arena, err));
     if (files.count == 0)
         return FAIL(err, SQLSTATE_UNDEFINED_FILE, "no file matches \"%s\"", pattern);
     matches_sort(&files);
@@ -100,17 +103,18 @@ static bool find_file(const CatalogSession *session, Match match, Arena *arena, 
     if (match.kind == PATH_PIPE && may_wait)
         return file_from_pipe(match.path, session->workers.cancelled, session->spill_space, arena,
                               out, err);
-    TRY(file_find(session->io, match.path, arena, out, err));
+    TRY(match.object ? file_find_known(session->io, match.path, *match.object, arena, out, err)
+                     : file_find(session->io, match.path, arena, out, err));
     file_rename(*out, match.name);
     return true;
 }
 
 bool catalog_find_file(const CatalogSession *session, const char *location, Arena *arena,
                        File **out, Error *err) {
-    Match match = {.name = location};
-    TRY(catalog_admit_path(session, location, arena, &match.path, err));
-    TRY(path_kind(session->io, match.path, &match.kind, err) &&
-        find_file(session, match, arena, out, err));
+    Match match = {.name = url_shown(location, arena, err)};
+    TRY(match.name && catalog_admit_path(session, location, arena, &match.path, err));
+    if (!path_is_url(match.path)) TRY(path_kind(NULL, match.path, &match.kind, err));
+    TRY(find_file(session, match, arena, out, err));
     return catalog_check_unprotected(session, out, 1, arena, err);
 }
 
@@ -150,7 +154,8 @@ static bool open_files(const CatalogSession *session, const FileRequest *request
         return catalog_call_lake(session, request, arena, out, err);
     Confinement confinement;
     TRY(confinement_init(&confinement, session, arena, err));
-    const char *first = request->patterns.items[0];
+    const char *first = url_shown(request->patterns.items[0], arena, err);
+    TRY(first);
     Search search = {.glob = {.io = session->io,
                               .guard = confinement.guard,
                               .context = &confinement,

@@ -12,6 +12,7 @@
 #include "engine/portal/pg_cursors.h"
 #include "engine/prepare/set.h"
 #include "engine/settings/pg_settings.h"
+#include "io/remote/remote.h"
 #include "plan/bind/type_name.h"
 #include "table/cache.h"
 
@@ -60,6 +61,8 @@ static bool create_parts(Database *database, const DatabaseOptions *options, Err
                    &database->account, database->cache);
     database->spill_folder.path = options->spill_directory;
     database->spill_folder.limit_bytes = options->spill_limit_bytes;
+    TRY(remote_new(options->secrets, &database->spill_folder, &database->arena,
+                   &database->io.remote, err));
     database->io.commons = &database->read_commons;
     if (options->disk_cache.folder)
         TRY(disk_cache_open(options->disk_cache, &database->arena,

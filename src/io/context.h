@@ -21,6 +21,9 @@ typedef struct IoContext {
     IoCounters *counters;         // May be NULL.
 } IoContext;
 
+// Fails with 57014 if a wait should end.
+MUST_USE bool io_check_cancelled(const IoContext *io, Error *err);
+
 // For what has to be finished or cleaned up even though the statement has been cancelled.
 static inline IoContext io_uncancellable(const IoContext *io) {
     IoContext copy = io ? *io : (IoContext){0};

@@ -1,4 +1,4 @@
-// Local files. They are read with pread, because a mapped file that shrinks kills the process.
+// A local file is read with pread, because a mapped file that shrinks kills the process.
 #include "io/file.h"
 
 #include <errno.h>
@@ -7,6 +7,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/paths.h"
+#include "io/remote/remote.h"
+#include "io/remote/remote_file.h"
+#include "io/remote/url.h"
 #include "io/remote_reads.h"
 
 struct File {
@@ -14,7 +18,9 @@ struct File {
     const char *location; // For the system.
     uint64_t size;
     FileIdentity identity;
-    RemoteReads *reads; // NULL for a local file.
+    int64_t modified_ms;
+    RemoteReads *reads; // These two are NULL for a local file.
+    RemoteFile *remote;
     FileBuffer buffer;
 
     pthread_mutex_t lock;
@@ -42,18 +48,12 @@ static bool fail_with_errno(const char *action, const char *path, Error *err) {
                 strerror_r(code, reason, sizeof reason));
 }
 
-static bool fail_as_changed(const File *file, Error *err) {
-    error_set(err, 0, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE,
-              "file \"%s\" changed while it was being read", file->path);
-    error_hint(err, "Run the query again.");
-    return false;
-}
-
 static bool check_unchanged(const File *file, Error *err) {
     struct stat status;
     if (fstat(file->descriptor, &status) != 0) return fail_with_errno("read", file->path, err);
     FileIdentity now = identity_of(&status);
-    return memcmp(&now, &file->identity, sizeof now) == 0 || fail_as_changed(file, err);
+    return memcmp(&now, &file->identity, sizeof now) == 0 ||
+           object_fail_as_changed(file->path, err);
 }
 
 static File *file_new(const struct stat *status, const char *path, Arena *arena, Error *err) {
@@ -61,12 +61,17 @@ static File *file_new(const struct stat *status, const char *path, Arena *arena,
                  .location = path,
                  .size = (uint64_t)status->st_size,
                  .identity = identity_of(status),
+                 .modified_ms = status->st_mtim.tv_sec * 1000 + status->st_mtim.tv_nsec / 1000000,
                  .lock = PTHREAD_MUTEX_INITIALIZER};
     return arena_copy(arena, &file, sizeof file, err);
 }
 
 bool file_find(const IoContext *io, const char *path, Arena *arena, File **out, Error *err) {
-    UNUSED(io);
+    if (path_is_url(path)) {
+        ObjectInfo info;
+        return object_stat(io, path, arena, &info, err) &&
+               file_find_known(io, path, info, arena, out, err);
+    }
     struct stat status;
     if (stat(path, &status) != 0) return fail_with_errno("open", path, err);
     if (!S_ISREG(status.st_mode))
@@ -80,8 +85,20 @@ bool file_find(const IoContext *io, const char *path, Arena *arena, File **out, 
 
 bool file_find_known(const IoContext *io, const char *path, ObjectInfo known, Arena *arena,
                      File **out, Error *err) {
-    UNUSED(known);
-    return file_find(io, path, arena, out, err);
+    if (!path_is_url(path)) return file_find(io, path, arena, out, err);
+    const char *name = url_shown(path, arena, err);
+    TRY(name && remote_check(io, err) && arena_keep_text(arena, &name, err));
+    if (known.is_sequential) return remote_file_download(io, path, name, arena, out, err);
+    File *file = *out = arena_alloc(arena, sizeof *file, err);
+    TRY(file);
+    *file = (File){.path = name,
+                   .size = known.size,
+                   .modified_ms = known.modified_s * 1000,
+                   .reads = arena_alloc(arena, sizeof *file->reads, err)};
+    TRY(file->reads);
+    remote_reads_init(file->reads, io, !known.etag || known.etag[0], arena->account);
+    return remote_file_new(&file->reads->io, path, known, arena, &file->remote, &file->identity,
+                           err);
 }
 
 bool file_from_descriptor(int descriptor, const char *name, Arena *arena, File **out, Error *err) {
@@ -109,6 +126,10 @@ const char *file_path(const File *file) {
 
 uint64_t file_size(const File *file) {
     return file->size;
+}
+
+int64_t file_modified_ms(const File *file) {
+    return file->modified_ms;
 }
 
 FileIdentity file_identity(const File *file) {
@@ -147,7 +168,7 @@ bool file_read(const File *file, uint64_t offset, size_t bytes, void *out, Error
     for (size_t done = 0; done < bytes;) {
         ssize_t got =
             pread(file->descriptor, (char *)out + done, bytes - done, (off_t)(offset + done));
-        if (got == 0) return fail_as_changed(file, err);
+        if (got == 0) return object_fail_as_changed(file->path, err);
         if (got < 0 && errno != EINTR) return fail_with_errno("read", file->path, err);
         if (got > 0) done += (size_t)got;
     }
@@ -185,12 +206,9 @@ FileBuffer file_buffer(const File *file) {
 
 bool file_start_read(const File *file, uint64_t offset, size_t bytes, void *into, IoNotice notice,
                      Arena *arena, ObjectCall **out, Error *err) {
-    UNUSED(offset), UNUSED(bytes), UNUSED(into), UNUSED(notice), UNUSED(arena);
-    return file_finish_read(file, *out = NULL, err);
+    return remote_file_start_read(file->remote, offset, bytes, into, notice, arena, out, err);
 }
 
 bool file_finish_read(const File *file, ObjectCall *call, Error *err) {
-    UNUSED(call);
-    return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "cannot read \"%s\" over a network",
-                file->path);
+    return remote_file_finish_read(file->remote, file->path, call, err);
 }

@@ -50,6 +50,7 @@ bool file_is_same(const File *a, const File *b);
 
 const char *file_path(const File *file);
 uint64_t file_size(const File *file);
+int64_t file_modified_ms(const File *file); // Since 1970, or 0 if it is not known.
 FileIdentity file_identity(const File *file);
 
 // Keeps the file open until `holder` is released. All holders share one descriptor.

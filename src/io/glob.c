@@ -6,6 +6,8 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "io/remote/url.h"
+
 enum {
     MAX_NAMES = 10000000, // Bounds the time of patterns such as */../*/../*.
     MAX_ALTERNATIVES = 10000,
@@ -40,15 +42,49 @@ void matches_sort(MatchList *matches) {
 
 // ---- Looking
 
-static bool admit(const Glob *glob, Match *match) {
+static bool pass_guard(const Glob *glob, Match *match) {
     if (match->path) return true;
     match->path = match->name[0] ? match->name : ".";
-    if (glob->guard) TRY(glob->guard(glob->context, match->path, &match->path, glob->err));
-    return path_kind(glob->io, match->path, &match->kind, glob->err);
+    return !glob->guard || glob->guard(glob->context, match->path, &match->path, glob->err);
 }
 
-static bool list(Glob *glob, Match *folder, FolderEntries *out) {
-    TRY(admit(glob, folder) && path_list(glob->io, folder->path, glob->arena, out, glob->err));
+static bool admit(const Glob *glob, Match *match) {
+    if (match->path) return true;
+    TRY(pass_guard(glob, match));
+    if (!path_is_url(match->path)) return path_kind(glob->io, match->path, &match->kind, glob->err);
+    if (object_tree_covers(&glob->tree, match->path))
+        return object_tree_kind(&glob->tree, match->path, glob->arena, &match->kind, &match->object,
+                                glob->err);
+    return object_path_kind(glob->io, match->path, glob->arena, &match->kind, &match->object,
+                            glob->err);
+}
+
+// What the caller will use of a folder, so that a bucket is asked for that in few requests.
+typedef struct Interest {
+    const char *prefix; // Only the names that start so.
+    bool is_deep;       // What lies beneath them too.
+} Interest;
+
+static bool list_objects(Glob *glob, Match *folder, Interest interest, FolderEntries *out) {
+    if (!folder->path) folder->kind = PATH_FOLDER;
+    TRY(pass_guard(glob, folder));
+    const char *start = path_join(folder->path, interest.prefix, glob->arena, glob->err);
+    TRY(start);
+    if (!object_tree_covers(&glob->tree, start)) {
+        if (!interest.is_deep)
+            return object_path_list(glob->io, folder->path, interest.prefix, glob->arena, out,
+                                    glob->err);
+        TRY(object_tree_load(glob->io, folder->path, interest.prefix, glob->arena, &glob->tree,
+                             glob->err));
+    }
+    return object_tree_list(&glob->tree, start, glob->arena, out, glob->err);
+}
+
+static bool list(Glob *glob, Match *folder, Interest interest, FolderEntries *out) {
+    if (path_is_url(folder->name))
+        TRY(list_objects(glob, folder, interest, out));
+    else
+        TRY(admit(glob, folder) && path_list(glob->io, folder->path, glob->arena, out, glob->err));
     glob->names_seen += out->count;
     return glob->names_seen <= MAX_NAMES ||
            FAIL(glob->err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,
@@ -57,7 +93,8 @@ static bool list(Glob *glob, Match *folder, FolderEntries *out) {
 
 static bool match_entry(const Glob *glob, const Match *folder, FolderEntry entry, Match *out) {
     *out = (Match){.name = path_join(folder->name, entry.name, glob->arena, glob->err),
-                   .kind = entry.kind};
+                   .kind = entry.kind,
+                   .object = entry.object};
     if (!out->name || entry.kind == PATH_OTHER) return out->name != NULL;
     out->path =
         glob->guard ? path_join(folder->path, entry.name, glob->arena, glob->err) : out->name;
@@ -71,7 +108,7 @@ static bool add_contents(Glob *glob, Match folder, FolderTest *enters, unsigned 
                     "folders nest more than %d deep, or links form a loop, at \"%s\"",
                     MAX_FOLDER_DEPTH, folder.name);
     FolderEntries entries;
-    TRY(list(glob, &folder, &entries));
+    TRY(list(glob, &folder, (Interest){"", !enters || depth > 0}, &entries));
     for (uint32_t i = 0; i < entries.count; i++) {
         FolderEntry entry = entries.items[i];
         Match match;
@@ -90,9 +127,11 @@ bool glob_add_contents(Glob *glob, Match folder, FolderTest *enters, MatchList *
 
 // ---- Wildcards
 
-static bool add_matches(Glob *glob, Match *folder, const char *segment, MatchList *out) {
+static bool add_matches(Glob *glob, Match *folder, const char *segment, bool is_last,
+                        MatchList *out) {
     FolderEntries entries;
-    TRY(list(glob, folder, &entries));
+    const char *prefix = arena_text(glob->arena, segment, strcspn(segment, "*?[\\"), glob->err);
+    TRY(prefix && list(glob, folder, (Interest){prefix, !is_last}, &entries));
     bool wants_hidden = glob_is_hidden(segment);
     for (uint32_t i = 0; i < entries.count; i++) {
         FolderEntry entry = entries.items[i];
@@ -110,7 +149,7 @@ static bool add_subfolders(Glob *glob, MatchList *folders) {
     for (uint32_t i = 0; i < folders->count; i++) {
         Match folder = folders->items[i];
         FolderEntries entries;
-        TRY(list(glob, &folder, &entries));
+        TRY(list(glob, &folder, (Interest){"", true}, &entries));
         for (uint32_t e = 0; e < entries.count; e++) {
             FolderEntry entry = entries.items[e];
             Match match;
@@ -130,7 +169,7 @@ static bool apply_segment(Glob *glob, const char *segment, bool is_last, MatchLi
     MatchList next = {0};
     for (Match *match = matches->items; match < matches->items + matches->count; match++) {
         if (strpbrk(segment, "*?[")) {
-            TRY(add_matches(glob, match, segment, &next));
+            TRY(add_matches(glob, match, segment, is_last, &next));
             continue;
         }
         Match child = {.name = path_join(match->name, segment, glob->arena, glob->err)};
@@ -149,7 +188,13 @@ static bool expand_wildcards(Glob *glob, const char *pattern, MatchList *out) {
     char *rest = arena_text(glob->arena, pattern, strlen(pattern), glob->err);
     MatchList matches = {0};
     Match start = {.name = pattern[0] == '/' ? "/" : ""};
-    TRY(rest && ARRAY_PUSH(glob->arena, &matches, start, glob->err));
+    TRY(rest);
+    if (path_is_url(pattern)) {
+        start.name = rest;
+        rest += url_origin_length(pattern);
+        strsep(&rest, "/");
+    }
+    TRY(ARRAY_PUSH(glob->arena, &matches, start, glob->err));
     while (rest && matches.count > 0) {
         const char *segment = strsep(&rest, "/");
         TRY(apply_segment(glob, segment, rest == NULL, &matches));
@@ -197,6 +242,8 @@ static bool expand_braces(Glob *glob, const char *pattern, MatchList *out) {
 
 bool glob_expand(Glob *glob, const char *pattern, MatchList *out, bool *is_literal) {
     *out = (MatchList){0};
+    *is_literal = url_is_web(pattern);
+    if (*is_literal) return add_if_present(glob, (Match){.name = pattern}, out);
     if (strlen(pattern) >= PATH_MAX)
         return FAIL(glob->err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED, "the path is longer than %d bytes",
                     PATH_MAX - 1);

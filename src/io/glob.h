@@ -2,7 +2,7 @@
 // Ownership: results belong to the arena given. Threads: one at a time for a Glob.
 #pragma once
 
-#include "io/paths.h"
+#include "io/remote/object_paths.h"
 
 // Refuses a path by failing, or gives the path to use in its place.
 typedef bool PathGuard(void *context, const char *path, const char **out, Error *err);
@@ -16,12 +16,14 @@ typedef struct Glob {
     Arena *arena;
     Error *err;
     size_t names_seen;
+    ObjectTree tree; // The last part of a bucket that it has listed whole.
 } Glob;
 
 typedef struct Match {
     const char *name; // As the pattern spells it.
     const char *path; // As the guard gave it.
     PathKind kind;
+    const ObjectInfo *object; // Of a file at a URL, if it has been seen.
 } Match;
 
 typedef ARRAY(Match) MatchList;
@@ -31,7 +33,8 @@ bool glob_is_hidden(const char *name);
 
 // What matches, in byte order. `*`, `?` and `[...]` stay within one name, `**` is any number of
 // folders, and `{a,b}` is either. A hidden name matches only a pattern that is hidden too. Sets
-// `*is_literal` if the pattern is taken as a plain path, which it is when nothing else matches.
+// `*is_literal` if the pattern is taken as a plain path, which it is when nothing else matches, and
+// always for a web URL.
 MUST_USE bool glob_expand(Glob *glob, const char *pattern, MatchList *out, bool *is_literal);
 
 // Whether to look in a subfolder of this name.

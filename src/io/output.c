@@ -12,6 +12,7 @@
 
 #include "io/fault.h"
 #include "io/paths.h"
+#include "io/remote/upload.h"
 
 #define GATHER_BYTES (64 * KIB)
 #define WRITEBACK_BYTES (8 * MIB)
@@ -27,6 +28,8 @@ struct Output {
     bool hidden_path_exists;
     int descriptor;    // -1 if it is closed.
     OutputRelay relay; // Of a stream that has no descriptor.
+    Upload *upload;    // Of an object, which needs none of the rest.
+    bool finishes_upload;
     uint64_t written_bytes, writeback_bytes;
     Arena gather_arena;
     char *gathered; // NULL until it is needed.
@@ -130,8 +133,23 @@ static bool open_stream(Output *output, Error *err) {
     return check_open(output, err);
 }
 
+bool output_create_for_upload(Upload *upload, Arena *arena, Output **out, Error *err) {
+    TRY(new_output(NULL, arena, out, err));
+    (*out)->upload = upload;
+    return true;
+}
+
+static bool create_object(const IoContext *io, const char *url, Arena *arena, Output **out,
+                          Error *err) {
+    Upload *upload;
+    TRY(upload_new(io, url, arena, &upload, err) &&
+        output_create_for_upload(upload, arena, out, err));
+    (*out)->finishes_upload = true;
+    return true;
+}
+
 bool output_create(const IoContext *io, const char *path, Arena *arena, Output **out, Error *err) {
-    UNUSED(io);
+    if (path_is_url(path)) return create_object(io, path, arena, out, err);
     TRY(new_output(path, arena, out, err));
     struct stat old;
     bool exists = stat(path, &old) == 0;
@@ -153,6 +171,9 @@ bool output_create(const IoContext *io, const char *path, Arena *arena, Output *
 }
 
 bool output_create_private(const char *path, Arena *arena, Output **out, Error *err) {
+    if (path_is_url(path))
+        return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                    "cannot keep secrets in \"%s\": it is not a local file", path);
     return new_output(path, arena, out, err) && open_temporary(*out, PRIVATE_FILE_MODE, arena, err);
 }
 
@@ -163,7 +184,7 @@ bool output_is_hidden(const char *path) {
 
 bool output_create_staged(const IoContext *io, const char *path, const char *label, Arena *arena,
                           Output **out, Error *err) {
-    UNUSED(io);
+    if (path_is_url(path)) return create_object(io, path, arena, out, err);
     TRY(new_output(label, arena, out, err));
     Output *output = *out;
     output->kind = OUTPUT_STAGED;
@@ -217,6 +238,10 @@ static bool flush(Output *output, Error *err) {
 
 bool output_write(Output *output, const void *data, size_t bytes, Error *err) {
     if (bytes == 0) return true;
+    if (output->upload) {
+        output->written_bytes += bytes;
+        return upload_write(output->upload, data, bytes, err);
+    }
     if (bytes > GATHER_BYTES - output->gathered_bytes) TRY(flush(output, err));
     if (bytes > GATHER_BYTES) return write_through(output, data, bytes, err);
     if (!output->gathered)
@@ -231,6 +256,7 @@ uint64_t output_size(const Output *output) {
 }
 
 bool output_pause(Output *output, Error *err) {
+    if (output->upload) return upload_pause(output->upload, err);
     assert(output->kind == OUTPUT_STAGED);
     TRY(flush(output, err));
     arena_release(&output->gather_arena);
@@ -242,7 +268,7 @@ bool output_pause(Output *output, Error *err) {
 }
 
 bool output_finish(Output *output, Error *err) {
-    return output_pause(output, err);
+    return output->finishes_upload ? upload_finish(output->upload, err) : output_pause(output, err);
 }
 
 // ---- Publishing
@@ -265,6 +291,7 @@ static bool give_name(Output *output) {
 }
 
 bool output_publish(Output *output, Error *err) {
+    if (output->upload) return upload_finish(output->upload, err);
     assert(output->kind != OUTPUT_STAGED);
     TRY(flush(output, err));
     if (output->kind == OUTPUT_STREAM) return true;

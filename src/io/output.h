@@ -24,6 +24,11 @@ bool output_is_hidden(const char *path);
 MUST_USE bool output_create_staged(const IoContext *io, const char *path, const char *label,
                                    Arena *arena, Output **out, Error *err);
 
+// A staged file whose upload the caller finishes.
+struct Upload;
+MUST_USE bool output_create_for_upload(struct Upload *upload, Arena *arena, Output **out,
+                                       Error *err);
+
 // Takes the bytes in a file's place, as they come.
 typedef struct OutputRelay {
     bool (*write)(void *context, const char *data, size_t bytes, Error *err);

@@ -11,11 +11,13 @@
 #include <unistd.h>
 
 #include "io/paths.h"
+#include "io/remote/object_folder.h"
 
 #define STAGING_PREFIX ".tarn-staging-"
 enum { NEW_FOLDER_MODE = 0777, UNIQUE_DIGITS = 32 };
 
 struct OutputFolder {
+    ObjectFolder *objects; // If it is in a bucket, which needs none of the rest.
     const char *label, *path;
     FolderMode mode;
     bool exists;
@@ -76,25 +78,29 @@ static bool make_staging(OutputFolder *folder, Error *err) {
     return is_made || output_fail("create folder", folder->label, err);
 }
 
+bool output_folder_fail_as_not_empty(const char *path, Error *err) {
+    error_set(err, 0, SQLSTATE_DUPLICATE_FILE, "folder \"%s\" is not empty", path);
+    error_hint(err,
+               "Use the option OVERWRITE to replace its partitions, or APPEND to add to them.");
+    return false;
+}
+
 static bool check_empty(const OutputFolder *folder, Error *err) {
     FolderEntries entries;
     TRY(path_list(NULL, folder->path, folder->arena, &entries, err));
-    for (uint32_t i = 0; i < entries.count; i++) {
-        if (entries.items[i].name[0] == '.') continue;
-        error_set(err, 0, SQLSTATE_DUPLICATE_FILE, "folder \"%s\" is not empty", folder->label);
-        error_hint(err,
-                   "Use the option OVERWRITE to replace its partitions, or APPEND to add to them.");
-        return false;
-    }
+    for (uint32_t i = 0; i < entries.count; i++)
+        if (entries.items[i].name[0] != '.')
+            return output_folder_fail_as_not_empty(folder->label, err);
     return true;
 }
 
 bool output_folder_create(const IoContext *io, const char *path, FolderMode mode, Arena *arena,
                           OutputFolder **out, Error *err) {
-    UNUSED(io);
     OutputFolder *folder = *out = arena_alloc(arena, sizeof *folder, err);
     TRY(folder);
     *folder = (OutputFolder){.label = path, .mode = mode, .lock = -1, .arena = arena};
+    if (path_is_url(path))
+        return object_folder_create(io, path, mode, arena, &folder->objects, err);
     PathKind kind;
     TRY(path_resolve(path, arena, &folder->path, err));
     errno = *path ? ELOOP : ENOENT;
@@ -110,6 +116,7 @@ bool output_folder_create(const IoContext *io, const char *path, FolderMode mode
 }
 
 bool output_folder_add(OutputFolder *folder, const char *relative_path, Output **out, Error *err) {
+    if (folder->objects) return object_folder_add(folder->objects, relative_path, out, err);
     const char *label = path_join(folder->label, relative_path, folder->arena, err);
     char *path = arena_format(folder->arena, err, "%s/%s", folder->new_tree, relative_path);
     TRY(label && path);
@@ -195,6 +202,7 @@ static bool move_all(OutputFolder *folder, const Moves *moves, Error *err) {
 }
 
 bool output_folder_publish(OutputFolder *folder, Error *err) {
+    if (folder->objects) return object_folder_publish(folder->objects, err);
     // One sync serves thousands of files far faster than one for each.
     if (syncfs(folder->lock) != 0) return output_fail("write folder", folder->label, err);
     Move whole = {folder->new_tree, folder->path};

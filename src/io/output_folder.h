@@ -1,6 +1,6 @@
 // A folder of partitions that is being written. Its files are made in a hidden folder, and move to
 // their places only once they are all whole and synced. What a killed process has left is removed
-// by the next one that stages a folder there.
+// by the next one that stages a folder there. For a bucket, see io/remote/object_folder.h.
 // Ownership: `arena`; releasing it removes what was not published. Threads: one at a time.
 #pragma once
 
@@ -24,3 +24,6 @@ MUST_USE bool output_folder_add(OutputFolder *folder, const char *relative_path,
                                 Error *err);
 
 MUST_USE bool output_folder_publish(OutputFolder *folder, Error *err);
+
+// Fails with 58P02.
+bool output_folder_fail_as_not_empty(const char *path, Error *err);

@@ -1,4 +1,4 @@
-// Local paths: joining, resolving and listing.
+// Joining, resolving and listing paths.
 #include "io/paths.h"
 
 #include <dirent.h>
@@ -11,6 +11,10 @@
 #include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "io/remote/object_paths.h"
+#include "io/remote/remote.h"
+#include "io/remote/url.h"
 
 enum { MAX_LINKS_FOLLOWED = 40 }; // As in Linux.
 
@@ -36,7 +40,14 @@ bool path_is_url(const char *path) {
 }
 
 bool path_kind(const IoContext *io, const char *path, PathKind *out, Error *err) {
-    UNUSED(io);
+    if (path_is_url(path)) {
+        Arena scratch;
+        const ObjectInfo *object;
+        TRY(remote_begin_scratch(io, &scratch, err));
+        bool ok = object_path_kind(io, path, &scratch, out, &object, err);
+        arena_release(&scratch);
+        return ok;
+    }
     struct stat status;
     *out = PATH_MISSING;
     if (stat(path, &status) != 0)
@@ -52,19 +63,19 @@ const char *path_join(const char *folder, const char *name, Arena *arena, Error 
 }
 
 bool path_from_location(const char *location, const char **out, Error *err) {
-    size_t scheme_length = strcspn(location, ":/");
+    StoreService service;
     *out = location;
     if (!path_is_url(location)) return true;
     if (strncasecmp(location, "file:", strlen("file:")) != 0)
-        return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                    "the URL scheme \"%.*s\" is not supported yet", (int)scheme_length, location);
+        return url_service(location, &service, err);
     *out = location + strlen("file://");
-    return true;
+    return !path_is_url(*out) ||
+           FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, "a file:// URL cannot hold another URL");
 }
 
 const char *path_absolute(const char *path, Arena *arena, Error *err) {
     char folder[PATH_MAX] = "";
-    if (path[0] != '/' && !getcwd(folder, sizeof folder)) {
+    if (path[0] != '/' && !path_is_url(path) && !getcwd(folder, sizeof folder)) {
         fail_system("find the working directory for", path, errno, err);
         return NULL;
     }
@@ -119,6 +130,7 @@ static bool resolve_next_name(Resolver *resolver) {
 }
 
 bool path_resolve(const char *path, Arena *arena, const char **out, Error *err) {
+    if (path_is_url(path)) return url_normalize(path, arena, out, err);
     const char *absolute = path_absolute(path, arena, err);
     TRY(absolute);
     *out = NULL;
@@ -133,6 +145,7 @@ bool path_resolve(const char *path, Arena *arena, const char **out, Error *err) 
 }
 
 bool path_is_within(const char *path, const char *folder) {
+    if (path_is_url(path) || path_is_url(folder)) return url_is_within(path, folder);
     size_t length = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
     return strncmp(path, folder, length) == 0 && (path[length] == '/' || path[length] == '\0');
 }
@@ -141,6 +154,11 @@ bool path_is_within(const char *path, const char *folder) {
 
 static int compare_entries(const void *a, const void *b) {
     return strcmp(((const FolderEntry *)a)->name, ((const FolderEntry *)b)->name);
+}
+
+void folder_entries_sort(FolderEntries *entries) {
+    if (entries->count > 1)
+        qsort(entries->items, entries->count, sizeof *entries->items, compare_entries);
 }
 
 // Most file systems say it in the entry, which spares a system call for each file.
@@ -166,13 +184,13 @@ static bool read_entries(DIR *stream, const char *folder, Arena *arena, FolderEn
 
 bool path_list(const IoContext *io, const char *folder, Arena *arena, FolderEntries *out,
                Error *err) {
-    UNUSED(io);
+    if (path_is_url(folder)) return object_path_list(io, folder, NULL, arena, out, err);
     *out = (FolderEntries){0};
     DIR *stream = opendir(folder);
     if (!stream) return means_missing(errno) || fail_system("list", folder, errno, err);
     bool listed = read_entries(stream, folder, arena, out, err);
     closedir(stream);
-    if (out->count > 1) qsort(out->items, out->count, sizeof *out->items, compare_entries);
+    folder_entries_sort(out);
     return listed;
 }
 

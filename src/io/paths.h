@@ -18,15 +18,14 @@ MUST_USE bool path_kind(const IoContext *io, const char *path, PathKind *out, Er
 // An empty folder is the working directory.
 MUST_USE const char *path_join(const char *folder, const char *name, Arena *arena, Error *err);
 
-// The path that a file:// URL names, or `location` itself if it is not a URL. Other schemes fail
-// with 0A000.
+// The path that a file:// URL names, or else `location` itself. An unknown scheme fails with 0A000.
 MUST_USE bool path_from_location(const char *location, const char **out, Error *err);
 
 MUST_USE const char *path_absolute(const char *path, Arena *arena, Error *err);
 
 // An absolute path with no symbolic link, `.` or `..` in it. Parts that do not exist count as
 // folders, so the result does not show whether they do. Gives NULL if links loop or the path is
-// longer than the system allows.
+// longer than the system allows. A URL is as url_normalize gives it.
 MUST_USE bool path_resolve(const char *path, Arena *arena, const char **out, Error *err);
 
 // Both paths are resolved. A folder is within itself.
@@ -44,5 +43,7 @@ typedef ARRAY(FolderEntry) FolderEntries;
 MUST_USE bool path_list(const IoContext *io, const char *folder, Arena *arena, FolderEntries *out,
                         Error *err);
 
-// Removes a file, or a folder with all that it holds, as far as it can. It follows no link.
+void folder_entries_sort(FolderEntries *entries);
+
+// Removes a local file, or a folder with all that it holds, as far as it can. It follows no link.
 void path_remove_tree(const char *path);

@@ -9,6 +9,7 @@
 #include "base/hash.h"
 #include "io/fault.h"
 #include "io/output.h"
+#include "io/remote/remote.h"
 
 enum { NEW_FOLDER_MODE = 0777 };
 
@@ -31,7 +32,12 @@ static bool read_all(int descriptor, const char *path, Arena *arena, StoredBytes
 }
 
 bool store_read(const IoContext *io, const char *path, Arena *arena, StoredBytes *out, Error *err) {
-    UNUSED(io);
+    if (path_is_url(path)) {
+        ObjectInfo info;
+        TRY(object_get(io, path, arena, &out->data, &info, err));
+        out->length = info.size;
+        return true;
+    }
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (descriptor < 0) return output_fail("open file", path, err);
     bool ok = read_all(descriptor, path, arena, out, err);
@@ -39,8 +45,18 @@ bool store_read(const IoContext *io, const char *path, Arena *arena, StoredBytes
     return ok;
 }
 
+static bool tag_object(const IoContext *io, const char *url, uint64_t *out, Error *err) {
+    Arena scratch;
+    ObjectInfo info;
+    TRY(remote_begin_scratch(io, &scratch, err));
+    bool exists = object_stat(io, url, &scratch, &info, err);
+    *out = exists ? hash_bytes(info.etag, strlen(info.etag), info.size) | 1 : 0;
+    arena_release(&scratch);
+    return exists || error_is(err, SQLSTATE_UNDEFINED_FILE);
+}
+
 bool store_tag(const IoContext *io, const char *path, uint64_t *out, Error *err) {
-    UNUSED(io);
+    if (path_is_url(path)) return tag_object(io, path, out, err);
     struct stat status;
     *out = 0;
     if (stat(path, &status) != 0) return errno == ENOENT || output_fail("find file", path, err);
@@ -51,18 +67,26 @@ bool store_tag(const IoContext *io, const char *path, uint64_t *out, Error *err)
 }
 
 bool store_delete(const IoContext *io, const char *path, Error *err) {
-    UNUSED(io);
+    if (path_is_url(path)) {
+        Arena scratch;
+        TRY(remote_begin_scratch(io, &scratch, err));
+        bool ok = object_delete(io, path, &scratch, err);
+        arena_release(&scratch);
+        return ok;
+    }
     if (fault_allows(IO_DELETE) && unlink(path) == 0) return fault_trace(IO_DELETE, path, NULL);
     return errno == ENOENT || output_fail("remove file", path, err);
 }
 
 void store_delete_folder(const IoContext *io, const char *path) {
     UNUSED(io);
+    if (path_is_url(path)) return;
     if (fault_allows(IO_DELETE) && rmdir(path) == 0) fault_trace(IO_DELETE, path, NULL);
 }
 
 bool store_make_folder(const IoContext *io, const char *path, Arena *arena, PathList *made,
                        Error *err) {
+    if (path_is_url(path)) return true;
     PathKind kind;
     TRY(path_kind(io, path, &kind, err));
     if (kind == PATH_FOLDER) return true;
@@ -76,6 +100,7 @@ bool store_make_folder(const IoContext *io, const char *path, Arena *arena, Path
 }
 
 bool store_sync(const char *path, Error *err) {
+    if (path_is_url(path)) return true;
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) return output_fail("sync", path, err);
     // EINVAL comes from a file system whose folders need no syncing.
@@ -91,8 +116,10 @@ static bool fail_to_name(const char *target, Error *err) {
 }
 
 bool store_link(const char *path, const char *target, Error *err) {
-    if (fault_allows(IO_LINK) && link(path, target) == 0) return fault_trace(IO_LINK, path, target);
-    if (errno != EPERM && errno != EXDEV && errno != EOPNOTSUPP && errno != ENOSYS)
+    bool are_local = !path_is_url(path) && !path_is_url(target);
+    if (are_local && fault_allows(IO_LINK) && link(path, target) == 0)
+        return fault_trace(IO_LINK, path, target);
+    if (are_local && errno != EPERM && errno != EXDEV && errno != EOPNOTSUPP && errno != ENOSYS)
         return fail_to_name(target, err);
     return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "cannot make \"%s\" a link", target);
 }

@@ -6,6 +6,7 @@
 #include "catalog/snapshot.h"
 #include "engine/config/loader.h"
 #include "io/output.h"
+#include "io/remote/credentials.h"
 #include "io/store.h"
 
 bool config_protect(Loader *loader, const char *path, Error *err) {
@@ -69,9 +70,9 @@ bool config_read_allowed_paths(Loader *loader, const YamlNode *list, Error *err)
     TRY(config_check_text_list(list, err));
     for (uint32_t i = 0; i < list->children.count; i++) {
         const char *path;
-        PathKind kind;
+        PathKind kind = PATH_FOLDER;
         TRY(path_from_location(list->children.items[i]->text, &path, err));
-        TRY(path_kind(NULL, path, &kind, err));
+        if (!path_is_url(path)) TRY(path_kind(NULL, path, &kind, err));
         if (kind != PATH_FOLDER) return INVALID(err, "there is no folder \"%s\"", path);
         TRY(ARRAY_PUSH(&config->arena, &config->access.allowed_paths, path, err));
     }
@@ -171,6 +172,8 @@ static bool check_users(Loader *loader, Error *err) {
 }
 
 bool config_finish_access(Loader *loader, Error *err) {
+    Config *config = loader->config;
+    TRY(credentials_list_files(&config->arena, &config->access.protected_files, err));
     if (loader->metastore) TRY(read_metastore_file(loader, err));
     TRY(config_check_datastores(loader, err) && find_users_files(loader, err));
     if (!loader->metastore) TRY(read_users_file(loader, err));

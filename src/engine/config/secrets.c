@@ -3,7 +3,10 @@
 #include <stdlib.h>
 
 #include "engine/config/loader.h"
+#include "io/remote/url.h"
 #include "io/store.h"
+
+#define METADATA_ENDPOINT "http://169.254.169.254" // On both AWS and Google Cloud.
 
 // ---- Values
 
@@ -61,6 +64,36 @@ static bool read_field(Loader *loader, const YamlNode *node, Error *err) {
            ARRAY_PUSH(&loader->config->arena, &current_secret(loader)->fields, field, err);
 }
 
+static const char *find_field(const Secret *secret, const char *key) {
+    for (uint32_t i = 0; i < secret->fields.count; i++)
+        if (strcmp(secret->fields.items[i].key, key) == 0) return secret->fields.items[i].value;
+    return NULL;
+}
+
+// A flag that is kept is spelt "true" or "false".
+static bool read_flag(Loader *loader, const YamlNode *node, Error *err) {
+    bool is_set;
+    TRY(config_parse_bool(node->text, &is_set, err));
+    SecretField field = {node->key, is_set ? "true" : "false"};
+    return ARRAY_PUSH(&loader->config->arena, &current_secret(loader)->fields, field, err);
+}
+
+static bool has_value(const Secret *secret, const char *key, const char *value) {
+    const char *found = find_field(secret, key);
+    return found && strcmp(found, value) == 0;
+}
+
+static bool read_endpoint(Loader *loader, const YamlNode *node, Error *err) {
+    TRY(read_field(loader, node, err));
+    const char *endpoint = find_field(current_secret(loader), node->key);
+    return ((url_is_web(endpoint) || !path_is_url(endpoint)) && !strpbrk(endpoint, "@?# ")) ||
+           INVALID(err, "expected an address such as https://HOST:PORT");
+}
+
+static bool read_metadata(Loader *loader, const YamlNode *node, Error *err) {
+    return url_is_web(node->text) ? read_endpoint(loader, node, err) : read_flag(loader, node, err);
+}
+
 static bool read_credentials_file(Loader *loader, const YamlNode *node, Error *err) {
     return config_protect(loader, node->text, err) && read_field(loader, node, err);
 }
@@ -71,10 +104,14 @@ static bool read_type(Loader *loader, const YamlNode *node, Error *err) {
     return true;
 }
 
+static const char *scheme_of(const Secret *secret) {
+    return strcmp(secret->type, "s3") == 0 ? "s3://" : "gs://";
+}
+
 static bool read_scope(Loader *loader, const YamlNode *node, Error *err) {
-    const char *scheme = strcmp(current_secret(loader)->type, "s3") == 0 ? "s3://" : "gs://";
+    const char *scheme = scheme_of(current_secret(loader));
     current_secret(loader)->scope = node->text;
-    return strncmp(node->text, scheme, strlen(scheme)) == 0 ||
+    return url_is_within(node->text, scheme) ||
            INVALID(err, "expected a location that starts with %s", scheme);
 }
 
@@ -85,15 +122,21 @@ static const Key s3_keys[] = {
     {"secret_access_key", read_field, .is_free = true},
     {"session_token", read_field, .is_free = true},
     {"region", read_field, .is_free = true},
-    {"endpoint", read_field, .is_free = true},
-    {"anonymous", read_field},
+    {"endpoint", read_endpoint, .is_free = true},
+    {"path_style", read_flag},
+    {"anonymous", read_flag},
+    {"profile", read_field},
+    {"instance_metadata", read_metadata},
     {0},
 };
 
 static const Key gcs_keys[] = {
     {"type", read_type},
     {"scope", read_scope},
-    {"credentials_file", read_credentials_file, .required = true},
+    {"credentials_file", read_credentials_file},
+    {"endpoint", read_endpoint, .is_free = true},
+    {"anonymous", read_flag},
+    {"instance_metadata", read_metadata},
     {0},
 };
 
@@ -115,7 +158,37 @@ static const Key *keys_of_type(const YamlNode *type) {
 
 static bool have_same_scope(const Secret *a, const Secret *b) {
     if (strcmp(a->type, b->type) != 0 || strcmp(a->type, "iceberg") == 0) return false;
-    return a->scope && b->scope ? strcmp(a->scope, b->scope) == 0 : a->scope == b->scope;
+    const char *first = a->scope ? a->scope : scheme_of(a),
+               *second = b->scope ? b->scope : scheme_of(b);
+    return url_is_within(first, second) && url_is_within(second, first);
+}
+
+static bool add_bucket_secret(Config *config, const Secret *secret, Error *err) {
+    BucketSecret added = {.name = secret->name,
+                          .service = strcmp(secret->type, "s3") == 0 ? SERVICE_S3 : SERVICE_GCS,
+                          .scope = secret->scope,
+                          .endpoint = find_field(secret, "endpoint"),
+                          .is_anonymous = has_value(secret, "anonymous", "true"),
+                          .metadata_endpoint = find_field(secret, "instance_metadata"),
+                          .region = find_field(secret, "region"),
+                          .profile = find_field(secret, "profile"),
+                          .access_key_id = find_field(secret, "access_key_id"),
+                          .secret_access_key = find_field(secret, "secret_access_key"),
+                          .session_token = find_field(secret, "session_token"),
+                          .is_virtual_hosted = has_value(secret, "path_style", "false"),
+                          .credentials_file = find_field(secret, "credentials_file")};
+    if (has_value(secret, "instance_metadata", "true")) added.metadata_endpoint = METADATA_ENDPOINT;
+    if (has_value(secret, "instance_metadata", "false")) added.metadata_endpoint = NULL;
+    int sources = added.is_anonymous + !!added.metadata_endpoint + !!added.profile +
+                  !!added.access_key_id + !!added.credentials_file;
+    if (sources > 1)
+        return INVALID(err, "expected only one of %s, \"instance_metadata\" and \"anonymous\"",
+                       added.service == SERVICE_S3 ? "keys, \"profile\"" : "\"credentials_file\"");
+    if (sources == 0 && added.service == SERVICE_GCS)
+        return INVALID(err, "the key \"credentials_file\" is missing");
+    if (added.session_token && !added.access_key_id)
+        return INVALID(err, "\"session_token\" needs \"access_key_id\"");
+    return ARRAY_PUSH(&config->arena, &config->database.secrets, added, err);
 }
 
 static bool read_secret(Loader *loader, const YamlNode *map, Error *err) {
@@ -138,7 +211,7 @@ static bool read_secret(Loader *loader, const YamlNode *map, Error *err) {
         if (have_same_scope(other, secret))
             return INVALID(err, "\"%s\" has the same scope", other->name);
     }
-    return true;
+    return keys == iceberg_keys || add_bucket_secret(loader->config, secret, err);
 }
 
 bool config_read_secrets(Loader *loader, const YamlNode *map, Error *err) {

@@ -7,12 +7,13 @@
 #pragma once
 
 #include "base/array.h"
-#include "io/context.h"
+#include "io/remote/http.h"
 
 typedef struct ObjectInfo {
     uint64_t size;
     const char *etag;   // Differs between versions. Empty if the server tells none apart.
     int64_t modified_s; // Since 1970, by the service's clock. 0 if it does not say.
+    bool is_sequential; // A web server cannot give ranges of one version of it.
 } ObjectInfo;
 
 MUST_USE bool object_stat(const IoContext *io, const char *url, Arena *arena, ObjectInfo *out,
@@ -21,6 +22,12 @@ MUST_USE bool object_stat(const IoContext *io, const char *url, Arena *arena, Ob
 // The whole object, followed by a NUL.
 MUST_USE bool object_get(const IoContext *io, const char *url, Arena *arena, const char **data,
                          ObjectInfo *info, Error *err);
+
+MUST_USE bool object_download(const IoContext *io, const char *url, HttpSink sink, Arena *arena,
+                              Error *err);
+
+// Fails with 55000.
+bool object_fail_as_changed(const char *name, Error *err);
 
 // ---- Listing
 

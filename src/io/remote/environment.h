@@ -1,0 +1,14 @@
+// The variables by which cloud tools are configured.
+#pragma once
+
+#include <stdlib.h>
+
+// NULL if it is unset or empty.
+static inline const char *environment_text(const char *name) {
+    const char *text = getenv(name);
+    return text && *text ? text : NULL;
+}
+
+static inline const char *text_or(const char *text, const char *otherwise) {
+    return text ? text : otherwise;
+}
