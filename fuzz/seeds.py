@@ -13,6 +13,7 @@ SEEDS: dict[str, Callable[[], Iterable[bytes]]] = {
     "catalog": tables.log_entries,
     "config": server.configurations,
     "csv": files.csv_files,
+    "delta": tables.delta_logs,
     "http": server.http_requests,
     "iceberg": tables.iceberg_files,
     "json": sql.json_texts,

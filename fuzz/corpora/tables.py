@@ -1,4 +1,4 @@
-"""Seeds from the datastores that the tests keep: log entries, table metadata and manifests."""
+"""Seeds from the tables that the tests keep: log entries, table metadata and manifests."""
 
 import io
 import re
@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 DATASTORES = Path(__file__).parents[2] / "tests" / "datastores"
+DELTA_TABLES = DATASTORES.with_name("delta")
 AVRO_MAGIC = b"Obj\1"
 AVRO_SYNC_BYTES = 16
 
@@ -63,3 +64,12 @@ def iceberg_files() -> Iterator[bytes]:
         for avro in sorted(folder.glob("*.avro")):
             yield metadata + b"\0" + avro.read_bytes()
             yield metadata + b"\0" + _laid_bare(avro.read_bytes())
+
+
+def delta_logs() -> Iterator[bytes]:
+    """A table's commits as one, alone and with each checkpoint or file of deletion vectors."""
+    for log in sorted(DELTA_TABLES.glob("*/_delta_log")):
+        commits = b"\n".join(path.read_bytes() for path in sorted(log.glob("*.json")))
+        yield commits
+        for path in sorted([*log.rglob("*.parquet"), *log.parent.rglob("*.bin")]):
+            yield commits + b"\0" + path.read_bytes()

@@ -48,9 +48,11 @@ static bool check_not_delta(Search *search, Match folder) {
     PathKind kind;
     TRY(log && (!glob->guard || glob->guard(glob->context, log, &log, glob->err)));
     TRY(path_kind(glob->io, log, &kind, glob->err));
-    return kind != PATH_FOLDER ||
-           FAIL(glob->err, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                "cannot read \"%s\" as a folder of files: it is a Delta Lake table", folder.name);
+    if (kind != PATH_FOLDER) return true;
+    error_set(glob->err, 0, SQLSTATE_FEATURE_NOT_SUPPORTED,
+              "cannot read \"%s\" as a folder of files: it is a Delta Lake table", folder.name);
+    error_hint(glob->err, "Read it with delta_scan.");
+    return false;
 }
 
 static bool add_folder(Search *search, Match folder, MatchList *out) {

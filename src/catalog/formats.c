@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "ipc/ipc.h"
+#include "lake/delta/delta.h"
 #include "lake/foreign/functions.h"
 #include "parquet/inspect/inspect.h"
 #include "parquet/parquet.h"
@@ -32,6 +33,8 @@ static const FileFormat formats[] = {
 
     {{"iceberg_scan"}, .lake_function = iceberg_scan},
     {{"iceberg_snapshots"}, .lake_function = iceberg_snapshots},
+    {{"delta_scan"}, .lake_function = delta_scan},
+    {{"delta_history"}, .lake_function = delta_history},
 };
 
 const FileFormat *format_default(void) {

@@ -1,5 +1,7 @@
 #include "catalog/lake_calls.h"
 
+#include "io/remote/url.h"
+
 static bool admit(const void *session, const char *path, Arena *arena, const char **out,
                   Error *err) {
     return catalog_admit_path(session, path, arena, out, err);
@@ -21,9 +23,10 @@ bool catalog_call_lake(const CatalogSession *session, const FileRequest *request
         return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, "%s reads one table, not a list of them",
                     request->format->functions[0]);
     FileOptions options = request->options;
+    const char *location = request->patterns.items[0];
     LakeCall call = {
-        .name = request->patterns.items[0], .options = &options, .zone = request->zone};
-    return catalog_lake_access(session, arena, &call.access, err) &&
-           lake_admit(&call.access, call.name, arena, &call.location, err) &&
+        .name = url_shown(location, arena, err), .options = &options, .zone = request->zone};
+    return call.name && catalog_lake_access(session, arena, &call.access, err) &&
+           lake_admit(&call.access, location, arena, &call.location, err) &&
            request->format->lake_function(&call, arena, out, err);
 }

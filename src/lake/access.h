@@ -31,7 +31,7 @@ MUST_USE static inline bool lake_admit(const LakeAccess *access, const char *pat
 typedef struct LakeCall {
     LakeAccess access;
     const char *location; // As the guard has given it.
-    const char *name;     // As SQL spelled it.
+    const char *name;     // As SQL spelled it, without a URL's secrets.
     FileOptions *options; // The function asks for its own, and checks that none is left.
     const TimeZone *zone;
 } LakeCall;

@@ -215,6 +215,11 @@ static bool write_input(const InputFile *file, Arena *arena, Error *err) {
         const char *archive = arena_text(arena, file->path, (size_t)(name - file->path) - 1, err);
         return archive && write_member(archive, name, file->text, err);
     }
+    const char *slash = strrchr(file->path, '/');
+    if (slash) {
+        const char *folder = arena_text(arena, file->path, (size_t)(slash - file->path), err);
+        TRY(folder && store_make_folder(NULL, folder, arena, &(PathList){0}, err));
+    }
     Output *output;
     return output_create(NULL, file->path, arena, &output, err) &&
            output_write(output, file->text, strlen(file->text), err) && output_publish(output, err);

@@ -1,0 +1,58 @@
+#include "lake/delta/paths.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "io/remote/url.h"
+#include "parquet/bytes.h"
+
+static bool starts_with(const char *text, const char *start) {
+    return strncasecmp(text, start, strlen(start)) == 0;
+}
+
+// A percent sign before anything but two hex digits stands for itself, as old writers meant it to.
+static bool decode(const char *reference, Arena *arena, const char **out, Error *err) {
+    char *next = arena_bytes(arena, strlen(reference) + 1, err);
+    TRY(*out = next);
+    for (const char *at = reference; *at; at++, next++) {
+        *next = *at;
+        if (*at != '%' || !isxdigit((uint8_t)at[1]) || !isxdigit((uint8_t)at[2])) continue;
+        *next = (char)strtol((const char[]){at[1], at[2], '\0'}, NULL, 16);
+        if (*next == '\0') return DAMAGED(err, "the path \"%s\" holds a NUL", reference);
+        at += 2;
+    }
+    *next = '\0';
+    return true;
+}
+
+// Hadoop writes file:/a, and others file:///a or file://localhost/a. NULL for anything else.
+static const char *local_path_of(const char *reference) {
+    static const char *const starts[] = {"file:///", "file://localhost/"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (starts_with(reference, starts[i])) return reference + strlen(starts[i]) - 1;
+    bool is_local = starts_with(reference, "file:/") && !path_is_url(reference);
+    return is_local ? reference + strlen("file:") : NULL;
+}
+
+bool delta_path_read(const char *root, const char *reference, Arena *arena, const char **out,
+                     Error *err) {
+    if (reference[0] == '\0') return DAMAGED(err, "a path is empty");
+    const char *local = local_path_of(reference);
+    if (local) return decode(local, arena, out, err);
+    *out = reference;
+    if (!url_is_web(path_is_url(reference) ? reference : root))
+        TRY(decode(reference, arena, out, err));
+    if (**out != '/' || !path_is_url(root)) return true;
+    *out = arena_format(arena, err, "%.*s%s", (int)url_origin_length(root), root, *out);
+    return *out != NULL;
+}
+
+const char *delta_path_full(const char *root, const char *path, Arena *arena, Error *err) {
+    return path[0] == '/' || path_is_url(path) ? path : path_join(root, path, arena, err);
+}
+
+const char *delta_file_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
