@@ -12,6 +12,7 @@
 {"remove":{"path":"a.parquet"}}
 {"add":{"path":"a.parquet","size":1,"partitionValues":{"part":"a"},"deletionVector":{"storageType":"i","pathOrInlineDv":"^Bg9^0rr910000000000iXQKl0rr91000315c8Xg00062","sizeInBytes":36,"cardinality":2}}}
 -- file t/_delta_log/_sidecars/s.parquet
+The setup replaces this, once its folder has been made.
 
 -- setup
 COPY (SELECT i::integer AS id, {'s': 'a text that is not inline ' || i} AS r FROM range(4) AS r(i))
