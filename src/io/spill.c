@@ -5,7 +5,6 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -116,42 +115,35 @@ static bool claim_space(SpillFile *file, size_t bytes, Error *err) {
     return false;
 }
 
-static bool begin_write(SpillFile *file, size_t bytes, Error *err) {
+static bool grow(SpillFile *file, size_t bytes, Error *err) {
     if (file->descriptor < 0) TRY(create(file, err));
-    TRY(claim_space(file, bytes, err));
-    return fault_allows(IO_WRITE) || fail_in_folder(file, "write", err);
+    return claim_space(file, bytes, err);
 }
 
-static void count_written(const SpillFile *file, size_t bytes) {
-    if (file->counter) *file->counter += bytes;
-    file->space->written_bytes += bytes;
-    file->space->folder->written_bytes += bytes;
-}
-
-bool spill_file_append(SpillFile *file, const void *data, size_t bytes, Error *err) {
-    uint64_t offset = file->size;
-    TRY(begin_write(file, bytes, err));
+bool spill_file_write(const SpillFile *file, uint64_t offset, const void *data, size_t bytes,
+                      Error *err) {
+    if (!fault_allows(IO_WRITE)) return fail_in_folder(file, "write", err);
     for (size_t done = 0; done < bytes;) {
         ssize_t written = pwrite(file->descriptor, (const char *)data + done, bytes - done,
                                  (off_t)(offset + done));
         if (written < 0 && errno != EINTR) return fail_in_folder(file, "write", err);
         if (written > 0) done += (size_t)written;
     }
-    count_written(file, bytes);
+    if (file->counter) *file->counter += bytes;
+    file->space->written_bytes += bytes;
+    file->space->folder->written_bytes += bytes;
     return true;
 }
 
-bool spill_file_map(SpillFile *file, size_t bytes, void **out, Error *err) {
-    off_t offset = (off_t)file->size;
-    TRY(begin_write(file, bytes, err));
-    // The blocks are taken now, because a store to a mapped page cannot report a full disk.
-    do
-        errno = posix_fallocate(file->descriptor, offset, (off_t)bytes);
-    while (errno == EINTR);
-    if (errno != 0) return fail_in_folder(file, "write", err);
-    *out = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file->descriptor, offset);
-    if (*out == MAP_FAILED) return fail_in_folder(file, "map", err);
-    count_written(file, bytes);
+bool spill_file_append(SpillFile *file, const void *data, size_t bytes, Error *err) {
+    uint64_t offset = file->size;
+    return grow(file, bytes, err) && spill_file_write(file, offset, data, bytes, err);
+}
+
+bool spill_file_extend(SpillFile *file, uint64_t bytes, Error *err) {
+    TRY(grow(file, bytes, err));
+    while (ftruncate(file->descriptor, (off_t)file->size) != 0)
+        if (errno != EINTR) return fail_in_folder(file, "write", err);
     return true;
 }
 

@@ -34,9 +34,12 @@ uint64_t spill_file_size(const SpillFile *file);
 // Fails with 53100 if the folder is full or at its limit, and otherwise with 58030.
 MUST_USE bool spill_file_append(SpillFile *file, const void *data, size_t bytes, Error *err);
 
-// Adds `bytes` to the file and maps them, for the caller to unmap. The file's size stays a multiple
-// of the system's page size. Fails as an append does.
-MUST_USE bool spill_file_map(SpillFile *file, size_t bytes, void **out, Error *err);
+// Adds `bytes` that read as zeros. Fails as an append does.
+MUST_USE bool spill_file_extend(SpillFile *file, uint64_t bytes, Error *err);
+
+// Overwrites a part of the file. Any thread may, while no other uses that part.
+MUST_USE bool spill_file_write(const SpillFile *file, uint64_t offset, const void *data,
+                               size_t bytes, Error *err);
 
 MUST_USE bool spill_file_read(const SpillFile *file, uint64_t offset, size_t bytes, void *out,
                               Error *err);

@@ -227,6 +227,7 @@ WRAP_IO(pread, CALL_READ, ssize_t, (int file, void *out, size_t bytes, off_t off
 WRAP_IO(write, CALL_WRITE, ssize_t, (int file, const void *data, size_t bytes), (file, data, bytes))
 WRAP_IO(pwrite, CALL_WRITE, ssize_t, (int file, const void *data, size_t bytes, off_t offset),
         (file, data, bytes, offset))
+WRAP_IO(ftruncate, CALL_WRITE, int, (int file, off_t bytes), (file, bytes))
 WRAP_IO(mkdir, CALL_WRITE, int, (const char *path, mode_t mode), (path, mode))
 WRAP_IO(link, CALL_WRITE, int, (const char *path, const char *target), (path, target))
 WRAP_IO(linkat, CALL_WRITE, int, (int at, const char *path, int to, const char *target, int flags),

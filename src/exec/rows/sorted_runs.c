@@ -2,6 +2,7 @@
 
 #include "base/region.h"
 #include "exec/allowance.h"
+#include "exec/sort/order.h"
 #include "expr/aggregates/keys.h"
 
 // About what a reader holds.
@@ -31,6 +32,7 @@ typedef struct Level {
 struct SortedRuns {
     const RowForm *form;
     bool has_key;
+    const Order *order; // Optional.
     uint32_t level_runs;
     Arena *arena;
     Level *lowest;
@@ -161,6 +163,7 @@ typedef struct Cursor {
 } Cursor;
 
 static inline bool comes_before(const SortedRuns *runs, const uint64_t *a, const uint64_t *b) {
+    if (runs->order) return order_compare(runs->order, runs->order->steps.count, a, b) < 0;
     if (!runs->has_key) return a[0] < b[0];
     uint32_t key = runs->form->strings.items[0];
     int order = key_compare((const String *)(a + key), (const String *)(b + key));
@@ -218,6 +221,10 @@ bool sorted_runs_new(const RowForm *form, bool has_key, uint32_t level_runs, Are
     **out =
         (SortedRuns){.form = form, .has_key = has_key, .level_runs = level_runs, .arena = arena};
     return true;
+}
+
+void sorted_runs_set_order(SortedRuns *runs, const Order *order) {
+    runs->order = order;
 }
 
 bool sorted_runs_add(SortedRuns *runs, const SortEntry *rows, size_t count, const Op *op,

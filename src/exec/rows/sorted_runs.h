@@ -10,6 +10,8 @@
 
 enum { MAX_RUNS_MERGED = 128 };
 
+struct Order;
+
 typedef struct SortedRuns SortedRuns;
 typedef struct SortedRun SortedRun;
 typedef ARRAY(const SortedRun *) RunList;
@@ -17,6 +19,9 @@ typedef ARRAY(const SortedRun *) RunList;
 // Borrows `form`. A level holds fewer than `level_runs` if memory is short.
 MUST_USE bool sorted_runs_new(const RowForm *form, bool has_key, uint32_t level_runs, Arena *arena,
                               SortedRuns **out, Error *err);
+
+// Before any row is added: orders the rows as a sort does instead. Borrows `order`.
+void sorted_runs_set_order(SortedRuns *runs, const struct Order *order);
 
 // Writes the rows, which are in order, as a run.
 MUST_USE bool sorted_runs_add(SortedRuns *runs, const SortEntry *rows, size_t count, const Op *op,

@@ -50,6 +50,10 @@ bool disk_ranges_are_used(const Sort *sort) {
     return sort->passes->splitters.bits > 0;
 }
 
+const RowForm *disk_ranges_form(const Sort *sort) {
+    return &sort->passes->form;
+}
+
 // ---- Sizes
 
 // What a range takes while it is sorted and handed on.

@@ -16,6 +16,8 @@ MUST_USE bool disk_ranges_spill(const Op *op, SortTask *task, Error *err);
 // Once the input has ended: whether any task has spilled.
 bool disk_ranges_are_used(const Sort *sort);
 
+const RowForm *disk_ranges_form(const Sort *sort);
+
 // As SinkOps.finish. It leaves every row in one of `sort->disk_ranges`.
 MUST_USE bool disk_ranges_finish(const Op *op, FinishPhase *phase, Error *err);
 

@@ -43,8 +43,7 @@ static bool add_offset(const Chooser *chooser, FrameEdge edge, bool is_end, uint
     }
     // A bad constant is refused even if there are no rows.
     if (edge.offset->kind == EXPR_CONSTANT) {
-        Column constant;
-        column_init_constant(&constant, &edge.offset->value);
+        Column constant = column_of_constant(&edge.offset->value);
         TRY(frame_check_offset(&constant, 0, unit, key_type, is_end, chooser->builder.err));
     }
     return add_column(chooser, edge.offset, out);
@@ -85,13 +84,6 @@ static bool is_narrow(const Frame *frame, uint32_t max_rows) {
     Int128 end;
     return frame->unit == FRAME_ROWS && edge_distance(frame->start, &start) &&
            edge_distance(frame->end, &end) && end - start < max_rows;
-}
-
-static bool stays_within(const Frame *frame, uint32_t reach) {
-    Int128 start;
-    Int128 end;
-    return frame->unit == FRAME_ROWS && edge_distance(frame->start, &start) &&
-           edge_distance(frame->end, &end) && MAX(MAX(start, -start), MAX(end, -end)) <= reach;
 }
 
 static bool is_named(const AggregateCall *call, const char *name) {
@@ -150,7 +142,9 @@ static bool init_aggregate(const Chooser *chooser) {
     const PlanAggregate *aggregate = &routine->call->aggregate;
     const Method *method = routine->method = aggregate_method(chooser);
     routine->indexes_batches =
-        method->build_index && stays_within(&routine->call->frame, chooser->batch_rows / 2);
+        method->build_index &&
+        is_narrow(&routine->call->frame,
+                  method == &float_sum_method ? MAX_EXACT_ROWS : chooser->batch_rows + 1);
     TRY(aggregate_set_add(&routine->aggregate, aggregate, chooser->plan, chooser->builder.arena,
                           chooser->builder.err));
     bool feeds_states = method->arguments != ARGUMENTS_OWN;

@@ -1,31 +1,60 @@
-// A column of any length that can be read at any row. Its NULLs are bytes, so that several tasks
-// can write parts of it at once.
+// A column of any length on tapes, and some of its rows in memory. Its NULLs are bytes, so that
+// several tasks can write parts of it at once.
 #pragma once
 
+#include "exec/window/tape.h"
 #include "expr/expr.h"
 #include "vector/vector.h"
 
+typedef struct ColumnTape {
+    Type type;
+    const Value *constant; // If there is one, there are no tapes.
+    Tape values;
+    Tape is_null; // Absent if no value can be NULL.
+} ColumnTape;
+
+// Some rows of a ColumnTape, numbered from 0.
 typedef struct Column {
     Type type;
     Storage storage;
     uint32_t row_mask; // 0 for a constant, which holds one value.
-    void *values;
-    bool *is_null; // Absent if no value can be NULL.
+    const void *values;
+    const bool *is_null; // Absent if no value can be NULL.
 } Column;
 
-MUST_USE bool column_init(Column *column, Type type, bool may_be_null, size_t rows, Arena *arena,
-                          Error *err);
+MUST_USE bool column_tape_init(ColumnTape *column, TapeStore *store, Type type, bool may_be_null,
+                               size_t rows, Arena *arena, Error *err);
 
 // Borrows `value`.
-void column_init_constant(Column *column, const Value *value);
+static inline ColumnTape column_tape_of_constant(const Value *value) {
+    return (ColumnTape){.type = value->type, .constant = value};
+}
 
-// Copies long text to `heap`, if there is one. A constant stays as it is.
-MUST_USE bool column_write(const Column *column, uint32_t first, const Vector *vector,
+static inline bool column_tape_may_be_null(const ColumnTape *column) {
+    return column->constant ? column->constant->is_null : tape_exists(&column->is_null);
+}
+
+// The same column without the rows before `first`.
+ColumnTape column_tape_from(const ColumnTape *column, uint32_t first);
+
+// Keeps long text for as long as `heap` lives, if there is one. A constant stays as it is.
+MUST_USE bool column_write(const ColumnTape *column, uint32_t first, const Vector *vector,
                            uint32_t count, Arena *scratch, Arena *heap, Error *err);
 
-// A flat vector of the listed rows.
-MUST_USE bool column_gather(const Column *column, const uint32_t *rows, uint32_t count,
+// Consecutive rows.
+MUST_USE bool column_read(const ColumnTape *column, uint32_t first, uint32_t count, Arena *scratch,
+                          Column *out, Error *err);
+
+// The listed rows.
+MUST_USE bool column_pick(const ColumnTape *column, const uint32_t *rows, uint32_t count,
+                          Arena *scratch, Column *out, Error *err);
+
+// The same as a flat vector.
+MUST_USE bool column_gather(const ColumnTape *column, const uint32_t *rows, uint32_t count,
                             Arena *scratch, Vector *out, Error *err);
+
+// Borrows `value`.
+Column column_of_constant(const Value *value);
 
 static inline bool column_is_null(const Column *column, uint32_t row) {
     return column->is_null && column->is_null[row & column->row_mask];
@@ -34,14 +63,6 @@ static inline bool column_is_null(const Column *column, uint32_t row) {
 static inline const void *column_at(const Column *column, uint32_t row) {
     return (const uint8_t *)column->values +
            (row & column->row_mask) * storage_width(column->storage);
-}
-
-// The same column without the rows before `first`.
-static inline Column column_from(const Column *column, uint32_t first) {
-    Column rest = *column;
-    rest.values = (void *)column_at(column, first);
-    if (rest.is_null) rest.is_null += first & column->row_mask;
-    return rest;
 }
 
 static inline int64_t column_bigint(const Column *column, uint32_t row) {

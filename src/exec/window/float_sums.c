@@ -10,6 +10,7 @@ typedef struct Addends {
     uint32_t *counts, *non_finite_counts;
 } Addends;
 
+// The block holds only the rows of one batch's frames.
 static bool list_addends(const Work *work) {
     Arena *arena = work->index->arena;
     uint32_t row_count = work->block->row_count;
@@ -19,12 +20,13 @@ static bool list_addends(const Work *work) {
     TRY(addends->counts = arena_array(arena, row_count + 1, sizeof(uint32_t), work->err));
     TRY(addends->non_finite_counts =
             arena_array(arena, row_count + 1, sizeof(uint32_t), work->err));
-    const Column *column = work_arg(work, 0);
+    Column column;
+    TRY(work_read_column(work, work_arg(work, 0), (Stretch){0, row_count}, &column));
     for (uint32_t row = 0; row < row_count; row++) {
-        const void *datum = column_at(column, row);
-        bool is_null = column_is_null(column, row);
+        const void *datum = column_at(&column, row);
+        bool is_null = column_is_null(&column, row);
         double value =
-            column->storage == STORAGE_F32 ? *(const float *)datum : *(const double *)datum;
+            column.storage == STORAGE_F32 ? *(const float *)datum : *(const double *)datum;
         addends->values[row] = is_null ? 0 : value;
         addends->counts[row + 1] = addends->counts[row] + !is_null;
         addends->non_finite_counts[row + 1] =

@@ -19,22 +19,34 @@ bool frame_check_offset(const Column *offsets, uint32_t row, FrameUnit unit, Typ
     return FAIL(err, SQLSTATE_INVALID_FRAME_OFFSET, "frame %s offset must not be negative", edge);
 }
 
-static const Column *edge_offsets(const Work *work, bool is_end) {
+static const ColumnTape *edge_offsets(const Work *work, bool is_end) {
     return &work->block->columns[is_end ? work->routine->end_offset : work->routine->start_offset];
 }
 
-static bool index_edge(const Work *work, bool is_end, const uint32_t **range_edges) {
+// An offset is read at its partition's first row.
+static bool check_offsets(const Work *work, bool is_end) {
+    const Block *block = work->block;
+    const ColumnTape *column = edge_offsets(work, is_end);
+    FrameUnit unit = work->routine->call->frame.unit;
+    Type key = unit == FRAME_RANGE ? block->columns[work->routine->range_key].type : column->type;
+    uint32_t count = column->constant ? 1 : block->partitions.count;
+    for (Stretch partitions = {0}; stretch_next(&partitions, count);) {
+        TRY(work_begin_step(work));
+        const uint32_t *starts = work_read(work, &block->partitions.starts, partitions);
+        Column offsets;
+        TRY(starts &&
+            column_pick(column, starts, partitions.count, work->scratch, &offsets, work->err));
+        for (uint32_t i = 0; i < partitions.count; i++)
+            TRY(frame_check_offset(&offsets, i, unit, key, is_end, work->err));
+    }
+    return true;
+}
+
+static bool index_edge(const Work *work, bool is_end, Tape *range_edges) {
     const Frame *frame = &work->routine->call->frame;
     if (!edge_has_offset(is_end ? frame->end : frame->start)) return true;
-    const Block *block = work->block;
-    const Column *offsets = edge_offsets(work, is_end);
-    bool is_range = frame->unit == FRAME_RANGE;
-    Type key = is_range ? block->columns[work->routine->range_key].type : offsets->type;
-    uint32_t count = offsets->row_mask == 0 ? 1 : block->partitions.count;
-    for (uint32_t i = 0; i < count; i++)
-        TRY(frame_check_offset(offsets, block->partitions.starts[i], frame->unit, key, is_end,
-                               work->err));
-    return !is_range || range_find_edges(work, is_end, range_edges);
+    TRY(check_offsets(work, is_end));
+    return frame->unit != FRAME_RANGE || range_find_edges(work, is_end, range_edges);
 }
 
 bool frames_build_index(const Work *work) {
@@ -46,48 +58,61 @@ static inline int64_t clamp(int64_t value, int64_t low, int64_t high) {
     return MIN(MAX(value, low), high);
 }
 
-static void find_run_edges(Runs runs, const uint32_t *numbers, uint32_t count, bool is_end,
-                           uint32_t *out) {
-    const uint32_t *edges = runs.starts + is_end;
+static void find_run_edges(RowRuns runs, uint32_t count, bool is_end, uint32_t *out) {
     for (uint32_t i = 0; i < count; i++)
-        out[i] = edges[numbers[i]];
+        out[i] = run_edges(runs, i)[is_end];
+}
+
+static inline int64_t counted_distance(const Column *offsets, uint32_t partition, FrameEdge edge,
+                                       bool is_end) {
+    int64_t direction = edge.kind == FRAME_PRECEDING ? -1 : 1;
+    return direction * MIN(column_bigint(offsets, partition), INT32_MAX) + is_end;
 }
 
 // An edge that lies some rows or groups away.
-static void find_counted_edges(const Work *work, const BlockRows *rows, FrameEdge edge, bool is_end,
+static bool find_counted_edges(const Work *work, const BlockRows *rows, FrameEdge edge, bool is_end,
                                uint32_t *out) {
-    const Column offsets = *edge_offsets(work, is_end);
-    const Runs groups = work->block->groups;
-    const uint32_t *partition_starts = work->block->partitions.starts;
-    bool counts_groups = work->routine->call->frame.unit == FRAME_GROUPS;
-    int64_t direction = edge.kind == FRAME_PRECEDING ? -1 : 1;
+    Column picked;
+    TRY(work_pick_by_partition(work, edge_offsets(work, is_end), rows, &picked));
+    const Column offsets = picked;
+    const RowRuns partitions = rows->partitions;
+    const uint32_t *group_edges = NULL;
+    if (work->routine->call->frame.unit == FRAME_GROUPS) {
+        const Runs *groups = &work->block->groups;
+        for (uint32_t i = 0; i < rows->count; i++) {
+            int64_t distance = counted_distance(&offsets, partitions.numbers[i], edge, is_end);
+            int64_t group = rows->groups.first + rows->groups.numbers[i];
+            out[i] = (uint32_t)clamp(group + distance, 0, groups->count);
+        }
+        TRY(group_edges = work_gather(work, &groups->starts, out, rows->count));
+    }
     for (uint32_t i = 0, count = rows->count, first = rows->first; i < count; i++) {
-        const uint32_t *partition = &partition_starts[rows->partitions[i]];
-        int64_t distance =
-            direction * MIN(column_bigint(&offsets, partition[0]), INT32_MAX) + is_end;
-        int64_t row = counts_groups
-                          ? groups.starts[clamp(rows->groups[i] + distance, 0, groups.count)]
-                          : first + i + distance;
+        const uint32_t *partition = run_edges(partitions, i);
+        int64_t row =
+            group_edges
+                ? group_edges[i]
+                : first + i + counted_distance(&offsets, partitions.numbers[i], edge, is_end);
         out[i] = (uint32_t)clamp(row, partition[0], partition[1]);
     }
+    return true;
 }
 
-static void find_edges(const Work *work, const BlockRows *rows, bool is_end, uint32_t *out) {
+static bool find_edges(const Work *work, const BlockRows *rows, bool is_end, uint32_t *out) {
     const Frame *frame = &work->routine->call->frame;
     FrameEdge edge = is_end ? frame->end : frame->start;
-    const uint32_t *range_edges = is_end ? work->index->range_ends : work->index->range_starts;
-    if (range_edges) {
-        memcpy(out, range_edges + rows->first, rows->count * sizeof *out);
-    } else if (edge_has_offset(edge)) {
-        find_counted_edges(work, rows, edge, is_end, out);
-    } else if (edge.kind != FRAME_CURRENT_ROW) {
-        find_run_edges(work->block->partitions, rows->partitions, rows->count, is_end, out);
+    const Tape *range_edges = is_end ? &work->index->range_ends : &work->index->range_starts;
+    if (tape_exists(range_edges))
+        return tape_copy(range_edges, rows->first, rows->count, out, work->err);
+    if (edge_has_offset(edge)) return find_counted_edges(work, rows, edge, is_end, out);
+    if (edge.kind != FRAME_CURRENT_ROW) {
+        find_run_edges(rows->partitions, rows->count, is_end, out);
     } else if (frame->unit != FRAME_ROWS) {
-        find_run_edges(work->block->groups, rows->groups, rows->count, is_end, out);
+        find_run_edges(rows->groups, rows->count, is_end, out);
     } else {
         for (uint32_t i = 0, count = rows->count, first = rows->first + is_end; i < count; i++)
             out[i] = first + i;
     }
+    return true;
 }
 
 // Splits frames of one part around the excluded rows.
@@ -100,7 +125,7 @@ static void exclude(const Work *work, const BlockRows *rows, const Frames *frame
         const uint32_t own[] = {rows->first + i, rows->first + i + 1};
         const uint32_t *hole = exclusion == FRAME_EXCLUDE_CURRENT_ROW
                                    ? own
-                                   : &work->block->groups.starts[rows->groups[i]];
+                                   : run_edges(rows->groups, i);
         frames->ends[0][i] = (uint32_t)clamp(hole[0], start, end);
         frames->starts[last][i] = (uint32_t)clamp(hole[1], start, end);
         frames->ends[last][i] = end;
@@ -124,8 +149,7 @@ bool frames_find(const Work *work, const BlockRows *rows, Frames *out) {
         out->starts[part] = starts + 2 * part * count;
         out->ends[part] = ends + 2 * part * count;
     }
-    find_edges(work, rows, false, starts);
-    find_edges(work, rows, true, ends);
+    TRY(find_edges(work, rows, false, starts) && find_edges(work, rows, true, ends));
     for (uint32_t i = 0; i < count; i++)
         ends[i] = MAX(ends[i], starts[i]);
     if (out->part_count > 1) exclude(work, rows, out);

@@ -20,22 +20,13 @@ MUST_USE bool frames_find(const Work *work, const BlockRows *rows, Frames *out);
 MUST_USE bool frames_drop_repeats(const Work *work, Frames *frames, uint32_t **numbers);
 
 // For each row of the block, the start or end of its frame under a RANGE edge with an offset.
-MUST_USE bool range_find_edges(const Work *work, bool is_end, const uint32_t **out);
+MUST_USE bool range_find_edges(const Work *work, bool is_end, Tape *out);
 
 static inline uint32_t frame_width(const Frames *frames, uint32_t frame) {
     uint32_t width = 0;
     for (uint32_t part = 0; part < frames->part_count; part++)
         width += frames->ends[part][frame] - frames->starts[part][frame];
     return width;
-}
-
-// How many of a frame's rows count, where `before[row]` is how many do before that row.
-static inline uint32_t frame_count(const Frames *frames, uint32_t frame, const uint32_t *before) {
-    if (!before) return frame_width(frames, frame);
-    uint32_t count = 0;
-    for (uint32_t part = 0; part < frames->part_count; part++)
-        count += before[frames->ends[part][frame]] - before[frames->starts[part][frame]];
-    return count;
 }
 
 static inline bool frame_repeats(const Frames *frames, uint32_t frame, uint32_t other) {

@@ -25,7 +25,7 @@ typedef struct Routine {
     const struct Method *method;
     uint32_t start_offset, end_offset, range_key; // Columns, where the frame needs them.
     bool descending;                              // Whether `range_key` is.
-    // Its frames reach only a few rows, so each batch gets an index of its own. That keeps the
+    // Its frames hold only a few rows, so each batch gets an index of its own. That keeps the
     // index in cache, and lets all tasks build those of a large partition.
     bool indexes_batches;
     LazyArgument value, fallback; // For a call that takes a value from another row.
@@ -52,7 +52,7 @@ typedef struct Work {
     const Block *block;
     CallIndex *index;
     Cursor *cursor; // Not while the index is built.
-    Arena *scratch; // May be reset while the index is built.
+    Arena *scratch; // While the index is built it may be reset, and is not the op's.
     Error *err;
 } Work;
 
@@ -103,7 +103,7 @@ MUST_USE bool routine_build_index(const Work *work);
 MUST_USE bool routine_limit_rows(const Work *work, BlockRows *rows);
 MUST_USE bool routine_compute(const Work *work, const BlockRows *rows, Vector *out);
 
-static inline const Column *work_arg(const Work *work, uint32_t arg) {
+static inline const ColumnTape *work_arg(const Work *work, uint32_t arg) {
     return &work->block->columns[work->routine->args.items[arg]];
 }
 
@@ -123,3 +123,49 @@ MUST_USE static inline bool work_check_cancelled(const Work *work, size_t step) 
     return LIKELY(step % (32 * (size_t)BATCH_MAX_ROWS) != 0) ||
            op_check_cancelled(work->op, work->err);
 }
+
+// For each stretch of such a loop, while the index is built. Resets the scratch arena.
+MUST_USE bool work_begin_step(const Work *work);
+
+// What a task may use for a while even if the store has no room.
+size_t work_spare_bytes(const Work *work);
+
+// ---- The calls of tapes, columns and blocks, with the work's arenas
+
+// In the index's arena.
+MUST_USE static inline bool work_new_tape(const Work *work, size_t count, size_t width, Tape *out) {
+    return tape_init(out, work->block->store, count, width, work->index->arena, work->err);
+}
+
+MUST_USE static inline const void *work_read(const Work *work, const Tape *tape, Stretch places) {
+    return tape_read(tape, places.first, places.count, work->scratch, work->err);
+}
+
+MUST_USE static inline void *work_draft(const Work *work, const Tape *tape, Stretch places) {
+    return tape_draft(tape, places.first, places.count, work->scratch, work->err);
+}
+
+MUST_USE static inline bool work_write(const Work *work, const Tape *tape, Stretch places,
+                                       const void *items) {
+    return tape_write(tape, places.first, places.count, items, work->err);
+}
+
+MUST_USE void *work_gather(const Work *work, const Tape *tape, const uint32_t *places,
+                           uint32_t count);
+
+MUST_USE static inline bool work_rows(const Work *work, Stretch rows, BlockRows *out) {
+    return block_rows(work->block, rows.first, rows.count, work->scratch, out, work->err);
+}
+
+MUST_USE static inline bool work_read_column(const Work *work, const ColumnTape *column,
+                                             Stretch rows, Column *out) {
+    return column_read(column, rows.first, rows.count, work->scratch, out, work->err);
+}
+
+// The same, but only for column_is_null.
+MUST_USE bool work_read_nulls(const Work *work, const ColumnTape *column, Stretch rows,
+                              Column *out);
+
+// The column at the first row of each of the rows' partitions.
+MUST_USE bool work_pick_by_partition(const Work *work, const ColumnTape *column,
+                                     const BlockRows *rows, Column *out);

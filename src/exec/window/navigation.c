@@ -1,39 +1,47 @@
 // The functions that take a value from another row. They count in ordinals: a row's number among
 // those that IGNORE NULLS leaves, or among all.
 #include "exec/window/frames.h"
+#include "exec/window/row_counts.h"
 #include "expr/evaluator.h"
 
 // Both are absent if every row counts.
 typedef struct Ordinals {
-    uint32_t *before; // For each row and for the end, how many earlier ones count.
-    uint32_t *rows;   // For each ordinal.
+    Tape before; // For each row and for the end, how many earlier ones count.
+    Tape rows;   // For each ordinal, and one more.
 } Ordinals;
 
-static inline int64_t ordinal_at(Ordinals ordinals, uint32_t row) {
-    return ordinals.before ? ordinals.before[row] : row;
+static const ColumnTape *value_column(const Work *work) {
+    return &work->block->columns[work->routine->value.columns.items[0]];
 }
 
-static inline uint32_t row_at(Ordinals ordinals, int64_t ordinal) {
-    return ordinals.rows ? ordinals.rows[ordinal] : (uint32_t)ordinal;
+static bool has_value(const Work *work, Stretch rows, bool *out) {
+    Column values;
+    TRY(work_read_nulls(work, value_column(work), rows, &values));
+    for (uint32_t i = 0; i < rows.count; i++)
+        out[i] = !column_is_null(&values, i);
+    return true;
 }
 
 static bool number_rows(const Work *work) {
-    Arena *arena = work->index->arena;
-    Ordinals *ordinals = arena_alloc(arena, sizeof *ordinals, work->err);
+    Ordinals *ordinals = arena_alloc(work->index->arena, sizeof *ordinals, work->err);
     TRY(work->index->data = ordinals);
-    if (!work->routine->call->ignore_nulls) return true;
-    const Column *values = &work->block->columns[work->routine->value.columns.items[0]];
-    if (!values->is_null) return true;
+    if (!work->routine->call->ignore_nulls || !column_tape_may_be_null(value_column(work)))
+        return true;
     uint32_t row_count = work->block->row_count;
-    TRY(ordinals->before = arena_buffer(arena, row_count + 1, sizeof(uint32_t), work->err));
-    TRY(ordinals->rows = arena_buffer(arena, row_count, sizeof(uint32_t), work->err));
-    uint32_t count = 0;
-    for (uint32_t row = 0; row < row_count; row++) {
-        ordinals->before[row] = count;
-        ordinals->rows[count] = row;
-        count += !column_is_null(values, row);
+    TRY(row_counts_build(work, has_value, &ordinals->before));
+    TRY(work_new_tape(work, row_count + 1, sizeof(uint32_t), &ordinals->rows));
+    for (Stretch rows = {0}; stretch_next(&rows, row_count);) {
+        TRY(work_begin_step(work));
+        const uint32_t *before =
+            work_read(work, &ordinals->before, (Stretch){rows.first, rows.count + 1});
+        TRY(before);
+        Stretch places = {before[0], before[rows.count] - before[0] + 1};
+        uint32_t *numbers = work_draft(work, &ordinals->rows, places);
+        TRY(numbers);
+        for (uint32_t i = 0; i <= rows.count; i++)
+            numbers[before[i] - places.first] = rows.first + i;
+        TRY(work_write(work, &ordinals->rows, places, numbers));
     }
-    ordinals->before[row_count] = count;
     return true;
 }
 
@@ -47,6 +55,14 @@ static bool picks_init(const Work *work, uint32_t count, Picks *picks) {
     *picks = (Picks){.rows = arena_buffer(work->scratch, count, 2 * sizeof(uint32_t), work->err)};
     TRY(picks->rows);
     picks->missing = picks->rows + count;
+    return true;
+}
+
+// For picks that hold ordinals so far.
+static bool turn_into_rows(const Work *work, const Ordinals *ordinals, uint32_t count,
+                           Picks *picks) {
+    if (tape_exists(&ordinals->rows))
+        TRY(picks->rows = work_gather(work, &ordinals->rows, picks->rows, count));
     return true;
 }
 
@@ -93,11 +109,11 @@ static bool take_values(const Work *work, const Picks *picks, uint32_t count, Ve
 }
 
 // A NULL offset gives NULL, and not the fallback. Uses up `picks`.
-static bool take_fallbacks(const Work *work, const Picks *picks, uint32_t first, Vector *out) {
+static bool take_fallbacks(const Work *work, const Picks *picks, const Column *offsets, uint32_t first, Vector *out) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < picks->missing_count; i++) {
         picks->rows[count] = first + picks->missing[i];
-        count += !column_is_null(work_arg(work, 0), picks->rows[count]);
+        count += !column_is_null(offsets, picks->missing[i]);
     }
     if (count == 0) return true;
     Vector fallbacks;
@@ -114,36 +130,48 @@ static bool take_fallbacks(const Work *work, const Picks *picks, uint32_t first,
 
 // lag and lead.
 static bool shift(const Work *work, const BlockRows *rows, Vector *out) {
-    const Ordinals ordinals = *(const Ordinals *)work->index->data;
-    const Column offsets = *work_arg(work, 0);
-    const uint32_t *partition_starts = work->block->partitions.starts;
-    int64_t direction = work->routine->call->function.kind == WINDOW_LAG ? -1 : 1;
+    const Ordinals *ordinals = work->index->data;
+    uint32_t count = rows->count;
+    uint32_t first = rows->first;
+    Column read;
     Picks picks;
-    TRY(picks_init(work, rows->count, &picks));
-    for (uint32_t i = 0, count = rows->count, row = rows->first; i < count; i++, row++) {
-        const uint32_t *partition = &partition_starts[rows->partitions[i]];
-        int64_t offset = column_bigint(&offsets, row);
-        int64_t distance = direction * MIN(MAX(offset, -INT32_MAX), INT32_MAX);
-        int64_t ordinal = distance > 0 ? ordinal_at(ordinals, row + 1) + distance - 1
-                                       : ordinal_at(ordinals, row) + distance;
-        bool is_inside = (ordinal >= ordinal_at(ordinals, partition[0])) &&
-                         (ordinal < ordinal_at(ordinals, partition[1]));
-        picks.rows[i] = is_inside && distance != 0 ? row_at(ordinals, ordinal) : row;
-        picks.missing[picks.missing_count] = i;
-        picks.missing_count += (!is_inside && distance != 0) || column_is_null(&offsets, row);
+    TRY(work_read_column(work, work_arg(work, 0), (Stretch){first, count}, &read));
+    TRY(picks_init(work, count, &picks));
+    const Column offsets = read;
+    RowRuns partitions = rows->partitions;
+    const uint32_t *before = NULL;
+    if (tape_exists(&ordinals->before)) {
+        TRY(before = work_read(work, &ordinals->before, (Stretch){first, count + 1}));
+        TRY(partitions.starts = work_gather(work, &ordinals->before, partitions.starts,
+                                            rows_partition_count(rows) + 1));
     }
-    return take_values(work, &picks, rows->count, out) &&
-           take_fallbacks(work, &picks, rows->first, out);
+    int64_t direction = work->routine->call->function.kind == WINDOW_LAG ? -1 : 1;
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t *partition = run_edges(partitions, i);
+        int64_t distance = direction * MIN(MAX(column_bigint(&offsets, i), -INT32_MAX), INT32_MAX);
+        // Forwards, it counts from the last ordinal up to this row, which may be left out.
+        int64_t own = !before ? first + i : distance > 0 ? (int64_t)before[i + 1] - 1 : before[i];
+        int64_t ordinal = own + distance;
+        bool is_inside = (ordinal >= partition[0]) && (ordinal < partition[1]);
+        picks.rows[i] = is_inside ? (uint32_t)ordinal : partition[0];
+        picks.missing[picks.missing_count] = i;
+        picks.missing_count += (!is_inside && distance != 0) || column_is_null(&offsets, i);
+    }
+    TRY(turn_into_rows(work, ordinals, count, &picks));
+    for (uint32_t i = 0; before && i < count; i++)
+        if (column_bigint(&offsets, i) == 0) picks.rows[i] = first + i;
+    return take_values(work, &picks, count, out) &&
+           take_fallbacks(work, &picks, &offsets, first, out);
 }
 
-// Finds the row of a frame that has `skipped` before it.
-static bool find_in_frame(Ordinals ordinals, const Frames *frames, uint32_t frame, int64_t skipped,
-                          uint32_t *row) {
+// Finds the ordinal of a frame that has `skipped` before it.
+static bool find_in_frame(const Frames *frames, uint32_t frame, int64_t skipped, uint32_t *out) {
+    *out = frames->starts[0][frame];
     for (uint32_t part = 0; skipped >= 0 && part < frames->part_count; part++) {
-        int64_t start = ordinal_at(ordinals, frames->starts[part][frame]);
-        int64_t count = ordinal_at(ordinals, frames->ends[part][frame]) - start;
+        int64_t start = frames->starts[part][frame];
+        int64_t count = frames->ends[part][frame] - start;
         if (skipped < count) {
-            *row = row_at(ordinals, start + skipped);
+            *out = (uint32_t)(start + skipped);
             return true;
         }
         skipped -= count;
@@ -153,24 +181,30 @@ static bool find_in_frame(Ordinals ordinals, const Frames *frames, uint32_t fram
 
 // first_value, last_value and nth_value.
 static bool nth_value(const Work *work, const BlockRows *rows, Vector *out) {
-    const Ordinals ordinals = *(const Ordinals *)work->index->data;
+    const Ordinals *ordinals = work->index->data;
     WindowKind kind = work->routine->call->function.kind;
     Frames frames;
     Picks picks;
+    Column numbers = {0};
     TRY(frames_find(work, rows, &frames) && picks_init(work, rows->count, &picks));
-    for (uint32_t i = 0, row = rows->first; i < rows->count; i++, row++) {
-        int64_t number = kind == WINDOW_LAST_VALUE ? frame_count(&frames, i, ordinals.before)
-                                                   : kind == WINDOW_FIRST_VALUE;
-        if (kind == WINDOW_NTH_VALUE && !column_is_null(work_arg(work, 0), row)) {
-            number = column_bigint(work_arg(work, 0), row);
+    TRY(row_counts_narrow_frames(work, &ordinals->before, &frames));
+    if (kind == WINDOW_NTH_VALUE)
+        TRY(work_read_column(work, work_arg(work, 0), (Stretch){rows->first, rows->count},
+                             &numbers));
+    for (uint32_t i = 0; i < rows->count; i++) {
+        int64_t number =
+            kind == WINDOW_LAST_VALUE ? frame_width(&frames, i) : kind == WINDOW_FIRST_VALUE;
+        if (kind == WINDOW_NTH_VALUE && !column_is_null(&numbers, i)) {
+            number = column_bigint(&numbers, i);
             if (number <= 0)
                 return FAIL(work->err, SQLSTATE_INVALID_ARGUMENT_FOR_NTH_VALUE,
                             "argument of nth_value must be greater than zero");
         }
-        if (!find_in_frame(ordinals, &frames, i, number - 1, &picks.rows[i]))
+        if (!find_in_frame(&frames, i, number - 1, &picks.rows[i]))
             picks.missing[picks.missing_count++] = i;
     }
-    return take_values(work, &picks, rows->count, out);
+    return turn_into_rows(work, ordinals, rows->count, &picks) &&
+           take_values(work, &picks, rows->count, out);
 }
 
 const Method shift_method = {.name = "offsets", .build_index = number_rows, .for_rows = shift};

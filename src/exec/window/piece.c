@@ -1,4 +1,5 @@
 // Sorts a range into a piece, and computes the piece's share of its block's columns.
+#include "exec/sort/disk_ranges.h"
 #include "exec/window/window.h"
 #include "expr/evaluator.h"
 
@@ -20,14 +21,17 @@ void piece_loader_release(PieceLoader *loader) {
 bool piece_sort(PieceLoader *loader, const Op *op, size_t range, Region *region, Piece *piece,
                 Error *err) {
     const Sort *sort = op->global;
-    size_t count;
-    TRY(sort_range(op, range, &loader->buffers, &count, err));
+    size_t count = piece->count;
+    if (piece->spilled)
+        TRY(disk_range_load(op, piece->spilled, &loader->buffers, err));
+    else
+        TRY(sort_range(op, range, &loader->buffers, &count, err));
     TRY(region_reserve(region, count * sort->row_words * sizeof(uint64_t), 0, err));
     piece->rows = region->data;
     piece->count = (uint32_t)count;
     sort_gather(sort, loader->buffers.entries.data, count, piece->rows);
     sort_unflip_keys(sort, piece->rows, count);
-    sort_free_range(sort, range);
+    if (!piece->spilled) sort_free_range(sort, range);
     return true;
 }
 
@@ -37,9 +41,12 @@ bool piece_load(const PieceLoader *loader, const Op *op, const Piece *piece, Are
     const Sort *sort = &window->sort;
     Block *block = piece->block;
     if (piece->count == 0) return true;
-    bool outlives_range = sort_is_on_disk(sort) && piece->count < block->row_count;
+    bool outlives_range = piece_is_on_disk(window, piece) && piece->count < block->row_count;
     RowSpan span = {.first = piece->rows, .stride = sort->row_words, .count = piece->count};
-    order_mark_changes(&sort->order, span, block->changes + piece->first);
+    uint8_t *changes = tape_draft(&block->changes, piece->first, piece->count, op->scratch, err);
+    TRY(changes);
+    order_mark_changes(&sort->order, span, changes);
+    TRY(tape_write(&block->changes, piece->first, piece->count, changes, err));
 
     for (uint32_t done = 0; done < piece->count; done += BATCH_MAX_ROWS) {
         TRY(op_check_cancelled(op, err));

@@ -11,7 +11,7 @@
 
 // Keys and limits are compared as places: 128-bit integers that order as the keys do.
 typedef struct Sweep {
-    const Column *keys, *offsets;
+    Column keys; // Of the rows whose edges are being found.
     const TimeZone *zone;
     bool is_end;
     int direction; // -1 if the keys descend.
@@ -19,6 +19,11 @@ typedef struct Sweep {
     // The offset of the current partition.
     Int128 distance;
     Datum offset;
+    // The edge so far, and the keys of some rows about it.
+    uint32_t edge;
+    Stretch edge_rows;
+    Column edge_keys;
+    Arena *edge_arena;
 } Sweep;
 
 static Int128 float_place(double value) {
@@ -51,7 +56,7 @@ static inline Int128 key_place(const Column *keys, uint32_t row) {
 }
 
 static Int128 float_limit(const Sweep *sweep, uint32_t row) {
-    double key = float_key(sweep->keys, row);
+    double key = float_key(&sweep->keys, row);
     double limit = key + sweep->sign * sweep->offset.f64;
     // Every number is within an infinite distance of infinity.
     if (isnan(limit) && !isnan(key))
@@ -73,26 +78,25 @@ static Int128 moment_limit(const Sweep *sweep, Int128 key) {
 }
 
 static inline Int128 limit_place(const Sweep *sweep, uint32_t row) {
-    if (storage_is_float(sweep->keys->storage)) return float_limit(sweep, row);
-    Int128 key = key_place(sweep->keys, row);
-    if (is_moment(sweep->keys->type)) return moment_limit(sweep, key);
+    if (storage_is_float(sweep->keys.storage)) return float_limit(sweep, row);
+    Int128 key = key_place(&sweep->keys, row);
+    if (is_moment(sweep->keys.type)) return moment_limit(sweep, key);
     Int128 limit;
     if (__builtin_add_overflow(key, sweep->sign > 0 ? sweep->distance : -sweep->distance, &limit))
         return sweep->sign * HIGHEST;
     return limit;
 }
 
-static void read_offset(Sweep *sweep, uint32_t row) {
-    const Column *offsets = sweep->offsets;
+static void read_offset(Sweep *sweep, const Column *offsets, uint32_t row) {
     memcpy(&sweep->offset, column_at(offsets, row), storage_width(offsets->storage));
     if (offsets->storage == STORAGE_INTERVAL) {
         Interval offset = sweep->offset.interval;
         sweep->distance =
-            sweep->keys->type.id == TYPE_TIME ? offset.microseconds : interval_span(offset);
+            sweep->keys.type.id == TYPE_TIME ? offset.microseconds : interval_span(offset);
     } else if (storage_is_integer(offsets->storage)) {
         // An offset that is finer than the keys rounds so as to narrow the frame.
         bool widens = (sweep->sign == sweep->direction) == sweep->is_end;
-        int digits = sweep->keys->type.scale - offsets->type.scale;
+        int digits = sweep->keys.type.scale - offsets->type.scale;
         if (!numeric_shift(column_integer(offsets, row), digits,
                            widens ? ROUNDING_FLOOR : ROUNDING_CEILING, &sweep->distance))
             sweep->distance = HIGHEST;
@@ -104,48 +108,74 @@ static inline bool is_before_edge(const Sweep *sweep, Int128 key, Int128 limit) 
     return (key < limit) == (sweep->direction > 0);
 }
 
-// NULL keys lie together at one end of the partition, and reach only each other.
-static bool sweep_partition(const Work *work, const Sweep *sweep, uint32_t start, uint32_t end,
-                            uint32_t *edges) {
-    uint32_t first = start;
-    uint32_t last = end;
-    while (first < end && column_is_null(sweep->keys, first))
-        first++;
-    while (last > first && column_is_null(sweep->keys, last - 1))
-        last--;
-    for (uint32_t row = start; row < first; row++)
-        edges[row] = sweep->is_end ? first : start;
-    for (uint32_t row = last; row < end; row++)
-        edges[row] = sweep->is_end ? end : last;
+static bool read_edge_keys(const Work *work, Sweep *sweep) {
+    const Block *block = work->block;
+    Stretch rows = {sweep->edge, MIN(STRETCH_ROWS, block->row_count - sweep->edge)};
+    sweep->edge_rows = rows;
+    arena_reset(sweep->edge_arena);
+    return op_check_cancelled(work->op, work->err) &&
+           column_read(&block->columns[work->routine->range_key], rows.first, rows.count,
+                       sweep->edge_arena, &sweep->edge_keys, work->err);
+}
 
-    for (uint32_t row = first, edge = first; row < last; row++) {
-        TRY(work_check_cancelled(work, row));
-        Int128 limit = limit_place(sweep, row);
-        while (edge < last && is_before_edge(sweep, key_place(sweep->keys, edge), limit))
-            edge++;
-        edges[row] = edge;
+// Moves the edge on for a row with a key. The NULL keys lie together at one end of the partition.
+static inline bool move_edge(const Work *work, Sweep *sweep, uint32_t row, Int128 limit,
+                             uint32_t partition_end) {
+    for (; sweep->edge < partition_end; sweep->edge++) {
+        if (UNLIKELY(sweep->edge - sweep->edge_rows.first >= sweep->edge_rows.count))
+            TRY(read_edge_keys(work, sweep));
+        uint32_t at = sweep->edge - sweep->edge_rows.first;
+        bool is_before = column_is_null(&sweep->edge_keys, at)
+                             ? sweep->edge < row
+                             : is_before_edge(sweep, key_place(&sweep->edge_keys, at), limit);
+        if (!is_before) break;
     }
     return true;
 }
 
-bool range_find_edges(const Work *work, bool is_end, const uint32_t **out) {
+// A row with a NULL key reaches only its peers.
+static bool sweep_rows(const Work *work, Sweep *sweep, Stretch stretch, uint32_t *edges) {
+    const Routine *routine = work->routine;
+    const ColumnTape *columns = work->block->columns;
+    const ColumnTape *offset_column =
+        &columns[sweep->is_end ? routine->end_offset : routine->start_offset];
+    BlockRows rows;
+    Column offsets;
+    TRY(work_rows(work, stretch, &rows));
+    TRY(work_read_column(work, &columns[routine->range_key], stretch, &sweep->keys));
+    TRY(work_pick_by_partition(work, offset_column, &rows, &offsets));
+    for (uint32_t i = 0, row = rows.first; i < rows.count; i++, row++) {
+        const uint32_t *partition = run_edges(rows.partitions, i);
+        if (row == partition[0]) {
+            sweep->edge = row;
+            if (row == 0 || !offset_column->constant)
+                read_offset(sweep, &offsets, rows.partitions.numbers[i]);
+        }
+        if (column_is_null(&sweep->keys, i)) {
+            edges[i] = run_edges(rows.groups, i)[sweep->is_end];
+            continue;
+        }
+        TRY(move_edge(work, sweep, row, limit_place(sweep, i), partition[1]));
+        edges[i] = sweep->edge;
+    }
+    return true;
+}
+
+bool range_find_edges(const Work *work, bool is_end, Tape *out) {
     const Routine *routine = work->routine;
     const Block *block = work->block;
     FrameEdge edge = is_end ? routine->call->frame.end : routine->call->frame.start;
-    Sweep sweep = {.keys = &block->columns[routine->range_key],
-                   .offsets = &block->columns[is_end ? routine->end_offset : routine->start_offset],
-                   .is_end = is_end,
-                   .direction = routine->descending ? -1 : 1};
+    Sweep sweep = {.is_end = is_end, .direction = routine->descending ? -1 : 1};
     sweep.sign = edge.kind == FRAME_PRECEDING ? -sweep.direction : sweep.direction;
-    if (sweep.keys->type.id == TYPE_TIMESTAMPTZ)
+    if (block->columns[routine->range_key].type.id == TYPE_TIMESTAMPTZ)
         sweep.zone = session_zone(work->op->shared->plan->session);
-
-    uint32_t *edges = arena_buffer(work->index->arena, block->row_count, sizeof *edges, work->err);
-    TRY(*out = edges);
-    const uint32_t *starts = block->partitions.starts;
-    for (uint32_t i = 0; i < block->partitions.count; i++) {
-        if (i == 0 || sweep.offsets->row_mask != 0) read_offset(&sweep, starts[i]);
-        TRY(sweep_partition(work, &sweep, starts[i], starts[i + 1], edges));
+    TRY(sweep.edge_arena = arena_child(work->index->arena, NULL, work->err));
+    TRY(work_new_tape(work, block->row_count, sizeof(uint32_t), out));
+    for (Stretch rows = {0}; stretch_next(&rows, block->row_count);) {
+        TRY(work_begin_step(work));
+        uint32_t *edges = work_draft(work, out, rows);
+        TRY(edges && sweep_rows(work, &sweep, rows, edges) && work_write(work, out, rows, edges));
     }
+    arena_release(sweep.edge_arena);
     return true;
 }

@@ -28,20 +28,23 @@ bool routine_limit_rows(const Work *work, BlockRows *rows) {
     return true;
 }
 
-// Makes a block of just the rows that the frames reach, and renumbers the frames to suit it.
+// Makes a block of just the rows that the frames hold, and renumbers the frames to suit it. An
+// empty part may lie far from the others, at the edge of its partition.
 static bool narrow_block(const Work *work, Frames *frames, Block *out) {
     uint32_t first = UINT32_MAX;
     uint32_t end = 0;
     for (uint32_t part = 0; part < frames->part_count; part++) {
         for (uint32_t i = 0; i < frames->count; i++) {
-            first = MIN(first, frames->starts[part][i]);
-            end = MAX(end, frames->ends[part][i]);
+            bool is_empty = frames->starts[part][i] == frames->ends[part][i];
+            first = MIN(first, is_empty ? UINT32_MAX : frames->starts[part][i]);
+            end = MAX(end, is_empty ? 0 : frames->ends[part][i]);
         }
     }
+    first = MIN(first, end);
     for (uint32_t part = 0; part < frames->part_count; part++) {
         for (uint32_t i = 0; i < frames->count; i++) {
-            frames->starts[part][i] -= first;
-            frames->ends[part][i] -= first;
+            frames->starts[part][i] = MIN(MAX(frames->starts[part][i], first), end) - first;
+            frames->ends[part][i] = MIN(MAX(frames->ends[part][i], first), end) - first;
         }
     }
     return block_slice(work->block, first, end - first, work->scratch, out, work->err);

@@ -1,109 +1,140 @@
 #include "exec/window/value_ids.h"
 
-// Rows as a sort has them: the row's number, and then its arguments.
-typedef struct ValueRows {
-    RowLayout layout;
-    Order order;
-    size_t stride;
-    SortEntry *entries;
-    uint32_t count;
-} ValueRows;
+#include "exec/window/value_sort.h"
 
-static bool lay_out(const Work *work, Arena *arena, ValueRows *values) {
-    uint32_t arg_count = work->routine->args.count;
-    RowColumn *columns = arena_array(arena, arg_count, sizeof *columns, work->err);
-    TRY(columns);
-    for (uint32_t i = 0; i < arg_count; i++) {
-        const Column *arg = work_arg(work, i);
-        columns[i] = (RowColumn){.type = arg->type, .bounds = bounds_of_type(arg->type)};
-        columns[i].bounds.may_be_null = arg->is_null != NULL;
+// The rows in the order of their values, each with a number to be stored under that row.
+typedef struct Labels {
+    Tape rows, numbers;
+    uint32_t fallback; // For the rows that are not among them.
+} Labels;
+
+// Fills the part of `out` for the rows from `first` on.
+static bool spread_some(const Work *work, const Labels *labels, uint32_t first, uint32_t count,
+                        uint32_t *out) {
+    for (uint32_t i = 0; i < count; i++)
+        out[i] = labels->fallback;
+    for (Stretch places = {0}; stretch_next(&places, (uint32_t)labels->rows.count);) {
+        TRY(work_begin_step(work));
+        const uint32_t *rows = work_read(work, &labels->rows, places);
+        const uint32_t *numbers = rows ? work_read(work, &labels->numbers, places) : NULL;
+        TRY(numbers);
+        for (uint32_t i = 0; i < places.count; i++)
+            if (rows[i] - first < count) out[rows[i] - first] = numbers[i];
     }
-    TRY(row_layout_init(&values->layout, ROW_ORDER, columns, arg_count, arena, work->err));
-    values->stride = SORT_KEY_OFFSET + row_words(&values->layout);
-    return order_init(&values->order, &values->layout, arena, work->err);
+    return true;
 }
 
-static bool add_rows(const Work *work, const uint32_t *rows, uint32_t count, Arena *arena,
-                     ValueRows *values) {
-    Error *err = work->err;
-    Batch args;
-    TRY(batch_alloc(work->routine->args.count, count, work->scratch, &args, err));
-    for (uint32_t i = 0; i < args.column_count; i++)
-        TRY(column_gather(work_arg(work, i), rows, count, work->scratch, &args.columns[i], err));
-    PackedColumns packed;
-    TRY(rows_pack(&values->layout, args.columns, count, work->scratch, &packed, err));
-    uint64_t *words = arena_buffer(arena, count, values->stride * sizeof *words, err);
-    TRY(words);
-    rows_interleave(&values->layout, packed, words + SORT_KEY_OFFSET, values->stride);
-    for (uint32_t i = 0; i < count; i++) {
-        words[i * values->stride] = rows[i];
-        values->entries[values->count++].row = words + i * values->stride;
-    }
-    return rows_keep_text(row_shape(&values->layout), words + SORT_KEY_OFFSET, values->stride,
-                          count, arena, err);
-}
-
-static bool sort_values(const Work *work, bool skips_nulls, Arena *arena, ValueRows *values) {
-    const Block *block = work->block;
-    uint32_t filter = work->routine->filter;
-    TRY(lay_out(work, arena, values));
-    TRY(values->entries = arena_buffer(arena, block->row_count, 2 * sizeof(SortEntry), work->err));
-    uint32_t rows[BATCH_MAX_ROWS];
-    for (uint32_t row = 0; row < block->row_count;) {
-        TRY(op_check_cancelled(work->op, work->err));
-        arena_reset(work->scratch);
-        uint32_t count = 0;
-        for (; row < block->row_count && count < BATCH_MAX_ROWS; row++) {
-            rows[count] = row;
-            count += (filter == NO_COLUMN || column_is_true(&block->columns[filter], row)) &&
-                     !(skips_nulls && column_is_null(work_arg(work, 0), row));
-        }
-        if (count > 0) TRY(add_rows(work, rows, count, arena, values));
-    }
-    order_sort(&values->order, values->entries, values->entries + values->count, values->count);
-    return op_check_cancelled(work->op, work->err);
-}
-
-bool value_ids_new(const Work *work, bool skips_nulls, Arena *arena, ValueIds **out) {
+// Stores the labels by row. On disk, reading them all for each part of `out` that fits in memory
+// costs far less than a write for each would.
+static bool spread(const Work *work, const Labels *labels, Arena *temporary, const Tape *out) {
     uint32_t row_count = work->block->row_count;
-    ValueIds *ids = arena_alloc(arena, sizeof *ids, work->err);
-    TRY(*out = ids);
-    Arena *sort_arena = arena_child(arena, NULL, work->err);
-    ValueRows values = {0};
-    TRY(sort_arena && sort_values(work, skips_nulls, sort_arena, &values));
-    TRY(ids->ids = arena_buffer(arena, row_count, sizeof(uint32_t), work->err));
-    TRY(ids->rows = arena_buffer(arena, values.count, sizeof(uint32_t), work->err));
-    TRY(ids->starts = arena_buffer(arena, values.count + 1, sizeof(uint32_t), work->err));
-    memset(ids->ids, 0xFF, row_count * sizeof(uint32_t));
-    for (uint32_t i = 0; i < values.count; i++) {
-        const uint64_t *row = values.entries[i].row;
-        if (i == 0 || order_change(&values.order, values.entries[i - 1].row, row))
-            ids->starts[ids->count++] = i;
-        ids->rows[i] = (uint32_t)row[0];
-        ids->ids[row[0]] = ids->count - 1;
+    size_t most_rows = out->items ? row_count : work_spare_bytes(work) / sizeof(uint32_t);
+    uint32_t step = (uint32_t)MIN(most_rows, row_count);
+    uint32_t *numbers = tape_draft(out, 0, step, temporary, work->err);
+    TRY(numbers);
+    for (uint32_t first = 0; first < row_count; first += step) {
+        uint32_t count = MIN(step, row_count - first);
+        TRY(spread_some(work, labels, first, count, numbers));
+        TRY(tape_write(out, first, count, numbers, work->err));
     }
-    ids->starts[ids->count] = values.count;
-    for (uint32_t row = 0; row < row_count; row++)
-        ids->ids[row] = MIN(ids->ids[row], ids->count);
+    return true;
+}
+
+static bool new_numbers(const Work *work, size_t count, Arena *arena, Tape *out) {
+    return tape_init(out, work->block->store, count, sizeof(uint32_t), arena, work->err);
+}
+
+// ---- Ids
+
+static bool list_ids(const Work *work, ValueSort *sort, Stretch places, ValueIds *values,
+                     const Tape *sorted_ids) {
+    uint32_t rows[STRETCH_ROWS];
+    uint32_t ids[STRETCH_ROWS];
+    uint32_t starts[STRETCH_ROWS];
+    bool is_new[STRETCH_ROWS];
+    TRY(work_begin_step(work) && value_sort_read(sort, places, rows, is_new, work->err));
+    Stretch added = {.first = values->count};
+    for (uint32_t i = 0; i < places.count; i++) {
+        starts[added.count] = places.first + i;
+        added.count += is_new[i];
+        ids[i] = added.first + added.count - 1;
+    }
+    values->count += added.count;
+    return work_write(work, &values->rows, places, rows) &&
+           work_write(work, sorted_ids, places, ids) &&
+           work_write(work, &values->starts, added, starts);
+}
+
+bool value_ids_init(ValueIds *values, const Work *work, bool skips_nulls) {
+    Arena *arena = work->index->arena;
+    Arena *temporary = arena_child(arena, NULL, work->err);
+    Arena *sort_arena = temporary ? arena_child(temporary, NULL, work->err) : NULL;
+    ValueSort *sort;
+    uint32_t count;
+    TRY(sort_arena && value_sort_new(work, skips_nulls, sort_arena, &sort, &count));
+    *values = (ValueIds){0};
+    Tape sorted_ids;
+    TRY(new_numbers(work, count, arena, &values->rows));
+    TRY(new_numbers(work, count + 1, arena, &values->starts));
+    TRY(new_numbers(work, count, temporary, &sorted_ids));
+    for (Stretch places = {0}; stretch_next(&places, count);)
+        TRY(list_ids(work, sort, places, values, &sorted_ids));
+    TRY(tape_write(&values->starts, values->count, 1, &count, work->err));
+    arena_release(sort_arena);
+
+    Labels labels = {.rows = values->rows, .numbers = sorted_ids, .fallback = values->count};
+    TRY(new_numbers(work, work->block->row_count, arena, &values->ids));
+    TRY(spread(work, &labels, temporary, &values->ids));
+    arena_release(temporary);
+    return true;
+}
+
+// ---- Repeats
+
+// Labels each row with the end of the last one before it that has the same values, or with 0.
+static bool label_with_previous(const Work *work, Arena *arena, Labels *labels) {
+    Arena *sort_arena = arena_child(arena, NULL, work->err);
+    ValueSort *sort;
+    uint32_t count;
+    TRY(sort_arena && value_sort_new(work, false, sort_arena, &sort, &count));
+    TRY(new_numbers(work, count, arena, &labels->rows));
+    TRY(new_numbers(work, count, arena, &labels->numbers));
+    uint32_t previous_end = 0;
+    for (Stretch places = {0}; stretch_next(&places, count);) {
+        uint32_t rows[STRETCH_ROWS];
+        uint32_t ends[STRETCH_ROWS];
+        bool is_new[STRETCH_ROWS];
+        TRY(work_begin_step(work) && value_sort_read(sort, places, rows, is_new, work->err));
+        for (uint32_t i = 0; i < places.count; i++) {
+            ends[i] = is_new[i] ? 0 : previous_end;
+            previous_end = rows[i] + 1;
+        }
+        TRY(work_write(work, &labels->rows, places, rows));
+        TRY(work_write(work, &labels->numbers, places, ends));
+    }
     arena_release(sort_arena);
     return true;
 }
 
-bool value_ids_find_repeats(const Work *work, const bool **out) {
-    const Block *block = work->block;
-    bool *is_repeat = arena_buffer(work->index->arena, block->row_count, sizeof(bool), work->err);
-    TRY(*out = is_repeat);
-    Arena *arena = arena_child(work->index->arena, NULL, work->err);
-    ValueIds *ids;
-    TRY(arena && value_ids_new(work, false, arena, &ids));
-    // Partitions are numbered from 1 here, so that 0 means none.
-    uint32_t *last_partitions = arena_array(arena, ids->count + 1, sizeof(uint32_t), work->err);
-    TRY(last_partitions);
-    for (uint32_t row = 0, partition = 0; row < block->row_count; row++) {
-        partition += (block->changes[row] & NEW_PARTITION) != 0;
-        is_repeat[row] = last_partitions[ids->ids[row]] == partition;
-        last_partitions[ids->ids[row]] = partition;
+bool value_ids_find_repeats(const Work *work, Tape *is_repeat) {
+    uint32_t row_count = work->block->row_count;
+    Arena *temporary = arena_child(work->index->arena, NULL, work->err);
+    Labels labels = {0};
+    Tape previous_ends;
+    TRY(temporary && label_with_previous(work, temporary, &labels));
+    TRY(new_numbers(work, row_count, temporary, &previous_ends));
+    TRY(spread(work, &labels, temporary, &previous_ends));
+    TRY(work_new_tape(work, row_count, sizeof(bool), is_repeat));
+    for (Stretch stretch = {0}; stretch_next(&stretch, row_count);) {
+        BlockRows rows;
+        TRY(work_begin_step(work) && work_rows(work, stretch, &rows));
+        const uint32_t *ends = work_read(work, &previous_ends, stretch);
+        TRY(ends);
+        bool repeats[STRETCH_ROWS];
+        for (uint32_t i = 0; i < rows.count; i++)
+            repeats[i] = ends[i] > run_edges(rows.partitions, i)[0];
+        TRY(work_write(work, is_repeat, stretch, repeats));
     }
-    arena_release(arena);
+    arena_release(temporary);
     return true;
 }

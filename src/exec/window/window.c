@@ -72,9 +72,7 @@ static bool init(Operator *shared, Error *err) {
     TRY(place_outputs(window, shared, err) && init_sort(window, shared, err));
     window->sort.reader_row_bytes = window->sort.row_words * sizeof(uint64_t);
     window->only_counts_rows = only_counts_rows(window, plan);
-    TRY(overflow_init(&window->overflow, shared, err));
-    window->arena = overflow_arena(&window->overflow, shared->arena, err);
-    return window->arena != NULL;
+    return tape_store_init(&window->store, shared, err);
 }
 
 static void describe(const Operator *shared, Facts *out) {

@@ -5,7 +5,7 @@
 // then a morsel that reads the shared indexes.
 //
 // If the sort has spilled, a shared block keeps none of its rows: a piece is sorted once to fill
-// the block, and again for the columns that are handed on. Blocks and indexes may overflow to disk.
+// the block, and again for the columns that are handed on. Blocks and indexes lie on tapes.
 //
 // window_sink.c takes the rows and builds the shared blocks, window_source.c gives the rows, and
 // method.h says how one call is computed.
@@ -13,7 +13,6 @@
 
 #include "exec/sort/sort.h"
 #include "exec/window/method.h"
-#include "exec/window/overflow.h"
 
 extern const OperatorOps window_operator;
 
@@ -22,7 +21,8 @@ typedef struct Piece {
     Block *block;          // NULL if the piece is a block by itself, built when its morsel opens.
     uint32_t first, count; // In the block.
     uint64_t sequence;     // Of the first row, where there are no keys.
-    uint64_t *rows;        // As the sort lays them out. NULL while they are in the sort's range.
+    uint64_t *rows;        // As the sort lays them out. NULL while they are in a range.
+    DiskRange *spilled;    // Where there are no keys, the range of rows that did not fit.
     const uint64_t *first_key, *last_key; // Rows with at least their keys, in a shared block.
     Region region; // Holds the sorted `rows` of a piece that shares its block.
 } Piece;
@@ -47,8 +47,7 @@ typedef struct Window {
     bool only_counts_rows; // No call looks at a key or a value.
     bool hands_on_columns; // Some output is among `carried`.
 
-    Overflow overflow;
-    Arena *arena; // For what follows. It may overflow.
+    TapeStore store;
     PieceList pieces;
     ARRAY(SharedBlock) shared_blocks;
     uint32_t phases_done;
@@ -69,7 +68,11 @@ MUST_USE bool piece_loader_init(PieceLoader *loader, const Op *op, Error *err);
 // Frees its buffers. It can be used again.
 void piece_loader_release(PieceLoader *loader);
 
-// Puts the rows of the sort's range in `region`, in order, and frees the range.
+static inline bool piece_is_on_disk(const Window *window, const Piece *piece) {
+    return piece->spilled || sort_is_on_disk(&window->sort);
+}
+
+// Puts the rows of the piece's range in `region`, in order, and frees the range.
 MUST_USE bool piece_sort(PieceLoader *loader, const Op *op, size_t range, Region *region,
                          Piece *piece, Error *err);
 

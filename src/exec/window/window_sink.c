@@ -2,14 +2,20 @@
 // have more than one.
 #include <stdlib.h>
 
+#include "exec/allowance.h"
+#include "exec/sort/disk_ranges.h"
 #include "exec/window/window.h"
+
+// Batches on disk make one piece until it has this part of a task's allowance.
+enum { SPILLED_PIECE_DIVISOR = 16 };
 
 typedef struct WindowTask {
     SortTask sort;
     PieceLoader loader;
-    Arena *heap;       // For text, and for `batches`. It may overflow.
-    Arena *scratch;    // For building an index. Likewise.
+    Arena *heap;       // For text, and for `batches`.
+    Arena *scratch;    // For building an index.
     PieceList batches; // Without keys, each batch is a piece as it comes.
+    RowWriter *writer; // For those that do not fit. NULL until there is one.
 } WindowTask;
 
 static bool is_sorted(const Window *window) {
@@ -17,18 +23,45 @@ static bool is_sorted(const Window *window) {
 }
 
 static bool init_local(Op *op, Error *err) {
-    Window *window = op->global;
     WindowTask *task = arena_alloc(op->arena, sizeof *task, err);
     TRY(op->local = task);
-    TRY(task->heap = overflow_arena(&window->overflow, op->arena, err));
-    TRY(task->scratch = overflow_arena(&window->overflow, op->arena, err));
+    TRY(task->heap = arena_child(op->arena, NULL, err));
+    TRY(task->scratch = arena_child(op->arena, NULL, err));
     return sort_task_init(&task->sort, op, err) && piece_loader_init(&task->loader, op, err);
+}
+
+static bool can_extend(const Op *op, const Piece *piece, uint64_t sequence) {
+    return piece->spilled && piece->sequence + piece->count == sequence &&
+           piece->spilled->rows.bytes < op_allowance(op) / SPILLED_PIECE_DIVISOR &&
+           piece->count < op->shared->options->morsel_rows;
+}
+
+static bool spill_batch(Op *op, const Batch *in, Error *err) {
+    WindowTask *task = op->local;
+    if (!task->writer) {
+        SpillFile *file;
+        TRY(operator_spill_file(op->shared, task->heap, &file, err));
+        TRY(row_writer_new(disk_ranges_form(op->global), file, task->heap, &task->writer, err));
+    }
+    uint64_t *rows;
+    uint32_t count;
+    TRY(sort_pack(op, in, op->scratch, &rows, &count, err));
+    PieceList *pieces = &task->batches;
+    if (pieces->count == 0 || !can_extend(op, &pieces->items[pieces->count - 1], rows[0])) {
+        Piece piece = {.sequence = rows[0],
+                       .spilled = arena_alloc(task->heap, sizeof(DiskRange), err)};
+        TRY(piece.spilled && ARRAY_PUSH(task->heap, pieces, piece, err));
+    }
+    Piece *last = &pieces->items[pieces->count - 1];
+    last->count += count;
+    return row_writer_add(task->writer, rows, count, &last->spilled->rows, err);
 }
 
 static bool consume(Op *op, const Batch *in, Step *step, Error *err) {
     const Window *window = op->global;
     if (is_sorted(window)) return sort_sink.consume(op, in, step, err);
     WindowTask *task = op->local;
+    if (task->writer || !tape_store_has_room(&window->store, 0)) return spill_batch(op, in, err);
     Piece piece = {0};
     TRY(sort_pack(op, in, task->heap, &piece.rows, &piece.count, err));
     piece.sequence = piece.rows[0];
@@ -46,18 +79,19 @@ static bool list_batches(Op *const *ops, uint32_t task_count, Error *err) {
     Window *window = ops[0]->global;
     PieceList *pieces = &window->pieces;
     for (uint32_t i = 0; i < task_count; i++) {
-        PieceList batches = ((const WindowTask *)ops[i]->local)->batches;
-        for (uint32_t batch = 0; batch < batches.count; batch++)
-            TRY(ARRAY_PUSH(window->arena, pieces, batches.items[batch], err));
+        const WindowTask *task = ops[i]->local;
+        if (task->writer) TRY(row_writer_flush(task->writer, err));
+        for (uint32_t batch = 0; batch < task->batches.count; batch++)
+            TRY(ARRAY_PUSH(ops[0]->shared->arena, pieces, task->batches.items[batch], err));
     }
     if (pieces->count > 1) qsort(pieces->items, pieces->count, sizeof(Piece), compare_sequences);
     return true;
 }
 
-static bool list_ranges(Window *window, Error *err) {
+static bool list_ranges(Window *window, Arena *arena, Error *err) {
     for (size_t range = 0; range < sort_range_count(&window->sort); range++) {
         size_t count = sort_range_rows(&window->sort, range);
-        TRY(ARRAY_PUSH(window->arena, &window->pieces, (Piece){.count = MIN(count, UINT32_MAX)},
+        TRY(ARRAY_PUSH(arena, &window->pieces, (Piece){.count = MIN(count, UINT32_MAX)},
                        err));
     }
     return true;
@@ -71,24 +105,24 @@ static bool share_block(const Operator *shared, Piece *pieces, uint32_t count, E
         row_count += pieces[i].count;
     }
     if (row_count == 0) return true;
-    Arena *arena = arena_child(window->arena, NULL, err);
+    Arena *arena = arena_child(shared->arena, NULL, err);
     SharedBlock shared_block = {.pieces = pieces, .piece_count = count};
     TRY(arena && block_new(row_count, window->arguments, window->routine_count,
-                           shared->plan->columns.items, arena, &shared_block.block, err));
+                           &window->store, arena, &shared_block.block, err));
     for (uint32_t i = 0; i < window->routine_count; i++)
         TRY(shared_block.block->indexes[i].arena = arena_child(arena, NULL, err));
     for (uint32_t i = 0; i < count; i++) {
         pieces[i].block = shared_block.block;
         TRY(region_init(&pieces[i].region, arena, err));
     }
-    return ARRAY_PUSH(window->arena, &window->shared_blocks, shared_block, err);
+    return ARRAY_PUSH(shared->arena, &window->shared_blocks, shared_block, err);
 }
 
 static bool plan_blocks(Op *const *ops, uint32_t task_count, Error *err) {
     const Operator *shared = ops[0]->shared;
     Window *window = shared->global;
-    window->overflow.is_halved = sort_is_on_disk(&window->sort);
-    TRY(is_sorted(window) ? list_ranges(window, err) : list_batches(ops, task_count, err));
+    window->store.is_halved = sort_is_on_disk(&window->sort);
+    TRY(is_sorted(window) ? list_ranges(window, shared->arena, err) : list_batches(ops, task_count, err));
     uint32_t count = window->pieces.count;
     for (uint32_t start = 0, end = 1; start < count; start = end++) {
         while (end < count &&
@@ -108,9 +142,14 @@ static bool keep_key(const Sort *sort, const uint64_t *row, Arena *heap, const u
 }
 
 // As far as the calls can tell, all the rows are peers, so a range on disk need not be read.
-static void fill_without_rows(const Piece *piece) {
-    uint8_t *changes = memset(piece->block->changes + piece->first, 0, piece->count);
+static bool fill_without_rows(const Op *op, const Piece *piece, Error *err) {
+    const Tape *tape = &piece->block->changes;
+    arena_reset(op->scratch);
+    uint8_t *changes = tape_draft(tape, piece->first, piece->count, op->scratch, err);
+    TRY(changes);
+    memset(changes, 0, piece->count);
     if (piece->first == 0) changes[0] = NEW_PEERS | NEW_PARTITION;
+    return tape_write(tape, piece->first, piece->count, changes, err);
 }
 
 static bool load_piece(Op *op, uint64_t number, Error *err) {
@@ -119,11 +158,8 @@ static bool load_piece(Op *op, uint64_t number, Error *err) {
     WindowTask *task = op->local;
     Piece *piece = &window->pieces.items[number];
     if (!piece->block || piece->count == 0) return true;
-    bool is_on_disk = sort_is_on_disk(sort);
-    if (is_on_disk && window->only_counts_rows) {
-        fill_without_rows(piece);
-        return true;
-    }
+    bool is_on_disk = piece_is_on_disk(window, piece);
+    if (sort_is_on_disk(sort) && window->only_counts_rows) return fill_without_rows(op, piece, err);
     Region *region = is_on_disk ? &task->loader.rows : &piece->region;
     if (!piece->rows) TRY(piece_sort(&task->loader, op, number, region, piece, err));
     TRY(piece_load(&task->loader, op, piece, task->heap, err));
@@ -142,12 +178,13 @@ static bool join_pieces(Op *op, uint64_t number, Error *err) {
     for (uint32_t i = 0; i < shared->piece_count; i++) {
         const Piece *piece = &shared->pieces[i];
         if (piece->count == 0) continue;
-        if (last_key)
-            shared->block->changes[piece->first] =
-                order_change(&window->sort.order, last_key, piece->first_key);
+        if (last_key) {
+            uint8_t change = order_change(&window->sort.order, last_key, piece->first_key);
+            TRY(tape_write(&shared->block->changes, piece->first, 1, &change, err));
+        }
         last_key = piece->last_key;
     }
-    return block_find_runs(shared->block, err);
+    return block_find_runs(shared->block, op, err);
 }
 
 static bool build_index(Op *op, uint64_t number, Error *err) {

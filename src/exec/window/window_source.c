@@ -4,6 +4,7 @@
 typedef struct WindowReader {
     PieceLoader loader;
     Arena *block_arena; // For a block of one piece, and for the cursors.
+    Arena *index_scratch;
     Piece piece;
     uint32_t done;
     Cursor *cursors;
@@ -16,10 +17,11 @@ static bool begin(Operator *shared, uint64_t *morsel_count, Error *err) {
 }
 
 static bool init_local(Op *op, Error *err) {
-    Window *window = op->global;
+    const Window *window = op->global;
     WindowReader *reader = arena_alloc(op->arena, sizeof *reader, err);
     TRY(op->local = reader);
-    TRY(reader->block_arena = overflow_arena(&window->overflow, op->arena, err));
+    TRY(reader->block_arena = arena_child(op->arena, NULL, err));
+    TRY(reader->index_scratch = arena_child(op->arena, NULL, err));
     TRY(reader->cursors = arena_array(op->arena, window->routine_count, sizeof(Cursor), err));
     return piece_loader_init(&reader->loader, op, err);
 }
@@ -37,17 +39,19 @@ static Work work_for(const Op *op, uint32_t call, Error *err) {
 }
 
 static bool build_own_block(Op *op, Error *err) {
-    const Window *window = op->global;
+    Window *window = op->global;
     WindowReader *reader = op->local;
     Piece *piece = &reader->piece;
     Arena *arena = reader->block_arena;
     TRY(block_new(piece->count, window->arguments, window->routine_count,
-                  op->shared->plan->columns.items, arena, &piece->block, err));
-    TRY(piece_load(&reader->loader, op, piece, arena, err) && block_find_runs(piece->block, err));
+                  &window->store, arena, &piece->block, err));
+    TRY(piece_load(&reader->loader, op, piece, arena, err) && block_find_runs(piece->block, op, err));
     for (uint32_t call = 0; call < window->routine_count; call++) {
         Work work = work_for(op, call, err);
         work.index->arena = arena;
+        work.scratch = reader->index_scratch;
         TRY(routine_build_index(&work));
+        arena_reset(work.scratch);
     }
     return true;
 }
