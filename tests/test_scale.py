@@ -72,6 +72,15 @@ def test_long_conditions(client):
     assert count_where(client, f"CASE {arms} END = v + 1", 100) == 100
 
 
+@pytest.mark.parametrize("condition", ["t{1}.id = t{0}.id", "t{1}.id = t0.id * {1} + {0} - {0}"])
+def test_ordering_many_joins(client, condition):
+    """In the first, every pair is linked. The second can fail, so it waits for all before it."""
+    client.execute("CREATE TEMP TABLE t AS SELECT value AS id FROM range(3)")
+    tables, conditions = listed("t t{0}", 900), listed(condition, 899, " AND ")
+    count = client.value(f"SELECT count(*) FROM {tables} WHERE {conditions}")
+    assert count == ("1" if "*" in condition else "3")
+
+
 def test_many_branches_queries_and_joins(client):
     for operator, count in ((" UNION ALL ", "1000"), (" UNION ", "10")):
         branches = listed("SELECT {0} % 10", 1000, operator)

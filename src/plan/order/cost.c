@@ -61,36 +61,30 @@ static double join_cost(const Subplan *join, Shares shares) {
     return cost + join->rows * shares.result * (COST_OUTPUT + output_bytes * COST_OUTPUT_BYTE);
 }
 
-// The key filters of the joins above a subplan, nearest first.
-typedef struct FiltersAbove {
-    const Subplan *join;
-    const struct FiltersAbove *next;
-} FiltersAbove;
+// What the key filters of the joins above do to each row of a relation.
+typedef struct Filtering {
+    double share, tests;
+} Filtering;
 
-static double relation_cost(const Region *region, const Subplan *subplan, const FiltersAbove *above,
+// Sets `*share` to how much of the subplan's result the filters from above leave. `above` has an
+// item for each relation.
+static double filtered_cost(const Region *region, const Subplan *subplan, Filtering *above,
                             double *share) {
-    double cost = 0;
-    *share = 1;
-    for (; above; above = above->next) {
-        for (uint32_t i = 0; i < above->join->filter_count; i++) {
-            KeyFilter filter = above->join->filters[i];
-            if (filter.relation != subplan->first_relation) continue;
-            cost += subplan->rows * *share * COST_KEY_FILTER;
-            *share *= filter.share;
-        }
+    if (!subplan->probe) {
+        Filtering own = above[subplan->first_relation];
+        *share = own.share;
+        return subplan->rows * own.tests * COST_KEY_FILTER +
+               region->relations.items[subplan->first_relation].filterable_cost * own.share;
     }
-    return cost + region->relations.items[subplan->first_relation].filterable_cost * *share;
-}
-
-// Sets `*share` to how much of the subplan's result the filters from above leave.
-static double filtered_cost(const Region *region, const Subplan *subplan, const FiltersAbove *above,
-                            double *share) {
-    if (!subplan->probe) return relation_cost(region, subplan, above, share);
-    FiltersAbove with_own = {.join = subplan, .next = above};
+    // The nearest join's filters are tested first.
+    for (uint32_t i = subplan->filter_count; i-- > 0;) {
+        KeyFilter filter = subplan->filters[i];
+        Filtering *target = &above[filter.relation];
+        *target = (Filtering){target->share * filter.share, 1 + target->tests * filter.share};
+    }
     Shares shares;
     double cost = filtered_cost(region, subplan->build, above, &shares.build) +
-                  filtered_cost(region, subplan->probe, subplan->filter_count ? &with_own : above,
-                                &shares.probe);
+                  filtered_cost(region, subplan->probe, above, &shares.probe);
     // The join's own filters drop only rows that it would have dropped.
     double probe_share = shares.probe;
     for (uint32_t i = 0; i < subplan->filter_count; i++)
@@ -101,8 +95,11 @@ static double filtered_cost(const Region *region, const Subplan *subplan, const 
 }
 
 double subplan_cost(const Region *region, const Subplan *subplan) {
+    Filtering above[MAX_RELATIONS];
+    for (uint32_t i = 0; i < region->relations.count; i++)
+        above[i] = (Filtering){.share = 1};
     double share;
-    return filtered_cost(region, subplan, NULL, &share);
+    return filtered_cost(region, subplan, above, &share);
 }
 
 // What the node makes `key`, one of its columns, from; NULL if a filter cannot pass the node.

@@ -3,8 +3,10 @@
 
 #include "base/cancel_watch.h"
 
-// A subplan is sized against no more of its neighbours than this, the smallest first.
-enum { MAX_PARTNERS = 64 };
+// A subplan is sized against only some of its neighbours, the smallest first: this many, divided by
+// the number of relations. Sizing one pair takes time in proportion to that number, so the search
+// stays linear. Up to 64 relations, it sizes every pair.
+enum { PARTNER_BUDGET = 4 * MAX_RELATIONS };
 
 typedef struct Tree {
     Subplan subplan;
@@ -43,7 +45,8 @@ static bool add_candidates(Greedy *greedy, Tree *tree, uint32_t first) {
     Region *region = greedy->region;
     TRY(cancel_check_thread(region->err));
     uint32_t partners = 0;
-    for (uint32_t i = first; i < greedy->trees.count && partners < MAX_PARTNERS; i++) {
+    uint32_t max_partners = PARTNER_BUDGET / region->relations.count;
+    for (uint32_t i = first; i < greedy->trees.count && partners < max_partners; i++) {
         Tree *other = greedy->trees.items[i];
         if (other == tree || !set_overlaps(&tree->neighbours, &other->subplan.relations) ||
             !subplans_may_join(region, &tree->subplan, &other->subplan))

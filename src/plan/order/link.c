@@ -21,10 +21,12 @@ static bool find_edges(Region *region, Link *link) {
     }
     RelationSet both = few->relations;
     set_add_all(&both, &many->relations);
+    uint32_t relation_count = few->relation_count + many->relation_count;
     uint64_t visit = ++region->visits;
     FOR_EACH_RELATION (relation, &few->relations) {
         EdgeList edges = region->relations.items[relation].edges;
-        for (uint32_t i = 0; i < edges.count; i++) {
+        for (uint32_t i = 0; i < edges.count && edges.items[i]->least_relations <= relation_count;
+             i++) {
             Edge *edge = edges.items[i];
             if (edge->visit == visit || !set_overlaps(&edge->relations, &many->relations)) continue;
             edge->visit = visit;

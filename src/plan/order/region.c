@@ -1,6 +1,7 @@
 // Turns a region's conditions into edges.
 #include "plan/order/region.h"
 
+#include "base/stable_sort.h"
 #include <math.h>
 
 #include "plan/estimate/join.h"
@@ -228,6 +229,15 @@ static void find_owners(Region *region, ColumnList outputs) {
             stored_bytes(columns[outputs.items[i]].type);
 }
 
+static uint32_t count_least_relations(const Edge *edge) {
+    return edge->kind == EDGE_CLASS ? 2
+                                    : (uint32_t)bitmap_count(edge->relations.words, MAX_RELATIONS);
+}
+
+static int compare_edges(const void *a, const void *b) {
+    return (int)(*(Edge *const *)a)->least_relations - (int)(*(Edge *const *)b)->least_relations;
+}
+
 bool region_connect(Region *region, ColumnList outputs) {
     find_owners(region, outputs);
     Connector connector = {.region = region};
@@ -239,6 +249,10 @@ bool region_connect(Region *region, ColumnList outputs) {
     for (uint32_t i = 0; i < region->steps.count; i++)
         TRY(add_step(&connector, &region->steps.items[i]));
 
+    for (uint32_t i = 0; i < connector.edges.count; i++)
+        connector.edges.items[i]->least_relations = count_least_relations(connector.edges.items[i]);
+    stable_sort((void *)connector.edges.items, connector.edges.count, sizeof(Edge *),
+                compare_edges);
     for (uint32_t i = 0; i < connector.edges.count; i++) {
         Edge *edge = connector.edges.items[i];
         if (edge->kind == EDGE_CLASS && edge->operands.count < 2) continue;

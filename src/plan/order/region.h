@@ -41,6 +41,8 @@ typedef struct Edge {
     uint32_t number;
     double share;
 
+    uint32_t least_relations; // How many a subplan must have for it to apply.
+
     uint64_t visit; // The last of Region.visits that came across it.
 } Edge;
 
@@ -48,7 +50,7 @@ typedef ARRAY(Edge *) EdgeList;
 
 typedef struct Relation {
     PlanNode *node;
-    EdgeList edges;
+    EdgeList edges; // By their `least_relations`.
     RelationSet neighbours;
     double result_bytes;    // For each row, of its columns that the region hands on.
     double filterable_cost; // The work on its rows that a key filter could save.
