@@ -6,8 +6,9 @@
 #include "base/size.h"
 
 enum {
-    LIGHT_SHARE = 64, // A query that needs under this part of the budget is light.
-    RECHECK_MS = 20,  // Memory is also freed, and queries pause, without a word to this module.
+    LIGHT_SHARE = 64,  // A query that needs under this part of the budget is light.
+    RESERVE_SHARE = 4, // Cursors leave this part of it to the queries that come and go.
+    RECHECK_MS = 20,   // Memory is also freed, and queries pause, without a word to this module.
 };
 
 // A running query asks for rows every 50 ms. One that has not for this long waits for its client.
@@ -232,4 +233,38 @@ bool admission_was_crowded(Admission *admission, const Ticket *ticket) {
                        admission->heavy_departures != ticket->heavy_departures;
     pthread_mutex_unlock(&admission->lock);
     return was_crowded;
+}
+
+// ---- Cursors
+
+size_t admission_cursor_room(Admission *admission, const CursorClaim *claim) {
+    size_t room = admission->budget_bytes - admission->budget_bytes / RESERVE_SHARE;
+    pthread_mutex_lock(&admission->lock);
+    for (const CursorClaim *other = admission->cursors; other; other = other->next)
+        if (other != claim) room = less_or_zero(room, other->account.used_bytes);
+    pthread_mutex_unlock(&admission->lock);
+    return room;
+}
+
+bool admission_add_cursor(Admission *admission, CursorClaim *claim, Error *err) {
+    if (admission_cursor_room(admission, claim) == 0) {
+        error_set(err, 0, SQLSTATE_OUT_OF_MEMORY,
+                  "out of memory: open cursors hold their whole share of the budget");
+        error_hint(err, "Close some cursors, or raise \"memory\".");
+        return false;
+    }
+    pthread_mutex_lock(&admission->lock);
+    claim->next = admission->cursors;
+    admission->cursors = claim;
+    pthread_mutex_unlock(&admission->lock);
+    return true;
+}
+
+void admission_remove_cursor(Admission *admission, const CursorClaim *claim) {
+    pthread_mutex_lock(&admission->lock);
+    CursorClaim **link = &admission->cursors;
+    while (*link != claim)
+        link = &(*link)->next;
+    *link = claim->next;
+    pthread_mutex_unlock(&admission->lock);
 }

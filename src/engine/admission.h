@@ -30,6 +30,12 @@ typedef struct Ticket {
     uint64_t admitted_ns, heavy_departures; // The latter as of its admission.
 } Ticket;
 
+// The query of a cursor, which may lie idle for any time with all that it holds.
+typedef struct CursorClaim {
+    Account account;
+    struct CursorClaim *next;
+} CursorClaim;
+
 typedef struct Admission {
     const Account *everyone;
     ColumnCache *cache;
@@ -37,6 +43,7 @@ typedef struct Admission {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     Ticket *running, *waiting; // The latter in order of arrival.
+    CursorClaim *cursors;
     uint64_t heavy_departures;
     size_t newcomer_bytes; // The grant of a light query, until the next renewal.
     _Atomic uint64_t renewed_ns;
@@ -55,6 +62,13 @@ void admission_leave(Admission *admission, Ticket *ticket);
 
 // A running query calls this whenever it asks for rows. It also keeps the grants up to date.
 void admission_note_alive(Admission *admission, Ticket *ticket);
+
+// Cursors together get only a part of the budget. Fails with 53200 if they have used that up.
+MUST_USE bool admission_add_cursor(Admission *admission, CursorClaim *claim, Error *err);
+void admission_remove_cursor(Admission *admission, const CursorClaim *claim);
+
+// What the other cursors leave of that part.
+size_t admission_cursor_room(Admission *admission, const CursorClaim *claim);
 
 // Whether other queries have held much memory since the ticket's one query was admitted.
 bool admission_was_crowded(Admission *admission, const Ticket *ticket);

@@ -24,7 +24,8 @@ struct AdmittedQuery {
     QueryRequest request;
     Demand demand;
     MemoryShare share;
-    Arena *arena; // Of the current try.
+    CursorClaim claim; // Counts what it holds, if it may idle.
+    Arena *arena;      // Of the current try.
     Query *query;
     uint64_t start_ns;
     uint32_t tries_with_all, frugal_tries;
@@ -103,6 +104,7 @@ static MemoryShare first_share(const QueryRequest *request) {
     // A writer takes its memory only once a blocking operator below it has filled its own.
     if (request->options.target) margin_bytes += request->writer_bytes;
     return (MemoryShare){.granted_bytes = &request->ticket->granted_bytes,
+                         .limit_bytes = admission->budget_bytes,
                          .budget_bytes = admission->budget_bytes,
                          .everyone = admission->everyone,
                          .cache = admission->cache,
@@ -110,15 +112,31 @@ static MemoryShare first_share(const QueryRequest *request) {
                          .keeper_count = plan_memory_shape(request->plan).keeper_count};
 }
 
+static void renew_cursor_limit(AdmittedQuery *query) {
+    query->share.limit_bytes = admission_cursor_room(query->request.admission, &query->claim);
+}
+
+static void drop_claim(void *context) {
+    AdmittedQuery *query = context;
+    admission_remove_cursor(query->request.admission, &query->claim);
+}
+
+static bool claim_as_cursor(AdmittedQuery *query, Arena *arena, Error *err) {
+    account_init(&query->claim.account, arena->account->pool, arena->account);
+    TRY(admission_add_cursor(query->request.admission, &query->claim, err));
+    renew_cursor_limit(query);
+    return arena_defer(arena, drop_claim, query, err);
+}
+
 bool admitted_query_start(const QueryRequest *request, Arena *arena, AdmittedQuery **out,
                           Error *err) {
     AdmittedQuery *query = arena_alloc(arena, sizeof *query, err);
     TRY(query);
-    *query = (AdmittedQuery){.request = *request,
-                             .demand = first_demand(request),
-                             .share = first_share(request),
-                             .arena = arena_child(arena, NULL, err)};
+    *query = (AdmittedQuery){
+        .request = *request, .demand = first_demand(request), .share = first_share(request)};
     query->request.options.share = &query->share;
+    if (request->may_idle) TRY(claim_as_cursor(query, arena, err));
+    query->arena = arena_child(arena, request->may_idle ? &query->claim.account : NULL, err);
     TRY(query->arena && arena_defer(arena, end_try, query, err));
     TRY(start_try(query, err) || recover(query, err));
     *out = query;
@@ -132,6 +150,7 @@ bool admitted_query_next(AdmittedQuery *query, uint32_t wait_ms, Batch *out, Que
         *step = QUERY_PENDING;
         return recover(query, err);
     }
+    if (query->request.may_idle && *step == QUERY_PENDING) renew_cursor_limit(query);
     query->has_given_rows |= *step == QUERY_BATCH;
     return true;
 }

@@ -11,6 +11,7 @@ typedef struct QueryRequest {
     QueryOptions options;
     size_t worker_bytes; // What each worker needs, however much the query spills.
     size_t writer_bytes; // The most that its target holds, if it has one.
+    bool may_idle;       // It is a cursor's.
     Admission *admission;
     Ticket *ticket;
     AdmissionCheck *check;

@@ -135,6 +135,7 @@ static bool start_plan(const Statement *statement, const Plan *plan, Arena *aren
                             .options = options,
                             .worker_bytes = worker_bytes,
                             .writer_bytes = options.target ? worker_bytes * options.max_workers : 0,
+                            .may_idle = statement->may_idle,
                             .admission = &connection->database->admission,
                             .ticket = &connection->activity.ticket,
                             .check = check_wait,

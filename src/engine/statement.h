@@ -36,6 +36,7 @@ typedef struct Statement {
     bool tag_has_count;
     bool is_described;    // It is only bound, and never runs.
     bool is_only_planned; // For EXPLAIN, and never runs either.
+    bool may_idle;        // Its portal may be suspended while its query runs.
     bool runs_other_text; // That of a prepared statement, after EXECUTE.
     CatalogSession catalog;
     const User *session_user; // Before SET ROLE, which gives the catalog session its role.

@@ -22,7 +22,9 @@ static size_t query_room(const MemoryShare *share, size_t query_bytes) {
     size_t others_bytes =
         less_or_zero(used_bytes(share->everyone), query_bytes) + cache_pinned_bytes(share->cache);
     size_t granted_bytes = atomic_load_explicit(share->granted_bytes, memory_order_relaxed);
-    size_t room = MIN(granted_bytes, less_or_zero(share->budget_bytes, others_bytes));
+    size_t limit_bytes = atomic_load_explicit(&share->limit_bytes, memory_order_relaxed);
+    size_t free_bytes = less_or_zero(share->budget_bytes, others_bytes);
+    size_t room = MIN(MIN(granted_bytes, limit_bytes), free_bytes);
     return room - MIN(share->margin_bytes, room / 2);
 }
 

@@ -6,6 +6,7 @@
 
 typedef struct MemoryShare {
     const atomic_size_t *granted_bytes;
+    atomic_size_t limit_bytes; // Whatever the grant is. Below the budget for a cursor's query.
     size_t budget_bytes;
     const Account *everyone; // All that is in use but the cache.
     ColumnCache *cache;

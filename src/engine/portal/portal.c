@@ -92,6 +92,7 @@ bool portal_prepare_to_suspend(Portal *portal, uint64_t deadline_ns, Error *err)
     if (statement->ast->kind != AST_STATEMENT_QUERY || inventory_is_listed(&statement->catalog))
         return read_rest(portal, deadline_ns, err);
     statement->session.cancelled = &portal->stopped;
+    statement->may_idle = true;
     return true;
 }
 
