@@ -1,5 +1,5 @@
 # The fault sweeps: one program, and a test for each file of cases.
-add_executable(sweep faults.c suite.c sweep.c world.c)
+add_executable(sweep faults.c front.c suite.c sweep.c world.c)
 target_link_libraries(sweep PRIVATE libtarn)
 
 # The linker sends tarn's calls of these functions to faults.c, so tarn itself needs no hooks.

@@ -21,6 +21,12 @@ static bool open_section(Suite *suite, const char *line, Arena *arena, const cha
         *text = &suite->case_query;
     } else if (strcmp(line, "-- session") == 0) {
         *text = current ? &current->session : &suite->session;
+    } else if (strcmp(line, "-- server") == 0) {
+        suite->is_server = true;
+    } else if (current && strcmp(line, "-- simple") == 0) {
+        current->protocol = PROTOCOL_SIMPLE;
+    } else if (current && strcmp(line, "-- extended") == 0) {
+        current->protocol = PROTOCOL_EXTENDED;
     } else if (current && strcmp(line, "-- stdin") == 0) {
         *text = &current->standard_input;
     } else if (current && strcmp(line, "-- state") == 0) {

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "faults.h"
+#include "front.h"
 #include "io/paths.h"
 #include "world.h"
 
@@ -60,6 +61,8 @@ static void catch_signals(void) {
 // ---- One run
 
 static Answer run_case(const Sweep *sweep) {
+    if (sweep->subject->protocol != PROTOCOL_NONE)
+        return front_run(sweep->world->front, sweep->subject);
     return world_run(sweep->world, sweep->subject->sql, sweep->subject->standard_input);
 }
 
@@ -139,6 +142,8 @@ static bool is_new_site(uint64_t site) {
 }
 
 static void sweep_fault(const Sweep *sweep, FaultKind kind) {
+    // That fault cancels the world's connection, and a client has another.
+    if (kind == FAULT_CANCEL && sweep->subject->protocol != PROTOCOL_NONE) return;
     if (options.fails_every_call) {
         for (uint64_t number = 1; run_once(sweep, kind, number).has_fired; number++)
             continue;

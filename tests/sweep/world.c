@@ -10,6 +10,7 @@
 #include "engine/copy/channel.h"
 #include "engine/script.h"
 #include "faults.h"
+#include "front.h"
 #include "io/output.h"
 #include "io/store.h"
 #include "table/cache.h"
@@ -237,6 +238,8 @@ void world_create(World *world, const Suite *suite) {
     world->suite = suite;
     if (mkdir(STORE_FOLDER, S_IRWXU) != 0 || mkdir(SPILL_FOLDER, S_IRWXU) != 0) abort();
     if (!database_open(&options, &world->database, &err)) give_up("opening the database", &err);
+    world->front =
+        suite->is_server ? front_open(world->database, STORE_FOLDER "/users.yaml") : NULL;
     open_connection(world);
     for (uint32_t i = 0; i < suite->files.count; i++) {
         const InputFile *file = &suite->files.items[i];
@@ -253,6 +256,7 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 }
 
 bool world_destroy(World *world) {
+    if (world->front) front_close(world->front);
     database_close(world->database);
     if (nftw(".", remove_entry, MAX_DESCRIPTORS, FTW_DEPTH | FTW_PHYS) != 0) abort();
     return fault_bytes_left_in_pool() == 0;

@@ -12,6 +12,7 @@ typedef struct World {
     Account account; // The connection's.
     Arena arena;
     Connection *connection;
+    struct Front *front; // NULL unless the suite is for a server.
 } World;
 
 // A digest of the rows and tags that statements give, or their error.

@@ -30,6 +30,16 @@ ORDER BY k, s DESC;
 SELECT sum(n * id), max(earlier) FROM (SELECT id, row_number() OVER (ORDER BY s) AS n,
        lag(s) OVER (PARTITION BY id % 50 ORDER BY wide) AS earlier FROM a);
 
+-- case window-on-tapes
+SELECT sum(running), max(highest), sum(middle), sum(kinds), max(earlier) FROM (
+    SELECT sum(id) OVER (w RANGE 150 PRECEDING) AS running, max(s) OVER (w ROWS 150 PRECEDING) AS highest,
+           median(wide) OVER (w ROWS 150 PRECEDING) AS middle, count(DISTINCT s) OVER w AS kinds,
+           lag(nullif(id, 7) IGNORE NULLS) OVER w AS earlier
+    FROM a WINDOW w AS (ORDER BY id));
+
+-- case window-without-keys
+SELECT max(s || middle) FROM (SELECT s, median(id) OVER () AS middle FROM a);
+
 -- case shared-with
 WITH w AS MATERIALIZED (SELECT s || k AS s FROM a) SELECT max(s) FROM w UNION ALL SELECT min(s) FROM w;
 
