@@ -88,7 +88,11 @@ CALLS = """
     first_value(word) OVER u, nth_value(word, 300) OVER u,
     last_value(word) OVER (u ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING),
     quantile_disc(shuffled, 0.5) OVER (u ROWS 100 PRECEDING),
-    count(DISTINCT word) OVER (u ROWS 100 PRECEDING)
+    count(DISTINCT word) OVER (u ROWS 100 PRECEDING),
+    lag(word IGNORE NULLS) OVER u, min(word) OVER (u ROWS BETWEEN 900 PRECEDING AND 9 FOLLOWING),
+    sum(skewed) OVER (u ROWS BETWEEN 800 PRECEDING AND 790 PRECEDING),
+    quantile_disc(word, 0.3) OVER (u ROWS 700 PRECEDING),
+    sum(DISTINCT shuffled % 999) OVER (u ROWS 700 PRECEDING)
 """
 
 
@@ -131,16 +135,37 @@ def test_rows_are_written_about_once(start_server, key):
 
 
 @pytest.mark.unsanitized
-def test_one_partition_larger_than_the_budget(start_server):
+@pytest.mark.parametrize(
+    ("rows", "calls"),
+    [
+        (
+            1_000_000,
+            "rank() OVER w * k, sum(v) OVER w, lag(v, 400000) OVER w, "
+            "max(v) OVER (w ROWS 50 PRECEDING)",
+        ),
+        (
+            150_000,
+            "count(DISTINCT v // 2) OVER w, quantile_disc(k, 0.5) OVER (w ROWS 3000 PRECEDING), "
+            "count(DISTINCT k // 2) OVER (w ROWS 3000 PRECEDING), length(max(long) OVER w)",
+        ),
+        (
+            600_000,
+            "quantile_disc(k, 0.5) OVER (), row_number() OVER (), count(long) OVER (), "
+            "length(max(long) OVER ())",
+        ),
+    ],
+    ids=["streams", "ids", "totals"],
+)
+def test_one_partition_larger_than_the_budget(start_server, rows, calls):
     server = start_server(workers=2, memory="16m")
-    sql = """
-        SELECT sum(place * k), sum(running), sum(earlier), sum(highest) FROM (
-            SELECT k, rank() OVER w AS place, sum(v) OVER w AS running,
-                   lag(v, 400000) OVER w AS earlier, max(v) OVER (w ROWS 50 PRECEDING) AS highest
-            FROM (SELECT range * 7919 % 1000003 AS k, range AS v FROM range(1000000))
-            WINDOW w AS (ORDER BY k))
+    sql = f"""
+        SELECT sum(a), sum(b), sum(c), sum(d) FROM (
+            SELECT {calls}
+            FROM (SELECT range * 7919 % 1000003 AS k, range AS v, repeat('long ', 6) || range AS long
+                  FROM range({rows}))
+            WINDOW w AS (ORDER BY k)) AS t(a, b, c, d)
     """
     assert server.connect().rows(sql) == as_text(duckdb.execute(sql).fetchall())
     with open(f"/proc/{server.process.pid}/status") as status:
         peak_kib = int(re.search(r"VmHWM:\s*(\d+)", status.read())[1])
-    assert peak_kib < 56 * 1024
+    assert peak_kib < 40 * 1024

@@ -36,7 +36,12 @@ CONFIGURATIONS = {
     "spilling": Configuration(2, "avx512", {"batch_rows": 1023, "operator_memory": "'1kB'"}),
 }
 LARGE_OPERATOR_MEMORY = "'256kB'"
-MUST_SPILL = ("with", "recursion", "group_by", "join", "join_hash_large", "sort", "window_large")
+# These join in blocks, each of which costs a pass over the other side.
+BLOCK_JOIN_MEMORY = {"join_range_large": "'24MB'", "subquery_large": "'8MB'"}
+MUST_SPILL = (
+    *("with", "recursion", "group_by", "join", "join_hash_large", "sort", "window_large"),
+    *BLOCK_JOIN_MEMORY,
+)
 
 # PostgreSQL has no range(), and finds a temporary function only under its qualified name.
 POSTGRES_SETUP = """
@@ -83,7 +88,7 @@ def test_on_tarn(path, name, start_server, pytestconfig):
     # A seed of its own for each configuration, so that a failure can be repeated.
     settings = {"hash_seed": 1 + list(CONFIGURATIONS).index(name), **configuration.settings}
     if name == "spilling" and path.stem.endswith("_large"):
-        settings["operator_memory"] = LARGE_OPERATOR_MEMORY
+        settings["operator_memory"] = BLOCK_JOIN_MEMORY.get(path.stem, LARGE_OPERATOR_MEMORY)
     for setting, value in settings.items():
         if setting not in script.fixed_settings:
             client.set(**{setting: value})

@@ -133,3 +133,16 @@ bool column_gather(const ColumnTape *column, const uint32_t *rows, uint32_t coun
     }
     return true;
 }
+
+bool column_get(const ColumnTape *column, TapeCache *values, uint32_t row, Arena *scratch,
+                Datum *out, Error *err) {
+    if (column->constant) {
+        *out = column->constant->as;
+        return true;
+    }
+    const void *value = tape_cache_read(values, row, err);
+    TRY(value);
+    memcpy(out, value, column->values.width);
+    return !must_load_text(column) ||
+           tape_text_load(column->values.store, (String *)out, 1, scratch, err);
+}

@@ -2,7 +2,7 @@
 // several tasks can write parts of it at once.
 #pragma once
 
-#include "exec/window/tape.h"
+#include "exec/window/tape_cache.h"
 #include "expr/expr.h"
 #include "vector/vector.h"
 
@@ -52,6 +52,10 @@ MUST_USE bool column_pick(const ColumnTape *column, const uint32_t *rows, uint32
 // The same as a flat vector.
 MUST_USE bool column_gather(const ColumnTape *column, const uint32_t *rows, uint32_t count,
                             Arena *scratch, Vector *out, Error *err);
+
+// One value that is not NULL. `values` is a cache of the column's.
+MUST_USE bool column_get(const ColumnTape *column, TapeCache *values, uint32_t row, Arena *scratch,
+                         Datum *out, Error *err);
 
 // Borrows `value`.
 Column column_of_constant(const Value *value);

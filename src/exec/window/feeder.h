@@ -9,7 +9,7 @@ typedef struct Feeder {
     States states;
     uint32_t state_count;
     Arena *heap, *scratch;
-    bool gives_positions; // For states that are stored, and so lose the order of their rows.
+    bool gives_positions;    // For states that are stored, and so lose the order of their rows.
     uint32_t *rows, *groups; // Those that wait to be given.
     uint32_t count;
 } Feeder;

@@ -123,9 +123,8 @@ static void exclude(const Work *work, const BlockRows *rows, const Frames *frame
         uint32_t start = frames->starts[0][i];
         uint32_t end = frames->ends[0][i];
         const uint32_t own[] = {rows->first + i, rows->first + i + 1};
-        const uint32_t *hole = exclusion == FRAME_EXCLUDE_CURRENT_ROW
-                                   ? own
-                                   : run_edges(rows->groups, i);
+        const uint32_t *hole =
+            exclusion == FRAME_EXCLUDE_CURRENT_ROW ? own : run_edges(rows->groups, i);
         frames->ends[0][i] = (uint32_t)clamp(hole[0], start, end);
         frames->starts[last][i] = (uint32_t)clamp(hole[1], start, end);
         frames->ends[last][i] = end;

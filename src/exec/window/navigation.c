@@ -109,7 +109,8 @@ static bool take_values(const Work *work, const Picks *picks, uint32_t count, Ve
 }
 
 // A NULL offset gives NULL, and not the fallback. Uses up `picks`.
-static bool take_fallbacks(const Work *work, const Picks *picks, const Column *offsets, uint32_t first, Vector *out) {
+static bool take_fallbacks(const Work *work, const Picks *picks, const Column *offsets,
+                           uint32_t first, Vector *out) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < picks->missing_count; i++) {
         picks->rows[count] = first + picks->missing[i];

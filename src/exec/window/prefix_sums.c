@@ -80,7 +80,8 @@ static bool sum_stretch(const Work *work, const PrefixSums *index, Stretch rows,
     Summing summing = {0};
     TRY(work_begin_step(work) && work_read_column(work, work_arg(work, 0), rows, &summing.values));
     if (tape_exists(&index->counts))
-        TRY(summing.counts = work_read(work, &index->counts, (Stretch){rows.first, rows.count + 1}));
+        TRY(summing.counts =
+                work_read(work, &index->counts, (Stretch){rows.first, rows.count + 1}));
     TRY(summing.sums = work_draft(work, &index->sums, places));
     if (summing.values.storage == STORAGE_I128)
         TRY(summing.wraps = work_draft(work, &index->wraps, places));
@@ -148,7 +149,8 @@ static void add_wrapping_part(EdgeItems sums, EdgeItems wraps, uint32_t count, I
                               int64_t *frame_wraps) {
     for (uint32_t i = 0; i < count; i++) {
         Int128 sum = states[i].sum;
-        int64_t turns = (int64_t)((const int32_t *)wraps.ends)[i] - ((const int32_t *)wraps.starts)[i];
+        int64_t turns =
+            (int64_t)((const int32_t *)wraps.ends)[i] - ((const int32_t *)wraps.starts)[i];
         if (__builtin_add_overflow(sum, ((const Int128 *)sums.ends)[i], &sum))
             turns += sum < 0 ? 1 : -1;
         if (__builtin_sub_overflow(sum, ((const Int128 *)sums.starts)[i], &sum))

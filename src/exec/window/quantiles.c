@@ -110,7 +110,7 @@ static bool build_wavelet(const Work *work) {
 
 // A task's cursor.
 typedef struct WaveletReader {
-    TapeCache blocks;
+    TapeCache blocks, column;
     ValueRows values;
 } WaveletReader;
 
@@ -164,11 +164,9 @@ static bool value_of_rank(void *context, size_t rank, Datum *out, Error *err) {
     WaveletReader *reader = work->cursor->data;
     uint32_t id;
     uint32_t row;
-    Column value;
-    TRY(find_id_of_rank(values, rank, &id, err) && value_rows_first(&reader->values, id, &row, err));
-    TRY(column_read(work_arg(work, 0), row, 1, work->scratch, &value, err));
-    memcpy(out, value.values, storage_width(value.storage));
-    return true;
+    return find_id_of_rank(values, rank, &id, err) &&
+           value_rows_first(&reader->values, id, &row, err) &&
+           column_get(work_arg(work, 0), &reader->column, row, work->scratch, out, err);
 }
 
 static bool open_reader(const Work *work) {
@@ -178,6 +176,7 @@ static bool open_reader(const Work *work) {
     WaveletReader *reader = arena_alloc(cursor->arena, sizeof *reader, work->err);
     TRY(cursor->data = reader);
     reader->blocks = tape_cache_new(&wavelet->blocks, cursor->arena);
+    reader->column = tape_cache_new(&work_arg(work, 0)->values, cursor->arena);
     reader->values = value_rows_new(&wavelet->values, cursor->arena);
     return true;
 }

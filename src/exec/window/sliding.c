@@ -108,10 +108,9 @@ static bool replay_tournament(const Work *work, Tally *tally, uint32_t id, uint3
 
 static bool update_sum(const Work *work, Tally *tally, uint32_t row, int change) {
     const ColumnTape *column = work_arg(work, 0);
-    const void *value =
-        column->constant ? &column->constant->as : tape_cache_read(&tally->addends, row, work->err);
-    TRY(value);
-    tally->sum += change * storage_load_integer(type_storage(column->type), value, 0);
+    Datum value;
+    TRY(column_get(column, &tally->addends, row, work->scratch, &value, work->err));
+    tally->sum += change * storage_load_integer(type_storage(column->type), &value, 0);
     return true;
 }
 

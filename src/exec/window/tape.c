@@ -22,8 +22,8 @@ bool tape_store_init(TapeStore *store, Operator *shared, Error *err) {
 }
 
 bool tape_store_has_room(const TapeStore *store, size_t bytes) {
-    return !store || operator_bytes(store->shared) + bytes <=
-                         operator_allowance(store->shared) >> store->is_halved;
+    return !store || operator_bytes(store->shared) + bytes <= operator_allowance(store->shared) >>
+                         store->is_halved;
 }
 
 typedef struct Reservation {
@@ -61,7 +61,8 @@ bool tape_init(Tape *tape, TapeStore *store, size_t count, size_t width, Arena *
     }
     // Even where there is room, the pool may have no run that is long enough.
     Error ignored = {0};
-    if (tape_store_has_room(store, bytes)) tape->items = arena_buffer(arena, count, width, &ignored);
+    if (tape_store_has_room(store, bytes))
+        tape->items = arena_buffer(arena, count, width, &ignored);
     return tape->items || tape_store_reserve(store, bytes, arena, &tape->offset, err);
 }
 
@@ -141,7 +142,8 @@ static bool gather_clusters(const Tape *tape, const uint32_t *places, uint32_t c
             end++;
         TRY(tape_copy(tape, first, entries[end - 1].digit - first + 1, items, err));
         for (uint32_t i = start; i < end; i++)
-            memcpy(out + *entries[i].row * width, items + (entries[i].digit - first) * width, width);
+            memcpy(out + *entries[i].row * width, items + (entries[i].digit - first) * width,
+                   width);
     }
     return true;
 }

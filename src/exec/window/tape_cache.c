@@ -5,7 +5,10 @@
 
 // Pages are small, since most misses are for one item. The fewest slots hold a page for each edge
 // of a frame in each level of a wavelet matrix.
-enum { PAGE_BYTES = 1024, MIN_SLOTS = 128, ALLOWANCE_DIVISOR = 8 };
+enum { PAGE_BYTES = 1024, MIN_SLOTS = 128 };
+
+// A cache takes this part of its task's allowance, and this part of that if the store has no room.
+enum { ALLOWANCE_DIVISOR = 4, CROWDED_DIVISOR = 8 };
 
 typedef struct PageSlot {
     size_t number; // Of the page, counted from 1. It is 0 while the slot is empty.
@@ -15,9 +18,9 @@ typedef struct PageSlot {
 static bool make_slots(TapeCache *cache, Error *err) {
     const TapeStore *store = cache->tape.store;
     size_t bytes = operator_allowance(store->shared) / store->shared->max_tasks / ALLOWANCE_DIVISOR;
-    size_t affordable = tape_store_has_room(store, bytes) ? bytes / PAGE_BYTES : 0;
+    if (!tape_store_has_room(store, bytes)) bytes /= CROWDED_DIVISOR;
     size_t page_count = divide_up(cache->tape.count * cache->tape.width, PAGE_BYTES);
-    cache->slot_bits = MIN(bit_width(MAX(affordable, MIN_SLOTS)) - 1, log2_up(page_count));
+    cache->slot_bits = MIN(bit_width(MAX(bytes / PAGE_BYTES, MIN_SLOTS)) - 1, log2_up(page_count));
     size_t count = (size_t)1 << cache->slot_bits;
     TRY(cache->pages = arena_buffer(cache->arena, count, PAGE_BYTES, err));
     cache->slots = arena_array(cache->arena, count, sizeof(PageSlot), err);

@@ -11,6 +11,7 @@ typedef struct ValueSort ValueSort;
 MUST_USE bool value_sort_new(const Work *work, bool skips_nulls, Arena *arena, ValueSort **out,
                              uint32_t *count);
 
-// Gives the rows at some places of the order, and whether each has other values than the one before.
+// Gives the rows at some places of the order, and whether each has other values than the one
+// before.
 MUST_USE bool value_sort_read(ValueSort *sort, Stretch places, uint32_t *rows, bool *is_new,
                               Error *err);

@@ -1,7 +1,6 @@
 // The half of a window that takes the rows, divides them into pieces and builds the blocks that
 // have more than one.
-#include <stdlib.h>
-
+#include "base/stable_sort.h"
 #include "exec/allowance.h"
 #include "exec/sort/disk_ranges.h"
 #include "exec/window/window.h"
@@ -84,15 +83,14 @@ static bool list_batches(Op *const *ops, uint32_t task_count, Error *err) {
         for (uint32_t batch = 0; batch < task->batches.count; batch++)
             TRY(ARRAY_PUSH(ops[0]->shared->arena, pieces, task->batches.items[batch], err));
     }
-    if (pieces->count > 1) qsort(pieces->items, pieces->count, sizeof(Piece), compare_sequences);
+    stable_sort(pieces->items, pieces->count, sizeof(Piece), compare_sequences);
     return true;
 }
 
 static bool list_ranges(Window *window, Arena *arena, Error *err) {
     for (size_t range = 0; range < sort_range_count(&window->sort); range++) {
         size_t count = sort_range_rows(&window->sort, range);
-        TRY(ARRAY_PUSH(arena, &window->pieces, (Piece){.count = MIN(count, UINT32_MAX)},
-                       err));
+        TRY(ARRAY_PUSH(arena, &window->pieces, (Piece){.count = MIN(count, UINT32_MAX)}, err));
     }
     return true;
 }
@@ -107,8 +105,8 @@ static bool share_block(const Operator *shared, Piece *pieces, uint32_t count, E
     if (row_count == 0) return true;
     Arena *arena = arena_child(shared->arena, NULL, err);
     SharedBlock shared_block = {.pieces = pieces, .piece_count = count};
-    TRY(arena && block_new(row_count, window->arguments, window->routine_count,
-                           &window->store, arena, &shared_block.block, err));
+    TRY(arena && block_new(row_count, window->arguments, window->routine_count, &window->store,
+                           arena, &shared_block.block, err));
     for (uint32_t i = 0; i < window->routine_count; i++)
         TRY(shared_block.block->indexes[i].arena = arena_child(arena, NULL, err));
     for (uint32_t i = 0; i < count; i++) {
@@ -122,7 +120,8 @@ static bool plan_blocks(Op *const *ops, uint32_t task_count, Error *err) {
     const Operator *shared = ops[0]->shared;
     Window *window = shared->global;
     window->store.is_halved = sort_is_on_disk(&window->sort);
-    TRY(is_sorted(window) ? list_ranges(window, shared->arena, err) : list_batches(ops, task_count, err));
+    TRY(is_sorted(window) ? list_ranges(window, shared->arena, err)
+                          : list_batches(ops, task_count, err));
     uint32_t count = window->pieces.count;
     for (uint32_t start = 0, end = 1; start < count; start = end++) {
         while (end < count &&

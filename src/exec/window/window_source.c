@@ -43,9 +43,10 @@ static bool build_own_block(Op *op, Error *err) {
     WindowReader *reader = op->local;
     Piece *piece = &reader->piece;
     Arena *arena = reader->block_arena;
-    TRY(block_new(piece->count, window->arguments, window->routine_count,
-                  &window->store, arena, &piece->block, err));
-    TRY(piece_load(&reader->loader, op, piece, arena, err) && block_find_runs(piece->block, op, err));
+    TRY(block_new(piece->count, window->arguments, window->routine_count, &window->store, arena,
+                  &piece->block, err));
+    TRY(piece_load(&reader->loader, op, piece, arena, err) &&
+        block_find_runs(piece->block, op, err));
     for (uint32_t call = 0; call < window->routine_count; call++) {
         Work work = work_for(op, call, err);
         work.index->arena = arena;

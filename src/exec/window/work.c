@@ -15,7 +15,8 @@ bool work_begin_step(const Work *work) {
 
 void *work_gather(const Work *work, const Tape *tape, const uint32_t *places, uint32_t count) {
     void *items = arena_buffer(work->scratch, count, tape->width, work->err);
-    return items && tape_gather(tape, places, count, items, work->scratch, work->err) ? items : NULL;
+    return items && tape_gather(tape, places, count, items, work->scratch, work->err) ? items
+                                                                                      : NULL;
 }
 
 bool work_read_nulls(const Work *work, const ColumnTape *column, Stretch rows, Column *out) {
