@@ -4,6 +4,7 @@ import os
 import resource
 import stat
 import subprocess
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import pytest
 
 from support import wire as w
 from support.binary import BINARY, TIMEOUT_SECONDS, run_cli
+from support.client import QueryError
 from support.server import Server, config_text, wait_until
 from support.workloads import many_groups
 
@@ -241,6 +243,36 @@ def test_heavy_queries_finish_beside_each_other_and_an_idle_cursor(start_server)
         answers = list(pool.map(lambda client: rows_of(client, SHARED), clients))
     assert answers == [SHARED_TOTALS] * len(clients)
     assert idle.value("FETCH 1 c") == "1"
+
+
+@pytest.mark.unsanitized
+def test_idle_cursors_leave_room_for_others(start_server):
+    server = start_server(workers=1, memory="32m")
+    idle, other = server.connect(), server.connect()
+    idle.execute("BEGIN")
+
+    def open_cursors():
+        for number in range(200):
+            rows = 300_000 if number < 4 else 20_000
+            sql = f"SELECT value FROM range({rows}) ORDER BY value % 1000, value"
+            idle.execute(f"SAVEPOINT s; DECLARE c{number} NO SCROLL CURSOR FOR {sql}")
+            idle.execute(f"FETCH 1 c{number}")
+
+    with pytest.raises(QueryError, match="open cursors hold") as refusal:
+        open_cursors()
+    assert refusal.value.sqlstate == "53200"
+    assert other.value("SELECT count(DISTINCT value::text) FROM range(200000)") == "200000"
+    idle.execute("ROLLBACK TO s")
+    assert idle.value("FETCH 1 c0") == "1000"
+
+
+@pytest.mark.unsanitized
+def test_a_workbook_with_a_huge_directory_counts_against_the_budget(tmp_path):
+    with zipfile.ZipFile(tmp_path / "book.xlsx", "w") as archive:
+        for number in range(600):
+            archive.writestr(f"{number:04000}", "")
+    done = run_cli("--memory", "16m", "-c", f"FROM '{tmp_path}/book.xlsx'")
+    assert "out of memory" in done.stderr
 
 
 @pytest.mark.threaded

@@ -161,7 +161,8 @@ def test_one_partition_larger_than_the_budget(start_server, rows, calls):
     sql = f"""
         SELECT sum(a), sum(b), sum(c), sum(d) FROM (
             SELECT {calls}
-            FROM (SELECT range * 7919 % 1000003 AS k, range AS v, repeat('long ', 6) || range AS long
+            FROM (SELECT range * 7919 % 1000003 AS k, range AS v,
+                         repeat('long ', 6) || range AS long
                   FROM range({rows}))
             WINDOW w AS (ORDER BY k)) AS t(a, b, c, d)
     """

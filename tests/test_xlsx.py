@@ -262,6 +262,16 @@ def test_backslashes_in_the_names_of_entries(books):
     assert books.table() == [("a",), ("1",)]
 
 
+def test_only_deflate_is_unpacked(books):
+    books.save([["a"], [1]])
+    with zipfile.ZipFile(books.path) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(books.path, "w", zipfile.ZIP_BZIP2) as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
+    assert books.error().sqlstate == "0A000"
+
+
 def test_a_row_of_totals_is_pointed_out(books):
     books.save([["item", "n"], ["a", 1], ["Total", 1]])
     notices = []

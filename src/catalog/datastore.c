@@ -2,9 +2,9 @@
 // the folder lists, never made into a path, so it cannot lead outside.
 #include "catalog/datastore.h"
 
-#include <stdlib.h>
 #include <strings.h>
 
+#include "base/stable_sort.h"
 #include "base/transient.h"
 
 static const char extension[] = ".parquet";
@@ -90,7 +90,7 @@ static int compare_tables(const void *a, const void *b) {
 
 static void merge_namesakes(FileTables *tables) {
     if (tables->count == 0) return;
-    qsort(tables->items, tables->count, sizeof *tables->items, compare_tables);
+    stable_sort(tables->items, tables->count, sizeof *tables->items, compare_tables);
     uint32_t count = 1;
     for (uint32_t i = 1; i < tables->count; i++) {
         if (compare_tables(&tables->items[i], &tables->items[count - 1]) == 0)

@@ -1,6 +1,7 @@
 // Lays out the schemas and relations of all datastores as one database.
 #include <stdlib.h>
 
+#include "base/stable_sort.h"
 #include "catalog/inventory.h"
 #include "catalog/system.h"
 
@@ -119,7 +120,8 @@ static int compare_by_oid(const void *a, const void *b) {
 
 static void sort_relations(ListedObjects *objects, int (*compare)(const void *, const void *)) {
     if (objects->relations.count == 0) return;
-    qsort(objects->relations.items, objects->relations.count, sizeof(ListedRelation), compare);
+    stable_sort(objects->relations.items, objects->relations.count, sizeof(ListedRelation),
+                compare);
 }
 
 static void mark_first_on_path(ListedRelation *namesakes, uint32_t count, CatalogSchemas path) {

@@ -1,7 +1,6 @@
 // Which relation a name means, and which relations there are.
-#include <stdlib.h>
-
 #include "base/spelling.h"
+#include "base/stable_sort.h"
 #include "catalog/datastore.h"
 #include "catalog/inventory.h"
 #include "catalog/privileges.h"
@@ -98,7 +97,7 @@ bool catalog_list_tables(const CatalogSession *session, Arena *arena, TableNames
     for (uint32_t i = 0; i < relations.count; i++)
         TRY(ARRAY_PUSH(arena, out, relations.items[i].name, err));
     if (out->count == 0) return true;
-    qsort((void *)out->items, out->count, sizeof *out->items, compare_names);
+    stable_sort((void *)out->items, out->count, sizeof *out->items, compare_names);
     uint32_t count = 1;
     for (uint32_t i = 1; i < out->count; i++)
         if (strcmp(out->items[i], out->items[count - 1]) != 0) out->items[count++] = out->items[i];

@@ -1,6 +1,5 @@
 // A scan that has an input. It takes row ids, and then gives those rows in the table's order.
-#include <stdlib.h>
-
+#include "base/stable_sort.h"
 #include "exec/operators.h"
 
 typedef ARRAY(uint64_t) RowIds;
@@ -47,8 +46,7 @@ static bool finish(Op *const *ops, uint32_t task_count, FinishPhase *phase, Erro
         for (uint32_t i = 0; i < taken->count; i++)
             TRY(ARRAY_PUSH(ops[0]->shared->arena, &fetch->row_ids, taken->items[i], err));
     }
-    if (fetch->row_ids.count > 1)
-        qsort(fetch->row_ids.items, fetch->row_ids.count, sizeof(uint64_t), compare_ids);
+    stable_sort(fetch->row_ids.items, fetch->row_ids.count, sizeof(uint64_t), compare_ids);
     return true;
 }
 

@@ -1,8 +1,7 @@
 // Stores kept rows, orders them, and reads them back.
 #include "exec/kept_rows.h"
 
-#include <stdlib.h>
-
+#include "base/stable_sort.h"
 #include "exec/allowance.h"
 #include "exec/operators.h"
 
@@ -40,8 +39,7 @@ static int compare_kept(const void *left, const void *right) {
 }
 
 void kept_rows_sort(KeptRows *rows) {
-    if (rows->batches.count > 1)
-        qsort(rows->batches.items, rows->batches.count, sizeof(KeptBatch), compare_kept);
+    stable_sort(rows->batches.items, rows->batches.count, sizeof(KeptBatch), compare_kept);
 }
 
 // Readers get morsels of an even size, however many rows those of the input had left.

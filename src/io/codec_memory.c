@@ -2,6 +2,7 @@
 #include "io/codec_memory.h"
 
 #include <libdeflate.h>
+#include <lz4frame.h>
 #include <zstd_errors.h>
 
 // libdeflate has one allocator for the whole process, so as much is set aside in the budget.
@@ -20,6 +21,39 @@ size_t zstd_decompress(LibraryMemory *memory, void *out, size_t room, const void
     size_t written = ZSTD_decompressDCtx(context, out, room, in, bytes);
     ZSTD_freeDCtx(context);
     return written;
+}
+
+// Two blocks, and the history that linked blocks refer to.
+static size_t lz4_buffer_bytes(const LZ4F_frameInfo_t *frame) {
+    size_t block_bytes = 64 * KIB << 2 * (MAX(frame->blockSizeID, LZ4F_max64KB) - LZ4F_max64KB);
+    return 2 * block_bytes + 128 * KIB;
+}
+
+// Not every build of the library takes an allocator, so its buffers are set aside in the budget.
+static bool read_lz4_frame(LZ4F_dctx *context, LibraryMemory *memory, void *out, size_t out_bytes,
+                           const char *in, size_t bytes) {
+    LZ4F_frameInfo_t frame;
+    size_t header_bytes = bytes;
+    TRY(!LZ4F_isError(LZ4F_getFrameInfo(context, &frame, in, &header_bytes)));
+    void *set_aside = library_alloc(memory, lz4_buffer_bytes(&frame));
+    TRY(set_aside);
+    size_t rest_bytes = bytes - header_bytes;
+    size_t written = out_bytes;
+    LZ4F_decompressOptions_t options = {.stableDst = true};
+    size_t wanted =
+        LZ4F_decompress(context, out, &written, in + header_bytes, &rest_bytes, &options);
+    library_free(memory, set_aside);
+    return wanted == 0 && written == out_bytes;
+}
+
+bool lz4_decompress_frame(LibraryMemory *memory, void *out, size_t out_bytes, const void *in,
+                          size_t bytes) {
+    LZ4F_dctx *context;
+    memory->was_refused = LZ4F_isError(LZ4F_createDecompressionContext(&context, LZ4F_VERSION));
+    TRY(!memory->was_refused);
+    bool is_whole = read_lz4_frame(context, memory, out, out_bytes, in, bytes);
+    LZ4F_freeDecompressionContext(context);
+    return is_whole;
 }
 
 static void *own(void *compressor, void (*release)(void *), Arena *arena, Error *err) {

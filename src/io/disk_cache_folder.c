@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -16,6 +15,7 @@
 #include "base/counters.h"
 #include "io/output.h"
 #include "io/store.h"
+#include "base/stable_sort.h"
 
 #define LEDGER_NAME "tarn-cache.ledger"
 #define ENTRY_PREFIX "tarn-"
@@ -137,7 +137,7 @@ static bool trim(CacheTurn *turn, CacheUsage goal, CacheUsage added, const char 
         turn->usage = (CacheUsage){.objects = entries.count};
         for (uint32_t i = 0; i < entries.count; i++)
             turn->usage.bytes += entries.items[i].bytes;
-        if (entries.count > 1) qsort(entries.items, entries.count, sizeof(Entry), compare_uses);
+        stable_sort(entries.items, entries.count, sizeof(Entry), compare_uses);
         for (uint32_t i = 0; i < entries.count; i++) {
             const Entry *entry = &entries.items[i];
             if (is_within(usage_sum(turn->usage, added), goal)) break;

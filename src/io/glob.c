@@ -4,7 +4,8 @@
 
 #include <fnmatch.h>
 #include <limits.h>
-#include <stdlib.h>
+
+#include "base/stable_sort.h"
 
 #include "io/remote/url.h"
 
@@ -32,7 +33,7 @@ static int compare_matches(const void *a, const void *b) {
 
 void matches_sort(MatchList *matches) {
     if (matches->count < 2) return;
-    qsort(matches->items, matches->count, sizeof *matches->items, compare_matches);
+    stable_sort(matches->items, matches->count, sizeof *matches->items, compare_matches);
     uint32_t count = 1;
     for (uint32_t i = 1; i < matches->count; i++)
         if (compare_matches(&matches->items[i], &matches->items[count - 1]) != 0)

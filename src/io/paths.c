@@ -12,6 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/stable_sort.h"
 #include "io/remote/object_paths.h"
 #include "io/remote/remote.h"
 #include "io/remote/url.h"
@@ -157,8 +158,7 @@ static int compare_entries(const void *a, const void *b) {
 }
 
 void folder_entries_sort(FolderEntries *entries) {
-    if (entries->count > 1)
-        qsort(entries->items, entries->count, sizeof *entries->items, compare_entries);
+    stable_sort(entries->items, entries->count, sizeof *entries->items, compare_entries);
 }
 
 // Most file systems say it in the entry, which spares a system call for each file.

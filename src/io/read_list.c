@@ -1,8 +1,7 @@
 #include "io/read_list.h"
 
-#include <stdlib.h>
-
 #include "io/remote_reads.h"
+#include "base/stable_sort.h"
 
 // A gap is fetched along with its neighbours if it is tiny, or a small part of what they hold.
 // Beyond the larger size, a second request side by side is quicker.
@@ -58,8 +57,7 @@ static bool plan_range(const ReadList *list, FileRange range, size_t max_bytes, 
 }
 
 bool read_list_plan(ReadList *list, size_t max_bytes, PlannedReads *out, Error *err) {
-    if (list->ranges.count > 1)
-        qsort(list->ranges.items, list->ranges.count, sizeof(FileRange), compare_ranges);
+    stable_sort(list->ranges.items, list->ranges.count, sizeof(FileRange), compare_ranges);
     FileRange covered = {0};
     for (uint32_t i = 0; i < list->ranges.count; i++) {
         FileRange range = list->ranges.items[i];

@@ -1,7 +1,5 @@
 #include "ipc/body.h"
 
-#include <lz4frame.h>
-
 #include "io/codec_memory.h"
 
 // No array of any use is longer, and products of a length and a width then fit 64 bits.
@@ -37,16 +35,6 @@ bool ipc_body_open(const File *file, const IpcMetadata *metadata, Arena *arena, 
 
 // ---- Buffers
 
-static bool decompress_lz4(const char *in, size_t in_bytes, char *out, size_t bytes) {
-    LZ4F_dctx *context;
-    TRY(!LZ4F_isError(LZ4F_createDecompressionContext(&context, LZ4F_VERSION)));
-    size_t written = bytes;
-    LZ4F_decompressOptions_t options = {.stableDst = true};
-    size_t wanted = LZ4F_decompress(context, out, &written, in, &in_bytes, &options);
-    LZ4F_freeDecompressionContext(context);
-    return wanted == 0 && written == bytes;
-}
-
 static bool read_range(const IpcBody *body, IpcRange range, Arena *arena, char **out) {
     TRY(*out = arena_buffer(arena, (size_t)range.bytes, 1, body->err));
     uint64_t offset = body->metadata->message.body_offset + (uint64_t)range.offset;
@@ -73,7 +61,7 @@ static bool read_compressed(const IpcBody *body, IpcRange *range, char **out) {
     LibraryMemory memory = {.account = scratch->account};
     bool is_whole =
         body->codec == IPC_LZ4
-            ? decompress_lz4(in, (size_t)rest.bytes, *out, (size_t)size)
+            ? lz4_decompress_frame(&memory, *out, (size_t)size, in, (size_t)rest.bytes)
             : zstd_decompress(&memory, *out, (size_t)size, in, (size_t)rest.bytes) == (size_t)size;
     arena_release(scratch);
     if (memory.was_refused)

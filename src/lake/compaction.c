@@ -1,8 +1,7 @@
 #include "lake/compaction.h"
 #include "lake/file_stats.h"
 
-#include <stdlib.h>
-
+#include "base/stable_sort.h"
 #include "table/columnar.h"
 
 // Bounds the work that one badly placed file can cause.
@@ -122,7 +121,7 @@ bool compaction_choose(const LakeDefinition *definition, const LakeVersion *vers
         data_file_stats(all[i].file, &definition->columns.items[key], &all[i].key);
         all[i].has_range = all[i].key.has_min && all[i].key.has_max;
     }
-    qsort(all, files.count, sizeof *all, compare_candidates);
+    stable_sort(all, files.count, sizeof *all, compare_candidates);
     for (uint32_t start = 0, end = 0; start < files.count; start = end) {
         while (end < files.count &&
                data_file_compare_partitions(all[start].file, all[end].file) == 0)

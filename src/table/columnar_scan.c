@@ -2,9 +2,8 @@
 // morsels.
 #include "table/columnar_scan.h"
 
-#include <stdlib.h>
-
 #include "base/cancel.h"
+#include "base/stable_sort.h"
 #include "io/remote_reads.h"
 #include "table/scan_ahead.h"
 #include "table/threshold.h"
@@ -56,7 +55,7 @@ static bool put_best_parts_first(ColumnarScan *scan, Arena *arena, Error *err) {
         columnar_part_stats(&(PartOfScan){.scan = scan, .part = live.part}, slot, &stats);
         ranked[i] = (RankedPart){live, threshold_best_value(use, &stats), use->descending};
     }
-    qsort(ranked, scan->parts.count, sizeof *ranked, compare_ranked_parts);
+    stable_sort(ranked, scan->parts.count, sizeof *ranked, compare_ranked_parts);
     for (uint32_t i = 0; i < scan->parts.count; i++)
         scan->parts.items[i] = ranked[i].live;
     return true;

@@ -1,9 +1,8 @@
 // Checks JSON text, and writes it as a jsonb in the same pass. An object's members are written as
 // they come, and moved afterwards if their keys turn out not to be in order.
-#include <stdlib.h>
-
 #include "base/array.h"
 #include "base/code_point.h"
+#include "base/stable_sort.h"
 #include "base/utf8.h"
 #include "vector/json.h"
 #include "vector/json_scan.h"
@@ -198,7 +197,7 @@ static int compare_members(const void *left, const void *right) {
 // Equal keys keep their order.
 static void sort_members(Member *members, size_t count) {
     if (count > FEW_MEMBERS) {
-        qsort(members, count, sizeof *members, compare_members);
+        stable_sort(members, count, sizeof *members, compare_members);
         return;
     }
     for (size_t i = 1; i < count; i++) {

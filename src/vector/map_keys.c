@@ -1,7 +1,6 @@
 #include "vector/map_keys.h"
 
-#include <stdlib.h>
-
+#include "base/stable_sort.h"
 #include "vector/order_key.h"
 #include "vector/packed.h"
 
@@ -27,7 +26,7 @@ bool map_check_keys(Type type, const String *map, Arena *scratch, Error *err) {
         keys[i] = string_make(bytes.data, bytes.length);
         TRY(string_keep(&keys[i], scratch, err));
     }
-    qsort(keys, entries.count, sizeof *keys, compare_keys);
+    stable_sort(keys, entries.count, sizeof *keys, compare_keys);
     for (uint32_t i = 1; i < entries.count; i++)
         if (string_equal(&keys[i - 1], &keys[i]))
             return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, "map keys must be unique");

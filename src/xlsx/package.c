@@ -12,10 +12,15 @@
 enum { MAX_EXPANSION = 200 };
 #define ALWAYS_ALLOWED_BYTES (16 * MIB)
 
+// libzip takes no allocator. It keeps about 300 bytes and a name for each entry of the directory,
+// which has 46 and that name, so this many times what it reads while opening is set aside.
+enum { DIRECTORY_EXPANSION = 8 };
+
 struct Package {
     const File *file;
     const atomic_bool *cancelled;
-    zip_t *zip;
+    Arena *arena;
+    zip_t *zip; // NULL while it is being opened.
     uint64_t offset;
     zip_error_t source_error;
     Error read_error; // Why the file could not be read, if it could not.
@@ -29,7 +34,9 @@ struct PackagePart {
 
 static zip_int64_t read_source(Package *package, void *out, uint64_t capacity) {
     size_t bytes = MIN(capacity, file_size(package->file) - package->offset);
-    if (!file_read(package->file, package->offset, bytes, out, &package->read_error)) {
+    Error *err = &package->read_error;
+    bool has_room = package->zip || arena_bytes(package->arena, bytes * DIRECTORY_EXPANSION, err);
+    if (!has_room || !file_read(package->file, package->offset, bytes, out, err)) {
         zip_error_set(&package->source_error, ZIP_ER_READ, EIO);
         return -1;
     }
@@ -106,7 +113,7 @@ bool package_open(File *file, const atomic_bool *cancelled, Arena *arena, Packag
     TRY(file_open(file, arena, err) && refuse_compound_file(file, err));
     Package *package = arena_alloc(arena, sizeof *package, err);
     TRY(*out = package);
-    *package = (Package){.file = file, .cancelled = cancelled};
+    *package = (Package){.file = file, .cancelled = cancelled, .arena = arena};
 
     zip_error_t cause;
     zip_error_init(&cause);
@@ -139,12 +146,23 @@ static void close_part(void *entry) {
     zip_fclose(entry);
 }
 
+// The format allows no others, whose decoders can take any amount of memory.
+static bool check_compression(const Package *package, zip_int64_t index, Error *err) {
+    zip_stat_t status;
+    if (zip_stat_index(package->zip, (zip_uint64_t)index, 0, &status) != 0)
+        return fail_in_zip(package, zip_get_error(package->zip), err);
+    return status.comp_method == ZIP_CM_STORE || status.comp_method == ZIP_CM_DEFLATE ||
+           FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                "cannot read a workbook that is compressed with a method other than deflate");
+}
+
 bool package_open_part(Package *package, const char *name, Arena *holder, PackagePart **out,
                        Error *err) {
     zip_int64_t index = find_entry(package, name);
     if (index < 0)
         return FAIL(err, SQLSTATE_DATA_CORRUPTED,
                     "not a workbook, or a damaged one: it has no \"%s\"", name);
+    TRY(check_compression(package, index, err));
     PackagePart *part = arena_alloc(holder, sizeof *part, err);
     TRY(*out = part);
     *part = (PackagePart){.package = package,

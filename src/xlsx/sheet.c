@@ -1,8 +1,7 @@
 // The handlers for a worksheet's XML, which pause after each row.
 #include "xlsx/sheet.h"
 
-#include <stdlib.h>
-
+#include "base/stable_sort.h"
 #include "xlsx/rich_text.h"
 
 // How a cell's value is stored: its attribute "t".
@@ -185,7 +184,7 @@ static int compare_columns(const void *a, const void *b) {
 static void sort_cells(Cell *cells, uint32_t count) {
     for (uint32_t i = 1; i < count; i++) {
         if (cells[i].column >= cells[i - 1].column) continue;
-        qsort(cells, count, sizeof *cells, compare_columns);
+        stable_sort(cells, count, sizeof *cells, compare_columns);
         return;
     }
 }

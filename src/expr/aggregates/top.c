@@ -1,7 +1,6 @@
 // The values of a group's first n rows, for min, max, arg_min and arg_max with a count. The state
 // is a binary heap of picks with the last of those rows at its root.
-#include <stdlib.h>
-
+#include "base/stable_sort.h"
 #include "expr/aggregates/keys.h"
 #include "expr/aggregates/pick.h"
 #include "vector/packed.h"
@@ -97,7 +96,7 @@ static bool finish(const AggregateCall *call, States states, Vector *out, Arena 
         if (top->count > 0) {
             Pick *sorted = arena_copy(scratch, top->picks, top->count * sizeof *sorted, err);
             TRY(sorted);
-            qsort(sorted, top->count, sizeof *sorted, compare_picks);
+            stable_sort(sorted, top->count, sizeof *sorted, compare_picks);
             for (uint32_t i = 0; i < top->count; i++)
                 list_builder_add(&values, &sorted[i].value.value);
         } else {

@@ -3,9 +3,9 @@
 #include <bzlib.h>
 #include <libdeflate.h>
 #include <lzma.h>
-#include <zstd.h>
 #include <zstd_errors.h>
 
+#include "io/codec_memory.h"
 #include "parquet/codec.h"
 
 enum { PARQUET_CODEC_SNAPPY = 1, SNAPPY_CHECKSUM_BYTES = 4, MAX_BLOCK_BYTES = 256 * MIB };
@@ -13,14 +13,15 @@ enum { PARQUET_CODEC_SNAPPY = 1, SNAPPY_CHECKSUM_BYTES = 4, MAX_BLOCK_BYTES = 25
 typedef enum Outcome { DECOMPRESSED, NEEDS_ROOM, NOT_DECOMPRESSED } Outcome;
 
 // Shortens `room` to what it has filled.
-typedef Outcome Decompress(Bytes stored, Bytes *room);
+typedef Outcome Decompress(Bytes stored, Bytes *room, LibraryMemory *memory);
 
 typedef enum libdeflate_result Inflate(struct libdeflate_decompressor *, const void *, size_t,
                                        void *, size_t, size_t *);
 
-static Outcome inflate_with(Inflate *inflate, Bytes stored, Bytes *room) {
+static Outcome inflate_with(Inflate *inflate, Bytes stored, Bytes *room, LibraryMemory *memory) {
     struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
-    if (!decompressor) return NEEDS_ROOM;
+    memory->was_refused = !decompressor;
+    if (!decompressor) return NOT_DECOMPRESSED;
     size_t length;
     enum libdeflate_result result =
         inflate(decompressor, stored.at, bytes_left(stored), room->at, bytes_left(*room), &length);
@@ -31,36 +32,53 @@ static Outcome inflate_with(Inflate *inflate, Bytes stored, Bytes *room) {
     return DECOMPRESSED;
 }
 
-static Outcome decompress_deflate(Bytes stored, Bytes *room) {
-    return inflate_with(libdeflate_deflate_decompress, stored, room);
+static Outcome decompress_deflate(Bytes stored, Bytes *room, LibraryMemory *memory) {
+    return inflate_with(libdeflate_deflate_decompress, stored, room, memory);
 }
 
-static Outcome decompress_gzip(Bytes stored, Bytes *room) {
-    return inflate_with(libdeflate_gzip_decompress, stored, room);
+static Outcome decompress_gzip(Bytes stored, Bytes *room, LibraryMemory *memory) {
+    return inflate_with(libdeflate_gzip_decompress, stored, room, memory);
 }
 
-static Outcome decompress_bzip2(Bytes stored, Bytes *room) {
-    unsigned length = (unsigned)bytes_left(*room);
-    int result = BZ2_bzBuffToBuffDecompress((char *)room->at, &length, (char *)stored.at,
-                                            (unsigned)bytes_left(stored), 0, 0);
-    if (result != BZ_OK) return result == BZ_OUTBUFF_FULL ? NEEDS_ROOM : NOT_DECOMPRESSED;
-    room->end = room->at + length;
+static void *allocate_for_bzip2(void *memory, int count, int bytes) {
+    return library_alloc(memory, (size_t)count * (size_t)bytes);
+}
+
+static Outcome decompress_bzip2(Bytes stored, Bytes *room, LibraryMemory *memory) {
+    bz_stream stream = {.next_in = (char *)stored.at,
+                        .avail_in = (unsigned)bytes_left(stored),
+                        .next_out = (char *)room->at,
+                        .avail_out = (unsigned)bytes_left(*room),
+                        .bzalloc = allocate_for_bzip2,
+                        .bzfree = library_free,
+                        .opaque = memory};
+    if (BZ2_bzDecompressInit(&stream, 0, 0) != BZ_OK) return NOT_DECOMPRESSED;
+    int result = BZ2_bzDecompress(&stream);
+    BZ2_bzDecompressEnd(&stream);
+    if (result != BZ_STREAM_END)
+        return result == BZ_OK && stream.avail_out == 0 ? NEEDS_ROOM : NOT_DECOMPRESSED;
+    room->end -= stream.avail_out;
     return DECOMPRESSED;
 }
 
-static Outcome decompress_xz(Bytes stored, Bytes *room) {
+static void *allocate_for_xz(void *memory, size_t count, size_t bytes) {
+    return library_alloc(memory, count * bytes);
+}
+
+static Outcome decompress_xz(Bytes stored, Bytes *room, LibraryMemory *memory) {
     uint64_t memory_limit = 80 * (uint64_t)MIB; // The highest preset needs 65.
+    lzma_allocator allocator = {allocate_for_xz, library_free, memory};
     size_t taken = 0, length = 0;
     lzma_ret result =
-        lzma_stream_buffer_decode(&memory_limit, 0, NULL, stored.at, &taken, bytes_left(stored),
+        lzma_stream_buffer_decode(&memory_limit, 0, &allocator, stored.at, &taken, bytes_left(stored),
                                   room->at, &length, bytes_left(*room));
     if (result != LZMA_OK) return result == LZMA_BUF_ERROR ? NEEDS_ROOM : NOT_DECOMPRESSED;
     room->end = room->at + length;
     return DECOMPRESSED;
 }
 
-static Outcome decompress_zstd(Bytes stored, Bytes *room) {
-    size_t length = ZSTD_decompress(room->at, bytes_left(*room), stored.at, bytes_left(stored));
+static Outcome decompress_zstd(Bytes stored, Bytes *room, LibraryMemory *memory) {
+    size_t length = zstd_decompress(memory, room->at, bytes_left(*room), stored.at, bytes_left(stored));
     if (ZSTD_isError(length))
         return ZSTD_getErrorCode(length) == ZSTD_error_dstSize_tooSmall ? NEEDS_ROOM
                                                                         : NOT_DECOMPRESSED;
@@ -81,13 +99,16 @@ static bool make_room(size_t bytes, Arena *arena, Bytes *out, Error *err) {
 // A block does not say how large it will be.
 static bool decompress_growing(Decompress *decompress, Bytes stored, Arena *arena, Bytes *out,
                                Error *err) {
+    LibraryMemory memory = {.account = arena->account};
     Outcome outcome = NEEDS_ROOM;
     for (size_t bytes = 8 * bytes_left(stored) + KIB;
          outcome == NEEDS_ROOM && bytes <= MAX_BLOCK_BYTES; bytes *= 4) {
         arena_reset(arena);
         TRY(make_room(bytes, arena, out, err));
-        outcome = decompress(stored, out);
+        outcome = decompress(stored, out, &memory);
     }
+    if (memory.was_refused)
+        return FAIL(err, SQLSTATE_OUT_OF_MEMORY, "out of memory while decompressing");
     return outcome == DECOMPRESSED || fail_damaged(err);
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/array.h"
+#include "base/stable_sort.h"
 #include "vector/json_scan.h"
 #include "vector/number_text.h"
 #include "vector/packed.h"
@@ -76,7 +77,7 @@ static void put_header(Buffer *out, uint32_t basic, uint32_t details) {
 
 static void put_metadata(Encoder *encoder) {
     String *keys = encoder->keys.items;
-    if (encoder->keys.count > 1) qsort(keys, encoder->keys.count, sizeof *keys, compare_keys);
+    stable_sort(keys, encoder->keys.count, sizeof *keys, compare_keys);
     uint32_t count = 0;
     size_t total = 0;
     for (uint32_t i = 0; i < encoder->keys.count; i++) {
@@ -158,7 +159,7 @@ static void put_directory(const Encoder *encoder, bool is_object, Item *items, u
     else
         put_header(out, BASIC_ARRAY, is_large << 2 | (offset_width - 1));
     put_number(out, count, is_large ? sizeof(uint32_t) : 1);
-    if (is_object) qsort(items, count, sizeof *items, compare_items);
+    if (is_object) stable_sort(items, count, sizeof *items, compare_items);
     for (uint32_t i = 0; is_object && i < count; i++)
         put_number(out, items[i].key, key_width);
     for (uint32_t i = 0; i < count; i++)

@@ -1,7 +1,8 @@
 #include "table/files/names.h"
 
-#include <stdlib.h>
 #include <strings.h>
+
+#include "base/stable_sort.h"
 
 typedef int NameOrder(const char *a, const char *b);
 
@@ -42,7 +43,7 @@ static size_t match_by(NameOrder *order, NameList wanted, Candidate *candidates,
                        uint32_t *places) {
     for (size_t i = 0; i < count; i++)
         candidates[i].order = order;
-    qsort(candidates, count, sizeof *candidates, compare_candidates);
+    stable_sort(candidates, count, sizeof *candidates, compare_candidates);
     for (uint32_t i = 0; i < wanted.count; i++)
         if (places[i] == NO_MATCH)
             places[i] = take_candidate(candidates, count, wanted.items[i], order);

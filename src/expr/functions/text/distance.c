@@ -1,6 +1,7 @@
 // How alike two texts are, by their characters.
 #include <stdlib.h>
 
+#include "base/stable_sort.h"
 #include "expr/functions/text/characters.h"
 #include "expr/functions/text_result.h"
 
@@ -124,7 +125,7 @@ static int compare_points(const void *a, const void *b) {
 }
 
 static size_t keep_distinct(Characters text) {
-    qsort(text.points, text.count, sizeof *text.points, compare_points);
+    stable_sort(text.points, text.count, sizeof *text.points, compare_points);
     size_t kept = 0;
     for (size_t i = 0; i < text.count; i++)
         if (kept == 0 || text.points[i] != text.points[kept - 1])
