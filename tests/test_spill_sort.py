@@ -124,6 +124,18 @@ def test_windows_without_some_keys_or_columns(cramped, oracle, select):
     assert spilled_bytes(cramped, sql, "Window") > 0
 
 
+def test_more_distinct_values_than_one_run_holds(start_server):
+    client = start_server(workers=2).connect()
+    client.set(operator_memory="'64kB'")
+    sql = """
+        SELECT sum(kinds * k), sum(middle::bigint) FROM (
+            SELECT k, count(DISTINCT v) FILTER (k % 3 > 0) OVER (ORDER BY k) AS kinds,
+                   quantile_disc(v, 0.5) OVER (ORDER BY k // 4000) AS middle
+            FROM (SELECT range AS k, nullif(range * 7919 % 20011, 5)::text AS v FROM range(40000)))
+    """
+    assert client.rows(sql) == as_text(duckdb.execute(sql).fetchall())
+
+
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("key", ["value", "-value", "value / 999990", "value * 7919 % 1000003"])
 def test_rows_are_written_about_once(start_server, key):

@@ -13,9 +13,9 @@
 
 #include "base/arena_lock.h"
 #include "base/counters.h"
+#include "base/stable_sort.h"
 #include "io/output.h"
 #include "io/store.h"
-#include "base/stable_sort.h"
 
 #define LEDGER_NAME "tarn-cache.ledger"
 #define ENTRY_PREFIX "tarn-"

@@ -1,7 +1,7 @@
 #include "io/read_list.h"
 
-#include "io/remote_reads.h"
 #include "base/stable_sort.h"
+#include "io/remote_reads.h"
 
 // A gap is fetched along with its neighbours if it is tiny, or a small part of what they hold.
 // Beyond the larger size, a second request side by side is quicker.

@@ -1,44 +1,7 @@
 #include "exec/window/value_ids.h"
 
+#include "exec/window/labels.h"
 #include "exec/window/value_sort.h"
-
-// The rows in the order of their values, each with a number to be stored under that row.
-typedef struct Labels {
-    Tape rows, numbers;
-    uint32_t fallback; // For the rows that are not among them.
-} Labels;
-
-// Fills the part of `out` for the rows from `first` on.
-static bool spread_some(const Work *work, const Labels *labels, uint32_t first, uint32_t count,
-                        uint32_t *out) {
-    for (uint32_t i = 0; i < count; i++)
-        out[i] = labels->fallback;
-    for (Stretch places = {0}; stretch_next(&places, (uint32_t)labels->rows.count);) {
-        TRY(work_begin_step(work));
-        const uint32_t *rows = work_read(work, &labels->rows, places);
-        const uint32_t *numbers = rows ? work_read(work, &labels->numbers, places) : NULL;
-        TRY(numbers);
-        for (uint32_t i = 0; i < places.count; i++)
-            if (rows[i] - first < count) out[rows[i] - first] = numbers[i];
-    }
-    return true;
-}
-
-// Stores the labels by row. On disk, reading them all for each part of `out` that fits in memory
-// costs far less than a write for each would.
-static bool spread(const Work *work, const Labels *labels, Arena *temporary, const Tape *out) {
-    uint32_t row_count = work->block->row_count;
-    size_t most_rows = out->items ? row_count : work_spare_bytes(work) / sizeof(uint32_t);
-    uint32_t step = (uint32_t)MIN(most_rows, row_count);
-    uint32_t *numbers = tape_draft(out, 0, step, temporary, work->err);
-    TRY(numbers);
-    for (uint32_t first = 0; first < row_count; first += step) {
-        uint32_t count = MIN(step, row_count - first);
-        TRY(spread_some(work, labels, first, count, numbers));
-        TRY(tape_write(out, first, count, numbers, work->err));
-    }
-    return true;
-}
 
 static bool new_numbers(const Work *work, size_t count, Arena *arena, Tape *out) {
     return tape_init(out, work->block->store, count, sizeof(uint32_t), arena, work->err);
@@ -84,7 +47,7 @@ bool value_ids_init(ValueIds *values, const Work *work, bool skips_nulls) {
 
     Labels labels = {.rows = values->rows, .numbers = sorted_ids, .fallback = values->count};
     TRY(new_numbers(work, work->block->row_count, arena, &values->ids));
-    TRY(spread(work, &labels, temporary, &values->ids));
+    TRY(labels_store_by_row(work, &labels, temporary, &values->ids));
     arena_release(temporary);
     return true;
 }
@@ -123,7 +86,7 @@ bool value_ids_find_repeats(const Work *work, Tape *is_repeat) {
     Tape previous_ends;
     TRY(temporary && label_with_previous(work, temporary, &labels));
     TRY(new_numbers(work, row_count, temporary, &previous_ends));
-    TRY(spread(work, &labels, temporary, &previous_ends));
+    TRY(labels_store_by_row(work, &labels, temporary, &previous_ends));
     TRY(work_new_tape(work, row_count, sizeof(bool), is_repeat));
     for (Stretch stretch = {0}; stretch_next(&stretch, row_count);) {
         BlockRows rows;

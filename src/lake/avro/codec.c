@@ -70,15 +70,16 @@ static Outcome decompress_xz(Bytes stored, Bytes *room, LibraryMemory *memory) {
     lzma_allocator allocator = {allocate_for_xz, library_free, memory};
     size_t taken = 0, length = 0;
     lzma_ret result =
-        lzma_stream_buffer_decode(&memory_limit, 0, &allocator, stored.at, &taken, bytes_left(stored),
-                                  room->at, &length, bytes_left(*room));
+        lzma_stream_buffer_decode(&memory_limit, 0, &allocator, stored.at, &taken,
+                                  bytes_left(stored), room->at, &length, bytes_left(*room));
     if (result != LZMA_OK) return result == LZMA_BUF_ERROR ? NEEDS_ROOM : NOT_DECOMPRESSED;
     room->end = room->at + length;
     return DECOMPRESSED;
 }
 
 static Outcome decompress_zstd(Bytes stored, Bytes *room, LibraryMemory *memory) {
-    size_t length = zstd_decompress(memory, room->at, bytes_left(*room), stored.at, bytes_left(stored));
+    size_t length =
+        zstd_decompress(memory, room->at, bytes_left(*room), stored.at, bytes_left(stored));
     if (ZSTD_isError(length))
         return ZSTD_getErrorCode(length) == ZSTD_error_dstSize_tooSmall ? NEEDS_ROOM
                                                                         : NOT_DECOMPRESSED;
