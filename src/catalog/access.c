@@ -122,12 +122,11 @@ bool confinement_init(Confinement *confinement, const CatalogSession *session, A
     return add_root(confinement, ".", err);
 }
 
-bool catalog_admit_path(const CatalogSession *session, const char *location, Arena *arena,
-                        const char **out, Error *err) {
+bool confinement_admit(Confinement confinement, const CatalogSession *session, const char *location,
+                       Arena *arena, const char **out, Error *err) {
     TRY(path_from_location(location, out, err));
     if (!is_confined(session)) return path_expand_home(out, arena, err);
-    Confinement confinement;
-    TRY(confinement_init(&confinement, session, arena, err));
+    confinement.arena = arena;
     confinement.pattern = location;
     File *file = NULL;
     TRY(confine(&confinement, *out, out, err));
@@ -135,4 +134,11 @@ bool catalog_admit_path(const CatalogSession *session, const char *location, Are
     if (!file) return check_name_unprotected(session->catalog, *out, location, arena, err);
     file_rename(file, location);
     return catalog_check_unprotected(session, &file, 1, arena, err);
+}
+
+bool catalog_admit_path(const CatalogSession *session, const char *location, Arena *arena,
+                        const char **out, Error *err) {
+    Confinement confinement;
+    return confinement_init(&confinement, session, arena, err) &&
+           confinement_admit(confinement, session, location, arena, out, err);
 }

@@ -15,6 +15,10 @@ typedef struct Confinement {
 MUST_USE bool confinement_init(Confinement *confinement, const CatalogSession *session,
                                Arena *arena, Error *err);
 
+// As catalog_admit_path, for one of many paths. Any thread may call it.
+MUST_USE bool confinement_admit(Confinement confinement, const CatalogSession *session,
+                                const char *location, Arena *arena, const char **out, Error *err);
+
 // Fails with 42501 if the session is confined and one of the files is protected.
 MUST_USE bool catalog_check_unprotected(const CatalogSession *session, File *const *files,
                                         uint32_t count, Arena *arena, Error *err);

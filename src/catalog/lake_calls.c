@@ -1,18 +1,28 @@
 #include "catalog/lake_calls.h"
 
+#include "catalog/access.h"
 #include "io/remote/url.h"
 
-static bool admit(const void *session, const char *path, Arena *arena, const char **out,
+// A table may have a million files, so the allowed roots are resolved only once.
+typedef struct Guard {
+    CatalogSession session;
+    Confinement confinement;
+} Guard;
+
+static bool admit(const void *context, const char *path, Arena *arena, const char **out,
                   Error *err) {
-    return catalog_admit_path(session, path, arena, out, err);
+    const Guard *guard = context;
+    return confinement_admit(guard->confinement, &guard->session, path, arena, out, err);
 }
 
 bool catalog_lake_access(const CatalogSession *session, Arena *arena, LakeAccess *out, Error *err) {
+    Guard guard = {.session = *session};
+    TRY(confinement_init(&guard.confinement, session, arena, err));
     *out = (LakeAccess){.io = session->io,
                         .cache = session->cache,
                         .workers = session->workers,
                         .guard = admit,
-                        .guard_context = arena_copy(arena, session, sizeof *session, err)};
+                        .guard_context = arena_copy(arena, &guard, sizeof guard, err)};
     out->workers.count = MAX(out->workers.count, 1);
     return out->guard_context != NULL;
 }

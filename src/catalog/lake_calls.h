@@ -3,7 +3,8 @@
 
 #include "catalog/catalog.h"
 
-// Its guard admits what the session could name in SQL. It lasts as long as `arena`.
+// Its guard admits what the session could name in SQL. It lasts as long as `arena`. Fails with
+// 42501 if the session may name no files at all.
 MUST_USE bool catalog_lake_access(const CatalogSession *session, Arena *arena, LakeAccess *out,
                                   Error *err);
 
