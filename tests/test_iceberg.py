@@ -368,7 +368,7 @@ def test_files_that_do_not_fit_are_not_adopted(store):
         assert (error.sqlstate, "0.parquet" in error.message) == (sqlstate, True), columns
 
 
-@pytest.mark.parametrize("codec", ["deflate", "zstandard"])
+@pytest.mark.parametrize("codec", ["deflate", "zstandard", "bzip2"])
 def test_a_manifest_that_pyiceberg_wrote_is_read(store, codec):
     store.execute(
         f"create table {codec} (k int, s text) partitioned by (s);"

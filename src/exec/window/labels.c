@@ -109,7 +109,7 @@ bool labels_store_by_row(const Work *work, const Labels *labels, Arena *temporar
     size_t most_rows = work_spare_bytes(work) / 2 / sizeof(uint32_t);
     if (out->items || row_count <= most_rows) return store_at_once(work, labels, temporary, out);
     Buckets buckets;
-    TRY(buckets_init(&buckets, work, bit_width(most_rows) - 1, temporary));
+    TRY(buckets_init(&buckets, work, log2_up(most_rows / 2), temporary));
     TRY(deal(work, labels, &buckets));
     uint32_t bucket_rows = 1U << buckets.row_bits;
     uint32_t *by_row = arena_buffer(temporary, bucket_rows, sizeof *by_row, work->err);
