@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from support.binary import BINARY, TIMEOUT_SECONDS, check_no_sanitizer_report, run_cli
+from support.binary import BINARY, TIMEOUT_SECONDS, check_no_sanitizer_report, environment, run_cli
 
 ENDLESS_WORK = "SELECT count(*) FROM range(1000000000000000) WHERE value % 7 = value % 11"
 
@@ -204,3 +204,14 @@ def test_a_path_in_the_place_of_a_command_gets_a_hint(tmp_path):
     (tmp_path / "a.csv").touch()
     assert "run: tarn open ." in run_cli(".", cwd=tmp_path).stderr
     assert "FROM 'a.csv'" in run_cli("a.csv", cwd=tmp_path).stderr
+
+
+def test_a_script_that_forgets_to_commit_is_told():
+    process = run_cli("-c", "BEGIN", "-c", "CREATE TABLE t (a int)")
+    assert (process.returncode, process.stderr) == (0, "The open transaction is rolled back.\n")
+
+
+def test_no_file_takes_the_place_of_a_closed_stream(tmp_path):
+    script = '"$0" -c "\\o out" -c "SELECT nope" <&- >&- 2>&-'
+    subprocess.run(["sh", "-c", script, BINARY], cwd=tmp_path, env=environment(), check=False)
+    assert (tmp_path / "out").read_text() == ""

@@ -1,4 +1,5 @@
 // tarn and tarn open: SQL in this process, from arguments, scripts or a person.
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -33,9 +34,13 @@ static bool run_arguments(Shell *shell, const Arguments *arguments, Error *err) 
 static void *run_on_thread(void *context) {
     Runner *runner = context;
     Error err = {0};
-    if (run_arguments(&runner->shell, runner->arguments, &err)) return NULL;
-    shell_report(&runner->shell, NULL, &err);
-    runner->has_failed = !runner->shell.has_lost_reader;
+    Shell *shell = &runner->shell;
+    if (!run_arguments(shell, runner->arguments, &err)) {
+        shell_report(shell, NULL, &err);
+        runner->has_failed = !shell->has_lost_reader;
+    } else if (shell->connection->status != TRANSACTION_IDLE) {
+        (void)fputs("The open transaction is rolled back.\n", stderr);
+    }
     return NULL;
 }
 

@@ -185,8 +185,6 @@ static bool read_person(Reader *reader, Arena *arena, Error *err) {
         }
         if (is_between_statements(reader)) remember(reader->input->editor, &entry);
     }
-    if (shell->connection->status != TRANSACTION_IDLE)
-        (void)fputs("The open transaction is rolled back.\n", stderr);
     return true;
 }
 

@@ -1,8 +1,10 @@
 // The tarn command.
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/report.h"
@@ -37,10 +39,19 @@ static void raise_descriptor_limit(void) {
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+// A file that tarn opened would take a closed stream's number, and messages would be written into
+// it. The stand-ins face the wrong way, so that using them still fails.
+static void hold_closed_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            (void)open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 int main(int argc, char **argv) {
     // A closed pipe, and a file at the process's size limit, then fail the write and nothing more.
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
+    hold_closed_streams();
     raise_descriptor_limit();
     ScriptArgument *scripts = calloc((size_t)argc + 1, sizeof *scripts);
     if (!scripts) return EXIT_FAILURE;
