@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from bench.slow_bucket import SlowBucket
+
 REPOSITORY = Path(__file__).resolve().parents[1]
 BINARY = Path(os.environ.get("TARN_BINARY", REPOSITORY / "build" / "tarn"))
 
@@ -18,6 +20,7 @@ log: error
 server:
   bind: 127.0.0.1:0
   workers: {workers}
+  allowed_paths: {allowed}
 datastores:
   default:
     kind: pivotlake
@@ -43,12 +46,16 @@ class Running:
 
 
 @contextlib.contextmanager
-def started(datastore: Path, workers: int, memory_mib: int | None = None) -> Iterator[Running]:
+def started(
+    datastore: Path, workers: int, memory_mib: int | None = None, bucket: SlowBucket | None = None
+) -> Iterator[Running]:
     with tempfile.TemporaryDirectory(prefix="tarn-bench-") as folder:
         config = Path(folder) / "config.yaml"
         location = json.dumps(str(datastore.resolve()))
         memory = f"memory: {memory_mib}m\n" if memory_mib else ""
-        config.write_text(CONFIG.format(workers=workers, location=location) + memory)
+        allowed = json.dumps([bucket.url] if bucket else [])
+        text = CONFIG.format(workers=workers, location=location, allowed=allowed)
+        config.write_text(text + memory + (bucket.secrets() if bucket else ""))
         command = [str(BINARY), "server", "--config", str(config)]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
             try:

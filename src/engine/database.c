@@ -63,6 +63,7 @@ static bool create_parts(Database *database, const DatabaseOptions *options, Err
     database->spill_folder.limit_bytes = options->spill_limit_bytes;
     TRY(remote_new(options->secrets, &database->spill_folder, &database->arena,
                    &database->io.remote, err));
+    database->read_commons.bytes_per_second = options->read_bytes_per_second;
     database->io.commons = &database->read_commons;
     if (options->disk_cache.folder)
         TRY(disk_cache_open(options->disk_cache, &database->arena,

@@ -35,6 +35,7 @@ typedef struct DatabaseOptions {
     size_t spill_limit_bytes;    // 0 for most of what is free there.
     BucketSecrets secrets;       // They must outlive the database.
     DiskCacheOptions disk_cache;
+    uint64_t read_bytes_per_second;   // From a network. 0 for no limit.
     DefaultSettings default_settings; // For users' connections. They must outlive the database.
 } DatabaseOptions;
 

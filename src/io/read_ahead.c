@@ -108,7 +108,6 @@ static bool find_due_item(ReadAhead *ahead, Item **out, Error *err) {
             *out = item;
             break;
         }
-        if (item->set.is_gradual && !item->is_wanted) break; // It will need the whole window.
         are_earlier_listed &= is_listed(ahead, item);
     }
     return true;

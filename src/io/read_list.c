@@ -41,7 +41,7 @@ static bool absorb(PlannedRead *last, PlannedRead next, size_t max_bytes) {
 static bool plan_range(const ReadList *list, FileRange range, size_t max_bytes, PlannedReads *out,
                        Error *err) {
     DiskCache *disk_cache = file_remote_reads(range.file)->disk_cache;
-    size_t step_bytes = list->is_gradual ? MIN(max_bytes, MAX_GRADUAL_BYTES) : max_bytes;
+    size_t step_bytes = list->may_stop_early ? MIN(max_bytes, MAX_GRADUAL_BYTES) : max_bytes;
     PlannedRead read = {.range = {range.file, .end = range.start}};
     if (list->is_gradual && range.end - range.start > step_bytes) read.whole = range;
     while (read.range.end < range.end) {

@@ -13,8 +13,9 @@ typedef struct ReadList {
     Arena *arena;
     ARRAY(FileRange) ranges;
     uint64_t bytes;
-    // Each range has one reader, which goes through it once and may stop early. So a long one is
-    // fetched as that reader advances, and what it has passed is let go.
+    bool may_stop_early; // Its readers may want only the start of each range.
+    // Set for such a list, and for one that is too large to hold. A long range is then fetched as
+    // its one reader advances, and what that has passed is let go.
     bool is_gradual;
 } ReadList;
 

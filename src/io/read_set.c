@@ -20,7 +20,7 @@ typedef struct ReadPiece {
     ReadSet *set;
     PlannedRead plan; // In a gradual piece, `wanted_bytes` falls as they are read.
     PieceState state;
-    bool is_gradual, is_awaited;
+    bool is_gradual, may_stop_early, is_awaited;
     atomic_bool is_in_flight;
     uint32_t reader_count;
     struct ReadPiece *previous, *next; // In the set.
@@ -162,6 +162,13 @@ static bool are_of_one_range(const Piece *a, const Piece *b) {
            a->plan.whole.start == b->plan.whole.start;
 }
 
+// For a reader at `offset`. If it may stop early, its lead grows with what it has read.
+static bool is_near(const Piece *piece, uint64_t offset) {
+    uint64_t lead_bytes = piece->max_lead_bytes;
+    if (piece->may_stop_early) lead_bytes = MIN(lead_bytes, 2 * (offset - piece->plan.whole.start));
+    return piece->plan.range.start <= offset + lead_bytes;
+}
+
 static bool add_pieces(ReadSet *set, const ReadList *list, PlannedReads reads, Error *err) {
     if (!set->first) arena_init(&set->arena, set->window->account);
     Piece *pieces = arena_array(&set->arena, reads.count, sizeof *pieces, err);
@@ -172,17 +179,18 @@ static bool add_pieces(ReadSet *set, const ReadList *list, PlannedReads reads, E
                          .plan = reads.items[i],
                          .is_gradual = list->is_gradual,
                          .previous = set->last};
-        piece->state = are_of_one_range(set->last, piece) ? PIECE_DISTANT : PIECE_QUEUED;
-        // The ranges are read side by side, so each gets its share of the window.
-        double share =
-            (double)(piece->plan.whole.end - piece->plan.whole.start) / (double)list->bytes;
-        piece->max_lead_bytes = (size_t)(share * (double)set->window->limit_bytes);
+        // The ranges are read side by side, so each gets its share.
+        FileRange whole = piece->plan.whole;
+        double share = (double)(whole.end - whole.start) / (double)list->bytes;
+        piece->max_lead_bytes = (size_t)(share * (double)set->window->lead_bytes);
+        piece->may_stop_early = list->may_stop_early;
+        bool is_distant = are_of_one_range(set->last, piece) && !is_near(piece, whole.start);
+        piece->state = is_distant ? PIECE_DISTANT : PIECE_QUEUED;
         *(set->last ? &set->last->next : &set->first) = piece;
         set->last = piece;
         link_to_file(piece);
     }
     if (!set->unstarted) set->unstarted = pieces;
-    if (list->is_gradual) set->is_gradual = true;
     return true;
 }
 
@@ -192,7 +200,8 @@ bool read_set_holds_whole(size_t window_bytes, uint64_t bytes) {
 
 bool read_set_add(ReadSet *set, ReadList *list, Error *err) {
     ReadWindow *window = set->window;
-    list->is_gradual |= !read_set_holds_whole(window->limit_bytes, list->bytes);
+    list->is_gradual =
+        list->may_stop_early || !read_set_holds_whole(window->limit_bytes, list->bytes);
     PlannedReads reads = {0};
     TRY(read_list_plan(list, window->piece_bytes, &reads, err));
     if (reads.count == 0) return true;
@@ -245,11 +254,9 @@ static void drop_passed(const Piece *piece) {
         if (passed->reader_count == 0) drop_piece(passed);
 }
 
-// The lead grows with what has been read, so a reader that stops early has wasted little.
 static void start_following(const Piece *piece, uint64_t offset) {
-    uint64_t lead_bytes = MIN(2 * (offset - piece->plan.whole.start), piece->max_lead_bytes);
     for (Piece *next = piece->next; are_of_one_range(piece, next); next = next->next) {
-        if (next->plan.range.start > offset + lead_bytes) return;
+        if (!is_near(next, offset)) return;
         if (is_unstarted(next) && !start_piece(next, true)) return;
     }
 }
@@ -323,6 +330,5 @@ void read_set_clear(ReadSet *set) {
     wait_for_visitors(set);
     if (set->first) arena_release(&set->arena);
     set->first = set->last = set->unstarted = NULL;
-    set->is_gradual = false;
     pthread_mutex_unlock(&window->lock);
 }

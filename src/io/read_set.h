@@ -14,10 +14,8 @@ typedef struct ReadSet {
     struct ReadPiece *first, *last;
     struct ReadPiece *unstarted; // None before it is waiting for room.
     atomic_uint awaited_count, visitor_count;
-    atomic_bool is_gradual;
 } ReadSet;
 
-// A list that would take much of the window is treated as gradual.
 MUST_USE bool read_set_add(ReadSet *set, ReadList *list, Error *err);
 
 // Whether a list of this size is held whole, so that it may have several readers.

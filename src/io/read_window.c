@@ -19,24 +19,30 @@ enum { PIECES_PER_WINDOW = 32, MAX_FLYING = 256 };
 #define MIN_PIECE_BYTES (128 * KIB)
 #define MAX_PIECE_BYTES (4 * MIB)
 
+// A small budget allows a query only a few tasks, however many CPUs there are.
+enum { MAX_SMALL_TASKS = 4 };
+#define SMALL_LEAD_BYTES (8 * MIB)
+
 // A window may have this many for its readers, whatever the other windows hold.
 enum { SURE_PIECES = 4 };
 
 enum { CANCEL_POLL_NS = 10 * NS_PER_MS, NS_PER_SECOND = 1000 * NS_PER_MS };
 
-size_t read_window_bytes(Pool *pool) {
-    return MIN(pool_stats(pool).budget_bytes / WINDOW_DIVISOR,
-               machine()->cpu_count * WINDOW_BYTES_PER_CPU);
+size_t read_window_bytes(size_t budget_bytes) {
+    return MIN(budget_bytes / WINDOW_DIVISOR, machine()->cpu_count * WINDOW_BYTES_PER_CPU);
 }
 
 bool read_window_init(ReadWindow *window, const atomic_bool *cancelled, Arena *arena, Error *err) {
-    size_t limit_bytes = read_window_bytes(arena->account->pool);
+    size_t budget_bytes = pool_stats(arena->account->pool).budget_bytes;
+    size_t limit_bytes = read_window_bytes(budget_bytes);
     size_t piece_bytes = round_up(limit_bytes / PIECES_PER_WINDOW, MIN_PIECE_BYTES);
     *window = (ReadWindow){.account = arena->account,
                            .cancelled = cancelled,
-                           .budget_bytes = pool_stats(arena->account->pool).budget_bytes,
+                           .budget_bytes = budget_bytes,
                            .limit_bytes = limit_bytes,
                            .piece_bytes = MIN(piece_bytes, MAX_PIECE_BYTES),
+                           .lead_bytes = MAX(limit_bytes / machine()->cpu_count,
+                                             MIN(limit_bytes / MAX_SMALL_TASKS, SMALL_LEAD_BYTES)),
                            .set_left = PTHREAD_COND_INITIALIZER,
                            .news_came = PTHREAD_COND_INITIALIZER};
     return arena_lock_init(arena, &window->lock, err) &&
@@ -52,6 +58,8 @@ bool read_window_reserve(ReadWindow *window, ReadCommons *commons, size_t bytes,
     } else {
         TRY(own_bytes <= window->limit_bytes && window->flying_count < MAX_FLYING);
         TRY(all_bytes <= window->budget_bytes / ALL_AHEAD_DIVISOR);
+        // Under a limit, more than half a second's worth would only hold up the other queries.
+        TRY(commons->bytes_per_second == 0 || window->held_bytes <= commons->bytes_per_second / 2);
     }
     window->held_bytes += bytes;
     commons->ahead_bytes += bytes;

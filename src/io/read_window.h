@@ -9,6 +9,7 @@ typedef struct ReadWindow {
     const atomic_bool *cancelled;
     size_t budget_bytes, limit_bytes;
     size_t piece_bytes; // The most that one request asks for.
+    size_t lead_bytes;  // One task's part, if what it reads does not fit.
 
     pthread_mutex_t lock; // Also of all that is in the window's sets.
     pthread_cond_t set_left;
@@ -26,8 +27,7 @@ typedef struct ReadWindow {
 MUST_USE bool read_window_init(ReadWindow *window, const atomic_bool *cancelled, Arena *arena,
                                Error *err);
 
-// The limit of a window in this pool.
-size_t read_window_bytes(Pool *pool);
+size_t read_window_bytes(size_t budget_bytes);
 
 // With the lock held. What a reader is waiting for is urgent, and may overdraw the window.
 MUST_USE bool read_window_reserve(ReadWindow *window, ReadCommons *commons, size_t bytes,

@@ -11,6 +11,7 @@
 // What all of a database's reads share.
 typedef struct ReadCommons {
     DiskCache *disk_cache;     // May be NULL.
+    uint64_t bytes_per_second; // 0 for no limit.
     atomic_size_t ahead_bytes; // In all windows.
 } ReadCommons;
 

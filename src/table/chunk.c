@@ -84,6 +84,19 @@ bool chunk_supply_init(ChunkSupply *supply, const ColumnarSource *source,
     return true;
 }
 
+bool chunk_supply_can_load(const ChunkSupply *supply, uint32_t part) {
+    const ColumnarSource *source = supply->source;
+    uint64_t rows = MIN(source->ops->part_rows(source->source, part), supply->budget_bytes);
+    double bytes = 0;
+    for (uint32_t slot = 0; slot < supply->request->columns.count; slot++) {
+        ChunkOutline outline = {0};
+        source->ops->chunk_outline(source->source, part, supply->request->positions[slot],
+                                   &outline);
+        bytes += (double)MAX(outline.text_bytes, rows * MAX_COMPACT_ROW_BYTES);
+    }
+    return bytes * machine()->cpu_count <= (double)supply->budget_bytes * MAX_LOADING_SHARE;
+}
+
 static uint32_t position_of(const ChunkCursor *cursor) {
     return cursor->supply->request->positions[cursor->slot];
 }

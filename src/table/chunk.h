@@ -46,6 +46,9 @@ typedef struct ChunkCursor {
 MUST_USE bool chunk_supply_init(ChunkSupply *supply, const ColumnarSource *source,
                                 const ScanRequest *request, Arena *arena, Error *err);
 
+// Whether every CPU could surely load all the scan's chunks of such a part at once.
+bool chunk_supply_can_load(const ChunkSupply *supply, uint32_t part);
+
 // How many chunks were found cached or decoded, and the stored bytes that were used and skipped.
 void chunk_supply_describe(const ChunkSupply *supply, Facts *out);
 

@@ -106,6 +106,10 @@ typedef struct ColumnarOps {
     bool (*mark_deleted)(const void *source, uint32_t part, const ScanRequest *request,
                          Arena *scratch, uint64_t *bitmap, Error *err);
 
+    // Adds the ranges of remote files that marking them will read. `cache` may be NULL.
+    bool (*deletion_reads)(const void *source, uint32_t part, ColumnCache *cache,
+                           struct ReadList *out, Error *err);
+
     // The rest are optional, and only spare work. `out` comes zeroed, and stays so if the format
     // has nothing to say about the chunk.
 

@@ -24,7 +24,7 @@ typedef enum ColumnUse { USE_NONE, USE_LATE, USE_SURE } ColumnUse;
 
 typedef struct ChunkPlan {
     ColumnUse use;
-    bool is_partial;
+    bool is_partial;         // Only the wanted rows are fetched, and the cache does not keep them.
     atomic_bool is_required; // A task is waiting for it, whatever its use was thought to be.
     atomic_bool is_listed;
 } ChunkPlan;
@@ -32,6 +32,7 @@ typedef struct ChunkPlan {
 typedef struct PartPlan {
     WantedRows wanted;
     ChunkPlan *chunks; // By slot, unless no row is wanted.
+    bool are_deletions_listed;
 } PartPlan;
 
 typedef struct Stretch {
@@ -62,9 +63,13 @@ static uint64_t part_bytes(const ColumnarScan *scan, uint32_t part) {
     return bytes;
 }
 
+static bool is_held_whole(const ColumnarScan *scan, uint32_t part) {
+    return read_set_holds_whole(read_window_bytes(scan->supply.budget_bytes),
+                                part_bytes(scan, part));
+}
+
 bool scan_ahead_can_share(const ColumnarScan *scan, uint32_t part) {
-    return !scan->request->may_stop_early &&
-           read_set_holds_whole(read_window_bytes(scan->supply.pool), part_bytes(scan, part));
+    return !scan->request->may_stop_early && is_held_whole(scan, part);
 }
 
 static ChunkKey key_of(const ColumnarScan *scan, uint32_t part, uint32_t slot) {
@@ -123,10 +128,13 @@ static bool plan_chunks(const ColumnarScan *scan, const LivePart *live, Arena *a
     TRY(find_tested_columns(scan, live->part, arena, &tested, err));
     // Where an index has singled out a few pages, they very likely hold a match.
     bool is_sure = tested.count == 0 || live_part_is_sparse(live, plan->wanted.count);
+    // A load that was given up would have to fetch again what it had passed.
+    bool is_streamed =
+        !is_held_whole(scan, live->part) && !chunk_supply_can_load(&scan->supply, live->part);
     for (uint32_t slot = scan->first_stored_slot; slot < request->columns.count; slot++) {
         ChunkPlan *chunk = &plan->chunks[slot];
         if (slot < request->output_count) chunk->use = is_sure ? USE_SURE : USE_LATE;
-        chunk->is_partial = is_fetched_partly(scan, live, slot, plan->wanted.count);
+        chunk->is_partial = is_streamed || is_fetched_partly(scan, live, slot, plan->wanted.count);
     }
     for (uint32_t i = 0; i < tested.count; i++)
         plan->chunks[sieve_plan_slot(scan->sieve_plan, tested.items[i])].use = USE_SURE;
@@ -176,11 +184,25 @@ static bool fetches_late_ahead(const ScanAhead *ahead) {
     return needy >= MIN_NEEDY_STRETCHES && needy * MAX_STRETCHES_PER_NEEDY >= all;
 }
 
-static bool list_rows(const ScanAhead *ahead, const LivePart *live, const PartPlan *plan,
-                      ReadList *out, Error *err) {
+static bool list_deletions(const ColumnarScan *scan, uint32_t part, PartPlan *plan, ReadList *out,
+                           Error *err) {
+    const ColumnarSource *source = scan->source;
+    if (plan->are_deletions_listed || !source->ops->deletion_reads) return true;
+    plan->are_deletions_listed = true;
+    return source->ops->deletion_reads(source->source, part, scan->request->cache, out, err);
+}
+
+static bool list_rows(const ScanAhead *ahead, const LivePart *live, PartPlan *plan, ReadList *out,
+                      Error *err) {
     const ColumnarScan *scan = ahead->scan;
     Stretch *stretch = &ahead->stretches[live->stretch];
     if (plan->wanted.count == 0) return true;
+    out->may_stop_early = is_first_under_limit(scan, live);
+    uint64_t earlier_bytes = out->bytes;
+    TRY(list_deletions(scan, live->part, plan, out, err));
+    // Finding the deleted rows may use up chunks that the scan reads too, so it asks for its own.
+    if (out->bytes > earlier_bytes && !scan_ahead_can_share(scan, live->part)) return true;
+
     bool wants_late = stretch->needs_late || fetches_late_ahead(ahead);
     for (uint32_t slot = scan->first_stored_slot; slot < scan->request->columns.count; slot++) {
         ChunkPlan *chunk = &plan->chunks[slot];
@@ -193,7 +215,6 @@ static bool list_rows(const ScanAhead *ahead, const LivePart *live, const PartPl
         TRY(list_need(scan, live->part, slot, need, out, err));
         chunk->is_listed = true;
     }
-    out->is_gradual = is_first_under_limit(scan, live);
     return true;
 }
 
@@ -254,7 +275,8 @@ static uint32_t choose_first_depth(const ColumnarScan *scan, uint32_t count, uin
         is_cold |= !scan->parts.items[i].is_cached;
     if (!is_cold || total_bytes == 0) return 0;
     if (request->may_stop_early || request->threshold) return 1;
-    double fitting = (double)read_window_bytes(scan->supply.pool) / (double)total_bytes * count;
+    double fitting =
+        (double)read_window_bytes(scan->supply.budget_bytes) / (double)total_bytes * count;
     return MAX((uint32_t)MIN(fitting + 1, count), machine()->cpu_count);
 }
 

@@ -14,7 +14,7 @@ import tempfile
 import urllib.request
 from pathlib import Path
 
-from support.server import wait_until
+from support.server import config_text, wait_until
 
 ACCESS_KEY = "tarn-tests"
 SECRET_KEY = "made-up/secret+key"
@@ -154,6 +154,11 @@ class Bucket:
         }
         given = {key: value for key, value in secret.items() if value is not None}
         return f"secrets:\n  keys: {json.dumps(given)}\n"
+
+    def server_config(self, datastore, **keys):
+        """As config_text, for a server whose SQL may name the bucket."""
+        allowed = f"server:\n  allowed_paths: [{json.dumps(self.url)}]\n"
+        return config_text(datastore, **keys).replace("server:\n", allowed) + self.secrets()
 
     def iceberg_properties(self):
         return {

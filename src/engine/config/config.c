@@ -126,7 +126,7 @@ static const Key top_keys[] = {
     {"spill_directory", read_spill_directory},
     {"spill_limit", read_spill_limit},
     {"disk_cache", config_read_disk_cache, .is_section = true},
-    {"network_bandwidth"},
+    {"network_bandwidth", config_read_bandwidth},
     {"log", read_log},
     {"log_format", read_log_format},
     {0},

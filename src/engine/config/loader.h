@@ -52,7 +52,7 @@ MUST_USE bool config_check_datastores(Loader *loader, Error *err); // Once all a
 
 // ---- remote_reads.c
 
-KeyReader config_read_disk_cache;
+KeyReader config_read_disk_cache, config_read_bandwidth;
 
 // ---- users.c
 

@@ -28,3 +28,7 @@ bool config_read_disk_cache(Loader *loader, const YamlNode *map, Error *err) {
     return config_claim(&loader->disk_cache, map, err) &&
            config_read_section(loader, keys, map, err);
 }
+
+bool config_read_bandwidth(Loader *loader, const YamlNode *node, Error *err) {
+    return config_parse_bandwidth(node->text, &loader->config->database.read_bytes_per_second, err);
+}

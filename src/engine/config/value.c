@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <ctype.h>
+#include <limits.h>
 #include <stdio.h>
 #include <strings.h>
 
@@ -45,6 +46,23 @@ bool config_parse_count(const char *text, uint32_t min, uint32_t max, uint32_t *
     if (rest && !*rest && *out >= min && *out <= max) return true;
     return FAIL(err, SQLSTATE_CONFIG_FILE_ERROR,
                 "expected a whole number from %u to %u, not \"%s\"", min, max, text);
+}
+
+bool config_parse_bandwidth(const char *text, uint64_t *bytes_per_second, Error *err) {
+    static const char *const units[] = {"kbit", "mbit", "gbit", "tbit"};
+    static const double MAX_BYTES_PER_SECOND = 1e15;
+    uint32_t whole = 0;
+    const char *rest = read_digits(text, &whole);
+    double bits = whole, place = 1;
+    if (rest && *rest == '.' && isdigit((unsigned char)rest[1]))
+        while (isdigit((unsigned char)*++rest))
+            bits += (*rest - '0') * (place /= 10);
+    for (size_t i = 0; rest && i < COUNT_OF(units); i++) {
+        bits *= 1000;
+        *bytes_per_second = (uint64_t)MIN(bits / CHAR_BIT, MAX_BYTES_PER_SECOND);
+        if (strcasecmp(rest, units[i]) == 0 && *bytes_per_second > 0) return true;
+    }
+    return fail_expecting("a rate above zero, such as 500mbit or 12.5gbit", text, err);
 }
 
 bool config_parse_interval(const char *text, uint64_t *milliseconds, Error *err) {

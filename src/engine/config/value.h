@@ -19,6 +19,9 @@ MUST_USE bool config_parse_size(const char *text, size_t *bytes, Error *err);
 MUST_USE bool config_parse_count(const char *text, uint32_t min, uint32_t max, uint32_t *out,
                                  Error *err);
 
+// A number, which may have a fraction, and then kbit, mbit, gbit or tbit.
+MUST_USE bool config_parse_bandwidth(const char *text, uint64_t *bytes_per_second, Error *err);
+
 // A whole number above zero and then ms, s, m or h.
 MUST_USE bool config_parse_interval(const char *text, uint64_t *milliseconds, Error *err);
 

@@ -5,12 +5,14 @@
 #include <signal.h>
 
 #include "base/counters.h"
+#include "io/remote_reads.h"
 
 enum {
     MAX_CONNECTIONS = 256,
     BUSY_POLL_MS = 50, // How soon a stall is seen.
     IDLE_POLL_MS = 3600000,
     NS_PER_S = 1000 * NS_PER_MS,
+    PACE_SLACK_NS = 5 * NS_PER_MS, // Makes up for the thread waking late.
 };
 
 TAILQ_HEAD(CallList, HttpCall);
@@ -29,6 +31,7 @@ struct Network {
     // The thread's own.
     struct CallList running;
     uint32_t running_count;
+    uint64_t paced_until_ns; // When the bytes of the last read to be paced are due.
 };
 
 // ---- The thread
@@ -79,6 +82,27 @@ static void unlist(Network *network, HttpCall *call) {
     TAILQ_REMOVE(list, call, link);
 }
 
+// Under a limit on bandwidth, reads take turns to rest for as long as their bytes may take. Gives
+// the oldest new call that need not.
+static HttpCall *pace_reads(Network *network, uint64_t now_ns) {
+    for (HttpCall *call = TAILQ_FIRST(&network->queued), *next; call; call = next) {
+        next = TAILQ_NEXT(call, link);
+        size_t bytes = call->transfer.request.range.bytes;
+        uint64_t rate = call->io.commons ? call->io.commons->bytes_per_second : 0;
+        if (bytes == 0 || rate == 0) return call;
+        if (network->paced_until_ns > now_ns) continue;
+        network->paced_until_ns = MAX(network->paced_until_ns + PACE_SLACK_NS, now_ns) -
+                                  PACE_SLACK_NS +
+                                  (uint64_t)((double)bytes / (double)rate * NS_PER_S);
+        if (network->paced_until_ns <= now_ns) return call;
+        unlist(network, call);
+        call->state = CALL_RESTING;
+        call->transfer.next_start_ns = network->paced_until_ns;
+        TAILQ_INSERT_TAIL(&network->resting, call, link);
+    }
+    return NULL;
+}
+
 // A call that has rested long enough, or else the oldest new one.
 static HttpCall *take_next(Network *network) {
     uint64_t now_ns = clock_now_ns();
@@ -86,7 +110,7 @@ static HttpCall *take_next(Network *network) {
     HttpCall *call = TAILQ_FIRST(&network->resting);
     while (call && call->transfer.next_start_ns > now_ns)
         call = TAILQ_NEXT(call, link);
-    if (!call) call = TAILQ_FIRST(&network->queued);
+    if (!call) call = pace_reads(network, now_ns);
     if (call) {
         unlist(network, call);
         call->state = CALL_RUNNING;
@@ -127,6 +151,8 @@ static int sleep_ms(Network *network) {
         uint64_t left_ns = MAX(call->transfer.next_start_ns, now_ns) - now_ns;
         wait_ms = MIN(wait_ms, divide_up(left_ns, NS_PER_MS));
     }
+    // Reads may be waiting behind one that has been withdrawn.
+    if (!TAILQ_EMPTY(&network->queued)) wait_ms = MIN(wait_ms, BUSY_POLL_MS);
     bool is_stopping = network->is_stopping;
     pthread_mutex_unlock(&network->lock);
     return is_stopping ? -1 : (int)wait_ms;

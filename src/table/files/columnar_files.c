@@ -329,6 +329,13 @@ static bool mark_deleted(const void *context, uint32_t number, const ScanRequest
                              bitmap, err);
 }
 
+static bool deletion_reads(const void *context, uint32_t number, ColumnCache *cache,
+                           struct ReadList *out, Error *err) {
+    const Source *source = context;
+    const DeletedKeys *keys = source->parts.items[number].file->deleted_keys;
+    return deleted_keys_reads(keys, &source->columnar, number, cache, out, err);
+}
+
 // ---- The source
 
 static const ColumnarOps files_ops = {.part_rows = part_rows,
@@ -339,6 +346,7 @@ static const ColumnarOps files_ops = {.part_rows = part_rows,
                                       .locate_error = locate_error,
                                       .count_deleted = count_deleted,
                                       .mark_deleted = mark_deleted,
+                                      .deletion_reads = deletion_reads,
                                       .chunk_outline = chunk_outline,
                                       .chunk_zones = chunk_zones,
                                       .chunk_lacks = chunk_lacks,

@@ -246,3 +246,16 @@ bool deleted_keys_mark(const DeletedKeys *keys, const ColumnarSource *source, ui
     }
     return true;
 }
+
+bool deleted_keys_reads(const DeletedKeys *keys, const ColumnarSource *source, uint32_t part,
+                        ColumnCache *cache, struct ReadList *out, Error *err) {
+    for (; keys; keys = keys->next) {
+        if (!may_match(keys, source, part)) continue;
+        ChunkKey key = cache_key(&(Search){keys, source, part});
+        if (cache && cache_contains(cache, &key)) continue;
+        for (uint32_t i = 0; i < keys->column_count; i++)
+            TRY(source->ops->chunk_reads(source->source, part, keys->positions[i],
+                                         &(ChunkNeed){NEED_ROWS}, out, err));
+    }
+    return true;
+}

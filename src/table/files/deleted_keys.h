@@ -31,3 +31,8 @@ bool deleted_keys_may_match(const DeletedKeys *keys, const ColumnarSource *sourc
 MUST_USE bool deleted_keys_mark(const DeletedKeys *keys, const ColumnarSource *source,
                                 uint32_t part, const ScanRequest *request, Arena *scratch,
                                 uint64_t *bitmap, Error *err);
+
+// As ColumnarOps.deletion_reads.
+MUST_USE bool deleted_keys_reads(const DeletedKeys *keys, const ColumnarSource *source,
+                                 uint32_t part, ColumnCache *cache, struct ReadList *out,
+                                 Error *err);
