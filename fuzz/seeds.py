@@ -20,6 +20,7 @@ SEEDS: dict[str, Callable[[], Iterable[bytes]]] = {
     "json_file": lambda: itertools.chain(files.json_files(), (b"\0" + t for t in sql.json_texts())),
     "parquet": lambda: itertools.chain(files.parquet_files(), files.variant_files()),
     "parquet_query": files.queried_parquet_files,
+    "pivot": tables.pivot_manifests,
     "query": sql.scripts,
     "snappy": files.snappy_streams,
     "sql": sql.statements,

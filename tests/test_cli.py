@@ -39,8 +39,11 @@ def test_help_and_version():
 @pytest.mark.parametrize(
     ("args", "message"),
     [
-        (["open", ".", "--kind", "iceberg"], "--kind: Iceberg REST catalogs are not supported"),
-        (["open", ".", "--warehouse", "w"], "--warehouse: Iceberg REST catalogs are not supported"),
+        (["open", ".", "--kind", "iceberg"], "--kind iceberg: expected a URL that starts with"),
+        (["open", ".", "--warehouse", "w"], "--warehouse needs --kind iceberg"),
+        (["open", ".", "--property", "a=b"], "--property needs --kind iceberg"),
+        (["open", ".", "--property", "a"], "--property: expected KEY=VALUE"),
+        (["--kind", "iceberg"], '--kind iceberg needs "open" and a URL'),
         (["open", "-c", "SELECT 1"], "needs a LOCATION"),
         (["open", "a", "b"], 'unexpected argument "b"'),
         (["serve"], 'unknown command "serve"'),

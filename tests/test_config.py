@@ -132,6 +132,10 @@ def test_clients_may_name_the_configurations_neighbour_but_not_itself(start_serv
     assert client.error(f"SELECT * FROM read_parquet('{server.config_path}')").sqlstate == "42501"
 
 
+def catalog(keys):
+    return f"datastores: {{d: {{kind: iceberg, {keys}}}}}"
+
+
 def store(keys):
     return f"datastores:\n  d:\n    kind: pivotlake\n    {keys}\n"
 
@@ -176,10 +180,32 @@ REFUSALS = [
     ("server: {idle_session_timeout: 600h}", '1: "server.idle_session_timeout": expected at most'),
     (store("default: true"), '2: "datastores.d": the key "location" is missing'),
     (store("default: maybe"), '4: "datastores.d.default": expected true or false'),
-    (store("location: s3://b/p"), '4: "datastores.d.location": s3:// locations are not supported'),
-    (store("table_format: delta"), '4: "datastores.d.table_format": tarn writes only iceberg'),
+    (store("location: ftp://b/p"), '4: "datastores.d.location": expected a folder or a file://'),
+    (store("uri: http://c"), '4: "datastores.d.uri": this key goes only with "kind: iceberg"'),
+    (store("table_format: hudi"), '4: "datastores.d.table_format": expected iceberg or delta'),
+    (
+        store("table_format: delta\n    location: ."),
+        '4: "datastores.d.table_format": tarn writes only iceberg',
+    ),
     (store("compact_bytes: big"), '4: "datastores.d.compact_bytes": expected a size such as 64m'),
-    ("datastores: {d: {kind: iceberg}}", '1: "datastores.d.kind": "iceberg" is not supported'),
+    ("datastores: {d: {kind: iceberg}}", '1: "datastores.d": the key "uri" is missing'),
+    ("datastores: {d: {kind: hive}}", '1: "datastores.d.kind": expected pivotlake or iceberg'),
+    (catalog("uri: c"), '1: "datastores.d.uri": expected a URL that starts with http://'),
+    (catalog("uri: 'http://a:b@c'"), '1: "datastores.d.uri": the URL cannot hold a user name'),
+    (catalog("compact: true"), '1: "datastores.d.compact": this key goes only with "kind: pivotl'),
+    (catalog("uri: 'http://c', secret: s"), '1: "datastores.d.secret": there is no secret of this'),
+    (
+        catalog("uri: 'http://c', secret: s") + "\nsecrets: {s: {type: s3}}",
+        '1: "datastores.d.secret": the secret "s" has type s3, not iceberg',
+    ),
+    (
+        catalog("uri: 'http://c', warehouse: a, properties: {warehouse: b}"),
+        '1: "datastores.d.properties.warehouse": "warehouse" is given both by this and by another',
+    ),
+    (
+        catalog("uri: 'http://c', properties: {rest.sigv4-enabled: true}"),
+        '1: "datastores.d": logging in to a catalog by "sigv4" is not supported',
+    ),
     (
         "datastores:\n  a: &s {kind: pivot, location: x}\n  b: *s",
         '1: "datastores": one of them needs "default: true"',

@@ -73,3 +73,13 @@ def delta_logs() -> Iterator[bytes]:
         yield commits
         for path in sorted([*log.rglob("*.parquet"), *log.parent.rglob("*.bin")]):
             yield commits + b"\0" + path.read_bytes()
+
+
+def pivot_manifests() -> Iterator[bytes]:
+    yield b'{"version": 0}'
+    yield (
+        b'{"version": 3, "table_format": "iceberg",'
+        b' "schemas": [{"name": "main", "table_ids": {"a": "1", "b\\u00e9": "2"}}, {"name": "s"}],'
+        b' "table_locations": {"1": "1", "2": "deep/er"},'
+        b' "dropped_tables": [{"id": "3", "location": "3", "dropped_at_ms": 1, "retention_ms": 2}]}'
+    )

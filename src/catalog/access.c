@@ -118,7 +118,8 @@ bool confinement_init(Confinement *confinement, const CatalogSession *session, A
     for (uint32_t i = 0; i < catalog->allowed_roots.count; i++)
         TRY(add_root(confinement, catalog->allowed_roots.items[i], err));
     for (uint32_t i = 0; i < catalog->datastores.count; i++)
-        TRY(add_root(confinement, catalog->datastores.items[i].folder, err));
+        if (catalog->datastores.items[i].log)
+            TRY(add_root(confinement, catalog->datastores.items[i].folder, err));
     return add_root(confinement, ".", err);
 }
 

@@ -6,6 +6,8 @@
 
 #include "base/transient.h"
 #include "catalog/datastore.h"
+#include "catalog/foreign/pivot.h"
+#include "catalog/foreign/rest.h"
 #include "catalog/log.h"
 
 static void free_catalog(void *context) {
@@ -72,28 +74,55 @@ static bool locate_folder(const IoContext *io, const char *location, Arena *aren
     return *out != NULL;
 }
 
-bool catalog_add_datastore(Catalog *catalog, const char *name, const char *location,
-                           bool is_default, Error *err) {
+static bool add_datastore(Catalog *catalog, Datastore datastore, bool is_default, Error *err) {
     for (uint32_t i = 0; i < catalog->datastores.count; i++)
-        if (strcmp(catalog->datastores.items[i].name, name) == 0)
-            return FAIL(err, SQLSTATE_DUPLICATE_OBJECT, "datastore \"%s\" already exists", name);
-    Datastore datastore = {.name = arena_text(catalog->arena, name, strlen(name), err)};
-    TRY(datastore.name &&
-        locate_folder(catalog->io, location, catalog->arena, &datastore.folder, err));
-    TRY(catalog_log_new(catalog->io, datastore.folder, catalog->arena, &datastore.log, err));
+        if (strcmp(catalog->datastores.items[i].name, datastore.name) == 0)
+            return FAIL(err, SQLSTATE_DUPLICATE_OBJECT, "datastore \"%s\" already exists",
+                        datastore.name);
+    TRY(arena_keep_text(catalog->arena, &datastore.name, err));
     TRY(ARRAY_PUSH(catalog->arena, &catalog->datastores, datastore, err));
     if (is_default) catalog->default_index = catalog->datastores.count - 1;
     return true;
 }
 
+bool catalog_add_datastore(Catalog *catalog, const char *name, const char *location,
+                           bool is_default, Error *err) {
+    Datastore datastore = {.name = name};
+    TRY(locate_folder(catalog->io, location, catalog->arena, &datastore.folder, err));
+    TRY(catalog_log_new(catalog->io, datastore.folder, catalog->arena, &datastore.log, err));
+    return add_datastore(catalog, datastore, is_default, err);
+}
+
+bool catalog_add_rest_datastore(Catalog *catalog, const char *name, const RestOptions *rest,
+                                bool is_default, Error *err) {
+    Datastore datastore = {.name = name, .folder = rest->uri};
+    return rest_keeper_new(rest, catalog->arena, &datastore.keeper, err) &&
+           add_datastore(catalog, datastore, is_default, err);
+}
+
+bool catalog_configure_datastore(Catalog *catalog, uint32_t index, StoreOptions options,
+                                 ColumnCache *cache, Error *err) {
+    Datastore *datastore = &catalog->datastores.items[index];
+    datastore->options = options;
+    if (!datastore->log) return true;
+    datastore->log->options = options;
+    datastore->log->cache = cache;
+    return datastore->is_scratch || pivot_keeper_new(datastore->log->root, options.table_format,
+                                                     catalog->arena, &datastore->keeper, err);
+}
+
 NamedLog catalog_log_at(const Catalog *catalog, uint32_t index) {
-    if (index >= catalog->datastores.count) return (NamedLog){0};
-    const Datastore *datastore = &catalog->datastores.items[index];
-    return (NamedLog){datastore->name, datastore->log};
+    for (uint32_t i = 0; i < catalog->datastores.count; i++) {
+        const Datastore *datastore = &catalog->datastores.items[i];
+        if (datastore->log && index-- == 0) return (NamedLog){datastore->name, datastore->log};
+    }
+    return (NamedLog){0};
 }
 
 NamedLog catalog_default_log(const Catalog *catalog) {
-    return catalog_log_at(catalog, catalog->default_index);
+    if (catalog->datastores.count == 0) return (NamedLog){0};
+    const Datastore *datastore = &catalog->datastores.items[catalog->default_index];
+    return (NamedLog){datastore->name, datastore->log};
 }
 
 static void remove_scratch(void *log) {

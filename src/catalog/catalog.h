@@ -6,6 +6,7 @@
 #pragma once
 
 #include "catalog/formats.h"
+#include "catalog/store_options.h"
 #include "catalog/temp.h"
 #include "catalog/users.h"
 #include "io/context.h"
@@ -24,6 +25,16 @@ void catalog_set_type_reader(Catalog *catalog, TypeReader *read_type);
 MUST_USE bool catalog_add_datastore(Catalog *catalog, const char *name, const char *location,
                                     bool is_default, Error *err);
 
+// Likewise, for an Iceberg REST catalog. `rest` is borrowed.
+struct RestOptions;
+MUST_USE bool catalog_add_rest_datastore(Catalog *catalog, const char *name,
+                                         const struct RestOptions *rest, bool is_default,
+                                         Error *err);
+
+// The last step for each datastore. From then on, a location that Pivot writes is read as Pivot's.
+MUST_USE bool catalog_configure_datastore(Catalog *catalog, uint32_t index, StoreOptions options,
+                                          ColumnCache *cache, Error *err);
+
 // Has a datastore keep its tables and views in a private folder, which goes with the catalog.
 MUST_USE bool catalog_use_scratch(Catalog *catalog, uint32_t index, Error *err);
 
@@ -35,7 +46,8 @@ typedef struct NamedLog {
     struct CatalogLog *log;
 } NamedLog;
 
-// Datastores count from 0 in the order added. `log` is NULL if there is no such one.
+// The datastores that have logs count from 0 in the order added. `log` is NULL past the last, and
+// if the default one is a REST catalog.
 NamedLog catalog_log_at(const Catalog *catalog, uint32_t index);
 NamedLog catalog_default_log(const Catalog *catalog);
 

@@ -8,8 +8,10 @@
 
 typedef struct Datastore {
     const char *name;
-    const char *folder; // Absolute.
-    struct CatalogLog *log;
+    const char *folder;     // Absolute. For a REST catalog, its URI.
+    struct CatalogLog *log; // NULL for a REST catalog.
+    struct Keeper *keeper;  // May be NULL. It is asked only while the log is empty.
+    StoreOptions options;
     bool is_scratch;
 } Datastore;
 
@@ -39,6 +41,16 @@ struct Catalog {
 // Gives text for a type that tarn lacks, such as those that PostgreSQL has for its catalogs alone.
 MUST_USE bool catalog_read_type(const Catalog *catalog, const char *text, Arena *arena, Type *out,
                                 Error *err);
+
+// A worker must not wait for the others. Nor has its query asked for the notices that reading a
+// file can give.
+static inline CatalogSession session_for_worker(const CatalogSession *session) {
+    CatalogSession quiet = *session;
+    quiet.workers.scheduler = NULL;
+    quiet.workers.count = 1;
+    quiet.notifier = (Notifier){0};
+    return quiet;
+}
 
 // How well a stored name answers to one in SQL. The best match wins.
 typedef enum NameMatch { MATCH_NONE, MATCH_ANY_CASE, MATCH_FOLDED, MATCH_EXACT } NameMatch;

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "catalog/datastore.h"
+#include "catalog/foreign/refusal.h"
 #include "catalog/log.h"
 #include "ipc/ipc.h"
 #include "parquet/write/writer.h"
@@ -57,6 +58,7 @@ static bool check_not_stored(const Catalog *catalog, const char *location, const
     TRY(path_resolve(path, arena, &path, err));
     for (uint32_t i = 0; path && i < catalog->datastores.count; i++) {
         const char *store;
+        if (!catalog->datastores.items[i].log) continue;
         TRY(path_resolve(catalog->datastores.items[i].log->store_folder, arena, &store, err));
         if (store && path_is_within(path, store))
             return FAIL(err, SQLSTATE_INSUFFICIENT_PRIVILEGE,
@@ -71,6 +73,7 @@ bool catalog_admit_output(const CatalogSession *session, const char *location, A
     TRY(catalog_admit_path(session, location, arena, out, err));
     if (!path_is_url(*out)) TRY(path_kind(NULL, *out, &kind, err));
     TRY(check_not_stored(session->catalog, location, *out, arena, err));
+    TRY(foreign_check_output(session, *out, arena, err));
     bool is_ordinary = kind == PATH_MISSING || kind == PATH_FILE || kind == PATH_FOLDER;
     return is_ordinary || session->file_access == FILE_ACCESS_UNRESTRICTED ||
            FAIL(err, SQLSTATE_INSUFFICIENT_PRIVILEGE,

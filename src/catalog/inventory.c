@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include "catalog/datastore.h"
+
 typedef struct Inventory {
     const CatalogSession *session;
     pthread_mutex_t lock; // Guards the rest.
@@ -53,21 +55,11 @@ bool inventory_is_listed(const CatalogSession *session) {
     return is_listed;
 }
 
-// The caller may be a worker, which must not wait for the others. Nor has its query asked for the
-// notices that reading a file can give.
-static CatalogSession quiet_session(const Inventory *inventory) {
-    CatalogSession session = *inventory->session;
-    session.workers.scheduler = NULL;
-    session.workers.count = 1;
-    session.notifier = (Notifier){0};
-    return session;
-}
-
 static bool describe_once(Inventory *inventory, const ListedRelation *listed,
                           const RelationDetails **out, Error *err) {
     size_t index = (size_t)(listed - inventory->objects.relations.items);
     if (!inventory->details[index]) {
-        CatalogSession session = quiet_session(inventory);
+        CatalogSession session = session_for_worker(inventory->session);
         RelationDetails *details = arena_alloc(&inventory->arena, sizeof *details, err);
         TRY(details &&
             relation_describe(&session, listed->relation, &inventory->arena, details, err));
@@ -89,7 +81,7 @@ bool inventory_describe(const CatalogSession *session, const ListedRelation *rel
 bool inventory_measure(const CatalogSession *session, const ListedRelation *relation,
                        RelationSize *out, Error *err) {
     Inventory *inventory = session->inventory;
-    CatalogSession quiet = quiet_session(inventory);
+    CatalogSession quiet = session_for_worker(inventory->session);
     pthread_mutex_lock(&inventory->lock);
     bool is_measured = relation_measure(&quiet, relation->relation, &inventory->arena, out, err);
     pthread_mutex_unlock(&inventory->lock);

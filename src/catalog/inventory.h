@@ -72,7 +72,7 @@ MUST_USE bool inventory_measure(const CatalogSession *session, const ListedRelat
 // Whether it can have comments, defaults or NOT NULL. If not, a search for those need not describe
 // it.
 static inline bool listed_is_defined(const ListedRelation *listed) {
-    return listed->relation.kind == RELATION_TABLE || listed->relation.kind == RELATION_VIEW;
+    return listed->relation.kind != RELATION_FILES && listed->relation.kind != RELATION_SYSTEM;
 }
 
 // ---- listed_objects.c

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/stable_sort.h"
+#include "catalog/foreign/readings.h"
 #include "catalog/inventory.h"
 #include "catalog/system.h"
 
@@ -59,11 +60,15 @@ static bool finds_schema(const CatalogSession *session, const char *text,
 static bool name_schema(const CatalogSession *session, const CatalogSchema *schema, Arena *arena,
                         const char **out, Error *err) {
     *out = schema->is_temporary ? LISTED_TEMPORARY_SCHEMA : schema->name;
-    if (!schema->datastore || schema_is_in_default_datastore(session->catalog, schema)) return true;
-    bool has_datastore_name;
-    TRY(finds_schema(session, schema->datastore, schema, &has_datastore_name, err));
-    *out = has_datastore_name ? schema->datastore
-                              : arena_format(arena, err, "%s.%s", schema->datastore, schema->name);
+    bool is_in_default = schema_is_in_default_datastore(session->catalog, schema);
+    if (!schema->datastore || (is_in_default && !schema->readings)) return true;
+    // A keeper's schema may have a name that tarn reserves, and the keeper may not answer.
+    const char *short_name = is_in_default ? schema->name : schema->datastore;
+    bool is_found = !schema->kept;
+    if (!finds_schema(session, short_name, schema, &is_found, err))
+        TRY(schema->readings && !error_ends_statement(err));
+    *out =
+        is_found ? short_name : arena_format(arena, err, "%s.%s", schema->datastore, schema->name);
     return *out != NULL;
 }
 

@@ -2,6 +2,8 @@
 #include "base/spelling.h"
 #include "base/stable_sort.h"
 #include "catalog/datastore.h"
+#include "catalog/foreign/names.h"
+#include "catalog/foreign/readings.h"
 #include "catalog/inventory.h"
 #include "catalog/privileges.h"
 #include "catalog/system.h"
@@ -24,15 +26,19 @@ static bool list_stored(const CatalogSchema *schema, Arena *arena, CatalogRelati
     return true;
 }
 
-// A stored relation hides files of its name.
-static bool list_files(const IoContext *io, const Datastore *datastore, const CatalogSchema *schema,
-                       Arena *arena, CatalogRelations *out, Error *err) {
+// A stored or foreign table hides files of its name.
+static bool list_files(const CatalogSession *session, const Datastore *datastore,
+                       const CatalogSchema *schema, Arena *arena, CatalogRelations *out,
+                       Error *err) {
     FileTables tables;
-    TRY(datastore_list_tables(io, datastore, arena, &tables, err));
+    TRY(datastore_list_tables(session->io, datastore, arena, &tables, err));
     for (uint32_t i = 0; i < tables.count; i++) {
         AstName name = name_quoted(tables.items[i].name);
         if (schema->object && stored_object_match(schema->transaction, schema->object->id, &name))
             continue;
+        bool is_hidden;
+        TRY(foreign_hides_files(session, schema, name.text, &is_hidden, err));
+        if (is_hidden) continue;
         CatalogRelation files = {.kind = RELATION_FILES, .schema = *schema, .name = name.text};
         if (tables.items[i].matches.count > 0) files.files = &tables.items[i];
         TRY(ARRAY_PUSH(arena, out, files, err));
@@ -51,8 +57,9 @@ bool schema_list_relations(const CatalogSession *session, const CatalogSchema *s
             TRY(ARRAY_PUSH(arena, out, system_relation(table), err));
     }
     if (schema->object) TRY(list_stored(schema, arena, out, err));
+    TRY(foreign_list_relations(session, schema, arena, out, err));
     const Datastore *datastore = schema_files(session, schema);
-    return !datastore || list_files(session->io, datastore, schema, arena, out, err);
+    return !datastore || list_files(session, datastore, schema, arena, out, err);
 }
 
 // Leaves out pg_catalog, which would swamp the user's own.
@@ -60,7 +67,7 @@ static bool list_all(const CatalogSession *session, CatalogSchemas schemas, Aren
                      CatalogRelations *out, Error *err) {
     *out = (CatalogRelations){0};
     for (uint32_t i = 0; i < schemas.count; i++)
-        if (strcmp(schemas.items[i].name, PG_CATALOG) != 0)
+        if (schemas.items[i].datastore || strcmp(schemas.items[i].name, PG_CATALOG) != 0)
             TRY(schema_list_relations(session, &schemas.items[i], arena, out, err));
     return true;
 }
@@ -125,6 +132,8 @@ bool schema_find_relation(const CatalogSession *session, const CatalogSchema *sc
         if (temp) *out = relation_of_temp(temp);
     } else if (!schema->datastore) {
         find_system(session->catalog, schema, name, out);
+    } else if (schema->readings) {
+        TRY(foreign_find_relation(session, schema, name, out, err));
     } else if (schema->object) {
         const StoredObject *object =
             stored_object_match(schema->transaction, schema->object->id, name);
@@ -134,7 +143,9 @@ bool schema_find_relation(const CatalogSession *session, const CatalogSchema *sc
     if (out->name || !datastore) return true;
     TableFiles *files = arena_alloc(arena, sizeof *files, err);
     TRY(files && datastore_find_table(session->io, datastore, name, arena, files, err));
-    if (!files->name) return true;
+    bool is_hidden = false;
+    if (files->name) TRY(foreign_hides_files(session, schema, files->name, &is_hidden, err));
+    if (!files->name || is_hidden) return true;
     *out = (CatalogRelation){
         .kind = RELATION_FILES, .schema = *schema, .name = files->name, .files = files};
     return true;
@@ -148,7 +159,7 @@ static bool fail_unknown(const CatalogSession *session, const AstNameList *name,
     const char *text = buffer_text(&joined, err);
     TRY(text);
     int32_t position = name->items[0].position;
-    if (name->count > NAME_MAX_PARTS)
+    if (name->count > NAME_MAX_PARTS && searched.count == 0)
         return FAIL_AT(err, position, SQLSTATE_SYNTAX_ERROR,
                        "improper qualified name (too many dotted names): %s", text);
     const Datastore *missing = NULL;
@@ -221,7 +232,7 @@ static bool find_used(const CatalogSession *session, const AstNameList *name, Ar
                                  use->name, view->name);
     }
     AstName parts[] = {name_quoted(datastore), name_quoted(use->schema), name_quoted(use->name)};
-    uint32_t skipped = !datastore || schema_name_is_reserved(use->schema);
+    uint32_t skipped = !use->datastore && (!datastore || schema_name_is_reserved(use->schema));
     AstNameList full = {.items = parts + skipped, .count = COUNT_OF(parts) - skipped};
     return find_by_name(session, &full, arena, out, err);
 }
@@ -238,6 +249,7 @@ bool catalog_use_relation(const CatalogSession *session, const AstNameList *name
     TRY(relation_check_privileges(session, out, needed, err));
     const ListedObjects *objects; // A scan may ask for them from any thread.
     if (out->kind == RELATION_SYSTEM) TRY(inventory_list(session, &objects, err));
+    if (out->kept) TRY(readings_pin_table(out->schema.readings, session, out->kept, err));
     return relation_load(session, out, arena, err);
 }
 

@@ -1,13 +1,14 @@
 #include "catalog/oid.h"
 
 #include "base/hash.h"
+#include "catalog/foreign/keeper.h"
 #include "catalog/snapshot.h"
 #include "catalog/system.h"
 
 enum { OID_SLOTS = (1 << 30) - FIRST_USER_OID / 2 };
 
 // These keep apart things of different kinds that have one name.
-enum { SEED_SCHEMA = 1, SEED_FILES };
+enum { SEED_SCHEMA = 1, SEED_FILES, SEED_FOREIGN };
 
 static uint32_t oid_of_hash(uint64_t hash) {
     return FIRST_USER_OID + 2 * (uint32_t)((hash_word(hash) >> 32) % OID_SLOTS);
@@ -25,10 +26,12 @@ static uint64_t datastore_seed(const Catalog *catalog, const CatalogSchema *sche
 
 uint32_t schema_oid(const Catalog *catalog, const CatalogSchema *schema) {
     if (schema->is_temporary) return OID_TEMPORARY_SCHEMA;
-    if (strcmp(schema->name, PG_CATALOG) == 0) return OID_PG_CATALOG;
-    if (strcmp(schema->name, INFORMATION_SCHEMA) == 0) return OID_INFORMATION_SCHEMA;
-    if (!schema->datastore) return 0;
+    if (!schema->datastore) {
+        if (strcmp(schema->name, PG_CATALOG) == 0) return OID_PG_CATALOG;
+        return strcmp(schema->name, INFORMATION_SCHEMA) == 0 ? OID_INFORMATION_SCHEMA : 0;
+    }
     uint64_t seed = datastore_seed(catalog, schema);
+    if (seed == 0 && schema->readings && strcmp(schema->name, "public") == 0) return OID_PUBLIC;
     if (!schema->object) return oid_of_hash(hash_text(schema->name, seed + SEED_SCHEMA));
     if (seed == 0 && schema->object->id == FIRST_SCHEMA_ID) return OID_PUBLIC;
     return oid_of_hash(seed + (uint64_t)schema->object->id);
@@ -41,6 +44,7 @@ uint32_t relation_oid(const Catalog *catalog, const CatalogRelation *relation) {
     uint64_t seed = datastore_seed(catalog, &relation->schema);
     if (relation->kind == RELATION_FILES)
         return oid_of_hash(hash_text(relation->name, seed + SEED_FILES));
+    if (relation->kept) return oid_of_hash(hash_text(relation->kept->key, seed + SEED_FOREIGN));
     return oid_of_hash(seed + (uint64_t)relation->id);
 }
 

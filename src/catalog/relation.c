@@ -4,6 +4,8 @@
 #include <inttypes.h>
 
 #include "catalog/datastore.h"
+#include "catalog/foreign/refusal.h"
+#include "catalog/foreign/relation.h"
 #include "catalog/statistics.h"
 #include "catalog/system.h"
 #include "lake/scan.h"
@@ -62,6 +64,7 @@ bool relation_load(const CatalogSession *session, CatalogRelation *relation, Are
                    Error *err) {
     if (relation->kind == RELATION_VIEW) return load_view(relation, arena, err);
     if (relation->kind == RELATION_FILES) return load_files(session, relation, arena, err);
+    if (relation->kind == RELATION_FOREIGN) return foreign_load(session, relation, arena, err);
     if (relation->kind == RELATION_SYSTEM)
         return catalog_open_system_table(session, relation->schema.name, relation->name, arena,
                                          &relation->table, err);
@@ -72,8 +75,11 @@ bool relation_load(const CatalogSession *session, CatalogRelation *relation, Are
     return true;
 }
 
-bool relation_check_writable(const CatalogRelation *relation, int32_t position, Error *err) {
+bool relation_check_writable(const CatalogSession *session, const CatalogRelation *relation,
+                             int32_t position, Error *err) {
     if (relation->kind == RELATION_TABLE) return true;
+    if (relation->kind == RELATION_FOREIGN)
+        return foreign_refuse_table(session, relation, position, err);
     if (relation->kind == RELATION_VIEW)
         return FAIL_AT(err, position, SQLSTATE_FEATURE_NOT_SUPPORTED,
                        "changing the rows of a view is not supported yet");
@@ -133,6 +139,7 @@ bool relation_open_table(const CatalogSession *session, const CatalogRelation *r
     if (relation->kind == RELATION_VIEW)
         return FAIL(err, SQLSTATE_WRONG_OBJECT_TYPE, "\"%s\" is not a table", relation->name);
     if (relation->temp) return memory_table(relation->temp->rows, relation->name, arena, out, err);
+    if (relation->foreign) return foreign_open_table(relation, arena, out, err);
     *out = relation->table;
     if (*out) return true;
     DataFiles files = {0};
@@ -140,6 +147,10 @@ bool relation_open_table(const CatalogSession *session, const CatalogRelation *r
     return lake_table(&relation->stored.place, relation->definition, files, relation->name,
                       session->workers, arena, out, err) &&
            add_statistics(relation, (Table *)*out, arena, err);
+}
+
+const LakeVersion *relation_version(const CatalogRelation *relation) {
+    return relation->foreign ? foreign_facts(relation).version : relation->stored.version;
 }
 
 int64_t instant_of_snapshot(const LakeSnapshot *snapshot) {
@@ -167,13 +178,16 @@ static bool fail_no_snapshot(const char *table, bool is_time, int64_t value, Err
 
 bool relation_open_past(const CatalogSession *session, const CatalogRelation *relation,
                         bool is_time, int64_t value, Arena *arena, const Table **out, Error *err) {
-    if (relation->kind != RELATION_TABLE || relation->temp)
+    const LakeVersion *version = relation_version(relation);
+    if (relation->foreign && !version)
+        return foreign_open_version(relation, is_time, value, arena, out, err);
+    if (!relation->foreign && !relation->stored.object)
         return FAIL(err, SQLSTATE_WRONG_OBJECT_TYPE,
                     "\"%s\" has no history, because it is not a stored table", relation->name);
     const StoredTable *table = &relation->stored;
-    const LakeSnapshot *snapshot =
-        table->version ? find_snapshot(table->version, is_time, value) : NULL;
+    const LakeSnapshot *snapshot = version ? find_snapshot(version, is_time, value) : NULL;
     if (!snapshot) return fail_no_snapshot(relation->name, is_time, value, err);
+    if (relation->foreign) return foreign_open_snapshot(relation, snapshot, arena, out, err);
     LakeDefinition *definition = arena_alloc(arena, sizeof *definition, err);
     TRY(definition);
     *definition = lake_snapshot_definition(table->version, snapshot);

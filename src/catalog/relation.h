@@ -1,5 +1,5 @@
 // Whatever a name in FROM can mean: a table or a view, stored or temporary, a datastore's plain
-// files, or a system table.
+// files, a table that another system keeps, or a system table.
 // Ownership: the arena of the call that finds it, and the statement. Threads: one at a time.
 #pragma once
 
@@ -10,6 +10,7 @@ typedef enum RelationKind {
     RELATION_TABLE,
     RELATION_VIEW,
     RELATION_FILES,
+    RELATION_FOREIGN,
     RELATION_SYSTEM,
 } RelationKind;
 
@@ -17,16 +18,18 @@ typedef struct CatalogRelation {
     RelationKind kind;
     CatalogSchema schema;
     const char *name;
-    int64_t id; // Negative if it is temporary, and 0 for files and system tables.
+    int64_t id; // Negative if it is temporary, and 0 unless tarn keeps it.
 
     // A table or a view has one of these.
     const TempRelation *temp;
     const StoredObject *object;
     const struct TableFiles *files; // Of plain files, if they have been listed already.
+    const struct KeptEntry *kept;   // Of a foreign table.
 
     // These are set once it is loaded.
     const LakeDefinition *definition; // Of a table.
     StoredTable stored;               // Of a stored table.
+    const struct ForeignRelation *foreign;
     const View *view;
     const Table *table; // Of files and system tables.
 } CatalogRelation;
@@ -81,7 +84,8 @@ static inline const char *relation_column_name(const CatalogRelation *relation, 
 }
 
 // Fails unless it is a table whose rows can be changed.
-MUST_USE bool relation_check_writable(const CatalogRelation *relation, int32_t position,
+MUST_USE bool relation_check_writable(const CatalogSession *session,
+                                      const CatalogRelation *relation, int32_t position,
                                       Error *err);
 
 // A table's column as it was declared. It has a `type` only if that says more than the column's
@@ -97,11 +101,15 @@ MUST_USE bool definition_declare_type(LakeDefinition *definition, const LakeColu
 MUST_USE bool relation_open_table(const CatalogSession *session, const CatalogRelation *relation,
                                   Arena *arena, const Table **out, Error *err);
 
-// A stored table as it was at a snapshot, which is known by its id or its number, or at a
-// timestamptz. Fails with 22023 if the table has no such snapshot.
+// A stored or foreign table as it was at a snapshot, which is known by its id or its number, or at
+// a timestamptz. Fails with 22023 if the table has no such snapshot.
 MUST_USE bool relation_open_past(const CatalogSession *session, const CatalogRelation *relation,
                                  bool is_time, int64_t value, Arena *arena, const Table **out,
                                  Error *err);
+
+// The metadata of a loaded relation that is an Iceberg table, and has been committed. Otherwise
+// NULL.
+const LakeVersion *relation_version(const CatalogRelation *relation);
 
 // When it was committed, as a timestamptz.
 int64_t instant_of_snapshot(const LakeSnapshot *snapshot);

@@ -2,6 +2,7 @@
 #include "base/transient.h"
 #include "catalog/datastore.h"
 #include "catalog/inventory.h"
+#include "catalog/relation_files.h"
 #include "sql/lexer.h"
 
 // ---- Columns
@@ -20,7 +21,7 @@ static bool describe_table(const CatalogRelation *table, Arena *arena, RelationD
         AstColumn declared;
         TRY(relation_column(table, i, arena, &declared, err));
         ListedColumn column = {.name = stored->name,
-                               .type = stored->type,
+                               .type = stored->unsupported ? type_of(TYPE_TEXT) : stored->type,
                                .declared = declared.type,
                                .is_required = stored->is_required,
                                .default_text = stored->default_text,
@@ -118,6 +119,21 @@ static bool measure_files(const IoContext *io, const CatalogRelation *relation, 
     return true;
 }
 
+// The totals in a snapshot's summary are optional.
+static bool measure_foreign(const CatalogSession *session, const CatalogRelation *relation,
+                            Arena *scratch, RelationSize *out, Error *err) {
+    const LakeVersion *version = relation_version(relation);
+    const LakeSnapshot *snapshot = version ? version->current : NULL;
+    if (snapshot && snapshot->total_rows > 0 && snapshot->total_bytes > 0) {
+        *out = (RelationSize){.rows = snapshot->total_rows, .bytes = snapshot->total_bytes};
+        return true;
+    }
+    RelationFiles files;
+    TRY(relation_measure_files(session, relation, false, scratch, &files, err));
+    *out = (RelationSize){.rows = files.rows, .bytes = files.sizes.bytes};
+    return true;
+}
+
 static bool measure(const CatalogSession *session, CatalogRelation *relation, Arena *scratch,
                     RelationSize *out, Error *err) {
     if (relation->temp) {
@@ -127,6 +143,7 @@ static bool measure(const CatalogSession *session, CatalogRelation *relation, Ar
         return true;
     }
     TRY(workers_check(&session->workers, err) && relation_load(session, relation, scratch, err));
+    if (relation->foreign) return measure_foreign(session, relation, scratch, out, err);
     return relation->files ? measure_files(session->io, relation, scratch, out, err)
                            : measure_stored(&relation->stored, scratch, out, err);
 }

@@ -10,7 +10,8 @@ typedef struct Sizes {
 
 typedef struct RelationFile {
     const char *path;
-    const DataFile *described; // NULL unless the table is a stored one.
+    const DataFile *described;       // NULL for plain files.
+    const struct ListedFile *listed; // NULL unless it is a Delta table's.
     uint64_t rows;
     Sizes sizes;
 } RelationFile;
@@ -22,6 +23,12 @@ typedef struct RelationFiles {
     Sizes *columns; // For each column of the definition, or of the table that plain files make.
 } RelationFiles;
 
-// Reads the footers of a loaded relation that is a stored table or plain files.
+// For a loaded relation that is a stored or foreign table, or plain files. Unless it
+// `reads_footers` it leaves out the uncompressed and the columns' sizes, and opens only files that
+// are not described.
 MUST_USE bool relation_measure_files(const CatalogSession *session, const CatalogRelation *relation,
-                                     Arena *arena, RelationFiles *out, Error *err);
+                                     bool reads_footers, Arena *arena, RelationFiles *out,
+                                     Error *err);
+
+MUST_USE bool relation_files_add(RelationFiles *all, const LakePlace *place, DataFiles files,
+                                 Arena *arena, Error *err);

@@ -4,6 +4,7 @@
 
 #include "base/transient.h"
 #include "catalog/datastore.h"
+#include "catalog/foreign/names.h"
 #include "catalog/log.h"
 #include "catalog/privileges.h"
 #include "catalog/system.h"
@@ -50,13 +51,21 @@ const StoredObject *stored_object_match(const Transaction *transaction, int64_t 
     return best;
 }
 
-static bool open_public(const CatalogSession *session, const Datastore *datastore,
-                        CatalogSchema *out, Error *err) {
+static bool open_datastore(const CatalogSession *session, const Datastore *datastore,
+                           CatalogSchema *out, Error *err) {
     *out = (CatalogSchema){.name = default_schema, .datastore = datastore->name};
     if (!session->transactions) return true;
-    TRY(transaction_of(session->transactions, datastore->log, &out->transaction, err));
-    out->object = transaction_find(out->transaction, NO_SCHEMA, default_schema);
-    return true;
+    if (datastore->log) {
+        TRY(transaction_of(session->transactions, datastore->log, &out->transaction, err));
+        out->object = transaction_find(out->transaction, NO_SCHEMA, default_schema);
+    }
+    return foreign_open(session, datastore, out, err);
+}
+
+static bool open_public(const CatalogSession *session, const Datastore *datastore,
+                        CatalogSchema *out, Error *err) {
+    return open_datastore(session, datastore, out, err) &&
+           (!out->readings || foreign_move_to_default(session, out, err));
 }
 
 bool catalog_find_datastore(const CatalogSession *session, const AstName *name, CatalogSchema *out,
@@ -77,7 +86,9 @@ bool catalog_find_datastore(const CatalogSession *session, const AstName *name, 
 }
 
 // Goes from a datastore's `public` to the named one of its schemas.
-static void move_to_schema(const AstName *name, CatalogSchema *schema) {
+static bool move_to_schema(const CatalogSession *session, const AstName *name,
+                           CatalogSchema *schema, Error *err) {
+    if (schema->readings) return foreign_move_to_schema(session, name, schema, err);
     const StoredObject *object = stored_object_match(schema->transaction, NO_SCHEMA, name);
     if (object) {
         schema->object = object;
@@ -85,6 +96,15 @@ static void move_to_schema(const AstName *name, CatalogSchema *schema) {
     } else if (!answers_to(name, default_schema) && !answers_to(name, "main")) {
         *schema = (CatalogSchema){0};
     }
+    return true;
+}
+
+// Follows the parts of `name` from `first` on.
+static bool move_inward(const CatalogSession *session, const AstNameList *name, uint32_t first,
+                        CatalogSchema *schema, Error *err) {
+    for (uint32_t i = first; i < name->count; i++)
+        TRY(foreign_move_inward(session, &name->items[i], schema, err));
+    return true;
 }
 
 // DuckDB spells it `temp` or `temp.main`.
@@ -111,7 +131,7 @@ static bool find_joined_schema(const CatalogSession *session, const char *text, 
         if (strncmp(text, datastore->name, length) != 0 || text[length] != '.') continue;
         AstName schema = name_quoted(text + length + 1);
         TRY(open_public(session, datastore, out, err));
-        move_to_schema(&schema, out);
+        TRY(move_to_schema(session, &schema, out, err));
     }
     return true;
 }
@@ -120,10 +140,9 @@ static bool find_default_schema(const CatalogSession *session, const AstName *da
                                 CatalogSchema *out, Error *err) {
     TRY(catalog_find_datastore(session, datastore_name, out, err));
     const Datastore *datastore = schema_datastore(session, out);
-    if (!datastore || !datastore->log->options.default_schema) return true;
-    AstName schema = name_quoted(datastore->log->options.default_schema);
-    move_to_schema(&schema, out);
-    return true;
+    if (!datastore || !datastore->options.default_schema) return true;
+    AstName schema = name_quoted(datastore->options.default_schema);
+    return move_to_schema(session, &schema, out, err);
 }
 
 static bool find_schema_of_database(const CatalogSession *session, const AstName *name,
@@ -133,7 +152,7 @@ static bool find_schema_of_database(const CatalogSession *session, const AstName
         *out = temporary_schema;
     if (out->name) return true;
     TRY(catalog_find_datastore(session, NULL, out, err));
-    move_to_schema(name, out);
+    TRY(move_to_schema(session, name, out, err));
     if (!out->name) TRY(find_default_schema(session, name, out, err));
     return find_joined_schema(session, name->text, out, err);
 }
@@ -143,15 +162,17 @@ bool catalog_find_schema(const CatalogSession *session, const AstNameList *name,
     *out = (CatalogSchema){0};
     const AstName *first = &name->items[0];
     if (name->count == 1) return find_schema_of_database(session, first, out, err);
-    if (name->count > 2) return true;
-    if (names_temporary(name)) {
+    if (name->count == 2 && names_temporary(name)) {
         *out = temporary_schema;
         return true;
     }
     TRY(catalog_find_datastore(session, first, out, err));
-    move_to_schema(name_last(name), out);
-    return out->name || !answers_to(first, session->database) ||
-           find_schema_of_database(session, name_last(name), out, err);
+    TRY(move_to_schema(session, &name->items[1], out, err));
+    if (!out->name && answers_to(first, session->database))
+        TRY(find_schema_of_database(session, &name->items[1], out, err));
+    if (out->name) return move_inward(session, name, 2, out, err);
+    return catalog_find_datastore(session, NULL, out, err) &&
+           move_to_schema(session, first, out, err) && move_inward(session, name, 1, out, err);
 }
 
 // The length of the first entry, which ends at a comma outside quotes.
@@ -162,14 +183,22 @@ static size_t entry_length(const char *path) {
     return length;
 }
 
+// In Pivot a bare name means `main`, even in a datastore that also has a `public`.
+static bool find_main_beside_public(const CatalogSession *session, CatalogSchema *out, Error *err) {
+    TRY(catalog_find_datastore(session, NULL, out, err));
+    if (out->name && strcmp(out->name, default_schema) == 0) *out = (CatalogSchema){0};
+    return true;
+}
+
 static bool add_path_entry(const CatalogSession *session, const char *entry, Arena *arena,
                            CatalogSchemas *out, Error *err) {
     AstNameList name;
     if (!sql_parse_name(entry, arena, &name, err)) return !error_is_transient(err);
-    if (session->user && strcmp(name.items[0].text, "$user") == 0)
-        name.items[0] = name_quoted(session->user);
+    bool is_users = strcmp(name.items[0].text, "$user") == 0;
+    if (session->user && is_users) name.items[0] = name_quoted(session->user);
     CatalogSchema schema;
     TRY(catalog_find_schema(session, &name, &schema, err));
+    if (is_users && !schema.name) TRY(find_main_beside_public(session, &schema, err));
     Privileges held = PRIVILEGE_USAGE;
     if (schema.name && !session_is_admin(session))
         TRY(schema_privileges(session, session->role, &schema, &held, err));
@@ -211,8 +240,9 @@ bool catalog_list_schemas(const CatalogSession *session, Arena *arena, CatalogSc
     *out = (CatalogSchemas){0};
     for (uint32_t i = 0; i < session->catalog->datastores.count; i++) {
         CatalogSchema schema;
-        TRY(open_public(session, &session->catalog->datastores.items[i], &schema, err));
-        TRY(ARRAY_PUSH(arena, out, schema, err));
+        TRY(open_datastore(session, &session->catalog->datastores.items[i], &schema, err));
+        TRY(schema.readings ? foreign_list_schemas(session, &schema, arena, out, err)
+                            : ARRAY_PUSH(arena, out, schema, err));
         if (!schema.transaction) continue;
         const StoredObject *public = schema.object;
         StoredObjects objects = transaction_objects(schema.transaction);
@@ -235,5 +265,7 @@ const Datastore *schema_datastore(const CatalogSession *session, const CatalogSc
 }
 
 const Datastore *schema_files(const CatalogSession *session, const CatalogSchema *schema) {
-    return strcmp(schema->name, default_schema) == 0 ? schema_datastore(session, schema) : NULL;
+    if (strcmp(schema->name, default_schema) != 0) return NULL;
+    const Datastore *datastore = schema_datastore(session, schema);
+    return datastore && datastore->log ? datastore : NULL;
 }

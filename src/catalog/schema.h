@@ -12,6 +12,10 @@ typedef struct CatalogSchema {
     Transaction *transaction;
     const StoredObject *object; // NULL also for a `public` that has been dropped.
     bool is_temporary;
+
+    // If another system keeps the datastore, these stand for `transaction` and `object`.
+    struct Readings *readings;
+    const struct KeptEntry *kept; // NULL for a `public` that the keeper does not have.
 } CatalogSchema;
 
 typedef ARRAY(CatalogSchema) CatalogSchemas;
@@ -44,7 +48,8 @@ static inline AstName name_quoted(const char *text) {
 }
 
 // Finds `schema`, `datastore` or `datastore.schema`, which may be quoted as one name, and may
-// follow the database's. `out` has no name if there is none.
+// follow the database's. A REST catalog's schema may itself have several parts. `out` has no name
+// if there is none.
 MUST_USE bool catalog_find_schema(const CatalogSession *session, const AstNameList *name,
                                   CatalogSchema *out, Error *err);
 

@@ -1,7 +1,10 @@
 #include "catalog/system_relations.h"
 
+#include <inttypes.h>
+
 #include "base/transient.h"
 #include "catalog/datastore.h"
+#include "catalog/foreign/relation.h"
 #include "catalog/log.h"
 #include "catalog/privileges.h"
 #include "catalog/relation_files.h"
@@ -10,6 +13,7 @@
 #include "lake/file_stats.h"
 #include "lake/transform.h"
 #include "table/columnar.h"
+#include "vector/calendar.h"
 #include "vector/json.h"
 #include "vector/json_value.h"
 #include "vector/text_format.h"
@@ -27,6 +31,7 @@ typedef struct Entry {
 
 typedef struct Listing {
     bool (*add_rows)(const Entry *entry);
+    const char *name_column; // The one that has the relation's name.
     bool measures;
 } Listing;
 
@@ -78,6 +83,7 @@ static bool add_table(const Entry *entry) {
     static const char *const kinds[] = {[RELATION_TABLE] = "table",
                                         [RELATION_VIEW] = "view",
                                         [RELATION_FILES] = "files",
+                                        [RELATION_FOREIGN] = "foreign",
                                         [RELATION_SYSTEM] = "system"};
     const CatalogRelation *relation = &entry->relation;
     const char *sorting, *partitioning, *location = NULL, *comment = NULL;
@@ -86,6 +92,7 @@ static bool add_table(const Entry *entry) {
     if (relation->view) comment = relation->view->comment;
     const LakePlace *place = &relation->stored.place;
     if (place->root) TRY(location = lake_full_path(place, place->folder, entry->arena, entry->err));
+    if (relation->foreign) location = foreign_facts(relation).folder;
     Value cells[] = {datastore_of(entry),
                      system_text(relation->schema.name),
                      system_text(relation->name),
@@ -139,7 +146,8 @@ static bool add_columns(const Entry *entry) {
     const CatalogRelation *relation = &entry->relation;
     for (uint32_t i = 0; relation->definition && i < relation->definition->columns.count; i++) {
         const LakeColumn *column = &relation->definition->columns.items[i];
-        TRY(add_column(entry, i, column, type_name(column->type).text));
+        TypeName type = column->unsupported ? (TypeName){"unsupported"} : type_name(column->type);
+        TRY(add_column(entry, i, column, type.text));
     }
     for (uint32_t i = 0; relation->view && i < relation->view->columns.count; i++) {
         const ViewColumn *column = &relation->view->columns.items[i];
@@ -161,28 +169,53 @@ static const char file_columns[] =
     "table_id text, path text, partition text, bytes bigint, bytes_uncompressed bigint, "
     "min_max_stats variant, table_name text, row_count bigint";
 
+// Iceberg counts times from 1970, and spells them so in paths.
+static void write_partition_value(TransformKind transform, const Value *value, Buffer *out) {
+    enum { FIRST_YEAR = 1970, MONTHS = 12, HOURS = 24 };
+    int32_t count = value->as.i32;
+    if (value->is_null) {
+        buffer_append_text(out, "null");
+    } else if (transform == TRANSFORM_YEAR) {
+        buffer_format(out, "%04" PRId64, (int64_t)FIRST_YEAR + count);
+    } else if (transform == TRANSFORM_MONTH) {
+        buffer_format(out, "%04" PRId64 "-%02" PRId64, FIRST_YEAR + floor_divide(count, MONTHS),
+                      floor_remainder(count, MONTHS) + 1);
+    } else if (transform == TRANSFORM_HOUR) {
+        Value day = value_integer(type_of(TYPE_DATE), floor_divide(count, HOURS));
+        text_format(day.type, &day.as, NULL, out);
+        buffer_format(out, "-%02" PRId64, floor_remainder(count, HOURS));
+    } else {
+        text_format(value->type, &value->as, NULL, out);
+    }
+}
+
 static const char *describe_partition(const Entry *entry, const DataFile *file) {
     Buffer text = buffer_new(entry->arena);
     PartitionFields fields = file ? entry->relation.definition->partitioning : (PartitionFields){0};
+    const LakeVersion *version =
+        entry->relation.foreign ? relation_version(&entry->relation) : NULL;
+    const LakeSpec *spec = version && file ? lake_spec_by_id(version, file->spec_id) : NULL;
+    if (spec) fields = spec->fields; // Another engine may have changed them since.
     for (uint32_t i = 0; i < fields.count && i < file->partition_count; i++) {
-        const Value *value = &file->partition[i];
-        buffer_format(&text, "%s%s=%s", i ? "/" : "", fields.items[i].name,
-                      value->is_null ? "null" : "");
-        if (!value->is_null) text_format(value->type, &value->as, NULL, &text);
+        buffer_format(&text, "%s%s=", i ? "/" : "", fields.items[i].name);
+        write_partition_value(fields.items[i].transform.kind, &file->partition[i], &text);
     }
     return buffer_text(&text, entry->err);
 }
 
-static bool describe_bounds(const Entry *entry, const DataFile *file, Value *out) {
+static bool describe_bounds(const Entry *entry, const RelationFile *file, Value *out) {
     *out = value_null(type_variant());
-    if (!file) return true;
+    if (!file->described || !system_rows_need(entry->rows, "min_max_stats")) return true;
     Buffer json = buffer_new(entry->arena);
     JsonWriter writer = {.out = &json, .zone = NULL, .comma = ",", .colon = ":", .err = entry->err};
     LakeColumns columns = entry->relation.definition->columns;
     buffer_append_text(&json, "{");
     for (uint32_t i = 0; i < columns.count; i++) {
         ChunkStats stats = {0};
-        data_file_stats(file, &columns.items[i], &stats);
+        if (file->listed)
+            foreign_file_stats(&entry->relation, file, i, entry->arena, &stats);
+        else
+            data_file_stats(file->described, &columns.items[i], &stats);
         if (!stats.has_min || !stats.has_max) continue;
         document_separate(&json);
         document_quote(columns.items[i].name, &json);
@@ -203,7 +236,7 @@ static bool add_files(const Entry *entry) {
         const RelationFile *file = &entry->files.files.items[i];
         const char *partition = describe_partition(entry, file->described);
         Value bounds;
-        TRY(partition && describe_bounds(entry, file->described, &bounds));
+        TRY(partition && describe_bounds(entry, file, &bounds));
         Value cells[] = {system_text(entry->id),
                          system_text(file->path),
                          system_text(partition),
@@ -226,7 +259,7 @@ static const char snapshot_columns[] =
     "total_rows bigint, total_bytes bigint";
 
 static bool add_snapshots(const Entry *entry) {
-    const LakeVersion *version = entry->is_loaded ? entry->relation.stored.version : NULL;
+    const LakeVersion *version = entry->is_loaded ? relation_version(&entry->relation) : NULL;
     for (uint32_t i = 0; version && i < version->snapshots.count; i++) {
         const LakeSnapshot *snapshot = &version->snapshots.items[i];
         Value parent = system_number((uint64_t)snapshot->parent_id);
@@ -253,17 +286,28 @@ static bool add_snapshots(const Entry *entry) {
 
 // ---- Any of those
 
+static bool measure(const CatalogSession *session, const Listing *listing, Entry *entry) {
+    bool of_columns = listing->add_rows == add_columns;
+    bool reads_footers = system_rows_need(entry->rows, "bytes_uncompressed") ||
+                         (of_columns && system_rows_need(entry->rows, "bytes"));
+    if (of_columns && !reads_footers) return true;
+    entry->is_measured = relation_measure_files(session, &entry->relation, reads_footers,
+                                                entry->arena, &entry->files, entry->err);
+    return entry->is_measured || !error_is_transient(entry->err);
+}
+
 static bool open_entry(const CatalogSession *session, const Listing *listing, Entry *entry) {
     CatalogRelation *relation = &entry->relation, loaded = *relation;
-    if (listing->measures || relation->object) {
+    if (listing->measures || relation->object || relation->kept) {
         entry->is_loaded = relation_load(session, &loaded, entry->arena, entry->err);
         TRY(entry->is_loaded || !error_is_transient(entry->err));
     }
     if (entry->is_loaded) *relation = loaded;
-    if (listing->measures && entry->is_loaded && (relation->files || relation->stored.object)) {
-        entry->is_measured =
-            relation_measure_files(session, relation, entry->arena, &entry->files, entry->err);
-        TRY(entry->is_measured || !error_is_transient(entry->err));
+    bool has_files = relation->files || relation->stored.object || relation->foreign;
+    if (listing->measures && entry->is_loaded && has_files) TRY(measure(session, listing, entry));
+    if (relation->foreign) {
+        entry->id = foreign_facts(relation).id;
+        return true;
     }
     const char *datastore = relation->schema.datastore;
     entry->id =
@@ -274,8 +318,20 @@ static bool open_entry(const CatalogSession *session, const Listing *listing, En
     return entry->id != NULL;
 }
 
-static bool list_relations(void *listing, const CatalogSession *session, Arena *scratch,
+// The query's conditions on names are tested before the relation is opened.
+static bool may_pass(const Listing *listing, const Entry *entry, bool *out) {
+    NamedCell cells[] = {{listing->name_column, system_text(entry->relation.name)},
+                         {"datastore", datastore_of(entry)},
+                         {"schema", system_text(entry->relation.schema.name)},
+                         {0}};
+    if (listing->add_rows == add_files) cells[1].column = NULL; // It has only the first.
+    return system_rows_may_pass(entry->rows, cells, out, entry->err);
+}
+
+static bool list_relations(void *context, const CatalogSession *caller, Arena *scratch,
                            SystemRows *rows, Error *err) {
+    const Listing *listing = context;
+    const CatalogSession quiet = session_for_worker(caller), *session = &quiet;
     CatalogRelations relations;
     Arena *arena = arena_child(scratch, NULL, err);
     TRY(arena && catalog_list_relations(session, scratch, &relations, err));
@@ -285,8 +341,10 @@ static bool list_relations(void *listing, const CatalogSession *session, Arena *
         Privileges held = PRIVILEGE_SELECT;
         if (!session_is_admin(session))
             TRY(relation_usable_privileges(session, &entry.relation, &held, err));
-        if (!(held & PRIVILEGE_SELECT)) continue;
-        TRY(open_entry(session, listing, &entry) && ((const Listing *)listing)->add_rows(&entry));
+        bool is_wanted;
+        TRY(may_pass(listing, &entry, &is_wanted));
+        if (!is_wanted || !(held & PRIVILEGE_SELECT)) continue;
+        TRY(open_entry(session, listing, &entry) && listing->add_rows(&entry));
         arena_reset(arena);
     }
     return true;
@@ -303,8 +361,9 @@ static bool list_datastores(void *context, const CatalogSession *session, Arena 
     const Catalog *catalog = session->catalog;
     for (uint32_t i = 0; i < catalog->datastores.count; i++) {
         const Datastore *datastore = &catalog->datastores.items[i];
-        Value cells[] = {system_text(datastore->name), system_text("pivotlake"),
-                         system_text(datastore->log->root),
+        Value cells[] = {system_text(datastore->name),
+                         system_text(datastore->log ? "pivotlake" : "iceberg"),
+                         system_text(datastore->log ? datastore->log->root : datastore->folder),
                          value_bool(i == catalog->default_index)};
         TRY(system_rows_add(rows, cells, err));
     }
@@ -319,10 +378,11 @@ bool catalog_add_system_relations(Catalog *catalog, Error *err) {
         Listing listing;
     } all[] = {
         {{"system", "datastores", datastore_columns, list_datastores}, {0}},
-        {{"system", "tables", table_columns, list_relations}, {add_table, true}},
-        {{"system", "columns", column_columns, list_relations}, {add_columns, true}},
-        {{"system", "table_files", file_columns, list_relations}, {add_files, true}},
-        {{"system", "snapshots", snapshot_columns, list_relations}, {add_snapshots, false}},
+        {{"system", "tables", table_columns, list_relations}, {add_table, "name", true}},
+        {{"system", "columns", column_columns, list_relations}, {add_columns, "table_name", true}},
+        {{"system", "table_files", file_columns, list_relations}, {add_files, "table_name", true}},
+        {{"system", "snapshots", snapshot_columns, list_relations},
+         {add_snapshots, "table_name", false}},
     };
     for (size_t i = 0; i < COUNT_OF(all); i++)
         TRY(catalog_add_system_table(catalog, &all[i].table, (void *)&all[i].listing, err));

@@ -13,6 +13,10 @@ StoredObjects transaction_objects(const Transaction *transaction) {
     return transaction->objects;
 }
 
+bool transaction_has_log(const Transaction *transaction) {
+    return transaction->snapshot->number > 0;
+}
+
 CatalogLog *transaction_log(const Transaction *transaction) {
     return transaction->log;
 }

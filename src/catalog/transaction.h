@@ -21,6 +21,9 @@ MUST_USE bool transaction_of(Transactions *transactions, CatalogLog *log, Transa
 
 // ---- Reading
 
+// Whether anything had been committed to the datastore when the snapshot was taken.
+bool transaction_has_log(const Transaction *transaction);
+
 CatalogLog *transaction_log(const Transaction *transaction);
 const StoreOptions *transaction_options(const Transaction *transaction);
 

@@ -3,13 +3,15 @@
 #include <errno.h>
 #include <sys/random.h>
 
+#include "catalog/foreign/readings.h"
 #include "catalog/pending.h"
 
 struct Transactions {
     Account *account;
     const atomic_bool *cancelled;
     Transaction *open, *ended; // Lists.
-    Transaction *writer;       // The open one that has changed something, or NULL.
+    AllReadings readings;
+    Transaction *writer; // The open one that has changed something, or NULL.
 };
 
 static void close_all(void *context) {
@@ -59,6 +61,11 @@ bool transaction_of(Transactions *transactions, CatalogLog *log, Transaction **o
     }
     *out = transactions->open = transaction;
     return true;
+}
+
+bool transactions_readings(Transactions *transactions, const struct Datastore *datastore,
+                           Readings **out, Error *err) {
+    return readings_open(&transactions->readings, datastore, transactions->account, out, err);
 }
 
 bool random_id(int64_t *out, Error *err) {
@@ -126,6 +133,7 @@ void transactions_undo(Transactions *transactions, ChangeMark mark) {
 void transactions_roll_back(Transactions *transactions) {
     if (transactions->writer) staging_undo(transactions->writer->staging, 0);
     transactions->writer = NULL;
+    readings_end(&transactions->readings);
     while (transactions->open) {
         Transaction *transaction = transactions->open;
         claims_close(&transaction->claims);
@@ -143,6 +151,7 @@ bool transactions_commit(Transactions *transactions, Error *err) {
 }
 
 void transactions_free_ended(Transactions *transactions) {
+    readings_free_ended(&transactions->readings);
     while (transactions->ended) {
         Transaction *transaction = transactions->ended;
         transactions->ended = transaction->next;

@@ -16,6 +16,12 @@ void transactions_roll_back(Transactions *transactions);
 // The statement during which transactions end may still point into them. Call this after it.
 void transactions_free_ended(Transactions *transactions);
 
+// What they have learnt of a datastore that another system keeps.
+struct Datastore;
+struct Readings;
+MUST_USE bool transactions_readings(Transactions *transactions, const struct Datastore *datastore,
+                                    struct Readings **out, Error *err);
+
 // How far the changes had got, for a savepoint.
 typedef struct ChangeMark {
     uint32_t object_changes, staged_files;

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "catalog/foreign/rest_options.h"
 #include "engine/config/value.h"
 #include "engine/local.h"
 
@@ -27,6 +28,9 @@ const char usage_text[] =
     "  --memory SIZE           The budget, such as 512m or 25%; the default is 60%\n"
     "  --spill-directory DIR   Where data goes that does not fit in memory\n"
     "  --spill-limit SIZE      The most that it may take there\n"
+    "  --kind iceberg          LOCATION is the URL of an Iceberg REST catalog\n"
+    "  --warehouse NAME        A warehouse in that catalog\n"
+    "  --property KEY=VALUE    A property for that catalog; may be repeated\n"
     "  -h, --help              Show this help\n"
     "  -V, --version           Show the version\n"
     "\n"
@@ -68,16 +72,23 @@ static bool read_max_rows(const char *value, Arguments *out, Error *err) {
     return config_parse_count(value, 0, HIGHEST_MAX_ROWS, &out->print.max_rows, err);
 }
 
-static bool refuse_catalog(const char *value, Arguments *out, Error *err) {
-    UNUSED(value);
-    UNUSED(out);
-    return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "Iceberg REST catalogs are not supported yet");
+static bool read_kind(const char *value, Arguments *out, Error *err) {
+    out->is_catalog = strcmp(value, "iceberg") == 0;
+    return out->is_catalog || strcmp(value, "pivotlake") == 0 || strcmp(value, "pivot") == 0 ||
+           BAD_USAGE(err, "expected pivotlake or iceberg, not \"%s\"", value);
 }
 
-static bool read_kind(const char *value, Arguments *out, Error *err) {
-    if (strcmp(value, "iceberg") == 0) return refuse_catalog(value, out, err);
-    return strcmp(value, "pivotlake") == 0 || strcmp(value, "pivot") == 0 ||
-           BAD_USAGE(err, "expected pivotlake or iceberg, not \"%s\"", value);
+static bool read_warehouse(const char *value, Arguments *out, Error *err) {
+    out->warehouse = value;
+    return *value || BAD_USAGE(err, "the value is missing");
+}
+
+static bool read_property(const char *value, Arguments *out, Error *err) {
+    if (!strchr(value, '=') || value[0] == '=') return BAD_USAGE(err, "expected KEY=VALUE");
+    if (out->property_count == MAX_PROPERTY_FLAGS)
+        return BAD_USAGE(err, "given more than %d times", MAX_PROPERTY_FLAGS);
+    out->properties[out->property_count++] = value;
+    return true;
 }
 
 static const Flag flags[] = {
@@ -88,8 +99,8 @@ static const Flag flags[] = {
     {"--format", COMMAND_SQL, read_format},
     {"--max-rows", COMMAND_SQL, read_max_rows},
     {"--kind", COMMAND_SQL, read_kind},
-    {"--warehouse", COMMAND_SQL, refuse_catalog},
-    {"--property", COMMAND_SQL, refuse_catalog},
+    {"--warehouse", COMMAND_SQL, read_warehouse},
+    {"--property", COMMAND_SQL, read_property},
     {"--workers", COMMAND_SQL, .option = "workers"},
     {"--memory", COMMAND_SQL, .option = "memory"},
     {"--spill-directory", COMMAND_SQL, .option = "spill_directory"},
@@ -157,6 +168,17 @@ static bool parse_word(Parser *parser, const char *word, Arguments *out, Error *
     return true;
 }
 
+static bool check_catalog(const Arguments *arguments, Error *err) {
+    if (!arguments->is_catalog)
+        return (!arguments->warehouse && arguments->property_count == 0) ||
+               BAD_USAGE(err, "%s needs --kind iceberg",
+                         arguments->warehouse ? "--warehouse" : "--property");
+    if (!arguments->location) return BAD_USAGE(err, "--kind iceberg needs \"open\" and a URL");
+    if (rest_check_uri(arguments->location, err)) return true;
+    error_context(err, "--kind iceberg");
+    return false;
+}
+
 static bool check_complete(const Parser *parser, const Arguments *arguments, Error *err) {
     if (arguments->command == COMMAND_SERVER) {
         if (parser->sql_flag)
@@ -170,8 +192,9 @@ static bool check_complete(const Parser *parser, const Arguments *arguments, Err
         return arguments->destination ||
                BAD_USAGE(err, "\"backup\" needs a LOCATION and a DESTINATION");
     }
-    return !parser->opens || (arguments->location && *arguments->location) ||
-           BAD_USAGE(err, "\"open\" needs a LOCATION");
+    if (parser->opens && (!arguments->location || !*arguments->location))
+        return BAD_USAGE(err, "\"open\" needs a LOCATION");
+    return check_catalog(arguments, err);
 }
 
 bool arguments_parse(int argc, char **argv, ScriptArgument *scripts, Arguments *out, Error *err) {

@@ -3,7 +3,7 @@
 
 #include "cli/printer.h"
 
-enum { EXIT_USAGE = 2 };
+enum { EXIT_USAGE = 2, MAX_PROPERTY_FLAGS = 64 };
 
 typedef enum Command {
     COMMAND_SQL,
@@ -25,6 +25,10 @@ typedef struct Arguments {
     const char *config_file;
     bool only_checks;
     const char *location, *destination;
+    bool is_catalog; // The location is that of an Iceberg REST catalog.
+    const char *warehouse;
+    const char *properties[MAX_PROPERTY_FLAGS]; // Each is KEY=VALUE.
+    uint32_t property_count;
     PrintOptions print;
     DatabaseOptions database;
     ScriptArgument *scripts;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cli/catalog_options.h"
 #include "cli/commands.h"
 #include "cli/interrupt.h"
 #include "cli/loop.h"
@@ -12,6 +13,7 @@
 
 typedef struct Runner {
     const Arguments *arguments;
+    CatalogOptions catalog;
     Shell shell;
     bool has_failed;
 } Runner;
@@ -61,7 +63,11 @@ static bool run_in(Runner *runner, Database *database, Arena *arena, Error *err)
 static bool run(Runner *runner, Error *err) {
     const Arguments *arguments = runner->arguments;
     Database *database;
-    TRY(local_database_open(arguments->location, arguments->database, &database, err));
+    if (arguments->is_catalog)
+        TRY(catalog_options_read(arguments, &runner->catalog, err) &&
+            local_catalog_open(&runner->catalog.rest, arguments->database, &database, err));
+    else
+        TRY(local_database_open(arguments->location, arguments->database, &database, err));
     Arena arena;
     arena_init(&arena, &database->account);
     bool ok = run_in(runner, database, &arena, err);
@@ -73,7 +79,9 @@ static bool run(Runner *runner, Error *err) {
 int command_sql(const Arguments *arguments) {
     Runner runner = {.arguments = arguments};
     Error err = {0};
-    if (run(&runner, &err)) return runner.has_failed ? EXIT_FAILURE : EXIT_SUCCESS;
+    bool has_run = run(&runner, &err);
+    catalog_options_free(&runner.catalog);
+    if (has_run) return runner.has_failed ? EXIT_FAILURE : EXIT_SUCCESS;
     report_failure(&err);
     return EXIT_FAILURE;
 }

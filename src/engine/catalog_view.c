@@ -58,7 +58,7 @@ static bool answer_about_relation(const Answer *answer) {
     switch (answer->question.fact) {
     case FACT_RELATION_IS_VISIBLE: return give_number(answer, relation->is_visible);
     case FACT_RELATION_IS_STORED:
-        return give_number(answer, (kind == RELATION_TABLE || kind == RELATION_FILES) &&
+        return give_number(answer, kind != RELATION_VIEW && kind != RELATION_SYSTEM &&
                                        !relation->relation.temp);
     case FACT_RELATION_BYTES:
         return add_bytes(answer, relation, &bytes) && give_number(answer, bytes);

@@ -4,10 +4,10 @@
 
 #include "base/counters.h"
 #include "base/machine.h"
-#include "catalog/log.h"
 #include "catalog/pg/register.h"
 #include "catalog/system_relations.h"
 #include "engine/activity/tables.h"
+#include "engine/config/value.h"
 #include "engine/memory_blocks.h"
 #include "engine/portal/pg_cursors.h"
 #include "engine/prepare/set.h"
@@ -22,10 +22,18 @@ enum { DEFAULT_MEMORY_PERCENT = 60 };
 enum { GROWTH_PER_HEADROOM = 8 };
 #define MAX_HEADROOM_BYTES (16 * MIB)
 
-static size_t budget_bytes(const DatabaseOptions *options) {
+static bool choose_budget(const DatabaseOptions *options, size_t *bytes, Error *err) {
     size_t available = machine()->memory_bytes;
-    if (options->memory_bytes == 0) return available / 100 * DEFAULT_MEMORY_PERCENT;
-    return MIN(options->memory_bytes, available);
+    *bytes = MIN(options->memory_bytes, available);
+    if (options->memory_bytes > 0) return true;
+    uint32_t percent = DEFAULT_MEMORY_PERCENT;
+    const char *given = getenv("PIVOT_MEMORY_PCT");
+    if (given && *given && !config_parse_count(given, 1, 100, &percent, err)) {
+        error_context(err, "PIVOT_MEMORY_PCT");
+        return false;
+    }
+    *bytes = available / 100 * percent;
+    return true;
 }
 
 static bool create_catalog(Database *database, const DatabaseOptions *options, Error *err) {
@@ -40,18 +48,23 @@ static bool create_catalog(Database *database, const DatabaseOptions *options, E
     TRY(catalog_add_system_tables(database->catalog, activity_tables, &database->activity, err));
     for (uint32_t i = 0; i < options->datastore_count; i++) {
         const Datastore *store = &options->datastores[i];
-        TRY(catalog_add_datastore(database->catalog, store->name, store->location,
-                                  store->is_default, err));
+        if (store->rest)
+            TRY(catalog_add_rest_datastore(database->catalog, store->name, store->rest,
+                                           store->is_default, err));
+        else
+            TRY(catalog_add_datastore(database->catalog, store->name, store->location,
+                                      store->is_default, err));
         if (store->is_scratch) TRY(catalog_use_scratch(database->catalog, i, err));
-        CatalogLog *log = catalog_log_at(database->catalog, i).log;
-        log->options = store->options;
-        log->cache = database->cache;
+        TRY(catalog_configure_datastore(database->catalog, i, store->options, database->cache,
+                                        err));
     }
     return true;
 }
 
 static bool create_parts(Database *database, const DatabaseOptions *options, Error *err) {
-    TRY(pool_create(budget_bytes(options), &database->pool, err));
+    size_t budget_bytes;
+    TRY(choose_budget(options, &budget_bytes, err) &&
+        pool_create(budget_bytes, &database->pool, err));
     account_init(&database->account, database->pool, NULL);
     arena_init(&database->arena, &database->account);
     uint32_t workers = options->workers ? options->workers : machine()->cpu_count;

@@ -18,6 +18,7 @@ typedef struct Datastore {
     bool is_default;
     bool is_scratch; // What is stored lasts only as long as the database, and lies elsewhere.
     StoreOptions options;
+    const struct RestOptions *rest; // If set, it is that catalog, and has no location.
 } Datastore;
 
 typedef struct DefaultSetting {

@@ -63,6 +63,14 @@ bool local_database_open(const char *location, DatabaseOptions options, Database
     return check_location(datastore.location, err) && database_open(&options, out, err);
 }
 
+bool local_catalog_open(const struct RestOptions *rest, DatabaseOptions options, Database **out,
+                        Error *err) {
+    Datastore datastore = {.name = "default", .is_default = true, .rest = rest};
+    options.datastores = &datastore;
+    options.datastore_count = 1;
+    return database_open(&options, out, err);
+}
+
 bool local_connection_open(Database *database, Arena *arena, Connection **out, Error *err) {
     ConnectionOptions options = {
         .user = "tarn", .database_name = "tarn", .file_access = FILE_ACCESS_UNRESTRICTED};

@@ -21,4 +21,8 @@ const LocalOption *local_option_find(const char *name);
 MUST_USE bool local_database_open(const char *location, DatabaseOptions options, Database **out,
                                   Error *err);
 
+// The same, on an Iceberg REST catalog. `rest` must outlive the database.
+MUST_USE bool local_catalog_open(const struct RestOptions *rest, DatabaseOptions options,
+                                 Database **out, Error *err);
+
 MUST_USE bool local_connection_open(Database *database, Arena *arena, Connection **out, Error *err);

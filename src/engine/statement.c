@@ -252,6 +252,8 @@ bool statement_take_notices(Statement *statement, Statement *from, Error *err) {
 }
 
 static bool send_notice(void *statement, const Error *notice, Error *err) {
+    if (error_is(notice, SQLSTATE_WARNING))
+        return statement_warn(statement, notice->sqlstate, notice->message, err);
     return statement_notify(statement, notice, err);
 }
 

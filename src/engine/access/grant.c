@@ -1,5 +1,6 @@
 // GRANT, REVOKE and ALTER DEFAULT PRIVILEGES. Grants are a part of their object's log entry, so
 // they commit with the transaction, follow a new name and go when the object does.
+#include "catalog/foreign/refusal.h"
 #include "catalog/privileges.h"
 #include "engine/access/access.h"
 #include "engine/access/identity.h"
@@ -67,6 +68,7 @@ static bool grant_on_relation(const Granting *granting, const CatalogRelation *r
     const CatalogSchema *schema = &relation->schema;
     TRY(relation_check_privileges(&granting->statement->catalog, relation, PRIVILEGE_OWN,
                                   granting->err));
+    if (schema->readings) return foreign_refuse_grant(schema, granting->err);
     if (relation->object) return record(granting, schema->transaction, relation->id, (Grant){0});
     if (relation->kind == RELATION_FILES && schema->object)
         return record(granting, schema->transaction, schema->object->id,
@@ -115,6 +117,7 @@ static bool grant_on_target(const Granting *granting, const AstNameList *name) {
     }
     CatalogSchema schema;
     TRY(find_schema(statement, name, &schema, err));
+    if (schema.readings) return foreign_refuse_grant(&schema, err);
     if (!schema.object)
         return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
                     "cannot change the privileges on schema %s", schema.name);

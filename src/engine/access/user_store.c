@@ -92,7 +92,8 @@ static bool edit_file(UserStore *store, UserEditor *edit, void *context, Arena *
     if (!basis->file) {
         error_set(err, 0, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE,
                   "there is nowhere to keep users");
-        error_hint(err, "Give the configuration a datastore or a metastore.");
+        error_hint(err,
+                   "Give the configuration a metastore, or a datastore of tarn's own on a disk.");
         return false;
     }
     UserFile file;

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <xxhash.h>
 
+#include "catalog/foreign/pivot.h"
 #include "catalog/snapshot.h"
 #include "engine/config/loader.h"
 #include "io/output.h"
@@ -132,17 +133,22 @@ static bool read_metastore_file(Loader *loader, Error *err) {
     return config_protect(loader, file, err) && read_other_file(loader, file, keys, err);
 }
 
-// With no metastore, users are kept in the default datastore. SQL may name no datastore's file.
+// With no metastore, users are kept in the default datastore, or if another system keeps that, in
+// the first of tarn's own. SQL may name no datastore's file.
 static bool find_users_files(Loader *loader, Error *err) {
     Config *config = loader->config;
     for (uint32_t i = 0; i < loader->datastores.count; i++) {
         const Datastore *datastore = &loader->datastores.items[i];
+        if (datastore->rest) continue;
         const char *folder;
+        bool is_pivots;
         TRY(path_from_location(datastore->location, &folder, err));
+        if (path_is_url(folder)) continue; // Every reader of a bucket could read the verifiers.
+        TRY(pivot_uses_folder(folder, &config->arena, &is_pivots, err));
         const char *file = path_join(folder, STORE_FOLDER "/users.yaml", &config->arena, err);
         TRY(file && config_protect(loader, file, err));
-        if (!loader->metastore && (i == 0 || datastore->is_default))
-            config->access.users_file = file;
+        bool is_best = !config->access.users_file || datastore->is_default;
+        if (!loader->metastore && !is_pivots && is_best) config->access.users_file = file;
     }
     return true;
 }
@@ -175,7 +181,7 @@ bool config_finish_access(Loader *loader, Error *err) {
     Config *config = loader->config;
     TRY(credentials_list_files(&config->arena, &config->access.protected_files, err));
     if (loader->metastore) TRY(read_metastore_file(loader, err));
-    TRY(config_check_datastores(loader, err) && find_users_files(loader, err));
+    TRY(config_finish_datastores(loader, err) && find_users_files(loader, err));
     if (!loader->metastore) TRY(read_users_file(loader, err));
     return check_users(loader, err);
 }

@@ -1,5 +1,6 @@
 // The configuration's datastores.
 #include "base/size.h"
+#include "catalog/foreign/pivot.h"
 #include "catalog/schema.h"
 #include "engine/config/loader.h"
 
@@ -7,23 +8,24 @@ static Datastore *current_datastore(Loader *loader) {
     return &loader->datastores.items[loader->datastores.count - 1];
 }
 
+// `pivot` and `delta` are Pivot's earlier names for `pivotlake`.
 static bool read_datastore_kind(Loader *loader, const YamlNode *node, Error *err) {
     UNUSED(loader);
-    if (yaml_text_is(node, "iceberg")) return UNSUPPORTED(err, "\"iceberg\" is not supported yet");
-    // The other two are Pivot's earlier names for the first.
-    return yaml_text_is(node, "pivotlake") || yaml_text_is(node, "pivot") ||
-           yaml_text_is(node, "delta") ||
-           INVALID(err, "expected pivotlake, not \"%s\"", node->text);
+    return yaml_text_is(node, "pivotlake") || yaml_text_is(node, "iceberg") ||
+           yaml_text_is(node, "pivot") || yaml_text_is(node, "delta") ||
+           INVALID(err, "expected pivotlake or iceberg, not \"%s\"", node->text);
 }
 
 static bool read_location(Loader *loader, const YamlNode *node, Error *err) {
-    if (!*node->text) return INVALID(err, "the value is missing");
-    const char *scheme_end = strstr(node->text, "://");
-    if (scheme_end && strncmp(node->text, "file://", strlen("file://")) != 0)
-        return UNSUPPORTED(err, "%.*s:// locations are not supported yet",
-                           (int)(scheme_end - node->text), node->text);
-    current_datastore(loader)->location = node->text;
-    return true;
+    static const char *const schemes[] = {"file://", "s3://", "s3a://", "gs://"};
+    const char *location = current_datastore(loader)->location = node->text;
+    if (!*location) return INVALID(err, "the value is missing");
+    for (size_t i = 0; i < COUNT_OF(schemes); i++)
+        if (strncmp(location, schemes[i], strlen(schemes[i])) == 0) return true;
+    return !path_is_url(location) ||
+           UNSUPPORTED(err,
+                       "expected a folder or a file://, s3://, s3a:// or gs:// URL, not %.*s://",
+                       (int)strcspn(location, ":"), location);
 }
 
 static bool read_default(Loader *loader, const YamlNode *node, Error *err) {
@@ -41,14 +43,15 @@ static bool read_default_schema(Loader *loader, const YamlNode *node, Error *err
     return true;
 }
 
-static bool read_table_format(Loader *loader, const YamlNode *node, Error *err) {
-    UNUSED(loader);
-    return yaml_text_is(node, "iceberg") ||
-           UNSUPPORTED(err, "tarn writes only iceberg tables, not \"%s\"", node->text);
-}
-
 static StoreOptions *store_options(Loader *loader) {
     return &current_datastore(loader)->options;
+}
+
+static bool read_table_format(Loader *loader, const YamlNode *node, Error *err) {
+    bool is_iceberg = yaml_text_is(node, "iceberg");
+    store_options(loader)->table_format = is_iceberg ? TABLE_FORMAT_ICEBERG : TABLE_FORMAT_DELTA;
+    return is_iceberg || yaml_text_is(node, "delta") || yaml_text_is(node, "deltalake") ||
+           INVALID(err, "expected iceberg or delta, not \"%s\"", node->text);
 }
 
 static bool read_negated(const YamlNode *node, bool *is_off, Error *err) {
@@ -118,12 +121,52 @@ static const Key datastore_keys[] = {
     {"vacuum", read_vacuum},
     {"vacuum_interval", read_vacuum_interval},
     {"snapshot_retention", read_snapshot_retention},
-    {"uri"},
-    {"warehouse"},
-    {"secret"},
-    {"properties"},
     {0},
 };
+
+// It is looked up once all secrets have been read.
+static bool read_secret_name(Loader *loader, const YamlNode *node, Error *err) {
+    UNUSED(loader);
+    return *node->text || INVALID(err, "the value is missing");
+}
+
+static const Key catalog_keys[] = {
+    {"kind", read_datastore_kind, .required = true},
+    {"uri", config_read_uri, .required = true},
+    {"default", read_default},
+    {"default_schema", read_default_schema},
+    {"warehouse", config_read_warehouse},
+    {"secret", read_secret_name},
+    {"properties", config_read_properties, .is_section = true},
+    {0},
+};
+
+static bool has_key(const Key *keys, const char *name) {
+    while (keys->name && strcmp(keys->name, name) != 0)
+        keys++;
+    return keys->name != NULL;
+}
+
+static bool read_datastore(Loader *loader, const YamlNode *map, Error *err) {
+    const YamlNode *kind = yaml_tree_find(map, "kind");
+    if (kind && kind->kind == YAML_TEXT) {
+        loader->faulty = kind;
+        TRY(read_datastore_kind(loader, kind, err));
+    }
+    bool is_catalog = kind && kind->kind == YAML_TEXT && yaml_text_is(kind, "iceberg");
+    const Key *keys = is_catalog ? catalog_keys : datastore_keys;
+    for (uint32_t i = 0; map->kind == YAML_MAP && i < map->children.count; i++) {
+        const char *key = (loader->faulty = map->children.items[i])->key;
+        if (!has_key(keys, key) && has_key(is_catalog ? datastore_keys : catalog_keys, key))
+            return INVALID(err, "this key goes only with \"kind: %s\"",
+                           is_catalog ? "pivotlake" : "iceberg");
+    }
+    Arena *arena = &loader->config->arena;
+    TRY(ARRAY_PUSH(arena, &loader->datastores, (Datastore){.name = map->key}, err));
+    TRY(ARRAY_PUSH(arena, &loader->pending, ((PendingDatastore){loader->file, map}), err));
+    return (!is_catalog || config_begin_catalog(loader, err)) &&
+           config_read_section(loader, keys, map, err);
+}
 
 bool config_read_datastores(Loader *loader, const YamlNode *map, Error *err) {
     TRY(config_claim(&loader->stores, map, err));
@@ -133,16 +176,35 @@ bool config_read_datastores(Loader *loader, const YamlNode *map, Error *err) {
         for (uint32_t j = 0; j < loader->datastores.count; j++)
             if (strcmp(loader->datastores.items[j].name, node->key) == 0)
                 return INVALID(err, "the configuration has a datastore of this name too");
-        Datastore datastore = {.name = node->key};
-        TRY(ARRAY_PUSH(&loader->config->arena, &loader->datastores, datastore, err));
-        TRY(config_read_section(loader, datastore_keys, node, err));
+        TRY(read_datastore(loader, node, err));
     }
     return true;
 }
 
-bool config_check_datastores(Loader *loader, Error *err) {
-    for (uint32_t i = 0; i < loader->datastores.count; i++)
-        loader->datastores.items[i].options.refresh_interval_ms = loader->refresh_interval_ms;
+// A bucket is not asked until its first use.
+static bool check_table_format(Loader *loader, const Datastore *datastore, const YamlNode *map,
+                               Error *err) {
+    const char *folder;
+    loader->faulty = yaml_tree_find(map, "table_format");
+    if (!loader->faulty) return true;
+    TRY(path_from_location(datastore->location, &folder, err));
+    return path_is_url(folder) ||
+           pivot_check_folder(folder, datastore->options.table_format, &loader->config->arena, err);
+}
+
+bool config_finish_datastores(Loader *loader, Error *err) {
+    const char *file = loader->file;
+    const YamlNode *faulty = loader->faulty;
+    for (uint32_t i = 0; i < loader->datastores.count; i++) {
+        Datastore *datastore = &loader->datastores.items[i];
+        const PendingDatastore *pending = &loader->pending.items[i];
+        datastore->options.refresh_interval_ms = loader->refresh_interval_ms;
+        loader->file = pending->file;
+        TRY(pending->rest ? config_finish_catalog(loader, pending, err)
+                          : check_table_format(loader, datastore, pending->map, err));
+    }
+    loader->file = file;
+    loader->faulty = faulty;
     if (loader->datastores.count < 2 || loader->default_store) return true;
     loader->faulty = loader->stores ? loader->stores : loader->metastore;
     return INVALID(err, "one of %s needs \"default: true\"",

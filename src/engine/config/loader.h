@@ -8,6 +8,7 @@
 typedef struct Loader {
     Config *config;
     ARRAY(Datastore) datastores;
+    ARRAY(struct PendingDatastore) pending; // One for each.
     uint64_t refresh_interval_ms;
     const char *file;          // The one being read.
     const YamlNode *faulty;    // Where the error lies.
@@ -48,7 +49,21 @@ static inline bool yaml_text_is(const YamlNode *node, const char *text) {
 // ---- datastores.c
 
 KeyReader config_read_datastores;
-MUST_USE bool config_check_datastores(Loader *loader, Error *err); // Once all are read.
+MUST_USE bool config_finish_datastores(Loader *loader, Error *err); // Once all files are read.
+
+// ---- rest_catalogs.c
+
+// What can be done for a datastore only once all files are read.
+typedef struct PendingDatastore {
+    const char *file;
+    const YamlNode *map;
+    struct RestOptions *rest; // NULL unless it is a catalog.
+} PendingDatastore;
+
+// Starts the last datastore as a catalog. The readers are for that one's keys.
+MUST_USE bool config_begin_catalog(Loader *loader, Error *err);
+KeyReader config_read_uri, config_read_warehouse, config_read_properties;
+MUST_USE bool config_finish_catalog(Loader *loader, const PendingDatastore *pending, Error *err);
 
 // ---- remote_reads.c
 

@@ -216,6 +216,7 @@ static bool choose_schema(Statement *statement, bool must_be_temporary, CatalogS
     *out = temporary_schema;
     if (must_be_temporary && qualifiers.count == 0) return true;
     TRY(find_schema(statement, &qualifiers, out, err));
+    if (out->readings && !must_be_temporary) return true; // IF NOT EXISTS may find nothing to do.
     if (out->is_temporary || !must_be_temporary) return check_schema_writable(statement, out, err);
     return FAIL_AT(err, target->position, SQLSTATE_INVALID_TABLE_DEFINITION,
                    "cannot create temporary relation in non-temporary schema");
@@ -223,7 +224,7 @@ static bool choose_schema(Statement *statement, bool must_be_temporary, CatalogS
 
 static bool load_replaced(const Statement *statement, CatalogRelation *old, Error *err) {
     TRY(relation_check_privileges(&statement->catalog, old, PRIVILEGE_OWN, err));
-    if (old->id == 0) return relation_check_writable(old, 0, err);
+    if (old->id == 0) return relation_check_writable(&statement->catalog, old, 0, err);
     return check_kind(old, statement->ast->object == AST_OBJECT_VIEW, err) &&
            relation_load(&statement->catalog, old, statement->arena, err);
 }
@@ -247,6 +248,7 @@ bool run_create(Statement *statement, Error *err) {
         return skip_or_fail(statement, ast->if_needed, err);
     }
     if (old.name) TRY(load_replaced(statement, &old, err));
+    if (created.schema.readings) return check_schema_writable(statement, &created.schema, err);
     return is_view ? create_view(statement, &created, view_columns, &old, err)
                    : create_table(statement, &created, &old, err);
 }

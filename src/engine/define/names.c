@@ -1,4 +1,5 @@
 // Finds the schemas, relations and columns that a definition names, with PostgreSQL's errors.
+#include "catalog/foreign/refusal.h"
 #include "catalog/privileges.h"
 #include "engine/define/parts.h"
 #include "plan/bind/scope.h"
@@ -10,17 +11,18 @@ bool find_schema(const Statement *statement, const AstNameList *name, CatalogSch
         TRY(catalog_search_path(&statement->catalog, statement->arena, &path, err));
         for (uint32_t i = 0; i < path.count; i++) {
             *out = path.items[i];
-            if (out->object || out->is_temporary) return true;
+            if (out->object || out->readings || out->is_temporary) return true;
         }
         return FAIL(err, SQLSTATE_INVALID_SCHEMA_NAME, "no schema has been selected to create in");
     }
     TRY(catalog_find_schema(&statement->catalog, name, out, err));
-    if (out->object || (out->name && !out->datastore)) return true;
+    if (out->object || out->readings || (out->name && !out->datastore)) return true;
     return FAIL_AT(err, name->items[0].position, SQLSTATE_INVALID_SCHEMA_NAME,
                    "schema \"%s\" does not exist", name_last(name)->text);
 }
 
 bool check_schema_writable(const Statement *statement, const CatalogSchema *schema, Error *err) {
+    if (schema->readings) return foreign_refuse_schema(&statement->catalog, schema, err);
     if (schema->object || schema->is_temporary)
         return schema_check_privileges(&statement->catalog, schema, PRIVILEGE_CREATE, err);
     return FAIL(err, SQLSTATE_INSUFFICIENT_PRIVILEGE, "permission denied for schema %s",
@@ -52,7 +54,7 @@ bool find_defined(Statement *statement, const AstTable *name, CatalogRelation *o
     bool truncates = statement->ast->kind == AST_STATEMENT_TRUNCATE;
     TRY(relation_check_privileges(&statement->catalog, out,
                                   truncates ? PRIVILEGE_TRUNCATE : PRIVILEGE_OWN, err));
-    if (out->id == 0) return relation_check_writable(out, name->position, err);
+    if (out->id == 0) return relation_check_writable(&statement->catalog, out, name->position, err);
     // What is damaged can still be dropped.
     return statement->ast->kind == AST_STATEMENT_DROP ||
            relation_load(&statement->catalog, out, statement->arena, err);

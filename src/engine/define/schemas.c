@@ -1,4 +1,6 @@
 // CREATE, DROP, ALTER and COMMENT ON for schemas.
+#include "catalog/foreign/names.h"
+#include "catalog/foreign/refusal.h"
 #include "catalog/privileges.h"
 #include "engine/access/access.h"
 #include "engine/access/identity.h"
@@ -14,6 +16,15 @@ static bool check_name_free(const Transaction *transaction, const char *name, Er
     error_hint(err, "The prefix \"pg_\" and the names main, temp, system and information_schema "
                     "are reserved.");
     return false;
+}
+
+static bool refuse_foreign_schema(Statement *statement, const CatalogSchema *public,
+                                  const AstName *name, Error *err) {
+    CatalogSchema namesake = *public;
+    TRY(foreign_move_to_schema(&statement->catalog, name, &namesake, err));
+    if (!namesake.name) return foreign_refuse_schema(&statement->catalog, public, err);
+    error_set(err, 0, SQLSTATE_DUPLICATE_SCHEMA, "schema \"%s\" already exists", name->text);
+    return skip_or_fail(statement, statement->ast->if_needed, err);
 }
 
 bool run_create_schema(Statement *statement, Error *err) {
@@ -32,6 +43,7 @@ bool run_create_schema(Statement *statement, Error *err) {
     if (!public.name)
         return FAIL_AT(err, name->items[0].position, SQLSTATE_INVALID_SCHEMA_NAME,
                        "datastore \"%s\" does not exist", name->items[0].text);
+    if (public.readings) return refuse_foreign_schema(statement, &public, name_last(name), err);
     StoredObject schema = {
         .kind = OBJECT_SCHEMA, .name = name_last(name)->text, .owner_id = owner->id};
     if (name->items == statement->ast->names.items) schema.name = owner->name; // It has no other.
@@ -48,6 +60,7 @@ static bool find_stored_schema(Statement *statement, const AstTable *target, Cat
                                Error *err) {
     const AstName *name = name_last(&target->names);
     TRY(catalog_find_schema(&statement->catalog, &target->names, out, err));
+    if (out->readings) return foreign_refuse_schema(&statement->catalog, out, err);
     if (out->name && !out->datastore)
         return FAIL(err, SQLSTATE_INSUFFICIENT_PRIVILEGE, "permission denied for schema %s",
                     out->name);

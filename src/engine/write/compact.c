@@ -149,7 +149,7 @@ static bool add_table(Compaction *compaction, const AstTable *name, Error *err) 
     CatalogRelation relation;
     TRY(catalog_use_relation(&statement->catalog, &name->names, PRIVILEGE_OWN, statement->arena,
                              &relation, err));
-    TRY(relation_check_writable(&relation, name->position, err));
+    TRY(relation_check_writable(&statement->catalog, &relation, name->position, err));
     if (relation.temp) return true;
     StoredWrite write = {.transaction = relation.schema.transaction, .table = relation.stored};
     for (uint32_t i = 0; i < compaction->tables.count; i++) {

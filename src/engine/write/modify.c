@@ -65,7 +65,7 @@ bool modification_open(Statement *statement, Modification **out, Error *err) {
     CatalogRelation relation;
     TRY(catalog_use_relation(&statement->catalog, &ast->target->names, privileges_for_change(ast),
                              arena, &relation, err));
-    TRY(relation_check_writable(&relation, ast->target->position, err));
+    TRY(relation_check_writable(&statement->catalog, &relation, ast->target->position, err));
     bool will_write = !statement->is_described && !statement->is_only_planned;
     if (!relation.temp && will_write) TRY(check_may_define(statement, err));
 
