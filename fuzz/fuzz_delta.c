@@ -52,6 +52,7 @@ static bool read_all(TextCursor commit, const InputFile *input, bool is_checkpoi
     }
     Actions actions = {0};
     ActionReader reader = {.root = log.root,
+                           .workers = &access.workers,
                            .arena = arena,
                            .scratch = arena_child(arena, NULL, err),
                            .out = &actions};

@@ -20,7 +20,7 @@ static bool start_job(const DeltaLog *log, uint64_t step_count, Arena *arena, Ac
     TRY(out->readers = arena_array(arena, workers->count, sizeof *out->readers, err));
     for (uint32_t i = 0; i < workers->count; i++) {
         ActionReader *reader = &out->readers[i];
-        *reader = (ActionReader){.root = log->root, .cancelled = workers->cancelled};
+        *reader = (ActionReader){.root = log->root, .workers = workers};
         TRY(reader->arena = arena_child(arena, NULL, err));
         TRY(reader->scratch = arena_child(arena, NULL, err));
     }

@@ -1,7 +1,6 @@
 // A log may name a million files, so their actions are read in one pass without building a tree.
 #include "lake/delta/actions.h"
 
-#include "base/cancel.h"
 #include "base/utf8.h"
 #include "lake/delta/paths.h"
 #include "lake/document.h"
@@ -149,7 +148,7 @@ bool delta_take_line(TextCursor *text, TextCursor *out, Error *err) {
 
 bool actions_read_lines(const ActionReader *reader, TextCursor text, Error *err) {
     for (TextCursor line;; arena_reset(reader->scratch)) {
-        TRY(cancel_check(reader->cancelled, err) && delta_take_line(&text, &line, err));
+        TRY(workers_check(reader->workers, err) && delta_take_line(&text, &line, err));
         if (cursor_done(&line)) return true;
         for (JsonItems items = json_items(line); json_next(&items);)
             TRY(actions_read_one(reader, json_contents(items.key), items.value, err));

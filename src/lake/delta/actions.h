@@ -3,9 +3,8 @@
 // Ownership: the reader's arena holds all that actions point to. Threads: one for each reader.
 #pragma once
 
-#include <stdatomic.h>
-
 #include "base/array.h"
+#include "sched/parallel.h"
 #include "vector/json_scan.h"
 
 typedef struct VectorDescriptor {
@@ -36,8 +35,8 @@ typedef struct Actions {
 } Actions;
 
 typedef struct ActionReader {
-    const char *root; // The table's.
-    const atomic_bool *cancelled;
+    const char *root;       // The table's.
+    const Workers *workers; // One file may be long enough to outlast the statement's time.
     Arena *arena;
     Arena *scratch; // Reset between actions.
     Actions *out;

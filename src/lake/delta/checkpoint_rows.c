@@ -1,7 +1,6 @@
 // Nested values are written as the JSON that a commit would have, so that one parser reads both.
 #include "lake/delta/checkpoint_rows.h"
 
-#include "base/cancel.h"
 #include "parquet/bytes.h"
 #include "table/field_column.h"
 #include "table/files/names.h"
@@ -110,7 +109,7 @@ static bool read_whole_action(const Row *row, CheckpointField field, Error *err)
 
 bool checkpoint_read_rows(const CheckpointColumns *columns, const Batch *batch,
                           const ActionReader *reader, Error *err) {
-    TRY(cancel_check(reader->cancelled, err));
+    TRY(workers_check(reader->workers, err));
     Row row = {.reader = reader};
     for (uint32_t at = 0; at < batch->row_count; at++, arena_reset(reader->scratch)) {
         for (CheckpointField field = 0; field < CHECKPOINT_FIELD_COUNT; field++) {
