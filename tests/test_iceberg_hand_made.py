@@ -160,7 +160,11 @@ def test_initial_defaults(client, tmp_path):
         ("binary", "00ff", "\\x00ff"),
         ("uuid", text, text),
         ("time", "22:31:08.5", "22:31:08.5"),
-        ("timestamptz_ns", "2017-11-16T22:31:08.123456789+00:00", "2017-11-16T22:31:08.123456+00:00"),
+        (
+            "timestamptz_ns",
+            "2017-11-16T22:31:08.123456789+00:00",
+            "2017-11-16T22:31:08.123456+00:00",
+        ),
         (point, {}, {"x": 1, "y": None}),
         (numbers, [1, None], [1, None]),
         (counts, {"keys": ["a"], "values": [2]}, {"a": 2}),
@@ -241,9 +245,10 @@ def test_very_many_files_are_opened_only_by_the_scan(client, tmp_path):
     write_iceberg_table(tmp_path, 2100)
     source = f"iceberg_scan('{tmp_path}')"
     assert client.rows(f"select count(*), sum(id) from {source}") == [("21000", "2194500")]
-    assert client.rows(f"select id from {source} order by id limit 2") == [("0",), ("0",)]
-    for path in tmp_path.glob("data/day=1?/*"):
+    for path in tmp_path.glob("data/day=1[0-4]/*"):
         path.unlink()
+    top = client.rows(f"select id, _pos, right(_file, 20) from {source} order by id desc limit 2")
+    assert top == [("209", "9", f"day=20/0000{i}.parquet") for i in range(2)]
     assert client.value(f"select count(*) from {source}") == "21000"
     assert client.value(f"select count(note) from {source} where day >= 0") == "21000"
     assert "Scan" in plan(client, f"from {source}")
@@ -278,22 +283,26 @@ def test_shortcuts_pass_over_deleted_rows(client, tmp_path, kind):
     elif kind == "equalities":
         add_arrow(table, {1: places}, content=2, equality_ids=[1])
     else:
-        add_arrow(table, {2147483546: pa.repeat(data.path, len(places)), 2147483545: places}, content=1)
+        add_arrow(
+            table, {2147483546: pa.repeat(data.path, len(places)), 2147483545: places}, content=1
+        )
     table.commit()
 
     live = [i for i in range(ROW_COUNT) if i not in deleted]
     source = table.scan()
-    for query, expected in {
-        f"select count(*), count(id), min(id), max(id) from {source}": [len(live)] * 2 + [1, live[-1]],
-        f"select sum(id), sum(_pos) from {source}": [sum(live)] * 2,
-        f"select count(*) from {source} where id >= 100000": [sum(i >= 100_000 for i in live)],
-        f"select count(*) from {source} group by run order by run limit 1": [sum(i < 100_000 for i in live)],
-        f"select note, run from {source} order by id desc limit 1": [live[-1], 2],
-        f"select id from {source} limit 1 offset 100000": [live[100_000]],
-        f"select count(*) from {source} where 1000000 / id > 0": [len(live)],
-        f"select count(*) from {source} tablesample system (99.9) where id between 150000 and 200009": [0],
-        f"select count(*) from {source} join range(149990, 200020) on value = id": [20],
+    early = sum(i < 100_000 for i in live)
+    for (columns, rest), expected in {
+        ("count(*), count(id), min(id), max(id)", ""): [len(live), len(live), 1, live[-1]],
+        ("sum(id), sum(_pos)", ""): [sum(live), sum(live)],
+        ("count(*)", "where id >= 100000"): [len(live) - early],
+        ("count(*)", "group by run order by run limit 1"): [early],
+        ("note, run", "order by id desc limit 1"): [live[-1], 2],
+        ("id", "limit 1 offset 100000"): [live[100_000]],
+        ("count(*)", "where 1000000 / id > 0"): [len(live)],
+        ("count(*)", "tablesample system (99.9) where id between 150000 and 200009"): [0],
+        ("count(*)", "join range(149990, 200020) on value = id"): [20],
     }.items():
+        query = f"select {columns} from {source} {rest}"
         assert client.rows(query) == [tuple(map(str, expected))], query
     assert client.rows(before) == whole
 

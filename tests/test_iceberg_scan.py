@@ -71,7 +71,12 @@ SCALARS = [
     (pa.decimal128(20, 3), Decimal("-1.250"), "-1.250", "numeric"),
     (pa.date32(), dt.date(1969, 12, 31), "1969-12-31", "date"),
     (pa.time64("us"), dt.time(1, 2, 3, 4), "01:02:03.000004", "time without time zone"),
-    (pa.timestamp("us"), dt.datetime(2024, 2, 29), "2024-02-29 00:00:00", "timestamp without time zone"),
+    (
+        pa.timestamp("us"),
+        dt.datetime(2024, 2, 29),
+        "2024-02-29 00:00:00",
+        "timestamp without time zone",
+    ),
     (pa.timestamp("us", "UTC"), 0, "1970-01-01 00:00:00+00", "timestamp with time zone"),
     (pa.string(), "é" * 20, "é" * 20, "text"),
     (pa.binary(), b"\xff\x00", r"\xff00", "bytea"),
@@ -83,7 +88,9 @@ SCALARS = [
 @pytest.mark.parametrize("version", [1, 2])
 def test_every_scalar_type_is_read_and_found(catalog, client, version):
     rows = pa.table({f"c{i}": pa.array([s[1], None], s[0]) for i, s in enumerate(SCALARS)})
-    table = catalog.create_table(f"n.s{version}", rows.schema, properties={"format-version": version})
+    table = catalog.create_table(
+        f"n.s{version}", rows.schema, properties={"format-version": version}
+    )
     assert client.rows(f"from {scan(table)}") == []
     table.append(rows)
     for i, (_, _, text, kind) in enumerate(SCALARS):
@@ -207,7 +214,9 @@ TIMES = [dt.datetime(2023 + i // 4, 1 + i // 2 % 2, 1 + i % 2, i) for i in range
         ("t", "hour", "t >= '2024-02-02 07:00'", [7], "1 of 8"),
     ],
 )
-def test_partitions_prune_without_metrics(catalog, client, source, transform, condition, ids, files):
+def test_partitions_prune_without_metrics(
+    catalog, client, source, transform, condition, ids, files
+):
     rows = pa.table({"id": range(8), "s": [f"{'abcd'[i // 2]}-{i}" for i in range(8)], "t": TIMES})
     properties = {"write.metadata.metrics.default": "none"}
     table = catalog.create_table(f"n.{uuid.uuid4().hex}", rows.schema, properties=properties)
@@ -234,7 +243,7 @@ def test_files_without_ids_are_read_by_the_name_mapping(catalog, client, tmp_pat
 
 
 @pytest.mark.threaded
-def test_a_table_in_a_bucket(bucket, proxy, start_server, tmp_path):
+def test_a_table_in_a_bucket(bucket, proxy, configured, tmp_path):
     table = HandMadeTable(tmp_path / "t", [column(1, "id", "long")], [(1, "truncate[10]")])
     table.recorded = lambda path: f"{bucket.url}/{path.relative_to(tmp_path)}"
     files = table.append([{1: i} for i in range(60)])
@@ -244,7 +253,7 @@ def test_a_table_in_a_bucket(bucket, proxy, start_server, tmp_path):
     table.delete_equal([1], [{1: 20}], partition=(20,))
     table.commit(manifest_files=1)
     bucket.put_folder("t", table.folder)
-    client = start_server(env=bucket.through(proxy).env()).connect()
+    client = configured(bucket.through(proxy).secrets(), allowed_paths=f"[{bucket.url}]").connect()
     source = f"iceberg_scan('{bucket.url}/t')"
     assert client.value(f"select sum(id) from {source} where id >= 50") == "545"
     assert len({each.path for each in proxy.requests if each.path.endswith(".avro")}) == 2

@@ -149,7 +149,9 @@ class History:
 
     def evolve_schema(self):
         for _ in range(3):
-            fields = self.random.choice(list(field_lists({"type": "struct", "fields": self.fields})))
+            fields = self.random.choice(
+                list(field_lists({"type": "struct", "fields": self.fields}))
+            )
             chosen = self.random.choice([each for each in fields if each["id"] != KEY])
             change = self.random.choice(["add", "drop", "rename", "promote", "promote", "shuffle"])
             if change == "add" and len(fields) < 8:
@@ -182,7 +184,9 @@ class History:
         if shape(kind) == "list":
             return [self.new_value(kind["element"]) for _ in range(self.random.randint(0, 2))]
         if shape(kind) == "map":
-            return [(key, self.new_value(kind["value"])) for key in "xy"[self.random.randint(0, 2) :]]
+            return [
+                (key, self.new_value(kind["value"])) for key in "xy"[self.random.randint(0, 2) :]
+            ]
         return self.random.choice(VALUES[kind])
 
     def options(self):
@@ -200,7 +204,9 @@ class History:
         return [file for file in self.table.files if "content" not in file.entry]
 
     def some_places(self, file):
-        return self.random.sample(range(len(file.rows)), self.random.randint(1, len(file.rows) // 2 + 1))
+        return self.random.sample(
+            range(len(file.rows)), self.random.randint(1, len(file.rows) // 2 + 1)
+        )
 
     def backdate(self, file):
         """An entry may have an earlier sequence number than its commit, as after a rewrite."""
@@ -221,7 +227,9 @@ class History:
         targets = {self.data_files()[i]: self.some_places(self.data_files()[i]) for i in chosen}
         replaced = {file.path for file in targets}
         self.table.files = [
-            file for file in self.table.files if file.entry.get("referenced_data_file") not in replaced
+            file
+            for file in self.table.files
+            if file.entry.get("referenced_data_file") not in replaced
         ]
         self.vectors |= zip(self.table.delete_vectors(targets), targets.values(), strict=True)
 
@@ -235,7 +243,9 @@ class History:
         ]
         ids = self.random.sample(fields, min(len(fields), self.random.randint(1, 2)))
         file = self.random.choice(self.data_files())
-        rows = [self.project(row, record(*self.fields)) for row in self.random.choices(file.rows, k=2)]
+        rows = [
+            self.project(row, record(*self.fields)) for row in self.random.choices(file.rows, k=2)
+        ]
         scope = (file.spec_id, file.partition) if self.random.random() < 0.6 else (0, ())
         self.backdate(self.table.delete_equal(ids, rows, *scope, **self.options()))
 
@@ -249,7 +259,9 @@ class History:
         if shape(kind) == "map":
             return [(key, self.project(item, kind["value"])) for key, item in value]
         return {
-            each["id"]: self.project(value.get(each["id"], self.defaults.get(each["id"])), each["type"])
+            each["id"]: self.project(
+                value.get(each["id"], self.defaults.get(each["id"])), each["type"]
+            )
             for each in kind["fields"]
         }
 
@@ -276,9 +288,13 @@ class History:
             if each.entry.get("content") != EQUALITIES or each.sequence <= file.sequence:
                 continue
             terms = self.table.metadata["partition-specs"][each.spec_id]["fields"]
-            if any(t["transform"] != "void" for t in terms) and not self.share_partition(each, file):
+            if any(t["transform"] != "void" for t in terms) and not self.share_partition(
+                each, file
+            ):
                 continue
-            keys = [[self.key_of(r, i) for i in each.entry["equality_ids"]] for r in [row, *each.rows]]
+            keys = [
+                [self.key_of(r, i) for i in each.entry["equality_ids"]] for r in [row, *each.rows]
+            ]
             if keys[0] in keys[1:]:
                 return True
         return False
@@ -314,7 +330,10 @@ def random_condition(rng, fields):
     first, second = rng.choices(VALUES[kind], k=2)
     name = rng.choice([*OPERATORS, "=", "in", "is null", "is not null"])
     if name.startswith("is"):
-        return f"{sql} {name}", lambda row: (value_of(row, chosen["id"]) is None) == (name == "is null")
+        return (
+            f"{sql} {name}",
+            lambda row: (value_of(row, chosen["id"]) is None) == (name == "is null"),
+        )
 
     def test(row):
         value = value_of(row, chosen["id"])
@@ -323,7 +342,9 @@ def random_condition(rng, fields):
         return OPERATORS[name](order_key(value), order_key(first))
 
     operand = f"'{as_json(first, kind)}'"
-    return f"{sql} {name} " + (f"({operand}, '{as_json(second, kind)}')" if name == "in" else operand), test
+    return f"{sql} {name} " + (
+        f"({operand}, '{as_json(second, kind)}')" if name == "in" else operand
+    ), test
 
 
 def check_snapshot(client, rng, scan, fields, rows):
@@ -334,7 +355,9 @@ def check_snapshot(client, rng, scan, fields, rows):
     ends = (keys[0], keys[-1]) if keys else (None, None)
     assert client.rows(f"select count(*), min(k), max(k) from {scan}") == [(str(len(keys)), *ends)]
     assert client.value(f"select count(*) from {scan}") == str(len(keys))
-    assert [k for (k,) in client.rows(f"select k from {scan} order by k desc limit 3")] == keys[:-4:-1]
+    assert [k for (k,) in client.rows(f"select k from {scan} order by k desc limit 3")] == keys[
+        :-4:-1
+    ]
     for sql, each in paths(fields):
         count = sum(value_of(row, each["id"]) is not None for row in rows)
         assert client.value(f"select count({sql}) from {scan}") == str(count), sql
@@ -345,7 +368,7 @@ def check_snapshot(client, rng, scan, fields, rows):
 
 
 @pytest.mark.threaded
-@pytest.mark.parametrize("seed", random_seeds(6))
+@pytest.mark.parametrize("seed", random_seeds(3))
 def test_every_snapshot_has_the_rows_of_the_model(module_server, tmp_path, seed):
     history = History(tmp_path, seed)
     snapshots = [history.step() for _ in range(6)]

@@ -1,4 +1,5 @@
 """Seeds from the tables that the tests keep: log entries, table metadata and manifests."""
+"""Seeds from the tables that the tests keep: log entries, metadata, manifests and vectors."""
 
 import io
 import re
@@ -6,8 +7,12 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
+from pyroaring import BitMap64
+
 DATASTORES = Path(__file__).parents[2] / "tests" / "datastores"
 DELTA_TABLES = DATASTORES.with_name("delta")
+OTHERS_TABLES = DATASTORES.parent / "iceberg"
+PUFFIN_START_BYTES = 8  # Its magic, and the first vector's length.
 AVRO_MAGIC = b"Obj\1"
 AVRO_SYNC_BYTES = 16
 
@@ -58,7 +63,17 @@ def _laid_bare(avro: bytes) -> bytes:
 
 
 def iceberg_files() -> Iterator[bytes]:
-    """A table's metadata and one of its Avro files."""
+    """A table's metadata, and one of its Avro files or deletion vectors."""
+    for folder in sorted(OTHERS_TABLES.glob("*/metadata")):
+        metadata = max(folder.glob("*.metadata.json")).read_bytes()
+        for avro in sorted(folder.glob("*.avro")):
+            yield metadata + b"\0" + _laid_bare(avro.read_bytes())
+        for puffin in sorted(folder.parent.rglob("*.puffin")):
+            yield metadata + b"\0" + puffin.read_bytes()[PUFFIN_START_BYTES:]
+    for positions in (range(0, 20_000, 3), range(60_000, 70_000)):
+        bitmap = BitMap64(positions)
+        bitmap.run_optimize()
+        yield b"\0\xd1\xd3\x39\x64" + bitmap.serialize()
     for folder in sorted(DATASTORES.rglob("metadata")):
         metadata = max(folder.glob("*.metadata.json")).read_bytes()
         for avro in sorted(folder.glob("*.avro")):

@@ -104,7 +104,7 @@ typedef struct TableOps {
     bool (*summarize)(const Table *table, const ScanRequest *request, Arena *arena,
                       TableSummary *out, Error *err);
 
-    // For a table that `has_row_ids`: the request's columns for these rows. Tasks ask for each
+    // Optional, with `has_row_ids`: the request's columns for these rows. Tasks ask for each
     // batch once, in order.
     bool (*begin_fetch)(const Table *table, const ScanRequest *request, RowIdBatches batches,
                         Arena *arena, void **fetch, Error *err);

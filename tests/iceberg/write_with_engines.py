@@ -89,11 +89,14 @@ def write_with_clickhouse():
     from chdb.session import Session
 
     def run(sql):
-        return [json.loads(line) for line in str(session.query(sql, "JSONCompactEachRow")).splitlines()]
+        return [
+            json.loads(line) for line in str(session.query(sql, "JSONCompactEachRow")).splitlines()
+        ]
 
     os.chdir(WRITTEN.parent)  # It writes only below its working directory.
     session = Session()
-    run("SET allow_experimental_insert_into_iceberg = 1, output_format_json_quote_64bit_integers = 0")
+    run("SET allow_experimental_insert_into_iceberg = 1")
+    run("SET output_format_json_quote_64bit_integers = 0")
     for name, statements in CLICKHOUSE.items():
         write(name, statements, run)
 

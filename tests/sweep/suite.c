@@ -6,7 +6,7 @@
 // If the line opens a section, adds that and sets `*text` to where its text belongs.
 static bool open_section(Suite *suite, const char *line, Arena *arena, const char ***text,
                          Error *err) {
-    static const char file_mark[] = "-- file ", case_mark[] = "-- case ";
+    static const char file_mark[] = "-- file ", case_mark[] = "-- case ", link_mark[] = "-- link ";
     Case *current = suite->cases.count ? &suite->cases.items[suite->cases.count - 1] : NULL;
     *text = NULL;
     if (strncmp(line, file_mark, strlen(file_mark)) == 0) {
@@ -15,6 +15,9 @@ static bool open_section(Suite *suite, const char *line, Arena *arena, const cha
     } else if (strncmp(line, case_mark, strlen(case_mark)) == 0) {
         TRY(ARRAY_PUSH(arena, &suite->cases, (Case){.name = line + strlen(case_mark)}, err));
         *text = &suite->cases.items[suite->cases.count - 1].sql;
+    } else if (strncmp(line, link_mark, strlen(link_mark)) == 0) {
+        const char *path = path_join(suite->folder, line + strlen(link_mark), arena, err);
+        TRY(path && ARRAY_PUSH(arena, &suite->links, path, err));
     } else if (strcmp(line, "-- setup") == 0) {
         *text = &suite->setup;
     } else if (strcmp(line, "-- cases") == 0) {
@@ -43,7 +46,10 @@ bool suite_read(const char *path, Arena *arena, Suite *out, Error *err) {
     TRY(store_read(NULL, path, arena, &stored, err));
     char *rest = arena_text(arena, stored.data, stored.length, err);
     TRY(rest);
-    *out = (Suite){0};
+    const char *whole = path_absolute(path, arena, err);
+    TRY(whole);
+    *out = (Suite){.folder = arena_text(arena, whole, (size_t)(strrchr(whole, '/') - whole), err)};
+    TRY(out->folder);
     const char **text = NULL;
     Buffer lines = buffer_new(arena);
     for (const char *line; (line = strsep(&rest, "\n"));) {

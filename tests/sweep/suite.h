@@ -1,6 +1,7 @@
 // A suite is a file of SQL, cut into sections by lines of these forms:
 //
 //     -- file PATH    The text of an input. `book.xlsx/xl/x.xml` is a member of that archive.
+//     -- link PATH    Makes a folder an input, under its own name. PATH starts from the suite's.
 //     -- setup        Run once in a new database. It makes the tables and the other inputs.
 //     -- session      Run on each new connection, without faults. In a case, only for that case.
 //     -- server       The database has users, and its cases may go over the wire.
@@ -34,6 +35,8 @@ typedef struct Case {
 
 typedef struct Suite {
     ARRAY(InputFile) files;
+    const char *folder;                       // Its own, absolute.
+    ARRAY(const char *) links;                // Absolute.
     const char *setup, *session, *case_query; // May be NULL.
     ARRAY(Case) cases;
     bool is_server;

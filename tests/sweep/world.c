@@ -4,6 +4,7 @@
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 #include <zip.h>
 
 #include "base/hash.h"
@@ -245,6 +246,8 @@ void world_create(World *world, const Suite *suite) {
         const InputFile *file = &suite->files.items[i];
         if (!write_input(file, &world->arena, &err)) give_up(file->path, &err);
     }
+    for (uint32_t i = 0; i < suite->links.count; i++)
+        if (symlink(suite->links.items[i], strrchr(suite->links.items[i], '/') + 1) != 0) abort();
     run_surely(world, suite->setup);
     arena_release(&world->arena);
 }

@@ -39,7 +39,7 @@ typedef struct FileParts {
 } FileParts;
 
 static const ListedFile *file_of_part(const FileParts *parts, uint32_t part) {
-    return parts->table->files.items[part];
+    return parts->table->files.items[part].listed;
 }
 
 static uint64_t part_rows(const void *context, uint32_t part) {
@@ -86,7 +86,12 @@ static bool begin_scan(const Table *table, const ScanRequest *request, Arena *ar
 }
 
 // Operators size arrays by bounds, and no scan checks values against those of a listing.
-static const TableOps deferred_ops = {.bounds = table_type_bounds,
+static Bounds bounds(const Table *table, uint32_t position) {
+    if (position == ROW_ID_POSITION) return (Bounds){.has_range = true, .max = INT64_MAX};
+    return table_type_bounds(table, position);
+}
+
+static const TableOps deferred_ops = {.bounds = bounds,
                                       .sample = sample,
                                       .summarize = summarize,
                                       .begin_scan = begin_scan,
@@ -105,8 +110,14 @@ bool layout_defer_files(const Layout *layout, ChosenFiles files, const char *lab
                                  .column_count = layout->shown.count},
                                 layout,
                                 files};
-    for (uint32_t i = 0; i < files.count; i++)
-        deferred->table.row_count += listed_file_live_rows(files.items[i]);
+    bool ids_fit = true;
+    for (const ChosenFile *file = files.items; file < files.items + files.count; file++) {
+        deferred->table.row_count += listed_file_live_rows(file->listed);
+        ids_fit &=
+            file->number >> (63 - ROW_ID_LOW_BITS) == 0 &&
+            (file->listed->rows == ROWS_UNKNOWN || file->listed->rows >> ROW_ID_LOW_BITS == 0);
+    }
+    deferred->table.has_row_ids = ids_fit;
     *out = &deferred->table;
     return true;
 }

@@ -48,7 +48,10 @@ bool layout_init(Layout *layout, const Listing *listing, Arena *arena, Error *er
     TRY(add_hidden(layout, "_file", TYPE_TEXT, arena, err));
     TRY(add_hidden(layout, "_pos", TYPE_INT64, arena, err));
     TRY(add_hidden(layout, "_file_number", TYPE_INT32, arena, err));
-    layout->shown.items[layout->shown.count - 1].is_twin |= listing->ops->list != NULL;
+    TRY(add_hidden(layout, "_row_number", TYPE_INT64, arena, err));
+    TableColumn *hidden = &layout->shown.items[listing->column_count];
+    hidden[LAKE_COLUMN_FILE_NUMBER].is_twin |= listing->ops->list != NULL;
+    hidden[LAKE_COLUMN_ROW_ID].is_twin = true;
     for (uint32_t i = 0; i < layout->shown.count; i++) // It goes on to those that it adds.
         TRY(add_fields(layout, i, arena, err));
     return true;

@@ -16,7 +16,12 @@ typedef struct Layout {
     ARRAY(ColumnPlace) places; // One for each of those.
 } Layout;
 
-typedef ARRAY(const ListedFile *) ChosenFiles;
+typedef struct ChosenFile {
+    const ListedFile *listed;
+    uint32_t number; // Its place among those that were listed.
+} ChosenFile;
+
+typedef ARRAY(ChosenFile) ChosenFiles;
 
 static inline uint32_t layout_first_field(const Layout *layout) {
     return layout->listing->column_count + LAKE_HIDDEN_COLUMNS;

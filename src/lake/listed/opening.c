@@ -4,6 +4,7 @@
 #include "lake/listed/layout.h"
 #include "lake/open_files.h"
 #include "parquet/bytes.h"
+#include "table/fetch.h"
 
 static bool find_files(const Listing *listing, ChosenFiles chosen, Workers workers, Arena *arena,
                        File ***out, Error *err) {
@@ -12,8 +13,8 @@ static bool find_files(const Listing *listing, ChosenFiles chosen, Workers worke
     for (uint32_t i = 0; i < chosen.count; i++) {
         const char *path;
         TRY(workers_check(&workers, err));
-        TRY(listing->ops->locate(listing, chosen.items[i], arena, &path, err));
-        ObjectInfo known = {.size = chosen.items[i]->bytes};
+        TRY(listing->ops->locate(listing, chosen.items[i].listed, arena, &path, err));
+        ObjectInfo known = {.size = chosen.items[i].listed->bytes};
         TRY(file_find_known(listing->io, path, known, arena, &files[i], err));
     }
     return true;
@@ -31,8 +32,8 @@ static bool match_files(const Layout *layout, ChosenFiles chosen, TableFile *fil
     TRY(scratch);
     for (uint32_t i = 0; i < chosen.count; i++) {
         arena_reset(scratch);
-        if (check_rows(&files[i], chosen.items[i], err) &&
-            layout_match_columns(layout, chosen.items[i], &files[i], scratch, arena, err))
+        if (check_rows(&files[i], chosen.items[i].listed, err) &&
+            layout_match_columns(layout, chosen.items[i].listed, &files[i], scratch, arena, err))
             continue;
         error_context(err, "file \"%s\"", file_path(files[i].file));
         return false;
@@ -44,8 +45,8 @@ static bool find_deletes(const Listing *listing, ChosenFiles chosen, TableFile *
                          Workers workers, Arena *arena, Error *err) {
     ARRAY(FileDeletes) list = {0};
     for (uint32_t i = 0; i < chosen.count; i++) {
-        if (chosen.items[i]->deleted_rows == 0) continue;
-        FileDeletes deletes = {chosen.items[i], lake_file_rows(&files[i])};
+        if (chosen.items[i].listed->deleted_rows == 0) continue;
+        FileDeletes deletes = {chosen.items[i].listed, lake_file_rows(&files[i])};
         TRY(deletes.bitmap = arena_array(arena, bitmap_words(deletes.rows), sizeof(uint64_t), err));
         TRY(ARRAY_PUSH(arena, &list, deletes, err));
     }
@@ -53,7 +54,7 @@ static bool find_deletes(const Listing *listing, ChosenFiles chosen, TableFile *
     TRY(listing->ops->find_deletes(listing, list.items, list.count, workers, arena, err));
     const FileDeletes *next = list.items;
     for (uint32_t i = 0; i < chosen.count; i++) {
-        if (chosen.items[i]->deleted_rows == 0) continue;
+        if (chosen.items[i].listed->deleted_rows == 0) continue;
         files[i].deleted = next->bitmap;
         files[i].deleted_keys = next++->keys;
     }
@@ -66,17 +67,20 @@ static bool supply_columns(const Layout *layout, ChosenFiles chosen, Arena *aren
     ColumnSupply *supplies = arena_array(arena, layout->shown.count, sizeof *supplies, err);
     Value *paths = arena_array(arena, chosen.count, sizeof *paths, err);
     Value *numbers = arena_array(arena, chosen.count, sizeof *numbers, err);
-    TRY(supplies && paths && numbers);
+    Value *first_ids = arena_array(arena, chosen.count, sizeof *first_ids, err);
+    TRY(supplies && paths && numbers && first_ids);
     for (uint32_t i = 0; i < chosen.count; i++) {
         const char *path = file_path(set->files[i].file);
         paths[i] = value_string(type_of(TYPE_TEXT), path, strlen(path));
-        numbers[i] = value_integer(type_of(TYPE_INT32),
-                                   listing->ops->list ? 0 : chosen.items[i] - listing->files.items);
+        numbers[i] = value_integer(type_of(TYPE_INT32), chosen.items[i].number);
+        first_ids[i] =
+            value_integer(type_of(TYPE_INT64), (int64_t)row_id_of(chosen.items[i].number, 0));
     }
     ColumnSupply *hidden = &supplies[listing->column_count];
     hidden[LAKE_COLUMN_FILE] = (ColumnSupply){.role = ROLE_PATH, .values = paths};
     hidden[LAKE_COLUMN_POSITION] = (ColumnSupply){.role = ROLE_ROW_NUMBER};
     hidden[LAKE_COLUMN_FILE_NUMBER] = (ColumnSupply){.role = ROLE_PATH, .values = numbers};
+    hidden[LAKE_COLUMN_ROW_ID] = (ColumnSupply){.role = ROLE_ROW_NUMBER, .values = first_ids};
     set->columns.items = layout->shown.items;
     set->supplies.items = supplies;
     set->columns.count = set->supplies.count = layout->shown.count;

@@ -24,6 +24,7 @@ static void slot_stats(const void *context, uint32_t slot, ChunkStats *out) {
     const Candidate *candidate = context;
     const ListingFilter *filter = candidate->filter;
     uint32_t position = filter->request->positions[slot];
+    assert(position != ROW_ID_POSITION); // No condition tests it.
     if (candidate->file) {
         layout_file_stats(filter->layout, candidate->file, position, filter->scratch, out);
         return;
@@ -97,8 +98,8 @@ bool layout_choose_files(const Layout *layout, const ChosenFiles *files, const S
     *out = (ChosenFiles){0};
     for (uint32_t i = 0; i < (files ? files->count : all.count); i++) {
         if (i % FILES_BETWEEN_CHECKS == 0) TRY(workers_check(&workers, err));
-        Candidate candidate = {&filter, files ? files->items[i] : &all.items[i]};
-        if (admits(&candidate)) TRY(ARRAY_PUSH(arena, out, candidate.file, err));
+        ChosenFile file = files ? files->items[i] : (ChosenFile){&all.items[i], i};
+        if (admits(&(Candidate){&filter, file.listed})) TRY(ARRAY_PUSH(arena, out, file, err));
     }
     return true;
 }

@@ -5,7 +5,7 @@
 #include "lake/listed/layout.h"
 #include "table/encoder.h"
 
-// Footers give the planner certain bounds, and the scan row ids and an order for a top-k. They are
+// Footers give the planner certain bounds, and let it fetch columns late. They are
 // not worth a wait of seconds, and a scan of no column is most likely a count, which needs none.
 enum { MAX_OPENED_FILES = 2048, MAX_OPENED_FILES_WITHOUT_COLUMNS = 64 };
 

@@ -158,7 +158,7 @@ static bool fetch_late(const Planner *planner, PlanNode *sort, LimitPlan *above,
     PlanNode *scan = direct_scan(sort);
     uint64_t offset = above ? MIN(above->offset, sort->sort.limit) : 0;
     uint64_t rows = sort->sort.limit - offset;
-    if (!scan || rows == 0 || rows > MAX_FETCHED_ROWS ||
+    if (!scan || !scan->scan.table->ops->begin_fetch || rows == 0 || rows > MAX_FETCHED_ROWS ||
         rows > scan->scan.table->row_count / MIN_TABLE_ROWS_PER_FETCHED_ROW)
         return true;
     ColumnList deciding = {0};

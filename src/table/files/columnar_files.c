@@ -47,6 +47,10 @@ static bool is_unchanged(const Chunk *chunk) {
     return stored.id == TYPE_TEXT && chunk->type.id == TYPE_VARCHAR;
 }
 
+static uint64_t first_row_number(const Chunk *chunk) {
+    return chunk->feed.constant.as.u64 + chunk->part->first_row;
+}
+
 static uint64_t part_rows(const void *context, uint32_t part) {
     const Source *source = context;
     return source->parts.items[part].rows;
@@ -122,8 +126,8 @@ static void chunk_stats(const void *context, uint32_t part, uint32_t column, Chu
     }
     case FEED_CONSTANT: *out = stats_of_range(chunk.feed.constant, chunk.feed.constant); break;
     case FEED_ROW_NUMBER:
-        *out = stats_of_range(value_integer(chunk.type, at->first_row),
-                              value_integer(chunk.type, at->first_row + at->rows - 1));
+        *out = stats_of_range(value_integer(chunk.type, first_row_number(&chunk)),
+                              value_integer(chunk.type, first_row_number(&chunk) + at->rows - 1));
         break;
     case FEED_UNREADABLE:
         *out = (ChunkStats){.may_have_nulls = true,
@@ -218,7 +222,7 @@ static ChunkKey chunk_key(const void *context, uint32_t part, uint32_t column) {
     // These follow from a value and a number of rows, so files share them.
     bool is_constant = chunk.feed.kind == FEED_CONSTANT;
     return (ChunkKey){{KEY_MADE_UP, chunk.feed.kind, hash_type(chunk.type, 0), chunk.part->rows,
-                       is_constant ? hash_value(&chunk.feed.constant) : chunk.part->first_row}};
+                       is_constant ? hash_value(&chunk.feed.constant) : first_row_number(&chunk)}};
 }
 
 // ---- Reading
@@ -228,7 +232,7 @@ typedef struct Reader {
     uint32_t part, column;
     Chunk chunk;
     void *own;         // The format's reader, if the file holds the chunk.
-    uint64_t next_row; // In the file. Kept only for row numbers.
+    uint64_t next_row; // Kept only for row numbers.
     Vector dictionary; // Widened once, into `arena`.
     Arena *arena;
 } Reader;
@@ -242,7 +246,7 @@ static bool open_chunk(const void *context, uint32_t part, uint32_t column, Aren
     Reader *reader = *out = arena_alloc(arena, sizeof *reader, err);
     TRY(reader);
     *reader =
-        (Reader){source, part, column, chunk, .next_row = chunk.part->first_row, .arena = arena};
+        (Reader){source, part, column, chunk, .next_row = first_row_number(&chunk), .arena = arena};
     return !feed_is_read(chunk.feed) ||
            chunk.ops->open_chunk(chunk.source, chunk.part->number, chunk.feed.position, arena,
                                  &reader->own, err);

@@ -2,6 +2,7 @@
 
 #include "base/cancel.h"
 #include "base/hash.h"
+#include "io/read_ahead.h"
 #include "table/cache.h"
 #include "table/encoder.h"
 #include "vector/order_key.h"
@@ -166,6 +167,7 @@ typedef struct Search {
     uint32_t part;
     const atomic_bool *cancelled;
     uint64_t *bitmap;
+    Arena *reading;
 } Search;
 
 static bool mark_batch(const Search *search, const Batch *batch, uint64_t first, Arena *scratch,
@@ -183,7 +185,22 @@ static bool mark_batch(const Search *search, const Batch *batch, uint64_t first,
     return true;
 }
 
-static bool mark_part(const Search *search, Arena *arena, Error *err) {
+static bool list_reads(void *context, uint32_t item, uint32_t stage, ReadList *out, Error *err) {
+    UNUSED(item);
+    UNUSED(stage);
+    const Search *search = context;
+    const ColumnarSource *source = search->source;
+    for (uint32_t i = 0; i < search->keys->column_count; i++)
+        TRY(source->ops->chunk_reads(source->source, search->part, search->keys->positions[i],
+                                     &(ChunkNeed){NEED_ROWS}, out, err));
+    return true;
+}
+
+static bool mark_part(void *context, uint32_t member, uint64_t item, Error *err) {
+    UNUSED(member);
+    UNUSED(item);
+    const Search *search = context;
+    Arena *arena = search->reading;
     const ColumnarOps *ops = search->source->ops;
     const void *source = search->source->source;
     uint32_t count = search->keys->column_count;
@@ -216,7 +233,13 @@ static bool load_bitmap(void *context, Arena *arena, const void **contents, Erro
             arena_array(arena, words_of_part(search), sizeof(uint64_t), err));
     Arena reading;
     arena_init(&reading, arena->account);
-    bool was_marked = mark_part(search, &reading, err);
+    search->reading = &reading;
+    ReadPlan plan = {.item_count = 1,
+                     .stage_count = search->source->remote_files.count > 0,
+                     .list = list_reads,
+                     .cancelled = search->cancelled};
+    Workers alone = {.count = 1, .cancelled = search->cancelled};
+    bool was_marked = read_ahead_for(plan, &alone, mark_part, search, &reading, err);
     arena_release(&reading);
     return was_marked;
 }

@@ -210,9 +210,11 @@ bool file_set_unite_columns(FileSet *set, Arena *arena, Error *err) {
 
 Feed file_set_feed(const FileSet *set, const TableFile *file, uint32_t column) {
     const ColumnSupply *supply = &set->supplies.items[column];
-    if (supply->role == ROLE_ROW_NUMBER) return (Feed){.kind = FEED_ROW_NUMBER};
-    if (supply->role == ROLE_PATH)
-        return (Feed){.kind = FEED_CONSTANT, .constant = supply->values[file - set->files]};
+    if (supply->role != ROLE_STORED) {
+        Feed feed = {.kind = supply->role == ROLE_PATH ? FEED_CONSTANT : FEED_ROW_NUMBER};
+        if (supply->values) feed.constant = supply->values[file - set->files];
+        return feed;
+    }
 
     const TableColumn *stored = stored_column(file, column);
     Type type = set->columns.items[column].type;

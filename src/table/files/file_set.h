@@ -9,7 +9,7 @@
 typedef enum ColumnRole {
     ROLE_STORED,     // The files hold it.
     ROLE_PATH,       // A file's path gives one value for all its rows.
-    ROLE_ROW_NUMBER, // Counts from 0 in each file.
+    ROLE_ROW_NUMBER, // Counts each file's rows.
 } ColumnRole;
 
 // What a table's metadata adds to what a file says about a column. Either may be NULL.
@@ -31,7 +31,7 @@ typedef struct TableFile {
 
 typedef struct ColumnSupply {
     ColumnRole role;
-    const Value *values;         // For ROLE_PATH: one for each file.
+    const Value *values;         // One for each file. Row numbers start from them, or from 0.
     const TableFile *holder;     // For ROLE_STORED: the first file that has it, with a type if any.
     const TableFile *clashes[2]; // Two files whose types have no widening, or NULL.
 } ColumnSupply;
@@ -68,7 +68,7 @@ typedef struct Feed {
     FeedKind kind;
     uint32_t position;           // In the file's source, if it is stored or widened.
     const MemberSource *members; // If it is widened. May be NULL.
-    Value constant;
+    Value constant;              // Of row numbers, the file's first.
 } Feed;
 
 static inline bool feed_is_read(Feed feed) {
