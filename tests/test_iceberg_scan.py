@@ -189,6 +189,10 @@ def test_a_folder_leads_to_its_newest_metadata(client, evolved, tmp_path):
     assert "no Iceberg table" in client.error(f"from iceberg_scan('{tmp_path}')").message
 
 
+def test_the_folder_is_not_read_as_plain_files(client, evolved):
+    assert "iceberg_scan" in client.error(f"from '{folder_of(evolved)}'").hint
+
+
 def test_a_table_of_tarn_is_read_wherever_it_lies(client, tmp_path, start_server):
     own = start_server(tmp_path).connect()
     own.execute("create table t as select 1::tinyint as a, {'b': 'text'} as r")

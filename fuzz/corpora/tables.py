@@ -1,4 +1,3 @@
-"""Seeds from the tables that the tests keep: log entries, table metadata and manifests."""
 """Seeds from the tables that the tests keep: log entries, metadata, manifests and vectors."""
 
 import io
@@ -11,7 +10,7 @@ from pyroaring import BitMap64
 
 DATASTORES = Path(__file__).parents[2] / "tests" / "datastores"
 DELTA_TABLES = DATASTORES.with_name("delta")
-OTHERS_TABLES = DATASTORES.parent / "iceberg"
+ICEBERG_TABLES = DATASTORES.with_name("iceberg")
 PUFFIN_START_BYTES = 8  # Its magic, and the first vector's length.
 AVRO_MAGIC = b"Obj\1"
 AVRO_SYNC_BYTES = 16
@@ -64,7 +63,7 @@ def _laid_bare(avro: bytes) -> bytes:
 
 def iceberg_files() -> Iterator[bytes]:
     """A table's metadata, and one of its Avro files or deletion vectors."""
-    for folder in sorted(OTHERS_TABLES.glob("*/metadata")):
+    for folder in sorted(ICEBERG_TABLES.glob("*/metadata")):
         metadata = max(folder.glob("*.metadata.json")).read_bytes()
         for avro in sorted(folder.glob("*.avro")):
             yield metadata + b"\0" + _laid_bare(avro.read_bytes())

@@ -55,11 +55,25 @@ static bool check_not_delta(Search *search, Match folder) {
     return false;
 }
 
+// Likewise. Its metadata can still be read as JSON.
+static bool check_not_iceberg(const Search *search, Match folder, MatchList contents) {
+    for (uint32_t i = 0; search->format == format_default() && i < contents.count; i++) {
+        const char *within = strstr(contents.items[i].name, "/metadata/");
+        if (!within || !strstr(within, ".metadata.json")) continue;
+        error_set(search->glob.err, 0, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                  "cannot read \"%s\" as a folder of files: it has an Iceberg table", folder.name);
+        error_hint(search->glob.err, "Read that with iceberg_scan.");
+        return false;
+    }
+    return true;
+}
+
 static bool add_folder(Search *search, Match folder, MatchList *out) {
     MatchList contents = {0};
     TRY(check_not_delta(search, folder) &&
         glob_add_contents(&search->glob, folder, NULL, &contents));
     if (!search->format) TRY(choose_format(search, folder.name, contents));
+    TRY(check_not_iceberg(search, folder, contents));
     for (uint32_t i = 0; i < contents.count; i++)
         if (is_data_file(contents.items[i].name, search->format))
             TRY(ARRAY_PUSH(search->glob.arena, out, contents.items[i], search->glob.err));
