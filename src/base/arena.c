@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/cancel_watch.h"
+#include "base/long_bytes.h"
 #include "base/poison.h"
 
 #define MAX_GROWTH_BYTES (256 * KIB)
@@ -107,7 +108,7 @@ static size_t array_bytes(size_t count, size_t item_bytes) {
 
 void *arena_alloc(Arena *arena, size_t bytes, Error *err) {
     void *memory = allocate(arena, bytes, ANY_ALIGNMENT, err);
-    return memory ? memset(memory, 0, bytes) : NULL;
+    return memory && long_bytes_zero(memory, bytes, err) ? memory : NULL;
 }
 
 void *arena_array(Arena *arena, size_t count, size_t item_bytes, Error *err) {

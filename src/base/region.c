@@ -1,5 +1,7 @@
 #include "base/region.h"
 
+#include "base/long_bytes.h"
+
 static void release_region(void *region) {
     region_release(region);
 }
@@ -15,7 +17,10 @@ bool region_reserve(Region *region, size_t bytes, size_t keep_bytes, Error *err)
     size_t piece_bytes = round_up(MIN(bytes, SIZE_MAX / 2) + BUFFER_SLACK_BYTES, POOL_PAGE_BYTES);
     void *data = account_take(region->account, piece_bytes, err);
     TRY(data);
-    if (region->data) memcpy(data, region->data, keep_bytes);
+    if (region->data && !long_bytes_copy(data, region->data, keep_bytes, err)) {
+        account_give(region->account, data, piece_bytes);
+        return false;
+    }
     region_release(region);
     region->data = data;
     region->bytes = piece_bytes - BUFFER_SLACK_BYTES;

@@ -172,9 +172,9 @@ static void add(GroupSlots *table, KeyShape shape, const uint64_t *keys, size_t 
     WITH_TABLE_FORM(shape, add_loop, table, &lookup)
 }
 
-static void reenter(const GroupSlots *shared) {
+static void reenter(const GroupSlots *shared, size_t first, size_t end) {
     const GroupSlots table = *shared;
-    for (size_t group = 0; group < table.group_count; group++) {
+    for (size_t group = first; group < end; group++) {
         size_t at = home_of(&table, table.rows + group * table.row_words);
         while (get_slot(table.narrow, table.slots, at) != 0)
             at = (at + 1) & table.mask;

@@ -41,8 +41,8 @@ typedef struct GroupKernels {
     // Finds or adds the groups of the listed keys. The table has room for all of them.
     void (*add)(GroupSlots *table, KeyShape shape, const uint64_t *keys, size_t stride,
                 const uint32_t *misses, size_t miss_count, uint32_t *groups);
-    // Enters every group into the slots, which are empty.
-    void (*reenter)(const GroupSlots *table);
+    // Enters the groups from `first` up to `end` into the slots, which do not have them.
+    void (*reenter)(const GroupSlots *table, size_t first, size_t end);
 
     // codes[i] += (values[i] - base) * weight
     void (*add_codes)(Storage storage, const void *values, size_t count, uint32_t base,

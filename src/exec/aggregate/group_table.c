@@ -1,5 +1,7 @@
 #include "exec/aggregate/group_table.h"
 
+#include "base/cancel_watch.h"
+#include "base/long_bytes.h"
 #include "base/machine.h"
 
 #define MAX_GROUPS ((size_t)1 << 30)
@@ -42,8 +44,14 @@ static size_t bytes_in_use(const GroupSlots *view) {
     return all_slot_bytes(view) + sizeof(uint64_t) * view->row_words * view->group_count;
 }
 
-static void clear_slots(const GroupSlots *view) {
-    memset(view->slots, 0, all_slot_bytes(view));
+static bool fill_slots(const GroupSlots *view, Error *err) {
+    enum { GROUPS_PER_STEP = 1 << 17 };
+    TRY(long_bytes_zero(view->slots, all_slot_bytes(view), err));
+    for (size_t first = 0; first < view->group_count; first += GROUPS_PER_STEP) {
+        TRY(first == 0 || cancel_check_thread(err));
+        group_kernels()->reenter(view, first, MIN(first + GROUPS_PER_STEP, view->group_count));
+    }
+    return true;
 }
 
 static bool reserve_slots(GroupTable *table, size_t incoming, Error *err) {
@@ -58,9 +66,7 @@ static bool reserve_slots(GroupTable *table, size_t incoming, Error *err) {
     view->narrow = narrow;
     view->mask = (uint32_t)(((size_t)1 << bits) - 1);
     view->shift = 64 - table->skipped_bits - bits;
-    clear_slots(view);
-    group_kernels()->reenter(view);
-    return true;
+    return fill_slots(view, err);
 }
 
 // Rows are zeroed just ahead of their use, so a new group's states need no work of their own.
@@ -124,7 +130,7 @@ void group_table_keep(GroupTable *table, const bool *stays) {
 void group_table_clear(GroupTable *table) {
     GroupSlots *view = &table->view;
     if (view->group_count == 0) return;
-    if (view->slots) clear_slots(view);
+    if (view->slots) memset(view->slots, 0, all_slot_bytes(view));
     view->group_count = 0;
     table->zeroed_rows = 0;
     if (table->text) arena_reset(table->text);

@@ -2,6 +2,7 @@
 // each value in a bag, and a hash table that points to them.
 #include <math.h>
 
+#include "base/cancel_watch.h"
 #include "expr/aggregates/bag.h"
 #include "expr/aggregates/held.h"
 #include "expr/aggregates/keys.h"
@@ -53,8 +54,11 @@ static bool grow(Tally *tally, Arena *heap, Error *err) {
     tally->slot_bits = MAX(tally->slot_bits + 1, FIRST_SLOT_BITS);
     TRY(tally->slots = arena_array(heap, (size_t)1 << tally->slot_bits, sizeof(Entry *), err));
     Bag rest = tally->entries;
-    for (Entry *entry; (entry = next_entry(&rest));)
+    size_t step = 0;
+    for (Entry *entry; (entry = next_entry(&rest));) {
+        TRY(cancel_check_at(step++, err));
         *find_slot(tally, &entry->key, string_hash(&entry->key, hash_process_seed)) = entry;
+    }
     return true;
 }
 
@@ -111,9 +115,11 @@ static bool update(const AggregateCall *call, const AggregateInput *input, const
 
 static bool merge(const AggregateCall *call, const AggregateInput *input, States from, Error *err) {
     UNUSED(call);
+    size_t step = 0;
     for (size_t i = 0; i < input->count; i++) {
         Bag rest = ((const Tally *)state_at(from, i))->entries;
         for (const Entry *other; (other = next_entry(&rest));) {
+            TRY(cancel_check_at(step++, err));
             uint64_t hash = string_hash(&other->key, hash_process_seed);
             Entry *entry = find_entry(input_state(input, i), &other->key, hash, input->heap, err);
             TRY(entry);
@@ -160,7 +166,7 @@ typedef struct EntryReader {
     Arena *scratch;
     Bag rest;
     const SortEntry *sorted; // If not NULL, `count` of them take the place of the bag.
-    size_t next, count;
+    size_t next, count, steps;
     EntryCopy total;
 } EntryReader;
 
@@ -190,6 +196,7 @@ static bool add_up_stored(EntryReader *reader, StoredItems *items, const Entry *
 
 // NULL after the last. An entry of a stored bag lasts only until the next call.
 static inline bool read_entry(EntryReader *reader, const Entry **out, Error *err) {
+    TRY(cancel_check_at(reader->steps++, err));
     StoredItems *items = bag_stored(reader->rest);
     if (UNLIKELY(items)) return add_up_stored(reader, items, out, err);
     if (!reader->sorted)
@@ -259,8 +266,7 @@ static bool finish_histogram(const AggregateCall *call, States states, Vector *o
         TRY(open_group_in_order(&reader, state_at(states, row), err));
         TRY(read_entry(&reader, &entry, err));
         if (!entry) bitmap_clear(out->validity, row);
-        for (size_t count = 1; entry; count++) {
-            if (count % BATCH_MAX_ROWS == 0) TRY(session_check_cancelled(call->session, err));
+        while (entry) {
             const void *fields[] = {&entry->value, &entry->count};
             String pair;
             TRY(packed_struct_make(pair_type, fields, scratch, &pair, err));
