@@ -3,6 +3,7 @@
 import argparse
 import os
 import re
+import signal
 import subprocess
 import sys
 import time
@@ -24,6 +25,17 @@ def last_match(pattern: str, log: str) -> str:
     return ["", *re.findall(pattern, log)][-1]
 
 
+def wait_for_cpu_time(process: subprocess.Popen[bytes], seconds: int) -> float:
+    """Stops it once it has had that much, so that a busy machine does not shorten the run."""
+    clock = (~process.pid << 3) | 2  # As clock_getcpuclockid gives it on Linux.
+    used = 0.0
+    while process.poll() is None:
+        if (used := time.clock_gettime(clock)) >= seconds:
+            process.send_signal(signal.SIGUSR1)  # libFuzzer ends after the current input.
+        time.sleep(1)
+    return used
+
+
 def run_target(build: Path, target: str, seconds: int) -> bool:
     """Gives whether it ran to the end without a finding."""
     corpus, found, scratch = (build / name / target for name in ("corpus", "found", "tmp"))
@@ -31,7 +43,6 @@ def run_target(build: Path, target: str, seconds: int) -> bool:
     scratch.mkdir(parents=True, exist_ok=True)
     command = [
         str(build / "fuzz" / f"fuzz_{target}"),
-        f"-max_total_time={seconds}",
         f"-artifact_prefix={found}/",
         "-timeout=60",
         "-entropic=0",  # Its bookkeeping took 70% of the time of a target that runs queries.
@@ -43,14 +54,14 @@ def run_target(build: Path, target: str, seconds: int) -> bool:
     start = time.monotonic()
     with log_path.open("wb") as output:
         process = subprocess.Popen(command, stderr=output, env=environment)
-        _, process.returncode, usage = os.wait4(process.pid, 0)
+        cpu_seconds = wait_for_cpu_time(process, seconds)
     log = log_path.read_text(errors="replace")
     row = ROW.format(
         target,
         last_match(r"number_of_executed_units: (\d+)", log),
         last_match(r" cov: (\d+)", log),
         round(time.monotonic() - start),
-        round(usage.ru_utime + usage.ru_stime),
+        round(cpu_seconds),
         f"see {log_path}" if process.returncode else "none",
     )
     print(row, flush=True)
@@ -60,7 +71,7 @@ def run_target(build: Path, target: str, seconds: int) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/fuzz", description=__doc__)
     parser.add_argument("targets", nargs="*", metavar="TARGET", help=", ".join(SEEDS))
-    parser.add_argument("--seconds", type=int, default=60, help="for each target (default: 60)")
+    parser.add_argument("--seconds", type=int, default=60, help="of CPU time for each (60)")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="targets at once")
     parser.add_argument("--build", type=Path, default=Path(__file__).parents[1] / "build-fuzz")
     options = parser.parse_args()
