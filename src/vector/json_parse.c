@@ -1,6 +1,7 @@
 // Checks JSON text, and writes it as a jsonb in the same pass. An object's members are written as
 // they come, and moved afterwards if their keys turn out not to be in order.
 #include "base/array.h"
+#include "base/cancel_watch.h"
 #include "base/code_point.h"
 #include "base/stable_sort.h"
 #include "base/utf8.h"
@@ -293,7 +294,8 @@ static inline ALWAYS_INLINE bool start_value(Reader *reader) {
 }
 
 static inline ALWAYS_INLINE bool read_document(Reader *reader) {
-    for (;;) {
+    for (size_t values = 0;; values++) {
+        if (reader->out) TRY(cancel_check_at(values, reader->err));
         unsigned outer_depth = reader->depth;
         TRY(start_value(reader));
         cursor_take(&reader->text, is_json_space);

@@ -1,5 +1,6 @@
 #include "vector/json_value.h"
 
+#include "base/cancel_watch.h"
 #include "vector/map_keys.h"
 #include "vector/packed.h"
 #include "vector/text_format.h"
@@ -87,6 +88,7 @@ static bool write_list(const JsonWriter *writer, Type type, const String *value)
     PackedList list = packed_list(value, packed_width(element));
     buffer_append_char(writer->out, is_map ? '{' : '[');
     for (uint32_t i = 0; i < list.count; i++) {
+        TRY(cancel_check_at(i, writer->err));
         if (i > 0) buffer_append_text(writer->out, writer->comma);
         Datum datum;
         bool is_valid = packed_list_get(&list, i, &datum);

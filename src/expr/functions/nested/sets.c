@@ -1,5 +1,6 @@
 // Treats lists as sets. Each list is hashed, so the time is linear, and a constant one only once
 // for a batch.
+#include "base/cancel_watch.h"
 #include "expr/functions/nested/build.h"
 #include "expr/functions/nested/elements.h"
 
@@ -22,6 +23,7 @@ static bool fill_set(const Call *call, size_t row, Membership *membership) {
     Span span = elements_span(held, row);
     TRY(key_set_clear(&membership->set, call, held->storage, span.end - span.first));
     for (uint32_t at = span.first; at < span.end; at++) {
+        TRY(cancel_check_at(at, call->err));
         const void *key = elements_key(held, at);
         if (key) key_set_add(&membership->set, key);
     }
@@ -46,6 +48,7 @@ static bool compare_sets(const Call *call) {
         Span span = elements_span(&membership.asked, row);
         bool is_settled = false;
         for (uint32_t at = span.first; at < span.end && !is_settled; at++) {
+            TRY(cancel_check_at(at, call->err));
             const void *key = elements_key(&membership.asked, at);
             if (key || variant != HOLDS_ALL_BUT_NULLS)
                 is_settled = is_held(&membership, key) == wants_any;
@@ -69,6 +72,7 @@ static bool distinct_row(const Call *call, void *context, size_t row, ListBuilde
     if (intersects) TRY(fill_set(call, row, &distinct->membership));
     TRY(key_set_clear(&distinct->seen, call, elements->storage, span.end - span.first));
     for (uint32_t at = span.first; at < span.end; at++) {
+        TRY(cancel_check_at(at, call->err));
         const void *key = elements_key(elements, at);
         bool is_wanted = intersects ? is_held(&distinct->membership, key) : key != NULL;
         if (is_wanted && key_set_add(&distinct->seen, key)) elements_copy(elements, at, out);

@@ -1,6 +1,7 @@
 // Sorts the elements of each list, by a stable merge sort of their positions.
 #include <strings.h>
 
+#include "base/cancel_watch.h"
 #include "expr/functions/nested/elements.h"
 
 enum { ARG_LIST, ARG_DESCENDING, ARG_NULLS_FIRST };
@@ -27,7 +28,9 @@ static inline ALWAYS_INLINE const uint32_t *merge_sort(const Sorter *sorter, Sto
                                                        size_t count) {
     uint32_t *from = sorter->order;
     uint32_t *to = sorter->spare;
+    Error *err = sorter->call->err;
     for (size_t i = 1; i < count; i++) {
+        if (!cancel_check_at(i, err)) return NULL;
         uint32_t item = from[i];
         size_t at = i;
         for (; at % INSERTION_RUN > 0 && precedes(sorter, storage, item, from[at - 1]); at--)
@@ -35,11 +38,11 @@ static inline ALWAYS_INLINE const uint32_t *merge_sort(const Sorter *sorter, Sto
         from[at] = item;
     }
     for (size_t run = INSERTION_RUN; run < count; run *= 2) {
-        if (!call_check_cancelled(sorter->call)) return NULL;
         for (size_t first = 0; first < count; first += 2 * run) {
             size_t middle = MIN(first + run, count);
             size_t end = MIN(middle + run, count);
             for (size_t at = first, left = first, right = middle; at < end; at++) {
+                if (!cancel_check_at(at, err)) return NULL;
                 bool takes_right =
                     left == middle ||
                     (right < end && precedes(sorter, storage, from[right], from[left]));
@@ -99,8 +102,10 @@ static bool sort_row(const Call *call, void *context, size_t row, ListBuilder *o
     }
     const uint32_t *sorted = sort_positions(sorter, count);
     TRY(sorted);
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
+        TRY(cancel_check_at(i, call->err));
         elements_copy(&sorter->elements, sorted[i], out);
+    }
     while (out->count < span.end - span.first)
         list_builder_add(out, NULL);
     return true;

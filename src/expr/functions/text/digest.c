@@ -33,15 +33,28 @@ static bool prepare_digest(const Expr *call, Arena *arena, void **prepared, Erro
     return (digest->method && digest->context) || fail_in_library(call->function->name, err);
 }
 
+// In steps, so that long values can be cancelled.
+static bool feed_digest(const Call *call, const String *string) {
+    enum { STEP_BYTES = 4096 };
+    const Digest *digest = call->prepared;
+    for (size_t done = 0; done < string->length; done += STEP_BYTES) {
+        TRY(done == 0 || call_check_cancelled(call));
+        size_t bytes = MIN(string->length - done, STEP_BYTES);
+        if (!EVP_DigestUpdate(digest->context, string_text(string) + done, bytes))
+            return fail_in_library(call->expr->function->name, call->err);
+    }
+    return true;
+}
+
 // A result of type text is in hexadecimal.
 static bool digest_row(const Call *call, size_t row, Buffer *out) {
     const Digest *digest = call->prepared;
-    const String *string = &CALL_ARG(String, call, 0, row);
     uint8_t bytes[EVP_MAX_MD_SIZE];
     unsigned length = 0;
-    if (!EVP_DigestInit_ex2(digest->context, digest->method, NULL) ||
-        !EVP_DigestUpdate(digest->context, string_text(string), string->length) ||
-        !EVP_DigestFinal_ex(digest->context, bytes, &length))
+    if (!EVP_DigestInit_ex2(digest->context, digest->method, NULL))
+        return fail_in_library(call->expr->function->name, call->err);
+    TRY(feed_digest(call, &CALL_ARG(String, call, 0, row)));
+    if (!EVP_DigestFinal_ex(digest->context, bytes, &length))
         return fail_in_library(call->expr->function->name, call->err);
     if (call->result->type.id == TYPE_TEXT)
         append_hex(out, bytes, length, false);

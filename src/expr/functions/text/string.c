@@ -1,6 +1,8 @@
 // Functions that measure text and bytea, or build them from parts.
 #include "expr/functions/text/string.h"
 
+#include "base/cancel_watch.h"
+#include "base/long_bytes.h"
 #include "expr/functions/text/characters.h"
 #include "expr/functions/text_result.h"
 #include "kernel/text.h"
@@ -89,28 +91,32 @@ static bool repeat_row(const Call *call, size_t row) {
     size_t length = (size_t)wanted;
     memcpy(text, string_text(string), MIN(length, string->length));
     for (size_t filled = string->length; filled < length; filled *= 2)
-        memcpy(text + filled, text, MIN(filled, length - filled));
+        TRY(long_bytes_copy(text + filled, text, MIN(filled, length - filled), call->err));
     CALL_RESULT(String, call, row) = string_make(text, length);
     return true;
 }
 ROW_KERNEL(repeat)
 
-// Returns the length of `string` with each `from` replaced, and writes it if there is `out`.
-static size_t replace_all(const String *string, const String *from, const String *to, char *out) {
+// Gives the length of `string` with each `from` replaced, and writes it if there is `out`.
+static bool replace_all(const String *string, const String *from, const String *to, char *out,
+                        size_t *out_length, Error *err) {
     const char *at = string_text(string);
     const char *end = at + string->length;
     size_t length = 0;
-    for (;;) {
+    for (size_t matches = 0;; matches++) {
+        TRY(cancel_check_at(matches, err));
         const char *found =
             text_kernels()->find(at, (size_t)(end - at), string_text(from), from->length);
         size_t kept = (size_t)((found ? found : end) - at);
         if (out) memcpy(out + length, at, kept);
         length += kept;
-        if (!found) return length;
+        if (!found) break;
         if (out) memcpy(out + length, string_text(to), to->length);
         length += to->length;
         at = found + from->length;
     }
+    *out_length = length;
+    return true;
 }
 
 static bool replace_row(const Call *call, size_t row) {
@@ -122,12 +128,12 @@ static bool replace_row(const Call *call, size_t row) {
         CALL_RESULT(String, call, row) = *string;
         return true;
     }
-    bool may_grow = to->length > from->length;
+    size_t length = string->length;
+    if (to->length > from->length) TRY(replace_all(string, from, to, NULL, &length, call->err));
     char inline_room[STRING_INLINE_BYTES];
-    char *text = text_room(call, may_grow ? replace_all(string, from, to, NULL) : string->length,
-                           inline_room);
-    TRY(text);
-    CALL_RESULT(String, call, row) = string_make(text, replace_all(string, from, to, text));
+    char *text = text_room(call, length, inline_room);
+    TRY(text && replace_all(string, from, to, text, &length, call->err));
+    CALL_RESULT(String, call, row) = string_make(text, length);
     return true;
 }
 ROW_KERNEL(replace)
