@@ -22,6 +22,7 @@ SEEDS: dict[str, Callable[[], Iterable[bytes]]] = {
     "parquet_query": files.queried_parquet_files,
     "pivot": tables.pivot_manifests,
     "query": sql.scripts,
+    "remote": server.cloud_documents,
     "snappy": files.snappy_streams,
     "sql": sql.statements,
     "text": sql.typed_texts,

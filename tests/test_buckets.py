@@ -122,10 +122,12 @@ def test_a_partitioned_copy_that_fails_leaves_nothing(bucket, proxy):
 
 @pytest.mark.unsanitized
 def test_partitions_that_outgrow_memory_wait_on_disk(bucket):
-    rows = "SELECT i % 8 AS k, i, repeat('x', 1000) AS s FROM range(48000) t(i)"
+    rows = "SELECT i % 8 AS k, i, repeat('x', 1000) AS s FROM range(16000) t(i)"
     sql = f"COPY ({rows}) TO '{bucket.url}/p' (FORMAT csv, HEADER false, PARTITION_BY (k))"
-    rows_of(sql, bucket.env(), "--memory", "40m", "--workers", "1")
-    lines = (b"%d,%s\n" % (i, b"x" * 1000) for i in range(3, 48000, 8))
+    small = ("--memory", "64m", "--workers", "1")
+    assert "spill" in error_of(sql, bucket.env(), *small, "--spill-limit", "1m")
+    rows_of(sql, bucket.env(), *small)
+    lines = (b"%d,%s\n" % (i, b"x" * 1000) for i in range(3, 16000, 8))
     assert len(bucket.keys()) == 8
     assert bucket.get("p/k=3/data_0.csv") == b"".join(lines)
 

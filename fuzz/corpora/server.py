@@ -154,6 +154,18 @@ def http_requests() -> Iterator[bytes]:
         yield b"%s %s HTTP/1.1\r\nHost: a\r\n\r\n" % (method, path)
 
 
+def cloud_documents() -> Iterator[bytes]:
+    yield (
+        b"<ListBucketResult><IsTruncated>true</IsTruncated><EncodingType>url</EncodingType>"
+        b"<NextContinuationToken>t</NextContinuationToken><Contents><Key>a%2Fb+c</Key>"
+        b"<Size>1</Size><ETag>&quot;e&quot;</ETag><LastModified>2025-03-01T12:00:00Z</LastModified>"
+        b"</Contents><CommonPrefixes><Prefix>d/</Prefix></CommonPrefixes></ListBucketResult>"
+    )
+    yield b'{"access_token": "a\\n", "expires_in": 3599, "more": [{"a": null}]}'
+    yield b"[profile a]\nregion = b\ns3 =\n  region = c\n# d = e\n"
+    yield from (b"bytes 0-9/100", b"s3a://bucket/a/../b//", b"HTTPS://u:p@host:1/a/%2e%2e;/b?c#d")
+
+
 def configurations() -> Iterator[bytes]:
     for page in sorted(REPOSITORY.glob("docs/*.md")):
         yield from re.findall(rb"```yaml\n(.*?)```", page.read_bytes(), re.DOTALL)

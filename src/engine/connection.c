@@ -42,7 +42,8 @@ bool connection_open(Database *database, const ConnectionOptions *options, Arena
     connection->io = (IoContext){.commons = database->io.commons,
                                  .remote = database->io.remote,
                                  .cancelled = &connection->cancelled,
-                                 .counters = &connection->io_counters};
+                                 .counters = &connection->io_counters,
+                                 .deadline_ns = &connection->io_deadline_ns};
     connection->status = TRANSACTION_IDLE;
     TRY(transactions_new(&connection->cancelled, arena, &connection->transactions, err));
     TRY(arena_defer(arena, close_connection, connection, err));

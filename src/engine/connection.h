@@ -35,6 +35,7 @@ typedef struct Connection {
     SpillSpace spill_space;
     IoContext io;
     IoCounters io_counters;
+    _Atomic uint64_t io_deadline_ns; // Of the statement that its thread is at work on, or 0.
     atomic_bool cancelled;
     ClientWatch watch;
     struct CopyChannel *copy_channel; // For STDIN and STDOUT, if the front end has them.

@@ -330,7 +330,7 @@ bool statement_new_within(const Statement *outer, const AstStatement *ast, Arena
     return true;
 }
 
-bool statement_dispatch(Statement *statement, bool in_script, Error *err) {
+static bool dispatch(Statement *statement, bool in_script, Error *err) {
     if (statement->ast->executed.text) return start_execution(statement, in_script, err);
     TRY(insert_buffer_prepare_for(statement->connection, statement->ast, err));
     if (statement->is_only_planned || statement->recording)
@@ -386,6 +386,18 @@ bool statement_start_with(Connection *connection, const AstStatement *ast, Param
            statement_dispatch(*out, in_script, err);
 }
 
+// A cursor's workers outlast each fetch, so waits for the network have a deadline only meanwhile.
+static uint64_t swap_io_deadline(Connection *connection, uint64_t deadline_ns) {
+    return atomic_exchange(&connection->io_deadline_ns, deadline_ns);
+}
+
+bool statement_dispatch(Statement *statement, bool in_script, Error *err) {
+    uint64_t outer_ns = swap_io_deadline(statement->connection, statement->deadline_ns);
+    bool ok = dispatch(statement, in_script, err);
+    swap_io_deadline(statement->connection, outer_ns);
+    return ok;
+}
+
 bool statement_start(Connection *connection, const AstStatement *ast, bool in_script, Arena *arena,
                      Statement **out, Error *err) {
     return statement_start_with(connection, ast, NULL, in_script, arena, out, err);
@@ -417,8 +429,7 @@ static void note_progress(const Statement *statement, QueryStep step) {
     *progress = is_running && statement->query ? admitted_query_progress(statement->query) : -1;
 }
 
-bool statement_next(Statement *statement, uint32_t wait_ms, Batch *out, QueryStep *step,
-                    Error *err) {
+static bool next(Statement *statement, uint32_t wait_ms, Batch *out, QueryStep *step, Error *err) {
     TRY(watch_client(statement, err));
     if (statement->ast->kind == AST_STATEMENT_QUERY && statement->plan && !statement->query)
         TRY(statement_run(statement, err));
@@ -439,6 +450,14 @@ bool statement_next(Statement *statement, uint32_t wait_ms, Batch *out, QuerySte
     atomic_store_explicit(&statement->connection->activity.rows, statement->row_count,
                           memory_order_relaxed);
     return statement_apply_settings(statement, err);
+}
+
+bool statement_next(Statement *statement, uint32_t wait_ms, Batch *out, QueryStep *step,
+                    Error *err) {
+    uint64_t outer_ns = swap_io_deadline(statement->connection, statement->deadline_ns);
+    bool ok = next(statement, wait_ms, out, step, err);
+    swap_io_deadline(statement->connection, outer_ns);
+    return ok;
 }
 
 bool statement_drain(Statement *statement, BatchVisitor *visit, void *context, Error *err) {

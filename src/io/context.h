@@ -19,6 +19,7 @@ typedef struct IoContext {
     BucketSecrets vended; // Within their scopes these win, as a catalog's keys for one table do.
     const atomic_bool *cancelled; // Ends a wait, as does the thread's watch. If NULL, neither does.
     IoCounters *counters;         // May be NULL.
+    const _Atomic uint64_t *deadline_ns; // Ends a wait that can be cancelled. NULL or 0 for none.
 } IoContext;
 
 // Fails with 57014 if a wait should end.

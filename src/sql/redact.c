@@ -4,6 +4,8 @@
 #include <ctype.h>
 #include <strings.h>
 
+enum { MAX_URL_BYTES = 2048 }; // Of each, only so much is searched.
+
 typedef struct Word {
     const char *start, *end;
 } Word;
@@ -27,20 +29,42 @@ static bool word_is(Word word, const char *text) {
     return (size_t)(word.end - word.start) == length && strncasecmp(word.start, text, length) == 0;
 }
 
+static bool starts_with(const char *at, const char *end, const char *text) {
+    return (size_t)(end - at) >= strlen(text) && strncasecmp(at, text, strlen(text)) == 0;
+}
+
 // A string of any kind, or a comment that may stand before one.
 static bool is_before_string(const char *at, const char *end) {
     static const char *const openings[] = {"'", "$", "e'", "u&'", "/*", "--"};
     while (at < end && (isspace((unsigned char)*at) || *at == '='))
         at++;
-    for (size_t i = 0; i < COUNT_OF(openings); i++) {
-        size_t length = strlen(openings[i]);
-        if ((size_t)(end - at) >= length && strncasecmp(at, openings[i], length) == 0) return true;
-    }
+    for (size_t i = 0; i < COUNT_OF(openings); i++)
+        if (starts_with(at, end, openings[i])) return true;
     return false;
+}
+
+static const char *find_any(const char *at, const char *end, const char *bytes) {
+    while (at < end && !strchr(bytes, *at))
+        at++;
+    return at;
+}
+
+// A user and password before the host, or a query that looks as if it grants access.
+static const char *secret_in_url(const char *start, const char *end) {
+    static const char *const signs[] = {"sig", "token", "key", "auth", "secret"};
+    end = find_any(start, start + MIN(end - start, MAX_URL_BYTES), "' \n");
+    if (memchr(start, '@', (size_t)(find_any(start, end, "/?#") - start))) return start;
+    const char *query = find_any(start, end, "?");
+    for (const char *at = query; at < end; at++)
+        for (size_t i = 0; i < COUNT_OF(signs); i++)
+            if (starts_with(at, end, signs[i])) return query;
+    return NULL;
 }
 
 // Where the secret starts if `word` announces one, and otherwise NULL.
 static const char *secret_after(Word word, const char *end) {
+    if ((word_is(word, "https") || word_is(word, "http")) && starts_with(word.end, end, "://"))
+        return secret_in_url(word.end + strlen("://"), end);
     if (word_is(word, "password")) return is_before_string(word.end, end) ? word.end : NULL;
     if (!word_is(word, "create") && !word_is(word, "alter")) return NULL;
     Word kind = word_after(word.end, end);

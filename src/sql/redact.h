@@ -1,6 +1,6 @@
-// Finds where a password may start in SQL text, which need not parse: a mistyped statement holds
-// one just as well. All that follows counts as secret, because a stray quote would hide its end.
-// Threads: any.
+// Finds where a password or a signed URL's secret may start in SQL text, which need not parse: a
+// mistyped statement holds one just as well. All that follows counts as secret, because a stray
+// quote would hide its end. Threads: any.
 #pragma once
 
 #include "base/error.h"

@@ -20,6 +20,8 @@ ACCESS_KEY = "tarn-tests"
 SECRET_KEY = "made-up/secret+key"
 REGION = "eu-north-1"
 
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
 _PYTHON_FOLDER = Path(sys.executable).parent
 MINIO = shutil.which("minio", path=f"{_PYTHON_FOLDER}{os.pathsep}{os.environ['PATH']}")
 
@@ -40,7 +42,11 @@ def aws_client(service, endpoint):
         region_name=REGION,
         aws_access_key_id=ACCESS_KEY,
         aws_secret_access_key=SECRET_KEY,
-        config=botocore.config.Config(s3={"addressing_style": "path"}, proxies={}),
+        config=botocore.config.Config(
+            signature_version="s3v4" if service == "s3" else None,
+            s3={"addressing_style": "path"},
+            proxies={},
+        ),
     )
 
 
@@ -95,8 +101,7 @@ class ObjectServer:
     def _is_ready(self):
         assert self._process.poll() is None, (Path(self._folder.name) / "log").read_text()
         probe = self.endpoint + ("/minio/health/cluster" if MINIO else "/")
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with contextlib.suppress(OSError), direct.open(probe):
+        with contextlib.suppress(OSError), DIRECT.open(probe):
             return True
         return False
 

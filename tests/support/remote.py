@@ -22,7 +22,7 @@ def rows_of(sql, env, *options, cwd=None):
     return list(csv.reader(io.StringIO(process.stdout)))[1:]
 
 
-def error_of(sql, env):
-    process = run_cli("-c", sql, env=env)
+def error_of(sql, env, *options):
+    process = run_cli(*options, "-c", sql, env=env)
     assert process.returncode != 0, process.stdout
     return process.stderr

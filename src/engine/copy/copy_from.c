@@ -4,6 +4,7 @@
 #include "engine/copy/channel.h"
 #include "engine/write/modify.h"
 #include "expr/cast.h"
+#include "io/remote/url.h"
 #include "plan/bind/assign.h"
 #include "table/files/file_table.h"
 #include "text/copy_stream.h"
@@ -197,7 +198,7 @@ static bool open_file_text(const Statement *statement, CopyKind kind, FileOption
     TRY(input_open(text->input, arena, err));
     TextEncoding encoding = input_encoding(text->input);
     *out = (CopySource){.bytes = {read_file_text, text},
-                        .label = path,
+                        .label = file_path(file),
                         .encoding = encoding == ENCODING_AUTO ? ENCODING_UTF8 : encoding};
     return true;
 }
@@ -231,7 +232,9 @@ bool start_copy_from(Statement *statement, FileOptions *options, Error *err) {
     Modification *modification;
     CopyKind kind;
     TRY(modification_open(statement, &modification, err));
-    TRY(choose_kind(statement->ast->path, options, &kind));
+    const char *name = statement->ast->path;
+    if (name) TRY(name = url_shown(name, statement->arena, err));
+    TRY(choose_kind(name, options, &kind));
     TRY((kind >= COPY_PARQUET ? open_with_reader : open_stream)(modification, kind, options, err));
     if (statement->is_only_planned) return statement_plan(statement, statement->ast, err);
     TRY(modification_plan(modification, err));

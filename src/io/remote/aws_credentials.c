@@ -76,7 +76,7 @@ static bool fetch(const IoContext *io, const HttpRequest *request, Arena *arena,
     TRY(http_send(io, request, arena, out, err));
     return out->status == HTTP_OK ||
            FAIL(err,
-                out->status < HTTP_INTERNAL_ERROR ? SQLSTATE_INSUFFICIENT_PRIVILEGE
+                out->status < HTTP_INTERNAL_ERROR ? SQLSTATE_INVALID_AUTHORIZATION
                                                   : SQLSTATE_IO_ERROR,
                 "could not get keys from %s: HTTP status %d", request->label, out->status);
 }

@@ -102,7 +102,7 @@ static bool fetch_token(const IoContext *io, const HttpRequest *request, Arena *
     out->token = document_find(reply, "", "access_token");
     if (response.status != HTTP_OK || !out->token) {
         error_set(err, 0,
-                  response.status < HTTP_INTERNAL_ERROR ? SQLSTATE_INSUFFICIENT_PRIVILEGE
+                  response.status < HTTP_INTERNAL_ERROR ? SQLSTATE_INVALID_AUTHORIZATION
                                                         : SQLSTATE_IO_ERROR,
                   "could not get an access token: HTTP status %d, %.40s", response.status,
                   text_or(document_find(reply, "", "error"), "with no reason"));

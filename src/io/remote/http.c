@@ -13,7 +13,10 @@
 enum { CANCEL_CHECK_MS = 5 };
 
 bool io_check_cancelled(const IoContext *io, Error *err) {
-    return !io->cancelled || (cancel_check(io->cancelled, err) && cancel_check_thread(err));
+    if (!io->cancelled) return true;
+    CancelWatch own = {.cancelled = io->cancelled,
+                       .deadline_ns = io->deadline_ns ? *io->deadline_ns : 0};
+    return cancel_watch_check(own, err) && cancel_check_thread(err);
 }
 
 static void drop(void *context) {

@@ -1,5 +1,6 @@
 #include "io/remote/object_paths.h"
 
+#include "base/transient.h"
 #include "io/remote/url.h"
 
 // A server might take the last two for steps, which would lead out of a folder that was admitted.
@@ -37,7 +38,7 @@ bool object_path_kind(const IoContext *io, const char *url, Arena *arena, PathKi
     TRY(is_missing || error_is(err, SQLSTATE_INSUFFICIENT_PRIVILEGE));
     Error second;
     if (!is_web && !has_contents(io, url, arena, &is_folder, &second) &&
-        !error_is(&second, SQLSTATE_INSUFFICIENT_PRIVILEGE)) {
+        error_is_transient(&second)) {
         *err = second;
         return false;
     }

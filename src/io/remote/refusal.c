@@ -74,10 +74,9 @@ static bool fail_as_denied(const Exchange *exchange, Error *err) {
 
 static bool fail_by_status(const Exchange *exchange, Error *err) {
     int status = exchange->response.status;
-    if (status == HTTP_NOT_FOUND || status == HTTP_GONE) {
-        if (exchange->request.method == HTTP_GET && !exchange->is_about_bucket)
-            return fail(exchange, SQLSTATE_UNDEFINED_FILE, "there is no such object", err);
-    }
+    bool is_read = exchange->request.method == HTTP_GET && !exchange->is_about_bucket;
+    if (is_read && (status == HTTP_NOT_FOUND || status == HTTP_GONE))
+        return fail(exchange, SQLSTATE_UNDEFINED_FILE, "there is no such object", err);
     if (status == HTTP_UNAUTHORIZED || status == HTTP_FORBIDDEN)
         return fail_as_denied(exchange, err);
     if (status == HTTP_NOT_IMPLEMENTED)

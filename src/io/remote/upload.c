@@ -272,13 +272,14 @@ bool upload_settle(const Upload *upload, const IoContext *io, Error *err) {
 void upload_clean_up(const IoContext *io,
                      bool (*clean)(const IoContext *io, void *context, Error *err), void *context) {
     static const atomic_bool never;
+    _Atomic uint64_t deadline_ns = clock_now_ns() + (uint64_t)CLEAN_UP_MS * NS_PER_MS;
     IoContext patient = *io;
     patient.cancelled = &never;
+    patient.deadline_ns = &deadline_ns;
     Error ignored;
-    CancelWatch outer = cancel_watch_begin(
-        (CancelWatch){.deadline_ns = clock_now_ns() + (uint64_t)CLEAN_UP_MS * NS_PER_MS});
-    if (!cancel_watch_end(outer, clean(&patient, context, &ignored), &ignored))
-        return; // Nobody is left to tell.
+    CancelWatch outer = cancel_watch_begin((CancelWatch){0});
+    bool is_clean = cancel_watch_end(outer, clean(&patient, context, &ignored), &ignored);
+    UNUSED(is_clean); // The failure that led here is the one to report.
 }
 
 static bool abort_parts(const IoContext *io, void *context, Error *err) {

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "expr/simplify.h"
+#include "io/remote/url.h"
 #include "plan/bind/table_function.h"
 #include "plan/bind/type_name.h"
 #include "plan/subquery.h"
@@ -44,11 +45,13 @@ static bool scan_files(const Binder *binder, const FileRequest *request, Source 
 
 // The relation is called after the file or folder: FROM 'data/hits.parquet' is `hits`.
 bool bind_file(const Binder *binder, const AstTable *ast, Source *source) {
-    const char *end = ast->path + strlen(ast->path);
-    while (end > ast->path && end[-1] == '/')
+    const char *path = url_shown(ast->path, binder->planner->arena, binder->err);
+    TRY(path);
+    const char *end = path + strlen(path);
+    while (end > path && end[-1] == '/')
         end--;
     const char *name = end;
-    while (name > ast->path && name[-1] != '/')
+    while (name > path && name[-1] != '/')
         name--;
     TRY(source->name = arena_text(binder->planner->arena, name, strcspn(name, "./"), binder->err));
     FileRequest request = new_request(binder, NULL);
