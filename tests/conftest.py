@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.binary import REPOSITORY
+from support.bucket_store import BucketStore
 from support.buckets import ObjectServer
 from support.conversation import Pair
 from support.faulty_proxy import FaultyProxy
@@ -151,6 +152,12 @@ def proxy(object_server):
     """A FaultyProxy in front of that server, for `bucket.through(proxy)`."""
     with FaultyProxy(object_server.port) as started:
         yield started
+
+
+@pytest.fixture
+def bucket_store(bucket, proxy, start_server):
+    """An empty datastore in that bucket."""
+    return BucketStore(bucket, proxy, start_server)
 
 
 @pytest.fixture(scope="session")

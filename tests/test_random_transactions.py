@@ -128,21 +128,30 @@ def replaced(seen, rows):
     return {key for key, value in seen.items() if rows.get(key) != value}
 
 
-@pytest.mark.parametrize("seed", datastore.random_seeds(1))
-def test_interleaved_transactions_match_the_model(start_server, seed):
-    servers = [start_server(workers=1), start_server(workers=1)]
+def follow_model(servers, seed, steps):
     sessions = [Session(server.connect()) for server in servers * 2]
     for table in TABLES:
         sessions[0].client.execute(
             f"CREATE TABLE {table} (part int, id int, value int) PARTITIONED BY (part)"
         )
     model = Model(random.Random(seed))
-    for _ in range(400):
+    for _ in range(steps):
         session = model.chance.choice(sessions)
         (model.step_outside if session.rows is None else model.step_inside)(session)
     for server in servers:
         model.check(server.connect(), model.committed)
     assert model.outcomes["overlapped"] > 0
+
+
+@pytest.mark.parametrize("seed", datastore.random_seeds(1))
+def test_interleaved_transactions_match_the_model(start_server, seed):
+    follow_model([start_server(workers=1), start_server(workers=1)], seed, steps=400)
+
+
+@pytest.mark.parametrize("seed", datastore.random_seeds(1))
+def test_interleaved_transactions_in_a_bucket_match_the_model(bucket_store, seed):
+    servers = [bucket_store.serve(refresh="1ms") for _ in range(2)]
+    follow_model(servers, seed, steps=400 if seed else 80)
 
 
 # ---- Transfers that run at once, beside compaction and vacuum, while servers are killed

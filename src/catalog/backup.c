@@ -5,33 +5,29 @@
 #include "io/file.h"
 #include "lake/path_set.h"
 
-#define COPY_BYTES MIB
+#define COPY_BYTES (8 * MIB)
 
 typedef struct Backup {
-    const CatalogLog *source, *copy;
+    const Transaction *source;
+    CatalogLog *copy;
     Staging *staging;
     Arena *scratch;
     Error *err;
 } Backup;
 
-// `path` is relative to both datastores.
-static bool copy_file(const Backup *backup, const char *path) {
+// Paths here are relative to both datastores.
+static bool copy_data_file(const Backup *backup, const char *path) {
     Arena *scratch = backup->scratch;
     Error *err = backup->err;
     arena_reset(scratch);
-    const char *from = path_join(backup->source->root, path, scratch, err);
+    const char *from = path_join(backup->source->log->root, path, scratch, err);
     const char *to = path_join(backup->copy->root, path, scratch, err);
-    char *bytes = arena_bytes(scratch, COPY_BYTES, err);
-    Output *output;
-    TRY(from && to && bytes && staging_create_at(backup->staging, to, scratch, &output, err));
-    // A metadata file gains and loses a second name, which a File would take for a change.
-    if (strstr(path, ".metadata.json")) {
-        StoredBytes whole;
-        TRY(store_read(backup->source->io, from, scratch, &whole, err));
-        return output_write(output, whole.data, whole.length, err) && output_finish(output, err);
-    }
     File *file;
-    TRY(file_find(backup->source->io, from, scratch, &file, err) && file_open(file, scratch, err));
+    TRY(from && to && file_find(backup->source->io, from, scratch, &file, err));
+    char *bytes = arena_bytes(scratch, MIN(COPY_BYTES, file_size(file)), err);
+    Output *output;
+    TRY(bytes && file_open(file, scratch, err));
+    TRY(staging_create_at(backup->staging, to, scratch, &output, err));
     for (uint64_t offset = 0; offset < file_size(file); offset += COPY_BYTES) {
         size_t count = MIN(COPY_BYTES, file_size(file) - offset);
         TRY(file_read(file, offset, count, bytes, err) && output_write(output, bytes, count, err));
@@ -39,20 +35,51 @@ static bool copy_file(const Backup *backup, const char *path) {
     return output_finish(output, err);
 }
 
+// These are many and small. Also, one may gain and lose a second name, which a File would take for
+// a change.
+static bool copy_metadata(const Backup *backup, const char *const *paths, uint32_t count) {
+    Arena *scratch = backup->scratch;
+    Error *err = backup->err;
+    arena_reset(scratch);
+    StoredFiles files = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        StoredFile file = {path_join(backup->source->log->root, paths[i], scratch, err)};
+        TRY(file.path && ARRAY_PUSH(scratch, &files, file, err));
+    }
+    TRY(store_read_all(backup->source->io, files, scratch, err));
+    for (uint32_t i = 0; i < count; i++)
+        TRY(files.items[i].path = path_join(backup->copy->root, paths[i], scratch, err));
+    return staging_put_all(backup->staging, files, err);
+}
+
+static bool is_outside(const char *path) {
+    return path[0] == '/' || path_is_url(path) || strncmp(path, "../", 3) == 0 ||
+           strstr(path, "/../");
+}
+
+static bool is_data_file(const char *path) {
+    const char *dot = strrchr(path, '.');
+    return dot && strcmp(dot, ".parquet") == 0;
+}
+
 static bool copy_tables(const Backup *backup, StoredObjects objects, Arena *arena) {
-    PathSet copied = {0}; // Two tables may have adopted the same file.
+    PathSet seen = {0}; // Two tables may have adopted the same file.
+    PathList metadata = {0};
     for (uint32_t i = 0; i < objects.count; i++) {
         if (objects.items[i]->kind != OBJECT_TABLE) continue;
         PathList paths;
         TRY(table_references(backup->source, objects.items[i], arena, &paths, backup->err));
         for (uint32_t p = 0; p < paths.count; p++) {
             const char *path = paths.items[p];
-            bool is_outside =
-                path[0] == '/' || strncmp(path, "../", 3) == 0 || strstr(path, "/../");
-            if (is_outside || path_set_has(&copied, path)) continue;
-            TRY(copy_file(backup, path) && path_set_add(&copied, path, arena, backup->err));
+            if (is_outside(path) || path_set_has(&seen, path)) continue;
+            TRY(path_set_add(&seen, path, arena, backup->err));
+            TRY(is_data_file(path) ? copy_data_file(backup, path)
+                                   : ARRAY_PUSH(arena, &metadata, path, backup->err));
         }
     }
+    for (uint32_t at = 0; at < metadata.count; at += STORE_BATCH_FILES)
+        TRY(copy_metadata(backup, metadata.items + at,
+                          MIN(metadata.count - at, STORE_BATCH_FILES)));
     return true;
 }
 
@@ -61,16 +88,16 @@ static bool write_log(const Backup *backup, const Snapshot *snapshot, Arena *are
     int64_t next_checkpoint = checkpoint_of(snapshot->number) + CHECKPOINT_INTERVAL;
     LogEntry entry = {.number = next_checkpoint, .objects = snapshot->objects};
     bool appended;
-    TRY(log_append(backup->copy, &entry, backup->staging, arena, &appended, backup->err));
+    Append append = {.entry = &entry, .staging = backup->staging};
+    TRY(log_append(backup->copy, backup->source->io, append, arena, &appended, backup->err));
     return appended || FAIL(backup->err, SQLSTATE_DUPLICATE_FILE,
                             "folder \"%s\" is being used by another process", backup->copy->root);
 }
 
 bool catalog_back_up(CatalogLog *log, const char *destination, Arena *arena, Error *err) {
-    static const atomic_bool never_cancelled;
     Transactions *transactions;
     Transaction *transaction;
-    TRY(transactions_new(&never_cancelled, arena, &transactions, err));
+    TRY(transactions_new(log->io, arena, &transactions, err));
     TRY(transaction_of(transactions, log, &transaction, err));
     const Snapshot *snapshot = transaction->snapshot;
     if (snapshot->number == 0)
@@ -78,13 +105,19 @@ bool catalog_back_up(CatalogLog *log, const char *destination, Arena *arena, Err
 
     FolderEntries entries;
     CatalogLog *copy;
-    const char *root = path_absolute(destination, arena, err);
+    const char *root;
+    TRY(path_from_location(destination, &root, err));
+    root = path_absolute(root, arena, err);
     TRY(root && path_list(log->io, root, arena, &entries, err) &&
         catalog_log_new(log->io, root, arena, &copy, err));
     if (entries.count > 0)
         return FAIL(err, SQLSTATE_DUPLICATE_FILE, "folder \"%s\" is not empty", destination);
-    Backup backup = {log, copy, .scratch = arena_child(arena, NULL, err), .err = err};
-    TRY(backup.scratch && staging_new(log->io, FIRST_WRITER, true, arena, &backup.staging, err));
+
+    Backup backup = {transaction, copy, .scratch = arena_child(arena, NULL, err), .err = err};
+    TRY(backup.scratch &&
+        staging_new(log->io, (Writer){FIRST_WRITER}, copy->syncs, arena, &backup.staging, err));
     TRY(staging_make_folder(backup.staging, copy->log_folder, err));
-    return copy_tables(&backup, snapshot->objects, arena) && write_log(&backup, snapshot, arena);
+    if (copy_tables(&backup, snapshot->objects, arena)) return write_log(&backup, snapshot, arena);
+    transactions_explain_failure(transactions, err);
+    return false;
 }

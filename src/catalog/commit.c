@@ -4,7 +4,20 @@
 #include "base/cancel.h"
 #include "base/counters.h"
 #include "catalog/export.h"
+#include "catalog/horizon.h"
+#include "catalog/log_bucket.h"
 #include "catalog/pending.h"
+#include "lake/metadata_file.h"
+
+// In a bucket, an attempt on an older base is likely to be wasted.
+enum { MAX_BASE_AGE_MS = 1000 };
+enum { LOSSES_BEFORE_ASKING = 2, LOCK_WAIT_MS = 20 };
+
+typedef struct Replaced {
+    LakePlace place;
+    const char *path;
+    const LakeVersion *version;
+} Replaced;
 
 typedef struct Attempt {
     Transaction *transaction;
@@ -13,6 +26,9 @@ typedef struct Attempt {
     Snapshot *base;        // The newest.
     LogEntry entry;        // What changes.
     StoredObjects objects; // All of them, after the commit.
+    StoredFiles files;     // The tables' new metadata.
+    ARRAY(Replaced) replaced;
+    Exports exports;
 } Attempt;
 
 // One object as the transaction first saw it, as it left it, and as it is now. Any may be NULL.
@@ -149,18 +165,18 @@ static bool read_base(const Attempt *attempt, const StoredObject *mine, const St
     if (changes->removed.count == 0 || strcmp(mine->metadata, table->metadata) == 0) return true;
     const LakeVersion *seen;
     TRY(lake_version_read(place, mine->metadata, arena, &seen, err));
-    return rebase_changes(place, seen, *base, arena, changes, err) ||
+    bool is_seen_pinned = !attempt->transaction->log->is_in_bucket;
+    return rebase_changes(place, seen, is_seen_pinned, *base, arena, changes, err) ||
            (error_is(err, SQLSTATE_SERIALIZATION_FAILURE) &&
             fail_conflict(table, "has been changed in the same files", err));
 }
 
-static bool write_metadata(const Attempt *attempt, StoredObject *table) {
+static bool make_metadata(Attempt *attempt, StoredObject *table) {
     const Transaction *transaction = attempt->transaction;
     Arena *arena = attempt->arena;
     Error *err = attempt->err;
     const StoredObject *mine = objects_find(transaction->objects, table->id);
-    LakePlace place = {transaction->log->root, table->folder, transaction->log->cache,
-                       transaction->log->io};
+    LakePlace place = table_place(transaction, table);
     const LakeVersion *base = NULL;
     LakeChanges changes;
     TRY(table_changes_sum(mine, arena, &changes, err));
@@ -176,75 +192,112 @@ static bool write_metadata(const Attempt *attempt, StoredObject *table) {
 
     LakeCommit commit;
     TRY(lake_commit(&place, base, &changes, arena, &commit, err));
-    if (base) lake_version_forget(&place, table->metadata, base, arena);
+    if (base)
+        TRY(ARRAY_PUSH(arena, &attempt->replaced, ((Replaced){place, table->metadata, base}), err));
+    StoredFile file = {0};
     for (uint32_t i = 0; i < commit.files.count; i++) {
-        const MetadataFile *file = &commit.files.items[i];
-        const char *path = lake_full_path(&place, file->path, arena, err);
-        TRY(path && staging_put(transaction->staging, path, file->data, file->bytes, err));
-        table->metadata = file->path;
+        const MetadataFile *made = &commit.files.items[i];
+        file =
+            (StoredFile){lake_full_path(&place, made->path, arena, err), {made->data, made->bytes}};
+        TRY(file.path && ARRAY_PUSH(arena, &attempt->files, file, err));
+        table->metadata = made->path;
     }
     table->metadata_number++;
-    return true;
+    return ARRAY_PUSH(arena, &attempt->exports, ((Export){table, file.bytes}), err);
+}
+
+static void update_cache(const Attempt *attempt) {
+    for (uint32_t i = 0; i < attempt->replaced.count; i++) {
+        const Replaced *old = &attempt->replaced.items[i];
+        lake_version_forget(&old->place, old->path, old->version, attempt->arena);
+    }
+    for (uint32_t i = 0; i < attempt->files.count; i++)
+        metadata_file_offer(attempt->transaction->log->cache, &attempt->files.items[i]);
 }
 
 // ---- Committing
 
 static bool try_commit(Attempt *attempt, bool *committed) {
     Transaction *transaction = attempt->transaction;
-    TRY(log_pin_latest(transaction->log, &transaction->claims, transaction->snapshot->number,
-                       &attempt->base, attempt->err));
+    CatalogLog *log = transaction->log;
+    Error *err = attempt->err;
+    TRY(log_refresh(log, transaction->io, MAX_BASE_AGE_MS, err));
+    TRY(log_pin_latest(log, &transaction->claims, transaction->snapshot->number, &attempt->base,
+                       err));
+    TRY(horizon_check(transaction, attempt->base, err));
     attempt->entry.number = attempt->base->number + 1;
     TRY(merge_all(attempt));
     for (uint32_t i = 0; i < attempt->entry.objects.count; i++) {
         StoredObject *merged = (StoredObject *)attempt->entry.objects.items[i];
-        if (merged->change) TRY(write_metadata(attempt, merged));
+        if (merged->change) TRY(make_metadata(attempt, merged));
     }
+    TRY(staging_put_all(transaction->staging, attempt->files, err));
     LogEntry entry = attempt->entry;
     if (entry.number == checkpoint_of(entry.number))
         entry = (LogEntry){.number = entry.number, .objects = attempt->objects};
-    return log_append(transaction->log, &entry, transaction->staging, attempt->arena, committed,
-                      attempt->err);
+    if (log->is_in_bucket) entry.writer = transaction->writer_id;
+    entry.horizon = MAX(attempt->base->horizon, transaction->horizon);
+    Append append = {&entry, attempt->base, transaction->staging};
+    return log_append(log, transaction->io, append, attempt->arena, committed, err);
 }
 
-static bool commit_in_turn(Attempt *attempt, const atomic_bool *cancelled) {
-    Staging *staging = attempt->transaction->staging;
-    uint32_t mark = staging_mark(staging);
+static bool try_until_committed(Attempt *attempt, uint32_t *losses) {
+    Transaction *transaction = attempt->transaction;
+    uint32_t mark = staging_mark(transaction->staging);
     for (;;) {
         bool committed;
         TRY(try_commit(attempt, &committed));
         if (committed) return true;
-        staging_undo(staging, mark);
+        if (++*losses >= LOSSES_BEFORE_ASKING) log_ask_for_turn(transaction->log, transaction->io);
+        staging_undo(transaction->staging, mark);
         snapshot_release(attempt->base);
         arena_reset(attempt->arena);
-        *attempt = (Attempt){attempt->transaction, attempt->arena, attempt->err};
-        TRY(cancel_check(cancelled, attempt->err));
+        *attempt = (Attempt){transaction, attempt->arena, attempt->err};
+        TRY(cancel_check(transaction->io->cancelled, attempt->err));
+        TRY(log_refresh(transaction->log, transaction->io, 0, attempt->err));
+    }
+}
+
+static bool commit_in_turn(Attempt *attempt) {
+    CatalogLog *log = attempt->transaction->log;
+    const IoContext *io = attempt->transaction->io;
+    uint32_t losses = 0;
+    bool ok = log_give_way(log, io, attempt->err) && try_until_committed(attempt, &losses);
+    if (losses >= LOSSES_BEFORE_ASKING) log_end_turn(log, io);
+    if (ok) update_cache(attempt);
+    return ok;
+}
+
+// Whoever holds it may be waiting for a store that has stalled.
+static bool lock_commits(const Transaction *transaction, Error *err) {
+    for (;;) {
+        int64_t until_ms = clock_unix_ms() + LOCK_WAIT_MS;
+        struct timespec until = {until_ms / 1000, until_ms % 1000 * NS_PER_MS};
+        if (pthread_mutex_timedlock(&transaction->log->commit_lock, &until) == 0) return true;
+        TRY(cancel_check(transaction->io->cancelled, err));
     }
 }
 
 // The commit stands whether or not this succeeds, and a later one or a vacuum does what is left.
 static void follow_up(const Attempt *attempt) {
     Transaction *transaction = attempt->transaction;
-    const Claims *claims = &transaction->claims;
+    CatalogLog *log = transaction->log;
     int64_t number = attempt->entry.number;
     Error ignored;
-    for (uint32_t i = 0; i < attempt->entry.objects.count; i++) {
-        const StoredObject *table = attempt->entry.objects.items[i];
-        if (table->change && !export_table(transaction->log, table, claims, number - 1,
-                                           transaction->staging, attempt->arena, &ignored))
-            return;
-    }
-    if (number != checkpoint_of(number)) return;
-    if (!log_trim(transaction->log, claims, number - 1, attempt->arena, &ignored)) return;
+    if (!export_tables(transaction, attempt->exports, number - 1, attempt->arena, &ignored)) return;
+    // In a bucket, only the horizon says which entries nobody needs.
+    if (number != checkpoint_of(number) || log->is_in_bucket) return;
+    if (!log_trim(log, transaction->io, &transaction->claims, number - 1, attempt->arena, &ignored))
+        return;
 }
 
-bool transaction_commit(Transaction *transaction, const atomic_bool *cancelled, Error *err) {
-    if (transaction->undos.count == 0) return true;
+bool transaction_commit(Transaction *transaction, Error *err) {
     TRY(staging_sync(transaction->staging, err)); // The data files, while others may still commit.
+    TRY(lock_commits(transaction, err));
     Arena arena;
     arena_init(&arena, transaction->arena.account);
     Attempt attempt = {transaction, &arena, err};
-    pthread_mutex_lock(&transaction->log->commit_lock);
-    bool ok = commit_in_turn(&attempt, cancelled);
+    bool ok = commit_in_turn(&attempt);
     pthread_mutex_unlock(&transaction->log->commit_lock);
     if (ok) follow_up(&attempt);
     snapshot_release(attempt.base);

@@ -3,12 +3,20 @@
 #pragma once
 
 #include "catalog/log.h"
+#include "catalog/transaction.h"
 
 #define VERSION_HINT "version-hint.text"
 
-// Brings them up to date with a committed table. `claims` and `pinned` are as for log_pin_latest.
-MUST_USE bool export_table(CatalogLog *log, const StoredObject *table, const Claims *claims,
-                           int64_t pinned, Staging *staging, Arena *arena, Error *err);
+typedef struct Export {
+    const StoredObject *table; // As it was committed.
+    StoredBytes metadata;      // Its metadata file's contents, if they are at hand.
+} Export;
+
+typedef ARRAY(Export) Exports;
+
+// Brings them up to date. The transaction has started writing, and pins entry `pinned`.
+MUST_USE bool export_tables(Transaction *transaction, Exports exports, int64_t pinned, Arena *arena,
+                            Error *err);
 
 // The N of vN.metadata.json, or 0 for any other name.
 int64_t exported_number(const char *name);

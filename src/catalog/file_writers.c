@@ -59,7 +59,7 @@ static bool check_not_stored(const Catalog *catalog, const char *location, const
     for (uint32_t i = 0; path && i < catalog->datastores.count; i++) {
         const char *store;
         if (!catalog->datastores.items[i].log) continue;
-        TRY(path_resolve(catalog->datastores.items[i].log->store_folder, arena, &store, err));
+        TRY(path_resolve(catalog->datastores.items[i].log->claim_place.folder, arena, &store, err));
         if (store && path_is_within(path, store))
             return FAIL(err, SQLSTATE_INSUFFICIENT_PRIVILEGE,
                         "permission denied for \"%s\": tables are stored there", location);

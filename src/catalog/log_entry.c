@@ -96,7 +96,10 @@ static void write_object(const StoredObject *object, Buffer *out) {
 bool log_entry_encode(const LogEntry *entry, Arena *arena, StoredBytes *out, Error *err) {
     Buffer text = buffer_new(arena);
     Opening opening = opening_for("", 0);
-    buffer_format(&text, "%s\"number\":%" PRId64 ",\"dropped\":[", opening.text, entry->number);
+    buffer_format(&text, "%s\"number\":%" PRId64, opening.text, entry->number);
+    if (entry->writer) buffer_format(&text, ",\"writer\":%" PRId64, entry->writer);
+    if (entry->horizon) buffer_format(&text, ",\"horizon\":%" PRId64, entry->horizon);
+    buffer_append_text(&text, ",\"dropped\":[");
     for (uint32_t i = 0; i < entry->dropped.count; i++)
         buffer_format(&text, "%s%" PRId64, i ? "," : "", entry->dropped.items[i]);
     buffer_append_text(&text, "],\"objects\":[");
@@ -167,6 +170,9 @@ static bool read_entry(const Document *document, const Node *root, int64_t numbe
     const Node *objects;
     TRY(document_long(document, root, "number", REQUIRED, &out->number));
     if (out->number != number) return DAMAGE(err, "it holds entry %" PRId64, out->number);
+    TRY(document_long(document, root, "writer", OPTIONAL, &out->writer));
+    TRY(document_long(document, root, "horizon", OPTIONAL, &out->horizon));
+    if (out->horizon < 0 || out->horizon >= number) return DAMAGE(err, "its horizon is not valid");
     TRY(document_array(document, root, "dropped", REQUIRED, &dropped));
     TRY(document_array(document, root, "objects", REQUIRED, &objects));
     for (uint32_t i = 0; i < dropped->count; i++) {

@@ -30,9 +30,13 @@ struct Transaction {
     Transactions *owner;
     Transaction *next;
     CatalogLog *log;
-    Claims claims; // Closed if the datastore had no log, until the first change.
+    const IoContext *io; // The owner's.
+    Claims claims;       // Closed if the datastore had no log, until the first change.
     Snapshot *snapshot;
+    uint64_t began_ms; // By clock_now_ms.
 
+    int64_t writer_id;
+    int64_t horizon;       // What its commit is to raise the horizon to, or 0.
     Staging *staging;      // NULL until the first change.
     StoredObjects objects; // By rising id. The snapshot's own list until the first change.
     ARRAY(Undo) undos;
@@ -48,9 +52,11 @@ MUST_USE bool table_changes_sum(const StoredObject *table, Arena *arena, LakeCha
 MUST_USE bool transaction_expire(Transaction *transaction, const StoredObject *table,
                                  int64_t before_ms, Error *err);
 
+LakePlace table_place(const Transaction *transaction, const StoredObject *table);
+
 // The paths of all the files that a committed table needs, for any of its snapshots.
-MUST_USE bool table_references(const CatalogLog *log, const StoredObject *table, Arena *arena,
-                               PathList *out, Error *err);
+MUST_USE bool table_references(const Transaction *transaction, const StoredObject *table,
+                               Arena *arena, PathList *out, Error *err);
 
 // ---- transactions.c
 
@@ -62,13 +68,14 @@ MUST_USE bool random_id(int64_t *out, Error *err);
 
 // ---- commit.c
 
-MUST_USE bool transaction_commit(Transaction *transaction, const atomic_bool *cancelled,
-                                 Error *err);
+// Appends an entry even if nothing has changed.
+MUST_USE bool transaction_commit(Transaction *transaction, Error *err);
 
 // ---- rebase.c
 
 // Changes that were made to version `seen` may remove files that a compaction has merged since.
 // This has them take that compaction back. Fails with 40001 if anything else removed such a file.
-MUST_USE bool rebase_changes(const LakePlace *place, const LakeVersion *seen,
+// Unless `seen` is pinned against every vacuum, only files that `base` leads to are brought back.
+MUST_USE bool rebase_changes(const LakePlace *place, const LakeVersion *seen, bool is_seen_pinned,
                              const LakeVersion *base, Arena *arena, LakeChanges *changes,
                              Error *err);

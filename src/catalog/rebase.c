@@ -6,6 +6,7 @@
 typedef struct Rebase {
     const LakePlace *place;
     const LakeVersion *seen, *base;
+    bool is_seen_pinned;
     Arena *arena;
     Error *err;
 } Rebase;
@@ -27,10 +28,11 @@ static bool files_of(const Rebase *rebase, const LakeVersion *version, const Lak
            set_of_files(*files, rebase->arena, paths, rebase->err);
 }
 
-// Both versions are pinned, so the files of all their snapshots are still there.
+// The files of all the snapshots of a pinned version are still there.
 static bool difference_of(const Rebase *rebase, const LakeSnapshot *snapshot, Difference *out) {
     const LakeVersion *version = rebase->base;
-    if (!lake_snapshot_by_id(version, snapshot->parent_id)) version = rebase->seen;
+    if (rebase->is_seen_pinned && !lake_snapshot_by_id(version, snapshot->parent_id))
+        version = rebase->seen;
     const LakeSnapshot *parent = lake_snapshot_by_id(version, snapshot->parent_id);
     if (!parent) return fail_conflict(rebase);
     PathSet before;
@@ -95,9 +97,9 @@ static const char *first_missing(PathList wanted, const PathSet *present) {
     return NULL;
 }
 
-bool rebase_changes(const LakePlace *place, const LakeVersion *seen, const LakeVersion *base,
-                    Arena *arena, LakeChanges *changes, Error *err) {
-    Rebase rebase = {place, seen, base, arena, err};
+bool rebase_changes(const LakePlace *place, const LakeVersion *seen, bool is_seen_pinned,
+                    const LakeVersion *base, Arena *arena, LakeChanges *changes, Error *err) {
+    Rebase rebase = {place, seen, base, is_seen_pinned, arena, err};
     DataFiles files;
     PathSet present;
     TRY(files_of(&rebase, base, base->current, &files, &present));

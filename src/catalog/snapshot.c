@@ -86,32 +86,26 @@ bool objects_apply(StoredObjects before, const LogEntry *entry, Arena *arena, St
 
 // ---- Reading
 
-static bool fill(const IoContext *io, Snapshot *snapshot, const char *path, Arena *scratch,
-                 Error *err) {
-    StoredBytes bytes;
+static bool fill(Snapshot *snapshot, const StoredFile *file, Error *err) {
     LogEntry entry;
-    TRY(store_tag(io, path, &snapshot->tag, err) && store_read(io, path, scratch, &bytes, err));
-    TRY(log_entry_decode(bytes, path, snapshot->number, &snapshot->arena, &entry, err));
+    TRY(log_entry_decode(file->bytes, file->path, snapshot->number, &snapshot->arena, &entry, err));
+    snapshot->horizon = entry.horizon;
     StoredObjects before = snapshot->earlier ? snapshot->earlier->objects : (StoredObjects){0};
     return objects_apply(before, &entry, &snapshot->arena, &snapshot->objects, err);
 }
 
-bool snapshot_read(const IoContext *io, const char *path, int64_t number, Snapshot *earlier,
-                   Account *account, Snapshot **out, Error *err) {
+bool snapshot_decode(const StoredFile *file, int64_t number, Snapshot *earlier, Account *account,
+                     Snapshot **out, Error *err) {
     Arena arena;
     arena_init(&arena, account);
     Snapshot *snapshot = arena_alloc(&arena, sizeof *snapshot, err);
     TRY(snapshot);
     *snapshot = (Snapshot){.number = number, .arena = arena, .holder_count = 1};
     if (number != checkpoint_of(number)) snapshot->earlier = snapshot_hold(earlier);
-
-    Arena scratch;
-    arena_init(&scratch, account);
-    bool ok = fill(io, snapshot, path, &scratch, err);
-    arena_release(&scratch);
-    if (ok)
-        *out = snapshot;
-    else
+    if (!fill(snapshot, file, err)) {
         snapshot_release(snapshot);
-    return ok;
+        return false;
+    }
+    *out = snapshot;
+    return true;
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "catalog/object.h"
-#include "io/store.h"
+#include "io/store_batch.h"
 
 // Within a datastore's folder.
 #define STORE_FOLDER "_tarn"
@@ -23,13 +23,15 @@ static inline int64_t checkpoint_of(int64_t number) {
 
 typedef struct LogEntry {
     int64_t number;
+    int64_t writer, horizon; // In a bucket. See horizon.h.
     StoredObjects objects;
     ARRAY(int64_t) dropped; // Ids.
 } LogEntry;
 
 typedef struct Snapshot {
-    int64_t number;        // 0 before the first entry.
-    uint64_t tag;          // Of the entry's file.
+    int64_t number; // 0 before the first entry.
+    uint64_t tag;   // Of the entry's file, or 0 if it is not known.
+    int64_t horizon;
     StoredObjects objects; // By rising id.
 
     Arena arena;
@@ -42,9 +44,10 @@ typedef struct Snapshot {
 // What a datastore holds before its first commit. It needs no holding.
 Snapshot *snapshot_initial(void);
 
-// Reads the file of entry `number`. `earlier` is the snapshot before, unless that is a checkpoint.
-MUST_USE bool snapshot_read(const IoContext *io, const char *path, int64_t number,
-                            Snapshot *earlier, Account *account, Snapshot **out, Error *err);
+// Decodes the file of entry `number`. `earlier` is the snapshot before, unless that is a
+// checkpoint.
+MUST_USE bool snapshot_decode(const StoredFile *file, int64_t number, Snapshot *earlier,
+                              Account *account, Snapshot **out, Error *err);
 
 Snapshot *snapshot_hold(Snapshot *snapshot);
 void snapshot_release(Snapshot *snapshot); // Takes NULL.

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "catalog/file_lists.h"
+#include "catalog/log_bucket.h"
 #include "catalog/pending.h"
 
 enum { FOLDER_NAME_BYTES = 40 };
@@ -42,9 +43,17 @@ bool transaction_has_written(const StoredObject *table) {
     return table->written_at == AT_COMMIT;
 }
 
+LakePlace table_place(const Transaction *transaction, const StoredObject *table) {
+    return (LakePlace){.root = transaction->log->root,
+                       .folder = table->folder,
+                       .cache = transaction->log->cache,
+                       .io = transaction->io};
+}
+
 bool transaction_open_table(const Transaction *transaction, const StoredObject *table,
                             ColumnCache *cache, Arena *arena, StoredTable *out, Error *err) {
-    *out = (StoredTable){.object = table, .place = {transaction->log->root, table->folder, cache}};
+    *out = (StoredTable){.object = table, .place = table_place(transaction, table)};
+    out->place.cache = cache;
     if (table->metadata)
         TRY(lake_version_read(&out->place, table->metadata, arena, &out->version, err));
     bool is_redefined = table->change && table->change->definition;
@@ -94,9 +103,9 @@ bool stored_table_files(const StoredTable *table, Arena *arena, DataFiles *out, 
     return true;
 }
 
-bool table_references(const CatalogLog *log, const StoredObject *table, Arena *arena, PathList *out,
-                      Error *err) {
-    LakePlace place = {log->root, table->folder, log->cache, log->io};
+bool table_references(const Transaction *transaction, const StoredObject *table, Arena *arena,
+                      PathList *out, Error *err) {
+    LakePlace place = table_place(transaction, table);
     const LakeVersion *version;
     *out = (PathList){0};
     return lake_version_read(&place, table->metadata, arena, &version, err) &&
@@ -203,6 +212,7 @@ bool transaction_set_statistics(Transaction *transaction, const StoredObject *ta
 
 bool transaction_staging(Transaction *transaction, Staging **out, Error *err) {
     TRY(transaction_start_writing(transaction, err));
+    TRY(log_check_store(transaction->log, transaction->io, err)); // Before anything is uploaded.
     *out = transaction->staging;
     return true;
 }

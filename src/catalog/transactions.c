@@ -3,12 +3,16 @@
 #include <errno.h>
 #include <sys/random.h>
 
+#include "base/counters.h"
 #include "catalog/foreign/readings.h"
+#include "catalog/horizon.h"
+#include "catalog/log_bucket.h"
 #include "catalog/pending.h"
 
 struct Transactions {
     Account *account;
-    const atomic_bool *cancelled;
+    const IoContext *io;
+    bool wants_newest;
     Transaction *open, *ended; // Lists.
     AllReadings readings;
     Transaction *writer; // The open one that has changed something, or NULL.
@@ -19,9 +23,9 @@ static void close_all(void *context) {
     transactions_free_ended(context);
 }
 
-bool transactions_new(const atomic_bool *cancelled, Arena *arena, Transactions **out, Error *err) {
+bool transactions_new(const IoContext *io, Arena *arena, Transactions **out, Error *err) {
     TRY(*out = arena_alloc(arena, sizeof **out, err));
-    **out = (Transactions){.account = arena->account, .cancelled = cancelled};
+    **out = (Transactions){.account = arena->account, .io = io};
     return arena_defer(arena, close_all, *out, err);
 }
 
@@ -34,10 +38,16 @@ static void free_transaction(Transaction *transaction) {
     arena_release(&arena);
 }
 
+void transactions_want_newest(Transactions *transactions) {
+    transactions->wants_newest = true;
+}
+
 static bool take_snapshot(Transaction *transaction, Error *err) {
     CatalogLog *log = transaction->log;
-    TRY(claims_open(log->store_folder, &transaction->claims, err));
-    if (transaction->claims.folder)
+    uint64_t max_age_ms = transaction->owner->wants_newest ? 0 : refresh_interval_ms(&log->options);
+    TRY(log_refresh(log, transaction->io, max_age_ms, err));
+    TRY(claims_open(&log->claim_place, &transaction->claims, err));
+    if (transaction->claims.place)
         TRY(log_pin_latest(log, &transaction->claims, -1, &transaction->snapshot, err));
     transaction->objects = transaction->snapshot->objects;
     return true;
@@ -54,6 +64,8 @@ bool transaction_of(Transactions *transactions, CatalogLog *log, Transaction **o
                                  .owner = transactions,
                                  .next = transactions->open,
                                  .log = log,
+                                 .io = transactions->io,
+                                 .began_ms = clock_now_ms(),
                                  .snapshot = snapshot_initial()};
     if (!take_snapshot(transaction, err)) {
         free_transaction(transaction);
@@ -77,9 +89,9 @@ bool random_id(int64_t *out, Error *err) {
 }
 
 static bool open_for_writing(Transaction *transaction, Error *err) {
-    const CatalogLog *log = transaction->log;
+    CatalogLog *log = transaction->log;
     if (transaction->snapshot->number == 0) TRY(log_make_folders(log, &transaction->arena, err));
-    if (!transaction->claims.folder) TRY(claims_open(log->store_folder, &transaction->claims, err));
+    if (!transaction->claims.place) TRY(claims_open(&log->claim_place, &transaction->claims, err));
     return claims_hold(&transaction->claims, transaction->snapshot->number, err);
 }
 
@@ -93,14 +105,14 @@ bool transaction_start_writing(Transaction *transaction, Error *err) {
         return false;
     }
     Arena *arena = &transaction->arena;
-    int64_t writer;
-    TRY(open_for_writing(transaction, err) && random_id(&writer, err));
-    writer += FIRST_WRITER;
-    TRY(claims_hold(&transaction->claims, writer, err));
+    Writer writer = {.start = transaction->log->is_in_bucket ? transaction->snapshot->number : 0};
+    TRY(open_for_writing(transaction, err) && random_id(&writer.id, err));
+    transaction->writer_id = writer.id += FIRST_WRITER;
+    TRY(claims_hold(&transaction->claims, writer.id, err));
     StoredObjects objects;
     TRY(objects_apply(transaction->objects, &(LogEntry){0}, arena, &objects, err));
-    TRY(staging_new(transaction->log->io, (uint64_t)writer, transaction->log->syncs, arena,
-                    &transaction->staging, err));
+    TRY(staging_new(transaction->io, writer, transaction->log->syncs, arena, &transaction->staging,
+                    err));
     transaction->objects = objects;
     owner->writer = transaction;
     return true;
@@ -133,6 +145,7 @@ void transactions_undo(Transactions *transactions, ChangeMark mark) {
 void transactions_roll_back(Transactions *transactions) {
     if (transactions->writer) staging_undo(transactions->writer->staging, 0);
     transactions->writer = NULL;
+    transactions->wants_newest = false;
     readings_end(&transactions->readings);
     while (transactions->open) {
         Transaction *transaction = transactions->open;
@@ -143,9 +156,15 @@ void transactions_roll_back(Transactions *transactions) {
     }
 }
 
+void transactions_explain_failure(Transactions *transactions, Error *err) {
+    for (Transaction *open = transactions->open; open; open = open->next)
+        horizon_explain_failure(open, err);
+}
+
 bool transactions_commit(Transactions *transactions, Error *err) {
     Transaction *writer = transactions->writer;
-    bool ok = !writer || transaction_commit(writer, transactions->cancelled, err);
+    bool ok = !writer || writer->undos.count == 0 || transaction_commit(writer, err);
+    if (!ok) horizon_explain_failure(writer, err);
     transactions_roll_back(transactions); // What was committed is no longer theirs to undo.
     return ok;
 }

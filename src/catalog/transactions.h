@@ -5,9 +5,15 @@
 
 #include "catalog/transaction.h"
 
-// `cancelled` stops a commit that keeps losing to other processes.
-MUST_USE bool transactions_new(const atomic_bool *cancelled, Arena *arena, Transactions **out,
-                               Error *err);
+// Borrows `io`. Its `cancelled` also stops a commit that keeps losing to other processes.
+MUST_USE bool transactions_new(const IoContext *io, Arena *arena, Transactions **out, Error *err);
+
+// A snapshot of a bucket may lag by its refresh interval. Those that are taken from now until the
+// transactions end do not.
+void transactions_want_newest(Transactions *transactions);
+
+// For a statement that has failed. If a vacuum in another process is why, the error says that.
+void transactions_explain_failure(Transactions *transactions, Error *err);
 
 // Returns once the changes are durable. If it fails, with 40001 for a conflict, they are undone.
 MUST_USE bool transactions_commit(Transactions *transactions, Error *err);

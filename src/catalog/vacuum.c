@@ -1,6 +1,7 @@
 // The order of the steps is what makes it safe. A file is a candidate only if its writer had ended
 // before the newest entry was read, so that entry knows of it if it was committed. It is removed
-// only if neither that entry nor any pinned one leads to it.
+// only if neither that entry nor any pinned one leads to it. In a bucket, the horizon is what ends
+// the writers of other processes, and every entry from it on counts as pinned.
 #include "catalog/vacuum.h"
 
 #include <poll.h>
@@ -8,15 +9,20 @@
 #include "base/cancel.h"
 #include "base/counters.h"
 #include "catalog/export.h"
+#include "catalog/horizon.h"
+#include "catalog/log_bucket.h"
 #include "catalog/pending.h"
 #include "catalog/transactions.h"
 #include "lake/path_set.h"
 
 enum { DEFAULT_RETENTION_MS = 4 * 60 * 60 * 1000, PIN_WAIT_MS = 10, MAX_PIN_WAITS = 100 };
 
+enum { MAX_VACUUM_ATTEMPTS = 4 };
+
 typedef struct Candidate {
     const char *folder, *name;
     const char *table_folder; // As an object has it. NULL for a file in the log's folder.
+    Writer writer;            // Zeroed for an export.
 } Candidate;
 
 typedef struct Vacuum {
@@ -25,6 +31,7 @@ typedef struct Vacuum {
     VacuumResult *result;
     Arena *arena, *scratch;
     Error *err;
+    IoContext io;
     Transaction *transaction;
 
     PathList table_folders;
@@ -32,7 +39,17 @@ typedef struct Vacuum {
     Snapshot *latest;
     StoredObjects tables; // Every version that is in use.
     PathSet needed;       // Names without their folders, as tarn's are unique.
+
+    // In a bucket.
+    int64_t horizon;
+    WriterIds recent_writers; // Of the entries after it.
 } Vacuum;
+
+static IoContext io_cancelled_by(const IoContext *io, const atomic_bool *cancelled) {
+    IoContext copy = io_uncancellable(io);
+    copy.cancelled = cancelled;
+    return copy;
+}
 
 int64_t vacuum_retention_ms(const CatalogLog *log) {
     uint64_t configured = log->options.snapshot_retention_ms;
@@ -97,13 +114,12 @@ static bool list_folder(Vacuum *vacuum, const char *folder, const char *table_fo
                         bool has_exports) {
     FolderEntries entries;
     TRY(check_not_cancelled(vacuum) &&
-        path_list(vacuum->log->io, folder, vacuum->arena, &entries, vacuum->err));
+        path_list(&vacuum->io, folder, vacuum->arena, &entries, vacuum->err));
     for (uint32_t i = 0; i < entries.count; i++) {
         Candidate candidate = {folder, entries.items[i].name, table_folder};
-        uint64_t writer;
         bool stays = !(has_exports && is_export(candidate.name));
-        if (staging_parse_name(candidate.name, &writer))
-            TRY(is_claimed(vacuum, (int64_t)writer, &stays));
+        if (staging_parse_name(candidate.name, &candidate.writer))
+            TRY(is_claimed(vacuum, candidate.writer.id, &stays));
         if (!stays && entries.items[i].kind == PATH_FILE)
             TRY(ARRAY_PUSH(vacuum->arena, &vacuum->candidates, candidate, vacuum->err));
     }
@@ -121,7 +137,7 @@ static bool find_table_folders(Vacuum *vacuum) {
         return true;
     }
     FolderEntries entries;
-    TRY(path_list(vacuum->log->io, vacuum->log->tables_folder, arena, &entries, err));
+    TRY(path_list(&vacuum->io, vacuum->log->tables_folder, arena, &entries, err));
     for (uint32_t i = 0; i < entries.count; i++) {
         if (entries.items[i].kind != PATH_FOLDER) continue;
         const char *folder = path_join(TABLES_FOLDER, entries.items[i].name, arena, err);
@@ -162,7 +178,7 @@ static bool keep_table(Vacuum *vacuum, const StoredObject *table) {
     PathList paths;
     arena_reset(vacuum->scratch);
     TRY(check_not_cancelled(vacuum));
-    TRY(table_references(vacuum->log, table, vacuum->scratch, &paths, err));
+    TRY(table_references(vacuum->transaction, table, vacuum->scratch, &paths, err));
     for (uint32_t i = 0; i < paths.count; i++) {
         const char *slash = strrchr(paths.items[i], '/');
         const char *name = slash ? slash + 1 : paths.items[i];
@@ -182,13 +198,16 @@ static bool keep_snapshot(Vacuum *vacuum, const Snapshot *snapshot) {
     return true;
 }
 
+static bool keep_entry(Vacuum *vacuum, int64_t number) {
+    Snapshot *snapshot;
+    return log_read_at(vacuum->log, &vacuum->io, number, &snapshot, vacuum->err) &&
+           snapshot_give(snapshot, vacuum->arena, vacuum->err) && keep_snapshot(vacuum, snapshot);
+}
+
 // What a pinned entry needs can be missing if the pin has gone since, or is about to because it was
 // never confirmed. If the pin stays, that is damage.
 static bool keep_pinned(Vacuum *vacuum, int64_t number) {
-    Snapshot *snapshot;
-    if (log_read_at(vacuum->log, number, &snapshot, vacuum->err) &&
-        snapshot_give(snapshot, vacuum->arena, vacuum->err) && keep_snapshot(vacuum, snapshot))
-        return true;
+    if (keep_entry(vacuum, number)) return true;
     for (int waits = 0; waits < MAX_PIN_WAITS; waits++) {
         bool is_pinned;
         TRY(check_not_cancelled(vacuum) && is_claimed(vacuum, number, &is_pinned));
@@ -200,14 +219,15 @@ static bool keep_pinned(Vacuum *vacuum, int64_t number) {
 
 static bool pin_latest(Vacuum *vacuum) {
     int64_t pinned = vacuum->latest ? vacuum->latest->number : -1;
-    return log_pin_latest(vacuum->log, &vacuum->transaction->claims, pinned, &vacuum->latest,
+    return log_refresh(vacuum->log, &vacuum->io, 0, vacuum->err) &&
+           log_pin_latest(vacuum->log, &vacuum->transaction->claims, pinned, &vacuum->latest,
                           vacuum->err) &&
            snapshot_give(vacuum->latest, vacuum->arena, vacuum->err);
 }
 
 // A commit can bring back files that only its own pin was keeping, so none may come between reading
 // the newest entry and reading the pins.
-static bool find_needed(Vacuum *vacuum) {
+static bool find_needed_on_disk(Vacuum *vacuum) {
     ARRAY(int64_t) pins = {0};
     TRY(pin_latest(vacuum));
     for (int64_t newest = -1; newest != vacuum->latest->number;) {
@@ -226,8 +246,6 @@ static bool find_needed(Vacuum *vacuum) {
     return true;
 }
 
-// ---- Removing
-
 // The lowest N of the versions in use, or 0 if the folder is no table's.
 static int64_t oldest_in_use(const Vacuum *vacuum, const char *table_folder) {
     int64_t oldest = 0;
@@ -240,23 +258,71 @@ static int64_t oldest_in_use(const Vacuum *vacuum, const char *table_folder) {
 }
 
 static bool is_needed(const Vacuum *vacuum, const Candidate *candidate) {
-    if (!is_export(candidate->name)) return path_set_has(&vacuum->needed, candidate->name);
-    int64_t oldest = oldest_in_use(vacuum, candidate->table_folder);
-    int64_t number = exported_number(candidate->name);
-    return oldest > 0 && (number == 0 || number >= oldest);
+    if (is_export(candidate->name)) {
+        int64_t oldest = oldest_in_use(vacuum, candidate->table_folder);
+        int64_t number = exported_number(candidate->name);
+        return oldest > 0 && (number == 0 || number >= oldest);
+    }
+    bool is_recent = vacuum->log->is_in_bucket &&
+                     (candidate->writer.start >= vacuum->horizon ||
+                      horizon_has_writer(vacuum->recent_writers, candidate->writer.id));
+    return is_recent || path_set_has(&vacuum->needed, candidate->name);
 }
 
+// ---- What must stay in a bucket
+
+// The horizon can pass a writer only if some entry follows its snapshot.
+static bool follow_last_writers(Vacuum *vacuum) {
+    for (uint32_t i = 0; i < vacuum->candidates.count; i++) {
+        Writer writer = vacuum->candidates.items[i].writer;
+        if (writer.id != 0 && writer.start >= vacuum->latest->number)
+            return horizon_raise(vacuum->transaction, 0, vacuum->err) && pin_latest(vacuum);
+    }
+    return true;
+}
+
+// Each commit leads only to its own files and to those of the entry before it.
+static bool keep_entries_after(Vacuum *vacuum, int64_t number) {
+    return horizon_add_writers(vacuum->transaction, number + 1, vacuum->latest->number,
+                               vacuum->arena, &vacuum->recent_writers, vacuum->err) &&
+           keep_snapshot(vacuum, vacuum->latest);
+}
+
+static bool has_anything_to_remove(const Vacuum *vacuum) {
+    for (uint32_t i = 0; i < vacuum->candidates.count; i++)
+        if (!is_needed(vacuum, &vacuum->candidates.items[i])) return true;
+    return checkpoint_of(vacuum->horizon) > checkpoint_of(vacuum->latest->horizon);
+}
+
+static bool find_needed_in_bucket(Vacuum *vacuum) {
+    TRY(pin_latest(vacuum) && follow_last_writers(vacuum));
+    TRY(horizon_choose(vacuum->transaction, vacuum->latest, vacuum->request->retention_ms,
+                       vacuum->scratch, &vacuum->horizon, vacuum->err));
+    if (vacuum->horizon == 0) {
+        vacuum->candidates.count = 0;
+        return true;
+    }
+    TRY(keep_entry(vacuum, vacuum->horizon) && keep_entries_after(vacuum, vacuum->horizon));
+    if (vacuum->horizon == vacuum->latest->horizon || !has_anything_to_remove(vacuum)) return true;
+    int64_t seen = vacuum->latest->number;
+    return horizon_raise(vacuum->transaction, vacuum->horizon, vacuum->err) && pin_latest(vacuum) &&
+           keep_entries_after(vacuum, seen);
+}
+
+// ---- Removing
+
 static bool remove_unneeded(Vacuum *vacuum) {
+    StoredFiles unneeded = {0};
+    arena_reset(vacuum->scratch);
     for (uint32_t i = 0; i < vacuum->candidates.count; i++) {
         const Candidate *candidate = &vacuum->candidates.items[i];
         if (is_needed(vacuum, candidate)) continue;
-        arena_reset(vacuum->scratch);
-        const char *path =
-            path_join(candidate->folder, candidate->name, vacuum->scratch, vacuum->err);
-        TRY(path && check_not_cancelled(vacuum) &&
-            store_delete(vacuum->log->io, path, vacuum->err));
-        vacuum->result->removed_files++;
+        StoredFile file = {
+            path_join(candidate->folder, candidate->name, vacuum->scratch, vacuum->err)};
+        TRY(file.path && ARRAY_PUSH(vacuum->scratch, &unneeded, file, vacuum->err));
     }
+    TRY(store_delete_all(&vacuum->io, unneeded, vacuum->scratch->account, vacuum->err));
+    vacuum->result->removed_files += unneeded.count;
     static const char *const endings[] = {"/data", "/metadata", ""};
     for (uint32_t i = 0; i < vacuum->table_folders.count; i++) {
         const char *folder = vacuum->table_folders.items[i];
@@ -264,7 +330,7 @@ static bool remove_unneeded(Vacuum *vacuum) {
         for (size_t e = 0; e < COUNT_OF(endings); e++) {
             const char *path = path_in(vacuum, folder, endings[e]);
             TRY(path);
-            store_delete_folder(vacuum->log->io, path);
+            store_delete_folder(&vacuum->io, path);
         }
     }
     return true;
@@ -272,11 +338,11 @@ static bool remove_unneeded(Vacuum *vacuum) {
 
 static bool export_all(Transaction *transaction, const Snapshot *snapshot, Arena *arena,
                        Error *err) {
+    Exports exports = {0};
     for (uint32_t i = 0; i < snapshot->objects.count; i++)
         if (snapshot->objects.items[i]->kind == OBJECT_TABLE)
-            TRY(export_table(transaction->log, snapshot->objects.items[i], &transaction->claims,
-                             snapshot->number, transaction->staging, arena, err));
-    return true;
+            TRY(ARRAY_PUSH(arena, &exports, (Export){snapshot->objects.items[i]}, err));
+    return export_tables(transaction, exports, snapshot->number, arena, err);
 }
 
 static bool sweep(Vacuum *vacuum) {
@@ -284,23 +350,24 @@ static bool sweep(Vacuum *vacuum) {
     Transaction *transaction = vacuum->transaction;
     Error *err = vacuum->err;
     TRY(transaction_start_writing(transaction, err));
-    TRY(list_candidates(vacuum) && find_needed(vacuum));
+    TRY(list_candidates(vacuum));
+    TRY(log->is_in_bucket ? find_needed_in_bucket(vacuum) : find_needed_on_disk(vacuum));
     // The newest entry's committer may not have got this far, and its predecessor's files are to
     // go.
     TRY(!log->syncs || store_sync(log->log_folder, err));
     TRY(export_all(transaction, vacuum->latest, vacuum->arena, err) ||
         error_is(err, SQLSTATE_DISK_FULL));
     TRY(remove_unneeded(vacuum));
-    return log_trim(log, &transaction->claims, vacuum->latest->number, vacuum->arena, err);
+    int64_t needed = log->is_in_bucket ? vacuum->latest->horizon : vacuum->latest->number;
+    return log_trim(log, &vacuum->io, &transaction->claims, needed, vacuum->arena, err);
 }
 
-static bool run(Vacuum *vacuum) {
+static bool run(Vacuum *vacuum, Transactions *transactions) {
     Error *err = vacuum->err;
-    Transactions *transactions;
     TRY(vacuum->scratch = arena_child(vacuum->arena, NULL, err));
-    TRY(transactions_new(vacuum->request->cancelled, vacuum->arena, &transactions, err));
+    transactions_want_newest(transactions);
     TRY(transaction_of(transactions, vacuum->log, &vacuum->transaction, err));
-    if (!vacuum->transaction->claims.folder) return true;
+    if (!vacuum->transaction->claims.place) return true;
     TRY(expire_snapshots(vacuum));
     // On a full disk, removing what can go now may make room for the next try.
     bool has_expired = transactions_commit(transactions, err);
@@ -311,20 +378,37 @@ static bool run(Vacuum *vacuum) {
     return has_expired;
 }
 
-bool catalog_vacuum(CatalogLog *log, const VacuumRequest *request, Arena *arena,
-                    VacuumResult *result, Error *err) {
-    Vacuum vacuum = {log, request, result, .arena = arena_child(arena, NULL, err), .err = err};
+static bool try_vacuum(CatalogLog *log, const VacuumRequest *request, Arena *arena,
+                       VacuumResult *result, Error *err) {
+    Vacuum vacuum = {log,        request,
+                     result,     .arena = arena_child(arena, NULL, err),
+                     .err = err, .io = io_cancelled_by(log->io, request->cancelled)};
     TRY(vacuum.arena);
-    bool ok = run(&vacuum);
+    Transactions *transactions = NULL;
+    bool ok = transactions_new(&vacuum.io, vacuum.arena, &transactions, err) &&
+              run(&vacuum, transactions);
+    if (!ok && transactions) transactions_explain_failure(transactions, err);
     arena_release(vacuum.arena);
     return ok;
 }
 
+// In a bucket, another process's vacuum can overtake this one.
+bool catalog_vacuum(CatalogLog *log, const VacuumRequest *request, Arena *arena,
+                    VacuumResult *result, Error *err) {
+    for (int attempt = 1; !try_vacuum(log, request, arena, result, err); attempt++)
+        TRY(attempt < MAX_VACUUM_ATTEMPTS && (error_is(err, SQLSTATE_SERIALIZATION_FAILURE) ||
+                                              error_is(err, SQLSTATE_SNAPSHOT_TOO_OLD)));
+    return true;
+}
+
 bool catalog_export_tables(CatalogLog *log, const atomic_bool *cancelled, Arena *arena,
                            Error *err) {
+    IoContext *io = arena_alloc(arena, sizeof *io, err);
+    TRY(io);
+    *io = io_cancelled_by(log->io, cancelled);
     Transactions *transactions;
     Transaction *transaction;
-    TRY(transactions_new(cancelled, arena, &transactions, err));
+    TRY(transactions_new(io, arena, &transactions, err));
     TRY(transaction_of(transactions, log, &transaction, err));
     return transaction->snapshot->number == 0 ||
            (transaction_start_writing(transaction, err) &&

@@ -1,6 +1,7 @@
 // Vacuum expires old snapshots, and removes the files of tarn's that nothing needs any longer:
 // those of expired snapshots and dropped tables, and those that a crash has left. It is safe beside
-// any readers, writers and other vacuums, in any process.
+// any readers, writers and other vacuums, in any process. In a bucket, those of other processes
+// that have outlasted the retention get an error.
 #pragma once
 
 #include "catalog/transaction.h"

@@ -45,7 +45,7 @@ bool connection_open(Database *database, const ConnectionOptions *options, Arena
                                  .counters = &connection->io_counters,
                                  .deadline_ns = &connection->io_deadline_ns};
     connection->status = TRANSACTION_IDLE;
-    TRY(transactions_new(&connection->cancelled, arena, &connection->transactions, err));
+    TRY(transactions_new(&connection->io, arena, &connection->transactions, err));
     TRY(arena_defer(arena, close_connection, connection, err));
     TRY(settings_init(&connection->defaults, options->user, connection->account, err));
     settings_copy(&connection->settings, &connection->defaults);

@@ -93,6 +93,7 @@ static bool compact(Maintenance *maintenance, Tended *tended, Arena *arena, Erro
     Connection *connection;
     TextList statements = {0};
     TRY(connection_open(maintenance->database, &options, arena, &connection, err));
+    connection->io.cancelled = &maintenance->stopping; // A bucket may have stalled.
     TRY(list_compactions(connection, tended, arena, &statements, err));
     for (uint32_t i = 0; i < statements.count; i++) {
         const char *sql = statements.items[i];

@@ -3,6 +3,7 @@
 #include "base/cancel_watch.h"
 #include "base/counters.h"
 #include "engine/portal/fetch.h"
+#include "engine/transaction.h"
 #include "sql/parser.h"
 
 enum { WATCH_INTERVAL_MS = 50 };
@@ -51,13 +52,14 @@ void script_note_failure(Connection *connection) {
     transactions_free_ended(connection->transactions);
 }
 
-static bool end_script(const Script *script, bool ok, const Error *err) {
+static bool end_script(const Script *script, bool ok, Error *err) {
     Connection *connection = script->connection;
     connection->watch = (ClientWatch){0};
     if (ok) {
         transactions_free_ended(connection->transactions);
         return true;
     }
+    transactions_explain_failure(connection->transactions, err);
     script_note_failure(connection);
     // A cancelled statement is likely to come again, so it keeps what it has warmed.
     if (!error_is(err, SQLSTATE_QUERY_CANCELED))
@@ -66,14 +68,14 @@ static bool end_script(const Script *script, bool ok, const Error *err) {
 }
 
 // For a request that others have seen as a query since activity_begin.
-static bool end_query(const Script *script, bool ok, const Error *err) {
+static bool end_query(const Script *script, bool ok, Error *err) {
     end_script(script, ok, err);
     activity_end(script->connection, ok ? NULL : err);
     return ok;
 }
 
 // A step on the way to an Execute counts as a query only if it fails.
-static bool end_step(const Script *script, bool ok, const Error *err) {
+static bool end_step(const Script *script, bool ok, Error *err) {
     return (ok ? end_script : end_query)(script, ok, err);
 }
 
@@ -96,25 +98,6 @@ static bool next_step(const ResultSink *sink, Statement *statement, Batch *batch
         TRY(statement_next(statement, WATCH_INTERVAL_MS, batch, step, err));
     } while (*step == QUERY_PENDING);
     return true;
-}
-
-static bool is_change(const AstStatement *ast) {
-    switch (ast->kind) {
-    case AST_STATEMENT_CREATE_TABLE:
-    case AST_STATEMENT_CREATE_VIEW:
-    case AST_STATEMENT_CREATE_SCHEMA:
-    case AST_STATEMENT_ALTER:
-    case AST_STATEMENT_COMMENT:
-    case AST_STATEMENT_DROP:
-    case AST_STATEMENT_TRUNCATE:
-    case AST_STATEMENT_COMPACT:
-    case AST_STATEMENT_EXPLAIN: // With ANALYZE, it may make any of these.
-    case AST_STATEMENT_INSERT:
-    case AST_STATEMENT_UPDATE:
-    case AST_STATEMENT_DELETE:
-    case AST_STATEMENT_MERGE: return true;
-    default: return false;
-    }
 }
 
 static bool start_command(Connection *connection, const Command *command, Arena *arena,
@@ -140,7 +123,7 @@ static bool run_command(Script *script, const Command *command, Arena *arena, Er
 
     Batch batch;
     QueryStep step;
-    if (is_change(statement->ast)) {
+    if (statement_is_change(statement->ast)) {
         TRY(next_step(sink, statement, &batch, &step, err));
         script->may_retry = commits && is_first && !connection->options.is_background;
         TRY(!commits || connection_commit(connection, err));
@@ -256,7 +239,7 @@ bool script_bind(Portal *portal, ResultSink *sink, Error *err) {
 bool script_may_retry(const Portal *portal) {
     const Connection *connection = portal->connection;
     return connection->status == TRANSACTION_IDLE && !connection->has_run &&
-           (is_change(portal->ast) || portal->ast->kind == AST_STATEMENT_EXECUTE);
+           (statement_is_change(portal->ast) || portal->ast->kind == AST_STATEMENT_EXECUTE);
 }
 
 static bool must_run_alone(const AstStatement *ast) {

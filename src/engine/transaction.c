@@ -22,6 +22,32 @@ static bool takes_snapshot(const AstStatement *ast) {
     }
 }
 
+bool statement_is_change(const AstStatement *ast) {
+    switch (ast->kind) {
+    case AST_STATEMENT_CREATE_TABLE:
+    case AST_STATEMENT_CREATE_VIEW:
+    case AST_STATEMENT_CREATE_SCHEMA:
+    case AST_STATEMENT_ALTER:
+    case AST_STATEMENT_COMMENT:
+    case AST_STATEMENT_DROP:
+    case AST_STATEMENT_TRUNCATE:
+    case AST_STATEMENT_COMPACT:
+    case AST_STATEMENT_EXPLAIN: // With ANALYZE, it may make any of these.
+    case AST_STATEMENT_INSERT:
+    case AST_STATEMENT_UPDATE:
+    case AST_STATEMENT_DELETE:
+    case AST_STATEMENT_MERGE: return true;
+    default: return false;
+    }
+}
+
+static bool may_write(const AstStatement *ast) {
+    if (ast->kind == AST_STATEMENT_EXPLAIN) return false;
+    return statement_is_change(ast) || ast->kind == AST_STATEMENT_COPY_FROM ||
+           ast->kind == AST_STATEMENT_GRANT || ast->kind == AST_STATEMENT_ANALYZE ||
+           ast->kind == AST_STATEMENT_VACUUM;
+}
+
 bool check_not_failed(const Connection *connection, const AstStatement *ast, Error *err) {
     bool ends_failure =
         ast && (ast->kind == AST_STATEMENT_COMMIT || ast->kind == AST_STATEMENT_ROLLBACK ||
@@ -34,6 +60,7 @@ bool check_not_failed(const Connection *connection, const AstStatement *ast, Err
 bool enter_transaction(const Statement *statement, Error *err) {
     Connection *connection = statement->connection;
     TRY(check_not_failed(connection, statement->ast, err));
+    if (may_write(statement->ast)) transactions_want_newest(connection->transactions);
     if (connection->has_queried || !takes_snapshot(statement->ast)) return true;
     connection->has_queried = true;
     CatalogLog *log = catalog_default_log(connection->database->catalog).log;

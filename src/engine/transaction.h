@@ -10,6 +10,9 @@ MUST_USE bool run_transaction_statement(Statement *statement, bool in_script, Er
 // that. A transaction block's first query fixes its snapshot.
 MUST_USE bool enter_transaction(const Statement *statement, Error *err);
 
+// Whether it changes rows or definitions, and can be run again after a conflict.
+bool statement_is_change(const AstStatement *ast);
+
 // Fails with 25P02 if the transaction has failed and `ast`, which may be NULL, cannot end that.
 MUST_USE bool check_not_failed(const Connection *connection, const AstStatement *ast, Error *err);
 

@@ -1,19 +1,32 @@
-// Numbers that a process lays claim to in a folder, for every other thread and process to see. They
-// are the kernel's locks on the folder, so they write nothing and end with a process that dies. Any
-// number of holders may claim the same number.
-// Ownership: the caller closes them. Threads: one at a time.
+// Numbers that a holder lays claim to in a folder. They write nothing, and end with a process that
+// dies. Any number of holders may claim the same number. On a disk they are the kernel's locks on
+// the folder, which every process sees. A bucket has no locks, so only this process sees those.
+// Ownership: the caller closes them. Threads: one at a time for each Claims, which must not move.
 #pragma once
+
+#include <pthread.h>
 
 #include "base/error.h"
 
+typedef struct ClaimPlace {
+    const char *folder;
+    pthread_mutex_t lock;
+    struct HeldClaim *held; // A list, if the folder is in a bucket.
+} ClaimPlace;
+
+// Borrows `folder`.
+static inline ClaimPlace claim_place(const char *folder) {
+    return (ClaimPlace){.folder = folder, .lock = PTHREAD_MUTEX_INITIALIZER};
+}
+
 // Zeroed, it is closed.
 typedef struct Claims {
-    const char *folder; // NULL unless it is open.
-    int descriptor;
+    ClaimPlace *place; // NULL unless it is open.
+    int descriptor;    // -1 in a bucket.
 } Claims;
 
-// Leaves `out` closed if there is no such folder. Borrows `folder`.
-MUST_USE bool claims_open(const char *folder, Claims *out, Error *err);
+// Leaves `out` closed if a disk has no such folder.
+MUST_USE bool claims_open(ClaimPlace *place, Claims *out, Error *err);
 
 // Gives up all that it holds.
 void claims_close(Claims *claims);

@@ -267,6 +267,10 @@ bool output_pause(Output *output, Error *err) {
            output_fail("write file", output->label, err);
 }
 
+bool output_start_finish(Output *output, Error *err) {
+    return output->finishes_upload ? upload_close(output->upload, err) : output_pause(output, err);
+}
+
 bool output_finish(Output *output, Error *err) {
     return output->finishes_upload ? upload_finish(output->upload, err) : output_pause(output, err);
 }

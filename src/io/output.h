@@ -49,6 +49,9 @@ MUST_USE bool output_pause(Output *output, Error *err);
 // The same, after its last write.
 MUST_USE bool output_finish(Output *output, Error *err);
 
+// May come before that, so that the last uploads of several files overlap.
+MUST_USE bool output_start_finish(Output *output, Error *err);
+
 // Syncs the file, and then gives it its name, in place of any file that has it.
 MUST_USE bool output_publish(Output *output, Error *err);
 

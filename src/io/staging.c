@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "io/remote/upload.h"
+
 #define NAME_START "tarn-"
 enum { WRITER_DIGITS = 16, MAX_CREATE_ATTEMPTS = 4 };
 
@@ -15,7 +17,7 @@ typedef struct Staged {
 
 struct Staging {
     const IoContext *io;
-    uint64_t writer;
+    Writer writer;
     bool syncs;
     _Atomic uint32_t name_count;
 
@@ -31,7 +33,7 @@ static void drop(void *context) {
     arena_release(&staging->arena);
 }
 
-bool staging_new(const IoContext *io, uint64_t writer, bool syncs, Arena *arena, Staging **out,
+bool staging_new(const IoContext *io, Writer writer, bool syncs, Arena *arena, Staging **out,
                  Error *err) {
     Staging *staging = arena_alloc(arena, sizeof *staging, err);
     TRY(staging);
@@ -46,19 +48,24 @@ bool staging_new(const IoContext *io, uint64_t writer, bool syncs, Arena *arena,
 // ---- Names
 
 StagedName staging_name(Staging *staging) {
+    char start[24] = "";
+    if (staging->writer.start > 0)
+        (void)snprintf(start, sizeof start, "e%" PRId64 "-", staging->writer.start);
     StagedName name;
-    (void)snprintf(name.text, sizeof name.text, NAME_START "%016" PRIx64 "-%05" PRIu32,
-                   staging->writer, atomic_fetch_add(&staging->name_count, 1));
+    (void)snprintf(name.text, sizeof name.text, NAME_START "%016" PRIx64 "-%s%05" PRIu32,
+                   (uint64_t)staging->writer.id, start, atomic_fetch_add(&staging->name_count, 1));
     return name;
 }
 
-bool staging_parse_name(const char *name, uint64_t *writer) {
+bool staging_parse_name(const char *name, Writer *writer) {
     if (strncmp(name, NAME_START, strlen(NAME_START)) != 0) return false;
     const char *digits = name + strlen(NAME_START);
     if (strspn(digits, "0123456789abcdef") != WRITER_DIGITS || digits[WRITER_DIGITS] != '-')
         return false;
-    *writer = strtoull(digits, NULL, 16);
-    return *writer <= INT64_MAX;
+    const char *rest = digits + WRITER_DIGITS + 1;
+    writer->id = (int64_t)strtoull(digits, NULL, 16);
+    writer->start = rest[0] == 'e' ? strtoll(rest + 1, NULL, 10) : 0;
+    return writer->id >= 0;
 }
 
 // ---- Adding files
@@ -105,7 +112,7 @@ bool staging_create_at(Staging *staging, const char *path, Arena *arena, Output 
     return kept && create(staging, kept, arena, out, err);
 }
 
-bool staging_put(Staging *staging, const char *path, const void *data, size_t bytes, Error *err) {
+static bool put(Staging *staging, const char *path, const void *data, size_t bytes, Error *err) {
     Arena scratch;
     arena_init(&scratch, staging->arena.account);
     Output *output;
@@ -115,13 +122,52 @@ bool staging_put(Staging *staging, const char *path, const void *data, size_t by
     return ok;
 }
 
+bool staging_put_all(Staging *staging, StoredFiles files, Error *err) {
+    if (files.count > 0 && path_is_url(files.items[0].path)) {
+        for (uint32_t i = 0; i < files.count; i++) {
+            Staged staged = {files.items[i].path};
+            TRY(arena_keep_text(&staging->arena, &staged.path, err));
+            TRY(ARRAY_PUSH(&staging->arena, &staging->staged, staged, err));
+        }
+        return store_put_all(staging->io, files, staging->arena.account, err);
+    }
+    for (const StoredFile *file = files.items; file < files.items + files.count; file++)
+        TRY(put(staging, file->path, file->bytes.data, file->bytes.length, err));
+    return true;
+}
+
 // ---- Keeping them or not
 
 uint32_t staging_mark(Staging *staging) {
     return staging->staged.count;
 }
 
+typedef struct Removal {
+    StoredFiles files;
+    Account *account;
+    bool is_done;
+} Removal;
+
+static bool remove_files(const IoContext *io, void *context, Error *err) {
+    Removal *removal = context;
+    return removal->is_done = store_delete_all(io, removal->files, removal->account, err);
+}
+
+// It goes on after a cancellation, but leaves the rest to a vacuum if the store does not answer.
+static void undo_in_bucket(Staging *staging, uint32_t mark) {
+    while (staging->staged.count > mark) {
+        StoredFile batch[STORE_BATCH_FILES];
+        Removal removal = {{batch}, staging->arena.account};
+        while (removal.files.count < COUNT_OF(batch) && staging->staged.count > mark)
+            batch[removal.files.count++].path = staging->staged.items[--staging->staged.count].path;
+        upload_clean_up(staging->io, remove_files, &removal);
+        if (!removal.is_done) staging->staged.count = mark;
+    }
+}
+
 void staging_undo(Staging *staging, uint32_t mark) {
+    if (staging->staged.count > mark && path_is_url(staging->staged.items[mark].path))
+        undo_in_bucket(staging, mark);
     while (staging->staged.count > mark) {
         const Staged *last = &staging->staged.items[--staging->staged.count];
         Error ignored;
@@ -172,8 +218,8 @@ static bool publish(Staging *staging, const char *path, const void *data, size_t
     const char *draft =
         arena_format(&staging->arena, err, "%s/%s.tmp", folder, staging_name(staging).text);
     uint32_t mark = staging_mark(staging);
-    if (draft && staging_put(staging, draft, data, bytes, err) &&
-        (!how.syncs || store_sync(draft, err)) && store_rename(draft, path, how.replaces, err)) {
+    if (draft && put(staging, draft, data, bytes, err) && (!how.syncs || store_sync(draft, err)) &&
+        store_rename(draft, path, how.replaces, err)) {
         staging->staged.count = mark;
         return true;
     }

@@ -5,12 +5,17 @@
 #pragma once
 
 #include "io/output.h"
-#include "io/store.h"
+#include "io/store_batch.h"
 
 typedef struct Staging Staging;
 
-// `writer` is a number that no other transaction has. Without `syncs`, nothing is made durable.
-MUST_USE bool staging_new(const IoContext *io, uint64_t writer, bool syncs, Arena *arena,
+typedef struct Writer {
+    int64_t id;    // No other transaction has it.
+    int64_t start; // The log entry that it began at, or 0 to leave that out of the names.
+} Writer;
+
+// Without `syncs`, nothing is made durable.
+MUST_USE bool staging_new(const IoContext *io, Writer writer, bool syncs, Arena *arena,
                           Staging **out, Error *err);
 
 // Starts the file `folder`/tarn-WRITER-NUMBER`ending`, making the folder if need be. `arena` owns
@@ -21,19 +26,19 @@ MUST_USE bool staging_create(Staging *staging, const char *folder, const char *e
 // ---- For the transaction
 
 typedef struct StagedName {
-    char text[40];
+    char text[64];
 } StagedName;
 
-// A new tarn-WRITER-NUMBER, with which to start the names of files for the next two.
+// A new tarn-WRITER-NUMBER or tarn-WRITER-eSTART-NUMBER, with which to start the names of files for
+// the next two.
 StagedName staging_name(Staging *staging);
 MUST_USE bool staging_create_at(Staging *staging, const char *path, Arena *arena, Output **out,
                                 Error *err);
-MUST_USE bool staging_put(Staging *staging, const char *path, const void *data, size_t bytes,
-                          Error *err);
+MUST_USE bool staging_put_all(Staging *staging, StoredFiles files, Error *err);
 MUST_USE bool staging_make_folder(Staging *staging, const char *path, Error *err);
 
 // Whether the name is one that staging gives, and to which writer.
-bool staging_parse_name(const char *name, uint64_t *writer);
+bool staging_parse_name(const char *name, Writer *writer);
 
 // staging_undo removes the files and folders that were added after the mark was taken.
 uint32_t staging_mark(Staging *staging);
@@ -45,8 +50,9 @@ MUST_USE bool staging_sync(Staging *staging, Error *err);
 // No file so far will be removed.
 void staging_keep(Staging *staging);
 
-// In the next three, readers see a whole file or none, and it is not removed again. The first two
-// fail with 58P02 if the name is taken. Only the first syncs the bytes, and none syncs the name.
+// The next three are for a disk. Readers see a whole file or none, and it is not removed again. The
+// first two fail with 58P02 if the name is taken. Only the first syncs the bytes, and none syncs
+// the name.
 MUST_USE bool staging_put_if_absent(Staging *staging, const char *path, const void *data,
                                     size_t bytes, Error *err);
 MUST_USE bool staging_copy_if_absent(Staging *staging, const char *source, const char *path,

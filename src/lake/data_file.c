@@ -11,7 +11,7 @@
 const char *lake_full_path(const LakePlace *place, const char *path, Arena *arena, Error *err) {
     if (place->foreign) return foreign_full_path(place->foreign, path, arena, err);
     if (!path_from_location(path, &path, err)) return NULL;
-    return path[0] == '/' ? path : path_join(place->root, path, arena, err);
+    return path[0] == '/' || path_is_url(path) ? path : path_join(place->root, path, arena, err);
 }
 
 bool lake_prepare_writing(const LakeDefinition *definition, Arena *arena, WriteRequest *request,

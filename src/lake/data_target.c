@@ -5,6 +5,9 @@
 #include "table/partition_split.h"
 #include "vector/order_key.h"
 
+// Their uploads overlap.
+enum { FILES_ENDED_TOGETHER = 32 };
+
 typedef struct OpenFile {
     Arena arena;
     Output *output; // NULL between files.
@@ -76,12 +79,15 @@ static bool begin_file(const DataTarget *target, const Value *partition, OpenFil
                                      &file->file, err);
 }
 
-static bool end_file(const DataTarget *target, OpenFile *file, Error *err) {
+static bool start_ending_file(OpenFile *file, Error *err) {
+    return parquet_writer.end_file(file->file, err) && output_start_finish(file->output, err);
+}
+
+static bool finish_ending_file(const DataTarget *target, OpenFile *file, Error *err) {
     const DataTargetRequest *request = &target->request;
     const char *relative_path = file->path + strlen(request->place->root) + 1;
     FileSummary summary;
     DataFile *described;
-    TRY(parquet_writer.end_file(file->file, err));
     TRY(parquet_file_summary(file->file, &file->arena, &summary, err));
     TRY(output_finish(file->output, err));
     TRY(data_file_describe(request->definition, relative_path, &summary, file->partition,
@@ -90,6 +96,10 @@ static bool end_file(const DataTarget *target, OpenFile *file, Error *err) {
     arena_release(&file->arena);
     file->output = NULL;
     return ARRAY_PUSH(target->arena, request->written, described, err);
+}
+
+static bool end_file(const DataTarget *target, OpenFile *file, Error *err) {
+    return start_ending_file(file, err) && finish_ending_file(target, file, err);
 }
 
 static bool append_group(DataTarget *target, const RowGroup *group, Error *err) {
@@ -122,9 +132,14 @@ static bool append(void *context, const void *piece, uint64_t rows, Error *err) 
 static bool publish(void *context, uint64_t *rows, Error *err) {
     const DataTarget *target = context;
     *rows = target->rows;
-    for (uint32_t i = 0; i < target->files.count; i++) {
+    OpenFile *const *files = target->files.items;
+    for (uint32_t first = 0; first < target->files.count; first += FILES_ENDED_TOGETHER) {
+        uint32_t end = MIN(first + FILES_ENDED_TOGETHER, target->files.count);
         TRY(session_check_cancelled(target->request.session, err));
-        if (target->files.items[i]->output) TRY(end_file(target, target->files.items[i], err));
+        for (uint32_t i = first; i < end; i++)
+            if (files[i]->output) TRY(start_ending_file(files[i], err));
+        for (uint32_t i = first; i < end; i++)
+            if (files[i]->output) TRY(finish_ending_file(target, files[i], err));
     }
     return true;
 }

@@ -32,6 +32,10 @@ typedef ARRAY(Manifest) Manifests;
 MUST_USE bool manifest_list_read(const LakePlace *place, const LakeSnapshot *snapshot, Arena *arena,
                                  Manifests *out, Error *err);
 
+// Appends the manifests of several snapshots of a datastore's own table, with repeats.
+MUST_USE bool manifest_lists_read(const LakePlace *place, const LakeSnapshot *snapshots,
+                                  uint32_t count, Arena *arena, Manifests *out, Error *err);
+
 // Gives the files that are not marked as deleted.
 MUST_USE bool manifest_read(const LakePlace *place, const LakeVersion *version,
                             const Manifest *manifest, Arena *arena, DataFiles *out, Error *err);

@@ -76,6 +76,14 @@ static bool list_named_manifests(const LakeSnapshot *snapshot, Arena *arena, Man
     return true;
 }
 
+static bool check_no_deletes(Manifests manifests, Error *err) {
+    for (uint32_t i = 0; i < manifests.count; i++)
+        if (manifests.items[i].has_deletes)
+            return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                        "delete files are not supported in a datastore's own table");
+    return true;
+}
+
 bool manifest_list_read(const LakePlace *place, const LakeSnapshot *snapshot, Arena *arena,
                         Manifests *out, Error *err) {
     if (snapshot->is_encrypted)
@@ -86,9 +94,21 @@ bool manifest_list_read(const LakePlace *place, const LakeSnapshot *snapshot, Ar
     const void *manifests;
     TRY(metadata_file_load(place, request, arena, &manifests, err));
     *out = *(const Manifests *)manifests;
-    for (uint32_t i = 0; !place->foreign && i < out->count; i++)
-        if (out->items[i].has_deletes)
-            return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                        "delete files are not supported in a datastore's own table");
-    return true;
+    return place->foreign || check_no_deletes(*out, err);
+}
+
+bool manifest_lists_read(const LakePlace *place, const LakeSnapshot *snapshots, uint32_t count,
+                         Arena *arena, Manifests *out, Error *err) {
+    MetadataRequest *requests = arena_array(arena, count, sizeof *requests, err);
+    TRY(requests);
+    for (uint32_t i = 0; i < count; i++)
+        requests[i] = (MetadataRequest){snapshots[i].manifest_list, KIND_MANIFEST_LIST, load_list};
+    const void **lists;
+    TRY(metadata_files_load(place, requests, count, (Workers){.count = 1}, arena, &lists, err));
+    for (uint32_t i = 0; i < count; i++) {
+        const Manifests *list = lists[i];
+        for (uint32_t m = 0; m < list->count; m++)
+            TRY(ARRAY_PUSH(arena, out, list->items[m], err));
+    }
+    return check_no_deletes(*out, err);
 }

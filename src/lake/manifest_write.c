@@ -46,7 +46,7 @@ static void end_record(Buffer *out) {
 }
 
 static void write_path(const LakePlace *place, const char *path, Buffer *out) {
-    bool is_relative = path[0] != '/';
+    bool is_relative = path[0] != '/' && !path_is_url(path);
     avro_write_long((int64_t)(strlen(path) + (is_relative ? strlen(place->root) + 1 : 0)), out);
     if (is_relative) buffer_format(out, "%s/", place->root);
     buffer_append_text(out, path);

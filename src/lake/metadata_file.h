@@ -1,6 +1,7 @@
 // Reads a metadata file whole, parses it, and keeps the result in the cache.
 #pragma once
 
+#include "io/store_batch.h"
 #include "lake/data_file.h"
 #include "parquet/bytes.h"
 #include "sched/parallel.h"
@@ -33,6 +34,9 @@ MUST_USE bool metadata_file_load(const LakePlace *place, MetadataRequest request
 MUST_USE bool metadata_files_load(const LakePlace *place, const MetadataRequest *requests,
                                   uint32_t count, Workers workers, Arena *arena, const void ***out,
                                   Error *err);
+
+// Caches a file that has just been written to a bucket, to spare its first reader a request.
+void metadata_file_offer(ColumnCache *cache, const StoredFile *file);
 
 // Takes the result out of the cache.
 void metadata_file_forget(const LakePlace *place, MetadataRequest request, Arena *scratch);

@@ -69,6 +69,9 @@ bool lake_snapshot_files(const LakePlace *place, const LakeVersion *version,
 
 // ---- References
 
+// More save round trips to a bucket, and hold more memory.
+enum { READ_TOGETHER = 16 };
+
 typedef struct References {
     const LakePlace *place;
     const LakeVersion *version;
@@ -88,22 +91,34 @@ static bool refer(References *references, const char *path) {
            ARRAY_PUSH(arena, references->paths, path, err);
 }
 
-static bool refer_to_snapshot(References *references, const LakeSnapshot *snapshot,
-                              Arena *scratch) {
-    Error *err = references->err;
-    Manifests manifests;
-    TRY(refer(references, snapshot->manifest_list));
-    TRY(manifest_list_read(references->place, snapshot, scratch, &manifests, err));
-    for (uint32_t i = 0; i < manifests.count; i++) {
-        const Manifest *manifest = &manifests.items[i];
-        if (path_set_has(&references->seen, manifest->path)) continue;
-        DataFiles files;
-        TRY(refer(references, manifest->path));
-        TRY(manifest_read(references->place, references->version, manifest, scratch, &files, err));
-        for (uint32_t file = 0; file < files.count; file++)
-            TRY(refer(references, files.items[file]->path));
-    }
+static bool refer_to_files(References *references, Manifests manifests, Arena *scratch) {
+    DataFiles files = {0};
+    TRY(manifests_read(references->place, references->version, manifests, (Workers){.count = 1},
+                       scratch, &files, references->err));
+    for (uint32_t i = 0; i < files.count; i++)
+        TRY(refer(references, files.items[i]->path));
+    arena_release(scratch);
     return true;
+}
+
+static bool refer_to_snapshots(References *references, const LakeSnapshot *snapshots,
+                               uint32_t count, Arena *scratch) {
+    Error *err = references->err;
+    Arena *for_files = arena_child(scratch, NULL, err);
+    Manifests all = {0};
+    TRY(for_files && manifest_lists_read(references->place, snapshots, count, scratch, &all, err));
+    for (uint32_t i = 0; i < count; i++)
+        TRY(refer(references, snapshots[i].manifest_list));
+    Manifests unread = {0};
+    for (uint32_t i = 0; i < all.count; i++) {
+        if (path_set_has(&references->seen, all.items[i].path)) continue;
+        TRY(refer(references, all.items[i].path) &&
+            ARRAY_PUSH(scratch, &unread, all.items[i], err));
+        if (unread.count < READ_TOGETHER) continue;
+        TRY(refer_to_files(references, unread, for_files));
+        unread.count = 0;
+    }
+    return refer_to_files(references, unread, for_files);
 }
 
 bool lake_version_references(const LakePlace *place, const LakeVersion *version, Arena *arena,
@@ -111,8 +126,9 @@ bool lake_version_references(const LakePlace *place, const LakeVersion *version,
     References references = {place, version, .paths = out, .arena = arena, .err = err};
     Arena *scratch = arena_child(arena, NULL, err);
     TRY(scratch);
-    for (uint32_t i = 0; i < version->snapshots.count; i++) {
-        TRY(refer_to_snapshot(&references, &version->snapshots.items[i], scratch));
+    for (uint32_t i = 0; i < version->snapshots.count; i += READ_TOGETHER) {
+        uint32_t count = MIN(version->snapshots.count - i, READ_TOGETHER);
+        TRY(refer_to_snapshots(&references, version->snapshots.items + i, count, scratch));
         arena_release(scratch);
     }
     return true;

@@ -15,6 +15,10 @@ def random_seeds(default):
     return range(*map(int, bounds.split(":")))
 
 
+def is_long_run():
+    return "TARN_RANDOM_SEEDS" in os.environ
+
+
 def config_with(folder, **keys):
     """A server's configuration with more keys for its datastore."""
     lines = "".join(f"    {key}: {value}\n" for key, value in keys.items())

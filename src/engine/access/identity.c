@@ -32,8 +32,7 @@ static const User *current_session_user(const Connection *connection, const User
 // All are opened now, because workers may look into them.
 static bool open_newest(Statement *statement, Error *err) {
     CatalogSession *session = &statement->catalog;
-    TRY(transactions_new(&statement->connection->cancelled, statement->arena, &session->newest,
-                         err));
+    TRY(transactions_new(&statement->connection->io, statement->arena, &session->newest, err));
     for (uint32_t i = 0;; i++) {
         CatalogLog *log = catalog_log_at(session->catalog, i).log;
         if (!log) return true;

@@ -4,6 +4,7 @@
 #include "engine/define/parts.h"
 #include "engine/portal/portal.h"
 #include "engine/prepare/set.h"
+#include "engine/transaction.h"
 
 bool run_prepare(Statement *statement, Error *err) {
     const AstStatement *ast = statement->ast;
@@ -113,7 +114,7 @@ bool start_execution(Statement *statement, bool in_script, Error *err) {
     TRY(evaluate_arguments(statement, prepared, &values, err));
     TRY(prepared_begin_run(prepared, values, statement->arena, &statement->session.parameters,
                            err));
-    TRY(substitute(statement, prepared, err));
+    TRY(substitute(statement, prepared, err) && enter_transaction(statement, err));
     if (!ast_takes_parameters(statement->ast)) statement->session.parameters = NULL;
     statement->runs_other_text = true;
     if (statement_dispatch(statement, in_script, err))

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/buffer.h"
+#include "io/remote/curl_library.h"
 #include "io/remote/documents.h"
 #include "io/remote/environment.h"
 #include "io/remote/exchange.h"
@@ -111,6 +112,8 @@ static bool add_entry(const Lister *lister, ObjectEntry entry) {
 }
 
 static bool take_page(Lister *lister, const HttpResponse *response) {
+    const char *date = http_find_header(response->headers, "Date");
+    if (lister->listing.now_s) *lister->listing.now_s = date ? curl.getdate(date, NULL) : 0;
     ListingPage page;
     TRY(listing_read_page(response->body, response->body_bytes, lister->scratch, &page,
                           lister->err));

@@ -44,6 +44,7 @@ typedef struct ObjectListing {
     const char *prefix, *after; // Only names that start so, or sort later. Either may be NULL.
     bool is_recursive;          // Gives the objects at every depth, and no folders.
     uint32_t limit;             // 0 for all.
+    int64_t *now_s; // Gets the time by the service's clock, or 0 if it does not say. May be NULL.
 } ObjectListing;
 
 // In byte order. A folder that is missing has nothing.
