@@ -245,3 +245,15 @@ def test_a_file_that_cannot_be_read_is_named(tmp_path):
     for path, reason in ((tmp_path / "none.yaml", "No such file"), (tmp_path, "Is a directory")):
         process = run_cli("server", "--config", path)
         assert process.returncode == 1 and f'"{path}": {reason}' in process.stderr
+
+
+def test_pivots_variable_sets_the_default_share_of_memory(start_server):
+    def budget(**options):
+        size, unit = re.search(r"([\d.]+) (\w)iB of memory", start_server(**options).log()).groups()
+        return float(size) * 1024 ** "KMGT".index(unit)
+
+    share = {"PIVOT_MEMORY_PCT": "30"}
+    assert budget(env=share) == pytest.approx(budget() / 2, rel=0.1)
+    assert budget(env=share, memory="64m") == 64 * 1024
+    errors = run_cli("-c", "select 1", env={"PIVOT_MEMORY_PCT": "all"}).stderr
+    assert "PIVOT_MEMORY_PCT: expected a whole number from 1 to 100" in errors

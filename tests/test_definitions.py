@@ -139,6 +139,18 @@ def test_system_tables_describe_adopted_and_written_files(tmp_path):
     assert "already exists" in run("open", tmp_path, "-c", "CREATE TABLE raw (a int)").stderr
 
 
+def test_partitions_are_spelt_as_in_iceberg_paths(tmp_path):
+    terms = "year(a), month(b), day(c), hour(d)"
+    columns = ", ".join(f"{name} timestamp" for name in "abcd")
+    last_lines(tmp_path, f"CREATE TABLE t ({columns}) PARTITIONED BY ({terms})")
+    for time in ["1969-12-31 23:30", "2025-07-01 05:00"]:
+        last_lines(tmp_path, f"INSERT INTO t SELECT x, x, x, x FROM (SELECT timestamp '{time}' x)")
+    assert last_lines(tmp_path, "SELECT partition FROM system.table_files ORDER BY 1", 2) == [
+        "a_year=1969/b_month=1969-12/c_day=1969-12-31/d_hour=1969-12-31-23",
+        "a_year=2025/b_month=2025-07/c_day=2025-07-01/d_hour=2025-07-01-05",
+    ]
+
+
 def test_a_network_client_adopts_only_what_it_may_read(client, tmp_path_factory):
     outside = tmp_path_factory.mktemp("outside")
     sql = f"CREATE TABLE t (a int) WITH (with_pre_existing_parquets = '{outside}')"

@@ -200,6 +200,10 @@ def test_a_location_that_has_moved_is_read_where_it_is(shop, tmp_path):
     shutil.copytree(shop.pivot.root, tmp_path / "moved")
     [(path,)] = rows(tmp_path / "moved", "select _file from orders where id = 3")
     assert path.startswith(str(tmp_path.resolve()))
+    statement = copy_statement(attempt(tmp_path / "moved", "delete from orders").stderr)
+    assert rows(tmp_path, f"select _file from {statement.partition(' FROM ')[2]} where id = 3") == [
+        (path,)
+    ]
 
 
 @pytest.mark.threaded
@@ -265,6 +269,38 @@ def test_an_unreadable_table_does_not_hide_the_others(start_server, tmp_path, ta
     assert client.error("select * from damaged").sqlstate == "XX001"
     assert 'table "deleted" has no version in' in client.error("select * from deleted").message
     assert 'no location for table "nowhere"' in client.error("select * from nowhere").message
+
+
+def test_what_pivot_adds_to_delta(tmp_path):
+    """Unsigned types, a sort order, NULLs where none are declared, and a file adopted in place."""
+    pivot = PivotLocation(tmp_path / "pivot", None)
+    pivot.create("t", orders(1))
+    adopted = tmp_path / "adopted.parquet"
+    pq.write_table(pa.table({"u": pa.array([2**64 - 1, None], pa.uint64())}), adopted)
+    override = {"pivot.logicalTypeOverride": "UInt64"}
+    fields = [
+        {"name": "u", "type": "long", "nullable": False, "metadata": override},
+        {"name": "k", "type": "string", "nullable": True, "metadata": {}},
+    ]
+    table = {"id": "x", "partitionColumns": ["k"], "configuration": {"pivot.sortBy": "k,u"}}
+    file = {"path": str(adopted), "size": adopted.stat().st_size, "partitionValues": {"k": "a"}}
+    actions = [
+        {"protocol": {"minReaderVersion": 1, "minWriterVersion": 2}},
+        {"metaData": table | {"schemaString": json.dumps({"type": "struct", "fields": fields})}},
+        {"add": file},
+    ]
+    [commit] = (pivot.folder("t") / "_delta_log").glob("*.json")
+    commit.write_text("\n".join(map(json.dumps, actions)))
+    assert rows(pivot.root, "select u, k, u is null from t") == [
+        (str(2**64 - 1), "a", "f"),
+        ("", "a", "t"),
+    ]
+    assert rows(
+        pivot.root,
+        "select sorting_keys, partition_key, partition, total_rows, attnotnull "
+        "from system.tables join system.table_files on id = table_id, pg_attribute "
+        "where name = 't' and attrelid = 't'::regclass and attname = 'u'",
+    ) == [("k,u", "k", "k=a", "2", "f")]
 
 
 def test_main_stays_the_default_beside_schemas_with_tarns_names(tmp_path):

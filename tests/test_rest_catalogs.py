@@ -135,6 +135,10 @@ def test_only_what_a_query_names_is_asked_for_and_only_once(catalog, serve):
         ("iceberg", catalog.uri)
     ]
     assert client.value("select total_rows from system.snapshots where table_name = 'bare'") == "1"
+    assert sum("/tables/" in path for path in catalog.paths()) == 3
+    client.execute("select drop_cache()")
+    client.execute("table lake.bare")
+    assert sum("/tables/" in path for path in catalog.paths()) == 4
 
 
 def test_writes_are_refused_with_a_statement_that_copies(catalog, serve, tmp_path):
@@ -164,6 +168,11 @@ def test_commits_show_after_the_interval_but_not_within_a_transaction(serve, tmp
         assert client.value("select count(*) from lake.a.t") == "1"
         client.execute("commit")
         assert client.value("select count(*) + (select n from lake.b.t) from lake.a.t") == "5"
+
+        # A snapshot that has been rolled back is in the table's metadata, but is not its present.
+        table.manage_snapshots().rollback_to_snapshot(table.snapshots()[0].snapshot_id).commit()
+        later = "at (timestamp => now() + interval '1 hour')"
+        assert client.value(f"select count(*) from lake.a.t {later}") == "1"
 
 
 def test_the_catalogs_configuration_and_the_users(catalog):

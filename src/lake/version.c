@@ -40,7 +40,19 @@ const LakeSnapshot *lake_snapshot_by_id(const LakeVersion *version, int64_t id) 
     return NULL;
 }
 
+// The log knows of rollbacks, and leaves out the snapshots of other branches.
+static const LakeSnapshot *foreign_snapshot_at(const LakeVersion *version, int64_t time_ms) {
+    for (uint32_t i = version->log.count; i-- > 0;)
+        if (version->log.items[i].time_ms <= time_ms)
+            return lake_snapshot_by_id(version, version->log.items[i].snapshot_id);
+    const LakeSnapshot *snapshot = version->log.count == 0 ? version->current : NULL;
+    for (uint32_t left = version->snapshots.count; snapshot && snapshot->time_ms > time_ms; left--)
+        snapshot = left > 0 ? lake_snapshot_by_id(version, snapshot->parent_id) : NULL;
+    return snapshot;
+}
+
 const LakeSnapshot *lake_snapshot_at(const LakeVersion *version, int64_t time_ms) {
+    if (version->is_foreign) return foreign_snapshot_at(version, time_ms);
     for (uint32_t i = version->snapshots.count; i-- > 0;)
         if (version->snapshots.items[i].time_ms <= time_ms) return &version->snapshots.items[i];
     return NULL;

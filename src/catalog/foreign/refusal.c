@@ -2,6 +2,7 @@
 
 #include "catalog/datastore.h"
 #include "catalog/foreign/readings.h"
+#include "catalog/foreign/relation.h"
 #include "catalog/log.h"
 #include "sql/identifier.h"
 #include "vector/json_scan.h"
@@ -51,19 +52,21 @@ static bool choose_free_name(const CatalogSession *session, const CatalogSchema 
 // The shell and the library have one datastore, so another process has to find the table by path.
 static bool append_copy_by_path(const CatalogSession *session, const CatalogRelation *table,
                                 Buffer *sql, Error *err) {
-    const KeptTable *kept;
-    TRY(readings_table(table->schema.readings, session, table->kept, sql->arena, &kept, err));
-    // A catalog alone knows which of a folder's metadata files is the current one.
-    const char *path =
-        kept->metadata_text && kept->metadata_path ? kept->metadata_path : kept->folder;
+    CatalogRelation loaded = *table;
+    TRY(foreign_load(session, &loaded, sql->arena, err));
+    ForeignFacts facts = foreign_facts(&loaded);
+    const char *path = facts.current_metadata ? facts.current_metadata : facts.folder;
+    const char *recorded = facts.folder;
+    if (facts.version && facts.version->location && !facts.current_metadata)
+        TRY(path_from_location(facts.version->location, &recorded, err));
     identifier_write(cursor_over(table->name), sql);
-    buffer_format(sql, " AS SELECT * FROM %s_scan('",
-                  kept->format == TABLE_FORMAT_DELTA ? "delta" : "iceberg");
+    buffer_format(sql, " AS SELECT * FROM %s_scan('", facts.version ? "iceberg" : "delta");
     for (const char *at = path; *at; at++) {
         if (*at == '\'') buffer_append_char(sql, '\'');
         buffer_append_char(sql, *at);
     }
-    buffer_append_text(sql, "')");
+    bool has_moved = strcmp(recorded, facts.folder) != 0;
+    buffer_append_text(sql, has_moved ? "', allow_moved_paths = true)" : "')");
     return true;
 }
 

@@ -77,9 +77,12 @@ bool foreign_load(const CatalogSession *session, CatalogRelation *relation, Aren
 ForeignFacts foreign_facts(const CatalogRelation *relation) {
     const ForeignRelation *foreign = relation->foreign;
     const LakeVersion *version = foreign->iceberg.version;
-    bool is_known_by_uuid = foreign->kept->metadata_text && version->uuid;
-    return (ForeignFacts){is_known_by_uuid ? version->uuid : relation->kept->key,
-                          foreign->kept->folder, version, &foreign->io};
+    ForeignFacts facts = {relation->kept->key, foreign->kept->folder, version, &foreign->io};
+    if (foreign->kept->metadata_text) {
+        facts.current_metadata = foreign->kept->metadata_path;
+        if (version && version->uuid) facts.id = version->uuid;
+    }
+    return facts;
 }
 
 // ---- Rows

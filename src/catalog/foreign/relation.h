@@ -12,6 +12,8 @@ typedef struct ForeignFacts {
     const char *id, *folder;
     const LakeVersion *version; // NULL unless it is an Iceberg table.
     const IoContext *io;        // For its files.
+    // Set if only the catalog knows which of the folder's metadata files this is.
+    const char *current_metadata;
 } ForeignFacts;
 
 ForeignFacts foreign_facts(const CatalogRelation *relation);

@@ -50,18 +50,6 @@ static bool read_travel(const LakeCall *call, Travel *out, Error *err) {
                               "give only one of a snapshot, a timestamp, a branch and a tag");
 }
 
-// The log knows of rollbacks, and leaves out the snapshots of other branches.
-static const LakeSnapshot *snapshot_at(const LakeVersion *version, int64_t instant) {
-    int64_t time_ms = floor_divide(instant, MICROSECONDS_PER_MILLISECOND);
-    for (uint32_t i = version->log.count; i-- > 0;)
-        if (version->log.items[i].time_ms <= time_ms)
-            return lake_snapshot_by_id(version, version->log.items[i].snapshot_id);
-    const LakeSnapshot *snapshot = version->log.count == 0 ? version->current : NULL;
-    for (uint32_t left = version->snapshots.count; snapshot && snapshot->time_ms > time_ms; left--)
-        snapshot = left > 0 ? lake_snapshot_by_id(version, snapshot->parent_id) : NULL;
-    return snapshot;
-}
-
 static const LakeReference *find_reference(const LakeVersion *version, const char *name) {
     for (uint32_t i = 0; i < version->references.count; i++)
         if (strcmp(version->references.items[i].name, name) == 0)
@@ -99,7 +87,8 @@ static bool choose_snapshot(const LakeCall *call, const LakeVersion *version, co
         return follow_reference(call, version, travel, out, is_past, err);
     if (!*is_past) return true;
     *out = travel->id ? lake_snapshot_by_id(version, travel->snapshot_id)
-                      : snapshot_at(version, travel->instant);
+                      : lake_snapshot_at(
+                            version, floor_divide(travel->instant, MICROSECONDS_PER_MILLISECOND));
     if (*out) return true;
     if (travel->id)
         error_set(err, 0, SQLSTATE_INVALID_PARAMETER_VALUE, "table \"%s\" has no snapshot %" PRId64,
