@@ -29,6 +29,8 @@ from bench.case import (
     parse_count,
     parse_mib,
 )
+from bench.delta_tables import write_delta_table
+from bench.iceberg_tables import write_iceberg_table
 from bench.measurement import Answer, same_answer, to_answer
 from bench.slow_bucket import SlowBucket, serving
 
@@ -52,6 +54,11 @@ SCANS = {
     "top-rows": f"FROM {EVENTS} ORDER BY amount DESC, id LIMIT 100",
     "csv": f"SELECT {EVERY_COLUMN} FROM '{{root}}/text/*.csv'",
 }
+
+# Each leaves 100 files, but has to read every manifest or commit to find them.
+ICEBERG = "iceberg_scan('{root}/t/metadata/v1.metadata.json', allow_moved_paths = true)"
+DELTA = "delta_scan('{root}/t')"
+LOOKUP = "SELECT count(*), sum(amount) FROM {} WHERE id = 75"
 
 
 def _events(number: int, rows: int) -> pa.Table:
@@ -92,7 +99,18 @@ def cases(options: Options) -> list[Case]:
         return Dataset(folder, lambda into: write(into, count))
 
     events = dataset("events", options.rows, _write_events)
-    return [Case(name, events, sql) for name, sql in SCANS.items()]
+    lakes: dict[str, tuple[str, Callable[[Path, int], None]]] = {
+        "iceberg": (ICEBERG, lambda into, files: write_iceberg_table(into / "t", files)),
+        "delta": (DELTA, lambda into, files: write_delta_table(into / "t", files)),
+        "delta-checkpoint": (
+            DELTA,
+            lambda into, files: write_delta_table(into / "t", files, has_checkpoint=True),
+        ),
+    }
+    return [Case(name, events, sql) for name, sql in SCANS.items()] + [
+        Case(f"plan-{name}", dataset(name, options.files, write), LOOKUP.format(table))
+        for name, (table, write) in lakes.items()
+    ]
 
 
 @dataclass(frozen=True)
