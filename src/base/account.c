@@ -5,7 +5,6 @@ void account_init(Account *account, Pool *pool, Account *parent) {
 }
 
 void *account_take(Account *account, size_t bytes, Error *err) {
-    if (account->source) return account->source->take(account, bytes, err);
     void *piece = pool_take(account->pool, bytes, err);
     if (!piece) return NULL;
     size_t charge = round_up(bytes, POOL_PAGE_BYTES);
@@ -19,10 +18,6 @@ void *account_take(Account *account, size_t bytes, Error *err) {
 }
 
 void account_give(Account *account, void *piece, size_t bytes) {
-    if (account->source) {
-        account->source->give(account, piece, bytes);
-        return;
-    }
     Pool *pool = account->pool;
     // The piece goes last, because the account may live in it.
     for (; account; account = account->parent)

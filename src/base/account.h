@@ -6,18 +6,9 @@
 
 #include "base/pool.h"
 
-struct Account;
-
-// Gives an account its memory in the pool's place, and does the accounting itself.
-typedef struct MemorySource {
-    void *(*take)(struct Account *account, size_t bytes, Error *err);
-    void (*give)(struct Account *account, void *piece, size_t bytes);
-} MemorySource;
-
 typedef struct Account {
     Pool *pool;
-    struct Account *parent;     // May be NULL.
-    const MemorySource *source; // May be NULL.
+    struct Account *parent; // May be NULL.
     atomic_size_t used_bytes, peak_bytes;
 } Account;
 
