@@ -9,8 +9,8 @@
 //     -- case NAME    The statements to sweep. The rows' order counts if the last line of them
 //                     starts with ORDER BY.
 //     -- simple       The case goes over the wire, in one Query message.
-//     -- extended     Likewise, but each line is parsed, bound, described and executed in two
-//     parts.
+//     -- extended     Likewise, but each line is parsed, bound, described, and executed in
+//                     two parts.
 //     -- stdin        What the case's COPY FROM STDIN reads.
 //     -- state        Queries that show what the case changes. A failure must not change that.
 //     -- invariant    In place of that, for upkeep: only files change, and may on a failure too.
