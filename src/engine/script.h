@@ -6,6 +6,8 @@
 
 #include "engine/portal/portal.h"
 
+struct TaskRequest;
+
 // Where a front end takes the results. It embeds this as the first member of its own struct. A
 // function that fails stops the script.
 typedef struct ResultSink {
@@ -39,6 +41,10 @@ typedef struct ScriptStep {
 
 MUST_USE bool script_run_step(Connection *connection, const ScriptStep *step, ResultSink *sink,
                               Error *err);
+
+// Runs a task of engine/stages/task.h as a transaction of its own.
+MUST_USE bool script_run_task(Connection *connection, const struct TaskRequest *request,
+                              ResultSink *sink, Error *err);
 
 // As prepared_create.
 MUST_USE bool script_prepare(Connection *connection, const char *name, const char *sql,

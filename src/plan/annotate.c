@@ -122,6 +122,7 @@ static void bound_node(const PlanNode *node, ColumnInfo *columns) {
     case PLAN_EXPAND: bound_expand(&node->expand, columns); break;
     case PLAN_NUMBER: columns[node->numbering.output].bounds = row_number_bounds; break;
     case PLAN_RECURSION: // Its columns feed on themselves, so only their types bound them.
+    case PLAN_RECEIVE:
     case PLAN_FILTER:
     case PLAN_SORT:
     case PLAN_SHARE:

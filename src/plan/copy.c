@@ -140,6 +140,7 @@ static bool copy_details(Copier *copier, PlanNode *node) {
         TRY(rename_columns(copier, &node->recursion.sources[RECURSION_STEP]));
         return rename_columns(copier, &node->recursion.columns);
     case PLAN_SHARE:
+    case PLAN_RECEIVE:
     case PLAN_LIMIT: break;
     }
     return true;

@@ -248,6 +248,7 @@ bool node_visit_exprs(const Planner *planner, PlanNode *node, ExprVisitor *visit
     case PLAN_SORT:
     case PLAN_SHARE:
     case PLAN_REUSE:
+    case PLAN_RECEIVE:
     case PLAN_LIMIT: break;
     }
     return true;

@@ -25,6 +25,7 @@ typedef enum PlanKind {
     PLAN_WINDOW,
     PLAN_UNION,
     PLAN_RECURSION,
+    PLAN_RECEIVE,
 } PlanKind;
 
 // Lets a scan drop rows whose `column` no build row of a join above it has as its key. The scan may
@@ -258,6 +259,13 @@ typedef struct RecursionPlan {
     ColumnList sources[2]; // For each input, its column for each of `columns`.
 } RecursionPlan;
 
+// Only in a stage's plan: the rows that the tasks of another stage have sent, one task's after
+// another's. `outputs` is all that they send.
+typedef struct ReceivePlan {
+    uint32_t input; // Among the inputs of the task that runs it.
+    uint32_t stage; // The sender, for EXPLAIN.
+} ReceivePlan;
+
 typedef struct PlanNode {
     PlanKind kind;
     uint32_t number; // From 0, unique in the finished plan.
@@ -280,11 +288,34 @@ typedef struct PlanNode {
         WindowPlan window;
         UnionPlan union_all;
         RecursionPlan recursion;
+        ReceivePlan receive;
     };
 } PlanNode;
 
 // The name of a column that has none, as in PostgreSQL.
 #define UNNAMED_COLUMN "?column?"
+
+// Where a stage's rows go. The first four kinds have one output.
+typedef enum ExchangeKind {
+    EXCHANGE_NONE,      // They are the query's result.
+    EXCHANGE_GATHER,    // To one task.
+    EXCHANGE_BROADCAST, // To every task.
+    EXCHANGE_FORWARD,   // To the task with the sender's own number.
+    EXCHANGE_HASH,      // Rows with equal keys to the same task.
+    EXCHANGE_RANGE,     // Each task gets rows that sort before those of the next.
+    EXCHANGE_SLICE,     // Each task gets the next `slice_rows` rows, and the last all the rest.
+} ExchangeKind;
+
+typedef struct ExchangePlan {
+    ExchangeKind kind;
+    uint32_t output_count;
+    uint32_t column_count; // This many of the root's first outputs are sent.
+    ARRAY(SortKey) keys;   // Among the root's outputs. A slice's one key numbers the rows from 1.
+    uint64_t slice_rows;
+    // For ranges: the input that holds each task's sample, and the sending task's own number. A
+    // sample has at most `sample_rows` rows: the keys and then a random number, by which they rise.
+    uint32_t sample_input, sample_rows, task;
+} ExchangePlan;
 
 typedef struct Plan {
     PlanNode *root;
@@ -293,4 +324,5 @@ typedef struct Plan {
     ColumnSource *result_sources; // Likewise.
     ARRAY(ColumnInfo) columns; // Indexed by ColumnId. A column's bounds hold wherever it appears.
     uint32_t node_count, share_count, key_filter_count;
+    ExchangePlan exchange;
 } Plan;

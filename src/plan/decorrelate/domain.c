@@ -357,6 +357,7 @@ static bool add_tag(Domain *domain, PlanNode **slot, Tag *tag) {
         return tag_independent(domain, slot, tag);
     switch (node->kind) {
     case PLAN_SCAN:
+    case PLAN_RECEIVE:
     case PLAN_VALUES: break; // Never dependent.
     case PLAN_FILTER:
     case PLAN_PROJECT:

@@ -200,6 +200,7 @@ static void renumber_own_columns(const Replacements *ids, PlanNode *node) {
     case PLAN_RECURSION: renumber_list(ids, node->recursion.columns); break;
     case PLAN_REUSE: renumber_list(ids, node->reuse.sources); break; // Of a working table.
     case PLAN_UNION:
+    case PLAN_RECEIVE:
     case PLAN_VALUES:
     case PLAN_FILTER:
     case PLAN_PROJECT:

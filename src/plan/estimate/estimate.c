@@ -65,6 +65,7 @@ static void mark_tested(bool *marks, const PlanNode *node) {
             marks[node->window.partition.items[i]] = true;
         break;
     case PLAN_RECURSION:
+    case PLAN_RECEIVE:
     case PLAN_VALUES:
     case PLAN_EXPAND:
     case PLAN_NUMBER:
@@ -200,6 +201,7 @@ static double estimate_rows(Estimator *estimator, const PlanNode *node) {
     case PLAN_FILTER:
         return apply_conditions(estimator, node->filter.conditions, input,
                                 conditions_share(estimator, node->filter.conditions));
+    case PLAN_RECEIVE: return node->estimated_rows;
     case PLAN_VALUES:
         for (uint32_t i = 0; i < node->outputs.count; i++)
             describe_new_column(estimator, node, outputs[i], node->values.row_count);

@@ -92,6 +92,7 @@ static const char *node_type(const PlanNode *node) {
     case PLAN_WINDOW: return "WindowAgg";
     case PLAN_UNION: return "Append";
     case PLAN_RECURSION: return "Recursive Union";
+    case PLAN_RECEIVE: return "Receive";
     case PLAN_JOIN: break;
     }
     if (node->join.keys.count > 0) return "Hash Join";

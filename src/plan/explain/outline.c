@@ -143,6 +143,7 @@ static void add_properties(Outliner *outliner, const PlanNode *node) {
     case PLAN_UNION:
     case PLAN_RECURSION:
     case PLAN_REUSE:
+    case PLAN_RECEIVE:
     case PLAN_VALUES: add_columns(outliner, "Columns", node->outputs); break;
     case PLAN_FILTER: add_conditions(outliner, "Condition", node->filter.conditions); break;
     case PLAN_PROJECT: add_project(outliner, node); break;
@@ -206,6 +207,7 @@ static void format_title(const PlanNode *node, Buffer *out) {
                       node->scan.table->label);
         break;
     case PLAN_VALUES: buffer_append_text(out, "Values"); break;
+    case PLAN_RECEIVE: buffer_format(out, "Receive from stage %" PRIu32, node->receive.stage); break;
     case PLAN_FILTER: buffer_append_text(out, "Filter"); break;
     case PLAN_EXPAND: format_expand_title(&node->expand, out); break;
     case PLAN_WINDOW:

@@ -53,6 +53,7 @@ static bool lets_conditions_pass(const PlanNode *node) {
     case PLAN_UNION:
     case PLAN_RECURSION:
     case PLAN_NUMBER:
+    case PLAN_RECEIVE:
     case PLAN_VALUES:
     case PLAN_JOIN:
     case PLAN_REUSE: break;

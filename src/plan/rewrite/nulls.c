@@ -99,6 +99,7 @@ static bool column_may_be_null(const Plan *plan, const PlanNode *node, ColumnId 
     case PLAN_JOIN: return join_may_give_null(plan, node, column);
     case PLAN_UNION: return union_may_give_null(plan, node, column);
     case PLAN_RECURSION:
+    case PLAN_RECEIVE:
     case PLAN_REUSE: return true;
     case PLAN_PROJECT:
     case PLAN_AGGREGATE: {

@@ -96,6 +96,7 @@ static bool can_pick(const PlanNode *node, ColumnList columns) {
     case PLAN_SHARE:
     case PLAN_LIMIT: return can_pick(node_input(node), columns);
     case PLAN_UNION:
+    case PLAN_RECEIVE:
     case PLAN_VALUES:
     case PLAN_REUSE:
     case PLAN_PROJECT: break;

@@ -40,6 +40,7 @@ static bool input_repeats_matter(const PlanNode *node, uint32_t input, bool repe
     case PLAN_LIMIT:
     case PLAN_NUMBER:
     case PLAN_SCAN:
+    case PLAN_RECEIVE:
     case PLAN_VALUES:
     case PLAN_REUSE: break;
     }

@@ -64,6 +64,7 @@ static void visit(Trace *trace, PlanNode *node, ColumnId column) {
     }
     case PLAN_RECURSION:
     case PLAN_SCAN:
+    case PLAN_RECEIVE:
     case PLAN_VALUES:
     case PLAN_NUMBER:
     case PLAN_LIMIT:
