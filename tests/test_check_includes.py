@@ -21,7 +21,7 @@ def test_a_folder_may_include_from_itself_and_below(tmp_path, target):
     ("name", "text", "complaint"),
     [
         ("base/a.c", '#include "kernel/a.h"', "base/a.c:2: base may not include from kernel"),
-        ("io/a.h", '#include "sched/a.h"', "io/a.h:2: io may not include from sched"),
+        ("ipc/a.h", '#include "text/a.h"', "ipc/a.h:2: ipc may not include from text"),
         ("exec/b/a.c", " # include <cli/a.h>", "exec/b/a.c:2: exec may not include from cli"),
         ("io/a.c", '#include "../a.h"', "io/a.c:2: ../a.h must be named by its path from src"),
         ("misc/a.c", "", "misc/a.c: misc has no place among the layers"),

@@ -7,7 +7,7 @@
 #include "sql/parser.h"
 
 static const Expr *bind_example(Fixture *f, Connection *connection, const char *example) {
-    const char *sql = arena_format(&f->arena, &f->err, "EXPLAIN SELECT %s", example);
+    const char *sql = arena_format(&f->arena, &f->err, "SELECT %s", example);
     AstStatementList statements;
     Statement *statement;
     CHECK_OK(f, sql && sql_parse(sql, strlen(sql), &f->arena, &statements, &f->err));
