@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <strings.h>
@@ -11,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/log_line.h"
+#include "base/thread.h"
 
 #define BACKLOG_BYTES (512 * KIB)
 enum { STOP_TIMEOUT_SECONDS = 1 };
@@ -139,9 +139,6 @@ static void write_backlog(Backlog *backlog) {
 
 static void *run_writer(void *context) {
     UNUSED(context);
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, NULL);
     uint64_t reported = 0;
     for (Backlog *backlog = wait_for_lines(); backlog; backlog = wait_for_lines()) {
         // Now the other backlog has room for this.
@@ -157,10 +154,7 @@ static void *run_writer(void *context) {
 
 bool logger_start(int descriptor, const LogOptions *options, Error *err) {
     logger.descriptor = descriptor;
-    int failure = pthread_create(&logger.thread, NULL, run_writer, NULL);
-    if (failure)
-        return FAIL(err, SQLSTATE_INSUFFICIENT_RESOURCES, "could not start the log: %s",
-                    strerror(failure));
+    TRY(quiet_thread_start(run_writer, NULL, &logger.thread, err));
     logger_configure(options);
     return true;
 }

@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/thread.h"
 #include "cli/catalog_options.h"
 #include "cli/commands.h"
 #include "cli/interrupt.h"
 #include "cli/loop.h"
 #include "engine/local.h"
-#include "engine/thread.h"
 #include "vector/text_cursor.h"
 
 typedef struct Runner {

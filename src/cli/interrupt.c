@@ -7,7 +7,7 @@
 
 #include "base/cancel.h"
 #include "base/counters.h"
-#include "engine/thread.h"
+#include "base/thread.h"
 
 static atomic_bool is_pending, is_final;
 static _Atomic(Connection *) target;

@@ -7,10 +7,10 @@
 
 #include "base/counters.h"
 #include "base/logger.h"
+#include "base/thread.h"
 #include "catalog/log.h"
 #include "catalog/vacuum.h"
 #include "engine/script.h"
-#include "engine/thread.h"
 
 enum { COMPACT_INTERVAL_MS = 30 * 1000, VACUUM_INTERVAL_MS = 60 * 60 * 1000 };
 

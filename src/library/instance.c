@@ -1,20 +1,10 @@
 #include "library/instance.h"
 
-#include <signal.h>
 #include <stdlib.h>
 
+#include "base/thread.h"
 #include "engine/local.h"
-#include "engine/thread.h"
 #include "library/parcel.h"
-
-bool quiet_thread_start(void *(*run)(void *), void *context, pthread_t *out, Error *err) {
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    bool ok = thread_start(run, context, out, err);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    return ok;
-}
 
 // ---- Options
 

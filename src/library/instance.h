@@ -16,7 +16,3 @@ typedef struct Instance {
 // As tarn_open.
 MUST_USE bool instance_open(const char *location, const char *const *options, uint64_t *id,
                             Error *err);
-
-// As thread_start, with every signal blocked. The program's own threads then get those that are
-// meant for it, and a write to a closed pipe or beyond a limit on file size only fails.
-MUST_USE bool quiet_thread_start(void *(*run)(void *), void *context, pthread_t *out, Error *err);

@@ -1,6 +1,6 @@
 // A client's wait for its next request: the idle timeouts, the drain, and giving memory back.
 #include "base/counters.h"
-#include "engine/thread.h"
+#include "base/thread.h"
 #include "pgwire/roster.h"
 
 // Taking the pages again costs some tens of microseconds, which is nothing beside this.

@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "engine/thread.h"
+#include "base/thread.h"
 #include "pgwire/http.h"
 #include "pgwire/listener.h"
 

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/logger.h"
-#include "engine/thread.h"
+#include "base/thread.h"
 
 bool roster_init(Roster *roster, uint32_t max_connections, Error *err) {
     *roster = (Roster){.max_connections = max_connections};

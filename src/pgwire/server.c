@@ -5,7 +5,7 @@
 
 #include "base/counters.h"
 #include "base/logger.h"
-#include "engine/thread.h"
+#include "base/thread.h"
 #include "pgwire/gate.h"
 #include "pgwire/listener.h"
 #include "pgwire/monitor.h"

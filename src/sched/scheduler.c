@@ -1,13 +1,13 @@
 #include "sched/scheduler.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <time.h>
 
 #include "base/c_locale.h"
 #include "base/counters.h"
+#include "base/thread.h"
 #include "sched/run_queue.h"
 
 // Two turns. If no worker has come for a task in this long, all are in steps that do not yield.
@@ -111,25 +111,10 @@ static void *stand_in(void *context) {
     return NULL;
 }
 
-// These threads block every signal, so that the program's own receive them.
-static int start_thread(Scheduler *scheduler, void *(*run)(void *), pthread_t *thread) {
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, THREAD_STACK_BYTES);
-    sigset_t all;
-    sigset_t previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    int failure = pthread_create(thread, &attributes, run, scheduler);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    pthread_attr_destroy(&attributes);
-    return failure;
-}
-
-static int start_worker(Scheduler *scheduler) {
-    int failure = start_thread(scheduler, work, &scheduler->threads[scheduler->started_count]);
-    if (!failure) scheduler->started_count++;
-    return failure;
+static bool start_worker(Scheduler *scheduler, Error *err) {
+    TRY(quiet_thread_start(work, scheduler, &scheduler->threads[scheduler->started_count], err));
+    scheduler->started_count++;
+    return true;
 }
 
 // The caller signals once it has unlocked, or the worker would wake only to wait for the lock.
@@ -137,12 +122,14 @@ static int start_worker(Scheduler *scheduler) {
 static void find_worker(Scheduler *scheduler) {
     if (!is_short_of_workers(scheduler)) return;
     uint32_t extra_count = MIN(scheduler->aside_count, MAX_EXTRA_THREADS);
+    Error ignored;
     if (scheduler->started_count < scheduler->worker_count + extra_count)
-        start_worker(scheduler);
+        start_worker(scheduler, &ignored);
     else if (scheduler->has_stand_in)
         pthread_cond_signal(&scheduler->stand_in_wanted);
     else
-        scheduler->has_stand_in = start_thread(scheduler, stand_in, &scheduler->stand_in) == 0;
+        scheduler->has_stand_in =
+            quiet_thread_start(stand_in, scheduler, &scheduler->stand_in, &ignored);
 }
 
 static void enqueue_for_worker(Scheduler *scheduler, Task *task) {
@@ -159,11 +146,9 @@ bool scheduler_create(uint32_t worker_count, Scheduler **out, Error *err) {
     pthread_mutex_init(&scheduler->lock, NULL);
     pthread_cond_init(&scheduler->work_arrived, NULL);
     pthread_cond_init(&scheduler->stand_in_wanted, NULL);
-    int failure = start_worker(scheduler);
-    if (failure) {
+    if (!start_worker(scheduler, err)) {
         scheduler_destroy(scheduler);
-        return FAIL(err, SQLSTATE_INSUFFICIENT_RESOURCES, "could not start a worker thread: %s",
-                    strerror(failure));
+        return false;
     }
     *out = scheduler;
     return true;

@@ -6,10 +6,6 @@
 
 #include "base/error.h"
 
-// Workers have this much stack, and so must any thread that parses or plans: the limit on how
-// deeply SQL may nest assumes it.
-#define THREAD_STACK_BYTES (8 * MIB)
-
 typedef struct Scheduler Scheduler;
 
 typedef enum TaskStep {

@@ -2,9 +2,8 @@
 // that libcurl starts to look up hosts.
 #include "io/remote/network.h"
 
-#include <signal.h>
-
 #include "base/counters.h"
+#include "base/thread.h"
 #include "io/remote_reads.h"
 
 enum {
@@ -183,16 +182,10 @@ static bool start(Network *network, Error *err) {
         return FAIL(err, SQLSTATE_INSUFFICIENT_RESOURCES, "could not start libcurl");
     (void)curl.multi_setopt(network->multi, CURLMOPT_MAXCONNECTS, (long)MAX_CONNECTIONS);
 
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    int failure = pthread_create(&network->thread, NULL, run, network);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    if (!failure) return true;
+    if (quiet_thread_start(run, network, &network->thread, err)) return true;
     curl.multi_cleanup(network->multi);
     network->multi = NULL;
-    return FAIL(err, SQLSTATE_INSUFFICIENT_RESOURCES, "could not start a thread: %s",
-                strerror(failure));
+    return false;
 }
 
 static void stop(void *context) {

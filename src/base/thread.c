@@ -1,10 +1,10 @@
-#include "engine/thread.h"
+#include "base/thread.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <sys/eventfd.h>
 
 #include "base/pages.h"
-#include "sched/scheduler.h"
 
 bool thread_start(void *(*run)(void *), void *context, pthread_t *out, Error *err) {
     pthread_attr_t attributes;
@@ -14,6 +14,15 @@ bool thread_start(void *(*run)(void *), void *context, pthread_t *out, Error *er
     pthread_attr_destroy(&attributes);
     return !failure || FAIL(err, SQLSTATE_INSUFFICIENT_RESOURCES, "could not start a thread: %s",
                             strerror(failure));
+}
+
+bool quiet_thread_start(void *(*run)(void *), void *context, pthread_t *out, Error *err) {
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    bool ok = thread_start(run, context, out, err);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return ok;
 }
 
 // Room below the caller's frame for the calls that do the releasing.
