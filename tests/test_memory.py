@@ -81,6 +81,8 @@ def client(small, folder):
     with small.connect() as connected:
         yield connected
     wait_until(lambda: not files_open_in(small, folder))
+    # A mapping holds a large file while another thread frees it.
+    wait_until(lambda: str(folder) not in Path(f"/proc/{small.process.pid}/maps").read_text())
 
 
 def test_a_shared_result_spills_only_when_it_does_not_fit(client, folder):

@@ -5,11 +5,13 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/size.h"
+#include "base/thread.h"
 #include "io/fault.h"
 
 struct SpillFile {
@@ -174,8 +176,32 @@ int spill_file_descriptor(const SpillFile *file) {
     return file->descriptor;
 }
 
+// Whoever lets go of a file last frees its pages and blocks, at a few gigabytes a second. Neither a
+// result nor a cancellation should wait for that, so a mapping holds a large file for another
+// thread.
+#define LARGE_FILE_BYTES (32 * MIB)
+
+static void *let_go(void *mapping) {
+    munmap(mapping, 1);
+    return NULL;
+}
+
+static void close_quickly(const SpillFile *file) {
+    bool is_large = file->size - file->discarded_bytes >= LARGE_FILE_BYTES;
+    void *mapping =
+        is_large ? mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, file->descriptor, 0) : MAP_FAILED;
+    close(file->descriptor);
+    if (mapping == MAP_FAILED) return;
+    pthread_t thread;
+    Error ignored;
+    if (quiet_thread_start(let_go, mapping, &thread, &ignored))
+        pthread_detach(thread);
+    else
+        let_go(mapping);
+}
+
 void spill_file_clear(SpillFile *file) {
-    if (file->descriptor >= 0) close(file->descriptor);
+    if (file->descriptor >= 0) close_quickly(file);
     file->descriptor = -1;
     file->space->folder->used_bytes -= file->size - file->discarded_bytes;
     file->size = file->discarded_bytes = 0;
