@@ -22,7 +22,8 @@ bool catalog_lake_access(const CatalogSession *session, Arena *arena, LakeAccess
                         .cache = session->cache,
                         .workers = session->workers,
                         .guard = admit,
-                        .guard_context = arena_copy(arena, &guard, sizeof guard, err)};
+                        .guard_context = arena_copy(arena, &guard, sizeof guard, err),
+                        .may_refuse = session->file_access != FILE_ACCESS_UNRESTRICTED};
     out->workers.count = MAX(out->workers.count, 1);
     return out->guard_context != NULL;
 }

@@ -1,6 +1,7 @@
 #include "expr/aggregate.h"
 
 #include "expr/aggregates/ordered.h"
+#include "expr/aggregates/recipe.h"
 #include "expr/simplify.h"
 
 extern const AggregateFunction count_aggregates[], sum_aggregates[], extreme_aggregates[],
@@ -188,7 +189,8 @@ bool build_aggregate_call(const ExprBuilder *builder, const AggregateRequest *re
                                                                : function->descending};
     TRY(function->resolve(&draft) && finish_call(&draft));
     draft.needs_sorted_rows |= out->flags & AGGREGATE_ROUNDS && request->keys.count > 0;
-    return !draft.needs_sorted_rows || (ordered_wrap(&draft) && finish_call(&draft));
+    if (draft.needs_sorted_rows) TRY(ordered_wrap(&draft) && finish_call(&draft));
+    return recipe_note_request(builder, request, out);
 }
 
 bool build_aggregate(const ExprBuilder *builder, const char *name, const Expr *const *args,

@@ -66,9 +66,10 @@ typedef struct AggregateCall {
     // If the function is a scalar one applied to what the state gives: that call, over columns that
     // are numbered from 0.
     const Expr *finisher;
-    const struct AggregateCall *whole; // The call that this is one half of, or NULL.
-    const struct AggregateCall *inner; // The call that is given the rows once they are sorted.
-    const ExprSession *session;        // May be NULL.
+    const struct AggregateCall *whole;    // The call that this is one half of, or NULL.
+    const struct AggregateCall *inner;    // The call that is given the rows once they are sorted.
+    const ExprSession *session;           // May be NULL.
+    const struct AggregateRecipe *recipe; // See expr/aggregates/recipe.h.
 } AggregateCall;
 
 // A call as it was written.

@@ -2,6 +2,7 @@
 // partial result is a bytea that needs no memory beyond itself: the words of the state, and then
 // whatever they point to.
 #include "expr/aggregates/ops.h"
+#include "expr/aggregates/recipe.h"
 #include "kernel/specialize.h"
 
 void split_as_itself(AggregateCall *partial, AggregateCall *combining) {
@@ -120,6 +121,7 @@ bool build_partial_aggregate(const ExprBuilder *builder, const AggregateCall *ca
                              AggregateCall *out) {
     AggregateCall partial, combining;
     TRY(split(builder, call, &partial, &combining));
+    TRY(recipe_note_half(builder, RECIPE_PARTIAL, &partial));
     *out = partial;
     return true;
 }
@@ -133,6 +135,7 @@ bool build_combining_aggregate(const ExprBuilder *builder, const AggregateCall *
     upper.arg_type = partial->type;
     upper.arg_count = upper.strict_count = 1;
     upper.order_count = 0;
+    TRY(recipe_note_half(builder, RECIPE_COMBINING, &upper));
     *out = upper;
     return true;
 }

@@ -1,6 +1,7 @@
 #include "expr/cast_functions.h"
 
 #include "expr/function.h"
+#include "expr/hidden_functions.h"
 #include "expr/reg_cast.h"
 #include "expr/simplify.h"
 #include "vector/calendar.h"
@@ -25,11 +26,12 @@ static bool try_cast(const Call *call) {
                                call->err);
 }
 
+const Function try_cast_function = {.name = "try_cast",
+                                    .signature = "(x any) -> any",
+                                    .kernel = try_cast,
+                                    .flags = FUNCTION_MAY_BE_NULL};
+
 const Expr *build_try_cast(const ExprBuilder *builder, const Expr *arg, Type type) {
-    static const Function function = {.name = "try_cast",
-                                      .signature = "(x any) -> any",
-                                      .kernel = try_cast,
-                                      .flags = FUNCTION_MAY_BE_NULL};
     bool can_fail = cast_can_fail(arg->type, type) ||
                     cast_moves_clock(arg->type, type, session_zone(builder->session));
     if (!can_fail || cast_context(arg->type, type) == CAST_NEVER)
@@ -39,7 +41,7 @@ const Expr *build_try_cast(const ExprBuilder *builder, const Expr *arg, Type typ
                               ? build_cast(builder, arg, type, CAST_EXPLICIT)
                               : NULL;
     if (literal) return literal;
-    return build_identified(builder, build_hidden_call(builder, &function, type, &arg, 1),
+    return build_identified(builder, build_hidden_call(builder, &try_cast_function, type, &arg, 1),
                             UNKNOWN_GIVES_NULL);
 }
 
@@ -49,12 +51,13 @@ static bool read_json(const Call *call) {
                        call->err);
 }
 
+const Function read_json_function = {.name = "read_json",
+                                     .signature = "(j any) -> any",
+                                     .kernel = read_json,
+                                     .flags = FUNCTION_MAY_BE_NULL | FUNCTION_CAN_FAIL};
+
 const Expr *build_json_cast(const ExprBuilder *builder, const Expr *arg, Type type) {
-    static const Function function = {.name = "read_json",
-                                      .signature = "(j any) -> any",
-                                      .kernel = read_json,
-                                      .flags = FUNCTION_MAY_BE_NULL | FUNCTION_CAN_FAIL};
-    return build_hidden_call(builder, &function, type, &arg, 1);
+    return build_hidden_call(builder, &read_json_function, type, &arg, 1);
 }
 
 // A value too close to the end of the range to round up stays as it is.
@@ -82,13 +85,14 @@ static bool round_seconds(const Call *call) {
     return true;
 }
 
+const Function round_seconds_function = {.name = "round_seconds",
+                                         .signature = "(x any, digits integer) -> any",
+                                         .kernel = round_seconds};
+
 const Expr *build_rounded_seconds(const ExprBuilder *builder, const Expr *arg, int32_t digits) {
-    static const Function function = {.name = "round_seconds",
-                                      .signature = "(x any, digits integer) -> any",
-                                      .kernel = round_seconds};
     if (digits >= MICROSECOND_DIGITS) return arg;
     const Expr *args[] = {arg, build_constant(builder, value_integer(type_of(TYPE_INT32), digits))};
-    return args[1] ? build_hidden_call(builder, &function, arg->type, args, 2) : NULL;
+    return args[1] ? build_hidden_call(builder, &round_seconds_function, arg->type, args, 2) : NULL;
 }
 
 static bool order_key(const Call *call) {
@@ -96,9 +100,10 @@ static bool order_key(const Call *call) {
     return order_keys(&arg, call->rows, call->scratch, call->result, call->err);
 }
 
+const Function order_key_function = {
+    .name = "order_key", .signature = "(x any) -> bytea", .kernel = order_key};
+
 const Expr *build_order_key(const ExprBuilder *builder, const Expr *arg) {
-    static const Function function = {
-        .name = "order_key", .signature = "(x any) -> bytea", .kernel = order_key};
     if (!arg || !type_needs_order_key(arg->type)) return arg;
-    return build_hidden_call(builder, &function, type_of(TYPE_BYTEA), &arg, 1);
+    return build_hidden_call(builder, &order_key_function, type_of(TYPE_BYTEA), &arg, 1);
 }

@@ -20,6 +20,10 @@ typedef struct IoContext {
     const atomic_bool *cancelled; // Ends a wait, as does the thread's watch. If NULL, neither does.
     IoCounters *counters;         // May be NULL.
     const _Atomic uint64_t *deadline_ns; // Ends a wait that can be cancelled. NULL or 0 for none.
+
+    // For a plan from another process. See io/carry.h.
+    const char *working_folder;    // Where file_find starts a relative path. NULL for our own.
+    const struct Identities *lent; // The sender's secrets, which win over the database's.
 } IoContext;
 
 // Fails with 57014 if a wait should end.

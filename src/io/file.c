@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/file_parts.h"
 #include "io/paths.h"
 #include "io/remote/remote.h"
 #include "io/remote/remote_file.h"
@@ -15,7 +16,7 @@
 
 struct File {
     const char *path;     // For people.
-    const char *location; // For the system.
+    const char *location; // For the system. NULL if it has only a descriptor.
     uint64_t size;
     FileIdentity identity;
     int64_t modified_ms;
@@ -58,7 +59,6 @@ static bool check_unchanged(const File *file, Error *err) {
 
 static File *file_new(const struct stat *status, const char *path, Arena *arena, Error *err) {
     File file = {.path = path,
-                 .location = path,
                  .size = (uint64_t)status->st_size,
                  .identity = identity_of(status),
                  .modified_ms = status->st_mtim.tv_sec * 1000 + status->st_mtim.tv_nsec / 1000000,
@@ -72,15 +72,18 @@ bool file_find(const IoContext *io, const char *path, Arena *arena, File **out, 
         return object_stat(io, path, arena, &info, err) &&
                file_find_known(io, path, info, arena, out, err);
     }
+    const char *location = path;
+    if (io && io->working_folder && path[0] != '/')
+        TRY(location = path_join(io->working_folder, path, arena, err));
     struct stat status;
-    if (stat(path, &status) != 0) return fail_with_errno("open", path, err);
+    if (stat(location, &status) != 0) return fail_with_errno("open", location, err);
     if (!S_ISREG(status.st_mode))
         return FAIL(err, SQLSTATE_WRONG_OBJECT_TYPE, "cannot read \"%s\": it is %s", path,
                     S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
     const char *kept = arena_text(arena, path, strlen(path), err);
-    TRY(kept);
-    *out = file_new(&status, kept, arena, err);
-    return *out != NULL;
+    TRY(kept && (*out = file_new(&status, kept, arena, err)));
+    (*out)->location = location == path ? kept : location;
+    return true;
 }
 
 bool file_find_known(const IoContext *io, const char *path, ObjectInfo known, Arena *arena,
@@ -134,6 +137,14 @@ int64_t file_modified_ms(const File *file) {
 
 FileIdentity file_identity(const File *file) {
     return file->identity;
+}
+
+const char *file_location(const File *file) {
+    return file->location;
+}
+
+RemoteFile *file_remote_half(const File *file) {
+    return file->remote;
 }
 
 static bool open_descriptor(File *file, Error *err) {

@@ -19,6 +19,7 @@ typedef struct LakeAccess {
     Workers workers;    // Its count is at least 1.
     LakeGuard *guard;   // NULL to admit every path as it is.
     const void *guard_context;
+    bool may_refuse; // The guard may, so the table cannot be left to a process that lacks it.
 } LakeAccess;
 
 MUST_USE static inline bool lake_admit(const LakeAccess *access, const char *path, Arena *arena,

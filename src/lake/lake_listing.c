@@ -1,7 +1,9 @@
 #include "lake/lake_listing.h"
 
+#include "lake/deletes/deletes.h"
 #include "lake/deletes/index.h"
 #include "lake/file_stats.h"
+#include "lake/foreign/place.h"
 #include "lake/name_mapping.h"
 #include "lake/stored_type.h"
 
@@ -49,6 +51,7 @@ bool lake_listing_init(LakeListing *lake, const LakePlace *place, const LakeDefi
         TRY(describe_column(&describing, &definition->columns.items[i], &columns[i]));
     *lake = (LakeListing){{.columns = columns,
                            .column_count = count,
+                           .is_guarded = place->foreign && place->foreign->access.may_refuse,
                            .io = place->io,
                            .cache = place->cache,
                            .workers = workers},
@@ -114,4 +117,15 @@ bool lake_listing_lacks(const Listing *listing, const ListedFile *file, const Li
                         const Value *value, Arena *scratch) {
     UNUSED(listing);
     return data_file_lacks(lake_file_of(file)->data, column->details, value, scratch);
+}
+
+bool lake_listing_find_deletes(const Listing *listing, FileDeletes *files, uint32_t count,
+                               Workers workers, Arena *arena, Error *err) {
+    const LakeListing *lake = (const LakeListing *)listing;
+    Arena *scratch = arena_child(arena, NULL, err);
+    DeleteSearch search = {lake, lake->table, files, count, workers, arena, scratch, err};
+    TRY(scratch && deletes_read_vectors(&search) && deletes_read_positions(&search) &&
+        deletes_read_equalities(&search));
+    arena_release(scratch);
+    return true;
 }

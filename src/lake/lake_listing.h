@@ -10,6 +10,7 @@
 typedef struct LakeListing {
     Listing listing;
     LakePlace place;
+    const Table *table; // The listing's. Only for finding deletes.
 } LakeListing;
 
 typedef struct LakeFile {
@@ -38,3 +39,9 @@ void lake_listing_stats(const Listing *listing, const ListedFile *file, const Li
                         Arena *scratch, ChunkStats *out);
 bool lake_listing_lacks(const Listing *listing, const ListedFile *file, const ListedColumn *column,
                         const Value *value, Arena *scratch);
+MUST_USE bool lake_listing_find_deletes(const Listing *listing, FileDeletes *files, uint32_t count,
+                                        Workers workers, Arena *arena, Error *err);
+
+// ---- listing_carry.c
+
+ListingCarrier lake_listing_carry;

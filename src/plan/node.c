@@ -184,7 +184,8 @@ static bool visit_list(ExprList list, ExprVisitor *visitor, void *context) {
 static bool visit_call(const Planner *planner, AggregateCall *call, ExprVisitor *visitor,
                        void *context) {
     if (call->arg_count == 0) return true;
-    ExprList args = {.count = call->arg_count};
+    ExprList args = {.items = (const Expr **)call->args, .count = call->arg_count};
+    if (!planner) return visit_list(args, visitor, context);
     args.items = arena_copy(planner->arena, call->args, args.count * sizeof(Expr *), planner->err);
     TRY(args.items);
     call->args = args.items;

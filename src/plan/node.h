@@ -95,6 +95,6 @@ MUST_USE bool project_column(const Planner *planner, PlanNode *project, ColumnId
 // Looks at `*expr`, and may put another expression of the same type there.
 typedef bool ExprVisitor(void *context, const Expr **expr);
 
-// Calls `visitor` for each of the node's own expressions.
+// Calls `visitor` for each of the node's own expressions. Without a planner, it may only look.
 MUST_USE bool node_visit_exprs(const Planner *planner, PlanNode *node, ExprVisitor *visitor,
                                void *context);

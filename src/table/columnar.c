@@ -43,8 +43,11 @@ static Bounds bounds_of_parts(const ColumnarSource *source, uint32_t position) {
 
 static Bounds columnar_bounds(const Table *table, uint32_t position) {
     const ColumnarSource *source = source_of(table);
-    if (position == ROW_ID_POSITION)
-        return (Bounds){.has_range = true, .max = row_id_of(source->part_count, 0)};
+    if (position == ROW_ID_POSITION) {
+        uint32_t count = source->part_count;
+        uint32_t end = count > 0 ? columnar_part_id(source, count - 1) + 1 : 0;
+        return (Bounds){.has_range = true, .max = row_id_of(end, 0)};
+    }
     KnownBounds *known = &((const ColumnarTable *)table)->known_bounds[position];
     if (!known->is_known) *known = (KnownBounds){true, bounds_of_parts(source, position)};
     return known->bounds;

@@ -152,7 +152,13 @@ typedef struct ColumnarSource {
     uint32_t column_count;
     uint32_t part_count;
     ARRAY(const struct File *) remote_files; // If it has any, what reads it does so ahead of need.
+    const uint32_t *part_ids; // Of a share: each part's number in the whole table. Otherwise NULL.
 } ColumnarSource;
+
+// What stands for the part in row ids and in samples.
+static inline uint32_t columnar_part_id(const ColumnarSource *source, uint32_t part) {
+    return source->part_ids ? source->part_ids[part] : part;
+}
 
 static inline uint64_t columnar_count_deleted(const ColumnarSource *source, uint32_t part) {
     return source->ops->count_deleted ? source->ops->count_deleted(source->source, part) : 0;

@@ -27,12 +27,13 @@ typedef struct Cursor {
 } Cursor;
 
 static SegmentSlice row_ids_of_span(Cursor *cursor) {
+    uint32_t part_id = columnar_part_id(cursor->scan->source, cursor->part);
     cursor->row_ids = (Segment){.type = type_of(TYPE_INT64),
                                 .encoding = ENCODING_FLAT,
                                 .value_count = (uint32_t)(cursor->span_end - cursor->span_start),
                                 .values = {.data = cursor->scan->row_offsets,
                                            .width = sizeof(uint16_t),
-                                           .base = row_id_of(cursor->part, cursor->span_start)},
+                                           .base = row_id_of(part_id, cursor->span_start)},
                                 .stats = {.may_have_values = true}};
     return (SegmentSlice){.segment = &cursor->row_ids};
 }
@@ -199,7 +200,8 @@ static bool find_span(Cursor *cursor) {
 static bool is_in_sample(const Cursor *cursor) {
     BlockSample blocks = cursor->scan->blocks;
     if (blocks.threshold == 0) return true;
-    uint64_t block = (uint64_t)cursor->part << 32 | cursor->span_start / SAMPLE_BLOCK_ROWS;
+    uint64_t part_id = columnar_part_id(cursor->scan->source, cursor->part);
+    uint64_t block = part_id << 32 | cursor->span_start / SAMPLE_BLOCK_ROWS;
     return hash_word(hash_word(hash_word(block) ^ blocks.seed)) >= blocks.threshold;
 }
 

@@ -32,6 +32,20 @@ typedef struct Fetcher {
     uint64_t excerpt_start;
 } Fetcher;
 
+static uint64_t row_in_part(uint64_t row_id) {
+    return row_id & (row_id_of(1, 0) - 1);
+}
+
+// The source's count of parts if it is a share that lacks the row.
+static uint32_t part_of_row(const ColumnarSource *source, uint64_t row_id) {
+    uint64_t id = row_id >> ROW_ID_LOW_BITS;
+    if (!source->part_ids) return (uint32_t)id;
+    uint32_t first = 0;
+    for (uint32_t choices = source->part_count; choices > 1; choices -= choices / 2)
+        if (source->part_ids[first + choices / 2] <= id) first += choices / 2;
+    return first < source->part_count && source->part_ids[first] == id ? first : source->part_count;
+}
+
 static bool read_rows(Fetcher *fetcher, uint64_t first, uint32_t count, Vector *out, Error *err) {
     Arena *arena = &fetcher->arena;
     if (!fetcher->is_open) {
@@ -104,7 +118,7 @@ static bool fetch_column(Fetcher *fetcher, const uint64_t *row_ids, uint32_t cou
 
     TRY(vector_alloc(source->columns[position].type, count, scratch, out, err));
     for (uint32_t i = 0; i < count; i++) {
-        uint64_t row = row_ids[i] - row_id_of(fetcher->part, 0);
+        uint64_t row = row_in_part(row_ids[i]);
         Value value;
         if (uses_excerpts) {
             TRY(read_excerpt(fetcher, cache, key, row, &value, err));
@@ -121,7 +135,7 @@ static bool fetch_column(Fetcher *fetcher, const uint64_t *row_ids, uint32_t cou
 static BatchIds ids_of(const Fetch *fetch, uint32_t batch) {
     uint32_t start = batch > 0 ? fetch->batches.ends[batch - 1] : 0;
     const uint64_t *ids = fetch->batches.ids + start;
-    return (BatchIds){ids, fetch->batches.ends[batch] - start, (uint32_t)(*ids >> ROW_ID_LOW_BITS)};
+    return (BatchIds){ids, fetch->batches.ends[batch] - start, part_of_row(fetch->source, *ids)};
 }
 
 bool fetch_batch(void *context, uint32_t batch, Arena *scratch, Batch *out, Error *err) {
@@ -156,7 +170,7 @@ static bool find_missing_rows(const Fetch *fetch, BatchIds ids, uint32_t positio
     if (cache && cache_contains(cache, &key)) return true;
     uint64_t part_rows = source->ops->part_rows(source->source, ids.part);
     for (uint32_t i = 0; i < ids.count; i++) {
-        uint64_t row = ids.items[i] - row_id_of(ids.part, 0), start = row - row % EXCERPT_ROWS;
+        uint64_t row = row_in_part(ids.items[i]), start = row - row % EXCERPT_ROWS;
         RowRange around = {start, MIN(start + EXCERPT_ROWS, part_rows)};
         ChunkKey excerpt = excerpt_key(key, start);
         if (cache && ids.count <= MAX_EXCERPTS_PER_CHUNK && cache_contains(cache, &excerpt))
@@ -188,6 +202,10 @@ bool fetch_begin(const ColumnarSource *source, const ScanRequest *request, RowId
     Fetch *fetch = *out = arena_alloc(arena, sizeof *fetch, err);
     TRY(fetch);
     *fetch = (Fetch){.source = source, .request = request, .batches = batches};
+    for (uint32_t batch = 0; batch < batches.count; batch++)
+        if (ids_of(fetch, batch).part >= source->part_count)
+            return FAIL(err, SQLSTATE_INTERNAL_ERROR, "a row to be fetched is not in %s",
+                        source->label);
     ReadPlan plan = {.item_count = batches.count,
                      .stage_count = 2,
                      .list = list_reads,

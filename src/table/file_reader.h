@@ -27,7 +27,12 @@ typedef struct RowwiseSource {
     const void *source;
     uint32_t part_count;
     uint64_t row_count; // An estimate.
+    bool is_sequential; // Reaching a part means decoding all those before it.
 } RowwiseSource;
+
+typedef struct PartRange {
+    uint32_t first, count;
+} PartRange;
 
 // One file, with one kind of source.
 typedef struct FileSource {
@@ -68,10 +73,17 @@ typedef struct ReadRequest {
     const void *finder_context;
 } ReadRequest;
 
+struct Crate;
+
 typedef struct FileReader {
     const char *function; // In SQL: "read_csv".
     // Fills one source for each file, and leaves the files closed.
     bool (*open)(const ReadRequest *request, Arena *arena, FileSource *out, Error *err);
+    // For a format whose `open` goes through whole files, which another process should be spared.
+    // Carries what that has learnt about these parts of each file. When reading it stands in for
+    // `open`, and may number the parts anew.
+    bool (*carry)(struct Crate *crate, const ReadRequest *request, FileSource *sources,
+                  PartRange *parts);
     bool plans_reads; // It says which ranges of a remote file it needs, instead of reading through
                       // it.
     bool describes_files; // Its rows are about the files, so their paths add no columns.

@@ -5,6 +5,7 @@
 #include "expr/set_function.h"
 #include "table/sample.h"
 #include "table/sieve.h"
+#include "table/travel.h"
 
 // A filtered span is several batches long, so that its survivors make larger ones.
 enum { FILTERED_SPAN_BATCHES = 4 };
@@ -162,6 +163,48 @@ static const TableOps range_ops = {.bounds = range_bounds,
                                    .seek = seek,
                                    .next = next};
 
+// ---- Shares
+
+// Its name, type, first value, step and rows are set.
+static const Table *complete(RangeTable *range, const char *label) {
+    range->table = (Table){.ops = &range_ops,
+                           .label = label,
+                           .columns = &range->column,
+                           .column_count = 1,
+                           .row_count = (uint64_t)MIN(range->rows, UINT64_MAX),
+                           .travel = &range_travel};
+    return &range->table;
+}
+
+static bool split(const Table *table, const ScanRequest *request, uint32_t wanted, Arena *arena,
+                  TableShares *out, Error *err) {
+    UNUSED(request);
+    const RangeTable *whole = (const RangeTable *)table;
+    uint32_t count = (uint32_t)MAX(MIN(whole->rows, wanted), 1);
+    for (uint32_t i = 0; i < count; i++) {
+        RangeTable *share = arena_copy(arena, whole, sizeof *whole, err);
+        TRY(share);
+        UInt128 start = whole->rows * i / count;
+        share->first = value_at(whole, start);
+        share->rows = whole->rows * (i + 1) / count - start;
+        TRY(ARRAY_PUSH(arena, out, complete(share, table->label), err));
+    }
+    return true;
+}
+
+static bool carry(Crate *crate, const Table **table) {
+    RangeTable *range = (RangeTable *)*table;
+    TRY(CRATE_ALLOCATE(crate, range, 1) && crate_text(crate, &range->table.label));
+    TRY(crate_column_item(crate, &range->column));
+    TRY(CRATE_CHECK(crate, type_is_integer(range->column.type), "a series"));
+    TRY(CRATE_SIGNED(crate, range->first) && CRATE_SIGNED(crate, range->step));
+    TRY(CRATE_UP_TO(crate, range->rows, (UInt128)1 << 64));
+    if (crate_is_reading(crate)) *table = complete(range, range->table.label);
+    return true;
+}
+
+const TableTravel range_travel = {"range", split, carry};
+
 bool range_table(const char *column_name, Type type, int64_t first, int64_t last, int64_t step,
                  bool inclusive, Arena *arena, const Table **out, Error *err) {
     RangeTable *range = arena_alloc(arena, sizeof *range, err);
@@ -170,11 +213,6 @@ bool range_table(const char *column_name, Type type, int64_t first, int64_t last
     range->first = first;
     range->step = step;
     TRY(series_length(first, last, step, inclusive, &range->rows, err));
-    range->table = (Table){.ops = &range_ops,
-                           .label = inclusive ? "generate_series" : "range",
-                           .columns = &range->column,
-                           .column_count = 1,
-                           .row_count = (uint64_t)MIN(range->rows, UINT64_MAX)};
-    *out = &range->table;
+    *out = complete(range, inclusive ? "generate_series" : "range");
     return true;
 }

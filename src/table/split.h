@@ -12,7 +12,7 @@ typedef ARRAY(const Table *) TableShares;
 bool table_can_travel(const Table *table);
 
 // Gives from 1 to `wanted` shares of a table that can travel: fewer if it has fewer pieces, and one
-// without rows if it has none. What the request's filters rule out is in no share. Only the
+// without rows if it has none. Files and row groups that the filters rule out are in none. Only the
 // request's columns, filters, `skip_pruning` and `cancelled` are used.
 // A row has the same id in its share as in the table, so either can fetch it.
 MUST_USE bool table_split(const Table *table, const ScanRequest *request, uint32_t wanted,

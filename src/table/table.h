@@ -140,6 +140,7 @@ struct Table {
     uint64_t row_count;            // An estimate.
     const double *distinct_counts; // For each column, from ANALYZE, or 0. May be NULL.
     bool has_row_ids;
+    const struct TableTravel *travel; // NULL if no other process can scan it. See table/split.h.
 };
 
 // The `bounds` of a table that knows only its columns' types.

@@ -5,6 +5,7 @@
 
 #include "base/utf8.h"
 #include "vector/system_type.h"
+#include "vector/type_limits.h"
 
 // Types share their children, so a short query can describe a huge one.
 enum { TYPE_MAX_PARTS = 200000 };
@@ -51,15 +52,19 @@ static bool is_within_limits(Type type, uint32_t depth, uint32_t *parts) {
     return true;
 }
 
+bool type_is_within_limits(Type type) {
+    uint32_t parts = 0;
+    return is_within_limits(type, 0, &parts);
+}
+
 bool type_struct(const Field *fields, size_t count, Arena *arena, Type *out, Error *err) {
     if (count > UINT16_MAX)
         return FAIL(err, SQLSTATE_TOO_MANY_COLUMNS, "a struct can have at most %d fields",
                     UINT16_MAX);
     const Field *children = arena_copy(arena, fields, count * sizeof *fields, err);
     *out = (Type){.id = TYPE_STRUCT, .child_count = (uint16_t)count, .children = children};
-    uint32_t parts = 0;
     TRY(children);
-    return is_within_limits(*out, 0, &parts) ||
+    return type_is_within_limits(*out) ||
            FAIL(err, SQLSTATE_STATEMENT_TOO_COMPLEX, "type is too large or too deeply nested");
 }
 

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "table/surveys.h"
+#include "vector/carry.h"
 #include "xlsx/source.h"
 
 enum { SURVEY_FORMAT = 0x58534C58 }; // "XLSX"
@@ -141,4 +142,18 @@ static bool open_xlsx(const ReadRequest *request, Arena *arena, FileSource *out,
     return true;
 }
 
-const FileReader xlsx_reader = {.function = "read_xlsx", .open = open_xlsx};
+// A survey holds the workbook's shared text, so it is made again instead of being sent. The types
+// are sent, since the other files had a say in them.
+static bool carry_xlsx(Crate *crate, const ReadRequest *request, FileSource *sources,
+                       PartRange *parts) {
+    UNUSED(parts);
+    if (crate_is_reading(crate)) TRY(open_xlsx(request, crate->arena, sources, crate->err));
+    for (const FileSource *file = sources; file < sources + request->file_count; file++) {
+        const SheetSource *source = file->rowwise->source;
+        for (uint32_t i = 0; i < file->column_count; i++)
+            TRY(crate_type(crate, &source->columns[i].type));
+    }
+    return true;
+}
+
+const FileReader xlsx_reader = {.function = "read_xlsx", .open = open_xlsx, .carry = carry_xlsx};

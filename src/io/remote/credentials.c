@@ -147,11 +147,22 @@ static bool apply_vended(const BucketSecret *vended, Arena *arena, Credentials *
     return true;
 }
 
+static const Identities *identities_for(const IoContext *io, StoreService service,
+                                        const char *url) {
+    bool is_lent = io->lent && choose_secret(io->lent->secrets, service, url);
+    return is_lent ? io->lent : io->remote->identities;
+}
+
+const BucketSecret *credentials_configured(const IoContext *io, StoreService service,
+                                           const char *url) {
+    return choose_secret(identities_for(io, service, url)->secrets, service, url);
+}
+
 bool credentials_find(const IoContext *io, StoreService service, const char *url, uint64_t refused,
                       Arena *arena, Credentials *out, Error *err) {
     *out = (Credentials){0};
     if (service == SERVICE_WEB) return true;
-    const Identities *identities = io->remote->identities;
+    const Identities *identities = identities_for(io, service, url);
     const BucketSecret *own = choose_secret(identities->secrets, service, url);
     const BucketSecret *vended = choose_secret(io->vended, service, url);
     size_t index =

@@ -27,6 +27,10 @@ MUST_USE bool identities_new(BucketSecrets secrets, Arena *arena, Identities **o
 MUST_USE bool credentials_find(const IoContext *io, StoreService service, const char *url,
                                uint64_t refused, Arena *arena, Credentials *out, Error *err);
 
+// The configuration's secret that covers the URL, or NULL.
+const BucketSecret *credentials_configured(const IoContext *io, StoreService service,
+                                           const char *url);
+
 // Adds the standard files that credentials may be read from.
 MUST_USE bool credentials_list_files(Arena *arena, PathList *out, Error *err);
 

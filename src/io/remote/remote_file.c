@@ -12,6 +12,7 @@ struct RemoteFile {
     const IoContext *io;
     const char *url;
     ObjectInfo info;
+    bool lacks_versions;            // Its server tells none apart.
     _Atomic uint64_t first_version; // The hash of the ETag that the first read met, or 0.
 };
 
@@ -37,13 +38,24 @@ bool remote_file_new(const IoContext *io, const char *url, ObjectInfo info, Aren
     Arena scratch;
     RemoteFile *file = *out = arena_alloc(arena, sizeof *file, err);
     TRY(file && remote_begin_scratch(io, &scratch, err));
-    if (info.etag && !info.etag[0]) info.etag = NULL;
-    *file = (RemoteFile){.io = io, .url = url, .info = info};
+    bool lacks_versions = info.etag && !info.etag[0];
+    if (lacks_versions) info.etag = NULL;
+    *file = (RemoteFile){.io = io, .url = url, .info = info, .lacks_versions = lacks_versions};
     bool ok = arena_keep_text(arena, &file->url, err) &&
               arena_keep_text(arena, &file->info.etag, err) &&
               identify(file, &scratch, identity, err);
     arena_release(&scratch);
     return ok;
+}
+
+RemoteVersion remote_file_version(const RemoteFile *file) {
+    RemoteVersion version = {file->url, file->info, file->first_version};
+    if (file->lacks_versions) version.info.etag = "";
+    return version;
+}
+
+void remote_file_expect(RemoteFile *file, uint64_t first_read) {
+    file->first_version = first_read;
 }
 
 bool remote_file_start_read(RemoteFile *file, uint64_t offset, size_t bytes, void *into,

@@ -72,8 +72,7 @@ static bool is_unpartitioned(const LakeSpec *spec) {
     return true;
 }
 
-static bool add_equalities(DeleteIndex *index, const LakeVersion *version, DataFiles files,
-                           Arena *arena, Error *err) {
+static bool make_runs(DataFiles files, Arena *arena, DeleteRuns *runs, Error *err) {
     sort_files(files, order_by_partition);
     for (uint32_t next = 0; next < files.count;) {
         const DataFile *first = files.items[next];
@@ -82,15 +81,13 @@ static bool add_equalities(DeleteIndex *index, const LakeVersion *version, DataF
                compare_keys(first, files.items[next]) == 0;
              next++)
             run.count++;
-        bool is_global = is_unpartitioned(lake_spec_by_id(version, first->spec_id));
-        DeleteRuns *runs = is_global ? &index->global : &index->equalities;
         TRY(ARRAY_PUSH(arena, runs, run, err));
     }
     return true;
 }
 
-bool delete_index_new(const LakeVersion *version, DataFiles deletes, Arena *arena,
-                      const DeleteIndex **out, Error *err) {
+bool delete_index_of(DeleteFiles files, Arena *arena, const DeleteIndex **out, Error *err) {
+    DataFiles deletes = files.local;
     DeleteIndex *index = arena_alloc(arena, sizeof *index, err);
     TRY(*out = index);
     DataFiles equalities = {0};
@@ -109,7 +106,21 @@ bool delete_index_new(const LakeVersion *version, DataFiles deletes, Arena *aren
             return FAIL(err, SQLSTATE_DATA_CORRUPTED,
                         "file \"%s\" has more than one deletion vector",
                         index->vectors.items[i]->deletes->target);
-    return add_equalities(index, version, equalities, arena, err);
+    return make_runs(equalities, arena, &index->equalities, err) &&
+           make_runs(files.global, arena, &index->global, err);
+}
+
+bool delete_index_new(const LakeVersion *version, DataFiles deletes, Arena *arena,
+                      const DeleteIndex **out, Error *err) {
+    DeleteFiles files = {0};
+    for (uint32_t i = 0; i < deletes.count; i++) {
+        const DataFile *file = deletes.items[i];
+        bool is_global = file->deletes->kind == DELETE_BY_EQUALITY &&
+                         is_unpartitioned(lake_spec_by_id(version, file->spec_id));
+        DataFiles *list = is_global ? &files.global : &files.local;
+        TRY(ARRAY_PUSH(arena, list, file, err));
+    }
+    return delete_index_of(files, arena, out, err);
 }
 
 // ---- Positions
@@ -208,4 +219,39 @@ uint64_t delete_index_count(const DeleteIndex *index, const DataFile *file) {
     // The vector itself is still read if its count is 0, in case that is wrong.
     if (vector) return vector->rows > 0 ? vector->rows : ROWS_UNKNOWN;
     return has_positions(index, file) ? ROWS_UNKNOWN : 0;
+}
+
+// ---- Part of an index
+
+static bool add_reaching(DeleteRuns runs, const DataFile *file, Arena *arena, DataFiles *out,
+                         Error *err) {
+    for (uint32_t r = 0; r < runs.count; r++) {
+        DeleteRun run = runs.items[r];
+        for (uint32_t i = 0; i < run.count && run.items[i]->sequence > file->sequence; i++)
+            TRY(ARRAY_PUSH(arena, out, run.items[i], err));
+    }
+    return true;
+}
+
+bool delete_index_select(const DeleteIndex *index, const DataFile *file, Arena *arena,
+                         DeleteFiles *out, Error *err) {
+    const DataFile *vector = delete_index_vector(index, file);
+    if (vector) TRY(ARRAY_PUSH(arena, &out->local, vector, err));
+    return delete_index_positions(index, file, arena, &out->local, err) &&
+           add_reaching(runs_of_partition(index, file), file, arena, &out->local, err) &&
+           add_reaching(index->global, file, arena, &out->global, err);
+}
+
+static int compare_files(const void *a, const void *b) {
+    const DataFile *left = *(const DataFile *const *)a, *right = *(const DataFile *const *)b;
+    return (left > right) - (left < right);
+}
+
+void data_files_drop_repeats(DataFiles *files) {
+    if (files->count == 0) return;
+    qsort((void *)files->items, files->count, sizeof(void *), compare_files);
+    uint32_t kept = 1;
+    for (uint32_t i = 1; i < files->count; i++)
+        if (files->items[i] != files->items[kept - 1]) files->items[kept++] = files->items[i];
+    files->count = kept;
 }

@@ -16,6 +16,22 @@ typedef struct DeleteRun {
 MUST_USE bool delete_index_new(const LakeVersion *version, DataFiles deletes, Arena *arena,
                                const DeleteIndex **out, Error *err);
 
+// What an index is made of.
+typedef struct DeleteFiles {
+    DataFiles local;
+    DataFiles global; // Equalities for all partitions.
+} DeleteFiles;
+
+// It reorders the lists.
+MUST_USE bool delete_index_of(DeleteFiles files, Arena *arena, const DeleteIndex **out, Error *err);
+
+// Appends those that may apply to the file. An index of them gives the same answers for it.
+MUST_USE bool delete_index_select(const DeleteIndex *index, const DataFile *file, Arena *arena,
+                                  DeleteFiles *out, Error *err);
+
+// Leaves each file in the list once, in no particular order.
+void data_files_drop_repeats(DataFiles *files);
+
 // As ListedFile.deleted_rows.
 uint64_t delete_index_count(const DeleteIndex *index, const DataFile *file);
 

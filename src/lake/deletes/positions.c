@@ -19,11 +19,6 @@ static int compare_targets(const void *a, const void *b) {
     return string_compare(&((const Target *)a)->path, &((const Target *)b)->path);
 }
 
-static int compare_files(const void *a, const void *b) {
-    const DataFile *left = *(const DataFile *const *)a, *right = *(const DataFile *const *)b;
-    return (left > right) - (left < right);
-}
-
 // NULL if the scan does not read such a file, or these deletes do not apply to it.
 static FileDeletes *find_target(Targets targets, const DataFile *deletes, const String *path) {
     const Target *found =
@@ -75,15 +70,6 @@ static bool mark_batch(void *context, const DataFile *file, const Batch *batch, 
     return true;
 }
 
-static void drop_repeats(DataFiles *files) {
-    if (files->count == 0) return;
-    qsort((void *)files->items, files->count, sizeof(void *), compare_files);
-    uint32_t kept = 1;
-    for (uint32_t i = 1; i < files->count; i++)
-        if (files->items[i] != files->items[kept - 1]) files->items[kept++] = files->items[i];
-    files->count = kept;
-}
-
 static bool gather_files(const DeleteSearch *search, Targets *targets, DataFiles *out) {
     uint32_t distinct = 0;
     for (FileDeletes *deletes = search->files; deletes < search->files + search->count; deletes++) {
@@ -94,10 +80,10 @@ static bool gather_files(const DeleteSearch *search, Targets *targets, DataFiles
         Target target = {string_make(file->data->path, strlen(file->data->path)), deletes};
         TRY(ARRAY_PUSH(search->scratch, targets, target, search->err));
         if (out->count < 2 * distinct) continue; // Many data files may have the same ones.
-        drop_repeats(out);
+        data_files_drop_repeats(out);
         distinct = out->count;
     }
-    drop_repeats(out);
+    data_files_drop_repeats(out);
     return true;
 }
 

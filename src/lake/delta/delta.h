@@ -27,3 +27,5 @@ MUST_USE bool delta_open(const LakeAccess *access, const char *folder, const cha
 
 // The functions of SQL.
 LakeFunction delta_scan, delta_history;
+
+ListingCarrier delta_listing_carry;

@@ -1,12 +1,14 @@
 // Offers a version of a Delta table as a listing of files, and as delta_scan.
 #include <inttypes.h>
 
+#include "io/carry.h"
 #include "lake/delta/commit_times.h"
 #include "lake/delta/deletion_vectors.h"
 #include "lake/delta/delta.h"
 #include "lake/delta/paths.h"
 #include "lake/delta/snapshot_cache.h"
 #include "lake/delta/statistics.h"
+#include "lake/listed/travel.h"
 
 #define NO_INSTANT (INT64_MIN + 1) // Neither a timestamp nor an infinity.
 
@@ -38,8 +40,45 @@ static bool find_deletes(const Listing *listing, FileDeletes *files, uint32_t co
     return delta_find_deletes(&access, delta->root, files, count, arena, err);
 }
 
-static const ListingOps delta_ops = {
-    .locate = locate, .stats = narrow_stats, .find_deletes = find_deletes};
+static const ListingOps delta_ops = {.locate = locate,
+                                     .stats = narrow_stats,
+                                     .find_deletes = find_deletes,
+                                     .carry = delta_listing_carry};
+
+// ---- In another process, which gets each file's deletion vector but not its statistics
+
+static bool carry_vector(Crate *crate, void *item) {
+    VectorDescriptor *vector = item;
+    ALL_FIELDS(VectorDescriptor, vector->storage, vector->text, vector->offset, vector->bytes,
+               vector->deleted_rows);
+    return CRATE_RAW(crate, vector->storage) && crate_text(crate, &vector->text) &&
+           (vector->storage != 'p' || crate_note_path(crate, vector->text)) &&
+           CRATE_SIGNED(crate, vector->offset) && CRATE_UP_TO(crate, vector->bytes, INT32_MAX) &&
+           CRATE_SIGNED(crate, vector->deleted_rows);
+}
+
+bool delta_listing_carry(Crate *crate, const Listing *whole, Listing *share, const Table **out) {
+    static const ListingOps ops = {
+        .locate = locate, .find_deletes = find_deletes, .carry = delta_listing_carry};
+    DeltaListing *delta = (DeltaListing *)whole;
+    TRY(CRATE_ALLOCATE(crate, delta, 1));
+    TRY(crate_text(crate, &delta->root) && crate_note_path(crate, delta->root));
+    for (uint32_t i = 0; i < share->files.count; i++) {
+        ListedFile *file = &share->files.items[i];
+        if (file->deleted_rows == 0) continue;
+        FileAction *action = (FileAction *)file->details;
+        TRY(CRATE_ALLOCATE(crate, action, 1));
+        TRY(CRATE_ITEMS(crate, action->vector, 1, carry_vector));
+        file->details = action;
+    }
+    if (whole) return true;
+    delta->access = listing_access(crate, share);
+    delta->listing = *share;
+    delta->listing.ops = &ops;
+    return listed_table(&delta->listing, crate->arena, out, crate->err);
+}
+
+// ---- Opening
 
 static bool open_version(DeltaLog *log, int64_t version, DeltaTable *out, Error *err) {
     const LakeAccess *access = log->access;
@@ -56,6 +95,7 @@ static bool open_version(DeltaLog *log, int64_t version, DeltaTable *out, Error 
                                .column_count = schema->definition.columns.count,
                                .files = snapshot->files,
                                .has_costly_stats = true,
+                               .is_guarded = access->may_refuse,
                                .io = access->io,
                                .cache = access->cache,
                                .workers = access->workers};

@@ -1,10 +1,10 @@
 // A snapshot of another engine's table as a listing. Where manifests can be ruled out by their
 // partitions, they are read only once a scan's filters are known.
-#include "lake/deletes/deletes.h"
 #include "lake/deletes/index.h"
 #include "lake/file_stats.h"
 #include "lake/foreign/place.h"
 #include "lake/foreign/table.h"
+#include "lake/lake_listing.h"
 #include "lake/listed/pruning.h"
 
 // So few are read at once, since the bounds of every column help the planner more.
@@ -14,7 +14,6 @@ typedef struct Snapshot {
     LakeListing lake;
     LakeVersion version; // Its definition has the listing's columns.
     Manifests manifests;
-    const Table *table;
 } Snapshot;
 
 // ---- Listing
@@ -85,27 +84,17 @@ static void overall_stats(const Listing *listing, const ListedColumn *column, Ar
     }
 }
 
-static bool find_deletes(const Listing *listing, FileDeletes *files, uint32_t count,
-                         Workers workers, Arena *arena, Error *err) {
-    const Snapshot *snapshot = (const Snapshot *)listing;
-    Arena *scratch = arena_child(arena, NULL, err);
-    DeleteSearch search = {&snapshot->lake, snapshot->table, files,   count,
-                           workers,         arena,           scratch, err};
-    TRY(scratch && deletes_read_vectors(&search) && deletes_read_positions(&search) &&
-        deletes_read_equalities(&search));
-    arena_release(scratch);
-    return true;
-}
-
 static const ListingOps early_ops = {.locate = lake_listing_locate,
                                      .stats = lake_listing_stats,
                                      .lacks = lake_listing_lacks,
-                                     .find_deletes = find_deletes};
+                                     .find_deletes = lake_listing_find_deletes,
+                                     .carry = lake_listing_carry};
 
 static const ListingOps late_ops = {.locate = lake_listing_locate,
                                     .stats = lake_listing_stats,
                                     .lacks = lake_listing_lacks,
-                                    .find_deletes = find_deletes,
+                                    .find_deletes = lake_listing_find_deletes,
+                                    .carry = lake_listing_carry,
                                     .list = list_files,
                                     .overall_stats = overall_stats};
 
@@ -178,7 +167,7 @@ bool foreign_table_open(const ForeignTable *table, const LakeSnapshot *wanted, L
     listing->label = label;
     listing->ops = count_and_judge(snapshot->manifests, listing) ? &late_ops : &early_ops;
     if (!listing->ops->list) TRY(list_files(listing, NULL, workers, arena, &listing->files, err));
-    TRY(listed_table(listing, arena, &snapshot->table, err));
-    *out = snapshot->table;
+    TRY(listed_table(listing, arena, &snapshot->lake.table, err));
+    *out = snapshot->lake.table;
     return true;
 }

@@ -1,6 +1,7 @@
 // Answers the planner's questions about files that will be opened only by the scan: counts from the
 // listing, and samples from a few of the files.
 #include "lake/listed/layout.h"
+#include "lake/listed/travel.h"
 #include "table/sample.h"
 #include "table/summary.h"
 
@@ -107,7 +108,8 @@ bool layout_defer_files(const Layout *layout, ChosenFiles files, const char *lab
     *deferred = (DeferredTable){{.ops = &deferred_ops,
                                  .label = label,
                                  .columns = layout->shown.items,
-                                 .column_count = layout->shown.count},
+                                 .column_count = layout->shown.count,
+                                 .travel = layout_travel(layout, &deferred_listing_travel)},
                                 layout,
                                 files};
     bool ids_fit = true;
@@ -120,4 +122,9 @@ bool layout_defer_files(const Layout *layout, ChosenFiles files, const char *lab
     deferred->table.has_row_ids = ids_fit;
     *out = &deferred->table;
     return true;
+}
+
+ListedChoice deferred_table_choice(const Table *table) {
+    const DeferredTable *deferred = (const DeferredTable *)table;
+    return (ListedChoice){deferred->layout, deferred->files};
 }

@@ -27,6 +27,22 @@ static inline uint32_t layout_first_field(const Layout *layout) {
     return layout->listing->column_count + LAKE_HIDDEN_COLUMNS;
 }
 
+// What a table of opened files was made from, as its FileSet.recipe, or what a deferred one has.
+typedef struct ListedChoice {
+    const Layout *layout;
+    ChosenFiles files;
+} ListedChoice;
+
+// `travel`, or NULL if the listing cannot be sent.
+static inline const struct TableTravel *layout_travel(const Layout *layout,
+                                                      const struct TableTravel *travel) {
+    return layout->listing->ops->carry && !layout->listing->is_guarded ? travel : NULL;
+}
+
+// ---- table.c
+
+const Layout *listed_table_layout(const Table *table);
+
 // ---- layout.c
 
 MUST_USE bool layout_init(Layout *layout, const Listing *listing, Arena *arena, Error *err);
@@ -61,7 +77,14 @@ MUST_USE bool layout_match_columns(const Layout *layout, const ListedFile *liste
 MUST_USE bool layout_open_files(const Layout *layout, ChosenFiles files, const char *label,
                                 Workers workers, Arena *arena, Table **out, Error *err);
 
+// The same for files that have been found.
+MUST_USE bool layout_open_found(const Layout *layout, ChosenFiles files, File *const *found,
+                                const char *label, Workers workers, Arena *arena,
+                                const FileSet **out, Error *err);
+
 // ---- deferred.c
+
+ListedChoice deferred_table_choice(const Table *table);
 
 // A table whose files are opened by the tasks that scan them.
 MUST_USE bool layout_defer_files(const Layout *layout, ChosenFiles files, const char *label,

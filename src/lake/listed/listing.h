@@ -65,6 +65,12 @@ static inline ChunkStats stats_of_anything(Type type) {
         .may_have_nulls = true, .may_have_values = true, .may_have_nans = type_is_float(type)};
 }
 
+// Carries a format's own part of `share`, which has some of the files of `whole`. When reading,
+// `whole` is NULL, and it completes the listing and makes its table.
+struct Crate;
+typedef bool ListingCarrier(struct Crate *crate, const Listing *whole, Listing *share,
+                            const Table **out);
+
 typedef struct ListingOps {
     // Gives the path or URL to open, or refuses it. Called only for files that pruning has left.
     bool (*locate)(const Listing *listing, const ListedFile *file, Arena *arena, const char **out,
@@ -94,6 +100,8 @@ typedef struct ListingOps {
     // With `list`: as `stats`, for all files together.
     void (*overall_stats)(const Listing *listing, const ListedColumn *column, Arena *scratch,
                           ChunkStats *out);
+
+    ListingCarrier *carry; // One of those in lake/listed/travel.c.
 } ListingOps;
 
 // A format embeds this as the first member of its own struct.
@@ -106,6 +114,7 @@ struct Listing {
     uint64_t file_count, row_count; // which these two estimates stand in for.
     bool has_costly_stats;          // So of many files, they are asked only for pruning.
     bool needs_all_columns;         // A file that lacks one is damaged.
+    bool is_guarded;                // As LakeAccess.may_refuse.
     const IoContext *io;
     ColumnCache *cache; // For footers. May be NULL.
     Workers workers;

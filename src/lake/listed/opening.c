@@ -1,7 +1,9 @@
 // Opens some of a listing's files, which are then scanned as plain files are.
 #include <inttypes.h>
 
+#include "io/carry.h"
 #include "lake/listed/layout.h"
+#include "lake/listed/travel.h"
 #include "lake/open_files.h"
 #include "parquet/bytes.h"
 #include "table/fetch.h"
@@ -87,17 +89,34 @@ static bool supply_columns(const Layout *layout, ChosenFiles chosen, Arena *aren
     return true;
 }
 
-bool layout_open_files(const Layout *layout, ChosenFiles files, const char *label, Workers workers,
-                       Arena *arena, Table **out, Error *err) {
+bool layout_open_found(const Layout *layout, ChosenFiles files, File *const *found,
+                       const char *label, Workers workers, Arena *arena, const FileSet **out,
+                       Error *err) {
     const Listing *listing = layout->listing;
     FileSet *set = arena_alloc(arena, sizeof *set, err);
-    File **found;
-    TRY(set && find_files(listing, files, workers, arena, &found, err));
-    *set = (FileSet){
-        .label = label, .file_count = files.count, .by_name = true, .account = arena->account};
+    const ListedChoice *choice =
+        arena_copy(arena, &(ListedChoice){layout, files}, sizeof *choice, err);
+    TRY(set && choice);
+    *set = (FileSet){.label = label,
+                     .file_count = files.count,
+                     .by_name = true,
+                     .account = arena->account,
+                     .travel = layout_travel(layout, &opened_listing_travel),
+                     .recipe = choice};
+    for (uint32_t i = 0; i < files.count; i++)
+        if (!file_can_travel(found[i])) set->travel = NULL;
+    *out = set;
     TRY(lake_read_footers(found, files.count, listing->cache, workers, arena, &set->files, err));
     TRY(match_files(layout, files, set->files, arena, err));
     TRY(find_deletes(listing, files, set->files, workers, arena, err));
-    TRY(supply_columns(layout, files, arena, set, err));
-    return file_set_columnar_table(set, arena, (const Table **)out, err);
+    return supply_columns(layout, files, arena, set, err);
+}
+
+bool layout_open_files(const Layout *layout, ChosenFiles files, const char *label, Workers workers,
+                       Arena *arena, Table **out, Error *err) {
+    File **found;
+    const FileSet *set;
+    return find_files(layout->listing, files, workers, arena, &found, err) &&
+           layout_open_found(layout, files, found, label, workers, arena, &set, err) &&
+           file_set_columnar_table(set, arena, (const Table **)out, err);
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "lake/listed/layout.h"
+#include "lake/listed/travel.h"
 #include "table/encoder.h"
 
 // Footers give the planner certain bounds, and let it fetch columns late. They are
@@ -74,7 +75,7 @@ static Bounds listed_bounds(const Table *table, uint32_t position) {
 
 static bool listed_open(const Table *table, const ScanRequest *request, Arena *arena,
                         const Table **out, Error *err) {
-    const Layout *layout = &((const ListedTable *)table)->layout;
+    const Layout *layout = listed_table_layout(table);
     Workers workers = layout->listing->workers;
     ChosenFiles files;
     TRY(layout_choose_files(layout, NULL, request, workers, arena, &files, err));
@@ -96,7 +97,7 @@ static bool listed_open(const Table *table, const ScanRequest *request, Arena *a
 // For a scan that no planner has prepared.
 static bool listed_begin_scan(const Table *table, const ScanRequest *request, Arena *arena,
                               void **scan, uint64_t *morsel_count, Error *err) {
-    const Layout *layout = &((const ListedTable *)table)->layout;
+    const Layout *layout = listed_table_layout(table);
     return deferred_begin_scan(layout, NULL, request, arena, scan, morsel_count, err);
 }
 
@@ -118,15 +119,20 @@ bool listed_table(const Listing *listing, Arena *arena, const Table **out, Error
                             .label = listing->label,
                             .columns = listed->layout.shown.items,
                             .column_count = column_count,
-                            .row_count = listing->ops->list ? listing->row_count : 0};
+                            .row_count = listing->ops->list ? listing->row_count : 0,
+                            .travel = layout_travel(&listed->layout, &unopened_listing_travel)};
     for (uint32_t i = 0; i < listing->files.count; i++)
         listed->table.row_count += listed_file_live_rows(&listing->files.items[i]);
     *out = &listed->table;
     return true;
 }
 
+const Layout *listed_table_layout(const Table *table) {
+    return &((const ListedTable *)table)->layout;
+}
+
 uint32_t listed_table_position(const Table *table, int32_t field_id) {
-    const Layout *layout = &((const ListedTable *)table)->layout;
+    const Layout *layout = listed_table_layout(table);
     for (uint32_t i = 0; i < layout->places.count; i++) {
         const ListedColumn *column = layout->places.items[i].column;
         if (column && column->field_id == field_id) return column->unsupported ? NO_MATCH : i;

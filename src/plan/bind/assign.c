@@ -1,29 +1,9 @@
 #include "plan/bind/assign.h"
 
-#include "base/utf8.h"
 #include "expr/cast_functions.h"
 #include "expr/function.h"
+#include "expr/functions/general/clauses.h"
 #include "plan/bind/type_name.h"
-
-// Unlike a cast, an assignment may cut off only spaces.
-static bool check_length_row(const Call *call, size_t row) {
-    const String *string = &CALL_ARG(String, call, 0, row);
-    const char *text = string_text(string);
-    size_t length = string->length;
-    while (length > 0 && text[length - 1] == ' ')
-        length--;
-    Type type = call->args[1].type;
-    CALL_RESULT(String, call, row) = *string;
-    if (length <= type.length || utf8_count_characters(text, length) <= type.length) return true;
-    return FAIL(call->err, SQLSTATE_STRING_DATA_RIGHT_TRUNCATION, "value too long for type %s",
-                type_name(type).text);
-}
-ROW_KERNEL(check_length)
-
-static const Function check_length_function = {.name = "check_length",
-                                               .signature = "(s text, model any) -> text",
-                                               .kernel = check_length,
-                                               .flags = FUNCTION_CAN_FAIL};
 
 static const Expr *build_length_check(const ExprBuilder *builder, const Expr *value, Type type) {
     Type text = type_of(TYPE_TEXT);

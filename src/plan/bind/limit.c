@@ -1,31 +1,9 @@
 // Binds LIMIT and OFFSET. Constant counts make a PLAN_LIMIT. One that comes from a subquery or an
 // enclosing query is known only as the query runs, so the rows are numbered and filtered instead.
+#include "expr/functions/general/clauses.h"
 #include "expr/simplify.h"
 #include "plan/bind/binder.h"
 #include "plan/subquery.h"
-
-typedef enum RowCountKind { ROW_COUNT_OFFSET, ROW_COUNT_LIMIT } RowCountKind;
-
-static const char *const clause_names[] = {"OFFSET", "LIMIT"};
-
-static bool check_count(RowCountKind kind, int64_t count, Error *err) {
-    if (count >= 0) return true;
-    return FAIL(err,
-                kind == ROW_COUNT_LIMIT ? SQLSTATE_INVALID_ROW_COUNT_IN_LIMIT
-                                        : SQLSTATE_INVALID_ROW_COUNT_IN_OFFSET,
-                "%s must not be negative", clause_names[kind]);
-}
-
-static bool checked_count_row(const Call *call, size_t row) {
-    int64_t count = CALL_RESULT(int64_t, call, row) = CALL_ARG(int64_t, call, 0, row);
-    return check_count((RowCountKind)call_variant(call), count, call->err);
-}
-ROW_KERNEL(checked_count)
-
-static const Function checked_count_functions[] = {
-    {"offset_count", "(n bigint) -> bigint", checked_count, FUNCTION_CAN_FAIL, ROW_COUNT_OFFSET},
-    {"limit_count", "(n bigint) -> bigint", checked_count, FUNCTION_CAN_FAIL, ROW_COUNT_LIMIT},
-};
 
 static const Expr *find_own_column(const Expr *expr, const PlanNode *input) {
     if (expr->kind == EXPR_COLUMN)
@@ -65,7 +43,8 @@ bool bind_limit(Binder *binder, const Scope *scope, const AstQuery *query, const
     Scope without_aliases = *scope;
     without_aliases.list = NULL;
     for (RowCountKind kind = ROW_COUNT_OFFSET; kind <= ROW_COUNT_LIMIT; kind++) {
-        Clause clause = {.binder = binder, .scope = &without_aliases, .name = clause_names[kind]};
+        Clause clause = {
+            .binder = binder, .scope = &without_aliases, .name = row_count_clauses[kind]};
         if (asts[kind]) TRY(bind_count(&clause, asts[kind], input, &out->counts[kind]));
     }
     return true;
@@ -87,7 +66,7 @@ static bool evaluate_counts(const Planner *planner, const BoundLimit *limit, Lim
         Value count;
         TRY(expr_evaluate_constant(limit->counts[kind], planner->arena, &count, planner->err));
         if (count.is_null) continue;
-        TRY(check_count(kind, count.as.i64, planner->err));
+        TRY(row_count_check(kind, count.as.i64, planner->err));
         counts[kind] = (uint64_t)count.as.i64;
     }
     *out = (LimitPlan){.offset = counts[ROW_COUNT_OFFSET], .limit = counts[ROW_COUNT_LIMIT]};

@@ -5,22 +5,11 @@
 #include "plan/bind/sample.h"
 
 #include "base/hash.h"
+#include "expr/functions/general/clauses.h"
 #include "expr/simplify.h"
 #include "plan/bind/constant.h"
 #include "plan/subquery.h"
 #include "table/columnar.h"
-
-// One round leaves a pattern in the draws of neighbouring rows.
-static bool seeded_draw_row(const Call *call, size_t row) {
-    uint64_t place = CALL_ARG(uint64_t, call, 0, row), seed = CALL_ARG(uint64_t, call, 1, row);
-    uint64_t bits = hash_word(hash_word(hash_word(place) ^ seed));
-    CALL_RESULT(double, call, row) = (double)(bits >> 11) * 0x1p-53;
-    return true;
-}
-ROW_KERNEL(seeded_draw)
-
-static const Function seeded_draw_function = {
-    .name = "draw", .signature = "(place bigint, seed bigint) -> double", .kernel = seeded_draw};
 
 // Without REPEATABLE it is a random one.
 static bool bind_seed(const Clause *clause, const AstExpr *ast, uint64_t *out) {

@@ -1,23 +1,9 @@
 // Says each kind of subquery as a dependent join, after taking off it what the join can do without.
 #include "plan/decorrelate/subquery_join.h"
+#include "expr/functions/general/clauses.h"
 
 // An inlined select list may be repeated, as by BETWEEN, and so double at each level of nesting.
 enum { MAX_INLINED_NODES = 100 };
-
-static bool has_one_row_row(const Call *call, size_t row) {
-    int64_t count = CALL_ARG(int64_t, call, 0, row);
-    CALL_RESULT(uint8_t, call, row) = count == 1;
-    if (count <= 1) return true;
-    return FAIL_AT(call->err, call->expr->position, SQLSTATE_CARDINALITY_VIOLATION,
-                   "more than one row returned by a subquery used as an expression");
-}
-ROW_KERNEL(has_one_row)
-
-// The check is part of the expression, so only a row that uses the subquery can fail it.
-static const Function has_one_row_function = {.name = "has_one_row",
-                                              .signature = "(count bigint) -> boolean",
-                                              .kernel = has_one_row,
-                                              .flags = FUNCTION_CAN_FAIL};
 
 // Takes the projection off the top of the plan and into the expressions that read it.
 static bool inline_projection(const Planner *planner, Subquery *subquery, ExprList readers) {

@@ -8,6 +8,10 @@
 
 typedef struct BufferedFiles BufferedFiles;
 
+static inline bool reader_wants_buffering(const FileReader *reader) {
+    return !reader->plans_reads && !reader->describes_files;
+}
+
 // Puts a buffered file in the place of each of the request's remote ones, and expects them all.
 // Leaves `*out` alone if there are none.
 MUST_USE bool buffered_files_new(ReadRequest *request, Arena *arena, BufferedFiles **out,

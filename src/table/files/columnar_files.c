@@ -1,37 +1,25 @@
 // Presents the parts of many columnar files as one source. A chunk that a file holds in the table's
 // type passes through untouched; the others are widened or made up.
+#include "table/files/columnar_files.h"
+
 #include "base/hash.h"
 #include "table/files/deleted_keys.h"
-#include "table/files/file_set.h"
 #include "table/files/widen.h"
 
 // What a cache key names when no format has made it.
 enum { KEY_MADE_UP = 0x46494C45 };
 
-typedef struct Part {
-    const TableFile *file;
-    uint32_t number; // In the file.
-    uint64_t first_row, rows;
-    uint64_t deleted_rows; // By the file's bitmap.
-} Part;
-
-typedef struct Source {
-    const FileSet *set;
-    ARRAY(Part) parts;
-    ColumnarSource columnar;
-} Source;
-
 // One column of one part.
 typedef struct Chunk {
-    const Part *part;
+    const FilePart *part;
     Type type;
     Feed feed;
     const ColumnarOps *ops; // Those of the file's own source.
     const void *source;
 } Chunk;
 
-static Chunk chunk_at(const Source *source, uint32_t part_number, uint32_t column) {
-    const Part *part = &source->parts.items[part_number];
+static Chunk chunk_at(const FilesSource *source, uint32_t part_number, uint32_t column) {
+    const FilePart *part = &source->parts.items[part_number];
     const ColumnarSource *own = part->file->source.columnar;
     return (Chunk){.part = part,
                    .type = source->set->columns.items[column].type,
@@ -52,12 +40,12 @@ static uint64_t first_row_number(const Chunk *chunk) {
 }
 
 static uint64_t part_rows(const void *context, uint32_t part) {
-    const Source *source = context;
+    const FilesSource *source = context;
     return source->parts.items[part].rows;
 }
 
 static void locate_error(const void *context, uint32_t part, uint32_t column, Error *err) {
-    const Source *source = context;
+    const FilesSource *source = context;
     Chunk chunk = chunk_at(source, part, column);
     if (feed_is_read(chunk.feed))
         chunk.ops->locate_error(chunk.source, chunk.part->number, chunk.feed.position, err);
@@ -110,9 +98,9 @@ static ChunkStats stats_of_range(Value min, Value max) {
 }
 
 static void chunk_stats(const void *context, uint32_t part, uint32_t column, ChunkStats *out) {
-    const Source *source = context;
+    const FilesSource *source = context;
     Chunk chunk = chunk_at(source, part, column);
-    const Part *at = chunk.part;
+    const FilePart *at = chunk.part;
     if (feed_is_read(chunk.feed))
         chunk.ops->chunk_stats(chunk.source, at->number, chunk.feed.position, out);
     switch (chunk.feed.kind) {
@@ -228,7 +216,7 @@ static ChunkKey chunk_key(const void *context, uint32_t part, uint32_t column) {
 // ---- Reading
 
 typedef struct Reader {
-    const Source *source;
+    const FilesSource *source;
     uint32_t part, column;
     Chunk chunk;
     void *own;         // The format's reader, if the file holds the chunk.
@@ -239,7 +227,7 @@ typedef struct Reader {
 
 static bool open_chunk(const void *context, uint32_t part, uint32_t column, Arena *arena,
                        void **out, Error *err) {
-    const Source *source = context;
+    const FilesSource *source = context;
     Chunk chunk = chunk_at(source, part, column);
     if (chunk.feed.kind == FEED_UNREADABLE)
         return file_set_fail_unreadable(source->set, chunk.part->file, column, err);
@@ -316,8 +304,8 @@ static uint64_t decoded_bytes(const void *context) {
 // ---- Deleted rows
 
 static uint64_t count_deleted(const void *context, uint32_t number) {
-    const Source *source = context;
-    const Part *part = &source->parts.items[number];
+    const FilesSource *source = context;
+    const FilePart *part = &source->parts.items[number];
     const DeletedKeys *keys = part->file->deleted_keys;
     return keys && deleted_keys_may_match(keys, &source->columnar, number) ? ROWS_UNKNOWN
                                                                            : part->deleted_rows;
@@ -325,8 +313,8 @@ static uint64_t count_deleted(const void *context, uint32_t number) {
 
 static bool mark_deleted(const void *context, uint32_t number, const ScanRequest *request,
                          Arena *scratch, uint64_t *bitmap, Error *err) {
-    const Source *source = context;
-    const Part *part = &source->parts.items[number];
+    const FilesSource *source = context;
+    const FilePart *part = &source->parts.items[number];
     const TableFile *file = part->file;
     if (part->deleted_rows > 0) bitmap_copy(file->deleted, part->first_row, part->rows, bitmap);
     return deleted_keys_mark(file->deleted_keys, &source->columnar, number, request, scratch,
@@ -335,7 +323,7 @@ static bool mark_deleted(const void *context, uint32_t number, const ScanRequest
 
 static bool deletion_reads(const void *context, uint32_t number, ColumnCache *cache,
                            struct ReadList *out, Error *err) {
-    const Source *source = context;
+    const FilesSource *source = context;
     const DeletedKeys *keys = source->parts.items[number].file->deleted_keys;
     return deleted_keys_reads(keys, &source->columnar, number, cache, out, err);
 }
@@ -361,9 +349,9 @@ static const ColumnarOps files_ops = {.part_rows = part_rows,
                                       .chunk_reads = chunk_reads};
 
 // Leaves out those that have no rows.
-static bool add_parts(Source *source, const TableFile *file, Arena *arena, Error *err) {
+static bool add_parts(FilesSource *source, const TableFile *file, Arena *arena, Error *err) {
     const ColumnarSource *own = file->source.columnar;
-    for (Part part = {.file = file}; part.number < own->part_count; part.number++) {
+    for (FilePart part = {.file = file}; part.number < own->part_count; part.number++) {
         part.rows = own->ops->part_rows(own->source, part.number);
         if (file->deleted) {
             const uint64_t *words = file->deleted + part.first_row / 64;
@@ -377,20 +365,40 @@ static bool add_parts(Source *source, const TableFile *file, Arena *arena, Error
     return true;
 }
 
-bool file_set_columnar_table(const FileSet *set, Arena *arena, const Table **out, Error *err) {
-    Source *source = arena_alloc(arena, sizeof *source, err);
-    TRY(source);
-    source->set = set;
-    for (uint32_t i = 0; i < set->file_count; i++)
-        TRY(add_parts(source, &set->files[i], arena, err));
+// A whole table has also read the footers of its files without rows.
+static bool list_remote_files(FilesSource *source, Arena *arena, Error *err) {
+    uint32_t count = source->part_ids ? source->parts.count : source->set->file_count;
+    const TableFile *previous = NULL;
+    for (uint32_t i = 0; i < count; i++) {
+        const TableFile *file =
+            source->part_ids ? source->parts.items[i].file : &source->set->files[i];
+        if (file != previous && file_is_remote(file->file))
+            TRY(ARRAY_PUSH(arena, &source->columnar.remote_files, file->file, err));
+        previous = file;
+    }
+    return true;
+}
+
+bool files_source_table(FilesSource *source, Arena *arena, const Table **out, Error *err) {
+    const FileSet *set = source->set;
     source->columnar = (ColumnarSource){.ops = &files_ops,
                                         .source = source,
                                         .label = set->label,
                                         .columns = set->columns.items,
                                         .column_count = set->columns.count,
-                                        .part_count = source->parts.count};
-    for (const TableFile *file = set->files; file < set->files + set->file_count; file++)
-        if (file_is_remote(file->file))
-            TRY(ARRAY_PUSH(arena, &source->columnar.remote_files, file->file, err));
-    return columnar_table(&source->columnar, arena, out, err);
+                                        .part_count = source->parts.count,
+                                        .part_ids = source->part_ids};
+    TRY(list_remote_files(source, arena, err) &&
+        columnar_table(&source->columnar, arena, out, err));
+    ((Table *)*out)->travel = set->travel;
+    return true;
+}
+
+bool file_set_columnar_table(const FileSet *set, Arena *arena, const Table **out, Error *err) {
+    FilesSource *source = arena_alloc(arena, sizeof *source, err);
+    TRY(source);
+    source->set = set;
+    for (uint32_t i = 0; i < set->file_count; i++)
+        TRY(add_parts(source, &set->files[i], arena, err));
+    return files_source_table(source, arena, out, err);
 }

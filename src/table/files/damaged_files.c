@@ -2,6 +2,7 @@
 // conditions rule those out by their paths. It claims to know nothing about its values, because
 // what the sound files record does not hold for the whole table.
 #include "table/files/path_filter.h"
+#include "table/travel.h"
 
 typedef struct DamagedTable {
     Table table;
@@ -10,10 +11,8 @@ typedef struct DamagedTable {
     const FileSet *set;
 } DamagedTable;
 
-static bool begin_scan(const Table *table, const ScanRequest *request, Arena *arena, void **scan,
-                       uint64_t *morsel_count, Error *err) {
-    const DamagedTable *damaged = (const DamagedTable *)table;
-    const FileSet *set = damaged->set;
+static bool check_ruled_out(const FileSet *set, const ScanRequest *request, Arena *arena,
+                            Error *err) {
     PathFilter filter;
     TRY(path_filter_init(&filter, set, request, arena, err));
     for (const TableFile *file = set->files; file < set->files + set->file_count; file++) {
@@ -21,8 +20,25 @@ static bool begin_scan(const Table *table, const ScanRequest *request, Arena *ar
         *err = *file->source.failure;
         return false;
     }
-    return damaged->sound->ops->begin_scan(damaged->sound, request, arena, scan, morsel_count, err);
+    return true;
 }
+
+static bool begin_scan(const Table *table, const ScanRequest *request, Arena *arena, void **scan,
+                       uint64_t *morsel_count, Error *err) {
+    const DamagedTable *damaged = (const DamagedTable *)table;
+    return check_ruled_out(damaged->set, request, arena, err) &&
+           damaged->sound->ops->begin_scan(damaged->sound, request, arena, scan, morsel_count, err);
+}
+
+// Only its shares travel, and those hold sound files.
+static bool split(const Table *table, const ScanRequest *request, uint32_t wanted, Arena *arena,
+                  TableShares *out, Error *err) {
+    const DamagedTable *damaged = (const DamagedTable *)table;
+    return check_ruled_out(damaged->set, request, arena, err) &&
+           table_split(damaged->sound, request, wanted, arena, out, err);
+}
+
+static const TableTravel travel = {.split = split};
 
 static bool has_path_columns(const FileSet *set) {
     for (uint32_t i = 0; i < set->supplies.count; i++)
@@ -46,7 +62,8 @@ bool file_set_guard_damaged(const FileSet *set, Arena *arena, const Table **tabl
                                         .label = sound->label,
                                         .columns = sound->columns,
                                         .column_count = sound->column_count,
-                                        .row_count = sound->row_count},
+                                        .row_count = sound->row_count,
+                                        .travel = sound->travel ? &travel : NULL},
                               .ops = {.bounds = table_type_bounds,
                                       .begin_scan = begin_scan,
                                       .open_cursor = sound->ops->open_cursor,

@@ -105,6 +105,10 @@ static bool merge_origins(const FileSet *set, uint32_t number, TableColumn *colu
     return true;
 }
 
+static ColumnWitness witness(const TableFile *file, uint32_t column) {
+    return (ColumnWitness){file_path(file->file), stored_column(file, column)->type};
+}
+
 // `types` has room for one of each schema.
 static bool add_column(FileSet *set, Schemas schemas, const char *name, Type *types, Arena *arena,
                        Error *err) {
@@ -116,15 +120,15 @@ static bool add_column(FileSet *set, Schemas schemas, const char *name, Type *ty
         types[i] = has_type(stored) ? stored->type : type_of(TYPE_UNKNOWN);
         if (model && (has_type(model) || !has_type(stored))) continue;
         model = stored;
-        supply.holder = schemas.items[i].first_file;
+        supply.holder = file_path(schemas.items[i].first_file->file);
     }
     assert(model);
     Widening widening;
     WideningRule rule = set->by_name ? WIDEN_ACROSS_KINDS : WIDEN_WITHIN_KINDS;
     TRY(widen_types(types, schemas.count, rule, arena, &widening, err));
     if (widening.has_conflict) {
-        supply.clashes[0] = schemas.items[widening.first].first_file;
-        supply.clashes[1] = schemas.items[widening.second].first_file;
+        supply.clashes[0] = witness(schemas.items[widening.first].first_file, number);
+        supply.clashes[1] = witness(schemas.items[widening.second].first_file, number);
         TRY(widen_types(&model->type, 1, rule, arena, &widening, err));
     }
     TableColumn column = *model;
@@ -226,7 +230,7 @@ Feed file_set_feed(const FileSet *set, const TableFile *file, uint32_t column) {
     Feed feed = {
         .kind = FEED_STORED, .position = file->positions[column], .members = reading.members};
     if (feed.members || !type_equal(stored->type, type))
-        feed.kind = supply->clashes[0] ? FEED_UNREADABLE : FEED_WIDENED;
+        feed.kind = supply->clashes[0].path ? FEED_UNREADABLE : FEED_WIDENED;
     return feed;
 }
 
@@ -243,19 +247,18 @@ bool file_set_fail_unreadable(const FileSet *set, const TableFile *file, uint32_
     const TableColumn *stored = stored_column(file, column);
     if (!stored) {
         error_set(err, 0, SQLSTATE_UNDEFINED_COLUMN,
-                  "column \"%s\" is in file \"%s\", but not in file \"%s\"", name,
-                  file_path(supply->holder->file), file_path(file->file));
+                  "column \"%s\" is in file \"%s\", but not in file \"%s\"", name, supply->holder,
+                  file_path(file->file));
         error_hint(err, "With union_by_name = true, it is NULL in the files that lack it.");
     } else if (stored->unsupported) {
         error_set(err, 0, SQLSTATE_FEATURE_NOT_SUPPORTED, "%s", stored->unsupported);
         file_set_locate_error(set, file, column, err);
     } else {
-        const TableFile *first = supply->clashes[0];
-        const TableFile *second = supply->clashes[1];
+        const ColumnWitness *clashes = supply->clashes;
         error_set(err, 0, SQLSTATE_DATATYPE_MISMATCH,
                   "column \"%s\" is %s in file \"%s\", but %s in file \"%s\"", name,
-                  type_name(stored_column(first, column)->type).text, file_path(first->file),
-                  type_name(stored_column(second, column)->type).text, file_path(second->file));
+                  type_name(clashes[0].type).text, clashes[0].path, type_name(clashes[1].type).text,
+                  clashes[1].path);
         error_hint(err, "%s the files apart, cast the column, and join them with UNION ALL.",
                    set->by_name ? "Read" : "Try union_by_name = true, or read");
     }

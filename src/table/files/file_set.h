@@ -29,11 +29,17 @@ typedef struct TableFile {
     const struct DeletedKeys *deleted_keys;
 } TableFile;
 
+// A column as one file has it, for messages.
+typedef struct ColumnWitness {
+    const char *path;
+    Type type;
+} ColumnWitness;
+
 typedef struct ColumnSupply {
     ColumnRole role;
-    const Value *values;         // One for each file. Row numbers start from them, or from 0.
-    const TableFile *holder;     // For ROLE_STORED: the first file that has it, with a type if any.
-    const TableFile *clashes[2]; // Two files whose types have no widening, or NULL.
+    const Value *values;      // One for each file. Row numbers start from them, or from 0.
+    const char *holder;       // For ROLE_STORED: the first file that has it, with a type if any.
+    ColumnWitness clashes[2]; // Two files whose types have no widening, or zeros.
 } ColumnSupply;
 
 typedef struct FileSet {
@@ -45,6 +51,9 @@ typedef struct FileSet {
     ARRAY(ColumnSupply) supplies; // One for each column.
     Account *account;
     struct BufferedFiles *buffered; // NULL unless remote files are read through it.
+    // How another process gets some of the files. NULL if none can. See table/files/travel.h.
+    const struct TableTravel *travel;
+    const void *recipe;
 } FileSet;
 
 // Gives the set every column that some file holds, in the type that holds all its values.

@@ -3,6 +3,7 @@
 #include "base/utf8.h"
 #include "table/files/buffered_files.h"
 #include "table/files/hive.h"
+#include "table/files/travel.h"
 
 // The columns that options add to the files' own.
 typedef struct Extras {
@@ -97,12 +98,13 @@ static bool list_files(const ReadRequest *request, const FileSource *sources, Ar
 bool file_table_open(const FileReader *reader, const ReadRequest *given, const char *label,
                      size_t root_length, Arena *arena, const Table **out, Error *err) {
     ReadRequest *request = arena_copy(arena, given, sizeof *given, err);
-    TRY(request && option_bool(request->options, "union_by_name", &request->by_name));
+    FileRecipe *recipe;
+    TRY(request && file_recipe_new(reader, request, arena, &recipe, err));
+    TRY(option_bool(request->options, "union_by_name", &request->by_name));
     Extras extras = {0};
     if (!reader->describes_files) TRY(read_extras(request, &extras));
     BufferedFiles *buffered = NULL;
-    if (!reader->plans_reads && !reader->describes_files)
-        TRY(buffered_files_new(request, arena, &buffered, err));
+    if (reader_wants_buffering(reader)) TRY(buffered_files_new(request, arena, &buffered, err));
     FileSource *sources = arena_array(arena, request->file_count, sizeof *sources, err);
     TRY(sources && reader->open(request, arena, sources, err));
 
@@ -116,6 +118,7 @@ bool file_table_open(const FileReader *reader, const ReadRequest *given, const c
     if (extras.has_row_number) TRY(add_row_number(set, arena, err));
     if (extras.filename) TRY(add_filename(set, extras.filename, arena, err));
     TRY(hive_add_columns(set, &extras.hive, root_length, request->zone, arena, err));
+    file_recipe_attach(recipe, set);
     TRY(sources[0].columnar ? file_set_columnar_table(set, arena, out, err)
                             : file_set_rowwise_table(set, arena, out, err));
     return file_set_guard_damaged(set, arena, out, err);

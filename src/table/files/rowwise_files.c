@@ -1,5 +1,6 @@
 // The scan of files whose format yields whole rows. Each part of a file is a morsel. Files are
 // skipped by the conditions on their paths, and the other conditions are tested on every batch.
+#include "table/files/rowwise_files.h"
 
 #include "base/cancel.h"
 #include "expr/evaluator.h"
@@ -8,19 +9,15 @@
 #include "table/files/path_filter.h"
 #include "table/files/widen.h"
 
-typedef struct RowwiseTable {
-    Table table;
-    const FileSet *set;
-} RowwiseTable;
-
 // A file that was not skipped, and has parts.
 typedef struct LiveFile {
-    const TableFile *file;
+    FileStretch stretch;
     uint64_t first_morsel;
 } LiveFile;
 
 typedef struct Scan {
     const FileSet *set;
+    FileStretches stretches;
     const ScanRequest *request;
     ARRAY(LiveFile) files;
     uint32_t pruned_count;
@@ -36,10 +33,6 @@ typedef struct Cursor {
     Feed *feeds; // By slot, which is a column's place in the request.
 } Cursor;
 
-static const FileSet *set_of(const Table *table) {
-    return ((const RowwiseTable *)table)->set;
-}
-
 // ---- Skipping files
 
 static bool find_live_files(Scan *scan, Arena *arena, uint64_t *morsel_count, Error *err) {
@@ -47,11 +40,11 @@ static bool find_live_files(Scan *scan, Arena *arena, uint64_t *morsel_count, Er
     PathFilter filter;
     TRY(path_filter_init(&filter, scan->set, request, arena, err));
     *morsel_count = 0;
-    for (uint32_t i = 0; i < scan->set->file_count; i++) {
+    for (uint32_t i = 0; i < scan->stretches.count; i++) {
         TRY(cancel_check(request->cancelled, err));
-        LiveFile live = {.file = &scan->set->files[i], .first_morsel = *morsel_count};
-        uint32_t part_count = live.file->source.rowwise->part_count;
-        if (!request->skip_pruning && path_filter_rules_out(&filter, live.file)) {
+        LiveFile live = {.stretch = scan->stretches.items[i], .first_morsel = *morsel_count};
+        uint32_t part_count = live.stretch.parts.count;
+        if (!request->skip_pruning && path_filter_rules_out(&filter, live.stretch.file)) {
             scan->pruned_count++;
         } else if (part_count > 0) {
             TRY(ARRAY_PUSH(arena, &scan->files, live, err));
@@ -65,13 +58,14 @@ static bool begin_scan(const Table *table, const ScanRequest *request, Arena *ar
                        uint64_t *morsel_count, Error *err) {
     Scan *scan = *out = arena_alloc(arena, sizeof *scan, err);
     TRY(scan);
-    scan->set = set_of(table);
+    scan->set = ((const RowwiseTable *)table)->set;
+    scan->stretches = ((const RowwiseTable *)table)->stretches;
     scan->request = request;
     TRY(find_live_files(scan, arena, morsel_count, err));
     if (!scan->set->buffered) return true;
     buffered_files_begin_pass(scan->set->buffered, request->may_stop_early);
     for (uint32_t i = 0; i < scan->files.count; i++)
-        buffered_file_expect(scan->files.items[i].file->file);
+        buffered_file_expect(scan->files.items[i].stretch.file->file);
     return true;
 }
 
@@ -101,18 +95,18 @@ static bool seek(void *context, uint64_t morsel, Error *err) {
     const Scan *scan = cursor->scan;
     const ScanRequest *request = scan->request;
     const LiveFile *live = find_file(scan, morsel);
-    cursor->file = live->file;
+    cursor->file = live->stretch.file;
     arena_reset(cursor->part_arena);
     ARRAY(uint32_t) positions = {0};
     for (uint32_t slot = 0; slot < request->columns.count; slot++) {
-        Feed feed = file_set_feed(scan->set, live->file, request->positions[slot]);
+        Feed feed = file_set_feed(scan->set, cursor->file, request->positions[slot]);
         if (feed_is_read(feed)) TRY(ARRAY_PUSH(cursor->part_arena, &positions, feed.position, err));
         cursor->feeds[slot] = feed;
     }
-    const RowwiseSource *source = live->file->source.rowwise;
-    return source->ops->open_part(source->source, (uint32_t)(morsel - live->first_morsel),
-                                  positions.items, positions.count, cursor->part_arena,
-                                  &cursor->reader, err);
+    const RowwiseSource *source = cursor->file->source.rowwise;
+    uint32_t part = live->stretch.parts.first + (uint32_t)(morsel - live->first_morsel);
+    return source->ops->open_part(source->source, part, positions.items, positions.count,
+                                  cursor->part_arena, &cursor->reader, err);
 }
 
 // Makes the request's columns from those that the file gave.
@@ -162,12 +156,12 @@ static bool next(void *context, Arena *scratch, Batch *out, bool *ended, Error *
 
 static void describe_scan(const void *context, Facts *out) {
     const Scan *scan = context;
-    facts_add_count(out, "Files", scan->set->file_count);
+    facts_add_count(out, "Files", scan->stretches.count);
     facts_add_count(out, "Files pruned", scan->pruned_count);
     facts_add_count(out, "Rows read", scan->rows_read);
     Traffic traffic = {0};
-    for (uint32_t i = 0; i < scan->set->file_count; i++)
-        traffic_collect(&traffic, scan->set->files[i].file);
+    for (uint32_t i = 0; i < scan->stretches.count; i++)
+        traffic_collect(&traffic, scan->stretches.items[i].file->file);
     traffic_describe(&traffic, out);
 }
 
@@ -178,16 +172,31 @@ static const TableOps rowwise_ops = {.bounds = table_type_bounds,
                                      .next = next,
                                      .describe_scan = describe_scan};
 
-bool file_set_rowwise_table(const FileSet *set, Arena *arena, const Table **out, Error *err) {
+bool stretches_table(const FileSet *set, FileStretches stretches, Arena *arena, const Table **out,
+                     Error *err) {
     RowwiseTable *rowwise = arena_alloc(arena, sizeof *rowwise, err);
     TRY(rowwise);
     *rowwise = (RowwiseTable){.table = {.ops = &rowwise_ops,
                                         .label = set->label,
                                         .columns = set->columns.items,
-                                        .column_count = set->columns.count},
-                              .set = set};
-    for (uint32_t i = 0; i < set->file_count; i++)
-        rowwise->table.row_count += set->files[i].source.rowwise->row_count;
+                                        .column_count = set->columns.count,
+                                        .travel = set->travel},
+                              .set = set,
+                              .stretches = stretches};
+    for (uint32_t i = 0; i < stretches.count; i++) {
+        const RowwiseSource *source = stretches.items[i].file->source.rowwise;
+        UInt128 scaled = (UInt128)source->row_count * stretches.items[i].parts.count;
+        rowwise->table.row_count += (uint64_t)(scaled / MAX(source->part_count, 1));
+    }
     *out = &rowwise->table;
     return true;
+}
+
+bool file_set_rowwise_table(const FileSet *set, Arena *arena, const Table **out, Error *err) {
+    FileStretches all = {0};
+    for (const TableFile *file = set->files; file < set->files + set->file_count; file++) {
+        FileStretch whole = {file, {0, file->source.rowwise->part_count}};
+        TRY(ARRAY_PUSH(arena, &all, whole, err));
+    }
+    return stretches_table(set, all, arena, out, err);
 }

@@ -17,6 +17,7 @@ typedef struct CsvSurvey {
     TextEncoding encoding;
     ARRAY(CsvPart) parts;
     uint64_t row_count;
+    bool is_stream;
     bool ends_with_totals; // By its last row's label.
 } CsvSurvey;
 

@@ -266,6 +266,7 @@ static bool survey_file(Pass *pass, Arena *holder, Arena *arena, Error *err) {
     CsvSurvey *survey = pass->survey;
     Arena *scratch = arena_child(holder, NULL, err);
     TRY(scratch && input_open(file->input, holder, err));
+    survey->is_stream = input_is_stream(file->input);
     TRY(csv_layout_find(file->input, file_path(file->file), file->options, scratch, arena,
                         &survey->layout, err));
     TRY(csv_name_columns(&survey->layout, file->options, arena, &survey->names, err));

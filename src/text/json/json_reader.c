@@ -3,6 +3,7 @@
 
 #include "base/utf8.h"
 #include "table/surveys.h"
+#include "text/json/carry.h"
 #include "text/json/source.h"
 
 enum { SURVEY_FORMAT = 0x4E4F534A }; // "JSON"
@@ -83,60 +84,94 @@ static bool settle_columns(JsonTable *table, const JsonSource *sources, uint32_t
                                   : infer_columns(table, &records, &builder);
 }
 
-static bool open_files(const FileReader *reader, JsonOptions defaults, const ReadRequest *request,
-                       Arena *arena, FileSource *out, Error *err) {
-    uint32_t count = request->file_count;
-    JsonTable *table = arena_alloc(arena, sizeof *table, err);
-    TRY(table);
-    *table = (JsonTable){.options = defaults, .zone = request->zone};
-    TRY(json_options_read(request, reader->function, arena, &table->options, err));
+// One of the SQL functions.
+typedef struct Flavour {
+    const FileReader *reader;
+    JsonOptions defaults;
+} Flavour;
 
-    JsonSource *sources = arena_array(arena, count, sizeof *sources, err);
-    RowwiseSource *rowwise = arena_array(arena, count, sizeof *rowwise, err);
-    TRY(sources && rowwise);
-    for (uint32_t i = 0; i < count; i++) {
+// Gives one source for each file, which lacks only its survey.
+static bool prepare_sources(const Flavour *flavour, const ReadRequest *request, Arena *arena,
+                            JsonTable *table, JsonSource **out, Error *err) {
+    *table = (JsonTable){.options = flavour->defaults, .zone = request->zone};
+    TRY(json_options_read(request, flavour->reader->function, arena, &table->options, err));
+    JsonSource *sources = *out = arena_array(arena, request->file_count, sizeof *sources, err);
+    TRY(sources);
+    for (uint32_t i = 0; i < request->file_count; i++) {
         sources[i] = (JsonSource){.table = table, .file = request->files[i]};
         TRY(sources[i].input = input_create(request->files[i], table->options.input,
                                             &request->workers, arena, err));
     }
-    TRY(find_surveys(request, sources, arena, err));
-    TRY(settle_columns(table, sources, count, arena, err));
+    return true;
+}
 
-    for (uint32_t i = 0; i < count; i++) {
-        const JsonSurvey *survey = sources[i].survey;
-        rowwise[i] = (RowwiseSource){.ops = &json_source_ops,
-                                     .source = &sources[i],
-                                     .part_count = survey->parts.count,
-                                     .row_count = survey->record_count};
-        out[i] = (FileSource){
-            .columns = table->columns, .column_count = table->column_count, .rowwise = &rowwise[i]};
+static bool describe(const JsonSource *source, Arena *arena, FileSource *out, Error *err) {
+    const JsonSurvey *survey = source->survey;
+    RowwiseSource rowwise = {.ops = &json_source_ops,
+                             .source = source,
+                             .part_count = survey->parts.count,
+                             .row_count = survey->record_count,
+                             .is_sequential = survey->is_stream};
+    *out = (FileSource){.columns = source->table->columns,
+                        .column_count = source->table->column_count,
+                        .rowwise = arena_copy(arena, &rowwise, sizeof rowwise, err)};
+    return out->rowwise != NULL;
+}
+
+static bool open_files(const Flavour *flavour, const ReadRequest *request, Arena *arena,
+                       FileSource *out, Error *err) {
+    JsonTable *table = arena_alloc(arena, sizeof *table, err);
+    JsonSource *sources;
+    TRY(table && prepare_sources(flavour, request, arena, table, &sources, err));
+    TRY(find_surveys(request, sources, arena, err));
+    TRY(settle_columns(table, sources, request->file_count, arena, err));
+    for (uint32_t i = 0; i < request->file_count; i++)
+        TRY(describe(&sources[i], arena, &out[i], err));
+    return true;
+}
+
+// The options that tell the functions apart matter only to the survey, so any flavour will do.
+static const Flavour json = {&json_reader, {.max_depth = -1}};
+
+static bool carry_files(Crate *crate, const ReadRequest *request, FileSource *sources,
+                        PartRange *parts) {
+    JsonSource *read = NULL;
+    JsonTable *table = NULL;
+    if (crate_is_reading(crate))
+        TRY(CRATE_ALLOCATE(crate, table, 1) &&
+            prepare_sources(&json, request, crate->arena, table, &read, crate->err));
+    for (uint32_t i = 0; i < request->file_count; i++) {
+        JsonSource *source = read ? &read[i] : (JsonSource *)sources[i].rowwise->source;
+        if (i == 0) TRY(json_carry_table(crate, (JsonTable *)source->table));
+        TRY(json_carry_survey(crate, &source->survey, &parts[i]));
+        if (read) TRY(describe(source, crate->arena, &sources[i], crate->err));
     }
     return true;
 }
 
 static bool open_json(const ReadRequest *request, Arena *arena, FileSource *out, Error *err) {
-    return open_files(&json_reader, (JsonOptions){.max_depth = -1}, request, arena, out, err);
+    return open_files(&json, request, arena, out, err);
 }
 
 static bool open_ndjson(const ReadRequest *request, Arena *arena, FileSource *out, Error *err) {
-    JsonOptions defaults = {.layout = LAYOUT_SEQUENCE, .max_depth = -1};
-    return open_files(&ndjson_reader, defaults, request, arena, out, err);
+    static const Flavour flavour = {&ndjson_reader, {.layout = LAYOUT_SEQUENCE, .max_depth = -1}};
+    return open_files(&flavour, request, arena, out, err);
 }
 
 static bool open_json_objects(const ReadRequest *request, Arena *arena, FileSource *out,
                               Error *err) {
-    JsonOptions defaults = {.records = RECORDS_NO};
-    return open_files(&json_objects_reader, defaults, request, arena, out, err);
+    static const Flavour flavour = {&json_objects_reader, {.records = RECORDS_NO}};
+    return open_files(&flavour, request, arena, out, err);
 }
 
 static bool open_ndjson_objects(const ReadRequest *request, Arena *arena, FileSource *out,
                                 Error *err) {
-    JsonOptions defaults = {.layout = LAYOUT_SEQUENCE, .records = RECORDS_NO};
-    return open_files(&ndjson_objects_reader, defaults, request, arena, out, err);
+    static const Flavour flavour = {&ndjson_objects_reader,
+                                    {.layout = LAYOUT_SEQUENCE, .records = RECORDS_NO}};
+    return open_files(&flavour, request, arena, out, err);
 }
 
-const FileReader json_reader = {.function = "read_json", .open = open_json};
-const FileReader ndjson_reader = {.function = "read_ndjson", .open = open_ndjson};
-const FileReader json_objects_reader = {.function = "read_json_objects", .open = open_json_objects};
-const FileReader ndjson_objects_reader = {.function = "read_ndjson_objects",
-                                          .open = open_ndjson_objects};
+const FileReader json_reader = {"read_json", open_json, carry_files};
+const FileReader ndjson_reader = {"read_ndjson", open_ndjson, carry_files};
+const FileReader json_objects_reader = {"read_json_objects", open_json_objects, carry_files};
+const FileReader ndjson_objects_reader = {"read_ndjson_objects", open_ndjson_objects, carry_files};

@@ -18,6 +18,7 @@ typedef struct JsonSurvey {
     Shape shape;
     ARRAY(JsonPart) parts;
     uint64_t record_count;
+    bool is_stream;
 } JsonSurvey;
 
 MUST_USE bool json_survey(const File *file, Input *input, const JsonOptions *options,

@@ -1,6 +1,7 @@
 #include "expr/functions/json/record.h"
 
 #include "expr/functions/json/json_call.h"
+#include "expr/hidden_functions.h"
 #include "expr/overload.h"
 #include "expr/signature.h"
 #include "vector/json_value.h"
@@ -37,7 +38,7 @@ LIST_KERNEL(records)
 
 enum { FLAGS = FUNCTION_CAN_FAIL | FUNCTION_HANDLES_NULLS };
 
-static const Function record_functions[] = {
+const Function record_functions[] = {
     {"json_to_record", "(j json) -> array", records, FLAGS, ONE_OBJECT},
     {"jsonb_to_record", "(j jsonb) -> array", records, FLAGS, ONE_OBJECT},
     {"json_to_recordset", "(j json) -> array", records, FLAGS, ARRAY_OF_OBJECTS},

@@ -240,8 +240,7 @@ static bool settle_types(const ExprBuilder *builder, LambdaKind kind, Type list,
     return *body != NULL;
 }
 
-static bool bind_lambda(const ExprBuilder *builder, const Expr *list, const Lambda *lambda,
-                        const Expr **out) {
+Function lambda_function(LambdaKind kind) {
     static const Function kinds[] = {
         [LAMBDA_TRANSFORM] = {.name = "list_transform", .kernel = transform_or_filter},
         [LAMBDA_FILTER] = {.name = "list_filter", .kernel = transform_or_filter},
@@ -249,6 +248,15 @@ static bool bind_lambda(const ExprBuilder *builder, const Expr *list, const Lamb
         [LAMBDA_ANY] = {.name = "holds_for_any", .kernel = quantify},
         [LAMBDA_ALL] = {.name = "holds_for_all", .kernel = quantify},
     };
+    Function function = kinds[kind];
+    function.signature = "(list array, captured any...) -> any";
+    function.variant = (int)kind;
+    function.prepare = prepare;
+    return function;
+}
+
+static bool bind_lambda(const ExprBuilder *builder, const Expr *list, const Lambda *lambda,
+                        const Expr **out) {
     const Expr *body = lambda->body;
     Type type;
     TRY(settle_types(builder, lambda->kind, list->type, &body, &type));
@@ -256,11 +264,9 @@ static bool bind_lambda(const ExprBuilder *builder, const Expr *list, const Lamb
     TRY(ARRAY_PUSH(builder->arena, &captured.args, list, builder->err));
     TRY(expr_rewrite(body, capture, &captured, builder->arena, &body, builder->err));
 
-    Function *own = arena_copy(builder->arena, &kinds[lambda->kind], sizeof *own, builder->err);
+    Function model = lambda_function(lambda->kind);
+    Function *own = arena_copy(builder->arena, &model, sizeof model, builder->err);
     TRY(own && expr_simplify(body, builder->arena, &own->body, builder->err));
-    own->signature = "(list array, captured any...) -> any";
-    own->variant = (int)lambda->kind;
-    own->prepare = prepare;
     own->flags = FUNCTION_HANDLES_NULLS | FUNCTION_MAY_BE_NULL |
                  (expr_can_fail(own->body) ? FUNCTION_CAN_FAIL : 0) |
                  (expr_is_volatile(own->body) ? FUNCTION_VOLATILE : 0);

@@ -5,7 +5,7 @@
 // planner it is a call like any other, and the body itself reads no column of the plan.
 #pragma once
 
-#include "expr/build.h"
+#include "expr/function.h"
 
 typedef enum LambdaKind {
     LAMBDA_TRANSFORM,
@@ -29,3 +29,6 @@ typedef struct Lambda {
 
 MUST_USE const Expr *build_lambda_call(const ExprBuilder *builder, const Expr *list,
                                        const Lambda *lambda);
+
+// A call's own function, but for its body and its flags.
+Function lambda_function(LambdaKind kind);

@@ -4,6 +4,7 @@
 #include "base/utf8.h"
 #include "expr/functions/nested/build.h"
 #include "expr/functions/nested/list_call.h"
+#include "expr/hidden_functions.h"
 #include "expr/parameters.h"
 #include "vector/system_type.h"
 
@@ -151,11 +152,11 @@ static bool bind_field(BIND_PARAMETERS) {
     return (args[1] = build_bigint(builder, index + 1)) != NULL;
 }
 
-static const Function element_function = {.name = "array_element",
-                                          .signature = "(list array, position bigint) -> any",
-                                          .kernel = element,
-                                          .flags = FUNCTION_MAY_BE_NULL};
-static const Function slice_function = {
+const Function element_function = {.name = "array_element",
+                                   .signature = "(list array, position bigint) -> any",
+                                   .kernel = element,
+                                   .flags = FUNCTION_MAY_BE_NULL};
+const Function slice_function = {
     .name = "array_part", .signature = "(list array, bound bigint...) -> array", .kernel = slice};
 
 // clang-format off

@@ -5,7 +5,7 @@
 #include "expr/function.h"
 #include "kernel/unchecked.h"
 
-extern const Function unchecked_functions[]; // Indexed by UncheckedOp.
+extern const Function unchecked_functions[UNCHECKED_ABS + 1]; // Indexed by UncheckedOp.
 
 // For a divisor that is never zero.
 extern const Function unchecked_divide_function, unchecked_modulo_function;

@@ -6,6 +6,7 @@
 #include "expr/functions/text/probe.h"
 #include "expr/functions/text/string.h"
 #include "expr/functions/text_result.h"
+#include "expr/hidden_functions.h"
 #include "expr/shortcuts.h"
 #include "kernel/gather.h"
 #include "kernel/mask.h"
@@ -174,18 +175,19 @@ static bool match_lowered(const Call *call) {
     return true;
 }
 
+const Function lowered_like_function = {.name = "~~*",
+                                        .signature = "(s text, pattern text) -> boolean",
+                                        .kernel = match_lowered,
+                                        .prepare = prepare_lowered};
+
 bool like_absorb_lower(const Expr **expr, Arena *arena, Error *err) {
-    static const Function lowered_like = {.name = "~~*",
-                                          .signature = "(s text, pattern text) -> boolean",
-                                          .kernel = match_lowered,
-                                          .prepare = prepare_lowered};
     const Expr *like = *expr;
     if (like->kind != EXPR_CALL || like->function->kernel != match_like ||
         !expr_is_lower(like->args[0]) || like_can_fail(like) ||
         !session_allows_shortcuts(like->session))
         return true;
     Expr joined = *like;
-    joined.function = &lowered_like;
+    joined.function = &lowered_like_function;
     joined.args = (const Expr *[]){like->args[0]->args[0], like->args[1]};
     return (*expr = expr_new(joined, arena, err)) != NULL;
 }

@@ -5,6 +5,7 @@
 #include "base/long_bytes.h"
 #include "expr/functions/text/characters.h"
 #include "expr/functions/text_result.h"
+#include "expr/hidden_functions.h"
 #include "kernel/text.h"
 #include "vector/text_format.h"
 
@@ -55,12 +56,13 @@ static bool output_row(const Call *call, size_t row, Buffer *out) {
 }
 WRITING_KERNEL(output)
 
+const Function output_function = {
+    .name = "output", .signature = "(x any) -> text", .kernel = output};
+
 // Only a boolean, which is one letter, and a char, which keeps its padding, differ from their
 // casts.
 bool bind_as_output(const ExprBuilder *builder, const Function *function, const Expr **args,
                     uint32_t count, Type *result) {
-    static const Function output_function = {
-        .name = "output", .signature = "(x any) -> text", .kernel = output};
     for (uint32_t i = 0; i < count; i++) {
         Expr node = {.kind = EXPR_CALL, .type = *result, .function = &output_function};
         if (args[i]->type.id == TYPE_BOOL || args[i]->type.id == TYPE_CHAR)
