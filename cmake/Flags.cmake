@@ -24,6 +24,14 @@ if(TARN_SANITIZE)
     target_compile_options(tarn_flags INTERFACE
         -O1 -fsanitize=${TARN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     target_link_options(tarn_flags INTERFACE -fsanitize=${TARN_SANITIZE})
+
+    # Code that seldom loops over rows takes longer to optimise than the tests spend in it.
+    if(NOT TARN_FUZZ)
+        set(cold_folders adbc catalog cli engine io lake library pgwire plan sql xlsx)
+        list(TRANSFORM cold_folders REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0/*.c")
+        file(GLOB_RECURSE cold_sources ${cold_folders})
+        set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS -O0)
+    endif()
 endif()
 
 if(TARN_FUZZ)
