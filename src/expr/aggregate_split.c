@@ -121,7 +121,7 @@ bool build_partial_aggregate(const ExprBuilder *builder, const AggregateCall *ca
                              AggregateCall *out) {
     AggregateCall partial, combining;
     TRY(split(builder, call, &partial, &combining));
-    TRY(recipe_note_half(builder, RECIPE_PARTIAL, &partial));
+    TRY(recipe_note_half(builder, RECIPE_PARTIAL, call, &partial));
     *out = partial;
     return true;
 }
@@ -135,7 +135,7 @@ bool build_combining_aggregate(const ExprBuilder *builder, const AggregateCall *
     upper.arg_type = partial->type;
     upper.arg_count = upper.strict_count = 1;
     upper.order_count = 0;
-    TRY(recipe_note_half(builder, RECIPE_COMBINING, &upper));
+    TRY(recipe_note_half(builder, RECIPE_COMBINING, call, &upper));
     *out = upper;
     return true;
 }

@@ -200,8 +200,9 @@ static bool carry_request(Crate *crate, AggregateRequest *request) {
 static bool carry_recipe(Crate *crate, void *item) {
     AggregateRecipe *recipe = item;
     TRY(CRATE_UP_TO(crate, recipe->step, RECIPE_COMBINING));
-    return recipe->step == RECIPE_REQUEST ? carry_request(crate, &recipe->request)
-                                          : CRATE_ITEMS(crate, recipe->whole, 1, carry_recipe);
+    if (recipe->step == RECIPE_REQUEST) return carry_request(crate, &recipe->request);
+    return CRATE_ITEMS(crate, recipe->whole, 1, carry_recipe) &&
+           crate_type(crate, &recipe->whole_arg_type);
 }
 
 static bool has_shape(const AggregateCall *call, const AggregateCall *shape) {
@@ -210,18 +211,23 @@ static bool has_shape(const AggregateCall *call, const AggregateCall *shape) {
            call->arg_count == shape->arg_count;
 }
 
-// The recipe gives all but the arguments, which rewrites have changed since.
+// The recipe gives all but the arguments and `arg_type`, which rewrites may have changed since.
 bool crate_aggregate_call(Crate *crate, AggregateCall *call) {
     AggregateCall sent = crate_is_reading(crate) ? (AggregateCall){0} : *call;
+    ALL_FIELDS(AggregateCall, sent.name, sent.ops, sent.type, sent.arg_type, sent.state_bytes,
+               sent.flags, sent.range, sent.statistic, sent.args, sent.arg_count, sent.strict_count,
+               sent.order_count, sent.order, sent.variant, sent.descending, sent.parameter,
+               sent.finisher, sent.whole, sent.inner, sent.session, sent.recipe);
     TRY(CRATE_ITEMS(crate, sent.recipe, 1, carry_recipe));
     TRY(crate_type(crate, &sent.type) && CRATE_NUMBER(crate, sent.state_bytes));
     TRY(CRATE_NUMBER(crate, sent.flags) && CRATE_SIGNED(crate, sent.variant));
-    TRY(CRATE_NUMBER(crate, sent.arg_count));
+    TRY(CRATE_NUMBER(crate, sent.arg_count) && crate_type(crate, &sent.arg_type));
     TRY(crate_items(crate, (void *)&sent.args, sent.arg_count, sizeof(Expr *), crate_expr_item));
     if (!crate_is_reading(crate)) return true;
 
     ExprBuilder builder = {crate->arena, 0, crate->session, crate->err};
     TRY(recipe_follow(&builder, sent.recipe, call));
     call->args = sent.args;
+    call->arg_type = sent.arg_type;
     return CRATE_CHECK(crate, has_shape(call, &sent), "an aggregate");
 }

@@ -48,14 +48,16 @@ bool recipe_note_request(const ExprBuilder *builder, const AggregateRequest *req
            keep(builder, (AggregateRecipe){RECIPE_REQUEST, kept}, call);
 }
 
-bool recipe_note_half(const ExprBuilder *builder, RecipeStep step, AggregateCall *half) {
-    return keep(builder, (AggregateRecipe){step, .whole = half->recipe}, half);
+bool recipe_note_half(const ExprBuilder *builder, RecipeStep step, const AggregateCall *whole,
+                      AggregateCall *half) {
+    return keep(builder, (AggregateRecipe){step, .whole = whole->recipe, whole->arg_type}, half);
 }
 
 bool recipe_follow(const ExprBuilder *builder, const AggregateRecipe *recipe, AggregateCall *out) {
     if (recipe->step == RECIPE_REQUEST) return build_aggregate_call(builder, &recipe->request, out);
     AggregateCall whole;
     TRY(recipe_follow(builder, recipe->whole, &whole));
+    whole.arg_type = recipe->whole_arg_type;
     TRY(build_partial_aggregate(builder, &whole, out));
     if (recipe->step == RECIPE_PARTIAL) return true;
     const Expr *partial = build_column(builder, 0, out->type);

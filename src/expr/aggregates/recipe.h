@@ -13,12 +13,14 @@ typedef struct AggregateRecipe {
     // and which are equal, bear on the choice.
     AggregateRequest request;
     const struct AggregateRecipe *whole; // Of a half.
+    Type whole_arg_type;                 // Narrowing may have changed it since the whole was made.
 } AggregateRecipe;
 
 // These two set the recipe of a call that has just been made.
 MUST_USE bool recipe_note_request(const ExprBuilder *builder, const AggregateRequest *request,
                                   AggregateCall *call);
-MUST_USE bool recipe_note_half(const ExprBuilder *builder, RecipeStep step, AggregateCall *half);
+MUST_USE bool recipe_note_half(const ExprBuilder *builder, RecipeStep step,
+                               const AggregateCall *whole, AggregateCall *half);
 
 // Makes the call again, with stand-ins for its arguments.
 MUST_USE bool recipe_follow(const ExprBuilder *builder, const AggregateRecipe *recipe,
