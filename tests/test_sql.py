@@ -34,6 +34,7 @@ CONFIGURATIONS = {
     ),
     # So little that even a few rows spill.
     "spilling": Configuration(2, "avx512", {"batch_rows": 1023, "operator_memory": "'1kB'"}),
+    "staged": Configuration(2, None, {"partitions": 3, "partition_min_rows": 0}),
 }
 LARGE_OPERATOR_MEMORY = "'256kB'"
 # These join in blocks, each of which costs a pass over the other side.

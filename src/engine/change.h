@@ -24,6 +24,8 @@ MUST_USE bool statement_declare_results(Statement *statement, uint32_t count, Er
 
 PlanOptions statement_plan_options(Statement *statement);
 
+uint64_t statement_hash_seed(const Statement *statement);
+
 // `change` is as in PlanOptions, and stands in for the statement's query.
 MUST_USE bool statement_plan(Statement *statement, const AstStatement *change, Error *err);
 MUST_USE bool statement_run(Statement *statement, Error *err);

@@ -1,10 +1,12 @@
 #include "engine/explain.h"
 
+#include <stdlib.h>
 #include <strings.h>
 
 #include "base/counters.h"
 #include "engine/change.h"
 #include "engine/recording.h"
+#include "engine/stages/staged.h"
 #include "engine/text_result.h"
 #include "engine/write/job.h"
 #include "plan/explain/explain.h"
@@ -14,6 +16,7 @@
 typedef struct Options {
     ExplainFormat format;
     bool analyzes;
+    uint32_t partitions; // 0 unless the stages are wanted.
 } Options;
 
 static bool read_format(const AstOption *option, ExplainFormat *out, Error *err) {
@@ -25,10 +28,20 @@ static bool read_format(const AstOption *option, ExplainFormat *out, Error *err)
                    "EXPLAIN supports only FORMAT text, json and html");
 }
 
+static bool read_partitions(const AstOption *option, uint32_t *out, Error *err) {
+    char *end = NULL;
+    long count = option->value ? strtol(option->value, &end, 10) : 0;
+    *out = (uint32_t)count;
+    return (count >= 1 && count <= MAX_PARTITIONS && *end == '\0') ||
+           FAIL_AT(err, option->name.position, SQLSTATE_INVALID_PARAMETER_VALUE,
+                   "partitions requires a number between 1 and %d", MAX_PARTITIONS);
+}
+
 static bool read_option(const AstOption *option, Options *out, Error *err) {
     const char *name = option->name.text;
     int32_t position = option->name.position;
     if (strcmp(name, "format") == 0) return read_format(option, &out->format, err);
+    if (strcmp(name, "partitions") == 0) return read_partitions(option, &out->partitions, err);
     bool enabled = true;
     if (option->value && !boolean_parse(option->value, &enabled))
         return FAIL_AT(err, position, SQLSTATE_SYNTAX_ERROR, "%s requires a Boolean value", name);
@@ -52,6 +65,9 @@ static bool declare_result(Statement *statement, Options *out, Error *err) {
     *out = (Options){0};
     for (uint32_t i = 0; i < options->count; i++)
         TRY(read_option(&options->items[i], out, err));
+    if (out->analyzes && out->partitions > 0)
+        return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                    "EXPLAIN options ANALYZE and PARTITIONS cannot be used together");
     statement->is_document = out->format != EXPLAIN_TEXT;
     TRY(declare_text_columns(statement, (const char *[]){name}, 1, err));
     if (out->format != EXPLAIN_JSON) return true;
@@ -116,12 +132,24 @@ static bool run_subject(Statement *subject, ExplainRequest *request, Error *err)
     return recording_finish(subject->recording, is_change, subject->row_count, request, err);
 }
 
+static bool stage_subject(Statement *subject, uint32_t partitions, ExplainRequest *request,
+                          Error *err) {
+    if (subject->ast->kind != AST_STATEMENT_QUERY)
+        return FAIL_AT(err, subject->ast->position, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                       "EXPLAIN option PARTITIONS supports only queries");
+    Staged *staged;
+    TRY(staged_new(subject, subject->plan, partitions, false, &staged, err));
+    request->stages = &staged->stages;
+    return true;
+}
+
 static bool explain_in(Statement *statement, Options options, Arena *arena, ExplainRows *out,
                        Error *err) {
     ExplainRequest request = {.format = options.format, .sql = statement->ast->text};
     Statement *subject;
     TRY(statement_new_within(statement, statement->ast->body, arena, &subject, err));
     TRY((options.analyzes ? run_subject : plan_subject)(subject, &request, err));
+    if (options.partitions > 0) TRY(stage_subject(subject, options.partitions, &request, err));
     request.change = change_of_kind(subject->ast->kind);
     if (request.change.operation) request.change.name = changed_name(subject);
     return statement_take_notices(statement, subject, err) &&

@@ -3,6 +3,7 @@
 #include "base/cancel_watch.h"
 #include "base/counters.h"
 #include "engine/portal/fetch.h"
+#include "engine/stages/task.h"
 #include "engine/transaction.h"
 #include "sql/parser.h"
 
@@ -21,6 +22,7 @@ typedef struct Command {
     const AstStatement *ast;
     struct Parameters *parameters;
     Portal *portal;
+    const TaskRequest *task;
     uint64_t max_rows;
     bool in_script; // As in statement_start.
     bool is_last;   // Of the implicit transaction.
@@ -102,6 +104,7 @@ static bool next_step(const ResultSink *sink, Statement *statement, Batch *batch
 
 static bool start_command(Connection *connection, const Command *command, Arena *arena,
                           Statement **out, Error *err) {
+    if (command->task) return task_start(connection, command->task, arena, out, err);
     if (command->portal)
         return start_execute(command->portal, command->max_rows, command->in_script, arena, out,
                              err);
@@ -212,6 +215,16 @@ bool script_run_step(Connection *connection, const ScriptStep *step, ResultSink 
                        .in_script = step->in_script,
                        .is_last = step->is_last};
     return end_query(&script, run_with_retries(&script, &command, err), err);
+}
+
+bool script_run_task(Connection *connection, const TaskRequest *request, ResultSink *sink,
+                     Error *err) {
+    static const char text[] = "-- a task of a stage";
+    Script script;
+    begin_script(&script, connection, sink);
+    activity_begin(connection, text, strlen(text), false);
+    Command command = {.task = request, .is_last = true};
+    return end_query(&script, try_command(&script, &command, err), err);
 }
 
 bool script_prepare(Connection *connection, const char *name, const char *sql, size_t length,

@@ -22,6 +22,7 @@
 #include "engine/recording.h"
 #include "engine/settings/commands.h"
 #include "engine/settings/statement_settings.h"
+#include "engine/stages/rehearsal.h"
 #include "engine/text_result.h"
 #include "engine/transaction.h"
 #include "engine/vacuum.h"
@@ -57,7 +58,7 @@ static bool is_rewriting(const Statement *statement) {
 }
 
 static size_t bytes_per_worker(const Statement *statement, const Plan *plan) {
-    if (plan != statement->plan || !statement->target) {
+    if (plan != statement->plan || !statement->target || plan->exchange.kind != EXCHANGE_NONE) {
         MemoryShape shape = plan_memory_shape(plan);
         size_t bytes = MAX(MIN_BYTES_PER_WORKER, shape.scan_bytes);
         return shape.keeper_count > 0 ? 2 * bytes : bytes; // As much again for keeping rows.
@@ -97,15 +98,16 @@ bool statement_check_wait(const Statement *statement, uint32_t *wait_ms, Error *
 static bool may_start_on_caller(const Statement *statement, const Plan *plan) {
     const AstStatement *ast = statement->ast;
     return (ast->kind == AST_STATEMENT_QUERY || ast_inserts_values(ast)) && !statement->recording &&
-           plan_has_brief_steps(plan, statement->arena);
+           !statement->task && plan_has_brief_steps(plan, statement->arena);
 }
 
 static bool check_wait(const void *statement, uint32_t *wait_ms, Error *err) {
     return watch_client(statement, err) && statement_check_wait(statement, wait_ms, err);
 }
 
-static uint64_t choose_hash_seed(const Settings *settings) {
-    uint64_t fixed = settings_number(settings, SETTING_HASH_SEED);
+uint64_t statement_hash_seed(const Statement *statement) {
+    if (statement->task) return statement->task->hash_seed;
+    uint64_t fixed = settings_number(&statement->connection->settings, SETTING_HASH_SEED);
     return fixed ? hash_word(fixed) : hash_new_seed();
 }
 
@@ -125,10 +127,12 @@ static bool start_plan(const Statement *statement, const Plan *plan, Arena *aren
         .spill_space = &connection->spill_space,
         .aggregate_strategy = settings_number(settings, SETTING_AGGREGATE_STRATEGY),
         .join_prefetch = settings_number(settings, SETTING_JOIN_PREFETCH),
-        .hash_seed = choose_hash_seed(settings),
+        .hash_seed = statement_hash_seed(statement),
         .skip_pruning = !settings_number(settings, SETTING_PRUNING),
         .starts_on_caller = may_start_on_caller(statement, plan),
         .profile = plan == statement->plan && statement->recording,
+        .counts_rows = statement->task != NULL,
+        .inputs = statement->task ? statement->task->inputs : NULL,
         .target = plan == statement->plan ? statement->target : NULL,
         .packing = statement->packing};
     QueryRequest request = {.plan = plan,
@@ -191,7 +195,11 @@ bool statement_plan(Statement *statement, const AstStatement *change, Error *err
 }
 
 bool statement_run_in(Statement *statement, Arena *arena, Error *err) {
-    if (statement->recording) recording_begin_query(statement->recording);
+    uint32_t partitions = settings_number(&statement->connection->settings, SETTING_PARTITIONS);
+    if (statement->recording)
+        recording_begin_query(statement->recording);
+    else if (partitions > 0 && statement->ast->kind == AST_STATEMENT_QUERY && !statement->task)
+        TRY(rehearse_stages(statement, partitions, arena, err));
     return start_plan(statement, statement->plan, arena, &statement->query, err);
 }
 

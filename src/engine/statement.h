@@ -48,6 +48,7 @@ typedef struct Statement {
     struct Fetch *fetch;            // Gives its rows, if they come from a portal.
     struct Recording *recording;    // Takes its queries' profiles, under EXPLAIN ANALYZE.
     struct OriginSearch *origins;   // Of COPY, for a format that keeps them.
+    const struct TaskRun *task;     // If its plan is a stage's.
     uint64_t deadline_ns;           // 0 for none.
     uint64_t row_count;
     uint64_t nested_rows; // The count of the last statement that ran as a part of this one.

@@ -51,7 +51,7 @@ static const OperatorOps *operator_for(const PlanNode *node) {
     case PLAN_SHARE: return &share_operator;
     case PLAN_REUSE: return &reuse_operator;
     case PLAN_RECURSION: return &recursion_operator;
-    case PLAN_RECEIVE:
+    case PLAN_RECEIVE: return &receive_operator;
     case PLAN_UNION: break; // Each of its inputs has an operator instead.
     }
     __builtin_unreachable();

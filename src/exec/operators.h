@@ -14,6 +14,8 @@ ScanRequest scan_request(const Operator *shared);
 
 extern const OperatorOps expand_operator, number_operator, recursion_operator;
 
+extern const OperatorOps receive_operator;
+
 // One for each input of a union or a recursion.
 extern const OperatorOps branch_operator;
 

@@ -204,7 +204,7 @@ bool pipeline_new(Links links, PipelineRuns runs, Arena *arena, Pipeline **out, 
     TRY(pipeline);
     pipeline->links = links;
     pipeline->arena = arena;
-    pipeline->is_profiled = source->options->profile;
+    pipeline->is_profiled = source->options->profile || source->options->counts_rows;
     pipeline->repeats = runs != RUNS_ONCE;
     pipeline->state = runs == RUNS_AS_STEP ? PIPELINE_ENDED : PIPELINE_STREAMING;
     TRY(pipeline->tasks = arena_array(arena, source->max_tasks, sizeof(PipelineTask *), err));

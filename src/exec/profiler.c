@@ -87,6 +87,7 @@ static void charge(Meter *meter, bool must_read, Usage *usage) {
 }
 
 void profiler_charge(Usage *usage) {
+    if (!meter_in_turn) return; // The query only counts its rows.
     charge(meter_in_turn, event_group_has(&meter_in_turn->group, EVENT_CYCLES), usage);
 }
 

@@ -35,10 +35,12 @@ typedef struct QueryOptions {
     JoinPrefetch join_prefetch;
     uint64_t hash_seed; // From hash_new_seed. Stages that exchange rows must have the same.
     bool skip_pruning;
-    bool starts_on_caller;          // As crew_start_here.
-    bool profile;                   // Measure each operator.
-    const struct RowTarget *target; // If set, it takes the rows, and the caller gets none.
-    struct ResultPacking *packing;  // May be NULL.
+    bool starts_on_caller;              // As crew_start_here.
+    bool profile;                       // Measure each operator.
+    bool counts_rows;                   // Only count its rows and ask for its facts, which is free.
+    const struct RowTarget *target;     // If set, it takes the rows, and the caller gets none.
+    struct ResultPacking *packing;      // May be NULL.
+    const struct ExchangeInput *inputs; // What PLAN_RECEIVE reads.
 } QueryOptions;
 
 typedef enum QueryStep { QUERY_BATCH, QUERY_PENDING, QUERY_END } QueryStep;

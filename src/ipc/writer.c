@@ -2,10 +2,9 @@
 #include <lz4frame.h>
 
 #include "io/codec_memory.h"
-#include "ipc/format.h"
 #include "ipc/ipc.h"
+#include "ipc/metadata_write.h"
 #include "ipc/nanoseconds.h"
-#include "ipc/schema.h"
 
 #define BATCH_BYTES (16 * MIB)
 enum { DEFAULT_BATCH_ROWS = 65536, ZSTD_LEVEL = 1 }; // As pyarrow writes Feather files.
@@ -19,10 +18,8 @@ typedef struct IpcWriter {
 
 typedef struct RecordBatch {
     Buffer metadata;
-    ARRAY(IpcNode) nodes;
-    ARRAY(IpcRange) ranges;
+    IpcRecords records;
     ARRAY(const void *) buffers; // One for each range.
-    int64_t body_bytes;
 } RecordBatch;
 
 typedef struct IpcOutput {
@@ -31,13 +28,6 @@ typedef struct IpcOutput {
     ARRAY(IpcBlock) blocks;
     Arena *arena;
 } IpcOutput;
-
-// Gives the link to the message's header.
-static size_t begin_message(IpcHeader kind, int64_t body_bytes, Buffer *out) {
-    int64_t values[] = {IPC_VERSION_5, kind, 0, body_bytes};
-    size_t table = flat_put_table(out, flat_begin(out), values, COUNT_OF(values), 0);
-    return flat_field_link(table, MESSAGE_HEADER);
-}
 
 // ---- Record batches
 
@@ -64,35 +54,20 @@ static bool compress(IpcCodec codec, const void **data, size_t *bytes, Arena *sc
 static bool add_array(IpcCodec codec, const ArrowField *field, const ArrowArray *array,
                       Arena *scratch, Arena *arena, RecordBatch *out, Error *err) {
     IpcNode node = {array->length, array->null_count};
-    TRY(ARRAY_PUSH(arena, &out->nodes, node, err));
+    TRY(ARRAY_PUSH(arena, &out->records.nodes, node, err));
     for (int64_t i = 0; i < array->n_buffers; i++) {
         const void *data = array->buffers[i];
         size_t bytes = arrow_buffer_bytes(field, array, i);
         if (codec != IPC_NO_CODEC && bytes > 0) TRY(compress(codec, &data, &bytes, scratch, err));
         TRY(data = arena_copy(arena, data, bytes, err));
-        IpcRange range = {out->body_bytes, (int64_t)bytes};
-        TRY(ARRAY_PUSH(arena, &out->ranges, range, err) &&
+        IpcRange range = {out->records.body_bytes, (int64_t)bytes};
+        TRY(ARRAY_PUSH(arena, &out->records.ranges, range, err) &&
             ARRAY_PUSH(arena, &out->buffers, data, err));
-        out->body_bytes += (int64_t)round_up(bytes, IPC_ALIGNMENT);
+        out->records.body_bytes += (int64_t)round_up(bytes, IPC_ALIGNMENT);
     }
     for (uint32_t i = 0; i < field->child_count; i++)
         TRY(add_array(codec, &field->children[i], array->children[i], scratch, arena, out, err));
     return true;
-}
-
-static void describe_batch(IpcCodec codec, RecordBatch *batch) {
-    Buffer *out = &batch->metadata;
-    int64_t values[RECORDS_COMPRESSION + 1] = {[RECORDS_ROWS] = batch->nodes.items[0].length};
-    size_t link = begin_message(IPC_RECORD_BATCH, batch->body_bytes, out);
-    size_t table = flat_put_table(out, link, values, COUNT_OF(values),
-                                  codec == IPC_NO_CODEC ? 1 << RECORDS_COMPRESSION : 0);
-    flat_put_vector(out, flat_field_link(table, RECORDS_NODES), batch->nodes.items,
-                    batch->nodes.count, sizeof(IpcNode));
-    flat_put_vector(out, flat_field_link(table, RECORDS_BUFFERS), batch->ranges.items,
-                    batch->ranges.count, sizeof(IpcRange));
-    if (codec != IPC_NO_CODEC)
-        flat_put_table(out, flat_field_link(table, RECORDS_COMPRESSION), (int64_t[]){codec}, 1, 0);
-    flat_align(out);
 }
 
 static bool encode(const void *context, const Batch *batches, uint32_t count, Arena *scratch,
@@ -112,7 +87,9 @@ static bool encode(const void *context, const Batch *batches, uint32_t count, Ar
         TRY(add_array(writer->codec, field, &array, column_scratch, arena, batch, err));
     }
     batch->metadata = buffer_new(arena);
-    describe_batch(writer->codec, batch);
+    batch->records.rows = batch->records.nodes.items[0].length;
+    batch->records.codec = writer->codec;
+    ipc_describe_records(&batch->records, &batch->metadata);
     return buffer_check(&batch->metadata, err);
 }
 
@@ -138,8 +115,7 @@ static bool begin_file(const void *context, Output *output, Arena *arena, void *
     *file = (IpcOutput){.writer = writer, .output = output, .arena = arena};
     if (!writer->is_stream) TRY(write_padded(output, IPC_MAGIC, IPC_MAGIC_BYTES, err));
     Buffer schema = buffer_new(scratch);
-    ipc_schema_write(writer->fields, writer->field_count, begin_message(IPC_SCHEMA, 0, &schema),
-                     &schema);
+    ipc_describe_schema(writer->fields, writer->field_count, &schema);
     TRY(write_metadata(output, &schema, err));
     arena_release(scratch);
     return true;
@@ -149,12 +125,12 @@ static bool append(void *context, const void *piece, Error *err) {
     IpcOutput *file = context;
     const RecordBatch *batch = piece;
     IpcBlock block = {.offset = (int64_t)output_size(file->output),
-                      .body_bytes = batch->body_bytes};
+                      .body_bytes = batch->records.body_bytes};
     TRY(write_metadata(file->output, &batch->metadata, err));
     block.metadata_bytes = (int64_t)output_size(file->output) - block.offset;
-    for (uint32_t i = 0; i < batch->ranges.count; i++)
+    for (uint32_t i = 0; i < batch->records.ranges.count; i++)
         TRY(write_padded(file->output, batch->buffers.items[i],
-                         (size_t)batch->ranges.items[i].bytes, err));
+                         (size_t)batch->records.ranges.items[i].bytes, err));
     return file->writer->is_stream || ARRAY_PUSH(file->arena, &file->blocks, block, err);
 }
 

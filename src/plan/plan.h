@@ -312,9 +312,11 @@ typedef struct ExchangePlan {
     uint32_t column_count; // This many of the root's first outputs are sent.
     ARRAY(SortKey) keys;   // Among the root's outputs. A slice's one key numbers the rows from 1.
     uint64_t slice_rows;
-    // For ranges: the input that holds each task's sample, and the sending task's own number. A
-    // sample has at most `sample_rows` rows: the keys and then a random number, by which they rise.
-    uint32_t sample_input, sample_rows, task;
+    // For ranges: the input that holds each task's sample. A sample has at most `sample_rows`
+    // rows: the keys and then the column `sample_draw`, a random number by which they rise.
+    uint32_t sample_input, sample_rows;
+    ColumnId sample_draw;
+    uint32_t task, task_count; // The sending task, and how many its stage has. 0 outside stages.
 } ExchangePlan;
 
 typedef struct Plan {

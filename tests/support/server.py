@@ -1,6 +1,7 @@
 """Runs `tarn server` on a free loopback port for the length of a test."""
 
 import json
+import os
 import re
 import signal
 import subprocess
@@ -14,6 +15,14 @@ from support.client import Client
 USER = "tester"
 
 _READY = re.compile(r"listening on (\S+):(\d+)\n")
+
+
+def _staging_options():
+    """TARN_PARTITIONS=N[:MIN_ROWS] has every connection run its queries in stages."""
+    partitions, _, min_rows = os.environ.get("TARN_PARTITIONS", "").partition(":")
+    if not partitions:
+        return ""
+    return f" options='-c partitions={partitions} -c partition_min_rows={min_rows or 0}'"
 
 
 def config_text(datastore, workers=None, memory=None, bind="127.0.0.1:0", **top_keys):
@@ -92,7 +101,7 @@ class Server:
     def conninfo(self, user=USER, dbname="tarn"):
         return (
             f"host={self.host} port={self.port} user={user} dbname={dbname} "
-            f"gssencmode=disable connect_timeout={TIMEOUT_SECONDS}"
+            f"gssencmode=disable connect_timeout={TIMEOUT_SECONDS}{_staging_options()}"
         )
 
     def connect(self, **options):

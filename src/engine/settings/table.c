@@ -7,6 +7,7 @@
 #include "engine/database.h"
 #include "engine/settings/settings.h"
 #include "exec/query.h"
+#include "plan/stages/stages.h"
 #include "vector/calendar.h"
 #include "vector/datetime_text.h"
 
@@ -186,6 +187,12 @@ const Setting setting_table[SETTING_COUNT] = {
     [SETTING_OPERATOR_MEMORY] = {"operator_memory", SETTING_TYPE_MEMORY, "0",
         "How much one operator may hold before it spills. 0 leaves that to the budget.",
         .max = INT32_MAX},
+    [SETTING_PARTITION_MIN_ROWS] = {"partition_min_rows", SETTING_TYPE_INTEGER, "100000",
+        "Where a query runs in stages, so few rows are left to one task. 0 spreads all.",
+        .max = INT32_MAX},
+    [SETTING_PARTITIONS] = {"partitions", SETTING_TYPE_INTEGER, "0",
+        "For tests: runs queries in stages of this many tasks, all in this process. 0 means off.",
+        .max = MAX_PARTITIONS},
     [SETTING_PIVOT_STATS] = {"pivot_stats", SETTING_TYPE_BOOL, "off",
         "Whether each query ends with a notice of what it took."},
     [SETTING_PRUNING] = {"pruning", SETTING_TYPE_BOOL, "on",

@@ -9,13 +9,15 @@
 
 typedef struct Staged {
     Statement *statement;
+    const Plan *plan;
     PlanStages stages; // The last one's plan has the result's names and types.
     uint64_t hash_seed;
 } Staged;
 
 // `plan` is one of the statement's, and `partitions` from 1 to MAX_PARTITIONS.
-MUST_USE bool staged_new(Statement *statement, const Plan *plan, uint32_t partitions, Staged **out,
-                         Error *err);
+// `ends_on_driver` is as in StagingOptions.
+MUST_USE bool staged_new(Statement *statement, const Plan *plan, uint32_t partitions,
+                         bool ends_on_driver, Staged **out, Error *err);
 
 // Appends the bytes for task_start. Not for a stage that runs on the driver.
 MUST_USE bool staged_write_task(const Staged *staged, uint32_t stage, uint32_t task, Buffer *out,

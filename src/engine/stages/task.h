@@ -5,6 +5,7 @@
 
 #include "engine/statement.h"
 #include "exec/exchange/streams.h"
+#include "plan/fragment/fragment.h"
 
 typedef struct TaskIo {
     const ExchangeInput *inputs;
@@ -16,7 +17,16 @@ typedef struct TaskRequest {
     const void *fragment; // From staged_write_task.
     size_t fragment_bytes;
     TaskIo io;
+    // Optional. Called for a task of the last stage, whose statement it may give a `target`.
+    bool (*prepare)(void *context, Statement *statement, Error *err);
+    void *context;
 } TaskRequest;
+
+// What a statement that runs a task has beyond its plan.
+typedef struct TaskRun {
+    uint64_t hash_seed;
+    const ExchangeInput *inputs;
+} TaskRun;
 
 // The task runs as statement_next is called. One of the last stage returns rows, unless the caller
 // first gives the statement a `target`. Any other returns none, and has written all its outputs by
@@ -24,3 +34,20 @@ typedef struct TaskRequest {
 // its transaction ends. script_run_task does all this for a front end.
 MUST_USE bool task_start(Connection *connection, const TaskRequest *request, Arena *arena,
                          Statement **out, Error *err);
+
+// The same as a part of `outer`, whose settings it keeps.
+MUST_USE bool task_start_within(const Statement *outer, const TaskRequest *request, Arena *arena,
+                                Statement **out, Error *err);
+
+// Likewise, from a fragment that has stayed in this process.
+MUST_USE bool task_start_fragment(const Statement *outer, const Fragment *fragment,
+                                  const TaskIo *io, Arena *arena, Statement **out, Error *err);
+
+typedef struct TaskTotals {
+    uint64_t scanned_rows;  // That passed the scans' filters.
+    uint64_t scanned_bytes; // As stored, of the columnar chunks that were needed, cached or not.
+    uint64_t sent_rows;
+} TaskTotals;
+
+// After QUERY_END.
+TaskTotals task_totals(const Statement *task);

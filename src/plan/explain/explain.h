@@ -2,8 +2,8 @@
 // Ownership: `arena` holds the rows.
 #pragma once
 
-#include "plan/plan.h"
 #include "plan/profile.h"
+#include "plan/stages/stages.h"
 
 typedef enum ExplainFormat { EXPLAIN_TEXT, EXPLAIN_JSON, EXPLAIN_HTML } ExplainFormat;
 
@@ -27,6 +27,9 @@ typedef struct ExplainRequest {
     ExplainedChange change; // Empty for a query.
     uint64_t planning_ns;
     const QueryProfile *profile; // The plans' totals, or NULL if they have not run.
+    // If set, the stages of the one plan, which are shown in its place: all, or only one.
+    const PlanStages *stages;
+    const PlanStage *only_stage;
 } ExplainRequest;
 
 typedef ARRAY(const char *) ExplainRows;

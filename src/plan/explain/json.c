@@ -102,6 +102,7 @@ static const char *node_type(const PlanNode *node) {
 
 static const char *relationship(const OutlineNode *parent, uint32_t input) {
     if (!parent->plan) return input == 0 ? "Outer" : "Rewrite";
+    if (parent->stage) return input == 0 ? "Outer" : "Sample";
     if (parent->plan->kind == PLAN_UNION) return "Member";
     if (input == 0) return "Outer";
     return parent->plan->kind == PLAN_SHARE ? "InitPlan" : "Inner";
@@ -165,7 +166,12 @@ static void write_measures(Writer *writer, const OutlineNode *node) {
 
 static void write_node(Writer *writer, const OutlineNode *node, const char *to_parent) {
     open_bracket(writer, '{');
-    write_kind(writer, node->plan);
+    if (node->stage) {
+        write_text(writer, "Node Type", "Stage");
+        write_number(writer, "Tasks", FACT_COUNT, node->stage->task_count);
+    } else {
+        write_kind(writer, node->plan);
+    }
     if (to_parent) write_text(writer, "Parent Relationship", to_parent);
     write_text(writer, "Title", node->title);
     write_number(writer, "Plan Rows", FACT_COUNT, node->estimated_rows);

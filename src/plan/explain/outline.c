@@ -6,6 +6,8 @@
 #include "plan/labels.h"
 
 typedef struct Outliner {
+    const ExplainRequest *request;
+    bool *is_shown; // For each stage.
     ExplainedPlan explained;
     const QueryProfile *profile;
     ColumnInfo *columns; // The plan's, under the names that are shown.
@@ -207,7 +209,9 @@ static void format_title(const PlanNode *node, Buffer *out) {
                       node->scan.table->label);
         break;
     case PLAN_VALUES: buffer_append_text(out, "Values"); break;
-    case PLAN_RECEIVE: buffer_format(out, "Receive from stage %" PRIu32, node->receive.stage); break;
+    case PLAN_RECEIVE:
+        buffer_format(out, "Receive from stage %" PRIu32, node->receive.stage);
+        break;
     case PLAN_FILTER: buffer_append_text(out, "Filter"); break;
     case PLAN_EXPAND: format_expand_title(&node->expand, out); break;
     case PLAN_WINDOW:
@@ -251,6 +255,22 @@ static bool add_measures(OutlineNode *node, const NodeProfile *actual, const Que
     return facts_check(&node->facts, err);
 }
 
+static bool end_properties(const Outliner *outliner, const OutlineNode *node) {
+    TRY(buffer_check(&outliner->lost, outliner->err));
+    for (uint32_t i = 0; i < node->properties.count; i++)
+        TRY(buffer_text(&node->properties.items[i].value, outliner->err));
+    return true;
+}
+
+static bool outline_stage(Outliner *outliner, uint32_t number, OutlineNode *out);
+
+// A stage stands below the first node that reads it.
+static bool add_sender(Outliner *outliner, uint32_t stage, OutlineNode *reader) {
+    if (outliner->request->only_stage || outliner->is_shown[stage]) return true;
+    outliner->is_shown[stage] = true;
+    return outline_stage(outliner, stage, &reader->inputs[reader->input_count++]);
+}
+
 static bool outline_node(Outliner *outliner, const PlanNode *node, OutlineNode *out) {
     Arena *arena = outliner->arena;
     Error *err = outliner->err;
@@ -261,15 +281,14 @@ static bool outline_node(Outliner *outliner, const PlanNode *node, OutlineNode *
 
     outliner->node = out;
     add_properties(outliner, node);
-    TRY(buffer_check(&outliner->lost, err));
-    for (uint32_t i = 0; i < out->properties.count; i++)
-        TRY(buffer_text(&out->properties.items[i].value, err));
+    TRY(end_properties(outliner, out));
 
     const NodeProfile *actual = outliner->explained.nodes;
     if (actual) TRY(add_measures(out, &actual[node->number], outliner->profile, arena, err));
 
     out->input_count = node->inputs.count;
-    TRY(out->inputs = arena_array(arena, out->input_count, sizeof *out, err));
+    TRY(out->inputs = arena_array(arena, MAX(out->input_count, 1), sizeof *out, err));
+    if (node->kind == PLAN_RECEIVE) return add_sender(outliner, node->receive.stage, out);
     for (uint32_t i = 0; i < out->input_count; i++) {
         TRY(outline_node(outliner, node->inputs.items[i], &out->inputs[i]));
         out->inputs[i].role = input_role(node, i);
@@ -278,13 +297,69 @@ static bool outline_node(Outliner *outliner, const PlanNode *node, OutlineNode *
     return true;
 }
 
+static void add_exchange(Outliner *outliner, const ExchangePlan *exchange) {
+    static const char *const kinds[] = {
+        [EXCHANGE_GATHER] = "gather",   [EXCHANGE_BROADCAST] = "broadcast",
+        [EXCHANGE_FORWARD] = "forward", [EXCHANGE_HASH] = "hash",
+        [EXCHANGE_RANGE] = "range",     [EXCHANGE_SLICE] = "slice"};
+    if (exchange->kind == EXCHANGE_NONE) return;
+    Buffer *text = add_item(outliner, "Exchange", 0);
+    buffer_append_text(text, kinds[exchange->kind]);
+    if (exchange->output_count > 1) buffer_format(text, " to %" PRIu32, exchange->output_count);
+    if (exchange->kind == EXCHANGE_RANGE)
+        add_order(outliner, exchange->keys.items, exchange->keys.count);
+    for (uint32_t i = 0; exchange->kind == EXCHANGE_HASH && i < exchange->keys.count; i++)
+        buffer_append_text(add_item(outliner, "Hash by", i),
+                           outliner->columns[exchange->keys.items[i].column].name);
+}
+
+static bool outline_stage(Outliner *outliner, uint32_t number, OutlineNode *out) {
+    const PlanStage *stage = &outliner->request->stages->items[number];
+    const PlanNode *root = stage->plan->root;
+    *out = (OutlineNode){
+        .plan = root, .stage = stage, .estimated_rows = root->estimated_rows, .input_count = 1};
+    const char *tasks = stage->runs_on_driver ? "task, on the driver" : "task";
+    TRY(out->title =
+            arena_format(outliner->arena, outliner->err, "Stage %" PRIu32 ": %" PRIu32 " %s",
+                         number, stage->task_count, stage->task_count > 1 ? "tasks" : tasks));
+    outliner->node = out;
+    if (stage->reason) buffer_append_text(add_item(outliner, "Not split", 0), stage->reason);
+    add_exchange(outliner, &stage->plan->exchange);
+    if (!stage->is_repeatable && stage->exchange != EXCHANGE_NONE)
+        buffer_append_text(add_item(outliner, "Repeatable", 0), "no");
+    TRY(end_properties(outliner, out));
+
+    TRY(out->inputs = arena_array(outliner->arena, 2, sizeof *out, outliner->err));
+    TRY(outline_node(outliner, root, &out->inputs[0]));
+    if (stage->exchange != EXCHANGE_RANGE) return true;
+    TRY(add_sender(outliner, stage->sample_stage, out));
+    out->inputs[1].role = "Sample";
+    return true;
+}
+
+// Columns are named as in the whole plan, of which any stage's has all the columns.
+static bool outline_stages(Outliner *outliner, OutlineNode *out) {
+    const PlanStages *stages = outliner->request->stages;
+    const PlanStage *top = outliner->request->only_stage;
+    if (!top) top = &stages->items[stages->count - 1];
+    Plan whole = *top->plan;
+    whole.root = outliner->explained.plan->root;
+    outliner->explained.plan = top->plan;
+    Arena *arena = outliner->arena;
+    TRY(outliner->is_shown = arena_array(arena, stages->count, sizeof(bool), outliner->err));
+    return label_columns(&whole, arena, &outliner->columns, outliner->err) &&
+           outline_stage(outliner, (uint32_t)(top - stages->items), out);
+}
+
 static bool outline_tree(const ExplainRequest *request, uint32_t index, Arena *arena,
                          OutlineNode *out, Error *err) {
-    Outliner outliner = {.explained = request->plans.items[index],
+    Outliner outliner = {.request = request,
+                         .explained = request->plans.items[index],
                          .profile = request->profile,
                          .lost = buffer_new(arena),
                          .arena = arena,
                          .err = err};
+    if (request->stages) return outline_stages(&outliner, out);
     const Plan *plan = outliner.explained.plan;
     return label_columns(plan, arena, &outliner.columns, err) &&
            outline_node(&outliner, plan->root, out);

@@ -20,7 +20,8 @@ typedef struct Property {
 typedef ARRAY(Property) Properties;
 
 typedef struct OutlineNode {
-    const PlanNode *plan; // NULL for the change that takes the plan's rows.
+    const PlanNode *plan;   // NULL for the change that takes the plan's rows.
+    const PlanStage *stage; // If set, this stands for the stage, and `plan` is its root.
     const char *title;
     const char *role; // What its parent does with it, such as "Build". May be NULL.
     double estimated_rows;

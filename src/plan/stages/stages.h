@@ -23,7 +23,8 @@ typedef struct PlanStage {
     const char *reason; // Why it has only one task, or NULL.
 
     const Plan *plan; // Of all its tasks together.
-    const struct StageLayout *layout;
+    const struct NodeLayout *layouts;
+    uint32_t sample_stage; // For a range exchange.
 } PlanStage;
 
 // Each comes after those that it reads.
@@ -36,6 +37,7 @@ typedef struct StagingOptions {
     // So many rows are not worth spreading over tasks. With 0, all that can be spread is.
     uint64_t few_rows;
     bool skip_pruning;
+    bool ends_on_driver; // The last stage runs there, and only gathers the result.
 } StagingOptions;
 
 MUST_USE bool plan_stages(const Plan *plan, const StagingOptions *options, Arena *arena,
