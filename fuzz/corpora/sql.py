@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import random
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 REPOSITORY = Path(__file__).parents[2]
 SCALAR_TYPES, SHAPES = 24, 6  # As in fuzz_text.c.
 CALLS = 17  # As in fuzz_calls.c.
+FILE_QUERIES = 9  # As in fuzz_fragment.c.
 MAX_SCRIPT_BYTES = 2000
 
 
@@ -78,6 +80,15 @@ def scripts() -> Iterator[bytes]:
     return (
         script for script in found if len(script) <= MAX_SCRIPT_BYTES and b"pg_sleep" not in script
     )
+
+
+def fragments() -> Iterator[bytes]:
+    """Queries, with up to two edits to their fragments."""
+    chooser = random.Random(1)
+    files = [bytes([number + 1]) for number in range(FILE_QUERIES)]
+    plans = [sql for sql in scripts() if b"\0" not in sql and re.search(rb"range\(|stored", sql)]
+    for query in files * 15 + plans:
+        yield query + b"\0" + chooser.randbytes(4 * chooser.randrange(3))
 
 
 def literals() -> Iterator[bytes]:

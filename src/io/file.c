@@ -72,9 +72,8 @@ bool file_find(const IoContext *io, const char *path, Arena *arena, File **out, 
         return object_stat(io, path, arena, &info, err) &&
                file_find_known(io, path, info, arena, out, err);
     }
-    const char *location = path;
-    if (io && io->working_folder && path[0] != '/')
-        TRY(location = path_join(io->working_folder, path, arena, err));
+    const char *location = path_in_context(io, path, arena, err);
+    TRY(location);
     struct stat status;
     if (stat(location, &status) != 0) return fail_with_errno("open", location, err);
     if (!S_ISREG(status.st_mode))

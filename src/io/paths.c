@@ -74,6 +74,11 @@ bool path_from_location(const char *location, const char **out, Error *err) {
            FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, "a file:// URL cannot hold another URL");
 }
 
+const char *path_in_context(const IoContext *io, const char *path, Arena *arena, Error *err) {
+    bool is_moved = io && io->working_folder && path[0] != '/';
+    return is_moved ? path_join(io->working_folder, path, arena, err) : path;
+}
+
 const char *path_absolute(const char *path, Arena *arena, Error *err) {
     char folder[PATH_MAX] = "";
     if (path[0] != '/' && !path_is_url(path) && !getcwd(folder, sizeof folder)) {

@@ -21,6 +21,10 @@ MUST_USE const char *path_join(const char *folder, const char *name, Arena *aren
 // The path that a file:// URL names, or else `location` itself. An unknown scheme fails with 0A000.
 MUST_USE bool path_from_location(const char *location, const char **out, Error *err);
 
+// A local path as the system must be given it: a relative one starts at `io->working_folder`.
+MUST_USE const char *path_in_context(const IoContext *io, const char *path, Arena *arena,
+                                     Error *err);
+
 MUST_USE const char *path_absolute(const char *path, Arena *arena, Error *err);
 
 // An absolute path with no symbolic link, `.` or `..` in it. Parts that do not exist count as

@@ -38,6 +38,7 @@ bool store_read(const IoContext *io, const char *path, Arena *arena, StoredBytes
         out->length = info.size;
         return true;
     }
+    TRY(path = path_in_context(io, path, arena, err));
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (descriptor < 0) return output_fail("open file", path, err);
     bool ok = read_all(descriptor, path, arena, out, err);

@@ -266,12 +266,13 @@ static bool survey_file(Pass *pass, Arena *holder, Arena *arena, Error *err) {
     CsvSurvey *survey = pass->survey;
     Arena *scratch = arena_child(holder, NULL, err);
     TRY(scratch && input_open(file->input, holder, err));
-    survey->is_stream = input_is_stream(file->input);
     TRY(csv_layout_find(file->input, file_path(file->file), file->options, scratch, arena,
                         &survey->layout, err));
     TRY(csv_name_columns(&survey->layout, file->options, arena, &survey->names, err));
     arena_release(scratch);
-    return run_passes(pass, scratch, arena, err);
+    TRY(run_passes(pass, scratch, arena, err));
+    survey->is_stream = input_is_stream(file->input);
+    return true;
 }
 
 bool csv_survey(const CsvFile *file, const Workers *workers, Arena *arena, const CsvSurvey **out,

@@ -151,6 +151,7 @@ static bool settle_encoding(Surveyor *surveyor, Error *err) {
     if (declared == ENCODING_AUTO && format->encoding != ENCODING_UTF8)
         TRY(survey_as(surveyor, format->layout, err));
     surveyor->result->encoding = format->encoding;
+    surveyor->result->is_stream = input_is_stream(format->input);
     return true;
 }
 
@@ -159,7 +160,6 @@ static bool run(Surveyor *surveyor, Error *err) {
     TRY(input_open(surveyor->format.input, surveyor->work, err));
     surveyor->format.encoding = input_encoding(surveyor->format.input);
     TRY(surveyor->result = arena_alloc(surveyor->arena, sizeof *surveyor->result, err));
-    surveyor->result->is_stream = input_is_stream(surveyor->format.input);
     TRY(surveyor->pieces = arena_array(surveyor->work, count, sizeof *surveyor->pieces, err));
     for (uint32_t i = 0; i < count; i++)
         TRY(json_piece_init(&surveyor->pieces[i], &surveyor->format, surveyor->work, err));
