@@ -77,6 +77,19 @@ def test_a_wait_ends_with_its_statement(bucket, proxy, configured, ending):
     assert client.rows(f"FROM '{url}'") == [("1",)]
 
 
+@pytest.mark.threaded
+def test_a_timeout_ends_the_waits_of_workers_that_plan(bucket, proxy, configured):
+    for name in "ab":
+        bucket.put(f"{name}.parquet", parquet_bytes(n=[1]))
+    server = configured(bucket.through(proxy).secrets(), allowed_paths=f"[{bucket.url}]")
+    client = server.connect()
+    client.set(statement_timeout=150)
+    proxy.inject("hang", path=r"\.parquet$", times=None)
+    assert client.error(f"FROM '{bucket.url}/*.parquet'").sqlstate == "57014"
+    footers = [request.path for request in proxy.requests if request.fault]
+    assert len(footers) == len(set(footers))  # None was waited out, and then asked for again.
+
+
 def test_a_listing_is_followed_through_its_pages(bucket, proxy):
     for number in range(5):
         bucket.put(f"t/{number}.csv", b"n\n%d\n" % 2**number)

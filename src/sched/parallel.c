@@ -8,9 +8,12 @@
 
 enum { REPORT_INTERVAL_MS = 50 };
 
+static CancelWatch watch_of(const Workers *workers) {
+    return (CancelWatch){.cancelled = workers->cancelled, .deadline_ns = workers->deadline_ns};
+}
+
 bool workers_check(const Workers *workers, Error *err) {
-    return cancel_watch_check(
-        (CancelWatch){.cancelled = workers->cancelled, .deadline_ns = workers->deadline_ns}, err);
+    return cancel_watch_check(watch_of(workers), err);
 }
 
 Workers workers_for_part(const Workers *workers, uint64_t first, uint64_t end, uint64_t total) {
@@ -56,12 +59,18 @@ static bool plan_round(void *context, uint32_t *member_count, Error *err) {
     return true;
 }
 
+// A step may wait for a network, and only the watch tells that wait of the deadline.
+static bool run_step(const Loop *loop, uint32_t member, uint64_t index, Error *err) {
+    TRY(workers_check(loop->workers, err));
+    CancelWatch outer = cancel_watch_begin(watch_of(loop->workers));
+    return cancel_watch_end(outer, loop->step(loop->context, member, index, err), err);
+}
+
 static bool work(void *context, uint32_t member, TaskStep *step, Error *err) {
     Loop *loop = context;
     *step = TASK_END;
     for (uint64_t index; (index = atomic_fetch_add(&loop->next, 1)) < loop->count;) {
-        if (!workers_check(loop->workers, err) || !loop->step(loop->context, member, index, err))
-            note_failure(loop, index, err);
+        if (!run_step(loop, member, index, err)) note_failure(loop, index, err);
         if (!crew_should_pause(loop->crew, member)) continue;
         *step = TASK_YIELD;
         break;
