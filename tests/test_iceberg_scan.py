@@ -15,7 +15,9 @@ from pyiceberg.catalog.sql import SqlCatalog
 from pyiceberg.transforms import parse_transform
 from pyiceberg.types import LongType, StringType
 
+from support.binary import run_cli
 from support.iceberg_tables import HandMadeTable, column
+from support.remote import parquet_bytes
 
 FIXTURES = Path(__file__).parent / "iceberg"
 UUID = uuid.UUID("f79c3e09-677c-4bbd-a479-3f349cb785e7")
@@ -262,3 +264,22 @@ def test_a_table_in_a_bucket(bucket, proxy, configured, tmp_path):
     assert client.value(f"select sum(id) from {source} where id >= 50") == "545"
     assert len({each.path for each in proxy.requests if each.path.endswith(".avro")}) == 2
     assert client.rows(f"select count(*), sum(id) from {source}") == [("57", str(1770 - 30))]
+
+
+@pytest.mark.parametrize(
+    ("marker", "function"),
+    [("metadata/v1.metadata.json", "iceberg_scan"), ("_delta_log/0.json", "delta_scan")],
+)
+def test_a_datastore_takes_no_lakes_folder_for_plain_files(tmp_path, bucket, marker, function):
+    for name in ("sales/day=1/removed.parquet", "plain/a.parquet"):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_bytes(parquet_bytes(n=[1]))
+    for name in (f"sales/{marker}", "plain/metadata/notes.json"):
+        (tmp_path / name).parent.mkdir()
+        (tmp_path / name).write_text("{}")
+    for location in (tmp_path, bucket.put_folder("lake", tmp_path)):
+        scripts = ["-c", "SELECT string_agg(name, ' ') FROM system.tables WHERE kind = 'files'"]
+        scripts += ["-c", "FROM sales"]
+        process = run_cli("open", location, "--format", "csv", *scripts, env=bucket.env())
+        assert process.stdout.split()[1:] == ["plain"], process.stderr
+        assert "0A000" in process.stderr and function in process.stderr

@@ -6,6 +6,7 @@
 
 #include "base/stable_sort.h"
 #include "base/transient.h"
+#include "catalog/lake_folders.h"
 
 static const char extension[] = ".parquet";
 
@@ -38,12 +39,12 @@ static bool add_files(const IoContext *io, const Datastore *datastore, const cha
     TRY(match.path && path_kind(io, match.path, &match.kind, err));
     if (match.kind == PATH_FILE && may_be_file) return ARRAY_PUSH(arena, out, match, err);
     MatchList contents = {0};
-    TRY(glob_add_contents(&(Glob){.io = io, .arena = arena, .err = err}, match, is_partition,
-                          &contents));
+    Glob glob = {.io = io, .arena = arena, .err = err};
+    TRY(glob_add_contents(&glob, match, is_partition, &contents));
     for (uint32_t i = 0; i < contents.count; i++)
         if (format_reads_path(format_default(), contents.items[i].name))
             TRY(ARRAY_PUSH(arena, out, contents.items[i], err));
-    return true;
+    return out->count == 0 || folder_check_plain(&glob, match);
 }
 
 // The files that `entry` holds for a table whose name matches just that well.

@@ -3,6 +3,7 @@
 
 #include "catalog/access.h"
 #include "catalog/lake_calls.h"
+#include "catalog/lake_folders.h"
 #include "io/home.h"
 #include "io/remote/url.h"
 #include "table/files/file_table.h"
@@ -41,39 +42,13 @@ static bool choose_format(Search *search, const char *pattern, MatchList files) 
     return false;
 }
 
-// Its files include those of older versions, so reading them all would give deleted rows.
-static bool check_not_delta(Search *search, Match folder) {
-    Glob *glob = &search->glob;
-    const char *log = path_join(folder.path, "_delta_log", glob->arena, glob->err);
-    PathKind kind;
-    TRY(log && (!glob->guard || glob->guard(glob->context, log, &log, glob->err)));
-    TRY(path_kind(glob->io, log, &kind, glob->err));
-    if (kind != PATH_FOLDER) return true;
-    error_set(glob->err, 0, SQLSTATE_FEATURE_NOT_SUPPORTED,
-              "cannot read \"%s\" as a folder of files: it is a Delta Lake table", folder.name);
-    error_hint(glob->err, "Read it with delta_scan.");
-    return false;
-}
-
-// Likewise. Its metadata can still be read as JSON.
-static bool check_not_iceberg(const Search *search, Match folder, MatchList contents) {
-    for (uint32_t i = 0; search->format == format_default() && i < contents.count; i++) {
-        const char *within = strstr(contents.items[i].name, "/metadata/");
-        if (!within || !strstr(within, ".metadata.json")) continue;
-        error_set(search->glob.err, 0, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                  "cannot read \"%s\" as a folder of files: it has an Iceberg table", folder.name);
-        error_hint(search->glob.err, "Read that with iceberg_scan.");
-        return false;
-    }
-    return true;
-}
-
 static bool add_folder(Search *search, Match folder, MatchList *out) {
     MatchList contents = {0};
-    TRY(check_not_delta(search, folder) &&
+    TRY(folder_check_not_delta(&search->glob, folder) &&
         glob_add_contents(&search->glob, folder, NULL, &contents));
     if (!search->format) TRY(choose_format(search, folder.name, contents));
-    TRY(check_not_iceberg(search, folder, contents));
+    if (search->format == format_default()) // Its metadata can still be read as JSON.
+        TRY(folder_check_not_iceberg(folder, contents, search->glob.err));
     for (uint32_t i = 0; i < contents.count; i++)
         if (is_data_file(contents.items[i].name, search->format))
             TRY(ARRAY_PUSH(search->glob.arena, out, contents.items[i], search->glob.err));

@@ -141,9 +141,12 @@ bool schema_find_relation(const CatalogSession *session, const CatalogSchema *sc
     }
     const Datastore *datastore = schema_files(session, schema);
     if (out->name || !datastore) return true;
+    bool is_hidden;
+    TRY(foreign_hides_files(session, schema, name->text, &is_hidden, err));
+    if (is_hidden) return true;
     TableFiles *files = arena_alloc(arena, sizeof *files, err);
     TRY(files && datastore_find_table(session->io, datastore, name, arena, files, err));
-    bool is_hidden = false;
+    // The stored name may differ in case.
     if (files->name) TRY(foreign_hides_files(session, schema, files->name, &is_hidden, err));
     if (!files->name || is_hidden) return true;
     *out = (CatalogRelation){
