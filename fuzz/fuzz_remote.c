@@ -1,6 +1,6 @@
 // Any bytes may come as a URL, a header, a service's reply or a file of credentials. It uses no
 // network.
-#include "io/remote/documents.h"
+#include "io/remote/flat_document.h"
 #include "io/remote/listing.h"
 #include "io/remote/url.h"
 #include "target.h"
@@ -9,9 +9,9 @@ static void try_documents(const char *data, size_t bytes, Arena *arena) {
     Error err;
     ListingPage page;
     if (!listing_read_page(data, bytes, arena, &page, &err)) require_clear_error(&err);
-    Document document;
-    if (!document_read_json(data, bytes, arena, &document, &err)) require_clear_error(&err);
-    if (!document_read_ini(data, arena, &document, &err)) require_clear_error(&err);
+    FlatDocument document;
+    if (!flat_document_read_json(data, bytes, arena, &document, &err)) require_clear_error(&err);
+    if (!flat_document_read_ini(data, arena, &document, &err)) require_clear_error(&err);
     for (uint32_t i = 0; i < document.count; i++)
         REQUIRE(!strchr(document.items[i].name, '=') && !strchr(document.items[i].text, '\n'));
 }

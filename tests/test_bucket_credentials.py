@@ -10,6 +10,7 @@ import pytest
 from support.buckets import ACCESS_KEY, MINIO, REGION, SECRET_KEY
 from support.faulty_proxy import FaultyProxy, Reply, s3_error
 from support.remote import error_of, rows_of
+from support.server import config_text
 
 ANY_BUCKET = "['s3://', 'gs://']"
 
@@ -175,11 +176,17 @@ def test_a_users_token_is_renewed_when_it_expires(mock, configured, tmp_path):
     assert len(set(tokens)) == len(tokens) > 1
 
 
-def test_an_emulator_is_sent_no_credentials(mock, tmp_path):
+def test_an_emulator_is_sent_no_credentials(mock, tmp_path, start_server):
     serve_gcs(mock, token_life=3600)
     env = {"STORAGE_EMULATOR_HOST": mock.endpoint}
     env["GOOGLE_APPLICATION_CREDENTIALS"] = str(tmp_path / "unread.json")
     assert rows_of("FROM 'gs://logs/a.csv'", env) == [["1"]]
+    user = {"type": "authorized_user", "token_uri": f"{mock.endpoint}/token"}
+    user |= dict.fromkeys(["client_id", "client_secret", "refresh_token"], "x")
+    (tmp_path / "user.json").write_text(json.dumps(user))
+    config = config_text(tmp_path).replace("server:\n", f"server:\n  allowed_paths: {ANY_BUCKET}\n")
+    config += secrets_text(google={"type": "gcs", "credentials_file": "user.json"})
+    assert start_server(config=config, env=env).connect().value("FROM 'gs://logs/a.csv'") == "1"
     assert all("Authorization" not in request.headers for request in mock.requests)
 
 

@@ -230,6 +230,13 @@ def test_client_credentials_and_their_renewal(catalog, serve):
     assert "hunter2" not in errors
 
 
+@pytest.mark.parametrize(("name", "value"), [("TOKEN", "hunter2"), ("CREDENTIAL", "id:hunter2")])
+def test_a_refusal_that_repeats_the_login_is_not_quoted(catalog, name, value):
+    catalog.intercept = lambda request: (401, {"error": {"message": "hunter2 is wrong"}}, {})
+    errors = shell(catalog.uri, COUNT, **{f"PIVOT_ICEBERG_{name}": value}).stderr
+    assert "HTTP 401" in errors and "hunter2" not in errors
+
+
 def test_credentials_go_only_to_the_host_that_they_are_for(catalog, tmp_path):
     with RestCatalog(tmp_path) as other:
         other.tokens = catalog.tokens = set()

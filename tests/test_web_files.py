@@ -125,6 +125,17 @@ def test_a_signed_url_works_and_its_signature_is_never_shown(bucket, configured)
     assert "X-Amz" not in str(shown)
 
 
+@pytest.mark.parametrize(
+    "call", ["iceberg_scan('{}')", "iceberg_scan('{}/v1.metadata.json')", "delta_scan('{}')"]
+)
+def test_a_damaged_table_is_named_without_the_password_of_its_url(site, call):
+    damaged = ranges_of(b"{ not: valid", ETag='"a"')
+    site.inject(damaged, path=r"(hint\.text|metadata\.json|0{20}\.json)$", times=None)
+    url = site.endpoint.replace("://", "://me:hunter2@") + "/t"
+    message = error_of("FROM " + call.format(url), {}).splitlines()[0]
+    assert "XX001" in message and f"{site.endpoint}/t/" in message and "hunter2" not in message
+
+
 def test_certificates_are_verified(site, tmp_path):
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
     command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 1"

@@ -11,7 +11,7 @@
 
 // In a bucket, an attempt on an older base is likely to be wasted.
 enum { MAX_BASE_AGE_MS = 1000 };
-enum { LOSSES_BEFORE_ASKING = 2, LOCK_WAIT_MS = 20 };
+enum { LOSSES_BEFORE_ASKING = 2 };
 
 typedef struct Replaced {
     LakePlace place;
@@ -268,16 +268,6 @@ static bool commit_in_turn(Attempt *attempt) {
     return ok;
 }
 
-// Whoever holds it may be waiting for a store that has stalled.
-static bool lock_commits(const Transaction *transaction, Error *err) {
-    for (;;) {
-        int64_t until_ms = clock_unix_ms() + LOCK_WAIT_MS;
-        struct timespec until = {until_ms / 1000, until_ms % 1000 * NS_PER_MS};
-        if (pthread_mutex_timedlock(&transaction->log->commit_lock, &until) == 0) return true;
-        TRY(cancel_check(transaction->io->cancelled, err));
-    }
-}
-
 // The commit stands whether or not this succeeds, and a later one or a vacuum does what is left.
 static void follow_up(const Attempt *attempt) {
     Transaction *transaction = attempt->transaction;
@@ -293,7 +283,7 @@ static void follow_up(const Attempt *attempt) {
 
 bool transaction_commit(Transaction *transaction, Error *err) {
     TRY(staging_sync(transaction->staging, err)); // The data files, while others may still commit.
-    TRY(lock_commits(transaction, err));
+    TRY(io_lock(transaction->io, &transaction->log->commit_lock, err));
     Arena arena;
     arena_init(&arena, transaction->arena.account);
     Attempt attempt = {transaction, &arena, err};

@@ -8,7 +8,6 @@
 
 #include "base/cancel.h"
 #include "base/counters.h"
-#include "io/remote/upload.h"
 
 // It sorts after the entries, so every listing shows it.
 #define TURN_WANTED "turn-wanted"
@@ -136,10 +135,15 @@ static bool fail_unknown(CatalogLog *log, Staging *staging, Error *err) {
     return false;
 }
 
-static bool check_never_trimmed(CatalogLog *log, int64_t number, Error *err) {
+// Nobody would read an entry that listings leave out, and its number could never be taken.
+static bool check_in_log(CatalogLog *log, int64_t number, Error *err) {
     Snapshot *latest = log_hold_latest(log);
+    bool is_listed = number <= latest->number;
     bool is_kept = number >= log_first_kept(latest->horizon);
     snapshot_release(latest);
+    if (!is_listed)
+        return FAIL(err, SQLSTATE_IO_ERROR, "the store has \"%s\", but does not list it",
+                    log_entry_path(log, number).text);
     return is_kept || FAIL(err, SQLSTATE_SNAPSHOT_TOO_OLD,
                            "a vacuum has removed that part of the log meanwhile");
 }
@@ -162,7 +166,7 @@ bool log_append_in_bucket(CatalogLog *log, const IoContext *io, Append append, S
     TRY(*appended || error_is(err, SQLSTATE_DUPLICATE_FILE));
     // Even another's entry proves nothing if it was made anew: this one may have been there first.
     Snapshot *known = *appended ? snapshot_hold(mine) : log_hold_latest(log);
-    if (!catch_up(log, &steady, known, err) || !check_never_trimmed(log, number, err))
+    if (!catch_up(log, &steady, known, err) || !check_in_log(log, number, err))
         return fail_unknown(log, append.staging, err);
     if (*appended) staging_keep(append.staging);
     return true;
@@ -183,11 +187,11 @@ static bool delete_marker(const IoContext *io, void *context, Error *err) {
 }
 
 void log_ask_for_turn(CatalogLog *log, const IoContext *io) {
-    if (log->is_in_bucket) upload_clean_up(io, put_marker, log);
+    if (log->is_in_bucket) io_clean_up(io, put_marker, log);
 }
 
 void log_end_turn(CatalogLog *log, const IoContext *io) {
-    if (log->is_in_bucket) upload_clean_up(io, delete_marker, log);
+    if (log->is_in_bucket) io_clean_up(io, delete_marker, log);
     atomic_store(&log->is_turn_wanted, false);
 }
 

@@ -5,6 +5,7 @@
 #include "expr/cache_control.h"
 #include "sql/parser.h"
 #include "table/cache.h"
+#include "table/morsel_loop.h"
 
 static bool drop(const void *context, uint64_t *entries, Error *err) {
     const Statement *statement = context;
@@ -30,24 +31,17 @@ static bool request_all(const Table *table, Arena *arena, ScanRequest *request, 
 
 static bool read_table(const Statement *statement, const Table *table, Arena *arena, Error *err) {
     ScanRequest *request = arena_alloc(arena, sizeof *request, err);
-    Arena *scratch = arena_child(arena, NULL, err);
-    TRY(request && scratch);
+    TRY(request);
     *request = (ScanRequest){.warms_cache = true,
                              .batch_rows = BATCH_MAX_ROWS,
                              .morsel_rows = DEFAULT_MORSEL_ROWS,
                              .cache = statement->catalog.cache,
                              .cancelled = &statement->connection->cancelled};
-    void *scan, *cursor;
-    uint64_t morsel_count;
-    TRY(request_all(table, arena, request, err));
-    TRY(table->ops->begin_scan(table, request, arena, &scan, &morsel_count, err));
-    TRY(table->ops->open_cursor(scan, arena, &cursor, err));
-    for (uint64_t morsel = 0; morsel < morsel_count; morsel++) {
-        TRY(cancel_check(request->cancelled, err) && table->ops->seek(cursor, morsel, err));
-        for (bool ended = false; !ended; arena_reset(scratch))
-            TRY(table->ops->next(cursor, scratch, &(Batch){0}, &ended, err));
-    }
-    return true;
+    MorselLoop loop = {table->ops};
+    Workers alone = {.count = 1, .cancelled = request->cancelled};
+    return request_all(table, arena, request, err) &&
+           table->ops->begin_scan(table, request, arena, &loop.scan, &loop.morsel_count, err) &&
+           morsel_loop_run(&loop, &alone, arena, err);
 }
 
 static bool warm(const void *context, const char *text, Arena *scratch, uint64_t *rows,

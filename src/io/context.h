@@ -3,6 +3,7 @@
 // outlive the files and outputs that are made with it. Threads: any.
 #pragma once
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 #include "io/remote/secret.h"
@@ -29,12 +30,21 @@ typedef struct IoContext {
 // Fails with 57014 if a wait should end.
 MUST_USE bool io_check_cancelled(const IoContext *io, Error *err);
 
+// Takes a lock whose holder may be waiting for a network. Fails as io_check_cancelled does.
+MUST_USE bool io_lock(const IoContext *io, pthread_mutex_t *lock, Error *err);
+
 // For what has to be finished or cleaned up even though the statement has been cancelled.
 static inline IoContext io_uncancellable(const IoContext *io) {
     IoContext copy = io ? *io : (IoContext){0};
     copy.cancelled = NULL;
     return copy;
 }
+
+typedef bool IoCleaner(const IoContext *io, void *context, Error *err);
+
+// For cleaning up after a failure or a cancellation: runs `clean` with a context whose waits end
+// after a few seconds, and not before.
+void io_clean_up(const IoContext *io, IoCleaner *clean, void *context);
 
 // Tells that a request has ended, well or not. It runs on the network's thread, so it only sets a
 // flag or wakes a task. It never runs after the request's arena has been released.

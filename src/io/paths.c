@@ -63,15 +63,21 @@ const char *path_join(const char *folder, const char *name, Arena *arena, Error 
     return arena_format(arena, err, "%s%s%s", folder, needs_slash ? "/" : "", name);
 }
 
+const char *path_without_file_scheme(const char *path) {
+    if (strncasecmp(path, "file:/", strlen("file:/")) != 0) return path;
+    path += strlen("file:");
+    if (strncasecmp(path, "//localhost/", strlen("//localhost/")) == 0)
+        return path + strlen("//localhost");
+    return path[1] == '/' ? path + strlen("//") : path;
+}
+
 bool path_from_location(const char *location, const char **out, Error *err) {
     StoreService service;
-    *out = location;
-    if (!path_is_url(location)) return true;
-    if (strncasecmp(location, "file:", strlen("file:")) != 0)
-        return url_service(location, &service, err);
-    *out = location + strlen("file://");
-    return !path_is_url(*out) ||
-           FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, "a file:// URL cannot hold another URL");
+    *out = path_without_file_scheme(location);
+    if (!path_is_url(*out)) return true;
+    return *out == location ? url_service(location, &service, err)
+                            : FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE,
+                                   "a file:// URL cannot hold another URL");
 }
 
 const char *path_in_context(const IoContext *io, const char *path, Arena *arena, Error *err) {

@@ -18,6 +18,10 @@ MUST_USE bool path_kind(const IoContext *io, const char *path, PathKind *out, Er
 // An empty folder is the working directory.
 MUST_USE const char *path_join(const char *folder, const char *name, Arena *arena, Error *err);
 
+// The plain path for file:///a, file://localhost/a or Hadoop's file:/a. Anything else stays as it
+// is.
+const char *path_without_file_scheme(const char *path);
+
 // The path that a file:// URL names, or else `location` itself. An unknown scheme fails with 0A000.
 MUST_USE bool path_from_location(const char *location, const char **out, Error *err);
 

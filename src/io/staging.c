@@ -160,7 +160,7 @@ static void undo_in_bucket(Staging *staging, uint32_t mark) {
         Removal removal = {{batch}, staging->arena.account};
         while (removal.files.count < COUNT_OF(batch) && staging->staged.count > mark)
             batch[removal.files.count++].path = staging->staged.items[--staging->staged.count].path;
-        upload_clean_up(staging->io, remove_files, &removal);
+        io_clean_up(staging->io, remove_files, &removal);
         if (!removal.is_done) staging->staged.count = mark;
     }
 }

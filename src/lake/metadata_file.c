@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include "io/file.h"
+#include "io/remote/url.h"
 #include "table/cache.h"
 
 enum { KEY_LAKE_METADATA = 0x4C414B45 };
@@ -63,6 +64,17 @@ static bool read_bytes(const Load *load, Arena *arena, StoredBytes *out, Error *
 
 // ---- One file
 
+bool metadata_keep_contents(const void *context, Bytes contents, Arena *scratch, Arena *arena,
+                            const void **out, Error *err) {
+    UNUSED(context);
+    UNUSED(scratch);
+    Bytes *kept = arena_alloc(arena, sizeof *kept, err);
+    TRY(kept && (kept->at = arena_copy(arena, contents.at, bytes_left(contents), err)));
+    kept->end = kept->at + bytes_left(contents);
+    *out = kept;
+    return true;
+}
+
 static bool read_and_parse(const Load *load, Arena *scratch, Arena *arena, const void **out,
                            Error *err) {
     StoredBytes stored = load->fetched;
@@ -70,7 +82,8 @@ static bool read_and_parse(const Load *load, Arena *scratch, Arena *arena, const
     uint8_t *bytes = (uint8_t *)stored.data;
     Bytes contents = {bytes, bytes + stored.length};
     if (load->request.parse(load->request.context, contents, scratch, arena, out, err)) return true;
-    error_context(err, "%s \"%s\"", load->request.kind, load->path);
+    const char *name = url_shown(load->path, scratch, err);
+    if (name) error_context(err, "%s \"%s\"", load->request.kind, name);
     return false;
 }
 
@@ -89,7 +102,7 @@ static bool find_key(Load *load, Arena *arena, Error *err) {
     if (load->path) return true;
     TRY(load->path = lake_full_path(place, request.path, arena, err));
     File *file = NULL;
-    if (place->foreign || !path_is_url(load->path))
+    if ((place->foreign && !request.is_named_once) || !path_is_url(load->path))
         TRY(request.bytes > 0 ? file_find_known(place->io, load->path, (ObjectInfo){request.bytes},
                                                 arena, &file, err)
                               : file_find(place->io, load->path, arena, &file, err));

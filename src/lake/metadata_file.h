@@ -14,6 +14,9 @@
 typedef bool MetadataParser(const void *context, Bytes contents, Arena *scratch, Arena *arena,
                             const void **out, Error *err);
 
+// Gives the contents as they are, as Bytes.
+MetadataParser metadata_keep_contents;
+
 #define KIND_TABLE_METADATA "table metadata"
 #define KIND_MANIFEST_LIST "manifest list"
 
@@ -24,6 +27,7 @@ typedef struct MetadataRequest {
     const void *context;
     uint64_t context_hash; // Of whatever in the context the result depends on.
     uint64_t bytes;        // If other metadata has told them, which spares a request. Otherwise 0.
+    bool is_named_once; // No other file will have its name, so a bucket need not be asked about it.
 } MetadataRequest;
 
 // The result lasts as long as `arena`. An error names the file.

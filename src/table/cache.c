@@ -334,13 +334,17 @@ static void unpin_deferred(void *entry) {
     cache_unpin(entry);
 }
 
+bool cache_unpin_with(Arena *holder, CacheEntry *entry, Error *err) {
+    return arena_defer(holder, unpin_deferred, entry, err);
+}
+
 bool cache_fetch(ColumnCache *cache, const ChunkKey *key, CacheLoader *load, void *context,
                  Arena *holder, const void **contents, Error *err) {
     if (!cache) return load(context, holder, contents, err);
     CacheEntry *entry;
     TRY(cache_pin(cache, key, load, context, NULL, &entry, err));
     *contents = entry->contents;
-    return arena_defer(holder, unpin_deferred, entry, err);
+    return cache_unpin_with(holder, entry, err);
 }
 
 // ---- Showing the contents

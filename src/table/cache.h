@@ -41,6 +41,9 @@ MUST_USE bool cache_pin(ColumnCache *cache, const ChunkKey *key, CacheLoader *lo
 CacheEntry *cache_try_pin(ColumnCache *cache, const ChunkKey *key);
 void cache_unpin(CacheEntry *entry);
 
+// Unpins it when `holder` is released, or at once if this fails.
+MUST_USE bool cache_unpin_with(Arena *holder, CacheEntry *entry, Error *err);
+
 // Drops the entry, if it is loaded, as soon as nobody has it pinned.
 void cache_discard(ColumnCache *cache, const ChunkKey *key);
 

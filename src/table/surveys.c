@@ -20,10 +20,6 @@ static bool load(void *context, Arena *arena, const void **contents, Error *err)
     return job->method->run(job->method->context, job->index, job->workers, arena, contents, err);
 }
 
-static void unpin(void *entry) {
-    cache_unpin(entry);
-}
-
 static bool fetch_one(const Fetch *fetch, Job job, Arena *holder, Error *err) {
     ColumnCache *cache = fetch->request->cache;
     if (!cache) return load(&job, holder, &fetch->surveys[job.index], err);
@@ -37,7 +33,7 @@ static bool fetch_one(const Fetch *fetch, Job job, Arena *holder, Error *err) {
     CacheEntry *entry;
     TRY(cache_pin(cache, &key, load, &job, job.workers->cancelled, &entry, err));
     fetch->surveys[job.index] = cache_entry_contents(entry);
-    return arena_defer(holder, unpin, entry, err);
+    return cache_unpin_with(holder, entry, err);
 }
 
 // The workers take one file together if one of them alone would keep the others waiting.

@@ -107,10 +107,6 @@ static ChunkKey key_of(const Question *question, uint64_t interval) {
                        hash_bytes(key, length, hash_word(hash_process_seed))}};
 }
 
-static void unpin(void *entry) {
-    cache_unpin(entry);
-}
-
 static bool is_stale(const Question *question, const void *answer) {
     return question->is_about_table && !question->was_asked &&
            clock_unix_ms() >= ((const KeptTable *)answer)->good_until_ms;
@@ -127,7 +123,7 @@ static bool fetch(Question *question, Arena *holder, const void **out, Error *er
     cache_discard(session->cache, &last);
     TRY(cache_pin(session->cache, &key, ask, question, session->workers.cancelled, &entry, err));
     *out = cache_entry_contents(entry);
-    if (!is_stale(question, *out)) return arena_defer(holder, unpin, entry, err);
+    if (!is_stale(question, *out)) return cache_unpin_with(holder, entry, err);
     cache_unpin(entry);
     cache_discard(session->cache, &key);
     return ask(question, holder, out, err);

@@ -5,6 +5,7 @@
 
 #include "base/transient.h"
 #include "catalog/foreign/rest_login.h"
+#include "io/remote/url.h"
 
 #define DELEGATION_HEADER "X-Iceberg-Access-Delegation"
 
@@ -116,14 +117,15 @@ static bool rejects_token(const HttpResponse *response) {
     return response->status == HTTP_UNAUTHORIZED || response->status == STATUS_TOKEN_EXPIRED;
 }
 
-static bool send_with_login(const Exchange *exchange, HttpResponse *out) {
+// `*token` is the last that was sent, or NULL.
+static bool send_with_login(const Exchange *exchange, const char **token, HttpResponse *out) {
     RestLogin *login = exchange->client->login;
-    const char *token, *renewed;
-    TRY(rest_login_token(login, exchange->io, NULL, exchange->arena, &token, exchange->err));
-    TRY(send_once(exchange, token, out));
-    if (!token || !rejects_token(out)) return true;
-    TRY(rest_login_token(login, exchange->io, token, exchange->arena, &renewed, exchange->err));
-    return strcmp(token, renewed) == 0 || send_once(exchange, renewed, out);
+    TRY(rest_login_token(login, exchange->io, NULL, exchange->arena, token, exchange->err));
+    TRY(send_once(exchange, *token, out));
+    if (!*token || !rejects_token(out)) return true;
+    const char *rejected = *token;
+    TRY(rest_login_token(login, exchange->io, rejected, exchange->arena, token, exchange->err));
+    return strcmp(rejected, *token) == 0 || send_once(exchange, *token, out);
 }
 
 static const char *sqlstate_of(const Exchange *exchange, const HttpResponse *response) {
@@ -134,10 +136,11 @@ static const char *sqlstate_of(const Exchange *exchange, const HttpResponse *res
     return SQLSTATE_SYSTEM_ERROR;
 }
 
-static bool fail_with_reply(const Exchange *exchange, const HttpResponse *response) {
+static bool fail_with_reply(const Exchange *exchange, const char *token,
+                            const HttpResponse *response) {
     const RestOptions *options = exchange->client->options;
     Error *err = exchange->err;
-    const char *reason = rest_describe_failure(response, exchange->arena, err);
+    const char *reason = rest_describe_failure(response, token, exchange->arena, err);
     TRY(reason);
     int status = response->status;
     error_set(err, 0, sqlstate_of(exchange, response), "could not %s at \"%s\": %s",
@@ -159,9 +162,10 @@ static bool fail_with_reply(const Exchange *exchange, const HttpResponse *respon
 static bool exchange_json(const Exchange *exchange, RestReply *out) {
     HttpResponse response;
     *out = (RestReply){0};
-    TRY(send_with_login(exchange, &response));
+    const char *token;
+    TRY(send_with_login(exchange, &token, &response));
     out->status = response.status;
-    if (response.status != HTTP_OK) return fail_with_reply(exchange, &response);
+    if (response.status != HTTP_OK) return fail_with_reply(exchange, token, &response);
     bool is_json = document_parse(response.body, response.body_bytes, exchange->arena, &out->body,
                                   exchange->err);
     if (is_json && out->body.kind == JSON_OBJECT) return true;
@@ -176,18 +180,11 @@ static bool exchange_json(const Exchange *exchange, RestReply *out) {
 
 // ---- The catalog's configuration
 
-// Up to the end of the host and port.
-static size_t origin_length(const char *uri) {
-    const char *host = strstr(uri, "://") + strlen("://");
-    return (size_t)(host - uri) + strcspn(host, "/");
-}
-
 // The catalog may move its clients to another path, but their tokens are not for another host.
 static const char *choose_uri(const RestClient *client, const RestSetup *setup) {
     const char *own = client->base_uri, *other = lake_property(setup->overrides, "uri");
-    if (!other || !rest_check_uri(other, &(Error){0})) return own;
-    size_t length = origin_length(own);
-    return origin_length(other) == length && strncasecmp(own, other, length) == 0 ? other : own;
+    return other && rest_check_uri(other, &(Error){0}) && url_has_same_origin(own, other) ? other
+                                                                                          : own;
 }
 
 static bool make_setup(const RestClient *client, const Node *reply, RestSetup *setup, Error *err) {

@@ -32,7 +32,8 @@ bool rest_login_new(const RestOptions *options, const char *base_uri, Arena *are
     return login->token_url != NULL;
 }
 
-const char *rest_describe_failure(const HttpResponse *response, Arena *arena, Error *err) {
+const char *rest_describe_failure(const HttpResponse *response, const char *secret, Arena *arena,
+                                  Error *err) {
     Document document = {arena, err};
     Node body;
     const Node *said = NULL;
@@ -48,6 +49,8 @@ const char *rest_describe_failure(const HttpResponse *response, Arena *arena, Er
         return arena_format(arena, err, "HTTP %d", response->status);
     const char *text;
     if (!document_unquote(&document, said->text, &text)) return NULL;
+    if (secret && *secret && strstr(text, secret))
+        return arena_format(arena, err, "HTTP %d", response->status);
     int first_line = (int)MIN(strcspn(text, "\r\n"), sizeof err->message);
     return arena_format(arena, err, "HTTP %d: %.*s", response->status, first_line, text);
 }
@@ -62,6 +65,12 @@ static bool add_field(Buffer *form, const char *name, const char *value, Error *
 }
 
 // A credential without a colon is the secret alone.
+static const char *client_secret(LakeProperties properties) {
+    const char *credential = lake_property(properties, "credential");
+    const char *colon = strchr(credential, ':');
+    return colon ? colon + 1 : credential;
+}
+
 static bool write_form(LakeProperties properties, Buffer *form, Error *err) {
     const char *credential = lake_property(properties, "credential");
     const char *colon = strchr(credential, ':'), *id = NULL;
@@ -69,7 +78,7 @@ static bool write_form(LakeProperties properties, Buffer *form, Error *err) {
     if (colon) TRY(id = arena_text(form->arena, credential, (size_t)(colon - credential), err));
     buffer_append_text(form, "grant_type=client_credentials");
     return add_field(form, "client_id", id, err) &&
-           add_field(form, "client_secret", colon ? colon + 1 : credential, err) &&
+           add_field(form, "client_secret", client_secret(properties), err) &&
            add_field(form, "scope", scope ? scope : "catalog", err) &&
            add_field(form, "audience", lake_property(properties, "audience"), err) &&
            add_field(form, "resource", lake_property(properties, "resource"), err) &&
@@ -78,7 +87,8 @@ static bool write_form(LakeProperties properties, Buffer *form, Error *err) {
 
 static bool fail_to_log_in(const RestLogin *login, const HttpResponse *response, Arena *arena,
                            Error *err) {
-    const char *reason = rest_describe_failure(response, arena, err);
+    const char *reason =
+        rest_describe_failure(response, client_secret(login->options->properties), arena, err);
     TRY(reason);
     int status = response->status;
     bool is_refusal =

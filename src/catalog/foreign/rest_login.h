@@ -18,5 +18,7 @@ MUST_USE bool rest_login_token(RestLogin *login, const IoContext *io, const char
                                Arena *arena, const char **out, Error *err);
 
 // What an error's body says, in the catalog's form or in OAuth2's, after its status:
-// "HTTP 404: Table does not exist". NULL on failure.
-MUST_USE const char *rest_describe_failure(const HttpResponse *response, Arena *arena, Error *err);
+// "HTTP 404: Table does not exist". It is left out if it repeats `secret`, which may be NULL. NULL
+// on failure.
+MUST_USE const char *rest_describe_failure(const HttpResponse *response, const char *secret,
+                                           Arena *arena, Error *err);

@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #include "base/counters.h"
+#include "io/remote/url.h"
 
 // By falling precedence.
 enum { LAYER_CREDENTIAL, LAYER_TABLE, LAYER_OVERRIDES, LAYER_USER, LAYER_DEFAULTS, LAYER_COUNT };
@@ -25,15 +26,6 @@ static const ServiceKeys service_keys[] = {
     [SERVICE_S3] = {"s3.access-key-id", "s3.session-token-expires-at-ms", "s3.endpoint"},
     [SERVICE_GCS] = {"gcs.oauth2.token", "gcs.oauth2.token-expires-at", "gcs.service.host"},
 };
-
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
-static StoreService service_of(const char *url) {
-    if (starts_with(url, "s3://") || starts_with(url, "s3a://")) return SERVICE_S3;
-    return starts_with(url, "gs://") ? SERVICE_GCS : SERVICE_WEB;
-}
 
 // LAYER_COUNT if none has it.
 static int layer_with(const Settings *settings, const char *key) {
@@ -76,18 +68,15 @@ static void note_expiry(KeptTable *table, const char *expiry) {
 static bool is_covered(const KeptTable *table, const char *url) {
     for (uint32_t i = 0; i < table->secrets.count; i++) {
         const char *scope = table->secrets.items[i].scope;
-        size_t length = scope ? strlen(scope) : 0;
-        if (length > 0 && scope[length - 1] == '/') length--;
-        if (scope && strncmp(url, scope, length) == 0 && (!url[length] || url[length] == '/'))
-            return true;
+        if (scope && url_is_within(url, scope)) return true;
     }
     return false;
 }
 
 static bool add_secret(const Settings *settings, const char *scope) {
     const Document *document = settings->document;
-    StoreService service = service_of(scope);
-    if (service == SERVICE_WEB) return true;
+    StoreService service;
+    if (!url_service(scope, &service, &(Error){0}) || service == SERVICE_WEB) return true;
     const ServiceKeys *names = &service_keys[service];
     int layer = layer_with(settings, names->key);
     LakeProperties keys = layer < LAYER_COUNT ? settings->layers[layer] : (LakeProperties){0};
@@ -116,7 +105,7 @@ static bool add_credential(Settings *settings, const Node *credential) {
                              &settings->layers[LAYER_CREDENTIAL]));
     const char *scheme_end = strstr(prefix, "://");
     if (scheme_end && scheme_end[strlen("://")]) return add_secret(settings, prefix);
-    return !starts_with(folder, prefix) || add_secret(settings, folder);
+    return strncmp(folder, prefix, strlen(prefix)) != 0 || add_secret(settings, folder);
 }
 
 bool rest_read_storage(const Document *document, const RestSetup *setup, const Node *reply,

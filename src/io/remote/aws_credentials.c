@@ -1,8 +1,8 @@
 // S3's keys, region and endpoint. Each comes from the secret, or else from the environment, or else
 // from a profile in AWS's shared files.
 #include "io/remote/credentials.h"
-#include "io/remote/documents.h"
 #include "io/remote/environment.h"
+#include "io/remote/flat_document.h"
 #include "io/remote/http.h"
 #include "io/store.h"
 
@@ -13,17 +13,17 @@
 typedef struct Profile {
     const char *name, *config_section;
     bool is_named;
-    Document keys, config;
+    FlatDocument keys, config;
 } Profile;
 
 // A service's account often has a home that it may not enter.
-static bool read_settings(CredentialFile file, Arena *arena, Document *out, Error *err) {
+static bool read_settings(CredentialFile file, Arena *arena, FlatDocument *out, Error *err) {
     const char *path;
     StoredBytes bytes;
     TRY(credential_file_path(file, arena, &path, err));
     if (!path) return true;
     if (store_read(NULL, path, arena, &bytes, err))
-        return document_read_ini(bytes.data, arena, out, err);
+        return flat_document_read_ini(bytes.data, arena, out, err);
     return error_is(err, SQLSTATE_UNDEFINED_FILE) || error_is(err, SQLSTATE_INSUFFICIENT_PRIVILEGE);
 }
 
@@ -37,9 +37,9 @@ static bool read_profile(const BucketSecret *secret, Arena *arena, Profile *out,
 }
 
 static const char *profile_find(const Profile *profile, const char *name) {
-    const char *text = text_or(document_find(profile->keys, profile->name, name),
-                               document_find(profile->config, profile->config_section, name));
-    return text || profile->is_named ? text : document_find(profile->config, "default", name);
+    const char *text = text_or(flat_document_find(profile->keys, profile->name, name),
+                               flat_document_find(profile->config, profile->config_section, name));
+    return text || profile->is_named ? text : flat_document_find(profile->config, "default", name);
 }
 
 // Going on without keys would hide the cause behind a refusal.
@@ -81,12 +81,12 @@ static bool fetch(const IoContext *io, const HttpRequest *request, Arena *arena,
                 "could not get keys from %s: HTTP status %d", request->label, out->status);
 }
 
-static bool take_fetched_keys(Document reply, const char *parent, const char *token_name,
+static bool take_fetched_keys(FlatDocument reply, const char *parent, const char *token_name,
                               Credentials *out, Error *err) {
-    out->access_key_id = document_find(reply, parent, "AccessKeyId");
-    out->secret_access_key = document_find(reply, parent, "SecretAccessKey");
-    out->session_token = document_find(reply, parent, token_name);
-    out->expires_s = document_time(document_find(reply, parent, "Expiration"));
+    out->access_key_id = flat_document_find(reply, parent, "AccessKeyId");
+    out->secret_access_key = flat_document_find(reply, parent, "SecretAccessKey");
+    out->session_token = flat_document_find(reply, parent, token_name);
+    out->expires_s = flat_document_time(flat_document_find(reply, parent, "Expiration"));
     return out->access_key_id || FAIL(err, SQLSTATE_IO_ERROR, "%s gave no keys", out->source);
 }
 
@@ -110,9 +110,9 @@ static bool ask_instance(const IoContext *io, const char *endpoint, Arena *arena
 
     TRY(request.url = arena_format(arena, err, "%s" METADATA_ROLES "%.*s", endpoint,
                                    (int)strcspn(role.body, "\r\n"), role.body));
-    Document reply;
+    FlatDocument reply;
     return fetch(io, &request, arena, &keys, err) &&
-           document_read_json(keys.body, keys.body_bytes, arena, &reply, err) &&
+           flat_document_read_json(keys.body, keys.body_bytes, arena, &reply, err) &&
            take_fetched_keys(reply, "", "Token", out, err);
 }
 
@@ -141,9 +141,9 @@ static bool assume_role(const IoContext *io, const char *token_file, const char 
                 text_or(environment_text("AWS_ENDPOINT_URL"), "https://sts.amazonaws.com"));
     TRY(http_add_header(&request.headers, "Content-Type", HTTP_FORM_TYPE, arena, err));
     HttpResponse response;
-    Document reply;
+    FlatDocument reply;
     return fetch(io, &request, arena, &response, err) &&
-           document_read_xml(response.body, response.body_bytes, arena, &reply, err) &&
+           flat_document_read_xml(response.body, response.body_bytes, arena, &reply, err) &&
            take_fetched_keys(reply, "Credentials", "SessionToken", out, err);
 }
 

@@ -10,7 +10,6 @@
 enum {
     REREAD_S = 60,       // Other tools rewrite the files.
     RENEW_EARLY_S = 240, // AWS has new keys ready five minutes before the old ones expire.
-    CANCEL_CHECK_NS = 5 * NS_PER_MS,
 };
 
 typedef struct Identity {
@@ -103,18 +102,9 @@ static bool renew(const IoContext *io, Identity *identity, Error *err) {
     return true;
 }
 
-static bool lock_identity(const IoContext *io, Identity *identity, Error *err) {
-    for (;;) {
-        int64_t until_ns = clock_unix_ms() * NS_PER_MS + CANCEL_CHECK_NS;
-        struct timespec until = {until_ns / 1000000000, until_ns % 1000000000};
-        if (pthread_mutex_timedlock(&identity->lock, &until) == 0) return true;
-        TRY(io_check_cancelled(io, err));
-    }
-}
-
 static bool copy_current(const IoContext *io, Identity *identity, uint64_t refused, Arena *arena,
                          Credentials *out, Error *err) {
-    TRY(lock_identity(io, identity, err));
+    TRY(io_lock(io, &identity->lock, err));
     bool is_stale =
         identity->credentials.generation == refused || clock_unix_ms() / 1000 >= identity->renew_s;
     bool ok = !is_stale || renew(io, identity, err);

@@ -2,8 +2,8 @@
 
 #include "base/counters.h"
 #include "io/remote/curl_library.h"
-#include "io/remote/documents.h"
 #include "io/remote/environment.h"
+#include "io/remote/flat_document.h"
 #include "io/remote/remote.h"
 #include "io/remote/signature.h"
 
@@ -157,17 +157,17 @@ bool exchange_start(Exchange *exchange, Error *err) {
 
 static bool read_refusal(Exchange *exchange, Error *err) {
     const HttpResponse *response = &exchange->response;
-    Document reply = {0};
+    FlatDocument reply = {0};
     bool may_refuse = !http_is_success(response->status) || exchange->request.method == HTTP_POST;
     if (may_refuse && exchange->name.service != SERVICE_WEB &&
-        !document_read_xml(response->body, response->body_bytes, exchange->arena, &reply, err))
+        !flat_document_read_xml(response->body, response->body_bytes, exchange->arena, &reply, err))
         TRY(error_is(err, SQLSTATE_IO_ERROR)); // A proxy may answer in HTML.
-    exchange->code = text_or(document_find(reply, "Error", "Code"), "");
-    exchange->message = text_or(document_find(reply, "Error", "Message"), "");
+    exchange->code = text_or(flat_document_find(reply, "Error", "Code"), "");
+    exchange->message = text_or(flat_document_find(reply, "Error", "Message"), "");
     exchange->right_region = "";
     if (exchange->name.service != SERVICE_S3 || http_is_success(response->status)) return true;
     const char *region = text_or(http_find_header(response->headers, "x-amz-bucket-region"),
-                                 document_find(reply, "Error", "Region"));
+                                 flat_document_find(reply, "Error", "Region"));
     bool is_about_region = response->status < HTTP_BAD_REQUEST ||
                            strcmp(exchange->code, "AuthorizationHeaderMalformed") == 0 ||
                            strcmp(exchange->code, "IllegalLocationConstraintException") == 0 ||

@@ -8,8 +8,8 @@
 #include "base/buffer.h"
 #include "base/counters.h"
 #include "io/remote/credentials.h"
-#include "io/remote/documents.h"
 #include "io/remote/environment.h"
+#include "io/remote/flat_document.h"
 #include "io/remote/http.h"
 #include "io/store.h"
 
@@ -17,8 +17,8 @@
 #define SCOPE "https://www.googleapis.com/auth/devstorage.read_write"
 enum { ASSERTION_LIFE_S = 3600, MAX_SIGNATURE_BYTES = 1024 };
 
-static bool require(Document file, const char *name, const char **out, Error *err) {
-    *out = document_find(file, "", name);
+static bool require(FlatDocument file, const char *name, const char **out, Error *err) {
+    *out = flat_document_find(file, "", name);
     return *out || FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, "it has no \"%s\"", name);
 }
 
@@ -55,7 +55,7 @@ static bool append_signature(Buffer *token, const char *pem, Error *err) {
     return true;
 }
 
-static bool write_assertion(Document file, const char *audience, Buffer *form, Error *err) {
+static bool write_assertion(FlatDocument file, const char *audience, Buffer *form, Error *err) {
     static const char header[] = "{\"alg\":\"RS256\",\"typ\":\"JWT\"}";
     const char *account, *key;
     TRY(require(file, "client_email", &account, err) && require(file, "private_key", &key, err));
@@ -78,7 +78,7 @@ static bool write_assertion(Document file, const char *audience, Buffer *form, E
 
 // ---- Tokens
 
-static bool write_refresh(Document file, Buffer *form, Error *err) {
+static bool write_refresh(FlatDocument file, Buffer *form, Error *err) {
     static const char *const names[] = {"client_id", "client_secret", "refresh_token"};
     buffer_append_text(form, "grant_type=refresh_token");
     for (size_t i = 0; i < COUNT_OF(names); i++) {
@@ -93,24 +93,24 @@ static bool write_refresh(Document file, Buffer *form, Error *err) {
 static bool fetch_token(const IoContext *io, const HttpRequest *request, Arena *arena,
                         Credentials *out, Error *err) {
     HttpResponse response;
-    Document reply;
+    FlatDocument reply;
     TRY(http_send(io, request, arena, &response, err));
-    if (!document_read_json(response.body, response.body_bytes, arena, &reply, err)) {
+    if (!flat_document_read_json(response.body, response.body_bytes, arena, &reply, err)) {
         TRY(!error_is(err, SQLSTATE_OUT_OF_MEMORY));
-        reply = (Document){0};
+        reply = (FlatDocument){0};
     }
-    out->token = document_find(reply, "", "access_token");
+    out->token = flat_document_find(reply, "", "access_token");
     if (response.status != HTTP_OK || !out->token) {
         error_set(err, 0,
                   response.status < HTTP_INTERNAL_ERROR ? SQLSTATE_INVALID_AUTHORIZATION
                                                         : SQLSTATE_IO_ERROR,
                   "could not get an access token: HTTP status %d, %.40s", response.status,
-                  text_or(document_find(reply, "", "error"), "with no reason"));
+                  text_or(flat_document_find(reply, "", "error"), "with no reason"));
         error_hint(err, "Check that the credentials in %s have not expired or been revoked.",
                    out->source);
         return false;
     }
-    const char *life = text_or(document_find(reply, "", "expires_in"), "");
+    const char *life = text_or(flat_document_find(reply, "", "expires_in"), "");
     uint64_t life_s;
     if (http_take_number(&life, '\0', &life_s))
         out->expires_s = clock_unix_ms() / 1000 + (int64_t)life_s;
@@ -119,12 +119,12 @@ static bool fetch_token(const IoContext *io, const HttpRequest *request, Arena *
 
 static bool log_in(const IoContext *io, StoredBytes bytes, Arena *arena, Credentials *out,
                    Error *err) {
-    Document file;
+    FlatDocument file;
     const char *type;
-    TRY(document_read_json(bytes.data, bytes.length, arena, &file, err) &&
+    TRY(flat_document_read_json(bytes.data, bytes.length, arena, &file, err) &&
         require(file, "type", &type, err));
     HttpRequest request = {.method = HTTP_POST,
-                           .url = text_or(document_find(file, "", "token_uri"), TOKEN_URL)};
+                           .url = text_or(flat_document_find(file, "", "token_uri"), TOKEN_URL)};
     Buffer form = buffer_new(arena);
     if (strcmp(type, "service_account") == 0)
         TRY(write_assertion(file, request.url, &form, err));
@@ -135,7 +135,7 @@ static bool log_in(const IoContext *io, StoredBytes bytes, Arena *arena, Credent
                     type);
     TRY(request.body = buffer_text(&form, err));
     request.body_bytes = form.length;
-    out->billed_project = document_find(file, "", "quota_project_id");
+    out->billed_project = flat_document_find(file, "", "quota_project_id");
     return http_add_header(&request.headers, "Content-Type", HTTP_FORM_TYPE, arena, err) &&
            fetch_token(io, &request, arena, out, err);
 }
@@ -154,8 +154,8 @@ static bool ask_instance(const IoContext *io, const char *endpoint, Arena *arena
 bool google_credentials_load(const IoContext *io, const BucketSecret *secret, Arena *arena,
                              Credentials *out, Error *err) {
     out->endpoint = text_or(secret->endpoint, environment_text("STORAGE_EMULATOR_HOST"));
-    // The process's credentials are for Google, and not for an emulator.
-    if (secret->is_anonymous || (!secret->name && out->endpoint)) return true;
+    // Credentials are for Google or for the secret's own endpoint, and not for an emulator.
+    if (secret->is_anonymous || (out->endpoint && !secret->endpoint)) return true;
     if (secret->metadata_endpoint)
         return ask_instance(io, secret->metadata_endpoint, arena, out, err);
 

@@ -4,20 +4,12 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "base/cancel_watch.h"
 #include "io/remote/network.h"
 #include "io/remote/remote.h"
 #include "io/remote/url.h"
 #include "sched/scheduler.h"
 
 enum { CANCEL_CHECK_MS = 5 };
-
-bool io_check_cancelled(const IoContext *io, Error *err) {
-    if (!io->cancelled) return true;
-    CancelWatch own = {.cancelled = io->cancelled,
-                       .deadline_ns = io->deadline_ns ? *io->deadline_ns : 0};
-    return cancel_watch_check(own, err) && cancel_check_thread(err);
-}
 
 static void drop(void *context) {
     HttpCall *call = context;

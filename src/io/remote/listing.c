@@ -4,9 +4,9 @@
 
 #include "base/buffer.h"
 #include "io/remote/curl_library.h"
-#include "io/remote/documents.h"
 #include "io/remote/environment.h"
 #include "io/remote/exchange.h"
+#include "io/remote/flat_document.h"
 
 #define ROOT "ListBucketResult"
 enum { MAX_PAGE_KEYS = 1000 }; // Neither S3 nor GCS gives more.
@@ -18,34 +18,35 @@ static bool fail_as_invalid(Error *err) {
 }
 
 // `fields` are those of one Contents or CommonPrefixes.
-static bool read_entry(Document fields, bool is_folder, Arena *arena, ObjectEntry *out,
+static bool read_entry(FlatDocument fields, bool is_folder, Arena *arena, ObjectEntry *out,
                        Error *err) {
     *out = (ObjectEntry){.is_folder = is_folder};
-    out->name = is_folder ? document_find(fields, "CommonPrefixes", "Prefix")
-                          : document_find(fields, "Contents", "Key");
+    out->name = is_folder ? flat_document_find(fields, "CommonPrefixes", "Prefix")
+                          : flat_document_find(fields, "Contents", "Key");
     if (!out->name || is_folder) return out->name || fail_as_invalid(err);
-    const char *size = document_find(fields, "Contents", "Size");
+    const char *size = flat_document_find(fields, "Contents", "Size");
     if (!size || !http_take_number(&size, '\0', &out->info.size)) return fail_as_invalid(err);
-    out->info.modified_s = document_time(document_find(fields, "Contents", "LastModified"));
-    out->info.etag = document_find(fields, "Contents", "Generation");
+    out->info.modified_s =
+        flat_document_time(flat_document_find(fields, "Contents", "LastModified"));
+    out->info.etag = flat_document_find(fields, "Contents", "Generation");
     if (!out->info.etag)
         out->info.etag =
-            etag_quoted(text_or(document_find(fields, "Contents", "ETag"), ""), arena, err);
+            etag_quoted(text_or(flat_document_find(fields, "Contents", "ETag"), ""), arena, err);
     return out->info.etag != NULL;
 }
 
 bool listing_read_page(const char *data, size_t bytes, Arena *arena, ListingPage *out, Error *err) {
-    Document reply;
+    FlatDocument reply;
     *out = (ListingPage){0};
-    TRY(document_read_xml(data, bytes, arena, &reply, err));
+    TRY(flat_document_read_xml(data, bytes, arena, &reply, err));
     if (strcmp(reply.items[reply.count - 1].name, ROOT) != 0) return fail_as_invalid(err);
-    bool is_encoded = document_find(reply, ROOT, "EncodingType") != NULL;
+    bool is_encoded = flat_document_find(reply, ROOT, "EncodingType") != NULL;
     for (uint32_t i = 0, first = 0; i < reply.count; i++) {
-        const DocumentField *field = &reply.items[i];
+        const FlatField *field = &reply.items[i];
         if (is_encoded && (strcmp(field->name, "Key") == 0 || strcmp(field->name, "Prefix") == 0))
             url_decode(field->text);
         if (strcmp(field->parent, ROOT) != 0) continue;
-        Document fields = {.items = reply.items + first, .count = i - first};
+        FlatDocument fields = {.items = reply.items + first, .count = i - first};
         first = i + 1;
         bool is_folder = strcmp(field->name, "CommonPrefixes") == 0;
         if (!is_folder && strcmp(field->name, "Contents") != 0) continue;
@@ -53,8 +54,9 @@ bool listing_read_page(const char *data, size_t bytes, Arena *arena, ListingPage
         TRY(read_entry(fields, is_folder, arena, &entry, err) &&
             ARRAY_PUSH(arena, &out->entries, entry, err));
     }
-    if (strcmp(text_or(document_find(reply, ROOT, "IsTruncated"), ""), "true") != 0) return true;
-    out->next_token = document_find(reply, ROOT, "NextContinuationToken");
+    if (strcmp(text_or(flat_document_find(reply, ROOT, "IsTruncated"), ""), "true") != 0)
+        return true;
+    out->next_token = flat_document_find(reply, ROOT, "NextContinuationToken");
     return out->next_token ||
            FAIL(err, SQLSTATE_IO_ERROR, "the server does not support ListObjectsV2");
 }

@@ -4,6 +4,7 @@
 
 #include "io/paths.h"
 #include "io/remote/upload.h"
+#include "io/store_batch.h"
 
 enum { REQUESTS_IN_FLIGHT = 32 };
 
@@ -61,7 +62,7 @@ static bool is_in_partition(const char *name) {
 }
 
 // Finds the files that new ones take the place of, and lists those that are to go besides.
-static bool survey(ObjectFolder *folder, PathList *obsolete, Error *err) {
+static bool survey(ObjectFolder *folder, StoredFiles *obsolete, Error *err) {
     Arena *arena = folder->arena;
     if (folder->mode == FOLDER_MUST_BE_EMPTY) return check_empty(folder, err);
     ObjectEntries old;
@@ -81,7 +82,7 @@ static bool survey(ObjectFolder *folder, PathList *obsolete, Error *err) {
         if (same || folder->mode != FOLDER_REPLACE_PARTITIONS || !is_in_partition(wanted.name))
             continue;
         const char *url = path_join(folder->url, wanted.name, arena, err);
-        TRY(url && ARRAY_PUSH(arena, obsolete, url, err));
+        TRY(url && ARRAY_PUSH(arena, obsolete, (StoredFile){url}, err));
     }
     return true;
 }
@@ -98,50 +99,28 @@ static bool finish_uploads(ObjectFolder *folder, Error *err) {
     return true;
 }
 
-static bool delete_some(const IoContext *io, const char *const *urls, uint32_t count,
-                        Arena *scratch, Error *err) {
-    ObjectCall *calls[REQUESTS_IN_FLIGHT];
-    for (uint32_t i = 0; i < count; i++)
-        TRY(object_start_delete(io, urls[i], scratch, &calls[i], err));
-    for (uint32_t i = 0; i < count; i++)
-        TRY(object_finish(calls[i], &(ObjectResult){0}, err));
-    return true;
-}
-
-static bool delete_all(const IoContext *io, PathList urls, Account *account, Error *err) {
-    Arena scratch;
-    arena_init(&scratch, account);
-    for (uint32_t done = 0; done < urls.count; done += REQUESTS_IN_FLIGHT) {
-        bool ok = delete_some(io, urls.items + done, MIN(urls.count - done, REQUESTS_IN_FLIGHT),
-                              &scratch, err);
-        arena_release(&scratch);
-        TRY(ok);
-    }
-    return true;
-}
-
 // One that is still on its way could arrive after its deletion, so each is waited for first.
 static bool take_back(const IoContext *io, void *context, Error *err) {
     const ObjectFolder *folder = context;
-    PathList urls = {0};
+    StoredFiles added = {0};
     for (uint32_t i = 0; i < folder->closed_count; i++) {
         const NewFile *file = &folder->files.items[i];
         TRY(upload_settle(file->upload, io, err));
-        if (!file->replaces) TRY(ARRAY_PUSH(folder->arena, &urls, file->url, err));
+        if (!file->replaces) TRY(ARRAY_PUSH(folder->arena, &added, (StoredFile){file->url}, err));
     }
-    return delete_all(io, urls, folder->arena->account, err);
+    return store_delete_all(io, added, folder->arena->account, err);
 }
 
 bool object_folder_publish(ObjectFolder *folder, Error *err) {
-    PathList obsolete = {0};
+    StoredFiles obsolete = {0};
     TRY(survey(folder, &obsolete, err));
     if (!finish_uploads(folder, err)) {
-        upload_clean_up(folder->io, take_back, folder);
+        io_clean_up(folder->io, take_back, folder);
         return false;
     }
     // Stopping now would leave both the old rows and the new.
     IoContext uncancellable = io_uncancellable(folder->io);
-    if (delete_all(&uncancellable, obsolete, folder->arena->account, err)) return true;
+    if (store_delete_all(&uncancellable, obsolete, folder->arena->account, err)) return true;
     error_hint(
         err,
         "The new files are written, and some of the old ones remain. Run the statement again.");

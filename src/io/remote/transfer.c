@@ -360,9 +360,7 @@ static bool follow_redirect(Transfer *transfer, const char *target) {
     if (++transfer->redirects > MAX_REDIRECTS)
         return FAIL(err, SQLSTATE_IO_ERROR, "\"%s\" redirects more than %d times", request->label,
                     MAX_REDIRECTS);
-    size_t length = url_origin_length(target);
-    if (length != url_origin_length(request->url) || strncasecmp(target, request->url, length) != 0)
-        request->headers = (HttpHeaders){0};
+    if (!url_has_same_origin(target, request->url)) request->headers = (HttpHeaders){0};
     request->url = arena_text(&transfer->arena, target, strlen(target), err);
     return request->url != NULL;
 }

@@ -1,9 +1,8 @@
 #include "io/remote/upload.h"
 
 #include "base/buffer.h"
-#include "base/cancel_watch.h"
 #include "base/counters.h"
-#include "io/remote/documents.h"
+#include "io/remote/flat_document.h"
 #include "io/remote/parking.h"
 #include "io/remote/remote.h"
 #include "io/remote/write_mark.h"
@@ -12,13 +11,7 @@
 // thousand reaches its largest object, 5 TiB.
 #define FIRST_PART_BYTES (8 * MIB)
 #define FIRST_ROOM_BYTES (16 * KIB)
-enum {
-    PARTS_PER_SIZE = 1000,
-    MAX_PARTS = 10000,
-    PARTS_IN_FLIGHT = 4,
-    CLEAN_UP_MS = 2000,
-    BUDGET_PER_SHARE = 8
-};
+enum { PARTS_PER_SIZE = 1000, MAX_PARTS = 10000, PARTS_IN_FLIGHT = 4, BUDGET_PER_SHARE = 8 };
 
 typedef struct Part {
     Arena arena;        // Holds its bytes and its request.
@@ -96,16 +89,16 @@ static bool unpark(Upload *upload, Error *err) {
 
 static bool begin_parts(Upload *upload, Arena *scratch, Error *err) {
     Exchange exchange;
-    Document reply;
+    FlatDocument reply;
     TRY(exchange_init(&exchange, &upload->io, HTTP_POST, upload->url, "write", scratch, err));
     exchange.query = "uploads=";
     TRY(write_mark_add(&exchange, &upload->mark, err) &&
         arena_keep_text(&upload->arena, &upload->mark, err));
     TRY(exchange_start(&exchange, err) && exchange_finish(&exchange, err) &&
         exchange_check(&exchange, err));
-    TRY(document_read_xml(exchange.response.body, exchange.response.body_bytes, scratch, &reply,
-                          err));
-    const char *id = document_find(reply, "InitiateMultipartUploadResult", "UploadId");
+    TRY(flat_document_read_xml(exchange.response.body, exchange.response.body_bytes, scratch,
+                               &reply, err));
+    const char *id = flat_document_find(reply, "InitiateMultipartUploadResult", "UploadId");
     if (!id)
         return FAIL(err, SQLSTATE_IO_ERROR, "could not write \"%s\": the server began no upload",
                     upload->url);
@@ -269,19 +262,6 @@ bool upload_settle(const Upload *upload, const IoContext *io, Error *err) {
     return true;
 }
 
-void upload_clean_up(const IoContext *io,
-                     bool (*clean)(const IoContext *io, void *context, Error *err), void *context) {
-    static const atomic_bool never;
-    _Atomic uint64_t deadline_ns = clock_now_ns() + (uint64_t)CLEAN_UP_MS * NS_PER_MS;
-    IoContext patient = *io;
-    patient.cancelled = &never;
-    patient.deadline_ns = &deadline_ns;
-    Error ignored;
-    CancelWatch outer = cancel_watch_begin((CancelWatch){0});
-    bool is_clean = cancel_watch_end(outer, clean(&patient, context, &ignored), &ignored);
-    UNUSED(is_clean); // The failure that led here is the one to report.
-}
-
 static bool abort_parts(const IoContext *io, void *context, Error *err) {
     Exchange exchange;
     return begin_request(io, context, HTTP_DELETE, &exchange, err) &&
@@ -294,7 +274,7 @@ static void drop(void *context) {
         arena_release(&upload->parts[i].arena);
     free_parked(upload);
     free_room(upload);
-    if (upload->id) upload_clean_up(&upload->io, abort_parts, upload);
+    if (upload->id) io_clean_up(&upload->io, abort_parts, upload);
     free_room(upload);
     arena_release(&upload->arena);
 }

@@ -23,8 +23,3 @@ MUST_USE bool upload_finish(Upload *upload, Error *err);
 
 // Waits for what is on its way, for as long as `io` allows.
 MUST_USE bool upload_settle(const Upload *upload, const IoContext *io, Error *err);
-
-// For cleaning up after a failure or a cancellation: runs `clean` with a context whose waits end
-// after a few seconds, and not before.
-void upload_clean_up(const IoContext *io,
-                     bool (*clean)(const IoContext *io, void *context, Error *err), void *context);

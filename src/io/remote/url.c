@@ -51,6 +51,11 @@ size_t url_origin_length(const char *url) {
     return (size_t)(host - url) + strcspn(host, url_is_web(url) ? "/?#" : "/");
 }
 
+bool url_has_same_origin(const char *a, const char *b) {
+    size_t length = url_origin_length(a);
+    return url_origin_length(b) == length && strncasecmp(a, b, length) == 0;
+}
+
 bool url_split(const char *url, Arena *arena, ObjectName *out, Error *err) {
     *out = (ObjectName){0};
     TRY(url_service(url, &out->service, err));

@@ -12,6 +12,7 @@ bool url_is_web(const char *url);
 
 // The length of the scheme and the bucket or host.
 size_t url_origin_length(const char *url);
+bool url_has_same_origin(const char *a, const char *b);
 
 typedef struct ObjectName {
     StoreService service;

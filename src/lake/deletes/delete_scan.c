@@ -1,18 +1,7 @@
 #include "lake/deletes/deletes.h"
+#include "table/morsel_loop.h"
 
 enum { MORSEL_ROWS = 64 * BATCH_MAX_ROWS };
-
-typedef struct Member {
-    Arena *arena, *scratch;
-    void *cursor; // NULL until it has a morsel.
-} Member;
-
-typedef struct Running {
-    const DeleteScan *scan;
-    const TableOps *ops;
-    void *own;
-    Member *members;
-} Running;
 
 static bool open_table(const DeleteScan *scan, Arena *arena, const Table **out, Error *err) {
     static const ListingOps ops = {.locate = lake_listing_locate};
@@ -54,25 +43,17 @@ static bool make_request(const DeleteScan *scan, const Table *table, Arena *aren
     return true;
 }
 
-static bool scan_morsel(void *context, uint32_t number, uint64_t morsel, Error *err) {
-    const Running *running = context;
-    const DeleteScan *scan = running->scan;
-    Member *member = &running->members[number];
-    if (!member->cursor)
-        TRY(running->ops->open_cursor(running->own, member->arena, &member->cursor, err));
-    TRY(running->ops->seek(member->cursor, morsel, err));
-    for (bool ended = false; !ended; arena_reset(member->scratch)) {
-        Batch batch = {0};
-        TRY(workers_check(&scan->workers, err));
-        TRY(running->ops->next(member->cursor, member->scratch, &batch, &ended, err));
-        if (ended || batch.row_count == 0) continue;
-        Value file_number = vector_get(&batch.columns[--batch.column_count], 0);
-        const DataFile *file = scan->files.items[file_number.as.i32];
-        if (scan->visit(scan->context, file, &batch, member->scratch, err)) continue;
-        error_context(err, "delete file \"%s\"", file->path);
-        return false;
-    }
-    return true;
+static bool visit_batch(void *context, uint32_t member, uint64_t morsel, const Batch *batch,
+                        Arena *scratch, Error *err) {
+    UNUSED(member);
+    UNUSED(morsel);
+    const DeleteScan *scan = context;
+    Batch fields = *batch;
+    Value file_number = vector_get(&fields.columns[--fields.column_count], 0);
+    const DataFile *file = scan->files.items[file_number.as.i32];
+    if (scan->visit(scan->context, file, &fields, scratch, err)) return true;
+    error_context(err, "delete file \"%s\"", file->path);
+    return false;
 }
 
 bool delete_scan_run(const DeleteScan *scan, Arena *arena, Error *err) {
@@ -81,12 +62,7 @@ bool delete_scan_run(const DeleteScan *scan, Arena *arena, Error *err) {
     TRY(request && open_table(scan, arena, &table, err));
     TRY(make_request(scan, table, arena, request, err));
     TRY(table->ops->open(table, request, arena, &table, err));
-    Running running = {scan, table->ops};
-    uint64_t morsel_count;
-    TRY(table->ops->begin_scan(table, request, arena, &running.own, &morsel_count, err));
-    TRY(running.members = arena_array(arena, scan->workers.count, sizeof(Member), err));
-    for (Member *member = running.members; member < running.members + scan->workers.count; member++)
-        TRY((member->arena = arena_child(arena, NULL, err)) &&
-            (member->scratch = arena_child(arena, NULL, err)));
-    return parallel_for(&scan->workers, morsel_count, scan_morsel, &running, arena, err);
+    MorselLoop loop = {table->ops, .visit = visit_batch, .context = (void *)scan};
+    return table->ops->begin_scan(table, request, arena, &loop.scan, &loop.morsel_count, err) &&
+           morsel_loop_run(&loop, &scan->workers, arena, err);
 }

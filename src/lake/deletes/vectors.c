@@ -23,17 +23,6 @@ static int compare_wanted(const void *a, const void *b) {
     return strcmp(((const Wanted *)a)->vector->path, ((const Wanted *)b)->vector->path);
 }
 
-static bool keep_contents(const void *context, Bytes contents, Arena *scratch, Arena *arena,
-                          const void **out, Error *err) {
-    UNUSED(context);
-    UNUSED(scratch);
-    Bytes *kept = arena_alloc(arena, sizeof *kept, err);
-    TRY(kept && (kept->at = arena_copy(arena, contents.at, bytes_left(contents), err)));
-    kept->end = kept->at + bytes_left(contents);
-    *out = kept;
-    return true;
-}
-
 static bool read_vector(const Wanted *wanted, Bytes puffin, Error *err) {
     const DeleteDetails *details = wanted->vector->deletes;
     Bytes before, framed;
@@ -71,8 +60,8 @@ bool deletes_read_vectors(const DeleteSearch *search) {
     qsort(wanted, count, sizeof *wanted, compare_wanted);
     ARRAY(MetadataRequest) requests = {0};
     for (uint32_t i = 0; i < count; i++) {
-        MetadataRequest request = {wanted[i].vector->path, "Puffin file", keep_contents,
-                                   .bytes = wanted[i].vector->bytes};
+        MetadataRequest request = {wanted[i].vector->path, "Puffin file", metadata_keep_contents,
+                                   .is_named_once = true};
         if (i == 0 || compare_wanted(&wanted[i - 1], &wanted[i]) != 0)
             TRY(ARRAY_PUSH(scratch, &requests, request, err));
         wanted[i].puffin = requests.count - 1;

@@ -4,6 +4,7 @@
 #include "lake/delta/checkpoint_rows.h"
 #include "parquet/parquet.h"
 #include "table/files/file_table.h"
+#include "table/morsel_loop.h"
 
 // Enough for the workers to share one large row group.
 enum { MORSEL_ROWS = 16 * BATCH_MAX_ROWS };
@@ -22,6 +23,7 @@ static bool start_job(const DeltaLog *log, uint64_t step_count, Arena *arena, Ac
         ActionReader *reader = &out->readers[i];
         *reader = (ActionReader){.root = log->root, .workers = workers};
         TRY(reader->arena = arena_child(arena, NULL, err));
+        TRY(reader->texts = arena_child(runs->texts, NULL, err));
         TRY(reader->scratch = arena_child(arena, NULL, err));
     }
     for (uint64_t i = 0; i < step_count; i++)
@@ -62,32 +64,17 @@ bool delta_read_commits(const DeltaLog *log, File *const *files, uint32_t count,
 
 // ---- Parquet
 
-typedef struct Member {
-    void *cursor;
-    Arena *arena, *batch_arena;
-} Member;
-
 typedef struct ParquetJob {
     Job job;
-    const Table *table;
     CheckpointColumns columns;
-    void *scan;
-    Member *members;
 } ParquetJob;
 
-static bool read_morsel(void *context, uint32_t number, uint64_t morsel, Error *err) {
+static bool read_batch(void *context, uint32_t member, uint64_t morsel, const Batch *batch,
+                       Arena *scratch, Error *err) {
+    UNUSED(scratch);
     const ParquetJob *parquet = context;
-    const TableOps *ops = parquet->table->ops;
-    Member *member = &parquet->members[number];
-    const ActionReader *reader = reader_for_step(&parquet->job, number, morsel);
-    if (!member->cursor) TRY(ops->open_cursor(parquet->scan, member->arena, &member->cursor, err));
-    TRY(ops->seek(member->cursor, morsel, err));
-    for (bool ended = false;; arena_reset(member->batch_arena)) {
-        Batch batch;
-        TRY(ops->next(member->cursor, member->batch_arena, &batch, &ended, err));
-        if (ended) return true;
-        TRY(checkpoint_read_rows(&parquet->columns, &batch, reader, err));
-    }
+    const ActionReader *reader = reader_for_step(&parquet->job, member, morsel);
+    return checkpoint_read_rows(&parquet->columns, batch, reader, err);
 }
 
 static bool open_as_table(const DeltaLog *log, File *const *files, uint32_t count, Arena *arena,
@@ -109,21 +96,16 @@ static bool open_as_table(const DeltaLog *log, File *const *files, uint32_t coun
 static bool scan_parquet(const DeltaLog *log, const Table *table, Arena *scratch, Arena *arena,
                          ActionRuns *out, Error *err) {
     const Workers *workers = &log->access->workers;
-    ParquetJob parquet = {.table = table};
+    ParquetJob parquet;
+    MorselLoop loop = {table->ops, .visit = read_batch, .context = &parquet};
     ScanRequest *request = arena_alloc(scratch, sizeof *request, err);
     TRY(request);
     *request = (ScanRequest){
         .batch_rows = BATCH_MAX_ROWS, .morsel_rows = MORSEL_ROWS, .cancelled = workers->cancelled};
-    uint64_t morsel_count;
     TRY(checkpoint_choose_columns(table, scratch, &parquet.columns, request, err));
-    TRY(table->ops->begin_scan(table, request, scratch, &parquet.scan, &morsel_count, err));
-    TRY(parquet.members = arena_array(scratch, workers->count, sizeof *parquet.members, err));
-    for (uint32_t i = 0; i < workers->count; i++) {
-        TRY(parquet.members[i].arena = arena_child(scratch, NULL, err));
-        TRY(parquet.members[i].batch_arena = arena_child(scratch, NULL, err));
-    }
-    return start_job(log, morsel_count, arena, out, &parquet.job, err) &&
-           parallel_for(workers, morsel_count, read_morsel, &parquet, scratch, err);
+    TRY(table->ops->begin_scan(table, request, scratch, &loop.scan, &loop.morsel_count, err));
+    return start_job(log, loop.morsel_count, arena, out, &parquet.job, err) &&
+           morsel_loop_run(&loop, workers, scratch, err);
 }
 
 static bool read_parquet_files(const DeltaLog *log, File *const *files, uint32_t count,

@@ -6,7 +6,11 @@
 #include "lake/delta/log.h"
 
 // In the order in which they apply.
-typedef ARRAY(Actions) ActionRuns;
+typedef struct ActionRuns {
+    Actions *items;
+    uint32_t count, capacity;
+    Arena *texts; // Gets what the files' actions point to, so that a snapshot can take it over.
+} ActionRuns;
 
 // These append to `out`.
 MUST_USE bool delta_read_commits(const DeltaLog *log, File *const *files, uint32_t count,

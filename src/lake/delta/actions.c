@@ -71,7 +71,7 @@ bool actions_add_file(const ActionReader *reader, const FileActionText *text, Er
         // Statistics only spare work, so a table can do without those that make no sense.
         if (is_object(text->stats)) action.stats = cursor_trim(text->stats);
     }
-    return file_action_keep(&action, reader->arena, err) &&
+    return file_action_keep(&action, reader->texts, err) &&
            ARRAY_PUSH(reader->arena, &reader->out->files, action, err);
 }
 

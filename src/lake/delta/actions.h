@@ -1,6 +1,6 @@
 // The actions of a commit or a checkpoint that bear on what a reader sees, and how JSON gives them.
 // Damage fails with XX001.
-// Ownership: the reader's arena holds all that actions point to. Threads: one for each reader.
+// Ownership: the reader's arenas hold all that actions point to. Threads: one for each reader.
 #pragma once
 
 #include "base/array.h"
@@ -38,6 +38,7 @@ typedef struct ActionReader {
     const char *root;       // The table's.
     const Workers *workers; // One file may be long enough to outlast the statement's time.
     Arena *arena;
+    Arena *texts;   // For what a FileAction points to.
     Arena *scratch; // Reset between actions.
     Actions *out;
 } ActionReader;

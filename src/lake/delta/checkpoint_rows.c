@@ -109,7 +109,6 @@ static bool read_whole_action(const Row *row, CheckpointField field, Error *err)
 
 bool checkpoint_read_rows(const CheckpointColumns *columns, const Batch *batch,
                           const ActionReader *reader, Error *err) {
-    TRY(workers_check(reader->workers, err));
     Row row = {.reader = reader};
     for (uint32_t at = 0; at < batch->row_count; at++, arena_reset(reader->scratch)) {
         for (CheckpointField field = 0; field < CHECKPOINT_FIELD_COUNT; field++) {

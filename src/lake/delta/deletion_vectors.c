@@ -3,20 +3,17 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <xxhash.h>
 
 #include "base/big_endian.h"
-#include "base/hash.h"
-#include "io/file.h"
 #include "lake/deletes/roaring.h"
 #include "lake/delta/actions.h"
 #include "lake/delta/paths.h"
-#include "table/cache.h"
+#include "lake/foreign/place.h"
+#include "lake/metadata_file.h"
 #include "vector/binary_text.h"
 
-enum { KEY_DELTA_VECTORS = 0x44564543 };
 enum { Z85_BASE = 85, Z85_DIGITS = 5, Z85_BYTES = 4, UUID_Z85_DIGITS = 20, UUID_CHARACTERS = 36 };
-enum { FILE_FORMAT_VERSION = 1, FILES_IN_FLIGHT = 64 };
+enum { FILE_FORMAT_VERSION = 1 };
 
 static const VectorDescriptor *descriptor_of(const FileDeletes *deletes) {
     const FileAction *action = deletes->file->details;
@@ -97,107 +94,56 @@ static bool name_by_uuid(const char *text, Arena *arena, const char **out, Error
     return *out != NULL;
 }
 
-// The data files whose vectors lie in one file.
-typedef struct VectorFile {
-    const LakeAccess *access;
-    const FileDeletes *const *users;
-    uint32_t user_count;
+static bool request_file(const FileDeletes *deletes, const char *root, Arena *arena,
+                         MetadataRequest *out, Error *err) {
+    const VectorDescriptor *vector = descriptor_of(deletes);
     const char *path;
-    ChunkKey key;
-    Arena *arena;
-    File *local;      // NULL for a URL.
-    ObjectCall *call; // If it is being downloaded.
-} VectorFile;
-
-// A remote one is known by its URL alone, which spares a request: the name is never used again.
-static bool start_file(VectorFile *file, const char *root, Error *err) {
-    const LakeAccess *access = file->access;
-    const VectorDescriptor *vector = descriptor_of(file->users[0]);
-    const char *path;
-    if (!(vector->storage == 'u' ? name_by_uuid(vector->text, file->arena, &path, err)
-                                 : delta_path_read(root, vector->text, file->arena, &path, err)))
-        return fail_in_vector(file->users[0], err);
-    TRY(path = delta_path_full(root, path, file->arena, err));
-    TRY(lake_admit(access, path, file->arena, &file->path, err));
-    XXH128_hash_t hash = XXH3_128bits_withSeed(file->path, strlen(file->path), hash_process_seed);
-    file->key = (ChunkKey){{KEY_DELTA_VECTORS, hash.low64, hash.high64}};
-    if (path_is_url(file->path))
-        return (access->cache && cache_contains(access->cache, &file->key)) ||
-               object_start_get(access->io, file->path, file->arena, &file->call, err);
-    TRY(file_find(access->io, file->path, file->arena, &file->local, err));
-    FileIdentity identity = file_identity(file->local);
-    memcpy(&file->key.words[COUNT_OF(file->key.words) - COUNT_OF(identity.words)], &identity,
-           sizeof identity);
-    return true;
+    if (!(vector->storage == 'u' ? name_by_uuid(vector->text, arena, &path, err)
+                                 : delta_path_read(root, vector->text, arena, &path, err)))
+        return fail_in_vector(deletes, err);
+    *out = (MetadataRequest){delta_path_full(root, path, arena, err), "deletion vectors",
+                             metadata_keep_contents, .is_named_once = true};
+    return out->path != NULL;
 }
 
-static bool load_file(void *context, Arena *arena, const void **out, Error *err) {
-    const VectorFile *file = context;
-    ObjectResult got = {0};
-    if (file->local)
-        got.info.size = file_size(file->local);
-    else if (file->call)
-        TRY(object_finish(file->call, &got, err));
-    else // It has left the cache meanwhile.
-        TRY(object_get(file->access->io, file->path, file->arena, &got.data, &got.info, err));
-    uint8_t *data = arena_buffer(arena, got.info.size, 1, err);
-    TRY(data &&
-        (*out = arena_copy(arena, &(Bytes){data, data + got.info.size}, sizeof(Bytes), err)));
-    if (file->local)
-        return file_open(file->local, file->arena, err) &&
-               file_read(file->local, 0, got.info.size, data, err);
-    if (got.info.size > 0) memcpy(data, got.data, got.info.size);
-    return true;
-}
-
-static bool finish_file(VectorFile *file, Error *err) {
-    ColumnCache *cache = file->access->cache;
-    const void *bytes;
-    TRY(cache_fetch(cache, &file->key, load_file, file, file->arena, &bytes, err));
-    for (uint32_t i = 0; i < file->user_count; i++) {
-        if (mark_rows(file->users[i], bytes, file->arena, err)) continue;
-        if (cache) cache_discard(cache, &file->key); // It may be mended.
-        return false;
-    }
-    arena_release(file->arena);
-    return true;
-}
+// A data file whose vector lies in a file.
+typedef struct User {
+    const FileDeletes *deletes;
+    uint32_t request; // Its place among the requests.
+} User;
 
 static int compare_places(const void *left, const void *right) {
-    const VectorDescriptor *a = descriptor_of(*(const FileDeletes *const *)left);
-    const VectorDescriptor *b = descriptor_of(*(const FileDeletes *const *)right);
+    const VectorDescriptor *a = descriptor_of(((const User *)left)->deletes);
+    const VectorDescriptor *b = descriptor_of(((const User *)right)->deletes);
     return a->storage != b->storage ? a->storage - b->storage : strcmp(a->text, b->text);
-}
-
-typedef ARRAY(const FileDeletes *) Users;
-typedef ARRAY(VectorFile) VectorFiles;
-
-static bool group_by_file(const LakeAccess *access, Users users, Arena *scratch, VectorFiles *out,
-                          Error *err) {
-    if (users.count > 1) qsort((void *)users.items, users.count, sizeof(void *), compare_places);
-    for (uint32_t i = 0; i < users.count; i++) {
-        const FileDeletes *const *user = &users.items[i];
-        if (i == 0 || compare_places((const void *)(user - 1), (const void *)user) != 0) {
-            VectorFile file = {access, user, .arena = arena_child(scratch, NULL, err)};
-            TRY(file.arena && ARRAY_PUSH(scratch, out, file, err));
-        }
-        out->items[out->count - 1].user_count++;
-    }
-    return true;
 }
 
 static bool find_deletes(const LakeAccess *access, const char *root, const FileDeletes *deletes,
                          uint32_t count, Arena *scratch, Error *err) {
-    Users users = {0};
-    for (const FileDeletes *user = deletes; user < deletes + count; user++)
-        TRY(descriptor_of(user)->storage == 'i' ? mark_rows(user, NULL, scratch, err)
-                                                : ARRAY_PUSH(scratch, &users, user, err));
-    VectorFiles files = {0};
-    TRY(group_by_file(access, users, scratch, &files, err));
-    for (uint32_t started = 0, finished = 0; finished < files.count; finished++) {
-        for (; started < MIN(files.count, finished + FILES_IN_FLIGHT); started++)
-            TRY(start_file(&files.items[started], root, err));
-        TRY(workers_check(&access->workers, err) && finish_file(&files.items[finished], err));
+    ARRAY(User) users = {0};
+    for (const FileDeletes *file = deletes; file < deletes + count; file++)
+        TRY(descriptor_of(file)->storage == 'i' ? mark_rows(file, NULL, scratch, err)
+                                                : ARRAY_PUSH(scratch, &users, (User){file}, err));
+    if (users.count == 0) return true;
+    qsort(users.items, users.count, sizeof(User), compare_places);
+    ARRAY(MetadataRequest) requests = {0};
+    for (User *user = users.items; user < users.items + users.count; user++) {
+        MetadataRequest request;
+        if (user == users.items || compare_places(user - 1, user) != 0)
+            TRY(request_file(user->deletes, root, scratch, &request, err) &&
+                ARRAY_PUSH(scratch, &requests, request, err));
+        user->request = requests.count - 1;
+    }
+    LakePlace place = {
+        .cache = access->cache, .io = access->io, .foreign = &(ForeignPlace){*access}};
+    const void **files;
+    TRY(metadata_files_load(&place, requests.items, requests.count, access->workers, scratch,
+                            &files, err));
+    for (const User *user = users.items; user < users.items + users.count; user++) {
+        TRY(workers_check(&access->workers, err));
+        if (mark_rows(user->deletes, files[user->request], scratch, err)) continue;
+        metadata_file_forget(&place, requests.items[user->request], scratch); // It may be mended.
+        return false;
     }
     return true;
 }

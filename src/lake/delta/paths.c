@@ -7,10 +7,6 @@
 #include "io/remote/url.h"
 #include "parquet/bytes.h"
 
-static bool starts_with(const char *text, const char *start) {
-    return strncasecmp(text, start, strlen(start)) == 0;
-}
-
 // A percent sign before anything but two hex digits stands for itself, as old writers meant it to.
 static bool decode(const char *reference, Arena *arena, const char **out, Error *err) {
     char *next = arena_bytes(arena, strlen(reference) + 1, err);
@@ -26,20 +22,11 @@ static bool decode(const char *reference, Arena *arena, const char **out, Error 
     return true;
 }
 
-// Hadoop writes file:/a, and others file:///a or file://localhost/a. NULL for anything else.
-static const char *local_path_of(const char *reference) {
-    static const char *const starts[] = {"file:///", "file://localhost/"};
-    for (size_t i = 0; i < COUNT_OF(starts); i++)
-        if (starts_with(reference, starts[i])) return reference + strlen(starts[i]) - 1;
-    bool is_local = starts_with(reference, "file:/") && !path_is_url(reference);
-    return is_local ? reference + strlen("file:") : NULL;
-}
-
 bool delta_path_read(const char *root, const char *reference, Arena *arena, const char **out,
                      Error *err) {
     if (reference[0] == '\0') return DAMAGED(err, "a path is empty");
-    const char *local = local_path_of(reference);
-    if (local) return decode(local, arena, out, err);
+    const char *local = path_without_file_scheme(reference);
+    if (local != reference && local[0] == '/') return decode(local, arena, out, err);
     *out = reference;
     if (!url_is_web(path_is_url(reference) ? reference : root))
         TRY(decode(reference, arena, out, err));

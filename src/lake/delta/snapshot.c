@@ -6,6 +6,8 @@
 #include "lake/delta/statistics.h"
 #include "parquet/bytes.h"
 
+enum { LIVE_PER_DEAD_ACTION = 4 };
+
 // The newest `add` of a path.
 typedef struct Entry {
     const FileAction *action;
@@ -15,7 +17,7 @@ typedef struct Entry {
 // Paths keep the order in which they first came, which is that of the table's rows.
 typedef struct Replay {
     Entry *entries;
-    uint32_t count;
+    uint32_t count, action_count;
     uint32_t *slots; // An open hash table. Each holds an entry's place plus one, or 0.
     size_t mask;
 } Replay;
@@ -26,7 +28,7 @@ static bool replay_init(ActionRuns runs, Arena *scratch, Replay *out, Error *err
         most += runs.items[i].files.count;
     if (most > INT32_MAX)
         return FAIL(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED, "its log names too many files");
-    *out = (Replay){.mask = ((size_t)2 << log2_up(most)) - 1};
+    *out = (Replay){.action_count = (uint32_t)most, .mask = ((size_t)2 << log2_up(most)) - 1};
     out->entries = arena_array(scratch, most, sizeof *out->entries, err);
     out->slots = arena_array(scratch, out->mask + 1, sizeof *out->slots, err);
     return out->entries && out->slots;
@@ -68,11 +70,17 @@ static bool find_newest_schema(ActionRuns runs, Actions *out, Arena *arena, Erro
     return cursor_keep(&out->protocol, arena, err) && cursor_keep(&out->metadata, arena, err);
 }
 
+static uint32_t count_live(const Replay *replay) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < replay->count; i++)
+        count += !replay->entries[i].is_removed;
+    return count;
+}
+
 static bool add_file(DeltaSnapshot *snapshot, const FileAction *given, Arena *arena, Error *err) {
     uint32_t place = snapshot->files.count++;
     FileAction *action = &snapshot->actions.files.items[snapshot->actions.files.count++];
     *action = *given;
-    TRY(file_action_keep(action, arena, err));
     ListedFile *file = &snapshot->files.items[place];
     *file =
         (ListedFile){.path = action->path,
@@ -93,8 +101,8 @@ static bool add_file(DeltaSnapshot *snapshot, const FileAction *given, Arena *ar
     return false;
 }
 
-bool delta_snapshot_make(ActionRuns runs, const atomic_bool *cancelled, Arena *scratch,
-                         Arena *arena, const DeltaSnapshot **out, Error *err) {
+bool delta_snapshot_make(ActionRuns runs, bool are_borrowed, const atomic_bool *cancelled,
+                         Arena *scratch, Arena *arena, const DeltaSnapshot **out, Error *err) {
     DeltaSnapshot *snapshot = arena_alloc(arena, sizeof *snapshot, err);
     TRY(*out = snapshot);
     Actions *actions = &snapshot->actions;
@@ -108,10 +116,17 @@ bool delta_snapshot_make(ActionRuns runs, const atomic_bool *cancelled, Arena *s
         for (uint32_t i = 0; i < run->files.count; i++)
             apply(&replay, &run->files.items[i]);
     }
-    TRY(actions->files.items = arena_array(arena, replay.count, sizeof(FileAction), err));
-    TRY(snapshot->files.items = arena_array(arena, replay.count, sizeof(ListedFile), err));
-    for (const Entry *entry = replay.entries; entry < replay.entries + replay.count; entry++)
-        if (!entry->is_removed)
-            TRY(cancel_check(cancelled, err) && add_file(snapshot, entry->action, arena, err));
+    uint32_t live = count_live(&replay);
+    // Copying sheds the texts of files that have gone, but holds the others twice meanwhile.
+    bool copies = are_borrowed || replay.action_count - live > live / LIVE_PER_DEAD_ACTION;
+    TRY(actions->files.items = arena_array(arena, live, sizeof(FileAction), err));
+    TRY(snapshot->files.items = arena_array(arena, live, sizeof(ListedFile), err));
+    for (const Entry *entry = replay.entries; entry < replay.entries + replay.count; entry++) {
+        if (entry->is_removed) continue;
+        FileAction action = *entry->action;
+        TRY(cancel_check(cancelled, err) && (!copies || file_action_keep(&action, arena, err)));
+        TRY(add_file(snapshot, &action, arena, err));
+    }
+    if (copies) arena_release(runs.texts);
     return true;
 }

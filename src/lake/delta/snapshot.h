@@ -12,6 +12,8 @@ typedef struct DeltaSnapshot {
     ListedFiles files; // The `details` of each is its FileAction.
 } DeltaSnapshot;
 
-// Applies the runs in order.
-MUST_USE bool delta_snapshot_make(ActionRuns runs, const atomic_bool *cancelled, Arena *scratch,
-                                  Arena *arena, const DeltaSnapshot **out, Error *err);
+// Applies the runs in order. Their texts lie in a child of `arena`,
+// unless some `are_borrowed`. That child is released if the snapshot makes its own copies.
+MUST_USE bool delta_snapshot_make(ActionRuns runs, bool are_borrowed, const atomic_bool *cancelled,
+                                  Arena *scratch, Arena *arena, const DeltaSnapshot **out,
+                                  Error *err);

@@ -40,10 +40,6 @@ static bool find_files(Load *load, Arena *scratch, Error *err) {
     return true;
 }
 
-static void unpin(void *entry) {
-    cache_unpin(entry);
-}
-
 static bool find_base(Load *load, ColumnCache *cache, Arena *scratch, Error *err) {
     uint32_t count = load->segment.commits.count;
     if (!cache || cache_contains(cache, &load->keys[count])) return true;
@@ -52,7 +48,7 @@ static bool find_base(Load *load, ColumnCache *cache, Arena *scratch, Error *err
         if (!entry) continue;
         load->base = cache_entry_contents(entry);
         load->base_commits = count;
-        return arena_defer(scratch, unpin, entry, err);
+        return cache_unpin_with(scratch, entry, err);
     }
     return true;
 }
@@ -84,11 +80,12 @@ static bool read_start(Load *load, Arena *scratch, ActionRuns *out, Error *err) 
 static bool replay(Load *load, Arena *scratch, Arena *arena, const DeltaSnapshot **out,
                    Error *err) {
     const DeltaLog *log = load->log;
-    ActionRuns runs = {0};
-    TRY(read_start(load, scratch, &runs, err));
+    ActionRuns runs = {.texts = arena_child(arena, NULL, err)};
+    TRY(runs.texts && read_start(load, scratch, &runs, err));
     TRY(delta_read_commits(log, load->commits + load->base_commits,
                            load->segment.commits.count - load->base_commits, scratch, &runs, err));
-    if (delta_snapshot_make(runs, log->access->workers.cancelled, scratch, arena, out, err))
+    if (delta_snapshot_make(runs, load->base != NULL, log->access->workers.cancelled, scratch,
+                            arena, out, err))
         return true;
     if (!error_is(err, SQLSTATE_QUERY_CANCELED))
         error_context(err, "Delta table \"%s\"", log->name);

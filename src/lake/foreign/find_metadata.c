@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "io/remote/url.h"
 #include "io/store.h"
 #include "lake/foreign/place.h"
 
@@ -127,13 +128,14 @@ static bool find_version(const Search *search, const char *version, const char *
 // What is no hint is not quoted, because it may be any file at all.
 static bool read_hint(const Search *search, const char *path, const char **out) {
     static const char allowed[] = DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-_.";
+    const char *name = url_shown(path, search->arena, search->err);
     StoredBytes bytes;
-    TRY(store_read(search->access->io, path, search->arena, &bytes, search->err));
+    TRY(name && store_read(search->access->io, path, search->arena, &bytes, search->err));
     size_t length = strspn(bytes.data, allowed);
     if (length == 0 || length > MAX_HINT_BYTES ||
         length + strspn(bytes.data + length, " \t\r\n") != bytes.length)
         return FAIL(search->err, SQLSTATE_DATA_CORRUPTED, "file \"%s\" does not name a version",
-                    path);
+                    name);
     *out = arena_text(search->arena, bytes.data, length, search->err);
     return *out != NULL;
 }
@@ -199,7 +201,7 @@ bool find_metadata(const LakeCall *call, const char *function, Arena *arena, Fou
     TRY(option_choice(call->options, "metadata_compression_codec", codecs, &codec));
     TRY(options_check_used(call->options, function));
 
-    const char *location = without_file_scheme(call->location);
+    const char *location = call->location;
     if (!ends_with(location, ".json") && !ends_with(location, ".json.gz")) {
         out->folder = location;
         TRY(search.folder = path_join(location, "metadata", arena, err));

@@ -4,15 +4,6 @@
 
 #include "io/paths.h"
 
-const char *without_file_scheme(const char *path) {
-    static const char *const prefixes[] = {"file://localhost", "file://", "file:"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-        size_t length = strlen(prefixes[i]);
-        if (strncasecmp(path, prefixes[i], length) == 0) return path + length;
-    }
-    return path;
-}
-
 // NULL if it is not within.
 static const char *below_location(const char *location, const char *path) {
     size_t length = strlen(location);
@@ -24,11 +15,12 @@ static const char *below_location(const char *location, const char *path) {
 
 const char *foreign_full_path(const ForeignPlace *place, const char *path, Arena *arena,
                               Error *err) {
-    path = without_file_scheme(path);
+    path = path_without_file_scheme(path);
     if (place->written_root && path[0] != '/' && !strstr(path, "://"))
         path = path_join(place->written_root, path, arena, err);
-    const char *rest =
-        path && place->folder ? below_location(without_file_scheme(place->location), path) : NULL;
+    const char *rest = path && place->folder
+                           ? below_location(path_without_file_scheme(place->location), path)
+                           : NULL;
     if (rest) path = path_join(place->folder, rest, arena, err);
     return path && lake_admit(&place->access, path, arena, &path, err) ? path : NULL;
 }

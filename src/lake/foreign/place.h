@@ -13,6 +13,3 @@ typedef struct ForeignPlace {
 // As lake_full_path. Fails if the guard refuses the path.
 MUST_USE const char *foreign_full_path(const ForeignPlace *place, const char *path, Arena *arena,
                                        Error *err);
-
-// The plain path for file:/a, file:///a or file://localhost/a. Iceberg does not percent-encode.
-const char *without_file_scheme(const char *path);

@@ -1,5 +1,5 @@
 // XML is Expat's work. JSON is libyaml's, since tarn's own scanner lies in a higher layer.
-#include "io/remote/documents.h"
+#include "io/remote/flat_document.h"
 
 #include <expat.h>
 #include <time.h>
@@ -17,7 +17,7 @@ typedef struct XmlReader {
     uint32_t depth;
     Buffer text;
     bool is_in_leaf, has_failed;
-    Document *document;
+    FlatDocument *document;
     Arena *arena;
     Error *err;
 } XmlReader;
@@ -46,7 +46,7 @@ static bool close_element(XmlReader *reader) {
     reader->is_in_leaf = false;
     reader->depth--;
     TRY(buffer_check(&reader->text, reader->err));
-    DocumentField field = {
+    FlatField field = {
         reader->open[reader->depth], reader->open[reader->depth + 1],
         arena_text(reader->arena, length ? reader->text.data : "", length, reader->err)};
     return field.text && ARRAY_PUSH(reader->arena, reader->document, field, reader->err);
@@ -79,8 +79,9 @@ static void on_doctype(void *context, const char *name, const char *system_id,
     stop_unless(reader, fail_as_not_xml(reader->err));
 }
 
-bool document_read_xml(const char *data, size_t bytes, Arena *arena, Document *out, Error *err) {
-    *out = (Document){0};
+bool flat_document_read_xml(const char *data, size_t bytes, Arena *arena, FlatDocument *out,
+                            Error *err) {
+    *out = (FlatDocument){0};
     XmlReader reader = {.parser = XML_ParserCreate(NULL),
                         .open = {""},
                         .text = buffer_new(arena),
@@ -118,20 +119,20 @@ static bool fail_as_not_json(Error *err) {
     return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, "it is not a JSON object");
 }
 
-static bool take_scalar(JsonReader *reader, const yaml_event_t *event, Arena *arena, Document *out,
-                        Error *err) {
+static bool take_scalar(JsonReader *reader, const yaml_event_t *event, Arena *arena,
+                        FlatDocument *out, Error *err) {
     if (reader->depth != 1) return reader->depth > 1 || fail_as_not_json(err);
     char *text =
         arena_text(arena, (const char *)event->data.scalar.value, event->data.scalar.length, err);
     TRY(text);
-    DocumentField field = {"", reader->name, text};
+    FlatField field = {"", reader->name, text};
     reader->name = field.name ? NULL : text;
     bool is_null = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE && strcmp(text, "null") == 0;
     return !field.name || is_null || ARRAY_PUSH(arena, out, field, err);
 }
 
-static bool take_event(JsonReader *reader, const yaml_event_t *event, Arena *arena, Document *out,
-                       Error *err) {
+static bool take_event(JsonReader *reader, const yaml_event_t *event, Arena *arena,
+                       FlatDocument *out, Error *err) {
     switch (event->type) {
     case YAML_STREAM_START_EVENT:
     case YAML_DOCUMENT_START_EVENT: return true;
@@ -148,8 +149,9 @@ static bool take_event(JsonReader *reader, const yaml_event_t *event, Arena *are
     return fail_as_not_json(err);
 }
 
-bool document_read_json(const char *data, size_t bytes, Arena *arena, Document *out, Error *err) {
-    *out = (Document){0};
+bool flat_document_read_json(const char *data, size_t bytes, Arena *arena, FlatDocument *out,
+                             Error *err) {
+    *out = (FlatDocument){0};
     yaml_parser_t parser;
     if (!yaml_parser_initialize(&parser)) return FAIL(err, SQLSTATE_OUT_OF_MEMORY, "out of memory");
     yaml_parser_set_input_string(&parser, (const uint8_t *)data, bytes);
@@ -174,8 +176,8 @@ static char *trim(char *text) {
     return text + strspn(text, " \t");
 }
 
-bool document_read_ini(const char *text, Arena *arena, Document *out, Error *err) {
-    *out = (Document){0};
+bool flat_document_read_ini(const char *text, Arena *arena, FlatDocument *out, Error *err) {
+    *out = (FlatDocument){0};
     char *rest = arena_text(arena, text, strlen(text), err);
     TRY(rest);
     const char *section = "";
@@ -193,7 +195,7 @@ bool document_read_ini(const char *text, Arena *arena, Document *out, Error *err
         if (!equals || line[0] == '#' || line[0] == ';' || indent > outer_indent) continue;
         outer_indent = indent;
         *equals = '\0';
-        DocumentField field = {section, trim(line), trim(equals + 1)};
+        FlatField field = {section, trim(line), trim(equals + 1)};
         TRY(ARRAY_PUSH(arena, out, field, err));
     }
     return true;
@@ -201,16 +203,16 @@ bool document_read_ini(const char *text, Arena *arena, Document *out, Error *err
 
 // ---- Fields
 
-const char *document_find(Document document, const char *parent, const char *name) {
+const char *flat_document_find(FlatDocument document, const char *parent, const char *name) {
     for (uint32_t i = document.count; i-- > 0;) {
-        const DocumentField *field = &document.items[i];
+        const FlatField *field = &document.items[i];
         if (strcmp(field->name, name) == 0 && strcmp(field->parent, parent) == 0)
             return field->text[0] ? field->text : NULL;
     }
     return NULL;
 }
 
-int64_t document_time(const char *text) {
+int64_t flat_document_time(const char *text) {
     struct tm parts = {0};
     return text && strptime(text, "%Y-%m-%dT%H:%M:%S", &parts) ? timegm(&parts) : 0;
 }
