@@ -10,7 +10,7 @@ import pytest
 from support import datastore
 from support.bucket_store import ENTRY, PREFIX, Gate, outcome, refuse
 from support.client import QueryError
-from support.faulty_proxy import s3_error
+from support.faulty_proxy import Reply, s3_error
 from support.server import wait_until
 
 INSERT_REQUESTS = 10
@@ -81,6 +81,23 @@ def test_a_conflict_reply_is_tried_again(store):
     rule = store.proxy.inject(lambda _: conflict, method="PUT", path=ENTRY, times=2)
     client.execute("INSERT INTO t VALUES (1)")
     assert (rule.fired, stored(store)) == (2, [0, 1])
+
+
+def test_a_lost_reply_is_not_committed_twice_if_the_store_drops_metadata(store):
+    client = warm_client(store)
+    store.proxy.inject("lose_reply", method="PUT", path=ENTRY)
+    store.proxy.inject(lambda _: Reply(200, headers={"ETag": '"1"'}), method="HEAD", times=None)
+    assert outcome(client, "INSERT INTO t VALUES (1)") == "08007"
+    assert stored(store) == [0, 1]
+
+
+def test_an_entry_that_listings_leave_out_is_not_taken_for_committed(bucket_store):
+    nothing = Reply(200, b"<ListBucketResult></ListBucketResult>")
+    bucket_store.proxy.inject(lambda _: nothing, path="list-type", times=None)
+    client = bucket_store.serve(proxied=True).connect()
+    for _ in ("its own entry", "one that has the number already"):
+        error = client.error("CREATE TABLE t (n int)")
+        assert error.sqlstate == "08007" and "does not list it" in error.message
 
 
 def test_a_stalled_commit_can_be_cancelled_until_its_entry_is_sent(store, background):

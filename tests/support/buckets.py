@@ -31,6 +31,12 @@ def _free_port():
         return listener.getsockname()[1]
 
 
+def _memory_folder():
+    """MinIO syncs every write, which on a disk takes most of these tests' time."""
+    folder = Path("/dev/shm")
+    return folder if os.access(folder, os.W_OK) and shutil.disk_usage(folder).free > 2**31 else None
+
+
 def aws_client(service, endpoint):
     """A boto3 client that is told everything, so that it looks for nothing."""
     import botocore.config  # Only the tests of buckets should pay for these.
@@ -55,7 +61,7 @@ class ObjectServer:
         self.port = _free_port()
         self.endpoint = f"http://127.0.0.1:{self.port}"
         self._bucket_count = 0
-        self._folder = tempfile.TemporaryDirectory(prefix="tarn-objects-")
+        self._folder = tempfile.TemporaryDirectory(prefix="tarn-objects-", dir=_memory_folder())
         self._process = self._start(Path(self._folder.name))
         self.client = aws_client("s3", self.endpoint)
         wait_until(self._is_ready)

@@ -23,7 +23,8 @@ bool write_mark_find(const IoContext *io, const char *url, const char *mark, Are
     ObjectInfo info;
     TRY(exchange_check(&exchange, err) && exchange_read_info(&exchange, &info, err));
     const char *found = http_find_header(exchange.response.headers, mark_header(&exchange));
-    if (found && strcmp(found, mark) == 0) *etag = info.etag;
+    if (!found) return FAIL(err, SQLSTATE_IO_ERROR, "file \"%s\" has no mark of its writer", url);
+    if (strcmp(found, mark) == 0) *etag = info.etag;
     return true;
 }
 

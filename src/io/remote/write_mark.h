@@ -7,6 +7,7 @@
 // Adds a new mark to a request that makes an object.
 MUST_USE bool write_mark_add(Exchange *exchange, const char **mark, Error *err);
 
-// Gives the object's version if it has the mark, and otherwise NULL.
+// Gives the object's version if it has the mark, and otherwise NULL. Fails if it has no mark at
+// all, since the store may have dropped it.
 MUST_USE bool write_mark_find(const IoContext *io, const char *url, const char *mark, Arena *arena,
                               const char **etag, Error *err);
