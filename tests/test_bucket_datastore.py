@@ -1,17 +1,15 @@
 """A datastore in a bucket does what one on a disk does, in few requests."""
 
-import io
 import re
 
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 from pyiceberg.table import StaticTable
 
 from support import datastore
 from support.binary import REPOSITORY, run_cli
-from support.bucket_store import ENTRY, PREFIX
+from support.bucket_store import ENTRY, PREFIX, refuse
 from support.faulty_proxy import s3_error
+from support.remote import parquet_bytes
 from support.server import wait_until
 
 TOUR = [
@@ -33,12 +31,6 @@ TOUR = [
     "VACUUM FULL",
 ]
 CONTENTS = ["FROM sales.t ORDER BY id", "FROM u ORDER BY part", "FROM v ORDER BY part"]
-
-
-def parquet_bytes(**columns):
-    stream = io.BytesIO()
-    pq.write_table(pa.table(columns), stream)
-    return stream.getvalue()
 
 
 def kinds(proxy):
@@ -88,7 +80,7 @@ def test_plain_files_are_tables_and_can_be_adopted_and_copied(bucket_store):
     bucket_store.run(adopt("far", "/elsewhere"))
     client.execute(adopt("near", "many"))
     client.execute(f"COPY far TO '{bucket_store.location}/far.csv'")
-    client.execute(f"COPY near FROM '{bucket_store.location}/far.csv'")
+    client.execute(f"COPY near FROM '{bucket_store.location}/far.csv' (HEADER)")
     assert bucket_store.values("SELECT sum(n) FROM (FROM near UNION ALL FROM far)") == ["630"]
     client.execute("DROP TABLE near, far")
     client.execute("VACUUM FULL")
@@ -197,3 +189,25 @@ def test_storage_format_1_can_be_moved_into_a_bucket(bucket_store):
     queries = [f"FROM {name} ORDER BY ALL" for (name,) in datastore.rows(folder, listing)]
     assert queries
     assert bucket_store.run("VACUUM FULL", *queries) == datastore.run(folder, *queries)
+
+
+def test_a_location_cannot_have_an_empty_name(bucket):
+    for path in ("//shop", "/a//shop"):
+        process = run_cli("open", bucket.url + path, "-c", "SELECT 1", env=bucket.env())
+        assert process.returncode == 1 and "two slashes in a row" in process.stderr
+
+
+def test_a_server_starts_while_a_bucket_is_down_unless_that_is_the_default(
+    bucket_store, start_server, tmp_path
+):
+    bucket_store.run("CREATE TABLE t AS SELECT 7")
+    bucket_store.proxy.inject(refuse, times=None)
+    with pytest.raises(AssertionError, match="BadRequest"):
+        bucket_store.serve(proxied=True)
+    old = f"datastores:\n  old: {{kind: pivotlake, location: '{bucket_store.location}'}}\n"
+    config = bucket_store.reached(proxied=True).server_config(tmp_path)
+    client = start_server(config=config.replace("datastores:\n", old)).connect()
+    assert client.value("CREATE TABLE own AS SELECT 1; FROM own") == "1"
+    assert client.error("FROM old.t").sqlstate == "58030"
+    bucket_store.proxy.reset()
+    assert client.value("FROM old.t") == "7"

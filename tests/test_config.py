@@ -257,3 +257,21 @@ def test_pivots_variable_sets_the_default_share_of_memory(start_server):
     assert budget(env=share, memory="64m") == 64 * 1024
     errors = run_cli("-c", "select 1", env={"PIVOT_MEMORY_PCT": "all"}).stderr
     assert "PIVOT_MEMORY_PCT: expected a whole number from 1 to 100" in errors
+
+
+def test_a_key_that_is_null_is_unset(tmp_path):
+    (tmp_path / "c.yaml").write_text(
+        USERS + "workers: null\ndisk_cache: ~\nmetastore: null\nserver: {tls: null}\n"
+        "secrets: {s: {type: s3, scope: null, region: null, endpoint: null}}\n"
+        "datastores: {d: {kind: pivot, location: ., compact_bytes: null}}\n"
+    )
+    process = run_cli("server", "--config", "c.yaml", "--check", cwd=tmp_path)
+    assert (process.returncode, process.stderr) == (0, "")
+    assert 'the key "location" is missing' in refusal(tmp_path, store("location: null"))
+
+
+@pytest.mark.parametrize("scheme", ["file://", "file://localhost", "FILE:"])
+def test_every_spelling_of_a_file_url_is_one_location(tmp_path, hits, scheme):
+    sql = "SELECT count(*) FROM hits"
+    process = run_cli("open", f"{scheme}{tmp_path}/data", "--format", "csv", "-c", sql)
+    assert process.stdout.split() == ["count", "3"], process.stderr

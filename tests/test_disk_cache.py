@@ -12,7 +12,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from support.binary import run_cli
 from support.profiles import scan_facts
+from support.server import config_text
 
 FILES, ROWS = 6, 8000
 LEDGER = "tarn-cache.ledger"
@@ -145,3 +147,9 @@ def test_a_folder_that_cannot_be_made_stops_the_server(cache):
     cache.folder.touch()
     with pytest.raises(AssertionError, match="could not open the disk cache"):
         cache.start()
+
+
+def test_checking_a_configuration_leaves_the_folder_alone(tmp_path):
+    (tmp_path / "c.yaml").write_text(config_text(tmp_path) + "disk_cache: {dir: cache}\n")
+    assert run_cli("server", "--config", "c.yaml", "--check", cwd=tmp_path).returncode == 0
+    assert not (tmp_path / "cache").exists()

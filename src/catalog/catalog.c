@@ -9,6 +9,7 @@
 #include "catalog/foreign/pivot.h"
 #include "catalog/foreign/rest.h"
 #include "catalog/log.h"
+#include "io/remote/url.h"
 
 static void free_catalog(void *context) {
     Catalog *catalog = context;
@@ -59,15 +60,27 @@ bool catalog_read_type(const Catalog *catalog, const char *text, Arena *arena, T
     return !error_is_transient(err);
 }
 
-static bool locate_folder(const IoContext *io, const char *location, Arena *arena, const char **out,
-                          Error *err) {
+// Some stores drop an empty name from a key, but not from the prefix of a listing.
+static bool check_bucket_location(const char *url, Arena *arena, Error *err) {
+    ObjectName name;
+    TRY(url_split(url, arena, &name, err));
+    const char *slashes = name.key ? strstr(name.key - 1, "//") : NULL;
+    return !slashes || !slashes[strspn(slashes, "/")] ||
+           FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, "location \"%s\" has two slashes in a row",
+                url);
+}
+
+// A bucket that is down should keep only its own tables from being served.
+static bool locate_folder(const IoContext *io, const char *location, bool is_default, Arena *arena,
+                          const char **out, Error *err) {
     const char *path;
     TRY(path_from_location(location, &path, err));
     if (path[0] == '\0')
         return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE,
                     "a datastore's location cannot be empty");
-    PathKind kind;
-    TRY(path_kind(io, path, &kind, err));
+    PathKind kind = PATH_FOLDER;
+    if (path_is_url(path)) TRY(check_bucket_location(path, arena, err));
+    if (is_default || !path_is_url(path)) TRY(path_kind(io, path, &kind, err));
     if (kind != PATH_FOLDER && kind != PATH_MISSING)
         return FAIL(err, SQLSTATE_WRONG_OBJECT_TYPE, "location \"%s\" is not a folder", location);
     *out = path_absolute(path, arena, err);
@@ -88,7 +101,7 @@ static bool add_datastore(Catalog *catalog, Datastore datastore, bool is_default
 bool catalog_add_datastore(Catalog *catalog, const char *name, const char *location,
                            bool is_default, Error *err) {
     Datastore datastore = {.name = name};
-    TRY(locate_folder(catalog->io, location, catalog->arena, &datastore.folder, err));
+    TRY(locate_folder(catalog->io, location, is_default, catalog->arena, &datastore.folder, err));
     TRY(catalog_log_new(catalog->io, datastore.folder, catalog->arena, &datastore.log, err));
     return add_datastore(catalog, datastore, is_default, err);
 }
@@ -137,7 +150,7 @@ bool catalog_use_scratch(Catalog *catalog, uint32_t index, Error *err) {
         return FAIL(err, SQLSTATE_IO_ERROR, "could not get random bytes");
     const char *root = arena_format(catalog->arena, err, "%s/tarn-%016" PRIx64,
                                     parent && *parent ? parent : "/tmp", random);
-    TRY(root && locate_folder(NULL, root, catalog->arena, &root, err));
+    TRY(root && locate_folder(NULL, root, true, catalog->arena, &root, err));
     TRY(catalog_log_new(catalog->io, root, catalog->arena, &datastore->log, err));
     catalog_log_skip_syncs(datastore->log);
     datastore->is_scratch = true;

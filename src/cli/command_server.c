@@ -143,7 +143,9 @@ static bool run(Process *process, Error *err) {
 // Goes as far as it can without taking a port or writing a file, so it works beside a live server.
 static bool check(Process *process, Error *err) {
     TRY(gate_check(process->config, err));
-    TRY(database_open(&process->config->database, &process->database, err));
+    DatabaseOptions options = process->config->database;
+    options.disk_cache.folder = NULL; // Opening it would make the folder, or trim it.
+    TRY(database_open(&options, &process->database, err));
     bool is_valid = spill_folder_check(&process->database->spill_folder, err);
     database_close(process->database);
     if (is_valid) printf("%s is valid\n", process->config_file);

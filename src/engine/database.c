@@ -53,7 +53,7 @@ static bool create_catalog(Database *database, const DatabaseOptions *options, E
                                            store->is_default, err));
         else
             TRY(catalog_add_datastore(database->catalog, store->name, store->location,
-                                      store->is_default, err));
+                                      store->is_default || options->datastore_count == 1, err));
         if (store->is_scratch) TRY(catalog_use_scratch(database->catalog, i, err));
         TRY(catalog_configure_datastore(database->catalog, i, store->options, database->cache,
                                         err));

@@ -181,7 +181,7 @@ bool config_read_datastores(Loader *loader, const YamlNode *map, Error *err) {
     return true;
 }
 
-// A bucket is not asked until its first use.
+// In a bucket, it is checked at the first use.
 static bool check_table_format(Loader *loader, const Datastore *datastore, const YamlNode *map,
                                Error *err) {
     const char *folder;

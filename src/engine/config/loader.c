@@ -6,9 +6,7 @@ static bool fail_on_unknown_key(const Key *keys, Error *err) {
     char list[sizeof err->hint - sizeof "The keys here are ."] = "";
     for (const Key *key = keys; key->name; key++) {
         size_t length = strlen(list);
-        if (key->read)
-            (void)snprintf(list + length, sizeof list - length, "%s%s", length ? ", " : "",
-                           key->name);
+        (void)snprintf(list + length, sizeof list - length, "%s%s", length ? ", " : "", key->name);
     }
     error_set(err, 0, SQLSTATE_CONFIG_FILE_ERROR, "unknown key");
     error_hint(err, "The keys here are %s.", list);
@@ -40,7 +38,6 @@ static bool read_key(Loader *loader, const Key *keys, const YamlNode *node, Erro
     while (key->name && strcmp(key->name, node->key) != 0)
         key++;
     if (!key->name) return fail_on_unknown_key(keys, err);
-    if (!key->read) return UNSUPPORTED(err, "this key is not supported yet");
     return check_kind(node, key, err) && key->read(loader, node, err);
 }
 

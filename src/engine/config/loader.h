@@ -22,7 +22,7 @@ typedef bool KeyReader(Loader *loader, const YamlNode *node, Error *err);
 // A table of these ends with a zeroed one.
 typedef struct Key {
     const char *name;
-    KeyReader *read; // NULL for a key of Pivot's whose feature tarn lacks.
+    KeyReader *read;
     bool is_section; // Its value is a map. Any other value is text,
     bool is_free;    // unless its reader sees to that.
     bool required;

@@ -185,6 +185,8 @@ static bool read_map(Reader *reader, YamlNode *map, unsigned depth, Error *err) 
         TRY(scalar_text(reader, &key, err));
         YamlNode *child = add_child(reader, map, key, event_line(reader), err);
         TRY(child && advance(reader, err) && read_value(reader, child, depth + 1, err));
+        // Templates and serialisers spell an unset key so. An empty value is more likely a slip.
+        if (child->kind == YAML_NULL && *child->text) map->children.count--;
     }
 }
 
