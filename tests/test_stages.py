@@ -72,6 +72,8 @@ ORDERED = [
     "SELECT s, count(*) AS n FROM facts GROUP BY s ORDER BY n DESC, s LIMIT 4",
     "SELECT id FROM facts TABLESAMPLE BERNOULLI (5) REPEATABLE (7)",
     "SELECT id, sum(k) OVER (ORDER BY hot ROWS 2 PRECEDING) FROM facts",
+    "SELECT id, lag(id) OVER (PARTITION BY k ORDER BY hot) FROM facts",
+    "SELECT id, count(*) OVER (PARTITION BY hot, s) FROM facts LIMIT 3000",
     "SELECT count(*) FROM (SELECT DISTINCT k FROM facts LIMIT 20)",
     "SELECT min(n) > 9 FROM (SELECT count(*) AS n FROM facts GROUP BY k LIMIT 20)",
     "SELECT count(*) FROM (SELECT id FROM facts GROUP BY id LIMIT 90) JOIN facts USING (id)",
@@ -112,7 +114,7 @@ UNORDERED = [
     "SELECT w FROM dims WHERE NOT EXISTS (SELECT FROM facts WHERE facts.k > dims.k)",
     "SELECT id, b.k FROM facts AS a ASOF LEFT JOIN dims AS b ON a.hot = b.w AND a.id >= b.k",
     "SELECT b.k, id FROM dims AS b ASOF JOIN facts AS a ON b.k >= a.id",
-    "SELECT id, lag(id) OVER (PARTITION BY k ORDER BY hot) FROM facts",
+    "SELECT sum(id * x) FROM (SELECT id, lag(id) OVER (PARTITION BY k) AS x FROM facts)",
     "SELECT id FROM facts QUALIFY row_number() OVER (PARTITION BY s ORDER BY hot) <= 3",
     "SELECT id FROM facts QUALIFY rank() OVER (PARTITION BY hot ORDER BY k) <= 2",
     "SELECT k FROM facts EXCEPT ALL SELECT k FROM dims",
@@ -188,7 +190,10 @@ def exchanges(client, sql):
             ["hash", "hash"],
         ),
         # What may differ in a second run is first kept whole.
-        ("SELECT lag(id) OVER (PARTITION BY random()) FROM facts", ["forward", "hash"]),
+        (
+            "SELECT 1 FROM (SELECT id, random() AS r FROM facts) JOIN dims ON r = w",
+            ["forward", "hash", "hash"],
+        ),
     ],
 )
 def test_exchanges(client, sql, expected):

@@ -316,6 +316,8 @@ typedef struct ExchangePlan {
     // rows: the keys and then the column `sample_draw`, a random number by which they rise.
     uint32_t sample_input, sample_rows;
     ColumnId sample_draw;
+    bool
+        splits_ties; // Rows with equal keys may go to several tasks, in the order of their senders.
     uint32_t task, task_count; // The sending task, and how many its stage has. 0 outside stages.
 } ExchangePlan;
 

@@ -31,7 +31,8 @@ static Exchange *exchange_new(Fixture *fixture, ExchangeKind kind, uint32_t colu
                                          .column_count = column_count,
                                          .keys = {.items = &exchange->key, .count = 1},
                                          .sample_rows = BATCH_MAX_ROWS + 1,
-                                         .sample_draw = DRAW}}};
+                                         .sample_draw = DRAW,
+                                         .splits_ties = true}}};
     for (size_t i = 0; i < OUTPUTS; i++)
         exchange->outputs[i] = buffer_new(&fixture->arena);
     return exchange;

@@ -30,7 +30,7 @@ static int compare_rows(const void *left, const void *right) {
         int order = compare_key(a->plan->keys.items[i], &a->keys[i], a->row, &b->keys[i], b->row);
         if (order != 0) return order;
     }
-    return (a->task > b->task) - (a->task < b->task);
+    return a->plan->splits_ties ? (a->task > b->task) - (a->task < b->task) : 0;
 }
 
 void boundaries_route(const Boundaries *boundaries, const Batch *keys, OutputNumber *outputs) {

@@ -1,6 +1,6 @@
 // The keys at which a range exchange passes from one output to the next. Every sending task works
-// the same ones out from the same samples. The sender's number counts as a last key, so the rows of
-// a very common key are spread too, and still keep their order.
+// the same ones out from the same samples. For a sort the sender's number counts as a last key, so
+// the rows of a very common key are spread too, and still keep their order.
 // Ownership: `arena`. It borrows the plan and the samples. Threads: any, once it is made.
 #pragma once
 

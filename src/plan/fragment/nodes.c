@@ -363,14 +363,14 @@ static bool carry_node(Crate *crate, void *item) {
 static bool carry_exchange(Crate *crate, ExchangePlan *plan) {
     ALL_FIELDS(ExchangePlan, plan->kind, plan->output_count, plan->column_count, plan->keys,
                plan->slice_rows, plan->sample_input, plan->sample_rows, plan->sample_draw,
-               plan->task, plan->task_count);
+               plan->splits_ties, plan->task, plan->task_count);
     return CRATE_UP_TO(crate, plan->kind, EXCHANGE_SLICE) &&
            CRATE_NUMBER(crate, plan->output_count) &&
            CRATE_UP_TO(crate, plan->column_count, plan_of(crate)->root->outputs.count) &&
            CRATE_LIST(crate, plan->keys, carry_sort_key) && CRATE_NUMBER(crate, plan->slice_rows) &&
            CRATE_NUMBER(crate, plan->sample_input) && CRATE_NUMBER(crate, plan->sample_rows) &&
-           CRATE_NUMBER(crate, plan->sample_draw) && CRATE_NUMBER(crate, plan->task) &&
-           CRATE_NUMBER(crate, plan->task_count);
+           CRATE_NUMBER(crate, plan->sample_draw) && crate_bool(crate, &plan->splits_ties) &&
+           CRATE_NUMBER(crate, plan->task) && CRATE_NUMBER(crate, plan->task_count);
 }
 
 static bool carry_source(Crate *crate, void *item) {

@@ -104,13 +104,14 @@ static bool add_sample_stage(Stager *stager, Part sample, const ExchangePlan *ra
     return part_end(stager, &sample, broadcast);
 }
 
-static bool send_by_range(Stager *stager, const SortPlan *sort, Part *part) {
+static bool send_by_range(Stager *stager, const SortPlan *sort, bool splits_ties, Part *part) {
     if (part->is_unrepeatable || !is_cheap_to_repeat(part->root)) TRY(part_forward(stager, part));
     uint32_t outputs = stager->options.partitions;
     ExchangePlan range = {.kind = EXCHANGE_RANGE,
                           .output_count = outputs,
                           .column_count = part->root->outputs.count,
-                          .sample_rows = MIN_SAMPLE_ROWS + SAMPLE_ROWS_PER_OUTPUT * outputs};
+                          .sample_rows = MIN_SAMPLE_ROWS + SAMPLE_ROWS_PER_OUTPUT * outputs,
+                          .splits_ties = splits_ties};
     for (uint32_t i = 0; i < sort->keys.count; i++)
         TRY(STAGER_PUSH(stager, &range.keys, sort->keys.items[i]));
     TRY(column_new(&stager->planner, "draw", type_of(TYPE_FLOAT64), &range.sample_draw));
@@ -133,7 +134,7 @@ bool stage_sort(Stager *stager, const PlanNode *node, Part *part) {
     } else if (part_is_spread(part)) {
         TRY(are_few(stager, node->estimated_rows) || node->sort.keys.count == 0
                 ? part_gather(stager, part, "sorts few rows")
-                : send_by_range(stager, &node->sort, part));
+                : send_by_range(stager, &node->sort, true, part));
     }
     part->is_unrepeatable |= is_top && part->is_unordered;
     part->may_be_endless = false;
@@ -187,6 +188,22 @@ static bool drop_low_ranks(Stager *stager, const PlanNode *node, Part *part) {
     return part_add_new(stager, part, window) && part_add_new(stager, part, filter);
 }
 
+// Whether the rows reach the result in the order in which they leave the window.
+static bool shows_order(const PlanNode *above, const PlanNode *window) {
+    while (above->kind == PLAN_PROJECT || above->kind == PLAN_FILTER || above->kind == PLAN_LIMIT ||
+           above->kind == PLAN_EXPAND || above->kind == PLAN_SHARE)
+        above = node_input(above);
+    return above == window;
+}
+
+// A window gives its partitions sorted, which people who write no ORDER BY have come to expect.
+static bool send_in_order(Stager *stager, const WindowPlan *plan, Part *part) {
+    SortPlan sort = {0};
+    for (uint32_t i = 0; i < plan->partition.count; i++)
+        TRY(STAGER_PUSH(stager, &sort.keys, (SortKey){.column = plan->partition.items[i]}));
+    return send_by_range(stager, &sort, false, part);
+}
+
 bool stage_window(Stager *stager, const PlanNode *node, Part *part) {
     const WindowPlan *plan = &node->window;
     ExprList keys = {0};
@@ -200,6 +217,8 @@ bool stage_window(Stager *stager, const PlanNode *node, Part *part) {
             TRY(part_gather(stager, part, "a window has no PARTITION BY"));
         else if (are_few(stager, part->root->estimated_rows))
             TRY(part_gather(stager, part, "a window has few rows"));
+        else if (shows_order(stager->planner.plan->root, node))
+            TRY(send_in_order(stager, plan, part));
         else
             TRY(part_hash(stager, part, keys));
     }
