@@ -308,6 +308,24 @@ def test_files_that_are_ruled_out_or_answered_are_not_sent(relay, sql, expected)
     assert relay.run(fragments) == [expected]
 
 
+def test_a_worker_skips_by_statistics_the_files_that_the_driver_has_not_opened(relay):
+    """Only the first 200 exist."""
+    table = HandTable(relay.home / "t")
+    model = table.add("0.parquet", {"n": [0]})["add"]
+    for number in range(1, 200):
+        os.link(table.folder / "0.parquet", table.folder / f"{number}.parquet")
+
+    def add(number):
+        bound = {"n": number // 200}
+        stats = {"numRecords": 1, "minValues": bound, "maxValues": bound, "nullCount": {"n": 0}}
+        return {"add": model | {"path": f"{number}.parquet", "stats": json.dumps(stats)}}
+
+    table.commit(protocol(), metadata(field("n", "long")), *map(add, range(2100)))
+    assert relay.rows(f"SELECT n FROM {table.scan} ORDER BY n LIMIT 1", 1) == ["0"]
+    with pytest.raises(RelayError, match=r"58P01: .*/t/\d+.parquet"):
+        relay.rows(f"SELECT n FROM {table.scan}", 1)
+
+
 def test_a_damaged_file_matters_only_if_the_scan_needs_it(relay):
     write_many_files(relay.home, 3)
     (relay.home / "t/k=1/0.parquet").write_text("not Parquet at all")

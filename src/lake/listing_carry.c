@@ -1,5 +1,5 @@
 // Iceberg's part of a listing that is sent to another process: where the table lies, and the delete
-// files that bear on the share. The files' metrics stay behind.
+// files that bear on the share.
 #include "io/carry.h"
 #include "lake/deletes/index.h"
 #include "lake/foreign/place.h"

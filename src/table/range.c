@@ -176,11 +176,10 @@ static const Table *complete(RangeTable *range, const char *label) {
     return &range->table;
 }
 
-static bool split(const Table *table, const ScanRequest *request, uint32_t wanted, Arena *arena,
-                  TableShares *out, Error *err) {
-    UNUSED(request);
+static bool split(const Table *table, const SplitRequest *request, Arena *arena, TableShares *out,
+                  Error *err) {
     const RangeTable *whole = (const RangeTable *)table;
-    uint32_t count = (uint32_t)MAX(MIN(whole->rows, wanted), 1);
+    uint32_t count = (uint32_t)MAX(MIN(whole->rows, request->wanted), 1);
     for (uint32_t i = 0; i < count; i++) {
         RangeTable *share = arena_copy(arena, whole, sizeof *whole, err);
         TRY(share);

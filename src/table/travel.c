@@ -4,11 +4,11 @@ bool table_can_travel(const Table *table) {
     return table->travel != NULL;
 }
 
-bool table_split(const Table *table, const ScanRequest *request, uint32_t wanted, Arena *arena,
-                 TableShares *out, Error *err) {
-    assert(table_can_travel(table));
+bool table_split(const Table *table, const SplitRequest *request, Arena *arena, TableShares *out,
+                 Error *err) {
+    assert(table_can_travel(table) && request->wanted > 0);
     *out = (TableShares){0};
-    return table->travel->split(table, request, MAX(wanted, 1), arena, out, err);
+    return table->travel->split(table, request, arena, out, err);
 }
 
 bool cut_evenly(const uint64_t *weights, uint32_t count, uint32_t wanted, Arena *arena, Cuts *out,

@@ -8,8 +8,8 @@
 typedef struct TableTravel {
     const char *name;
     // As table_split. `out` comes empty.
-    bool (*split)(const Table *table, const ScanRequest *request, uint32_t wanted, Arena *arena,
-                  TableShares *out, Error *err);
+    bool (*split)(const Table *table, const SplitRequest *request, Arena *arena, TableShares *out,
+                  Error *err);
     // For a table that `split` has given. Reading finds its files and opens what a scan needs.
     bool (*carry)(Crate *crate, const Table **table);
 } TableTravel;

@@ -88,6 +88,11 @@ void layout_file_stats(const Layout *layout, const ListedFile *file, uint32_t po
     }
     *out = stats_of_anything(layout->shown.items[position].type);
     if (column && listing->ops->stats) listing->ops->stats(listing, file, column, scratch, out);
+    for (uint32_t i = 0; layout->sent_stats && i < layout->sent_positions.count; i++)
+        if (layout->sent_positions.items[i] == position)
+            *out =
+                layout
+                    ->sent_stats[(file - listing->files.items) * layout->sent_positions.count + i];
     out->is_tight = false;
 }
 

@@ -14,6 +14,11 @@ typedef struct Layout {
     const Listing *listing;
     ARRAY(TableColumn) shown;
     ARRAY(ColumnPlace) places; // One for each of those.
+
+    // Of a deferred share: the columns whose statistics are sent with it. The reader's listing has
+    // none of its own, so its layout holds them, file after file.
+    ColumnList sent_positions;
+    const ChunkStats *sent_stats;
 } Layout;
 
 typedef struct ChosenFile {

@@ -166,35 +166,36 @@ const TableTravel opened_listing_travel = {"opened listing", columnar_files_spli
 
 // `among` is as for layout_choose_files.
 static bool split_files(const Layout *layout, const ChosenFiles *among, const char *label,
-                        const ScanRequest *request, uint32_t wanted, Arena *arena, TableShares *out,
-                        Error *err) {
+                        const SplitRequest *request, Arena *arena, TableShares *out, Error *err) {
     ChosenFiles files;
-    TRY(layout_choose_files(layout, among, request, layout->listing->workers, arena, &files, err));
+    TRY(layout_choose_files(layout, among, &request->scan, layout->listing->workers, arena, &files,
+                            err));
     uint64_t *rows = arena_array(arena, files.count, sizeof *rows, err);
-    TRY(rows);
+    Layout *own = arena_copy(arena, layout, sizeof *layout, err);
+    TRY(rows && own);
+    if (!own->sent_stats) own->sent_positions = request->late_positions;
     for (uint32_t i = 0; i < files.count; i++)
         rows[i] = listed_file_live_rows(files.items[i].listed) + 1;
     Cuts cuts;
-    TRY(cut_evenly(rows, files.count, wanted, arena, &cuts, err));
+    TRY(cut_evenly(rows, files.count, request->wanted, arena, &cuts, err));
     for (const uint32_t *start = cuts.starts; start < cuts.starts + cuts.share_count; start++) {
         ChosenFiles some = {files.count > 0 ? files.items + *start : NULL, start[1] - *start};
         Table *share;
-        TRY(layout_defer_files(layout, some, label, arena, &share, err));
+        TRY(layout_defer_files(own, some, label, arena, &share, err));
         TRY(ARRAY_PUSH(arena, out, share, err));
     }
     return true;
 }
 
-static bool split_deferred(const Table *table, const ScanRequest *request, uint32_t wanted,
-                           Arena *arena, TableShares *out, Error *err) {
+static bool split_deferred(const Table *table, const SplitRequest *request, Arena *arena,
+                           TableShares *out, Error *err) {
     ListedChoice all = deferred_table_choice(table);
-    return split_files(all.layout, &all.files, table->label, request, wanted, arena, out, err);
+    return split_files(all.layout, &all.files, table->label, request, arena, out, err);
 }
 
-static bool split_unopened(const Table *table, const ScanRequest *request, uint32_t wanted,
-                           Arena *arena, TableShares *out, Error *err) {
-    return split_files(listed_table_layout(table), NULL, table->label, request, wanted, arena, out,
-                       err);
+static bool split_unopened(const Table *table, const SplitRequest *request, Arena *arena,
+                           TableShares *out, Error *err) {
+    return split_files(listed_table_layout(table), NULL, table->label, request, arena, out, err);
 }
 
 static bool note_paths(Crate *crate, ListedChoice choice) {
@@ -208,13 +209,43 @@ static bool note_paths(Crate *crate, ListedChoice choice) {
     return true;
 }
 
+static bool carry_stats(Crate *crate, Type type, ChunkStats *stats) {
+    return crate_bool(crate, &stats->may_have_nulls) &&
+           crate_bool(crate, &stats->may_have_values) && crate_bool(crate, &stats->may_have_nans) &&
+           crate_bool(crate, &stats->has_min) && crate_bool(crate, &stats->has_max) &&
+           (!stats->has_min || crate_value_of(crate, type, &stats->min)) &&
+           (!stats->has_max || crate_value_of(crate, type, &stats->max));
+}
+
+// With these the scan can pass over files without opening them, as it would in one process.
+static bool carry_late_stats(Crate *crate, ListedChoice *choice) {
+    Layout *layout = arena_copy(crate->arena, choice->layout, sizeof *layout, crate->err);
+    TRY(layout && CRATE_LIST(crate, layout->sent_positions, crate_u32_item));
+    ARRAY(ChunkStats) all = {0};
+    for (uint32_t file = 0; file < choice->files.count; file++) {
+        for (uint32_t i = 0; i < layout->sent_positions.count; i++) {
+            uint32_t position = layout->sent_positions.items[i];
+            TRY(CRATE_CHECK(crate, position < layout->shown.count, "a column"));
+            ChunkStats stats = {0};
+            if (!crate_is_reading(crate))
+                layout_file_stats(layout, choice->files.items[file].listed, position, crate->arena,
+                                  &stats);
+            TRY(carry_stats(crate, layout->shown.items[position].type, &stats));
+            if (crate_is_reading(crate)) TRY(ARRAY_PUSH(crate->arena, &all, stats, crate->err));
+        }
+    }
+    layout->sent_stats = all.items;
+    choice->layout = layout;
+    return true;
+}
+
 // A table's files are never written again, so their names pin them, as they do for one process.
 static bool carry_deferred(Crate *crate, const Table **table) {
     bool is_reading = crate_is_reading(crate);
     ListedChoice choice = is_reading ? (ListedChoice){0} : deferred_table_choice(*table);
     const char *label = is_reading ? NULL : (*table)->label;
     TRY(crate_text(crate, &label) && CRATE_NUMBER(crate, choice.files.count));
-    TRY(carry_choice(crate, &choice));
+    TRY(carry_choice(crate, &choice) && carry_late_stats(crate, &choice));
     if (!is_reading) return note_paths(crate, choice);
     return layout_defer_files(choice.layout, choice.files, label, crate->arena, (Table **)table,
                               crate->err);

@@ -23,14 +23,27 @@ const char *fragment_obstacle(const PlanNode *node) {
     return NULL;
 }
 
+static bool find_late_positions(const ScanPlan *scan, Arena *arena, ColumnList *out, Error *err) {
+    ColumnList tested = {0};
+    if (scan->threshold.key) TRY(expr_collect_columns(scan->threshold.key, arena, &tested, err));
+    for (uint32_t i = 0; i < scan->key_filters.count; i++)
+        TRY(ARRAY_PUSH(arena, &tested, scan->key_filters.items[i].column, err));
+    for (uint32_t slot = 0; slot < scan->columns.count; slot++)
+        if (column_list_find(tested, scan->columns.items[slot]) < tested.count)
+            TRY(ARRAY_PUSH(arena, out, scan->positions.items[slot], err));
+    return true;
+}
+
 bool fragment_split_scan(const PlanNode *node, uint32_t wanted, bool skip_pruning, Arena *arena,
                          TableShares *out, Error *err) {
     const ScanPlan *scan = &node->scan;
-    ScanRequest request = {.positions = scan->positions.items,
-                           .columns = scan->columns,
-                           .filters = scan->filters,
-                           .skip_pruning = skip_pruning};
-    return table_split(scan->table, &request, wanted, arena, out, err);
+    SplitRequest request = {.scan = {.positions = scan->positions.items,
+                                     .columns = scan->columns,
+                                     .filters = scan->filters,
+                                     .skip_pruning = skip_pruning},
+                            .wanted = MAX(wanted, 1)};
+    return find_late_positions(scan, arena, &request.late_positions, err) &&
+           table_split(scan->table, &request, arena, out, err);
 }
 
 // ---- The session

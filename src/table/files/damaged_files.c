@@ -31,11 +31,11 @@ static bool begin_scan(const Table *table, const ScanRequest *request, Arena *ar
 }
 
 // Only its shares travel, and those hold sound files.
-static bool split(const Table *table, const ScanRequest *request, uint32_t wanted, Arena *arena,
-                  TableShares *out, Error *err) {
+static bool split(const Table *table, const SplitRequest *request, Arena *arena, TableShares *out,
+                  Error *err) {
     const DamagedTable *damaged = (const DamagedTable *)table;
-    return check_ruled_out(damaged->set, request, arena, err) &&
-           table_split(damaged->sound, request, wanted, arena, out, err);
+    return check_ruled_out(damaged->set, &request->scan, arena, err) &&
+           table_split(damaged->sound, request, arena, out, err);
 }
 
 static const TableTravel travel = {.split = split};

@@ -19,11 +19,12 @@ static bool make_share(FilesSource source, BlockSample blocks, Arena *arena, con
            (blocks.threshold == 0 || columnar_sample_blocks(blocks, arena, out, err));
 }
 
-bool columnar_files_split(const Table *table, const ScanRequest *request, uint32_t wanted,
-                          Arena *arena, TableShares *out, Error *err) {
+bool columnar_files_split(const Table *table, const SplitRequest *request, Arena *arena,
+                          TableShares *out, Error *err) {
     const ColumnarTable *whole = (const ColumnarTable *)table;
-    ColumnarScan scan = {.source = &whole->source, .request = request, .answered = whole->answered};
-    TRY(sieve_plan(request, arena, &scan.sieve_plan, err));
+    ColumnarScan scan = {
+        .source = &whole->source, .request = &request->scan, .answered = whole->answered};
+    TRY(sieve_plan(&request->scan, arena, &scan.sieve_plan, err));
     TRY(columnar_find_live_parts(&scan, arena, err));
     uint32_t count = scan.parts.count;
     FilePart *parts = arena_array(arena, count, sizeof *parts, err);
@@ -36,7 +37,7 @@ bool columnar_files_split(const Table *table, const ScanRequest *request, uint32
         rows[i] = parts[i].rows;
     }
     Cuts cuts;
-    TRY(cut_evenly(rows, count, wanted, arena, &cuts, err));
+    TRY(cut_evenly(rows, count, request->wanted, arena, &cuts, err));
     for (const uint32_t *start = cuts.starts; start < cuts.starts + cuts.share_count; start++) {
         FilesSource source = {
             source_of(table)->set, {parts + *start, start[1] - *start}, ids + *start};
@@ -150,20 +151,20 @@ static bool join_pieces(const Pieces *pieces, uint32_t first, uint32_t end, Aren
     return true;
 }
 
-bool rowwise_files_split(const Table *table, const ScanRequest *request, uint32_t wanted,
-                         Arena *arena, TableShares *out, Error *err) {
+bool rowwise_files_split(const Table *table, const SplitRequest *request, Arena *arena,
+                         TableShares *out, Error *err) {
     const RowwiseTable *whole = (const RowwiseTable *)table;
     PathFilter filter;
-    TRY(path_filter_init(&filter, whole->set, request, arena, err));
+    TRY(path_filter_init(&filter, whole->set, &request->scan, arena, err));
     Pieces pieces = {0};
     for (uint32_t i = 0; i < whole->stretches.count; i++) {
         FileStretch stretch = whole->stretches.items[i];
-        TRY(cancel_check(request->cancelled, err));
-        if (request->skip_pruning || !path_filter_rules_out(&filter, stretch.file))
+        TRY(cancel_check(request->scan.cancelled, err));
+        if (request->scan.skip_pruning || !path_filter_rules_out(&filter, stretch.file))
             TRY(add_pieces(stretch, arena, &pieces, err));
     }
     Cuts cuts;
-    TRY(cut_evenly(pieces.bytes.items, pieces.bytes.count, wanted, arena, &cuts, err));
+    TRY(cut_evenly(pieces.bytes.items, pieces.bytes.count, request->wanted, arena, &cuts, err));
     for (const uint32_t *start = cuts.starts; start < cuts.starts + cuts.share_count; start++) {
         FileStretches stretches = {0};
         const Table *share;

@@ -18,12 +18,12 @@ typedef bool FileSetCarrier(Crate *crate, FileChoice *choice);
 
 // ---- shares.c. As in TableTravel.
 
-MUST_USE bool columnar_files_split(const Table *table, const ScanRequest *request, uint32_t wanted,
-                                   Arena *arena, TableShares *out, Error *err);
+MUST_USE bool columnar_files_split(const Table *table, const SplitRequest *request, Arena *arena,
+                                   TableShares *out, Error *err);
 MUST_USE bool columnar_files_carry(Crate *crate, FileSetCarrier *carry_set, const Table **table);
 
-MUST_USE bool rowwise_files_split(const Table *table, const ScanRequest *request, uint32_t wanted,
-                                  Arena *arena, TableShares *out, Error *err);
+MUST_USE bool rowwise_files_split(const Table *table, const SplitRequest *request, Arena *arena,
+                                  TableShares *out, Error *err);
 MUST_USE bool rowwise_files_carry(Crate *crate, FileSetCarrier *carry_set, const Table **table);
 
 // ---- recipe.c, for the sets that file_table_open makes
