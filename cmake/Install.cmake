@@ -9,7 +9,7 @@ install(FILES docs/tarn.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 COMPONENT com
 install(TARGETS tarn_shared EXPORT tarn
     LIBRARY COMPONENT library NAMELINK_COMPONENT development
     INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(FILES include/tarn.h TYPE INCLUDE COMPONENT development)
+install(FILES include/tarn.h include/tarn_cluster.h TYPE INCLUDE COMPONENT development)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tarn)
 install(EXPORT tarn NAMESPACE tarn:: FILE tarnConfig.cmake

@@ -57,9 +57,14 @@ def test_the_example_builds_against_an_installed_copy(tmp_path):
 
 
 def test_the_library_exports_just_its_api_with_versions():
-    header = (REPOSITORY / "include/tarn.h").read_text()
-    declared = re.findall(r"^TARN_API .*?(tarn_\w+)\(", header, re.MULTILINE)
+    def declared(header):
+        text = (REPOSITORY / "include" / header).read_text()
+        return re.findall(r"^TARN_API .*?(tarn_\w+)\(", text, re.MULTILINE)
+
     listing = run("nm", "--dynamic", "--defined-only", BINARY.with_name("libtarn.so"))
     exported = {line.split()[2] for line in listing.splitlines() if line.split()[1] != "A"}
-    names = [*declared, "AdbcDriverInit", "AdbcDriverTarnInit"]
-    assert exported == {f"{name}@@TARN_0.1" for name in names}
+    versions = {
+        "0.1": [*declared("tarn.h"), "AdbcDriverInit", "AdbcDriverTarnInit"],
+        "0.2": declared("tarn_cluster.h"),
+    }
+    assert exported == {f"{name}@@TARN_{v}" for v, names in versions.items() for name in names}

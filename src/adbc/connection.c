@@ -1,4 +1,6 @@
 // An AdbcConnection: a session, its options and its transactions.
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "adbc/driver.h"
@@ -10,6 +12,7 @@
 #define READ_ONLY_OPTION OPTION_PREFIX "readonly"
 #define CATALOG_OPTION OPTION_PREFIX "catalog"
 #define SCHEMA_OPTION OPTION_PREFIX "db_schema"
+#define ID_OPTION "tarn.connection.id" // Of its TarnConnection.
 
 typedef struct ConnectionState {
     uint64_t id;
@@ -156,7 +159,9 @@ AdbcStatus adbc_connection_get_option(AdbcObject *self, const char *key, char *v
         return give_query_result(state, TEXT_WITH_NUL("current_database()"), value, length, error);
     if (strcmp(key, SCHEMA_OPTION) == 0)
         return give_query_result(state, TEXT_WITH_NUL("current_schema()"), value, length, error);
-    const char *text = NULL;
+    char id[sizeof "18446744073709551615"];
+    (void)snprintf(id, sizeof id, "%" PRIu64, state->id);
+    const char *text = strcmp(key, ID_OPTION) == 0 ? id : NULL;
     if (strcmp(key, AUTOCOMMIT_OPTION) == 0) text = adbc_flag_text(!state->opens_transactions);
     if (strcmp(key, READ_ONLY_OPTION) == 0) text = adbc_flag_text(state->is_read_only);
     return adbc_give_text(key, text, value, length, error);

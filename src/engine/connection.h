@@ -39,6 +39,7 @@ typedef struct Connection {
     atomic_bool cancelled;
     ClientWatch watch;
     struct CopyChannel *copy_channel; // For STDIN and STDOUT, if the front end has them.
+    struct Cluster *cluster;          // If the front end sets it, it runs the larger plans.
     double *progress; // If the front end sets it, it follows query_progress. Negative for unknown.
     Activity activity;
     TransactionStatus status;

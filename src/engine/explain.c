@@ -5,6 +5,7 @@
 
 #include "base/counters.h"
 #include "engine/change.h"
+#include "engine/cluster/cluster.h"
 #include "engine/recording.h"
 #include "engine/stages/staged.h"
 #include "engine/text_result.h"
@@ -127,8 +128,10 @@ static bool plan_subject(Statement *subject, ExplainRequest *request, Error *err
 
 static bool run_subject(Statement *subject, ExplainRequest *request, Error *err) {
     TRY(subject->recording = recording_new(subject->arena, err));
-    TRY(statement_dispatch(subject, true, err) && statement_drain(subject, NULL, NULL, err));
+    TRY(statement_dispatch(subject, true, err));
     bool is_change = subject->ast->kind != AST_STATEMENT_QUERY;
+    if (!is_change && cluster_takes(subject)) TRY(cluster_run_query(subject, err));
+    TRY(statement_drain(subject, NULL, NULL, err));
     return recording_finish(subject->recording, is_change, subject->row_count, request, err);
 }
 
@@ -143,12 +146,36 @@ static bool stage_subject(Statement *subject, uint32_t partitions, ExplainReques
     return true;
 }
 
+// Gives no lines if the cluster does not take the statement.
+static bool explain_on_cluster(Statement *subject, Options options, ExplainRequest *request,
+                               StageLines *out, Error *err) {
+    Cluster *cluster = subject->connection->cluster;
+    if (options.format != EXPLAIN_TEXT)
+        return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
+                    "on a cluster, EXPLAIN supports only FORMAT text");
+    if (!options.analyzes)
+        return plan_subject(subject, request, err) &&
+               (!cluster_takes(subject) || cluster_explain(subject, out, err));
+    cluster->explained = out;
+    bool ok = run_subject(subject, request, err);
+    cluster->explained = NULL;
+    return ok;
+}
+
 static bool explain_in(Statement *statement, Options options, Arena *arena, ExplainRows *out,
                        Error *err) {
     ExplainRequest request = {.format = options.format, .sql = statement->ast->text};
     Statement *subject;
     TRY(statement_new_within(statement, statement->ast->body, arena, &subject, err));
-    TRY((options.analyzes ? run_subject : plan_subject)(subject, &request, err));
+    if (statement->connection->cluster && options.partitions == 0) {
+        StageLines stages = {statement->arena};
+        TRY(explain_on_cluster(subject, options, &request, &stages, err));
+        *out = stages.rows;
+        if (out->count > 0) return statement_take_notices(statement, subject, err);
+        TRY(ARRAY_PUSH(statement->arena, out, "This statement runs on the driver alone.", err));
+    } else {
+        TRY((options.analyzes ? run_subject : plan_subject)(subject, &request, err));
+    }
     if (options.partitions > 0) TRY(stage_subject(subject, options.partitions, &request, err));
     request.change = change_of_kind(subject->ast->kind);
     if (request.change.operation) request.change.name = changed_name(subject);

@@ -2,8 +2,8 @@
 
 #include "base/cancel_watch.h"
 #include "base/counters.h"
+#include "engine/cluster/cluster.h"
 #include "engine/portal/fetch.h"
-#include "engine/stages/task.h"
 #include "engine/transaction.h"
 #include "sql/parser.h"
 
@@ -22,7 +22,6 @@ typedef struct Command {
     const AstStatement *ast;
     struct Parameters *parameters;
     Portal *portal;
-    const TaskRequest *task;
     uint64_t max_rows;
     bool in_script; // As in statement_start.
     bool is_last;   // Of the implicit transaction.
@@ -104,7 +103,6 @@ static bool next_step(const ResultSink *sink, Statement *statement, Batch *batch
 
 static bool start_command(Connection *connection, const Command *command, Arena *arena,
                           Statement **out, Error *err) {
-    if (command->task) return task_start(connection, command->task, arena, out, err);
     if (command->portal)
         return start_execute(command->portal, command->max_rows, command->in_script, arena, out,
                              err);
@@ -134,8 +132,11 @@ static bool run_command(Script *script, const Command *command, Arena *arena, Er
         connection->is_past_commit = commits;
         TRY(sink->begin(sink, statement, err));
     } else {
+        bool is_query = statement->ast->kind == AST_STATEMENT_QUERY;
+        if (is_query && command->is_last && cluster_takes(statement))
+            TRY(cluster_run_query(statement, err));
         TRY(sink->begin(sink, statement, err));
-        if (statement->ast->kind == AST_STATEMENT_QUERY) statement->packing = sink->packing;
+        if (is_query) statement->packing = sink->packing;
         TRY(next_step(sink, statement, &batch, &step, err));
     }
     while (step == QUERY_BATCH)
@@ -217,14 +218,17 @@ bool script_run_step(Connection *connection, const ScriptStep *step, ResultSink 
     return end_query(&script, run_with_retries(&script, &command, err), err);
 }
 
-bool script_run_task(Connection *connection, const TaskRequest *request, ResultSink *sink,
+bool script_run_task(Connection *connection, TaskFunction *run, void *context, ResultSink *sink,
                      Error *err) {
     static const char text[] = "-- a task of a stage";
     Script script;
     begin_script(&script, connection, sink);
     activity_begin(connection, text, strlen(text), false);
-    Command command = {.task = request, .is_last = true};
-    return end_query(&script, try_command(&script, &command, err), err);
+    Arena arena;
+    arena_init(&arena, connection->account);
+    bool ok = run(connection, context, &arena, err);
+    arena_release(&arena);
+    return end_query(&script, ok && end_implicit_transaction(connection, err), err);
 }
 
 bool script_prepare(Connection *connection, const char *name, const char *sql, size_t length,

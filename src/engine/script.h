@@ -6,8 +6,6 @@
 
 #include "engine/portal/portal.h"
 
-struct TaskRequest;
-
 // Where a front end takes the results. It embeds this as the first member of its own struct. A
 // function that fails stops the script.
 typedef struct ResultSink {
@@ -42,8 +40,11 @@ typedef struct ScriptStep {
 MUST_USE bool script_run_step(Connection *connection, const ScriptStep *step, ResultSink *sink,
                               Error *err);
 
-// Runs a task of engine/stages/task.h as a transaction of its own.
-MUST_USE bool script_run_task(Connection *connection, const struct TaskRequest *request,
+// Runs a task of engine/stages/task.h to its end, in an arena that is then released.
+typedef bool TaskFunction(Connection *connection, void *context, Arena *arena, Error *err);
+
+// Calls it as a transaction of its own. The sink only watches.
+MUST_USE bool script_run_task(Connection *connection, TaskFunction *run, void *context,
                               ResultSink *sink, Error *err);
 
 // As prepared_create.

@@ -448,9 +448,7 @@ static bool next(Statement *statement, uint32_t wait_ms, Batch *out, QueryStep *
     } else if (!statement->query) {
         *step = next_text_batch(statement, out);
     } else if (!advance(statement, wait_ms, out, step, err)) {
-        // The position may be one in the text of a view, a default or a prepared statement.
-        if (statement->named.has_view || statement->job || statement->runs_other_text)
-            err->position = 0;
+        if (statement_runs_unseen_text(statement)) err->position = 0;
         return false;
     }
     if (*step == QUERY_BATCH) statement->row_count += out->row_count;

@@ -38,6 +38,7 @@ typedef struct Statement {
     bool is_only_planned; // For EXPLAIN, and never runs either.
     bool may_idle;        // Its portal may be suspended while its query runs.
     bool runs_other_text; // That of a prepared statement, after EXECUTE.
+    bool writes_one_file; // It is a COPY to a path that is not a folder's.
     CatalogSession catalog;
     const User *session_user; // Before SET ROLE, which gives the catalog session its role.
     NamedRelations named;
@@ -72,6 +73,11 @@ MUST_USE bool statement_start_with(Connection *connection, const AstStatement *a
 
 // What a statement that started now would have, without parameters.
 ExprSession statement_session(Connection *connection);
+
+// Whether an error's position may be one in the text of a view, a default or a prepared statement.
+static inline bool statement_runs_unseen_text(const Statement *statement) {
+    return statement->named.has_view || statement->job || statement->runs_other_text;
+}
 
 // Fails with 57014 if it has to stop, and otherwise shortens the wait to end at its deadline.
 MUST_USE bool statement_check_wait(const Statement *statement, uint32_t *wait_ms, Error *err);

@@ -1,6 +1,6 @@
 // The hidden folder lies in the target if that exists, and otherwise beside it. It holds `new`, the
 // tree to publish, and `old`, where replaced partitions wait to be removed. Its maker holds a lock
-// on it, which shows that it is not abandoned.
+// on it, which shows that it is not abandoned. Each process that joins has a tree of its own there.
 #include "io/output_folder.h"
 
 #include <errno.h>
@@ -12,6 +12,7 @@
 
 #include "io/paths.h"
 #include "io/remote/object_folder.h"
+#include "io/store.h"
 
 #define STAGING_PREFIX ".tarn-staging-"
 enum { NEW_FOLDER_MODE = 0777, UNIQUE_DIGITS = 32 };
@@ -25,6 +26,8 @@ struct OutputFolder {
     const char *staging, *new_tree, *old_tree;
     int lock;
     bool keeps_old_tree; // It holds partitions that could not be put back.
+    PathList added;      // Relative paths, in one that has been joined.
+    bool is_joined;      // Until it is handed over.
     Arena *arena;
 };
 
@@ -115,8 +118,11 @@ bool output_folder_create(const IoContext *io, const char *path, FolderMode mode
     return remove_abandoned(folder->home, arena, err) && make_staging(folder, err);
 }
 
-bool output_folder_add(OutputFolder *folder, const char *relative_path, Output **out, Error *err) {
-    if (folder->objects) return object_folder_add(folder->objects, relative_path, out, err);
+typedef struct Place {
+    const char *path, *label;
+} Place;
+
+static bool make_place(OutputFolder *folder, const char *relative_path, Place *out, Error *err) {
     const char *label = path_join(folder->label, relative_path, folder->arena, err);
     char *path = arena_format(folder->arena, err, "%s/%s", folder->new_tree, relative_path);
     TRY(label && path);
@@ -126,7 +132,76 @@ bool output_folder_add(OutputFolder *folder, const char *relative_path, Output *
             return output_fail("create the folder of", label, err);
         *slash = '/';
     }
-    return output_create_staged(NULL, path, label, folder->arena, out, err);
+    *out = (Place){path, label};
+    return true;
+}
+
+bool output_folder_add(OutputFolder *folder, const char *relative_path, Output **out, Error *err) {
+    if (folder->objects) return object_folder_add(folder->objects, relative_path, out, err);
+    Place place;
+    TRY(make_place(folder, relative_path, &place, err));
+    if (folder->is_joined)
+        TRY(ARRAY_PUSH(folder->arena, &folder->added, place.path + strlen(folder->new_tree) + 1,
+                       err));
+    return output_create_staged(NULL, place.path, place.label, folder->arena, out, err);
+}
+
+// ---- Between processes
+
+const char *output_folder_address(const OutputFolder *folder) {
+    return folder->objects ? folder->label : folder->staging;
+}
+
+static void leave(void *context) {
+    const OutputFolder *folder = context;
+    if (folder->is_joined) path_remove_tree(folder->new_tree);
+}
+
+bool output_folder_join(const IoContext *io, const char *address, const char *label, Arena *arena,
+                        OutputFolder **out, Error *err) {
+    if (path_is_url(address))
+        return output_folder_create(io, address, FOLDER_ADD_FILES, arena, out, err);
+    OutputFolder *folder = *out = arena_alloc(arena, sizeof *folder, err);
+    const char *name = output_unique_name("joined-", arena, err);
+    TRY(folder && name);
+    *folder = (OutputFolder){.label = label, .is_joined = true, .arena = arena};
+    TRY(folder->new_tree = path_join(address, name, arena, err));
+    TRY(arena_defer(arena, leave, folder, err));
+    return mkdir(folder->new_tree, NEW_FOLDER_MODE) == 0 || output_fail("write folder", label, err);
+}
+
+bool output_folder_hand_over(OutputFolder *folder, HandedFiles *out, Error *err) {
+    *out = (HandedFiles){0};
+    if (folder->objects) return object_folder_hand_over(folder->objects, out, err);
+    for (uint32_t i = 0; i < folder->added.count; i++) {
+        HandedFile file = {.relative_path = folder->added.items[i]};
+        struct stat status;
+        TRY(file.staged_path = path_join(folder->new_tree, file.relative_path, folder->arena, err));
+        if (stat(file.staged_path, &status) != 0)
+            return output_fail("write folder", folder->label, err);
+        file.bytes = (uint64_t)status.st_size;
+        TRY(store_sync(file.staged_path, err) && ARRAY_PUSH(folder->arena, out, file, err));
+    }
+    folder->is_joined = false;
+    return true;
+}
+
+bool output_check_shared(const char *path, uint64_t bytes, Error *err) {
+    struct stat status;
+    if (path_is_url(path) || (stat(path, &status) == 0 && (uint64_t)status.st_size == bytes))
+        return true;
+    error_set(err, 0, SQLSTATE_UNDEFINED_FILE,
+              "could not find file \"%s\" as another process has written it", path);
+    error_hint(err, "Write to a bucket, or to a file system that all the machines share.");
+    return false;
+}
+
+bool output_folder_take_over(OutputFolder *folder, const HandedFile *file, Error *err) {
+    if (folder->objects) return object_folder_take_over(folder->objects, file, err);
+    Place place;
+    return output_check_shared(file->staged_path, file->bytes, err) &&
+           make_place(folder, file->relative_path, &place, err) &&
+           store_rename(file->staged_path, place.path, false, err);
 }
 
 // ---- Publishing

@@ -4,7 +4,9 @@
 // Ownership: `arena`; releasing it removes what was not published. Threads: one at a time.
 #pragma once
 
+#include "base/array.h"
 #include "io/output.h"
+#include "io/remote/upload.h"
 
 typedef struct OutputFolder OutputFolder;
 
@@ -24,6 +26,33 @@ MUST_USE bool output_folder_add(OutputFolder *folder, const char *relative_path,
                                 Error *err);
 
 MUST_USE bool output_folder_publish(OutputFolder *folder, Error *err);
+
+// ---- Files that other processes write. They appear with the rest, and only if they are taken
+// over.
+
+typedef struct HandedFile {
+    const char *relative_path;
+    const char *staged_path; // On a disk, with its size.
+    uint64_t bytes;
+    UploadTicket ticket; // In a bucket.
+} HandedFile;
+
+typedef ARRAY(HandedFile) HandedFiles;
+
+// What another process needs to join it.
+const char *output_folder_address(const OutputFolder *folder);
+
+// A folder to add files to and hand over, instead of publishing it. Messages call it `label`.
+MUST_USE bool output_folder_join(const IoContext *io, const char *address, const char *label,
+                                 Arena *arena, OutputFolder **out, Error *err);
+
+// Its files, which must be finished, then outlast it. `out` lasts only as long as it does.
+MUST_USE bool output_folder_hand_over(OutputFolder *folder, HandedFiles *out, Error *err);
+
+MUST_USE bool output_folder_take_over(OutputFolder *folder, const HandedFile *file, Error *err);
+
+// Fails with 58P01 unless this process, too, sees a file of that size. All see the same buckets.
+MUST_USE bool output_check_shared(const char *path, uint64_t bytes, Error *err);
 
 // Fails with 58P02.
 bool output_folder_fail_as_not_empty(const char *path, Error *err);

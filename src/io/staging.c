@@ -2,9 +2,11 @@
 
 #include <inttypes.h>
 #include <pthread.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "io/remote/object.h"
 #include "io/remote/upload.h"
 
 #define NAME_START "tarn-"
@@ -20,6 +22,7 @@ struct Staging {
     Writer writer;
     bool syncs;
     _Atomic uint32_t name_count;
+    uint32_t errand_count;
 
     pthread_mutex_t lock; // For the rest, while workers add files.
     Arena arena;
@@ -47,13 +50,28 @@ bool staging_new(const IoContext *io, Writer writer, bool syncs, Arena *arena, S
 
 // ---- Names
 
+PRINTF_LIKE(2, 3) static void extend_name(StagedName *name, const char *format, ...) {
+    size_t length = strlen(name->text);
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(name->text + length, sizeof name->text - length, format, arguments);
+    va_end(arguments);
+}
+
+// What the names of all attempts start with.
+static StagedName name_prefix(Writer writer) {
+    StagedName name = {NAME_START};
+    extend_name(&name, "%016" PRIx64 "-", (uint64_t)writer.id);
+    if (writer.start > 0) extend_name(&name, "e%" PRId64 "-", writer.start);
+    if (writer.errand > 0) extend_name(&name, "%" PRIu32 "-", writer.errand);
+    return name;
+}
+
 StagedName staging_name(Staging *staging) {
-    char start[24] = "";
-    if (staging->writer.start > 0)
-        (void)snprintf(start, sizeof start, "e%" PRId64 "-", staging->writer.start);
-    StagedName name;
-    (void)snprintf(name.text, sizeof name.text, NAME_START "%016" PRIx64 "-%s%05" PRIu32,
-                   (uint64_t)staging->writer.id, start, atomic_fetch_add(&staging->name_count, 1));
+    StagedName name = name_prefix(staging->writer);
+    if (staging->writer.errand > 0)
+        extend_name(&name, "%016" PRIx64 "-", (uint64_t)staging->writer.attempt);
+    extend_name(&name, "%05" PRIu32, atomic_fetch_add(&staging->name_count, 1));
     return name;
 }
 
@@ -203,6 +221,75 @@ bool staging_sync(Staging *staging, Error *err) {
         TRY(store_sync(folders.items[i], err));
     staging->synced_count = staging->staged.count;
     return true;
+}
+
+// ---- Files that others write
+
+Writer staging_new_errand(Staging *staging) {
+    Writer writer = staging->writer;
+    writer.errand = ++staging->errand_count;
+    return writer;
+}
+
+bool staging_adopt(Staging *staging, const char *path, Error *err) {
+    return arena_keep_text(&staging->arena, &path, err) &&
+           ARRAY_PUSH(&staging->arena, &staging->staged, ((Staged){path, false}), err);
+}
+
+typedef struct Strays {
+    const Staging *staging;
+    const char *folder;
+    StagedName prefix;
+    Arena arena;
+} Strays;
+
+static bool list_names(const IoContext *io, Strays *strays, PathList *out, Error *err) {
+    Arena *arena = &strays->arena;
+    const char *prefix = strays->prefix.text;
+    if (path_is_url(strays->folder)) {
+        ObjectEntries objects;
+        ObjectListing listing = {.folder = strays->folder, .prefix = prefix};
+        TRY(object_list(io, listing, arena, &objects, err));
+        for (uint32_t i = 0; i < objects.count; i++)
+            TRY(ARRAY_PUSH(arena, out, objects.items[i].name, err));
+        return true;
+    }
+    FolderEntries entries;
+    TRY(path_list(io, strays->folder, arena, &entries, err));
+    for (uint32_t i = 0; i < entries.count; i++)
+        if (strncmp(entries.items[i].name, prefix, strlen(prefix)) == 0)
+            TRY(ARRAY_PUSH(arena, out, entries.items[i].name, err));
+    return true;
+}
+
+static int compare_paths(const void *a, const void *b) {
+    return strcmp(((const Staged *)a)->path, ((const Staged *)b)->path);
+}
+
+static bool remove_strays(const IoContext *io, void *context, Error *err) {
+    Strays *strays = context;
+    Arena *arena = &strays->arena;
+    uint32_t count = strays->staging->staged.count;
+    Staged *own = arena_copy(arena, strays->staging->staged.items, count * sizeof *own, err);
+    PathList names = {0};
+    StoredFiles files = {0};
+    TRY(own && list_names(io, strays, &names, err));
+    qsort(own, count, sizeof *own, compare_paths);
+    for (uint32_t i = 0; i < names.count; i++) {
+        Staged found = {path_join(strays->folder, names.items[i], arena, err)};
+        TRY(found.path);
+        if (!bsearch(&found, own, count, sizeof *own, compare_paths))
+            TRY(ARRAY_PUSH(arena, &files, (StoredFile){found.path}, err));
+    }
+    return store_delete_all(io, files, arena->account, err);
+}
+
+// What stays, or is written later by an attempt that has not stopped yet, is for a vacuum to find.
+void staging_end_errand(Staging *staging, Writer errand, const char *folder) {
+    Strays strays = {staging, folder, name_prefix(errand)};
+    arena_init(&strays.arena, staging->arena.account);
+    upload_clean_up(staging->io, remove_strays, &strays);
+    arena_release(&strays.arena);
 }
 
 // ---- Files with given names

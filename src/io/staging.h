@@ -12,6 +12,10 @@ typedef struct Staging Staging;
 typedef struct Writer {
     int64_t id;    // No other transaction has it.
     int64_t start; // The log entry that it began at, or 0 to leave that out of the names.
+    // Not 0 in a process that writes for another's transaction: the number of the piece of work,
+    // and one that no other attempt at any part of it has. Both go into the names.
+    uint32_t errand;
+    int64_t attempt;
 } Writer;
 
 // Without `syncs`, nothing is made durable.
@@ -26,7 +30,7 @@ MUST_USE bool staging_create(Staging *staging, const char *folder, const char *e
 // ---- For the transaction
 
 typedef struct StagedName {
-    char text[64];
+    char text[96];
 } StagedName;
 
 // A new tarn-WRITER-NUMBER or tarn-WRITER-eSTART-NUMBER, with which to start the names of files for
@@ -36,6 +40,19 @@ MUST_USE bool staging_create_at(Staging *staging, const char *path, Arena *arena
                                 Error *err);
 MUST_USE bool staging_put_all(Staging *staging, StoredFiles files, Error *err);
 MUST_USE bool staging_make_folder(Staging *staging, const char *path, Error *err);
+
+// ---- For a transaction that has others write its files
+
+// The writer for those others, but for its `attempt`. Each call begins another errand.
+Writer staging_new_errand(Staging *staging);
+
+// Counts a file of theirs among its own.
+MUST_USE bool staging_adopt(Staging *staging, const char *path, Error *err);
+
+// Removes the errand's files in `folder` that were not adopted, as far as it can.
+void staging_end_errand(Staging *staging, Writer errand, const char *folder);
+
+// ---- Names, marks and syncing
 
 // Whether the name is one that staging gives, and to which writer.
 bool staging_parse_name(const char *name, Writer *writer);

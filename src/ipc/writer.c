@@ -87,7 +87,8 @@ static bool encode(const void *context, const Batch *batches, uint32_t count, Ar
         TRY(add_array(writer->codec, field, &array, column_scratch, arena, batch, err));
     }
     batch->metadata = buffer_new(arena);
-    batch->records.rows = batch->records.nodes.items[0].length;
+    for (uint32_t i = 0; i < count; i++)
+        batch->records.rows += batches[i].row_count;
     batch->records.codec = writer->codec;
     ipc_describe_records(&batch->records, &batch->metadata);
     return buffer_check(&batch->metadata, err);

@@ -144,13 +144,16 @@ static bool publish(void *context, uint64_t *rows, Error *err) {
     return true;
 }
 
+const char *data_folder(const LakePlace *place, Arena *arena, Error *err) {
+    return arena_format(arena, err, "%s/%s/data", place->root, place->folder);
+}
+
 bool data_target_new(const DataTargetRequest *request, Arena *arena, RowTarget *out, Error *err) {
     DataTarget *target = arena_alloc(arena, sizeof *target, err);
     TRY(target);
     target->request = *request;
     TRY(row_group_encoder_new(request->definition, request->session, arena, &target->encoder, err));
-    TRY(target->folder =
-            arena_format(arena, err, "%s/%s/data", request->place->root, request->place->folder));
+    TRY(target->folder = data_folder(request->place, arena, err));
     TRY(target->arena = arena_child(arena, NULL, err));
     target->partition_key = buffer_new(target->arena);
     *out = (RowTarget){.context = target,

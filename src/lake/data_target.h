@@ -17,6 +17,9 @@ typedef struct DataTargetRequest {
     DataFiles *written; // Gains each file as it ends. Publishing ends them all.
 } DataTargetRequest;
 
+// Where the table's data files go.
+MUST_USE const char *data_folder(const LakePlace *place, Arena *arena, Error *err);
+
 // The target may serve several queries in turn, and be published after any of them.
 MUST_USE bool data_target_new(const DataTargetRequest *request, Arena *arena, RowTarget *out,
                               Error *err);

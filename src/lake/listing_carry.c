@@ -1,11 +1,11 @@
 // Iceberg's part of a listing that is sent to another process: where the table lies, and the delete
 // files that bear on the share.
 #include "io/carry.h"
+#include "lake/carry.h"
 #include "lake/deletes/index.h"
 #include "lake/foreign/place.h"
 #include "lake/lake_listing.h"
 #include "lake/listed/travel.h"
-#include "lake/stored_type.h"
 
 static bool carry_foreign_place(Crate *crate, void *item) {
     ForeignPlace *place = item;
@@ -96,16 +96,6 @@ static bool carry_data_file(Crate *crate, const DeleteIndex *index, ListedFile *
 
 // ---- Columns, in which equality deletes look up their fields
 
-static bool carry_ids(Crate *crate, Type type, FieldId *id) {
-    Fields members = lake_members(type);
-    TRY(CRATE_SIGNED(crate, id->id));
-    if (type.id != TYPE_STRUCT) return true; // No key lies within a list or a map.
-    TRY(CRATE_ALLOCATE(crate, id->children, members.count));
-    for (uint32_t i = 0; i < members.count; i++)
-        TRY(carry_ids(crate, members.items[i].type, (FieldId *)&id->children[i]));
-    return true;
-}
-
 static bool carry_note(Crate *crate, void *item) {
     FieldNote *note = item;
     return CRATE_SIGNED(crate, note->field_id) && CRATE_UP_TO(crate, note->form, FORM_OPAQUE) &&
@@ -121,7 +111,7 @@ static bool carry_key_columns(Crate *crate, const Listing *share) {
             *column = (LakeColumn){listed->name, listed->type};
             listed->details = column;
         }
-        TRY(carry_ids(crate, column->type, &column->id));
+        TRY(crate_field_ids(crate, column->type, &column->id));
         TRY(CRATE_SHARED(crate, column->notes, 1, carry_note));
     }
     return true;

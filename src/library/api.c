@@ -1,10 +1,11 @@
-// The functions of tarn.h.
-#include <tarn.h>
+// The functions of tarn.h and tarn_cluster.h.
+#include <tarn_cluster.h>
 
 #include "library/ingest.h"
 #include "library/result.h"
+#include "library/scheduling.h"
 
-static bool report(bool ok, const Error *err, TarnError *out) {
+static bool tell(bool ok, const Error *err, TarnError *out) {
     _Static_assert(sizeof out->message == sizeof err->message &&
                        sizeof out->hint == sizeof err->hint,
                    "TarnError is fixed for ever, so longer texts must be cut here");
@@ -31,7 +32,7 @@ bool tarn_open(const char *location, const char *const *options, TarnDatabase *o
     Error err = {0};
     bool ok =
         clear_output(out, sizeof *out, &err) && instance_open(location, options, &out->id, &err);
-    return report(ok, &err, error);
+    return tell(ok, &err, error);
 }
 
 void tarn_close(TarnDatabase database) {
@@ -41,7 +42,7 @@ void tarn_close(TarnDatabase database) {
 bool tarn_connect(TarnDatabase database, TarnConnection *out, TarnError *error) {
     Error err = {0};
     bool ok = clear_output(out, sizeof *out, &err) && session_open(database.id, &out->id, &err);
-    return report(ok, &err, error);
+    return tell(ok, &err, error);
 }
 
 void tarn_disconnect(TarnConnection connection) {
@@ -55,7 +56,7 @@ bool tarn_execute(TarnConnection connection, const char *sql, const char *const 
     int64_t count = -1;
     bool ok = result_run(connection.id, &query, NULL, &count, &err);
     if (row_count) *row_count = count;
-    return report(ok, &err, error);
+    return tell(ok, &err, error);
 }
 
 bool tarn_query(TarnConnection connection, const char *sql, const char *const *parameters,
@@ -65,12 +66,12 @@ bool tarn_query(TarnConnection connection, const char *sql, const char *const *p
     int64_t row_count;
     bool ok = clear_output(out, sizeof *out, &err) &&
               result_run(connection.id, &query, out, &row_count, &err);
-    return report(ok, &err, error);
+    return tell(ok, &err, error);
 }
 
 bool tarn_stream_failed(const struct ArrowArrayStream *stream, TarnError *error) {
     const Error *failure = result_failure(stream);
-    return !report(!failure, failure, error);
+    return !tell(!failure, failure, error);
 }
 
 bool tarn_register(TarnConnection connection, const char *name, struct ArrowArrayStream *stream,
@@ -82,9 +83,51 @@ bool tarn_register(TarnConnection connection, const char *name, struct ArrowArra
     bool ok = arrow_input_of_stream(stream, &input, &err) &&
               ingest(connection.id, &target, &input, &row_count, &err);
     arrow_input_release(&input);
-    return report(ok, &err, error);
+    return tell(ok, &err, error);
 }
 
 void tarn_cancel(TarnConnection connection) {
     session_cancel(connection.id);
+}
+
+// ---- Clusters
+
+bool tarn_run_task(TarnConnection connection, TarnBytes code, const TarnBytes *inputs,
+                   size_t input_count, TarnOutputs *out, TarnError *error) {
+    Error err = {0};
+    bool ok = clear_output(out, sizeof *out, &err) &&
+              library_run_task(connection.id, code, (TaskInputs){inputs, input_count}, out, &err);
+    return tell(ok, &err, error);
+}
+
+bool tarn_set_scheduler(TarnConnection connection, uint32_t partitions, TarnScheduler *scheduler,
+                        void *context, TarnError *error) {
+    Error err = {0};
+    return tell(scheduling_set(connection.id, partitions, scheduler, context, &err), &err, error);
+}
+
+bool tarn_job_task(const TarnJob *job, uint32_t stage, uint32_t task, TarnTask *out,
+                   TarnError *error) {
+    Error err = {0};
+    bool ok = clear_output(out, sizeof *out, &err) && scheduling_task(job, stage, task, out, &err);
+    return tell(ok, &err, error);
+}
+
+bool tarn_job_run_task(const TarnJob *job, uint32_t stage, const TarnBytes *inputs,
+                       size_t input_count, TarnOutputs *out, TarnError *error) {
+    Error err = {0};
+    bool ok = clear_output(out, sizeof *out, &err) &&
+              scheduling_run_task(job, stage, (TaskInputs){inputs, input_count}, out, &err);
+    return tell(ok, &err, error);
+}
+
+bool tarn_job_report(const TarnJob *job, uint32_t stage, uint32_t task, TarnBytes report,
+                     TarnError *error) {
+    Error err = {0};
+    return tell(scheduling_report(job, stage, task, report, &err), &err, error);
+}
+
+bool tarn_job_check(const TarnJob *job, TarnError *error) {
+    Error err = {0};
+    return tell(scheduling_check(job, &err), &err, error);
 }

@@ -1,7 +1,7 @@
 #include "library/packer.h"
 
 #include "base/counters.h"
-#include "expr/cast.h"
+#include "engine/arrow_column.h"
 
 #define MAX_DELAY_NS (200 * (uint64_t)NS_PER_MS)
 #define MIN_USEFUL_ROOM_BYTES (PARCEL_USUAL_BYTES / 16)
@@ -56,20 +56,10 @@ static size_t frame_bytes(const ArrowField *field, const ArrowArray *array) {
     return bytes;
 }
 
-static bool holds_opaque(Type type) {
-    for (uint32_t i = 0; type_is_nested(type) && i < type.child_count; i++)
-        if (holds_opaque(type.children[i].type)) return true;
-    return type.id == TYPE_OPAQUE;
-}
-
 static bool export_column(Packer *packer, const ArrowField *field, Vector column, uint32_t rows,
                           ArrowArray *out, Error *err) {
     Arena *arena = &packer->arena;
-    if (holds_opaque(column.type)) {
-        Vector flat;
-        TRY(vector_flatten(&column, rows, arena, &flat, err));
-        TRY(cast_vector(&flat, field->type, packer->zone, arena, &column, err));
-    }
+    TRY(values_for_arrow(&column, rows, field->type, packer->zone, arena, err));
     Batch alone = {.columns = &column, .column_count = 1, .row_count = rows};
     return arrow_export(field, &alone, 1, 0, arena, out, err);
 }

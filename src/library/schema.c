@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/utf8.h"
-#include "expr/cast.h"
+#include "engine/arrow_column.h"
 #include "library/parcel.h"
 #include "library/schema_format.h"
 
@@ -12,28 +12,13 @@
 
 // ---- The columns of a result
 
-// A numeric lacks its digits only where a statement is described without its parameters' values.
-static bool make_exportable(Field *column, Arena *arena, Error *err) {
-    Type *type = &column->type;
-    TRY(arena_keep_text(arena, &column->name, err));
-    if (type->id == TYPE_OPAQUE) *type = type_of(TYPE_TEXT);
-    if (type->id == TYPE_NUMERIC && type->precision == 0)
-        *type = cast_numeric_type(type_of(TYPE_TEXT));
-    if (!type_is_nested(*type)) return true;
-    Field *children = arena_copy(arena, type->children, type->child_count * sizeof(Field), err);
-    TRY(type->children = children);
-    for (uint32_t i = 0; i < type->child_count; i++)
-        TRY(make_exportable(&children[i], arena, err));
-    return true;
-}
-
 bool schema_field_of_columns(const Field *columns, uint32_t count, Arena *arena, ArrowField *out,
                              Error *err) {
     *out = (ArrowField){.name = "", .kind = ARROW_STRUCT, .child_count = count};
     TRY(out->children = arena_array(arena, count, sizeof(ArrowField), err));
     for (uint32_t i = 0; i < count; i++) {
         Field column = columns[i];
-        TRY(make_exportable(&column, arena, err));
+        TRY(column_for_arrow(&column, arena, err));
         TRY(arrow_field_of(&column, arena, &out->children[i], err));
     }
     return true;

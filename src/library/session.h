@@ -33,6 +33,7 @@ struct Session {
     Account account;
     Arena arena;
     Connection *connection;
+    struct Scheduling *scheduling; // The thread's. NULL until it is first given a scheduler.
     pthread_t thread;
     _Atomic uint64_t cancel_count;
     bool opens_transactions; // The thread's. BEGIN precedes a statement outside a transaction.

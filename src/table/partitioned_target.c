@@ -28,6 +28,7 @@ typedef struct PartitionedTarget {
     const TimeZone *zone;
     const atomic_bool *cancelled;
     const char *file_name;
+    bool is_shared, is_first_writer;
 
     Arena *arena; // With the rest, for whoever appends.
     OutputFolder *folder;
@@ -126,6 +127,12 @@ static bool encode(void *context, const Batch *batches, uint32_t count, Arena *s
     Arena *part_scratch = arena_child(scratch, NULL, err);
     PartitionSplit split;
     TRY(parts && part_scratch);
+    if (target->keys.count == 0) {
+        Part whole = {target->file_name};
+        return target->format->encode(target->writer, batches, count, scratch, arena, &whole.piece,
+                                      err) &&
+               ARRAY_PUSH(arena, parts, whole, err);
+    }
     TRY(partition_split(batches, count, target->keys.items, target->keys.count, scratch, &split,
                         err));
     for (uint32_t i = 0; i < split.part_count; i++) {
@@ -161,20 +168,23 @@ static bool append(void *context, const void *piece, uint64_t rows, Error *err) 
         PartitionFile file;
         TRY(check_cancelled(target, err) && find_file(target, parts->items[i].path, &file, err));
         TRY(target->format->append(file.file, parts->items[i].piece, err));
-        TRY(output_pause(file.output, err));
+        TRY(target->keys.count == 0 || output_pause(file.output, err));
     }
     return true;
 }
 
 static bool publish(void *context, uint64_t *rows, Error *err) {
-    const PartitionedTarget *target = context;
+    PartitionedTarget *target = context;
     *rows = target->rows;
+    PartitionFile empty; // Even without rows, it tells a reader the columns.
+    if (target->keys.count == 0 && target->is_first_writer)
+        TRY(find_file(target, target->file_name, &empty, err));
     for (uint32_t i = 0; i < target->files.count; i++) {
         PartitionFile file = target->files.items[i];
         TRY(check_cancelled(target, err));
         TRY(target->format->end_file(file.file, err) && output_finish(file.output, err));
     }
-    return output_folder_publish(target->folder, err);
+    return target->is_shared || output_folder_publish(target->folder, err);
 }
 
 // ---- Options
@@ -229,20 +239,29 @@ static bool take_prefix(const char **text, const char *prefix) {
     return has_prefix;
 }
 
-static bool choose_file_name(PartitionedTarget *target, FileOptions *options, FolderMode mode,
-                             Arena *arena, Error *err) {
-    const char *pattern = mode == FOLDER_ADD_FILES ? "data_{uuid}" : "data_{i}";
+// Numbers have one length, so that the files' names are in the order of their rows.
+static int digits_of_writers(const Partitioning *partitioning) {
+    int digits = 1;
+    for (uint32_t last = MAX(partitioning->writer_count, 1) - 1; last >= 10; last /= 10)
+        digits++;
+    return digits;
+}
+
+static bool choose_file_name(PartitionedTarget *target, FileOptions *options,
+                             const Partitioning *partitioning, Arena *arena, Error *err) {
+    const char *pattern = partitioning->mode == FOLDER_ADD_FILES ? "data_{uuid}" : "data_{i}";
     const char *extension = NULL;
     const char *unique = output_unique_name("", arena, err);
     TRY(unique && option_text(options, "filename_pattern", &pattern));
     TRY(option_text(options, "file_extension", &extension));
     Buffer name = buffer_new(arena);
-    if (!strchr(pattern, '{')) TRY(pattern = arena_format(arena, err, "%s{i}", pattern));
+    if (!strstr(pattern, "{i}") && !strstr(pattern, "{uuid}"))
+        TRY(pattern = arena_format(arena, err, "%s{i}", pattern));
     while (*pattern) {
         if (take_prefix(&pattern, "{uuid}"))
             buffer_append_text(&name, unique);
         else if (take_prefix(&pattern, "{i}"))
-            buffer_append_char(&name, '0');
+            buffer_format(&name, "%0*u", digits_of_writers(partitioning), partitioning->writer);
         else
             buffer_append_char(&name, *pattern++);
     }
@@ -266,7 +285,10 @@ bool partitioned_target_new(const FileWriter *format, const WriteRequest *reques
     *target = (PartitionedTarget){.format = format,
                                   .columns = request->columns,
                                   .zone = request->zone,
-                                  .cancelled = partitioning->cancelled};
+                                  .cancelled = partitioning->cancelled,
+                                  .is_shared = partitioning->shared != NULL,
+                                  .is_first_writer = partitioning->writer == 0,
+                                  .folder = partitioning->shared};
     *out = (RowTarget){.context = target,
                        .size = {UINT32_MAX, SPLIT_BYTES},
                        .encode = encode,
@@ -274,9 +296,14 @@ bool partitioned_target_new(const FileWriter *format, const WriteRequest *reques
                        .publish = publish};
     TRY(choose_columns(target, request, partitioning->columns, arena, err));
     TRY(prepare_format(target, *request, arena, err));
-    TRY(choose_file_name(target, request->options, partitioning->mode, arena, err));
+    if (target->keys.count == 0) {
+        out->size = target->file_piece_size;
+        out->takes_dictionaries = format->takes_dictionaries;
+    }
+    TRY(choose_file_name(target, request->options, partitioning, arena, err));
     TRY(options_check_used(request->options, "COPY"));
     TRY(target->arena = arena_child(arena, NULL, err));
-    return output_folder_create(partitioning->io, partitioning->folder, partitioning->mode,
+    return target->is_shared ||
+           output_folder_create(partitioning->io, partitioning->folder, partitioning->mode,
                                 target->arena, &target->folder, err);
 }

@@ -25,15 +25,25 @@ MUST_USE bool file_target_new(const IoContext *io, const FileWriter *format,
                               const WriteRequest *request, const char *path, Arena *arena,
                               RowTarget *out, Error *err);
 
+// The same, with the file's bytes going to `relay`.
+MUST_USE bool relayed_target_new(OutputRelay relay, const FileWriter *format,
+                                 const WriteRequest *request, Arena *arena, RowTarget *out,
+                                 Error *err);
+
 typedef struct Partitioning {
     const IoContext *io;
     const char *folder;
     FolderMode mode;
     TextList columns;
     const atomic_bool *cancelled;
+
+    // If set, it takes the files in the place of `folder`, and the caller publishes it. They are
+    // those of one of `writer_count` targets, which is known by its number.
+    OutputFolder *shared;
+    uint32_t writer, writer_count;
 } Partitioning;
 
-// A Hive folder: key=value/data_0.parquet, with a level for each of the columns.
+// A Hive folder: key=value/data_0.parquet, with a level for each of the columns, which may be none.
 MUST_USE bool partitioned_target_new(const FileWriter *format, const WriteRequest *request,
                                      const Partitioning *partitioning, Arena *arena, RowTarget *out,
                                      Error *err);

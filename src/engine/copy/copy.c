@@ -4,6 +4,7 @@
 
 #include "catalog/file_writers.h"
 #include "engine/change.h"
+#include "engine/cluster/cluster.h"
 #include "engine/copy/copy_out.h"
 #include "engine/write/modify.h"
 #include "plan/origins.h"
@@ -123,11 +124,12 @@ static bool describe_columns(const Statement *source, const FileWriter *format,
 // ---- The statement
 
 // One file is replaced whether or not that is asked for, as in DuckDB and PostgreSQL.
-static bool read_partitioning(FileOptions *options, Partitioning *out) {
+static bool read_partitioning(FileOptions *options, Partitioning *out, bool *is_folder) {
     static const char *const names[] = {[FOLDER_REPLACE_PARTITIONS] = "overwrite",
                                         [FOLDER_REPLACE_FILES] = "overwrite_or_ignore",
                                         [FOLDER_ADD_FILES] = "append"};
     TRY(option_text_list(options, "partition_by", &out->columns));
+    TRY(option_bool(options, "per_thread_output", is_folder));
     for (FolderMode mode = FOLDER_REPLACE_PARTITIONS; mode <= FOLDER_ADD_FILES; mode++) {
         bool is_chosen = false;
         TRY(option_bool(options, names[mode], &is_chosen));
@@ -137,23 +139,38 @@ static bool read_partitioning(FileOptions *options, Partitioning *out) {
                         names[mode]);
         if (is_chosen) out->mode = mode;
     }
-    return out->columns.count > 0 || out->mode != FOLDER_ADD_FILES ||
+    bool replaces = out->mode == FOLDER_REPLACE_PARTITIONS || out->mode == FOLDER_REPLACE_FILES;
+    if (*is_folder && replaces && out->columns.count == 0)
+        return FAIL(options->err, SQLSTATE_INVALID_PARAMETER_VALUE,
+                    "option \"%s\" needs \"partition_by\" in a folder: old files would remain",
+                    names[out->mode]);
+    *is_folder |= out->columns.count > 0;
+    return *is_folder || out->mode != FOLDER_ADD_FILES ||
            FAIL(options->err, SQLSTATE_INVALID_PARAMETER_VALUE,
                 "option \"append\" needs \"partition_by\": one file cannot be added to");
 }
 
-static bool make_target(Statement *statement, const FileWriter *format, const WriteRequest *request,
-                        const char *path, Error *err) {
+static bool copy_to_path(Statement *statement, const FileWriter *format,
+                         const WriteRequest *request, const char *path, Error *err) {
     Arena *arena = statement->arena;
     Partitioning partitioning = {.io = statement->catalog.io,
                                  .folder = path,
                                  .cancelled = &statement->connection->cancelled};
     RowTarget *target = arena_alloc(arena, sizeof *target, err);
-    TRY((statement->target = target) && read_partitioning(request->options, &partitioning));
-    if (partitioning.columns.count == 0)
-        return file_target_new(statement->catalog.io, format, request, path, arena, target, err);
+    bool is_folder = false;
+    TRY(target && read_partitioning(request->options, &partitioning, &is_folder));
+    statement->writes_one_file = !is_folder;
+    if (statement->is_only_planned) return true;
+    statement->target = target;
+    if (!is_folder) {
+        TRY(file_target_new(statement->catalog.io, format, request, path, arena, target, err));
+        return (cluster_takes(statement) ? cluster_copy_to_file : statement_run)(statement, err);
+    }
     TRY(catalog_admit_partitions(&statement->catalog, path, arena, err));
-    return partitioned_target_new(format, request, &partitioning, arena, target, err);
+    if (cluster_takes(statement))
+        return cluster_copy_to_folder(statement, format, request, &partitioning, err);
+    return partitioned_target_new(format, request, &partitioning, arena, target, err) &&
+           statement_run(statement, err);
 }
 
 static bool start_copy_to(Statement *statement, FileOptions *options, Error *err) {
@@ -177,9 +194,8 @@ static bool start_copy_to(Statement *statement, FileOptions *options, Error *err
     }
     if (path && format->keeps_origins) TRY(ask_for_origins(statement, format, options, err));
     TRY(statement_plan(statement, NULL, err) && describe_columns(statement, format, &request, err));
-    if (statement->is_only_planned) return true;
-    if (!path) return start_copy_out(statement, NULL, format, &request, err);
-    return make_target(statement, format, &request, path, err) && statement_run(statement, err);
+    if (path) return copy_to_path(statement, format, &request, path, err);
+    return statement->is_only_planned || start_copy_out(statement, NULL, format, &request, err);
 }
 
 bool start_copy(Statement *statement, Error *err) {

@@ -57,8 +57,7 @@ bool task_start(Connection *connection, const TaskRequest *request, Arena *arena
     TRY(read_fragment(*out, request, &fragment, err));
     connection_save_settings(connection);
     TRY(fragment_apply_settings(&fragment, &connection->settings, arena, err));
-    TRY(take_fragment(*out, &fragment, &request->io, err));
-    return (*out)->target || !request->prepare || request->prepare(request->context, *out, err);
+    return take_fragment(*out, &fragment, &request->io, err);
 }
 
 static bool new_within(const Statement *outer, Arena *arena, Statement **out, Error *err) {

@@ -17,9 +17,6 @@ typedef struct TaskRequest {
     const void *fragment; // From staged_write_task.
     size_t fragment_bytes;
     TaskIo io;
-    // Optional. Called for a task of the last stage, whose statement it may give a `target`.
-    bool (*prepare)(void *context, Statement *statement, Error *err);
-    void *context;
 } TaskRequest;
 
 // What a statement that runs a task has beyond its plan.
@@ -31,7 +28,7 @@ typedef struct TaskRun {
 // The task runs as statement_next is called. One of the last stage returns rows, unless the caller
 // first gives the statement a `target`. Any other returns none, and has written all its outputs by
 // QUERY_END. The connection must be free to read any file, and takes the fragment's settings until
-// its transaction ends. script_run_task does all this for a front end.
+// its transaction ends. A front end calls it within script_run_task.
 MUST_USE bool task_start(Connection *connection, const TaskRequest *request, Arena *arena,
                          Statement **out, Error *err);
 

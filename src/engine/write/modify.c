@@ -4,6 +4,7 @@
 #include "catalog/relation.h"
 #include "engine/access/access.h"
 #include "engine/change.h"
+#include "engine/cluster/cluster.h"
 #include "engine/write/insert_buffer.h"
 
 // So few new rows wait to follow the old ones, and make no row group of their own.
@@ -218,9 +219,10 @@ bool start_change(Statement *statement, Error *err) {
     statement->command = command_of(statement->ast->kind);
     statement->tag_has_count = true;
     Modification *modification;
-    return modification_open(statement, &modification, err) &&
-           modification_plan(modification, err) &&
-           job_run(&modification->job, &modification->target, modification_finish, err);
+    TRY(modification_open(statement, &modification, err) && modification_plan(modification, err));
+    if (cluster_takes(statement))
+        return cluster_insert(modification, err) && modification_finish(&modification->job, err);
+    return job_run(&modification->job, &modification->target, modification_finish, err);
 }
 
 bool describe_change(Statement *statement, Error *err) {

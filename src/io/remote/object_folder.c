@@ -41,13 +41,36 @@ bool object_folder_create(const IoContext *io, const char *url, FolderMode mode,
     return mode != FOLDER_MUST_BE_EMPTY || check_empty(folder, err);
 }
 
-bool object_folder_add(ObjectFolder *folder, const char *relative_path, Output **out, Error *err) {
+static bool add_file(ObjectFolder *folder, const char *relative_path, Upload **out, Error *err) {
     Arena *arena = folder->arena;
     NewFile file = {.url = path_join(folder->url, relative_path, arena, err)};
     TRY(file.url && upload_new(folder->io, file.url, arena, &file.upload, err));
     file.name = file.url + strlen(file.url) - strlen(relative_path);
-    return ARRAY_PUSH(arena, &folder->files, file, err) &&
-           output_create_for_upload(file.upload, arena, out, err);
+    *out = file.upload;
+    return ARRAY_PUSH(arena, &folder->files, file, err);
+}
+
+bool object_folder_add(ObjectFolder *folder, const char *relative_path, Output **out, Error *err) {
+    Upload *upload;
+    return add_file(folder, relative_path, &upload, err) &&
+           output_create_for_upload(upload, folder->arena, out, err);
+}
+
+// ---- Between processes. Several may upload to one name, since only one upload is completed.
+
+bool object_folder_hand_over(ObjectFolder *folder, HandedFiles *out, Error *err) {
+    for (uint32_t i = 0; i < folder->files.count; i++) {
+        HandedFile file = {.relative_path = folder->files.items[i].name};
+        TRY(upload_hand_over(folder->files.items[i].upload, &file.ticket, err));
+        TRY(ARRAY_PUSH(folder->arena, out, file, err));
+    }
+    return true;
+}
+
+bool object_folder_take_over(ObjectFolder *folder, const HandedFile *file, Error *err) {
+    Upload *upload;
+    return add_file(folder, file->relative_path, &upload, err) &&
+           upload_take_over(upload, file->ticket, err);
 }
 
 // ---- Publishing

@@ -12,5 +12,8 @@ MUST_USE bool object_folder_create(const IoContext *io, const char *url, FolderM
 MUST_USE bool object_folder_add(ObjectFolder *folder, const char *relative_path, Output **out,
                                 Error *err);
 
+MUST_USE bool object_folder_hand_over(ObjectFolder *folder, HandedFiles *out, Error *err);
+MUST_USE bool object_folder_take_over(ObjectFolder *folder, const HandedFile *file, Error *err);
+
 // If it fails, it removes the new files that replaced none, as far as it can.
 MUST_USE bool object_folder_publish(ObjectFolder *folder, Error *err);

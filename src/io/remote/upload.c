@@ -254,6 +254,25 @@ bool upload_finish(Upload *upload, Error *err) {
     return true;
 }
 
+bool upload_hand_over(Upload *upload, UploadTicket *out, Error *err) {
+    assert(!upload->is_closed);
+    if (!upload->id) TRY(begin_parts(upload, &upload->room_arena, err));
+    TRY(upload_close(upload, err) && await_parts(upload, 0, err));
+    *out = (UploadTicket){upload->id, upload->mark, buffer_text(&upload->manifest, err)};
+    TRY(out->manifest);
+    upload->id = NULL;
+    return true;
+}
+
+bool upload_take_over(Upload *upload, UploadTicket ticket, Error *err) {
+    TRY(arena_keep_text(&upload->arena, &ticket.id, err));
+    upload->id = ticket.id;
+    upload->is_closed = true;
+    buffer_append_text(&upload->manifest, ticket.manifest);
+    upload->mark = ticket.mark;
+    return arena_keep_text(&upload->arena, &upload->mark, err);
+}
+
 bool upload_settle(const Upload *upload, const IoContext *io, Error *err) {
     for (size_t i = 0; i < PARTS_IN_FLIGHT; i++) {
         const Exchange *exchange = upload->parts[i].exchange;

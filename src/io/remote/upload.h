@@ -21,5 +21,17 @@ MUST_USE bool upload_close(Upload *upload, Error *err);
 // Closes it if need be, and waits until the object is there.
 MUST_USE bool upload_finish(Upload *upload, Error *err);
 
+// All that another process needs to finish an upload.
+typedef struct UploadTicket {
+    const char *id, *mark, *manifest;
+} UploadTicket;
+
+// Sends every byte, but leaves it to the ticket's holder to make the object appear, or to abort it.
+// The ticket lasts as long as the upload.
+MUST_USE bool upload_hand_over(Upload *upload, UploadTicket *out, Error *err);
+
+// Makes a new upload the closed one that the ticket stands for.
+MUST_USE bool upload_take_over(Upload *upload, UploadTicket ticket, Error *err);
+
 // Waits for what is on its way, for as long as `io` allows.
 MUST_USE bool upload_settle(const Upload *upload, const IoContext *io, Error *err);
