@@ -40,7 +40,7 @@ def main() -> int:
     outcomes = [_race_all(cases, options)] if workload.races_peers else []
     if workload.study and "tarn" in options.engines:
         outcomes.append(workload.study(cases, options))
-    size = f"scale {options.scale:g}" if "scale" in options else f"{options.rows:,} rows"
+    size = f"scale {options.scale:g}" if "rows" not in options else f"{options.rows:,} rows"
     print(f"{options.workload}: {size}, {options.workers} of {len(cpus)} CPUs, {_cpu()}")
     print("\n\n".join(outcome.report for outcome in outcomes))
     return 0 if all(outcome.passed for outcome in outcomes) else 1

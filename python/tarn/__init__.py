@@ -5,6 +5,9 @@
 [(42,)]
 """
 
+import importlib
+from types import ModuleType
+
 from adbc_driver_manager.dbapi import (
     BINARY,
     ROWID,
@@ -70,3 +73,10 @@ __all__ = [
     "paramstyle",
     "threadsafety",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """Imports `tarn.ray` at its first use, since Ray is optional and slow to import."""
+    if name == "ray":
+        return importlib.import_module("tarn.ray")
+    raise AttributeError(f"module 'tarn' has no attribute {name!r}")

@@ -15,7 +15,7 @@ Parameters = Sequence[Any] | Mapping[str, Any]
 
 _PLAIN_TYPES = {type(None), bool, int, float, str, bytes, list, tuple, dict}
 
-# The placeholders, and whatever may hold their characters without being one.
+# Placeholders and semicolons, and whatever may hold their characters without being one.
 _TOKEN = re.compile(
     r"""
       [eE]'(?:[^'\\]|\\.|'')*'
@@ -25,6 +25,7 @@ _TOKEN = re.compile(
     | --[^\r\n]*
     | (?P<comment>/\*)
     | (?P<placeholder>\?|\$\w+)
+    | ;
     """,
     re.VERBOSE | re.DOTALL,
 )
@@ -59,12 +60,28 @@ def _number_names(sql: str) -> tuple[str, list[str]]:
     return _replace(sql, [(each, names.index(each[0][1:]) + 1) for each in found]), names
 
 
+def split_statements(sql: str) -> list[str]:
+    """The parts between semicolons that have more than comments."""
+    ends = [token.start() for token in _tokens(sql) if token[0] == ";"]
+    parts = (sql[start + 1 : end] for start, end in zip([-1, *ends], [*ends, None], strict=True))
+    return [part for part in parts if not _is_blank(part)]
+
+
+def _is_blank(sql: str) -> bool:
+    while (sql := sql.lstrip()).startswith(("--", "/*")):
+        sql = sql[_end_of_comment(sql, 0) :] if sql[0] == "/" else sql.partition("\n")[2]
+    return not sql
+
+
 def _placeholders(sql: str) -> Iterator[re.Match[str]]:
+    return (token for token in _tokens(sql) if token["placeholder"])
+
+
+def _tokens(sql: str) -> Iterator[re.Match[str]]:
     position = 0
     while token := _TOKEN.search(sql, position):
         position = _end_of_comment(sql, token.start()) if token["comment"] else token.end()
-        if token["placeholder"]:
-            yield token
+        yield token
 
 
 def _end_of_comment(sql: str, start: int) -> int:
