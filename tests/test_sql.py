@@ -73,7 +73,13 @@ def fail_on(reports):
 
 
 @pytest.mark.parametrize(
-    ("path", "name"), [run_of(path, name) for path in FILES for name in CONFIGURATIONS]
+    ("path", "name"),
+    [
+        run_of(path, name)
+        for path in FILES
+        for name in CONFIGURATIONS
+        if name != "staged" or not path.stem.endswith("_large")  # TARN_PARTITIONS stages those.
+    ],
 )
 def test_on_tarn(path, name, start_server, pytestconfig):
     if pytestconfig.getoption("postgres"):
