@@ -288,7 +288,7 @@ static bool remove_strays(const IoContext *io, void *context, Error *err) {
 void staging_end_errand(Staging *staging, Writer errand, const char *folder) {
     Strays strays = {staging, folder, name_prefix(errand)};
     arena_init(&strays.arena, staging->arena.account);
-    upload_clean_up(staging->io, remove_strays, &strays);
+    io_clean_up(staging->io, remove_strays, &strays);
     arena_release(&strays.arena);
 }
 
