@@ -42,9 +42,9 @@ static bool read_all(TextCursor commit, const InputFile *input, bool is_checkpoi
                      Error *err) {
     LakeAccess access = {.workers.count = 1, .guard = lead_to_input, .guard_context = input};
     DeltaLog log;
-    ActionRuns runs = {0};
+    ActionRuns runs = {.texts = arena_child(arena, NULL, err)};
     File *file;
-    TRY(delta_log_new(&access, "s3://bucket/table", "fuzz", arena, &log, err));
+    TRY(runs.texts && delta_log_new(&access, "s3://bucket/table", "fuzz", arena, &log, err));
     if (is_checkpoint) {
         LogFiles parts = {&(LogFile){.name = "checkpoint.parquet"}, 1};
         TRY(file_find(NULL, input->path, arena, &file, err));
@@ -54,12 +54,13 @@ static bool read_all(TextCursor commit, const InputFile *input, bool is_checkpoi
     ActionReader reader = {.root = log.root,
                            .workers = &access.workers,
                            .arena = arena,
+                           .texts = runs.texts,
                            .scratch = arena_child(arena, NULL, err),
                            .out = &actions};
     const DeltaSnapshot *snapshot;
     return reader.scratch && actions_read_lines(&reader, commit, err) &&
            ARRAY_PUSH(arena, &runs, actions, err) &&
-           delta_snapshot_make(runs, NULL, arena, arena, &snapshot, err) &&
+           delta_snapshot_make(runs, false, NULL, arena, arena, &snapshot, err) &&
            use_files(&log, snapshot, err);
 }
 
