@@ -10,6 +10,8 @@ import pytest
 
 from support.binary import run_cli
 from support.client import Client
+from support.faulty_proxy import FaultyProxy
+from support.logins import make_certificate
 
 USERS = "users: {pivot: {auth: {method: trust}}}\n"
 ANY_PORT = "server: {bind: '127.0.0.1:0'}\n"
@@ -44,6 +46,39 @@ metastore:
     pivot:
       auth:
         method: trust
+"""
+
+
+EVERY_KEY_OF_PIVOT = """\
+memory: 80%
+workers: 12
+spill_directory: spill
+datastore_refresh_interval: 500ms
+log: info,dispatch=debug
+disk_cache: {dir: cache, size: 10GB, max_objects: 100}
+network_bandwidth: 12.5gbit
+server: {bind: '127.0.0.1:6432', tls: {cert: CERTIFICATE, key: KEY_FILE}}
+metastore: {kind: file, path: empty.yaml}
+datastores:
+  shop: {kind: pivotlake, location: data, default: true, table_format: iceberg,
+         default_schema: main, compact: true, compact_bytes: 128m, compact_merge_bytes: 1g,
+         compact_min_files: 2, compact_parallelism: 3, vacuum: false}
+  history: {kind: pivot, location: 's3a://history/v1/', table_format: deltalake}
+  finance: {kind: iceberg, uri: 'MOCK', warehouse: w, secret: login, properties: {a: 1}}
+secrets:
+  keys: {type: s3, scope: 's3://history/', region: eu-north-1, endpoint: 'MOCK',
+         access_key_id: i, secret_access_key: k}
+  open: {type: s3, anonymous: true, endpoint: 'MOCK'}
+  google: {type: gcs, scope: 'gs://b', credentials_file: empty.yaml}
+  login: {type: iceberg, credential: 'a:b', oauth2_server_uri: 'MOCK/t', oauth2_scope: s}
+  token: {type: iceberg, token: t}
+users:
+  a: {auth: {method: trust}}
+  b: {auth: {method: password, password: p}}
+  c:
+    auth:
+      method: scram-sha-256
+      verifier: pivot-scram-sha-256$4096:c2FsdA==$AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA=
 """
 
 
@@ -257,6 +292,17 @@ def test_pivots_variable_sets_the_default_share_of_memory(start_server):
     assert budget(env=share, memory="64m") == 64 * 1024
     errors = run_cli("-c", "select 1", env={"PIVOT_MEMORY_PCT": "all"}).stderr
     assert "PIVOT_MEMORY_PCT: expected a whole number from 1 to 100" in errors
+
+
+def test_every_key_of_pivot_is_taken(tmp_path):
+    files = make_certificate(tmp_path, "server")
+    text = EVERY_KEY_OF_PIVOT.replace("CERTIFICATE", str(files["cert"]))
+    text = text.replace("KEY_FILE", str(files["key"]))
+    (tmp_path / "empty.yaml").write_text("{}")
+    with FaultyProxy() as mock:
+        (tmp_path / "c.yaml").write_text(text.replace("MOCK", mock.endpoint))
+        process = run_cli("server", "--config", "c.yaml", "--check", cwd=tmp_path)
+    assert (process.returncode, process.stderr, mock.requests) == (0, "", [])
 
 
 def test_a_key_that_is_null_is_unset(tmp_path):

@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from support.delta_tables import HandTable, changed, field, metadata, protocol, removal
+from support.remote import rows_of
 
 ID = field("id", "long")
 UUID = "80a083e8-7026-4e79-81be-64bd76c43a11"
@@ -315,3 +316,15 @@ def test_damage_is_named(client, table, line, message):
     error = client.error(f"SELECT * FROM {table.scan}")
     assert error.sqlstate == "XX001"
     assert message in error.message
+
+
+@pytest.mark.unsanitized
+def test_the_list_of_files_is_held_only_once(table):
+    """Their statistics take 20 MB, and a count opens none of them."""
+    stats = json.dumps({"numRecords": 2, "padding": "x" * 10_000})
+    table.commit(protocol(), metadata(ID))
+    for first in range(0, 2000, 50):
+        numbers = range(first, first + 50)
+        table.commit(*({"add": {"path": f"{n}", "size": 1, "stats": stats}} for n in numbers))
+    count = f"SELECT count(*) FROM {table.scan}"
+    assert rows_of(count, {}, "--memory", "32m", "--workers", "2") == [["4000"]]

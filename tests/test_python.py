@@ -362,3 +362,16 @@ def test_queries_run_after_a_fork_and_at_exit(tmp_path):
         check=False,
     )
     assert (process.stdout, process.stderr, process.returncode) == (b"(1,)\n(2,)\n", b"", 0)
+
+
+def test_a_location_in_a_bucket(bucket, monkeypatch):
+    for name in os.environ.keys() - environment().keys():
+        monkeypatch.delenv(name)
+    for name, value in environment(bucket.env()).items():
+        monkeypatch.setenv(name, value)
+    with tarn.connect(f"{bucket.url}/shop") as db:
+        db.execute("CREATE TABLE t AS SELECT 7 AS n")
+    with tarn.connect(f"{bucket.url}/shop") as db:
+        assert db.execute("FROM t").fetchall() == [(7,)]
+    with pytest.raises(tarn.OperationalError, match="the bucket does not exist"):
+        tarn.connect("s3://absent/shop")
