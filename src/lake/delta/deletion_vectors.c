@@ -126,23 +126,23 @@ static bool find_deletes(const LakeAccess *access, const char *root, const FileD
                                                 : ARRAY_PUSH(scratch, &users, (User){file}, err));
     if (users.count == 0) return true;
     qsort(users.items, users.count, sizeof(User), compare_places);
-    ARRAY(MetadataRequest) requests = {0};
+    MetadataRequest *requests = arena_array(scratch, users.count, sizeof *requests, err);
+    uint32_t request_count = 0;
+    TRY(requests);
     for (User *user = users.items; user < users.items + users.count; user++) {
-        MetadataRequest request;
         if (user == users.items || compare_places(user - 1, user) != 0)
-            TRY(request_file(user->deletes, root, scratch, &request, err) &&
-                ARRAY_PUSH(scratch, &requests, request, err));
-        user->request = requests.count - 1;
+            TRY(request_file(user->deletes, root, scratch, &requests[request_count++], err));
+        user->request = request_count - 1;
     }
     LakePlace place = {
         .cache = access->cache, .io = access->io, .foreign = &(ForeignPlace){*access}};
     const void **files;
-    TRY(metadata_files_load(&place, requests.items, requests.count, access->workers, scratch,
-                            &files, err));
+    TRY(metadata_files_load(&place, requests, request_count, access->workers, scratch, &files,
+                            err));
     for (const User *user = users.items; user < users.items + users.count; user++) {
         TRY(workers_check(&access->workers, err));
         if (mark_rows(user->deletes, files[user->request], scratch, err)) continue;
-        metadata_file_forget(&place, requests.items[user->request], scratch); // It may be mended.
+        metadata_file_forget(&place, requests[user->request], scratch); // It may be mended.
         return false;
     }
     return true;
