@@ -155,3 +155,21 @@ def test_refusals(client, tmp_path, tmp_path_factory):
         "FROM 'data' WHERE a IN (SELECT 1)": "0A000",
     }.items():
         assert client.error(f"COPY t {rest}").sqlstate == sqlstate, rest
+
+
+@pytest.mark.parametrize(
+    ("options", "first_row", "loaded"),
+    [
+        ("", "a,b", 1),
+        ("", "a,c", 2),
+        ("(HEADER false)", "a,b", 2),
+        ("(FORMAT csv)", "a,b", 2),
+        ("CSV", "a,b", 2),
+    ],
+)
+def test_a_row_of_the_columns_names_is_a_header_only_beyond_postgres(
+    client, tmp_path, options, first_row, loaded
+):
+    (tmp_path / "rows.csv").write_text(f"{first_row}\nx,y\n")
+    client.execute("CREATE TEMP TABLE named (a text, b text)")
+    assert client.execute(f"COPY named FROM 'rows.csv' {options}").tag == f"COPY {loaded}"

@@ -22,7 +22,8 @@ static bool read_header(FileOptions *options, CopyHeader *out) {
     const char *text = "";
     bool skips = false;
     TRY(option_find(options, "header", &option));
-    if (option && type_is_text(option->value.type)) TRY(option_text(options, "header", &text));
+    if (!option) return true;
+    if (type_is_text(option->value.type)) TRY(option_text(options, "header", &text));
     bool matches = cursor_is_word((TextCursor){text, text + strlen(text)}, "match");
     if (!matches) TRY(option_bool(options, "header", &skips));
     *out = matches ? COPY_MATCH_HEADER : skips ? COPY_SKIP_HEADER : COPY_NO_HEADER;

@@ -285,6 +285,17 @@ static bool take_binary_header(CopyStream *stream, Error *err) {
     return true;
 }
 
+// The first column whose name is not in its cell, or the number of columns.
+static uint32_t find_other_name(const CopyFormat *format, const CopyCell *cells) {
+    for (uint32_t i = 0; i < format->column_count; i++) {
+        const char *name = format->columns[i].name;
+        TextCursor found = cells[i].text;
+        if (cursor_left(&found) != strlen(name) || memcmp(found.at, name, strlen(name)) != 0)
+            return i;
+    }
+    return format->column_count;
+}
+
 static bool take_header(CopyStream *stream, TextCursor *text, Error *err) {
     const CopyFormat *format = &stream->format;
     const char *start = text->at;
@@ -294,17 +305,16 @@ static bool take_header(CopyStream *stream, TextCursor *text, Error *err) {
                fail_at(stream, start, NULL, err);
     CopyCell *cells = arena_array(stream->arena, format->column_count, sizeof *cells, err);
     TRY(cells && split_row(stream, text, stream->arena, cells, err));
-    for (uint32_t i = 0; i < format->column_count; i++) {
-        const char *name = format->columns[i].name;
-        TextCursor found = cells[i].text;
-        if (cursor_left(&found) == strlen(name) && memcmp(found.at, name, strlen(name)) == 0)
-            continue;
-        error_set(err, 0, SQLSTATE_BAD_COPY_FILE_FORMAT,
-                  "column name mismatch in header line field %u: got \"%.*s\", expected \"%s\"",
-                  i + 1, QUOTED(found), name);
-        return fail_at(stream, start, NULL, err);
+    uint32_t other = find_other_name(format, cells);
+    if (other == format->column_count) return true;
+    if (format->header == COPY_HEADER_IF_NAMES) {
+        text->at = start;
+        return true;
     }
-    return true;
+    error_set(err, 0, SQLSTATE_BAD_COPY_FILE_FORMAT,
+              "column name mismatch in header line field %u: got \"%.*s\", expected \"%s\"",
+              other + 1, QUOTED(cells[other].text), format->columns[other].name);
+    return fail_at(stream, start, NULL, err);
 }
 
 bool copy_stream_load(CopyStream *stream, bool *is_last, Error *err) {

@@ -219,6 +219,10 @@ static bool open_stream(Modification *modification, CopyKind kind, FileOptions *
     CopyFormat format = {
         .is_binary = kind == COPY_BINARY,
         .dialect = {.is_csv = kind != COPY_TEXT, .delimiter = kind == COPY_CSV ? ',' : '\t'}};
+    // COPY TO gives such a file a header. PostgreSQL would not have read it as CSV at all.
+    const FileOption *named_format;
+    TRY(option_find(options, "format", &named_format));
+    if (format.dialect.is_csv && !named_format) format.header = COPY_HEADER_IF_NAMES;
     CopySource source;
     TRY(list_columns(modification, &format, err) && copy_format_read(options, &format));
     TRY(statement->ast->path ? open_file_text(statement, kind, options, &source, err)
