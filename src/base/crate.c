@@ -24,11 +24,12 @@ typedef struct SharedObject {
     CrateItem *carry;
 } SharedObject;
 
-bool crate_fail(const Crate *crate, const char *what) {
-    if (!crate_is_reading(crate))
-        return FAIL(crate->err, SQLSTATE_INTERNAL_ERROR, "cannot send a plan: %s is wrong", what);
-    return FAIL(crate->err, SQLSTATE_INVALID_BINARY_REPRESENTATION,
-                "the message from another tarn process is damaged: %s is wrong", what);
+void crate_set_error(const Crate *crate, const char *what) {
+    if (crate_is_reading(crate))
+        error_set(crate->err, 0, SQLSTATE_INVALID_BINARY_REPRESENTATION,
+                  "the message from another tarn process is damaged: %s is wrong", what);
+    else
+        error_set(crate->err, 0, SQLSTATE_INTERNAL_ERROR, "cannot send a plan: %s is wrong", what);
 }
 
 static size_t bytes_left(const Crate *crate) {
@@ -108,7 +109,7 @@ static bool carry_varint(Crate *crate, UInt128 *number) {
         *number |= (UInt128)(byte & 0x7F) << shift;
         if (byte < 0x80) return true;
     }
-    return crate_fail(crate, "a number");
+    return CRATE_FAIL(crate, "a number");
 }
 
 static bool fits(UInt128 number, size_t width) {

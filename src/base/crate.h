@@ -46,9 +46,10 @@ static inline bool crate_is_reading(const Crate *crate) {
     return !crate->out;
 }
 
-// Unless `is_sound`, fails with 22P03, saying that `what` is wrong.
-MUST_USE bool crate_fail(const Crate *crate, const char *what);
-#define CRATE_CHECK(crate, is_sound, what) (LIKELY(is_sound) || crate_fail(crate, what))
+// These fail with 22P03, saying that `what` is wrong. The check does so unless `is_sound`.
+void crate_set_error(const Crate *crate, const char *what);
+#define CRATE_FAIL(crate, what) (crate_set_error(crate, what), false)
+#define CRATE_CHECK(crate, is_sound, what) (LIKELY(is_sound) || CRATE_FAIL(crate, what))
 
 // Stops the build when a struct gains a field, so that its description is not forgotten. It takes
 // a value for each field, in their order.

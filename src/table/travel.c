@@ -52,7 +52,7 @@ static bool carry_table(Crate *crate, void *pointer) {
     if (!crate_is_reading(crate)) return (*table)->travel->carry(crate, table);
     for (const TableTravel *const *known = crate->site->kinds; *known; known++)
         if (strcmp((*known)->name, kind) == 0) return (*known)->carry(crate, table);
-    return crate_fail(crate, "the kind of a table");
+    return CRATE_FAIL(crate, "the kind of a table");
 }
 
 bool crate_table(Crate *crate, const Table **table) {

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "engine/change.h"
 #include "engine/config/config.h"
 #include "engine/fragment_settings.h"
 #include "engine/script.h"
@@ -66,19 +67,8 @@ static bool write_shares(Connection *connection, char **arguments, Arena *arena,
     return true;
 }
 
-typedef struct Printer {
-    ResultSink sink;
-    const Statement *statement;
-} Printer;
-
-static bool note_statement(ResultSink *sink, const Statement *statement, Error *err) {
-    UNUSED(err);
-    ((Printer *)sink)->statement = statement;
-    return true;
-}
-
-static bool print_rows(ResultSink *sink, const Batch *batch, Error *err) {
-    const Statement *statement = ((Printer *)sink)->statement;
+static bool print_rows(void *context, const Batch *batch, Error *err) {
+    const Statement *statement = context;
     Type type = statement->columns[0].type;
     Buffer text = buffer_new(statement->arena);
     for (uint32_t row = 0; row < batch->row_count; row++) {
@@ -96,13 +86,14 @@ static bool carry_on(ResultSink *sink, Error *err) {
     return true;
 }
 
-static bool run_fragment(Connection *connection, const char *path, Arena *arena, Error *err) {
+static bool run_fragment(Connection *connection, void *path, Arena *arena, Error *err) {
     File *file;
     TRY(file_find(NULL, path, arena, &file, err) && file_open(file, arena, err));
     char *bytes = arena_alloc(arena, file_size(file), err);
     TRY(bytes && file_read(file, 0, file_size(file), bytes, err));
-    Printer printer = {{note_statement, print_rows, note_statement, carry_on}};
-    TRY(script_run_task(connection, &(TaskRequest){bytes, file_size(file)}, &printer.sink, err));
+    Statement *task;
+    TRY(task_start(connection, &(TaskRequest){bytes, file_size(file)}, arena, &task, err));
+    TRY(statement_drain(task, print_rows, task, err));
     (void)putchar('\n');
     return true;
 }
@@ -114,7 +105,8 @@ static bool act(Database *database, bool writes, char **arguments, Arena *arena,
     TRY(connection_open(database, &options, arena, &connection, err));
     if (writes) return write_shares(connection, arguments + 1, arena, err);
     for (; *arguments; arguments++)
-        TRY(run_fragment(connection, *arguments, arena, err));
+        TRY(script_run_task(connection, run_fragment, *arguments, &(ResultSink){.watch = carry_on},
+                            err));
     return true;
 }
 

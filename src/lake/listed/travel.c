@@ -105,9 +105,9 @@ static bool carry_files(Crate *crate, Listing *share, ChosenFiles *chosen) {
     return true;
 }
 
-// Both sides know the count of files.
+// Both sides know the count of files. The reader has no layout yet.
 static bool carry_choice(Crate *crate, ListedChoice *choice) {
-    const Listing *whole = crate_is_reading(crate) ? NULL : choice->layout->listing;
+    const Listing *whole = choice->layout ? choice->layout->listing : NULL;
     const TableSite *site = crate->site;
     Listing share = whole ? *whole : (Listing){.cache = site->cache, .workers = site->workers};
     ALL_FIELDS(Listing, share.ops, share.label, share.columns, share.column_count, share.files,

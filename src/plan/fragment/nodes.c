@@ -320,7 +320,7 @@ static bool carry_details(Crate *crate, PlanNode *node) {
         ALL_FIELDS(ReceivePlan, node->receive.input, node->receive.stage);
         return CRATE_NUMBER(crate, node->receive.input) && CRATE_NUMBER(crate, node->receive.stage);
     }
-    return crate_fail(crate, "the kind of a node");
+    return CRATE_FAIL(crate, "the kind of a node");
 }
 
 static bool has_its_inputs(const PlanNode *node) {

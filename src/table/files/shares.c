@@ -141,7 +141,7 @@ static bool add_pieces(FileStretch stretch, Arena *arena, Pieces *out, Error *er
 
 static bool join_pieces(const Pieces *pieces, uint32_t first, uint32_t end, Arena *arena,
                         FileStretches *out, Error *err) {
-    for (uint32_t i = first; i < end; i++) {
+    for (uint32_t i = first; i < MIN(end, pieces->stretches.count); i++) {
         FileStretch piece = pieces->stretches.items[i];
         if (out->count > 0 && out->items[out->count - 1].file == piece.file)
             out->items[out->count - 1].parts.count += piece.parts.count;
