@@ -72,7 +72,7 @@ static bool check_version(Crate *crate) {
 bool crate_open(const void *bytes, size_t length, Arena *arena, Crate *out, Error *err) {
     const uint8_t *first = length > 0 ? bytes : (const void *)"";
     *out = (Crate){.at = first, .end = first + length, .arena = arena, .err = err};
-    uint64_t checksum;
+    uint64_t checksum = 0;
     TRY(check_version(out) && CRATE_RAW(out, checksum));
     return CRATE_CHECK(out, checksum == XXH3_64bits(out->at, bytes_left(out)), "its checksum");
 }
@@ -154,9 +154,11 @@ bool crate_bytes(Crate *crate, const char **bytes, size_t *length) {
 }
 
 bool crate_text(Crate *crate, const char **text) {
-    size_t length = crate_is_reading(crate) ? 0 : strlen(*text);
-    return crate_bytes(crate, text, &length) &&
-           CRATE_CHECK(crate, strlen(*text) == length, "a name");
+    const char *own = crate_is_reading(crate) ? "" : *text;
+    size_t length = strlen(own);
+    TRY(crate_bytes(crate, &own, &length) && CRATE_CHECK(crate, strlen(own) == length, "a name"));
+    if (crate_is_reading(crate)) *text = own;
+    return true;
 }
 
 bool crate_text_or_null(Crate *crate, const char **text) {
