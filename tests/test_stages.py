@@ -213,6 +213,12 @@ def test_a_grouping_reduces_first_unless_its_key_is_unique(client):
     assert len(explained(client, "SELECT id, min(s) FROM facts GROUP BY id", "Aggregate")) == 1
 
 
+def test_a_sample_shows_that_groups_are_few(client):
+    client.set(partition_min_rows=200)
+    assert exchanges(client, "SELECT s, count(*) FROM facts GROUP BY s ORDER BY s") == ["gather"]
+    assert exchanges(client, "SELECT k, count(*) FROM facts GROUP BY k") == ["hash"]
+
+
 @pytest.mark.parametrize(
     ("sql", "reason"),
     [

@@ -4,10 +4,14 @@
 #include <math.h>
 
 #include "expr/aggregates/ops.h"
+#include "plan/estimate/condition.h"
 #include "plan/stages/part.h"
 
 // Above this share of distinct keys, a partial grouping costs a whole grouping and spares little.
 #define MAX_DISTINCT_SHARE 0.7
+
+// A sample misses most rare values of a skewed column, so only a small count is believed.
+enum { MAX_SAMPLED_GROUPS = 1024 };
 
 bool aggregate_may_vary(const AggregateCall *call, bool is_unordered) {
     call = aggregate_origin(call);
@@ -37,40 +41,58 @@ static bool can_hash_rows(const AggregatePlan *plan) {
     return plan->keys.count > 0;
 }
 
-// Whether a sample of the table that the key comes straight from shows it to be nearly unique.
-static bool is_nearly_unique(const Planner *planner, const PlanNode *node, const Expr *key,
-                             bool *out) {
-    ColumnId column;
-    if (!key_column(key, &column)) return true;
+// What samples tell of the keys that come straight from a table.
+typedef struct KeySample {
+    double groups;  // Infinite unless all do.
+    bool is_unique; // One of them nearly is.
+} KeySample;
+
+// The scan whose column the key is, or NULL.
+static const ScanPlan *find_scan(const PlanNode *node, const Expr *key, ColumnId *column) {
+    if (!key_column(key, column)) return NULL;
     for (; node->kind == PLAN_PROJECT || node->kind == PLAN_FILTER; node = node_input(node))
-        if (node->kind == PLAN_PROJECT && !key_column(node_definition(node, column), &column))
-            return true;
-    if (node->kind != PLAN_SCAN || !node->scan.table->ops->sample) return true;
-    const ScanPlan *scan = &node->scan;
-    ScanRequest request = {.positions =
-                               &scan->positions.items[column_list_find(scan->columns, column)],
+        if (node->kind == PLAN_PROJECT && !key_column(node_definition(node, *column), column))
+            return NULL;
+    return node->kind == PLAN_SCAN ? &node->scan : NULL;
+}
+
+static bool sample_key(const Planner *planner, const PlanNode *input, const Expr *key,
+                       KeySample *out) {
+    ColumnId column;
+    const ScanPlan *scan = find_scan(input, key, &column);
+    const uint32_t *position =
+        scan ? &scan->positions.items[column_list_find(scan->columns, column)] : NULL;
+    if (!scan || !scan->table->ops->sample || *position == ROW_ID_POSITION) {
+        out->groups = INFINITY;
+        return true;
+    }
+    ScanRequest request = {.positions = position,
                            .columns = {.items = &column, .count = 1},
                            .batch_rows = BATCH_MAX_ROWS};
-    if (*request.positions == ROW_ID_POSITION) return true;
     ColumnSample values = {0};
     TableSample sample = {.columns = &values};
     Arena *scratch = arena_child(planner->arena, NULL, planner->err);
     TRY(scratch && scan->table->ops->sample(scan->table, &request, scratch, &sample, planner->err));
     arena_release(scratch);
-    *out = values.distinct > MAX_DISTINCT_SHARE * (double)scan->table->row_count;
+    Bounds bounds = planner->plan->columns.items[column].bounds;
+    values.distinct = fmin(values.distinct, range_size(bounds));
+    // The opening rows of a column that follows the table's order say little of the rest.
+    out->groups *= values.is_clustered ? INFINITY : fmax(values.distinct, 1);
+    out->is_unique |= values.distinct > MAX_DISTINCT_SHARE * (double)scan->table->row_count;
     return true;
 }
 
-static bool would_reduce(const Stager *stager, const PlanNode *node, bool *out) {
+// The planner samples only for joins, so this also corrects the node's estimate.
+static bool would_reduce(const Stager *stager, PlanNode *node, bool *out) {
     const AggregatePlan *plan = &node->aggregate;
     *out = !keeps_rows(plan);
-    if (!*out || !can_hash_rows(plan) || plan->limit.count > 0) return true;
-    if (node->estimated_rows <= MAX_DISTINCT_SHARE * node_input(node)->estimated_rows) return true;
-    bool is_unique = false;
-    for (uint32_t i = 0; i < plan->keys.count && !is_unique; i++)
-        TRY(is_nearly_unique(&stager->planner, node_input(node), plan->keys.items[i].expr,
-                             &is_unique));
-    *out = !is_unique;
+    if (node_is_total(node) || are_few(stager, node->estimated_rows)) return true;
+    KeySample keys = {.groups = 1};
+    for (uint32_t i = 0; i < plan->keys.count && !keys.is_unique; i++)
+        TRY(sample_key(&stager->planner, node_input(node), plan->keys.items[i].expr, &keys));
+    if (keys.groups <= MAX_SAMPLED_GROUPS && !keys.is_unique)
+        node->estimated_rows = fmin(node->estimated_rows, keys.groups);
+    if (keys.is_unique && can_hash_rows(plan) && plan->limit.count == 0) *out = false;
     return true;
 }
 

@@ -132,7 +132,7 @@ bool stage_sort(Stager *stager, const PlanNode *node, Part *part) {
         TRY(part_gather(stager, part, "merges each task's first rows"));
         last.sort.has_threshold = false;
     } else if (part_is_spread(part)) {
-        TRY(are_few(stager, node->estimated_rows) || node->sort.keys.count == 0
+        TRY(are_few(stager, part->root->estimated_rows) || node->sort.keys.count == 0
                 ? part_gather(stager, part, "sorts few rows")
                 : send_by_range(stager, &node->sort, true, part));
     }

@@ -34,6 +34,8 @@ bool part_add(Stager *stager, Part *part, const PlanNode *node) {
     PlanNode *copy = copy_node(&stager->planner, node);
     TRY(copy);
     copy->inputs.items[0] = part->root;
+    if (node->kind != PLAN_EXPAND && !node_is_total(node)) // The input's may have been corrected.
+        copy->estimated_rows = fmin(node->estimated_rows, part->root->estimated_rows);
     return part_set_root(stager, part, copy);
 }
 
