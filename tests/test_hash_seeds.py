@@ -7,6 +7,7 @@ import pytest
 
 from support.binary import run_cli
 from support.capped import capped_server
+from support.workloads import stat_field
 
 KEYS = 200_000
 MULTIPLIER = 0x9E3779B97F4A7C15  # Of base/hash.h.
@@ -85,3 +86,23 @@ def test_hashes_sketches_and_plans_are_the_same_in_each_process(tmp_path):
         return process.stdout, (tmp_path / "copy.parquet").read_bytes()
 
     assert run() == run()
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("partitions", [0, 2])
+def test_a_grouping_of_groups_is_not_quadratic(start_server, partitions):
+    """The lower one gives its keys in the order of their hashes, within a stage or across two."""
+    server = start_server(workers=1, memory="1g")
+    client = server.connect()
+
+    def user_ticks(groups):
+        before = stat_field(server, 14)
+        assert client.rows(f"SELECT count(*), sum(n) FROM ({groups})") == [("2000000", "2000000")]
+        return stat_field(server, 14) - before
+
+    groups = "SELECT value * 1000003 AS k, count(*) AS n FROM range(2000000) GROUP BY 1"
+    once = user_ticks(groups)
+    client.set(partitions=partitions)
+    assert (
+        user_ticks(f"SELECT k, max(n) AS n FROM ({groups}) WHERE n > 0 GROUP BY 1") < 8 * once + 50
+    )

@@ -96,7 +96,7 @@ bool rehearse_stages(Statement *statement, uint32_t partitions, Arena *arena, Er
 
     TaskIo io;
     TRY(find_inputs(&rehearsal, last, 0, arena, &io, err));
-    TaskRun run = {.hash_seed = staged->hash_seed, .inputs = io.inputs};
+    TaskRun run = {task_hash_seed(staged->hash_seed, last), io.inputs};
     TRY(statement->task = arena_copy(arena, &run, sizeof run, err));
     return stage_task_plan(&staged->stages.items[last], 0, arena, &statement->plan, err);
 }

@@ -25,7 +25,7 @@ bool staged_new(Statement *statement, const Plan *plan, uint32_t partitions, boo
 bool staged_write_task(const Staged *staged, uint32_t stage, uint32_t task, Buffer *out,
                        Error *err) {
     const Statement *statement = staged->statement;
-    Fragment fragment = {.hash_seed = staged->hash_seed};
+    Fragment fragment = {.hash_seed = staged->hash_seed, .stage = stage};
     Arena scratch;
     arena_init(&scratch, statement->arena->account);
     bool ok = stage_task_plan(&staged->stages.items[stage], task, &scratch, &fragment.plan, err) &&
@@ -37,7 +37,7 @@ bool staged_write_task(const Staged *staged, uint32_t stage, uint32_t task, Buff
 
 bool staged_start_on_driver(const Staged *staged, uint32_t stage, const TaskIo *io, Arena *arena,
                             Statement **out, Error *err) {
-    Fragment fragment = {.hash_seed = staged->hash_seed};
+    Fragment fragment = {.hash_seed = staged->hash_seed, .stage = stage};
     return stage_task_plan(&staged->stages.items[stage], 0, arena, &fragment.plan, err) &&
            task_start_fragment(staged->statement, &fragment, io, arena, out, err);
 }

@@ -1,5 +1,6 @@
 #include "engine/stages/task.h"
 
+#include "base/hash.h"
 #include "engine/change.h"
 #include "engine/fragment_settings.h"
 #include "exec/exchange/send.h"
@@ -27,10 +28,14 @@ static bool check_io(const Plan *plan, const TaskIo *io, Error *err) {
            FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, "the task has nowhere to send its rows");
 }
 
+uint64_t task_hash_seed(uint64_t query_seed, uint32_t stage) {
+    return hash_word(query_seed + stage);
+}
+
 static bool take_fragment(Statement *statement, const Fragment *fragment, const TaskIo *io,
                           Error *err) {
     const Plan *plan = statement->plan = fragment->plan;
-    TaskRun run = {.hash_seed = fragment->hash_seed, .inputs = io->inputs};
+    TaskRun run = {task_hash_seed(fragment->hash_seed, fragment->stage), io->inputs};
     TRY(check_io(plan, io, err));
     TRY(statement->task = arena_copy(statement->arena, &run, sizeof run, err));
     statement->command = "SELECT";
@@ -39,7 +44,7 @@ static bool take_fragment(Statement *statement, const Fragment *fragment, const 
         return statement_declare_results(statement, plan->root->outputs.count, err);
 
     RowTarget *target = arena_alloc(statement->arena, sizeof *target, err);
-    SendRequest request = {plan, run.hash_seed, io->inputs, io->writer};
+    SendRequest request = {plan, fragment->hash_seed, io->inputs, io->writer};
     statement->target = target;
     return target && send_target_new(&request, statement->arena, target, err);
 }

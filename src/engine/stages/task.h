@@ -25,6 +25,10 @@ typedef struct TaskRun {
     const ExchangeInput *inputs;
 } TaskRun;
 
+// The seed for a stage's operators. Each grouping needs its own, and the numbers of nodes, by which
+// they make theirs, start again in each stage.
+uint64_t task_hash_seed(uint64_t query_seed, uint32_t stage);
+
 // The task runs as statement_next is called. One of the last stage returns rows, unless the caller
 // first gives the statement a `target`. Any other returns none, and has written all its outputs by
 // QUERY_END. The connection must be free to read any file, and takes the fragment's settings until

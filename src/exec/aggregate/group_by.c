@@ -17,9 +17,10 @@ static bool layout_of(const Operator *shared, RowUse use, ExprList exprs, bool a
         Bounds bounds = {.has_range = true, .max = UINT64_MAX};
         columns[count++] = (RowColumn){.type = type_of(TYPE_UINT64), .bounds = bounds};
     }
-    if (use == ROW_KEYS)
-        return row_layout_init_keys(out, shared->options->hash_seed, columns, count, shared->arena,
-                                    err);
+    // Groups leave in the order of their hashes. A grouping above that had the same seed would get
+    // them all at one end of its growing table.
+    uint64_t seed = hash_word(shared->options->hash_seed + shared->node->number);
+    if (use == ROW_KEYS) return row_layout_init_keys(out, seed, columns, count, shared->arena, err);
     return row_layout_init(out, use, columns, count, shared->arena, err);
 }
 

@@ -60,8 +60,8 @@ static bool carry_session(Crate *crate, Fragment *fragment, ExprSession *session
                session->read_setting, session->write_setting, session->settings,
                session->cache_control, session->catalog, session->server_control,
                session->parameters);
-    ALL_FIELDS(Fragment, fragment->plan, fragment->hash_seed, fragment->settings);
-    return CRATE_RAW(crate, fragment->hash_seed) &&
+    ALL_FIELDS(Fragment, fragment->plan, fragment->hash_seed, fragment->stage, fragment->settings);
+    return CRATE_RAW(crate, fragment->hash_seed) && CRATE_NUMBER(crate, fragment->stage) &&
            CRATE_LIST(crate, fragment->settings, carry_setting) &&
            crate_zone(crate, &session->zone) && CRATE_SIGNED(crate, session->transaction_start) &&
            CRATE_SIGNED(crate, session->statement_start) &&

@@ -23,8 +23,9 @@ typedef struct FragmentSetting {
 } FragmentSetting;
 
 typedef struct Fragment {
-    const Plan *plan; // Its session gives the time zone and the statement's clock.
-    uint64_t hash_seed;
+    const Plan *plan;   // Its session gives the time zone and the statement's clock.
+    uint64_t hash_seed; // The same in all the stages of a query.
+    uint32_t stage;
     ARRAY(FragmentSetting) settings;
 } Fragment;
 
