@@ -1,11 +1,14 @@
 #include "library/task.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "engine/cluster/job.h"
 #include "library/run.h"
 
-#define FIRST_ROOM_BYTES (4 * KIB)
+// Room that is never touched costs nothing, but a huge page is touched whole.
+#define FIRST_ROOM_BYTES (256 * KIB)
+#define HUGE_ROOM_BYTES (8 * MIB)
 
 // ---- Outputs
 
@@ -21,8 +24,9 @@ static bool fail_for_memory(Error *err) {
 
 static void release_outputs(TarnOutputs *outputs) {
     Gathered *gathered = outputs->private_data;
-    for (size_t i = 0; gathered->items && i <= gathered->count; i++)
-        free((void *)gathered->items[i].data);
+    for (size_t i = 0; gathered->items && gathered->room_bytes && i <= gathered->count; i++)
+        if (gathered->items[i].data)
+            munmap((void *)gathered->items[i].data, gathered->room_bytes[i]);
     free(gathered->items);
     free(gathered->room_bytes);
     free(gathered);
@@ -39,19 +43,28 @@ static bool begin_outputs(void *context, uint32_t count, Error *err) {
     return (gathered->items && gathered->room_bytes) || fail_for_memory(err);
 }
 
-// A large block grows by moving its pages, and room that is never touched costs nothing.
+// It moves pages, and copies nothing.
+static bool grow(TarnBytes *item, size_t *room_bytes, size_t needed_bytes, Error *err) {
+    size_t bytes = MAX(*room_bytes, FIRST_ROOM_BYTES);
+    while (bytes < needed_bytes)
+        bytes *= 2;
+    void *room = item->data ? mremap((void *)item->data, *room_bytes, bytes, MREMAP_MAYMOVE)
+                            : mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (room == MAP_FAILED) return fail_for_memory(err);
+    if (bytes >= HUGE_ROOM_BYTES) (void)madvise(room, bytes, MADV_HUGEPAGE);
+    item->data = room;
+    *room_bytes = bytes;
+    return true;
+}
+
 static bool add_to_output(void *context, uint32_t output, const void *data, size_t bytes,
                           Error *err) {
     const Gathered *gathered = ((TarnOutputs *)context)->private_data;
     TarnBytes *item = &gathered->items[output];
     if (bytes == 0) return true;
-    if (bytes > gathered->room_bytes[output] - item->size) {
-        size_t room_bytes = MAX(2 * (item->size + bytes), FIRST_ROOM_BYTES);
-        void *room = realloc((void *)item->data, room_bytes);
-        if (!room) return fail_for_memory(err);
-        item->data = room;
-        gathered->room_bytes[output] = room_bytes;
-    }
+    if (bytes > gathered->room_bytes[output] - item->size)
+        TRY(grow(item, &gathered->room_bytes[output], item->size + bytes, err));
     memcpy((char *)item->data + item->size, data, bytes);
     item->size += bytes;
     return true;
