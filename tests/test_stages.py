@@ -149,6 +149,19 @@ def test_an_error_in_a_task_is_the_query_s(client):
     assert client.value("SELECT count(DISTINCT hot) FROM facts") == "9"
 
 
+def test_a_sample_of_keys_does_not_fail_on_rows_that_the_scan_skips(start_server, tmp_path):
+    path = tmp_path / "t.parquet"
+    rows = {"id": range(2000), "s": [f"{'old' if i < 1900 else 'new'} {i}" for i in range(2000)]}
+    options = {"row_group_size": 100, "compression": "none", "write_page_checksum": True}
+    pq.write_table(pa.table(rows), path, write_statistics=["id"], **options)
+    path.write_bytes(path.read_bytes().replace(b"old ", b"bad "))
+    client = start_server().connect()
+    client.set(partitions=3, partition_min_rows=0)
+    sql = "SELECT s FROM t WHERE id >= 1800 GROUP BY s"
+    assert client.error(sql).sqlstate == "XX001"
+    assert len(client.rows(sql.replace("1800", "1900"))) == 100
+
+
 def test_a_task_can_be_cancelled(client):
     client.set(partitions=3, statement_timeout=50)
     assert client.error("SELECT sum(value % 7) FROM range(100000000000000)").sqlstate == "57014"

@@ -3,6 +3,7 @@
 // rows themselves are sent.
 #include <math.h>
 
+#include "base/transient.h"
 #include "expr/aggregates/ops.h"
 #include "plan/estimate/condition.h"
 #include "plan/stages/part.h"
@@ -72,8 +73,13 @@ static bool sample_key(const Planner *planner, const PlanNode *input, const Expr
     ColumnSample values = {0};
     TableSample sample = {.columns = &values};
     Arena *scratch = arena_child(planner->arena, NULL, planner->err);
-    TRY(scratch && scan->table->ops->sample(scan->table, &request, scratch, &sample, planner->err));
+    TRY(scratch);
+    bool is_read = scan->table->ops->sample(scan->table, &request, scratch, &sample, planner->err);
     arena_release(scratch);
+    if (!is_read) { // The scan itself may never come to a damaged page.
+        out->groups = INFINITY;
+        return !error_is_transient(planner->err);
+    }
     Bounds bounds = planner->plan->columns.items[column].bounds;
     values.distinct = fmin(values.distinct, range_size(bounds));
     // The opening rows of a column that follows the table's order say little of the rest.
