@@ -3,16 +3,17 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/long_bytes.h"
+
 bool buffer_grow(Buffer *buffer, size_t extra_bytes) {
     if (buffer->failed) return false;
     size_t capacity = MAX(buffer->capacity * 2, buffer->length + extra_bytes + 64);
     Error ignored;
     char *data = arena_bytes(buffer->arena, capacity, &ignored);
-    if (!data) {
+    if (!data || !long_bytes_copy(data, buffer->data, buffer->length, &ignored)) {
         buffer->failed = true;
         return false;
     }
-    if (buffer->length > 0) memcpy(data, buffer->data, buffer->length);
     buffer->data = data;
     buffer->capacity = capacity;
     return true;

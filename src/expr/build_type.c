@@ -2,6 +2,7 @@
 // and the one in which several expressions meet.
 #include <math.h>
 
+#include "base/cancel_watch.h"
 #include "expr/build.h"
 #include "expr/cast_system.h"
 #include "expr/decimal_literal.h"
@@ -140,6 +141,7 @@ static bool find_common_type(const ExprBuilder *builder, const Expr *const *expr
                              const char *construct, Type *out) {
     *out = type_of(TYPE_UNKNOWN);
     for (uint32_t i = 0; i < count; i++) {
+        TRY(cancel_check_at(i, builder->err));
         Type type = exprs[i]->type;
         if (type.id == TYPE_UNKNOWN) continue;
         bool is_akin = out->id == TYPE_UNKNOWN ||
@@ -184,8 +186,10 @@ bool build_common_type(const ExprBuilder *builder, const Expr **exprs, uint32_t 
     }
     TRY(find_common_type(builder, exprs, count, construct, &common));
     if (common.id == TYPE_NUMERIC) common = show_fewest_digits(exprs, count, common);
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
+        TRY(cancel_check_at(i, builder->err));
         TRY(exprs[i] = build_cast(builder, exprs[i], common, CAST_EXPLICIT));
+    }
     return true;
 }
 

@@ -1,5 +1,7 @@
 #include "vector/packed.h"
 
+#include "base/long_bytes.h"
+
 enum { LIST_HEADER_BYTES = sizeof(uint32_t), LIST_MAX_ELEMENTS = INT32_MAX };
 
 static void store_u32(char *at, size_t number) {
@@ -136,8 +138,8 @@ bool list_builder_finish(ListBuilder *builder, Arena *arena, String *out, Error 
     TRY(body);
     for (size_t at = 0; at < nulls->length; at += sizeof(uint32_t))
         clear_bit(body - divide_up(builder->count, 8), load_u32(nulls->data + at));
-    if (slots->length > 0) memcpy(body, slots->data, slots->length);
-    if (tail->length > 0) memcpy(body + slots->length, tail->data, tail->length);
+    TRY(long_bytes_copy(body, slots->data, slots->length, err));
+    TRY(long_bytes_copy(body + slots->length, tail->data, tail->length, err));
     finish_value(out);
     builder->count = slots->length = tail->length = nulls->length = 0;
     return true;

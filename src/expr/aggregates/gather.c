@@ -1,4 +1,5 @@
 // array_agg, string_agg and the JSON aggregates, which put all their values together in order.
+#include "base/cancel_watch.h"
 #include "expr/aggregates/records.h"
 #include "expr/evaluator.h"
 #include "vector/packed.h"
@@ -18,7 +19,7 @@ static bool list_group(void *context, const Records *records, size_t row, Error 
         ListBuilder *builder = &lister->builders[arg];
         for (size_t i = 0; i < records->count; i++) {
             const uint64_t *record;
-            TRY(records_get(records, i, &record, err));
+            TRY(cancel_check_at(i, err) && records_get(records, i, &record, err));
             list_builder_add(builder, record_value(records, record, arg));
         }
         String *list = (String *)lister->lists[arg].values + row;

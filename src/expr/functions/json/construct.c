@@ -1,4 +1,5 @@
 // Makes JSON from SQL values. A json shows how it was made, so the spaces are PostgreSQL's.
+#include "base/cancel_watch.h"
 #include "expr/functions/json/json_call.h"
 #include "vector/json_value.h"
 
@@ -83,6 +84,7 @@ static TypedList list_arg(const Call *call, size_t arg, size_t row) {
 }
 
 static bool write_element(const Call *call, const TypedList *list, uint32_t index, Buffer *out) {
+    TRY(cancel_check_at(index, call->err));
     JsonWriter writer = compact_writer(call, out);
     Datum datum;
     bool is_valid = packed_list_get(&list->items, index, &datum);
