@@ -70,7 +70,7 @@ def race(query: Query) -> Run:
 
 def measure_stages(query: Query, partitions: int) -> list[list[str]]:
     text = tarn.ray.explain(query.sql, query.folder, partitions, analyze=True, progress=False)
-    pattern = r"^Stage (.*?)$.*?^  Scanned: (.*?)\n  \w+: (.*?)\n  Time: (.*?) in all"
+    pattern = r"^Stage (\d+: \d+ tasks?).*?^  Scanned: (.*?)\n  \w+: (.*?)\n  Time: (.*?) in all"
     return [list(found) for found in re.findall(pattern, text, re.DOTALL | re.MULTILINE)]
 
 

@@ -132,12 +132,12 @@ _Scheduler = ctypes.CFUNCTYPE(c_bool, c_void_p, POINTER(_Job), POINTER(_Error))
 
 
 @functools.cache
-def _library(path: str) -> ctypes.CDLL:
-    return ctypes.CDLL(path)
+def _library() -> ctypes.CDLL:
+    return ctypes.CDLL(library_path())
 
 
 def _call(name: str, *arguments: Any) -> None:
-    function, error = getattr(_library(library_path()), name), _Error()
+    function, error = getattr(_library(), name), _Error()
     function.restype = c_bool
     if not function(*arguments, byref(error)):
         raise error.to_exception()
