@@ -83,7 +83,8 @@ TARN_API bool tarn_set_scheduler(TarnConnection connection, uint32_t partitions,
 TARN_API bool tarn_job_task(const TarnJob *job, uint32_t stage, uint32_t task, TarnTask *out,
                             TarnError *error);
 
-// As tarn_run_task, for the one task of a stage that runs on the driver.
+// As tarn_run_task, for the one task of a stage that runs on the driver. If it writes a file, it
+// can run only once.
 TARN_API bool tarn_job_run_task(const TarnJob *job, uint32_t stage, const TarnBytes *inputs,
                                 size_t input_count, TarnOutputs *out, TarnError *error);
 

@@ -336,6 +336,13 @@ def test_a_schedulers_mistake_is_named(driver, schedule, message):
     assert driver.rows("SELECT 1") == [(1,)]
 
 
+def test_one_file_is_not_written_twice(driver, tmp_path):
+    schedule = driver.schedule
+    driver.schedule = lambda job: [schedule(job), schedule(job)]
+    with pytest.raises(tarn.Error, match="can run only once"):
+        driver.execute(f"COPY ({NUMBERS}) TO '{tmp_path}/one.parquet'")
+
+
 def test_a_job_ends_with_its_scheduler(driver):
     jobs, schedule = [], driver.schedule
     driver.schedule = lambda job: jobs.append(job) or schedule(job)

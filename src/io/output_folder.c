@@ -126,13 +126,13 @@ static bool make_place(OutputFolder *folder, const char *relative_path, Place *o
     const char *label = path_join(folder->label, relative_path, folder->arena, err);
     char *path = arena_format(folder->arena, err, "%s/%s", folder->new_tree, relative_path);
     TRY(label && path);
+    *out = (Place){path, label};
     for (char *slash = path + strlen(folder->new_tree); (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
         if (mkdir(path, NEW_FOLDER_MODE) != 0 && errno != EEXIST)
             return output_fail("create the folder of", label, err);
         *slash = '/';
     }
-    *out = (Place){path, label};
     return true;
 }
 

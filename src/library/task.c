@@ -134,8 +134,8 @@ bool library_run_task(uint64_t session_id, TarnBytes code, TaskInputs inputs, Ta
     return end_call(&call, ok);
 }
 
-bool library_run_driver_task(const ClusterJob *job, uint32_t stage, TaskInputs inputs,
-                             TarnOutputs *out, Error *err) {
+bool library_run_driver_task(ClusterJob *job, uint32_t stage, TaskInputs inputs, TarnOutputs *out,
+                             Error *err) {
     TaskCall call = {.inputs = inputs, .outputs = out};
     Arena arena;
     arena_init(&arena, job->statement->arena->account);

@@ -16,7 +16,7 @@ MUST_USE bool library_run_task(uint64_t session_id, TarnBytes code, TaskInputs i
                                TarnOutputs *out, Error *err);
 
 // As tarn_job_run_task, on the session's thread.
-MUST_USE bool library_run_driver_task(const ClusterJob *job, uint32_t stage, TaskInputs inputs,
+MUST_USE bool library_run_driver_task(ClusterJob *job, uint32_t stage, TaskInputs inputs,
                                       TarnOutputs *out, Error *err);
 
 // Fails if they have a size but no address.

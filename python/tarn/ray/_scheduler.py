@@ -65,6 +65,10 @@ def _entry(version: str) -> Any:
     return ray.remote(_define_entry(version))
 
 
+class _RebuildError(Exception):
+    """A task has failed while Ray ran it again for a lost output, and so told nobody why."""
+
+
 class _Run(NamedTuple):
     stage: int
     number: int
@@ -84,7 +88,7 @@ class Scheduler:
         progress = Progress(self._shows_progress)
         try:
             self.parts = self._run_with_retries(job, progress)
-        except (*_DEATHS, exceptions.ObjectLostError) as error:
+        except (*_DEATHS, exceptions.ObjectLostError, _RebuildError) as error:
             message = f"a task was lost {RETRIES + 1} times: {error}"
             raise TaskError("58000", " ".join(message.split())) from None
         finally:
@@ -97,6 +101,8 @@ class Scheduler:
         for _ in range(RETRIES):
             try:
                 return attempt()
+            except _RebuildError:
+                continue
             except exceptions.RayError as error:
                 if not isinstance(getattr(error, "cause", error), exceptions.ObjectLostError):
                     raise
@@ -124,6 +130,8 @@ class _Attempt:
             parts = [part for outputs in self._outputs[-1] for part in outputs]
             self._outputs.clear()  # Ray now frees each output once its readers have ended.
             self._wait_for(lambda _: True)
+            if self._done < self._total:
+                raise _RebuildError("an output could not be made again")
             return parts
         finally:
             self._outputs.clear()
@@ -174,7 +182,10 @@ class _Attempt:
         self._running[status] = _Run(stage, number, task if is_retried_here else None, retries_left)
 
     def _run_on_driver(self, stage: int, task: Task) -> None:
-        outputs = self._job.run_on_driver(stage, ray.get(self._inputs(task)))
+        inputs = ray.get(self._inputs(task))
+        if any(each is None for each in inputs):
+            raise _RebuildError("an output could not be made again")
+        outputs = self._job.run_on_driver(stage, inputs)
         report, *values = to_values(outputs, self._makes_blocks and self._is_last(stage))
         self._outputs[stage][0] = [ray.put(value) for value in values]
         self._job.report(stage, 0, report)

@@ -95,12 +95,17 @@ bool cluster_job_write_order(const ClusterJob *job, uint32_t stage, uint32_t tas
     return order_write(&order, out->arena, out, err);
 }
 
-bool cluster_job_run_on_driver(const ClusterJob *job, uint32_t stage, const TaskPort *port,
-                               Error *err) {
+bool cluster_job_run_on_driver(ClusterJob *job, uint32_t stage, const TaskPort *port, Error *err) {
     TRY(cluster_job_check_task(job, stage, 0, err));
     if (!job->staged->stages.items[stage].runs_on_driver)
         return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, "stage %u does not run on the driver",
                     stage);
+    if (stage == cluster_job_last_stage(job) && job->destination.kind == DESTINATION_TARGET) {
+        if (job->has_used_target)
+            return FAIL(err, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE,
+                        "the task that writes the statement's one file can run only once");
+        job->has_used_target = true;
+    }
     Arena arena;
     arena_init(&arena, job->statement->arena->account);
     TaskOrder order;

@@ -11,6 +11,7 @@ struct ClusterJob {
     Statement *statement;
     Staged *staged;
     Destination destination;
+    bool has_used_target;
     const TaskReport ***reports; // By stage and task. NULL until a task is reported.
 };
 
@@ -37,7 +38,7 @@ MUST_USE bool cluster_job_check_task(const ClusterJob *job, uint32_t stage, uint
 MUST_USE bool cluster_job_write_order(const ClusterJob *job, uint32_t stage, uint32_t task,
                                       Buffer *out, Error *err);
 
-MUST_USE bool cluster_job_run_on_driver(const ClusterJob *job, uint32_t stage, const TaskPort *port,
+MUST_USE bool cluster_job_run_on_driver(ClusterJob *job, uint32_t stage, const TaskPort *port,
                                         Error *err);
 
 // Takes the place of the task's earlier report, if it has one.
