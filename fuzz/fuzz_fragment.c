@@ -25,23 +25,7 @@ static const char *const file_queries[] = {
 };
 
 // The first edit's kind also says whether they are to the outer crate.
-typedef enum EditKind { EDIT_SET, EDIT_ADD, EDIT_INSERT, EDIT_REMOVE, EDIT_KINDS } EditKind;
-enum { EDIT_BYTES = 4, EDITS_OUTER = 0xF0 };
-
-// Each edit is its kind, a place in two bytes, and a value.
-static void apply_edits(Buffer *text, size_t start, const uint8_t *edits, size_t bytes) {
-    for (; bytes >= EDIT_BYTES && text->length > start; edits += EDIT_BYTES, bytes -= EDIT_BYTES) {
-        if (!buffer_room(text, 1)) return;
-        size_t place = start + (size_t)(edits[1] | edits[2] << 8) % (text->length - start);
-        char *at = text->data + place;
-        EditKind kind = edits[0] % EDIT_KINDS;
-        if (kind == EDIT_INSERT) memmove(at + 1, at, text->length++ - place);
-        if (kind == EDIT_REMOVE)
-            memmove(at, at + 1, --text->length - place);
-        else
-            *at = (char)(edits[3] + (kind == EDIT_ADD ? *at : 0));
-    }
-}
+enum { EDITS_OUTER = 0xF0 };
 
 // Packs what is left of `opened` anew, with the edits.
 static bool repack(const Crate *opened, const uint8_t *edits, size_t bytes, Buffer *out) {

@@ -14,6 +14,7 @@ SEEDS: dict[str, Callable[[], Iterable[bytes]]] = {
     "config": server.configurations,
     "csv": files.csv_files,
     "delta": tables.delta_logs,
+    "exchange": files.exchange_streams,
     "fragment": sql.fragments,
     "http": server.http_requests,
     "iceberg": tables.iceberg_files,

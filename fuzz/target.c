@@ -28,3 +28,19 @@ InputFile input_file(const void *data, size_t bytes) {
     (void)snprintf(file.path, sizeof file.path, "/proc/self/fd/%d", file.descriptor);
     return file;
 }
+
+typedef enum EditKind { EDIT_SET, EDIT_ADD, EDIT_INSERT, EDIT_REMOVE, EDIT_KINDS } EditKind;
+
+void apply_edits(Buffer *text, size_t start, const uint8_t *edits, size_t bytes) {
+    for (; bytes >= EDIT_BYTES && text->length > start; edits += EDIT_BYTES, bytes -= EDIT_BYTES) {
+        if (!buffer_room(text, 1)) return;
+        size_t place = start + (size_t)(edits[1] | edits[2] << 8) % (text->length - start);
+        char *at = text->data + place;
+        EditKind kind = edits[0] % EDIT_KINDS;
+        if (kind == EDIT_INSERT) memmove(at + 1, at, text->length++ - place);
+        if (kind == EDIT_REMOVE)
+            memmove(at, at + 1, --text->length - place);
+        else
+            *at = (char)(edits[3] + (kind == EDIT_ADD ? *at : 0));
+    }
+}

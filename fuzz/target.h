@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/arena.h"
+#include "base/buffer.h"
 
 // Unlike assert, this holds in every build.
 #define REQUIRE(condition)                                                                         \
@@ -64,3 +65,8 @@ typedef struct InputFile {
 } InputFile;
 
 InputFile input_file(const void *data, size_t bytes);
+
+// For a format that only tarn writes, an input lists edits to sound bytes. Each is its kind, a
+// place in two bytes, and a value. What lies before `start` stays.
+enum { EDIT_BYTES = 4 };
+void apply_edits(Buffer *text, size_t start, const uint8_t *edits, size_t bytes);

@@ -2,6 +2,8 @@
 
 import gzip
 import itertools
+import random
+import struct
 import tempfile
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
@@ -164,3 +166,16 @@ def workbook_parts() -> Iterator[bytes]:
         cell = f'<c r="B2" t="{kind}" s="{style}"><v>{value}</v></c>'
         rows = f'<row><c t="inlineStr"><is><t>a</t></is></c></row><row r="2">{cell}</row>'
         yield f"{styles}\0{strings}\0<sheetData>{rows}</sheetData>".encode()
+
+
+def exchange_streams() -> Iterator[bytes]:
+    """Shapes of streams, with up to three edits in their first kilobyte."""
+    chooser = random.Random(1)
+    for number in range(140):
+        edits = (
+            struct.pack(
+                "<BHB", chooser.randrange(2), chooser.randrange(1024), chooser.getrandbits(8)
+            )
+            for _ in range(number % 4)
+        )
+        yield chooser.randbytes(3) + b"".join(edits)

@@ -1,7 +1,8 @@
 // The Arrow IPC streams of an exchange. A column is its storage and nothing more: integers, floats,
 // 16 bytes, or binary. So no value is converted, and a reader uses the bytes where they lie.
-// Reading checks that a stream is whole and is the expected one. The values are trusted, as the
-// fragment is. Threads: any.
+// Reading checks that a stream is whole and is the expected one, and that every buffer and string
+// lies within it. It does not check values against their types and bounds, on which operators rely,
+// so a stream must come from tarn: a forged one can crash its reader. Threads: any.
 #pragma once
 
 #include "exec/exchange/streams.h"
