@@ -4,6 +4,7 @@ import contextlib
 import datetime as dt
 import gc
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -82,6 +83,10 @@ def test_placeholders(db, sql, parameters, row):
     assert rows(db, sql, parameters) == [row]
 
 
+def test_rows_may_have_no_columns(db):
+    assert db.execute("SELECT FROM range(3000)").fetchall() == [()] * 3000
+
+
 def test_values_come_back_as_they_went(db):
     moment = dt.datetime(2024, 2, 29, 1, 2, 3, 4)
     values = (
@@ -112,6 +117,13 @@ def test_errors_have_a_class_and_a_sqlstate(db, sql, parameters, kind, sqlstate)
         cursor.execute(sql, parameters).fetch_arrow_table()
     assert caught.value.sqlstate == sqlstate
     assert cursor.execute("SELECT 1").fetchall() == [(1,)]
+
+
+def test_an_error_can_be_sent_to_another_process(db):
+    with pytest.raises(tarn.DataError) as caught:
+        db.execute("SELECT 1 / 0")
+    copy = pickle.loads(pickle.dumps(caught.value))
+    assert (type(copy), str(copy), copy.sqlstate) == (tarn.DataError, str(caught.value), "22012")
 
 
 def test_errors_say_what_to_do(db):

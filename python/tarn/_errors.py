@@ -1,10 +1,12 @@
 """Makes this package's errors in the shape of the engine's, and shows the engine's details."""
 
+import copyreg
 import os
 import re
 import unicodedata
+from typing import Any
 
-from adbc_driver_manager import AdbcStatusCode, DataError, Error, ProgrammingError
+from adbc_driver_manager import AdbcStatusCode, DatabaseError, DataError, Error, ProgrammingError
 
 CONTEXT_CHARACTERS = 60  # Of a long line, on each side of the caret.
 
@@ -53,3 +55,16 @@ def _point_at(sql: str, index: int) -> list[str]:
     start = f"LINE {len(earlier) + 1}: {before}"
     width = sum(2 if unicodedata.east_asian_width(each) in ("W", "F") else 1 for each in start)
     return ["".join(c if c.isprintable() else " " for c in start + after), " " * width + "^"]
+
+
+def _reduce(error: Error) -> tuple[Any, ...]:
+    return _revive, (type(error), *error.args), vars(error)
+
+
+def _revive(kind: type[Error], *args: Any) -> Error:
+    return kind.__new__(kind, *args)
+
+
+# Their constructors need keywords, so they could not otherwise leave a process pool or a Ray task.
+for _kind in (Error, *Error.__subclasses__(), *DatabaseError.__subclasses__()):
+    copyreg.pickle(_kind, _reduce)

@@ -31,6 +31,8 @@ DATETIME = TypeFamily(pa.types.is_temporal)
 
 
 def to_rows(batch: pa.RecordBatch) -> list[tuple[Any, ...]]:
+    if batch.num_columns == 0:
+        return [()] * int(batch.num_rows)
     try:
         return list(zip(*map(to_values, batch.columns), strict=True))
     except (OverflowError, ValueError) as error:
