@@ -4,8 +4,9 @@
 // One connection, the driver, plans a statement and cuts it into stages. Its scheduler has each
 // stage's tasks run, in any process with the same version of tarn and the same files. A task turns
 // some earlier tasks' outputs into outputs of its own. The bytes of a task, its outputs and its
-// report are for tarn alone, except as noted. They may hold credentials, and must come from a
-// trusted source.
+// report are for tarn alone, except as noted. They may hold credentials. They must be bytes that
+// tarn has made: a mix-up or a cut gets an error, but the values in them are not checked, so forged
+// ones can crash the process or read its files.
 #ifndef TARN_CLUSTER_H
 #define TARN_CLUSTER_H
 

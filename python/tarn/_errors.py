@@ -66,5 +66,6 @@ def _revive(kind: type[Error], *args: Any) -> Error:
 
 
 # Their constructors need keywords, so they could not otherwise leave a process pool or a Ray task.
-for _kind in (Error, *Error.__subclasses__(), *DatabaseError.__subclasses__()):
+_KINDS: list[type[Error]] = [Error, *Error.__subclasses__(), *DatabaseError.__subclasses__()]
+for _kind in _KINDS:
     copyreg.pickle(_kind, _reduce)

@@ -7,8 +7,10 @@ cancels the call. No handler is replaced, so those of notebooks and event loops 
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -17,6 +19,7 @@ T = TypeVar("T")
 POLL_SECONDS = 0.05
 
 _deputy: ThreadPoolExecutor
+_chore: ContextVar[Callable[[], None]] = ContextVar("chore", default=lambda: None)
 
 
 def _appoint_deputy() -> None:
@@ -29,6 +32,16 @@ _appoint_deputy()
 os.register_at_fork(after_in_child=_appoint_deputy)
 
 
+@contextmanager
+def while_waiting(chore: Callable[[], None]) -> Iterator[None]:
+    """Has the main thread call `chore` again and again, as long as it waits for the engine."""
+    token = _chore.set(chore)
+    try:
+        yield
+    finally:
+        _chore.reset(token)
+
+
 def interruptibly(call: Callable[[], T], cancel: Callable[[], None]) -> T:
     if threading.current_thread() is not threading.main_thread():
         return call()
@@ -38,6 +51,7 @@ def interruptibly(call: Callable[[], T], cancel: Callable[[], None]) -> T:
         return call()
     try:
         while not running.done():
+            _chore.get()()
             wait([running], POLL_SECONDS)
     finally:
         while not running.done():  # A cancellation is lost if the call has yet to begin.

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -13,7 +14,7 @@ import tarn
 from bench import loopback
 from support.binary import TIMEOUT_SECONDS
 from support.datastore import is_long_run
-from tarn.ray import _progress, _resources
+from tarn.ray import _progress, _resources, _start
 
 ROWS = 300_000
 NUMBERS = f"SELECT value AS n, value % 3 AS third FROM range({ROWS})"
@@ -95,6 +96,7 @@ def test_progress(capsys, monkeypatch):
         ([16, 16, 32], (None, None, None), (8, 8, 7200)),
         ([16, 16, 32], (32, None, None), (32, 2, 1800)),
         ([16, 16, 32], (None, 1, "8k"), (5, 1, 8192)),
+        ([16], (np.int64(2), np.int32(4), 1e3), (2, 4, 1000)),
     ],
 )
 def test_default_resources_fill_the_cluster(node_cpus, given, expected, monkeypatch):
@@ -109,6 +111,35 @@ def test_default_resources_fill_the_cluster(node_cpus, given, expected, monkeypa
 def test_a_bad_argument_is_named(arguments):
     with pytest.raises(tarn.ProgrammingError, match=f"{next(iter(arguments))} must be"):
         tarn.ray.query("SELECT 1", **arguments)
+
+
+def test_a_task_that_fits_no_node_is_warned_of():
+    with pytest.warns(RuntimeWarning, match="no node has 64 CPUs"):
+        _resources.choose_resources(None, 64, None)
+
+
+def test_a_caller_that_is_a_task_lends_its_cpu():
+    @ray.remote(num_cpus=1)
+    def count():
+        import tarn
+
+        sql = f"SELECT count(*) FROM range({ROWS})"
+        return tarn.ray.query(sql, settings={"statement_timeout": 30_000})[0][0].as_py()
+
+    callers = int(ray.cluster_resources()["CPU"])
+    assert ray.get([count.remote() for _ in range(callers)]) == [ROWS] * callers
+
+
+@pytest.mark.parametrize(
+    "name", ["node.Node.start_api_server", "services.get_ray_address_from_environment"]
+)
+def test_an_unknown_ray_is_not_started(name, monkeypatch):
+    monkeypatch.delattr(f"ray._private.{name}")
+    monkeypatch.setenv("RAY_ADDRESS", "local")
+    monkeypatch.setattr(ray, "is_initialized", lambda: False)
+    monkeypatch.setattr(ray, "init", lambda **_: pytest.fail("Ray was started"))
+    with pytest.raises(tarn.ProgrammingError, match=r"call ray\.init\(\) first"):
+        _start.ensure_connected()
 
 
 def test_a_second_statement_is_not_run_by_mistake():

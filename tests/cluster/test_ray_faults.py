@@ -125,6 +125,11 @@ def test_a_task_keeps_to_the_memory_that_it_was_granted():
     assert caught.value.sqlstate == "53200"
 
 
+def test_a_worker_whose_engine_cannot_start_is_named():
+    with pytest.raises(tarn.Error, match=ON_A_NODE + ".*cannot start its engine.*at least 2m"):
+        tarn.ray.query("SELECT count(*) FROM range(9)", memory="1m")
+
+
 def test_an_interrupt_stops_the_tasks(cluster):
     nodes = cluster.cluster.list_all_nodes()
 

@@ -47,7 +47,7 @@ class Options(TypedDict, total=False):
     parameters: Parameters | None
     settings: Mapping[str, object] | None
     cpus: int | None
-    memory: int | str | None
+    memory: float | str | None
     progress: bool | None
 
 

@@ -1,6 +1,8 @@
 """Chooses how many tasks a stage has, and what each asks of Ray."""
 
 import re
+import warnings
+from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import ray
@@ -23,7 +25,7 @@ class Resources(NamedTuple):
 
 
 def choose_resources(
-    partitions: int | None, cpus: int | None, memory: int | str | None
+    partitions: int | None, cpus: int | None, memory: float | str | None
 ) -> Resources:
     """What is not given is chosen so that one stage's tasks fill the cluster once."""
     nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
@@ -35,23 +37,28 @@ def choose_resources(
         cpus = max(1, min(half_a_node, fair_share, MAX_DEFAULT_CPUS))
     if memory is None:
         memory = int(min(size / count for count, size in sizes) * cpus * MEMORY_SHARE)
-    memory = _bytes(memory)
+    memory, cpus = _bytes(memory), int(cpus)
+    slots = sum(min(count // cpus, int(size // memory)) for count, size in sizes)
+    if slots == 0:
+        message = f"no node has {cpus} CPUs and {memory} bytes for a task: waiting for one to join"
+        warnings.warn(message, RuntimeWarning, stacklevel=4)
     if partitions is None:
-        slots = sum(min(count // cpus, int(size // memory)) for count, size in sizes)
         partitions = max(1, min(slots, MAX_PARTITIONS))
-    return Resources(partitions, cpus, memory)
+    return Resources(int(partitions), cpus, memory)
 
 
 def check_resources(partitions: Any, cpus: Any, memory: Any) -> None:
     for name, value, most in (("partitions", partitions, MAX_PARTITIONS), ("cpus", cpus, 1024)):
-        if value is not None and not (type(value) is int and 1 <= value <= most):
+        is_whole = isinstance(value, Integral) and not isinstance(value, bool)
+        if value is not None and not (is_whole and 1 <= value <= most):
             raise misuse(f"{name} must be a whole number from 1 to {most}, not {value!r}", "22023")
     if memory is not None:
         _bytes(memory)
 
 
-def _bytes(memory: int | str) -> int:
-    found = re.fullmatch(r"([1-9][0-9]*) ?([kmgt]?)b?", str(memory).lower())
+def _bytes(memory: float | str) -> int:
+    text = f"{memory:.0f}" if isinstance(memory, Real) else str(memory)  # Ray's own are floats.
+    found = re.fullmatch(r"([1-9][0-9]*) ?([kmgt]?)b?", text.lower())
     if not found:
         raise misuse(f'memory must be a size such as "4g" or bytes, not {memory!r}', "22023")
     return int(found[1]) << 10 * ["", "k", "m", "g", "t"].index(found[2])

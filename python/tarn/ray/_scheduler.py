@@ -82,7 +82,16 @@ class Scheduler:
     def __init__(self, resources: Resources, makes_blocks: bool, shows_progress: bool) -> None:
         self._resources, self._makes_blocks = resources, makes_blocks
         self._shows_progress = shows_progress
+        self._attempt: _Attempt | None = None
         self.parts: list[Any] = []
+
+    def lend(self) -> None:
+        """A driver that is a Ray task frees its CPUs only while its main thread waits in Ray.
+
+        The job may need them, and is scheduled on another thread.
+        """
+        if self._attempt and (statuses := self._attempt.statuses()):
+            ray.wait(statuses[-1:], timeout=POLL_SECONDS)
 
     def __call__(self, job: Job) -> None:
         progress = Progress(self._shows_progress)
@@ -96,7 +105,8 @@ class Scheduler:
 
     def _run_with_retries(self, job: Job, progress: Progress) -> list[ray.ObjectRef[Any]]:
         def attempt() -> list[ray.ObjectRef[Any]]:
-            return _Attempt(job, self._resources, self._makes_blocks, progress).run()
+            self._attempt = _Attempt(job, self._resources, self._makes_blocks, progress)
+            return self._attempt.run()
 
         for _ in range(RETRIES):
             try:
@@ -193,6 +203,10 @@ class _Attempt:
 
     # ---- Seeing them end
 
+    def statuses(self) -> list[ray.ObjectRef[Any]]:
+        """Of the tasks that have not ended. Any thread may ask."""
+        return list(self._running.copy())
+
     def _wait_for_stages(self, stages: set[int]) -> None:
         if stages:
             self._wait_for(lambda run: run.stage in stages)
@@ -201,7 +215,7 @@ class _Attempt:
         while any(map(is_awaited, self._running.values())):
             self._job.check()
             self._progress.show(self._done, self._total)
-            statuses = list(self._running)
+            statuses = self.statuses()
             if ray.wait(statuses, timeout=POLL_SECONDS)[0]:
                 for status in ray.wait(statuses, num_returns=len(statuses), timeout=0)[0]:
                     self._take(status)

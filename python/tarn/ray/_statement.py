@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from tarn._connection import connect
 from tarn._errors import misuse
+from tarn._interrupt import while_waiting
 from tarn._parameters import Parameters, split_statements
 from tarn._tasks import scheduled_by
 from tarn.ray._progress import is_watched
@@ -33,7 +34,7 @@ def run(
     parameters: Parameters | None = None,
     settings: Mapping[str, object] | None = None,
     cpus: int | None = None,
-    memory: int | str | None = None,
+    memory: float | str | None = None,
     progress: bool | None = None,
 ) -> Outcome:
     check_resources(partitions, cpus, memory)
@@ -44,7 +45,7 @@ def run(
         resources = choose_resources(partitions, cpus, memory)
         shows_progress = is_watched() if progress is None else progress
         scheduler = Scheduler(resources, makes_blocks, shows_progress)
-        with scheduled_by(driver, resources.partitions, scheduler):
+        with scheduled_by(driver, resources.partitions, scheduler), while_waiting(scheduler.lend):
             cursor = driver.execute(sql, parameters)
             table = cursor.fetch_arrow_table()
         return Outcome(scheduler.parts, table, cursor.rowcount)

@@ -8,6 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 import ray
+from adbc_driver_manager import Error
 
 from tarn._connection import Connection, connect
 from tarn._tasks import Outputs, TaskError, run_task
@@ -63,6 +64,8 @@ def run(code: bytes, gives_block: bool, inputs: Sequence[pa.Buffer]) -> list[Any
             return to_values(run_task(connection, code, inputs), gives_block)
     except TaskError as error:
         return [error.args]
+    except Error as error:
+        return [TaskError("58000", f"the worker cannot start its engine: {error}").args]
 
 
 def to_values(outputs: Outputs, gives_block: bool) -> list[Any]:
