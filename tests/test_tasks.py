@@ -115,6 +115,16 @@ def test_the_last_outputs_are_the_result_in_arrow(driver, sql):
     assert pa.Table.from_batches(batches, driver.tables[0].schema).equals(expected)
 
 
+def test_a_worker_caches_a_share_only_when_it_comes_again(driver, tmp_path):
+    pq.write_table(pa.table({"n": range(ROWS)}), tmp_path / "t.parquet", row_group_size=ROWS // 3)
+    cached = []
+    for _ in range(2):
+        driver.execute("SELECT sum(n % 7) FROM t")
+        chunks = "SELECT count(*) FROM system.memory_blocks WHERE kind = 'chunk'"
+        cached += driver.worker.execute(chunks).fetchone()
+    assert cached == [0, 3]
+
+
 def test_a_snapshot_outlasts_a_vacuum(driver, start, tmp_path):
     driver.execute(f"CREATE TABLE t AS {NUMBERS}")
     schedule, other = driver.schedule, start(tmp_path).db

@@ -32,7 +32,7 @@ static bool request_all(const Table *table, Arena *arena, ScanRequest *request, 
 static bool read_table(const Statement *statement, const Table *table, Arena *arena, Error *err) {
     ScanRequest *request = arena_alloc(arena, sizeof *request, err);
     TRY(request);
-    *request = (ScanRequest){.warms_cache = true,
+    *request = (ScanRequest){.first_visit = FIRST_VISIT_KEEPS_ALL,
                              .batch_rows = BATCH_MAX_ROWS,
                              .morsel_rows = DEFAULT_MORSEL_ROWS,
                              .cache = statement->catalog.cache,

@@ -119,6 +119,8 @@ static bool start_plan(const Statement *statement, const Plan *plan, Arena *aren
     QueryOptions options = {
         .scheduler = connection->database->scheduler,
         .cache = is_rewriting(statement) ? NULL : cache_in_use(connection),
+        // A task's share may go to another process next time.
+        .first_visit = statement->task ? FIRST_VISIT_KEEPS_REMOTE : FIRST_VISIT_KEEPS_CHEAP,
         .cancelled = statement->session.cancelled,
         .max_workers = worker_limit(connection, worker_bytes),
         .batch_rows = settings_number(settings, SETTING_BATCH_ROWS),

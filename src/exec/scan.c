@@ -81,6 +81,7 @@ ScanRequest scan_request(const Operator *shared) {
                          .batch_rows = options->batch_rows,
                          .morsel_rows = shared->morsel_rows,
                          .cache = options->cache,
+                         .first_visit = options->first_visit,
                          .cancelled = options->cancelled};
 }
 

@@ -207,6 +207,7 @@ static bool is_cheap_to_keep(const ChunkCursor *cursor) {
     size_t used_bytes = pool_stats(supply->pool).used_bytes;
     if (exceeds_share(supply, used_bytes + MAX(bytes, compact_bytes), MAX_SCAN_SHARE)) return false;
     if (supply->source->remote_files.count > 0) return true; // Fetching it again costs more.
+    if (supply->request->first_visit == FIRST_VISIT_KEEPS_REMOTE) return false;
     if (bytes > compact_bytes) atomic_fetch_add(&supply->bulky_bytes, bytes);
     return atomic_load(&supply->bulky_bytes) <= MAX_UNPROVEN_BULKY_BYTES;
 }
@@ -217,7 +218,7 @@ static bool is_admitted(const ChunkCursor *cursor, const ChunkKey *key) {
         exceeds_share(supply, atomic_load(&supply->cached_bytes), MAX_SCAN_SHARE) ||
         exceeds_share(supply, outline_of(cursor).text_bytes, MAX_LOADING_SHARE))
         return false;
-    return supply->request->warms_cache || is_cheap_to_keep(cursor) ||
+    return supply->request->first_visit == FIRST_VISIT_KEEPS_ALL || is_cheap_to_keep(cursor) ||
            !cache_is_first_visit(supply->request->cache, key, supply->id);
 }
 

@@ -33,6 +33,13 @@ typedef struct ColumnKeyFilter {
 #define ROW_ID_POSITION UINT32_MAX
 enum { ROW_ID_LOW_BITS = 36 };
 
+// Which chunks the cache keeps when a scan is the first to come for them.
+typedef enum FirstVisit {
+    FIRST_VISIT_KEEPS_CHEAP,
+    FIRST_VISIT_KEEPS_ALL,
+    FIRST_VISIT_KEEPS_REMOTE,
+} FirstVisit;
+
 typedef struct ScanRequest {
     // The table's columns that the scan reads, and the ids by which the filters know them. Batches
     // hold the first `output_count`; the rest serve only the filters.
@@ -44,8 +51,8 @@ typedef struct ScanRequest {
     const struct ThresholdUse *threshold; // Likewise. May be NULL.
 
     bool skip_pruning;   // Reads every row, so that tests can compare.
-    bool warms_cache;    // Keeps even the chunks that a first scan would only stream.
     bool may_stop_early; // A LIMIT may want only the first rows, so little is read ahead at first.
+    FirstVisit first_visit;
     uint32_t batch_rows;
     uint32_t morsel_rows;         // About how many rows make a morsel, where there is a choice.
     ColumnCache *cache;           // NULL to cache nothing.
