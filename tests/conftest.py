@@ -3,6 +3,7 @@
 import collections
 import contextlib
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,11 @@ from support.faulty_proxy import FaultyProxy
 from support.postgres import Postgres
 from support.server import Server, config_text
 from support.wire import Wire, kinds
+
+
+def pytest_configure():
+    # A shell has its background jobs ignore SIGINT, and their children would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):

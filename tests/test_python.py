@@ -326,11 +326,9 @@ def test_closed_things_raise_and_tables_outlive_them(db):
 
 @pytest.mark.parametrize("sql", [ENDLESS, ENDLESS_AFTER_ROWS])
 def test_ctrl_c_ends_the_query_and_not_the_connection(db, sql):
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt):
         threading.Timer(0.15, os.kill, [os.getpid(), signal.SIGINT]).start()
         db.execute(sql).fetch_arrow_table()
-    signal.signal(signal.SIGINT, previous)
     assert rows(db, "SELECT 1") == [(1,)]
 
 

@@ -119,7 +119,7 @@ def test_a_signed_url_works_and_its_signature_is_never_shown(bucket, configured)
         client.error(f"FROM '{signed('missing.csv')}'").message,
         client.error(f"COPY t FROM '{signed('missing.csv')}'").message,
         client.error(f"COPY t TO '{signed('a.csv')}'").message,
-        client.error(f"COPY t FROM '{signed('a.csv')}'").message,
+        client.error(f"COPY t FROM '{signed('a.csv')}' (HEADER false)").message,
         server.log(),
     ]
     assert "X-Amz" not in str(shown)

@@ -7,14 +7,13 @@
 
 #include "base/error.h"
 
-#define CURL_FUNCTIONS(X)                                                                          \
-    X(global_init)                                                                                 \
-    X(getdate)                                                                                     \
-    X(slist_append)                                                                                \
-    X(slist_free_all)                                                                              \
-    X(easy_init) X(easy_cleanup) X(easy_setopt) X(easy_getinfo) X(easy_strerror) X(multi_init)     \
-        X(multi_cleanup) X(multi_setopt) X(multi_add_handle) X(multi_remove_handle)                \
-            X(multi_perform) X(multi_poll) X(multi_wakeup) X(multi_info_read)
+// clang-format off
+#define CURL_FUNCTIONS(X) \
+    X(global_init) X(getdate) X(slist_append) X(slist_free_all) \
+    X(easy_init) X(easy_cleanup) X(easy_setopt) X(easy_getinfo) X(easy_strerror) \
+    X(multi_init) X(multi_cleanup) X(multi_setopt) X(multi_add_handle) X(multi_remove_handle) \
+    X(multi_perform) X(multi_poll) X(multi_wakeup) X(multi_info_read)
+// clang-format on
 
 typedef struct CurlLibrary {
 #define MEMBER(name) __typeof__(curl_##name) *name; // NOLINT(bugprone-macro-parentheses)
