@@ -35,10 +35,10 @@ MUST_USE bool read_ahead_wait(ReadAhead *ahead, uint32_t item, void *caller, Err
 #define EVERY_ITEM UINT32_MAX
 
 // Has the last stage listed once more, because more is wanted than was thought.
-void read_ahead_repeat(ReadAhead *ahead, uint32_t item);
+void read_ahead_repeat(ReadAhead *ahead, uint32_t number);
 
 // Lets go of an item that has been ready.
-void read_ahead_finish(ReadAhead *ahead, uint32_t item);
+void read_ahead_finish(ReadAhead *ahead, uint32_t number);
 
 // As parallel_for over the plan's items, each of which is ready for its step. `context` is also the
 // lister's caller. A plan without stages reads nothing ahead, and costs nothing.

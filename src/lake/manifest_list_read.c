@@ -9,8 +9,9 @@ static bool read_summary(const Records *records, const AvroValue *record, Partit
     TRY(record_field(records, record, SUMMARY_LOWER, AVRO_BYTES, OPTIONAL, &lower));
     TRY(record_field(records, record, SUMMARY_UPPER, AVRO_BYTES, OPTIONAL, &upper));
     *out = (PartitionSummary){nulls->number, !nans || nans->number, lower && upper};
-    return !out->has_bounds || (record_keep_bytes(records, lower->bytes, &out->lower) &&
-                                record_keep_bytes(records, upper->bytes, &out->upper));
+    if (!lower || !upper) return true;
+    return record_keep_bytes(records, lower->bytes, &out->lower) &&
+           record_keep_bytes(records, upper->bytes, &out->upper);
 }
 
 static bool read_manifest(const Records *records, const AvroValue *record, Manifest *out) {

@@ -48,9 +48,10 @@ bool config_parse_count(const char *text, uint32_t min, uint32_t max, uint32_t *
                 "expected a whole number from %u to %u, not \"%s\"", min, max, text);
 }
 
+#define MAX_BYTES_PER_SECOND 1e15
+
 bool config_parse_bandwidth(const char *text, uint64_t *bytes_per_second, Error *err) {
     static const char *const units[] = {"kbit", "mbit", "gbit", "tbit"};
-    static const double MAX_BYTES_PER_SECOND = 1e15;
     uint32_t whole = 0;
     const char *rest = read_digits(text, &whole);
     double bits = whole, place = 1;

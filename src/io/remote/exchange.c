@@ -27,6 +27,7 @@ const char *exchange_address(ObjectName name, const Credentials *credentials, Ar
     bool is_virtual = credentials->is_virtual_hosted;
     if (!endpoint && name.service == SERVICE_GCS) endpoint = GCS_ENDPOINT;
     if (!endpoint) {
+        assert(region); // S3's credentials always get one.
         if (!is_label(region)) {
             error_set(err, 0, SQLSTATE_INVALID_PARAMETER_VALUE,
                       "\"%s\" is not the name of a region", region);

@@ -49,7 +49,7 @@ static bool add_field(Group *group, int32_t field_id, uint32_t *position) {
     while (column < end &&
            !lake_find_field((LakeColumns){(LakeColumn *)column->details, 1}, field_id, &field))
         column++;
-    if (column == end || type_is_nested(field.type))
+    if (column >= end || type_is_nested(field.type))
         return FAIL(search->err, SQLSTATE_DATA_CORRUPTED,
                     "delete file \"%s\" compares field %d, which is no simple field of the table",
                     group->run.items[0]->path, field_id);

@@ -18,5 +18,5 @@ MUST_USE bool buffered_files_new(ReadRequest *request, Arena *arena, BufferedFil
                                  Error *err);
 
 // Starts another pass, which runs on only into the files that it is told to expect.
-void buffered_files_begin_pass(BufferedFiles *files, bool may_stop_early);
+void buffered_files_begin_pass(BufferedFiles *all, bool may_stop_early);
 void buffered_file_expect(const File *file);
