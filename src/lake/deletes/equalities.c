@@ -45,11 +45,11 @@ static bool add_field(Group *group, int32_t field_id, uint32_t *position) {
     const Listing *listing = &search->lake->listing;
     const ListedColumn *column = listing->columns;
     const ListedColumn *end = column + listing->column_count;
-    LakeColumn field;
+    LakeColumn field = {0};
     while (column < end &&
            !lake_find_field((LakeColumns){(LakeColumn *)column->details, 1}, field_id, &field))
         column++;
-    if (column >= end || type_is_nested(field.type))
+    if (column == end || type_is_nested(field.type))
         return FAIL(search->err, SQLSTATE_DATA_CORRUPTED,
                     "delete file \"%s\" compares field %d, which is no simple field of the table",
                     group->run.items[0]->path, field_id);
