@@ -7,7 +7,8 @@ set_source_files_properties(${api_sources} PROPERTIES
     INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/include)
 
 set(version_script ${PROJECT_SOURCE_DIR}/cmake/libtarn.map)
-add_library(tarn_shared SHARED $<FILTER:$<TARGET_OBJECTS:libtarn>,INCLUDE,${api_pattern}>)
+set(api_objects $<FILTER:$<TARGET_OBJECTS:libtarn>,INCLUDE,${api_pattern}>)
+add_library(tarn_shared SHARED ${api_objects})
 add_library(tarn::tarn ALIAS tarn_shared)
 target_link_libraries(tarn_shared PRIVATE libtarn)
 target_include_directories(tarn_shared INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

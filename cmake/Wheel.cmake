@@ -1,12 +1,12 @@
 # The native parts of the Python package: the target `wheel` and the component `wheel`.
-# One library serves both as the ADBC driver and, through a small launcher, as the command.
+# One library has the whole API and, through a small launcher, serves as the command.
 set(wheel_sources ${PROJECT_SOURCE_DIR}/packaging/wheel)
 
 target_compile_options(tarn PRIVATE -fPIC) # A program's objects do not otherwise suit a library.
-add_library(wheel_library MODULE EXCLUDE_FROM_ALL ${wheel_sources}/entry.c $<TARGET_OBJECTS:tarn>)
+add_library(wheel_library MODULE EXCLUDE_FROM_ALL
+    ${wheel_sources}/entry.c $<TARGET_OBJECTS:tarn> ${api_objects})
 target_link_libraries(wheel_library PRIVATE $<TARGET_PROPERTY:tarn,LINK_LIBRARIES>)
-target_link_options(wheel_library PRIVATE
-    LINKER:--undefined=AdbcDriverTarnInit LINKER:--no-undefined LINKER:-z,nodelete)
+target_link_options(wheel_library PRIVATE LINKER:--no-undefined LINKER:-z,nodelete)
 add_dependencies(wheel_library tarn)
 
 add_executable(wheel_launcher EXCLUDE_FROM_ALL ${wheel_sources}/launcher.c)

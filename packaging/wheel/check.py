@@ -11,7 +11,8 @@ import tempfile
 import venv
 from pathlib import Path
 
-PINS = Path(__file__).resolve().parents[2] / "requirements" / "pins.txt"
+REPOSITORY = Path(__file__).resolve().parents[2]
+PINS = REPOSITORY / "requirements" / "pins.txt"
 QUERY = "SELECT count(*) FROM (SELECT COUNT(*), UserID FROM hits GROUP BY UserID)"
 ROWS, USERS = 100_000, 17_600
 # What the manylinux standard expects of every system.
@@ -50,8 +51,14 @@ def check(requirement: str, folder: Path) -> None:
     expect("python -m tarn", output(folder, python, "-m", "tarn", *arguments), answer)
     expect("The command's start", python.with_name("tarn").read_bytes()[:4], b"\x7fELF")
 
+    # tarn.ray calls the C API directly.
+    (library,) = environment.glob("lib/*/*/tarn/libtarn.so")
+    api = re.findall(r"(\w+);", (REPOSITORY / "cmake" / "libtarn.map").read_text())
+    exported = output(folder, "nm", "--dynamic", "--defined-only", library).split()
+    functions = {name for name in api if name.startswith(("tarn_", "Adbc"))}
+    expect("Functions that the library lacks", functions - set(exported), set())
+
     if "manylinux" in requirement:
-        (library,) = environment.glob("lib/*/*/tarn/libtarn.so")
         loaded = re.findall(r"(\S+?)\.so\S* => (.*)", output(folder, "ldd", library))
         outside = {name for name, path in loaded if "/tarn.libs/" not in path}
         expect("Libraries outside the wheel", outside - SYSTEM_LIBRARIES, set())
