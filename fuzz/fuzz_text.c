@@ -66,7 +66,13 @@ static void require_round_trips(const Value *value, Arena *arena) {
     }
     REQUIRE(buffer_text(&sent, &err));
     TextCursor bytes = {sent.data, sent.data + sent.length};
-    REQUIRE(binary_parse(value->type, bytes, NULL, arena, &reread.as, &err));
+    bool is_read = binary_parse(value->type, bytes, NULL, arena, &reread.as, &err);
+    // A file's text may hold a NUL, but as in PostgreSQL a client's may not.
+    if (memchr(printed.data, '\0', printed.length)) {
+        REQUIRE(!is_read && error_is(&err, SQLSTATE_CHARACTER_NOT_IN_REPERTOIRE));
+        return;
+    }
+    REQUIRE(is_read);
     bool is_empty_array = type_list_depth(value->type) > 1 && load_be32(sent.data) == 0;
     REQUIRE(is_empty_array || are_equal(value, &reread, arena));
 }
