@@ -35,9 +35,11 @@ bool document_parse(const char *text, size_t length, Arena *arena, Node *out, Er
 const Node *node_member(const Node *object, const char *key) {
     if (!object || object->kind != JSON_OBJECT) return NULL;
     TextCursor wanted = cursor_over(key);
-    for (const Node *item = object->items; item < object->items + object->count; item++)
+    for (uint32_t i = 0; i < object->count; i++) {
+        const Node *item = &object->items[i];
         if (cursor_equal(json_contents(item->key), wanted))
             return item->kind == JSON_NULL ? NULL : item;
+    }
     return NULL;
 }
 
