@@ -4,7 +4,7 @@ include(GNUInstallDirs)
 
 install(TARGETS tarn RUNTIME COMPONENT command)
 install(FILES LICENSE TYPE DOC COMPONENT command)
-install(FILES docs/tarn.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 COMPONENT command)
+install(FILES docs/interfaces/tarn.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 COMPONENT command)
 
 install(TARGETS tarn_shared EXPORT tarn
     LIBRARY COMPONENT library NAMELINK_COMPONENT development

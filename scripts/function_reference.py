@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints docs/functions.md, from the function tables of a tarn binary."""
+"""Prints docs/sql/functions.md, from the function tables of a tarn binary."""
 
 import argparse
 import csv

@@ -34,5 +34,5 @@ def test_every_entry_is_complete(client):
 def test_the_page_is_current():
     script = REPOSITORY / "scripts" / "function_reference.py"
     page = subprocess.run([sys.executable, script, BINARY], check=True, capture_output=True).stdout
-    is_current = page == (REPOSITORY / "docs" / "functions.md").read_bytes()
-    assert is_current, "run scripts/function_reference.py > docs/functions.md"
+    is_current = page == (REPOSITORY / "docs/sql/functions.md").read_bytes()
+    assert is_current, "run scripts/function_reference.py > docs/sql/functions.md"

@@ -81,7 +81,7 @@ def test_the_formats_agree_and_every_key_is_documented(client):
     assert re.findall(r"actual rows=(\d+)", text) == [str(node["Actual Rows"]) for node in every]
     page = Page(client.value(f"EXPLAIN (ANALYZE, FORMAT html) {MANY_KINDS}"))
     assert all(node["Title"] in text and node["Title"] in page.text for node in every)
-    manual = (REPOSITORY / "docs" / "profiling.md").read_text()
+    manual = (REPOSITORY / "docs/tuning/profiling.md").read_text()
     names = {*document, *(name for node in every for name in [*node, node["Node Type"]])}
     assert {name for name in names if f"`{name}`" not in manual} == set()
 

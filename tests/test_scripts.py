@@ -129,7 +129,8 @@ def test_copy_with_files_and_with_rows_in_the_script(run, tmp_path):
 
 
 def test_the_manual_page_has_every_option_and_command():
-    page = (REPOSITORY / "docs" / "tarn.1").read_text().replace("\\-", "-").replace("\\e", "\\")
+    source = (REPOSITORY / "docs/interfaces/tarn.1").read_text()
+    page = source.replace("\\-", "-").replace("\\e", "\\")
     options = re.findall(r"--[a-z-]+", run_cli("--help").stdout)
     commands = re.findall(r"^  (\\\S+)", run_cli("-c", r"\?").stdout, re.M)
     assert options and commands

@@ -167,7 +167,7 @@ def cloud_documents() -> Iterator[bytes]:
 
 
 def configurations() -> Iterator[bytes]:
-    for page in sorted(REPOSITORY.glob("docs/*.md")):
+    for page in sorted(REPOSITORY.glob("docs/**/*.md")):
         yield from re.findall(rb"```yaml\n(.*?)```", page.read_bytes(), re.DOTALL)
     key = base64.b64encode(bytes(32))
     yield b"a: &a [SCRAM-SHA-256$4096:c2FsdA==$%s:%s, '[::1]:5432', 50%%]\nb: *a\n" % (key, key)

@@ -17,7 +17,7 @@ typedef enum FactUnit {
 } FactUnit;
 
 typedef struct Fact {
-    const char *name; // Programs know the fact by it, so docs/profiling.md lists it.
+    const char *name; // Programs know the fact by it, so docs/tuning/profiling.md lists it.
     FactUnit unit;
     double number;
     const char *text;

@@ -1,4 +1,4 @@
-// Decides what the statistics of a chunk or a page prove. docs/pruning.md lists the rules.
+// Decides what the statistics of a chunk or a page prove. docs/tuning/pruning.md lists the rules.
 #pragma once
 
 #include "parquet/footer.h"

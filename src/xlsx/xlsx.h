@@ -1,4 +1,4 @@
-// Reads one sheet of an Excel workbook (docs/xlsx.md).
+// Reads one sheet of an Excel workbook (docs/files/xlsx.md).
 #pragma once
 
 #include "table/file_reader.h"

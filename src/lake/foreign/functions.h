@@ -1,4 +1,4 @@
-// The functions by which SQL reads another engine's Iceberg table. docs/iceberg.md has their
+// The functions by which SQL reads another engine's Iceberg table. docs/lakes/iceberg.md has their
 // options.
 #pragma once
 

@@ -1,4 +1,4 @@
-// Reads files of JSON: lines, an array, or values one after another (docs/json.md).
+// Reads files of JSON: lines, an array, or values one after another (docs/files/json.md).
 #pragma once
 
 #include "table/file_reader.h"

@@ -68,7 +68,7 @@ def error_of_another_row(postgres, query, expected, actual):
 
 
 def infinity_among_other_fields(_postgres, _query, _expected, actual):
-    """`infinity` must stand alone (docs/time.md). PostgreSQL 15 goes on to read what is with it."""
+    """`infinity` must stand alone (docs/sql/time.md). PostgreSQL 15 reads what is with it."""
     refused = re.search(r'"(.*infinity.*)"', getattr(actual, "message", ""), re.IGNORECASE)
     alone = refused and refused[1].strip().lower() in ("infinity", "-infinity")
     return refused and not alone and actual.sqlstate == "22007"

@@ -233,7 +233,7 @@ WRITING_KERNEL(to_char)
 
 // clang-format off
 const Function to_char_functions[] = {
-    {TO_CHAR("numeric"), .doc = "Writes a number by a [pattern](text.md#patterns-for-numbers).",
+    {TO_CHAR("numeric"), .doc = "Writes a number by a [pattern](patterns.md#patterns-for-numbers).",
      .example = "to_char(1234.5, 'FM9,999.00')", .result = "1,234.50"},
     {TO_CHAR("integer"), .example = "to_char(-5, '000')", .result = "-005"},
     {TO_CHAR("bigint"), .example = "to_char(22::bigint, 'FM99th')", .result = "22nd"},

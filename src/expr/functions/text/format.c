@@ -166,7 +166,7 @@ const Function format_functions[] = {
     {FORMAT, .signature = "(template text, x any...) -> text",
      .doc = "Fills in `%s` with text, `%I` with a name and `%L` with a literal. A place such as `2$` "
             "and a width such as `-8` or `*` may follow the `%`. A literal template without these "
-            "may have DuckDB's [fields](text.md#templates), such as `{}` and `{:.2f}`.",
+            "may have DuckDB's [fields](patterns.md#templates), such as `{}` and `{:.2f}`.",
      .example = "format('%I = %L', 'My Col', 'it''s')", .result = "\"My Col\" = 'it''s'"},
     {FORMAT, .signature = "(template text) -> text", .example = "format('5%%')", .result = "5%"},
     {.name = "quote_ident", .signature = "(s text) -> text", .kernel = quote, .variant = 'I',
