@@ -2,7 +2,7 @@
 // on its own, so that damage in one does not hide the others.
 #include "ipc/ipc.h"
 #include "target.h"
-#include "vector/text_format.h"
+#include "vector/text/text_format.h"
 
 // A few bytes can declare billions of valid rows. Small batches reach more of the code.
 enum { MAX_BATCHES = 8, BATCH_ROWS = 7 };

@@ -1,8 +1,8 @@
 // The functions that parse a pattern, a format or a zone's name must give valid text or a clear
 // error for any arguments. The first byte picks the call, and NULs separate the arguments after it.
 #include "base/utf8.h"
-#include "expr/build.h"
-#include "expr/simplify.h"
+#include "expr/build/build.h"
+#include "expr/simplify/simplify.h"
 #include "target.h"
 
 enum { MAX_ARGS = 4 };

@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
-#include "catalog/snapshot.h"
-#include "catalog/statistics.h"
+#include "catalog/log/snapshot.h"
+#include "catalog/log/statistics.h"
 #include "catalog/view.h"
 #include "target.h"
 

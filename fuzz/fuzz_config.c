@@ -1,7 +1,7 @@
 // The configuration's tree, with each of its texts tried as every kind of value. It is not loaded
 // as a whole, which would read the files that it names.
 #include "base/logger.h"
-#include "catalog/verifier.h"
+#include "catalog/users/verifier.h"
 #include "engine/config/value.h"
 #include "engine/config/yaml_tree.h"
 #include "target.h"

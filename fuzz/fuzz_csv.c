@@ -3,7 +3,7 @@
 #include "base/utf8.h"
 #include "target.h"
 #include "text/csv/csv.h"
-#include "vector/text_format.h"
+#include "vector/text/text_format.h"
 
 static void print_batch(const Batch *batch, Buffer *out) {
     for (uint32_t row = 0; row < batch->row_count; row++) {

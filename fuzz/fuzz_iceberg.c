@@ -1,11 +1,11 @@
 // The input is a table's metadata file, and then after a NUL a manifest, a manifest list or a
 // deletion vector. What passes for them must give statistics and a table, and metadata that can be
 // read again.
-#include "lake/deletes/index.h"
-#include "lake/deletes/roaring.h"
-#include "lake/file_stats.h"
-#include "lake/metadata_json.h"
-#include "lake/scan.h"
+#include "lake/iceberg/deletes/index.h"
+#include "lake/iceberg/file_stats.h"
+#include "lake/iceberg/metadata/metadata_json.h"
+#include "lake/iceberg/scan.h"
+#include "lake/roaring.h"
 #include "target.h"
 
 enum { VECTOR_ROWS = 100000 };

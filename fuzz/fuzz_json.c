@@ -3,7 +3,7 @@
 #include "base/utf8.h"
 #include "expr/functions/json/path.h"
 #include "target.h"
-#include "vector/json.h"
+#include "vector/json/json.h"
 
 static void scan(TextCursor value, Arena *arena) {
     Error err;

@@ -3,7 +3,7 @@
 #include "parquet/inspect/inspect.h"
 #include "parquet/parquet.h"
 #include "target.h"
-#include "vector/text_format.h"
+#include "vector/text/text_format.h"
 
 // A few bytes can declare billions of valid rows.
 enum { MAX_BATCHES = 8 };

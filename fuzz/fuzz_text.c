@@ -3,9 +3,9 @@
 // in both formats.
 #include "base/utf8.h"
 #include "target.h"
-#include "vector/binary_format.h"
+#include "vector/binary/binary_format.h"
 #include "vector/order_key.h"
-#include "vector/text_format.h"
+#include "vector/text/text_format.h"
 
 enum { SCALAR_TYPES = TYPE_JSONB - TYPE_BOOL + 1 };
 

@@ -1,6 +1,6 @@
 // Any bytes that pass for a TZif file must make a zone that converts instants of any size.
 #include "target.h"
-#include "vector/time_zone_rules.h"
+#include "vector/zone/rules.h"
 
 FUZZ_TARGET_WITH(zone, MUTATE_IN_PLACE) {
     Error err = {0};

@@ -1,6 +1,6 @@
 // `replay TARGET FILE...` runs a fuzz target on files, with any compiler. It prints each name
 // first, so after a failure the last one is the cause. `replay` alone lists the targets.
-#include "io/store.h"
+#include "io/store/store.h"
 #include "target.h"
 
 // An allocation of the exact size lets AddressSanitizer see a read past the end.

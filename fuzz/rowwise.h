@@ -4,8 +4,8 @@
 #include "base/utf8.h"
 #include "table/file_reader.h"
 #include "target.h"
-#include "vector/json.h"
-#include "vector/text_format.h"
+#include "vector/json/json.h"
+#include "vector/text/text_format.h"
 
 static bool check_batch(const Batch *batch, Arena *scratch, Error *err) {
     Buffer text = buffer_new(scratch);

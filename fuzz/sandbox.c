@@ -5,7 +5,7 @@
 #include "base/utf8.h"
 #include "engine/script.h"
 #include "io/paths.h"
-#include "vector/text_format.h"
+#include "vector/text/text_format.h"
 
 #define MEMORY_BYTES (32 * MIB)
 

@@ -1,7 +1,7 @@
 #include "catalog/backup.h"
 
-#include "catalog/pending.h"
-#include "catalog/transactions.h"
+#include "catalog/transaction/pending.h"
+#include "catalog/transaction/transactions.h"
 #include "io/file.h"
 #include "lake/path_set.h"
 

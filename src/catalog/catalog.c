@@ -8,7 +8,7 @@
 #include "catalog/datastore.h"
 #include "catalog/foreign/pivot.h"
 #include "catalog/foreign/rest.h"
-#include "catalog/log.h"
+#include "catalog/log/log.h"
 #include "io/remote/url.h"
 
 static void free_catalog(void *context) {

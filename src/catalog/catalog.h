@@ -5,10 +5,10 @@
 // being set up, then any.
 #pragma once
 
-#include "catalog/formats.h"
+#include "catalog/files/formats.h"
 #include "catalog/store_options.h"
 #include "catalog/temp.h"
-#include "catalog/users.h"
+#include "catalog/users/users.h"
 #include "io/context.h"
 
 typedef struct Catalog Catalog;

@@ -6,7 +6,7 @@
 
 #include "base/stable_sort.h"
 #include "base/transient.h"
-#include "catalog/lake_folders.h"
+#include "catalog/files/lake_folders.h"
 
 static const char extension[] = ".parquet";
 

@@ -1,4 +1,4 @@
-// The inside of a catalog, for the files of this folder.
+// The inside of a catalog, for the files under src/catalog.
 #pragma once
 
 #include <pthread.h>

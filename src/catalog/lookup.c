@@ -4,9 +4,9 @@
 #include "catalog/datastore.h"
 #include "catalog/foreign/names.h"
 #include "catalog/foreign/readings.h"
-#include "catalog/inventory.h"
-#include "catalog/privileges.h"
-#include "catalog/system.h"
+#include "catalog/inventory/inventory.h"
+#include "catalog/system/system.h"
+#include "catalog/users/privileges.h"
 
 enum { NAME_MAX_PARTS = 3 };
 

@@ -6,9 +6,9 @@
 #include "catalog/datastore.h"
 #include "catalog/foreign/refusal.h"
 #include "catalog/foreign/relation.h"
-#include "catalog/statistics.h"
-#include "catalog/system.h"
-#include "lake/scan.h"
+#include "catalog/log/statistics.h"
+#include "catalog/system/system.h"
+#include "lake/iceberg/scan.h"
 #include "sql/parser.h"
 
 enum { MICROSECONDS_PER_MS = 1000 };

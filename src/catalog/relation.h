@@ -114,7 +114,7 @@ const LakeVersion *relation_version(const CatalogRelation *relation);
 // When it was committed, as a timestamptz.
 int64_t instant_of_snapshot(const LakeSnapshot *snapshot);
 
-// ---- adopt.c
+// ---- files/adopt.c
 
 // Describes the *.parquet directly inside `folder`, for a new table of the schema. A relative path
 // starts at the datastore. Fails with 42501 if the session may not read them.

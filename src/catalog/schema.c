@@ -5,9 +5,9 @@
 #include "base/transient.h"
 #include "catalog/datastore.h"
 #include "catalog/foreign/names.h"
-#include "catalog/log.h"
-#include "catalog/privileges.h"
-#include "catalog/system.h"
+#include "catalog/log/log.h"
+#include "catalog/system/system.h"
+#include "catalog/users/privileges.h"
 #include "sql/parser.h"
 
 static const char default_schema[] = "public";

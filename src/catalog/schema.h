@@ -1,10 +1,10 @@
 // Which schema a name means. `main` is another name for `public`, which also holds a datastore's
 // plain Parquet files, and the database's name is another for the default datastore.
-// Ownership: as in transaction.h. Threads: one at a time.
+// Ownership: as in transaction/transaction.h. Threads: one at a time.
 #pragma once
 
 #include "catalog/catalog.h"
-#include "catalog/transaction.h"
+#include "catalog/transaction/transaction.h"
 
 typedef struct CatalogSchema {
     const char *name;

@@ -3,9 +3,9 @@
 // Ownership: whoever holds `shared`. Threads: any for reading; one at a time for the rest.
 #pragma once
 
-#include "lake/definition.h"
+#include "lake/iceberg/definition.h"
 #include "sql/ast_statement.h"
-#include "table/memory.h"
+#include "table/memory/memory.h"
 
 typedef struct TempRelation {
     SharedArena *shared; // Holds all but the rows.

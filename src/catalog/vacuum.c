@@ -8,11 +8,11 @@
 
 #include "base/cancel.h"
 #include "base/counters.h"
-#include "catalog/export.h"
-#include "catalog/horizon.h"
-#include "catalog/log_bucket.h"
-#include "catalog/pending.h"
-#include "catalog/transactions.h"
+#include "catalog/log/bucket.h"
+#include "catalog/log/horizon.h"
+#include "catalog/transaction/export.h"
+#include "catalog/transaction/pending.h"
+#include "catalog/transaction/transactions.h"
 #include "lake/path_set.h"
 
 enum { DEFAULT_RETENTION_MS = 4 * 60 * 60 * 1000, PIN_WAIT_MS = 10, MAX_PIN_WAITS = 100 };

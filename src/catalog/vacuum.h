@@ -4,7 +4,7 @@
 // that have outlasted the retention get an error.
 #pragma once
 
-#include "catalog/transaction.h"
+#include "catalog/transaction/transaction.h"
 
 typedef struct VacuumRequest {
     ARRAY(int64_t) table_ids; // None for the whole datastore.

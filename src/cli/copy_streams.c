@@ -1,5 +1,5 @@
 #include "cli/copy_streams.h"
-#include "vector/text_cursor.h"
+#include "vector/text/text_cursor.h"
 
 #include <stdio.h>
 

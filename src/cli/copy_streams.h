@@ -3,8 +3,8 @@
 // Threads: one.
 #pragma once
 
-#include "cli/destination.h"
-#include "cli/input.h"
+#include "cli/input/input.h"
+#include "cli/output/destination.h"
 #include "engine/copy/channel.h"
 #include "io/output.h"
 

@@ -1,8 +1,8 @@
 #include "cli/lookup.h"
 
 #include "cli/interrupt.h"
-#include "cli/terminal.h"
-#include "vector/text_format.h"
+#include "cli/output/terminal.h"
+#include "vector/text/text_format.h"
 
 typedef struct Collector {
     ResultSink sink;

@@ -2,10 +2,10 @@
 
 #include <stdio.h>
 
-#include "cli/backslash.h"
-#include "cli/editor.h"
+#include "cli/backslash/backslash.h"
+#include "cli/input/editor.h"
 #include "cli/interrupt.h"
-#include "vector/text_cursor.h"
+#include "vector/text/text_cursor.h"
 
 enum { MAX_DEPTH = 32 };
 

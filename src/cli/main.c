@@ -6,7 +6,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "cli/commands.h"
+#include "cli/command/commands.h"
 #include "cli/report.h"
 
 static int print(const char *text) {

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "base/utf8.h"
-#include "cli/display.h"
-#include "cli/terminal.h"
+#include "cli/output/display.h"
+#include "cli/output/terminal.h"
 
 // How much of a long line is shown on each side of the caret, and what the label and dots take.
 enum { CONTEXT_BYTES = 60, MARGIN_COLUMNS = 20 };

@@ -5,7 +5,7 @@
 
 #include "base/counters.h"
 #include "cli/interrupt.h"
-#include "cli/terminal.h"
+#include "cli/output/terminal.h"
 #include "engine/local.h"
 
 // ---- Taking results

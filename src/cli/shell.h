@@ -3,10 +3,10 @@
 #pragma once
 
 #include "cli/copy_streams.h"
-#include "cli/printer.h"
-#include "cli/progress_bar.h"
+#include "cli/input/splitter.h"
+#include "cli/output/printer.h"
+#include "cli/output/progress_bar.h"
 #include "cli/report.h"
-#include "cli/splitter.h"
 
 typedef struct Shell {
     ResultSink sink;

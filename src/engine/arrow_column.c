@@ -1,6 +1,6 @@
 #include "engine/arrow_column.h"
 
-#include "expr/cast.h"
+#include "expr/cast/cast.h"
 
 // A numeric lacks its digits only where a statement is described without its parameters' values.
 bool column_for_arrow(Field *column, Arena *arena, Error *err) {

@@ -1,8 +1,8 @@
 // A result's column as a program gets it in Arrow form.
 #pragma once
 
-#include "vector/time_zone.h"
 #include "vector/vector.h"
+#include "vector/zone/time_zone.h"
 
 // Makes it borrow nothing, and turns what Arrow has no type for into text.
 MUST_USE bool column_for_arrow(Field *column, Arena *arena, Error *err);

@@ -1,8 +1,8 @@
 #include "engine/cache_control.h"
 
 #include "base/cancel.h"
-#include "catalog/privileges.h"
-#include "expr/cache_control.h"
+#include "catalog/users/privileges.h"
+#include "expr/session/cache_control.h"
 #include "sql/parser.h"
 #include "table/cache.h"
 #include "table/morsel_loop.h"

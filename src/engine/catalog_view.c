@@ -1,6 +1,6 @@
 #include "engine/catalog_view.h"
 
-#include "catalog/inquiry.h"
+#include "catalog/users/inquiry.h"
 #include "vector/packed.h"
 
 typedef struct Answer {

@@ -1,11 +1,11 @@
-// Answers what a statement's functions ask through expr/catalog_view.h.
+// Answers what a statement's functions ask through expr/session/catalog_view.h.
 // Ownership: the statement's arena. Threads: as there.
 #pragma once
 
-#include "catalog/inventory.h"
-#include "catalog/procedures.h"
+#include "catalog/inventory/inventory.h"
+#include "catalog/inventory/procedures.h"
 #include "engine/statement.h"
-#include "expr/catalog_view.h"
+#include "expr/session/catalog_view.h"
 
 // The context of the view. A list is there once its kind has been expected.
 typedef struct KnownObjects {

@@ -4,7 +4,7 @@
 // Ownership: the arena given to connection_open. Threads: one at a time, but any may cancel.
 #pragma once
 
-#include "catalog/transactions.h"
+#include "catalog/transaction/transactions.h"
 #include "engine/database.h"
 #include "engine/settings/settings.h"
 

@@ -5,7 +5,7 @@
 #include "base/counters.h"
 #include "base/machine.h"
 #include "catalog/pg/register.h"
-#include "catalog/system_relations.h"
+#include "catalog/system/relations.h"
 #include "engine/activity/tables.h"
 #include "engine/config/value.h"
 #include "engine/memory_blocks.h"
@@ -13,7 +13,7 @@
 #include "engine/prepare/set.h"
 #include "engine/settings/pg_settings.h"
 #include "io/remote/remote.h"
-#include "plan/bind/type_name.h"
+#include "plan/bind/expression/type_name.h"
 #include "table/cache.h"
 
 enum { DEFAULT_MEMORY_PERCENT = 60 };

@@ -8,7 +8,7 @@
 #include "base/counters.h"
 #include "base/logger.h"
 #include "base/thread.h"
-#include "catalog/log.h"
+#include "catalog/log/log.h"
 #include "catalog/vacuum.h"
 #include "engine/script.h"
 

@@ -2,6 +2,6 @@
 // all other memory in use, and one for what is free. Its context is the Database.
 #pragma once
 
-#include "catalog/system.h"
+#include "catalog/system/system.h"
 
 extern const SystemTable memory_blocks_table;

@@ -1,6 +1,6 @@
 // The input and output of regclass and its kin: from a name to an OID, and back.
 #include "engine/catalog_view.h"
-#include "plan/bind/type_name.h"
+#include "plan/bind/expression/type_name.h"
 #include "sql/identifier.h"
 #include "sql/parser.h"
 

@@ -6,7 +6,7 @@
 #include "base/cancel_watch.h"
 #include "base/counters.h"
 #include "base/size.h"
-#include "catalog/inventory.h"
+#include "catalog/inventory/inventory.h"
 #include "engine/access/access.h"
 #include "engine/access/identity.h"
 #include "engine/activity/server_control.h"

@@ -2,11 +2,11 @@
 
 #include <inttypes.h>
 
-#include "catalog/privileges.h"
+#include "catalog/users/privileges.h"
 #include "catalog/vacuum.h"
 #include "engine/change.h"
-#include "vector/datetime_text.h"
-#include "vector/json_scan.h"
+#include "vector/json/scan.h"
+#include "vector/text/datetime_text.h"
 
 enum { MS_PER_DAY = 24 * 60 * 60 * 1000, DAYS_PER_MONTH = 30, CONFIGURED_RETENTION = -1 };
 

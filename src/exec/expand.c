@@ -2,7 +2,7 @@
 // a batch at a time, however many values one row has. The repeated columns are not copied: they
 // become dictionaries over the input.
 #include "exec/operators.h"
-#include "expr/evaluator.h"
+#include "expr/evaluator/evaluator.h"
 
 // One generator, as a task runs it.
 typedef struct Lane {

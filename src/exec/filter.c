@@ -1,6 +1,6 @@
 // The transform that keeps the rows for which some conditions hold.
 #include "exec/operators.h"
-#include "expr/evaluator.h"
+#include "expr/evaluator/evaluator.h"
 
 typedef struct FilterTask {
     Filter *filter;

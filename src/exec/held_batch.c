@@ -1,6 +1,6 @@
 #include "exec/held_batch.h"
 
-#include "table/file_writer.h"
+#include "table/write/file_writer.h"
 
 enum {
     VECTOR_OVERHEAD_BYTES = sizeof(Vector) + (size_t)2 * CACHE_LINE_BYTES,

@@ -1,7 +1,7 @@
 // The transform that numbers rows within runs of equal keys. As for LIMIT, a task with rows waits
 // until its morsel is the first, so a run may span morsels.
 #include "exec/operators.h"
-#include "expr/evaluator.h"
+#include "expr/evaluator/evaluator.h"
 
 // Only the task that holds the first morsel touches this.
 typedef struct Numbering {

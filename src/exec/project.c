@@ -1,6 +1,6 @@
 // The transform that computes expressions.
 #include "exec/operators.h"
-#include "expr/evaluator.h"
+#include "expr/evaluator/evaluator.h"
 
 static bool init_local(Op *op, Error *err) {
     const PlanNode *node = op->shared->node;

@@ -4,7 +4,7 @@
 
 #include "base/counters.h"
 #include "exec/result_packing.h"
-#include "table/file_writer.h"
+#include "table/write/file_writer.h"
 
 #define MAX_QUEUED_BYTES (4 * MIB)
 #define PACKED_BYTES_PER_TASK (16 * MIB) // A whole morsel, so that no task waits for its turn.

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "exec/operator.h"
-#include "table/row_target.h"
+#include "table/write/row_target.h"
 
 extern const OperatorOps target_operator;
 

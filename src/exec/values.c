@@ -1,6 +1,6 @@
 // The source of a VALUES list. Each batch is a morsel.
 #include "exec/operators.h"
-#include "expr/simplify.h"
+#include "expr/simplify/simplify.h"
 
 static bool begin(Operator *shared, uint64_t *morsel_count, Error *err) {
     UNUSED(err);

@@ -2,7 +2,7 @@
 
 #include "expr/aggregates/ordered.h"
 #include "expr/aggregates/recipe.h"
-#include "expr/simplify.h"
+#include "expr/simplify/simplify.h"
 
 extern const AggregateFunction count_aggregates[], sum_aggregates[], extreme_aggregates[],
     pick_aggregates[], bit_aggregates[], gather_aggregates[], variance_aggregates[],

@@ -2,7 +2,7 @@
 // and can be merged, so operators keep states inside their own rows and partitions.
 #pragma once
 
-#include "expr/build.h"
+#include "expr/build/build.h"
 
 typedef struct AggregateOps AggregateOps;
 

@@ -1,6 +1,6 @@
 // What is certain about an expression's values, given what is certain about its columns.
 #include "expr/function.h"
-#include "vector/calendar.h"
+#include "vector/time/calendar.h"
 
 // A call with more arguments than this gets the bounds of its type.
 enum { MAX_BOUNDED_ARGS = 4 };

@@ -1,12 +1,12 @@
 // A typed expression. Expressions are plain data and do not change once they are built, so trees
-// may share nodes and a rewrite makes new ones. They are built by expr/build.h and run by
-// expr/evaluator.h.
+// may share nodes and a rewrite makes new ones. They are built by expr/build/build.h and run by
+// expr/evaluator/evaluator.h.
 // Ownership: the statement's arena. Threads: any.
 #pragma once
 
 #include "base/array.h"
 #include "base/buffer.h"
-#include "expr/session.h"
+#include "expr/session/session.h"
 #include "kernel/compare_op.h"
 #include "vector/bounds.h"
 #include "vector/value.h"
@@ -41,7 +41,7 @@ struct Expr {
     uint32_t height, descendants; // Set by expr_new. A shared node counts each time it is reached.
     uint32_t placeholder;         // Of a NULL constant: the parameter that it stands for, or 0.
     const Expr *const *args;
-    const Expr *written;        // If expr/narrow.h made it: what it stands for.
+    const Expr *written;        // If expr/simplify/narrow.h made it: what it stands for.
     const ExprSession *session; // Of a call or a cast. May be NULL.
     union {
         ColumnId column;

@@ -2,7 +2,7 @@
 #include <ctype.h>
 
 #include "expr/function.h"
-#include "vector/text_format.h"
+#include "vector/text/text_format.h"
 
 enum { MAX_LISTED_ITEMS = 20 };
 

@@ -22,7 +22,7 @@
 // An operator is named by its symbol, and a prefix operator has one argument.
 #pragma once
 
-#include "expr/build.h"
+#include "expr/build/build.h"
 #include "kernel/operand.h"
 
 // One run of a kernel. Encodings and NULLs are the evaluator's work: an argument is flat or

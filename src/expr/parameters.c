@@ -1,10 +1,10 @@
 #include "expr/parameters.h"
 
-#include "expr/decimal_literal.h"
-#include "expr/reg_cast.h"
-#include "vector/nested_text.h"
-#include "vector/numeric.h"
-#include "vector/text_format.h"
+#include "expr/build/decimal_literal.h"
+#include "expr/cast/reg_cast.h"
+#include "vector/number/numeric.h"
+#include "vector/text/nested_text.h"
+#include "vector/text/text_format.h"
 
 static Parameters *parameters_of(const ExprBuilder *builder) {
     return builder->session ? builder->session->parameters : NULL;

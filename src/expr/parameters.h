@@ -4,7 +4,7 @@
 // Ownership: the statement's arena. Threads: the one that plans.
 #pragma once
 
-#include "expr/build.h"
+#include "expr/build/build.h"
 
 typedef struct ParameterSlot {
     Type type;                   // Without modifiers. TYPE_UNKNOWN until something decides it.

@@ -2,8 +2,8 @@
 #include "expr/set_function.h"
 
 #include "kernel/narrow.h"
-#include "vector/interval.h"
 #include "vector/packed.h"
+#include "vector/time/interval.h"
 
 enum { ARG_FIRST, ARG_LAST, ARG_STEP };
 

@@ -1,7 +1,7 @@
 // Functions that make any number of rows, of one column, from one row of arguments.
 #pragma once
 
-#include "expr/build.h"
+#include "expr/build/build.h"
 #include "vector/vector.h"
 
 // `args` is flat, and none is NULL at `row`: a NULL argument gives no rows.

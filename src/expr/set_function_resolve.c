@@ -1,6 +1,6 @@
 // Finds the set function for a call, and casts its arguments.
+#include "expr/build/overload.h"
 #include "expr/function_index.h"
-#include "expr/overload.h"
 #include "expr/set_function.h"
 
 enum { SERIES_ARG_COUNT = 3 };

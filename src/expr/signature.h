@@ -2,7 +2,7 @@
 #pragma once
 
 #include "vector/system_type.h"
-#include "vector/text_cursor.h"
+#include "vector/text/text_cursor.h"
 
 enum { SIGNATURE_MAX_PARAMETERS = 10 };
 

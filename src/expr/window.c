@@ -1,6 +1,6 @@
 #include "expr/window.h"
 
-#include "expr/overload.h"
+#include "expr/build/overload.h"
 #include "expr/parameters.h"
 
 enum { MAX_ARGUMENTS = 3 };

@@ -1,7 +1,7 @@
 // Window functions and frames, as plain data. An aggregate can be called over a window too.
 #pragma once
 
-#include "expr/build.h"
+#include "expr/build/build.h"
 
 typedef enum WindowKind {
     WINDOW_AGGREGATE,

@@ -15,7 +15,7 @@
 #include "base/counters.h"
 #include "base/stable_sort.h"
 #include "io/output.h"
-#include "io/store.h"
+#include "io/store/store.h"
 
 #define LEDGER_NAME "tarn-cache.ledger"
 #define ENTRY_PREFIX "tarn-"

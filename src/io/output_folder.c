@@ -12,7 +12,7 @@
 
 #include "io/paths.h"
 #include "io/remote/object_folder.h"
-#include "io/store.h"
+#include "io/store/store.h"
 
 #define STAGING_PREFIX ".tarn-staging-"
 enum { NEW_FOLDER_MODE = 0777, UNIQUE_DIGITS = 32 };

@@ -1,7 +1,7 @@
 #include "io/remote_reads.h"
 
 #include "base/counters.h"
-#include "io/read_set.h"
+#include "io/ahead/read_set.h"
 
 void remote_reads_init(RemoteReads *reads, const IoContext *io, bool has_version,
                        Account *account) {

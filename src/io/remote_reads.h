@@ -21,7 +21,7 @@ typedef struct RemoteReads {
     DiskCache *disk_cache; // NULL if there is none, or the server does not tell versions apart.
     Account *account;
     pthread_mutex_t lock;
-    struct ReadPiece *oldest_piece, *newest_piece; // See io/read_set.h.
+    struct ReadPiece *oldest_piece, *newest_piece; // See io/ahead/read_set.h.
     IoCounters counters;
     _Atomic uint64_t waited_ns, disk_bytes;
 } RemoteReads;

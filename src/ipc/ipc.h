@@ -2,7 +2,7 @@
 #pragma once
 
 #include "table/file_reader.h"
-#include "table/file_writer.h"
+#include "table/write/file_writer.h"
 
 // It tells a file from a stream by the first bytes.
 extern const FileReader arrow_reader;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "table/origin.h"
-#include "vector/arrow.h"
+#include "vector/arrow/arrow.h"
 
 // Describes the times in nanoseconds within a field that has its SQL type. `twin` is a copy of the
 // field that reads them as integers.

@@ -4,7 +4,7 @@
 
 #include "base/array.h"
 #include "ipc/flatbuffer.h"
-#include "vector/arrow.h"
+#include "vector/arrow/arrow.h"
 
 typedef struct IpcDictionary {
     int64_t id;

@@ -7,7 +7,7 @@
 #include "sched/parallel.h"
 #include "table/file_options.h"
 #include "table/table.h"
-#include "vector/time_zone.h"
+#include "vector/zone/time_zone.h"
 
 // Refuses a path or URL by failing, or gives the one to open in its place.
 typedef bool LakeGuard(const void *context, const char *path, Arena *arena, const char **out,

@@ -3,7 +3,7 @@
 #include "base/transient.h"
 #include "base/utf8.h"
 #include "parquet/bytes.h"
-#include "vector/json.h"
+#include "vector/json/json.h"
 
 static bool build(Node *node, Arena *arena, Error *err) {
     node->kind = json_kind(node->text);

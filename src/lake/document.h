@@ -2,7 +2,7 @@
 // Ownership: the tree borrows the text. Threads: one at a time.
 #pragma once
 
-#include "vector/json_scan.h"
+#include "vector/json/scan.h"
 
 typedef struct Node {
     TextCursor key; // Quoted. Only a member of an object has one.

@@ -1,8 +1,8 @@
 // Reads a metadata file whole, parses it, and keeps the result in the cache.
 #pragma once
 
-#include "io/store_batch.h"
-#include "lake/data_file.h"
+#include "io/store/batch.h"
+#include "lake/iceberg/data_file.h"
 #include "parquet/bytes.h"
 #include "sched/parallel.h"
 

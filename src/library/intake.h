@@ -4,7 +4,7 @@
 
 #include "library/schema.h"
 #include "library/session.h"
-#include "table/memory.h"
+#include "table/memory/memory.h"
 
 // A schema with one batch, or with a stream. It is zeroed when it holds nothing.
 typedef struct ArrowInput {

@@ -6,7 +6,7 @@
 #include "base/array.h"
 #include "library/parcel.h"
 #include "library/schema.h"
-#include "vector/time_zone.h"
+#include "vector/zone/time_zone.h"
 
 typedef struct Packer {
     const ArrowField *row;

@@ -3,7 +3,7 @@
 #include "base/cancel_watch.h"
 #include "expr/parameters.h"
 #include "sql/parser.h"
-#include "vector/text_format.h"
+#include "vector/text/text_format.h"
 
 // ---- The sink
 

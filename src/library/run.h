@@ -4,7 +4,7 @@
 
 #include "engine/script.h"
 #include "library/session.h"
-#include "table/memory.h"
+#include "table/memory/memory.h"
 
 // The caller may embed it as the first member of a larger struct, and replace the sink's functions
 // with ones that also call them.

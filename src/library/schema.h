@@ -4,7 +4,7 @@
 
 #include <tarn.h>
 
-#include "vector/arrow.h"
+#include "vector/arrow/arrow.h"
 
 typedef struct ArrowSchema ArrowSchema;
 typedef struct ArrowArrayStream ArrowArrayStream;

@@ -1,6 +1,6 @@
 #include "parquet/annotation.h"
 
-#include "vector/wide_decimal.h"
+#include "vector/number/wide_decimal.h"
 
 // Every logical type with parameters has two, in fields 1 and 2.
 static void read_parameter(Thrift *thrift, ThriftField field, Annotation *out) {

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <xxhash.h>
 
-#include "vector/calendar.h"
+#include "vector/time/calendar.h"
 
 enum { BLOCK_WORDS = 8, BLOCK_BYTES = BLOCK_WORDS * sizeof(uint32_t) };
 

@@ -2,7 +2,7 @@
 // known here, counts as absent.
 #pragma once
 
-#include "io/read_list.h"
+#include "io/ahead/read_list.h"
 #include "parquet/footer.h"
 #include "vector/value.h"
 

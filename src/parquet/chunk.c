@@ -9,7 +9,7 @@
 #include "parquet/page_index.h"
 #include "parquet/statistics.h"
 #include "parquet/values.h"
-#include "table/encoder.h"
+#include "table/columnar/encoder.h"
 
 // Room before a flat result for the levels of a page that is decompressed straight into it.
 enum { HEADROOM_BYTES = CACHE_LINE_BYTES };

@@ -4,10 +4,10 @@
 
 #include "base/utf8.h"
 #include "kernel/decode.h"
-#include "vector/calendar.h"
-#include "vector/float16.h"
-#include "vector/json.h"
-#include "vector/wide_decimal.h"
+#include "vector/json/json.h"
+#include "vector/number/float16.h"
+#include "vector/number/wide_decimal.h"
+#include "vector/time/calendar.h"
 
 enum { JULIAN_DAY_OF_1970 = -DATE_FIRST };
 

@@ -1,6 +1,6 @@
 #include "parquet/fetch.h"
 
-#include "io/read_ahead.h"
+#include "io/ahead/read_ahead.h"
 #include "table/cache.h"
 
 typedef struct Fetch {

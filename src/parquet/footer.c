@@ -1,6 +1,6 @@
 #include "parquet/footer.h"
 
-#include "io/read_list.h"
+#include "io/ahead/read_list.h"
 #include <inttypes.h>
 #include <stdlib.h>
 

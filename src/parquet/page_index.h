@@ -4,7 +4,7 @@
 #pragma once
 
 #include "parquet/footer.h"
-#include "table/columnar.h"
+#include "table/columnar/columnar.h"
 
 typedef struct PageLocation {
     uint64_t offset;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "parquet/footer.h"
-#include "table/columnar.h"
+#include "table/columnar/columnar.h"
 
 // Text bounds borrow from `statistics`.
 ChunkStats statistics_of_rows(const Footer *footer, const ParquetColumn *column,

@@ -2,7 +2,7 @@
 
 #include "base/utf8.h"
 #include "engine/transaction.h"
-#include "vector/binary_format.h"
+#include "vector/binary/binary_format.h"
 #include "vector/pg_type.h"
 
 enum { FORMAT_TEXT, FORMAT_BINARY };

@@ -1,6 +1,6 @@
 #include "plan/narrow.h"
 
-#include "expr/narrow.h"
+#include "expr/simplify/narrow.h"
 
 static bool visit(void *narrower, const Expr **expr) {
     return narrow_expr(narrower, expr);

@@ -1,4 +1,4 @@
-// Narrows the arithmetic of every node (see expr/narrow.h).
+// Narrows the arithmetic of every node (see expr/simplify/narrow.h).
 #pragma once
 
 #include "plan/node.h"

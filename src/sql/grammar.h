@@ -5,7 +5,7 @@
 #pragma once
 
 #include "sql/ast.h"
-#include "sql/lexer.h"
+#include "sql/lexer/lexer.h"
 
 enum { LOOKAHEAD_TOKENS = 8 };
 
@@ -141,7 +141,7 @@ MUST_USE bool parser_wrap(Parser *p, AstExprKind kind, int32_t position, AstExpr
 MUST_USE bool parser_wrap_in_call(Parser *p, const char *name, int32_t position, AstExpr **expr);
 MUST_USE bool parser_wrap_in_cast(Parser *p, AstType *type, int32_t position, AstExpr **expr);
 
-// ---- Operators (parse_operator.c)
+// ---- Operators (expression/operator.c)
 
 MUST_USE bool parse_expr(Parser *p, AstExpr **out);
 MUST_USE bool parse_select_expr(Parser *p, AstExpr **out); // Stops at a keyword used as a label.
@@ -153,14 +153,14 @@ MUST_USE bool parse_arguments(Parser *p, AstExpr *parent); // a, b
 MUST_USE bool parse_expr_under(Parser *p, uint16_t *height, AstExpr **out);
 MUST_USE bool parse_exprs_under(Parser *p, uint16_t *height, AstExprList *out);
 
-// ---- Operands (parse_operand.c)
+// ---- Operands (expression/operand.c)
 
 MUST_USE bool parse_operand(Parser *p, AstExpr **out);
 
 // Reads (query) into the parent's `query`, or (a, b) onto its arguments.
 MUST_USE bool parse_query_or_list(Parser *p, AstExpr *parent);
 
-// ---- Arrays, structs and maps (parse_nested.c)
+// ---- Arrays, structs and maps (expression/nested.c)
 
 bool parser_at_constructor(const Parser *p);
 MUST_USE bool parse_constructor(Parser *p, AstExpr **out);
@@ -173,12 +173,12 @@ MUST_USE bool parse_chained_call(Parser *p, AstName name, AstExpr **expr);
 // Wraps `*expr` in the subscripts and fields that follow it.
 MUST_USE bool parse_indirection(Parser *p, AstExpr **expr);
 
-// ---- Windows (parse_window.c). These read what follows the keyword.
+// ---- Windows (expression/window.c). These read what follows the keyword.
 
 MUST_USE bool parse_over(Parser *p, AstExpr *call);
 MUST_USE bool parse_window_clause(Parser *p, AstQuery *query);
 
-// ---- Calls (parse_call.c)
+// ---- Calls (expression/call.c)
 
 // Reads what follows a function's name.
 MUST_USE bool parse_call(Parser *p, const AstNameList *name, bool in_from, AstExpr **out);
@@ -189,7 +189,7 @@ MUST_USE bool parse_special_call(Parser *p, AstExpr **out);
 bool parser_at_normal_form(const Parser *p);
 MUST_USE bool parse_normal_form(Parser *p, AstExpr *call);
 
-// ---- Types (parse_type.c, parse_interval.c)
+// ---- Types (expression/type.c, expression/interval.c)
 
 MUST_USE bool parse_type_name(Parser *p, AstType **out);
 bool parser_at_keyword_literal(const Parser *p); // TIMESTAMP '...', INTERVAL '...' and their like.
@@ -202,7 +202,7 @@ MUST_USE bool parse_interval_multiple(Parser *p, AstExpr **out);
 MUST_USE bool parse_named_literal(Parser *p, const AstNameList *name, const AstExprList *modifiers,
                                   AstExpr **out);
 
-// ---- Queries (parse_query.c, parse_select.c, parse_from.c)
+// ---- Queries (query/query.c, query/select.c, query/from.c)
 
 // At a query that does not start with a parenthesis.
 bool parser_at_query(const Parser *p);
@@ -236,7 +236,7 @@ MUST_USE bool parse_values(Parser *p, AstQuery **out);
 MUST_USE bool parse_table_reference(Parser *p, AstTable **out);
 MUST_USE bool parse_table_name(Parser *p, AstTable **out);
 
-// ---- PIVOT and UNPIVOT (parse_pivot.c). Neither word is reserved, so what follows it decides.
+// ---- PIVOT and UNPIVOT (query/pivot.c). Neither word is reserved, so what follows it decides.
 
 bool parser_at_pivot_query(const Parser *p);
 MUST_USE bool parse_pivot_query(Parser *p, AstQuery *query);
@@ -245,7 +245,7 @@ MUST_USE bool parse_pivot_query(Parser *p, AstQuery *query);
 bool parser_at_pivot_clause(const Parser *p);
 MUST_USE bool parse_pivot_clause(Parser *p, AstTable **table);
 
-// ---- Samples (parse_sample.c)
+// ---- Samples (query/sample.c)
 
 // Reads what follows TABLESAMPLE or USING SAMPLE, for a node of that height.
 MUST_USE bool parse_sample(Parser *p, uint16_t *height, AstSample **out);

@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 #include "sql/ast.h"
-#include "vector/text_cursor.h"
+#include "vector/text/text_cursor.h"
 
 // Appends the name as SQL, in double quotes only if it needs them.
 void identifier_write(TextCursor name, Buffer *out);

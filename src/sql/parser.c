@@ -4,8 +4,8 @@
 #include <ctype.h>
 
 #include "base/transient.h"
-#include "sql/parse_access.h"
 #include "sql/redact.h"
+#include "sql/statement/access.h"
 
 bool parser_add_option(Parser *p, AstName name, const char *value, AstStatement *statement) {
     AstOption option = {.name = name, .value = value};

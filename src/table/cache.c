@@ -11,7 +11,7 @@
 
 #include "base/cancel.h"
 #include "base/size.h"
-#include "table/visits.h"
+#include "table/columnar/visits.h"
 
 enum { FIRST_BUCKET_COUNT = 256, MAX_CREDITS = 3 };
 enum { NANOSECONDS_PER_SECOND = 1000000000, CANCEL_POLL_NANOSECONDS = 10000000 };

@@ -3,7 +3,7 @@
 // Ownership: the database. Threads: any.
 #pragma once
 
-#include "table/columnar.h"
+#include "table/columnar/columnar.h"
 
 typedef struct CacheStats {
     size_t bytes, entries;

@@ -7,7 +7,7 @@
 #include "base/spelling.h"
 #include "base/transient.h"
 #include "vector/packed.h"
-#include "vector/text_format.h"
+#include "vector/text/text_format.h"
 
 // Moves `*names` past its first name, and gives that name's length.
 static size_t take_name(const char **names) {

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/array.h"
-#include "vector/time_zone.h"
 #include "vector/value.h"
+#include "vector/zone/time_zone.h"
 
 typedef struct FileOption {
     const char *name; // In lower case.

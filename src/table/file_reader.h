@@ -6,7 +6,7 @@
 
 #include "io/file.h"
 #include "sched/parallel.h"
-#include "table/columnar.h"
+#include "table/columnar/columnar.h"
 #include "table/file_options.h"
 
 // A format that yields all the wanted columns in one pass, as CSV does. Its parts can be read side

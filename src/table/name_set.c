@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "base/hash.h"
-#include "vector/text_cursor.h"
+#include "vector/text/text_cursor.h"
 
 bool name_set_init(NameSet *set, size_t most_names, Arena *arena, Error *err) {
     set->mask = ((size_t)2 << log2_up(most_names)) - 1;

@@ -2,7 +2,7 @@
 // of a column with a constant, IN, IS NULL, boolean columns, AND, OR and NOT.
 #pragma once
 
-#include "table/columnar.h"
+#include "table/columnar/columnar.h"
 
 typedef enum Verdict { VERDICT_NO_ROW, VERDICT_UNKNOWN, VERDICT_EVERY_ROW } Verdict;
 

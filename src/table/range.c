@@ -3,8 +3,8 @@
 #include "table/range.h"
 
 #include "expr/set_function.h"
-#include "table/sample.h"
-#include "table/sieve.h"
+#include "table/columnar/sample.h"
+#include "table/columnar/sieve.h"
 #include "table/travel.h"
 
 // A filtered span is several batches long, so that its survivors make larger ones.

@@ -5,8 +5,8 @@
 
 #include <stdatomic.h>
 
-#include "expr/invert.h"
-#include "table/columnar.h"
+#include "expr/simplify/invert.h"
+#include "table/columnar/columnar.h"
 
 typedef struct Threshold Threshold;
 

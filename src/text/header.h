@@ -2,7 +2,7 @@
 // header. A sheet and its export as CSV go by the same rules.
 #pragma once
 
-#include "vector/text_cursor.h"
+#include "vector/text/text_cursor.h"
 
 typedef enum SampleKind {
     SAMPLE_EMPTY,

@@ -4,8 +4,8 @@
 
 #include "base/crate.h"
 #include "vector/bounds.h"
-#include "vector/time_zone.h"
 #include "vector/value.h"
+#include "vector/zone/time_zone.h"
 
 MUST_USE bool crate_type(Crate *crate, Type *type);
 MUST_USE bool crate_string(Crate *crate, String *string);

@@ -2,10 +2,10 @@
 
 #include <arpa/inet.h>
 
-#include "vector/calendar.h"
-#include "vector/datetime_text.h"
-#include "vector/number_text.h"
-#include "vector/text_format.h"
+#include "vector/text/datetime_text.h"
+#include "vector/text/number_text.h"
+#include "vector/text/text_format.h"
+#include "vector/time/calendar.h"
 
 // Numbers are big-endian and never negative, so that their bytes order as they do.
 static void store_number(char *out, uint64_t number, size_t bytes) {

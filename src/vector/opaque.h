@@ -3,12 +3,12 @@
 
 #include "base/buffer.h"
 #include "vector/system_type.h"
-#include "vector/text_cursor.h"
-#include "vector/time_zone.h"
+#include "vector/text/text_cursor.h"
 #include "vector/value.h"
+#include "vector/zone/time_zone.h"
 
 // A regclass or one of its kin. It carries its name, so printing it needs no catalog. Input gives
-// only the number or only the name, and the cast of expr/reg_cast.h finds the other.
+// only the number or only the name, and the cast of expr/cast/reg_cast.h finds the other.
 typedef struct Reg {
     uint32_t oid;
     TextCursor name; // If it is empty, the number is printed.

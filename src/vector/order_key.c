@@ -4,9 +4,9 @@
 
 #include <math.h>
 
-#include "vector/fixed_text.h"
-#include "vector/json.h"
+#include "vector/json/json.h"
 #include "vector/packed.h"
+#include "vector/text/fixed_text.h"
 
 enum { MARK_END, MARK_VALUE, MARK_NULL };
 

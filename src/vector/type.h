@@ -29,7 +29,7 @@ typedef enum TypeId {
     TYPE_TIMESTAMPTZ, // The same, in UTC.
     TYPE_INTERVAL,
     TYPE_JSON,   // Valid JSON, as it was written.
-    TYPE_JSONB,  // As vector/json.h says.
+    TYPE_JSONB,  // As vector/json/json.h says.
     TYPE_OPAQUE, // Bytes that order as the values do. Its `system` tag says what they mean.
     TYPE_LIST,   // These three are held as vector/packed.h says.
     TYPE_STRUCT,

@@ -4,10 +4,10 @@
 #include <float.h>
 #include <math.h>
 
-#include "vector/calendar.h"
-#include "vector/datetime_text.h"
-#include "vector/number_text.h"
-#include "vector/text_format.h"
+#include "vector/text/datetime_text.h"
+#include "vector/text/number_text.h"
+#include "vector/text/text_format.h"
+#include "vector/time/calendar.h"
 #include "vector/vector.h"
 
 // Days since 1970 of each system's day 0. The 1900 system counts a 29 February 1900 as its day 60,

@@ -1,7 +1,7 @@
 // The value of one cell, its address, and the SQL type that holds a column of them.
 #pragma once
 
-#include "vector/json_scan.h"
+#include "vector/json/scan.h"
 #include "vector/value.h"
 
 enum { SHEET_MAX_COLUMNS = 16384 };

@@ -2,7 +2,7 @@
 // shared strings and the cells that hold their own both have these.
 #pragma once
 
-#include "vector/text_cursor.h"
+#include "vector/text/text_cursor.h"
 #include "xlsx/xml.h"
 
 typedef struct RichText {

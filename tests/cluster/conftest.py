@@ -1,4 +1,4 @@
-"""One Ray cluster for all the tests here, which tests/test_ray.py starts in a network namespace."""
+"""One Ray cluster for all the tests here, which test_ray.py starts in a network namespace."""
 
 import os
 from pathlib import Path

@@ -1,7 +1,7 @@
 """A cluster gives the answers of one process.
 
 TARN_RANDOM_SEEDS=5 runs more random queries, each at every number of partitions. TPC-H needs
-TARN_TPCH_CHECKOUT, as in tests/test_tpch.py.
+TARN_TPCH_CHECKOUT, as in tests/queries/test_tpch.py.
 """
 
 import math

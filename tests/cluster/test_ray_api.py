@@ -1,4 +1,4 @@
-"""The functions of tarn.ray. tests/test_tasks.py has the engine's side, without Ray."""
+"""The functions of tarn.ray. tests/stages/test_tasks.py has the engine's side, without Ray."""
 
 import os
 import subprocess

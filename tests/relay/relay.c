@@ -1,4 +1,4 @@
-// Passes fragments between processes through files, for tests/test_fragments.py.
+// Passes fragments between processes through files, for tests/stages/test_fragments.py.
 //
 //     relay write CONFIG FOLDER COUNT SQL   Writes FOLDER/0, FOLDER/1 and so on: the query's plan
 //                                           once for each share of the first table that it scans.
@@ -13,7 +13,7 @@
 #include "engine/script.h"
 #include "engine/stages/task.h"
 #include "sql/parser.h"
-#include "vector/text_format.h"
+#include "vector/text/text_format.h"
 
 static PlanNode *first_scan(PlanNode *node) {
     PlanNode *found = node->kind == PLAN_SCAN && node->inputs.count == 0 ? node : NULL;

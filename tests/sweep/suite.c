@@ -1,7 +1,7 @@
 #include "suite.h"
 
 #include "base/buffer.h"
-#include "io/store.h"
+#include "io/store/store.h"
 
 // If the line opens a section, adds that and sets `*text` to where its text belongs.
 static bool open_section(Suite *suite, const char *line, Arena *arena, const char ***text,

@@ -13,9 +13,9 @@
 #include "faults.h"
 #include "front.h"
 #include "io/output.h"
-#include "io/store.h"
+#include "io/store/store.h"
 #include "table/cache.h"
-#include "vector/text_format.h"
+#include "vector/text/text_format.h"
 
 #define STORE_FOLDER "store"
 #define SPILL_FOLDER "store/spill"

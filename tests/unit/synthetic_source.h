@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "table/columnar.h"
+#include "table/columnar/columnar.h"
 
 enum { SYNTHETIC_MAX_COLUMNS = 2, SYNTHETIC_TEXT_BYTES = 32 };
 

@@ -1,5 +1,5 @@
-// tarn_cluster.h with a scheduler in C, so that the sanitizers see it. tests/test_tasks.py has
-// more.
+// tarn_cluster.h with a scheduler in C, so that the sanitizers see it. tests/stages/test_tasks.py
+// has more.
 #include <tarn_cluster.h>
 
 #include "fixture.h"

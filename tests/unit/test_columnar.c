@@ -3,7 +3,7 @@
 #include "fixture.h"
 #include "synthetic_source.h"
 #include "table/cache.h"
-#include "table/segment.h"
+#include "table/columnar/segment.h"
 
 #define WIDE_NUMERIC_TYPE                                                                          \
     { TYPE_NUMERIC, .precision = 38, .scale = 2 }

@@ -2,9 +2,9 @@
 // rows, junk under NULLs, and dictionary entries that no row uses.
 #include "fixture.h"
 
-#include "expr/evaluator.h"
+#include "expr/evaluator/evaluator.h"
 #include "expr/function.h"
-#include "expr/simplify.h"
+#include "expr/simplify/simplify.h"
 
 enum { COLUMN_COUNT = 3, ENTRY_COUNT = 24, NULL_ENTRY = ENTRY_COUNT - 1 };
 

@@ -1,8 +1,8 @@
 // What the planner learns from expressions: their simplified form, bounds and ability to fail.
 #include "fixture.h"
 
-#include "expr/build.h"
-#include "expr/simplify.h"
+#include "expr/build/build.h"
+#include "expr/simplify/simplify.h"
 
 enum { SMALL, WHOLE, BIG, PRICE, HUGE_NUMBER, DAY, SINGLE, FLAG, COLUMN_COUNT };
 

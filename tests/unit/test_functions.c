@@ -1,5 +1,5 @@
 // Binds the example of every row in the function tables, which must call that very row.
-// tests/test_functions.py checks the results.
+// tests/queries/test_functions.py checks the results.
 #include "fixture.h"
 
 #include "engine/statement.h"

@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 
 #include "fixture.h"
-#include "lake/commit.h"
-#include "lake/file_stats.h"
-#include "lake/manifest.h"
+#include "lake/iceberg/file_stats.h"
+#include "lake/iceberg/manifest/manifest.h"
+#include "lake/iceberg/write/commit.h"
 
 typedef struct History {
     Fixture *fixture;

@@ -1,4 +1,5 @@
-// tarn.h, as a C program uses and misuses it. tests/test_adbc.py checks types against pyarrow.
+// tarn.h, as a C program uses and misuses it. tests/library/test_adbc.py checks types against
+// pyarrow.
 #include <tarn.h>
 
 #include "fixture.h"

@@ -7,10 +7,10 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "vector/calendar.h"
-#include "vector/numeric.h"
-#include "vector/text_format.h"
-#include "vector/wide_integer.h"
+#include "vector/number/numeric.h"
+#include "vector/number/wide_integer.h"
+#include "vector/text/text_format.h"
+#include "vector/time/calendar.h"
 
 enum { SAMPLES = 20000 };
 

@@ -5,7 +5,7 @@
 #include "base/transient.h"
 #include "catalog/datastore.h"
 #include "catalog/foreign/readings.h"
-#include "catalog/transactions.h"
+#include "catalog/transaction/transactions.h"
 #include "lake/path_set.h"
 
 #define MAIN "main"

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "io/store.h"
+#include "io/store/store.h"
 #include "lake/document.h"
 
 #define MANIFEST_NAME "_pivot_manifest.json"

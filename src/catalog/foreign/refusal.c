@@ -3,9 +3,9 @@
 #include "catalog/datastore.h"
 #include "catalog/foreign/readings.h"
 #include "catalog/foreign/relation.h"
-#include "catalog/log.h"
+#include "catalog/log/log.h"
 #include "sql/identifier.h"
-#include "vector/json_scan.h"
+#include "vector/json/scan.h"
 
 static const char *keeper_title(const CatalogSchema *schema) {
     return readings_keeper(schema->readings)->ops->title;

@@ -5,7 +5,7 @@
 #include "catalog/foreign/readings.h"
 #include "lake/delta/commit_times.h"
 #include "lake/delta/delta.h"
-#include "lake/foreign/table.h"
+#include "lake/iceberg/foreign/table.h"
 
 typedef struct ForeignRelation {
     const KeptTable *kept;

@@ -2,7 +2,7 @@
 // Ownership: the arena given to foreign_load. Threads: one at a time.
 #pragma once
 
-#include "catalog/relation_files.h"
+#include "catalog/inventory/relation_files.h"
 
 // Sets the relation's `definition` and `foreign`. The functions below need that.
 MUST_USE bool foreign_load(const CatalogSession *session, CatalogRelation *relation, Arena *arena,

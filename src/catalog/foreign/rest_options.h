@@ -2,7 +2,7 @@
 // Ownership: it borrows everything that it points to, which must outlive the database.
 #pragma once
 
-#include "lake/definition.h"
+#include "lake/iceberg/definition.h"
 
 typedef struct RestOptions {
     const char *uri;

@@ -3,10 +3,10 @@
 // Threads: any.
 #pragma once
 
-#include "catalog/inventory.h"
-#include "catalog/privileges.h"
-#include "catalog/procedures.h"
-#include "catalog/system.h"
+#include "catalog/inventory/inventory.h"
+#include "catalog/inventory/procedures.h"
+#include "catalog/system/system.h"
+#include "catalog/users/privileges.h"
 
 // One scan of one of them.
 typedef struct Walk {

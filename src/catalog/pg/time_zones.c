@@ -4,8 +4,8 @@
 #include "base/transient.h"
 #include "catalog/pg/tables.h"
 #include "io/paths.h"
-#include "vector/time_zone_abbreviations.h"
-#include "vector/time_zone_database.h"
+#include "vector/zone/abbreviations.h"
+#include "vector/zone/database.h"
 
 #define HALF_YEAR_MICROSECONDS (182 * 86400000000LL)
 

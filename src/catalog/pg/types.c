@@ -1,6 +1,6 @@
 // The catalogs of types and of the casts between them.
 #include "catalog/pg/tables.h"
-#include "expr/cast.h"
+#include "expr/cast/cast.h"
 
 TypeFacts type_facts(uint32_t oid) {
     const PgTypeEntry *entry = pg_type_entry(oid);

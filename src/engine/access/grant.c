@@ -1,7 +1,7 @@
 // GRANT, REVOKE and ALTER DEFAULT PRIVILEGES. Grants are a part of their object's log entry, so
 // they commit with the transaction, follow a new name and go when the object does.
 #include "catalog/foreign/refusal.h"
-#include "catalog/privileges.h"
+#include "catalog/users/privileges.h"
 #include "engine/access/access.h"
 #include "engine/access/identity.h"
 #include "engine/define/parts.h"

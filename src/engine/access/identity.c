@@ -1,6 +1,6 @@
 #include "engine/access/identity.h"
 
-#include "catalog/privileges.h"
+#include "catalog/users/privileges.h"
 
 // These three give dropped_user for one who has gone, or may no longer be assumed.
 

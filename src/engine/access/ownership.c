@@ -1,5 +1,5 @@
 // Who owns schemas, tables and views.
-#include "catalog/privileges.h"
+#include "catalog/users/privileges.h"
 #include "engine/access/access.h"
 #include "engine/access/identity.h"
 #include "engine/define/parts.h"

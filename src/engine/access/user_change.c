@@ -1,6 +1,6 @@
 // CREATE, ALTER and DROP USER, and membership in roles. Users lie outside every datastore, so a
 // change takes effect at once and is no part of the transaction.
-#include "catalog/privileges.h"
+#include "catalog/users/privileges.h"
 #include "engine/access/access.h"
 #include "engine/access/identity.h"
 #include "engine/access/user_store.h"

@@ -8,7 +8,7 @@
 #include "engine/config/loader.h"
 #include "engine/config/yaml_writer.h"
 #include "io/output.h"
-#include "io/store.h"
+#include "io/store/store.h"
 
 static void close_descriptor(void *descriptor) {
     close(*(int *)descriptor);

@@ -5,7 +5,7 @@
 
 #include "engine/admission.h"
 #include "engine/settings/settings.h"
-#include "expr/server_control.h"
+#include "expr/session/server_control.h"
 
 // Longer statements are cut short, as in PostgreSQL.
 enum { ACTIVITY_TEXT_BYTES = 1024, RECENT_QUERY_COUNT = 256 };

@@ -1,7 +1,7 @@
 #include "engine/activity/server_control.h"
 
-#include "catalog/privileges.h"
-#include "expr/server_control.h"
+#include "catalog/users/privileges.h"
+#include "expr/session/server_control.h"
 
 static bool send_signal(const void *context, int32_t pid, bool terminates, bool *found,
                         Error *err) {

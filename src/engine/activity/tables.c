@@ -1,7 +1,7 @@
 #include "engine/activity/tables.h"
 
-#include "catalog/oid.h"
-#include "catalog/privileges.h"
+#include "catalog/inventory/oid.h"
+#include "catalog/users/privileges.h"
 #include "engine/connection.h"
 
 static bool may_see(const CatalogSession *session, const QueryRecord *query) {

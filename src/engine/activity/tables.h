@@ -2,6 +2,6 @@
 // only to that user and to administrators. Their context is the ActivityRegistry.
 #pragma once
 
-#include "catalog/system.h"
+#include "catalog/system/system.h"
 
 extern const SystemTable activity_tables[];

@@ -1,9 +1,9 @@
 #include "engine/cluster/cluster.h"
 
-#include "catalog/log.h"
+#include "catalog/log/log.h"
 #include "engine/cluster/job.h"
 #include "engine/write/modify.h"
-#include "lake/data_target.h"
+#include "lake/iceberg/write/data_target.h"
 
 bool cluster_takes(const Statement *statement) {
     const AstStatement *ast = statement->ast;

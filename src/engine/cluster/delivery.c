@@ -1,12 +1,12 @@
 // Makes a task's row target from its destination.
-#include "catalog/file_writers.h"
-#include "catalog/log.h"
-#include "catalog/pending.h"
+#include "catalog/files/file_writers.h"
+#include "catalog/log/log.h"
+#include "catalog/transaction/pending.h"
 #include "engine/arrow_column.h"
 #include "engine/cluster/destination.h"
 #include "engine/write/change_target.h"
 #include "ipc/ipc.h"
-#include "lake/data_target.h"
+#include "lake/iceberg/write/data_target.h"
 
 // ---- A stream
 

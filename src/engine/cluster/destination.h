@@ -4,9 +4,9 @@
 
 #include "base/crate.h"
 #include "engine/stages/task.h"
-#include "io/staging.h"
-#include "lake/data_file.h"
-#include "table/row_target.h"
+#include "io/store/staging.h"
+#include "lake/iceberg/data_file.h"
+#include "table/write/row_target.h"
 
 typedef enum DestinationKind {
     DESTINATION_NONE,   // The rows go to the next stage, or are dropped.

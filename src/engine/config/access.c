@@ -4,11 +4,11 @@
 #include <xxhash.h>
 
 #include "catalog/foreign/pivot.h"
-#include "catalog/snapshot.h"
+#include "catalog/log/snapshot.h"
 #include "engine/config/loader.h"
 #include "io/output.h"
 #include "io/remote/credentials.h"
-#include "io/store.h"
+#include "io/store/store.h"
 
 bool config_protect(Loader *loader, const char *path, Error *err) {
     Config *config = loader->config;

@@ -2,7 +2,7 @@
 // Ownership: the Config that holds it.
 #pragma once
 
-#include "catalog/users.h"
+#include "catalog/users/users.h"
 #include "io/paths.h"
 
 typedef struct SecretField {

@@ -4,7 +4,7 @@
 
 #include "engine/config/loader.h"
 #include "io/remote/url.h"
-#include "io/store.h"
+#include "io/store/store.h"
 
 #define METADATA_ENDPOINT "http://169.254.169.254" // On both AWS and Google Cloud.
 

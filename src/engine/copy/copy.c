@@ -2,17 +2,17 @@
 
 #include <strings.h>
 
-#include "catalog/file_writers.h"
+#include "catalog/files/file_writers.h"
 #include "engine/change.h"
 #include "engine/cluster/cluster.h"
 #include "engine/copy/copy_out.h"
 #include "engine/write/modify.h"
 #include "plan/origins.h"
 #include "table/name_set.h"
-#include "text/copy_options.h"
-#include "text/text_writer.h"
+#include "text/copy/options.h"
+#include "text/write/text_writer.h"
 #include "vector/packed.h"
-#include "vector/text_format.h"
+#include "vector/text/text_format.h"
 
 // ---- Options
 

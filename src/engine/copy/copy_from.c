@@ -3,12 +3,12 @@
 #include "engine/change.h"
 #include "engine/copy/channel.h"
 #include "engine/write/modify.h"
-#include "expr/cast.h"
+#include "expr/cast/cast.h"
 #include "io/remote/url.h"
-#include "plan/bind/assign.h"
+#include "plan/bind/change/assign.h"
 #include "table/files/file_table.h"
-#include "text/copy_stream.h"
-#include "text/input.h"
+#include "text/copy/stream.h"
+#include "text/input/input.h"
 
 // Each stretch of a stream ends with a short row group, and with idle workers.
 #define STRETCH_BYTES_PER_WORKER (32 * MIB)

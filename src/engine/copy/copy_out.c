@@ -3,7 +3,7 @@
 #include "engine/change.h"
 #include "engine/copy/channel.h"
 #include "engine/write/job.h"
-#include "text/text_writer.h"
+#include "text/write/text_writer.h"
 
 // The reader gets nothing until a piece is whole, and the piece's rows are held meanwhile.
 #define MAX_PIECE_BYTES (8 * MIB)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/statement.h"
-#include "table/file_writer.h"
+#include "table/write/file_writer.h"
 
 // The statement has been planned. Checks the options, and sets the query going.
 // The rows are those of the statement's plan, or if there is a `change` those that it returns.

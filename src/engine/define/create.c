@@ -1,7 +1,7 @@
 // CREATE TABLE and CREATE VIEW.
 #include <strings.h>
 
-#include "catalog/privileges.h"
+#include "catalog/users/privileges.h"
 #include "engine/access/access.h"
 #include "engine/define/parts.h"
 

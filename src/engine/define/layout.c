@@ -1,6 +1,6 @@
 // The partitioning, sort order and options of a new table.
 #include "engine/define/parts.h"
-#include "lake/transform.h"
+#include "lake/iceberg/transform.h"
 
 static bool find_key(const CatalogRelation *table, const AstName *name, int32_t *id, Error *err) {
     uint32_t position;

@@ -1,6 +1,6 @@
 // Finds the schemas, relations and columns that a definition names, with PostgreSQL's errors.
 #include "catalog/foreign/refusal.h"
-#include "catalog/privileges.h"
+#include "catalog/users/privileges.h"
 #include "engine/define/parts.h"
 #include "plan/bind/scope.h"
 

@@ -1,7 +1,7 @@
 // CREATE, DROP, ALTER and COMMENT ON for schemas.
 #include "catalog/foreign/names.h"
 #include "catalog/foreign/refusal.h"
-#include "catalog/privileges.h"
+#include "catalog/users/privileges.h"
 #include "engine/access/access.h"
 #include "engine/access/identity.h"
 #include "engine/define/parts.h"

@@ -1,7 +1,7 @@
 #include "engine/portal/portal.h"
 
 #include "base/counters.h"
-#include "catalog/inventory.h"
+#include "catalog/inventory/inventory.h"
 #include "engine/transaction.h"
 #include "vector/pg_type.h"
 

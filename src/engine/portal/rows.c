@@ -1,6 +1,6 @@
 #include "engine/portal/rows.h"
 
-#include "table/file_writer.h"
+#include "table/write/file_writer.h"
 
 // A cursor may lie idle for long, and a connection may have many, so each holds little.
 enum { RESIDENT_SHARE = 16 };

@@ -1,5 +1,5 @@
 // pg_prepared_statements, which shows a connection its own.
-#include "catalog/system.h"
+#include "catalog/system/system.h"
 #include "engine/prepare/set.h"
 #include "sql/redact.h"
 #include "vector/opaque.h"

@@ -1,6 +1,6 @@
 // The view pg_settings: the settings of the connection that reads it.
 #pragma once
 
-#include "catalog/system.h"
+#include "catalog/system/system.h"
 
 extern const SystemTable pg_settings_table;

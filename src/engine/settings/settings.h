@@ -7,7 +7,7 @@
 
 #include "base/array.h"
 #include "table/shared.h"
-#include "vector/time_zone.h"
+#include "vector/zone/time_zone.h"
 
 // The version of PostgreSQL whose behaviour tarn follows. Clients choose their queries by it.
 #define POSTGRES_VERSION "15.18"

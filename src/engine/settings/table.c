@@ -8,8 +8,8 @@
 #include "engine/settings/settings.h"
 #include "exec/query.h"
 #include "plan/stages/stages.h"
-#include "vector/calendar.h"
-#include "vector/datetime_text.h"
+#include "vector/text/datetime_text.h"
+#include "vector/time/calendar.h"
 
 static bool is_one_of(const char *text, const char *const *choices) {
     for (; *choices; choices++)

@@ -5,8 +5,8 @@
 
 #include "plan/change.h"
 #include "sql/ast_statement.h"
-#include "table/memory.h"
-#include "table/row_target.h"
+#include "table/memory/memory.h"
+#include "table/write/row_target.h"
 
 typedef struct ChangeTarget {
     AstStatementKind kind;

@@ -2,11 +2,11 @@
 // slices by its first key, at values that a sample gives, and each slice is sorted by itself.
 #include "engine/write/compact.h"
 
-#include "catalog/log.h"
+#include "catalog/log/log.h"
 #include "catalog/relation.h"
 #include "engine/change.h"
 #include "engine/write/stored.h"
-#include "lake/compaction.h"
+#include "lake/iceberg/write/compaction.h"
 
 enum {
     BACKGROUND_MIN_FILES = 100,

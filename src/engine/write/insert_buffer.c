@@ -1,7 +1,7 @@
 #include "engine/write/insert_buffer.h"
 
 #include "engine/write/change_target.h"
-#include "lake/data_target.h"
+#include "lake/iceberg/write/data_target.h"
 
 #define MAX_BUFFERED_BYTES (16 * MIB)
 

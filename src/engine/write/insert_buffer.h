@@ -6,7 +6,7 @@
 
 #include "engine/write/stored.h"
 #include "plan/change.h"
-#include "table/memory.h"
+#include "table/memory/memory.h"
 
 bool insert_buffer_takes(const AstStatement *ast, const StoredObject *table);
 

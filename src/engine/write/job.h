@@ -4,8 +4,8 @@
 
 #include "engine/statement.h"
 #include "plan/change.h"
-#include "table/memory.h"
-#include "table/row_target.h"
+#include "table/memory/memory.h"
+#include "table/write/row_target.h"
 
 typedef struct Job Job;
 

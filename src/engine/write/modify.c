@@ -1,6 +1,6 @@
 #include "engine/write/modify.h"
 
-#include "catalog/oid.h"
+#include "catalog/inventory/oid.h"
 #include "catalog/relation.h"
 #include "engine/access/access.h"
 #include "engine/change.h"

@@ -1,8 +1,8 @@
 #include "engine/write/stored.h"
 
-#include "catalog/log.h"
-#include "lake/data_target.h"
-#include "lake/scan.h"
+#include "catalog/log/log.h"
+#include "lake/iceberg/scan.h"
+#include "lake/iceberg/write/data_target.h"
 
 #define DEFAULT_FILE_BYTES (64 * MIB)
 

@@ -2,7 +2,7 @@
 // Ownership: the statement's arena.
 #pragma once
 
-#include "catalog/transaction.h"
+#include "catalog/transaction/transaction.h"
 #include "engine/write/job.h"
 
 typedef struct StoredWrite {

@@ -13,7 +13,7 @@
 #include "exec/aggregate/group_heap.h"
 #include "exec/aggregate/group_partitions.h"
 #include "exec/operator.h"
-#include "expr/evaluator.h"
+#include "expr/evaluator/evaluator.h"
 
 // How many input rows took each path, for EXPLAIN ANALYZE.
 typedef struct GroupCounts {

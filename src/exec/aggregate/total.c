@@ -5,7 +5,7 @@
 #include "exec/aggregate/row_positions.h"
 #include "exec/aggregate/stored_bags.h"
 #include "exec/operators.h"
-#include "expr/evaluator.h"
+#include "expr/evaluator/evaluator.h"
 
 typedef enum TotalStage { TOTAL_TAKING_ROWS, TOTAL_STORING, TOTAL_MERGED } TotalStage;
 

@@ -5,7 +5,7 @@
 
 #include "exec/exchange/streams.h"
 #include "plan/plan.h"
-#include "table/row_target.h"
+#include "table/write/row_target.h"
 
 typedef struct SendRequest {
     const Plan *plan;

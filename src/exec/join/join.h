@@ -8,7 +8,7 @@
 #include "exec/operator.h"
 #include "exec/rows/convert.h"
 #include "exec/rows/partitions.h"
-#include "expr/evaluator.h"
+#include "expr/evaluator/evaluator.h"
 
 typedef struct Join Join;
 

@@ -2,7 +2,7 @@
 // those that IGNORE NULLS leaves, or among all.
 #include "exec/window/frames.h"
 #include "exec/window/row_counts.h"
-#include "expr/evaluator.h"
+#include "expr/evaluator/evaluator.h"
 
 // Both are absent if every row counts.
 typedef struct Ordinals {

@@ -1,7 +1,7 @@
 // Sorts a range into a piece, and computes the piece's share of its block's columns.
 #include "exec/sort/disk_ranges.h"
 #include "exec/window/window.h"
-#include "expr/evaluator.h"
+#include "expr/evaluator/evaluator.h"
 
 bool piece_loader_init(PieceLoader *loader, const Op *op, Error *err) {
     const Window *window = op->global;

@@ -3,7 +3,7 @@
 #include "exec/window/frames.h"
 #include "exec/window/row_counts.h"
 #include "kernel/specialize.h"
-#include "vector/numeric.h"
+#include "vector/number/numeric.h"
 
 // Each tape has an item for each row and for the end, which covers the rows before it.
 typedef struct PrefixSums {

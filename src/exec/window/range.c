@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "exec/window/frames.h"
-#include "vector/calendar.h"
-#include "vector/interval.h"
-#include "vector/numeric.h"
+#include "vector/number/numeric.h"
+#include "vector/time/calendar.h"
+#include "vector/time/interval.h"
 
 #define HIGHEST ((Int128)(~(UInt128)0 >> 1))
 

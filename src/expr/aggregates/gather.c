@@ -1,7 +1,7 @@
 // array_agg, string_agg and the JSON aggregates, which put all their values together in order.
 #include "base/cancel_watch.h"
 #include "expr/aggregates/records.h"
-#include "expr/evaluator.h"
+#include "expr/evaluator/evaluator.h"
 #include "vector/packed.h"
 
 // ---- Lists

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "vector/number/wide_integer.h"
 #include "vector/type.h"
-#include "vector/wide_integer.h"
 
 enum { LIMB_DIGITS = 19 };
 

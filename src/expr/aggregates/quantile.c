@@ -3,10 +3,10 @@
 #include <float.h>
 #include <math.h>
 
-#include "vector/calendar.h"
-#include "vector/interval.h"
-#include "vector/numeric.h"
+#include "vector/number/numeric.h"
 #include "vector/packed.h"
+#include "vector/time/calendar.h"
+#include "vector/time/interval.h"
 
 // ---- Interpolation
 

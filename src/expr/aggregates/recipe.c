@@ -1,6 +1,6 @@
 #include "expr/aggregates/recipe.h"
 
-#include "expr/simplify.h"
+#include "expr/simplify/simplify.h"
 
 // The arguments, and then the keys.
 static const Expr *expr_at(const AggregateRequest *request, uint32_t index) {

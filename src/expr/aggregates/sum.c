@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "expr/aggregates/ops.h"
-#include "vector/interval.h"
-#include "vector/numeric.h"
+#include "vector/number/numeric.h"
+#include "vector/time/interval.h"
 
 static bool sum_overflow(Type type, Error *err) {
     if (type.id == TYPE_NUMERIC) return numeric_overflow(type, err);

@@ -3,7 +3,7 @@
 #include "expr/aggregates/long_integer.h"
 #include "expr/aggregates/spread.h"
 #include "kernel/specialize.h"
-#include "vector/numeric.h"
+#include "vector/number/numeric.h"
 
 // The bits of a call's variant.
 enum { OF_SAMPLE = 1, TAKES_ROOT = 2 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "expr/function.h"
-#include "vector/json_scan.h"
+#include "vector/json/scan.h"
 
 static inline TextCursor call_text(const Call *call, size_t arg, size_t row) {
     return string_cursor(&CALL_ARG(String, call, arg, row));

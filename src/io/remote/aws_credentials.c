@@ -4,7 +4,7 @@
 #include "io/remote/environment.h"
 #include "io/remote/flat_document.h"
 #include "io/remote/http.h"
-#include "io/store.h"
+#include "io/store/store.h"
 
 #define METADATA_ROLES "/latest/meta-data/iam/security-credentials/"
 

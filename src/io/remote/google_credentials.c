@@ -11,7 +11,7 @@
 #include "io/remote/environment.h"
 #include "io/remote/flat_document.h"
 #include "io/remote/http.h"
-#include "io/store.h"
+#include "io/store/store.h"
 
 #define TOKEN_URL "https://oauth2.googleapis.com/token"
 #define SCOPE "https://www.googleapis.com/auth/devstorage.read_write"

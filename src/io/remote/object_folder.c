@@ -4,7 +4,7 @@
 
 #include "io/paths.h"
 #include "io/remote/upload.h"
-#include "io/store_batch.h"
+#include "io/store/batch.h"
 
 enum { REQUESTS_IN_FLIGHT = 32 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "lake/definition.h"
+#include "lake/iceberg/definition.h"
 
 // An int, a count and a union's branch are written so too.
 void avro_write_long(int64_t number, Buffer *out);

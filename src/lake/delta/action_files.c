@@ -1,6 +1,6 @@
 #include "lake/delta/action_files.h"
 
-#include "io/read_files.h"
+#include "io/ahead/read_files.h"
 #include "lake/delta/checkpoint_rows.h"
 #include "parquet/parquet.h"
 #include "table/files/file_table.h"

@@ -5,7 +5,7 @@
 #include "lake/delta/paths.h"
 #include "lake/document.h"
 #include "parquet/bytes.h"
-#include "vector/json.h"
+#include "vector/json/json.h"
 
 bool cursor_keep(TextCursor *text, Arena *arena, Error *err) {
     size_t length = cursor_left(text);

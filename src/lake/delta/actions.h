@@ -5,7 +5,7 @@
 
 #include "base/array.h"
 #include "sched/parallel.h"
-#include "vector/json_scan.h"
+#include "vector/json/scan.h"
 
 typedef struct VectorDescriptor {
     char storage;     // 'u' for a file named by a UUID, 'p' for a path, and 'i' for inline.

@@ -4,7 +4,7 @@
 #include "parquet/bytes.h"
 #include "table/field_column.h"
 #include "table/files/names.h"
-#include "vector/json_value.h"
+#include "vector/json/value.h"
 
 static const struct {
     const char *action, *field; // Without a field, the whole action.

@@ -2,12 +2,12 @@
 
 #include <inttypes.h>
 
-#include "io/read_files.h"
+#include "io/ahead/read_files.h"
 #include "lake/delta/actions.h"
 #include "lake/document.h"
-#include "vector/calendar.h"
-#include "vector/datetime_text.h"
-#include "vector/text_format.h"
+#include "vector/text/datetime_text.h"
+#include "vector/text/text_format.h"
+#include "vector/time/calendar.h"
 
 enum { MICROSECONDS_PER_MILLISECOND = 1000 };
 

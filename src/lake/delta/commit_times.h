@@ -4,7 +4,7 @@
 #pragma once
 
 #include "lake/delta/log.h"
-#include "vector/text_cursor.h"
+#include "vector/text/text_cursor.h"
 
 typedef struct CommitInfo {
     int64_t version;

@@ -5,12 +5,12 @@
 #include <stdlib.h>
 
 #include "base/big_endian.h"
-#include "lake/deletes/roaring.h"
 #include "lake/delta/actions.h"
 #include "lake/delta/paths.h"
-#include "lake/foreign/place.h"
 #include "lake/metadata_file.h"
-#include "vector/binary_text.h"
+#include "lake/place.h"
+#include "lake/roaring.h"
+#include "vector/text/binary_text.h"
 
 enum { Z85_BASE = 85, Z85_DIGITS = 5, Z85_BYTES = 4, UUID_Z85_DIGITS = 20, UUID_CHARACTERS = 36 };
 enum { FILE_FORMAT_VERSION = 1 };

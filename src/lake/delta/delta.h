@@ -3,7 +3,7 @@
 #pragma once
 
 #include "lake/access.h"
-#include "lake/definition.h"
+#include "lake/iceberg/definition.h"
 #include "lake/listed/listing.h"
 
 #define DELTA_NEWEST (-1)

@@ -2,8 +2,8 @@
 #include "base/transient.h"
 #include "lake/delta/commit_times.h"
 #include "lake/delta/delta.h"
-#include "table/memory.h"
-#include "vector/json_value.h"
+#include "table/memory/memory.h"
+#include "vector/json/value.h"
 
 enum { COLUMN_VERSION, COLUMN_TIMESTAMP, FIRST_INFO_COLUMN };
 

@@ -2,8 +2,8 @@
 
 #include "base/code_point.h"
 #include "base/transient.h"
-#include "vector/json_scan.h"
-#include "vector/text_format.h"
+#include "vector/json/scan.h"
+#include "vector/text/text_format.h"
 
 enum { SPELT_BYTE_LENGTH = 6 }; // As in \u00FF.
 

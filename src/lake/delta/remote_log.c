@@ -4,7 +4,7 @@
 
 #include "base/transient.h"
 #include "io/remote/url.h"
-#include "io/store.h"
+#include "io/store/store.h"
 #include "lake/delta/delta.h"
 #include "lake/delta/paths.h"
 #include "lake/document.h"

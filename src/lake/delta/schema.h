@@ -2,9 +2,9 @@
 // Ownership: the arena given.
 #pragma once
 
-#include "lake/definition.h"
+#include "lake/iceberg/definition.h"
 #include "lake/listed/listing.h"
-#include "vector/text_cursor.h"
+#include "vector/text/text_cursor.h"
 
 // The `details` of a ListedColumn: the names under which statistics and partition values have it.
 typedef struct PhysicalPath {

@@ -6,8 +6,8 @@
 #include <math.h>
 
 #include "lake/document.h"
-#include "vector/calendar.h"
-#include "vector/text_format.h"
+#include "vector/text/text_format.h"
+#include "vector/time/calendar.h"
 
 // delta-rs passes decimals through a double, with a few roundings on the way.
 enum { SOUND_DECIMAL_BITS = 48, MICROSECONDS_CUT = 999 };

@@ -2,8 +2,8 @@
 // listing, and samples from a few of the files.
 #include "lake/listed/layout.h"
 #include "lake/listed/travel.h"
-#include "table/sample.h"
-#include "table/summary.h"
+#include "table/columnar/sample.h"
+#include "table/columnar/summary.h"
 
 enum { SAMPLED_FILES = 4 };
 

@@ -9,7 +9,7 @@
 #include "lake/listed/hidden_columns.h"
 #include "parquet/write/options.h"
 #include "sched/parallel.h"
-#include "table/columnar.h"
+#include "table/columnar/columnar.h"
 #include "table/files/names.h"
 
 // A column, or a member of a nested one. A file's field is matched by id if both have one, and

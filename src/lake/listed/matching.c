@@ -1,8 +1,8 @@
 // Finds a table's columns in a file, and their members at every depth.
 #include <strings.h>
 
+#include "lake/iceberg/open_files.h"
 #include "lake/listed/layout.h"
-#include "lake/open_files.h"
 #include "parquet/bytes.h"
 #include "parquet/nested/variant.h"
 #include "parquet/parquet.h"

@@ -2,11 +2,11 @@
 #include <inttypes.h>
 
 #include "io/carry.h"
+#include "lake/iceberg/open_files.h"
 #include "lake/listed/layout.h"
 #include "lake/listed/travel.h"
-#include "lake/open_files.h"
 #include "parquet/bytes.h"
-#include "table/fetch.h"
+#include "table/columnar/fetch.h"
 
 static bool find_files(const Listing *listing, ChosenFiles chosen, Workers workers, Arena *arena,
                        File ***out, Error *err) {

@@ -1,8 +1,8 @@
 #include "lake/listed/pruning.h"
 
 #include "lake/listed/layout.h"
+#include "table/columnar/sieve.h"
 #include "table/prune.h"
-#include "table/sieve.h"
 
 enum { FILES_BETWEEN_CHECKS = 1024 };
 

@@ -4,7 +4,7 @@
 
 #include "lake/listed/layout.h"
 #include "lake/listed/travel.h"
-#include "table/encoder.h"
+#include "table/columnar/encoder.h"
 
 // Footers give the planner certain bounds, and let it fetch columns late. They are
 // not worth a wait of seconds, and a scan of no column is most likely a count, which needs none.

@@ -2,9 +2,9 @@
 
 #include "io/carry.h"
 #include "lake/delta/delta.h"
-#include "lake/lake_listing.h"
+#include "lake/iceberg/listing.h"
+#include "lake/iceberg/stored_type.h"
 #include "lake/listed/layout.h"
-#include "lake/stored_type.h"
 #include "table/files/travel.h"
 
 // ---- Listings

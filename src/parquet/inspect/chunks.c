@@ -2,7 +2,7 @@
 #include "parquet/convert.h"
 #include "parquet/inspect/inspect.h"
 #include "parquet/inspect/listing.h"
-#include "vector/text_format.h"
+#include "vector/text/text_format.h"
 
 static const TableColumn columns[] = {
     {"file_name", {TYPE_TEXT}},

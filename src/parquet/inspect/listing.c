@@ -2,7 +2,7 @@
 
 #include "base/utf8.h"
 #include "parquet/fetch.h"
-#include "vector/text_format.h"
+#include "vector/text/text_format.h"
 
 // ---- Cells
 

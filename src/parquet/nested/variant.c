@@ -1,7 +1,7 @@
 #include "parquet/nested/variant.h"
 
 #include "parquet/nested/variant_binary.h"
-#include "vector/json.h"
+#include "vector/json/json.h"
 #include "vector/packed.h"
 
 // A group that holds one value in its fields `value` and `typed_value`. It may lack either.

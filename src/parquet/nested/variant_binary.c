@@ -2,7 +2,7 @@
 
 #include "base/utf8.h"
 #include "parquet/convert.h"
-#include "vector/json.h"
+#include "vector/json/json.h"
 
 enum { METADATA_VERSION = 1 };
 

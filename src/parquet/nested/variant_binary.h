@@ -2,7 +2,7 @@
 #pragma once
 
 #include "parquet/bytes.h"
-#include "vector/json_value.h"
+#include "vector/json/value.h"
 
 // Little-endian unsigned numbers of one to four bytes each.
 typedef struct VariantNumbers {

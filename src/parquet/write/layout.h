@@ -5,7 +5,7 @@
 
 #include "parquet/schema.h"
 #include "parquet/write/options.h"
-#include "table/file_writer.h"
+#include "table/write/file_writer.h"
 
 // Numbered as in the file.
 typedef enum Occurrence { OCCURS_ONCE, OCCURS_OPTIONALLY, OCCURS_REPEATEDLY } Occurrence;

@@ -3,9 +3,9 @@
 #include <strings.h>
 
 #include "base/size.h"
-#include "table/segment.h"
+#include "table/columnar/segment.h"
 #include "vector/packed.h"
-#include "vector/text_format.h"
+#include "vector/text/text_format.h"
 
 // Where a nested column's own id stands among those of its children.
 #define OWN_FIELD_ID "__duckdb_field_id"

@@ -1,9 +1,9 @@
 #include "parquet/write/physical.h"
 
 #include "kernel/gather.h"
-#include "vector/calendar.h"
-#include "vector/float16.h"
-#include "vector/text_format.h"
+#include "vector/number/float16.h"
+#include "vector/text/text_format.h"
+#include "vector/time/calendar.h"
 
 enum { JULIAN_DAY_OF_1970 = -DATE_FIRST };
 

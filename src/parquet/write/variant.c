@@ -4,9 +4,9 @@
 
 #include "base/array.h"
 #include "base/stable_sort.h"
-#include "vector/json_scan.h"
-#include "vector/number_text.h"
+#include "vector/json/scan.h"
 #include "vector/packed.h"
+#include "vector/text/number_text.h"
 
 // A value's first byte has one of these in its low two bits, and details in the rest.
 enum { BASIC_PRIMITIVE, BASIC_SHORT_STRING, BASIC_OBJECT, BASIC_ARRAY };

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "parquet/write/options.h"
-#include "table/file_writer.h"
+#include "table/write/file_writer.h"
 
 extern const FileWriter parquet_writer;
 

@@ -3,10 +3,10 @@
 
 #include "expr/parameters.h"
 #include "plan/bind/bind.h"
-#include "plan/bind/cte.h"
-#include "plan/bind/deferred.h"
 #include "plan/bind/scope.h"
+#include "plan/bind/select/deferred.h"
 #include "plan/bind/stack.h"
+#include "plan/bind/with/cte.h"
 #include "plan/expr_set.h"
 
 typedef struct Binder {
@@ -111,7 +111,7 @@ MUST_USE bool bind_query(Binder *binder, const AstQuery *query, const Scope *out
 MUST_USE bool bind_query_with_literals(Binder *binder, const AstQuery *query, const Scope *outer,
                                        BoundQuery *out);
 
-// ---- limit.c
+// ---- select/limit.c
 
 typedef struct BoundLimit {
     const Expr *counts[2]; // OFFSET and LIMIT, each a bigint, or NULL if absent.
@@ -130,7 +130,7 @@ MUST_USE bool limit_by_rank(const Planner *planner, BoundLimit *limit, const Exp
 // Fails with 42P10 if `expr`, the argument of the clause, reads a column of `input`.
 MUST_USE bool check_no_variables(const Clause *clause, const Expr *expr, const PlanNode *input);
 
-// ---- from.c
+// ---- from/from.c
 
 // An item of FROM before its aliases are applied.
 typedef struct Source {
@@ -142,17 +142,17 @@ typedef struct Source {
     const char *synonym; // Another name for the first column, unless an alias renames it.
 } Source;
 
-// These add their relations to `scope`, as do those of join.c.
+// These add their relations to `scope`, as do those of from/join.c.
 MUST_USE bool add_source(const Binder *binder, const AstTable *ast, Source *source, Scope *scope);
 MUST_USE bool bind_from_item(Binder *binder, const AstTable *ast, Scope *scope, PlanNode **out);
 MUST_USE bool bind_values(Binder *binder, const AstExprList *rows, Scope *scope, PlanNode **out);
 
-// ---- join.c
+// ---- from/join.c
 
 MUST_USE bool bind_from(Binder *binder, const AstTableList *from, Scope *scope, PlanNode **out);
 MUST_USE bool bind_join(Binder *binder, const AstTable *ast, Scope *scope, PlanNode **out);
 
-// ---- with.c
+// ---- with/with.c
 
 typedef struct WithMatch {
     NameMatch quality;
@@ -172,7 +172,7 @@ MUST_USE bool bind_with_use(Binder *binder, WithMatch match, int32_t position, S
 // Gives `query` those of the clause's queries that are bound so far.
 MUST_USE bool with_list_bound(const Planner *planner, const struct With *with, AstQuery *query);
 
-// ---- select_list.c
+// ---- select/list.c
 
 MUST_USE bool bind_select_list(const Clause *clause, const AstSelectList *items, NamedColumns *out);
 
@@ -186,7 +186,7 @@ MUST_USE bool bind_group_item(const Clause *clause, const AstExpr *item, NamedCo
 MUST_USE bool bind_order_item(const Clause *clause, const AstExpr *item, NamedColumns *list,
                               const Expr **out);
 
-// ---- star.c
+// ---- select/star.c
 
 // Adds the columns that an AST_STAR or AST_ALL_FIELDS stands for.
 MUST_USE bool expand_star(const Clause *clause, const AstExpr *star, NamedColumns *out);
@@ -201,12 +201,12 @@ MUST_USE bool spread_fields(const Clause *clause, const Expr *value, Spread spre
 MUST_USE bool select_list_add(const Binder *binder, NamedColumn column, int32_t position,
                               NamedColumns *list);
 
-// ---- columns.c
+// ---- select/columns.c
 
 // Binds a call of COLUMNS, as the column that is due in the loop of the clause's scope.
 MUST_USE bool bind_columns(const Clause *clause, const AstExpr *ast, const Expr **out);
 
-// ---- reference.c
+// ---- expression/reference.c
 
 // Resolves an AST_COLUMN: a column, perhaps with fields after it, a whole row or an alias. An
 // AST_STAR with a qualifier is a whole row too.
@@ -225,7 +225,7 @@ MUST_USE bool reuse_list_column(const Clause *clause, NamedColumn *column, int32
 // Notes that an expression of `count` nodes is used once more. Fails with 54001 after too many.
 MUST_USE bool count_repeated_nodes(Binder *binder, uint64_t count, int32_t position);
 
-// ---- set_call.c
+// ---- select/set_call.c
 
 MUST_USE bool bind_set_call(const Clause *clause, const AstExpr *ast, const Expr **out);
 
@@ -240,7 +240,7 @@ MUST_USE bool fail_misplaced_set(const Clause *clause, int32_t position);
 // Fails if `ast`, which is bound as `expr`, has a set-returning call under a condition.
 MUST_USE bool check_set_calls(const Binder *binder, const AstExpr *ast, const Expr *expr);
 
-// ---- group_by.c
+// ---- group/group_by.c
 
 MUST_USE bool bind_group_by(const Clause *clause, const AstSelect *ast, NamedColumns *list,
                             Grouping *grouping);
@@ -248,12 +248,12 @@ MUST_USE bool bind_group_by(const Clause *clause, const AstSelect *ast, NamedCol
 // Binds an AST_GROUPING, or a call of grouping_id.
 MUST_USE bool bind_grouping_call(const Clause *clause, const AstExpr *ast, const Expr **out);
 
-// ---- grouping_sets.c
+// ---- group/grouping_sets.c
 
 // As grouping_add_node, with the grouping sets and the calls of GROUPING.
 MUST_USE bool add_grouping_sets(const Planner *planner, const Grouping *grouping, PlanNode **node);
 
-// ---- grouping.c
+// ---- group/grouping.c
 
 // Gives the key's number, and adds it unless it is there.
 MUST_USE bool grouping_add_key(const Planner *planner, Grouping *grouping, const Expr *key,
@@ -265,13 +265,13 @@ MUST_USE bool grouping_lift(const Clause *clause, const Expr **expr);
 // Puts the aggregate above `*node`, in its place.
 MUST_USE bool grouping_add_node(const Planner *planner, const Grouping *grouping, PlanNode **node);
 
-// ---- distinct.c
+// ---- group/distinct.c
 
 // As grouping_add_node, where some aggregates are DISTINCT.
 MUST_USE bool add_distinct_grouping(const Planner *planner, const Grouping *grouping,
                                     PlanNode **node);
 
-// ---- expr.c
+// ---- expression/expr.c
 
 MUST_USE bool bind_expr(const Clause *clause, const AstExpr *ast, const Expr **out);
 MUST_USE bool bind_exprs(const Clause *clause, const AstExprList *asts, ExprList *out);
@@ -296,7 +296,7 @@ int32_t ast_start(const AstExpr *ast);
 // The first column that the expression reads whose id is at least `from`, or NULL.
 const Expr *expr_find_column(const Expr *expr, ColumnId from);
 
-// ---- row.c
+// ---- expression/row.c
 
 // Whether it is a comparison, IN list, BETWEEN or test for NULL whose first operand is a row.
 bool is_row_predicate(const AstExpr *ast);
@@ -308,7 +308,7 @@ MUST_USE bool bind_fields(const Clause *clause, const AstExpr *ast, ExprList *ou
 MUST_USE bool build_row_compare(const ExprBuilder *builder, CompareOp op, ExprList left,
                                 ExprList right, const Expr **out);
 
-// ---- subquery.c
+// ---- expression/subquery.c
 
 // Binds a query that sees the clause's scope.
 MUST_USE bool bind_nested_query(const Clause *clause, const AstQuery *query, BoundQuery *out);
@@ -324,7 +324,7 @@ MUST_USE bool bind_quantified(const Clause *clause, const AstExpr *ast, const Ex
 MUST_USE bool bind_row_subquery(const Clause *clause, const AstExpr *comparison, uint32_t width,
                                 ExprList *out);
 
-// ---- call.c
+// ---- expression/call.c
 
 MUST_USE bool bind_call(const Clause *clause, const AstExpr *ast, const Expr **out);
 
@@ -338,6 +338,6 @@ MUST_USE bool check_plain_call(const Binder *binder, const AstExpr *ast);
 MUST_USE bool fail_no_function(const Binder *binder, const AstExpr *ast, ExprList args,
                                bool ambiguous);
 
-// ---- cast.c
+// ---- expression/cast.c
 
 MUST_USE bool bind_cast(const Clause *clause, const AstExpr *ast, const Expr **out);

@@ -1,9 +1,9 @@
 #include "plan/bind/definition.h"
 
-#include "expr/simplify.h"
-#include "plan/bind/assign.h"
-#include "plan/bind/relation.h"
-#include "plan/bind/type_name.h"
+#include "expr/simplify/simplify.h"
+#include "plan/bind/change/assign.h"
+#include "plan/bind/expression/type_name.h"
+#include "plan/bind/from/relation.h"
 
 static bool start_binder(const Definer *definer, Planner *planner, Binder *out) {
     *planner = (Planner){.plan = arena_alloc(definer->arena, sizeof(Plan), definer->err),

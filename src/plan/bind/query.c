@@ -1,9 +1,9 @@
 // Binds a query's clauses, in the order in which PostgreSQL finds their errors.
-#include "plan/bind/change.h"
-#include "plan/bind/columns.h"
-#include "plan/bind/select.h"
+#include "plan/bind/change/change.h"
+#include "plan/bind/expression/whole_row.h"
+#include "plan/bind/select/columns.h"
+#include "plan/bind/select/select.h"
 #include "plan/bind/set_operation.h"
-#include "plan/bind/whole_row.h"
 #include "plan/decorrelate/decorrelate.h"
 
 static Clause row_clause(Select *select, const char *name) {

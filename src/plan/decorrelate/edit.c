@@ -1,7 +1,7 @@
 // Builds, rewrites and tests parts of a plan for decorrelation.
 #include "plan/decorrelate/edit.h"
 
-#include "expr/simplify.h"
+#include "expr/simplify/simplify.h"
 #include "plan/share.h"
 
 bool add_conditions(const Planner *planner, ExprList more, ExprList *list) {

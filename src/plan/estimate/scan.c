@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "expr/evaluator.h"
+#include "expr/evaluator/evaluator.h"
 #include "plan/estimate/condition.h"
 
 #define GUESS_DISTINCT 0.1 // Distinct values for each row.

@@ -3,7 +3,7 @@
 
 #include "base/counters.h"
 #include "plan/explain/outline.h"
-#include "vector/json_scan.h"
+#include "vector/json/scan.h"
 
 typedef struct Writer {
     const ExplainRequest *request;

@@ -4,7 +4,7 @@
 
 #include <strings.h>
 
-#include "catalog/table_site.h"
+#include "catalog/files/table_site.h"
 #include "expr/carry.h"
 #include "io/carry.h"
 #include "plan/fragment/nodes.h"

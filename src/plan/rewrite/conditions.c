@@ -1,7 +1,7 @@
 // Splits conditions and draws conclusions from them.
 #include "plan/rewrite/conditions.h"
 
-#include "expr/simplify.h"
+#include "expr/simplify/simplify.h"
 #include "plan/expr_set.h"
 
 bool add_conjuncts(const Planner *planner, const Expr *condition, ExprList *list) {

@@ -1,5 +1,5 @@
 // Has scans test their columns as they are stored, where a query or a view converts them first.
-#include "expr/invert.h"
+#include "expr/simplify/invert.h"
 #include "plan/rewrite/rewrite.h"
 
 static bool invert_filters(const Planner *planner, ScanPlan *scan) {

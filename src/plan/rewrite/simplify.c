@@ -1,5 +1,5 @@
 // Simplifies every expression in a plan.
-#include "expr/simplify.h"
+#include "expr/simplify/simplify.h"
 #include "plan/rewrite/rewrite.h"
 
 static bool simplify_expr(void *context, const Expr **expr) {

@@ -1,7 +1,7 @@
 // Replaces columns by their definitions.
 #include "plan/rewrite/substitute.h"
 
-#include "expr/simplify.h"
+#include "expr/simplify/simplify.h"
 #include "vector/order_key.h"
 
 bool substitution_init(Substitution *substitution, const Planner *planner) {

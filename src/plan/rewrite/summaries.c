@@ -1,6 +1,6 @@
 // Answers count, min and max over a scan from the table's metadata, as far as that goes. The
 // aggregate is left with the rest of the table, and a projection joins the two answers.
-#include "expr/invert.h"
+#include "expr/simplify/invert.h"
 #include "plan/rewrite/rewrite.h"
 #include "plan/rewrite/takeover.h"
 

@@ -2,7 +2,7 @@
 // to the scan, and columns that do not decide which rows win are fetched for the winners alone:
 //
 //     Sort <- Scan(all)   becomes   Sort <- Fetch(all) <- Sort <- Scan(keys, row id)
-#include "expr/invert.h"
+#include "expr/simplify/invert.h"
 #include "plan/rewrite/rewrite.h"
 #include "plan/rewrite/substitute.h"
 #include "plan/sides.h"

@@ -1,7 +1,7 @@
 #include "table/files/buffered_files.h"
 
 #include "base/arena_lock.h"
-#include "io/read_set.h"
+#include "io/ahead/read_set.h"
 #include "table/cache.h"
 
 #define BLOCK_BYTES MIB

@@ -2,9 +2,9 @@
 
 #include "base/cancel.h"
 #include "base/hash.h"
-#include "io/read_ahead.h"
+#include "io/ahead/read_ahead.h"
 #include "table/cache.h"
-#include "table/encoder.h"
+#include "table/columnar/encoder.h"
 #include "vector/order_key.h"
 #include "vector/packed.h"
 

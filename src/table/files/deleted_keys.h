@@ -3,7 +3,7 @@
 // Ownership: the arena given. Threads: one while a set is being filled, then any.
 #pragma once
 
-#include "table/columnar.h"
+#include "table/columnar/columnar.h"
 
 typedef struct KeySet KeySet;
 

@@ -7,7 +7,7 @@
 #include "base/transient.h"
 #include "base/utf8.h"
 #include "vector/packed.h"
-#include "vector/text_format.h"
+#include "vector/text/text_format.h"
 
 typedef struct Key {
     const char *name;

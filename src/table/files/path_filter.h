@@ -2,7 +2,7 @@
 // Ownership: `arena`. Threads: one.
 #pragma once
 
-#include "expr/evaluator.h"
+#include "expr/evaluator/evaluator.h"
 #include "table/files/file_set.h"
 
 typedef struct PathFilter {

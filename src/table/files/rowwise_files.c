@@ -3,7 +3,7 @@
 #include "table/files/rowwise_files.h"
 
 #include "base/cancel.h"
-#include "expr/evaluator.h"
+#include "expr/evaluator/evaluator.h"
 #include "io/remote_reads.h"
 #include "table/files/buffered_files.h"
 #include "table/files/path_filter.h"

@@ -1,6 +1,6 @@
 // Chooses the parts of each share of a table of files, and carries that choice.
 #include "base/cancel.h"
-#include "table/columnar_scan.h"
+#include "table/columnar/scan.h"
 #include "table/files/columnar_files.h"
 #include "table/files/path_filter.h"
 #include "table/files/rowwise_files.h"

@@ -1,11 +1,11 @@
 // Converts a file's values to the table's type.
 #include "base/big_endian.h"
 #include "base/utf8.h"
-#include "expr/cast.h"
+#include "expr/cast/cast.h"
 #include "table/files/names.h"
 #include "table/files/widen.h"
 #include "vector/packed.h"
-#include "vector/text_format.h"
+#include "vector/text/text_format.h"
 
 static bool all_null(Type type, uint32_t count, Arena *scratch, Vector *out, Error *err) {
     *out = (Vector){.type = type, .value_count = count};

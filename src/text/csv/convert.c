@@ -3,7 +3,7 @@
 #include "base/transient.h"
 #include "text/spelling/boolean.h"
 #include "vector/bounds.h"
-#include "vector/text_format.h"
+#include "vector/text/text_format.h"
 
 // ---- Loops for the common spellings. Each converts from `row` on, and returns the row at which it
 // met a NULL or something else. They are not inlined, so that each has the registers to itself.

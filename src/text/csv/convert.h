@@ -2,7 +2,7 @@
 // and whatever else PostgreSQL accepts for the type is accepted too.
 #pragma once
 
-#include "text/encoding.h"
+#include "text/input/encoding.h"
 #include "text/spelling/moment.h"
 #include "vector/vector.h"
 

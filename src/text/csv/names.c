@@ -4,7 +4,7 @@
 
 #include "base/utf8.h"
 #include "table/name_set.h"
-#include "vector/digits.h"
+#include "vector/text/digits.h"
 
 // If the file is not in a single-byte encoding after all, its survey fails.
 static const char *to_utf8(const char *name, TextEncoding encoding, Arena *arena, Error *err) {

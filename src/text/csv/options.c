@@ -2,7 +2,7 @@
 
 #include "text/csv/splitter.h"
 #include "vector/packed.h"
-#include "vector/text_format.h"
+#include "vector/text/text_format.h"
 
 // A buffer for a part stays under 1 MiB, beyond which the pool needs a whole free block for it.
 #define DEFAULT_PART_BYTES (960 * KIB)

@@ -4,7 +4,7 @@
 #include "table/file_reader.h"
 #include "text/csv/facts.h"
 #include "text/csv/row.h"
-#include "text/input.h"
+#include "text/input/input.h"
 
 typedef enum HeaderChoice { HEADER_DETECT, HEADER_ABSENT, HEADER_PRESENT } HeaderChoice;
 

@@ -2,7 +2,7 @@
 // what the splitter's fast path must give, and forgives what the fast path leaves to it.
 #pragma once
 
-#include "vector/text_cursor.h"
+#include "vector/text/text_cursor.h"
 
 enum { CSV_MAX_DELIMITER_BYTES = 4, CSV_MAX_COLUMNS = 32768 };
 

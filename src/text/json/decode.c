@@ -3,10 +3,10 @@
 #include "text/json/decode.h"
 
 #include "base/transient.h"
-#include "vector/json.h"
+#include "vector/json/json.h"
 #include "vector/map_keys.h"
 #include "vector/packed.h"
-#include "vector/text_format.h"
+#include "vector/text/text_format.h"
 
 enum { MAX_UNWANTED_KEYS = 1024 };
 

@@ -1,9 +1,9 @@
 // Reads and checks the options of read_json.
 #include "text/json/options.h"
 
-#include "vector/json_scan.h"
+#include "vector/json/scan.h"
 #include "vector/packed.h"
-#include "vector/text_format.h"
+#include "vector/text/text_format.h"
 
 enum { DEFAULT_MAP_THRESHOLD = 200, DEFAULT_MAX_KEYS = 4096 };
 

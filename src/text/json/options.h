@@ -2,7 +2,7 @@
 #pragma once
 
 #include "table/file_reader.h"
-#include "text/input.h"
+#include "text/input/input.h"
 #include "text/json/times.h"
 
 typedef enum JsonLayout {

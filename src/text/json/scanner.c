@@ -5,7 +5,7 @@
 
 #include "base/code_point.h"
 #include "base/utf8.h"
-#include "vector/json.h"
+#include "vector/json/json.h"
 
 enum { SHOWN_BYTES = 30 };
 

@@ -1,13 +1,13 @@
-// Reads the tokens of a JSON file. Unlike vector/json_scan.h it does not trust the text, and it
+// Reads the tokens of a JSON file. Unlike vector/json/scan.h it does not trust the text, and it
 // takes NaN and Infinity, which Python writes. A NUL follows the text, and then BUFFER_SLACK_BYTES
 // that may be read, so no loop tests for the end.
 //
 // A function takes the position of a token's first byte and returns the position after it, or NULL.
 #pragma once
 
-#include "text/input.h"
+#include "text/input/input.h"
 #include "text/spelling/number.h"
-#include "vector/json_scan.h"
+#include "vector/json/scan.h"
 
 typedef struct Scanner {
     const char *end;

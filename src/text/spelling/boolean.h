@@ -1,7 +1,7 @@
 // The words that files use for true and false.
 #pragma once
 
-#include "vector/text_cursor.h"
+#include "vector/text/text_cursor.h"
 
 typedef struct SpeltBoolean {
     bool value;

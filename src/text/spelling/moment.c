@@ -1,6 +1,6 @@
 #include "text/spelling/moment.h"
 
-#include "vector/calendar_names.h"
+#include "vector/time/calendar_names.h"
 
 // One of the three parts of a date.
 typedef struct DatePart {

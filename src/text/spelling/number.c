@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "vector/float_digits.h"
-#include "vector/numeric.h"
+#include "vector/number/numeric.h"
+#include "vector/text/float_digits.h"
 
 enum { DOUBLE_SAFE_EXPONENT = 300, PHONE_MIN_DIGITS = 8 };
 

@@ -2,7 +2,7 @@
 // eight bytes beyond its end.
 #pragma once
 
-#include "vector/text_cursor.h"
+#include "vector/text/text_cursor.h"
 
 #define EACH_BYTE(byte) (0x0101010101010101ULL * (uint8_t)(byte))
 

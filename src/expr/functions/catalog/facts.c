@@ -1,7 +1,7 @@
 // Functions that ask the catalog one thing about the object with a given OID.
-#include "expr/catalog_view.h"
 #include "expr/functions/call_text.h"
 #include "expr/functions/nested/list_call.h"
+#include "expr/session/catalog_view.h"
 
 static bool bind_fact(const ExprBuilder *builder, const Function *function, const Expr **args,
                       uint32_t count, Type *result) {

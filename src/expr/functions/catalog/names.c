@@ -1,9 +1,9 @@
 // Functions between names and what they stand for: objects, types, keywords and encodings.
-#include "expr/catalog_view.h"
+#include "expr/cast/reg_cast.h"
 #include "expr/functions/call_text.h"
 #include "expr/functions/nested/list_call.h"
 #include "expr/functions/text_result.h"
-#include "expr/reg_cast.h"
+#include "expr/session/catalog_view.h"
 #include "sql/identifier.h"
 #include "sql/keywords.h"
 #include "vector/pg_type.h"

@@ -1,6 +1,6 @@
 // drop_cache and pg_prewarm, with which a benchmark makes its next run cold or hot.
-#include "expr/cache_control.h"
 #include "expr/function.h"
+#include "expr/session/cache_control.h"
 
 static bool find_control(const Call *call, const CacheControl **out) {
     *out = call->expr->session ? call->expr->session->cache_control : NULL;

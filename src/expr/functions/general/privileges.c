@@ -1,5 +1,5 @@
 // The functions that ask what a user may do.
-#include "expr/catalog_view.h"
+#include "expr/session/catalog_view.h"
 
 static bool bind_inquiry(const ExprBuilder *builder, const Function *function, const Expr **args,
                          uint32_t count, Type *result) {

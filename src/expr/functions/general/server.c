@@ -1,7 +1,7 @@
 // PostgreSQL's functions for looking after a server.
 #include "expr/functions/nested/list_call.h"
-#include "expr/server_control.h"
-#include "vector/text_format.h"
+#include "expr/session/server_control.h"
+#include "vector/text/text_format.h"
 
 enum { CLIENT_END, SERVER_END };
 

@@ -1,7 +1,7 @@
 // Makes JSON from SQL values. A json shows how it was made, so the spaces are PostgreSQL's.
 #include "base/cancel_watch.h"
 #include "expr/functions/json/json_call.h"
-#include "vector/json_value.h"
+#include "vector/json/value.h"
 
 // The variant of a function that has both PostgreSQL's spelling and DuckDB's.
 enum { SPACED, COMPACT };

@@ -1,7 +1,7 @@
 #include "expr/functions/json/json_call.h"
 
-#include "expr/overload.h"
-#include "vector/json.h"
+#include "expr/build/overload.h"
+#include "vector/json/json.h"
 
 bool json_path_index(TextCursor step, int64_t *out) {
     cursor_skip_spaces(&step);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "expr/functions/nested/list_call.h"
-#include "vector/json_scan.h"
+#include "vector/json/scan.h"
 
 static inline TextCursor call_json(const Call *call, size_t arg, size_t row) {
     return json_value(call_string(call, arg, row));

@@ -1,7 +1,7 @@
 // DuckDB's functions, which take JSON as text too and locate a part of it by `$.a.b[0]`, by
 // `/a/b/0`, by a key or by an index.
 #include "expr/functions/json/simple_path.h"
-#include "vector/json.h"
+#include "vector/json/json.h"
 
 static bool locate(const Call *call, size_t row, Search *out) {
     *out =

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/array.h"
-#include "vector/json_scan.h"
+#include "vector/json/scan.h"
 
 typedef enum PathKind {
     // A chain starts with one of these, or is one predicate.

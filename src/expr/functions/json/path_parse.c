@@ -1,6 +1,6 @@
 // Reads a path by recursive descent.
 #include "expr/functions/json/path.h"
-#include "vector/json.h"
+#include "vector/json/json.h"
 
 // Of nodes and parentheses together. It bounds the recursion here and in a search.
 enum { PATH_MAX_PARTS = 1000 };

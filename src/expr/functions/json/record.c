@@ -1,10 +1,10 @@
 #include "expr/functions/json/record.h"
 
+#include "expr/build/overload.h"
 #include "expr/functions/json/json_call.h"
 #include "expr/hidden_functions.h"
-#include "expr/overload.h"
 #include "expr/signature.h"
-#include "vector/json_value.h"
+#include "vector/json/value.h"
 
 enum { ONE_OBJECT, ARRAY_OF_OBJECTS };
 

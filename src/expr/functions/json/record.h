@@ -1,7 +1,7 @@
 // json_to_record and its kin, whose columns are given by the query: AS t(a integer, b text).
 #pragma once
 
-#include "expr/build.h"
+#include "expr/build/build.h"
 
 bool json_record_function_exists(const char *name);
 

@@ -2,7 +2,7 @@
 #include <ctype.h>
 
 #include "expr/aggregates/ops.h"
-#include "expr/evaluator.h"
+#include "expr/evaluator/evaluator.h"
 #include "expr/functions/nested/list_call.h"
 
 enum { ARG_LIST, ARG_NAME };

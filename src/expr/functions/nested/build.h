@@ -1,8 +1,8 @@
 // Builds the expressions that SQL writes with syntax of their own on lists, structs and maps. As in
-// expr/build.h, every function returns NULL on failure.
+// expr/build/build.h, every function returns NULL on failure.
 #pragma once
 
-#include "expr/build.h"
+#include "expr/build/build.h"
 
 // ARRAY[...] and [...]. The items get a common type. With none, the element type is unknown.
 MUST_USE const Expr *build_list(const ExprBuilder *builder, const Expr *const *items,

@@ -1,6 +1,6 @@
 #include "expr/functions/nested/elements.h"
 
-#include "expr/overload.h"
+#include "expr/build/overload.h"
 #include "vector/order_key.h"
 
 bool comparison_keys(const Call *call, const Vector *values, Vector *out) {

@@ -2,9 +2,9 @@
 // the call's arguments after the list.
 #include "expr/functions/nested/lambda.h"
 
-#include "expr/evaluator.h"
+#include "expr/evaluator/evaluator.h"
 #include "expr/functions/nested/list_call.h"
-#include "expr/simplify.h"
+#include "expr/simplify/simplify.h"
 
 typedef struct LambdaTask {
     Evaluator *evaluator;

@@ -3,7 +3,7 @@
 #include "expr/functions/nested/build.h"
 #include "expr/functions/nested/lambda.h"
 #include "expr/functions/nested/list_call.h"
-#include "expr/simplify.h"
+#include "expr/simplify/simplify.h"
 
 enum { MAX_WRITTEN_OUT_TERMS = 256 };
 

@@ -3,7 +3,7 @@
 #include "expr/functions/nested/build.h"
 #include "expr/functions/nested/list_call.h"
 #include "expr/functions/text_result.h"
-#include "vector/text_format.h"
+#include "vector/text/text_format.h"
 
 enum { ARG_VALUE, ARG_DELIMITER, ARG_NULL_TEXT };
 

@@ -5,8 +5,8 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "vector/number_text.h"
-#include "vector/numeric.h"
+#include "vector/number/numeric.h"
+#include "vector/text/number_text.h"
 
 enum { MAX_EXACT_DECIMALS = 22 };
 

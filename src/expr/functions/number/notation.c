@@ -4,9 +4,9 @@
 #include "expr/functions/call_text.h"
 #include "expr/functions/text/characters.h"
 #include "expr/functions/text_result.h"
-#include "vector/digits.h"
-#include "vector/number_text.h"
-#include "vector/numeric.h"
+#include "vector/number/numeric.h"
+#include "vector/text/digits.h"
+#include "vector/text/number_text.h"
 
 enum { LOWER_HEX, UPPER_HEX, OCTAL, BINARY };
 

@@ -4,7 +4,7 @@
 
 #include "expr/functions/number/domain.h"
 #include "expr/functions/number/exact.h"
-#include "vector/numeric.h"
+#include "vector/number/numeric.h"
 
 #if LDBL_MANT_DIG >= 113
 typedef long double Quad;

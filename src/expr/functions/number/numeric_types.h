@@ -3,7 +3,7 @@
 #pragma once
 
 #include "expr/function.h"
-#include "vector/numeric.h"
+#include "vector/number/numeric.h"
 
 // The `variant` of an operator's row. A rounding function's variant is a Rounding.
 typedef enum NumericOperator {

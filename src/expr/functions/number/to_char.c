@@ -9,9 +9,9 @@
 #include "expr/functions/number/picture.h"
 #include "expr/functions/text/characters.h"
 #include "expr/functions/text_result.h"
-#include "vector/digits.h"
-#include "vector/number_text.h"
-#include "vector/numeric.h"
+#include "vector/number/numeric.h"
+#include "vector/text/digits.h"
+#include "vector/text/number_text.h"
 
 enum { DIGITS_BYTES = 2400 }; // The widest float and the widest pattern.
 enum { MAX_ROMAN = 3999, ROMAN_WIDTH = 15 };

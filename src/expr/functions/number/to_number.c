@@ -5,7 +5,7 @@
 #include "base/transient.h"
 #include "expr/functions/number/picture.h"
 #include "expr/functions/text/characters.h"
-#include "vector/number_text.h"
+#include "vector/text/number_text.h"
 
 enum { READ_SCALE = 16 };
 

@@ -1,8 +1,8 @@
 // Functions of exact numbers that count or divide without a remainder.
 #include "expr/functions/call_text.h"
 #include "expr/functions/number/exact.h"
-#include "expr/simplify.h"
-#include "vector/numeric.h"
+#include "expr/simplify/simplify.h"
+#include "vector/number/numeric.h"
 
 enum { GCD, LCM };
 enum { MAX_FACTORIAL = 33 }; // The last with 38 digits or fewer.

@@ -1,8 +1,8 @@
 // Which bucket of a histogram holds a value.
 #include "expr/functions/number/exact.h"
+#include "vector/number/wide_integer.h"
 #include "vector/order_key.h"
 #include "vector/packed.h"
-#include "vector/wide_integer.h"
 
 static bool fail_bucket(const Call *call, const char *message) {
     return FAIL(call->err, SQLSTATE_INVALID_ARGUMENT_FOR_WIDTH_BUCKET, "%s", message);

@@ -7,8 +7,8 @@
 
 #include "expr/functions/number/fixed_point.h"
 #include "expr/functions/text/characters.h"
-#include "vector/numeric.h"
-#include "vector/text_format.h"
+#include "vector/number/numeric.h"
+#include "vector/text/text_format.h"
 
 enum { MAX_WIDTH = 1000, NUMBER_BYTES = MAX_WIDTH + FLOAT_MAX_WHOLE_DIGITS + 3 };
 

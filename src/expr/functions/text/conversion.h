@@ -2,7 +2,7 @@
 #pragma once
 
 #include "expr/function.h"
-#include "vector/text_cursor.h"
+#include "vector/text/text_cursor.h"
 
 typedef enum Alignment { ALIGN_RIGHT, ALIGN_LEFT, ALIGN_CENTRE } Alignment;
 

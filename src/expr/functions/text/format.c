@@ -8,7 +8,7 @@
 #include "expr/functions/text/string.h"
 #include "expr/functions/text_result.h"
 #include "sql/identifier.h"
-#include "vector/text_format.h"
+#include "vector/text/text_format.h"
 
 static void append_literal(Buffer *out, const String *text) {
     if (memchr(string_text(text), '\\', text->length)) buffer_append_char(out, 'E');

@@ -2,12 +2,12 @@
 #include "expr/functions/text/like.h"
 
 #include "base/utf8.h"
+#include "expr/evaluator/shortcuts.h"
 #include "expr/functions/text/letter_case.h"
 #include "expr/functions/text/probe.h"
 #include "expr/functions/text/string.h"
 #include "expr/functions/text_result.h"
 #include "expr/hidden_functions.h"
-#include "expr/shortcuts.h"
 #include "kernel/gather.h"
 #include "kernel/mask.h"
 

@@ -11,8 +11,8 @@
 
 #include "base/cancel_watch.h"
 #include "base/library_memory.h"
+#include "expr/evaluator/shortcuts.h"
 #include "expr/functions/text/characters.h"
-#include "expr/shortcuts.h"
 
 enum {
     CACHED_PATTERNS = 16,

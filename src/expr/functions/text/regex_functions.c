@@ -3,7 +3,7 @@
 #include "expr/functions/text/characters.h"
 #include "expr/functions/text/regex_call.h"
 #include "expr/functions/text_result.h"
-#include "expr/simplify.h"
+#include "expr/simplify/simplify.h"
 #include "vector/packed.h"
 
 enum { DUCKDB_OPTIONS = REGEX_PERL | REGEX_STOPS_AT_NEWLINE };

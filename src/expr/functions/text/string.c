@@ -7,7 +7,7 @@
 #include "expr/functions/text_result.h"
 #include "expr/hidden_functions.h"
 #include "kernel/text.h"
-#include "vector/text_format.h"
+#include "vector/text/text_format.h"
 
 static bool concatenate_row(const Call *call, size_t row) {
     const String *a = &CALL_ARG(String, call, 0, row);

@@ -1,7 +1,7 @@
 // date_bin and time_bucket: the start of the bucket in which a time lies, among buckets of one
 // width. The arguments are the width, the time, and perhaps an origin, an offset or a zone's name.
 #include "expr/functions/time/time_call.h"
-#include "vector/interval.h"
+#include "vector/time/interval.h"
 
 enum { DATE_BIN, TIME_BUCKET };
 enum { WIDTH_ARG, TIME_ARG, PLACING_ARG };

@@ -1,7 +1,7 @@
 // The current date and time. Most of these stand still for a transaction, so they fold to
 // constants.
 #include "expr/functions/time/time_call.h"
-#include "vector/numeric.h"
+#include "vector/number/numeric.h"
 
 enum { TRANSACTION_START, STATEMENT_START, THIS_MOMENT };
 enum { MAX_PRECISION = 6 };

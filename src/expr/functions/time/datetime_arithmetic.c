@@ -3,7 +3,7 @@
 
 #include "expr/functions/time/time_call.h"
 #include "kernel/date.h"
-#include "vector/interval.h"
+#include "vector/time/interval.h"
 
 // An operator moves its first argument forwards by its second, unless the variant says otherwise.
 enum { BACKWARDS = 1, SWAPPED = 2 };

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "expr/functions/time/field_call.h"
-#include "vector/numeric.h"
+#include "vector/number/numeric.h"
 
 enum { EXACT, APPROXIMATE };
 enum { SECONDS_PER_DAY = 86400, JULIAN_SCALE = 20 };

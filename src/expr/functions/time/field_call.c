@@ -1,7 +1,7 @@
 #include "expr/functions/time/field_call.h"
 
 #include "kernel/date.h"
-#include "vector/date_field_names.h"
+#include "vector/time/date_field_names.h"
 
 enum { NAME_ARG = 0, ZONE_ARG = 2 };
 

@@ -1,7 +1,7 @@
 // Functions that each give one fact about a time, such as year and dayname. The fields are
 // DuckDB's: unlike extract, they count whole seconds, have a year 0, and give NULL for an infinity.
 #include "expr/functions/time/field_call.h"
-#include "vector/calendar_names.h"
+#include "vector/time/calendar_names.h"
 
 // From extract's number for a field to DuckDB's. It never falls as that rises.
 static inline ALWAYS_INLINE int64_t restate(int64_t value, DateField field, TypeId type) {

@@ -1,12 +1,12 @@
 // The functions that write and read times by a format. The value comes first and the format second.
 #include "expr/functions/time/format_functions.h"
 
+#include "expr/build/overload.h"
+#include "expr/evaluator/shortcuts.h"
 #include "expr/functions/text_result.h"
 #include "expr/functions/time/time_call.h"
 #include "expr/functions/time/time_format.h"
-#include "expr/overload.h"
-#include "expr/shortcuts.h"
-#include "expr/simplify.h"
+#include "expr/simplify/simplify.h"
 #include "vector/packed.h"
 
 enum { PATTERNS, SPECIFIERS, SPECIFIERS_OR_NULL };

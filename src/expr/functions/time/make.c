@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "expr/functions/time/time_call.h"
-#include "vector/datetime_text.h"
+#include "vector/text/datetime_text.h"
 
 enum { TIMESTAMP_FIELDS = 6 };
 

@@ -2,7 +2,7 @@
 // none, other characters are skipped unseen, and reading stops where format or text ends. A field
 // that reads as zero counts as missing.
 #include "expr/functions/time/time_format.h"
-#include "vector/numeric.h"
+#include "vector/number/numeric.h"
 
 typedef enum Convention { CONVENTION_NONE, CONVENTION_GREGORIAN, CONVENTION_ISO } Convention;
 

@@ -1,7 +1,7 @@
 // Reads text by strptime's specifiers. As in DuckDB, the whole text must match, a number may be
 // shorter than its width, and a space in the format matches any run of them.
 #include "expr/functions/time/time_format.h"
-#include "vector/numeric.h"
+#include "vector/number/numeric.h"
 
 typedef struct Reader {
     TextCursor cursor;

@@ -1,7 +1,7 @@
 // The span between two times, in calendar terms or as a count of units, and whether spans overlap.
 #include "expr/functions/time/field_call.h"
-#include "expr/server_control.h"
-#include "vector/date_field_names.h"
+#include "expr/session/server_control.h"
+#include "vector/time/date_field_names.h"
 
 // ---- age
 

@@ -1,6 +1,6 @@
 #include "expr/functions/time/time_call.h"
 
-#include "expr/overload.h"
+#include "expr/build/overload.h"
 
 bool constant_zone(const Expr *name, const TimeZone **out) {
     Error ignored;

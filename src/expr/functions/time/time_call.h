@@ -2,7 +2,7 @@
 #pragma once
 
 #include "expr/functions/call_text.h"
-#include "vector/calendar.h"
+#include "vector/time/calendar.h"
 
 // `what` is such as "timestamp".
 static inline bool call_out_of_range(const Call *call, const char *what) {

@@ -3,7 +3,7 @@
 
 #include <strings.h>
 
-#include "vector/calendar_names.h"
+#include "vector/time/calendar_names.h"
 
 enum { NAME_WIDTH = 9, SHORT_NAME_BYTES = 3, NUMBER_MAX_BYTES = 32 };
 

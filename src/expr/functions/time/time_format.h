@@ -5,9 +5,9 @@
 #pragma once
 
 #include "base/arena.h"
-#include "vector/calendar.h"
-#include "vector/time_zone.h"
+#include "vector/time/calendar.h"
 #include "vector/type.h"
+#include "vector/zone/time_zone.h"
 
 typedef enum TimePart {
     // Numbers.

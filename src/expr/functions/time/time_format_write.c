@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "expr/functions/time/time_format.h"
-#include "vector/digits.h"
-#include "vector/numeric.h"
+#include "vector/number/numeric.h"
+#include "vector/text/digits.h"
 
 // ---- Numbers
 

@@ -1,0 +1,137 @@
+#include "cli/backslash/backslash.h"
+
+#include "cli/loop.h"
+#include "io/home.h"
+#include "io/paths.h"
+#include "vector/text/text_cursor.h"
+
+// ---- The commands that need no file of their own
+
+static bool quit(Call *call, Error *err) {
+    UNUSED(err);
+    call->shell->is_done = true;
+    return true;
+}
+
+static bool echo(Call *call, Error *err) {
+    Destination *out = &call->shell->standard_output;
+    for (uint32_t i = 0; i < call->arguments.count; i++)
+        buffer_format(&out->text, "%s%s", i > 0 ? " " : "", call->arguments.items[i]);
+    buffer_append_char(&out->text, '\n');
+    return destination_flush(out, err);
+}
+
+static bool include(Call *call, Error *err) {
+    const char *path = call_argument(call, 0), *script = call->shell->input->name;
+    if (!path) return FAIL(err, SQLSTATE_SYNTAX_ERROR, "\\%s needs a file", call->name);
+    if (strcmp(call->name, "ir") == 0 && script && *path != '/') {
+        const char *folder = output_parent(script, call->arena, err);
+        TRY(folder && (path = path_join(folder, path, call->arena, err)));
+    }
+    return loop_run_file(call->shell, path, err);
+}
+
+const Backslash backslashes[] = {
+    {"d", NULL, describe_relations, OPERAND_RELATION, 0, "[NAME | 'FILE']",
+     "List relations, or show the columns of one"},
+    {"dt", NULL, list_tables, OPERAND_RELATION, 0, "[PATTERN]",
+     "List tables; \\dt+ adds rows and sizes"},
+    {"dv", NULL, list_views, OPERAND_RELATION, 0, "[PATTERN]", "List views"},
+    {"sv", NULL, show_view, OPERAND_RELATION, 0, "VIEW", "Show a view's query"},
+    {"dn", NULL, list_schemas, OPERAND_TEXT, 0, "[PATTERN]", "List schemas"},
+    {"df", NULL, list_functions, OPERAND_FUNCTION, 0, "[PATTERN]",
+     "List functions; \\df+ explains them"},
+    {"l", "list", list_datastores, OPERAND_WORDS, 0, "", "List datastores"},
+    {"format", NULL, set_format, OPERAND_FORMAT, 1, "[FORMAT]",
+     "table csv tsv json jsonl markdown arrow plain"},
+    {"x", NULL, set_expanded, OPERAND_WORDS, 1, "[on | off]",
+     "Show each value whole, on its own line"},
+    {"pset", NULL, set_print_option, OPERAND_WORDS, 2, "[NAME [VALUE]]",
+     "Set format, expanded, maxrows or null"},
+    {"timing", NULL, set_timing, OPERAND_WORDS, 1, "[on | off]", "Show how long statements take"},
+    {"o", "out", set_output, OPERAND_FILE, 1, "[FILE]",
+     "Send results to a file, or back to the screen"},
+    {"i", "include", include, OPERAND_FILE, 1, "FILE", "Run a script"},
+    {"ir", NULL, include, OPERAND_FILE, 1, "FILE", "Run a script that lies beside this one"},
+    {"copy", NULL, copy_with_file, OPERAND_SQL, 0, "...", "COPY from or to a file, as in psql"},
+    {"echo", NULL, echo, OPERAND_WORDS, UINT32_MAX, "[TEXT]", "Print a line"},
+    {"e", "edit", edit_statement, OPERAND_FILE, 1, "[FILE]",
+     "Edit this statement, the last or a file; run it"},
+    {"g", NULL, run_typed, OPERAND_WORDS, 0, "", "Run this statement, or the last one again"},
+    {"gx", NULL, run_typed, OPERAND_WORDS, 0, "", "The same, as with \\x"},
+    {"watch", NULL, watch_typed, OPERAND_WORDS, 1, "[SECONDS]",
+     "Run it every 2 seconds, until Ctrl-C"},
+    {"p", "print", print_typed, OPERAND_WORDS, 0, "", "Show this statement, or the last"},
+    {"r", "reset", drop_typed, OPERAND_WORDS, 0, "", "Drop this statement"},
+    {"!", NULL, run_program, OPERAND_TEXT, 0, "COMMAND", "Run a command of the system"},
+    {"h", "help", show_syntax, OPERAND_TOPIC, 0, "[NAME]", "Explain a statement or a function"},
+    {"?", NULL, show_commands, OPERAND_WORDS, 0, "", "Show this list"},
+    {"q", "quit", quit, OPERAND_WORDS, 0, "", "Leave"},
+    {0},
+};
+
+const Backslash *backslash_find(const char *name) {
+    for (const Backslash *command = backslashes; command->name; command++)
+        if (strcmp(name, command->name) == 0 ||
+            (command->alias && strcmp(name, command->alias) == 0))
+            return command;
+    return NULL;
+}
+
+// ---- Reading a call
+
+// Single quotes keep spaces in a word. Within them, two stand for one.
+static bool take_word(TextCursor *text, Buffer *word, Error *err) {
+    bool is_quoted = false;
+    while (!cursor_done(text) && (is_quoted || !ascii_is_space(*text->at))) {
+        char character = *text->at++;
+        if (character != '\'' || (is_quoted && cursor_accept(text, '\'')))
+            buffer_append_char(word, character);
+        else
+            is_quoted = !is_quoted;
+    }
+    return !is_quoted || FAIL(err, SQLSTATE_SYNTAX_ERROR, "unterminated quoted string");
+}
+
+static bool read_arguments(Call *call, const Backslash *command, Error *err) {
+    for (TextCursor text = cursor_over(call->rest); !cursor_done(&text);
+         cursor_skip_spaces(&text)) {
+        if (call->arguments.count == command->max_arguments)
+            return FAIL(err, SQLSTATE_SYNTAX_ERROR, "\\%s does not take \"%.*s\"", call->name,
+                        QUOTED(text));
+        Buffer word = buffer_new(call->arena);
+        TRY(take_word(&text, &word, err));
+        const char *argument = buffer_text(&word, err);
+        TRY(argument);
+        if (command->operand == OPERAND_FILE) TRY(path_expand_home(&argument, call->arena, err));
+        TRY(ARRAY_PUSH(call->arena, &call->arguments, argument, err));
+    }
+    return true;
+}
+
+static bool is_name_character(char character) {
+    return !ascii_is_space(character) && character != '+' && character != ';';
+}
+
+bool backslash_run(Shell *shell, TextCursor line, Arena *arena, Error *err) {
+    line.at++;
+    TextCursor name =
+        cursor_accept(&line, '!') ? cursor_over("!") : cursor_take(&line, is_name_character);
+    Call call = {shell, .is_verbose = cursor_accept(&line, '+'), .arena = arena};
+    TRY(call.name = arena_text(arena, name.at, cursor_left(&name), err));
+    const Backslash *command = backslash_find(call.name);
+    if (!command) {
+        error_set(err, 0, SQLSTATE_SYNTAX_ERROR, "unknown command \\%s", call.name);
+        error_hint(err, "Type \\? for the commands.");
+        return false;
+    }
+    // Habit ends a command with a semicolon.
+    line = cursor_trim(line);
+    bool keeps_semicolon = command->action == echo || command->action == run_program;
+    while (!keeps_semicolon && !cursor_done(&line) &&
+           (line.end[-1] == ';' || ascii_is_space(line.end[-1])))
+        line.end--;
+    TRY(call.rest = arena_text(arena, line.at, cursor_left(&line), err));
+    TRY(command->operand >= OPERAND_TEXT || read_arguments(&call, command, err));
+    return command->action(&call, err);
+}

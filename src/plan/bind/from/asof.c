@@ -1,0 +1,97 @@
+// An ASOF join is always planned as a left join, since no rewrite moves a filter into the side for
+// which a join supplies NULLs. An inner one then drops the rows that found no match.
+#include "plan/bind/from/asof.h"
+
+#include "plan/rewrite/conditions.h"
+#include "plan/sides.h"
+
+typedef struct Asof {
+    const Binder *binder;
+    const Planner *planner;
+    PlanNode *join;
+    JoinSides sides;
+    ExprList own[2]; // The conditions that read one side alone.
+    JoinRanges comparisons;
+} Asof;
+
+static bool sort_condition(Asof *asof, const Expr *condition) {
+    Side side = expr_side(&asof->sides, condition);
+    if (side != SIDE_BOTH)
+        return PLAN_PUSH(asof->planner, &asof->own[side == SIDE_RIGHT], condition);
+    JoinRange comparison;
+    if (!compares_sides(&asof->sides, condition, &comparison) ||
+        comparison.op == COMPARE_NOT_EQUAL || comparison.op == COMPARE_DISTINCT)
+        return fail_unsupported(asof->binder, condition->position,
+                                "an ASOF JOIN condition other than =, <, <=, > or >= between "
+                                "its sides");
+    return PLAN_PUSH(asof->planner, &asof->comparisons, comparison);
+}
+
+// As columns, the operands are sure to become the join's ranges.
+static bool compute_operand(const Asof *asof, Side side, const Expr **operand) {
+    if ((*operand)->kind == EXPR_COLUMN) return true;
+    PlanNode **input = &asof->join->inputs.items[side];
+    return add_pass_through(asof->planner, input) &&
+           add_computed(asof->planner, *input, UNNAMED_COLUMN, operand);
+}
+
+static bool add_comparison(const Asof *asof, JoinRange comparison) {
+    JoinPlan *join = &asof->join->join;
+    TRY(compute_operand(asof, SIDE_LEFT, &comparison.left));
+    TRY(compute_operand(asof, SIDE_RIGHT, &comparison.right));
+    if (!compare_op_is_equality(comparison.op))
+        return PLAN_PUSH(asof->planner, &join->ranges, comparison);
+    ExprBuilder builder = builder_at(asof->binder, comparison.left->position);
+    const Expr *equal = build_compare(&builder, comparison.op, comparison.left, comparison.right);
+    return equal && PLAN_PUSH(asof->planner, &join->conditions, equal);
+}
+
+static bool add_filter(const Planner *planner, ExprList conditions, PlanNode **node) {
+    if (conditions.count == 0) return true;
+    TRY(node_wrap(planner, PLAN_FILTER, node));
+    (*node)->filter.conditions = conditions;
+    return true;
+}
+
+// A right row that matched has no NULL in the inequality.
+static bool drop_unmatched(const Asof *asof, PlanNode **node) {
+    const Planner *planner = asof->planner;
+    const Expr *right = asof->join->join.ranges.items[0].right;
+    ColumnList *outputs = &asof->join->outputs;
+    if (column_list_find(*outputs, right->column) == outputs->count)
+        TRY(PLAN_PUSH(planner, outputs, right->column));
+    ExprBuilder builder = planner_builder(planner, 0);
+    const Expr *is_null = build_is_null(&builder, right);
+    const Expr *has_match = is_null ? build_not(&builder, is_null) : NULL;
+    ExprList conditions = {0};
+    return has_match && PLAN_PUSH(planner, &conditions, has_match) &&
+           add_filter(planner, conditions, node);
+}
+
+bool bind_asof(const Binder *binder, int32_t position, PlanNode **node) {
+    const Planner *planner = binder->planner;
+    Asof asof = {.binder = binder, .planner = planner, .join = *node};
+    JoinPlan *join = &asof.join->join;
+    if (join->kind != JOIN_INNER && join->kind != JOIN_LEFT)
+        return fail_unsupported(binder, position, "an ASOF JOIN other than INNER or LEFT");
+    TRY(join_sides_of(planner, asof.join, &asof.sides));
+    ExprList conditions = {0};
+    for (uint32_t i = 0; i < join->conditions.count; i++)
+        TRY(add_conjuncts(planner, join->conditions.items[i], &conditions));
+    for (uint32_t i = 0; i < conditions.count; i++)
+        TRY(sort_condition(&asof, conditions.items[i]));
+
+    bool is_inner = join->kind == JOIN_INNER;
+    *join = (JoinPlan){.kind = JOIN_LEFT, .nearest = true};
+    TRY(add_filter(planner, asof.own[SIDE_RIGHT], &asof.join->inputs.items[SIDE_RIGHT]));
+    if (is_inner)
+        TRY(add_filter(planner, asof.own[SIDE_LEFT], &asof.join->inputs.items[SIDE_LEFT]));
+    else
+        join->conditions = asof.own[SIDE_LEFT];
+    for (uint32_t i = 0; i < asof.comparisons.count; i++)
+        TRY(add_comparison(&asof, asof.comparisons.items[i]));
+    if (join->ranges.count != 1)
+        return FAIL_AT(binder->err, position, SQLSTATE_SYNTAX_ERROR,
+                       "ASOF JOIN needs exactly one inequality between its sides");
+    return !is_inner || drop_unmatched(&asof, node);
+}

@@ -1,0 +1,54 @@
+// Statements that clients send and that leave tarn nothing to do: it has no listeners, no deferred
+// constraints and no unwritten pages, and a snapshot already gives what the weak locks do.
+#include "sql/statement/statement.h"
+
+// These conflict only with the stronger modes, which nobody can take.
+static bool take_weak_mode(Parser *p) {
+    return take_both(p, "access", "share") || take_both(p, "row", "share") ||
+           take_both(p, "row", "exclusive");
+}
+
+static bool parse_lock(Parser *p, AstStatement *statement) {
+    statement->kind = AST_STATEMENT_LOCK;
+    take(p, "table");
+    do {
+        AstTable *table;
+        TRY(parse_table_name(p, &table) &&
+            ARRAY_PUSH(p->arena, &statement->targets, table, p->err));
+    } while (take(p, ","));
+    if (!take(p, "in") || !take_weak_mode(p)) {
+        unsupported(p, "a lock that makes others wait");
+        error_hint(p->err, "Of two conflicting transactions, the second to commit fails instead.");
+        return false;
+    }
+    TRY(expect(p, "mode"));
+    take(p, "nowait");
+    return true;
+}
+
+static bool parse_set_constraints(Parser *p, AstStatement *statement) {
+    statement->value = "SET CONSTRAINTS";
+    if (take(p, "all")) return take(p, "deferred") || expect(p, "immediate");
+    AstName name;
+    TRY(parse_name(p, WORD_COLUMN, &name));
+    return FAIL_AT(p->err, name.position, SQLSTATE_UNDEFINED_OBJECT,
+                   "constraint \"%s\" does not exist", name.text);
+}
+
+bool parser_at_no_op(const Parser *p) {
+    if (at_both(p, "set", "constraints")) return !token_is(peek(p, 2), ".");
+    return at(p, "checkpoint") || at(p, "lock") || at(p, "unlisten");
+}
+
+bool parse_no_op(Parser *p, AstStatement *statement) {
+    if (take(p, "lock")) return parse_lock(p, statement);
+    statement->kind = AST_STATEMENT_NO_OP;
+    if (take_both(p, "set", "constraints")) return parse_set_constraints(p, statement);
+    if (take(p, "checkpoint")) {
+        statement->value = "CHECKPOINT";
+        return true;
+    }
+    statement->value = "UNLISTEN";
+    AstName channel;
+    return expect(p, "unlisten") && (take(p, "*") || parse_name(p, WORD_COLUMN, &channel));
+}
