@@ -8,13 +8,11 @@
 // The scale of a numeric whose source does not suggest one.
 enum { DEFAULT_NUMERIC_SCALE = 16 };
 
-// Beside those among numbers, and those to and from text.
+// Beside those among numbers, between integers and booleans, and to and from text.
 static const struct {
     TypeId from, to;
     CastContext context;
 } other_casts[] = {
-    {TYPE_BOOL, TYPE_INT32, CAST_EXPLICIT},
-    {TYPE_INT32, TYPE_BOOL, CAST_EXPLICIT},
     {TYPE_DATE, TYPE_TIMESTAMP, CAST_IMPLICIT},
     {TYPE_DATE, TYPE_TIMESTAMPTZ, CAST_IMPLICIT},
     {TYPE_TIME, TYPE_INTERVAL, CAST_IMPLICIT},
@@ -92,6 +90,11 @@ bool cast_writes_json(Type from, Type to) {
     return type_is_variant(to) || (type_is_json(to) && type_is_nested(from));
 }
 
+// PostgreSQL has these casts only for `integer`, and DuckDB for every width.
+static bool are_boolean_and_integer(Type a, Type b) {
+    return a.id == TYPE_BOOL && type_is_integer(b) && !b.system;
+}
+
 CastContext cast_context(Type from, Type to) {
     if (nest_alike(from, to)) return children_context(from, to);
     if (type_equal(from, to) || from.id == TYPE_UNKNOWN) return CAST_IMPLICIT;
@@ -105,6 +108,8 @@ CastContext cast_context(Type from, Type to) {
     if (type_is_text(to)) return type_is_text(from) ? CAST_IMPLICIT : CAST_ASSIGNMENT;
     if (type_is_text(from) || (from.id == TYPE_JSONB && type_is_number(to))) return CAST_EXPLICIT;
     if (cast_reads_json(from, to) || cast_writes_json(from, to)) return CAST_EXPLICIT;
+    if (are_boolean_and_integer(from, to) || are_boolean_and_integer(to, from))
+        return CAST_EXPLICIT;
     for (size_t i = 0; i < COUNT_OF(other_casts); i++)
         if (other_casts[i].from == from.id && other_casts[i].to == to.id)
             return other_casts[i].context;
