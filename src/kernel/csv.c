@@ -1,5 +1,7 @@
 #include "kernel/csv.h"
 
+#include "kernel/bit_words.h"
+
 #ifdef __x86_64__
 #include <immintrin.h>
 #endif
@@ -8,6 +10,11 @@
 static inline ALWAYS_INLINE uint64_t equal_bytes(const char *block, char byte) {
 #if defined(__AVX512BW__)
     return _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(block), _mm512_set1_epi8(byte));
+#elif defined(__ARM_NEON)
+    uint8x16_t equal[4];
+    for (size_t i = 0; i < COUNT_OF(equal); i++)
+        equal[i] = vceqq_u8(vld1q_u8((const uint8_t *)block + 16 * i), vdupq_n_u8((uint8_t)byte));
+    return neon_pack_64(equal);
 #else
     uint64_t bits = 0;
 #if defined(__AVX2__)
@@ -25,9 +32,7 @@ static inline ALWAYS_INLINE uint64_t equal_bytes(const char *block, char byte) {
     uint8_t equal[CSV_BLOCK_BYTES];
     for (unsigned at = 0; at < CSV_BLOCK_BYTES; at++)
         equal[at] = block[at] == byte;
-    // The multiplication gathers the lowest bit of each byte in the top one.
-    for (unsigned at = 0; at < CSV_BLOCK_BYTES; at += 8)
-        bits |= (load_u64(equal + at) * 0x0102040810204080ULL >> 56) << at;
+    bits = pack_flags(equal);
 #endif
     return bits;
 #endif

@@ -2,8 +2,10 @@
 
 #include "base/bitmap.h"
 
-#ifdef __AVX2__
+#if defined(__AVX2__)
 #include <immintrin.h>
+#elif defined(__ARM_NEON)
+#include <arm_neon.h>
 #endif
 
 // Eight packed numbers fill a whole number of bytes.
@@ -23,10 +25,10 @@ static inline ALWAYS_INLINE void unpack_groups_loop(const uint8_t *restrict pack
     }
 }
 
-#ifdef __AVX2__
 // A number and the up to seven bits before it must fit a 32-bit lane.
 enum { MAX_LANE_BITS = 25 };
 
+#if defined(__AVX2__)
 // Each half of the register loads four numbers, and a shuffle gives each lane its own bytes.
 static void unpack_groups(const uint8_t *packed, unsigned bits, size_t groups, uint32_t *out) {
     if (bits > MAX_LANE_BITS) {
@@ -48,6 +50,27 @@ static void unpack_groups(const uint8_t *packed, unsigned bits, size_t groups, u
             _mm256_loadu2_m128i((const __m128i *)(packed + upper_byte), (const __m128i *)packed);
         __m256i lanes = _mm256_srlv_epi32(_mm256_shuffle_epi8(bytes, shuffle), shifts);
         _mm256_storeu_si256((__m256i *)(out + group * GROUP), _mm256_and_si256(lanes, mask));
+    }
+}
+#elif defined(__ARM_NEON)
+// The four numbers that begin at the bits `starts`. A table look-up gives each lane its own bytes.
+static inline ALWAYS_INLINE uint32x4_t unpack_four(const uint8_t *packed, uint32x4_t starts,
+                                                   uint32_t mask) {
+    uint8x16_t places = vreinterpretq_u8_u32((starts >> 3) * 0x01010101 + 0x03020100);
+    uint32x4_t lanes = vreinterpretq_u32_u8(vqtbl1q_u8(vld1q_u8(packed), places));
+    return (lanes >> (starts & 7)) & mask;
+}
+
+static void unpack_groups(const uint8_t *packed, unsigned bits, size_t groups, uint32_t *out) {
+    if (bits > MAX_LANE_BITS) {
+        unpack_groups_loop(packed, bits, groups, out);
+        return;
+    }
+    uint32x4_t starts = (uint32x4_t){0, 1, 2, 3} * bits;
+    uint32_t mask = (1U << bits) - 1;
+    for (size_t group = 0; group < groups; group++, packed += bits, out += GROUP) {
+        vst1q_u32(out, unpack_four(packed, starts, mask));
+        vst1q_u32(out + GROUP / 2, unpack_four(packed + bits / 2, starts + bits % 2 * 4, mask));
     }
 }
 #else

@@ -1,22 +1,12 @@
 #include "kernel/levels.h"
 
-#ifdef __BMI2__
-#include <immintrin.h>
-#endif
+#include "kernel/bit_words.h"
 
 static size_t count_equal(const uint32_t *levels, size_t count, uint32_t level) {
     uint32_t found = 0;
     for (size_t i = 0; i < count; i++)
         found += levels[i] == level;
     return found;
-}
-
-// Byte i of `flags` is 0 or 1, and becomes bit i.
-static inline uint64_t pack_flags(const uint8_t flags[64]) {
-    uint64_t word = 0;
-    for (size_t i = 0; i < 64; i += 8)
-        word |= (load_u64(flags + i) * 0x0102040810204080ULL >> 56) << i;
-    return word;
 }
 
 static inline ALWAYS_INLINE uint64_t mark_word(const uint32_t *levels, size_t count, uint32_t low,

@@ -1,8 +1,6 @@
 #include "kernel/mask.h"
 
-#ifdef __AVX2__
-#include <immintrin.h>
-#endif
+#include "kernel/bit_words.h"
 
 #define EACH_BYTE 0x0101010101010101ULL
 
@@ -50,15 +48,13 @@ static void from_bits(const uint64_t *bits, bool invert, size_t count, uint8_t *
 }
 
 static void to_bits(const uint8_t *mask, bool invert, size_t count, uint64_t *out) {
-    uint8_t *bytes = (uint8_t *)out;
-    uint64_t flip = invert ? EACH_BYTE : 0;
-    memset(out, 0, divide_up(count, 64) * sizeof *out);
-    size_t row = 0;
-    // The product gathers the eight low bits in its top byte.
-    for (; row + 8 <= count; row += 8)
-        bytes[row / 8] = (uint8_t)(((load_u64(mask + row) ^ flip) * 0x0102040810204080ULL) >> 56);
-    for (; row < count; row++)
-        bytes[row / 8] |= (uint8_t)((mask[row] ^ invert) << (row % 8));
+    uint64_t flip = -(uint64_t)invert;
+    for (; count >= BLOCK_ROWS; count -= BLOCK_ROWS, mask += BLOCK_ROWS)
+        *out++ = pack_flags(mask) ^ flip;
+    if (count == 0) return;
+    uint8_t last[BLOCK_ROWS] = {0};
+    memcpy(last, mask, count);
+    *out = (pack_flags(last) ^ flip) & (UINT64_MAX >> (BLOCK_ROWS - count));
 }
 
 // Every row is written and only those that pass advance the output, so there is no branch to miss.
@@ -85,24 +81,17 @@ static inline ALWAYS_INLINE uint32_t *select_range(const uint8_t *mask, bool inv
 
 static inline ALWAYS_INLINE uint32_t *select_block(const uint8_t *mask, bool invert, size_t row,
                                                    uint32_t *out) {
-#ifdef __AVX2__
-    __m256i low = _mm256_slli_epi16(_mm256_loadu_si256((const __m256i *)(mask + row)), 7);
-    __m256i high = _mm256_slli_epi16(_mm256_loadu_si256((const __m256i *)(mask + row + 32)), 7);
-    uint64_t bits = (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)_mm256_movemask_epi8(high)
-                                                              << 32;
-    bits ^= -(uint64_t)invert;
+    uint64_t bits = pack_flags(mask + row) ^ -(uint64_t)invert;
     if (LIKELY(bits == 0)) return out;
     if ((bits & (bits - 1)) == 0) {
         *out = (uint32_t)row + (uint32_t)__builtin_ctzll(bits);
         return out + 1;
     }
-#else
-    uint64_t any = 0;
-    for (size_t i = 0; i < BLOCK_ROWS; i += 8)
-        any |= load_u64(mask + row + i) ^ (invert ? EACH_BYTE : 0);
-    if (!any) return out;
-#endif
+#ifdef __AVX2__
     return select_range(mask, invert, row, row + BLOCK_ROWS, out);
+#else
+    return out + list_word(bits, (uint32_t)row, out);
+#endif
 }
 
 // A selective filter leaves most blocks empty, and they are skipped.

@@ -1,24 +1,6 @@
 #include "kernel/row_mask.h"
 
-#ifdef __AVX2__
-#include <immintrin.h>
-#endif
-
-// Tests write a byte of 0 or 1 for each value, which vectorises, and this packs 64 of them.
-static inline ALWAYS_INLINE uint64_t pack_flags(const uint8_t *flags) {
-    uint64_t word = 0;
-#ifdef __AVX2__
-    for (size_t i = 0; i < 64; i += 32) {
-        __m256i bytes = _mm256_loadu_si256((const __m256i *)(flags + i));
-        word |= (uint64_t)(uint32_t)_mm256_movemask_epi8(_mm256_slli_epi16(bytes, 7)) << i;
-    }
-#else
-    // The product collects the low bit of each byte in its top byte.
-    for (size_t i = 0; i < 64; i += 8)
-        word |= (load_u64(flags + i) * 0x0102040810204080ULL >> 56) << i;
-#endif
-    return word;
-}
+#include "kernel/bit_words.h"
 
 static inline ALWAYS_INLINE bool differs_from_next(size_t width, const void *values, size_t at) {
     const uint64_t *words = values;
@@ -105,43 +87,10 @@ static size_t count_bits(const uint64_t *mask, size_t words) {
     return count;
 }
 
-// Both ways to list a word write past its last position, so that no branch depends on single bits.
-enum { SPARSE_BITS = 8 };
-
-static inline ALWAYS_INLINE void list_sparse(uint64_t word, uint32_t first, uint32_t *out) {
-    for (size_t i = 0; i < SPARSE_BITS; i++) {
-        out[i] = first + (uint32_t)__builtin_ctzll(word | (uint64_t)1 << 63);
-        word &= word - 1;
-    }
-}
-
-static inline ALWAYS_INLINE void list_dense(uint64_t word, uint32_t first, uint32_t *out) {
-    typedef uint32_t Four __attribute__((vector_size(16)));
-    static const Four positions[16] = {{0},    {0},       {1},       {0, 1},      {2},    {0, 2},
-                                       {1, 2}, {0, 1, 2}, {3},       {0, 3},      {1, 3}, {0, 1, 3},
-                                       {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
-    static const uint8_t counts[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
-    Four base = {first, first, first, first};
-    for (size_t shift = 0; shift < 64; shift += 4) {
-        size_t nibble = word >> shift & 15;
-        Four rows = base + positions[nibble];
-        memcpy(out, &rows, sizeof rows);
-        out += counts[nibble];
-        base += 4;
-    }
-}
-
 static size_t list(const uint64_t *mask, size_t words, uint32_t *out) {
     size_t count = 0;
-    for (size_t word = 0; word < words; word++) {
-        if (mask[word] == 0) continue;
-        size_t bits = (size_t)__builtin_popcountll(mask[word]);
-        if (bits <= SPARSE_BITS)
-            list_sparse(mask[word], (uint32_t)(word * 64), out + count);
-        else
-            list_dense(mask[word], (uint32_t)(word * 64), out + count);
-        count += bits;
-    }
+    for (size_t word = 0; word < words; word++)
+        if (mask[word] != 0) count += list_word(mask[word], (uint32_t)(word * 64), out + count);
     return count;
 }
 

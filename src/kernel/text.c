@@ -1,9 +1,10 @@
 #include "kernel/text.h"
 
 #include "base/utf8.h"
+#include "kernel/bit_words.h"
 
-#ifdef __AVX2__
-#include <immintrin.h>
+#if defined(__AVX2__) || defined(__ARM_NEON)
+#define HAS_VECTORS
 #endif
 
 #define LOW_BITS 0x0101010101010101ULL
@@ -44,10 +45,11 @@ static inline ALWAYS_INLINE READS_GAPS uint64_t probe_word(const char *at, const
     return ~(((differences & ~HIGH_BITS) + ~HIGH_BITS) | differences) & HIGH_BITS;
 }
 
-#ifdef __AVX2__
+#ifdef HAS_VECTORS
 // A bit for each of 32 places where the probe fits.
 static inline ALWAYS_INLINE READS_GAPS uint32_t probe_vector(const char *at,
                                                              const TextProbe *probe) {
+#ifdef __AVX2__
     __m256i fits = _mm256_set1_epi8(-1);
     for (size_t i = 0; i < PROBE_BYTES; i++) {
         __m256i bytes = _mm256_loadu_si256((const __m256i_u *)(at + probe->places[i]));
@@ -56,6 +58,16 @@ static inline ALWAYS_INLINE READS_GAPS uint32_t probe_vector(const char *at,
                                 _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8((char)probe->bytes[i])));
     }
     return (uint32_t)_mm256_movemask_epi8(fits);
+#else
+    typedef uint8_t Bytes __attribute__((vector_size(16), aligned(1)));
+    uint8x16_t low = vdupq_n_u8(UINT8_MAX), high = low;
+    for (size_t i = 0; i < PROBE_BYTES; i++) {
+        const Bytes *bytes = (const Bytes *)(at + probe->places[i]);
+        low &= (uint8x16_t)((bytes[0] | probe->ignored[i]) == probe->bytes[i]);
+        high &= (uint8x16_t)((bytes[1] | probe->ignored[i]) == probe->bytes[i]);
+    }
+    return neon_pack_32(low, high);
+#endif
 }
 #endif
 
@@ -73,7 +85,7 @@ enum { SWEEP_PREFETCH_BYTES = 2048 };
 static READS_GAPS size_t next_fit(const char *text, size_t at, size_t places,
                                   const TextProbe *probe) {
     if (at >= places) return places;
-#ifdef __AVX2__
+#ifdef HAS_VECTORS
     if (places >= VECTOR_BYTES) {
         size_t last = places - VECTOR_BYTES;
         for (; last > SWEEP_PREFETCH_BYTES && at + VECTOR_BYTES < last; at += CACHE_LINE_BYTES) {
@@ -347,10 +359,16 @@ static inline uint32_t continuations_in_word(uint64_t word) {
     return (uint32_t)(marks * LOW_BITS >> 56);
 }
 
-#ifdef __AVX2__
+#ifdef HAS_VECTORS
 static inline uint32_t continuation_bits(const char *at) {
+#ifdef __AVX2__
     __m256i bytes = _mm256_loadu_si256((const __m256i_u *)at);
     return (uint32_t)_mm256_movemask_epi8(_mm256_cmpgt_epi8(_mm256_set1_epi8((char)0xC0), bytes));
+#else
+    int8x16_t first_lead = vdupq_n_s8((int8_t)0xC0);
+    return neon_pack_32(vcltq_s8(vld1q_s8((const int8_t *)at), first_lead),
+                        vcltq_s8(vld1q_s8((const int8_t *)at + 16), first_lead));
+#endif
 }
 #endif
 
@@ -358,7 +376,7 @@ static inline uint32_t continuation_bits(const char *at) {
 static inline uint32_t count_continuations(const char *text, size_t length) {
     uint32_t count = 0;
     size_t at = 0;
-#ifdef __AVX2__
+#ifdef HAS_VECTORS
     if (length >= VECTOR_BYTES) {
         size_t last = length - VECTOR_BYTES;
         for (; at < last; at += VECTOR_BYTES)

@@ -4,8 +4,10 @@
 
 #include "kernel/string_view.h"
 
-#ifdef __AVX2__
+#if defined(__AVX2__)
 #include <immintrin.h>
+#elif defined(__ARM_NEON)
+#include <arm_neon.h>
 #endif
 
 typedef uint64_t Stripe __attribute__((vector_size(32)));
@@ -13,8 +15,13 @@ enum { STRIPE_WORDS = sizeof(Stripe) / sizeof(uint64_t) };
 
 // Adds to each word the product of the two halves of the same word of `factors`.
 static inline ALWAYS_INLINE void add_half_products(Stripe *sums, const Stripe *factors) {
-#ifdef __AVX2__
+#if defined(__AVX2__)
     *sums += (Stripe)_mm256_mul_epu32((__m256i)*factors, (__m256i)(*factors >> 32));
+#elif defined(__ARM_NEON)
+    for (size_t half = 0; half < 2; half++) {
+        uint64x2_t words = ((const uint64x2_t *)factors)[half];
+        ((uint64x2_t *)sums)[half] += vmull_u32(vmovn_u64(words), vshrn_n_u64(words, 32));
+    }
 #else
     for (size_t word = 0; word < STRIPE_WORDS; word++)
         (*sums)[word] += ((*factors)[word] & UINT32_MAX) * ((*factors)[word] >> 32);
