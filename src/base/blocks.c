@@ -28,6 +28,13 @@ static uint8_t *map_aligned(size_t bytes) {
     return mapping + lead;
 }
 
+// A huge page is what one page of page-table entries maps. With pages of 16 or 64 KiB that is 32 or
+// 512 MiB, and a touch of one block would take all of that, whatever the budget.
+static bool huge_pages_fit_blocks(void) {
+    size_t page_bytes = (size_t)getpagesize();
+    return page_bytes / sizeof(uint64_t) * page_bytes <= POOL_BLOCK_BYTES;
+}
+
 bool blocks_reserve(Blocks *blocks, size_t budget_bytes, Error *err) {
     *blocks = (Blocks){.budget_count = budget_bytes / POOL_BLOCK_BYTES};
     // A limit on address space (ulimit -v, strict overcommit) may allow only a smaller range. One
@@ -45,7 +52,10 @@ bool blocks_reserve(Blocks *blocks, size_t budget_bytes, Error *err) {
         blocks_unreserve(blocks);
         return FAIL(err, SQLSTATE_OUT_OF_MEMORY, "could not reserve address space for memory");
     }
-    if (count > SMALL_PAGE_BLOCKS) {
+    blocks->system_page_order = log2_up((size_t)getpagesize() / POOL_PAGE_BYTES);
+    if (!huge_pages_fit_blocks()) {
+        madvise(blocks->base, count * POOL_BLOCK_BYTES, MADV_NOHUGEPAGE);
+    } else if (count > SMALL_PAGE_BLOCKS) {
         // Without huge pages tarn is slower but right, so a refusal is no error.
         madvise(blocks->base + SMALL_PAGE_BLOCKS * POOL_BLOCK_BYTES,
                 (count - SMALL_PAGE_BLOCKS) * POOL_BLOCK_BYTES, MADV_HUGEPAGE);
@@ -139,7 +149,6 @@ size_t blocks_credit(const Blocks *blocks) {
 
 // Otherwise the system would soon make a huge page of it again.
 bool blocks_allow_hollow(Blocks *blocks, size_t block) {
-    if (sysconf(_SC_PAGESIZE) != POOL_PAGE_BYTES) return false;
     return madvise(blocks->base + block * POOL_BLOCK_BYTES, POOL_BLOCK_BYTES, MADV_NOHUGEPAGE) ==
                0 ||
            errno == EINVAL; // The system has no huge pages.
@@ -153,7 +162,7 @@ void blocks_hollow_out(Blocks *blocks, size_t first_page, size_t page_count) {
     blocks->hollow_page_count += page_count;
     if (blocks->hollow_pages[block] < PAGES_PER_BLOCK) return;
 
-    if (block >= SMALL_PAGE_BLOCKS)
+    if (block >= SMALL_PAGE_BLOCKS && huge_pages_fit_blocks())
         madvise(blocks->base + block * POOL_BLOCK_BYTES, POOL_BLOCK_BYTES, MADV_HUGEPAGE);
     blocks->hollow_pages[block] = 0;
     blocks->hollow_page_count -= PAGES_PER_BLOCK;

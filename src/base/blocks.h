@@ -12,6 +12,7 @@ typedef struct Blocks {
     size_t budget_count, resident_count, used_count;
     uint16_t *hollow_pages; // For each block.
     size_t hollow_page_count;
+    unsigned system_page_order; // One of the system's pages is 2^this of the pool's.
 } Blocks;
 
 MUST_USE bool blocks_reserve(Blocks *blocks, size_t budget_bytes, Error *err);
@@ -30,7 +31,8 @@ void blocks_populate(const Blocks *blocks, size_t first, size_t count);
 void blocks_trim(Blocks *blocks, size_t resident_count);
 
 // A few long-lived pieces can keep many blocks in use. Such a block can be made hollow: its free
-// pages go back to the system and stop counting against the budget, until all of it is absent.
+// pages go back to the system and stop counting against the budget, until all of it is absent. They
+// go back in whole pages of the system's, which on Arm may be 16 or 64 KiB.
 MUST_USE bool blocks_allow_hollow(Blocks *blocks, size_t block);
 void blocks_hollow_out(Blocks *blocks, size_t first_page, size_t page_count);
 

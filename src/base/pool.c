@@ -87,11 +87,9 @@ static void unlink_piece(Pool *pool, uint32_t page) {
 }
 
 static void free_aligned_piece(Pool *pool, uint32_t page, unsigned order) {
-    if (blocks_is_hollow(&pool->blocks, page / BLOCK_PAGES)) {
-        blocks_hollow_out(&pool->blocks, page, (size_t)1 << order);
-        return;
-    }
-    for (; order < BLOCK_ORDER; order++) {
+    bool is_hollow = blocks_is_hollow(&pool->blocks, page / BLOCK_PAGES);
+    unsigned leaving_order = is_hollow ? pool->blocks.system_page_order : BLOCK_ORDER;
+    for (; order < leaving_order; order++) {
         uint32_t buddy = page ^ (1U << order);
         const PageLink *link = &pool->links[buddy];
         if (!link->starts_free_piece || link->order != order) {
@@ -101,7 +99,10 @@ static void free_aligned_piece(Pool *pool, uint32_t page, unsigned order) {
         unlink_piece(pool, buddy);
         page = MIN(page, buddy);
     }
-    blocks_give(&pool->blocks, page / BLOCK_PAGES);
+    if (is_hollow)
+        blocks_hollow_out(&pool->blocks, page, (size_t)1 << order);
+    else
+        blocks_give(&pool->blocks, page / BLOCK_PAGES);
 }
 
 static void free_pages(Pool *pool, size_t page, size_t count) {
@@ -140,11 +141,12 @@ static bool hollow_a_block(Pool *pool) {
     unsigned order = BLOCK_ORDER;
     while (order > 0 && pool->free_lists[order - 1] == NO_PAGE)
         order--;
-    TRY(order > 0);
+    unsigned least_order = pool->blocks.system_page_order;
+    TRY(order > least_order);
     uint32_t block = pool->free_lists[order - 1] / BLOCK_PAGES;
     TRY(blocks_allow_hollow(&pool->blocks, block));
     for (uint32_t page = block * BLOCK_PAGES; page < (block + 1) * BLOCK_PAGES; page++) {
-        if (!pool->links[page].starts_free_piece) continue;
+        if (!pool->links[page].starts_free_piece || pool->links[page].order < least_order) continue;
         unlink_piece(pool, page);
         blocks_hollow_out(&pool->blocks, page, (size_t)1 << pool->links[page].order);
     }
