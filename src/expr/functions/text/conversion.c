@@ -109,7 +109,8 @@ static bool append_number(Buffer *out, const Conversion *conversion, const Value
                     "%s() cannot write %s with the conversion \"%c\"", call->expr->function->name,
                     type_id_name(value->type.id), conversion->letter);
     double number = is_float ? value_as_float(value) : (double)value_as_integer(value);
-    char sign = signbit(number) ? '-' : conversion->sign;
+    // The sign of a computed NaN depends on the CPU.
+    char sign = signbit(number) && !isnan(number) ? '-' : conversion->sign;
     if (sign) buffer_append_char(out, sign);
     size_t start = out->length;
     if (wants_integer)
