@@ -36,17 +36,12 @@ tarn_link_module(tarn_dependencies libzstd libzstd-dev)
 tarn_link_module(tarn_dependencies yaml-0.1 libyaml-dev)
 tarn_link_module(tarn_dependencies zlib zlib1g-dev)
 
-# Not every distribution ships a pkg-config file for bzip2 and snappy.
+# Not every distribution ships a pkg-config file for bzip2.
 find_library(bzip2_library bz2)
 if(NOT bzip2_library)
     list(APPEND missing_packages libbz2-dev)
 endif()
-find_library(snappy_library snappy)
-if(NOT snappy_library)
-    list(APPEND missing_packages libsnappy-dev)
-endif()
-target_link_libraries(tarn_dependencies INTERFACE ${bzip2_library} ${snappy_library}
-    Threads::Threads m)
+target_link_libraries(tarn_dependencies INTERFACE ${bzip2_library} Threads::Threads m)
 
 # libcurl is loaded at the first request, so only its headers are needed here.
 add_library(curl_dependency INTERFACE)
@@ -57,6 +52,19 @@ target_link_libraries(tarn_dependencies INTERFACE ${CMAKE_DL_LIBS})
 # Only the command edits lines.
 add_library(command_dependencies INTERFACE)
 tarn_link_module(command_dependencies libedit libedit-dev)
+
+if(TARN_TESTS)
+    add_library(unit_test_dependencies INTERFACE)
+    tarn_link_module(unit_test_dependencies cmocka libcmocka-dev)
+endif()
+
+# tarn has a Snappy codec of its own, which the tests compare with this one.
+if(TARN_TESTS OR TARN_FUZZ)
+    find_library(snappy_library snappy)
+    if(NOT snappy_library)
+        list(APPEND missing_packages libsnappy-dev)
+    endif()
+endif()
 
 if(missing_packages)
     list(REMOVE_DUPLICATES missing_packages)

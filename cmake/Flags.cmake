@@ -11,6 +11,11 @@ target_compile_options(tarn_flags INTERFACE
     -ffp-contract=off
     -fno-math-errno)
 
+# Arm's char has no sign, and answers must not depend on the CPU's make either.
+if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    target_compile_options(tarn_flags INTERFACE -fsigned-char)
+endif()
+
 # Line tables are all that a profile or a sanitizer's report needs, and are quicker to build.
 if(TARN_SANITIZE OR CMAKE_BUILD_TYPE STREQUAL "Release")
     target_compile_options(tarn_flags INTERFACE -g1)

@@ -1,6 +1,6 @@
 # With TARN_FUZZ each fuzz_*.c is a libFuzzer program. `replay` holds them all, with any compiler.
 add_library(fuzz_support STATIC sandbox.c target.c)
-target_link_libraries(fuzz_support PUBLIC libtarn)
+target_link_libraries(fuzz_support PUBLIC libtarn ${snappy_library})
 target_compile_definitions(fuzz_support INTERFACE TEST_FILES="${PROJECT_SOURCE_DIR}/tests")
 set(fixed_nonce LINKER:--wrap=scram_random) # See fuzz_wire.c.
 

@@ -8,15 +8,18 @@ venv=$root/.venv
 unset PYTHONDONTWRITEBYTECODE
 
 # Debian's and Ubuntu's names. With NAME:COMMAND, having the command from anywhere is enough.
-build_packages=(
-    gcc libc6-dev cmake:cmake ninja-build:ninja pkg-config:pkg-config
-    libbrotli-dev libbz2-dev libcurl4-openssl-dev libdeflate-dev libedit-dev libexpat1-dev
-    liblz4-dev liblzma-dev libpcre2-dev libsnappy-dev libssl-dev libutf8proc-dev libxxhash-dev
-    libyaml-dev libzip-dev libzstd-dev tzdata zlib1g-dev
+dev_packages=(
+    libc6-dev libbrotli-dev libbz2-dev libcurl4-openssl-dev libdeflate-dev libedit-dev libexpat1-dev
+    liblz4-dev liblzma-dev libpcre2-dev libssl-dev libutf8proc-dev libxxhash-dev libyaml-dev
+    libzip-dev libzstd-dev zlib1g-dev
 )
+build_packages=(
+    gcc cmake:cmake ninja-build:ninja pkg-config:pkg-config tzdata "${dev_packages[@]}"
+)
+test_dev_packages=(libcmocka-dev libsnappy-dev)
 test_packages=(
-    default-jdk-headless:javac libpostgresql-jdbc-java libcmocka-dev postgresql
-    postgresql-client:psql openssl:openssl
+    default-jdk-headless:javac libpostgresql-jdbc-java postgresql postgresql-client:psql
+    openssl:openssl "${test_dev_packages[@]}"
 )
 
 say() {

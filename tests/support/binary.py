@@ -59,5 +59,11 @@ def run_cli(*args, cwd=None, env=None, stdin=""):
 
 @functools.cache
 def cpu_supports(level):
-    """Asks the kernel and not tarn, so that a level that is broken fails and is not skipped."""
+    """Asks the kernel and not tarn, so that a level that is broken fails and is not skipped.
+
+    A TARN_CPU_LEVEL that the tests themselves run under is the highest level, as on an emulator.
+    """
+    highest = os.environ.get("TARN_CPU_LEVEL") or CPU_LEVELS[-1]
+    if CPU_LEVELS.index(level) > CPU_LEVELS.index(highest):
+        return False
     return _CPU_FLAGS[level] <= set(Path("/proc/cpuinfo").read_text().split())

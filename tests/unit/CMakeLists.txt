@@ -1,10 +1,10 @@
 # Each test_*.c is a cmocka program of its own.
-pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 file(GLOB test_sources CONFIGURE_DEPENDS test_*.c)
 foreach(source IN LISTS test_sources)
     get_filename_component(name ${source} NAME_WE)
     add_executable(${name} ${source})
-    target_link_libraries(${name} PRIVATE libtarn PkgConfig::cmocka)
+    target_link_libraries(${name} PRIVATE libtarn unit_test_dependencies)
     target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/include)
     add_test(NAME ${name} COMMAND ${name})
 endforeach()
+target_link_libraries(test_snappy PRIVATE ${snappy_library})
