@@ -30,9 +30,10 @@ from adbc_driver_manager.dbapi import (
     Warning,
 )
 
-from tarn._connection import Connection, connect
+from tarn._connection import Connection, connect, sql
 from tarn._cursor import Cursor
 from tarn._library import library_path
+from tarn._query import Query
 from tarn._types import DATETIME, NUMBER
 
 __version__ = "0.1.0"
@@ -62,6 +63,7 @@ __all__ = [
     "NotSupportedError",
     "OperationalError",
     "ProgrammingError",
+    "Query",
     "Time",
     "TimeFromTicks",
     "Timestamp",
@@ -71,6 +73,7 @@ __all__ = [
     "connect",
     "library_path",
     "paramstyle",
+    "sql",
     "threadsafety",
 ]
 

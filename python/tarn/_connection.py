@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import threading
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from adbc_driver_manager import AdbcConnection, AdbcDatabase, AdbcStatement, dbapi
-from pyarrow.dataset import Dataset, Scanner
 
 from tarn._cursor import Cursor
 from tarn._errors import check_no_nul, misuse
+from tarn._frames import is_tabular
 from tarn._library import library_path
 from tarn._parameters import Parameters
-from tarn._types import is_arrow
+from tarn._query import Query, start_query
+from tarn._variables import callers_variables
 
 
 def connect(
@@ -45,6 +47,16 @@ def connect(
         raise
 
 
+def sql(query: str, params: Parameters | None = None) -> Query | None:
+    """`Connection.sql` on a connection to the working directory, which the process shares."""
+    return start_query(_shared_connection(os.getpid()), query, params, callers_variables())
+
+
+@functools.cache
+def _shared_connection(_process: int) -> Connection:
+    return connect()
+
+
 def _folder(path: str | os.PathLike[str] | None) -> str | None:
     if path is None:
         return None
@@ -59,6 +71,7 @@ class Connection(dbapi.Connection):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._is_closing = False
         self._opening = threading.RLock()  # No cursor is made once the closing has begun.
+        self._lending_names = threading.RLock()  # Held while variables stand as tables.
         self._is_collected = False
         self._statements: set[AdbcStatement] = set()  # Of its open cursors.
         super().__init__(*args, **kwargs)
@@ -113,6 +126,13 @@ class Connection(dbapi.Connection):
         cursor.executemany(operation, seq_of_parameters)
         return cursor
 
+    def sql(self, query: str, params: Parameters | None = None) -> Query | None:
+        """A query, which runs when it is used. Any other statement runs at once.
+
+        A table's name may also be that of a variable of the caller's that holds a data frame.
+        """
+        return start_query(self, query, params, callers_variables())
+
     def commit(self) -> None:
         """With autocommit, this ends a transaction that `BEGIN` began, if there is one."""
         self._check_open()
@@ -130,8 +150,10 @@ class Connection(dbapi.Connection):
 
     def register(self, name: str, data: Any) -> None:
         """Copies Arrow data or a data frame into the temporary table `name`, replacing any."""
-        if not is_arrow(data) and not isinstance(data, Dataset | Scanner):
+        if not is_tabular(data):
             raise TypeError(f"cannot register {type(data)}; give a data frame or Arrow data")
+        if isinstance(data, Query):  # It may need this connection.
+            data = data.fetch_arrow_table()
         with self.cursor() as cursor:
             cursor.adbc_ingest(name, data, mode="replace", temporary=True)
 

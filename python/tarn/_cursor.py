@@ -11,15 +11,13 @@ import pyarrow as pa
 from adbc_driver_manager import ArrowArrayStreamHandle, dbapi
 
 from tarn._errors import check_no_nul, misuse, show_details
-from tarn._frames import to_pandas, to_polars, without_row_labels
+from tarn._frames import Conversions, as_arrow
 from tarn._interrupt import interruptibly
 from tarn._parameters import Parameters, bind, number_question_marks
 from tarn._result import Result, Row
 from tarn._types import is_arrow
 
 if TYPE_CHECKING:
-    import pandas
-    import polars
     from typing_extensions import Self
 
     from tarn._connection import Connection
@@ -27,7 +25,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-class Cursor(dbapi.Cursor):
+class Cursor(Conversions, dbapi.Cursor):
     """Runs statements and holds the last one's result. For one thread at a time."""
 
     def __init__(self, connection: Connection, *args: Any, **kwargs: Any) -> None:
@@ -63,7 +61,7 @@ class Cursor(dbapi.Cursor):
         """Runs a statement for each row of a list, an Arrow table or a data frame: all or none."""
         sql, runs = _text(operation), 1
         if is_arrow(seq_of_parameters):
-            sql, values = number_question_marks(sql), without_row_labels(seq_of_parameters)
+            sql, values = number_question_marks(sql), as_arrow(seq_of_parameters)
         elif rows := list(seq_of_parameters):
             sql, values = bind(sql, rows)
             if values is None:  # Arrow has no rows without columns.
@@ -79,7 +77,8 @@ class Cursor(dbapi.Cursor):
     def adbc_ingest(self, table_name: str, data: Any, *args: Any, **kwargs: Any) -> int:
         check_no_nul(table_name, "a table's name")
         ingest = super().adbc_ingest
-        return self._call(lambda: ingest(table_name, without_row_labels(data), *args, **kwargs))
+        rows = as_arrow(data)
+        return self._call(lambda: ingest(table_name, rows, *args, **kwargs))
 
     @property
     def description(self) -> list[tuple[Any, ...]] | None:
@@ -116,12 +115,6 @@ class Cursor(dbapi.Cursor):
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self.fetch_record_batch().__arrow_c_stream__(requested_schema)
-
-    def fetch_df(self) -> pandas.DataFrame:
-        return to_pandas(self.fetch_arrow_table())
-
-    def fetch_polars(self) -> polars.DataFrame:
-        return to_polars(self.fetch_arrow_table())
 
     def _call(self, work: Callable[[], T], sql: str = "") -> T:
         """Waits for the engine. A failure or an interruption ends the result."""

@@ -45,6 +45,10 @@ def show_details(error: Error, sql: str) -> None:
     error.args = ("\n".join(lines),)
 
 
+def display_width(text: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(each) in ("W", "F") else 1 for each in text)
+
+
 def _point_at(sql: str, index: int) -> list[str]:
     *earlier, before = sql[:index].split("\n")
     after = sql[index:].partition("\n")[0]
@@ -53,8 +57,8 @@ def _point_at(sql: str, index: int) -> list[str]:
     if len(after) > CONTEXT_CHARACTERS:
         after = after[:CONTEXT_CHARACTERS] + "..."
     start = f"LINE {len(earlier) + 1}: {before}"
-    width = sum(2 if unicodedata.east_asian_width(each) in ("W", "F") else 1 for each in start)
-    return ["".join(c if c.isprintable() else " " for c in start + after), " " * width + "^"]
+    line = "".join(each if each.isprintable() else " " for each in start + after)
+    return [line, " " * display_width(start) + "^"]
 
 
 def _reduce(error: Error) -> tuple[Any, ...]:

@@ -7,8 +7,9 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
+from pyarrow.dataset import Dataset, Scanner
 
-from tarn._types import to_values, with_durations
+from tarn._types import is_arrow, to_values, with_durations
 
 if TYPE_CHECKING:
     import pandas
@@ -23,7 +24,29 @@ _NULLABLE_DTYPES = {
 }
 
 
-def to_pandas(table: pa.Table) -> pandas.DataFrame:
+class Conversions:
+    """The forms of a whole result, under ADBC's names and DuckDB's."""
+
+    def fetch_arrow_table(self) -> pa.Table:
+        raise NotImplementedError
+
+    def to_arrow_table(self) -> pa.Table:
+        return self.fetch_arrow_table()
+
+    def fetch_df(self) -> pandas.DataFrame:
+        return _to_pandas(self.fetch_arrow_table())
+
+    def fetch_polars(self) -> polars.DataFrame:
+        import polars
+
+        return polars.DataFrame(_for_frames(self.fetch_arrow_table()))
+
+    df = fetchdf = to_df = fetch_df
+    pl = fetch_polars
+    arrow = to_arrow_table
+
+
+def _to_pandas(table: pa.Table) -> pandas.DataFrame:
     import pandas
 
     table = _for_frames(table)
@@ -38,19 +61,42 @@ def to_pandas(table: pa.Table) -> pandas.DataFrame:
     return frame
 
 
-def to_polars(table: pa.Table) -> polars.DataFrame:
-    import polars
+def is_tabular(data: object) -> bool:
+    kinds = (Dataset, Scanner, *_classes("polars", "LazyFrame"))
+    return not isinstance(data, type) and (is_arrow(data) or isinstance(data, kinds))
 
-    return polars.DataFrame(_for_frames(table))
+
+def as_arrow(data: Any) -> Any:
+    """Prepares what pandas and Polars would export wrongly, or not at all."""
+    if isinstance(data, _classes("polars", "LazyFrame")):
+        return data.collect()
+    if isinstance(data, _classes("polars", "Series") + _classes("pandas", "Series")):
+        data = data.to_frame()
+    return _from_pandas(data) if isinstance(data, _classes("pandas", "DataFrame")) else data
 
 
-def without_row_labels(data: Any) -> Any:
-    """pandas would export the unnamed index of a filtered frame as a column."""
-    pandas = sys.modules.get("pandas")
-    if pandas and isinstance(data, pandas.DataFrame):
-        is_named = any(name is not None for name in data.index.names)
-        return pa.Table.from_pandas(data, preserve_index=is_named)
-    return data
+def _classes(module: str, name: str) -> tuple[Any, ...]:
+    """No class, if the module has not been imported."""
+    return (getattr(sys.modules[module], name),) if module in sys.modules else ()
+
+
+def _from_pandas(frame: pandas.DataFrame) -> pa.Table:
+    """An unnamed index, as a filtered frame has, is left out."""
+    names, columns = list(frame.columns), [column for _, column in frame.items()]
+    if any(name is not None for name in frame.index.names):
+        for level, name in enumerate(frame.index.names):
+            names.append(f"level_{level}" if name is None else name)
+            columns.append(frame.index.get_level_values(level).to_series())
+    return pa.table([_from_series(column) for column in columns], _apart(list(map(str, names))))
+
+
+def _from_series(column: pandas.Series[Any]) -> pa.Array | pa.ChunkedArray:
+    if isinstance(column.dtype, _classes("pandas", "PeriodDtype")):  # Arrow has only its ordinal.
+        column = column.dt.start_time
+    try:
+        return pa.array(column, from_pandas=True)
+    except (pa.ArrowInvalid, pa.ArrowTypeError):  # Numbers among words, as from a spreadsheet.
+        return pa.array(column.astype("string"), from_pandas=True)
 
 
 def _for_frames(table: pa.Table) -> pa.Table:

@@ -15,13 +15,13 @@ Parameters = Sequence[Any] | Mapping[str, Any]
 
 _PLAIN_TYPES = {type(None), bool, int, float, str, bytes, list, tuple, dict}
 
-# Placeholders and semicolons, and whatever may hold their characters without being one.
+# Placeholders, words and semicolons, and whatever may hold their characters without being one.
 _TOKEN = re.compile(
     r"""
       [eE]'(?:[^'\\]|\\.|'')*'
-    | '[^']*' | "[^"]*"
+    | '[^']*'
     | (?P<tag>\$(?:[^\W\d]\w*)?\$).*?(?P=tag)
-    | [^\W\d][\w$]*
+    | (?P<word>[^\W\d][\w$]* | "[^"]*")
     | --[^\r\n]*
     | (?P<comment>/\*)
     | (?P<placeholder>\?|\$\w+)
@@ -71,6 +71,11 @@ def _is_blank(sql: str) -> bool:
     while (sql := sql.lstrip()).startswith(("--", "/*")):
         sql = sql[_end_of_comment(sql, 0) :] if sql[0] == "/" else sql.partition("\n")[2]
     return not sql
+
+
+def words(sql: str) -> Iterator[re.Match[str]]:
+    """Keywords and names, with any quotes."""
+    return (token for token in _tokens(sql) if token["word"])
 
 
 def _placeholders(sql: str) -> Iterator[re.Match[str]]:

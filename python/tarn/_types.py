@@ -19,8 +19,11 @@ class TypeFamily:
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, pa.DataType):
-            return any(test(other) for test in self._tests)
+            return other in self
         return other is self
+
+    def __contains__(self, kind: pa.DataType) -> bool:
+        return any(test(kind) for test in self._tests)
 
     def __hash__(self) -> int:
         return id(self)

@@ -1,0 +1,64 @@
+"""Lets `sql` read the caller's data frames by the names of their variables."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from adbc_driver_manager import Error
+
+from tarn._frames import is_tabular
+from tarn._parameters import words
+
+if TYPE_CHECKING:
+    from tarn._connection import Connection
+
+_BEFORE_TABLE = {"from", "join", "using", "table", "copy", "pivot", "unpivot"}
+_BEFORE_TABLE |= {"describe", "desc", "summarize"}
+
+
+def callers_variables() -> dict[str, Any]:
+    """Of the code that called the function that calls this one."""
+    frame = sys._getframe(2)
+    return {**frame.f_globals, **frame.f_locals}
+
+
+def frames_named_in(sql: str, variables: dict[str, Any]) -> dict[str, Any]:
+    """The data frames whose names stand where a table's can."""
+    frames, is_after_from, last, end = {}, False, "", 0
+    for word in words(sql):
+        follows_comma = is_after_from and "," in sql[end : word.start()]
+        name = word[0].strip('"')
+        if (last in _BEFORE_TABLE or follows_comma) and is_tabular(variables.get(name)):
+            frames[name] = variables[name]
+        last, end = word[0].lower(), word.end()
+        is_after_from |= last == "from"
+    return frames
+
+
+@contextlib.contextmanager
+def registered(connection: Connection, frames: dict[str, Any], sql: str) -> Iterator[None]:
+    """Makes temporary tables of the frames whose names no table has, for one statement."""
+    if not frames:
+        yield
+        return
+    # Another thread's statement must not take these tables for its own variables.
+    with connection._lending_names, contextlib.ExitStack() as stack:
+        is_for_view = any(word[0].lower() == "view" for word in words(sql))
+        for name, data in frames.items():
+            if connection.execute("SELECT to_regclass(?) IS NULL", [name]).fetchall() == [(True,)]:
+                connection.register(name, data)
+                if not is_for_view:
+                    stack.callback(_drop, connection, name)
+        yield
+
+
+def _drop(connection: Connection, name: str) -> None:
+    try:
+        connection.unregister(name)
+    except Error as error:
+        # A failed transaction drops the table as it rolls back.
+        if error.sqlstate not in ("25P02", "42P01"):
+            raise
