@@ -112,11 +112,17 @@ bool xml_open(Package *package, const char *part, const XmlHandlers *handlers, v
     return true;
 }
 
+// Expat 2.9 deprecates the calls whose numbers may have only 32 bits.
+#if XML_MAJOR_VERSION > 2 || XML_MINOR_VERSION >= 9
+#define CURRENT(place, parser) ((unsigned long)XML_GetCurrent##place##Number64(parser))
+#else
+#define CURRENT(place, parser) ((unsigned long)XML_GetCurrent##place##Number(parser))
+#endif
+
 static bool fail_in_parser(const Xml *xml, Error *err) {
     if (xml->has_failed) return false;
     return FAIL(err, SQLSTATE_DATA_CORRUPTED, "invalid XML at line %lu, column %lu of \"%s\": %s",
-                (unsigned long)XML_GetCurrentLineNumber(xml->parser),
-                (unsigned long)XML_GetCurrentColumnNumber(xml->parser) + 1, xml->part_name,
+                CURRENT(Line, xml->parser), CURRENT(Column, xml->parser) + 1, xml->part_name,
                 XML_ErrorString(XML_GetErrorCode(xml->parser)));
 }
 
