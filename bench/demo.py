@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 from bench import server
 from bench.workloads import group_by
@@ -25,12 +26,12 @@ def run_through_psql(conninfo: str, strategy: str) -> tuple[set[int], list[float
     return {int(answer) for answer, _ in runs}, [float(time) for _, time in runs]
 
 
-def main() -> None:
-    dataset = group_by.hits(server.REPOSITORY / "data", ROWS, "clustered", group_by.write_clustered)
+def main(data: Path = server.REPOSITORY / "data", rows: int = ROWS) -> None:
+    dataset = group_by.hits(data, rows, "clustered", group_by.write_clustered)
     dataset.prepare()
-    groups = group_by.user_count(ROWS)
+    groups = group_by.user_count(rows)
     print(f"\n{group_by.ARTICLE_QUERY}")
-    print(f"{ROWS:,} rows of Parquet, one worker, timed by psql\n")
+    print(f"{rows:,} rows of Parquet, one worker, timed by psql\n")
     print(f"{'Strategy':<10}{'Answer':>9}{'First run':>12}{'Hot':>10}")
     for strategy, description in STRATEGIES.items():
         with server.started(dataset.folder, workers=1) as running:

@@ -17,7 +17,7 @@ from bench.peers import PEERS, measure_peer
 from bench.report import Race
 from bench.server import REPOSITORY
 from bench.tarn import measure_tarn
-from bench.workloads import WORKLOADS
+from bench.workloads.registry import WORKLOADS
 
 ENGINES = ["tarn", *PEERS]
 DEFAULT_ENGINES = ["tarn", *(name for name, peer in PEERS.items() if peer.reads_parquet)]
