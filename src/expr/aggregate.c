@@ -199,14 +199,6 @@ bool build_aggregate(const ExprBuilder *builder, const char *name, const Expr *c
     return build_aggregate_call(builder, &request, out);
 }
 
-static bool make_null_unless(const ExprBuilder *builder, const Expr *condition, const Expr **arg) {
-    Type type = (*arg)->type;
-    const Expr *parts[] = {condition, *arg, build_constant(builder, value_null(type))};
-    TRY(parts[2]);
-    *arg = build_node(builder, (Expr){.kind = EXPR_CASE, .type = type}, parts, COUNT_OF(parts));
-    return *arg != NULL;
-}
-
 bool aggregate_fold_filter(const ExprBuilder *builder, AggregateCall *call, const Expr **filter) {
     const Expr *condition = *filter;
     if (!condition) return true;
@@ -219,7 +211,7 @@ bool aggregate_fold_filter(const ExprBuilder *builder, AggregateCall *call, cons
         // A volatile condition would not give each argument the same answer.
         bool guards = expr_can_fail(args[i]) && !expr_is_volatile(condition);
         if (guards || (i == 0 && call->strict_count > 0))
-            TRY(make_null_unless(builder, condition, &args[i]));
+            TRY(args[i] = build_null_unless(builder, condition, args[i]));
     }
     return true;
 }

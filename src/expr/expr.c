@@ -49,6 +49,13 @@ bool expr_equal(const Expr *a, const Expr *b) {
     return true;
 }
 
+bool expr_lists_equal(ExprList a, ExprList b) {
+    if (a.count != b.count) return false;
+    for (uint32_t i = 0; i < a.count; i++)
+        if (!expr_equal(a.items[i], b.items[i])) return false;
+    return true;
+}
+
 static uint64_t hash_constant(const Value *value) {
     if (value->is_null) return 0;
     if (type_storage(value->type) == STORAGE_STRING)
@@ -90,26 +97,30 @@ bool expr_node_is_volatile(const Expr *expr) {
     return expr->kind == EXPR_CALL && (expr->function->flags & FUNCTION_VOLATILE);
 }
 
-static bool any_node(const Expr *expr, bool (*test)(const Expr *)) {
+bool expr_any_node(const Expr *expr, bool (*test)(const Expr *node)) {
     for (uint32_t i = 0; i < expr->arg_count; i++)
-        if (any_node(expr->args[i], test)) return true;
+        if (expr_any_node(expr->args[i], test)) return true;
     return test(expr);
 }
 
 bool expr_can_fail(const Expr *expr) {
-    return any_node(expr, expr_node_can_fail);
+    return expr_any_node(expr, expr_node_can_fail);
 }
 
 bool expr_is_volatile(const Expr *expr) {
-    return any_node(expr, expr_node_is_volatile);
+    return expr_any_node(expr, expr_node_is_volatile);
+}
+
+void expr_mark_columns(const Expr *expr, bool *marks) {
+    if (expr->kind == EXPR_COLUMN) marks[expr->column] = true;
+    for (uint32_t i = 0; i < expr->arg_count; i++)
+        expr_mark_columns(expr->args[i], marks);
 }
 
 bool expr_collect_columns(const Expr *expr, Arena *arena, ColumnList *columns, Error *err) {
     for (uint32_t i = 0; i < expr->arg_count; i++)
         TRY(expr_collect_columns(expr->args[i], arena, columns, err));
-    if (expr->kind != EXPR_COLUMN) return true;
-    for (uint32_t i = 0; i < columns->count; i++)
-        if (columns->items[i] == expr->column) return true;
+    if (expr->kind != EXPR_COLUMN || column_list_has(*columns, expr->column)) return true;
     return ARRAY_PUSH(arena, columns, expr->column, err);
 }
 

@@ -15,6 +15,18 @@
 typedef uint32_t ColumnId;
 typedef ARRAY(ColumnId) ColumnList;
 
+// Where the column is in the list, or the list's length if it is not there.
+static inline uint32_t column_list_find(ColumnList columns, ColumnId column) {
+    uint32_t at = 0;
+    while (at < columns.count && columns.items[at] != column)
+        at++;
+    return at;
+}
+
+static inline bool column_list_has(ColumnList columns, ColumnId column) {
+    return column_list_find(columns, column) < columns.count;
+}
+
 typedef struct Expr Expr;
 typedef ARRAY(const Expr *) ExprList;
 
@@ -68,6 +80,7 @@ static inline int32_t expr_position_or(const Expr *expr, int32_t otherwise) {
 // Whether both always give the same value. Positions do not count.
 bool expr_equal(const Expr *a, const Expr *b);
 
+bool expr_lists_equal(ExprList a, ExprList b);
 // Equal expressions have equal hashes.
 uint64_t expr_hash(const Expr *expr);
 
@@ -83,6 +96,11 @@ uint64_t expr_node_hash(const Expr *expr);
 bool expr_node_can_fail(const Expr *expr);
 bool expr_node_is_volatile(const Expr *expr);
 
+// Whether the test holds for some node of the expression.
+bool expr_any_node(const Expr *expr, bool (*test)(const Expr *node));
+
+// Sets the mark of each column that `expr` reads. `marks` is indexed by ColumnId.
+void expr_mark_columns(const Expr *expr, bool *marks);
 // Adds the columns that `expr` reads and that `columns` does not hold yet.
 MUST_USE bool expr_collect_columns(const Expr *expr, Arena *arena, ColumnList *columns, Error *err);
 

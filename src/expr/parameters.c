@@ -26,7 +26,7 @@ bool parameter_type_for(Type type, Arena *arena, Type *out, Error *err) {
 // ---- Placeholders
 
 static const Expr *build_null_like(const ExprBuilder *builder, Type type) {
-    const Expr *null = build_constant(builder, value_null(type_of(TYPE_UNKNOWN)));
+    const Expr *null = build_null(builder, type_of(TYPE_UNKNOWN));
     return null && type.id != TYPE_UNKNOWN ? build_literal_like(builder, null, type) : null;
 }
 
@@ -94,10 +94,12 @@ const Expr *build_placeholder_cast(const ExprBuilder *builder, const Expr *place
     return build_placeholder_as(builder, placeholder, type);
 }
 
+static bool is_placeholder(const Expr *node) {
+    return node->placeholder != 0;
+}
+
 bool expr_has_placeholder(const Expr *expr) {
-    for (uint32_t i = 0; i < expr->arg_count; i++)
-        if (expr_has_placeholder(expr->args[i])) return true;
-    return expr->placeholder != 0;
+    return expr_any_node(expr, is_placeholder);
 }
 
 bool parameters_fail_without_value(Parameters *parameters, int32_t position, Error *err) {

@@ -112,7 +112,7 @@ static bool settle_values(const ExprBuilder *builder, const char *name, const Ex
     const Expr *values[] = {args[0], args[2]};
     TRY(build_common_type(builder, values, count == MAX_ARGUMENTS ? 2 : 1, name));
     args[0] = values[0];
-    args[2] = values[1] ? values[1] : build_constant(builder, value_null(args[0]->type));
+    args[2] = values[1] ? values[1] : build_null(builder, args[0]->type);
     return args[2] != NULL;
 }
 

@@ -1,17 +1,10 @@
 #include "plan/barrier.h"
 
-static bool may_hide_rows(const PlanNode *node) {
-    if (node->kind == PLAN_FILTER || node->kind == PLAN_JOIN) return true;
-    for (uint32_t i = 0; i < node->inputs.count; i++)
-        if (may_hide_rows(node->inputs.items[i])) return true;
-    return false;
-}
+#include "plan/stack.h"
 
 bool add_barrier(const Planner *planner, PlanNode **node) {
-    if (!may_hide_rows(*node)) return true;
-    TRY(node_wrap(planner, PLAN_LIMIT, node));
-    (*node)->limit = (LimitPlan){.limit = NO_LIMIT};
-    return true;
+    bool may_hide_rows = node_tree_has(*node, PLAN_FILTER) || node_tree_has(*node, PLAN_JOIN);
+    return !may_hide_rows || stack_limit(planner, (LimitPlan){.limit = NO_LIMIT}, node);
 }
 
 bool node_is_barrier(const PlanNode *node) {

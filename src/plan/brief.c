@@ -1,6 +1,7 @@
 #include "plan/brief.h"
 
 #include "plan/node.h"
+#include "plan/visit.h"
 
 static bool has_fixed_width(const Expr *expr) {
     return type_storage(expr->type) != STORAGE_STRING;

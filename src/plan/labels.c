@@ -12,14 +12,20 @@ typedef struct Labeller {
     Arena *arena;
 } Labeller;
 
+// With the closing parenthesis.
+static void format_arguments(const Expr *const *args, uint32_t count, const ColumnInfo *columns,
+                             Buffer *out) {
+    for (uint32_t i = 0; i < count; i++) {
+        if (i > 0) buffer_append_text(out, ", ");
+        expr_format(args[i], columns, out);
+    }
+    buffer_append_char(out, ')');
+}
+
 void format_aggregate(const PlanAggregate *aggregate, const ColumnInfo *columns, Buffer *out) {
     const AggregateCall *call = &aggregate->call;
     buffer_format(out, "%s(%s", call->name, call->arg_count == 0 ? "*" : "");
-    for (uint32_t i = 0; i < call->arg_count; i++) {
-        if (i > 0) buffer_append_text(out, ", ");
-        expr_format(call->args[i], columns, out);
-    }
-    buffer_append_char(out, ')');
+    format_arguments(call->args, call->arg_count, columns, out);
     if (!aggregate->filter) return;
     buffer_append_text(out, " FILTER (WHERE ");
     expr_format(aggregate->filter, columns, out);
@@ -33,11 +39,7 @@ void format_window_call(const WindowCall *call, const ColumnInfo *columns, Buffe
         return;
     }
     buffer_format(out, "%s(", function->name);
-    for (uint32_t i = 0; i < function->args.count; i++) {
-        if (i > 0) buffer_append_text(out, ", ");
-        expr_format(function->args.items[i], columns, out);
-    }
-    buffer_append_char(out, ')');
+    format_arguments(function->args.items, function->args.count, columns, out);
 }
 
 // ---- Names for the columns that the query leaves unnamed

@@ -1,6 +1,7 @@
 #include "plan/narrow.h"
 
 #include "expr/simplify/narrow.h"
+#include "plan/visit.h"
 
 static bool visit(void *narrower, const Expr **expr) {
     return narrow_expr(narrower, expr);
@@ -17,9 +18,8 @@ static bool narrow_grouping(const Narrower *narrower, AggregatePlan *plan) {
     return true;
 }
 
-static bool narrow_node(const Planner *planner, PlanNode *node) {
-    for (uint32_t i = 0; i < node->inputs.count; i++)
-        TRY(narrow_node(planner, node->inputs.items[i]));
+static bool narrow_node(const Planner *planner, PlanNode **slot) {
+    PlanNode *node = *slot;
     Narrower narrower = {.builder = planner_builder(planner, 0),
                          .columns = planner->plan->columns.items};
     if (node->kind == PLAN_VALUES) return true;
@@ -34,5 +34,5 @@ static bool narrow_node(const Planner *planner, PlanNode *node) {
 }
 
 bool narrow_plan(const Planner *planner) {
-    return narrow_node(planner, planner->plan->root);
+    return plan_visit_nodes(planner, narrow_node);
 }

@@ -1,7 +1,7 @@
 // Makes and edits the nodes and columns of a plan.
 #include "plan/node.h"
 
-#include "plan/hash_index.h"
+#include "plan/sides.h"
 
 void *planner_column_table(const Planner *planner, size_t item_bytes) {
     return arena_array(planner->arena, planner->plan->columns.count, item_bytes, planner->err);
@@ -23,6 +23,28 @@ const Expr *column_expr(const Planner *planner, ColumnId column, int32_t positio
     return build_column(&builder, column, planner->plan->columns.items[column].type);
 }
 
+bool column_exprs(const Planner *planner, ColumnList columns, ExprList *out) {
+    *out = (ExprList){0};
+    for (uint32_t i = 0; i < columns.count; i++) {
+        const Expr *expr = column_expr(planner, columns.items[i], 0);
+        TRY(expr && PLAN_PUSH(planner, out, expr));
+    }
+    return true;
+}
+
+bool column_list_append(const Planner *planner, ColumnList *list, ColumnList more) {
+    for (uint32_t i = 0; i < more.count; i++)
+        TRY(PLAN_PUSH(planner, list, more.items[i]));
+    return true;
+}
+
+bool column_list_index(const Planner *planner, ColumnList columns, HashIndex *out) {
+    *out = (HashIndex){0};
+    for (uint32_t i = 0; i < columns.count; i++)
+        TRY(hash_index_add(out, columns.items[i], planner->arena, planner->err));
+    return true;
+}
+
 PlanNode *node_new(const Planner *planner, PlanKind kind, PlanNode *input) {
     PlanNode *node = arena_alloc(planner->arena, sizeof *node, planner->err);
     if (!node || (input && !PLAN_PUSH(planner, &node->inputs, input))) return NULL;
@@ -30,37 +52,9 @@ PlanNode *node_new(const Planner *planner, PlanKind kind, PlanNode *input) {
     return node;
 }
 
-bool node_wrap(const Planner *planner, PlanKind kind, PlanNode **node) {
-    ColumnList outputs = (*node)->outputs;
-    PlanNode *above = node_new(planner, kind, *node);
-    TRY(above);
-    TRY(node_set_outputs(planner, above, outputs));
-    *node = above;
-    return true;
-}
-
-bool add_pass_through(const Planner *planner, PlanNode **node) {
-    TRY(node_wrap(planner, PLAN_PROJECT, node));
-    for (uint32_t i = 0; i < (*node)->outputs.count; i++) {
-        const Expr *column = column_expr(planner, (*node)->outputs.items[i], 0);
-        TRY(column);
-        TRY(PLAN_PUSH(planner, &(*node)->project.exprs, column));
-    }
-    return true;
-}
-
-bool node_number_rows(const Planner *planner, PlanNode **node, ColumnId *number) {
-    TRY(column_new(planner, "row_number", type_of(TYPE_INT64), number));
-    TRY(node_wrap(planner, PLAN_NUMBER, node));
-    (*node)->numbering.output = *number;
-    return PLAN_PUSH(planner, &(*node)->outputs, *number);
-}
-
 bool node_set_outputs(const Planner *planner, PlanNode *node, ColumnList outputs) {
     node->outputs = (ColumnList){0};
-    for (uint32_t i = 0; i < outputs.count; i++)
-        TRY(PLAN_PUSH(planner, &node->outputs, outputs.items[i]));
-    return true;
+    return column_list_append(planner, &node->outputs, outputs);
 }
 
 void node_become_values(PlanNode *node, uint32_t row_count) {
@@ -86,9 +80,8 @@ static bool scan_add_column(const Planner *planner, ScanPlan *scan, const ScanPl
 
 bool scan_keep_columns(const Planner *planner, PlanNode *node, const bool *needed) {
     const ScanPlan *old = &node->scan;
-    HashIndex index = {0}; // An id serves as its own hash, so a match is exact.
-    for (uint32_t i = 0; i < old->columns.count; i++)
-        TRY(hash_index_add(&index, old->columns.items[i], planner->arena, planner->err));
+    HashIndex index;
+    TRY(column_list_index(planner, old->columns, &index));
     bool *is_output = arena_array(planner->arena, old->columns.count, sizeof(bool), planner->err);
     TRY(is_output);
 
@@ -102,6 +95,22 @@ bool scan_keep_columns(const Planner *planner, PlanNode *node, const bool *neede
         if (!is_output[i] && (!needed || needed[old->columns.items[i]]))
             TRY(scan_add_column(planner, &scan, old, i));
     node->scan = scan;
+    return true;
+}
+
+bool hand_on(const Planner *planner, PlanNode *node, ColumnList columns) {
+    ColumnSet own, offered[2] = {0};
+    TRY(column_set_of(planner, node->outputs, &own));
+    for (uint32_t i = 0; i < node->inputs.count; i++)
+        TRY(column_set_of(planner, node->inputs.items[i]->outputs, &offered[i]));
+    for (uint32_t i = 0; i < columns.count; i++) {
+        ColumnId column = columns.items[i];
+        bool is_offered = column_set_has(offered[0], column) || column_set_has(offered[1], column);
+        if (!is_offered || column_set_has(own, column)) continue;
+        TRY(node->kind == PLAN_PROJECT
+                ? project_column(planner, node, column, column_expr(planner, column, 0))
+                : PLAN_PUSH(planner, &node->outputs, column));
+    }
     return true;
 }
 
@@ -140,22 +149,26 @@ bool node_gives_at_most_one_row(const PlanNode *node) {
     }
 }
 
+bool node_only_picks_columns(const PlanNode *node) {
+    if (node->kind != PLAN_PROJECT) return false;
+    for (uint32_t i = 0; i < node->outputs.count; i++) {
+        const Expr *expr = node->project.exprs.items[i];
+        if (expr->kind != EXPR_COLUMN || expr->column != node->outputs.items[i]) return false;
+    }
+    return true;
+}
+
+bool node_tree_has(const PlanNode *node, PlanKind kind) {
+    if (node->kind == kind) return true;
+    for (uint32_t i = 0; i < node->inputs.count; i++)
+        if (node_tree_has(node->inputs.items[i], kind)) return true;
+    return false;
+}
+
 bool node_has_branches(const PlanNode *node) {
     while (node->inputs.count == 1)
         node = node_input(node);
     return node->inputs.count > 1;
-}
-
-uint32_t column_list_find(ColumnList columns, ColumnId column) {
-    uint32_t at = 0;
-    while (at < columns.count && columns.items[at] != column)
-        at++;
-    return at;
-}
-
-bool node_input_has(const PlanNode *node, ColumnId column) {
-    ColumnList columns = node_input(node)->outputs;
-    return column_list_find(columns, column) < columns.count;
 }
 
 const Expr *node_definition(const PlanNode *node, ColumnId column) {
@@ -175,82 +188,10 @@ bool project_column(const Planner *planner, PlanNode *project, ColumnId output, 
     return PLAN_PUSH(planner, &project->project.exprs, expr);
 }
 
-static bool visit_list(ExprList list, ExprVisitor *visitor, void *context) {
-    for (uint32_t i = 0; i < list.count; i++)
-        TRY(visitor(context, &list.items[i]));
-    return true;
-}
-
-static bool visit_call(const Planner *planner, AggregateCall *call, ExprVisitor *visitor,
-                       void *context) {
-    if (call->arg_count == 0) return true;
-    ExprList args = {.items = (const Expr **)call->args, .count = call->arg_count};
-    if (!planner) return visit_list(args, visitor, context);
-    args.items = arena_copy(planner->arena, call->args, args.count * sizeof(Expr *), planner->err);
-    TRY(args.items);
-    call->args = args.items;
-    return visit_list(args, visitor, context);
-}
-
-static bool visit_aggregate(const Planner *planner, AggregatePlan *plan, ExprVisitor *visitor,
-                            void *context) {
-    for (uint32_t i = 0; i < plan->keys.count; i++)
-        TRY(visitor(context, &plan->keys.items[i].expr));
-    for (uint32_t i = 0; i < plan->aggregates.count; i++) {
-        PlanAggregate *aggregate = &plan->aggregates.items[i];
-        if (aggregate->filter) TRY(visitor(context, &aggregate->filter));
-        TRY(visit_call(planner, &aggregate->call, visitor, context));
-    }
-    return true;
-}
-
-static bool visit_window_call(const Planner *planner, WindowCall *call, ExprVisitor *visitor,
-                              void *context) {
-    const Expr **optional[] = {&call->aggregate.filter, &call->frame.start.offset,
-                               &call->frame.end.offset};
-    for (size_t i = 0; i < COUNT_OF(optional); i++)
-        if (*optional[i]) TRY(visitor(context, optional[i]));
-    TRY(visit_list(call->function.args, visitor, context));
-    return visit_call(planner, &call->aggregate.call, visitor, context);
-}
-
-static bool visit_join(JoinPlan *join, ExprVisitor *visitor, void *context) {
-    for (uint32_t i = 0; i < join->keys.count; i++) {
-        TRY(visitor(context, &join->keys.items[i].left));
-        TRY(visitor(context, &join->keys.items[i].right));
-    }
-    for (uint32_t i = 0; i < join->ranges.count; i++) {
-        TRY(visitor(context, &join->ranges.items[i].left));
-        TRY(visitor(context, &join->ranges.items[i].right));
-    }
-    TRY(visit_list(join->conditions, visitor, context));
-    return !join->test || visitor(context, &join->test);
-}
-
-bool node_visit_exprs(const Planner *planner, PlanNode *node, ExprVisitor *visitor, void *context) {
-    switch (node->kind) {
-    case PLAN_SCAN: return visit_list(node->scan.filters, visitor, context);
-    case PLAN_VALUES: return visit_list(node->values.cells, visitor, context);
-    case PLAN_FILTER: return visit_list(node->filter.conditions, visitor, context);
-    case PLAN_EXPAND:
-        for (uint32_t i = 0; i < node->expand.generators.count; i++)
-            TRY(visit_list(node->expand.generators.items[i].args, visitor, context));
-        return true;
-    case PLAN_NUMBER: return visit_list(node->numbering.keys, visitor, context);
-    case PLAN_PROJECT: return visit_list(node->project.exprs, visitor, context);
-    case PLAN_AGGREGATE: return visit_aggregate(planner, &node->aggregate, visitor, context);
-    case PLAN_JOIN: return visit_join(&node->join, visitor, context);
-    case PLAN_WINDOW:
-        for (uint32_t i = 0; i < node->window.calls.count; i++)
-            TRY(visit_window_call(planner, &node->window.calls.items[i], visitor, context));
-        return true;
-    case PLAN_UNION:
-    case PLAN_RECURSION:
-    case PLAN_SORT:
-    case PLAN_SHARE:
-    case PLAN_REUSE:
-    case PLAN_RECEIVE:
-    case PLAN_LIMIT: break;
-    }
-    return true;
+bool add_computed(const Planner *planner, PlanNode *project, const char *name, const Expr **expr) {
+    ColumnId output = 0;
+    TRY(column_new(planner, name, (*expr)->type, &output));
+    TRY(project_column(planner, project, output, *expr));
+    *expr = column_expr(planner, output, (*expr)->position);
+    return *expr != NULL;
 }

@@ -1,6 +1,7 @@
 // Makes and edits the nodes and columns of a plan that is not finished yet.
 #pragma once
 
+#include "plan/hash_index.h"
 #include "plan/plan.h"
 
 typedef struct Planner {
@@ -30,20 +31,20 @@ MUST_USE bool column_like(const Planner *planner, ColumnId model, ColumnId *out)
 // An expression that reads the column.
 MUST_USE const Expr *column_expr(const Planner *planner, ColumnId column, int32_t position);
 
+// One for each of the columns.
+MUST_USE bool column_exprs(const Planner *planner, ColumnList columns, ExprList *out);
+
+MUST_USE bool column_list_append(const Planner *planner, ColumnList *list, ColumnList more);
+// Finds a column's places in the list. An id serves as its own hash, so a match is exact.
+MUST_USE bool column_list_index(const Planner *planner, ColumnList columns, HashIndex *out);
+
 // A node with no outputs yet. `input` may be NULL.
 MUST_USE PlanNode *node_new(const Planner *planner, PlanKind kind, PlanNode *input);
 
-// Puts a new node, which hands on every column, above `*node` and in its place.
-MUST_USE bool node_wrap(const Planner *planner, PlanKind kind, PlanNode **node);
-
-// Puts a projection that changes nothing above `*node`, in its place.
-MUST_USE bool add_pass_through(const Planner *planner, PlanNode **node);
-
-// The same with a PLAN_NUMBER that has no keys, whose column is `*number`.
-MUST_USE bool node_number_rows(const Planner *planner, PlanNode **node, ColumnId *number);
-
 MUST_USE bool node_set_outputs(const Planner *planner, PlanNode *node, ColumnList outputs);
 
+// Makes the node hand on those of `columns` that its inputs have and that it lacks.
+MUST_USE bool hand_on(const Planner *planner, PlanNode *node, ColumnList columns);
 // Turns the node into `row_count` rows of VALUES. It must have no outputs or give no rows.
 void node_become_values(PlanNode *node, uint32_t row_count);
 
@@ -67,6 +68,10 @@ bool node_gives_no_rows(const PlanNode *node);
 bool node_gives_one_row(const PlanNode *node);
 bool node_gives_at_most_one_row(const PlanNode *node);
 
+// Whether it is a projection in which each output reads itself.
+bool node_only_picks_columns(const PlanNode *node);
+// Whether there is a node of that kind at or below this one.
+bool node_tree_has(const PlanNode *node, PlanKind kind);
 // Whether there is a node with several inputs at or below this one.
 bool node_has_branches(const PlanNode *node);
 
@@ -75,14 +80,12 @@ static inline uint32_t node_input_at_turn(const PlanNode *node, uint32_t turn) {
     return node->kind == PLAN_RECURSION ? turn : node->inputs.count - 1 - turn;
 }
 
-// Whether the column is among the outputs of the node's first input.
-bool node_input_has(const PlanNode *node, ColumnId column);
-
-// Where the column is in the list, or the list's length if it is not there.
-uint32_t column_list_find(ColumnList columns, ColumnId column);
+static inline bool node_has_output(const PlanNode *node, ColumnId column) {
+    return column_list_has(node->outputs, column);
+}
 
 static inline bool window_partitions_by(const PlanNode *node, ColumnId column) {
-    return column_list_find(node->window.partition, column) < node->window.partition.count;
+    return column_list_has(node->window.partition, column);
 }
 
 // What a projection or a group key makes the column from. NULL for any other column.
@@ -92,9 +95,6 @@ const Expr *node_definition(const PlanNode *node, ColumnId column);
 MUST_USE bool project_column(const Planner *planner, PlanNode *project, ColumnId output,
                              const Expr *expr);
 
-// Looks at `*expr`, and may put another expression of the same type there.
-typedef bool ExprVisitor(void *context, const Expr **expr);
-
-// Calls `visitor` for each of the node's own expressions. Without a planner, it may only look.
-MUST_USE bool node_visit_exprs(const Planner *planner, PlanNode *node, ExprVisitor *visitor,
-                               void *context);
+// Has the projection compute `*expr`, and replaces that with the new column.
+MUST_USE bool add_computed(const Planner *planner, PlanNode *project, const char *name,
+                           const Expr **expr);

@@ -1,5 +1,7 @@
 #include "plan/origins.h"
 
+#include "plan/sides.h"
+
 #include <strings.h>
 
 typedef struct Tracer {
@@ -78,20 +80,16 @@ static bool trace_definition(Tracer *tracer, PlanNode *node, ColumnId column, Tr
            project_column(planner, node, out->twin, twin);
 }
 
-static bool fills_with_nulls(const PlanNode *node, uint32_t input) {
-    if (node->kind != PLAN_JOIN) return false;
-    return node->join.kind == JOIN_FULL || node->join.kind == (input == 0 ? JOIN_RIGHT : JOIN_LEFT);
-}
-
 // For a node that hands its inputs' columns on under their own ids.
 static bool trace_through(Tracer *tracer, PlanNode *node, ColumnId column, Traced *out) {
     for (uint32_t i = 0; i < node->inputs.count; i++) {
         PlanNode *input = node->inputs.items[i];
-        if (column_list_find(input->outputs, column) == input->outputs.count) continue;
+        if (!node_has_output(input, column)) continue;
         TRY(trace(tracer, input, column, out));
-        if (out->has_twin && column_list_find(node->outputs, out->twin) == node->outputs.count)
+        if (out->has_twin && !node_has_output(node, out->twin))
             TRY(add_column(tracer, &node->outputs, out->twin));
-        return !fills_with_nulls(node, i) || allow_null(tracer, out);
+        bool is_padded = node->kind == PLAN_JOIN && join_supplies_nulls(node->join.kind, (Side)i);
+        return !is_padded || allow_null(tracer, out);
     }
     return true;
 }

@@ -11,6 +11,8 @@
 #include "plan/rewrite/fields.h"
 #include "plan/rewrite/rewrite.h"
 
+// ---- Rewriting
+
 // A semi join can move less freely than an inner one, so those are found in the best order of the
 // inner joins. They change the sizes, and so perhaps that order.
 static bool arrange_joins(const Planner *planner, ColumnCache *cache) {
@@ -64,11 +66,48 @@ static bool rewrite(const Planner *planner, const PlanOptions *options, ColumnCa
     return split_null_marks(planner);
 }
 
-static bool hoist(const Planner *planner) {
-    TRY(hoist_from_joins(planner));
-    TRY(prune_columns(planner));
-    return merge_projections(planner);
+// ---- From the rewritten plan to one that can run
+
+// Settles how each join finds its pairs.
+static bool choose_join_methods(const Planner *planner) {
+    TRY(orient_recursive_joins(planner));
+    annotate_bounds(planner->plan);
+    return extract_join_keys(planner);
 }
+
+// No node moves after this.
+static bool annotate(const Planner *planner) {
+    remove_barriers(&planner->plan->root);
+    annotate_bounds(planner->plan); // There may be new columns, and fewer marks can be NULL.
+    annotate_numbers(planner->plan);
+    return annotate_estimates(planner);
+}
+
+// Pruning is not optional: an expression that nothing reads must not get to fail.
+static bool finish_as_written(const Planner *planner, const PlanOptions *options) {
+    TRY(prune_columns(planner));
+    TRY(open_tables(planner, planner->plan->root, options));
+    TRY(choose_join_methods(planner));
+    return annotate(planner);
+}
+
+static bool optimize(const Planner *planner, const PlanOptions *options, ColumnCache *cache) {
+    TRY(rewrite(planner, options, cache));
+    TRY(choose_join_methods(planner));
+    bool has_branches = node_has_branches(planner->plan->root);
+    if (has_branches) {
+        TRY(hoist_from_joins(planner));
+        TRY(prune_columns(planner));
+        TRY(merge_projections(planner));
+    }
+    TRY(narrow_top_rows(planner));
+    TRY(annotate(planner));
+    if (has_branches) TRY(place_key_filters(planner));
+    TRY(narrow_plan(planner));
+    return limit_groups(planner);
+}
+
+// ---- The whole way
 
 static bool start_planning(const AstQuery *query, const CatalogSession *catalog,
                            const PlanOptions *options, Arena *arena, Planner *out, Error *err) {
@@ -96,23 +135,8 @@ bool plan_query(const AstQuery *query, const CatalogSession *catalog, const Plan
     // Without a join, the order of the conditions is barrier enough.
     if (!node_has_branches(planner.plan->root)) remove_barriers(&planner.plan->root);
     if (options->origins) TRY(trace_origins(&planner, options->origins));
-    // Pruning is not optional: an expression that nothing reads must not get to fail.
-    TRY(options->skip_rewrites ? prune_columns(&planner)
-                               : rewrite(&planner, options, catalog->cache));
-    if (options->skip_rewrites) TRY(open_tables(&planner, planner.plan->root, options));
-    TRY(orient_recursive_joins(&planner));
-    annotate_bounds(planner.plan);
-    TRY(extract_join_keys(&planner));
-    bool rewrites_joins = !options->skip_rewrites && node_has_branches(planner.plan->root);
-    if (rewrites_joins) TRY(hoist(&planner));
-    if (!options->skip_rewrites) TRY(narrow_top_rows(&planner));
-    remove_barriers(&planner.plan->root);
-    annotate_bounds(planner.plan); // There may be new columns, and fewer marks can be NULL.
-    TRY(annotate_estimates(&planner));
-    if (rewrites_joins) TRY(place_key_filters(&planner));
-    annotate_numbers(planner.plan);
-    if (!options->skip_rewrites) TRY(narrow_plan(&planner));
-    if (!options->skip_rewrites) TRY(limit_groups(&planner, planner.plan->root));
+    TRY(options->skip_rewrites ? finish_as_written(&planner, options)
+                               : optimize(&planner, options, catalog->cache));
     *out = planner.plan;
     return true;
 }

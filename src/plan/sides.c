@@ -52,10 +52,8 @@ Side expr_side(const JoinSides *sides, const Expr *expr) {
 }
 
 Side join_side_of_column(const PlanNode *join, ColumnId column) {
-    for (Side side = SIDE_LEFT; side <= SIDE_RIGHT; side++) {
-        ColumnList outputs = join->inputs.items[side]->outputs;
-        if (column_list_find(outputs, column) < outputs.count) return side;
-    }
+    for (Side side = SIDE_LEFT; side <= SIDE_RIGHT; side++)
+        if (node_has_output(join->inputs.items[side], column)) return side;
     return SIDE_BOTH;
 }
 
@@ -79,6 +77,11 @@ bool join_keeps_unmatched(JoinKind kind, Side side) {
 
 bool join_supplies_nulls(JoinKind kind, Side side) {
     return kind == JOIN_FULL || kind == (side == SIDE_LEFT ? JOIN_RIGHT : JOIN_LEFT);
+}
+
+bool join_only_tests(JoinKind kind, Side side) {
+    if (side == SIDE_LEFT) return kind == JOIN_RIGHT_SEMI || kind == JOIN_RIGHT_ANTI;
+    return kind == JOIN_SEMI || kind == JOIN_ANTI || kind == JOIN_MARK;
 }
 
 JoinKind join_kind_mirror(JoinKind kind) {

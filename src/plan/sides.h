@@ -53,6 +53,8 @@ bool join_keeps_unmatched(JoinKind kind, Side side);
 // Whether the join puts NULLs in that side's columns for the other side's unmatched rows.
 bool join_supplies_nulls(JoinKind kind, Side side);
 
+// Whether that side only decides which rows match, and none of its columns are handed on.
+bool join_only_tests(JoinKind kind, Side side);
 // The kind that gives the same rows with the inputs exchanged. A mark join has none.
 JoinKind join_kind_mirror(JoinKind kind);
 

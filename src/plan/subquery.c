@@ -3,6 +3,7 @@
 #include "plan/subquery.h"
 
 #include "plan/hash_index.h"
+#include "plan/visit.h"
 
 typedef struct SubqueryFunction {
     Function function;
@@ -24,11 +25,11 @@ const Expr *subquery_call(const Planner *planner, Subquery *subquery, uint32_t r
                                .kernel = refuse_to_run,
                                .flags = FUNCTION_CAN_FAIL | FUNCTION_HANDLES_NULLS,
                                .variant = (int)result};
-    Expr node = {.kind = EXPR_CALL, .type = type_of(TYPE_BOOL), .function = &own->function};
-    if (subquery->kind == SUBQUERY_SCALAR)
-        node.type = planner->plan->columns.items[subquery->columns.items[result]].type;
+    Type type = subquery->kind == SUBQUERY_SCALAR
+                    ? planner->plan->columns.items[subquery->columns.items[result]].type
+                    : type_of(TYPE_BOOL);
     ExprBuilder builder = planner_builder(planner, subquery->position);
-    return build_node(&builder, node, args.items, args.count);
+    return build_bound_call(&builder, &own->function, type, args.items, args.count);
 }
 
 Subquery *subquery_of(const Expr *expr) {
@@ -36,10 +37,20 @@ Subquery *subquery_of(const Expr *expr) {
     return ((const SubqueryFunction *)expr->function)->subquery;
 }
 
+static bool is_subquery(const Expr *node) {
+    return subquery_of(node) != NULL;
+}
+
 bool expr_has_subquery(const Expr *expr) {
-    for (uint32_t i = 0; i < expr->arg_count; i++)
-        if (expr_has_subquery(expr->args[i])) return true;
-    return subquery_of(expr) != NULL;
+    return expr_any_node(expr, is_subquery);
+}
+
+static bool is_variable(const Expr *node) {
+    return node->kind == EXPR_COLUMN || is_subquery(node);
+}
+
+bool expr_is_variable(const Expr *expr) {
+    return expr_any_node(expr, is_variable);
 }
 
 // An id serves as its own hash, so a match is exact.

@@ -36,6 +36,8 @@ static inline uint32_t subquery_result_number(const Expr *call) {
 }
 
 bool expr_has_subquery(const Expr *expr);
+// Whether it reads a column or a subquery, and so has no value until the query runs.
+bool expr_is_variable(const Expr *expr);
 
 // The columns that the expressions read, each once.
 MUST_USE bool exprs_read_columns(const Planner *planner, ExprList exprs, ColumnList *out);

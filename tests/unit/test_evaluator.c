@@ -45,7 +45,7 @@ static const Expr *call(const Generator *g, const char *name, const Expr *a, con
 
 static const Expr *random_constant(Generator *g) {
     if (pick(g, 12) > 0) return integer(g, (int32_t)pick(g, 21) - 10);
-    return built(g, build_constant(&g->builder, value_null(type_of(TYPE_INT32))));
+    return built(g, build_null(&g->builder, type_of(TYPE_INT32)));
 }
 
 static const Expr *random_condition(Generator *g, unsigned depth);

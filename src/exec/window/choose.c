@@ -126,12 +126,8 @@ static bool add_guarded_args(const Chooser *chooser, uint32_t count) {
     if (aggregate->filter) TRY(add_column(chooser, aggregate->filter, &routine->filter));
     for (uint32_t i = 0; i < count; i++) {
         const Expr *arg = aggregate->call.args[i];
-        if (aggregate->filter) {
-            const Expr *parts[] = {aggregate->filter, arg,
-                                   build_constant(&chooser->builder, value_null(arg->type))};
-            Expr choice = {.kind = EXPR_CASE, .type = arg->type};
-            TRY(parts[2] && (arg = build_node(&chooser->builder, choice, parts, COUNT_OF(parts))));
-        }
+        if (aggregate->filter)
+            TRY(arg = build_null_unless(&chooser->builder, aggregate->filter, arg));
         TRY(list_column(chooser, arg, &routine->args));
     }
     return true;

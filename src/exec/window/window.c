@@ -3,12 +3,6 @@
 
 #include "plan/expr_set.h"
 
-static bool holds(ColumnList list, ColumnId column) {
-    for (uint32_t i = 0; i < list.count; i++)
-        if (list.items[i] == column) return true;
-    return false;
-}
-
 static bool place_outputs(Window *window, const Operator *shared, Error *err) {
     const PlanNode *node = shared->node;
     Arena *arena = shared->arena;
@@ -21,9 +15,10 @@ static bool place_outputs(Window *window, const Operator *shared, Error *err) {
         TRY(ARRAY_PUSH(arena, &available, node->window.calls.items[i].output, err));
     for (uint32_t i = 0; i < node->outputs.count; i++) {
         ColumnId output = node->outputs.items[i];
-        if (holds(available, output)) continue;
+        if (column_list_has(available, output)) continue;
         window->hands_on_columns = true;
-        if (!holds(window->carried, output)) TRY(ARRAY_PUSH(arena, &window->carried, output, err));
+        if (!column_list_has(window->carried, output))
+            TRY(ARRAY_PUSH(arena, &window->carried, output, err));
     }
     for (uint32_t i = 0; i < window->carried.count; i++)
         TRY(ARRAY_PUSH(arena, &available, window->carried.items[i], err));

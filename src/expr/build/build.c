@@ -12,6 +12,12 @@ const Expr *build_node(const ExprBuilder *builder, Expr node, const Expr *const 
     return expr_new(node, builder->arena, builder->err);
 }
 
+const Expr *build_bound_call(const ExprBuilder *builder, const struct Function *function, Type type,
+                             const Expr *const *args, uint32_t count) {
+    Expr node = {.kind = EXPR_CALL, .type = type, .function = function};
+    return build_node(builder, node, args, count);
+}
+
 static const Expr **copy_args(const ExprBuilder *builder, const Expr *const *args, uint32_t count) {
     return arena_copy(builder->arena, args, count * sizeof(Expr *), builder->err);
 }
@@ -69,6 +75,11 @@ const Expr *build_is_null(const ExprBuilder *builder, const Expr *arg) {
     return build_node(builder, (Expr){.kind = EXPR_IS_NULL, .type = type_of(TYPE_BOOL)}, &arg, 1);
 }
 
+const Expr *build_is_not_null(const ExprBuilder *builder, const Expr *arg) {
+    const Expr *is_null = build_is_null(builder, arg);
+    return is_null ? build_not(builder, is_null) : NULL;
+}
+
 // Casts the results of a CASE that are another kind of text.
 static bool lead_with_text(const ExprBuilder *builder, TypeId id, const Expr **args,
                            uint32_t count) {
@@ -102,6 +113,14 @@ static const Expr *build_choice(const ExprBuilder *builder, ExprKind kind, const
 const Expr *build_case(const ExprBuilder *builder, const Expr *const *args, uint32_t count) {
     assert(count % 2 == 1);
     return build_choice(builder, EXPR_CASE, args, count);
+}
+
+const Expr *build_null_unless(const ExprBuilder *builder, const Expr *condition,
+                              const Expr *value) {
+    const Expr *args[] = {condition, value, build_null(builder, value->type)};
+    if (!args[2]) return NULL;
+    return build_node(builder, (Expr){.kind = EXPR_CASE, .type = value->type}, args,
+                      COUNT_OF(args));
 }
 
 const Expr *build_coalesce(const ExprBuilder *builder, const Expr *const *args, uint32_t count) {

@@ -17,11 +17,17 @@ typedef struct ExprBuilder {
 MUST_USE const Expr *build_node(const ExprBuilder *builder, Expr node, const Expr *const *args,
                                 uint32_t count);
 
+// The same for a call of a function that need not be in a table.
+MUST_USE const Expr *build_bound_call(const ExprBuilder *builder, const struct Function *function,
+                                      Type type, const Expr *const *args, uint32_t count);
+
 MUST_USE const Expr *build_column(const ExprBuilder *builder, ColumnId column, Type type);
 
 // Copies long text into the arena.
 MUST_USE const Expr *build_constant(const ExprBuilder *builder, Value value);
 
+MUST_USE const Expr *build_null(const ExprBuilder *builder, Type type);
+MUST_USE const Expr *build_text(const ExprBuilder *builder, const char *text);
 // A numeric literal with an optional leading minus: integer, bigint, numeric or double precision.
 MUST_USE const Expr *build_number(const ExprBuilder *builder, const char *text);
 
@@ -76,6 +82,7 @@ MUST_USE const Expr *build_junction(const ExprBuilder *builder, ExprKind kind,
 MUST_USE const Expr *build_not(const ExprBuilder *builder, const Expr *arg);
 MUST_USE const Expr *build_is_null(const ExprBuilder *builder, const Expr *arg);
 
+MUST_USE const Expr *build_is_not_null(const ExprBuilder *builder, const Expr *arg);
 // Items that are not constants become equalities joined by OR.
 MUST_USE const Expr *build_in(const ExprBuilder *builder, const Expr *arg, const Expr *const *items,
                               uint32_t count);
@@ -83,5 +90,8 @@ MUST_USE const Expr *build_in(const ExprBuilder *builder, const Expr *arg, const
 // `args` is laid out as in EXPR_CASE.
 MUST_USE const Expr *build_case(const ExprBuilder *builder, const Expr *const *args,
                                 uint32_t count);
+// CASE WHEN condition THEN value END, which keeps the value's very type.
+MUST_USE const Expr *build_null_unless(const ExprBuilder *builder, const Expr *condition,
+                                       const Expr *value);
 MUST_USE const Expr *build_coalesce(const ExprBuilder *builder, const Expr *const *args,
                                     uint32_t count);

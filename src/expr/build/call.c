@@ -6,7 +6,7 @@
 
 static const Expr *build_default(const ExprBuilder *builder, TextCursor text) {
     Type unknown = type_of(TYPE_UNKNOWN);
-    if (cursor_is_word(text, "null")) return build_constant(builder, value_null(unknown));
+    if (cursor_is_word(text, "null")) return build_null(builder, unknown);
     return build_constant(builder, value_string(unknown, text.at, cursor_left(&text)));
 }
 

@@ -15,6 +15,14 @@ const Expr *build_constant(const ExprBuilder *builder, Value value) {
     return expr_new(node, builder->arena, builder->err);
 }
 
+const Expr *build_null(const ExprBuilder *builder, Type type) {
+    return build_constant(builder, value_null(type));
+}
+
+const Expr *build_text(const ExprBuilder *builder, const char *text) {
+    return build_constant(builder, value_string(type_of(TYPE_TEXT), text, strlen(text)));
+}
+
 // Only a literal can name a time by "now" or "today", since only the session knows when that is.
 static bool read_literal(const ExprBuilder *builder, TextCursor text, Value *value) {
     const ExprSession *session = builder->session;
@@ -89,7 +97,7 @@ const Expr *build_cast(const ExprBuilder *builder, const Expr *arg, Type type,
     if (arg->kind == EXPR_CONSTANT) {
         ExprBuilder at_arg = builder_at(builder, arg);
         const String *text = &arg->value.as.string;
-        if (arg->value.is_null) return build_constant(&at_arg, value_null(type));
+        if (arg->value.is_null) return build_null(&at_arg, type);
         if (is_literal) return parse_literal(&at_arg, string_text(text), text->length, type);
         Value value;
         if (convert_constant(builder, &arg->value, type, &value))

@@ -82,8 +82,7 @@ bool build_comparable(const ExprBuilder *builder, const Expr **pair) {
 static const Expr *build_operand(const ExprBuilder *builder, const Expr *arg, Type type) {
     if (has_room(type, arg))
         return build_order_key(builder, build_cast(builder, arg, type, CAST_EXPLICIT));
-    Expr node = {.kind = EXPR_CALL, .type = type, .function = &align_scale_function};
-    return build_node(builder, node, &arg, 1);
+    return build_bound_call(builder, &align_scale_function, type, &arg, 1);
 }
 
 const Expr *build_compare(const ExprBuilder *builder, CompareOp op, const Expr *left,

@@ -14,8 +14,7 @@ enum { MICROSECOND_DIGITS = 6 };
 
 static const Expr *build_hidden_call(const ExprBuilder *builder, const Function *function,
                                      Type type, const Expr *const *args, uint32_t count) {
-    Expr node = {.kind = EXPR_CALL, .type = type, .function = function};
-    const Expr *call = build_node(builder, node, args, count);
+    const Expr *call = build_bound_call(builder, function, type, args, count);
     if (!call || args[0]->kind != EXPR_CONSTANT) return call;
     return expr_simplify(call, builder->arena, &call, builder->err) ? call : NULL;
 }

@@ -105,8 +105,7 @@ const Expr *build_identified(const ExprBuilder *builder, const Expr *arg, IfUnkn
     };
     if (!arg || !holds_reg(arg->type) || expr_is_null_constant(arg)) return arg;
     if (!expect_kinds(builder, arg->type)) return NULL;
-    Expr node = {.kind = EXPR_CALL, .type = arg->type, .function = &functions[if_unknown]};
-    const Expr *call = build_node(builder, node, &arg, 1);
+    const Expr *call = build_bound_call(builder, &functions[if_unknown], arg->type, &arg, 1);
     if (!call || arg->kind != EXPR_CONSTANT) return call;
     Value value;
     if (!expr_evaluate_constant(call, builder->arena, &value, builder->err)) return NULL;

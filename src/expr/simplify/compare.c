@@ -122,6 +122,6 @@ const Expr *simplify_in(const ExprBuilder *builder, const Expr *expr) {
     while (expr && expr->kind == EXPR_IN && widened_arg(expr->args[0]))
         expr = unwrap_in(builder, expr, widened_arg(expr->args[0]));
     if (!expr || expr->kind != EXPR_IN || expr->arg_count > 2) return expr;
-    if (expr->args[1]->value.is_null) return build_constant(builder, value_null(expr->type));
+    if (expr->args[1]->value.is_null) return build_null(builder, expr->type);
     return compare_to(builder, COMPARE_EQUAL, expr->args[0], expr->args[1]->value);
 }

@@ -32,15 +32,9 @@ static Type lane_of_width(unsigned width) {
     return type_of(width == sizeof(int32_t) ? TYPE_INT32 : TYPE_INT64);
 }
 
-static const Expr *call_of(const Narrower *narrower, const Function *function, Type type,
-                           const Expr *const *args, uint32_t count) {
-    Expr call = {.kind = EXPR_CALL, .type = type, .function = function};
-    return build_node(&narrower->builder, call, args, count);
-}
-
 static const Expr *resize(const Narrower *narrower, const Expr *expr, Type type) {
     if (!expr || type_equal(expr->type, type)) return expr;
-    return call_of(narrower, &resize_function, type, &expr, 1);
+    return build_bound_call(&narrower->builder, &resize_function, type, &expr, 1);
 }
 
 static bool fits_half(const Formula *formula) {
@@ -75,7 +69,7 @@ static const Expr *step_in_lane(const Narrower *narrower, const Formula *step, T
         if (!args[i]) return NULL;
     }
     const Function *function = unchecked_function(step, lane);
-    if (function) return call_of(narrower, function, lane, args, count);
+    if (function) return build_bound_call(&narrower->builder, function, lane, args, count);
     return build_call(&narrower->builder, step->expr->function->name, args, count);
 }
 
@@ -125,7 +119,7 @@ static const Expr *test_remainder(const Narrower *narrower, const Expr *test,
     if (!args[0] || !args[1] || !args[2]) return NULL;
     const Function *function =
         test->op == COMPARE_EQUAL ? &remainder_is_function : &remainder_is_not_function;
-    return call_of(narrower, function, test->type, args, COUNT_OF(args));
+    return build_bound_call(&narrower->builder, function, test->type, args, COUNT_OF(args));
 }
 
 // Whether the node does the same with its arguments' stored integers as with the arguments.

@@ -198,7 +198,7 @@ static NO_INLINE const Expr *simplify_node(const ExprBuilder *builder, const Exp
     if (memcmp(args, expr->args, expr->arg_count * sizeof(Expr *)) != 0)
         expr = build_node(builder, *expr, args, expr->arg_count);
     if (!expr) return NULL;
-    if (has_strict_null(expr)) return build_constant(builder, value_null(expr->type));
+    if (has_strict_null(expr)) return build_null(builder, expr->type);
     if (is_foldable(expr)) return fold(builder, expr);
     if (expr->kind == EXPR_COMPARE) return simplify_comparison(builder, expr);
     return expr->kind == EXPR_IN ? simplify_in(builder, expr) : expr;

@@ -5,9 +5,9 @@
 #include "plan/bind/bind.h"
 #include "plan/bind/scope.h"
 #include "plan/bind/select/deferred.h"
-#include "plan/bind/stack.h"
 #include "plan/bind/with/cte.h"
 #include "plan/expr_set.h"
+#include "plan/stack.h"
 
 typedef struct Binder {
     const Planner *planner;
@@ -142,6 +142,12 @@ typedef struct Source {
     const char *synonym; // Another name for the first column, unless an alias renames it.
 } Source;
 
+// Gives the source's node one more output.
+MUST_USE bool source_add_output(const Planner *planner, Source *source, const char *name,
+                                Type type);
+// Makes the source a scan of every column.
+MUST_USE bool source_scan_table(const Planner *planner, const Table *table, Source *source);
+
 // These add their relations to `scope`, as do those of from/join.c.
 MUST_USE bool add_source(const Binder *binder, const AstTable *ast, Source *source, Scope *scope);
 MUST_USE bool bind_from_item(Binder *binder, const AstTable *ast, Scope *scope, PlanNode **out);
@@ -262,6 +268,7 @@ MUST_USE bool grouping_add_key(const Planner *planner, Grouping *grouping, const
 // Rewrites an expression over the input and the aggregates into one over the groups.
 MUST_USE bool grouping_lift(const Clause *clause, const Expr **expr);
 
+bool grouping_has_distinct(const Grouping *grouping);
 // Puts the aggregate above `*node`, in its place.
 MUST_USE bool grouping_add_node(const Planner *planner, const Grouping *grouping, PlanNode **node);
 

@@ -1,7 +1,7 @@
 // Binds the operands of set operations, and gives their columns common types.
 #include "plan/bind/set_operand.h"
 
-#include "plan/decorrelate/edit.h"
+#include "plan/aggregate.h"
 #include "plan/union.h"
 
 bool bind_set_operand(Binder *binder, const AstQuery *query, const Scope *scope, SetOperand *out) {
@@ -38,7 +38,7 @@ static bool find_by_name(const ExprBuilder *builder, const NamedColumns *names, 
 
 bool operands_align_names(const ExprBuilder *builder, const Planner *planner, SetOperand *left,
                           SetOperand *right) {
-    const Expr *null = build_constant(builder, value_null(type_of(TYPE_UNKNOWN)));
+    const Expr *null = build_null(builder, type_of(TYPE_UNKNOWN));
     TRY(null);
     uint32_t at = 0;
     for (uint32_t i = 0; i < operand_width(right); i++) {

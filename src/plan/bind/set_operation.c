@@ -2,8 +2,8 @@
 // a semi or an anti join. With ALL, they count each row's copies on both sides and repeat it.
 #include "plan/bind/set_operation.h"
 
+#include "plan/aggregate.h"
 #include "plan/bind/with/recursion.h"
-#include "plan/decorrelate/edit.h"
 #include "plan/union.h"
 
 static const char *const operation_names[] = {

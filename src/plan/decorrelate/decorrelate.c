@@ -3,9 +3,14 @@
 // gets there.
 #include "plan/decorrelate/decorrelate.h"
 
+#include "plan/conditions.h"
+#include "plan/decorrelate/inspect.h"
 #include "plan/decorrelate/subquery_join.h"
 #include "plan/decorrelate/values.h"
+#include "plan/replace.h"
 #include "plan/share.h"
+#include "plan/stack.h"
+#include "plan/visit.h"
 
 // The way down to an expression: it is args[index] of a node of this kind.
 typedef struct Path {
@@ -24,8 +29,6 @@ typedef struct Site {
     // nothing can serve as a guard.
     const ColumnSet *other_side;
 } Site;
-
-static bool resolve(const Planner *planner, PlanNode **slot);
 
 // ---- Guards
 
@@ -83,20 +86,19 @@ static bool find_guard(const Site *site, const Path *path, const Expr **out) {
 static bool protect_operand(const Site *site, const Expr *guard, const Expr **operand) {
     const Planner *planner = site->planner;
     if (!expr_is_delicate(planner, *operand)) return true;
-    if (guard) TRY(only_if(planner, guard, operand));
+    if (guard) {
+        ExprBuilder builder = planner_builder(planner, guard->position);
+        TRY(*operand = build_null_unless(&builder, guard, *operand));
+    }
     if (!expr_is_volatile(*operand)) return true;
-    ColumnId column = 0;
-    TRY(column_new(planner, UNNAMED_COLUMN, (*operand)->type, &column));
-    TRY(add_pass_through(planner, site->rows));
-    TRY(project_column(planner, *site->rows, column, *operand));
-    *operand = column_expr(planner, column, (*operand)->position);
-    return *operand != NULL;
+    return add_pass_through(planner, site->rows) &&
+           add_computed(planner, *site->rows, UNNAMED_COLUMN, operand);
 }
 
 // Readies the subquery of `call`, whose arguments have none left, to be joined.
 static bool pass_arguments(const Site *site, const Expr *call, const Expr *guard) {
     Subquery *subquery = subquery_of(call);
-    TRY(resolve(site->planner, &subquery->plan));
+    TRY(decorrelate(site->planner, &subquery->plan));
     Replacements args = {.planner = site->planner};
     for (uint32_t i = 0; i < call->arg_count; i++) {
         const Expr *arg = call->args[i];
@@ -246,7 +248,7 @@ static bool resolve_filter(const Planner *planner, PlanNode **slot) {
     TRY(split_conditions(planner, (*slot)->filter.conditions, &plain, &with_subqueries));
     *slot = node_input(*slot);
     TRY(filter_before_lateral(planner, *slot, &plain));
-    TRY(resolve(planner, slot));
+    TRY(decorrelate(planner, slot));
     TRY(stack_filter(planner, plain, slot));
     return apply_conditions(planner, with_subqueries, slot);
 }
@@ -307,7 +309,7 @@ static bool resolve_two_sided_left(const Planner *planner, PlanNode **slot) {
 static bool resolve_two_sided_full(const Planner *planner, PlanNode **slot) {
     PlanNode *node = *slot, *shared = node->inputs.items[SIDE_RIGHT], *right = NULL;
     ColumnId number = 0;
-    TRY(node_number_rows(planner, &shared, &number));
+    TRY(stack_numbering(planner, &shared, &number));
     TRY(begin_share(planner, shared, &right));
     PlanNode *candidates = reuse_new(planner, right->reuse.id, shared->outputs);
     TRY(candidates);
@@ -369,13 +371,13 @@ static bool resolve_filtered_aggregates(const Planner *planner, PlanNode *node) 
     return true;
 }
 
-static bool resolve(const Planner *planner, PlanNode **slot) {
+bool decorrelate(const Planner *planner, PlanNode **slot) {
     if ((*slot)->kind == PLAN_FILTER) return resolve_filter(planner, slot);
     if ((*slot)->kind == PLAN_VALUES) TRY(lift_open_cells(planner, slot));
     PlanNode *node = *slot;
     if (node->inputs.count == 0) return true;
     for (uint32_t i = 0; i < node->inputs.count; i++)
-        TRY(resolve(planner, &node->inputs.items[i]));
+        TRY(decorrelate(planner, &node->inputs.items[i]));
 
     if (node->kind == PLAN_JOIN) return resolve_join(planner, slot);
     if (node->kind == PLAN_LIMIT || node->kind == PLAN_SHARE)
@@ -383,8 +385,4 @@ static bool resolve(const Planner *planner, PlanNode **slot) {
     if (node->kind == PLAN_AGGREGATE) TRY(resolve_filtered_aggregates(planner, node));
     Site site = {.planner = planner, .rows = &node->inputs.items[0]};
     return node_visit_exprs(planner, node, visit_subqueries, &site);
-}
-
-bool decorrelate(const Planner *planner, PlanNode **root) {
-    return resolve(planner, root);
 }

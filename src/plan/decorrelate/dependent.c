@@ -1,6 +1,11 @@
 // Chooses how to make a dependent join plain.
 #include "plan/decorrelate/dependent.h"
 
+#include "plan/conditions.h"
+#include "plan/decorrelate/inspect.h"
+#include "plan/decorrelate/total.h"
+#include "plan/stack.h"
+
 static bool join_by_conditions(const Planner *planner, ColumnSet outer, DependentJoin join,
                                PlanNode **left) {
     bool pulled = false;

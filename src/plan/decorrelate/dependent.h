@@ -8,7 +8,7 @@
 // No way computes an expression that can fail for a row that the dependent join would have spared.
 #pragma once
 
-#include "plan/decorrelate/edit.h"
+#include "plan/sides.h"
 
 typedef struct DependentJoin {
     JoinPlan join; // Inner, left, semi, anti or mark.

@@ -2,9 +2,15 @@
 // Queries". The domain is the distinct left values that the right input reads. Each part of the
 // right input is made to give its rows for all of them at once, each row tagged with its values,
 // and the join then matches left rows to tags. The left input is computed once and shared.
+#include "plan/aggregate.h"
+#include "plan/conditions.h"
 #include "plan/decorrelate/dependent.h"
+#include "plan/decorrelate/inspect.h"
+#include "plan/decorrelate/total.h"
+#include "plan/replace.h"
 #include "plan/rewrite/substitute.h"
 #include "plan/share.h"
+#include "plan/stack.h"
 #include "plan/subquery.h"
 
 // Values such as 0 and -0 are equal, and yet a subquery can tell them apart. For such a type the
@@ -186,7 +192,7 @@ static bool tag_total(Domain *domain, PlanNode **slot, Tag *tag) {
 // Brings the rows of each tag together, in the order that they had.
 static bool sort_by_tag(const Domain *domain, Tag tag, PlanNode **slot) {
     const Planner *planner = domain->planner;
-    if ((*slot)->kind != PLAN_SORT) TRY(node_wrap(planner, PLAN_SORT, slot));
+    if ((*slot)->kind != PLAN_SORT) TRY(stack_sort(planner, slot));
     SortPlan old = (*slot)->sort, sort = {.limit = NO_LIMIT};
     for (uint32_t i = 0; i < tag.count; i++)
         if (domain->fields.items[i].is_key)
@@ -224,7 +230,7 @@ static bool tag_limit(Domain *domain, PlanNode **slot, Tag *tag) {
     LimitPlan limit = (*slot)->limit;
     *slot = node_input(*slot);
     ColumnId number = 0;
-    TRY(node_number_rows(planner, slot, &number));
+    TRY(stack_numbering(planner, slot, &number));
     TRY(tag_numbering(domain, *slot, tag));
 
     ExprList conditions = {0};
@@ -297,12 +303,6 @@ static bool tag_window(Domain *domain, PlanNode *node, Tag *tag) {
     return hand_on(domain->planner, node, *tag);
 }
 
-static bool append_tag(const Domain *domain, Tag tag, ColumnList *columns) {
-    for (uint32_t i = 0; i < tag.count; i++)
-        TRY(PLAN_PUSH(domain->planner, columns, tag.items[i]));
-    return true;
-}
-
 // Gives the node more outputs, for a tag that has new ids.
 static bool add_own_tag(const Domain *domain, PlanNode *node, Tag model, Tag *tag) {
     *tag = (Tag){0};
@@ -311,19 +311,20 @@ static bool add_own_tag(const Domain *domain, PlanNode *node, Tag model, Tag *ta
         TRY(column_like(domain->planner, model.items[i], &output));
         TRY(PLAN_PUSH(domain->planner, tag, output));
     }
-    return append_tag(domain, *tag, &node->outputs);
+    return column_list_append(domain->planner, &node->outputs, *tag);
 }
 
 static bool tag_reuse(const Domain *domain, PlanNode *node, Tag *tag) {
     Tag kept = find_tagged_share(domain, node->reuse.id)->tag;
-    return append_tag(domain, kept, &node->reuse.sources) && add_own_tag(domain, node, kept, tag);
+    return column_list_append(domain->planner, &node->reuse.sources, kept) &&
+           add_own_tag(domain, node, kept, tag);
 }
 
 static bool tag_union(Domain *domain, PlanNode *node, Tag *tag) {
     Tag below = {0};
     for (uint32_t i = 0; i < node->inputs.count; i++) {
         TRY(add_tag(domain, &node->inputs.items[i], &below));
-        TRY(append_tag(domain, below, &node->union_all.sources.items[i]));
+        TRY(column_list_append(domain->planner, &node->union_all.sources.items[i], below));
     }
     return add_own_tag(domain, node, below, tag);
 }
@@ -333,12 +334,12 @@ static bool tag_recursion(Domain *domain, PlanNode *node, Tag *tag) {
     RecursionPlan *plan = &node->recursion;
     Tag below;
     TRY(add_tag(domain, &node->inputs.items[RECURSION_START], &below));
-    TRY(append_tag(domain, below, &plan->sources[RECURSION_START]));
+    TRY(column_list_append(domain->planner, &plan->sources[RECURSION_START], below));
     TRY(add_own_tag(domain, node, below, tag));
-    TRY(append_tag(domain, *tag, &plan->columns));
+    TRY(column_list_append(domain->planner, &plan->columns, *tag));
     TRY(PLAN_PUSH(domain->planner, &domain->tagged_shares, ((TaggedShare){plan->id, *tag})));
     TRY(add_tag(domain, &node->inputs.items[RECURSION_STEP], &below));
-    return append_tag(domain, below, &plan->sources[RECURSION_STEP]);
+    return column_list_append(domain->planner, &plan->sources[RECURSION_STEP], below);
 }
 
 // Whether its rows have an order, which a join with the domain would lose.

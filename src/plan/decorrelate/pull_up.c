@@ -3,7 +3,10 @@
 // equality pass by grouping on its inner side.
 //
 // The work is done on copies of the nodes, so giving up leaves the plan as it was.
+#include "plan/aggregate.h"
+#include "plan/conditions.h"
 #include "plan/decorrelate/dependent.h"
+#include "plan/decorrelate/inspect.h"
 #include "plan/subquery.h"
 
 typedef struct Puller {
@@ -32,11 +35,6 @@ static bool hand_on_reads(const Planner *planner, PlanNode *node, ExprList pulle
     return hand_on(planner, node, columns);
 }
 
-static bool is_equality(const Expr *condition) {
-    return condition->kind == EXPR_COMPARE &&
-           (condition->op == COMPARE_EQUAL || condition->op == COMPARE_NOT_DISTINCT);
-}
-
 // Moves to `pulled` the conditions that read outer columns, and the delicate ones that those guard.
 static bool pull_conditions(Puller *puller, bool over_join, ExprList *own, ExprList *pulled) {
     const Planner *planner = puller->planner;
@@ -48,7 +46,7 @@ static bool pull_conditions(Puller *puller, bool over_join, ExprList *own, ExprL
         bool reads_outer = expr_reads_any(condition, puller->outer);
         bool is_guarded = !reads_outer && pulled->count > 0 && expr_is_delicate(planner, condition);
         // Without its key, the join below would be a cross product.
-        puller->gave_up |= is_guarded && over_join && is_equality(condition);
+        puller->gave_up |= is_guarded && over_join && condition_is_equality(condition);
         ExprList *list = reads_outer || is_guarded ? pulled : own;
         TRY(PLAN_PUSH(planner, list, condition));
     }
@@ -70,7 +68,7 @@ static bool pull_through_aggregate(Puller *puller, PlanNode *node, ExprList *pul
         const Expr *condition = pulled->items[i];
         if (expr_side(&sides, condition) == SIDE_LEFT && !expr_is_volatile(condition)) continue;
         JoinRange pair;
-        if (!is_equality(condition) || !compares_sides(&sides, condition, &pair) ||
+        if (!condition_is_equality(condition) || !compares_sides(&sides, condition, &pair) ||
             (i > 0 && expr_is_delicate(planner, pair.right))) {
             puller->gave_up = true;
             break;

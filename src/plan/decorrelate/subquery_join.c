@@ -1,6 +1,11 @@
 // Says each kind of subquery as a dependent join, after taking off it what the join can do without.
 #include "plan/decorrelate/subquery_join.h"
 #include "expr/functions/general/clauses.h"
+#include "plan/aggregate.h"
+#include "plan/conditions.h"
+#include "plan/decorrelate/inspect.h"
+#include "plan/replace.h"
+#include "plan/stack.h"
 
 // An inlined select list may be repeated, as by BETWEEN, and so double at each level of nesting.
 enum { MAX_INLINED_NODES = 100 };
@@ -33,8 +38,9 @@ static bool join_guarded(const Planner *planner, const Subquery *subquery, JoinP
 
 // Makes each result NULL unless `condition` holds.
 static bool give_only_if(const Planner *planner, const Expr *condition, ExprList results) {
+    ExprBuilder builder = planner_builder(planner, condition->position);
     for (uint32_t i = 0; i < results.count; i++)
-        TRY(only_if(planner, condition, &results.items[i]));
+        TRY(results.items[i] = build_null_unless(&builder, condition, results.items[i]));
     return true;
 }
 
@@ -52,7 +58,8 @@ static bool inline_filter(const Planner *planner, Subquery *subquery) {
 
 // Reduces the plan to one row, which has the number of rows and the values of any.
 static bool count_rows(const Planner *planner, Subquery *subquery) {
-    if (!subquery->is_correlated) TRY(stack_limit(planner, 2, &subquery->plan));
+    if (!subquery->is_correlated)
+        TRY(stack_limit(planner, (LimitPlan){.limit = 2}, &subquery->plan));
     ColumnSet own;
     ColumnList read;
     TRY(column_set_of(planner, subquery->plan->outputs, &own));
@@ -71,10 +78,10 @@ static bool count_rows(const Planner *planner, Subquery *subquery) {
         TRY(replace_in_expr(&values, &subquery->results.items[i]));
 
     ExprBuilder builder = planner_builder(planner, subquery->position);
-    Expr check = {.kind = EXPR_CALL, .type = type_of(TYPE_BOOL), .function = &has_one_row_function};
     const Expr *count = NULL;
     TRY(aggregate_add_call(planner, total, "count", NULL, &count));
-    const Expr *has_row = build_node(&builder, check, &count, 1);
+    const Expr *has_row =
+        build_bound_call(&builder, &has_one_row_function, type_of(TYPE_BOOL), &count, 1);
     return has_row && give_only_if(planner, has_row, subquery->results);
 }
 
@@ -120,7 +127,8 @@ static bool keeps_existence(const PlanNode *node) {
 static bool trim_exists(const Planner *planner, Subquery *subquery) {
     while (keeps_existence(subquery->plan))
         subquery->plan = node_input(subquery->plan);
-    return subquery->is_correlated || stack_limit(planner, 1, &subquery->plan);
+    return subquery->is_correlated ||
+           stack_limit(planner, (LimitPlan){.limit = 1}, &subquery->plan);
 }
 
 static bool trim_any(const Planner *planner, Subquery *subquery) {
@@ -165,7 +173,7 @@ static bool join_extremes(const Planner *planner, Subquery *subquery, PlanNode *
     TRY(aggregate_add_call(planner, total, "count", NULL, &count));
     TRY(aggregate_add_call(planner, total, "count", subquery->test->args[1], &value_count));
     TRY(unknown[0] = build_compare(&builder, COMPARE_LESS, value_count, count));
-    TRY(unknown[1] = build_constant(&builder, value_null(type_of(TYPE_BOOL))));
+    TRY(unknown[1] = build_null(&builder, type_of(TYPE_BOOL)));
     const Expr *has_null = build_junction(&builder, EXPR_AND, unknown, 2);
     TRY(has_null && PLAN_PUSH(planner, &terms, has_null));
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plan/decorrelate/dependent.h"
+#include "plan/node.h"
 #include "plan/subquery.h"
 
 // Both take a subquery whose plan and test read its arguments in place of its parameters, and have

@@ -1,14 +1,7 @@
 // Moves the cells of VALUES that are not constant to a projection.
 #include "plan/decorrelate/values.h"
 
-#include "plan/decorrelate/edit.h"
 #include "plan/subquery.h"
-
-static bool is_open(const Expr *cell) {
-    for (uint32_t i = 0; i < cell->arg_count; i++)
-        if (is_open(cell->args[i])) return true;
-    return cell->kind == EXPR_COLUMN || subquery_of(cell);
-}
 
 static const Expr *row_number(const ExprBuilder *builder, uint32_t row) {
     return build_constant(builder, value_integer(type_of(TYPE_INT64), row));
@@ -29,7 +22,7 @@ static bool copy_closed_cells(const Planner *planner, const PlanNode *node, Plan
         for (uint32_t i = 0; i <= width; i++) {
             const Expr *cell = i < width ? node->values.cells.items[(size_t)row * width + i]
                                          : row_number(&builder, row);
-            if (cell && is_open(cell)) cell = build_constant(&builder, value_null(cell->type));
+            if (cell && expr_is_variable(cell)) cell = build_null(&builder, cell->type);
             TRY(cell && PLAN_PUSH(planner, &copy->values.cells, cell));
         }
     }
@@ -44,7 +37,7 @@ static bool pick_cell(const Planner *planner, const PlanNode *node, ExprList cop
     ExprList args = {0};
     for (uint32_t row = 0; row < node->values.row_count; row++) {
         const Expr *cell = node->values.cells.items[(size_t)row * width + column];
-        if (!is_open(cell)) continue;
+        if (!expr_is_variable(cell)) continue;
         const Expr *number = row_number(&builder, row);
         TRY(number);
         const Expr *is_row = build_compare(&builder, COMPARE_EQUAL, copied.items[width], number);
@@ -59,7 +52,7 @@ bool lift_open_cells(const Planner *planner, PlanNode **values) {
     const PlanNode *node = *values;
     bool has_open_cell = false;
     for (uint32_t i = 0; i < node->values.cells.count; i++)
-        has_open_cell |= is_open(node->values.cells.items[i]);
+        has_open_cell |= expr_is_variable(node->values.cells.items[i]);
     if (!has_open_cell) return true;
 
     PlanNode *copy = node_new(planner, PLAN_VALUES, NULL);

@@ -25,15 +25,9 @@ bool estimator_init(Estimator *estimator, const Planner *planner) {
     return estimator->shared_rows != NULL;
 }
 
-static void mark_columns(bool *marks, const Expr *expr) {
-    if (expr->kind == EXPR_COLUMN) marks[expr->column] = true;
-    for (uint32_t i = 0; i < expr->arg_count; i++)
-        mark_columns(marks, expr->args[i]);
-}
-
 static void mark_conditions(bool *marks, ExprList conditions) {
     for (uint32_t i = 0; i < conditions.count; i++)
-        mark_columns(marks, conditions.items[i]);
+        expr_mark_columns(conditions.items[i], marks);
 }
 
 // Marks what conditions and group keys read, and what that is made from.
@@ -44,11 +38,12 @@ static void mark_tested(bool *marks, const PlanNode *node) {
     case PLAN_JOIN: mark_conditions(marks, node->join.conditions); break;
     case PLAN_AGGREGATE:
         for (uint32_t i = 0; i < node->aggregate.keys.count; i++)
-            mark_columns(marks, node->aggregate.keys.items[i].expr);
+            expr_mark_columns(node->aggregate.keys.items[i].expr, marks);
         break;
     case PLAN_PROJECT:
         for (uint32_t i = 0; i < node->outputs.count; i++)
-            if (marks[node->outputs.items[i]]) mark_columns(marks, node->project.exprs.items[i]);
+            if (marks[node->outputs.items[i]])
+                expr_mark_columns(node->project.exprs.items[i], marks);
         break;
     case PLAN_REUSE:
         for (uint32_t i = 0; i < node->outputs.count; i++)

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "plan/conditions.h"
 #include "plan/estimate/condition.h"
 
 // Whoever asks for the rows without a match expects some, even if the counts suggest none.
@@ -109,8 +110,7 @@ static void add_key(Estimator *estimator, JoinKind kind, const Expr *left, const
 }
 
 static bool reads_output_of(const Expr *expr, const PlanNode *node) {
-    if (expr->kind == EXPR_COLUMN)
-        return column_list_find(node->outputs, expr->column) < node->outputs.count;
+    if (expr->kind == EXPR_COLUMN) return node_has_output(node, expr->column);
     for (uint32_t i = 0; i < expr->arg_count; i++)
         if (reads_output_of(expr->args[i], node)) return true;
     return false;

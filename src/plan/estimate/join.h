@@ -30,7 +30,3 @@ double join_rows(const JoinEstimate *join, JoinKind kind);
 
 // The rows of a join node. Narrows the estimates of its key columns.
 double estimate_join(Estimator *estimator, const PlanNode *node);
-
-static inline bool condition_is_equality(const Expr *condition) {
-    return condition->kind == EXPR_COMPARE && compare_op_is_equality(condition->op);
-}

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "plan/conditions.h"
 #include "plan/explain/measures.h"
 #include "plan/labels.h"
 

@@ -9,6 +9,7 @@
 #include "io/carry.h"
 #include "plan/fragment/nodes.h"
 #include "plan/node.h"
+#include "plan/visit.h"
 
 static bool is_portable(void *context, const Expr **expr) {
     UNUSED(context);
@@ -29,7 +30,7 @@ static bool find_late_positions(const ScanPlan *scan, Arena *arena, ColumnList *
     for (uint32_t i = 0; i < scan->key_filters.count; i++)
         TRY(ARRAY_PUSH(arena, &tested, scan->key_filters.items[i].column, err));
     for (uint32_t slot = 0; slot < scan->columns.count; slot++)
-        if (column_list_find(tested, scan->columns.items[slot]) < tested.count)
+        if (column_list_has(tested, scan->columns.items[slot]))
             TRY(ARRAY_PUSH(arena, out, scan->positions.items[slot], err));
     return true;
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/machine.h"
+#include "plan/sides.h"
 
 // For each row, unless the name says otherwise.
 #define COST_SCAN 1.0
@@ -36,14 +37,6 @@ static double cache_factor(double bytes) {
 typedef struct Shares {
     double probe, build, result;
 } Shares;
-
-static bool hands_on_probe_only(JoinKind kind) {
-    return kind == JOIN_SEMI || kind == JOIN_ANTI || kind == JOIN_MARK;
-}
-
-static bool hands_on_build_only(JoinKind kind) {
-    return kind == JOIN_RIGHT_SEMI || kind == JOIN_RIGHT_ANTI;
-}
 
 static double join_cost(const Subplan *join, Shares shares) {
     double probe_rows = join->probe->rows * shares.probe;
@@ -89,8 +82,8 @@ static double filtered_cost(const Region *region, const Subplan *subplan, Filter
     double probe_share = shares.probe;
     for (uint32_t i = 0; i < subplan->filter_count; i++)
         probe_share /= subplan->filters[i].share;
-    *share = shares.result = (hands_on_build_only(subplan->kind) ? 1 : probe_share) *
-                             (hands_on_probe_only(subplan->kind) ? 1 : shares.build);
+    *share = shares.result = (join_only_tests(subplan->kind, SIDE_LEFT) ? 1 : probe_share) *
+                             (join_only_tests(subplan->kind, SIDE_RIGHT) ? 1 : shares.build);
     return cost + join_cost(subplan, shares);
 }
 
@@ -111,9 +104,7 @@ static const Expr *key_below(const PlanNode *node, const Expr *key) {
 double filterable_cost(const PlanNode *node, const Expr *key) {
     if (key && key->kind == EXPR_CAST && type_is_integer(key->type) && !expr_can_fail(key))
         key = key->args[0];
-    if (!key || key->kind != EXPR_COLUMN ||
-        column_list_find(node->outputs, key->column) == node->outputs.count)
-        return 0;
+    if (!key || key->kind != EXPR_COLUMN || !node_has_output(node, key->column)) return 0;
     if (node->kind == PLAN_SCAN) return node->estimated_rows * node->outputs.count * COST_SCAN;
     for (uint32_t i = 0; i < node->inputs.count; i++) {
         const PlanNode *input = node->inputs.items[i];

@@ -31,18 +31,10 @@ static bool is_fixed(const JoinPlan *join) {
            (join->test && expr_is_volatile(join->test));
 }
 
-static bool only_selects_columns(const PlanNode *project) {
-    for (uint32_t i = 0; i < project->outputs.count; i++) {
-        const Expr *expr = project->project.exprs.items[i];
-        if (expr->kind != EXPR_COLUMN || expr->column != project->outputs.items[i]) return false;
-    }
-    return true;
-}
-
 // Whether the node is a join that may move, or stands above one without getting in its way.
 static bool belongs_in_region(const PlanNode *node) {
     while ((node->kind == PLAN_FILTER && !any_volatile(node->filter.conditions)) ||
-           (node->kind == PLAN_PROJECT && only_selects_columns(node)))
+           node_only_picks_columns(node))
         node = node_input(node);
     return node->kind == PLAN_JOIN && !is_fixed(&node->join);
 }
@@ -126,15 +118,8 @@ static bool order_node(Orderer *orderer, PlanNode **slot) {
     return true;
 }
 
-static bool has_join(const PlanNode *node) {
-    if (node->kind == PLAN_JOIN) return true;
-    for (uint32_t i = 0; i < node->inputs.count; i++)
-        if (has_join(node->inputs.items[i])) return true;
-    return false;
-}
-
 bool order_joins(const Planner *planner, ColumnCache *cache) {
-    if (!has_join(planner->plan->root)) return true;
+    if (!node_tree_has(planner->plan->root, PLAN_JOIN)) return true;
     annotate_bounds(planner->plan);
     Orderer orderer = {.owners = planner_column_table(planner, sizeof(uint32_t))};
     TRY(orderer.owners && estimator_init(&orderer.estimator, planner));

@@ -1,5 +1,7 @@
 #include "plan/order/rebuild.h"
 
+#include "plan/stack.h"
+
 #include <stdlib.h>
 
 static int compare_numbers(const void *a, const void *b) {
@@ -42,21 +44,6 @@ static bool list_conditions(const Planner *planner, const Link *link, ExprList *
     return true;
 }
 
-static bool add_outputs(const Planner *planner, PlanNode *join, const PlanNode *input) {
-    for (uint32_t i = 0; i < input->outputs.count; i++)
-        TRY(PLAN_PUSH(planner, &join->outputs, input->outputs.items[i]));
-    return true;
-}
-
-static bool set_outputs(const Planner *planner, PlanNode *join) {
-    JoinKind kind = join->join.kind;
-    if (kind != JOIN_RIGHT_SEMI && kind != JOIN_RIGHT_ANTI)
-        TRY(add_outputs(planner, join, join->inputs.items[0]));
-    if (kind == JOIN_MARK) return PLAN_PUSH(planner, &join->outputs, join->join.mark);
-    return kind == JOIN_SEMI || kind == JOIN_ANTI ||
-           add_outputs(planner, join, join->inputs.items[1]);
-}
-
 static bool add_join(Region *region, const Subplan *subplan, PlanNode *build, PlanNode **node) {
     const Planner *planner = region->estimator->planner;
     Link link = {0};
@@ -64,17 +51,12 @@ static bool add_join(Region *region, const Subplan *subplan, PlanNode *build, Pl
     TRY(link_find(region, subplan->probe, subplan->build, &link));
     TRY(list_conditions(planner, &link, &in_join, &after_join));
 
-    PlanNode *join = *node = node_new(planner, PLAN_JOIN, *node);
-    TRY(join && PLAN_PUSH(planner, &join->inputs, build));
-    join->join = link.attached ? link.attached->join->join : (JoinPlan){.conditions = in_join};
-    join->join.kind = subplan->kind;
-    join->join.prefers_ranges = subplan->method == METHOD_RANGE;
-    TRY(set_outputs(planner, join));
-    if (after_join.count > 0) {
-        estimate_node(region->estimator, join);
-        TRY(node_wrap(planner, PLAN_FILTER, node));
-        (*node)->filter.conditions = after_join;
-    }
+    JoinPlan join = link.attached ? link.attached->join->join : (JoinPlan){.conditions = in_join};
+    join.kind = subplan->kind;
+    join.prefers_ranges = subplan->method == METHOD_RANGE;
+    TRY(stack_join(planner, join, build, node));
+    if (after_join.count > 0) estimate_node(region->estimator, *node);
+    TRY(stack_filter(planner, after_join, node));
     (*node)->estimated_rows = subplan->rows;
     estimate_node(region->estimator, *node);
     return true;

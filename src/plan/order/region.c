@@ -4,9 +4,11 @@
 #include "base/stable_sort.h"
 #include <math.h>
 
+#include "plan/conditions.h"
 #include "plan/estimate/join.h"
 #include "plan/expr_set.h"
 #include "plan/order/cost.h"
+#include "plan/stack.h"
 
 typedef struct Connector {
     Region *region;
@@ -147,8 +149,7 @@ static bool add_equality(Connector *connector, Edge *edge) {
 
 static bool filter_relation(const Region *region, Relation *relation, const Expr *condition) {
     const Planner *planner = region->estimator->planner;
-    TRY(node_wrap(planner, PLAN_FILTER, &relation->node));
-    TRY(PLAN_PUSH(planner, &relation->node->filter.conditions, condition));
+    TRY(stack_condition(planner, condition, &relation->node));
     estimate_node(region->estimator, relation->node);
     return true;
 }

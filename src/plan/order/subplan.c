@@ -169,8 +169,7 @@ static Subplan join_one_way(const Region *region, const Link *link, const SizedL
                     .pairs = join_key_pairs(&sized->join)};
     set_add_all(&join.relations, &right->relations);
     if (join.method == METHOD_RANGE) join.pairs *= sized->join.other_share;
-    bool stops_at_first =
-        join.kind == JOIN_SEMI || join.kind == JOIN_ANTI || join.kind == JOIN_MARK;
+    bool stops_at_first = join_only_tests(join.kind, SIDE_RIGHT);
     if (stops_at_first && !sized->has_other) join.pairs = fmin(join.pairs, join.probe->rows);
     if (stops_at_first && join.method == METHOD_HASH)
         join.pairs =

@@ -1,6 +1,7 @@
 // Has scans test their columns as they are stored, where a query or a view converts them first.
 #include "expr/simplify/invert.h"
 #include "plan/rewrite/rewrite.h"
+#include "plan/visit.h"
 
 static bool invert_filters(const Planner *planner, ScanPlan *scan) {
     ExprList filters = {0};
@@ -17,12 +18,11 @@ static bool invert_filters(const Planner *planner, ScanPlan *scan) {
     return true;
 }
 
-static bool invert_below(const Planner *planner, PlanNode *node) {
-    for (uint32_t i = 0; i < node->inputs.count; i++)
-        TRY(invert_below(planner, node->inputs.items[i]));
+static bool invert_in(const Planner *planner, PlanNode **slot) {
+    PlanNode *node = *slot;
     return node->kind != PLAN_SCAN || invert_filters(planner, &node->scan);
 }
 
 bool invert_conversions(const Planner *planner) {
-    return invert_below(planner, planner->plan->root);
+    return plan_visit_nodes(planner, invert_in);
 }

@@ -1,8 +1,9 @@
 // Turns `a.x - b.y < c` into `a.x < b.y + c`, and `abs(a.x - b.y) < c` into two such comparisons.
 // That is done only where subtraction is exact and the bounds show that neither form can fail.
 #include "expr/function.h"
-#include "plan/rewrite/conditions.h"
+#include "plan/conditions.h"
 #include "plan/rewrite/rewrite.h"
+#include "plan/visit.h"
 
 typedef struct Separator {
     const Planner *planner;
@@ -112,9 +113,8 @@ static bool add_separated(const Separator *separator, const Expr *condition, boo
     return !may_guard || PLAN_PUSH(planner, list, condition);
 }
 
-static bool separate_in(const Planner *planner, PlanNode *node) {
-    for (uint32_t i = 0; i < node->inputs.count; i++)
-        TRY(separate_in(planner, node->inputs.items[i]));
+static bool separate_in(const Planner *planner, PlanNode **slot) {
+    PlanNode *node = *slot;
     if (node->kind != PLAN_JOIN) return true;
 
     Separator separator = {.planner = planner};
@@ -130,5 +130,5 @@ static bool separate_in(const Planner *planner, PlanNode *node) {
 }
 
 bool separate_differences(const Planner *planner) {
-    return separate_in(planner, planner->plan->root);
+    return plan_visit_nodes(planner, separate_in);
 }

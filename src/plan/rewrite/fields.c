@@ -1,6 +1,7 @@
 #include "plan/rewrite/fields.h"
 
 #include "expr/function.h"
+#include "plan/visit.h"
 #include "table/field_column.h"
 
 // One field of a column, on its way down to the scan and back.
@@ -10,10 +11,6 @@ typedef struct Request {
     bool is_found;
     ColumnId column; // Once it is found.
 } Request;
-
-static bool has_output(const PlanNode *node, ColumnId column) {
-    return column_list_find(node->outputs, column) < node->outputs.count;
-}
 
 static uint32_t first_named(const Table *table, const char *name) {
     uint32_t position = 0;
@@ -70,7 +67,7 @@ static bool find_in(Request *request, PlanNode *node, ColumnId record);
 
 static bool find_below(Request *request, const PlanNode *node, ColumnId record) {
     for (uint32_t i = 0; i < node->inputs.count; i++)
-        if (has_output(node->inputs.items[i], record))
+        if (node_has_output(node->inputs.items[i], record))
             return find_in(request, node->inputs.items[i], record);
     return true;
 }
@@ -84,7 +81,7 @@ static bool find_in(Request *request, PlanNode *node, ColumnId record) {
         const Expr *definition = node_definition(node, record);
         if (definition->kind != EXPR_COLUMN) return true;
         TRY(find_below(request, node, definition->column));
-        if (!request->is_found || has_output(node, request->column)) return true;
+        if (!request->is_found || node_has_output(node, request->column)) return true;
         return project_column(planner, node, request->column,
                               column_expr(planner, request->column, 0));
     }
@@ -96,7 +93,7 @@ static bool find_in(Request *request, PlanNode *node, ColumnId record) {
     case PLAN_NUMBER:
     case PLAN_WINDOW:
         TRY(find_below(request, node, record));
-        if (!request->is_found || has_output(node, request->column)) return true;
+        if (!request->is_found || node_has_output(node, request->column)) return true;
         return PLAN_PUSH(planner, &node->outputs, request->column);
     default: return true;
     }
@@ -131,15 +128,14 @@ static bool replace_fields(void *context, const Expr **expr) {
     return expr_rewrite(*expr, replace_field, context, planner->arena, expr, planner->err);
 }
 
-static bool visit(const Planner *planner, PlanNode *node) {
-    for (uint32_t i = 0; i < node->inputs.count; i++)
-        TRY(visit(planner, node->inputs.items[i]));
+static bool replace_fields_in(const Planner *planner, PlanNode **slot) {
+    PlanNode *node = *slot;
     return node_visit_exprs(planner, node, replace_fields, &(User){planner, node});
 }
 
 bool read_fields_apart(const Planner *planner) {
     for (uint32_t i = 0; i < planner->plan->columns.count; i++)
         if (planner->plan->columns.items[i].type.id == TYPE_STRUCT)
-            return visit(planner, planner->plan->root);
+            return plan_visit_nodes(planner, replace_fields_in);
     return true;
 }

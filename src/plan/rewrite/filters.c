@@ -3,6 +3,7 @@
 #include "plan/barrier.h"
 #include "plan/rewrite/pusher.h"
 #include "plan/rewrite/rewrite.h"
+#include "plan/stack.h"
 #include "plan/union.h"
 
 enum {
@@ -84,7 +85,7 @@ static bool reads_only_passing_columns(const PlanNode *node, const Expr *expr) {
     for (uint32_t i = 0; i < expr->arg_count; i++)
         if (!reads_only_passing_columns(node, expr->args[i])) return false;
     if (expr->kind != EXPR_COLUMN) return true;
-    if (node->kind == PLAN_EXPAND) return node_input_has(node, expr->column);
+    if (node->kind == PLAN_EXPAND) return node_has_output(node_input(node), expr->column);
     return window_partitions_by(node, expr->column) && equal_means_identical(expr->type);
 }
 
@@ -254,10 +255,7 @@ bool push_into(Pusher *pusher, PlanNode **slot, ExprList conditions) {
 
     ExprList above = {0};
     TRY(push_through_node(pusher, node, conditions, &above));
-    if (above.count == 0) return true;
-    TRY(node_wrap(planner, PLAN_FILTER, slot));
-    (*slot)->filter.conditions = above;
-    return true;
+    return stack_filter(planner, above, slot);
 }
 
 static bool push_round(const Planner *planner, bool spreads) {

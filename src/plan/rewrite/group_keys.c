@@ -1,5 +1,6 @@
 // Removes the group keys that split no group: constants, repeats, and expressions over columns that
 // are keys themselves. A projection above the aggregate gives their values.
+#include "plan/aggregate.h"
 #include "plan/expr_set.h"
 #include "plan/rewrite/rewrite.h"
 #include "plan/rewrite/substitute.h"
@@ -53,12 +54,9 @@ static bool install(Reducer *reducer, PlanNode **slot) {
     PlanNode *node = *slot;
     ColumnList wanted = node->outputs;
     node->aggregate = reducer->reduced;
-    node->outputs = (ColumnList){0};
-    for (uint32_t i = 0; i < node->aggregate.keys.count; i++)
-        TRY(PLAN_PUSH(planner, &node->outputs, node->aggregate.keys.items[i].output));
+    TRY(aggregate_give_all(planner, node));
     for (uint32_t i = 0; i < node->aggregate.aggregates.count; i++) {
         ColumnId output = node->aggregate.aggregates.items[i].output;
-        TRY(PLAN_PUSH(planner, &node->outputs, output));
         TRY(project_column(planner, reducer->project, output, column_expr(planner, output, 0)));
     }
 

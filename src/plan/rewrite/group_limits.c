@@ -1,6 +1,7 @@
 // Tells a grouping that only some of its groups are wanted: any few under a LIMIT, or those with
 // the highest results of one aggregate under a sort that has a limit. The limit and the sort stay.
 #include "plan/rewrite/rewrite.h"
+#include "plan/visit.h"
 
 // The grouping whose rows the node hands on, or NULL. `*column`, if given, is traced to it too.
 static PlanNode *grouping_below(PlanNode *node, ColumnId *column) {
@@ -81,9 +82,12 @@ static void limit_to_any(const PlanNode *limit) {
         grouping->aggregate.limit = (GroupLimit){.count = count};
 }
 
-bool limit_groups(const Planner *planner, PlanNode *node) {
-    for (uint32_t i = 0; i < node->inputs.count; i++)
-        TRY(limit_groups(planner, node->inputs.items[i]));
+static bool limit_groups_below(const Planner *planner, PlanNode **slot) {
+    const PlanNode *node = *slot;
     if (node->kind == PLAN_LIMIT) limit_to_any(node);
     return node->kind != PLAN_SORT || limit_to_highest(planner, node);
+}
+
+bool limit_groups(const Planner *planner) {
+    return plan_visit_nodes(planner, limit_groups_below);
 }

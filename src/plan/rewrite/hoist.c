@@ -1,8 +1,10 @@
 // A join without keys evaluates its conditions for pair after pair of rows. The parts that read one
 // side alone are computed below it instead, once for each row.
+#include "plan/conditions.h"
 #include "plan/expr_set.h"
-#include "plan/rewrite/conditions.h"
 #include "plan/rewrite/rewrite.h"
+#include "plan/stack.h"
+#include "plan/visit.h"
 
 typedef struct Hoisted {
     ExprSet exprs;
@@ -51,17 +53,15 @@ static bool hoist_from(Hoister *hoister, const Expr **expr) {
 
 static bool compute_below(const Planner *planner, const Hoisted *hoisted, PlanNode **input) {
     if (hoisted->columns.count == 0) return true;
-    TRY(node_wrap(planner, PLAN_PROJECT, input));
-    TRY(node_become_project(planner, *input, node_input(*input)));
+    TRY(add_pass_through(planner, input));
     for (uint32_t i = 0; i < hoisted->columns.count; i++)
         TRY(project_column(planner, *input, hoisted->columns.items[i]->column,
                            hoisted->exprs.exprs.items[i]));
     return true;
 }
 
-static bool hoist_in(const Planner *planner, PlanNode *node) {
-    for (uint32_t i = 0; i < node->inputs.count; i++)
-        TRY(hoist_in(planner, node->inputs.items[i]));
+static bool hoist_in(const Planner *planner, PlanNode **slot) {
+    PlanNode *node = *slot;
     if (node->kind != PLAN_JOIN || node->join.keys.count > 0) return true;
 
     Hoister hoister = {.planner = planner};
@@ -75,5 +75,5 @@ static bool hoist_in(const Planner *planner, PlanNode *node) {
 }
 
 bool hoist_from_joins(const Planner *planner) {
-    return hoist_in(planner, planner->plan->root);
+    return plan_visit_nodes(planner, hoist_in);
 }

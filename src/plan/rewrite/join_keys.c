@@ -4,7 +4,7 @@
 // A key is computed for every row of its side, ahead of all conditions. So one that can fail takes
 // the earlier conditions on its own side along as a CASE, and stays a condition if there is an
 // earlier key, or an earlier condition over both sides that reads its columns.
-#include "plan/rewrite/conditions.h"
+#include "plan/conditions.h"
 #include "plan/rewrite/nulls.h"
 #include "plan/rewrite/rewrite.h"
 
@@ -15,13 +15,6 @@ typedef struct Extractor {
     JoinSides sides;
     ExprList kept; // The earlier conditions that are neither keys nor ranges.
 } Extractor;
-
-static const Expr *null_unless(const Planner *planner, const Expr *guard, const Expr *expr) {
-    ExprBuilder builder = planner_builder(planner, expr->position);
-    const Expr *args[] = {guard, expr, build_constant(&builder, value_null(expr->type))};
-    if (!args[2]) return NULL;
-    return build_node(&builder, (Expr){.kind = EXPR_CASE, .type = expr->type}, args, 3);
-}
 
 // Makes `*operand` safe to compute for every row of its side, or sets it to NULL.
 static bool guard_operand(const Extractor *extractor, Side side, bool may_add_nulls,
@@ -36,7 +29,8 @@ static bool guard_operand(const Extractor *extractor, Side side, bool may_add_nu
         const Expr *earlier = extractor->kept.items[i];
         if (expr_side(&extractor->sides, earlier) == side && !expr_is_volatile(earlier)) {
             if (!may_add_nulls) return true;
-            TRY(expr = null_unless(extractor->planner, earlier, expr));
+            ExprBuilder builder = planner_builder(extractor->planner, expr->position);
+            TRY(expr = build_null_unless(&builder, earlier, expr));
         } else if (exprs_share_column(earlier, expr)) {
             return true;
         }
@@ -187,8 +181,7 @@ static bool extract_from_join(const Planner *planner, PlanNode *node) {
     Extractor extractor = {.planner = planner, .node = node, .join = join};
     TRY(join_sides_of(planner, node, &extractor.sides));
     ExprList conditions = {0};
-    for (uint32_t i = 0; i < join->conditions.count; i++)
-        TRY(add_conjuncts(planner, join->conditions.items[i], &conditions));
+    TRY(add_conditions(planner, join->conditions, &conditions));
     join->conditions = conditions;
     if (join->test) TRY(move_two_valued_terms(planner, node));
 

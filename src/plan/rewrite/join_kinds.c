@@ -2,6 +2,7 @@
 #include "plan/rewrite/nulls.h"
 #include "plan/rewrite/pusher.h"
 #include "plan/rewrite/rewrite.h"
+#include "plan/visit.h"
 
 // ---- Outer joins whose NULLs are rejected
 
@@ -178,14 +179,13 @@ static bool reduce_to_anti(const Planner *planner, PlanNode *filter) {
     return others.count > 0 || node_become_project(planner, filter, join);
 }
 
-static bool find_anti_joins_in(const Planner *planner, PlanNode *node) {
-    for (uint32_t i = 0; i < node->inputs.count; i++)
-        TRY(find_anti_joins_in(planner, node->inputs.items[i]));
+static bool find_anti_joins_in(const Planner *planner, PlanNode **slot) {
+    PlanNode *node = *slot;
     if (node->kind != PLAN_FILTER || node_input(node)->kind != PLAN_JOIN) return true;
     JoinKind kind = node_input(node)->join.kind;
     return (kind != JOIN_LEFT && kind != JOIN_RIGHT) || reduce_to_anti(planner, node);
 }
 
 bool find_anti_joins(const Planner *planner) {
-    return find_anti_joins_in(planner, planner->plan->root);
+    return plan_visit_nodes(planner, find_anti_joins_in);
 }

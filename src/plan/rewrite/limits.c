@@ -1,6 +1,7 @@
 // Pushes limits down, so that fewer rows are projected and a sort or a share keeps only a few.
-#include "plan/decorrelate/edit.h"
 #include "plan/rewrite/rewrite.h"
+#include "plan/stack.h"
+#include "plan/visit.h"
 
 static uint64_t rows_wanted(const LimitPlan *plan) {
     uint64_t rows = 0;
@@ -29,7 +30,7 @@ static bool spread_limit(const Planner *planner, uint64_t *reused_rows, PlanNode
         PlanNode **input = &node->inputs.items[i];
         if (node->kind == PLAN_SHARE && i == 1) {
             rows = reused_rows[node->share.id];
-            if (rows != NO_LIMIT) TRY(stack_limit(planner, rows, input));
+            if (rows != NO_LIMIT) TRY(stack_limit(planner, (LimitPlan){.limit = rows}, input));
         }
         TRY(spread_limit(planner, reused_rows, *input, rows));
     }
@@ -38,6 +39,7 @@ static bool spread_limit(const Planner *planner, uint64_t *reused_rows, PlanNode
 
 static bool sink_limit(const Planner *planner, PlanNode **slot) {
     PlanNode *limit = *slot;
+    if (limit->kind != PLAN_LIMIT) return true;
     if (limit->limit.limit == 0) return true; // Pruning removes all below it.
     while (node_input(limit)->kind == PLAN_PROJECT) {
         PlanNode *project = node_input(limit);
@@ -49,16 +51,9 @@ static bool sink_limit(const Planner *planner, PlanNode **slot) {
     return node_set_outputs(planner, limit, node_input(limit)->outputs);
 }
 
-static bool push_limits_in(const Planner *planner, PlanNode **slot) {
-    PlanNode *node = *slot;
-    for (uint32_t i = 0; i < node->inputs.count; i++)
-        TRY(push_limits_in(planner, &node->inputs.items[i]));
-    return node->kind != PLAN_LIMIT || sink_limit(planner, slot);
-}
-
 bool push_limits(const Planner *planner) {
     uint64_t *reused_rows =
         arena_array(planner->arena, planner->plan->share_count, sizeof(uint64_t), planner->err);
     TRY(reused_rows && spread_limit(planner, reused_rows, planner->plan->root, NO_LIMIT));
-    return push_limits_in(planner, &planner->plan->root);
+    return plan_visit_nodes(planner, sink_limit);
 }

@@ -3,10 +3,13 @@
 // share its right input. The first finds the pairs that are equal, by hashing. The others look for
 // a pair that is not unequal: one among the right rows that hold a NULL, and one for the left rows
 // that do.
-#include "plan/decorrelate/edit.h"
+#include "plan/conditions.h"
+#include "plan/replace.h"
 #include "plan/rewrite/nulls.h"
 #include "plan/rewrite/rewrite.h"
 #include "plan/share.h"
+#include "plan/stack.h"
+#include "plan/visit.h"
 
 // A term of the test that can be NULL.
 typedef struct OpenTerm {
@@ -188,7 +191,7 @@ static bool join_left_nulls(Splitter *splitter, ExprList *marks) {
 static const Expr *combine_marks(const Planner *planner, ExprList marks) {
     ExprBuilder builder = planner_builder(planner, 0);
     const Expr *unknown[] = {build_junction(&builder, EXPR_OR, marks.items + 1, marks.count - 1),
-                             build_constant(&builder, value_null(type_of(TYPE_BOOL)))};
+                             build_null(&builder, type_of(TYPE_BOOL))};
     if (!unknown[0] || !unknown[1]) return NULL;
     const Expr *either[] = {marks.items[0], build_junction(&builder, EXPR_AND, unknown, 2)};
     return either[1] ? build_junction(&builder, EXPR_OR, either, 2) : NULL;
@@ -196,6 +199,7 @@ static const Expr *combine_marks(const Planner *planner, ExprList marks) {
 
 static bool split_join(const Planner *planner, PlanNode **slot) {
     PlanNode *node = *slot;
+    if (node->kind != PLAN_JOIN || !node->join.test) return true;
     Splitter splitter = {.planner = planner, .node = node, .top = node_input(node)};
     bool splits = false;
     TRY(join_sides_of(planner, node, &splitter.sides));
@@ -219,13 +223,6 @@ static bool split_join(const Planner *planner, PlanNode **slot) {
     return share_wrap(planner, splitter.share, node->inputs.items[SIDE_RIGHT], slot);
 }
 
-static bool split_below(const Planner *planner, PlanNode **slot) {
-    PlanNode *node = *slot;
-    for (uint32_t i = 0; i < node->inputs.count; i++)
-        TRY(split_below(planner, &node->inputs.items[i]));
-    return node->kind != PLAN_JOIN || !node->join.test || split_join(planner, slot);
-}
-
 bool split_null_marks(const Planner *planner) {
-    return split_below(planner, &planner->plan->root);
+    return plan_visit_nodes(planner, split_join);
 }

@@ -112,7 +112,7 @@ static bool column_may_be_null(const Plan *plan, const PlanNode *node, ColumnId 
     case PLAN_EXPAND:
     case PLAN_WINDOW:
     case PLAN_NUMBER:
-        if (!node_input_has(node, column)) return node->kind != PLAN_NUMBER;
+        if (!node_has_output(node_input(node), column)) return node->kind != PLAN_NUMBER;
         break;
     case PLAN_SORT:
     case PLAN_LIMIT:

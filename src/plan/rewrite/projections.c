@@ -3,6 +3,7 @@
 #include "plan/rewrite/rewrite.h"
 #include "plan/rewrite/substitute.h"
 #include "plan/union.h"
+#include "plan/visit.h"
 
 // Merging adds the depths of expressions, and every pass over them recurses.
 enum { MAX_MERGED_DEPTH = 100 };
@@ -68,14 +69,6 @@ static bool absorb_input(Merger *merger, PlanNode *node) {
     return true;
 }
 
-static bool only_picks_columns(const PlanNode *project) {
-    for (uint32_t i = 0; i < project->outputs.count; i++) {
-        const Expr *expr = project->project.exprs.items[i];
-        if (expr->kind != EXPR_COLUMN || expr->column != project->outputs.items[i]) return false;
-    }
-    return true;
-}
-
 static bool same_columns(ColumnList a, ColumnList b) {
     if (a.count != b.count) return false;
     return a.count == 0 || memcmp(a.items, b.items, a.count * sizeof *a.items) == 0;
@@ -121,8 +114,7 @@ static bool merge_node(Merger *merger, PlanNode **slot) {
     if (node->kind != PLAN_PROJECT && node->kind != PLAN_AGGREGATE) return true;
     if (node_input(node)->kind == PLAN_PROJECT) TRY(absorb_input(merger, node));
 
-    if (node->kind == PLAN_PROJECT && only_picks_columns(node) &&
-        can_pick(node_input(node), node->outputs)) {
+    if (node_only_picks_columns(node) && can_pick(node_input(node), node->outputs)) {
         *slot = node_input(node);
         return pick(planner, *slot, node->outputs);
     }

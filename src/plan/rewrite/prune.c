@@ -1,6 +1,7 @@
 // Removes what nothing reads. A column has one source and travels one way up the tree, so a single
 // table of marks serves: on the way down, it holds the columns that the nodes above have read.
 #include "plan/rewrite/rewrite.h"
+#include "plan/visit.h"
 
 typedef struct Pruner {
     const Planner *planner;
@@ -8,14 +9,8 @@ typedef struct Pruner {
     bool *reused; // Indexed by a share's id.
 } Pruner;
 
-static void mark_columns(bool *needed, const Expr *expr) {
-    if (expr->kind == EXPR_COLUMN) needed[expr->column] = true;
-    for (uint32_t i = 0; i < expr->arg_count; i++)
-        mark_columns(needed, expr->args[i]);
-}
-
 static bool mark_expr(void *needed, const Expr **expr) {
-    mark_columns(needed, *expr);
+    expr_mark_columns(*expr, needed);
     return true;
 }
 
@@ -130,7 +125,6 @@ bool prune_columns(const Planner *planner) {
         arena_array(planner->arena, planner->plan->share_count, sizeof(bool), planner->err);
     TRY(pruner.needed && pruner.reused);
     PlanNode *root = planner->plan->root;
-    for (uint32_t i = 0; i < root->outputs.count; i++)
-        pruner.needed[root->outputs.items[i]] = true;
+    mark_list(pruner.needed, root->outputs);
     return prune_node(&pruner, root);
 }

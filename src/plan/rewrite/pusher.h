@@ -2,7 +2,7 @@
 // that are still to be placed.
 #pragma once
 
-#include "plan/rewrite/conditions.h"
+#include "plan/conditions.h"
 #include "plan/rewrite/substitute.h"
 
 // What the reuses of one share ask of its rows.

@@ -17,7 +17,7 @@ MUST_USE bool push_limits(const Planner *planner);
 void limit_ranks(PlanNode *node);
 
 // Tells each grouping which of its groups a limit above can use. Nothing may move afterwards.
-MUST_USE bool limit_groups(const Planner *planner, PlanNode *node);
+MUST_USE bool limit_groups(const Planner *planner);
 
 // Removes the columns, aggregates and projected expressions that nothing reads.
 MUST_USE bool prune_columns(const Planner *planner);

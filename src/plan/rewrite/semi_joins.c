@@ -2,6 +2,7 @@
 // need only find out which of that side's rows have a match.
 #include "plan/rewrite/rewrite.h"
 #include "plan/sides.h"
+#include "plan/visit.h"
 
 typedef struct Finder {
     const Planner *planner;
@@ -19,16 +20,11 @@ static bool counts_rows(const AggregatePlan *plan) {
     return false;
 }
 
-static bool only_tests_side(JoinKind kind, Side side) {
-    if (side == SIDE_LEFT) return kind == JOIN_RIGHT_SEMI || kind == JOIN_RIGHT_ANTI;
-    return kind == JOIN_SEMI || kind == JOIN_ANTI || kind == JOIN_MARK;
-}
-
 // Whether repeated rows of that input matter, given whether the node's own do.
 static bool input_repeats_matter(const PlanNode *node, uint32_t input, bool repeats_matter) {
     switch (node->kind) {
     case PLAN_AGGREGATE: return counts_rows(&node->aggregate);
-    case PLAN_JOIN: return repeats_matter && !only_tests_side(node->join.kind, (Side)input);
+    case PLAN_JOIN: return repeats_matter && !join_only_tests(node->join.kind, (Side)input);
     case PLAN_SORT: return repeats_matter || node->sort.limit != NO_LIMIT;
     case PLAN_SHARE: return repeats_matter || input == 1;
     case PLAN_RECURSION: return !node->recursion.distinct;
@@ -51,7 +47,7 @@ static bool has_equality(const JoinPlan *join, const JoinSides *sides) {
     JoinRange comparison;
     for (uint32_t i = 0; i < join->conditions.count; i++)
         if (compares_sides(sides, join->conditions.items[i], &comparison) &&
-            (comparison.op == COMPARE_EQUAL || comparison.op == COMPARE_NOT_DISTINCT))
+            compare_op_is_equality(comparison.op))
             return true;
     return false;
 }

@@ -1,6 +1,7 @@
 // Simplifies every expression in a plan.
 #include "expr/simplify/simplify.h"
 #include "plan/rewrite/rewrite.h"
+#include "plan/visit.h"
 
 static bool simplify_expr(void *context, const Expr **expr) {
     const Planner *planner = context;
@@ -16,10 +17,10 @@ static bool simplify_count(const Planner *planner, AggregateCall *call) {
     return build_aggregate(&builder, "count", NULL, 0, call);
 }
 
-static bool simplify_node(Planner *planner, PlanNode *node) {
-    for (uint32_t i = 0; i < node->inputs.count; i++)
-        TRY(simplify_node(planner, node->inputs.items[i]));
-    TRY(node_visit_exprs(planner, node, simplify_expr, planner));
+static bool simplify_node(const Planner *planner, PlanNode **slot) {
+    PlanNode *node = *slot;
+    Planner context = *planner;
+    TRY(node_visit_exprs(planner, node, simplify_expr, &context));
     if (node->kind != PLAN_AGGREGATE) return true;
     for (uint32_t i = 0; i < node->aggregate.aggregates.count; i++)
         TRY(simplify_count(planner, &node->aggregate.aggregates.items[i].call));
@@ -27,6 +28,5 @@ static bool simplify_node(Planner *planner, PlanNode *node) {
 }
 
 bool simplify_exprs(const Planner *planner) {
-    Planner context = *planner;
-    return simplify_node(&context, planner->plan->root);
+    return plan_visit_nodes(planner, simplify_node);
 }

@@ -3,6 +3,7 @@
 #include "expr/simplify/invert.h"
 #include "plan/rewrite/rewrite.h"
 #include "plan/rewrite/takeover.h"
+#include "plan/visit.h"
 
 typedef enum QuestionKind { ASKS_ROWS, ASKS_COUNT, ASKS_MIN, ASKS_MAX } QuestionKind;
 
@@ -107,15 +108,13 @@ static bool summarize_scan(const Planner *planner, PlanNode **slot) {
     return add_answers(planner, slot, questions, answers);
 }
 
-static bool summarize_below(const Planner *planner, PlanNode **slot) {
+static bool summarize_node(const Planner *planner, PlanNode **slot) {
     PlanNode *node = *slot;
-    for (uint32_t i = 0; i < node->inputs.count; i++)
-        TRY(summarize_below(planner, &node->inputs.items[i]));
     bool may_apply = node_is_total(node) && node_input(node)->kind == PLAN_SCAN &&
                      node_input(node)->scan.table->ops->summarize;
     return !may_apply || summarize_scan(planner, slot);
 }
 
 bool use_summaries(const Planner *planner) {
-    return summarize_below(planner, &planner->plan->root);
+    return plan_visit_nodes(planner, summarize_node);
 }

@@ -1,9 +1,11 @@
 // Takes constants out of exact sums: sum(x * 2 + 1) is sum(x) * 2 + count(x). That is done where
 // several sums then share their work, and only if no row could have overflowed.
 #include "expr/function.h"
+#include "plan/aggregate.h"
 #include "plan/expr_set.h"
 #include "plan/rewrite/rewrite.h"
 #include "plan/rewrite/takeover.h"
+#include "plan/visit.h"
 
 // A sum and a count take the place of at least this many sums.
 enum { MIN_SHARING_SUMS = 3 };
@@ -85,15 +87,10 @@ typedef struct SharedSum {
 static const Expr *add_aggregate(const Planner *planner, PlanNode *node, const char *name,
                                  const Expr *arg) {
     ExprBuilder builder = planner_builder(planner, arg->position);
-    PlanAggregate aggregate = {0};
-    if (!build_aggregate(&builder, name, &arg, 1, &aggregate.call) ||
-        !column_new(planner, name, aggregate.call.type, &aggregate.output) ||
-        !PLAN_PUSH(planner, &node->aggregate.aggregates, aggregate) ||
-        !PLAN_PUSH(planner, &node->outputs, aggregate.output))
-        return NULL;
-    const Expr *result = column_expr(planner, aggregate.output, arg->position);
-    Type wide = type_numeric(NUMERIC_MAX_DIGITS, aggregate.call.type.scale);
-    return result ? build_cast(&builder, result, wide, CAST_EXPLICIT) : NULL;
+    const Expr *result = NULL;
+    if (!aggregate_add_call(planner, node, name, arg, &result)) return NULL;
+    Type wide = type_numeric(NUMERIC_MAX_DIGITS, result->type.scale);
+    return build_cast(&builder, result, wide, CAST_EXPLICIT);
 }
 
 // `total` times `number`, which is in the units that give the product this scale.
@@ -130,6 +127,7 @@ static bool share_base(const Planner *planner, const Takeover *takeover, uint32_
 }
 
 static bool share_in_aggregate(const Planner *planner, PlanNode **slot) {
+    if ((*slot)->kind != PLAN_AGGREGATE) return true;
     const AggregatePlan *plan = &(*slot)->aggregate;
     uint32_t count = plan->aggregates.count;
     if (count < MIN_SHARING_SUMS) return true;
@@ -156,13 +154,6 @@ static bool share_in_aggregate(const Planner *planner, PlanNode **slot) {
     return true;
 }
 
-static bool share_below(const Planner *planner, PlanNode **slot) {
-    PlanNode *node = *slot;
-    for (uint32_t i = 0; i < node->inputs.count; i++)
-        TRY(share_below(planner, &node->inputs.items[i]));
-    return node->kind != PLAN_AGGREGATE || share_in_aggregate(planner, slot);
-}
-
 bool share_sums(const Planner *planner) {
-    return share_below(planner, &planner->plan->root);
+    return plan_visit_nodes(planner, share_in_aggregate);
 }

@@ -1,13 +1,11 @@
-// A column's id serves as its own hash, so a match is exact.
 #include "plan/rewrite/takeover.h"
+
+#include "plan/stack.h"
 
 bool takeover_begin(const Planner *planner, PlanNode **slot, Takeover *out) {
     TRY(add_pass_through(planner, slot));
     *out = (Takeover){.project = *slot};
-    ColumnList outputs = out->project->outputs;
-    for (uint32_t i = 0; i < outputs.count; i++)
-        TRY(hash_index_add(&out->places, outputs.items[i], planner->arena, planner->err));
-    return true;
+    return column_list_index(planner, out->project->outputs, &out->places);
 }
 
 bool takeover_renumber(const Planner *planner, const Takeover *takeover, PlanAggregate *aggregate) {

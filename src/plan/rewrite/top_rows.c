@@ -5,7 +5,9 @@
 #include "expr/simplify/invert.h"
 #include "plan/rewrite/rewrite.h"
 #include "plan/rewrite/substitute.h"
+#include "plan/share.h"
 #include "plan/sides.h"
+#include "plan/stack.h"
 #include "vector/order_key.h"
 
 // A fetch works row by row, and may decode a page for each.
@@ -33,8 +35,7 @@ static bool order_by_row_id(const Planner *planner, PlanNode *sort, PlanNode *sc
     TRY(PLAN_PUSH(planner, &scan->scan.positions, ROW_ID_POSITION));
     ColumnList others = scan->outputs;
     TRY(node_set_outputs(planner, scan, (ColumnList){.items = id, .count = 1}));
-    for (uint32_t i = 0; i < others.count; i++)
-        TRY(PLAN_PUSH(planner, &scan->outputs, others.items[i]));
+    TRY(column_list_append(planner, &scan->outputs, others));
     TRY(scan_keep_columns(planner, scan, NULL));
     if (node_input(sort) != scan)
         TRY(project_column(planner, node_input(sort), *id, column_expr(planner, *id, 0)));
@@ -51,7 +52,7 @@ static bool offer_threshold(const Planner *planner, PlanNode *sort, PlanNode *sc
     TRY(conversion_find(key, planner->plan->columns.items, planner->arena, &conversion,
                         planner->err));
     if (key->kind != EXPR_COLUMN && !conversion.column) return true;
-    if (!sort->sort.has_threshold) sort->sort.threshold_id = planner->plan->share_count++;
+    if (!sort->sort.has_threshold) sort->sort.threshold_id = share_new_id(planner);
     sort->sort.has_threshold = true;
     ColumnId row_id;
     if (scan == direct_scan(sort) && !scan->scan.threshold.in_any_order)
@@ -167,8 +168,7 @@ static bool fetch_late(const Planner *planner, PlanNode *sort, LimitPlan *above,
 
     PlanNode *row_ids;
     TRY(sort_row_ids(planner, sort, &scan->scan, deciding, &row_ids));
-    TRY(node_wrap(planner, PLAN_LIMIT, &row_ids));
-    row_ids->limit = (LimitPlan){.offset = offset, .limit = rows};
+    TRY(stack_limit(planner, (LimitPlan){.offset = offset, .limit = rows}, &row_ids));
     if (above) above->offset = 0;
     sort->sort.limit = rows;
     scan->scan.filters = (ExprList){0};

@@ -9,8 +9,7 @@ static void cross_equality(Trace *trace, PlanNode *other, ColumnId column, const
     if (a->kind != EXPR_COLUMN || b->kind != EXPR_COLUMN) return;
     if (a->column != column && b->column != column) return;
     ColumnId partner = a->column == column ? b->column : a->column;
-    if (column_list_find(other->outputs, partner) < other->outputs.count)
-        visit(trace, other, partner);
+    if (node_has_output(other, partner)) visit(trace, other, partner);
 }
 
 static void visit_join(Trace *trace, PlanNode *node, ColumnId column) {
@@ -54,7 +53,7 @@ static void visit(Trace *trace, PlanNode *node, ColumnId column) {
         if (window_partitions_by(node, column)) visit(trace, node_input(node), column);
         break;
     case PLAN_EXPAND:
-        if (node_input_has(node, column)) visit(trace, node_input(node), column);
+        if (node_has_output(node_input(node), column)) visit(trace, node_input(node), column);
         break;
     case PLAN_UNION: {
         uint32_t output = column_list_find(node->outputs, column);

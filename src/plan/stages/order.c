@@ -65,7 +65,7 @@ static bool copy_narrowly(const Planner *planner, const PlanNode *node, ColumnLi
     copy->outputs = (ColumnList){0};
     if (node->kind == PLAN_PROJECT) copy->project.exprs = (ExprList){0};
     for (uint32_t i = 0; i < node->outputs.count; i++) {
-        if (column_list_find(wanted, node->outputs.items[i]) == wanted.count) continue;
+        if (!column_list_has(wanted, node->outputs.items[i])) continue;
         TRY(PLAN_PUSH(planner, &copy->outputs, node->outputs.items[i]));
         if (node->kind == PLAN_PROJECT)
             TRY(PLAN_PUSH(planner, &copy->project.exprs, node->project.exprs.items[i]));

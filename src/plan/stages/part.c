@@ -1,5 +1,7 @@
 #include "plan/stages/part.h"
 
+#include "plan/visit.h"
+
 #include <math.h>
 
 // ---- Adding nodes

@@ -14,14 +14,10 @@ bool key_column(const Expr *key, ColumnId *out) {
     return key->kind == EXPR_COLUMN;
 }
 
-static bool holds(ColumnList columns, ColumnId column) {
-    return column_list_find(columns, column) < columns.count;
-}
-
 uint32_t placement_find(ColumnList placed, ExprList keys) {
     uint32_t at = 0;
     for (ColumnId column; at < keys.count; at++)
-        if (key_column(keys.items[at], &column) && holds(placed, column)) break;
+        if (key_column(keys.items[at], &column) && column_list_has(placed, column)) break;
     return at;
 }
 
@@ -46,7 +42,7 @@ bool placement_pass(const Planner *planner, const PlanNode *node, Placement *pla
         ColumnList holders = {0};
         for (uint32_t i = 0; i < node->outputs.count; i++) {
             ColumnId source;
-            if (source_column(node, i, &source) && holds(placement->items[key], source))
+            if (source_column(node, i, &source) && column_list_has(placement->items[key], source))
                 TRY(PLAN_PUSH(planner, &holders, node->outputs.items[i]));
         }
         TRY(PLAN_PUSH(planner, &passed, holders));

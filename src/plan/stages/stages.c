@@ -1,5 +1,6 @@
 // Walks a plan from the leaves up, and has each node join the stage of its inputs or begin one.
 #include "plan/stages/part.h"
+#include "plan/visit.h"
 
 // ---- Leaves and shares
 

@@ -216,7 +216,7 @@ static bool bind_zip(BIND_PARAMETERS) {
     const Expr **samples = arena_array(builder->arena, count, sizeof(Expr *), builder->err);
     TRY(samples);
     for (uint32_t i = 0; i < count; i++)
-        TRY(samples[i] = build_constant(builder, value_null(type_element(args[i]->type))));
+        TRY(samples[i] = build_null(builder, type_element(args[i]->type)));
     const Expr *record = build_struct(builder, NULL, samples, count);
     return record && type_list(record->type, builder->arena, result, builder->err);
 }

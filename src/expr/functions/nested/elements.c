@@ -83,7 +83,7 @@ bool unify_elements(const ExprBuilder *builder, const Function *function, const 
     TRY(samples);
     for (uint32_t i = 0; i < count; i++)
         if (is_list_arg(lists, i))
-            TRY(samples[i] = build_constant(builder, value_null(type_element(args[i]->type))));
+            TRY(samples[i] = build_null(builder, type_element(args[i]->type)));
     if (!build_common_type(builder, samples, count, function->name)) {
         if (error_is(builder->err, SQLSTATE_DATATYPE_MISMATCH))
             overload_error(builder, function->name, args, count, false);

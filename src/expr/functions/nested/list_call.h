@@ -10,14 +10,6 @@
         const Function *function __attribute__((unused)), const Expr **args,                       \
         uint32_t count __attribute__((unused)), Type *result
 
-// A call of a function that need not be in a table, with its arguments as they are.
-MUST_USE static inline const Expr *build_bound_call(const ExprBuilder *builder,
-                                                    const Function *function, Type type,
-                                                    const Expr *const *args, uint32_t count) {
-    Expr node = {.kind = EXPR_CALL, .type = type, .function = function};
-    return build_node(builder, node, args, count);
-}
-
 // Whether it is a call that the planner replaces, as it does a subquery. Those have no signature.
 static inline bool expr_is_planned_call(const Expr *expr) {
     return expr->kind == EXPR_CALL && !expr->function->signature;

@@ -159,7 +159,7 @@ static bool bind_search(BIND_PARAMETERS) {
 // The map's keys are cast if the one that is sought is of a wider type.
 static bool bind_key(BIND_PARAMETERS) {
     const Field *entry = type_element(args[ARG_LIST]->type).children;
-    const Expr *keys[] = {build_constant(builder, value_null(entry[0].type)), args[ARG_SOUGHT]};
+    const Expr *keys[] = {build_null(builder, entry[0].type), args[ARG_SOUGHT]};
     Type map;
     TRY(keys[0] && build_common_type(builder, keys, 2, function->name));
     TRY(type_map(keys[0]->type, entry[1].type, builder->arena, &map, builder->err));

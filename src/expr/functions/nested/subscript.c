@@ -278,7 +278,7 @@ static const Expr *build_lookup(const ExprBuilder *builder, const Expr *base,
 // PostgreSQL finds nothing with more subscripts than dimensions. Elements that take subscripts of
 // their own get them instead.
 static const Expr *build_surplus(const ExprBuilder *builder, Type type, bool is_slice) {
-    if (!is_slice) return build_constant(builder, value_null(type_leaf(type)));
+    if (!is_slice) return build_null(builder, type_leaf(type));
     const Expr *empty = build_list(builder, NULL, 0);
     return empty ? build_cast(builder, empty, type, CAST_IMPLICIT) : NULL;
 }

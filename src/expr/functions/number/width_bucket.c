@@ -80,8 +80,7 @@ ROW_KERNEL(threshold_bucket)
 static bool bind_thresholds(const ExprBuilder *builder, const Function *function, const Expr **args,
                             uint32_t count, Type *result) {
     UNUSED(count), UNUSED(result);
-    const Expr *pair[] = {args[0],
-                          build_constant(builder, value_null(type_element(args[1]->type)))};
+    const Expr *pair[] = {args[0], build_null(builder, type_element(args[1]->type))};
     Type list;
     TRY(pair[1] && build_common_type(builder, pair, 2, function->name));
     if (type_needs_order_key(pair[0]->type) || !type_is_comparable(pair[0]->type))

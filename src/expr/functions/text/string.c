@@ -63,11 +63,9 @@ const Function output_function = {
 // casts.
 bool bind_as_output(const ExprBuilder *builder, const Function *function, const Expr **args,
                     uint32_t count, Type *result) {
-    for (uint32_t i = 0; i < count; i++) {
-        Expr node = {.kind = EXPR_CALL, .type = *result, .function = &output_function};
+    for (uint32_t i = 0; i < count; i++)
         if (args[i]->type.id == TYPE_BOOL || args[i]->type.id == TYPE_CHAR)
-            TRY(args[i] = build_node(builder, node, &args[i], 1));
-    }
+            TRY(args[i] = build_bound_call(builder, &output_function, *result, &args[i], 1));
     return bind_as_text(builder, function, args, count, result);
 }
 

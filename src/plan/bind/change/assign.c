@@ -10,8 +10,7 @@ static const Expr *build_length_check(const ExprBuilder *builder, const Expr *va
     const Expr *args[] = {build_cast(builder, value, text, CAST_EXPLICIT),
                           build_constant(builder, value_string(type, "", 0))};
     if (!args[0] || !args[1]) return NULL;
-    Expr call = {.kind = EXPR_CALL, .type = text, .function = &check_length_function};
-    return build_node(builder, call, args, COUNT_OF(args));
+    return build_bound_call(builder, &check_length_function, text, args, COUNT_OF(args));
 }
 
 static bool has_length(Type type) {
@@ -79,7 +78,7 @@ bool bind_assigned(const Clause *clause, const TargetColumn *column, const AstEx
     Binder *binder = clause->binder;
     if (!column->definition || !column->definition->default_value) {
         ExprBuilder builder = builder_at(binder, 0);
-        *out = build_constant(&builder, value_null(column->type));
+        *out = build_null(&builder, column->type);
         return *out != NULL;
     }
     Scope empty = {0};

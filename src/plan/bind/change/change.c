@@ -4,7 +4,6 @@
 
 #include "catalog/schema.h"
 #include "plan/bind/expression/whole_row.h"
-#include "plan/bind/from/table_function.h"
 #include "plan/bind/select/select.h"
 
 // ---- Columns
@@ -119,12 +118,6 @@ bool scan_target(Change *change, PlanNode **out) {
     return add_target_source(change, &source, &change->scope);
 }
 
-bool add_condition(Change *change, const Expr *condition) {
-    const Planner *planner = change->binder->planner;
-    return condition && node_wrap(planner, PLAN_FILTER, &change->node) &&
-           PLAN_PUSH(planner, &change->node->filter.conditions, condition);
-}
-
 bool show_row(const Change *change, Scope *scope) {
     Source source = {.name = change->subject->name};
     for (uint32_t i = 0; i < change->subject->column_count; i++) {
@@ -149,7 +142,7 @@ static bool join_other_tables(Change *change) {
     TRY(bind_from(binder, &change->ast->from, scope, &others));
     scope->relations.items[0].bars_lateral = false;
     return scope_check_names(scope, 0, 1, binder->err) &&
-           add_join(binder->planner, JOIN_INNER, others, &change->node);
+           stack_join(binder->planner, (JoinPlan){.kind = JOIN_INNER}, others, &change->node);
 }
 
 static bool bind_chosen_rows(Change *change) {
@@ -159,7 +152,7 @@ static bool bind_chosen_rows(Change *change) {
     Clause clause = {.binder = change->binder, .scope = &change->scope, .name = "WHERE"};
     const Expr *condition = NULL;
     return bind_condition(&clause, change->ast->where, "WHERE", &condition) &&
-           add_condition(change, condition);
+           stack_condition(change->binder->planner, condition, &change->node);
 }
 
 static bool bind_update(Change *change) {

@@ -41,8 +41,6 @@ MUST_USE bool scan_target(Change *change, PlanNode **out);
 // Computes `row` above `node`.
 MUST_USE bool compute_row(Change *change);
 
-MUST_USE bool add_condition(Change *change, const Expr *condition);
-
 // Makes the table's name in `scope` mean `row`. It is added if the statement has not scanned it.
 MUST_USE bool show_row(const Change *change, Scope *scope);
 

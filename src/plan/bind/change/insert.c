@@ -1,6 +1,5 @@
 // Binds the statements that only add rows: INSERT and COPY FROM.
 #include "plan/bind/change/change.h"
-#include "plan/bind/from/table_function.h"
 
 // ---- VALUES
 
@@ -161,7 +160,8 @@ bool bind_copy_from(Change *change) {
     const Expr *condition = NULL;
     TRY(show_row(change, &change->scope));
     TRY(bind_condition(&clause, change->ast->where, "WHERE", &condition));
-    if (binder->subquery_count == 0) return add_condition(change, condition);
+    if (binder->subquery_count == 0)
+        return stack_condition(change->binder->planner, condition, &change->node);
     return FAIL_AT(binder->err, ast_start(change->ast->where), SQLSTATE_FEATURE_NOT_SUPPORTED,
                    "cannot use subquery in COPY FROM WHERE condition");
 }

@@ -72,7 +72,7 @@ static bool bind_sides(MergeBinder *merge) {
                                  : (keeps_table ? JOIN_RIGHT : JOIN_INNER);
     if (keeps_table) TRY(mark_side(merge, SIDE_LEFT, &change->node));
     if (keeps_source) TRY(mark_side(merge, SIDE_RIGHT, &table));
-    TRY(add_join(merge->planner, kind, table, &change->node));
+    TRY(stack_join(merge->planner, (JoinPlan){.kind = kind}, table, &change->node));
     for (uint32_t i = 0; keeps_table && i < change->target; i++)
         TRY(mark_optional(merge->planner, change->node, SIDE_LEFT,
                           &change->scope.relations.items[i]));
@@ -90,7 +90,7 @@ static bool choose_among(const MergeBinder *merge, AstMergeMatch match, const Ex
     const Change *change = merge->change;
     Scope scope = scope_of(change, match);
     Clause clause = {.binder = change->binder, .scope = &scope, .name = "MERGE WHEN conditions"};
-    const Expr *none = build_constant(&merge->builder, value_null(type_of(TYPE_INT32)));
+    const Expr *none = build_null(&merge->builder, type_of(TYPE_INT32));
     ExprList arms = {0};
     for (uint32_t i = 0; i < change->ast->merge_clauses.count; i++) {
         const AstMergeClause *when = clause_at(merge, i);
@@ -117,8 +117,8 @@ static bool choose_clause(MergeBinder *merge) {
 
     TRY(add_pass_through(merge->planner, &change->node));
     TRY(add_computed(merge->planner, change->node, "clause", &merge->chosen));
-    const Expr *is_idle = build_is_null(&merge->builder, merge->chosen);
-    return is_idle && add_condition(change, build_not(&merge->builder, is_idle));
+    return stack_condition(merge->planner, build_is_not_null(&merge->builder, merge->chosen),
+                           &change->node);
 }
 
 // ---- The new row

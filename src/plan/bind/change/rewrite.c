@@ -1,7 +1,6 @@
 // Plans the reading of rows that are to be written again, after a change or for compaction.
 #include "expr/function.h"
 #include "plan/bind/change/change.h"
-#include "plan/bind/from/table_function.h"
 #include "plan/union.h"
 
 typedef struct UnmarkedFunction {
@@ -26,8 +25,7 @@ static const Expr *build_is_unmarked(const ExprBuilder *builder, const RowMarks 
     own->function = (Function){.name = "is_unmarked",
                                .signature = "(file integer, position bigint) -> boolean",
                                .kernel = is_unmarked};
-    Expr call = {.kind = EXPR_CALL, .type = type_of(TYPE_BOOL), .function = &own->function};
-    return build_node(builder, call, address, 2);
+    return build_bound_call(builder, &own->function, type_of(TYPE_BOOL), address, 2);
 }
 
 static const Expr *build_is_sampled(const ExprBuilder *builder, const Expr *position,
@@ -51,30 +49,25 @@ static const Expr *build_side(const ExprBuilder *builder, const Expr *key, SortK
     return is_before == order.nulls_first ? build_junction(builder, EXPR_OR, terms, 2) : terms[0];
 }
 
-static bool keep_rows(const Planner *planner, const Expr *condition, PlanNode **node) {
-    return condition && node_wrap(planner, PLAN_FILTER, node) &&
-           PLAN_PUSH(planner, &(*node)->filter.conditions, condition);
-}
-
 static bool scan_kept_rows(const Planner *planner, const Rewrite *rewrite, Source *source) {
     ExprBuilder builder = planner_builder(planner, 0);
     const Expr *address[2];
     TRY(scan_addressed(planner, rewrite->rows, source, &address[0], &address[1]));
     if (rewrite->dropped)
-        TRY(keep_rows(planner, build_is_unmarked(&builder, rewrite->dropped, address),
-                      &source->node));
+        TRY(stack_condition(planner, build_is_unmarked(&builder, rewrite->dropped, address),
+                            &source->node));
     if (rewrite->sample_step)
-        TRY(keep_rows(planner, build_is_sampled(&builder, address[1], rewrite->sample_step),
-                      &source->node));
+        TRY(stack_condition(planner, build_is_sampled(&builder, address[1], rewrite->sample_step),
+                            &source->node));
     if (!rewrite->from && !rewrite->until) return true;
     SortKey first = rewrite->order.items[0];
     const Expr *key = source->columns.items[first.column].expr;
     if (rewrite->from)
-        TRY(keep_rows(planner, build_side(&builder, key, first, rewrite->from, false),
-                      &source->node));
+        TRY(stack_condition(planner, build_side(&builder, key, first, rewrite->from, false),
+                            &source->node));
     return !rewrite->until ||
-           keep_rows(planner, build_side(&builder, key, first, rewrite->until, true),
-                     &source->node);
+           stack_condition(planner, build_side(&builder, key, first, rewrite->until, true),
+                           &source->node);
 }
 
 static bool add_branch(const Planner *planner, const Source *source, PlanNode *all) {
@@ -96,9 +89,8 @@ static bool append_rows(const Planner *planner, const Table *table, Source *sour
 }
 
 static bool sort_rows(const Planner *planner, const Rewrite *rewrite, Source *source) {
-    TRY(node_wrap(planner, PLAN_SORT, &source->node));
+    TRY(stack_sort(planner, &source->node));
     SortPlan *sort = &source->node->sort;
-    sort->limit = NO_LIMIT;
     for (uint32_t i = 0; i < (rewrite->sample_step ? 1 : rewrite->order.count); i++) {
         SortKey key = rewrite->order.items[i];
         key.column = source->columns.items[key.column].expr->column;

@@ -80,8 +80,7 @@ static bool cut_interval(const ExprBuilder *builder, AstIntervalField field, con
                                         [AST_FIELD_HOUR] = "hour",
                                         [AST_FIELD_MINUTE] = "minute"};
     if (field == AST_FIELD_NONE || field == AST_FIELD_SECOND) return true;
-    Value unit = value_string(type_of(TYPE_TEXT), units[field], strlen(units[field]));
-    const Expr *args[] = {build_constant(builder, unit), *value};
+    const Expr *args[] = {build_text(builder, units[field]), *value};
     return args[0] && (*value = build_call(builder, "date_trunc", args, 2));
 }
 

@@ -1,7 +1,9 @@
-// Arguments whose values must be known while binding.
+// The arguments of clauses such as LIMIT and TABLESAMPLE, which have one type each.
 #pragma once
 
 #include "plan/bind/binder.h"
 
-// The argument of the clause, as a value of that type.
+MUST_USE bool bind_argument(const Clause *clause, const AstExpr *ast, TypeId type,
+                            const Expr **out);
+// For one whose value must be known while binding.
 MUST_USE bool bind_constant(const Clause *clause, const AstExpr *ast, TypeId type, Value *out);

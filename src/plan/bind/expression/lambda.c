@@ -124,7 +124,7 @@ static bool prepend_initial(const Clause *clause, const AstExpr *initial, const 
     const Expr *choice[3];
     TRY(bind_expr(clause, initial, &pair[0]));
     TRY(choice[0] = build_is_null(&builder, *list));
-    TRY(choice[1] = build_constant(&builder, value_null(type_of(TYPE_UNKNOWN))));
+    TRY(choice[1] = build_null(&builder, type_of(TYPE_UNKNOWN)));
     TRY(choice[2] = build_call(&builder, "array_prepend", pair, 2));
     return (*list = build_case(&builder, choice, 3)) != NULL;
 }

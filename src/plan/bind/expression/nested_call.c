@@ -12,7 +12,7 @@ typedef struct Name {
 
 static const struct {
     const char *written, *meant;
-} lambda_synonyms[] = {
+} synonyms[] = {
     {"aggregate", "list_aggregate"},
     {"apply", "list_transform"},
     {"element_at", "map_extract"},
@@ -47,9 +47,9 @@ static Name own_name(const char *written) {
     if (ending && (function_exists(written) || aggregate_exists(written))) ending = NULL;
     Name name;
     snprintf(name.text, sizeof name.text, "%s%s", ending ? "list_" : "", ending ? ending : written);
-    for (size_t i = 0; i < COUNT_OF(lambda_synonyms); i++)
-        if (strcmp(lambda_synonyms[i].written, name.text) == 0)
-            snprintf(name.text, sizeof name.text, "%s", lambda_synonyms[i].meant);
+    for (size_t i = 0; i < COUNT_OF(synonyms); i++)
+        if (strcmp(synonyms[i].written, name.text) == 0)
+            snprintf(name.text, sizeof name.text, "%s", synonyms[i].meant);
     return name;
 }
 
@@ -126,8 +126,7 @@ bool bind_nested_call(const Clause *clause, const AstExpr *ast, const Expr **out
     if (ast->call->argument_names.count > 0 || (aggregate && args.count != 1))
         return fail_no_function(binder, ast, args, false);
     if (aggregate) {
-        Value text = value_string(type_of(TYPE_TEXT), aggregate, strlen(aggregate));
-        const Expr *constant = build_constant(&builder, text);
+        const Expr *constant = build_text(&builder, aggregate);
         TRY(constant && PLAN_PUSH(binder->planner, &args, constant));
     }
     *out = build_call(&builder, aggregate ? "list_aggregate" : name.text, args.items, args.count);

@@ -4,6 +4,7 @@
 #include "plan/bind/expression/whole_row.h"
 #include "plan/bind/group/aggregate.h"
 #include "plan/bind/window/window.h"
+#include "plan/sides.h"
 #include "plan/subquery.h"
 
 bool count_repeated_nodes(Binder *binder, uint64_t count, int32_t position) {
@@ -64,12 +65,6 @@ static bool find_alias(const Clause *clause, const AstName *name, NamedColumn *o
     return true;
 }
 
-static bool reads_column(const Expr *expr, ColumnId column) {
-    for (uint32_t i = 0; i < expr->arg_count; i++)
-        if (reads_column(expr->args[i], column)) return true;
-    return expr->kind == EXPR_COLUMN && expr->column == column;
-}
-
 // In `SELECT sum(x) AS x ... HAVING x > 0` the column could only be an error, so the alias is
 // meant.
 static bool alias_hides(const Clause *clause, const AstName *name, const NamedColumn *column) {
@@ -80,7 +75,8 @@ static bool alias_hides(const Clause *clause, const AstName *name, const NamedCo
         return false;
     const AggregatePlan *plan = &clause->grouping->plan;
     for (uint32_t i = 0; i < plan->keys.count; i++)
-        if (reads_column(plan->keys.items[i].expr, column->expr->column)) return false;
+        if (expr_reads_any(plan->keys.items[i].expr, column_set_single(column->expr->column)))
+            return false;
     return true;
 }
 

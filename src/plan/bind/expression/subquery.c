@@ -2,6 +2,7 @@
 #include "plan/subquery.h"
 
 #include "expr/functions/nested/build.h"
+#include "plan/aggregate.h"
 #include "plan/bind/expression/nested.h"
 #include "plan/bind/group/aggregate.h"
 
@@ -108,24 +109,21 @@ static bool begin_single_column(const Clause *clause, const AstExpr *ast, Draft 
 }
 
 // Makes the subquery give one row, with the list of its values.
-static bool gather_rows(const Planner *planner, const ExprBuilder *builder, Subquery *subquery) {
+static bool gather_rows(const Planner *planner, Subquery *subquery) {
     ColumnId *column = &subquery->columns.items[0];
-    const Expr *value = column_expr(planner, *column, builder->position);
-    PlanAggregate list = {0};
-    TRY(value && build_aggregate(builder, "array_agg", &value, 1, &list.call));
-    TRY(column_new(planner, "array", list.call.type, &list.output));
-    *column = list.output;
-    Grouping grouping = {0};
-    TRY(PLAN_PUSH(planner, &grouping.plan.aggregates, list));
-    TRY(PLAN_PUSH(planner, &grouping.is_distinct, false));
-    return grouping_add_node(planner, &grouping, &subquery->plan);
+    const Expr *value = column_expr(planner, *column, subquery->position);
+    TRY(value && (subquery->plan = node_new(planner, PLAN_AGGREGATE, subquery->plan)));
+    TRY(aggregate_add_call(planner, subquery->plan, "array_agg", value, &value));
+    *column = value->column;
+    planner->plan->columns.items[*column].name = "array";
+    return true;
 }
 
 bool bind_array_query(const Clause *clause, const AstExpr *ast, const Expr **out) {
     const Planner *planner = clause->binder->planner;
     ExprBuilder builder = builder_at(clause->binder, ast->position);
     Draft draft = {0};
-    TRY(begin_single_column(clause, ast, &draft) && gather_rows(planner, &builder, draft.subquery));
+    TRY(begin_single_column(clause, ast, &draft) && gather_rows(planner, draft.subquery));
     const Expr *choices[2];
     TRY(choices[0] = subquery_call(planner, draft.subquery, 0, draft.args));
     TRY(choices[1] = build_list(&builder, choices, 0));

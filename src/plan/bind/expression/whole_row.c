@@ -2,7 +2,6 @@
 #include "plan/bind/expression/whole_row.h"
 
 #include "expr/functions/nested/build.h"
-#include "plan/decorrelate/edit.h"
 
 bool mark_optional(const Planner *planner, const PlanNode *join, Side side, Relation *relation) {
     if (relation->mark) return true;
@@ -42,7 +41,7 @@ bool bind_whole_row(const Binder *binder, const Relation *relation, int32_t posi
     *out = (NamedColumn){.name = relation->name, .expr = row};
     if (!relation->mark) return true;
     const Expr *args[] = {build_is_missing(binder, &builder, relation->mark, fields),
-                          build_constant(&builder, value_null(row->type)), row};
+                          build_null(&builder, row->type), row};
     TRY(args[0] && args[1]);
     return (out->expr = build_case(&builder, args, COUNT_OF(args))) != NULL;
 }

@@ -2,7 +2,7 @@
 // which a join supplies NULLs. An inner one then drops the rows that found no match.
 #include "plan/bind/from/asof.h"
 
-#include "plan/rewrite/conditions.h"
+#include "plan/conditions.h"
 #include "plan/sides.h"
 
 typedef struct Asof {
@@ -46,26 +46,14 @@ static bool add_comparison(const Asof *asof, JoinRange comparison) {
     return equal && PLAN_PUSH(asof->planner, &join->conditions, equal);
 }
 
-static bool add_filter(const Planner *planner, ExprList conditions, PlanNode **node) {
-    if (conditions.count == 0) return true;
-    TRY(node_wrap(planner, PLAN_FILTER, node));
-    (*node)->filter.conditions = conditions;
-    return true;
-}
-
 // A right row that matched has no NULL in the inequality.
 static bool drop_unmatched(const Asof *asof, PlanNode **node) {
     const Planner *planner = asof->planner;
     const Expr *right = asof->join->join.ranges.items[0].right;
-    ColumnList *outputs = &asof->join->outputs;
-    if (column_list_find(*outputs, right->column) == outputs->count)
-        TRY(PLAN_PUSH(planner, outputs, right->column));
+    if (!node_has_output(asof->join, right->column))
+        TRY(PLAN_PUSH(planner, &asof->join->outputs, right->column));
     ExprBuilder builder = planner_builder(planner, 0);
-    const Expr *is_null = build_is_null(&builder, right);
-    const Expr *has_match = is_null ? build_not(&builder, is_null) : NULL;
-    ExprList conditions = {0};
-    return has_match && PLAN_PUSH(planner, &conditions, has_match) &&
-           add_filter(planner, conditions, node);
+    return stack_condition(planner, build_is_not_null(&builder, right), node);
 }
 
 bool bind_asof(const Binder *binder, int32_t position, PlanNode **node) {
@@ -76,16 +64,15 @@ bool bind_asof(const Binder *binder, int32_t position, PlanNode **node) {
         return fail_unsupported(binder, position, "an ASOF JOIN other than INNER or LEFT");
     TRY(join_sides_of(planner, asof.join, &asof.sides));
     ExprList conditions = {0};
-    for (uint32_t i = 0; i < join->conditions.count; i++)
-        TRY(add_conjuncts(planner, join->conditions.items[i], &conditions));
+    TRY(add_conditions(planner, join->conditions, &conditions));
     for (uint32_t i = 0; i < conditions.count; i++)
         TRY(sort_condition(&asof, conditions.items[i]));
 
     bool is_inner = join->kind == JOIN_INNER;
     *join = (JoinPlan){.kind = JOIN_LEFT, .nearest = true};
-    TRY(add_filter(planner, asof.own[SIDE_RIGHT], &asof.join->inputs.items[SIDE_RIGHT]));
+    TRY(stack_filter(planner, asof.own[SIDE_RIGHT], &asof.join->inputs.items[SIDE_RIGHT]));
     if (is_inner)
-        TRY(add_filter(planner, asof.own[SIDE_LEFT], &asof.join->inputs.items[SIDE_LEFT]));
+        TRY(stack_filter(planner, asof.own[SIDE_LEFT], &asof.join->inputs.items[SIDE_LEFT]));
     else
         join->conditions = asof.own[SIDE_LEFT];
     for (uint32_t i = 0; i < asof.comparisons.count; i++)

@@ -5,7 +5,6 @@
 #include "expr/simplify/simplify.h"
 #include "io/remote/url.h"
 #include "plan/bind/expression/type_name.h"
-#include "plan/bind/from/table_function.h"
 #include "plan/subquery.h"
 #include "sql/parser.h"
 #include "vector/packed.h"
@@ -82,8 +81,7 @@ static bool quote_words(const Planner *planner, AstExpr *ast, AstExpr **out) {
 
 static bool evaluate(const Binder *binder, const Expr *expr, int32_t position, const char *what,
                      Value *out) {
-    if (expr_find_column(expr, 0) || expr_has_subquery(expr))
-        return fail_unsupported(binder, position, what);
+    if (expr_is_variable(expr)) return fail_unsupported(binder, position, what);
     ExprBuilder builder = builder_at(binder, position);
     TRY(check_has_value(&builder, expr));
     return expr_evaluate_constant(expr, binder->planner->arena, out, binder->err);

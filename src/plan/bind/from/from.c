@@ -9,8 +9,7 @@
 // Names are looked up relation by relation.
 enum { MAX_RELATIONS = 4096 };
 
-// Gives the source's node one more output.
-static bool add_output(const Planner *planner, Source *source, const char *name, Type type) {
+bool source_add_output(const Planner *planner, Source *source, const char *name, Type type) {
     ColumnId id = 0;
     TRY(column_new(planner, name, type, &id));
     TRY(PLAN_PUSH(planner, &source->node->outputs, id));
@@ -33,7 +32,7 @@ bool source_scan_table(const Planner *planner, const Table *table, Source *sourc
             TRY(PLAN_PUSH(planner, &source->columns, unreadable));
             continue;
         }
-        TRY(add_output(planner, source, column->name, column->type));
+        TRY(source_add_output(planner, source, column->name, column->type));
         source->columns.items[source->columns.count - 1].hidden = column->is_hidden;
         TRY(PLAN_PUSH(planner, &node->scan.columns, node->outputs.items[node->outputs.count - 1]));
         TRY(PLAN_PUSH(planner, &node->scan.positions, i));
@@ -194,7 +193,7 @@ bool bind_values(Binder *binder, const AstExprList *rows, Scope *scope, PlanNode
         TRY(unify_column(binder, values, i, scratch));
         const char *name = arena_format(planner->arena, planner->err, "column%u", i + 1);
         TRY(name);
-        TRY(add_output(planner, &source, name, values->cells.items[i]->type));
+        TRY(source_add_output(planner, &source, name, values->cells.items[i]->type));
     }
     *out = source.node;
     return add_to_scope(planner, &source, (AstNameList){0}, scope);

@@ -50,7 +50,7 @@ static bool add_right_side(Join *join, JoinKind kind, const AstTable *right) {
     for (uint32_t i = join->first_left; i < join->first_right; i++)
         scope->relations.items[i].bars_lateral = false;
     TRY(scope_check_names(scope, join->first_left, join->first_right, join->binder->err));
-    TRY(add_join(join->binder->planner, kind, right_node, &join->node));
+    TRY(stack_join(join->binder->planner, (JoinPlan){.kind = kind}, right_node, &join->node));
     for (uint32_t i = join->first_left; i < scope->relations.count; i++) {
         Side side = i < join->first_right ? SIDE_LEFT : SIDE_RIGHT;
         if (join_supplies_nulls(kind, side))

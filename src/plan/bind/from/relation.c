@@ -4,7 +4,6 @@
 #include "catalog/users/privileges.h"
 #include "plan/barrier.h"
 #include "plan/bind/expression/constant.h"
-#include "plan/bind/from/table_function.h"
 #include "sql/parser.h"
 
 // The total height of the views within one another, which adds to the depth of the binder's stack.

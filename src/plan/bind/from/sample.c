@@ -35,31 +35,27 @@ static bool make_draw(const Planner *planner, const AstSample *ast, uint64_t see
     ExprBuilder builder = planner_builder(planner, 0);
     if (!ast->seed) return (*out = build_call(&builder, "random", NULL, 0)) != NULL;
     ColumnId place;
-    TRY(node_number_rows(planner, node, &place));
+    TRY(stack_numbering(planner, node, &place));
     const Expr *args[] = {
         column_expr(planner, place, 0),
         build_constant(&builder, value_integer(type_of(TYPE_INT64), (int64_t)seed))};
-    Expr draw = {
-        .kind = EXPR_CALL, .type = type_of(TYPE_FLOAT64), .function = &seeded_draw_function};
-    return args[0] && args[1] && (*out = build_node(&builder, draw, args, 2));
+    TRY(args[0] && args[1]);
+    *out = build_bound_call(&builder, &seeded_draw_function, type_of(TYPE_FLOAT64), args, 2);
+    return *out != NULL;
 }
 
 static bool keep_share(const Planner *planner, const Expr *draw, double percent, PlanNode **node) {
     ExprBuilder builder = planner_builder(planner, 0);
     const Expr *share = build_constant(&builder, value_float(draw->type, percent / 100));
-    const Expr *is_kept = share ? build_compare(&builder, COMPARE_LESS, draw, share) : NULL;
-    TRY(is_kept && node_wrap(planner, PLAN_FILTER, node));
-    return PLAN_PUSH(planner, &(*node)->filter.conditions, is_kept);
+    TRY(share);
+    return stack_condition(planner, build_compare(&builder, COMPARE_LESS, draw, share), node);
 }
 
 static bool keep_count(const Planner *planner, const Expr *draw, Int128 count, PlanNode **node) {
     TRY(add_pass_through(planner, node) && add_computed(planner, *node, "draw", &draw));
-    TRY(node_wrap(planner, PLAN_SORT, node));
-    (*node)->sort.limit = NO_LIMIT;
+    TRY(stack_sort(planner, node));
     TRY(PLAN_PUSH(planner, &(*node)->sort.keys, (SortKey){.column = draw->column}));
-    TRY(node_wrap(planner, PLAN_LIMIT, node));
-    (*node)->limit.limit = (uint64_t)count;
-    return true;
+    return stack_limit(planner, (LimitPlan){.limit = (uint64_t)count}, node);
 }
 
 // Sets `*done` if the node is a scan that can skip blocks, and has enough for a fair sample.

@@ -7,13 +7,8 @@
 // `names` ends with NULL.
 static bool begin_table(const Planner *planner, const char *const *names, Source *source) {
     TRY(source->node = node_new(planner, PLAN_VALUES, NULL));
-    for (; *names; names++) {
-        ColumnId id = 0;
-        TRY(column_new(planner, *names, type_of(TYPE_TEXT), &id));
-        NamedColumn column = {.name = *names, .expr = column_expr(planner, id, 0)};
-        TRY(column.expr && PLAN_PUSH(planner, &source->columns, column));
-        TRY(PLAN_PUSH(planner, &source->node->outputs, id));
-    }
+    for (; *names; names++)
+        TRY(source_add_output(planner, source, *names, type_of(TYPE_TEXT)));
     return true;
 }
 
@@ -21,10 +16,9 @@ static bool add_row(const Planner *planner, const char *const *texts, size_t cou
                     Source *source) {
     assert(count == source->columns.count);
     ExprBuilder builder = planner_builder(planner, 0);
-    Type type = type_of(TYPE_TEXT);
     for (size_t i = 0; i < count; i++) {
-        Value value = texts[i] ? value_string(type, texts[i], strlen(texts[i])) : value_null(type);
-        const Expr *cell = build_constant(&builder, value);
+        const Expr *cell =
+            texts[i] ? build_text(&builder, texts[i]) : build_null(&builder, type_of(TYPE_TEXT));
         TRY(cell && PLAN_PUSH(planner, &source->node->values.cells, cell));
     }
     source->node->values.row_count++;

@@ -35,7 +35,7 @@ static bool is_named(const TableCall *call, const char *name) {
 
 static bool are_constants(ExprList args) {
     for (uint32_t i = 0; i < args.count; i++)
-        if (expr_find_column(args.items[i], 0) || expr_has_subquery(args.items[i])) return false;
+        if (expr_is_variable(args.items[i])) return false;
     return true;
 }
 

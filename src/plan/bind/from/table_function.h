@@ -10,6 +10,3 @@ MUST_USE bool bind_function_item(Binder *binder, const AstTable *ast, const Scop
 // Given the plan of such an item, makes it give a row of NULLs whenever it would give no row. False
 // if it is a table, which cannot.
 bool function_item_keep_empty_rows(PlanNode *node);
-
-// From from.c: makes the source a scan of every column.
-MUST_USE bool source_scan_table(const Planner *planner, const Table *table, Source *source);

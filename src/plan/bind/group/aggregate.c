@@ -88,9 +88,9 @@ static bool bind_sort_keys(const Clause *inner, const AstSortList *keys,
         TRY(request->within_group ? bind_expr(inner, key->expr, &expr)
                                   : bind_value(inner, key->expr, &expr));
         TRY(PLAN_PUSH(planner, &request->keys, expr));
-        order[i].descending = key->descending;
-        order[i].nulls_first =
-            key->nulls == AST_NULLS_DEFAULT ? key->descending : key->nulls == AST_NULLS_FIRST;
+        OrderKey direction = order_key_of(key);
+        order[i].descending = direction.descending;
+        order[i].nulls_first = direction.nulls_first;
     }
     return true;
 }

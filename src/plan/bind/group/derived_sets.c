@@ -2,6 +2,7 @@
 // other level combines the groups of the smallest level that has all of its keys. Beside its
 // aggregates' results, a level computes the parts that those below it combine; pruning drops
 // whichever nobody reads.
+#include "plan/aggregate.h"
 #include "plan/bind/group/grouping_sets.h"
 #include "plan/share.h"
 #include "plan/union.h"
@@ -97,8 +98,7 @@ static bool add_call(const Planner *planner, PlanNode *node, PlanAggregate aggre
                      uint32_t *at) {
     *at = node->outputs.count;
     TRY(column_new(planner, aggregate.call.name, aggregate.call.type, &aggregate.output));
-    TRY(PLAN_PUSH(planner, &node->aggregate.aggregates, aggregate));
-    return PLAN_PUSH(planner, &node->outputs, aggregate.output);
+    return aggregate_append(planner, node, aggregate);
 }
 
 static bool add_aggregate(const Levels *levels, const Level *level, const PlanNode *input,
@@ -158,7 +158,7 @@ static bool add_branch(const Levels *levels, const bool *set, PlanNode *result) 
         GroupKey key = grouping->plan.keys.items[i];
         TRY(add_like(planner, branch, key.output,
                      set[i] ? column_expr(planner, columns[at++], 0)
-                            : build_constant(&builder, value_null(key.expr->type))));
+                            : build_null(&builder, key.expr->type)));
     }
     for (uint32_t i = 0; i < grouping->plan.aggregates.count; i++)
         TRY(add_like(planner, branch, grouping->plan.aggregates.items[i].output,

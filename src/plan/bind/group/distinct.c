@@ -5,6 +5,7 @@
 // If the aggregates differ in their values, each input row is repeated once for each such tuple,
 // under a tag that says which of them the copy carries. The input is read once and the groups need
 // no joining.
+#include "plan/aggregate.h"
 #include "plan/bind/binder.h"
 
 // What one or more aggregates need to be distinct: their arguments, and FILTER's condition if it
@@ -34,10 +35,6 @@ typedef struct Levels {
     PlanNode *lower, *upper;
 } Levels;
 
-static const Expr *build_null(const ExprBuilder *builder, Type type) {
-    return build_constant(builder, value_null(type));
-}
-
 static const Expr *build_tag(const ExprBuilder *builder, uint32_t tag) {
     return build_constant(builder, value_integer(type_of(TYPE_INT32), tag));
 }
@@ -55,10 +52,9 @@ static uint32_t find_value(ExprList values, const Expr *value) {
 }
 
 static bool same_values(ExprList a, ExprList b) {
-    if (a.count != b.count) return false;
     for (uint32_t i = 0; i < a.count; i++)
-        if (!expr_equal(a.items[i], b.items[i]) || expr_is_volatile(a.items[i])) return false;
-    return true;
+        if (expr_is_volatile(a.items[i])) return false;
+    return expr_lists_equal(a, b);
 }
 
 static bool add_tuple(Levels *levels, const PlanAggregate *aggregate, uint32_t *tag) {
@@ -114,25 +110,7 @@ static bool repeat_rows(Levels *levels, ExprList keys, PlanNode **node) {
     TRY(column_new(planner, "tag", type_of(TYPE_INT32), &column));
     TRY(PLAN_PUSH(planner, &tags->outputs, column));
     TRY(levels->input_tag = column_expr(planner, column, 0));
-    return add_join(planner, JOIN_INNER, tags, node);
-}
-
-// Replaces `*expr` with the key's column.
-static bool add_key(const Planner *planner, PlanNode *node, const Expr **expr) {
-    const Expr *key = *expr;
-    const char *name =
-        key->kind == EXPR_COLUMN ? planner->plan->columns.items[key->column].name : UNNAMED_COLUMN;
-    GroupKey group_key = {.expr = key};
-    TRY(column_new(planner, name, key->type, &group_key.output));
-    TRY(PLAN_PUSH(planner, &node->aggregate.keys, group_key));
-    TRY(PLAN_PUSH(planner, &node->outputs, group_key.output));
-    *expr = column_expr(planner, group_key.output, 0);
-    return *expr != NULL;
-}
-
-static bool add_call(const Planner *planner, PlanNode *node, PlanAggregate aggregate) {
-    TRY(PLAN_PUSH(planner, &node->aggregate.aggregates, aggregate));
-    return PLAN_PUSH(planner, &node->outputs, aggregate.output);
+    return stack_join(planner, (JoinPlan){.kind = JOIN_INNER}, tags, node);
 }
 
 // Gives the value to the first carrier of its type that the tuple has not used yet.
@@ -162,7 +140,7 @@ static bool add_carrier_key(const Levels *levels, Carrier *carrier) {
         TRY(carrier->column =
                 build_node(&levels->builder, choice, carrier->cases.items, carrier->cases.count));
     }
-    return add_key(levels->planner, levels->lower, &carrier->column);
+    return aggregate_add_key(levels->planner, levels->lower, carrier->column, &carrier->column);
 }
 
 static bool add_tuple_keys(Levels *levels) {
@@ -177,7 +155,8 @@ static bool add_tuple_keys(Levels *levels) {
     for (uint32_t i = 0; i < levels->carriers.count; i++)
         TRY(add_carrier_key(levels, &levels->carriers.items[i]));
     levels->lower_tag = levels->input_tag;
-    return !levels->lower_tag || add_key(planner, levels->lower, &levels->lower_tag);
+    return !levels->lower_tag ||
+           aggregate_add_key(planner, levels->lower, levels->lower_tag, &levels->lower_tag);
 }
 
 // Narrows `*filter`, which may be NULL, to the rows that have the tag, if there are tags.
@@ -202,7 +181,7 @@ static bool plan_distinct(const Levels *levels, PlanAggregate aggregate, uint32_
     aggregate.call.args = args.items;
     if (aggregate.filter) aggregate.filter = carried(levels, tag, aggregate.filter);
     TRY(require_tag(levels, levels->lower_tag, tag, &aggregate.filter));
-    return add_call(levels->planner, levels->upper, aggregate);
+    return aggregate_append(levels->planner, levels->upper, aggregate);
 }
 
 static bool plan_in_parts(const Levels *levels, PlanAggregate aggregate) {
@@ -211,13 +190,13 @@ static bool plan_in_parts(const Levels *levels, PlanAggregate aggregate) {
     TRY(require_tag(levels, levels->input_tag, 0, &partial.filter)); // One copy of a row counts.
     TRY(build_partial_aggregate(&levels->builder, &aggregate.call, &partial.call));
     TRY(column_new(planner, partial.call.name, partial.call.type, &partial.output));
-    TRY(add_call(planner, levels->lower, partial));
+    TRY(aggregate_append(planner, levels->lower, partial));
 
     PlanAggregate combining = {.output = aggregate.output};
     const Expr *parts = column_expr(planner, partial.output, 0);
     TRY(parts);
     TRY(build_combining_aggregate(&levels->builder, &aggregate.call, parts, &combining.call));
-    return add_call(planner, levels->upper, combining);
+    return aggregate_append(planner, levels->upper, combining);
 }
 
 // Makes the two nodes above `input`, with all their keys.
@@ -230,7 +209,7 @@ static bool add_levels(Levels *levels, const AggregatePlan *plan, PlanNode *inpu
     TRY(levels->lower = node_new(planner, PLAN_AGGREGATE, input));
     TRY(levels->upper = node_new(planner, PLAN_AGGREGATE, levels->lower));
     for (uint32_t i = 0; i < keys.count; i++) {
-        TRY(add_key(planner, levels->lower, &keys.items[i]));
+        TRY(aggregate_add_key(planner, levels->lower, keys.items[i], &keys.items[i]));
         GroupKey key = {.expr = keys.items[i], .output = plan->keys.items[i].output};
         TRY(PLAN_PUSH(planner, &levels->upper->aggregate.keys, key));
         TRY(PLAN_PUSH(planner, &levels->upper->outputs, key.output));

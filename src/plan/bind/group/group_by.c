@@ -163,16 +163,9 @@ bool bind_group_by(const Clause *clause, const AstSelect *ast, NamedColumns *lis
     return !by.has_sets || multiply(planner, items, count, ast->group_distinct, grouping);
 }
 
-static bool same_exprs(ExprList a, ExprList b) {
-    if (a.count != b.count) return false;
-    for (uint32_t i = 0; i < a.count; i++)
-        if (!expr_equal(a.items[i], b.items[i])) return false;
-    return true;
-}
-
 static bool add_grouping_call(const Planner *planner, Grouping *grouping, GroupingCall *call) {
     for (uint32_t i = 0; i < grouping->calls.count; i++) {
-        if (!same_exprs(grouping->calls.items[i].args, call->args)) continue;
+        if (!expr_lists_equal(grouping->calls.items[i].args, call->args)) continue;
         call->output = grouping->calls.items[i].output;
         return true;
     }

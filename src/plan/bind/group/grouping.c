@@ -1,5 +1,6 @@
 // Groups rows. Clauses are first bound over the input, with a new column for each
 // aggregate; once the keys are known, their expressions are lifted to read the groups instead.
+#include "plan/aggregate.h"
 #include "plan/bind/expression/whole_row.h"
 
 bool grouping_add_key(const Planner *planner, Grouping *grouping, const Expr *key,
@@ -67,17 +68,15 @@ bool grouping_lift(const Clause *clause, const Expr **expr) {
     return expr_rewrite(*expr, lift_node, &context, planner->arena, expr, planner->err);
 }
 
-bool grouping_add_node(const Planner *planner, const Grouping *grouping, PlanNode **node) {
-    const AggregatePlan *plan = &grouping->plan;
+bool grouping_has_distinct(const Grouping *grouping) {
     for (uint32_t i = 0; i < grouping->is_distinct.count; i++)
-        if (grouping->is_distinct.items[i]) return add_distinct_grouping(planner, grouping, node);
-    PlanNode *aggregate = node_new(planner, PLAN_AGGREGATE, *node);
-    TRY(aggregate);
-    aggregate->aggregate = *plan;
-    for (uint32_t i = 0; i < plan->keys.count; i++)
-        TRY(PLAN_PUSH(planner, &aggregate->outputs, plan->keys.items[i].output));
-    for (uint32_t i = 0; i < plan->aggregates.count; i++)
-        TRY(PLAN_PUSH(planner, &aggregate->outputs, plan->aggregates.items[i].output));
-    *node = aggregate;
-    return true;
+        if (grouping->is_distinct.items[i]) return true;
+    return false;
+}
+
+bool grouping_add_node(const Planner *planner, const Grouping *grouping, PlanNode **node) {
+    if (grouping_has_distinct(grouping)) return add_distinct_grouping(planner, grouping, node);
+    TRY(*node = node_new(planner, PLAN_AGGREGATE, *node));
+    (*node)->aggregate = grouping->plan;
+    return aggregate_give_all(planner, *node);
 }

@@ -84,10 +84,8 @@ static bool add_masked_keys(const Planner *planner, const Grouping *grouping, co
         GroupKey key = grouping->plan.keys.items[i];
         TRY(add_computed(planner, projection, planner->plan->columns.items[key.output].name,
                          &key.expr));
-        const Expr *args[] = {read_output(planner, table, at++), key.expr,
-                              build_constant(&builder, value_null(key.expr->type))};
-        Expr choice = {.kind = EXPR_CASE, .type = key.expr->type};
-        TRY(args[0] && args[2] && (key.expr = build_node(&builder, choice, args, 3)));
+        const Expr *has_key = read_output(planner, table, at++);
+        TRY(has_key && (key.expr = build_null_unless(&builder, has_key, key.expr)));
         TRY(PLAN_PUSH(planner, &plan->keys, key));
     }
     for (uint32_t i = 0; i < grouping->calls.count; i++) {
@@ -131,16 +129,15 @@ static bool join_keeping_empty_sets(const Planner *planner, PlanNode *table, Agg
     ExprBuilder builder = planner_builder(planner, 0);
     const Expr *is_real = build_constant(&builder, value_bool(true));
     TRY(is_real && add_computed(planner, *node, "is_real", &is_real));
-    TRY(add_join(planner, JOIN_RIGHT, table, node));
+    TRY(stack_join(planner, (JoinPlan){.kind = JOIN_RIGHT}, table, node));
     const Expr *either[] = {is_real, read_output(planner, table, SET_IS_EMPTY)};
     TRY(either[1]);
-    const Expr *is_wanted = build_junction(&builder, EXPR_OR, either, 2);
-    TRY(is_wanted && node_wrap(planner, PLAN_FILTER, node));
+    TRY(stack_condition(planner, build_junction(&builder, EXPR_OR, either, 2), node));
     for (uint32_t i = 0; i < plan->aggregates.count; i++) {
         const Expr **filter = &plan->aggregates.items[i].filter, *both[] = {is_real, *filter};
         TRY(*filter = build_junction(&builder, EXPR_AND, both, *filter ? 2 : 1));
     }
-    return PLAN_PUSH(planner, &(*node)->filter.conditions, is_wanted);
+    return true;
 }
 
 static bool add_repeated_sets(const Planner *planner, const Grouping *grouping, PlanNode **node) {
@@ -152,7 +149,7 @@ static bool add_repeated_sets(const Planner *planner, const Grouping *grouping, 
     TRY(draw_before_repeating(planner, *node, all.plan));
     TRY(add_masked_keys(planner, grouping, table, *node, &all.plan));
     TRY(has_set_of(grouping, 0) ? join_keeping_empty_sets(planner, table, &all.plan, node)
-                                : add_join(planner, JOIN_INNER, table, node));
+                                : stack_join(planner, (JoinPlan){.kind = JOIN_INNER}, table, node));
     return grouping_add_node(planner, &all, node);
 }
 
@@ -164,8 +161,7 @@ static bool should_derive(const Planner *planner, const Grouping *grouping, Plan
     *out = false;
     if (grouping->sets.count > MAX_DERIVED_SETS) return true;
     if (key_count > MAX_KEYS_OF_UNASKED_SET && !has_set_of(grouping, key_count)) return true;
-    for (uint32_t i = 0; i < grouping->is_distinct.count; i++)
-        if (grouping->is_distinct.items[i]) return true;
+    if (grouping_has_distinct(grouping)) return true;
     PlanNode *finest = node_new(planner, PLAN_AGGREGATE, input);
     TRY(finest);
     finest->aggregate = grouping->plan;

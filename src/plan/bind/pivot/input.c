@@ -20,7 +20,7 @@ bool pivot_input_use(PivotInput *input, const Expr *expr) {
 }
 
 bool pivot_input_is_used(const PivotInput *input, const NamedColumn *column) {
-    return column->expr && column_list_find(input->used, column->expr->column) < input->used.count;
+    return column->expr && column_list_has(input->used, column->expr->column);
 }
 
 static bool is_taken(const NamedColumns *columns, const char *text) {

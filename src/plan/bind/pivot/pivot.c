@@ -61,7 +61,7 @@ static bool group_by(const Pivot *pivot, Grouping *grouping, const Expr **key) {
 
 static bool require_constant(const Pivot *pivot, const Expr **value) {
     int32_t position = (*value)->position;
-    if (expr_find_column(*value, 0) || expr_has_subquery(*value))
+    if (expr_is_variable(*value))
         return FAIL_AT(pivot->binder->err, position, SQLSTATE_SYNTAX_ERROR,
                        "a value in the IN list of PIVOT must be a constant");
     TRY(check_has_value(&pivot->builder, *value));

@@ -46,8 +46,7 @@ static bool add_entry(Unpivot *unpivot, const NamedColumn *columns, uint32_t cou
     }
     if (ast->alias.text) name = ast->alias.spelling; // It is a value, so it keeps its case.
     assert(name);
-    const Expr *constant =
-        build_constant(&unpivot->builder, value_string(type_of(TYPE_TEXT), name, strlen(name)));
+    const Expr *constant = build_text(&unpivot->builder, name);
     return constant && PLAN_PUSH(planner, &unpivot->names, constant);
 }
 
@@ -92,14 +91,10 @@ static bool stack_nodes(Unpivot *unpivot, PlanNode **node) {
     TRY(add_generator(unpivot, &ast->name, unpivot->names, *node, &column));
     for (uint32_t i = 0; i < ast->values.count; i++) {
         TRY(add_generator(unpivot, &ast->values.items[i], unpivot->values[i], *node, &column));
-        const Expr *is_null = build_is_null(&unpivot->builder, column);
-        const Expr *is_present = is_null ? build_not(&unpivot->builder, is_null) : NULL;
+        const Expr *is_present = build_is_not_null(&unpivot->builder, column);
         TRY(is_present && PLAN_PUSH(planner, &conditions, is_present));
     }
-    if (ast->includes_nulls) return true;
-    TRY(node_wrap(planner, PLAN_FILTER, node));
-    (*node)->filter.conditions = conditions;
-    return true;
+    return ast->includes_nulls || stack_filter(planner, conditions, node);
 }
 
 // Not inlined, so that its variables stay out of the frames that nested queries stack up.

@@ -46,15 +46,10 @@ static bool bind_selector(Binder *binder, const NamedColumns *all, AstExpr *ast,
                    "argument of COLUMNS must be a star, a pattern, a list of names or a lambda");
 }
 
-static const Expr *build_name(const ExprBuilder *builder, const NamedColumn *column) {
-    return build_constant(builder,
-                          value_string(type_of(TYPE_TEXT), column->name, strlen(column->name)));
-}
-
 static bool match_pattern(const ExprBuilder *builder, const NamedColumns *all, const Expr *pattern,
                           bool *is_picked) {
     for (uint32_t i = 0; i < all->columns.count; i++) {
-        const Expr *args[] = {build_name(builder, &all->columns.items[i]), pattern};
+        const Expr *args[] = {build_text(builder, all->columns.items[i].name), pattern};
         TRY(args[0]);
         const Expr *test = build_call(builder, "regexp_like", args, COUNT_OF(args));
         Value matches;
@@ -178,7 +173,7 @@ static bool append_group(const ExprBuilder *builder, const ColumnsLoop *loop, in
     if (!loop->pattern)
         return FAIL_AT(builder->err, builder->position, SQLSTATE_SYNTAX_ERROR,
                        "\\%d in an alias needs COLUMNS with a pattern", group);
-    const Expr *args[] = {build_name(builder, &loop->columns.columns.items[loop->index]),
+    const Expr *args[] = {build_text(builder, loop->columns.columns.items[loop->index].name),
                           loop->pattern,
                           build_constant(builder, value_integer(type_of(TYPE_INT32), group))};
     TRY(args[0] && args[2]);

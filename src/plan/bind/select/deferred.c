@@ -2,6 +2,7 @@
 #include "plan/bind/select/deferred.h"
 
 #include "plan/bind/stack.h"
+#include "plan/visit.h"
 
 // Each round adds a node, and the passes over a plan recurse.
 enum { MAX_ROUNDS = 100 };
@@ -22,8 +23,7 @@ Deferred *deferred_new(const Planner *planner, DeferredKind kind, const char *na
 
 const Expr *deferred_call(const ExprBuilder *builder, const Deferred *deferred, Type type,
                           ExprList args) {
-    Expr node = {.kind = EXPR_CALL, .type = type, .function = &deferred->function};
-    return build_node(builder, node, args.items, args.count);
+    return build_bound_call(builder, &deferred->function, type, args.items, args.count);
 }
 
 const Deferred *deferred_of(const Expr *expr) {
@@ -80,7 +80,7 @@ typedef struct Replacer {
 } Replacer;
 
 static bool replace_node(void *context, const Expr *node, const Expr **out, Error *err) {
-    (void)err;
+    UNUSED(err);
     const Replacer *replacer = context;
     // A constant stays one, as the list of an IN needs.
     if (node->kind == EXPR_CONSTANT) return true;
@@ -90,7 +90,8 @@ static bool replace_node(void *context, const Expr *node, const Expr **out, Erro
     return *out != NULL;
 }
 
-bool computed_replace(const Planner *planner, const Computed *computed, const Expr **expr) {
+// Puts columns in the places of the parts that are computed.
+static bool computed_replace(const Planner *planner, const Computed *computed, const Expr **expr) {
     if (computed->columns.count == 0) return true;
     Replacer replacer = {.planner = planner, .computed = computed};
     return expr_rewrite(*expr, replace_node, &replacer, planner->arena, expr, planner->err);

@@ -52,9 +52,6 @@ MUST_USE bool slots_add_node(const Planner *planner, PlanNode *node, ExprSlots *
 MUST_USE bool computed_add(const Planner *planner, Computed *computed, const Expr *expr,
                            ColumnId *out);
 
-// Puts columns in the places of the parts that are computed.
-MUST_USE bool computed_replace(const Planner *planner, const Computed *computed, const Expr **expr);
-
 // Stacks the nodes that compute the deferred calls in `slots` above `*node`, and replaces the
 // calls. The window calls among them must be computed already.
 MUST_USE bool compute_deferred(const Planner *planner, Computed *computed, ExprSlots slots,

@@ -3,11 +3,11 @@
 #include "expr/functions/general/clauses.h"
 #include "expr/simplify/simplify.h"
 #include "plan/bind/binder.h"
+#include "plan/bind/expression/constant.h"
 #include "plan/subquery.h"
 
 static const Expr *find_own_column(const Expr *expr, const PlanNode *input) {
-    if (expr->kind == EXPR_COLUMN)
-        return column_list_find(input->outputs, expr->column) < input->outputs.count ? expr : NULL;
+    if (expr->kind == EXPR_COLUMN) return node_has_output(input, expr->column) ? expr : NULL;
     const Expr *found = NULL;
     for (uint32_t i = 0; i < expr->arg_count && !found; i++)
         found = find_own_column(expr->args[i], input);
@@ -23,18 +23,7 @@ bool check_no_variables(const Clause *clause, const Expr *expr, const PlanNode *
 
 static bool bind_count(const Clause *clause, const AstExpr *ast, const PlanNode *input,
                        const Expr **out) {
-    Error *err = clause->binder->err;
-    ExprBuilder builder = builder_at(clause->binder, ast_start(ast));
-    const Expr *expr = NULL;
-    TRY(bind_expr(clause, ast, &expr));
-    Type bigint = type_of(TYPE_INT64);
-    if (expr->type.id != TYPE_UNKNOWN && cast_context(expr->type, bigint) > CAST_ASSIGNMENT)
-        return FAIL_AT(err, builder.position, SQLSTATE_DATATYPE_MISMATCH,
-                       "argument of %s must be type bigint, not type %s", clause->name,
-                       type_id_name(expr->type.id));
-    TRY(check_no_variables(clause, expr, input));
-    *out = build_cast(&builder, expr, bigint, CAST_ASSIGNMENT);
-    return *out != NULL;
+    return bind_argument(clause, ast, TYPE_INT64, out) && check_no_variables(clause, *out, input);
 }
 
 bool bind_limit(Binder *binder, const Scope *scope, const AstQuery *query, const PlanNode *input,
@@ -51,7 +40,7 @@ bool bind_limit(Binder *binder, const Scope *scope, const AstQuery *query, const
 }
 
 static bool is_variable(const Expr *count) {
-    return count && (expr_find_column(count, 0) || expr_has_subquery(count));
+    return count && expr_is_variable(count);
 }
 
 static bool has_variable_count(const BoundLimit *limit) {
@@ -77,9 +66,7 @@ static bool add_constant_limit(const Planner *planner, const BoundLimit *limit, 
     LimitPlan counts;
     TRY(evaluate_counts(planner, limit, &counts));
     if (counts.offset == 0 && counts.limit == NO_LIMIT) return true;
-    TRY(node_wrap(planner, PLAN_LIMIT, node));
-    (*node)->limit = counts;
-    return true;
+    return stack_limit(planner, counts, node);
 }
 
 // The count, or what its absence means.
@@ -89,8 +76,9 @@ static bool build_count(const ExprBuilder *builder, const BoundLimit *limit, Row
     Value absent = value_integer(bigint, kind == ROW_COUNT_LIMIT ? INT64_MAX : 0);
     TRY(*out = build_constant(builder, absent));
     if (!limit->counts[kind]) return true;
-    Expr check = {.kind = EXPR_CALL, .type = bigint, .function = &checked_count_functions[kind]};
-    const Expr *args[] = {build_node(builder, check, &limit->counts[kind], 1), *out};
+    const Expr *args[] = {
+        build_bound_call(builder, &checked_count_functions[kind], bigint, &limit->counts[kind], 1),
+        *out};
     TRY(args[0]);
     *out = build_coalesce(builder, args, 2);
     return *out != NULL;
@@ -100,7 +88,7 @@ static bool build_count(const ExprBuilder *builder, const BoundLimit *limit, Row
 static bool add_variable_limit(const Planner *planner, const BoundLimit *limit, PlanNode **node) {
     ExprBuilder builder = planner_builder(planner, 0);
     ColumnId number = 0;
-    TRY(node_number_rows(planner, node, &number));
+    TRY(stack_numbering(planner, node, &number));
     const Expr *terms[] = {column_expr(planner, number, 0), NULL}, *wanted = NULL;
     TRY(terms[0] && build_count(&builder, limit, ROW_COUNT_OFFSET, &terms[1]));
     TRY(build_count(&builder, limit, ROW_COUNT_LIMIT, &wanted));
@@ -113,8 +101,7 @@ static bool add_variable_limit(const Planner *planner, const BoundLimit *limit, 
         TRY(conditions[i] && PLAN_PUSH(planner, &(*node)->filter.conditions, conditions[i]));
 
     // A subquery's join may disturb the order.
-    TRY(node_wrap(planner, PLAN_SORT, node));
-    (*node)->sort.limit = NO_LIMIT;
+    TRY(stack_sort(planner, node));
     return PLAN_PUSH(planner, &(*node)->sort.keys, (SortKey){.column = number});
 }
 

@@ -36,8 +36,7 @@ static bool add_filter(Select *select, const Expr *condition) {
     ExprSlots slots = {.items = &slot, .count = 1};
     TRY(compute_windows(planner, &select->computed, slots, &select->node));
     TRY(compute_deferred(planner, &select->computed, slots, &select->node));
-    TRY(node_wrap(planner, PLAN_FILTER, &select->node));
-    return PLAN_PUSH(planner, &select->node->filter.conditions, condition);
+    return stack_condition(planner, condition, &select->node);
 }
 
 // ---- Groups
@@ -121,9 +120,7 @@ static bool project(const Planner *planner, Projection *projection, const char *
 
 static bool project_list(const Select *select, Projection *projection, uint32_t *numbers) {
     const Planner *planner = select->binder->planner;
-    ColumnList inputs = select->node->outputs;
-    for (uint32_t i = 0; i < inputs.count; i++)
-        TRY(hash_index_add(&projection->inputs, inputs.items[i], planner->arena, planner->err));
+    TRY(column_list_index(planner, select->node->outputs, &projection->inputs));
     for (uint32_t i = 0; i < select->list.columns.count; i++) {
         const NamedColumn *column = &select->list.columns.items[i];
         if (!column->expr) continue;
@@ -187,9 +184,8 @@ static bool add_projection(Select *select) {
 
 static bool add_sort(Select *select) {
     const Planner *planner = select->binder->planner;
-    TRY(node_wrap(planner, PLAN_SORT, &select->node));
+    TRY(stack_sort(planner, &select->node));
     SortPlan *sort = &select->node->sort;
-    sort->limit = NO_LIMIT;
     HashIndex used = {0}; // An id serves as its own hash, so a match is exact.
     for (uint32_t i = 0; i < select->order.count; i++) {
         OrderKey key = select->order.items[i];

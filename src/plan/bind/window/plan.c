@@ -44,10 +44,6 @@ static bool key_column(Staging *staging, const Expr *key, ColumnId *out) {
     return project_column(staging->planner, staging->keys, *out, key);
 }
 
-static bool has_column(ColumnList columns, ColumnId column) {
-    return column_list_find(columns, column) < columns.count;
-}
-
 static bool orders_by(const WindowPlan *plan, ColumnId column) {
     for (uint32_t i = 0; i < plan->order.count; i++)
         if (plan->order.items[i].column == column) return true;
@@ -61,7 +57,7 @@ static bool plan_keys(Staging *staging, const WindowUse *use, WindowPlan *out) {
         if (window->partition.items[i]->kind == EXPR_CONSTANT) continue;
         ColumnId column = 0;
         TRY(key_column(staging, window->partition.items[i], &column));
-        if (!has_column(out->partition, column))
+        if (!column_list_has(out->partition, column))
             TRY(PLAN_PUSH(staging->planner, &out->partition, column));
     }
     const Frame *frame = &use->call.frame;
@@ -72,7 +68,8 @@ static bool plan_keys(Staging *staging, const WindowUse *use, WindowPlan *out) {
         if (key.expr->kind == EXPR_CONSTANT && !stays) continue;
         SortKey sort = {.descending = key.descending, .nulls_first = key.nulls_first};
         TRY(key_column(staging, key.expr, &sort.column));
-        if (stays || (!has_column(out->partition, sort.column) && !orders_by(out, sort.column)))
+        if (stays ||
+            (!column_list_has(out->partition, sort.column) && !orders_by(out, sort.column)))
             TRY(PLAN_PUSH(staging->planner, &out->order, sort));
     }
     return true;
@@ -107,7 +104,7 @@ static bool can_merge(const Stage *a, const Stage *b) {
     const WindowPlan *first = &a->plan, *second = &b->plan;
     if (first->partition.count != second->partition.count) return false;
     for (uint32_t i = 0; i < first->partition.count; i++)
-        if (!has_column(second->partition, first->partition.items[i])) return false;
+        if (!column_list_has(second->partition, first->partition.items[i])) return false;
     for (uint32_t i = 0; i < MIN(first->order.count, second->order.count); i++) {
         SortKey x = first->order.items[i], y = second->order.items[i];
         if (x.column != y.column || x.descending != y.descending || x.nulls_first != y.nulls_first)
@@ -139,9 +136,7 @@ static bool stage_call(Staging *staging, WindowUse *use) {
 
 static bool begin_keys(Staging *staging, PlanNode **node) {
     const Planner *planner = staging->planner;
-    ColumnList inputs = (*node)->outputs;
-    for (uint32_t i = 0; i < inputs.count; i++)
-        TRY(hash_index_add(&staging->inputs, inputs.items[i], planner->arena, planner->err));
+    TRY(column_list_index(planner, (*node)->outputs, &staging->inputs));
     TRY(add_pass_through(planner, node));
     staging->keys = *node;
     return true;

@@ -4,6 +4,7 @@
 #include "plan/bind/with/recursion.h"
 #include "plan/copy.h"
 #include "plan/share.h"
+#include "plan/visit.h"
 
 enum {
     MAX_SHARED_QUERIES = 1000,
@@ -108,11 +109,7 @@ bool cte_define(const Planner *planner, CteSet *set, const AstCte *ast, PlanNode
 // Turns a use into a projection that renames the outputs of `plan`.
 static bool put_inline(const Planner *planner, PlanNode *use, PlanNode *plan) {
     *use = (PlanNode){.kind = PLAN_PROJECT, .outputs = use->outputs};
-    for (uint32_t i = 0; i < plan->outputs.count; i++) {
-        const Expr *column = column_expr(planner, plan->outputs.items[i], 0);
-        TRY(column);
-        TRY(PLAN_PUSH(planner, &use->project.exprs, column));
-    }
+    TRY(column_exprs(planner, plan->outputs, &use->project.exprs));
     return PLAN_PUSH(planner, &use->inputs, plan);
 }
 

@@ -172,8 +172,7 @@ static bool add_recursion(const ExprBuilder *builder, const Planner *planner,
         PlanNode *rows = NULL;
         TRY(operand_to_plan(planner, operands[input], &rows));
         TRY(PLAN_PUSH(planner, &node->inputs, rows));
-        for (uint32_t i = 0; i < rows->outputs.count; i++)
-            TRY(PLAN_PUSH(planner, &plan->sources[input], rows->outputs.items[i]));
+        TRY(column_list_append(planner, &plan->sources[input], rows->outputs));
     }
     if (plan->distinct) TRY(operand_check_comparable(builder, step));
     return operand_set_plan(planner, start, node);

@@ -36,9 +36,8 @@ static bool name_columns(const Binder *binder, WithItem *item, const BoundQuery 
     AstNameList aliases = item->ast->columns;
     uint32_t width = query->columns.columns.count;
     TRY(check_cte_columns(binder, item->ast, width));
-    HashIndex outputs = {0}; // An id serves as its own hash, so a match is exact.
-    for (uint32_t i = 0; i < query->node->outputs.count; i++)
-        TRY(hash_index_add(&outputs, query->node->outputs.items[i], planner->arena, planner->err));
+    HashIndex outputs;
+    TRY(column_list_index(planner, query->node->outputs, &outputs));
 
     TRY(item->positions = arena_array(planner->arena, width, sizeof(uint32_t), planner->err));
     for (uint32_t i = 0; i < width; i++) {

@@ -1,5 +1,5 @@
 // Splits conditions and draws conclusions from them.
-#include "plan/rewrite/conditions.h"
+#include "plan/conditions.h"
 
 #include "expr/simplify/simplify.h"
 #include "plan/expr_set.h"
@@ -13,6 +13,12 @@ bool add_conjuncts(const Planner *planner, const Expr *condition, ExprList *list
     bool always_true = condition->kind == EXPR_CONSTANT && !condition->value.is_null &&
                        condition->value.as.boolean;
     return always_true || PLAN_PUSH(planner, list, condition);
+}
+
+bool add_conditions(const Planner *planner, ExprList more, ExprList *list) {
+    for (uint32_t i = 0; i < more.count; i++)
+        TRY(add_conjuncts(planner, more.items[i], list));
+    return true;
 }
 
 bool combine_terms(const Planner *planner, ExprKind kind, ExprList terms, const Expr **out) {
