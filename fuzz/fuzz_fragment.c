@@ -1,7 +1,7 @@
 // Reading any fragment must give a plan or a clear error. A fragment names its files' times, so it
 // cannot be a seed itself. The input is a query, a NUL, and then edits to that query's fragment,
 // whose checksums are made right afterwards. The plan is not run, and no URL can be reached.
-#include "engine/fragment_settings.h"
+#include "engine/settings/fragment_settings.h"
 #include "engine/statement.h"
 #include "io/carry.h"
 #include "sandbox.h"

@@ -109,6 +109,17 @@ MUST_USE bool connection_add_savepoint(Connection *connection, const char *name,
 MUST_USE bool connection_release(Connection *connection, const char *name, Error *err);
 MUST_USE bool connection_roll_back_to(Connection *connection, const char *name, Error *err);
 
+// NULL if the connection's settings turn it off.
+static inline ColumnCache *connection_cache(const Connection *connection) {
+    bool enabled = settings_number(&connection->settings, SETTING_COLUMN_CACHE);
+    return enabled ? connection->database->cache : NULL;
+}
+
+MUST_USE static inline bool connection_watch_client(const Connection *connection, Error *err) {
+    ClientWatch watch = connection->watch;
+    return !watch.check || watch.check(watch.context, err);
+}
+
 // Makes the running script fail with 57014. Safe in a signal handler.
 static inline void connection_cancel(Connection *connection) {
     atomic_store(&connection->cancelled, true);

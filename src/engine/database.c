@@ -6,9 +6,9 @@
 #include "base/machine.h"
 #include "catalog/pg/register.h"
 #include "catalog/system/relations.h"
+#include "engine/activity/memory_blocks.h"
 #include "engine/activity/tables.h"
 #include "engine/config/value.h"
-#include "engine/memory_blocks.h"
 #include "engine/portal/pg_cursors.h"
 #include "engine/prepare/set.h"
 #include "engine/settings/pg_settings.h"
@@ -114,7 +114,7 @@ void database_note_activity(Database *database) {
 
 void database_trim_if_idle(Database *database, uint64_t idle_ms) {
     uint64_t last_active_ns = atomic_load(&database->last_active_ns);
-    if ((clock_now_ns() - last_active_ns) / 1000000 >= idle_ms) pool_trim(database->pool, 0);
+    if ((clock_now_ns() - last_active_ns) / NS_PER_MS >= idle_ms) pool_trim(database->pool, 0);
 }
 
 MemoryMark database_mark(Database *database) {

@@ -7,8 +7,6 @@
 #include "engine/transaction.h"
 #include "sql/parser.h"
 
-enum { WATCH_INTERVAL_MS = 50 };
-
 typedef struct Script {
     Connection *connection;
     ResultSink *sink;
@@ -32,7 +30,7 @@ typedef struct Command {
 static bool watch_if_due(void *context, Error *err) {
     Script *script = context;
     uint64_t now_ns = clock_now_ns();
-    if (now_ns - script->watched_ns < (uint64_t)WATCH_INTERVAL_MS * NS_PER_MS) return true;
+    if (now_ns - script->watched_ns < (uint64_t)STATEMENT_WAIT_MS * NS_PER_MS) return true;
     script->watched_ns = now_ns;
     database_note_activity(script->connection->database);
     return script->sink->watch(script->sink, err);
@@ -96,7 +94,7 @@ static bool next_step(const ResultSink *sink, Statement *statement, Batch *batch
     do {
         *step = QUERY_END;
         if (sink->has_enough && statement->ast->kind == AST_STATEMENT_QUERY) break;
-        TRY(statement_next(statement, WATCH_INTERVAL_MS, batch, step, err));
+        TRY(statement_next(statement, STATEMENT_WAIT_MS, batch, step, err));
     } while (*step == QUERY_PENDING);
     return true;
 }

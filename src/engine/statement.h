@@ -4,11 +4,14 @@
 #pragma once
 
 #include "catalog/view.h"
-#include "engine/admitted_query.h"
+#include "engine/admission/admitted_query.h"
 #include "engine/connection.h"
 #include "plan/column_source.h"
 #include "plan/runner.h"
 #include "sql/ast_statement.h"
+
+// How long a statement waits for its workers before it sees to its client again.
+enum { STATEMENT_WAIT_MS = 50 };
 
 typedef struct CommandTag {
     char text[40];
@@ -71,6 +74,15 @@ MUST_USE bool statement_start_with(Connection *connection, const AstStatement *a
                                    struct Parameters *parameters, bool in_script, Arena *arena,
                                    Statement **out, Error *err);
 
+// The two halves of statement_start_with.
+MUST_USE bool statement_new(Connection *connection, const AstStatement *ast,
+                            struct Parameters *parameters, Arena *arena, Statement **out,
+                            Error *err);
+MUST_USE bool statement_dispatch(Statement *statement, bool in_script, Error *err);
+// A part of `outer`, whose parameters, deadline and recording it shares.
+MUST_USE bool statement_new_within(const Statement *outer, const AstStatement *ast, Arena *arena,
+                                   Statement **out, Error *err);
+
 // What a statement that started now would have, without parameters.
 ExprSession statement_session(Connection *connection);
 
@@ -85,6 +97,9 @@ MUST_USE bool statement_check_wait(const Statement *statement, uint32_t *wait_ms
 // As query_next. A statement that returns no rows ends at once.
 MUST_USE bool statement_next(Statement *statement, uint32_t wait_ms, Batch *out, QueryStep *step,
                              Error *err);
+
+// Runs a statement that has started to its end. `visit` may be NULL.
+MUST_USE bool statement_drain(Statement *statement, BatchVisitor *visit, void *context, Error *err);
 
 // After QUERY_END: what a query took, as a notice. False unless `pivot_stats` asks for one.
 bool statement_summarize(const Statement *statement, Error *out);

@@ -1,7 +1,7 @@
 #include "engine/transaction.h"
 
 #include "catalog/relation.h"
-#include "engine/change.h"
+#include "engine/notices.h"
 #include "engine/settings/statement_settings.h"
 
 static bool takes_snapshot(const AstStatement *ast) {
@@ -165,4 +165,23 @@ bool run_transaction_statement(Statement *statement, bool in_script, Error *err)
                connection_roll_back_to(connection, name, err);
     default: return run_commit_or_rollback(statement, err);
     }
+}
+
+// Transactions that only read their snapshots are serializable. Writers would need more than that.
+static bool check_not_serializable(const Settings *settings, Error *err) {
+    if (settings_number(settings, SETTING_TRANSACTION_ISOLATION) != ISOLATION_SERIALIZABLE)
+        return true;
+    error_set(err, 0, SQLSTATE_FEATURE_NOT_SUPPORTED, "a serializable transaction cannot write");
+    error_hint(err, "Use REPEATABLE READ, which gives snapshot isolation.");
+    return false;
+}
+
+bool check_may_write(const Statement *statement, Error *err) {
+    const Settings *settings = &statement->connection->settings;
+    if (!settings_number(settings, SETTING_TRANSACTION_READ_ONLY))
+        return check_not_serializable(settings, err);
+    // The tag of an INSERT has a number in it.
+    bool is_insert = statement->ast->kind == AST_STATEMENT_INSERT;
+    return FAIL(err, SQLSTATE_READ_ONLY_TRANSACTION, "cannot execute %s in a read-only transaction",
+                is_insert ? "INSERT" : statement->command);
 }

@@ -18,3 +18,6 @@ MUST_USE bool check_not_failed(const Connection *connection, const AstStatement 
 
 // Fails with 25P01 outside BEGIN and COMMIT. `what` names the statement.
 MUST_USE bool check_in_block(const Statement *statement, const char *what, Error *err);
+
+// Fails with 25006 in a read-only transaction.
+MUST_USE bool check_may_write(const Statement *statement, Error *err);

@@ -1,20 +1,15 @@
 #include "pgwire/http.h"
 
 #include "pgwire/metrics.h"
-
-static bool skip_prefix(const char **text, const char *prefix) {
-    TRY(strncmp(*text, prefix, strlen(prefix)) == 0);
-    *text += strlen(prefix);
-    return true;
-}
+#include "vector/text/text_cursor.h"
 
 static bool is_path(const char *target, const char *path) {
-    return skip_prefix(&target, path) && (*target == ' ' || *target == '?');
+    return text_take_prefix(&target, path) && (*target == ' ' || *target == '?');
 }
 
 // Returns the status.
 static const char *route(Database *database, Roster *roster, const char *request, Buffer *body) {
-    if (!skip_prefix(&request, "GET ") && !skip_prefix(&request, "HEAD "))
+    if (!text_take_prefix(&request, "GET ") && !text_take_prefix(&request, "HEAD "))
         return "405 Method Not Allowed";
     if (is_path(request, "/metrics")) {
         metrics_write(database, roster, body);
@@ -39,5 +34,5 @@ void http_answer(Database *database, Roster *roster, const char *request, Buffer
                   "HTTP/1.1 %s\r\nContent-Type: text/plain; version=0.0.4; charset=utf-8\r\n"
                   "Content-Length: %zu\r\nAllow: GET, HEAD\r\nConnection: close\r\n\r\n",
                   status, body.length);
-    if (!skip_prefix(&request, "HEAD ")) buffer_append(response, body.data, body.length);
+    if (!text_take_prefix(&request, "HEAD ")) buffer_append(response, body.data, body.length);
 }

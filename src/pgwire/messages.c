@@ -74,6 +74,19 @@ bool send_row_description(Wire *wire, const Field *columns, const ColumnSource *
     return end_message(wire, start, err);
 }
 
+bool send_rows(Wire *wire, TupleWriter *writer, const Batch *batch, Error *err) {
+    tuple_writer_use(writer, batch);
+    for (uint32_t row = 0; row < batch->row_count; row++) {
+        size_t start = begin_message(&wire->output, 'D');
+        if (!tuple_write(writer, row, &wire->output, err)) {
+            withdraw_message(&wire->output, start);
+            return false;
+        }
+        TRY(end_message(wire, start, err));
+    }
+    return true;
+}
+
 bool send_command_complete(Wire *wire, const char *tag, Error *err) {
     size_t start = begin_message(&wire->output, 'C');
     put_string(&wire->output, tag);

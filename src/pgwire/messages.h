@@ -4,6 +4,7 @@
 
 #include "engine/statement.h"
 #include "pgwire/wire.h"
+#include "text/copy/tuples.h"
 
 enum { PROTOCOL_VERSION = 3 << 16 };
 
@@ -35,6 +36,8 @@ MUST_USE bool send_parameter_description(Wire *wire, const Type *types, uint32_t
 MUST_USE bool send_row_description(Wire *wire, const Field *columns, const ColumnSource *sources,
                                    const bool *is_binary, uint32_t count, Error *err);
 
+// A DataRow for each row of the batch.
+MUST_USE bool send_rows(Wire *wire, TupleWriter *writer, const Batch *batch, Error *err);
 MUST_USE bool send_command_complete(Wire *wire, const char *tag, Error *err);
 
 // The messages that have no body, by their letters.

@@ -1,7 +1,6 @@
 #include "pgwire/results.h"
 
 #include "pgwire/messages.h"
-#include "pgwire/rows.h"
 
 // A Query has no format codes, but a FETCH in it follows the cursor's declaration.
 static bool choose_formats(const Results *results, const Statement *statement, const bool **out,
@@ -43,7 +42,7 @@ static bool begin_result(ResultSink *sink, const Statement *statement, Error *er
 
 static bool take_rows(ResultSink *sink, const Batch *batch, Error *err) {
     Results *results = (Results *)sink;
-    return send_rows(results->wire, results->writer, batch, 0, batch->row_count, err);
+    return send_rows(results->wire, results->writer, batch, err);
 }
 
 static bool end_result(ResultSink *sink, const Statement *statement, Error *err) {

@@ -4,6 +4,7 @@
 
 #include "base/big_endian.h"
 #include "pgwire/messages.h"
+#include "vector/text/text_cursor.h"
 
 enum { MAX_MESSAGE_BYTES = 4096, NONCE_BYTES = 18 };
 
@@ -22,12 +23,6 @@ typedef struct Exchange {
 
 static bool fail_malformed(const Exchange *exchange, const char *reason) {
     return FAIL(exchange->err, SQLSTATE_PROTOCOL_VIOLATION, "malformed SCRAM message: %s", reason);
-}
-
-static bool take(const char **text, const char *prefix) {
-    TRY(strncmp(*text, prefix, strlen(prefix)) == 0);
-    *text += strlen(prefix);
-    return true;
 }
 
 // `*out` is followed by a NUL.
@@ -88,7 +83,8 @@ static bool read_binding_flag(Exchange *exchange, bool binds, const char **text)
     if (!binds && exchange->binding.bytes && *start == 'y')
         return FAIL(exchange->err, SQLSTATE_INVALID_AUTHORIZATION,
                     "SCRAM channel binding negotiation error");
-    if (binds ? !take(text, "p=tls-server-end-point,,") : !take(text, "n,,") && !take(text, "y,,"))
+    if (binds ? !text_take_prefix(text, "p=tls-server-end-point,,")
+              : !text_take_prefix(text, "n,,") && !text_take_prefix(text, "y,,"))
         return fail_malformed(exchange, "its channel binding or authorization is not supported");
     buffer_append(&exchange->bound, start, (size_t)(*text - start));
     if (binds) buffer_append(&exchange->bound, exchange->binding.hash, exchange->binding.bytes);
@@ -101,9 +97,9 @@ static bool read_first(Exchange *exchange) {
     const char *text;
     TRY(read_choice(exchange, &binds, &text) && read_binding_flag(exchange, binds, &text));
     buffer_append_text(&exchange->transcript, text);
-    if (!take(&text, "n=")) return fail_malformed(exchange, "expected a user");
+    if (!text_take_prefix(&text, "n=")) return fail_malformed(exchange, "expected a user");
     text += strcspn(text, ",");
-    size_t length = take(&text, ",r=") ? strcspn(text, ",") : 0;
+    size_t length = text_take_prefix(&text, ",r=") ? strcspn(text, ",") : 0;
     for (size_t i = 0; i < length; i++)
         if ((uint8_t)text[i] <= ' ' || (uint8_t)text[i] > '~') length = 0;
     buffer_append(&exchange->nonce, text, length);
@@ -135,15 +131,17 @@ static bool read_proof(Exchange *exchange, ScramKey *proof) {
     TRY(buffer_text(&binding, exchange->err));
 
     const char *text = message;
-    if (!take(&text, "c=")) return fail_malformed(exchange, "expected a channel binding");
-    if (!take(&text, binding.data) || !take(&text, ","))
+    if (!text_take_prefix(&text, "c="))
+        return fail_malformed(exchange, "expected a channel binding");
+    if (!text_take_prefix(&text, binding.data) || !text_take_prefix(&text, ","))
         return FAIL(exchange->err, SQLSTATE_INVALID_AUTHORIZATION,
                     "SCRAM channel binding check failed");
-    if (!take(&text, "r=") || !take(&text, exchange->nonce.data) || *text != ',')
+    if (!text_take_prefix(&text, "r=") || !text_take_prefix(&text, exchange->nonce.data) ||
+        *text != ',')
         return fail_malformed(exchange, "its nonce is wrong");
     text = strrchr(text, ','); // Extensions may come before the proof.
     buffer_append(&exchange->transcript, message, (size_t)(text - message));
-    if (!take(&text, ",p=") ||
+    if (!text_take_prefix(&text, ",p=") ||
         scram_read_base64(text, strlen(text), proof->bytes, SCRAM_KEY_BYTES) != SCRAM_KEY_BYTES)
         return fail_malformed(exchange, "expected a proof");
     return buffer_text(&exchange->transcript, exchange->err) != NULL;

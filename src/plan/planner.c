@@ -1,14 +1,14 @@
 // The steps from a syntax tree to a finished plan.
 #include "plan/planner.h"
 
-#include "plan/annotate.h"
+#include "plan/annotate/annotate.h"
 #include "plan/barrier.h"
 #include "plan/bind/bind.h"
-#include "plan/narrow.h"
 #include "plan/order/order.h"
 #include "plan/origins.h"
 #include "plan/recursion.h"
 #include "plan/rewrite/fields.h"
+#include "plan/rewrite/narrow.h"
 #include "plan/rewrite/rewrite.h"
 
 // ---- Rewriting

@@ -7,10 +7,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "engine/change.h"
 #include "engine/config/config.h"
-#include "engine/fragment_settings.h"
 #include "engine/script.h"
+#include "engine/settings/fragment_settings.h"
 #include "engine/stages/task.h"
 #include "sql/parser.h"
 #include "vector/text/text_format.h"

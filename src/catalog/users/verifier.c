@@ -8,6 +8,7 @@
 #include <sys/random.h>
 
 #include "catalog/users/saslprep.h"
+#include "vector/text/text_cursor.h"
 
 // As in PostgreSQL and Pivot.
 enum { ITERATIONS = 4096, SALT_BYTES = 16 };
@@ -87,14 +88,8 @@ bool verifier_set_password(Verifier *verifier, const char *password, Arena *scra
 
 // ---- As text
 
-static bool take_prefix(const char **text, const char *prefix) {
-    TRY(strncmp(*text, prefix, strlen(prefix)) == 0);
-    *text += strlen(prefix);
-    return true;
-}
-
 bool verifier_is_meant(const char *text) {
-    return take_prefix(&text, postgres_prefix) || take_prefix(&text, pivot_prefix);
+    return text_take_prefix(&text, postgres_prefix) || text_take_prefix(&text, pivot_prefix);
 }
 
 // Reads up to the character `end`, and passes it.
@@ -123,10 +118,10 @@ static bool take_salt(const char **text, Verifier *out) {
 bool verifier_parse(const char *text, Verifier *out, Error *err) {
     *out = (Verifier){0};
     ScramKey salted;
-    if (take_prefix(&text, pivot_prefix)) {
+    if (text_take_prefix(&text, pivot_prefix)) {
         if (take_salt(&text, out) && take_key(&text, '\0', &salted))
             return derive_keys(&salted, out, err);
-    } else if (take_prefix(&text, postgres_prefix) && take_salt(&text, out) &&
+    } else if (text_take_prefix(&text, postgres_prefix) && take_salt(&text, out) &&
                take_key(&text, ':', &out->stored_key) && take_key(&text, '\0', &out->server_key)) {
         return true;
     }

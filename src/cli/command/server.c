@@ -11,7 +11,7 @@
 #include "base/size.h"
 #include "cli/command/commands.h"
 #include "cli/report.h"
-#include "engine/maintenance.h"
+#include "engine/write/maintenance.h"
 #include "pgwire/gate.h"
 #include "pgwire/roster.h"
 #include "pgwire/server.h"

@@ -5,6 +5,7 @@
 #include "engine/access/access.h"
 #include "engine/access/identity.h"
 #include "engine/define/parts.h"
+#include "engine/transaction.h"
 #include "sql/ast_access.h"
 
 typedef ARRAY(int64_t) UserIds;
@@ -132,7 +133,7 @@ bool run_grant(Statement *statement, Error *err) {
     statement->command = ast->revokes ? "REVOKE" : "GRANT";
     if (ast->sets_defaults) statement->command = "ALTER DEFAULT PRIVILEGES";
     Granting granting = {.statement = statement, .ast = ast, .err = err};
-    TRY(check_may_define(statement, err) && find_grantees(&granting));
+    TRY(check_may_write(statement, err) && find_grantees(&granting));
     if (ast->scope == AST_GRANT_NOTHING)
         return notify(statement, err, "tarn keeps privileges only on schemas, tables and views");
     TRY(read_privileges(&granting));

@@ -5,6 +5,7 @@
 #include "engine/access/identity.h"
 #include "engine/access/user_store.h"
 #include "engine/define/parts.h"
+#include "engine/transaction.h"
 #include "sql/ast_access.h"
 
 typedef struct Edit {
@@ -219,7 +220,7 @@ bool run_user_change(Statement *statement, Error *err) {
     const AstUserChange *change = statement->ast->user_change;
     const Connection *connection = statement->connection;
     statement->command = words[change->action].command;
-    TRY(check_may_define(statement, err));
+    TRY(check_may_write(statement, err));
     if (!words[change->action].action) return run_owned(statement, err);
     if (!connection->database->user_store)
         return FAIL(err, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE, "only a server has users");

@@ -3,7 +3,7 @@
 // Ownership: the database has the registry, and each connection an Activity. Threads: any.
 #pragma once
 
-#include "engine/admission.h"
+#include "engine/admission/admission.h"
 #include "engine/settings/settings.h"
 #include "expr/session/server_control.h"
 

@@ -62,7 +62,8 @@ uint32_t cluster_job_output_count(const ClusterJob *job, uint32_t stage) {
     return job->staged->stages.items[stage].output_count;
 }
 
-bool cluster_job_check_task(const ClusterJob *job, uint32_t stage, uint32_t task, Error *err) {
+static bool cluster_job_check_task(const ClusterJob *job, uint32_t stage, uint32_t task,
+                                   Error *err) {
     PlanStages stages = job->staged->stages;
     return (stage < stages.count && task < stages.items[stage].task_count) ||
            FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, "the job has no task %u in stage %u", task,

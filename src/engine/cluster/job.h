@@ -31,8 +31,6 @@ TaskReport cluster_job_total(const ClusterJob *job, uint32_t stage);
 // ---- For the scheduler. A stage or a task that the job lacks is an error.
 
 uint32_t cluster_job_output_count(const ClusterJob *job, uint32_t stage);
-MUST_USE bool cluster_job_check_task(const ClusterJob *job, uint32_t stage, uint32_t task,
-                                     Error *err);
 
 // Appends the bytes for order_run, or none for a stage that runs on the driver.
 MUST_USE bool cluster_job_write_order(const ClusterJob *job, uint32_t stage, uint32_t task,

@@ -1,7 +1,6 @@
 #include "engine/cluster/order.h"
 
 #include "base/counters.h"
-#include "engine/change.h"
 #include "engine/stages/staged.h"
 
 // ---- As bytes

@@ -3,9 +3,9 @@
 #include <strings.h>
 
 #include "catalog/files/file_writers.h"
-#include "engine/change.h"
 #include "engine/cluster/cluster.h"
 #include "engine/copy/copy_out.h"
+#include "engine/query.h"
 #include "engine/write/modify.h"
 #include "plan/origins.h"
 #include "table/name_set.h"

@@ -1,7 +1,7 @@
 // COPY FROM. CSV and PostgreSQL's own formats are read as a stream, in the table's types. The other
 // formats have types of their own, and go through their readers.
-#include "engine/change.h"
 #include "engine/copy/channel.h"
+#include "engine/query.h"
 #include "engine/write/modify.h"
 #include "expr/cast/cast.h"
 #include "io/remote/url.h"

@@ -1,6 +1,5 @@
 #include "engine/copy/copy_out.h"
 
-#include "engine/change.h"
 #include "engine/copy/channel.h"
 #include "engine/write/job.h"
 #include "text/write/text_writer.h"

@@ -1,6 +1,7 @@
 // ANALYZE counts the distinct values of stored tables' columns, which a sample can only guess.
 #include "catalog/log/statistics.h"
 #include "catalog/users/privileges.h"
+#include "engine/define/define.h"
 #include "engine/define/parts.h"
 
 static bool is_counted(Type type) {

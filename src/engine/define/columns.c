@@ -29,8 +29,9 @@ static bool check_storable(const Statement *statement, const AstColumn *ast, Typ
     return false;
 }
 
-bool declare_type(Statement *statement, const CatalogSchema *schema, const AstColumn *ast,
-                  Type *out, const char **declared, Error *err) {
+// `*declared` is for definition_declare_type.
+static bool declare_type(Statement *statement, const CatalogSchema *schema, const AstColumn *ast,
+                         Type *out, const char **declared, Error *err) {
     Definer definer = definer_of(statement, err);
     bool is_open = false;
     TRY(define_column_type(&definer, ast, schema->is_temporary ? 0 : STORED_NUMERIC_SCALE, out,

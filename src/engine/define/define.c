@@ -5,6 +5,9 @@
 
 #include "base/transient.h"
 #include "engine/define/parts.h"
+#include "engine/notices.h"
+#include "engine/query.h"
+#include "engine/transaction.h"
 
 Definer definer_of(Statement *statement, Error *err) {
     return (Definer){.catalog = &statement->catalog,
@@ -84,7 +87,7 @@ bool start_definition(Statement *statement, Error *err) {
     if (statement->is_only_planned) return statement_plan(statement, NULL, err);
     statement->command = command_of(ast);
     if (ast->kind == AST_STATEMENT_ANALYZE) return run_analyze(statement, err);
-    TRY(check_may_define(statement, err));
+    TRY(check_may_write(statement, err));
     for (uint32_t i = 0; i < ast->keys.count; i++)
         TRY(ignore_key(statement, &ast->keys.items[i], err));
     if (ast->object == AST_OBJECT_INDEX) return skip_index(statement, err);

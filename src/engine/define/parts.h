@@ -1,7 +1,7 @@
 // What the files of this folder share. Only save.c tells temporary relations from stored ones.
 #pragma once
 
-#include "engine/change.h"
+#include "engine/statement.h"
 #include "plan/bind/definition.h"
 #include "sql/parser.h"
 
@@ -99,10 +99,6 @@ MUST_USE bool run_truncate(Statement *statement, Error *err);
 
 // Turns the type of a query's column into one that a table can have.
 MUST_USE bool make_storable(Type *type, Arena *arena, Error *err);
-
-// `*declared` is for definition_declare_type.
-MUST_USE bool declare_type(Statement *statement, const CatalogSchema *schema, const AstColumn *ast,
-                           Type *out, const char **declared, Error *err);
 
 // Appends a column, with its id.
 MUST_USE bool add_column(Statement *statement, const CatalogSchema *schema, const AstColumn *ast,

@@ -1,6 +1,7 @@
 // Records relations, in the connection's temporary schema or in a datastore's transaction.
 #include "engine/access/access.h"
 #include "engine/define/parts.h"
+#include "engine/temporary.h"
 
 bool edit_table(const Statement *statement, CatalogRelation *table, LakeDefinition **out,
                 Error *err) {

@@ -1,6 +1,6 @@
 #include "engine/portal/cursor.h"
 
-#include "engine/change.h"
+#include "engine/notices.h"
 #include "engine/portal/portal.h"
 #include "engine/transaction.h"
 #include "expr/parameters.h"

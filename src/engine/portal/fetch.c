@@ -1,6 +1,6 @@
 #include "engine/portal/fetch.h"
 
-#include "engine/change.h"
+#include "engine/notices.h"
 #include "engine/transaction.h"
 
 #define ALL_ROWS ((uint64_t)AST_FETCH_ALL)

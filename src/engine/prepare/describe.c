@@ -1,11 +1,12 @@
 #include "engine/prepare/describe.h"
 
-#include "engine/change.h"
-#include "engine/explain.h"
+#include "engine/explain/explain.h"
 #include "engine/portal/fetch.h"
 #include "engine/prepare/statements.h"
+#include "engine/query.h"
 #include "engine/settings/commands.h"
 #include "engine/write/insert_buffer.h"
+#include "engine/write/modify.h"
 
 static bool describe_kind(Statement *statement, Error *err);
 

@@ -1,6 +1,5 @@
 #include "engine/prepare/statements.h"
 
-#include "engine/change.h"
 #include "engine/define/parts.h"
 #include "engine/portal/portal.h"
 #include "engine/prepare/set.h"

@@ -1,6 +1,6 @@
 #include "engine/settings/commands.h"
 
-#include "engine/change.h"
+#include "engine/notices.h"
 #include "engine/text_result.h"
 
 bool run_show(Statement *statement, Error *err) {

@@ -1,6 +1,5 @@
 #include "engine/stages/rehearsal.h"
 
-#include "engine/change.h"
 #include "engine/stages/staged.h"
 
 typedef struct Rehearsal {

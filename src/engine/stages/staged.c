@@ -1,7 +1,7 @@
 #include "engine/stages/staged.h"
 
-#include "engine/change.h"
-#include "engine/fragment_settings.h"
+#include "engine/query.h"
+#include "engine/settings/fragment_settings.h"
 #include "engine/settings/statement_settings.h"
 #include "plan/explain/explain.h"
 

@@ -1,8 +1,8 @@
 #include "engine/stages/task.h"
 
 #include "base/hash.h"
-#include "engine/change.h"
-#include "engine/fragment_settings.h"
+#include "engine/query.h"
+#include "engine/settings/fragment_settings.h"
 #include "exec/exchange/send.h"
 
 static const AstStatement task_ast = {.kind = AST_STATEMENT_QUERY};

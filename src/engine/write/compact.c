@@ -4,7 +4,7 @@
 
 #include "catalog/log/log.h"
 #include "catalog/relation.h"
-#include "engine/change.h"
+#include "engine/transaction.h"
 #include "engine/write/stored.h"
 #include "lake/iceberg/write/compaction.h"
 
@@ -164,7 +164,7 @@ static bool add_table(Compaction *compaction, const AstTable *name, Error *err) 
 bool start_compact(Statement *statement, Error *err) {
     AstTableList names = statement->ast->targets;
     statement->command = "COMPACT";
-    TRY(check_may_define(statement, err));
+    TRY(check_may_write(statement, err));
     if (names.count == 0)
         return FAIL_AT(err, statement->ast->position, SQLSTATE_SYNTAX_ERROR,
                        "COMPACT needs the name of a table");

@@ -1,6 +1,6 @@
 #include "engine/write/job.h"
 
-#include "engine/change.h"
+#include "engine/query.h"
 
 bool job_run(Job *job, const RowTarget *target, JobStep *next, Error *err) {
     Statement *statement = job->statement;

@@ -3,8 +3,10 @@
 #include "catalog/inventory/oid.h"
 #include "catalog/relation.h"
 #include "engine/access/access.h"
-#include "engine/change.h"
 #include "engine/cluster/cluster.h"
+#include "engine/query.h"
+#include "engine/temporary.h"
+#include "engine/transaction.h"
 #include "engine/write/insert_buffer.h"
 
 // So few new rows wait to follow the old ones, and make no row group of their own.
@@ -68,7 +70,7 @@ bool modification_open(Statement *statement, Modification **out, Error *err) {
                              arena, &relation, err));
     TRY(relation_check_writable(&statement->catalog, &relation, ast->target->position, err));
     bool will_write = !statement->is_described && !statement->is_only_planned;
-    if (!relation.temp && will_write) TRY(check_may_define(statement, err));
+    if (!relation.temp && will_write) TRY(check_may_write(statement, err));
 
     Modification *modification = *out = arena_alloc(arena, sizeof *modification, err);
     TRY(modification && describe_subject(&relation, arena, &modification->subject, err));

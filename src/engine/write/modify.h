@@ -30,3 +30,7 @@ MUST_USE bool modification_finish(Job *job, Error *err);
 // ---- copy/copy_from.c
 
 MUST_USE bool start_copy_from(Statement *statement, FileOptions *options, Error *err);
+
+// INSERT, UPDATE, DELETE and MERGE.
+MUST_USE bool start_change(Statement *statement, Error *err);
+MUST_USE bool describe_change(Statement *statement, Error *err);

@@ -187,23 +187,6 @@ const SpilledRows *partitions_spilled(const Partitions *partitions, size_t parti
     return spilled && spilled->row_count > 0 ? spilled : NULL;
 }
 
-bool partitions_load(Partitions *partitions, size_t partition, const RowForm *form, Error *err) {
-    if (!partitions->spilled) return true;
-    SpilledRows *spilled = &partitions->spilled[partition];
-    Chunk **end = &partitions->streams[partition].newest;
-    while (*end)
-        end = &(*end)->next;
-    for (uint32_t i = spilled->extents.count; i-- > 0; end = &(*end)->next) {
-        const SpillExtent *extent = &spilled->extents.items[i];
-        size_t bytes = sizeof(Chunk) + extent->bytes + BUFFER_SLACK_BYTES;
-        TRY(*end = account_take(partitions->arena->account, bytes, err));
-        **end = (Chunk){.bytes = bytes, .word_count = extent->row_count * form->words};
-        TRY(spill_extent_read(extent, form, (*end)->words, err));
-    }
-    *spilled = (SpilledRows){0};
-    return true;
-}
-
 // ---- Making
 
 static void free_all(void *context) {

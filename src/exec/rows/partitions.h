@@ -46,10 +46,6 @@ void partitions_clear(Partitions *partitions, size_t partition);
 // The rows that are on disk; NULL if none are.
 const SpilledRows *partitions_spilled(const Partitions *partitions, size_t partition);
 
-// Reads those back, as the partition's oldest chunks. Nothing may be added afterwards.
-MUST_USE bool partitions_load(Partitions *partitions, size_t partition, const RowForm *form,
-                              Error *err);
-
 // Nothing may be added after either of these.
 void partitions_free(Partitions *partitions, size_t partition);
 void partitions_free_newest(Partitions *partitions, size_t partition);

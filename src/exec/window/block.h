@@ -5,7 +5,7 @@
 #pragma once
 
 #include "exec/sort/order.h"
-#include "exec/window/column.h"
+#include "exec/window/tape/column.h"
 
 // Consecutive runs of rows. Run i ends where run i + 1 starts, and so does the last.
 typedef struct Runs {

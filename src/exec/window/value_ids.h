@@ -3,7 +3,7 @@
 #pragma once
 
 #include "exec/window/method.h"
-#include "exec/window/tape_cache.h"
+#include "exec/window/tape/tape_cache.h"
 
 typedef struct ValueIds {
     uint32_t count;

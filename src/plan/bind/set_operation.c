@@ -4,6 +4,7 @@
 
 #include "plan/aggregate.h"
 #include "plan/bind/with/recursion.h"
+#include "plan/sides.h"
 #include "plan/union.h"
 
 static const char *const operation_names[] = {

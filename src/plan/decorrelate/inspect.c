@@ -1,7 +1,7 @@
 
 #include "plan/decorrelate/inspect.h"
 
-#include "expr/simplify.h"
+#include "expr/simplify/simplify.h"
 #include "plan/visit.h"
 
 bool expr_is_delicate(const Planner *planner, const Expr *expr) {

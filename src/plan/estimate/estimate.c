@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "plan/annotate.h"
+#include "plan/annotate/annotate.h"
 #include "plan/estimate/condition.h"
 #include "plan/estimate/join.h"
 #include "plan/estimate/scan.h"

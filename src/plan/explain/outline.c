@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
+#include "plan/annotate/labels.h"
 #include "plan/conditions.h"
 #include "plan/explain/measures.h"
-#include "plan/labels.h"
 
 typedef struct Outliner {
     const ExplainRequest *request;
@@ -50,7 +50,7 @@ static Buffer *add_condition(Outliner *outliner, const char *name, const Expr *c
     return text;
 }
 
-static void add_conditions(Outliner *outliner, const char *name, ExprList conditions) {
+static void describe_conditions(Outliner *outliner, const char *name, ExprList conditions) {
     for (uint32_t i = 0; i < conditions.count; i++)
         add_condition(outliner, name, conditions.items[i]);
 }
@@ -99,7 +99,7 @@ static void add_window(Outliner *outliner, const WindowPlan *plan) {
 
 static void add_scan(Outliner *outliner, const ScanPlan *scan) {
     add_columns(outliner, "Columns", scan->columns);
-    add_conditions(outliner, "Filter", scan->filters);
+    describe_conditions(outliner, "Filter", scan->filters);
     for (uint32_t i = 0; i < scan->key_filters.count; i++) {
         ScanKeyFilter filter = scan->key_filters.items[i];
         buffer_format(add_item(outliner, "Key filters", i), "#%" PRIu32 " on %s", filter.filter,
@@ -134,7 +134,7 @@ static void add_join(Outliner *outliner, JoinPlan join) {
         const char *name = join.ranges_are_alternatives ? "Alternative" : "Range";
         expr_format(&comparison, outliner->columns, add_item(outliner, name, 0));
     }
-    add_conditions(outliner, "Condition", join.conditions);
+    describe_conditions(outliner, "Condition", join.conditions);
     if (join.test) add_condition(outliner, "Test", join.test);
     if (join.kind == JOIN_MARK)
         add_columns(outliner, "Mark", (ColumnList){.items = &join.mark, .count = 1});
@@ -148,7 +148,7 @@ static void add_properties(Outliner *outliner, const PlanNode *node) {
     case PLAN_REUSE:
     case PLAN_RECEIVE:
     case PLAN_VALUES: add_columns(outliner, "Columns", node->outputs); break;
-    case PLAN_FILTER: add_conditions(outliner, "Condition", node->filter.conditions); break;
+    case PLAN_FILTER: describe_conditions(outliner, "Condition", node->filter.conditions); break;
     case PLAN_PROJECT: add_project(outliner, node); break;
     case PLAN_AGGREGATE: add_aggregate(outliner, node); break;
     case PLAN_EXPAND:

@@ -1,7 +1,7 @@
 // Walks the plan from the scans up, estimating its nodes and ordering each region of joins.
 #include "plan/order/order.h"
 
-#include "plan/annotate.h"
+#include "plan/annotate/annotate.h"
 #include "plan/order/rebuild.h"
 #include "plan/order/search.h"
 

@@ -67,13 +67,13 @@ static char *copy_since(Lexer *lexer, const char *start) {
 }
 
 static void skip_digits(Lexer *lexer) {
-    while (scan_is_digit(scan_peek(lexer, 0)))
+    while (ascii_is_digit(scan_peek(lexer, 0)))
         lexer->next++;
 }
 
 static void skip_word(Lexer *lexer) {
     while (lexer->next < lexer->end &&
-           (scan_is_letter(*lexer->next) || scan_is_digit(*lexer->next) || *lexer->next == '$'))
+           (scan_is_letter(*lexer->next) || ascii_is_digit(*lexer->next) || *lexer->next == '$'))
         lexer->next++;
 }
 
@@ -82,7 +82,7 @@ static bool scan_word(Lexer *lexer, Token *token) {
     char *folded = copy_since(lexer, token->start);
     TRY(folded);
     for (char *c = folded; *c; c++)
-        *c = scan_lower(*c);
+        *c = ascii_lower(*c);
     bool changed = memcmp(folded, token->start, (size_t)(lexer->next - token->start)) != 0;
     token->kind = TOKEN_WORD;
     token->text = folded;
@@ -111,7 +111,7 @@ static void skip_digit_groups(Lexer *lexer) {
     const char *start = lexer->next;
     skip_digits(lexer);
     while (lexer->next > start && scan_peek(lexer, 0) == '_' &&
-           scan_is_digit(scan_peek(lexer, 1))) {
+           ascii_is_digit(scan_peek(lexer, 1))) {
         lexer->next++;
         skip_digits(lexer);
     }
@@ -135,12 +135,12 @@ static bool scan_number(Lexer *lexer, Token *token) {
         lexer->next++;
         skip_digit_groups(lexer);
     }
-    if (scan_lower(scan_peek(lexer, 0)) == 'e') {
+    if (ascii_lower(scan_peek(lexer, 0)) == 'e') {
         bool has_sign = scan_is_one_of(scan_peek(lexer, 1), "+-");
-        if (has_sign || scan_is_digit(scan_peek(lexer, 1))) {
+        if (has_sign || ascii_is_digit(scan_peek(lexer, 1))) {
             token->kind = TOKEN_DECIMAL;
             lexer->next += has_sign ? 2 : 1;
-            if (!scan_is_digit(scan_peek(lexer, 0))) return scan_fail(lexer, token->start, junk);
+            if (!ascii_is_digit(scan_peek(lexer, 0))) return scan_fail(lexer, token->start, junk);
             skip_digit_groups(lexer);
         }
     }
@@ -204,11 +204,11 @@ static bool scan_token(Lexer *lexer, Token *token) {
 
     char first = scan_peek(lexer, 0), second = scan_peek(lexer, 1);
     if (scan_at_quoted(lexer)) return scan_quoted(lexer, token);
-    if (scan_lower(first) == 'n' && second == '\'') return scan_national_prefix(lexer, token);
+    if (ascii_lower(first) == 'n' && second == '\'') return scan_national_prefix(lexer, token);
     if (scan_is_letter(first)) return scan_word(lexer, token);
-    if (scan_is_digit(first) || (first == '.' && scan_is_digit(second)))
+    if (ascii_is_digit(first) || (first == '.' && ascii_is_digit(second)))
         return scan_number(lexer, token);
-    if (first == '$' && scan_is_digit(second)) return scan_parameter(lexer, token);
+    if (first == '$' && ascii_is_digit(second)) return scan_parameter(lexer, token);
     if (scan_is_one_of(first, operator_characters)) return scan_operator(lexer, token);
     return scan_punctuation(lexer, token);
 }

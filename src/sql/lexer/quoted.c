@@ -11,17 +11,11 @@ enum { FIRST_PAIRED_CODE = 0x10000, LAST_CODE = 0x10FFFF };
 
 // ---- Escapes
 
-static int digit_value(char c) {
-    char lower = scan_lower(c);
-    if (scan_is_digit(c)) return c - '0';
-    return lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
-}
-
 // Reads at most `limit` digits and returns how many there were.
 static int read_digits(const char **next, const char *end, int base, int limit, uint32_t *value) {
     int count = 0;
     for (*value = 0; count < limit && *next < end; count++, (*next)++) {
-        int digit = digit_value(**next);
+        int digit = ascii_hex_value(**next);
         if (digit < 0 || digit >= base) break;
         *value = *value * (uint32_t)base + (uint32_t)digit;
     }
@@ -92,7 +86,7 @@ static char escaped_character(char c) {
 static bool take_backslash_escape(Lexer *lexer) {
     static const UnicodeSyntax syntax = {'\\', 'u', 'U', 8, SQLSTATE_INVALID_ESCAPE_SEQUENCE};
     char mark = scan_peek(lexer, 1);
-    if (scan_lower(mark) == 'u')
+    if (ascii_lower(mark) == 'u')
         return take_unicode_escape(lexer, &lexer->next, lexer->end, &syntax);
     lexer->next++;
     uint32_t byte;
@@ -166,7 +160,7 @@ static bool at_uescape(const Lexer *lexer) {
     char after = scan_peek(lexer, length);
     return (size_t)(lexer->end - lexer->next) >= length &&
            strncasecmp(lexer->next, "uescape", length) == 0 && !scan_is_letter(after) &&
-           !scan_is_digit(after);
+           !ascii_is_digit(after);
 }
 
 // Reads UESCAPE 'c', if it follows.
@@ -185,7 +179,7 @@ static bool scan_escape_character(Lexer *lexer, char *escape) {
     Token string = {.text = "", .start = lexer->next};
     TRY(scan_delimited(lexer, false, &string));
     *escape = string.text[0];
-    if (strlen(string.text) != 1 || digit_value(*escape) >= 0 || scan_is_space(*escape) ||
+    if (strlen(string.text) != 1 || ascii_hex_value(*escape) >= 0 || scan_is_space(*escape) ||
         scan_is_one_of(*escape, "+'\""))
         return scan_fail(lexer, string.start, "invalid Unicode escape character");
     return true;
@@ -211,9 +205,9 @@ static bool scan_unicode(Lexer *lexer, Token *token) {
 
 // The length of the $tag$ at the cursor, or zero.
 static size_t dollar_tag_length(const Lexer *lexer) {
-    if (scan_peek(lexer, 0) != '$' || scan_is_digit(scan_peek(lexer, 1))) return 0;
+    if (scan_peek(lexer, 0) != '$' || ascii_is_digit(scan_peek(lexer, 1))) return 0;
     size_t length = 1;
-    while (scan_is_letter(scan_peek(lexer, length)) || scan_is_digit(scan_peek(lexer, length)))
+    while (scan_is_letter(scan_peek(lexer, length)) || ascii_is_digit(scan_peek(lexer, length)))
         length++;
     return scan_peek(lexer, length) == '$' ? length + 1 : 0;
 }
@@ -230,7 +224,7 @@ static bool scan_dollar_quoted(Lexer *lexer, Token *token) {
 }
 
 bool scan_at_quoted(const Lexer *lexer) {
-    switch (scan_lower(scan_peek(lexer, 0))) {
+    switch (ascii_lower(scan_peek(lexer, 0))) {
     case '\'':
     case '"': return true;
     case 'b':
@@ -242,7 +236,7 @@ bool scan_at_quoted(const Lexer *lexer) {
 }
 
 bool scan_quoted(Lexer *lexer, Token *token) {
-    switch (scan_lower(*lexer->next)) {
+    switch (ascii_lower(*lexer->next)) {
     case '$': return scan_dollar_quoted(lexer, token);
     case 'u': return scan_unicode(lexer, token);
     case 'e': lexer->next++; return scan_delimited(lexer, true, token);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sql/lexer/lexer.h"
+#include "vector/text/text_cursor.h"
 
 // The byte that far past the cursor, or NUL beyond the end.
 static inline char scan_peek(const Lexer *lexer, size_t ahead) {
@@ -13,20 +14,12 @@ static inline bool scan_is_one_of(char c, const char *set) {
     return c != '\0' && strchr(set, c);
 }
 
-static inline bool scan_is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
-
 static inline bool scan_is_space(char c) {
     return c == ' ' || c == '\t' || c == '\n' || c == '\r' || c == '\f';
 }
 
 static inline bool scan_is_letter(char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || (uint8_t)c >= 0x80;
-}
-
-static inline char scan_lower(char c) {
-    return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
 }
 
 // Fails with a syntax error that quotes the text from `start` to the cursor.

@@ -9,13 +9,6 @@ enum { UUID_DIGITS = 32 };
 
 static const char hex_digits[] = "0123456789abcdef";
 
-// -1 if `character` is not a hexadecimal digit.
-static int hex_value(char character) {
-    if (ascii_is_digit(character)) return character - '0';
-    char lower = ascii_lower(character);
-    return lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
-}
-
 void bytea_format(const String *bytes, Buffer *out) {
     size_t length = 2 + 2 * (size_t)bytes->length;
     char *at = buffer_room(out, length);
@@ -33,7 +26,7 @@ static bool take_hex_digit(TextCursor *text, int *value, Error *err) {
     if (cursor_done(text))
         return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE,
                     "invalid hexadecimal data: odd number of digits");
-    *value = hex_value(*text->at);
+    *value = ascii_hex_value(*text->at);
     if (*value < 0) {
         int length = 1;
         while (length < 4 && utf8_is_continuation(cursor_peek(text, (size_t)length)))
@@ -101,7 +94,7 @@ static bool read_uuid(TextCursor text, UInt128 *bits) {
     bool braced = cursor_accept(&text, '{');
     for (int i = 0; i < UUID_DIGITS; i++, text.at++) {
         if (i > 0 && i % 4 == 0) cursor_accept(&text, '-');
-        int digit = hex_value(cursor_peek(&text, 0));
+        int digit = ascii_hex_value(cursor_peek(&text, 0));
         if (digit < 0) return false;
         *bits = *bits << 4 | (unsigned)digit;
     }

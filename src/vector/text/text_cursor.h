@@ -28,6 +28,20 @@ static inline char ascii_lower(char character) {
     return (char)(character >= 'A' && character <= 'Z' ? character - 'A' + 'a' : character);
 }
 
+// -1 if it is no hexadecimal digit.
+static inline int ascii_hex_value(char character) {
+    if (ascii_is_digit(character)) return character - '0';
+    char lower = ascii_lower(character);
+    return lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
+}
+
+// Moves `*text`, which ends with a NUL, past the prefix if it starts with that.
+static inline bool text_take_prefix(const char **text, const char *prefix) {
+    TRY(strncmp(*text, prefix, strlen(prefix)) == 0);
+    *text += strlen(prefix);
+    return true;
+}
+
 static inline bool ascii_is_letter(char character) {
     return ascii_lower(character) >= 'a' && ascii_lower(character) <= 'z';
 }

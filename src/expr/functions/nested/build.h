@@ -27,9 +27,6 @@ typedef struct Subscript {
 MUST_USE const Expr *build_subscripts(const ExprBuilder *builder, const Expr *base,
                                       const Subscript *subscripts, uint32_t count);
 
-// The field with this name, an exact match first and then without regard to case. -1 if none.
-int32_t struct_find_field(Type record, const char *name);
-
 // (record).name, also of a type with keys. Fails with SQLSTATE 42809 or 42703.
 MUST_USE const Expr *build_field(const ExprBuilder *builder, const Expr *record, const char *name);
 MUST_USE const Expr *build_field_at(const ExprBuilder *builder, const Expr *record, uint32_t index);

@@ -103,7 +103,8 @@ static bool field(const Call *call) {
     return packed_structs_unpack(&records, index, call->scratch, call->result, call->err);
 }
 
-int32_t struct_find_field(Type record, const char *name) {
+// The field with this name, an exact match first and then without regard to case. -1 if none.
+static int32_t struct_find_field(Type record, const char *name) {
     for (int32_t i = 0; i < record.child_count; i++)
         if (strcmp(record.children[i].name, name) == 0) return i;
     for (int32_t i = 0; i < record.child_count; i++)

@@ -1,7 +1,7 @@
 // Makes deferred calls, and computes those that are not window calls.
 #include "plan/bind/select/deferred.h"
 
-#include "plan/bind/stack.h"
+#include "plan/stack.h"
 #include "plan/visit.h"
 
 // Each round adds a node, and the passes over a plan recurse.
