@@ -10,3 +10,8 @@ static inline bool error_is_transient(const Error *err) {
            error_is(err, SQLSTATE_INSUFFICIENT_RESOURCES) || error_is(err, SQLSTATE_IO_ERROR) ||
            error_is(err, SQLSTATE_QUERY_CANCELED);
 }
+
+// Class 22: a value is at fault, and not the statement.
+static inline bool error_is_about_data(const Error *err) {
+    return err->sqlstate[0] == '2' && err->sqlstate[1] == '2';
+}

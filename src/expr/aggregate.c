@@ -70,7 +70,11 @@ bool draft_refuse(const AggregateDraft *draft) {
               ambiguous ? SQLSTATE_AMBIGUOUS_FUNCTION : SQLSTATE_UNDEFINED_FUNCTION,
               "function %s(%s) %s", request->name, text,
               ambiguous ? "is not unique" : "does not exist");
-    error_hint(builder->err, "Check the number of arguments, or cast them to other types.");
+    if (args.count == 1 && count == 1 && type_is_text(args.items[0]->type))
+        error_hint(builder->err, "If the text holds numbers, cast it. TRY_CAST(x AS numeric) gives "
+                                 "NULL for other values.");
+    else
+        error_hint(builder->err, "Check the number of arguments, or cast them to other types.");
     return false;
 }
 

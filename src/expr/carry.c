@@ -69,7 +69,7 @@ const char *expr_local_function(const Expr *expr) {
 
 static bool carry_lambda(Crate *crate, const Function **function) {
     Function own = crate_is_reading(crate) ? (Function){0} : **function;
-    TRY(CRATE_UP_TO(crate, own.variant, LAMBDA_ALL));
+    TRY(CRATE_UP_TO(crate, own.variant, LAMBDA_TRY));
     if (crate_is_reading(crate)) own = lambda_function((LambdaKind)own.variant);
     TRY(CRATE_NUMBER(crate, own.flags) && crate_expr_item(crate, (void *)&own.body));
     return !crate_is_reading(crate) ||
@@ -110,7 +110,8 @@ static bool has_its_arguments(const Expr *expr) {
     switch (expr->kind) {
     case EXPR_COLUMN:
     case EXPR_CONSTANT: return count == 0;
-    case EXPR_CALL: return !expr->function->body || count > 0;
+    case EXPR_CALL:
+        return !expr->function->body || expr->function->variant == LAMBDA_TRY || count > 0;
     case EXPR_CAST:
     case EXPR_NOT:
     case EXPR_IS_NULL: return count == 1;

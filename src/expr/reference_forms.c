@@ -12,6 +12,9 @@ const ReferenceEntry reference_forms[] = {
      "coalesce(NULL, 2, 3)", "2"},
     {GENERAL, "if", "iif", "(condition boolean, yes any, no any) -> any",
      "`yes` if the condition is true, and otherwise `no`.", "if(1 > 2, 'a', 'b')", "b"},
+    {GENERAL, "try", NULL, "(x any) -> any",
+     "`x`, or NULL where a value makes it fail, with an SQLSTATE of class 22. Errors within an "
+     "aggregate, a subquery or a volatile call are not caught.", "coalesce(try(1 / 0), -1)", "-1"},
     {GENERAL, "current_database", "current_catalog", "() -> text",
      "The name of the database that the client connected to.", "current_database()", "tarn"},
     {GENERAL, "current_schema", NULL, "() -> text", "The first schema on the search path.", "current_schema", "public"},

@@ -249,8 +249,12 @@ static bool read_footer_bytes(File *file, Arena *holder, Arena *arena, Bytes *ou
     uint32_t length = load_u32(tail);
     const uint8_t *magic = tail + sizeof length;
     if (memcmp(magic, "PARE", PARQUET_MAGIC_BYTES) == 0) return refuse_encrypted(err);
-    if (memcmp(magic, "PAR1", PARQUET_MAGIC_BYTES) != 0)
-        return DAMAGED(err, "it is truncated or is not a Parquet file");
+    if (memcmp(magic, "PAR1", PARQUET_MAGIC_BYTES) != 0) {
+        (void)DAMAGED(err, "it is truncated or is not a Parquet file");
+        error_hint(err,
+                   "If it has another format, read it with read_csv, read_json or their like.");
+        return false;
+    }
     if (length > size - PARQUET_TAIL_BYTES - PARQUET_MAGIC_BYTES)
         return DAMAGED(err, "the footer claims %u bytes, more than the file holds", length);
     TRY(parquet_check_budget("the footer", length, arena->account, err));

@@ -4,6 +4,7 @@
 #include <ctype.h>
 
 #include "base/transient.h"
+#include "sql/advice.h"
 #include "sql/redact.h"
 #include "sql/statement/access.h"
 
@@ -36,9 +37,9 @@ bool unsupported_word(Parser *p, const char *prefix) {
 }
 
 static bool refuse_other_statement(Parser *p) {
-    static const char *const verbs[] = {"call",    "cluster",  "do",     "import",
-                                        "listen",  "load",     "notify", "refresh",
-                                        "reindex", "security", NULL};
+    static const char *const verbs[] = {"attach",  "call",    "cluster",  "detach", "do",
+                                        "export",  "import",  "listen",   "notify", "pragma",
+                                        "refresh", "reindex", "security", "use",    NULL};
     return !token_is_any(peek(p, 0), verbs) || unsupported_word(p, "");
 }
 
@@ -192,6 +193,7 @@ static bool parse_set(Parser *p, AstStatement *statement) {
         take(p, "authorization");
         return take(p, "default") || parse_option_word(p, &statement->value);
     }
+    if (at(p, "variable")) return unsupported(p, "SET VARIABLE");
     if (at_both(p, "xml", "option")) return unsupported(p, "SET XML OPTION");
     return parse_assignment(p, statement);
 }
@@ -301,6 +303,7 @@ static bool parse_script(Parser *p, const char *text, size_t length, AstStatemen
 bool sql_parse(const char *text, size_t length, Arena *arena, AstStatementList *out, Error *err) {
     Parser parser = {.arena = arena, .err = err}, *p = &parser;
     if (end_parser(p, parse_script(p, text, length, out))) return true;
+    sql_advise(text, length, arena, err);
     sql_redact_error(text, length, err);
     return false;
 }

@@ -1,6 +1,8 @@
 // From the paths, globs and folders that SQL names to a table of their files.
 #include <ctype.h>
 
+#include "base/spelling.h"
+#include "base/transient.h"
 #include "catalog/files/access.h"
 #include "catalog/files/lake_calls.h"
 #include "catalog/files/lake_folders.h"
@@ -62,6 +64,26 @@ static bool is_data_folder(const Search *search, const char *name) {
     return search->format && format_reads_path(search->format, name);
 }
 
+// Suggests a neighbour of the one file that `path` names, if it is on a disk.
+static bool fail_no_match(Search *search, const char *shown, const char *path, bool is_literal) {
+    Error *err = search->glob.err;
+    Spelling spelling = spelling_new(path);
+    if (is_literal && !path_is_url(path)) {
+        const char *slash = strrchr(path, '/');
+        const char *all = arena_format(search->glob.arena, err, "%.*s*",
+                                       slash ? (int)(slash + 1 - path) : 0, path);
+        MatchList neighbours = {0};
+        TRY(all && (glob_expand(&search->glob, all, &neighbours, &is_literal) ||
+                    !error_is_transient(err)));
+        for (uint32_t i = 0; i < neighbours.count; i++)
+            if (format_of_path(neighbours.items[i].name))
+                (void)spelling_consider(&spelling, neighbours.items[i].name);
+    }
+    error_set(err, 0, SQLSTATE_UNDEFINED_FILE, "no file matches \"%s\"", shown);
+    if (spelling.best) error_hint(err, "Did you mean '%s'?", spelling.best);
+    return false;
+}
+
 static bool add_pattern(Search *search, const char *pattern) {
     Arena *arena = search->glob.arena;
     Error *err = search->glob.err;
@@ -81,7 +103,7 @@ static bool add_pattern(Search *search, const char *pattern) {
     }
     TRY(pattern = url_shown(pattern, arena, err));
     if (files.count == 0)
-        return FAIL(err, SQLSTATE_UNDEFINED_FILE, "no file matches \"%s\"", pattern);
+        return fail_no_match(search, pattern, local, is_literal && matches.count == 0);
     matches_sort(&files);
     for (uint32_t i = 0; i < files.count; i++)
         TRY(ARRAY_PUSH(arena, &search->files, files.items[i], err));

@@ -8,7 +8,11 @@ bool run_show(Statement *statement, Error *err) {
     const Settings *settings = &statement->connection->settings;
     if (statement->ast->setting.text) {
         NamedSetting *found = arena_alloc(statement->arena, sizeof *found, err);
-        TRY(found && settings_read(settings, statement->ast->setting.text, found, err));
+        TRY(found);
+        if (!settings_read(settings, statement->ast->setting.text, found, err)) {
+            error_hint(err, "SHOW ALL lists the parameters, and DESCRIBE a table's columns.");
+            return false;
+        }
         return declare_text_columns(statement, &found->name, 1, err) &&
                set_text_rows(statement, &found->text, 1, err);
     }

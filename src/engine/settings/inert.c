@@ -107,6 +107,11 @@ const Setting inert_settings[] = {
     CHOICE("force_parallel_mode", "off", "on", "regress"),
     CHOICE("plan_cache_mode", "auto", "force_generic_plan", "force_custom_plan"),
 
+    // DuckDB's. Order always survives, and only the shell has a bar.
+    FLAG("enable_object_cache", "off"),
+    FLAG("enable_progress_bar", "on"),
+    FLAG("preserve_insertion_order", "on"),
+
     // Nobody waits for a lock, every commit is durable, and a lost client is always noticed.
     AMOUNT("client_connection_check_interval", DURATION, "0", 0),
     AMOUNT("deadlock_timeout", DURATION, "1s", 1),

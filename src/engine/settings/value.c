@@ -161,7 +161,12 @@ static bool is_custom_name(const char *name) {
 bool setting_fail_unknown(const char *name, Error *err) {
     error_set(err, 0, SQLSTATE_UNDEFINED_OBJECT, "unrecognized configuration parameter \"%s\"",
               name);
-    error_hint(err, "SHOW ALL lists the parameters.");
+    if (strcasecmp(name, "memory_limit") == 0 || strcasecmp(name, "temp_directory") == 0)
+        error_hint(err,
+                   "Choose it as tarn starts: \"memory\" and \"spill_directory\" are options of "
+                   "the command, of tarn.connect and of the server.");
+    else
+        error_hint(err, "SHOW ALL lists the parameters.");
     return false;
 }
 
@@ -171,6 +176,8 @@ bool setting_find(const char *name, SettingKey *out, Error *err) {
         return is_custom_name(name) || FAIL(err, SQLSTATE_INVALID_NAME,
                                             "invalid configuration parameter name \"%s\"", name);
     }
+    if (strcasecmp(name, "threads") == 0)
+        name = setting_table[SETTING_MAX_WORKERS].name; // DuckDB's.
     for (SettingId id = 0; id < SETTING_COUNT; id++) {
         *out = setting_key(id);
         if (strcasecmp(name, out->name) == 0) return true;

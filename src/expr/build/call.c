@@ -150,7 +150,20 @@ const Expr *build_named_call(const ExprBuilder *builder, const char *name, const
     return build_node(builder, node, bound.items, bound.count);
 }
 
+// A file's integers are often bigint. An overload for them would make date + smallint ambiguous.
+static bool is_bigint_of_days(const char *name, const Expr *const *pair, uint32_t at) {
+    if (pair[at]->type.id != TYPE_INT64 || pair[1 - at]->type.id != TYPE_DATE) return false;
+    return strcmp(name, "+") == 0 ||
+           (at == 1 && (strcmp(name, "-") == 0 || strcmp(name, "date_add") == 0));
+}
+
 const Expr *build_call(const ExprBuilder *builder, const char *name, const Expr *const *args,
                        uint32_t count) {
+    for (uint32_t days = 0; count == 2 && days < 2; days++) {
+        if (!is_bigint_of_days(name, args, days)) continue;
+        const Expr *pair[] = {args[0], args[1]};
+        pair[days] = build_cast(builder, args[days], type_of(TYPE_INT32), CAST_ASSIGNMENT);
+        return pair[days] ? build_named_call(builder, name, pair, NULL, count) : NULL;
+    }
     return build_named_call(builder, name, args, NULL, count);
 }

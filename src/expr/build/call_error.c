@@ -20,8 +20,8 @@ static const char *const unsupported_functions[] = {
     "parse_dirname", "parse_filename", "parse_path", "pg_", "phraseto_tsquery", "plainto_tsquery",
     "point", "polygon", "query_to_xml", "range_agg", "range_merge", "sem", "setseed", "setval",
     "setweight", "signbit", "st_", "struct_concat", "struct_keys", "struct_update", "sumkahan",
-    "timeofday", "to_ascii", "to_tsquery", "to_tsvector", "try", "ts_", "tsrange", "tstzrange",
-    "txid_", "union_", "upper_inc", "upper_inf", "wavg", "websearch_to_tsquery", "weighted_avg",
+    "timeofday", "to_ascii", "to_tsquery", "to_tsvector", "ts_", "tsrange", "tstzrange",
+    "txid_", "union_", "upper_inc", "upper_inf", "websearch_to_tsquery",
     "xml_", "xmlagg", "xmlcomment", "xpath", "xpath_exists",
 };
 // clang-format on

@@ -170,8 +170,27 @@ static bool add_null(const ValueCast *cast, const Vector *vector, size_t positio
     return true;
 }
 
+static void hint_bad_text(const ValueCast *cast, const String *value) {
+    const char *text = string_text(value);
+    bool has_digit = false, has_sign = false;
+    for (uint32_t i = 0; i < value->length; i++) {
+        has_digit |= text[i] >= '0' && text[i] <= '9';
+        has_sign |= text[i] == '$' || text[i] == ',' || text[i] == '%';
+    }
+    if (type_is_number(cast->to) && has_digit && has_sign)
+        error_hint(cast->err, "Take units and thousands out first, as translate(x, '$%%,', '') "
+                              "does, or use to_number.");
+    else if (has_digit && (cast->to.id == TYPE_DATE || type_is_timestamp(cast->to)))
+        error_hint(cast->err, "strptime(x, '%%d/%%m/%%Y') and to_date read other formats.");
+    else
+        error_hint(cast->err, "TRY_CAST gives NULL for such values.");
+}
+
 // Deals with a value that did not convert.
 static bool forgive(const ValueCast *cast, const Vector *vector, size_t position, Vector *result) {
+    if (!cast->gives_null && type_is_text(cast->from) && !cast->err->hint[0] &&
+        error_is_about_data(cast->err))
+        hint_bad_text(cast, (const String *)vector->values + position);
     TRY(cast->gives_null && !error_is_transient(cast->err));
     size_t width = type_width(result->type);
     memset((char *)result->values + position * width, 0, width);

@@ -51,7 +51,8 @@ typedef struct Clause {
     struct Windows *windows;     // NULL where window calls are not allowed.
     bool allows_sets;            // Calls of set-returning functions.
     bool aliases_hide_ungrouped; // An alias wins over a column that no group key reads.
-    const char *name;            // For those errors: "WHERE". NULL within an aggregate's arguments.
+    bool is_within_try;
+    const char *name; // For those errors: "WHERE". NULL within an aggregate's arguments.
 } Clause;
 
 typedef struct OrderKey {

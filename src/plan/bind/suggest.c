@@ -10,6 +10,40 @@ static void consider_columns(Spelling *spelling, const NamedColumns *set, bool o
             (void)spelling_consider(spelling, set->columns.items[i].name);
 }
 
+// For a name that is like no column's.
+static void suggest_other_meaning(const AstName *name, Error *err) {
+    static const char *const units[] = {"year", "quarter", "month",  "week",
+                                        "day",  "hour",    "minute", "second"};
+    bool is_unit = false;
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        is_unit |= strcmp(name->text, units[i]) == 0;
+    if (strcmp(name->text, "filename") == 0)
+        error_hint(err, "The option filename = true of read_csv and its like adds that column.");
+    else if (strcmp(name->text, "rowid") == 0 || strcmp(name->text, "ctid") == 0)
+        error_hint(err, "Rows have no ids. row_number() OVER () numbers them.");
+    else if (name->quoted)
+        error_hint(err, "Double quotes make a name. For text, write '%s'.", name->text);
+    else if (is_unit)
+        error_hint(err, "For the unit of time, write '%s'.", name->text);
+}
+
+// Names the first two tables that have the column.
+static void suggest_qualifier(const Scope *scope, const AstName *name, Error *err) {
+    const char *first = NULL;
+    for (uint32_t i = scope->first_visible; i < scope->relations.count; i++) {
+        const Relation *relation = &scope->relations.items[i];
+        if (!relation->name || relation->hides_name ||
+            !named_columns_match(&relation->columns, name).column)
+            continue;
+        if (first) {
+            error_hint(err, "Say which table's: \"%s\" and \"%s\" both have it.", first,
+                       relation->name);
+            return;
+        }
+        first = relation->name;
+    }
+}
+
 // `qualifier` may be NULL.
 static void suggest_column(const Scope *scope, const AstName *qualifier, const AstName *name,
                            Error *err) {
@@ -33,6 +67,8 @@ static void suggest_column(const Scope *scope, const AstName *qualifier, const A
         error_hint(err, "Did you mean \"%s.%s\"?", qualifier->text, spelling.best);
     else if (spelling.best)
         error_hint(err, "Did you mean \"%s\"?", spelling.best);
+    else if (!qualifier)
+        suggest_other_meaning(name, err);
 }
 
 void scope_suggest_relation(const Scope *scope, const AstName *name, Error *err) {
@@ -54,6 +90,8 @@ void scope_suggest(const Scope *scope, const AstName *names, uint32_t count, Err
     const AstName *qualifier = count > 1 ? &names[count - 2] : NULL;
     if (error_is(err, SQLSTATE_UNDEFINED_COLUMN))
         suggest_column(scope, qualifier, &names[count - 1], err);
+    else if (error_is(err, SQLSTATE_AMBIGUOUS_COLUMN) && !qualifier)
+        suggest_qualifier(scope, names, err);
     else if (qualifier)
         scope_suggest_relation(scope, qualifier, err);
 }

@@ -46,6 +46,7 @@ bool parser_at_interval_multiple(const Parser *p) {
     if (!at(p, "interval")) return false;
     const Token *amount = peek(p, 1);
     if (amount->kind == TOKEN_INTEGER || amount->kind == TOKEN_DECIMAL) return true;
+    if (amount->kind == TOKEN_PARAMETER) return true;
     if (amount->kind == TOKEN_STRING)
         return is_whole_number(amount->text) && unit_follows_string(p);
     bool is_precision = token_is(peek(p, 3), ")") && peek(p, 4)->kind == TOKEN_STRING;
@@ -53,7 +54,7 @@ bool parser_at_interval_multiple(const Parser *p) {
 }
 
 static bool parse_amount(Parser *p, AstExpr **out) {
-    if (at(p, "(")) return parse_operand(p, out);
+    if (at(p, "(") || at_kind(p, TOKEN_PARAMETER)) return parse_operand(p, out);
     AstExprKind kind = at_kind(p, TOKEN_DECIMAL) ? AST_DECIMAL : AST_INTEGER;
     int32_t position = here(p);
     return parser_new_literal(p, kind, position, take_text(p), out);

@@ -186,7 +186,7 @@ static bool parse_between(Parser *p, const Infix *infix, AstExpr **expr) {
 static bool parse_in(Parser *p, const Infix *infix, AstExpr **expr) {
     TRY(parser_wrap(p, AST_IN_LIST, infix->position, expr));
     AstExpr *in = *expr;
-    if (at(p, "[")) {
+    if (at(p, "[") || at_kind(p, TOKEN_PARAMETER) || token_is_name(peek(p, 0), WORD_COLUMN)) {
         AstExpr *list;
         TRY(parse_operand(p, &list) && parser_add_argument(p, in, list));
         in->kind = AST_ANY_ELEMENT;

@@ -54,8 +54,16 @@ static bool parse_star_option(Parser *p, const char *keyword,
     return expect(p, ")");
 }
 
+// Unlike the set operation, it has a name in its parentheses.
+static bool at_except_columns(const Parser *p) {
+    const Token *after = peek(p, 3);
+    return at_both(p, "except", "(") && token_is_name(peek(p, 2), WORD_COLUMN) &&
+           (token_is(after, ",") || token_is(after, ")") || token_is(after, "."));
+}
+
 static bool parse_star_options(Parser *p, AstExpr *star) {
-    return parse_star_option(p, "exclude", parse_exclusion, star) &&
+    const char *exclude = at_except_columns(p) ? "except" : "exclude";
+    return parse_star_option(p, exclude, parse_exclusion, star) &&
            parse_star_option(p, "replace", parse_replacement, star) &&
            parse_star_option(p, "rename", parse_renaming, star);
 }

@@ -1,8 +1,49 @@
-// DESCRIBE, SUMMARIZE and SHOW TABLES.
+// DESCRIBE, SUMMARIZE, and SHOW TABLES and its like.
 #include "sql/statement/statement.h"
 
+// What follows SHOW, and the query that it stands for. The columns are DuckDB's.
+typedef struct Listing {
+    const char *words[2];
+    const char *query;
+} Listing;
+
+static const Listing listings[] = {
+    {{"tables"}, "FROM tarn_tables()"},
+    {{"all", "tables"},
+     "SELECT datastore AS database, schema, table_name AS name,"
+     " array_agg(name ORDER BY position) AS column_names,"
+     " array_agg(type ORDER BY position) AS column_types, schema = 'pg_temp' AS temporary"
+     " FROM system.columns WHERE datastore <> 'system' GROUP BY 1, 2, 3 ORDER BY 1, 2, 3"},
+    {{"databases"},
+     "SELECT name AS database_name FROM system.datastores WHERE type <> 'system' ORDER BY 1"},
+    {{"schemas"},
+     "SELECT current_database()::text AS database_name, nspname::text AS schema_name,"
+     " nspname IS NOT DISTINCT FROM current_schema AS current FROM pg_catalog.pg_namespace"
+     " WHERE nspname !~ '^(pg_|information_schema$)' ORDER BY 2"},
+};
+
+static unsigned word_count(const Listing *listing) {
+    return listing->words[1] ? 2 : 1;
+}
+
+static const Listing *find_listing(const Parser *p) {
+    for (const Listing *listing = listings; listing < listings + COUNT_OF(listings); listing++)
+        if (at_both(p, "show", listing->words[0]) &&
+            (!listing->words[1] || token_is(peek(p, 2), listing->words[1])) &&
+            !token_is(peek(p, 1 + word_count(listing)), "."))
+            return listing;
+    return NULL;
+}
+
+static bool parse_listing(Parser *p, const Listing *listing, AstQuery **out) {
+    for (unsigned i = 0; i <= word_count(listing); i++)
+        advance(p);
+    Parser inner = {.statement = p->statement, .arena = p->arena, .err = p->err};
+    return start_parser(&inner, listing->query, strlen(listing->query)) && parse_query(&inner, out);
+}
+
 bool parser_at_description(const Parser *p) {
-    if (at_both(p, "show", "tables")) return !token_is(peek(p, 2), ".");
+    if (find_listing(p)) return true;
     // A table may have one of these names, and start a join in parentheses.
     const Token *next = peek(p, 1);
     bool is_name = token_is(next, ".") || token_is(next, "as") ||
@@ -33,17 +74,15 @@ static bool parse_subject(Parser *p, AstExpr *call) {
 }
 
 bool parse_description(Parser *p, AstQuery **out) {
+    const Listing *listing = find_listing(p);
+    if (listing) return parse_listing(p, listing, out);
     AstTable *table = arena_alloc(p->arena, sizeof *table, p->err);
     TRY(table);
     *table = (AstTable){.kind = AST_TABLE_FUNCTION, .position = here(p)};
-    if (take_both(p, "show", "tables")) {
-        TRY(parser_new_call(p, "tarn_tables", table->position, &table->function));
-    } else {
-        const char *name = at(p, "summarize") ? "tarn_summarize" : "tarn_describe";
-        advance(p);
-        TRY(parser_new_call(p, name, table->position, &table->function));
-        TRY(parse_subject(p, table->function));
-    }
+    const char *name = at(p, "summarize") ? "tarn_summarize" : "tarn_describe";
+    advance(p);
+    TRY(parser_new_call(p, name, table->position, &table->function));
+    TRY(parse_subject(p, table->function));
     TRY(parser_raise(p, &table->height, table->function->height));
     return parser_select_from(p, table, out);
 }

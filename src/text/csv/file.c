@@ -1,5 +1,7 @@
 #include "text/csv/file.h"
 
+#include "base/transient.h"
+
 // Text that has just been read should still be in L2 when its cells are.
 #define PLAIN_PIECE_BYTES (240 * KIB)
 
@@ -18,7 +20,7 @@ CsvSource csv_file_source(const CsvFile *file) {
 
 bool csv_file_fail(const CsvFile *file, uint64_t offset, const char *column, Arena *scratch,
                    Error *err) {
-    if (strncmp(err->sqlstate, "22", 2) != 0) return false; // The data is not at fault.
+    if (!error_is_about_data(err)) return false;
     uint64_t line, character;
     Error ignored;
     if (!input_locate(file->input, offset, scratch, &line, &character, &ignored)) return false;

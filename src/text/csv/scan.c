@@ -1,4 +1,5 @@
 #include "text/csv/scan.h"
+#include "base/transient.h"
 
 #include "text/csv/schema.h"
 
@@ -41,6 +42,10 @@ static bool convert_column(PartReader *reader, uint32_t column, uint32_t rows, u
     if (csv_convert(&file->columns[column].format, reader->cells, rows, scratch, rejects, out,
                     &failed_row, err))
         return true;
+    if (error_is_about_data(err) && !err->hint[0])
+        error_hint(err,
+                   "If it marks a missing value, name it in nullstr. Otherwise read the column "
+                   "as text, or set ignore_errors = true to skip such rows.");
     return csv_file_fail(file, csv_splitter_row_offset(reader->splitter, failed_row),
                          file->survey->names[column], scratch, err);
 }

@@ -3,6 +3,7 @@
 #include "expr/functions/nested/lambda.h"
 
 #include "expr/evaluator/evaluator.h"
+#include "expr/functions/general/attempt.h"
 #include "expr/functions/nested/list_call.h"
 #include "expr/simplify/simplify.h"
 
@@ -241,6 +242,7 @@ static bool settle_types(const ExprBuilder *builder, LambdaKind kind, Type list,
 }
 
 Function lambda_function(LambdaKind kind) {
+    if (kind == LAMBDA_TRY) return attempt_function;
     static const Function kinds[] = {
         [LAMBDA_TRANSFORM] = {.name = "list_transform", .kernel = transform_or_filter},
         [LAMBDA_FILTER] = {.name = "list_filter", .kernel = transform_or_filter},

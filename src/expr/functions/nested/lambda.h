@@ -13,6 +13,7 @@ typedef enum LambdaKind {
     LAMBDA_REDUCE,
     LAMBDA_ANY, // Whether the body holds for some element, in three-valued logic.
     LAMBDA_ALL,
+    LAMBDA_TRY, // Has no list and no parameters: see general/attempt.h.
 } LambdaKind;
 
 // The parameters, in the order in which they are written. Only a reduction has the first, and the

@@ -2,6 +2,7 @@
 #include "catalog/schema.h"
 #include "catalog/system/system.h"
 #include "expr/function_index.h"
+#include "expr/functions/general/attempt.h"
 #include "expr/functions/nested/list_call.h"
 #include "expr/simplify/simplify.h"
 #include "plan/bind/expression/chain.h"
@@ -154,6 +155,14 @@ static NO_INLINE bool bind_cast_call(const Clause *clause, const AstExpr *ast, c
     return bind_cast(clause, &cast, out) && check_plain_call(clause->binder, ast);
 }
 
+static NO_INLINE bool bind_try(const Clause *clause, const AstExpr *ast, const Expr **out) {
+    Clause inner = *clause;
+    inner.is_within_try = true;
+    ExprBuilder builder = builder_at(clause->binder, ast->position);
+    TRY(check_plain_call(clause->binder, ast) && bind_value(&inner, ast->args.items[0], out));
+    return (*out = build_attempt(&builder, *out)) != NULL;
+}
+
 bool bind_call(const Clause *clause, const AstExpr *ast, const Expr **out) {
     const Binder *binder = clause->binder;
     const AstCall *call = ast->call;
@@ -166,6 +175,7 @@ bool bind_call(const Clause *clause, const AstExpr *ast, const Expr **out) {
     if (strcmp(name, "columns") == 0 || is_unpacked_columns(ast))
         return bind_columns(clause, ast, out);
     if (strcmp(name, "grouping_id") == 0) return bind_grouping_call(clause, ast, out);
+    if (strcmp(name, "try") == 0 && ast->args.count == 1) return bind_try(clause, ast, out);
     if (is_cast_call(ast)) return bind_cast_call(clause, ast, out);
     if (set_function_exists(name)) return bind_set_call(clause, ast, out);
     if (is_nested_call(ast)) return bind_nested_call(clause, ast, out);

@@ -32,12 +32,25 @@ static bool convert(const Binder *binder, const AstExpr *cast, Type type, const 
     return *value != NULL;
 }
 
+static bool bind_converted(const Clause *clause, const AstExpr *cast, const AstExpr *ast, Type type,
+                           const Expr **out) {
+    const Binder *binder = clause->binder;
+    TRY(bind_expr(clause, ast, out));
+    const Expr *value = *out;
+    if (convert(binder, cast, type, out)) return true;
+    // As text, a bad literal fails only when it is reached, where TRY can catch that.
+    TRY(clause->is_within_try && value->type.id == TYPE_UNKNOWN &&
+        error_is_about_data(binder->err));
+    *out = value;
+    return default_to_text(binder, out) && convert(binder, cast, type, out);
+}
+
 // The items of ARRAY[...] are cast one by one, so they need no common type of their own.
 static bool bind_as(const Clause *clause, const AstExpr *cast, const AstExpr *ast, Type type,
                     const Expr **out) {
     const Binder *binder = clause->binder;
     if (ast->kind != AST_ARRAY || type.id != TYPE_LIST || ast->args.count == 0)
-        return bind_expr(clause, ast, out) && convert(binder, cast, type, out);
+        return bind_converted(clause, cast, ast, type, out);
     ExprList items = {0};
     for (uint32_t i = 0; i < ast->args.count; i++) {
         const AstExpr *item = ast->args.items[i];

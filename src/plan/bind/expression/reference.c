@@ -98,6 +98,7 @@ static bool resolve_names(const Clause *clause, const AstExpr *ast, uint32_t cou
     }
     if (!is_undefined(missing)) {
         *binder->err = *missing;
+        scope_suggest(clause->scope, names, count, binder->err);
         return false;
     }
     if (count > 1) return true;

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/transient.h"
 #include "expr/simplify/simplify.h"
 #include "io/remote/url.h"
 #include "plan/bind/expression/type_name.h"
@@ -56,6 +57,40 @@ bool bind_file(const Binder *binder, const AstTable *ast, Source *source) {
     FileRequest request = new_request(binder, NULL);
     return PLAN_PUSH(binder->planner, &request.patterns, ast->path) &&
            scan_files(binder, &request, source);
+}
+
+// A name without quotes can only stand for a file of the working directory.
+static bool hint_file_of_name(const Binder *binder, const AstName *name, Error *missing) {
+    static const char *const endings[] = {"csv", "tsv", "json", "jsonl", "xlsx", "parquet"};
+    Arena *arena = binder->planner->arena;
+    for (size_t i = 0; !name->quoted && !missing->hint[0] && i < COUNT_OF(endings); i++) {
+        const char *path = arena_format(arena, binder->err, "%s.%s", name->spelling, endings[i]);
+        File *file;
+        TRY(path);
+        if (catalog_find_file(binder->catalog, path, arena, &file, binder->err))
+            error_hint(missing, "To read the file of that name, write '%s'.", path);
+        else
+            TRY(!error_is_transient(binder->err));
+    }
+    return true;
+}
+
+bool bind_file_of_name(const Binder *binder, const AstTable *ast, Source *source) {
+    Error missing = *binder->err;
+    Buffer joined = buffer_new(binder->planner->arena);
+    for (uint32_t i = 0; i < ast->names.count; i++)
+        buffer_format(&joined, "%s%s", i > 0 ? "." : "", ast->names.items[i].spelling);
+    AstTable file = {.kind = AST_TABLE_FILE, .path = buffer_text(&joined, binder->err)};
+    TRY(file.path);
+    if (format_of_path(file.path)) {
+        if (bind_file(binder, &file, source)) return true;
+        TRY(error_is(binder->err, SQLSTATE_UNDEFINED_FILE) ||
+            error_is(binder->err, SQLSTATE_INSUFFICIENT_PRIVILEGE));
+    } else if (ast->names.count == 1) {
+        TRY(hint_file_of_name(binder, &ast->names.items[0], &missing));
+    }
+    *binder->err = missing;
+    return false;
 }
 
 // As in DuckDB, a bare word in an option is text: compression = gzip, types = {'day': DATE}.
@@ -122,7 +157,13 @@ static bool bind_patterns(const Clause *clause, const AstExpr *call, AstExprList
                           TextList *out) {
     const Binder *binder = clause->binder;
     ExprList args = {0};
-    TRY(bind_exprs(clause, &asts, &args));
+    for (uint32_t i = 0; i < asts.count; i++) {
+        AstExpr *ast = asts.items[i];
+        const Expr *arg = NULL;
+        if (ast->kind == AST_COLUMN && ast->names.items[0].quoted) // As in read_csv("a.csv").
+            TRY(quote_words(binder->planner, ast, &ast));
+        TRY(bind_expr(clause, ast, &arg) && PLAN_PUSH(binder->planner, &args, arg));
+    }
     if (args.count != 1 || !is_path_type(args.items[0]->type))
         return fail_no_function(binder, call, args, false);
     Value paths;

@@ -50,7 +50,8 @@ static bool bind_named(Binder *binder, const AstTable *ast, const Scope *scope, 
         if (catalog_find_relation(binder->catalog, &ast->names, binder->planner->arena, &relation,
                                   binder->err))
             return bind_relation(binder, ast, &relation, source);
-        if (!match.with || !error_is(binder->err, SQLSTATE_UNDEFINED_TABLE)) return false;
+        if (!error_is(binder->err, SQLSTATE_UNDEFINED_TABLE)) return false;
+        if (!match.with) return !ast->as_of && bind_file_of_name(binder, ast, source);
     }
     if (ast->as_of)
         return FAIL_AT(binder->err, name->position, SQLSTATE_WRONG_OBJECT_TYPE,
@@ -137,7 +138,8 @@ bool add_source(const Binder *binder, const AstTable *ast, Source *source, Scope
                        "the FROM clause has too many items");
     TRY(apply_aliases(binder, ast, source));
     note_relation(binder->planner, source);
-    bool keeps_path = ast->kind == AST_TABLE_NAMED && !ast->alias.text;
+    bool is_file = source->name_may_repeat;
+    bool keeps_path = ast->kind == AST_TABLE_NAMED && !ast->alias.text && !is_file;
     AstNameList path = source->path.count > 0 ? source->path : ast->names;
     return add_to_scope(binder->planner, source, keeps_path ? path : (AstNameList){0}, scope);
 }

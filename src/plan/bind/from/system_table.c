@@ -69,7 +69,8 @@ static bool find_whole_table(const Binder *binder, const AstQuery *query, const 
         with_match(outer, &table->names.items[0]).with)
         return true;
     return catalog_find_relation(binder->catalog, &table->names, binder->planner->arena, out,
-                                 binder->err);
+                                 binder->err) ||
+           error_is(binder->err, SQLSTATE_UNDEFINED_TABLE); // It is a file.
 }
 
 static bool describe(Binder *binder, const AstQuery *query, const Scope *outer, Source *source) {

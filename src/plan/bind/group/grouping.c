@@ -20,10 +20,12 @@ bool grouping_add_key(const Planner *planner, Grouping *grouping, const Expr *ke
 
 static bool fail_ungrouped(const Relation *relation, const NamedColumn *column, int32_t position,
                            Error *err) {
-    return FAIL_AT(err, position, SQLSTATE_GROUPING_ERROR,
-                   "column \"%s%s%s\" must appear in the GROUP BY clause or be used in an "
-                   "aggregate function",
-                   relation->name ? relation->name : "", relation->name ? "." : "", column->name);
+    error_set(err, position, SQLSTATE_GROUPING_ERROR,
+              "column \"%s%s%s\" must appear in the GROUP BY clause or be used in an "
+              "aggregate function",
+              relation->name ? relation->name : "", relation->name ? "." : "", column->name);
+    error_hint(err, "Group by it, as GROUP BY ALL does, or take any_value of it.");
+    return false;
 }
 
 // For a column that is not a key. One of an enclosing query is the same in every group, and one

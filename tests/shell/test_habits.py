@@ -1,0 +1,92 @@
+"""What people type from habit: DuckDB's spellings work, and other slips get a hint."""
+
+import duckdb
+import pytest
+
+from support.binary import run_cli
+
+SETUP = "CREATE TABLE t AS SELECT 1 AS id; CREATE SCHEMA s; CREATE TEMP VIEW v AS SELECT 1 a, 2 b"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "Sales.csv").write_text(
+        'id,Order Date,qty,price\n1,31.01.2025 x,2,"$1,200.50"\n2,01.02.2025 x,NA,$3\n'
+    )
+    (tmp_path / "data").write_text("a,b\n" + "1,2\n" * 10)
+    return tmp_path
+
+
+def plain(folder, sql):
+    return run_cli("--format", "plain", "-c", SETUP, "-c", sql, cwd=folder)
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT id, qty FROM Sales.csv",
+        'SELECT sales.id FROM "Sales.csv"',
+        'SELECT id FROM read_csv("Sales.csv")',
+        "SELECT column_name FROM (DESCRIBE Sales.csv)",
+        "CREATE VIEW w AS SELECT id FROM Sales.csv; FROM w",
+        "CREATE TABLE s.csv AS SELECT 7; FROM s.csv",
+        "SELECT name, column_names[1], temporary::int FROM (SHOW ALL TABLES) ORDER BY 1",
+        "SELECT count(database_name) FROM (SHOW DATABASES)",
+        "SELECT current::int FROM (SHOW SCHEMAS) WHERE schema_name = 's'",
+        "LOAD parquet; SET threads = 1; SELECT current_setting('threads')",
+        "SET preserve_insertion_order = false; SELECT 1",
+        "PREPARE p AS SELECT (2 IN $1)::int; EXECUTE p([1, 2])",
+    ],
+)
+def test_it_gives_duckdbs_rows(folder, monkeypatch, sql):
+    monkeypatch.chdir(folder)
+    with duckdb.connect() as peer:
+        peer.execute(SETUP)
+        rows = peer.execute(sql).fetchall()
+    result = plain(folder, sql)
+    assert result.stdout.splitlines() == ["\t".join(map(str, row)) for row in rows], result.stderr
+
+
+def test_an_interval_takes_a_parameter(folder):
+    sql = "INSTALL httpfs; PREPARE p(integer) AS SELECT INTERVAL $1 DAY; EXECUTE p(3)"
+    assert plain(folder, sql).stdout == "3 days\n"
+
+
+@pytest.mark.parametrize(
+    ("sql", "sqlstate", "hint"),
+    [
+        ("FROM Sales", "42P01", "write 'Sales.csv'"),
+        ("FROM 'sale.csv'", "58P01", "Did you mean 'Sales.csv'?"),
+        ("FROM 'data'", "XX001", "read_csv"),
+        ("SELECT sum(qty) FROM Sales.csv", "42883", "TRY_CAST(x AS numeric)"),
+        ("SELECT qty::int FROM Sales.csv", "22P02", "TRY_CAST"),
+        ("SELECT price::numeric FROM Sales.csv", "22P02", "translate(x, '$%,', '')"),
+        ('SELECT "Order Date"::date FROM Sales.csv', "2200", "strptime"),
+        ("FROM read_csv('Sales.csv', types = {'qty': 'int'})", "22P02", "nullstr"),
+        ('FROM t WHERE id::text = "North"', "42703", "write 'North'"),
+        ("SELECT date_trunc(month, now())", "42703", "write 'month'"),
+        ("SELECT filename FROM Sales.csv", "42703", "filename = true"),
+        ("SELECT rowid FROM t", "42703", "row_number()"),
+        ("SELECT id FROM t, t AS u", "42702", '"t" and "u" both'),
+        ("SELECT id, count(*) FROM t", "42803", "GROUP BY ALL"),
+        ("SELECT Order Date FROM Sales.csv", "42601", '"Order" is a name or starts one'),
+        ("SELECT * FROM order", "42601", '"order" is a name'),
+        ("SELECT `id` FROM t", "42601", "backticks"),
+        ("SELECT TOP 5 * FROM t", "42601", "LIMIT 5"),
+        ("SELECT year(now()) year, 1", "42601", "write AS"),
+        ("SHOW t", "42704", "DESCRIBE"),
+        ("SET memory_limit = '1GB'", "42704", "as tarn starts"),
+        ("ATTACH 'shop.db'", "0A000", "tarn open"),
+        ("PRAGMA table_info('t')", "0A000", "DESCRIBE"),
+        ("SET VARIABLE x = 1", "0A000", "current_setting"),
+        ("CREATE TABLE u (id serial)", "0A000", "row_number()"),
+        ("CREATE MATERIALIZED VIEW m AS FROM t", "0A000", "CREATE OR REPLACE TABLE"),
+        ("FROM nothing.csv", "42P01", None),
+        ("SELECT 1 FROM t WHERE ORDER BY 1", "42601", None),
+        ("LOAD spatial", "0A000", None),
+    ],
+)
+def test_a_slip_gets_a_hint(folder, sql, sqlstate, hint):
+    error, _, given = plain(folder, sql).stderr.partition("HINT:")
+    assert error.startswith(f"ERROR:  {sqlstate}")
+    assert hint in given if hint else not given
