@@ -1,5 +1,5 @@
 // Decompresses Snappy's raw format. It takes the library's place because that was most of a cold
-// scan of text; docs/files/parquet.md has the measurements.
+// scan of text; docs/architecture.md has the measurements.
 #pragma once
 
 #include "kernel/kernel.h"

@@ -1,5 +1,5 @@
 // Compresses to Snappy's raw format. It takes the library's place because that made files larger
-// than DuckDB's; docs/files/parquet.md has the measurements.
+// than DuckDB's; docs/architecture.md has the measurements.
 #pragma once
 
 #include "kernel/kernel.h"
