@@ -1,8 +1,11 @@
 #include "engine/connection.h"
 
+#include "base/cancel_watch.h"
+#include "base/counters.h"
 #include "engine/portal/portal.h"
 #include "engine/prepare/set.h"
 #include "engine/write/insert_buffer.h"
+#include "sql/parser.h"
 
 typedef struct Savepoint {
     Arena arena;
@@ -57,6 +60,18 @@ bool connection_open(Database *database, const ConnectionOptions *options, Arena
     activity_register(connection);
     *out = connection;
     return arena_defer(arena, activity_unregister, connection, err);
+}
+
+uint64_t connection_deadline_ns(const Connection *connection) {
+    uint64_t timeout_ms = settings_number(&connection->settings, SETTING_STATEMENT_TIMEOUT);
+    return timeout_ms > 0 ? clock_now_ns() + timeout_ms * NS_PER_MS : 0;
+}
+
+bool connection_parse(Connection *connection, const char *sql, size_t length, Arena *arena,
+                      AstStatementList *out, Error *err) {
+    CancelWatch outer = cancel_watch_begin((CancelWatch){.cancelled = &connection->cancelled});
+    bool is_parsed = sql_parse(sql, length, arena, out, err);
+    return cancel_watch_end(outer, is_parsed, err);
 }
 
 static void settle_settings(Connection *connection, bool commit) {

@@ -7,6 +7,7 @@
 #include "catalog/transaction/transactions.h"
 #include "engine/database.h"
 #include "engine/settings/settings.h"
+#include "sql/ast_statement.h"
 
 // The values are the letters that ReadyForQuery carries.
 typedef enum TransactionStatus {
@@ -108,6 +109,12 @@ void connection_note_failure(Connection *connection);
 MUST_USE bool connection_add_savepoint(Connection *connection, const char *name, Error *err);
 MUST_USE bool connection_release(Connection *connection, const char *name, Error *err);
 MUST_USE bool connection_roll_back_to(Connection *connection, const char *name, Error *err);
+
+// When `statement_timeout` would end a statement that began now, or 0 if it is off.
+uint64_t connection_deadline_ns(const Connection *connection);
+// As sql_parse, but it heeds a cancellation.
+MUST_USE bool connection_parse(Connection *connection, const char *sql, size_t length, Arena *arena,
+                               AstStatementList *out, Error *err);
 
 // NULL if the connection's settings turn it off.
 static inline ColumnCache *connection_cache(const Connection *connection) {

@@ -2,6 +2,7 @@
 
 #include "base/cancel_watch.h"
 #include "engine/explain/recording.h"
+#include "engine/result_columns.h"
 #include "engine/stages/rehearsal.h"
 #include "engine/stages/task.h"
 #include "engine/write/job.h"
@@ -182,12 +183,7 @@ bool statement_plan(Statement *statement, const AstStatement *change, Error *err
 
 bool statement_declare_results(Statement *statement, uint32_t count, Error *err) {
     const Plan *plan = statement->plan;
-    const ColumnId *outputs = plan->root->outputs.items;
-    Field *columns = arena_array(statement->arena, count, sizeof *columns, err);
-    TRY(columns);
-    for (uint32_t i = 0; i < count; i++)
-        columns[i] = (Field){plan->result_names[i], plan->columns.items[outputs[i]].type};
-    statement->columns = columns;
+    TRY(statement->columns = result_columns_of(plan, count, statement->arena, err));
     statement->sources = plan->result_sources;
     statement->column_count = count;
     statement->returns_rows = true;

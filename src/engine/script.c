@@ -5,7 +5,6 @@
 #include "engine/cluster/cluster.h"
 #include "engine/portal/fetch.h"
 #include "engine/transaction.h"
-#include "sql/parser.h"
 
 typedef struct Script {
     Connection *connection;
@@ -156,13 +155,11 @@ static bool try_command(Script *script, const Command *command, Error *err) {
 // timeout covers all the tries.
 static bool run_with_retries(Script *script, const Command *command, Error *err) {
     Connection *connection = script->connection;
-    uint64_t timeout_ms = settings_number(&connection->settings, SETTING_STATEMENT_TIMEOUT);
-    uint64_t start_ns = clock_now_ns();
+    uint64_t deadline_ns = connection_deadline_ns(connection);
     while (!try_command(script, command, err)) {
         TRY(script->may_retry && error_is(err, SQLSTATE_SERIALIZATION_FAILURE));
         TRY(cancel_check(&connection->cancelled, err));
-        if (timeout_ms > 0 && clock_now_ns() - start_ns >= timeout_ms * NS_PER_MS)
-            return cancel_fail_as_timeout(err);
+        if (deadline_ns > 0 && clock_now_ns() >= deadline_ns) return cancel_fail_as_timeout(err);
         if (command->portal) portal_restart(command->portal);
         transactions_free_ended(connection->transactions);
     }
@@ -196,9 +193,8 @@ bool script_run(Connection *connection, const char *sql, size_t length, ResultSi
     Arena arena;
     arena_init(&arena, connection->account);
     AstStatementList statements;
-    CancelWatch outer = cancel_watch_begin((CancelWatch){.cancelled = &connection->cancelled});
-    bool is_parsed = sql_parse(sql, length, &arena, &statements, err);
-    bool ok = cancel_watch_end(outer, is_parsed, err) && run_statements(&script, &statements, err);
+    bool ok = connection_parse(connection, sql, length, &arena, &statements, err) &&
+              run_statements(&script, &statements, err);
     arena_release(&arena);
     return end_query(&script, ok, err);
 }

@@ -86,8 +86,7 @@ bool statement_new(Connection *connection, const AstStatement *ast, Parameters *
     TRY(inventory_attach(&statement->catalog, arena, err));
     TRY(statement_offer_cache(statement, err) && statement_offer_catalog(statement, err));
     TRY(statement_offer_server(statement, err));
-    uint64_t timeout_ms = settings_number(&connection->settings, SETTING_STATEMENT_TIMEOUT);
-    if (timeout_ms > 0) statement->deadline_ns = clock_now_ns() + timeout_ms * NS_PER_MS;
+    statement->deadline_ns = connection_deadline_ns(connection);
     statement->catalog.workers.deadline_ns = statement->session.deadline_ns =
         statement->deadline_ns;
     *out = statement;

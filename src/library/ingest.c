@@ -1,7 +1,7 @@
 #include "library/ingest.h"
 
 #include "library/run.h"
-#include "sql/parser.h"
+#include "sql/identifier.h"
 
 #define INPUT_LABEL "Arrow data"
 

@@ -5,7 +5,9 @@
 #include "sql/ast.h"
 #include "vector/text/text_cursor.h"
 
-// Appends the name as SQL, in double quotes only if it needs them.
+// Appends the name as SQL, in double quotes.
+void sql_quote_name(const char *name, Buffer *out);
+// The same, with the quotes only if it needs them.
 void identifier_write(TextCursor name, Buffer *out);
 
 // Reads names with dots between them, for as long as they follow. A name without quotes is a run of

@@ -17,6 +17,3 @@ MUST_USE bool sql_parse_name(const char *text, Arena *arena, AstNameList *out, E
 // A text that holds only an expression, or only a type.
 MUST_USE bool sql_parse_expr(const char *text, Arena *arena, AstExpr **out, Error *err);
 MUST_USE bool sql_parse_type(const char *text, Arena *arena, AstType **out, Error *err);
-
-// Appends the name as SQL, in double quotes.
-void sql_quote_name(const char *name, Buffer *out);

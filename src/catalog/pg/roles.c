@@ -1,6 +1,6 @@
 // The catalogs of users and privileges. None shows a password or its verifier.
 #include "catalog/pg/tables.h"
-#include "sql/parser.h"
+#include "sql/identifier.h"
 
 // ---- Owners and grants
 

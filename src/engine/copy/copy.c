@@ -6,6 +6,7 @@
 #include "engine/cluster/cluster.h"
 #include "engine/copy/copy_out.h"
 #include "engine/query.h"
+#include "engine/result_columns.h"
 #include "engine/write/modify.h"
 #include "plan/origins.h"
 #include "table/name_set.h"
@@ -107,14 +108,11 @@ static bool ask_for_origins(Statement *statement, const FileWriter *format, File
 static bool describe_columns(const Statement *source, const FileWriter *format,
                              WriteRequest *request, Error *err) {
     const Plan *plan = source->plan;
-    const ColumnId *outputs = plan->root->outputs.items;
     uint32_t count = source->returns_rows ? source->column_count : plan->root->outputs.count;
     if (count == 0)
         return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "COPY needs at least one column");
-    Field *columns = arena_array(source->arena, count, sizeof *columns, err);
+    Field *columns = result_columns_of(plan, count, source->arena, err);
     TRY(columns);
-    for (uint32_t i = 0; i < count; i++)
-        columns[i] = (Field){plan->result_names[i], plan->columns.items[outputs[i]].type};
     request->columns = columns;
     request->column_count = count;
     if (source->origins) request->origins = source->origins->origins;

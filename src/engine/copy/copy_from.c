@@ -12,7 +12,7 @@
 
 // Each stretch of a stream ends with a short row group, and with idle workers.
 #define STRETCH_BYTES_PER_WORKER (32 * MIB)
-enum { STRETCHES_IN_BUDGET = 12, CLIENT_WAIT_MS = 50 };
+enum { STRETCHES_IN_BUDGET = 12 };
 
 typedef enum CopyKind {
     COPY_TEXT,
@@ -64,12 +64,11 @@ static bool read_client(void *context, char *out, size_t bytes, size_t *length, 
     ClientInput *input = context;
     const Connection *connection = input->statement->connection;
     CopyChannel *channel = connection->copy_channel;
-    ClientWatch watch = connection->watch;
     if (!input->has_begun) TRY(channel->begin(channel, input->layout, err));
     input->has_begun = true;
     for (*length = 0; *length == 0 && !input->has_ended;) {
-        TRY(channel->read(channel, out, bytes, CLIENT_WAIT_MS, length, &input->has_ended, err));
-        TRY(!watch.check || watch.check(watch.context, err));
+        TRY(channel->read(channel, out, bytes, STATEMENT_WAIT_MS, length, &input->has_ended, err));
+        TRY(connection_watch_client(connection, err));
         TRY(workers_check(&input->statement->catalog.workers, err));
     }
     return true;

@@ -3,6 +3,7 @@
 #include "catalog/users/privileges.h"
 #include "engine/define/define.h"
 #include "engine/define/parts.h"
+#include "sql/identifier.h"
 
 static bool is_counted(Type type) {
     return !type_is_nested(type) && !type_is_json(type);

@@ -1,6 +1,7 @@
 // A table's columns: how one is declared, and how ALTER TABLE adds, drops and changes them.
 #include "engine/define/parts.h"
 #include "expr/cast/functions.h"
+#include "sql/identifier.h"
 #include "vector/system_type.h"
 
 // Of a bare numeric in a file, whose scale cannot change. A temporary table's follows its values.

@@ -1,6 +1,7 @@
 // A definition that has to read or write rows does so with ordinary statements.
 #include "engine/define/parts.h"
 #include "engine/temporary.h"
+#include "sql/identifier.h"
 
 void append_relation(Buffer *sql, const CatalogRelation *relation) {
     const char *qualifiers[] = {relation->schema.datastore, relation->schema.name};

@@ -2,6 +2,7 @@
 #include "engine/access/access.h"
 #include "engine/define/parts.h"
 #include "engine/temporary.h"
+#include "sql/identifier.h"
 
 bool edit_table(const Statement *statement, CatalogRelation *table, LakeDefinition **out,
                 Error *err) {

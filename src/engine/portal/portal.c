@@ -2,10 +2,9 @@
 
 #include "base/counters.h"
 #include "catalog/inventory/inventory.h"
+#include "engine/result_columns.h"
 #include "engine/transaction.h"
 #include "vector/pg_type.h"
-
-enum { WAIT_MS = 50 };
 
 // ---- Its statement
 
@@ -72,7 +71,7 @@ bool portal_read_to(Portal *portal, uint64_t row, uint64_t deadline_ns, Error *e
             statement->session.deadline_ns = 0; // The workers outlast any one fetch.
         }
         statement->deadline_ns = deadline_ns;
-        TRY(statement_next(statement, WAIT_MS, &batch, &step, err));
+        TRY(statement_next(statement, STATEMENT_WAIT_MS, &batch, &step, err));
         if (step == QUERY_BATCH) TRY(portal_rows_add(rows, &batch, err));
         if (step == QUERY_END) portal_rows_end(rows);
     }
@@ -181,14 +180,8 @@ bool portal_create(Connection *connection, const char *name, Portal **out, Error
 bool portal_describe_as(Portal *portal, const Field *columns, const ColumnSource *sources,
                         uint32_t count, Error *err) {
     Arena *arena = &portal->arena;
-    Field *copies = arena_array(arena, count, sizeof *copies, err);
-    TRY(copies);
-    for (uint32_t i = 0; i < count; i++) {
-        copies[i] = columns[i];
-        TRY(arena_keep_text(arena, &copies[i].name, err) && type_keep(&copies[i].type, arena, err));
-    }
+    TRY(portal->columns = result_columns_keep(columns, count, arena, err));
     if (sources) TRY(portal->sources = arena_copy(arena, sources, count * sizeof *sources, err));
-    portal->columns = copies;
     portal->column_count = count;
     portal->returns_rows = true;
     return true;
@@ -233,9 +226,7 @@ static bool ends_at_commit(const Portal *portal) {
 }
 
 static bool detach_from_transaction(Portal *portal, Error *err) {
-    const Settings *settings = &portal->connection->settings;
-    uint64_t timeout_ms = settings_number(settings, SETTING_STATEMENT_TIMEOUT);
-    TRY(read_rest(portal, timeout_ms ? clock_now_ns() + timeout_ms * NS_PER_MS : 0, err));
+    TRY(read_rest(portal, connection_deadline_ns(portal->connection), err));
     stop_statement(portal);
     return true;
 }

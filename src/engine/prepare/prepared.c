@@ -1,11 +1,10 @@
 #include "engine/prepare/prepared.h"
 
-#include "base/cancel_watch.h"
 #include "base/utf8.h"
 #include "engine/prepare/describe.h"
 #include "engine/prepare/set.h"
 #include "engine/prepare/statements.h"
-#include "sql/parser.h"
+#include "engine/result_columns.h"
 
 // ---- Preparing
 
@@ -46,11 +45,7 @@ static bool keep_columns(PreparedEntry *entry, const Statement *described, Error
     uint32_t count = prepared->column_count = described->column_count;
     prepared->returns_rows = described->returns_rows;
     if (count == 0) return true;
-    Field *columns = arena_copy(arena, described->columns, count * sizeof *columns, err);
-    TRY(prepared->columns = columns);
-    for (uint32_t i = 0; i < count; i++)
-        TRY(arena_keep_text(arena, &columns[i].name, err) &&
-            type_keep(&columns[i].type, arena, err));
+    TRY(prepared->columns = result_columns_keep(described->columns, count, arena, err));
     if (described->sources)
         TRY(prepared->sources =
                 arena_copy(arena, described->sources, count * sizeof(ColumnSource), err));
@@ -76,9 +71,7 @@ static bool parse(Connection *connection, const PrepareRequest *request, Prepare
     TRY(arena_keep_text(arena, &prepared->name, err));
     TRY(prepared->text = arena_text(arena, request->sql, request->length, err));
     AstStatementList statements;
-    CancelWatch outer = cancel_watch_begin((CancelWatch){.cancelled = &connection->cancelled});
-    bool is_parsed = sql_parse(request->sql, request->length, arena, &statements, err);
-    TRY(cancel_watch_end(outer, is_parsed, err));
+    TRY(connection_parse(connection, request->sql, request->length, arena, &statements, err));
     if (statements.count > 1)
         return FAIL(err, SQLSTATE_SYNTAX_ERROR,
                     "cannot insert multiple commands into a prepared statement");

@@ -59,7 +59,7 @@ static bool check_running(ResultSink *sink, Error *err) {
 
 static void append_name(Buffer *sql, const char *before, const char *name) {
     buffer_append_text(sql, before);
-    identifier_write(cursor_over(name), sql);
+    sql_quote_name(name, sql);
 }
 
 static bool list_compactions(Connection *connection, Tended *tended, Arena *arena, TextList *out,

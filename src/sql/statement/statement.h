@@ -27,13 +27,24 @@ static inline bool take_if_not_exists(Parser *p) {
 // ---- sql/parser.c
 
 MUST_USE bool start_parser(Parser *p, const char *text, size_t length);
+
+// ---- statement.c
+
+MUST_USE bool parse_statement(Parser *p, AstStatement *statement);
+// Fails with 0A000, naming the feature by `prefix` and the current word.
+bool unsupported_word(Parser *p, const char *prefix);
+
+// ---- setting.c
+
+MUST_USE bool parse_set(Parser *p, AstStatement *statement); // What follows the keyword.
+MUST_USE bool parse_show_or_reset(Parser *p, AstStatement *statement);
+
+// ---- options.c
+
 MUST_USE bool parser_add_option(Parser *p, AstName name, const char *value,
                                 AstStatement *statement);
 MUST_USE bool parse_option_word(Parser *p, const char **out); // Or a string, or a signed number.
 MUST_USE bool parse_word_options(Parser *p, AstStatement *statement); // a, b off)
-
-// Fails with 0A000, naming the feature by `prefix` and the current word.
-bool unsupported_word(Parser *p, const char *prefix);
 
 // ---- prepare.c. These read what follows the keyword.
 
