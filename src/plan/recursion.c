@@ -27,6 +27,14 @@ bool find_varying_shares(const Plan *plan, const PlanNode *recursion, Arena *are
     return true;
 }
 
+bool recursion_is_endless(const PlanNode *recursion) {
+    const PlanNode *step = recursion->inputs.items[RECURSION_STEP];
+    while (step->kind == PLAN_PROJECT)
+        step = node_input(step);
+    return !recursion->recursion.distinct && step->kind == PLAN_REUSE &&
+           step->reuse.id == recursion->recursion.id;
+}
+
 // A join that notes which of its build rows had a match cannot keep them for the next step.
 static bool can_keep_build(JoinKind kind) {
     return kind != JOIN_RIGHT_SEMI && !join_keeps_unmatched(kind, SIDE_RIGHT);

@@ -12,6 +12,9 @@ MUST_USE bool find_varying_shares(const Plan *plan, const PlanNode *recursion, A
 
 bool varies_with_step(const PlanNode *node, VaryingShares varying);
 
+// Whether each row is sure to lead to another, so that only a limit or an error ends it.
+bool recursion_is_endless(const PlanNode *recursion);
+
 // Has the joins of each step build on the side that does not vary, so that they do it only once.
 // Before keys are extracted.
 MUST_USE bool orient_recursive_joins(const Planner *planner);

@@ -153,6 +153,23 @@ def test_an_endless_recursion_may_have_two_limited_readers(client):
     assert client.execute(sql).rows == [("1",), ("10",), ("-1000",), ("-10000",)]
 
 
+@pytest.mark.parametrize(
+    "joins",
+    [
+        "t JOIN range(100000) a ON a.value = n",
+        "range(100000) a JOIN t ON a.value = n",
+        "t LEFT JOIN range(100000) a ON a.value = n",
+        "range(100000) b, t, range(50000) a WHERE a.value = n AND b.value = n",
+        "t WHERE n IN (SELECT value FROM range(100000))",
+    ],
+)
+def test_a_limit_ends_an_endless_recursion_that_is_joined(client, joins):
+    client.execute("SET statement_timeout = '20s'")
+    sql = f"""WITH RECURSIVE t(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM t)
+              SELECT n FROM {joins} LIMIT 3"""
+    assert client.execute(sql).rows == [("1",), ("2",), ("3",)]
+
+
 def test_an_endless_recursion_can_be_cancelled(client):
     client.execute("SET statement_timeout = '100ms'")
     sql = "WITH RECURSIVE t(n) AS (SELECT 1 UNION ALL SELECT n FROM t) SELECT count(*) FROM t"

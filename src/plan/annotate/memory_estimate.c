@@ -35,8 +35,10 @@ static double own_bytes(const Plan *plan, const PlanNode *node, uint32_t workers
     case PLAN_AGGREGATE: // Each worker may meet every group.
         return kept_bytes(plan, node, fmin(rows * workers, inputs[0]->estimated_rows));
     case PLAN_SORT: return kept_bytes(plan, inputs[0], rows);
-    case PLAN_WINDOW:
-    case PLAN_RECURSION: return kept_bytes(plan, node, rows);
+    case PLAN_WINDOW: return kept_bytes(plan, node, rows);
+    case PLAN_RECURSION: // Unless it looks for repeats, it holds only two steps' rows.
+        if (!node->recursion.distinct) rows = 2 * inputs[RECURSION_STEP]->estimated_rows;
+        return kept_bytes(plan, node, rows);
     case PLAN_JOIN:
     case PLAN_SHARE: return kept_bytes(plan, inputs[1], inputs[1]->estimated_rows);
     default: return 0;

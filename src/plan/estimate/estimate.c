@@ -7,12 +7,15 @@
 #include "plan/estimate/condition.h"
 #include "plan/estimate/join.h"
 #include "plan/estimate/scan.h"
+#include "plan/recursion.h"
 
 enum { GUESSED_EXPANSION = 10 }; // The rows that a set function makes from one.
 
 // A recursion is taken to run this many steps, each on this many times the rows of its start.
 enum { GUESSED_STEPS = 10, GUESSED_GROWTH = 10 };
 
+// More than any table has, so that no join tries to build on a recursion that never ends.
+#define ENDLESS_ROWS 1e15
 // How many sources of group keys are told apart. Keys from further ones count as independent.
 enum { MAX_KEY_SOURCES = 16 };
 
@@ -176,6 +179,13 @@ static double describe_recursion(Estimator *estimator, const PlanNode *node, dou
     return rows;
 }
 
+static double estimate_recursion(Estimator *estimator, const PlanNode *node) {
+    double step_rows = node->inputs.items[RECURSION_STEP]->estimated_rows;
+    double rows = node_input(node)->estimated_rows + step_rows * GUESSED_STEPS;
+    describe_recursion(estimator, node, rows);
+    return recursion_is_endless(node) ? ENDLESS_ROWS : rows;
+}
+
 static double apply_conditions(Estimator *estimator, ExprList conditions, double rows,
                                double share) {
     narrow_columns(estimator, conditions, share);
@@ -223,9 +233,7 @@ static double estimate_rows(Estimator *estimator, const PlanNode *node) {
     case PLAN_NUMBER: describe_new_column(estimator, node, node->numbering.output, input); break;
     case PLAN_WINDOW: describe_window(estimator, node, input); break;
     case PLAN_UNION: return estimate_union(estimator, node);
-    case PLAN_RECURSION:
-        input += node->inputs.items[RECURSION_STEP]->estimated_rows * GUESSED_STEPS;
-        return describe_recursion(estimator, node, input);
+    case PLAN_RECURSION: return estimate_recursion(estimator, node);
     case PLAN_SORT: return fmin(input, (double)node->sort.limit);
     case PLAN_LIMIT:
         return fmin(fmax(0, input - (double)node->limit.offset), (double)node->limit.limit);
