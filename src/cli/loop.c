@@ -1,10 +1,13 @@
 #include "cli/loop.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 #include "cli/backslash/backslash.h"
 #include "cli/input/editor.h"
 #include "cli/interrupt.h"
+#include "cli/program.h"
+#include "io/home.h"
 #include "vector/text/text_cursor.h"
 
 enum { MAX_DEPTH = 32 };
@@ -201,11 +204,21 @@ static bool greet(Destination *screen, const char *location, Error *err) {
     return destination_flush(screen, err);
 }
 
+// A fault in it is reported, and the prompt still comes.
+static void run_startup_file(Shell *shell, Arena *arena) {
+    const char *path = environment_or("TARN_RC", "~/.tarnrc");
+    Error err = {0};
+    if (path_expand_home(&path, arena, &err) && access(path, F_OK) == 0 &&
+        !loop_run_file(shell, path, &err))
+        shell_report(shell, NULL, &err);
+}
+
 bool loop_run_prompt(Shell *shell, const char *location, Error *err) {
     Arena arena;
     arena_init(&arena, shell->arena->account);
     Input *input = &shell->standard_input;
     input->name = NULL;
+    run_startup_file(shell, &arena);
     bool ok = greet(&shell->standard_output, location, err) &&
               editor_open(shell, &arena, &input->editor, err) &&
               read_with(shell, input, read_person, &arena, err);

@@ -10,6 +10,21 @@
 
 // ---- Taking results
 
+// Only a query, since a change must not wait uncommitted while its rows are read.
+static bool is_for_pager(const Shell *shell, const Statement *statement) {
+    return shell->uses_pager && shell->is_interactive && shell->destination->is_terminal &&
+           shell->place.sql && statement->ast->kind == AST_STATEMENT_QUERY;
+}
+
+// Leaving the pager stops the query, unless that would fail a transaction. Then its rows are
+// dropped.
+static bool bear_with_pager(Shell *shell, Error *err) {
+    TRY(shell->pager.child && error_is(err, SQLSTATE_CONNECTION_FAILURE));
+    shell->has_left_pager = true;
+    *err = (Error){0};
+    return shell->connection->status == TRANSACTION_OPEN;
+}
+
 static bool begin_result(ResultSink *sink, const Statement *statement, Error *err) {
     Shell *shell = (Shell *)sink;
     for (uint32_t i = 0; i < statement->notices.count; i++) {
@@ -17,13 +32,26 @@ static bool begin_result(ResultSink *sink, const Statement *statement, Error *er
         report_sql(notice->is_warning ? "WARNING" : "NOTICE", &notice->report, shell->place);
     }
     shell->printer = NULL;
+    Destination *destination =
+        is_for_pager(shell, statement) ? &shell->pager.destination : shell->destination;
     return !statement->returns_rows ||
-           printer_new(statement, shell->print, shell->destination, &shell->printer, err);
+           printer_new(statement, shell->print, destination, &shell->printer, err);
 }
 
 static bool take_rows(ResultSink *sink, const Batch *batch, Error *err) {
-    Printer *printer = ((Shell *)sink)->printer;
-    return printer->rows(printer, batch, err);
+    Shell *shell = (Shell *)sink;
+    Printer *printer = shell->printer;
+    if (printer->destination->is_paged) TRY(pager_start(&shell->pager, err));
+    return shell->has_left_pager || printer->rows(printer, batch, err) ||
+           bear_with_pager(shell, err);
+}
+
+static bool end_rows(Shell *shell, Error *err) {
+    Printer *printer = shell->printer;
+    if (printer->destination->is_paged) TRY(pager_start(&shell->pager, err));
+    return shell->has_left_pager ||
+           (printer->end(printer, err) && destination_flush(printer->destination, err)) ||
+           bear_with_pager(shell, err);
 }
 
 // A tag would spoil data, but a person wants to see it whatever the format.
@@ -38,9 +66,7 @@ static bool print_tag(Shell *shell, const Statement *statement, Error *err) {
 
 static bool end_result(ResultSink *sink, const Statement *statement, Error *err) {
     Shell *shell = (Shell *)sink;
-    Printer *printer = shell->printer;
-    TRY(printer ? printer->end(printer, err) && destination_flush(shell->destination, err)
-                : print_tag(shell, statement, err));
+    TRY(shell->printer ? end_rows(shell, err) : print_tag(shell, statement, err));
     Error summary;
     if (statement_summarize(statement, &summary)) report_sql("INFO", &summary, shell->place);
     shell->destination->has_written = false;
@@ -61,6 +87,10 @@ static bool watch(ResultSink *sink, Error *err) {
     TRY(shell->connection->is_past_commit || interrupt_check(err));
     TRY(destination_check_open(shell->destination, err) &&
         destination_flush(shell->destination, err));
+    if (shell->pager.child)
+        return (destination_check_open(&shell->pager.destination, err) &&
+                destination_flush(&shell->pager.destination, err)) ||
+               bear_with_pager(shell, err);
     if (may_show_progress(shell)) progress_bar_update(&shell->progress);
     return true;
 }
@@ -73,6 +103,8 @@ bool shell_init(Shell *shell, Database *database, Arena *arena, Error *err) {
                      .destination = &shell->standard_output,
                      .standard_input = input_new(STDIN_FILENO, "stdin", arena),
                      .last_statement = buffer_new(arena),
+                     .variables = {.arena = arena},
+                     .pager = pager_new(arena),
                      .copy = copy_streams_new()};
     TRY(local_connection_open(database, arena, &shell->connection, err));
     shell->connection->copy_channel = &shell->copy.channel;
@@ -113,6 +145,14 @@ static void leave_echo(const Shell *shell) {
         (void)fputc('\n', stderr);
 }
 
+// `ok` is how the statement has fared. The pager's own failure comes second to its error.
+static bool leave_pager(Shell *shell, bool ok, Error *err) {
+    ok |= shell->has_left_pager && !*err->sqlstate;
+    shell->has_left_pager = false;
+    Error ignored;
+    return pager_finish(&shell->pager, ok ? err : &ignored) && ok;
+}
+
 bool shell_run_copy(Shell *shell, const char *sql, CopyEnds ends, Error *err) {
     set_copy_ends(shell, ends);
     shell->place.sql = sql;
@@ -124,6 +164,7 @@ bool shell_run_copy(Shell *shell, const char *sql, CopyEnds ends, Error *err) {
     double milliseconds = (double)(clock_now_ns() - start_ns) / NS_PER_MS;
     shell->place.sql = NULL;
     shell->copy.is_reading = false;
+    ok = leave_pager(shell, ok, err);
     leave_echo(shell);
     terminal_clear_status();
     if (!ok) shell_report(shell, sql, err);
@@ -133,5 +174,10 @@ bool shell_run_copy(Shell *shell, const char *sql, CopyEnds ends, Error *err) {
 }
 
 bool shell_run(Shell *shell, const char *sql, Error *err) {
-    return shell_run_copy(shell, sql, (CopyEnds){0}, err);
+    Arena arena;
+    arena_init(&arena, shell->arena->account);
+    bool ok = variables_expand(&shell->variables, &sql, &arena, err) &&
+              shell_run_copy(shell, sql, (CopyEnds){0}, err);
+    arena_release(&arena);
+    return ok;
 }

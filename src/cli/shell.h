@@ -4,9 +4,11 @@
 
 #include "cli/copy_streams.h"
 #include "cli/input/splitter.h"
+#include "cli/output/pager.h"
 #include "cli/output/printer.h"
 #include "cli/output/progress_bar.h"
 #include "cli/report.h"
+#include "cli/variables.h"
 
 typedef struct Shell {
     ResultSink sink;
@@ -18,7 +20,7 @@ typedef struct Shell {
 
     PrintOptions print;
     Buffer null_text; // What `print` points to.
-    bool shows_time;
+    bool shows_time, uses_pager;
     Destination standard_output;
     Destination *destination; // That, or the file of \o.
     Arena *destination_arena;
@@ -29,10 +31,13 @@ typedef struct Shell {
     uint32_t depth; // Of scripts within scripts.
     Place place;    // Of what is being run.
     Buffer last_statement;
+    Variables variables;
 
     // For the running statement.
     CopyStreams copy;
     Printer *printer;
+    Pager pager;
+    bool has_left_pager; // Before the result's end.
     ProgressBar progress;
 } Shell;
 

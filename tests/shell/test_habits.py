@@ -1,5 +1,7 @@
 """What people type from habit: DuckDB's spellings work, and other slips get a hint."""
 
+import subprocess
+
 import duckdb
 import pytest
 
@@ -90,3 +92,28 @@ def test_a_slip_gets_a_hint(folder, sql, sqlstate, hint):
     error, _, given = plain(folder, sql).stderr.partition("HINT:")
     assert error.startswith(f"ERROR:  {sqlstate}")
     assert hint in given if hint else not given
+
+
+def test_duckdbs_dot_commands_are_other_names(folder):
+    script = (
+        ".mode csv\nCREATE TABLE t AS SELECT t\n.a FROM (SELECT 1 a) t;\n.tables\n.quit\nSELECT 1;"
+    )
+    assert run_cli(cwd=folder, stdin=script).stdout == "Schema,Name,Type\npublic,t,table\n"
+    assert "unknown command .import" in run_cli("-c", ".import a b").stderr
+
+
+def test_variables_are_psqls(postgres_server):
+    script = """\\set ON_ERROR_STOP on
+        \\set who 'O''Brien; ' x
+        \\set copy :n
+        SELECT :n + :copy, :'who', ':n', 1::int AS :"who", (ARRAY[5, 6])[2:nope] -- :n
+        FROM (SELECT 2 AS nope) t;
+        \\unset n
+        \\echo :n :copy
+    """
+    address = f"host=127.0.0.1 port={postgres_server.port} user=oracle dbname=postgres"
+    psql = ["psql", "-X", "--csv", "-v", "n=3", address]
+    expected = subprocess.run(psql, input=script, capture_output=True, text=True, check=True)
+    result = run_cli("--format", "csv", "-v", "n=3", stdin=script)
+    assert result.stdout.splitlines()[1:] == expected.stdout.splitlines()[1:]
+    assert ",O'Brien; x," in result.stdout.splitlines()[0]

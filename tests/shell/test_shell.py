@@ -247,3 +247,32 @@ def test_open_makes_its_folder_only_to_store(start, tmp_path):
     shell.enter("CREATE TABLE t AS SELECT 5;")
     leave(shell, "\\q\r")
     assert start("open", "store", "--format", "plain").enter("FROM t;") == ["5"]
+
+
+def test_only_a_table_that_would_be_cut_is_expanded_automatically(start):
+    shell = start(columns=20)
+    assert shell.enter("\\x auto") == ["Expanded display is used automatically."]
+    assert "│ " + "x" * 16 + " │" in shell.enter("SELECT repeat('x', 16) a;")
+    assert "-[ RECORD 1 ]------------" in shell.enter("SELECT repeat('x', 17) a;")
+
+
+def test_the_pager_gets_the_whole_result_made_safe(start, tmp_path):
+    (tmp_path / ".tarnrc").write_text("\\pset pager on\n")
+    shell = start(env={"PAGER": "cat > paged"})
+    assert shell.enter("SELECT value, repeat('x', 200) || chr(27) s, NULL n FROM range(100);") == []
+    lines = (tmp_path / "paged").read_text().splitlines()
+    assert lines[-3:] == ["    99 | " + "x" * 200 + "\\x1B | NULL", "(100 rows)", ""]
+
+
+def test_leaving_the_pager_stops_a_query_but_fails_no_transaction(start):
+    shell = start("--format", "plain", env={"PAGER": "head -n 2"})
+    shell.enter("\\pset pager on")
+    assert shell.enter("FROM range(1000000000000000);") == ["0", "1"]
+    shell.enter("BEGIN;")
+    assert (shell.enter("FROM range(300000);"), shell.prompt) == (["0", "1"], "tarn=*>")
+
+
+def test_a_pager_that_cannot_run_is_named(start):
+    shell = start(env={"PAGER": "absent-pager"})
+    shell.enter("\\pset pager on")
+    assert '"absent-pager" failed with exit code 127' in shell.enter("SELECT 1;")[-1]

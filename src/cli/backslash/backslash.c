@@ -31,6 +31,30 @@ static bool include(Call *call, Error *err) {
     return loop_run_file(call->shell, path, err);
 }
 
+static bool list_variables(Shell *shell, Error *err) {
+    for (uint32_t i = 0; i < shell->variables.list.count; i++) {
+        const char *name = shell->variables.list.items[i].name;
+        const char *value = variables_get(&shell->variables, name);
+        if (value) buffer_format(&shell->standard_output.text, "%s = '%s'\n", name, value);
+    }
+    return destination_flush(&shell->standard_output, err);
+}
+
+// As in psql, several words are joined with nothing between them.
+static bool set_variable(Call *call, Error *err) {
+    if (call->arguments.count == 0) return list_variables(call->shell, err);
+    Buffer joined = buffer_new(call->arena);
+    for (uint32_t i = 1; i < call->arguments.count; i++)
+        buffer_append_text(&joined, call->arguments.items[i]);
+    const char *value = buffer_text(&joined, err);
+    return value && variables_set(&call->shell->variables, call_argument(call, 0), value, err);
+}
+
+static bool unset_variable(Call *call, Error *err) {
+    if (call->arguments.count == 0) return FAIL(err, SQLSTATE_SYNTAX_ERROR, "\\unset needs a name");
+    return variables_set(&call->shell->variables, call_argument(call, 0), NULL, err);
+}
+
 const Backslash backslashes[] = {
     {"d", NULL, describe_relations, OPERAND_RELATION, 0, "[NAME | 'FILE']",
      "List relations, or show the columns of one"},
@@ -44,16 +68,19 @@ const Backslash backslashes[] = {
     {"l", "list", list_datastores, OPERAND_WORDS, 0, "", "List datastores"},
     {"format", NULL, set_format, OPERAND_FORMAT, 1, "[FORMAT]",
      "table csv tsv json jsonl markdown arrow plain"},
-    {"x", NULL, set_expanded, OPERAND_WORDS, 1, "[on | off]",
+    {"x", NULL, set_expanded, OPERAND_WORDS, 1, "[on | off | auto]",
      "Show each value whole, on its own line"},
     {"pset", NULL, set_print_option, OPERAND_WORDS, 2, "[NAME [VALUE]]",
-     "Set format, expanded, maxrows or null"},
+     "Set format, expanded, maxrows, null or pager"},
     {"timing", NULL, set_timing, OPERAND_WORDS, 1, "[on | off]", "Show how long statements take"},
     {"o", "out", set_output, OPERAND_FILE, 1, "[FILE]",
      "Send results to a file, or back to the screen"},
     {"i", "include", include, OPERAND_FILE, 1, "FILE", "Run a script"},
     {"ir", NULL, include, OPERAND_FILE, 1, "FILE", "Run a script that lies beside this one"},
     {"copy", NULL, copy_with_file, OPERAND_SQL, 0, "...", "COPY from or to a file, as in psql"},
+    {"set", NULL, set_variable, OPERAND_WORDS, UINT32_MAX, "[NAME [VALUE]]",
+     "Set a variable, for :NAME or :'NAME' in SQL"},
+    {"unset", NULL, unset_variable, OPERAND_WORDS, 1, "NAME", "Remove a variable"},
     {"echo", NULL, echo, OPERAND_WORDS, UINT32_MAX, "[TEXT]", "Print a line"},
     {"e", "edit", edit_statement, OPERAND_FILE, 1, "[FILE]",
      "Edit this statement, the last or a file; run it"},
@@ -75,6 +102,17 @@ const Backslash *backslash_find(const char *name) {
         if (strcmp(name, command->name) == 0 ||
             (command->alias && strcmp(name, command->alias) == 0))
             return command;
+    return NULL;
+}
+
+// The commands of DuckDB's and SQLite's shells, which start with a dot.
+static const Backslash *find_dotted(const char *name) {
+    static const char *const synonyms[][2] = {
+        {"databases", "l"}, {"exit", "q"},     {"help", "?"},   {"mode", "format"},
+        {"output", "o"},    {"print", "echo"}, {"quit", "q"},   {"read", "i"},
+        {"schema", "d"},    {"shell", "!"},    {"tables", "d"}, {"timer", "timing"}};
+    for (size_t i = 0; i < COUNT_OF(synonyms); i++)
+        if (strcmp(name, synonyms[i][0]) == 0) return backslash_find(synonyms[i][1]);
     return NULL;
 }
 
@@ -100,9 +138,13 @@ static bool read_arguments(Call *call, const Backslash *command, Error *err) {
             return FAIL(err, SQLSTATE_SYNTAX_ERROR, "\\%s does not take \"%.*s\"", call->name,
                         QUOTED(text));
         Buffer word = buffer_new(call->arena);
+        bool may_be_variable = *text.at == ':';
         TRY(take_word(&text, &word, err));
         const char *argument = buffer_text(&word, err);
         TRY(argument);
+        const char *value =
+            may_be_variable ? variables_get(&call->shell->variables, argument + 1) : NULL;
+        if (value) argument = value;
         if (command->operand == OPERAND_FILE) TRY(path_expand_home(&argument, call->arena, err));
         TRY(ARRAY_PUSH(call->arena, &call->arguments, argument, err));
     }
@@ -114,14 +156,14 @@ static bool is_name_character(char character) {
 }
 
 bool backslash_run(Shell *shell, TextCursor line, Arena *arena, Error *err) {
-    line.at++;
+    char mark = *line.at++;
     TextCursor name =
         cursor_accept(&line, '!') ? cursor_over("!") : cursor_take(&line, is_name_character);
     Call call = {shell, .is_verbose = cursor_accept(&line, '+'), .arena = arena};
     TRY(call.name = arena_text(arena, name.at, cursor_left(&name), err));
-    const Backslash *command = backslash_find(call.name);
+    const Backslash *command = (mark == '.' ? find_dotted : backslash_find)(call.name);
     if (!command) {
-        error_set(err, 0, SQLSTATE_SYNTAX_ERROR, "unknown command \\%s", call.name);
+        error_set(err, 0, SQLSTATE_SYNTAX_ERROR, "unknown command %c%s", mark, call.name);
         error_hint(err, "Type \\? for the commands.");
         return false;
     }

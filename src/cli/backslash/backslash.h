@@ -42,7 +42,8 @@ extern const Backslash backslashes[];
 // NULL if there is none.
 const Backslash *backslash_find(const char *name);
 
-// `line` starts with the backslash. `arena` is for the call.
+// `line` starts with the backslash, or with the dot of DuckDB's name for the command.
+// `arena` is for the call.
 MUST_USE bool backslash_run(Shell *shell, TextCursor line, Arena *arena, Error *err);
 
 // NULL if it has not been given.

@@ -94,14 +94,14 @@ bool list_functions(Call *call, Error *err) {
     if (!call->is_verbose)
         return print_matches(call, "SELECT name AS \"Name\", signature AS \"Signature\"" FUNCTIONS,
                              err);
-    bool was_expanded = call->shell->print.is_expanded;
-    call->shell->print.is_expanded = true;
+    Expansion usual = call->shell->print.expansion;
+    call->shell->print.expansion = EXPANSION_ON;
     bool ok =
         print_matches(call,
                       "SELECT name AS \"Name\", signature AS \"Signature\", doc AS \"Description\","
                       " example AS \"Example\", result AS \"Result\"" FUNCTIONS,
                       err);
-    call->shell->print.is_expanded = was_expanded;
+    call->shell->print.expansion = usual;
     return ok;
 }
 

@@ -1,41 +1,19 @@
 // The commands that run another program: the user's editor, or any.
-#include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli/backslash/backslash.h"
 #include "cli/interrupt.h"
+#include "cli/program.h"
 #include "vector/text/text_cursor.h"
 
 // Runs a line of sh. `argument` is its $1, and may be NULL.
 static bool run_line(const char *line, const char *argument, Error *err) {
-    sigset_t ignored_here;
-    sigemptyset(&ignored_here);
-    sigaddset(&ignored_here, SIGPIPE);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigdefault(&attributes, &ignored_here);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
-    const char *words[] = {"sh", "-c", line, "sh", argument, NULL};
     pid_t child;
-    int failure = posix_spawn(&child, "/bin/sh", NULL, &attributes, (char *const *)words, environ);
-    posix_spawnattr_destroy(&attributes);
-    int status = 0;
-    if (!failure && waitpid(child, &status, 0) < 0) failure = errno;
-    if (failure)
-        return FAIL(err, SQLSTATE_SYSTEM_ERROR, "could not run \"%s\": %s", line,
-                    strerror(failure));
-    if (WIFSIGNALED(status))
-        return FAIL(err, SQLSTATE_SYSTEM_ERROR, "\"%s\" was ended by signal %d", line,
-                    WTERMSIG(status));
-    return WEXITSTATUS(status) == 0 ||
-           FAIL(err, SQLSTATE_SYSTEM_ERROR, "\"%s\" failed with exit code %d", line,
-                WEXITSTATUS(status));
+    return program_start(line, argument, STDIN_FILENO, &child, err) &&
+           program_finish(line, child, err);
 }
 
 bool run_program(Call *call, Error *err) {
@@ -45,11 +23,6 @@ bool run_program(Call *call, Error *err) {
 
 // ---- The editor
 
-static const char *variable_or(const char *name, const char *otherwise) {
-    const char *value = getenv(name);
-    return value && *value ? value : otherwise;
-}
-
 static void remove_file(void *path) {
     unlink(path);
 }
@@ -57,7 +30,7 @@ static void remove_file(void *path) {
 // The file is dated 1970, so that saving it shows however soon that comes.
 static bool write_draft(const Call *call, const char **out, Error *err) {
     char *path =
-        arena_format(call->arena, err, "%s/tarn-XXXXXX.sql", variable_or("TMPDIR", "/tmp"));
+        arena_format(call->arena, err, "%s/tarn-XXXXXX.sql", environment_or("TMPDIR", "/tmp"));
     TRY(*out = path);
     int descriptor = mkostemps(path, strlen(".sql"), O_CLOEXEC);
     if (descriptor < 0) return output_fail("create", path, err);
@@ -95,7 +68,7 @@ bool edit_statement(Call *call, Error *err) {
         return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "\\e works only at the prompt");
     const char *path = call_argument(call, 0);
     TRY(path || write_draft(call, &path, err));
-    const char *editor = variable_or("VISUAL", variable_or("EDITOR", "vi"));
+    const char *editor = environment_or("VISUAL", environment_or("EDITOR", "vi"));
     const char *line = arena_format(call->arena, err, "exec %s \"$1\"", editor);
     struct timespec before = modified_at(path);
     TRY(line && run_line(line, path, err));

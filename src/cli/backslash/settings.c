@@ -30,11 +30,28 @@ static void show_format(const Shell *shell, Buffer *out) {
 }
 
 static bool assign_expanded(Shell *shell, const char *value, Error *err) {
-    return assign_switch(&shell->print.is_expanded, value, err);
+    if (value && cursor_is_word(cursor_over(value), "auto")) {
+        shell->print.expansion = EXPANSION_AUTO;
+        return true;
+    }
+    bool is_on = shell->print.expansion != EXPANSION_OFF;
+    TRY(assign_switch(&is_on, value, err));
+    shell->print.expansion = is_on ? EXPANSION_ON : EXPANSION_OFF;
+    return true;
 }
 
 static void show_expanded(const Shell *shell, Buffer *out) {
-    buffer_format(out, "Expanded display is %s.\n", shell->print.is_expanded ? "on" : "off");
+    static const char *const states[] = {
+        [EXPANSION_OFF] = "off", [EXPANSION_ON] = "on", [EXPANSION_AUTO] = "used automatically"};
+    buffer_format(out, "Expanded display is %s.\n", states[shell->print.expansion]);
+}
+
+static bool assign_pager(Shell *shell, const char *value, Error *err) {
+    return assign_switch(&shell->uses_pager, value, err);
+}
+
+static void show_pager(const Shell *shell, Buffer *out) {
+    buffer_format(out, "Pager usage is %s.\n", shell->uses_pager ? "on" : "off");
 }
 
 static bool assign_max_rows(Shell *shell, const char *value, Error *err) {
@@ -72,7 +89,7 @@ static void show_timing(const Shell *shell, Buffer *out) {
 static const PrintSetting settings[] = {
     {"format", assign_format, show_format},      {"expanded", assign_expanded, show_expanded},
     {"maxrows", assign_max_rows, show_max_rows}, {"null", assign_null, show_null},
-    {"timing", assign_timing, show_timing},
+    {"pager", assign_pager, show_pager},         {"timing", assign_timing, show_timing},
 };
 
 // Only a person gets a confirmation, so that a script's output is all data.
@@ -81,11 +98,12 @@ static bool change(Shell *shell, const char *name, const char *value, Error *err
          setting++) {
         if (strcmp(setting->name, name) != 0) continue;
         TRY(setting->assign(shell, value, err));
-        if (shell->is_interactive) setting->show(shell, &shell->standard_output.text);
+        if (shell->is_interactive && shell->input->editor)
+            setting->show(shell, &shell->standard_output.text);
         return destination_flush(&shell->standard_output, err);
     }
     return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE,
-                "expected format, expanded, maxrows, null or timing, not \"%s\"", name);
+                "expected format, expanded, maxrows, null, pager or timing, not \"%s\"", name);
 }
 
 bool set_timing(Call *call, Error *err) {

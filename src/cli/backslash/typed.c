@@ -41,10 +41,10 @@ static const char *finish_typing(Shell *shell, Error *err) {
 bool run_typed(Call *call, Error *err) {
     Shell *shell = call->shell;
     const char *sql = finish_typing(shell, err);
-    bool was_expanded = shell->print.is_expanded;
-    shell->print.is_expanded |= strcmp(call->name, "gx") == 0;
+    Expansion usual = shell->print.expansion;
+    if (strcmp(call->name, "gx") == 0) shell->print.expansion = EXPANSION_ON;
     bool ok = sql && shell_run(shell, sql, err);
-    shell->print.is_expanded = was_expanded;
+    shell->print.expansion = usual;
     return ok;
 }
 
@@ -61,8 +61,11 @@ bool watch_typed(Call *call, Error *err) {
     if (call->arguments.count > 0) TRY(read_seconds(call_argument(call, 0), &seconds, err));
     const char *sql = finish_typing(call->shell, err);
     TRY(sql && (*sql || FAIL(err, SQLSTATE_SYNTAX_ERROR, "\\watch needs a statement")));
+    bool uses_pager = call->shell->uses_pager, ok;
+    call->shell->uses_pager = false;
     do {
-        TRY(shell_run(call->shell, sql, err));
-    } while (interrupt_sleep((uint32_t)(seconds * 1000)));
-    return true;
+        ok = shell_run(call->shell, sql, err);
+    } while (ok && interrupt_sleep((uint32_t)(seconds * 1000)));
+    call->shell->uses_pager = uses_pager;
+    return ok;
 }

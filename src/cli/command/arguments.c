@@ -21,6 +21,7 @@ const char usage_text[] =
     "Options:\n"
     "  -c, --command SQL       Statements to run; may be repeated\n"
     "  -f, --file FILE         A script to run, or - for standard input; likewise\n"
+    "  -v, --set NAME=VALUE    A variable, for :NAME or :'NAME' in SQL; likewise\n"
     "  --format FORMAT         table (the default), csv, tsv, json, jsonl, markdown,\n"
     "                          arrow or plain\n"
     "  --max-rows N            The rows of a table on a terminal: 40, or 0 for all\n"
@@ -83,12 +84,20 @@ static bool read_warehouse(const char *value, Arguments *out, Error *err) {
     return *value || BAD_USAGE(err, "the value is missing");
 }
 
-static bool read_property(const char *value, Arguments *out, Error *err) {
+static bool read_assignment(const char *value, Assignments *out, Error *err) {
     if (!strchr(value, '=') || value[0] == '=') return BAD_USAGE(err, "expected KEY=VALUE");
-    if (out->property_count == MAX_PROPERTY_FLAGS)
-        return BAD_USAGE(err, "given more than %d times", MAX_PROPERTY_FLAGS);
-    out->properties[out->property_count++] = value;
+    if (out->count == MAX_ASSIGNMENTS)
+        return BAD_USAGE(err, "given more than %d times", MAX_ASSIGNMENTS);
+    out->items[out->count++] = value;
     return true;
+}
+
+static bool read_property(const char *value, Arguments *out, Error *err) {
+    return read_assignment(value, &out->properties, err);
+}
+
+static bool read_variable(const char *value, Arguments *out, Error *err) {
+    return read_assignment(value, &out->variables, err);
 }
 
 static const Flag flags[] = {
@@ -96,6 +105,8 @@ static const Flag flags[] = {
     {"--command", COMMAND_SQL, read_script},
     {"-f", COMMAND_SQL, read_script_file},
     {"--file", COMMAND_SQL, read_script_file},
+    {"-v", COMMAND_SQL, read_variable},
+    {"--set", COMMAND_SQL, read_variable},
     {"--format", COMMAND_SQL, read_format},
     {"--max-rows", COMMAND_SQL, read_max_rows},
     {"--kind", COMMAND_SQL, read_kind},
@@ -133,12 +144,18 @@ static bool parse_flag(Parser *parser, const char *word, Arguments *out, Error *
         error_context(err, "%s", flag->name);
         return false;
     }
-    return BAD_USAGE(err, "unknown option \"%.*s\"", (int)length, word);
+    const char *bare = word + strspn(word, "-");
+    bool is_format = format_parse(bare, &(OutputFormat){0}, err); // As other shells have -csv.
+    error_set(err, 0, SQLSTATE_INVALID_PARAMETER_VALUE, "unknown option \"%.*s\"", (int)length,
+              word);
+    if (is_format) error_hint(err, "Write --format %s.", bare);
+    return false;
 }
 
 // Other shells take a file or a folder here.
 static bool fail_unknown_command(const char *word, Error *err) {
     error_set(err, 0, SQLSTATE_INVALID_PARAMETER_VALUE, "unknown command \"%s\"", word);
+    if (strchr(word, ' ')) error_hint(err, "Put -c before SQL.");
     struct stat status;
     if (stat(word, &status) != 0) return false;
     if (S_ISDIR(status.st_mode))
@@ -170,7 +187,7 @@ static bool parse_word(Parser *parser, const char *word, Arguments *out, Error *
 
 static bool check_catalog(const Arguments *arguments, Error *err) {
     if (!arguments->is_catalog)
-        return (!arguments->warehouse && arguments->property_count == 0) ||
+        return (!arguments->warehouse && arguments->properties.count == 0) ||
                BAD_USAGE(err, "%s needs --kind iceberg",
                          arguments->warehouse ? "--warehouse" : "--property");
     if (!arguments->location) return BAD_USAGE(err, "--kind iceberg needs \"open\" and a URL");

@@ -3,7 +3,7 @@
 
 #include "cli/output/printer.h"
 
-enum { EXIT_USAGE = 2, MAX_PROPERTY_FLAGS = 64 };
+enum { EXIT_USAGE = 2, MAX_ASSIGNMENTS = 64 };
 
 typedef enum Command {
     COMMAND_SQL,
@@ -19,6 +19,12 @@ typedef struct ScriptArgument {
     bool is_file;
 } ScriptArgument;
 
+// What a repeated flag gives. Each is KEY=VALUE.
+typedef struct Assignments {
+    const char *items[MAX_ASSIGNMENTS];
+    uint32_t count;
+} Assignments;
+
 // The strings are those of `argv`.
 typedef struct Arguments {
     Command command;
@@ -27,8 +33,7 @@ typedef struct Arguments {
     const char *location, *destination;
     bool is_catalog; // The location is that of an Iceberg REST catalog.
     const char *warehouse;
-    const char *properties[MAX_PROPERTY_FLAGS]; // Each is KEY=VALUE.
-    uint32_t property_count;
+    Assignments properties, variables;
     PrintOptions print;
     DatabaseOptions database;
     ScriptArgument *scripts;

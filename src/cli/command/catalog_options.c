@@ -17,8 +17,8 @@ bool catalog_options_read(const Arguments *arguments, CatalogOptions *out, Error
                               .warehouse_setting = "--warehouse",
                               .login_setting = "--property"};
     add(out, "warehouse", arguments->warehouse);
-    for (uint32_t i = arguments->property_count; i-- > 0;) {
-        const char *flag = arguments->properties[i], *equals = strchr(flag, '=');
+    for (uint32_t i = arguments->properties.count; i-- > 0;) {
+        const char *flag = arguments->properties.items[i], *equals = strchr(flag, '=');
         out->keys[i] = strndup(flag, (size_t)(equals - flag));
         if (!out->keys[i]) return FAIL(err, SQLSTATE_OUT_OF_MEMORY, "could not read --property");
         add(out, out->keys[i], equals + 1);

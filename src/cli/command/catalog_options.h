@@ -9,8 +9,8 @@ enum { CATALOG_VARIABLES = 4 };
 // There is no arena before the database is open, and these have to outlive it.
 typedef struct CatalogOptions {
     RestOptions rest;
-    LakeProperty properties[MAX_PROPERTY_FLAGS + CATALOG_VARIABLES + 1];
-    char *keys[MAX_PROPERTY_FLAGS];
+    LakeProperty properties[MAX_ASSIGNMENTS + CATALOG_VARIABLES + 1];
+    char *keys[MAX_ASSIGNMENTS];
 } CatalogOptions;
 
 // `out` is zeroed, must not move, and is freed even if this fails.

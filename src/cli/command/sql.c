@@ -21,11 +21,20 @@ typedef struct Runner {
 static bool run_argument(Shell *shell, ScriptArgument script, Error *err) {
     if (script.is_file) return loop_run_file(shell, script.value, err);
     TextCursor text = cursor_trim(cursor_over(script.value));
-    if (cursor_peek(&text, 0) == '\\') return loop_run_text(shell, script.value, err);
+    if (cursor_peek(&text, 0) == '\\' || cursor_peek(&text, 0) == '.')
+        return loop_run_text(shell, script.value, err);
     return shell_run(shell, script.value, err);
 }
 
+static bool assign(Shell *shell, const char *assignment, Error *err) {
+    size_t length = strcspn(assignment, "=");
+    const char *name = arena_text(shell->arena, assignment, length, err);
+    return name && variables_set(&shell->variables, name, assignment + length + 1, err);
+}
+
 static bool run_arguments(Shell *shell, const Arguments *arguments, Error *err) {
+    for (uint32_t i = 0; i < arguments->variables.count; i++)
+        TRY(assign(shell, arguments->variables.items[i], err));
     if (shell->is_interactive) return loop_run_prompt(shell, arguments->location, err);
     if (arguments->script_count == 0) return loop_run_file(shell, "-", err);
     for (uint32_t i = 0; i < arguments->script_count && !shell->is_done; i++)

@@ -123,7 +123,8 @@ bool splitter_next(Splitter *splitter, Piece *out, Error *err) {
             end_line(splitter);
             break;
         }
-        if (*token.start == '\\') return take_command(splitter, token.start, out, err);
+        bool is_dotted = *token.start == '.' && !splitter->has_statement;
+        if (*token.start == '\\' || is_dotted) return take_command(splitter, token.start, out, err);
         begin_statement(splitter, token.start);
         if (*token.start == ';') {
             *out = end_statement(splitter, token.end);

@@ -52,7 +52,8 @@ static bool write_out(Destination *destination, Buffer *text, Error *err) {
 
 bool destination_flush(Destination *destination, Error *err) {
     Buffer *text = &destination->text;
-    if (!destination->is_terminal) return write_out(destination, text, err);
+    if (!destination->is_terminal && !destination->is_paged)
+        return write_out(destination, text, err);
     TRY(buffer_check(text, err));
     display_escape(text->data, text->length, WHITESPACE_KEPT, &destination->escaped);
     text->length = 0;
@@ -75,7 +76,7 @@ void destination_discard(Destination *destination) {
 }
 
 bool destination_admit_binary(const Destination *destination, Error *err) {
-    if (!destination->is_terminal) return true;
+    if (!destination->is_terminal && !destination->is_paged) return true;
     error_set(err, 0, SQLSTATE_WRONG_OBJECT_TYPE, "cannot write binary data to a terminal");
     error_hint(err, "Redirect the output, or copy to a file.");
     return false;

@@ -8,6 +8,7 @@
 typedef struct Destination {
     int descriptor;
     bool is_terminal;
+    bool is_paged;    // It reaches a terminal by way of a pager.
     bool has_written; // Since its user last cleared this.
     Buffer text;      // Yet to be written. It ends with a whole character at each flush.
     Buffer escaped;

@@ -12,7 +12,8 @@ const char *const format_names[FORMAT_COUNT] = {
 
 bool format_parse(const char *name, OutputFormat *out, Error *err) {
     if (strcasecmp(name, "aligned") == 0) name = "table"; // psql's word.
-    if (strcasecmp(name, "ndjson") == 0) name = "jsonl";
+    if (strcasecmp(name, "box") == 0 || strcasecmp(name, "duckbox") == 0) name = "table";
+    if (strcasecmp(name, "ndjson") == 0 || strcasecmp(name, "jsonlines") == 0) name = "jsonl";
     for (OutputFormat format = 0; format < FORMAT_COUNT; format++) {
         if (strcasecmp(name, format_names[format]) != 0) continue;
         *out = format;
@@ -31,8 +32,9 @@ static bool choose_table(Printer base, Printer **out, Error *err) {
         base.options.format = FORMAT_PLAIN;
         return csv_printer_new(base, out, err);
     }
-    if (base.destination->is_terminal && !base.options.null_text) base.options.null_text = "NULL";
-    if (base.options.is_expanded) return record_printer_new(base, out, err);
+    bool is_for_person = base.destination->is_terminal || base.destination->is_paged;
+    if (is_for_person && !base.options.null_text) base.options.null_text = "NULL";
+    if (base.options.expansion == EXPANSION_ON) return record_printer_new(base, out, err);
     return (base.destination->is_terminal ? screen_printer_new : table_printer_new)(base, out, err);
 }
 

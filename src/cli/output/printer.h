@@ -24,10 +24,13 @@ MUST_USE bool format_parse(const char *name, OutputFormat *out, Error *err);
 
 enum { DEFAULT_MAX_ROWS = 40, HIGHEST_MAX_ROWS = 1000000 };
 
+// Whether each value has a line of its own. AUTO is for the tables that a terminal would cut.
+typedef enum Expansion { EXPANSION_OFF, EXPANSION_ON, EXPANSION_AUTO } Expansion;
+
 // All but the format are for tables only.
 typedef struct PrintOptions {
     OutputFormat format;
-    bool is_expanded;
+    Expansion expansion;
     uint32_t max_rows;     // On a terminal. 0 for all.
     const char *null_text; // NULL for the usual.
 } PrintOptions;

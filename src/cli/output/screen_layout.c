@@ -48,3 +48,10 @@ uint32_t screen_layout(ScreenColumn *columns, uint32_t count, size_t screen_widt
     widen_columns(columns, count, room);
     return shown;
 }
+
+size_t screen_whole_width(const ScreenColumn *columns, uint32_t count) {
+    size_t width = 1;
+    for (uint32_t i = 0; i < count; i++)
+        width += width_under(&columns[i], SIZE_MAX) + BORDER_WIDTH;
+    return width;
+}

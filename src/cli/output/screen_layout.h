@@ -14,3 +14,6 @@ typedef struct ScreenColumn {
 // are left out are neighbours, and together take a column of width 1. Returns how many are shown,
 // which is at least one.
 uint32_t screen_layout(ScreenColumn *columns, uint32_t count, size_t screen_width);
+
+// What they would take if nothing were cut.
+size_t screen_whole_width(const ScreenColumn *columns, uint32_t count);

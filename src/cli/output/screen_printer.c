@@ -20,8 +20,9 @@ typedef struct ScreenPrinter {
     size_t screen_width;
     Styles styles;
     uint64_t seen, head_limit, tail_limit;
-    Buffer head;  // The names, and then the first rows.
-    Buffer *tail; // A ring of rows.
+    Buffer head;      // The names, and then the first rows.
+    Buffer *tail;     // A ring of rows.
+    Printer *records; // Takes over if the first rows are too wide, under EXPANSION_AUTO.
 } ScreenPrinter;
 
 // ---- Holding rows
@@ -45,15 +46,31 @@ static bool hold_row(ScreenPrinter *printer, const Batch *batch, uint32_t row, B
     return buffer_check(out, err);
 }
 
+static void measure(ScreenPrinter *printer) {
+    const char *cell = printer->head.data, *end = cell + printer->head.length;
+    for (size_t i = 0; cell < end; i++, cell += strlen(cell) + 1) {
+        ScreenColumn *column = &printer->columns[i % printer->base.statement->column_count];
+        size_t *widest = *cell == MARK_NAME ? &column->name_width : &column->value_width;
+        size_t width = display_width(cell + 1, strlen(cell + 1));
+        *widest = MAX(*widest, width);
+    }
+}
+
 static Buffer *tail_slot(const ScreenPrinter *printer, uint64_t row) {
     return &printer->tail[row % printer->tail_limit];
 }
 
 static bool take_rows(Printer *base, const Batch *batch, Error *err) {
     ScreenPrinter *printer = (ScreenPrinter *)base;
+    if (printer->records) return printer->records->rows(printer->records, batch, err);
     uint32_t row = 0;
     for (; row < batch->row_count && printer->seen + row < printer->head_limit; row++)
         TRY(hold_row(printer, batch, row, &printer->head, err));
+    if (base->options.expansion == EXPANSION_AUTO && printer->seen == 0 && row > 0) {
+        measure(printer);
+        if (screen_whole_width(printer->columns, batch->column_count) > printer->screen_width)
+            return record_printer_new(*base, &printer->records, err) && take_rows(base, batch, err);
+    }
     row = batch->row_count - (uint32_t)MIN(batch->row_count - row, printer->tail_limit);
     for (; row < batch->row_count; row++) {
         Buffer *slot = tail_slot(printer, printer->seen + row);
@@ -72,16 +89,6 @@ static uint64_t join_tail(ScreenPrinter *printer) {
         buffer_append(&printer->head, tail_slot(printer, row)->data,
                       tail_slot(printer, row)->length);
     return head_rows + tail_rows;
-}
-
-static void measure(ScreenPrinter *printer) {
-    const char *cell = printer->head.data, *end = cell + printer->head.length;
-    for (size_t i = 0; cell < end; i++, cell += strlen(cell) + 1) {
-        ScreenColumn *column = &printer->columns[i % printer->base.statement->column_count];
-        size_t *widest = *cell == MARK_NAME ? &column->name_width : &column->value_width;
-        size_t width = display_width(cell + 1, strlen(cell + 1));
-        *widest = MAX(*widest, width);
-    }
 }
 
 // ---- Drawing
@@ -155,6 +162,7 @@ static void draw_counts(const ScreenPrinter *printer, uint64_t shown_rows, uint3
 
 static bool end(Printer *base, Error *err) {
     ScreenPrinter *printer = (ScreenPrinter *)base;
+    if (printer->records) return printer->records->end(printer->records, err);
     uint64_t shown_rows = join_tail(printer);
     TRY(buffer_check(&printer->head, err));
     measure(printer);
