@@ -8,6 +8,7 @@
 #include "ipc/ipc.h"
 #include "parquet/write/writer.h"
 #include "text/write/text_writer.h"
+#include "xlsx/write/writer.h"
 
 // Each name serves for the option FORMAT and as an ending.
 static const struct {
@@ -26,6 +27,7 @@ static const struct {
     {"ipc", &arrow_file_writer},
     {"arrows", &arrow_stream_writer},
     {"parquet", &parquet_writer},
+    {"xlsx", &xlsx_writer},
 };
 
 static bool take_ending(const char *path, size_t *length, const char *ending) {

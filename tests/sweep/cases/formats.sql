@@ -47,6 +47,7 @@ COPY (SELECT 1 AS id) TO 'out.parquet';
 COPY (SELECT 1 AS id) TO 'out.csv.gz';
 COPY (SELECT 1 AS id) TO 'out.json.zst';
 COPY (SELECT 1 AS id) TO 'out.arrow';
+COPY (SELECT 1 AS id) TO 'out.xlsx';
 
 -- case read-parquet
 SELECT * FROM flat; SELECT * FROM flat;
@@ -110,6 +111,11 @@ FROM 'out.json.zst';
 COPY nested TO 'out.arrow' (COMPRESSION lz4);
 -- state
 FROM 'out.arrow';
+
+-- case write-xlsx
+COPY nested TO 'out.xlsx';
+-- state
+FROM 'out.xlsx';
 
 -- case write-partitions
 COPY (SELECT id, id % 3 AS part FROM flat) TO 'parts' (FORMAT parquet, PARTITION_BY (part), OVERWRITE);
