@@ -25,7 +25,7 @@ static void try_range(const char *text) {
 
 static void try_url(const char *text, Arena *arena) {
     Error err;
-    char *encoded = (char *)http_encode(text, "", arena, &err);
+    char *encoded = (char *)url_encode(text, "", arena, &err);
     if (!encoded) return;
     url_decode(encoded);
     REQUIRE(strcmp(encoded, text) == 0);

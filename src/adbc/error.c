@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "adbc/driver.h"
+#include "base/c_string.h"
 
 // What an AdbcError's `message` points into.
 typedef struct Report {
@@ -42,8 +43,7 @@ static const struct {
 
 static AdbcStatus status_of(const Error *err) {
     for (size_t i = 0; i < COUNT_OF(statuses); i++)
-        if (strncmp(err->sqlstate, statuses[i].prefix, strlen(statuses[i].prefix)) == 0)
-            return statuses[i].status;
+        if (text_starts_with(err->sqlstate, statuses[i].prefix)) return statuses[i].status;
     return ADBC_INVALID_ARGUMENT;
 }
 

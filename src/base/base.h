@@ -60,3 +60,7 @@ static inline uint64_t load_u64(const void *unaligned) {
     memcpy(&value, unaligned, sizeof value);
     return value;
 }
+
+static inline void store_u32(void *unaligned, uint32_t value) {
+    memcpy(unaligned, &value, sizeof value);
+}

@@ -17,7 +17,11 @@ static inline uint64_t load_be64(const void *bytes) {
     return __builtin_bswap64(load_u64(bytes));
 }
 
-// These three give the end of what they wrote.
+static inline UInt128 load_be128(const void *bytes) {
+    return (UInt128)load_be64(bytes) << 64 | load_be64((const char *)bytes + sizeof(uint64_t));
+}
+
+// These give the end of what they wrote.
 static inline char *store_be16(char *out, uint16_t value) {
     value = __builtin_bswap16(value);
     memcpy(out, &value, sizeof value);
@@ -34,6 +38,10 @@ static inline char *store_be64(char *out, uint64_t value) {
     value = __builtin_bswap64(value);
     memcpy(out, &value, sizeof value);
     return out + sizeof value;
+}
+
+static inline char *store_be128(char *out, UInt128 value) {
+    return store_be64(store_be64(out, (uint64_t)(value >> 64)), (uint64_t)value);
 }
 
 static inline void buffer_append_be16(Buffer *buffer, uint16_t value) {

@@ -1,6 +1,6 @@
 #include "base/cancel_watch.h"
 
-#include "base/counters.h"
+#include "base/clock.h"
 
 static _Thread_local CancelWatch thread_watch;
 

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/c_string.h"
 #include "base/utf8.h"
 
 // Messages quote file contents and get cut short, and clients refuse text that is not UTF-8.
@@ -41,7 +42,7 @@ void error_hint(Error *err, const char *format, ...) {
 void error_context(Error *err, const char *format, ...) {
     // A claim that no budget could meet has the same SQLSTATE, but is the fault of its place.
     static const char ran_out[] = "out of memory";
-    if (strncmp(err->message, ran_out, strlen(ran_out)) == 0) return;
+    if (text_starts_with(err->message, ran_out)) return;
     char context[sizeof err->message / 2];
     va_list arguments;
     va_start(arguments, format);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/counters.h"
+#include "base/clock.h"
 #include "base/machine.h"
 #include "base/size.h"
 

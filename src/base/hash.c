@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <sys/random.h>
 
-#include "base/counters.h"
+#include "base/clock.h"
 
 uint64_t hash_process_seed;
 

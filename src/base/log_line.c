@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "base/counters.h"
+#include "base/clock.h"
 #include "base/utf8.h"
 
 // No field starts, and no text goes on, within this much of the end: room for a name and a number.

@@ -1,5 +1,6 @@
 #include "catalog/backup.h"
 
+#include "base/c_string.h"
 #include "catalog/transaction/pending.h"
 #include "catalog/transaction/transactions.h"
 #include "io/file.h"
@@ -53,13 +54,8 @@ static bool copy_metadata(const Backup *backup, const char *const *paths, uint32
 }
 
 static bool is_outside(const char *path) {
-    return path[0] == '/' || path_is_url(path) || strncmp(path, "../", 3) == 0 ||
+    return path[0] == '/' || path_is_url(path) || text_starts_with(path, "../") ||
            strstr(path, "/../");
-}
-
-static bool is_data_file(const char *path) {
-    const char *dot = strrchr(path, '.');
-    return dot && strcmp(dot, ".parquet") == 0;
 }
 
 static bool copy_tables(const Backup *backup, StoredObjects objects, Arena *arena) {
@@ -73,8 +69,8 @@ static bool copy_tables(const Backup *backup, StoredObjects objects, Arena *aren
             const char *path = paths.items[p];
             if (is_outside(path) || path_set_has(&seen, path)) continue;
             TRY(path_set_add(&seen, path, arena, backup->err));
-            TRY(is_data_file(path) ? copy_data_file(backup, path)
-                                   : ARRAY_PUSH(arena, &metadata, path, backup->err));
+            TRY(text_ends_with(path, ".parquet") ? copy_data_file(backup, path)
+                                                 : ARRAY_PUSH(arena, &metadata, path, backup->err));
         }
     }
     for (uint32_t at = 0; at < metadata.count; at += STORE_BATCH_FILES)

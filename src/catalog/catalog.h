@@ -1,8 +1,8 @@
-// The catalog turns names into tables. It holds named datastores, each a folder with stored
-// tables and views (relation.h), and in which NAME.parquet or NAME/*.parquet, with any partitions
-// beneath, is the table NAME. Folders are read at every look-up. Ownership: the arena given to
-// catalog_create; a table belongs to the arena of the call that opens it. Threads: one while it is
-// being set up, then any.
+// The catalog turns names into tables. It holds named datastores, each a folder with stored tables
+// and views (relation.h), and in which NAME.parquet or NAME/*.parquet, with any partitions beneath,
+// is the table NAME. Folders are read at every look-up.
+// Ownership: the arena given to catalog_create; a table belongs to the arena of the call that opens
+// it. Threads: one while it is being set up, then any.
 #pragma once
 
 #include "catalog/files/formats.h"

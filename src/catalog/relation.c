@@ -10,8 +10,7 @@
 #include "catalog/system/system.h"
 #include "lake/iceberg/scan.h"
 #include "sql/parser.h"
-
-enum { MICROSECONDS_PER_MS = 1000 };
+#include "vector/time/calendar.h"
 
 CatalogRelation relation_of_temp(const TempRelation *temp) {
     return (CatalogRelation){.kind = temp_is_view(temp) ? RELATION_VIEW : RELATION_TABLE,
@@ -154,11 +153,11 @@ const LakeVersion *relation_version(const CatalogRelation *relation) {
 }
 
 int64_t instant_of_snapshot(const LakeSnapshot *snapshot) {
-    return (int64_t)((uint64_t)snapshot->time_ms * MICROSECONDS_PER_MS);
+    return (int64_t)((uint64_t)snapshot->time_ms * MICROSECONDS_PER_MILLISECOND);
 }
 
 static const LakeSnapshot *find_snapshot(const LakeVersion *version, bool is_time, int64_t value) {
-    if (is_time) return lake_snapshot_at(version, value / MICROSECONDS_PER_MS);
+    if (is_time) return lake_snapshot_at(version, value / MICROSECONDS_PER_MILLISECOND);
     const LakeSnapshot *found = lake_snapshot_by_id(version, value);
     for (uint32_t i = 0; !found && i < version->snapshots.count; i++)
         if (version->snapshots.items[i].sequence == value) found = &version->snapshots.items[i];

@@ -2,7 +2,7 @@
 
 #include "catalog/datastore.h"
 
-const TempRelation *temp_schema_find(const TempSchema *schema, const char *name) {
+static const TempRelation *find_stored_name(const TempSchema *schema, const char *name) {
     for (uint32_t i = 0; schema && i < schema->relations.count; i++)
         if (strcmp(schema->relations.items[i].name, name) == 0) return &schema->relations.items[i];
     return NULL;
@@ -15,7 +15,7 @@ const TempRelation *temp_schema_find_id(const TempSchema *schema, int64_t id) {
 }
 
 const TempRelation *temp_schema_match(const TempSchema *schema, const AstName *name) {
-    const TempRelation *best = temp_schema_find(schema, name->text);
+    const TempRelation *best = find_stored_name(schema, name->text);
     if (best) return best; // As PostgreSQL has it.
     NameMatch best_match = MATCH_NONE;
     for (uint32_t i = 0; schema && i < schema->relations.count; i++) {
@@ -27,22 +27,13 @@ const TempRelation *temp_schema_match(const TempSchema *schema, const AstName *n
     return best;
 }
 
+// The columns' types stay with the rows.
 static bool keep_definition(LakeDefinition *definition, Arena *arena, Error *err) {
     LakeDefinition borrowed = *definition;
     TRY(lake_definition_copy(&borrowed, arena, definition, err));
-    for (uint32_t i = 0; i < definition->columns.count; i++) {
-        LakeColumn *column = &definition->columns.items[i];
-        column->type = (Type){0};
-        TRY(arena_keep_text(arena, &column->name, err) &&
-            arena_keep_text(arena, &column->default_text, err) &&
-            arena_keep_text(arena, &column->comment, err));
-    }
-    for (uint32_t i = 0; i < definition->properties.count; i++) {
-        LakeProperty *property = &definition->properties.items[i];
-        TRY(arena_keep_text(arena, &property->key, err) &&
-            arena_keep_text(arena, &property->value, err));
-    }
-    return arena_keep_text(arena, &definition->comment, err);
+    for (uint32_t i = 0; i < definition->columns.count; i++)
+        definition->columns.items[i].type = (Type){0};
+    return lake_definition_keep_texts(definition, arena, err);
 }
 
 bool temp_relation_keep(TempRelation *relation, Arena *holder, Error *err) {
@@ -66,7 +57,7 @@ static bool add_relation(TempSchema *schema, const TempRelation *relation, Error
 bool temp_schema_set(const TempSchema **schema, const char *name, const TempRelation *relation,
                      Arena *holder, Error *err) {
     const TempSchema *before = *schema;
-    const TempRelation *replaced = temp_schema_find(before, name);
+    const TempRelation *replaced = find_stored_name(before, name);
     SharedArena *shared = shared_new(holder, err);
     TRY(shared);
     TempSchema *after = arena_alloc(&shared->arena, sizeof *after, err);

@@ -25,8 +25,7 @@ static inline bool temp_is_view(const TempRelation *relation) {
     return relation->view_text != NULL;
 }
 
-// These give NULL if there is none. The first takes a name as it is stored.
-const TempRelation *temp_schema_find(const TempSchema *schema, const char *name);
+// These give NULL if there is none.
 const TempRelation *temp_schema_find_id(const TempSchema *schema, int64_t id);
 const TempRelation *temp_schema_match(const TempSchema *schema, const AstName *name);
 

@@ -7,12 +7,13 @@
 #include <poll.h>
 
 #include "base/cancel.h"
-#include "base/counters.h"
+#include "base/clock.h"
 #include "catalog/log/bucket.h"
 #include "catalog/log/horizon.h"
 #include "catalog/transaction/export.h"
 #include "catalog/transaction/pending.h"
 #include "catalog/transaction/transactions.h"
+#include "io/paths.h"
 #include "lake/path_set.h"
 
 enum { DEFAULT_RETENTION_MS = 4 * 60 * 60 * 1000, PIN_WAIT_MS = 10, MAX_PIN_WAITS = 100 };
@@ -180,8 +181,7 @@ static bool keep_table(Vacuum *vacuum, const StoredObject *table) {
     TRY(check_not_cancelled(vacuum));
     TRY(table_references(vacuum->transaction, table, vacuum->scratch, &paths, err));
     for (uint32_t i = 0; i < paths.count; i++) {
-        const char *slash = strrchr(paths.items[i], '/');
-        const char *name = slash ? slash + 1 : paths.items[i];
+        const char *name = path_last_name(paths.items[i]);
         if (path_set_has(&vacuum->needed, name)) continue;
         TRY(name = arena_text(vacuum->arena, name, strlen(name), err));
         TRY(path_set_add(&vacuum->needed, name, vacuum->arena, err));
@@ -330,7 +330,7 @@ static bool remove_unneeded(Vacuum *vacuum) {
         for (size_t e = 0; e < COUNT_OF(endings); e++) {
             const char *path = path_in(vacuum, folder, endings[e]);
             TRY(path);
-            store_delete_folder(&vacuum->io, path);
+            store_delete_folder(path);
         }
     }
     return true;

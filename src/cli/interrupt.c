@@ -6,7 +6,7 @@
 #include <sys/eventfd.h>
 
 #include "base/cancel.h"
-#include "base/counters.h"
+#include "base/clock.h"
 #include "base/thread.h"
 
 static atomic_bool is_pending, is_final;

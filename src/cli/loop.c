@@ -7,7 +7,7 @@
 #include "cli/input/editor.h"
 #include "cli/interrupt.h"
 #include "cli/program.h"
-#include "io/home.h"
+#include "io/paths.h"
 #include "vector/text/text_cursor.h"
 
 enum { MAX_DEPTH = 32 };

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/counters.h"
+#include "base/clock.h"
 #include "cli/interrupt.h"
 #include "cli/output/terminal.h"
 #include "engine/local.h"

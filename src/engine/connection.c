@@ -1,7 +1,7 @@
 #include "engine/connection.h"
 
 #include "base/cancel_watch.h"
-#include "base/counters.h"
+#include "base/clock.h"
 #include "engine/portal/portal.h"
 #include "engine/prepare/set.h"
 #include "engine/write/insert_buffer.h"

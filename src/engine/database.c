@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/counters.h"
+#include "base/clock.h"
 #include "base/machine.h"
 #include "catalog/pg/register.h"
 #include "catalog/system/relations.h"

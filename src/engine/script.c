@@ -1,7 +1,7 @@
 #include "engine/script.h"
 
 #include "base/cancel_watch.h"
-#include "base/counters.h"
+#include "base/clock.h"
 #include "engine/cluster/cluster.h"
 #include "engine/portal/fetch.h"
 #include "engine/transaction.h"

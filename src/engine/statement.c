@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/cancel.h"
-#include "base/counters.h"
+#include "base/clock.h"
 #include "base/size.h"
 #include "catalog/inventory/inventory.h"
 #include "engine/access/identity.h"

@@ -4,7 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "base/counters.h"
+#include "base/clock.h"
 #include "base/size.h"
 
 // The clock is read at every charge, but the kernel is asked only after this long, and all that it

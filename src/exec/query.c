@@ -1,6 +1,6 @@
 #include "exec/query.h"
 
-#include "base/counters.h"
+#include "base/clock.h"
 #include "base/hardware_events.h"
 #include "exec/compile.h"
 #include "exec/profiler.h"

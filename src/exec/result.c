@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-#include "base/counters.h"
+#include "base/clock.h"
 #include "exec/result_packing.h"
 #include "table/write/file_writer.h"
 

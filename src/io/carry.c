@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "base/c_string.h"
 #include "base/hash.h"
 #include "base/proc_line.h"
 #include "io/file_parts.h"
@@ -73,7 +74,7 @@ bool file_can_travel(const File *file) {
     static const char *const private_paths[] = {"/dev/stdin", "/dev/fd/", "/proc/"};
     const char *location = file_location(file);
     for (size_t i = 0; location && i < COUNT_OF(private_paths); i++)
-        if (strncmp(location, private_paths[i], strlen(private_paths[i])) == 0) return false;
+        if (text_starts_with(location, private_paths[i])) return false;
     return location || file_is_remote(file);
 }
 

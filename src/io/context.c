@@ -1,7 +1,7 @@
 #include "io/context.h"
 
 #include "base/cancel_watch.h"
-#include "base/counters.h"
+#include "base/clock.h"
 
 enum { LOCK_WAIT_MS = 5, CLEAN_UP_MS = 2000 };
 

@@ -10,6 +10,7 @@
 #include <xxhash.h>
 
 #include "io/disk_cache_folder.h"
+#include "io/system.h"
 
 #define BLOCK_BYTES DISK_CACHE_BLOCK_BYTES
 
@@ -115,16 +116,6 @@ size_t disk_cache_read(DiskCache *cache, const File *file, uint64_t offset, size
 
 // ---- Writing
 
-static bool write_all(const Entry *entry, const void *data, size_t bytes, uint64_t position) {
-    for (size_t done = 0; done < bytes;) {
-        ssize_t put = pwrite(entry->descriptor, (const char *)data + done, bytes - done,
-                             (off_t)(position + done));
-        TRY(put > 0 || (put < 0 && errno == EINTR));
-        done += (size_t)MAX(put, 0);
-    }
-    return true;
-}
-
 // Appends at most SLOTS_AT_ONCE blocks, and creates the entry if it is not open.
 static bool append_blocks(DiskCache *cache, CacheTurn *turn, Entry *entry, uint64_t first,
                           size_t count, const uint8_t *data) {
@@ -142,8 +133,9 @@ static bool append_blocks(DiskCache *cache, CacheTurn *turn, Entry *entry, uint6
         slots[i] = (Slot){position + i * BLOCK_BYTES,
                           checksum_of(file, first + i, data + i * BLOCK_BYTES)};
     entry->bytes = position + bytes;
-    return write_all(entry, data, bytes, position) &&
-           write_all(entry, slots, count * sizeof(Slot), first * sizeof(Slot));
+    return descriptor_write_at(entry->descriptor, position, data, bytes) &&
+           descriptor_write_at(entry->descriptor, first * sizeof(Slot), slots,
+                               count * sizeof(Slot));
 }
 
 static bool lacks_block(Entry *entry, uint64_t block) {

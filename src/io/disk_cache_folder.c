@@ -12,10 +12,11 @@
 #include <xxhash.h>
 
 #include "base/arena_lock.h"
-#include "base/counters.h"
+#include "base/clock.h"
 #include "base/stable_sort.h"
-#include "io/output.h"
+#include "io/paths.h"
 #include "io/store/store.h"
+#include "io/system.h"
 
 #define LEDGER_NAME "tarn-cache.ledger"
 #define ENTRY_PREFIX "tarn-"
@@ -222,17 +223,17 @@ static void close_folder(void *context) {
 
 bool cache_folder_open(CacheFolder *folder, DiskCacheOptions options, Arena *arena, Error *err) {
     const char *path = options.folder;
-    const char *parent = output_parent(path, arena, err);
+    const char *parent = path_parent(path, arena, err);
     TRY(parent && store_make_folder(NULL, parent, arena, &(PathList){0}, err));
     if (mkdir(path, PRIVATE_FOLDER_MODE) != 0 && errno != EEXIST)
-        return output_fail("create the disk cache", path, err);
+        return io_fail("create the disk cache", path, err);
     *folder = (CacheFolder){.options = options,
                             .account = arena->account,
                             .descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
-    if (folder->descriptor < 0) return output_fail("open the disk cache", path, err);
+    if (folder->descriptor < 0) return io_fail("open the disk cache", path, err);
     TRY(arena_defer(arena, close_folder, folder, err));
     if (faccessat(folder->descriptor, ".", W_OK, AT_EACCESS) != 0)
-        return output_fail("write to the disk cache", path, err);
+        return io_fail("write to the disk cache", path, err);
     TRY(arena_lock_init(arena, &folder->turn_lock, err));
 
     // The limits may be lower than before, and a loss of power may have left the ledger behind.

@@ -1,18 +1,19 @@
 // A local file is read with pread, because a mapped file that shrinks kills the process.
 #include "io/file.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "io/file_parts.h"
 #include "io/paths.h"
 #include "io/remote/remote.h"
 #include "io/remote/remote_file.h"
 #include "io/remote/url.h"
 #include "io/remote_reads.h"
+#include "io/system.h"
 
 struct File {
     const char *path;     // For people.
@@ -30,7 +31,7 @@ struct File {
 };
 
 static uint64_t nanoseconds(struct timespec time) {
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+    return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
 }
 
 static FileIdentity identity_of(const struct stat *status) {
@@ -38,20 +39,9 @@ static FileIdentity identity_of(const struct stat *status) {
                            nanoseconds(status->st_mtim), nanoseconds(status->st_ctim)}};
 }
 
-static bool fail_with_errno(const char *action, const char *path, Error *err) {
-    int code = errno;
-    const char *sqlstate = SQLSTATE_IO_ERROR;
-    if (code == ENOENT || code == ENOTDIR) sqlstate = SQLSTATE_UNDEFINED_FILE;
-    if (code == EACCES || code == EPERM) sqlstate = SQLSTATE_INSUFFICIENT_PRIVILEGE;
-    if (code == EMFILE || code == ENFILE) sqlstate = SQLSTATE_INSUFFICIENT_RESOURCES;
-    char reason[128];
-    return FAIL(err, sqlstate, "could not %s file \"%s\": %s", action, path,
-                strerror_r(code, reason, sizeof reason));
-}
-
 static bool check_unchanged(const File *file, Error *err) {
     struct stat status;
-    if (fstat(file->descriptor, &status) != 0) return fail_with_errno("read", file->path, err);
+    if (fstat(file->descriptor, &status) != 0) return io_fail("read file", file->path, err);
     FileIdentity now = identity_of(&status);
     return memcmp(&now, &file->identity, sizeof now) == 0 ||
            object_fail_as_changed(file->path, err);
@@ -61,7 +51,7 @@ static File *file_new(const struct stat *status, const char *path, Arena *arena,
     File file = {.path = path,
                  .size = (uint64_t)status->st_size,
                  .identity = identity_of(status),
-                 .modified_ms = status->st_mtim.tv_sec * 1000 + status->st_mtim.tv_nsec / 1000000,
+                 .modified_ms = status->st_mtim.tv_sec * 1000 + status->st_mtim.tv_nsec / NS_PER_MS,
                  .lock = PTHREAD_MUTEX_INITIALIZER};
     return arena_copy(arena, &file, sizeof file, err);
 }
@@ -75,7 +65,7 @@ bool file_find(const IoContext *io, const char *path, Arena *arena, File **out, 
     const char *location = path_in_context(io, path, arena, err);
     TRY(location);
     struct stat status;
-    if (stat(location, &status) != 0) return fail_with_errno("open", location, err);
+    if (stat(location, &status) != 0) return io_fail("open file", location, err);
     if (!S_ISREG(status.st_mode))
         return FAIL(err, SQLSTATE_WRONG_OBJECT_TYPE, "cannot read \"%s\": it is %s", path,
                     S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
@@ -105,7 +95,7 @@ bool file_find_known(const IoContext *io, const char *path, ObjectInfo known, Ar
 
 bool file_from_descriptor(int descriptor, const char *name, Arena *arena, File **out, Error *err) {
     struct stat status;
-    if (fstat(descriptor, &status) != 0) return fail_with_errno("read", name, err);
+    if (fstat(descriptor, &status) != 0) return io_fail("read file", name, err);
     TRY(*out = file_new(&status, name, arena, err));
     (*out)->descriptor = descriptor;
     (*out)->holders = 1;
@@ -149,7 +139,7 @@ RemoteFile *file_remote_half(const File *file) {
 static bool open_descriptor(File *file, Error *err) {
     // Without O_NONBLOCK, a FIFO that has taken the file's place would wait for a writer.
     file->descriptor = open(file->location, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (file->descriptor < 0) return fail_with_errno("open", file->path, err);
+    if (file->descriptor < 0) return io_fail("open file", file->path, err);
     if (check_unchanged(file, err)) return true;
     close(file->descriptor);
     return false;
@@ -175,13 +165,10 @@ bool file_read(const File *file, uint64_t offset, size_t bytes, void *out, Error
     assert(offset <= file->size && bytes <= file->size - offset);
     if (file->buffer.read) return file->buffer.read(file->buffer.context, offset, bytes, out, err);
     if (file->reads) return remote_read(file, offset, bytes, bytes, out, &bytes, err);
-    for (size_t done = 0; done < bytes;) {
-        ssize_t got =
-            pread(file->descriptor, (char *)out + done, bytes - done, (off_t)(offset + done));
-        if (got == 0) return object_fail_as_changed(file->path, err);
-        if (got < 0 && errno != EINTR) return fail_with_errno("read", file->path, err);
-        if (got > 0) done += (size_t)got;
-    }
+    size_t length;
+    if (!descriptor_read_at(file->descriptor, offset, bytes, out, &length))
+        return io_fail("read file", file->path, err);
+    if (length < bytes) return object_fail_as_changed(file->path, err);
     // A write stamps the file before it changes the bytes, so checking afterwards catches it.
     return check_unchanged(file, err);
 }

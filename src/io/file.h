@@ -79,8 +79,8 @@ MUST_USE File *file_read_through(const File *file, FileBuffer buffer, Arena *are
 // Zeroed if it has none.
 FileBuffer file_buffer(const File *file);
 
-// Starts to read at least one byte. Releasing `arena` abandons the read. object_is_done tells of
-// its progress.
+// Starts to read at least one byte. Releasing `arena` abandons the read. `notice` tells of its
+// end.
 MUST_USE bool file_start_read(const File *file, uint64_t offset, size_t bytes, void *into,
                               IoNotice notice, Arena *arena, ObjectCall **out, Error *err);
 MUST_USE bool file_finish_read(const File *file, ObjectCall *call, Error *err);

@@ -7,6 +7,7 @@
 
 #include "base/stable_sort.h"
 
+#include "base/c_string.h"
 #include "io/remote/url.h"
 
 enum {
@@ -15,16 +16,12 @@ enum {
     MAX_FOLDER_DEPTH = 32, // Reached when links form a loop.
 };
 
-static bool ends_with(const char *text, const char *ending) {
-    size_t length = strlen(text);
-    return length >= strlen(ending) && strcmp(text + length - strlen(ending), ending) == 0;
-}
-
+// Whether the name is of something that writers leave beside their data: `_SUCCESS`, `.hidden`.
 // `_key=1` is a partition's folder, and `~$book.xlsx` the lock on an open workbook.
-bool glob_is_hidden(const char *name) {
+static bool is_hidden(const char *name) {
     if (name[0] == '_') return !strchr(name, '=');
-    return name[0] == '.' || strncmp(name, "~$", 2) == 0 || ends_with(name, ".crc") ||
-           ends_with(name, "_$folder$");
+    return name[0] == '.' || text_starts_with(name, "~$") || text_ends_with(name, ".crc") ||
+           text_ends_with(name, "_$folder$");
 }
 
 static int compare_matches(const void *a, const void *b) {
@@ -113,7 +110,7 @@ static bool add_contents(Glob *glob, Match folder, FolderTest *enters, unsigned 
     for (uint32_t i = 0; i < entries.count; i++) {
         FolderEntry entry = entries.items[i];
         Match match;
-        if (glob_is_hidden(entry.name)) continue;
+        if (is_hidden(entry.name)) continue;
         TRY(match_entry(glob, &folder, entry, &match) && admit(glob, &match));
         if (match.kind == PATH_FILE) TRY(ARRAY_PUSH(glob->arena, out, match, glob->err));
         if (match.kind == PATH_FOLDER && (!enters || enters(entry.name)))
@@ -133,11 +130,11 @@ static bool add_matches(Glob *glob, Match *folder, const char *segment, bool is_
     FolderEntries entries;
     const char *prefix = arena_text(glob->arena, segment, strcspn(segment, "*?[\\"), glob->err);
     TRY(prefix && list(glob, folder, (Interest){prefix, !is_last}, &entries));
-    bool wants_hidden = glob_is_hidden(segment);
+    bool wants_hidden = is_hidden(segment);
     for (uint32_t i = 0; i < entries.count; i++) {
         FolderEntry entry = entries.items[i];
         Match match;
-        if (!wants_hidden && glob_is_hidden(entry.name)) continue;
+        if (!wants_hidden && is_hidden(entry.name)) continue;
         if (fnmatch(segment, entry.name, FNM_PERIOD) != 0) continue;
         TRY(match_entry(glob, folder, entry, &match));
         TRY(ARRAY_PUSH(glob->arena, out, match, glob->err));
@@ -154,7 +151,7 @@ static bool add_subfolders(Glob *glob, MatchList *folders) {
         for (uint32_t e = 0; e < entries.count; e++) {
             FolderEntry entry = entries.items[e];
             Match match;
-            if (entry.kind != PATH_FOLDER || glob_is_hidden(entry.name)) continue;
+            if (entry.kind != PATH_FOLDER || is_hidden(entry.name)) continue;
             TRY(match_entry(glob, &folder, entry, &match));
             TRY(ARRAY_PUSH(glob->arena, folders, match, glob->err));
         }

@@ -28,9 +28,6 @@ typedef struct Match {
 
 typedef ARRAY(Match) MatchList;
 
-// Whether the name is of something that writers leave beside their data: `_SUCCESS`, `.hidden`.
-bool glob_is_hidden(const char *name);
-
 // What matches, in byte order. `*`, `?` and `[...]` stay within one name, `**` is any number of
 // folders, and `{a,b}` is either. A hidden name matches only a pattern that is hidden too. Sets
 // `*is_literal` if the pattern is taken as a plain path, which it is when nothing else matches, and

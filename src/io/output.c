@@ -4,15 +4,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/c_string.h"
 #include "io/fault.h"
 #include "io/paths.h"
 #include "io/remote/upload.h"
+#include "io/system.h"
 
 #define GATHER_BYTES (64 * KIB)
 #define WRITEBACK_BYTES (8 * MIB)
@@ -35,34 +35,6 @@ struct Output {
     char *gathered; // NULL until it is needed.
     size_t gathered_bytes;
 };
-
-bool output_fail(const char *action, const char *path, Error *err) {
-    int code = errno;
-    const char *sqlstate = SQLSTATE_IO_ERROR;
-    if (code == ENOENT || code == ENOTDIR) sqlstate = SQLSTATE_UNDEFINED_FILE;
-    if (code == EACCES || code == EPERM || code == EROFS)
-        sqlstate = SQLSTATE_INSUFFICIENT_PRIVILEGE;
-    if (code == EMFILE || code == ENFILE) sqlstate = SQLSTATE_INSUFFICIENT_RESOURCES;
-    if (code == ENOSPC || code == EDQUOT || code == EFBIG) sqlstate = SQLSTATE_DISK_FULL;
-    char reason[128];
-    return FAIL(err, sqlstate, "could not %s \"%.350s\": %s", action, path,
-                strerror_r(code, reason, sizeof reason));
-}
-
-const char *output_parent(const char *path, Arena *arena, Error *err) {
-    const char *slash = strrchr(path, '/');
-    if (!slash) return ".";
-    return slash == path ? "/" : arena_text(arena, path, (size_t)(slash - path), err);
-}
-
-const char *output_unique_name(const char *prefix, Arena *arena, Error *err) {
-    uint64_t words[2];
-    if (getrandom(words, sizeof words, 0) != sizeof words) {
-        output_fail("make a name for", prefix, err);
-        return NULL;
-    }
-    return arena_format(arena, err, "%s%016" PRIx64 "%016" PRIx64, prefix, words[0], words[1]);
-}
 
 void output_sync_folder(const char *folder) {
     int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -90,7 +62,7 @@ static bool new_output(const char *label, Arena *arena, Output **out, Error *err
 }
 
 static bool check_open(const Output *output, Error *err) {
-    return output->descriptor >= 0 || output_fail("create file", output->label, err);
+    return output->descriptor >= 0 || io_fail("create file", output->label, err);
 }
 
 // An unnamed file gets its name through /proc.
@@ -107,9 +79,9 @@ static DescriptorPath descriptor_path(int descriptor) {
 static bool open_temporary(Output *output, mode_t mode, Arena *arena, Error *err) {
     TRY(path_resolve(output->label, arena, &output->path, err));
     errno = ELOOP;
-    if (!output->path) return output_fail("create file", output->label, err);
-    const char *hidden_name = output_unique_name(HIDDEN_PREFIX, arena, err);
-    TRY(hidden_name && (output->folder = output_parent(output->path, arena, err)));
+    if (!output->path) return io_fail("create file", output->label, err);
+    const char *hidden_name = path_unique_name(HIDDEN_PREFIX, arena, err);
+    TRY(hidden_name && (output->folder = path_parent(output->path, arena, err)));
     TRY(output->hidden_path = path_join(output->folder, hidden_name, arena, err));
 
     output->descriptor = open(output->folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, mode);
@@ -153,14 +125,14 @@ bool output_create(const IoContext *io, const char *path, Arena *arena, Output *
     TRY(new_output(path, arena, out, err));
     struct stat old;
     bool exists = stat(path, &old) == 0;
-    if (!exists && errno != ENOENT) return output_fail("create file", path, err);
+    if (!exists && errno != ENOENT) return io_fail("create file", path, err);
     if (!*path || path[strlen(path) - 1] == '/' || (exists && S_ISDIR(old.st_mode)))
         return FAIL(err, SQLSTATE_WRONG_OBJECT_TYPE, "cannot write \"%s\": it is a folder", path);
     if (!exists) return open_temporary(*out, NEW_FILE_MODE, arena, err);
 
     bool names_descriptor = strcmp(path, "/dev/stdout") == 0 || strcmp(path, "/dev/stderr") == 0;
     if (names_descriptor || !S_ISREG(old.st_mode)) return open_stream(*out, err);
-    if (access(path, W_OK) != 0) return output_fail("replace file", path, err);
+    if (access(path, W_OK) != 0) return io_fail("replace file", path, err);
     TRY(open_temporary(*out, old.st_mode & PERMISSION_BITS, arena, err));
     // Whoever could read the old file can read the new one, as far as this process may arrange it.
     if (fchown((*out)->descriptor, old.st_uid, old.st_gid) != 0 &&
@@ -178,8 +150,7 @@ bool output_create_private(const char *path, Arena *arena, Output **out, Error *
 }
 
 bool output_is_hidden(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return strncmp(slash ? slash + 1 : path, HIDDEN_PREFIX, strlen(HIDDEN_PREFIX)) == 0;
+    return text_starts_with(path_last_name(path), HIDDEN_PREFIX);
 }
 
 bool output_create_staged(const IoContext *io, const char *path, const char *label, Arena *arena,
@@ -212,10 +183,10 @@ static bool write_through(Output *output, const char *data, size_t bytes, Error 
     if (output->descriptor < 0)
         output->descriptor = open(output->path, O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC);
     TRY(check_open(output, err));
-    if (!fault_allows(IO_WRITE)) return output_fail("write file", output->label, err);
+    if (!fault_allows(IO_WRITE)) return io_fail("write file", output->label, err);
     for (size_t done = 0; done < bytes;) {
         ssize_t count = write(output->descriptor, data + done, bytes - done);
-        if (count < 0 && errno != EINTR) return output_fail("write file", output->label, err);
+        if (count < 0 && errno != EINTR) return io_fail("write file", output->label, err);
         if (count > 0) done += (size_t)count;
     }
     output->written_bytes += bytes;
@@ -263,8 +234,7 @@ bool output_pause(Output *output, Error *err) {
     output->gathered = NULL;
     int descriptor = output->descriptor;
     output->descriptor = -1;
-    return descriptor < 0 || close(descriptor) == 0 ||
-           output_fail("write file", output->label, err);
+    return descriptor < 0 || close(descriptor) == 0 || io_fail("write file", output->label, err);
 }
 
 bool output_start_finish(Output *output, Error *err) {
@@ -299,8 +269,8 @@ bool output_publish(Output *output, Error *err) {
     assert(output->kind != OUTPUT_STAGED);
     TRY(flush(output, err));
     if (output->kind == OUTPUT_STREAM) return true;
-    if (fsync(output->descriptor) != 0) return output_fail("write file", output->label, err);
-    if (!give_name(output)) return output_fail("create file", output->label, err);
+    if (fsync(output->descriptor) != 0) return io_fail("write file", output->label, err);
+    if (!give_name(output)) return io_fail("create file", output->label, err);
     output_sync_folder(output->folder);
     return true;
 }

@@ -55,16 +55,5 @@ MUST_USE bool output_start_finish(Output *output, Error *err);
 // Syncs the file, and then gives it its name, in place of any file that has it.
 MUST_USE bool output_publish(Output *output, Error *err);
 
-// ---- For whatever else changes the file system
-
-// Fails with "could not `action` "`path`"", and the reason and SQLSTATE that errno gives.
-bool output_fail(const char *action, const char *path, Error *err);
-
-// "." if the path has only one name.
-MUST_USE const char *output_parent(const char *path, Arena *arena, Error *err);
-
-// `prefix` and 32 random hexadecimal digits.
-MUST_USE const char *output_unique_name(const char *prefix, Arena *arena, Error *err);
-
 // Makes the names in a folder last, where its file system can.
 void output_sync_folder(const char *folder);

@@ -10,9 +10,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/c_string.h"
 #include "io/paths.h"
 #include "io/remote/object_folder.h"
 #include "io/store/store.h"
+#include "io/system.h"
 
 #define STAGING_PREFIX ".tarn-staging-"
 enum { NEW_FOLDER_MODE = 0777, UNIQUE_DIGITS = 32 };
@@ -39,7 +41,7 @@ static int open_folder(const char *path) {
 
 static bool is_staging_name(const char *name) {
     return strlen(name) == strlen(STAGING_PREFIX) + UNIQUE_DIGITS &&
-           strncmp(name, STAGING_PREFIX, strlen(STAGING_PREFIX)) == 0;
+           text_starts_with(name, STAGING_PREFIX);
 }
 
 // A maker takes its lock before it makes `new`, so one that has only just begun is left alone.
@@ -67,18 +69,17 @@ static void drop(void *context) {
 
 static bool make_staging(OutputFolder *folder, Error *err) {
     Arena *arena = folder->arena;
-    const char *name = output_unique_name(STAGING_PREFIX, arena, err);
+    const char *name = path_unique_name(STAGING_PREFIX, arena, err);
     TRY(name && (folder->staging = path_join(folder->home, name, arena, err)));
     TRY(folder->new_tree = path_join(folder->staging, "new", arena, err));
     TRY(folder->old_tree = path_join(folder->staging, "old", arena, err));
-    if (mkdir(folder->staging, S_IRWXU) != 0)
-        return output_fail("create folder", folder->label, err);
+    if (mkdir(folder->staging, S_IRWXU) != 0) return io_fail("create folder", folder->label, err);
     TRY(arena_defer(arena, drop, folder, err));
     folder->lock = open_folder(folder->staging);
     if (folder->lock >= 0) (void)flock(folder->lock, LOCK_EX);
     bool is_made = folder->lock >= 0 && mkdir(folder->new_tree, NEW_FOLDER_MODE) == 0 &&
                    mkdir(folder->old_tree, S_IRWXU) == 0;
-    return is_made || output_fail("create folder", folder->label, err);
+    return is_made || io_fail("create folder", folder->label, err);
 }
 
 bool output_folder_fail_as_not_empty(const char *path, Error *err) {
@@ -107,13 +108,13 @@ bool output_folder_create(const IoContext *io, const char *path, FolderMode mode
     PathKind kind;
     TRY(path_resolve(path, arena, &folder->path, err));
     errno = *path ? ELOOP : ENOENT;
-    if (!folder->path || !*path) return output_fail("create folder", path, err);
+    if (!folder->path || !*path) return io_fail("create folder", path, err);
     TRY(path_kind(NULL, folder->path, &kind, err));
     if (kind != PATH_FOLDER && kind != PATH_MISSING)
         return FAIL(err, SQLSTATE_WRONG_OBJECT_TYPE,
                     "cannot write partitions to \"%s\": it is not a folder", path);
     folder->exists = kind == PATH_FOLDER;
-    TRY(folder->home = folder->exists ? folder->path : output_parent(folder->path, arena, err));
+    TRY(folder->home = folder->exists ? folder->path : path_parent(folder->path, arena, err));
     if (mode == FOLDER_MUST_BE_EMPTY) TRY(check_empty(folder, err));
     return remove_abandoned(folder->home, arena, err) && make_staging(folder, err);
 }
@@ -130,7 +131,7 @@ static bool make_place(OutputFolder *folder, const char *relative_path, Place *o
     for (char *slash = path + strlen(folder->new_tree); (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
         if (mkdir(path, NEW_FOLDER_MODE) != 0 && errno != EEXIST)
-            return output_fail("create the folder of", label, err);
+            return io_fail("create the folder of", label, err);
         *slash = '/';
     }
     return true;
@@ -162,12 +163,12 @@ bool output_folder_join(const IoContext *io, const char *address, const char *la
     if (path_is_url(address))
         return output_folder_create(io, address, FOLDER_ADD_FILES, arena, out, err);
     OutputFolder *folder = *out = arena_alloc(arena, sizeof *folder, err);
-    const char *name = output_unique_name("joined-", arena, err);
+    const char *name = path_unique_name("joined-", arena, err);
     TRY(folder && name);
     *folder = (OutputFolder){.label = label, .is_joined = true, .arena = arena};
     TRY(folder->new_tree = path_join(address, name, arena, err));
     TRY(arena_defer(arena, leave, folder, err));
-    return mkdir(folder->new_tree, NEW_FOLDER_MODE) == 0 || output_fail("write folder", label, err);
+    return mkdir(folder->new_tree, NEW_FOLDER_MODE) == 0 || io_fail("write folder", label, err);
 }
 
 bool output_folder_hand_over(OutputFolder *folder, HandedFiles *out, Error *err) {
@@ -178,7 +179,7 @@ bool output_folder_hand_over(OutputFolder *folder, HandedFiles *out, Error *err)
         struct stat status;
         TRY(file.staged_path = path_join(folder->new_tree, file.relative_path, folder->arena, err));
         if (stat(file.staged_path, &status) != 0)
-            return output_fail("write folder", folder->label, err);
+            return io_fail("write folder", folder->label, err);
         file.bytes = (uint64_t)status.st_size;
         TRY(store_sync(file.staged_path, err) && ARRAY_PUSH(folder->arena, out, file, err));
     }
@@ -216,7 +217,7 @@ typedef ARRAY(Move) Moves;
 static bool own_kind(const char *path, PathKind *out, Error *err) {
     struct stat status;
     *out = PATH_MISSING;
-    if (lstat(path, &status) != 0) return errno == ENOENT || output_fail("find file", path, err);
+    if (lstat(path, &status) != 0) return errno == ENOENT || io_fail("find file", path, err);
     *out = S_ISDIR(status.st_mode) ? PATH_FOLDER : S_ISREG(status.st_mode) ? PATH_FILE : PATH_OTHER;
     return true;
 }
@@ -263,7 +264,7 @@ static bool plan_merge(const OutputFolder *folder, Move parents, Moves *moves, E
 static bool move_all(OutputFolder *folder, const Moves *moves, Error *err) {
     for (uint32_t i = 0; i < moves->count; i++) {
         if (rename(moves->items[i].from, moves->items[i].to) == 0) continue;
-        output_fail("write folder", folder->label, err);
+        io_fail("write folder", folder->label, err);
         // A file that has replaced another cannot be taken back.
         while (i-- > 0 && folder->mode != FOLDER_REPLACE_FILES)
             if (rename(moves->items[i].to, moves->items[i].from) != 0)
@@ -279,7 +280,7 @@ static bool move_all(OutputFolder *folder, const Moves *moves, Error *err) {
 bool output_folder_publish(OutputFolder *folder, Error *err) {
     if (folder->objects) return object_folder_publish(folder->objects, err);
     // One sync serves thousands of files far faster than one for each.
-    if (syncfs(folder->lock) != 0) return output_fail("write folder", folder->label, err);
+    if (syncfs(folder->lock) != 0) return io_fail("write folder", folder->label, err);
     Move whole = {folder->new_tree, folder->path};
     Moves moves = {0};
     PathKind kind = PATH_FOLDER;

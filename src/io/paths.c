@@ -5,10 +5,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,17 +18,12 @@
 #include "io/remote/object_paths.h"
 #include "io/remote/remote.h"
 #include "io/remote/url.h"
+#include "io/system.h"
 
 enum { MAX_LINKS_FOLLOWED = 40 }; // As in Linux.
 
 static bool means_missing(int code) {
     return code == ENOENT || code == ENOTDIR || code == ELOOP || code == ENAMETOOLONG;
-}
-
-static bool fail_system(const char *action, const char *path, int code, Error *err) {
-    char reason[128];
-    return FAIL(err, code == EACCES ? SQLSTATE_INSUFFICIENT_PRIVILEGE : SQLSTATE_IO_ERROR,
-                "could not %s \"%s\": %s", action, path, strerror_r(code, reason, sizeof reason));
 }
 
 static PathKind kind_of(mode_t mode) {
@@ -51,8 +48,7 @@ bool path_kind(const IoContext *io, const char *path, PathKind *out, Error *err)
     }
     struct stat status;
     *out = PATH_MISSING;
-    if (stat(path, &status) != 0)
-        return means_missing(errno) || fail_system("access", path, errno, err);
+    if (stat(path, &status) != 0) return means_missing(errno) || io_fail("access", path, err);
     *out = kind_of(status.st_mode);
     return true;
 }
@@ -61,6 +57,48 @@ const char *path_join(const char *folder, const char *name, Arena *arena, Error 
     size_t length = strlen(folder);
     bool needs_slash = length > 0 && folder[length - 1] != '/';
     return arena_format(arena, err, "%s%s%s", folder, needs_slash ? "/" : "", name);
+}
+
+bool path_take_ending(const char *path, size_t *length, const char *ending) {
+    size_t bytes = strlen(ending);
+    if (*length <= bytes || path[*length - bytes - 1] != '.') return false;
+    if (strncasecmp(path + *length - bytes, ending, bytes) != 0) return false;
+    *length -= bytes + 1;
+    return true;
+}
+
+const char *path_last_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *path_parent(const char *path, Arena *arena, Error *err) {
+    const char *slash = strrchr(path, '/');
+    if (!slash) return ".";
+    return slash == path ? "/" : arena_text(arena, path, (size_t)(slash - path), err);
+}
+
+const char *path_unique_name(const char *prefix, Arena *arena, Error *err) {
+    uint64_t words[2];
+    if (getrandom(words, sizeof words, 0) != sizeof words) {
+        io_fail("make a name for", prefix, err);
+        return NULL;
+    }
+    return arena_format(arena, err, "%s%016" PRIx64 "%016" PRIx64, prefix, words[0], words[1]);
+}
+
+bool path_expand_home(const char **path, Arena *arena, Error *err) {
+    const char *text = *path;
+    if (text[0] != '~' || (text[1] != '\0' && text[1] != '/')) return true;
+    const char *home = getenv("HOME");
+    if (home && *home) *path = arena_format(arena, err, "%s%s", home, text + 1);
+    return *path != NULL;
+}
+
+const char *path_relative_to(const char *root, const char *path) {
+    size_t length = root ? strlen(root) : 0;
+    bool is_within = length > 0 && strncmp(path, root, length) == 0 && path[length] == '/';
+    return is_within ? path + length + 1 : path;
 }
 
 const char *path_without_file_scheme(const char *path) {
@@ -88,7 +126,8 @@ const char *path_in_context(const IoContext *io, const char *path, Arena *arena,
 const char *path_absolute(const char *path, Arena *arena, Error *err) {
     char folder[PATH_MAX] = "";
     if (path[0] != '/' && !path_is_url(path) && !getcwd(folder, sizeof folder)) {
-        fail_system("find the working directory for", path, errno, err);
+        error_set(err, 0, SQLSTATE_IO_ERROR, "could not find the working directory for \"%s\": %s",
+                  path, errno_text(errno).text);
         return NULL;
     }
     return path_join(folder, path, arena, err);
@@ -185,7 +224,7 @@ static bool read_entries(DIR *stream, const char *folder, Arena *arena, FolderEn
     for (;;) {
         errno = 0;
         const struct dirent *entry = readdir(stream);
-        if (!entry) return errno == 0 || fail_system("list", folder, errno, err);
+        if (!entry) return errno == 0 || io_fail("list", folder, err);
         if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0) continue;
         FolderEntry found = {arena_text(arena, entry->d_name, strlen(entry->d_name), err),
                              kind_of_entry(stream, entry)};
@@ -198,7 +237,7 @@ bool path_list(const IoContext *io, const char *folder, Arena *arena, FolderEntr
     if (path_is_url(folder)) return object_path_list(io, folder, NULL, arena, out, err);
     *out = (FolderEntries){0};
     DIR *stream = opendir(folder);
-    if (!stream) return means_missing(errno) || fail_system("list", folder, errno, err);
+    if (!stream) return means_missing(errno) || io_fail("list", folder, err);
     bool listed = read_entries(stream, folder, arena, out, err);
     closedir(stream);
     folder_entries_sort(out);

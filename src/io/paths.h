@@ -18,6 +18,24 @@ MUST_USE bool path_kind(const IoContext *io, const char *path, PathKind *out, Er
 // An empty folder is the working directory.
 MUST_USE const char *path_join(const char *folder, const char *name, Arena *arena, Error *err);
 
+// If the first `*length` bytes end in a dot and `ending`, in any case, takes those off.
+bool path_take_ending(const char *path, size_t *length, const char *ending);
+
+// What follows the last slash.
+const char *path_last_name(const char *path);
+
+// "." if the path has only one name.
+MUST_USE const char *path_parent(const char *path, Arena *arena, Error *err);
+
+// `prefix` and 32 random hexadecimal digits.
+MUST_USE const char *path_unique_name(const char *prefix, Arena *arena, Error *err);
+
+// Replaces the ~ of "~" and "~/rest" with $HOME, if that is set. Other paths stay as they are.
+MUST_USE bool path_expand_home(const char **path, Arena *arena, Error *err);
+
+// `path` without `root`, if it lies within it. `root` may be NULL.
+const char *path_relative_to(const char *root, const char *path);
+
 // The plain path for file:///a, file://localhost/a or Hadoop's file:/a. Anything else stays as it
 // is.
 const char *path_without_file_scheme(const char *path);

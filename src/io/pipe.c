@@ -8,14 +8,9 @@
 #include "io/spill.h"
 
 #include "base/cancel.h"
+#include "io/system.h"
 
 enum { COPY_BYTES = 65536, CANCEL_CHECK_MS = 50 };
-
-static bool fail_to_read(const char *path, Error *err) {
-    char reason[128];
-    return FAIL(err, SQLSTATE_IO_ERROR, "could not read pipe \"%s\": %s", path,
-                strerror_r(errno, reason, sizeof reason));
-}
 
 bool file_from_stream(ByteStream stream, const char *name, SpillSpace *space, Arena *arena,
                       File **out, Error *err) {
@@ -44,14 +39,14 @@ static bool read_pipe(void *context, char *out, size_t bytes, size_t *length, Er
         ssize_t got = read(source->descriptor, out, bytes);
         *length = (size_t)got;
         if (got >= 0) return true;
-        if (errno != EINTR && errno != EAGAIN) return fail_to_read(source->path, err);
+        if (errno != EINTR && errno != EAGAIN) return io_fail("read pipe", source->path, err);
     }
 }
 
 bool file_from_pipe(const char *path, const atomic_bool *cancelled, SpillSpace *space, Arena *arena,
                     File **out, Error *err) {
     Pipe source = {path, cancelled, open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
-    if (source.descriptor < 0) return fail_to_read(path, err);
+    if (source.descriptor < 0) return io_fail("read pipe", path, err);
     bool is_copied =
         file_from_stream((ByteStream){read_pipe, &source}, path, space, arena, out, err);
     close(source.descriptor);

@@ -1,6 +1,6 @@
 #include "io/remote_reads.h"
 
-#include "base/counters.h"
+#include "base/clock.h"
 #include "io/ahead/read_set.h"
 
 void remote_reads_init(RemoteReads *reads, const IoContext *io, bool has_version,

@@ -13,6 +13,7 @@
 #include "base/size.h"
 #include "base/thread.h"
 #include "io/fault.h"
+#include "io/system.h"
 
 struct SpillFile {
     SpillSpace *space;
@@ -33,10 +34,9 @@ static const char *choose_folder(const SpillFolder *chosen) {
 static bool fail_in_folder(const SpillFile *file, const char *action, Error *err) {
     int code = errno;
     bool is_full = code == ENOSPC || code == EDQUOT || code == EFBIG;
-    char reason[128];
     error_set(err, 0, is_full ? SQLSTATE_DISK_FULL : SQLSTATE_IO_ERROR,
               "could not %s a spill file in \"%.300s\": %s", action, file->folder,
-              strerror_r(code, reason, sizeof reason));
+              errno_text(code).text);
     error_hint(err, "Set \"spill_directory\" to a writable folder with room, or raise \"memory\".");
     return false;
 }
@@ -55,10 +55,9 @@ static bool is_usable(const char *folder) {
 }
 
 bool spill_folder_check(const SpillFolder *folder, Error *err) {
-    char reason[128];
     return !folder->path || is_usable(folder->path) ||
            FAIL(err, SQLSTATE_IO_ERROR, "cannot write in the spill directory \"%.300s\": %s",
-                folder->path, strerror_r(errno, reason, sizeof reason));
+                folder->path, errno_text(errno).text);
 }
 
 // Makes it and those above it, for this user alone.
@@ -124,13 +123,8 @@ static bool grow(SpillFile *file, size_t bytes, Error *err) {
 
 bool spill_file_write(const SpillFile *file, uint64_t offset, const void *data, size_t bytes,
                       Error *err) {
-    if (!fault_allows(IO_WRITE)) return fail_in_folder(file, "write", err);
-    for (size_t done = 0; done < bytes;) {
-        ssize_t written = pwrite(file->descriptor, (const char *)data + done, bytes - done,
-                                 (off_t)(offset + done));
-        if (written < 0 && errno != EINTR) return fail_in_folder(file, "write", err);
-        if (written > 0) done += (size_t)written;
-    }
+    if (!fault_allows(IO_WRITE) || !descriptor_write_at(file->descriptor, offset, data, bytes))
+        return fail_in_folder(file, "write", err);
     if (file->counter) *file->counter += bytes;
     file->space->written_bytes += bytes;
     file->space->folder->written_bytes += bytes;
@@ -150,15 +144,12 @@ bool spill_file_extend(SpillFile *file, uint64_t bytes, Error *err) {
 }
 
 bool spill_file_read(const SpillFile *file, uint64_t offset, size_t bytes, void *out, Error *err) {
-    for (size_t done = 0; done < bytes;) {
-        ssize_t got =
-            pread(file->descriptor, (char *)out + done, bytes - done, (off_t)(offset + done));
-        if (got < 0 && errno == EINTR) continue;
-        if (got == 0) errno = EIO;
-        if (got <= 0) return fail_in_folder(file, "read", err);
-        done += (size_t)got;
+    size_t length;
+    if (descriptor_read_at(file->descriptor, offset, bytes, out, &length)) {
+        if (length == bytes) return true;
+        errno = EIO;
     }
-    return true;
+    return fail_in_folder(file, "read", err);
 }
 
 uint64_t spill_file_size(const SpillFile *file) {

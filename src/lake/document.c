@@ -19,7 +19,7 @@ static bool build(Node *node, Arena *arena, Error *err) {
     return true;
 }
 
-static bool fail_as_damage(Error *err) {
+bool document_fail_as_damage(Error *err) {
     TRY(!error_is_transient(err));
     memcpy(err->sqlstate, SQLSTATE_DATA_CORRUPTED, sizeof err->sqlstate);
     return false;
@@ -27,7 +27,7 @@ static bool fail_as_damage(Error *err) {
 
 bool document_parse(const char *text, size_t length, Arena *arena, Node *out, Error *err) {
     if (!utf8_is_valid(text, length)) return DAMAGED(err, "its JSON is not valid UTF-8");
-    if (!json_validate(text, length, err)) return fail_as_damage(err);
+    if (!json_validate(text, length, err)) return document_fail_as_damage(err);
     *out = (Node){.text = cursor_trim((TextCursor){text, text + length})};
     return build(out, arena, err);
 }
@@ -68,7 +68,7 @@ bool document_unquote(const Document *document, TextCursor string, const char **
     TextCursor text = json_contents(string);
     if (memchr(text.at, '\\', cursor_left(&text)) &&
         !json_unquote(string, document->arena, &text, document->err))
-        return fail_as_damage(document->err);
+        return document_fail_as_damage(document->err);
     *out = arena_text(document->arena, text.at, cursor_left(&text), document->err);
     return *out != NULL;
 }

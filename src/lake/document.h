@@ -19,6 +19,9 @@ typedef struct Document {
 
 MUST_USE bool document_parse(const char *text, size_t length, Arena *arena, Node *out, Error *err);
 
+// Gives XX001 to an error that metadata has caused, and returns false.
+bool document_fail_as_damage(Error *err);
+
 // NULL if `object` is NULL or no object, or the member is absent or null.
 const Node *node_member(const Node *object, const char *key);
 

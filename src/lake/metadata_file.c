@@ -192,9 +192,3 @@ bool metadata_files_load(const LakePlace *place, const MetadataRequest *requests
     }
     return true;
 }
-
-const char *path_relative_to(const char *root, const char *path) {
-    size_t length = root ? strlen(root) : 0;
-    bool is_within = length > 0 && strncmp(path, root, length) == 0 && path[length] == '/';
-    return is_within ? path + length + 1 : path;
-}

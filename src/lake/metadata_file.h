@@ -44,6 +44,3 @@ void metadata_file_offer(ColumnCache *cache, const StoredFile *file);
 
 // Takes the result out of the cache.
 void metadata_file_forget(const LakePlace *place, MetadataRequest request, Arena *scratch);
-
-// `path` without `root`, if it lies within it. `root` may be NULL.
-const char *path_relative_to(const char *root, const char *path);

@@ -82,7 +82,8 @@ static bool read_runs(const Container *container, Bytes *bytes) {
     return true;
 }
 
-bool roaring_read_32(Bytes *bytes, uint32_t high, RowBits *out, Error *err) {
+// Takes one 32-bit bitmap from `bytes`. `high` is the upper half of its numbers.
+static bool read_bitmap_32(Bytes *bytes, uint32_t high, RowBits *out, Error *err) {
     Bytes cookie, field, headers;
     Bytes run_flags = {0};
     TRY(take(bytes, sizeof(uint32_t), &cookie, err));
@@ -111,12 +112,13 @@ bool roaring_read_32(Bytes *bytes, uint32_t high, RowBits *out, Error *err) {
     return true;
 }
 
-bool roaring_read_64(Bytes *bytes, RowBits *out, Error *err) {
+// Takes a 64-bit bitmap: a count, and that many pairs of an upper half and a 32-bit bitmap.
+static bool read_bitmap_64(Bytes *bytes, RowBits *out, Error *err) {
     Bytes count, high;
     TRY(take(bytes, sizeof(uint64_t), &count, err));
     for (uint64_t left = load_u64(count.at); left > 0; left--) {
         TRY(take(bytes, sizeof(uint32_t), &high, err));
-        TRY(roaring_read_32(bytes, load_u32(high.at), out, err));
+        TRY(read_bitmap_32(bytes, load_u32(high.at), out, err));
     }
     return true;
 }
@@ -128,7 +130,7 @@ static bool read_sized(Bytes *bytes, RowBits *out, Error *err) {
     for (uint32_t high = 0; high < load_be32(count.at); high++) {
         TRY(take(bytes, sizeof(uint32_t), &size, err));
         TRY(take(bytes, load_be32(size.at), &bitmap, err));
-        TRY(roaring_read_32(&bitmap, high, out, err));
+        TRY(read_bitmap_32(&bitmap, high, out, err));
     }
     return true;
 }
@@ -136,7 +138,7 @@ static bool read_sized(Bytes *bytes, RowBits *out, Error *err) {
 bool deletion_vector_read(Bytes vector, RowBits *out, Error *err) {
     Bytes magic;
     TRY(take(&vector, sizeof(uint32_t), &magic, err));
-    if (load_u32(magic.at) == MAGIC_PORTABLE) return roaring_read_64(&vector, out, err);
+    if (load_u32(magic.at) == MAGIC_PORTABLE) return read_bitmap_64(&vector, out, err);
     if (load_be32(magic.at) == MAGIC_SIZED) return read_sized(&vector, out, err);
     return DAMAGED(err, "it is not a deletion vector");
 }

@@ -1,6 +1,6 @@
 #include "library/packer.h"
 
-#include "base/counters.h"
+#include "base/clock.h"
 #include "engine/arrow_column.h"
 
 #define MAX_DELAY_NS (200 * (uint64_t)NS_PER_MS)

@@ -1,7 +1,7 @@
 // A parcel is the memory of the batches, one or a few, that are given to the library's caller. It
 // lies outside the budget and outlives the database. Large ones are huge pages, and a few are kept
-// for reuse, so a reader that releases each batch takes no page faults. Ownership: its maker and
-// each of its arrays. Threads: one fills it; any may release it.
+// for reuse, so a reader that releases each batch takes no page faults.
+// Ownership: its maker and each of its arrays. Threads: one fills it; any may release it.
 #pragma once
 
 #include <tarn.h>

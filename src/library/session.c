@@ -4,7 +4,7 @@
 
 #include "base/c_locale.h"
 #include "base/cancel.h"
-#include "base/counters.h"
+#include "base/clock.h"
 #include "base/thread.h"
 #include "engine/local.h"
 #include "library/parcel.h"

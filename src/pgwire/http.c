@@ -1,7 +1,7 @@
 #include "pgwire/http.h"
 
+#include "base/c_string.h"
 #include "pgwire/metrics.h"
-#include "vector/text/text_cursor.h"
 
 static bool is_path(const char *target, const char *path) {
     return text_take_prefix(&target, path) && (*target == ' ' || *target == '?');

@@ -1,5 +1,5 @@
 // A client's wait for its next request: the idle timeouts, the drain, and giving memory back.
-#include "base/counters.h"
+#include "base/clock.h"
 #include "base/thread.h"
 #include "pgwire/roster.h"
 

@@ -3,8 +3,8 @@
 #include "pgwire/sasl.h"
 
 #include "base/big_endian.h"
+#include "base/c_string.h"
 #include "pgwire/messages.h"
-#include "vector/text/text_cursor.h"
 
 enum { MAX_MESSAGE_BYTES = 4096, NONCE_BYTES = 18 };
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/counters.h"
+#include "base/clock.h"
 #include "base/logger.h"
 #include "base/thread.h"
 #include "pgwire/gate.h"

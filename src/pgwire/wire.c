@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/counters.h"
+#include "base/clock.h"
 #include "base/logger.h"
 #include "base/machine.h"
 #include "base/pages.h"

@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 #include "base/cancel_watch.h"
-#include "base/counters.h"
+#include "base/clock.h"
 
 // Long enough to win back the cache that another query's turn has cooled, short enough that nobody
 // notices waiting for it.

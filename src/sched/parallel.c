@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 #include "base/cancel_watch.h"
-#include "base/counters.h"
+#include "base/clock.h"
 #include "sched/crew.h"
 
 enum { REPORT_INTERVAL_MS = 50 };

@@ -6,7 +6,7 @@
 #include <time.h>
 
 #include "base/c_locale.h"
-#include "base/counters.h"
+#include "base/clock.h"
 #include "base/thread.h"
 #include "sched/run_queue.h"
 

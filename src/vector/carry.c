@@ -2,7 +2,6 @@
 
 #include "vector/packed.h"
 #include "vector/system_type.h"
-#include "vector/type_limits.h"
 
 // ---- Types
 

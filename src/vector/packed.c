@@ -4,11 +4,6 @@
 
 enum { LIST_HEADER_BYTES = sizeof(uint32_t), LIST_MAX_ELEMENTS = INT32_MAX };
 
-static void store_u32(char *at, size_t number) {
-    uint32_t narrow = (uint32_t)number;
-    memcpy(at, &narrow, sizeof narrow);
-}
-
 static void clear_bit(char *bits, size_t index) {
     ((uint8_t *)bits)[index / 8] &= (uint8_t) ~(1U << (index % 8));
 }

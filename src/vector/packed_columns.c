@@ -4,10 +4,6 @@
 
 enum { OVERSHOOT_BYTES = 32 };
 
-static inline void store_u32(char *at, size_t number) {
-    memcpy(at, &(uint32_t){(uint32_t)number}, sizeof(uint32_t));
-}
-
 static inline bool is_valid_at(const Vector *vector, size_t row) {
     return validity_get(vector->validity, vector->encoding == ENCODING_CONSTANT ? 0 : row);
 }

@@ -5,7 +5,6 @@
 
 #include "base/utf8.h"
 #include "vector/system_type.h"
-#include "vector/type_limits.h"
 
 // Types share their children, so a short query can describe a huge one.
 enum { TYPE_MAX_PARTS = 200000 };
@@ -72,11 +71,8 @@ bool type_keep(Type *type, Arena *arena, Error *err) {
     if (type->child_count == 0) return true;
     Field *children = arena_copy(arena, type->children, type->child_count * sizeof(Field), err);
     TRY(type->children = children);
-    for (Field *child = children; child < children + type->child_count; child++) {
-        if (child->name)
-            TRY(child->name = arena_text(arena, child->name, strlen(child->name), err));
-        TRY(type_keep(&child->type, arena, err));
-    }
+    for (Field *child = children; child < children + type->child_count; child++)
+        TRY(arena_keep_text(arena, &child->name, err) && type_keep(&child->type, arena, err));
     return true;
 }
 

@@ -22,7 +22,7 @@ typedef enum TypeId {
     TYPE_VARCHAR,
     TYPE_CHAR, // Held with its padding, which comparisons ignore.
     TYPE_BYTEA,
-    TYPE_UUID,        // The big-endian number with its top bit flipped, so it sorts as an Int128.
+    TYPE_UUID,        // As vector/uuid.h says.
     TYPE_DATE,        // Days since 1970. The lowest and highest values mean infinity.
     TYPE_TIME,        // Microseconds since midnight.
     TYPE_TIMESTAMP,   // Microseconds since 1970. The lowest and highest values mean infinity.
@@ -152,6 +152,8 @@ MUST_USE bool type_map(Type key, Type value, Arena *arena, Type *out, Error *err
 // Copies the array, but not the names.
 MUST_USE bool type_struct(const Field *fields, size_t count, Arena *arena, Type *out, Error *err);
 
+// For a nested type that these did not make: whether it is neither too deep nor too large.
+bool type_is_within_limits(Type type);
 // Moves a nested type's children and their names into `arena`.
 MUST_USE bool type_keep(Type *type, Arena *arena, Error *err);
 

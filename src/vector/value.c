@@ -1,5 +1,7 @@
 #include "vector/value.h"
 
+#include <math.h>
+
 Value value_null(Type type) {
     return (Value){.type = type, .is_null = true, .as.i128 = 0};
 }
@@ -33,6 +35,10 @@ Int128 value_as_integer(const Value *value) {
 
 double value_as_float(const Value *value) {
     return value->type.id == TYPE_FLOAT32 ? value->as.f32 : value->as.f64;
+}
+
+bool value_is_nan(const Value *value) {
+    return !value->is_null && type_is_float(value->type) && isnan(value_as_float(value));
 }
 
 int value_compare(const Value *a, const Value *b) {

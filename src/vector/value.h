@@ -35,6 +35,8 @@ Value value_string(Type type, const char *text, size_t length);
 Int128 value_as_integer(const Value *value);
 double value_as_float(const Value *value);
 
+bool value_is_nan(const Value *value);
+
 // Orders two values of one type that needs no order key. Neither is NULL.
 int value_compare(const Value *a, const Value *b);
 

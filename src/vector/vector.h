@@ -89,3 +89,9 @@ MUST_USE static inline bool string_keep(String *string, Arena *arena, Error *err
     string->pointer = long_text_copy(text, string->pointer, string->length);
     return true;
 }
+
+// The same for a value of any type.
+MUST_USE static inline bool value_keep(Value *value, Arena *arena, Error *err) {
+    bool is_string = !value->is_null && type_storage(value->type) == STORAGE_STRING;
+    return !is_string || string_keep(&value->as.string, arena, err);
+}

@@ -19,9 +19,9 @@ static bool take_code_unit(TextCursor *text, uint32_t *out) {
     TRY(cursor_accept(&rest, '_') && cursor_accept(&rest, 'x'));
     *out = 0;
     for (int i = 0; i < 4; i++, rest.at++) {
-        char digit = ascii_lower(cursor_peek(&rest, 0));
-        TRY(ascii_is_digit(digit) || (digit >= 'a' && digit <= 'f'));
-        *out = *out * 16 + (uint32_t)(ascii_is_digit(digit) ? digit - '0' : digit - 'a' + 10);
+        int digit = ascii_digit_value(cursor_peek(&rest, 0));
+        TRY(digit != NOT_A_DIGIT);
+        *out = *out * 16 + (uint32_t)digit;
     }
     TRY(cursor_accept(&rest, '_'));
     *text = rest;

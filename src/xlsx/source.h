@@ -1,5 +1,6 @@
 // One surveyed sheet as a source of rows. Its XML can only be read from the start, so it is one
-// part. Ownership: the statement's arena. Threads: any.
+// part.
+// Ownership: the statement's arena. Threads: any.
 #pragma once
 
 #include "table/file_reader.h"

@@ -7,8 +7,8 @@
 
 #include "base/transient.h"
 #include "catalog/users/privileges.h"
-#include "io/home.h"
 #include "io/output.h"
+#include "io/paths.h"
 #include "io/remote/url.h"
 
 // The list only grows at its front, so readers need no lock.

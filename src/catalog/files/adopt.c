@@ -1,4 +1,5 @@
 // Finds the Parquet files that a new table starts with, where the connection may read them.
+#include "base/c_string.h"
 #include "catalog/files/access.h"
 #include "catalog/log/log.h"
 #include "catalog/relation.h"
@@ -41,7 +42,7 @@ static bool add_file(const CatalogSession *session, const char *root, const char
     if (kind != PATH_FILE || !resolved) return true;
     if (root && path_is_within(resolved, root)) {
         resolved += strlen(root) + 1;
-        if (strncmp(resolved, STORE_FOLDER "/", strlen(STORE_FOLDER "/")) == 0)
+        if (text_starts_with(resolved, STORE_FOLDER "/"))
             return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE,
                         "file \"%s\" belongs to another table", path);
     }
@@ -61,8 +62,7 @@ bool catalog_adopt_files(const CatalogSession *session, const CatalogSchema *sch
     TRY(path_list(session->io, folder, arena, &entries, err));
     PathList paths = {0};
     for (uint32_t i = 0; i < entries.count; i++) {
-        const char *dot = strrchr(entries.items[i].name, '.');
-        if (!dot || strcmp(dot, ".parquet") != 0) continue;
+        if (!text_ends_with(entries.items[i].name, ".parquet")) continue;
         const char *path = path_join(folder, entries.items[i].name, arena, err);
         TRY(path && add_file(session, root, path, entries.items[i].kind, arena, &paths, err));
     }

@@ -30,23 +30,16 @@ static const struct {
     {"xlsx", &xlsx_writer},
 };
 
-static bool take_ending(const char *path, size_t *length, const char *ending) {
-    size_t bytes = strlen(ending);
-    if (*length <= bytes || path[*length - bytes - 1] != '.') return false;
-    if (strncasecmp(path + *length - bytes, ending, bytes) != 0) return false;
-    *length -= bytes + 1;
-    return true;
-}
-
 bool catalog_find_writer(const char *path, FileOptions *options, const FileWriter **out) {
     const char *names[COUNT_OF(formats) + 1] = {0};
     size_t length = path ? strlen(path) : 0;
-    if (path && !take_ending(path, &length, "gz")) take_ending(path, &length, "zst");
+    if (path && !path_take_ending(path, &length, "gz")) path_take_ending(path, &length, "zst");
     int choice = 0;
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         size_t stem = length;
         names[i] = formats[i].name;
-        if (path ? take_ending(path, &stem, names[i]) : formats[i].writer == &postgres_text_writer)
+        if (path ? path_take_ending(path, &stem, names[i])
+                 : formats[i].writer == &postgres_text_writer)
             choice = (int)i;
     }
     TRY(option_choice(options, "format", names, &choice));

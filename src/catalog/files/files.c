@@ -1,12 +1,13 @@
 // From the paths, globs and folders that SQL names to a table of their files.
 #include <ctype.h>
 
+#include "base/c_string.h"
 #include "base/spelling.h"
 #include "base/transient.h"
 #include "catalog/files/access.h"
 #include "catalog/files/lake_calls.h"
 #include "catalog/files/lake_folders.h"
-#include "io/home.h"
+#include "io/paths.h"
 #include "io/remote/url.h"
 #include "table/files/file_table.h"
 
@@ -18,10 +19,9 @@ typedef struct Search {
 
 // Hive and Trino give their files no ending, and start their names with a number.
 static bool is_data_file(const char *path, const FileFormat *format) {
-    const char *slash = strrchr(path, '/');
-    const char *name = slash ? slash + 1 : path;
+    const char *name = path_last_name(path);
     if (strchr(name, '.')) return format_reads_path(format, name);
-    return isdigit((uint8_t)name[0]) || strncmp(name, "part-", strlen("part-")) == 0;
+    return isdigit((uint8_t)name[0]) || text_starts_with(name, "part-");
 }
 
 // Parquet wins over the notes and settings that lie beside it.

@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "io/paths.h"
 #include "ipc/ipc.h"
 #include "lake/delta/delta.h"
 #include "lake/iceberg/foreign/functions.h"
@@ -48,23 +49,13 @@ const FileFormat *format_of_function(const char *name) {
     return NULL;
 }
 
-// If the first `*length` bytes end in a dot and `ending`, takes those off.
-static bool take_ending(const char *path, size_t *length, const char *ending) {
-    size_t size = strlen(ending);
-    if (*length <= size || path[*length - size - 1] != '.' ||
-        strncasecmp(path + *length - size, ending, size) != 0)
-        return false;
-    *length -= size + 1;
-    return true;
-}
-
 static bool has_ending(const FileFormat *format, const char *path) {
     static const char *const compressions[] = {"gz", "gzip", "zst", "zstd"};
     size_t length = strlen(path);
     for (size_t i = 0; i < COUNT_OF(compressions); i++)
-        if (take_ending(path, &length, compressions[i])) break;
+        if (path_take_ending(path, &length, compressions[i])) break;
     for (size_t i = 0; i < COUNT_OF(format->endings) && format->endings[i]; i++)
-        if (take_ending(path, &length, format->endings[i])) return true;
+        if (path_take_ending(path, &length, format->endings[i])) return true;
     return false;
 }
 

@@ -1,6 +1,6 @@
 #include "catalog/foreign/readings.h"
 
-#include "base/counters.h"
+#include "base/clock.h"
 #include "base/hash.h"
 #include "catalog/datastore.h"
 #include "table/cache.h"

@@ -5,6 +5,7 @@
 
 #include "catalog/foreign/rest_storage.h"
 #include "io/remote/http.h"
+#include "io/remote/url.h"
 #include "lake/path_set.h"
 
 // Far beyond what catalogs allow, so that a faulty one cannot lead on for ever.
@@ -47,7 +48,7 @@ static bool join_parts(const Lister *lister, const Node *parts, uint32_t count, 
         if (parts[i].kind != JSON_STRING)
             return FAIL(lister->err, SQLSTATE_DATA_CORRUPTED, "a namespace's name is not text");
         TRY(document_unquote(&lister->scratch, parts[i].text, &part));
-        TRY(encoded = http_encode(part, "", lister->scratch.arena, lister->err));
+        TRY(encoded = url_encode(part, "", lister->scratch.arena, lister->err));
         buffer_format(&name, "%s%s", i ? "." : "", part);
         buffer_format(&key, "%s%s", i ? lister->setup->separator : "", encoded);
     }
@@ -73,7 +74,7 @@ static bool read_identifier(Lister *lister, const Node *identifier) {
     Arena *scratch = lister->scratch.arena;
     KeptEntry table = {.format = TABLE_FORMAT_ICEBERG};
     TRY(document_text(&lister->scratch, identifier, "name", REQUIRED, &table.name));
-    const char *encoded = http_encode(table.name, "", scratch, lister->err);
+    const char *encoded = url_encode(table.name, "", scratch, lister->err);
     TRY(encoded);
     TRY(table.key =
             arena_format(scratch, lister->err, "%s/tables/%s", lister->schema->key, encoded));
@@ -95,8 +96,8 @@ static const char *page_path(const Lister *lister, const char *path, const char 
     Arena *scratch = lister->scratch.arena;
     const char *size = rest_property(lister->setup, "rest-page-size");
     if (!token && !size) return path;
-    token = http_encode(token ? token : "", "", scratch, lister->err);
-    size = http_encode(size ? size : "", "", scratch, lister->err);
+    token = url_encode(token ? token : "", "", scratch, lister->err);
+    size = url_encode(size ? size : "", "", scratch, lister->err);
     if (!token || !size) return NULL;
     return arena_format(scratch, lister->err, "%s%cpageToken=%s%s%s", path,
                         strchr(path, '?') ? '&' : '?', token, *size ? "&pageSize=" : "", size);

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <strings.h>
 
+#include "base/c_string.h"
 #include "base/transient.h"
 #include "catalog/foreign/rest_login.h"
 #include "io/remote/url.h"
@@ -86,7 +87,7 @@ static bool add_property_headers(const Exchange *exchange, LakeProperties proper
                                  HttpHeaders *headers) {
     for (uint32_t i = 0; i < properties.count; i++) {
         const LakeProperty *property = &properties.items[i];
-        if (strncmp(property->key, HEADER_PREFIX, strlen(HEADER_PREFIX)) == 0)
+        if (text_starts_with(property->key, HEADER_PREFIX))
             TRY(add_header(exchange, headers, property->key + strlen(HEADER_PREFIX),
                            property->value));
     }
@@ -198,8 +199,8 @@ static bool make_setup(const RestClient *client, const Node *reply, RestSetup *s
     const char *uri = without_end_slashes(choose_uri(client, setup), arena, err);
     // Catalogs send these two percent-encoded already, and a prefix may have several parts.
     TRY(uri && (setup->separator =
-                    http_encode(separator && *separator ? separator : "%1F", "%", arena, err)));
-    TRY(prefix = http_encode(prefix ? prefix + strspn(prefix, "/") : "", "%/:@", arena, err));
+                    url_encode(separator && *separator ? separator : "%1F", "%", arena, err)));
+    TRY(prefix = url_encode(prefix ? prefix + strspn(prefix, "/") : "", "%/:@", arena, err));
     const char *url = arena_format(arena, err, "%s/v1/%s", uri, prefix);
     return url && (setup->base_url = without_end_slashes(url, arena, err));
 }
@@ -219,7 +220,7 @@ bool rest_setup(RestClient *client, const IoContext *io, Arena *scratch, const R
     if (*out) return true;
     RestSetup own = {.given = client->options->properties};
     const char *warehouse = lake_property(own.given, "warehouse");
-    if (warehouse) TRY(warehouse = http_encode(warehouse, "", scratch, err));
+    if (warehouse) TRY(warehouse = url_encode(warehouse, "", scratch, err));
     const char *url = arena_format(scratch, err, "%s/v1/config%s%s", client->base_uri,
                                    warehouse ? "?warehouse=" : "", warehouse ? warehouse : "");
     Exchange exchange = {client, &own, io, url, "open the catalog", scratch, err};

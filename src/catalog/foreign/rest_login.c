@@ -2,8 +2,9 @@
 
 #include <pthread.h>
 
-#include "base/counters.h"
+#include "base/clock.h"
 #include "base/transient.h"
+#include "io/remote/url.h"
 #include "lake/document.h"
 
 // A token is renewed this long before its end, or a tenth of its life before if that is less.
@@ -59,7 +60,7 @@ const char *rest_describe_failure(const HttpResponse *response, const char *secr
 
 static bool add_field(Buffer *form, const char *name, const char *value, Error *err) {
     if (!value) return true;
-    TRY(value = http_encode(value, "", form->arena, err));
+    TRY(value = url_encode(value, "", form->arena, err));
     buffer_format(form, "&%s=%s", name, value);
     return true;
 }

@@ -2,12 +2,14 @@
 
 #include <strings.h>
 
+#include "base/c_string.h"
+
 #define INVALID(err, ...) FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, __VA_ARGS__)
 
 bool rest_check_uri(const char *uri, Error *err) {
     const char *host = NULL;
-    if (strncmp(uri, "http://", strlen("http://")) == 0) host = uri + strlen("http://");
-    if (strncmp(uri, "https://", strlen("https://")) == 0) host = uri + strlen("https://");
+    if (text_starts_with(uri, "http://")) host = uri + strlen("http://");
+    if (text_starts_with(uri, "https://")) host = uri + strlen("https://");
     size_t host_length = host ? strcspn(host, "/") : 0;
     if (host_length == 0)
         return INVALID(err, "expected a URL that starts with http:// or https://");

@@ -6,7 +6,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "base/counters.h"
+#include "base/c_string.h"
+#include "base/clock.h"
 #include "io/remote/url.h"
 
 // By falling precedence.
@@ -105,7 +106,7 @@ static bool add_credential(Settings *settings, const Node *credential) {
                              &settings->layers[LAYER_CREDENTIAL]));
     const char *scheme_end = strstr(prefix, "://");
     if (scheme_end && scheme_end[strlen("://")]) return add_secret(settings, prefix);
-    return strncmp(folder, prefix, strlen(prefix)) != 0 || add_secret(settings, folder);
+    return !text_starts_with(folder, prefix) || add_secret(settings, folder);
 }
 
 bool rest_read_storage(const Document *document, const RestSetup *setup, const Node *reply,

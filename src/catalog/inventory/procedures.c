@@ -5,7 +5,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "base/cut.h"
+#include "base/c_string.h"
 #include "expr/function.h"
 #include "expr/reference.h"
 

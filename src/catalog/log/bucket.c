@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 #include "base/cancel.h"
-#include "base/counters.h"
+#include "base/clock.h"
 
 // It sorts after the entries, so every listing shows it.
 #define TURN_WANTED "turn-wanted"

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
+#include "base/c_string.h"
 #include "catalog/log/snapshot.h"
 #include "lake/document.h"
 
@@ -189,7 +190,7 @@ static bool read_entry(const Document *document, const Node *root, int64_t numbe
 }
 
 static bool check_format(StoredBytes bytes, const char *path, Error *err) {
-    if (strncmp(bytes.data, FORMAT_START, strlen(FORMAT_START)) != 0) return true;
+    if (!text_starts_with(bytes.data, FORMAT_START)) return true;
     long format = strtol(bytes.data + strlen(FORMAT_START), NULL, 10);
     if (format <= STORAGE_FORMAT) return true;
     error_set(err, 0, SQLSTATE_FEATURE_NOT_SUPPORTED,

@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-#include "base/counters.h"
+#include "base/clock.h"
+#include "base/stable_sort.h"
 #include "catalog/log/bucket.h"
 #include "catalog/transaction/pending.h"
 #include "catalog/vacuum.h"
@@ -93,7 +94,7 @@ bool horizon_add_writers(const Transaction *transaction, int64_t first, int64_t 
         }
         arena_release(scratch);
     }
-    if (writers->count > 1) qsort(writers->items, writers->count, sizeof(int64_t), compare_ids);
+    stable_sort(writers->items, writers->count, sizeof(int64_t), compare_ids);
     return true;
 }
 

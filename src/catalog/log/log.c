@@ -9,6 +9,7 @@
 
 #include "catalog/log/bucket.h"
 #include "catalog/transaction/export.h"
+#include "io/paths.h"
 
 #define ENTRY_ENDING ".json"
 enum { ENTRY_DIGITS = 18, MAX_READ_ATTEMPTS = 4 };
@@ -234,7 +235,7 @@ bool log_make_folders(const CatalogLog *log, Arena *arena, Error *err) {
 // among those.
 static bool sync_folders_above(const CatalogLog *log, Arena *arena, Error *err) {
     for (const char *folder = log->log_folder; strcmp(folder, "/") != 0;) {
-        TRY(folder = output_parent(folder, arena, err));
+        TRY(folder = path_parent(folder, arena, err));
         TRY(store_sync(folder, err) || error_is(err, SQLSTATE_INSUFFICIENT_PRIVILEGE));
     }
     return true;

@@ -1,4 +1,5 @@
 // Makes a system table of each PgTable, whose scan walks over the objects.
+#include "base/c_string.h"
 #include "catalog/datastore.h"
 #include "catalog/pg/register.h"
 #include "catalog/pg/tables.h"
@@ -73,7 +74,7 @@ static bool list_table(void *context, const CatalogSession *session, Arena *scra
 // ---- Registering
 
 static bool add_table(Catalog *catalog, const PgTable *table, Error *err) {
-    bool is_standard = strncmp(table->name, "pg_", strlen("pg_")) != 0;
+    bool is_standard = !text_starts_with(table->name, "pg_");
     bool has_rows = table->add_rows || table->add_schema || table->add_relation ||
                     table->add_procedure || table->add_user;
     SystemTable *system = arena_alloc(catalog->arena, sizeof *system, err);

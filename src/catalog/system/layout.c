@@ -1,5 +1,5 @@
 // Reads the text that lists a system table's columns.
-#include "base/cut.h"
+#include "base/c_string.h"
 #include "catalog/datastore.h"
 #include "catalog/system/rows.h"
 

@@ -2,7 +2,7 @@
 // and appends one entry to the log. If another process has taken the entry's number, it starts
 // over.
 #include "base/cancel.h"
-#include "base/counters.h"
+#include "base/clock.h"
 #include "catalog/log/bucket.h"
 #include "catalog/log/horizon.h"
 #include "catalog/transaction/export.h"

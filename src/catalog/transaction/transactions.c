@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <sys/random.h>
 
-#include "base/counters.h"
+#include "base/clock.h"
 #include "catalog/foreign/readings.h"
 #include "catalog/log/bucket.h"
 #include "catalog/log/horizon.h"

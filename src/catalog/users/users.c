@@ -2,6 +2,8 @@
 
 #include <xxhash.h>
 
+#include "base/c_string.h"
+
 // PostgreSQL's OIDs for its first superuser and for the two roles, which are also their ids.
 enum { PROCESS_USER_OID = 10, READ_ALL_OID = 6181, WRITE_ALL_OID = 6182 };
 
@@ -131,7 +133,7 @@ bool users_check_none_trusted(UserList list, const char *sqlstate, Error *err) {
 
 bool user_name_is_reserved(const char *name) {
     return strcmp(name, "public") == 0 || strcmp(name, NO_ROLE) == 0 ||
-           strncmp(name, "pg_", strlen("pg_")) == 0;
+           text_starts_with(name, "pg_");
 }
 
 int64_t user_id_for_name(const char *name) {

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <sys/random.h>
 
+#include "base/c_string.h"
 #include "catalog/users/saslprep.h"
 #include "vector/text/text_cursor.h"
 

@@ -1,7 +1,6 @@
 #include "cli/backslash/backslash.h"
 
 #include "cli/loop.h"
-#include "io/home.h"
 #include "io/paths.h"
 #include "vector/text/text_cursor.h"
 
@@ -25,7 +24,7 @@ static bool include(Call *call, Error *err) {
     const char *path = call_argument(call, 0), *script = call->shell->input->name;
     if (!path) return FAIL(err, SQLSTATE_SYNTAX_ERROR, "\\%s needs a file", call->name);
     if (strcmp(call->name, "ir") == 0 && script && *path != '/') {
-        const char *folder = output_parent(script, call->arena, err);
+        const char *folder = path_parent(script, call->arena, err);
         TRY(folder && (path = path_join(folder, path, call->arena, err)));
     }
     return loop_run_file(call->shell, path, err);

@@ -1,7 +1,7 @@
 // \copy is COPY with STDIN or STDOUT in the place of a file, which the shell then reads or writes.
 // So its defaults are those of psql, whatever the file's name.
 #include "cli/backslash/backslash.h"
-#include "io/home.h"
+#include "io/paths.h"
 #include "vector/text/text_cursor.h"
 
 typedef struct CopyCall {

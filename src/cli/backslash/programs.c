@@ -7,6 +7,7 @@
 #include "cli/backslash/backslash.h"
 #include "cli/interrupt.h"
 #include "cli/program.h"
+#include "io/system.h"
 #include "vector/text/text_cursor.h"
 
 // Runs a line of sh. `argument` is its $1, and may be NULL.
@@ -33,7 +34,7 @@ static bool write_draft(const Call *call, const char **out, Error *err) {
         arena_format(call->arena, err, "%s/tarn-XXXXXX.sql", environment_or("TMPDIR", "/tmp"));
     TRY(*out = path);
     int descriptor = mkostemps(path, strlen(".sql"), O_CLOEXEC);
-    if (descriptor < 0) return output_fail("create", path, err);
+    if (descriptor < 0) return io_fail("create", path, err);
 
     TextCursor text = current_statement(call->shell);
     Destination file = destination_new(descriptor, call->arena);

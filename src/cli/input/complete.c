@@ -8,7 +8,6 @@
 #include "cli/input/complete_context.h"
 #include "cli/lookup.h"
 #include "engine/local.h"
-#include "io/home.h"
 #include "io/paths.h"
 #include "sql/identifier.h"
 #include "vector/text/text_cursor.h"

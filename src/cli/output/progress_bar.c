@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "base/counters.h"
+#include "base/clock.h"
 #include "cli/output/terminal.h"
 
 enum { QUIET_MS = 500, REDRAW_MS = 100, BAR_COLUMNS = 24 };

@@ -8,7 +8,9 @@
 #include "engine/config/loader.h"
 #include "engine/config/yaml_writer.h"
 #include "io/output.h"
+#include "io/paths.h"
 #include "io/store/store.h"
+#include "io/system.h"
 
 static void close_descriptor(void *descriptor) {
     close(*(int *)descriptor);
@@ -16,19 +18,19 @@ static void close_descriptor(void *descriptor) {
 
 // The lock is on the folder, because the file is replaced.
 bool user_file_lock(const char *path, Arena *holder, Error *err) {
-    const char *folder = output_parent(path, holder, err);
+    const char *folder = path_parent(path, holder, err);
     int *descriptor = arena_alloc(holder, sizeof *descriptor, err);
     PathList made = {0};
     TRY(folder && descriptor && store_make_folder(NULL, folder, holder, &made, err));
     for (uint32_t i = 0; i < made.count; i++) {
-        const char *parent = output_parent(made.items[i], holder, err);
+        const char *parent = path_parent(made.items[i], holder, err);
         TRY(parent);
         output_sync_folder(parent);
     }
     *descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (*descriptor < 0) return output_fail("open folder", folder, err);
+    if (*descriptor < 0) return io_fail("open folder", folder, err);
     TRY(arena_defer(holder, close_descriptor, descriptor, err));
-    return flock(*descriptor, LOCK_EX) == 0 || output_fail("lock folder", folder, err);
+    return flock(*descriptor, LOCK_EX) == 0 || io_fail("lock folder", folder, err);
 }
 
 // ---- Reading

@@ -2,7 +2,7 @@
 
 #include <sys/eventfd.h>
 
-#include "base/counters.h"
+#include "base/clock.h"
 #include "base/logger.h"
 #include "base/utf8.h"
 #include "engine/connection.h"

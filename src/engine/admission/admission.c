@@ -2,7 +2,7 @@
 
 #include <time.h>
 
-#include "base/counters.h"
+#include "base/clock.h"
 #include "base/size.h"
 
 enum {

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/counters.h"
+#include "base/clock.h"
 #include "base/logger.h"
 #include "exec/memory_share.h"
 #include "exec/progress.h"

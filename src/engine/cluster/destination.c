@@ -1,6 +1,6 @@
 #include "engine/cluster/destination.h"
 
-#include "lake/iceberg/write/carry.h"
+#include "lake/iceberg/carry.h"
 #include "table/origin.h"
 #include "vector/carry.h"
 

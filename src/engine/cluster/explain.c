@@ -1,7 +1,7 @@
 // The lines of EXPLAIN on a cluster's driver.
 #include <inttypes.h>
 
-#include "base/counters.h"
+#include "base/clock.h"
 #include "base/size.h"
 #include "engine/cluster/job.h"
 

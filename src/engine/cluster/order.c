@@ -1,6 +1,6 @@
 #include "engine/cluster/order.h"
 
-#include "base/counters.h"
+#include "base/clock.h"
 #include "engine/stages/staged.h"
 
 // ---- As bytes

@@ -7,6 +7,7 @@
 #include "catalog/log/snapshot.h"
 #include "engine/config/loader.h"
 #include "io/output.h"
+#include "io/paths.h"
 #include "io/remote/credentials.h"
 #include "io/store/store.h"
 
@@ -20,7 +21,7 @@ bool config_protect(Loader *loader, const char *path, Error *err) {
 // lasts and no client can see: the machine's id, and the identity of the configuration's folder.
 static bool make_salt_seed(Loader *loader, Error *err) {
     Config *config = loader->config;
-    const char *folder = output_parent(loader->file, &config->arena, err);
+    const char *folder = path_parent(loader->file, &config->arena, err);
     TRY(folder);
     struct statx status = {0};
     (void)statx(AT_FDCWD, folder, 0, STATX_INO | STATX_BTIME, &status);

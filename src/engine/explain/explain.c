@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "base/counters.h"
+#include "base/clock.h"
 #include "engine/cluster/cluster.h"
 #include "engine/explain/recording.h"
 #include "engine/flag_option.h"

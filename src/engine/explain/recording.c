@@ -1,6 +1,6 @@
 #include "engine/explain/recording.h"
 
-#include "base/counters.h"
+#include "base/clock.h"
 #include "exec/profiler.h"
 
 struct Recording {

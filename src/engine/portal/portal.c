@@ -1,6 +1,6 @@
 #include "engine/portal/portal.h"
 
-#include "base/counters.h"
+#include "base/clock.h"
 #include "catalog/inventory/inventory.h"
 #include "engine/result_columns.h"
 #include "engine/transaction.h"

@@ -5,7 +5,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "base/counters.h"
+#include "base/clock.h"
 #include "base/logger.h"
 #include "base/thread.h"
 #include "catalog/log/log.h"

@@ -1,7 +1,7 @@
 // The nested-loop join. It takes a tile of each side at a time. The longer tile stays in L1 as
 // vectors, and the conditions run against each row of the shorter one as constants, so no cross
 // product is ever built.
-#include "base/counters.h"
+#include "base/clock.h"
 #include "exec/join/loop_sides.h"
 #include "kernel/gather.h"
 

@@ -3,7 +3,7 @@
 // until gathering the undecided rows is cheaper.
 #include <stdlib.h>
 
-#include "base/counters.h"
+#include "base/clock.h"
 #include "expr/evaluator/program.h"
 #include "kernel/mask.h"
 

@@ -1,7 +1,7 @@
 #include "io/ahead/read_ahead.h"
 
 #include "base/arena_lock.h"
-#include "base/counters.h"
+#include "base/clock.h"
 #include "io/ahead/read_set.h"
 
 enum { MAX_DEPTH = 256, DEPTH_PER_FINISHED_ITEM = 2 };

@@ -2,7 +2,7 @@
 // window's is taken first.
 #include "io/ahead/read_set.h"
 
-#include "base/counters.h"
+#include "base/clock.h"
 
 // About what a request holds beside its bytes.
 #define CALL_BYTES (16 * KIB)

@@ -4,7 +4,7 @@
 
 #include "base/arena_lock.h"
 #include "base/cancel_watch.h"
-#include "base/counters.h"
+#include "base/clock.h"
 #include "base/machine.h"
 #include "sched/scheduler.h"
 
@@ -26,7 +26,7 @@ enum { MAX_SMALL_TASKS = 4 };
 // A window may have this many for its readers, whatever the other windows hold.
 enum { SURE_PIECES = 4 };
 
-enum { CANCEL_POLL_NS = 10 * NS_PER_MS, NS_PER_SECOND = 1000 * NS_PER_MS };
+enum { CANCEL_POLL_MS = 10 };
 
 size_t read_window_bytes(size_t budget_bytes) {
     return MIN(budget_bytes / WINDOW_DIVISOR, machine()->cpu_count * WINDOW_BYTES_PER_CPU);
@@ -82,11 +82,7 @@ void read_window_announce(ReadWindow *window) {
 
 // Nobody signals a cancellation, so the wait is short.
 static void wait_briefly(ReadWindow *window) {
-    struct timespec deadline;
-    clock_gettime(CLOCK_MONOTONIC, &deadline);
-    deadline.tv_nsec += CANCEL_POLL_NS;
-    deadline.tv_sec += deadline.tv_nsec / NS_PER_SECOND;
-    deadline.tv_nsec %= NS_PER_SECOND;
+    struct timespec deadline = clock_after_ms(CANCEL_POLL_MS);
     pthread_cond_clockwait(&window->news_came, &window->news_lock, CLOCK_MONOTONIC, &deadline);
 }
 

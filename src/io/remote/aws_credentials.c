@@ -1,9 +1,11 @@
 // S3's keys, region and endpoint. Each comes from the secret, or else from the environment, or else
 // from a profile in AWS's shared files.
+#include "base/c_string.h"
 #include "io/remote/credentials.h"
 #include "io/remote/environment.h"
 #include "io/remote/flat_document.h"
 #include "io/remote/http.h"
+#include "io/remote/url.h"
 #include "io/store/store.h"
 
 #define METADATA_ROLES "/latest/meta-data/iam/security-credentials/"
@@ -125,8 +127,8 @@ static bool assume_role(const IoContext *io, const char *token_file, const char 
         return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE,
                     "could not read AWS_WEB_IDENTITY_TOKEN_FILE, \"%s\"", token_file);
     const char *token = arena_text(arena, stored.data, strcspn(stored.data, "\r\n"), err);
-    TRY(token && (token = http_encode(token, "", arena, err)) &&
-        (role = http_encode(role, "", arena, err)));
+    TRY(token && (token = url_encode(token, "", arena, err)) &&
+        (role = url_encode(role, "", arena, err)));
     const char *form = arena_format(arena, err,
                                     "Action=AssumeRoleWithWebIdentity&Version=2011-06-15"
                                     "&RoleSessionName=tarn&RoleArn=%s&WebIdentityToken=%s",

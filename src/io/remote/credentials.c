@@ -2,7 +2,8 @@
 
 #include <time.h>
 
-#include "base/counters.h"
+#include "base/c_string.h"
+#include "base/clock.h"
 #include "io/remote/environment.h"
 #include "io/remote/remote.h"
 #include "io/remote/url.h"
@@ -114,12 +115,16 @@ static bool copy_current(const IoContext *io, Identity *identity, uint64_t refus
     return ok;
 }
 
+static bool settles_identity(const BucketSecret *vended) {
+    return vended->access_key_id || vended->token || vended->is_anonymous;
+}
+
 // What a catalog leaves unsaid is as the configuration has it.
 static bool apply_vended(const BucketSecret *vended, Arena *arena, Credentials *out, Error *err) {
     const char *source =
         arena_format(arena, err, "the credentials of \"%s\"", text_or(vended->name, "the catalog"));
     TRY(source);
-    if (vended->access_key_id || vended->token || vended->is_anonymous) {
+    if (settles_identity(vended)) {
         out->source = source;
         out->access_key_id = vended->secret_access_key ? vended->access_key_id : NULL;
         out->secret_access_key = vended->secret_access_key;
@@ -158,7 +163,7 @@ bool credentials_find(const IoContext *io, StoreService service, const char *url
     size_t index =
         own ? (size_t)(own - identities->secrets.items) : identities->secrets.count + service;
     Identity *identity = &identities->items[index];
-    if (vended && (vended->access_key_id || vended->token || vended->is_anonymous)) {
+    if (vended && settles_identity(vended)) {
         BucketSecret place = identity->secret; // Its own keys are not needed, and may not be had.
         place.is_anonymous = true;
         TRY(load(io, &place, arena, out, err));

@@ -1,5 +1,6 @@
 // Finds who a request for a URL is made as, and where it goes. What is read from files or fetched
-// is kept until it is about to expire. Ownership: results belong to the arena given. Threads: any.
+// is kept until it is about to expire.
+// Ownership: results belong to the arena given. Threads: any.
 #pragma once
 
 #include "io/context.h"

@@ -8,7 +8,3 @@ static inline const char *environment_text(const char *name) {
     const char *text = getenv(name);
     return text && *text ? text : NULL;
 }
-
-static inline const char *text_or(const char *text, const char *otherwise) {
-    return text ? text : otherwise;
-}

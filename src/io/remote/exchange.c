@@ -1,11 +1,13 @@
 #include "io/remote/exchange.h"
 
-#include "base/counters.h"
+#include "base/c_string.h"
+#include "base/clock.h"
 #include "io/remote/curl_library.h"
 #include "io/remote/environment.h"
 #include "io/remote/flat_document.h"
 #include "io/remote/remote.h"
 #include "io/remote/signature.h"
+#include "io/remote/url.h"
 
 #define FIRST_REGION "us-east-1" // It tells where any other bucket is.
 #define GCS_ENDPOINT "https://storage.googleapis.com"
@@ -22,7 +24,7 @@ static bool is_label(const char *text) {
 // A certificate for *.s3.REGION.amazonaws.com does not cover a bucket with a dot in its name.
 const char *exchange_address(ObjectName name, const Credentials *credentials, Arena *arena,
                              Error *err) {
-    const char *key = http_encode(name.key, "/", arena, err);
+    const char *key = url_encode(name.key, "/", arena, err);
     const char *endpoint = credentials->endpoint, *region = credentials->region;
     bool is_virtual = credentials->is_virtual_hosted;
     if (!endpoint && name.service == SERVICE_GCS) endpoint = GCS_ENDPOINT;
@@ -33,7 +35,7 @@ const char *exchange_address(ObjectName name, const Credentials *credentials, Ar
                       "\"%s\" is not the name of a region", region);
             return NULL;
         }
-        bool is_chinese = strncmp(region, "cn-", strlen("cn-")) == 0;
+        bool is_chinese = text_starts_with(region, "cn-");
         endpoint = arena_format(arena, err, "https://s3.%s.amazonaws.com%s", region,
                                 is_chinese ? ".cn" : "");
         is_virtual = is_label(name.bucket);
@@ -138,7 +140,7 @@ static bool send_request(Exchange *exchange, Error *err) {
     ObjectName name = exchange->name;
     if (exchange->is_about_bucket) name.key = "";
     request.url = name.service == SERVICE_WEB
-                      ? http_encode(exchange->url, URL_PUNCTUATION, arena, err)
+                      ? url_encode(exchange->url, URL_PUNCTUATION, arena, err)
                       : exchange_address(name, &exchange->credentials, arena, err);
     TRY(request.url);
     if (exchange->query)

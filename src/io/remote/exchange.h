@@ -1,7 +1,7 @@
 // One request about an object or a bucket: addressed, signed, and sent again if the bucket proves
 // to be in another region or the credentials have run out. GCS is spoken to through its XML API,
-// which differs from S3's in a few headers. Ownership: `arena`, which outlives it. Threads: one at
-// a time.
+// which differs from S3's in a few headers.
+// Ownership: `arena`, which outlives it. Threads: one at a time.
 #pragma once
 
 #include "io/remote/credentials.h"

@@ -6,11 +6,13 @@
 #include <openssl/pem.h>
 
 #include "base/buffer.h"
-#include "base/counters.h"
+#include "base/c_string.h"
+#include "base/clock.h"
 #include "io/remote/credentials.h"
 #include "io/remote/environment.h"
 #include "io/remote/flat_document.h"
 #include "io/remote/http.h"
+#include "io/remote/url.h"
 #include "io/store/store.h"
 
 #define TOKEN_URL "https://oauth2.googleapis.com/token"
@@ -83,8 +85,7 @@ static bool write_refresh(FlatDocument file, Buffer *form, Error *err) {
     buffer_append_text(form, "grant_type=refresh_token");
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const char *text;
-        TRY(require(file, names[i], &text, err) &&
-            (text = http_encode(text, "", form->arena, err)));
+        TRY(require(file, names[i], &text, err) && (text = url_encode(text, "", form->arena, err)));
         buffer_format(form, "&%s=%s", names[i], text);
     }
     return true;

@@ -36,10 +36,6 @@ bool http_start(const IoContext *io, const HttpRequest *request, Arena *arena, H
     return network_submit(io->remote->network, call, err) && arena_defer(arena, drop, call, err);
 }
 
-bool http_is_done(const HttpCall *call) {
-    return call->is_done;
-}
-
 bool http_await(const IoContext *io, HttpCall *call, Error *err) {
     if (call->is_done) return true;
     bool ok = true;

@@ -93,9 +93,6 @@ typedef struct HttpCall HttpCall;
 MUST_USE bool http_start(const IoContext *io, const HttpRequest *request, Arena *arena,
                          HttpCall **out, Error *err);
 
-// Whether http_finish would return at once.
-bool http_is_done(const HttpCall *call);
-
 // Only waits, for as long as `io` allows.
 MUST_USE bool http_await(const IoContext *io, HttpCall *call, Error *err);
 
@@ -124,6 +121,3 @@ HttpExtent http_extent(const HttpResponse *response);
 
 // Reads digits that are followed by `end`, and moves past both.
 bool http_take_number(const char **text, char end, uint64_t *out);
-
-// Percent-encodes all but letters, digits, `-._~` and the characters of `kept`.
-MUST_USE const char *http_encode(const char *text, const char *kept, Arena *arena, Error *err);

@@ -1,12 +1,13 @@
 #include "io/remote/listing.h"
 
-#include <stdlib.h>
-
 #include "base/buffer.h"
+#include "base/c_string.h"
+#include "base/stable_sort.h"
 #include "io/remote/curl_library.h"
 #include "io/remote/environment.h"
 #include "io/remote/exchange.h"
 #include "io/remote/flat_document.h"
+#include "io/remote/url.h"
 
 #define ROOT "ListBucketResult"
 enum { MAX_PAGE_KEYS = 1000 }; // Neither S3 nor GCS gives more.
@@ -75,8 +76,8 @@ typedef struct Lister {
 
 static bool add_parameter(Buffer *query, const char *name, const char *start, const char *rest,
                           Error *err) {
-    TRY((start = http_encode(start, "", query->arena, err)) &&
-        (rest = http_encode(rest, "", query->arena, err)));
+    TRY((start = url_encode(start, "", query->arena, err)) &&
+        (rest = url_encode(rest, "", query->arena, err)));
     buffer_format(query, "%s%s=%s%s", query->length ? "&" : "", name, start, rest);
     return true;
 }
@@ -165,7 +166,7 @@ bool object_list(const IoContext *io, ObjectListing listing, Arena *arena, Objec
         ok = list_page(&lister);
         arena_release(&scratch);
     } while (ok && lister.token && out->count < limit);
-    if (out->count > 1) qsort(out->items, out->count, sizeof *out->items, compare_entries);
+    stable_sort(out->items, out->count, sizeof *out->items, compare_entries);
     out->count = MIN(out->count, limit);
     return ok;
 }

@@ -2,7 +2,7 @@
 // that libcurl starts to look up hosts.
 #include "io/remote/network.h"
 
-#include "base/counters.h"
+#include "base/clock.h"
 #include "base/thread.h"
 #include "io/remote_reads.h"
 
@@ -10,7 +10,6 @@ enum {
     MAX_CONNECTIONS = 256,
     BUSY_POLL_MS = 50, // How soon a stall is seen.
     IDLE_POLL_MS = 3600000,
-    NS_PER_S = 1000 * NS_PER_MS,
     PACE_SLACK_NS = 5 * NS_PER_MS, // Makes up for the thread waking late.
 };
 
@@ -92,7 +91,7 @@ static HttpCall *pace_reads(Network *network, uint64_t now_ns) {
         if (network->paced_until_ns > now_ns) continue;
         network->paced_until_ns = MAX(network->paced_until_ns + PACE_SLACK_NS, now_ns) -
                                   PACE_SLACK_NS +
-                                  (uint64_t)((double)bytes / (double)rate * NS_PER_S);
+                                  (uint64_t)((double)bytes / (double)rate * NS_PER_SECOND);
         if (network->paced_until_ns <= now_ns) return call;
         unlist(network, call);
         call->state = CALL_RESTING;
@@ -228,10 +227,7 @@ bool network_submit(Network *network, HttpCall *call, Error *err) {
 
 bool network_wait(HttpCall *call, uint32_t timeout_ms) {
     Network *network = call->network;
-    struct timespec until;
-    clock_gettime(CLOCK_MONOTONIC, &until);
-    long nanoseconds = until.tv_nsec + (long)timeout_ms * NS_PER_MS;
-    until = (struct timespec){until.tv_sec + nanoseconds / NS_PER_S, nanoseconds % NS_PER_S};
+    struct timespec until = clock_after_ms(timeout_ms);
 
     pthread_mutex_lock(&network->lock);
     if (call->state == CALL_QUEUED) {

@@ -78,10 +78,6 @@ bool object_start_delete(const IoContext *io, const char *url, Arena *arena, Obj
            exchange_start(&(*out)->exchange, err);
 }
 
-bool object_is_done(const ObjectCall *call) {
-    return http_is_done(call->exchange.call);
-}
-
 // ---- Finishing
 
 bool object_fail_as_changed(const char *name, Error *err) {

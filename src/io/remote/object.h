@@ -94,8 +94,5 @@ typedef struct ObjectResult {
     const char *data; // Of a get, followed by a NUL.
 } ObjectResult;
 
-// If it is, object_finish waits only to follow a bucket to its region or to renew a token.
-bool object_is_done(const ObjectCall *call);
-
-// Once for each call. It allocates in the call's arena.
+// Once for each call. Waits, and allocates in the call's arena.
 MUST_USE bool object_finish(ObjectCall *call, ObjectResult *out, Error *err);

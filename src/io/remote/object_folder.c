@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/stable_sort.h"
 #include "io/paths.h"
 #include "io/remote/upload.h"
 #include "io/store/batch.h"
@@ -92,7 +93,7 @@ static bool survey(ObjectFolder *folder, StoredFiles *obsolete, Error *err) {
     TRY(object_list(folder->io, (ObjectListing){.folder = folder->url, .is_recursive = true}, arena,
                     &old, err));
     uint32_t count = folder->files.count;
-    if (count > 1) qsort(folder->files.items, count, sizeof(NewFile), compare_files);
+    stable_sort(folder->files.items, count, sizeof(NewFile), compare_files);
     for (uint32_t i = 0; i < old.count; i++) {
         NewFile wanted = {.name = old.items[i].name};
         NewFile *same =

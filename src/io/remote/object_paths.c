@@ -1,5 +1,6 @@
 #include "io/remote/object_paths.h"
 
+#include "base/c_string.h"
 #include "base/transient.h"
 #include "io/remote/url.h"
 
@@ -73,7 +74,7 @@ bool object_tree_load(const IoContext *io, const char *folder, const char *prefi
 }
 
 bool object_tree_covers(const ObjectTree *tree, const char *url) {
-    return tree->start && strncmp(url, tree->start, strlen(tree->start)) == 0;
+    return tree->start && text_starts_with(url, tree->start);
 }
 
 // The first object whose name starts with `prefix`, if any does.

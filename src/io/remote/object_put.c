@@ -1,6 +1,6 @@
 // Writes with a condition, and what became of one whose reply was lost.
 #include "base/cancel_watch.h"
-#include "io/output.h"
+#include "io/paths.h"
 #include "io/remote/write_mark.h"
 
 static const char *mark_header(const Exchange *exchange) {
@@ -9,7 +9,7 @@ static const char *mark_header(const Exchange *exchange) {
 }
 
 bool write_mark_add(Exchange *exchange, const char **mark, Error *err) {
-    *mark = output_unique_name("", exchange->arena, err);
+    *mark = path_unique_name("", exchange->arena, err);
     return *mark && exchange_add_header(exchange, mark_header(exchange), *mark, err);
 }
 

@@ -1,6 +1,7 @@
 // Words a service's refusal so that it names the cause, and the setting to change.
 #include <stdio.h>
 
+#include "base/c_string.h"
 #include "io/remote/environment.h"
 #include "io/remote/exchange.h"
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/c_string.h"
 #include "base/hash.h"
 #include "io/remote/credentials.h"
 #include "io/remote/environment.h"

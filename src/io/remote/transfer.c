@@ -6,7 +6,8 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "base/counters.h"
+#include "base/c_string.h"
+#include "base/clock.h"
 #include "base/hash.h"
 #include "io/remote/environment.h"
 #include "io/remote/url.h"
@@ -78,7 +79,7 @@ static bool take_header(Transfer *transfer, const char *data, size_t bytes) {
     TRY(line);
     while (bytes > 0 && strchr(" \t\r\n", line[bytes - 1]))
         line[--bytes] = '\0';
-    if (strncmp(line, "HTTP/", strlen("HTTP/")) == 0) { // Interim replies may have come before.
+    if (text_starts_with(line, "HTTP/")) { // Interim replies may have come before.
         *response = (HttpResponse){.status = (int)strtol(line + strcspn(line, " "), NULL, 10)};
         return true;
     }

@@ -1,10 +1,11 @@
 #include "io/remote/upload.h"
 
 #include "base/buffer.h"
-#include "base/counters.h"
+#include "base/clock.h"
 #include "io/remote/flat_document.h"
 #include "io/remote/parking.h"
 #include "io/remote/remote.h"
+#include "io/remote/url.h"
 #include "io/remote/write_mark.h"
 
 // S3 takes up to 10,000 parts, of 5 MiB to 5 GiB but for the last. Doubling their size after every
@@ -103,7 +104,7 @@ static bool begin_parts(Upload *upload, Arena *scratch, Error *err) {
         return FAIL(err, SQLSTATE_IO_ERROR, "could not write \"%s\": the server began no upload",
                     upload->url);
     buffer_append_text(&upload->manifest, "<CompleteMultipartUpload>");
-    upload->id = http_encode(id, "", &upload->arena, err);
+    upload->id = url_encode(id, "", &upload->arena, err);
     return upload->id != NULL;
 }
 

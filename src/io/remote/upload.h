@@ -1,6 +1,7 @@
 // An object that is being written from start to end. A small one is sent in one request, and a
-// large one in parts while it grows. It appears whole, or not at all. Ownership: the arena given to
-// upload_new; releasing it aborts one that was not finished. Threads: one at a time.
+// large one in parts while it grows. It appears whole, or not at all.
+// Ownership: the arena given to upload_new; releasing it aborts one that was not finished. Threads:
+// one at a time.
 #pragma once
 
 #include "io/context.h"

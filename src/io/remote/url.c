@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/ascii.h"
 #include "base/buffer.h"
-#include "io/remote/http.h"
 
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
@@ -126,7 +126,7 @@ const char *url_shown(const char *url, Arena *arena, Error *err) {
                         host);
 }
 
-const char *http_encode(const char *text, const char *kept, Arena *arena, Error *err) {
+const char *url_encode(const char *text, const char *kept, Arena *arena, Error *err) {
     Buffer encoded = buffer_new(arena);
     for (const char *at = text; *at; at++) {
         if (strchr(ALPHANUMERIC "-._~", *at) || strchr(kept, *at))
@@ -137,22 +137,15 @@ const char *http_encode(const char *text, const char *kept, Arena *arena, Error 
     return buffer_text(&encoded, err);
 }
 
-// The byte that %XX stands for, or 0 if `text` starts otherwise. So %00 stays as it is.
-static char escaped_byte(const char *text) {
-    if (text[0] != '%' || !text[1]) return 0;
-    char digits[] = {text[1], text[2], '\0'};
-    return (char)(strspn(digits, "0123456789abcdefABCDEF") == 2 ? strtol(digits, NULL, 16) : 0);
-}
-
 void url_decode(char *text) {
     char *out = text;
     for (const char *at = text; *at; at++) {
-        char byte = escaped_byte(at);
-        if (byte)
+        int byte = *at == '%' ? ascii_hex_byte(at + 1) : -1;
+        if (byte > 0) // So %00 stays as it is.
             at += 2;
         else
-            byte = (char)(*at == '+' ? ' ' : *at);
-        *out++ = byte;
+            byte = *at == '+' ? ' ' : *at;
+        *out++ = (char)byte;
     }
     *out = '\0';
 }

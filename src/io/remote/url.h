@@ -33,5 +33,8 @@ bool url_is_within(const char *url, const char *scope);
 // is.
 MUST_USE const char *url_shown(const char *url, Arena *arena, Error *err);
 
+// Percent-encodes all but letters, digits, `-._~` and the characters of `kept`.
+MUST_USE const char *url_encode(const char *text, const char *kept, Arena *arena, Error *err);
+
 // Undoes the encoding of a form, in place.
 void url_decode(char *text);

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "io/output.h"
 #include "io/paths.h"
+#include "io/system.h"
 
 // ---- In memory
 
@@ -65,7 +65,7 @@ bool claims_open(ClaimPlace *place, Claims *out, Error *err) {
     out->descriptor = open(place->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (out->descriptor >= 0) return true;
     out->place = NULL;
-    return errno == ENOENT || errno == ENOTDIR || output_fail("open folder", place->folder, err);
+    return errno == ENOENT || errno == ENOTDIR || io_fail("open folder", place->folder, err);
 }
 
 void claims_close(Claims *claims) {
@@ -86,7 +86,7 @@ bool claims_hold(const Claims *claims, int64_t number, Error *err) {
     if (is_in_memory(claims)) return hold_in_memory(claims, number, err);
     // Where there are no locks, claims_lowest fails, so nothing relies on their absence.
     return set_lock(claims, number, F_RDLCK) || errno == EINVAL || errno == EOPNOTSUPP ||
-           output_fail("lock folder", claims->place->folder, err);
+           io_fail("lock folder", claims->place->folder, err);
 }
 
 void claims_drop(const Claims *claims, int64_t number) {
@@ -106,7 +106,7 @@ bool claims_lowest(const Claims *claims, int64_t first, int64_t last, int64_t *o
         struct flock lock = {
             .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = first, .l_len = last - first + 1};
         if (fcntl(claims->descriptor, F_OFD_GETLK, &lock) != 0)
-            return output_fail("see the locks on folder", claims->place->folder, err);
+            return io_fail("see the locks on folder", claims->place->folder, err);
         if (lock.l_type == F_UNLCK) break;
         *out = MAX(first, lock.l_start); // The kernel names any one of the locks in the range.
         last = *out - 1;

@@ -6,6 +6,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/c_string.h"
+#include "base/stable_sort.h"
+#include "io/paths.h"
 #include "io/remote/object.h"
 #include "io/remote/upload.h"
 
@@ -76,8 +79,8 @@ StagedName staging_name(Staging *staging) {
 }
 
 bool staging_parse_name(const char *name, Writer *writer) {
-    if (strncmp(name, NAME_START, strlen(NAME_START)) != 0) return false;
-    const char *digits = name + strlen(NAME_START);
+    const char *digits = name;
+    if (!text_take_prefix(&digits, NAME_START)) return false;
     if (strspn(digits, "0123456789abcdef") != WRITER_DIGITS || digits[WRITER_DIGITS] != '-')
         return false;
     const char *rest = digits + WRITER_DIGITS + 1;
@@ -108,7 +111,7 @@ static bool try_create(Staging *staging, const char *path, Arena *arena, Output 
 static bool create(Staging *staging, const char *path, Arena *arena, Output **out, Error *err) {
     for (int attempt = 1; !try_create(staging, path, arena, out, err); attempt++) {
         TRY(error_is(err, SQLSTATE_UNDEFINED_FILE) && attempt < MAX_CREATE_ATTEMPTS);
-        const char *folder = output_parent(path, arena, err);
+        const char *folder = path_parent(path, arena, err);
         TRY(folder);
         TRY(staging_make_folder(staging, folder, err) || error_is(err, SQLSTATE_UNDEFINED_FILE));
     }
@@ -149,8 +152,10 @@ bool staging_put_all(Staging *staging, StoredFiles files, Error *err) {
         }
         return store_put_all(staging->io, files, staging->arena.account, err);
     }
-    for (const StoredFile *file = files.items; file < files.items + files.count; file++)
+    for (uint32_t i = 0; i < files.count; i++) {
+        const StoredFile *file = &files.items[i];
         TRY(put(staging, file->path, file->bytes.data, file->bytes.length, err));
+    }
     return true;
 }
 
@@ -190,7 +195,7 @@ void staging_undo(Staging *staging, uint32_t mark) {
         const Staged *last = &staging->staged.items[--staging->staged.count];
         Error ignored;
         if (last->is_folder)
-            store_delete_folder(staging->io, last->path);
+            store_delete_folder(last->path);
         else if (!store_delete(staging->io, last->path, &ignored))
             continue; // It is an orphan, for a vacuum to find.
     }
@@ -202,7 +207,7 @@ void staging_keep(Staging *staging) {
 }
 
 static bool add_parent(PathList *folders, const char *path, Arena *arena, Error *err) {
-    const char *parent = output_parent(path, arena, err);
+    const char *parent = path_parent(path, arena, err);
     TRY(parent);
     for (uint32_t i = folders->count; i-- > 0;)
         if (strcmp(folders->items[i], parent) == 0) return true;
@@ -257,7 +262,7 @@ static bool list_names(const IoContext *io, Strays *strays, PathList *out, Error
     FolderEntries entries;
     TRY(path_list(io, strays->folder, arena, &entries, err));
     for (uint32_t i = 0; i < entries.count; i++)
-        if (strncmp(entries.items[i].name, prefix, strlen(prefix)) == 0)
+        if (text_starts_with(entries.items[i].name, prefix))
             TRY(ARRAY_PUSH(arena, out, entries.items[i].name, err));
     return true;
 }
@@ -274,7 +279,7 @@ static bool remove_strays(const IoContext *io, void *context, Error *err) {
     PathList names = {0};
     StoredFiles files = {0};
     TRY(own && list_names(io, strays, &names, err));
-    qsort(own, count, sizeof *own, compare_paths);
+    stable_sort(own, count, sizeof *own, compare_paths);
     for (uint32_t i = 0; i < names.count; i++) {
         Staged found = {path_join(strays->folder, names.items[i], arena, err)};
         TRY(found.path);
@@ -300,7 +305,7 @@ typedef struct Publishing {
 
 static bool publish(Staging *staging, const char *path, const void *data, size_t bytes,
                     Publishing how, Error *err) {
-    const char *folder = output_parent(path, &staging->arena, err);
+    const char *folder = path_parent(path, &staging->arena, err);
     TRY(folder);
     const char *draft =
         arena_format(&staging->arena, err, "%s/%s.tmp", folder, staging_name(staging).text);

@@ -8,26 +8,23 @@
 
 #include "base/hash.h"
 #include "io/fault.h"
-#include "io/output.h"
+#include "io/paths.h"
 #include "io/remote/remote.h"
+#include "io/system.h"
 
 enum { NEW_FOLDER_MODE = 0777 };
 
 static bool read_all(int descriptor, const char *path, Arena *arena, StoredBytes *out, Error *err) {
     struct stat status;
-    if (fstat(descriptor, &status) != 0) return output_fail("read file", path, err);
+    if (fstat(descriptor, &status) != 0) return io_fail("read file", path, err);
     size_t size = (size_t)status.st_size;
     char *data = arena_buffer(arena, size + 1, 1, err);
     TRY(data);
-    size_t done = 0;
-    while (done < size) {
-        ssize_t got = read(descriptor, data + done, size - done);
-        if (got == 0) break;
-        if (got < 0 && errno != EINTR) return output_fail("read file", path, err);
-        if (got > 0) done += (size_t)got;
-    }
-    data[done] = '\0';
-    *out = (StoredBytes){data, done};
+    size_t length;
+    if (!descriptor_read_at(descriptor, 0, size, data, &length))
+        return io_fail("read file", path, err);
+    data[length] = '\0';
+    *out = (StoredBytes){data, length};
     return true;
 }
 
@@ -40,7 +37,7 @@ bool store_read(const IoContext *io, const char *path, Arena *arena, StoredBytes
     }
     TRY(path = path_in_context(io, path, arena, err));
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (descriptor < 0) return output_fail("open file", path, err);
+    if (descriptor < 0) return io_fail("open file", path, err);
     bool ok = read_all(descriptor, path, arena, out, err);
     close(descriptor);
     return ok;
@@ -60,7 +57,7 @@ bool store_tag(const IoContext *io, const char *path, uint64_t *out, Error *err)
     if (path_is_url(path)) return tag_object(io, path, out, err);
     struct stat status;
     *out = 0;
-    if (stat(path, &status) != 0) return errno == ENOENT || output_fail("find file", path, err);
+    if (stat(path, &status) != 0) return errno == ENOENT || io_fail("find file", path, err);
     uint64_t words[] = {status.st_ino, (uint64_t)status.st_size, (uint64_t)status.st_mtim.tv_sec,
                         (uint64_t)status.st_mtim.tv_nsec};
     *out = hash_bytes(words, sizeof words, 0) | 1;
@@ -76,11 +73,10 @@ bool store_delete(const IoContext *io, const char *path, Error *err) {
         return ok;
     }
     if (fault_allows(IO_DELETE) && unlink(path) == 0) return fault_trace(IO_DELETE, path, NULL);
-    return errno == ENOENT || output_fail("remove file", path, err);
+    return errno == ENOENT || io_fail("remove file", path, err);
 }
 
-void store_delete_folder(const IoContext *io, const char *path) {
-    UNUSED(io);
+void store_delete_folder(const char *path) {
     if (path_is_url(path)) return;
     if (fault_allows(IO_DELETE) && rmdir(path) == 0) fault_trace(IO_DELETE, path, NULL);
 }
@@ -91,11 +87,11 @@ bool store_make_folder(const IoContext *io, const char *path, Arena *arena, Path
     PathKind kind;
     TRY(path_kind(io, path, &kind, err));
     if (kind == PATH_FOLDER) return true;
-    const char *parent = output_parent(path, arena, err);
+    const char *parent = path_parent(path, arena, err);
     const char *kept = arena_text(arena, path, strlen(path), err);
     TRY(parent && kept && store_make_folder(io, parent, arena, made, err));
     if (!fault_allows(IO_MAKE_FOLDER) || mkdir(path, NEW_FOLDER_MODE) != 0)
-        return errno == EEXIST || output_fail("create folder", path, err);
+        return errno == EEXIST || io_fail("create folder", path, err);
     fault_trace(IO_MAKE_FOLDER, path, NULL);
     return ARRAY_PUSH(arena, made, kept, err);
 }
@@ -103,16 +99,16 @@ bool store_make_folder(const IoContext *io, const char *path, Arena *arena, Path
 bool store_sync(const char *path, Error *err) {
     if (path_is_url(path)) return true;
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) return output_fail("sync", path, err);
+    if (descriptor < 0) return io_fail("sync", path, err);
     // EINVAL comes from a file system whose folders need no syncing.
     bool synced = fault_allows(IO_SYNC) && (fsync(descriptor) == 0 || errno == EINVAL);
-    bool ok = synced ? fault_trace(IO_SYNC, path, NULL) : output_fail("sync", path, err);
+    bool ok = synced ? fault_trace(IO_SYNC, path, NULL) : io_fail("sync", path, err);
     close(descriptor);
     return ok;
 }
 
 static bool fail_to_name(const char *target, Error *err) {
-    if (errno != EEXIST) return output_fail("create file", target, err);
+    if (errno != EEXIST) return io_fail("create file", target, err);
     return FAIL(err, SQLSTATE_DUPLICATE_FILE, "file \"%s\" exists already", target);
 }
 

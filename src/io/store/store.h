@@ -1,7 +1,8 @@
 // What tables need of the place that keeps them: small files that are read and written whole, and
 // names that can be claimed only once. Files are listed with path_list. A bucket has no folders to
 // make or delete and nothing to sync; its names are claimed with object_put, and never by the last
-// two. Ownership: results belong to the arena given. Threads: any.
+// two.
+// Ownership: results belong to the arena given. Threads: any.
 #pragma once
 
 #include "io/paths.h"
@@ -22,7 +23,7 @@ MUST_USE bool store_tag(const IoContext *io, const char *path, uint64_t *out, Er
 MUST_USE bool store_delete(const IoContext *io, const char *path, Error *err);
 
 // Does nothing to a folder that is not empty.
-void store_delete_folder(const IoContext *io, const char *path);
+void store_delete_folder(const char *path);
 
 // Makes the folder and those above it. Adds those that were missing to `made`, outermost first.
 MUST_USE bool store_make_folder(const IoContext *io, const char *path, Arena *arena, PathList *made,

@@ -5,6 +5,7 @@
 #include <lzma.h>
 #include <zstd_errors.h>
 
+#include "base/big_endian.h"
 #include "io/codec_memory.h"
 #include "parquet/codec.h"
 
@@ -121,8 +122,7 @@ static bool decompress_snappy(Bytes stored, Arena *arena, Bytes *out, Error *err
     if (!bytes_varint(&start, &bytes) || bytes > MAX_BLOCK_BYTES) return fail_damaged(err);
     TRY(codec_check(PARQUET_CODEC_SNAPPY, stored, bytes, err) && make_room(bytes, arena, out, err));
     TRY(codec_decompress(PARQUET_CODEC_SNAPPY, stored, out->at, bytes, arena->account, err));
-    return libdeflate_crc32(0, out->at, bytes) == __builtin_bswap32(load_u32(stored.end)) ||
-           fail_damaged(err);
+    return libdeflate_crc32(0, out->at, bytes) == load_be32(stored.end) || fail_damaged(err);
 }
 
 bool avro_decompress(Bytes codec, Bytes stored, Arena *arena, Bytes *out, Error *err) {

@@ -2,6 +2,7 @@
 #include "lake/delta/actions.h"
 
 #include "base/utf8.h"
+#include "io/paths.h"
 #include "lake/delta/paths.h"
 #include "lake/document.h"
 #include "parquet/bytes.h"
@@ -116,7 +117,7 @@ static bool read_sidecar(const ActionReader *reader, TextCursor json, Error *err
     TRY(document_long(&document, &node, "sizeInBytes", REQUIRED, &bytes));
     if (bytes < 0) return DAMAGED(err, "sidecar \"%s\" has no valid size", path);
     TRY(delta_path_read(reader->root, path, reader->scratch, &path, err));
-    Sidecar sidecar = {delta_file_name(path), (uint64_t)bytes};
+    Sidecar sidecar = {path_last_name(path), (uint64_t)bytes};
     return arena_keep_text(reader->arena, &sidecar.name, err) &&
            ARRAY_PUSH(reader->arena, &reader->out->sidecars, sidecar, err);
 }

@@ -9,8 +9,6 @@
 #include "vector/text/text_format.h"
 #include "vector/time/calendar.h"
 
-enum { MICROSECONDS_PER_MILLISECOND = 1000 };
-
 // A search reads this many commits side by side, so three rounds cover 30,000 of them.
 enum { PROBES_PER_ROUND = 32 };
 

@@ -2,17 +2,18 @@
 #include "lake/delta/deletion_vectors.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "base/big_endian.h"
+#include "base/stable_sort.h"
 #include "lake/delta/actions.h"
 #include "lake/delta/paths.h"
 #include "lake/metadata_file.h"
 #include "lake/place.h"
 #include "lake/roaring.h"
 #include "vector/text/binary_text.h"
+#include "vector/uuid.h"
 
-enum { Z85_BASE = 85, Z85_DIGITS = 5, Z85_BYTES = 4, UUID_Z85_DIGITS = 20, UUID_CHARACTERS = 36 };
+enum { Z85_BASE = 85, Z85_DIGITS = 5, Z85_BYTES = 4, UUID_Z85_DIGITS = 20 };
 enum { FILE_FORMAT_VERSION = 1 };
 
 static const VectorDescriptor *descriptor_of(const FileDeletes *deletes) {
@@ -86,11 +87,10 @@ static bool name_by_uuid(const char *text, Arena *arena, const char **out, Error
     int folder_length = (int)(length - UUID_Z85_DIGITS);
     Bytes bytes;
     TRY(z85_decode(text + folder_length, arena, &bytes, err));
-    UInt128 number = (UInt128)load_be64(bytes.at) << 64 | load_be64(bytes.at + sizeof(uint64_t));
-    char uuid[UUID_CHARACTERS];
-    uuid_write(uuid, (Int128)(number ^ (UInt128)1 << 127)); // As TYPE_UUID holds it.
+    char uuid[UUID_TEXT_BYTES];
+    uuid_write(uuid, uuid_load(bytes.at));
     *out = arena_format(arena, err, "%.*s%sdeletion_vector_%.*s.bin", folder_length, text,
-                        folder_length > 0 ? "/" : "", UUID_CHARACTERS, uuid);
+                        folder_length > 0 ? "/" : "", UUID_TEXT_BYTES, uuid);
     return *out != NULL;
 }
 
@@ -121,11 +121,13 @@ static int compare_places(const void *left, const void *right) {
 static bool find_deletes(const LakeAccess *access, const char *root, const FileDeletes *deletes,
                          uint32_t count, Arena *scratch, Error *err) {
     ARRAY(User) users = {0};
-    for (const FileDeletes *file = deletes; file < deletes + count; file++)
+    for (uint32_t i = 0; i < count; i++) {
+        const FileDeletes *file = &deletes[i];
         TRY(descriptor_of(file)->storage == 'i' ? mark_rows(file, NULL, scratch, err)
                                                 : ARRAY_PUSH(scratch, &users, (User){file}, err));
+    }
     if (users.count == 0) return true;
-    qsort(users.items, users.count, sizeof(User), compare_places);
+    stable_sort(users.items, users.count, sizeof(User), compare_places);
     MetadataRequest *requests = arena_array(scratch, users.count, sizeof *requests, err);
     uint32_t request_count = 0;
     TRY(requests);

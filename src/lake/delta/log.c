@@ -1,14 +1,16 @@
 #include "lake/delta/log.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
+#include "base/c_string.h"
+#include "base/stable_sort.h"
 #include "io/paths.h"
 #include "lake/delta/delta.h"
 #include "lake/delta/remote_log.h"
 #include "parquet/bytes.h"
+#include "vector/uuid.h"
 
-enum { VERSION_DIGITS = 20, PART_DIGITS = 10, UUID_CHARACTERS = 36 };
+enum { VERSION_DIGITS = 20, PART_DIGITS = 10 };
 
 bool delta_log_new(const LakeAccess *access, const char *root, const char *name, Arena *arena,
                    DeltaLog *out, Error *err) {
@@ -31,8 +33,8 @@ static bool take_padded(TextCursor *name, size_t digits, int64_t most, int64_t *
 static bool read_checkpoint_ending(TextCursor ending, LogFile *file) {
     file->part = file->part_count = 1;
     if (strcmp(ending.at, "parquet") == 0) return true;
-    if (strcspn(ending.at, ".") == UUID_CHARACTERS) {
-        const char *format = ending.at + UUID_CHARACTERS;
+    if (strcspn(ending.at, ".") == UUID_TEXT_BYTES) {
+        const char *format = ending.at + UUID_TEXT_BYTES;
         return strcmp(format, ".json") == 0 || strcmp(format, ".parquet") == 0;
     }
     int64_t part, part_count;
@@ -45,12 +47,10 @@ static bool read_checkpoint_ending(TextCursor ending, LogFile *file) {
 
 // Checksums, compactions and what writers leave behind are passed over.
 static bool add_file(DeltaLog *log, LogFile file, Error *err) {
-    static const char checkpoint[] = "checkpoint.";
-    TextCursor rest = {file.name, file.name + strlen(file.name)};
+    TextCursor rest = cursor_over(file.name);
     if (!take_padded(&rest, VERSION_DIGITS, DELTA_MAX_VERSION, &file.version)) return true;
     if (strcmp(rest.at, "json") == 0) return ARRAY_PUSH(log->arena, &log->commits, file, err);
-    if (strncmp(rest.at, checkpoint, strlen(checkpoint)) != 0) return true;
-    rest.at += strlen(checkpoint);
+    if (!text_take_prefix(&rest.at, "checkpoint.")) return true;
     return !read_checkpoint_ending(rest, &file) ||
            ARRAY_PUSH(log->arena, &log->checkpoints, file, err);
 }
@@ -65,7 +65,7 @@ static int compare_files(const void *left, const void *right) {
 }
 
 static void keep_complete_checkpoints(LogFiles *files) {
-    if (files->count > 1) qsort(files->items, files->count, sizeof(LogFile), compare_files);
+    stable_sort(files->items, files->count, sizeof(LogFile), compare_files);
     uint32_t kept = 0;
     for (uint32_t first = 0; first < files->count;) {
         const LogFile *start = &files->items[first];

@@ -2,6 +2,7 @@
 
 #include "base/code_point.h"
 #include "base/transient.h"
+#include "lake/document.h"
 #include "vector/json/scan.h"
 #include "vector/text/text_format.h"
 
@@ -81,9 +82,8 @@ bool delta_read_partition(const DeltaSchema *schema, TextCursor json, Arena *are
         if (read_value(column->type, find_value(json, path->name), arena, &constants[i].value, err))
             continue;
         TRY(!error_is_transient(err));
-        memcpy(err->sqlstate, SQLSTATE_DATA_CORRUPTED, sizeof err->sqlstate);
         error_context(err, "partition column \"%s\"", column->name);
-        return false;
+        return document_fail_as_damage(err);
     }
     return true;
 }

@@ -1,9 +1,8 @@
 #include "lake/delta/paths.h"
 
-#include <ctype.h>
-#include <stdlib.h>
 #include <strings.h>
 
+#include "base/ascii.h"
 #include "io/remote/url.h"
 #include "parquet/bytes.h"
 
@@ -12,11 +11,10 @@ static bool decode(const char *reference, Arena *arena, const char **out, Error 
     char *next = arena_bytes(arena, strlen(reference) + 1, err);
     TRY(*out = next);
     for (const char *at = reference; *at; at++, next++) {
-        *next = *at;
-        if (*at != '%' || !isxdigit((uint8_t)at[1]) || !isxdigit((uint8_t)at[2])) continue;
-        *next = (char)strtol((const char[]){at[1], at[2], '\0'}, NULL, 16);
-        if (*next == '\0') return DAMAGED(err, "the path \"%s\" holds a NUL", reference);
-        at += 2;
+        int byte = *at == '%' ? ascii_hex_byte(at + 1) : -1;
+        if (byte == 0) return DAMAGED(err, "the path \"%s\" holds a NUL", reference);
+        *next = (char)(byte > 0 ? byte : *at);
+        if (byte > 0) at += 2;
     }
     *next = '\0';
     return true;
@@ -37,9 +35,4 @@ bool delta_path_read(const char *root, const char *reference, Arena *arena, cons
 
 const char *delta_path_full(const char *root, const char *path, Arena *arena, Error *err) {
     return path[0] == '/' || path_is_url(path) ? path : path_join(root, path, arena, err);
-}
-
-const char *delta_file_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
 }

@@ -12,6 +12,3 @@ MUST_USE bool delta_path_read(const char *root, const char *reference, Arena *ar
 
 // The path or URL that the result of delta_path_read stands for.
 MUST_USE const char *delta_path_full(const char *root, const char *path, Arena *arena, Error *err);
-
-// What follows the last slash.
-const char *delta_file_name(const char *path);

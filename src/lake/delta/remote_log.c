@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/transient.h"
+#include "io/paths.h"
 #include "io/remote/url.h"
 #include "io/store/store.h"
 #include "lake/delta/delta.h"
@@ -84,7 +85,7 @@ static bool add_name(const Search *search, const char *name, PathList *names) {
 
 static bool name_checkpoint(const Search *search, Hint hint, PathList *names) {
     Arena *arena = search->arena;
-    if (hint.path) return add_name(search, delta_file_name(hint.path), names);
+    if (hint.path) return add_name(search, path_last_name(hint.path), names);
     if (hint.parts <= 1 || hint.parts > MAX_HINTED_PARTS)
         return add_name(
             search,

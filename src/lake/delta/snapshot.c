@@ -61,7 +61,8 @@ static void apply(Replay *replay, const FileAction *action) {
 }
 
 static bool find_newest_schema(ActionRuns runs, Actions *out, Arena *arena, Error *err) {
-    for (const Actions *run = runs.items; run != runs.items + runs.count; run++) {
+    for (uint32_t r = 0; r < runs.count; r++) {
+        const Actions *run = &runs.items[r];
         if (!cursor_done(&run->protocol)) out->protocol = run->protocol;
         if (!cursor_done(&run->metadata)) out->metadata = run->metadata;
     }
@@ -111,7 +112,8 @@ bool delta_snapshot_make(ActionRuns runs, bool are_borrowed, const atomic_bool *
                           err));
     Replay replay;
     TRY(replay_init(runs, scratch, &replay, err));
-    for (const Actions *run = runs.items; run != runs.items + runs.count; run++) {
+    for (uint32_t r = 0; r < runs.count; r++) {
+        const Actions *run = &runs.items[r];
         TRY(cancel_check(cancelled, err));
         for (uint32_t i = 0; i < run->files.count; i++)
             apply(&replay, &run->files.items[i]);

@@ -110,8 +110,7 @@ bool data_file_set_partition(DataFile *file, const PartitionField *fields, const
         own_fields[i] = fields[i];
         own_fields[i].name = NULL;
         own_values[i] = values[i];
-        if (!values[i].is_null && type_storage(values[i].type) == STORAGE_STRING)
-            TRY(string_keep(&own_values[i].as.string, arena, err));
+        TRY(value_keep(&own_values[i], arena, err));
     }
     file->partitioning = own_fields;
     file->partition = own_values;

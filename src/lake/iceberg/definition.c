@@ -29,26 +29,32 @@ static bool keep_ids(Type type, FieldId *id, Arena *arena, Error *err) {
     return true;
 }
 
+bool lake_definition_keep_texts(LakeDefinition *definition, Arena *arena, Error *err) {
+    for (uint32_t i = 0; i < definition->columns.count; i++) {
+        LakeColumn *column = &definition->columns.items[i];
+        TRY(arena_keep_text(arena, &column->name, err));
+        TRY(arena_keep_text(arena, &column->comment, err));
+        TRY(arena_keep_text(arena, &column->default_text, err));
+    }
+    for (uint32_t i = 0; i < definition->partitioning.count; i++)
+        TRY(arena_keep_text(arena, &definition->partitioning.items[i].name, err));
+    for (uint32_t i = 0; i < definition->properties.count; i++) {
+        LakeProperty *property = &definition->properties.items[i];
+        TRY(arena_keep_text(arena, &property->key, err));
+        TRY(arena_keep_text(arena, &property->value, err));
+    }
+    return arena_keep_text(arena, &definition->comment, err);
+}
+
 bool lake_definition_clone(const LakeDefinition *definition, Arena *arena, LakeDefinition *out,
                            Error *err) {
-    TRY(lake_definition_copy(definition, arena, out, err) &&
-        arena_keep_text(arena, &out->comment, err));
+    TRY(lake_definition_copy(definition, arena, out, err));
     for (uint32_t i = 0; i < out->columns.count; i++) {
         LakeColumn *column = &out->columns.items[i];
-        TRY(arena_keep_text(arena, &column->name, err) &&
-            arena_keep_text(arena, &column->comment, err));
-        TRY(arena_keep_text(arena, &column->default_text, err) &&
-            type_keep(&column->type, arena, err));
+        TRY(type_keep(&column->type, arena, err));
         TRY(keep_ids(column->type, &column->id, arena, err));
     }
-    for (uint32_t i = 0; i < out->partitioning.count; i++)
-        TRY(arena_keep_text(arena, &out->partitioning.items[i].name, err));
-    for (uint32_t i = 0; i < out->properties.count; i++) {
-        LakeProperty *property = &out->properties.items[i];
-        TRY(arena_keep_text(arena, &property->key, err) &&
-            arena_keep_text(arena, &property->value, err));
-    }
-    return true;
+    return lake_definition_keep_texts(out, arena, err);
 }
 
 uint32_t lake_column_position(const LakeDefinition *definition, int32_t field_id) {

@@ -88,6 +88,9 @@ typedef struct LakeDefinition {
 MUST_USE bool lake_definition_copy(const LakeDefinition *definition, Arena *arena,
                                    LakeDefinition *out, Error *err);
 
+// Moves such a copy's names, comments, defaults and properties into `arena`.
+MUST_USE bool lake_definition_keep_texts(LakeDefinition *definition, Arena *arena, Error *err);
+
 // A copy that borrows nothing.
 MUST_USE bool lake_definition_clone(const LakeDefinition *definition, Arena *arena,
                                     LakeDefinition *out, Error *err);

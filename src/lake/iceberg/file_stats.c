@@ -1,7 +1,5 @@
 #include "lake/iceberg/file_stats.h"
 
-#include <math.h>
-
 #include "base/utf8.h"
 #include "lake/iceberg/manifest/single_value.h"
 #include "lake/iceberg/stored_type.h"
@@ -9,7 +7,7 @@
 #include "lake/listed/listing.h"
 #include "vector/time/calendar.h"
 
-enum { EPOCH_YEAR = 1970, MAX_YEARS = 100000, NANOSECONDS_PER_MICROSECOND = 1000 };
+enum { MAX_YEARS = 100000 };
 
 // ---- Bounds
 
@@ -43,17 +41,13 @@ static bool read_bound(Type type, FieldForm form, const String *bytes, Value *ou
     return true;
 }
 
-static bool is_nan(const Value *value) {
-    return type_is_float(value->type) && isnan(value_as_float(value));
-}
-
 // Either may be NULL. A writer that takes NaN for a bound may have got the other one wrong too.
 static void read_bounds(Type type, FieldForm form, const String *lower, const String *upper,
                         ChunkStats *out) {
     if (form == FORM_UNORDERED && !(lower && upper && string_equal(lower, upper))) return;
     out->has_min = lower && read_bound(type, form, lower, &out->min);
     out->has_max = upper && read_bound(type, form, upper, &out->max);
-    if ((out->has_min && is_nan(&out->min)) || (out->has_max && is_nan(&out->max)))
+    if ((out->has_min && value_is_nan(&out->min)) || (out->has_max && value_is_nan(&out->max)))
         out->has_min = out->has_max = false;
 }
 
@@ -146,7 +140,8 @@ static bool bucket_of(Transform transform, const LakeColumn *column, const Value
 
 // ---- Files
 
-const Value *data_file_identity(const DataFile *file, int32_t field_id) {
+// The stored value that a column has in all rows, if the file is partitioned by it. Otherwise NULL.
+static const Value *find_identity(const DataFile *file, int32_t field_id) {
     for (uint32_t i = 0; i < file->partition_count; i++) {
         const PartitionField *field = &file->partitioning[i];
         if (field->source_id == field_id && field->transform.kind == TRANSFORM_IDENTITY)
@@ -161,7 +156,7 @@ static void apply_identity(const Value *value, Type type, ChunkStats *stats) {
     if (value->is_null) return;
     char room[SINGLE_VALUE_FIXED_BYTES];
     String bytes = single_value_write(value, room);
-    stats->may_have_nans = is_nan(value);
+    stats->may_have_nans = value_is_nan(value);
     read_bounds(type, FORM_PLAIN, &bytes, &bytes, stats);
 }
 
@@ -176,7 +171,7 @@ void data_file_stats(const DataFile *file, const LakeColumn *column, ChunkStats 
         read_bounds(type, lake_note(column).form, metrics->has_lower ? &metrics->lower : NULL,
                     metrics->has_upper ? &metrics->upper : NULL, out);
     }
-    const Value *identity = data_file_identity(file, column->id.id);
+    const Value *identity = find_identity(file, column->id.id);
     if (identity) apply_identity(identity, type, out);
 }
 

@@ -4,9 +4,6 @@
 
 #include "lake/iceberg/manifest/manifest.h"
 
-// The stored value that a column has in all rows, if the file is partitioned by it. Otherwise NULL.
-const Value *data_file_identity(const DataFile *file, int32_t field_id);
-
 // By the metrics, and by a partition that is the column itself.
 void data_file_stats(const DataFile *file, const LakeColumn *column, ChunkStats *out);
 

@@ -129,3 +129,9 @@ bool lake_listing_find_deletes(const Listing *listing, FileDeletes *files, uint3
     arena_release(scratch);
     return true;
 }
+
+const ListingOps lake_listing_ops = {.locate = lake_listing_locate,
+                                     .stats = lake_listing_stats,
+                                     .lacks = lake_listing_lacks,
+                                     .find_deletes = lake_listing_find_deletes,
+                                     .carry = lake_listing_carry};

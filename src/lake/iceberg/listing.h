@@ -32,6 +32,9 @@ MUST_USE bool lake_listing_describe(const Listing *listing, DataFiles files,
                                     const struct DeleteIndex *deletes, Arena *arena,
                                     ListedFiles *out, Error *err);
 
+// For a listing that has its files.
+extern const ListingOps lake_listing_ops;
+
 // As in ListingOps.
 MUST_USE bool lake_listing_locate(const Listing *listing, const ListedFile *file, Arena *arena,
                                   const char **out, Error *err);

@@ -1,9 +1,9 @@
 // Iceberg's part of a listing that is sent to another process: where the table lies, and the delete
 // files that bear on the share.
 #include "io/carry.h"
+#include "lake/iceberg/carry.h"
 #include "lake/iceberg/deletes/index.h"
 #include "lake/iceberg/listing.h"
-#include "lake/iceberg/write/carry.h"
 #include "lake/listed/travel.h"
 #include "lake/place.h"
 

@@ -2,10 +2,9 @@
 
 #include <strings.h>
 
+#include "base/utf8.h"
 #include "lake/iceberg/manifest/single_value.h"
 #include "vector/time/calendar.h"
-
-enum { EPOCH_YEAR = 1970 };
 
 static const char *const kind_names[] = {
     [TRANSFORM_IDENTITY] = "identity", [TRANSFORM_YEAR] = "year", [TRANSFORM_MONTH] = "month",
@@ -117,7 +116,7 @@ static String truncate_string(const String *string, bool is_text, uint32_t width
     const char *text = string_text(string);
     size_t length = is_text ? 0 : MIN(string->length, width);
     for (uint32_t characters = 0; is_text && length < string->length; length++)
-        if (((uint8_t)text[length] & 0xC0) != 0x80 && characters++ == width) break;
+        if (!utf8_is_continuation(text[length]) && characters++ == width) break;
     return string_make(text, length);
 }
 
@@ -143,16 +142,18 @@ static bool truncate_value(const Vector *stored, uint32_t at, int32_t width, Vec
 bool transform_vector(Transform transform, const Vector *stored, Arena *scratch, Vector *out,
                       Error *err) {
     assert(transform.kind != TRANSFORM_VOID); // No table that tarn writes has it.
-    Vector result = *stored;
-    if (transform.kind != TRANSFORM_IDENTITY) {
-        result.type = transform_result_type(transform, stored->type);
-        result.dictionary_id = 0;
-        size_t width = type_width(result.type);
-        TRY(result.values = arena_buffer(scratch, stored->value_count, width, err));
-        memset(result.values, 0, stored->value_count * width);
+    if (transform.kind == TRANSFORM_IDENTITY) {
+        *out = *stored;
+        return true;
     }
+    Vector result = *stored;
+    result.type = transform_result_type(transform, stored->type);
+    result.dictionary_id = 0;
+    size_t width = type_width(result.type);
+    TRY(result.values = arena_buffer(scratch, stored->value_count, width, err));
+    memset(result.values, 0, stored->value_count * width);
     int32_t *numbers = result.values;
-    for (uint32_t at = 0; transform.kind != TRANSFORM_IDENTITY && at < stored->value_count; at++) {
+    for (uint32_t at = 0; at < stored->value_count; at++) {
         if (!validity_get(stored->validity, at)) continue;
         if (transform.kind == TRANSFORM_TRUNCATE)
             TRY(truncate_value(stored, at, transform.size, &result, err));

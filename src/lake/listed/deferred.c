@@ -113,7 +113,8 @@ bool layout_defer_files(const Layout *layout, ChosenFiles files, const char *lab
                                 layout,
                                 files};
     bool ids_fit = true;
-    for (const ChosenFile *file = files.items; file < files.items + files.count; file++) {
+    for (uint32_t i = 0; i < files.count; i++) {
+        const ChosenFile *file = &files.items[i];
         deferred->table.row_count += listed_file_live_rows(file->listed);
         ids_fit &=
             file->number >> (63 - ROW_ID_LOW_BITS) == 0 &&

@@ -1,9 +1,9 @@
 // Scans files that have not been opened. A morsel is a few neighbouring files: its task opens them
 // together, so that their footers are fetched at once, and scans them as a table of their own.
-#include <stdlib.h>
 
 #include "base/arena_lock.h"
 #include "base/machine.h"
+#include "base/stable_sort.h"
 #include "lake/listed/layout.h"
 #include "table/threshold.h"
 
@@ -77,7 +77,7 @@ static bool put_best_files_first(DeferredScan *scan, Arena *arena, Error *err) {
         layout_file_stats(scan->layout, file.listed, request->positions[slot], scratch, &stats);
         ranked[i] = (RankedFile){file, threshold_best_value(use, &stats), use->descending};
     }
-    qsort(ranked, scan->files.count, sizeof *ranked, compare_ranked_files);
+    stable_sort(ranked, scan->files.count, sizeof *ranked, compare_ranked_files);
     for (uint32_t i = 0; i < scan->files.count; i++)
         scan->files.items[i] = ranked[i].file;
     arena_release(scratch);
@@ -153,7 +153,8 @@ static bool add_to_totals(const Cursor *cursor, Arena *scratch, Error *err) {
     cursor->ops->describe_scan(cursor->own_scan, &own);
     Facts *totals = &cursor->scan->totals;
     pthread_mutex_lock(&cursor->scan->lock);
-    for (const Fact *fact = own.list.items; fact < own.list.items + own.list.count; fact++) {
+    for (uint32_t i = 0; i < own.list.count; i++) {
+        const Fact *fact = &own.list.items[i];
         Fact *total = (Fact *)facts_find(totals, fact->name);
         if (total)
             total->number += fact->number;

@@ -1,6 +1,5 @@
 #include "lake/listed/layout.h"
 
-#include <math.h>
 #include <strings.h>
 
 #include "table/field_column.h"
@@ -65,7 +64,7 @@ const Value *listed_file_constant(const ListedFile *file, uint32_t column) {
 
 static ChunkStats stats_of_constant(const Value *value) {
     if (value->is_null) return (ChunkStats){.may_have_nulls = true};
-    bool is_nan = type_is_float(value->type) && isnan(value_as_float(value));
+    bool is_nan = value_is_nan(value);
     bool is_bound = !is_nan && !type_needs_order_key(value->type) && !type_is_json(value->type);
     return (ChunkStats){.may_have_values = true,
                         .may_have_nans = is_nan,
@@ -88,11 +87,10 @@ void layout_file_stats(const Layout *layout, const ListedFile *file, uint32_t po
     }
     *out = stats_of_anything(layout->shown.items[position].type);
     if (column && listing->ops->stats) listing->ops->stats(listing, file, column, scratch, out);
-    for (uint32_t i = 0; layout->sent_stats && i < layout->sent_positions.count; i++)
-        if (layout->sent_positions.items[i] == position)
-            *out =
-                layout
-                    ->sent_stats[(file - listing->files.items) * layout->sent_positions.count + i];
+    ColumnList sent = layout->sent_positions;
+    for (uint32_t i = 0; layout->sent_stats && i < sent.count; i++)
+        if (sent.items[i] == position)
+            *out = layout->sent_stats[(file - listing->files.items) * sent.count + i];
     out->is_tight = false;
 }
 

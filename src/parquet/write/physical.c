@@ -4,6 +4,7 @@
 #include "vector/number/float16.h"
 #include "vector/text/text_format.h"
 #include "vector/time/calendar.h"
+#include "vector/uuid.h"
 
 enum { JULIAN_DAY_OF_1970 = -DATE_FIRST };
 
@@ -106,7 +107,7 @@ static bool to_fixed_bytes(const LayoutNode *leaf, const void *values, size_t co
     for (size_t i = 0; i < count; i++, bytes += width) {
         switch (leaf->type.id) {
         case TYPE_NUMERIC: to_big_endian(numbers[i], width, bytes); break;
-        case TYPE_UUID: to_big_endian(numbers[i] ^ (UInt128)1 << 127, width, bytes); break;
+        case TYPE_UUID: uuid_store(bytes, (Int128)numbers[i]); break;
         case TYPE_FLOAT32:
             memcpy(bytes, &(uint16_t){float16_bits(((const float *)values)[i])}, sizeof(uint16_t));
             break;

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/big_endian.h"
 #include "base/utf8.h"
 #include "parquet/write/physical.h"
 
@@ -103,7 +104,7 @@ static void measure_float16s(const String *values, const uint32_t *uses, size_t 
 
 // Eight bytes, since ids often share their first four. A short string is padded with zeros.
 static uint64_t prefix_rank(const String *value) {
-    return __builtin_bswap64(load_u64(string_text(value)));
+    return load_be64(string_text(value));
 }
 
 static void measure_strings(const LayoutNode *leaf, const String *values, size_t count,

@@ -1,7 +1,7 @@
 // EXPLAIN as JSON, in PostgreSQL's shape and with its names wherever they mean the same.
 #include <math.h>
 
-#include "base/counters.h"
+#include "base/clock.h"
 #include "plan/explain/outline.h"
 #include "vector/json/scan.h"
 

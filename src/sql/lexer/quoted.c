@@ -15,8 +15,8 @@ enum { FIRST_PAIRED_CODE = 0x10000, LAST_CODE = 0x10FFFF };
 static int read_digits(const char **next, const char *end, int base, int limit, uint32_t *value) {
     int count = 0;
     for (*value = 0; count < limit && *next < end; count++, (*next)++) {
-        int digit = ascii_hex_value(**next);
-        if (digit < 0 || digit >= base) break;
+        int digit = ascii_digit_value(**next);
+        if (digit >= base) break;
         *value = *value * (uint32_t)base + (uint32_t)digit;
     }
     return count;
@@ -179,8 +179,8 @@ static bool scan_escape_character(Lexer *lexer, char *escape) {
     Token string = {.text = "", .start = lexer->next};
     TRY(scan_delimited(lexer, false, &string));
     *escape = string.text[0];
-    if (strlen(string.text) != 1 || ascii_hex_value(*escape) >= 0 || scan_is_space(*escape) ||
-        scan_is_one_of(*escape, "+'\""))
+    if (strlen(string.text) != 1 || ascii_digit_value(*escape) != NOT_A_DIGIT ||
+        scan_is_space(*escape) || scan_is_one_of(*escape, "+'\""))
         return scan_fail(lexer, string.start, "invalid Unicode escape character");
     return true;
 }

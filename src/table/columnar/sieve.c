@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "base/cancel.h"
-#include "base/counters.h"
+#include "base/clock.h"
 #include "expr/evaluator/evaluator.h"
 #include "kernel/row_mask.h"
 #include "table/columnar/step_order.h"

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/ascii.h"
 #include "base/transient.h"
 #include "base/utf8.h"
 #include "vector/packed.h"
@@ -72,11 +73,9 @@ static bool unescape(const Hive *hive, uint32_t file, const char *start, const c
     TRY(*out = text);
     size_t length = 0;
     for (const char *at = start; at < end; at++) {
-        text[length++] = *at;
-        if (*at != '%' || end - at < 3 || !isxdigit((uint8_t)at[1]) || !isxdigit((uint8_t)at[2]))
-            continue;
-        text[length - 1] = (char)strtol((const char[]){at[1], at[2], '\0'}, NULL, 16);
-        at += 2;
+        int byte = *at == '%' && end - at >= 3 ? ascii_hex_byte(at + 1) : -1;
+        text[length++] = (char)(byte >= 0 ? byte : *at);
+        if (byte >= 0) at += 2;
     }
     if (strlen(text) == length && utf8_is_valid(text, length)) return true;
     error_set(hive->err, 0, SQLSTATE_CHARACTER_NOT_IN_REPERTOIRE,

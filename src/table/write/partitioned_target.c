@@ -3,7 +3,9 @@
 // file that is being appended to is open or has a buffer, so there may be any number of them.
 #include <strings.h>
 
+#include "base/c_string.h"
 #include "base/cancel.h"
+#include "io/paths.h"
 #include "table/write/partition_split.h"
 #include "table/write/row_target.h"
 #include "vector/text/text_format.h"
@@ -233,12 +235,6 @@ static bool prepare_format(PartitionedTarget *target, WriteRequest request, Aren
     return target->format->prepare(&request, arena, &target->writer, &target->file_piece_size, err);
 }
 
-static bool take_prefix(const char **text, const char *prefix) {
-    bool has_prefix = strncmp(*text, prefix, strlen(prefix)) == 0;
-    if (has_prefix) *text += strlen(prefix);
-    return has_prefix;
-}
-
 // Numbers have one length, so that the files' names are in the order of their rows.
 static int digits_of_writers(const Partitioning *partitioning) {
     int digits = 1;
@@ -251,16 +247,16 @@ static bool choose_file_name(PartitionedTarget *target, FileOptions *options,
                              const Partitioning *partitioning, Arena *arena, Error *err) {
     const char *pattern = partitioning->mode == FOLDER_ADD_FILES ? "data_{uuid}" : "data_{i}";
     const char *extension = NULL;
-    const char *unique = output_unique_name("", arena, err);
+    const char *unique = path_unique_name("", arena, err);
     TRY(unique && option_text(options, "filename_pattern", &pattern));
     TRY(option_text(options, "file_extension", &extension));
     Buffer name = buffer_new(arena);
     if (!strstr(pattern, "{i}") && !strstr(pattern, "{uuid}"))
         TRY(pattern = arena_format(arena, err, "%s{i}", pattern));
     while (*pattern) {
-        if (take_prefix(&pattern, "{uuid}"))
+        if (text_take_prefix(&pattern, "{uuid}"))
             buffer_append_text(&name, unique);
-        else if (take_prefix(&pattern, "{i}"))
+        else if (text_take_prefix(&pattern, "{i}"))
             buffer_format(&name, "%0*u", digits_of_writers(partitioning), partitioning->writer);
         else
             buffer_append_char(&name, *pattern++);

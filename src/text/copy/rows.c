@@ -63,22 +63,16 @@ static inline bool ends_cell(const CopyDialect *dialect, char character) {
     return character == dialect->delimiter || character == '\n' || character == '\r';
 }
 
-static int digit_value(char character) {
-    if (ascii_is_digit(character)) return character - '0';
-    char letter = ascii_lower(character);
-    return letter >= 'a' && letter <= 'f' ? letter - 'a' + 10 : INT8_MAX;
-}
-
 static char take_code(TextCursor *text, int base, int max_digits) {
     int code = 0;
-    for (int i = 0; i < max_digits && digit_value(cursor_peek(text, 0)) < base; i++)
-        code = code * base + digit_value(*text->at++);
+    for (int i = 0; i < max_digits && ascii_digit_value(cursor_peek(text, 0)) < base; i++)
+        code = code * base + ascii_digit_value(*text->at++);
     return (char)code;
 }
 
 // What follows a backslash.
 static char take_escape(TextCursor *text) {
-    if (digit_value(*text->at) < 8) return take_code(text, 8, 3);
+    if (ascii_digit_value(*text->at) < 8) return take_code(text, 8, 3);
     char character = *text->at++;
     switch (character) {
     case 'b': return '\b';
@@ -87,7 +81,7 @@ static char take_escape(TextCursor *text) {
     case 'r': return '\r';
     case 't': return '\t';
     case 'v': return '\v';
-    case 'x': return digit_value(cursor_peek(text, 0)) < 16 ? take_code(text, 16, 2) : 'x';
+    case 'x': return ascii_digit_value(cursor_peek(text, 0)) < 16 ? take_code(text, 16, 2) : 'x';
     default: return character;
     }
 }

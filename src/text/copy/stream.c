@@ -6,7 +6,7 @@
 #include "expr/evaluator/evaluator.h"
 #include "text/copy/binary.h"
 #include "text/csv/convert.h"
-#include "vector/text/text_length.h"
+#include "vector/text/fixed_text.h"
 
 #define PART_BYTES (512 * KIB)
 #define READ_BYTES (1 * MIB)
@@ -287,12 +287,8 @@ static bool take_binary_header(CopyStream *stream, Error *err) {
 
 // The first column whose name is not in its cell, or the number of columns.
 static uint32_t find_other_name(const CopyFormat *format, const CopyCell *cells) {
-    for (uint32_t i = 0; i < format->column_count; i++) {
-        const char *name = format->columns[i].name;
-        TextCursor found = cells[i].text;
-        if (cursor_left(&found) != strlen(name) || memcmp(found.at, name, strlen(name)) != 0)
-            return i;
-    }
+    for (uint32_t i = 0; i < format->column_count; i++)
+        if (!cursor_equal(cells[i].text, cursor_over(format->columns[i].name))) return i;
     return format->column_count;
 }
 

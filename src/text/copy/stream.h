@@ -1,7 +1,7 @@
 // The rows that COPY FROM takes from a stream of text or tuples, which is read once and from start
 // to end. It is a table that holds one stretch of the stream at a time: its owner loads a stretch,
-// has the workers scan the table, and goes on so to the end. Ownership: the arena given to
-// copy_stream_new. Threads: one at a time, and none during a scan.
+// has the workers scan the table, and goes on so to the end.
+// Ownership: the arena given to copy_stream_new. Threads: one at a time, and none during a scan.
 #pragma once
 
 #include "io/file.h"

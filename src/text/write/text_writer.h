@@ -1,6 +1,7 @@
 // What the writers of CSV, JSON and COPY's own formats share: compression, date formats, and a file
 // made of pieces of text. Each piece is compressed by itself, on its worker, as a gzip member or a
-// zstd frame. Ownership: the arena given to `prepare`. Threads: as in FileWriter.
+// zstd frame.
+// Ownership: the arena given to `prepare`. Threads: as in FileWriter.
 #pragma once
 
 #include "base/buffer.h"

@@ -5,21 +5,14 @@
 #include "vector/number/numeric.h"
 #include "vector/number/wide_decimal.h"
 #include "vector/time/calendar.h"
+#include "vector/uuid.h"
 
-enum { NANOSECONDS_PER_MICROSECOND = 1000, MILLISECONDS_PER_DAY = 86400000 };
+enum { MILLISECONDS_PER_DAY = 86400000 };
 
 typedef struct MonthDayNano {
     int32_t months, days;
     int64_t nanoseconds;
 } MonthDayNano;
-
-// Between 16 big-endian bytes and the way that a uuid is held, less its top bit.
-static UInt128 swap_bytes(UInt128 value) {
-    return (UInt128)__builtin_bswap64((uint64_t)value) << 64 |
-           __builtin_bswap64((uint64_t)(value >> 64));
-}
-
-#define UUID_TOP_BIT ((UInt128)1 << 127)
 
 // ---- From Arrow. Each function gives false if the value is out of range.
 
@@ -86,9 +79,7 @@ static inline ALWAYS_INLINE bool load_value(const ArrowField *field, TypeId id, 
         return load_microseconds(field, value, &out->i64) &&
                (timestamp_in_range(out->i64) || !timestamp_is_finite(out->i64));
     case TYPE_INTERVAL: return load_interval(field, value, &out->interval);
-    case TYPE_UUID:
-        out->i128 = (Int128)(swap_bytes(*(const UInt128 *)value) ^ UUID_TOP_BIT);
-        return true;
+    case TYPE_UUID: out->i128 = uuid_load(value); return true;
     default:
         out->string = string_make(value, field->width);
         return field->width <= STRING_MAX_BYTES;
@@ -161,8 +152,8 @@ bool arrow_export_fixed(const Vector *vector, Arena *arena, const void **out, Er
         if (is_short_numeric)
             ((Int128 *)stored)[i] = ((const int64_t *)vector->values)[i];
         else
-            ((UInt128 *)stored)[i] =
-                swap_bytes(((const UInt128 *)vector->values)[i] ^ UUID_TOP_BIT);
+            uuid_store((char *)stored + (size_t)i * UUID_BYTES,
+                       ((const Int128 *)vector->values)[i]);
     }
     return true;
 }

@@ -121,7 +121,8 @@ int numeric_binary_whole_digits(const BinaryNumeric *number) {
     return number->weight * BASE_DIGITS + (int)digits_count(digit_at(number, 0));
 }
 
-void numeric_binary_format(const BinaryNumeric *number, Buffer *out) {
+// Appends the text that PostgreSQL shows for it.
+static void append_text(const BinaryNumeric *number, Buffer *out) {
     if (special_name(number->sign)) {
         buffer_append_text(out, special_name(number->sign));
         return;
@@ -166,7 +167,7 @@ bool numeric_binary_read(const BinaryNumeric *number, Type type, Arena *scratch,
     deciding.scale = MIN(number->scale, type.scale + 1);
     char room[4 * NUMERIC_MAX_DIGITS];
     Buffer text = {.data = room, .capacity = sizeof room, .arena = scratch};
-    numeric_binary_format(&deciding, &text);
+    append_text(&deciding, &text);
     return buffer_check(&text, err) &&
            numeric_parse(type, (TextCursor){text.data, text.data + text.length}, out, err);
 }

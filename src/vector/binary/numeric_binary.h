@@ -21,9 +21,6 @@ MUST_USE bool numeric_binary_open(TextCursor bytes, BinaryNumeric *out, Error *e
 // Decimal digits before the point; none for a value below 1.
 int numeric_binary_whole_digits(const BinaryNumeric *number);
 
-// Appends the text that PostgreSQL shows for it.
-void numeric_binary_format(const BinaryNumeric *number, Buffer *out);
-
 // Rounds to the scale of `type`, a numeric. Fails as numeric_parse does.
 MUST_USE bool numeric_binary_read(const BinaryNumeric *number, Type type, Arena *scratch,
                                   Int128 *out, Error *err);

@@ -7,9 +7,10 @@
 #include "vector/opaque.h"
 #include "vector/packed.h"
 #include "vector/pg_type.h"
+#include "vector/text/fixed_text.h"
 #include "vector/text/text_format.h"
-#include "vector/text/text_length.h"
 #include "vector/time/calendar.h"
+#include "vector/uuid.h"
 
 enum { MAX_DIMENSIONS = 6 }; // As in PostgreSQL.
 
@@ -131,7 +132,7 @@ static bool read_interval(Reader *reader, Interval *out) {
 static bool read_uuid(Reader *reader, Int128 *out) {
     const char *at;
     TRY(take(reader, sizeof *out, &at));
-    *out = (Int128)((UInt128)(load_be64(at) ^ (1ULL << 63)) << 64 | load_be64(at + 8));
+    *out = uuid_load(at);
     return true;
 }
 

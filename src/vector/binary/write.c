@@ -6,6 +6,7 @@
 #include "vector/pg_type.h"
 #include "vector/text/text_format.h"
 #include "vector/time/calendar.h"
+#include "vector/uuid.h"
 
 // ---- Values of a fixed width. A writer gives its end, or NULL if the value is out of range.
 
@@ -37,16 +38,11 @@ static char *write_interval(char *out, Interval interval) {
     return store_be32(store_be32(out, (uint32_t)interval.days), (uint32_t)interval.months);
 }
 
-static char *write_uuid(char *out, UInt128 held) {
-    out = store_be64(out, (uint64_t)(held >> 64) ^ (1ULL << 63));
-    return store_be64(out, (uint64_t)held);
-}
-
 static char *write_fixed_width(char *out, Type type, const void *datum) {
     switch (type.id) {
     case TYPE_FLOAT32: return store_be32(out, load_u32(datum));
     case TYPE_FLOAT64: return store_be64(out, load_u64(datum));
-    case TYPE_UUID: return write_uuid(out, *(const UInt128 *)datum);
+    case TYPE_UUID: return uuid_store(out, *(const Int128 *)datum);
     case TYPE_DATE: return write_date(out, *(const int32_t *)datum);
     case TYPE_TIMESTAMP:
     case TYPE_TIMESTAMPTZ: return write_timestamp(out, *(const int64_t *)datum);

@@ -1,6 +1,7 @@
 // A jsonb as a whole: from text, as an order key, and as a number or a boolean.
 #include "vector/json/json.h"
 
+#include "base/big_endian.h"
 #include "vector/json/scan.h"
 #include "vector/text/number_text.h"
 #include "vector/text/text_format.h"
@@ -22,11 +23,6 @@ bool jsonb_parse(const char *text, size_t length, Arena *arena, String *out, Err
 
 // ---- Order keys. A value's kind comes first, then a container's count, and then its contents.
 
-static void append_count(uint32_t count, Buffer *out) {
-    uint32_t big_endian = __builtin_bswap32(count);
-    buffer_append(out, &big_endian, sizeof big_endian);
-}
-
 // A jsonb has no zero byte, and each of its escapes stands for one byte.
 static void append_string_key(TextCursor string, Buffer *out) {
     TextCursor rest = json_contents(string);
@@ -44,7 +40,7 @@ static void append_number_key(TextCursor text, Buffer *out) {
     JsonbNumber number = jsonb_number(text);
     buffer_append_char(out, (char)(number.sign + 1));
     size_t start = out->length;
-    append_count((uint32_t)cursor_left(&number.whole), out);
+    buffer_append_be32(out, (uint32_t)cursor_left(&number.whole));
     buffer_append_cursor(out, number.whole);
     buffer_append_cursor(out, number.fraction);
     buffer_append_char(out, '\0');
@@ -62,7 +58,7 @@ static void append_key(TextCursor value, Buffer *out) {
     case JSON_BOOLEAN: buffer_append_char(out, *value.at); break;
     case JSON_ARRAY:
     case JSON_OBJECT:
-        append_count(json_count(value), out);
+        buffer_append_be32(out, json_count(value));
         for (JsonItems items = json_items(value); json_next(&items);) {
             if (items.has_keys) append_string_key(items.key, out);
             append_key(items.value, out);

@@ -17,24 +17,6 @@ typedef enum JsonKind {
     JSON_OBJECT,
 } JsonKind;
 
-// A short value lies within `*string`, which must stay put.
-static inline TextCursor string_cursor(const String *string) {
-    const char *text = string_text(string);
-    return (TextCursor){text, text + string->length};
-}
-
-static inline String cursor_string(TextCursor text) {
-    return string_make(text.at, cursor_left(&text));
-}
-
-static inline void buffer_append_cursor(Buffer *out, TextCursor text) {
-    buffer_append(out, text.at, cursor_left(&text));
-}
-
-static inline bool cursor_equal(TextCursor a, TextCursor b) {
-    return cursor_left(&a) == cursor_left(&b) && memcmp(a.at, b.at, cursor_left(&a)) == 0;
-}
-
 static inline TextCursor json_value(const String *json) {
     return cursor_trim(string_cursor(json));
 }

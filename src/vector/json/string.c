@@ -13,9 +13,9 @@ static int32_t take_code_unit(TextCursor *text) {
     if (!cursor_accept(text, '\\') || !cursor_accept(text, 'u')) return JSON_NOT_AN_ESCAPE;
     int32_t unit = 0;
     for (int i = 0; i < 4; i++, text->at++) {
-        char digit = ascii_lower(cursor_peek(text, 0));
-        if (!ascii_is_digit(digit) && (digit < 'a' || digit > 'f')) return JSON_NOT_AN_ESCAPE;
-        unit = unit * 16 + (ascii_is_digit(digit) ? digit - '0' : digit - 'a' + 10);
+        int digit = ascii_digit_value(cursor_peek(text, 0));
+        if (digit == NOT_A_DIGIT) return JSON_NOT_AN_ESCAPE;
+        unit = unit * 16 + digit;
     }
     return unit;
 }

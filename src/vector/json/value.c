@@ -39,7 +39,7 @@ static bool write_scalar(const JsonWriter *writer, Type type, const void *datum,
     bool is_finite_number = type_is_number(type) && ascii_is_digit(text.end[-1]);
     if (!is_key && (is_finite_number || type.id == TYPE_BOOL)) {
         buffer_append_cursor(out, text);
-    } else if (type.id == TYPE_TIMESTAMP || type.id == TYPE_TIMESTAMPTZ) {
+    } else if (type_is_timestamp(type)) {
         buffer_append_char(out, '"');
         write_timestamp(type.id, text, out);
         buffer_append_char(out, '"');

@@ -3,8 +3,8 @@
 
 #include "base/utf8.h"
 #include "vector/text/digits.h"
+#include "vector/uuid.h"
 
-#define UUID_FLIPPED_BIT ((UInt128)1 << 127)
 enum { UUID_DIGITS = 32 };
 
 static const char hex_digits[] = "0123456789abcdef";
@@ -26,8 +26,8 @@ static bool take_hex_digit(TextCursor *text, int *value, Error *err) {
     if (cursor_done(text))
         return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE,
                     "invalid hexadecimal data: odd number of digits");
-    *value = ascii_hex_value(*text->at);
-    if (*value < 0) {
+    *value = ascii_digit_value(*text->at);
+    if (*value == NOT_A_DIGIT) {
         int length = 1;
         while (length < 4 && utf8_is_continuation(cursor_peek(text, (size_t)length)))
             length++;
@@ -81,7 +81,7 @@ bool bytea_parse(TextCursor text, Arena *arena, String *out, Error *err) {
 }
 
 char *uuid_write(char *out, Int128 uuid) {
-    UInt128 bits = (UInt128)uuid ^ UUID_FLIPPED_BIT;
+    UInt128 bits = uuid_number(uuid);
     for (int i = 0; i < UUID_DIGITS; i++, bits <<= 4) {
         if (i == 8 || i == 12 || i == 16 || i == 20) *out++ = '-';
         *out++ = hex_digits[(size_t)(bits >> 124)];
@@ -94,8 +94,8 @@ static bool read_uuid(TextCursor text, UInt128 *bits) {
     bool braced = cursor_accept(&text, '{');
     for (int i = 0; i < UUID_DIGITS; i++, text.at++) {
         if (i > 0 && i % 4 == 0) cursor_accept(&text, '-');
-        int digit = ascii_hex_value(cursor_peek(&text, 0));
-        if (digit < 0) return false;
+        int digit = ascii_digit_value(cursor_peek(&text, 0));
+        if (digit == NOT_A_DIGIT) return false;
         *bits = *bits << 4 | (unsigned)digit;
     }
     return (!braced || cursor_accept(&text, '}')) && cursor_done(&text);
@@ -105,6 +105,6 @@ bool uuid_parse_text(TextCursor text, Int128 *out, Error *err) {
     UInt128 bits = 0;
     if (!read_uuid(text, &bits))
         return fail_input_syntax(SQLSTATE_INVALID_TEXT_REPRESENTATION, "uuid", text, err);
-    *out = (Int128)(bits ^ UUID_FLIPPED_BIT);
+    *out = uuid_from_number(bits);
     return true;
 }

@@ -14,3 +14,7 @@ static inline String text_without_padding(const String *text) {
 
 // Cuts the text to the length of `type`, and pads it to that length for a char. May borrow.
 MUST_USE bool text_fit(Type type, String text, Arena *arena, String *out, Error *err);
+
+// A cast cuts text, but data that is loaded must fit as it is.
+// Fails with 22001 if `type` would cut off anything but spaces. It is a text type, or lists of one.
+MUST_USE bool text_check_length(Type type, const String *value, Error *err);

@@ -1,10 +1,13 @@
-// What the readers of text formats share: a cursor over text that has no NUL at its end, character
-// classes that ignore the locale, and the usual complaint.
+// What the readers of text formats share: a cursor over text that has no NUL at its end, and the
+// usual complaint.
 #pragma once
 
 #include <string.h>
 
+#include "base/ascii.h"
+#include "base/buffer.h"
 #include "base/error.h"
+#include "kernel/string_view.h"
 
 typedef struct TextCursor {
     const char *at, *end;
@@ -16,36 +19,6 @@ enum { QUOTED_MAX_BYTES = 400 };
 // The two arguments that "%.*s" needs to print what is left of a cursor.
 #define QUOTED(cursor) (int)MIN(cursor_left(&(cursor)), QUOTED_MAX_BYTES), (cursor).at
 
-static inline bool ascii_is_digit(char character) {
-    return character >= '0' && character <= '9';
-}
-
-static inline bool ascii_is_space(char character) {
-    return character == ' ' || (character >= '\t' && character <= '\r');
-}
-
-static inline char ascii_lower(char character) {
-    return (char)(character >= 'A' && character <= 'Z' ? character - 'A' + 'a' : character);
-}
-
-// -1 if it is no hexadecimal digit.
-static inline int ascii_hex_value(char character) {
-    if (ascii_is_digit(character)) return character - '0';
-    char lower = ascii_lower(character);
-    return lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
-}
-
-// Moves `*text`, which ends with a NUL, past the prefix if it starts with that.
-static inline bool text_take_prefix(const char **text, const char *prefix) {
-    TRY(strncmp(*text, prefix, strlen(prefix)) == 0);
-    *text += strlen(prefix);
-    return true;
-}
-
-static inline bool ascii_is_letter(char character) {
-    return ascii_lower(character) >= 'a' && ascii_lower(character) <= 'z';
-}
-
 static inline TextCursor cursor_over(const char *text) {
     return (TextCursor){text, text + strlen(text)};
 }
@@ -56,6 +29,24 @@ static inline size_t cursor_left(const TextCursor *cursor) {
 
 static inline bool cursor_done(const TextCursor *cursor) {
     return cursor->at == cursor->end;
+}
+
+// A short value lies within `*string`, which must stay put.
+static inline TextCursor string_cursor(const String *string) {
+    const char *text = string_text(string);
+    return (TextCursor){text, text + string->length};
+}
+
+static inline String cursor_string(TextCursor text) {
+    return string_make(text.at, cursor_left(&text));
+}
+
+static inline void buffer_append_cursor(Buffer *out, TextCursor text) {
+    buffer_append(out, text.at, cursor_left(&text));
+}
+
+static inline bool cursor_equal(TextCursor a, TextCursor b) {
+    return cursor_left(&a) == cursor_left(&b) && memcmp(a.at, b.at, cursor_left(&a)) == 0;
 }
 
 // The character `ahead` places on, or NUL past the end.

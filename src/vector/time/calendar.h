@@ -9,6 +9,8 @@
 #define TIMESTAMP_INFINITY INT64_MAX
 #define TIMESTAMP_MINUS_INFINITY INT64_MIN
 
+enum { EPOCH_YEAR = 1970, MICROSECONDS_PER_MILLISECOND = 1000, NANOSECONDS_PER_MICROSECOND = 1000 };
+
 // calendar_to_days counts years from March, which puts the leap day last, and from a year so far
 // back that nothing is negative.
 enum { CALENDAR_ORIGIN_YEAR = -400 * 20000 };

@@ -72,8 +72,7 @@ static bool read_file(Loader *loader, Error *err) {
 
 static bool load_name(Loader *loader, const char *name, Error *err) {
     if (zone_file_find(name, &loader->file)) return read_file(loader, err);
-    TextCursor text = {name, name + strlen(name)};
-    if (!zone_rules_from_posix(text, &loader->rules)) return false;
+    TRY(zone_rules_from_posix(cursor_over(name), &loader->rules));
     if (specification_count == MAX_SPECIFICATIONS)
         return FAIL(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,
                     "cannot use more than %d different time zone specifications",

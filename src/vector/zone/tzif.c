@@ -1,5 +1,6 @@
 // Reads a zone's file in the TZif format of RFC 8536. From version 2 on, a block with 32-bit times
 // is followed by one with 64-bit times, and then by a POSIX specification for all later years.
+#include "base/big_endian.h"
 #include "vector/zone/rules.h"
 
 enum { HEADER_BYTES = 44, STATE_BYTES = 6 };
@@ -13,20 +14,16 @@ typedef struct Block {
     const uint8_t *times, *change_states, *states, *labels, *end;
 } Block;
 
-static uint32_t big_endian_u32(const uint8_t *bytes) {
-    return __builtin_bswap32(load_u32(bytes));
-}
-
 // A file that counts leap seconds is refused, since timestamps have none.
 static bool find_block(const uint8_t *at, const uint8_t *end, size_t time_bytes, Block *block) {
     TRY(end - at >= HEADER_BYTES && memcmp(at, "TZif", 4) == 0);
-    size_t flag_bytes = (size_t)big_endian_u32(at + 20) + big_endian_u32(at + 24);
-    size_t leap_count = big_endian_u32(at + 28);
+    size_t flag_bytes = (size_t)load_be32(at + 20) + load_be32(at + 24);
+    size_t leap_count = load_be32(at + 28);
     *block = (Block){.has_successor = at[4] != 0,
                      .time_bytes = time_bytes,
-                     .change_count = big_endian_u32(at + 32),
-                     .state_count = big_endian_u32(at + 36),
-                     .label_bytes = big_endian_u32(at + 40),
+                     .change_count = load_be32(at + 32),
+                     .state_count = load_be32(at + 36),
+                     .label_bytes = load_be32(at + 40),
                      .times = at + HEADER_BYTES};
     TRY(leap_count == 0 && block->change_count <= ZONE_MAX_CHANGES);
     TRY(block->state_count >= 1 && block->state_count <= ZONE_MAX_STATES);
@@ -44,7 +41,7 @@ static bool read_states(const Block *block, ZoneRules *rules) {
     for (size_t i = 0; i < block->state_count; i++) {
         const uint8_t *record = block->states + i * STATE_BYTES;
         ZoneState *state = &rules->states[rules->state_count++];
-        state->offset = (int32_t)big_endian_u32(record) * MICROSECONDS_PER_SECOND;
+        state->offset = (int32_t)load_be32(record) * MICROSECONDS_PER_SECOND;
         TRY(state->offset > -TIME_ZONE_REACH && state->offset < TIME_ZONE_REACH);
         size_t label_at = record[5];
         TRY(label_at < block->label_bytes);
@@ -63,8 +60,8 @@ static bool read_changes(const Block *block, ZoneRules *rules) {
     int64_t previous = INT64_MIN;
     for (size_t i = 0; i < block->change_count; i++) {
         const uint8_t *bytes = block->times + i * block->time_bytes;
-        int64_t seconds = block->time_bytes == 4 ? (int32_t)big_endian_u32(bytes)
-                                                 : (int64_t)__builtin_bswap64(load_u64(bytes));
+        int64_t seconds =
+            block->time_bytes == 4 ? (int32_t)load_be32(bytes) : (int64_t)load_be64(bytes);
         TRY(seconds >= previous && seconds <= CHANGE_MAX_SECONDS);
         TRY(block->change_states[i] < block->state_count);
         int64_t start = seconds < -CHANGE_MAX_SECONDS ? TIMESTAMP_MINUS_INFINITY

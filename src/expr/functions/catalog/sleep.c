@@ -3,7 +3,7 @@
 #include <time.h>
 
 #include "base/cancel.h"
-#include "base/counters.h"
+#include "base/clock.h"
 #include "expr/function.h"
 #include "sched/scheduler.h"
 

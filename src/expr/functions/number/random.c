@@ -1,6 +1,6 @@
 // Random numbers. Each call in each task hashes a counter of its own, which its address and the
 // clock start apart.
-#include "base/counters.h"
+#include "base/clock.h"
 #include "expr/functions/number/exact.h"
 
 static bool seed(const Expr *call, Arena *arena, void **prepared, Error *err) {

@@ -1,7 +1,7 @@
 // Equality deletes. All files of a partition that compare the same fields become one set of keys,
 // so a row is looked up once however many commits there were. The cache keeps the sets.
-#include <stdlib.h>
 
+#include "base/stable_sort.h"
 #include "io/file.h"
 #include "lake/iceberg/deletes/deletes.h"
 #include "lake/iceberg/deletes/index.h"
@@ -176,7 +176,7 @@ static bool list_uses(const DeleteSearch *search, Uses *out) {
         for (uint32_t i = 0; i < runs.count; i++)
             TRY(ARRAY_PUSH(search->scratch, out, ((Use){runs.items[i], deletes}), search->err));
     }
-    if (out->count > 0) qsort(out->items, out->count, sizeof(Use), compare_uses);
+    stable_sort(out->items, out->count, sizeof(Use), compare_uses);
     return true;
 }
 

@@ -1,7 +1,6 @@
 #include "lake/iceberg/deletes/index.h"
 
-#include <stdlib.h>
-
+#include "base/stable_sort.h"
 #include "lake/iceberg/manifest/fields.h"
 
 // Files that apply to the same data files, as far as their manifests tell, lie together.
@@ -60,8 +59,8 @@ static int order_by_partition(const void *a, const void *b) {
     return break_tie(compare_partitions(left, right), left, right);
 }
 
-static void sort_files(DataFiles files, int (*order)(const void *, const void *)) {
-    if (files.count > 0) qsort((void *)files.items, files.count, sizeof(void *), order);
+static void sort_files(DataFiles files, ItemComparer *order) {
+    stable_sort((void *)files.items, files.count, sizeof(void *), order);
 }
 
 static bool is_unpartitioned(const LakeSpec *spec) {
@@ -249,7 +248,7 @@ static int compare_files(const void *a, const void *b) {
 
 void data_files_drop_repeats(DataFiles *files) {
     if (files->count == 0) return;
-    qsort((void *)files->items, files->count, sizeof(void *), compare_files);
+    stable_sort((void *)files->items, files->count, sizeof(void *), compare_files);
     uint32_t kept = 1;
     for (uint32_t i = 1; i < files->count; i++)
         if (files->items[i] != files->items[kept - 1]) files->items[kept++] = files->items[i];

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/stable_sort.h"
 #include "lake/iceberg/deletes/deletes.h"
 #include "lake/iceberg/deletes/index.h"
 #include "lake/iceberg/manifest/fields.h"
@@ -103,6 +104,6 @@ bool deletes_read_positions(const DeleteSearch *search) {
                        .context = &targets};
     TRY(gather_files(search, &targets, &scan.files));
     if (targets.count == 0) return true;
-    qsort(targets.items, targets.count, sizeof(Target), compare_targets);
+    stable_sort(targets.items, targets.count, sizeof(Target), compare_targets);
     return delete_scan_run(&scan, search->scratch, search->err);
 }

@@ -1,8 +1,8 @@
 // Deletion vectors. A Puffin file has those of a whole commit, so it is read once and whole. Its
 // footer is not needed, since the manifests say where each vector lies.
 #include <inttypes.h>
-#include <stdlib.h>
 
+#include "base/stable_sort.h"
 #include "lake/iceberg/deletes/deletes.h"
 #include "lake/iceberg/deletes/index.h"
 #include "lake/metadata_file.h"
@@ -57,7 +57,7 @@ bool deletes_read_vectors(const DeleteSearch *search) {
     uint32_t count = decoding.wanted.count;
     if (count == 0) return true;
     Wanted *wanted = decoding.wanted.items;
-    qsort(wanted, count, sizeof *wanted, compare_wanted);
+    stable_sort(wanted, count, sizeof *wanted, compare_wanted);
     ARRAY(MetadataRequest) requests = {0};
     for (uint32_t i = 0; i < count; i++) {
         MetadataRequest request = {wanted[i].vector->path, "Puffin file", metadata_keep_contents,

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/c_string.h"
 #include "io/remote/url.h"
 #include "io/store/store.h"
 #include "lake/place.h"
@@ -22,13 +23,8 @@ typedef struct Search {
     Error *err;
 } Search;
 
-static bool ends_with(const char *text, const char *ending) {
-    size_t length = strlen(text);
-    return length >= strlen(ending) && strcmp(text + length - strlen(ending), ending) == 0;
-}
-
 static bool is_metadata_name(const char *name) {
-    return ends_with(name, METADATA_ENDING) || ends_with(name, METADATA_ENDING ".gz");
+    return text_ends_with(name, METADATA_ENDING) || text_ends_with(name, METADATA_ENDING ".gz");
 }
 
 static bool is_number(const char *text) {
@@ -156,7 +152,7 @@ static bool follow_hint(const Search *search, const char *hint, const char **out
 
 static bool find_in_folder(const Search *search, const char *version, const char **out) {
     bool is_latest = strcmp(version, "?") == 0;
-    if (!is_latest && !ends_with(version, ".text") && !ends_with(version, ".txt"))
+    if (!is_latest && !text_ends_with(version, ".text") && !text_ends_with(version, ".txt"))
         return find_version(search, version, out);
     const char *hint;
     TRY(find_file(search, is_latest ? HINT_NAME : version, &hint));
@@ -202,7 +198,7 @@ bool find_metadata(const LakeCall *call, const char *function, Arena *arena, Fou
     TRY(options_check_used(call->options, function));
 
     const char *location = call->location;
-    if (!ends_with(location, ".json") && !ends_with(location, ".json.gz")) {
+    if (!text_ends_with(location, ".json") && !text_ends_with(location, ".json.gz")) {
         out->folder = location;
         TRY(search.folder = path_join(location, "metadata", arena, err));
         return find_in_folder(&search, version ? version : "?", &out->path);

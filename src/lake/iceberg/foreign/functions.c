@@ -11,8 +11,6 @@
 
 #define NO_TIME INT64_MIN
 
-enum { MICROSECONDS_PER_MILLISECOND = 1000 };
-
 // tarn's own tables may always be moved.
 static bool load_table(const LakeCall *call, const char *function, Arena *arena, ForeignTable *out,
                        Error *err) {

@@ -84,12 +84,6 @@ static void overall_stats(const Listing *listing, const ListedColumn *column, Ar
     }
 }
 
-static const ListingOps early_ops = {.locate = lake_listing_locate,
-                                     .stats = lake_listing_stats,
-                                     .lacks = lake_listing_lacks,
-                                     .find_deletes = lake_listing_find_deletes,
-                                     .carry = lake_listing_carry};
-
 static const ListingOps late_ops = {.locate = lake_listing_locate,
                                     .stats = lake_listing_stats,
                                     .lacks = lake_listing_lacks,
@@ -101,7 +95,8 @@ static const ListingOps late_ops = {.locate = lake_listing_locate,
 // Counts the files and rows, and returns whether the summaries are worth waiting for filters.
 static bool count_and_judge(Manifests manifests, Listing *listing) {
     bool has_summaries = false;
-    for (const Manifest *at = manifests.items; at < manifests.items + manifests.count; at++) {
+    for (uint32_t i = 0; i < manifests.count; i++) {
+        const Manifest *at = &manifests.items[i];
         if (at->has_deletes) continue;
         listing->file_count +=
             (uint64_t)at->files[ENTRY_EXISTING] + (uint64_t)at->files[ENTRY_ADDED];
@@ -165,7 +160,7 @@ bool foreign_table_open(const ForeignTable *table, const LakeSnapshot *wanted, L
     for (uint32_t i = columns.count; i < listing->column_count; i++)
         ((ListedColumn *)listing->columns)[i].is_internal = true;
     listing->label = label;
-    listing->ops = count_and_judge(snapshot->manifests, listing) ? &late_ops : &early_ops;
+    listing->ops = count_and_judge(snapshot->manifests, listing) ? &late_ops : &lake_listing_ops;
     if (!listing->ops->list) TRY(list_files(listing, NULL, workers, arena, &listing->files, err));
     TRY(listed_table(listing, arena, &snapshot->lake.table, err));
     *out = snapshot->lake.table;

@@ -8,8 +8,7 @@
 #include "lake/iceberg/transform.h"
 #include "vector/text/binary_text.h"
 #include "vector/time/calendar.h"
-
-enum { UUID_TEXT_BYTES = 36, NANOSECONDS_PER_MICROSECOND = 1000 };
+#include "vector/uuid.h"
 
 // The field's values, as if they were a column.
 static LakeColumn result_of(const LakeDefinition *definition, const PartitionField *field) {
@@ -82,7 +81,7 @@ static void append_key(const AvroValue *given, const Value *value, Buffer *key) 
     if (given->kind == AVRO_BOOLEAN || given->kind == AVRO_LONG) {
         buffer_append(key, &given->number, sizeof given->number);
     } else if (!value->is_null && type_is_float(value->type)) {
-        double number = isnan(value_as_float(value)) ? (double)NAN : value_as_float(value);
+        double number = value_is_nan(value) ? (double)NAN : value_as_float(value);
         buffer_append(key, &number, sizeof number);
     } else if (!value->is_null && storage_is_integer(type_storage(value->type))) {
         Int128 number = value_as_integer(value);
@@ -114,8 +113,7 @@ bool partition_read(const Records *records, const PartitionReader *reader, const
             !convert_value(&given->items.items[i], &reader->results[i], &values[i]))
             return DAMAGED(err, "partition field \"%s\" has a value that is no %s",
                            reader->spec->fields.items[i].name, type_name(type).text);
-        if (!values[i].is_null && type_storage(type) == STORAGE_STRING)
-            TRY(string_keep(&values[i].as.string, records->arena, err));
+        TRY(value_keep(&values[i], records->arena, err));
         if (reader->makes_keys) append_key(&given->items.items[i], &values[i], &key);
     }
     uint8_t *bytes = (uint8_t *)key.data;

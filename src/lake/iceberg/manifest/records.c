@@ -1,5 +1,6 @@
 #include "lake/iceberg/manifest/records.h"
 
+#include "io/paths.h"
 #include "lake/metadata_file.h"
 
 bool records_begin(Bytes contents, Arena *scratch, Arena *arena, Records *out, Error *err) {

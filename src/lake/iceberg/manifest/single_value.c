@@ -2,9 +2,7 @@
 
 #include "lake/iceberg/stored_type.h"
 #include "vector/bounds.h"
-
-// A uuid is held with this bit flipped.
-#define UUID_TOP_BIT ((UInt128)1 << 127)
+#include "vector/uuid.h"
 
 void big_endian_write(Int128 number, size_t bytes, char *out) {
     for (size_t i = 0; i < bytes; i++)
@@ -33,7 +31,7 @@ String single_value_write(const Value *value, char room[SINGLE_VALUE_FIXED_BYTES
         return string_make(memcpy(room, &value->as, bytes), bytes);
     Int128 number = value_as_integer(value);
     if (stored.id == TYPE_UUID) {
-        big_endian_write((Int128)((UInt128)number ^ UUID_TOP_BIT), bytes, room);
+        uuid_store(room, number);
     } else if (stored.id == TYPE_NUMERIC) {
         bytes = shortest_bytes(number);
         big_endian_write(number, bytes, room);
@@ -74,9 +72,9 @@ bool single_value_read(Type type, const char *bytes, size_t length, Value *out) 
     case TYPE_FLOAT64: return read_float(type, bytes, length, out);
     case TYPE_NUMERIC: return single_value_from_integer(type, big_endian_read(bytes, length), out);
     case TYPE_UUID:
-        *out =
-            value_integer(type, (Int128)((UInt128)big_endian_read(bytes, length) ^ UUID_TOP_BIT));
-        return length == type_width(type);
+        TRY(length == UUID_BYTES);
+        *out = value_integer(type, uuid_load(bytes));
+        return true;
     default: break;
     }
     if (length == sizeof(int64_t))

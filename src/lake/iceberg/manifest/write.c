@@ -1,7 +1,6 @@
 // Writes manifests and manifest lists of format version 2. Each schema lies beside the code that
 // writes its records, field for field.
 #include <inttypes.h>
-#include <math.h>
 
 #include "lake/avro/writer.h"
 #include "lake/iceberg/manifest/fields.h"
@@ -201,7 +200,7 @@ static bool summarize_partition(ManifestEntries entries, uint32_t field, Arena *
     const Value *most = NULL;
     for (uint32_t i = 0; i < entries.count; i++) {
         const Value *value = &entries.items[i].file->partition[field];
-        bool is_nan = !value->is_null && type_is_float(value->type) && isnan(value_as_float(value));
+        bool is_nan = value_is_nan(value);
         out->has_nulls |= value->is_null;
         out->has_nans |= is_nan;
         if (value->is_null || is_nan) continue;

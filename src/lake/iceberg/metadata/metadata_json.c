@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <xxhash.h>
 
+#include "base/c_string.h"
+#include "io/paths.h"
 #include "lake/iceberg/metadata/schema_json.h"
 #include "lake/metadata_file.h"
 
@@ -52,10 +54,6 @@ static bool verify_checksum(const char *text, size_t length, Error *err) {
 
 // ---- Reading
 
-static bool starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 static bool read_properties(const Document *document, const Node *object, LakeVersion *out) {
     for (uint32_t i = 0; object && object->kind == JSON_OBJECT && i < object->count; i++) {
         const Node *item = &object->items[i];
@@ -63,7 +61,8 @@ static bool read_properties(const Document *document, const Node *object, LakeVe
         TRY(document_unquote(document, item->key, &property.key));
         if (item->kind != JSON_STRING)
             return DAMAGED(document->err, "property \"%s\" is not a JSON string", property.key);
-        if (starts_with(property.key, TYPE_PROPERTY) || starts_with(property.key, DEFAULT_PROPERTY))
+        if (text_starts_with(property.key, TYPE_PROPERTY) ||
+            text_starts_with(property.key, DEFAULT_PROPERTY))
             continue;
         TRY(document_unquote(document, item->text, &property.value));
         if (strcmp(property.key, ROOT_KEY) == 0)
@@ -157,7 +156,8 @@ static bool read_manifest_paths(const Document *document, const Node *node,
     const Node *list;
     out->manifest_list = "";
     TRY(document_array(document, node, "manifests", REQUIRED, &list));
-    for (const Node *item = list->items; item < list->items + list->count; item++) {
+    for (uint32_t i = 0; i < list->count; i++) {
+        const Node *item = &list->items[i];
         const char *path;
         if (item->kind != JSON_STRING) return DAMAGED(document->err, "a path is not a JSON string");
         TRY(document_unquote(document, item->text, &path));
@@ -335,7 +335,7 @@ static void write_snapshot(const LakePlace *place, const LakeSnapshot *snapshot,
     write_property("operation", snapshot->operation, out);
     for (size_t i = 0; i < COUNT_OF(summary_counts); i++) {
         uint64_t count = load_u64((const char *)snapshot + summary_counts[i].offset);
-        if (count > 0 || starts_with(summary_counts[i].key, "total"))
+        if (count > 0 || text_starts_with(summary_counts[i].key, "total"))
             buffer_format(out, ",\"%s\":\"%" PRIu64 "\"", summary_counts[i].key, count);
     }
     buffer_append_text(out, "}}");

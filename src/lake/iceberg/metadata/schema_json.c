@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/c_string.h"
 #include "lake/iceberg/metadata/json_value.h"
 #include "lake/iceberg/stored_type.h"
 #include "lake/iceberg/transform.h"
@@ -28,11 +29,11 @@ static Type iceberg_type(Type type) {
 
 // Takes `prefix` and the number after it, with any spaces between.
 static bool take_number(const char **text, const char *prefix, uint32_t *out) {
-    size_t length = strlen(prefix);
-    TRY(strncmp(*text, prefix, length) == 0);
+    const char *digits = *text;
+    TRY(text_take_prefix(&digits, prefix));
     char *end;
-    long number = strtol(*text + length, &end, 10);
-    TRY(end > *text + length && number >= 0 && number <= INT32_MAX);
+    long number = strtol(digits, &end, 10);
+    TRY(end > digits && number >= 0 && number <= INT32_MAX);
     *text = end;
     *out = (uint32_t)number;
     return true;

@@ -2,6 +2,7 @@
 // where they lie.
 #include <strings.h>
 
+#include "io/paths.h"
 #include "lake/iceberg/manifest/single_value.h"
 #include "lake/iceberg/metadata/name_mapping.h"
 #include "lake/iceberg/open_files.h"

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/random.h>
 
-#include "io/output.h"
+#include "io/system.h"
 #include "lake/iceberg/metadata/metadata_json.h"
 #include "lake/iceberg/metadata/schema_json.h"
 #include "lake/iceberg/write/manifest_plan.h"
@@ -194,7 +194,7 @@ bool lake_commit(const LakePlace *place, const LakeVersion *base, const LakeChan
     *out = (LakeCommit){0};
     Committing committing = {place, base, changes, .commit = out, .arena = arena, .err = err};
     if (getrandom(committing.random, sizeof committing.random, 0) != sizeof committing.random)
-        return output_fail("get random numbers for", place->folder, err);
+        return io_fail("get random numbers for", place->folder, err);
     TRY(base ? continue_table(&committing) : start_table(&committing));
     LakeVersion *next = &committing.next;
     next->updated_ms = MAX(changes->time_ms, next->updated_ms); // The clock may have been set back.

@@ -69,8 +69,7 @@ static bool begin_file(const DataTarget *target, const Value *partition, OpenFil
     TRY(file->partition = arena_array(&file->arena, count, sizeof(Value), err));
     for (uint32_t i = 0; i < count; i++) {
         file->partition[i] = partition[i];
-        if (!partition[i].is_null && type_storage(partition[i].type) == STORAGE_STRING)
-            TRY(string_keep(&file->partition[i].as.string, &file->arena, err));
+        TRY(value_keep(&file->partition[i], &file->arena, err));
     }
     file->last_key = buffer_new(&file->arena);
     TRY(staging_create(target->request.staging, target->folder, ".parquet", &file->arena,

@@ -120,8 +120,7 @@ static bool describe_group(const LakeDefinition *definition, const Arranged *row
     TRY(out->partition = values);
     for (uint32_t i = 0; i < definition->partitioning.count; i++) {
         values[i] = vector_get(&fields[i], place.row);
-        if (!values[i].is_null && type_storage(values[i].type) == STORAGE_STRING)
-            TRY(string_keep(&values[i].as.string, arena, err));
+        TRY(value_keep(&values[i], arena, err));
     }
     if (!rows->keys) return true;
     out->first_key = *rows->keys[first];

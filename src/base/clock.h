@@ -5,7 +5,7 @@
 
 #include "base/base.h"
 
-enum { NS_PER_MS = 1000000 };
+enum { NS_PER_MS = 1000000, NS_PER_SECOND = 1000 * NS_PER_MS };
 
 // Nanoseconds since an arbitrary start; never goes back.
 uint64_t clock_now_ns(void);

@@ -1,4 +1,4 @@
-#include "lake/iceberg/write/carry.h"
+#include "lake/iceberg/carry.h"
 
 #include "lake/iceberg/stored_type.h"
 #include "vector/carry.h"
