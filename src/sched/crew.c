@@ -12,20 +12,14 @@ enum { TURN_NS = 2 * 1000 * 1000 };
 // The caller sees to no timeout while it works, and takes a core that the scheduler does not count.
 enum { CALLER_TURN_NS = 500 * 1000 };
 
-typedef struct Member {
-    Task task;
-    Crew *crew;
-    uint32_t number;
-} Member;
-
 struct Crew {
+    TaskGroup group; // First, so that a member's task leads to its crew.
     Scheduler *scheduler;
-    TaskGroup group;
     const CrewOps *ops;
     void *context;
     const atomic_bool *cancelled;
     atomic_bool stopping;
-    Member *members;
+    Task *members;
     uint32_t max_members;
     bool in_round; // False until the first round has been planned.
     atomic_uint running_count;
@@ -49,16 +43,15 @@ bool crew_should_pause(Crew *crew, uint32_t member) {
     if (is_stopping(crew)) return true;
     if (crew->caller_turn_end_ns > 0) return clock_now_ns() > crew->caller_turn_end_ns;
     return scheduler_has_waiting(crew->scheduler) &&
-           clock_now_ns() - crew->members[member].task.turn_start_ns > TURN_NS;
+           clock_now_ns() - crew->members[member].turn_start_ns > TURN_NS;
 }
 
 void crew_wake(Crew *crew, uint32_t member) {
-    scheduler_wake(crew->scheduler, &crew->members[member].task);
+    scheduler_wake(crew->scheduler, &crew->members[member], 1);
 }
 
 void crew_wake_all(Crew *crew) {
-    for (uint32_t member = 0; member < crew->max_members; member++)
-        crew_wake(crew, member);
+    scheduler_wake(crew->scheduler, crew->members, crew->max_members);
 }
 
 static void fail(Crew *crew, const Error *err) {
@@ -71,14 +64,14 @@ static void fail(Crew *crew, const Error *err) {
 }
 
 static TaskStep run_member(Task *task) {
-    Member *member = (Member *)task;
-    Crew *crew = member->crew;
+    Crew *crew = (Crew *)task->group;
+    uint32_t member = (uint32_t)(task - crew->members);
     if (!crew->in_round) return TASK_END;
     Error err;
     TaskStep step = TASK_END;
     CancelWatch outer = cancel_watch_begin(
         (CancelWatch){.cancelled = crew->cancelled, .stopping = &crew->stopping});
-    bool ok = crew_check(crew, &err) && crew->ops->work(crew->context, member->number, &step, &err);
+    bool ok = crew_check(crew, &err) && crew->ops->work(crew->context, member, &step, &err);
     if (cancel_watch_end(outer, ok, &err)) return step;
     fail(crew, &err);
     return TASK_END;
@@ -109,13 +102,10 @@ static uint32_t plan_next_round(Crew *crew) {
 }
 
 static void member_ended(Task *task) {
-    Crew *crew = ((Member *)task)->crew;
+    Crew *crew = (Crew *)task->group;
     if (atomic_fetch_sub(&crew->running_count, 1) > 1) return;
     uint32_t count = plan_next_round(crew);
-    if (count == 0) return;
-    scheduler_submit_successor(crew->scheduler, &crew->members[0].task);
-    for (uint32_t member = 1; member < count; member++)
-        scheduler_submit(crew->scheduler, &crew->members[member].task);
+    if (count > 0) scheduler_submit_successors(crew->scheduler, crew->members, count);
 }
 
 void crew_start(Crew *crew, const CrewOps *ops, void *context) {
@@ -124,7 +114,7 @@ void crew_start(Crew *crew, const CrewOps *ops, void *context) {
     crew->busy = true;
     // An empty round, so that the first real one is planned on a worker like the rest.
     crew->running_count = 1;
-    scheduler_submit(crew->scheduler, &crew->members[0].task);
+    scheduler_submit(crew->scheduler, crew->members, 1);
 }
 
 void crew_start_here(Crew *crew, const CrewOps *ops, void *context) {
@@ -133,11 +123,10 @@ void crew_start_here(Crew *crew, const CrewOps *ops, void *context) {
     crew->busy = true;
     crew->caller_turn_end_ns = clock_now_ns() + CALLER_TURN_NS;
     uint32_t count = plan_next_round(crew);
-    while (count == 1 && run_member(&crew->members[0].task) == TASK_END)
+    while (count == 1 && run_member(crew->members) == TASK_END)
         count = plan_next_round(crew);
     crew->caller_turn_end_ns = 0;
-    for (uint32_t member = 0; member < count; member++)
-        scheduler_submit(crew->scheduler, &crew->members[member].task);
+    if (count > 0) scheduler_submit(crew->scheduler, crew->members, count);
 }
 
 static void stop_and_wait(void *context) {
@@ -158,10 +147,8 @@ bool crew_new(Scheduler *scheduler, uint32_t max_members, const atomic_bool *can
     TRY(crew);
     *crew = (Crew){.scheduler = scheduler, .cancelled = cancelled, .max_members = max_members};
     TRY(crew->members = arena_array(arena, max_members, sizeof *crew->members, err));
-    for (uint32_t i = 0; i < max_members; i++) {
-        Task task = {.group = &crew->group, .run = run_member, .ended = member_ended};
-        crew->members[i] = (Member){.task = task, .crew = crew, .number = i};
-    }
+    for (uint32_t i = 0; i < max_members; i++)
+        crew->members[i] = (Task){.group = &crew->group, .run = run_member, .ended = member_ended};
     pthread_mutex_init(&crew->lock, NULL);
     pthread_cond_init(&crew->became_idle, NULL);
     *out = crew;

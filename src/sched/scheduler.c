@@ -7,6 +7,7 @@
 
 #include "base/c_locale.h"
 #include "base/clock.h"
+#include "base/short_lock.h"
 #include "base/thread.h"
 #include "sched/run_queue.h"
 
@@ -16,11 +17,15 @@ enum { STUCK_NS = 4 * 1000 * 1000 };
 // Threads beyond the workers, for those that have stepped aside.
 enum { MAX_EXTRA_THREADS = 256 };
 
+// Waking a thread takes its waker microseconds, so those that have been woken wake the rest.
+enum { MAX_WAKE_UPS = 8 };
+
 struct Scheduler {
     pthread_mutex_t lock;
     pthread_cond_t work_arrived, stand_in_wanted;
     RunQueue queue;
     atomic_uint waiting_count;
+    uint32_t unclaimed_count; // Of the waiting tasks, those for which no worker has been woken.
     uint32_t worker_count, started_count, idle_count, busy_count, aside_count;
     uint64_t last_turn_ns; // When a worker last began one.
     bool stopping, has_stand_in;
@@ -45,11 +50,21 @@ static void enqueue(Scheduler *scheduler, Task *task) {
     scheduler->waiting_count++;
 }
 
+// Wakes workers only after unlocking, or they would wake only to wait for the lock.
+static void unlock_and_wake(Scheduler *scheduler) {
+    uint32_t unclaimed_count = MIN(scheduler->unclaimed_count, scheduler->waiting_count);
+    uint32_t count = MIN(unclaimed_count, MAX_WAKE_UPS);
+    scheduler->unclaimed_count = unclaimed_count - count;
+    pthread_mutex_unlock(&scheduler->lock);
+    while (count-- > 0)
+        pthread_cond_signal(&scheduler->work_arrived);
+}
+
 // Called with the lock held, which it lets go of meanwhile.
 static void run_turn(Scheduler *scheduler, Task *task, uint64_t now_ns) {
     scheduler->waiting_count--;
     task->turn_start_ns = now_ns;
-    pthread_mutex_unlock(&scheduler->lock);
+    unlock_and_wake(scheduler);
     TaskStep step = task->run(task);
     uint64_t turn_ns = clock_now_ns() - now_ns;
     pthread_mutex_lock(&scheduler->lock);
@@ -117,7 +132,6 @@ static bool start_worker(Scheduler *scheduler, Error *err) {
     return true;
 }
 
-// The caller signals once it has unlocked, or the worker would wake only to wait for the lock.
 // If a thread cannot start, those that run already take its share.
 static void find_worker(Scheduler *scheduler) {
     if (!is_short_of_workers(scheduler)) return;
@@ -134,6 +148,7 @@ static void find_worker(Scheduler *scheduler) {
 
 static void enqueue_for_worker(Scheduler *scheduler, Task *task) {
     enqueue(scheduler, task);
+    scheduler->unclaimed_count++;
     find_worker(scheduler);
 }
 
@@ -143,7 +158,7 @@ bool scheduler_create(uint32_t worker_count, Scheduler **out, Error *err) {
         calloc(1, sizeof *scheduler + (worker_count + MAX_EXTRA_THREADS) * sizeof(pthread_t));
     if (!scheduler) return FAIL(err, SQLSTATE_OUT_OF_MEMORY, "could not create the workers");
     scheduler->worker_count = worker_count;
-    pthread_mutex_init(&scheduler->lock, NULL);
+    short_lock_init(&scheduler->lock);
     pthread_cond_init(&scheduler->work_arrived, NULL);
     pthread_cond_init(&scheduler->stand_in_wanted, NULL);
     if (!start_worker(scheduler, err)) {
@@ -173,28 +188,30 @@ uint32_t scheduler_worker_count(const Scheduler *scheduler) {
     return scheduler->worker_count;
 }
 
-void scheduler_submit(Scheduler *scheduler, Task *task) {
+static void submit(Scheduler *scheduler, Task *tasks, uint32_t count, bool has_worker) {
     pthread_mutex_lock(&scheduler->lock);
-    enqueue_for_worker(scheduler, task);
-    pthread_mutex_unlock(&scheduler->lock);
-    pthread_cond_signal(&scheduler->work_arrived);
+    for (uint32_t i = 0; i < count; i++)
+        (i == 0 && has_worker ? enqueue : enqueue_for_worker)(scheduler, &tasks[i]);
+    unlock_and_wake(scheduler);
 }
 
-void scheduler_submit_successor(Scheduler *scheduler, Task *task) {
-    pthread_mutex_lock(&scheduler->lock);
-    enqueue(scheduler, task);
-    pthread_mutex_unlock(&scheduler->lock);
+void scheduler_submit(Scheduler *scheduler, Task *tasks, uint32_t count) {
+    submit(scheduler, tasks, count, false);
 }
 
-void scheduler_wake(Scheduler *scheduler, Task *task) {
+void scheduler_submit_successors(Scheduler *scheduler, Task *tasks, uint32_t count) {
+    submit(scheduler, tasks, count, true);
+}
+
+void scheduler_wake(Scheduler *scheduler, Task *tasks, uint32_t count) {
     pthread_mutex_lock(&scheduler->lock);
-    bool was_parked = task->parked;
-    if (was_parked)
-        enqueue_for_worker(scheduler, task);
-    else
-        task->woken = true;
-    pthread_mutex_unlock(&scheduler->lock);
-    if (was_parked) pthread_cond_signal(&scheduler->work_arrived);
+    for (Task *task = tasks; task < tasks + count; task++) {
+        if (task->parked)
+            enqueue_for_worker(scheduler, task);
+        else
+            task->woken = true;
+    }
+    unlock_and_wake(scheduler);
 }
 
 void scheduler_step_aside(void) {

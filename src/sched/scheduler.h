@@ -21,7 +21,7 @@ typedef struct TaskGroup {
     uint64_t used_ns;
 } TaskGroup;
 
-// The owner embeds this in its own struct, and fills in the group and the two functions.
+// The owner fills in the group and the two functions.
 typedef struct Task {
     TaskGroup *group;
     TaskStep (*run)(struct Task *task);
@@ -40,14 +40,14 @@ void scheduler_destroy(Scheduler *scheduler);
 
 uint32_t scheduler_worker_count(const Scheduler *scheduler);
 
-void scheduler_submit(Scheduler *scheduler, Task *task);
+void scheduler_submit(Scheduler *scheduler, Task *tasks, uint32_t count);
 
-// For one task, from another's `ended`. It wakes no worker, since the caller's is about to be free.
-void scheduler_submit_successor(Scheduler *scheduler, Task *task);
+// From another task's `ended`. It wakes one worker fewer, since the caller's is about to be free.
+void scheduler_submit_successors(Scheduler *scheduler, Task *tasks, uint32_t count);
 
-// If the task is not parked, its next attempt to park runs it again instead. So a task may announce
+// If a task is not parked, its next attempt to park runs it again instead. So a task may announce
 // what it waits for before it returns TASK_PARK, and must expect to be woken for nothing.
-void scheduler_wake(Scheduler *scheduler, Task *task);
+void scheduler_wake(Scheduler *scheduler, Task *tasks, uint32_t count);
 
 // Around a wait within a task that cannot park: another thread takes the worker's place meanwhile.
 // They do nothing on a thread that is not a worker.
