@@ -123,6 +123,23 @@ static void reused_entries_outlast_a_flood(void **state) {
     cache_destroy(cache);
 }
 
+static void entries_leave_in_the_order_of_their_last_use(void **state) {
+    enum { COUNT = 200, EVICTED = 100 };
+    Fixture *fixture = *state;
+    const size_t bytes = MIB - 8 * KIB;
+    ColumnCache *cache = open_cache(fixture);
+    for (uint64_t number = 0; number < COUNT; number++)
+        use(fixture, cache, number, bytes);
+    while (cache_stats(cache).entries > COUNT - EVICTED)
+        CHECK_OK(fixture, arena_bytes(&fixture->arena, bytes, &fixture->err));
+    size_t evicted = COUNT - cache_stats(cache).entries;
+    for (uint64_t number = 0; number < COUNT; number++) {
+        ChunkKey key = key_of(number);
+        assert_int_equal(cache_contains(cache, &key), number >= evicted);
+    }
+    cache_destroy(cache);
+}
+
 static void a_second_scan_is_told_from_the_first(void **state) {
     enum { COUNT = 1000, FLOOD = 200000 }; // The cache remembers a number between these.
     ColumnCache *cache = open_cache(*state);
@@ -247,6 +264,7 @@ int main(void) {
         FIXTURE_TEST(without_a_cache_the_holder_owns_the_contents),
         FIXTURE_TEST(a_failed_load_leaves_nothing),
         FIXTURE_TEST(reused_entries_outlast_a_flood),
+        FIXTURE_TEST(entries_leave_in_the_order_of_their_last_use),
         FIXTURE_TEST(a_second_scan_is_told_from_the_first),
         FIXTURE_TEST(entries_that_waited_displace_former_favourites),
         FIXTURE_TEST(two_threads_share_one_load),
