@@ -10,9 +10,16 @@ typedef struct Account {
     Pool *pool;
     struct Account *parent; // May be NULL.
     atomic_size_t used_bytes, peak_bytes;
+    bool pays_ahead;
+    atomic_size_t spare_bytes; // What its parents have been charged beyond `used_bytes`.
 } Account;
 
 void account_init(Account *account, Pool *pool, Account *parent);
+
+// For one of many tasks that would all be writing the same parents' counts. It charges them up to a
+// quarter more than it holds, so that most pieces leave them alone, and nothing once it is empty.
+void account_init_paying_ahead(Account *account, Account *parent);
+
 MUST_USE void *account_take(Account *account, size_t bytes, Error *err);
 void account_give(Account *account, void *piece, size_t bytes);
 

@@ -79,6 +79,16 @@ const Machine *machine(void) {
     return &detected;
 }
 
+unsigned machine_current_cpu(void) {
+    int cpu = sched_getcpu();
+    return (unsigned)MAX(cpu, 0);
+}
+
+unsigned machine_current_node(void) {
+    unsigned cpu, node;
+    return getcpu(&cpu, &node) == 0 ? node : 0;
+}
+
 bool machine_check(Error *err) {
     CpuLevel best = machine()->best_cpu_level;
     CpuLevel requested = requested_cpu_level(best);

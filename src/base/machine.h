@@ -6,6 +6,10 @@
 // The instruction sets that kernels are compiled for. On 64-bit Arm the baseline includes NEON.
 typedef enum CpuLevel { CPU_BASELINE, CPU_AVX2, CPU_AVX512, CPU_LEVEL_COUNT } CpuLevel;
 
+// Up to this many threads share a lock or a counter so seldom at once that dividing it gains
+// nothing.
+enum { FEW_THREADS = 4 };
+
 typedef struct Machine {
     CpuLevel cpu_level;      // In use: the best, unless TARN_CPU_LEVEL names a lower one.
     CpuLevel best_cpu_level; // The highest that this CPU can run.
@@ -15,6 +19,10 @@ typedef struct Machine {
 } Machine;
 
 const Machine *machine(void);
+
+// The numbers of the CPU and the NUMA node on which the calling thread has just been running.
+unsigned machine_current_cpu(void);
+unsigned machine_current_node(void);
 
 // Fails if TARN_CPU_LEVEL names an unknown level or one that this CPU cannot run.
 MUST_USE bool machine_check(Error *err);

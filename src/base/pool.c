@@ -1,234 +1,186 @@
-// A buddy allocator over the blocks. A request takes the next power of two and frees the unused
-// tail at once, so a piece wastes less than a page.
+// A request goes to the shard of the CPU that it comes from, and a piece returns to the shard that
+// owns its block. A shard that has no free piece takes a block. Only when the budget has none left
+// does it turn to the other shards' pieces, and only when they have none to the reclaimers.
 #include "base/pool.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "base/blocks.h"
+#include "base/machine.h"
 #include "base/poison.h"
+#include "base/shard.h"
 #include "base/size.h"
 
-enum { BLOCK_ORDER = 9, BLOCK_PAGES = 1 << BLOCK_ORDER, TRIM_STEP_BLOCKS = 32 };
-#define NO_PAGE UINT32_MAX
+// Each shard keeps a block partly filled, so a pool opens more of them only as it grows.
+enum { BLOCKS_PER_OPEN_SHARD = 8, TRIM_STEP_BLOCKS = 32 };
 
 // Page numbers are 32 bits, and the address range is a few times the budget.
 #define MAX_BUDGET_BYTES (4096 * GIB)
 
-// Kept apart from the pages themselves, so that free memory is never touched.
-typedef struct PageLink {
-    uint32_t previous, next;
-    uint8_t order;
-    bool starts_free_piece;
-} PageLink;
-
 struct Pool {
-    pthread_mutex_t lock;
-    Blocks blocks;
-    PageLink *links;
-    uint32_t free_lists[BLOCK_ORDER];
-    size_t used_bytes;
+    PoolTopology topology;
+    ShardCommons commons;
     Reclaimer *reclaimers;
+    uint32_t shard_count;
+    atomic_uint open_count; // Of the shards. It never falls.
+    Blocks blocks;
+    Shard shards[];
 };
 
 static size_t links_bytes(const Pool *pool) {
     return pool->blocks.count * BLOCK_PAGES * sizeof(PageLink);
 }
 
-bool pool_create(size_t budget_bytes, Pool **out, Error *err) {
+// The links, and after them the owners. Only what belongs to blocks in use is ever touched.
+static size_t commons_bytes(const Pool *pool) {
+    return links_bytes(pool) + pool->blocks.count * sizeof(Shard *);
+}
+
+static bool fail_to_create(Error *err) {
+    return FAIL(err, SQLSTATE_OUT_OF_MEMORY, "could not create the memory pool");
+}
+
+static bool reserve(Pool *pool, size_t budget_bytes, Error *err) {
+    TRY(blocks_reserve(&pool->blocks, MIN(budget_bytes, MAX_BUDGET_BYTES), err));
+    uint8_t *mapping = mmap(NULL, commons_bytes(pool), PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (mapping == MAP_FAILED) {
+        blocks_unreserve(&pool->blocks);
+        return fail_to_create(err);
+    }
+    pool->commons = (ShardCommons){.blocks = &pool->blocks,
+                                   .links = (PageLink *)mapping,
+                                   .owners = (Shard **)(mapping + links_bytes(pool))};
+    return true;
+}
+
+bool pool_create_on(PoolTopology topology, size_t budget_bytes, Pool **out, Error *err) {
     if (budget_bytes < POOL_BLOCK_BYTES)
         return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, "memory must be at least 2 MiB");
-    Pool *pool = calloc(1, sizeof *pool);
-    if (!pool) return FAIL(err, SQLSTATE_OUT_OF_MEMORY, "could not create the memory pool");
-    if (!blocks_reserve(&pool->blocks, MIN(budget_bytes, MAX_BUDGET_BYTES), err)) {
+    uint32_t shard_count = topology.cpu_count > FEW_THREADS ? topology.cpu_count : 1;
+    Pool *pool = aligned_alloc(_Alignof(Pool), sizeof *pool + shard_count * sizeof(Shard));
+    if (!pool) return fail_to_create(err);
+    *pool = (Pool){.topology = topology, .shard_count = shard_count, .open_count = 1};
+    if (!reserve(pool, budget_bytes, err)) {
         free(pool);
         return false;
     }
-    pool->links = mmap(NULL, links_bytes(pool), PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (pool->links == MAP_FAILED) {
-        blocks_unreserve(&pool->blocks);
-        free(pool);
-        return FAIL(err, SQLSTATE_OUT_OF_MEMORY, "could not create the memory pool");
-    }
-    for (unsigned order = 0; order < BLOCK_ORDER; order++)
-        pool->free_lists[order] = NO_PAGE;
-    pthread_mutex_init(&pool->lock, NULL);
+    for (uint32_t i = 0; i < shard_count; i++)
+        shard_init(&pool->shards[i], pool->commons);
     *out = pool;
     return true;
 }
 
+bool pool_create(size_t budget_bytes, Pool **out, Error *err) {
+    PoolTopology topology = {machine()->cpu_count, machine_current_cpu, machine_current_node};
+    return pool_create_on(topology, budget_bytes, out, err);
+}
+
 void pool_destroy(Pool *pool) {
-    assert(pool->used_bytes == 0);
-    munmap(pool->links, links_bytes(pool));
+    for (uint32_t i = 0; i < pool->shard_count; i++)
+        shard_destroy(&pool->shards[i]);
+    munmap(pool->commons.links, commons_bytes(pool));
     blocks_unreserve(&pool->blocks);
-    pthread_mutex_destroy(&pool->lock);
     free(pool);
 }
 
-static void link_piece(Pool *pool, uint32_t page, unsigned order) {
-    uint32_t next = pool->free_lists[order];
-    pool->links[page] = (PageLink){
-        .previous = NO_PAGE, .next = next, .order = (uint8_t)order, .starts_free_piece = true};
-    if (next != NO_PAGE) pool->links[next].previous = page;
-    pool->free_lists[order] = page;
+size_t pool_budget(const Pool *pool) {
+    return pool->blocks.budget_count * POOL_BLOCK_BYTES;
 }
 
-static void unlink_piece(Pool *pool, uint32_t page) {
-    PageLink *link = &pool->links[page];
-    if (link->next != NO_PAGE) pool->links[link->next].previous = link->previous;
-    if (link->previous != NO_PAGE)
-        pool->links[link->previous].next = link->next;
-    else
-        pool->free_lists[link->order] = link->next;
-    link->starts_free_piece = false;
+static size_t used_bytes(const Pool *pool) {
+    size_t pages = 0;
+    for (uint32_t i = 0; i < pool->open_count; i++)
+        pages += atomic_load_explicit(&pool->shards[i].used_pages, memory_order_relaxed);
+    return pages * POOL_PAGE_BYTES;
 }
 
-static void free_aligned_piece(Pool *pool, uint32_t page, unsigned order) {
-    bool is_hollow = blocks_is_hollow(&pool->blocks, page / BLOCK_PAGES);
-    unsigned leaving_order = is_hollow ? pool->blocks.system_page_order : BLOCK_ORDER;
-    for (; order < leaving_order; order++) {
-        uint32_t buddy = page ^ (1U << order);
-        const PageLink *link = &pool->links[buddy];
-        if (!link->starts_free_piece || link->order != order) {
-            link_piece(pool, page, order);
-            return;
-        }
-        unlink_piece(pool, buddy);
-        page = MIN(page, buddy);
-    }
-    if (is_hollow)
-        blocks_hollow_out(&pool->blocks, page, (size_t)1 << order);
-    else
-        blocks_give(&pool->blocks, page / BLOCK_PAGES);
-}
-
-static void free_pages(Pool *pool, size_t page, size_t count) {
-    while (count > 0) {
-        unsigned alignment = (unsigned)__builtin_ctzll(page | BLOCK_PAGES);
-        unsigned order = MIN(alignment, bit_width(count) - 1);
-        free_aligned_piece(pool, (uint32_t)page, order);
-        page += (size_t)1 << order;
-        count -= (size_t)1 << order;
-    }
+// Their number doubles, so that a CPU seldom changes its shard.
+static void open_shards(Pool *pool) {
+    unsigned count = pool->open_count;
+    if (count == pool->shard_count) return;
+    if (blocks_resident_count(&pool->blocks) >= (size_t)2 * count * BLOCKS_PER_OPEN_SHARD)
+        atomic_compare_exchange_strong(&pool->open_count, &count,
+                                       MIN(2 * count, pool->shard_count));
 }
 
 static bool take_pages(Pool *pool, size_t count, size_t *page) {
-    unsigned order = log2_up(count);
-    while (order < BLOCK_ORDER && pool->free_lists[order] == NO_PAGE)
-        order++;
-
-    size_t taken;
-    if (order < BLOCK_ORDER) {
-        *page = pool->free_lists[order];
-        unlink_piece(pool, (uint32_t)*page);
-        taken = (size_t)1 << order;
-    } else {
-        size_t block;
-        TRY(blocks_take(&pool->blocks, divide_up(count, BLOCK_PAGES), &block));
-        *page = block * BLOCK_PAGES;
-        taken = round_up(count, BLOCK_PAGES);
+    uint32_t open_count = pool->open_count;
+    uint32_t own = open_count > 1 ? pool->topology.current_cpu() % open_count : 0;
+    if (shard_take_piece(&pool->shards[own], count, page)) return true;
+    if (shard_take_blocks(&pool->shards[own], count, pool->topology.current_node(), page)) {
+        open_shards(pool);
+        return true;
     }
-    free_pages(pool, *page + count, taken - count);
-    pool->used_bytes += count * POOL_PAGE_BYTES;
-    return true;
+    // Its own comes again at the end, as another thread may have brought it the last block.
+    open_count = pool->open_count;
+    for (uint32_t i = 1; i <= open_count; i++)
+        if (shard_take_piece(&pool->shards[(own + i) % open_count], count, page)) return true;
+    return false;
 }
 
-// Gives the system the free pieces of the block that has the largest one.
-static bool hollow_a_block(Pool *pool) {
-    unsigned order = BLOCK_ORDER;
-    while (order > 0 && pool->free_lists[order - 1] == NO_PAGE)
-        order--;
-    unsigned least_order = pool->blocks.system_page_order;
-    TRY(order > least_order);
-    uint32_t block = pool->free_lists[order - 1] / BLOCK_PAGES;
-    TRY(blocks_allow_hollow(&pool->blocks, block));
-    for (uint32_t page = block * BLOCK_PAGES; page < (block + 1) * BLOCK_PAGES; page++) {
-        if (!pool->links[page].starts_free_piece || pool->links[page].order < least_order) continue;
-        unlink_piece(pool, page);
-        blocks_hollow_out(&pool->blocks, page, (size_t)1 << pool->links[page].order);
-    }
-    return true;
+static Shard *shard_with_largest_piece(Pool *pool) {
+    Shard *best = pool->shards;
+    for (uint32_t i = 1; i < pool->open_count; i++)
+        if (pool->shards[i].free_orders > best->free_orders) best = &pool->shards[i];
+    return best;
 }
 
-// For when enough is free, but scattered over blocks that are in use.
+// For when enough is free, but scattered over blocks that are in use. Others may take the room
+// that this makes, and then it makes more.
 static bool take_scattered_pages(Pool *pool, size_t count, size_t *page) {
     Blocks *blocks = &pool->blocks;
     size_t block_count = divide_up(count, BLOCK_PAGES);
-    TRY(divide_up(pool->used_bytes, POOL_BLOCK_BYTES) + block_count <= blocks->budget_count);
-    while (blocks->used_count + block_count > blocks->budget_count + blocks_credit(blocks))
-        TRY(hollow_a_block(pool));
-    return take_pages(pool, count, page);
+    while (divide_up(used_bytes(pool), POOL_BLOCK_BYTES) + block_count <= blocks->budget_count) {
+        while (!blocks_have_room(blocks, block_count))
+            if (!shard_hollow_a_block(shard_with_largest_piece(pool)))
+                return take_pages(pool, count, page);
+        if (take_pages(pool, count, page)) return true;
+        if (blocks_have_room(blocks, block_count)) return take_pages(pool, count, page);
+    }
+    return false;
 }
 
-typedef bool PageTaker(Pool *pool, size_t count, size_t *page);
-
-static void *try_take(Pool *pool, PageTaker *take, size_t bytes) {
-    size_t page;
-    pthread_mutex_lock(&pool->lock);
-    bool taken = take(pool, divide_up(bytes, POOL_PAGE_BYTES), &page);
-    pthread_mutex_unlock(&pool->lock);
-    if (!taken) return NULL;
-    void *piece = pool->blocks.base + page * POOL_PAGE_BYTES;
-    UNPOISON(piece, bytes);
-    return piece;
+static bool take_or_reclaim_pages(Pool *pool, size_t bytes, size_t *page) {
+    size_t count = divide_up(bytes, POOL_PAGE_BYTES);
+    for (Reclaimer *reclaimer = pool->reclaimers; !take_pages(pool, count, page);) {
+        if (!reclaimer) return take_scattered_pages(pool, count, page);
+        if (!reclaimer->reclaim(reclaimer->context, bytes)) reclaimer = reclaimer->next;
+    }
+    return true;
 }
 
 void *pool_take(Pool *pool, size_t bytes, Error *err) {
     assert(bytes > 0);
-    size_t budget_bytes = pool->blocks.budget_count * POOL_BLOCK_BYTES;
-    if (bytes <= budget_bytes) {
-        void *piece = try_take(pool, take_pages, bytes);
-        Reclaimer *reclaimer = pool->reclaimers;
-        while (!piece && reclaimer) {
-            if (!reclaimer->reclaim(reclaimer->context, bytes)) reclaimer = reclaimer->next;
-            piece = try_take(pool, take_pages, bytes);
-        }
-        if (!piece) piece = try_take(pool, take_scattered_pages, bytes);
-        if (piece) return piece;
+    size_t page;
+    if (bytes <= pool_budget(pool) && take_or_reclaim_pages(pool, bytes, &page)) {
+        void *piece = pool->blocks.base + page * POOL_PAGE_BYTES;
+        UNPOISON(piece, bytes);
+        return piece;
     }
     error_set(err, 0, SQLSTATE_OUT_OF_MEMORY, "out of memory: the budget of %s is used up",
-              size_text(budget_bytes).text);
+              size_text(pool_budget(pool)).text);
     error_hint(err, "Raise \"memory\" in the configuration or with --memory, or read less data.");
     return NULL;
 }
 
 void pool_give(Pool *pool, void *piece, size_t bytes) {
     size_t count = divide_up(bytes, POOL_PAGE_BYTES);
+    size_t page = (size_t)((uint8_t *)piece - pool->blocks.base) / POOL_PAGE_BYTES;
     POISON(piece, count * POOL_PAGE_BYTES);
-    pthread_mutex_lock(&pool->lock);
-    free_pages(pool, (size_t)((uint8_t *)piece - pool->blocks.base) / POOL_PAGE_BYTES, count);
-    pool->used_bytes -= count * POOL_PAGE_BYTES;
-    pthread_mutex_unlock(&pool->lock);
+    shard_give(pool->commons.owners[page / BLOCK_PAGES], page, count);
 }
 
-// Clearing a block can take milliseconds, so it happens outside the lock.
 void pool_grow(Pool *pool, size_t bytes) {
-    for (size_t grown = 0; grown < bytes; grown += POOL_BLOCK_BYTES) {
-        size_t block;
-        pthread_mutex_lock(&pool->lock);
-        bool added = blocks_add_free(&pool->blocks, &block);
-        pthread_mutex_unlock(&pool->lock);
-        if (!added) return;
-        blocks_populate(&pool->blocks, block, 1);
-    }
+    for (size_t grown = 0; grown < bytes; grown += POOL_BLOCK_BYTES)
+        if (!blocks_add_free(&pool->blocks, pool->topology.current_node())) return;
 }
 
 // Returning gigabytes takes long, so it goes in steps between which others may have the lock.
 void pool_trim(Pool *pool, size_t resident_bytes) {
-    Blocks *blocks = &pool->blocks;
-    size_t wanted = resident_bytes / POOL_BLOCK_BYTES;
-    for (;;) {
-        pthread_mutex_lock(&pool->lock);
-        size_t goal = blocks->resident_count - MIN(blocks->resident_count, TRIM_STEP_BLOCKS);
-        blocks_trim(blocks, MAX(goal, wanted));
-        bool has_more = goal > wanted && blocks->resident_count == goal;
-        pthread_mutex_unlock(&pool->lock);
-        if (!has_more) return;
+    while (blocks_trim(&pool->blocks, resident_bytes / POOL_BLOCK_BYTES, TRIM_STEP_BLOCKS))
         sched_yield();
-    }
 }
 
 void pool_add_reclaimer(Pool *pool, Reclaimer *reclaimer) {
@@ -247,11 +199,9 @@ void pool_remove_reclaimer(Pool *pool, Reclaimer *reclaimer) {
 }
 
 PoolStats pool_stats(Pool *pool) {
-    pthread_mutex_lock(&pool->lock);
-    size_t resident_count = pool->blocks.resident_count - blocks_credit(&pool->blocks);
-    PoolStats stats = {.budget_bytes = pool->blocks.budget_count * POOL_BLOCK_BYTES,
-                       .resident_bytes = resident_count * POOL_BLOCK_BYTES,
-                       .used_bytes = pool->used_bytes};
-    pthread_mutex_unlock(&pool->lock);
-    return stats;
+    size_t resident_bytes = blocks_resident_count(&pool->blocks) * POOL_BLOCK_BYTES;
+    // The two are read at different moments.
+    return (PoolStats){.budget_bytes = pool_budget(pool),
+                       .resident_bytes = resident_bytes,
+                       .used_bytes = MIN(used_bytes(pool), resident_bytes)};
 }

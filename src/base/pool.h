@@ -1,6 +1,7 @@
 // The pool is where all working memory comes from. It reserves one address range of huge pages,
 // hands out pieces of whole 4 KiB pages, and keeps freed pieces, so a repeated query takes no page
 // faults. What it has taken from the system, in use or free, never exceeds its budget.
+// On a large machine each CPU cuts its pieces from blocks of its own, which lie on its memory node.
 // Ownership: the database. Threads: any.
 #pragma once
 
@@ -26,7 +27,14 @@ typedef struct Reclaimer {
     struct Reclaimer *next;
 } Reclaimer;
 
-MUST_USE bool pool_create(size_t budget_bytes, Pool **out, Error *err);
+// How many CPUs will use a pool, and where the calling thread is running.
+typedef struct PoolTopology {
+    uint32_t cpu_count;
+    unsigned (*current_cpu)(void), (*current_node)(void);
+} PoolTopology;
+
+MUST_USE bool pool_create(size_t budget_bytes, Pool **out, Error *err); // For this machine.
+MUST_USE bool pool_create_on(PoolTopology topology, size_t budget_bytes, Pool **out, Error *err);
 void pool_destroy(Pool *pool);
 
 // Returns page-aligned memory with arbitrary contents, or NULL with SQLSTATE 53200.
@@ -43,4 +51,5 @@ void pool_trim(Pool *pool, size_t resident_bytes);
 void pool_add_reclaimer(Pool *pool, Reclaimer *reclaimer);
 void pool_remove_reclaimer(Pool *pool, Reclaimer *reclaimer);
 
+size_t pool_budget(const Pool *pool);
 PoolStats pool_stats(Pool *pool);

@@ -70,8 +70,8 @@ static bool create_parts(Database *database, const DatabaseOptions *options, Err
     uint32_t workers = options->workers ? options->workers : machine()->cpu_count;
     TRY(scheduler_create(MIN(workers, MAX_WORKERS), &database->scheduler, err));
     TRY(cache_create(database->pool, &database->cache, err));
-    admission_init(&database->admission, pool_stats(database->pool).budget_bytes,
-                   &database->account, database->cache);
+    admission_init(&database->admission, pool_budget(database->pool), &database->account,
+                   database->cache);
     database->spill_folder.path = options->spill_directory;
     database->spill_folder.limit_bytes = options->spill_limit_bytes;
     TRY(remote_new(options->secrets, &database->spill_folder, &database->arena,

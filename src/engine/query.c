@@ -34,7 +34,7 @@ static size_t bytes_per_worker(const Statement *statement, const Plan *plan) {
 
 static uint32_t worker_limit(const Connection *connection, size_t bytes_each) {
     const Database *database = connection->database;
-    size_t affordable = MAX(pool_stats(database->pool).budget_bytes / bytes_each, 1);
+    size_t affordable = MAX(pool_budget(database->pool) / bytes_each, 1);
     uint32_t limit = (uint32_t)MIN(scheduler_worker_count(database->scheduler), affordable);
     uint32_t own = settings_number(&connection->settings, SETTING_MAX_WORKERS);
     uint32_t extra =

@@ -75,6 +75,7 @@ typedef struct TransformOps {
 typedef struct FinishPhase {
     uint64_t count;
     bool (*run)(Op *op, uint64_t index, Error *err);
+    uint32_t grain; // If calls are so short that a task should claim this many at once.
     // In place of such work: the same Ops are to take all the input once more. Only for a sink that
     // is fed by a scan through filters and projections.
     bool repeats_input;

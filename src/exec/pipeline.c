@@ -2,6 +2,7 @@
 #include "exec/pipeline_state.h"
 
 #include "base/arena_lock.h"
+#include "base/machine.h"
 
 // ---- Tasks
 
@@ -21,6 +22,14 @@ static bool stage_is_current(const Stage *stage, const OperatorState *state) {
     return stage->op.arena && stage->restarts == state->restarts;
 }
 
+// Many tasks would spend their time passing the operator's counts from cache to cache.
+static Account *new_task_account(const Operator *shared, Error *err) {
+    if (shared->max_tasks <= FEW_THREADS) return shared->arena->account;
+    Account *account = arena_buffer(shared->arena, 1, sizeof *account, err); // In its own line.
+    if (account) account_init_paying_ahead(account, shared->arena->account);
+    return account;
+}
+
 // Readies a task for a round whose rows start at `level`.
 static bool prepare_task(Pipeline *pipeline, uint32_t number, uint32_t level, Error *err) {
     if (!pipeline->tasks[number]) TRY(new_task(pipeline, number, err));
@@ -33,8 +42,10 @@ static bool prepare_task(Pipeline *pipeline, uint32_t number, uint32_t level, Er
         if (stage_is_current(&task->stages[level], state)) continue;
         Operator *shared = &state->shared;
         Op op = {.shared = shared, .global = shared->global, .pipeline = pipeline, .task = number};
-        TRY(op.arena = arena_child(shared->arena, NULL, err));
-        TRY(op.scratch = arena_child(shared->arena, NULL, err));
+        Account *account = new_task_account(shared, err);
+        TRY(account);
+        TRY(op.arena = arena_child(shared->arena, account, err));
+        TRY(op.scratch = arena_child(shared->arena, account, err));
         task->stages[level] = (Stage){.op = op, .restarts = state->restarts};
     }
     return true;
@@ -176,7 +187,9 @@ static bool plan_phase(Pipeline *pipeline, Round *out, Error *err) {
     if (pipeline->phase.repeats_input)
         return restart_producers(pipeline, err) &&
                pipeline_plan_round(pipeline, pipeline->crew, out, err);
-    *out = (Round){pipeline, (uint32_t)MIN(pipeline->phase.count, pipeline->task_count)};
+    pipeline->phase.grain = MAX(pipeline->phase.grain, 1);
+    uint64_t claim_count = divide_up(pipeline->phase.count, pipeline->phase.grain);
+    *out = (Round){pipeline, (uint32_t)MIN(claim_count, pipeline->task_count)};
     if (out->task_count > 0) return true;
 
     pipeline->state = PIPELINE_ENDED;

@@ -160,11 +160,14 @@ static bool stream(Pipeline *pipeline, uint32_t number, TaskStep *step, Error *e
 
 static bool run_phase(Pipeline *pipeline, uint32_t number, TaskStep *step, Error *err) {
     Stage *sink = &pipeline->tasks[number]->stages[sink_level(pipeline)];
+    const FinishPhase phase = pipeline->phase;
     do {
-        uint64_t index = pipeline->next_phase_index++;
-        if (index >= pipeline->phase.count) return true;
-        arena_reset(sink->op.scratch);
-        TRY(pipeline->phase.run(&sink->op, index, err));
+        uint64_t first = atomic_fetch_add(&pipeline->next_phase_index, phase.grain);
+        if (first >= phase.count) return true;
+        for (uint64_t index = first; index < MIN(first + phase.grain, phase.count); index++) {
+            arena_reset(sink->op.scratch);
+            TRY(phase.run(&sink->op, index, err));
+        }
         charge_call(pipeline, &sink->usage);
     } while (!crew_should_pause(pipeline->crew, number));
     *step = TASK_YIELD;

@@ -235,7 +235,7 @@ bool result_queue_new(ResultPacking *packing, uint32_t task_count, Arena *arena,
     queue->account = arena->account;
     queue->packing = packing;
     queue->task_count = task_count;
-    size_t share_bytes = pool_stats(arena->account->pool).budget_bytes / BUDGET_DIVISOR;
+    size_t share_bytes = pool_budget(arena->account->pool) / BUDGET_DIVISOR;
     queue->max_bytes = MIN(MAX_QUEUED_BYTES, share_bytes);
     queue->max_packed_bytes = MIN(task_count * PACKED_BYTES_PER_TASK, share_bytes);
     pthread_mutex_init(&queue->lock, NULL);

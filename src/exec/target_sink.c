@@ -273,7 +273,7 @@ bool target_sink_new(const RowTarget *target, uint32_t max_tasks, Arena *arena, 
                      Error *err) {
     TargetSink *sink = *out = arena_alloc(arena, sizeof *sink, err);
     TRY(sink);
-    size_t share = pool_stats(arena->account->pool).budget_bytes / PIECES_PER_TASK_IN_BUDGET;
+    size_t share = pool_budget(arena->account->pool) / PIECES_PER_TASK_IN_BUDGET;
     *sink = (TargetSink){.target = target,
                          .max_tasks = max_tasks,
                          .size = {target->size.rows, MIN(target->size.bytes, share / max_tasks)},

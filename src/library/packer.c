@@ -28,8 +28,8 @@ static void destroy(void *context) {
 bool packer_init(Packer *packer, const ArrowField *row, const TimeZone *zone, Arena *arena,
                  Error *err) {
     Pool *pool = arena->account->pool;
-    *packer = (Packer){
-        .row = row, .zone = zone, .max_held_bytes = pool_stats(pool).budget_bytes / BUDGET_SHARE};
+    *packer =
+        (Packer){.row = row, .zone = zone, .max_held_bytes = pool_budget(pool) / BUDGET_SHARE};
     account_init(&packer->account, pool, arena->account);
     arena_init(&packer->arena, &packer->account);
     return arena_defer(arena, destroy, packer, err);

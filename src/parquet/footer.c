@@ -230,7 +230,7 @@ static bool check_groups(const Footer *footer, Error *err) {
 
 bool parquet_check_budget(const char *what, size_t bytes, const Account *account, Error *err) {
     // Asking the pool takes its lock, which a small size is not worth.
-    if (bytes <= 4 * MIB || bytes <= pool_stats(account->pool).budget_bytes) return true;
+    if (bytes <= 4 * MIB || bytes <= pool_budget(account->pool)) return true;
     error_set(err, 0, SQLSTATE_OUT_OF_MEMORY, "%s claims %zu bytes, more than the memory budget",
               what, bytes);
     error_hint(err,

@@ -27,7 +27,7 @@ CONFIGURATIONS = {
     "serial": Configuration(1, "baseline", {"rewrites": "off", "column_cache": "off"}),
     "tiny": Configuration(3, None, {"batch_rows": 3, "morsel_rows": 10}),
     "radix": Configuration(
-        4, "avx2", {"batch_rows": 257, "morsel_rows": 1000, "aggregate_strategy": "radix"}
+        6, "avx2", {"batch_rows": 257, "morsel_rows": 1000, "aggregate_strategy": "radix"}
     ),
     "hash": Configuration(
         2, "baseline", {"batch_rows": 65, "morsel_rows": 4096, "aggregate_strategy": "hash"}

@@ -92,8 +92,7 @@ static void run_until_stopped(Process *process) {
 static void announce(const Process *process) {
     uint32_t workers = scheduler_worker_count(process->database->scheduler);
     printf("tarn " TARN_VERSION " with %u worker%s and %s of memory, listening on %s\n", workers,
-           workers == 1 ? "" : "s",
-           size_text(pool_stats(process->database->pool).budget_bytes).text,
+           workers == 1 ? "" : "s", size_text(pool_budget(process->database->pool)).text,
            server_address(process->server));
     (void)fflush(stdout);
 }

@@ -162,7 +162,7 @@ static bool list_columns(const Modification *modification, CopyFormat *out, Erro
 static bool attach_stream(Modification *modification, const CopyFormat *format, CopySource source,
                           Error *err) {
     const Statement *statement = modification->job.statement;
-    size_t budget = pool_stats(statement->arena->account->pool).budget_bytes;
+    size_t budget = pool_budget(statement->arena->account->pool);
     source.stretch_bytes = MIN(statement->catalog.workers.count * STRETCH_BYTES_PER_WORKER,
                                budget / STRETCHES_IN_BUDGET);
     TRY(modification->stream =

@@ -52,7 +52,7 @@ static bool spill_batch(PortalRows *rows, Batch batch, SpilledBatch *out, Error 
 static bool should_spill(const PortalRows *rows) {
     if (rows->max_kept_bytes < SIZE_MAX || rows->kept.count == 0) return false;
     const Account *account = rows->arena.account;
-    return rows->resident_bytes > pool_stats(account->pool).budget_bytes / RESIDENT_SHARE ||
+    return rows->resident_bytes > pool_budget(account->pool) / RESIDENT_SHARE ||
            account_is_crowded(account);
 }
 

@@ -96,7 +96,7 @@ static bool start_group(Compaction *compaction, DataFiles files, Error *err) {
     compaction->sampled_rows = 0;
 
     Rewrite sample = *rewrite;
-    size_t budget = pool_stats(statement->arena->account->pool).budget_bytes;
+    size_t budget = pool_budget(statement->arena->account->pool);
     if (rewrite->order.count > 0)
         sample.sample_step = choose_sample_step(definition, files, budget);
     return sample.sample_step > 0 ? job_rewrite(&compaction->job, &sample, NULL, next_slice, err)

@@ -117,7 +117,7 @@ bool insert_buffer_write(Connection *connection, Error *err) {
 }
 
 static bool is_full(const Connection *connection) {
-    size_t share = pool_stats(connection->database->pool).budget_bytes / BUDGET_SHARE;
+    size_t share = pool_budget(connection->database->pool) / BUDGET_SHARE;
     return connection->insert_buffer->account.used_bytes > MIN(share, MAX_BUFFERED_BYTES);
 }
 

@@ -276,7 +276,8 @@ bool piece_joiner_new(Op *op, PieceJoiner **out, Error *err) {
     joiner->op = op;
     joiner->spill = spill;
     TRY(arena_defer(arena, pop_all_splits, joiner, err));
-    TRY(joiner->table.arena = arena_child(arena, NULL, err));
+    // The table stands for the operator, whose account its allowance is worked out from.
+    TRY(joiner->table.arena = arena_child(arena, op->shared->arena->account, err));
     TRY(joiner->batch_arena = arena_child(arena, NULL, err));
     TRY(spool_reader_init(&joiner->build_reader, spill->build_form, arena, err));
     TRY(spool_reader_init(&joiner->probe_reader, &spill->probe_form, arena, err));

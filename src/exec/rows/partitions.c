@@ -216,7 +216,7 @@ unsigned partition_bits(double bytes, size_t writers, Pool *pool) {
     // into 1,024, 0.43 s into 2,048 and 0.57 s into 4,096.
     unsigned cache_limit = bit_width(machine()->l1_bytes / CACHE_LINE_BYTES);
     // A partly filled page for each partition should stay a small part of the budget.
-    size_t pages = pool_stats(pool).budget_bytes / 16 / POOL_PAGE_BYTES / writers;
+    size_t pages = pool_budget(pool) / 16 / POOL_PAGE_BYTES / writers;
     unsigned budget_limit = MAX(bit_width(pages), 2) - 1;
     return MIN(wanted, MIN(cache_limit, budget_limit));
 }

@@ -33,7 +33,7 @@ size_t read_window_bytes(size_t budget_bytes) {
 }
 
 bool read_window_init(ReadWindow *window, const atomic_bool *cancelled, Arena *arena, Error *err) {
-    size_t budget_bytes = pool_stats(arena->account->pool).budget_bytes;
+    size_t budget_bytes = pool_budget(arena->account->pool);
     size_t limit_bytes = read_window_bytes(budget_bytes);
     size_t piece_bytes = round_up(limit_bytes / PIECES_PER_WINDOW, MIN_PIECE_BYTES);
     *window = (ReadWindow){.account = arena->account,

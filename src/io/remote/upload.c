@@ -191,7 +191,7 @@ bool upload_write(Upload *upload, const void *data, size_t bytes, Error *err) {
 // share.
 bool upload_pause(Upload *upload, Error *err) {
     const Account *account = upload->arena.account;
-    size_t share_bytes = pool_stats(account->pool).budget_bytes / BUDGET_PER_SHARE;
+    size_t share_bytes = pool_budget(account->pool) / BUDGET_PER_SHARE;
     TRY(await_parts(upload, 0, err));
     bool may_stay =
         upload->io.remote->gathering_bytes <= share_bytes && !account_is_crowded(account);

@@ -76,7 +76,7 @@ bool chunk_supply_init(ChunkSupply *supply, const ColumnarSource *source,
                             .request = request,
                             .id = atomic_fetch_add(&last_id, 1),
                             .pool = arena->account->pool,
-                            .budget_bytes = pool_stats(arena->account->pool).budget_bytes};
+                            .budget_bytes = pool_budget(arena->account->pool)};
     supply->span_rows = choose_span_rows(supply);
     size_t chunk_count = (size_t)source->part_count * request->columns.count;
     TRY(supply->used = arena_array(arena, bitmap_words(chunk_count), sizeof *supply->used, err));

@@ -31,7 +31,7 @@ bool memory_writer_new(const TableColumn *columns, uint32_t count, Arena *arena,
     TRY(writer->gathering = arena_child(arena, NULL, err));
     TRY(writer->scratch = arena_child(arena, NULL, err));
     TRY(writer->gathered = arena_array(arena, count, sizeof(Vector), err));
-    size_t budget_bytes = pool_stats(arena->account->pool).budget_bytes;
+    size_t budget_bytes = pool_budget(arena->account->pool);
     writer->max_text_bytes = MIN(MAX_GATHERED_TEXT_BYTES, budget_bytes / GATHERED_TEXT_SHARE);
 
     SharedArena *shared = shared_new(arena, err);

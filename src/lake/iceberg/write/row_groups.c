@@ -49,8 +49,8 @@ bool row_group_encoder_new(const LakeDefinition *definition, const ExprSession *
     out->arranges = definition->partitioning.count > 0 || definition->order.count > 0;
     if (!out->arranges) return true;
 
-    size_t share = pool_stats(arena->account->pool).budget_bytes / machine()->cpu_count /
-                   SORTS_IN_BUDGET_PER_CPU;
+    size_t share =
+        pool_budget(arena->account->pool) / machine()->cpu_count / SORTS_IN_BUDGET_PER_CPU;
     uint64_t rows = MAX(share / ROW_SORT_BYTES_PER_ROW, BATCH_MAX_ROWS);
     out->size = (PieceSize){.rows = MIN(rows, MAX_ARRANGED_ROWS), .bytes = ARRANGED_BYTES};
     uint32_t width = definition->columns.count + definition->partitioning.count;
