@@ -25,6 +25,8 @@ def test_paths_are_relative_to_the_drivers_directory(tmp_path, monkeypatch):
     os.mkdir("data")
     assert tarn.ray.write_parquet(f"{NUMBERS}; -- All.", "data/t", partitions=3) == ROWS
     assert len(os.listdir("data/t")) == 3
+    with pytest.raises(tarn.Error, match=r"(?s)not empty.*HINT: Give a new or empty folder\.$"):
+        tarn.ray.write_parquet(NUMBERS, "data/t")
     for sql, location in (("'data/t/*.parquet'", None), ("t", "data"), ("t", tmp_path / "data")):
         counted = tarn.ray.query(f"SELECT count(DISTINCT n) FROM {sql}", location)
         assert counted.to_pydict() == {"count": [ROWS]}

@@ -71,3 +71,9 @@ def test_what_xml_cannot_hold_comes_back(tmp_path):
 def test_what_a_sheet_cannot_hold_leaves_no_file(tmp_path, query, options, message):
     assert message in copy(tmp_path, query, options).stderr
     assert list(tmp_path.iterdir()) == []
+
+
+def test_copy_from_takes_a_workbook_by_its_ending(tmp_path):
+    copy(tmp_path, "SELECT 7 AS n, DATE '2024-02-29' AS day")
+    sql = "CREATE TEMP TABLE t (a integer, b date); COPY t FROM 'out.xlsx'; FROM t"
+    assert run_cli("--format", "plain", "-c", sql, cwd=tmp_path).stdout == "7\t2024-02-29\n"

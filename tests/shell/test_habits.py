@@ -33,6 +33,7 @@ def plain(folder, sql):
         "CREATE VIEW w AS SELECT id FROM Sales.csv; FROM w",
         "CREATE TABLE s.csv AS SELECT 7; FROM s.csv",
         "SELECT name, column_names[1], temporary::int FROM (SHOW ALL TABLES) ORDER BY 1",
+        "SELECT q50 FROM (SUMMARIZE SELECT DATE '2025-01-01' + range::int FROM range(3))",
         "SELECT count(database_name) FROM (SHOW DATABASES)",
         "SELECT current::int FROM (SHOW SCHEMAS) WHERE schema_name = 's'",
         "LOAD parquet; SET threads = 1; SELECT current_setting('threads')",
@@ -76,6 +77,9 @@ def test_an_interval_takes_a_parameter(folder):
         ("SELECT `id` FROM t", "42601", "backticks"),
         ("SELECT TOP 5 * FROM t", "42601", "LIMIT 5"),
         ("SELECT year(now()) year, 1", "42601", "write AS"),
+        ("SELECT date_format(now(), '%Y')", "42883", 'Did you mean "strftime"?'),
+        ("FROM sniff_csv('Sales.csv')", "42883", "tarn_functions()"),
+        ("COPY t FROM 'Sales.csv' (DATEFORMAT '%d.%m.%Y')", "42601", "FROM read_csv"),
         ("SHOW t", "42704", "DESCRIBE"),
         ("SET memory_limit = '1GB'", "42704", "as tarn starts"),
         ("ATTACH 'shop.db'", "0A000", "tarn open"),
@@ -117,3 +121,9 @@ def test_variables_are_psqls(postgres_server):
     result = run_cli("--format", "csv", "-v", "n=3", stdin=script)
     assert result.stdout.splitlines()[1:] == expected.stdout.splitlines()[1:]
     assert ",O'Brien; x," in result.stdout.splitlines()[0]
+
+
+def test_the_configuration_that_a_bare_server_suggests_is_sound(folder):
+    suggested = run_cli("server").stderr.partition("machine: ")[2]
+    (folder / "config.yaml").write_text(suggested)
+    assert run_cli("server", "--config", "config.yaml", "--check", cwd=folder).returncode == 0

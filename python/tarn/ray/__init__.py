@@ -20,6 +20,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypedDict
 
 import pyarrow as pa
+from adbc_driver_manager import Error
 
 try:
     import ray
@@ -103,7 +104,13 @@ def write_parquet(
         how.append(f"COMPRESSION {quote_text(compression)}")
     path = quote_text(os.fsdecode(folder))
     copy = f"COPY ({only_statement(sql)}\n) TO {path} ({', '.join(how)})"
-    return run(copy, location, partitions, **options).row_count
+    try:
+        return run(copy, location, partitions, **options).row_count
+    except Error as error:
+        if error.sqlstate == "58P02":  # The engine's hint names options that only COPY has.
+            message = str(error).partition("\nHINT:")[0]
+            error.args = (f"{message}\nHINT: Give a new or empty folder.",)
+        raise
 
 
 def append(

@@ -196,11 +196,19 @@ static bool check_catalog(const Arguments *arguments, Error *err) {
     return false;
 }
 
+static bool fail_without_config(Error *err) {
+    error_set(err, 0, SQLSTATE_INVALID_PARAMETER_VALUE, "\"server\" needs --config FILE");
+    error_hint(err, "A file with this line serves the working directory on this machine: "
+                    "{datastores: {default: {kind: pivotlake, location: ., default: true}}, "
+                    "users: {me: {auth: {method: trust}}}}");
+    return false;
+}
+
 static bool check_complete(const Parser *parser, const Arguments *arguments, Error *err) {
     if (arguments->command == COMMAND_SERVER) {
         if (parser->sql_flag)
             return BAD_USAGE(err, "\"server\" does not take %s", parser->sql_flag);
-        return arguments->config_file || BAD_USAGE(err, "\"server\" needs --config FILE");
+        return arguments->config_file || fail_without_config(err);
     }
     if (parser->server_flag) return BAD_USAGE(err, "only \"server\" takes %s", parser->server_flag);
     if (arguments->command == COMMAND_BACKUP) {

@@ -21,14 +21,17 @@ typedef enum CopyKind {
     COPY_BINARY,
     COPY_PARQUET,
     COPY_JSON,
-    COPY_ARROW
+    COPY_ARROW,
+    COPY_XLSX
 } CopyKind;
 
-static const char *const kind_names[] = {"text",    "csv",  "tsv",   "binary",
-                                         "parquet", "json", "arrow", NULL};
+static const char *const kind_names[] = {"text", "csv",   "tsv",  "binary", "parquet",
+                                         "json", "arrow", "xlsx", NULL};
 
-static const char *const readers[] = {
-    [COPY_PARQUET] = "read_parquet", [COPY_JSON] = "read_json", [COPY_ARROW] = "read_arrow"};
+static const char *const readers[] = {[COPY_PARQUET] = "read_parquet",
+                                      [COPY_JSON] = "read_json",
+                                      [COPY_ARROW] = "read_arrow",
+                                      [COPY_XLSX] = "read_xlsx"};
 
 static bool has_ending(const char *path, const char *ending) {
     const char *name = strrchr(path, '/');
@@ -39,11 +42,19 @@ static bool has_ending(const char *path, const char *ending) {
 // Without FORMAT, an ending that names a format decides. PostgreSQL's default is text.
 static bool choose_kind(const char *path, FileOptions *options, CopyKind *out) {
     int kind = path && has_ending(path, ".csv") ? COPY_CSV : COPY_TEXT;
-    for (int i = COPY_PARQUET; path && i <= COPY_ARROW; i++)
+    for (int i = COPY_PARQUET; path && i <= COPY_XLSX; i++)
         if (format_of_path(path) == format_of_function(readers[i])) kind = i;
     TRY(option_choice(options, "format", kind_names, &kind));
     *out = (CopyKind)kind;
     return true;
+}
+
+static bool check_options_used(const FileOptions *options) {
+    if (options_check_used(options, "COPY")) return true;
+    if (error_is(options->err, SQLSTATE_SYNTAX_ERROR) && !options->err->hint[0])
+        error_hint(options->err, "For the options of read_csv and its like, write INSERT INTO ... "
+                                 "FROM read_csv(...).");
+    return false;
 }
 
 static uint32_t count_columns(const Modification *modification) {
@@ -113,7 +124,7 @@ static bool open_with_reader(Modification *modification, CopyKind kind, FileOpti
     FileRequest request = {.format = format_of_function(readers[kind]),
                            .options = {.arena = arena, .err = err},
                            .zone = statement->session.zone};
-    TRY(options_check_used(options, "COPY"));
+    TRY(check_options_used(options));
     modification->subject.input_is_by_name = kind == COPY_JSON;
     if (!statement->ast->path) return read_from_client(modification, kind, &request, err);
     return ARRAY_PUSH(arena, &request.patterns, statement->ast->path, err) &&
@@ -186,7 +197,7 @@ static bool read_file_text(void *context, char *out, size_t bytes, size_t *lengt
 static bool open_file_text(const Statement *statement, CopyKind kind, FileOptions *given,
                            CopySource *out, Error *err) {
     InputOptions options;
-    TRY(input_options(given, &options) && options_check_used(given, "COPY"));
+    TRY(input_options(given, &options) && check_options_used(given));
     if (kind == COPY_BINARY) options.encoding = ENCODING_UTF8; // Which leaves the bytes alone.
     Arena *arena = statement->arena;
     const char *path = statement->ast->path;
@@ -205,7 +216,7 @@ static bool open_file_text(const Statement *statement, CopyKind kind, FileOption
 static bool open_client_text(const Modification *modification, CopyKind kind, FileOptions *options,
                              CopySource *out, Error *err) {
     *out = (CopySource){.label = "stdin"};
-    TRY(input_option_encoding(options, &out->encoding) && options_check_used(options, "COPY"));
+    TRY(input_option_encoding(options, &out->encoding) && check_options_used(options));
     if (out->encoding >= ENCODING_UTF16)
         return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, "COPY FROM STDIN cannot read UTF-16");
     if (out->encoding == ENCODING_AUTO) out->encoding = ENCODING_UTF8;

@@ -48,6 +48,19 @@ static void describe_call(const char *name, const Expr *const *args, uint32_t co
     buffer_append_char(out, ')');
 }
 
+// Other dialects' functions, and the ones that do their work here.
+static const char *counterpart(const char *name) {
+    static const char *const pairs[][2] = {
+        {"charindex", "strpos"},    {"date_format", "strftime"}, {"date_parse", "strptime"},
+        {"dateadd", "date_add"},    {"format_date", "strftime"}, {"from_unixtime", "to_timestamp"},
+        {"getdate", "now"},         {"isnull", "coalesce"},      {"parse_date", "strptime"},
+        {"proper", "initcap"},      {"str_to_date", "strptime"}, {"title", "initcap"},
+        {"unix_timestamp", "epoch"}};
+    for (size_t i = 0; i < COUNT_OF(pairs); i++)
+        if (strcmp(name, pairs[i][0]) == 0) return pairs[i][1];
+    return NULL;
+}
+
 static void hint_spelling(const char *name, Error *err) {
     Spelling spelling = spelling_new(name);
     spelling_consider(&spelling, "coalesce");
@@ -60,8 +73,11 @@ static void hint_spelling(const char *name, Error *err) {
         if (!function_is_operator(function->name)) spelling_consider(&spelling, function->name);
     for (const WindowFunction *function = window_functions; function->name; function++)
         spelling_consider(&spelling, function->name);
-    if (spelling.best && spelling.distance > 0)
-        error_hint(err, "Did you mean \"%s\"?", spelling.best);
+    const char *meant = counterpart(name) ? counterpart(name) : spelling.best;
+    if (!meant)
+        error_hint(err, "No function has this name. FROM tarn_functions() lists those that exist.");
+    else if (counterpart(name) || spelling.distance > 0)
+        error_hint(err, "Did you mean \"%s\"?", meant);
 }
 
 // Lists as many signatures as the hint has room for.

@@ -6,7 +6,7 @@
 // The query is bound twice, so summaries of summaries double the work. One counts as these nodes.
 enum { SUMMARY_NODES = 4000 };
 
-typedef enum Applies { TO_ALL, TO_ORDERED, TO_NUMBERS } Applies;
+typedef enum Applies { TO_ALL, TO_ORDERED, TO_NUMBERS_AND_DATES, TO_NUMBERS } Applies;
 
 typedef struct Statistic {
     const char *name, *type;
@@ -20,15 +20,17 @@ static const Statistic statistics[] = {
     {"approx_unique", "bigint", TO_ORDERED, "approx_count_distinct(#)"},
     {"avg", "text", TO_NUMBERS, "avg(#::float8)"},
     {"std", "text", TO_NUMBERS, "stddev_samp(#::float8)"},
-    {"q25", "text", TO_NUMBERS, "approx_quantile(#, 0.25)"},
-    {"q50", "text", TO_NUMBERS, "approx_quantile(#, 0.5)"},
-    {"q75", "text", TO_NUMBERS, "approx_quantile(#, 0.75)"},
+    {"q25", "text", TO_NUMBERS_AND_DATES, "approx_quantile(#, 0.25)"},
+    {"q50", "text", TO_NUMBERS_AND_DATES, "approx_quantile(#, 0.5)"},
+    {"q75", "text", TO_NUMBERS_AND_DATES, "approx_quantile(#, 0.75)"},
     {"count", "bigint", TO_ALL, "count(*)"},
     {"null_percentage", "numeric(9, 2)", TO_ALL,
      "100 * (count(*) - count(#))::float8 / nullif(count(*), 0)"},
 };
 
 static bool applies(const Binder *binder, const Statistic *statistic, Type type) {
+    bool is_date = type.id == TYPE_DATE || type_is_timestamp(type);
+    if (statistic->applies == TO_NUMBERS_AND_DATES && is_date) return true;
     if (statistic->applies != TO_ORDERED)
         return statistic->applies == TO_ALL || type_is_number(type);
     Error ignored;
