@@ -225,8 +225,8 @@ static bool behaves_in_child(Stream inherited) {
     TRY(!execute("SELECT 1") && strcmp(error.sqlstate, "55000") == 0);
     TRY(sum_stream(inherited) == -1);
     close_both(NULL);
-#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
-    return true; // Their runtimes cannot be trusted to start a thread here.
+#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__) || defined(EMULATED)
+    return true; // Their runtimes and qemu cannot be trusted to start a thread here.
 #else
     return open_both(NULL) == 0 && execute(MANY);
 #endif
