@@ -30,9 +30,9 @@ SETTINGS = {
 
 
 def program(name: str) -> Path:
-    """From the newest PostgreSQL server that Debian's packages hold, or else the one on PATH."""
+    """From the installed PostgreSQL nearest to 15, which tarn follows, or else the one on PATH."""
     versions = Path("/usr/lib/postgresql").glob("*/bin/initdb")
-    initdb = max(versions, key=lambda path: float(path.parents[1].name), default=None)
+    initdb = min(versions, key=lambda path: abs(float(path.parents[1].name) - 15), default=None)
     found = initdb or shutil.which("initdb")
     if not found:
         raise FileNotFoundError("PostgreSQL's server is not installed; scripts/test installs it")

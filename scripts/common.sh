@@ -75,6 +75,12 @@ need_python_packages() {
     echo "$wanted" >"$stamp"
 }
 
+# Since Debian 13 and Ubuntu 24.04, the zones' older names are a package of their own.
+need_old_zone_names() {
+    need_system_packages tzdata
+    [[ -e /usr/share/zoneinfo/US/Pacific ]] || need_system_packages tzdata-legacy
+}
+
 # The S3-compatible server of the tests: MinIO from conda-forge, or else moto.
 need_object_server() {
     PATH=$venv/bin:$PATH command -v minio >/dev/null && return 0
@@ -103,6 +109,7 @@ build() {
 # build_for_tests FOLDER [CMAKE OPTION...]
 build_for_tests() {
     need_system_packages "${build_packages[@]}" "${test_packages[@]}"
+    need_old_zone_names
     need_python_packages test
     need_object_server
     build "$1" all -DTARN_TESTS=ON "${@:2}"

@@ -114,6 +114,15 @@ def postgres_server():
         yield started
 
 
+@pytest.fixture(scope="session")
+def postgres_15(postgres_server):
+    """Skips a test of what other releases of PostgreSQL do differently. tarn follows 15."""
+    with postgres_server.connect() as connection:
+        release = int(connection.value("SHOW server_version_num")) // 10000
+    if release != 15:
+        pytest.skip(f"needs PostgreSQL 15, and this system has {release}")
+
+
 @pytest.fixture
 def postgres(postgres_server):
     """A connection to a real PostgreSQL. A test leaves only temporary objects there."""

@@ -54,9 +54,15 @@ SAME_OUTPUT = [
 
 
 @pytest.mark.parametrize("commands", SAME_OUTPUT, ids=lambda commands: commands[0])
+@pytest.mark.usefixtures("postgres_15")
 def test_output_is_that_of_postgres(targets, commands):
     tarn, postgres = (describe(target, *commands) for target in targets)
     assert tarn == postgres
+
+
+# psql 16 changed these two lists' columns.
+DATABASE = r"postgres\|USER\|UTF8\|(C\|C\|\|libc|libc\|C\|C\|\|)\|"
+ROLE = r"USER\|Superuser, Create role, Bypass RLS(\|\{\})?"
 
 
 @pytest.mark.parametrize(
@@ -66,10 +72,10 @@ def test_output_is_that_of_postgres(targets, commands):
         (r"\d+ cheap", r" SELECT id, price FROM orders WHERE price < 5;"),
         (r"\sv cheap", r"CREATE OR REPLACE VIEW described.cheap AS\n SELECT id, price FROM .* < 5"),
         (r"\d pg_namespace", r"nspacl\|aclitem\[\]\|\|\|"),
-        (r"\l", r"postgres\|USER\|UTF8\|C\|C\|\|libc\|"),
-        (r"\l+", r"postgres\|USER\|UTF8\|C\|C\|\|libc\|\|\d+ \w+\|pg_default\|"),
-        (r"\du", r"USER\|Superuser, Create role, Bypass RLS\|\{\}"),
-        (r"\du+", r"USER\|Superuser, Create role, Bypass RLS\|\{\}\|"),
+        (r"\l", DATABASE),
+        (r"\l+", DATABASE + r"\|\d+ \w+\|pg_default\|"),
+        (r"\du", ROLE),
+        (r"\du+", ROLE + r"\|"),
         (r"\df repeat", r"pg_catalog\|repeat\|text\|s text, times bigint\|func"),
         (r"\df+ repeat", r"pg_catalog\|repeat\|.*\|internal\|repeat\|\w.*"),
         (r"\da bool_and", r"pg_catalog\|bool_and\|boolean\|x boolean\|\w.*"),

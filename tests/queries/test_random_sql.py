@@ -32,6 +32,7 @@ def random_settings(rng):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.usefixtures("postgres_15")
 def test_same_as_postgres(seed, tmp_path, start_server, postgres):
     rng = random.Random(seed)
     tables = random_tables(rng)

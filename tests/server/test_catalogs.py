@@ -96,6 +96,7 @@ def shop(module_server, postgres_server):
         yield tarn, postgres
 
 
+@pytest.mark.usefixtures("postgres_15")
 def test_every_relation_has_the_columns_of_postgres(module_server, postgres):
     expected = {name: rest for name, *rest in postgres.rows(LAYOUTS)}
     client = module_server.connect()
@@ -110,11 +111,13 @@ def test_every_relation_has_the_columns_of_postgres(module_server, postgres):
 
 
 @pytest.mark.parametrize("query", SAME_ROWS)
+@pytest.mark.usefixtures("postgres_15")
 def test_rows_are_those_of_postgres(shop, query):
     tarn, postgres = (sorted(client.rows(query), key=repr) for client in shop)
     assert tarn == postgres != []
 
 
+@pytest.mark.usefixtures("postgres_15")
 def test_types_are_those_of_postgres(module_server, postgres):
     query = """SELECT oid, typname, typnamespace, typlen, typbyval, typtype, typcategory,
                       typispreferred, typdelim, typelem, typarray, typinput, typoutput, typreceive,

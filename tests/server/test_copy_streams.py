@@ -120,6 +120,7 @@ def execute(sql):
     return parse + message("B", bytes(8)) + message("D", b"P\0") + message("E", bytes(5))
 
 
+@pytest.mark.usefixtures("postgres_15")
 def test_messages_out_match_postgres(tarn, postgres):
     for client in (tarn, postgres):
         client.execute(SAMPLE)
