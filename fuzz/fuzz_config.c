@@ -3,7 +3,7 @@
 #include "base/logger.h"
 #include "catalog/users/verifier.h"
 #include "engine/config/value.h"
-#include "engine/config/yaml_tree.h"
+#include "engine/config/yaml/tree.h"
 #include "target.h"
 
 static void read_verifier(const char *text, Arena *arena) {

@@ -170,6 +170,13 @@ PlanOptions statement_plan_options(Statement *statement) {
                              !settings_number(&connection->settings, SETTING_REWRITES)};
 }
 
+Definer statement_definer(Statement *statement, Error *err) {
+    return (Definer){.catalog = &statement->catalog,
+                     .options = statement_plan_options(statement),
+                     .arena = statement->arena,
+                     .err = err};
+}
+
 bool statement_plan(Statement *statement, const AstStatement *change, Error *err) {
     PlanOptions options = statement_plan_options(statement);
     options.change = change;

@@ -3,12 +3,14 @@
 #pragma once
 
 #include "engine/statement.h"
+#include "plan/bind/definition.h"
 #include "plan/planner.h"
 
 // Plans a statement that is a query. It runs once its rows are asked for.
 MUST_USE bool start_query(Statement *statement, Error *err);
 
 PlanOptions statement_plan_options(Statement *statement);
+Definer statement_definer(Statement *statement, Error *err);
 // `change` is as in PlanOptions, and stands in for the statement's query.
 MUST_USE bool statement_plan(Statement *statement, const AstStatement *change, Error *err);
 // Makes the first `count` columns of its plan those of its result.

@@ -55,7 +55,6 @@ typedef struct Statement {
     const struct TaskRun *task;     // If its plan is a stage's.
     uint64_t deadline_ns;           // 0 for none.
     uint64_t row_count;
-    uint64_t nested_rows; // The count of the last statement that ran as a part of this one.
     const Plan *plan;
     AdmittedQuery *query;
     // The rows of SHOW and EXPLAIN, column after column.

@@ -67,8 +67,7 @@ static void advise_on_syntax(const Surroundings *at, Error *err) {
         reserved = &at->previous;
     if (is_reserved_name(&at->previous, culprit) && !token_is(&at->next, "by")) reserved = culprit;
     bool may_be_label = culprit->kind == TOKEN_WORD && culprit->word_class != WORD_RESERVED &&
-                        keyword_needs_as(culprit->text) &&
-                        (token_is(&at->next, ",") || token_ends_list(&at->next));
+                        keyword_needs_as(culprit->text) && token_ends_item(&at->next);
     if (at->has_backtick)
         error_hint(err, "Put a name in double quotes, not in backticks.");
     else if (token_is(&at->previous, "top") && culprit->kind == TOKEN_INTEGER)

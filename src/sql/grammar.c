@@ -1,6 +1,13 @@
 // The parts that the grammar's rules are made of: errors, names, and nodes of bounded height.
 #include "sql/grammar.h"
 
+bool parser_start(Parser *p, const char *text, size_t length) {
+    TRY(lexer_init(&p->lexer, text, length, p->arena, p->err));
+    for (unsigned i = 0; i < LOOKAHEAD_TOKENS; i++)
+        advance(p);
+    return true;
+}
+
 bool token_is_any(const Token *token, const char *const *texts) {
     for (; *texts; texts++)
         if (token_is(token, *texts)) return true;
@@ -28,6 +35,12 @@ void parser_report_syntax(Parser *p) {
     }
 }
 
+AstName take_string_as_name(Parser *p) {
+    AstName name = {.quoted = true, .position = here(p)};
+    name.text = name.spelling = take_text(p);
+    return name;
+}
+
 bool parse_name(Parser *p, WordClass word_class, AstName *out) {
     const Token *token = peek(p, 0);
     if (!token_is_name(token, word_class)) return syntax_error(p);
@@ -43,6 +56,13 @@ bool parse_name_onto(Parser *p, WordClass word_class, AstNameList *list) {
     AstName name;
     TRY(parse_name(p, word_class, &name));
     return ARRAY_PUSH(p->arena, list, name, p->err);
+}
+
+bool parse_names(Parser *p, WordClass word_class, AstNameList *out) {
+    do {
+        TRY(parse_name_onto(p, word_class, out));
+    } while (take(p, ","));
+    return true;
 }
 
 bool parse_name_list(Parser *p, AstNameList *out) {
@@ -83,6 +103,13 @@ bool parse_int32(Parser *p, int32_t *out) {
     return true;
 }
 
+bool parse_signed_number(Parser *p, const char **out) {
+    bool negative = !take(p, "+") && take(p, "-");
+    if (!at_kind(p, TOKEN_INTEGER) && !at_kind(p, TOKEN_DECIMAL)) return syntax_error(p);
+    *out = arena_format(p->arena, p->err, "%s%s", negative ? "-" : "", take_text(p));
+    return *out != NULL;
+}
+
 static bool fail_too_deep(Parser *p) {
     error_set(p->err, here(p), SQLSTATE_STATEMENT_TOO_COMPLEX,
               "statement is nested more than %d levels deep", SQL_MAX_DEPTH);
@@ -116,10 +143,20 @@ bool parser_new_literal(Parser *p, AstExprKind kind, int32_t position, const cha
     return true;
 }
 
+bool parse_literal(Parser *p, AstExprKind kind, AstExpr **out) {
+    int32_t position = here(p);
+    return parser_new_literal(p, kind, position, take_text(p), out);
+}
+
+bool parser_new_column(Parser *p, AstName name, int32_t position, AstExpr **out) {
+    TRY(parser_new_expr(p, AST_COLUMN, position, out));
+    return ARRAY_PUSH(p->arena, &(*out)->names, name, p->err);
+}
+
 bool parser_new_call(Parser *p, const char *name, int32_t position, AstExpr **out) {
     AstCall *call = arena_alloc(p->arena, sizeof *call, p->err);
     TRY(call);
-    call->name = (AstName){.text = name, .spelling = name, .position = position};
+    call->name = fixed_name(name, position);
     TRY(parser_new_expr(p, AST_CALL, position, out));
     (*out)->call = call;
     return true;

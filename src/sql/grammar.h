@@ -23,6 +23,8 @@ typedef struct Parser {
 
 // ---- Tokens (grammar.c)
 
+MUST_USE bool parser_start(Parser *p, const char *text, size_t length);
+
 // The result is valid until the parser advances.
 static inline const Token *peek(const Parser *p, unsigned ahead) {
     return &p->tokens[(p->current + ahead) % LOOKAHEAD_TOKENS];
@@ -85,6 +87,18 @@ static inline const char *take_text(Parser *p) {
 // Whether the token closes a bracket or starts a clause.
 bool token_ends_list(const Token *token);
 
+static inline bool token_ends_item(const Token *token) {
+    return token_is(token, ",") || token_ends_list(token);
+}
+
+static inline bool token_ends_statement(const Token *token) {
+    return token->kind == TOKEN_END || token_is(token, ";");
+}
+
+static inline bool token_is_comma_or_close(const Token *token) {
+    return token_is(token, ",") || token_is(token, ")");
+}
+
 // Takes a comma, and says whether an item follows. As in DuckDB, a list may end with a comma.
 static inline bool take_comma(Parser *p) {
     return take(p, ",") && !token_ends_list(peek(p, 0));
@@ -109,12 +123,21 @@ MUST_USE static inline bool expect(Parser *p, const char *text) {
 
 // ---- Names and numbers (grammar.c)
 
+// A name that the grammar supplies.
+static inline AstName fixed_name(const char *text, int32_t position) {
+    return (AstName){.text = text, .spelling = text, .position = position};
+}
+
+// The current token, which is a string.
+AstName take_string_as_name(Parser *p);
 MUST_USE bool parse_name(Parser *p, WordClass word_class, AstName *out);
 MUST_USE bool parse_name_onto(Parser *p, WordClass word_class, AstNameList *list);
+MUST_USE bool parse_names(Parser *p, WordClass word_class, AstNameList *out);           // a, b
 MUST_USE bool parse_name_list(Parser *p, AstNameList *out);                             // (a, b)
 MUST_USE bool parse_qualified_name(Parser *p, WordClass first_class, AstNameList *out); // a.b
 MUST_USE bool parser_join_names(Parser *p, const AstNameList *names, AstName *out);
 MUST_USE bool parse_int32(Parser *p, int32_t *out);
+MUST_USE bool parse_signed_number(Parser *p, const char **out);
 
 // ---- Nodes and their depth (grammar.c)
 
@@ -130,6 +153,9 @@ MUST_USE bool parser_raise(Parser *p, uint16_t *height, uint32_t child_height);
 MUST_USE bool parser_new_expr(Parser *p, AstExprKind kind, int32_t position, AstExpr **out);
 MUST_USE bool parser_new_literal(Parser *p, AstExprKind kind, int32_t position, const char *text,
                                  AstExpr **out);
+// The same, with the text and the position of the current token, which it takes.
+MUST_USE bool parse_literal(Parser *p, AstExprKind kind, AstExpr **out);
+MUST_USE bool parser_new_column(Parser *p, AstName name, int32_t position, AstExpr **out);
 MUST_USE bool parser_new_call(Parser *p, const char *name, int32_t position, AstExpr **out);
 MUST_USE bool parser_new_type(Parser *p, const char *name, int32_t position, AstType **out);
 MUST_USE bool parser_new_table(Parser *p, AstTableKind kind, int32_t position, AstTable **out);
@@ -214,6 +240,8 @@ MUST_USE bool parse_parenthesised_query(Parser *p, AstQuery **out);
 bool parser_at_query_tail(const Parser *p);
 MUST_USE bool parse_query_tail(Parser *p, AstQuery **query);
 
+// [ASC | DESC] [NULLS FIRST | NULLS LAST]
+void take_sort_direction(Parser *p, AstSortKey *key);
 // Reads ORDER BY, if it is there, for a node of that height.
 MUST_USE bool parse_order_by(Parser *p, AstSortList *out, uint16_t *height);
 
@@ -221,6 +249,12 @@ MUST_USE bool parse_search_and_cycle(Parser *p, AstCte *cte);
 
 MUST_USE bool parse_select(Parser *p, AstQuery *query);
 MUST_USE bool parser_select_all_columns(Parser *p, AstQuery *query); // Adds `*` to its list.
+// SELECT * FROM table: the first fills an empty query in, and the second makes one.
+MUST_USE bool parser_select_table(Parser *p, AstTable *table, AstQuery *query);
+MUST_USE bool parser_select_from(Parser *p, AstTable *table, AstQuery **out);
+// These two are for a node of that height.
+MUST_USE bool parse_select_items(Parser *p, uint16_t *height, AstSelectList *out);
+MUST_USE bool parse_from_list(Parser *p, uint16_t *height, AstTableList *from);
 
 MUST_USE bool parse_star(Parser *p, AstExpr **out); // `*`, with EXCLUDE and its like.
 

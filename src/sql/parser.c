@@ -6,13 +6,6 @@
 #include "sql/redact.h"
 #include "sql/statement/statement.h"
 
-bool start_parser(Parser *p, const char *text, size_t length) {
-    TRY(lexer_init(&p->lexer, text, length, p->arena, p->err));
-    for (unsigned i = 0; i < LOOKAHEAD_TOKENS; i++)
-        advance(p);
-    return true;
-}
-
 // A token that could not be read for lack of memory looks like a wrong one to whatever peeks at it.
 static bool end_parser(Parser *p, bool ok) {
     if (ok && (at_kind(p, TOKEN_END) || syntax_error(p))) return true;
@@ -23,26 +16,26 @@ static bool end_parser(Parser *p, bool ok) {
 bool sql_parse_name(const char *text, Arena *arena, AstNameList *out, Error *err) {
     Parser parser = {.arena = arena, .err = err}, *p = &parser;
     *out = (AstNameList){0};
-    return end_parser(p, start_parser(p, text, strlen(text)) &&
+    return end_parser(p, parser_start(p, text, strlen(text)) &&
                              parse_qualified_name(p, WORD_RESERVED, out));
 }
 
 bool sql_parse_type(const char *text, Arena *arena, AstType **out, Error *err) {
     Parser parser = {.arena = arena, .err = err}, *p = &parser;
-    return end_parser(p, start_parser(p, text, strlen(text)) && parse_type_name(p, out));
+    return end_parser(p, parser_start(p, text, strlen(text)) && parse_type_name(p, out));
 }
 
 bool sql_parse_expr(const char *text, Arena *arena, AstExpr **out, Error *err) {
     AstStatement none = {.kind = AST_STATEMENT_SHOW};
     Parser parser = {.statement = &none, .arena = arena, .err = err}, *p = &parser;
-    return end_parser(p, start_parser(p, text, strlen(text)) && parse_expr(p, out));
+    return end_parser(p, parser_start(p, text, strlen(text)) && parse_expr(p, out));
 }
 
 static bool parse_script(Parser *p, const char *text, size_t length, AstStatementList *out) {
     Arena *arena = p->arena;
     Error *err = p->err;
     *out = (AstStatementList){0};
-    TRY(start_parser(p, text, length));
+    TRY(parser_start(p, text, length));
     while (!at_kind(p, TOKEN_END)) {
         if (take(p, ";")) continue;
         const char *start = peek(p, 0)->start;

@@ -4,7 +4,8 @@
 #include "catalog/users/privileges.h"
 #include "engine/access/access.h"
 #include "engine/access/identity.h"
-#include "engine/define/parts.h"
+#include "engine/define/define.h"
+#include "engine/notices.h"
 #include "engine/transaction.h"
 #include "sql/ast_access.h"
 
@@ -135,7 +136,8 @@ bool run_grant(Statement *statement, Error *err) {
     Granting granting = {.statement = statement, .ast = ast, .err = err};
     TRY(check_may_write(statement, err) && find_grantees(&granting));
     if (ast->scope == AST_GRANT_NOTHING)
-        return notify(statement, err, "tarn keeps privileges only on schemas, tables and views");
+        return statement_notify(statement, err,
+                                "tarn keeps privileges only on schemas, tables and views");
     TRY(read_privileges(&granting));
     catalog_prepare_scratch(statement->catalog.catalog);
     AstTableList targets = statement->ast->targets;

@@ -2,7 +2,8 @@
 #include "catalog/users/privileges.h"
 #include "engine/access/access.h"
 #include "engine/access/identity.h"
-#include "engine/define/parts.h"
+#include "engine/define/define.h"
+#include "engine/notices.h"
 #include "sql/ast_access.h"
 
 bool set_first_access(const Statement *statement, const CatalogSchema *schema, StoredObject *object,
@@ -44,7 +45,7 @@ bool change_owner(Statement *statement, const CatalogSchema *schema, const Store
                   const AstName *new_owner, Error *err) {
     const User *owner;
     if (!find_new_owner(statement, new_owner, &owner, err))
-        return skip_or_fail(statement, !statement->connection->database->user_store, err);
+        return statement_skip_or_fail(statement, !statement->connection->database->user_store, err);
     return !object || set_owner(schema->transaction, object->id, owner, err);
 }
 

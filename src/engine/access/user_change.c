@@ -4,7 +4,7 @@
 #include "engine/access/access.h"
 #include "engine/access/identity.h"
 #include "engine/access/user_store.h"
-#include "engine/define/parts.h"
+#include "engine/notices.h"
 #include "engine/transaction.h"
 #include "sql/ast_access.h"
 
@@ -110,21 +110,21 @@ static bool apply_attributes(const Edit *edit, User *user) {
 static bool choose_method_without_password(const Edit *edit, User *user) {
     const User *maker = users_find_id(edit->draft, edit->statement->connection->options.user_id);
     if (!maker || maker->method != AUTH_TRUST)
-        return notify(edit->statement, edit->err, "\"%s\" cannot log in until it has a password",
-                      user->name);
+        return statement_notify(edit->statement, edit->err,
+                                "\"%s\" cannot log in until it has a password", user->name);
     user->method = AUTH_TRUST;
-    return notify(edit->statement, edit->err, "anybody may log in as \"%s\", which has no password",
-                  user->name);
+    return statement_notify(edit->statement, edit->err,
+                            "anybody may log in as \"%s\", which has no password", user->name);
 }
 
 static bool create_user(const Edit *edit) {
     const AstUserChange *change = edit->change;
     User user = {.name = change->users.items[0].text, .method = AUTH_REJECT};
     if (!check_name_free(edit, user.name))
-        return skip_or_fail(edit->statement,
-                            edit->statement->ast->if_needed &&
-                                error_is(edit->err, SQLSTATE_DUPLICATE_OBJECT),
-                            edit->err);
+        return statement_skip_or_fail(edit->statement,
+                                      edit->statement->ast->if_needed &&
+                                          error_is(edit->err, SQLSTATE_DUPLICATE_OBJECT),
+                                      edit->err);
     TRY(user_id_at_random(&user.id, edit->err) && apply_attributes(edit, &user));
     if (user.can_login && !change->sets_password) TRY(choose_method_without_password(edit, &user));
     TRY(ARRAY_PUSH(&edit->draft->arena, &edit->draft->list, user, edit->err));
@@ -156,10 +156,10 @@ static bool alter_user(const Edit *edit) {
 static bool drop_user(const Edit *edit, const AstName *name) {
     User *user;
     if (!find_stored(edit, name, &user))
-        return skip_or_fail(edit->statement,
-                            edit->statement->ast->if_needed &&
-                                error_is(edit->err, SQLSTATE_UNDEFINED_OBJECT),
-                            edit->err);
+        return statement_skip_or_fail(edit->statement,
+                                      edit->statement->ast->if_needed &&
+                                          error_is(edit->err, SQLSTATE_UNDEFINED_OBJECT),
+                                      edit->err);
     TRY(check_not_own(edit, user, SQLSTATE_OBJECT_IN_USE, "dropped"));
     TRY(check_owns_nothing(edit->statement, user, edit->err));
     TRY(rename_in_members(edit, user->name, NULL));
@@ -198,7 +198,8 @@ static bool changes_own_password(const Statement *statement, const AstUserChange
 // Clients such as psql send a verifier, so that the server never sees the password.
 static bool make_verifier(Statement *statement, const char *password, Verifier *out, Error *err) {
     if (!*password)
-        return notify(statement, err, "empty string is not a valid password, clearing password");
+        return statement_notify(statement, err,
+                                "empty string is not a valid password, clearing password");
     if (verifier_is_meant(password)) return verifier_parse(password, out, err);
     if (strlen(password) == 35 && strncmp(password, "md5", 3) == 0 &&
         strspn(password + 3, "0123456789abcdef") == 32)
@@ -231,6 +232,6 @@ bool run_user_change(Statement *statement, Error *err) {
     if (change->password) TRY(make_verifier(statement, change->password, &edit.verifier, err));
     TRY(user_store_edit(connection->database->user_store, edit_users, &edit, err));
     return connection->status == TRANSACTION_IDLE ||
-           notify(statement, err, "%s has taken effect, and ROLLBACK will not undo it",
-                  statement->command);
+           statement_notify(statement, err, "%s has taken effect, and ROLLBACK will not undo it",
+                            statement->command);
 }

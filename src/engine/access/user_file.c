@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "engine/config/loader.h"
-#include "engine/config/yaml_writer.h"
+#include "engine/config/yaml/writer.h"
 #include "io/output.h"
 #include "io/paths.h"
 #include "io/store/store.h"

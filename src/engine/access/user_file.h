@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/config/access.h"
-#include "engine/config/yaml_tree.h"
+#include "engine/config/yaml/tree.h"
 
 typedef struct UserFile {
     const char *path, *text;

@@ -62,8 +62,7 @@ uint32_t cluster_job_output_count(const ClusterJob *job, uint32_t stage) {
     return job->staged->stages.items[stage].output_count;
 }
 
-static bool cluster_job_check_task(const ClusterJob *job, uint32_t stage, uint32_t task,
-                                   Error *err) {
+static bool check_task(const ClusterJob *job, uint32_t stage, uint32_t task, Error *err) {
     PlanStages stages = job->staged->stages;
     return (stage < stages.count && task < stages.items[stage].task_count) ||
            FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, "the job has no task %u in stage %u", task,
@@ -85,7 +84,7 @@ static bool make_order(const ClusterJob *job, uint32_t stage, uint32_t task, Are
 
 bool cluster_job_write_order(const ClusterJob *job, uint32_t stage, uint32_t task, Buffer *out,
                              Error *err) {
-    TRY(cluster_job_check_task(job, stage, task, err));
+    TRY(check_task(job, stage, task, err));
     if (job->staged->stages.items[stage].runs_on_driver) return true;
     TaskOrder order;
     Buffer fragment = buffer_new(out->arena);
@@ -97,7 +96,7 @@ bool cluster_job_write_order(const ClusterJob *job, uint32_t stage, uint32_t tas
 }
 
 bool cluster_job_run_on_driver(ClusterJob *job, uint32_t stage, const TaskPort *port, Error *err) {
-    TRY(cluster_job_check_task(job, stage, 0, err));
+    TRY(check_task(job, stage, 0, err));
     if (!job->staged->stages.items[stage].runs_on_driver)
         return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, "stage %u does not run on the driver",
                     stage);
@@ -119,7 +118,7 @@ bool cluster_job_run_on_driver(ClusterJob *job, uint32_t stage, const TaskPort *
 bool cluster_job_report(ClusterJob *job, uint32_t stage, uint32_t task, const void *bytes,
                         size_t length, Error *err) {
     Arena *arena = job->statement->arena;
-    TRY(cluster_job_check_task(job, stage, task, err));
+    TRY(check_task(job, stage, task, err));
     TaskReport *report = arena_alloc(arena, sizeof *report, err);
     Crate crate;
     TRY(report && crate_open(bytes, length, arena, &crate, err));

@@ -141,12 +141,6 @@ static const Key catalog_keys[] = {
     {0},
 };
 
-static bool has_key(const Key *keys, const char *name) {
-    while (keys->name && strcmp(keys->name, name) != 0)
-        keys++;
-    return keys->name != NULL;
-}
-
 static bool read_datastore(Loader *loader, const YamlNode *map, Error *err) {
     const YamlNode *kind = yaml_tree_find(map, "kind");
     if (kind && kind->kind == YAML_TEXT) {
@@ -157,7 +151,8 @@ static bool read_datastore(Loader *loader, const YamlNode *map, Error *err) {
     const Key *keys = is_catalog ? catalog_keys : datastore_keys;
     for (uint32_t i = 0; map->kind == YAML_MAP && i < map->children.count; i++) {
         const char *key = (loader->faulty = map->children.items[i])->key;
-        if (!has_key(keys, key) && has_key(is_catalog ? datastore_keys : catalog_keys, key))
+        if (!config_find_key(keys, key) &&
+            config_find_key(is_catalog ? datastore_keys : catalog_keys, key))
             return INVALID(err, "this key goes only with \"kind: %s\"",
                            is_catalog ? "pivotlake" : "iceberg");
     }

@@ -32,12 +32,16 @@ static bool check_kind(const YamlNode *node, const Key *key, Error *err) {
     return node->kind == YAML_TEXT || INVALID(err, "expected a single value");
 }
 
+const Key *config_find_key(const Key *keys, const char *name) {
+    for (const Key *key = keys; key->name; key++)
+        if (strcmp(key->name, name) == 0) return key;
+    return NULL;
+}
+
 static bool read_key(Loader *loader, const Key *keys, const YamlNode *node, Error *err) {
     loader->faulty = node;
-    const Key *key = keys;
-    while (key->name && strcmp(key->name, node->key) != 0)
-        key++;
-    if (!key->name) return fail_on_unknown_key(keys, err);
+    const Key *key = config_find_key(keys, node->key);
+    if (!key) return fail_on_unknown_key(keys, err);
     return check_kind(node, key, err) && key->read(loader, node, err);
 }
 

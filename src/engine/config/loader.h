@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/config/config.h"
-#include "engine/config/yaml_tree.h"
+#include "engine/config/yaml/tree.h"
 
 typedef struct Loader {
     Config *config;
@@ -31,6 +31,8 @@ typedef struct Key {
 #define INVALID(err, ...) FAIL(err, SQLSTATE_CONFIG_FILE_ERROR, __VA_ARGS__)
 #define UNSUPPORTED(err, ...) FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, __VA_ARGS__)
 
+// NULL if the table has none of that name.
+const Key *config_find_key(const Key *keys, const char *name);
 MUST_USE bool config_read_section(Loader *loader, const Key *keys, const YamlNode *map, Error *err);
 
 MUST_USE bool config_check_section(const YamlNode *node, Error *err);

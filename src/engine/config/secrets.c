@@ -44,8 +44,7 @@ bool config_read_secret_section(Loader *loader, const Key *keys, const YamlNode 
     if (config_read_section(loader, keys, map, err)) return true;
     const YamlNode *faulty = loader->faulty;
     if (faulty == map || faulty->kind != YAML_NULL) return false;
-    for (const Key *key = keys; key->name; key++)
-        if (strcmp(key->name, faulty->key) == 0) return false;
+    if (config_find_key(keys, faulty->key)) return false;
     loader->faulty = map;
     error_hint(err, "Put a value in quotes if it has a comma.");
     return false;

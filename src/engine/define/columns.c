@@ -1,5 +1,6 @@
 // A table's columns: how one is declared, and how ALTER TABLE adds, drops and changes them.
 #include "engine/define/parts.h"
+#include "engine/notices.h"
 #include "expr/cast/functions.h"
 #include "sql/identifier.h"
 #include "vector/system_type.h"
@@ -33,7 +34,7 @@ static bool check_storable(const Statement *statement, const AstColumn *ast, Typ
 // `*declared` is for definition_declare_type.
 static bool declare_type(Statement *statement, const CatalogSchema *schema, const AstColumn *ast,
                          Type *out, const char **declared, Error *err) {
-    Definer definer = definer_of(statement, err);
+    Definer definer = statement_definer(statement, err);
     bool is_open = false;
     TRY(define_column_type(&definer, ast, schema->is_temporary ? 0 : STORED_NUMERIC_SCALE, out,
                            &is_open));
@@ -87,9 +88,10 @@ static bool check_no_nulls(Statement *statement, const CatalogRelation *table, c
     sql_quote_name(name, &sql);
     buffer_append_text(&sql, ") > 0 LIMIT 1");
     AstStatement *search;
+    uint64_t nulls;
     TRY(parse_nested(statement, &sql, &search, err) &&
-        run_nested(statement, search, NULL, NULL, err));
-    return statement->nested_rows == 0 ||
+        count_nested(statement, search, &nulls, err));
+    return nulls == 0 ||
            FAIL(err, SQLSTATE_NOT_NULL_VIOLATION,
                 "column \"%s\" of relation \"%s\" contains null values", name, table->name);
 }
@@ -110,7 +112,7 @@ static bool set_default(Statement *statement, CatalogRelation *table, uint32_t p
     LakeDefinition *definition;
     TRY(edit_table(statement, table, &definition, err));
     LakeColumn *column = &definition->columns.items[position];
-    Definer definer = definer_of(statement, err);
+    Definer definer = statement_definer(statement, err);
     TRY(define_default(&definer, ast, column->type));
     column->default_text = ast->default_text;
     return save_table(statement, table, definition, err);
@@ -124,7 +126,7 @@ static bool append_column(Statement *statement, CatalogRelation *table,
     if (clash != LAKE_NO_COLUMN && strcmp(relation_column_name(table, clash), ast.name.text) == 0) {
         error_set(err, 0, SQLSTATE_DUPLICATE_COLUMN,
                   "column \"%s\" of relation \"%s\" already exists", ast.name.text, table->name);
-        return skip_or_fail(statement, alteration->if_needed, err);
+        return statement_skip_or_fail(statement, alteration->if_needed, err);
     }
     LakeDefinition *definition;
     ast.not_null = false;
@@ -237,7 +239,7 @@ bool alter_column(Statement *statement, CatalogRelation *table, const AstAlterat
     const AstColumn *ast = &alteration->column;
     uint32_t position;
     if (!find_column(table, &ast->name, &position, err))
-        return skip_or_fail(statement, alteration->if_needed, err);
+        return statement_skip_or_fail(statement, alteration->if_needed, err);
     switch (alteration->kind) {
     case AST_ALTER_DROP_COLUMN:
         return drop_column(statement, table, position, alteration->cascade, err);

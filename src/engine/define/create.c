@@ -4,6 +4,7 @@
 #include "catalog/users/privileges.h"
 #include "engine/access/access.h"
 #include "engine/define/parts.h"
+#include "engine/notices.h"
 
 // ---- Columns
 
@@ -16,7 +17,7 @@ static bool copy_columns(Statement *statement, const AstColumn *like, LakeDefini
     AstSelectItem star = {.expr = &(AstExpr){.kind = AST_STAR}};
     TRY(ARRAY_PUSH(arena, &all.select.items, star, err));
     TRY(ARRAY_PUSH(arena, &all.select.from, like->like, err));
-    Definer definer = definer_of(statement, err);
+    Definer definer = statement_definer(statement, err);
     uint32_t first = definition->columns.count;
     TRY(define_query(&definer, &all, &definition->columns));
     for (uint32_t i = 0; model.definition && i < model.definition->columns.count; i++) {
@@ -93,19 +94,18 @@ static bool fill_table(Statement *statement, CatalogRelation *table, Error *err)
     statement->catalog.opened_files->is_complete = true;
     statement->catalog.opened_files->reused = 0;
     statement->connection->opened_files = statement->catalog.opened_files;
-    bool is_filled = run_nested(statement, insert, NULL, NULL, err);
+    bool is_filled = count_nested(statement, insert, &statement->row_count, err);
     statement->connection->opened_files = NULL;
     TRY(is_filled);
     statement->command = "SELECT";
     statement->tag_has_count = true;
-    statement->row_count = statement->nested_rows;
     return true;
 }
 
 static bool define_table(Statement *statement, const CatalogSchema *schema, LakeDefinition *out,
                          Error *err) {
     const AstStatement *ast = statement->ast;
-    Definer definer = definer_of(statement, err);
+    Definer definer = statement_definer(statement, err);
     OpenedFiles **opened = &statement->catalog.opened_files;
     if (!*opened) TRY(*opened = arena_alloc(statement->arena, sizeof **opened, err));
     if (ast->query) TRY(define_query(&definer, ast->query, &out->columns));
@@ -141,7 +141,8 @@ static bool create_table(Statement *statement, CatalogRelation *table, CatalogRe
     if (old->name) TRY(list_dependents(statement, old, &views, err));
     if (views.count > 0) TRY(check_replacement(old, definition->columns, err));
     if (ast->unlogged)
-        TRY(notify(statement, err, "UNLOGGED has no effect: every table survives a crash"));
+        TRY(statement_notify(statement, err,
+                             "UNLOGGED has no effect: every table survives a crash"));
 
     const char *name = table->name;
     bool has_rows = ast->query && !ast->no_data;
@@ -235,17 +236,17 @@ bool run_create(Statement *statement, Error *err) {
     CatalogRelation old, created = {.kind = is_view ? RELATION_VIEW : RELATION_TABLE,
                                     .name = name_last(&ast->target->names)->text};
     LakeColumns view_columns = {0};
-    Definer definer = definer_of(statement, err);
+    Definer definer = statement_definer(statement, err);
     if (is_view) TRY(define_query(&definer, ast->query, &view_columns));
     bool becomes_temporary = is_view && !ast->temporary && reads_temporary(statement);
     TRY(choose_schema(statement, ast->temporary || becomes_temporary, &created.schema, err));
     if (becomes_temporary)
-        TRY(notify(statement, err, "view \"%s\" will be a temporary view", created.name));
+        TRY(statement_notify(statement, err, "view \"%s\" will be a temporary view", created.name));
 
     TRY(find_clash(statement, &created.schema, created.name, &old, err));
     if (old.name && !ast->or_replace) {
         error_set(err, 0, SQLSTATE_DUPLICATE_TABLE, "relation \"%s\" already exists", old.name);
-        return skip_or_fail(statement, ast->if_needed, err);
+        return statement_skip_or_fail(statement, ast->if_needed, err);
     }
     if (old.name) TRY(load_replaced(statement, &old, err));
     if (created.schema.readings) return check_schema_writable(statement, &created.schema, err);

@@ -1,42 +1,9 @@
 #include "engine/define/define.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
-#include "base/transient.h"
 #include "engine/define/parts.h"
 #include "engine/notices.h"
 #include "engine/query.h"
 #include "engine/transaction.h"
-
-Definer definer_of(Statement *statement, Error *err) {
-    return (Definer){.catalog = &statement->catalog,
-                     .options = statement_plan_options(statement),
-                     .arena = statement->arena,
-                     .err = err};
-}
-
-bool notify(Statement *statement, Error *err, const char *format, ...) {
-    Error notice;
-    char message[sizeof notice.message];
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    error_set(&notice, 0, SQLSTATE_SUCCESSFUL_COMPLETION, "%s", message);
-    return statement_notify(statement, &notice, err);
-}
-
-bool skip_or_fail(Statement *statement, bool may_skip, Error *err) {
-    if (!may_skip || error_is_transient(err)) return false;
-    bool exists = error_is(err, SQLSTATE_DUPLICATE_TABLE) ||
-                  error_is(err, SQLSTATE_DUPLICATE_SCHEMA) ||
-                  error_is(err, SQLSTATE_DUPLICATE_COLUMN);
-    Error notice;
-    error_set(&notice, 0, exists ? err->sqlstate : SQLSTATE_SUCCESSFUL_COMPLETION, "%s, skipping",
-              err->message);
-    return statement_notify(statement, &notice, err);
-}
 
 static const char *command_of(const AstStatement *ast) {
     static const char *const commands[][AST_OBJECT_COLUMN] = {
@@ -58,16 +25,17 @@ static const char *command_of(const AstStatement *ast) {
 static bool skip_index(Statement *statement, Error *err) {
     const AstStatement *ast = statement->ast;
     if (ast->kind == AST_STATEMENT_DROP)
-        return notify(statement, err, "tarn keeps no indexes, so there is none to drop");
+        return statement_notify(statement, err, "tarn keeps no indexes, so there is none to drop");
     AstQuery keys = {.kind = AST_QUERY_SELECT, .select.where = ast->where};
     TRY(ARRAY_PUSH(statement->arena, &keys.select.from, ast->target, err));
     for (uint32_t i = 0; i < ast->values.count; i++) {
         AstSelectItem key = {.expr = ast->values.items[i]};
         TRY(ARRAY_PUSH(statement->arena, &keys.select.items, key, err));
     }
-    Definer definer = definer_of(statement, err);
+    Definer definer = statement_definer(statement, err);
     TRY(define_query(&definer, &keys, &(LakeColumns){0}));
-    return notify(statement, err, "tarn builds no indexes: scans skip rows by their statistics");
+    return statement_notify(statement, err,
+                            "tarn builds no indexes: scans skip rows by their statistics");
 }
 
 static bool ignore_key(Statement *statement, const AstKey *key, Error *err) {

@@ -49,7 +49,7 @@ static bool needs_column(Statement *statement, const CatalogRelation *view,
         for (uint32_t j = 0; is_use_of(view, use, table) && j < use->columns.count; j++)
             if (use->columns.items[j].id == field_id) use->columns.items[j].id = 0;
     }
-    Definer definer = definer_of(statement, err);
+    Definer definer = statement_definer(statement, err);
     *out = !define_view(&definer, view);
     return !*out || error_is(err, SQLSTATE_FEATURE_NOT_SUPPORTED);
 }

@@ -1,5 +1,6 @@
 // DROP TABLE, DROP VIEW and TRUNCATE.
 #include "engine/define/parts.h"
+#include "engine/notices.h"
 
 static bool is_listed(CatalogRelations relations, const CatalogRelation *relation) {
     for (uint32_t i = 0; i < relations.count; i++)
@@ -29,8 +30,8 @@ bool drop_relations(Statement *statement, CatalogRelations relations, uint32_t n
             TRY(ARRAY_PUSH(statement->arena, &relations, views.items[j], err));
         }
         if (i >= named)
-            TRY(notify(statement, err, "drop cascades to %s %s", kind_name(&relation),
-                       relation.name));
+            TRY(statement_notify(statement, err, "drop cascades to %s %s", kind_name(&relation),
+                                 relation.name));
         TRY(remove_relation(statement, &relation, err));
     }
     return true;

@@ -2,6 +2,7 @@
 #include "catalog/foreign/refusal.h"
 #include "catalog/users/privileges.h"
 #include "engine/define/parts.h"
+#include "engine/notices.h"
 #include "plan/bind/scope.h"
 
 bool find_schema(const Statement *statement, const AstNameList *name, CatalogSchema *out,
@@ -43,7 +44,7 @@ static bool meet_missing(Statement *statement, const AstTable *name, Error *err)
             memcpy(err->hint, missing.hint, sizeof err->hint);
         }
     }
-    return skip_or_fail(statement, ast->if_needed, err);
+    return statement_skip_or_fail(statement, ast->if_needed, err);
 }
 
 bool find_defined(Statement *statement, const AstTable *name, CatalogRelation *out, Error *err) {

@@ -1,25 +1,11 @@
 // What the files of this folder share. Only save.c tells temporary relations from stored ones.
 #pragma once
 
-#include "engine/statement.h"
-#include "plan/bind/definition.h"
+#include "engine/define/define.h"
+#include "engine/query.h"
 #include "sql/parser.h"
 
-// ---- define.c
-
-Definer definer_of(Statement *statement, Error *err);
-
-// Sends a notice with the SQLSTATE of success.
-MUST_USE PRINTF_LIKE(3, 4) bool notify(Statement *statement, Error *err, const char *format, ...);
-
-// For the error that `err` holds: if `may_skip` it becomes a notice, and otherwise this fails.
-MUST_USE bool skip_or_fail(Statement *statement, bool may_skip, Error *err);
-
 // ---- names.c
-
-// Fails with 3F000 if there is none. With no name, it is the first on the search path.
-MUST_USE bool find_schema(const Statement *statement, const AstNameList *name, CatalogSchema *out,
-                          Error *err);
 
 // Fails unless relations can be made in it.
 MUST_USE bool check_schema_writable(const Statement *statement, const CatalogSchema *schema,
@@ -66,10 +52,13 @@ MUST_USE bool edit_view(const Statement *statement, CatalogRelation *view, View 
 void append_relation(Buffer *sql, const CatalogRelation *relation);
 MUST_USE bool parse_nested(const Statement *statement, Buffer *sql, AstStatement **out, Error *err);
 
-// Runs another statement to its end as a part of this one, and leaves its count in `nested_rows`.
-// `visit` takes those that it returns, and may be NULL.
+// These run another statement to its end as a part of this one.
+// `visit` takes the rows that it returns, and may be NULL.
 MUST_USE bool run_nested(Statement *statement, const AstStatement *ast, BatchVisitor *visit,
                          void *context, Error *err);
+// Gives the number of rows that it has returned or changed.
+MUST_USE bool count_nested(Statement *statement, const AstStatement *ast, uint64_t *rows,
+                           Error *err);
 
 // ---- dependents.c
 
@@ -88,10 +77,6 @@ MUST_USE bool redirect_views(Statement *statement, CatalogRelations views,
 
 // ---- drop.c
 
-// Drops the relations, and with `cascade` the views that depend on them. Those from `named` on are
-// announced as a consequence of the statement.
-MUST_USE bool drop_relations(Statement *statement, CatalogRelations relations, uint32_t named,
-                             bool cascade, Error *err);
 MUST_USE bool run_drop(Statement *statement, Error *err);
 MUST_USE bool run_truncate(Statement *statement, Error *err);
 
@@ -121,7 +106,6 @@ MUST_USE bool run_comment(Statement *statement, Error *err);
 // ---- schemas.c
 
 MUST_USE bool run_create_schema(Statement *statement, Error *err);
-MUST_USE bool drop_schema(Statement *statement, const CatalogSchema *schema, Error *err);
 MUST_USE bool run_drop_schema(Statement *statement, Error *err);
 MUST_USE bool run_alter_schema(Statement *statement, Error *err);
 MUST_USE bool run_comment_on_schema(Statement *statement, Error *err);

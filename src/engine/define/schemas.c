@@ -5,6 +5,7 @@
 #include "engine/access/access.h"
 #include "engine/access/identity.h"
 #include "engine/define/parts.h"
+#include "engine/notices.h"
 
 static bool check_name_free(const Transaction *transaction, const char *name, Error *err) {
     bool is_public =
@@ -24,7 +25,7 @@ static bool refuse_foreign_schema(Statement *statement, const CatalogSchema *pub
     TRY(foreign_move_to_schema(&statement->catalog, name, &namesake, err));
     if (!namesake.name) return foreign_refuse_schema(&statement->catalog, public, err);
     error_set(err, 0, SQLSTATE_DUPLICATE_SCHEMA, "schema \"%s\" already exists", name->text);
-    return skip_or_fail(statement, statement->ast->if_needed, err);
+    return statement_skip_or_fail(statement, statement->ast->if_needed, err);
 }
 
 bool run_create_schema(Statement *statement, Error *err) {
@@ -48,7 +49,7 @@ bool run_create_schema(Statement *statement, Error *err) {
         .kind = OBJECT_SCHEMA, .name = name_last(name)->text, .owner_id = owner->id};
     if (name->items == statement->ast->names.items) schema.name = owner->name; // It has no other.
     if (!check_name_free(public.transaction, schema.name, err))
-        return skip_or_fail(
+        return statement_skip_or_fail(
             statement, statement->ast->if_needed && error_is(err, SQLSTATE_DUPLICATE_SCHEMA), err);
     const StoredObject *created;
     return transaction_create(public.transaction, &schema, NULL, &created, err);
@@ -69,7 +70,7 @@ static bool find_stored_schema(Statement *statement, const AstTable *target, Cat
         return schema_check_privileges(&statement->catalog, out, PRIVILEGE_OWN, err);
     *out = (CatalogSchema){0};
     error_set(err, 0, SQLSTATE_INVALID_SCHEMA_NAME, "schema \"%s\" does not exist", name->text);
-    return skip_or_fail(statement, statement->ast->if_needed, err);
+    return statement_skip_or_fail(statement, statement->ast->if_needed, err);
 }
 
 bool drop_schema(Statement *statement, const CatalogSchema *schema, Error *err) {

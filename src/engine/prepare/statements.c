@@ -1,8 +1,8 @@
 #include "engine/prepare/statements.h"
 
-#include "engine/define/parts.h"
 #include "engine/portal/portal.h"
 #include "engine/prepare/set.h"
+#include "engine/query.h"
 #include "engine/transaction.h"
 
 bool run_prepare(Statement *statement, Error *err) {
@@ -11,7 +11,7 @@ bool run_prepare(Statement *statement, Error *err) {
     AstTypeList names = ast->parameter_types;
     Type *types = arena_array(statement->arena, names.count, sizeof *types, err);
     TRY(types);
-    Definer definer = definer_of(statement, err);
+    Definer definer = statement_definer(statement, err);
     for (uint32_t i = 0; i < names.count; i++)
         if (strcmp(names.items[i]->name, "unknown") != 0)
             TRY(define_type(&definer, names.items[i], &types[i]));
@@ -79,7 +79,7 @@ static bool evaluate_arguments(Statement *statement, const Prepared *prepared, V
                     "got %u",
                     prepared->name, count, arguments.count);
     TRY(*out = arena_array(statement->arena, count, sizeof(Value), err));
-    Definer definer = definer_of(statement, err);
+    Definer definer = statement_definer(statement, err);
     for (uint32_t i = 0; i < count; i++)
         TRY(define_argument(&definer, arguments.items[i], i + 1, prepared->parameter_types[i],
                             &(*out)[i]));

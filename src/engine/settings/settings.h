@@ -143,6 +143,8 @@ MUST_USE bool setting_parse(SettingKey key, const char *text, Arena *arena, Sett
 // A `check` that refuses all but the initial value.
 MUST_USE bool setting_check_unchanged(const Setting *setting, SettingValue *value, Arena *arena,
                                       Error *err);
+// Fails with 22023.
+bool setting_fail_invalid(const Setting *setting, const char *text, Error *err);
 // Fails with 0A000.
 bool setting_refuse(const Setting *setting, const SettingValue *value, const char *supported,
                     Error *err);

@@ -95,8 +95,7 @@ static bool check_time_zone(const Setting *setting, SettingValue *value, Arena *
         name = arena_format(arena, err, "<%s>%c%s", label, label[0] == '+' ? '-' : '+', label + 1);
         TRY(name);
     } else if (is_interval(value->text)) {
-        return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE,
-                    "invalid value for parameter \"%s\": \"%s\"", setting->name, value->text);
+        return setting_fail_invalid(setting, value->text, err);
     }
     if (time_zone_find((TextCursor){name, name + strlen(name)}, &value->zone, err))
         return respell(value, time_zone_name(value->zone));

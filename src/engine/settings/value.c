@@ -24,7 +24,7 @@ static const Unit *units_of(const Setting *setting) {
     return setting->type == SETTING_TYPE_MEMORY ? memory_units : no_units;
 }
 
-static bool fail_invalid(const Setting *setting, const char *text, Error *err) {
+bool setting_fail_invalid(const Setting *setting, const char *text, Error *err) {
     return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, "invalid value for parameter \"%s\": \"%s\"",
                 setting->name, text);
 }
@@ -68,7 +68,7 @@ static bool parse_choice(const Setting *setting, const char *text, SettingValue 
         }
         append_item(list, sizeof list, setting->choices[i]);
     }
-    fail_invalid(setting, text, err);
+    setting_fail_invalid(setting, text, err);
     error_hint(err, "Available values: %s.", list);
     return false;
 }
@@ -76,7 +76,7 @@ static bool parse_choice(const Setting *setting, const char *text, SettingValue 
 static bool parse_amount(const Setting *setting, const char *text, double *amount, Error *err) {
     char *suffix;
     *amount = strtod(text, &suffix);
-    if (suffix == text || !isfinite(*amount)) return fail_invalid(setting, text, err);
+    if (suffix == text || !isfinite(*amount)) return setting_fail_invalid(setting, text, err);
     suffix += strspn(suffix, " ");
     size_t length = strlen(suffix);
     while (length > 0 && suffix[length - 1] == ' ')
@@ -91,7 +91,7 @@ static bool parse_amount(const Setting *setting, const char *text, double *amoun
         }
         append_item(list, sizeof list, unit->name);
     }
-    fail_invalid(setting, text, err);
+    setting_fail_invalid(setting, text, err);
     if (*list) error_hint(err, "The units for this parameter are %s.", list);
     return false;
 }

@@ -31,7 +31,7 @@ struct Maintenance {
     Tended tended[];
 };
 
-typedef bool Job(Maintenance *maintenance, Tended *tended, Arena *arena, Error *err);
+typedef bool Chore(Maintenance *maintenance, Tended *tended, Arena *arena, Error *err);
 
 static void report_failure(const Maintenance *maintenance, const Tended *tended, const Error *err) {
     if (atomic_load(&maintenance->stopping) || error_is(err, SQLSTATE_SERIALIZATION_FAILURE))
@@ -102,7 +102,7 @@ static bool compact(Maintenance *maintenance, Tended *tended, Arena *arena, Erro
     return true;
 }
 
-// ---- The other jobs, and their turns
+// ---- The other chores, and their turns
 
 static bool vacuum(Maintenance *maintenance, Tended *tended, Arena *arena, Error *err) {
     CatalogLog *log = tended->datastore.log;
@@ -115,19 +115,19 @@ static bool recover(Maintenance *maintenance, Tended *tended, Arena *arena, Erro
     return catalog_export_tables(tended->datastore.log, &maintenance->stopping, arena, err);
 }
 
-static void run_job(Maintenance *maintenance, Tended *tended, Job *job) {
+static void run_chore(Maintenance *maintenance, Tended *tended, Chore *chore) {
     Arena arena;
     arena_init(&arena, &maintenance->database->account);
     Error err = {0};
-    if (!job(maintenance, tended, &arena, &err)) report_failure(maintenance, tended, &err);
+    if (!chore(maintenance, tended, &arena, &err)) report_failure(maintenance, tended, &err);
     arena_release(&arena);
 }
 
-// A job's first turn comes after one interval.
-static void run_if_due(Maintenance *maintenance, Tended *tended, Job *job, uint64_t interval_ms,
+// A chore's first turn comes after one interval.
+static void run_if_due(Maintenance *maintenance, Tended *tended, Chore *chore, uint64_t interval_ms,
                        uint64_t *due_ms, uint64_t *wake_ms) {
     if (clock_now_ms() >= *due_ms) {
-        if (*due_ms != 0) run_job(maintenance, tended, job);
+        if (*due_ms != 0) run_chore(maintenance, tended, chore);
         *due_ms = clock_now_ms() + interval_ms;
     }
     *wake_ms = MIN(*wake_ms, *due_ms);
@@ -149,7 +149,7 @@ static void *run(void *context) {
     Maintenance *maintenance = context;
     for (uint32_t i = 0; i < maintenance->count; i++)
         if (!maintenance->tended[i].datastore.log->options.skips_vacuum)
-            run_job(maintenance, &maintenance->tended[i], recover);
+            run_chore(maintenance, &maintenance->tended[i], recover);
     while (!atomic_load(&maintenance->stopping)) {
         uint64_t wake_ms = clock_now_ms() + VACUUM_INTERVAL_MS;
         for (uint32_t i = 0; i < maintenance->count; i++)

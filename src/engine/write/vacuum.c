@@ -107,9 +107,8 @@ bool run_vacuum(Statement *statement, bool in_script, Error *err) {
     VacuumResult result = {0};
     for (uint32_t i = 0; i < targets.count; i++)
         TRY(vacuum_target(statement, &targets.items[i], &options, &result, err));
-    Error notice;
-    error_set(&notice, 0, SQLSTATE_SUCCESSFUL_COMPLETION,
-              "expired %" PRIu64 " snapshots and removed %" PRIu64 " files",
-              result.expired_snapshots, result.removed_files);
-    return !options.is_verbose || statement_notify(statement, &notice, err);
+    return !options.is_verbose ||
+           statement_notify(statement, err,
+                            "expired %" PRIu64 " snapshots and removed %" PRIu64 " files",
+                            result.expired_snapshots, result.removed_files);
 }

@@ -94,10 +94,8 @@ static bool parse_nullif(Parser *p, AstExpr *call) {
 
 static bool parse_extract(Parser *p, AstExpr *call) {
     if (!at_kind(p, TOKEN_STRING) && !token_is_name(peek(p, 0), WORD_PLAIN)) return syntax_error(p);
-    int32_t position = here(p);
     AstExpr *field;
-    TRY(parser_new_literal(p, AST_STRING, position, take_text(p), &field));
-    TRY(parser_add_argument(p, call, field));
+    TRY(parse_literal(p, AST_STRING, &field) && parser_add_argument(p, call, field));
     return expect(p, "from") && parse_argument(p, call);
 }
 
@@ -189,10 +187,8 @@ static bool parse_normalize(Parser *p, AstExpr *call) {
 
 static bool parse_precision(Parser *p, AstExpr *call) {
     if (!at_kind(p, TOKEN_INTEGER)) return syntax_error(p);
-    int32_t position = here(p);
     AstExpr *digits;
-    TRY(parser_new_literal(p, AST_INTEGER, position, take_text(p), &digits));
-    return parser_add_argument(p, call, digits);
+    return parse_literal(p, AST_INTEGER, &digits) && parser_add_argument(p, call, digits);
 }
 
 static bool parse_no_arguments(Parser *p, AstExpr *call) {

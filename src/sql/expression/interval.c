@@ -39,7 +39,7 @@ static bool is_whole_number(const char *text) {
 static bool unit_follows_string(const Parser *p) {
     const Token *word = peek(p, 2), *next = peek(p, 3);
     if (!find_unit(word) || keyword_needs_as(word->text)) return false;
-    return !p->label_may_follow || !(token_is(next, ",") || token_ends_list(next));
+    return !p->label_may_follow || !token_ends_item(next);
 }
 
 bool parser_at_interval_multiple(const Parser *p) {
@@ -55,9 +55,7 @@ bool parser_at_interval_multiple(const Parser *p) {
 
 static bool parse_amount(Parser *p, AstExpr **out) {
     if (at(p, "(") || at_kind(p, TOKEN_PARAMETER)) return parse_operand(p, out);
-    AstExprKind kind = at_kind(p, TOKEN_DECIMAL) ? AST_DECIMAL : AST_INTEGER;
-    int32_t position = here(p);
-    return parser_new_literal(p, kind, position, take_text(p), out);
+    return parse_literal(p, at_kind(p, TOKEN_DECIMAL) ? AST_DECIMAL : AST_INTEGER, out);
 }
 
 bool parse_interval_multiple(Parser *p, AstExpr **out) {

@@ -3,13 +3,6 @@
 
 // ---- Lambdas and list comprehensions
 
-static bool parse_lambda_parameters(Parser *p, AstNameList *out) {
-    do {
-        TRY(parse_name_onto(p, WORD_COLUMN, out));
-    } while (take(p, ","));
-    return true;
-}
-
 static bool wrap_in_lambda(Parser *p, AstNameList parameters, int32_t position, AstExpr **body) {
     TRY(parser_wrap(p, AST_LAMBDA, position, body));
     (*body)->names = parameters;
@@ -25,7 +18,7 @@ bool parse_lambda(Parser *p, AstExpr **out) {
     int32_t position = here(p);
     AstNameList parameters = {0};
     advance(p);
-    TRY(parse_lambda_parameters(p, &parameters) && expect(p, ":") && parse_expr(p, out));
+    TRY(parse_names(p, WORD_COLUMN, &parameters) && expect(p, ":") && parse_expr(p, out));
     return wrap_in_lambda(p, parameters, position, out);
 }
 
@@ -39,7 +32,7 @@ static bool apply_to_list(Parser *p, const char *function, AstNameList parameter
 // What follows `[element FOR`.
 static bool parse_comprehension(Parser *p, AstExpr *element, int32_t position, AstExpr **out) {
     AstNameList parameters = {0};
-    TRY(parse_lambda_parameters(p, &parameters) && expect(p, "in") && parse_expr(p, out));
+    TRY(parse_names(p, WORD_COLUMN, &parameters) && expect(p, "in") && parse_expr(p, out));
     if (at(p, "if") && parameters.count > 1)
         return unsupported(p, "IF in a list comprehension with an index");
     if (take(p, "if")) {
@@ -88,8 +81,7 @@ static bool parse_array(Parser *p, AstExpr **out) {
 
 static bool parse_field_name(Parser *p, AstNameList *names) {
     if (!at_kind(p, TOKEN_STRING)) return parse_name_onto(p, WORD_RESERVED, names);
-    AstName name = {.quoted = true, .position = here(p)};
-    name.text = name.spelling = take_text(p);
+    AstName name = take_string_as_name(p);
     return ARRAY_PUSH(p->arena, names, name, p->err);
 }
 

@@ -4,11 +4,6 @@
 #include "sql/ast_statement.h"
 #include "sql/grammar.h"
 
-static bool parse_literal(Parser *p, AstExprKind kind, AstExpr **out) {
-    int32_t position = here(p);
-    return parser_new_literal(p, kind, position, take_text(p), out);
-}
-
 static bool parse_keyword_constant(Parser *p, AstExpr **out) {
     TRY(parser_new_expr(p, at(p, "null") ? AST_NULL : AST_BOOLEAN, here(p), out));
     (*out)->boolean = at(p, "true");

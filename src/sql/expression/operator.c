@@ -70,7 +70,7 @@ static Level infix_level(const Parser *p, Context context) {
     if (at_both(p, "operator", "(")) return LEVEL_OTHER;
     if (context == CONTEXT_RESTRICTED) return at(p, "is") ? LEVEL_IS : LEVEL_NONE;
     if (context == CONTEXT_SELECT_LIST && !keyword_needs_as(peek(p, 0)->text) &&
-        (token_is(peek(p, 1), ",") || token_ends_list(peek(p, 1))))
+        token_ends_item(peek(p, 1)))
         return LEVEL_NONE;
     return keyword_level(p);
 }

@@ -217,8 +217,7 @@ bool parse_type_name(Parser *p, AstType **out) {
 
 static bool parse_string_of_type(Parser *p, AstType *type, AstExpr **out) {
     if (!at_kind(p, TOKEN_STRING)) return syntax_error(p);
-    int32_t position = here(p);
-    TRY(parser_new_literal(p, AST_STRING, position, take_text(p), out));
+    TRY(parse_literal(p, AST_STRING, out));
     return parser_wrap_in_cast(p, type, type->position, out);
 }
 

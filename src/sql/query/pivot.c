@@ -14,8 +14,7 @@ static bool parse_list(Parser *p, ItemRule *parse_one, AstTable *table) {
 static bool parse_label(Parser *p, AstName *out) {
     bool has_as = take(p, "as");
     if (at_kind(p, TOKEN_STRING)) {
-        *out = (AstName){.position = here(p), .quoted = true};
-        out->text = out->spelling = take_text(p);
+        *out = take_string_as_name(p);
         return true;
     }
     if (!has_as && !token_is_name(peek(p, 0), WORD_COLUMN)) return true;
@@ -115,7 +114,7 @@ static bool parse_unpivot_item(Parser *p, AstTable *table) {
     TRY(parse_item(p, table, items));
     AstExpr *expr = items->items[items->count - 1].expr;
     if (expr->kind != AST_STRING) return true;
-    AstName name = {.text = expr->text, .spelling = expr->text, .position = expr->position};
+    AstName name = fixed_name(expr->text, expr->position);
     expr->kind = AST_COLUMN;
     return ARRAY_PUSH(p->arena, &expr->names, name, p->err);
 }
@@ -141,8 +140,8 @@ static bool parse_simple_unpivot(Parser *p, AstTable *table) {
     AstUnpivot *unpivot = table->unpivot;
     TRY(expect(p, "on") && parse_list(p, parse_unpivot_item, table));
     if (!take(p, "into")) {
-        unpivot->name = (AstName){.text = "name", .spelling = "name"};
-        AstName value = {.text = "value", .spelling = "value"};
+        unpivot->name = fixed_name("name", 0);
+        AstName value = fixed_name("value", 0);
         return ARRAY_PUSH(p->arena, &unpivot->values, value, p->err);
     }
     TRY(expect(p, "name") && parse_name(p, WORD_RESERVED, &unpivot->name));
@@ -171,14 +170,13 @@ bool parse_pivot_query(Parser *p, AstQuery *query) {
     advance(p);
     TRY(parse_table_reference(p, &table) && wrap_table(p, kind, query->position, &table));
     TRY(kind == AST_TABLE_PIVOT ? parse_simple_pivot(p, table) : parse_simple_unpivot(p, table));
-    TRY(parser_select_all_columns(p, query) && parser_raise(p, &query->height, table->height));
-    return ARRAY_PUSH(p->arena, &query->select.from, table, p->err);
+    return parser_select_table(p, table, query);
 }
 
 bool parser_at_pivot_clause(const Parser *p) {
     if (!at(p, "pivot") && !at(p, "unpivot")) return false;
     if (token_is(peek(p, 2), "nulls") && !token_is(peek(p, 1), "(")) return at(p, "unpivot");
-    bool names_columns = token_is(peek(p, 3), ",") || token_is(peek(p, 3), ")");
+    bool names_columns = token_is_comma_or_close(peek(p, 3));
     return token_is(peek(p, 1), "(") && !names_columns;
 }
 

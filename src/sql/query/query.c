@@ -33,9 +33,8 @@ bool parse_values(Parser *p, AstQuery **out) {
 
 static bool parse_whole_table(Parser *p, AstQuery *query) {
     AstTable *table;
-    TRY(parser_select_all_columns(p, query) && expect(p, "table") && parse_table_name(p, &table));
-    TRY(parser_raise(p, &query->height, table->height));
-    return ARRAY_PUSH(p->arena, &query->select.from, table, p->err);
+    return expect(p, "table") && parse_table_name(p, &table) &&
+           parser_select_table(p, table, query);
 }
 
 static bool parse_term(Parser *p, AstQuery **out) {
@@ -91,20 +90,28 @@ static bool parse_set_operations(Parser *p, AstQuery **query) {
 
 // ---- ORDER BY and limits
 
-static bool parse_direction(Parser *p, AstSortKey *key) {
-    if (take(p, "using")) {
-        if (!at_kind(p, TOKEN_OPERATOR) && !at(p, "operator")) return syntax_error(p);
-        key->descending = take(p, ">");
-        if (!key->descending && !take(p, "<"))
-            return unsupported(p, "ORDER BY USING an operator other than < or >");
-    } else {
-        key->descending = !take(p, "asc") && take(p, "desc");
-    }
-    if (take_both(p, "nulls", "first")) {
+static void take_nulls_place(Parser *p, AstSortKey *key) {
+    if (take_both(p, "nulls", "first"))
         key->nulls = AST_NULLS_FIRST;
-    } else if (take_both(p, "nulls", "last")) {
+    else if (take_both(p, "nulls", "last"))
         key->nulls = AST_NULLS_LAST;
+}
+
+void take_sort_direction(Parser *p, AstSortKey *key) {
+    key->descending = !take(p, "asc") && take(p, "desc");
+    take_nulls_place(p, key);
+}
+
+static bool parse_direction(Parser *p, AstSortKey *key) {
+    if (!take(p, "using")) {
+        take_sort_direction(p, key);
+        return true;
     }
+    if (!at_kind(p, TOKEN_OPERATOR) && !at(p, "operator")) return syntax_error(p);
+    key->descending = take(p, ">");
+    if (!key->descending && !take(p, "<"))
+        return unsupported(p, "ORDER BY USING an operator other than < or >");
+    take_nulls_place(p, key);
     return true;
 }
 

@@ -43,9 +43,7 @@ static void take_unit(Parser *p, Sample *sample) {
 
 // Not as an expression, in which % would be an operator.
 static bool parse_number(Parser *p, AstExpr **out) {
-    AstExprKind kind = at_kind(p, TOKEN_INTEGER) ? AST_INTEGER : AST_DECIMAL;
-    int32_t position = here(p);
-    return parser_new_literal(p, kind, position, take_text(p), out);
+    return parse_literal(p, at_kind(p, TOKEN_INTEGER) ? AST_INTEGER : AST_DECIMAL, out);
 }
 
 static bool parse_size_first(Parser *p, uint16_t *height, Sample *sample) {

@@ -3,9 +3,7 @@
 
 // a, b SET name
 static bool parse_columns_and_name(Parser *p, AstNameList *columns, AstName *name) {
-    do {
-        TRY(parse_name_onto(p, WORD_COLUMN, columns));
-    } while (take(p, ","));
+    TRY(parse_names(p, WORD_COLUMN, columns));
     return expect(p, "set") && parse_name(p, WORD_COLUMN, name);
 }
 

@@ -8,8 +8,8 @@ bool parser_at_qualify(const Parser *p) {
     if (!at(p, "qualify") || token_ends_list(next) || token_is_any(next, follow_alias))
         return false;
     if (token_is(next, "left") || token_is(next, "right")) return token_is(second, "(");
-    bool names_columns = token_is(next, "(") && token_is_name(second, WORD_COLUMN) &&
-                         (token_is(third, ",") || token_is(third, ")"));
+    bool names_columns =
+        token_is(next, "(") && token_is_name(second, WORD_COLUMN) && token_is_comma_or_close(third);
     return !names_columns;
 }
 
@@ -43,7 +43,7 @@ static bool parse_renaming(Parser *p, AstExpr *star) {
 // `keyword item` or `keyword (item, ...)`, if it is there. A keyword alone is a label.
 static bool parse_star_option(Parser *p, const char *keyword,
                               bool (*parse_one)(Parser *p, AstExpr *star), AstExpr *star) {
-    if (token_is(peek(p, 1), ",") || token_ends_list(peek(p, 1)) || !take(p, keyword)) return true;
+    if (token_ends_item(peek(p, 1)) || !take(p, keyword)) return true;
     if (!star->star_options)
         star->star_options = arena_alloc(p->arena, sizeof *star->star_options, p->err);
     TRY(star->star_options);
@@ -58,7 +58,7 @@ static bool parse_star_option(Parser *p, const char *keyword,
 static bool at_except_columns(const Parser *p) {
     const Token *after = peek(p, 3);
     return at_both(p, "except", "(") && token_is_name(peek(p, 2), WORD_COLUMN) &&
-           (token_is(after, ",") || token_is(after, ")") || token_is(after, "."));
+           (token_is_comma_or_close(after) || token_is(after, "."));
 }
 
 static bool parse_star_options(Parser *p, AstExpr *star) {
@@ -81,11 +81,9 @@ static bool parse_star_pattern(Parser *p, AstExpr **star) {
     if (negated) advance(p);
     advance(p);
 
-    AstName name = {.text = "name", .spelling = "name", .position = position};
     AstExpr *test;
     AstExpr *pattern;
-    TRY(parser_new_expr(p, AST_COLUMN, position, &test));
-    TRY(ARRAY_PUSH(p->arena, &test->names, name, p->err));
+    TRY(parser_new_column(p, fixed_name("name", position), position, &test));
     AstNameList parameters = test->names;
     TRY(parser_wrap(p, AST_OPERATOR, position, &test));
     static const char *const operators[2][2] = {{"~~", "~~*"}, {"!~~", "!~~*"}};
@@ -152,6 +150,19 @@ bool parser_select_all_columns(Parser *p, AstQuery *query) {
     AstSelectItem star = {0};
     TRY(parser_new_expr(p, AST_STAR, query->position, &star.expr));
     return ARRAY_PUSH(p->arena, &query->select.items, star, p->err);
+}
+
+bool parser_select_table(Parser *p, AstTable *table, AstQuery *query) {
+    TRY(parser_select_all_columns(p, query) && parser_raise(p, &query->height, table->height));
+    return ARRAY_PUSH(p->arena, &query->select.from, table, p->err);
+}
+
+bool parser_select_from(Parser *p, AstTable *table, AstQuery **out) {
+    AstQuery *query = *out = arena_alloc(p->arena, sizeof **out, p->err);
+    TRY(query);
+    query->kind = AST_QUERY_SELECT;
+    query->position = table->position;
+    return parser_select_table(p, table, query);
 }
 
 // ---- GROUP BY

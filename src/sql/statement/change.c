@@ -91,8 +91,7 @@ static bool select_field(Parser *p, AstQuery *query, AstNameList names, uint32_t
     table->column_aliases = names;
     TRY(parser_raise(p, &table->height, query->height) && parser_select_from(p, table, &select));
     AstExpr **item = &select->select.items.items[0].expr;
-    TRY(parser_new_expr(p, AST_COLUMN, query->position, item));
-    TRY(ARRAY_PUSH(p->arena, &(*item)->names, names.items[index], p->err));
+    TRY(parser_new_column(p, names.items[index], query->position, item));
     return parser_new_expr(p, AST_SUBQUERY, query->position, out) &&
            parser_attach_query(p, *out, select);
 }

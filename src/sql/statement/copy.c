@@ -15,13 +15,9 @@ static bool parse_scalar(Parser *p, AstCopyOption *out) {
         out->text = take_text(p);
         return true;
     }
-    bool negative = !take(p, "+") && take(p, "-");
-    if (at_kind(p, TOKEN_INTEGER))
-        out->kind = AST_COPY_INTEGER;
-    else if (!at_kind(p, TOKEN_DECIMAL))
-        return syntax_error(p);
-    out->text = arena_format(p->arena, p->err, "%s%s", negative ? "-" : "", take_text(p));
-    return out->text != NULL;
+    bool has_sign = at(p, "+") || at(p, "-");
+    if (peek(p, has_sign)->kind == TOKEN_INTEGER) out->kind = AST_COPY_INTEGER;
+    return parse_signed_number(p, &out->text);
 }
 
 static bool parse_scalars(Parser *p, AstCopyOption *out) {
@@ -110,8 +106,7 @@ static bool select_columns(Parser *p, AstStatement *statement) {
     for (uint32_t i = 0; i < statement->names.count; i++) {
         AstName name = statement->names.items[i];
         AstSelectItem item = {0};
-        TRY(parser_new_expr(p, AST_COLUMN, name.position, &item.expr));
-        TRY(ARRAY_PUSH(p->arena, &item.expr->names, name, p->err));
+        TRY(parser_new_column(p, name, name.position, &item.expr));
         TRY(ARRAY_PUSH(p->arena, items, item, p->err));
     }
     return true;

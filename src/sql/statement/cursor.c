@@ -45,8 +45,7 @@ static bool parse_count(Parser *p, int64_t *out) {
 
 // The words of a direction are not reserved, so the last word is always the cursor's name.
 static bool take_direction_word(Parser *p, const char *word) {
-    const Token *after = peek(p, 1);
-    return after->kind != TOKEN_END && !token_is(after, ";") && take(p, word);
+    return !token_ends_statement(peek(p, 1)) && take(p, word);
 }
 
 static bool parse_direction(Parser *p, AstCursor *cursor) {

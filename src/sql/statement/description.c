@@ -39,7 +39,7 @@ static bool parse_listing(Parser *p, const Listing *listing, AstQuery **out) {
     for (unsigned i = 0; i <= word_count(listing); i++)
         advance(p);
     Parser inner = {.statement = p->statement, .arena = p->arena, .err = p->err};
-    return start_parser(&inner, listing->query, strlen(listing->query)) && parse_query(&inner, out);
+    return parser_start(&inner, listing->query, strlen(listing->query)) && parse_query(&inner, out);
 }
 
 bool parser_at_description(const Parser *p) {
@@ -49,15 +49,6 @@ bool parser_at_description(const Parser *p) {
     bool is_name = token_is(next, ".") || token_is(next, "as") ||
                    (next->kind == TOKEN_WORD && next->word_class == WORD_FUNCTION);
     return !is_name && (at(p, "desc") || at(p, "describe") || at(p, "summarize"));
-}
-
-bool parser_select_from(Parser *p, AstTable *table, AstQuery **out) {
-    AstQuery *query = *out = arena_alloc(p->arena, sizeof **out, p->err);
-    TRY(query);
-    query->kind = AST_QUERY_SELECT;
-    query->position = table->position;
-    TRY(parser_select_all_columns(p, query) && parser_raise(p, &query->height, table->height));
-    return ARRAY_PUSH(p->arena, &query->select.from, table, p->err);
 }
 
 static bool parse_subject(Parser *p, AstExpr *call) {
@@ -76,9 +67,8 @@ static bool parse_subject(Parser *p, AstExpr *call) {
 bool parse_description(Parser *p, AstQuery **out) {
     const Listing *listing = find_listing(p);
     if (listing) return parse_listing(p, listing, out);
-    AstTable *table = arena_alloc(p->arena, sizeof *table, p->err);
-    TRY(table);
-    *table = (AstTable){.kind = AST_TABLE_FUNCTION, .position = here(p)};
+    AstTable *table;
+    TRY(parser_new_table(p, AST_TABLE_FUNCTION, here(p), &table));
     const char *name = at(p, "summarize") ? "tarn_summarize" : "tarn_describe";
     advance(p);
     TRY(parser_new_call(p, name, table->position, &table->function));

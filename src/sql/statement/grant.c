@@ -7,13 +7,10 @@ static bool parse_privileges(Parser *p, AstGrant *grant) {
     TRY(grant->revokes || expect(p, "grant"));
     if (at_both(p, "grant", "option") || at_both(p, "admin", "option"))
         return unsupported(p, "the option to grant");
-    if (take(p, "all")) {
+    if (take(p, "all"))
         take(p, "privileges");
-    } else {
-        do {
-            TRY(parse_name_onto(p, WORD_RESERVED, &grant->privileges));
-        } while (take(p, ","));
-    }
+    else
+        TRY(parse_names(p, WORD_RESERVED, &grant->privileges));
     if (!at(p, "(")) return true;
     unsupported(p, "a privilege on columns");
     error_hint(p->err, "Grant SELECT on a view of those columns.");

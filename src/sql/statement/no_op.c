@@ -11,11 +11,7 @@ static bool take_weak_mode(Parser *p) {
 static bool parse_lock(Parser *p, AstStatement *statement) {
     statement->kind = AST_STATEMENT_LOCK;
     take(p, "table");
-    do {
-        AstTable *table;
-        TRY(parse_table_name(p, &table) &&
-            ARRAY_PUSH(p->arena, &statement->targets, table, p->err));
-    } while (take(p, ","));
+    TRY(parse_targets(p, statement));
     if (!take(p, "in") || !take_weak_mode(p)) {
         unsupported(p, "a lock that makes others wait");
         error_hint(p->err, "Of two conflicting transactions, the second to commit fails instead.");

@@ -13,10 +13,7 @@ bool parse_option_word(Parser *p, const char **out) {
         *out = take_text(p);
         return true;
     }
-    bool negative = !take(p, "+") && take(p, "-");
-    if (!at_kind(p, TOKEN_INTEGER) && !at_kind(p, TOKEN_DECIMAL)) return syntax_error(p);
-    *out = arena_format(p->arena, p->err, "%s%s", negative ? "-" : "", take_text(p));
-    return *out != NULL;
+    return parse_signed_number(p, out);
 }
 
 bool parse_word_options(Parser *p, AstStatement *statement) {

@@ -41,8 +41,7 @@ bool parse_execution(Parser *p, AstStatement *statement) {
 
 bool parse_deallocate(Parser *p, AstStatement *statement) {
     statement->kind = AST_STATEMENT_DEALLOCATE;
-    bool has_name_after = peek(p, 1)->kind != TOKEN_END && !token_is(peek(p, 1), ";");
-    if (has_name_after) take(p, "prepare");
+    if (!token_ends_statement(peek(p, 1))) take(p, "prepare");
     return take(p, "all") || parse_name(p, WORD_COLUMN, &statement->prepared);
 }
 

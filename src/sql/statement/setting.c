@@ -1,5 +1,4 @@
 // SET, SHOW and RESET.
-#include <ctype.h>
 
 #include "sql/identifier.h"
 #include "sql/statement/access.h"
@@ -34,11 +33,8 @@ static bool parse_path_entry(Parser *p, const char **out) {
     TRY(parse_option_word(p, out));
     const char *name = *out;
     if (is_string && strchr(name, ',')) return true;
-    bool is_plain = name[0] && !isdigit((unsigned char)name[0]) &&
-                    !name[strspn(name, "abcdefghijklmnopqrstuvwxyz_0123456789")];
-    if (is_plain) return true;
     Buffer quoted = buffer_new(p->arena);
-    sql_quote_name(name, &quoted);
+    identifier_write(cursor_over(name), &quoted);
     *out = buffer_text(&quoted, p->err);
     return *out != NULL;
 }

@@ -1,15 +1,11 @@
-// The rules for statements that define, change and describe tables.
+// The rules for statements, other than those about users and privileges.
 #pragma once
 
 #include "sql/ast_statement.h"
 #include "sql/grammar.h"
 
 static inline bool at_statement_end(const Parser *p) {
-    return at(p, ";") || at_kind(p, TOKEN_END);
-}
-
-static inline AstName fixed_name(const char *text, int32_t position) {
-    return (AstName){.text = text, .spelling = text, .position = position};
+    return token_ends_statement(peek(p, 0));
 }
 
 static inline bool take_analyze(Parser *p) {
@@ -23,10 +19,6 @@ static inline bool take_cascade(Parser *p) {
 static inline bool take_if_not_exists(Parser *p) {
     return token_is(peek(p, 2), "exists") && take_both(p, "if", "not") && take(p, "exists");
 }
-
-// ---- sql/parser.c
-
-MUST_USE bool start_parser(Parser *p, const char *text, size_t length);
 
 // ---- statement.c
 
@@ -62,7 +54,7 @@ MUST_USE bool parse_set_transaction(Parser *p, AstStatement *statement); // What
 
 // ---- no_op.c
 
-bool parser_at_no_op(const Parser *p); // CHECKPOINT, LOCK, SET CONSTRAINTS or UNLISTEN.
+bool parser_at_no_op(const Parser *p);
 MUST_USE bool parse_no_op(Parser *p, AstStatement *statement);
 
 // ---- definition.c. These read what follows the keyword.
@@ -70,9 +62,6 @@ MUST_USE bool parse_no_op(Parser *p, AstStatement *statement);
 MUST_USE bool parse_create(Parser *p, AstStatement *statement);
 MUST_USE bool parse_drop(Parser *p, AstStatement *statement);
 MUST_USE bool parse_truncate(Parser *p, AstStatement *statement);
-MUST_USE bool parse_analyze(Parser *p, AstStatement *statement);
-MUST_USE bool parse_vacuum(Parser *p, AstStatement *statement);
-MUST_USE bool parse_compact(Parser *p, AstStatement *statement);
 
 MUST_USE bool parse_targets(Parser *p, AstStatement *statement); // a, b.c
 
@@ -81,6 +70,12 @@ MUST_USE bool parse_object_kind(Parser *p, const char *verb, AstObjectKind *out)
 
 // Makes the statement a CREATE TABLE AS. `query` is the SELECT that has the INTO.
 MUST_USE bool parse_select_into(Parser *p, const AstQuery *query);
+
+// ---- maintenance.c. These read what follows the keyword.
+
+MUST_USE bool parse_analyze(Parser *p, AstStatement *statement);
+MUST_USE bool parse_vacuum(Parser *p, AstStatement *statement);
+MUST_USE bool parse_compact(Parser *p, AstStatement *statement);
 
 // ---- column.c
 
@@ -118,11 +113,6 @@ MUST_USE bool parse_change(Parser *p, AstStatement *statement);
 // A query or a change that starts with WITH.
 MUST_USE bool parse_with_statement(Parser *p, AstStatement *statement);
 
-// ---- sql/query/select.c. These are for a node of that height.
-
-MUST_USE bool parse_select_items(Parser *p, uint16_t *height, AstSelectList *out);
-MUST_USE bool parse_from_list(Parser *p, uint16_t *height, AstTableList *from);
-
 // ---- copy.c. This reads what follows the keyword.
 
 MUST_USE bool parse_copy(Parser *p, AstStatement *statement);
@@ -138,6 +128,3 @@ MUST_USE bool parse_cursor_statement(Parser *p, AstStatement *statement);
 // tarn_summarize(subquery) and tarn_tables().
 bool parser_at_description(const Parser *p);
 MUST_USE bool parse_description(Parser *p, AstQuery **out);
-
-// SELECT * FROM table
-MUST_USE bool parser_select_from(Parser *p, AstTable *table, AstQuery **out);

@@ -18,11 +18,7 @@ static bool parse_sort_term(Parser *p, AstLayout *layout) {
     AstSortKey key = {0};
     TRY(parser_new_expr(p, AST_COLUMN, here(p), &key.expr));
     TRY(parse_name_onto(p, WORD_COLUMN, &key.expr->names));
-    key.descending = !take(p, "asc") && take(p, "desc");
-    if (take_both(p, "nulls", "first"))
-        key.nulls = AST_NULLS_FIRST;
-    else if (take_both(p, "nulls", "last"))
-        key.nulls = AST_NULLS_LAST;
+    take_sort_direction(p, &key);
     return ARRAY_PUSH(p->arena, &layout->sort_by, key, p->err);
 }
 
@@ -39,7 +35,7 @@ static bool parse_terms(Parser *p, bool partitions, AstLayout *layout) {
 // Pivot's options hold their terms in one string.
 static bool parse_quoted_terms(Parser *p, AstName option, const char *text, AstLayout *layout) {
     Parser inner = {.arena = p->arena, .err = p->err};
-    bool is_read = start_parser(&inner, text, strlen(text)) &&
+    bool is_read = parser_start(&inner, text, strlen(text)) &&
                    parse_terms(&inner, strcmp(option.text, "partition_by") == 0, layout) &&
                    (at_kind(&inner, TOKEN_END) || syntax_error(&inner));
     if (!is_read) p->err->position = option.position;

@@ -1,8 +1,8 @@
-// Makes and writes the trees of yaml_tree.h.
+// Makes and writes the trees of tree.h.
 #pragma once
 
 #include "base/buffer.h"
-#include "engine/config/yaml_tree.h"
+#include "engine/config/yaml/tree.h"
 
 // Appends a child to a map, or to a list if `key` is NULL. NULL on failure.
 MUST_USE YamlNode *yaml_tree_add(YamlNode *parent, const char *key, YamlKind kind, const char *text,

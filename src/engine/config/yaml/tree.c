@@ -1,6 +1,6 @@
 // Builds the tree from libyaml's events. Its own loader would accept repeated keys and nest
 // without limit.
-#include "engine/config/yaml_tree.h"
+#include "engine/config/yaml/tree.h"
 
 #include <errno.h>
 #include <fcntl.h>

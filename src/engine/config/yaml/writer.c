@@ -1,4 +1,4 @@
-#include "engine/config/yaml_writer.h"
+#include "engine/config/yaml/writer.h"
 
 #include <yaml.h>
 
