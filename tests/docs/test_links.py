@@ -35,6 +35,14 @@ def test_the_source_files_that_a_page_names_exist(page):
     assert not [path for path in named if not any(REPOSITORY.glob(path))]
 
 
+def test_a_name_is_in_the_file_that_follows_it():
+    """As in: `script_run` (`src/engine/script.c`)."""
+    form = r"`(\w+)`\s+\(`(src/\S+\.[ch])`\)"
+    pairs = [pair for page in PAGES for pair in re.findall(form, prose(page))]
+    assert pairs
+    assert not [pair for pair in pairs if pair[0] not in (REPOSITORY / pair[1]).read_text()]
+
+
 def test_the_pages_that_the_source_names_exist():
     search = ["grep", "-rhoIE", r"\bdocs/[a-z/-]+\.(md|svg|1)\b", *SOURCE_FOLDERS]
     found = subprocess.run(search, cwd=REPOSITORY, capture_output=True, text=True, check=True)
