@@ -349,6 +349,29 @@ def test_only_an_administrator_names_files(admin, sql):
     assert not may(admin, f"GRANT CREATE ON SCHEMA public TO ann; SET ROLE ann; {sql}")
 
 
+def test_a_name_reaches_and_reveals_only_the_files_that_a_path_may(
+    server, admin, folder, elsewhere
+):
+    (folder / "sales.csv").write_text("n\n5\n")
+    outside = elsewhere.parent / "outside.csv"
+    outside.write_text("n\n6\n")
+    assert admin.value("FROM sales.csv") == "5"
+    for user, source, sqlstate in [
+        ("ann", "sales.csv", "42P01"),
+        ("ann", "sales", "42P01"),
+        ("ann", "'sale.csv'", DENIED),
+        (USER, f'"{outside}"', "42P01"),
+        (USER, f"'{outside.with_stem('outsid')}'", DENIED),
+    ]:
+        with (
+            psycopg.connect(server.conninfo(user=user)) as client,
+            pytest.raises(psycopg.Error) as caught,
+        ):
+            client.execute(f"FROM {source}")
+        assert caught.value.sqlstate == sqlstate, source
+        assert ".csv" not in (caught.value.diag.message_hint or ""), source
+
+
 def test_a_view_may_lend_a_file_under_a_further_root(admin, elsewhere):
     view = f"CREATE VIEW f AS FROM '{elsewhere}/a.csv'; GRANT SELECT ON f TO ann"
     assert may(admin, f"{view}; SET ROLE ann; TABLE f")
