@@ -107,43 +107,150 @@ static inline Progress decode_carefully(const uint8_t *in, size_t in_left, uint8
 // block vectorises, and leaves a load and an addition between two elements.
 enum { BLOCK_BYTES = 1024 };
 
+static inline uint8_t element_bytes(uint8_t tag) {
+    uint8_t kind = tag & 3;
+    return kind == LITERAL ? (tag >> 2) + 2 : kind + 1;
+}
+
 static inline void measure_elements(const uint8_t *restrict in, size_t count,
                                     uint8_t *restrict out) {
-    for (size_t i = 0; i < count; i++) {
-        uint8_t kind = in[i] & 3;
-        out[i] = kind == LITERAL ? (in[i] >> 2) + 2 : kind + 1;
+    for (size_t i = 0; i < count; i++)
+        out[i] = element_bytes(in[i]);
+}
+
+typedef struct Streams {
+    const uint8_t *in;
+    uint8_t *out;
+    size_t in_bytes, out_bytes;
+} Streams;
+
+// Decodes the element at `at`, which takes `step` bytes unless it is rare. One that passes the end
+// of the input reads slack, and fails the final check.
+static inline ALWAYS_INLINE Progress decode_element(Streams streams, size_t at, size_t step,
+                                                    size_t done) {
+    const uint8_t *element = streams.in + at;
+    const Tag *tag = &tags[*element];
+    size_t length = tag->length;
+    size_t distance = near_distance(tag, element);
+    bool is_inside = distance <= done && done + length <= streams.out_bytes;
+    uint8_t *to = streams.out + done;
+    if (LIKELY(is_inside && distance >= tag->min_distance))
+        move_short(to, choose_source(distance, to - distance, element + 1), length);
+    else if (is_inside && distance >= length && length - 4 <= 4)
+        move_part_of_word(to, to - distance, length);
+    else
+        return decode_carefully(element, streams.in_bytes - at, to, done, streams.out_bytes - done);
+    return (Progress){step, length};
+}
+
+// Decodes the elements that start in the first `count` bytes. Returns false if one is malformed.
+static inline bool decode_block(Streams streams, size_t count, Progress *progress) {
+    uint8_t steps[BLOCK_BYTES];
+    measure_elements(streams.in, count, steps);
+    size_t at = 0, done = progress->out_bytes;
+    while (at < count) {
+        Progress step = decode_element(streams, at, steps[at], done);
+        if (UNLIKELY(step.in_bytes == 0)) return false;
+        at += step.in_bytes;
+        done += step.out_bytes;
+    }
+    *progress = (Progress){progress->in_bytes + at, done};
+    return true;
+}
+
+// Most 64-bit numbers compress to a pair of elements: a literal of up to four low bytes, and a copy
+// of the others from an earlier number. A pair is decoded as one word. For dictionaries of TPC-H's
+// keys and prices on Ice Lake, that takes 3.3 ns for each number instead of 5.9.
+enum { WORD_BYTES = sizeof(uint64_t), MAX_PAIR_LITERAL = 4, MAX_PAIR_BYTES = 8 };
+
+#ifdef __AVX2__
+typedef uint8_t ByteLanes __attribute__((vector_size(32), aligned(1)));
+#else
+typedef uint8_t ByteLanes __attribute__((vector_size(16), aligned(1)));
+#endif
+
+// The size of the pair that would start at each byte, or 0. Since the two lengths add up to a word,
+// the two tags have a fixed sum.
+static inline void measure_pairs(const uint8_t *in, size_t count, uint8_t *out) {
+    enum {
+        SUM_WITH_COPY_1 = (WORD_BYTES - 1 - 4) << 2 | COPY_1,
+        SUM_WITH_COPY_2 = (WORD_BYTES - 1 - 1) << 2 | COPY_2
+    };
+    for (size_t i = 0; i < count; i += sizeof(ByteLanes)) {
+        ByteLanes literals = *(const ByteLanes *)(in + i);
+        ByteLanes copies = {0}; // Stay 0 unless a short literal comes first.
+#pragma GCC unroll 4
+        for (uint8_t size = 0; size < MAX_PAIR_LITERAL; size++) {
+            ByteLanes has_size = (ByteLanes)(literals == (uint8_t)(size << 2));
+            copies |= *(const ByteLanes *)(in + i + 2 + size) & has_size;
+        }
+        ByteLanes fills_word = (ByteLanes)((literals + (copies & 31) == SUM_WITH_COPY_1) |
+                                           (literals + copies == SUM_WITH_COPY_2));
+        ByteLanes sizes = (literals >> 2) + 3 + (copies & 3);
+        *(ByteLanes *)(out + i) = sizes & fills_word & (ByteLanes)(copies != 0);
     }
 }
 
-// An element that passes the end of the input reads slack, and fails the final check.
-static bool decompress(const uint8_t *in, size_t in_bytes, uint8_t *out, size_t out_bytes) {
-    uint8_t steps[BLOCK_BYTES];
-    size_t done = 0;
-    size_t start = 0;
-    for (size_t at; start < in_bytes; start += at) {
-        const uint8_t *block = in + start;
-        size_t count = MIN(in_bytes - start, BLOCK_BYTES);
-        measure_elements(block, count, steps);
-        for (at = 0; at < count;) {
-            const Tag *tag = &tags[block[at]];
-            size_t length = tag->length;
-            size_t distance = near_distance(tag, block + at);
-            bool is_inside = distance <= done && done + length <= out_bytes;
-            uint8_t *to = out + done;
-            Progress step = {steps[at], length};
-            if (LIKELY(is_inside && distance >= tag->min_distance))
-                move_short(to, choose_source(distance, to - distance, block + at + 1), length);
-            else if (is_inside && distance >= length && length - 4 <= 4)
-                move_part_of_word(to, to - distance, length);
-            else
-                step =
-                    decode_carefully(block + at, in_bytes - start - at, to, done, out_bytes - done);
-            if (UNLIKELY(step.in_bytes == 0)) return false;
-            at += step.in_bytes;
-            done += step.out_bytes;
-        }
+// Goes on from `from` up to a step of 0, a copy that takes bytes of its own word or from before
+// the output, or the end of the output.
+static inline Progress decode_pairs(Streams streams, const uint8_t *steps, Progress from) {
+    static const uint64_t low_bytes[MAX_PAIR_LITERAL] = {0xFF, 0xFFFF, 0xFFFFFF, 0xFFFFFFFF};
+    size_t at = from.in_bytes, done = from.out_bytes;
+    for (; steps[at] > 0 && done + WORD_BYTES <= streams.out_bytes; done += WORD_BYTES) {
+        const uint8_t *pair = streams.in + at;
+        size_t size = pair[0] >> 2;
+        const uint8_t *copy = pair + 2 + size;
+        size_t distance = near_distance(&tags[*copy], copy);
+        if (UNLIKELY(distance < WORD_BYTES || distance > done)) break;
+        uint64_t earlier = load_u64(streams.out + done - distance);
+        uint64_t word = (load_u64(pair + 1) & low_bytes[size]) | (earlier & ~low_bytes[size]);
+        at += steps[at];
+        memcpy(streams.out + done, &word, sizeof word);
     }
-    return start == in_bytes && done == out_bytes;
+    return (Progress){at, done};
+}
+
+// The same as decode_block, for a block of mostly pairs. Counts the elements that are in none.
+static NO_INLINE bool decode_block_of_pairs(Streams streams, size_t count, Progress *progress,
+                                            size_t *unpaired) {
+    uint8_t steps[BLOCK_BYTES + MAX_PAIR_BYTES];
+    measure_pairs(streams.in, count, steps);
+    memset(steps + count, 0, MAX_PAIR_BYTES);
+    Progress block = {0, progress->out_bytes};
+    while (block.in_bytes < count) {
+        block = decode_pairs(streams, steps, block);
+        if (block.in_bytes >= count) break;
+        Progress step = decode_element(streams, block.in_bytes,
+                                       element_bytes(streams.in[block.in_bytes]), block.out_bytes);
+        if (UNLIKELY(step.in_bytes == 0)) return false;
+        block.in_bytes += step.in_bytes;
+        block.out_bytes += step.out_bytes;
+        ++*unpaired;
+    }
+    *progress = (Progress){progress->in_bytes + block.in_bytes, block.out_bytes};
+    return true;
+}
+
+// An element outside a pair costs a mispredicted branch. After a block with many, pairs are not
+// looked for in the next few.
+enum { MAX_UNPAIRED = 48, BLOCKS_TO_REST = 31 };
+
+static bool decompress(const uint8_t *in, size_t in_bytes, uint8_t *out, size_t out_bytes) {
+    Progress progress = {0};
+    size_t blocks_to_rest = 1; // The first has little to copy from.
+    while (progress.in_bytes < in_bytes) {
+        Streams rest = {in + progress.in_bytes, out, in_bytes - progress.in_bytes, out_bytes};
+        size_t count = MIN(rest.in_bytes, BLOCK_BYTES);
+        if (blocks_to_rest > 0) {
+            blocks_to_rest--;
+            if (!decode_block(rest, count, &progress)) return false;
+            continue;
+        }
+        size_t unpaired = 0;
+        if (!decode_block_of_pairs(rest, count, &progress, &unpaired)) return false;
+        if (unpaired > MAX_UNPAIRED) blocks_to_rest = BLOCKS_TO_REST;
+    }
+    return progress.in_bytes == in_bytes && progress.out_bytes == out_bytes;
 }
 
 const SnappyKernels PER_CPU(snappy_kernels) = {.decompress = decompress};

@@ -25,6 +25,16 @@ static void make_text(uint64_t *seed, uint8_t *text) {
     }
 }
 
+// 64-bit numbers of one to four significant bytes, which compress to pairs of elements.
+static void make_numbers(uint64_t *seed, uint8_t *text) {
+    size_t limit = (size_t)1 << (8 + random_below(seed, 25));
+    uint64_t high_bytes = random_below(seed, 2) ? hash_word(*seed) << 32 : 0;
+    for (size_t at = 0; at < TEXT_BYTES; at += sizeof(uint64_t)) {
+        uint64_t number = high_bytes + random_below(seed, limit);
+        memcpy(text + at, &number, sizeof number);
+    }
+}
+
 // Returns whether the stream is sound. Buffers have no more than their slack, for the sanitizer.
 static bool compare_decoders(const char *stream, size_t bytes) {
     static char expected[TEXT_BYTES];
@@ -51,8 +61,8 @@ static void agrees_with_the_library(void **state) {
     static uint8_t text[TEXT_BYTES];
     static char stream[2 * TEXT_BYTES];
     uint64_t seed = 1;
-    for (int round = 0; round < 50; round++) {
-        make_text(&seed, text);
+    for (int round = 0; round < 100; round++) {
+        (round % 2 ? make_numbers : make_text)(&seed, text);
         size_t bytes = sizeof stream;
         assert_int_equal(snappy_compress((char *)text, TEXT_BYTES, stream, &bytes), SNAPPY_OK);
         assert_true(compare_decoders(stream, bytes));
