@@ -42,6 +42,7 @@ typedef struct Connection {
     struct CopyChannel *copy_channel; // For STDIN and STDOUT, if the front end has them.
     struct Cluster *cluster;          // If the front end sets it, it runs the larger plans.
     double *progress; // If the front end sets it, it follows query_progress. Negative for unknown.
+    bool is_short_lived; // The front end sets it if the process ends after a script.
     Activity activity;
     TransactionStatus status;
     int64_t transaction_start; // A timestamptz, or 0 before the transaction's first statement.

@@ -78,11 +78,12 @@ static bool start_plan(const Statement *statement, const Plan *plan, Arena *aren
     Connection *connection = statement->connection;
     const Settings *settings = &connection->settings;
     size_t worker_bytes = bytes_per_worker(statement, plan);
+    // A task's share may go to another process next time.
+    bool may_not_return = statement->task || connection->is_short_lived;
     QueryOptions options = {
         .scheduler = connection->database->scheduler,
         .cache = is_rewriting(statement) ? NULL : connection_cache(connection),
-        // A task's share may go to another process next time.
-        .first_visit = statement->task ? FIRST_VISIT_KEEPS_REMOTE : FIRST_VISIT_KEEPS_CHEAP,
+        .first_visit = may_not_return ? FIRST_VISIT_KEEPS_REMOTE : FIRST_VISIT_KEEPS_CHEAP,
         .cancelled = statement->session.cancelled,
         .max_workers = worker_limit(connection, worker_bytes),
         .batch_rows = settings_number(settings, SETTING_BATCH_ROWS),

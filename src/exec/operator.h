@@ -23,6 +23,7 @@ typedef struct Operator {
     uint32_t max_tasks;
     uint32_t morsel_rows; // For a source: fewer than usual if each row makes much work.
     bool feeds_limit;     // For a source: as op_feeds_limit.
+    bool is_restarted;    // It has run before in this query.
     KeyFilterSlot *key_filters;
     void *global;
     // For a reader of kept rows, the operator that keeps them. For a scan, its threshold's sort.

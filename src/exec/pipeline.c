@@ -76,6 +76,7 @@ static void rewind_pipeline(Pipeline *pipeline) {
 static bool restart_operator(OperatorState *state, Error *err) {
     arena_reset(state->shared.arena);
     state->restarts++;
+    state->shared.is_restarted = true;
     return !state->ops->init || state->ops->init(&state->shared, err);
 }
 

@@ -7,6 +7,7 @@
 #include "exec/progress.h"
 #include "exec/result.h"
 #include "exec/target_sink.h"
+#include "table/columnar/visits.h"
 
 struct Query {
     QueryOptions options;
@@ -100,6 +101,7 @@ bool query_start(const Plan *plan, const QueryOptions *options, Arena *arena, Qu
     Query *query = arena_alloc(arena, sizeof *query, err);
     TRY(query);
     query->options = *options;
+    query->options.visitor = visits_new_number();
     query->profile.workers = MIN(options->max_workers, scheduler_worker_count(options->scheduler));
     account_init(&query->account, arena->account->pool, arena->account);
     if (options->profile) TRY(profiler_new(hardware_events(), arena, &query->profiler, err));

@@ -36,6 +36,7 @@ typedef struct QueryOptions {
     uint64_t hash_seed; // From hash_new_seed. Stages that exchange rows must have the same.
     bool skip_pruning;
     FirstVisit first_visit;
+    uint32_t visitor;                   // Set by query_start.
     bool starts_on_caller;              // As crew_start_here.
     bool profile;                       // Measure each operator.
     bool counts_rows;                   // Only count its rows and ask for its facts, which is free.

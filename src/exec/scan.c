@@ -82,6 +82,7 @@ ScanRequest scan_request(const Operator *shared) {
                          .morsel_rows = shared->morsel_rows,
                          .cache = options->cache,
                          .first_visit = options->first_visit,
+                         .visitor = shared->is_restarted ? 0 : options->visitor,
                          .cancelled = options->cancelled};
 }
 

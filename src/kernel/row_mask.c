@@ -80,6 +80,71 @@ static void keep_range(const void *values, size_t width, size_t count, WrappedRa
     }
 }
 
+static inline uint64_t test_codes(const uint32_t *passing, const uint32_t *codes, size_t count) {
+    uint8_t flags[64] = {0};
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++)
+        flags[i] = (passing[codes[i] / 32] >> (codes[i] % 32)) & 1;
+    return pack_flags(flags);
+}
+
+// A small dictionary's bits are held in registers, where a shuffle finds each code's word.
+#if defined(__AVX512F__)
+enum { MAX_HELD_CODES = 4096 };
+
+static inline uint64_t test_held_codes(const uint32_t *passing, const uint32_t *codes) {
+    const __m512i *held = (const __m512i *)passing;
+    uint64_t word = 0;
+    for (size_t i = 0; i < 64; i += 16) {
+        __m512i lanes = _mm512_loadu_si512(codes + i), places = _mm512_srli_epi32(lanes, 5);
+        __m512i quarters[4];
+        for (size_t j = 0; j < 4; j++)
+            quarters[j] = _mm512_permutex2var_epi32(held[2 * j], places, held[2 * j + 1]);
+        __mmask16 is_odd = _mm512_test_epi32_mask(lanes, _mm512_set1_epi32(MAX_HELD_CODES / 4));
+        __mmask16 is_high = _mm512_test_epi32_mask(lanes, _mm512_set1_epi32(MAX_HELD_CODES / 2));
+        __m512i words = _mm512_mask_blend_epi32(
+            is_high, _mm512_mask_blend_epi32(is_odd, quarters[0], quarters[1]),
+            _mm512_mask_blend_epi32(is_odd, quarters[2], quarters[3]));
+        __m512i bits = _mm512_rolv_epi32(_mm512_set1_epi32(1), lanes);
+        word |= (uint64_t)_mm512_test_epi32_mask(words, bits) << i;
+    }
+    return word;
+}
+#elif defined(__AVX2__)
+enum { MAX_HELD_CODES = 256 };
+
+static inline uint64_t test_held_codes(const uint32_t *passing, const uint32_t *codes) {
+    __m256i held = _mm256_load_si256((const __m256i *)passing);
+    uint64_t word = 0;
+    for (size_t i = 0; i < 64; i += 8) {
+        __m256i lanes = _mm256_loadu_si256((const __m256i *)(codes + i));
+        __m256i words = _mm256_permutevar8x32_epi32(held, _mm256_srli_epi32(lanes, 5));
+        __m256i signs = _mm256_sllv_epi32(words, _mm256_andnot_si256(lanes, _mm256_set1_epi32(31)));
+        word |= (uint64_t)_mm256_movemask_ps(_mm256_castsi256_ps(signs)) << i;
+    }
+    return word;
+}
+#endif
+
+static void keep_codes(const uint64_t *passing, size_t code_count, const uint32_t *codes,
+                       size_t count, uint64_t *mask) {
+    size_t word = 0;
+#ifdef __AVX2__
+    if (code_count <= MAX_HELD_CODES) {
+        _Alignas(CACHE_LINE_BYTES) uint32_t held[MAX_HELD_CODES / 32] = {0};
+        memcpy(held, passing, divide_up(code_count, 8));
+        for (; word < count / 64; word++)
+            mask[word] &= test_held_codes(held, codes + word * 64);
+    }
+#else
+    UNUSED(code_count);
+#endif
+    for (; word < count / 64; word++)
+        if (mask[word]) mask[word] &= test_codes((const uint32_t *)passing, codes + word * 64, 64);
+    if (count % 64)
+        mask[word] &= test_codes((const uint32_t *)passing, codes + word * 64, count % 64);
+}
+
 static size_t count_bits(const uint64_t *mask, size_t words) {
     size_t count = 0;
     for (size_t word = 0; word < words; word++)
@@ -94,5 +159,8 @@ static size_t list(const uint64_t *mask, size_t words, uint32_t *out) {
     return count;
 }
 
-const RowMaskKernels PER_CPU(row_mask_kernels) = {
-    .mark_run_ends = mark_run_ends, .keep_range = keep_range, .count = count_bits, .list = list};
+const RowMaskKernels PER_CPU(row_mask_kernels) = {.mark_run_ends = mark_run_ends,
+                                                  .keep_range = keep_range,
+                                                  .keep_codes = keep_codes,
+                                                  .count = count_bits,
+                                                  .list = list};

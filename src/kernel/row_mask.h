@@ -16,6 +16,9 @@ typedef struct RowMaskKernels {
     // Clears the bits of the values, up to 8 bytes wide, that are not in the range.
     void (*keep_range)(const void *values, size_t width, size_t count, WrappedRange range,
                        uint64_t *mask);
+    // Clears the bits of the rows whose codes' bits in `passing` are clear.
+    void (*keep_codes)(const uint64_t *passing, size_t code_count, const uint32_t *codes,
+                       size_t count, uint64_t *mask);
     size_t (*count)(const uint64_t *mask, size_t words);
     // Writes the positions of the set bits and returns their number. `out` has buffer slack.
     size_t (*list)(const uint64_t *mask, size_t words, uint32_t *out);

@@ -53,6 +53,7 @@ typedef struct ScanRequest {
     bool skip_pruning;   // Reads every row, so that tests can compare.
     bool may_stop_early; // A LIMIT may want only the first rows, so little is read ahead at first.
     FirstVisit first_visit;
+    uint32_t visitor; // From visits_new_number, for scans that count as one visit. Otherwise 0.
     uint32_t batch_rows;
     uint32_t morsel_rows;         // About how many rows make a morsel, where there is a choice.
     ColumnCache *cache;           // NULL to cache nothing.

@@ -34,6 +34,30 @@ def test_bulky_text_is_kept_at_its_second_scan(client, tmp_path):
     assert chunks(client, sql) == (4, 0, 0)
 
 
+def test_a_large_filtered_scan_is_kept_when_another_query_comes(client, tmp_path):
+    values = write_numbers(tmp_path / "t.parquet", 1_200_000, group_rows=1_200_000)
+    sql = "SELECT sum(n) FROM t WHERE n % 2 = 0"
+    assert [chunks(client, sql) for _ in range(3)] == [(0, 1, 1), (0, 1, 0), (1, 0, 0)]
+    assert client.value(sql) == str(values[values % 2 == 0].sum())
+
+
+def test_one_query_is_one_visit_unless_it_recurses(client, tmp_path):
+    kept = "SELECT count(*) FROM system.memory_blocks WHERE kind = 'chunk'"
+    values = write_numbers(tmp_path / "t.parquet", 1_200_000, group_rows=1_200_000)
+    halves = [f"(SELECT sum(n) FROM t WHERE n % 2 = {rest})" for rest in (0, 1)]
+    assert client.value(f"SELECT {' + '.join(halves)}") == str(values.sum())
+    assert client.value(kept) == "0"
+
+    client.execute("SELECT drop_cache()")
+    client.set(rewrites="off")
+    steps = """WITH RECURSIVE r(step) AS (
+                   SELECT 0::bigint UNION SELECT step + 1 FROM t JOIN r ON n % 4 = step
+                   WHERE n % 2 >= 0)
+               SELECT count(*) FROM r"""
+    assert client.value(steps) == "5"
+    assert client.value(kept) == "1"
+
+
 def test_large_scans_do_not_flush_the_cache(start_server, tmp_path):
     write_numbers(tmp_path / "small.parquet", 500_000)
     values = write_numbers(tmp_path / "large.parquet", 3_000_000)

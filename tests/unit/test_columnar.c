@@ -178,6 +178,10 @@ static const struct {
     {{INT64_TYPE, -5, (uint64_t)1 << 40, 9000, 4, 7, true}, ENCODING_RUNS, 3},
     {{INT64_TYPE, -5, (uint64_t)1 << 40, 100, 1, 9, true}, ENCODING_DICTIONARY, 1},
     {{INT64_TYPE, -5, 1, 100, 1, 0, true}, ENCODING_FLAT, 1},
+    {{{TYPE_DATE}, -5, 1, 2900, 1, 0, true}, ENCODING_FLAT, 2},
+    {{{TYPE_INT32}, -5, 1, 5000, 1, 0, true}, ENCODING_FLAT, 2},
+    {{INT64_TYPE, -5, (uint64_t)1 << 40, 4096, 1, 0, true}, ENCODING_DICTIONARY, 2},
+    {{INT64_TYPE, -5, (uint64_t)1 << 40, 4097, 1, 0, true}, ENCODING_DICTIONARY, 2},
     {{INT64_TYPE, 42, 1, 1}, ENCODING_CONSTANT, 0},
     {{INT64_TYPE, 42, 1, 50, 1, 1}, ENCODING_CONSTANT, 0},
     {{INT64_TYPE, 42, 1, 50, 1, 1, true}, ENCODING_CONSTANT, 0},
@@ -237,6 +241,26 @@ static void every_shape_is_filtered_by_every_comparison(void **state) {
                 trial_filter(&trial, 0, COMPARE_GREATER, value_integer(type_of(TYPE_INT64), 700));
             trial.morsel_rows = round % 3 ? SEGMENT_ROWS : 333;
             trial_run(&trial, round % 7 ? trial.cache : NULL);
+        }
+        cache_destroy(trial.cache);
+    }
+}
+
+static void two_comparisons_of_one_column_both_hold(void **state) {
+    static const CompareOp ops[] = {COMPARE_GREATER, COMPARE_LESS_EQUAL, COMPARE_NOT_EQUAL};
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        Trial trial;
+        trial_open(&trial, *state, shapes[i].column, 1, 3001);
+        const SyntheticColumn *column = &shapes[i].column;
+        for (size_t round = 0; round < COUNT_OF(ops) * COUNT_OF(ops); round++) {
+            char first[SYNTHETIC_TEXT_BYTES], second[SYNTHETIC_TEXT_BYTES];
+            trial.condition_count = 0;
+            trial_filter(&trial, 1, ops[round / COUNT_OF(ops)],
+                         synthetic_value(column, column->entries / 3, first));
+            trial_filter(&trial, 1, ops[round % COUNT_OF(ops)],
+                         synthetic_value(column, column->entries * 9 / 10, second));
+            trial_run(&trial, NULL);
+            trial_run(&trial, trial.cache);
         }
         cache_destroy(trial.cache);
     }
@@ -361,6 +385,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(every_shape_is_stored_compactly_and_read_back),
         FIXTURE_TEST(every_shape_is_filtered_by_every_comparison),
+        FIXTURE_TEST(two_comparisons_of_one_column_both_hold),
         FIXTURE_TEST(parts_are_pruned_and_chunks_loaded_only_for_survivors),
         FIXTURE_TEST(a_selective_filter_gives_one_batch_a_segment),
         FIXTURE_TEST(only_cached_parts_are_split),

@@ -60,6 +60,7 @@ static bool run_in(Runner *runner, Database *database, Arena *arena, Error *err)
     TRY(shell_init(shell, database, arena, err));
     shell->print = runner->arguments->print;
     shell->is_interactive = runner->arguments->script_count == 0 && isatty(STDIN_FILENO);
+    shell->connection->is_short_lived = runner->arguments->script_count > 0;
     TRY(interrupt_catch(shell->connection, shell->is_interactive, arena, err));
 
     // The main thread's stack is as small as the user's limit says, so the statements get another.

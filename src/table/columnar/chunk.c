@@ -2,6 +2,7 @@
 
 #include "base/cancel.h"
 #include "base/size.h"
+#include "table/columnar/visits.h"
 
 // Shares of the budget. Pinned chunks cannot be evicted, so loads are given up beyond a quarter and
 // cached chunks are passed over beyond a half. A scan that outgrows the cache keeps its first
@@ -13,10 +14,11 @@
 
 // Fresh memory can cost more than decoding does. On a Zen 3 virtual machine, LIKE over 900 MB of
 // URLs took 0.9 s of CPU when streamed and 2.9 s when kept. So text that takes more than a number
-// would is bulky. Once a scan has met this much of it, it keeps nothing more that no other scan has
-// asked for: its next run will be filling the cache in any case.
+// would is costly to keep. So is any chunk under a filter, since a stream finishes decoding only
+// the rows that pass. Once a scan has met this much of those, it keeps nothing more that no other
+// query has asked for: its next run will be filling the cache in any case.
 enum { MAX_COMPACT_ROW_BYTES = 8 };
-#define MAX_UNPROVEN_BULKY_BYTES (8 * MIB)
+#define MAX_UNPROVEN_COSTLY_BYTES (8 * MIB)
 
 // Generous guesses at the working memory that streaming takes for one value. A list may be an
 // embedding of thousands of floats.
@@ -71,10 +73,9 @@ static uint32_t choose_span_rows(const ChunkSupply *supply) {
 
 bool chunk_supply_init(ChunkSupply *supply, const ColumnarSource *source,
                        const ScanRequest *request, Arena *arena, Error *err) {
-    static atomic_uint last_id;
     *supply = (ChunkSupply){.source = source,
                             .request = request,
-                            .id = atomic_fetch_add(&last_id, 1),
+                            .id = request->visitor ? request->visitor : visits_new_number(),
                             .pool = arena->account->pool,
                             .budget_bytes = pool_budget(arena->account->pool)};
     supply->span_rows = choose_span_rows(supply);
@@ -208,8 +209,11 @@ static bool is_cheap_to_keep(const ChunkCursor *cursor) {
     if (exceeds_share(supply, used_bytes + MAX(bytes, compact_bytes), MAX_SCAN_SHARE)) return false;
     if (supply->source->remote_files.count > 0) return true; // Fetching it again costs more.
     if (supply->request->first_visit == FIRST_VISIT_KEEPS_REMOTE) return false;
-    if (bytes > compact_bytes) atomic_fetch_add(&supply->bulky_bytes, bytes);
-    return atomic_load(&supply->bulky_bytes) <= MAX_UNPROVEN_BULKY_BYTES;
+    if (bytes > compact_bytes)
+        atomic_fetch_add(&supply->costly_bytes, bytes);
+    else if (supply->request->filters.count > 0 || supply->request->key_filters.count > 0)
+        atomic_fetch_add(&supply->costly_bytes, outline_of(cursor).stored_bytes);
+    return atomic_load(&supply->costly_bytes) <= MAX_UNPROVEN_COSTLY_BYTES;
 }
 
 static bool is_admitted(const ChunkCursor *cursor, const ChunkKey *key) {

@@ -1,8 +1,8 @@
 // Gives a scan the segments of one column of one part. A chunk is decoded whole into the cache when
-// the budget has room for it, and is otherwise streamed a span at a time. Until a second scan comes
-// for it, so is one that would evict another, has few of its rows wanted, or is read along with
-// much text.
-// Threads: any for the supply; one task at a time for a cursor.
+// the budget has room for it, and is otherwise streamed a span at a time. Until a second query
+// comes for it, so is one that would evict another, has few of its rows wanted, or is part of a
+// large scan that has filters or reads much text. Threads: any for the supply; one task at a time
+// for a cursor.
 #pragma once
 
 #include "table/cache.h"
@@ -12,14 +12,14 @@
 typedef struct ChunkSupply {
     const ColumnarSource *source;
     const ScanRequest *request;
-    uint32_t id; // Scans are numbered as they start.
+    uint32_t id; // As the cache's visits know the scan.
     Pool *pool;
     size_t budget_bytes;
     uint32_t span_rows;     // Divides SEGMENT_ROWS. A streamed segment has at most this many.
     atomic_bool *too_large; // By slot: a load was given up, so the column is streamed from now on.
     _Atomic uint64_t *used; // A bit for each chunk, by part and slot.
     atomic_size_t cached_bytes; // Of the cached chunks among those.
-    atomic_size_t bulky_bytes;  // Of the bulky chunks that it has not found cached.
+    atomic_size_t costly_bytes; // Of the uncached chunks that would be costly to keep.
     atomic_uint_fast64_t streamed_bytes,
         decoded_bytes; // Stored: of streamed chunks, and their pages.
     atomic_uint_fast64_t used_count, loaded_count, streamed_count; // Of chunks.

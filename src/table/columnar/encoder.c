@@ -244,10 +244,7 @@ static uint32_t count_entries(const Vector *coded) {
     return coded->value_count - !validity_get(coded->validity, coded->value_count - 1);
 }
 
-// A dictionary of fixed-width values must stay in L2. Operators may index arrays by every entry,
-// used or not, so all must lie within the bounds.
-static bool dictionary_is_usable(Encoder *encoder, const Vector *coded) {
-    if (coded->value_count * type_width(coded->type) > machine()->l2_bytes / 2) return false;
+static bool entries_are_within_bounds(Encoder *encoder, const Vector *coded) {
     if (!encoder->dictionary_examined) {
         Vector entries = {
             .type = coded->type, .value_count = count_entries(coded), .values = coded->values};
@@ -255,6 +252,13 @@ static bool dictionary_is_usable(Encoder *encoder, const Vector *coded) {
         encoder->dictionary_examined = true;
     }
     return within_bounds(encoder, &encoder->dictionary_stats);
+}
+
+// A dictionary of fixed-width values must stay in L2. Operators may index arrays by every entry,
+// used or not, so all must lie within the bounds.
+static bool dictionary_is_usable(Encoder *encoder, const Vector *coded) {
+    return coded->value_count * type_width(coded->type) <= machine()->l2_bytes / 2 &&
+           entries_are_within_bounds(encoder, coded);
 }
 
 // For fixed-width values, codes cost every reader a gather, where offsets widen many at a time. So
@@ -298,6 +302,16 @@ static bool runs_pay(const Encoder *encoder, uint32_t run_count, uint32_t rows) 
     return !is_text(encoder->type) && run_count * min_run_rows <= rows;
 }
 
+// A segment for passing use is not worth a search for runs if its first rows have none to speak of.
+static bool starts_without_runs(const Encoder *encoder, const Vector *vector, uint32_t rows) {
+    enum { TRIAL_ROWS = 1024 };
+    if (encoder->arena || rows < 2 * TRIAL_ROWS) return false;
+    uint64_t run_ends[TRIAL_ROWS / 64];
+    mark_run_ends(vector, TRIAL_ROWS, run_ends);
+    uint32_t run_count = (uint32_t)row_mask_kernels()->count(run_ends, COUNT_OF(run_ends));
+    return run_count > 1 && !runs_pay(encoder, run_count, TRIAL_ROWS * 5 / 4);
+}
+
 // Sets `*encoded` if the vector is one value throughout, or has runs worth keeping.
 static bool try_runs(Encoder *encoder, const Vector *vector, uint32_t rows, Arena *scratch,
                      bool *encoded, Segment *out, Error *err) {
@@ -306,6 +320,7 @@ static bool try_runs(Encoder *encoder, const Vector *vector, uint32_t rows, Aren
     if (is_text(encoder->type) && vector->encoding == ENCODING_FLAT && !vector->validity &&
         !string_equal(vector->values, (const String *)vector->values + rows - 1))
         return true;
+    if (starts_without_runs(encoder, vector, rows)) return true;
     uint64_t run_ends[SEGMENT_ROWS / 64];
     mark_run_ends(vector, rows, run_ends);
     uint32_t run_count = (uint32_t)row_mask_kernels()->count(run_ends, bitmap_words(rows));
@@ -372,11 +387,22 @@ static bool look_up_codes(const Vector *coded, uint32_t rows, Arena *scratch, Ve
     return true;
 }
 
+static void hide_codes(const Encoder *encoder, const Vector *coded, Segment *out) {
+    out->encoding = ENCODING_DICTIONARY;
+    out->hides_codes = true;
+    out->value_count = count_entries(coded);
+    out->values = (NarrowArray){.data = coded->values, .width = type_width(coded->type)};
+    out->index = (NarrowArray){.data = coded->index, .width = sizeof(uint32_t)};
+    out->stats = encoder->dictionary_stats;
+}
+
 static bool encode_coded(Encoder *encoder, const Vector *coded, uint32_t rows, Arena *scratch,
                          Segment *out, Error *err) {
-    uint32_t min_code;
-    uint32_t max_code;
-    narrow_kernels()->min_max(STORAGE_U32, coded->index, rows, &min_code, &max_code);
+    // For passing use, the codes' own range matters only if one of them may be NULL.
+    uint32_t min_code = 0;
+    uint32_t max_code = coded->value_count - 1;
+    if (encoder->arena || coded->validity)
+        narrow_kernels()->min_max(STORAGE_U32, coded->index, rows, &min_code, &max_code);
     Vector vector = *coded;
     if (max_code < count_entries(coded)) vector.validity = NULL;
 
@@ -392,6 +418,10 @@ static bool encode_coded(Encoder *encoder, const Vector *coded, uint32_t rows, A
     if (keeps_codes)
         return check_stats(encoder, &out->stats, err) &&
                store_codes(encoder, coded, rows, max_code, out, err);
+    if (!encoder->arena && !vector.validity && entries_are_within_bounds(encoder, coded)) {
+        hide_codes(encoder, coded, out);
+        return check_stats(encoder, &out->stats, err);
+    }
     Vector flat;
     TRY(look_up_codes(&vector, rows, scratch, &flat, err));
     return inspect(encoder, &flat, rows, scratch, out, err) &&

@@ -110,6 +110,10 @@ static const uint32_t *read_codes(SegmentSlice slice, uint32_t count, Arena *scr
     return widen(codes, count, sizeof(uint32_t), scratch, err);
 }
 
+static const uint32_t *hidden_codes(SegmentSlice slice) {
+    return narrow_skip(slice.segment->index, slice.first).data;
+}
+
 static bool read_runs(SegmentSlice slice, uint32_t count, Arena *scratch, Vector *out, Error *err) {
     RunSlice runs;
     TRY(slice_runs(slice, count, scratch, &runs, err));
@@ -123,6 +127,8 @@ static bool read_runs(SegmentSlice slice, uint32_t count, Arena *scratch, Vector
 
 bool segment_read(SegmentSlice slice, uint32_t count, Arena *scratch, Vector *out, Error *err) {
     const Segment *segment = slice.segment;
+    if (segment->hides_codes)
+        return gather_values(segment, 0, hidden_codes(slice), count, scratch, out, err);
     switch (segment->encoding) {
     case ENCODING_FLAT: return read_values(segment, slice.first, count, scratch, out, err);
     case ENCODING_CONSTANT: return read_values(segment, 0, 1, scratch, out, err);
@@ -197,9 +203,11 @@ bool segment_gather(SegmentSlice slice, const uint32_t *rows, uint32_t count, Ar
         return gather_values(segment, slice.first, rows, count, scratch, out, err);
     if (segment->encoding == ENCODING_RUNS)
         return gather_runs(slice, rows, count, scratch, out, err);
-    NarrowArray codes = narrow_skip(segment->index, slice.first);
-    return read_dictionary(segment, widen_some(codes, rows, count, sizeof(uint32_t), scratch, err),
-                           scratch, out, err);
+    NarrowArray all_codes = narrow_skip(segment->index, slice.first);
+    const uint32_t *codes = widen_some(all_codes, rows, count, sizeof *codes, scratch, err);
+    if (segment->hides_codes)
+        return codes && gather_values(segment, 0, codes, count, scratch, out, err);
+    return read_dictionary(segment, codes, scratch, out, err);
 }
 
 static void mask_intersect(uint64_t *mask, const uint64_t *other, uint32_t bits) {
@@ -279,17 +287,26 @@ static bool keep_runs(SegmentSlice slice, uint32_t count, IntegerRange range, Ar
     return true;
 }
 
+// For a dictionary with more entries than are worth testing.
+static bool keep_looked_up(SegmentSlice slice, uint32_t count, IntegerRange range, Arena *scratch,
+                           uint64_t *mask, Error *err) {
+    Vector values;
+    TRY(segment_read(slice, count, scratch, &values, err));
+    Segment flat = *slice.segment;
+    flat.values.data = values.values;
+    return keep_values(&flat, 0, count, range, scratch, mask, err);
+}
+
 static bool keep_codes(SegmentSlice slice, uint32_t count, IntegerRange range, Arena *scratch,
                        uint64_t *mask, Error *err) {
     const Segment *segment = slice.segment;
+    if (segment->hides_codes && segment->value_count > count)
+        return keep_looked_up(slice, count, range, scratch, mask, err);
     const uint64_t *passing = test_values(segment, 0, segment->value_count, range, scratch, err);
     TRY(passing);
     const uint32_t *codes = read_codes(slice, count, scratch, err);
     TRY(codes);
-    uint64_t *rows = alloc_mask(count, scratch, err);
-    TRY(rows);
-    gather_kernels()->gather_bits(passing, codes, count, rows);
-    mask_intersect(mask, rows, count);
+    row_mask_kernels()->keep_codes(passing, segment->value_count, codes, count, mask);
     return true;
 }
 

@@ -23,6 +23,9 @@ typedef struct Segment {
     NarrowArray index;         // Codes of 1, 2 or 4 bytes, or run ends of 2.
     const uint16_t *run_marks; // Ends with an extra one, for the last run.
     uint64_t dictionary_id;
+    // Its codes are of 4 bytes and none is NULL. They only put off looking the values up until it
+    // is known which rows are wanted, so its vectors are flat.
+    bool hides_codes;
     // Exact, but for the bounds of codes. Intervals, and text unless constant, have no bounds.
     ChunkStats stats;
 } Segment;
@@ -39,7 +42,8 @@ typedef struct IntegerRange {
     bool outside;
 } IntegerRange;
 
-// The first `count` rows, in the segment's encoding. Copies only what is narrow.
+// The first `count` rows, in the segment's encoding unless it hides that. Copies only what is
+// narrow.
 MUST_USE bool segment_read(SegmentSlice slice, uint32_t count, Arena *scratch, Vector *out,
                            Error *err);
 

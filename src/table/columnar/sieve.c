@@ -19,6 +19,7 @@ typedef struct SieveStep {
     ColumnList columns;
     uint32_t *slots;    // Of `columns`.
     IntegerRange range; // Of a range step.
+    bool covers_next;   // The range has been cut to the next step's, which is on the same column.
 } SieveStep;
 
 typedef struct ColumnSlot {
@@ -113,6 +114,18 @@ static bool add_steps(SievePlan *plan, bool ranges, Arena *arena, Error *err) {
     return true;
 }
 
+// Lets one pass over a column test both ends of a BETWEEN.
+static void merge_ranges(SievePlan *plan) {
+    for (uint32_t i = plan->range_step_count; i > 1; i--) {
+        SieveStep *step = &plan->steps[i - 2], *next = step + 1;
+        if (step->slots[0] != next->slots[0] || step->range.outside || next->range.outside)
+            continue;
+        step->range.low = MAX(step->range.low, next->range.low);
+        step->range.high = MIN(step->range.high, next->range.high);
+        step->covers_next = true;
+    }
+}
+
 bool sieve_plan(const ScanRequest *request, Arena *arena, const SievePlan **out, Error *err) {
     SievePlan *plan = arena_alloc(arena, sizeof *plan, err);
     TRY(plan);
@@ -126,6 +139,7 @@ bool sieve_plan(const ScanRequest *request, Arena *arena, const SievePlan **out,
     TRY(plan->steps = arena_array(arena, request->filters.count, sizeof(SieveStep), err));
     TRY(add_steps(plan, true, arena, err));
     plan->range_step_count = plan->step_count;
+    merge_ranges(plan);
     TRY(add_steps(plan, false, arena, err));
     *out = plan;
     return true;
@@ -246,6 +260,8 @@ static bool run_range_steps(Sieve *sieve, uint32_t rows, Error *err) {
         TRY(segment_keep_range(sieve->slices[step->slots[0]], rows, step->range, sieve->scratch,
                                sieve->mask, err));
         sieve->count = (uint32_t)row_mask_kernels()->count(sieve->mask, bitmap_words(rows));
+        while (plan->steps[i].covers_next)
+            i++;
     }
     // Without output columns or further steps, only the number of survivors matters.
     bool rows_matter = plan->request->output_count > 0 || plan->request->key_filters.count > 0 ||

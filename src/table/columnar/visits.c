@@ -1,5 +1,12 @@
 #include "table/columnar/visits.h"
 
+#include <stdatomic.h>
+
+uint32_t visits_new_number(void) {
+    static atomic_uint count;
+    return atomic_fetch_add(&count, 1) % UINT32_MAX + 1;
+}
+
 // A scan that began later than `scan` counts as very old, as does an empty place.
 static uint32_t age(Visit visit, uint32_t scan) {
     return visit.tag == 0 ? UINT32_MAX : scan - visit.scan;

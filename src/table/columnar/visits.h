@@ -17,8 +17,11 @@ typedef struct Visits {
     Visit sets[1 << VISIT_SET_BITS][VISITS_PER_SET];
 } Visits;
 
-// Notes the visit, and returns whether no other scan has come for the chunk with this hash. Scans
-// are numbered in the order that they start.
+// The number by which a scan is known. The scans of one query may share it. Numbers rise, and are
+// never 0.
+uint32_t visits_new_number(void);
+
+// Notes the visit, and returns whether no other scan has come for the chunk with this hash.
 bool visits_is_first(Visits *visits, uint64_t hash, uint32_t scan);
 
 // Whether any scan has come for the chunk.
