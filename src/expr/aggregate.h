@@ -32,7 +32,7 @@ typedef enum AggregateRange {
 // keep those in order as its frame slides, instead of using states.
 typedef enum AggregateStatistic {
     STATISTIC_NONE,
-    STATISTIC_QUANTILE, // expr/aggregates/quantile.h makes the result.
+    STATISTIC_QUANTILE, // expr/aggregates/quantile/result.h makes the result.
     // The commonest value. Of several, the first seen if the call follows order; otherwise the
     // lowest, or the highest if it is `descending`.
     STATISTIC_MODE,

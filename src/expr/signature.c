@@ -21,11 +21,11 @@ static Type find_type(TextCursor text) {
     return type_of(TYPE_UNKNOWN);
 }
 
-static Parameter read_type(const char *at) {
+static ParameterType read_type(const char *at) {
     size_t length = strcspn(at, ",.)[=");
     Type type = find_type(cursor_trim((TextCursor){at, at + length}));
-    if (at[length] == '[') return (Parameter){TYPE_LIST, type.id, type.system};
-    return (Parameter){.id = type.id, .system = type.system};
+    if (at[length] == '[') return (ParameterType){TYPE_LIST, type.id, type.system};
+    return (ParameterType){.id = type.id, .system = type.system};
 }
 
 // From the start of one parameter to that of the next, or to the closing parenthesis.
@@ -65,7 +65,7 @@ TextCursor signature_default(const Signature *signature, uint32_t index) {
     return literal;
 }
 
-bool parameter_type(Parameter parameter, Arena *arena, Type *out, Error *err) {
-    *out = parameter_leaf(parameter);
+bool parameter_type_resolve(ParameterType parameter, Arena *arena, Type *out, Error *err) {
+    *out = parameter_type_leaf(parameter);
     return parameter.element == TYPE_UNKNOWN || type_list(*out, arena, out, err);
 }

@@ -6,24 +6,25 @@
 
 enum { SIGNATURE_MAX_PARAMETERS = 10 };
 
-typedef struct Parameter {
+// The type that a signature declares for a parameter or for its result.
+typedef struct ParameterType {
     TypeId id;         // TYPE_UNKNOWN stands for "any".
     TypeId element;    // Of a list. TYPE_UNKNOWN if any will do.
     SystemType system; // Of the type, or of the element if that is given.
-} Parameter;
+} ParameterType;
 
 typedef struct Signature {
     const char *text;
-    Parameter parameters[SIGNATURE_MAX_PARAMETERS];
+    ParameterType parameters[SIGNATURE_MAX_PARAMETERS];
     uint32_t parameter_count;
     uint32_t required_count; // The others have defaults.
     bool is_variadic;
-    Parameter result;
+    ParameterType result;
 } Signature;
 
 Signature signature_parse(const char *text);
 
-static inline Parameter signature_parameter(const Signature *signature, uint32_t arg) {
+static inline ParameterType signature_parameter(const Signature *signature, uint32_t arg) {
     return signature->parameters[MIN(arg, signature->parameter_count - 1)];
 }
 
@@ -34,16 +35,16 @@ uint32_t signature_find(const Signature *signature, const char *name);
 TextCursor signature_default(const Signature *signature, uint32_t index);
 
 // Whether it says "array", "record" or "map", and so leaves the children open.
-static inline bool parameter_is_open(Parameter parameter) {
+static inline bool parameter_type_is_open(ParameterType parameter) {
     return type_is_nested(type_of(parameter.id)) && parameter.element == TYPE_UNKNOWN &&
            !parameter.system;
 }
 
 // Its type, or that of its element, without children.
-static inline Type parameter_leaf(Parameter parameter) {
+static inline Type parameter_type_leaf(ParameterType parameter) {
     if (parameter.system) return system_type(parameter.system);
     return type_of(parameter.element ? parameter.element : parameter.id);
 }
 
 // For a parameter that is not open.
-MUST_USE bool parameter_type(Parameter parameter, Arena *arena, Type *out, Error *err);
+MUST_USE bool parameter_type_resolve(ParameterType parameter, Arena *arena, Type *out, Error *err);

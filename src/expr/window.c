@@ -159,9 +159,8 @@ static const Expr *build_row_offset(const ExprBuilder *builder, FrameUnit unit,
 }
 
 const Expr *build_frame_offset(const ExprBuilder *builder, FrameUnit unit, const Expr *offset,
-                               const Expr **key) {
+                               Type key_type) {
     if (unit != FRAME_RANGE) return build_row_offset(builder, unit, offset);
-    Type key_type = (*key)->type;
     Type type = offset->type;
     bool is_literal = type.id == TYPE_UNKNOWN;
     if (type_is_integer(key_type) && !placeholder_expect(builder, offset, key_type)) return NULL;

@@ -74,7 +74,7 @@ typedef struct Frame {
     FrameExclusion exclusion;
 } Frame;
 
-// Casts an offset as `unit` needs it. A FRAME_RANGE has one ORDER BY key, `*key`, which may be
-// replaced by a cast that keeps its order. The others ignore `key`.
+// Casts an offset as `unit` needs it. Only a FRAME_RANGE looks at `key_type`, the type of its one
+// ORDER BY key.
 MUST_USE const Expr *build_frame_offset(const ExprBuilder *builder, FrameUnit unit,
-                                        const Expr *offset, const Expr **key);
+                                        const Expr *offset, Type key_type);

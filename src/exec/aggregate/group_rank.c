@@ -1,6 +1,6 @@
 #include "exec/aggregate/group_rank.h"
 
-#include "expr/aggregates/selection.h"
+#include "expr/aggregates/quantile/selection.h"
 
 GroupRank group_rank_of(const Plan *plan, const PlanNode *node, const AggregateSet *aggregates) {
     const GroupLimit *limit = &node->aggregate.limit;

@@ -1,6 +1,6 @@
 #include "exec/aggregate/saved_states.h"
 
-#include "expr/aggregates/bag.h"
+#include "expr/aggregates/state/bag.h"
 
 #define BAG_PART_BYTES (32 * KIB)
 #define SAVED_AT_ONCE_BYTES (128 * KIB)

@@ -2,8 +2,8 @@
 
 #include "exec/allowance.h"
 #include "exec/rows/sorted_runs.h"
-#include "expr/aggregates/bag.h"
-#include "expr/aggregates/sort_by_key.h"
+#include "expr/aggregates/state/bag.h"
+#include "expr/aggregates/state/sort_by_key.h"
 #include "expr/function.h"
 
 // The most keeps one sort short, so that cancellation is not kept waiting.

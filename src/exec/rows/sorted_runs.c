@@ -3,7 +3,7 @@
 #include "base/region.h"
 #include "exec/allowance.h"
 #include "exec/sort/order.h"
-#include "expr/aggregates/keys.h"
+#include "expr/aggregates/state/keys.h"
 
 // About what a reader holds.
 #define READER_BYTES (128 * KIB)

@@ -3,8 +3,8 @@
 // the result depends only on the set of values, so it is the same for any number of workers.
 #include <math.h>
 
-#include "expr/aggregates/keys.h"
 #include "expr/aggregates/ops.h"
+#include "expr/aggregates/state/keys.h"
 
 enum {
     INDEX_BITS = 14, // The standard error is 1.04 / sqrt(REGISTERS), or 0.8%.

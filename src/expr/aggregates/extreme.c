@@ -1,6 +1,6 @@
 // min and max, any_value, and bool_and and bool_or, which are the min and max of booleans.
-#include "expr/aggregates/held.h"
 #include "expr/aggregates/pick.h"
+#include "expr/aggregates/state/held.h"
 #include "kernel/narrow.h"
 #include "vector/order_key.h"
 

@@ -1,6 +1,6 @@
 // array_agg, string_agg and the JSON aggregates, which put all their values together in order.
 #include "base/cancel_watch.h"
-#include "expr/aggregates/records.h"
+#include "expr/aggregates/state/records.h"
 #include "expr/evaluator/evaluator.h"
 #include "vector/packed.h"
 

@@ -1,7 +1,7 @@
 // The rank that one more row would have in its group. A call's sort keys are that row's values, and
 // then as many of the group's own.
-#include "expr/aggregates/keys.h"
 #include "expr/aggregates/ops.h"
+#include "expr/aggregates/state/keys.h"
 
 typedef enum Measure { RANK, DENSE_RANK, PERCENT_RANK, CUME_DIST } Measure;
 

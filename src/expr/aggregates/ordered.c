@@ -2,7 +2,7 @@
 // rows are kept as records, and each group's are given to that function once they are sorted.
 #include "expr/aggregates/ordered.h"
 
-#include "expr/aggregates/records.h"
+#include "expr/aggregates/state/records.h"
 
 typedef struct Replay {
     const AggregateCall *inner;

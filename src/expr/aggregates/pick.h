@@ -2,9 +2,9 @@
 // keys and then its position.
 #pragma once
 
-#include "expr/aggregates/held.h"
-#include "expr/aggregates/keys.h"
 #include "expr/aggregates/ops.h"
+#include "expr/aggregates/state/held.h"
+#include "expr/aggregates/state/keys.h"
 
 typedef struct Pick {
     Held value; // Not set if it is NULL.

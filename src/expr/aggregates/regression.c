@@ -1,5 +1,5 @@
 // Covariance, correlation and linear regression, which all keep the same state.
-#include "expr/aggregates/spread.h"
+#include "expr/aggregates/state/spread.h"
 
 typedef struct Regression {
     double count;

@@ -2,13 +2,13 @@
 #include <math.h>
 
 #include "expr/aggregates/ops.h"
+#include "expr/failures.h"
 #include "vector/number/numeric.h"
 #include "vector/time/interval.h"
 
 static bool sum_overflow(Type type, Error *err) {
-    if (type.id == TYPE_NUMERIC) return numeric_overflow(type, err);
     if (type_is_float(type)) return fail_float_overflow(err);
-    return FAIL(err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE, "%s out of range", type_id_name(type.id));
+    return fail_out_of_range(type, err);
 }
 
 static bool update_exact(const AggregateCall *call, const AggregateInput *input, const Vector *args,

@@ -3,10 +3,10 @@
 #include <math.h>
 
 #include "base/cancel_watch.h"
-#include "expr/aggregates/bag.h"
-#include "expr/aggregates/held.h"
-#include "expr/aggregates/keys.h"
-#include "expr/aggregates/sort_by_key.h"
+#include "expr/aggregates/state/bag.h"
+#include "expr/aggregates/state/held.h"
+#include "expr/aggregates/state/keys.h"
+#include "expr/aggregates/state/sort_by_key.h"
 #include "expr/function.h"
 #include "vector/packed.h"
 

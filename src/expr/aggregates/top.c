@@ -1,8 +1,8 @@
 // The values of a group's first n rows, for min, max, arg_min and arg_max with a count. The state
 // is a binary heap of picks with the last of those rows at its root.
 #include "base/stable_sort.h"
-#include "expr/aggregates/keys.h"
 #include "expr/aggregates/pick.h"
+#include "expr/aggregates/state/keys.h"
 #include "vector/packed.h"
 
 enum { FIRST_CAPACITY = 4, MAX_COUNT = 1000 * 1000 };

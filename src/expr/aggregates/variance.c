@@ -1,7 +1,7 @@
 // Variances and standard deviations. Those of integers and numerics are exact up to the one
 // rounding of the result.
-#include "expr/aggregates/long_integer.h"
-#include "expr/aggregates/spread.h"
+#include "expr/aggregates/state/long_integer.h"
+#include "expr/aggregates/state/spread.h"
 #include "kernel/specialize.h"
 #include "vector/number/numeric.h"
 

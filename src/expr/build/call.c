@@ -26,7 +26,7 @@ static bool arrange_args(const ExprBuilder *builder, const Signature *signature,
 // The first argument with a type whose parameter is `id` and says no more, or NULL.
 static const Expr *find_typed_arg(const Signature *signature, ExprList args, TypeId id) {
     for (uint32_t i = 0; i < args.count; i++) {
-        Parameter parameter = signature_parameter(signature, i);
+        ParameterType parameter = signature_parameter(signature, i);
         bool matches = parameter.id == id && parameter.element == TYPE_UNKNOWN;
         if (matches && args.items[i]->type.id != TYPE_UNKNOWN) return args.items[i];
     }
@@ -54,7 +54,7 @@ static bool infer_open_type(const ExprBuilder *builder, const Signature *signatu
 
 // tarn takes a bigint where PostgreSQL takes an integer: for a count or a place within a text or an
 // array, and for the fields of a date or a time.
-static bool is_integer_in_postgres(const Signature *signature, Parameter parameter) {
+static bool is_integer_in_postgres(const Signature *signature, ParameterType parameter) {
     if (parameter.id != TYPE_INT64) return false;
     Type first = type_of(signature_parameter(signature, 0).id);
     return type_is_text(first) || first.id == TYPE_BYTEA || first.id == TYPE_LIST ||
@@ -65,7 +65,7 @@ static bool is_integer_in_postgres(const Signature *signature, Parameter paramet
 static const Expr *cast_arg(const ExprBuilder *builder, const Signature *signature, ExprList args,
                             uint32_t index) {
     const Expr *arg = args.items[index];
-    Parameter parameter = signature_parameter(signature, index);
+    ParameterType parameter = signature_parameter(signature, index);
     if (arg->placeholder && is_integer_in_postgres(signature, parameter) &&
         !placeholder_expect(builder, arg, type_of(TYPE_INT32)))
         return NULL;
@@ -73,9 +73,9 @@ static const Expr *cast_arg(const ExprBuilder *builder, const Signature *signatu
     if (parameter.id == TYPE_UNKNOWN) return arg;
     if (parameter.id == arg->type.id && !parameter.element && !parameter.system) return arg;
     Type type;
-    bool has_type = parameter_is_open(parameter)
+    bool has_type = parameter_type_is_open(parameter)
                         ? infer_open_type(builder, signature, args, index, &type)
-                        : parameter_type(parameter, builder->arena, &type, builder->err);
+                        : parameter_type_resolve(parameter, builder->arena, &type, builder->err);
     if (!has_type) return NULL;
     if (arg->type.id == TYPE_UNKNOWN) return build_literal_like(builder, arg, type);
     if (!build_closed_type(builder, arg, &type)) return NULL;
@@ -97,17 +97,17 @@ static bool unify_any_args(const ExprBuilder *builder, const Function *function,
 
 static bool result_type(const ExprBuilder *builder, const Signature *signature, ExprList args,
                         Type *out) {
-    Parameter result = signature->result;
+    ParameterType result = signature->result;
     if (result.id == TYPE_NUMERIC && args.count > 0) {
         *out = args.items[0]->type;
     } else if (result.id == TYPE_JSONB && args.count > 0 && type_is_variant(args.items[0]->type)) {
         *out = type_variant();
-    } else if (parameter_is_open(result)) {
+    } else if (parameter_type_is_open(result)) {
         const Expr *model = find_typed_arg(signature, args, result.id);
         *out = model ? model->type : type_of(result.id);
         out->system = SYSTEM_NONE; // What is made from an oidvector is an ordinary array.
     } else {
-        TRY(parameter_type(result, builder->arena, out, builder->err));
+        TRY(parameter_type_resolve(result, builder->arena, out, builder->err));
     }
     return true;
 }

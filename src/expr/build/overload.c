@@ -42,11 +42,11 @@ static Type arg_type(const Resolution *resolution, uint32_t arg) {
     return type.id == TYPE_VARCHAR ? type_of(TYPE_TEXT) : type_for_postgres(type);
 }
 
-static bool converts(Type from, Parameter to) {
+static bool converts(Type from, ParameterType to) {
     if (from.id == TYPE_UNKNOWN || to.id == TYPE_UNKNOWN) return true;
     if (from.id == TYPE_LIST && to.id == TYPE_LIST)
         return converts(from.child_count > 0 ? type_element(from) : type_of(TYPE_UNKNOWN),
-                        (Parameter){.id = to.element, .system = to.system});
+                        (ParameterType){.id = to.element, .system = to.system});
     if (to.system && to.id != TYPE_LIST)
         return cast_context(from, system_type(to.system)) == CAST_IMPLICIT;
     if (from.id == to.id) return true;
@@ -60,7 +60,7 @@ static uint32_t position_of(const Resolution *resolution, const Signature *signa
     return name ? signature_find(signature, name) : arg;
 }
 
-static Parameter parameter_of(const Resolution *resolution, uint32_t candidate, uint32_t arg) {
+static ParameterType parameter_of(const Resolution *resolution, uint32_t candidate, uint32_t arg) {
     const Signature *signature = &resolution->candidates[candidate].signature;
     return signature_parameter(signature, position_of(resolution, signature, arg));
 }
@@ -98,35 +98,35 @@ static void find_candidates(Resolution *resolution, const char *name) {
 }
 
 // Says whether a candidate's `parameter` suits an argument of type `arg`. `hint` is the rule's own.
-typedef bool Rule(Type arg, Parameter parameter, TypeId hint);
+typedef bool Rule(Type arg, ParameterType parameter, TypeId hint);
 
-static bool is_exact(Type arg, Parameter parameter, TypeId hint) {
+static bool is_exact(Type arg, ParameterType parameter, TypeId hint) {
     TypeId id = arg.id == TYPE_UNKNOWN ? hint : arg.id;
     return id != TYPE_UNKNOWN && id == parameter.id;
 }
 
 // A row made for nested values comes before one that takes anything, as in `array || text`.
-static bool is_exact_nested(Type arg, Parameter parameter, TypeId hint) {
+static bool is_exact_nested(Type arg, ParameterType parameter, TypeId hint) {
     return type_is_nested(arg) && is_exact(arg, parameter, hint);
 }
 
-static bool is_exact_element(Type arg, Parameter parameter, TypeId hint) {
+static bool is_exact_element(Type arg, ParameterType parameter, TypeId hint) {
     return arg.id == TYPE_LIST &&
-           is_exact(type_element(arg), (Parameter){.id = parameter.element}, hint);
+           is_exact(type_element(arg), (ParameterType){.id = parameter.element}, hint);
 }
 
-static bool is_exact_or_preferred(Type arg, Parameter parameter, TypeId hint) {
+static bool is_exact_or_preferred(Type arg, ParameterType parameter, TypeId hint) {
     if (arg.id == TYPE_UNKNOWN) return false;
     return is_exact(arg, parameter, hint) ||
            (is_preferred(parameter.id) && type_category(parameter.id) == type_category(arg.id));
 }
 
-static bool takes_hint(Type arg, Parameter parameter, TypeId hint) {
+static bool takes_hint(Type arg, ParameterType parameter, TypeId hint) {
     return arg.id != TYPE_UNKNOWN || converts(type_of(hint), parameter);
 }
 
 // Between an array and a map, a literal is the one that PostgreSQL has.
-static bool takes_literal_as_array(Type arg, Parameter parameter, TypeId hint) {
+static bool takes_literal_as_array(Type arg, ParameterType parameter, TypeId hint) {
     UNUSED(hint);
     return arg.id != TYPE_UNKNOWN || parameter.id != TYPE_MAP;
 }

@@ -1,5 +1,6 @@
 #include "expr/cast/system.h"
 
+#include "expr/failures.h"
 #include "vector/bounds.h"
 #include "vector/opaque.h"
 #include "vector/text/datetime_text.h"
@@ -47,9 +48,7 @@ static bool oid_to_reg(const ValueCast *cast, const void *in, void *out) {
 
 static bool reg_to_integer(const ValueCast *cast, const void *in, void *out) {
     uint32_t oid = reg_unpack(in).oid;
-    if (oid > bounds_of_type(cast->to).max)
-        return FAIL(cast->err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE, "%s out of range",
-                    type_id_name(cast->to.id));
+    if (oid > bounds_of_type(cast->to).max) return fail_out_of_range(cast->to, cast->err);
     storage_store_integer(type_storage(cast->to), out, 0, oid);
     return true;
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "expr/cast/system.h"
+#include "expr/failures.h"
 #include "vector/bounds.h"
 #include "vector/json/json.h"
 #include "vector/json/value.h"
@@ -24,9 +25,7 @@ static double load_float(const ValueCast *cast, const void *in) {
 
 static bool fail_range(const ValueCast *cast) {
     if (cast->gives_null) return false;
-    if (cast->to.id == TYPE_NUMERIC) return numeric_overflow(cast->to, cast->err);
-    return FAIL(cast->err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE, "%s out of range",
-                type_id_name(cast->to.id));
+    return fail_out_of_range(cast->to, cast->err);
 }
 
 // Stores number * 10^exponent as an integer or a numeric.

@@ -2,7 +2,7 @@
 #include "expr/evaluator/program.h"
 
 #include "expr/functions/text/like.h"
-#include "expr/functions/time/format_functions.h"
+#include "expr/functions/time/format/functions.h"
 
 typedef struct Compiler {
     ColumnList inputs;

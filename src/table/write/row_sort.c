@@ -1,8 +1,8 @@
 #include "table/write/row_sort.h"
 
 #include "base/cancel_watch.h"
-#include "expr/aggregates/keys.h"
-#include "expr/aggregates/sort_by_key.h"
+#include "expr/aggregates/state/keys.h"
+#include "expr/aggregates/state/sort_by_key.h"
 
 typedef struct KeyedRow {
     String key;

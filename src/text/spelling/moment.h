@@ -2,7 +2,7 @@
 // its end.
 #pragma once
 
-#include "expr/functions/time/time_format.h"
+#include "expr/functions/time/format/format.h"
 #include "text/spelling/number.h"
 
 enum { ISO_DATE_BYTES = 10, ISO_TIMESTAMP_BYTES = 19, MICROSECOND_DIGITS = 6 };

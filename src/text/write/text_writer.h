@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "expr/functions/time/time_format.h"
+#include "expr/functions/time/format/format.h"
 #include "table/write/file_writer.h"
 #include "text/write/text_rows.h"
 

@@ -60,6 +60,13 @@ static inline bool cursor_accept(TextCursor *cursor, char character) {
     return true;
 }
 
+static inline bool cursor_accept_text(TextCursor *cursor, const char *text) {
+    size_t length = strlen(text);
+    if (cursor_left(cursor) < length || memcmp(cursor->at, text, length) != 0) return false;
+    cursor->at += length;
+    return true;
+}
+
 // Reads an optional sign, and says whether it was a minus.
 static inline bool cursor_take_minus(TextCursor *cursor) {
     return !cursor_accept(cursor, '+') && cursor_accept(cursor, '-');

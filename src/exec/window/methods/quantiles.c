@@ -4,7 +4,7 @@
 #include "exec/window/frames.h"
 #include "exec/window/row_counts.h"
 #include "exec/window/value_ids.h"
-#include "expr/aggregates/quantile.h"
+#include "expr/aggregates/quantile/result.h"
 
 typedef struct BitBlock {
     uint64_t bits, ones_before;

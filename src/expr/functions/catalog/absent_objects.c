@@ -12,14 +12,6 @@ static bool verdict(const Call *call) {
     return true;
 }
 
-static bool no_rows_list(const Call *call, size_t row, ListBuilder *out) {
-    UNUSED(call);
-    UNUSED(row);
-    UNUSED(out);
-    return true;
-}
-LIST_KERNEL(no_rows)
-
 static bool zero(const Call *call) {
     memset(call->result->values, 0, call->rows * type_width(call->result->type));
     return true;
@@ -50,7 +42,7 @@ const Function absent_object_functions[] = {
     {.name = "pg_get_statisticsobjdef_columns", .alias_of = "pg_get_partkeydef"},
     {.name = "pg_get_function_sqlbody", .alias_of = "pg_get_partkeydef"},
     {.name = "pg_partition_ancestors", .signature = "(relation regclass) -> regclass[]",
-     .kernel = no_rows, .flags = FUNCTION_RETURNS_SET, .doc = "No rows, for the same reason.",
+     .kernel = call_empty_lists, .flags = FUNCTION_RETURNS_SET, .doc = "No rows, for the same reason.",
      .example = "ARRAY(SELECT pg_partition_ancestors(1))", .result = "{}"},
     {.name = "pg_get_serial_sequence", .signature = "(relation regclass, column text) -> text",
      GIVES_NULL, .doc = "NULL, since tarn has no sequences.",
@@ -74,7 +66,7 @@ const Function absent_object_functions[] = {
      .example = "pg_tablespace_location(1663) = ''", .result = "t"},
     {.name = "pg_is_in_recovery", .signature = "() -> boolean", .kernel = verdict, .variant = false,
      .doc = "False, since tarn is never a standby.", .example = "pg_is_in_recovery()", .result = "f"},
-    {.name = "pg_blocking_pids", .signature = "(pid integer) -> integer[]", .kernel = no_rows,
+    {.name = "pg_blocking_pids", .signature = "(pid integer) -> integer[]", .kernel = call_empty_lists,
      .doc = "None, since nobody waits for a lock.", .example = "pg_blocking_pids(1)", .result = "{}"},
     {.name = "pg_advisory_unlock_all", .signature = "() -> void", .kernel = zero,
      .doc = "Does nothing, since no advisory lock can be taken.",

@@ -1,13 +1,9 @@
 // Functions that ask the catalog one thing about the object with a given OID.
-#include "expr/functions/call_text.h"
-#include "expr/functions/nested/list_call.h"
+#include "expr/functions/arguments.h"
+#include "expr/functions/hooks.h"
 #include "expr/session/catalog_view.h"
 
-static bool bind_fact(const ExprBuilder *builder, const Function *function, const Expr **args,
-                      uint32_t count, Type *result) {
-    UNUSED(args);
-    UNUSED(count);
-    UNUSED(result);
+static bool bind_fact(BIND_PARAMETERS) {
     return catalog_expect(builder, fact_subject(function->variant));
 }
 
@@ -67,10 +63,7 @@ static bool comment_row(const Call *call, size_t row) {
 }
 ROW_KERNEL(comment)
 
-static bool bind_comment(const ExprBuilder *builder, const Function *function, const Expr **args,
-                         uint32_t count, Type *result) {
-    UNUSED(function);
-    UNUSED(result);
+static bool bind_comment(BIND_PARAMETERS) {
     bool is_named = count > 1 && expr_has_value(args[1]);
     for (size_t i = 0; i < COUNT_OF(comments); i++)
         if (!is_named ||
@@ -80,8 +73,7 @@ static bool bind_comment(const ExprBuilder *builder, const Function *function, c
 }
 
 // PostgreSQL has an overload for text, which a quoted literal prefers to the one for an OID.
-static bool bind_named_relation(const ExprBuilder *builder, const Function *function,
-                                const Expr **args, uint32_t count, Type *result) {
+static bool bind_named_relation(BIND_PARAMETERS) {
     args[0] = build_cast(builder, args[0], system_type(SYSTEM_REGCLASS), CAST_EXPLICIT);
     return args[0] && bind_fact(builder, function, args, count, result);
 }

@@ -1,6 +1,7 @@
 // Functions between names and what they stand for: objects, types, keywords and encodings.
 #include "expr/cast/reg_cast.h"
-#include "expr/functions/call_text.h"
+#include "expr/functions/arguments.h"
+#include "expr/functions/hooks.h"
 #include "expr/functions/nested/list_call.h"
 #include "expr/functions/text_result.h"
 #include "expr/session/catalog_view.h"

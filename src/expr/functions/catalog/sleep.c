@@ -5,6 +5,7 @@
 #include "base/cancel.h"
 #include "base/clock.h"
 #include "expr/function.h"
+#include "expr/functions/hooks.h"
 #include "sched/scheduler.h"
 
 // How long a cancel request or a timeout can go unnoticed.
@@ -37,11 +38,7 @@ static bool pg_sleep_row(const Call *call, size_t row) {
 ROW_KERNEL(pg_sleep)
 
 // Puts the seconds in place of the argument.
-static bool bind_seconds(const ExprBuilder *builder, const Function *function, const Expr **args,
-                         uint32_t count, Type *result) {
-    UNUSED(function);
-    UNUSED(count);
-    UNUSED(result);
+static bool bind_seconds(BIND_PARAMETERS) {
     args[0] = build_call(builder, "epoch", args, 1);
     return args[0] &&
            (args[0] = build_cast(builder, args[0], type_of(TYPE_FLOAT64), CAST_EXPLICIT));

@@ -4,27 +4,16 @@
 
 #include "base/transient.h"
 #include "expr/evaluator/evaluator.h"
+#include "expr/functions/arguments.h"
 #include "expr/functions/nested/lambda.h"
-#include "expr/functions/nested/list_call.h"
 #include "expr/simplify/simplify.h"
 
-typedef struct AttemptTask {
-    Evaluator *evaluator;
-    Arena *scratch; // For one run of the body.
-} AttemptTask;
-
 static bool prepare(const Expr *call, Arena *arena, void **prepared, Error *err) {
-    AttemptTask *task = arena_alloc(arena, sizeof *task, err);
-    TRY(*prepared = task);
-    TRY(task->scratch = arena_child(arena, NULL, err));
-    ColumnList inputs = {0};
-    for (ColumnId column = 0; column < call->arg_count; column++)
-        TRY(ARRAY_PUSH(arena, &inputs, column, err));
-    return evaluator_new(&call->function->body, 1, inputs, arena, &task->evaluator, err);
+    return lambda_task_new(call, call->arg_count, arena, prepared, err);
 }
 
 static bool run_body(const Call *call, uint32_t first, uint32_t count, Vector *out) {
-    AttemptTask *task = call->prepared;
+    LambdaTask *task = call->prepared;
     arena_reset(task->scratch);
     uint32_t *rows = arena_buffer(task->scratch, count, sizeof *rows, call->err);
     Batch batch;

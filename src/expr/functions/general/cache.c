@@ -1,5 +1,6 @@
 // drop_cache and pg_prewarm, with which a benchmark makes its next run cold or hot.
 #include "expr/function.h"
+#include "expr/functions/arguments.h"
 #include "expr/session/cache_control.h"
 
 static bool find_control(const Call *call, const CacheControl **out) {
@@ -17,8 +18,7 @@ ROW_KERNEL(drop_cache)
 static bool prewarm_row(const Call *call, size_t row) {
     const CacheControl *control;
     TRY(find_control(call, &control));
-    const String *name = &CALL_ARG(String, call, 0, row);
-    const char *table = arena_text(call->scratch, string_text(name), name->length, call->err);
+    const char *table = call_c_string(call, 0, row);
     return table && control->warm(control->context, table, call->scratch,
                                   &CALL_RESULT(uint64_t, call, row), call->err);
 }

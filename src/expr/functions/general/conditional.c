@@ -1,5 +1,6 @@
 // Functions that give one of their arguments. Unlike CASE, they evaluate them all.
 #include "expr/function.h"
+#include "expr/functions/hooks.h"
 #include "kernel/compare.h"
 #include "vector/order_key.h"
 
@@ -38,10 +39,7 @@ static bool null_if_equal(const Call *call) {
 }
 
 // As in PostgreSQL, the first argument is converted only if it must become another kind of number.
-static bool bind_nullif(const ExprBuilder *builder, const Function *function, const Expr **args,
-                        uint32_t count, Type *result) {
-    UNUSED(function);
-    UNUSED(count);
+static bool bind_nullif(BIND_PARAMETERS) {
     const Expr *first = args[0];
     TRY(build_comparable(builder, args));
     Type common = args[0]->type;
@@ -61,11 +59,6 @@ static bool nullif_can_fail(const Expr *call) {
     Type from = call->args[0]->type;
     Type to = call->args[1]->type;
     return cast_can_fail(from, to) || cast_moves_clock(from, to, session_zone(call->session));
-}
-
-static void first_arg_bounds(const Expr *call, const Bounds *args, Bounds *out) {
-    UNUSED(call);
-    *out = args[0];
 }
 
 // The variant is 1 for the greatest and -1 for the least.
@@ -95,8 +88,7 @@ static bool extreme(const Call *call) {
     return true;
 }
 
-static bool bind_extreme(const ExprBuilder *builder, const Function *function, const Expr **args,
-                         uint32_t count, Type *result) {
+static bool bind_extreme(BIND_PARAMETERS) {
     TRY(build_common_type(builder, args, count, function->variant > 0 ? "GREATEST" : "LEAST"));
     *result = args[0]->type;
     return build_check_comparable(builder, *result, true);

@@ -2,14 +2,9 @@
 #include <ctype.h>
 
 #include "expr/function.h"
+#include "expr/functions/hooks.h"
 #include "vector/opaque.h"
 #include "vector/pg_type.h"
-
-static bool give_argument(const Call *call) {
-    for (size_t row = 0; row < call->rows; row++)
-        CALL_RESULT(String, call, row) = CALL_ARG(String, call, 0, row);
-    return true;
-}
 
 static void append_duckdb_name(Type type, Buffer *out) {
     static const char *const names[TYPE_COUNT] = {
@@ -36,10 +31,7 @@ static void append_duckdb_name(Type type, Buffer *out) {
 }
 
 // These two put the answer in place of the argument.
-static bool bind_pg_typeof(const ExprBuilder *builder, const Function *function, const Expr **args,
-                           uint32_t count, Type *result) {
-    UNUSED(function);
-    UNUSED(count);
+static bool bind_pg_typeof(BIND_PARAMETERS) {
     Type type = args[0]->type;
     TypeName name = type_label(type);
     Reg reg = {type.id == TYPE_UNKNOWN ? pg_type_named("unknown")->oid : pg_type_of(type).oid,
@@ -50,10 +42,7 @@ static bool bind_pg_typeof(const ExprBuilder *builder, const Function *function,
     return args[0] != NULL;
 }
 
-static bool bind_typeof(const ExprBuilder *builder, const Function *function, const Expr **args,
-                        uint32_t count, Type *result) {
-    UNUSED(function);
-    UNUSED(count);
+static bool bind_typeof(BIND_PARAMETERS) {
     Type type = args[0]->type;
     Buffer name = buffer_new(builder->arena);
     append_duckdb_name(type.id == TYPE_UNKNOWN && !expr_is_null_constant(args[0]) ? *result : type,
@@ -84,23 +73,17 @@ static bool column_size_row(const Call *call, size_t row) {
 }
 ROW_KERNEL(column_size)
 
-static bool keep_arguments(const ExprBuilder *builder, const Function *function, const Expr **args,
-                           uint32_t count, Type *result) {
-    UNUSED(builder);
-    UNUSED(function);
-    UNUSED(args);
-    UNUSED(count);
-    UNUSED(result);
+static bool keep_arguments(BIND_PARAMETERS) {
     return true;
 }
 
 // clang-format off
 const Function inspect_functions[] = {
-    {.name = "pg_typeof", .signature = "(x any) -> regtype", .kernel = give_argument,
+    {.name = "pg_typeof", .signature = "(x any) -> regtype", .kernel = call_same_bytes,
      .bind = bind_pg_typeof,
      .doc = "The type of `x`, which is not evaluated.",
      .example = "pg_typeof(1.5)", .result = "numeric"},
-    {.name = "typeof", .signature = "(x any) -> text", .kernel = give_argument,
+    {.name = "typeof", .signature = "(x any) -> text", .kernel = call_same_bytes,
      .bind = bind_typeof,
      .doc = "Its name as DuckDB spells it, with digits and fields.",
      .example = "typeof(1.5)", .result = "DECIMAL(2,1)"},

@@ -1,11 +1,9 @@
 // The functions that ask what a user may do.
+#include "expr/functions/arguments.h"
+#include "expr/functions/hooks.h"
 #include "expr/session/catalog_view.h"
 
-static bool bind_inquiry(const ExprBuilder *builder, const Function *function, const Expr **args,
-                         uint32_t count, Type *result) {
-    UNUSED(function);
-    UNUSED(args);
-    UNUSED(count);
+static bool bind_inquiry(BIND_PARAMETERS) {
     *result = type_of(TYPE_BOOL);
     return catalog_expect(builder, SYSTEM_REGCLASS);
 }
@@ -17,8 +15,7 @@ static bool read_argument(const Call *call, uint32_t arg, size_t row, NameOrNumb
                                          : (int64_t)CALL_ARG(uint32_t, call, arg, row);
         return true;
     }
-    const String *text = &CALL_ARG(String, call, arg, row);
-    out->name = arena_text(call->scratch, string_text(text), text->length, call->err);
+    out->name = call_c_string(call, arg, row);
     return out->name != NULL;
 }
 

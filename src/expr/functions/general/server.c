@@ -1,5 +1,5 @@
 // PostgreSQL's functions for looking after a server.
-#include "expr/functions/nested/list_call.h"
+#include "expr/functions/arguments.h"
 #include "expr/session/server_control.h"
 #include "vector/text/text_format.h"
 

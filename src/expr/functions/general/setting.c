@@ -1,5 +1,6 @@
 // current_setting and set_config: SHOW and SET as functions.
 #include "expr/function.h"
+#include "expr/functions/arguments.h"
 
 static bool check_has_settings(const Call *call) {
     const ExprSession *session = call->expr->session;
@@ -7,16 +8,10 @@ static bool check_has_settings(const Call *call) {
            FAIL(call->err, SQLSTATE_FEATURE_NOT_SUPPORTED, "there are no settings here");
 }
 
-static bool read_text(const Call *call, uint32_t argument, size_t row, const char **out) {
-    const String *written = &CALL_ARG(String, call, argument, row);
-    *out = arena_text(call->scratch, string_text(written), written->length, call->err);
-    return *out != NULL;
-}
-
 static bool current_setting_row(const Call *call, size_t row) {
     const ExprSession *session = call->expr->session;
     const char *name;
-    TRY(check_has_settings(call) && read_text(call, 0, row, &name));
+    TRY(check_has_settings(call) && (name = call_c_string(call, 0, row)));
     const char *value = "";
     bool exists = session->read_setting(session->settings, name, &value, call->err);
     CALL_RESULT(String, call, row) = string_make(value, strlen(value));
@@ -29,8 +24,8 @@ static bool set_config_row(const Call *call, size_t row) {
     if (call_arg_is_null(call, 0, row))
         return FAIL(call->err, SQLSTATE_NULL_VALUE_NOT_ALLOWED, "SET requires parameter name");
     const char *name, *text = NULL, *value;
-    TRY(check_has_settings(call) && read_text(call, 0, row, &name));
-    if (!call_arg_is_null(call, 1, row)) TRY(read_text(call, 1, row, &text));
+    TRY(check_has_settings(call) && (name = call_c_string(call, 0, row)));
+    if (!call_arg_is_null(call, 1, row)) TRY(text = call_c_string(call, 1, row));
     bool local = !call_arg_is_null(call, 2, row) && CALL_ARG(uint8_t, call, 2, row);
     TRY(session->write_setting(session->settings, name, text, local, &value, call->err));
     CALL_RESULT(String, call, row) = string_make(value, strlen(value));

@@ -1,5 +1,6 @@
 // Makes JSON from SQL values. A json shows how it was made, so the spaces are PostgreSQL's.
 #include "base/cancel_watch.h"
+#include "expr/functions/hooks.h"
 #include "expr/functions/json/json_call.h"
 #include "vector/json/value.h"
 

@@ -1,4 +1,5 @@
 // The functions that give a row for each item of an array or an object.
+#include "expr/functions/hooks.h"
 #include "expr/functions/json/json_call.h"
 
 // The variant: whether values keep the argument's type.

@@ -1,6 +1,7 @@
 #include "expr/functions/json/json_call.h"
 
 #include "expr/build/overload.h"
+#include "expr/functions/hooks.h"
 #include "vector/json/json.h"
 
 bool json_path_index(TextCursor step, int64_t *out) {
@@ -48,9 +49,7 @@ bool call_each_json(const Call *call, JsonStep *step) {
     return true;
 }
 
-bool json_bind_document(const ExprBuilder *builder, const Function *function, const Expr **args,
-                        uint32_t count, Type *result) {
-    UNUSED(result);
+bool json_bind_document(BIND_PARAMETERS) {
     Type type = args[0]->type;
     if (type.id == TYPE_JSON || type.id == TYPE_JSONB) return true;
     if (type.id != TYPE_UNKNOWN && !type_is_text(type)) {

@@ -1,15 +1,12 @@
 // What the kernels of JSON functions share.
 #pragma once
 
+#include "expr/functions/hooks.h"
 #include "expr/functions/nested/list_call.h"
 #include "vector/json/scan.h"
 
 static inline TextCursor call_json(const Call *call, size_t arg, size_t row) {
     return json_value(call_string(call, arg, row));
-}
-
-static inline TextCursor call_text(const Call *call, size_t arg, size_t row) {
-    return string_cursor(call_string(call, arg, row));
 }
 
 static inline bool call_has_jsonb(const Call *call) {
@@ -51,5 +48,4 @@ MUST_USE bool call_each_json(const Call *call, JsonStep *step);
     }
 
 // A `bind` hook that reads a first argument of text as json, as DuckDB does.
-MUST_USE bool json_bind_document(const ExprBuilder *builder, const Function *function,
-                                 const Expr **args, uint32_t count, Type *result);
+MUST_USE bool json_bind_document(BIND_PARAMETERS);

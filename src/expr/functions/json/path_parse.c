@@ -24,10 +24,7 @@ static char peek(PathParser *p) {
 
 static bool take(PathParser *p, const char *symbol) {
     cursor_skip_spaces(&p->text);
-    size_t length = strlen(symbol);
-    if (cursor_left(&p->text) < length || memcmp(p->text.at, symbol, length) != 0) return false;
-    p->text.at += length;
-    return true;
+    return cursor_accept_text(&p->text, symbol);
 }
 
 static bool take_word(PathParser *p, const char *word) {

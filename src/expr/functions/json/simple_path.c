@@ -1,5 +1,7 @@
 #include "expr/functions/json/simple_path.h"
 
+#include "expr/functions/hooks.h"
+
 static void enter_member(Search *search, TextCursor key) {
     search->found = search->found && json_member(search->value, key, true, &search->value);
 }
@@ -61,19 +63,12 @@ static bool follow_wildcard(Search *search, JsonKind container) {
     return true;
 }
 
-static bool accept_text(TextCursor *path, const char *text) {
-    size_t length = strlen(text);
-    if (cursor_left(path) < length || memcmp(path->at, text, length) != 0) return false;
-    path->at += length;
-    return true;
-}
-
 static bool follow_steps(Search *search) {
     TextCursor *path = &search->path;
     while (!cursor_done(path)) {
-        if (accept_text(path, ".*"))
+        if (cursor_accept_text(path, ".*"))
             TRY(follow_wildcard(search, JSON_OBJECT));
-        else if (accept_text(path, "[*]"))
+        else if (cursor_accept_text(path, "[*]"))
             TRY(follow_wildcard(search, JSON_ARRAY));
         else if (cursor_accept(path, '.'))
             TRY(follow_key(search));

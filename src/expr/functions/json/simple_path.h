@@ -1,6 +1,7 @@
 // DuckDB's paths into JSON: `$.a.b[0]`, with `.*` and `[*]` for every item; `/a/b/0`; or a key.
 #pragma once
 
+#include "expr/functions/hooks.h"
 #include "expr/functions/json/json_call.h"
 
 // A path is read to its end even after a step has found nothing, so that a bad one always fails.

@@ -3,7 +3,9 @@
 
 #include "expr/aggregates/ops.h"
 #include "expr/evaluator/evaluator.h"
-#include "expr/functions/nested/list_call.h"
+#include "expr/functions/arguments.h"
+#include "expr/functions/hooks.h"
+#include "vector/packed.h"
 
 enum { ARG_LIST, ARG_NAME };
 

@@ -1,4 +1,5 @@
 // Makes lists out of other lists, without comparing their elements.
+#include "expr/functions/hooks.h"
 #include "expr/functions/nested/build.h"
 #include "expr/functions/nested/elements.h"
 

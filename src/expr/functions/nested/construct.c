@@ -1,4 +1,5 @@
 // Makes lists, structs and maps from their parts.
+#include "expr/functions/hooks.h"
 #include "expr/functions/nested/build.h"
 #include "expr/functions/nested/list_call.h"
 

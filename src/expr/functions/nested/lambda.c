@@ -7,11 +7,6 @@
 #include "expr/functions/nested/list_call.h"
 #include "expr/simplify/simplify.h"
 
-typedef struct LambdaTask {
-    Evaluator *evaluator;
-    Arena *scratch; // For one chunk.
-} LambdaTask;
-
 // A batch of elements, from as many rows as it takes to fill it.
 typedef struct Chunk {
     Batch batch;
@@ -23,14 +18,20 @@ typedef struct Cursor {
     uint32_t row, element;
 } Cursor;
 
-static bool prepare(const Expr *call, Arena *arena, void **prepared, Error *err) {
+bool lambda_task_new(const Expr *call, uint32_t input_count, Arena *arena, void **prepared,
+                     Error *err) {
     LambdaTask *task = arena_alloc(arena, sizeof *task, err);
     TRY(*prepared = task);
     TRY(task->scratch = arena_child(arena, NULL, err));
     ColumnList inputs = {0};
-    for (ColumnId column = 0; column < LAMBDA_PARAMETER_COUNT + call->arg_count - 1; column++)
+    for (ColumnId column = 0; column < input_count; column++)
         TRY(ARRAY_PUSH(arena, &inputs, column, err));
     return evaluator_new(&call->function->body, 1, inputs, arena, &task->evaluator, err);
+}
+
+static bool prepare(const Expr *call, Arena *arena, void **prepared, Error *err) {
+    uint32_t input_count = LAMBDA_PARAMETER_COUNT + call->arg_count - 1;
+    return lambda_task_new(call, input_count, arena, prepared, err);
 }
 
 static uint32_t row_length(const Call *call, size_t row) {

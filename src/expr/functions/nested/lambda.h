@@ -33,3 +33,25 @@ MUST_USE const Expr *build_lambda_call(const ExprBuilder *builder, const Expr *l
 
 // A call's own function, but for its body and its flags.
 Function lambda_function(LambdaKind kind);
+
+// What one task needs to run the body of a call.
+typedef struct LambdaTask {
+    struct Evaluator *evaluator;
+    Arena *scratch; // For one run.
+} LambdaTask;
+
+// For a `prepare` hook. The body reads the columns below `input_count`.
+MUST_USE bool lambda_task_new(const Expr *call, uint32_t input_count, Arena *arena, void **prepared,
+                              Error *err);
+
+// Whether it is a call that the planner replaces, as it does a subquery. Those have no signature.
+static inline bool expr_is_planned_call(const Expr *expr) {
+    return expr->kind == EXPR_CALL && !expr->function->signature;
+}
+
+// Whether it can be evaluated with no input.
+static inline bool expr_is_self_contained(const Expr *expr) {
+    for (uint32_t i = 0; i < expr->arg_count; i++)
+        if (!expr_is_self_contained(expr->args[i])) return false;
+    return expr->kind != EXPR_COLUMN && !expr_is_planned_call(expr);
+}

@@ -1,4 +1,5 @@
 // Makes maps and takes them apart. A map has the bytes of the list of its entries.
+#include "expr/functions/hooks.h"
 #include "expr/functions/nested/elements.h"
 
 // Checks the maps that the call has made.
@@ -39,14 +40,6 @@ static bool settle_map(const ExprBuilder *builder, Type key, Type value, Type *o
 static bool bind_from_lists(BIND_PARAMETERS) {
     return settle_map(builder, type_element(args[0]->type), type_element(args[1]->type), result);
 }
-
-static bool empty_list(const Call *call, size_t row, ListBuilder *out) {
-    UNUSED(call);
-    UNUSED(row);
-    UNUSED(out);
-    return true;
-}
-LIST_KERNEL(empty)
 
 static bool bind_empty(BIND_PARAMETERS) {
     UNUSED(args);
@@ -134,19 +127,13 @@ static bool merge(const Call *call) {
     return call_each_list(call, merge_row, &merger);
 }
 
-static bool bind_merge(BIND_PARAMETERS) {
-    TRY(build_common_type(builder, args, count, function->name));
-    *result = args[0]->type;
-    return true;
-}
-
 // clang-format off
 const Function map_functions[] = {
     {.name = "map", .signature = "(keys array, values array) -> map", .kernel = from_lists,
      .flags = FUNCTION_CAN_FAIL, .bind = bind_from_lists,
      .doc = "The map of these keys, which are all different and not NULL, to these values.",
      .example = "map(['a', 'b'], [1, 2])['b']", .result = "2"},
-    {.name = "map", .signature = "() -> map", .kernel = empty, .bind = bind_empty,
+    {.name = "map", .signature = "() -> map", .kernel = call_empty_lists, .bind = bind_empty,
      .example = "map()", .result = "{}"},
     {.name = "map_from_entries", .signature = "(entries array) -> map", .kernel = from_entries,
      .flags = FUNCTION_CAN_FAIL, .bind = bind_from_entries,
@@ -162,7 +149,7 @@ const Function map_functions[] = {
      .variant = ENTRIES, .bind = bind_parts, .doc = "A list of structs of `key` and `value`.",
      .example = "map_entries(MAP {'a': 1})", .result = "{\"(a,1)\"}"},
     {.name = "map_concat", .signature = "(m map...) -> map", .kernel = merge,
-     .flags = FUNCTION_HANDLES_NULLS | FUNCTION_CAN_FAIL, .bind = bind_merge,
+     .flags = FUNCTION_HANDLES_NULLS | FUNCTION_CAN_FAIL, .bind = bind_common_type,
      .doc = "The entries of all the maps. Of equal keys, the last gives the value.",
      .example = "map_values(map_concat(MAP {'a': 1, 'b': 2}, MAP {'a': 3}))", .result = "{3,2}"},
     {0},

@@ -2,8 +2,8 @@
 // which scans can prune by. Any other is a lambda over the elements.
 #include "expr/functions/nested/build.h"
 #include "expr/functions/nested/lambda.h"
-#include "expr/functions/nested/list_call.h"
 #include "expr/simplify/simplify.h"
+#include "vector/packed.h"
 
 enum { MAX_WRITTEN_OUT_TERMS = 256 };
 

@@ -1,4 +1,5 @@
 // Looks for one value among the elements of a list, or among the keys of a map.
+#include "expr/functions/hooks.h"
 #include "expr/functions/nested/elements.h"
 #include "kernel/compare.h"
 #include "vector/system_type.h"

@@ -1,6 +1,7 @@
 // Treats lists as sets. Each list is hashed, so the time is linear, and a constant one only once
 // for a batch.
 #include "base/cancel_watch.h"
+#include "expr/functions/hooks.h"
 #include "expr/functions/nested/build.h"
 #include "expr/functions/nested/elements.h"
 

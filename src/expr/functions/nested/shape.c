@@ -1,5 +1,6 @@
 // The sizes of lists. A list of lists counts as PostgreSQL's array of several dimensions, each as
 // long as the first list at that depth.
+#include "expr/functions/hooks.h"
 #include "expr/functions/nested/build.h"
 #include "expr/functions/nested/list_call.h"
 #include "vector/system_type.h"
@@ -27,7 +28,7 @@ static bool length(const Call *call) {
     return true;
 }
 
-static void length_bounds(const Expr *call, const Bounds *args, Bounds *out) {
+static void count_bounds(const Expr *call, const Bounds *args, Bounds *out) {
     UNUSED(call);
     UNUSED(args);
     out->min = 0;
@@ -105,21 +106,21 @@ static bool bind_innermost(BIND_PARAMETERS) {
 // clang-format off
 const Function list_shape_functions[] = {
     {.name = "length", .signature = "(list array) -> bigint", .kernel = length,
-     .bounds = length_bounds, .doc = "The number of elements.",
+     .bounds = count_bounds, .doc = "The number of elements.",
      .example = "length([[1, 2]])", .result = "1"},
     {.name = "cardinality", .signature = "(list array) -> integer", .kernel = length,
-     .bind = bind_innermost, .bounds = length_bounds,
+     .bind = bind_innermost, .bounds = count_bounds,
      .doc = "The number of elements in all dimensions, or of the entries of a map.",
      .example = "cardinality(ARRAY[[1, 2], [3, 4]])", .result = "4"},
     {.name = "cardinality", .signature = "(m map) -> bigint", .kernel = length,
-     .bounds = length_bounds, .example = "cardinality(MAP {'a': 1})", .result = "1"},
+     .bounds = count_bounds, .example = "cardinality(MAP {'a': 1})", .result = "1"},
     {.name = "array_length", .signature = "(list array, dimension integer) -> integer",
      .kernel = bound, .flags = FUNCTION_MAY_BE_NULL,
      .doc = "The length of a dimension, or NULL if the list is empty. Without a dimension it is "
             "`length`.",
      .example = "array_length(ARRAY[[1, 2, 3]], 2)", .result = "3"},
     {.name = "array_length", .signature = "(list array) -> bigint", .kernel = length,
-     .bounds = length_bounds, .example = "array_length([])", .result = "0"},
+     .bounds = count_bounds, .example = "array_length([])", .result = "0"},
     {.name = "array_lower", .signature = "(list array, dimension integer) -> integer",
      .kernel = bound, .variant = LOWER_BOUND, .flags = FUNCTION_MAY_BE_NULL,
      .doc = "The first subscript of a dimension: 1, or NULL if the list is empty.",

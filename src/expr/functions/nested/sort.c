@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include "base/cancel_watch.h"
+#include "expr/functions/hooks.h"
 #include "expr/functions/nested/elements.h"
 
 enum { ARG_LIST, ARG_DESCENDING, ARG_NULLS_FIRST };

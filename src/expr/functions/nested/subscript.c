@@ -2,8 +2,10 @@
 #include <strings.h>
 
 #include "base/utf8.h"
+#include "expr/functions/hooks.h"
 #include "expr/functions/nested/build.h"
 #include "expr/functions/nested/list_call.h"
+#include "expr/functions/text/characters.h"
 #include "expr/hidden_functions.h"
 #include "expr/parameters.h"
 #include "vector/system_type.h"
@@ -74,13 +76,6 @@ static bool slice_list(const Call *call, size_t row, ListBuilder *out) {
 }
 LIST_KERNEL(slice)
 
-static const char *skip_characters(const char *at, const char *end, int64_t count) {
-    for (; count > 0 && at < end; count--)
-        for (at++; at < end && utf8_is_continuation(*at);)
-            at++;
-    return at;
-}
-
 static bool characters_row(const Call *call, size_t row) {
     const String *string = call_string(call, 0, row);
     const char *text = string_text(string);
@@ -89,8 +84,8 @@ static bool characters_row(const Call *call, size_t row) {
     int64_t lower = position_arg(call, 1, row, length);
     int64_t upper = position_arg(call, call->arg_count - 1, row, length);
     lower = MAX(lower, 1);
-    const char *first = skip_characters(text, end, lower - 1);
-    end = skip_characters(first, end, upper < lower ? 0 : upper - lower + 1);
+    const char *first = skip_characters(text, end, (uint64_t)(lower - 1));
+    end = skip_characters(first, end, upper < lower ? 0 : (uint64_t)(upper - lower + 1));
     CALL_RESULT(String, call, row) = string_make(first, (size_t)(end - first));
     return true;
 }

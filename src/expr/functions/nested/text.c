@@ -1,7 +1,9 @@
 // Splits text into lists, and joins lists into text.
 #include "base/utf8.h"
+#include "expr/functions/hooks.h"
 #include "expr/functions/nested/build.h"
 #include "expr/functions/nested/list_call.h"
+#include "expr/functions/text/characters.h"
 #include "expr/functions/text_result.h"
 #include "vector/text/text_format.h"
 
@@ -53,11 +55,7 @@ static bool split_list(const Call *call, size_t row, ListBuilder *out) {
 }
 LIST_KERNEL(split)
 
-static void append_string(Buffer *out, const String *string) {
-    buffer_append(out, string_text(string), string->length);
-}
-
-static void join_row(const Call *call, size_t row, Buffer *out) {
+static bool join_row(const Call *call, size_t row, Buffer *out) {
     Type type = type_element(call->args[ARG_VALUE].type);
     PackedList list = call_list(call, ARG_VALUE, row);
     const String *null_text = optional_text(call, ARG_NULL_TEXT, row);
@@ -73,20 +71,12 @@ static void join_row(const Call *call, size_t row, Buffer *out) {
         else
             append_string(out, null_text);
     }
+    return true;
 }
 
 static bool join(const Call *call) {
     TRY(call_null_where_arg_is(call, ARG_VALUE) && call_null_where_arg_is(call, ARG_DELIMITER));
-    Buffer text = buffer_new(call->scratch);
-    for (size_t row = 0; row < call->rows; row++) {
-        text.length = 0;
-        if (!call_is_null(call, row)) join_row(call, row, &text);
-        TRY(buffer_check(&text, call->err));
-        if (text.length > STRING_MAX_BYTES) return text_too_long(call);
-        CALL_RESULT(String, call, row) = string_make(text.data, text.length);
-        TRY(string_keep(&CALL_RESULT(String, call, row), call->scratch, call->err));
-    }
-    return true;
+    return call_write_each_row(call, join_row);
 }
 
 static bool bind_join(BIND_PARAMETERS) {

@@ -2,12 +2,10 @@
 // then are the rows examined singly.
 #include <math.h>
 
+#include "expr/failures.h"
 #include "expr/function.h"
+#include "expr/functions/hooks.h"
 #include "kernel/arithmetic.h"
-
-static bool division_by_zero(Error *err) {
-    return FAIL(err, SQLSTATE_DIVISION_BY_ZERO, "division by zero");
-}
 
 // Operands of up to 64 bits cannot overflow this. A divisor is not zero.
 static Int128 exact_result(ArithmeticOp op, Int128 a, Int128 b) {
@@ -30,10 +28,9 @@ static bool check_integers(const Call *call, ArithmeticOp op, Operand left, Oper
         if (call_is_null(call, row)) continue;
         Int128 a = storage_load_integer(storage, left.values, left.is_constant ? 0 : row);
         Int128 b = storage_load_integer(storage, right.values, right.is_constant ? 0 : row);
-        if (is_division(op) && b == 0) return division_by_zero(call->err);
+        if (is_division(op) && b == 0) return fail_division_by_zero(call->err);
         if (exact_result(op, a, b) != storage_load_integer(storage, call->result->values, row))
-            return FAIL(call->err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE, "%s out of range",
-                        type_id_name(call->result->type.id));
+            return fail_out_of_range(call->result->type, call->err);
     }
     return true;
 }
@@ -67,11 +64,6 @@ static bool integer_abs(const Call *call) {
         Int128 value = storage_load_integer(storage, call->args[0].values, row);
         if (value > 0) storage_store_integer(storage, call->result->values, row, value);
     }
-    return true;
-}
-
-static bool identity(const Call *call) {
-    call->result->values = call->args[0].values;
     return true;
 }
 
@@ -155,7 +147,7 @@ static double float_at(const Vector *vector, size_t row) {
 
 // An infinity or a zero is a fault unless an operand accounts for it.
 static bool check_float(ArithmeticOp op, double a, double b, double result, Error *err) {
-    if (op == ARITHMETIC_DIVIDE && b == 0 && !isnan(a)) return division_by_zero(err);
+    if (op == ARITHMETIC_DIVIDE && b == 0 && !isnan(a)) return fail_division_by_zero(err);
     if (isinf(a) || isinf(b)) return true;
     bool underflows = op >= ARITHMETIC_MULTIPLY && result == 0 && a != 0 && b != 0;
     if (!underflows && !isinf(result)) return true;
@@ -239,9 +231,9 @@ const Function arithmetic_functions[] = {
     INTEGER_ROWS(UNARY, "- 7", "", .result = "-7", .name = "-",
                  CHECKED(integer_negate, negate_bounds), .doc = "Changes the sign."),
     FLOAT_ROWS(UNARY, "- 1.5", "", .result = "-1.5", .name = "-", .kernel = float_negate),
-    INTEGER_ROWS(UNARY, "+ 7", "", .result = "7", .name = "+", .kernel = identity,
+    INTEGER_ROWS(UNARY, "+ 7", "", .result = "7", .name = "+", .kernel = call_same_bytes,
                  .doc = "Gives `x`."),
-    FLOAT_ROWS(UNARY, "+ 1.5", "", .result = "1.5", .name = "+", .kernel = identity),
+    FLOAT_ROWS(UNARY, "+ 1.5", "", .result = "1.5", .name = "+", .kernel = call_same_bytes),
     INTEGER_ROWS(UNARY, "abs(-7", ")", .result = "7", .name = "abs",
                  CHECKED(integer_abs, abs_bounds), .doc = "`x` without its sign."),
 

@@ -1,6 +1,7 @@
 // Mathematical functions of floats.
 #include <math.h>
 
+#include "expr/failures.h"
 #include "expr/function.h"
 #include "expr/functions/number/domain.h"
 
@@ -88,7 +89,7 @@ static bool logarithm_to_base_row(const Call *call, size_t row) {
     double base = CALL_ARG(double, call, 0, row);
     double x = CALL_ARG(double, call, 1, row);
     TRY(check_logarithm(base, call->err) && check_logarithm(x, call->err));
-    if (base == 1) return FAIL(call->err, SQLSTATE_DIVISION_BY_ZERO, "division by zero");
+    if (base == 1) return fail_division_by_zero(call->err);
     CALL_RESULT(double, call, row) = (double)(logl(x) / logl(base));
     return true;
 }
@@ -97,7 +98,7 @@ ROW_KERNEL(logarithm_to_base)
 static bool modulo_row(const Call *call, size_t row) {
     double divisor = CALL_ARG(double, call, 1, row);
     CALL_RESULT(double, call, row) = fmod(CALL_ARG(double, call, 0, row), divisor);
-    return divisor != 0 || FAIL(call->err, SQLSTATE_DIVISION_BY_ZERO, "division by zero");
+    return divisor != 0 || fail_division_by_zero(call->err);
 }
 ROW_KERNEL(modulo)
 

@@ -1,7 +1,8 @@
 // Numbers in other bases, as bars and as sizes in bytes.
 #include <strings.h>
 
-#include "expr/functions/call_text.h"
+#include "expr/failures.h"
+#include "expr/functions/arguments.h"
 #include "expr/functions/text/characters.h"
 #include "expr/functions/text_result.h"
 #include "vector/number/numeric.h"
@@ -119,7 +120,7 @@ static bool size_in_bytes_row(const Call *call, size_t row) {
         return FAIL(call->err, SQLSTATE_INVALID_PARAMETER_VALUE, "invalid size: \"%.*s\"",
                     QUOTED(text));
     if (!fits || scaled > INT64_MAX * one / unit || scaled < INT64_MIN * one / unit)
-        return FAIL(call->err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE, "bigint out of range");
+        return fail_out_of_range(type_of(TYPE_INT64), call->err);
     Int128 half = scaled < 0 ? -one / 2 : one / 2;
     CALL_RESULT(int64_t, call, row) = (int64_t)((scaled * unit + half) / one);
     return true;

@@ -1,5 +1,7 @@
 // Operators and functions on numerics. Each tries a tight loop that ignores NULLs, and goes row by
 // row with exact arithmetic where the loop does not apply or meets a value too large for it.
+#include "expr/failures.h"
+#include "expr/functions/hooks.h"
 #include "expr/functions/number/numeric_types.h"
 #include "kernel/decimal.h"
 
@@ -78,8 +80,7 @@ static bool multiply(const Call *call) {
 }
 
 static bool divide_row(const Call *call, size_t row) {
-    if (load(call, 1, row) == 0)
-        return FAIL(call->err, SQLSTATE_DIVISION_BY_ZERO, "division by zero");
+    if (load(call, 1, row) == 0) return fail_division_by_zero(call->err);
     return operate_row(call, row);
 }
 ROW_KERNEL(divide)
@@ -87,11 +88,6 @@ ROW_KERNEL(divide)
 static bool negate(const Call *call) {
     decimal_kernels()->negate(operand(call, 0), call_variant(call) == NUMERIC_ABS, call->rows,
                               call->result->values);
-    return true;
-}
-
-static bool identity(const Call *call) {
-    memcpy(call->result->values, call->args[0].values, call->rows * type_width(call->result->type));
     return true;
 }
 
@@ -191,7 +187,7 @@ const Function numeric_functions[] = {
      .result = "-2.5"},
     {.name = "+",
      .signature = UNARY,
-     .kernel = identity,
+     .kernel = call_same_bytes,
      .doc = "The number itself.",
      .example = "+(1.5 + 1)",
      .result = "2.5"},

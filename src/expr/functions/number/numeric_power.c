@@ -2,8 +2,10 @@
 // quadruple precision, which is ten times slower, if that leaves the last digit in doubt.
 #include <float.h>
 
+#include "expr/failures.h"
+#include "expr/functions/arguments.h"
+#include "expr/functions/hooks.h"
 #include "expr/functions/number/domain.h"
-#include "expr/functions/number/exact.h"
 #include "vector/number/numeric.h"
 
 #if LDBL_MANT_DIG >= 113
@@ -55,8 +57,7 @@ static bool check_arguments(Operation operation, double x, double y, Error *err)
     if (operation == POWER) return check_power(x, y, err);
     if (operation == EXPONENTIAL) return true;
     TRY(check_logarithm(x, err) && check_logarithm(y, err));
-    return operation != LOGARITHM_TO_BASE || x != 1 ||
-           FAIL(err, SQLSTATE_DIVISION_BY_ZERO, "division by zero");
+    return operation != LOGARITHM_TO_BASE || x != 1 || fail_division_by_zero(err);
 }
 
 // Bounds the error in the result, given a relative error of one in the arguments and in each step.
@@ -143,9 +144,7 @@ static bool compute_row(const Call *call, size_t row) {
 }
 ROW_KERNEL(compute)
 
-static bool bind_scale(const ExprBuilder *builder, const Function *function, const Expr **args,
-                       uint32_t count, Type *result) {
-    UNUSED(builder), UNUSED(function), UNUSED(args), UNUSED(count);
+static bool bind_scale(BIND_PARAMETERS) {
     *result = type_numeric(NUMERIC_MAX_DIGITS, RESULT_SCALE);
     return true;
 }

@@ -2,6 +2,8 @@
 // cut can overflow.
 #include "expr/functions/number/numeric_types.h"
 
+#include "expr/functions/hooks.h"
+
 enum { MIN_QUOTIENT_SCALE = 16, MAX_PRODUCT_SCALE = 20 };
 
 // The digits on each side of the point, before they are cut to a precision.
@@ -52,8 +54,7 @@ static bool tighten_constant(const ExprBuilder *builder, const Expr **arg) {
     return *arg != NULL;
 }
 
-bool numeric_bind_operator(const ExprBuilder *builder, const Function *function, const Expr **args,
-                           uint32_t count, Type *result) {
+bool numeric_bind_operator(BIND_PARAMETERS) {
     for (size_t i = 0; i < count; i++)
         TRY(tighten_constant(builder, &args[i]));
     *result = shape_type(operator_shape(function->variant, args));
@@ -134,8 +135,7 @@ static Shape rounding_shape(Rounding rounding, const Expr *const *args, uint32_t
     return shape;
 }
 
-bool numeric_bind_rounding(const ExprBuilder *builder, const Function *function, const Expr **args,
-                           uint32_t count, Type *result) {
+bool numeric_bind_rounding(BIND_PARAMETERS) {
     TRY(args[0] = build_numeric_cast(builder, args[0]));
     TRY(tighten_constant(builder, &args[0]));
     *result = shape_type(rounding_shape(function->variant, args, count));
@@ -162,12 +162,7 @@ void numeric_rounding_bounds(const Expr *call, const Bounds *args, Bounds *out) 
     if (numeric_round(call, args[0].max, digits, &rounded)) out->max = rounded;
 }
 
-bool numeric_bind_sign(const ExprBuilder *builder, const Function *function, const Expr **args,
-                       uint32_t count, Type *result) {
-    UNUSED(builder);
-    UNUSED(function);
-    UNUSED(args);
-    UNUSED(count);
+bool numeric_bind_sign(BIND_PARAMETERS) {
     *result = type_numeric(1, 0);
     return true;
 }

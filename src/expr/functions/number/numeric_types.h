@@ -3,6 +3,7 @@
 #pragma once
 
 #include "expr/function.h"
+#include "expr/functions/hooks.h"
 #include "vector/number/numeric.h"
 
 // The `variant` of an operator's row. A rounding function's variant is a Rounding.
@@ -26,12 +27,9 @@ MUST_USE bool numeric_round(const Expr *call, Int128 value, int32_t digits, Int1
 // Whether a rounding function keeps the same digits on every row, and how many.
 bool numeric_constant_digits(const Expr *const *args, uint32_t count, int32_t *digits);
 
-bool numeric_bind_operator(const ExprBuilder *builder, const Function *function, const Expr **args,
-                           uint32_t count, Type *result);
-bool numeric_bind_rounding(const ExprBuilder *builder, const Function *function, const Expr **args,
-                           uint32_t count, Type *result);
-bool numeric_bind_sign(const ExprBuilder *builder, const Function *function, const Expr **args,
-                       uint32_t count, Type *result);
+bool numeric_bind_operator(BIND_PARAMETERS);
+bool numeric_bind_rounding(BIND_PARAMETERS);
+bool numeric_bind_sign(BIND_PARAMETERS);
 
 bool numeric_operator_can_fail(const Expr *call);
 bool numeric_rounding_can_fail(const Expr *call);

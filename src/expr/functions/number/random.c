@@ -1,7 +1,8 @@
 // Random numbers. Each call in each task hashes a counter of its own, which its address and the
 // clock start apart.
 #include "base/clock.h"
-#include "expr/functions/number/exact.h"
+#include "expr/functions/arguments.h"
+#include "expr/functions/hooks.h"
 
 static bool seed(const Expr *call, Arena *arena, void **prepared, Error *err) {
     UNUSED(call);
@@ -43,13 +44,6 @@ static bool between_row(const Call *call, size_t row) {
 }
 ROW_KERNEL(between)
 
-static bool bind_numerics(const ExprBuilder *builder, const Function *function, const Expr **args,
-                          uint32_t count, Type *result) {
-    TRY(build_common_type(builder, args, count, function->name));
-    *result = args[0]->type;
-    return true;
-}
-
 #define BETWEEN(type)                                                                              \
     .name = "random", .signature = "(min " type ", max " type ") -> " type, .kernel = between,     \
     .flags = FUNCTION_VOLATILE | FUNCTION_CAN_FAIL, .prepare = seed
@@ -63,7 +57,7 @@ const Function random_functions[] = {
     {BETWEEN("integer"), .doc = "A random number from `min` to `max`, with their scale.",
      .example = "random(10, 19) / 10", .result = "1"},
     {BETWEEN("bigint"), .example = "random(5000000000, 5000000000)", .result = "5000000000"},
-    {BETWEEN("numeric"), .bind = bind_numerics, .example = "floor(random(1, 1.99))", .result = "1"},
+    {BETWEEN("numeric"), .bind = bind_common_type, .example = "floor(random(1, 1.99))", .result = "1"},
     {0},
 };
 // clang-format on

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/transient.h"
+#include "expr/functions/hooks.h"
 #include "expr/functions/number/picture.h"
 #include "expr/functions/text/characters.h"
 #include "vector/text/number_text.h"
@@ -103,9 +104,7 @@ static bool to_number_row(const Call *call, size_t row) {
 ROW_KERNEL(to_number)
 
 // A constant pattern gives the scale.
-static bool bind_to_number(const ExprBuilder *builder, const Function *function, const Expr **args,
-                           uint32_t count, Type *result) {
-    UNUSED(function), UNUSED(count);
+static bool bind_to_number(BIND_PARAMETERS) {
     Picture picture = {0};
     Error failure = {0};
     bool is_known = args[1]->kind == EXPR_CONSTANT &&

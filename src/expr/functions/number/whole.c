@@ -1,28 +1,22 @@
 // Functions of exact numbers that count or divide without a remainder.
-#include "expr/functions/call_text.h"
-#include "expr/functions/number/exact.h"
+#include "expr/failures.h"
+#include "expr/functions/arguments.h"
+#include "expr/functions/hooks.h"
 #include "expr/simplify/simplify.h"
 #include "vector/number/numeric.h"
 
 enum { GCD, LCM };
 enum { MAX_FACTORIAL = 33 }; // The last with 38 digits or fewer.
 
-static bool fail_range(const Call *call) {
-    Type type = call->result->type;
-    if (type.id == TYPE_NUMERIC) return numeric_overflow(type, call->err);
-    return FAIL(call->err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE, "%s out of range",
-                type_id_name(type.id));
-}
-
 static bool store(const Call *call, size_t row, Int128 value) {
     Bounds bounds = bounds_of_type(call->result->type);
-    if (value < bounds.min || value > bounds.max) return fail_range(call);
+    if (value < bounds.min || value > bounds.max)
+        return fail_out_of_range(call->result->type, call->err);
     storage_store_integer(type_storage(call->result->type), call->result->values, row, value);
     return true;
 }
 
-static bool bind_aligned(const ExprBuilder *builder, const Function *function, const Expr **args,
-                         uint32_t count, Type *result) {
+static bool bind_aligned(BIND_PARAMETERS) {
     TRY(build_common_type(builder, args, count, function->name));
     bool is_whole = strcmp(function->name, "div") == 0;
     *result = type_numeric(NUMERIC_MAX_DIGITS, is_whole ? 0 : args[0]->type.scale);
@@ -31,7 +25,7 @@ static bool bind_aligned(const ExprBuilder *builder, const Function *function, c
 
 static bool quotient_row(const Call *call, size_t row) {
     Int128 divisor = call_integer(call, 1, row);
-    if (divisor == 0) return FAIL(call->err, SQLSTATE_DIVISION_BY_ZERO, "division by zero");
+    if (divisor == 0) return fail_division_by_zero(call->err);
     return store(call, row, call_integer(call, 0, row) / divisor);
 }
 ROW_KERNEL(quotient)
@@ -47,8 +41,9 @@ static bool common_row(const Call *call, size_t row) {
     }
     if (call_variant(call) == GCD || divisor == 0) return store(call, row, divisor);
     Int128 multiple;
-    return numeric_multiply(a / divisor, b, 0, &multiple) ? store(call, row, multiple)
-                                                          : fail_range(call);
+    return numeric_multiply(a / divisor, b, 0, &multiple)
+               ? store(call, row, multiple)
+               : fail_out_of_range(call->result->type, call->err);
 }
 ROW_KERNEL(common)
 
@@ -57,7 +52,7 @@ static bool factorial_row(const Call *call, size_t row) {
     if (n < 0)
         return FAIL(call->err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE,
                     "factorial of a negative number is undefined");
-    if (n > MAX_FACTORIAL) return fail_range(call);
+    if (n > MAX_FACTORIAL) return fail_out_of_range(call->result->type, call->err);
     Int128 product = 1;
     for (; n > 1; n--)
         product *= n;
@@ -65,9 +60,7 @@ static bool factorial_row(const Call *call, size_t row) {
 }
 ROW_KERNEL(factorial)
 
-static bool bind_factorial(const ExprBuilder *builder, const Function *function, const Expr **args,
-                           uint32_t count, Type *result) {
-    UNUSED(builder), UNUSED(function), UNUSED(args), UNUSED(count);
+static bool bind_factorial(BIND_PARAMETERS) {
     *result = type_numeric(NUMERIC_MAX_DIGITS, 0);
     return true;
 }
@@ -93,9 +86,7 @@ static bool trim_scale_row(const Call *call, size_t row) {
 ROW_KERNEL(trim_scale)
 
 // A column has one scale for all its rows, so only a constant can lose its zeros.
-static bool bind_trim_scale(const ExprBuilder *builder, const Function *function, const Expr **args,
-                            uint32_t count, Type *result) {
-    UNUSED(function), UNUSED(count);
+static bool bind_trim_scale(BIND_PARAMETERS) {
     TRY(expr_simplify(args[0], builder->arena, &args[0], builder->err));
     if (!expr_has_value(args[0])) return true;
     int32_t scale = least_scale(value_as_integer(&args[0]->value), result->scale);

@@ -1,5 +1,7 @@
 // Which bucket of a histogram holds a value.
-#include "expr/functions/number/exact.h"
+#include "expr/failures.h"
+#include "expr/functions/arguments.h"
+#include "expr/functions/hooks.h"
 #include "vector/number/wide_integer.h"
 #include "vector/order_key.h"
 #include "vector/packed.h"
@@ -10,8 +12,7 @@ static bool fail_bucket(const Call *call, const char *message) {
 
 static bool store(const Call *call, size_t row, Int128 bucket) {
     CALL_RESULT(int32_t, call, row) = (int32_t)bucket;
-    return bucket <= INT32_MAX ||
-           FAIL(call->err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE, "integer out of range");
+    return bucket <= INT32_MAX || fail_out_of_range(type_of(TYPE_INT32), call->err);
 }
 
 static bool check_buckets(const Call *call, int32_t count, bool is_empty) {
@@ -34,9 +35,7 @@ static bool exact_bucket_row(const Call *call, size_t row) {
 ROW_KERNEL(exact_bucket)
 
 // Numerics of one type compare as integers.
-static bool bind_aligned(const ExprBuilder *builder, const Function *function, const Expr **args,
-                         uint32_t count, Type *result) {
-    UNUSED(result);
+static bool bind_aligned(BIND_PARAMETERS) {
     return build_common_type(builder, args, count - 1, function->name);
 }
 
@@ -77,9 +76,7 @@ static bool threshold_bucket_row(const Call *call, size_t row) {
 }
 ROW_KERNEL(threshold_bucket)
 
-static bool bind_thresholds(const ExprBuilder *builder, const Function *function, const Expr **args,
-                            uint32_t count, Type *result) {
-    UNUSED(count), UNUSED(result);
+static bool bind_thresholds(BIND_PARAMETERS) {
     const Expr *pair[] = {args[0], build_null(builder, type_element(args[1]->type))};
     Type list;
     TRY(pair[1] && build_common_type(builder, pair, 2, function->name));

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/code_point.h"
 #include "base/utf8.h"
 #include "kernel/string_view.h"
 
 #define HIGH_BITS 0x8080808080808080ULL
 
-enum { MAX_CODE_POINT = 0x10FFFF, MAX_CHARACTER_BYTES = 4 };
+enum { MAX_CODE_POINT = 0x10FFFF };
 
 // Stops at `end` if the text has fewer characters.
 static inline const char *skip_characters(const char *at, const char *end, uint64_t count) {
@@ -88,9 +89,6 @@ static inline uint32_t read_character(const char **at, const char *end) {
 }
 
 static inline void append_character(Buffer *out, uint32_t character) {
-    static const uint8_t leads[] = {0x00, 0xC0, 0xE0, 0xF0};
-    unsigned following = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-    buffer_append_char(out, (char)(leads[following] | character >> (6 * following)));
-    while (following-- > 0)
-        buffer_append_char(out, (char)(0x80 | (character >> (6 * following) & 0x3F)));
+    char *room = buffer_room(out, CODE_POINT_MAX_BYTES);
+    if (room) out->length += code_point_write(character, room);
 }

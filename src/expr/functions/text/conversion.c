@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "expr/functions/hooks.h"
 #include "expr/functions/number/fixed_point.h"
 #include "expr/functions/text/characters.h"
 #include "vector/number/numeric.h"
@@ -23,9 +24,7 @@ bool conversion_fail_invalid(const Call *call) {
                 call->expr->function->name);
 }
 
-bool conversion_bind(const ExprBuilder *builder, const Function *function, const Expr **args,
-                     uint32_t count, Type *result) {
-    UNUSED(function), UNUSED(result);
+bool conversion_bind(BIND_PARAMETERS) {
     for (uint32_t i = 1; i < count; i++) {
         Type type = args[i]->type;
         if (type.id == TYPE_NUMERIC && type.scale > 0) type = type_of(TYPE_FLOAT64);

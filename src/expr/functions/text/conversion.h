@@ -2,6 +2,7 @@
 #pragma once
 
 #include "expr/function.h"
+#include "expr/functions/hooks.h"
 #include "vector/text/text_cursor.h"
 
 typedef enum Alignment { ALIGN_RIGHT, ALIGN_LEFT, ALIGN_CENTRE } Alignment;
@@ -27,8 +28,7 @@ MUST_USE bool conversion_write(const Conversion *conversion, const Call *call, s
 bool conversion_fail_invalid(const Call *call);
 
 // The `bind` hook of a function whose arguments after the first go to conversion_write.
-bool conversion_bind(const ExprBuilder *builder, const Function *function, const Expr **args,
-                     uint32_t count, Type *result);
+bool conversion_bind(BIND_PARAMETERS);
 
 // Pads what `out` holds from the byte `start` on to `width` characters.
 void pad_written_text(Buffer *out, size_t start, size_t width, char fill, Alignment alignment);

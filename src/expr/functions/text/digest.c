@@ -2,6 +2,7 @@
 #include <openssl/evp.h>
 #include <openssl/rand.h>
 
+#include "expr/functions/hooks.h"
 #include "expr/functions/text/encoding.h"
 #include "expr/functions/text_result.h"
 #include "vector/order_key.h"
@@ -65,9 +66,7 @@ static bool digest_row(const Call *call, size_t row, Buffer *out) {
 WRITING_KERNEL(digest)
 
 // A quoted literal is bytea, as in PostgreSQL. Text, which PostgreSQL refuses, gives hexadecimal.
-static bool bind_sha256(const ExprBuilder *builder, const Function *function, const Expr **args,
-                        uint32_t count, Type *result) {
-    UNUSED(function), UNUSED(count);
+static bool bind_sha256(BIND_PARAMETERS) {
     *result = type_of(type_is_text(args[0]->type) ? TYPE_TEXT : TYPE_BYTEA);
     if (args[0]->type.id != TYPE_UNKNOWN && cast_context(args[0]->type, *result) != CAST_IMPLICIT)
         return FAIL_AT(builder->err, builder->position, SQLSTATE_UNDEFINED_FUNCTION,
@@ -93,9 +92,7 @@ static bool hash(const Call *call) {
     return true;
 }
 
-static bool bind_hash(const ExprBuilder *builder, const Function *function, const Expr **args,
-                      uint32_t count, Type *result) {
-    UNUSED(result);
+static bool bind_hash(BIND_PARAMETERS) {
     for (uint32_t i = 0; i < count; i++)
         TRY(build_common_type(builder, &args[i], 1, function->name) &&
             build_check_comparable(builder, args[i]->type, false));

@@ -1,11 +1,12 @@
 // Functions that pad text, turn it round or exchange parts of it.
+#include "expr/failures.h"
 #include "expr/functions/text/characters.h"
 #include "expr/functions/text_result.h"
 
 enum { PAD_LEFT, PAD_RIGHT };
 
 // PostgreSQL sets aside room for the widest characters.
-#define MAX_PADDED_CHARACTERS (STRING_MAX_BYTES / MAX_CHARACTER_BYTES)
+#define MAX_PADDED_CHARACTERS (STRING_MAX_BYTES / CODE_POINT_MAX_BYTES)
 
 static void append_padding(Buffer *out, const String *fill, size_t count) {
     const char *text = string_text(fill);
@@ -103,7 +104,7 @@ static bool overlay_row(const Call *call, size_t row, Buffer *out) {
         return FAIL(call->err, SQLSTATE_SUBSTRING_ERROR, "negative substring length not allowed");
     int32_t resume;
     if (__builtin_add_overflow(start, count, &resume))
-        return FAIL(call->err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE, "integer out of range");
+        return fail_out_of_range(type_of(TYPE_INT32), call->err);
 
     append_between(out, string_text(string), skip_units(call, string, start - 1));
     append_string(out, placed);

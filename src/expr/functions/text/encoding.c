@@ -6,6 +6,7 @@
 
 #include "expr/functions/text/characters.h"
 #include "expr/functions/text_result.h"
+#include "vector/text/text_cursor.h"
 
 enum { BASE64_LINE_CHARACTERS = 76 };
 
@@ -21,17 +22,13 @@ typedef enum Format {
 static const char base64_digits[] =
     "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
-static bool spells(const String *name, const char *word) {
-    return name->length == strlen(word) && strncasecmp(string_text(name), word, name->length) == 0;
-}
-
 static bool find_format(const Call *call, size_t row, Format *out) {
     *out = call_variant(call);
     if (*out != FORMAT_NAMED) return true;
     const String *name = &CALL_ARG(String, call, 1, row);
-    if (spells(name, "hex")) *out = FORMAT_HEX;
-    if (spells(name, "base64")) *out = FORMAT_BASE64;
-    if (spells(name, "escape")) *out = FORMAT_ESCAPE;
+    if (cursor_is_word(string_cursor(name), "hex")) *out = FORMAT_HEX;
+    if (cursor_is_word(string_cursor(name), "base64")) *out = FORMAT_BASE64;
+    if (cursor_is_word(string_cursor(name), "escape")) *out = FORMAT_ESCAPE;
     if (*out != FORMAT_NAMED) return true;
     return FAIL(call->err, SQLSTATE_INVALID_PARAMETER_VALUE, "unrecognized encoding: \"%.*s\"",
                 (int)name->length, string_text(name));
@@ -98,14 +95,7 @@ static bool is_blank(char character) {
 }
 
 static bool is_hex_pair(const char *at, const char *end) {
-    return end - at >= 2 && isxdigit((uint8_t)at[0]) && isxdigit((uint8_t)at[1]);
-}
-
-static char hex_pair_value(const char *at) {
-    int value = 0;
-    for (size_t i = 0; i < 2; i++)
-        value = value * 16 + (at[i] <= '9' ? at[i] - '0' : (at[i] | 0x20) - 'a' + 10);
-    return (char)value;
+    return end - at >= 2 && ascii_hex_byte(at) >= 0;
 }
 
 static bool decode_hex(const char *at, const char *end, Buffer *out, Error *err) {
@@ -118,7 +108,7 @@ static bool decode_hex(const char *at, const char *end, Buffer *out, Error *err)
             return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE,
                         "invalid hexadecimal data: \"%.*s\" is not a pair of digits",
                         (int)(skip_characters(at, end, 2) - at), at);
-        buffer_append_char(out, hex_pair_value(at));
+        buffer_append_char(out, (char)ascii_hex_byte(at));
         at += 2;
     }
     return true;
@@ -181,8 +171,11 @@ WRITING_KERNEL(decode)
 
 static bool find_character_set(const Call *call, size_t row, bool *is_latin) {
     String name = call->arg_count > 1 ? CALL_ARG(String, call, 1, row) : string_make("utf8", 4);
-    *is_latin = spells(&name, "latin1") || spells(&name, "iso-8859-1");
-    if (*is_latin || spells(&name, "utf8") || spells(&name, "utf-8") || spells(&name, "sql_ascii"))
+    *is_latin = cursor_is_word(string_cursor(&name), "latin1") ||
+                cursor_is_word(string_cursor(&name), "iso-8859-1");
+    if (*is_latin || cursor_is_word(string_cursor(&name), "utf8") ||
+        cursor_is_word(string_cursor(&name), "utf-8") ||
+        cursor_is_word(string_cursor(&name), "sql_ascii"))
         return true;
     return FAIL(call->err, SQLSTATE_FEATURE_NOT_SUPPORTED,
                 "encoding \"%.*s\" is not supported: only UTF8 and LATIN1 are", (int)name.length,
@@ -232,7 +225,7 @@ static bool url_decode_row(const Call *call, size_t row, Buffer *out) {
     for (const char *at = string_text(text), *end = text_end(text); at < end;) {
         char byte = *at++;
         if (byte == '%' && is_hex_pair(at, end)) {
-            byte = hex_pair_value(at);
+            byte = (char)ascii_hex_byte(at);
             at += 2;
         }
         buffer_append_char(out, byte);

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "expr/functions/hooks.h"
 #include "expr/functions/text/characters.h"
 #include "expr/functions/text/conversion.h"
 #include "expr/functions/text/printf.h"
@@ -151,8 +152,7 @@ static bool format(const Call *call) {
     return call_write_each_row(call, format_row);
 }
 
-static bool bind_format(const ExprBuilder *builder, const Function *function, const Expr **args,
-                        uint32_t count, Type *result) {
+static bool bind_format(BIND_PARAMETERS) {
     return format_has_fields(args, count) ? conversion_bind(builder, function, args, count, result)
                                           : bind_as_output(builder, function, args, count, result);
 }

@@ -3,6 +3,7 @@
 
 #include "base/utf8.h"
 #include "expr/evaluator/shortcuts.h"
+#include "expr/functions/hooks.h"
 #include "expr/functions/text/letter_case.h"
 #include "expr/functions/text/probe.h"
 #include "expr/functions/text/string.h"
@@ -192,9 +193,7 @@ bool like_absorb_lower(const Expr **expr, Arena *arena, Error *err) {
     return (*expr = expr_new(joined, arena, err)) != NULL;
 }
 
-static bool bind_ilike(const ExprBuilder *builder, const Function *function, const Expr **args,
-                       uint32_t count, Type *result) {
-    UNUSED(result);
+static bool bind_ilike(BIND_PARAMETERS) {
     Type text = type_of(TYPE_TEXT);
     TRY(bind_as_output(builder, function, args, count, &text));
     for (uint32_t i = 0; i < count; i++)

@@ -1,7 +1,7 @@
 // Reads the templates of DuckDB's printf and format.
 #include "expr/functions/text/printf.h"
 
-#include "expr/functions/call_text.h"
+#include "expr/functions/hooks.h"
 #include "expr/functions/text/conversion.h"
 #include "expr/functions/text_result.h"
 

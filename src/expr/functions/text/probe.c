@@ -56,7 +56,7 @@ static bool has_other_capital(int32_t lower) {
 static size_t describe_cases(int32_t character, uint8_t *bytes, uint8_t *ignored) {
     int32_t lower = utf8proc_tolower(character);
     if (lower >= 0x800 || has_other_capital(lower)) return 0;
-    uint8_t capital[MAX_CHARACTER_BYTES];
+    uint8_t capital[CODE_POINT_MAX_BYTES];
     utf8proc_ssize_t length = utf8proc_encode_char(lower, bytes);
     if (utf8proc_encode_char(utf8proc_toupper(lower), capital) != length) return 0;
     for (utf8proc_ssize_t i = 0; i < length; i++)
@@ -75,7 +75,7 @@ TextProbe probe_ignoring_case(const char *text, size_t length) {
         size_t added = is_any ? 0 : describe_cases(character, bytes + stretch, ignored + stretch);
         stretch = added > 0 ? stretch + added : 0;
         if (stretch > best.length) best = choose_rarest(bytes, ignored, stretch);
-        if (stretch + MAX_CHARACTER_BYTES > MAX_PROBED_BYTES) break;
+        if (stretch + CODE_POINT_MAX_BYTES > MAX_PROBED_BYTES) break;
     }
     return best;
 }

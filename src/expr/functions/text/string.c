@@ -3,6 +3,8 @@
 
 #include "base/cancel_watch.h"
 #include "base/long_bytes.h"
+#include "expr/failures.h"
+#include "expr/functions/hooks.h"
 #include "expr/functions/text/characters.h"
 #include "expr/functions/text_result.h"
 #include "expr/hidden_functions.h"
@@ -23,9 +25,7 @@ static bool concatenate_row(const Call *call, size_t row) {
 }
 ROW_KERNEL(concatenate)
 
-bool bind_as_text(const ExprBuilder *builder, const Function *function, const Expr **args,
-                  uint32_t count, Type *result) {
-    UNUSED(function);
+bool bind_as_text(BIND_PARAMETERS) {
     for (uint32_t i = 0; i < count; i++)
         TRY(args[i] = build_cast(builder, args[i], *result, CAST_EXPLICIT));
     return true;
@@ -61,8 +61,7 @@ const Function output_function = {
 
 // Only a boolean, which is one letter, and a char, which keeps its padding, differ from their
 // casts.
-bool bind_as_output(const ExprBuilder *builder, const Function *function, const Expr **args,
-                    uint32_t count, Type *result) {
+bool bind_as_output(BIND_PARAMETERS) {
     for (uint32_t i = 0; i < count; i++)
         if (args[i]->type.id == TYPE_BOOL || args[i]->type.id == TYPE_CHAR)
             TRY(args[i] = build_bound_call(builder, &output_function, *result, &args[i], 1));
@@ -161,17 +160,10 @@ static bool count_bytes(const Call *call) {
 static bool count_bits_row(const Call *call, size_t row) {
     if (__builtin_mul_overflow(CALL_ARG(String, call, 0, row).length, 8,
                                &CALL_RESULT(int32_t, call, row)))
-        return FAIL(call->err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE, "integer out of range");
+        return fail_out_of_range(type_of(TYPE_INT32), call->err);
     return true;
 }
 ROW_KERNEL(count_bits)
-
-static void length_bounds(const Expr *call, const Bounds *args, Bounds *out) {
-    UNUSED(call);
-    UNUSED(args);
-    out->min = 0;
-    out->max = STRING_MAX_BYTES;
-}
 
 // clang-format off
 const Function string_functions[] = {

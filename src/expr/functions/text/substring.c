@@ -1,5 +1,6 @@
 // Functions that cut a part out of text, or look for one. Long results borrow the argument's text.
 #include "expr/function.h"
+#include "expr/functions/hooks.h"
 #include "expr/functions/text/characters.h"
 #include "expr/functions/text/probe.h"
 
@@ -127,12 +128,6 @@ static bool position(const Call *call) {
     return true;
 }
 
-static void position_bounds(const Expr *call, const Bounds *args, Bounds *out) {
-    UNUSED(call), UNUSED(args);
-    out->min = 0;
-    out->max = STRING_MAX_BYTES;
-}
-
 static bool has_part(const Call *call) {
     size_t parts = call_arg_is_constant(call, 1) ? 1 : call->rows;
     for (size_t row = 0; row < parts; row++) {
@@ -221,7 +216,7 @@ const Function substring_functions[] = {
     {.name = "rtrim", .signature = "(s text, characters text) -> text", .kernel = trim,
      .variant = TRIM_TRAILING, .example = "rtrim('0070', '0')", .result = "007"},
     {.name = "position", .signature = "(s text, part text) -> integer", .kernel = position,
-     .bounds = position_bounds,
+     .bounds = length_bounds,
      .doc = "The character at which `part` first occurs, counted from 1, or 0.",
      .example = "position('r' IN 'tarn')", .result = "3"},
     {.name = "strpos", .alias_of = "position"},

@@ -3,7 +3,7 @@
 #include <strings.h>
 #include <utf8proc.h>
 
-#include "expr/functions/call_text.h"
+#include "expr/functions/arguments.h"
 #include "expr/functions/text/characters.h"
 #include "expr/functions/text_result.h"
 
@@ -79,17 +79,15 @@ static bool find_form(const Call *call, size_t row, utf8proc_option_t *out) {
     static const struct {
         const char *name;
         int options;
-    } forms[] = {{"NFC", UTF8PROC_COMPOSE},
-                 {"NFD", UTF8PROC_DECOMPOSE},
-                 {"NFKC", UTF8PROC_COMPOSE | UTF8PROC_COMPAT},
-                 {"NFKD", UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT}};
+    } forms[] = {{"nfc", UTF8PROC_COMPOSE},
+                 {"nfd", UTF8PROC_DECOMPOSE},
+                 {"nfkc", UTF8PROC_COMPOSE | UTF8PROC_COMPAT},
+                 {"nfkd", UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT}};
     String name = call->arg_count > 1 ? CALL_ARG(String, call, 1, row) : string_make("NFC", 3);
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         *out = forms[i].options | UTF8PROC_STABLE;
         if (call_variant(call) == STRIP_ACCENTS) *out |= UTF8PROC_STRIPMARK;
-        if (name.length == strlen(forms[i].name) &&
-            strncasecmp(string_text(&name), forms[i].name, name.length) == 0)
-            return true;
+        if (cursor_is_word(string_cursor(&name), forms[i].name)) return true;
     }
     return FAIL(call->err, SQLSTATE_INVALID_PARAMETER_VALUE, "invalid normalization form: %.*s",
                 (int)name.length, string_text(&name));

@@ -1,5 +1,6 @@
 // date_bin and time_bucket: the start of the bucket in which a time lies, among buckets of one
 // width. The arguments are the width, the time, and perhaps an origin, an offset or a zone's name.
+#include "expr/functions/hooks.h"
 #include "expr/functions/time/time_call.h"
 #include "vector/time/interval.h"
 

@@ -1,6 +1,7 @@
 // The operators on dates, times, timestamps and intervals.
 #include <stdlib.h>
 
+#include "expr/functions/hooks.h"
 #include "expr/functions/time/time_call.h"
 #include "kernel/date.h"
 #include "vector/time/interval.h"
@@ -129,8 +130,7 @@ static bool timestamps_stay_in_range(const Expr *call, const Bounds *args) {
 }
 
 // A date moves as its midnight does, and by a time as by an interval.
-static bool bind_midnight(const ExprBuilder *builder, const Function *function, const Expr **args,
-                          uint32_t count, Type *result) {
+static bool bind_midnight(BIND_PARAMETERS) {
     for (uint32_t i = 0; i < count; i++) {
         Type type = i == moved_arg(function->variant) ? *result : type_of(TYPE_INTERVAL);
         TRY(args[i] = build_cast(builder, args[i], type, CAST_IMPLICIT));

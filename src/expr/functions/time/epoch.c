@@ -2,6 +2,8 @@
 // a unit is meant, it is the variant, in nanoseconds.
 #include <math.h>
 
+#include "expr/failures.h"
+#include "expr/functions/hooks.h"
 #include "expr/functions/time/time_call.h"
 
 enum { NANOSECONDS = 1, MICROSECONDS = 1000, MILLISECONDS = 1000000 };
@@ -48,8 +50,7 @@ static bool to_count_row(const Call *call, size_t row) {
     Int128 count = count_units(microseconds, call_variant(call), call->args[0].type.id);
     CALL_RESULT(int64_t, call, row) = (int64_t)count;
     if (!is_finite) return call_set_null(call, row);
-    return count == (int64_t)count ||
-           FAIL(call->err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE, "bigint out of range");
+    return count == (int64_t)count || fail_out_of_range(type_of(TYPE_INT64), call->err);
 }
 ROW_KERNEL(to_count)
 
@@ -63,8 +64,7 @@ static void to_count_bounds(const Expr *call, const Bounds *args, Bounds *out) {
     out->max = count_units(args[0].max, call->function->variant, call->args[0]->type.id);
 }
 
-static bool bind_counted(const ExprBuilder *builder, const Function *function, const Expr **args,
-                         uint32_t count, Type *result) {
+static bool bind_counted(BIND_PARAMETERS) {
     return bind_time_source(builder, function, args, count, result) &&
            bind_dates_as_timestamps(builder, function, args, count, result);
 }

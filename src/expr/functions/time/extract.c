@@ -2,6 +2,7 @@
 // gives it as a double.
 #include <math.h>
 
+#include "expr/functions/hooks.h"
 #include "expr/functions/time/field_call.h"
 #include "vector/number/numeric.h"
 
@@ -127,9 +128,7 @@ static Type exact_type(DateField field, TypeId source) {
     }
 }
 
-static bool bind_extract(const ExprBuilder *builder, const Function *function, const Expr **args,
-                         uint32_t count, Type *result) {
-    UNUSED(function), UNUSED(count);
+static bool bind_extract(BIND_PARAMETERS) {
     if (args[0]->kind != EXPR_CONSTANT)
         return FAIL_AT(
             builder->err, builder->position, SQLSTATE_FEATURE_NOT_SUPPORTED,

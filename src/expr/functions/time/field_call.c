@@ -1,5 +1,6 @@
 #include "expr/functions/time/field_call.h"
 
+#include "expr/functions/hooks.h"
 #include "kernel/date.h"
 #include "vector/time/date_field_names.h"
 

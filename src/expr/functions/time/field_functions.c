@@ -1,5 +1,6 @@
 // Functions that each give one fact about a time, such as year and dayname. The fields are
 // DuckDB's: unlike extract, they count whole seconds, have a year 0, and give NULL for an infinity.
+#include "expr/functions/hooks.h"
 #include "expr/functions/time/field_call.h"
 #include "vector/time/calendar_names.h"
 
@@ -42,8 +43,7 @@ static bool whole_field_can_fail(const Expr *call) {
     return !gives_field(call, field_of_call(call));
 }
 
-static bool bind_field(const ExprBuilder *builder, const Function *function, const Expr **args,
-                       uint32_t count, Type *result) {
+static bool bind_field(BIND_PARAMETERS) {
     if (field_is_total(constant_field(args[0]))) *result = type_of(TYPE_FLOAT64);
     return bind_time_source(builder, function, args, count, result);
 }
@@ -126,32 +126,17 @@ static void last_day_bounds(const Expr *call, const Bounds *args, Bounds *out) {
     out->max = end_of_month((int32_t)args[0].max);
 }
 
-static bool bind_date(const ExprBuilder *builder, const Function *function, const Expr **args,
-                      uint32_t count, Type *result) {
-    UNUSED(function), UNUSED(count);
+static bool bind_date(BIND_PARAMETERS) {
     args[0] = build_cast(builder, args[0], *result, CAST_EXPLICIT);
     return args[0] != NULL;
 }
 
-// Binding has cast the argument.
-static bool same_date(const Call *call) {
-    memcpy(call->result->values, call->args[0].values, call->rows * sizeof(int32_t));
-    return true;
-}
-
-static void same_bounds(const Expr *call, const Bounds *args, Bounds *out) {
-    UNUSED(call);
-    *out = args[0];
-}
-
-static bool bind_last_day(const ExprBuilder *builder, const Function *function, const Expr **args,
-                          uint32_t count, Type *result) {
+static bool bind_last_day(BIND_PARAMETERS) {
     return bind_dated_source(builder, function, args, count, result) &&
            bind_date(builder, function, args, count, result);
 }
 
-static bool bind_month_end(const ExprBuilder *builder, const Function *function, const Expr **args,
-                           uint32_t count, Type *result) {
+static bool bind_month_end(BIND_PARAMETERS) {
     TRY(bind_dated_source(builder, function, args, count, result));
     return (args[0] = build_call(builder, "last_day", args, count)) != NULL;
 }
@@ -252,8 +237,8 @@ const Function field_functions[] = {
      .flags = FUNCTION_MAY_BE_NULL, .variant = FIELD_MONTH, .bind = bind_dated_source,
      .doc = "The English name of the month.",
      .example = "monthname(DATE '2024-05-17')", .result = "May"},
-    {.name = "date", .signature = "(value any) -> date", .kernel = same_date, .bind = bind_date,
-     .bounds = same_bounds, .doc = "The same as `value::date`.",
+    {.name = "date", .signature = "(value any) -> date", .kernel = call_same_bytes, .bind = bind_date,
+     .bounds = first_arg_bounds, .doc = "The same as `value::date`.",
      .example = "date(TIMESTAMP '2024-05-17 10:45')", .result = "2024-05-17"},
     {.name = "last_day", .signature = "(t any) -> date", .kernel = last_day,
      .flags = FUNCTION_MAY_BE_NULL, .bind = bind_last_day, .bounds = last_day_bounds,

@@ -1,4 +1,6 @@
 // The span between two times, in calendar terms or as a count of units, and whether spans overlap.
+#include "expr/failures.h"
+#include "expr/functions/hooks.h"
 #include "expr/functions/time/field_call.h"
 #include "expr/session/server_control.h"
 #include "vector/time/date_field_names.h"
@@ -132,7 +134,7 @@ static inline ALWAYS_INLINE bool count_rows(const Call *call, size_t first, size
                                       : count_whole_units(from, to, unit);
         CALL_RESULT(int64_t, call, row) = (int64_t)count;
         if (count != (int64_t)count && !call_is_null(call, row))
-            return FAIL(call->err, SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE, "bigint out of range");
+            return fail_out_of_range(type_of(TYPE_INT64), call->err);
     }
     return true;
 }
@@ -183,8 +185,7 @@ static void count_bounds(const Expr *call, const Bounds *args, Bounds *out) {
 }
 
 // Settles the type of the last two arguments, which is that of a timestamp or a time.
-static bool bind_ends(const ExprBuilder *builder, const Function *function, const Expr **args,
-                      uint32_t count, Type *result) {
+static bool bind_ends(BIND_PARAMETERS) {
     bool is_untyped = args[1]->type.id == TYPE_UNKNOWN && args[2]->type.id == TYPE_UNKNOWN;
     if (is_untyped) TRY(bind_dated_source(builder, function, args, count, result));
     TRY(bind_dates_as_timestamps(builder, function, args, count, result));
@@ -221,8 +222,7 @@ static bool overlaps_row(const Call *call, size_t row) {
 }
 ROW_KERNEL(overlaps)
 
-static bool bind_overlaps(const ExprBuilder *builder, const Function *function, const Expr **args,
-                          uint32_t count, Type *result) {
+static bool bind_overlaps(BIND_PARAMETERS) {
     for (uint32_t i = 0; i < count; i += 2) {
         if (args[i + 1]->type.id != TYPE_INTERVAL) continue;
         if (args[i]->type.id == TYPE_UNKNOWN)

@@ -1,6 +1,7 @@
 #include "expr/functions/time/time_call.h"
 
 #include "expr/build/overload.h"
+#include "expr/functions/hooks.h"
 
 bool constant_zone(const Expr *name, const TimeZone **out) {
     Error ignored;
@@ -43,18 +44,14 @@ bool bounds_are_timestamps(Bounds bounds) {
     return timestamp_in_range(bounds.min) && timestamp_in_range(bounds.max);
 }
 
-bool bind_dates_as_timestamps(const ExprBuilder *builder, const Function *function,
-                              const Expr **args, uint32_t count, Type *result) {
-    UNUSED(function), UNUSED(result);
+bool bind_dates_as_timestamps(BIND_PARAMETERS) {
     for (uint32_t i = 0; i < count; i++)
         if (args[i]->type.id == TYPE_DATE)
             TRY(args[i] = build_cast(builder, args[i], type_of(TYPE_TIMESTAMP), CAST_IMPLICIT));
     return true;
 }
 
-bool bind_dated_source(const ExprBuilder *builder, const Function *function, const Expr **args,
-                       uint32_t count, Type *result) {
-    UNUSED(result);
+bool bind_dated_source(BIND_PARAMETERS) {
     const Expr **source = &args[count - 1];
     if ((*source)->type.id == TYPE_UNKNOWN)
         TRY(*source = build_cast(builder, *source, type_of(TYPE_TIMESTAMP), CAST_IMPLICIT));
@@ -64,8 +61,7 @@ bool bind_dated_source(const ExprBuilder *builder, const Function *function, con
     return false;
 }
 
-bool bind_time_source(const ExprBuilder *builder, const Function *function, const Expr **args,
-                      uint32_t count, Type *result) {
+bool bind_time_source(BIND_PARAMETERS) {
     TypeId id = args[count - 1]->type.id;
     return id == TYPE_TIME || id == TYPE_INTERVAL ||
            bind_dated_source(builder, function, args, count, result);

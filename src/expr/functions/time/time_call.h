@@ -1,7 +1,8 @@
 // What the functions on dates and times share: zones, range errors and kinds of argument.
 #pragma once
 
-#include "expr/functions/call_text.h"
+#include "expr/functions/arguments.h"
+#include "expr/functions/hooks.h"
 #include "vector/time/calendar.h"
 
 // `what` is such as "timestamp".
@@ -37,9 +38,6 @@ bool bounds_are_timestamps(Bounds bounds);
 
 // Hooks for `bind`. The first casts each date to a timestamp. The others check that the last
 // argument is a date or either kind of timestamp, or also a time or an interval.
-bool bind_dates_as_timestamps(const ExprBuilder *builder, const Function *function,
-                              const Expr **args, uint32_t count, Type *result);
-bool bind_dated_source(const ExprBuilder *builder, const Function *function, const Expr **args,
-                       uint32_t count, Type *result);
-bool bind_time_source(const ExprBuilder *builder, const Function *function, const Expr **args,
-                      uint32_t count, Type *result);
+bool bind_dates_as_timestamps(BIND_PARAMETERS);
+bool bind_dated_source(BIND_PARAMETERS);
+bool bind_time_source(BIND_PARAMETERS);

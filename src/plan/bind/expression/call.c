@@ -3,7 +3,7 @@
 #include "catalog/system/system.h"
 #include "expr/function_index.h"
 #include "expr/functions/general/attempt.h"
-#include "expr/functions/nested/list_call.h"
+#include "expr/functions/nested/lambda.h"
 #include "expr/simplify/simplify.h"
 #include "plan/bind/expression/chain.h"
 #include "plan/bind/expression/nested_call.h"

@@ -95,17 +95,11 @@ static bool bind_edge(const Clause *clause, FrameUnit unit, AstFrameBound ast, F
     return check_no_variables(&inner, out->offset, clause->windows->input);
 }
 
-// One offset may widen the key, and then the other has to follow.
-static bool cast_offsets(const Binder *binder, Frame *frame, const Expr **key) {
-    FrameEdge *edges[] = {&frame->start, &frame->end};
-    const Expr *written[] = {frame->start.offset, frame->end.offset};
-    for (size_t turn = 0; turn < 3; turn++) {
-        const Expr *offset = written[turn % 2];
-        if (!offset) continue;
-        ExprBuilder builder = builder_at(binder, offset->position);
-        TRY(edges[turn % 2]->offset = build_frame_offset(&builder, frame->unit, offset, key));
-    }
-    return true;
+static bool cast_offset(const Binder *binder, FrameUnit unit, Type key_type, FrameEdge *edge) {
+    if (!edge->offset) return true;
+    ExprBuilder builder = builder_at(binder, edge->offset->position);
+    edge->offset = build_frame_offset(&builder, unit, edge->offset, key_type);
+    return edge->offset != NULL;
 }
 
 static bool bind_frame(const Clause *clause, const AstWindow *ast, BoundWindow *window) {
@@ -135,11 +129,9 @@ static bool bind_frame(const Clause *clause, const AstWindow *ast, BoundWindow *
     TRY(bind_edge(clause, frame->unit, ast->frame.start, &frame->start));
     TRY(bind_edge(clause, frame->unit, ast->frame.end, &frame->end));
 
-    OrderKey key = reads_key ? window->order.items[0] : (OrderKey){0};
-    TRY(cast_offsets(binder, frame, &key.expr));
-    if (!reads_key) return true;
-    window->order = (OrderKeys){0}; // The list may be that of the base.
-    return PLAN_PUSH(binder->planner, &window->order, key);
+    Type key_type = reads_key ? window->order.items[0].expr->type : type_of(TYPE_UNKNOWN);
+    return cast_offset(binder, frame->unit, key_type, &frame->start) &&
+           cast_offset(binder, frame->unit, key_type, &frame->end);
 }
 
 static bool bind_definition(const Clause *clause, const AstWindow *ast, uint32_t visible,
