@@ -9,8 +9,6 @@
 
 #define IPC_MAGIC "ARROW1"
 #define IPC_MARK UINT32_MAX
-#define IPC_EXTENSION_KEY "ARROW:extension:name"
-#define IPC_EXTENSION_METADATA_KEY "ARROW:extension:metadata"
 
 enum { IPC_MAGIC_BYTES = 6, IPC_ALIGNMENT = 8 };
 enum { IPC_VERSION_4 = 3, IPC_VERSION_5 = 4 };

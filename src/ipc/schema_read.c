@@ -101,9 +101,9 @@ static bool read_extension(const SchemaReader *reader, FlatTable table, ArrowFie
     FlatVector pairs = flat_vector(table, COLUMN_METADATA, FLAT_LINK_BYTES);
     for (uint32_t i = 0; i < MIN(pairs.count, MAX_PAIRS); i++) {
         FlatTable pair = flat_table_at(pairs, i);
-        if (!field->extension && has_key(pair, IPC_EXTENSION_KEY))
+        if (!field->extension && has_key(pair, ARROW_EXTENSION_NAME_KEY))
             TRY(read_text(reader, pair, PAIR_VALUE, &field->extension));
-        if (!has_key(pair, IPC_EXTENSION_METADATA_KEY)) continue;
+        if (!has_key(pair, ARROW_EXTENSION_METADATA_KEY)) continue;
         FlatVector value = flat_vector(pair, PAIR_VALUE, 1);
         field->extension_metadata =
             string_make((const char *)value.buffer->bytes + value.at, value.count);

@@ -40,9 +40,9 @@ static void put_pair(const char *key, String value, size_t link, Buffer *out) {
 
 static void put_extension(const ArrowField *field, size_t link, Buffer *out) {
     size_t links = flat_put_vector(out, link, NULL, 2, FLAT_LINK_BYTES);
-    put_pair(IPC_EXTENSION_KEY, string_make(field->extension, strlen(field->extension)), links,
-             out);
-    put_pair(IPC_EXTENSION_METADATA_KEY, field->extension_metadata, links + FLAT_LINK_BYTES, out);
+    put_pair(ARROW_EXTENSION_NAME_KEY, string_make(field->extension, strlen(field->extension)),
+             links, out);
+    put_pair(ARROW_EXTENSION_METADATA_KEY, field->extension_metadata, links + FLAT_LINK_BYTES, out);
 }
 
 static void put_encoding(const ArrowField *field, size_t link, Buffer *out) {

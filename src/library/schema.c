@@ -7,9 +7,6 @@
 #include "library/parcel.h"
 #include "library/schema_format.h"
 
-#define EXTENSION_NAME_KEY "ARROW:extension:name"
-#define EXTENSION_METADATA_KEY "ARROW:extension:metadata"
-
 // ---- The columns of a result
 
 bool schema_field_of_columns(const Field *columns, uint32_t count, Arena *arena, ArrowField *out,
@@ -43,13 +40,13 @@ static char *put_text(char *at, const char *text) {
 
 // Metadata is a count of pairs, and then each key and value after its length.
 static size_t extension_bytes(const char *extension) {
-    return 5 * sizeof(int32_t) + strlen(EXTENSION_NAME_KEY EXTENSION_METADATA_KEY) +
+    return 5 * sizeof(int32_t) + strlen(ARROW_EXTENSION_NAME_KEY ARROW_EXTENSION_METADATA_KEY) +
            strlen(extension);
 }
 
 static char *put_extension(char *at, const char *extension) {
-    at = put_text(put_text(put_number(at, 2), EXTENSION_NAME_KEY), extension);
-    return put_text(put_text(at, EXTENSION_METADATA_KEY), "");
+    at = put_text(put_text(put_number(at, 2), ARROW_EXTENSION_NAME_KEY), extension);
+    return put_text(put_text(at, ARROW_EXTENSION_METADATA_KEY), "");
 }
 
 // Each schema has an allocation to itself, since the caller may move a child elsewhere.
@@ -102,8 +99,8 @@ static bool read_extension(const Reader *reader, const char *metadata, ArrowFiel
         const char *key = at + sizeof(int32_t);
         size_t value_length = load_u32(key + key_length);
         const char *value = key + key_length + sizeof(int32_t);
-        if (key_length == strlen(EXTENSION_NAME_KEY) &&
-            memcmp(key, EXTENSION_NAME_KEY, key_length) == 0)
+        if (key_length == strlen(ARROW_EXTENSION_NAME_KEY) &&
+            memcmp(key, ARROW_EXTENSION_NAME_KEY, key_length) == 0)
             TRY(field->extension = arena_text(reader->arena, value, value_length, reader->err));
         at = value + value_length;
     }

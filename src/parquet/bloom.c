@@ -5,9 +5,9 @@
 #include <math.h>
 #include <xxhash.h>
 
+#include "parquet/bloom_block.h"
 #include "vector/time/calendar.h"
-
-enum { BLOCK_WORDS = 8, BLOCK_BYTES = BLOCK_WORDS * sizeof(uint32_t) };
+#include "vector/uuid.h"
 
 // The header takes under 20 bytes today.
 enum { MAX_HEADER_BYTES = 256 };
@@ -105,9 +105,7 @@ static bool add_value(const ParquetColumn *column, const Value *value, Hashes *h
     case TYPE_TIME:
     case TYPE_TIMESTAMP:
     case TYPE_TIMESTAMPTZ: return add_time(column, value_as_integer(value), hashes);
-    case TYPE_UUID:
-        add_big_endian(hashes, (UInt128)value->as.i128 ^ (UInt128)1 << 127, sizeof(UInt128));
-        return true;
+    case TYPE_UUID: add_big_endian(hashes, uuid_number(value->as.i128), UUID_BYTES); return true;
     case TYPE_TEXT:
     case TYPE_BYTEA:
         add_hash(hashes, string_text(&value->as.string), value->as.string.length);
@@ -139,18 +137,16 @@ static bool find_bitset(const File *file, uint64_t offset, Bitset *out, Error *e
             thrift_skip(&thrift, field.type);
     }
     *out = (Bitset){.offset = offset + (uint64_t)(thrift.bytes.at - header)};
-    if (!thrift.failed && known_choices == 3 && bytes > 0 && bytes % BLOCK_BYTES == 0 &&
+    if (!thrift.failed && known_choices == 3 && bytes > 0 && bytes % BLOOM_BLOCK_BYTES == 0 &&
         (uint64_t)bytes <= file_size(file) - out->offset)
         out->bytes = (size_t)bytes;
     return true;
 }
 
-static bool block_holds(const uint8_t *block, uint32_t key) {
-    static const uint32_t salts[BLOCK_WORDS] = {0x47b6137b, 0x44974d91, 0x8824ad5b, 0xa2b7289d,
-                                                0x705495c7, 0x2df1424b, 0x9efc4947, 0x5c6bfb31};
+static bool block_holds(const uint8_t *block, uint64_t hash) {
     uint32_t all_set = 1;
-    for (size_t i = 0; i < BLOCK_WORDS; i++)
-        all_set &= load_u32(block + i * sizeof(uint32_t)) >> (key * salts[i] >> 27);
+    for (size_t i = 0; i < BLOOM_BLOCK_WORDS; i++)
+        all_set &= load_u32(block + i * sizeof(uint32_t)) >> bloom_bit_of(hash, i);
     return all_set;
 }
 
@@ -159,7 +155,7 @@ static bool is_read_whole(size_t bitset_bytes, Hashes hashes) {
 }
 
 static size_t block_offset(size_t bitset_bytes, uint64_t hash) {
-    return ((hash >> 32) * (bitset_bytes / BLOCK_BYTES) >> 32) * BLOCK_BYTES;
+    return bloom_block_of(hash, bitset_bytes / BLOOM_BLOCK_BYTES) * BLOOM_BLOCK_BYTES;
 }
 
 static bool probe(const File *file, Bitset bitset, Hashes hashes, Arena *scratch, bool *lacks_all,
@@ -172,9 +168,9 @@ static bool probe(const File *file, Bitset bitset, Hashes hashes, Arena *scratch
     for (size_t i = 0; i < hashes.count; i++) {
         uint64_t hash = hashes.items[i];
         size_t at = block_offset(bitset.bytes, hash);
-        uint8_t block[BLOCK_BYTES];
+        uint8_t block[BLOOM_BLOCK_BYTES];
         if (!whole) TRY(file_read(file, bitset.offset + at, sizeof block, block, err));
-        if (block_holds(whole ? whole + at : block, (uint32_t)hash)) return true;
+        if (block_holds(whole ? whole + at : block, hash)) return true;
     }
     *lacks_all = true;
     return true;
@@ -214,14 +210,14 @@ bool parquet_bloom_reads(const File *file, const RowGroup *group, const ParquetC
     if (!hashes.items) return true;
     uint64_t offset = (uint64_t)filter.offset;
     if (filter.bytes <= 0) return read_list_add(out, file, offset, GUESSED_FILTER_BYTES, err);
-    size_t header_bytes = (size_t)filter.bytes % BLOCK_BYTES;
+    size_t header_bytes = (size_t)filter.bytes % BLOOM_BLOCK_BYTES;
     size_t bitset_bytes = (size_t)filter.bytes - header_bytes;
     TRY(read_list_add(out, file, offset, MAX_HEADER_BYTES, err));
     if (is_read_whole(bitset_bytes, hashes) || hashes.count > MAX_BLOCK_REQUESTS)
         return read_list_add(out, file, offset, (uint64_t)filter.bytes, err);
     for (size_t i = 0; i < hashes.count; i++) {
         uint64_t block = offset + header_bytes + block_offset(bitset_bytes, hashes.items[i]);
-        TRY(read_list_add(out, file, block, BLOCK_BYTES, err));
+        TRY(read_list_add(out, file, block, BLOOM_BLOCK_BYTES, err));
     }
     return true;
 }

@@ -109,16 +109,16 @@ static const struct {
     Outcome (*decompress)(Bytes stored, uint8_t *out, size_t bytes, LibraryMemory *memory);
     size_t max_ratio; // What the format's densest instruction achieves.
 } codecs[] = {
-    {"uncompressed", copy_plain, 1},
-    {"snappy", decompress_snappy, 22},
-    {"gzip", decompress_gzip, 1032},
-    {"lzo"},
+    [CODEC_UNCOMPRESSED] = {"uncompressed", copy_plain, 1},
+    [CODEC_SNAPPY] = {"snappy", decompress_snappy, 22},
+    [CODEC_GZIP] = {"gzip", decompress_gzip, 1032},
+    [CODEC_LZO] = {"lzo"},
     // A block holds at most 16 MiB, and its header takes more than four bytes.
-    {"brotli", decompress_brotli, 1 << 22},
-    {"lz4", decompress_lz4, 255},
+    [CODEC_BROTLI] = {"brotli", decompress_brotli, 1 << 22},
+    [CODEC_LZ4] = {"lz4", decompress_lz4, 255},
     // Four bytes repeat one byte for a whole block, whose size field has 21 bits.
-    {"zstd", decompress_zstd, 1 << 19},
-    {"lz4_raw", decompress_lz4_raw, 255},
+    [CODEC_ZSTD] = {"zstd", decompress_zstd, 1 << 19},
+    [CODEC_LZ4_RAW] = {"lz4_raw", decompress_lz4_raw, 255},
 };
 
 static bool contradicts_zstd_frame(Bytes stored, size_t bytes) {

@@ -1,10 +1,9 @@
-// The compression of pages. A codec is its number in the file.
+// The compression of pages. A codec is a ParquetCodec, or any other number that a file gives.
 #pragma once
 
 #include "base/account.h"
 #include "parquet/bytes.h"
-
-enum { CODEC_UNCOMPRESSED = 0 };
+#include "parquet/format.h"
 
 // Fails if the codec is not supported, or if `stored` cannot possibly grow to `bytes`.
 MUST_USE bool codec_check(int32_t codec, Bytes stored, size_t bytes, Error *err);

@@ -8,8 +8,7 @@
 #include "vector/number/float16.h"
 #include "vector/number/wide_decimal.h"
 #include "vector/time/calendar.h"
-
-enum { JULIAN_DAY_OF_1970 = -DATE_FIRST };
+#include "vector/uuid.h"
 
 bool convert_works_in_place(const ParquetColumn *column) {
     if (column->physical == PHYSICAL_FIXED_BYTES || column->is_wide_decimal) return false;
@@ -112,11 +111,6 @@ static bool convert_int96(const uint8_t *raw, size_t count, int64_t *out) {
     return true;
 }
 
-static inline UInt128 load_big_endian_128(const uint8_t *bytes) {
-    return (UInt128)__builtin_bswap64(load_u64(bytes)) << 64 |
-           __builtin_bswap64(load_u64(bytes + 8));
-}
-
 // Reads big-endian two's complement of any length. Returns false if it needs over 128 bits.
 static inline bool load_decimal(const uint8_t *bytes, size_t length, Int128 *out) {
     TRY(length > 0);
@@ -126,7 +120,7 @@ static inline bool load_decimal(const uint8_t *bytes, size_t length, Int128 *out
     }
     for (; length > sizeof *out; length--, bytes++)
         TRY(bytes[0] == (bytes[1] < 0x80 ? 0 : 0xFF));
-    *out = (Int128)load_big_endian_128(bytes) >> (128 - 8 * length);
+    *out = (Int128)load_be128(bytes) >> (128 - 8 * length);
     return true;
 }
 
@@ -205,7 +199,7 @@ static bool convert_fixed_bytes(const ParquetColumn *column, const uint8_t *raw,
     size_t width = column->raw_width;
     for (size_t i = 0; i < count; i++, raw += width) {
         switch (id) {
-        case TYPE_UUID: ((UInt128 *)out)[i] = load_big_endian_128(raw) ^ (UInt128)1 << 127; break;
+        case TYPE_UUID: ((Int128 *)out)[i] = uuid_load(raw); break;
         case TYPE_FLOAT32: ((float *)out)[i] = float16_load(raw); break;
         case TYPE_INTERVAL: TRY(load_interval(raw, (Interval *)out + i)); break;
         default: ((String *)out)[i] = string_make((const char *)raw, width); break;

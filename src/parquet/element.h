@@ -6,13 +6,6 @@
 
 enum { ELEMENT_ABSENT = -1 };
 
-// Numbered as in the file.
-typedef enum Repetition {
-    REPETITION_REQUIRED,
-    REPETITION_OPTIONAL,
-    REPETITION_REPEATED
-} Repetition;
-
 typedef struct SchemaElement {
     Bytes name;                                                     // Valid text.
     int32_t physical, fixed_bytes, repetition, converted, field_id; // Each may be absent,

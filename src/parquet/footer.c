@@ -249,7 +249,7 @@ static bool read_footer_bytes(File *file, Arena *holder, Arena *arena, Bytes *ou
     uint32_t length = load_u32(tail);
     const uint8_t *magic = tail + sizeof length;
     if (memcmp(magic, "PARE", PARQUET_MAGIC_BYTES) == 0) return refuse_encrypted(err);
-    if (memcmp(magic, "PAR1", PARQUET_MAGIC_BYTES) != 0) {
+    if (memcmp(magic, PARQUET_MAGIC, PARQUET_MAGIC_BYTES) != 0) {
         (void)DAMAGED(err, "it is truncated or is not a Parquet file");
         error_hint(err,
                    "If it has another format, read it with read_csv, read_json or their like.");
@@ -277,7 +277,7 @@ bool footer_reads(const File *file, uint32_t stage, ReadList *out, Error *err) {
     uint8_t tail[PARQUET_TAIL_BYTES];
     TRY(file_read(file, size - sizeof tail, sizeof tail, tail, err));
     uint64_t bytes = load_u32(tail) + sizeof tail;
-    bool is_parquet = memcmp(tail + sizeof(uint32_t), "PAR1", PARQUET_MAGIC_BYTES) == 0;
+    bool is_parquet = memcmp(tail + sizeof(uint32_t), PARQUET_MAGIC, PARQUET_MAGIC_BYTES) == 0;
     if (!is_parquet || bytes <= guess || bytes > size) return true;
     return read_list_add(out, file, size - bytes, bytes - guess, err);
 }

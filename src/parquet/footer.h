@@ -67,7 +67,7 @@ typedef struct Footer {
     uint64_t data_end; // The offset of the footer itself.
 } Footer;
 
-enum { PARQUET_MAGIC_BYTES = 4, PARQUET_TAIL_BYTES = sizeof(uint32_t) + PARQUET_MAGIC_BYTES };
+enum { PARQUET_TAIL_BYTES = sizeof(uint32_t) + PARQUET_MAGIC_BYTES };
 
 // Leaves the file closed.
 MUST_USE bool footer_read(File *file, SchemaOptions options, Arena *arena, const Footer **out,

@@ -8,9 +8,6 @@
 // So much is read of a page whose header is wanted, since the header's length is not stored.
 #define HEADER_GUESS_BYTES (1 * KIB)
 
-// Numbered as in the file.
-typedef enum PageType { PAGE_DATA = 0, PAGE_DICTIONARY = 2, PAGE_DATA_V2 = 3 } PageType;
-
 // Its bytes last until the next page is read.
 typedef struct Page {
     int32_t type;

@@ -2,30 +2,10 @@
 #pragma once
 
 #include "base/arena.h"
+#include "parquet/format.h"
 #include "parquet/thrift.h"
 #include "table/origin.h"
 #include "table/table.h"
-
-// Numbered as in the file.
-typedef enum PhysicalType {
-    PHYSICAL_BOOLEAN,
-    PHYSICAL_INT32,
-    PHYSICAL_INT64,
-    PHYSICAL_INT96,
-    PHYSICAL_FLOAT,
-    PHYSICAL_DOUBLE,
-    PHYSICAL_BYTE_ARRAY,
-    PHYSICAL_FIXED_BYTES,
-    PHYSICAL_COUNT
-} PhysicalType;
-
-// Numbered as in the file.
-typedef enum ParquetTimeUnit {
-    PARQUET_NO_UNIT,
-    PARQUET_MILLIS,
-    PARQUET_MICROS,
-    PARQUET_NANOS
-} ParquetTimeUnit;
 
 typedef enum ColumnShape {
     SHAPE_LEAF,

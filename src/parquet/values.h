@@ -7,20 +7,6 @@
 #include "parquet/hybrid.h"
 #include "parquet/schema.h"
 
-// Numbered as in the file.
-typedef enum ParquetEncoding {
-    PARQUET_PLAIN = 0,
-    PARQUET_PLAIN_DICTIONARY = 2,
-    PARQUET_RLE = 3,
-    PARQUET_BIT_PACKED = 4,
-    PARQUET_DELTA_BINARY_PACKED = 5,
-    PARQUET_DELTA_LENGTH_BYTE_ARRAY = 6,
-    PARQUET_DELTA_BYTE_ARRAY = 7,
-    PARQUET_RLE_DICTIONARY = 8,
-    PARQUET_BYTE_STREAM_SPLIT = 9,
-    PARQUET_ALP = 10
-} ParquetEncoding;
-
 typedef struct ValueDecoder {
     const ParquetColumn *column;
     int32_t encoding;

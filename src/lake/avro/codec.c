@@ -9,7 +9,7 @@
 #include "io/codec_memory.h"
 #include "parquet/codec.h"
 
-enum { PARQUET_CODEC_SNAPPY = 1, SNAPPY_CHECKSUM_BYTES = 4, MAX_BLOCK_BYTES = 256 * MIB };
+enum { SNAPPY_CHECKSUM_BYTES = 4, MAX_BLOCK_BYTES = 256 * MIB };
 
 typedef enum Outcome { DECOMPRESSED, NEEDS_ROOM, NOT_DECOMPRESSED } Outcome;
 
@@ -120,8 +120,8 @@ static bool decompress_snappy(Bytes stored, Arena *arena, Bytes *out, Error *err
     Bytes start = stored;
     uint64_t bytes;
     if (!bytes_varint(&start, &bytes) || bytes > MAX_BLOCK_BYTES) return fail_damaged(err);
-    TRY(codec_check(PARQUET_CODEC_SNAPPY, stored, bytes, err) && make_room(bytes, arena, out, err));
-    TRY(codec_decompress(PARQUET_CODEC_SNAPPY, stored, out->at, bytes, arena->account, err));
+    TRY(codec_check(CODEC_SNAPPY, stored, bytes, err) && make_room(bytes, arena, out, err));
+    TRY(codec_decompress(CODEC_SNAPPY, stored, out->at, bytes, arena->account, err));
     return libdeflate_crc32(0, out->at, bytes) == load_be32(stored.end) || fail_damaged(err);
 }
 

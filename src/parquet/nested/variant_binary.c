@@ -2,40 +2,33 @@
 
 #include "base/utf8.h"
 #include "parquet/convert.h"
+#include "parquet/variant_format.h"
 #include "vector/json/json.h"
 
-enum { METADATA_VERSION = 1 };
-
-// The low two bits of a value's first byte. The other six are its header.
-typedef enum BasicType { BASIC_PRIMITIVE, BASIC_SHORT_STRING, BASIC_OBJECT, BASIC_ARRAY } BasicType;
-
-// The header of a primitive that is not simply the bytes of its SQL type.
-enum { PRIMITIVE_NULL = 0, PRIMITIVE_TRUE = 1, PRIMITIVE_FALSE = 2 };
-
-// The others, by header. Numbers are little-endian, and strings follow a length.
+// Those that are the bytes of a SQL type. Numbers are little-endian, and strings follow a length.
 static const struct {
     TypeId type;
     uint8_t bytes;
     ParquetTimeUnit unit;
 } primitives[] = {
-    [3] = {TYPE_INT8, 1},
-    [4] = {TYPE_INT16, 2},
-    [5] = {TYPE_INT32, 4},
-    [6] = {TYPE_INT64, 8},
-    [7] = {TYPE_FLOAT64, 8},
-    [8] = {TYPE_NUMERIC, 1 + 4},
-    [9] = {TYPE_NUMERIC, 1 + 8},
-    [10] = {TYPE_NUMERIC, 1 + 16},
-    [11] = {TYPE_DATE, 4},
-    [12] = {TYPE_TIMESTAMPTZ, 8, PARQUET_MICROS},
-    [13] = {TYPE_TIMESTAMP, 8, PARQUET_MICROS},
-    [14] = {TYPE_FLOAT32, 4},
-    [15] = {TYPE_BYTEA},
-    [16] = {TYPE_TEXT},
-    [17] = {TYPE_TIME, 8, PARQUET_MICROS},
-    [18] = {TYPE_TIMESTAMPTZ, 8, PARQUET_NANOS},
-    [19] = {TYPE_TIMESTAMP, 8, PARQUET_NANOS},
-    [20] = {TYPE_UUID, 16},
+    [PRIMITIVE_INT8] = {TYPE_INT8, 1},
+    [PRIMITIVE_INT16] = {TYPE_INT16, 2},
+    [PRIMITIVE_INT32] = {TYPE_INT32, 4},
+    [PRIMITIVE_INT64] = {TYPE_INT64, 8},
+    [PRIMITIVE_DOUBLE] = {TYPE_FLOAT64, 8},
+    [PRIMITIVE_DECIMAL4] = {TYPE_NUMERIC, 1 + 4},
+    [PRIMITIVE_DECIMAL8] = {TYPE_NUMERIC, 1 + 8},
+    [PRIMITIVE_DECIMAL16] = {TYPE_NUMERIC, 1 + 16},
+    [PRIMITIVE_DATE] = {TYPE_DATE, 4},
+    [PRIMITIVE_TIMESTAMPTZ] = {TYPE_TIMESTAMPTZ, 8, PARQUET_MICROS},
+    [PRIMITIVE_TIMESTAMP] = {TYPE_TIMESTAMP, 8, PARQUET_MICROS},
+    [PRIMITIVE_FLOAT] = {TYPE_FLOAT32, 4},
+    [PRIMITIVE_BINARY] = {TYPE_BYTEA},
+    [PRIMITIVE_STRING] = {TYPE_TEXT},
+    [PRIMITIVE_TIME] = {TYPE_TIME, 8, PARQUET_MICROS},
+    [PRIMITIVE_TIMESTAMPTZ_NANOS] = {TYPE_TIMESTAMPTZ, 8, PARQUET_NANOS},
+    [PRIMITIVE_TIMESTAMP_NANOS] = {TYPE_TIMESTAMP, 8, PARQUET_NANOS},
+    [PRIMITIVE_UUID] = {TYPE_UUID, 16},
 };
 
 static bool malformed(Error *err) {

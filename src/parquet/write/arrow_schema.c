@@ -4,6 +4,7 @@
 
 #include "base/transient.h"
 #include "ipc/format.h"
+#include "ipc/metadata_write.h"
 #include "ipc/schema.h"
 #include "table/origin.h"
 
@@ -43,14 +44,14 @@ static bool describe_leaf(const Describer *describer, const LayoutNode *leaf, Ar
     TRY(arrow_field_of(&(Field){leaf->name, leaf->type}, describer->arena, out, describer->err));
     bool is_int96 = leaf->physical == PHYSICAL_INT96;
     if (is_int96 || leaf->unit != PARQUET_NO_UNIT) {
-        out->kind = leaf->logical == LOGICAL_TIME ? ARROW_TIME : ARROW_TIMESTAMP;
+        out->kind = leaf->logical == ANNOTATION_TIME ? ARROW_TIME : ARROW_TIMESTAMP;
         out->unit = is_int96 ? ARROW_NANOSECOND : (ArrowUnit)leaf->unit;
         out->width = leaf->physical == PHYSICAL_INT32 ? sizeof(int32_t) : sizeof(int64_t);
         out->zone = leaf->is_utc ? "UTC" : NULL;
-    } else if (leaf->logical == LOGICAL_NULL) {
+    } else if (leaf->logical == ANNOTATION_NULL) {
         out->kind = ARROW_NULL;
-    } else if (leaf->physical == PHYSICAL_FIXED_BYTES && leaf->logical != LOGICAL_DECIMAL) {
-        out->kind = leaf->logical == LOGICAL_FLOAT16 ? ARROW_FLOAT : ARROW_FIXED_BINARY;
+    } else if (leaf->physical == PHYSICAL_FIXED_BYTES && leaf->logical != ANNOTATION_DECIMAL) {
+        out->kind = leaf->logical == ANNOTATION_FLOAT16 ? ARROW_FLOAT : ARROW_FIXED_BINARY;
         out->width = leaf->fixed_bytes;
     }
     return true;
@@ -58,7 +59,7 @@ static bool describe_leaf(const Describer *describer, const LayoutNode *leaf, Ar
 
 // The nodes that are an Arrow field's children. Arrow has no field for a list's middle level.
 static const LayoutNode *holder_of_children(const LayoutNode *node) {
-    return node->logical == LOGICAL_LIST ? node->children : node;
+    return node->logical == ANNOTATION_LIST ? node->children : node;
 }
 
 static bool is_list(ArrowKind kind) {
@@ -75,9 +76,10 @@ static bool still_describes(const ArrowField *source, const LayoutNode *node) {
     if (!source || source->child_count != holder_of_children(node)->child_count) return false;
     if (source->kind == ARROW_DECIMAL)
         return node->type.id == TYPE_NUMERIC && node->type.scale == source->scale;
-    if (node->role == ROLE_LEAF) return node->logical != LOGICAL_STRING || !is_binary(source->kind);
-    if (node->logical == LOGICAL_LIST) return is_list(source->kind);
-    return source->kind == (node->logical == LOGICAL_MAP ? ARROW_MAP : ARROW_STRUCT);
+    if (node->role == ROLE_LEAF)
+        return node->logical != ANNOTATION_STRING || !is_binary(source->kind);
+    if (node->logical == ANNOTATION_LIST) return is_list(source->kind);
+    return source->kind == (node->logical == ANNOTATION_MAP ? ARROW_MAP : ARROW_STRUCT);
 }
 
 // A row group here may hold the categories of several of the source's.
@@ -97,11 +99,11 @@ static bool describe(Describer *describer, const LayoutNode *node, const ArrowFi
     else if (node->role == ROLE_LEAF)
         TRY(describe_leaf(describer, node, out));
     else if (node->role == ROLE_WRAPPER)
-        out->kind = node->logical == LOGICAL_MAP ? ARROW_MAP : ARROW_LIST;
+        out->kind = node->logical == ANNOTATION_MAP ? ARROW_MAP : ARROW_LIST;
     else
         out->kind = ARROW_STRUCT;
     out->name = node->name;
-    out->is_nullable = node->occurrence == OCCURS_OPTIONALLY;
+    out->is_nullable = node->occurrence == REPETITION_OPTIONAL;
     if (out->code_width > 0) out->dictionary = describer->dictionary_count++;
     if (out->code_width > 0 && node->role == ROLE_LEAF) widen_codes(describer->file, node, out);
 
@@ -118,11 +120,7 @@ static bool describe(Describer *describer, const LayoutNode *node, const ArrowFi
 static bool encode_message(const ArrowField *fields, uint32_t count, Arena *arena, const char **out,
                            Error *err) {
     Buffer metadata = buffer_new(arena);
-    int64_t values[] = {[MESSAGE_VERSION] = IPC_VERSION_5,
-                        [MESSAGE_HEADER_KIND] = IPC_SCHEMA,
-                        [MESSAGE_HEADER] = 0};
-    size_t table = flat_put_table(&metadata, flat_begin(&metadata), values, COUNT_OF(values), 0);
-    ipc_schema_write(fields, count, flat_field_link(table, MESSAGE_HEADER), &metadata);
+    ipc_describe_schema(fields, count, &metadata);
     flat_align(&metadata);
     TRY(buffer_check(&metadata, err));
     if (metadata.length > STRING_MAX_BYTES / 2) return true;

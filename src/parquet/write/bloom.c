@@ -3,25 +3,21 @@
 #include <math.h>
 #include <xxhash.h>
 
+#include "parquet/bloom_block.h"
 #include "parquet/write/physical.h"
 #include "parquet/write/thrift_writer.h"
-
-// A value sets one bit in each word of one block.
-enum { BLOCK_WORDS = 8, BLOCK_BYTES = BLOCK_WORDS * sizeof(uint32_t) };
 
 // Other readers refuse a larger filter, and some want a power of two.
 #define MAX_FILTER_BYTES (128 * MIB)
 
-static const uint32_t salts[BLOCK_WORDS] = {0x47B6137B, 0x44974D91, 0x8824AD5B, 0xA2B7289D,
-                                            0x705495C7, 0x2DF1424B, 0x9EFC4947, 0x5C6BFB31};
-
 bool bloom_builder_start(size_t most_values, double false_positives, Arena *arena,
                          BloomBuilder *out, Error *err) {
     // The formula takes all blocks to be equally full. The margin makes up for their not being so.
-    double bytes = -1.25 * (double)most_values / log1p(-pow(false_positives, 1.0 / BLOCK_WORDS));
-    size_t blocks = (size_t)fmin(bytes, MAX_FILTER_BYTES - 1) / BLOCK_BYTES + 1;
+    double bytes =
+        -1.25 * (double)most_values / log1p(-pow(false_positives, 1.0 / BLOOM_BLOCK_WORDS));
+    size_t blocks = (size_t)fmin(bytes, MAX_FILTER_BYTES - 1) / BLOOM_BLOCK_BYTES + 1;
     out->block_count = (size_t)1 << log2_up(blocks);
-    out->words = arena_array(arena, out->block_count, BLOCK_BYTES, err);
+    out->words = arena_array(arena, out->block_count, BLOOM_BLOCK_BYTES, err);
     return out->words != NULL;
 }
 
@@ -34,16 +30,16 @@ void bloom_builder_add(BloomBuilder *builder, const LayoutNode *leaf, const void
                             ? XXH64(string_text(&strings[i]), strings[i].length, 0)
                             : XXH64((const char *)stored + i * width, width, 0);
         uint32_t *block =
-            builder->words + ((hash >> 32) * builder->block_count >> 32) * BLOCK_WORDS;
-        for (size_t word = 0; word < BLOCK_WORDS; word++)
-            block[word] |= 1U << ((uint32_t)hash * salts[word] >> 27);
+            builder->words + bloom_block_of(hash, builder->block_count) * BLOOM_BLOCK_WORDS;
+        for (size_t word = 0; word < BLOOM_BLOCK_WORDS; word++)
+            block[word] |= 1U << bloom_bit_of(hash, word);
     }
 }
 
 // In a filter of half the size, each block would have the values of two neighbours.
 static uint32_t halved_word(const BloomBuilder *builder, size_t block, size_t word) {
-    const uint32_t *pair = builder->words + 2 * block * BLOCK_WORDS;
-    return pair[word] | pair[BLOCK_WORDS + word];
+    const uint32_t *pair = builder->words + 2 * block * BLOOM_BLOCK_WORDS;
+    return pair[word] | pair[BLOOM_BLOCK_WORDS + word];
 }
 
 static double false_positives_if_halved(const BloomBuilder *builder) {
@@ -51,7 +47,7 @@ static double false_positives_if_halved(const BloomBuilder *builder) {
     double sum = 0;
     for (size_t block = 0; block < blocks; block++) {
         double chance = 1;
-        for (size_t word = 0; word < BLOCK_WORDS; word++)
+        for (size_t word = 0; word < BLOOM_BLOCK_WORDS; word++)
             chance *= __builtin_popcount(halved_word(builder, block, word)) / 32.0;
         sum += chance;
     }
@@ -61,10 +57,11 @@ static double false_positives_if_halved(const BloomBuilder *builder) {
 void bloom_builder_finish(BloomBuilder *builder, double false_positives, Buffer *out) {
     while (builder->block_count > 1 && false_positives_if_halved(builder) <= false_positives) {
         builder->block_count /= 2;
-        for (size_t at = 0; at < builder->block_count * BLOCK_WORDS; at++)
-            builder->words[at] = halved_word(builder, at / BLOCK_WORDS, at % BLOCK_WORDS);
+        for (size_t at = 0; at < builder->block_count * BLOOM_BLOCK_WORDS; at++)
+            builder->words[at] =
+                halved_word(builder, at / BLOOM_BLOCK_WORDS, at % BLOOM_BLOCK_WORDS);
     }
-    size_t bytes = builder->block_count * BLOCK_BYTES;
+    size_t bytes = builder->block_count * BLOOM_BLOCK_BYTES;
     ThriftWriter header = {out};
     thrift_put_i32(&header, 1, (int32_t)bytes);
     thrift_put_choice(&header, 2, 1); // Split blocks.

@@ -34,7 +34,7 @@ typedef struct PageContents {
     size_t plain_bytes;
 } PageContents;
 
-static void write_header(const ChunkWriter *writer, WrittenPageKind kind, size_t entries,
+static void write_header(const ChunkWriter *writer, PageType kind, size_t entries,
                          const Buffer *compressed) {
     ChunkEncoder *encoder = writer->encoder;
     encoder->header.length = 0;
@@ -45,21 +45,20 @@ static void write_header(const ChunkWriter *writer, WrittenPageKind kind, size_t
     if (encoder->options->has_checksums)
         thrift_put_i32(&header, 4,
                        (int32_t)libdeflate_crc32(0, compressed->data, compressed->length));
-    bool is_data = kind == WRITTEN_DATA_PAGE;
+    bool is_data = kind == PAGE_DATA;
     ThriftWriter details = thrift_put_struct(&header, is_data ? 5 : 7);
     thrift_put_i32(&details, 1, (int32_t)entries);
-    thrift_put_i32(&details, 2, (int32_t)(is_data ? writer->chunk->encoding : ENCODE_PLAIN));
+    thrift_put_i32(&details, 2, (int32_t)(is_data ? writer->chunk->encoding : PARQUET_PLAIN));
     if (is_data) {
-        thrift_put_i32(&details, 3, ENCODE_RLE);
-        thrift_put_i32(&details, 4, ENCODE_RLE);
+        thrift_put_i32(&details, 3, PARQUET_RLE);
+        thrift_put_i32(&details, 4, PARQUET_RLE);
     }
     thrift_put_end(&details);
     thrift_put_end(&header);
 }
 
 // Compresses the body that has been built up, and starts the next.
-static bool finish_page(ChunkWriter *writer, WrittenPageKind kind, size_t entries,
-                        EncodedPage *page) {
+static bool finish_page(ChunkWriter *writer, PageType kind, size_t entries, EncodedPage *page) {
     ChunkEncoder *encoder = writer->encoder;
     Error *err = writer->err;
     if (encoder->body.length > MAX_BODY_BYTES || entries > INT32_MAX)
@@ -222,7 +221,7 @@ static bool write_data_page(ChunkWriter *writer) {
         .statistics = {.entries = contents.entries, .nulls = contents.entries - contents.count}};
     TRY(write_levels(writer, &contents, false) && write_levels(writer, &contents, true));
     TRY((has_dictionary ? write_codes : write_values)(writer, &contents, &page.statistics));
-    TRY(finish_page(writer, WRITTEN_DATA_PAGE, contents.entries, &page));
+    TRY(finish_page(writer, PAGE_DATA, contents.entries, &page));
     leaf_statistics_add(writer->leaf, &writer->chunk->statistics, &page.statistics);
     arena_reset(writer->page_arena);
     return ARRAY_PUSH(writer->encoder->arena, &writer->chunk->pages, page, writer->err);
@@ -232,10 +231,10 @@ static bool write_dictionary_page(ChunkWriter *writer) {
     const LayoutNode *leaf = writer->leaf;
     const void *entries = writer->dictionary.entries;
     uint32_t count = writer->dictionary.count;
-    encode_values(ENCODE_PLAIN, leaf, entries, count, stored_plain_bytes(leaf, entries, count),
+    encode_values(PARQUET_PLAIN, leaf, entries, count, stored_plain_bytes(leaf, entries, count),
                   &writer->encoder->body);
     if (leaf->has_bloom_filter) bloom_builder_add(&writer->bloom, leaf, entries, count);
-    return finish_page(writer, WRITTEN_DICTIONARY_PAGE, count, &writer->chunk->dictionary);
+    return finish_page(writer, PAGE_DICTIONARY, count, &writer->chunk->dictionary);
 }
 
 static size_t most_distinct(const ChunkWriter *writer) {
@@ -254,7 +253,7 @@ bool encode_chunk(ChunkEncoder *encoder, const LayoutNode *leaf, Stretches stret
     TRY(writer.page_arena = arena_child(scratch, NULL, err));
     TRY(chunk_dictionary_make(leaf, stretches, options, scratch, &writer.dictionary, err));
     writer.next_code = writer.dictionary.codes;
-    *out = (EncodedChunk){.encoding = writer.dictionary.codes ? ENCODE_DICTIONARY
+    *out = (EncodedChunk){.encoding = writer.dictionary.codes ? PARQUET_RLE_DICTIONARY
                                                               : encoding_for(leaf, options),
                           .most_distinct = most_distinct(&writer),
                           .bloom_filter = buffer_new(encoder->arena)};

@@ -6,9 +6,6 @@
 #include "parquet/write/shred.h"
 #include "parquet/write/statistics.h"
 
-// Numbered as in the file.
-typedef enum WrittenPageKind { WRITTEN_DATA_PAGE = 0, WRITTEN_DICTIONARY_PAGE = 2 } WrittenPageKind;
-
 typedef struct EncodedPage {
     const char *data; // With its header.
     uint32_t bytes, rows;
@@ -16,7 +13,7 @@ typedef struct EncodedPage {
 } EncodedPage;
 
 typedef struct EncodedChunk {
-    PageEncoding encoding;
+    ParquetEncoding encoding;
     EncodedPage dictionary; // Of no bytes if there is none.
     ARRAY(EncodedPage) pages;
     uint64_t uncompressed_bytes;

@@ -9,12 +9,12 @@
 #include "kernel/snappy_compress.h"
 #include "parquet/write/thrift_writer.h"
 
-CodecLevels codec_levels(WriteCodec codec) {
+CodecLevels codec_levels(ParquetCodec codec) {
     switch (codec) {
-    case WRITE_GZIP: return (CodecLevels){1, 6, 12};
-    case WRITE_BROTLI: return (CodecLevels){BROTLI_MIN_QUALITY, 5, BROTLI_MAX_QUALITY};
-    case WRITE_ZSTD: return (CodecLevels){ZSTD_minCLevel(), 3, ZSTD_maxCLevel()};
-    case WRITE_LZ4_RAW: return (CodecLevels){1, 1, LZ4HC_CLEVEL_MAX};
+    case CODEC_GZIP: return (CodecLevels){1, 6, 12};
+    case CODEC_BROTLI: return (CodecLevels){BROTLI_MIN_QUALITY, 5, BROTLI_MAX_QUALITY};
+    case CODEC_ZSTD: return (CodecLevels){ZSTD_minCLevel(), 3, ZSTD_maxCLevel()};
+    case CODEC_LZ4_RAW: return (CodecLevels){1, 1, LZ4HC_CLEVEL_MAX};
     default: return (CodecLevels){0};
     }
 }
@@ -32,22 +32,22 @@ static size_t brotli_bytes(int level) {
                                        : 40 * MIB;
 }
 
-bool compressor_open(WriteCodec codec, int level, Arena *arena, Compressor *out, Error *err) {
+bool compressor_open(ParquetCodec codec, int level, Arena *arena, Compressor *out, Error *err) {
     *out = (Compressor){.codec = codec, .level = level, .out = buffer_new(arena)};
     switch (codec) {
-    case WRITE_ZSTD: return (out->state = zstd_compressor_new(level, arena, err)) != NULL;
-    case WRITE_GZIP: return (out->state = deflate_compressor_new(level, arena, err)) != NULL;
-    case WRITE_BROTLI: return arena_bytes(arena, brotli_bytes(level), err) != NULL;
+    case CODEC_ZSTD: return (out->state = zstd_compressor_new(level, arena, err)) != NULL;
+    case CODEC_GZIP: return (out->state = deflate_compressor_new(level, arena, err)) != NULL;
+    case CODEC_BROTLI: return arena_bytes(arena, brotli_bytes(level), err) != NULL;
     default: return true;
     }
 }
 
 static size_t most_bytes(const Compressor *compressor, size_t bytes) {
     switch (compressor->codec) {
-    case WRITE_SNAPPY: return snappy_room_for(bytes);
-    case WRITE_GZIP: return libdeflate_gzip_compress_bound(compressor->state, bytes);
-    case WRITE_BROTLI: return BrotliEncoderMaxCompressedSize(bytes);
-    case WRITE_ZSTD: return ZSTD_compressBound(bytes);
+    case CODEC_SNAPPY: return snappy_room_for(bytes);
+    case CODEC_GZIP: return libdeflate_gzip_compress_bound(compressor->state, bytes);
+    case CODEC_BROTLI: return BrotliEncoderMaxCompressedSize(bytes);
+    case CODEC_ZSTD: return ZSTD_compressBound(bytes);
     default: return (size_t)LZ4_compressBound((int)bytes);
     }
 }
@@ -57,15 +57,15 @@ static size_t compress(const Compressor *compressor, const char *in, size_t byte
                        size_t room) {
     int level = compressor->level;
     switch (compressor->codec) {
-    case WRITE_SNAPPY:
+    case CODEC_SNAPPY:
         return snappy_compress_kernels()->compress((const uint8_t *)in, bytes, (uint8_t *)out);
-    case WRITE_GZIP: return libdeflate_gzip_compress(compressor->state, in, bytes, out, room);
-    case WRITE_BROTLI:
+    case CODEC_GZIP: return libdeflate_gzip_compress(compressor->state, in, bytes, out, room);
+    case CODEC_BROTLI:
         if (!BrotliEncoderCompress(level, BROTLI_DEFAULT_WINDOW, BROTLI_MODE_GENERIC, bytes,
                                    (const uint8_t *)in, &room, (uint8_t *)out))
             return 0;
         return room;
-    case WRITE_ZSTD:
+    case CODEC_ZSTD:
         room = ZSTD_compressCCtx(compressor->state, out, room, in, bytes, level);
         return ZSTD_isError(room) ? 0 : room;
     default:
@@ -76,11 +76,11 @@ static size_t compress(const Compressor *compressor, const char *in, size_t byte
 }
 
 const Buffer *compressor_run(Compressor *compressor, const Buffer *page, Error *err) {
-    if (compressor->codec == WRITE_UNCOMPRESSED) return page;
+    if (compressor->codec == CODEC_UNCOMPRESSED) return page;
     Buffer *out = &compressor->out;
     size_t room = most_bytes(compressor, page->length);
     out->length = 0;
-    if (compressor->codec == WRITE_SNAPPY) buffer_append_varint(out, page->length);
+    if (compressor->codec == CODEC_SNAPPY) buffer_append_varint(out, page->length);
     char *next = buffer_room(out, room);
     if (next) out->length += compress(compressor, page->data, page->length, next, room);
     return (!out->failed && out->length > 0) || fail_for_memory(err) ? out : NULL;

@@ -3,31 +3,22 @@
 #pragma once
 
 #include "base/buffer.h"
-
-// Numbered as in the file.
-typedef enum WriteCodec {
-    WRITE_UNCOMPRESSED = 0,
-    WRITE_SNAPPY = 1,
-    WRITE_GZIP = 2,
-    WRITE_BROTLI = 4,
-    WRITE_ZSTD = 6,
-    WRITE_LZ4_RAW = 7,
-} WriteCodec;
+#include "parquet/format.h"
 
 typedef struct CodecLevels {
     int least, usual, most; // All zeros for a codec that has none.
 } CodecLevels;
 
-CodecLevels codec_levels(WriteCodec codec);
+CodecLevels codec_levels(ParquetCodec codec);
 
 typedef struct Compressor {
-    WriteCodec codec;
+    ParquetCodec codec;
     int level;
     void *state; // The library's.
     Buffer out;
 } Compressor;
 
-MUST_USE bool compressor_open(WriteCodec codec, int level, Arena *arena, Compressor *out,
+MUST_USE bool compressor_open(ParquetCodec codec, int level, Arena *arena, Compressor *out,
                               Error *err);
 
 // `page` is under 2 GiB and followed by buffer slack. The result lasts until the next call, and may

@@ -173,36 +173,36 @@ static void split_bytes(const char *values, size_t width, size_t count, char *ou
             out[i] = values[i * width + byte];
 }
 
-PageEncoding encoding_for(const LayoutNode *leaf, const ParquetWriteOptions *options) {
-    if (!options->uses_newer_encodings) return ENCODE_PLAIN;
+ParquetEncoding encoding_for(const LayoutNode *leaf, const ParquetWriteOptions *options) {
+    if (!options->uses_newer_encodings) return PARQUET_PLAIN;
     switch (leaf->physical) {
     case PHYSICAL_INT32:
-    case PHYSICAL_INT64: return ENCODE_DELTA;
+    case PHYSICAL_INT64: return PARQUET_DELTA_BINARY_PACKED;
     case PHYSICAL_FLOAT:
-    case PHYSICAL_DOUBLE: return ENCODE_BYTE_STREAMS;
-    case PHYSICAL_BYTE_ARRAY: return ENCODE_DELTA_LENGTHS;
-    default: return ENCODE_PLAIN;
+    case PHYSICAL_DOUBLE: return PARQUET_BYTE_STREAM_SPLIT;
+    case PHYSICAL_BYTE_ARRAY: return PARQUET_DELTA_LENGTH_BYTE_ARRAY;
+    default: return PARQUET_PLAIN;
     }
 }
 
-void encode_values(PageEncoding encoding, const LayoutNode *leaf, const void *stored, size_t count,
-                   size_t plain_bytes, Buffer *out) {
+void encode_values(ParquetEncoding encoding, const LayoutNode *leaf, const void *stored,
+                   size_t count, size_t plain_bytes, Buffer *out) {
     size_t width = stored_width(leaf);
     if (leaf->physical == PHYSICAL_BOOLEAN) {
         pack(stored, count, 1, out);
         return;
     }
-    if (encoding == ENCODE_DELTA || encoding == ENCODE_DELTA_LENGTHS)
+    if (encoding == PARQUET_DELTA_BINARY_PACKED || encoding == PARQUET_DELTA_LENGTH_BYTE_ARRAY)
         encode_delta(stored, width, count, out);
-    if (encoding == ENCODE_DELTA) return;
+    if (encoding == PARQUET_DELTA_BINARY_PACKED) return;
     char *room = buffer_room(out, plain_bytes + BUFFER_SLACK_BYTES);
     if (!room) return;
     if (stored_as_string(leaf)) {
-        bool with_lengths = encoding == ENCODE_PLAIN && leaf->physical == PHYSICAL_BYTE_ARRAY;
+        bool with_lengths = encoding == PARQUET_PLAIN && leaf->physical == PHYSICAL_BYTE_ARRAY;
         out->length += (size_t)(copy_strings(stored, count, with_lengths, room) - room);
         return;
     }
-    if (encoding == ENCODE_BYTE_STREAMS)
+    if (encoding == PARQUET_BYTE_STREAM_SPLIT)
         split_bytes(stored, width, count, room);
     else
         memcpy(room, stored, plain_bytes);

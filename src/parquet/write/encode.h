@@ -3,22 +3,12 @@
 
 #include "parquet/write/layout.h"
 
-// Numbered as in the file.
-typedef enum PageEncoding {
-    ENCODE_PLAIN = 0,
-    ENCODE_RLE = 3,
-    ENCODE_DELTA = 5,
-    ENCODE_DELTA_LENGTHS = 6,
-    ENCODE_DICTIONARY = 8,
-    ENCODE_BYTE_STREAMS = 9,
-} PageEncoding;
-
 // For the values of a leaf that has no dictionary.
-PageEncoding encoding_for(const LayoutNode *leaf, const ParquetWriteOptions *options);
+ParquetEncoding encoding_for(const LayoutNode *leaf, const ParquetWriteOptions *options);
 
 // Appends stored values (physical.h), which take `plain_bytes` in the PLAIN encoding.
-void encode_values(PageEncoding encoding, const LayoutNode *leaf, const void *stored, size_t count,
-                   size_t plain_bytes, Buffer *out);
+void encode_values(ParquetEncoding encoding, const LayoutNode *leaf, const void *stored,
+                   size_t count, size_t plain_bytes, Buffer *out);
 
 // Appends numbers of `bits` bits, from 1 to 32, as a mixture of runs and bit-packed groups.
 void encode_hybrid(const uint32_t *numbers, size_t count, unsigned bits, Buffer *out);

@@ -125,8 +125,7 @@ static void write_statistics(const LayoutNode *leaf, const LeafStatistics *stati
     thrift_put_end(&out);
 }
 
-static void write_page_count(WrittenPageKind kind, PageEncoding encoding, uint32_t count,
-                             Buffer *out) {
+static void write_page_count(PageType kind, ParquetEncoding encoding, uint32_t count, Buffer *out) {
     ThriftWriter pages = {out};
     thrift_put_i32(&pages, 1, (int32_t)kind);
     thrift_put_i32(&pages, 2, (int32_t)encoding);
@@ -147,8 +146,8 @@ static void write_chunk_metadata(const WrittenFile *file, const LayoutNode *leaf
     bool has_dictionary = chunk->dictionary_bytes > 0;
     thrift_put_i32(&metadata, 1, (int32_t)leaf->physical);
     thrift_put_list(&metadata, 2, THRIFT_I32, 2 + has_dictionary);
-    if (has_dictionary) buffer_append_zigzag(out, ENCODE_PLAIN);
-    buffer_append_zigzag(out, ENCODE_RLE);
+    if (has_dictionary) buffer_append_zigzag(out, PARQUET_PLAIN);
+    buffer_append_zigzag(out, PARQUET_RLE);
     buffer_append_zigzag(out, chunk->encoding);
     write_path(leaf, 1, &metadata);
     thrift_put_i32(&metadata, 4, (int32_t)file->options->codec);
@@ -159,8 +158,8 @@ static void write_chunk_metadata(const WrittenFile *file, const LayoutNode *leaf
     if (has_dictionary) thrift_put_i64(&metadata, 11, (int64_t)chunk->pages.offset);
     write_statistics(leaf, &chunk->statistics, thrift_put_struct(&metadata, 12));
     thrift_put_list(&metadata, 13, THRIFT_STRUCT, 1 + has_dictionary);
-    if (has_dictionary) write_page_count(WRITTEN_DICTIONARY_PAGE, ENCODE_PLAIN, 1, out);
-    write_page_count(WRITTEN_DATA_PAGE, chunk->encoding, chunk->data_page_count, out);
+    if (has_dictionary) write_page_count(PAGE_DICTIONARY, PARQUET_PLAIN, 1, out);
+    write_page_count(PAGE_DATA, chunk->encoding, chunk->data_page_count, out);
     write_extent(&metadata, 14, 0, chunk->bloom_filter);
     thrift_put_end(&metadata);
 }
@@ -259,5 +258,5 @@ bool written_file_finish(WrittenFile *file, Error *err) {
         return FAIL(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED,
                     "the file has too many row groups for a Parquet footer");
     return output_write(file->output, &footer_bytes, sizeof(uint32_t), err) &&
-           output_write(file->output, WRITTEN_MAGIC, strlen(WRITTEN_MAGIC), err);
+           output_write(file->output, PARQUET_MAGIC, PARQUET_MAGIC_BYTES, err);
 }

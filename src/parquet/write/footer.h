@@ -5,14 +5,12 @@
 
 #include "parquet/write/chunk.h"
 
-#define WRITTEN_MAGIC "PAR1"
-
 typedef struct FileExtent {
     uint64_t offset, bytes; // No bytes for what is absent.
 } FileExtent;
 
 typedef struct WrittenChunk {
-    PageEncoding encoding;
+    ParquetEncoding encoding;
     FileExtent pages, bloom_filter;
     uint32_t dictionary_bytes, data_page_count;
     uint64_t uncompressed_bytes, most_distinct;

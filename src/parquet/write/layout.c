@@ -2,8 +2,9 @@
 #include "parquet/write/layout.h"
 
 #include "table/origin.h"
+#include "vector/uuid.h"
 
-enum { INT96_BYTES = 12, INTERVAL_BYTES = 12, UUID_BYTES = 16, NUMERIC_MAX_DIGITS_32 = 9 };
+enum { INT96_BYTES = 12, INTERVAL_BYTES = 12, NUMERIC_MAX_DIGITS_32 = 9 };
 
 typedef struct Builder {
     FileLayout *layout;
@@ -21,13 +22,14 @@ typedef struct Part {
     bool is_required;
 } Part;
 
-static void store(LayoutNode *leaf, PhysicalType physical, LogicalKind logical, SortOrder order) {
+static void store(LayoutNode *leaf, PhysicalType physical, AnnotationKind logical,
+                  SortOrder order) {
     leaf->physical = physical;
     leaf->logical = logical;
     leaf->order = order;
 }
 
-static void store_fixed(LayoutNode *leaf, uint32_t bytes, LogicalKind logical, SortOrder order) {
+static void store_fixed(LayoutNode *leaf, uint32_t bytes, AnnotationKind logical, SortOrder order) {
     store(leaf, PHYSICAL_FIXED_BYTES, logical, order);
     leaf->fixed_bytes = bytes;
 }
@@ -36,17 +38,18 @@ static void store_decimal(LayoutNode *leaf) {
     unsigned digits = leaf->type.precision;
     if (digits <= NUMERIC_MAX_DIGITS_64) {
         store(leaf, digits <= NUMERIC_MAX_DIGITS_32 ? PHYSICAL_INT32 : PHYSICAL_INT64,
-              LOGICAL_DECIMAL, SORT_SIGNED);
+              ANNOTATION_DECIMAL, SORT_SIGNED);
         return;
     }
     uint32_t bytes = sizeof(int64_t);
     while (power_of_ten(digits) >> (8 * bytes - 1) != 0)
         bytes++;
-    store_fixed(leaf, bytes, LOGICAL_DECIMAL, SORT_BIG_ENDIAN);
+    store_fixed(leaf, bytes, ANNOTATION_DECIMAL, SORT_BIG_ENDIAN);
 }
 
-static void store_time(LayoutNode *leaf, LogicalKind logical, ParquetTimeUnit unit, bool is_utc) {
-    bool is_narrow = logical == LOGICAL_TIME && unit == PARQUET_MILLIS;
+static void store_time(LayoutNode *leaf, AnnotationKind logical, ParquetTimeUnit unit,
+                       bool is_utc) {
+    bool is_narrow = logical == ANNOTATION_TIME && unit == PARQUET_MILLIS;
     store(leaf, is_narrow ? PHYSICAL_INT32 : PHYSICAL_INT64, logical, SORT_SIGNED);
     leaf->unit = unit;
     leaf->is_utc = is_utc;
@@ -55,30 +58,30 @@ static void store_time(LayoutNode *leaf, LogicalKind logical, ParquetTimeUnit un
 static void store_as_usual(LayoutNode *leaf) {
     TypeId id = leaf->type.id;
     switch (id) {
-    case TYPE_BOOL: store(leaf, PHYSICAL_BOOLEAN, LOGICAL_NONE, SORT_UNSIGNED); break;
+    case TYPE_BOOL: store(leaf, PHYSICAL_BOOLEAN, ANNOTATION_NONE, SORT_UNSIGNED); break;
     case TYPE_INT8:
-    case TYPE_INT16: store(leaf, PHYSICAL_INT32, LOGICAL_INTEGER, SORT_SIGNED); break;
-    case TYPE_INT32: store(leaf, PHYSICAL_INT32, LOGICAL_NONE, SORT_SIGNED); break;
-    case TYPE_INT64: store(leaf, PHYSICAL_INT64, LOGICAL_NONE, SORT_SIGNED); break;
+    case TYPE_INT16: store(leaf, PHYSICAL_INT32, ANNOTATION_INTEGER, SORT_SIGNED); break;
+    case TYPE_INT32: store(leaf, PHYSICAL_INT32, ANNOTATION_NONE, SORT_SIGNED); break;
+    case TYPE_INT64: store(leaf, PHYSICAL_INT64, ANNOTATION_NONE, SORT_SIGNED); break;
     case TYPE_UINT8:
     case TYPE_UINT16:
-    case TYPE_UINT32: store(leaf, PHYSICAL_INT32, LOGICAL_INTEGER, SORT_UNSIGNED); break;
-    case TYPE_UINT64: store(leaf, PHYSICAL_INT64, LOGICAL_INTEGER, SORT_UNSIGNED); break;
+    case TYPE_UINT32: store(leaf, PHYSICAL_INT32, ANNOTATION_INTEGER, SORT_UNSIGNED); break;
+    case TYPE_UINT64: store(leaf, PHYSICAL_INT64, ANNOTATION_INTEGER, SORT_UNSIGNED); break;
     case TYPE_NUMERIC: store_decimal(leaf); break;
-    case TYPE_FLOAT32: store(leaf, PHYSICAL_FLOAT, LOGICAL_NONE, SORT_FLOAT); break;
-    case TYPE_FLOAT64: store(leaf, PHYSICAL_DOUBLE, LOGICAL_NONE, SORT_FLOAT); break;
-    case TYPE_BYTEA: store(leaf, PHYSICAL_BYTE_ARRAY, LOGICAL_NONE, SORT_BYTES); break;
-    case TYPE_UUID: store_fixed(leaf, UUID_BYTES, LOGICAL_UUID, SORT_BYTES); break;
-    case TYPE_DATE: store(leaf, PHYSICAL_INT32, LOGICAL_DATE, SORT_SIGNED); break;
-    case TYPE_TIME: store_time(leaf, LOGICAL_TIME, PARQUET_MICROS, false); break;
+    case TYPE_FLOAT32: store(leaf, PHYSICAL_FLOAT, ANNOTATION_NONE, SORT_FLOAT); break;
+    case TYPE_FLOAT64: store(leaf, PHYSICAL_DOUBLE, ANNOTATION_NONE, SORT_FLOAT); break;
+    case TYPE_BYTEA: store(leaf, PHYSICAL_BYTE_ARRAY, ANNOTATION_NONE, SORT_BYTES); break;
+    case TYPE_UUID: store_fixed(leaf, UUID_BYTES, ANNOTATION_UUID, SORT_BYTES); break;
+    case TYPE_DATE: store(leaf, PHYSICAL_INT32, ANNOTATION_DATE, SORT_SIGNED); break;
+    case TYPE_TIME: store_time(leaf, ANNOTATION_TIME, PARQUET_MICROS, false); break;
     case TYPE_TIMESTAMP:
     case TYPE_TIMESTAMPTZ:
-        store_time(leaf, LOGICAL_TIMESTAMP, PARQUET_MICROS, id == TYPE_TIMESTAMPTZ);
+        store_time(leaf, ANNOTATION_TIMESTAMP, PARQUET_MICROS, id == TYPE_TIMESTAMPTZ);
         break;
-    case TYPE_INTERVAL: store_fixed(leaf, INTERVAL_BYTES, LOGICAL_INTERVAL, SORT_NONE); break;
+    case TYPE_INTERVAL: store_fixed(leaf, INTERVAL_BYTES, ANNOTATION_INTERVAL, SORT_NONE); break;
     case TYPE_JSON:
-    case TYPE_JSONB: store(leaf, PHYSICAL_BYTE_ARRAY, LOGICAL_JSON, SORT_TEXT); break;
-    default: store(leaf, PHYSICAL_BYTE_ARRAY, LOGICAL_STRING, SORT_TEXT); break;
+    case TYPE_JSONB: store(leaf, PHYSICAL_BYTE_ARRAY, ANNOTATION_JSON, SORT_TEXT); break;
+    default: store(leaf, PHYSICAL_BYTE_ARRAY, ANNOTATION_STRING, SORT_TEXT); break;
     }
 }
 
@@ -89,32 +92,32 @@ static void store_as_origin(LayoutNode *leaf, const Origin *origin) {
     bool is_integer = type_storage(leaf->type) == STORAGE_I64;
     ParquetTimeUnit unit = (ParquetTimeUnit)MAX(divide_up(origin->second_digits, 3), 1);
     switch (origin->form) {
-    case STORED_AS_NULL: store(leaf, PHYSICAL_INT32, LOGICAL_NULL, SORT_NONE); break;
+    case STORED_AS_NULL: store(leaf, PHYSICAL_INT32, ANNOTATION_NULL, SORT_NONE); break;
     case STORED_AS_FLOAT16:
-        if (id == TYPE_FLOAT32) store_fixed(leaf, 2, LOGICAL_FLOAT16, SORT_FLOAT16);
+        if (id == TYPE_FLOAT32) store_fixed(leaf, 2, ANNOTATION_FLOAT16, SORT_FLOAT16);
         break;
     case STORED_AS_FIXED_BYTES:
         if (id == TYPE_BYTEA && origin->fixed_bytes > 0)
-            store_fixed(leaf, origin->fixed_bytes, LOGICAL_NONE, SORT_BYTES);
+            store_fixed(leaf, origin->fixed_bytes, ANNOTATION_NONE, SORT_BYTES);
         break;
     case STORED_AS_ENUM:
-        if (is_byte_array) leaf->logical = LOGICAL_ENUM;
+        if (is_byte_array) leaf->logical = ANNOTATION_ENUM;
         break;
     case STORED_AS_JSON:
-        if (is_byte_array) leaf->logical = LOGICAL_JSON;
+        if (is_byte_array) leaf->logical = ANNOTATION_JSON;
         break;
     case STORED_AS_BSON:
-        if (is_byte_array) leaf->logical = LOGICAL_BSON;
+        if (is_byte_array) leaf->logical = ANNOTATION_BSON;
         break;
     case STORED_AS_INT96:
-        store(leaf, PHYSICAL_INT96, LOGICAL_NONE, SORT_NONE);
+        store(leaf, PHYSICAL_INT96, ANNOTATION_NONE, SORT_NONE);
         leaf->fixed_bytes = INT96_BYTES;
         break;
     case STORED_AS_TIME:
-        if (is_integer) store_time(leaf, LOGICAL_TIME, unit, origin->is_utc);
+        if (is_integer) store_time(leaf, ANNOTATION_TIME, unit, origin->is_utc);
         break;
     case STORED_AS_TIMESTAMP:
-        if (is_integer) store_time(leaf, LOGICAL_TIMESTAMP, unit, origin->is_utc);
+        if (is_integer) store_time(leaf, ANNOTATION_TIMESTAMP, unit, origin->is_utc);
         break;
     default: break;
     }
@@ -134,13 +137,13 @@ static bool make_leaf(Builder *builder, const Origin *origin, LayoutNode *node) 
 }
 
 static void start_node(Builder *builder, const LayoutNode *parent, const char *name,
-                       Occurrence occurrence, LayoutNode *node) {
+                       Repetition occurrence, LayoutNode *node) {
     *node = (LayoutNode){
         .name = name,
         .occurrence = occurrence,
         .field_id = NO_FIELD_ID,
-        .definition = (parent ? parent->definition : 0) + (occurrence != OCCURS_ONCE),
-        .repetition = (parent ? parent->repetition : 0) + (occurrence == OCCURS_REPEATEDLY),
+        .definition = (parent ? parent->definition : 0) + (occurrence != REPETITION_REQUIRED),
+        .repetition = (parent ? parent->repetition : 0) + (occurrence == REPETITION_REPEATED),
         .parent = parent};
     builder->layout->node_count++;
 }
@@ -173,10 +176,10 @@ static Part child_part(Part part, uint32_t child) {
 // Lists and maps have the standard three levels, of which the middle one repeats.
 static bool make_repeated(Builder *builder, Part part, LayoutNode *node) {
     bool is_map = part.type.id == TYPE_MAP;
-    node->logical = is_map ? LOGICAL_MAP : LOGICAL_LIST;
+    node->logical = is_map ? ANNOTATION_MAP : ANNOTATION_LIST;
     TRY(make_group(builder, ROLE_WRAPPER, 1, node));
     LayoutNode *middle = node->children;
-    start_node(builder, node, is_map ? "key_value" : "list", OCCURS_REPEATEDLY, middle);
+    start_node(builder, node, is_map ? "key_value" : "list", REPETITION_REPEATED, middle);
     Part element = child_part(part, 0);
     if (!is_map) {
         element.name = element.origin && element.origin->name ? element.origin->name : "element";
@@ -205,13 +208,14 @@ static bool make_struct(Builder *builder, Part part, LayoutNode *node) {
 
 static bool make_node(Builder *builder, const LayoutNode *parent, Part part, LayoutNode *node) {
     bool is_required = part.is_required || (part.origin && part.origin->is_required);
-    start_node(builder, parent, part.name, is_required ? OCCURS_ONCE : OCCURS_OPTIONALLY, node);
+    start_node(builder, parent, part.name, is_required ? REPETITION_REQUIRED : REPETITION_OPTIONAL,
+               node);
     node->type = part.type;
     if (part.id) node->field_id = part.id->id;
     if (part.type.id == TYPE_STRUCT) return make_struct(builder, part, node);
     if (type_is_nested(part.type)) return make_repeated(builder, part, node);
     if (!type_is_variant(part.type)) return make_leaf(builder, part.origin, node);
-    node->logical = LOGICAL_VARIANT;
+    node->logical = ANNOTATION_VARIANT;
     Part halves[] = {{"metadata", type_of(TYPE_BYTEA), .is_required = true},
                      {"value", type_of(TYPE_BYTEA), .is_required = true}};
     return make_parts(builder, ROLE_VARIANT, halves, COUNT_OF(halves), node);

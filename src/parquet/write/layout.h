@@ -7,9 +7,6 @@
 #include "parquet/write/options.h"
 #include "table/write/file_writer.h"
 
-// Numbered as in the file.
-typedef enum Occurrence { OCCURS_ONCE, OCCURS_OPTIONALLY, OCCURS_REPEATEDLY } Occurrence;
-
 // What a node does with the values that reach it.
 typedef enum NodeRole {
     ROLE_LEAF,
@@ -17,27 +14,6 @@ typedef enum NodeRole {
     ROLE_STRUCT,  // Hands a field to each child.
     ROLE_VARIANT, // Encodes them for its two children, `metadata` and `value`.
 } NodeRole;
-
-// Numbered as the members of the LogicalType union.
-typedef enum LogicalKind {
-    LOGICAL_NONE = 0,
-    LOGICAL_STRING = 1,
-    LOGICAL_MAP = 2,
-    LOGICAL_LIST = 3,
-    LOGICAL_ENUM = 4,
-    LOGICAL_DECIMAL = 5,
-    LOGICAL_DATE = 6,
-    LOGICAL_TIME = 7,
-    LOGICAL_TIMESTAMP = 8,
-    LOGICAL_INTERVAL = 9, // The union only reserves this one.
-    LOGICAL_INTEGER = 10,
-    LOGICAL_NULL = 11,
-    LOGICAL_JSON = 12,
-    LOGICAL_BSON = 13,
-    LOGICAL_UUID = 14,
-    LOGICAL_FLOAT16 = 15,
-    LOGICAL_VARIANT = 16,
-} LogicalKind;
 
 // How stored values compare.
 typedef enum SortOrder {
@@ -55,8 +31,8 @@ typedef struct LayoutNode {
     const char *name;
     Type type; // Of the values that reach it.
     NodeRole role;
-    Occurrence occurrence;
-    LogicalKind logical;
+    Repetition occurrence;
+    AnnotationKind logical;
     int32_t field_id;
     uint32_t definition, repetition; // The levels that it adds up to.
     const struct LayoutNode *parent; // NULL for a column.

@@ -2,45 +2,27 @@
 #include "parquet/write/layout.h"
 #include "parquet/write/thrift_writer.h"
 
-// The annotations that older readers know, numbered as in the file.
-enum {
-    CONVERTED_NONE = -1,
-    CONVERTED_UTF8 = 0,
-    CONVERTED_MAP = 1,
-    CONVERTED_LIST = 3,
-    CONVERTED_ENUM = 4,
-    CONVERTED_DECIMAL = 5,
-    CONVERTED_DATE = 6,
-    CONVERTED_TIME_MILLIS = 7, // The microseconds follow.
-    CONVERTED_TIMESTAMP_MILLIS = 9,
-    CONVERTED_UINT_8 = 11, // The wider ones follow.
-    CONVERTED_INT_8 = 15,
-    CONVERTED_JSON = 19,
-    CONVERTED_BSON = 20,
-    CONVERTED_INTERVAL = 21,
-};
-
 enum { VARIANT_VERSION = 1 };
 
 static int32_t converted_type(const LayoutNode *node) {
     switch (node->logical) {
-    case LOGICAL_STRING: return CONVERTED_UTF8;
-    case LOGICAL_MAP: return CONVERTED_MAP;
-    case LOGICAL_LIST: return CONVERTED_LIST;
-    case LOGICAL_ENUM: return CONVERTED_ENUM;
-    case LOGICAL_DECIMAL: return CONVERTED_DECIMAL;
-    case LOGICAL_DATE: return CONVERTED_DATE;
-    case LOGICAL_JSON: return CONVERTED_JSON;
-    case LOGICAL_BSON: return CONVERTED_BSON;
-    case LOGICAL_INTERVAL: return CONVERTED_INTERVAL;
-    case LOGICAL_INTEGER:
+    case ANNOTATION_STRING: return CONVERTED_UTF8;
+    case ANNOTATION_MAP: return CONVERTED_MAP;
+    case ANNOTATION_LIST: return CONVERTED_LIST;
+    case ANNOTATION_ENUM: return CONVERTED_ENUM;
+    case ANNOTATION_DECIMAL: return CONVERTED_DECIMAL;
+    case ANNOTATION_DATE: return CONVERTED_DATE;
+    case ANNOTATION_JSON: return CONVERTED_JSON;
+    case ANNOTATION_BSON: return CONVERTED_BSON;
+    case ANNOTATION_INTERVAL: return CONVERTED_INTERVAL;
+    case ANNOTATION_INTEGER:
         return (node->order == SORT_SIGNED ? CONVERTED_INT_8 : CONVERTED_UINT_8) +
                (int32_t)log2_up(type_width(node->type));
-    case LOGICAL_TIME:
-    case LOGICAL_TIMESTAMP:
+    case ANNOTATION_TIME:
+    case ANNOTATION_TIMESTAMP:
         if (node->unit == PARQUET_NANOS) return CONVERTED_NONE;
-        return (node->logical == LOGICAL_TIME ? CONVERTED_TIME_MILLIS
-                                              : CONVERTED_TIMESTAMP_MILLIS) +
+        return (node->logical == ANNOTATION_TIME ? CONVERTED_TIME_MILLIS
+                                                 : CONVERTED_TIMESTAMP_MILLIS) +
                (node->unit == PARQUET_MICROS);
     default: return CONVERTED_NONE;
     }
@@ -48,20 +30,20 @@ static int32_t converted_type(const LayoutNode *node) {
 
 static void write_parameters(const LayoutNode *node, ThriftWriter *parameters) {
     switch (node->logical) {
-    case LOGICAL_DECIMAL:
+    case ANNOTATION_DECIMAL:
         thrift_put_i32(parameters, 1, node->type.scale);
         thrift_put_i32(parameters, 2, node->type.precision);
         break;
-    case LOGICAL_TIME:
-    case LOGICAL_TIMESTAMP:
+    case ANNOTATION_TIME:
+    case ANNOTATION_TIMESTAMP:
         thrift_put_bool(parameters, 1, node->is_utc);
         thrift_put_choice(parameters, 2, (int32_t)node->unit);
         break;
-    case LOGICAL_INTEGER:
+    case ANNOTATION_INTEGER:
         thrift_put_i8(parameters, 1, (int8_t)(8 * type_width(node->type)));
         thrift_put_bool(parameters, 2, node->order == SORT_SIGNED);
         break;
-    case LOGICAL_VARIANT: thrift_put_i8(parameters, 1, VARIANT_VERSION); break;
+    case ANNOTATION_VARIANT: thrift_put_i8(parameters, 1, VARIANT_VERSION); break;
     default: break;
     }
     thrift_put_end(parameters);
@@ -76,12 +58,12 @@ static void write_node(const LayoutNode *node, Buffer *out) {
     thrift_put_text(&element, 4, node->name);
     if (node->role != ROLE_LEAF) thrift_put_i32(&element, 5, (int32_t)node->child_count);
     if (converted_type(node) != CONVERTED_NONE) thrift_put_i32(&element, 6, converted_type(node));
-    if (node->logical == LOGICAL_DECIMAL) {
+    if (node->logical == ANNOTATION_DECIMAL) {
         thrift_put_i32(&element, 7, node->type.scale);
         thrift_put_i32(&element, 8, node->type.precision);
     }
     if (node->field_id != NO_FIELD_ID) thrift_put_i32(&element, 9, node->field_id);
-    if (node->logical != LOGICAL_NONE && node->logical != LOGICAL_INTERVAL) {
+    if (node->logical != ANNOTATION_NONE && node->logical != ANNOTATION_INTERVAL) {
         ThriftWriter logical = thrift_put_struct(&element, 10);
         ThriftWriter parameters = thrift_put_struct(&logical, (int32_t)node->logical);
         write_parameters(node, &parameters);
@@ -94,7 +76,7 @@ static void write_node(const LayoutNode *node, Buffer *out) {
 
 void file_layout_write(const FileLayout *layout, Buffer *out) {
     ThriftWriter root = {out};
-    thrift_put_i32(&root, 3, OCCURS_ONCE);
+    thrift_put_i32(&root, 3, REPETITION_REQUIRED);
     thrift_put_text(&root, 4, "schema");
     thrift_put_i32(&root, 5, (int32_t)layout->column_count);
     thrift_put_end(&root);

@@ -22,7 +22,7 @@ typedef struct Reading {
 } Reading;
 
 ParquetWriteOptions parquet_write_defaults(void) {
-    return (ParquetWriteOptions){.codec = WRITE_SNAPPY,
+    return (ParquetWriteOptions){.codec = CODEC_SNAPPY,
                                  .group_rows = (uint64_t)4 * SEGMENT_ROWS,
                                  .group_bytes = 256 * MIB,
                                  .page_rows = SEGMENT_ROWS,
@@ -55,9 +55,9 @@ static bool read_bytes(const Reading *reading, const char *names, size_t most, s
 static bool read_compression(const Reading *reading, ParquetWriteOptions *out) {
     static const char *const names[] = {"snappy", "zstd",         "gzip", "brotli", "lz4_raw",
                                         "lz4",    "uncompressed", "none", NULL};
-    static const WriteCodec codecs[] = {WRITE_SNAPPY,       WRITE_ZSTD,        WRITE_GZIP,
-                                        WRITE_BROTLI,       WRITE_LZ4_RAW,     WRITE_LZ4_RAW,
-                                        WRITE_UNCOMPRESSED, WRITE_UNCOMPRESSED};
+    static const ParquetCodec codecs[] = {CODEC_SNAPPY,       CODEC_ZSTD,        CODEC_GZIP,
+                                          CODEC_BROTLI,       CODEC_LZ4_RAW,     CODEC_LZ4_RAW,
+                                          CODEC_UNCOMPRESSED, CODEC_UNCOMPRESSED};
     int choice = 0;
     TRY(option_choice(reading->given, "compression codec", names, &choice));
     out->codec = codecs[choice];

@@ -17,7 +17,7 @@ typedef struct MetadataEntry {
 } MetadataEntry;
 
 typedef struct ParquetWriteOptions {
-    WriteCodec codec;
+    ParquetCodec codec;
     int level; // One that the codec has.
     uint64_t group_rows;
     size_t group_bytes;

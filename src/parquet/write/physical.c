@@ -6,8 +6,6 @@
 #include "vector/time/calendar.h"
 #include "vector/uuid.h"
 
-enum { JULIAN_DAY_OF_1970 = -DATE_FIRST };
-
 static bool fail_to_store(const LayoutNode *leaf, const void *datum, const char *as, Arena *arena,
                           Error *err) {
     Buffer text = buffer_new(arena);
@@ -66,7 +64,6 @@ static bool change_unit(const LayoutNode *leaf, const int64_t *micros, size_t co
     return true;
 }
 
-// Nanoseconds of the day, then the Julian day.
 static void to_int96(int64_t micros, char *out) {
     int64_t of_day = micros % MICROSECONDS_PER_DAY;
     int32_t day = (int32_t)(micros / MICROSECONDS_PER_DAY - (of_day < 0) + JULIAN_DAY_OF_1970);
@@ -77,10 +74,7 @@ static void to_int96(int64_t micros, char *out) {
 
 // Writes 16 bytes, of which the first `bytes` count.
 static void to_big_endian(UInt128 number, size_t bytes, char *out) {
-    number <<= 8 * (sizeof number - bytes);
-    uint64_t halves[] = {__builtin_bswap64((uint64_t)(number >> 64)),
-                         __builtin_bswap64((uint64_t)number)};
-    memcpy(out, halves, sizeof halves);
+    store_be128(out, number << 8 * (sizeof number - bytes));
 }
 
 // Unsigned months, days and milliseconds.
@@ -137,7 +131,7 @@ static bool is_stored_as_held(const LayoutNode *leaf) {
 bool stored_values(const LayoutNode *leaf, const Vector *values, uint32_t count, Arena *arena,
                    void *out, Error *err) {
     if (count == 0) return true;
-    if (leaf->logical == LOGICAL_NULL)
+    if (leaf->logical == ANNOTATION_NULL)
         return FAIL(err, SQLSTATE_DATA_EXCEPTION, "\"%s\" can only be NULL", leaf->name);
     if (is_stored_as_held(leaf)) {
         size_t width = stored_width(leaf);

@@ -35,7 +35,7 @@ static bool drop_nulls(const LayoutNode *node, Stretch *stretch, Arena *arena, E
     }
     values->validity = NULL;
     if (kept == stretch->count) return true;
-    if (node->occurrence == OCCURS_ONCE)
+    if (node->occurrence == REPETITION_REQUIRED)
         return FAIL(err, SQLSTATE_NOT_NULL_VIOLATION, "\"%s\" cannot be NULL", node->name);
     if (values->encoding == ENCODING_FLAT) values->dictionary_id = 0;
     values->encoding = ENCODING_DICTIONARY;
@@ -79,7 +79,7 @@ static bool expand_lists(const LayoutNode *node, Stretch *stretch, Arena *arena,
 
 // Leaves flat structs of the node's children, if it has several.
 static bool enter(const LayoutNode *node, Stretch *stretch, Arena *arena, Error *err) {
-    if (node->occurrence == OCCURS_REPEATEDLY)
+    if (node->occurrence == REPETITION_REPEATED)
         TRY(expand_lists(node, stretch, arena, err));
     else
         TRY(drop_nulls(node, stretch, arena, err));

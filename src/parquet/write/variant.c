@@ -4,24 +4,11 @@
 
 #include "base/array.h"
 #include "base/stable_sort.h"
+#include "parquet/variant_format.h"
 #include "vector/json/scan.h"
 #include "vector/packed.h"
 #include "vector/text/number_text.h"
 
-// A value's first byte has one of these in its low two bits, and details in the rest.
-enum { BASIC_PRIMITIVE, BASIC_SHORT_STRING, BASIC_OBJECT, BASIC_ARRAY };
-
-enum {
-    PRIMITIVE_NULL = 0,
-    PRIMITIVE_TRUE = 1,
-    PRIMITIVE_FALSE = 2,
-    PRIMITIVE_INT8 = 3, // The wider ones follow.
-    PRIMITIVE_DOUBLE = 7,
-    PRIMITIVE_DECIMAL4 = 8, // The wider ones follow.
-    PRIMITIVE_STRING = 16,
-};
-
-enum { METADATA_VERSION = 1, METADATA_IS_SORTED = 1 << 4 };
 enum { MAX_SHORT_STRING = 63, MAX_SMALL_COUNT = 255, DECIMAL4_MAX_DIGITS = 9 };
 
 typedef struct Encoder {

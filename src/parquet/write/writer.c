@@ -81,7 +81,7 @@ static bool begin_file(const void *prepared, Output *output, Arena *arena, void 
                          .offset_indexes = buffer_new(arena),
                          .arena = arena};
     TRY(*file = arena_copy(arena, &begun, sizeof begun, err));
-    return output_write(output, WRITTEN_MAGIC, strlen(WRITTEN_MAGIC), err);
+    return output_write(output, PARQUET_MAGIC, PARQUET_MAGIC_BYTES, err);
 }
 
 static bool write_pages(Output *output, const EncodedChunk *chunk, Error *err) {

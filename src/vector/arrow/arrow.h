@@ -5,6 +5,9 @@
 
 #include "vector/batch.h"
 
+#define ARROW_EXTENSION_NAME_KEY "ARROW:extension:name"
+#define ARROW_EXTENSION_METADATA_KEY "ARROW:extension:metadata"
+
 #ifndef ARROW_C_DATA_INTERFACE
 // The layout is fixed by Arrow's specification. A file that also needs tarn.h includes that first.
 struct ArrowArray {

@@ -1,0 +1,32 @@
+// The numbers of Parquet's binary encoding of variants (VariantEncoding.md).
+#pragma once
+
+enum { METADATA_VERSION = 1, METADATA_IS_SORTED = 1 << 4 };
+
+// The low two bits of a value's first byte. The other six are its header.
+typedef enum BasicType { BASIC_PRIMITIVE, BASIC_SHORT_STRING, BASIC_OBJECT, BASIC_ARRAY } BasicType;
+
+// The header of a primitive.
+enum {
+    PRIMITIVE_NULL,
+    PRIMITIVE_TRUE,
+    PRIMITIVE_FALSE,
+    PRIMITIVE_INT8,
+    PRIMITIVE_INT16,
+    PRIMITIVE_INT32,
+    PRIMITIVE_INT64,
+    PRIMITIVE_DOUBLE,
+    PRIMITIVE_DECIMAL4,
+    PRIMITIVE_DECIMAL8,
+    PRIMITIVE_DECIMAL16,
+    PRIMITIVE_DATE,
+    PRIMITIVE_TIMESTAMPTZ,
+    PRIMITIVE_TIMESTAMP,
+    PRIMITIVE_FLOAT,
+    PRIMITIVE_BINARY,
+    PRIMITIVE_STRING,
+    PRIMITIVE_TIME,
+    PRIMITIVE_TIMESTAMPTZ_NANOS,
+    PRIMITIVE_TIMESTAMP_NANOS,
+    PRIMITIVE_UUID,
+};
