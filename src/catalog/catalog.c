@@ -1,7 +1,6 @@
 // The list of datastores, and the current users.
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 
 #include "base/transient.h"
@@ -10,6 +9,7 @@
 #include "catalog/foreign/rest.h"
 #include "catalog/log/log.h"
 #include "io/remote/url.h"
+#include "io/system.h"
 
 static void free_catalog(void *context) {
     Catalog *catalog = context;
@@ -146,8 +146,7 @@ bool catalog_use_scratch(Catalog *catalog, uint32_t index, Error *err) {
     Datastore *datastore = &catalog->datastores.items[index];
     const char *parent = getenv("TMPDIR");
     uint64_t random;
-    if (getrandom(&random, sizeof random, 0) != sizeof random)
-        return FAIL(err, SQLSTATE_IO_ERROR, "could not get random bytes");
+    TRY(random_fill(&random, sizeof random, err));
     const char *root = arena_format(catalog->arena, err, "%s/tarn-%016" PRIx64,
                                     parent && *parent ? parent : "/tmp", random);
     TRY(root && locate_folder(NULL, root, true, catalog->arena, &root, err));

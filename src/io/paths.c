@@ -10,7 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -80,10 +79,7 @@ const char *path_parent(const char *path, Arena *arena, Error *err) {
 
 const char *path_unique_name(const char *prefix, Arena *arena, Error *err) {
     uint64_t words[2];
-    if (getrandom(words, sizeof words, 0) != sizeof words) {
-        io_fail("make a name for", prefix, err);
-        return NULL;
-    }
+    if (!random_fill(words, sizeof words, err)) return NULL;
     return arena_format(arena, err, "%s%016" PRIx64 "%016" PRIx64, prefix, words[0], words[1]);
 }
 

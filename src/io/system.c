@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 ErrnoText errno_text(int code) {
@@ -31,6 +32,12 @@ bool io_fail(const char *action, const char *path, Error *err) {
     int code = errno;
     return FAIL(err, sqlstate_of(code), "could not %s \"%.350s\": %s", action, path,
                 errno_text(code).text);
+}
+
+bool random_fill(void *out, size_t bytes, Error *err) {
+    return getrandom(out, bytes, 0) == (ssize_t)bytes ||
+           FAIL(err, SQLSTATE_SYSTEM_ERROR, "could not get random bytes: %s",
+                errno_text(errno).text);
 }
 
 bool descriptor_read_at(int descriptor, uint64_t offset, size_t bytes, void *out, size_t *length) {

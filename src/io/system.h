@@ -13,6 +13,8 @@ ErrnoText errno_text(int code);
 // Fails with "could not `action` "`path`"", and the reason and SQLSTATE that errno gives.
 bool io_fail(const char *action, const char *path, Error *err);
 
+MUST_USE bool random_fill(void *out, size_t bytes, Error *err);
+
 // These two leave the cause of a failure in errno. `*length` is short only if the file ends first.
 MUST_USE bool descriptor_read_at(int descriptor, uint64_t offset, size_t bytes, void *out,
                                  size_t *length);

@@ -75,15 +75,11 @@ Handle *handle_find(HandleKind kind, uint64_t id, Error *err) {
         error_set(err, 0, SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE, "the %s is not open",
                   noun_of(kind));
     else if (handle_check_not_inherited(handle, err))
-        handle_retain(handle);
+        handle->holders++;
     else
         handle = NULL;
     unlock_handles();
     return handle;
-}
-
-void handle_retain(Handle *handle) {
-    handle->holders++;
 }
 
 void handle_release(Handle *handle) {

@@ -28,7 +28,6 @@ void handle_close(HandleKind kind, uint64_t id);
 // Holds an open one until handle_release. Fails with 55000 if there is none.
 MUST_USE Handle *handle_find(HandleKind kind, uint64_t id, Error *err);
 
-void handle_retain(Handle *handle);
 void handle_release(Handle *handle);
 
 // Fails with 55000 if it comes from before a fork(). Its object must then be left alone.

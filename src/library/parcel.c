@@ -19,6 +19,10 @@ static _Atomic(Parcel *) spares[SPARE_COUNT];
 
 // ---- Memory
 
+static size_t padded_size(size_t bytes) {
+    return round_up(bytes, CACHE_LINE_BYTES);
+}
+
 static bool is_mapped(size_t bytes) {
     return bytes >= HUGE_PAGE_BYTES;
 }
@@ -43,8 +47,8 @@ static Parcel *allocate(size_t bytes) {
 }
 
 bool parcel_new(size_t bytes, Parcel **out, Error *err) {
-    size_t header_bytes = parcel_buffer_bytes(sizeof(Parcel));
-    bytes = header_bytes + parcel_buffer_bytes(bytes);
+    size_t header_bytes = padded_size(sizeof(Parcel));
+    bytes = header_bytes + padded_size(bytes);
     // Pages that are never touched cost nothing.
     if (is_mapped(bytes)) bytes = MAX(round_up(bytes, HUGE_PAGE_BYTES), PARCEL_USUAL_BYTES);
     *out = allocate(bytes);
@@ -75,17 +79,13 @@ void parcels_free_spares(void) {
 
 // ---- Contents
 
-size_t parcel_buffer_bytes(size_t bytes) {
-    return round_up(bytes, CACHE_LINE_BYTES);
-}
-
 size_t parcel_room(const Parcel *parcel) {
     return parcel->bytes - parcel->used_bytes;
 }
 
 void *parcel_take(Parcel *parcel, size_t bytes) {
     char *start = (char *)parcel + parcel->used_bytes;
-    size_t padded_bytes = parcel_buffer_bytes(bytes);
+    size_t padded_bytes = padded_size(bytes);
     parcel->used_bytes += padded_bytes;
     assert(parcel->used_bytes <= parcel->bytes);
     memset(start + bytes, 0, padded_bytes - bytes); // Readers may write the padding to a file.
@@ -93,8 +93,8 @@ void *parcel_take(Parcel *parcel, size_t bytes) {
 }
 
 size_t parcel_array_bytes(int64_t buffer_count, int64_t child_count) {
-    return parcel_buffer_bytes((size_t)(buffer_count + child_count) * sizeof(void *) +
-                               (size_t)child_count * sizeof(struct ArrowArray));
+    return padded_size((size_t)(buffer_count + child_count) * sizeof(void *) +
+                       (size_t)child_count * sizeof(struct ArrowArray));
 }
 
 // The caller may have moved a child elsewhere, to keep it for longer.

@@ -18,8 +18,7 @@ static inline bool fail_out_of_memory(Error *err) {
     return FAIL(err, SQLSTATE_OUT_OF_MEMORY, "out of memory");
 }
 
-// How much of a parcel parcel_take and parcel_array use.
-size_t parcel_buffer_bytes(size_t bytes);
+// How much of a parcel parcel_array uses.
 size_t parcel_array_bytes(int64_t buffer_count, int64_t child_count);
 
 MUST_USE bool parcel_new(size_t bytes, Parcel **out, Error *err);

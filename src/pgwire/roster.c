@@ -1,13 +1,12 @@
 #include "pgwire/roster.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 #include "base/logger.h"
 #include "base/thread.h"
+#include "io/system.h"
 
 bool roster_init(Roster *roster, uint32_t max_connections, Error *err) {
     *roster = (Roster){.max_connections = max_connections};
@@ -115,8 +114,7 @@ void roster_collect(Roster *roster) {
 
 bool roster_admit(Roster *roster, Client *client, Connection *connection, Error *err) {
     uint32_t secret;
-    if (getrandom(&secret, sizeof secret, 0) != sizeof secret)
-        return FAIL(err, SQLSTATE_SYSTEM_ERROR, "could not make a cancel key: %s", strerror(errno));
+    TRY(random_fill(&secret, sizeof secret, err));
     pthread_mutex_lock(&roster->lock);
     bool has_room = !client->is_displaced && roster->admitted_count < roster->max_connections;
     if (has_room) {

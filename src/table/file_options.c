@@ -30,6 +30,10 @@ bool option_fail(const FileOptions *options, const FileOption *option, const cha
                    "option \"%s\" must be %s", option->name, expected);
 }
 
+bool options_refuse(const FileOptions *options, const char *message) {
+    return FAIL(options->err, SQLSTATE_INVALID_PARAMETER_VALUE, "%s", message);
+}
+
 bool option_find(FileOptions *options, const char *names, const FileOption **out) {
     *out = NULL;
     for (uint32_t i = 0; i < options->list.count; i++) {
@@ -86,6 +90,20 @@ bool option_integer(FileOptions *options, const char *names, int64_t least, int6
     return option_fail(options, option, expected);
 }
 
+bool option_real(FileOptions *options, const char *names, double least, double most,
+                 const char *expected, double *out) {
+    const FileOption *option;
+    Datum datum;
+    TRY(option_find(options, names, &option));
+    if (!option) return true;
+    bool fits;
+    TRY(convert(options, option, TYPE_FLOAT64, NULL, &datum, &fits));
+    bool is_within = fits && datum.f64 >= least && datum.f64 <= most; // NaN is not.
+    if (!is_within) return option_fail(options, option, expected);
+    *out = datum.f64;
+    return true;
+}
+
 bool option_instant(FileOptions *options, const char *names, const TimeZone *zone, int64_t *out) {
     const FileOption *option;
     Datum datum;
@@ -135,6 +153,22 @@ bool option_text_list(FileOptions *options, const char *names, TextList *out) {
         if (!packed_list_get(&list, i, &element))
             return option_fail(options, option, "without NULLs");
         TRY(add_text(options, &element.string, out));
+    }
+    return true;
+}
+
+bool option_field_texts(const FileOptions *options, const FileOption *option, const char *expected,
+                        TextList *out) {
+    Type record = option->value.type;
+    if (record.id != TYPE_STRUCT) return option_fail(options, option, expected);
+    *out = (TextList){0};
+    for (uint32_t i = 0; i < record.child_count; i++) {
+        PackedField field = packed_field(record, i);
+        Datum text;
+        if (!is_textual(record.children[i].type) ||
+            !packed_field_get(&field, &option->value.as.string, &text))
+            return option_fail(options, option, expected);
+        TRY(add_text(options, &text.string, out));
     }
     return true;
 }

@@ -32,6 +32,8 @@ MUST_USE bool option_find(FileOptions *options, const char *names, const FileOpt
 MUST_USE bool option_bool(FileOptions *options, const char *names, bool *out);
 MUST_USE bool option_integer(FileOptions *options, const char *names, int64_t least, int64_t most,
                              int64_t *out);
+MUST_USE bool option_real(FileOptions *options, const char *names, double least, double most,
+                          const char *expected, double *out);
 MUST_USE bool option_text(FileOptions *options, const char *names, const char **out);
 
 // An instant, in microseconds since 1970. A date or a time without a zone is one in `zone`.
@@ -44,6 +46,13 @@ MUST_USE bool option_text_list(FileOptions *options, const char *names, TextList
 // Which of the `choices`, a list that ends with NULL, the option spells in any case.
 MUST_USE bool option_choice(FileOptions *options, const char *names, const char *const *choices,
                             int *out);
+
+// Gives a text for each field of an option that is a struct, such as {'id': 'bigint'}.
+MUST_USE bool option_field_texts(const FileOptions *options, const FileOption *option,
+                                 const char *expected, TextList *out);
+
+// Fails with 22023, for options that do not go together.
+bool options_refuse(const FileOptions *options, const char *message);
 
 // Fails with 22023, saying that the option must be what `expected` describes.
 bool option_fail(const FileOptions *options, const FileOption *option, const char *expected);

@@ -4,6 +4,9 @@
 
 #include "vector/text/text_cursor.h"
 
+// What an option says.
+typedef enum HeaderChoice { HEADER_DETECT, HEADER_ABSENT, HEADER_PRESENT } HeaderChoice;
+
 typedef enum SampleKind {
     SAMPLE_EMPTY,
     SAMPLE_VAGUE, // Such as n/a or "y", which may be a name or a value.

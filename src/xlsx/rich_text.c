@@ -32,10 +32,10 @@ static bool take_code_unit(TextCursor *text, uint32_t *out) {
 static bool take_escape(TextCursor *text, uint32_t *out) {
     TextCursor rest = *text;
     TRY(take_code_unit(&rest, out));
-    if (*out >= 0xD800 && *out < 0xE000) {
+    if (is_surrogate(*out)) {
         uint32_t low;
-        TRY(*out < 0xDC00 && take_code_unit(&rest, &low) && low >= 0xDC00 && low < 0xE000);
-        *out = 0x10000 + ((*out - 0xD800) << 10) + (low - 0xDC00);
+        TRY(is_high_surrogate(*out) && take_code_unit(&rest, &low) && is_low_surrogate(low));
+        *out = code_point_of_pair(*out, low);
     }
     *text = rest;
     return true;

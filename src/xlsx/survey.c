@@ -74,12 +74,12 @@ static bool take_opening_rows(Surveyor *surveyor, Sheet *sheet, Error *err) {
     }
 
     uint32_t next = 0;
-    if (options->header != HEADER_NO && count > 0) {
+    if (options->header != HEADER_ABSENT && count > 0) {
         Sample sample;
         TRY(sheet_sample(rows, count, surveyor->work, &sample, err));
         TableStart start = header_find(&sample, !options->fixes_rows);
         next = start.row;
-        if (start.has_header || options->header == HEADER_YES)
+        if (start.has_header || options->header == HEADER_PRESENT)
             TRY(take_header(surveyor, &rows[next++], err));
     }
     surveyor->result->skipped_rows = next;

@@ -2,9 +2,8 @@
 // Ownership: the arena given to sheet_survey, which may be a cache entry's. Threads: any.
 #pragma once
 
+#include "text/header.h"
 #include "xlsx/sheet.h"
-
-typedef enum HeaderChoice { HEADER_AUTO, HEADER_YES, HEADER_NO } HeaderChoice;
 
 typedef struct SheetOptions {
     const char *sheet; // May be NULL.

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/c_string.h"
 #include "xlsx/rich_text.h"
 
 typedef struct Relationship {
@@ -47,8 +48,8 @@ static const char *keep(Arena *arena, const char *text, Error *err) {
 static const char *resolve_target(const Loader *loader, const char *target, Error *err) {
     TextCursor folder = loader->folder;
     if (*target == '/') return keep(loader->work, target + 1, err);
-    if (strncmp(target, "./", 2) == 0) target += 2;
-    for (; strncmp(target, "../", 3) == 0 && !cursor_done(&folder); target += 3) {
+    text_take_prefix(&target, "./");
+    while (!cursor_done(&folder) && text_take_prefix(&target, "../")) {
         const char *slash = memrchr(folder.at, '/', cursor_left(&folder) - 1);
         folder.end = slash ? slash + 1 : folder.at;
     }

@@ -44,7 +44,7 @@ static bool read_options(FileOptions *options, Opening *opening) {
 
     bool has_header = false, ignored;
     TRY(option_bool(options, "header", &has_header) && option_find(options, "header", &option));
-    if (option) out->header = has_header ? HEADER_YES : HEADER_NO;
+    if (option) out->header = has_header ? HEADER_PRESENT : HEADER_ABSENT;
     TRY(option_text(options, "sheet", &out->sheet));
     TRY(option_bool(options, "stop_at_empty", &out->stops_at_empty));
     TRY(option_bool(options, "all_varchar", &opening->is_all_text));

@@ -7,6 +7,7 @@
 #include "catalog/foreign/readings.h"
 #include "catalog/transaction/transactions.h"
 #include "lake/path_set.h"
+#include "vector/uuid.h"
 
 #define MAIN "main"
 #define PUBLIC "public"
@@ -176,8 +177,7 @@ bool foreign_list_relations(const CatalogSession *session, const CatalogSchema *
 
 // A table that is newer than the listing is known by its folder's name.
 static bool is_uuid(const char *name) {
-    enum { UUID_LENGTH = 36 };
-    return strlen(name) == UUID_LENGTH && strspn(name, "0123456789abcdef-") == UUID_LENGTH;
+    return strlen(name) == UUID_TEXT_BYTES && strspn(name, "0123456789abcdef-") == UUID_TEXT_BYTES;
 }
 
 bool foreign_hides_files(const CatalogSession *session, const CatalogSchema *schema,

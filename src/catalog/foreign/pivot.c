@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "io/store/store.h"
-#include "lake/document.h"
+#include "lake/delta/remote_log.h"
 
 #define MANIFEST_NAME "_pivot_manifest.json"
 #define LOCK_NAME ".pivot.lock"
@@ -81,13 +81,24 @@ static bool list(Keeper *keeper, const IoContext *io, const KeptEntry *schema, A
 // How a format names the file of each version.
 typedef struct VersionNames {
     const char *folder, *prefix, *ending;
-    // A file that names some recent version, in this member if it is JSON.
-    const char *hint, *hint_member;
+    // Gives some recent version, or 0 if there is no hint that makes sense.
+    bool (*read_hint)(const IoContext *io, const char *folder, Arena *arena, int64_t *out,
+                      Error *err);
 } VersionNames;
 
-static const VersionNames iceberg_names = {"metadata", "v", ".metadata.json",
-                                           "pivot-version-hint.text"};
-static const VersionNames delta_names = {"_delta_log", "", ".json", "_last_checkpoint", "version"};
+static bool read_iceberg_hint(const IoContext *io, const char *folder, Arena *arena, int64_t *out,
+                              Error *err) {
+    const char *path = path_join(folder, "pivot-version-hint.text", arena, err);
+    StoredBytes bytes;
+    *out = 0;
+    TRY(path);
+    if (!store_read(io, path, arena, &bytes, err)) return error_is(err, SQLSTATE_UNDEFINED_FILE);
+    *out = strtoll(bytes.data, NULL, 10);
+    return true;
+}
+
+static const VersionNames iceberg_names = {"metadata", "v", ".metadata.json", read_iceberg_hint};
+static const VersionNames delta_names = {"_delta_log", "", ".json", remote_log_hinted_version};
 
 typedef struct VersionSearch {
     const VersionNames *names;
@@ -129,26 +140,6 @@ static bool search_objects(VersionSearch *search, const char *after, uint32_t li
     return true;
 }
 
-// Gives 0 if there is no hint that makes sense.
-static bool read_hint(const VersionSearch *search, int64_t *out, Error *err) {
-    const VersionNames *names = search->names;
-    const char *path = path_join(search->folder, names->hint, search->arena, err);
-    StoredBytes bytes;
-    Node root;
-    *out = 0;
-    TRY(path);
-    if (!store_read(search->io, path, search->arena, &bytes, err))
-        return error_is(err, SQLSTATE_UNDEFINED_FILE);
-    if (!names->hint_member) {
-        *out = strtoll(bytes.data, NULL, 10);
-        return true;
-    }
-    if (!document_parse(bytes.data, bytes.length, search->arena, &root, err))
-        return error_is(err, SQLSTATE_DATA_CORRUPTED);
-    if (!node_integer(node_member(&root, names->hint_member), out)) *out = 0;
-    return true;
-}
-
 // The hint only says where to start, so it saves requests but decides nothing.
 static bool search_bucket(VersionSearch *search, Error *err) {
     ObjectEntries first, rest;
@@ -156,7 +147,7 @@ static bool search_bucket(VersionSearch *search, Error *err) {
     TRY(search_objects(search, NULL, SHORT_LISTING, &first, err));
     if (first.count < SHORT_LISTING) return true;
     int64_t newest_of_first = search->newest;
-    TRY(read_hint(search, &hinted, err));
+    TRY(search->names->read_hint(search->io, search->folder, search->arena, &hinted, err));
     if (hinted > newest_of_first) {
         const char *start =
             arena_format(search->arena, err, "%s%020" PRId64, search->names->prefix, hinted);

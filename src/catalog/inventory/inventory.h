@@ -29,7 +29,7 @@ typedef struct ListedObjects {
     ARRAY(ListedRelation) relations; // By rising OID.
 } ListedObjects;
 
-typedef struct ListedColumn {
+typedef struct RelationColumn {
     const char *name;
     Type type;                // Text if tarn cannot read the column.
     const AstType *declared;  // As relation_column gives it. Mostly NULL.
@@ -37,14 +37,14 @@ typedef struct ListedColumn {
     const char *default_text; // As it was written. May be NULL.
     const char *comment;      // May be NULL.
     int32_t id;               // As in UsedColumn.
-} ListedColumn;
+} RelationColumn;
 
 // All is zero for a relation that is damaged, so that it does not hide the others.
 typedef struct RelationDetails {
-    ARRAY(ListedColumn) columns; // Their numbers count from 1, without gaps.
-    const char *comment;         // May be NULL.
-    const char *query;           // Of a view: what follows AS, as it was written.
-    ViewUses uses;               // Of a view.
+    ARRAY(RelationColumn) columns; // Their numbers count from 1, without gaps.
+    const char *comment;           // May be NULL.
+    const char *query;             // Of a view: what follows AS, as it was written.
+    ViewUses uses;                 // Of a view.
 } RelationDetails;
 
 typedef struct RelationSize {

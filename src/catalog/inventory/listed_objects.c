@@ -124,7 +124,6 @@ static int compare_by_oid(const void *a, const void *b) {
 }
 
 static void sort_relations(ListedObjects *objects, int (*compare)(const void *, const void *)) {
-    if (objects->relations.count == 0) return;
     stable_sort(objects->relations.items, objects->relations.count, sizeof(ListedRelation),
                 compare);
 }

@@ -7,7 +7,7 @@
 
 // ---- Columns
 
-static bool add_column(ListedColumn column, Arena *arena, RelationDetails *out, Error *err) {
+static bool add_column(RelationColumn column, Arena *arena, RelationDetails *out, Error *err) {
     return arena_keep_text(arena, &column.name, err) && type_keep(&column.type, arena, err) &&
            arena_keep_text(arena, &column.default_text, err) &&
            arena_keep_text(arena, &column.comment, err) &&
@@ -20,13 +20,13 @@ static bool describe_table(const CatalogRelation *table, Arena *arena, RelationD
         const LakeColumn *stored = &table->definition->columns.items[i];
         AstColumn declared;
         TRY(relation_column(table, i, arena, &declared, err));
-        ListedColumn column = {.name = stored->name,
-                               .type = stored->unsupported ? type_of(TYPE_TEXT) : stored->type,
-                               .declared = declared.type,
-                               .is_required = stored->is_required,
-                               .default_text = stored->default_text,
-                               .comment = stored->comment,
-                               .id = stored->id.id};
+        RelationColumn column = {.name = stored->name,
+                                 .type = stored->unsupported ? type_of(TYPE_TEXT) : stored->type,
+                                 .declared = declared.type,
+                                 .is_required = stored->is_required,
+                                 .default_text = stored->default_text,
+                                 .comment = stored->comment,
+                                 .id = stored->id.id};
         TRY(add_column(column, arena, out, err));
     }
     out->comment = table->definition->comment;
@@ -38,7 +38,7 @@ static bool describe_scanned(const Table *table, Arena *arena, RelationDetails *
         const TableColumn *column = &table->columns[i];
         if (column->is_hidden || column->is_twin) continue;
         Type type = column->unsupported ? type_of(TYPE_TEXT) : column->type;
-        TRY(add_column((ListedColumn){.name = column->name, .type = type}, arena, out, err));
+        TRY(add_column((RelationColumn){.name = column->name, .type = type}, arena, out, err));
     }
     return true;
 }
@@ -60,7 +60,7 @@ static bool describe_view(const Catalog *catalog, const View *view, Arena *arena
                           RelationDetails *out, Error *err) {
     for (uint32_t i = 0; i < view->columns.count; i++) {
         const ViewColumn *declared = &view->columns.items[i];
-        ListedColumn column = {
+        RelationColumn column = {
             .name = declared->name, .comment = declared->comment, .id = (int32_t)i + 1};
         TRY(catalog_read_type(catalog, declared->type, arena, &column.type, err));
         TRY(ARRAY_PUSH(arena, &out->columns, column, err));

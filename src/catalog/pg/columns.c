@@ -4,7 +4,7 @@
 // An interval's modifier has a mask of its fields above the digits of its seconds.
 enum { MAX_SECOND_DIGITS = 6, ALL_INTERVAL_FIELDS = 0x7FFF << 16 };
 
-PgType listed_column_type(const ListedColumn *column) {
+PgType listed_column_type(const RelationColumn *column) {
     PgType type = pg_type_of(column->type);
     const AstType *declared = column->declared;
     if (!declared) return type;
@@ -14,7 +14,7 @@ PgType listed_column_type(const ListedColumn *column) {
     return type;
 }
 
-static bool add_attribute(const Walk *walk, const ListedColumn *column, uint32_t number) {
+static bool add_attribute(const Walk *walk, const RelationColumn *column, uint32_t number) {
     PgType type = listed_column_type(column);
     TypeFacts facts = type_facts(type.oid);
     return ADD_ROW(
@@ -46,7 +46,7 @@ static bool add_defaults(const Walk *walk, const ListedRelation *relation) {
     const RelationDetails *details;
     TRY(walk_describe(walk, relation, &details));
     for (uint32_t i = 0; i < numbered_columns(details); i++) {
-        const ListedColumn *column = &details->columns.items[i];
+        const RelationColumn *column = &details->columns.items[i];
         if (!column->default_text) continue;
         TRY(ADD_ROW(walk, {"oid", system_number(part_oid(relation->oid, column->id))},
                     {"adnum", system_number(i + 1)}, {"adbin", system_text(column->default_text)}));

@@ -74,7 +74,7 @@ static bool set_sizes(const Walk *walk, Type type, int32_t modifier) {
 }
 
 typedef bool ColumnVisitor(const Walk *walk, const ListedRelation *relation,
-                           const ListedColumn *column, uint32_t number);
+                           const RelationColumn *column, uint32_t number);
 
 static bool visit_columns(const Walk *walk, const ListedRelation *relation, ColumnVisitor *visit) {
     bool may_see;
@@ -94,8 +94,8 @@ static bool set_identifier(const Walk *walk, const char *column, const char *pre
     return text && SET_CELLS(walk, {column, system_text(text)});
 }
 
-static bool add_column(const Walk *walk, const ListedRelation *relation, const ListedColumn *column,
-                       uint32_t number) {
+static bool add_column(const Walk *walk, const ListedRelation *relation,
+                       const RelationColumn *column, uint32_t number) {
     PgType type = listed_column_type(column);
     TRY(walk_set_standard_type(walk, type.oid, false));
     TRY(set_sizes(walk, type_for_postgres(column->type), type.modifier));
@@ -112,7 +112,7 @@ static bool add_columns(const Walk *walk, const ListedRelation *relation) {
 }
 
 static bool add_element_type(const Walk *walk, const ListedRelation *relation,
-                             const ListedColumn *column, uint32_t number) {
+                             const RelationColumn *column, uint32_t number) {
     UNUSED(relation);
     TypeFacts facts = type_facts(listed_column_type(column).oid);
     if (!facts.is_array) return true;
@@ -137,12 +137,12 @@ static bool set_constraint_name(const Walk *walk, const ListedRelation *table, u
 }
 
 static bool add_constraint(const Walk *walk, const ListedRelation *table,
-                           const ListedColumn *column, uint32_t number) {
+                           const RelationColumn *column, uint32_t number) {
     return !column->is_required || (set_constraint_name(walk, table, number) &&
                                     ADD_ROW(walk, {"constraint_type", system_text("CHECK")}));
 }
 
-static bool add_check(const Walk *walk, const ListedRelation *table, const ListedColumn *column,
+static bool add_check(const Walk *walk, const ListedRelation *table, const RelationColumn *column,
                       uint32_t number) {
     if (!column->is_required) return true;
     const char *clause = arena_format(walk->scratch, walk->err, "%s IS NOT NULL", column->name);

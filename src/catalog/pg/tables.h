@@ -131,7 +131,7 @@ MUST_USE bool walk_set_standard_type(const Walk *walk, uint32_t oid, bool is_res
 
 // ---- columns.c
 
-PgType listed_column_type(const ListedColumn *column);
+PgType listed_column_type(const RelationColumn *column);
 
 // ---- relations.c
 

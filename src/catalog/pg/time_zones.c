@@ -16,7 +16,7 @@ static Value offset_cell(int64_t microseconds) {
 }
 
 static bool find_zone(const char *name, const TimeZone **out, Error *err) {
-    return time_zone_find((TextCursor){name, name + strlen(name)}, out, err);
+    return time_zone_find(cursor_over(name), out, err);
 }
 
 // The rules keep no flag, so it is summer time if the clocks are behind this both before and after.

@@ -1,9 +1,9 @@
 #include "catalog/system/rows.h"
 
 #include "base/utf8.h"
-#include "expr/evaluator/evaluator.h"
 #include "table/key_filter.h"
 #include "table/memory/memory.h"
+#include "table/scan_filter.h"
 #include "vector/packed.h"
 #include "vector/text/text_format.h"
 
@@ -166,18 +166,7 @@ static bool prepare_early_filter(SystemRows *rows, const NamedCell *cells, Error
         uint32_t slot = rows->slots[find_position(rows, cell->column)];
         if (slot != NO_SLOT) rows->is_early[slot] = true;
     }
-    ExprList decided = {0};
-    for (uint32_t i = 0; i < request->filters.count; i++) {
-        const Expr *condition = request->filters.items[i];
-        ColumnList columns = {0};
-        TRY(expr_collect_columns(condition, rows->arena, &columns, err));
-        bool is_decided = !expr_is_volatile(condition);
-        for (uint32_t c = 0; is_decided && c < columns.count; c++)
-            is_decided = early_slot(rows, columns.items[c]) != NO_SLOT;
-        if (is_decided) TRY(ARRAY_PUSH(rows->arena, &decided, condition, err));
-    }
-    return decided.count == 0 || filter_new(decided.items, decided.count, request->columns,
-                                            rows->arena, &rows->early_filter, err);
+    return scan_filter_of_known(request, rows->is_early, rows->arena, &rows->early_filter, err);
 }
 
 static bool count_passing(SystemRows *rows, uint32_t *count, Error *err) {

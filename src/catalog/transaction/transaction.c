@@ -142,8 +142,8 @@ static bool add_step(Transaction *transaction, StoredObject *table, TableChange 
 }
 
 static bool keep_text(Transaction *transaction, const char *text, const char **out, Error *err) {
-    *out = text ? arena_text(&transaction->arena, text, strlen(text), err) : NULL;
-    return *out || !text;
+    *out = text;
+    return arena_keep_text(&transaction->arena, out, err);
 }
 
 static bool define(Transaction *transaction, StoredObject *object, const StoredObject *given,

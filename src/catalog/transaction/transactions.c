@@ -1,13 +1,11 @@
 #include "catalog/transaction/transactions.h"
 
-#include <errno.h>
-#include <sys/random.h>
-
 #include "base/clock.h"
 #include "catalog/foreign/readings.h"
 #include "catalog/log/bucket.h"
 #include "catalog/log/horizon.h"
 #include "catalog/transaction/pending.h"
+#include "io/system.h"
 
 struct Transactions {
     Account *account;
@@ -82,8 +80,7 @@ bool transactions_readings(Transactions *transactions, const struct Datastore *d
 
 bool random_id(int64_t *out, Error *err) {
     uint64_t word;
-    if (getrandom(&word, sizeof word, 0) != sizeof word)
-        return FAIL(err, SQLSTATE_SYSTEM_ERROR, "could not make an id: error %d", errno);
+    TRY(random_fill(&word, sizeof word, err));
     *out = (int64_t)(word % (uint64_t)(FIRST_WRITER - 2)) + 2;
     return true;
 }

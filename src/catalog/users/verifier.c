@@ -5,10 +5,10 @@
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
 #include <stdlib.h>
-#include <sys/random.h>
 
 #include "base/c_string.h"
 #include "catalog/users/saslprep.h"
+#include "io/system.h"
 #include "vector/text/text_cursor.h"
 
 // As in PostgreSQL and Pivot.
@@ -23,7 +23,7 @@ static bool fail_in_openssl(Error *err) {
     return FAIL(err, SQLSTATE_SYSTEM_ERROR, "OpenSSL could not compute SHA-256");
 }
 
-bool scram_hash(const void *data, size_t bytes, ScramKey *out, Error *err) {
+static bool hash_key(const void *data, size_t bytes, ScramKey *out, Error *err) {
     return EVP_Digest(data, bytes, out->bytes, NULL, EVP_sha256(), NULL) || fail_in_openssl(err);
 }
 
@@ -33,9 +33,9 @@ static bool sign(const ScramKey *key, const char *text, ScramKey *out, Error *er
            fail_in_openssl(err);
 }
 
+// The fuzzer of the wire protocol puts its own in this one's place.
 bool scram_random(void *out, size_t bytes, Error *err) {
-    return getrandom(out, bytes, 0) == (ssize_t)bytes ||
-           FAIL(err, SQLSTATE_SYSTEM_ERROR, "could not get random bytes");
+    return random_fill(out, bytes, err);
 }
 
 void scram_append_base64(Buffer *out, const void *data, size_t bytes) {
@@ -73,7 +73,7 @@ bool verifier_salt_by_name(const ScramKey *seed, const char *name, Verifier *out
 static bool derive_keys(const ScramKey *salted_password, Verifier *out, Error *err) {
     ScramKey client_key;
     return sign(salted_password, "Client Key", &client_key, err) &&
-           scram_hash(client_key.bytes, SCRAM_KEY_BYTES, &out->stored_key, err) &&
+           hash_key(client_key.bytes, SCRAM_KEY_BYTES, &out->stored_key, err) &&
            sign(salted_password, "Server Key", &out->server_key, err);
 }
 
@@ -150,7 +150,7 @@ bool verifier_check_proof(const Verifier *verifier, const char *transcript, cons
     TRY(sign(&verifier->stored_key, transcript, &client_key, err));
     for (size_t i = 0; i < SCRAM_KEY_BYTES; i++)
         client_key.bytes[i] ^= proof->bytes[i];
-    TRY(scram_hash(client_key.bytes, SCRAM_KEY_BYTES, &stored_key, err));
+    TRY(hash_key(client_key.bytes, SCRAM_KEY_BYTES, &stored_key, err));
     *is_right = CRYPTO_memcmp(stored_key.bytes, verifier->stored_key.bytes, SCRAM_KEY_BYTES) == 0;
     return sign(&verifier->server_key, transcript, signature, err);
 }

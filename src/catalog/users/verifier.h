@@ -39,7 +39,6 @@ MUST_USE bool verifier_check_proof(const Verifier *verifier, const char *transcr
                                    const ScramKey *proof, bool *is_right, ScramKey *signature,
                                    Error *err);
 
-MUST_USE bool scram_hash(const void *data, size_t bytes, ScramKey *out, Error *err);
 MUST_USE bool scram_random(void *out, size_t bytes, Error *err);
 void scram_append_base64(Buffer *out, const void *data, size_t bytes);
 

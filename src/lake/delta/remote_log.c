@@ -143,3 +143,11 @@ bool remote_log_list(const IoContext *io, const char *folder, int64_t wanted_ver
     if (!*is_whole) TRY(listing.after = arena_format(arena, err, VERSION_FORMAT, hint.version));
     return object_list(io, listing, arena, out, err);
 }
+
+bool remote_log_hinted_version(const IoContext *io, const char *folder, Arena *arena, int64_t *out,
+                               Error *err) {
+    Hint hint;
+    TRY(read_hint(&(Search){.io = io, .folder = folder, .arena = arena, .err = err}, &hint));
+    *out = hint.version;
+    return true;
+}

@@ -9,3 +9,7 @@
 // that one. Otherwise it sets `*is_whole`. Commits come in the order of their versions.
 MUST_USE bool remote_log_list(const IoContext *io, const char *folder, int64_t wanted_version,
                               Arena *arena, ObjectEntries *out, bool *is_whole, Error *err);
+
+// The version that _last_checkpoint names, or 0 if it is missing or makes no sense.
+MUST_USE bool remote_log_hinted_version(const IoContext *io, const char *folder, Arena *arena,
+                                        int64_t *out, Error *err);

@@ -1,5 +1,6 @@
 #include "parquet/write/options.h"
 
+#include <math.h>
 #include <strings.h>
 
 #include "base/size.h"
@@ -100,29 +101,14 @@ static bool find_field(const Reading *reading, const FileOption *option, const F
                    "column \"%s\" of option \"%s\" does not exist", name, option->name);
 }
 
-static bool read_false_positives(const Reading *reading, double *out) {
-    const FileOption *option;
-    TRY(option_find(reading->given, "bloom_filter_false_positive_ratio", &option));
-    if (!option) return true;
-    const char *text = text_of(reading, option->value.type, &option->value.as);
-    TRY(text);
-    Datum ratio;
-    Error ignored;
-    if (!text_parse(type_of(TYPE_FLOAT64), text, strlen(text), NULL, reading->arena, &ratio,
-                    &ignored) ||
-        !(ratio.f64 > 0 && ratio.f64 < 1))
-        return option_fail(reading->given, option, "between 0 and 1");
-    *out = ratio.f64;
-    return true;
-}
-
 static bool read_bloom_filters(const Reading *reading, ParquetWriteOptions *out) {
     const FileOption *option;
     TextList names = {0};
     TRY(option_find(reading->given, "bloom_filter_columns", &option));
     TRY(option_text_list(reading->given, "bloom_filter_columns", &names));
     double ratio = 0;
-    TRY(read_false_positives(reading, &ratio));
+    TRY(option_real(reading->given, "bloom_filter_false_positive_ratio", nextafter(0, 1),
+                    nextafter(1, 0), "between 0 and 1", &ratio));
     if (ratio > 0) out->bloom_false_positives = ratio;
     bool is_wanted = option || ratio > 0;
     TRY(option_bool(reading->given, "write_bloom_filter", &is_wanted));
@@ -249,7 +235,7 @@ static bool read_field_ids(const Reading *reading, ParquetWriteOptions *out) {
     return number_in_order(reading, columns, &next, &out->field_ids);
 }
 
-// ----
+// ---- The rest
 
 static bool read_metadata(const Reading *reading, ParquetWriteOptions *out) {
     const FileOption *option;

@@ -6,8 +6,7 @@
 #include "base/utf8.h"
 #include "sql/lexer/scan.h"
 
-enum { HIGH_SURROGATE = 0xD800, LOW_SURROGATE = 0xDC00, SURROGATE_COUNT = 0x400 };
-enum { FIRST_PAIRED_CODE = 0x10000, LAST_CODE = 0x10FFFF };
+enum { LAST_CODE = 0x10FFFF };
 
 // ---- Escapes
 
@@ -49,10 +48,6 @@ static bool read_code(const char **next, const char *end, const UnicodeSyntax *s
     return read_digits(next, end, 16, digits, code) == digits;
 }
 
-static bool is_surrogate(uint32_t code, uint32_t first) {
-    return code >= first && code < first + SURROGATE_COUNT;
-}
-
 // Takes one escape, or the two of a surrogate pair.
 static bool take_unicode_escape(Lexer *lexer, const char **next, const char *end,
                                 const UnicodeSyntax *syntax) {
@@ -60,10 +55,9 @@ static bool take_unicode_escape(Lexer *lexer, const char **next, const char *end
     uint32_t code, low;
     if (!read_code(next, end, syntax, &code))
         return FAIL_AT(err, lexer->position, syntax->malformed_sqlstate, "invalid Unicode escape");
-    if (is_surrogate(code, HIGH_SURROGATE) && read_code(next, end, syntax, &low) &&
-        is_surrogate(low, LOW_SURROGATE))
-        code = FIRST_PAIRED_CODE + (code - HIGH_SURROGATE) * SURROGATE_COUNT + low - LOW_SURROGATE;
-    if (is_surrogate(code, HIGH_SURROGATE) || is_surrogate(code, LOW_SURROGATE))
+    if (is_high_surrogate(code) && read_code(next, end, syntax, &low) && is_low_surrogate(low))
+        code = code_point_of_pair(code, low);
+    if (is_surrogate(code))
         return FAIL_AT(err, lexer->position, SQLSTATE_SYNTAX_ERROR,
                        "invalid Unicode surrogate pair");
     if (code == 0 || code > LAST_CODE)

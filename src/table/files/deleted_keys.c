@@ -185,15 +185,18 @@ static bool mark_batch(const Search *search, const Batch *batch, uint64_t first,
     return true;
 }
 
-static bool list_reads(void *context, uint32_t item, uint32_t stage, ReadList *out, Error *err) {
-    UNUSED(item);
-    UNUSED(stage);
-    const Search *search = context;
+static bool list_key_reads(const Search *search, ReadList *out, Error *err) {
     const ColumnarSource *source = search->source;
     for (uint32_t i = 0; i < search->keys->column_count; i++)
         TRY(source->ops->chunk_reads(source->source, search->part, search->keys->positions[i],
                                      &(ChunkNeed){NEED_ROWS}, out, err));
     return true;
+}
+
+static bool list_reads(void *context, uint32_t item, uint32_t stage, ReadList *out, Error *err) {
+    UNUSED(item);
+    UNUSED(stage);
+    return list_key_reads(context, out, err);
 }
 
 static bool mark_part(void *context, uint32_t member, uint64_t item, Error *err) {
@@ -274,11 +277,9 @@ bool deleted_keys_reads(const DeletedKeys *keys, const ColumnarSource *source, u
                         ColumnCache *cache, struct ReadList *out, Error *err) {
     for (; keys; keys = keys->next) {
         if (!may_match(keys, source, part)) continue;
-        ChunkKey key = cache_key(&(Search){keys, source, part});
-        if (cache && cache_contains(cache, &key)) continue;
-        for (uint32_t i = 0; i < keys->column_count; i++)
-            TRY(source->ops->chunk_reads(source->source, part, keys->positions[i],
-                                         &(ChunkNeed){NEED_ROWS}, out, err));
+        Search search = {keys, source, part};
+        ChunkKey key = cache_key(&search);
+        if (!cache || !cache_contains(cache, &key)) TRY(list_key_reads(&search, out, err));
     }
     return true;
 }

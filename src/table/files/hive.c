@@ -1,13 +1,12 @@
 #include "table/files/hive.h"
 
-#include <ctype.h>
-#include <stdlib.h>
 #include <strings.h>
 
 #include "base/ascii.h"
+#include "base/stable_sort.h"
 #include "base/transient.h"
 #include "base/utf8.h"
-#include "vector/packed.h"
+#include "vector/text/text_cursor.h"
 #include "vector/text/text_format.h"
 
 typedef struct Key {
@@ -29,18 +28,12 @@ typedef struct Hive {
 
 static bool read_types(const ReadRequest *request, const FileOption *option, HiveOptions *out) {
     const FileOptions *options = request->options;
-    const char *expected = "a struct of type names, such as {'day': 'date'}";
-    Type record = option->value.type;
-    if (record.id != TYPE_STRUCT) return option_fail(options, option, expected);
-    for (uint32_t i = 0; i < record.child_count; i++) {
-        PackedField place = packed_field(record, i);
-        Field key = record.children[i];
-        Datum text;
-        if (!type_is_text(key.type) || !packed_field_get(&place, &option->value.as.string, &text))
-            return option_fail(options, option, expected);
-        const char *name =
-            arena_text(options->arena, string_text(&text.string), text.string.length, options->err);
-        TRY(name && request->find_type(request->finder_context, name, &key.type, options->err));
+    TextList types;
+    TRY(option_field_texts(options, option, "a struct of type names, such as {'day': 'date'}",
+                           &types));
+    for (uint32_t i = 0; i < types.count; i++) {
+        Field key = option->value.type.children[i];
+        TRY(request->find_type(request->finder_context, types.items[i], &key.type, options->err));
         TRY(ARRAY_PUSH(options->arena, &out->types, key, options->err));
     }
     return true;
@@ -100,10 +93,6 @@ static bool add_key(Hive *hive, const char *name, Key **out) {
     return true;
 }
 
-static bool is_spelt(const char *start, const char *end, const char *word) {
-    return (size_t)(end - start) == strlen(word) && memcmp(start, word, strlen(word)) == 0;
-}
-
 // If a key is repeated, the innermost folder counts.
 static bool read_path(Hive *hive, uint32_t file, const char *path) {
     for (const char *end; (end = strchr(path, '/')); path = end + 1) {
@@ -115,7 +104,7 @@ static bool read_path(Hive *hive, uint32_t file, const char *path) {
         if (!key) TRY(add_key(hive, name, &key));
         key->is_given[file] = true;
         key->texts[file] = NULL;
-        if (!is_spelt(value, end, "__HIVE_DEFAULT_PARTITION__"))
+        if (!cursor_equal((TextCursor){value, end}, cursor_over("__HIVE_DEFAULT_PARTITION__")))
             TRY(unescape(hive, file, value, end, &key->texts[file]));
     }
     return true;
@@ -181,7 +170,7 @@ static bool keep_their_spelling(const Hive *hive, const Key *key, const Value *v
         }
         written->length = 0;
         text_format(values[file].type, &values[file].as, NULL, written);
-        if (!isdigit((uint8_t)text[text[0] == '-']) || written->failed ||
+        if (!ascii_is_digit(text[text[0] == '-']) || written->failed ||
             strncmp(text, written->data, written->length) != 0)
             return false;
         // Writers pad the fraction of a second with zeros.
@@ -265,7 +254,7 @@ bool hive_add_columns(FileSet *set, const HiveOptions *options, size_t root_leng
     if (partial && !set->by_name) return !options->is_required || fail_partial(&hive, partial);
 
     // DuckDB's order, on which `SELECT *` may count.
-    if (hive.keys.count > 1) qsort(hive.keys.items, hive.keys.count, sizeof(Key), compare_keys);
+    stable_sort(hive.keys.items, hive.keys.count, sizeof(Key), compare_keys);
     for (uint32_t i = 0; i < hive.keys.count; i++)
         TRY(add_column(&hive, &hive.keys.items[i]));
     return true;

@@ -4,30 +4,16 @@ static const ColumnSupply *supply_at(const PathFilter *filter, uint32_t slot) {
     return &filter->set->supplies.items[filter->request->positions[slot]];
 }
 
-static bool is_from_path(const PathFilter *filter, ColumnId column) {
-    ColumnList columns = filter->request->columns;
-    for (uint32_t slot = 0; slot < columns.count; slot++)
-        if (columns.items[slot] == column) return supply_at(filter, slot)->role == ROLE_PATH;
-    return false;
-}
-
 bool path_filter_init(PathFilter *filter, const FileSet *set, const ScanRequest *request,
                       Arena *arena, Error *err) {
     *filter = (PathFilter){.set = set, .request = request};
-    ExprList decided = {0};
-    for (uint32_t i = 0; i < request->filters.count; i++) {
-        const Expr *condition = request->filters.items[i];
-        ColumnList columns = {0};
-        TRY(expr_collect_columns(condition, arena, &columns, err));
-        bool is_decided = !expr_is_volatile(condition);
-        for (uint32_t c = 0; is_decided && c < columns.count; c++)
-            is_decided = is_from_path(filter, columns.items[c]);
-        if (is_decided) TRY(ARRAY_PUSH(arena, &decided, condition, err));
-    }
-    if (decided.count == 0) return true;
-    TRY(filter->scratch = arena_child(arena, NULL, err));
-    return filter_new(decided.items, decided.count, request->columns, arena, &filter->conditions,
-                      err);
+    bool *is_from_path = arena_array(arena, request->columns.count, sizeof *is_from_path, err);
+    TRY(is_from_path);
+    for (uint32_t slot = 0; slot < request->columns.count; slot++)
+        is_from_path[slot] = supply_at(filter, slot)->role == ROLE_PATH;
+    TRY(scan_filter_of_known(request, is_from_path, arena, &filter->conditions, err));
+    if (filter->conditions) TRY(filter->scratch = arena_child(arena, NULL, err));
+    return true;
 }
 
 bool path_filter_rules_out(const PathFilter *filter, const TableFile *file) {

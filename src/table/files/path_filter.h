@@ -2,8 +2,8 @@
 // Ownership: `arena`. Threads: one.
 #pragma once
 
-#include "expr/evaluator/evaluator.h"
 #include "table/files/file_set.h"
+#include "table/scan_filter.h"
 
 typedef struct PathFilter {
     const FileSet *set;

@@ -3,11 +3,11 @@
 #include "table/files/rowwise_files.h"
 
 #include "base/cancel.h"
-#include "expr/evaluator/evaluator.h"
 #include "io/remote_reads.h"
 #include "table/files/buffered_files.h"
 #include "table/files/path_filter.h"
 #include "table/files/widen.h"
+#include "table/scan_filter.h"
 
 // A file that was not skipped, and has parts.
 typedef struct LiveFile {
@@ -79,8 +79,7 @@ static bool open_cursor(void *context, Arena *arena, void **out, Error *err) {
     cursor->scan = scan;
     TRY(cursor->part_arena = arena_child(arena, NULL, err));
     TRY(cursor->feeds = arena_array(arena, request->columns.count, sizeof(Feed), err));
-    return request->filters.count == 0 || filter_new(request->filters.items, request->filters.count,
-                                                     request->columns, arena, &cursor->filter, err);
+    return scan_filter_of_all(request, arena, &cursor->filter, err);
 }
 
 static const LiveFile *find_file(const Scan *scan, uint64_t morsel) {
@@ -141,17 +140,8 @@ static bool next(void *context, Arena *scratch, Batch *out, bool *ended, Error *
     *ended = read.row_count == 0;
     if (*ended) return true;
     atomic_fetch_add_explicit(&cursor->scan->rows_read, read.row_count, memory_order_relaxed);
-    TRY(complete_batch(cursor, &read, scratch, out, err));
-
-    uint32_t count = out->row_count;
-    uint32_t *selection = NULL;
-    if (cursor->filter) {
-        TRY(selection = arena_buffer(scratch, count, sizeof *selection, err));
-        TRY(filter_select(cursor->filter, out, scratch, selection, &count, err));
-    }
-    out->column_count = request->output_count;
-    if (count == 0) out->row_count = 0;
-    return count == out->row_count || batch_select(out, selection, count, scratch, out, err);
+    return complete_batch(cursor, &read, scratch, out, err) &&
+           scan_filter_apply(cursor->filter, request, scratch, out, err);
 }
 
 static void describe_scan(const void *context, Facts *out) {

@@ -1,11 +1,11 @@
 // Converts a file's values to the table's type.
-#include "base/big_endian.h"
 #include "base/utf8.h"
 #include "expr/cast/cast.h"
 #include "table/files/names.h"
 #include "table/files/widen.h"
 #include "vector/packed.h"
 #include "vector/text/text_format.h"
+#include "vector/uuid.h"
 
 static bool all_null(Type type, uint32_t count, Arena *scratch, Vector *out, Error *err) {
     *out = (Vector){.type = type, .value_count = count};
@@ -82,12 +82,9 @@ static bool read_uuids(const Vector *bytes, Arena *scratch, Vector *out, Error *
     const String *strings = bytes->values;
     for (uint32_t row = 0; row < bytes->value_count; row++) {
         if (!validity_get(bytes->validity, row)) continue;
-        if (strings[row].length != sizeof(UInt128))
+        if (strings[row].length != UUID_BYTES)
             return FAIL(err, SQLSTATE_DATA_CORRUPTED, "a uuid has %u bytes", strings[row].length);
-        const char *text = string_text(&strings[row]);
-        uint64_t high = load_be64(text) ^ (uint64_t)1
-                                              << 63; // So that it orders as a signed number.
-        ((UInt128 *)out->values)[row] = (UInt128)high << 64 | load_be64(text + sizeof high);
+        ((Int128 *)out->values)[row] = uuid_load(string_text(&strings[row]));
     }
     return true;
 }

@@ -13,6 +13,22 @@ bool write_request_find_column(const WriteRequest *request, const char *option, 
                 name);
 }
 
+bool write_request_mark_columns(const WriteRequest *request, const char *option, bool *marks) {
+    TextList names = {0};
+    TRY(option_text_list(request->options, option, &names));
+    if (names.count == 1 && strcmp(names.items[0], "*") == 0) {
+        memset(marks, true, request->column_count);
+        return true;
+    }
+    for (uint32_t i = 0; i < names.count; i++) {
+        uint32_t column;
+        TRY(write_request_find_column(request, option, names.items[i], &column,
+                                      request->options->err));
+        marks[column] = true;
+    }
+    return true;
+}
+
 size_t batch_bytes(const Batch *batch) {
     size_t bytes = 0;
     for (uint32_t i = 0; i < batch->column_count; i++) {

@@ -23,6 +23,10 @@ typedef struct WriteRequest {
 MUST_USE bool write_request_find_column(const WriteRequest *request, const char *option,
                                         const char *name, uint32_t *out, Error *err);
 
+// Sets `marks` for the columns that the option lists, or for all if it is *.
+MUST_USE bool write_request_mark_columns(const WriteRequest *request, const char *option,
+                                         bool *marks);
+
 // What the format would like a piece to hold. It must cope with less, down to one row.
 typedef struct PieceSize {
     uint64_t rows;

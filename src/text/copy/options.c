@@ -2,10 +2,6 @@
 
 #include "table/write/file_writer.h"
 
-static bool refuse(const FileOptions *options, const char *message) {
-    return FAIL(options->err, SQLSTATE_INVALID_PARAMETER_VALUE, "%s", message);
-}
-
 static bool read_character(FileOptions *options, const char *names, char *out) {
     const FileOption *option;
     const char *text = NULL;
@@ -24,26 +20,9 @@ static bool read_header(FileOptions *options, CopyHeader *out) {
     TRY(option_find(options, "header", &option));
     if (!option) return true;
     if (type_is_text(option->value.type)) TRY(option_text(options, "header", &text));
-    bool matches = cursor_is_word((TextCursor){text, text + strlen(text)}, "match");
+    bool matches = cursor_is_word(cursor_over(text), "match");
     if (!matches) TRY(option_bool(options, "header", &skips));
     *out = matches ? COPY_MATCH_HEADER : skips ? COPY_SKIP_HEADER : COPY_NO_HEADER;
-    return true;
-}
-
-static bool read_forced(FileOptions *options, const char *name, const CopyFormat *format,
-                        bool *forced) {
-    WriteRequest columns = {.columns = format->columns, .column_count = format->column_count};
-    TextList names = {0};
-    TRY(option_text_list(options, name, &names));
-    if (names.count == 1 && strcmp(names.items[0], "*") == 0) {
-        memset(forced, true, format->column_count);
-        return true;
-    }
-    for (uint32_t i = 0; i < names.count; i++) {
-        uint32_t column;
-        TRY(write_request_find_column(&columns, name, names.items[i], &column, options->err));
-        forced[column] = true;
-    }
     return true;
 }
 
@@ -54,9 +33,12 @@ static bool read_quoting(FileOptions *options, CopyFormat *format) {
     dialect->escape = dialect->quote;
     TRY(read_character(options, "escape", &dialect->escape));
     if (dialect->quote == dialect->delimiter || strchr(dialect->null, dialect->quote))
-        return refuse(options, "the quote cannot be the delimiter, or be in the text for NULL");
-    return read_forced(options, "force_null", format, format->force_null) &&
-           read_forced(options, "force_not_null", format, format->force_not_null);
+        return options_refuse(options,
+                              "the quote cannot be the delimiter, or be in the text for NULL");
+    WriteRequest columns = {
+        .columns = format->columns, .column_count = format->column_count, .options = options};
+    return write_request_mark_columns(&columns, "force_null", format->force_null) &&
+           write_request_mark_columns(&columns, "force_not_null", format->force_not_null);
 }
 
 bool copy_refuse_csv_options(FileOptions *options, bool is_binary) {
@@ -89,8 +71,10 @@ bool copy_format_read(FileOptions *options, CopyFormat *out) {
     TRY(read_header(options, &out->header));
     dialect->null_length = strlen(dialect->null);
     if (strpbrk(dialect->null, "\r\n") || strchr(dialect->null, dialect->delimiter))
-        return refuse(options, "the text for NULL cannot hold a line break or the delimiter");
+        return options_refuse(options,
+                              "the text for NULL cannot hold a line break or the delimiter");
     if (dialect->is_csv) return read_quoting(options, out);
     return !strchr("\\.abcdefghijklmnopqrstuvwxyz0123456789", dialect->delimiter) ||
-           refuse(options, "in the text format, the delimiter cannot be what an escape may hold");
+           options_refuse(options,
+                          "in the text format, the delimiter cannot be what an escape may hold");
 }

@@ -102,11 +102,6 @@ static bool unescape(TextCursor *cell, Arena *scratch, Error *err) {
     return !makes_odd_byte || copy_check_utf8(cell, err);
 }
 
-static bool is_null_text(const CopyDialect *dialect, TextCursor cell) {
-    return cursor_left(&cell) == dialect->null_length &&
-           memcmp(cell.at, dialect->null, dialect->null_length) == 0;
-}
-
 static bool take_text_cell(const CopyDialect *dialect, TextCursor *text, Arena *scratch,
                            CopyCell *out, Error *err) {
     const char *at = text->at;
@@ -117,7 +112,7 @@ static bool take_text_cell(const CopyDialect *dialect, TextCursor *text, Arena *
         at += at + 1 < text->end;
     }
     out->text = (TextCursor){text->at, at};
-    out->is_null = is_null_text(dialect, out->text);
+    out->is_null = copy_is_null_text(dialect, out->text);
     text->at = at;
     return out->is_null || !has_escapes || unescape(&out->text, scratch, err);
 }
@@ -156,7 +151,7 @@ static bool take_csv_cell(const CopyDialect *dialect, TextCursor *text, Arena *s
     }
     TextCursor cell = {text->at, at};
     text->at = at;
-    *out = (CopyCell){.text = cell, .is_null = dropped == 0 && is_null_text(dialect, cell)};
+    *out = (CopyCell){.text = cell, .is_null = dropped == 0 && copy_is_null_text(dialect, cell)};
     if (dropped == 0) return true;
     if (dropped > 2 || *cell.at != dialect->quote || cell.end[-1] != dialect->quote)
         return unquote(dialect, &out->text, scratch, err);

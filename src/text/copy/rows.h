@@ -14,6 +14,10 @@ typedef struct CopyDialect {
     size_t null_length;
 } CopyDialect;
 
+static inline bool copy_is_null_text(const CopyDialect *dialect, TextCursor cell) {
+    return cursor_equal(cell, (TextCursor){dialect->null, dialect->null + dialect->null_length});
+}
+
 // The end of the first row whose line feed is at or after `wanted`, or NULL. `text` starts a row.
 const char *copy_row_end(const CopyDialect *dialect, TextCursor text, const char *wanted);
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/buffer.h"
-#include "expr/evaluator/evaluator.h"
+#include "table/scan_filter.h"
 #include "text/copy/binary.h"
 #include "text/csv/convert.h"
 #include "vector/text/fixed_text.h"
@@ -103,8 +103,7 @@ static bool open_cursor(void *scan, Arena *arena, void **out, Error *err) {
     TRY(cursor->cells = arena_buffer(arena, width * BATCH_MAX_ROWS, sizeof(TextCursor), err));
     TRY(cursor->row_starts =
             (const char **)arena_buffer(arena, BATCH_MAX_ROWS, sizeof(char *), err));
-    return request->filters.count == 0 || filter_new(request->filters.items, request->filters.count,
-                                                     request->columns, arena, &cursor->filter, err);
+    return scan_filter_of_all(request, arena, &cursor->filter, err);
 }
 
 static bool seek(void *context, uint64_t morsel, Error *err) {
@@ -121,8 +120,7 @@ static bool seek(void *context, uint64_t morsel, Error *err) {
 
 static bool is_null(const CopyFormat *format, uint32_t column, CopyCell cell) {
     if (cell.is_null) return !format->force_not_null[column];
-    return format->force_null[column] && cursor_left(&cell.text) == format->dialect.null_length &&
-           memcmp(cell.text.at, format->dialect.null, format->dialect.null_length) == 0;
+    return format->force_null[column] && copy_is_null_text(&format->dialect, cell.text);
 }
 
 static bool split_rows(Cursor *cursor, Arena *scratch, uint32_t *rows, Error *err) {
@@ -175,13 +173,6 @@ static bool convert(const CopyStream *stream, Type type, const TextCursor *cells
     return csv_convert(&format, cells, rows, scratch, NULL, out, failed_row, err);
 }
 
-static bool apply_filter(Filter *filter, Arena *scratch, Batch *batch, Error *err) {
-    uint32_t *passed = arena_buffer(scratch, batch->row_count, sizeof *passed, err), count;
-    TRY(passed && filter_select(filter, batch, scratch, passed, &count, err));
-    if (count == 0) batch->row_count = 0;
-    return count == 0 || batch_select(batch, passed, count, scratch, batch, err);
-}
-
 static bool next(void *context, Arena *scratch, Batch *out, bool *ended, Error *err) {
     Cursor *cursor = context;
     const CopyStream *stream = cursor->scan.stream;
@@ -198,9 +189,7 @@ static bool next(void *context, Arena *scratch, Batch *out, bool *ended, Error *
                      &out->columns[slot], &failed_row, err))
             return fail_at(stream, cursor->row_starts[failed_row], column->name, err);
     }
-    if (cursor->filter) TRY(apply_filter(cursor->filter, scratch, out, err));
-    out->column_count = request->output_count;
-    return true;
+    return scan_filter_apply(cursor->filter, request, scratch, out, err);
 }
 
 static const TableOps stream_ops = {.bounds = table_type_bounds,

@@ -89,10 +89,6 @@ static NO_INLINE uint32_t convert_texts(const TextCursor *cells, uint32_t row, u
     return row;
 }
 
-static bool is_single_byte(TextEncoding encoding) {
-    return encoding == ENCODING_WINDOWS_1252 || encoding == ENCODING_LATIN1;
-}
-
 static uint32_t convert_common(const CsvFormat *format, const TextCursor *cells, uint32_t row,
                                uint32_t count, void *values) {
     bool has_formats = format->times.date || format->times.timestamp;
@@ -106,7 +102,8 @@ static uint32_t convert_common(const CsvFormat *format, const TextCursor *cells,
     case TYPE_FLOAT64: return convert_doubles(format->point, cells, row, count, values);
     case TYPE_DATE: return has_formats ? row : convert_dates(cells, row, count, values);
     case TYPE_TEXT:
-        return is_single_byte(format->encoding) ? row : convert_texts(cells, row, count, values);
+        return encoding_is_narrow(format->encoding) ? row
+                                                    : convert_texts(cells, row, count, values);
     default:
         return type_is_exact(format->type) ? convert_exact(format, cells, row, count, values) : row;
     }
@@ -118,7 +115,7 @@ static bool parse_as_sql(const CsvFormat *format, TextCursor cell, Arena *scratc
                          Error *err) {
     const char *text = cell.at;
     size_t length = cursor_left(&cell);
-    if (is_single_byte(format->encoding)) {
+    if (encoding_is_narrow(format->encoding)) {
         char *wide = arena_bytes(scratch, length * ENCODING_MAX_GROWTH + 1, err);
         TRY(wide);
         length = encoding_widen(format->encoding, text, length, wide);

@@ -4,6 +4,11 @@
 
 // ---- One cell, in every way that is left
 
+// A style is a place in CsvFacts.numbers.
+static char point_of(unsigned style) {
+    return style == 0 ? '.' : ',';
+}
+
 static void merge_numbers(NumberFacts *facts, NumberFacts other) {
     facts->whole_digits = MAX(facts->whole_digits, other.whole_digits);
     facts->scale = MAX(facts->scale, other.scale);
@@ -18,7 +23,7 @@ static unsigned add_number(CsvFacts *facts, const CsvSpelling *spelling, TextCur
         SpeltNumber number;
         unsigned reading = READ_POINT_NUMBER << style;
         if (!facts->is_declared && !(facts->readings & reading)) continue;
-        if (!spelt_number_read(cell, ".,"[style], spelling -> thousands, &number)) continue;
+        if (!spelt_number_read(cell, point_of(style), spelling->thousands, &number)) continue;
         if ((number.traits & NUMBER_IS_CODE) && !facts->is_declared) continue;
         readings |= reading;
         has_marks |= (number.traits & NUMBER_HAS_MARKS) != 0;
@@ -106,7 +111,7 @@ static NO_INLINE uint32_t skip_fractions(CsvFacts *facts, const TextCursor *cell
                                          uint32_t count) {
     unsigned style = facts->readings == READ_COMMA_NUMBER;
     bool is_undecided = facts->readings == READ_NUMBER;
-    char point = ".,"[style];
+    char point = point_of(style);
     uint32_t whole_digits = 0, scale = 0;
     for (PlainNumber number; row < count; row++) {
         if (cursor_done(&cells[row])) continue;

@@ -9,9 +9,7 @@
 // If the file is not in a single-byte encoding after all, its survey fails.
 static const char *to_utf8(const char *name, TextEncoding encoding, Arena *arena, Error *err) {
     size_t length = strlen(name);
-    if (encoding != ENCODING_WINDOWS_1252 && encoding != ENCODING_LATIN1 &&
-        utf8_is_valid(name, length))
-        return name;
+    if (!encoding_is_narrow(encoding) && utf8_is_valid(name, length)) return name;
     char *wide = arena_alloc(arena, length * ENCODING_MAX_GROWTH + 1, err);
     if (wide) encoding_widen(encoding, name, length, wide);
     return wide;

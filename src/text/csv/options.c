@@ -1,7 +1,6 @@
 #include "text/csv/options.h"
 
 #include "text/csv/splitter.h"
-#include "vector/packed.h"
 #include "vector/text/text_format.h"
 
 // A buffer for a part stays under 1 MiB, beyond which the pool needs a whole free block for it.
@@ -93,19 +92,12 @@ static bool declare(const ReadRequest *request, const char *name, const char *ty
 
 static bool declare_fields(const ReadRequest *request, const FileOption *option, bool by_position,
                            Arena *arena, CsvOptions *out, Error *err) {
-    static const char expected[] = "a struct such as {'id': 'bigint'}";
-    Type record = option->value.type;
-    if (record.id != TYPE_STRUCT) return option_fail(request->options, option, expected);
-    for (uint32_t i = 0; i < record.child_count; i++) {
-        const Field *child = &record.children[i];
-        PackedField field = packed_field(record, i);
-        Datum datum;
-        bool is_text = type_is_text(child->type) || child->type.id == TYPE_UNKNOWN;
-        if (!is_text || !packed_field_get(&field, &option->value.as.string, &datum))
-            return option_fail(request->options, option, expected);
-        const char *text = arena_text(arena, string_text(&datum.string), datum.string.length, err);
-        TRY(text && declare(request, by_position ? NULL : child->name, text, arena, out, err));
-        if (by_position) TRY(ARRAY_PUSH(arena, &out->names, child->name, err));
+    TextList types;
+    TRY(option_field_texts(request->options, option, "a struct such as {'id': 'bigint'}", &types));
+    for (uint32_t i = 0; i < types.count; i++) {
+        const char *name = option->value.type.children[i].name;
+        TRY(declare(request, by_position ? NULL : name, types.items[i], arena, out, err));
+        if (by_position) TRY(ARRAY_PUSH(arena, &out->names, name, err));
     }
     return true;
 }
@@ -153,8 +145,7 @@ static bool read_time_format(FileOptions *options, const char *names, Arena *are
     if (!text || strcasecmp(text, "auto") == 0 || strcasecmp(text, "iso") == 0) return true;
     if (!strchr(text, '%')) return fail_option(options, names, "a format such as '%d/%m/%Y'");
     TimeFormat *format = arena_alloc(arena, sizeof *format, err);
-    TextCursor specifiers = {text, text + strlen(text)};
-    TRY(format && time_format_from_specifiers(specifiers, arena, format, err));
+    TRY(format && time_format_from_specifiers(cursor_over(text), arena, format, err));
     note_date_order(format, out);
     *found = format;
     return true;

@@ -4,9 +4,8 @@
 #include "table/file_reader.h"
 #include "text/csv/facts.h"
 #include "text/csv/row.h"
+#include "text/header.h"
 #include "text/input/input.h"
-
-typedef enum HeaderChoice { HEADER_DETECT, HEADER_ABSENT, HEADER_PRESENT } HeaderChoice;
 
 typedef struct DeclaredType {
     const char *name; // NULL for the column at the type's own position.

@@ -1,6 +1,7 @@
 #include "text/csv/sample.h"
 
 #include "text/spelling/boolean.h"
+#include "vector/uuid.h"
 
 enum { SAMPLE_ROWS = 128 };
 
@@ -9,15 +10,14 @@ static bool is_in_address(char character) {
 }
 
 static bool is_address(TextCursor text) {
-    enum { UUID_BYTES = 36 };
     TextCursor word = cursor_take(&text, is_in_address);
     TRY(cursor_done(&text));
     size_t length = cursor_left(&word);
     const char *sign = memchr(word.at, '@', length);
     if (sign && sign > word.at && memchr(sign, '.', (size_t)(word.end - sign))) return true;
     if (memmem(word.at, length, "://", 3)) return true;
-    return length == UUID_BYTES && word.at[8] == '-' && word.at[13] == '-' && word.at[18] == '-' &&
-           word.at[23] == '-';
+    return length == UUID_TEXT_BYTES && word.at[8] == '-' && word.at[13] == '-' &&
+           word.at[18] == '-' && word.at[23] == '-';
 }
 
 static SampleKind kind_of(TextCursor text, const CsvSpelling *spelling) {

@@ -4,7 +4,6 @@
 #include "text/csv/survey.h"
 
 #include "base/cancel.h"
-#include "kernel/utf8_check.h"
 #include "table/table.h"
 #include "text/csv/names.h"
 #include "text/spelling/totals.h"
@@ -66,11 +65,7 @@ static void add_batch(const Pass *pass, CsvSplitter *splitter, uint32_t count, F
 
 static void add_text(TextCursor text, Findings *out) {
     size_t length = cursor_left(&text);
-    uint64_t sequences;
-    if (utf8_kernels()->check(text.at, length, &sequences))
-        out->census.sequences += sequences;
-    else
-        encoding_count(&out->census, text.at, length, out->part.end - length);
+    encoding_count(&out->census, text.at, length, out->part.end - length);
 }
 
 static bool read_rows(const Pass *pass, CsvSplitter *splitter, Findings *out, Error *err) {

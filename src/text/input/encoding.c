@@ -42,7 +42,7 @@ TextEncoding encoding_from_start(const char *start, size_t length, TextEncoding 
     *mark_bytes = 0;
     if (starts_with(start, length, "\xEF\xBB\xBF")) {
         *mark_bytes = 3;
-        return asked == ENCODING_WINDOWS_1252 || asked == ENCODING_LATIN1 ? asked : ENCODING_UTF8;
+        return encoding_is_narrow(asked) ? asked : ENCODING_UTF8;
     }
     if (asked != ENCODING_AUTO && asked < ENCODING_UTF16) return asked;
 
@@ -187,13 +187,13 @@ bool encoding_from_utf16(TextEncoding encoding, const char *text, size_t length,
             at += 2;
             continue;
         }
-        if (unit >= 0xD800 && unit < 0xE000) {
-            if (unit < 0xDC00 && at + 4 > length) break;
-            uint32_t low = unit < 0xDC00 ? load_unit(encoding, text + at + 2) : 0;
-            if (low < 0xDC00 || low >= 0xE000)
+        if (is_surrogate(unit)) {
+            if (is_high_surrogate(unit) && at + 4 > length) break;
+            uint32_t low = is_high_surrogate(unit) ? load_unit(encoding, text + at + 2) : 0;
+            if (!is_low_surrogate(low))
                 return FAIL(err, SQLSTATE_CHARACTER_NOT_IN_REPERTOIRE,
                             "invalid UTF-16: surrogate 0x%04X has no partner", unit);
-            unit = 0x10000 + ((unit - 0xD800) << 10) + (low - 0xDC00);
+            unit = code_point_of_pair(unit, low);
             at += 2;
         }
         written += code_point_write(unit, out + written);

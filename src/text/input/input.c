@@ -1,6 +1,7 @@
 // Works out how a text file is stored, and reads it directly or through a stream.
 #include "text/input/input.h"
 
+#include <inttypes.h>
 #include <pthread.h>
 
 #include "base/cancel.h"
@@ -162,6 +163,14 @@ bool input_locate(Input *input, uint64_t offset, Arena *scratch, uint64_t *line,
         }
     }
     return true;
+}
+
+bool input_fail_at(Input *input, uint64_t offset, Arena *scratch, Error *err) {
+    uint64_t line, column;
+    TRY(input_locate(input, offset, scratch, &line, &column, err));
+    error_context(err, "file \"%s\", line %" PRIu64 ", column %" PRIu64, file_path(input->file),
+                  line, column);
+    return false;
 }
 
 void input_rewind(Input *input) {

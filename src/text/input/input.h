@@ -56,6 +56,9 @@ TextEncoding input_encoding(const Input *input);
 MUST_USE bool input_locate(Input *input, uint64_t offset, Arena *scratch, uint64_t *line,
                            uint64_t *column, Error *err);
 
+// Puts the file, that line and that character before the error's message. Returns false.
+bool input_fail_at(Input *input, uint64_t offset, Arena *scratch, Error *err);
+
 // Frees a stream's decoder and what it has kept; the input need not be open. That happens by itself
 // when a stream that has been read to its end is closed.
 void input_rewind(Input *input);

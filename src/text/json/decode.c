@@ -22,7 +22,7 @@ struct Decoder {
     ARRAY(MapEntry) entries;
 };
 
-Decoder *decoder_create(Decoding *decoding, Type type) {
+static Decoder *decoder_create(Decoding *decoding, Type type) {
     Decoder *decoder = arena_alloc(decoding->arena, sizeof *decoder, decoding->scanner.err);
     if (!decoder) return NULL;
     decoder->type = type;

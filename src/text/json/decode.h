@@ -1,5 +1,5 @@
 // Turns JSON values into values of a type, straight from the text.
-// Ownership: the arena given to decoder_create. Threads: one at a time.
+// Ownership: `Decoding.arena`. Threads: one at a time.
 #pragma once
 
 #include "text/json/keys.h"
@@ -23,8 +23,6 @@ typedef struct Members {
     Datum *datums;
     const void **values; // Each points to its datum, or is NULL.
 } Members;
-
-MUST_USE Decoder *decoder_create(Decoding *decoding, Type type);
 
 // A field's name is its key.
 MUST_USE bool members_init(Decoding *decoding, const Field *fields, uint32_t count, Members *out);

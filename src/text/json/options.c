@@ -2,7 +2,6 @@
 #include "text/json/options.h"
 
 #include "vector/json/scan.h"
-#include "vector/packed.h"
 #include "vector/text/text_format.h"
 
 enum { DEFAULT_MAP_THRESHOLD = 200, DEFAULT_MAX_KEYS = 4096 };
@@ -28,29 +27,14 @@ static bool read_records(FileOptions *options, JsonRecords *out) {
     return true;
 }
 
-static bool read_share(FileOptions *options, const char *name, double *out) {
-    const FileOption *option;
-    TRY(option_find(options, name, &option));
-    if (!option) return true;
-    Buffer text = buffer_new(options->arena);
-    text_format(option->value.type, &option->value.as, NULL, &text);
-    TRY(buffer_text(&text, options->err));
-    Datum share;
-    if (!text_parse(type_of(TYPE_FLOAT64), text.data, text.length, NULL, options->arena, &share,
-                    options->err) ||
-        !(share.f64 >= 0 && share.f64 <= 1))
-        return option_fail(options, option, "a number from 0 to 1");
-    *out = share.f64;
-    return true;
-}
-
 static bool read_map_rules(FileOptions *options, JsonOptions *out) {
     out->map_threshold = DEFAULT_MAP_THRESHOLD;
     out->sparse_threshold = 0.1;
     TRY(option_integer(options, "map_inference_threshold", -1, INT64_MAX, &out->map_threshold));
     if (out->map_threshold < 0 || out->map_threshold > UINT16_MAX) out->map_threshold = UINT16_MAX;
     out->max_keys = (uint32_t)MAX(out->map_threshold, DEFAULT_MAX_KEYS);
-    return read_share(options, "field_appearance_threshold", &out->sparse_threshold);
+    return option_real(options, "field_appearance_threshold", 0, 1, "a number from 0 to 1",
+                       &out->sparse_threshold);
 }
 
 static bool read_time_format(FileOptions *options, const char *names, Arena *arena,
@@ -69,22 +53,15 @@ static bool read_columns(const ReadRequest *request, Arena *arena, JsonOptions *
     const FileOption *option;
     TRY(option_find(request->options, "columns", &option));
     if (!option) return true;
-    Type record = option->value.type;
-    if (record.id != TYPE_STRUCT || record.child_count == 0)
-        return option_fail(request->options, option, expected);
-
-    out->column_count = record.child_count;
+    TextList types;
+    TRY(option_field_texts(request->options, option, expected, &types));
+    if (types.count == 0) return option_fail(request->options, option, expected);
+    out->column_count = types.count;
     TRY(out->columns = arena_array(arena, out->column_count, sizeof *out->columns, err));
     for (uint32_t i = 0; i < out->column_count; i++) {
-        const Field *field = &record.children[i];
-        PackedField place = packed_field(record, i);
-        Datum datum;
-        bool is_text = type_is_text(field->type) || field->type.id == TYPE_UNKNOWN;
-        if (!is_text || !packed_field_get(&place, &option->value.as.string, &datum))
-            return option_fail(request->options, option, expected);
-        const char *name = arena_text(arena, string_text(&datum.string), datum.string.length, err);
-        out->columns[i].name = field->name;
-        TRY(name && request->find_type(request->finder_context, name, &out->columns[i].type, err));
+        TableColumn *column = &out->columns[i];
+        column->name = option->value.type.children[i].name;
+        TRY(request->find_type(request->finder_context, types.items[i], &column->type, err));
     }
     return true;
 }

@@ -129,8 +129,7 @@ bool json_piece_survey(Piece *piece, uint64_t start, Error *err) {
             TRY(read_up_to(piece, PIECE_BYTES + piece->overlap, err));
             continue;
         }
-        scanner_report(&piece->scanner, format->file, format->input, piece->text.data,
-                       piece->offset);
+        scanner_report(&piece->scanner, format->input, piece->text.data, piece->offset);
         if (piece->scanner.expected && format->layout == LAYOUT_SEQUENCE &&
             format->starts_with_object)
             error_hint(err, "To leave out such records, set ignore_errors = true.");

@@ -1,8 +1,6 @@
 // The scanner's rarer tokens, and its messages.
 #include "text/json/scanner.h"
 
-#include <inttypes.h>
-
 #include "base/code_point.h"
 #include "base/utf8.h"
 #include "vector/json/json.h"
@@ -29,16 +27,11 @@ static void describe_syntax(const Scanner *scanner) {
                   scanner->expected, (int)length, at);
 }
 
-bool scanner_report(const Scanner *scanner, const File *file, Input *input, const char *text,
-                    uint64_t offset) {
+bool scanner_report(const Scanner *scanner, Input *input, const char *text, uint64_t offset) {
     if (!scanner->fault_at) return false;
     if (scanner->expected) describe_syntax(scanner);
-    uint64_t line, column;
-    TRY(input_locate(input, offset + (uint64_t)(scanner->fault_at - text), scanner->scratch, &line,
-                     &column, scanner->err));
-    error_context(scanner->err, "file \"%s\", line %" PRIu64 ", column %" PRIu64, file_path(file),
-                  line, column);
-    return false;
+    return input_fail_at(input, offset + (uint64_t)(scanner->fault_at - text), scanner->scratch,
+                         scanner->err);
 }
 
 const char *scan_escaped_string(Scanner *scanner, const char *at) {

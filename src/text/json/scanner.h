@@ -29,8 +29,7 @@ static inline const char *scan_expected(Scanner *scanner, const char *at, const 
 }
 
 // Fills the error for the last failure, with the file and the place. `text` lies at `offset`.
-bool scanner_report(const Scanner *scanner, const File *file, Input *input, const char *text,
-                    uint64_t offset);
+bool scanner_report(const Scanner *scanner, Input *input, const char *text, uint64_t offset);
 
 static inline ALWAYS_INLINE const char *scan_spaces(const char *at) {
     while ((uint8_t)*at <= ' ' && (*at == ' ' || *at == '\n' || *at == '\r' || *at == '\t'))

@@ -147,8 +147,8 @@ static bool read_rows(void *context, uint32_t max_rows, Arena *scratch, Batch *o
         if (reader->rows_left == 0) break;
         const char *end = decode_record(reader);
         if (!end)
-            return scanner_report(scanner, reader->source->file, reader->source->input,
-                                  reader->text, reader->part->offset);
+            return scanner_report(scanner, reader->source->input, reader->text,
+                                  reader->part->offset);
         TRY(store_row(reader, out->row_count, scratch, out, err));
         reader->at = pass_separator(reader, end);
         reader->rows_left--;

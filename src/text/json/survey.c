@@ -1,7 +1,6 @@
 // Workers survey pieces side by side, and then add them to the result in turn.
 #include "text/json/survey.h"
 
-#include <inttypes.h>
 #include <pthread.h>
 
 #include "text/json/piece.h"
@@ -139,14 +138,8 @@ static bool settle_encoding(Surveyor *surveyor, Error *err) {
     PieceFormat *format = &surveyor->format;
     TextEncoding declared = format->encoding;
     if (!encoding_decide(&surveyor->census, declared, &format->encoding, err) &&
-        !format->options->ignores_errors) {
-        uint64_t line, column;
-        TRY(input_locate(format->input, surveyor->census.first_stray, surveyor->work, &line,
-                         &column, err));
-        error_context(err, "file \"%s\", line %" PRIu64 ", column %" PRIu64,
-                      file_path(format->file), line, column);
-        return false;
-    }
+        !format->options->ignores_errors)
+        return input_fail_at(format->input, surveyor->census.first_stray, surveyor->work, err);
     // The keys were taken for UTF-8.
     if (declared == ENCODING_AUTO && format->encoding != ENCODING_UTF8)
         TRY(survey_as(surveyor, format->layout, err));

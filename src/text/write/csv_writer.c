@@ -16,10 +16,6 @@ static bool write_rows(const TextWriter *base, const Batch *batch, bool is_first
 
 // ---- Options
 
-static bool refuse(const FileOptions *options, const char *message) {
-    return FAIL(options->err, SQLSTATE_INVALID_PARAMETER_VALUE, "%s", message);
-}
-
 static bool read_character(FileOptions *options, const char *names, char *out) {
     const FileOption *option;
     const char *text = NULL;
@@ -39,29 +35,12 @@ static bool read_separators(FileOptions *options, CsvStyle *style) {
     style->newline = spellings[NEWLINE_COUNT + newline % NEWLINE_COUNT];
     if (strcmp(style->delimiter, "\\t") == 0) style->delimiter = "\t";
 
-    if (!*style->delimiter) return refuse(options, "the delimiter cannot be empty");
+    if (!*style->delimiter) return options_refuse(options, "the delimiter cannot be empty");
     if (strpbrk(style->delimiter, "\r\n") || strpbrk(style->null, "\r\n"))
-        return refuse(options, "the delimiter and the text for NULL cannot hold a line break");
+        return options_refuse(options,
+                              "the delimiter and the text for NULL cannot hold a line break");
     return !strstr(style->null, style->delimiter) ||
-           refuse(options, "the text for NULL cannot hold the delimiter");
-}
-
-static bool read_force_quote(const WriteRequest *request, Arena *arena, CsvStyle *style,
-                             Error *err) {
-    TextList names = {0};
-    bool *forced = arena_array(arena, request->column_count, sizeof *forced, err);
-    TRY(forced && option_text_list(request->options, "force_quote", &names));
-    style->force_quote = forced;
-    if (names.count == 1 && strcmp(names.items[0], "*") == 0) {
-        memset(forced, true, request->column_count);
-        return true;
-    }
-    for (uint32_t i = 0; i < names.count; i++) {
-        uint32_t column;
-        TRY(write_request_find_column(request, "force_quote", names.items[i], &column, err));
-        forced[column] = true;
-    }
-    return true;
+           options_refuse(options, "the text for NULL cannot hold the delimiter");
 }
 
 static bool read_quoting(const WriteRequest *request, Arena *arena, CsvStyle *style, Error *err) {
@@ -72,10 +51,12 @@ static bool read_quoting(const WriteRequest *request, Arena *arena, CsvStyle *st
     if (!style->escape) style->escape = style->quote;
     if (style->quote && (strchr(style->delimiter, style->quote) ||
                          strchr(style->null, style->quote) || strchr("\r\n", style->quote)))
-        return refuse(
+        return options_refuse(
             options,
             "the quote cannot be a line break, or part of the delimiter or the text for NULL");
-    return read_force_quote(request, arena, style, err);
+    bool *forced = arena_array(arena, request->column_count, sizeof *forced, err);
+    style->force_quote = forced;
+    return forced && write_request_mark_columns(request, "force_quote", forced);
 }
 
 // After a backslash, these would mean something else.
@@ -83,8 +64,8 @@ static bool check_text_delimiter(const FileOptions *options, const char *delimit
     bool is_taken = strchr("\\.", *delimiter) || ascii_is_digit(*delimiter) ||
                     (*delimiter >= 'a' && *delimiter <= 'z');
     return (!delimiter[1] && !is_taken) ||
-           refuse(options, "the delimiter of the text format must be one byte, and not a "
-                           "backslash, a full stop, a digit or a small letter");
+           options_refuse(options, "the delimiter of the text format must be one byte, and not a "
+                                   "backslash, a full stop, a digit or a small letter");
 }
 
 static bool prepare_style(const WriteRequest *request, CsvStyle style, Arena *arena,
@@ -98,8 +79,8 @@ static bool prepare_style(const WriteRequest *request, CsvStyle style, Arena *ar
     TRY(option_bool(options, "escape_formulas", &style.escapes_formulas));
     TRY(input_option_encoding(options, &style.encoding));
     if (style.encoding >= ENCODING_UTF16 || (has_bom && encoding_is_narrow(style.encoding)))
-        return refuse(options,
-                      "the encoding must be utf8, or else latin1 or win1252 without a BOM");
+        return options_refuse(options,
+                              "the encoding must be utf8, or else latin1 or win1252 without a BOM");
 
     CsvWriter *writer = arena_alloc(arena, sizeof *writer, err);
     TRY(*out = writer);

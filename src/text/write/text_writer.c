@@ -78,23 +78,16 @@ static bool read_time_format(FileOptions *options, const char *names, Arena *are
                              TimeFormat *out) {
     const char *text = NULL;
     TRY(option_text(options, names, &text));
-    return !text || time_format_from_specifiers((TextCursor){text, text + strlen(text)}, arena, out,
-                                                options->err);
+    return !text || time_format_from_specifiers(cursor_over(text), arena, out, options->err);
 }
 
 static TimeFields fields_of(Type type, int64_t value, const TimeZone *session_zone) {
     bool has_zone = type.id == TYPE_TIMESTAMPTZ;
-    TimeFields fields = {.has_zone = has_zone, .zone = has_zone ? session_zone : NULL};
-    fields.state = time_zone_state(fields.zone, value);
-    if (type.id == TYPE_DATE) {
-        fields.days = (int32_t)value;
-    } else {
-        int64_t time = timestamp_time(value) + fields.state->offset;
-        fields.days = timestamp_date(value) + timestamp_date(time);
-        fields.time = timestamp_time(time);
-    }
-    fields.date = calendar_from_days(fields.days);
-    return fields;
+    if (type.id != TYPE_DATE)
+        return time_fields_of(value, has_zone, has_zone ? session_zone : NULL);
+    int32_t days = (int32_t)value; // It may lie beyond the last timestamp.
+    return (TimeFields){
+        .date = calendar_from_days(days), .days = days, .state = time_zone_state(NULL, 0)};
 }
 
 // Turns a column of dates or timestamps into text.

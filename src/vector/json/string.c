@@ -2,8 +2,6 @@
 #include "base/code_point.h"
 #include "vector/json/scan.h"
 
-enum { HIGH_SURROGATES = 0xD800, LOW_SURROGATES = 0xDC00, SURROGATES_END = 0xE000 };
-
 static const char escape_letters[] = "\"\\bfnrt/";
 static const char escaped_characters[] = "\"\\\b\f\n\r\t/";
 enum { SHORT_ESCAPES = sizeof escape_letters - 1 };
@@ -27,20 +25,19 @@ int32_t json_take_escape(TextCursor *text) {
         return escaped_characters[letter - escape_letters];
     }
     int32_t high = take_code_unit(text);
-    if (high < HIGH_SURROGATES || high >= LOW_SURROGATES) return high;
+    if (!is_high_surrogate((uint32_t)high)) return high;
     TextCursor ahead = *text;
     int32_t low = take_code_unit(&ahead);
-    if (low < LOW_SURROGATES || low >= SURROGATES_END) return high;
+    if (!is_low_surrogate((uint32_t)low)) return high;
     *text = ahead;
-    return 0x10000 + ((high - HIGH_SURROGATES) << 10) + (low - LOW_SURROGATES);
+    return (int32_t)code_point_of_pair((uint32_t)high, (uint32_t)low);
 }
 
 bool json_check_code_point(int32_t code_point, Error *err) {
     if (code_point == 0)
         return FAIL(err, SQLSTATE_UNTRANSLATABLE_CHARACTER,
                     "unsupported Unicode escape sequence: \\u0000 cannot be converted to text");
-    if (code_point > 0 && (code_point < HIGH_SURROGATES || code_point >= SURROGATES_END))
-        return true;
+    if (code_point > 0 && !is_surrogate((uint32_t)code_point)) return true;
     return FAIL(err, SQLSTATE_INVALID_TEXT_REPRESENTATION,
                 "invalid input syntax for type json: a Unicode surrogate has no partner");
 }

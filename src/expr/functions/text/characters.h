@@ -74,10 +74,6 @@ static inline void append_repeated(Buffer *out, char byte, size_t count) {
     out->length += count;
 }
 
-static inline bool is_surrogate(uint32_t character) {
-    return character >= 0xD800 && character <= 0xDFFF;
-}
-
 // The code point at `*at`, which moves past it.
 static inline uint32_t read_character(const char **at, const char *end) {
     uint32_t character = (uint8_t) * (*at)++;

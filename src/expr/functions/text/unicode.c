@@ -54,13 +54,12 @@ static bool read_code_point(TextCursor *text, uint32_t *out, Error *err) {
 }
 
 static bool read_escape(TextCursor *text, uint32_t *out, Error *err) {
-    enum { FIRST_HIGH = 0xD800, FIRST_LOW = 0xDC00 };
     TRY(read_code_point(text, out, err));
     if (!is_surrogate(*out)) return true;
     uint32_t low = 0;
-    TRY(*out >= FIRST_LOW || !cursor_accept(text, '\\') || read_code_point(text, &low, err));
-    *out = 0x10000 + ((*out - FIRST_HIGH) << 10) + (low - FIRST_LOW);
-    return (is_surrogate(low) && low >= FIRST_LOW) ||
+    TRY(is_low_surrogate(*out) || !cursor_accept(text, '\\') || read_code_point(text, &low, err));
+    *out = code_point_of_pair(*out, low);
+    return is_low_surrogate(low) ||
            FAIL(err, SQLSTATE_SYNTAX_ERROR, "invalid Unicode surrogate pair");
 }
 

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/random.h>
 
 #include "io/system.h"
 #include "lake/iceberg/metadata/metadata_json.h"
@@ -193,8 +192,7 @@ bool lake_commit(const LakePlace *place, const LakeVersion *base, const LakeChan
                  Arena *arena, LakeCommit *out, Error *err) {
     *out = (LakeCommit){0};
     Committing committing = {place, base, changes, .commit = out, .arena = arena, .err = err};
-    if (getrandom(committing.random, sizeof committing.random, 0) != sizeof committing.random)
-        return io_fail("get random numbers for", place->folder, err);
+    TRY(random_fill(committing.random, sizeof committing.random, err));
     TRY(base ? continue_table(&committing) : start_table(&committing));
     LakeVersion *next = &committing.next;
     next->updated_ms = MAX(changes->time_ms, next->updated_ms); // The clock may have been set back.

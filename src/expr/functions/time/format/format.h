@@ -109,6 +109,19 @@ typedef struct TimeFields {
     const ZoneState *state;
 } TimeFields;
 
+// The timestamp is finite. `zone` is NULL unless it `has_zone`.
+static inline TimeFields time_fields_of(int64_t timestamp, bool has_zone, const TimeZone *zone) {
+    const ZoneState *state = time_zone_state(zone, timestamp);
+    int64_t time = timestamp_time(timestamp) + state->offset;
+    int32_t days = timestamp_date(timestamp) + timestamp_date(time);
+    return (TimeFields){.has_zone = has_zone,
+                        .date = calendar_from_days(days),
+                        .days = days,
+                        .time = timestamp_time(time),
+                        .zone = zone,
+                        .state = state};
+}
+
 // Returns the end of what it wrote. NULL if the format asks an interval for what only dates have.
 char *time_format_write(const TimeFormat *format, const TimeFields *fields, char *out);
 

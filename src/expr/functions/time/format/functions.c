@@ -76,16 +76,7 @@ static TimeFields interval_fields(Interval interval) {
 
 static TimeFields timestamp_fields(const Call *call, int64_t timestamp) {
     bool has_zone = call->args[VALUE_ARG].type.id == TYPE_TIMESTAMPTZ;
-    const TimeZone *zone = has_zone ? call_zone(call) : NULL;
-    const ZoneState *state = time_zone_state(zone, timestamp);
-    int64_t time = timestamp_time(timestamp) + state->offset;
-    int32_t days = timestamp_date(timestamp) + timestamp_date(time);
-    return (TimeFields){.has_zone = has_zone,
-                        .date = calendar_from_days(days),
-                        .days = days,
-                        .time = timestamp_time(time),
-                        .zone = zone,
-                        .state = state};
+    return time_fields_of(timestamp, has_zone, has_zone ? call_zone(call) : NULL);
 }
 
 static bool set_text(const Call *call, size_t row, const char *text, size_t length) {
