@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-#include "catalog/catalog.h"
+#include "catalog/schema.h"
 #include "io/glob.h"
 
 typedef struct Datastore {
@@ -77,8 +77,10 @@ MUST_USE bool datastore_list_tables(const IoContext *io, const Datastore *datast
 MUST_USE bool catalog_read_files(const CatalogSession *session, const FileRequest *request,
                                  TableFiles found, Arena *arena, const Table **out, Error *err);
 
+// Appends its schemas.
+MUST_USE bool datastore_list_schemas(const CatalogSession *session, const Datastore *datastore,
+                                     Arena *arena, CatalogSchemas *out, Error *err);
+
 // These give NULL if the schema is no datastore's, and the second unless it holds the plain files.
-struct CatalogSchema;
-const Datastore *schema_datastore(const CatalogSession *session,
-                                  const struct CatalogSchema *schema);
-const Datastore *schema_files(const CatalogSession *session, const struct CatalogSchema *schema);
+const Datastore *schema_datastore(const CatalogSession *session, const CatalogSchema *schema);
+const Datastore *schema_files(const CatalogSession *session, const CatalogSchema *schema);

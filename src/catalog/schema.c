@@ -235,24 +235,39 @@ bool catalog_lookup_path(const CatalogSession *session, Arena *arena, CatalogSch
     return true;
 }
 
+bool datastore_list_schemas(const CatalogSession *session, const Datastore *datastore, Arena *arena,
+                            CatalogSchemas *out, Error *err) {
+    CatalogSchema schema;
+    TRY(open_datastore(session, datastore, &schema, err));
+    TRY(schema.readings ? foreign_list_schemas(session, &schema, arena, out, err)
+                        : ARRAY_PUSH(arena, out, schema, err));
+    if (!schema.transaction) return true;
+    const StoredObject *public = schema.object;
+    StoredObjects objects = transaction_objects(schema.transaction);
+    for (uint32_t i = 0; i < objects.count; i++) {
+        schema.object = objects.items[i];
+        schema.name = schema.object->name;
+        if (schema.object->kind == OBJECT_SCHEMA && schema.object != public)
+            TRY(ARRAY_PUSH(arena, out, schema, err));
+    }
+    return true;
+}
+
+bool catalog_list_default_schemas(const CatalogSession *session, Arena *arena, CatalogSchemas *out,
+                                  Error *err) {
+    const Catalog *catalog = session->catalog;
+    *out = (CatalogSchemas){0};
+    return catalog->datastores.count == 0 ||
+           datastore_list_schemas(session, &catalog->datastores.items[catalog->default_index],
+                                  arena, out, err);
+}
+
 bool catalog_list_schemas(const CatalogSession *session, Arena *arena, CatalogSchemas *out,
                           Error *err) {
     *out = (CatalogSchemas){0};
-    for (uint32_t i = 0; i < session->catalog->datastores.count; i++) {
-        CatalogSchema schema;
-        TRY(open_datastore(session, &session->catalog->datastores.items[i], &schema, err));
-        TRY(schema.readings ? foreign_list_schemas(session, &schema, arena, out, err)
-                            : ARRAY_PUSH(arena, out, schema, err));
-        if (!schema.transaction) continue;
-        const StoredObject *public = schema.object;
-        StoredObjects objects = transaction_objects(schema.transaction);
-        for (uint32_t j = 0; j < objects.count; j++) {
-            schema.object = objects.items[j];
-            schema.name = schema.object->name;
-            if (schema.object->kind == OBJECT_SCHEMA && schema.object != public)
-                TRY(ARRAY_PUSH(arena, out, schema, err));
-        }
-    }
+    for (uint32_t i = 0; i < session->catalog->datastores.count; i++)
+        TRY(datastore_list_schemas(session, &session->catalog->datastores.items[i], arena, out,
+                                   err));
     return true;
 }
 

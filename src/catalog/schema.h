@@ -65,6 +65,10 @@ MUST_USE bool catalog_search_path(const CatalogSession *session, Arena *arena, C
 MUST_USE bool catalog_lookup_path(const CatalogSession *session, Arena *arena, CatalogSchemas *out,
                                   Error *err);
 
+// Those of the default datastore.
+MUST_USE bool catalog_list_default_schemas(const CatalogSession *session, Arena *arena,
+                                           CatalogSchemas *out, Error *err);
+
 // Those of every datastore.
 MUST_USE bool catalog_list_schemas(const CatalogSession *session, Arena *arena, CatalogSchemas *out,
                                    Error *err);

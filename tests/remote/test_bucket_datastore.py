@@ -209,5 +209,17 @@ def test_a_server_starts_while_a_bucket_is_down_unless_that_is_the_default(
     client = start_server(config=config.replace("datastores:\n", old)).connect()
     assert client.value("CREATE TABLE own AS SELECT 1; FROM own") == "1"
     assert client.error("FROM old.t").sqlstate == "58030"
+
+    warnings = []
+    client.pgconn.notice_handler = lambda notice: warnings.append(notice.error_message.decode())
+    tables = "SELECT string_agg(tablename, ' ' ORDER BY tablename) FROM pg_tables"
+    tables += " WHERE schemaname <> 'pg_catalog'"
+    assert client.value(tables) == "own"
+    assert len(warnings) == 1 and "some tables are not listed" in warnings[0]
+    client.execute("ANALYZE")
+
     bucket_store.proxy.reset()
     assert client.value("FROM old.t") == "7"
+    assert client.value(tables) == "own t"
+    bucket_store.proxy.inject(refuse, times=None)  # Its log is at hand now, but not its files.
+    assert client.value(tables).startswith("own") and len(warnings) == 2

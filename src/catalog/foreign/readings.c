@@ -175,6 +175,13 @@ bool readings_list(Readings *readings, const CatalogSession *session, const Kept
 }
 
 // The connection's own thread takes the inventory first, so no worker sends a warning.
+bool warn_of_unlisted(const CatalogSession *session, Error *err) {
+    Error warning = *err;
+    memcpy(warning.sqlstate, SQLSTATE_WARNING, sizeof warning.sqlstate);
+    error_context(&warning, "some tables are not listed");
+    return notifier_send(session->notifier, &warning, err);
+}
+
 bool readings_survey(Readings *readings, const CatalogSession *session, const KeptEntry *schema,
                      const KeptListing **out, Error *err) {
     static const KeptListing nothing = {0};
@@ -186,10 +193,7 @@ bool readings_survey(Readings *readings, const CatalogSession *session, const Ke
     bool has_warned = !pin || pin->has_warned;
     if (pin) pin->has_warned = true;
     pthread_mutex_unlock(&readings->lock);
-    Error warning = *err;
-    memcpy(warning.sqlstate, SQLSTATE_WARNING, sizeof warning.sqlstate);
-    error_context(&warning, "some tables are not listed");
-    return has_warned || notifier_send(session->notifier, &warning, err);
+    return has_warned || warn_of_unlisted(session, err);
 }
 
 bool readings_pin_table(Readings *readings, const CatalogSession *session, const KeptEntry *table,

@@ -33,6 +33,9 @@ MUST_USE bool readings_list(Readings *readings, const CatalogSession *session,
 MUST_USE bool readings_survey(Readings *readings, const CatalogSession *session,
                               const KeptEntry *schema, const KeptListing **out, Error *err);
 
+// Sends that warning, with `err` as its reason.
+MUST_USE bool warn_of_unlisted(const CatalogSession *session, Error *err);
+
 // Fixes the table's state for the rest of the transaction.
 MUST_USE bool readings_pin_table(Readings *readings, const CatalogSession *session,
                                  const KeptEntry *table, Error *err);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/stable_sort.h"
+#include "catalog/datastore.h"
 #include "catalog/foreign/readings.h"
 #include "catalog/inventory/inventory.h"
 #include "catalog/system/system.h"
@@ -48,6 +49,15 @@ const ListedRelation *listed_relation_of(const Catalog *catalog, const ListedObj
 
 // ---- Schemas
 
+// After a failure to list something of the datastore's. A bucket that is down should keep only its
+// own tables from being listed, unless it is the default datastore.
+static bool do_without(const CatalogSession *session, const Datastore *datastore, Error *err) {
+    const Catalog *catalog = session->catalog;
+    TRY(datastore && datastore != &catalog->datastores.items[catalog->default_index]);
+    return path_is_url(datastore->folder) && !error_ends_statement(err) &&
+           warn_of_unlisted(session, err);
+}
+
 static bool finds_schema(const CatalogSession *session, const char *text,
                          const CatalogSchema *schema, bool *out, Error *err) {
     AstName name = name_quoted(text);
@@ -74,8 +84,12 @@ static bool name_schema(const CatalogSession *session, const CatalogSchema *sche
 
 static bool gather_schemas(const CatalogSession *session, Arena *arena, ListedObjects *out,
                            Error *err) {
-    CatalogSchemas schemas;
-    TRY(catalog_list_schemas(session, arena, &schemas, err));
+    CatalogSchemas schemas = {0};
+    for (uint32_t i = 0; i < session->catalog->datastores.count; i++) {
+        const Datastore *datastore = &session->catalog->datastores.items[i];
+        TRY(datastore_list_schemas(session, datastore, arena, &schemas, err) ||
+            do_without(session, datastore, err));
+    }
     TRY(ARRAY_PUSH(arena, &schemas, pg_catalog_schema, err));
     TRY(ARRAY_PUSH(arena, &schemas, (CatalogSchema){.name = INFORMATION_SCHEMA}, err));
     if (session->temp) TRY(ARRAY_PUSH(arena, &schemas, temporary_schema, err));
@@ -96,7 +110,8 @@ static bool gather_schemas(const CatalogSession *session, Arena *arena, ListedOb
 static bool gather_relations(const CatalogSession *session, const ListedSchema *schema,
                              Arena *arena, ListedObjects *out, Error *err) {
     CatalogRelations relations = {0};
-    TRY(schema_list_relations(session, &schema->schema, arena, &relations, err));
+    TRY(schema_list_relations(session, &schema->schema, arena, &relations, err) ||
+        do_without(session, schema_datastore(session, &schema->schema), err));
     for (uint32_t i = 0; i < relations.count; i++) {
         const CatalogRelation *relation = &relations.items[i];
         ListedRelation listed = {.oid = relation_oid(session->catalog, relation),

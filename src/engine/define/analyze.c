@@ -48,13 +48,10 @@ static bool analyze_table(Statement *statement, const CatalogRelation *table, Er
 
 static bool list_default_datastore(const Statement *statement, CatalogRelations *out, Error *err) {
     const CatalogSession *session = &statement->catalog;
-    CatalogSchema public;
     CatalogSchemas schemas;
-    TRY(catalog_find_datastore(session, NULL, &public, err));
-    TRY(catalog_list_schemas(session, statement->arena, &schemas, err));
+    TRY(catalog_list_default_schemas(session, statement->arena, &schemas, err));
     for (uint32_t i = 0; i < schemas.count; i++)
-        if (schemas.items[i].transaction == public.transaction)
-            TRY(schema_list_relations(session, &schemas.items[i], statement->arena, out, err));
+        TRY(schema_list_relations(session, &schemas.items[i], statement->arena, out, err));
     return true;
 }
 
