@@ -16,6 +16,7 @@ from tarn._frames import is_tabular
 from tarn._library import library_path
 from tarn._parameters import Parameters
 from tarn._query import Query, start_query
+from tarn._sql_text import quote_name
 from tarn._variables import callers_variables
 
 
@@ -158,8 +159,7 @@ class Connection(dbapi.Connection):
             cursor.adbc_ingest(name, data, mode="replace", temporary=True)
 
     def unregister(self, name: str) -> None:
-        quoted = name.replace('"', '""')
-        self.execute(f'DROP TABLE pg_temp."{quoted}"')
+        self.execute(f"DROP TABLE pg_temp.{quote_name(name)}")
 
     def interrupt(self) -> None:
         """Cancels what the connection is running. Any thread may call it."""

@@ -87,7 +87,9 @@ def _from_pandas(frame: pandas.DataFrame) -> pa.Table:
         for level, name in enumerate(frame.index.names):
             names.append(f"level_{level}" if name is None else name)
             columns.append(frame.index.get_level_values(level).to_series())
-    return pa.table([_from_series(column) for column in columns], _apart(list(map(str, names))))
+    return pa.table(
+        [_from_series(column) for column in columns], distinct_names(list(map(str, names)))
+    )
 
 
 def _from_series(column: pandas.Series[Any]) -> pa.Array | pa.ChunkedArray:
@@ -100,7 +102,9 @@ def _from_series(column: pandas.Series[Any]) -> pa.Array | pa.ChunkedArray:
 
 
 def _for_frames(table: pa.Table) -> pa.Table:
-    return pa.table([_plain(column) for column in table.columns], _apart(table.column_names))
+    return pa.table(
+        [_plain(column) for column in table.columns], distinct_names(table.column_names)
+    )
 
 
 def _plain(column: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
@@ -111,7 +115,7 @@ def _plain(column: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     return column if plain_type == column.type else pa.array(to_values(column), plain_type)
 
 
-def _apart(names: list[str]) -> list[str]:
+def distinct_names(names: list[str]) -> list[str]:
     """`count(*), count(x)` gives two columns of one name. They become count and count_1."""
     taken, result = set(names), list[str]()
     for name in names:

@@ -3,33 +3,18 @@
 import os
 import re
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
 import pyarrow as pa
 
 from tarn._errors import bad_value, misuse
+from tarn._sql_text import placeholders
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 
 _PLAIN_TYPES = {type(None), bool, int, float, str, bytes, list, tuple, dict}
-
-# Placeholders, words and semicolons, and whatever may hold their characters without being one.
-_TOKEN = re.compile(
-    r"""
-      [eE]'(?:[^'\\]|\\.|'')*'
-    | '[^']*'
-    | (?P<tag>\$(?:[^\W\d]\w*)?\$).*?(?P=tag)
-    | (?P<word>[^\W\d][\w$]* | "[^"]*")
-    | --[^\r\n]*
-    | (?P<comment>/\*)
-    | (?P<placeholder>\?|\$\w+)
-    | ;
-    """,
-    re.VERBOSE | re.DOTALL,
-)
-_COMMENT_MARK = re.compile(r"/\*|\*/")
 
 
 def bind(sql: str, rows: Sequence[Parameters]) -> tuple[str, pa.RecordBatch | None]:
@@ -48,54 +33,16 @@ def bind(sql: str, rows: Sequence[Parameters]) -> tuple[str, pa.RecordBatch | No
 
 def number_question_marks(sql: str) -> str:
     """Beside a `$1`, a question mark is left to be an operator of jsonb."""
-    found = list(_placeholders(sql))
+    found = list(placeholders(sql))
     if any(each[0] != "?" for each in found):
         return sql
     return _replace(sql, [(each, number) for number, each in enumerate(found, 1)])
 
 
 def _number_names(sql: str) -> tuple[str, list[str]]:
-    found = [each for each in _placeholders(sql) if each[0] != "?"]
+    found = [each for each in placeholders(sql) if each[0] != "?"]
     names = list(dict.fromkeys(each[0][1:] for each in found))
     return _replace(sql, [(each, names.index(each[0][1:]) + 1) for each in found]), names
-
-
-def split_statements(sql: str) -> list[str]:
-    """The parts between semicolons that have more than comments."""
-    ends = [token.start() for token in _tokens(sql) if token[0] == ";"]
-    parts = (sql[start + 1 : end] for start, end in zip([-1, *ends], [*ends, None], strict=True))
-    return [part for part in parts if not _is_blank(part)]
-
-
-def _is_blank(sql: str) -> bool:
-    while (sql := sql.lstrip()).startswith(("--", "/*")):
-        sql = sql[_end_of_comment(sql, 0) :] if sql[0] == "/" else sql.partition("\n")[2]
-    return not sql
-
-
-def words(sql: str) -> Iterator[re.Match[str]]:
-    """Keywords and names, with any quotes."""
-    return (token for token in _tokens(sql) if token["word"])
-
-
-def _placeholders(sql: str) -> Iterator[re.Match[str]]:
-    return (token for token in _tokens(sql) if token["placeholder"])
-
-
-def _tokens(sql: str) -> Iterator[re.Match[str]]:
-    position = 0
-    while token := _TOKEN.search(sql, position):
-        position = _end_of_comment(sql, token.start()) if token["comment"] else token.end()
-        yield token
-
-
-def _end_of_comment(sql: str, start: int) -> int:
-    depth = 0
-    for mark in _COMMENT_MARK.finditer(sql, start):
-        depth += 1 if mark[0] == "/*" else -1
-        if depth == 0:
-            return mark.end()
-    return len(sql)
 
 
 def _replace(sql: str, numbered: list[tuple[re.Match[str], int]]) -> str:

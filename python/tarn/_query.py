@@ -10,8 +10,9 @@ import pyarrow as pa
 
 from tarn._display import as_text
 from tarn._frames import Conversions
-from tarn._parameters import Parameters, split_statements, words
+from tarn._parameters import Parameters
 from tarn._result import Row
+from tarn._sql_text import split_statements, words
 from tarn._types import to_rows
 from tarn._variables import frames_named_in, registered
 

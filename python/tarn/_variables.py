@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from adbc_driver_manager import Error
 
 from tarn._frames import is_tabular
-from tarn._parameters import words
+from tarn._sql_text import words
 
 if TYPE_CHECKING:
     from tarn._connection import Connection

@@ -30,7 +30,8 @@ except ModuleNotFoundError as error:
     message = "tarn.ray needs Ray: install tarn with the extra [ray], or pip install 'ray[data]'"
     raise ModuleNotFoundError(message, name="ray") from None
 
-from tarn.ray._statement import only_statement, quote_name, quote_text, run
+from tarn._sql_text import quote_name, quote_text
+from tarn.ray._statement import only_statement, run
 from tarn.ray._worker import to_block
 
 if TYPE_CHECKING:

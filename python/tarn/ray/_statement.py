@@ -11,7 +11,8 @@ import pyarrow as pa
 from tarn._connection import connect
 from tarn._errors import misuse
 from tarn._interrupt import while_waiting
-from tarn._parameters import Parameters, split_statements
+from tarn._parameters import Parameters
+from tarn._sql_text import split_statements
 from tarn._tasks import scheduled_by
 from tarn.ray._progress import is_watched
 from tarn.ray._resources import check_resources, choose_resources
@@ -57,11 +58,3 @@ def only_statement(sql: str) -> str:
     if len(statements) != 1:
         raise misuse(f"the text must hold one statement, not {len(statements)}", "42601")
     return statements[0]
-
-
-def quote_name(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
-def quote_text(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"

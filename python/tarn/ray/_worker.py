@@ -1,6 +1,5 @@
 """What runs in a Ray worker. Its process keeps one engine, and so its pool and its column cache."""
 
-import itertools
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ import ray
 from adbc_driver_manager import Error
 
 from tarn._connection import Connection, connect
+from tarn._frames import distinct_names
 from tarn._tasks import Outputs, TaskError, run_task
 
 # A task's outputs lie outside the engine's budget until Ray has stored them.
@@ -76,9 +76,4 @@ def to_values(outputs: Outputs, gives_block: bool) -> list[Any]:
 
 def to_block(table: pa.Table) -> pa.Table:
     """A Dataset's columns must differ in name, so a second `a` becomes `a_1`."""
-    names: list[str] = []
-    for name in table.column_names:
-        others = (f"{name}_{number}" for number in itertools.count(1))
-        unused = (other for other in others if other not in [*names, *table.column_names])
-        names.append(next(unused) if name in names else name)
-    return table.rename_columns(names)
+    return table.rename_columns(distinct_names(table.column_names))
