@@ -64,7 +64,7 @@ def random_grouping(rng):
 def test_limited_groups_are_exact_and_the_best(seed, tmp_path, start_server):
     rng = random.Random(seed)
     oracle = write_table(seed, tmp_path / "t.parquet")
-    client = start_server(workers=4).connect()
+    client = start_server(workers=9).connect()
     for _ in range(14):
         grouping, key_count = random_grouping(rng)
         groups = as_text(oracle, f"{grouping} ORDER BY ALL DESC NULLS FIRST")
@@ -74,7 +74,7 @@ def test_limited_groups_are_exact_and_the_best(seed, tmp_path, start_server):
             settings = {
                 "batch_rows": rng.choice([2048, 257, 64]),
                 "morsel_rows": rng.choice([400, 2000, 16_000, 16_000]),
-                "max_workers": rng.randint(1, 4),
+                "max_workers": rng.choice([1, 2, 3, 9, 9]),
                 "aggregate_strategy": rng.choice(["auto"] * 5 + ["radix", "hash"]),
                 "rewrites": rng.choice(["on"] * 7 + ["off"]),
             }

@@ -4,7 +4,8 @@
 // gains too little. Each partition is then finished in the cache by one task and streamed on.
 // Beyond the operator's allowance, partitions go to disk, and one whose groups do not fit is split.
 //
-// group_sink.c takes the rows, group_source.c gives the groups, and this is what they share.
+// group_sink.c takes the rows, group_finish.c brings the tasks together, group_source.c gives the
+// groups, and this is what they share.
 #pragma once
 
 #include "exec/aggregate/aggregate_set.h"
@@ -62,6 +63,8 @@ typedef struct GroupBy {
     GroupPartitions **partitions; // Of each task.
     uint32_t task_count;
     const GroupTable *only_table; // Holds every group, if nothing was partitioned.
+    const GroupGate *closed_gate; // Any task's, for those that close late.
+    uint32_t merged_width;        // While gated tasks merge: how many have become one so far.
     AggregateJobs jobs;
 
     bool read_input_twice;
@@ -79,6 +82,9 @@ extern const SourceOps group_source;
 // Adds groups that were combined elsewhere, laid out as the table's own rows.
 MUST_USE bool group_by_merge(const GroupBy *group_by, GroupTable *table, RowSpan rows,
                              const GroupHeap *heap, Arena *scratch, Error *err);
+
+// As SinkOps.finish.
+MUST_USE bool group_finish(Op *const *ops, uint32_t task_count, FinishPhase *phase, Error *err);
 
 // ---- group_task.c: how a task of the sink empties its table, and stays within the allowance.
 

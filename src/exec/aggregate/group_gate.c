@@ -134,6 +134,15 @@ static bool drop_closed_groups(GroupGate *gate, GroupTable *table, const Survey 
     return true;
 }
 
+static bool open_for_leaders(GroupGate *gate, const Survey *survey, Standing standing, Arena *arena,
+                             Error *err) {
+    TRY(gate->tallies = arena_array(arena, GATE_BUCKETS, sizeof(uint64_t), err));
+    for (size_t group = 0; group < survey->count; group++)
+        if (survey->scores[group] > standing.best_of_rest)
+            gate->tallies[bucket_of(survey, group)] = GATE_OPEN;
+    return true;
+}
+
 bool group_gate_try_closing(GroupGates *gates, GroupGate *gate, GroupTable *table, bool is_of_use,
                             const Op *op, Error *err) {
     size_t count = group_count(table);
@@ -154,11 +163,22 @@ bool group_gate_try_closing(GroupGates *gates, GroupGate *gate, GroupTable *tabl
         gate->trial_doublings++;
         return true;
     } else {
-        TRY(gate->tallies = arena_array(op->arena, GATE_BUCKETS, sizeof(uint64_t), err));
-        for (size_t group = 0; group < count; group++)
-            if (survey.scores[group] > standing.best_of_rest)
-                gate->tallies[bucket_of(&survey, group)] = GATE_OPEN;
+        TRY(open_for_leaders(gate, &survey, standing, op->arena, err));
     }
+    return drop_closed_groups(gate, table, &survey, op->scratch, err);
+}
+
+bool group_gate_close_late(const GroupGates *gates, const GroupGate *closed, GroupGate *gate,
+                           GroupTable *table, const Op *op, Error *err) {
+    // So few groups are quicker to merge than tallies, and no winner is lost among them.
+    if (group_count(table) < gates->trial_groups / 8 + 1) return true;
+    Survey survey;
+    TRY(survey_table(gates, table, op->scratch, &survey, err));
+    Standing standing = {.best_of_rest = UINT64_MAX}; // Without a ranking there are no leaders.
+    if (gates->is_ranked) TRY(find_standing(gates, &survey, op->scratch, &standing, err));
+    TRY(open_for_leaders(gate, &survey, standing, op->arena, err));
+    for (size_t bucket = 0; bucket < GATE_BUCKETS; bucket++)
+        gate->tallies[bucket] |= closed->tallies[bucket] & GATE_OPEN;
     return drop_closed_groups(gate, table, &survey, op->scratch, err);
 }
 

@@ -57,6 +57,11 @@ static inline bool group_gates_await_verdict(const GroupGates *gates) {
 MUST_USE bool group_gate_try_closing(GroupGates *gates, GroupGate *gate, GroupTable *table,
                                      bool is_of_use, const Op *op, Error *err);
 
+// For a task whose input has ended during its trial, after another task's gate has `closed`. It
+// leaves open what that one does, and the buckets of its own leaders.
+MUST_USE bool group_gate_close_late(const GroupGates *gates, const GroupGate *closed,
+                                    GroupGate *gate, GroupTable *table, const Op *op, Error *err);
+
 // For a task that has to move its groups to partitions before the verdict, which there will then
 // never be. Says whether it may; if so, those that `table` still has will be exact.
 MUST_USE bool group_gate_give_way(GroupGates *gates, GroupGate *gate, GroupTable *table,
