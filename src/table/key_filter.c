@@ -27,30 +27,35 @@ static bool bitmap_fits(Type type, Bounds bounds, uint64_t key_count, double sca
     return is_small || span <= (Int128)key_count * MAX_BITMAP_BITS_PER_KEY;
 }
 
-bool key_filter_init(KeyFilter *filter, Type type, Bounds bounds, uint64_t key_count,
-                     double scan_rows, size_t most_bytes, uint64_t seed, Arena *arena, Error *err) {
+size_t key_filter_init(KeyFilter *filter, Type type, Bounds bounds, uint64_t key_count,
+                       double scan_rows, size_t most_bytes, uint64_t seed) {
     *filter = (KeyFilter){.is_empty = key_count == 0, .bounds = bounds};
-    if (filter->is_empty) return true;
+    if (filter->is_empty) return 0;
     if (bitmap_fits(type, bounds, key_count, scan_rows) &&
         (size_t)(bounds.max - bounds.min) / 8 <= most_bytes) {
         uint32_t size = (uint32_t)(bounds.max - bounds.min) + 1;
-        if ((double)key_count * MIN_ROWS_PER_BITMAP_KEY > scan_rows) return true;
+        if ((double)key_count * MIN_ROWS_PER_BITMAP_KEY > scan_rows) return 0;
         filter->bitmap = (RangeBitmap){.base = (uint64_t)bounds.min, .size = size};
-        TRY(filter->bitmap.bits = arena_array(arena, size / 32 + 1, sizeof(uint32_t), err));
-        return true;
+        return (size / 32 + 1) * sizeof(uint32_t);
     }
-    if ((double)key_count * MIN_ROWS_PER_BLOOM_KEY > scan_rows) return true;
+    if ((double)key_count * MIN_ROWS_PER_BLOOM_KEY > scan_rows) return 0;
     // A small filter is made sparser, since it stays in L1 either way.
     unsigned word_bits =
         log2_up(MAX(key_count * BLOOM_BITS_PER_KEY / 64, MIN(key_count + 1, 1024)));
     // Half as many bits still reject most rows.
     if (sizeof(uint64_t) << word_bits > most_bytes && word_bits > 1) word_bits--;
-    if (sizeof(uint64_t) << word_bits > most_bytes) return true;
+    if (sizeof(uint64_t) << word_bits > most_bytes) return 0;
     filter->bloom.seed = seed;
     filter->bloom.shift = 64 - word_bits;
     filter->bloom.is_large = sizeof(uint64_t) << word_bits > machine()->l2_bytes;
-    TRY(filter->bloom.words = arena_array(arena, (size_t)1 << word_bits, sizeof(uint64_t), err));
-    return true;
+    return sizeof(uint64_t) << word_bits;
+}
+
+void key_filter_place(KeyFilter *filter, void *memory) {
+    if (filter->bitmap.size > 0)
+        filter->bitmap.bits = memory;
+    else
+        filter->bloom.words = memory;
 }
 
 static uint64_t *hash_values(const Bloom *bloom, const Vector *flat, size_t count, Arena *scratch,

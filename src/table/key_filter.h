@@ -25,10 +25,13 @@ typedef struct KeyFilterMemo {
 bool key_filter_supports(Type type);
 
 // `bounds` hold for all `key_count` keys, and `scan_rows` is about how many rows will be tested.
-// The filter gets a set only if that would pay, and fits in `most_bytes`.
-MUST_USE bool key_filter_init(KeyFilter *filter, Type type, Bounds bounds, uint64_t key_count,
-                              double scan_rows, size_t most_bytes, uint64_t seed, Arena *arena,
-                              Error *err);
+// Returns the bytes that the filter's set needs. It has none unless that would pay, and fit in
+// `most_bytes`.
+size_t key_filter_init(KeyFilter *filter, Type type, Bounds bounds, uint64_t key_count,
+                       double scan_rows, size_t most_bytes, uint64_t seed);
+
+// Gives the set its memory, which must be zeros when the first key is added.
+void key_filter_place(KeyFilter *filter, void *memory);
 
 static inline bool key_filter_has_set(const KeyFilter *filter) {
     return filter->bitmap.bits || filter->bloom.words;

@@ -85,44 +85,128 @@ static bool place_block(Op *op, uint64_t index, Error *err) {
     return true;
 }
 
-static void sum_counters(const Join *join, HashTable *table) {
-    size_t rank = 0;
-    for (uint32_t row = 0; row < join->row_count; rank++) {
-        row += table->first_rows[rank];
-        table->first_rows[rank] = row;
-    }
-    table->first_rows[rank] = join->row_count;
+// ---- Running totals
+
+static size_t part_count(const RunningTotals *totals) {
+    return divide_up(totals->count, totals->part_length);
 }
 
-static bool plan_rows(const Operator *shared, Join *join, FinishPhase *phase, Error *err) {
-    HashTable *table = join->state;
-    uint32_t key_count = join_kernels()->rank_words(&table->dense);
-    table->dense.is_full = key_count == table->dense.size;
-    join->payload_offset = 0;
-    join->row_words = join->needs_one_match ? 0 : row_words(&join->payload);
-    TRY(join_reserve_rows(join, err));
-    if (key_count < join->row_count && !join->needs_one_match) {
-        table->keys_repeat = true;
-        table->probed_bytes += key_count * sizeof(uint32_t);
-        TRY(table->first_rows = arena_array(shared->arena, key_count + 1, sizeof(uint32_t), err));
-        *phase = (FinishPhase){.count = join->blocks.count, .run = count_block};
-    } else if (join->row_words > 0) {
-        *phase = (FinishPhase){.count = join->blocks.count, .run = place_block};
-    }
+static size_t length_of(const RunningTotals *totals, size_t part) {
+    return MIN(totals->part_length, totals->count - part * totals->part_length);
+}
+
+// Shifting is a second pass, which only many tasks make up for.
+static bool cut_totals(const Operator *shared, RunningTotals *totals, Error *err) {
+    enum { PART_LENGTH = 16 * 1024, MIN_PARTS = 8 };
+    bool is_shared = shared->max_tasks > FEW_THREADS && totals->count >= MIN_PARTS * PART_LENGTH;
+    totals->part_length = is_shared ? PART_LENGTH : totals->count;
+    totals->part_totals = arena_array(shared->arena, part_count(totals), sizeof(uint32_t), err);
+    return totals->part_totals != NULL;
+}
+
+static bool rank_part(Op *op, uint64_t part, Error *err) {
+    UNUSED(err);
+    const HashTable *table = ((const Join *)op->global)->state;
+    const RunningTotals *totals = &table->totals;
+    DenseIndex words = {.words = table->dense.words + part * totals->part_length,
+                        .size = (uint32_t)length_of(totals, part) * 32 - 1};
+    totals->part_totals[part] = join_kernels()->rank_words(&words);
     return true;
 }
 
-bool dense_build(Op *op, Join *join, uint32_t step, FinishPhase *phase, Error *err) {
+static bool sum_part(Op *op, uint64_t part, Error *err) {
+    UNUSED(err);
+    const HashTable *table = ((const Join *)op->global)->state;
+    const RunningTotals *totals = &table->totals;
+    uint32_t *counters = totals->first + part * totals->part_length, total = 0;
+    for (size_t i = 0, length = length_of(totals, part); i < length; i++)
+        counters[i] = total += counters[i];
+    totals->part_totals[part] = total;
+    return true;
+}
+
+static bool shift_part(Op *op, uint64_t part_before, Error *err) {
+    UNUSED(err);
+    const HashTable *table = ((const Join *)op->global)->state;
+    const RunningTotals totals = table->totals;
+    uint32_t *values = totals.first + (part_before + 1) * totals.part_length * totals.stride;
+    uint32_t shift = totals.part_totals[part_before];
+    for (size_t i = 0, length = length_of(&totals, part_before + 1); i < length; i++)
+        values[i * totals.stride] += shift;
+    return true;
+}
+
+// Returns the total of all the parts.
+static uint32_t plan_shift(const RunningTotals *totals, FinishPhase *phase) {
+    size_t last = part_count(totals) - 1;
+    for (size_t part = 1; part <= last; part++)
+        totals->part_totals[part] += totals->part_totals[part - 1];
+    *phase = (FinishPhase){.count = last, .run = shift_part};
+    return totals->part_totals[last];
+}
+
+// ---- The stages
+
+static bool plan_marks(const Operator *shared, const Join *join, FinishPhase *phase, Error *err) {
     HashTable *table = join->state;
-    if (step == 0) {
-        table->probed_bytes = (table->dense.size / 32 + 1) * sizeof(RankWord);
-        TRY(table->dense.words = arena_alloc(op->shared->arena, table->probed_bytes, err));
-        *phase = (FinishPhase){.count = join->blocks.count, .run = mark_block};
-    } else if (step == 1) {
-        TRY(plan_rows(op->shared, join, phase, err));
-    } else if (step == 2 && table->first_rows) {
-        sum_counters(join, table);
-        *phase = (FinishPhase){.count = join->blocks.count, .run = place_block};
+    table->probed_bytes = (table->dense.size / 32 + 1) * sizeof(RankWord);
+    TRY(table->dense.words = join_reserve_zeros(shared, table->probed_bytes, err));
+    *phase = join_block_phase(join, mark_block);
+    return true;
+}
+
+static bool plan_ranks(const Operator *shared, HashTable *table, FinishPhase *phase, Error *err) {
+    table->totals = (RunningTotals){.first = &table->dense.words->rank,
+                                    .stride = sizeof(RankWord) / sizeof(uint32_t),
+                                    .count = table->dense.size / 32 + 1};
+    TRY(cut_totals(shared, &table->totals, err));
+    *phase = (FinishPhase){.count = part_count(&table->totals), .run = rank_part};
+    return true;
+}
+
+static bool plan_counts(const Operator *shared, Join *join, FinishPhase *phase, Error *err) {
+    HashTable *table = join->state;
+    table->dense.is_full = table->key_count == table->dense.size;
+    join->payload_offset = 0;
+    join->row_words = join->needs_one_match ? 0 : row_words(&join->payload);
+    TRY(join_reserve_rows(join, err));
+    table->keys_repeat = table->key_count < join->row_count && !join->needs_one_match;
+    if (!table->keys_repeat) {
+        table->dense_stage = join->row_words > 0 ? DENSE_PLACE : DENSE_BUILT;
+        return true;
     }
+    size_t bytes = table->key_count * sizeof(uint32_t);
+    table->probed_bytes += bytes;
+    TRY(table->first_rows = join_reserve_zeros(shared, bytes + sizeof(uint32_t), err));
+    *phase = join_block_phase(join, count_block);
+    return true;
+}
+
+// The counter after the last key's becomes the number of rows.
+static bool plan_sums(const Operator *shared, HashTable *table, FinishPhase *phase, Error *err) {
+    table->totals =
+        (RunningTotals){.first = table->first_rows, .stride = 1, .count = table->key_count + 1};
+    TRY(cut_totals(shared, &table->totals, err));
+    *phase = (FinishPhase){.count = part_count(&table->totals), .run = sum_part};
+    return true;
+}
+
+static bool plan_stage(const Operator *shared, Join *join, FinishPhase *phase, Error *err) {
+    HashTable *table = join->state;
+    switch (table->dense_stage++) {
+    case DENSE_MARK: return plan_marks(shared, join, phase, err);
+    case DENSE_RANK: return plan_ranks(shared, table, phase, err);
+    case DENSE_SHIFT_RANKS: table->key_count = plan_shift(&table->totals, phase); return true;
+    case DENSE_COUNT: return plan_counts(shared, join, phase, err);
+    case DENSE_SUM: return plan_sums(shared, table, phase, err);
+    case DENSE_SHIFT_SUMS: plan_shift(&table->totals, phase); return true;
+    default: *phase = join_block_phase(join, place_block); return true;
+    }
+}
+
+bool dense_build(Op *op, Join *join, FinishPhase *phase, Error *err) {
+    const HashTable *table = join->state;
+    while (phase->count == 0 && table->dense_stage != DENSE_BUILT)
+        TRY(plan_stage(op->shared, join, phase, err));
     return true;
 }

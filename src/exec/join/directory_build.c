@@ -34,6 +34,19 @@ static bool visit_rows(const Op *op, size_t partition, RowVisitor *visit, Error 
     return true;
 }
 
+// Leaves the number of the partition's rows as the end of its stretch.
+static bool count_partition(Op *op, uint64_t partition, Error *err) {
+    UNUSED(err);
+    const Join *join = op->global;
+    const HashTable *table = join->state;
+    size_t words = 0;
+    for (uint32_t task = 0; task < op->shared->max_tasks; task++)
+        for (const Chunk *chunk = chunks_of(table, task, partition); chunk; chunk = chunk->next)
+            words += chunk->word_count;
+    table->stretches[partition].end_row = (uint32_t)(words / join->row_words);
+    return true;
+}
+
 // A counting sort by slot, with the partition's own entries as the counters.
 static bool arrange_partition(Op *op, uint64_t partition, Error *err) {
     const Join *join = op->global;
@@ -82,19 +95,17 @@ static bool plan_partitions(const Operator *shared, const Join *join, HashTable 
     if (bytes > (double)machine()->l2_bytes)
         table->partition_bits =
             MIN(bits, partition_bits(bytes, shared->max_tasks, shared->arena->account->pool));
+    size_t partition_count = (size_t)1 << table->partition_bits;
+    TRY(table->stretches = arena_array(shared->arena, partition_count, sizeof(Stretch), err));
     table->partitions = arena_array(shared->arena, shared->max_tasks, sizeof(Partitions *), err);
     return table->partitions != NULL;
 }
 
 static bool allocate_directory(const Operator *shared, Join *join, HashTable *table, Error *err) {
-    size_t partition_count = (size_t)1 << table->partition_bits;
-    TRY(table->stretches = arena_array(shared->arena, partition_count, sizeof(Stretch), err));
-    size_t words = 0;
-    for (size_t partition = 0; partition < partition_count; partition++) {
-        table->stretches[partition].first_row = (uint32_t)(words / join->row_words);
-        for (uint32_t task = 0; task < shared->max_tasks; task++)
-            for (const Chunk *chunk = chunks_of(table, task, partition); chunk; chunk = chunk->next)
-                words += chunk->word_count;
+    Stretch *stretches = table->stretches;
+    for (size_t partition = 1; partition < (size_t)1 << table->partition_bits; partition++) {
+        stretches[partition].first_row = stretches[partition - 1].end_row;
+        stretches[partition].end_row += stretches[partition].first_row;
     }
 
     Directory *directory = &table->directory;
@@ -130,11 +141,18 @@ static void seal_directory(const Join *join, HashTable *table) {
 bool directory_build(Op *op, Join *join, uint32_t step, FinishPhase *phase, Error *err) {
     HashTable *table = join->state;
     if (step == 0) {
-        *phase = (FinishPhase){.count = join->blocks.count, .run = partition_block};
+        *phase = join_block_phase(join, partition_block);
         return plan_partitions(op->shared, join, table, err);
     }
     if (step == 1) {
+        enum { LISTS_PER_CLAIM = 1024 }; // Of chunks: each task has one in each partition.
+        *phase = (FinishPhase){.count = 1U << table->partition_bits,
+                               .run = count_partition,
+                               .grain = LISTS_PER_CLAIM / op->shared->max_tasks};
         join_free_blocks(join);
+        return true;
+    }
+    if (step == 2) {
         *phase = (FinishPhase){.count = 1U << table->partition_bits, .run = arrange_partition};
         return allocate_directory(op->shared, join, table, err);
     }

@@ -31,9 +31,9 @@ static bool should_prefetch(const Op *op, size_t bytes) {
 }
 
 static bool build_index(Op *op, Join *join, uint32_t step, FinishPhase *phase, Error *err) {
-    enum { LAST_DIRECTORY_STEP = 2 };
+    enum { LAST_DIRECTORY_STEP = 3 };
     HashTable *table = join->state;
-    if (table->kind == INDEX_DENSE) return dense_build(op, join, step, phase, err);
+    if (table->kind == INDEX_DENSE) return dense_build(op, join, phase, err);
     if (table->kind == INDEX_DIRECTORY) {
         TRY(directory_build(op, join, step, phase, err));
         if (step < LAST_DIRECTORY_STEP || !spread_table_suits(op, join, table)) return true;

@@ -21,18 +21,39 @@ typedef struct Stretch {
     uint32_t end_place; // In the spread table.
 } Stretch;
 
+typedef enum DenseStage {
+    DENSE_MARK,
+    DENSE_RANK,
+    DENSE_SHIFT_RANKS,
+    DENSE_COUNT, // This and the next two are only for keys that repeat.
+    DENSE_SUM,
+    DENSE_SHIFT_SUMS,
+    DENSE_PLACE,
+    DENSE_BUILT,
+} DenseStage;
+
+// Running totals over an array that is cut into parts. Each part is first summed up from zero, and
+// then shifted by the total of those before it.
+typedef struct RunningTotals {
+    uint32_t *first;
+    size_t stride, count, part_length;
+    uint32_t *part_totals;
+} RunningTotals;
+
 typedef struct HashTable {
     IndexKind kind;
     bool keys_repeat;
+    uint32_t key_count;
     size_t probed_bytes; // All that finding an entry reads from.
     bool prefetches;
 
     DenseIndex dense;
-    uint32_t *first_rows; // By rank, if keys repeat, and then the end of the last.
+    uint32_t *first_rows;   // By rank, if keys repeat, and then the end of the last.
+    DenseStage dense_stage; // The next.
+    RunningTotals totals;
 
     Directory directory;
     Region entries, run_lengths;
-    uint32_t key_count;
     unsigned partition_bits;
     Partitions **partitions; // By task.
     Stretch *stretches;
@@ -73,6 +94,6 @@ bool dense_index_suits(const Join *join, HashTable *table);
 bool spread_table_suits(const Op *op, const Join *join, const HashTable *table);
 
 // These are as JoinMethod.build.
-MUST_USE bool dense_build(Op *op, Join *join, uint32_t step, FinishPhase *phase, Error *err);
+MUST_USE bool dense_build(Op *op, Join *join, FinishPhase *phase, Error *err);
 MUST_USE bool directory_build(Op *op, Join *join, uint32_t step, FinishPhase *phase, Error *err);
 MUST_USE bool spread_build(Op *op, Join *join, uint32_t step, FinishPhase *phase, Error *err);

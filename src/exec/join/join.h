@@ -98,6 +98,13 @@ static inline RowSpan join_build_rows(const Join *join, size_t first, uint32_t c
 MUST_USE bool join_reserve_rows(Join *join, Error *err);
 void join_free_blocks(Join *join);
 
+// A phase that calls `run` for each of the blocks.
+FinishPhase join_block_phase(const Join *join, bool (*run)(Op *op, uint64_t block, Error *err));
+
+// For the calls that run alone. The memory lives as long as the operator, and is zeroed by the time
+// that the next phase runs.
+MUST_USE void *join_reserve_zeros(const Operator *shared, size_t bytes, Error *err);
+
 // Lists the `*count` rows whose keys can match, and after them those with a NULL that never does.
 // Leaves `*rows` NULL if all can match.
 MUST_USE bool join_split_null_keys(const Join *join, const Batch *keys, Arena *scratch,

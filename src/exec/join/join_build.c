@@ -1,4 +1,5 @@
 // The sink of a join: stores the build rows, and has the method index them or moves them to disk.
+#include "base/machine.h"
 #include "exec/allowance.h"
 #include "exec/join/spill.h"
 #include "kernel/mask.h"
@@ -223,6 +224,35 @@ static bool collect_blocks(Join *join, Arena *arena, Error *err) {
     return true;
 }
 
+// A filter may leave a block only a few rows, and those are not worth a worker or a turn at the
+// phase's counter.
+FinishPhase join_block_phase(const Join *join, bool (*run)(Op *op, uint64_t block, Error *err)) {
+    enum { ROWS_PER_CLAIM = 4 * BATCH_MAX_ROWS };
+    uint64_t count = join->blocks.count;
+    uint64_t grain = count * ROWS_PER_CLAIM / MAX(join->row_count, ROWS_PER_CLAIM);
+    return (FinishPhase){.count = count, .run = run, .grain = (uint32_t)grain};
+}
+
+void *join_reserve_zeros(const Operator *shared, size_t bytes, Error *err) {
+    enum { SLICE_BYTES = 128 * KIB, MIN_SHARED_BYTES = 8 * SLICE_BYTES };
+    JoinWiring *wiring = ((const Join *)shared->global)->wiring;
+    if (wiring->task_count <= FEW_THREADS || bytes < MIN_SHARED_BYTES)
+        return arena_alloc(shared->arena, bytes, err);
+    char *memory = arena_buffer(shared->arena, bytes, 1, err);
+    for (size_t done = 0; memory && done < bytes; done += SLICE_BYTES) {
+        Slice slice = {memory + done, MIN(bytes - done, SLICE_BYTES)};
+        if (!ARRAY_PUSH(shared->arena, &wiring->unzeroed, slice, err)) return NULL;
+    }
+    return memory;
+}
+
+static bool zero_slice(Op *op, uint64_t index, Error *err) {
+    UNUSED(err);
+    Slice slice = ((const Join *)op->global)->wiring->unzeroed.items[index];
+    memset(slice.start, 0, slice.bytes);
+    return true;
+}
+
 static bool fill_filters(Op *op, uint64_t index, Error *err) {
     const Join *join = op->global;
     RowBlock block = join->blocks.items[index];
@@ -271,7 +301,7 @@ static bool complete(const Operator *shared, Join *join, Error *err) {
     join_free_blocks(join);
     append_null_key_rows(join);
     if (tracks_build_rows(join->plan->kind))
-        TRY(wiring->matched = arena_alloc(shared->arena, count, err));
+        TRY(wiring->matched = join_reserve_zeros(shared, count, err));
     if (count > MAX_DICTIONARY_ROWS || join->needs_one_match) return true;
 
     Batch *whole = &wiring->whole_build;
@@ -281,7 +311,7 @@ static bool complete(const Operator *shared, Join *join, Error *err) {
     return true;
 }
 
-static bool finish(Op *const *ops, uint32_t task_count, FinishPhase *phase, Error *err) {
+static bool plan_phase(Op *const *ops, uint32_t task_count, FinishPhase *phase, Error *err) {
     Join *join = ops[0]->global;
     JoinWiring *wiring = join->wiring;
     if (!wiring->tasks) TRY(collect_tasks(ops, task_count, err));
@@ -291,13 +321,13 @@ static bool finish(Op *const *ops, uint32_t task_count, FinishPhase *phase, Erro
         bool need_keys = false;
         TRY(collect_blocks(join, ops[0]->shared->arena, err));
         TRY(join_plan_filters(ops[0]->shared, join->row_count, &need_keys, err));
-        if (need_keys) *phase = (FinishPhase){.count = join->blocks.count, .run = fill_filters};
+        if (need_keys) *phase = join_block_phase(join, fill_filters);
         if (phase->count > 0) return true;
     }
     if (wiring->stage == BUILD_FILTERS && (!join->method->arranges_rows || join->row_count == 0)) {
         wiring->stage = BUILD_ROWS;
         TRY(join_reserve_rows(join, err));
-        *phase = (FinishPhase){.count = join->blocks.count, .run = copy_block};
+        *phase = join_block_phase(join, copy_block);
         if (phase->count > 0) return true;
     }
     if (wiring->stage == BUILD_ROWS) join_free_blocks(join);
@@ -305,6 +335,20 @@ static bool finish(Op *const *ops, uint32_t task_count, FinishPhase *phase, Erro
     if (join->row_count > 0)
         TRY(join->method->build(ops[0], join, wiring->method_step++, phase, err));
     return phase->count > 0 || complete(ops[0]->shared, join, err);
+}
+
+static bool finish(Op *const *ops, uint32_t task_count, FinishPhase *phase, Error *err) {
+    JoinWiring *wiring = ((const Join *)ops[0]->global)->wiring;
+    if (wiring->unzeroed.count > 0) { // They have just been zeroed.
+        wiring->unzeroed.count = 0;
+        *phase = wiring->postponed;
+        return true;
+    }
+    TRY(plan_phase(ops, task_count, phase, err));
+    if (wiring->unzeroed.count == 0) return true;
+    wiring->postponed = *phase;
+    *phase = (FinishPhase){.count = wiring->unzeroed.count, .run = zero_slice};
+    return true;
 }
 
 const SinkOps join_sink = {.init_local = init_local, .consume = consume, .finish = finish};

@@ -22,10 +22,15 @@ bool join_plan_filters(const Operator *shared, uint64_t row_count, bool *need_ke
         const JoinKey *key = &join->plan->keys.items[i];
         if (!join_key_makes_filter(key)) continue;
         KeyFilterSlot *slot = &shared->key_filters[key->filter];
-        TRY(key_filter_init(&wiring->filters[i], key->right->type, key_bounds(wiring, i), row_count,
-                            slot->scan_rows, most_bytes, join->key.seed, shared->arena, err));
-        slot->filter = &wiring->filters[i];
-        *need_keys |= key_filter_has_set(slot->filter);
+        KeyFilter *filter = &wiring->filters[i];
+        size_t bytes = key_filter_init(filter, key->right->type, key_bounds(wiring, i), row_count,
+                                       slot->scan_rows, most_bytes, join->key.seed);
+        slot->filter = filter;
+        if (bytes == 0) continue;
+        void *memory = join_reserve_zeros(shared, bytes, err);
+        TRY(memory);
+        key_filter_place(filter, memory);
+        *need_keys = true;
     }
     return true;
 }

@@ -47,6 +47,11 @@ typedef struct ProbeMarks {
     bool are_final; // This block is the last, so the rows can be given by their matches.
 } ProbeMarks;
 
+typedef struct Slice {
+    char *start;
+    size_t bytes;
+} Slice;
+
 typedef struct JoinWiring {
     ColumnMap outputs;
     ColumnMap checked;           // What the conditions and the test read.
@@ -63,6 +68,8 @@ typedef struct JoinWiring {
     bool has_null_key;
     BuildStage stage;
     uint32_t method_step;
+    ARRAY(Slice) unzeroed; // The tasks zero these before `postponed` runs.
+    FinishPhase postponed;
     KeyFilter *filters; // One for each key.
 
     Batch whole_build;        // A small build side as vectors; otherwise it has no rows.
