@@ -209,8 +209,10 @@ bool partitions_new(unsigned bits, size_t row_words, Arena *arena, Partitions **
 
 unsigned partition_bits(double bytes, size_t writers, Pool *pool) {
     // Sizes are only estimates, so there are always enough to share among the workers.
-    unsigned wanted = MAX(6, log2_up(writers * 4));
-    while (wanted < 16 && (double)(machine()->l2_bytes / 4 << wanted) < bytes)
+    unsigned wanted = MAX(6, log2_up(writers * 2));
+    // Each writer should fill a few pages of a partition, or many writers would leave mostly gaps.
+    size_t partition_bytes = MAX(machine()->l2_bytes / 4, writers * 4 * POOL_PAGE_BYTES);
+    while (wanted < 16 && (double)(partition_bytes << wanted) < bytes)
         wanted++;
     // Scattering 100M words on Zen 3, whose L1 has 512 lines: 0.30 s into 512 partitions, 0.34 s
     // into 1,024, 0.43 s into 2,048 and 0.57 s into 4,096.

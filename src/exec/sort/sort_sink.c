@@ -163,11 +163,15 @@ static bool list_tasks(Op *const *ops, uint32_t task_count, Error *err) {
 static bool plan_ranges(const Operator *shared, Error *err) {
     Sort *sort = shared->global;
     uint64_t row_count = count_stored_rows(sort->tasks, sort->task_count);
-    if (row_count <= shared->options->morsel_rows / 4 + 1) return true;
+    // The more tasks would wait for it, the fewer rows one task sorts alone.
+    uint32_t lone_rows = shared->options->morsel_rows / (shared->max_tasks > FEW_THREADS ? 16 : 4);
+    if (row_count <= lone_rows + 1) return true;
 
     double bytes = (double)row_count * (double)(sort->row_words * 8 + 2 * sizeof(SortEntry));
     unsigned bits = partition_bits(bytes, sort->task_count, shared->arena->account->pool);
-    sort->range_bits = MIN(bits, MAX_RANGE_BITS);
+    // One task sorts the sample, which must stay a small part of the rows.
+    unsigned sample_limit = MAX(log2_up(row_count / SAMPLES_PER_RANGE / sort->task_count), 6);
+    sort->range_bits = MIN(MIN(bits, sample_limit), MAX_RANGE_BITS);
     for (uint32_t i = 0; i < sort->task_count; i++)
         TRY(partitions_new(sort->range_bits, sort->row_words, sort->tasks[i]->store_arena,
                            &sort->tasks[i]->ranges, err));

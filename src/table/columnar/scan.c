@@ -8,6 +8,8 @@
 #include "table/columnar/scan_ahead.h"
 #include "table/threshold.h"
 
+enum { MIN_MORSELS_PER_CPU = 3, MIN_MORSEL_ROWS = SEGMENT_ROWS / 2 };
+
 void columnar_part_stats(const void *context, uint32_t slot, ChunkStats *out) {
     const PartOfScan *at = context;
     const ColumnarSource *source = at->scan->source;
@@ -83,6 +85,9 @@ static uint64_t choose_morsel_rows(const ColumnarScan *scan, const LivePart *liv
         !scan_ahead_can_share(scan, live->part))
         return live->rows;
     uint64_t wanted = MAX(scan->request->morsel_rows, 1);
+    // With too few morsels for each CPU, most would wait for the last.
+    if (live->is_cached && machine()->cpu_count > FEW_THREADS)
+        wanted = MIN(wanted, MAX((uint64_t)cpu_share / MIN_MORSELS_PER_CPU, MIN_MORSEL_ROWS));
     return wanted < SEGMENT_ROWS ? wanted
                                  : (wanted + SEGMENT_ROWS / 2) / SEGMENT_ROWS * SEGMENT_ROWS;
 }
