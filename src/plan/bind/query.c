@@ -84,6 +84,27 @@ static bool bind_order_by(Select *select, const AstQuery *query) {
     return true;
 }
 
+// The sort keys that are in DISTINCT ON must come first, and any others only after all of them.
+static bool match_distinct_on(Select *select) {
+    const Planner *planner = select->binder->planner;
+    ExprSet wanted = {0}, sorted = {0};
+    for (uint32_t i = 0; i < select->distinct_on.count; i++)
+        TRY(expr_set_append(planner, &wanted, select->distinct_on.items[i].expr));
+    bool has_other_key = false;
+    for (uint32_t i = 0; i < select->order.count && !has_other_key; i++) {
+        has_other_key = expr_set_find(&wanted, select->order.items[i].expr) == NO_ITEM;
+        TRY(expr_set_append(planner, &sorted, select->order.items[i].expr));
+    }
+    for (uint32_t i = 0; i < select->distinct_on.count; i++) {
+        OrderKey key = select->distinct_on.items[i];
+        if (has_other_key && expr_set_find(&sorted, key.expr) == NO_ITEM)
+            return FAIL_AT(
+                planner->err, key.position, SQLSTATE_INVALID_COLUMN_REFERENCE,
+                "SELECT DISTINCT ON expressions must match initial ORDER BY expressions");
+    }
+    return true;
+}
+
 static bool has_set_call(OrderKeys keys) {
     for (uint32_t i = 0; i < keys.count; i++)
         if (find_deferred(keys.items[i].expr, DEFERRED_SET)) return true;
@@ -99,7 +120,7 @@ static bool bind_distinct(Select *select, const AstSelect *ast) {
     }
     select->sets_follow_distinct_on = select->order.count > 0 && !has_set_call(select->order) &&
                                       !has_set_call(select->distinct_on);
-    return true;
+    return match_distinct_on(select);
 }
 
 static bool bind_clauses(Select *select, const AstSelect *ast, const AstQuery *query) {
