@@ -124,8 +124,10 @@ MemoryMark database_mark(Database *database) {
 }
 
 void database_add_headroom(Database *database, MemoryMark mark) {
-    size_t resident_bytes = pool_stats(database->pool).resident_bytes;
-    size_t growth_bytes = resident_bytes - MIN(resident_bytes, mark.resident_bytes);
+    PoolStats pool = pool_stats(database->pool);
+    // What the cache took needs none, and clearing pages for it would hold up the next statement.
+    size_t growth_bytes =
+        less_or_zero(pool.resident_bytes, MAX(mark.resident_bytes, pool.used_bytes));
     size_t headroom_bytes = MIN(growth_bytes / GROWTH_PER_HEADROOM, MAX_HEADROOM_BYTES);
     if (headroom_bytes < POOL_BLOCK_BYTES) return;
     // Queries that overlap all see the same growth, and only one of them may answer it.
