@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/machine.h"
+#include "base/size.h"
 #include "catalog/pg/register.h"
 #include "catalog/system/relations.h"
 #include "engine/activity/memory_blocks.h"
