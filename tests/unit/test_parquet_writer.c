@@ -74,7 +74,6 @@ static void summarizes_all_row_groups(void **state) {
 
     assert_int_equal(summary.bytes, status.st_size);
     assert_true(summary.rows == 6 && summary.leaf_count == 2);
-    assert_true(summary.group_count == 3 && summary.group_offsets[0] == strlen("PAR1"));
     const LeafSummary *score = &summary.leaves[0];
     assert_true(score->field_id == SCORE_ID && !score->is_repeated && score->has_bounds);
     assert_true(score->value_count == 6 && score->null_count == 0 && score->nan_count == 2);

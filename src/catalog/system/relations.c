@@ -171,14 +171,14 @@ static const char file_columns[] =
 
 // Iceberg counts times from 1970, and spells them so in paths.
 static void write_partition_value(TransformKind transform, const Value *value, Buffer *out) {
-    enum { FIRST_YEAR = 1970, MONTHS = 12, HOURS = 24 };
+    enum { MONTHS = 12, HOURS = 24 };
     int32_t count = value->as.i32;
     if (value->is_null) {
         buffer_append_text(out, "null");
     } else if (transform == TRANSFORM_YEAR) {
-        buffer_format(out, "%04" PRId64, (int64_t)FIRST_YEAR + count);
+        buffer_format(out, "%04" PRId64, (int64_t)EPOCH_YEAR + count);
     } else if (transform == TRANSFORM_MONTH) {
-        buffer_format(out, "%04" PRId64 "-%02" PRId64, FIRST_YEAR + floor_divide(count, MONTHS),
+        buffer_format(out, "%04" PRId64 "-%02" PRId64, EPOCH_YEAR + floor_divide(count, MONTHS),
                       floor_remainder(count, MONTHS) + 1);
     } else if (transform == TRANSFORM_HOUR) {
         Value day = value_integer(type_of(TYPE_DATE), floor_divide(count, HOURS));

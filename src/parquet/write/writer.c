@@ -152,17 +152,12 @@ bool parquet_file_summary(const void *ended, Arena *arena, FileSummary *out, Err
     const WrittenFile *file = ended;
     uint32_t leaf_count = file->layout->leaves.count;
     LeafSummary *leaves = arena_array(arena, leaf_count, sizeof *leaves, err);
-    uint64_t *offsets = arena_array(arena, file->groups.count, sizeof *offsets, err);
-    TRY(leaves && offsets);
+    TRY(leaves);
     for (uint32_t i = 0; i < leaf_count; i++)
         leaves[i] = summarize_leaf(file, file->layout->leaves.items[i]);
-    for (uint32_t i = 0; i < file->groups.count; i++)
-        offsets[i] = file->groups.items[i].chunks[0].pages.offset;
     *out = (FileSummary){.bytes = output_size(file->output),
                          .rows = file->rows,
                          .leaves = leaves,
-                         .leaf_count = leaf_count,
-                         .group_offsets = offsets,
-                         .group_count = file->groups.count};
+                         .leaf_count = leaf_count};
     return true;
 }

@@ -32,8 +32,6 @@ typedef struct FileSummary {
     uint64_t bytes, rows;
     const LeafSummary *leaves; // In the schema's order.
     uint32_t leaf_count;
-    const uint64_t *group_offsets; // Where each row group starts.
-    uint32_t group_count;
 } FileSummary;
 
 // Describes a file after `end_file`. The bounds are borrowed from the file's arena.
