@@ -15,12 +15,12 @@
 
 // A semi join can move less freely than an inner one, so those are found in the best order of the
 // inner joins. They change the sizes, and so perhaps that order.
-static bool arrange_joins(const Planner *planner, ColumnCache *cache) {
-    TRY(order_joins(planner, cache));
+static bool arrange_joins(const Planner *planner, const CatalogSession *catalog) {
+    TRY(order_joins(planner, catalog));
     TRY(prune_columns(planner));
     bool found = false;
     TRY(find_semi_joins(planner, &found));
-    return !found || (order_joins(planner, cache) && prune_columns(planner));
+    return !found || (order_joins(planner, catalog) && prune_columns(planner));
 }
 
 // Tables that put off opening their files do so once the scans have their filters.
@@ -37,7 +37,8 @@ static bool open_tables(const Planner *planner, PlanNode *node, const PlanOption
                                   planner->err);
 }
 
-static bool rewrite(const Planner *planner, const PlanOptions *options, ColumnCache *cache) {
+static bool rewrite(const Planner *planner, const PlanOptions *options,
+                    const CatalogSession *catalog) {
     TRY(simplify_exprs(planner));
     TRY(read_fields_apart(planner));
     if (node_has_branches(planner->plan->root)) {
@@ -59,7 +60,7 @@ static bool rewrite(const Planner *planner, const PlanOptions *options, ColumnCa
     TRY(open_tables(planner, planner->plan->root, options));
     if (!options->skip_pruning) TRY(use_summaries(planner));
     if (node_has_branches(planner->plan->root)) TRY(separate_differences(planner));
-    TRY(arrange_joins(planner, cache));
+    TRY(arrange_joins(planner, catalog));
     TRY(merge_projections(planner));
     if (!node_has_branches(planner->plan->root)) return true;
     annotate_bounds(planner->plan);
@@ -91,8 +92,9 @@ static bool finish_as_written(const Planner *planner, const PlanOptions *options
     return annotate(planner);
 }
 
-static bool optimize(const Planner *planner, const PlanOptions *options, ColumnCache *cache) {
-    TRY(rewrite(planner, options, cache));
+static bool optimize(const Planner *planner, const PlanOptions *options,
+                     const CatalogSession *catalog) {
+    TRY(rewrite(planner, options, catalog));
     TRY(choose_join_methods(planner));
     bool has_branches = node_has_branches(planner->plan->root);
     if (has_branches) {
@@ -136,7 +138,7 @@ bool plan_query(const AstQuery *query, const CatalogSession *catalog, const Plan
     if (!node_has_branches(planner.plan->root)) remove_barriers(&planner.plan->root);
     if (options->origins) TRY(trace_origins(&planner, options->origins));
     TRY(options->skip_rewrites ? finish_as_written(&planner, options)
-                               : optimize(&planner, options, catalog->cache));
+                               : optimize(&planner, options, catalog));
     *out = planner.plan;
     return true;
 }

@@ -55,9 +55,10 @@ typedef struct ScanRequest {
     FirstVisit first_visit;
     uint32_t visitor; // From visits_new_number, for scans that count as one visit. Otherwise 0.
     uint32_t batch_rows;
-    uint32_t morsel_rows;         // About how many rows make a morsel, where there is a choice.
-    ColumnCache *cache;           // NULL to cache nothing.
-    const atomic_bool *cancelled; // For work that lasts longer than a batch.
+    uint32_t morsel_rows;          // About how many rows make a morsel, where there is a choice.
+    ColumnCache *cache;            // NULL to cache nothing.
+    const atomic_bool *cancelled;  // For work that lasts longer than a batch.
+    const struct Workers *workers; // Those that may help to take a sample. May be NULL.
 } ScanRequest;
 
 typedef struct ColumnSample {

@@ -58,3 +58,13 @@ def test_all_memory_comes_back_from_the_tasks_accounts(client):
     groups = "SELECT DISTINCT value * 1000003 FROM range(300000)"
     assert client.value(f"SELECT count(*) FROM ({groups} ORDER BY 1 OFFSET 1)") == "299999"
     assert int(client.value(held)) < int(before) + 64 * 1024
+
+
+def test_the_plan_does_not_depend_on_who_took_the_samples(client, start_server, tmp_path):
+    rng = np.random.default_rng(2)
+    write(tmp_path / "a.parquet", k=rng.integers(0, 5000, 60_000), v=rng.integers(0, 99, 60_000))
+    write(tmp_path / "b.parquet", k=rng.integers(0, 5000, 50_000), w=rng.integers(0, 99, 50_000))
+    sql = "EXPLAIN SELECT count(*) FROM a JOIN b USING (k) WHERE v % 7 = 1 AND w % 2 = 0"
+    assert client.rows(sql) == start_server(workers=1).connect().rows(sql)
+    samples = "SELECT count(*) FROM system.memory_blocks WHERE kind = 'sample'"
+    assert int(client.value(samples)) > 0

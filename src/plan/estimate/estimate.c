@@ -75,10 +75,12 @@ static void mark_tested(bool *marks, const PlanNode *node) {
         mark_tested(marks, node->inputs.items[i]);
 }
 
-bool estimator_use_samples(Estimator *estimator, ColumnCache *cache) {
+bool estimator_use_samples(Estimator *estimator, ColumnCache *cache,
+                           const struct Workers *workers) {
     TRY(estimator->is_tested = planner_column_table(estimator->planner, sizeof(bool)));
     mark_tested(estimator->is_tested, estimator->planner->plan->root);
     estimator->cache = cache;
+    estimator->workers = workers;
     return true;
 }
 

@@ -26,13 +26,15 @@ typedef struct Estimator {
     struct ColumnShares *shares; // Working memory, zeroed between uses.
     double *shared_rows;         // Indexed by SharePlan.id.
     ColumnCache *cache;
+    const struct Workers *workers;
 } Estimator;
 
 // Works from statistics alone. Needs the columns' bounds.
 MUST_USE bool estimator_init(Estimator *estimator, const Planner *planner);
 
 // Makes the estimator read samples of the tables too. `cache` may be NULL.
-MUST_USE bool estimator_use_samples(Estimator *estimator, ColumnCache *cache);
+MUST_USE bool estimator_use_samples(Estimator *estimator, ColumnCache *cache,
+                                    const struct Workers *workers);
 
 // Estimates a node whose inputs are done, and keeps `estimated_rows` if that is set already. The
 // inputs go as node_input_at_turn says, with a call of estimate_shared after the first.

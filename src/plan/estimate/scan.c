@@ -61,7 +61,8 @@ static bool take_sample(Sampling *sampling) {
     Error *err = &sampling->ignored;
     *request = (ScanRequest){.filters = scan->filters,
                              .batch_rows = BATCH_MAX_ROWS,
-                             .cache = sampling->estimator->cache};
+                             .cache = sampling->estimator->cache,
+                             .workers = sampling->estimator->workers};
     uint32_t *positions = arena_array(arena, scan->columns.count, sizeof *positions, err);
     TRY(request->positions = positions);
     for (uint32_t i = 0; i < scan->columns.count; i++) {

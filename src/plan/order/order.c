@@ -118,11 +118,11 @@ static bool order_node(Orderer *orderer, PlanNode **slot) {
     return true;
 }
 
-bool order_joins(const Planner *planner, ColumnCache *cache) {
+bool order_joins(const Planner *planner, const CatalogSession *catalog) {
     if (!node_tree_has(planner->plan->root, PLAN_JOIN)) return true;
     annotate_bounds(planner->plan);
     Orderer orderer = {.owners = planner_column_table(planner, sizeof(uint32_t))};
     TRY(orderer.owners && estimator_init(&orderer.estimator, planner));
-    TRY(estimator_use_samples(&orderer.estimator, cache));
+    TRY(estimator_use_samples(&orderer.estimator, catalog->cache, &catalog->workers));
     return order_node(&orderer, &planner->plan->root);
 }

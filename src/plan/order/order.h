@@ -3,8 +3,9 @@
 // on every column.
 #pragma once
 
+#include "catalog/catalog.h"
 #include "plan/node.h"
 
-// If the plan has a join, samples its tables through `cache`, which may be NULL, and leaves every
+// If the plan has a join, samples its tables with the catalog's cache and workers, and leaves every
 // node with its `estimated_rows`.
-MUST_USE bool order_joins(const Planner *planner, ColumnCache *cache);
+MUST_USE bool order_joins(const Planner *planner, const CatalogSession *catalog);

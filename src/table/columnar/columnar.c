@@ -53,6 +53,10 @@ static Bounds columnar_bounds(const Table *table, uint32_t position) {
     return known->bounds;
 }
 
+typedef struct SampledChunk {
+    uint32_t part, column;
+} SampledChunk;
+
 typedef struct Sampling {
     const Table *table;
     const ScanRequest *request;
@@ -60,6 +64,7 @@ typedef struct Sampling {
     uint32_t part_count;
     Arena *arena;
     TableSample *sample;
+    ARRAY(SampledChunk) uncached;
 } Sampling;
 
 static bool list_sample_reads(void *context, uint32_t index, uint32_t stage, ReadList *out,
@@ -71,6 +76,38 @@ static bool list_sample_reads(void *context, uint32_t index, uint32_t stage, Rea
         TRY(chunk_sample_reads(source_of(sampling->table), sampling->parts[index]->part,
                                request->positions[slot], request->cache, out, err));
     return true;
+}
+
+// What fails here is tried again when the sample is needed, and reported then.
+static bool cache_sample(void *context, uint32_t member, uint64_t index, Error *err) {
+    UNUSED(member);
+    const Sampling *sampling = context;
+    SampledChunk chunk = sampling->uncached.items[index];
+    Arena holder;
+    arena_init(&holder, sampling->arena->account);
+    const ChunkSample *sample;
+    bool is_taken = chunk_sample(source_of(sampling->table), chunk.part, chunk.column,
+                                 sampling->request->cache, &holder, &sample, err);
+    arena_release(&holder);
+    return is_taken || !error_is(err, SQLSTATE_QUERY_CANCELED);
+}
+
+// Each sample decodes a page or more, so the workers take those of local files side by side.
+static bool cache_samples(Sampling *sampling, Error *err) {
+    const ColumnarSource *source = source_of(sampling->table);
+    const ScanRequest *request = sampling->request;
+    if (!request->workers || request->workers->count <= 1 || !request->cache ||
+        source->ops->chunk_segments || source->remote_files.count > 0)
+        return true;
+    for (uint32_t i = 0; i < sampling->part_count; i++) {
+        for (uint32_t slot = 0; slot < request->columns.count; slot++) {
+            SampledChunk chunk = {sampling->parts[i]->part, request->positions[slot]};
+            if (!chunk_sample_is_cached(source, chunk.part, chunk.column, request->cache))
+                TRY(ARRAY_PUSH(sampling->arena, &sampling->uncached, chunk, err));
+        }
+    }
+    return parallel_for(request->workers, sampling->uncached.count, cache_sample, sampling,
+                        sampling->arena, err);
 }
 
 // Adds a batch, and the part's share of each column's distinct count.
@@ -117,6 +154,7 @@ static bool sample(const Table *table, const ScanRequest *request, Arena *arena,
     Sampling sampling = {table, request, .part_count = count, .arena = arena, .sample = out};
     for (uint32_t i = 0; i < count; i++)
         sampling.parts[i] = &scan.parts.items[sample_pick(i, count, scan.parts.count)];
+    TRY(cache_samples(&sampling, err));
     ReadPlan plan = {.item_count = count,
                      .stage_count = scan.source->remote_files.count > 0,
                      .list = list_sample_reads};

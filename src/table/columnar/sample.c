@@ -182,10 +182,15 @@ static ChunkKey sample_key(const ColumnarSource *source, uint32_t part, uint32_t
     return key;
 }
 
+bool chunk_sample_is_cached(const ColumnarSource *source, uint32_t part, uint32_t column,
+                            ColumnCache *cache) {
+    ChunkKey key = sample_key(source, part, column);
+    return cache && cache_contains(cache, &key);
+}
+
 bool chunk_sample_reads(const ColumnarSource *source, uint32_t part, uint32_t column,
                         ColumnCache *cache, struct ReadList *out, Error *err) {
-    ChunkKey key = sample_key(source, part, column);
-    if (cache && cache_contains(cache, &key)) return true;
+    if (chunk_sample_is_cached(source, part, column, cache)) return true;
     RowRange window = {.end = MIN(source->ops->part_rows(source->source, part), WINDOW_ROWS)};
     ChunkNeed need = {.kind = NEED_ROWS, .rows = {.items = &window, .count = 1}};
     return source->ops->chunk_reads(source->source, part, column, &need, out, err);

@@ -19,6 +19,10 @@ typedef struct ChunkSample {
 MUST_USE bool chunk_sample(const ColumnarSource *source, uint32_t part, uint32_t column,
                            ColumnCache *cache, Arena *holder, const ChunkSample **out, Error *err);
 
+// Whether the cache holds the sample.
+bool chunk_sample_is_cached(const ColumnarSource *source, uint32_t part, uint32_t column,
+                            ColumnCache *cache);
+
 // For a remote source: what chunk_sample will read.
 MUST_USE bool chunk_sample_reads(const ColumnarSource *source, uint32_t part, uint32_t column,
                                  ColumnCache *cache, struct ReadList *out, Error *err);
