@@ -16,6 +16,12 @@ static inline Buffer buffer_new(Arena *arena) {
     return (Buffer){.arena = arena};
 }
 
+// Empties it, and forgets any append that was dropped.
+static inline void buffer_clear(Buffer *buffer) {
+    buffer->length = 0;
+    buffer->failed = false;
+}
+
 MUST_USE bool buffer_grow(Buffer *buffer, size_t extra_bytes);
 
 // Room for `bytes` more, or NULL. The caller adds what it wrote to `length`.

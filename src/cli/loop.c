@@ -41,8 +41,7 @@ static bool run_statement(Shell *shell, TextCursor text, Arena *scratch, Error *
     const char *sql = arena_text(scratch, text.at, cursor_left(&text), err);
     TRY(sql);
     if (!says(text, "")) {
-        shell->last_statement.length = 0;
-        shell->last_statement.failed = false;
+        buffer_clear(&shell->last_statement);
         buffer_append_text(&shell->last_statement, sql);
     }
     return shell_run(shell, sql, err);
@@ -169,8 +168,7 @@ static void remember(Editor *editor, Buffer *entry) {
     Error ignored;
     const char *text = buffer_text(entry, &ignored);
     if (text) editor_remember(editor, text);
-    entry->length = 0;
-    entry->failed = false;
+    buffer_clear(entry);
 }
 
 static bool read_person(Reader *reader, Arena *arena, Error *err) {

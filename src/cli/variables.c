@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "sql/identifier.h"
 #include "sql/lexer/lexer.h"
 
 static Variable *find(const Variables *variables, const char *name) {
@@ -27,8 +28,7 @@ bool variables_set(Variables *variables, const char *name, const char *value, Er
     Variable *variable = find(variables, name);
     variable->is_set = false;
     if (!value) return true;
-    variable->value.length = 0;
-    variable->value.failed = false;
+    buffer_clear(&variable->value);
     buffer_append_text(&variable->value, value);
     variable->is_set = buffer_text(&variable->value, err) != NULL;
     return variable->is_set;
@@ -51,15 +51,6 @@ static const char *value_named(const Variables *variables, const Token *before,
     return is_quoted ? variables_get(variables, token->text) : NULL;
 }
 
-static void append_quoted(const char *value, char quote, Buffer *out) {
-    buffer_append_char(out, quote);
-    for (; *value; value++) {
-        if (*value == quote) buffer_append_char(out, quote);
-        buffer_append_char(out, *value);
-    }
-    buffer_append_char(out, quote);
-}
-
 bool variables_expand(const Variables *variables, const char **sql, Arena *arena, Error *err) {
     if (variables->list.count == 0 || !strchr(*sql, ':')) return true;
     Lexer lexer;
@@ -74,7 +65,7 @@ bool variables_expand(const Variables *variables, const char **sql, Arena *arena
             if (token.kind == TOKEN_WORD)
                 buffer_append_text(&out, value);
             else
-                append_quoted(value, *token.start, &out);
+                sql_quote(cursor_over(value), *token.start, &out);
             copied = token.end;
         }
         before = token;

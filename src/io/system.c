@@ -40,6 +40,16 @@ bool random_fill(void *out, size_t bytes, Error *err) {
                 errno_text(errno).text);
 }
 
+static void close_descriptor(void *descriptor) {
+    close(*(int *)descriptor);
+}
+
+bool descriptor_close_with(int descriptor, Arena *arena, Error *err) {
+    int *kept = arena_copy(arena, &descriptor, sizeof descriptor, err);
+    if (!kept) close(descriptor);
+    return kept && arena_defer(arena, close_descriptor, kept, err);
+}
+
 bool descriptor_read_at(int descriptor, uint64_t offset, size_t bytes, void *out, size_t *length) {
     for (*length = 0; *length < bytes;) {
         ssize_t got =

@@ -2,6 +2,7 @@
 // Threads: any.
 #pragma once
 
+#include "base/arena.h"
 #include "base/error.h"
 
 typedef struct ErrnoText {
@@ -14,6 +15,9 @@ ErrnoText errno_text(int code);
 bool io_fail(const char *action, const char *path, Error *err);
 
 MUST_USE bool random_fill(void *out, size_t bytes, Error *err);
+
+// Has `arena` close the descriptor when it is released. A failure closes it at once.
+MUST_USE bool descriptor_close_with(int descriptor, Arena *arena, Error *err);
 
 // These two leave the cause of a failure in errno. `*length` is short only if the file ends first.
 MUST_USE bool descriptor_read_at(int descriptor, uint64_t offset, size_t bytes, void *out,

@@ -18,24 +18,24 @@ static bool is_plain(TextCursor name) {
     return keyword_class(text) == WORD_PLAIN;
 }
 
-static void write_quoted(TextCursor name, Buffer *out) {
-    buffer_append_char(out, '"');
-    for (; !cursor_done(&name); name.at++) {
-        if (*name.at == '"') buffer_append_char(out, '"');
-        buffer_append_char(out, *name.at);
+void sql_quote(TextCursor text, char quote, Buffer *out) {
+    buffer_append_char(out, quote);
+    for (; !cursor_done(&text); text.at++) {
+        if (*text.at == quote) buffer_append_char(out, quote);
+        buffer_append_char(out, *text.at);
     }
-    buffer_append_char(out, '"');
+    buffer_append_char(out, quote);
 }
 
 void sql_quote_name(const char *name, Buffer *out) {
-    write_quoted(cursor_over(name), out);
+    sql_quote(cursor_over(name), '"', out);
 }
 
 void identifier_write(TextCursor name, Buffer *out) {
     if (is_plain(name))
         buffer_append(out, name.at, cursor_left(&name));
     else
-        write_quoted(name, out);
+        sql_quote(name, '"', out);
 }
 
 // From after the opening quote. Gives nothing if there is no closing one.

@@ -5,6 +5,9 @@
 #include "sql/ast.h"
 #include "vector/text/text_cursor.h"
 
+// Appends the text between two of `quote`, with any that it holds doubled.
+void sql_quote(TextCursor text, char quote, Buffer *out);
+
 // Appends the name as SQL, in double quotes.
 void sql_quote_name(const char *name, Buffer *out);
 // The same, with the quotes only if it needs them.

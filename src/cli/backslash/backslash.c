@@ -6,13 +6,13 @@
 
 // ---- The commands that need no file of their own
 
-static bool quit(Call *call, Error *err) {
+static bool quit(BackslashCall *call, Error *err) {
     UNUSED(err);
     call->shell->is_done = true;
     return true;
 }
 
-static bool echo(Call *call, Error *err) {
+static bool echo(BackslashCall *call, Error *err) {
     Destination *out = &call->shell->standard_output;
     for (uint32_t i = 0; i < call->arguments.count; i++)
         buffer_format(&out->text, "%s%s", i > 0 ? " " : "", call->arguments.items[i]);
@@ -20,8 +20,8 @@ static bool echo(Call *call, Error *err) {
     return destination_flush(out, err);
 }
 
-static bool include(Call *call, Error *err) {
-    const char *path = call_argument(call, 0), *script = call->shell->input->name;
+static bool include(BackslashCall *call, Error *err) {
+    const char *path = backslash_argument(call, 0), *script = call->shell->input->name;
     if (!path) return FAIL(err, SQLSTATE_SYNTAX_ERROR, "\\%s needs a file", call->name);
     if (strcmp(call->name, "ir") == 0 && script && *path != '/') {
         const char *folder = path_parent(script, call->arena, err);
@@ -40,18 +40,18 @@ static bool list_variables(Shell *shell, Error *err) {
 }
 
 // As in psql, several words are joined with nothing between them.
-static bool set_variable(Call *call, Error *err) {
+static bool set_variable(BackslashCall *call, Error *err) {
     if (call->arguments.count == 0) return list_variables(call->shell, err);
     Buffer joined = buffer_new(call->arena);
     for (uint32_t i = 1; i < call->arguments.count; i++)
         buffer_append_text(&joined, call->arguments.items[i]);
     const char *value = buffer_text(&joined, err);
-    return value && variables_set(&call->shell->variables, call_argument(call, 0), value, err);
+    return value && variables_set(&call->shell->variables, backslash_argument(call, 0), value, err);
 }
 
-static bool unset_variable(Call *call, Error *err) {
+static bool unset_variable(BackslashCall *call, Error *err) {
     if (call->arguments.count == 0) return FAIL(err, SQLSTATE_SYNTAX_ERROR, "\\unset needs a name");
-    return variables_set(&call->shell->variables, call_argument(call, 0), NULL, err);
+    return variables_set(&call->shell->variables, backslash_argument(call, 0), NULL, err);
 }
 
 const Backslash backslashes[] = {
@@ -130,7 +130,7 @@ static bool take_word(TextCursor *text, Buffer *word, Error *err) {
     return !is_quoted || FAIL(err, SQLSTATE_SYNTAX_ERROR, "unterminated quoted string");
 }
 
-static bool read_arguments(Call *call, const Backslash *command, Error *err) {
+static bool read_arguments(BackslashCall *call, const Backslash *command, Error *err) {
     for (TextCursor text = cursor_over(call->rest); !cursor_done(&text);
          cursor_skip_spaces(&text)) {
         if (call->arguments.count == command->max_arguments)
@@ -158,7 +158,7 @@ bool backslash_run(Shell *shell, TextCursor line, Arena *arena, Error *err) {
     char mark = *line.at++;
     TextCursor name =
         cursor_accept(&line, '!') ? cursor_over("!") : cursor_take(&line, is_name_character);
-    Call call = {shell, .is_verbose = cursor_accept(&line, '+'), .arena = arena};
+    BackslashCall call = {shell, .is_verbose = cursor_accept(&line, '+'), .arena = arena};
     TRY(call.name = arena_text(arena, name.at, cursor_left(&name), err));
     const Backslash *command = (mark == '.' ? find_dotted : backslash_find)(call.name);
     if (!command) {

@@ -4,16 +4,16 @@
 #include "cli/shell.h"
 #include "table/file_options.h"
 
-typedef struct Call {
+typedef struct BackslashCall {
     Shell *shell;
     const char *name;   // Without the backslash or a plus sign.
     bool is_verbose;    // It has the plus sign.
     const char *rest;   // Of the line, trimmed.
     TextList arguments; // The words of `rest`, unless the command reads that for itself.
     Arena *arena;
-} Call;
+} BackslashCall;
 
-typedef bool Action(Call *call, Error *err);
+typedef bool Action(BackslashCall *call, Error *err);
 
 // What a command takes, which is also what Tab offers after it.
 typedef enum Operand {
@@ -47,14 +47,14 @@ const Backslash *backslash_find(const char *name);
 MUST_USE bool backslash_run(Shell *shell, TextCursor line, Arena *arena, Error *err);
 
 // NULL if it has not been given.
-static inline const char *call_argument(const Call *call, uint32_t index) {
+static inline const char *backslash_argument(const BackslashCall *call, uint32_t index) {
     return index < call->arguments.count ? call->arguments.items[index] : NULL;
 }
 
 // The statement that is being typed, or else the last that was run.
 TextCursor current_statement(const Shell *shell);
 
-// These are in the files backslash_*.c.
+// These are in the other files of this folder.
 Action set_timing, set_expanded, set_format, set_print_option, set_output;
 Action describe_relations, list_tables, list_views, list_schemas, list_functions, list_datastores,
     show_view;

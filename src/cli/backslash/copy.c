@@ -34,7 +34,7 @@ static bool is_not_space(char character) {
     return !ascii_is_space(character);
 }
 
-static bool read_call(const Call *call, CopyCall *out, Error *err) {
+static bool read_call(const BackslashCall *call, CopyCall *out, Error *err) {
     Lexer lexer;
     Token direction;
     TRY(lexer_init(&lexer, call->rest, strlen(call->rest), call->arena, err));
@@ -62,7 +62,7 @@ static bool names(const CopyCall *copy, const char *word) {
     return !copy->is_quoted && cursor_is_word(cursor_over(copy->file), word);
 }
 
-static bool open_ends(const Call *call, const CopyCall *copy, CopyEnds *out, Error *err) {
+static bool open_ends(const BackslashCall *call, const CopyCall *copy, CopyEnds *out, Error *err) {
     if (names(copy, "program"))
         return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "\\copy cannot run a program");
     if (names(copy, "stdin") || names(copy, "stdout")) return true;
@@ -75,7 +75,7 @@ static bool open_ends(const Call *call, const CopyCall *copy, CopyEnds *out, Err
     return input_of_file(copy->file, call->arena, out->input, err);
 }
 
-bool copy_with_file(Call *call, Error *err) {
+bool copy_with_file(BackslashCall *call, Error *err) {
     CopyCall copy;
     CopyEnds ends = {0};
     return read_call(call, &copy, err) && open_ends(call, &copy, &ends, err) &&

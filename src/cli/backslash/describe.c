@@ -49,7 +49,7 @@ static const char *take_pattern(TextCursor *text, Arena *arena, Error *err) {
     return buffer_text(&out, err);
 }
 
-static bool lookup_for(const Call *call, const char *sql, Lookup *out, Error *err) {
+static bool lookup_for(const BackslashCall *call, const char *sql, Lookup *out, Error *err) {
     TextCursor text = cursor_over(call->rest);
     *out = (Lookup){sql, {take_pattern(&text, call->arena, err)}};
     TRY(out->values[0]);
@@ -60,29 +60,29 @@ static bool lookup_for(const Call *call, const char *sql, Lookup *out, Error *er
            FAIL(err, SQLSTATE_SYNTAX_ERROR, "the pattern \"%s\" has too many dots", call->rest);
 }
 
-static bool print_matches(const Call *call, const char *sql, Error *err) {
+static bool print_matches(const BackslashCall *call, const char *sql, Error *err) {
     Lookup lookup;
     return sql && lookup_for(call, sql, &lookup, err) && lookup_print(call->shell, lookup, err);
 }
 
 // ---- Lists
 
-static bool list_relations(const Call *call, const char *condition, Error *err) {
+static bool list_relations(const BackslashCall *call, const char *condition, Error *err) {
     const char *sql =
         arena_format(call->arena, err, NAMES "%s" RELATIONS IN_USERS_SCHEMAS "%s ORDER BY 1, 2",
                      call->is_verbose ? SIZES : "", condition);
     return print_matches(call, sql, err);
 }
 
-bool list_tables(Call *call, Error *err) {
+bool list_tables(BackslashCall *call, Error *err) {
     return list_relations(call, "AND c.relkind <> 'v'", err);
 }
 
-bool list_views(Call *call, Error *err) {
+bool list_views(BackslashCall *call, Error *err) {
     return list_relations(call, "AND c.relkind = 'v'", err);
 }
 
-bool list_schemas(Call *call, Error *err) {
+bool list_schemas(BackslashCall *call, Error *err) {
     return print_matches(call,
                          "SELECT nspname AS \"Name\" FROM pg_catalog.pg_namespace"
                          " WHERE nspname::text ~* $1"
@@ -90,7 +90,7 @@ bool list_schemas(Call *call, Error *err) {
                          err);
 }
 
-bool list_functions(Call *call, Error *err) {
+bool list_functions(BackslashCall *call, Error *err) {
     if (!call->is_verbose)
         return print_matches(call, "SELECT name AS \"Name\", signature AS \"Signature\"" FUNCTIONS,
                              err);
@@ -105,7 +105,7 @@ bool list_functions(Call *call, Error *err) {
     return ok;
 }
 
-bool list_datastores(Call *call, Error *err) {
+bool list_datastores(BackslashCall *call, Error *err) {
     return print_matches(call,
                          "SELECT name AS \"Name\", type AS \"Type\", data_path AS \"Location\""
                          " FROM system.datastores ORDER BY 1",
@@ -114,7 +114,7 @@ bool list_datastores(Call *call, Error *err) {
 
 // ---- Single relations
 
-static bool find_relations(const Call *call, TextList *out, Error *err) {
+static bool find_relations(const BackslashCall *call, TextList *out, Error *err) {
     Lookup lookup;
     TRY(lookup_for(call,
                    "SELECT c.oid, initcap(" KIND
@@ -134,7 +134,7 @@ static bool print_line(Shell *shell, const char *text, Error *err) {
 }
 
 // A path cannot be a parameter here, so it has to be exactly one string.
-static bool describe_file(const Call *call, Error *err) {
+static bool describe_file(const BackslashCall *call, Error *err) {
     Lexer lexer;
     TRY(lexer_init(&lexer, call->rest, strlen(call->rest), call->arena, err));
     Token path = lexer_next(&lexer);
@@ -147,7 +147,7 @@ static bool describe_file(const Call *call, Error *err) {
     return lookup.sql && lookup_print(call->shell, lookup, err);
 }
 
-bool describe_relations(Call *call, Error *err) {
+bool describe_relations(BackslashCall *call, Error *err) {
     if (!*call->rest) return list_relations(call, "", err);
     if (*call->rest == '\'') return describe_file(call, err);
     Shell *shell = call->shell;
@@ -167,7 +167,7 @@ bool describe_relations(Call *call, Error *err) {
     return true;
 }
 
-bool show_view(Call *call, Error *err) {
+bool show_view(BackslashCall *call, Error *err) {
     if (!*call->rest) return FAIL(err, SQLSTATE_SYNTAX_ERROR, "\\sv needs a view");
     TextList found;
     TRY(find_relations(call, &found, err));

@@ -54,7 +54,7 @@ const Syntax syntaxes[] = {
     {0},
 };
 
-bool show_commands(Call *call, Error *err) {
+bool show_commands(BackslashCall *call, Error *err) {
     Destination *out = &call->shell->standard_output;
     for (const Backslash *command = backslashes; command->name; command++)
         buffer_format(&out->text, "  \\%s %-*s %s\n", command->name,
@@ -76,7 +76,7 @@ static void list_topics(Buffer *out) {
         out, "Type \\h and one of these or a function, or \\? for the shell's commands.\n");
 }
 
-static bool explain_function(const Call *call, Buffer *out, Error *err) {
+static bool explain_function(const BackslashCall *call, Buffer *out, Error *err) {
     Lookup lookup = {
         "SELECT concat(name, signature, E'\\n  ', doc, E'\\n  ' || example || ' gives ' || result)"
         " FROM (" FUNCTIONS_BY_NAME ") WHERE name = lower($1)",
@@ -95,7 +95,7 @@ static bool is_about(const char *topic, const char *name) {
     return (!topic[common] || topic[common] == ' ') && (!name[common] || name[common] == ' ');
 }
 
-bool show_syntax(Call *call, Error *err) {
+bool show_syntax(BackslashCall *call, Error *err) {
     Destination *out = &call->shell->standard_output;
     if (!*call->rest) list_topics(&out->text);
     for (const Syntax *syntax = syntaxes; syntax->name; syntax++)

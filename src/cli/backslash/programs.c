@@ -17,7 +17,7 @@ static bool run_line(const char *line, const char *argument, Error *err) {
            program_finish(line, child, err);
 }
 
-bool run_program(Call *call, Error *err) {
+bool run_program(BackslashCall *call, Error *err) {
     if (!*call->rest) return FAIL(err, SQLSTATE_SYNTAX_ERROR, "\\! needs a command");
     return run_line(call->rest, NULL, err);
 }
@@ -29,7 +29,7 @@ static void remove_file(void *path) {
 }
 
 // The file is dated 1970, so that saving it shows however soon that comes.
-static bool write_draft(const Call *call, const char **out, Error *err) {
+static bool write_draft(const BackslashCall *call, const char **out, Error *err) {
     char *path =
         arena_format(call->arena, err, "%s/tarn-XXXXXX.sql", environment_or("TMPDIR", "/tmp"));
     TRY(*out = path);
@@ -51,7 +51,7 @@ static struct timespec modified_at(const char *path) {
     return stat(path, &status) == 0 ? status.st_mtim : (struct timespec){0};
 }
 
-static bool enter_file(const Call *call, const char *path, Error *err) {
+static bool enter_file(const BackslashCall *call, const char *path, Error *err) {
     Input file;
     TRY(input_of_file(path, call->arena, &file, err));
     Buffer text = buffer_new(call->arena);
@@ -64,10 +64,10 @@ static bool enter_file(const Call *call, const char *path, Error *err) {
     return input_insert(call->shell->input, (TextCursor){text.data, text.data + text.length}, err);
 }
 
-bool edit_statement(Call *call, Error *err) {
+bool edit_statement(BackslashCall *call, Error *err) {
     if (!call->shell->input->editor)
         return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "\\e works only at the prompt");
-    const char *path = call_argument(call, 0);
+    const char *path = backslash_argument(call, 0);
     TRY(path || write_draft(call, &path, err));
     const char *editor = environment_or("VISUAL", environment_or("EDITOR", "vi"));
     const char *line = arena_format(call->arena, err, "exec %s \"$1\"", editor);

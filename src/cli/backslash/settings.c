@@ -106,30 +106,30 @@ static bool change(Shell *shell, const char *name, const char *value, Error *err
                 "expected format, expanded, maxrows, null, pager or timing, not \"%s\"", name);
 }
 
-bool set_timing(Call *call, Error *err) {
-    return change(call->shell, "timing", call_argument(call, 0), err);
+bool set_timing(BackslashCall *call, Error *err) {
+    return change(call->shell, "timing", backslash_argument(call, 0), err);
 }
 
-bool set_expanded(Call *call, Error *err) {
-    return change(call->shell, "expanded", call_argument(call, 0), err);
+bool set_expanded(BackslashCall *call, Error *err) {
+    return change(call->shell, "expanded", backslash_argument(call, 0), err);
 }
 
-bool set_format(Call *call, Error *err) {
-    return change(call->shell, "format", call_argument(call, 0), err);
+bool set_format(BackslashCall *call, Error *err) {
+    return change(call->shell, "format", backslash_argument(call, 0), err);
 }
 
-bool set_print_option(Call *call, Error *err) {
+bool set_print_option(BackslashCall *call, Error *err) {
     Shell *shell = call->shell;
     if (call->arguments.count > 0)
-        return change(shell, call_argument(call, 0), call_argument(call, 1), err);
+        return change(shell, backslash_argument(call, 0), backslash_argument(call, 1), err);
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         settings[i].show(shell, &shell->standard_output.text);
     return destination_flush(&shell->standard_output, err);
 }
 
-bool set_output(Call *call, Error *err) {
+bool set_output(BackslashCall *call, Error *err) {
     Shell *shell = call->shell;
-    const char *path = call_argument(call, 0);
+    const char *path = backslash_argument(call, 0);
     Destination *destination = &shell->standard_output;
     Arena *arena = NULL;
     if (path && *path == '|')

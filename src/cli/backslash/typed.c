@@ -13,13 +13,13 @@ TextCursor current_statement(const Shell *shell) {
     return last->length > 0 ? (TextCursor){last->data, last->data + last->length} : cursor_over("");
 }
 
-bool drop_typed(Call *call, Error *err) {
+bool drop_typed(BackslashCall *call, Error *err) {
     UNUSED(err);
     splitter_clear(call->shell->splitter);
     return true;
 }
 
-bool print_typed(Call *call, Error *err) {
+bool print_typed(BackslashCall *call, Error *err) {
     Destination *out = &call->shell->standard_output;
     TextCursor text = cursor_trim(current_statement(call->shell));
     buffer_format(&out->text, "%.*s\n", (int)cursor_left(&text), text.at);
@@ -31,14 +31,14 @@ static const char *finish_typing(Shell *shell, Error *err) {
     Piece typed = splitter_unfinished(shell->splitter);
     if (typed.kind != PIECE_NONE) {
         shell->place.line = typed.line;
-        shell->last_statement.length = 0;
+        buffer_clear(&shell->last_statement);
         buffer_append(&shell->last_statement, typed.text.at, cursor_left(&typed.text));
         splitter_clear(shell->splitter);
     }
     return buffer_text(&shell->last_statement, err);
 }
 
-bool run_typed(Call *call, Error *err) {
+bool run_typed(BackslashCall *call, Error *err) {
     Shell *shell = call->shell;
     const char *sql = finish_typing(shell, err);
     Expansion usual = shell->print.expansion;
@@ -56,9 +56,9 @@ static bool read_seconds(const char *text, double *out, Error *err) {
                 "expected seconds, above 0 and up to a day, not \"%s\"", text);
 }
 
-bool watch_typed(Call *call, Error *err) {
+bool watch_typed(BackslashCall *call, Error *err) {
     double seconds = DEFAULT_WATCH_SECONDS;
-    if (call->arguments.count > 0) TRY(read_seconds(call_argument(call, 0), &seconds, err));
+    if (call->arguments.count > 0) TRY(read_seconds(backslash_argument(call, 0), &seconds, err));
     const char *sql = finish_typing(call->shell, err);
     TRY(sql && (*sql || FAIL(err, SQLSTATE_SYNTAX_ERROR, "\\watch needs a statement")));
     bool uses_pager = call->shell->uses_pager, ok;

@@ -7,6 +7,7 @@
 
 #include "cli/input/editor.h"
 #include "cli/interrupt.h"
+#include "io/system.h"
 #include "vector/text/text_cursor.h"
 
 #define READ_BYTES (64 * KIB)
@@ -16,20 +17,14 @@ Input input_new(int descriptor, const char *name, Arena *arena) {
     return (Input){.name = name, .descriptor = descriptor, .text = buffer_new(arena)};
 }
 
-static void close_file(void *descriptor) {
-    close(*(int *)descriptor);
-}
-
 bool input_of_file(const char *path, Arena *arena, Input *out, Error *err) {
-    int *descriptor = arena_alloc(arena, sizeof *descriptor, err);
-    TRY(descriptor);
     // Otherwise a named pipe without a writer would hold up Ctrl-C.
-    *descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-    if (*descriptor < 0)
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    if (descriptor < 0)
         return FAIL(err, errno == ENOENT ? SQLSTATE_UNDEFINED_FILE : SQLSTATE_IO_ERROR,
                     "could not open \"%s\": %s", path, strerror(errno));
-    *out = input_new(*descriptor, path, arena);
-    return arena_defer(arena, close_file, descriptor, err);
+    *out = input_new(descriptor, path, arena);
+    return descriptor_close_with(descriptor, arena, err);
 }
 
 bool input_of_text(const char *text, Arena *arena, Input *out, Error *err) {
@@ -125,6 +120,6 @@ bool input_insert(Input *input, TextCursor lines, Error *err) {
 }
 
 void input_discard(Input *input) {
-    input->taken = input->text.length = 0;
-    input->text.failed = false;
+    input->taken = 0;
+    buffer_clear(&input->text);
 }

@@ -8,8 +8,7 @@ bool splitter_init(Splitter *splitter, Arena *arena, Error *err) {
 }
 
 void splitter_clear(Splitter *splitter) {
-    splitter->text.failed = false;
-    splitter->text.length = 0;
+    buffer_clear(&splitter->text);
     *splitter = (Splitter){.text = splitter->text, .tokens = splitter->tokens};
 }
 

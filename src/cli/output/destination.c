@@ -8,6 +8,7 @@
 
 #include "cli/output/display.h"
 #include "cli/output/terminal.h"
+#include "io/system.h"
 
 Destination destination_new(int descriptor, Arena *arena) {
     return (Destination){.descriptor = descriptor,
@@ -16,18 +17,12 @@ Destination destination_new(int descriptor, Arena *arena) {
                          .escaped = buffer_new(arena)};
 }
 
-static void close_file(void *descriptor) {
-    close(*(int *)descriptor);
-}
-
 bool destination_open(const char *path, Arena *arena, Destination *out, Error *err) {
-    int *descriptor = arena_alloc(arena, sizeof *descriptor, err);
-    TRY(descriptor);
-    *descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666);
-    if (*descriptor < 0)
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666);
+    if (descriptor < 0)
         return FAIL(err, SQLSTATE_IO_ERROR, "could not create \"%s\": %s", path, strerror(errno));
-    TRY(arena_defer(arena, close_file, descriptor, err));
-    *out = destination_new(*descriptor, arena);
+    TRY(descriptor_close_with(descriptor, arena, err));
+    *out = destination_new(descriptor, arena);
     return true;
 }
 
@@ -71,8 +66,8 @@ bool destination_check_open(const Destination *destination, Error *err) {
 }
 
 void destination_discard(Destination *destination) {
-    destination->text.length = destination->escaped.length = 0;
-    destination->text.failed = destination->escaped.failed = false;
+    buffer_clear(&destination->text);
+    buffer_clear(&destination->escaped);
 }
 
 bool destination_admit_binary(const Destination *destination, Error *err) {

@@ -11,9 +11,14 @@ const char *const format_names[FORMAT_COUNT] = {
     [FORMAT_ARROW] = "arrow", [FORMAT_PLAIN] = "plain"};
 
 bool format_parse(const char *name, OutputFormat *out, Error *err) {
-    if (strcasecmp(name, "aligned") == 0) name = "table"; // psql's word.
-    if (strcasecmp(name, "box") == 0 || strcasecmp(name, "duckbox") == 0) name = "table";
-    if (strcasecmp(name, "ndjson") == 0 || strcasecmp(name, "jsonlines") == 0) name = "jsonl";
+    // The words of psql and DuckDB.
+    static const char *const synonyms[][2] = {{"aligned", "table"},
+                                              {"box", "table"},
+                                              {"duckbox", "table"},
+                                              {"jsonlines", "jsonl"},
+                                              {"ndjson", "jsonl"}};
+    for (size_t i = 0; i < COUNT_OF(synonyms); i++)
+        if (strcasecmp(name, synonyms[i][0]) == 0) name = synonyms[i][1];
     for (OutputFormat format = 0; format < FORMAT_COUNT; format++) {
         if (strcasecmp(name, format_names[format]) != 0) continue;
         *out = format;

@@ -12,25 +12,20 @@
 #include "io/store/store.h"
 #include "io/system.h"
 
-static void close_descriptor(void *descriptor) {
-    close(*(int *)descriptor);
-}
-
 // The lock is on the folder, because the file is replaced.
 bool user_file_lock(const char *path, Arena *holder, Error *err) {
     const char *folder = path_parent(path, holder, err);
-    int *descriptor = arena_alloc(holder, sizeof *descriptor, err);
     PathList made = {0};
-    TRY(folder && descriptor && store_make_folder(NULL, folder, holder, &made, err));
+    TRY(folder && store_make_folder(NULL, folder, holder, &made, err));
     for (uint32_t i = 0; i < made.count; i++) {
         const char *parent = path_parent(made.items[i], holder, err);
         TRY(parent);
         output_sync_folder(parent);
     }
-    *descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (*descriptor < 0) return io_fail("open folder", folder, err);
-    TRY(arena_defer(holder, close_descriptor, descriptor, err));
-    return flock(*descriptor, LOCK_EX) == 0 || io_fail("lock folder", folder, err);
+    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0) return io_fail("open folder", folder, err);
+    TRY(descriptor_close_with(descriptor, holder, err));
+    return flock(descriptor, LOCK_EX) == 0 || io_fail("lock folder", folder, err);
 }
 
 // ---- Reading

@@ -1,6 +1,7 @@
 // SUMMARIZE is one aggregation over the query's rows. Each statistic is a list with an element for
 // each of the query's columns, and the lists are unnested side by side.
 #include "plan/bind/from/system_table.h"
+#include "sql/identifier.h"
 #include "sql/parser.h"
 
 // The query is bound twice, so summaries of summaries double the work. One counts as these nodes.
@@ -57,22 +58,20 @@ static void write_statistic(const Binder *binder, const Statistic *statistic,
     buffer_format(sql, "]) AS %s", statistic->name);
 }
 
-static void write_quoted(const char *text, Buffer *sql) {
-    buffer_append_char(sql, '\'');
-    for (; *text; text++)
-        buffer_format(sql, "%c%s", *text, *text == '\'' ? "'" : "");
-    buffer_append_text(sql, "',");
+static void write_element(const char *text, Buffer *sql) {
+    sql_quote(cursor_over(text), '\'', sql);
+    buffer_append_char(sql, ',');
 }
 
 // Over a subquery that stands in for the real one.
 static void write_summary(const Binder *binder, const NamedColumns *list, Buffer *sql) {
     buffer_append_text(sql, "SELECT unnest([");
     for (uint32_t i = 0; i < list->columns.count; i++)
-        write_quoted(list->columns.items[i].name, sql);
+        write_element(list->columns.items[i].name, sql);
     buffer_append_text(sql, "]) AS column_name, unnest([");
     for (uint32_t i = 0; i < list->columns.count; i++) {
         const Expr *column = list->columns.items[i].expr;
-        write_quoted(column ? type_name(column->type).text : "unsupported", sql);
+        write_element(column ? type_name(column->type).text : "unsupported", sql);
     }
     buffer_append_text(sql, "]) AS column_type");
     for (size_t i = 0; i < COUNT_OF(statistics); i++)
