@@ -183,7 +183,7 @@ bool statement_next(Statement *statement, uint32_t wait_ms, Batch *out, QuerySte
 
 bool statement_drain(Statement *statement, BatchVisitor *visit, void *context, Error *err) {
     for (QueryStep step = QUERY_PENDING; step != QUERY_END;) {
-        Batch batch;
+        Batch batch = {0};
         TRY(statement_next(statement, STATEMENT_WAIT_MS, &batch, &step, err));
         if (step == QUERY_BATCH && visit) TRY(visit(context, &batch, err));
     }

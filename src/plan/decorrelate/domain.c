@@ -102,6 +102,7 @@ static bool read_tag(const Domain *domain, PlanNode *node, Tag tag) {
 
 // Puts the conditions that `fields` is the tag before the others, which they guard.
 static bool match_tag(const Domain *domain, ExprList fields, Tag tag, ExprList *conditions) {
+    assert(fields.items && fields.count == tag.count);
     const Planner *planner = domain->planner;
     ExprBuilder builder = planner_builder(planner, 0);
     ExprList all = {0}, others;
