@@ -3,7 +3,7 @@
 #include "kernel/specialize.h"
 #include "kernel/text_hash.h"
 
-enum { BLOCK_KEYS = 1024, TEXT_PREFETCH_KEYS = 16 };
+enum { BLOCK_KEYS = 1024, TEXT_PREFETCH_KEYS = 32 };
 
 // Whether the strings are all too long to lie inline, yet short enough for a few words to hash.
 static inline bool are_all_medium(const uint64_t *first, size_t stride, size_t count) {
@@ -12,6 +12,12 @@ static inline bool are_all_medium(const uint64_t *first, size_t stride, size_t c
         if (string_is_inline(string) || string->length > SHORT_TEXT_BYTES) return false;
     }
     return true;
+}
+
+static inline void prefetch_text(const String *string) {
+    __builtin_prefetch(string->pointer);
+    __builtin_prefetch(string->pointer + string->length / 2);
+    __builtin_prefetch(string->pointer + string->length - 1);
 }
 
 // Mixes a string of each key into its hash. Short and long text come in no order that a branch
@@ -35,15 +41,15 @@ static NO_INLINE void hash_strings(uint64_t seed, const uint64_t *first, size_t 
         long_count += is_long;
     }
     if (long_count == 0) return;
+    for (size_t i = 0; i < MIN(TEXT_PREFETCH_KEYS, long_count); i++)
+        prefetch_text((const String *)(first + long_keys[i] * stride));
     TextSalts salts;
     text_salts_init(&salts, seed);
     for (size_t i = 0; i < long_count; i++) {
         size_t later = long_keys[MIN(i + TEXT_PREFETCH_KEYS, long_count - 1)];
-        const String *string = (const String *)(first + later * stride);
-        __builtin_prefetch(string->pointer);
-        __builtin_prefetch(string->pointer + string->length - 1);
+        prefetch_text((const String *)(first + later * stride));
         size_t key = long_keys[i];
-        string = (const String *)(first + key * stride);
+        const String *string = (const String *)(first + key * stride);
         hashes[key] = hash_long_text(string, &salts, hashes[key], seed);
     }
 }
