@@ -4,6 +4,7 @@ import json
 import os
 import threading
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
@@ -149,6 +150,25 @@ def test_sparse_text_reads_the_same_cached_or_not(client, tmp_path, gaps):
         assert client.value("SELECT count(DISTINCT w) FROM t") == str(len(set(words) - {None}))
     encoding = "SELECT encoding FROM system.memory_blocks WHERE column_name = 'w'"
     assert client.value(encoding) == "dictionary"
+
+
+@pytest.mark.parametrize("entries", [3, 200, 300, 5000])
+def test_conditions_on_coded_text_keep_duckdbs_rows(client, tmp_path, entries):
+    rng = np.random.default_rng(entries)
+    # The first segment uses few entries, so its codes are narrower than the dictionary needs.
+    codes = np.concatenate([rng.integers(0, 3, 31_000), rng.integers(0, entries, 40_000)])
+    words = [None if rng.random() < 0.05 else f"w{code}" for code in codes]
+    table = pa.table({"n": range(len(words)), "w": words})
+    pq.write_table(table, tmp_path / "t.parquet")
+    last = f"w{entries - 1}"
+    conditions = ["w = 'w1'", "w <> 'w1'", f"w = '{last}'", f"w IS DISTINCT FROM '{last}'"]
+    conditions += ["w LIKE '%1'", "w IS NULL", "w < 'w2' OR w IS NULL", "length(w) > 9"]
+    for setting in ("off", "on"):
+        client.set(column_cache=setting)
+        for condition in conditions:
+            sql = f"SELECT count(*), coalesce(sum(n), 0) FROM t WHERE {condition}"
+            expected = duckdb.from_arrow(table).query("t", sql).fetchone()
+            assert client.rows(sql) == [tuple(map(str, expected))], condition
 
 
 def file_bytes(ending, name, value):

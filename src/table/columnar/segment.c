@@ -105,6 +105,13 @@ static bool read_dictionary(const Segment *segment, const uint32_t *codes, Arena
     return true;
 }
 
+bool segment_read_entries(const Segment *segment, uint32_t first, uint32_t count, Arena *scratch,
+                          Vector *out, Error *err) {
+    TRY(read_values(segment, first, count, scratch, out, err));
+    out->encoding = ENCODING_FLAT;
+    return true;
+}
+
 static const uint32_t *read_codes(SegmentSlice slice, uint32_t count, Arena *scratch, Error *err) {
     NarrowArray codes = narrow_skip(slice.segment->index, slice.first);
     return widen(codes, count, sizeof(uint32_t), scratch, err);
@@ -287,6 +294,48 @@ static bool keep_runs(SegmentSlice slice, uint32_t count, IntegerRange range, Ar
     return true;
 }
 
+// A segment that uses only the first entries of its chunk's dictionary has narrower codes.
+static uint32_t codes_possible(const Segment *segment) {
+    return (uint32_t)MIN(segment->value_count, (uint64_t)1 << 8 * segment->index.width);
+}
+
+// Whether the codes that pass, or those that do not, are neighbours. So it is with an equality, and
+// with any test that only the empty and NULL entries of sparse text fail.
+static bool find_code_range(const uint64_t *passing, uint32_t count, WrappedRange *out) {
+    uint32_t edges[2] = {count, count}, edge_count = 0;
+    uint64_t first_passes = passing[0] & 1, previous = first_passes;
+    for (uint32_t first = 0; first < count; first += 64) {
+        uint64_t word = passing[first / 64];
+        uint64_t changes =
+            (word ^ (word << 1 | previous)) & UINT64_MAX >> (64 - MIN(count - first, 64));
+        previous = word >> 63;
+        for (; changes; changes &= changes - 1) {
+            if (edge_count == COUNT_OF(edges)) return false;
+            edges[edge_count++] = first + (uint32_t)__builtin_ctzll(changes);
+        }
+    }
+    if (edge_count == 0)
+        *out = (WrappedRange){.extent = count - 1, .outside = !first_passes};
+    else
+        *out = (WrappedRange){edges[0], edges[1] - edges[0] - 1, .outside = first_passes};
+    return true;
+}
+
+bool segment_keep_entries(SegmentSlice slice, uint32_t count, const uint64_t *passing,
+                          Arena *scratch, uint64_t *mask, Error *err) {
+    const Segment *segment = slice.segment;
+    NarrowArray index = narrow_skip(segment->index, slice.first);
+    WrappedRange range;
+    if (find_code_range(passing, codes_possible(segment), &range)) {
+        row_mask_kernels()->keep_range(index.data, index.width, count, range, mask);
+        return true;
+    }
+    const uint32_t *codes = read_codes(slice, count, scratch, err);
+    TRY(codes);
+    row_mask_kernels()->keep_codes(passing, codes_possible(segment), codes, count, mask);
+    return true;
+}
+
 // For a dictionary with more entries than are worth testing.
 static bool keep_looked_up(SegmentSlice slice, uint32_t count, IntegerRange range, Arena *scratch,
                            uint64_t *mask, Error *err) {
@@ -303,11 +352,7 @@ static bool keep_codes(SegmentSlice slice, uint32_t count, IntegerRange range, A
     if (segment->hides_codes && segment->value_count > count)
         return keep_looked_up(slice, count, range, scratch, mask, err);
     const uint64_t *passing = test_values(segment, 0, segment->value_count, range, scratch, err);
-    TRY(passing);
-    const uint32_t *codes = read_codes(slice, count, scratch, err);
-    TRY(codes);
-    row_mask_kernels()->keep_codes(passing, segment->value_count, codes, count, mask);
-    return true;
+    return passing && segment_keep_entries(slice, count, passing, scratch, mask, err);
 }
 
 bool segment_keep_range(SegmentSlice slice, uint32_t count, IntegerRange range, Arena *scratch,

@@ -56,6 +56,14 @@ MUST_USE bool segment_gather(SegmentSlice slice, const uint32_t *rows, uint32_t 
 MUST_USE bool segment_keep_range(SegmentSlice slice, uint32_t count, IntegerRange range,
                                  Arena *scratch, uint64_t *mask, Error *err);
 
+// A stretch of a dictionary's entries, as a flat vector.
+MUST_USE bool segment_read_entries(const Segment *segment, uint32_t first, uint32_t count,
+                                   Arena *scratch, Vector *out, Error *err);
+
+// Clears the bits of those among the first `count` rows whose entries' bits in `passing` are clear.
+MUST_USE bool segment_keep_entries(SegmentSlice slice, uint32_t count, const uint64_t *passing,
+                                   Arena *scratch, uint64_t *mask, Error *err);
+
 // The form that most of the segments have, as system.memory_blocks shows it.
 const char *segments_encoding_name(const Segment *segments, size_t count);
 

@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "expr/evaluator/evaluator.h"
 #include "kernel/row_mask.h"
+#include "table/columnar/entry_filter.h"
 #include "table/columnar/step_order.h"
 #include "table/key_filter.h"
 #include "table/prune.h"
@@ -51,11 +52,12 @@ struct Sieve {
     SlotFetch *fetch;
     void *context;
     Arena *scratch;
-    Filter **filters;     // By step.
-    bool *proven;         // By step.
-    StepOrder order;      // Of the steps that are not ranges.
-    KeyStep *key_steps;   // The most selective first.
-    SegmentSlice *slices; // By slot.
+    Filter **filters;            // By step.
+    EntryFilter **entry_filters; // By step. NULL for one that cannot have any.
+    bool *proven;                // By step.
+    StepOrder order;             // Of the steps that are not ranges.
+    KeyStep *key_steps;          // The most selective first.
+    SegmentSlice *slices;        // By slot.
     uint64_t *mask;
     uint32_t *passing; // Of one batch.
     uint32_t span_rows;
@@ -189,9 +191,14 @@ static bool prepare_steps(Sieve *sieve, Arena *arena, Error *err) {
     TRY(prepare_mask(sieve, err));
     TRY(sieve->passing = arena_buffer(arena, request->batch_rows, sizeof(uint32_t), err));
     TRY(sieve->filters = arena_array(arena, plan->step_count, sizeof(Filter *), err));
+    TRY(sieve->entry_filters = arena_array(arena, plan->step_count, sizeof(EntryFilter *), err));
     for (uint32_t i = plan->range_step_count; i < plan->step_count; i++) {
         const SieveStep *step = &plan->steps[i];
         TRY(filter_new(&step->condition, 1, step->columns, arena, &sieve->filters[i], err));
+        if (step->columns.count == 1 && !request->skip_pruning && !expr_can_fail(step->condition) &&
+            !expr_is_volatile(step->condition))
+            TRY(entry_filter_new(step->condition, step->columns, arena, &sieve->entry_filters[i],
+                                 err));
         TRY(step_order_add(&sieve->order, i, step->condition, !request->skip_pruning, arena, err));
     }
     TRY(sieve->key_steps = arena_array(arena, request->key_filters.count, sizeof(KeyStep), err));
@@ -348,6 +355,20 @@ static bool run_key_steps(Sieve *sieve, Error *err) {
     return true;
 }
 
+static bool run_evaluated_step(Sieve *sieve, uint32_t index, Error *err) {
+    EntryFilter *filter = sieve->entry_filters[index];
+    if (!filter || sieve->listed) return narrow_survivors(sieve, test_condition, index, err);
+    SegmentSlice slice = sieve->slices[sieve->plan->steps[index].slots[0]];
+    uint32_t rows = sieve->count;
+    if (!entry_filter_pays(filter, slice.segment, rows))
+        return narrow_survivors(sieve, test_condition, index, err);
+    mask_fill(sieve->mask, rows);
+    TRY(entry_filter_apply(filter, slice, rows, sieve->scratch, sieve->mask, err));
+    sieve->count = (uint32_t)row_mask_kernels()->list(sieve->mask, bitmap_words(rows), sieve->rows);
+    sieve->listed = sieve->count < rows;
+    return true;
+}
+
 static bool run_evaluated_steps(Sieve *sieve, Error *err) {
     for (uint32_t i = 0; i < sieve->order.count && sieve->count > 0; i++) {
         OrderedStep *step = &sieve->order.items[i];
@@ -356,7 +377,7 @@ static bool run_evaluated_steps(Sieve *sieve, Error *err) {
         if (!needed) continue;
         uint32_t tested = sieve->count;
         uint64_t start_ns = clock_now_ns();
-        TRY(narrow_survivors(sieve, test_condition, step->number, err));
+        TRY(run_evaluated_step(sieve, step->number, err));
         step_order_note(step, tested, sieve->count, clock_now_ns() - start_ns);
     }
     step_order_revise(&sieve->order);
