@@ -130,7 +130,8 @@ static bool compute_row(const Call *call, size_t row) {
     long double units = result * (long double)one;
     long double error = error_growth(operation, x, y, result) * (long double)one * 4 * LDBL_EPSILON;
     Int128 rounded;
-    if (error < 0.5L && fabsl(units - rintl(units)) + error < 0.5L) {
+    // Arm's long double is precise enough to pass the second test beyond 64 bits.
+    if (fabsl(units) < 0x1p62L && fabsl(units - rintl(units)) + error < 0.5L) {
         rounded = llrintl(units);
     } else {
         Quad exact =
