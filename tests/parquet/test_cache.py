@@ -167,7 +167,7 @@ def test_conditions_on_coded_text_keep_duckdbs_rows(client, tmp_path, entries):
         client.set(column_cache=setting)
         for condition in conditions:
             sql = f"SELECT count(*), coalesce(sum(n), 0) FROM t WHERE {condition}"
-            expected = duckdb.from_arrow(table).query("t", sql).fetchone()
+            [expected] = duckdb.from_arrow(table).query("t", sql).fetchall()
             assert client.rows(sql) == [tuple(map(str, expected))], condition
 
 
