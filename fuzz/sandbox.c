@@ -50,7 +50,7 @@ static bool check_rows(ResultSink *sink, const Batch *batch, Error *err) {
             const void *cell = result_cell(&batch->columns[i], type_width(type), row);
             if (!cell) continue;
             text.length = 0;
-            text_format(type, cell, statement->session.zone, &text);
+            text_format(type, cell, &statement->session.style, &text);
             TRY(buffer_text(&text, err));
             REQUIRE(utf8_is_valid(text.data, text.length));
         }

@@ -7,7 +7,7 @@
 #include "base/hash.h"
 
 // The number tells apart builds between two releases. Raise it when a description changes.
-static const char own_version[] = TARN_VERSION " (format 2)";
+static const char own_version[] = TARN_VERSION " (format 3)";
 static const char mark[] = "tarn\x1A";
 
 // Far beyond the highest expression within the highest plan, and well within a thread's stack.

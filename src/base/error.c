@@ -4,7 +4,16 @@
 #include <stdio.h>
 
 #include "base/c_string.h"
+#include "base/error_mute.h"
 #include "base/utf8.h"
+
+static _Thread_local const Error *muted;
+
+const Error *error_mute(const Error *err) {
+    const Error *before = muted;
+    muted = err;
+    return before;
+}
 
 // Messages quote file contents and get cut short, and clients refuse text that is not UTF-8.
 static void repair_text(char *text) {
@@ -23,6 +32,11 @@ static void format_text(char *out, size_t capacity, const char *format, va_list 
 }
 
 void error_set(Error *err, int32_t position, const char *sqlstate, const char *format, ...) {
+    if (err == muted && sqlstate[0] == '2' && sqlstate[1] == '2') {
+        memmove(err->sqlstate, sqlstate, sizeof err->sqlstate);
+        err->message[0] = '\0';
+        return;
+    }
     Error fresh = {.position = position}; // The arguments may point into `err`.
     memcpy(fresh.sqlstate, sqlstate, sizeof fresh.sqlstate - 1);
     va_list arguments;

@@ -52,7 +52,7 @@ bool lookup_print(Shell *shell, Lookup lookup, Error *err) {
 
 static bool note_zone(ResultSink *sink, const Statement *statement, Error *err) {
     UNUSED(err);
-    ((Collector *)sink)->zone = statement->session.zone;
+    ((Collector *)sink)->zone = statement->session.style.zone;
     return true;
 }
 
@@ -64,7 +64,7 @@ static bool collect_rows(ResultSink *sink, const Batch *batch, Error *err) {
              column++) {
             const void *value = result_cell(column, type_width(column->type), row);
             text.length = 0;
-            if (value) text_format(column->type, value, collector->zone, &text);
+            if (value) text_format(column->type, value, TEXT_STYLE_IN(collector->zone), &text);
             const char *cell = buffer_text(&text, err);
             TRY(cell && arena_keep_text(collector->arena, &cell, err));
             TRY(ARRAY_PUSH(collector->arena, collector->cells, cell, err));

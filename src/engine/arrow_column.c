@@ -26,6 +26,7 @@ static bool holds_opaque(Type type) {
 bool values_for_arrow(Vector *column, uint32_t rows, Type type, const TimeZone *zone, Arena *arena,
                       Error *err) {
     Vector flat;
-    return !holds_opaque(column->type) || (vector_flatten(column, rows, arena, &flat, err) &&
-                                           cast_vector(&flat, type, zone, arena, column, err));
+    return !holds_opaque(column->type) ||
+           (vector_flatten(column, rows, arena, &flat, err) &&
+            cast_vector(&flat, type, TEXT_STYLE_IN(zone), arena, column, err));
 }

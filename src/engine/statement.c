@@ -48,7 +48,7 @@ ExprSession statement_session(Connection *connection) {
         connection->transaction_id = ++connection->database->activity.last_transaction_id;
     }
     return (ExprSession){.cancelled = &connection->cancelled,
-                         .zone = settings_zone(settings),
+                         .style = settings_text_style(settings),
                          .transaction_start = connection->transaction_start,
                          .statement_start = now,
                          .fractional_division =

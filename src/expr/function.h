@@ -143,6 +143,10 @@ static inline int call_variant(const Call *call) {
     return call->expr->function->variant;
 }
 
+static inline const TextStyle *call_style(const Call *call) {
+    return session_style(call->expr->session);
+}
+
 static inline const TimeZone *call_zone(const Call *call) {
     return session_zone(call->expr->session);
 }

@@ -166,7 +166,7 @@ bool parameter_read(const ExprBuilder *builder, Type type, const char *text, siz
     // The object that a regclass or its like names is looked up when the statement is bound.
     if (type_leaf(type).id == TYPE_OPAQUE) {
         *out = (Value){.type = type};
-        return text_parse(type, text, length, session_zone(builder->session), builder->arena,
+        return text_parse(type, text, length, session_style(builder->session), builder->arena,
                           &out->as, builder->err);
     }
 

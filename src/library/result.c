@@ -53,9 +53,9 @@ static bool begin_rows(ResultSink *sink, const Statement *statement, Error *err)
     result->row = row;
     result->has_columns = true;
     result->is_query = statement->ast->kind == AST_STATEMENT_QUERY;
-    worker_packing_init(&result->workers, &result->row, statement->session.zone);
+    worker_packing_init(&result->workers, &result->row, statement->session.style.zone);
     sink->packing = &result->workers.packing;
-    return packer_init(&result->packer, &result->row, statement->session.zone, arena, err);
+    return packer_init(&result->packer, &result->row, statement->session.style.zone, arena, err);
 }
 
 // Only this thread fills `ready`, so it stays empty once it has been seen so.

@@ -34,7 +34,7 @@ static bool begin_result(ResultSink *sink, const Statement *statement, Error *er
     const bool *is_binary;
     TRY(choose_formats(results, statement, &is_binary, err));
     TRY(results->writer = tuple_writer_new(statement->column_count, is_binary,
-                                           statement->session.zone, statement->arena, err));
+                                           statement->session.style, statement->arena, err));
     return results->portal ||
            send_row_description(results->wire, statement->columns, statement->sources, is_binary,
                                 statement->column_count, err);

@@ -53,10 +53,10 @@ bool option_find(FileOptions *options, const char *names, const FileOption **out
 static bool convert(const FileOptions *options, const FileOption *option, TypeId id,
                     const TimeZone *zone, Datum *out, bool *fits) {
     Buffer text = buffer_new(options->arena);
-    text_format(option->value.type, &option->value.as, zone, &text);
+    text_format(option->value.type, &option->value.as, TEXT_STYLE_IN(zone), &text);
     Error *err = options->err;
-    *fits = buffer_text(&text, err) &&
-            text_parse(type_of(id), text.data, text.length, zone, options->arena, out, err);
+    *fits = buffer_text(&text, err) && text_parse(type_of(id), text.data, text.length,
+                                                  TEXT_STYLE_IN(zone), options->arena, out, err);
     return *fits || !error_is_transient(err);
 }
 

@@ -114,7 +114,7 @@ bool cell_read_number(Cell *cell, TextCursor text, CellKind format, bool counts_
 bool cell_read_iso(Cell *cell, TextCursor text, CellKind format, Error *err) {
     if (cursor_peek(&text, 0) == 'P') {
         Interval interval;
-        TRY(interval_parse(text, &interval, err));
+        TRY(interval_parse(text, INTERVALS_POSTGRES, &interval, err));
         Int128 span = (Int128)interval.days * MICROSECONDS_PER_DAY + interval.microseconds;
         if (interval.months != 0 || span != (int64_t)span)
             return fail_input_syntax(SQLSTATE_DATA_CORRUPTED, "duration", text, err);

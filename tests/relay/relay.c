@@ -72,7 +72,7 @@ static bool print_rows(void *context, const Batch *batch, Error *err) {
     Buffer text = buffer_new(statement->arena);
     for (uint32_t row = 0; row < batch->row_count; row++) {
         const void *cell = result_cell(&batch->columns[0], type_width(type), row);
-        if (cell) text_format(type, cell, statement->session.zone, &text);
+        if (cell) text_format(type, cell, &statement->session.style, &text);
         buffer_append_text(&text, cell ? "\n" : "NULL\n");
     }
     TRY(buffer_text(&text, err));

@@ -58,7 +58,7 @@ static bool take_rows(ResultSink *sink, const Batch *batch, Error *err) {
         for (uint32_t i = 0; i < statement->column_count; i++) {
             Type type = statement->columns[i].type;
             const void *cell = result_cell(&batch->columns[i], type_width(type), row);
-            if (cell) text_format(type, cell, statement->session.zone, &client->row);
+            if (cell) text_format(type, cell, &statement->session.style, &client->row);
             buffer_append_char(&client->row, cell ? '|' : '\0');
         }
         digest_row(client, client->row.data, client->row.length);

@@ -207,7 +207,7 @@ static bool describe_bounds(const Entry *entry, const RelationFile *file, Value 
     *out = value_null(type_variant());
     if (!file->described || !system_rows_need(entry->rows, "min_max_stats")) return true;
     Buffer json = buffer_new(entry->arena);
-    JsonWriter writer = {.out = &json, .zone = NULL, .comma = ",", .colon = ":", .err = entry->err};
+    JsonWriter writer = {.out = &json, .comma = ",", .colon = ":", .err = entry->err};
     LakeColumns columns = entry->relation.definition->columns;
     buffer_append_text(&json, "{");
     for (uint32_t i = 0; i < columns.count; i++) {

@@ -62,7 +62,7 @@ static bool prepare_writer(DataPrinter *printer, const FileWriter *format, FileO
     WriteRequest request = {.column_count = statement->column_count,
                             .path = "",
                             .options = options,
-                            .zone = statement->session.zone,
+                            .style = statement->session.style,
                             .is_stream = true};
     PieceSize size;
     return name_columns_apart(statement, &request.columns, err) &&
@@ -99,7 +99,7 @@ static bool end_csv(Printer *base, Error *err) {
 bool csv_printer_new(Printer base, Printer **out, Error *err) {
     DataPrinter *printer = data_printer_new(printer_with(base, take_csv_rows, end_csv), out, err);
     TRY(printer);
-    printer->style = csv_default_style(base.statement->session.zone);
+    printer->style = csv_default_style(base.statement->session.style);
     if (base.options.format != FORMAT_CSV) printer->style.delimiter = "\t";
     if (base.options.format == FORMAT_PLAIN) printer->style.quote = printer->style.escape = '\0';
     return true;

@@ -64,7 +64,7 @@ bool printer_cell(Printer *printer, const Vector *column, uint32_t row, Cell *ou
     Buffer *text = &printer->cell;
     text->length = 0;
     if (value)
-        text_format(column->type, value, printer->statement->session.zone, text);
+        text_format(column->type, value, &printer->statement->session.style, text);
     else if (printer->options.null_text)
         buffer_append_text(text, printer->options.null_text);
     *out = (Cell){buffer_text(text, err), text->length, .is_null = !value};

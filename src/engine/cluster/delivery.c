@@ -31,7 +31,7 @@ static bool convert_and_encode(void *context, const Batch *batches, uint32_t cou
                 arena_copy(scratch, batch->columns, batch->column_count * sizeof(Vector), err));
         for (uint32_t i = 0; i < request->column_count; i++)
             TRY(values_for_arrow(&batch->columns[i], batch->row_count, request->columns[i].type,
-                                 request->zone, scratch, err));
+                                 request->style.zone, scratch, err));
     }
     return target->stream.encode(target->stream.context, converted, count, scratch, arena, piece,
                                  err);
@@ -57,7 +57,7 @@ static bool begin_stream(Delivery *delivery, const Statement *task, Error *err) 
     target->request = (WriteRequest){.columns = columns,
                                      .column_count = task->column_count,
                                      .path = "",
-                                     .zone = task->plan->session->zone};
+                                     .style = task->plan->session->style};
     WriteRequest request = target->request;
     request.options = &(FileOptions){.arena = arena, .err = err};
     TRY(relayed_target_new((OutputRelay){send_bytes, delivery}, &arrow_stream_writer, &request,
@@ -79,7 +79,7 @@ static bool begin_folder(Delivery *delivery, const Statement *task, Error *err) 
     options.list.items = folder.request.options->list.items;
     options.list.count = folder.request.options->list.count;
     folder.request.options = &options;
-    folder.request.zone = task->plan->session->zone;
+    folder.request.style = task->plan->session->style;
     const FileWriter *format;
     Arena *folder_arena = arena_child(arena, NULL, err); // The workers use it.
     TRY(folder_arena && catalog_find_writer(folder.request.path, &options, &format));

@@ -175,7 +175,7 @@ static bool start_copy_to(Statement *statement, FileOptions *options, Error *err
     const char *location = statement->ast->path, *path = NULL;
     WriteRequest request = {.path = location ? location : "",
                             .options = options,
-                            .zone = statement->session.zone,
+                            .style = statement->session.style,
                             .is_stream = !location};
     const FileWriter *format;
     if (location)

@@ -123,7 +123,7 @@ static bool open_with_reader(Modification *modification, CopyKind kind, FileOpti
     Arena *arena = statement->arena;
     FileRequest request = {.format = format_of_function(readers[kind]),
                            .options = {.arena = arena, .err = err},
-                           .zone = statement->session.zone};
+                           .zone = statement->session.style.zone};
     TRY(check_options_used(options));
     modification->subject.input_is_by_name = kind == COPY_JSON;
     if (!statement->ast->path) return read_from_client(modification, kind, &request, err);
@@ -177,7 +177,7 @@ static bool attach_stream(Modification *modification, const CopyFormat *format, 
     source.stretch_bytes = MIN(statement->catalog.workers.count * STRETCH_BYTES_PER_WORKER,
                                budget / STRETCHES_IN_BUDGET);
     TRY(modification->stream =
-            copy_stream_new(format, source, statement->session.zone, statement->arena, err));
+            copy_stream_new(format, source, statement->session.style, statement->arena, err));
     modification->subject.input = copy_stream_table(modification->stream);
     return true;
 }

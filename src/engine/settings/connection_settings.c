@@ -58,7 +58,8 @@ bool connection_assign(Connection *connection, SettingKey key, const char *text,
     Arena scratch;
     arena_init(&scratch, connection->account);
     SettingValue value = value_in(&connection->defaults, key);
-    bool ok = (!text || setting_parse(key, text, &scratch, &value, err)) &&
+    bool ok = (!text || settings_parse_change(&connection->settings, &connection->defaults, key,
+                                              text, &scratch, &value, err)) &&
               check_mode_change(connection, key.id, &value, err) &&
               assign(connection, key, &value, scope, err);
     arena_release(&scratch);

@@ -85,6 +85,25 @@ static bool make_changed(Settings *settings, SettingKey key, const SettingValue 
     return publish(draft, scratch, settings, err);
 }
 
+bool settings_parse_change(const Settings *settings, const Settings *defaults, SettingKey key,
+                           const char *text, Arena *arena, SettingValue *out, Error *err) {
+    if (key.id != SETTING_DATE_STYLE) return setting_parse(key, text, arena, out, err);
+    return date_style_parse(text, settings_number(settings, key.id),
+                            settings_number(defaults, key.id), arena, out, err);
+}
+
+TextStyle settings_text_style(const Settings *settings) {
+    int32_t date_style = settings_number(settings, SETTING_DATE_STYLE);
+    int32_t extra_digits = settings_number(settings, SETTING_EXTRA_FLOAT_DIGITS);
+    return (TextStyle){.zone = settings_zone(settings),
+                       .dates = (DateStyle)(date_style % DATE_STYLE_ORDER_UNIT),
+                       .order = (FieldOrder)(date_style / DATE_STYLE_ORDER_UNIT),
+                       .intervals =
+                           (IntervalStyle)settings_number(settings, SETTING_INTERVAL_STYLE),
+                       .rounds_floats = extra_digits <= 0,
+                       .dropped_float_digits = (uint8_t)MAX(-extra_digits, 0)};
+}
+
 bool settings_put(Settings *settings, SettingKey key, const SettingValue *value, Error *err) {
     const char *old = settings_get(settings, key).text;
     if (old && strcmp(old, value->text) == 0) return true;

@@ -7,7 +7,7 @@
 
 #include "base/array.h"
 #include "table/shared.h"
-#include "vector/zone/time_zone.h"
+#include "vector/text/text_style.h"
 
 // The version of PostgreSQL whose behaviour tarn follows. Clients choose their queries by it.
 #define POSTGRES_VERSION "15.18"
@@ -77,6 +77,9 @@ enum { ISOLATION_SERIALIZABLE = 0 };
 
 // A name, such as a user's, has at most 63 bytes, as in PostgreSQL.
 enum { NAME_MAX_BYTES = 63 };
+
+// DateStyle's number is its style, plus this times its order.
+enum { DATE_STYLE_ORDER_UNIT = DATES_GERMAN + 1 };
 
 typedef struct SettingValue {
     int32_t number;
@@ -152,11 +155,22 @@ bool setting_refuse(const Setting *setting, const SettingValue *value, const cha
 // PostgreSQL's spellings of a boolean: on, true, yes, 1, their opposites and their prefixes.
 MUST_USE bool boolean_parse(const char *text, bool *out);
 
+// What `text` leaves out stays as in the number `current`, and the word DEFAULT stands for `reset`.
+MUST_USE bool date_style_parse(const char *text, int32_t current, int32_t reset, Arena *arena,
+                               SettingValue *out, Error *err);
+
 // ---- Versions (settings.c)
 
 MUST_USE bool settings_init(Settings *out, const char *user, Account *account, Error *err);
 void settings_copy(Settings *to, const Settings *from);
 void settings_release(Settings *settings);
+
+// setting_parse for a change to `settings`, which may keep a part of the old value.
+MUST_USE bool settings_parse_change(const Settings *settings, const Settings *defaults,
+                                    SettingKey key, const char *text, Arena *arena,
+                                    SettingValue *out, Error *err);
+
+TextStyle settings_text_style(const Settings *settings);
 
 // Makes a new version, with a copy of `value`.
 MUST_USE bool settings_put(Settings *settings, SettingKey key, const SettingValue *value,

@@ -28,7 +28,9 @@ static bool queue_request(StatementSettings *held, Request request, const char *
     SettingKey key;
     TRY(setting_find(request.name, &key, err));
     SettingValue value = settings_get(&held->defaults, key);
-    if (request.text) TRY(setting_parse(key, request.text, arena, &value, err));
+    if (request.text)
+        TRY(settings_parse_change(&held->settings, &held->defaults, key, request.text, arena,
+                                  &value, err));
     *out = value.text ? value.text : "";
     return ARRAY_PUSH(arena, &held->requests, request, err);
 }

@@ -47,20 +47,8 @@ static bool check_encoding(const Setting *setting, SettingValue *value, Arena *a
 
 static bool check_date_style(const Setting *setting, SettingValue *value, Arena *arena,
                              Error *err) {
-    const char *const *words =
-        SETTING_CHOICES("iso", "mdy", "us", "noneuro", "noneuropean", "default");
-    char *copy = arena_text(arena, value->text, strlen(value->text), err), *rest;
-    TRY(copy);
-    for (char *word = strtok_r(copy, ", ", &rest); word; word = strtok_r(NULL, ", ", &rest))
-        if (!is_one_of(word, words)) return setting_refuse(setting, value, setting->initial, err);
-    return respell(value, setting->initial);
-}
-
-static bool check_float_digits(const Setting *setting, SettingValue *value, Arena *arena,
-                               Error *err) {
-    UNUSED(arena);
-    return value->number > 0 ||
-           setting_refuse(setting, value, "1 to 3, which print floats exactly", err);
+    UNUSED(setting);
+    return date_style_parse(value->text, 0, 0, arena, value, err);
 }
 
 static const char interval_prefix[] = "interval '";
@@ -79,7 +67,7 @@ static bool read_zone_offset(const char *text, double *seconds) {
     Interval interval;
     Error ignored;
     TRY(quoted.at <= quoted.end && quoted.end[1] == '\0' &&
-        interval_parse(quoted, &interval, &ignored));
+        interval_parse(quoted, INTERVALS_POSTGRES, &interval, &ignored));
     *seconds = (double)interval.microseconds / MICROSECONDS_PER_SECOND;
     return interval.months == 0 && interval.days == 0;
 }
@@ -117,8 +105,11 @@ static const char *const message_levels[] = {"debug5", "debug4",  "debug3",
                                              "notice", "warning", [MESSAGE_LEVEL_ERROR] = "error",
                                              NULL};
 static const char *const bytea_formats[] = {"escape", "hex", NULL};
-static const char *const interval_styles[] = {"postgres", "postgres_verbose", "sql_standard",
-                                              "iso_8601", NULL};
+static const char *const interval_styles[] = {[INTERVALS_POSTGRES] = "postgres",
+                                              [INTERVALS_VERBOSE] = "postgres_verbose",
+                                              [INTERVALS_SQL_STANDARD] = "sql_standard",
+                                              [INTERVALS_ISO_8601] = "iso_8601",
+                                              NULL};
 
 _Static_assert(BATCH_MAX_ROWS == 2048 && DEFAULT_MORSEL_ROWS == 131072,
                "the table spells out these defaults");
@@ -141,7 +132,7 @@ const Setting setting_table[SETTING_COUNT] = {
     [SETTING_COLUMN_CACHE] = {"column_cache", SETTING_TYPE_BOOL, "on",
         "Whether scans use and fill the column cache."},
     [SETTING_DATE_STYLE] = {"DateStyle", SETTING_TYPE_TEXT, "ISO, MDY",
-        "The text format of dates.", .check = check_date_style, .reported = true},
+        "The text format of dates, and the order in which their fields are read.", .check = check_date_style, .reported = true},
     [SETTING_DEFAULT_TRANSACTION_DEFERRABLE] = {"default_transaction_deferrable",
         SETTING_TYPE_BOOL, "off", "Whether new transactions are deferrable."},
     [SETTING_DEFAULT_TRANSACTION_ISOLATION] = {"default_transaction_isolation",
@@ -151,7 +142,7 @@ const Setting setting_table[SETTING_COUNT] = {
         "off", "Whether new transactions may only read.", .reported = true},
     [SETTING_EXTRA_FLOAT_DIGITS] = {"extra_float_digits", SETTING_TYPE_INTEGER, "1",
         "Above zero, floats print as the shortest text that reads back exactly.",
-        .min = -15, .max = 3, .check = check_float_digits},
+        .min = -15, .max = 3},
     [SETTING_HASH_SEED] = {"hash_seed", SETTING_TYPE_INTEGER, "0",
         "Fixes the seed of the hashes that group and join rows. 0 draws one for each query.",
         .max = INT32_MAX},
@@ -170,7 +161,7 @@ const Setting setting_table[SETTING_COUNT] = {
         "Whether / of two integers gives an integer, or a double precision."},
     [SETTING_INTERVAL_STYLE] = {"IntervalStyle", SETTING_TYPE_CHOICE, "postgres",
         "The text format of intervals.",
-        .choices = interval_styles, .check = setting_check_unchanged, .reported = true},
+        .choices = interval_styles, .reported = true},
     [SETTING_IS_SUPERUSER] = {"is_superuser", SETTING_TYPE_BOOL, "on",
         "Whether the user is an administrator.", .read_only = true, .reported = true},
     [SETTING_JOIN_PREFETCH] = {"join_prefetch", SETTING_TYPE_CHOICE, "auto",

@@ -26,7 +26,8 @@ typedef ARRAY(Target) Targets;
 
 static bool read_retention(const AstOption *option, int64_t *out, Error *err) {
     Interval interval;
-    TRY(interval_parse(cursor_over(option->value ? option->value : ""), &interval, err));
+    TRY(interval_parse(cursor_over(option->value ? option->value : ""), INTERVALS_POSTGRES,
+                       &interval, err));
     int64_t days = (int64_t)interval.months * DAYS_PER_MONTH + interval.days;
     *out = days * MS_PER_DAY + interval.microseconds / 1000;
     return *out >= 0 || FAIL_AT(err, option->name.position, SQLSTATE_INVALID_PARAMETER_VALUE,

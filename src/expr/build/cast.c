@@ -28,10 +28,10 @@ static bool read_literal(const ExprBuilder *builder, TextCursor text, Value *val
     const ExprSession *session = builder->session;
     TypeId id = value->type.id;
     if (!session || type_category(id) != CATEGORY_DATETIME)
-        return text_parse(value->type, text.at, cursor_left(&text), session_zone(session),
+        return text_parse(value->type, text.at, cursor_left(&text), session_style(session),
                           builder->arena, &value->as, builder->err);
     int64_t time;
-    TRY(datetime_parse_at(id, text, session->zone, &session->transaction_start, &time,
+    TRY(datetime_parse_at(id, text, &session->style, &session->transaction_start, &time,
                           builder->err));
     *value = value_integer(value->type, time);
     return true;
@@ -69,7 +69,7 @@ static bool convert_constant(const ExprBuilder *builder, const Value *value, Typ
     vector.encoding = ENCODING_FLAT;
     Vector converted;
     Error ignored;
-    TRY(cast_vector(&vector, type, session_zone(builder->session), builder->arena, &converted,
+    TRY(cast_vector(&vector, type, session_style(builder->session), builder->arena, &converted,
                     &ignored));
     *out = vector_get(&converted, 0);
     return true;

@@ -1,8 +1,8 @@
 // Conversions between types: which are allowed where, and running them over vectors.
 #pragma once
 
+#include "vector/text/text_style.h"
 #include "vector/vector.h"
-#include "vector/zone/time_zone.h"
 
 // Where a cast may happen, from the most permissive cast to the least.
 typedef enum CastContext { CAST_IMPLICIT, CAST_ASSIGNMENT, CAST_EXPLICIT, CAST_NEVER } CastContext;
@@ -38,11 +38,11 @@ bool cast_guessed_scale(Type type);
 
 // Converts all `value_count` values of a flat vector. Values under NULLs never fail.
 // The result may borrow from the input. Only an infinite timestamp cast to time makes a new NULL.
-MUST_USE bool cast_vector(const Vector *vector, Type to, const TimeZone *zone, Arena *scratch,
+MUST_USE bool cast_vector(const Vector *vector, Type to, const TextStyle *style, Arena *scratch,
                           Vector *out, Error *err);
 
 // The same, but a value that does not convert becomes NULL, as does such an element or field.
-MUST_USE bool cast_vector_or_null(const Vector *vector, Type to, const TimeZone *zone,
+MUST_USE bool cast_vector_or_null(const Vector *vector, Type to, const TextStyle *style,
                                   Arena *scratch, Vector *out, Error *err);
 
 // Whether the cast takes the value that JSON stands for, which is NULL for a null, or makes JSON of

@@ -21,8 +21,8 @@ static const Expr *build_hidden_call(const ExprBuilder *builder, const Function 
 
 static bool try_cast(const Call *call) {
     Vector arg = call_flat_arg(call, 0);
-    return cast_vector_or_null(&arg, call->expr->type, call_zone(call), call->scratch, call->result,
-                               call->err);
+    return cast_vector_or_null(&arg, call->expr->type, call_style(call), call->scratch,
+                               call->result, call->err);
 }
 
 const Function try_cast_function = {.name = "try_cast",
@@ -46,7 +46,7 @@ const Expr *build_try_cast(const ExprBuilder *builder, const Expr *arg, Type typ
 
 static bool read_json(const Call *call) {
     Vector arg = call_flat_arg(call, 0);
-    return cast_vector(&arg, call->expr->type, call_zone(call), call->scratch, call->result,
+    return cast_vector(&arg, call->expr->type, call_style(call), call->scratch, call->result,
                        call->err);
 }
 

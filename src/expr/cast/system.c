@@ -65,7 +65,7 @@ static String timetz_of(int64_t time, int64_t offset) {
 
 static bool time_to_timetz(const ValueCast *cast, const void *in, void *out) {
     int64_t time = *(const int64_t *)in;
-    *(String *)out = timetz_of(time, time_zone_offset_today(cast->zone, time));
+    *(String *)out = timetz_of(time, time_zone_offset_today(cast->style->zone, time));
     return true;
 }
 
@@ -73,7 +73,7 @@ static bool instant_to_timetz(const ValueCast *cast, const void *in, void *out) 
     int64_t instant = *(const int64_t *)in;
     if (!timestamp_is_finite(instant))
         return FAIL(cast->err, SQLSTATE_DATETIME_FIELD_OVERFLOW, "timestamp out of range");
-    int64_t offset = time_zone_state(cast->zone, instant)->offset;
+    int64_t offset = time_zone_state(cast->style->zone, instant)->offset;
     *(String *)out = timetz_of(timestamp_time(timestamp_time(instant) + offset), offset);
     return true;
 }

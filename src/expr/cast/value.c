@@ -99,7 +99,7 @@ static bool any_to_text(const ValueCast *cast, const void *in, void *out) {
     // All but a long bytea fit here, and the buffer moves to the arena if it has to grow.
     char room[2 * TEXT_FIXED_MAX_BYTES];
     Buffer buffer = {.data = room, .capacity = sizeof room, .arena = cast->arena};
-    text_format(cast->from, in, cast->zone, &buffer);
+    text_format(cast->from, in, cast->style, &buffer);
     TRY(buffer_check(&buffer, cast->err));
     if (buffer.length > STRING_MAX_BYTES)
         return FAIL(cast->err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED, "text result is too long");
@@ -132,7 +132,7 @@ static bool text_to_any(const ValueCast *cast, const void *in, void *out) {
     const String *text = in;
     if (cast->gives_null && is_plainly_not(cast->to, text)) return false;
     Datum datum;
-    TRY(text_parse(cast->to, string_text(text), text->length, cast->zone, cast->arena, &datum,
+    TRY(text_parse(cast->to, string_text(text), text->length, cast->style, cast->arena, &datum,
                    cast->err));
     memcpy(out, &datum, type_width(cast->to));
     return true;
@@ -186,14 +186,14 @@ static bool json_to_value(const ValueCast *cast, const void *in, void *out) {
     if (json_kind(value) == JSON_NUMBER && type_is_integer(cast->to))
         TRY(json_round(value, cast->to, &datum, cast->err));
     else if (json_kind(value) != JSON_NULL)
-        TRY(json_read(cast->to, value, cast->zone, cast->arena, &datum, cast->err));
+        TRY(json_read(cast->to, value, cast->style, cast->arena, &datum, cast->err));
     memcpy(out, &datum, type_width(cast->to));
     return true;
 }
 
 static bool value_to_json(const ValueCast *cast, const void *in, void *out) {
     Buffer text = buffer_new(cast->arena);
-    JsonWriter writer = {&text, cast->zone, ",", ":", cast->err};
+    JsonWriter writer = {&text, cast->style, ",", ":", cast->err};
     TRY(json_write(&writer, cast->from, in) && buffer_check(&text, cast->err) &&
         json_check_length(text.length, cast->err));
     String json = string_make(text.data, text.length);

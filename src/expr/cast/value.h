@@ -3,14 +3,14 @@
 #pragma once
 
 #include "base/arena.h"
+#include "vector/text/text_style.h"
 #include "vector/vector.h"
-#include "vector/zone/time_zone.h"
 
 typedef struct ValueCast {
     Type from, to;
-    const TimeZone *zone;
-    bool gives_null; // For a value that does not convert.
-    Arena *arena;    // For strings in the results.
+    const TextStyle *style; // Not NULL.
+    bool gives_null;        // For a value that does not convert.
+    Arena *arena;           // For strings in the results.
     Error *err;
 } ValueCast;
 

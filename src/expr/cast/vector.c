@@ -3,6 +3,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "base/error_mute.h"
 #include "base/transient.h"
 #include "expr/cast/cast.h"
 #include "expr/cast/value.h"
@@ -203,7 +204,7 @@ static bool replace_result(const ValueCast *cast, Vector *result) {
     return result->values != NULL;
 }
 
-static bool cast_by_rows(const ValueCast *cast, const Vector *vector, Vector *result) {
+static bool cast_each_row(const ValueCast *cast, const Vector *vector, Vector *result) {
     size_t from_width = type_width(cast->from);
     size_t to_width = type_width(cast->to);
     TRY(replace_result(cast, result));
@@ -216,6 +217,15 @@ static bool cast_by_rows(const ValueCast *cast, const Vector *vector, Vector *re
             !step(cast, in + i * from_width, out + i * to_width))
             TRY(forgive(cast, vector, i, result));
     return true;
+}
+
+// Where many values fail, their messages would cost more than the cast.
+static bool cast_by_rows(const ValueCast *cast, const Vector *vector, Vector *result) {
+    if (!cast->gives_null) return cast_each_row(cast, vector, result);
+    const Error *outer = error_mute(cast->err);
+    bool ok = cast_each_row(cast, vector, result);
+    error_mute(outer);
+    return ok;
 }
 
 static bool add_json_nulls(const ValueCast *cast, const Vector *vector, Vector *result) {
@@ -250,9 +260,9 @@ static bool move_clock(const ValueCast *cast, const Vector *vector, Vector *resu
     TRY(replace_result(cast, result));
     int64_t *moved = result->values;
     if (cast->to.id == TYPE_TIMESTAMPTZ)
-        time_zone_to_utc_all(cast->zone, times, vector->value_count, moved);
+        time_zone_to_utc_all(cast->style->zone, times, vector->value_count, moved);
     else
-        time_zone_to_local_all(cast->zone, times, vector->value_count, moved);
+        time_zone_to_local_all(cast->style->zone, times, vector->value_count, moved);
     for (size_t i = 0; i < vector->value_count; i++) {
         if (timestamp_in_range(moved[i]) || !timestamp_is_finite(times[i]) ||
             !validity_get(vector->validity, i))
@@ -285,7 +295,7 @@ bool cast_values(const ValueCast *cast, const Vector *vector, Vector *out) {
     Vector result = *vector;
     result.type = to;
     result.dictionary_id = 0;
-    if (cast_moves_clock(from, to, cast->zone))
+    if (cast_moves_clock(from, to, cast->style->zone))
         TRY(type_is_timestamp(from) && type_is_timestamp(to)
                 ? move_clock(cast, vector, &result)
                 : cast_through_timestamp(cast, vector, &result));
@@ -299,18 +309,22 @@ bool cast_values(const ValueCast *cast, const Vector *vector, Vector *out) {
     return true;
 }
 
-bool cast_vector(const Vector *vector, Type to, const TimeZone *zone, Arena *scratch, Vector *out,
+bool cast_vector(const Vector *vector, Type to, const TextStyle *style, Arena *scratch, Vector *out,
                  Error *err) {
-    ValueCast cast = {.from = vector->type, .to = to, .zone = zone, .arena = scratch, .err = err};
+    ValueCast cast = {.from = vector->type,
+                      .to = to,
+                      .style = text_style_or_default(style),
+                      .arena = scratch,
+                      .err = err};
     return cast_values(&cast, vector, out);
 }
 
-bool cast_vector_or_null(const Vector *vector, Type to, const TimeZone *zone, Arena *scratch,
+bool cast_vector_or_null(const Vector *vector, Type to, const TextStyle *style, Arena *scratch,
                          Vector *out, Error *err) {
     Error forgiven = {0};
     ValueCast cast = {.from = vector->type,
                       .to = to,
-                      .zone = zone,
+                      .style = text_style_or_default(style),
                       .gives_null = true,
                       .arena = scratch,
                       .err = &forgiven};

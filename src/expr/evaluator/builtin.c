@@ -20,7 +20,7 @@ typedef struct InList {
 
 static bool run_cast(const Call *call) {
     Vector arg = call_flat_arg(call, 0);
-    return cast_vector(&arg, call->expr->type, call_zone(call), call->scratch, call->result,
+    return cast_vector(&arg, call->expr->type, call_style(call), call->scratch, call->result,
                        call->err);
 }
 

@@ -4,12 +4,12 @@
 #include <stdatomic.h>
 
 #include "base/base.h"
-#include "vector/zone/time_zone.h"
+#include "vector/text/text_style.h"
 
 typedef struct ExprSession {
     const atomic_bool *cancelled; // May be NULL.
     uint64_t deadline_ns;         // Of the statement, by clock_now_ns. 0 for none.
-    const TimeZone *zone;
+    TextStyle style;
     int64_t transaction_start, statement_start; // As timestamptz values.
     bool fractional_division;                   // Integers divide to a double precision.
     // The text of a setting, as SHOW gives it. Fails with SQLSTATE 42704.
@@ -26,5 +26,9 @@ typedef struct ExprSession {
 
 // `session` may be NULL.
 static inline const TimeZone *session_zone(const ExprSession *session) {
-    return session ? session->zone : NULL;
+    return session ? session->style.zone : NULL;
+}
+
+static inline const TextStyle *session_style(const ExprSession *session) {
+    return text_style_or_default(session ? &session->style : NULL);
 }

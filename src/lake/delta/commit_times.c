@@ -137,7 +137,8 @@ static bool fail_too_early(const Commits *commits, const TimeZone *zone, Error *
               commits->log->name);
     if (commits->count == 0) return false;
     char time[TEXT_FIXED_MAX_BYTES + 1];
-    *timestamptz_write(time, commits->infos[0].time, zone) = '\0';
+    *timestamp_write_styled(time, TYPE_TIMESTAMPTZ, commits->infos[0].time, TEXT_STYLE_IN(zone)) =
+        '\0';
     error_hint(err, "Its oldest is version %" PRId64 ", of %s.", commits->infos[0].version, time);
     return false;
 }

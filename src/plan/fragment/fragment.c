@@ -54,9 +54,19 @@ static bool carry_setting(Crate *crate, void *item) {
     return crate_text(crate, &setting->name) && crate_text(crate, &setting->text);
 }
 
+static bool carry_style(Crate *crate, TextStyle *style) {
+    ALL_FIELDS(TextStyle, style->zone, style->dates, style->order, style->intervals,
+               style->rounds_floats, style->dropped_float_digits);
+    return crate_zone(crate, &style->zone) && CRATE_UP_TO(crate, style->dates, DATES_GERMAN) &&
+           CRATE_UP_TO(crate, style->order, FIELDS_YMD) &&
+           CRATE_UP_TO(crate, style->intervals, INTERVALS_ISO_8601) &&
+           crate_bool(crate, &style->rounds_floats) &&
+           CRATE_NUMBER(crate, style->dropped_float_digits);
+}
+
 // The user, the database and the search path have become constants in the plan.
 static bool carry_session(Crate *crate, Fragment *fragment, ExprSession *session) {
-    ALL_FIELDS(ExprSession, session->cancelled, session->deadline_ns, session->zone,
+    ALL_FIELDS(ExprSession, session->cancelled, session->deadline_ns, session->style,
                session->transaction_start, session->statement_start, session->fractional_division,
                session->read_setting, session->write_setting, session->settings,
                session->cache_control, session->catalog, session->server_control,
@@ -64,7 +74,7 @@ static bool carry_session(Crate *crate, Fragment *fragment, ExprSession *session
     ALL_FIELDS(Fragment, fragment->plan, fragment->hash_seed, fragment->stage, fragment->settings);
     return CRATE_RAW(crate, fragment->hash_seed) && CRATE_NUMBER(crate, fragment->stage) &&
            CRATE_LIST(crate, fragment->settings, carry_setting) &&
-           crate_zone(crate, &session->zone) && CRATE_SIGNED(crate, session->transaction_start) &&
+           carry_style(crate, &session->style) && CRATE_SIGNED(crate, session->transaction_start) &&
            CRATE_SIGNED(crate, session->statement_start) &&
            crate_bool(crate, &session->fractional_division);
 }

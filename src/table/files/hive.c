@@ -147,7 +147,8 @@ static bool parse_values(const Hive *hive, const Key *key, Type type, Value *out
         out[file] = value_null(type);
         if (means_null(text, type)) continue;
         out[file].is_null = false;
-        if (text_parse(type, text, strlen(text), hive->zone, hive->arena, &out[file].as, hive->err))
+        if (text_parse(type, text, strlen(text), TEXT_STYLE_IN(hive->zone), hive->arena,
+                       &out[file].as, hive->err))
             continue;
         error_context(hive->err, "partition key \"%s\"", key->name);
         error_context(hive->err, "file \"%s\"", path_of(hive, file));

@@ -6,7 +6,7 @@
 #include "io/output.h"
 #include "table/file_options.h"
 #include "vector/batch.h"
-#include "vector/zone/time_zone.h"
+#include "vector/text/text_style.h"
 
 typedef struct WriteRequest {
     const Field *columns; // They outlive the writer.
@@ -15,8 +15,8 @@ typedef struct WriteRequest {
     const struct Origin *const *origins;
     const char *path;     // Only for its ending, which may ask for compression.
     FileOptions *options; // The format asks for its own, and the caller checks that none is left.
-    const TimeZone *zone;
-    bool is_stream; // For a client, which expects PostgreSQL's defaults. The path is empty.
+    TextStyle style;      // Formats that PostgreSQL's COPY lacks take only its zone.
+    bool is_stream;       // For a client, which expects PostgreSQL's defaults. The path is empty.
 } WriteRequest;
 
 // The column that an option names: by its exact name, or else in any case. Fails with 42703.

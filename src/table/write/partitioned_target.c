@@ -72,7 +72,7 @@ static bool append_value(const Value *value, const TimeZone *zone, Buffer *out, 
         return true;
     }
     Buffer text = buffer_new(out->arena);
-    text_format(value->type, &value->as, zone, &text);
+    text_format(value->type, &value->as, TEXT_STYLE_IN(zone), &text);
     TRY(buffer_text(&text, err));
     bool looks_null = strcasecmp(text.data, "NULL") == 0 || strcmp(text.data, NULL_VALUE) == 0;
     append_escaped(text.data, text.length, looks_null, out);
@@ -280,7 +280,7 @@ bool partitioned_target_new(const FileWriter *format, const WriteRequest *reques
     TRY(target);
     *target = (PartitionedTarget){.format = format,
                                   .columns = request->columns,
-                                  .zone = request->zone,
+                                  .zone = request->style.zone,
                                   .cancelled = partitioning->cancelled,
                                   .is_shared = partitioning->shared != NULL,
                                   .is_first_writer = partitioning->writer == 0,

@@ -16,7 +16,7 @@ struct CopyStream {
     Table table;
     CopyFormat format;
     CopySource source;
-    const TimeZone *zone;
+    TextStyle style;
     Arena *arena;
 
     Buffer text;
@@ -161,11 +161,12 @@ static bool check_lengths(CsvFormat format, const TextCursor *cells, uint32_t ro
 static bool convert(const CopyStream *stream, Type type, const TextCursor *cells, uint32_t rows,
                     Arena *scratch, Vector *out, uint32_t *failed_row, Error *err) {
     if (stream->format.is_binary)
-        return copy_binary_convert(type, stream->zone, cells, rows, scratch, out, failed_row, err);
+        return copy_binary_convert(type, stream->style.zone, cells, rows, scratch, out, failed_row,
+                                   err);
     CsvFormat format = {.type = type,
                         .is_strict = true,
                         .point = '.',
-                        .zone = stream->zone,
+                        .style = stream->style,
                         .encoding = stream->source.encoding};
     // The plan checks the length of plain text, but not of an array's elements.
     if (type_is_text(type_leaf(type)) && type_leaf(type).length > 0)
@@ -327,7 +328,7 @@ bool copy_stream_load(CopyStream *stream, bool *is_last, Error *err) {
     return take_header(stream, &stream->parts.items[0], err);
 }
 
-CopyStream *copy_stream_new(const CopyFormat *format, CopySource source, const TimeZone *zone,
+CopyStream *copy_stream_new(const CopyFormat *format, CopySource source, TextStyle style,
                             Arena *arena, Error *err) {
     CopyStream *stream = arena_alloc(arena, sizeof *stream, err);
     TableColumn *columns = arena_array(arena, format->column_count, sizeof *columns, err);
@@ -343,7 +344,7 @@ CopyStream *copy_stream_new(const CopyFormat *format, CopySource source, const T
                                .row_count = BATCH_MAX_ROWS},
                      .format = *format,
                      .source = source,
-                     .zone = zone,
+                     .style = style,
                      .arena = arena,
                      .text = buffer_new(arena),
                      .is_past_header = !format->is_binary && format->header == COPY_NO_HEADER};

@@ -8,6 +8,7 @@
 #include "table/table.h"
 #include "text/copy/options.h"
 #include "text/input/encoding.h"
+#include "vector/text/text_style.h"
 
 typedef struct CopyStream CopyStream;
 
@@ -18,8 +19,8 @@ typedef struct CopySource {
     size_t stretch_bytes;  // A stretch is longer only if one row is.
 } CopySource;
 
-MUST_USE CopyStream *copy_stream_new(const CopyFormat *format, CopySource source,
-                                     const TimeZone *zone, Arena *arena, Error *err);
+MUST_USE CopyStream *copy_stream_new(const CopyFormat *format, CopySource source, TextStyle style,
+                                     Arena *arena, Error *err);
 
 const Table *copy_stream_table(const CopyStream *stream);
 

@@ -19,7 +19,7 @@ typedef struct TupleColumn {
 } TupleColumn;
 
 struct TupleWriter {
-    const TimeZone *zone;
+    TextStyle style;
     uint32_t column_count;
     TupleColumn columns[];
 };
@@ -76,12 +76,12 @@ static QuickWriter *const quick_writers[CELL_OTHER + 1][2] = {
 
 // ---- Rows
 
-TupleWriter *tuple_writer_new(uint32_t column_count, const bool *is_binary, const TimeZone *zone,
+TupleWriter *tuple_writer_new(uint32_t column_count, const bool *is_binary, TextStyle style,
                               Arena *arena, Error *err) {
     TupleWriter *writer =
         arena_alloc(arena, sizeof *writer + column_count * sizeof(TupleColumn), err);
     if (!writer) return NULL;
-    writer->zone = zone;
+    writer->style = style;
     writer->column_count = column_count;
     for (uint32_t i = 0; is_binary && i < column_count; i++)
         writer->columns[i].is_binary = is_binary[i];
@@ -93,6 +93,8 @@ void tuple_writer_use(TupleWriter *writer, const Batch *batch) {
         TupleColumn *column = &writer->columns[i];
         column->cells = cell_column(&batch->columns[i]);
         column->write = quick_writers[column->cells.kind][column->is_binary];
+        if (!column->is_binary && cell_is_restyled(column->cells.kind, &writer->style))
+            column->write = NULL;
     }
 }
 
@@ -100,9 +102,9 @@ static NO_INLINE bool write_any_field(const TupleWriter *writer, const TupleColu
                                       const void *cell, Buffer *out, Error *err) {
     size_t start = out->length += LENGTH_BYTES;
     if (column->is_binary)
-        TRY(binary_format(column->cells.type, cell, writer->zone, out, err));
+        TRY(binary_format(column->cells.type, cell, writer->style.zone, out, err));
     else
-        text_format(column->cells.type, cell, writer->zone, out);
+        text_format(column->cells.type, cell, &writer->style, out);
     if (out->length - start > INT32_MAX)
         return FAIL(err, SQLSTATE_PROGRAM_LIMIT_EXCEEDED, "cannot write a value of 2 GiB or more");
     store_be32(out->data + start - LENGTH_BYTES, (uint32_t)(out->length - start));

@@ -5,13 +5,13 @@
 
 #include "base/buffer.h"
 #include "vector/batch.h"
-#include "vector/zone/time_zone.h"
+#include "vector/text/text_style.h"
 
 typedef struct TupleWriter TupleWriter;
 
 // `is_binary` has an entry for each column, or is NULL if all go as text.
 MUST_USE TupleWriter *tuple_writer_new(uint32_t column_count, const bool *is_binary,
-                                       const TimeZone *zone, Arena *arena, Error *err);
+                                       TextStyle style, Arena *arena, Error *err);
 
 // Borrows the batch, whose vectors are flat or constant, for the calls that follow.
 void tuple_writer_use(TupleWriter *writer, const Batch *batch);

@@ -40,7 +40,7 @@ static bool carry_part(Crate *crate, void *item) {
 static bool carry_column(Crate *crate, CsvColumn *column, CsvFacts *facts) {
     CsvFormat *format = &column->format;
     ALL_FIELDS(CsvFormat, format->type, format->is_strict, format->point, format->thousands,
-               format->order, format->times, format->zone, format->encoding);
+               format->order, format->times, format->style, format->encoding);
     TRY(crate_type(crate, &format->type) && CRATE_RAW(crate, format->point));
     TRY(CRATE_BELOW(crate, format->order, DATE_ORDER_COUNT));
     TRY(crate_bool(crate, &facts->is_declared) && crate_bool(crate, &column->is_ambiguous));
@@ -61,7 +61,7 @@ static bool carry_columns(Crate *crate, CsvFile *file, CsvSurvey *survey, const 
         if (crate_is_reading(crate))
             file->columns[i].format = (CsvFormat){.thousands = spelling->thousands,
                                                   .times = spelling->times,
-                                                  .zone = zone,
+                                                  .style.zone = zone,
                                                   .encoding = survey->encoding};
         TRY(carry_column(crate, &file->columns[i], &survey->facts[i]));
     }

@@ -121,7 +121,7 @@ static bool parse_as_sql(const CsvFormat *format, TextCursor cell, Arena *scratc
         length = encoding_widen(format->encoding, text, length, wide);
         text = wide;
     }
-    return text_parse(format->type, text, length, format->zone, scratch, out, err);
+    return text_parse(format->type, text, length, &format->style, scratch, out, err);
 }
 
 static bool convert_number(const CsvFormat *format, TextCursor cell, Arena *scratch, Datum *out,
@@ -160,7 +160,7 @@ static bool convert_moment(const CsvFormat *format, TextCursor cell, Arena *scra
     else if (moment.has_zone)
         out->i64 = time_zone_to_utc(moment.zone, local) - moment.offset;
     else
-        out->i64 = time_zone_to_utc(format->zone, local);
+        out->i64 = time_zone_to_utc(format->style.zone, local);
     return true;
 }
 

@@ -4,6 +4,7 @@
 
 #include "text/input/encoding.h"
 #include "text/spelling/moment.h"
+#include "vector/text/text_style.h"
 #include "vector/vector.h"
 
 typedef struct CsvFormat {
@@ -13,7 +14,7 @@ typedef struct CsvFormat {
     const char *thousands; // As for spelt_number_read.
     DateOrder order;
     TimeFormats times;
-    const TimeZone *zone;
+    TextStyle style;
     TextEncoding encoding; // Text in UTF-8 has been checked already.
 } CsvFormat;
 

@@ -115,7 +115,7 @@ static void choose_formats(Schema *schema, CsvFile *file, const TimeZone *zone) 
                                      .thousands = options->spelling.thousands,
                                      .order = is_day_first ? DAY_FIRST : MONTH_FIRST,
                                      .times = options->spelling.times,
-                                     .zone = zone,
+                                     .style.zone = zone,
                                      .encoding = file->survey->encoding};
     }
 }

@@ -75,8 +75,8 @@ static bool parse_text(const Decoding *decoding, Type type, TextCursor text, Dat
     const Scanner *scanner = &decoding->scanner;
     TRY(json_check_length(cursor_left(&text), scanner->err));
     if (type.id != TYPE_JSON)
-        return text_parse(type, text.at, cursor_left(&text), decoding->zone, scanner->scratch, out,
-                          scanner->err);
+        return text_parse(type, text.at, cursor_left(&text), TEXT_STYLE_IN(decoding->zone),
+                          scanner->scratch, out, scanner->err);
     out->string = cursor_string(text);
     return true;
 }

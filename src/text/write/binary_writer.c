@@ -13,8 +13,8 @@ static bool write_rows(const TextWriter *base, const Batch *batch, bool is_first
                        TextRows out, Error *err) {
     UNUSED(is_first);
     const bool *is_binary = ((const BinaryWriter *)base)->is_binary;
-    TupleWriter *tuples =
-        tuple_writer_new(batch->column_count, is_binary, base->zone, scratch, err);
+    TupleWriter *tuples = tuple_writer_new(batch->column_count, is_binary,
+                                           (TextStyle){.zone = base->zone}, scratch, err);
     TRY(tuples);
     tuple_writer_use(tuples, batch);
     for (uint32_t row = 0; row < batch->row_count; row++) {

@@ -6,6 +6,7 @@
 #include "vector/text/datetime_text.h"
 #include "vector/text/digits.h"
 #include "vector/text/number_text.h"
+#include "vector/text/text_style.h"
 
 // Decided once for a column, so that a cell costs one well-predicted jump.
 typedef enum CellKind {
@@ -76,4 +77,10 @@ static inline char *cell_mark_float(const char *start, char *end) {
     while (at > start && ascii_is_digit(at[-1]))
         at--;
     return at == start + (*start == '-') ? word_write(end, ".0") : end;
+}
+
+// Whether the style writes such cells otherwise than their quick ways do.
+static inline bool cell_is_restyled(CellKind kind, const TextStyle *style) {
+    if (kind == CELL_FLOAT64) return style->rounds_floats;
+    return (kind == CELL_DATE || kind == CELL_TIMESTAMP) && style->dates != DATES_ISO;
 }

@@ -97,7 +97,7 @@ static void write_value(const CsvStyle *style, Type type, const void *cell, Buff
     if (style->suits_guessing && type.id == TYPE_BOOL)
         buffer_append_text(out, *(const uint8_t *)cell ? "true" : "false");
     else
-        text_format(type, cell, style->zone, out);
+        text_format(type, cell, &style->values, out);
     if (style->suits_guessing && type_is_float(type) && buffer_room(out, 2) && !out->failed)
         out->length =
             (size_t)(cell_mark_float(out->data + start, out->data + out->length) - out->data);
@@ -203,7 +203,8 @@ static void choose_kinds(const CsvStyle *style, CellColumn *columns, uint32_t co
         !style->escapes_formulas && (style->uses_backslashes || (!*style->null && count > 1));
     for (uint32_t i = 0; i < count; i++) {
         bool is_forced = style->force_quote && style->force_quote[i];
-        if (!is_ordinary || is_forced || (columns[i].kind == CELL_TEXT && !text_is_ordinary))
+        if (!is_ordinary || is_forced || cell_is_restyled(columns[i].kind, &style->values) ||
+            (columns[i].kind == CELL_TEXT && !text_is_ordinary))
             columns[i].kind = CELL_OTHER;
     }
 }

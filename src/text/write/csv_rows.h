@@ -4,7 +4,7 @@
 #include "text/input/encoding.h"
 #include "text/write/text_rows.h"
 #include "vector/batch.h"
-#include "vector/zone/time_zone.h"
+#include "vector/text/text_style.h"
 
 typedef struct CsvStyle {
     const char *delimiter, *newline, *null;
@@ -14,14 +14,18 @@ typedef struct CsvStyle {
     bool escapes_formulas;   // Puts an apostrophe before text that a spreadsheet would compute.
     // For a reader that is told nothing: true and 1.0 for t and 1, and quotes around padded text.
     bool suits_guessing;
-    const TimeZone *zone;
+    TextStyle values;
     TextEncoding encoding; // Of the rows, if it is Latin-1 or Windows-1252.
 } CsvStyle;
 
 // As PostgreSQL's COPY writes CSV.
-static inline CsvStyle csv_default_style(const TimeZone *zone) {
-    return (CsvStyle){
-        .delimiter = ",", .newline = "\n", .null = "", .quote = '"', .escape = '"', .zone = zone};
+static inline CsvStyle csv_default_style(TextStyle values) {
+    return (CsvStyle){.delimiter = ",",
+                      .newline = "\n",
+                      .null = "",
+                      .quote = '"',
+                      .escape = '"',
+                      .values = values};
 }
 
 void csv_write_header(const CsvStyle *style, const Field *columns, uint32_t count, Buffer *out);

@@ -96,14 +96,14 @@ static bool prepare_style(const WriteRequest *request, CsvStyle style, Arena *ar
 
 static bool prepare_csv(const WriteRequest *request, Arena *arena, const void **out,
                         PieceSize *size, Error *err) {
-    CsvStyle style = csv_default_style(request->zone);
+    CsvStyle style = csv_default_style(request->style);
     style.suits_guessing = !request->is_stream;
     return prepare_style(request, style, arena, out, size, err);
 }
 
 static bool prepare_tsv(const WriteRequest *request, Arena *arena, const void **out,
                         PieceSize *size, Error *err) {
-    CsvStyle style = csv_default_style(request->zone);
+    CsvStyle style = csv_default_style(request->style);
     style.suits_guessing = !request->is_stream;
     style.delimiter = "\t";
     return prepare_style(request, style, arena, out, size, err);
@@ -112,7 +112,7 @@ static bool prepare_tsv(const WriteRequest *request, Arena *arena, const void **
 static bool prepare_text(const WriteRequest *request, Arena *arena, const void **out,
                          PieceSize *size, Error *err) {
     CsvStyle style = {
-        .delimiter = "\t", .null = "\\N", .uses_backslashes = true, .zone = request->zone};
+        .delimiter = "\t", .null = "\\N", .uses_backslashes = true, .values = request->style};
     return prepare_style(request, style, arena, out, size, err);
 }
 

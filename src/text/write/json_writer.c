@@ -56,7 +56,8 @@ static bool write_rows(const TextWriter *base, const Batch *batch, bool is_first
                        TextRows rows, Error *err) {
     const JsonFileWriter *writer = (const JsonFileWriter *)base;
     Buffer *out = rows.text;
-    JsonWriter json = {.out = out, .zone = base->zone, .comma = ",", .colon = ":", .err = err};
+    JsonWriter json = {
+        .out = out, .style = TEXT_STYLE_IN(base->zone), .comma = ",", .colon = ":", .err = err};
     const CellColumn *columns = cell_columns(batch, scratch, err);
     TRY(columns);
     for (uint32_t row = 0; row < batch->row_count && !out->failed; row++) {

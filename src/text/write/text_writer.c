@@ -135,7 +135,7 @@ bool text_writer_prepare(TextWriter *writer, const WriteRequest *request, Arena 
                          PieceSize *size, Error *err) {
     FileOptions *options = request->options;
     *size = (PieceSize){.rows = UINT64_MAX, .bytes = PIECE_BYTES};
-    writer->zone = request->zone;
+    writer->zone = request->style.zone;
     TRY(read_codec(writer, request));
     TRY(read_time_format(options, "dateformat date_format", arena, &writer->date_format));
     TRY(read_time_format(options, "timestampformat timestamp_format", arena,

@@ -165,7 +165,8 @@ static bool read_text(Reader *reader, Datum *out) {
     const char *text = reader->bytes.at;
     String whole;
     TRY(read_bytes(reader, &whole) && utf8_check_text(text, whole.length, reader->err));
-    TRY(text_parse(type, text, whole.length, reader->zone, reader->arena, out, reader->err));
+    TRY(text_parse(type, text, whole.length, TEXT_STYLE_IN(reader->zone), reader->arena, out,
+                   reader->err));
     return !type_is_text(type) || text_check_length(type, &whole, reader->err);
 }
 

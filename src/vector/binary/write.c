@@ -187,7 +187,7 @@ bool binary_format(Type type, const void *datum, const TimeZone *zone, Buffer *o
     } else if (type.id == TYPE_STRUCT) {
         TRY(format_record(type, datum, zone, out, err));
     } else if (type.id == TYPE_MAP) {
-        text_format(type, datum, zone, out);
+        text_format(type, datum, TEXT_STYLE_IN(zone), out);
     } else if (type.id == TYPE_OPAQUE) {
         format_opaque(type, datum, out);
     } else if (type.system == SYSTEM_CHAR) {

@@ -29,10 +29,12 @@ static bool write_scalar(const JsonWriter *writer, Type type, const void *datum,
         json_quote(string_cursor(datum), out);
         return true;
     }
+    TextStyle style = *text_style_or_default(writer->style);
+    style.dates = DATES_ISO;
     if (type.id == TYPE_BOOL)
         buffer_append_text(&printed, *(const uint8_t *)datum ? "true" : "false");
     else
-        text_format(type, datum, writer->zone, &printed);
+        text_format(type, datum, &style, &printed);
     TRY(buffer_check(&printed, writer->err));
 
     TextCursor text = {printed.data, printed.data + printed.length};
@@ -123,21 +125,21 @@ bool json_write(const JsonWriter *writer, Type type, const void *datum) {
 
 // ---- Reading
 
-static bool read_list(Type type, TextCursor array, const TimeZone *zone, Arena *arena, String *out,
-                      Error *err) {
+static bool read_list(Type type, TextCursor array, const TextStyle *style, Arena *arena,
+                      String *out, Error *err) {
     if (json_kind(array) != JSON_ARRAY)
         return FAIL(err, SQLSTATE_INVALID_TEXT_REPRESENTATION, "expected JSON array");
     ListBuilder builder = list_builder_new(type_element(type), arena);
     for (JsonItems items = json_items(array); json_next(&items);) {
         Datum element;
         bool is_null = json_kind(items.value) == JSON_NULL;
-        if (!is_null) TRY(json_read(type_element(type), items.value, zone, arena, &element, err));
+        if (!is_null) TRY(json_read(type_element(type), items.value, style, arena, &element, err));
         list_builder_add(&builder, is_null ? NULL : &element);
     }
     return list_builder_finish(&builder, arena, out, err);
 }
 
-static bool read_struct(Type type, TextCursor object, const TimeZone *zone, Arena *arena,
+static bool read_struct(Type type, TextCursor object, const TextStyle *style, Arena *arena,
                         String *out, Error *err) {
     if (json_kind(object) != JSON_OBJECT)
         return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, "cannot make a record from a JSON %s",
@@ -150,14 +152,14 @@ static bool read_struct(Type type, TextCursor object, const TimeZone *zone, Aren
         TextCursor value;
         if (!json_member(object, cursor_over(field->name), false, &value)) continue;
         if (json_kind(value) == JSON_NULL) continue;
-        TRY(json_read(field->type, value, zone, arena, &datums[i], err));
+        TRY(json_read(field->type, value, style, arena, &datums[i], err));
         fields[i] = &datums[i];
     }
     return packed_struct_make(type, fields, arena, out, err);
 }
 
-static bool read_map(Type type, TextCursor object, const TimeZone *zone, Arena *arena, String *out,
-                     Error *err) {
+static bool read_map(Type type, TextCursor object, const TextStyle *style, Arena *arena,
+                     String *out, Error *err) {
     if (json_kind(object) != JSON_OBJECT)
         return FAIL(err, SQLSTATE_INVALID_TEXT_REPRESENTATION, "expected JSON object");
     Type entry = type_element(type);
@@ -166,8 +168,9 @@ static bool read_map(Type type, TextCursor object, const TimeZone *zone, Arena *
         Datum key, value;
         String packed;
         bool is_null = json_kind(items.value) == JSON_NULL;
-        TRY(json_read(entry.children[0].type, items.key, zone, arena, &key, err));
-        if (!is_null) TRY(json_read(entry.children[1].type, items.value, zone, arena, &value, err));
+        TRY(json_read(entry.children[0].type, items.key, style, arena, &key, err));
+        if (!is_null)
+            TRY(json_read(entry.children[1].type, items.value, style, arena, &value, err));
         const void *pair[] = {&key, is_null ? NULL : &value};
         TRY(packed_struct_make(entry, pair, arena, &packed, err));
         list_builder_add(&builder, &packed);
@@ -175,16 +178,16 @@ static bool read_map(Type type, TextCursor object, const TimeZone *zone, Arena *
     return list_builder_finish(&builder, arena, out, err) && map_check_keys(type, out, arena, err);
 }
 
-bool json_read(Type type, TextCursor value, const TimeZone *zone, Arena *arena, Datum *out,
+bool json_read(Type type, TextCursor value, const TextStyle *style, Arena *arena, Datum *out,
                Error *err) {
     if (json_kind(value) == JSON_STRING && !type_is_json(type)) {
         TRY(json_unquote(value, arena, &value, err));
     } else if (type.id == TYPE_LIST) {
-        return read_list(type, value, zone, arena, &out->string, err);
+        return read_list(type, value, style, arena, &out->string, err);
     } else if (type.id == TYPE_STRUCT) {
-        return read_struct(type, value, zone, arena, &out->string, err);
+        return read_struct(type, value, style, arena, &out->string, err);
     } else if (type.id == TYPE_MAP) {
-        return read_map(type, value, zone, arena, &out->string, err);
+        return read_map(type, value, style, arena, &out->string, err);
     }
-    return text_parse(type, value.at, cursor_left(&value), zone, arena, out, err);
+    return text_parse(type, value.at, cursor_left(&value), style, arena, out, err);
 }

@@ -3,12 +3,12 @@
 #pragma once
 
 #include "vector/json/scan.h"
+#include "vector/text/text_style.h"
 #include "vector/value.h"
-#include "vector/zone/time_zone.h"
 
 typedef struct JsonWriter {
     Buffer *out;
-    const TimeZone *zone;
+    const TextStyle *style;    // Dates and timestamps are ISO whatever it says.
     const char *comma, *colon; // Of the outermost value. Those within it have no spaces.
     Error *err;
 } JsonWriter;
@@ -21,5 +21,5 @@ MUST_USE bool json_write(const JsonWriter *writer, Type type, const void *datum)
 MUST_USE bool json_write_key(const JsonWriter *writer, Type type, const void *datum);
 
 // Reads any value but null. A struct's fields are the members of the same names, or NULL.
-MUST_USE bool json_read(Type type, TextCursor value, const TimeZone *zone, Arena *arena, Datum *out,
-                        Error *err);
+MUST_USE bool json_read(Type type, TextCursor value, const TextStyle *style, Arena *arena,
+                        Datum *out, Error *err);

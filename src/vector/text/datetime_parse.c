@@ -27,6 +27,7 @@ typedef struct Reader {
     const int64_t *now; // May be NULL.
     Error *err;
 
+    FieldOrder order;
     Number date_numbers[3];
     size_t date_number_count;
     int32_t named_month; // 0 if none.
@@ -83,10 +84,17 @@ static size_t date_part_count(const Reader *reader) {
     return reader->date_number_count + (reader->named_month != 0);
 }
 
+// A year of three digits or more is known wherever it stands beside a month's name.
+static bool year_is_first(const Reader *reader) {
+    const Number *numbers = reader->date_numbers;
+    if (numbers[0].digits >= 3) return true;
+    return reader->order == FIELDS_YMD && !(reader->named_month && numbers[1].digits >= 3);
+}
+
 // A year and a day of that year, as in 1999.008.
 static bool date_is_ordinal(const Reader *reader) {
     const Number *numbers = reader->date_numbers;
-    return reader->date_number_count == 2 && !reader->named_month && numbers[0].digits >= 3 &&
+    return reader->date_number_count == 2 && !reader->named_month && year_is_first(reader) &&
            numbers[1].digits == 3 && numbers[1].value >= 1 && numbers[1].value <= 366;
 }
 
@@ -124,6 +132,7 @@ static bool read_packed_time(Reader *reader, Number number) {
 
 static void set_date(Reader *reader, Number year, int32_t month, int32_t day) {
     // With the month set aside, a short year follows the day and a long one may too.
+    reader->order = FIELDS_MDY;
     reader->date_numbers[0] = (Number){day, 2};
     reader->date_numbers[1] = year;
     reader->date_number_count = 2;
@@ -396,19 +405,20 @@ static bool resolve_year(const Reader *reader, Number written, int32_t *year) {
 
 // Loose numbers count as a month and a day, even where the rest of the date is missing.
 static bool fail_incomplete_date(const Reader *reader) {
-    static const int64_t limits[] = {12, 31};
+    static const int64_t limits[][2] = {
+        [FIELDS_MDY] = {12, 31}, [FIELDS_DMY] = {31, 12}, [FIELDS_YMD] = {0, 12}};
     const Number *numbers = reader->date_numbers;
     if (reader->joined || reader->named_month || numbers[0].digits >= 3) return fail_syntax(reader);
-    for (size_t i = 0; i < MIN(reader->date_number_count, COUNT_OF(limits)); i++)
-        if (numbers[i].value < 1 || numbers[i].value > limits[i]) return fail_field(reader);
+    for (size_t i = year_is_first(reader); i < reader->date_number_count; i++)
+        if (numbers[i].value < 1 || numbers[i].value > limits[reader->order][i])
+            return fail_field(reader);
     return fail_syntax(reader);
 }
 
-// The year comes first if it has three digits or more, and last otherwise.
 static bool resolve_date(const Reader *reader, int64_t *days) {
     if (!date_is_complete(reader)) return fail_incomplete_date(reader);
     const Number *numbers = reader->date_numbers;
-    bool year_first = numbers[0].digits >= 3;
+    bool year_first = year_is_first(reader);
     int32_t year = 0;
     TRY(resolve_year(reader, numbers[year_first ? 0 : reader->date_number_count - 1], &year));
     const Number *rest = numbers + year_first;
@@ -416,8 +426,9 @@ static bool resolve_date(const Reader *reader, int64_t *days) {
         *days = calendar_to_days((CivilDate){year, 1, 1}) + rest[0].value - 1;
         return true;
     }
-    int64_t month = reader->named_month ? reader->named_month : rest[0].value;
-    int64_t day = rest[reader->named_month ? 0 : 1].value;
+    bool day_first = reader->named_month || (reader->order == FIELDS_DMY && !year_first);
+    int64_t month = reader->named_month ? reader->named_month : rest[day_first].value;
+    int64_t day = rest[!day_first].value;
     if (month < 1 || month > 12 || day < 1 || day > calendar_month_days(year, (int32_t)month))
         return fail_field(reader);
     *days = calendar_to_days((CivilDate){year, (int32_t)month, (int32_t)day});
@@ -436,17 +447,19 @@ static bool read_special_value(TypeId id, TextCursor word, int64_t *out) {
     return true;
 }
 
-bool datetime_parse(TypeId id, TextCursor text, const TimeZone *zone, int64_t *out, Error *err) {
-    return datetime_parse_at(id, text, zone, NULL, out, err);
+bool datetime_parse(TypeId id, TextCursor text, const TextStyle *style, int64_t *out, Error *err) {
+    return datetime_parse_at(id, text, style, NULL, out, err);
 }
 
-bool datetime_parse_at(TypeId id, TextCursor text, const TimeZone *zone, const int64_t *now,
+bool datetime_parse_at(TypeId id, TextCursor text, const TextStyle *style, const int64_t *now,
                        int64_t *out, Error *err) {
+    style = text_style_or_default(style);
     Reader reader = {.type = id,
                      .text = text,
                      .cursor = cursor_trim(text),
                      .now = now,
-                     .zone = zone,
+                     .order = style->order,
+                     .zone = style->zone,
                      .err = err};
     bool is_word = !ascii_is_digit(cursor_peek(&reader.cursor, 0));
     if (is_word && id != TYPE_TIME && read_special_value(id, reader.cursor, out)) return true;

@@ -1,19 +1,21 @@
-// Writes dates, times, timestamps and intervals.
+// Writes dates, times and timestamps.
 #include "vector/text/datetime_text.h"
 #include "vector/text/digits.h"
-#include "vector/text/number_text.h"
 #include "vector/time/calendar.h"
+#include "vector/time/calendar_names.h"
 
 static char *write_infinity(char *out, bool negative) {
     return word_write(out, negative ? "-infinity" : "infinity");
 }
 
-static char *write_civil_date(char *out, CivilDate date) {
+static inline char *write_year(char *out, CivilDate date) {
     uint32_t year = (uint32_t)(date.year > 0 ? date.year : 1 - date.year);
-    if (year <= 9999)
-        out = digits_write_pair(digits_write_pair(out, year / 100), year % 100);
-    else
-        out = digits_write(out, year, 4);
+    if (year > 9999) return digits_write(out, year, 4);
+    return digits_write_pair(digits_write_pair(out, year / 100), year % 100);
+}
+
+static char *write_civil_date(char *out, CivilDate date) {
+    out = write_year(out, date);
     *out++ = '-';
     out = digits_write_pair(out, (uint64_t)date.month);
     *out++ = '-';
@@ -72,29 +74,58 @@ char *timestamp_write(char *out, int64_t timestamp) {
     return write_timestamp(out, timestamp, NULL);
 }
 
-char *timestamptz_write(char *out, int64_t timestamp, const TimeZone *zone) {
-    return write_timestamp(out, timestamp, time_zone_state(zone, timestamp));
+// ---- The other styles
+
+// PostgreSQL shows no more of a zone's label.
+enum { LABEL_SHOWN_BYTES = 10 };
+
+// 12/17/1997, 12-17-1997 or 17.12.1997.
+static char *write_year_last(char *out, CivilDate date, const TextStyle *style) {
+    static const char separators[] = {
+        [DATES_SQL] = '/', [DATES_POSTGRES] = '-', [DATES_GERMAN] = '.'};
+    bool day_first = style->dates == DATES_GERMAN || style->order == FIELDS_DMY;
+    out = digits_write_pair(out, (uint64_t)(day_first ? date.day : date.month));
+    *out++ = separators[style->dates];
+    out = digits_write_pair(out, (uint64_t)(day_first ? date.month : date.day));
+    *out++ = separators[style->dates];
+    return write_year(out, date);
 }
 
-// A positive part shows its sign when it follows a negative one.
-static char *start_interval_part(char *out, int64_t previous, int64_t amount) {
-    if (previous != 0) *out++ = ' ';
-    if (previous < 0 && amount > 0) *out++ = '+';
+static char *write_short_name(char *out, const char *name) {
+    out = mempcpy(out, name, 3);
+    *out++ = ' ';
     return out;
 }
 
-char *interval_write(char *out, Interval interval) {
-    static const char *const units[] = {" year", " mon", " day"};
-    const int32_t amounts[] = {interval.months / 12, interval.months % 12, interval.days};
-    int32_t previous = 0;
-    for (size_t i = 0; i < COUNT_OF(units); i++) {
-        if (amounts[i] == 0) continue;
-        out = start_interval_part(out, previous, amounts[i]);
-        out = word_write(numeric_write(out, amounts[i], 0), units[i]);
-        if (amounts[i] != 1) *out++ = 's';
-        previous = amounts[i];
-    }
-    if (previous != 0 && interval.microseconds == 0) return out;
-    out = start_interval_part(out, previous, interval.microseconds);
-    return time_write(out, interval.microseconds);
+// Wed Dec 17 07:37:16 1997
+static char *write_with_names(char *out, int32_t days, int64_t time, FieldOrder order) {
+    CivilDate date = calendar_from_days(days);
+    out = write_short_name(out, weekday_names[(calendar_weekday(days) + 1) % 7]);
+    if (order != FIELDS_DMY) out = write_short_name(out, month_names[date.month - 1]);
+    out = word_write(digits_write_pair(out, (uint64_t)date.day), " ");
+    if (order == FIELDS_DMY) out = write_short_name(out, month_names[date.month - 1]);
+    return write_year(word_write(time_write(out, time), " "), date);
+}
+
+char *date_write_styled(char *out, int32_t date, const TextStyle *style) {
+    if (style->dates == DATES_ISO || !date_is_finite(date)) return date_write(out, date);
+    CivilDate civil = calendar_from_days(date);
+    return write_era(write_year_last(out, civil, style), civil);
+}
+
+char *timestamp_write_styled(char *out, TypeId id, int64_t timestamp, const TextStyle *style) {
+    const ZoneState *state =
+        id == TYPE_TIMESTAMPTZ ? time_zone_state(style->zone, timestamp) : NULL;
+    if (style->dates == DATES_ISO || !timestamp_is_finite(timestamp))
+        return write_timestamp(out, timestamp, state);
+    int64_t time = timestamp_time(timestamp) + (state ? state->offset : 0);
+    int32_t days = timestamp_date(timestamp) + timestamp_date(time);
+    CivilDate civil = calendar_from_days(days);
+    if (style->dates == DATES_POSTGRES)
+        out = write_with_names(out, days, timestamp_time(time), style->order);
+    else
+        out = time_write(word_write(write_year_last(out, civil, style), " "), timestamp_time(time));
+    if (state)
+        out = mempcpy(word_write(out, " "), state->label, strnlen(state->label, LABEL_SHOWN_BYTES));
+    return write_era(out, civil);
 }

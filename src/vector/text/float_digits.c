@@ -137,8 +137,7 @@ static Decimal significant_by_printing(double value, int count) {
     return decimal;
 }
 
-Decimal float_significant(TypeId id, double value) {
-    int count = id == TYPE_FLOAT32 ? FLT_DIG : DBL_DIG;
+static Decimal round_shortest(TypeId id, double value, int count) {
     Decimal shortest = float_shortest(id, value);
     int excess = (int)digits_count(shortest.digits) - count;
     if (excess <= 0) return shortest;
@@ -147,4 +146,16 @@ Decimal float_significant(TypeId id, double value) {
     // Only at a half can the shortest digits round otherwise than the value does.
     if (dropped * 2 == unit) return significant_by_printing(value, count);
     return (Decimal){shortest.digits / unit + (dropped * 2 > unit), shortest.exponent + excess};
+}
+
+Decimal float_significant(TypeId id, double value) {
+    return round_shortest(id, value, id == TYPE_FLOAT32 ? FLT_DIG : DBL_DIG);
+}
+
+// A subnormal number has digits beyond its shortest that are not zeros.
+Decimal float_rounded(TypeId id, double value, int count) {
+    bool is_subnormal = value < (id == TYPE_FLOAT32 ? FLT_MIN : DBL_MIN);
+    Decimal decimal =
+        is_subnormal ? significant_by_printing(value, count) : round_shortest(id, value, count);
+    return strip_zeros(decimal.digits, decimal.exponent);
 }

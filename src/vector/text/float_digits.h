@@ -16,3 +16,6 @@ Decimal float_shortest(TypeId id, double value);
 
 // Rounded to the digits that the type always preserves: 6 for real, 15 for double precision.
 Decimal float_significant(TypeId id, double value);
+
+// Rounded to `count` digits, which are no more than those, and with no trailing zero.
+Decimal float_rounded(TypeId id, double value, int count);

@@ -39,7 +39,8 @@ typedef struct Amount {
 typedef struct Reader {
     TextCursor text, cursor;
     Error *err;
-    unsigned seen_units;
+    unsigned seen_units, sign_count;
+    bool starts_negative, all_negative;
     Int128 years, months, days, microseconds; // Wide, so that one check at the end is enough.
 } Reader;
 
@@ -175,7 +176,10 @@ static bool may_touch_number(TextCursor word) {
 
 static bool read_quantity(Reader *reader) {
     TextCursor *cursor = &reader->cursor;
-    bool negative = cursor_take_minus(cursor);
+    const char *start = cursor->at;
+    bool negative = cursor_take_minus(cursor) || reader->all_negative;
+    reader->sign_count += cursor->at != start;
+    reader->starts_negative |= negative && reader->seen_units == 0;
     cursor_skip_spaces(cursor);
     Amount amount;
     TRY(take_amount(reader, negative, &amount));
@@ -278,9 +282,13 @@ static bool read_iso(Reader *reader) {
     return cursor_done(&reader->cursor) || fail_syntax(reader);
 }
 
-bool interval_parse(TextCursor text, Interval *out, Error *err) {
+bool interval_parse(TextCursor text, IntervalStyle style, Interval *out, Error *err) {
     Reader reader = {.text = text, .cursor = text, .err = err};
     TRY(cursor_accept(&reader.cursor, 'P') ? read_iso(&reader) : read_quantities(&reader));
+    if (style == INTERVALS_SQL_STANDARD && reader.starts_negative && reader.sign_count == 1) {
+        reader = (Reader){.text = text, .cursor = text, .err = err, .all_negative = true};
+        TRY(read_quantities(&reader));
+    }
     if (!fits_32_bits(reader.years) || !fits_32_bits(reader.months) || !fits_32_bits(reader.days) ||
         !fits_64_bits(reader.microseconds))
         return fail_field(&reader);

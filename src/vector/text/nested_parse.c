@@ -7,7 +7,7 @@
 typedef struct Reader {
     TextCursor whole, text;
     const char *kind; // For messages.
-    const TimeZone *zone;
+    const TextStyle *style;
     Arena *arena;
     Error *err;
 } Reader;
@@ -81,7 +81,7 @@ static bool take_bare(Reader *reader, const char *stops, Member *member) {
 
 static bool parse_member(const Reader *reader, Type type, Member *member, Datum *out) {
     const char *text = buffer_text(&member->text, reader->err);
-    return text && text_parse(type, text, member->text.length, reader->zone, reader->arena, out,
+    return text && text_parse(type, text, member->text.length, reader->style, reader->arena, out,
                               reader->err);
 }
 
@@ -196,10 +196,10 @@ static bool read_zero_based(Type type, TextCursor text, Arena *arena, String *ou
     return list_builder_finish(&list, arena, out, err);
 }
 
-bool nested_parse(Type type, TextCursor text, const TimeZone *zone, Arena *arena, String *out,
+bool nested_parse(Type type, TextCursor text, const TextStyle *style, Arena *arena, String *out,
                   Error *err) {
     if (type_is_zero_based(type)) return read_zero_based(type, text, arena, out, err);
-    Reader reader = {text, text, type_id_name(type.id), zone, arena, err};
+    Reader reader = {text, text, type_id_name(type.id), style, arena, err};
     TextCursor start = cursor_trim(text);
     if (type.id == TYPE_LIST && cursor_peek(&start, 0) == '[' && start.end[-1] == '}')
         return FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED, "explicit array bounds are not supported");

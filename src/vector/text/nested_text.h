@@ -6,9 +6,9 @@
 #include "vector/text/text_cursor.h"
 #include "vector/text/text_format.h"
 
-void nested_format(Type type, const String *value, const TimeZone *zone, Buffer *out);
+void nested_format(Type type, const String *value, const TextStyle *style, Buffer *out);
 
-MUST_USE bool nested_parse(Type type, TextCursor text, const TimeZone *zone, Arena *arena,
+MUST_USE bool nested_parse(Type type, TextCursor text, const TextStyle *style, Arena *arena,
                            String *out, Error *err);
 
 // How many braces an array's text opens with.

@@ -47,13 +47,13 @@ static void quote_from(size_t start, const Quoting *quoting, Buffer *out) {
 
 // `datum` is NULL for a NULL.
 static void format_member(Type type, const Datum *datum, const Quoting *quoting,
-                          const TimeZone *zone, Buffer *out) {
+                          const TextStyle *style, Buffer *out) {
     if (!datum) {
         if (quoting->spells_null) buffer_append_text(out, "NULL");
         return;
     }
     size_t start = out->length;
-    text_format(type, datum, zone, out);
+    text_format(type, datum, style, out);
     bool is_dimension = quoting == &array_quoting && type.id == TYPE_LIST && !type.system;
     bool is_bracketed = quoting == &map_quoting && type_is_nested(type);
     if (out->failed || is_dimension || is_bracketed || type_is_number(type)) return;
@@ -62,13 +62,13 @@ static void format_member(Type type, const Datum *datum, const Quoting *quoting,
 }
 
 static void format_fields(Type type, const String *record, char separator, const Quoting *quoting,
-                          const TimeZone *zone, Buffer *out) {
+                          const TextStyle *style, Buffer *out) {
     for (uint32_t i = 0; i < type.child_count; i++) {
         if (i > 0) buffer_append_char(out, separator);
         PackedField field = packed_field(type, i);
         Datum datum;
         bool is_valid = packed_field_get(&field, record, &datum);
-        format_member(type.children[i].type, is_valid ? &datum : NULL, quoting, zone, out);
+        format_member(type.children[i].type, is_valid ? &datum : NULL, quoting, style, out);
     }
 }
 
@@ -83,14 +83,14 @@ static void format_zero_based(Type type, const String *value, Buffer *out) {
     }
 }
 
-void nested_format(Type type, const String *value, const TimeZone *zone, Buffer *out) {
+void nested_format(Type type, const String *value, const TextStyle *style, Buffer *out) {
     if (type_is_zero_based(type)) {
         format_zero_based(type, value, out);
         return;
     }
     if (type.id == TYPE_STRUCT) {
         buffer_append_char(out, '(');
-        format_fields(type, value, ',', &record_quoting, zone, out);
+        format_fields(type, value, ',', &record_quoting, style, out);
         buffer_append_char(out, ')');
         return;
     }
@@ -102,9 +102,9 @@ void nested_format(Type type, const String *value, const TimeZone *zone, Buffer 
         Datum datum;
         bool is_valid = packed_list_get(&list, i, &datum);
         if (is_valid && type.id == TYPE_MAP)
-            format_fields(element, &datum.string, '=', &map_quoting, zone, out);
+            format_fields(element, &datum.string, '=', &map_quoting, style, out);
         else
-            format_member(element, is_valid ? &datum : NULL, &array_quoting, zone, out);
+            format_member(element, is_valid ? &datum : NULL, &array_quoting, style, out);
     }
     buffer_append_char(out, '}');
 }

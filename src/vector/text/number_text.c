@@ -27,16 +27,11 @@ char *numeric_write(char *out, Int128 value, unsigned scale) {
     return write_fixed(out + (value < 0), numeric_magnitude(value), scale);
 }
 
-char *float_write(char *out, TypeId id, double value) {
-    if (isnan(value)) return word_write(out, "NaN");
-    if (signbit(value)) *out++ = '-';
-    if (isinf(value)) return word_write(out, "Infinity");
-    if (value == 0) return word_write(out, "0");
-
-    Decimal decimal = float_shortest(id, fabs(value));
+// A number of more than `plain_digits` before the point gets an exponent.
+static inline char *write_decimal(char *out, Decimal decimal, int plain_digits) {
     unsigned count = digits_count(decimal.digits);
     int leading_exponent = decimal.exponent + (int)count - 1;
-    if (leading_exponent < -4 || leading_exponent >= (id == TYPE_FLOAT32 ? FLT_DIG : DBL_DIG)) {
+    if (leading_exponent < -4 || leading_exponent >= plain_digits) {
         out = write_fixed(out, decimal.digits, count - 1);
         out = word_write(out, leading_exponent < 0 ? "e-" : "e+");
         return digits_write(out, (uint64_t)abs(leading_exponent), 2);
@@ -44,6 +39,22 @@ char *float_write(char *out, TypeId id, double value) {
     if (decimal.exponent < 0) return write_fixed(out, decimal.digits, (unsigned)-decimal.exponent);
     return digits_write(out, decimal.digits * (uint64_t)power_of_ten((unsigned)decimal.exponent),
                         1);
+}
+
+char *float_write(char *out, TypeId id, double value) {
+    if (isnan(value)) return word_write(out, "NaN");
+    if (signbit(value)) *out++ = '-';
+    if (isinf(value)) return word_write(out, "Infinity");
+    if (value == 0) return word_write(out, "0");
+    return write_decimal(out, float_shortest(id, fabs(value)),
+                         id == TYPE_FLOAT32 ? FLT_DIG : DBL_DIG);
+}
+
+char *float_write_rounded(char *out, TypeId id, double value, int dropped) {
+    if (!isfinite(value) || value == 0) return float_write(out, id, value);
+    if (value < 0) *out++ = '-';
+    int count = MAX((id == TYPE_FLOAT32 ? FLT_DIG : DBL_DIG) - dropped, 1);
+    return write_decimal(out, float_rounded(id, fabs(value), count), count);
 }
 
 static bool fail_syntax(TypeId id, TextCursor text, Error *err) {

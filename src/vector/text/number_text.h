@@ -12,6 +12,9 @@ char *numeric_write(char *out, Int128 value, unsigned scale);
 // The fewest digits that read back as the same value. `id` is a float type, which holds `value`.
 char *float_write(char *out, TypeId id, double value);
 
+// The digits that the type always preserves, less `dropped`, but at least one.
+char *float_write_rounded(char *out, TypeId id, double value, int dropped);
+
 MUST_USE bool integer_parse(Type type, TextCursor text, Int128 *out, Error *err);
 
 // Rounds to the type's scale.

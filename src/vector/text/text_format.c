@@ -18,24 +18,30 @@ static char *write_exact_number(char *out, Type type, const void *datum) {
     return end[-1] == '.' ? end - 1 : end;
 }
 
-static char *write_fixed_width(char *out, Type type, const void *datum, const TimeZone *zone) {
+static char *write_float(char *out, TypeId id, double value, const TextStyle *style) {
+    return style->rounds_floats ? float_write_rounded(out, id, value, style->dropped_float_digits)
+                                : float_write(out, id, value);
+}
+
+static char *write_fixed_width(char *out, Type type, const void *datum, const TextStyle *style) {
     switch (type.id) {
     case TYPE_BOOL: return word_write(out, *(const uint8_t *)datum ? "t" : "f");
-    case TYPE_FLOAT32: return float_write(out, type.id, *(const float *)datum);
-    case TYPE_FLOAT64: return float_write(out, type.id, *(const double *)datum);
+    case TYPE_FLOAT32: return write_float(out, type.id, *(const float *)datum, style);
+    case TYPE_FLOAT64: return write_float(out, type.id, *(const double *)datum, style);
     case TYPE_UUID: return uuid_write(out, *(const Int128 *)datum);
-    case TYPE_DATE: return date_write(out, *(const int32_t *)datum);
+    case TYPE_DATE: return date_write_styled(out, *(const int32_t *)datum, style);
     case TYPE_TIME: return time_write(out, *(const int64_t *)datum);
-    case TYPE_TIMESTAMP: return timestamp_write(out, *(const int64_t *)datum);
-    case TYPE_TIMESTAMPTZ: return timestamptz_write(out, *(const int64_t *)datum, zone);
-    case TYPE_INTERVAL: return interval_write(out, *(const Interval *)datum);
+    case TYPE_TIMESTAMP:
+    case TYPE_TIMESTAMPTZ:
+        return timestamp_write_styled(out, type.id, *(const int64_t *)datum, style);
+    case TYPE_INTERVAL: return interval_write(out, *(const Interval *)datum, style->intervals);
     default: return write_exact_number(out, type, datum);
     }
 }
 
-void text_format(Type type, const void *datum, const TimeZone *zone, Buffer *out) {
+void text_format(Type type, const void *datum, const TextStyle *style, Buffer *out) {
     if (type_is_nested(type)) {
-        nested_format(type, datum, zone, out);
+        nested_format(type, datum, style, out);
     } else if (type.id == TYPE_BYTEA) {
         bytea_format(datum, out);
     } else if (type.id == TYPE_OPAQUE) {
@@ -44,8 +50,9 @@ void text_format(Type type, const void *datum, const TimeZone *zone, Buffer *out
         const String *string = datum;
         buffer_append(out, string_text(string), string->length);
     } else {
+        style = text_style_or_default(style);
         char *room = buffer_room(out, TEXT_FIXED_MAX_BYTES);
-        if (room) out->length += (size_t)(write_fixed_width(room, type, datum, zone) - room);
+        if (room) out->length += (size_t)(write_fixed_width(room, type, datum, style) - room);
     }
 }
 
@@ -76,18 +83,19 @@ static bool parse_float(Type type, TextCursor text, Arena *arena, Datum *out, Er
     return true;
 }
 
-static bool parse_datetime(Type type, TextCursor text, const TimeZone *zone, Datum *out,
+static bool parse_datetime(Type type, TextCursor text, const TextStyle *style, Datum *out,
                            Error *err) {
     int64_t number;
-    TRY(datetime_parse(type.id, text, zone, &number, err));
+    TRY(datetime_parse(type.id, text, style, &number, err));
     storage_store_integer(type_storage(type), out, 0, number);
     return true;
 }
 
-bool text_parse(Type type, const char *text, size_t length, const TimeZone *zone, Arena *arena,
+bool text_parse(Type type, const char *text, size_t length, const TextStyle *style, Arena *arena,
                 Datum *out, Error *err) {
     TextCursor cursor = {text, text + length};
     out->i128 = 0;
+    style = text_style_or_default(style);
     switch (type.id) {
     case TYPE_UNKNOWN:
     case TYPE_TEXT:
@@ -105,12 +113,12 @@ bool text_parse(Type type, const char *text, size_t length, const TimeZone *zone
     case TYPE_DATE:
     case TYPE_TIME:
     case TYPE_TIMESTAMP:
-    case TYPE_TIMESTAMPTZ: return parse_datetime(type, cursor, zone, out, err);
-    case TYPE_INTERVAL: return interval_parse(cursor, &out->interval, err);
-    case TYPE_OPAQUE: return opaque_parse(type, cursor, zone, arena, &out->string, err);
+    case TYPE_TIMESTAMPTZ: return parse_datetime(type, cursor, style, out, err);
+    case TYPE_INTERVAL: return interval_parse(cursor, style->intervals, &out->interval, err);
+    case TYPE_OPAQUE: return opaque_parse(type, cursor, style->zone, arena, &out->string, err);
     case TYPE_LIST:
     case TYPE_STRUCT:
-    case TYPE_MAP: return nested_parse(type, cursor, zone, arena, &out->string, err);
+    case TYPE_MAP: return nested_parse(type, cursor, style, arena, &out->string, err);
     default: return parse_exact_number(type, cursor, out, err);
     }
 }

@@ -124,7 +124,7 @@ bool cell_write_value(CellWriter *writer, const Value *value, Error *err) {
         return true;
     }
     writer->text.length = 0;
-    text_format(value->type, &value->as, writer->zone, &writer->text);
+    text_format(value->type, &value->as, TEXT_STYLE_IN(writer->zone), &writer->text);
     const char *start = buffer_text(&writer->text, err);
     TRY(start);
     TextCursor text = {start, start + writer->text.length};

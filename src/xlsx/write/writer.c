@@ -16,7 +16,7 @@ enum { PIECE_BYTES = 256 * KIB, XML_BYTES_HELD = 64 * KIB };
 #define RELATIONSHIPS "<Relationships xmlns=\"" SCHEMAS "package/2006/relationships\">"
 #define RELATIONSHIP(type, target)                                                                 \
     "<Relationship Id=\"" type "\" Type=\"" RELATIONSHIP_TYPES "/" type "\" Target=\"" target "\"" \
-                                                                                              "/>"
+    "/>"
 #define CONTENT_TYPE(part, type)                                                                   \
     "<Override PartName=\"/xl/" part "\" ContentType=\"application/"                               \
     "vnd.openxmlformats-officedocument.spreadsheetml." type "+xml\"/>"
@@ -89,7 +89,8 @@ static bool prepare(const WriteRequest *request, Arena *arena, const void **out,
                     Error *err) {
     BookWriter *writer = arena_alloc(arena, sizeof *writer, err);
     TRY(*out = writer);
-    *writer = (BookWriter){request->columns, request->column_count, "Sheet1", true, request->zone};
+    *writer =
+        (BookWriter){request->columns, request->column_count, "Sheet1", true, request->style.zone};
     *size = (PieceSize){.rows = UINT64_MAX, .bytes = PIECE_BYTES};
     TRY(option_bool(request->options, "header", &writer->has_header) &&
         option_text(request->options, "sheet", &writer->sheet));

@@ -24,7 +24,7 @@ static bool null_if_equal(const Call *call) {
     call->result->values = first.values;
     Vector compared = first;
     if (!type_equal(first.type, common))
-        TRY(cast_vector(&first, common, call_zone(call), call->scratch, &compared, call->err));
+        TRY(cast_vector(&first, common, call_style(call), call->scratch, &compared, call->err));
     Vector second = call->args[1];
     TRY(make_comparable(call, &compared) && make_comparable(call, &second));
     uint8_t *equal = arena_buffer(call->scratch, call->rows, 1, call->err);

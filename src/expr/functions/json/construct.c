@@ -8,7 +8,7 @@
 enum { SPACED, COMPACT };
 
 static JsonWriter new_writer(const Call *call, Buffer *out, const char *comma, const char *colon) {
-    return (JsonWriter){out, call_zone(call), comma, colon, call->err};
+    return (JsonWriter){out, call_style(call), comma, colon, call->err};
 }
 
 static JsonWriter compact_writer(const Call *call, Buffer *out) {

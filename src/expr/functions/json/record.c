@@ -17,8 +17,8 @@ static bool fail_shape(const Call *call) {
 static bool add_record(const Call *call, TextCursor object, ListBuilder *out) {
     if (json_kind(object) != JSON_OBJECT) return fail_shape(call);
     Datum record;
-    TRY(json_read(type_element(call->result->type), object, call_zone(call), call->scratch, &record,
-                  call->err));
+    TRY(json_read(type_element(call->result->type), object, call_style(call), call->scratch,
+                  &record, call->err));
     list_builder_add(out, &record);
     return true;
 }

@@ -67,7 +67,7 @@ static bool join_row(const Call *call, size_t row, Buffer *out) {
         if (!is_first) append_string(out, call_string(call, ARG_DELIMITER, row));
         is_first = false;
         if (is_valid)
-            text_format(type, &element, call_zone(call), out);
+            text_format(type, &element, call_style(call), out);
         else
             append_string(out, null_text);
     }

@@ -51,7 +51,7 @@ ROW_KERNEL(concat)
 
 static bool output_row(const Call *call, size_t row, Buffer *out) {
     Value value = vector_get(&call->args[0], (uint32_t)row);
-    text_format(value.type, &value.as, call_zone(call), out);
+    text_format(value.type, &value.as, call_style(call), out);
     return true;
 }
 WRITING_KERNEL(output)

@@ -76,8 +76,8 @@ static bool bind_interval_literal(const Binder *binder, const AstExpr *ast, cons
     const AstExpr *literal = ast->args.items[0];
     ExprBuilder builder = builder_at(binder, literal->position);
     Value value = {.type = type_of(TYPE_INTERVAL)};
-    if (!interval_literal_parse(literal->text, ast->type, builder.arena, &value.as.interval,
-                                builder.err)) {
+    if (!interval_literal_parse(literal->text, ast->type, session_style(builder.session),
+                                builder.arena, &value.as.interval, builder.err)) {
         builder.err->position = literal->position;
         TRY(ast->try_cast && !error_is_transient(builder.err));
         value = value_null(value.type);

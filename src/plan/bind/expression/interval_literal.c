@@ -73,14 +73,14 @@ static void cut_off_below(AstIntervalField field, Interval *interval) {
         interval->microseconds -= interval->microseconds % MICROSECONDS_PER_MINUTE;
 }
 
-bool interval_literal_parse(const char *text, const AstType *type, Arena *arena, Interval *out,
-                            Error *err) {
+bool interval_literal_parse(const char *text, const AstType *type, const TextStyle *style,
+                            Arena *arena, Interval *out, Error *err) {
     Buffer spelt = buffer_new(arena);
     spell_out(text, type, &spelt);
     const char *full_text = buffer_text(&spelt, err);
     TRY(full_text);
     Datum datum;
-    TRY(text_parse(type_of(TYPE_INTERVAL), full_text, spelt.length, NULL, arena, &datum, err));
+    TRY(text_parse(type_of(TYPE_INTERVAL), full_text, spelt.length, style, arena, &datum, err));
     *out = datum.interval;
     cut_off_below(type->last_field, out);
     return true;

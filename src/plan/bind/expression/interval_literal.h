@@ -3,7 +3,8 @@
 #pragma once
 
 #include "sql/ast.h"
+#include "vector/text/text_style.h"
 #include "vector/value.h"
 
-MUST_USE bool interval_literal_parse(const char *text, const AstType *type, Arena *arena,
-                                     Interval *out, Error *err);
+MUST_USE bool interval_literal_parse(const char *text, const AstType *type, const TextStyle *style,
+                                     Arena *arena, Interval *out, Error *err);
