@@ -59,13 +59,14 @@ def test_dates_are_read(pair, order):
     pair.agree(f"SET DateStyle = {order}")
     texts = """01/02/03; 1/2/2003; 13/2/2003; 2/13/2003; 2003-01-02; 99-01-08; 08.01.99; 1 2 3;
         31-12-31; 8 Jan 99; 8 Jan 1999; Jan 8 99; Jan 8, 1999; 99-Jan-08; 08-Jan-09; Jan-08-09;
-        1999 Jan 8; 8 9 Jan; 990108; 19990108; 1999.008; 99.008; J2451187; 1/2/3 BC; 13 1; 1 13;
+        1999 Jan 8; 8 9 Jan; 8-9-Jan; 1999-08-Jan; 1999 8 Jan;
+        990108; 19990108; 1999.008; 99.008; J2451187; 1/2/3 BC; 13 1; 1 13;
         32 1; 0/1/2; 1/2; Wed 17 Dec 07:37:16 1997 PST; Wed Dec 17 07:37:16 1997; 1/2/03 04:05"""
     for text in texts.split(";"):
         pair.agree(f"SELECT '{text.strip()}'::timestamptz")
     pair.agree(f"SELECT t::date, ('{{' || t || '}}')::date[] AS l FROM {rows_of(['01/02/03'])}")
     pair.agree("""SELECT d FROM json_to_record('{"d": "01/02/03"}') AS r (d date)""")
-    pair.agree(wire.parse("SELECT $1::date"), wire.bind([b"01/02/03"]), wire.execute())
+    pair.agree(wire.parse("SELECT $1::date"), wire.bind("01/02/03"), wire.execute())
     pair.agree("CREATE TEMP TABLE loaded (d date, t timestamp)")
     for options, line in [("", b"01/02/03\t04/05/06\n"), ("(FORMAT csv)", b"07/08/09,1-2-3\n")]:
         data = wire.message("d", line) + wire.message("c", b"")
@@ -100,7 +101,7 @@ def test_intervals(pair, style):
     pair.agree(f"SELECT t::interval::text::interval AS back FROM {rows_of(texts)}")
     signs = ["-1 2:03:04", "-1 +2:03:04", "-1-2 3 4:05", "- 1 day 2 hours ago", "1 day -2 hours"]
     pair.agree(f"SELECT t::interval FROM {rows_of(signs)}")
-    pair.agree("SELECT interval '-1 2:03:04', interval '-1 2' day to hour")
+    pair.agree("SELECT interval '-1 2:03:04', (interval '-1 2' day to hour)::text AS t")
 
 
 @pytest.mark.parametrize("digits", [1, 0, -1, -3, -5, -10, -14, -15])

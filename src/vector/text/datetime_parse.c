@@ -318,7 +318,10 @@ static bool read_word(Reader *reader) {
     }
     int32_t month = find_month(word);
     if (month != 0) {
-        if (reader->named_month || date_is_complete(reader)) return fail_syntax(reader);
+        // A month's name follows two numbers only if they are a year and a day, and stand loose.
+        bool has_month = reader->named_month || (reader->date_number_count == 2 &&
+                                                 (reader->joined || !year_is_first(reader)));
+        if (has_month || date_is_complete(reader)) return fail_syntax(reader);
         reader->named_month = month;
         return skip_date_separator(reader);
     }
