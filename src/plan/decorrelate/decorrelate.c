@@ -7,8 +7,8 @@
 #include "plan/decorrelate/inspect.h"
 #include "plan/decorrelate/subquery_join.h"
 #include "plan/decorrelate/values.h"
+#include "plan/matching.h"
 #include "plan/replace.h"
-#include "plan/share.h"
 #include "plan/stack.h"
 #include "plan/visit.h"
 
@@ -304,34 +304,10 @@ static bool resolve_two_sided_left(const Planner *planner, PlanNode **slot) {
     return join_if_lateral(planner, slot);
 }
 
-// The right rows are numbered and shared. A left join finds the numbers that each left row matches,
-// and the full join is by those.
 static bool resolve_two_sided_full(const Planner *planner, PlanNode **slot) {
-    PlanNode *node = *slot, *shared = node->inputs.items[SIDE_RIGHT], *right = NULL;
-    ColumnId number = 0;
-    TRY(stack_numbering(planner, &shared, &number));
-    TRY(begin_share(planner, shared, &right));
-    PlanNode *candidates = reuse_new(planner, right->reuse.id, shared->outputs);
-    TRY(candidates);
-    Replacements columns = {.planner = planner};
-    for (uint32_t i = 0; i < right->outputs.count; i++)
-        TRY(replacements_add(&columns, right->outputs.items[i],
-                             column_expr(planner, candidates->outputs.items[i], 0)));
-
-    JoinPlan left_join = {.kind = JOIN_LEFT, .conditions = node->join.conditions};
-    *slot = node_input(node);
-    TRY(stack_join(planner, left_join, candidates, slot));
-    TRY(replace_in_node(&columns, *slot));
-    TRY(resolve_two_sided_left(planner, slot));
-
-    ExprBuilder builder = planner_builder(planner, 0);
-    const Expr *own = column_expr(planner, number, 0), *matched = own;
-    TRY(own && replace_in_expr(&columns, &matched));
-    JoinPlan full_join = {.kind = JOIN_FULL};
-    const Expr *same = build_compare(&builder, COMPARE_EQUAL, matched, own);
-    TRY(same && PLAN_PUSH(planner, &full_join.conditions, same));
-    TRY(stack_join(planner, full_join, right, slot));
-    return share_wrap(planner, right->reuse.id, shared, slot);
+    MatchedSide right;
+    return matching_begin(planner, JOIN_LEFT, slot, &right) &&
+           resolve_two_sided_left(planner, slot) && matching_end(planner, &right, JOIN_FULL, slot);
 }
 
 static bool resolve_join(const Planner *planner, PlanNode **slot) {

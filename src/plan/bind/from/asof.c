@@ -1,8 +1,10 @@
 // An ASOF join is always planned as a left join, since no rewrite moves a filter into the side for
-// which a join supplies NULLs. An inner one then drops the rows that found no match.
+// which a join supplies NULLs. An inner one then drops the rows that found no match. A right or
+// full one also brings back the right rows that were not matched, as plan/matching.h describes.
 #include "plan/bind/from/asof.h"
 
 #include "plan/conditions.h"
+#include "plan/matching.h"
 #include "plan/sides.h"
 
 typedef struct Asof {
@@ -56,12 +58,11 @@ static bool drop_unmatched(const Asof *asof, PlanNode **node) {
     return stack_condition(planner, build_is_not_null(&builder, right), node);
 }
 
-bool bind_asof(const Binder *binder, int32_t position, PlanNode **node) {
+static bool bind_inner_or_left(const Binder *binder, int32_t position, PlanNode **node) {
     const Planner *planner = binder->planner;
     Asof asof = {.binder = binder, .planner = planner, .join = *node};
     JoinPlan *join = &asof.join->join;
-    if (join->kind != JOIN_INNER && join->kind != JOIN_LEFT)
-        return fail_unsupported(binder, position, "an ASOF JOIN other than INNER or LEFT");
+
     TRY(join_sides_of(planner, asof.join, &asof.sides));
     ExprList conditions = {0};
     TRY(add_conditions(planner, join->conditions, &conditions));
@@ -81,4 +82,22 @@ bool bind_asof(const Binder *binder, int32_t position, PlanNode **node) {
         return FAIL_AT(binder->err, position, SQLSTATE_SYNTAX_ERROR,
                        "ASOF JOIN needs exactly one inequality between its sides");
     return !is_inner || drop_unmatched(&asof, node);
+}
+
+static bool bind_right_or_full(const Binder *binder, int32_t position, PlanNode **node) {
+    const Planner *planner = binder->planner;
+    JoinKind kind = (*node)->join.kind;
+    MatchedSide right;
+    TRY(matching_begin(planner, kind == JOIN_FULL ? JOIN_LEFT : JOIN_INNER, node, &right));
+    return bind_inner_or_left(binder, position, node) && matching_end(planner, &right, kind, node);
+}
+
+bool bind_asof(const Binder *binder, int32_t position, PlanNode **node) {
+    switch ((*node)->join.kind) {
+    case JOIN_INNER:
+    case JOIN_LEFT: return bind_inner_or_left(binder, position, node);
+    case JOIN_RIGHT:
+    case JOIN_FULL: return bind_right_or_full(binder, position, node);
+    default: return fail_unsupported(binder, position, "an ASOF SEMI or ANTI JOIN");
+    }
 }

@@ -189,6 +189,17 @@ static bool merge_using_columns(const Join *join, AstNameList names, Merge *merg
     return true;
 }
 
+// As in DuckDB, an ASOF join's merged columns stand where the left side's stood.
+static void merge_in_place(Merge *merge, AstNameList names) {
+    NamedColumns *left = &merge->sides[SIDE_LEFT];
+    for (uint32_t i = 0; i < merge->columns.columns.count; i++) {
+        ptrdiff_t place = named_columns_match(left, &names.items[i]).column - left->columns.items;
+        left->columns.items[place] = merge->columns.columns.items[i];
+    }
+    merge->columns = (NamedColumns){0};
+    memset(merge->is_merged[SIDE_LEFT], 0, left->columns.count * sizeof(bool));
+}
+
 // Once the join has all its conditions. Only those see the right side of a semi or anti join.
 static bool finish_join(Join *join, const AstTable *ast) {
     if (join->is_asof) return bind_asof(join->binder, ast->position, &join->node);
@@ -209,11 +220,10 @@ NO_INLINE static bool add_join_relation(Join *join, const AstTable *ast) {
         merge = (Merge){0};
         TRY(list_side(join, SIDE_LEFT, &merge));
     }
-    if (join->is_asof) { // As in DuckDB, the left side's columns stay as and where they are.
-        merge.columns = (NamedColumns){0};
-        memset(merge.is_merged[SIDE_LEFT], 0, merge.sides[SIDE_LEFT].columns.count * sizeof(bool));
-    }
+    if (join->is_asof && !join_keeps_unmatched(join_kind(ast->join.kind), SIDE_RIGHT))
+        merge.columns = (NamedColumns){0}; // The left side's stay as they are.
     TRY(compute_merged(join, &merge.columns));
+    if (join->is_asof) merge_in_place(&merge, ast->join.using_columns);
     if (ast->join.using_alias.text) TRY(add_using_alias(join, &ast->join.using_alias, &merge));
     // The join's own alias replaces it altogether.
     if (ast->join.using_alias.text && ast->alias.text) join->scope->relations.count--;
