@@ -1,5 +1,7 @@
 // Binds expressions. The rules for types are in expr/build/build.h; this file spells SQL's many
 // forms in the few that an Expr has.
+#include "expr/functions/nested/build.h"
+#include "expr/functions/nested/lambda.h"
 #include "plan/bind/expression/nested.h"
 #include "plan/bind/expression/row.h"
 
@@ -205,14 +207,6 @@ static bool bind_in_list(const Clause *clause, const AstExpr *ast, const Expr **
                         out);
 }
 
-static bool bind_case_operand(const Clause *clause, const AstExpr *ast, const Expr **out) {
-    const AstExpr *operand = ast->args.items[0];
-    TRY(bind_repeated(clause, operand, (ast->args.count - 2) / 2, out));
-    if (expr_is_volatile(*out))
-        return fail_unsupported(clause->binder, ast_start(operand), "a volatile operand of CASE");
-    return default_to_text(clause->binder, out);
-}
-
 // `operand` is NULL unless the CASE has one.
 static bool bind_when(const Clause *clause, const AstExpr *ast, const Expr *operand,
                       const Expr **out) {
@@ -222,9 +216,8 @@ static bool bind_when(const Clause *clause, const AstExpr *ast, const Expr *oper
     return give(build_compare(&builder, COMPARE_EQUAL, operand, *out), out);
 }
 
-static bool bind_case(const Clause *clause, const AstExpr *ast, const Expr **out) {
-    const Expr *operand = NULL;
-    if (ast->has_operand) TRY(bind_case_operand(clause, ast, &operand));
+static bool bind_branches(const Clause *clause, const AstExpr *ast, const Expr *operand,
+                          const Expr **out) {
     ExprList args = {0};
     for (uint32_t i = ast->has_operand; i < ast->args.count; i++) {
         bool is_when = args.count % 2 == 0 && i + 1 < ast->args.count;
@@ -235,6 +228,32 @@ static bool bind_case(const Clause *clause, const AstExpr *ast, const Expr **out
     }
     ExprBuilder builder = builder_at(clause->binder, ast->position);
     return give(build_case(&builder, args.items, args.count), out);
+}
+
+// The operand must be drawn once, however many WHENs read it, and only where the CASE is reached.
+// So the branches become a lambda, over a list of that one value.
+static bool bind_volatile_case(const Clause *clause, const AstExpr *ast, const Expr *operand,
+                               const Expr **out) {
+    const Planner *planner = clause->binder->planner;
+    ExprBuilder builder = builder_at(clause->binder, ast->position);
+    Lambda lambda = {.kind = LAMBDA_TRANSFORM};
+    const Expr *list = build_list(&builder, &operand, 1), *args[2];
+    ColumnId drawn = 0;
+    TRY(list && column_new(planner, "operand", type_element(list->type), &drawn));
+    TRY(give(column_expr(planner, drawn, operand->position), &lambda.parameters[LAMBDA_ELEMENT]));
+    TRY(bind_branches(clause, ast, lambda.parameters[LAMBDA_ELEMENT], &lambda.body));
+    TRY(give(build_lambda_call(&builder, list, &lambda), &args[0]));
+    TRY(give(build_number(&builder, "1"), &args[1]));
+    return give(build_call(&builder, "list_extract", args, COUNT_OF(args)), out);
+}
+
+static bool bind_case(const Clause *clause, const AstExpr *ast, const Expr **out) {
+    if (!ast->has_operand) return bind_branches(clause, ast, NULL, out);
+    const Expr *operand = NULL;
+    TRY(bind_repeated(clause, ast->args.items[0], (ast->args.count - 2) / 2, &operand));
+    TRY(default_to_text(clause->binder, &operand));
+    return (expr_is_volatile(operand) ? bind_volatile_case : bind_branches)(clause, ast, operand,
+                                                                            out);
 }
 
 static bool bind_literal(const Binder *binder, const AstExpr *ast, const Expr **out) {
