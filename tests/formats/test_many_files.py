@@ -108,7 +108,21 @@ def test_every_path_is_confined(start_server, write, tmp_path):
     for function in ("read_parquet", "read_csv", "read_json", "read_xlsx", "read_arrow"):
         for path in [*paths, "'linked/*'"]:
             assert_fails(client, f"FROM {function}({path})", "42501")
+    for path in [*paths[:3], "'linked/*'", "'../absent/*'"]:
+        assert_fails(client, f"FROM glob({path})", "42501")
     assert_fails(client, "FROM 'pipe'", "42809", "not a regular file")
+
+
+def test_glob_lists_what_duckdb_does(client, write, tmp_path, monkeypatch):
+    for name in ["d/b.parquet", "d/a.csv", "d/e/c.parquet"]:
+        write(name, v=[1])
+    monkeypatch.chdir(tmp_path)
+    for pattern in ["'d/*'", "'d/**'", "'d/**/*.parquet'", "'d'", "'no*'", "['d/b*', 'd/?.*']"]:
+        sql = f"SELECT file FROM glob({pattern})"
+        assert client.rows(sql) == duckdb.sql(sql).fetchall()
+    assert client.rows("SELECT g.f FROM glob('d/*') g (f) WHERE f LIKE '%v'") == [("d/a.csv",)]
+    assert_fails(client, "FROM glob(1)", "42883")
+    assert_fails(client, "FROM glob(NULL)", "22023")
 
 
 def test_the_shell_reads_a_pipe(write, tmp_path):

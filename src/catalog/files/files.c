@@ -7,6 +7,7 @@
 #include "catalog/files/access.h"
 #include "catalog/files/lake_calls.h"
 #include "catalog/files/lake_folders.h"
+#include "catalog/files/listing.h"
 #include "io/paths.h"
 #include "io/remote/url.h"
 #include "table/files/file_table.h"
@@ -161,20 +162,63 @@ bool catalog_read_files(const CatalogSession *session, const FileRequest *reques
            file_table_open(format->reader, &read, found.name, found.root_length, arena, out, err);
 }
 
+static bool start_glob(const CatalogSession *session, Confinement *confinement, Arena *arena,
+                       Glob *out, Error *err) {
+    TRY(confinement_init(confinement, session, arena, err));
+    *out = (Glob){.io = session->io,
+                  .guard = confinement->guard,
+                  .context = confinement,
+                  .arena = arena,
+                  .err = err};
+    return true;
+}
+
+static bool list_files(const CatalogSession *session, Glob *glob, const char *pattern,
+                       TextList *out) {
+    Arena *arena = glob->arena;
+    Error *err = glob->err;
+    MatchList matches;
+    bool is_literal;
+    TRY(path_from_location(pattern, &pattern, err) &&
+        glob_expand(glob, pattern, &matches, &is_literal));
+    ARRAY(File *) files = {0};
+    for (uint32_t i = 0; i < matches.count; i++) {
+        Match match = matches.items[i];
+        if (match.kind != PATH_FILE) continue;
+        TRY(workers_check(&session->workers, err));
+        TRY((match.name = url_shown(match.name, arena, err)) &&
+            ARRAY_PUSH(arena, out, match.name, err));
+        if (!glob->guard) continue;
+        File *file;
+        TRY(find_file(session, match, arena, &file, err) && ARRAY_PUSH(arena, &files, file, err));
+    }
+    return catalog_check_unprotected(session, files.items, files.count, arena, err);
+}
+
+bool catalog_list_files(const CatalogSession *session, TextList patterns, Arena *arena,
+                        TextList *out, Error *err) {
+    Confinement confinement;
+    Glob glob;
+    TRY(start_glob(session, &confinement, arena, &glob, err));
+    *out = (TextList){0};
+    for (uint32_t i = 0; i < patterns.count; i++) {
+        confinement.pattern = patterns.items[i];
+        if (!confinement.guard) TRY(path_expand_home(&confinement.pattern, arena, err));
+        TRY(list_files(session, &glob, confinement.pattern, out));
+    }
+    return true;
+}
+
 static bool open_files(const CatalogSession *session, const FileRequest *request, Arena *arena,
                        const Table **out, Error *err) {
     if (request->format && request->format->lake_function)
         return catalog_call_lake(session, request, arena, out, err);
     Confinement confinement;
-    TRY(confinement_init(&confinement, session, arena, err));
+    Search search = {0};
+    TRY(start_glob(session, &confinement, arena, &search.glob, err));
     const char *first = url_shown(request->patterns.items[0], arena, err);
     TRY(first);
-    Search search = {.glob = {.io = session->io,
-                              .guard = confinement.guard,
-                              .context = &confinement,
-                              .arena = arena,
-                              .err = err},
-                     .format = request->format ? request->format : format_of_path(first)};
+    search.format = request->format ? request->format : format_of_path(first);
     for (uint32_t i = 0; i < request->patterns.count; i++) {
         confinement.pattern = request->patterns.items[i];
         if (!confinement.guard) TRY(path_expand_home(&confinement.pattern, arena, err));

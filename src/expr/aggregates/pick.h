@@ -44,3 +44,6 @@ void pick_use(AggregateDraft *draft);
 
 // Likewise, but it gives an array from the first rows. The last argument says how many.
 MUST_USE bool top_use(AggregateDraft *draft);
+
+// Makes that last argument the call's `parameter`, a bigint, and the result an array of the first.
+MUST_USE bool top_take_count(AggregateDraft *draft);

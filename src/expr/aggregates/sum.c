@@ -4,6 +4,7 @@
 #include "expr/aggregates/ops.h"
 #include "expr/failures.h"
 #include "vector/number/numeric.h"
+#include "vector/time/calendar.h"
 #include "vector/time/interval.h"
 
 static bool sum_overflow(Type type, Error *err) {
@@ -171,6 +172,62 @@ static bool finish_interval_average(const AggregateCall *call, States states, Ve
     return true;
 }
 
+typedef struct TimestampSum {
+    Int128 sum;
+    uint64_t count;
+    bool has_infinity, has_minus_infinity;
+} TimestampSum;
+
+static bool update_timestamp(const AggregateCall *call, const AggregateInput *input,
+                             const Vector *args, Error *err) {
+    UNUSED(call), UNUSED(err);
+    for (size_t i = 0; i < input->count; i++) {
+        TimestampSum *state = input_state(input, i);
+        int64_t value = ((const int64_t *)args->values)[i];
+        state->sum += value;
+        state->count++;
+        if (UNLIKELY(!timestamp_is_finite(value)))
+            *(value > 0 ? &state->has_infinity : &state->has_minus_infinity) = true;
+    }
+    return true;
+}
+
+static bool merge_timestamp(const AggregateCall *call, const AggregateInput *input, States from,
+                            Error *err) {
+    UNUSED(call), UNUSED(err);
+    for (size_t i = 0; i < input->count; i++) {
+        TimestampSum *state = input_state(input, i);
+        const TimestampSum *other = state_at(from, i);
+        state->sum += other->sum;
+        state->count += other->count;
+        state->has_infinity |= other->has_infinity;
+        state->has_minus_infinity |= other->has_minus_infinity;
+    }
+    return true;
+}
+
+// DuckDB cuts towards 1970, and then rounds up a remainder of more than a half.
+static int64_t mean_timestamp(const TimestampSum *state) {
+    if (state->has_infinity) return TIMESTAMP_INFINITY;
+    if (state->has_minus_infinity) return TIMESTAMP_MINUS_INFINITY;
+    Int128 count = MAX(state->count, 1);
+    return (int64_t)(state->sum / count + (state->sum % count * 2 > count));
+}
+
+static bool finish_timestamp_average(const AggregateCall *call, States states, Vector *out,
+                                     Arena *scratch, Error *err) {
+    UNUSED(call), UNUSED(scratch);
+    for (size_t i = 0; i < out->value_count; i++) {
+        const TimestampSum *state = state_at(states, i);
+        if (state->has_infinity && state->has_minus_infinity)
+            return FAIL(err, SQLSTATE_DATETIME_FIELD_OVERFLOW,
+                        "cannot average infinity and -infinity");
+        ((int64_t *)out->values)[i] = mean_timestamp(state);
+        if (state->count == 0) bitmap_clear(out->validity, i);
+    }
+    return true;
+}
+
 // A sum of reals is rounded once, at the end.
 static void split_float_sum(AggregateCall *partial, AggregateCall *combining) {
     UNUSED(combining);
@@ -216,8 +273,14 @@ static const SumKind *sum_kind(Type arg) {
     return arg.id == TYPE_INTERVAL ? &interval : NULL;
 }
 
+// As in PostgreSQL, times of day add up as intervals.
+static bool cast_times(AggregateDraft *draft) {
+    return draft->args[0]->type.id != TYPE_TIME || draft_cast(draft, 0, type_of(TYPE_INTERVAL));
+}
+
 static bool resolve_sum(AggregateDraft *draft) {
     AggregateCall *call = draft->call;
+    TRY(cast_times(draft));
     if (draft->args[0]->type.id == TYPE_BOOL)
         TRY(draft->args[0] =
                 build_cast(draft->builder, draft->args[0], type_of(TYPE_INT32), CAST_EXPLICIT));
@@ -236,9 +299,22 @@ static bool resolve_sum(AggregateDraft *draft) {
     return true;
 }
 
+static bool resolve_timestamp_average(AggregateDraft *draft) {
+    static const AggregateOps ops = {
+        .update = update_timestamp, .merge = merge_timestamp, .finish = finish_timestamp_average};
+    AggregateCall *call = draft->call;
+    TypeId id = draft->args[0]->type.id;
+    call->ops = &ops;
+    call->state_bytes = sizeof(TimestampSum);
+    call->type = type_of(id == TYPE_DATE ? TYPE_TIMESTAMP : id);
+    return id != TYPE_DATE || draft_cast(draft, 0, call->type);
+}
+
 static bool resolve_average(AggregateDraft *draft) {
     AggregateCall *call = draft->call;
+    TRY(cast_times(draft));
     Type arg = draft->args[0]->type;
+    if (arg.id == TYPE_DATE || type_is_timestamp(arg)) return resolve_timestamp_average(draft);
     const SumKind *kind = sum_kind(arg);
     if (!kind) return draft_refuse(draft);
     call->ops = &kind->average;
@@ -266,12 +342,13 @@ const AggregateFunction sum_aggregates[] = {
      .result = "10"},
     {.name = "avg",
      .aliases = "mean",
-     .signature = "(x number or interval)",
+     .signature = "(x number, interval, date or timestamp)",
      .min_args = 1,
      .max_args = 1,
      .resolve = resolve_average,
      .range = RANGE_OF_TYPE,
-     .doc = "The mean: a `numeric` for exact numbers, and a `double precision` for floats.",
+     .doc = "The mean: a `numeric` for exact numbers, a `double precision` for floats, and a "
+            "`timestamp` for dates.",
      .example = "SELECT avg(x) FROM generate_series(1, 4) x",
      .result = "2.5000000000000000"},
     {0},

@@ -1,8 +1,10 @@
-// mode, histogram and entropy, which count how often each value comes. A group has an entry for
-// each value in a bag, and a hash table that points to them.
+// mode, approx_top_k, histogram and entropy, which count how often each value comes. A group has an
+// entry for each value in a bag, and a hash table that points to them.
 #include <math.h>
 
 #include "base/cancel_watch.h"
+#include "base/stable_sort.h"
+#include "expr/aggregates/pick.h"
 #include "expr/aggregates/state/bag.h"
 #include "expr/aggregates/state/held.h"
 #include "expr/aggregates/state/keys.h"
@@ -244,6 +246,69 @@ static bool finish_mode(const AggregateCall *call, States states, Vector *out, A
     return true;
 }
 
+// Room for twice as many entries as are wanted. Whenever it is full, the rarer half is dropped.
+typedef struct Leaders {
+    ARRAY(EntryCopy *) copies; // Those from `count` on are spare.
+    uint32_t count, wanted;
+    const Entry *bar; // The last that was kept then, or NULL.
+} Leaders;
+
+static int compare_frequency(const Entry *a, const Entry *b) {
+    if (a->count != b->count) return a->count > b->count ? -1 : 1;
+    return key_compare(&a->key, &b->key);
+}
+
+static int compare_copies(const void *a, const void *b) {
+    return compare_frequency(&(*(EntryCopy *const *)a)->entry, &(*(EntryCopy *const *)b)->entry);
+}
+
+static void keep_commonest(Leaders *leaders) {
+    stable_sort((void *)leaders->copies.items, leaders->count, sizeof(EntryCopy *), compare_copies);
+    leaders->count = MIN(leaders->count, leaders->wanted);
+}
+
+static bool offer_leader(const EntryReader *reader, const Entry *entry, Leaders *leaders,
+                         Error *err) {
+    if (leaders->bar && compare_frequency(entry, leaders->bar) > 0) return true;
+    if (leaders->count == leaders->copies.count) {
+        EntryCopy *spare = arena_alloc(reader->scratch, sizeof *spare, err);
+        TRY(spare && ARRAY_PUSH(reader->scratch, &leaders->copies, spare, err));
+    }
+    TRY(copy_entry(reader->call, entry, leaders->copies.items[leaders->count++], reader->scratch,
+                   err));
+    if (leaders->count < 2 * leaders->wanted) return true;
+    keep_commonest(leaders);
+    leaders->bar = &leaders->copies.items[leaders->count - 1]->entry;
+    return true;
+}
+
+static bool find_leaders(EntryReader *reader, Leaders *leaders, Error *err) {
+    const Entry *entry;
+    leaders->count = 0;
+    leaders->bar = NULL;
+    TRY(read_entry(reader, &entry, err));
+    while (entry)
+        TRY(offer_leader(reader, entry, leaders, err) && read_entry(reader, &entry, err));
+    keep_commonest(leaders);
+    return true;
+}
+
+static bool finish_commonest(const AggregateCall *call, States states, Vector *out, Arena *scratch,
+                             Error *err) {
+    ListBuilder values = list_builder_new(call->arg_type, scratch);
+    EntryReader reader = {.call = call, .scratch = scratch};
+    Leaders leaders = {.wanted = (uint32_t)call->parameter->value.as.i64};
+    for (size_t row = 0; row < out->value_count; row++) {
+        open_group(&reader, state_at(states, row));
+        TRY(find_leaders(&reader, &leaders, err));
+        if (leaders.count == 0) bitmap_clear(out->validity, row);
+        for (uint32_t i = 0; i < leaders.count; i++)
+            list_builder_add(&values, &leaders.copies.items[i]->entry.value);
+        TRY(list_builder_finish(&values, scratch, (String *)out->values + row, err));
+    }
+    return true;
+}
+
 static bool open_group_in_order(EntryReader *reader, const Tally *tally, Error *err) {
     open_group(reader, tally);
     if (bag_stored(tally->entries)) return true;
@@ -337,6 +402,12 @@ static bool resolve_mode(AggregateDraft *draft) {
     return true;
 }
 
+static bool resolve_commonest(AggregateDraft *draft) {
+    TRY(use_tally(draft, finish_commonest) && top_take_count(draft));
+    draft->call->strict_count = draft->arg_count;
+    return true;
+}
+
 static bool resolve_histogram(AggregateDraft *draft) {
     const ExprBuilder *builder = draft->builder;
     return use_tally(draft, finish_histogram) &&
@@ -369,6 +440,15 @@ const AggregateFunction tally_aggregates[] = {
      .doc = "The commonest value. Of several, it is the one that comes first.",
      .example = "SELECT mode(x % 3) FROM generate_series(2, 6) x",
      .result = "2"},
+    {.name = "approx_top_k",
+     .signature = "(x any, k bigint) -> array",
+     .min_args = 2,
+     .max_args = 2,
+     .resolve = resolve_commonest,
+     .doc = "The `k` commonest values, the commonest first and ties in rising order. It is exact, "
+            "and takes memory as `mode` does.",
+     .example = "SELECT approx_top_k(x, 2) FROM unnest([5, 7, 7, 9, 9, 9]) x",
+     .result = "{9,7}"},
     {.name = "histogram",
      .signature = "(x any) -> map",
      .min_args = 1,

@@ -122,9 +122,7 @@ static void restore(const AggregateCall *call, void *state, char *saved) {
         pick_restore(call, &top->picks[i], &saved);
 }
 
-bool top_use(AggregateDraft *draft) {
-    static const AggregateOps ops = {
-        .update = update, .merge = merge, .finish = finish, .save = save, .restore = restore};
+bool top_take_count(AggregateDraft *draft) {
     const ExprBuilder *builder = draft->builder;
     AggregateCall *call = draft->call;
     TRY(draft_cast(draft, draft->arg_count - 1, type_of(TYPE_INT64)));
@@ -133,10 +131,18 @@ bool top_use(AggregateDraft *draft) {
     if (!count || count->is_null || count->as.i64 < 1 || count->as.i64 > MAX_COUNT)
         return FAIL_AT(builder->err, builder->position, SQLSTATE_INVALID_PARAMETER_VALUE,
                        "the count of %s must be a constant from 1 to %d", call->name, MAX_COUNT);
+    call->range = RANGE_UNKNOWN;
+    return type_list(draft->args[0]->type, builder->arena, &call->type, builder->err);
+}
+
+bool top_use(AggregateDraft *draft) {
+    static const AggregateOps ops = {
+        .update = update, .merge = merge, .finish = finish, .save = save, .restore = restore};
+    AggregateCall *call = draft->call;
+    TRY(top_take_count(draft));
     call->ops = &ops;
     call->state_bytes = sizeof(Top);
     call->strict_count = draft->arg_count;
     call->flags = AGGREGATE_GROWS | AGGREGATE_SHAPED_BY_PARAMETER;
-    call->range = RANGE_UNKNOWN;
-    return type_list(draft->args[0]->type, builder->arena, &call->type, builder->err);
+    return true;
 }

@@ -3,6 +3,8 @@
 #include <ctype.h>
 
 #include "base/transient.h"
+#include "base/utf8.h"
+#include "catalog/files/listing.h"
 #include "expr/simplify/simplify.h"
 #include "io/remote/url.h"
 #include "plan/bind/expression/type_name.h"
@@ -192,4 +194,25 @@ bool bind_file_function(const Clause *clause, const AstExpr *call, const FileFor
         TRY(add_option(clause, &names.items[i], call->args.items[unnamed.count + i],
                        &request.options));
     return scan_files(binder, &request, source);
+}
+
+bool bind_glob(const Clause *clause, const AstExpr *call, Source *source) {
+    const Binder *binder = clause->binder;
+    const Planner *planner = binder->planner;
+    TRY(check_call_schema(binder, call) && check_plain_call(binder, call));
+    if (call->call->argument_names.count > 0)
+        return fail_unsupported(binder, call->position, "a named argument of glob");
+    TextList patterns = {0}, names;
+    TRY(bind_patterns(clause, call, call->args, &patterns));
+    TRY(catalog_list_files(binder->catalog, patterns, planner->arena, &names, binder->err));
+
+    TRY(source->node = node_new(planner, PLAN_VALUES, NULL));
+    source->node->values.row_count = names.count;
+    ExprBuilder builder = builder_at(binder, call->position);
+    for (uint32_t i = 0; i < names.count; i++) {
+        TRY(utf8_check_text(names.items[i], strlen(names.items[i]), binder->err));
+        const Expr *name = build_text(&builder, names.items[i]);
+        TRY(name && PLAN_PUSH(planner, &source->node->values.cells, name));
+    }
+    return source_add_output(planner, source, "file", type_of(TYPE_TEXT));
 }

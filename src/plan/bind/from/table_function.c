@@ -176,9 +176,11 @@ static bool add_function(FunctionItem *item, const AstTable *ast) {
     Scope scope = {.parent = item->outer};
     Clause clause = {.binder = binder, .scope = &scope, .name = "functions in FROM"};
     const FileFormat *format = format_of_function(call.name);
-    if (format && !is_alone(item))
+    bool is_glob = is_named(&call, "glob");
+    if ((format || is_glob) && !is_alone(item))
         return fail_unsupported(binder, call.position, "a file in ROWS FROM or WITH ORDINALITY");
     if (format) return bind_file_function(&clause, function, format, item->source);
+    if (is_glob) return bind_glob(&clause, function, item->source);
 
     bool is_records = json_record_function_exists(call.name);
     if (!is_records && !is_named(&call, "range") && !set_function_exists(call.name))
