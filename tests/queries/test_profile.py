@@ -266,3 +266,21 @@ def test_create_table_as_takes_parameters_and_may_run_no_query(module_server, cl
 def test_a_statement_without_a_plan_is_refused(client, sql):
     assert client.error(f"EXPLAIN {sql}").sqlstate == "0A000"
     assert client.error(f"EXPLAIN ANALYZE {sql}").sqlstate == "0A000"
+
+
+def test_costs_are_shown_on_request(client):
+    sql = "SELECT value FROM range(1000) ORDER BY -value"
+
+    def costs(options=""):
+        lines = [line for (line,) in client.rows(f"EXPLAIN {options} {sql}")]
+        return lines, re.findall(r"cost=([\d.]+)\.\.([\d.]+)", "\n".join(lines))
+
+    assert not costs()[1]
+    lines, found = costs("(COSTS)")
+    assert "cost=" in lines[0]
+    assert found[-1] == ("0.00", "1000.00")
+    # The sort waits for all that is below it, and each operator gives 1,000 rows.
+    assert 0 < float(found[0][0]) < float(found[0][1]) == 1000 * len(found)
+    client.set(explain_costs="on")
+    assert costs() == (lines, found)
+    assert not costs("(COSTS off)")[1]

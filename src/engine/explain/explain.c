@@ -17,7 +17,7 @@
 
 typedef struct Options {
     ExplainFormat format;
-    bool analyzes;
+    bool analyzes, shows_costs;
     uint32_t partitions; // 0 unless the stages are wanted.
 } Options;
 
@@ -50,9 +50,13 @@ static bool read_option(const AstOption *option, Options *out, Error *err) {
         out->analyzes = enabled;
         return true;
     }
+    if (strcmp(name, "costs") == 0) {
+        out->shows_costs = enabled;
+        return true;
+    }
     // The plan always shows all that it has.
-    static const char *const details[] = {"buffers", "costs",   "settings", "summary",
-                                          "timing",  "verbose", "wal"};
+    static const char *const details[] = {"buffers", "settings", "summary",
+                                          "timing",  "verbose",  "wal"};
     for (size_t i = 0; i < COUNT_OF(details); i++)
         if (strcmp(name, details[i]) == 0) return true;
     return FAIL_AT(err, position, SQLSTATE_FEATURE_NOT_SUPPORTED,
@@ -63,7 +67,8 @@ static bool read_option(const AstOption *option, Options *out, Error *err) {
 static bool declare_result(Statement *statement, Options *out, Error *err) {
     static const char name[] = "QUERY PLAN";
     const AstOptionList *options = &statement->ast->options;
-    *out = (Options){0};
+    *out = (Options){.shows_costs =
+                         settings_number(&statement->connection->settings, SETTING_EXPLAIN_COSTS)};
     for (uint32_t i = 0; i < options->count; i++)
         TRY(read_option(&options->items[i], out, err));
     if (out->analyzes && out->partitions > 0)
@@ -164,7 +169,8 @@ static bool explain_on_cluster(Statement *subject, Options options, ExplainReque
 
 static bool explain_in(Statement *statement, Options options, Arena *arena, ExplainRows *out,
                        Error *err) {
-    ExplainRequest request = {.format = options.format, .sql = statement->ast->text};
+    ExplainRequest request = {
+        .format = options.format, .shows_costs = options.shows_costs, .sql = statement->ast->text};
     Statement *subject;
     TRY(statement_new_within(statement, statement->ast->body, arena, &subject, err));
     if (statement->connection->cluster && options.partitions == 0) {

@@ -140,6 +140,8 @@ const Setting setting_table[SETTING_COUNT] = {
         .choices = isolations},
     [SETTING_DEFAULT_TRANSACTION_READ_ONLY] = {"default_transaction_read_only", SETTING_TYPE_BOOL,
         "off", "Whether new transactions may only read.", .reported = true},
+    [SETTING_EXPLAIN_COSTS] = {"explain_costs", SETTING_TYPE_BOOL, "off",
+        "Whether EXPLAIN's text shows costs when it has no option COSTS."},
     [SETTING_EXTRA_FLOAT_DIGITS] = {"extra_float_digits", SETTING_TYPE_INTEGER, "1",
         "Above zero, floats print as the shortest text that reads back exactly.",
         .min = -15, .max = 3},

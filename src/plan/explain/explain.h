@@ -21,7 +21,8 @@ typedef struct ExplainedChange {
 
 typedef struct ExplainRequest {
     ExplainFormat format;
-    const char *sql; // May be NULL.
+    bool shows_costs; // Only in text.
+    const char *sql;  // May be NULL.
     // A query has one plan. A change may have none, or a second that rewrites files.
     ExplainedPlans plans;
     ExplainedChange change; // Empty for a query.

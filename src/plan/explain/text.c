@@ -3,6 +3,7 @@
 
 #include "base/size.h"
 #include "plan/explain/outline.h"
+#include "plan/node.h"
 
 enum { INDENT_STEP = 5, DETAIL_INDENT = 2 };
 
@@ -23,10 +24,39 @@ static void write_time(uint64_t nanoseconds, Buffer *out) {
     fact_format(&(Fact){.unit = FACT_NANOSECONDS, .number = (double)nanoseconds}, out);
 }
 
-static void write_heading(const OutlineNode *node, Buffer *out) {
+// The rows that a node and those below it are estimated to give: before its first, and in all.
+typedef struct Cost {
+    double startup, total;
+} Cost;
+
+static bool waits_for_input(const OutlineNode *node, uint32_t input) {
+    if (!node->plan) return true;
+    PlanKind kind = node->plan->kind;
+    if (kind == PLAN_JOIN || kind == PLAN_SHARE)
+        return node->inputs[input].plan != node_input(node->plan);
+    return kind == PLAN_AGGREGATE || kind == PLAN_SORT || kind == PLAN_WINDOW;
+}
+
+static Cost cost_of(const OutlineNode *node) {
+    Cost cost = {.total = node->plan ? node->estimated_rows : 0};
+    for (uint32_t i = 0; i < node->input_count; i++) {
+        Cost input = cost_of(&node->inputs[i]);
+        cost.startup += waits_for_input(node, i) ? input.total : input.startup;
+        cost.total += input.total;
+    }
+    return cost;
+}
+
+static void write_heading(const OutlineNode *node, bool shows_costs, Buffer *out) {
     if (node->role) buffer_format(out, "%s: ", node->role);
     buffer_append_text(out, node->title);
-    if (node->plan) buffer_format(out, "  (estimated rows=%.0f)", node->estimated_rows);
+    if (shows_costs) {
+        Cost cost = cost_of(node);
+        buffer_format(out, "  (cost=%.2f..%.2f)", cost.startup, cost.total);
+    }
+    if (node->plan)
+        buffer_format(out, "%s(estimated rows=%.0f)", shows_costs ? " " : "  ",
+                      node->estimated_rows);
     if (!node->actual) return;
     buffer_format(out, " (actual rows=%" PRIu64 ", time=", node->actual->rows);
     write_time(node->actual->usage.busy_ns, out);
@@ -64,19 +94,19 @@ static void write_measures(const OutlineNode *node, int indent, Buffer *out) {
     write_time(usage->system_ns, out);
 }
 
-static void write_node(const OutlineNode *node, int indent, Buffer *out) {
-    write_heading(node, out);
+static void write_node(const OutlineNode *node, bool shows_costs, int indent, Buffer *out) {
+    write_heading(node, shows_costs, out);
     write_properties(node->properties, indent + DETAIL_INDENT, out);
     if (node->actual) write_measures(node, indent + DETAIL_INDENT, out);
     for (uint32_t i = 0; i < node->input_count; i++) {
         begin_line(indent + DETAIL_INDENT, out);
         buffer_append_text(out, "-> ");
-        write_node(&node->inputs[i], indent + INDENT_STEP, out);
+        write_node(&node->inputs[i], shows_costs, indent + INDENT_STEP, out);
     }
 }
 
 void outline_write_text(const Outline *outline, Buffer *out) {
-    write_node(&outline->root, 0, out);
+    write_node(&outline->root, outline->request->shows_costs, 0, out);
     for (uint32_t i = 0; i < outline->totals.list.count; i++) {
         begin_line(0, out);
         write_fact(&outline->totals.list.items[i], out);
