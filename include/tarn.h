@@ -83,7 +83,7 @@ TARN_API const char *tarn_version(void);
 // tables, and what is stored lasts only as long as the database.
 //
 // `options` is NULL, or names and values in turn with a NULL after the last: "memory" ("4g",
-// "25%"), "workers", "spill_directory" and "spill_limit".
+// "25%"), "workers", "spill_directory", "spill_limit" and "read_only".
 TARN_API bool tarn_open(const char *location, const char *const *options, TarnDatabase *out,
                         TarnError *error);
 

@@ -24,6 +24,7 @@ def connect(
     location: str | os.PathLike[str] | None = None,
     *,
     autocommit: bool = True,
+    read_only: bool = False,
     memory: str | None = None,
     workers: int | None = None,
     spill_directory: str | os.PathLike[str] | None = None,
@@ -31,10 +32,12 @@ def connect(
     """Starts an engine in this process, on the datastore `location` or the working directory.
 
     `memory` is its budget, such as "2g" or "60%". Without `autocommit`, the first statement begins
-    a transaction that lasts until `commit` or `rollback`.
+    a transaction that lasts until `commit` or `rollback`. With `read_only`, no statement can change
+    the datastore.
     """
     given = {
         "path": None if location == ":memory:" else _folder(location),
+        "read_only": "true" if read_only else None,
         "memory": memory,
         "workers": workers,
         "spill_directory": _folder(spill_directory),

@@ -49,6 +49,7 @@ bool connection_open(Database *database, const ConnectionOptions *options, Arena
                                  .deadline_ns = &connection->io_deadline_ns};
     connection->status = TRANSACTION_IDLE;
     TRY(transactions_new(&connection->io, arena, &connection->transactions, err));
+    if (connection->database->is_read_only) transactions_forbid_changes(connection->transactions);
     TRY(arena_defer(arena, close_connection, connection, err));
     TRY(settings_init(&connection->defaults, options->user, connection->account, err));
     settings_copy(&connection->settings, &connection->defaults);

@@ -83,6 +83,7 @@ static bool create_parts(Database *database, const DatabaseOptions *options, Err
         TRY(disk_cache_open(options->disk_cache, &database->arena,
                             &database->read_commons.disk_cache, err));
     database->default_settings = options->default_settings;
+    database->is_read_only = options->is_read_only;
     return create_catalog(database, options, err);
 }
 

@@ -38,6 +38,7 @@ typedef struct DatabaseOptions {
     DiskCacheOptions disk_cache;
     uint64_t read_bytes_per_second;   // From a network. 0 for no limit.
     DefaultSettings default_settings; // For users' connections. They must outlive the database.
+    bool is_read_only; // No datastore may change. Temporary tables and COPY TO still work.
 } DatabaseOptions;
 
 typedef struct Database {
@@ -47,6 +48,7 @@ typedef struct Database {
     Catalog *catalog;
     struct UserStore *user_store; // NULL unless it is a server's.
     DefaultSettings default_settings;
+    bool is_read_only;
     Admission admission;
     SpillFolder spill_folder;
     IoContext io;

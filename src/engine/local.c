@@ -24,11 +24,17 @@ static bool read_spill_limit(const char *value, DatabaseOptions *out, Error *err
     return config_parse_size(value, &out->spill_limit_bytes, err);
 }
 
+static bool read_read_only(const char *value, DatabaseOptions *out, Error *err) {
+    return boolean_parse(value, &out->is_read_only) ||
+           FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, "\"%s\" is neither true nor false", value);
+}
+
 const LocalOption local_options[LOCAL_OPTION_COUNT] = {
     {"memory", read_memory},
     {"workers", read_workers},
     {"spill_directory", read_spill_directory},
     {"spill_limit", read_spill_limit},
+    {"read_only", read_read_only},
 };
 
 const LocalOption *local_option_find(const char *name) {

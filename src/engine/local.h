@@ -10,7 +10,7 @@ typedef struct LocalOption {
     bool (*read)(const char *value, DatabaseOptions *out, Error *err); // It may keep `value`.
 } LocalOption;
 
-enum { LOCAL_OPTION_COUNT = 4 };
+enum { LOCAL_OPTION_COUNT = 5 };
 extern const LocalOption local_options[LOCAL_OPTION_COUNT];
 
 // NULL if there is none.

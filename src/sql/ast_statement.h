@@ -255,6 +255,7 @@ typedef struct AstStatement {
     struct AstGrant *grant;
 
     const char *path;
+    AstExpr *path_parameter; // Of COPY TO $n, whose `path` is then only "$n".
     AstCopyOptionList copy_options;
 } AstStatement;
 

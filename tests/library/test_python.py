@@ -45,6 +45,47 @@ def rows(connection, sql, parameters=None):
     return connection.execute(sql, parameters).fetchall()
 
 
+def test_read_only(db, tmp_path):
+    db.execute("CREATE TABLE t AS SELECT 1 AS a")
+    before = sorted(tmp_path.rglob("*"))
+    with tarn.connect(tmp_path, read_only=True) as reader, reader.adbc_clone() as clone:
+        reader.execute("SET default_transaction_read_only = off")
+        for sql in [
+            "INSERT INTO t VALUES (2)",
+            "UPDATE t SET a = 2",
+            "DELETE FROM t",
+            "TRUNCATE t",
+            "DROP TABLE t",
+            "ALTER TABLE t ADD b text",
+            "CREATE TABLE u AS FROM t",
+            "CREATE VIEW v AS FROM t",
+            "CREATE SCHEMA s",
+            "COMMENT ON TABLE t IS 'x'",
+            "VACUUM",
+        ]:
+            for connection in (reader, clone):
+                with pytest.raises(tarn.Error) as raised:
+                    connection.execute(sql)
+                assert raised.value.sqlstate == "25006", sql
+        reader.execute("ANALYZE t")
+        reader.register("frame", pa.table({"a": [1, 2]}))
+        assert rows(reader, "SELECT a FROM t JOIN frame USING (a)") == [(1,)]
+        reader.unregister("frame")
+    assert sorted(tmp_path.rglob("*")) == before
+
+
+def test_a_parameter_names_the_file_to_write(db, tmp_path):
+    path = str(tmp_path / "it's.parquet")
+    db.execute("COPY (SELECT ? + 1 AS a) TO ?", [1, path])
+    assert rows(db, "FROM read_parquet(?)", [path]) == [(2,)]
+    db.execute("CREATE TEMP TABLE t AS SELECT 3 AS a")
+    db.execute("COPY t TO $path (FORMAT csv)", {"path": str(tmp_path / "t")})
+    assert (tmp_path / "t").read_text() == "a\n3\n"
+    for value in (None, 1):
+        with pytest.raises(tarn.Error, match="the path of COPY must be text"):
+            db.execute("COPY t TO ?", [value])
+
+
 def test_the_version_is_the_engines():
     assert run_cli("--version").stdout == f"tarn {tarn.__version__}\n"
 

@@ -88,6 +88,16 @@ def test_a_parameter_may_name_the_file(client, tmp_path):
     assert (run.ftype(0), run.get_value(0, 0)) == (20, b"2")
 
 
+def test_a_path_in_a_parameter_is_confined(client, tmp_path):
+    def copy_to(path):
+        return client.pgconn.exec_params(b"copy (select 1 as a) to $1", [path])
+
+    assert copy_to(b"a.csv").command_status == b"COPY 1"
+    assert (tmp_path / "a.csv").read_text() == "a\n1\n"
+    assert copy_to(b"../a.csv").error_field(ord("C")) == b"42501"
+    assert client.error("copy (select 1) to $1").sqlstate == "42P02"
+
+
 def test_parameters_in_tarns_own_syntax(client):
     client.execute("create table t as select value as k, value % 2 as parity from range(4)")
     for sql, arguments, rows in [

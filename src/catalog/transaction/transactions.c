@@ -10,7 +10,7 @@
 struct Transactions {
     Account *account;
     const IoContext *io;
-    bool wants_newest;
+    bool wants_newest, is_read_only;
     Transaction *open, *ended; // Lists.
     AllReadings readings;
     Transaction *writer; // The open one that has changed something, or NULL.
@@ -25,6 +25,16 @@ bool transactions_new(const IoContext *io, Arena *arena, Transactions **out, Err
     TRY(*out = arena_alloc(arena, sizeof **out, err));
     **out = (Transactions){.account = arena->account, .io = io};
     return arena_defer(arena, close_all, *out, err);
+}
+
+void transactions_forbid_changes(Transactions *transactions) {
+    transactions->is_read_only = true;
+}
+
+bool transactions_check_may_change(const Transactions *transactions, Error *err) {
+    return !transactions->is_read_only ||
+           FAIL(err, SQLSTATE_READ_ONLY_TRANSACTION,
+                "cannot change a datastore that was opened read-only");
 }
 
 // ---- Beginning
@@ -95,6 +105,7 @@ static bool open_for_writing(Transaction *transaction, Error *err) {
 bool transaction_start_writing(Transaction *transaction, Error *err) {
     Transactions *owner = transaction->owner;
     if (owner->writer == transaction) return true;
+    TRY(transactions_check_may_change(owner, err));
     if (owner->writer) {
         error_set(err, 0, SQLSTATE_FEATURE_NOT_SUPPORTED,
                   "a transaction cannot change more than one datastore");

@@ -8,6 +8,10 @@
 // Borrows `io`. Its `cancelled` also stops a commit that keeps losing to other processes.
 MUST_USE bool transactions_new(const IoContext *io, Arena *arena, Transactions **out, Error *err);
 
+// From now on, every change fails with 25006 before it writes anything, as the check does.
+void transactions_forbid_changes(Transactions *transactions);
+MUST_USE bool transactions_check_may_change(const Transactions *transactions, Error *err);
+
 // A snapshot of a bucket may lag by its refresh interval. Those that are taken from now until the
 // transactions end do not.
 void transactions_want_newest(Transactions *transactions);

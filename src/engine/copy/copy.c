@@ -8,6 +8,7 @@
 #include "engine/query.h"
 #include "engine/result_columns.h"
 #include "engine/write/modify.h"
+#include "expr/parameters.h"
 #include "plan/origins.h"
 #include "table/name_set.h"
 #include "text/copy/options.h"
@@ -171,8 +172,28 @@ static bool copy_to_path(Statement *statement, const FileWriter *format,
            statement_run(statement, err);
 }
 
+bool copy_bind_path(Statement *statement, const char **path, Error *err) {
+    const AstExpr *ast = statement->ast->path_parameter;
+    if (!ast) return true;
+    ExprBuilder builder = {.arena = statement->arena,
+                           .position = ast->position,
+                           .session = &statement->session,
+                           .err = err};
+    const Expr *given = build_parameter(&builder, ast->parameter);
+    TRY(given && placeholder_expect(&builder, given, type_of(TYPE_TEXT)));
+    if (statement->is_described) return true;
+    const Value *value = &given->value;
+    if (value->is_null || !(type_is_text(given->type) || given->type.id == TYPE_UNKNOWN))
+        return FAIL_AT(err, ast->position, SQLSTATE_INVALID_PARAMETER_VALUE,
+                       "the path of COPY must be text, and not NULL");
+    *path =
+        arena_text(statement->arena, string_text(&value->as.string), value->as.string.length, err);
+    return *path != NULL;
+}
+
 static bool start_copy_to(Statement *statement, FileOptions *options, Error *err) {
     const char *location = statement->ast->path, *path = NULL;
+    TRY(copy_bind_path(statement, &location, err));
     WriteRequest request = {.path = location ? location : "",
                             .options = options,
                             .style = statement->session.style,

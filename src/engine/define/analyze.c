@@ -69,7 +69,8 @@ bool run_analyze(Statement *statement, Error *err) {
             TRY(find_column(&relation, &columns.items[j], &(uint32_t){0}, err));
         TRY(ARRAY_PUSH(statement->arena, &relations, relation, err));
     }
-    if (settings_number(&statement->connection->settings, SETTING_TRANSACTION_READ_ONLY))
+    if (statement->connection->database->is_read_only ||
+        settings_number(&statement->connection->settings, SETTING_TRANSACTION_READ_ONLY))
         return true;
     for (uint32_t i = 0; i < relations.count; i++) {
         CatalogRelation *table = &relations.items[i];

@@ -40,8 +40,13 @@ bool check_describable(const Prepared *prepared, Error *err) {
     if (!prepared->columns_need_values) return true;
     bool has_rows = ast->kind == AST_STATEMENT_QUERY || ast->kind == AST_STATEMENT_EXECUTE ||
                     ast->returning.count > 0;
-    return !has_rows || FAIL(err, SQLSTATE_FEATURE_NOT_SUPPORTED,
-                             "the statement's columns depend on the value of a parameter");
+    if (!has_rows) return true;
+    error_set(err, 0, SQLSTATE_FEATURE_NOT_SUPPORTED,
+              "the statement's columns depend on the value of a parameter");
+    error_hint(err,
+               "Write that value into the SQL, or use a driver that binds before it asks for the "
+               "columns, such as psycopg.");
+    return false;
 }
 
 bool portal_start(const Portal *portal, bool in_script, Arena *arena, Statement **out, Error *err) {

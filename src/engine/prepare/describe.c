@@ -1,5 +1,6 @@
 #include "engine/prepare/describe.h"
 
+#include "engine/copy/copy.h"
 #include "engine/explain/explain.h"
 #include "engine/portal/fetch.h"
 #include "engine/prepare/statements.h"
@@ -29,6 +30,7 @@ static bool describe_kind(Statement *statement, Error *err) {
     if (ast->kind == AST_STATEMENT_FETCH) describe_fetch(statement);
     if (ast->kind == AST_STATEMENT_SHOW) return run_show(statement, err);
     if (ast->kind == AST_STATEMENT_EXPLAIN) return describe_explain(statement, err);
+    TRY(copy_bind_path(statement, &(const char *){NULL}, err));
     if (ast->query && ast_takes_parameters(ast)) TRY(statement_plan(statement, NULL, err));
     return ast->kind != AST_STATEMENT_QUERY ||
            statement_declare_results(statement, statement->plan->root->outputs.count, err);

@@ -97,6 +97,7 @@ bool run_vacuum(Statement *statement, bool in_script, Error *err) {
     if (settings_number(&connection->settings, SETTING_TRANSACTION_READ_ONLY))
         return FAIL(err, SQLSTATE_READ_ONLY_TRANSACTION,
                     "cannot execute VACUUM in a read-only transaction");
+    TRY(transactions_check_may_change(connection->transactions, err));
     VacuumOptions options = {.retention_ms = CONFIGURED_RETENTION};
     for (uint32_t i = 0; i < ast->options.count; i++)
         TRY(read_option(&ast->options.items[i], &options, err));

@@ -137,6 +137,14 @@ static bool parse_subject(Parser *p, AstStatement *statement) {
     return true;
 }
 
+static bool parse_path_parameter(Parser *p, AstStatement *statement) {
+    TRY(parse_operand(p, &statement->path_parameter));
+    uint32_t number = statement->path_parameter->parameter;
+    statement->parameter_count = MAX(statement->parameter_count, number);
+    statement->path = arena_format(p->arena, p->err, "$%u", number);
+    return statement->path != NULL;
+}
+
 bool parse_copy(Parser *p, AstStatement *statement) {
     // These two are from before PostgreSQL 7.3, and it still takes them.
     AstCopyOption binary = {.name.text = "format", .kind = AST_COPY_TEXT, .text = "binary"};
@@ -148,6 +156,8 @@ bool parse_copy(Parser *p, AstStatement *statement) {
                        "COPY cannot run a program");
     if (at_kind(p, TOKEN_STRING) || at_kind(p, TOKEN_QUOTED_NAME))
         statement->path = take_text(p);
+    else if (at_kind(p, TOKEN_PARAMETER) && statement->kind == AST_STATEMENT_COPY_TO)
+        TRY(parse_path_parameter(p, statement));
     else
         TRY(take(p, "stdin") || expect(p, "stdout"));
     if (statement->body && statement->path) return unsupported(p, "COPY of a change to a file");
