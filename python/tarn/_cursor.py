@@ -98,7 +98,11 @@ class Cursor(Conversions, dbapi.Cursor):
         return list(itertools.islice(self._rows(), self.arraysize if size is None else size))
 
     def fetchall(self) -> list[Row]:
-        return list(self._rows())
+        result = self._open_result()
+        rows: list[Row] = []
+        while self._has_more(result):
+            rows += result.take_rows()
+        return rows
 
     def fetch_arrow_table(self) -> pa.Table:
         return self._call(self._open_result().read_table)

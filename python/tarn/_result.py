@@ -14,6 +14,8 @@ Row = tuple[Any, ...]
 
 # So that one row of a large batch costs little.
 ROWS_CONVERTED_AT_ONCE = 1024
+# So that the lists of a batch's columns stay small beside its rows.
+ROWS_CONVERTED_IN_BULK = 16384
 
 
 class Result:
@@ -51,6 +53,13 @@ class Result:
         self._position += 1
         self.rows_read += 1
         return self._converted.pop()
+
+    def take_rows(self) -> list[Row]:
+        """Those at hand, or as many of them as are worth converting at once."""
+        rows = to_rows(self._batch.slice(self._position, ROWS_CONVERTED_IN_BULK))
+        self._position, self._converted = self._position + len(rows), []
+        self.rows_read += len(rows)
+        return rows
 
     def take_batch(self) -> pa.RecordBatch:
         rest = self._batch.slice(self._position)

@@ -1,7 +1,7 @@
 """Where Arrow's types and Python's differ: PEP 249's type objects, and intervals."""
 
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import date, datetime, timedelta
 from typing import Any
 
 import pyarrow as pa
@@ -9,6 +9,8 @@ import pyarrow as pa
 from tarn._errors import bad_value
 
 DAYS_PER_MONTH = 30  # As PostgreSQL compares intervals.
+EPOCH_ORDINAL = date(1970, 1, 1).toordinal()
+MICROSECOND = timedelta(microseconds=1)
 
 
 class TypeFamily:
@@ -62,10 +64,28 @@ def with_durations(kind: pa.DataType) -> pa.DataType:
 
 
 def to_values(column: pa.Array | pa.ChunkedArray) -> list[Any]:
+    if isinstance(column, pa.Array):  # pyarrow makes these several times more slowly.
+        if pa.types.is_date32(column.type):
+            return _to_dates(column)
+        if pa.types.is_timestamp(column.type) and column.type.unit == "us":
+            return _to_datetimes(column)
     values: list[Any] = column.to_pylist()
     if with_durations(column.type) == column.type:
         return values
     return [_with_timedeltas(value) for value in values]
+
+
+def _to_dates(column: pa.Array) -> list[date | None]:
+    days, to_date = column.view(pa.int32()).to_pylist(), date.fromordinal
+    return [None if day is None else to_date(day + EPOCH_ORDINAL) for day in days]
+
+
+def _to_datetimes(column: pa.Array) -> list[datetime | None]:
+    # A zone's `fromutc` takes the time in UTC, labelled with that zone.
+    zone = pa.scalar(0, column.type).as_py().tzinfo
+    epoch, times = datetime(1970, 1, 1, tzinfo=zone), column.view(pa.int64()).to_pylist()
+    values = [None if time is None else epoch + MICROSECOND * time for time in times]
+    return values if zone is None else [value and zone.fromutc(value) for value in values]
 
 
 def _with_timedeltas(value: Any) -> Any:

@@ -45,6 +45,19 @@ def rows(connection, sql, parameters=None):
     return connection.execute(sql, parameters).fetchall()
 
 
+@pytest.mark.parametrize("zone", ["UTC", "America/New_York"])
+def test_rows_of_times_are_those_of_pyarrow(db, zone):
+    db.execute(f"SET TimeZone = '{zone}'")
+    sql = """SELECT t, t::timestamp AS local, t::date AS day FROM (
+        SELECT start + nullif(value, 5) * interval '30 minutes 0.000001 seconds' AS t
+        FROM (VALUES (timestamptz '2024-11-03 03:00Z'), ('1883-11-18 12:00Z')) s (start), range(9)
+    ) ORDER BY t"""
+    expected = [tuple(row.values()) for row in db.execute(sql).fetch_arrow_table().to_pylist()]
+    cursor = db.execute(sql)
+    assert repr([cursor.fetchone(), *cursor.fetchall()]) == repr(expected)
+    assert cursor.rownumber == len(expected)
+
+
 def test_read_only(db, tmp_path):
     db.execute("CREATE TABLE t AS SELECT 1 AS a")
     before = sorted(tmp_path.rglob("*"))
