@@ -125,6 +125,15 @@ def test_a_few_huge_groups(tight):
     assert "Groups sorted on disk: 3" in profile
 
 
+def test_the_commonest_values_of_a_huge_group(tight):
+    counted = (
+        f"SELECT s FROM {source(ROWS)} WHERE s IS NOT NULL GROUP BY s ORDER BY count(*) DESC, s"
+    )
+    sql = f"SELECT unnest(approx_top_k(s, 5)) FROM {source(ROWS)}"
+    assert tight.rows(sql) == tight.rows(f"{counted} LIMIT 5")
+    assert any("sorted on disk" in row[0] for row in tight.rows(f"EXPLAIN ANALYZE {sql}"))
+
+
 def test_sketches_are_the_same_when_they_spill(tight):
     sql = f"SELECT skewed % 500, approx_count_distinct(s) FROM {source(ROWS)} GROUP BY 1 ORDER BY 1"
     spilled = tight.rows(sql)

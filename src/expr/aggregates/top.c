@@ -3,6 +3,7 @@
 #include "base/stable_sort.h"
 #include "expr/aggregates/pick.h"
 #include "expr/aggregates/state/keys.h"
+#include "expr/parameters.h"
 #include "vector/packed.h"
 
 enum { FIRST_CAPACITY = 4, MAX_COUNT = 1000 * 1000 };
@@ -126,9 +127,10 @@ bool top_take_count(AggregateDraft *draft) {
     const ExprBuilder *builder = draft->builder;
     AggregateCall *call = draft->call;
     TRY(draft_cast(draft, draft->arg_count - 1, type_of(TYPE_INT64)));
+    bool is_pending = expr_has_placeholder(draft->args[draft->arg_count - 1]);
     TRY(draft_take_parameter(draft));
     const Value *count = call->parameter ? &call->parameter->value : NULL;
-    if (!count || count->is_null || count->as.i64 < 1 || count->as.i64 > MAX_COUNT)
+    if (!is_pending && (!count || count->is_null || count->as.i64 < 1 || count->as.i64 > MAX_COUNT))
         return FAIL_AT(builder->err, builder->position, SQLSTATE_INVALID_PARAMETER_VALUE,
                        "the count of %s must be a constant from 1 to %d", call->name, MAX_COUNT);
     call->range = RANGE_UNKNOWN;

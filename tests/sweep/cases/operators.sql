@@ -47,7 +47,7 @@ SELECT k, s, avg(d), stddev(id) FROM a GROUP BY CUBE (k, s);
 SELECT k % 2, string_agg(s, ',' ORDER BY id DESC), array_agg(id), median(d),
        mode() WITHIN GROUP (ORDER BY s), percentile_disc(ARRAY[0.1, 0.9]) WITHIN GROUP (ORDER BY s),
        approx_count_distinct(s), approx_quantile(id, 0.5), jsonb_object_agg(id, s), arg_max(s, id),
-       rank(3) WITHIN GROUP (ORDER BY id), corr(id, d), histogram(k)
+       rank(3) WITHIN GROUP (ORDER BY id), corr(id, d), histogram(k), approx_top_k(s, 2)
 FROM a GROUP BY 1;
 
 -- case set-operations
@@ -77,6 +77,9 @@ SELECT a.id, b.id FROM a RIGHT JOIN b ON (a.id * b.id) % 17 = 1;
 
 -- case join-asof
 SELECT a.id, b.s FROM a ASOF LEFT JOIN b ON a.k = b.k AND a.id >= b.id;
+
+-- case join-asof-full
+SELECT a.id, b.s FROM a ASOF FULL JOIN b ON a.k = b.k AND a.id >= b.id;
 
 -- case subqueries
 SELECT id, (SELECT max(d) FROM a WHERE a.k = b.k AND a.id < b.id), (SELECT s FROM a WHERE id = 3), l.s

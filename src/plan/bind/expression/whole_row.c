@@ -46,7 +46,7 @@ bool bind_whole_row(const Binder *binder, const Relation *relation, int32_t posi
     return (out->expr = build_case(&builder, args, COUNT_OF(args))) != NULL;
 }
 
-// Sets `*found` if the mark's join is in the node's tree. Above it are only joins and projections.
+// Sets `*found` if the mark's join is in the node's tree. All above it can hand on one more column.
 static bool add_mark(const Planner *planner, const RowMark *mark, PlanNode *node, bool *found) {
     if (node == mark->join) {
         ExprBuilder builder = planner_builder(planner, 0);
@@ -63,11 +63,20 @@ static bool add_mark(const Planner *planner, const RowMark *mark, PlanNode *node
     return project_column(planner, node, mark->column, column_expr(planner, mark->column, 0));
 }
 
+bool add_row_marks_early(const Planner *planner, const Scope *scope, uint32_t first,
+                         PlanNode *from) {
+    for (uint32_t i = first; i < scope->relations.count; i++) {
+        RowMark *mark = scope->relations.items[i].mark;
+        if (mark && !mark->is_planned) TRY(add_mark(planner, mark, from, &mark->is_planned));
+    }
+    return true;
+}
+
 bool add_row_marks(const Planner *planner, const Scope *scope, PlanNode *from) {
     for (uint32_t i = 0; i < scope->relations.count; i++) {
         const RowMark *mark = scope->relations.items[i].mark;
         bool found = false;
-        if (mark && mark->is_read) TRY(add_mark(planner, mark, from, &found));
+        if (mark && mark->is_read && !mark->is_planned) TRY(add_mark(planner, mark, from, &found));
     }
     return true;
 }

@@ -10,7 +10,7 @@ typedef struct RowMark {
     ColumnId column;
     const PlanNode *join; // The lowest that may make up the row.
     Side side;
-    bool is_read;
+    bool is_read, is_planned;
 } RowMark;
 
 // Notes that the relation is on the optional side of the join.
@@ -19,6 +19,11 @@ MUST_USE bool mark_optional(const Planner *planner, const PlanNode *join, Side s
 
 MUST_USE bool bind_whole_row(const Binder *binder, const Relation *relation, int32_t position,
                              NamedColumn *out);
+
+// For a part of a FROM clause that marks could not pass through later: has `from` give those of the
+// scope's relations from `first` on that arise within it, whether or not they are read.
+MUST_USE bool add_row_marks_early(const Planner *planner, const Scope *scope, uint32_t first,
+                                  PlanNode *from);
 
 // Has `from`, the plan of the scope's FROM clause, give the marks that are read.
 MUST_USE bool add_row_marks(const Planner *planner, const Scope *scope, PlanNode *from);

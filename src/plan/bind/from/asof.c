@@ -86,10 +86,15 @@ static bool bind_inner_or_left(const Binder *binder, int32_t position, PlanNode 
 
 static bool bind_right_or_full(const Binder *binder, int32_t position, PlanNode **node) {
     const Planner *planner = binder->planner;
-    JoinKind kind = (*node)->join.kind;
+    PlanNode *written = *node;
+    JoinKind kind = written->join.kind;
     MatchedSide right;
     TRY(matching_begin(planner, kind == JOIN_FULL ? JOIN_LEFT : JOIN_INNER, node, &right));
-    return bind_inner_or_left(binder, position, node) && matching_end(planner, &right, kind, node);
+    TRY(bind_inner_or_left(binder, position, node) && matching_end(planner, &right, kind, node));
+    // The marks of whole rows know the outer join by its address.
+    *written = *node_input(*node);
+    (*node)->inputs.items[0] = written;
+    return true;
 }
 
 bool bind_asof(const Binder *binder, int32_t position, PlanNode **node) {

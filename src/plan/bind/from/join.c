@@ -50,6 +50,8 @@ static bool add_right_side(Join *join, JoinKind kind, const AstTable *right) {
     for (uint32_t i = join->first_left; i < join->first_right; i++)
         scope->relations.items[i].bars_lateral = false;
     TRY(scope_check_names(scope, join->first_left, join->first_right, join->binder->err));
+    if (join->is_asof && join_keeps_unmatched(kind, SIDE_RIGHT)) // That side will be shared.
+        TRY(add_row_marks_early(join->binder->planner, scope, join->first_right, right_node));
     TRY(stack_join(join->binder->planner, (JoinPlan){.kind = kind}, right_node, &join->node));
     for (uint32_t i = join->first_left; i < scope->relations.count; i++) {
         Side side = i < join->first_right ? SIDE_LEFT : SIDE_RIGHT;
