@@ -5,6 +5,8 @@ foreach(source IN LISTS test_sources)
     add_executable(${name} ${source})
     target_link_libraries(${name} PRIVATE libtarn unit_test_dependencies)
     target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/include)
+    # cmocka 2 deprecates assert_in_range, and cmocka 1 has nothing in its place.
+    target_compile_definitions(${name} PRIVATE CMOCKA_DISABLE_DEPRECATION_WARNINGS)
     add_test(NAME ${name} COMMAND ${name})
 endforeach()
 target_link_libraries(test_snappy PRIVATE ${snappy_library})

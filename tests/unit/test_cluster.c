@@ -55,7 +55,7 @@ static bool schedule(void *context, const TarnJob *job, TarnError *error) {
     return ok && !cluster->gives_up;
 }
 
-static int start(void **state) {
+static int set_up(void **state) {
     static Cluster cluster;
     const char *options[] = {"memory", "256m", "workers", "2", NULL};
     cluster = (Cluster){.folder = "/tmp/tarn-cluster-XXXXXX"};
@@ -68,7 +68,7 @@ static int start(void **state) {
              tarn_set_scheduler(cluster.driver, PARTITIONS, schedule, &cluster, NULL));
 }
 
-static int stop(void **state) {
+static int tear_down(void **state) {
     Cluster *cluster = *state;
     tarn_disconnect(cluster->driver);
     tarn_disconnect(cluster->worker);
@@ -117,8 +117,9 @@ static void misuse_is_an_error(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(tasks_that_run_twice_write_their_rows_once, start, stop),
-        cmocka_unit_test_setup_teardown(misuse_is_an_error, start, stop),
+        cmocka_unit_test_setup_teardown(tasks_that_run_twice_write_their_rows_once, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(misuse_is_an_error, set_up, tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
