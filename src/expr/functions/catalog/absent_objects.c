@@ -1,6 +1,8 @@
 // Functions about kinds of object that tarn has none of, such as indexes and triggers. They answer
 // as PostgreSQL does for an OID that no such object has.
+#include "expr/functions/hooks.h"
 #include "expr/functions/nested/list_call.h"
+#include "vector/system_type.h"
 
 static bool unknown_row(const Call *call, size_t row) {
     return call_put(call, row, NULL);
@@ -15,6 +17,15 @@ static bool verdict(const Call *call) {
 static bool zero(const Call *call) {
     memset(call->result->values, 0, call->rows * type_width(call->result->type));
     return true;
+}
+
+static bool bind_extensions(BIND_PARAMETERS) {
+    UNUSED(args);
+    Type text = type_of(TYPE_TEXT);
+    const Field fields[] = {
+        {"name", system_type(SYSTEM_NAME)}, {"default_version", text}, {"comment", text}};
+    return type_struct(fields, COUNT_OF(fields), builder->arena, result, builder->err) &&
+           type_list(*result, builder->arena, result, builder->err);
 }
 
 #define GIVES_NULL .kernel = unknown, .flags = FUNCTION_MAY_BE_NULL, .result = "t"
@@ -44,6 +55,10 @@ const Function absent_object_functions[] = {
     {.name = "pg_partition_ancestors", .signature = "(relation regclass) -> regclass[]",
      .kernel = call_empty_lists, .flags = FUNCTION_RETURNS_SET, .doc = "No rows, for the same reason.",
      .example = "ARRAY(SELECT pg_partition_ancestors(1))", .result = "{}"},
+    {.name = "pg_available_extensions", .signature = "() -> array", .kernel = call_empty_lists,
+     .flags = FUNCTION_RETURNS_SET, .bind = bind_extensions,
+     .doc = "No rows, since tarn has no extensions.",
+     .example = "(SELECT count(default_version) FROM pg_available_extensions())", .result = "0"},
     {.name = "pg_get_serial_sequence", .signature = "(relation regclass, column text) -> text",
      GIVES_NULL, .doc = "NULL, since tarn has no sequences.",
      .example = "pg_get_serial_sequence('pg_class', 'oid') IS NULL"},
