@@ -125,12 +125,11 @@ def test_a_few_huge_groups(tight):
     assert "Groups sorted on disk: 3" in profile
 
 
-def test_the_commonest_values_of_a_huge_group(tight):
-    counted = (
-        f"SELECT s FROM {source(ROWS)} WHERE s IS NOT NULL GROUP BY s ORDER BY count(*) DESC, s"
-    )
-    sql = f"SELECT unnest(approx_top_k(s, 5)) FROM {source(ROWS)}"
-    assert tight.rows(sql) == tight.rows(f"{counted} LIMIT 5")
+def test_the_commonest_values_of_huge_groups(tight):
+    sql = f"SELECT few, approx_top_k(s, 5), median(n) FROM {source(ROWS)} GROUP BY 1 ORDER BY 1"
+    counts = f"SELECT few, s, count(*) AS c FROM {source(ROWS)} GROUP BY 1, 2"
+    expected = f"SELECT few, (array_agg(s ORDER BY c DESC, s))[:5] FROM ({counts}) GROUP BY 1"
+    assert [row[:2] for row in tight.rows(sql)] == tight.rows(f"{expected} ORDER BY 1")
     assert any("sorted on disk" in row[0] for row in tight.rows(f"EXPLAIN ANALYZE {sql}"))
 
 
