@@ -59,7 +59,8 @@ char *zone_offset_write(char *out, int64_t offset) {
 }
 
 // The offset goes to the time of day, where it cannot overflow.
-static char *write_timestamp(char *out, int64_t timestamp, const ZoneState *state) {
+static inline ALWAYS_INLINE char *write_timestamp(char *out, int64_t timestamp,
+                                                  const ZoneState *state) {
     if (!timestamp_is_finite(timestamp)) return write_infinity(out, timestamp < 0);
     int64_t time = timestamp_time(timestamp) + (state ? state->offset : 0);
     CivilDate civil = calendar_from_days(timestamp_date(timestamp) + timestamp_date(time));
@@ -113,11 +114,8 @@ char *date_write_styled(char *out, int32_t date, const TextStyle *style) {
     return write_era(write_year_last(out, civil, style), civil);
 }
 
-char *timestamp_write_styled(char *out, TypeId id, int64_t timestamp, const TextStyle *style) {
-    const ZoneState *state =
-        id == TYPE_TIMESTAMPTZ ? time_zone_state(style->zone, timestamp) : NULL;
-    if (style->dates == DATES_ISO || !timestamp_is_finite(timestamp))
-        return write_timestamp(out, timestamp, state);
+static NO_INLINE char *write_other_timestamp(char *out, int64_t timestamp, const ZoneState *state,
+                                             const TextStyle *style) {
     int64_t time = timestamp_time(timestamp) + (state ? state->offset : 0);
     int32_t days = timestamp_date(timestamp) + timestamp_date(time);
     CivilDate civil = calendar_from_days(days);
@@ -128,4 +126,12 @@ char *timestamp_write_styled(char *out, TypeId id, int64_t timestamp, const Text
     if (state)
         out = mempcpy(word_write(out, " "), state->label, strnlen(state->label, LABEL_SHOWN_BYTES));
     return write_era(out, civil);
+}
+
+char *timestamp_write_styled(char *out, TypeId id, int64_t timestamp, const TextStyle *style) {
+    const ZoneState *state =
+        id == TYPE_TIMESTAMPTZ ? time_zone_state(style->zone, timestamp) : NULL;
+    if (style->dates == DATES_ISO || !timestamp_is_finite(timestamp))
+        return write_timestamp(out, timestamp, state);
+    return write_other_timestamp(out, timestamp, state, style);
 }

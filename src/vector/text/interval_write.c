@@ -20,7 +20,7 @@ static Parts split(Interval interval) {
                     time % MICROSECONDS_PER_MINUTE}};
 }
 
-static char *write_amount(char *out, Part part, int64_t amount) {
+static inline ALWAYS_INLINE char *write_amount(char *out, Part part, int64_t amount) {
     if (part != SECONDS) return numeric_write(out, amount, 0);
     out = numeric_write(out, amount, 6);
     while (out[-1] == '0')
@@ -29,7 +29,7 @@ static char *write_amount(char *out, Part part, int64_t amount) {
 }
 
 // PostgreSQL's plural goes by the signed amount, except for seconds.
-static char *write_with_unit(char *out, Part part, int64_t amount) {
+static inline ALWAYS_INLINE char *write_with_unit(char *out, Part part, int64_t amount) {
     static const char *const units[] = {" year", " mon", " day", " hour", " min", " sec"};
     out = word_write(write_amount(out, part, amount), units[part]);
     if (part == SECONDS ? llabs(amount) != MICROSECONDS_PER_SECOND : amount != 1) *out++ = 's';
@@ -44,7 +44,7 @@ static char *start_part(char *out, int64_t previous, int64_t amount) {
 }
 
 // 1 year 2 mons 3 days 04:05:06
-static char *write_postgres(char *out, Interval interval) {
+static inline ALWAYS_INLINE char *write_postgres(char *out, Interval interval) {
     const int32_t amounts[] = {interval.months / 12, interval.months % 12, interval.days};
     int32_t previous = 0;
     for (Part part = YEARS; part <= DAYS; part++) {
@@ -57,7 +57,7 @@ static char *write_postgres(char *out, Interval interval) {
 }
 
 // @ 1 year 2 mons 3 days 4 hours 5 mins 6 secs. If the first part is negative, "ago" turns all.
-static char *write_verbose(char *out, Parts parts) {
+static NO_INLINE char *write_verbose(char *out, Parts parts) {
     int sign = 0;
     *out++ = '@';
     for (Part part = YEARS; part < PART_COUNT; part++) {
@@ -71,7 +71,7 @@ static char *write_verbose(char *out, Parts parts) {
 }
 
 // P1Y2M3DT4H5M6S
-static char *write_iso(char *out, Interval interval) {
+static NO_INLINE char *write_iso(char *out, Interval interval) {
     Parts parts = split(interval);
     const char *start = out;
     *out++ = 'P';
@@ -101,7 +101,7 @@ static char *write_clock(char *out, Interval interval) {
 
 // The standard has 1-2 and 3 4:05:06, with one sign. Any other interval is written as both, with a
 // sign before each of the three parts.
-static char *write_sql_standard(char *out, Interval interval) {
+static NO_INLINE char *write_sql_standard(char *out, Interval interval) {
     Parts parts = split(interval);
     bool has_negative = interval.months < 0 || interval.days < 0 || interval.microseconds < 0;
     bool has_positive = interval.months > 0 || interval.days > 0 || interval.microseconds > 0;
