@@ -39,6 +39,7 @@ def folder(tmp_path_factory):
         "items": {"item": np.arange(ITEMS), "colour": rng.choice(COLOURS, ITEMS)},
         "shops": {"shop": np.arange(SHOPS), "town": np.arange(SHOPS) % 20},
         "towns": {"town": np.arange(20), "name": [f"town {n}" for n in range(20)]},
+        "calendar": {"day": np.arange(-20_000, 20_000), "month": np.arange(40_000) // 30},
         "stock": {
             "item": stocked,
             "shop": shop_of(stocked, np.arange(len(stocked)) % SHOPS_PER_ITEM),
@@ -112,6 +113,9 @@ ESTIMATED = [
     f"{WITH_ITEMS} WHERE shipped > ordered + 8",
     f"{WITH_ITEMS} WHERE id BETWEEN 70000 AND 70500",
     f"{WITH_ITEMS} WHERE id % 8 = 0 AND colour = 'red'",
+    "SELECT 1 FROM sales JOIN calendar ON ordered = day",
+    "SELECT 1 FROM sales JOIN calendar ON ordered = day WHERE month BETWEEN 670 AND 681",
+    "SELECT 1 FROM sales JOIN calendar ON ordered = day WHERE month > 100",
     "SELECT 1 FROM sales JOIN stock USING (item, shop)",
     f"{WITH_ITEMS} JOIN shops USING (shop) JOIN stock USING (item, shop)",
     """SELECT 1 FROM sales s, items i, stock k

@@ -17,6 +17,11 @@ typedef struct ValueEstimate {
     const PlanNode *source;
     double source_rows, surviving_rows;
     bool is_clustered; // As in ColumnSample.
+
+    double range; // How many values its scan's bounds allow, or 0.
+    // Conditions on its scan's other clustered columns leave one stretch of its values, which is
+    // this share of them. Otherwise 0.
+    double stretch_share;
 } ValueEstimate;
 
 typedef struct Estimator {

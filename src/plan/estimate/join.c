@@ -18,6 +18,19 @@ double join_condition_share(const Estimator *estimator, const Expr *condition) {
                 condition->kind == EXPR_OR ? MIN_OR_SHARE : 0);
 }
 
+// A calendar has far more days than the facts that refer to it, and a query asks for days that have
+// facts. So a stretch of one side's values is taken to lie within the other side's range.
+static ValueEstimate seen_from(ValueEstimate value, ValueEstimate other) {
+    if (value.stretch_share == 0 || other.range == 0 || other.range >= value.range) return value;
+    double share = fmax(value.stretch_share, other.range / value.range);
+    value.domain = fmax(fmax(1, value.distinct), value.domain * share);
+    return value;
+}
+
+KeyEstimate key_estimate(ValueEstimate left, ValueEstimate right) {
+    return (KeyEstimate){seen_from(left, right), seen_from(right, left)};
+}
+
 static double key_domain(const KeyEstimate *key) {
     return fmax(key->left.domain, key->right.domain);
 }
@@ -103,7 +116,8 @@ static void narrow_key(Estimator *estimator, const Expr *key, ValueEstimate othe
 
 static void add_key(Estimator *estimator, JoinKind kind, const Expr *left, const Expr *right,
                     JoinEstimate *join) {
-    KeyEstimate key = {estimate_value(estimator, left), estimate_value(estimator, right)};
+    KeyEstimate key =
+        key_estimate(estimate_value(estimator, left), estimate_value(estimator, right));
     if (join->key_count < MAX_ESTIMATED_KEYS) join->keys[join->key_count++] = key;
     if (kind == JOIN_INNER || kind == JOIN_SEMI) narrow_key(estimator, left, key.right);
     if (kind == JOIN_INNER || kind == JOIN_RIGHT_SEMI) narrow_key(estimator, right, key.left);

@@ -17,6 +17,8 @@ typedef struct JoinEstimate {
     double other_share; // Of the pairs with equal keys, those that pass the other conditions.
 } JoinEstimate;
 
+KeyEstimate key_estimate(ValueEstimate left, ValueEstimate right);
+
 // The share of a key's rows on one side whose value the other side has.
 double key_coverage(ValueEstimate key, ValueEstimate other);
 

@@ -44,8 +44,10 @@ static void guess_columns(Estimator *estimator, const PlanNode *node) {
     double rows = (double)node->scan.table->row_count;
     for (uint32_t i = 0; i < node->scan.columns.count; i++) {
         ColumnId column = node->scan.columns.items[i];
-        estimator->columns[column] =
-            (ValueEstimate){.source = node, .source_rows = rows, .surviving_rows = rows};
+        estimator->columns[column] = (ValueEstimate){.source = node,
+                                                     .source_rows = rows,
+                                                     .surviving_rows = rows,
+                                                     .range = column_range(estimator, column)};
         bool is_dense = column_range(estimator, column) <= MAX_DENSE_RANGE;
         set_distinct(estimator, column,
                      is_dense ? rows : fmax(rows * GUESS_DISTINCT, GUESS_MIN_DISTINCT));
@@ -112,6 +114,24 @@ static double measure_share(Sampling *sampling, ExprList conditions) {
     return passed > 0 ? passed / tried : fmin(guess, 0.5 / tried);
 }
 
+static bool is_tested_by(ExprList conditions, ColumnId column) {
+    for (uint32_t i = 0; i < conditions.count; i++) {
+        ColumnId tested;
+        if (tests_column_against_constants(conditions.items[i], &tested) && tested == column)
+            return true;
+    }
+    return false;
+}
+
+// Columns that follow the row order also follow each other.
+static void note_stretches(const Sampling *sampling, ExprList by_bounds, double share) {
+    for (uint32_t i = 0; by_bounds.count > 0 && i < sampling->request.columns.count; i++) {
+        ColumnId column = sampling->request.columns.items[i];
+        ValueEstimate *value = &sampling->estimator->columns[column];
+        if (value->is_clustered && !is_tested_by(by_bounds, column)) value->stretch_share = share;
+    }
+}
+
 static bool sampled_share(Sampling *sampling, double *out) {
     const Estimator *estimator = sampling->estimator;
     const ScanPlan *scan = sampling->scan;
@@ -131,8 +151,10 @@ static bool sampled_share(Sampling *sampling, double *out) {
         TRY(ARRAY_PUSH(&sampling->arena, list, filter, &sampling->ignored));
     }
     double scanned_share = sampling->sample.scanned_rows / (double)scan->table->row_count;
-    *out = fmin(scanned_share, conditions_share(estimator, by_bounds)) *
-           conditions_share(estimator, by_guess) * measure_share(sampling, by_sample);
+    double stretch_share = fmin(scanned_share, conditions_share(estimator, by_bounds));
+    note_stretches(sampling, by_bounds, stretch_share);
+    *out =
+        stretch_share * conditions_share(estimator, by_guess) * measure_share(sampling, by_sample);
     return true;
 }
 

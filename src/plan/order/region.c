@@ -162,7 +162,7 @@ static bool add_condition(Connector *connector, const Step *step, const Expr *co
     RelationSet *relations = &edge->relations;
     if (set_next(relations, 0) == MAX_RELATIONS) set_add(relations, step->first_relation);
     link_groups(connector, relations);
-    if (expr_can_fail(condition))
+    if (expr_can_fail_within(condition, region->estimator->planner->plan->columns.items))
         TRY(guard_edge(connector, edge));
     else if (edge->kind == EDGE_EQUALITY && condition->op == COMPARE_EQUAL &&
              is_single(&edge->reads[0]) && is_single(&edge->reads[1]))

@@ -89,15 +89,14 @@ static void add_edges(const Link *link, EdgeList edges, SizedLink *sized) {
             key = *class_key++;
             if (sized->join.key_count == MAX_ESTIMATED_KEYS) continue;
             add_key(sized, key,
-                    (KeyEstimate){class_value_in(link->left, edge, key.left),
-                                  class_value_in(link->right, edge, key.right)});
+                    key_estimate(class_value_in(link->left, edge, key.left),
+                                 class_value_in(link->right, edge, key.right)));
             continue;
         }
         bool is_split = split_operands(link, edge, &key);
         if (is_split && edge->kind == EDGE_EQUALITY) {
-            add_key(
-                sized, key,
-                (KeyEstimate){value_in(link->left, key.left), value_in(link->right, key.right)});
+            add_key(sized, key,
+                    key_estimate(value_in(link->left, key.left), value_in(link->right, key.right)));
         } else {
             sized->join.other_share *= edge->share;
             sized->has_inequality |= is_split;
