@@ -90,3 +90,13 @@ static inline ALWAYS_INLINE size_t list_word(uint64_t word, uint32_t first, uint
         list_dense(word, first, out);
     return bits;
 }
+
+// The bits at up to 64 places of a bitmap.
+static inline ALWAYS_INLINE uint64_t pick_bits(const uint64_t *bitmap, const uint32_t *places,
+                                               size_t count) {
+    uint8_t flags[64] = {0};
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++)
+        flags[i] = (bitmap[places[i] / 64] >> (places[i] % 64)) & 1;
+    return pack_flags(flags);
+}

@@ -1,5 +1,7 @@
 #include "kernel/gather.h"
 
+#include "kernel/bit_words.h"
+
 // Calls `loop` with the width as a constant, so that each copy compiles to one move.
 #define WITH_CONSTANT_WIDTH(width, loop, ...)                                                      \
     switch (width) {                                                                               \
@@ -36,15 +38,30 @@ static void scatter(const void *values, size_t width, const uint32_t *index, siz
 }
 
 static void gather_bits(const uint64_t *bits, const uint32_t *index, size_t count, uint64_t *out) {
-    for (size_t first = 0; first < count; first += 64) {
-        size_t length = MIN(64, count - first);
-        uint64_t word = 0;
-        for (size_t i = 0; i < length; i++) {
-            uint32_t bit = index[first + i];
-            word |= ((bits[bit / 64] >> (bit % 64)) & 1) << i;
+    for (size_t word = 0; word < count / 64; word++)
+        out[word] = pick_bits(bits, index + word * 64, 64);
+    if (count % 64) out[count / 64] = pick_bits(bits, index + count / 64 * 64, count % 64);
+}
+
+static inline ALWAYS_INLINE void blend_loop(size_t width, const uint8_t *restrict mask,
+                                            const uint8_t *restrict if_set,
+                                            const uint8_t *restrict if_clear, size_t count,
+                                            uint8_t *restrict out) {
+    size_t step = MIN(width, sizeof(uint64_t));
+    for (size_t i = 0; i < count; i++) {
+        for (size_t at = i * width; at < (i + 1) * width; at += step) {
+            uint64_t set = 0, clear = 0;
+            memcpy(&set, if_set + at, step);
+            memcpy(&clear, if_clear + at, step);
+            uint64_t chosen = clear ^ ((set ^ clear) & -(uint64_t)mask[i]);
+            memcpy(out + at, &chosen, step);
         }
-        out[first / 64] = word;
     }
+}
+
+static void blend(const uint8_t *mask, const void *if_set, const void *if_clear, size_t width,
+                  size_t count, void *out) {
+    WITH_CONSTANT_WIDTH(width, blend_loop, mask, if_set, if_clear, count, out)
 }
 
 static inline ALWAYS_INLINE void fill_loop(size_t width, const uint8_t *restrict value,
@@ -103,6 +120,7 @@ static void fill_runs(const void *values, size_t width, const uint32_t *run_ends
 const GatherKernels PER_CPU(gather_kernels) = {.gather = gather,
                                                .scatter = scatter,
                                                .gather_bits = gather_bits,
+                                               .blend = blend,
                                                .fill = fill,
                                                .fill_runs = fill_runs,
                                                .number_runs = number_runs};

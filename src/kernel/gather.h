@@ -11,6 +11,9 @@ typedef struct GatherKernels {
     void (*scatter)(const void *values, size_t width, const uint32_t *index, size_t count,
                     void *out);
     void (*gather_bits)(const uint64_t *bits, const uint32_t *index, size_t count, uint64_t *out);
+    // out[i] = mask[i] ? if_set[i] : if_clear[i], where the mask holds 0 or 1.
+    void (*blend)(const uint8_t *mask, const void *if_set, const void *if_clear, size_t width,
+                  size_t count, void *out);
     void (*fill)(const void *value, size_t width, size_t count, void *out);
     // Writes the number of each row's run. Runs are not empty, and `out` has buffer slack.
     void (*number_runs)(const uint32_t *run_ends, size_t run_count, uint32_t *out);

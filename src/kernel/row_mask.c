@@ -80,14 +80,6 @@ static void keep_range(const void *values, size_t width, size_t count, WrappedRa
     }
 }
 
-static inline uint64_t test_codes(const uint32_t *passing, const uint32_t *codes, size_t count) {
-    uint8_t flags[64] = {0};
-#pragma GCC unroll 8
-    for (size_t i = 0; i < count; i++)
-        flags[i] = (passing[codes[i] / 32] >> (codes[i] % 32)) & 1;
-    return pack_flags(flags);
-}
-
 // A small dictionary's bits are held in registers, where a shuffle finds each code's word.
 #if defined(__AVX512F__)
 enum { MAX_HELD_CODES = 4096 };
@@ -140,9 +132,8 @@ static void keep_codes(const uint64_t *passing, size_t code_count, const uint32_
     UNUSED(code_count);
 #endif
     for (; word < count / 64; word++)
-        if (mask[word]) mask[word] &= test_codes((const uint32_t *)passing, codes + word * 64, 64);
-    if (count % 64)
-        mask[word] &= test_codes((const uint32_t *)passing, codes + word * 64, count % 64);
+        if (mask[word]) mask[word] &= pick_bits(passing, codes + word * 64, 64);
+    if (count % 64) mask[word] &= pick_bits(passing, codes + word * 64, count % 64);
 }
 
 static size_t count_bits(const uint64_t *mask, size_t words) {

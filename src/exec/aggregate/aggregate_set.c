@@ -1,6 +1,8 @@
 #include "exec/aggregate/aggregate_set.h"
 
 #include "kernel/gather.h"
+#include "kernel/mask.h"
+#include "kernel/row_mask.h"
 
 // ---- Building
 
@@ -106,13 +108,15 @@ static bool find_taken(const AggregateFeed *feed, const Vector *flat, const Vect
     size_t words = bitmap_words(input->count);
     uint64_t *taken = arena_buffer(input->scratch, words, sizeof *taken, err);
     TRY(taken);
-    memset(taken, 0xFF, words * sizeof *taken);
+    if (condition)
+        mask_kernels()->to_bits(condition->values, false, input->count, taken);
+    else
+        memset(taken, 0xFF, words * sizeof *taken);
+    for (size_t word = 0; condition && condition->validity && word < words; word++)
+        taken[word] &= condition->validity[word];
     for (uint32_t arg = 0; arg < feed->strict_count; arg++)
         for (size_t word = 0; flat[arg].validity && word < words; word++)
             taken[word] &= flat[arg].validity[word];
-    for (size_t row = 0; condition && row < input->count; row++)
-        if (!validity_get(condition->validity, row) || !((const bool *)condition->values)[row])
-            bitmap_clear(taken, row);
     *out = bitmap_count(taken, input->count) < input->count ? taken : NULL;
     return true;
 }
@@ -122,8 +126,8 @@ static bool keep_rows(const AggregateFeed *feed, const uint64_t *taken, Vector *
     Arena *scratch = input->scratch;
     uint32_t *kept = arena_buffer(scratch, input->count, sizeof *kept, err);
     TRY(kept);
-    uint32_t count = 0;
-    for (uint32_t row = 0; row < input->count; row++) {
+    uint32_t count = (uint32_t)row_mask_kernels()->list(taken, input->count / 64, kept);
+    for (uint32_t row = input->count / 64 * 64; row < input->count; row++) {
         kept[count] = row;
         count += bitmap_get(taken, row);
     }

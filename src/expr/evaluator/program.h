@@ -39,6 +39,7 @@ struct Node {
     void *prepared;
 
     Junction junction;
+    Vector *results; // Of a CASE whose results are all constants, once it has run.
     struct Memo *memo;
     struct Recall *recall;
     Vector value, flat; // Its latest results, and the scopes that they are for.
