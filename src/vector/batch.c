@@ -17,12 +17,28 @@ bool batch_pick(const Batch *batch, const uint32_t *positions, uint32_t count, A
     return true;
 }
 
+bool selector_apply(Selector *selector, const Vector *column, Arena *scratch, Vector *out,
+                    Error *err) {
+    const uint32_t *codes = column->encoding == ENCODING_DICTIONARY ? column->index : NULL;
+    if (codes && codes == selector->codes) {
+        *out = *column;
+        out->index = selector->selected_codes;
+        return true;
+    }
+    TRY(vector_select(column, selector->rows, selector->count, scratch, out, err));
+    if (!codes) return true;
+    selector->codes = codes;
+    selector->selected_codes = out->index;
+    return true;
+}
+
 bool batch_select(const Batch *batch, const uint32_t *selection, uint32_t count, Arena *scratch,
                   Batch *out, Error *err) {
     const Vector *columns = batch->columns;
     TRY(batch_alloc(batch->column_count, count, scratch, out, err));
+    Selector selector = {.rows = selection, .count = count};
     for (uint32_t i = 0; i < out->column_count; i++)
-        TRY(vector_select(&columns[i], selection, count, scratch, &out->columns[i], err));
+        TRY(selector_apply(&selector, &columns[i], scratch, &out->columns[i], err));
     return true;
 }
 

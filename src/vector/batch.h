@@ -10,6 +10,17 @@ typedef struct Batch {
     uint32_t row_count;
 } Batch;
 
+// Picks the same rows of one column after another. Neighbouring dictionaries that share their codes
+// go on sharing them, which spares work here and shows a grouping that they are one key.
+typedef struct Selector {
+    const uint32_t *rows;
+    uint32_t count;
+    const uint32_t *codes, *selected_codes; // Of the last dictionary.
+} Selector;
+
+MUST_USE bool selector_apply(Selector *selector, const Vector *column, Arena *scratch, Vector *out,
+                             Error *err);
+
 // The caller fills in the columns.
 MUST_USE bool batch_alloc(uint32_t column_count, uint32_t row_count, Arena *scratch, Batch *out,
                           Error *err);

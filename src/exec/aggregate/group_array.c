@@ -6,6 +6,7 @@
 typedef struct Digit {
     uint64_t dictionary_id; // 0 if the digit is the value's place in its range.
     uint32_t radix;
+    uint32_t follows; // Counted from 1: the key whose digit settles this one. Otherwise 0.
 } Digit;
 
 struct GroupArray {
@@ -13,6 +14,7 @@ struct GroupArray {
     size_t max_codes;
     Digit *digits;
     Region slots;
+    size_t code_count;
     bool is_current; // The slots were filled under `digits`, from the table as it stands.
 };
 
@@ -33,6 +35,10 @@ void group_array_forget(GroupArray *array) {
     array->is_current = false;
 }
 
+size_t group_array_code_count(const GroupArray *array) {
+    return array->is_current ? array->code_count : 0;
+}
+
 // A radix of zero means that the key cannot be a digit.
 static Digit digit_for(const GroupArray *array, const RowField *field, const Vector *key) {
     Digit digit = {0};
@@ -47,14 +53,28 @@ static Digit digit_for(const GroupArray *array, const RowField *field, const Vec
     return digit;
 }
 
+// Keys from one side of a join have the same codes, so one dictionary's digit does for them all.
+static Digit shared_digit(const GroupArray *array, const Vector *keys, uint32_t key) {
+    enum { MAX_COMPARED_KEYS = 16 };
+    const RowField *fields = array->layout->fields;
+    Digit own = digit_for(array, &fields[key], &keys[key]);
+    if (keys[key].encoding != ENCODING_DICTIONARY || keys[key].dictionary_id == 0) return own;
+    uint32_t end = own.dictionary_id != 0 ? key : array->layout->field_count;
+    for (uint32_t other = 0; other < MIN(end, MAX_COMPARED_KEYS); other++)
+        if (keys[other].index == keys[key].index &&
+            digit_for(array, &fields[other], &keys[other]).dictionary_id != 0)
+            return (Digit){keys[key].dictionary_id, .radix = 1, .follows = other + 1};
+    return own;
+}
+
 // The number of codes, or 0 if there would be too many.
 static size_t choose_digits(GroupArray *array, const Vector *keys) {
     size_t code_count = 1;
     for (uint32_t i = 0; i < array->layout->field_count; i++) {
-        Digit digit = digit_for(array, &array->layout->fields[i], &keys[i]);
+        Digit digit = shared_digit(array, keys, i);
         Digit *last = &array->digits[i];
-        array->is_current &=
-            digit.dictionary_id == last->dictionary_id && digit.radix == last->radix;
+        array->is_current &= digit.dictionary_id == last->dictionary_id &&
+                             digit.radix == last->radix && digit.follows == last->follows;
         *last = digit;
         code_count *= digit.radix;
         if (code_count == 0 || code_count > array->max_codes) return 0;
@@ -89,6 +109,7 @@ static bool compute_codes(const GroupArray *array, const Vector *keys, uint32_t 
     uint32_t weight = 1;
     for (uint32_t i = 0; i < array->layout->field_count; i++) {
         Digit digit = array->digits[i];
+        if (digit.follows) continue;
         if (digit.dictionary_id != 0)
             group_kernels()->add_codes(STORAGE_U32, keys[i].index, count, 0, weight, codes);
         else
@@ -122,6 +143,7 @@ bool group_array_find(GroupArray *array, GroupTable *table, const Vector *keys, 
         TRY(region_reserve(&array->slots, code_count * sizeof(uint32_t), 0, err));
         memset(array->slots.data, 0, code_count * sizeof(uint32_t));
         array->is_current = true;
+        array->code_count = code_count;
     }
     uint32_t *slots = array->slots.data;
     const uint32_t *codes;

@@ -17,3 +17,6 @@ MUST_USE bool group_array_find(GroupArray *array, GroupTable *table, const Vecto
 
 // Must follow any clearing of the table.
 void group_array_forget(GroupArray *array);
+
+// How many groups the latest batch's digits can tell apart, or 0 if it had none.
+size_t group_array_code_count(const GroupArray *array);

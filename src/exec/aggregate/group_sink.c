@@ -61,8 +61,11 @@ static bool add_to_partitions(Op *op, const KeyedRows *in, Error *err) {
 }
 
 // If keys are drawn evenly from D values, a table of g groups knows g / D of those that come.
+// Keys that come in order would seem endless, so an array's size counts first.
 static double estimate_distinct(const GroupTask *task) {
     double groups = group_count(&task->table);
+    double codes = (double)group_array_code_count(task->array);
+    if (codes >= groups) return codes;
     double lookups = (double)(task->lookups - task->lookups_at_check);
     double hits = lookups - (groups - task->groups_at_check);
     return (groups + task->groups_at_check) / 2 * lookups / MAX(hits, 1);

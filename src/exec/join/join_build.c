@@ -2,6 +2,7 @@
 #include "base/machine.h"
 #include "exec/allowance.h"
 #include "exec/join/spill.h"
+#include "kernel/gather.h"
 #include "kernel/mask.h"
 #include "kernel/narrow.h"
 
@@ -29,6 +30,21 @@ static bool init_local(Op *op, Error *err) {
                          op->arena, &task->keys, err);
 }
 
+// A byte for each row of a key that has a validity bitmap, or NULL.
+static uint8_t *mark_nulls(const Vector *key, uint32_t count, Arena *scratch, Error *err) {
+    VectorView view;
+    if (!vector_view(key, count, scratch, &view, err)) return NULL;
+    if (view.index) {
+        uint64_t *by_row = arena_buffer(scratch, bitmap_words(count), sizeof *by_row, err);
+        if (!by_row) return NULL;
+        gather_kernels()->gather_bits(view.validity, view.index, count, by_row);
+        view.validity = by_row;
+    }
+    uint8_t *marks = arena_buffer(scratch, count, 1, err);
+    if (marks) mask_kernels()->from_bits(view.validity, true, count, marks);
+    return marks;
+}
+
 bool join_split_null_keys(const Join *join, const Batch *keys, Arena *scratch, uint32_t **rows,
                           uint32_t *count, Error *err) {
     *rows = NULL;
@@ -36,13 +52,12 @@ bool join_split_null_keys(const Join *join, const Batch *keys, Arena *scratch, u
     uint8_t *is_null = NULL;
     for (uint32_t i = 0; i < keys->column_count; i++) {
         if (!keys->columns[i].validity || join->plan->keys.items[i].nulls == NULLS_MATCH) continue;
-        VectorView view;
-        TRY(vector_view(&keys->columns[i], keys->row_count, scratch, &view, err));
-        if (!is_null) TRY(is_null = arena_alloc(scratch, keys->row_count, err));
-        for (uint32_t row = 0; row < keys->row_count; row++)
-            is_null[row] |= !bitmap_get(view.validity, view_position(&view, row));
+        uint8_t *own = mark_nulls(&keys->columns[i], keys->row_count, scratch, err);
+        TRY(own);
+        if (is_null) mask_kernels()->either(is_null, own, keys->row_count, own);
+        is_null = own;
     }
-    if (!is_null) return true;
+    if (!is_null || !memchr(is_null, 1, keys->row_count)) return true;
     TRY(*rows = arena_buffer(scratch, keys->row_count, sizeof **rows, err));
     *count = (uint32_t)mask_kernels()->select(is_null, true, keys->row_count, *rows);
     mask_kernels()->select(is_null, false, keys->row_count, *rows + *count);
@@ -295,6 +310,18 @@ static void append_null_key_rows(const Join *join) {
     }
 }
 
+// Hashing text for each pair costs far more than a code does, so text is worth a larger one if each
+// row is used often.
+static bool is_worth_a_dictionary(const Operator *shared, const Join *join, uint32_t count) {
+    enum { MIN_USES_PER_ROW = 16, MAX_TEXT_DICTIONARY_ROWS = 32 * MAX_DICTIONARY_ROWS };
+    if (join->needs_one_match) return false;
+    if (count <= MAX_DICTIONARY_ROWS) return true;
+    size_t bytes = count * row_words(&join->payload) * sizeof(uint64_t);
+    return join->payload.string_count > 0 && count <= MAX_TEXT_DICTIONARY_ROWS &&
+           bytes <= operator_allowance(shared) / 8 &&
+           shared->node->estimated_rows >= (double)count * MIN_USES_PER_ROW;
+}
+
 static bool complete(const Operator *shared, Join *join, Error *err) {
     JoinWiring *wiring = join->wiring;
     uint32_t count = kept_build_rows(join);
@@ -302,7 +329,7 @@ static bool complete(const Operator *shared, Join *join, Error *err) {
     append_null_key_rows(join);
     if (tracks_build_rows(join->plan->kind))
         TRY(wiring->matched = join_reserve_zeros(shared, count, err));
-    if (count > MAX_DICTIONARY_ROWS || join->needs_one_match) return true;
+    if (!is_worth_a_dictionary(shared, join, count)) return true;
 
     Batch *whole = &wiring->whole_build;
     TRY(rows_read_all(&join->payload, join_build_rows(join, 0, count), shared->arena, whole, err));

@@ -9,11 +9,10 @@ static bool null_column(Type type, Arena *scratch, Vector *out, Error *err) {
     return true;
 }
 
-static bool probe_column(const Vector *column, Pairs pairs, Arena *scratch, Vector *out,
+static bool probe_column(const Vector *column, Selector *selector, Arena *scratch, Vector *out,
                          Error *err) {
     *out = *column;
-    if (!pairs.probe_rows) return true;
-    return vector_select(column, pairs.probe_rows, pairs.count, scratch, out, err);
+    return !selector->rows || selector_apply(selector, column, scratch, out, err);
 }
 
 // The operators above can then work once for each build row instead of once for each pair.
@@ -48,11 +47,12 @@ bool join_assemble(const Join *join, const ColumnMap *map, const Batch *probe, P
         TRY(fetch_payloads(join, pairs, scratch, &payloads, err));
 
     TRY(batch_alloc(map->columns.count, pairs.count, scratch, out, err));
+    Selector selector = {.rows = pairs.probe_rows, .count = pairs.count};
     for (uint32_t i = 0; i < out->column_count; i++) {
         WiredColumn source = map->sources[i];
         Vector *column = &out->columns[i];
         if (source.origin == FROM_PROBE && probe)
-            TRY(probe_column(&probe->columns[source.position], pairs, scratch, column, err));
+            TRY(probe_column(&probe->columns[source.position], &selector, scratch, column, err));
         else if (source.origin != FROM_BUILD || !pairs.build_rows)
             TRY(null_column(source.type, scratch, column, err));
         else if (whole->row_count > 0)
