@@ -96,6 +96,8 @@ def test_a_path_in_a_parameter_is_confined(client, tmp_path):
     assert (tmp_path / "a.csv").read_text() == "a\n1\n"
     assert copy_to(b"../a.csv").error_field(ord("C")) == b"42501"
     assert client.error("copy (select 1) to $1").sqlstate == "42P02"
+    for part in ("$1[1]", "$1.a"):
+        assert client.error(f"copy (select 1) to {part}").sqlstate == "42601"
 
 
 def test_parameters_in_tarns_own_syntax(client):

@@ -138,7 +138,11 @@ static bool parse_subject(Parser *p, AstStatement *statement) {
 }
 
 static bool parse_path_parameter(Parser *p, AstStatement *statement) {
+    int32_t position = here(p);
     TRY(parse_operand(p, &statement->path_parameter));
+    if (statement->path_parameter->kind != AST_PARAMETER)
+        return FAIL_AT(p->err, position, SQLSTATE_SYNTAX_ERROR,
+                       "the path of COPY cannot be a part of a parameter");
     uint32_t number = statement->path_parameter->parameter;
     statement->parameter_count = MAX(statement->parameter_count, number);
     statement->path = arena_format(p->arena, p->err, "$%u", number);
