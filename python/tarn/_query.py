@@ -66,6 +66,8 @@ def start_query(
     connection: Connection, sql: str, parameters: Parameters | None, variables: dict[str, Any]
 ) -> Query | None:
     frames = frames_named_in(sql, variables)
+    if isinstance(parameters, list | dict):  # The caller may change them before the query runs.
+        parameters = parameters.copy()
 
     def read(wanted: int | None) -> pa.Table:
         with (

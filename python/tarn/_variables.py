@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from adbc_driver_manager import Error
 
-from tarn._frames import is_tabular
+from tarn._frames import Conversions, is_tabular
 from tarn._sql_text import words
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 _BEFORE_TABLE = {"from", "join", "using", "table", "copy", "pivot", "unpivot"}
 _BEFORE_TABLE |= {"describe", "desc", "summarize"}
+_BEFORE_VIEW = {"or", "replace", "temp", "temporary", "local", "global", "recursive"}
 
 
 def callers_variables() -> dict[str, Any]:
@@ -46,13 +48,26 @@ def registered(connection: Connection, frames: dict[str, Any], sql: str) -> Iter
         return
     # Another thread's statement must not take these tables for its own variables.
     with connection._lending_names, contextlib.ExitStack() as stack:
-        is_for_view = any(word[0].lower() == "view" for word in words(sql))
-        for name, data in frames.items():
-            if connection.execute("SELECT to_regclass(?) IS NULL", [name]).fetchall() == [(True,)]:
-                connection.register(name, data)
-                if not is_for_view:
-                    stack.callback(_drop, connection, name)
+        # A query among them runs before any is a table, since its own names may mean other frames.
+        lent = {
+            name: data.fetch_arrow_table() if isinstance(data, Conversions) else data
+            for name, data in frames.items()
+            if _is_free(connection, name)
+        }
+        for name, data in lent.items():
+            connection.register(name, data)
+            if not _creates_view(sql):
+                stack.callback(_drop, connection, name)
         yield
+
+
+def _is_free(connection: Connection, name: str) -> bool:
+    return connection.execute("SELECT to_regclass(?) IS NULL", [name]).fetchall() == [(True,)]
+
+
+def _creates_view(sql: str) -> bool:
+    found = (word[0].lower() for word in words(sql))
+    return ("create", "view") in itertools.pairwise(w for w in found if w not in _BEFORE_VIEW)
 
 
 def _drop(connection: Connection, name: str) -> None:

@@ -87,6 +87,25 @@ def test_a_variable_is_a_table_only_for_its_statement_or_view(db):
     assert db.execute("FROM v").fetch_arrow_table() == frame
 
 
+def test_a_column_named_view_keeps_no_frame(db):
+    for n in (1, 2):
+        frame = pa.table({"view": [n]})
+        assert db.sql("SELECT view FROM frame").fetch_arrow_table() == frame
+
+
+def test_a_query_keeps_the_frames_and_values_that_it_was_given(db):
+    frame, values = pa.table({"n": [1]}), [10]
+    first = db.sql("SELECT n + ? AS m FROM frame", values)
+    frame, values[0] = pa.table({"n": [2]}), 20
+    assert db.sql("FROM frame, first").fetchall() == [(frame["n"][0].as_py(), 11)]
+    assert first.fetchall() == [(11,)]
+
+
+def test_variables_that_differ_in_case_are_two_tables(db):
+    frame, Frame = pa.table({"n": [1]}), pa.table({"n": [2]})  # noqa: N806, F841
+    assert db.sql('FROM frame a, "Frame" b').fetchall() == [(1, 2)]
+
+
 @pytest.mark.usefixtures("db")
 def test_the_module_has_a_connection_of_its_own():
     tarn.sql("CREATE TEMP TABLE remembered AS SELECT 7")
