@@ -58,7 +58,7 @@ def test_rows_of_times_are_those_of_pyarrow(db, zone):
     assert cursor.rownumber == len(expected)
 
 
-def test_read_only(db, tmp_path):
+def test_read_only(db, tmp_path, tmp_path_factory):
     db.execute("CREATE TABLE t AS SELECT 1 AS a")
     before = sorted(tmp_path.rglob("*"))
     with tarn.connect(tmp_path, read_only=True) as reader, reader.adbc_clone() as clone:
@@ -75,12 +75,15 @@ def test_read_only(db, tmp_path):
             "CREATE SCHEMA s",
             "COMMENT ON TABLE t IS 'x'",
             "VACUUM",
+            f"COPY t TO '{tmp_path}/plain.parquet'",
+            f"COPY (SELECT a, 1 AS b FROM t) TO '{tmp_path}' (PARTITION_BY b, OVERWRITE)",
         ]:
             for connection in (reader, clone):
                 with pytest.raises(tarn.Error) as raised:
                     connection.execute(sql)
                 assert raised.value.sqlstate == "25006", sql
         reader.execute("ANALYZE t")
+        reader.execute("COPY t TO ?", [tmp_path_factory.mktemp("elsewhere") / "t.csv"])
         reader.register("frame", pa.table({"a": [1, 2]}))
         assert rows(reader, "SELECT a FROM t JOIN frame USING (a)") == [(1,)]
         reader.unregister("frame")

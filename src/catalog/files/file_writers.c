@@ -5,6 +5,7 @@
 #include "catalog/datastore.h"
 #include "catalog/foreign/refusal.h"
 #include "catalog/log/log.h"
+#include "catalog/transaction/transactions.h"
 #include "ipc/ipc.h"
 #include "parquet/write/writer.h"
 #include "text/write/text_writer.h"
@@ -48,13 +49,18 @@ bool catalog_find_writer(const char *path, FileOptions *options, const FileWrite
     return true;
 }
 
-static bool check_not_stored(const Catalog *catalog, const char *location, const char *path,
+// A datastore's plain files are tables too, so writing one changes it.
+static bool check_datastores(const CatalogSession *session, const char *location, const char *path,
                              Arena *arena, Error *err) {
     TRY(path_resolve(path, arena, &path, err));
-    for (uint32_t i = 0; path && i < catalog->datastores.count; i++) {
-        const char *store;
-        if (!catalog->datastores.items[i].log) continue;
-        TRY(path_resolve(catalog->datastores.items[i].log->claim_place.folder, arena, &store, err));
+    for (uint32_t i = 0; path && i < session->catalog->datastores.count; i++) {
+        const Datastore *datastore = &session->catalog->datastores.items[i];
+        if (!datastore->log) continue;
+        const char *root, *store;
+        TRY(path_resolve(datastore->folder, arena, &root, err));
+        if (!datastore->is_scratch && root && path_is_within(path, root))
+            TRY(transactions_check_may_change(session->transactions, err));
+        TRY(path_resolve(datastore->log->claim_place.folder, arena, &store, err));
         if (store && path_is_within(path, store))
             return FAIL(err, SQLSTATE_INSUFFICIENT_PRIVILEGE,
                         "permission denied for \"%s\": tables are stored there", location);
@@ -67,7 +73,7 @@ bool catalog_admit_output(const CatalogSession *session, const char *location, A
     PathKind kind = PATH_FILE;
     TRY(catalog_admit_path(session, location, arena, out, err));
     if (!path_is_url(*out)) TRY(path_kind(NULL, *out, &kind, err));
-    TRY(check_not_stored(session->catalog, location, *out, arena, err));
+    TRY(check_datastores(session, location, *out, arena, err));
     TRY(foreign_check_output(session, *out, arena, err));
     bool is_ordinary = kind == PATH_MISSING || kind == PATH_FILE || kind == PATH_FOLDER;
     return is_ordinary || session->file_access == FILE_ACCESS_UNRESTRICTED ||
