@@ -51,6 +51,13 @@ static const char *value_named(const Variables *variables, const Token *before,
     return is_quoted ? variables_get(variables, token->text) : NULL;
 }
 
+// After E or U&, a string would be read with escapes, and so could end within the value.
+static void append_quoted(const char *value, char quote, Buffer *out) {
+    char last = out->length > 0 ? out->data[out->length - 1] : ' ';
+    if (isalpha((uint8_t)last) || last == '&') buffer_append_char(out, ' ');
+    sql_quote(cursor_over(value), quote, out);
+}
+
 bool variables_expand(const Variables *variables, const char **sql, Arena *arena, Error *err) {
     if (variables->list.count == 0 || !strchr(*sql, ':')) return true;
     Lexer lexer;
@@ -65,7 +72,7 @@ bool variables_expand(const Variables *variables, const char **sql, Arena *arena
             if (token.kind == TOKEN_WORD)
                 buffer_append_text(&out, value);
             else
-                sql_quote(cursor_over(value), *token.start, &out);
+                append_quoted(value, *token.start, &out);
             copied = token.end;
         }
         before = token;

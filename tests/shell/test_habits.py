@@ -113,7 +113,9 @@ def test_variables_are_psqls(postgres_server):
         SELECT :n + :copy, :'who', ':n', 1::int AS :"who", (ARRAY[5, 6])[2:nope] -- :n
         FROM (SELECT 2 AS nope) t;
         \\unset n
-        \\echo :n :copy
+        \\echo :n :copy :'who' :"who"
+        \\set quoted :'who'
+        SELECT :quoted AS who;
     """
     address = f"host=127.0.0.1 port={postgres_server.port} user=oracle dbname=postgres"
     psql = ["psql", "-X", "--csv", "-v", "n=3", address]
@@ -121,6 +123,11 @@ def test_variables_are_psqls(postgres_server):
     result = run_cli("--format", "csv", "-v", "n=3", stdin=script)
     assert result.stdout.splitlines()[1:] == expected.stdout.splitlines()[1:]
     assert ",O'Brien; x," in result.stdout.splitlines()[0]
+
+
+def test_a_quoted_variable_takes_no_prefix():
+    result = run_cli("-v", "v=\\', 2 --", "-c", "SELECT E:'v'")
+    assert 'type "e" does not exist' in result.stderr
 
 
 def test_the_configuration_that_a_bare_server_suggests_is_sound(folder):

@@ -130,6 +130,15 @@ static bool take_word(TextCursor *text, Buffer *word, Error *err) {
     return !is_quoted || FAIL(err, SQLSTATE_SYNTAX_ERROR, "unterminated quoted string");
 }
 
+// Leaves `*out` alone unless the word, as it was typed, names a variable.
+static bool expand_word(const BackslashCall *call, TextCursor word, const char **out, Error *err) {
+    const char *typed = arena_text(call->arena, word.at, cursor_left(&word), err);
+    const char *expanded = typed;
+    TRY(typed && variables_expand(&call->shell->variables, &expanded, call->arena, err));
+    if (strcmp(expanded, typed) != 0) *out = expanded;
+    return true;
+}
+
 static bool read_arguments(BackslashCall *call, const Backslash *command, Error *err) {
     for (TextCursor text = cursor_over(call->rest); !cursor_done(&text);
          cursor_skip_spaces(&text)) {
@@ -137,13 +146,11 @@ static bool read_arguments(BackslashCall *call, const Backslash *command, Error 
             return FAIL(err, SQLSTATE_SYNTAX_ERROR, "\\%s does not take \"%.*s\"", call->name,
                         QUOTED(text));
         Buffer word = buffer_new(call->arena);
-        bool may_be_variable = *text.at == ':';
+        const char *start = text.at;
         TRY(take_word(&text, &word, err));
         const char *argument = buffer_text(&word, err);
         TRY(argument);
-        const char *value =
-            may_be_variable ? variables_get(&call->shell->variables, argument + 1) : NULL;
-        if (value) argument = value;
+        if (*start == ':') TRY(expand_word(call, (TextCursor){start, text.at}, &argument, err));
         if (command->operand == OPERAND_FILE) TRY(path_expand_home(&argument, call->arena, err));
         TRY(ARRAY_PUSH(call->arena, &call->arguments, argument, err));
     }
