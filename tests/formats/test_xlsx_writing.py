@@ -54,7 +54,7 @@ def test_rows_keep_their_order_across_pieces(tmp_path):
 
 
 def test_what_xml_cannot_hold_comes_back(tmp_path):
-    text = "chr(1) || '_x0041_' || chr(65535)"
+    text = "'_x0041' || chr(1) || '_x0041_ _x0041' || chr(65535)"
     copy(tmp_path, f"SELECT {text} AS s, 1 AS n")
     result = run_cli("--format", "plain", "-c", f"SELECT s = {text} FROM 'out.xlsx'", cwd=tmp_path)
     assert result.stdout == "t\n"

@@ -1,5 +1,6 @@
 #include "xlsx/write/cells.h"
 
+#include <ctype.h>
 #include <float.h>
 #include <math.h>
 
@@ -11,7 +12,7 @@
 #include "vector/time/calendar.h"
 #include "xlsx/serial.h"
 
-enum { MAX_CELL_CODE_UNITS = 32767, LETTERS = 26 };
+enum { MAX_CELL_CODE_UNITS = 32767, LETTERS = 26, ESCAPE_DIGITS = 4 };
 
 static void write_column_letters(uint32_t column, Buffer *out) {
     if (column >= LETTERS) write_column_letters(column / LETTERS - 1, out);
@@ -31,15 +32,22 @@ static void open_cell(CellWriter *writer, CellStyle style) {
 
 // ---- Text
 
+// The closing underscore could also come from the next character's own escape.
+static bool starts_like_escape(TextCursor text) {
+    TRY(cursor_accept(&text, '_') && cursor_accept(&text, 'x'));
+    for (size_t i = 0; i < ESCAPE_DIGITS; i++)
+        TRY(isxdigit((uint8_t)cursor_peek(&text, i)));
+    char next = cursor_peek(&text, ESCAPE_DIGITS);
+    return next == '_' || (cursor_left(&text) > ESCAPE_DIGITS && !isprint((uint8_t)next));
+}
+
 // What XML cannot hold is written as _xHHHH_, and so is an underscore that could start that.
 void cell_escape_text(TextCursor text, Buffer *out) {
     for (; !cursor_done(&text); text.at++) {
         uint8_t byte = (uint8_t)*text.at, third = (uint8_t)cursor_peek(&text, 2);
-        bool looks_escaped =
-            byte == '_' && cursor_peek(&text, 1) == 'x' && cursor_peek(&text, 6) == '_';
         if (byte == '<' || byte == '>' || byte == '&' || byte == '"' || byte == '\r') {
             buffer_format(out, "&#%d;", byte);
-        } else if ((byte < ' ' && byte != '\n' && byte != '\t') || looks_escaped) {
+        } else if ((byte < ' ' && byte != '\n' && byte != '\t') || starts_like_escape(text)) {
             buffer_format(out, "_x%04X_", byte);
         } else if (byte == 0xEF && (uint8_t)cursor_peek(&text, 1) == 0xBF && third >= 0xBE) {
             buffer_append_text(out, third == 0xBE ? "_xFFFE_" : "_xFFFF_");
