@@ -59,3 +59,14 @@ def test_the_rows_are_duckdbs(client, tmp_path, sql):
         rows = oracle.execute(sql).fetchall()
     expected = [tuple(None if cell is None else str(cell) for cell in row) for row in rows]
     assert sorted(client.rows(sql), key=repr) == sorted(expected, key=repr)
+
+
+def test_a_dimension_whose_table_has_gaps(client):
+    """Wide unique keys beyond L2 get a spread table, whose rows cannot serve as a dictionary."""
+    sql = """SELECT name, count(*)
+             FROM (SELECT n % 130000 * 900000000007 AS item FROM range(2200000) r(n)) facts
+             LEFT JOIN (SELECT n * 900000000007 AS item, 'name ' || n % 7 AS name
+                        FROM range(130000) r(n)) items USING (item)
+             GROUP BY name ORDER BY name"""
+    expected = [(name, str(count)) for name, count in duckdb.sql(sql).fetchall()]
+    assert client.rows(sql) == expected

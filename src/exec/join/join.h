@@ -82,6 +82,7 @@ struct Join {
     uint32_t
         null_key_count; // Rows with a NULL key, if the join gives them. They follow the others.
     Region rows;
+    bool rows_have_gaps; // Only those that the method pairs may then be read.
 
     struct JoinWiring *wiring; // Private to the common part.
 };

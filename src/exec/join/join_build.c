@@ -314,7 +314,7 @@ static void append_null_key_rows(const Join *join) {
 // row is used often.
 static bool is_worth_a_dictionary(const Operator *shared, const Join *join, uint32_t count) {
     enum { MIN_USES_PER_ROW = 16, MAX_TEXT_DICTIONARY_ROWS = 32 * MAX_DICTIONARY_ROWS };
-    if (join->needs_one_match) return false;
+    if (join->needs_one_match || join->rows_have_gaps) return false;
     if (count <= MAX_DICTIONARY_ROWS) return true;
     size_t bytes = count * row_words(&join->payload) * sizeof(uint64_t);
     return join->payload.string_count > 0 && count <= MAX_TEXT_DICTIONARY_ROWS &&

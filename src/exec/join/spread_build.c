@@ -23,7 +23,7 @@ static unsigned slot_bits(const HashTable *table) {
 
 bool spread_table_suits(const Op *op, const Join *join, const HashTable *table) {
     size_t words = spread_row_words(join, table);
-    // The gaps would be drained as rows, or handed on in a dictionary.
+    // The gaps would be drained as rows, and would deny a small build side its dictionary.
     bool needs_adjacent_rows =
         tracks_build_rows(join->plan->kind) || join->row_count <= MAX_DICTIONARY_ROWS;
     PoolStats pool = pool_stats(op->arena->account->pool);
@@ -118,6 +118,7 @@ bool spread_build(Op *op, Join *join, uint32_t step, FinishPhase *phase, Error *
     // The spread rows are whole, and a key's place is its build row.
     region_release(&join->rows);
     join->rows = table->spread_rows;
+    join->rows_have_gaps = true;
     table->spread_rows.data = NULL;
     return true;
 }
