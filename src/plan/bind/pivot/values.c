@@ -1,5 +1,6 @@
 // The values that become a PIVOT's columns, and their names. Where no list gives them, a query of
 // their own is planned and run while the statement is bound.
+#include "expr/cast/cast.h"
 #include "plan/bind/pivot/pivot.h"
 #include "plan/runner.h"
 
@@ -41,15 +42,11 @@ static bool select_from(const Planner *planner, AstExpr *item, AstQuery **query)
     return new_select(planner, item, table, query);
 }
 
-// SELECT value::text FROM (query) AS t(value)
-static bool select_as_text(const Planner *planner, AstQuery **query) {
+// SELECT value FROM (query) AS t(value)
+static bool select_value(const Planner *planner, AstQuery **query) {
     AstName name = {.text = "value", .spelling = "value"};
     AstExpr *value = NEW_NODE(planner, AstExpr, .kind = AST_COLUMN);
-    AstType *text = NEW_NODE(planner, AstType, .name = "text");
-    AstExpr *cast = NEW_NODE(planner, AstExpr, .kind = AST_CAST, .type = text);
-    TRY(value && text && cast);
-    TRY(PLAN_PUSH(planner, &value->names, name) && PLAN_PUSH(planner, &cast->args, value));
-    TRY(select_from(planner, cast, query));
+    TRY(value && PLAN_PUSH(planner, &value->names, name) && select_from(planner, value, query));
     return PLAN_PUSH(planner, &(*query)->select.from.items[0]->column_aliases, name);
 }
 
@@ -57,9 +54,11 @@ static bool select_as_text(const Planner *planner, AstQuery **query) {
 static bool select_distinct(const Planner *planner, AstExpr *key, AstTable *input, AstQuery **out) {
     TRY(new_select(planner, key, input, out));
     (*out)->select.distinct = true;
-    TRY(select_as_text(planner, out));
-    AstSortKey order = {.expr = (*out)->select.items.items[0].expr};
-    return PLAN_PUSH(planner, &(*out)->order_by, order);
+    TRY(select_value(planner, out));
+    AstType *text = NEW_NODE(planner, AstType, .name = "text");
+    AstExpr *name = NEW_NODE(planner, AstExpr, .kind = AST_CAST, .type = text);
+    TRY(text && name && PLAN_PUSH(planner, &name->args, (*out)->select.items.items[0].expr));
+    return PLAN_PUSH(planner, &(*out)->order_by, (AstSortKey){.expr = name});
 }
 
 static bool enclose_in_withs(const Planner *planner, const Scope *scope, AstQuery **query) {
@@ -80,12 +79,20 @@ static bool has_value(const PivotValues *found, const String *text) {
     return false;
 }
 
+// The session's styles could round a float, or write a date that they read as another.
+static bool to_exact_text(const Planner *planner, const Batch *batch, Vector *out, Error *err) {
+    const TextStyle *exact = TEXT_STYLE_IN(session_style(planner->session)->zone);
+    Vector values;
+    return vector_flatten(&batch->columns[0], batch->row_count, planner->arena, &values, err) &&
+           cast_vector(&values, type_of(TYPE_TEXT), exact, planner->arena, out, err);
+}
+
 static bool add_values(void *context, const Batch *batch, Error *err) {
     PivotValues *found = context;
     const Planner *planner = found->binder->planner;
     int32_t position = found->key->expr->position;
     Vector flat;
-    TRY(vector_flatten(&batch->columns[0], batch->row_count, planner->arena, &flat, err));
+    TRY(to_exact_text(planner, batch, &flat, err));
     for (uint32_t row = 0; row < batch->row_count; row++) {
         const String *string = (const String *)flat.values + row;
         // The query after IN may repeat a value.
@@ -131,7 +138,7 @@ bool pivot_key_values(const Binder *binder, const AstPivotKey *key, AstTable *in
     if (!found) {
         const Planner *planner = binder->planner;
         AstQuery *query = key->query;
-        TRY(query ? select_as_text(planner, &query)
+        TRY(query ? select_value(planner, &query)
                   : select_distinct(planner, key->expr, input, &query));
         TRY(enclose_in_withs(planner, scope, &query));
         TRY(found = NEW_NODE(planner, PivotValues, .key = key, .binder = binder));
