@@ -6,6 +6,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from support.profiles import profile
+
 FACTS, ITEMS, SHOPS = 120_000, 6_000, 12
 
 JOINED = "facts JOIN items USING (item) JOIN shops USING (shop)"
@@ -70,3 +72,13 @@ def test_a_dimension_whose_table_has_gaps(client):
              GROUP BY name ORDER BY name"""
     expected = [(name, str(count)) for name, count in duckdb.sql(sql).fetchall()]
     assert client.rows(sql) == expected
+
+
+def test_tasks_keep_no_copies_of_a_dimensions_long_text(client):
+    sql = """SELECT max(name || 'a'), max(name || 'b'), max(name || 'c')
+             FROM (SELECT n % 20000 AS item FROM range(400000) r(n)) facts
+             LEFT JOIN (SELECT n AS item, n || repeat('x', 400) AS name
+                        FROM range(20000) r(n)) items USING (item)"""
+    client.rows("SET operator_memory = '32MB'")
+    assert client.rows(sql) == duckdb.sql(sql).fetchall()
+    assert profile(client, sql)["Peak Memory"] < 32 << 20

@@ -311,14 +311,15 @@ static void append_null_key_rows(const Join *join) {
 }
 
 // Hashing text for each pair costs far more than a code does, so text is worth a larger one if each
-// row is used often.
+// row is used often. Each task may then keep text that it computes for every row.
 static bool is_worth_a_dictionary(const Operator *shared, const Join *join, uint32_t count) {
     enum { MIN_USES_PER_ROW = 16, MAX_TEXT_DICTIONARY_ROWS = 32 * MAX_DICTIONARY_ROWS };
     if (join->needs_one_match || join->rows_have_gaps) return false;
     if (count <= MAX_DICTIONARY_ROWS) return true;
-    size_t bytes = count * row_words(&join->payload) * sizeof(uint64_t);
+    size_t text_bytes = join->wiring->stored.used_bytes; // The blocks have been freed.
+    size_t bytes = count * row_words(&join->payload) * sizeof(uint64_t) + text_bytes;
     return join->payload.string_count > 0 && count <= MAX_TEXT_DICTIONARY_ROWS &&
-           bytes <= operator_allowance(shared) / 8 &&
+           bytes * shared->max_tasks <= operator_allowance(shared) / 8 &&
            shared->node->estimated_rows >= (double)count * MIN_USES_PER_ROW;
 }
 
