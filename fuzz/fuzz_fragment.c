@@ -20,7 +20,7 @@ static const char *const file_queries[] = {
     "SELECT * FROM read_parquet('" TEST_FILES "/delta/mapped_by_name/*=*/*.parquet', "
     "filename = true, file_row_number = true, union_by_name = true)",
     "SELECT * FROM read_json('" TEST_FILES "/delta/*/expected.json', maximum_depth = 2)",
-    "SELECT * FROM read_csv('" TEST_FILES "/parameter_cases.txt', delim = '|', quote = '', "
+    "SELECT * FROM read_csv('" TEST_FILES "/server/parameter_cases.txt', delim = '|', quote = '', "
     "ignore_errors = true, types = ['varchar(9)'], nullstr = 'x', buffer_size = 4000)",
 };
 
