@@ -121,15 +121,16 @@ void database_trim_if_idle(Database *database, uint64_t idle_ms) {
 
 MemoryMark database_mark(Database *database) {
     return (MemoryMark){.resident_bytes = pool_stats(database->pool).resident_bytes,
+                        .peak_working_bytes = database->account.peak_bytes,
                         .cache_loads = cache_stats(database->cache).loads,
                         .headroom_count = database->headroom_count};
 }
 
 void database_add_headroom(Database *database, MemoryMark mark) {
-    PoolStats pool = pool_stats(database->pool);
     // What the cache took needs none, and clearing pages for it would hold up the next statement.
     size_t growth_bytes =
-        less_or_zero(pool.resident_bytes, MAX(mark.resident_bytes, pool.used_bytes));
+        MIN(less_or_zero(pool_stats(database->pool).resident_bytes, mark.resident_bytes),
+            less_or_zero(database->account.peak_bytes, mark.peak_working_bytes));
     size_t headroom_bytes = MIN(growth_bytes / GROWTH_PER_HEADROOM, MAX_HEADROOM_BYTES);
     if (headroom_bytes < POOL_BLOCK_BYTES) return;
     // Queries that overlap all see the same growth, and only one of them may answer it.

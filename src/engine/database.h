@@ -71,14 +71,14 @@ void database_trim_if_idle(Database *database, uint64_t idle_ms);
 
 // What the database held at some moment.
 typedef struct MemoryMark {
-    size_t resident_bytes;
+    size_t resident_bytes, peak_working_bytes;
     uint64_t cache_loads, headroom_count;
 } MemoryMark;
 
 MemoryMark database_mark(Database *database);
 
-// If the pool has grown much since `mark`, grows it a little further. A repeated query needs as
-// much as its first run, but packs it differently, and without room to spare would take fresh
+// If working memory has grown much since `mark`, grows it a little further. A repeated query needs
+// as much as its first run, but packs it differently, and without room to spare would take fresh
 // pages.
 void database_add_headroom(Database *database, MemoryMark mark);
 
