@@ -1,7 +1,8 @@
 #include "base/account.h"
 
 void account_init(Account *account, Pool *pool, Account *parent) {
-    *account = (Account){.pool = pool, .parent = parent};
+    *account =
+        (Account){.pool = pool, .parent = parent, .is_lasting = parent && parent->is_lasting};
 }
 
 void account_init_paying_ahead(Account *account, Account *parent) {
@@ -44,7 +45,8 @@ static size_t refund(Account *account, size_t bytes) {
 }
 
 void *account_take(Account *account, size_t bytes, Error *err) {
-    void *piece = pool_take(account->pool, bytes, err);
+    void *piece = account->is_lasting ? pool_take_lasting(account->pool, bytes, err)
+                                      : pool_take(account->pool, bytes, err);
     if (piece) charge(account, round_up(bytes, POOL_PAGE_BYTES));
     return piece;
 }

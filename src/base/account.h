@@ -11,6 +11,7 @@ typedef struct Account {
     struct Account *parent; // May be NULL.
     atomic_size_t used_bytes, peak_bytes;
     bool pays_ahead;
+    bool is_lasting;           // As in pool_take_lasting. Its children inherit this.
     atomic_size_t spare_bytes; // What its parents have been charged beyond `used_bytes`.
 } Account;
 

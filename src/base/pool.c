@@ -15,6 +15,11 @@
 // Each shard keeps a block partly filled, so a pool opens more of them only as it grows.
 enum { BLOCKS_PER_OPEN_SHARD = 8, TRIM_STEP_BLOCKS = 32 };
 
+// A small piece that lasts would settle in the tail of a large one that does not, and split the
+// room that it leaves. A scan that cached 12 KiB for each row group grew the pool by 2 MiB for
+// each. So each CPU has two shards, which are neighbours, and the second takes lasting pieces.
+enum { SHARDS_PER_CPU = 2 };
+
 // Page numbers are 32 bits, and the address range is a few times the budget.
 #define MAX_BUDGET_BYTES (4096 * GIB)
 
@@ -27,6 +32,11 @@ struct Pool {
     Blocks blocks;
     Shard shards[];
 };
+
+typedef struct Request {
+    size_t count; // Of pages.
+    bool is_lasting;
+} Request;
 
 static size_t links_bytes(const Pool *pool) {
     return pool->blocks.count * BLOCK_PAGES * sizeof(PageLink);
@@ -58,7 +68,8 @@ static bool reserve(Pool *pool, size_t budget_bytes, Error *err) {
 bool pool_create_on(PoolTopology topology, size_t budget_bytes, Pool **out, Error *err) {
     if (budget_bytes < POOL_BLOCK_BYTES)
         return FAIL(err, SQLSTATE_INVALID_PARAMETER_VALUE, "memory must be at least 2 MiB");
-    uint32_t shard_count = topology.cpu_count > FEW_THREADS ? topology.cpu_count : 1;
+    uint32_t shard_count =
+        SHARDS_PER_CPU * (topology.cpu_count > FEW_THREADS ? topology.cpu_count : 1);
     Pool *pool = aligned_alloc(_Alignof(Pool), sizeof *pool + shard_count * sizeof(Shard));
     if (!pool) return fail_to_create(err);
     *pool = (Pool){.topology = topology, .shard_count = shard_count, .open_count = 1};
@@ -100,21 +111,28 @@ static size_t used_bytes(const Pool *pool) {
 static void open_shards(Pool *pool) {
     unsigned count = pool->open_count;
     if (count == pool->shard_count) return;
-    if (blocks_resident_count(&pool->blocks) >= (size_t)2 * count * BLOCKS_PER_OPEN_SHARD)
+    if (blocks_resident_count(&pool->blocks) >= (size_t)count * BLOCKS_PER_OPEN_SHARD)
         atomic_compare_exchange_strong(&pool->open_count, &count,
                                        MIN(2 * count, pool->shard_count));
 }
 
-static bool take_pages(Pool *pool, size_t count, size_t *page) {
+static uint32_t own_shard(const Pool *pool, bool is_lasting) {
     uint32_t open_count = pool->open_count;
-    uint32_t own = open_count > 1 ? pool->topology.current_cpu() % open_count : 0;
+    if (open_count == 1) return 0;
+    uint32_t cpus = open_count / SHARDS_PER_CPU;
+    return (cpus > 1 ? pool->topology.current_cpu() % cpus : 0) * SHARDS_PER_CPU + is_lasting;
+}
+
+static bool take_pages(Pool *pool, Request request, size_t *page) {
+    size_t count = request.count;
+    uint32_t own = own_shard(pool, request.is_lasting);
     if (shard_take_piece(&pool->shards[own], count, page)) return true;
     if (shard_take_blocks(&pool->shards[own], count, pool->topology.current_node(), page)) {
         open_shards(pool);
         return true;
     }
     // Its own comes again at the end, as another thread may have brought it the last block.
-    open_count = pool->open_count;
+    uint32_t open_count = pool->open_count;
     for (uint32_t i = 1; i <= open_count; i++)
         if (shard_take_piece(&pool->shards[(own + i) % open_count], count, page)) return true;
     return false;
@@ -129,32 +147,32 @@ static Shard *shard_with_largest_piece(Pool *pool) {
 
 // For when enough is free, but scattered over blocks that are in use. Others may take the room
 // that this makes, and then it makes more.
-static bool take_scattered_pages(Pool *pool, size_t count, size_t *page) {
+static bool take_scattered_pages(Pool *pool, Request request, size_t *page) {
     Blocks *blocks = &pool->blocks;
-    size_t block_count = divide_up(count, BLOCK_PAGES);
+    size_t block_count = divide_up(request.count, BLOCK_PAGES);
     while (divide_up(used_bytes(pool), POOL_BLOCK_BYTES) + block_count <= blocks->budget_count) {
         while (!blocks_have_room(blocks, block_count))
             if (!shard_hollow_a_block(shard_with_largest_piece(pool)))
-                return take_pages(pool, count, page);
-        if (take_pages(pool, count, page)) return true;
-        if (blocks_have_room(blocks, block_count)) return take_pages(pool, count, page);
+                return take_pages(pool, request, page);
+        if (take_pages(pool, request, page)) return true;
+        if (blocks_have_room(blocks, block_count)) return take_pages(pool, request, page);
     }
     return false;
 }
 
-static bool take_or_reclaim_pages(Pool *pool, size_t bytes, size_t *page) {
-    size_t count = divide_up(bytes, POOL_PAGE_BYTES);
-    for (Reclaimer *reclaimer = pool->reclaimers; !take_pages(pool, count, page);) {
-        if (!reclaimer) return take_scattered_pages(pool, count, page);
+static bool take_or_reclaim_pages(Pool *pool, size_t bytes, bool is_lasting, size_t *page) {
+    Request request = {divide_up(bytes, POOL_PAGE_BYTES), is_lasting};
+    for (Reclaimer *reclaimer = pool->reclaimers; !take_pages(pool, request, page);) {
+        if (!reclaimer) return take_scattered_pages(pool, request, page);
         if (!reclaimer->reclaim(reclaimer->context, bytes)) reclaimer = reclaimer->next;
     }
     return true;
 }
 
-void *pool_take(Pool *pool, size_t bytes, Error *err) {
+static void *take(Pool *pool, size_t bytes, bool is_lasting, Error *err) {
     assert(bytes > 0);
     size_t page;
-    if (bytes <= pool_budget(pool) && take_or_reclaim_pages(pool, bytes, &page)) {
+    if (bytes <= pool_budget(pool) && take_or_reclaim_pages(pool, bytes, is_lasting, &page)) {
         void *piece = pool->blocks.base + page * POOL_PAGE_BYTES;
         UNPOISON(piece, bytes);
         return piece;
@@ -163,6 +181,14 @@ void *pool_take(Pool *pool, size_t bytes, Error *err) {
               size_text(pool_budget(pool)).text);
     error_hint(err, "Raise \"memory\" in the configuration or with --memory, or read less data.");
     return NULL;
+}
+
+void *pool_take(Pool *pool, size_t bytes, Error *err) {
+    return take(pool, bytes, false, err);
+}
+
+void *pool_take_lasting(Pool *pool, size_t bytes, Error *err) {
+    return take(pool, bytes, true, err);
 }
 
 void pool_give(Pool *pool, void *piece, size_t bytes) {

@@ -39,6 +39,8 @@ void pool_destroy(Pool *pool);
 
 // Returns page-aligned memory with arbitrary contents, or NULL with SQLSTATE 53200.
 MUST_USE void *pool_take(Pool *pool, size_t bytes, Error *err);
+// The same, for what outlives the query. Such pieces get blocks of their own where there is room.
+MUST_USE void *pool_take_lasting(Pool *pool, size_t bytes, Error *err);
 void pool_give(Pool *pool, void *piece, size_t bytes);
 
 // Takes about `bytes` more from the system ahead of need, as far as the budget allows.

@@ -89,19 +89,54 @@ static void cut(Shard *shard, size_t page, size_t count, size_t taken) {
     add_used_pages(shard, count);
 }
 
-bool shard_take_piece(Shard *shard, size_t count, size_t *page) {
-    unsigned order = MIN(log2_up(count), BLOCK_ORDER);
-    if (free_orders(shard) >> order == 0) return false;
-    pthread_mutex_lock(&shard->lock);
-    unsigned fitting = free_orders(shard) >> order;
-    if (fitting) {
-        order += (unsigned)__builtin_ctz(fitting);
-        *page = shard->free_lists[order];
-        unlink_piece(shard, (uint32_t)*page);
-        cut(shard, *page, count, (size_t)1 << order);
+// How many pages are free in the pieces that follow each other from `page`, until there are enough.
+static size_t free_run(const Shard *shard, size_t page, size_t wanted) {
+    const PageLink *links = shard->commons.links;
+    size_t end = page, block_end = round_up(page + 1, BLOCK_PAGES);
+    while (end - page < wanted && end < block_end && links[end].starts_free_piece)
+        end += (size_t)1 << links[end].order;
+    return end - page;
+}
+
+// Once a small piece has settled in the tail of a large one, what the large one leaves is no buddy.
+// It still fits the next such piece, which would otherwise take fresh memory.
+static bool take_run(Shard *shard, unsigned first_order, size_t count, size_t *page) {
+    enum { MAX_TRIES = 8 };
+    const PageLink *links = shard->commons.links;
+    uint32_t first = shard->free_lists[first_order];
+    for (unsigned tries = 0; first != NO_PAGE && tries < MAX_TRIES; tries++) {
+        size_t taken = free_run(shard, first, count);
+        if (taken < count) {
+            first = links[first].next;
+            continue;
+        }
+        for (uint32_t at = first; at < first + taken; at += 1U << links[at].order)
+            unlink_piece(shard, at);
+        *page = first;
+        cut(shard, first, count, taken);
+        return true;
     }
+    return false;
+}
+
+static bool take_buddy(Shard *shard, unsigned order, size_t count, size_t *page) {
+    unsigned fitting = free_orders(shard) >> order;
+    if (!fitting) return false;
+    order += (unsigned)__builtin_ctz(fitting);
+    *page = shard->free_lists[order];
+    unlink_piece(shard, (uint32_t)*page);
+    cut(shard, *page, count, (size_t)1 << order);
+    return true;
+}
+
+bool shard_take_piece(Shard *shard, size_t count, size_t *page) {
+    unsigned inner_order = bit_width(count) - 1; // Of the largest piece that it would hold.
+    if (count >= BLOCK_PAGES || free_orders(shard) >> inner_order == 0) return false;
+    pthread_mutex_lock(&shard->lock);
+    bool is_taken =
+        take_buddy(shard, log2_up(count), count, page) || take_run(shard, inner_order, count, page);
     pthread_mutex_unlock(&shard->lock);
-    return fitting != 0;
+    return is_taken;
 }
 
 bool shard_take_blocks(Shard *shard, size_t count, unsigned node, size_t *page) {

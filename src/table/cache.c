@@ -230,6 +230,7 @@ bool cache_create(Pool *pool, ColumnCache **out, Error *err) {
     pthread_mutex_init(&cache->eviction_lock, NULL);
     short_lock_init(&cache->visits_lock);
     account_init(&cache->account, pool, NULL);
+    cache->account.is_lasting = true;
     cache->reclaimer = (Reclaimer){.reclaim = reclaim, .context = cache};
     pool_add_reclaimer(pool, &cache->reclaimer);
     *out = cache;

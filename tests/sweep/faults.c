@@ -143,6 +143,7 @@ static NO_INLINE void *refuse(Error *err) {
 
 // clang-format off
 WRAP_TAKER(pool_take, (Pool *pool, size_t bytes, Error *err), (pool, bytes, err))
+WRAP_TAKER(pool_take_lasting, (Pool *pool, size_t bytes, Error *err), (pool, bytes, err))
 WRAP_TAKER(arena_alloc, (Arena *arena, size_t bytes, Error *err), (arena, bytes, err))
 WRAP_TAKER(arena_bytes, (Arena *arena, size_t bytes, Error *err), (arena, bytes, err))
 WRAP_TAKER(arena_child, (Arena *arena, Account *account, Error *err), (arena, account, err))

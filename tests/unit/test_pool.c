@@ -136,6 +136,40 @@ static void a_region_keeps_what_it_is_asked_to(void **state) {
     arena_release(&fixture->arena);
 }
 
+// As a scan does that decodes a page and keeps a little, for each row group.
+static void lasting_pieces_leave_room_for_large_ones_that_pass(void **state) {
+    Fixture *fixture = *state;
+    enum { ROUNDS = 100, LARGE_BYTES = 860 * 1024, HELD_BYTES = 20 * 1024 * 1024 };
+    Pool *pool = fixture->pool;
+    void *held = pool_take(pool, HELD_BYTES, &fixture->err), *kept[ROUNDS];
+    CHECK_OK(fixture, held);
+    for (size_t round = 0; round < ROUNDS; round++) {
+        size_t bytes = LARGE_BYTES + round % 3 * POOL_PAGE_BYTES;
+        void *large = pool_take(pool, bytes, &fixture->err);
+        CHECK_OK(fixture, large);
+        CHECK_OK(fixture, kept[round] = pool_take_lasting(pool, 24 * KIB, &fixture->err));
+        pool_give(pool, large, bytes);
+    }
+    assert_in_range(pool_stats(pool).resident_bytes - HELD_BYTES, 1, 6 * MIB);
+    for (size_t round = 0; round < ROUNDS; round++)
+        pool_give(pool, kept[round], 24 * KIB);
+    pool_give(pool, held, HELD_BYTES);
+}
+
+static void a_large_piece_returns_to_its_place_beside_a_small_one(void **state) {
+    enum { LARGE_BYTES = 1700 * 1024 };
+    Fixture *fixture = *state;
+    Pool *pool = fixture->pool;
+    void *large = pool_take(pool, LARGE_BYTES, &fixture->err);
+    void *small = pool_take(pool, 24 * KIB, &fixture->err);
+    CHECK_OK(fixture, large && small);
+    pool_give(pool, large, LARGE_BYTES);
+    assert_ptr_equal(pool_take(pool, LARGE_BYTES, &fixture->err), large);
+    assert_int_equal(pool_stats(pool).resident_bytes, POOL_BLOCK_BYTES);
+    pool_give(pool, large, LARGE_BYTES);
+    pool_give(pool, small, 24 * KIB);
+}
+
 static void growing_ahead_serves_later_takes_and_keeps_to_the_budget(void **state) {
     Fixture *fixture = *state;
     Pool *pool = fixture->pool;
@@ -344,6 +378,8 @@ int main(void) {
         FIXTURE_TEST(pieces_never_overlap_and_merge_again),
         FIXTURE_TEST(freed_memory_is_reused_until_trimmed),
         FIXTURE_TEST(growing_ahead_serves_later_takes_and_keeps_to_the_budget),
+        FIXTURE_TEST(lasting_pieces_leave_room_for_large_ones_that_pass),
+        FIXTURE_TEST(a_large_piece_returns_to_its_place_beside_a_small_one),
         FIXTURE_TEST(scattered_free_blocks_make_way_for_a_run),
         FIXTURE_TEST(a_page_in_every_block_does_not_keep_a_run_out),
         FIXTURE_TEST(a_reclaimer_is_asked_only_under_pressure),
