@@ -180,7 +180,7 @@ static inline void measure_pairs(const uint8_t *in, size_t count, uint8_t *out) 
         ByteLanes literals = *(const ByteLanes *)(in + i);
         ByteLanes copies = {0}; // Stay 0 unless a short literal comes first.
 #pragma GCC unroll 4
-        for (uint8_t size = 0; size < MAX_PAIR_LITERAL; size++) {
+        for (size_t size = 0; size < MAX_PAIR_LITERAL; size++) {
             ByteLanes has_size = (ByteLanes)(literals == (uint8_t)(size << 2));
             copies |= *(const ByteLanes *)(in + i + 2 + size) & has_size;
         }
