@@ -182,6 +182,20 @@ static bool prepare_mask(Sieve *sieve, Error *err) {
     return sieve->mask != NULL;
 }
 
+// A step that may move ahead of its guards may also see entries that no row uses.
+static bool prepare_entry_filters(Sieve *sieve, Arena *arena, Error *err) {
+    const SievePlan *plan = sieve->plan;
+    TRY(sieve->entry_filters = arena_array(arena, plan->step_count, sizeof(EntryFilter *), err));
+    for (uint32_t i = 0; i < sieve->order.count; i++) {
+        const OrderedStep *ordered = &sieve->order.items[i];
+        const SieveStep *step = &plan->steps[ordered->number];
+        if (ordered->may_move && step->columns.count == 1)
+            TRY(entry_filter_new(step->condition, step->columns, arena,
+                                 &sieve->entry_filters[ordered->number], err));
+    }
+    return true;
+}
+
 static bool prepare_steps(Sieve *sieve, Arena *arena, Error *err) {
     const SievePlan *plan = sieve->plan;
     const ScanRequest *request = plan->request;
@@ -191,16 +205,12 @@ static bool prepare_steps(Sieve *sieve, Arena *arena, Error *err) {
     TRY(prepare_mask(sieve, err));
     TRY(sieve->passing = arena_buffer(arena, request->batch_rows, sizeof(uint32_t), err));
     TRY(sieve->filters = arena_array(arena, plan->step_count, sizeof(Filter *), err));
-    TRY(sieve->entry_filters = arena_array(arena, plan->step_count, sizeof(EntryFilter *), err));
     for (uint32_t i = plan->range_step_count; i < plan->step_count; i++) {
         const SieveStep *step = &plan->steps[i];
         TRY(filter_new(&step->condition, 1, step->columns, arena, &sieve->filters[i], err));
-        if (step->columns.count == 1 && !request->skip_pruning && !expr_can_fail(step->condition) &&
-            !expr_is_volatile(step->condition))
-            TRY(entry_filter_new(step->condition, step->columns, arena, &sieve->entry_filters[i],
-                                 err));
         TRY(step_order_add(&sieve->order, i, step->condition, !request->skip_pruning, arena, err));
     }
+    TRY(prepare_entry_filters(sieve, arena, err));
     TRY(sieve->key_steps = arena_array(arena, request->key_filters.count, sizeof(KeyStep), err));
     for (uint32_t i = 0; i < request->key_filters.count; i++) {
         ColumnKeyFilter key = request->key_filters.items[i];
